@@ -1,0 +1,1 @@
+//! The flat model of an SDL system that sdlv's back ends share.

@@ -1,0 +1,1 @@
+//! Reads SDL and lowers it to sdlv's model.

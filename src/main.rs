@@ -1,0 +1,3 @@
+//! The `sdlv` program.
+
+fn main() {}
