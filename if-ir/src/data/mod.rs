@@ -1,0 +1,15 @@
+//! Sorts, values and the predefined operators.
+
+mod number;
+mod ops;
+mod parts;
+mod show;
+mod sort;
+mod value;
+
+pub use number::{Rational, gcd, parse_decimal};
+pub use ops::{Comparison, Fault, Op, compare};
+pub use parts::Key;
+pub use show::{Decimal, Shown};
+pub use sort::{Field, MAX_DENSE_ARRAY, Range, Sort, SortKind, Sorts};
+pub use value::{Beyond, MAX_STRING_LENGTH, Map, Pid, Value};

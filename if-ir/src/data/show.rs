@@ -1,0 +1,146 @@
+//! Values as SDL text.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use super::number::widen;
+use crate::{Pid, Rational, SortId, SortKind, Sorts, Value};
+
+/// Shows a number as a decimal, or as a fraction where the decimal would not end.
+pub struct Decimal(pub Rational);
+
+impl Display for Decimal {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (numer, denom) = (i128::from(*self.0.numer()), i128::from(*self.0.denom()));
+        let Some(places) = (0..=18).find(|&places| 10_i128.pow(places) % denom == 0) else {
+            return write!(f, "{numer}/{denom}");
+        };
+        let (sign, scale) = (if numer < 0 { "-" } else { "" }, 10_i128.pow(places));
+        let scaled = numer.abs() * (scale / denom);
+        match places as usize {
+            0 => write!(f, "{sign}{scaled}"),
+            places => write!(f, "{sign}{}.{:0places$}", scaled / scale, scaled % scale),
+        }
+    }
+}
+
+/// A value with what it takes to show it.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    sorts: &'a Sorts,
+    sort: SortId,
+    value: &'a Value,
+    now: Option<Rational>,
+    pids: Option<&'a dyn Fn(Pid) -> String>,
+}
+
+impl Sorts {
+    /// `value` for display. A Time is shown as its distance from `now`.
+    pub fn show<'a>(&'a self, sort: SortId, value: &'a Value) -> Shown<'a> {
+        Shown { sorts: self, sort, value, now: None, pids: None }
+    }
+}
+
+impl<'a> Shown<'a> {
+    /// Shows each Time as an absolute one, given the present time.
+    pub fn at(self, now: Rational) -> Self {
+        Self { now: Some(now), ..self }
+    }
+
+    /// Shows each PId by the name that `pids` gives it.
+    pub fn naming(self, pids: &'a dyn Fn(Pid) -> String) -> Self {
+        Self { pids: Some(pids), ..self }
+    }
+
+    fn part(self, sort: SortId, value: &'a Value) -> Self {
+        Self { sort, value, ..self }
+    }
+
+    fn time(&self, f: &mut Formatter<'_>, offset: Rational) -> fmt::Result {
+        match self.now.and_then(|now| super::number::narrow(widen(now) + widen(offset))) {
+            Some(absolute) => Decimal(absolute).fmt(f),
+            None if offset == 0.into() => f.write_str("now"),
+            None if offset < 0.into() => write!(f, "now{}", Decimal(offset)),
+            None => write!(f, "now+{}", Decimal(offset)),
+        }
+    }
+
+    fn pid(&self, f: &mut Formatter<'_>, pid: Pid) -> fmt::Result {
+        match (pid, self.pids) {
+            (Pid::Null, _) => f.write_str("null"),
+            (Pid::Environment, _) => f.write_str("env"),
+            (_, Some(name)) => f.write_str(&name(pid)),
+            (Pid::Instance(process, slot), None) => write!(f, "pid{}_{slot}", process.0),
+            (Pid::Stale(_), None) => f.write_str("stopped"),
+        }
+    }
+}
+
+fn list(f: &mut Formatter<'_>, ends: [&str; 2], items: impl Iterator<Item = impl Display>) -> fmt::Result {
+    f.write_str(ends[0])?;
+    for (position, item) in items.enumerate() {
+        write!(f, "{}{item}", if position > 0 { "," } else { "" })?;
+    }
+    f.write_str(ends[1])
+}
+
+/// Control characters and `"` are written as `\xNN`, so that a value fits on a line and inside a quoted label.
+fn quoted<'a>(f: &mut Formatter<'_>, codes: impl IntoIterator<Item = &'a Value>) -> fmt::Result {
+    f.write_char('\'')?;
+    for code in codes {
+        let Value::Int(code) = code else {
+            f.write_char('?')?;
+            continue;
+        };
+        match u32::try_from(*code).ok().and_then(char::from_u32) {
+            Some('\'') => f.write_str("''")?,
+            Some(character) if !character.is_control() && !matches!(character, '"' | '\\') => {
+                f.write_char(character)?
+            }
+            _ => write!(f, "\\x{code:02x}")?,
+        }
+    }
+    f.write_char('\'')
+}
+
+impl Display for Shown<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let is_character = |sort: &SortId| self.sorts[*sort].kind == SortKind::Character;
+        match (&self.sorts[self.sort].kind, self.value) {
+            (_, Value::Undefined) => f.write_str("undefined"),
+            (SortKind::Boolean, Value::Int(n)) => (*n != 0).fmt(f),
+            (SortKind::Character, Value::Int(_)) => quoted(f, [self.value]),
+            (SortKind::Literals(names), Value::Int(n)) => match names.get(*n as usize) {
+                Some(name) => f.write_str(name),
+                None => n.fmt(f),
+            },
+            (_, Value::Int(n)) => n.fmt(f),
+            (_, Value::Real(x)) => Decimal(*x).fmt(f),
+            (_, Value::Time(offset)) => self.time(f, *offset),
+            (_, Value::Beyond(it)) => {
+                f.write_char(if it.above { '>' } else { '<' })?;
+                if it.time { self.time(f, it.bound) } else { Decimal(it.bound).fmt(f) }
+            }
+            (_, Value::Pid(pid)) => self.pid(f, *pid),
+            (SortKind::String(item), Value::List(items)) if is_character(item) => quoted(f, items.iter()),
+            (SortKind::Struct(fields), Value::List(parts)) => list(
+                f,
+                ["(.", ".)"],
+                fields.iter().zip(parts.iter()).map(|(field, part)| self.part(field.sort, part)),
+            ),
+            (SortKind::Array(_, item) | SortKind::String(item), Value::List(items)) => {
+                list(f, ["[", "]"], items.iter().map(|value| self.part(*item, value)))
+            }
+            (SortKind::Powerset(item), Value::Set(items)) => {
+                list(f, ["{", "}"], items.iter().map(|value| self.part(*item, value)))
+            }
+            (SortKind::Array(index, item), Value::Map(map)) => {
+                let entries = map
+                    .entries
+                    .iter()
+                    .map(|(i, x)| format!("{}:{}", self.part(*index, i), self.part(*item, x)));
+                list(f, ["[", "]"], entries.chain([format!("else:{}", self.part(*item, &map.default))]))
+            }
+            _ => f.write_char('_'),
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Sorts and their ranges.
+
+use std::ops::{Bound, Index, RangeBounds};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Pid, Rational, SortId, Value};
+
+/// An array with more elements than this is held as a default value and its exceptions.
+pub const MAX_DENSE_ARRAY: u64 = 1 << 16;
+
+/// A sort or syntype. A syntype repeats the kind of its parent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sort {
+    /// The name as declared.
+    pub name: String,
+    /// The shape of its values. It refers only to sorts with lower ids.
+    pub kind: SortKind,
+    /// The values that are admitted.
+    pub range: Range,
+}
+
+/// The shape of a sort's values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SortKind {
+    /// False and True, as 0 and 1.
+    Boolean,
+    /// Whole numbers.
+    Integer,
+    /// The characters by their codes.
+    Character,
+    /// Named values, by their positions from 0.
+    Literals(Vec<String>),
+    /// Rational numbers.
+    Real,
+    /// Lengths of time.
+    Duration,
+    /// Points in time.
+    Time,
+    /// Identities of instances.
+    Pid,
+    /// A record.
+    Struct(Vec<Field>),
+    /// A total map from an index sort, which is no struct, array, powerset or Time, to an item sort.
+    Array(SortId, SortId),
+    /// A sequence of items, indexed from 1.
+    String(SortId),
+    /// A finite set of items.
+    Powerset(SortId),
+}
+
+/// A field of a struct.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    /// The name as declared.
+    pub name: String,
+    /// Its sort.
+    pub sort: SortId,
+}
+
+/// The values that a sort admits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Range {
+    /// All of its kind.
+    All,
+    /// For Boolean, Integer, Character and literals: ascending, disjoint intervals that include their ends.
+    /// `i64::MIN` and `i64::MAX` stand for no end.
+    Ordinals(Vec<(i64, i64)>),
+    /// For Real and Duration: a union of intervals.
+    Rationals(Vec<(Bound<Rational>, Bound<Rational>)>),
+}
+
+impl Range {
+    /// The union of `intervals`, which may be empty, overlap and come in any order.
+    pub fn ordinals(mut intervals: Vec<(i64, i64)>) -> Self {
+        intervals.retain(|(low, high)| low <= high);
+        intervals.sort_unstable();
+        let mut merged: Vec<(i64, i64)> = Vec::new();
+        for (low, high) in intervals {
+            match merged.last_mut() {
+                Some((_, end)) if low <= end.saturating_add(1) => *end = high.max(*end),
+                _ => merged.push((low, high)),
+            }
+        }
+        Self::Ordinals(merged)
+    }
+
+    /// Whether an exact value lies in the range.
+    pub fn contains(&self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Ordinals(all), Value::Int(n)) => all.iter().any(|&(low, high)| low <= *n && *n <= high),
+            (Self::Rationals(all), Value::Real(x)) => all.iter().any(|interval| interval.contains(x)),
+            _ => true,
+        }
+    }
+}
+
+impl Sort {
+    /// The intervals of its values, if they are held as whole numbers.
+    pub fn ordinals(&self) -> Option<Vec<(i64, i64)>> {
+        let (first, last) = match &self.kind {
+            SortKind::Boolean => (0, 1),
+            SortKind::Integer => (i64::MIN, i64::MAX),
+            SortKind::Character => (0, 127),
+            SortKind::Literals(names) => (0, names.len() as i64 - 1),
+            _ => return None,
+        };
+        let clipped =
+            |&(low, high): &(i64, i64)| Some((low.max(first), high.min(last))).filter(|(l, h)| l <= h);
+        Some(match &self.range {
+            Range::Ordinals(intervals) => intervals.iter().filter_map(clipped).collect(),
+            _ => clipped(&(first, last)).into_iter().collect(),
+        })
+    }
+
+    /// How many values an ordinal sort has; `u64::MAX` stands for more.
+    pub fn count(&self) -> Option<u64> {
+        let sizes = self.ordinals()?.into_iter().map(|(low, high)| high.abs_diff(low).saturating_add(1));
+        Some(sizes.fold(0, u64::saturating_add))
+    }
+
+    /// The length of an array with this index sort, if it is held element by element.
+    pub fn dense_length(&self) -> Option<usize> {
+        self.count().filter(|&count| count <= MAX_DENSE_ARRAY).map(|count| count as usize)
+    }
+
+    /// Whether its values have no parts.
+    pub fn is_scalar(&self) -> bool {
+        !matches!(
+            self.kind,
+            SortKind::Struct(_) | SortKind::Array(..) | SortKind::String(_) | SortKind::Powerset(_)
+        )
+    }
+
+    /// The sorts that its values are made of; for an array, the index sort too.
+    pub fn components(&self) -> Vec<SortId> {
+        match &self.kind {
+            SortKind::Struct(fields) => fields.iter().map(|field| field.sort).collect(),
+            SortKind::Array(index, item) => vec![*index, *item],
+            SortKind::String(item) | SortKind::Powerset(item) => vec![*item],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The sorts of a model. The predefined ones come first, at the constants of [`SortId`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sorts(Vec<Sort>);
+
+impl SortId {
+    /// Boolean.
+    pub const BOOLEAN: Self = Self(0);
+    /// Integer.
+    pub const INTEGER: Self = Self(1);
+    /// Natural.
+    pub const NATURAL: Self = Self(2);
+    /// Real.
+    pub const REAL: Self = Self(3);
+    /// Character.
+    pub const CHARACTER: Self = Self(4);
+    /// Charstring.
+    pub const CHARSTRING: Self = Self(5);
+    /// PId.
+    pub const PID: Self = Self(6);
+    /// Duration.
+    pub const DURATION: Self = Self(7);
+    /// Time.
+    pub const TIME: Self = Self(8);
+}
+
+impl Default for Sorts {
+    fn default() -> Self {
+        let sort = |name: &str, kind| Sort { name: name.to_owned(), kind, range: Range::All };
+        Self(vec![
+            sort("Boolean", SortKind::Boolean),
+            sort("Integer", SortKind::Integer),
+            Sort { range: Range::Ordinals(vec![(0, i64::MAX)]), ..sort("Natural", SortKind::Integer) },
+            sort("Real", SortKind::Real),
+            sort("Character", SortKind::Character),
+            sort("Charstring", SortKind::String(SortId::CHARACTER)),
+            sort("PId", SortKind::Pid),
+            sort("Duration", SortKind::Duration),
+            sort("Time", SortKind::Time),
+        ])
+    }
+}
+
+impl Index<SortId> for Sorts {
+    type Output = Sort;
+
+    fn index(&self, id: SortId) -> &Sort {
+        &self.0[id]
+    }
+}
+
+impl Sorts {
+    /// Adds a sort.
+    pub fn push(&mut self, sort: Sort) -> SortId {
+        SortId::push(&mut self.0, sort)
+    }
+
+    /// All sorts, in the order of their ids.
+    pub fn all(&self) -> &[Sort] {
+        &self.0
+    }
+
+    /// Whether a value of `sort` is, or may hold, one of this kind.
+    pub fn holds(&self, sort: SortId, kind: &SortKind) -> bool {
+        self[sort].kind == *kind || self[sort].components().into_iter().any(|part| self.holds(part, kind))
+    }
+
+    /// The sort's zero: the admitted number nearest to 0, the first literal, Null, NOW, or the empty string or set.
+    pub fn zero(&self, id: SortId) -> Value {
+        let sort = &self[id];
+        match &sort.kind {
+            SortKind::Real | SortKind::Duration => Value::Real(rational_zero(&sort.range)),
+            SortKind::Time => Value::Time(0.into()),
+            SortKind::Pid => Value::Pid(Pid::Null),
+            SortKind::Struct(fields) => {
+                Value::List(fields.iter().map(|field| self.zero(field.sort)).collect())
+            }
+            SortKind::Array(index, item) => Value::filled(&self[*index], self.zero(*item)),
+            SortKind::String(_) => Value::List([].into()),
+            SortKind::Powerset(_) => Value::Set([].into()),
+            SortKind::Boolean | SortKind::Integer | SortKind::Character | SortKind::Literals(_) => {
+                let nearest = sort.ordinals().into_iter().flatten().map(|(low, high)| 0.clamp(low, high));
+                Value::Int(nearest.min_by_key(|n: &i64| n.unsigned_abs()).unwrap_or(0))
+            }
+        }
+    }
+
+    /// `value` with the zero of its sort in every undefined part.
+    pub fn or_zero(&self, id: SortId, value: &Value) -> Value {
+        match (&self[id].kind, value) {
+            (_, Value::Undefined) => self.zero(id),
+            (SortKind::Struct(fields), Value::List(values)) => Value::List(
+                fields
+                    .iter()
+                    .zip(values.iter())
+                    .map(|(field, value)| self.or_zero(field.sort, value))
+                    .collect(),
+            ),
+            (SortKind::Array(_, item) | SortKind::String(item), _) => {
+                value.map_items(|value| self.or_zero(*item, value))
+            }
+            _ => value.clone(),
+        }
+    }
+}
+
+/// Numbers at and beside the ends of a rational range, whether admitted or not.
+pub(crate) fn rational_landmarks(range: &Range) -> Vec<Rational> {
+    use super::number::{narrow, widen};
+
+    let mut marks = vec![Rational::from(0)];
+    let Range::Rationals(intervals) = range else { return marks };
+    for (low, high) in intervals {
+        let ends = [low, high].map(|end| match end {
+            Bound::Included(x) | Bound::Excluded(x) => Some(widen(*x)),
+            Bound::Unbounded => None,
+        });
+        let beside = ends.iter().flatten().flat_map(|end| [*end, end + 1, end - 1]);
+        let middle =
+            ends[0].zip(ends[1]).and_then(|(low, high)| narrow(low + high)).map(|sum| widen(sum) / 2);
+        marks.extend(beside.chain(middle).filter_map(narrow));
+    }
+    marks
+}
+
+fn rational_zero(range: &Range) -> Rational {
+    let admitted = rational_landmarks(range).into_iter().filter(|x| range.contains(&Value::Real(*x)));
+    admitted.min_by_key(|x| *x.max(&-x)).unwrap_or_default()
+}

@@ -1,0 +1,115 @@
+//! What the user requires of a system.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AtomId, Expr, Place, ProcessId, SignalId, Value};
+
+/// The most atoms that the properties of one search may have together.
+pub const MAX_ATOMS: usize = 64;
+
+/// The properties of one search, over shared atoms.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Properties {
+    /// The atoms, at most [`MAX_ATOMS`].
+    pub atoms: Vec<Atom>,
+    /// The properties.
+    pub list: Vec<Property>,
+}
+
+/// One requirement.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Property {
+    /// The name that the user gave it.
+    pub name: Option<String>,
+    /// The formula as the user wrote it.
+    pub text: String,
+    /// Where it is written.
+    pub place: Place,
+    /// How the formula is read.
+    pub kind: PropertyKind,
+    /// The formula. Only that of [`PropertyKind::Ltl`] has temporal operators.
+    pub formula: Formula,
+}
+
+/// How a formula is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PropertyKind {
+    /// It holds in every state.
+    Invariant,
+    /// It holds in some state.
+    Reachable,
+    /// Every run satisfies it.
+    Ltl,
+    /// No run goes on for ever without it holding again and again.
+    Progress,
+}
+
+/// A statement about a state, or about the step that led there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each variant's line explains its fields")]
+pub enum Atom {
+    /// The instance with this number in order of creation, from 1, waits in a state of this name.
+    /// Without a number, some instance does.
+    InState { process: ProcessId, instance: Option<u32>, state: String },
+    /// A Boolean expression over [`ExprKind::Observe`](crate::ExprKind::Observe), constants and NOW.
+    /// It is false while one of its instances does not exist.
+    Holds(Expr),
+    /// The step sent one of `signals`, from the environment or by an output, with values that fit `pattern`.
+    /// `None` fits any value, and so does a position past the pattern's end.
+    Sent { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
+    /// The step consumed such a signal by an input.
+    Received { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
+}
+
+/// A formula of linear temporal logic. Its connectives are evaluated from left to right, and no further than needed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Formula {
+    /// `true` or `false`.
+    Constant(bool),
+    /// An atom.
+    Atom(AtomId),
+    /// `!a`.
+    Not(Box<Formula>),
+    /// `a && b`.
+    And(Box<Formula>, Box<Formula>),
+    /// `a || b`.
+    Or(Box<Formula>, Box<Formula>),
+    /// `a -> b`.
+    Implies(Box<Formula>, Box<Formula>),
+    /// `X a`.
+    Next(Box<Formula>),
+    /// `[] a`.
+    Always(Box<Formula>),
+    /// `<> a`.
+    Eventually(Box<Formula>),
+    /// `a U b`.
+    Until(Box<Formula>, Box<Formula>),
+    /// `a V b`.
+    Release(Box<Formula>, Box<Formula>),
+}
+
+impl Formula {
+    /// The immediate subformulas.
+    pub fn operands(&self) -> Vec<&Self> {
+        match self {
+            Self::Constant(_) | Self::Atom(_) => Vec::new(),
+            Self::Not(a) | Self::Next(a) | Self::Always(a) | Self::Eventually(a) => vec![a],
+            Self::And(a, b)
+            | Self::Or(a, b)
+            | Self::Implies(a, b)
+            | Self::Until(a, b)
+            | Self::Release(a, b) => {
+                vec![a, b]
+            }
+        }
+    }
+
+    /// The atoms that occur in it, as a bit for each [`AtomId`].
+    pub fn atoms(&self) -> u64 {
+        match self {
+            Self::Atom(atom) => 1 << atom.0,
+            _ => self.operands().into_iter().fold(0, |atoms, operand| atoms | operand.atoms()),
+        }
+    }
+}
