@@ -1,10 +1,12 @@
 //! Reads SDL and lowers it to sdlv's model.
 
+mod analysis;
 pub mod ast;
 pub mod diagnostic;
 mod parser;
 pub mod source;
 
+pub use analysis::{Analysis, Settings, analyse};
 pub use diagnostic::{Diagnostic, Severity};
 pub use parser::parse;
 pub use source::{Sources, Span};
