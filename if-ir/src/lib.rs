@@ -1,6 +1,7 @@
 //! The flat model of an SDL system that sdlv's back ends share.
 //!
-//! A front end builds a [`Model`], and [`validate`] confirms that it is well formed.
+//! A front end builds a [`Model`], and [`validate`] confirms that it is well formed. [`System::close`] adds
+//! the environment, the bounds and the clock, and drops what cannot matter; back ends read the result.
 
 mod data;
 mod finding;
@@ -8,6 +9,8 @@ pub mod flow;
 mod ids;
 mod model;
 mod property;
+mod relevance;
+mod system;
 mod validate;
 
 pub use data::*;
@@ -15,4 +18,6 @@ pub use finding::{FindingKind, Severity};
 pub use ids::*;
 pub use model::*;
 pub use property::*;
+pub use relevance::{Keep, Live, Relevance, SignalKeep};
+pub use system::*;
 pub use validate::{Malformed, validate};

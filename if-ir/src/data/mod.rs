@@ -11,5 +11,6 @@ pub use number::{Rational, gcd, parse_decimal};
 pub use ops::{Comparison, Fault, Op, compare};
 pub use parts::Key;
 pub use show::{Decimal, Shown};
+pub(crate) use sort::rational_landmarks;
 pub use sort::{Field, MAX_DENSE_ARRAY, Range, Sort, SortKind, Sorts};
 pub use value::{Beyond, MAX_STRING_LENGTH, Map, Pid, Value};

@@ -348,6 +348,8 @@ impl Magnitude {
         Ok(match (self.side, self.time) {
             (Ordering::Equal, false) => Value::Real(number),
             (Ordering::Equal, true) => Value::Time(number),
+            // Such a Time would age for ever without becoming like any other.
+            (Ordering::Greater, true) => return Err(Fault::TooOld(None)),
             (side, time) => Value::Beyond(Arc::new(Beyond { bound: number, above: side.is_gt(), time })),
         })
     }

@@ -1,0 +1,415 @@
+//! The data-flow equations and their least solution.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::aliases::{Aliases, Location};
+use super::demand::demand;
+use super::{Keep, Live, Relevance, SignalKeep};
+use crate::{
+    Action, Argument, Atom, BodyId, Expr, ExprKind, Model, NodeId, Observe, Options, Process, ProcessId,
+    Properties, Receiver, Selector, SignalKind, StateId, Target, Transition, Var, VarId, VariableKind, flow,
+};
+
+/// The solution, from which the model is sliced.
+pub(crate) struct Analysis<'a> {
+    pub(super) model: &'a Model,
+    options: &'a Options,
+    flows: Vec<Flow<'a>>,
+    shared: Shared,
+}
+
+/// What processes learn from each other.
+#[derive(Clone, PartialEq)]
+struct Shared {
+    signals: Vec<SignalKeep>,
+    /// What others read of each process wherever it rests: by VIEW, or in a property.
+    watched: Vec<Live>,
+    /// What matters before each start transition, and so of the arguments of CREATE.
+    starts: Vec<Live>,
+}
+
+/// The solution within one process.
+struct Flow<'a> {
+    aliases: Aliases<'a>,
+    /// The calls of each body.
+    callers: Vec<Vec<(BodyId, NodeId)>>,
+    /// What matters before each node, and in each state, by body.
+    nodes: Vec<Vec<Live>>,
+    states: Vec<Vec<Live>>,
+    /// The points whose equations read each point.
+    readers: BTreeMap<Point, Vec<Point>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Point {
+    State(BodyId, StateId),
+    Node(BodyId, NodeId),
+}
+
+pub(crate) fn analyse<'a>(model: &'a Model, options: &'a Options, properties: &Properties) -> Analysis<'a> {
+    let flows = model.processes.iter().map(|process| Flow::new(model, process)).collect();
+    let mut analysis = Analysis { model, options, flows, shared: Shared::new(model, options, properties) };
+    loop {
+        let before = analysis.shared.clone();
+        (0..model.processes.len()).for_each(|process| analysis.solve(ProcessId::new(process)));
+        if analysis.shared == before {
+            return analysis;
+        }
+    }
+}
+
+impl Shared {
+    fn new(model: &Model, options: &Options, properties: &Properties) -> Self {
+        let everything = options.observe == Observe::Everything;
+        let signals = model.signals.iter().map(|signal| {
+            // A timer's arguments are its identity.
+            let keep = if everything || signal.kind == SignalKind::Timer { Keep::All } else { Keep::Nothing };
+            SignalKeep { sender: everything, parameters: vec![keep; signal.parameters.len()] }
+        });
+        let nothing = vec![Live::default(); model.processes.len()];
+        let mut shared = Self { signals: signals.collect(), watched: nothing.clone(), starts: nothing };
+        for atom in &properties.atoms {
+            match atom {
+                Atom::InState { .. } => {}
+                Atom::Holds(expr) => shared.watch(model, expr, &Keep::All),
+                Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } => {
+                    for id in signals {
+                        let matched = shared.signals[id.index()].parameters.iter_mut().zip(pattern);
+                        matched.filter(|(_, value)| value.is_some()).for_each(|(keep, _)| *keep = Keep::All);
+                    }
+                }
+            }
+        }
+        shared
+    }
+
+    /// Atoms are not sliced, so an operator's operands matter as much as when its result does.
+    fn watch(&mut self, model: &Model, expr: &Expr, need: &Keep) {
+        if let ExprKind::Observe(process, _, var) = expr.kind {
+            self.watched[process.index()].add(BodyId::MAIN, var, need);
+        }
+        let need = if need.is_substantial() { need } else { &Keep::All };
+        let demand = demand(model, expr, need);
+        for (operand, keep) in expr.operands.iter().zip(&demand.operands) {
+            self.watch(
+                model,
+                operand,
+                if demand.fate == super::demand::Fate::Kept { keep } else { &Keep::All },
+            );
+        }
+    }
+}
+
+impl<'a> Flow<'a> {
+    fn new(model: &'a Model, process: &'a Process) -> Self {
+        let mut callers = vec![Vec::new(); process.bodies.len()];
+        let mut readers: BTreeMap<Point, Vec<Point>> = BTreeMap::new();
+        let mut reads = |reader, read| readers.entry(read).or_default().push(reader);
+        for (id, body) in BodyId::each(&process.bodies) {
+            for (at, before) in flow::predecessors(body).into_iter().enumerate() {
+                before
+                    .into_iter()
+                    .for_each(|node| reads(Point::Node(id, node), Point::Node(id, NodeId::new(at))));
+            }
+            for (at, state) in StateId::each(&body.states) {
+                state.triggers().for_each(|(_, it)| reads(Point::State(id, at), Point::Node(id, it.entry)));
+            }
+            for (at, node) in NodeId::each(&body.nodes) {
+                match node.action {
+                    Action::NextState(state) => reads(Point::Node(id, at), Point::State(id, state)),
+                    Action::Call { procedure, next, .. } => {
+                        let callee = &process.bodies[procedure];
+                        callers[procedure.index()].push((id, at));
+                        reads(Point::Node(id, at), Point::Node(procedure, callee.start.entry));
+                        let exits =
+                            NodeId::each(&callee.nodes).filter(|it| matches!(it.1.action, Action::Return(_)));
+                        exits
+                            .for_each(|(exit, _)| reads(Point::Node(procedure, exit), Point::Node(id, next)));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Self {
+            aliases: Aliases::of(&model.sorts, process),
+            callers,
+            nodes: process.bodies.iter().map(|body| vec![Live::default(); body.nodes.len()]).collect(),
+            states: process.bodies.iter().map(|body| vec![Live::default(); body.states.len()]).collect(),
+            readers,
+        }
+    }
+
+    fn before(&self, body: BodyId, node: NodeId) -> &Live {
+        &self.nodes[body.index()][node.index()]
+    }
+
+    fn need(live: &Live, locations: &[Location]) -> Keep {
+        locations.iter().fold(Keep::Nothing, |need, it| need.join(live.get(it.body, it.var).at(&it.path)))
+    }
+
+    /// Steps back over an assignment, and returns what matters of the value that it stores.
+    fn overwrite(&self, live: &mut Live, locations: &[Location]) -> Keep {
+        let need = Self::need(live, locations);
+        if let [only] = locations
+            && !self.aliases.recursive[only.body.index()]
+        {
+            live.set(only.body, only.var, live.get(only.body, only.var).without(&only.path, &only.widths));
+        }
+        need
+    }
+
+    fn overwrite_var(&self, live: &mut Live, body: BodyId, var: Var) -> Keep {
+        self.overwrite(live, &self.aliases.of_var(body, var))
+    }
+}
+
+/// One node seen backwards.
+pub(super) struct Transfer {
+    /// What matters before it, apart from what its expressions read.
+    live: Live,
+    /// What matters of each of [`Action::expressions`].
+    pub needs: Vec<Keep>,
+    /// For an assignment whose value cannot matter, the target as an expression. It is evaluated for its errors.
+    pub dead_target: Option<Expr>,
+}
+
+impl Analysis<'_> {
+    fn solve(&mut self, id: ProcessId) {
+        let process = &self.model.processes[id];
+        let mut todo = BTreeSet::new();
+        for (body, definition) in BodyId::each(&process.bodies) {
+            todo.extend(NodeId::each(&definition.nodes).map(|(node, _)| Point::Node(body, node)));
+            todo.extend(StateId::each(&definition.states).map(|(state, _)| Point::State(body, state)));
+        }
+        // Sweeps from last to first, so that one pass carries a fact back through a whole transition.
+        while !todo.is_empty() {
+            let mut sweep = std::mem::take(&mut todo);
+            while let Some(point) = sweep.pop_last() {
+                if self.update(id, point) {
+                    for &reader in self.flows[id.index()].readers.get(&point).into_iter().flatten() {
+                        (if reader < point { &mut sweep } else { &mut todo }).insert(reader);
+                    }
+                }
+            }
+        }
+        let mut start = self.flows[id.index()].before(BodyId::MAIN, process.main().start.entry).clone();
+        start.add_all(&self.at_rest(id));
+        self.shared.starts[id.index()] = start;
+    }
+
+    /// Returns whether more matters at `point` than was known.
+    fn update(&mut self, id: ProcessId, point: Point) -> bool {
+        match point {
+            Point::Node(body, node) => {
+                let live = self.before_node(id, body, node);
+                self.flows[id.index()].nodes[body.index()][node.index()].add_all(&live)
+            }
+            Point::State(body, state) => {
+                let live = self.in_state(id, body, state);
+                self.flows[id.index()].states[body.index()][state.index()].add_all(&live)
+            }
+        }
+    }
+
+    /// What matters wherever an instance rests, whatever it does next.
+    fn at_rest(&self, id: ProcessId) -> Live {
+        let mut live = self.shared.watched[id.index()].clone();
+        if self.options.observe == Observe::Everything {
+            for (body, definition) in BodyId::each(&self.model.processes[id].bodies) {
+                let stored =
+                    VarId::each(&definition.variables).filter(|it| it.1.kind != VariableKind::Reference);
+                stored.for_each(|(var, _)| live.set(body, var, Keep::All));
+            }
+        }
+        live
+    }
+
+    fn before_node(&mut self, id: ProcessId, body: BodyId, node: NodeId) -> Live {
+        let action = &self.model.processes[id].bodies[body].nodes[node].action;
+        let Transfer { mut live, needs, dead_target } = self.transfer(id, body, action);
+        let expressions = action.expressions();
+        match &dead_target {
+            Some(target) => {
+                let read = [target].into_iter().chain(expressions.last().copied());
+                read.for_each(|expr| self.read(id, body, expr, &Keep::Nothing, &mut live));
+            }
+            None => expressions
+                .iter()
+                .zip(&needs)
+                .for_each(|(expr, need)| self.read(id, body, expr, need, &mut live)),
+        }
+        live
+    }
+
+    fn in_state(&mut self, id: ProcessId, body: BodyId, state: StateId) -> Live {
+        let state = &self.model.processes[id].bodies[body].states[state];
+        let mut live = self.at_rest(id);
+        let flow = &self.flows[id.index()];
+        let mut enter = |transition: &Transition,
+                         variables: &[Option<Var>],
+                         signal: Option<&mut SignalKeep>| {
+            let mut after = flow.before(body, transition.entry).clone();
+            let sender = flow.overwrite_var(&mut after, body, Var::Process(VarId::SENDER));
+            if let Some(signal) = signal {
+                signal.sender |= !sender.is_nothing();
+                for (keep, var) in signal.parameters.iter_mut().zip(variables).rev() {
+                    *keep = keep
+                        .join(&var.map_or(Keep::Nothing, |var| flow.overwrite_var(&mut after, body, var)));
+                }
+            }
+            live.add_all(&after);
+        };
+        for input in &state.inputs {
+            enter(&input.transition, &input.variables, Some(&mut self.shared.signals[input.signal.index()]));
+        }
+        state.continuous.iter().for_each(|it| enter(&it.transition, &[], None));
+        state.spontaneous.iter().for_each(|it| enter(&it.transition, &[], None));
+        for condition in state.triggers().filter_map(|(condition, _)| condition) {
+            self.read(id, body, condition, &Keep::All, &mut live);
+        }
+        // A discard sets SENDER too, and comes back to this state.
+        if !live.get(BodyId::MAIN, VarId::SENDER).is_nothing() {
+            self.shared.signals.iter_mut().for_each(|signal| signal.sender = true);
+        }
+        live
+    }
+
+    fn read(&mut self, id: ProcessId, body: BodyId, expr: &Expr, need: &Keep, live: &mut Live) {
+        match expr.kind {
+            ExprKind::Variable(var) => {
+                for location in self.flows[id.index()].aliases.of_var(body, var) {
+                    live.add(location.body, location.var, &need.clone().within(&location.path));
+                }
+            }
+            ExprKind::View(owner, var) => {
+                self.shared.watched[owner.index()].add(BodyId::MAIN, var, need);
+                if owner == id {
+                    live.add(BodyId::MAIN, var, need);
+                }
+            }
+            _ => {}
+        }
+        for (operand, need) in expr.operands.iter().zip(demand(self.model, expr, need).operands) {
+            self.read(id, body, operand, &need, live);
+        }
+    }
+
+    pub(super) fn transfer(&self, id: ProcessId, body: BodyId, action: &Action) -> Transfer {
+        let flow = &self.flows[id.index()];
+        let mut needs = vec![Keep::All; action.expressions().len()];
+        let mut live = Live::default();
+        let mut dead_target = None;
+        if !matches!(action, Action::Call { .. }) {
+            action.successors().into_iter().for_each(|next| _ = live.add_all(flow.before(body, *next)));
+        }
+        match action {
+            Action::Assign { target, .. } => {
+                let locations = flow.aliases.of_target(body, target);
+                let need = flow.overwrite(&mut live, &locations);
+                locations
+                    .iter()
+                    .for_each(|it| _ = live.add(it.body, it.var, &Keep::Nothing.within(&it.path)));
+                // An open index has other values to try when it does not matter, and the unsliced model must agree.
+                let is_open = |it: &Expr| matches!(it.kind, ExprKind::Any | ExprKind::External(..));
+                let has_open_index = target.expressions().flat_map(Expr::walk).any(is_open);
+                if need.is_nothing() && !has_open_index && self.options.observe != Observe::Everything {
+                    dead_target = Some(self.as_expression(id, body, target));
+                }
+                needs.pop();
+                needs.push(need);
+            }
+            Action::Evaluate { .. } => needs.fill(Keep::Nothing),
+            Action::Output { signal, arguments, routes, .. } => {
+                let mut receivers = routes.iter().flat_map(|route| &self.model.routes[*route].receivers);
+                if self.options.observe == Observe::Findings
+                    || !receivers.any(|it| *it == Receiver::Environment)
+                {
+                    needs[..arguments.len()]
+                        .clone_from_slice(&self.shared.signals[signal.index()].parameters);
+                }
+            }
+            Action::Create { process, .. } => {
+                flow.overwrite_var(&mut live, body, Var::Process(VarId::OFFSPRING));
+                let parameters = self.model.processes[*process].main().parameters.iter();
+                needs = parameters
+                    .map(|var| self.shared.starts[process.index()].get(BodyId::MAIN, *var).clone())
+                    .collect();
+            }
+            Action::Call { procedure, arguments, .. } => (live, needs) = self.call(id, *procedure, arguments),
+            Action::Return(_) => {
+                let need = self.after_return(id, body, &mut live);
+                needs.fill(need);
+            }
+            Action::NextState(state) => live = flow.states[body.index()][state.index()].clone(),
+            _ => {}
+        }
+        if self.options.interleave && matches!(action, Action::Output { .. }) {
+            live.add_all(&self.at_rest(id));
+        }
+        if self.options.observe == Observe::Everything {
+            needs.fill(Keep::All);
+        }
+        Transfer { live, needs, dead_target }
+    }
+
+    fn call(&self, id: ProcessId, procedure: BodyId, arguments: &[Argument]) -> (Live, Vec<Keep>) {
+        let (flow, callee) = (&self.flows[id.index()], &self.model.processes[id].bodies[procedure]);
+        let mut live = flow.before(procedure, callee.start.entry).clone();
+        let mut needs = Vec::new();
+        for (argument, parameter) in arguments.iter().zip(&callee.parameters) {
+            match argument {
+                Argument::Value(_) => needs.push(live.get(procedure, *parameter).clone()),
+                Argument::Reference(target) => needs.extend(target.expressions().map(|_| Keep::All)),
+            }
+        }
+        if !flow.aliases.recursive[procedure.index()] {
+            live.remove_body(procedure);
+        }
+        (live, needs)
+    }
+
+    /// Adds what matters after every call of `body`, and returns what does of the result.
+    fn after_return(&self, id: ProcessId, body: BodyId, live: &mut Live) -> Keep {
+        let flow = &self.flows[id.index()];
+        let mut need = Keep::Nothing;
+        for &(caller, node) in &flow.callers[body.index()] {
+            if let Action::Call { result, next, .. } =
+                self.model.processes[id].bodies[caller].nodes[node].action
+            {
+                let mut after = flow.before(caller, next).clone();
+                need = need
+                    .join(&result.map_or(Keep::Nothing, |var| flow.overwrite_var(&mut after, caller, var)));
+                live.add_all(&after);
+            }
+        }
+        need
+    }
+
+    fn as_expression(&self, id: ProcessId, body: BodyId, target: &Target) -> Expr {
+        let whole = Expr::variable(self.model.processes[id].variable(body, target.var).sort, target.var);
+        target.path.iter().fold(whole, |whole, selector| {
+            let part = |field| self.model.sorts.part_sort(whole.sort, field).unwrap_or(whole.sort);
+            match selector {
+                Selector::Field(at) => Expr::apply(part(Some(*at)), crate::Op::Field(*at), vec![whole]),
+                Selector::Index(index) => {
+                    Expr::apply(part(None), crate::Op::Index, vec![whole, index.clone()])
+                }
+            }
+        })
+    }
+
+    pub(crate) fn into_relevance(self) -> Relevance {
+        let mut outputs = BTreeMap::new();
+        for (id, process) in ProcessId::each(&self.model.processes).filter(|_| self.options.interleave) {
+            for (body, definition) in BodyId::each(&process.bodies) {
+                let nodes =
+                    NodeId::each(&definition.nodes).filter(|it| matches!(it.1.action, Action::Output { .. }));
+                outputs.extend(
+                    nodes.map(|(at, _)| ((id, body, at), self.flows[id.index()].before(body, at).clone())),
+                );
+            }
+        }
+        let states = self.flows.into_iter().map(|flow| flow.states).collect();
+        Relevance { signals: self.shared.signals, states, starts: self.shared.starts, outputs }
+    }
+}

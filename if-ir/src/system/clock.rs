@@ -1,0 +1,180 @@
+//! The unit of time, and how long ages are told apart.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use num_traits::{CheckedAdd, CheckedDiv, CheckedSub, Signed, Zero};
+
+use crate::{
+    Action, Approximation, Beyond, Expr, ExprKind, Model, Op, Options, Properties, Rational, SortId,
+    SortKind, Sorts, State, Value, gcd,
+};
+
+/// How many times finer than the constants' own unit computed durations may make it.
+const MAX_DIVISION: i64 = 4096;
+
+/// How often the horizon may move by a known distance, and how often it may double on a guess.
+const MAX_EXTENSIONS: u32 = 24;
+const MAX_DOUBLINGS: u32 = 6;
+
+/// How time is counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clock {
+    /// The shortest time that passes. Every Duration is a multiple of it.
+    pub unit: Rational,
+    /// Ages beyond this are all alike.
+    pub horizon: Rational,
+    first_unit: Rational,
+    longest: Rational,
+    extensions: u32,
+    doublings: u32,
+}
+
+impl Clock {
+    pub(super) fn of(model: &Model, options: &Options, properties: &Properties) -> Self {
+        let sorts = &model.sorts;
+        let mut all = BTreeSet::new();
+        for variable in model.bodies().flat_map(|body| &body.variables) {
+            durations(sorts, variable.sort, &variable.initial, &mut all);
+        }
+        for (signal, tries) in &options.offered {
+            for (sort, value) in
+                tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().zip(values))
+            {
+                durations(sorts, *sort, value, &mut all);
+            }
+        }
+        let mut horizon = Rational::zero();
+        for group in expression_groups(model, properties) {
+            let mut own = BTreeSet::new();
+            for expr in group.iter().flat_map(|expr| expr.walk()) {
+                expr.as_constant().into_iter().for_each(|value| durations(sorts, expr.sort, value, &mut own));
+            }
+            if group.iter().flat_map(|expr| expr.walk()).any(|expr| is_stored_time(sorts, expr)) {
+                horizon = horizon.max(own.last().copied().unwrap_or_default());
+            }
+            all.append(&mut own);
+        }
+        let unit = all.iter().fold(Rational::zero(), |unit, duration| gcd(unit, *duration).unwrap_or(unit));
+        let unit = if unit.is_zero() { 1.into() } else { unit };
+        let longest = all.last().copied().unwrap_or(unit).max(unit);
+        Self { unit, horizon, first_unit: unit, longest, extensions: 0, doublings: 0 }
+    }
+
+    /// Whether `duration` is a whole number of units.
+    pub fn measures(&self, duration: Rational) -> bool {
+        duration.checked_div(&self.unit).is_some_and(|units| units.is_integer())
+    }
+
+    /// A Time after `passed` has gone by; `None` for any other scalar, and for a Time that no longer changes.
+    pub fn aged(&self, value: &Value, passed: Rational) -> Option<Value> {
+        let before = |bound| Value::Beyond(Arc::new(Beyond { bound, above: false, time: true }));
+        let within =
+            |offset: &Rational| offset.checked_sub(&passed).filter(|offset| *offset >= -self.horizon);
+        match value {
+            Value::Time(offset) => Some(within(offset).map_or_else(|| before(-self.horizon), Value::Time)),
+            Value::Beyond(old) if old.time && old.bound != -self.horizon => {
+                Some(before(within(&old.bound).unwrap_or(-self.horizon)))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn divide(&mut self, duration: Rational) -> bool {
+        let is_coarse =
+            |unit: &Rational| self.first_unit.checked_div(unit).is_some_and(|n| n <= MAX_DIVISION.into());
+        let finer = gcd(self.unit, duration).filter(|unit| *unit < self.unit && is_coarse(unit));
+        finer.map(|unit| self.unit = unit).is_some()
+    }
+
+    pub(super) fn extend(&mut self, gap: Option<Rational>) -> bool {
+        let (count, limit, step) = match gap {
+            Some(gap) => (&mut self.extensions, MAX_EXTENSIONS, gap.max(self.unit)),
+            None => (&mut self.doublings, MAX_DOUBLINGS, self.horizon.max(self.longest)),
+        };
+        let Some(horizon) = self.horizon.checked_add(&step).filter(|_| *count < limit) else { return false };
+        *count += 1;
+        self.horizon = horizon;
+        true
+    }
+}
+
+/// The expressions of each action, condition and atom.
+fn expression_groups<'a>(
+    model: &'a Model,
+    properties: &'a Properties,
+) -> impl Iterator<Item = Vec<&'a Expr>> {
+    let actions = model.bodies().flat_map(|body| &body.nodes).map(|node| node.action.expressions());
+    let triggers = model.bodies().flat_map(|body| &body.states).flat_map(State::triggers);
+    let conditions = triggers.filter_map(|(condition, _)| condition).chain(properties.expressions());
+    actions.chain(conditions.map(|condition| vec![condition]))
+}
+
+/// Collects the lengths of the Durations within `value`.
+fn durations(sorts: &Sorts, sort: SortId, value: &Value, found: &mut BTreeSet<Rational>) {
+    match (&sorts[sort].kind, value) {
+        (SortKind::Duration, Value::Real(duration)) | (SortKind::Time, Value::Time(duration)) => {
+            found.insert(duration.abs());
+        }
+        (SortKind::Struct(fields), Value::List(parts)) => {
+            fields
+                .iter()
+                .zip(parts.iter())
+                .for_each(|(field, part)| durations(sorts, field.sort, part, found));
+        }
+        (SortKind::Array(_, item) | SortKind::String(item) | SortKind::Powerset(item), _) => match value {
+            Value::List(items) | Value::Set(items) => {
+                items.iter().for_each(|it| durations(sorts, *item, it, found))
+            }
+            Value::Map(map) => {
+                let items = map.entries.iter().map(|entry| &entry.1).chain([&map.default]);
+                items.for_each(|it| durations(sorts, *item, it, found));
+            }
+            _ => {}
+        },
+        _ => {}
+    }
+}
+
+fn is_stored_time(sorts: &Sorts, expr: &Expr) -> bool {
+    let is_computed =
+        matches!(expr.kind, ExprKind::Now | ExprKind::If | ExprKind::Apply(Op::Add | Op::Subtract));
+    sorts[expr.sort].kind == SortKind::Time && !is_computed
+}
+
+/// The places that depend on how much time has passed, which `--timers any` cannot tell.
+/// Only setting a timer relative to NOW keeps its meaning there.
+pub(super) fn untimed_gaps(sliced: &Model, properties: &Properties) -> Vec<Approximation> {
+    let sorts = &sliced.sorts;
+    let is_time = |expr: &Expr| sorts.holds(expr.sort, &SortKind::Time);
+    let measures = |expr: &Expr| {
+        expr.walk().any(|part| match part.kind {
+            ExprKind::Apply(Op::Compare(_) | Op::In | Op::Incl | Op::Del) | ExprKind::Active(_) => {
+                part.operands.iter().any(is_time)
+            }
+            ExprKind::Apply(Op::Subtract) => part.operands.iter().all(is_time),
+            _ => false,
+        })
+    };
+    let mut places = BTreeSet::new();
+    for body in sliced.bodies() {
+        places.extend(body.expressions().filter(|(_, expr)| measures(expr)).map(|(place, _)| place));
+        let timed = body.nodes.iter().filter(|node| match &node.action {
+            Action::Decide { question, .. } => is_time(question),
+            Action::Set { time, arguments, .. } => {
+                time.walk().any(|part| is_stored_time(sorts, part)) || arguments.iter().any(is_time)
+            }
+            _ => false,
+        });
+        places.extend(timed.map(|node| node.place));
+    }
+    for property in &properties.list {
+        let own =
+            properties.atoms.iter().enumerate().filter(|(at, _)| property.formula.atoms() >> at & 1 == 1);
+        if own.into_iter().any(|(_, atom)| matches!(atom, crate::Atom::Holds(expr) if measures(expr))) {
+            places.insert(property.place);
+        }
+    }
+    let description = "this depends on how much time has passed, and `--timers any` counts none";
+    places.into_iter().map(|place| Approximation { place, description: description.to_owned() }).collect()
+}

@@ -1,0 +1,214 @@
+//! The values that are tried where the specification leaves a value open.
+
+use std::collections::BTreeSet;
+
+use num_traits::{CheckedAdd, CheckedDiv, CheckedSub};
+
+use crate::data::rational_landmarks;
+use crate::{
+    Action, Atom, Expr, ExprKind, Keep, Model, Offer, Op, Pid, Properties, Rational, SortId, SortKind, Sorts,
+    Value,
+};
+
+/// The environment tries every value of a signal that has at most this many.
+pub const MAX_OFFERED_VALUES: u64 = 256;
+
+/// ANY and external code give every value of a sort that has at most this many.
+pub const MAX_ANY_VALUES: u64 = 1 << 16;
+
+/// Among samples, a part with at most this many values still takes them all.
+const FEW: u64 = 8;
+
+/// The most samples of one part, and the most combinations of samples.
+const MAX_SAMPLES: usize = 64;
+const MAX_COMBINATIONS: usize = 1024;
+
+/// Picks values, with an eye on the constants that a system compares with.
+pub(crate) struct Sampler<'a> {
+    sorts: &'a Sorts,
+    landmarks: BTreeSet<(SortId, Value)>,
+    unit: Rational,
+}
+
+struct Picked {
+    values: Vec<Value>,
+    sampled: bool,
+}
+
+impl<'a> Sampler<'a> {
+    pub(super) fn new(model: &'a Model, properties: &Properties, unit: Rational) -> Self {
+        let mut sampler = Self { sorts: &model.sorts, landmarks: BTreeSet::new(), unit };
+        for node in model.bodies().flat_map(|body| &body.nodes) {
+            if matches!(node.action, Action::Decide { .. }) {
+                node.action.expressions().into_iter().for_each(|expr| sampler.note_constant(expr));
+            }
+        }
+        let outermost = model.bodies().flat_map(|body| body.expressions()).map(|(_, expr)| expr);
+        for expr in outermost.chain(properties.expressions()).flat_map(Expr::walk) {
+            if let ExprKind::Apply(Op::Compare(_) | Op::Mod | Op::Rem) = expr.kind {
+                expr.operands.iter().for_each(|operand| sampler.note_constant(operand));
+            }
+        }
+        for atom in &properties.atoms {
+            if let Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } = atom {
+                let parameters =
+                    signals.iter().flat_map(|id| model.signals[*id].parameters.iter().zip(pattern));
+                sampler
+                    .landmarks
+                    .extend(parameters.filter_map(|(sort, value)| Some((*sort, value.clone()?))));
+            }
+        }
+        // Range and index checks compare with the ends of syntypes.
+        for (id, sort) in SortId::each(model.sorts.all()).filter(|(_, sort)| sort.kind == SortKind::Integer) {
+            let ends = sort.ordinals().into_iter().flatten().flat_map(|(low, high)| [low, high]);
+            sampler.landmarks.extend(ends.map(|end| (id, Value::Int(end))));
+        }
+        for variable in model.bodies().flat_map(|body| &body.variables) {
+            if variable.initial != Value::Undefined && model.sorts[variable.sort].is_scalar() {
+                sampler.landmarks.insert((variable.sort, variable.initial.clone()));
+            }
+        }
+        sampler
+    }
+
+    fn note_constant(&mut self, expr: &Expr) {
+        if let Some(value) = expr.as_constant().filter(|value| **value != Value::Undefined) {
+            self.landmarks.insert((expr.sort, value.clone()));
+        }
+    }
+
+    /// Values for `parts` together: all that differ in what is kept, if there are at most `limit`.
+    pub(crate) fn tuples(&self, parts: &[(SortId, &Keep)], limit: u64) -> Offer {
+        let total =
+            parts.iter().fold(1, |total: u64, (sort, keep)| total.saturating_mul(self.count(*sort, keep)));
+        let (each, most) = if total <= limit { (limit, usize::MAX) } else { (FEW, MAX_COMBINATIONS) };
+        let picked: Vec<Picked> = parts.iter().map(|(sort, keep)| self.pick(*sort, keep, each)).collect();
+        let sampled = picked.iter().any(|part| part.sampled);
+        let combinations =
+            picked.iter().fold(1, |count: usize, part| count.saturating_mul(part.values.len()));
+        if combinations > most {
+            return Offer { arguments: one_at_a_time(&picked), sampled: true };
+        }
+        let arguments = picked.iter().fold(vec![Vec::new()], |tuples, part| {
+            let extended = |tuple: &Vec<Value>, value: &Value| tuple.iter().chain([value]).cloned().collect();
+            tuples
+                .iter()
+                .flat_map(|tuple| part.values.iter().map(move |value| extended(tuple, value)))
+                .collect()
+        });
+        Offer { arguments, sampled }
+    }
+
+    /// How many values differ in what is kept; `u64::MAX` stands for more.
+    fn count(&self, id: SortId, keep: &Keep) -> u64 {
+        let power = |base: u64, exponent: Option<u64>| {
+            base.saturating_pow(exponent.and_then(|it| u32::try_from(it).ok()).unwrap_or(u32::MAX))
+        };
+        match &self.sorts[id].kind {
+            _ if matches!(keep, Keep::Nothing | Keep::Defined) => 1,
+            SortKind::Struct(fields) => (0..).zip(fields).fold(1, |count: u64, (at, field)| {
+                count.saturating_mul(self.count(field.sort, keep.field(at)))
+            }),
+            SortKind::Array(index, item) => power(self.count(*item, keep.item()), self.sorts[*index].count()),
+            SortKind::Powerset(item) => power(2, Some(self.count(*item, &Keep::All))),
+            _ => self.sorts[id].count().unwrap_or(u64::MAX),
+        }
+    }
+
+    fn pick(&self, id: SortId, keep: &Keep, limit: u64) -> Picked {
+        let (sort, count) = (&self.sorts[id], self.count(id, keep));
+        let all = |values| Picked { values, sampled: false };
+        let some = |values| self.samples(id, values);
+        let records = |parts: &[(SortId, &Keep)]| {
+            let Offer { arguments, sampled } = self.tuples(parts, limit);
+            Picked { values: arguments.into_iter().map(Value::record).collect(), sampled }
+        };
+        match &sort.kind {
+            _ if count == 1 => all(vec![self.sorts.zero(id)]),
+            SortKind::Struct(fields) => records(
+                &(0..).zip(fields).map(|(at, field)| (field.sort, keep.field(at))).collect::<Vec<_>>(),
+            ),
+            SortKind::Array(index, item) => match self.sorts[*index].dense_length() {
+                Some(length) if count <= limit => records(&vec![(*item, keep.item()); length]),
+                _ => {
+                    let items = self.pick(*item, keep.item(), FEW).values.into_iter();
+                    some(items.map(|item| Value::filled(&self.sorts[*index], item)).collect())
+                }
+            },
+            SortKind::String(item) => {
+                let items = self.pick(*item, keep.item(), FEW).values;
+                let singles = items.iter().take(FEW as usize).map(|item| Value::List([item.clone()].into()));
+                some(singles.chain([Value::List(items.iter().cycle().take(2).cloned().collect())]).collect())
+            }
+            SortKind::Powerset(item) => {
+                let items = self.pick(*item, &Keep::All, limit).values;
+                if count > limit {
+                    return some(items.iter().map(|item| Value::set([item.clone()])).collect());
+                }
+                let subset = |bits: u64| (0..).zip(&items).filter(move |(at, _)| bits >> at & 1 == 1);
+                all((0..count).map(|bits| Value::set(subset(bits).map(|(_, item)| item.clone()))).collect())
+            }
+            SortKind::Pid => some(vec![Value::Pid(Pid::Environment)]),
+            SortKind::Time => some(vec![Value::Time(self.unit), Value::Time(-self.unit)]),
+            SortKind::Real | SortKind::Duration => some(self.rationals(id)),
+            _ => {
+                let intervals = sort.ordinals().into_iter().flatten();
+                if count <= limit {
+                    return all(intervals.flat_map(|(low, high)| low..=high).map(Value::Int).collect());
+                }
+                let marks =
+                    self.landmarks(id).filter_map(|it| if let Value::Int(n) = it { Some(*n) } else { None });
+                let ends = intervals.flat_map(|(low, high)| [low, high]);
+                let marks = marks.chain(ends).filter(|n| ![i64::MIN, i64::MAX].contains(n));
+                some(marks.flat_map(|n| [n - 1, n, n + 1]).map(Value::Int).collect())
+            }
+        }
+    }
+
+    fn landmarks(&self, id: SortId) -> impl Iterator<Item = &Value> {
+        let kind = &self.sorts[id].kind;
+        self.landmarks.iter().filter(move |(sort, _)| self.sorts[*sort].kind == *kind).map(|(_, value)| value)
+    }
+
+    fn rationals(&self, id: SortId) -> Vec<Value> {
+        let is_duration = self.sorts[id].kind == SortKind::Duration;
+        let step = if is_duration { self.unit } else { 1.into() };
+        let marks = self.landmarks(id).filter_map(|it| if let Value::Real(x) = it { Some(*x) } else { None });
+        let marks = marks.chain(rational_landmarks(&self.sorts[id].range));
+        let near = marks.flat_map(|x| [x.checked_sub(&step), Some(x), x.checked_add(&step)]).flatten();
+        let measured =
+            |x: &Rational| !is_duration || x.checked_div(&step).is_some_and(|units| units.is_integer());
+        near.filter(measured).map(Value::Real).collect()
+    }
+
+    /// `candidates`, the sort's zero and its landmarks, as far as the sort admits them, thinned out evenly.
+    fn samples(&self, id: SortId, candidates: Vec<Value>) -> Picked {
+        let sort = &self.sorts[id];
+        let ordinals = sort.ordinals();
+        let admitted = |value: &Value| match (value, &ordinals) {
+            (Value::Int(i64::MIN | i64::MAX), _) => false,
+            (Value::Int(n), Some(intervals)) => intervals.iter().any(|(low, high)| (low..=high).contains(&n)),
+            _ => sort.range.contains(value) && value.find(&mut |part| *part == Value::Undefined).is_none(),
+        };
+        let mut values: BTreeSet<Value> = candidates.into_iter().chain(self.landmarks(id).cloned()).collect();
+        values.retain(admitted);
+        values.insert(self.sorts.zero(id));
+        let (stride, last) = (values.len().div_ceil(MAX_SAMPLES), values.len() - 1);
+        let kept = values.into_iter().enumerate().filter(|(at, _)| at % stride == 0 || *at == last);
+        Picked { values: kept.map(|(_, value)| value).collect(), sampled: true }
+    }
+}
+
+/// Varies each part alone while the others keep their first value.
+fn one_at_a_time(parts: &[Picked]) -> Vec<Vec<Value>> {
+    let first: Vec<Value> = parts.iter().map(|part| part.values[0].clone()).collect();
+    let mut tuples = vec![first.clone()];
+    for (at, part) in parts.iter().enumerate() {
+        for value in &part.values[1..] {
+            let mut tuple = first.clone();
+            tuple[at] = value.clone();
+            tuples.push(tuple);
+        }
+    }
+    tuples
+}

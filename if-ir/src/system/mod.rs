@@ -1,0 +1,210 @@
+//! A model closed with its environment, bounds and clock.
+
+mod clock;
+mod domain;
+mod normalise;
+mod options;
+
+pub use clock::Clock;
+pub(crate) use domain::Sampler;
+pub use domain::{MAX_ANY_VALUES, MAX_OFFERED_VALUES};
+pub use options::*;
+
+use crate::relevance::analyse;
+use crate::{
+    Action, Approximation, Atom, Expr, ExprKind, Keep, Model, Place, ProcessId, Properties, Rational,
+    Relevance, SignalId, State, Value,
+};
+
+/// The most instances that one set may have at once.
+pub const MAX_INSTANCES: u32 = 4096;
+
+/// How many slots a set that grows by CREATE gets before a search has shown that it needs more.
+const FIRST_SLOTS: u32 = 8;
+
+/// Everything that a back end needs. It holds no `NEXTSTATE -`, ANY, Time literal or unlinked external code.
+#[derive(Clone, Debug)]
+pub struct System {
+    /// The model without the computations that cannot matter.
+    pub model: Model,
+    /// The model with every computation, for showing values. Its nodes and choices are those of [`Self::model`].
+    pub unsliced: Model,
+    /// The assumptions.
+    pub options: Options,
+    /// The requirements.
+    pub properties: Properties,
+    /// What a state holds.
+    pub relevance: Relevance,
+    /// What the environment sends with each signal, by [`SignalId`]; `None` where it sends none.
+    pub offers: Vec<Option<Offer>>,
+    /// The room for each instance set, by [`ProcessId`].
+    pub sets: Vec<InstanceSet>,
+    /// How time is counted.
+    pub clock: Clock,
+    /// Where the options leave out behaviour. Each is an `approximate` finding, and prevents `pass`.
+    pub gaps: Vec<Approximation>,
+}
+
+/// The arguments that the environment tries for a signal.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    /// One list of values for each try.
+    pub arguments: Vec<Vec<Value>>,
+    /// Whether values that could matter are left out.
+    pub sampled: bool,
+}
+
+/// The room for the instances of one process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InstanceSet {
+    /// How many instances may exist at once. One more is `instance-bound`, unless this is the declared maximum.
+    pub capacity: u32,
+    /// How many of those a state has room for. CREATE takes the first free slot.
+    pub slots: u32,
+    /// Whether some CREATE names the set. Only then can a slot be taken again, so only then does STOP
+    /// turn the instance's PId into a stale one.
+    pub created: bool,
+    /// How many instances, in order of creation, carry their number because a property names it.
+    /// It is 0 for a set that is not created, where the slot tells.
+    pub numbered: u32,
+}
+
+/// What a search found too coarse. See [`System::refine`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Shortfall {
+    /// This computed duration is no multiple of the unit.
+    Unit(Rational),
+    /// An age was needed that lies beyond the horizon, by this much if that is known.
+    Horizon(Option<Rational>),
+    /// This set needs more slots.
+    Slots(ProcessId),
+}
+
+/// A model that is too large to run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct TooLarge {
+    /// The declaration at fault.
+    pub place: Place,
+    /// Which limit it passes.
+    pub message: String,
+}
+
+impl System {
+    /// Closes a validated model.
+    pub fn close(mut model: Model, options: Options, properties: Properties) -> Result<Self, TooLarge> {
+        normalise::normalise(&mut model, &options);
+        let sets = instance_sets(&model, &options, &properties)?;
+        let clock = Clock::of(&model, &options, &properties);
+        let sampler = Sampler::new(&model, &properties, clock.unit);
+        let analysis = analyse(&model, &options, &properties);
+        let [sliced, unsliced] = [true, false].map(|faint| analysis.rewrite(&sampler, faint));
+        let relevance = analysis.into_relevance();
+        let offers = offers(&model, &options, &relevance, &sampler);
+        let gaps = if options.timers == Timers::Any {
+            clock::untimed_gaps(&sliced, &properties)
+        } else {
+            Vec::new()
+        };
+        Ok(Self { model: sliced, unsliced, options, properties, relevance, offers, sets, clock, gaps })
+    }
+
+    /// Makes room for what a search lacked, after which the search starts again.
+    /// Returns false, and changes nothing, once the limit of refinement is reached.
+    pub fn refine(&mut self, shortfall: Shortfall) -> bool {
+        match shortfall {
+            Shortfall::Unit(duration) => self.clock.divide(duration),
+            Shortfall::Horizon(gap) => self.clock.extend(gap),
+            Shortfall::Slots(process) => {
+                let set = &mut self.sets[process.index()];
+                let more = (set.slots * 2).min(set.capacity);
+                std::mem::replace(&mut set.slots, more) < more
+            }
+        }
+    }
+
+    /// Whether [`Self::refine`] would succeed.
+    pub fn can_refine(&self, shortfall: Shortfall) -> bool {
+        let mut clock = self.clock;
+        match shortfall {
+            Shortfall::Unit(duration) => clock.divide(duration),
+            Shortfall::Horizon(gap) => clock.extend(gap),
+            Shortfall::Slots(process) => self.sets[process.index()].slots < self.sets[process.index()].capacity,
+        }
+    }
+
+    /// Whether an instance of `process` may wait in `state` for ever.
+    pub fn is_end_state(&self, process: ProcessId, state: &State) -> bool {
+        self.options.end_states.iter().any(|(owner, name)| *owner == process && state.is_named(name))
+    }
+
+    /// Whether a property reads NOW, so that it must see every instant.
+    pub fn properties_read_now(&self) -> bool {
+        self.properties.expressions().any(Expr::reads_now)
+    }
+}
+
+impl Properties {
+    /// The expressions of the atoms.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.atoms.iter().filter_map(|atom| if let Atom::Holds(expr) = atom { Some(expr) } else { None })
+    }
+}
+
+fn instance_sets(
+    model: &Model,
+    options: &Options,
+    properties: &Properties,
+) -> Result<Vec<InstanceSet>, TooLarge> {
+    let mut created = vec![false; model.processes.len()];
+    for node in model.bodies().flat_map(|body| &body.nodes) {
+        if let Action::Create { process, .. } = node.action {
+            created[process.index()] = true;
+        }
+    }
+    let in_states = properties.atoms.iter().filter_map(|atom| match atom {
+        Atom::InState { process, instance, .. } => Some((*process, (*instance)?)),
+        _ => None,
+    });
+    let observed = properties.expressions().flat_map(Expr::walk).filter_map(|expr| match expr.kind {
+        ExprKind::Observe(process, instance, _) => Some((process, instance)),
+        _ => None,
+    });
+    let named: Vec<_> = in_states.chain(observed).collect();
+    let sets = ProcessId::each(&model.processes).map(|(id, process)| {
+        let (initial, created) = (process.initial, created[id.index()]);
+        if initial > MAX_INSTANCES {
+            let message =
+                format!("{} starts with {initial} instances; the limit is {MAX_INSTANCES}", process.name);
+            return Err(TooLarge { place: process.place, message });
+        }
+        if !created {
+            return Ok(InstanceSet { capacity: initial, slots: initial, created, numbered: 0 });
+        }
+        let capacity = process.maximum.unwrap_or(options.instances).clamp(initial, MAX_INSTANCES);
+        let numbered = named.iter().filter(|it| it.0 == id).map(|it| it.1).max().unwrap_or(0);
+        Ok(InstanceSet { capacity, slots: capacity.min(FIRST_SLOTS.max(initial)), created, numbered })
+    });
+    sets.collect()
+}
+
+fn offers(model: &Model, options: &Options, relevance: &Relevance, sampler: &Sampler) -> Vec<Option<Offer>> {
+    let mut offers = vec![None; model.signals.len()];
+    if options.environment == Environment::None {
+        return offers;
+    }
+    for &id in model.processes.iter().flat_map(|process| &process.from_environment) {
+        offers[id.index()].get_or_insert_with(|| offer(model, options, relevance, sampler, id));
+    }
+    offers
+}
+
+fn offer(model: &Model, options: &Options, relevance: &Relevance, sampler: &Sampler, id: SignalId) -> Offer {
+    if let Some(arguments) = options.offered.get(&id) {
+        return Offer { arguments: arguments.clone(), sampled: false };
+    }
+    let keeps = relevance.signals[id.index()].parameters.iter();
+    let keeps = keeps.map(|keep| if options.observe == Observe::Findings { keep } else { &Keep::All });
+    let parameters: Vec<_> = model.signals[id].parameters.iter().copied().zip(keeps).collect();
+    sampler.tuples(&parameters, MAX_OFFERED_VALUES)
+}
