@@ -1,0 +1,128 @@
+//! The truth of a property's atoms, and what is wrong with a state in which nothing can happen.
+
+use if_ir::{Atom, AtomId, Comparison, ExprKind, FindingKind, Formula, Place, ProcessId, Value, compare};
+
+use super::Interpreter;
+use super::eval::Scope;
+use super::tape::{Halt, every_way};
+use crate::{Instance, Message, Note, State};
+
+impl Interpreter<'_> {
+    /// The `received` or the `sent` atoms that `message` makes true.
+    pub(crate) fn events(&self, message: &Message, received: bool) -> u64 {
+        let fits = |(wanted, value): (&Option<Value>, &Value)| {
+            wanted.as_ref().is_none_or(|wanted| compare(Comparison::Equal, value, wanted) == Ok(true))
+        };
+        let is_true = |atom: &Atom| match (atom, received) {
+            (Atom::Sent { signals, pattern }, false) | (Atom::Received { signals, pattern }, true) => {
+                signals.contains(&message.signal) && pattern.iter().zip(&message.arguments).all(fits)
+            }
+            _ => false,
+        };
+        AtomId::each(&self.system.properties.atoms)
+            .fold(0, |all, (id, atom)| all | u64::from(is_true(atom)) << id.0)
+    }
+
+    /// The live instance of `process` with this number in order of creation, from 1.
+    pub(crate) fn numbered<'s>(
+        &self,
+        state: &'s State,
+        process: ProcessId,
+        number: u32,
+    ) -> Option<&'s Instance> {
+        let mut instances = self.slots(process).map(|slot| state.instances[slot].as_ref());
+        if self.system.sets[process.index()].created {
+            instances.flatten().find(|instance| instance.number == number)
+        } else {
+            instances.nth(number.checked_sub(1)? as usize)?
+        }
+    }
+
+    /// The sets whose instances decide whether `atom` is true in a state.
+    pub(crate) fn subjects(atom: &Atom) -> Vec<(ProcessId, Option<u32>)> {
+        match atom {
+            Atom::InState { process, instance, .. } => vec![(*process, *instance)],
+            Atom::Holds(expr) => {
+                let observed = |expr: &if_ir::Expr| match expr.kind {
+                    ExprKind::Observe(process, number, _) => Some((process, Some(number))),
+                    _ => None,
+                };
+                expr.walk().filter_map(observed).collect()
+            }
+            Atom::Sent { .. } | Atom::Received { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether an atom is true in `state`, which a step with these `events` led to.
+    /// Its dynamic errors are reported at `place`.
+    pub fn atom(&self, id: AtomId, state: &State, events: u64, place: Place) -> Result<bool, Note> {
+        let atom = &self.system.properties.atoms[id];
+        let exists = |(process, number): &(ProcessId, Option<u32>)| {
+            number.is_none_or(|number| self.numbered(state, *process, number).is_some())
+        };
+        match atom {
+            Atom::Sent { .. } | Atom::Received { .. } => Ok(events >> id.0 & 1 == 1),
+            _ if !Self::subjects(atom).iter().all(exists) => Ok(false),
+            Atom::InState { process, instance, state: name } => {
+                let wanted = instance.and_then(|number| self.numbered(state, *process, number));
+                let mut all = self.slots(*process).filter_map(|slot| self.resting(state, slot));
+                Ok(all.any(|it| {
+                    wanted.is_none_or(|wanted| std::ptr::eq(wanted, it.instance))
+                        && it.table().is_some_and(|table| table.is_named(name))
+                }))
+            }
+            Atom::Holds(expr) => {
+                let mut ways =
+                    every_way(place, |tape| Scope::new(self, place, None, Some(state)).truth(expr, tape));
+                match (ways.pop().map(|way| way.result), ways.is_empty()) {
+                    (Some(Ok(truth)), true) => Ok(truth),
+                    (Some(Err(Halt::Cut(note))), _) => Err(*note),
+                    _ => Err(Note::new(
+                        FindingKind::Approximate,
+                        place,
+                        "the property has no single value".to_owned(),
+                    )),
+                }
+            }
+        }
+    }
+
+    /// The finding for a state without steps, unless every live instance may wait there for ever.
+    pub fn deadlock(&self, state: &State) -> Option<Note> {
+        let live = (0..self.slot_count()).filter_map(|slot| self.resting(state, slot));
+        let mut blocked: Vec<(Place, String)> = Vec::new();
+        for resting in live.filter(|it| {
+            !it.table().is_some_and(|table| self.system.is_end_state(self.owner(it.slot), table))
+        }) {
+            let process = self.process(resting.slot);
+            let entry = match resting.table() {
+                Some(table) => (table.place, format!("{} waits in {}", process.name, table.name)),
+                None => (process.place, format!("{} cannot finish a transition", process.name)),
+            };
+            if !blocked.contains(&entry) {
+                blocked.push(entry);
+            }
+        }
+        let place = blocked.first()?.0;
+        let all: Vec<String> = blocked.into_iter().map(|(_, text)| text).collect();
+        Some(Note::distinct(FindingKind::Deadlock, place, format!("no step is possible: {}", all.join(", "))))
+    }
+}
+
+/// The truth of a formula without temporal operators. No more atoms are evaluated than are needed.
+pub fn evaluate<E>(formula: &Formula, atom: &mut impl FnMut(AtomId) -> Result<bool, E>) -> Result<bool, E> {
+    Ok(match formula {
+        Formula::Constant(truth) => *truth,
+        Formula::Atom(id) => atom(*id)?,
+        Formula::Not(a) => !evaluate(a, atom)?,
+        Formula::And(a, b) => evaluate(a, atom)? && evaluate(b, atom)?,
+        Formula::Or(a, b) => evaluate(a, atom)? || evaluate(b, atom)?,
+        Formula::Implies(a, b) => !evaluate(a, atom)? || evaluate(b, atom)?,
+        // On a run that stays in one state for ever, each of these comes to its last operand.
+        Formula::Next(a)
+        | Formula::Always(a)
+        | Formula::Eventually(a)
+        | Formula::Until(_, a)
+        | Formula::Release(_, a) => evaluate(a, atom)?,
+    })
+}

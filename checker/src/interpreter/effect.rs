@@ -1,0 +1,239 @@
+//! What a step does outside its instance, and how that is carried out.
+
+use if_ir::{ChannelId, FindingKind, Observe, OnFull, Pid, Place, Receiver, RouteId, SignalKind, Value};
+
+use super::Interpreter;
+use super::tape::{Halt, Tape};
+use crate::state::Scalars;
+use crate::step::{Destination, Happening};
+use crate::{Instance, Label, Message, Note, Slot, State};
+
+/// A change outside the instance that moves. Effects take place in order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Effect {
+    /// A signal goes to any one of `destinations` that is alive.
+    Send {
+        place: Place,
+        message: Message,
+        to: Option<Pid>,
+        destinations: Vec<Destination>,
+    },
+    /// A timer's signal is taken out of the instance's own port.
+    Withdraw(Message),
+    Create(Slot, Instance),
+}
+
+impl Effect {
+    pub fn creates(&self, slot: Slot) -> Option<&Instance> {
+        match self {
+            Self::Create(own, instance) if *own == slot => Some(instance),
+            _ => None,
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    /// Where an output over `routes` may go, before it is known who is alive.
+    pub(crate) fn destinations(&self, routes: &[RouteId], to: Option<Pid>) -> Vec<Destination> {
+        let mut all = Vec::new();
+        for &id in routes {
+            let ends = self.route_ends(id, to);
+            match self.model.routes[id].channels.first() {
+                Some(first) if !ends.is_empty() => all.push(Destination::Channel(*first, id)),
+                _ => all.extend(ends),
+            }
+        }
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    fn route_ends(&self, route: RouteId, to: Option<Pid>) -> Vec<Destination> {
+        let mut ends = Vec::new();
+        for receiver in &self.model.routes[route].receivers {
+            match receiver {
+                Receiver::Environment if to.is_none_or(|pid| pid == Pid::Environment) => {
+                    ends.push(Destination::Environment);
+                }
+                Receiver::Environment => {}
+                Receiver::Process(process) => {
+                    let slots =
+                        self.slots(*process).filter(|&slot| to.is_none_or(|pid| pid == self.pid(slot)));
+                    ends.extend(slots.map(Destination::Port));
+                }
+            }
+        }
+        ends
+    }
+
+    /// What `channel` does with its oldest signal.
+    pub(crate) fn onward(&self, channel: ChannelId, oldest: &Message) -> Effect {
+        let (route, to) = oldest.transit.unwrap_or_default();
+        let mut later = self.model.routes[route].channels.iter().skip_while(|id| **id != channel).skip(1);
+        let destinations = match later.next() {
+            Some(next) => vec![Destination::Channel(*next, route)],
+            None => self.route_ends(route, to),
+        };
+        let message = Message { transit: None, ..oldest.clone() };
+        Effect::Send { place: self.model.channels[channel].place, message, to, destinations }
+    }
+
+    /// The index of a destination's queue; `None` for the environment.
+    pub(crate) fn queue(&self, destination: Destination) -> Option<usize> {
+        match destination {
+            Destination::Environment => None,
+            Destination::Port(slot) => Some(slot),
+            Destination::Channel(channel, _) => Some(self.slot_count() + channel.index()),
+        }
+    }
+
+    /// `message` as it waits at `destination`.
+    pub(crate) fn as_queued(&self, message: &Message, to: Option<Pid>, destination: Destination) -> Message {
+        let transit = if let Destination::Channel(_, route) = destination { Some((route, to)) } else { None };
+        if self.shows {
+            return Message { transit, ..message.clone() };
+        }
+        let keep = &self.system.relevance.signals[message.signal.index()];
+        let arguments =
+            keep.parameters.iter().zip(&message.arguments).map(|(keep, value)| keep.apply(value)).collect();
+        let sender =
+            if keep.sender || message.sender == Pid::Environment { message.sender } else { Pid::Null };
+        Message { signal: message.signal, arguments, sender, transit }
+    }
+
+    /// The finding for a signal that nobody can get.
+    pub(crate) fn no_receiver(&self, place: Place, message: &Message, to: Option<Pid>) -> Note {
+        let why = match to {
+            None => "no instance that could get it is alive",
+            Some(Pid::Null) => "it is addressed to Null",
+            Some(_) => "the instance that it is addressed to has stopped, or no path leads there",
+        };
+        let signal = &self.model.signals[message.signal].name;
+        Note::distinct(FindingKind::NoReceiver, place, format!("{signal} reaches nobody: {why}"))
+    }
+
+    /// The finding for a signal that finds `destination` full.
+    pub(crate) fn overflow(&self, place: Place, message: &Message, destination: Destination) -> Note {
+        let queue = match destination {
+            Destination::Port(slot) => format!("the port of {}", self.process(slot).name),
+            Destination::Channel(channel, _) => format!("the channel {}", self.model.channels[channel].name),
+            Destination::Environment => "the environment".to_owned(),
+        };
+        let (signal, bound) = (&self.model.signals[message.signal].name, self.system.options.queue);
+        let (kind, fate) = match self.system.options.on_full {
+            OnFull::Lose => (FindingKind::Overflow, "is lost at"),
+            _ => (FindingKind::QueueBound, "does not fit into"),
+        };
+        Note::distinct(kind, place, format!("{signal} {fate} {queue}, which is full with {bound}"))
+    }
+
+    /// Carries out an effect of a step of the instance in `own`, if any.
+    pub(crate) fn carry_out(
+        &self,
+        state: &mut State,
+        own: Option<Slot>,
+        effect: &Effect,
+        tape: &mut Tape,
+    ) -> Result<(), Halt> {
+        match effect {
+            Effect::Send { place, message, to, destinations } => {
+                let is_alive = |it: &Destination| !matches!(it, Destination::Port(slot) if state.instances[*slot].is_none());
+                match tape.pick_from(destinations.iter().copied().filter(is_alive).collect()) {
+                    Some(destination) => {
+                        return self.deliver(state, (*place, message, *to), destination, tape);
+                    }
+                    None => tape.log.note(self.no_receiver(*place, message, *to)),
+                }
+                tape.record(*place, || Happening::Arrival(None, false));
+            }
+            Effect::Withdraw(timer) => {
+                own.into_iter().for_each(|slot| withdraw(&mut state.queues[slot], timer))
+            }
+            Effect::Create(slot, instance) => {
+                let process = self.owner(*slot).index();
+                let made = &mut state.globals.numbered[process];
+                let is_numbered = *made < self.system.sets[process].numbered;
+                *made += u32::from(is_numbered);
+                state.instances[*slot] =
+                    Some(Instance { number: if is_numbered { *made } else { 0 }, ..instance.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    fn deliver(
+        &self,
+        state: &mut State,
+        (place, message, to): (Place, &Message, Option<Pid>),
+        destination: Destination,
+        tape: &mut Tape,
+    ) -> Result<(), Halt> {
+        let queue = self.queue(destination);
+        let is_full =
+            queue.is_some_and(|queue| state.queues[queue].len() >= self.system.options.queue as usize);
+        tape.record(place, || Happening::Arrival(Some(destination), is_full));
+        let Some(queue) = queue else {
+            if self.system.options.observe != Observe::Findings {
+                tape.log.labels.push(Label::Output(message.signal, message.arguments.clone()));
+            }
+            return Ok(());
+        };
+        if !is_full {
+            state.queues[queue].push(self.as_queued(message, to, destination));
+            return Ok(());
+        }
+        let note = self.overflow(place, message, destination);
+        match self.system.options.on_full {
+            OnFull::Cut => return Err(note.into()),
+            OnFull::Block => return Err(Halt::Blocked),
+            OnFull::Lose => tape.log.note(note),
+        }
+        if self.model.signals[message.signal].kind == SignalKind::Timer
+            && let Some(owner) = &mut state.instances[queue]
+        {
+            owner.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
+        }
+        Ok(())
+    }
+
+    /// Empties the slot of an instance that has stopped.
+    ///
+    /// If the slot can be taken again, the instance's PId becomes a stale one. Stale PIds are then numbered
+    /// by their first occurrence, so that the numbers stay bounded.
+    pub(crate) fn retire(&self, state: &mut State, slot: Slot, tape: &mut Tape) {
+        state.instances[slot] = None;
+        state.queues[slot].clear();
+        if !self.system.sets[self.owner(slot).index()].created {
+            return;
+        }
+        let (own, mut stale) = (self.pid(slot), Vec::new());
+        state.replace_scalars(&mut |value| {
+            if let Value::Pid(pid) = value
+                && (*pid == own || matches!(pid, Pid::Stale(_)))
+                && !stale.contains(pid)
+            {
+                stale.push(*pid);
+            }
+            None
+        });
+        // A narrator knows stale PIds by their numbers, so there they keep them.
+        let unused = (0..).map(Pid::Stale).find(|pid| !stale.contains(pid)).unwrap_or(own);
+        tape.record(Place::default(), || Happening::Retire(unused));
+        state.replace_scalars(&mut |value| {
+            let Value::Pid(pid) = value else { return None };
+            let number = stale.iter().position(|other| other == pid)?;
+            let renamed =
+                if self.shows { (*pid == own).then_some(unused)? } else { Pid::Stale(number as u32) };
+            Some(Value::Pid(renamed))
+        });
+    }
+}
+
+/// Whether `message` is the signal of `timer`.
+pub(crate) fn is_of(message: &Message, timer: &crate::Timer) -> bool {
+    message.signal == timer.signal && message.arguments == timer.arguments
+}
+
+pub(crate) fn withdraw(port: &mut Vec<Message>, timer: &Message) {
+    port.retain(|message| !(message.signal == timer.signal && message.arguments == timer.arguments));
+}

@@ -1,0 +1,177 @@
+//! The plain interpreter, which defines what a step is.
+
+mod atoms;
+pub(crate) mod effect;
+mod eval;
+mod loops;
+pub(crate) mod select;
+pub(crate) mod steps;
+pub(crate) mod tape;
+pub(crate) mod time;
+pub(crate) mod transition;
+
+use std::ops::Range;
+
+pub use atoms::evaluate;
+use if_ir::{
+    Body, BodyId, ExternalId, FindingKind, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value,
+    VarId,
+};
+use select::Resting;
+pub use transition::MAX_CALL_DEPTH;
+
+use crate::{Frame, Globals, Instance, Position, Slot, State};
+
+/// The user's own implementation of operators and procedures that have no body.
+pub trait ExternalCode: Sync {
+    /// The result of a pure call, or with `output` the new value of that IN/OUT parameter.
+    /// A failure is a kind of finding, and the words that follow "the call f(1, 2)".
+    fn call(
+        &self,
+        id: ExternalId,
+        output: Option<u32>,
+        arguments: &[Value],
+    ) -> Result<Value, (FindingKind, String)>;
+}
+
+/// Runs a closed system.
+#[derive(Clone)]
+pub struct Interpreter<'a> {
+    pub(crate) system: &'a System,
+    pub(crate) model: &'a Model,
+    /// Whether it computes and keeps every value, to show a step that a search has found.
+    pub(crate) shows: bool,
+    external: Option<&'a dyn ExternalCode>,
+    /// The first slot of each set, and then the number of slots.
+    first_slots: Vec<Slot>,
+    owners: Vec<ProcessId>,
+    properties_read_now: bool,
+}
+
+impl<'a> Interpreter<'a> {
+    /// An interpreter whose states hold only what can matter.
+    pub fn new(system: &'a System, external: Option<&'a dyn ExternalCode>) -> Self {
+        let (mut first_slots, mut owners) = (vec![0], Vec::new());
+        for (process, set) in system.sets.iter().enumerate() {
+            owners.extend(std::iter::repeat_n(ProcessId::new(process), set.slots as usize));
+            first_slots.push(owners.len());
+        }
+        let properties_read_now = system.properties_read_now();
+        Self {
+            system,
+            model: &system.model,
+            shows: false,
+            external,
+            first_slots,
+            owners,
+            properties_read_now,
+        }
+    }
+
+    /// The twin that forgets nothing. It can only follow steps that this one has found.
+    pub(crate) fn showing(&self) -> Self {
+        Self { model: &self.system.unsliced, shows: true, ..self.clone() }
+    }
+
+    /// The system that it runs.
+    pub fn system(&self) -> &'a System {
+        self.system
+    }
+
+    /// The state before the first step.
+    pub fn initial(&self) -> State {
+        let mut instances = vec![None; self.slot_count()];
+        let mut numbered = Vec::new();
+        for ((id, process), set) in ProcessId::each(&self.model.processes).zip(&self.system.sets) {
+            for (number, slot) in (1..=process.initial).zip(self.slots(id)) {
+                let number = if number <= set.numbered { number } else { 0 };
+                instances[slot] = Some(Instance { number, ..self.spawn(slot, Vec::new(), Pid::Null) });
+            }
+            numbered.push(process.initial.min(set.numbered));
+        }
+        let queues = vec![Vec::new(); self.slot_count() + self.model.channels.len()];
+        State { instances, queues, globals: Globals { burst: 0, numbered } }
+    }
+
+    /// How many instances a state has room for.
+    pub fn slot_count(&self) -> usize {
+        self.owners.len()
+    }
+
+    /// The slots of a set.
+    pub fn slots(&self, process: ProcessId) -> Range<Slot> {
+        self.first_slots[process.index()]..self.first_slots[process.index() + 1]
+    }
+
+    /// The set that a slot belongs to.
+    pub fn owner(&self, slot: Slot) -> ProcessId {
+        self.owners[slot]
+    }
+
+    /// The definition of the instances in a slot.
+    pub fn process(&self, slot: Slot) -> &'a Process {
+        &self.model.processes[self.owner(slot)]
+    }
+
+    /// The SDL state in which the instance in `slot` waits.
+    pub fn waiting_in(&self, state: &State, slot: Slot) -> Option<&'a if_ir::State> {
+        let instance = state.instances[slot].as_ref()?;
+        let Position::Waiting(id) = instance.position else { return None };
+        Some(&self.process(slot).bodies[instance.body()].states[id])
+    }
+
+    pub(crate) fn pid(&self, slot: Slot) -> Pid {
+        let process = self.owner(slot);
+        Pid::Instance(process, (slot - self.first_slots[process.index()]) as u32)
+    }
+
+    pub(crate) fn counts_time(&self) -> bool {
+        self.system.options.timers == Timers::Discrete
+    }
+
+    pub(crate) fn resting<'s>(&'s self, state: &'s State, slot: Slot) -> Option<Resting<'s>> {
+        Some(Resting {
+            interpreter: self,
+            slot,
+            instance: state.instances[slot].as_ref()?,
+            world: Some(state),
+        })
+    }
+
+    fn spawn(&self, slot: Slot, arguments: Vec<Value>, parent: Pid) -> Instance {
+        let mut variables = initial_values(self.process(slot).main(), arguments);
+        variables[VarId::PARENT.index()] = Value::Pid(parent);
+        let frames =
+            vec![Frame { body: BodyId::MAIN, call: NodeId::default(), variables, references: Vec::new() }];
+        let mut instance = Instance { position: Position::Start, frames, timers: Vec::new(), number: 0 };
+        self.forget(slot, &mut instance);
+        instance
+    }
+
+    /// Clears what cannot matter where the instance now rests.
+    fn forget(&self, slot: Slot, instance: &mut Instance) {
+        let (relevance, process, body) = (&self.system.relevance, self.owner(slot), instance.body());
+        let live = match instance.position {
+            Position::Start => Some(relevance.at_start(process)),
+            Position::Waiting(state) => Some(relevance.in_state(process, body, state)),
+            Position::Paused(node) => relevance.before_output(process, body, node),
+        };
+        let Some(live) = live.filter(|_| !self.shows) else { return };
+        for frame in &mut instance.frames {
+            for (at, value) in
+                frame.variables.iter_mut().enumerate().filter(|(_, value)| **value != Value::Undefined)
+            {
+                *value = live.get(frame.body, VarId::new(at)).apply(value);
+            }
+        }
+    }
+}
+
+/// The variables of a new activation of `body`.
+fn initial_values(body: &Body, arguments: Vec<Value>) -> Vec<Value> {
+    let mut variables: Vec<Value> = body.variables.iter().map(|variable| variable.initial.clone()).collect();
+    for (parameter, argument) in body.parameters.iter().zip(arguments) {
+        variables[parameter.index()] = argument;
+    }
+    variables
+}

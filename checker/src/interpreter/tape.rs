@@ -1,0 +1,145 @@
+//! The choices that a step makes, and its record.
+//!
+//! The interpreter is written as if it were deterministic. To find every step it is run again and again,
+//! while the choices count up like an odometer.
+
+use if_ir::Place;
+
+use crate::step::Happening;
+use crate::{Log, Note};
+
+/// How many nodes all runs of one transition may pass together.
+pub(crate) const FUEL: u64 = 5_000_000;
+
+/// The most ways in which one phase of a step may go.
+pub(crate) const MAX_ALTERNATIVES: usize = 1 << 17;
+
+/// Why a run does not reach its end.
+#[derive(Clone, Debug)]
+pub(crate) enum Halt {
+    /// A dynamic error or a bound cuts the path.
+    Cut(Box<Note>),
+    /// The step cannot be taken now.
+    Blocked,
+    /// It reads other instances, which the caller did not supply.
+    NeedsWorld,
+}
+
+impl From<Note> for Halt {
+    fn from(note: Note) -> Self {
+        Self::Cut(Box::new(note))
+    }
+}
+
+pub(crate) struct Tape {
+    /// Each choice, and the number of its alternatives.
+    choices: Vec<(u32, u32)>,
+    cursor: usize,
+    pub log: Log,
+    pub fuel: u64,
+    pub journal: Option<Vec<(Place, Happening)>>,
+}
+
+impl Tape {
+    pub fn new() -> Self {
+        Self { choices: Vec::new(), cursor: 0, log: Log::default(), fuel: FUEL, journal: None }
+    }
+
+    /// A tape that makes these choices, and keeps a journal.
+    pub fn following(choices: &[u32]) -> Self {
+        Self {
+            choices: choices.iter().map(|&choice| (choice, 0)).collect(),
+            journal: Some(Vec::new()),
+            ..Self::new()
+        }
+    }
+
+    /// One of `count` alternatives.
+    pub fn pick(&mut self, count: usize) -> usize {
+        if count <= 1 {
+            return 0;
+        }
+        if self.is_past_script() {
+            self.choices.push((0, 0));
+        }
+        let (choice, alternatives) = &mut self.choices[self.cursor];
+        *alternatives = count as u32;
+        self.cursor += 1;
+        (*choice as usize).min(count - 1)
+    }
+
+    /// One of `alternatives`, if there are any.
+    pub fn pick_from<T>(&mut self, mut alternatives: Vec<T>) -> Option<T> {
+        (!alternatives.is_empty()).then(|| alternatives.swap_remove(self.pick(alternatives.len())))
+    }
+
+    /// How many choices this run has made.
+    pub fn position(&self) -> usize {
+        self.cursor
+    }
+
+    /// Whether this run has gone where no earlier one went.
+    pub fn is_past_script(&self) -> bool {
+        self.cursor >= self.choices.len()
+    }
+
+    pub fn choices(&self) -> Vec<u32> {
+        self.choices[..self.cursor].iter().map(|&(choice, _)| choice).collect()
+    }
+
+    /// Prepares the next run, if there is one.
+    pub fn advance(&mut self) -> bool {
+        self.choices.truncate(std::mem::take(&mut self.cursor));
+        while let Some((choice, alternatives)) = self.choices.pop() {
+            if choice + 1 < alternatives {
+                self.choices.push((choice + 1, alternatives));
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn record(&mut self, place: Place, happening: impl FnOnce() -> Happening) {
+        if let Some(journal) = &mut self.journal {
+            journal.push((place, happening()));
+        }
+    }
+}
+
+/// One way in which a phase of a step can go.
+#[derive(Clone, Debug)]
+pub(crate) struct Way<T> {
+    pub choices: Vec<u32>,
+    pub log: Log,
+    pub result: Result<T, Halt>,
+}
+
+impl<T> Way<T> {
+    /// Ends a run, and takes its record off the tape.
+    pub fn take(tape: &mut Tape, result: Result<T, Halt>) -> Self {
+        Self { choices: tape.choices(), log: std::mem::take(&mut tape.log), result }
+    }
+
+    /// Stands for the ways that are left out past [`MAX_ALTERNATIVES`].
+    pub fn too_many(place: Place) -> Self {
+        let message = format!("one step can go in more than {MAX_ALTERNATIVES} ways");
+        let result = Err(Note::new(if_ir::FindingKind::ValueBound, place, message).into());
+        Self { choices: Vec::new(), log: Log::default(), result }
+    }
+}
+
+/// Runs `phase` with every sequence of choices.
+pub(crate) fn every_way<T>(place: Place, mut phase: impl FnMut(&mut Tape) -> Result<T, Halt>) -> Vec<Way<T>> {
+    let (mut tape, mut ways) = (Tape::new(), Vec::new());
+    loop {
+        let result = phase(&mut tape);
+        ways.push(Way::take(&mut tape, result));
+        if !tape.advance() {
+            return ways;
+        }
+        if ways.len() >= MAX_ALTERNATIVES || tape.fuel == 0 {
+            ways.push(Way::too_many(place));
+            return ways;
+        }
+    }
+}

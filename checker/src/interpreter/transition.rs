@@ -1,0 +1,430 @@
+//! One transition of one instance. It changes only that instance, and lists its effects on the rest.
+
+use if_ir::{
+    Action, Argument, BodyId, Comparison, Expr, Fault, FindingKind, Key, NodeId, Observe, Pid, Place,
+    ProcessId, RouteId, Shortfall, SignalId, SignalKind, Target, Transition, Value, Var, VarId, compare,
+};
+
+use super::effect::{Effect, is_of};
+use super::eval::{Scope, resolve};
+use super::loops::{Loops, out_of_fuel};
+use super::select::{Resting, Trigger};
+use super::tape::{Halt, MAX_ALTERNATIVES, Tape, Way};
+use super::{Interpreter, initial_values};
+use crate::step::{Destination, Happening};
+use crate::{Frame, Instance, Message, Note, Position, Slot, State, Timer};
+
+/// How many procedures may be running in one instance.
+pub const MAX_CALL_DEPTH: usize = 1000;
+
+/// How a transition went.
+#[derive(Clone, Debug)]
+pub(crate) struct Reaction {
+    /// The instance afterwards.
+    pub instance: Instance,
+    pub effects: Vec<Effect>,
+    pub end: End,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum End {
+    Rests,
+    Stops,
+    /// Its effects come first, since one of them may block the step or cut it earlier.
+    Cut(Box<Note>),
+}
+
+impl Resting<'_> {
+    /// Every way in which the instance can react to `trigger`. It halts only with `NeedsWorld`, or past a limit.
+    pub fn reactions(&self, trigger: &Trigger) -> Vec<Way<Reaction>> {
+        let (mut tape, mut loops, mut ways) = (Tape::new(), Loops::default(), Vec::new());
+        let mut merged = crate::Log::default();
+        let is_complete = loop {
+            let result = self.react(trigger, &mut loops, &mut tape);
+            let has_merged = matches!(result, Err(Halt::Blocked));
+            loops.finish_run(!has_merged);
+            let way = Way::take(&mut tape, result);
+            if has_merged {
+                merged.append(&crate::Log { events: 0, ..way.log });
+            } else {
+                ways.push(way);
+            }
+            if !tape.advance() {
+                break true;
+            }
+            if tape.fuel == 0 || ways.len() >= MAX_ALTERNATIVES {
+                break false;
+            }
+        };
+        if !is_complete {
+            ways.push(Way::too_many(
+                self.table().map_or(self.interpreter.process(self.slot).place, |it| it.place),
+            ));
+        } else if let Some((choices, note)) = loops.trap() {
+            ways.push(Way { choices, log: crate::Log::default(), result: Err(note.into()) });
+        }
+        // A run that met an earlier one has no step of its own, but the branches that it passed are not dead.
+        ways.iter_mut().for_each(|way| way.log.append(&merged));
+        ways
+    }
+
+    /// The one reaction that follows the choices on `tape`.
+    pub fn reaction(&self, trigger: &Trigger, tape: &mut Tape) -> Result<Reaction, Halt> {
+        self.react(trigger, &mut Loops::default(), tape)
+    }
+
+    fn react(&self, trigger: &Trigger, loops: &mut Loops, tape: &mut Tape) -> Result<Reaction, Halt> {
+        let Self { interpreter, slot, world, .. } = *self;
+        let instance = self.instance.clone();
+        let mut run = Run { interpreter, slot, world, instance, effects: Vec::new(), has_sent: false };
+        let end = match run.begin(self.table(), trigger, tape).and_then(|entry| run.go(entry, loops, tape)) {
+            Ok(end) => end,
+            Err(Halt::Cut(note)) => End::Cut(note),
+            Err(other) => return Err(other),
+        };
+        let Run { mut instance, mut effects, .. } = run;
+        match &end {
+            End::Rests => interpreter.forget(slot, &mut instance),
+            // Whatever such a loop sends would fill some port first, and hide the real fault.
+            End::Cut(note) if note.kind == FindingKind::EndlessTransition => effects.clear(),
+            _ => {}
+        }
+        Ok(Reaction { instance, effects, end })
+    }
+}
+
+struct Run<'a> {
+    interpreter: &'a Interpreter<'a>,
+    slot: Slot,
+    world: Option<&'a State>,
+    instance: Instance,
+    effects: Vec<Effect>,
+    has_sent: bool,
+}
+
+enum Next {
+    Node(NodeId),
+    End(End),
+}
+
+impl<'a> Run<'a> {
+    fn scope(&self, place: Place) -> Scope<'_> {
+        Scope::new(self.interpreter, place, Some((self.slot, &self.instance)), self.world)
+            .after(&self.effects)
+    }
+
+    fn body(&self, id: BodyId) -> &'a if_ir::Body {
+        &self.interpreter.process(self.slot).bodies[id]
+    }
+
+    fn enter(&self, transition: &Transition, tape: &mut Tape) -> Next {
+        if let Some(part) = transition.part {
+            tape.log.reach((self.interpreter.owner(self.slot), part));
+        }
+        Next::Node(transition.entry)
+    }
+
+    fn set_pid(&mut self, var: VarId, pid: Pid) {
+        self.instance.frames[0].variables[var.index()] = Value::Pid(pid);
+    }
+
+    fn begin(
+        &mut self,
+        table: Option<&'a if_ir::State>,
+        trigger: &Trigger,
+        tape: &mut Tape,
+    ) -> Result<Next, Halt> {
+        let (transition, happening) = match (table, trigger, self.instance.position) {
+            (Some(table), Trigger::Signal(message), _) => return self.consume(table, message, tape),
+            (Some(table), Trigger::Continuous(at), _) => {
+                (&table.continuous[*at].transition, Happening::Continuous)
+            }
+            (Some(table), Trigger::Spontaneous(at), _) => {
+                (&table.spontaneous[*at].transition, Happening::Spontaneous)
+            }
+            (_, _, Position::Paused(node)) => {
+                tape.record(self.body(self.instance.body()).nodes[node].place, || Happening::Resume);
+                return Ok(Next::Node(node));
+            }
+            _ => (&self.body(BodyId::MAIN).start, Happening::Start),
+        };
+        if table.is_some() {
+            self.set_pid(VarId::SENDER, self.interpreter.pid(self.slot));
+        }
+        tape.record(transition.place, || happening);
+        Ok(self.enter(transition, tape))
+    }
+
+    fn consume(&mut self, table: &'a if_ir::State, message: &Message, tape: &mut Tape) -> Result<Next, Halt> {
+        self.set_pid(VarId::SENDER, message.sender);
+        self.instance.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
+        let Some(input) = table.input(message.signal) else {
+            tape.record(table.place, || Happening::Discard(message.clone()));
+            if message.sender != Pid::Environment {
+                let signal = &self.interpreter.model.signals[message.signal];
+                let what = if signal.kind == SignalKind::Timer { "the timer " } else { "" };
+                let (process, state) = (&self.interpreter.process(self.slot).name, &table.name);
+                let text = format!("{process} discards {what}{} in state {state}", signal.name);
+                tape.log.note(Note::distinct(FindingKind::Discard, table.place, text));
+            }
+            return Ok(Next::End(End::Rests));
+        };
+        let place = input.transition.place;
+        tape.record(place, || Happening::Input(message.clone()));
+        tape.log.events |= self.interpreter.events(message, true);
+        for (var, value) in input.variables.iter().zip(&message.arguments) {
+            var.map_or(Ok(()), |var| self.store(place, var, Vec::new(), value.clone(), tape))?;
+        }
+        Ok(self.enter(&input.transition, tape))
+    }
+
+    fn go(&mut self, mut next: Next, loops: &mut Loops, tape: &mut Tape) -> Result<End, Halt> {
+        let mut previous = None;
+        loop {
+            let at = match next {
+                Next::Node(at) => at,
+                Next::End(end) => return Ok(end),
+            };
+            let node = &self.body(self.instance.body()).nodes[at];
+            if tape.fuel == 0 {
+                return Err(out_of_fuel(node.place, self.is_endless(at)).into());
+            }
+            tape.fuel -= 1;
+            // Every cycle has a jump that does not go forward.
+            if previous.replace(at).is_some_and(|previous| at <= previous) && !self.interpreter.shows {
+                loops.pass((node.place, at), (&self.instance, &self.effects, self.has_sent), tape)?;
+            }
+            next = self.act(at, node.place, &node.action, tape)?;
+        }
+    }
+
+    fn is_endless(&self, at: NodeId) -> bool {
+        if_ir::flow::endless(&self.interpreter.process(self.slot).bodies)[self.instance.body().index()]
+            [at.index()]
+    }
+
+    fn act(&mut self, at: NodeId, place: Place, action: &'a Action, tape: &mut Tape) -> Result<Next, Halt> {
+        let scope = self.scope(place);
+        let next = match action {
+            Action::Join(next) => next,
+            Action::Assign { target, value, next } => {
+                let (path, value) = (scope.keys(target, tape)?, scope.value(value, tape)?);
+                self.store(place, target.var, path, value, tape).map(|()| next)?
+            }
+            Action::Evaluate { checks, next } => scope.values(checks, tape).map(|_| next)?,
+            Action::Assert { condition, message, next } => {
+                scope.assert(condition, message, tape).map(|()| next)?
+            }
+            Action::Output { .. } if self.has_sent => return Ok(self.rest(Position::Paused(at))),
+            Action::Output { signal, arguments, to, routes, next } => {
+                self.output(place, (*signal, arguments), (to.as_ref(), routes), tape).map(|()| next)?
+            }
+            Action::Set { time, timer, arguments, next } => {
+                self.set(place, time, *timer, arguments, tape).map(|()| next)?
+            }
+            Action::Reset { timer, arguments, next } => {
+                let message = self.message(*timer, scope.identity(arguments, tape)?);
+                tape.record(place, || Happening::Reset(message.clone()));
+                self.reset(&message);
+                next
+            }
+            Action::Create { process, arguments, next } => {
+                self.create(place, *process, arguments, tape).map(|()| next)?
+            }
+            Action::Call { procedure, arguments, .. } => {
+                return self.call(at, place, *procedure, arguments, tape);
+            }
+            Action::Return(value) => {
+                let value = value.as_ref().map(|value| scope.value(value, tape)).transpose()?;
+                return self.leave(place, value.unwrap_or_default(), tape);
+            }
+            Action::Decide { question, answers, otherwise } => {
+                return Ok(self.enter(scope.decide(question, answers, otherwise.as_ref(), tape)?, tape));
+            }
+            Action::Choose { branches, informal } => {
+                return Ok(self.enter(scope.choose(branches, *informal, tape), tape));
+            }
+            Action::NextState(state) => return Ok(self.rest(Position::Waiting(*state))),
+            Action::SameState => return Err(scope.fault(&Fault::IllTyped)),
+            Action::Stop => {
+                tape.record(place, || Happening::Stop);
+                return Ok(Next::End(End::Stops));
+            }
+        };
+        Ok(Next::Node(*next))
+    }
+
+    fn rest(&mut self, position: Position) -> Next {
+        self.instance.position = position;
+        Next::End(End::Rests)
+    }
+
+    fn store(
+        &mut self,
+        place: Place,
+        var: Var,
+        path: Vec<Key>,
+        value: Value,
+        tape: &mut Tape,
+    ) -> Result<(), Halt> {
+        let mut reference = resolve(&self.instance, var);
+        reference.path.extend(path);
+        let declared = &self.body(self.instance.frames[reference.frame].body).variables[reference.var];
+        let whole = &mut self.instance.frames[reference.frame].variables[reference.var.index()];
+        let scope = Scope::new(self.interpreter, place, None, None);
+        scope.store((&declared.name, declared.sort), whole, &reference.path, value, tape)
+    }
+
+    fn message(&self, signal: SignalId, arguments: Vec<Value>) -> Message {
+        Message { signal, arguments, sender: self.interpreter.pid(self.slot), transit: None }
+    }
+
+    fn output(
+        &mut self,
+        place: Place,
+        (signal, arguments): (SignalId, &[Expr]),
+        (to, routes): (Option<&Expr>, &[RouteId]),
+        tape: &mut Tape,
+    ) -> Result<(), Halt> {
+        let (scope, interpreter) = (self.scope(place), self.interpreter);
+        let message = self.message(signal, scope.values(arguments, tape)?);
+        let to = to.map(|to| scope.address(to, tape)).transpose()?;
+        let destinations = interpreter.destinations(routes, to);
+        tape.log.events |= interpreter.events(&message, false);
+        tape.record(place, || Happening::Send(message.clone()));
+        self.has_sent = interpreter.system.options.interleave;
+        // An output that nobody sees leaves no effect, so that a loop of them comes back to where it was.
+        let is_watched = tape.journal.is_some() || interpreter.system.options.observe != Observe::Findings;
+        if is_watched || destinations != [Destination::Environment] {
+            self.effects.push(Effect::Send { place, message, to, destinations });
+        }
+        Ok(())
+    }
+
+    fn set(
+        &mut self,
+        place: Place,
+        time: &Expr,
+        timer: SignalId,
+        arguments: &[Expr],
+        tape: &mut Tape,
+    ) -> Result<(), Halt> {
+        let scope = self.scope(place);
+        let time = scope.defined(time, tape)?;
+        let message = self.message(timer, scope.identity(arguments, tape)?);
+        let is_due =
+            compare(Comparison::LessOrEqual, &time, &Value::Time(0.into())).map_err(|it| scope.fault(&it))?;
+        let wait = if let (Value::Time(wait), false) = (&time, is_due) { *wait } else { 0.into() };
+        tape.record(place, || Happening::Set(message.clone(), wait));
+        self.reset(&message);
+        let remaining = (!is_due).then(|| if self.interpreter.counts_time() { wait } else { 0.into() });
+        self.instance.timers.push(Timer { signal: timer, arguments: message.arguments.clone(), remaining });
+        self.instance.timers.sort_unstable();
+        if is_due {
+            tape.record(place, || Happening::Expire(message.clone()));
+            self.effects.push(Effect::Send {
+                place,
+                message,
+                to: None,
+                destinations: vec![Destination::Port(self.slot)],
+            });
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self, message: &Message) {
+        if let Some(at) = self.instance.timers.iter().position(|timer| is_of(message, timer))
+            && self.instance.timers.remove(at).remaining.is_none()
+        {
+            self.effects.push(Effect::Withdraw(message.clone()));
+        }
+    }
+
+    fn create(
+        &mut self,
+        place: Place,
+        id: ProcessId,
+        arguments: &[Expr],
+        tape: &mut Tape,
+    ) -> Result<(), Halt> {
+        let (interpreter, world) = (self.interpreter, self.world.ok_or(Halt::NeedsWorld)?);
+        let arguments = self.scope(place).values(arguments, tape)?;
+        let is_free = |slot: &Slot| {
+            world.instances[*slot].is_none() && self.effects.iter().all(|it| it.creates(*slot).is_none())
+        };
+        let slot = interpreter.slots(id).find(is_free);
+        let (process, set) = (&interpreter.model.processes[id], interpreter.system.sets[id.index()]);
+        match slot {
+            Some(slot) => {
+                let child = interpreter.spawn(slot, arguments, interpreter.pid(self.slot));
+                self.effects.push(Effect::Create(slot, child));
+            }
+            None if process.maximum == Some(set.slots) => {}
+            None => {
+                let message = format!("{} would have more than {} instances", process.name, set.slots);
+                let shortfall = Some(Shortfall::Slots(id));
+                return Err(
+                    Note { shortfall, ..Note::new(FindingKind::InstanceBound, place, message) }.into()
+                );
+            }
+        }
+        tape.record(place, || Happening::Create(id, slot));
+        self.set_pid(VarId::OFFSPRING, slot.map_or(Pid::Null, |slot| interpreter.pid(slot)));
+        Ok(())
+    }
+
+    fn call(
+        &mut self,
+        call: NodeId,
+        place: Place,
+        procedure: BodyId,
+        arguments: &[Argument],
+        tape: &mut Tape,
+    ) -> Result<Next, Halt> {
+        let (scope, callee) = (self.scope(place), self.body(procedure));
+        if self.instance.frames.len() > MAX_CALL_DEPTH {
+            let message = format!("procedures call each other more than {MAX_CALL_DEPTH} deep");
+            let too_deep = Note::new(FindingKind::ValueBound, place, message);
+            return Err(if self.is_endless(call) { super::loops::endless(place) } else { too_deep }.into());
+        }
+        let (mut values, mut references) = (Vec::new(), Vec::new());
+        for (argument, parameter) in arguments.iter().zip(&callee.parameters) {
+            values.push(match argument {
+                Argument::Value(value) => scope.value(value, tape)?,
+                Argument::Reference(target) => {
+                    references.push((*parameter, self.reference(place, target, tape)?));
+                    Value::Undefined
+                }
+            });
+        }
+        self.instance.frames.push(Frame {
+            body: procedure,
+            call,
+            variables: initial_values(callee, values),
+            references,
+        });
+        Ok(self.enter(&callee.start, tape))
+    }
+
+    /// A bad index is an error at the call, whether or not the procedure uses the parameter.
+    fn reference(&self, place: Place, target: &Target, tape: &mut Tape) -> Result<crate::Reference, Halt> {
+        let (scope, sorts) = (self.scope(place), &self.interpreter.model.sorts);
+        let keys = scope.keys(target, tape)?;
+        let sort = self.interpreter.process(self.slot).variable(self.instance.body(), target.var).sort;
+        let checked = keys.iter().try_fold(sort, |sort, key| Ok(sorts.part(sort, &Value::Undefined, key)?.0));
+        checked.map_err(|fault| scope.fault(&fault))?;
+        let mut reference = resolve(&self.instance, target.var);
+        reference.path.extend(keys);
+        Ok(reference)
+    }
+
+    fn leave(&mut self, place: Place, value: Value, tape: &mut Tape) -> Result<Next, Halt> {
+        let call =
+            self.instance.frames.pop().map(|frame| &self.body(self.instance.body()).nodes[frame.call].action);
+        let Some(Action::Call { result, next, .. }) = call else {
+            return Err(self.scope(place).fault(&Fault::IllTyped));
+        };
+        result.map_or(Ok(()), |var| self.store(place, var, Vec::new(), value, tape))?;
+        Ok(Next::Node(*next))
+    }
+}

@@ -1,0 +1,148 @@
+//! A state of the whole system, as the interpreter sees it.
+
+use if_ir::{BodyId, Key, NodeId, Pid, Rational, RouteId, SignalId, StateId, Value, VarId};
+use serde::{Deserialize, Serialize};
+
+/// The position of an instance in a state. The slots of one set are adjacent.
+pub type Slot = usize;
+
+/// A state between two steps.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct State {
+    /// The instance in each slot.
+    pub instances: Vec<Option<Instance>>,
+    /// The port of each slot, then the FIFO of each channel. The oldest signal comes first.
+    pub queues: Vec<Vec<Message>>,
+    /// What belongs to no instance.
+    pub globals: Globals,
+}
+
+/// The part of a state that belongs to no instance or channel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Globals {
+    /// How many signals the environment has sent since the last quiet state.
+    pub burst: u32,
+    /// For each set, how many of its numbered instances have been made.
+    pub numbered: Vec<u32>,
+}
+
+/// An instance without its port.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Instance {
+    /// Where it rests, in the body of its last frame.
+    pub position: Position,
+    /// The process's own frame, then one for each procedure that is running.
+    pub frames: Vec<Frame>,
+    /// Its active timers, ascending.
+    pub timers: Vec<Timer>,
+    /// Its number in order of creation if a property names that, else 0.
+    pub number: u32,
+}
+
+/// Where an instance rests between steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Position {
+    /// Before its start transition.
+    Start,
+    /// In a state.
+    Waiting(StateId),
+    /// Before an output, in the middle of a transition.
+    Paused(NodeId),
+}
+
+/// One activation of a body.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    /// The body.
+    pub body: BodyId,
+    /// The call that made it, in the frame before.
+    pub call: NodeId,
+    /// The value of each variable. Those of IN/OUT parameters are unused.
+    pub variables: Vec<Value>,
+    /// What each IN/OUT parameter stands for.
+    pub references: Vec<(VarId, Reference)>,
+}
+
+/// A variable of some frame, or a part of one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Reference {
+    /// The frame, counted from the process's own.
+    pub frame: usize,
+    /// The variable, which is no IN/OUT parameter.
+    pub var: VarId,
+    /// The way to the part.
+    pub path: Vec<Key>,
+}
+
+/// An active timer.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Timer {
+    /// Its signal.
+    pub signal: SignalId,
+    /// Its arguments, which tell it from others of that name.
+    pub arguments: Vec<Value>,
+    /// The time until it is due; `None` once its signal is in the port.
+    pub remaining: Option<Rational>,
+}
+
+/// A signal in a port or channel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Message {
+    /// The signal.
+    pub signal: SignalId,
+    /// The values that it carries.
+    pub arguments: Vec<Value>,
+    /// The sender; Null where that cannot matter, unless it is the environment.
+    pub sender: Pid,
+    /// While in a channel: its route, and the PId that it is addressed to.
+    pub transit: Option<(RouteId, Option<Pid>)>,
+}
+
+/// A part of a state whose scalars change when time passes or an instance stops.
+pub(crate) trait Scalars {
+    /// Replaces each scalar for which `replace` gives another, in a fixed order.
+    fn replace_scalars(&mut self, replace: &mut impl FnMut(&Value) -> Option<Value>);
+}
+
+impl Instance {
+    /// The running body.
+    pub fn body(&self) -> BodyId {
+        self.frames.last().map_or(BodyId::MAIN, |frame| frame.body)
+    }
+}
+
+impl Scalars for Instance {
+    fn replace_scalars(&mut self, replace: &mut impl FnMut(&Value) -> Option<Value>) {
+        for frame in &mut self.frames {
+            let keys = frame.references.iter_mut().flat_map(|(_, reference)| &mut reference.path);
+            let indices = keys.filter_map(|key| if let Key::Index(index) = key { Some(index) } else { None });
+            frame.variables.iter_mut().chain(indices).for_each(|value| value.replace_scalars(replace));
+        }
+        self.timers
+            .iter_mut()
+            .flat_map(|timer| &mut timer.arguments)
+            .for_each(|value| value.replace_scalars(replace));
+        self.timers.sort_unstable();
+    }
+}
+
+impl Scalars for Vec<Message> {
+    fn replace_scalars(&mut self, replace: &mut impl FnMut(&Value) -> Option<Value>) {
+        for message in self {
+            message.arguments.iter_mut().for_each(|value| value.replace_scalars(replace));
+            let address = message.transit.as_mut().and_then(|(_, to)| to.as_mut());
+            for pid in [&mut message.sender].into_iter().chain(address) {
+                if let Some(Value::Pid(other)) = replace(&Value::Pid(*pid)) {
+                    *pid = other;
+                }
+            }
+        }
+    }
+}
+
+impl Scalars for State {
+    fn replace_scalars(&mut self, replace: &mut impl FnMut(&Value) -> Option<Value>) {
+        self.instances.iter_mut().flatten().for_each(|instance| instance.replace_scalars(replace));
+        self.queues.iter_mut().for_each(|queue| queue.replace_scalars(replace));
+    }
+}

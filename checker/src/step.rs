@@ -1,0 +1,157 @@
+//! Steps, and what is noticed while one is taken.
+
+use if_ir::{
+    ChannelId, ExternalId, FindingKind, PartId, Pid, Place, ProcessId, Rational, Shortfall, SignalId, SortId,
+    Value,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{Message, Slot, State};
+
+/// Who takes a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Actor {
+    /// An instance starts, consumes or discards a signal, takes a continuous signal, or goes on after a pause.
+    Instance(Slot),
+    /// An instance takes a spontaneous transition.
+    Spontaneous(Slot),
+    /// A timer of this name enters its owner's port.
+    Timer(Slot, SignalId),
+    /// A channel passes on its oldest signal.
+    Channel(ChannelId),
+    /// The environment sends this signal to an instance.
+    Environment(Slot, SignalId),
+    /// Time passes.
+    Time,
+}
+
+/// Tells a step from all others of its state.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StepId {
+    /// Who takes it.
+    pub actor: Actor,
+    /// Which alternative it takes wherever there are several.
+    pub choices: Vec<u32>,
+}
+
+/// A step that is possible in some state.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// Which one.
+    pub id: StepId,
+    /// Whether the system counts as quiet although this step is possible.
+    pub optional: bool,
+    /// Where it leads; `None` where a dynamic error or a bound cuts the path. That is then the log's last note.
+    pub target: Option<State>,
+    /// What was noticed.
+    pub log: Log,
+}
+
+/// What is noticed while a step is taken.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Log {
+    /// The findings.
+    pub notes: Vec<Note>,
+    /// The transitions and branches that it reached.
+    pub parts: Vec<(ProcessId, PartId)>,
+    /// The `sent` and `received` atoms that it makes true, a bit for each.
+    pub events: u64,
+    /// What the environment sees of it, where labels are observed.
+    pub labels: Vec<Label>,
+}
+
+/// A finding, before it has a trace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Note {
+    /// Its kind.
+    pub kind: FindingKind,
+    /// Where in the source.
+    pub place: Place,
+    /// Tells it from other findings of the same kind and place.
+    pub subject: String,
+    /// A sentence for the user.
+    pub message: String,
+    /// What would lift this bound without the user's help.
+    pub shortfall: Option<Shortfall>,
+}
+
+impl Note {
+    /// A note that is the only one of its kind at its place.
+    pub fn new(kind: FindingKind, place: Place, message: String) -> Self {
+        Self { kind, place, subject: String::new(), message, shortfall: None }
+    }
+
+    /// A note that its message tells from others of its kind and place.
+    pub fn distinct(kind: FindingKind, place: Place, message: String) -> Self {
+        Self { subject: message.clone(), ..Self::new(kind, place, message) }
+    }
+}
+
+impl Log {
+    pub(crate) fn note(&mut self, note: Note) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub(crate) fn reach(&mut self, part: (ProcessId, PartId)) {
+        if !self.parts.contains(&part) {
+            self.parts.push(part);
+        }
+    }
+
+    /// Adds what a later phase of the same step noticed.
+    pub(crate) fn append(&mut self, later: &Self) {
+        later.notes.iter().for_each(|note| self.note(note.clone()));
+        later.parts.iter().for_each(|part| self.reach(*part));
+        self.events |= later.events;
+        self.labels.extend_from_slice(&later.labels);
+    }
+}
+
+/// What the environment can see.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Label {
+    /// It sends a signal.
+    Input(SignalId, Vec<Value>),
+    /// It gets a signal.
+    Output(SignalId, Vec<Value>),
+    /// Time passes.
+    Tick(Rational),
+}
+
+/// Where a signal goes next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Destination {
+    Environment,
+    Port(Slot),
+    Channel(ChannelId, if_ir::RouteId),
+}
+
+/// One thing that happens within a step. These are recorded only while a step is narrated.
+#[derive(Clone, Debug)]
+pub(crate) enum Happening {
+    Start,
+    Resume,
+    Continuous,
+    Spontaneous,
+    Input(Message),
+    Discard(Message),
+    /// A signal sets out. Its [`Self::Arrival`] is recorded later, in the same order.
+    Send(Message),
+    /// `None` where nobody can get the signal; with `true` where it is lost at a full port or channel.
+    Arrival(Option<Destination>, bool),
+    Set(Message, Rational),
+    Reset(Message),
+    Expire(Message),
+    Create(ProcessId, Option<Slot>),
+    Stop,
+    /// The PId of the instance that stopped is this one from now on.
+    Retire(Pid),
+    Branch {
+        informal: bool,
+    },
+    Pick(SortId, Value, Option<ExternalId>),
+    Tick(Rational),
+}
