@@ -1,12 +1,22 @@
 //! The explicit-state model checker of sdlv.
 //!
-//! The [`Interpreter`] defines a step.
+//! The [`Interpreter`] defines a step. [`check`] searches a closed system and gives a [`Report`];
+//! [`lts`] gives its labelled transition system; a [`Narrator`] tells a run in SDL's terms.
 
 mod interpreter;
+mod lts;
+mod report;
+mod search;
 mod state;
 mod step;
+mod store;
+mod trace;
 
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
+pub use lts::{Export, HIDDEN, Lts, lts};
+pub use report::{Finding, Growth, PropertyResult, Report, Stop, Verdict};
+pub use search::{Monitor, Progress, Search, calibrate, check};
 pub use state::{Frame, Globals, Instance, Message, Position, Reference, Slot, State, Timer};
 pub use step::{Actor, Label, Log, Note, Step, StepId};
+pub use trace::{Change, Event, EventKind, Narrator, Signal, Trace, TraceStep, narrate};

@@ -157,13 +157,25 @@ impl Interpreter<'_> {
     ) -> Result<State, Halt> {
         match actor {
             Actor::Instance(slot) | Actor::Spontaneous(slot) => {
-                let resting = self.resting(state, slot).ok_or(Halt::Blocked)?;
-                let (trigger, taken) = Self::choose_trigger(&resting, actor, &state.queues[slot], tape)?;
-                self.commit(state, slot, taken, &resting.reaction(&trigger, tape)?, tape)
+                let (taken, reaction) = self.react_as(state, actor, tape)?;
+                self.commit(state, slot, taken, &reaction, tape)
             }
             Actor::Time => Ok(self.tick(state, passed, tape)),
             _ => self.transport(state, actor, tape),
         }
+    }
+
+    /// The reaction of an instance that the choices on `tape` tell, and the position of the signal that it takes.
+    pub(crate) fn react_as(
+        &self,
+        state: &State,
+        actor: Actor,
+        tape: &mut Tape,
+    ) -> Result<(Option<usize>, Reaction), Halt> {
+        let (Actor::Instance(slot) | Actor::Spontaneous(slot)) = actor else { return Err(Halt::Blocked) };
+        let resting = self.resting(state, slot).ok_or(Halt::Blocked)?;
+        let (trigger, taken) = Self::choose_trigger(&resting, actor, &state.queues[slot], tape)?;
+        Ok((taken, resting.reaction(&trigger, tape)?))
     }
 
     /// The state after a reaction of the instance in `slot`, which took this signal from its port.

@@ -142,6 +142,13 @@ fn is_stored_time(sorts: &Sorts, expr: &Expr) -> bool {
     sorts[expr.sort].kind == SortKind::Time && !is_computed
 }
 
+/// Whether `expr` may give a Duration that the unit does not measure, or an age beyond the horizon.
+pub(super) fn may_fall_short(sorts: &Sorts, expr: &Expr) -> bool {
+    let is_scaled = matches!(expr.kind, ExprKind::Apply(Op::Multiply | Op::Divide) | ExprKind::External(..));
+    is_scaled && sorts[expr.sort].kind == SortKind::Duration
+        || expr.kind != ExprKind::Faint && is_stored_time(sorts, expr)
+}
+
 /// The places that depend on how much time has passed, which `--timers any` cannot tell.
 /// Only setting a timer relative to NOW keeps its meaning there.
 pub(super) fn untimed_gaps(sliced: &Model, properties: &Properties) -> Vec<Approximation> {

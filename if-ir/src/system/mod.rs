@@ -123,13 +123,23 @@ impl System {
         }
     }
 
+    /// Whether a search could meet a [`Shortfall`] at all.
+    pub fn may_fall_short(&self) -> bool {
+        let expressions = self.model.bodies().flat_map(|body| body.expressions()).map(|(_, expr)| expr);
+        let mut parts = expressions.chain(self.properties.expressions()).flat_map(Expr::walk);
+        parts.any(|part| clock::may_fall_short(&self.model.sorts, part))
+            || self.sets.iter().any(|set| set.slots < set.capacity)
+    }
+
     /// Whether [`Self::refine`] would succeed.
     pub fn can_refine(&self, shortfall: Shortfall) -> bool {
         let mut clock = self.clock;
         match shortfall {
             Shortfall::Unit(duration) => clock.divide(duration),
             Shortfall::Horizon(gap) => clock.extend(gap),
-            Shortfall::Slots(process) => self.sets[process.index()].slots < self.sets[process.index()].capacity,
+            Shortfall::Slots(process) => {
+                self.sets[process.index()].slots < self.sets[process.index()].capacity
+            }
         }
     }
 

@@ -1,0 +1,109 @@
+//! What a search concludes.
+
+use if_ir::{FindingKind, Place, Severity};
+use serde::{Deserialize, Serialize};
+
+use crate::Trace;
+
+/// The conclusion about a system or a property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// No error and no bound, and every reachable state was covered.
+    Pass,
+    /// An error was found.
+    Fail,
+    /// No error was found, but not everything was covered.
+    Inconclusive,
+}
+
+/// The result of a search.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// How many states were found.
+    pub states: u64,
+    /// How many steps between them were taken.
+    pub transitions: u64,
+    /// How many steps the farthest state is from the first.
+    pub depth: u64,
+    /// Whether every reachable state was covered, and no path was cut.
+    pub is_complete: bool,
+    /// Errors first, then bounds, then warnings; within each, shorter traces first.
+    pub findings: Vec<Finding>,
+    /// How many more deadlocks, in other SDL states, were found than are listed.
+    pub unlisted: usize,
+    /// The result for each property, in the order of [`if_ir::Properties::list`].
+    pub properties: Vec<PropertyResult>,
+    /// Why the search ended early, if it did.
+    pub stop: Option<Stop>,
+    /// After an early end: what has the most values, the likeliest cause first.
+    pub growth: Vec<Growth>,
+}
+
+/// Something that the user should know.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Its kind.
+    pub kind: FindingKind,
+    /// Its severity under the options.
+    pub severity: Severity,
+    /// A sentence for the user.
+    pub message: String,
+    /// Where in the source.
+    pub place: Option<Place>,
+    /// A shortest way to it.
+    pub trace: Trace,
+}
+
+/// The conclusion about one property.
+#[derive(Clone, Debug)]
+pub struct PropertyResult {
+    /// Its own verdict.
+    pub verdict: Verdict,
+    /// For a state that must be reachable, a shortest way there.
+    pub witness: Option<Trace>,
+}
+
+/// Why a search ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    /// It found more states than it may.
+    States,
+    /// Its time is up.
+    Time,
+    /// It needs more memory than it may have.
+    Memory,
+    /// The user asked.
+    Interrupted,
+}
+
+/// A variable, timer, port or channel that contributes many states.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Growth {
+    /// What it is, such as ``the variable `count` of sender``.
+    pub what: String,
+    /// Its declaration.
+    pub place: Place,
+    /// It has had at least this many different values.
+    pub values: u64,
+    /// Whether new values still appeared when the search ended.
+    pub is_growing: bool,
+}
+
+impl Report {
+    /// The conclusion about the whole system.
+    pub fn verdict(&self) -> Verdict {
+        match self.findings.iter().map(|finding| finding.severity).min() {
+            Some(Severity::Error) => Verdict::Fail,
+            Some(Severity::Bound) => Verdict::Inconclusive,
+            _ if self.is_complete => Verdict::Pass,
+            _ => Verdict::Inconclusive,
+        }
+    }
+
+    /// Restores the order of [`Self::findings`].
+    pub fn sort(&mut self) {
+        self.findings.sort_by_key(|it| (it.severity, it.trace.steps.len(), it.kind, it.place));
+    }
+}

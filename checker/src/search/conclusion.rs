@@ -1,0 +1,186 @@
+//! From what a search noticed to its report.
+
+use std::collections::BTreeSet;
+
+use if_ir::{
+    Action, BodyId, FindingKind, Model, NodeId, PartId, Process, ProcessId, PropertyKind, Severity,
+    Shortfall, Transition,
+};
+
+use super::Search;
+use super::harvest::{Explored, Harvest, Sighting, Spot, title};
+use crate::{Finding, Interpreter, Narrator, PropertyResult, Report, Step, Stop, Trace, Verdict};
+
+/// Deadlocks differ by the SDL states of all instances together, so there can be very many.
+const MAX_DEADLOCKS: usize = 20;
+
+/// The report, or else what must be refined before the search is repeated.
+/// `path` gives the steps to a state by its number, and then to its successor at some position.
+pub(super) fn conclude(
+    interpreter: &Interpreter,
+    search: &Search,
+    explored: Explored,
+    mut path: impl FnMut(u64, Option<u32>) -> Vec<Step>,
+) -> (Report, Vec<Shortfall>) {
+    let Explored { harvest, states, transitions, depth, is_exhausted, stop } = explored;
+    let system = interpreter.system();
+    let is_settled = !search.all && harvest.has_error(system) || stop.is_some_and(|it| it != Stop::States);
+    let refinable = |shortfall: &Shortfall| system.can_refine(*shortfall);
+    if !is_settled && harvest.shortfalls.iter().any(refinable) {
+        return (Report::default(), harvest.shortfalls.into_iter().collect());
+    }
+    let mut trace = |sighting: &Sighting| {
+        let then = if let Spot::Successor(position) = sighting.spot { Some(position) } else { None };
+        tell(interpreter, &path(sighting.origin.state, then), sighting)
+    };
+    let is_sampled = harvest.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
+    let is_complete = is_exhausted && !harvest.has_cut && !is_sampled && system.gaps.is_empty();
+    let mut report = Report { states, transitions, depth, is_complete, stop, ..Report::default() };
+    let (listed, unlisted) = listed(interpreter, &harvest, search.all);
+    report.unlisted = unlisted;
+    for sighting in listed {
+        let note = &sighting.note;
+        report.add(interpreter, note.kind, note.message.clone(), Some(note.place), trace(sighting));
+    }
+    for (at, property) in system.properties.list.iter().enumerate() {
+        let is_covered = is_complete && !harvest.troubled.contains(&at);
+        let (verdict, witness) = match (property.kind, harvest.decided.get(&at)) {
+            (PropertyKind::Invariant, Some(_)) => (Verdict::Fail, None),
+            (PropertyKind::Invariant, None) if is_covered => (Verdict::Pass, None),
+            (PropertyKind::Reachable, Some(sighting)) => (Verdict::Pass, Some(trace(sighting))),
+            (PropertyKind::Reachable, None) if is_covered => {
+                let message = format!("no run reaches {}", title(property));
+                report.add(
+                    interpreter,
+                    FindingKind::Unreachable,
+                    message,
+                    Some(property.place),
+                    Trace::default(),
+                );
+                (Verdict::Fail, None)
+            }
+            _ => (Verdict::Inconclusive, None),
+        };
+        report.properties.push(PropertyResult { verdict, witness });
+    }
+    for gap in &system.gaps {
+        report.add(
+            interpreter,
+            FindingKind::Approximate,
+            gap.description.clone(),
+            Some(gap.place),
+            Trace::default(),
+        );
+    }
+    if let Some(stop) = stop.filter(|_| search.all || !harvest.has_error(system)) {
+        report.add(interpreter, FindingKind::Limit, limit(stop, states), None, Trace::default());
+    }
+    for (process, part) in dead_parts(interpreter.model, &harvest).filter(|_| is_complete) {
+        let (process, part) = (&process.name, &process.parts[part]);
+        let message = format!("no run of {process} reaches {}", part.description);
+        report.add(interpreter, FindingKind::DeadCode, message, Some(part.place), Trace::default());
+    }
+    report.sort();
+    (report, Vec::new())
+}
+
+impl Report {
+    pub(crate) fn add(
+        &mut self,
+        interpreter: &Interpreter,
+        kind: FindingKind,
+        message: String,
+        place: Option<if_ir::Place>,
+        trace: Trace,
+    ) {
+        let severity = interpreter.system().options.severity(kind);
+        self.findings.push(Finding { kind, severity, message, place, trace });
+    }
+}
+
+fn limit(stop: Stop, states: u64) -> String {
+    let why = match stop {
+        Stop::States => "reached its limit of states",
+        Stop::Time => "ran out of time",
+        Stop::Memory => "ran out of memory",
+        Stop::Interrupted => "was interrupted",
+    };
+    format!("the search {why} after {states} states")
+}
+
+/// The sightings to report, and how many deadlocks are left out. Without `all`, one error of each kind is enough.
+fn listed<'a>(interpreter: &'a Interpreter, harvest: &'a Harvest, all: bool) -> (Vec<&'a Sighting>, usize) {
+    let system = interpreter.system();
+    let mut sightings: Vec<&Sighting> = harvest.findings(system).collect();
+    sightings.retain(|it| !it.note.shortfall.is_some_and(|shortfall| system.can_refine(shortfall)));
+    sightings.sort_by_key(|it| (it.length(), &it.note));
+    let (mut kinds, mut deadlocks) = (BTreeSet::new(), 0_usize);
+    sightings.retain(|it| {
+        let kind = it.note.kind;
+        let is_repeated = !kinds.insert(kind) && !all && kind != FindingKind::Invariant;
+        if is_repeated && system.options.severity(kind) == Severity::Error {
+            return false;
+        }
+        deadlocks += usize::from(kind == FindingKind::Deadlock);
+        kind != FindingKind::Deadlock || deadlocks <= MAX_DEADLOCKS
+    });
+    (sightings, deadlocks.saturating_sub(MAX_DEADLOCKS))
+}
+
+fn tell(interpreter: &Interpreter, path: &[Step], sighting: &Sighting) -> Trace {
+    let mut narrator = Narrator::new(interpreter);
+    let mut steps: Vec<_> = path.iter().map(|step| narrator.take(step)).collect();
+    if sighting.spot == Spot::Step {
+        let moves = interpreter.moves(narrator.state());
+        steps.extend(
+            moves.steps.iter().find(|it| it.log.notes.contains(&sighting.note)).map(|it| narrator.take(it)),
+        );
+    }
+    Trace { steps, loop_start: None }
+}
+
+/// The parts that no run reaches, without those that lie within another such part.
+fn dead_parts<'a>(model: &'a Model, harvest: &'a Harvest) -> impl Iterator<Item = (&'a Process, PartId)> {
+    ProcessId::each(&model.processes).flat_map(move |(id, process)| {
+        let is_dead = |part: &PartId| !harvest.parts.contains(&(id, *part));
+        let nested = nested_parts(process, &is_dead);
+        let parts = PartId::each(&process.parts).map(|(part, _)| part);
+        parts
+            .filter(|part| is_dead(part) && !nested.contains(part))
+            .map(|part| (process, part))
+            .collect::<Vec<_>>()
+    })
+}
+
+/// The branches whose decision lies only behind dead parts.
+fn nested_parts(process: &Process, is_dead: &impl Fn(&PartId) -> bool) -> BTreeSet<PartId> {
+    fn branches(action: &Action) -> Vec<&Transition> {
+        match action {
+            Action::Decide { answers, otherwise, .. } => {
+                answers.iter().map(|it| &it.transition).chain(otherwise).collect()
+            }
+            Action::Choose { branches, .. } => branches.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+    let entry = |it: &Transition| (!it.part.as_ref().is_some_and(is_dead)).then_some(it.entry);
+    let (mut all, mut offered) = (BTreeSet::new(), BTreeSet::new());
+    for (_, body) in BodyId::each(&process.bodies) {
+        all.extend(body.nodes.iter().flat_map(|node| branches(&node.action)).filter_map(|it| it.part));
+        let triggers = body.states.iter().flat_map(if_ir::State::triggers).map(|(_, transition)| transition);
+        let mut todo: Vec<NodeId> = triggers.chain([&body.start]).filter_map(entry).collect();
+        let mut seen = BTreeSet::new();
+        while let Some(node) = todo.pop() {
+            let action = &body.nodes[node].action;
+            match branches(action) {
+                _ if !seen.insert(node) => {}
+                none if none.is_empty() => todo.extend(action.successors()),
+                some => {
+                    offered.extend(some.iter().filter_map(|it| it.part));
+                    todo.extend(some.into_iter().filter_map(entry));
+                }
+            }
+        }
+    }
+    &all - &offered
+}

@@ -1,0 +1,159 @@
+//! What a search has noticed so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use if_ir::{
+    AtomId, FindingKind, PartId, Place, ProcessId, Property, PropertyKind, Severity, Shortfall, System,
+};
+
+use crate::{Log, Note, Stop, evaluate};
+
+/// A state by its number in the search, and its distance from the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Origin {
+    pub state: u64,
+    pub depth: u64,
+}
+
+/// Where, seen from a state, something was noticed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Spot {
+    /// In the state itself.
+    State,
+    /// In whichever of its steps has the note.
+    Step,
+    /// After its successor at this position.
+    Successor(u32),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Sighting {
+    pub note: Note,
+    pub origin: Origin,
+    pub spot: Spot,
+}
+
+impl Sighting {
+    /// The length of its trace.
+    pub fn length(&self) -> u64 {
+        self.origin.depth + u64::from(self.spot != Spot::State)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Harvest {
+    /// The nearest sighting of each finding.
+    pub sightings: BTreeMap<(FindingKind, Place, String), Sighting>,
+    /// For each property by position: the nearest state that violates an invariant, or that was to be reached.
+    pub decided: BTreeMap<usize, Sighting>,
+    /// The properties that could not be evaluated in some state.
+    pub troubled: BTreeSet<usize>,
+    pub parts: BTreeSet<(ProcessId, PartId)>,
+    pub shortfalls: BTreeSet<Shortfall>,
+    pub has_cut: bool,
+}
+
+/// Ties are broken by the words, so that the result does not depend on which thread came first.
+fn keep_nearest<K: Ord>(map: &mut BTreeMap<K, Sighting>, key: K, sighting: Sighting) {
+    if map.get(&key).is_none_or(|known| (sighting.length(), &sighting.note) < (known.length(), &known.note)) {
+        map.insert(key, sighting);
+    }
+}
+
+impl Harvest {
+    pub fn sight(&mut self, note: &Note, origin: Origin, spot: Spot) {
+        self.shortfalls.extend(note.shortfall);
+        let key = (note.kind, note.place, note.subject.clone());
+        keep_nearest(&mut self.sightings, key, Sighting { note: note.clone(), origin, spot });
+    }
+
+    pub fn log(&mut self, log: &Log, origin: Origin) {
+        log.notes.iter().for_each(|note| self.sight(note, origin, Spot::Step));
+        self.parts.extend(&log.parts);
+    }
+
+    /// Evaluates a property about single states.
+    pub fn judge(
+        &mut self,
+        (at, property): (usize, &Property),
+        (origin, spot): (Origin, Spot),
+        mut atom: impl FnMut(AtomId) -> Result<bool, Note>,
+    ) {
+        match evaluate(&property.formula, &mut atom) {
+            Ok(truth) if truth == (property.kind == PropertyKind::Invariant) => {}
+            Ok(_) => {
+                let length = origin.depth + u64::from(spot != Spot::State);
+                if self.decided.get(&at).is_none_or(|known| length < known.length()) {
+                    let message = format!("the invariant {} is violated", title(property));
+                    let note = Note::distinct(FindingKind::Invariant, property.place, message);
+                    self.decided.insert(at, Sighting { note, origin, spot });
+                }
+            }
+            Err(note) => {
+                self.troubled.insert(at);
+                self.sight(&note, origin, spot);
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.sightings.into_iter().for_each(|(key, it)| keep_nearest(&mut self.sightings, key, it));
+        other.decided.into_iter().for_each(|(at, it)| keep_nearest(&mut self.decided, at, it));
+        self.troubled.extend(other.troubled);
+        self.parts.extend(other.parts);
+        self.shortfalls.extend(other.shortfalls);
+        self.has_cut |= other.has_cut;
+    }
+
+    /// The sightings that are findings: all but those of states that were to be reached.
+    pub fn findings<'a>(&'a self, system: &'a System) -> impl Iterator<Item = &'a Sighting> {
+        let violated = self
+            .decided
+            .iter()
+            .filter(|(at, _)| system.properties.list[**at].kind == PropertyKind::Invariant);
+        self.sightings.values().chain(violated.map(|(_, sighting)| sighting))
+    }
+
+    /// Whether an error ends the search. A bound that a finer system may not meet is not yet one.
+    pub fn has_error(&self, system: &System) -> bool {
+        self.findings(system).any(|it| {
+            system.options.severity(it.note.kind) == Severity::Error
+                && !it.note.shortfall.is_some_and(|shortfall| system.can_refine(shortfall))
+        })
+    }
+
+    /// Whether the search should not go on to the next level.
+    pub fn is_enough(&self, system: &System, all: bool) -> bool {
+        !all && self.has_error(system)
+            || self.shortfalls.iter().any(|shortfall| system.can_refine(*shortfall))
+    }
+}
+
+/// A property as messages name it.
+pub(crate) fn title(property: &Property) -> String {
+    format!("`{}`", property.name.as_ref().unwrap_or(&property.text))
+}
+
+/// A property about single states, by position, and whether it speaks of the step that led there.
+pub(super) fn state_properties(system: &System) -> Vec<(usize, &Property, bool)> {
+    let is_event =
+        |atom: &if_ir::Atom| matches!(atom, if_ir::Atom::Sent { .. } | if_ir::Atom::Received { .. });
+    let events = AtomId::each(&system.properties.atoms)
+        .fold(0, |all, (id, atom)| all | u64::from(is_event(atom)) << id.0);
+    let all = system.properties.list.iter().enumerate();
+    all.filter(|(_, it)| matches!(it.kind, PropertyKind::Invariant | PropertyKind::Reachable))
+        .map(|(at, it)| (at, it, it.formula.atoms() & events != 0))
+        .collect()
+}
+
+/// The end of a search.
+#[derive(Default)]
+pub(super) struct Explored {
+    pub harvest: Harvest,
+    pub states: u64,
+    pub transitions: u64,
+    pub depth: u64,
+    /// Whether every state that was found was also expanded.
+    pub is_exhausted: bool,
+    pub stop: Option<Stop>,
+}

@@ -1,0 +1,128 @@
+//! Searches for safety: every reachable state is visited once, nearest first.
+
+mod conclusion;
+mod harvest;
+mod plain;
+
+use std::num::NonZero;
+
+use if_ir::{Shortfall, System};
+
+use crate::{ExternalCode, Interpreter, Report, Stop};
+
+/// Expressions are evaluated by recursion, and operators may call each other.
+pub(crate) const STACK_SIZE: usize = 64 << 20;
+
+/// How many states [`calibrate`] looks at.
+const CALIBRATION_STATES: u64 = 200_000;
+
+/// How to search. None of it changes what a system means.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    /// How many threads to use at most.
+    pub threads: NonZero<usize>,
+    /// Whether to go on after the first error.
+    pub all: bool,
+    /// The search ends once it has found more states than this.
+    pub max_states: Option<u64>,
+    /// Whether to use the slow, obvious search that the fast one is tested against.
+    pub plain: bool,
+    /// Told of progress, and asked whether to go on.
+    pub monitor: &'a dyn Monitor,
+    /// The user's implementation of linked external code.
+    pub external: Option<&'a dyn ExternalCode>,
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// The states found.
+    pub states: u64,
+    /// The steps taken.
+    pub transitions: u64,
+    /// The distance from the first state.
+    pub depth: u64,
+}
+
+/// The caller's eye on time, memory and the user.
+pub trait Monitor: Sync {
+    /// Called many thousand times a second, from any thread, so it must be cheap. It may end the search.
+    fn poll(&self, progress: &Progress) -> Option<Stop>;
+
+    /// Whether the search may take this many more bytes at once.
+    fn admits(&self, bytes: u64) -> bool;
+}
+
+/// Never ends a search.
+impl Monitor for () {
+    fn poll(&self, _: &Progress) -> Option<Stop> {
+        None
+    }
+
+    fn admits(&self, _: u64) -> bool {
+        true
+    }
+}
+
+impl Default for Search<'_> {
+    fn default() -> Self {
+        let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        Self { threads, all: false, max_states: None, plain: false, monitor: &(), external: None }
+    }
+}
+
+/// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
+pub fn check(system: &mut System, search: &Search) -> Report {
+    on_deep_stack(|| refining(system, search, |interpreter| safety(interpreter, search)))
+}
+
+/// Refines the clock and slots of `system` by a short search, for a back end that cannot do so as it goes.
+pub fn calibrate(system: &mut System, search: &Search) {
+    if system.may_fall_short() {
+        let search = Search { all: true, max_states: Some(CALIBRATION_STATES), ..*search };
+        on_deep_stack(|| refining(system, &search, |interpreter| safety(interpreter, &search)));
+    }
+}
+
+fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+    plain::search(interpreter, search)
+}
+
+/// Repeats `attempt` until nothing that it lacked can be refined.
+pub(crate) fn refining<T>(
+    system: &mut System,
+    search: &Search,
+    attempt: impl Fn(&Interpreter) -> (T, Vec<Shortfall>),
+) -> T {
+    loop {
+        let (result, mut shortfalls) = attempt(&Interpreter::new(system, search.external));
+        // Of several horizons that fall short, the farthest serves all.
+        shortfalls.sort_unstable_by(|a, b| b.cmp(a));
+        shortfalls.retain(|shortfall| system.can_refine(*shortfall));
+        shortfalls
+            .dedup_by(|a, b| a == b || matches!((a, b), (Shortfall::Horizon(_), Shortfall::Horizon(_))));
+        if shortfalls.is_empty() {
+            return result;
+        }
+        shortfalls.into_iter().for_each(|shortfall| _ = system.refine(shortfall));
+    }
+}
+
+/// Runs `work` on a thread with room for the interpreter's deepest recursion.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| join(spawn(scope, work)))
+}
+
+pub(crate) fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope std::thread::Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> std::thread::ScopedJoinHandle<'scope, T> {
+    std::thread::Builder::new()
+        .stack_size(STACK_SIZE)
+        .spawn_scoped(scope, work)
+        .expect("the system refused a thread")
+}
+
+pub(crate) fn join<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -1,0 +1,100 @@
+//! The slow, obvious search: whole states in a hash map, and the interpreter on every one.
+
+use if_ir::Shortfall;
+use rustc_hash::FxHashSet;
+
+use super::conclusion::conclude;
+use super::harvest::{Explored, Origin, Spot, state_properties};
+use super::{Progress, Search};
+use crate::{Interpreter, Report, State, Step, Stop};
+
+pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+    let mut graph =
+        Graph { states: vec![interpreter.initial()], parents: vec![None], seen: FxHashSet::default() };
+    graph.seen.insert(interpreter.initial());
+    let mut explored = Explored::default();
+    let mut level = 0..1;
+    loop {
+        for number in level.clone() {
+            graph.expand(interpreter, Origin { state: number as u64, depth: explored.depth }, &mut explored);
+            let progress = Progress {
+                states: graph.states.len() as u64,
+                transitions: explored.transitions,
+                depth: explored.depth,
+            };
+            explored.stop = search.monitor.poll(&progress);
+            if explored.stop.is_some() {
+                break;
+            }
+        }
+        level = level.end..graph.states.len();
+        explored.states = graph.states.len() as u64;
+        if let Some(most) = search.max_states.filter(|most| explored.states > *most) {
+            (explored.states, explored.stop) = (most, Some(Stop::States));
+        }
+        explored.is_exhausted = level.is_empty() && explored.stop.is_none();
+        if level.is_empty()
+            || explored.stop.is_some()
+            || explored.harvest.is_enough(interpreter.system(), search.all)
+        {
+            break;
+        }
+        explored.depth += 1;
+    }
+    conclude(interpreter, search, explored, |state, then| graph.path(interpreter, state, then))
+}
+
+struct Graph {
+    states: Vec<State>,
+    /// The state that each was found from, and its position among that one's successors.
+    parents: Vec<Option<(usize, u32)>>,
+    seen: FxHashSet<State>,
+}
+
+impl Graph {
+    fn expand(&mut self, interpreter: &Interpreter, origin: Origin, explored: &mut Explored) {
+        let (state, harvest) = (self.states[origin.state as usize].clone(), &mut explored.harvest);
+        let properties = state_properties(interpreter.system());
+        for &(at, property, _) in properties.iter().filter(|it| !it.2 || origin.state == 0) {
+            harvest.judge((at, property), (origin, Spot::State), |atom| {
+                interpreter.atom(atom, &state, 0, property.place)
+            });
+        }
+        let moves = interpreter.moves(&state);
+        let deadlock = moves.steps.is_empty().then(|| interpreter.deadlock(&state)).flatten();
+        moves.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
+        for step in &moves.steps {
+            harvest.log(&step.log, origin);
+            harvest.has_cut |= step.target.is_none();
+        }
+        for (position, (target, events)) in
+            (0..).zip(moves.steps.into_iter().filter_map(|it| Some((it.target?, it.log.events))))
+        {
+            explored.transitions += 1;
+            for &(at, property, _) in properties.iter().filter(|it| it.2) {
+                let atom = |atom| interpreter.atom(atom, &target, events, property.place);
+                harvest.judge((at, property), (origin, Spot::Successor(position)), atom);
+            }
+            if self.seen.insert(target.clone()) {
+                self.states.push(target);
+                self.parents.push(Some((origin.state as usize, position)));
+            }
+        }
+    }
+
+    fn path(&self, interpreter: &Interpreter, state: u64, then: Option<u32>) -> Vec<Step> {
+        let mut links: Vec<(usize, u32)> =
+            std::iter::successors(self.parents[state as usize], |link| self.parents[link.0]).collect();
+        links.reverse();
+        links.extend(then.map(|position| (state as usize, position)));
+        let step = |(from, position): (usize, u32)| {
+            interpreter
+                .moves(&self.states[from])
+                .steps
+                .into_iter()
+                .filter(|it| it.target.is_some())
+                .nth(position as usize)
+        };
+        links.into_iter().map_while(step).collect()
+    }
+}
