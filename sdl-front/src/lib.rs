@@ -3,10 +3,12 @@
 mod analysis;
 pub mod ast;
 pub mod diagnostic;
+mod lexer;
+mod macros;
 mod parser;
 pub mod source;
 
 pub use analysis::{Analysis, Settings, analyse};
 pub use diagnostic::{Diagnostic, Severity};
-pub use parser::parse;
+pub use parser::{parse, parse_expression};
 pub use source::{Sources, Span};

@@ -130,7 +130,7 @@ pub struct Unit {
     /// Its definitions; `incomplete` too if part of the heading was lost.
     pub scope: Scope,
     /// Its start transition, states and free actions, if it has any. A textual body `{ ... }` is a
-    /// start transition of statements that ends in RETURN; its leading DCLs are in `scope`.
+    /// start transition of one compound statement, and then RETURN if its end can be reached.
     pub body: Option<Body>,
     /// From the heading to the end.
     pub span: Span,

@@ -1,12 +1,60 @@
 //! From text to the syntax tree.
+//!
+//! The grammar has two layers. A *sentence*, the text up to a `;`, is read by nom parsers that choose
+//! by the next few tokens and never backtrack, so they may record diagnostics as they go. The
+//! [`Reader`] nests sentences into definitions and transitions, and recovers from mistakes.
 
-use crate::ast::Specification;
-use crate::diagnostic::{Diagnostic, syntax};
+mod action;
+mod behaviour;
+mod channel;
+mod data;
+mod declaration;
+mod expression;
+mod heading;
+mod input;
+mod name;
+mod reader;
+mod refusal;
+mod sentence;
+mod statement;
+mod unit;
+
+use crate::ast::{Expr, ExprKind, Specification};
+use crate::diagnostic::{self, Diagnostic, syntax};
+use crate::lexer::{self, Kind, Words};
+use crate::macros;
 use crate::source::{Sources, Span};
+use input::Context;
+use reader::Reader;
 
 /// Reads all files. There is always a tree, however many errors come with it.
 pub fn parse(sources: &Sources) -> (Specification, Vec<Diagnostic>) {
-    let refuse =
-        |(file, _)| Diagnostic::new(syntax::UNSUPPORTED, Span { file, start: 0, end: 0 }, "no parser yet");
-    (Specification::default(), sources.files().map(refuse).collect())
+    let (mut words, mut diagnostics, mut tokens) = (Words::new(), Vec::new(), Vec::new());
+    for (file, source) in sources.files() {
+        let Ok(end) = u32::try_from(source.text().len()) else {
+            let start = Span { file, start: 0, end: 0 };
+            diagnostics.push(Diagnostic::new(syntax::TOO_LARGE, start, "the file is larger than 4 GB"));
+            continue;
+        };
+        let of_file = lexer::lex(source.text(), Span { file, start: 0, end }, &mut words, &mut diagnostics);
+        if tokens.is_empty() { tokens = of_file } else { tokens.extend(of_file) }
+    }
+    let (tokens, calls) = macros::expand(tokens, &mut words, &mut diagnostics);
+    let context = Context::new(tokens, words, calls, diagnostics);
+    let specification = Reader::new(context.start()).specification();
+    let mut diagnostics = context.diagnostics.into_inner();
+    diagnostic::sort(&mut diagnostics);
+    (specification, diagnostics)
+}
+
+/// Reads the text at `span` as one expression, such as a property or the value of an external synonym.
+/// `p@s` and `p[2]@s` are single names, since `@`, `[` and `]` are letters in SDL.
+pub fn parse_expression(sources: &Sources, span: Span) -> (Expr, Vec<Diagnostic>) {
+    let (mut words, mut diagnostics) = (Words::new(), Vec::new());
+    let tokens = lexer::lex(sources.text(span), span, &mut words, &mut diagnostics);
+    let mut context = Context::new(tokens, words, Vec::new(), diagnostics);
+    context.is_fragment = true;
+    let whole = nom::sequence::terminated(expression::expression, Kind::End);
+    let expr = Reader::new(context.start()).sentence(whole).unwrap_or(Expr { kind: ExprKind::Error, span });
+    (expr, context.diagnostics.into_inner())
 }

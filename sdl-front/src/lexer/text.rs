@@ -1,0 +1,139 @@
+//! Notes, strings and quoted operators.
+
+use super::{Kind, LINE_BREAKS, Lexer, UNDECODED, is_letter, is_space};
+use crate::diagnostic::syntax;
+
+const OPERATORS: [&str; 19] = [
+    "=>", "or", "xor", "and", "in", "/=", "=", ">", "<", "<=", ">=", "+", "/", "*", "//", "mod", "rem", "-",
+    "not",
+];
+
+impl Lexer<'_> {
+    pub(super) fn note(&mut self) {
+        let inside = self.at + 2;
+        let Some(length) = self.text[inside..].find("*/") else {
+            self.report(syntax::UNTERMINATED, self.at, inside, "this note never ends", "close it with `*/`");
+            return self.push(Kind::Invalid, 0, self.text.len());
+        };
+        let note = &self.text[inside..inside + length];
+        if note.split_once("/*").is_some_and(|(before, _)| before.contains(';')) {
+            let help =
+                "notes do not nest: if a `*/` is missing here, the statements up to the next note are lost";
+            self.report(syntax::NESTED_NOTE, self.at, inside, "this note runs on into another", help);
+        }
+        if let Some(last_break) = note.rfind(LINE_BREAKS) {
+            self.line_start = Some(inside + last_break + 1);
+        }
+        self.at = inside + length + 2;
+    }
+
+    /// `a--b` and `a // b` are SDL, but no statement begins like that.
+    pub(super) fn at_line_comment(&self) -> bool {
+        let rest = self.rest();
+        let between_statements = self.tokens.last().is_none_or(|last| last.kind == Kind::Semicolon);
+        between_statements && (rest.starts_with("--") || rest.starts_with("//"))
+            || self.has_line_comments && rest.starts_with("-- ")
+    }
+
+    pub(super) fn line_comment(&mut self) {
+        if !std::mem::replace(&mut self.has_line_comments, true) {
+            let message = format!("comments that begin with `{}` are not supported", &self.rest()[..2]);
+            let help = "write this one, and any others in the file, as `/* ... */`";
+            self.report(syntax::UNSUPPORTED, self.at, self.at + 2, &message, help);
+        }
+        self.at += self.rest_of_line().len();
+    }
+
+    pub(super) fn string(&mut self) {
+        let Some(end) = self.end_of_string() else {
+            let help = "close it with `'`; an apostrophe inside a string is written `''`";
+            self.report(syntax::UNTERMINATED, self.at, self.at + 1, "this string never ends", help);
+            return self.push(Kind::Invalid, 0, self.at + self.rest_of_line().len());
+        };
+        let (inside, after) = (&self.text[self.at + 1..end - 1], &self.text[end..]);
+        if after.strip_prefix(['B', 'H', 'b', 'h']).is_some_and(|after| !after.starts_with(is_letter)) {
+            let message = "the bit and hexadecimal strings of ASN.1 are not supported";
+            self.report(
+                syntax::UNSUPPORTED,
+                self.at,
+                end + 1,
+                message,
+                "write the value as a decimal number",
+            );
+            return self.push(Kind::Invalid, 0, end + 1);
+        }
+        let is_comment = self.tokens.last().is_some_and(|last| last.kind == Kind::Comment);
+        if !is_comment && inside.contains(UNDECODED) {
+            self.undecoded("string", end);
+        }
+        self.push_spelling(&format!("'{}'", characters(inside)), end);
+    }
+
+    /// A string may span lines, but one that lacks its end would run on to the start of the next
+    /// string. What follows the apostrophe tells the two apart.
+    fn end_of_string(&self) -> Option<usize> {
+        let mut end = self.at;
+        while self.text[end..].starts_with('\'') {
+            end += self.text[end + 1..].find('\'')? + 2;
+        }
+        let after = &self.text[end..];
+        let looks_closed = || {
+            let line = after.split(LINE_BREAKS).next().unwrap_or_default();
+            let code = line.split("/*").next().unwrap_or_default();
+            after.trim_start().starts_with([';', ',', ')'])
+                || !after.starts_with(char::is_alphanumeric) && code.matches('\'').count().is_multiple_of(2)
+        };
+        (!self.text[self.at..end].contains(LINE_BREAKS) || looks_closed()).then_some(end)
+    }
+
+    pub(super) fn quoted(&mut self) {
+        let Some((inside, end)) = self.up_to(1, &['"']) else { return self.illegal('"') };
+        if OPERATORS.iter().any(|operator| operator.eq_ignore_ascii_case(inside.trim())) {
+            return self.push_spelling(&format!("\"{}\"", inside.trim()), end);
+        }
+        let help = "double quotes only name an operator, as in `\"+\"`; write `'...'`";
+        self.report(syntax::WRONG_QUOTES, self.at, end, "a string must stand between apostrophes", help);
+        self.push_spelling(&format!("'{inside}'"), end);
+    }
+
+    pub(super) fn curly(&mut self, quote: char) {
+        let closed = self.up_to(quote.len_utf8(), &['‘', '’', '“', '”', '´', '\'', '"']);
+        let message = format!("`{quote}` is a typographic quote, which SDL does not have");
+        let help = "write the plain apostrophe `'` at both ends; word processors replace it as you type";
+        self.report(syntax::WRONG_QUOTES, self.at, self.at + quote.len_utf8(), &message, help);
+        match closed {
+            Some((inside, end)) if OPERATORS.contains(&inside) && matches!(quote, '“' | '”' | '„') => {
+                self.push_spelling(&format!("\"{inside}\""), end);
+            }
+            Some((inside, end)) => self.push_spelling(&format!("'{inside}'"), end),
+            None => self.push(Kind::Invalid, 0, self.at + quote.len_utf8()),
+        }
+    }
+}
+
+impl<'a> Lexer<'a> {
+    /// The text from an opening quote of `width` bytes to one of `quotes` on its line, and the end of that.
+    fn up_to(&self, width: usize, quotes: &[char]) -> Option<(&'a str, usize)> {
+        let rest = &self.rest()[width..];
+        let (length, quote) =
+            rest.char_indices().find(|(_, c)| quotes.contains(c) || LINE_BREAKS.contains(c))?;
+        quotes.contains(&quote).then(|| (&rest[..length], self.at + width + length + quote.len_utf8()))
+    }
+}
+
+/// What is written between apostrophes, without doubled apostrophes and continuations, and with
+/// the same line breaks however the file was saved.
+fn characters(written: &str) -> String {
+    let text = written.replace("''", "'").replace("\r\n", "\n").replace('\r', "\n");
+    let mut value = String::with_capacity(text.len());
+    let mut rest = text.as_str();
+    while let Some((before, after)) = rest.split_once('_') {
+        value.push_str(before);
+        let continues = after.trim_start_matches([' ', '\t']).starts_with('\n');
+        rest = if continues { after.trim_start_matches(is_space) } else { after };
+        if !continues {
+            value.push('_');
+        }
+    }
+    value + rest
+}

@@ -1,0 +1,126 @@
+//! The actions and terminators that are one sentence long.
+
+use nom::Parser;
+use nom::sequence::separated_pair;
+
+use super::expression::{arguments, call, destination, expression, text, timer, variable};
+use super::input::{Input, Parsed, Rule, after, flat_list, list, parenthesized, spanned};
+use super::name::{identifier, name};
+use super::refusal::{self, LATER, QSDL};
+use super::sentence::end;
+use crate::ast::*;
+use crate::lexer::Kind;
+
+fn one<'a>(rule: impl Rule<'a, ActionKind>) -> impl Rule<'a, Action> {
+    spanned(rule).map(|(kind, span)| Action { kind, span })
+}
+
+/// A sentence that begins with the keyword of an action. Gives an action for each item of its list.
+pub(super) fn action(start: Input<'_>) -> Parsed<'_, Vec<Action>> {
+    let input = start.next();
+    let single = |(rest, kind)| (rest, vec![Action { kind, span: start.span() }]);
+    let (rest, mut actions) = match start.kind() {
+        Kind::Task => list(one(task)).parse(input)?,
+        Kind::Output => output(input, false)?,
+        Kind::Priority => output(Kind::Output.parse(input)?.0, true)?,
+        Kind::Set => list(one(parenthesized(setting))).parse(input)?,
+        Kind::Reset => flat_list(parenthesized(list(one(timer.map(ActionKind::Reset))))).parse(input)?,
+        Kind::Export => parenthesized(list(one(identifier.map(ActionKind::Export)))).parse(input)?,
+        Kind::Create => single(create(input)?),
+        Kind::Call => single(call.map(|call| ActionKind::Call(Box::new(call))).parse(input)?),
+        Kind::NextState => single(next_state(input)?),
+        Kind::Join => single(name.map(ActionKind::Join).parse(input)?),
+        Kind::Stop => single((input, ActionKind::Stop)),
+        Kind::Return if has_no_value(input) => single((input, ActionKind::Return(None))),
+        Kind::Return => single(expression.map(|value| ActionKind::Return(Some(value))).parse(input)?),
+        _ => return start.expected("an action"),
+    };
+    if let [only] = &mut actions[..] {
+        only.span = start.span_to(rest);
+    }
+    Ok((end(rest)?.0, actions))
+}
+
+fn has_no_value(input: Input<'_>) -> bool {
+    matches!(input.kind(), Kind::Semicolon | Kind::Comment | Kind::RightBrace)
+        || input.begins_sentence()
+            && !input.is(Kind::Call)
+            && (!input.kind().is_name() || input.is_label())
+            && !input.is(Kind::If)
+}
+
+pub(super) fn assignment(input: Input<'_>) -> Parsed<'_, Assignment> {
+    separated_pair(variable, Kind::Assign, expression)
+        .map(|(target, value)| Assignment { target, value })
+        .parse(input)
+}
+
+pub(super) fn task(input: Input<'_>) -> Parsed<'_, ActionKind> {
+    if input.is(Kind::String) {
+        return Ok((input.next(), ActionKind::Informal(text(input))));
+    }
+    assignment.map(ActionKind::Assign).parse(input)
+}
+
+fn output(input: Input<'_>, priority: bool) -> Parsed<'_, Vec<Action>> {
+    let (input, (signals, early_to, via)) =
+        (list(spanned((identifier, arguments))), after(Kind::To, destination), after(Kind::Via, via))
+            .parse(input)?;
+    let (input, to) =
+        if early_to.is_some() { (input, early_to) } else { after(Kind::To, destination).parse(input)? };
+    let (input, ()) = refusal::clause(input, input.key() == "delay", "QSDL's DELAY of an output is", QSDL)?;
+    let is_later = matches!(input.kind(), Kind::Priority | Kind::Active) && !input.token().starts_line();
+    let (input, ()) = refusal::clause(
+        input,
+        is_later,
+        "the signal priorities and activation delays of SDL-2010 are",
+        LATER,
+    )?;
+    let (via_all, via) = via.unwrap_or_default();
+    let action = |((signal, arguments), span)| {
+        let output = Output { signal, arguments, to: to.clone(), via: via.clone(), via_all, priority };
+        Action { kind: ActionKind::Output(Box::new(output)), span }
+    };
+    Ok((input, signals.into_iter().map(action).collect()))
+}
+
+fn via(input: Input<'_>) -> Parsed<'_, (bool, Vec<Identifier>)> {
+    let all = input.is(Kind::All) && (input.next().kind().is_name() || input.next().has_qualifier());
+    list(identifier).map(|paths| (all, paths)).parse(if all { input.next() } else { input })
+}
+
+/// `[time,] timer`. Which of the two comes first shows only at the comma.
+fn setting(input: Input<'_>) -> Parsed<'_, ActionKind> {
+    let mut depth = 0;
+    let stop = input.find(|at| {
+        let ends =
+            at.is(Kind::Semicolon) || depth == 0 && matches!(at.kind(), Kind::Comma | Kind::RightParen);
+        depth += i64::from(matches!(at.kind(), Kind::LeftParen | Kind::LeftStruct));
+        depth -= i64::from(matches!(at.kind(), Kind::RightParen | Kind::RightStruct));
+        ends
+    });
+    if stop.is(Kind::Comma) || input.is(Kind::Now) {
+        separated_pair(expression, Kind::Comma, timer)
+            .map(|(time, timer)| ActionKind::Set(Some(time), timer))
+            .parse(input)
+    } else {
+        timer.map(|timer| ActionKind::Set(None, timer)).parse(input)
+    }
+}
+
+fn create(input: Input<'_>) -> Parsed<'_, ActionKind> {
+    let (input, process) =
+        if input.is(Kind::This) { (input.next(), None) } else { identifier.map(Some).parse(input)? };
+    let (input, arguments) = arguments(input)?;
+    Ok((input, ActionKind::Create(process, arguments)))
+}
+
+fn next_state(input: Input<'_>) -> Parsed<'_, ActionKind> {
+    let (input, state) =
+        if input.is(Kind::Minus) { (input.next(), None) } else { name.map(Some).parse(input)? };
+    let is_composite = matches!(input.kind(), Kind::Via | Kind::Star)
+        || input.is(Kind::LeftParen) && !input.token().starts_line();
+    let (input, ()) =
+        refusal::clause(input, is_composite, "entering a composite state of SDL-2000 is", LATER)?;
+    Ok((input, ActionKind::NextState(state)))
+}

@@ -1,0 +1,420 @@
+//! Newtypes, syntypes, generators and axioms.
+
+use nom::Parser;
+use nom::sequence::{preceded, terminated};
+
+use super::expression::{expression, range_condition, text};
+use super::heading::{context_parameters, type_expression};
+use super::input::{Input, Parsed, after, flag, flat_list, list, nested, parenthesized, spanned};
+use super::name::{identifier, name, names_of_sort, new_name, operator_name, sort};
+use super::reader::Reader;
+use super::refusal;
+use super::sentence::{CLOSERS, comment, end_unless};
+use crate::ast::*;
+use crate::lexer::Kind;
+
+/// The `;` after an item is needless before these.
+#[rustfmt::skip]
+const SECTIONS: &[Kind] = &[
+    Kind::Adding, Kind::Literals, Kind::Operators, Kind::Operator, Kind::Axioms, Kind::Map, Kind::Default,
+    Kind::Constants, Kind::EndNewtype, Kind::EndSyntype, Kind::EndGenerator, Kind::RightParen,
+];
+
+fn item_end(input: Input<'_>) -> Parsed<'_, ()> {
+    let (input, ()) = comment(input)?;
+    let begins_item =
+        input.token().starts_line() && input.kind().is_name() && !SECTIONS.contains(&input.kind());
+    if begins_item {
+        input.previous().report(crate::diagnostic::syntax::missing_semicolon(input.previous().span()));
+        return Ok((input, ()));
+    }
+    end_unless(input, SECTIONS)
+}
+
+/// What the items are that come next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    Generators,
+    Fields,
+    Operators,
+    Axioms,
+    Map,
+    None,
+}
+
+/// What stands between the heading of a data type and its end.
+#[derive(Default)]
+struct Contents {
+    properties: Properties,
+    constants: Option<RangeCondition>,
+    faulty: bool,
+}
+
+enum Heading {
+    Newtype(Vec<ContextParameter>),
+    Syntype(Identifier),
+    Generator(Vec<(GeneratorParameterKind, Name)>),
+}
+
+fn heading(keyword: Input<'_>) -> Parsed<'_, (Name, Heading)> {
+    let (input, name) = new_name(keyword.next())?;
+    let (input, heading) = match keyword.kind() {
+        Kind::Newtype => context_parameters.map(Heading::Newtype).parse(input)?,
+        Kind::Syntype => preceded(Kind::Equal, sort).map(Heading::Syntype).parse(input)?,
+        _ => parenthesized(generator_parameters).map(Heading::Generator).parse(input)?,
+    };
+    Ok((comment(input)?.0, (name, heading)))
+}
+
+fn generator_parameters<'a>(input: Input<'a>) -> Parsed<'a, Vec<(GeneratorParameterKind, Name)>> {
+    let mut current = None;
+    list(|input: Input<'a>| {
+        let (input, kind) = match (input.kind(), current) {
+            (Kind::Type, _) => (input.next(), GeneratorParameterKind::Type),
+            (Kind::Literal, _) => (input.next(), GeneratorParameterKind::Literal),
+            (Kind::Operator, _) => (input.next(), GeneratorParameterKind::Operator),
+            (Kind::Constant, _) => (input.next(), GeneratorParameterKind::Constant),
+            (_, Some(kind)) => (input, kind),
+            (_, None) => return input.expected("`TYPE`, `LITERAL`, `OPERATOR` or `CONSTANT`"),
+        };
+        current = Some(kind);
+        operator_name.map(|name| (kind, name)).parse(input)
+    })
+    .parse(input)
+}
+
+/// What follows `LITERALS`.
+pub(super) fn literals<'a>(input: Input<'a>) -> Parsed<'a, Vec<Name>> {
+    list(|input: Input<'a>| {
+        if input.is(Kind::NameClass) && matches!(input.next().kind(), Kind::String | Kind::LeftParen) {
+            input.refuse("NAMECLASS is", "list the literals that the specification uses");
+            return input.abandon();
+        }
+        if input.next().is(Kind::Equal) {
+            input.next().refuse("the numbered literals of SDL-2000 are", "leave out the numbers");
+            return input.abandon();
+        }
+        operator_name(input)
+    })
+    .parse(input)
+}
+
+/// One item after `OPERATORS`, which it adds to `properties`.
+pub(super) fn operator_signature<'a>(start: Input<'a>, properties: &mut Properties) -> Parsed<'a, ()> {
+    let mut input = start.next();
+    match start.kind() {
+        Kind::Ordering if !input.is(Kind::Colon) => properties.ordering = true,
+        Kind::NoEquality if !input.is(Kind::Colon) => properties.no_equality = true,
+        _ => {
+            let arguments = |input: Input<'a>| match input.kind() {
+                Kind::Colon if input.next().is(Kind::Arrow) => Ok((input.next(), Vec::new())),
+                Kind::LeftParen => parenthesized(list(sort)).parse(input),
+                _ => preceded(Kind::Colon, list(sort)).parse(input),
+            };
+            let (rest, (names, arguments, result, external)) =
+                (list(operator_name), arguments, preceded(Kind::Arrow, sort), flag(Kind::External))
+                    .parse(start)?;
+            let span = start.span_to(rest);
+            let signature = |name| OperatorSignature {
+                name,
+                arguments: arguments.clone(),
+                result: result.clone(),
+                external,
+                span,
+            };
+            properties.operators.extend(names.into_iter().map(signature));
+            input = rest;
+        }
+    }
+    Ok((input, ()))
+}
+
+fn renaming(input: Input<'_>) -> Parsed<'_, Renaming> {
+    (operator_name, after(Kind::Equal, operator_name))
+        .map(|(new, old)| Renaming { old: old.unwrap_or_else(|| new.clone()), new })
+        .parse(input)
+}
+
+/// What follows `INHERITS`.
+fn inheritance(input: Input<'_>) -> Parsed<'_, Inheritance> {
+    let (mut input, parent) = terminated(type_expression, flag(Kind::Semicolon)).parse(input)?;
+    let mut inheritance =
+        Inheritance { parent, literals: Vec::new(), all_operators: false, operators: Vec::new() };
+    if input.is(Kind::Literals) && input.next().next().is(Kind::Equal) {
+        (input, inheritance.literals) =
+            terminated(list(renaming), flag(Kind::Semicolon)).parse(input.next())?;
+    }
+    let selection = input.skip(Kind::Operators);
+    if selection.is(Kind::All) {
+        (input, inheritance.all_operators) = (selection.next(), true);
+    } else if selection.is(Kind::LeftParen) {
+        (input, inheritance.operators) = parenthesized(list(renaming)).parse(selection)?;
+    }
+    Ok((input, inheritance))
+}
+
+fn generator_instance(input: Input<'_>) -> Parsed<'_, GeneratorInstance> {
+    if refusal::sort(input) {
+        return input.abandon();
+    }
+    if !input.has_qualifier() && !input.next().is(Kind::LeftParen) {
+        return input
+            .expected("`STRUCT`, `LITERALS`, `INHERITS` or a generator such as `Array(Index, Item)`");
+    }
+    spanned((identifier, parenthesized(list(expression))))
+        .map(|((generator, actuals), span)| GeneratorInstance { generator, actuals, span })
+        .parse(input)
+}
+
+fn fields(input: Input<'_>) -> Parsed<'_, Vec<Field>> {
+    let (input, fields) = flat_list(names_of_sort).parse(input)?;
+    let has_value = input.is(Kind::Assign);
+    let (input, ()) = refusal::clause(
+        input,
+        input.key() == "optional" || has_value,
+        "the optional fields and field defaults of SDL-2000 are",
+        refusal::LATER,
+    )?;
+    Ok((input, fields.into_iter().map(|(name, sort)| Field { name, sort }).collect()))
+}
+
+fn equality(input: Input<'_>) -> Parsed<'_, Equality> {
+    (expression, after(Kind::Equivalent, expression))
+        .map(|(left, right)| Equality { left, right })
+        .parse(input)
+}
+
+fn equation(start: Input<'_>) -> Parsed<'_, Equation> {
+    let (input, kind) = match start.kind() {
+        Kind::For => nested(start.next(), |input| nested(input, quantified))?,
+        Kind::String if start.next().is(Kind::Semicolon) || SECTIONS.contains(&start.next().kind()) => {
+            (start.next(), EquationKind::Informal(text(start)))
+        }
+        _ => rule(start)?,
+    };
+    Ok((input, Equation { kind, span: start.span_to(input) }))
+}
+
+fn rule(input: Input<'_>) -> Parsed<'_, EquationKind> {
+    let (input, mut conditions) = list(equality).parse(input)?;
+    if conditions.len() == 1 && !input.is(Kind::Entails) {
+        return Ok((input, EquationKind::Rule { equality: conditions.remove(0), conditions }));
+    }
+    let (input, equality) = preceded(Kind::Entails, equality).parse(input)?;
+    Ok((input, EquationKind::Rule { conditions, equality }))
+}
+
+/// What follows `FOR`.
+fn quantified(input: Input<'_>) -> Parsed<'_, EquationKind> {
+    let (mut input, (_, names, _, sort, literals, _)) =
+        (Kind::All, list(name), Kind::In, sort, flag(Kind::Literals), Kind::LeftParen).parse(input)?;
+    let mut equations = Vec::new();
+    while equations.is_empty() || !input.is(Kind::RightParen) {
+        let (rest, equation) = equation(input)?;
+        equations.push(equation);
+        input = item_end(rest)?.0;
+    }
+    Ok((input.next(), EquationKind::ForAll { names, sort, literals, equations }))
+}
+
+impl<'a> Reader<'a> {
+    /// Reads a newtype, syntype or generator.
+    pub(super) fn data_type(&mut self, scope: &mut Scope) {
+        let start = self.input;
+        let closer = match start.kind() {
+            Kind::Newtype => Kind::EndNewtype,
+            Kind::Syntype => Kind::EndSyntype,
+            _ => Kind::EndGenerator,
+        };
+        let heading = self.attempt(heading);
+        let heading_span = start.span_to(self.input);
+        let mut contents = Contents::default();
+        self.enter(closer);
+        if heading.is_none() {
+            self.skip_section();
+        }
+        self.sections(&mut contents, closer);
+        self.leave();
+        if matches!(self.input.kind(), Kind::EndNewtype | Kind::EndSyntype | Kind::EndGenerator) {
+            if !self.input.is(closer) {
+                self.error(format!("expected `{}`, found {}", closer.shown(), self.input.described()));
+            }
+            self.close(heading.as_ref().map(|(name, _)| name));
+        } else {
+            self.missing_end(closer, heading_span, self.input.previous().span());
+        }
+        let Contents { properties, constants, faulty } = contents;
+        let kind = match heading.filter(|_| !faulty) {
+            Some((name, Heading::Newtype(context))) => {
+                DefinitionKind::Newtype(Box::new(Newtype { name, context, properties, constants }))
+            }
+            Some((name, Heading::Syntype(parent))) => DefinitionKind::Syntype(Box::new(Syntype {
+                name,
+                parent,
+                default: properties.default,
+                constants,
+            })),
+            Some((name, Heading::Generator(parameters))) => {
+                DefinitionKind::Generator(Box::new(Generator { name, parameters, properties }))
+            }
+            None => DefinitionKind::Error(self.names_since(start)),
+        };
+        scope.push(kind, start.span_to(self.input));
+    }
+
+    fn sections(&mut self, contents: &mut Contents, closer: Kind) {
+        let mut section = if closer == Kind::EndSyntype { Section::None } else { Section::Generators };
+        loop {
+            while self.eat(Kind::Semicolon) {}
+            self.correct_section(closer);
+            let start = self.input;
+            if start.is(Kind::Operator) && closer != Kind::EndSyntype {
+                self.operator(contents);
+                section = Section::None;
+                continue;
+            }
+            let is_field = section == Section::Fields
+                && start.next().kind().is_name()
+                && start.next().next().is(Kind::Semicolon)
+                && !matches!(
+                    start.kind(),
+                    Kind::Signal | Kind::Timer | Kind::Block | Kind::Process | Kind::Procedure
+                );
+            let is_item = start.kind().is_name() || is_field || start.has_qualifier();
+            if start.is(Kind::End) || CLOSERS.contains(&start.kind()) || start.has_opener() && !is_item {
+                return;
+            }
+            if self.attempt(|input| item(input, &mut section, contents, closer)).is_none() {
+                contents.faulty = true;
+                self.skip_item(start, section);
+            }
+        }
+    }
+
+    /// Puts right a word that is nearly the keyword of a section, where no item could begin so.
+    fn correct_section(&self, closer: Kind) {
+        let (input, next) = (self.input, self.input.next());
+        let follows_heading = !input.previous().is(Kind::Semicolon)
+            && !SECTIONS.contains(&input.previous().kind())
+            && !input.previous().is(Kind::Struct);
+        if input.is(Kind::Word) && !input.is_meant_as(closer) && follows_heading && !next.is(Kind::LeftParen)
+        {
+            [Kind::Struct, Kind::Literals, Kind::Operators, Kind::Inherits, Kind::Constants]
+                .into_iter()
+                .any(|keyword| input.is_meant_as(keyword));
+        }
+    }
+
+    fn operator(&mut self, contents: &mut Contents) {
+        let mut scope = Scope::default();
+        self.unit(&mut scope, None);
+        contents.faulty |= scope.incomplete;
+        for definition in scope.definitions {
+            match definition.kind {
+                DefinitionKind::Unit(unit) => contents.properties.definitions.push(*unit),
+                _ => contents.faulty = true,
+            }
+        }
+    }
+
+    fn skip_item(&mut self, start: Input<'a>, section: Section) {
+        if self.input.at == start.at {
+            self.advance();
+        }
+        if matches!(section, Section::Fields | Section::Operators)
+            || section == Section::Axioms && !start.is(Kind::For)
+        {
+            self.input = self.input.find(|at| at.is(Kind::Semicolon) || ends_section(at));
+        } else {
+            self.skip_section();
+        }
+    }
+
+    fn skip_section(&mut self) {
+        self.input = self.input.find(ends_section);
+    }
+}
+
+fn ends_section(at: Input<'_>) -> bool {
+    let kind = at.kind();
+    let is_keyword = kind.is_reserved() && (SECTIONS.contains(&kind) || kind == Kind::Struct);
+    is_keyword
+        && !matches!(at.previous().kind(), Kind::Comma | Kind::LeftParen)
+        && !at.next().is(Kind::LeftParen)
+        || kind.is_reserved() && at.has_opener() && at.begins_sentence()
+}
+
+/// The keyword of a section, or one item of the current `section`.
+fn item<'a>(
+    start: Input<'a>,
+    section: &mut Section,
+    contents: &mut Contents,
+    closer: Kind,
+) -> Parsed<'a, ()> {
+    let (properties, mut input) = (&mut contents.properties, start.next());
+    let mut begin = |next| {
+        *section = next;
+        Ok((input, ()))
+    };
+    match start.kind() {
+        Kind::Default if properties.default.is_none() => {
+            (input, properties.default) = expression.map(Some).parse(input)?
+        }
+        Kind::Constants if contents.constants.is_none() && closer != Kind::EndGenerator => {
+            (input, contents.constants) = range_condition.map(Some).parse(input)?;
+        }
+        _ if closer == Kind::EndSyntype && start.key() == "size" => {
+            start.refuse("the size constraints of ASN.1 are", refusal::LATER);
+            return start.abandon();
+        }
+        _ if closer == Kind::EndSyntype => return start.expected("`CONSTANTS`, `DEFAULT` or `ENDSYNTYPE`"),
+        Kind::Struct if properties.extension.is_none() => {
+            properties.extension = Some(Extension::Struct(Vec::new()));
+            return begin(Section::Fields);
+        }
+        Kind::Adding if matches!(properties.extension, Some(Extension::Generators(_))) => {
+            return begin(Section::Generators);
+        }
+        Kind::Adding => return begin(Section::None),
+        Kind::Operators => return begin(Section::Operators),
+        Kind::Axioms => return begin(Section::Axioms),
+        Kind::Map if input.is(Kind::For) => return begin(Section::Map),
+        Kind::Inherits if properties.extension.is_none() => {
+            let (rest, inheritance) = inheritance(input)?;
+            properties.extension = Some(Extension::Inherits(Box::new(inheritance)));
+            *section = Section::None;
+            return Ok((rest, ()));
+        }
+        Kind::Literals => {
+            *section = Section::None;
+            let (rest, names) = literals(input)?;
+            properties.literals.extend(names);
+            return end_unless(comment(rest)?.0, SECTIONS);
+        }
+        _ => input = section_item(start, *section, properties)?.0,
+    }
+    item_end(input)
+}
+
+fn section_item<'a>(input: Input<'a>, section: Section, properties: &mut Properties) -> Parsed<'a, ()> {
+    match (section, &mut properties.extension) {
+        (Section::Fields, Some(Extension::Struct(known))) => {
+            fields(input).map(|(rest, more)| (rest, known.extend(more)))
+        }
+        (Section::Generators, Some(Extension::Generators(known))) => {
+            generator_instance(input).map(|(rest, more)| (rest, known.push(more)))
+        }
+        (Section::Generators, extension @ None) => generator_instance(input)
+            .map(|(rest, first)| (rest, *extension = Some(Extension::Generators(vec![first])))),
+        (Section::Operators, _) => operator_signature(input, properties),
+        (Section::Axioms | Section::Map, _) => {
+            input.context.in_axioms.set(true);
+            let result = equation(input);
+            input.context.in_axioms.set(false);
+            let equations =
+                if section == Section::Map { &mut properties.map } else { &mut properties.axioms };
+            result.map(|(rest, equation)| (rest, equations.push(equation)))
+        }
+        _ => input.expected("`LITERALS`, `OPERATORS`, `AXIOMS` or the end of the type"),
+    }
+}

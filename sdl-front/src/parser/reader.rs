@@ -1,0 +1,191 @@
+//! The layer that reads sentence after sentence, and recovers from mistakes.
+
+use nom::Err;
+
+use super::input::{Expected, Input, Mistake, Rule};
+use super::name::qualifier;
+use super::refusal;
+use super::sentence::end;
+use crate::ast::Name;
+use crate::diagnostic::{Diagnostic, syntax};
+use crate::lexer::Kind;
+use crate::source::Span;
+
+pub(super) struct Reader<'a> {
+    pub(super) input: Input<'a>,
+    /// The keywords that will close the constructs being read, outermost first.
+    pub(super) open: Vec<Kind>,
+    /// The heading of a decision, and where its layout suggests that it should have ended.
+    pub(super) outdented: Option<(Span, Span)>,
+    /// Where the last sentence ended that made no sense at all.
+    nonsense_end: Option<usize>,
+    /// The rest of the file was skipped, so nothing can be said to be missing.
+    pub(super) gave_up: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(input: Input<'a>) -> Self {
+        Reader { input, open: Vec::new(), outdented: None, nonsense_end: None, gave_up: false }
+    }
+
+    pub(super) fn advance(&mut self) {
+        self.input = self.input.next();
+    }
+
+    pub(super) fn eat(&mut self, kind: Kind) -> bool {
+        let found;
+        (self.input, found) = self.input.eat(kind);
+        found
+    }
+
+    /// Moves to the next sentence, and gives the keyword that it begins with: [`Kind::Word`] if that
+    /// is only a label or variable.
+    pub(super) fn opener(&mut self) -> Kind {
+        while self.eat(Kind::Semicolon) {}
+        if self.input.is(Kind::Word) && refusal::lookup(self.input).is_none() {
+            self.input = self.input.correct_opener();
+        }
+        let is_name = self.input.kind().is_name()
+            && matches!(self.input.next().kind(), Kind::Colon | Kind::Assign | Kind::Bang);
+        if is_name { Kind::Word } else { self.input.kind() }
+    }
+
+    /// Runs a rule. After a mistake, reports it and stays there.
+    pub(super) fn attempt<T>(&mut self, mut rule: impl Rule<'a, T>) -> Option<T> {
+        match rule.parse(self.input) {
+            Ok((rest, value)) => {
+                self.input = rest;
+                Some(value)
+            }
+            Err(Err::Error(mistake) | Err::Failure(mistake)) => {
+                self.input.at = mistake.at;
+                mistake.report(self.input);
+                None
+            }
+            Err(Err::Incomplete(_)) => None,
+        }
+    }
+
+    /// Runs a rule. After a mistake, reports it and skips the rest of the sentence.
+    pub(super) fn sentence<T>(&mut self, rule: impl Rule<'a, T>) -> Option<T> {
+        let start = self.input;
+        let value = self.attempt(rule);
+        if value.is_none() {
+            self.skip_sentence(start);
+        }
+        value
+    }
+
+    /// Skips the rest of the sentence that began at `start`, and at least one token of it.
+    pub(super) fn skip_sentence(&mut self, start: Input<'a>) {
+        self.input = self.input.past_sentence();
+        if self.input.at == start.at {
+            self.input = start.next().past_sentence();
+        }
+    }
+
+    /// Reports and skips a sentence that cannot stand here. A run of them is one mistake.
+    pub(super) fn nonsense(&mut self, expected: &'static str) {
+        let start = self.input;
+        if self.nonsense_end != Some(start.at) {
+            Mistake { at: start.at, expected: Expected::Phrase(expected) }.report(start);
+        }
+        if !self.eat(Kind::RightBrace) {
+            self.skip_sentence(start);
+        }
+        self.nonsense_end = Some(self.input.at);
+    }
+
+    pub(super) fn error(&self, message: impl Into<String>) {
+        self.input.report(Diagnostic::new(syntax::SYNTAX, self.input.span(), message));
+    }
+
+    /// Goes one level deeper, into a construct that `closer` ends. Past the limit, gives up the file.
+    pub(super) fn enter(&mut self, closer: Kind) {
+        let depth = &self.input.context.depth;
+        depth.set(depth.get() + 1);
+        self.open.push(closer);
+        if self.input.reach(depth.get()).is_err() {
+            self.input = self.input.find(|_| false);
+            self.gave_up = true;
+        }
+    }
+
+    pub(super) fn leave(&mut self) {
+        self.input.context.depth.update(|depth| depth - 1);
+        self.open.pop();
+    }
+
+    /// Reports that `closer` should have followed the token at `last`.
+    pub(super) fn missing_end(&self, closer: Kind, heading: Span, last: Span) {
+        if !(self.gave_up || self.input.is(Kind::End) && self.input.previous().is(Kind::Invalid)) {
+            let missing = Diagnostic::new(
+                syntax::MISSING_END,
+                last.after(),
+                format!("`{}` is missing here", closer.shown()),
+            );
+            self.input.report(missing.with_label(heading, "it would close this"));
+        }
+    }
+
+    /// Reads a closing keyword, the name that it may repeat, and the `;`.
+    pub(super) fn close(&mut self, opening: Option<&Name>) {
+        let closer = self.input.kind();
+        self.advance();
+        self.eat(Kind::Type);
+        let at = self.input;
+        let is_literal =
+            matches!(at.kind(), Kind::Quoted) || opening.is_some_and(|name| name.key() == at.key());
+        let on_its_own = !at.token().starts_line() || at.next().is(Kind::Semicolon) && !at.has_opener();
+        if on_its_own
+            && (at.has_qualifier()
+                || at.kind().is_name() && !(at.has_opener() && at.next().kind().is_word())
+                || is_literal)
+        {
+            self.input = qualifier(at).map_or(at, |(rest, _)| rest);
+            let closing = self.input.name();
+            if let Some(opening) = opening.filter(|&opening| *opening != closing && !opening.key().is_empty())
+            {
+                self.input.report(syntax::closing_name(opening, &closing));
+            }
+            self.advance();
+        }
+        let is_data = matches!(closer, Kind::EndNewtype | Kind::EndSyntype | Kind::EndGenerator);
+        if is_data && !matches!(self.input.kind(), Kind::Semicolon | Kind::Comment)
+            || self.input.is(Kind::End) && self.open.is_empty()
+        {
+            let (last, message) =
+                (self.input.previous(), format!("`{}` should be followed by `;`", closer.shown()));
+            last.report(Diagnostic::new(syntax::OMITTED_SEMICOLON, last.span().after(), message));
+        } else if self.attempt(end).is_none() {
+            self.input = self.input.past_sentence();
+        }
+    }
+
+    /// The names from `start` up to here that a faulty definition may have meant to define.
+    pub(super) fn names_since(&self, start: Input<'a>) -> Vec<Name> {
+        const PREDEFINED: [&str; 15] = [
+            "integer",
+            "natural",
+            "boolean",
+            "real",
+            "character",
+            "charstring",
+            "pid",
+            "time",
+            "duration",
+            "true",
+            "false",
+            "null",
+            "array",
+            "string",
+            "powerset",
+        ];
+        let words = start.next().onward().take_while(|at| at.at < self.input.at);
+        words
+            .filter(|at| at.kind().is_name() && !PREDEFINED.contains(&at.key()))
+            .map(Input::name)
+            .filter(|name| name.numeral().is_none())
+            .collect()
+    }
+}
