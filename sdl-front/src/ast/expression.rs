@@ -12,6 +12,13 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    /// What stands for an expression that could not be read.
+    pub fn error(span: Span) -> Self {
+        Expr { kind: ExprKind::Error, span }
+    }
+}
+
 /// The form of an [`Expr`].
 #[derive(Clone, Debug)]
 pub enum ExprKind {

@@ -157,7 +157,7 @@ impl Reader<'_> {
         if self.input.is(Kind::EndChannel) {
             self.close(Some(&channel.name).filter(|_| !channel.incomplete));
         } else {
-            self.missing_end(Kind::EndChannel, heading, self.input.previous().span());
+            self.missing_end(Kind::EndChannel, heading, self.input.last_written());
         }
     }
 }

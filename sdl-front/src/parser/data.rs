@@ -1,31 +1,33 @@
-//! Newtypes, syntypes, generators and axioms.
+//! Newtypes, syntypes and generators.
 
 use nom::Parser;
 use nom::sequence::{preceded, terminated};
 
-use super::expression::{expression, range_condition, text};
+use super::axiom::equation;
+use super::expression::{expression, range_condition};
 use super::heading::{context_parameters, type_expression};
-use super::input::{Input, Parsed, after, flag, flat_list, list, nested, parenthesized, spanned};
-use super::name::{identifier, name, names_of_sort, new_name, operator_name, sort};
+use super::input::{Input, Parsed, after, flag, flat_list, list, parenthesized, spanned};
+use super::name::{identifier, names_of_sort, new_name, operator_name, sort};
 use super::reader::Reader;
 use super::refusal;
 use super::sentence::{CLOSERS, comment, end_unless};
 use crate::ast::*;
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
 
 /// The `;` after an item is needless before these.
 #[rustfmt::skip]
-const SECTIONS: &[Kind] = &[
+pub(super) const SECTIONS: &[Kind] = &[
     Kind::Adding, Kind::Literals, Kind::Operators, Kind::Operator, Kind::Axioms, Kind::Map, Kind::Default,
     Kind::Constants, Kind::EndNewtype, Kind::EndSyntype, Kind::EndGenerator, Kind::RightParen,
 ];
 
-fn item_end(input: Input<'_>) -> Parsed<'_, ()> {
+pub(super) fn item_end(input: Input<'_>) -> Parsed<'_, ()> {
     let (input, ()) = comment(input)?;
     let begins_item =
         input.token().starts_line() && input.kind().is_name() && !SECTIONS.contains(&input.kind());
     if begins_item {
-        input.previous().report(crate::diagnostic::syntax::missing_semicolon(input.previous().span()));
+        input.previous().report(syntax::missing_semicolon(input.previous().span()));
         return Ok((input, ()));
     }
     end_unless(input, SECTIONS)
@@ -178,45 +180,6 @@ fn fields(input: Input<'_>) -> Parsed<'_, Vec<Field>> {
     Ok((input, fields.into_iter().map(|(name, sort)| Field { name, sort }).collect()))
 }
 
-fn equality(input: Input<'_>) -> Parsed<'_, Equality> {
-    (expression, after(Kind::Equivalent, expression))
-        .map(|(left, right)| Equality { left, right })
-        .parse(input)
-}
-
-fn equation(start: Input<'_>) -> Parsed<'_, Equation> {
-    let (input, kind) = match start.kind() {
-        Kind::For => nested(start.next(), |input| nested(input, quantified))?,
-        Kind::String if start.next().is(Kind::Semicolon) || SECTIONS.contains(&start.next().kind()) => {
-            (start.next(), EquationKind::Informal(text(start)))
-        }
-        _ => rule(start)?,
-    };
-    Ok((input, Equation { kind, span: start.span_to(input) }))
-}
-
-fn rule(input: Input<'_>) -> Parsed<'_, EquationKind> {
-    let (input, mut conditions) = list(equality).parse(input)?;
-    if conditions.len() == 1 && !input.is(Kind::Entails) {
-        return Ok((input, EquationKind::Rule { equality: conditions.remove(0), conditions }));
-    }
-    let (input, equality) = preceded(Kind::Entails, equality).parse(input)?;
-    Ok((input, EquationKind::Rule { conditions, equality }))
-}
-
-/// What follows `FOR`.
-fn quantified(input: Input<'_>) -> Parsed<'_, EquationKind> {
-    let (mut input, (_, names, _, sort, literals, _)) =
-        (Kind::All, list(name), Kind::In, sort, flag(Kind::Literals), Kind::LeftParen).parse(input)?;
-    let mut equations = Vec::new();
-    while equations.is_empty() || !input.is(Kind::RightParen) {
-        let (rest, equation) = equation(input)?;
-        equations.push(equation);
-        input = item_end(rest)?.0;
-    }
-    Ok((input.next(), EquationKind::ForAll { names, sort, literals, equations }))
-}
-
 impl<'a> Reader<'a> {
     /// Reads a newtype, syntype or generator.
     pub(super) fn data_type(&mut self, scope: &mut Scope) {
@@ -241,7 +204,7 @@ impl<'a> Reader<'a> {
             }
             self.close(heading.as_ref().map(|(name, _)| name));
         } else {
-            self.missing_end(closer, heading_span, self.input.previous().span());
+            self.missing_end(closer, heading_span, self.input.last_written());
         }
         let Contents { properties, constants, faulty } = contents;
         let kind = match heading.filter(|_| !faulty) {
@@ -293,15 +256,18 @@ impl<'a> Reader<'a> {
 
     /// Puts right a word that is nearly the keyword of a section, where no item could begin so.
     fn correct_section(&self, closer: Kind) {
-        let (input, next) = (self.input, self.input.next());
-        let follows_heading = !input.previous().is(Kind::Semicolon)
-            && !SECTIONS.contains(&input.previous().kind())
-            && !input.previous().is(Kind::Struct);
-        if input.is(Kind::Word) && !input.is_meant_as(closer) && follows_heading && !next.is(Kind::LeftParen)
+        let (input, last) = (self.input, self.input.previous().kind());
+        let ends_type = |at: Input<'_>| at.is(closer) || matches!(at.kind(), Kind::Newtype | Kind::Syntype);
+        if input.resembles(closer) && !input.find(ends_type).is(closer) {
+            return input.correct(input.text(), closer);
+        }
+        let follows_heading = !matches!(last, Kind::Semicolon | Kind::Struct) && !SECTIONS.contains(&last);
+        let first_sections = [Kind::Struct, Kind::Literals, Kind::Operators, Kind::Inherits, Kind::Constants];
+        if follows_heading
+            && !input.next().is(Kind::LeftParen)
+            && let Some(meant) = first_sections.into_iter().find(|&keyword| input.resembles(keyword))
         {
-            [Kind::Struct, Kind::Literals, Kind::Operators, Kind::Inherits, Kind::Constants]
-                .into_iter()
-                .any(|keyword| input.is_meant_as(keyword));
+            input.correct(input.text(), meant);
         }
     }
 

@@ -51,7 +51,10 @@ pub(super) fn declaration(start: Input<'_>) -> Parsed<'_, Vec<Definition>> {
                 .map(|(name, items)| DefinitionKind::SignalList(name, items))
                 .parse(input)?,
         ),
-        Kind::SignalSet if matches!(input.kind(), Kind::Semicolon | Kind::Comment) => {
+        Kind::SignalSet
+            if matches!(input.kind(), Kind::Semicolon | Kind::Comment)
+                || input.begins_sentence_by_keyword() =>
+        {
             single((input, DefinitionKind::SignalSet(Vec::new())))
         }
         Kind::SignalSet => single(signal_items.map(DefinitionKind::SignalSet).parse(input)?),

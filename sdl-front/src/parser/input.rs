@@ -142,6 +142,13 @@ impl<'a> Input<'a> {
         self.eat(kind).0
     }
 
+    /// What was written last before this position: a token, or the call of a macro that has ended.
+    pub(super) fn last_written(self) -> Span {
+        let last = self.previous().token();
+        let call = last.call.checked_sub(1).filter(|_| last.call != self.token().call);
+        call.map_or(last.span, |call| self.context.macro_calls[call as usize])
+    }
+
     /// The tokens from here up to `end`.
     pub(super) fn span_to(self, end: Self) -> Span {
         if end.at > self.at { self.span().to(end.previous().span()) } else { self.previous().span().after() }
@@ -164,15 +171,24 @@ impl<'a> Input<'a> {
 
     /// Reads this word as `meant` from now on.
     pub(super) fn correct(self, written: &str, meant: Kind) {
-        let misspelt =
-            Diagnostic::new(syntax::MISSPELT_KEYWORD, self.span(), format!("`{written}` is not a keyword"));
+        let misspelt = Diagnostic::new(
+            syntax::MISSPELT_KEYWORD,
+            self.span(),
+            format!("`{written}` seems to be a misspelt keyword"),
+        );
         self.report(misspelt.with_help(format!("did you mean `{}`?", meant.shown())));
         self.context.tokens[self.at].set(Token { kind: meant, ..self.token() });
     }
 
+    /// Whether this is a name that is nearly the keyword.
+    pub(super) fn resembles(self, keyword: Kind) -> bool {
+        let is_other_name = matches!(self.kind(), Kind::Word | Kind::Literal | Kind::Constant);
+        is_other_name && keyword.is_word() && did_you_mean(self.text(), [keyword.text()]).is_some()
+    }
+
     /// Whether this is the keyword, after correcting a misspelling of it.
     pub(super) fn is_meant_as(self, keyword: Kind) -> bool {
-        if self.is(Kind::Word) && keyword.is_word() && did_you_mean(self.text(), [keyword.text()]).is_some() {
+        if self.resembles(keyword) {
             self.correct(self.text(), keyword);
         }
         self.is(keyword)

@@ -5,9 +5,11 @@
 //! [`Reader`] nests sentences into definitions and transitions, and recovers from mistakes.
 
 mod action;
+mod axiom;
 mod behaviour;
 mod channel;
 mod data;
+mod decision;
 mod declaration;
 mod expression;
 mod heading;
@@ -19,7 +21,7 @@ mod sentence;
 mod statement;
 mod unit;
 
-use crate::ast::{Expr, ExprKind, Specification};
+use crate::ast::{Expr, Specification};
 use crate::diagnostic::{self, Diagnostic, syntax};
 use crate::lexer::{self, Kind, Words};
 use crate::macros;
@@ -55,6 +57,6 @@ pub fn parse_expression(sources: &Sources, span: Span) -> (Expr, Vec<Diagnostic>
     let mut context = Context::new(tokens, words, Vec::new(), diagnostics);
     context.is_fragment = true;
     let whole = nom::sequence::terminated(expression::expression, Kind::End);
-    let expr = Reader::new(context.start()).sentence(whole).unwrap_or(Expr { kind: ExprKind::Error, span });
+    let expr = Reader::new(context.start()).sentence(whole).unwrap_or(Expr::error(span));
     (expr, context.diagnostics.into_inner())
 }

@@ -187,7 +187,8 @@ pub(super) fn sort(input: Input<'_>) -> Parsed<'_, Identifier> {
 }
 
 impl Input<'_> {
-    fn begins_sentence_by_keyword(self) -> bool {
+    /// As in a line that begins `SERVICE s`, where a lone `service` would be a name.
+    pub(super) fn begins_sentence_by_keyword(self) -> bool {
         self.token().starts_line() && self.has_opener() && self.next().kind().is_name()
     }
 }

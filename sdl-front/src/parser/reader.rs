@@ -134,14 +134,7 @@ impl<'a> Reader<'a> {
         self.advance();
         self.eat(Kind::Type);
         let at = self.input;
-        let is_literal =
-            matches!(at.kind(), Kind::Quoted) || opening.is_some_and(|name| name.key() == at.key());
-        let on_its_own = !at.token().starts_line() || at.next().is(Kind::Semicolon) && !at.has_opener();
-        if on_its_own
-            && (at.has_qualifier()
-                || at.kind().is_name() && !(at.has_opener() && at.next().kind().is_word())
-                || is_literal)
-        {
+        if has_closing_name(at, opening) {
             self.input = qualifier(at).map_or(at, |(rest, _)| rest);
             let closing = self.input.name();
             if let Some(opening) = opening.filter(|&opening| *opening != closing && !opening.key().is_empty())
@@ -188,4 +181,15 @@ impl<'a> Reader<'a> {
             .filter(|name| name.numeral().is_none())
             .collect()
     }
+}
+
+/// Whether the name that a closing keyword repeats stands here, and not the next sentence.
+fn has_closing_name(at: Input<'_>, opening: Option<&Name>) -> bool {
+    let ends_sentence = matches!(at.next().kind(), Kind::Semicolon | Kind::Comment) && !at.has_opener();
+    if at.token().starts_line() && !ends_sentence {
+        return false;
+    }
+    let repeats = at.kind().is_word() && opening.is_some_and(|name| name.key() == at.key());
+    let is_name = at.kind().is_name() && !(at.has_opener() && at.next().kind().is_word());
+    repeats || is_name || at.is(Kind::Quoted) || at.has_qualifier()
 }

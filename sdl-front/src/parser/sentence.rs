@@ -68,9 +68,7 @@ impl Input<'_> {
             depth += i32::from(at.is(Kind::LeftParen)) - i32::from(at.is(Kind::RightParen));
             depth == 0
         });
-        close.is_some_and(|close| {
-            close.next().is(Kind::Colon) && self.previous().previous().kind() != Kind::Process
-        })
+        close.is_some_and(|close| close.next().is(Kind::Colon))
     }
 
     /// Whether a new sentence plainly begins here, even if no `;` came before.
@@ -128,6 +126,7 @@ impl Input<'_> {
             }
             Kind::RightBrace => at.context.in_statements.get(),
             kind if braces > 0 => CLOSERS.contains(&kind),
+            _ if at.at > self.at && at.previous().is(Kind::RightBrace) && at.token().starts_line() => true,
             kind => kind == Kind::Semicolon || !at.is_label() && at.begins_sentence(),
         });
         stop.skip(Kind::Semicolon)
@@ -201,7 +200,11 @@ impl Mistake {
             span,
             format!("expected {expected}, found {}", found.described()),
         );
-        diagnostic.help = advice(found, &expected).filter(|_| unfinished);
+        diagnostic.help = if expected == "a name" && found.kind().is_reserved() {
+            Some(format!("{} is a keyword, and cannot be a name", found.described()))
+        } else {
+            advice(found, &expected).filter(|_| unfinished)
+        };
         found.report(diagnostic);
     }
 }

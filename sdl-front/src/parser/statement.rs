@@ -23,7 +23,7 @@ fn has_assignment(input: Input<'_>) -> bool {
         depth += i64::from(at.is(Kind::LeftParen)) - i64::from(at.is(Kind::RightParen));
         ends || at.at > input.at && depth == 0 && at.kind().is_word() && at.token().starts_line()
     });
-    stop.is(Kind::Assign)
+    stop.is(Kind::Assign) && depth == 0
 }
 
 /// A statement without a keyword, or `BREAK` or `CONTINUE`.
@@ -101,7 +101,8 @@ fn loop_clauses(mut input: Input<'_>) -> Parsed<'_, Vec<LoopClause>> {
 fn never_ends(statements: &Transition) -> bool {
     statements.actions.last().is_some_and(|last| match &last.kind {
         ActionKind::Return(_) | ActionKind::Stop | ActionKind::NextState(_) | ActionKind::Join(_) => true,
-        _ if statements.actions.iter().any(|action| matches!(action.kind, ActionKind::Label(_))) => false,
+        // A labelled statement may be left by BREAK.
+        _ if matches!(statements.actions[..], [.., Action { kind: ActionKind::Label(_), .. }, _]) => false,
         ActionKind::Compound(compound) => never_ends(&compound.body),
         ActionKind::If(choice) => never_ends(&choice.then) && never_ends(&choice.otherwise),
         ActionKind::Decision(decision) => {
@@ -275,7 +276,7 @@ impl<'a> Reader<'a> {
         let start = self.input;
         let condition = self.statement_heading(expression);
         let span = start.span_to(self.input);
-        let condition = condition.unwrap_or(Expr { kind: ExprKind::Error, span });
+        let condition = condition.unwrap_or(Expr::error(span));
         let mut choice =
             Box::new(If { condition, then: self.inner_statement(), otherwise: Transition::default() });
         let keyword = self.input.skip(Kind::Semicolon);

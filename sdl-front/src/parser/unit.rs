@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         self.enter(closer);
         let is_closed = loop {
             let keyword = self.opener();
-            let (count, last) = (unit.scope.definitions.len(), self.input.previous().span());
+            let (count, last) = (unit.scope.definitions.len(), self.input.last_written());
             if keyword == closer || self.is_wrong_closer(unit, closer) {
                 break true;
             }
@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
             self.close(Some(&unit.name.name).filter(|_| !matches!(closer, Kind::EndSelect)));
             return Vec::new();
         }
-        let (count, last) = overrun.unwrap_or((unit.scope.definitions.len(), self.input.previous().span()));
+        let (count, last) = overrun.unwrap_or((unit.scope.definitions.len(), self.input.last_written()));
         self.missing_end(closer, unit.span, last);
         unit.scope.incomplete = true;
         if let Some(body) = &mut unit.body {
@@ -347,8 +347,7 @@ impl<'a> Reader<'a> {
         let start = self.input;
         let condition = self.sentence((Kind::Select, Kind::If, parenthesized(expression), end));
         let span = start.span_to(self.input);
-        let condition =
-            condition.map_or(Expr { kind: ExprKind::Error, span }, |(_, _, condition, _)| condition);
+        let condition = condition.map_or(Expr::error(span), |(_, _, condition, _)| condition);
         let mut inner = Box::new(Unit::new(outer.kind, outer.name.clone(), span));
         let overrun = self.contents(&mut inner, Kind::EndSelect);
         if inner.body.is_some() || !matches!(inner.form, UnitForm::Defined) {
