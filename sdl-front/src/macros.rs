@@ -92,7 +92,9 @@ impl<'a> Expander<'a> {
             return self.fail(Diagnostic::new(syntax::SYNTAX, keyword.span, "expected a name after `MACRO`"));
         };
         let arguments = self.arguments(tokens)?;
-        definition::end(tokens, arguments.1.unwrap_or(name.span), self.diagnostics);
+        if !definition::end(tokens, arguments.1.unwrap_or(name.span), self.diagnostics) {
+            return None;
+        }
         let called = self.resolve(name, arguments.0.len())?;
         if self.active.is_empty() {
             self.calls.push(keyword.span.to(name.span));

@@ -80,7 +80,7 @@ fn heading(keyword: Token, tokens: &mut &[Token], words: &Words, diagnostics: &m
         diagnostics.push(Diagnostic::new(syntax::SYNTAX, last.span, message));
         skip_statement(tokens);
     } else {
-        end(tokens, last.span, diagnostics);
+        defined.faulty = !end(tokens, last.span, diagnostics);
     }
     defined
 }
@@ -134,11 +134,22 @@ pub(super) fn skip_statement(tokens: &mut &[Token]) {
     while take_if(tokens, |kind| kind != Kind::End).is_some_and(|token| token.kind != Kind::Semicolon) {}
 }
 
-/// Takes `[COMMENT string] ;`, which should follow `last`.
-pub(super) fn end(tokens: &mut &[Token], last: Span, diagnostics: &mut Vec<Diagnostic>) {
+/// Takes `[COMMENT string] ;`, which should follow `last`. Says whether the statement ends here.
+pub(super) fn end(tokens: &mut &[Token], last: Span, diagnostics: &mut Vec<Diagnostic>) -> bool {
     let comment = take_if(tokens, |kind| kind == Kind::Comment)
         .and_then(|_| take_if(tokens, |kind| kind == Kind::String));
-    if take_if(tokens, |kind| kind == Kind::Semicolon).is_none() {
-        diagnostics.push(syntax::missing_semicolon(comment.map_or(last, |comment| comment.span)));
+    if take_if(tokens, |kind| kind == Kind::Semicolon).is_some() {
+        return true;
+    }
+    match tokens.first().filter(|next| !next.starts_line() && !next.kind.is_reserved()) {
+        Some(next) => {
+            diagnostics.push(Diagnostic::new(syntax::SYNTAX, next.span, "expected `;`"));
+            skip_statement(tokens);
+            false
+        }
+        None => {
+            diagnostics.push(syntax::missing_semicolon(comment.map_or(last, |comment| comment.span)));
+            true
+        }
     }
 }

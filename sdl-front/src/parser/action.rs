@@ -93,8 +93,8 @@ fn via(input: Input<'_>) -> Parsed<'_, (bool, Vec<Identifier>)> {
 fn setting(input: Input<'_>) -> Parsed<'_, ActionKind> {
     let mut depth = 0;
     let stop = input.find(|at| {
-        let ends =
-            at.is(Kind::Semicolon) || depth == 0 && matches!(at.kind(), Kind::Comma | Kind::RightParen);
+        let ends = matches!(at.kind(), Kind::Semicolon | Kind::Set)
+            || depth == 0 && matches!(at.kind(), Kind::Comma | Kind::RightParen);
         depth += i64::from(matches!(at.kind(), Kind::LeftParen | Kind::LeftStruct));
         depth -= i64::from(matches!(at.kind(), Kind::RightParen | Kind::RightStruct));
         ends

@@ -210,7 +210,10 @@ impl Reader<'_> {
                 continue;
             }
             if keyword == Kind::Connect
-                && !start.find(|at| matches!(at.kind(), Kind::And | Kind::Semicolon)).is(Kind::And)
+                && !start
+                    .next()
+                    .find(|at| matches!(at.kind(), Kind::And | Kind::Semicolon | Kind::Connect))
+                    .is(Kind::And)
             {
                 start.refuse("leaving a composite state of SDL-2000 is", LATER);
                 self.skip_sentence(start);

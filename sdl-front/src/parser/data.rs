@@ -257,8 +257,10 @@ impl<'a> Reader<'a> {
     /// Puts right a word that is nearly the keyword of a section, where no item could begin so.
     fn correct_section(&self, closer: Kind) {
         let (input, last) = (self.input, self.input.previous().kind());
-        let ends_type = |at: Input<'_>| at.is(closer) || matches!(at.kind(), Kind::Newtype | Kind::Syntype);
-        if input.resembles(closer) && !input.find(ends_type).is(closer) {
+        let ends_type = |at: Input<'_>| {
+            at.is(closer) || at.resembles(closer) || matches!(at.kind(), Kind::Newtype | Kind::Syntype)
+        };
+        if input.resembles(closer) && !input.next().find(ends_type).is(closer) {
             return input.correct(input.text(), closer);
         }
         let follows_heading = !matches!(last, Kind::Semicolon | Kind::Struct) && !SECTIONS.contains(&last);

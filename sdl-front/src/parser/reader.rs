@@ -118,7 +118,11 @@ impl<'a> Reader<'a> {
 
     /// Reports that `closer` should have followed the token at `last`.
     pub(super) fn missing_end(&self, closer: Kind, heading: Span, last: Span) {
-        if !(self.gave_up || self.input.is(Kind::End) && self.input.previous().is(Kind::Invalid)) {
+        // Nonsense right before this place was probably meant as the closer.
+        if !(self.gave_up
+            || self.nonsense_end == Some(self.input.at)
+            || self.input.is(Kind::End) && self.input.previous().is(Kind::Invalid))
+        {
             let missing = Diagnostic::new(
                 syntax::MISSING_END,
                 last.after(),

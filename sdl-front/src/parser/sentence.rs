@@ -100,6 +100,12 @@ impl Input<'_> {
             return next;
         }
         let fits = |&opener: &Kind| match opener {
+            // A short word is too like too many others.
+            _ if self.key().len() < 7
+                && !opener.text().starts_with(|c: char| self.key().starts_with(c.to_ascii_lowercase())) =>
+            {
+                false
+            }
             Kind::Start | Kind::Stop => next.is(Kind::Semicolon),
             Kind::Return => true,
             _ => !next.is(Kind::Semicolon) || CLOSERS.contains(&opener),
