@@ -3,6 +3,7 @@
 //! The [`Interpreter`] defines a step. [`check`] searches a closed system and gives a [`Report`];
 //! [`lts`] gives its labelled transition system; a [`Narrator`] tells a run in SDL's terms.
 
+mod engine;
 mod interpreter;
 mod lts;
 mod report;
@@ -20,3 +21,10 @@ pub use search::{Monitor, Progress, Search, calibrate, check};
 pub use state::{Frame, Globals, Instance, Message, Position, Reference, Slot, State, Timer};
 pub use step::{Actor, Label, Log, Note, Step, StepId};
 pub use trace::{Change, Event, EventKind, Narrator, Signal, Trace, TraceStep, narrate};
+
+/// A configuration for property tests that gives the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

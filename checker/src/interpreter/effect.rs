@@ -147,7 +147,7 @@ impl Interpreter<'_> {
                 tape.record(*place, || Happening::Arrival(None, false));
             }
             Effect::Withdraw(timer) => {
-                own.into_iter().for_each(|slot| withdraw(&mut state.queues[slot], timer))
+                own.into_iter().for_each(|slot| state.queues[slot].retain(|it| !is_same_timer(it, timer)))
             }
             Effect::Create(slot, instance) => {
                 let process = self.owner(*slot).index();
@@ -234,6 +234,7 @@ pub(crate) fn is_of(message: &Message, timer: &crate::Timer) -> bool {
     message.signal == timer.signal && message.arguments == timer.arguments
 }
 
-pub(crate) fn withdraw(port: &mut Vec<Message>, timer: &Message) {
-    port.retain(|message| !(message.signal == timer.signal && message.arguments == timer.arguments));
+/// Whether both are the signal of one timer.
+pub(crate) fn is_same_timer(a: &Message, b: &Message) -> bool {
+    a.signal == b.signal && a.arguments == b.arguments
 }

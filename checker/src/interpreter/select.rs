@@ -61,7 +61,7 @@ impl<'a> Resting<'a> {
             }
             Ok(saved.contains(&signal))
         };
-        match first_to_take(port, has_priority, is_saved)? {
+        match first_to_take(port.iter().map(|message| message.signal), has_priority, is_saved)? {
             Some(at) => Ok((Trigger::Signal(port[at].clone()), Some(at))),
             None => Ok((self.continuous(tape)?, None)),
         }
@@ -124,13 +124,13 @@ impl<'a> Resting<'a> {
 
 /// The oldest signal that is not saved, among those with a priority input if there is one.
 pub(crate) fn first_to_take<E>(
-    port: &[Message],
+    port: impl Iterator<Item = SignalId> + Clone,
     has_priority: impl Fn(SignalId) -> bool,
     mut is_saved: impl FnMut(SignalId) -> Result<bool, E>,
 ) -> Result<Option<usize>, E> {
     for priority in [true, false] {
-        for (at, message) in port.iter().enumerate() {
-            if has_priority(message.signal) == priority && !is_saved(message.signal)? {
+        for (at, signal) in port.clone().enumerate() {
+            if has_priority(signal) == priority && !is_saved(signal)? {
                 return Ok(Some(at));
             }
         }

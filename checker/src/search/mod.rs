@@ -1,8 +1,11 @@
 //! Searches for safety: every reachable state is visited once, nearest first.
 
+mod breadth_first;
 mod conclusion;
+mod growth;
 mod harvest;
 mod plain;
+mod worker;
 
 use std::num::NonZero;
 
@@ -85,7 +88,7 @@ pub fn calibrate(system: &mut System, search: &Search) {
 }
 
 fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
-    plain::search(interpreter, search)
+    if search.plain { plain::search(interpreter, search) } else { breadth_first::search(interpreter, search) }
 }
 
 /// Repeats `attempt` until nothing that it lacked can be refined.

@@ -1,7 +1,20 @@
 //! Where states are kept.
+//!
+//! Each instance, port and channel is interned, so that a state is a short vector of ids ([`Components`]).
+//! The ids are packed into one word ([`Layout`]), and the words fill one hash table ([`Table`]).
 
+mod ancestry;
+mod components;
+mod interner;
+mod layout;
+mod table;
+
+pub(crate) use ancestry::{Ancestry, Links};
+pub(crate) use components::{Components, EMPTY, Letter};
+pub(crate) use layout::{Layout, Packer, Tree};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub(crate) use table::Table;
 
 /// The compact bytes of a part of a state. Equal parts have equal bytes.
 pub(crate) fn encode(part: &impl Serialize) -> Vec<u8> {

@@ -13,7 +13,7 @@ pub use options::*;
 use crate::relevance::analyse;
 use crate::{
     Action, Approximation, Atom, Expr, ExprKind, Keep, Model, Place, ProcessId, Properties, Rational,
-    Relevance, SignalId, State, Value,
+    Relevance, SignalId, SignalKind, SortKind, State, Value,
 };
 
 /// The most instances that one set may have at once.
@@ -146,6 +146,17 @@ impl System {
     /// Whether an instance of `process` may wait in `state` for ever.
     pub fn is_end_state(&self, process: ProcessId, state: &State) -> bool {
         self.options.end_states.iter().any(|(owner, name)| *owner == process && state.is_named(name))
+    }
+
+    /// Whether the passing of time can change a state.
+    pub fn has_time(&self) -> bool {
+        let model = &self.model;
+        let variables = model.bodies().flat_map(|body| &body.variables).map(|variable| variable.sort);
+        let mut sorts =
+            variables.chain(model.signals.iter().flat_map(|signal| signal.parameters.iter().copied()));
+        self.options.timers == Timers::Discrete
+            && (model.signals.iter().any(|signal| signal.kind == SignalKind::Timer)
+                || sorts.any(|sort| model.sorts.holds(sort, &SortKind::Time)))
     }
 
     /// Whether a property reads NOW, so that it must see every instant.

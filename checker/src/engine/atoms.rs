@@ -1,0 +1,92 @@
+//! The truth of atoms in a state that is a vector of ids.
+
+use if_ir::{Atom, AtomId, Place};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Engine;
+use crate::interpreter::select::Resting;
+use crate::store::{Components, EMPTY};
+use crate::{Globals, Interpreter, Note, Slot, State};
+
+/// The memo of one atom is emptied when it has this many entries.
+const MAX_ENTRIES: usize = 1 << 20;
+
+/// How each atom is looked up.
+pub(super) struct JointAtoms(Vec<Lookup>);
+
+enum Lookup {
+    Event,
+    /// It speaks of one instance, which is in one of these slots. The instance's own memo tells.
+    Own(std::ops::Range<Slot>),
+    /// It relates several instances, and is memoised by the ids in these slots.
+    Joint(Vec<Slot>, FxHashMap<SmallVec<[u32; 4]>, bool>),
+}
+
+fn is_own(atom: &Atom) -> bool {
+    let subjects = Interpreter::subjects(atom);
+    subjects.first().is_some_and(|first| subjects.iter().all(|other| other == first))
+}
+
+impl JointAtoms {
+    pub fn new(interpreter: &Interpreter) -> Self {
+        let lookup = |atom: &Atom| {
+            let mut slots =
+                Interpreter::subjects(atom).into_iter().map(|(process, _)| interpreter.slots(process));
+            match atom {
+                Atom::Sent { .. } | Atom::Received { .. } => Lookup::Event,
+                _ if is_own(atom) => Lookup::Own(slots.next().unwrap_or_default()),
+                _ => Lookup::Joint(slots.flatten().collect(), FxHashMap::default()),
+            }
+        };
+        Self(interpreter.system.properties.atoms.iter().map(lookup).collect())
+    }
+}
+
+/// The atoms about single instances that this one makes true, and those that raise an error on it.
+pub(super) fn own_atoms(resting: &Resting) -> (u64, u64) {
+    let Resting { interpreter, slot, instance, .. } = *resting;
+    let atoms = &interpreter.system.properties.atoms;
+    if atoms.is_empty() {
+        return (0, 0);
+    }
+    let mut instances = vec![None; interpreter.slot_count()];
+    instances[slot] = Some(instance.clone());
+    let alone = State { instances, queues: Vec::new(), globals: Globals { burst: 0, numbered: Vec::new() } };
+    AtomId::each(atoms).filter(|(_, atom)| is_own(atom)).fold((0, 0), |(truths, troubles), (id, _)| {
+        match interpreter.atom(id, &alone, 0, Place::default()) {
+            Ok(truth) => (truths | u64::from(truth) << id.0, troubles),
+            Err(_) => (truths, troubles | 1 << id.0),
+        }
+    })
+}
+
+impl Engine<'_> {
+    /// Like [`Interpreter::atom`].
+    pub fn atom(&mut self, id: AtomId, vector: &[u32], events: u64, place: Place) -> Result<bool, Note> {
+        let interpret = || self.interpreter.atom(id, &self.components.state(vector), events, place);
+        let instance = |slot: Slot| vector[Components::of_instance(slot)];
+        match &mut self.atoms.0[id.index()] {
+            Lookup::Event => Ok(events >> id.0 & 1 == 1),
+            Lookup::Own(slots) => {
+                let (mut truths, mut troubles) = (0, 0);
+                for slot in slots.clone().filter(|&slot| instance(slot) != EMPTY) {
+                    let known = self.memo.local(slot, instance(slot));
+                    truths |= self.memo.traits[known].true_atoms;
+                    troubles |= self.memo.traits[known].troubled_atoms;
+                }
+                if troubles >> id.0 & 1 == 1 { interpret() } else { Ok(truths >> id.0 & 1 == 1) }
+            }
+            Lookup::Joint(slots, known) => {
+                let key: SmallVec<_> = slots.iter().map(|&slot| instance(slot)).collect();
+                if let Some(truth) = known.get(&key) {
+                    return Ok(*truth);
+                }
+                if known.len() >= MAX_ENTRIES {
+                    known.clear();
+                }
+                interpret().inspect(|truth| _ = known.insert(key, *truth))
+            }
+        }
+    }
+}

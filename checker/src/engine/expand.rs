@@ -1,0 +1,345 @@
+//! Puts the steps of a state together from the memo. It mirrors [`Interpreter::moves`](crate::Interpreter::moves).
+
+use std::ops::Range;
+
+use if_ir::{ChannelId, OnFull};
+
+use super::memo::{Address, Finish, Mark, Move, Post, Span};
+use super::queues::FIFO;
+use super::{Edge, Engine, Successors};
+use crate::interpreter::steps::due_timers;
+use crate::interpreter::tape::MAX_ALTERNATIVES;
+use crate::interpreter::time::Outlook;
+use crate::store::{Components, EMPTY};
+use crate::{Actor, Globals, Moves, Slot};
+
+/// A move under way.
+#[derive(Clone, Copy)]
+struct Moving<'a> {
+    source: &'a [u32],
+    it: Move,
+    optional: bool,
+}
+
+impl Engine<'_> {
+    /// Replaces the contents of `out` with the steps of `source`.
+    pub fn expand(&mut self, source: &[u32], out: &mut Successors) {
+        out.edges.clear();
+        out.changes.clear();
+        out.news.clear();
+        out.notes.clear();
+        (out.has_cut, out.is_quiet, out.is_held_back) = (false, true, false);
+        (self.whole, self.branches_left) = (None, MAX_ALTERNATIVES);
+        self.memo.trim();
+        let slots = self.interpreter.slot_count();
+        for slot in 0..slots {
+            self.expand_slot(source, slot, out);
+        }
+        for channel in 0..self.interpreter.model.channels.len() {
+            let (id, at) = (ChannelId::new(channel), self.components.of_queue(slots + channel));
+            if let Some((letter, rest)) =
+                self.queues.take(slots + channel, source[at], FIFO, &self.memo.disciplines)
+            {
+                let moves = self.memo.onward(id, letter);
+                self.make(source, Actor::Channel(id), (moves, false), Some((at, rest)), out);
+            }
+        }
+        let burst = if self.has_environment { self.expand_environment(source, out) } else { None };
+        if out.is_quiet {
+            self.tick(source, out);
+        }
+        if let Some(burst) = burst {
+            self.count_burst(source, burst, out);
+        }
+    }
+
+    #[inline]
+    fn expand_slot(&mut self, source: &[u32], slot: Slot, out: &mut Successors) {
+        let at = Components::of_instance(slot);
+        let (id, port) = (source[at], source[at + 1]);
+        if id == EMPTY {
+            return;
+        }
+        let known = self.memo.local(slot, id);
+        let local = self.memo.locals[known];
+        match local.discipline.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
+            Some((letter, rest)) => {
+                let moves = self.memo.reaction(slot, id, letter);
+                self.make(source, Actor::Instance(slot), (moves, false), Some((at + 1, rest)), out);
+            }
+            None => self.make(source, Actor::Instance(slot), (local.unprompted, false), None, out),
+        }
+        self.make(source, Actor::Spontaneous(slot), (local.spontaneous, true), None, out);
+        if !local.timers.is_empty()
+            && !self.try_moves(source, (local.timers, !self.interpreter.counts_time()), None, out)
+        {
+            for signal in self.components.instance(slot, id).iter().flat_map(due_timers) {
+                self.interpret(source, Actor::Timer(slot, signal), out);
+            }
+        }
+    }
+
+    /// Returns the burst that counts in this state, if the targets' may differ from the source's.
+    fn expand_environment(&mut self, source: &[u32], out: &mut Successors) -> Option<u32> {
+        let stored = self.components.globals(source[self.components.of_globals()]).burst;
+        let burst = if out.is_quiet { 0 } else { stored };
+        let inner = out.edges.len();
+        for slot in (0..self.interpreter.slot_count()).filter(|_| self.interpreter.may_send(burst)) {
+            let at = Components::of_instance(slot);
+            if source[at] == EMPTY {
+                continue;
+            }
+            let known = self.memo.local(slot, source[at]);
+            for offer in self.memo.locals[known].offered.range() {
+                let signal = self.memo.offered[offer];
+                if !(self.interpreter.holds_back() && self.queues.holds_input(slot, source[at + 1], signal)) {
+                    let moves = self.memo.input(slot, signal);
+                    self.make(source, Actor::Environment(slot, signal), (moves, true), None, out);
+                }
+            }
+        }
+        (burst != stored || out.edges.len() > inner).then_some(burst)
+    }
+
+    fn count_burst(&mut self, source: &[u32], burst: u32, out: &mut Successors) {
+        let at = self.components.of_globals();
+        for edge in &mut out.edges {
+            let changes = edge.changes.start as usize..edge.changes.end as usize;
+            let changed = out.changes[changes.clone()].iter().rfind(|change| change.0 == at as u32);
+            let (id, burst) =
+                (changed.map_or(source[at], |it| it.1), self.interpreter.burst_after(burst, edge.actor));
+            let with_burst =
+                || self.components.globals_id(&Globals { burst, ..self.components.globals(id).clone() });
+            let new = *self.bursts.entry([id, burst]).or_insert_with(with_burst);
+            if new != id {
+                let start = out.changes.len() as u32;
+                out.changes.extend_from_within(changes);
+                out.changes.push((at as u32, new));
+                edge.changes = start..out.changes.len() as u32;
+            }
+        }
+    }
+
+    fn tick(&mut self, source: &[u32], out: &mut Successors) {
+        if !self.has_time {
+            return;
+        }
+        let (slots, components) = (0..self.interpreter.slot_count(), self.components);
+        let live = slots
+            .clone()
+            .map(|slot| (slot, source[Components::of_instance(slot)]))
+            .filter(|it| it.1 != EMPTY);
+        let queues =
+            (0..slots.end + self.interpreter.model.channels.len()).map(|it| (it, components.of_queue(it)));
+        let mut outlook = Outlook { watching: out.is_held_back, ..Outlook::default() };
+        for (slot, id) in live.clone() {
+            let known = self.memo.local(slot, id);
+            outlook = outlook.and(self.memo.traits[known].outlook);
+        }
+        outlook.ageing |= queues.clone().any(|(queue, at)| self.queues.is_ageing(queue, source[at]));
+        let Some(passed) = self.interpreter.delay(outlook, !out.is_dead_end()) else { return };
+        for (slot, id) in live {
+            let known = self.memo.local(slot, id);
+            let Outlook { expiry, ageing, .. } = self.memo.traits[known].outlook;
+            if expiry.is_some() || ageing {
+                self.changes.push((Components::of_instance(slot) as u32, self.memo.aged(slot, id, passed)));
+            }
+        }
+        for (queue, at) in queues {
+            if outlook.ageing && self.queues.is_ageing(queue, source[at]) {
+                self.changes.push((at as u32, self.queues.aged(queue, source[at], passed)));
+            }
+        }
+        self.emit(Actor::Time, true, 0, out);
+        self.changes.clear();
+    }
+
+    /// Makes the `moves` of `actor`, which first leave `taken` at a position of the vector.
+    #[inline]
+    fn make(
+        &mut self,
+        source: &[u32],
+        actor: Actor,
+        moves: (Span, bool),
+        taken: Option<(usize, u32)>,
+        out: &mut Successors,
+    ) {
+        if !moves.0.is_empty() && !self.try_moves(source, moves, taken, out) {
+            self.interpret(source, actor, out);
+        }
+    }
+
+    /// Returns false, and adds no edge, if only the interpreter can make these moves.
+    #[inline]
+    fn try_moves(
+        &mut self,
+        source: &[u32],
+        (moves, optional): (Span, bool),
+        taken: Option<(usize, u32)>,
+        out: &mut Successors,
+    ) -> bool {
+        let edges = out.edges.len();
+        let is_made = moves != Span::INTERPRETED
+            && moves.range().all(|at| {
+                let it = self.memo.moves[at];
+                if let Actor::Instance(slot) | Actor::Spontaneous(slot) | Actor::Timer(slot, _) = it.actor {
+                    self.changes.push((Components::of_instance(slot) as u32, it.instance));
+                }
+                self.changes.extend(taken.map(|(at, id)| (at as u32, id)));
+                let is_made = self.post(&Moving { source, it, optional }, it.effects.range(), out);
+                self.changes.clear();
+                self.marks.clear();
+                is_made
+            });
+        if !is_made {
+            out.edges.truncate(edges);
+        }
+        is_made
+    }
+
+    /// The id at a position, with the changes so far.
+    #[inline]
+    fn current(&self, source: &[u32], at: usize) -> u32 {
+        self.changes.iter().rfind(|change| change.0 == at as u32).map_or(source[at], |change| change.1)
+    }
+
+    /// Carries out the remaining effects of a move in every way. Returns false if that needs the interpreter.
+    #[inline]
+    fn post(&mut self, moving: &Moving, mut effects: Range<usize>, out: &mut Successors) -> bool {
+        while let Some(at) = effects.next() {
+            let (addresses, nobody) = match self.memo.posts[at] {
+                Post::Send(addresses, nobody) => (addresses.range(), nobody),
+                Post::Withdraw(slot, timer) => {
+                    let at = self.components.of_queue(slot);
+                    let port = self.queues.withdraw(slot, self.current(moving.source, at), timer);
+                    self.changes.push((at as u32, port));
+                    continue;
+                }
+            };
+            let mut last = None;
+            for at in addresses {
+                let address = self.memo.addresses[at];
+                if self.is_alive(moving.source, address)
+                    && let Some(earlier) = last.replace(address)
+                    && !self.branch(moving, earlier, effects.clone(), out)
+                {
+                    return false;
+                }
+            }
+            match last.map(|address| self.deliver(moving, address, out)) {
+                Some(Some(is_made)) => return is_made,
+                Some(None) => {}
+                None => self.marks.push(nobody),
+            }
+        }
+        self.finish(moving, moving.it.end, out);
+        true
+    }
+
+    /// Follows one of several receivers to the end of the move, and comes back.
+    #[inline(never)]
+    fn branch(
+        &mut self,
+        moving: &Moving,
+        address: Address,
+        effects: Range<usize>,
+        out: &mut Successors,
+    ) -> bool {
+        let (changes, marks) = (self.changes.len(), self.marks.len());
+        let is_made = self.deliver(moving, address, out).unwrap_or_else(|| self.post(moving, effects, out));
+        self.changes.truncate(changes);
+        self.marks.truncate(marks);
+        self.branches_left = self.branches_left.saturating_sub(1);
+        is_made && self.branches_left > 0
+    }
+
+    #[inline]
+    fn is_alive(&self, source: &[u32], address: Address) -> bool {
+        let port =
+            address.queue.map(|queue| queue as usize).filter(|&queue| queue < self.interpreter.slot_count());
+        port.is_none_or(|slot| source[Components::of_instance(slot)] != EMPTY)
+    }
+
+    /// `None` if the move goes on; else it has ended here, and this tells whether it could be made.
+    #[inline]
+    fn deliver(&mut self, moving: &Moving, address: Address, out: &mut Successors) -> Option<bool> {
+        let queue = address.queue? as usize;
+        let at = self.components.of_queue(queue);
+        if let Some(longer) = self.queues.append(queue, self.current(moving.source, at), address.letter) {
+            self.changes.push((at as u32, longer));
+            return None;
+        }
+        match self.interpreter.system.options.on_full {
+            OnFull::Cut => self.finish(moving, Finish::Cut(address.overflow), out),
+            OnFull::Block => {
+                out.is_held_back |= matches!(moving.it.actor, Actor::Instance(_) | Actor::Spontaneous(_))
+            }
+            // Its owner must learn that the timer is no longer active.
+            OnFull::Lose if self.memo.is_timer(address.letter) => return Some(false),
+            OnFull::Lose => {
+                self.marks.push(address.overflow);
+                return None;
+            }
+        }
+        Some(true)
+    }
+
+    #[inline]
+    fn finish(&mut self, moving: &Moving, end: Finish, out: &mut Successors) {
+        self.report(moving.it.mark, out);
+        for at in 0..self.marks.len() {
+            self.report(self.marks[at], out);
+        }
+        match (end, moving.it.actor) {
+            (Finish::Cut(mark), _) => {
+                self.report(mark, out);
+                out.has_cut = true;
+                out.is_quiet &= moving.optional;
+                return;
+            }
+            (Finish::Stops, Actor::Instance(slot) | Actor::Spontaneous(slot)) => {
+                self.changes.push((self.components.of_queue(slot) as u32, EMPTY));
+            }
+            _ => {}
+        }
+        self.emit(moving.it.actor, moving.optional, moving.it.events, out);
+    }
+
+    #[inline]
+    fn report(&mut self, mark: Mark, out: &mut Successors) {
+        let unreported = &mut self.memo.marks.unreported[mark as usize];
+        if unreported.is_some() {
+            out.news.extend(unreported.take().map(|log| *log));
+        }
+    }
+
+    #[inline]
+    fn emit(&mut self, actor: Actor, optional: bool, events: u64, out: &mut Successors) {
+        let start = out.changes.len() as u32;
+        self.changes.iter().for_each(|change| out.changes.push(*change));
+        out.edges.push(Edge { actor, optional, events, changes: start..out.changes.len() as u32 });
+        out.is_quiet &= optional;
+    }
+
+    #[cold]
+    fn interpret(&mut self, source: &[u32], actor: Actor, out: &mut Successors) {
+        let state = self.whole.take().unwrap_or_else(|| self.components.state(source));
+        let mut moves = Moves::default();
+        self.interpreter.add_steps(&state, actor, &mut moves);
+        out.notes.append(&mut moves.notes);
+        out.is_held_back |= moves.is_held_back;
+        for step in moves.steps {
+            let mark = self.memo.marks.of(&step.log);
+            self.report(mark, out);
+            out.has_cut |= step.target.is_none();
+            out.is_quiet &= step.optional;
+            if let Some(target) = &step.target {
+                self.components
+                    .differences(Some(&state), target, |at, id| self.changes.push((at as u32, id)));
+                self.emit(actor, step.optional, step.log.events, out);
+                self.changes.clear();
+            }
+        }
+        self.whole = Some(state);
+    }
+}

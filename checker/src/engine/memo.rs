@@ -1,0 +1,428 @@
+//! What the interpreter said about each instance, in a form that is quick to apply.
+
+use std::ops::Range;
+
+use if_ir::{ChannelId, Place, Rational, SignalId, SignalKind};
+use rustc_hash::FxHashMap;
+
+use super::queues::{Discipline, FIFO};
+use crate::interpreter::effect::Effect;
+use crate::interpreter::select::{Resting, Trigger};
+use crate::interpreter::steps::due_timers;
+use crate::interpreter::tape::{Halt, Tape, Way, every_way};
+use crate::interpreter::time::Outlook;
+use crate::interpreter::transition::{End, Reaction};
+use crate::step::Destination;
+use crate::store::{Components, EMPTY, Letter};
+use crate::{Actor, Interpreter, Log, Note, Slot};
+
+/// The memo is emptied when it has this many entries. Where one instance has nearly as many states as the whole
+/// system, it would otherwise take far more room than they do.
+const MAX_ENTRIES: usize = 1 << 19;
+
+/// A reaction with more effects than this is left to the interpreter.
+const MAX_EFFECTS: usize = 64;
+
+/// Consecutive entries of one of the memo's lists.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Span(u32, u32);
+
+impl Span {
+    /// Stands for moves that only the interpreter can make, each time anew.
+    pub const INTERPRETED: Self = Self(u32::MAX, 0);
+
+    fn since<T>(start: usize, list: &[T]) -> Self {
+        Self(start as u32, list.len() as u32)
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == self.1
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
+/// The notes and parts of a [`Log`].
+pub(super) type Mark = u32;
+
+/// An instance at rest.
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    /// How it treats its port; `None` if it does not look there, or only the interpreter can tell.
+    pub discipline: Option<u32>,
+    /// Its moves when it takes no signal.
+    pub unprompted: Span,
+    pub spontaneous: Span,
+    /// The moves of its due timers.
+    pub timers: Span,
+    /// The signals that the environment may send it, in [`Memo::offered`].
+    pub offered: Span,
+}
+
+/// What is seldom needed of a [`Local`].
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    pub outlook: Outlook,
+    /// The atoms about single instances that it makes true, and those that raise an error on it.
+    pub true_atoms: u64,
+    pub troubled_atoms: u64,
+}
+
+/// One way in which an actor can move, up to where its signals arrive.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub actor: Actor,
+    /// The id of the actor's instance afterwards.
+    pub instance: u32,
+    pub effects: Span,
+    pub mark: Mark,
+    pub events: u64,
+    pub end: Finish,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Finish {
+    Rests,
+    Stops,
+    Cut(Mark),
+}
+
+/// An [`Effect`].
+#[derive(Clone, Copy)]
+pub(super) enum Post {
+    /// To any live one of some [`Memo::addresses`]. The mark is for when there is none.
+    Send(Span, Mark),
+    Withdraw(Slot, Letter),
+}
+
+/// A [`Destination`], with the signal as it would wait there.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    /// `None` for the environment.
+    pub queue: Option<u32>,
+    pub letter: Letter,
+    /// For when the queue is full.
+    pub overflow: Mark,
+}
+
+#[derive(Default)]
+struct SlotMemo {
+    /// By instance id: one more than the position in [`Memo::locals`], or 0.
+    locals: Vec<u32>,
+    /// By instance id and letter.
+    reactions: FxHashMap<[u32; 2], Span>,
+    inputs: FxHashMap<SignalId, Span>,
+    aged: FxHashMap<(u32, Rational), u32>,
+}
+
+/// Marks outlive the rest of the memo, so that no log is news twice.
+#[derive(Default)]
+pub(super) struct Marks {
+    ids: FxHashMap<Log, Mark>,
+    /// By mark; `None` once it has been given out.
+    pub unreported: Vec<Option<Box<Log>>>,
+}
+
+impl Marks {
+    pub fn of(&mut self, log: &Log) -> Mark {
+        let log = Log { notes: log.notes.clone(), parts: log.parts.clone(), ..Log::default() };
+        *self.ids.entry(log).or_insert_with_key(|log| {
+            self.unreported.push(Some(Box::new(log.clone())));
+            self.unreported.len() as Mark - 1
+        })
+    }
+
+    fn of_note(&mut self, note: Note) -> Mark {
+        self.of(&Log { notes: vec![note], ..Log::default() })
+    }
+}
+
+pub(super) struct Memo<'a> {
+    interpreter: &'a Interpreter<'a>,
+    components: &'a Components,
+    slots: Vec<SlotMemo>,
+    onward: FxHashMap<(ChannelId, Letter), Span>,
+    posted: FxHashMap<Effect, Post>,
+    discipline_ids: FxHashMap<Discipline, u32>,
+    pub disciplines: Vec<Discipline>,
+    pub locals: Vec<Local>,
+    pub traits: Vec<Traits>,
+    pub moves: Vec<Move>,
+    pub posts: Vec<Post>,
+    pub addresses: Vec<Address>,
+    pub offered: Vec<SignalId>,
+    pub marks: Marks,
+    pub has_interpreted: bool,
+}
+
+impl<'a> Memo<'a> {
+    pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components) -> Self {
+        Self {
+            interpreter,
+            components,
+            slots: std::iter::repeat_with(SlotMemo::default).take(interpreter.slot_count()).collect(),
+            onward: FxHashMap::default(),
+            posted: FxHashMap::default(),
+            discipline_ids: [(Discipline::default(), FIFO)].into_iter().collect(),
+            disciplines: vec![Discipline::default()],
+            locals: Vec::new(),
+            traits: Vec::new(),
+            moves: Vec::new(),
+            posts: Vec::new(),
+            addresses: Vec::new(),
+            offered: Vec::new(),
+            marks: Marks::default(),
+            has_interpreted: false,
+        }
+    }
+
+    /// Starts afresh if the memo is too large. That voids every span and position but the disciplines' and marks'.
+    #[inline]
+    pub fn trim(&mut self) {
+        if self.locals.len() + self.moves.len() > MAX_ENTRIES {
+            let old = std::mem::replace(self, Self::new(self.interpreter, self.components));
+            (self.marks, self.disciplines, self.discipline_ids) =
+                (old.marks, old.disciplines, old.discipline_ids);
+        }
+    }
+
+    /// The position of a live instance in [`Self::locals`] and [`Self::traits`].
+    #[inline]
+    pub fn local(&mut self, slot: Slot, id: u32) -> usize {
+        match self.slots[slot].locals.get(id as usize) {
+            Some(&known) if known != 0 => known as usize - 1,
+            _ => self.learn(slot, id),
+        }
+    }
+
+    /// The moves of an instance that takes `letter` from its port.
+    #[inline]
+    pub fn reaction(&mut self, slot: Slot, id: u32, letter: Letter) -> Span {
+        let known = self.slots[slot].reactions.get(&[id, letter]).copied();
+        known.unwrap_or_else(|| self.learn_reaction(slot, id, letter))
+    }
+
+    /// The moves of the environment that send `signal` to `slot`.
+    pub fn input(&mut self, slot: Slot, signal: SignalId) -> Span {
+        self.slots[slot].inputs.get(&signal).copied().unwrap_or_else(|| {
+            let ways =
+                every_way(Place::default(), |tape| Ok((EMPTY, self.interpreter.input(slot, signal, tape)?)));
+            let moves = self.transports(Actor::Environment(slot, signal), slot, ways);
+            *self.slots[slot].inputs.entry(signal).or_insert(moves)
+        })
+    }
+
+    /// The move of a channel whose oldest signal is `letter`.
+    pub fn onward(&mut self, channel: ChannelId, letter: Letter) -> Span {
+        self.onward.get(&(channel, letter)).copied().unwrap_or_else(|| {
+            let effect = self.interpreter.onward(channel, self.components.message(letter));
+            let moves = self.transports(
+                Actor::Channel(channel),
+                0,
+                vec![Way::take(&mut Tape::new(), Ok((EMPTY, effect)))],
+            );
+            *self.onward.entry((channel, letter)).or_insert(moves)
+        })
+    }
+
+    /// An instance after time has passed.
+    pub fn aged(&mut self, slot: Slot, id: u32, passed: Rational) -> u32 {
+        *self.slots[slot].aged.entry((id, passed)).or_insert_with(|| {
+            let mut instance = self.components.instance(slot, id);
+            instance.iter_mut().for_each(|instance| self.interpreter.age_instance(instance, passed));
+            self.components.instance_id(slot, instance.as_ref())
+        })
+    }
+
+    fn with_resting<T>(&mut self, slot: Slot, id: u32, work: impl FnOnce(&mut Self, &Resting) -> T) -> T {
+        self.has_interpreted = true;
+        let instance = self.components.instance(slot, id).expect("only live instances move");
+        work(self, &Resting { interpreter: self.interpreter, slot, instance: &instance, world: None })
+    }
+
+    #[cold]
+    fn learn(&mut self, slot: Slot, id: u32) -> usize {
+        self.with_resting(slot, id, |memo, resting| {
+            let (discipline, unprompted) = match resting.table().map(|_| memo.discipline(resting)) {
+                None => (None, memo.triggered(resting, Actor::Instance(slot), |_| Ok(Trigger::Proceed))),
+                Some(None) => (None, Span::INTERPRETED),
+                Some(known) => {
+                    (known, memo.triggered(resting, Actor::Instance(slot), |tape| resting.continuous(tape)))
+                }
+            };
+            let spontaneous =
+                memo.triggered(resting, Actor::Spontaneous(slot), |tape| resting.spontaneous(tape));
+            let (timers, first_offer) = (memo.timers(resting), memo.offered.len());
+            memo.offered.extend(memo.interpreter.offered(resting));
+            let offered = Span::since(first_offer, &memo.offered);
+            memo.locals.push(Local { discipline, unprompted, spontaneous, timers, offered });
+            let (true_atoms, troubled_atoms) = super::atoms::own_atoms(resting);
+            memo.traits.push(Traits {
+                outlook: memo.interpreter.instance_outlook(resting),
+                true_atoms,
+                troubled_atoms,
+            });
+        });
+        let known = &mut self.slots[slot].locals;
+        known.resize(known.len().max(id as usize + 1), 0);
+        known[id as usize] = self.locals.len() as u32;
+        self.locals.len() - 1
+    }
+
+    #[cold]
+    fn learn_reaction(&mut self, slot: Slot, id: u32, letter: Letter) -> Span {
+        let trigger = Trigger::Signal(self.components.message(letter).clone());
+        let moves = self.with_resting(slot, id, |memo, it| {
+            memo.triggered(it, Actor::Instance(slot), |_| Ok(trigger.clone()))
+        });
+        self.slots[slot].reactions.insert([id, letter], moves);
+        moves
+    }
+
+    /// `None` if an enabling condition does anything but give its one value. Whether that matters depends on the port.
+    fn discipline(&mut self, resting: &Resting) -> Option<u32> {
+        let table = resting.table()?;
+        let mut discipline = Discipline { saved: table.saves.clone(), priority: Vec::new() };
+        for input in &table.inputs {
+            discipline.priority.extend(input.priority.then_some(input.signal));
+            let mut tape = Tape::new();
+            let is_saved = resting.saves(input.signal, &mut tape).ok()?;
+            if tape.position() > 0 || !tape.log.notes.is_empty() {
+                return None;
+            }
+            discipline.saved.extend(is_saved.then_some(input.signal));
+        }
+        Some(*self.discipline_ids.entry(discipline).or_insert_with_key(|discipline| {
+            self.disciplines.push(discipline.clone());
+            self.disciplines.len() as u32 - 1
+        }))
+    }
+
+    /// The moves that follow each trigger that `select` may give.
+    fn triggered(
+        &mut self,
+        resting: &Resting,
+        actor: Actor,
+        select: impl FnMut(&mut Tape) -> Result<Trigger, Halt>,
+    ) -> Span {
+        let selections = every_way(Place::default(), select);
+        // Only the interpreter makes the steps optional where a condition with ANY may keep the instance waiting.
+        let may_idle = selections.len() > 1 && actor == Actor::Instance(resting.slot);
+        let first = self.moves.len();
+        let added = selections.into_iter().try_for_each(|way| match way.result {
+            _ if !way.log.notes.is_empty() => None,
+            Ok(trigger) => resting
+                .reactions(&trigger)
+                .into_iter()
+                .try_for_each(|it| self.add_reaction(resting.slot, actor, it)),
+            Err(Halt::Blocked) if !may_idle => Some(()),
+            Err(_) => None,
+        });
+        added.map_or(Span::INTERPRETED, |()| Span::since(first, &self.moves))
+    }
+
+    fn add_reaction(&mut self, slot: Slot, actor: Actor, way: Way<Reaction>) -> Option<()> {
+        let (instance, effects, end) = match way.result {
+            Ok(reaction) => (Some(reaction.instance), reaction.effects, reaction.end),
+            Err(Halt::Cut(note)) => (None, Vec::new(), End::Cut(note)),
+            Err(_) => return None,
+        };
+        let (instance, end) = match end {
+            End::Rests => (self.components.instance_id(slot, instance.as_ref()), Finish::Rests),
+            // Every PId of the instance, wherever it is kept, must become a stale one.
+            End::Stops if self.interpreter.system.sets[self.interpreter.owner(slot).index()].created => {
+                return None;
+            }
+            End::Stops => (EMPTY, Finish::Stops),
+            End::Cut(note) => (EMPTY, Finish::Cut(self.marks.of_note(*note))),
+        };
+        self.add_move(actor, slot, (instance, end), &effects, &way.log)
+    }
+
+    fn timers(&mut self, resting: &Resting) -> Span {
+        let (first, slot) = (self.moves.len(), resting.slot);
+        for signal in due_timers(resting.instance) {
+            let ways = every_way(Place::default(), |tape| {
+                let mut instance = resting.instance.clone();
+                let effect = self.interpreter.expire(slot, &mut instance, signal, tape)?;
+                Ok((self.components.instance_id(slot, Some(&instance)), effect))
+            });
+            if self.transports(Actor::Timer(slot, signal), slot, ways) == Span::INTERPRETED {
+                return Span::INTERPRETED;
+            }
+        }
+        Span::since(first, &self.moves)
+    }
+
+    fn transports(&mut self, actor: Actor, slot: Slot, ways: Vec<Way<(u32, Effect)>>) -> Span {
+        let first = self.moves.len();
+        let added = ways.into_iter().try_for_each(|way| match way.result {
+            Ok((instance, effect)) => {
+                self.add_move(actor, slot, (instance, Finish::Rests), &[effect], &way.log)
+            }
+            Err(Halt::Blocked) => Some(()),
+            Err(_) => None,
+        });
+        added.map_or(Span::INTERPRETED, |()| Span::since(first, &self.moves))
+    }
+
+    fn add_move(
+        &mut self,
+        actor: Actor,
+        slot: Slot,
+        (instance, end): (u32, Finish),
+        effects: &[Effect],
+        log: &Log,
+    ) -> Option<()> {
+        let first = self.posts.len();
+        if effects.len() > MAX_EFFECTS {
+            return None;
+        }
+        for effect in effects {
+            let post = self.post(slot, effect)?;
+            self.posts.push(post);
+        }
+        let (effects, mark) = (Span::since(first, &self.posts), self.marks.of(log));
+        self.moves.push(Move { actor, instance, effects, mark, events: log.events, end });
+        Some(())
+    }
+
+    fn post(&mut self, slot: Slot, effect: &Effect) -> Option<Post> {
+        let (place, message, to, destinations) = match effect {
+            Effect::Send { place, message, to, destinations } => (*place, message, *to, destinations),
+            Effect::Withdraw(timer) => return Some(Post::Withdraw(slot, self.components.letter(timer))),
+            Effect::Create(..) => return None,
+        };
+        if let Some(known) = self.posted.get(effect) {
+            return Some(*known);
+        }
+        let first = self.addresses.len();
+        for &destination in destinations {
+            let queue = self.interpreter.queue(destination).map(|queue| queue as u32);
+            let (letter, overflow) = match destination {
+                Destination::Environment => (0, 0),
+                _ => (
+                    self.components.letter(&self.interpreter.as_queued(message, to, destination)),
+                    self.marks.of_note(self.interpreter.overflow(place, message, destination)),
+                ),
+            };
+            self.addresses.push(Address { queue, letter, overflow });
+        }
+        let nobody = self.marks.of_note(self.interpreter.no_receiver(place, message, to));
+        Some(
+            *self
+                .posted
+                .entry(effect.clone())
+                .or_insert(Post::Send(Span::since(first, &self.addresses), nobody)),
+        )
+    }
+
+    /// Whether `letter` is a timer's signal.
+    pub fn is_timer(&self, letter: Letter) -> bool {
+        self.interpreter.model.signals[self.components.message(letter).signal].kind == SignalKind::Timer
+    }
+}

@@ -1,0 +1,130 @@
+//! The successors of a state that is a vector of ids.
+//!
+//! The interpreter runs only the first time that an instance meets a trigger. Afterwards a step is a few table
+//! look-ups. A step that reads outside its instance is left to the interpreter every time.
+
+mod atoms;
+mod expand;
+mod memo;
+mod queues;
+
+use std::ops::Range;
+
+use memo::Memo;
+use queues::Queues;
+use rustc_hash::FxHashMap;
+
+use crate::store::Components;
+use crate::{Actor, Interpreter, Log, Note, State, Step};
+
+/// One thread's successor function. Engines that share their [`Components`] agree on every id.
+pub(crate) struct Engine<'a> {
+    interpreter: &'a Interpreter<'a>,
+    components: &'a Components,
+    memo: Memo<'a>,
+    queues: Queues<'a>,
+    atoms: atoms::JointAtoms,
+    /// The changes and marks of the step that is being put together.
+    changes: Vec<(u32, u32)>,
+    marks: Vec<memo::Mark>,
+    /// The state that is being expanded, once the interpreter has needed it whole.
+    whole: Option<State>,
+    /// How many more receivers may be tried before a move counts as one with too many ways to go.
+    branches_left: usize,
+    /// By the id of the globals and a burst: the id with that burst.
+    bursts: FxHashMap<[u32; 2], u32>,
+    has_environment: bool,
+    has_time: bool,
+}
+
+/// A step that is not cut.
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub actor: Actor,
+    /// Whether the system counts as quiet although this step is possible.
+    pub optional: bool,
+    /// The `sent` and `received` atoms that it makes true.
+    pub events: u64,
+    changes: Range<u32>,
+}
+
+/// The steps of one state. Their order does not depend on the ids.
+#[derive(Default)]
+pub(crate) struct Successors {
+    pub edges: Vec<Edge>,
+    changes: Vec<(u32, u32)>,
+    /// Whether a dynamic error or a bound cuts one of the steps.
+    pub has_cut: bool,
+    /// Whether every step, cut or not, is optional.
+    pub is_quiet: bool,
+    /// The notes and parts of these steps that this engine has not given before.
+    pub news: Vec<Log>,
+    /// What was noticed in conditions that turned out false.
+    pub notes: Vec<Note>,
+    is_held_back: bool,
+}
+
+impl Successors {
+    /// The positions at which an edge's target differs from its source, with their ids. A later entry wins.
+    #[inline]
+    pub fn changes(&self, edge: &Edge) -> &[(u32, u32)] {
+        &self.changes[edge.changes.start as usize..edge.changes.end as usize]
+    }
+
+    /// Turns the vector of the source into that of an edge's target.
+    pub fn apply(&self, edge: &Edge, vector: &mut [u32]) {
+        self.changes(edge).iter().for_each(|&(at, id)| vector[at as usize] = id);
+    }
+
+    /// Whether no step is possible, not even one that is cut.
+    pub fn is_dead_end(&self) -> bool {
+        self.edges.is_empty() && !self.has_cut
+    }
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components) -> Self {
+        Self {
+            interpreter,
+            components,
+            memo: Memo::new(interpreter, components),
+            queues: Queues::new(interpreter, components),
+            atoms: atoms::JointAtoms::new(interpreter),
+            changes: Vec::new(),
+            marks: Vec::new(),
+            whole: None,
+            branches_left: 0,
+            bursts: FxHashMap::default(),
+            has_time: interpreter.system.has_time(),
+            has_environment: interpreter.system.offers.iter().any(Option::is_some),
+        }
+    }
+
+    /// The vector of the first state.
+    pub fn initial(&self) -> Vec<u32> {
+        self.components.ids(&self.interpreter.initial())
+    }
+
+    /// Whether the interpreter has run since this was last asked, which takes far longer than a look-up.
+    #[inline]
+    pub fn has_interpreted(&mut self) -> bool {
+        std::mem::take(&mut self.memo.has_interpreted) || self.whole.is_some()
+    }
+
+    /// The interpreter's steps along the edges at these positions, from the first state.
+    pub fn route(&mut self, positions: impl IntoIterator<Item = u32>) -> Vec<Step> {
+        let (mut vector, mut successors) = (self.initial(), Successors::default());
+        let step = |position: u32| {
+            self.expand(&vector, &mut successors);
+            let edge = successors.edges.get(position as usize)?;
+            let source = self.components.state(&vector);
+            successors.apply(edge, &mut vector);
+            let target = Some(self.components.state(&vector));
+            let mut steps = self.interpreter.moves(&source).steps.into_iter();
+            steps.find(|step| {
+                step.id.actor == edge.actor && step.log.events == edge.events && step.target == target
+            })
+        };
+        positions.into_iter().map_while(step).collect()
+    }
+}

@@ -1,0 +1,146 @@
+//! Memoised operations on ports and channels.
+
+use std::convert::Infallible;
+
+use if_ir::{Pid, Rational, SignalId};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Interpreter;
+use crate::interpreter::effect::is_same_timer;
+use crate::interpreter::select::first_to_take;
+use crate::store::{Components, EMPTY, Letter};
+
+/// The memo of one queue is emptied when it has this many entries.
+const MAX_ENTRIES: usize = 1 << 22;
+
+/// How an instance treats the signals in its port: all but these are taken in order of arrival.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Discipline {
+    pub saved: Vec<SignalId>,
+    pub priority: Vec<SignalId>,
+}
+
+/// The id of the [`Discipline`] that takes the oldest signal, as a channel does.
+pub(super) const FIFO: u32 = 0;
+
+/// Stands for no queue: the old one was full, or held nothing to take.
+const NONE: u32 = u32::MAX;
+
+#[derive(Default)]
+struct Tables {
+    /// By queue and letter.
+    appended: FxHashMap<[u32; 2], u32>,
+    withdrawn: FxHashMap<[u32; 2], u32>,
+    /// By queue and discipline: the letter, and what is left.
+    taken: FxHashMap<[u32; 2], (Letter, u32)>,
+    aged: FxHashMap<(u32, Rational), u32>,
+    is_ageing: FxHashMap<u32, bool>,
+}
+
+pub(super) struct Queues<'a> {
+    interpreter: &'a Interpreter<'a>,
+    components: &'a Components,
+    tables: Vec<Tables>,
+}
+
+type Letters = SmallVec<[Letter; 16]>;
+
+#[cold]
+fn remember<K: Eq + std::hash::Hash, V: Copy>(
+    table: &mut FxHashMap<K, V>,
+    key: K,
+    compute: impl FnOnce() -> V,
+) -> V {
+    if table.len() >= MAX_ENTRIES {
+        table.clear();
+    }
+    *table.entry(key).or_insert_with(compute)
+}
+
+#[inline]
+fn memoised<K: Eq + std::hash::Hash, V: Copy>(
+    table: &mut FxHashMap<K, V>,
+    key: K,
+    compute: impl FnOnce() -> V,
+) -> V {
+    table.get(&key).copied().unwrap_or_else(|| remember(table, key, compute))
+}
+
+impl<'a> Queues<'a> {
+    pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components) -> Self {
+        let count = interpreter.slot_count() + interpreter.model.channels.len();
+        Self {
+            interpreter,
+            components,
+            tables: std::iter::repeat_with(Tables::default).take(count).collect(),
+        }
+    }
+
+    /// The queue with `letter` at its end, unless it is full.
+    #[inline]
+    pub fn append(&mut self, queue: usize, id: u32, letter: Letter) -> Option<u32> {
+        let longer = memoised(&mut self.tables[queue].appended, [id, letter], || {
+            let mut letters = Letters::from_slice(self.components.letters(queue, id));
+            letters.push(letter);
+            let fits = letters.len() <= self.interpreter.system.options.queue as usize;
+            if fits { self.components.queue_id(queue, &letters) } else { NONE }
+        });
+        (longer != NONE).then_some(longer)
+    }
+
+    /// The signal that is taken next, and the queue without it.
+    #[inline]
+    pub fn take(
+        &mut self,
+        queue: usize,
+        id: u32,
+        discipline: u32,
+        all: &[Discipline],
+    ) -> Option<(Letter, u32)> {
+        if id == EMPTY {
+            return None;
+        }
+        let (letter, rest) = memoised(&mut self.tables[queue].taken, [id, discipline], || {
+            let Discipline { saved, priority } = &all[discipline as usize];
+            let mut letters = Letters::from_slice(self.components.letters(queue, id));
+            let signals = letters.iter().map(|letter| self.components.message(*letter).signal);
+            let is_saved = |signal| Ok::<_, Infallible>(saved.contains(&signal));
+            let Ok(at) = first_to_take(signals, |signal| priority.contains(&signal), is_saved);
+            at.map_or((0, NONE), |at| (letters.remove(at), self.components.queue_id(queue, &letters)))
+        });
+        (rest != NONE).then_some((letter, rest))
+    }
+
+    /// The port without the signal of a timer.
+    pub fn withdraw(&mut self, queue: usize, id: u32, timer: Letter) -> u32 {
+        let components = self.components;
+        memoised(&mut self.tables[queue].withdrawn, [id, timer], || {
+            let mut letters = Letters::from_slice(components.letters(queue, id));
+            letters.retain(|letter| !is_same_timer(components.message(*letter), components.message(timer)));
+            components.queue_id(queue, &letters)
+        })
+    }
+
+    /// Whether a `signal` from the environment waits in the port.
+    pub fn holds_input(&self, queue: usize, id: u32, signal: SignalId) -> bool {
+        let mut messages =
+            self.components.letters(queue, id).iter().map(|letter| self.components.message(*letter));
+        messages.any(|message| message.signal == signal && message.sender == Pid::Environment)
+    }
+
+    /// Whether the passing of time changes the queue.
+    #[inline]
+    pub fn is_ageing(&mut self, queue: usize, id: u32) -> bool {
+        let compute = || self.interpreter.queue_outlook(&self.components.messages(queue, id)).ageing;
+        id != EMPTY && memoised(&mut self.tables[queue].is_ageing, id, compute)
+    }
+
+    pub fn aged(&mut self, queue: usize, id: u32, passed: Rational) -> u32 {
+        memoised(&mut self.tables[queue].aged, (id, passed), || {
+            let mut messages = self.components.messages(queue, id);
+            self.interpreter.age_queue(&mut messages, passed);
+            self.components.messages_id(queue, &messages)
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! A state as a vector of ids: an instance and a port for each slot, then the channels, then the globals.
+
+use super::interner::Interner;
+use super::{decode, encode};
+use crate::{Globals, Instance, Interpreter, Message, Slot, State};
+
+/// The id of an empty slot, port or channel.
+pub(crate) const EMPTY: u32 = 0;
+
+/// The id of a [`Message`].
+pub(crate) type Letter = u32;
+
+/// Ports are interned apart from their instances, so that a long port does not multiply the instance's ids.
+pub(crate) struct Components {
+    instances: Vec<Interner<Box<[u8]>>>,
+    queues: Vec<Interner<Box<[Letter]>>>,
+    letters: Interner<Message>,
+    globals: Interner<Globals>,
+}
+
+impl Components {
+    pub fn new(interpreter: &Interpreter) -> Self {
+        let (slots, channels) = (interpreter.slot_count(), interpreter.model.channels.len());
+        let components = Self {
+            instances: std::iter::repeat_with(Interner::default).take(slots).collect(),
+            queues: std::iter::repeat_with(Interner::default).take(slots + channels).collect(),
+            letters: Interner::default(),
+            globals: Interner::default(),
+        };
+        (0..slots).for_each(|slot| _ = components.instance_id(slot, None));
+        (0..slots + channels).for_each(|queue| _ = components.queue_id(queue, &[]));
+        components
+    }
+
+    /// The length of a state's vector.
+    pub fn width(&self) -> usize {
+        self.instances.len() + self.queues.len() + 1
+    }
+
+    /// Where the instance of `slot` stands in the vector.
+    #[inline]
+    pub fn of_instance(slot: Slot) -> usize {
+        2 * slot
+    }
+
+    /// Where a port or channel stands in the vector.
+    #[inline]
+    pub fn of_queue(&self, queue: usize) -> usize {
+        queue + (queue + 1).min(self.instances.len())
+    }
+
+    /// Where the globals stand in the vector.
+    pub fn of_globals(&self) -> usize {
+        self.width() - 1
+    }
+
+    /// How many ids each position of the vector has so far.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![self.globals.len(); self.width()];
+        self.instances.iter().enumerate().for_each(|(slot, it)| counts[Self::of_instance(slot)] = it.len());
+        self.queues.iter().enumerate().for_each(|(queue, it)| counts[self.of_queue(queue)] = it.len());
+        counts
+    }
+
+    pub fn instance_id(&self, slot: Slot, instance: Option<&Instance>) -> u32 {
+        let bytes = encode(&instance);
+        self.instances[slot].intern(&bytes[..], || bytes[..].into())
+    }
+
+    pub fn instance(&self, slot: Slot, id: u32) -> Option<Instance> {
+        decode(self.instances[slot].get(id))
+    }
+
+    pub fn queue_id(&self, queue: usize, letters: &[Letter]) -> u32 {
+        self.queues[queue].intern(letters, || letters.into())
+    }
+
+    pub fn letters(&self, queue: usize, id: u32) -> &[Letter] {
+        self.queues[queue].get(id)
+    }
+
+    pub fn letter(&self, message: &Message) -> Letter {
+        self.letters.intern(message, || message.clone())
+    }
+
+    pub fn message(&self, letter: Letter) -> &Message {
+        self.letters.get(letter)
+    }
+
+    pub fn messages(&self, queue: usize, id: u32) -> Vec<Message> {
+        self.letters(queue, id).iter().map(|letter| self.message(*letter).clone()).collect()
+    }
+
+    pub fn messages_id(&self, queue: usize, messages: &[Message]) -> u32 {
+        self.queue_id(queue, &messages.iter().map(|message| self.letter(message)).collect::<Vec<_>>())
+    }
+
+    pub fn globals_id(&self, globals: &Globals) -> u32 {
+        self.globals.intern(globals, || globals.clone())
+    }
+
+    pub fn globals(&self, id: u32) -> &Globals {
+        self.globals.get(id)
+    }
+
+    /// The whole state that a vector stands for.
+    pub fn state(&self, ids: &[u32]) -> State {
+        State {
+            instances: (0..self.instances.len())
+                .map(|slot| self.instance(slot, ids[Self::of_instance(slot)]))
+                .collect(),
+            queues: (0..self.queues.len())
+                .map(|queue| self.messages(queue, ids[self.of_queue(queue)]))
+                .collect(),
+            globals: self.globals(ids[self.of_globals()]).clone(),
+        }
+    }
+
+    /// The vector of a whole state.
+    pub fn ids(&self, state: &State) -> Vec<u32> {
+        let mut ids = vec![EMPTY; self.width()];
+        self.differences(None, state, |at, id| ids[at] = id);
+        ids
+    }
+
+    /// Tells the position and id of each component of `state` that differs from `old`.
+    pub fn differences(&self, old: Option<&State>, state: &State, mut change: impl FnMut(usize, u32)) {
+        for (slot, instance) in state.instances.iter().enumerate() {
+            if old.is_none_or(|old| old.instances[slot] != *instance) {
+                change(Self::of_instance(slot), self.instance_id(slot, instance.as_ref()));
+            }
+        }
+        for (queue, messages) in state.queues.iter().enumerate() {
+            if old.is_none_or(|old| old.queues[queue] != *messages) {
+                change(self.of_queue(queue), self.messages_id(queue, messages));
+            }
+        }
+        if old.is_none_or(|old| old.globals != state.globals) {
+            change(self.of_globals(), self.globals_id(&state.globals));
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! A vector of ids in one word.
+//!
+//! Each id gets as many bits as it needs. Where they do not all fit, neighbours are interned in pairs, along a
+//! fixed binary tree, and the word holds the ids of a cut through that tree.
+
+use super::interner::Interner;
+
+/// The top bit stays free, so that the table can tell every word from an empty cell.
+const WORD_BITS: u32 = 63;
+
+/// How many pairs each thread remembers without taking a lock.
+const CACHED_PAIRS: usize = 1 << 16;
+
+/// The binary tree over a vector. Leaves come first, and every node comes after its children.
+pub(crate) struct Tree {
+    leaves: usize,
+    children: Vec<[usize; 2]>,
+    parents: Vec<usize>,
+    pairs: Vec<Interner<[u32; 2]>>,
+}
+
+impl Tree {
+    pub fn new(leaves: usize) -> Self {
+        let (mut children, mut parents) = (Vec::new(), vec![usize::MAX; 2 * leaves - 1]);
+        let mut level: Vec<usize> = (0..leaves).collect();
+        while level.len() > 1 {
+            let mut join = |pair: &[usize]| {
+                let &[left, right] = pair else { return pair[0] };
+                children.push([left, right]);
+                (parents[left], parents[right]) = (leaves + children.len() - 1, leaves + children.len() - 1);
+                parents[left]
+            };
+            level = level.chunks(2).map(&mut join).collect();
+        }
+        Self { leaves, pairs: children.iter().map(|_| Interner::default()).collect(), children, parents }
+    }
+
+    fn pair(&self, node: usize, pair: [u32; 2]) -> u32 {
+        self.pairs[node - self.leaves].intern(&pair, || pair)
+    }
+}
+
+/// Some bits of the word.
+#[derive(Clone, Copy)]
+struct Field {
+    shift: u32,
+    /// The greatest id that fits.
+    mask: u32,
+}
+
+impl Field {
+    #[inline]
+    fn get(self, word: u64) -> u32 {
+        (word >> self.shift) as u32 & self.mask
+    }
+
+    #[inline]
+    fn set(self, word: u64, id: u32) -> Option<u64> {
+        (id <= self.mask)
+            .then_some(word & !(u64::from(self.mask) << self.shift) | u64::from(id) << self.shift)
+    }
+}
+
+/// Which nodes of the tree the word holds, and where.
+#[derive(Clone)]
+pub(crate) struct Layout {
+    cut: Vec<(usize, Field)>,
+    /// By node; `None` off the cut.
+    fields: Vec<Option<Field>>,
+    /// The inner nodes on and below the cut, parents first.
+    folded: Vec<usize>,
+}
+
+fn bits(count: usize) -> u32 {
+    count.next_power_of_two().trailing_zeros()
+}
+
+impl Layout {
+    /// A layout for the one word 0, which stands for the vector of zeros.
+    pub fn new(tree: &Tree) -> Self {
+        Self::with_widths(tree, (0..tree.leaves).map(|leaf| (leaf, 0)))
+    }
+
+    fn with_widths(tree: &Tree, widths: impl Iterator<Item = (usize, u32)>) -> Self {
+        let (mut cut, mut fields, mut shift) = (Vec::new(), vec![None; tree.parents.len()], 0);
+        for (node, width) in widths {
+            let field = Field { shift, mask: ((1_u64 << width) - 1) as u32 };
+            cut.push((node, field));
+            fields[node] = Some(field);
+            shift += width;
+        }
+        let mut folded: Vec<usize> = Vec::new();
+        let mut todo: Vec<usize> = cut.iter().map(|(node, _)| *node).collect();
+        while let Some(node) = todo.pop() {
+            if let Some(inner) = node.checked_sub(tree.leaves) {
+                folded.push(node);
+                todo.extend(tree.children[inner]);
+            }
+        }
+        Self { cut, fields, folded }
+    }
+
+    /// A layout with room for `counts` ids at the leaves, for the pairs so far, and for the `words` of this one.
+    pub fn widened<I: Iterator<Item = u64>>(
+        &self,
+        tree: &Tree,
+        counts: &[usize],
+        words: impl Fn() -> I,
+    ) -> Self {
+        let needs = |node: usize| {
+            bits(counts.get(node).copied().unwrap_or_else(|| tree.pairs[node - tree.leaves].len()))
+        };
+        let mut cut: Vec<usize> = self.cut.iter().map(|(node, _)| *node).collect();
+        // Folding leaves some slack, or the next new id would start all this again.
+        let fits =
+            |cut: &[usize], slack| cut.iter().map(|node| needs(*node)).sum::<u32>() + slack <= WORD_BITS;
+        let mut slack = 0;
+        while !fits(&cut, slack) {
+            slack = 6;
+            let siblings = (1..cut.len()).filter(|&at| tree.parents[cut[at - 1]] == tree.parents[cut[at]]);
+            let mut siblings: Vec<usize> = siblings.collect();
+            siblings.sort_by_key(|&at| needs(cut[at - 1]) + needs(cut[at]));
+            siblings.truncate(cut.len().div_ceil(8));
+            siblings.sort_unstable();
+            let mut fresh = Vec::new();
+            for at in siblings.into_iter().rev() {
+                cut[at - 1] = tree.parents[cut.remove(at)];
+                fresh.push(cut[at - 1]);
+            }
+            words().for_each(|word| fresh.iter().for_each(|node| _ = self.id(tree, word, *node)));
+        }
+        let needed: Vec<u32> = cut.iter().map(|node| needs(*node)).collect();
+        Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed)))
+    }
+
+    /// The id in `word` of a node on or above the cut.
+    fn id(&self, tree: &Tree, word: u64, node: usize) -> u32 {
+        match self.fields[node] {
+            Some(field) => field.get(word),
+            None => {
+                tree.pair(node, tree.children[node - tree.leaves].map(|child| self.id(tree, word, child)))
+            }
+        }
+    }
+
+    /// A word of `old` in this layout, which was widened from it with that word.
+    pub fn convert(&self, tree: &Tree, old: &Self, word: u64) -> u64 {
+        self.cut
+            .iter()
+            .fold(0, |new, (node, field)| new | u64::from(old.id(tree, word, *node)) << field.shift)
+    }
+}
+
+/// The ids that are already many are the likeliest to become more, so they get most of the spare bits.
+fn share_spare_bits(needed: &[u32]) -> Vec<u32> {
+    let mut widths = needed.to_vec();
+    for _ in needed.iter().sum()..WORD_BITS {
+        let claim = |at: &usize| 64 * (2 * needed[*at] + 1) / (1 + widths[*at] - needed[*at]);
+        if let Some(at) = (0..widths.len()).filter(|&at| widths[at] < u32::BITS).max_by_key(claim) {
+            widths[at] += 1;
+        }
+    }
+    widths
+}
+
+/// One thread's means to unpack a word, and to pack the vectors that differ a little from it.
+pub(crate) struct Packer<'a> {
+    tree: &'a Tree,
+    /// The id of every node on and below the cut.
+    ids: Vec<u32>,
+    cache: Vec<([u32; 3], u32)>,
+    undo: Vec<(usize, u32)>,
+    dirty: Vec<usize>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Self {
+            tree,
+            ids: vec![0; tree.parents.len()],
+            cache: Vec::new(),
+            undo: Vec::new(),
+            dirty: Vec::new(),
+        }
+    }
+
+    /// The vector that `word` stands for.
+    #[inline]
+    pub fn unpack(&mut self, layout: &Layout, word: u64) -> &[u32] {
+        for &(node, field) in &layout.cut {
+            self.ids[node] = field.get(word);
+        }
+        for &node in &layout.folded {
+            let inner = node - self.tree.leaves;
+            let ([left, right], pair) =
+                (self.tree.children[inner], self.tree.pairs[inner].get(self.ids[node]));
+            [self.ids[left], self.ids[right]] = *pair;
+        }
+        self.vector()
+    }
+
+    /// The vector that was last unpacked.
+    #[inline]
+    pub fn vector(&self) -> &[u32] {
+        &self.ids[..self.tree.leaves]
+    }
+
+    /// `word`, which was last unpacked, with new ids at some positions; `None` if one does not fit the layout.
+    #[inline]
+    pub fn pack(&mut self, layout: &Layout, word: u64, changes: &[(u32, u32)]) -> Option<u64> {
+        let mut new = word;
+        for &(at, id) in changes {
+            let Some(field) = layout.fields[at as usize] else {
+                return self.pack_folded(layout, word, changes);
+            };
+            new = field.set(new, id)?;
+        }
+        Some(new)
+    }
+
+    fn pack_folded(&mut self, layout: &Layout, word: u64, changes: &[(u32, u32)]) -> Option<u64> {
+        let mut new = Some(word);
+        for &(at, id) in changes {
+            self.change(layout, at as usize, id, &mut new);
+        }
+        // Children before parents, so that no half-changed pair is interned.
+        while let Some(at) = (0..self.dirty.len()).min_by_key(|&at| self.dirty[at]) {
+            let node = self.dirty.swap_remove(at);
+            let id = self.pair(node);
+            self.change(layout, node, id, &mut new);
+        }
+        while let Some((node, id)) = self.undo.pop() {
+            self.ids[node] = id;
+        }
+        new
+    }
+
+    fn change(&mut self, layout: &Layout, node: usize, id: u32, word: &mut Option<u64>) {
+        if let Some(field) = layout.fields[node] {
+            *word = word.and_then(|word| field.set(word, id));
+        } else if self.ids[node] != id {
+            self.undo.push((node, std::mem::replace(&mut self.ids[node], id)));
+            if !self.dirty.contains(&self.tree.parents[node]) {
+                self.dirty.push(self.tree.parents[node]);
+            }
+        }
+    }
+
+    fn pair(&mut self, node: usize) -> u32 {
+        let [left, right] = self.tree.children[node - self.tree.leaves].map(|child| self.ids[child]);
+        if self.cache.is_empty() {
+            // No inner node has the number 0, so these entries match nothing.
+            self.cache = vec![([0; 3], 0); CACHED_PAIRS];
+        }
+        let key = [node as u32, left, right];
+        let hash = key
+            .iter()
+            .fold(0_u64, |hash, part| (hash ^ u64::from(*part)).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let entry = &mut self.cache[(hash >> 40) as usize % CACHED_PAIRS];
+        if entry.0 != key {
+            *entry = (key, self.tree.pair(node, [left, right]));
+        }
+        entry.1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(60))]
+
+        /// The twin is a plain list of vectors.
+        #[test]
+        fn words_stand_for_their_vectors_through_every_widening(
+            leaves in 1..40_usize,
+            steps in prop::collection::vec((any::<usize>(), prop::collection::vec((any::<u32>(), 0..3000_u32), 1..4)), 1..200),
+        ) {
+            let tree = Tree::new(leaves);
+            let (mut layout, mut packer) = (Layout::new(&tree), Packer::new(&tree));
+            let (mut words, mut vectors, mut counts) = (vec![0], vec![vec![0; leaves]], vec![1; leaves]);
+            for (from, mut changes) in steps {
+                let from = from % words.len();
+                let mut vector = vectors[from].clone();
+                for (at, id) in &mut changes {
+                    *at %= leaves as u32;
+                    vector[*at as usize] = *id;
+                    counts[*at as usize] = counts[*at as usize].max(*id as usize + 1);
+                }
+                let word = loop {
+                    packer.unpack(&layout, words[from]);
+                    if let Some(word) = packer.pack(&layout, words[from], &changes) {
+                        break word;
+                    }
+                    let wider = layout.widened(&tree, &counts, || words.iter().copied());
+                    words.iter_mut().for_each(|word| *word = wider.convert(&tree, &layout, *word));
+                    layout = wider;
+                };
+                prop_assert!(word >> WORD_BITS == 0);
+                prop_assert_eq!(words.iter().position(|it| *it == word), vectors.iter().position(|it| *it == vector));
+                words.push(word);
+                vectors.push(vector);
+            }
+            for (word, vector) in words.into_iter().zip(vectors) {
+                prop_assert_eq!(packer.unpack(&layout, word), vector);
+            }
+        }
+    }
+}
