@@ -1,0 +1,68 @@
+//! The diagnostics of the program itself: about files, options and settings.
+
+use sdl_front::Severity;
+use sdl_front::diagnostic::Code;
+
+/// Every code of the program.
+pub const ALL: &[&Code] = &[USAGE, FILE, SETTINGS, OPTION, TOO_LARGE];
+
+/// Whether a diagnostic with this code points at a line.
+pub fn has_line(code: &Code) -> bool {
+    ![USAGE.name, FILE.name].contains(&code.name)
+}
+
+/// A wrong command line.
+pub const USAGE: &Code = &Code {
+    name: "usage",
+    severity: Severity::Error,
+    summary: "The command line is wrong.",
+    explanation: "An option is unknown, lacks its value, has a value that it cannot take, or contradicts \
+        another. Nothing is checked.",
+    example: "sdlv check spec.pr --queue 0",
+    cure: "`sdlv help COMMAND` lists the options and their values.",
+};
+
+/// A file that cannot be read or written.
+pub const FILE: &Code = &Code {
+    name: "file",
+    severity: Severity::Error,
+    summary: "A file cannot be read or written, or a folder holds no specification.",
+    explanation: "A folder stands for the files directly in it whose names end in `.pr`, `.sdl` or `.cif`. \
+        A file may have up to 256 MB. An output never replaces a file that was read.",
+    example: "sdlv check missing.pr",
+    cure: "Correct the path or the permissions. For the systems in subfolders, use `sdlv batch`.",
+};
+
+/// A fault in `sdlv.toml`.
+pub const SETTINGS: &Code = &Code {
+    name: "settings",
+    severity: Severity::Error,
+    summary: "`sdlv.toml` is no valid TOML, or has a key or value that sdlv does not know.",
+    explanation: "A misspelt key would silently leave a property unchecked or a bound at its default, so \
+        it is refused.",
+    example: "# sdlv.toml\nqeue = 4",
+    cure: "Correct the marked key or value. Most keys are the names of options without the leading `--`.",
+};
+
+/// An option that does not fit the specification.
+pub const OPTION: &Code = &Code {
+    name: "option",
+    severity: Severity::Error,
+    summary: "An option or setting names something that the specification does not have.",
+    explanation: "An end state must name a process and one of its states. Values for the environment must \
+        name a signal that the environment can send, with one value for each parameter.",
+    example: "sdlv check spec.pr --end-state nobody@idle",
+    cure: "Use the name that the specification has. Tell processes of one name apart by their block, as in \
+        `left.coder@idle`.",
+};
+
+/// A model beyond the limits.
+pub const TOO_LARGE: &Code = &Code {
+    name: "too-large",
+    severity: Severity::Error,
+    summary: "The system is beyond what a search can hold.",
+    explanation: "A process may have up to 4096 instances at once.",
+    example: "SYSTEM s;\n  BLOCK b;\n    PROCESS p (5000, 5000);\n      START; STOP;\n    ENDPROCESS;\n  \
+        ENDBLOCK;\nENDSYSTEM;",
+    cure: "Check the system with fewer instances. Most faults show with two or three.",
+};

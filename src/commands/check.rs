@@ -1,0 +1,48 @@
+//! `sdlv check`.
+
+use std::time::Instant;
+
+use if_ir::Observe;
+
+use crate::load::{Loaded, load};
+use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::report::{Checked, Format, Verdict};
+use crate::watch;
+
+/// The arguments of `sdlv check`.
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    spec: Spec,
+    /// The form of the report.
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Show every trace in full: those of warnings, further bounds and reachable states too.
+    #[arg(long)]
+    traces: bool,
+    #[command(flatten)]
+    properties: PropertyOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    search: SearchOptions,
+}
+
+impl Check {
+    /// Searches the system and prints the report.
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        let started = Instant::now();
+        watch::catch_interrupts();
+        let loaded =
+            load(&self.spec, &self.model, &self.properties).and_then(|it| it.close(Observe::Findings));
+        let Loaded { mut system, reading, search, .. } = match loaded {
+            Ok(loaded) => loaded,
+            Err(refusal) => return refusal.print(self.format),
+        };
+        let options = self.search.over(&search);
+        let report = watch::watched(&options, started, |search| checker::check(&mut system, search));
+        let checked =
+            Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
+        checked.print(self.format, self.traces)
+    }
+}

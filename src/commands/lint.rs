@@ -1,0 +1,29 @@
+//! `sdlv lint`.
+
+use crate::load::load;
+use crate::options::{ModelOptions, PropertyOptions, Spec};
+use crate::report::{Format, Verdict};
+
+/// The arguments of `sdlv lint`.
+#[derive(clap::Args)]
+pub struct Lint {
+    #[command(flatten)]
+    spec: Spec,
+    /// The form of the report.
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    properties: PropertyOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+impl Lint {
+    /// Prints the diagnostics of the specification and its settings.
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        match load(&self.spec, &self.model, &self.properties) {
+            Ok(loaded) => loaded.reading.print_with(&loaded.system.model.approximations, self.format),
+            Err(refusal) => refusal.print(self.format),
+        }
+    }
+}

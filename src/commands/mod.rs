@@ -1,0 +1,33 @@
+//! The commands, each in a file of its own.
+
+mod check;
+mod lint;
+mod lts;
+mod translate;
+
+use crate::report::Verdict;
+
+/// What the user asks for.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Search every behaviour of a system, and give a verdict.
+    Check(check::Check),
+    /// Read and analyse a specification, without a search.
+    Lint(lint::Lint),
+    /// Write the model of a system in another language.
+    Translate(translate::Translate),
+    /// Write the labelled transition system, as an Aldebaran (.aut) file.
+    Lts(lts::Lts),
+}
+
+impl Command {
+    /// Does it. The verdict becomes the exit status.
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        match self {
+            Self::Check(command) => command.run(),
+            Self::Lint(command) => command.run(),
+            Self::Translate(command) => command.run(),
+            Self::Lts(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! From files, settings and options to a closed system.
+
+pub mod files;
+mod resolve;
+
+use std::path::PathBuf;
+
+use if_ir::{Model, Observe, Options, Properties, System};
+use sdl_front::source::FileId;
+use sdl_front::{Diagnostic, Span};
+
+use self::files::SettingsFile;
+use self::resolve::Resolver;
+use crate::codes;
+use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::report::Reading;
+
+/// A specification that was read without error.
+pub struct Loaded<T> {
+    /// What it became: an [`Open`] model, or a closed [`System`].
+    pub system: T,
+    /// Its text and warnings. [`if_ir::Place::file`] is a position among these sources.
+    pub reading: Reading,
+    /// The search options of its settings.
+    pub search: SearchOptions,
+    /// Every file that was read. No output may replace one.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// A model with all that the user has said about it.
+pub struct Open {
+    /// The model.
+    pub model: Model,
+    /// The assumptions.
+    pub options: Options,
+    /// The requirements.
+    pub properties: Properties,
+}
+
+/// Reads and analyses a specification. `model` and `properties` go on top of its settings.
+pub fn load(
+    spec: &Spec,
+    model: &ModelOptions,
+    properties: &PropertyOptions,
+) -> Result<Loaded<Open>, Reading> {
+    if let Some(message) = model.contradiction() {
+        return Err(Reading::refusal(codes::USAGE, "", message));
+    }
+    let file = SettingsFile::of(spec)?;
+    let mut inputs = files::of(spec, &file)?;
+    let sources = files::read_all(&inputs)?;
+    let given = model.over(&file.settings.model);
+    let mut options = given.with_defaults();
+    let front = sdl_front::Settings {
+        defines: given.define.clone(),
+        instance_bound: options.instances,
+        ..sdl_front::Settings::default()
+    };
+    let mut analysis = sdl_front::analyse(&sources, &front);
+    let reading = Reading { sources, diagnostics: std::mem::take(&mut analysis.diagnostics) };
+    let Some(mut model) = analysis.model.take() else { return Err(reading) };
+
+    let mut resolver = Resolver::new(reading, &analysis, &model, &file);
+    options.end_states = given.end_state.iter().flat_map(|it| resolver.end_state(it)).collect();
+    options.offered = resolver.offered(&file.settings.values);
+    let properties =
+        resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
+    let reading = resolver.finish();
+    if reading.is_refused() {
+        return Err(reading);
+    }
+    model.files = reading.sources.files().map(|(_, file)| file.name().to_owned()).collect();
+    inputs.extend(file.path);
+    Ok(Loaded { system: Open { model, options, properties }, reading, search: file.settings.search, inputs })
+}
+
+impl Loaded<Open> {
+    /// Adds the environment, the bounds and the clock.
+    pub fn close(self, observe: Observe) -> Result<Loaded<System>, Reading> {
+        let Self { system: Open { model, options, properties }, mut reading, search, inputs } = self;
+        match System::close(model, Options { observe, ..options }, properties) {
+            Ok(system) => Ok(Loaded { system, reading, search, inputs }),
+            Err(error) => {
+                let span = reading.span(error.place);
+                reading.diagnostics.push(Diagnostic::new(codes::TOO_LARGE, span, error.message));
+                Err(reading)
+            }
+        }
+    }
+}
+
+fn span(file: FileId, start: usize, length: usize) -> Span {
+    Span { file, start: start as u32, end: (start + length) as u32 }
+}

@@ -1,0 +1,81 @@
+//! What the user can do about a finding.
+
+use checker::{EventKind, Finding, Growth, Stop};
+use if_ir::{FindingKind, Severity, System};
+
+use super::{Reading, trace};
+use crate::quantity::counted;
+
+/// The option that lifts a bound, or the one that accepts what may be intended.
+pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<String> {
+    use FindingKind::*;
+    let options = &system.options;
+    let text = match kind {
+        _ if options.deny.contains(&kind) && kind.default_severity() != Severity::Error => {
+            return Some(format!("this is an error because `{kind}` is denied"));
+        }
+        _ if options.allow.contains(&kind) && options.severity(kind) == Severity::Bound => {
+            "this error is allowed, but no run goes on after it, so what follows is unchecked"
+        }
+        _ if options.allow.contains(&kind) => return None,
+        Deadlock | Stuck => "if a process may wait there for ever, say so with `--end-state PROCESS@STATE`",
+        UndefinedValue => "give it a value first, or go on with its sort's zero: `--allow undefined-value`",
+        QueueBound => {
+            return Some(format!(
+                "raise the bound of {} with `--queue N`, or model a finite buffer with `--on-full lose` or \
+                 `--on-full block`",
+                options.queue
+            ));
+        }
+        InstanceBound => {
+            return Some(format!(
+                "raise the bound of {} with `--instances N`, or give the process a maximum",
+                options.instances
+            ));
+        }
+        ValueBound => "no option lifts this bound: keep the value finite, with MOD or a syntype",
+        SampledInput => "list the values of an input under `[values]` in sdlv.toml, or narrow the sort",
+        FrozenTime => "let the busy processes wait for a timer, or drop time with `--timers any`",
+        Approximate if !system.gaps.is_empty() => "count time with `--timers discrete`",
+        Limit => match stop? {
+            Stop::States => "raise the limit with `--max-states N`",
+            Stop::Time => "raise the limit with `--max-time TIME`",
+            Stop::Memory => {
+                "raise the limit with `--max-memory SIZE` if there is more, or shrink the system with \
+                 `--env-burst 1`, `--nodelay` or a smaller `--queue`"
+            }
+            Stop::Interrupted => return None,
+        },
+        _ => return None,
+    };
+    Some(text.to_owned())
+}
+
+/// What a finding takes for granted about informal text and external code, each once.
+pub fn guesses(finding: &Finding, reading: &Reading) -> Vec<String> {
+    let mut guesses = Vec::new();
+    for event in finding.trace.guesses() {
+        let at = event.place.and_then(|it| trace::short_place(reading, it));
+        let at = at.map(|at| format!(" at {at}")).unwrap_or_default();
+        let guess = match &event.kind {
+            EventKind::Pick { value, external: Some(name) } => {
+                format!("the external {name} gives {value}{at}")
+            }
+            _ => format!("an informal decision takes the branch{at}"),
+        };
+        if !guesses.contains(&guess) {
+            guesses.push(guess);
+        }
+    }
+    guesses
+}
+
+/// Why a search may have been so large.
+pub fn growth(growth: &Growth) -> String {
+    let values = counted(growth.values, "value");
+    if growth.is_growing {
+        format!("{} keeps growing: at least {values} so far", growth.what)
+    } else {
+        format!("{} has at least {values}", growth.what)
+    }
+}

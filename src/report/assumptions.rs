@@ -1,0 +1,106 @@
+//! The assumptions under which a verdict holds.
+
+use std::collections::BTreeSet;
+
+use if_ir::{Decimal, Environment, FindingKind, OnFull, System, Timers};
+
+use crate::quantity::counted;
+
+/// How many of a signal's listed tries are spelt out.
+const MAX_TRIES: usize = 8;
+
+/// Each topic, and what is assumed about it.
+pub fn of(system: &System) -> Vec<(&'static str, String)> {
+    let options = &system.options;
+    let transitions = if options.interleave { "others may move between two outputs" } else { "atomic" };
+    let end_states =
+        options.end_states.iter().map(|(id, state)| format!("{}@{state}", system.model.processes[*id].name));
+    let all = [
+        ("transitions", transitions.to_owned()),
+        ("channels", channels(system)),
+        ("time", time(system)),
+        ("environment", environment(system)),
+        ("values", values(system)),
+        ("bounds", bounds(system)),
+        ("end states", end_states.collect::<Vec<_>>().join(", ")),
+        ("allowed", kinds(&options.allow)),
+        ("denied", kinds(&options.deny)),
+    ];
+    all.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+fn channels(system: &System) -> String {
+    match system.model.channels.len() {
+        _ if system.options.nodelay => {
+            "all are taken as NODELAY, and deliver within the sending step".to_owned()
+        }
+        0 => "every path delivers within the sending step".to_owned(),
+        count => format!(
+            "{} between blocks, taking no time; other paths deliver within the sending step",
+            counted(count, "FIFO")
+        ),
+    }
+}
+
+fn time(system: &System) -> String {
+    match system.options.timers {
+        Timers::Any => "not counted; a running timer may expire at any moment".to_owned(),
+        Timers::Discrete => {
+            format!(
+                "discrete, in units of {}; passes only while the system is quiet",
+                Decimal(system.clock.unit)
+            )
+        }
+    }
+}
+
+fn environment(system: &System) -> String {
+    match system.options.environment {
+        Environment::None => "sends nothing".to_owned(),
+        _ if system.offers.iter().all(Option::is_none) => "has no signal to send".to_owned(),
+        Environment::Eager => "has one PId; sends any signal at any moment".to_owned(),
+        Environment::Bursts => format!(
+            "has one PId; sends at most {} from one quiet state to the next,\n\
+             only what the receiver inputs or saves, and none while its like still waits",
+            counted(system.options.burst, "signal")
+        ),
+    }
+}
+
+fn values(system: &System) -> String {
+    let model = &system.model;
+    let listed = system.options.offered.iter().filter(|(id, _)| system.offers[id.index()].is_some());
+    let lines = listed.map(|(id, tries)| {
+        let signal = &model.signals[*id];
+        let shown = tries.iter().take(MAX_TRIES).map(|values| {
+            let values = signal.parameters.iter().zip(values);
+            let values: Vec<_> = values.map(|(sort, it)| model.sorts.show(*sort, it).to_string()).collect();
+            format!("({})", values.join(", "))
+        });
+        let shown = shown.collect::<Vec<_>>().join(", ");
+        match tries.len() {
+            0 => format!("{} is never sent", signal.name),
+            1..=MAX_TRIES => format!("{} only with {shown}", signal.name),
+            all => format!("{} only with {shown} and {} more", signal.name, all - MAX_TRIES),
+        }
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn bounds(system: &System) -> String {
+    let options = &system.options;
+    let when_full = match options.on_full {
+        OnFull::Cut => "",
+        OnFull::Lose => " (more are lost)",
+        OnFull::Block => " (then the sender waits)",
+    };
+    format!(
+        "{} in a port or channel{when_full}; {} where no maximum is given; 64-bit integers",
+        counted(options.queue, "signal"),
+        counted(options.instances, "instance"),
+    )
+}
+
+fn kinds(kinds: &BTreeSet<FindingKind>) -> String {
+    kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ")
+}

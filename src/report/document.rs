@@ -1,0 +1,238 @@
+//! A report as data: the object that `--format json` prints.
+
+use std::collections::BTreeMap;
+
+use checker::Trace;
+use if_ir::{Approximation, FindingKind, Place, Severity};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Checked, Format, Reading, Verdict, advice, assumptions, trace};
+use crate::options::PROPERTY_KINDS;
+use crate::{codes, output};
+
+/// Rises when a field goes or changes its meaning, not when one is added.
+pub const VERSION: u32 = 1;
+
+/// The whole report. `docs/usage.md` describes the fields.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Document {
+    pub version: u32,
+    pub verdict: Verdict,
+    pub system: Option<String>,
+    pub states: u64,
+    pub transitions: u64,
+    pub depth: u64,
+    pub complete: bool,
+    pub seconds: f64,
+    pub stopped: Option<String>,
+    pub findings: Vec<Finding>,
+    pub unlisted_deadlocks: usize,
+    pub properties: Vec<Property>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub growth: Vec<Remark>,
+    pub approximations: Vec<Remark>,
+    pub assumptions: BTreeMap<String, String>,
+}
+
+/// A place, as far as there is one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Location {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+}
+
+/// What a search found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub severity: Severity,
+    pub message: String,
+    #[serde(flatten)]
+    pub at: Location,
+    pub help: Option<String>,
+    pub assumes: Vec<String>,
+    pub trace: Vec<Step>,
+    pub loop_start: Option<usize>,
+}
+
+/// A step of a trace: in words, and as the checker tells it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub text: String,
+    #[serde(flatten)]
+    pub at: Location,
+    #[serde(flatten)]
+    pub details: BTreeMap<String, Value>,
+}
+
+/// The result for one property.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Property {
+    pub name: Option<String>,
+    pub kind: String,
+    pub formula: String,
+    pub verdict: Verdict,
+    pub witness: Option<Vec<Step>>,
+}
+
+/// An error or warning about the text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub code: String,
+    pub severity: Severity,
+    pub message: String,
+    #[serde(flatten)]
+    pub at: Location,
+    pub help: Option<String>,
+    pub related: Vec<Remark>,
+}
+
+/// A sentence about a place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Remark {
+    pub message: String,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+impl Document {
+    /// The report of a specification that is not searched.
+    pub fn of_reading(reading: &Reading, approximations: &[Approximation]) -> Self {
+        let remark = |it: &Approximation| Remark {
+            message: it.description.clone(),
+            at: Location::of_place(reading, Some(it.place)),
+        };
+        Self {
+            version: VERSION,
+            verdict: reading.verdict(),
+            diagnostics: reading.diagnostics.iter().map(|it| Diagnostic::new(reading, it)).collect(),
+            approximations: approximations.iter().map(remark).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The report of a search.
+    pub fn of_search(Checked { reading, system, report, time }: Checked) -> Self {
+        let findings = report.findings.iter().map(|it| Finding {
+            kind: it.kind,
+            severity: it.severity,
+            message: it.message.clone(),
+            at: Location::of_place(reading, it.place),
+            help: advice::help(it.kind, system, report.stop),
+            assumes: advice::guesses(it, reading),
+            trace: steps(reading, &it.trace),
+            loop_start: it.trace.loop_start,
+        });
+        let properties = system.properties.list.iter().zip(&report.properties).map(|(it, result)| Property {
+            name: it.name.clone(),
+            kind: property_kind(it).to_owned(),
+            formula: it.text.clone(),
+            verdict: result.verdict.into(),
+            witness: result.witness.as_ref().map(|trace| steps(reading, trace)),
+        });
+        let growth = report.growth.iter();
+        let growth = growth.map(|it| Remark {
+            message: advice::growth(it),
+            at: Location::of_place(reading, Some(it.place)),
+        });
+        let assumed = assumptions::of(system).into_iter();
+        Self {
+            verdict: report.verdict().into(),
+            system: Some(system.model.name.clone()),
+            states: report.states,
+            transitions: report.transitions,
+            depth: report.depth,
+            complete: report.is_complete,
+            seconds: time.as_millis() as f64 / 1000.0,
+            stopped: json!(report.stop).as_str().map(str::to_owned),
+            findings: findings.collect(),
+            unlisted_deadlocks: report.unlisted,
+            properties: properties.collect(),
+            growth: growth.collect(),
+            assumptions: assumed
+                .map(|(topic, text)| (topic.replace(' ', "_"), text.replace(",\n", ", ")))
+                .collect(),
+            ..Self::of_reading(reading, &system.model.approximations)
+        }
+    }
+
+    /// Prints it in a format for programs.
+    pub fn print(&self, _format: Format) -> anyhow::Result<()> {
+        output::print(&format_args!("{}\n", serde_json::to_string_pretty(self)?))
+    }
+}
+
+impl Location {
+    fn of_place(reading: &Reading, place: Option<Place>) -> Self {
+        let known = place.and_then(|place| Some((reading.file(place)?.name().to_owned(), place)));
+        known.map_or_else(Self::default, |(file, place)| Self {
+            file: Some(file),
+            line: Some(place.line),
+            column: Some(place.column),
+        })
+    }
+
+    fn of_span(reading: &Reading, span: sdl_front::Span, has_line: bool) -> Self {
+        let (name, at) = (reading.sources.file(span.file).name(), reading.sources.position(span));
+        let file = (!name.is_empty()).then(|| name.to_owned());
+        Self { file, line: has_line.then_some(at.line), column: has_line.then_some(at.column) }
+    }
+}
+
+impl Diagnostic {
+    fn new(reading: &Reading, diagnostic: &sdl_front::Diagnostic) -> Self {
+        let related = diagnostic.labels.iter();
+        Self {
+            code: diagnostic.code.name.to_owned(),
+            severity: if diagnostic.is_error() { Severity::Error } else { Severity::Warning },
+            message: diagnostic.message.clone(),
+            at: Location::of_span(reading, diagnostic.span, codes::has_line(diagnostic.code)),
+            help: diagnostic.help.clone(),
+            related: related
+                .map(|it| Remark { message: it.text.clone(), at: Location::of_span(reading, it.span, true) })
+                .collect(),
+        }
+    }
+}
+
+fn steps(reading: &Reading, trace: &Trace) -> Vec<Step> {
+    let step = |step: &checker::TraceStep| {
+        let events = step.events.iter().map(|event| {
+            let mut object = json!(event.kind);
+            let Location { file, line, .. } = Location::of_place(reading, event.place);
+            (object["file"], object["line"]) = (json!(file), json!(line));
+            object
+        });
+        let details = [
+            ("actor", json!(step.actor)),
+            ("time", json!(step.time)),
+            ("from", json!(step.from)),
+            ("to", json!(step.to)),
+            ("events", events.collect()),
+            ("changes", json!(step.changes)),
+            ("is_cut", json!(step.is_cut)),
+        ];
+        Step {
+            text: trace::tell(step).line(),
+            at: Location::of_place(reading, step.place),
+            details: details.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
+        }
+    };
+    trace.steps.iter().map(step).collect()
+}
+
+/// The option that states a property of this kind.
+pub fn property_kind(property: &if_ir::Property) -> &'static str {
+    PROPERTY_KINDS.iter().find(|(_, kind)| *kind == property.kind).map_or("property", |(name, _)| name)
+}
+
+/// The word for a severity.
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Bound => "bound",
+        Severity::Warning => "warning",
+    }
+}

@@ -1,0 +1,178 @@
+//! What the user gets to see, as text or as data.
+
+mod advice;
+mod assumptions;
+pub mod document;
+pub mod style;
+mod text;
+pub mod trace;
+
+use std::fmt;
+use std::time::Duration;
+
+use if_ir::{Approximation, Place, System};
+use sdl_front::diagnostic::Code;
+use sdl_front::source::{FileId, SourceFile};
+use sdl_front::{Diagnostic, Sources, Span};
+use serde::{Deserialize, Serialize};
+
+use self::document::Document;
+pub use self::text::export;
+use crate::options::one_of;
+use crate::output;
+
+/// The form of a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people.
+    #[default]
+    Text,
+    /// One JSON object.
+    Json,
+}
+
+/// The conclusion of a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// No error and no bound, and everything was covered.
+    Pass,
+    /// An error was found.
+    Fail,
+    /// The input was refused.
+    #[default]
+    Invalid,
+    /// No error was found, but not everything was covered.
+    Inconclusive,
+}
+
+impl Verdict {
+    /// Every verdict with its name, in the order of their exit statuses.
+    pub const ALL: [(&str, Self); 4] = [
+        ("pass", Self::Pass),
+        ("fail", Self::Fail),
+        ("invalid", Self::Invalid),
+        ("inconclusive", Self::Inconclusive),
+    ];
+
+    /// The verdict of this name.
+    pub fn named(name: &str) -> Result<Self, String> {
+        one_of(name, &Self::ALL)
+    }
+
+    /// The exit status that stands for it.
+    pub fn exit_status(self) -> u8 {
+        self as u8
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(Self::ALL[*self as usize].0)
+    }
+}
+
+impl From<checker::Verdict> for Verdict {
+    fn from(verdict: checker::Verdict) -> Self {
+        match verdict {
+            checker::Verdict::Pass => Self::Pass,
+            checker::Verdict::Fail => Self::Fail,
+            checker::Verdict::Inconclusive => Self::Inconclusive,
+        }
+    }
+}
+
+/// The texts that were read, and what there is to say about them.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// The files of the specification, then its settings and the texts of options.
+    pub sources: Sources,
+    /// Errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Reading {
+    /// One error that has no line. `file` is empty where it has no file either.
+    pub fn refusal(code: &'static Code, file: impl Into<String>, message: impl Into<String>) -> Self {
+        let diagnostics = vec![Diagnostic::new(code, Span::default(), message)];
+        Self { sources: Sources::single(file, ""), diagnostics }
+    }
+
+    /// Sets the help of the last diagnostic.
+    pub fn with_help(mut self, help: &str) -> Self {
+        self.diagnostics.last_mut().into_iter().for_each(|it| it.help = Some(help.to_owned()));
+        self
+    }
+
+    /// Whether there is an error.
+    pub fn is_refused(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// `invalid` or `pass`.
+    pub fn verdict(&self) -> Verdict {
+        if self.is_refused() { Verdict::Invalid } else { Verdict::Pass }
+    }
+
+    /// The file of a place in the model, unless the place is unknown.
+    pub fn file(&self, place: Place) -> Option<&SourceFile> {
+        let is_known = place.line > 0 && (place.file as usize) < self.sources.files().len();
+        is_known.then(|| self.sources.file(FileId(place.file)))
+    }
+
+    /// The word at a place in the model, for a diagnostic about it.
+    pub fn span(&self, place: Place) -> Span {
+        let Some((file, line)) = self.file(place).and_then(|it| Some((it, it.line_range(place.line)?)))
+        else {
+            return Span::default();
+        };
+        let mut rest = file.text()[line.clone()].char_indices().skip(place.column.saturating_sub(1) as usize);
+        let start = rest.next().map_or(line.len(), |(at, _)| at);
+        let end = rest.find(|(_, c)| !c.is_alphanumeric() && *c != '_').map_or(line.len(), |(at, _)| at);
+        Span { file: FileId(place.file), start: (line.start + start) as u32, end: (line.start + end) as u32 }
+    }
+
+    /// Prints the diagnostics as the result of a command.
+    pub fn print(&self, format: Format) -> anyhow::Result<Verdict> {
+        self.print_with(&[], format)
+    }
+
+    /// Prints the diagnostics, and where the model is not exact, as the result of a command.
+    pub fn print_with(&self, approximations: &[Approximation], format: Format) -> anyhow::Result<Verdict> {
+        match format {
+            Format::Text => output::show(&text::reading(self, approximations))?,
+            _ => Document::of_reading(self, approximations).print(format)?,
+        }
+        Ok(self.verdict())
+    }
+
+    /// Prints the diagnostics to standard error, for a command whose result is something else.
+    pub fn complain(&self) -> Verdict {
+        output::complain(&text::diagnostics(self, false));
+        self.verdict()
+    }
+}
+
+/// A finished search.
+#[derive(Clone, Copy)]
+pub struct Checked<'a> {
+    /// The specification's text and warnings.
+    pub reading: &'a Reading,
+    /// What was searched.
+    pub system: &'a System,
+    /// What was found.
+    pub report: &'a checker::Report,
+    /// How long it took, with reading.
+    pub time: Duration,
+}
+
+impl Checked<'_> {
+    /// Prints the report. Text has `all_traces` in full, or only those that decide the verdict.
+    pub fn print(self, format: Format, all_traces: bool) -> anyhow::Result<Verdict> {
+        match format {
+            Format::Text => output::show(&text::checked(self, all_traces))?,
+            _ => Document::of_search(self).print(format)?,
+        }
+        Ok(self.report.verdict().into())
+    }
+}

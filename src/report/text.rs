@@ -1,0 +1,247 @@
+//! Reports for people. The verdict comes last, where a terminal leaves it in view.
+
+use std::path::Path;
+
+use checker::{Export, Finding, Stop, Trace};
+use if_ir::{Approximation, FindingKind, Place, Severity, System};
+use sdl_front::Diagnostic;
+
+use super::document::{property_kind, severity_name};
+use super::style::{self, FAINT, HELP, STRONG, paint, printable};
+use super::{Checked, Reading, Verdict, advice, assumptions, trace};
+use crate::codes;
+use crate::quantity::counted;
+
+/// Of a longer source line, only this many characters are shown.
+const MAX_LINE: usize = 160;
+
+/// The report of a specification that is not searched.
+pub fn reading(reading: &Reading, approximations: &[Approximation]) -> String {
+    let errors = reading.diagnostics.iter().filter(|it| it.is_error()).count();
+    let warnings = reading.diagnostics.len() - errors;
+    let summary = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
+    paragraphs([
+        diagnostics(reading, !reading.is_refused()),
+        inexact(reading, approximations),
+        verdict_line(reading.verdict(), &summary),
+    ])
+}
+
+/// Warnings on one line each unless they are wanted `in_full`, then errors with their source lines.
+pub fn diagnostics(reading: &Reading, in_full: bool) -> String {
+    let (full, brief): (Vec<_>, Vec<_>) = reading.diagnostics.iter().partition(|it| in_full || it.is_error());
+    let brief = brief.into_iter().map(|it| {
+        let (file, at) = (reading.sources.file(it.span.file).name(), reading.sources.position(it.span));
+        headline(Severity::Warning, it.code.name, &it.message, Some(format!("{file}:{}", at.line)))
+    });
+    paragraphs([brief.collect()].into_iter().chain(full.into_iter().map(|it| diagnostic(reading, it))))
+}
+
+fn diagnostic(reading: &Reading, diagnostic: &Diagnostic) -> String {
+    if codes::has_line(diagnostic.code) {
+        return diagnostic.render(&reading.sources, true);
+    }
+    headline(Severity::Error, diagnostic.code.name, &diagnostic.message, None)
+        + &help(diagnostic.help.clone())
+}
+
+/// The report of a search. What matters most is nearest to the verdict.
+pub fn checked(checked: Checked, all_traces: bool) -> String {
+    let Checked { reading, system, report, .. } = checked;
+    let with = |severity| report.findings.iter().filter(move |it| it.severity == severity);
+    let has_error = with(Severity::Error).next().is_some();
+    let first_bound = with(Severity::Bound).position(|it| !has_error && !it.trace.steps.is_empty());
+    let in_full = |it, is_traced: bool| finding(checked, it, is_traced || all_traces, all_traces);
+    let mut parts = vec![assumed(system), inexact(reading, &system.model.approximations)];
+    if all_traces {
+        parts.push(diagnostics(reading, false));
+        parts.extend(with(Severity::Warning).map(|it| in_full(it, true)));
+    } else {
+        parts.push(
+            diagnostics(reading, false)
+                + &with(Severity::Warning).map(|it| brief(reading, it)).collect::<String>(),
+        );
+    }
+    parts.extend(with(Severity::Bound).enumerate().map(|(at, it)| in_full(it, Some(at) == first_bound)));
+    parts.extend(with(Severity::Error).map(|it| in_full(it, true)));
+    if report.unlisted > 0 {
+        parts.push(format!("Not listed: {} in other states.\n", counted(report.unlisted, "more deadlock")));
+    }
+    parts.extend([properties(checked, all_traces), conclusion(checked)]);
+    paragraphs(parts)
+}
+
+fn brief(reading: &Reading, finding: &Finding) -> String {
+    let guessed = if finding.trace.guesses().next().is_some() {
+        " (assuming an informal or external outcome)"
+    } else {
+        ""
+    };
+    let message = format!("{}{guessed}", finding.message);
+    headline(finding.severity, finding.kind.name(), &message, finding.place.and_then(|it| place(reading, it)))
+}
+
+fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_full: bool) -> String {
+    let Checked { reading, system, report, .. } = checked;
+    let mut text = headline(finding.severity, finding.kind.name(), &finding.message, None);
+    text.extend(finding.place.and_then(|it| excerpt(reading, it)));
+    if is_traced {
+        text += &steps(reading, &finding.trace, in_full);
+    }
+    for guess in advice::guesses(finding, reading) {
+        text += &note(&format!("this run assumes that {guess}"));
+    }
+    for growth in report.growth.iter().filter(|_| finding.kind == FindingKind::Limit) {
+        let at = place(reading, growth.place).map(|at| format!(" ({at})")).unwrap_or_default();
+        text += &note(&format!("{}{at}", advice::growth(growth)));
+    }
+    text + &help(advice::help(finding.kind, system, report.stop))
+}
+
+fn steps(reading: &Reading, trace: &Trace, in_full: bool) -> String {
+    if trace.steps.is_empty() {
+        return String::new();
+    }
+    format!(
+        "\n  Trace of {}:\n{}\n",
+        counted(trace.steps.len(), "step"),
+        trace::render(reading, trace, in_full)
+    )
+}
+
+fn properties(checked: Checked, all_traces: bool) -> String {
+    let results = checked.system.properties.list.iter().zip(&checked.report.properties);
+    let rows = results.map(|(property, result)| {
+        let verdict = Verdict::from(result.verdict);
+        let name = property.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        let reached = result.witness.as_ref().map(|it| format!(" (in {})", counted(it.steps.len(), "step")));
+        let what =
+            format!("{name}{} {}{}", property_kind(property), property.text, reached.unwrap_or_default());
+        // Who asks for a state on the command line wants to see the way there.
+        let witness = result.witness.as_ref().filter(|_| all_traces || property.name.is_none());
+        format!("  {}  {}\n", paint(style::of_verdict(verdict), format!("{verdict:12}")), printable(what))
+            + &witness.map(|it| steps(checked.reading, it, all_traces)).unwrap_or_default()
+    });
+    section("Properties", rows.collect())
+}
+
+fn conclusion(Checked { system, report, time, .. }: Checked) -> String {
+    let kinds = |severity| {
+        let mut kinds: Vec<_> =
+            report.findings.iter().filter(|it| it.severity == severity).map(|it| it.kind).collect();
+        kinds.sort();
+        kinds.dedup();
+        kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ")
+    };
+    let (name, verdict) = (&system.model.name, report.verdict().into());
+    let summary = match verdict {
+        Verdict::Pass => format!("no error in any reachable state of {name}"),
+        Verdict::Inconclusive => {
+            format!("no error found in {name}, but not all was covered ({})", kinds(Severity::Bound))
+        }
+        _ => format!("{} in {name}", kinds(Severity::Error)),
+    };
+    let (states, transitions) = (counted(report.states, "state"), counted(report.transitions, "transition"));
+    format!("{states}, {transitions}, depth {}, {:.2} s\n", report.depth, time.as_secs_f64())
+        + &verdict_line(verdict, &summary)
+}
+
+/// What became of a labelled transition system. It is `inconclusive` where behaviour is missing from it.
+pub fn export(reading: &Reading, system: &System, export: &Export, file: Option<&Path>) -> (String, Verdict) {
+    let mut parts = vec![diagnostics(reading, false), inexact(reading, &system.model.approximations)];
+    parts.extend(export.omissions.iter().map(|it| {
+        headline(Severity::Bound, it.kind.name(), &it.message, None)
+            + &excerpt(reading, it.place).unwrap_or_default()
+            + &help(advice::help(it.kind, system, None))
+    }));
+    parts.extend(export.stop.map(|stop| {
+        let message = match stop {
+            Stop::States => "the limit of states was reached",
+            Stop::Time => "the time ran out",
+            Stop::Memory => "the memory ran out",
+            Stop::Interrupted => "the exploration was interrupted",
+        };
+        headline(Severity::Bound, "limit", message, None)
+            + &help(advice::help(FindingKind::Limit, system, Some(stop)))
+    }));
+    let size =
+        format!("{}, {}", counted(export.lts.states, "state"), counted(export.lts.edges.len(), "transition"));
+    let mut last =
+        file.map(|file| format!("wrote {}: {size}\n", printable(file.display()))).unwrap_or_default();
+    let is_complete = export.omissions.is_empty() && export.stop.is_none();
+    if !is_complete {
+        last += &verdict_line(
+            Verdict::Inconclusive,
+            "the graph is incomplete: some runs are cut short or missing",
+        );
+    }
+    parts.push(last);
+    (paragraphs(parts), if is_complete { Verdict::Pass } else { Verdict::Inconclusive })
+}
+
+fn assumed(system: &System) -> String {
+    let rows = assumptions::of(system).into_iter().flat_map(|(topic, text)| {
+        let topics = [topic].into_iter().chain(std::iter::repeat(""));
+        topics
+            .zip(text.lines())
+            .map(|(topic, line)| format!("  {topic:12}  {}\n", printable(line)))
+            .collect::<Vec<_>>()
+    });
+    section("Assumptions", rows.collect())
+}
+
+fn inexact(reading: &Reading, approximations: &[Approximation]) -> String {
+    let rows = approximations.iter().map(|it| {
+        format!(
+            "  {}: {}\n",
+            paint(FAINT, place(reading, it.place).unwrap_or_default()),
+            printable(&it.description)
+        )
+    });
+    section("Approximations", rows.collect())
+}
+
+fn section(title: &str, rows: String) -> String {
+    if rows.is_empty() { rows } else { format!("{}\n{rows}", paint(STRONG, title)) }
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    let parts =
+        parts.into_iter().filter(|part| !part.is_empty()).map(|part| format!("{}\n", part.trim_end()));
+    parts.collect::<Vec<_>>().join("\n")
+}
+
+fn verdict_line(verdict: Verdict, summary: &str) -> String {
+    format!(
+        "{}: {}\n",
+        paint(style::of_verdict(verdict), verdict.to_string().to_uppercase()),
+        printable(summary)
+    )
+}
+
+fn headline(severity: Severity, code: &str, message: &str, place: Option<String>) -> String {
+    let label = paint(style::of_severity(severity), format!("{}[{code}]", severity_name(severity)));
+    match place {
+        Some(place) => format!("{}: {label}: {}\n", paint(FAINT, place), printable(message)),
+        None => format!("{label}: {}\n", paint(STRONG, message)),
+    }
+}
+
+fn place(reading: &Reading, place: Place) -> Option<String> {
+    Some(format!("{}:{}", reading.file(place)?.name(), place.line))
+}
+
+fn excerpt(reading: &Reading, at: Place) -> Option<String> {
+    let line = reading.file(at)?.line(at.line)?;
+    let skipped = (at.column as usize).saturating_sub(MAX_LINE / 2);
+    let shown: String = line.chars().skip(skipped).take(MAX_LINE).collect();
+    Some(format!("  {} | {}\n", paint(FAINT, place(reading, at)?), printable(shown.trim())))
+}
+
+fn note(text: &str) -> String {
+    format!("  {} {}\n", paint(HELP, "note:"), printable(text))
+}
+
+fn help(text: Option<String>) -> String {
+    text.map(|text| format!("  {} {}\n", paint(HELP, "help:"), printable(text))).unwrap_or_default()
+}

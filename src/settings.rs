@@ -1,0 +1,247 @@
+//! `sdlv.toml`: from its text to its settings.
+
+use std::ops::Range;
+
+use if_ir::{FindingKind, MAX_INSTANCES};
+use sdl_front::source::FileId;
+use sdl_front::{Diagnostic, Span};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use crate::codes;
+use crate::options::{
+    self, MAX_BURST, MAX_QUEUE, ModelOptions, PROPERTY_KINDS, Requirement, SearchOptions, Written, one_of,
+};
+use crate::quantity::{self, count};
+use crate::report::Verdict;
+
+/// The name of the file.
+pub const FILE_NAME: &str = "sdlv.toml";
+
+/// Everything that the file can hold.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The files of the system, relative to the settings. If there are none, the whole folder counts.
+    pub files: Vec<Written>,
+    /// The model options.
+    pub model: ModelOptions,
+    /// The search options.
+    pub search: SearchOptions,
+    /// The properties.
+    pub requirements: Vec<Requirement>,
+    /// What the environment sends.
+    pub values: Vec<Offered>,
+    /// What `batch` holds the system to.
+    pub expect: Expectation,
+}
+
+/// The arguments that the environment sends one signal with.
+#[derive(Clone, Debug)]
+pub struct Offered {
+    /// The signal's name.
+    pub signal: Written,
+    /// One list of SDL expressions for each try.
+    pub tries: Vec<Vec<Written>>,
+}
+
+/// The result that a system is known to have.
+#[derive(Clone, Debug, Default)]
+pub struct Expectation {
+    /// Its verdict.
+    pub verdict: Option<Verdict>,
+    /// Kinds that must be among its findings.
+    pub findings: Vec<FindingKind>,
+}
+
+type Key<'a> = Spanned<DeString<'a>>;
+type Value<'a> = Spanned<DeValue<'a>>;
+type Entry = fn(&mut Reader, &Value);
+
+/// Every key but those of [`PROPERTY_KINDS`], and how its value is read.
+const KEYS: &[(&str, Entry)] = &[
+    ("files", |r, v| r.settings.files = r.texts(v)),
+    ("queue", |r, v| r.settings.model.queue = r.scalar(v, count::<MAX_QUEUE>)),
+    ("instances", |r, v| r.settings.model.instances = r.scalar(v, count::<MAX_INSTANCES>)),
+    ("on-full", |r, v| r.settings.model.on_full = r.scalar(v, options::on_full)),
+    ("nodelay", |r, v| r.settings.model.nodelay = r.scalar(v, switch)),
+    ("interleave", |r, v| r.settings.model.interleave = r.scalar(v, switch)),
+    ("timers", |r, v| r.settings.model.timers = r.scalar(v, options::timers)),
+    ("env", |r, v| r.settings.model.env = r.scalar(v, options::environment)),
+    ("env-burst", |r, v| r.settings.model.env_burst = r.scalar(v, count::<MAX_BURST>)),
+    ("end-state", |r, v| r.settings.model.end_state = r.texts(v)),
+    ("allow", |r, v| r.settings.model.allow = r.list(v, options::allowable)),
+    ("deny", |r, v| r.settings.model.deny = r.list(v, options::kind)),
+    ("all", |r, v| r.settings.search.all = r.scalar(v, switch)),
+    ("threads", |r, v| r.settings.search.threads = r.scalar(v, options::threads)),
+    ("no-reduce", |r, v| r.settings.search.no_reduce = r.scalar(v, switch)),
+    ("max-states", |r, v| r.settings.search.max_states = r.scalar(v, quantity::states)),
+    ("max-time", |r, v| r.settings.search.max_time = r.scalar(v, quantity::time)),
+    ("max-memory", |r, v| r.settings.search.max_memory = r.scalar(v, quantity::size)),
+    ("define", |r, v| r.each(v, Reader::define)),
+    ("values", |r, v| r.each(v, Reader::values)),
+    ("property", |r, v| r.each(v, Reader::property)),
+    ("expect", |r, v| r.each(v, Reader::expect)),
+];
+
+/// The settings in `text`, and every fault in it. The spans are those of the first file of some sources.
+pub fn parse(text: &str) -> (Settings, Vec<Diagnostic>) {
+    let mut reader = Reader { text, settings: Settings::default(), faults: Vec::new() };
+    match DeTable::parse(text) {
+        Ok(table) => in_order(table.get_ref()).for_each(|(key, value)| reader.entry(key, value)),
+        Err(error) => reader.malformed(&error),
+    }
+    (reader.settings, reader.faults)
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    settings: Settings,
+    faults: Vec<Diagnostic>,
+}
+
+impl Reader<'_> {
+    fn entry(&mut self, key: &Key, value: &Value) {
+        if let Some((_, read)) = KEYS.iter().find(|(name, _)| name == key.get_ref()) {
+            let was_consistent = self.settings.model.contradiction().is_none();
+            read(self, value);
+            let contradiction = self.settings.model.contradiction().filter(|_| was_consistent);
+            self.faults.extend(contradiction.map(|message| fault(value.span(), message)));
+        } else if let Some(&(_, kind)) = PROPERTY_KINDS.iter().find(|(name, _)| name == key.get_ref()) {
+            let unnamed =
+                self.texts(value).into_iter().map(|formula| Requirement { name: None, kind, formula });
+            self.settings.requirements.extend(unnamed);
+        } else {
+            self.unknown(key, KEYS.iter().map(|it| it.0).chain(PROPERTY_KINDS.iter().map(|it| it.0)));
+        }
+    }
+
+    fn define(&mut self, name: &Key, value: &Value) {
+        let definition = self.written(value).map(|value| (name.get_ref().to_string(), value.text));
+        self.settings.model.define.extend(definition);
+    }
+
+    fn values(&mut self, signal: &Key, value: &Value) {
+        let tries: Vec<_> = items(value).iter().map(|arguments| self.texts(arguments)).collect();
+        let signal = self.at(signal.get_ref().to_string(), signal.span());
+        self.settings.values.push(Offered { signal, tries });
+    }
+
+    fn property(&mut self, name: &Key, value: &Value) {
+        if value.get_ref().as_table().is_some_and(|table| table.len() == 1) {
+            return self.each(value, |reader, key, formula| {
+                let Some(&(_, kind)) = PROPERTY_KINDS.iter().find(|(name, _)| name == key.get_ref()) else {
+                    return reader.unknown(key, PROPERTY_KINDS.iter().map(|it| it.0));
+                };
+                let name = Some(name.get_ref().to_string());
+                let requirement = reader.written(formula).map(|formula| Requirement { name, kind, formula });
+                reader.settings.requirements.extend(requirement);
+            });
+        }
+        let kinds: Vec<_> = PROPERTY_KINDS.iter().map(|it| it.0).collect();
+        let message = format!("the property `{name}` needs exactly one key of: {}", kinds.join(", "));
+        let help = format!("write `[property.{name}]`, and below it one line such as `invariant = \"...\"`");
+        self.faults.push(fault(name.span(), message).with_help(help));
+    }
+
+    fn expect(&mut self, key: &Key, value: &Value) {
+        match key.get_ref().as_ref() {
+            "verdict" => self.settings.expect.verdict = self.scalar(value, Verdict::named),
+            "findings" => self.settings.expect.findings = self.list(value, options::kind),
+            _ => self.unknown(key, ["verdict", "findings"].into_iter()),
+        }
+    }
+
+    fn each(&mut self, value: &Value, mut read: impl FnMut(&mut Self, &Key, &Value)) {
+        match value.get_ref() {
+            DeValue::Table(table) => in_order(table).for_each(|(key, value)| read(self, key, value)),
+            other => {
+                let fault = fault(value.span(), format!("expected a table, not this {}", other.type_str()));
+                self.faults.push(fault.with_help("write the key as a `[heading]`, with its entries below"));
+            }
+        }
+    }
+
+    fn unknown<'k>(&mut self, key: &Key, known: impl Iterator<Item = &'k str>) {
+        let known: Vec<_> = known.map(|name| (name, ())).collect();
+        let is_misplaced = KEYS.iter().any(|(name, _)| name == key.get_ref());
+        let help = match one_of(key.get_ref(), &known) {
+            _ if is_misplaced => "this key belongs above the first `[heading]`".to_owned(),
+            Ok(()) => "keys are written in lower case".to_owned(),
+            Err(help) => help,
+        };
+        self.faults.push(fault(key.span(), format!("unknown key `{key}`")).with_help(help));
+    }
+
+    fn malformed(&mut self, error: &toml::de::Error) {
+        let span = error.span().unwrap_or_default();
+        let mut rest = self.text.get(span.start..).unwrap_or_default().chars().take_while(|c| *c != '\n');
+        let fault = fault(span, error.message().lines().collect::<Vec<_>>().join("; "));
+        self.faults.push(match rest.find(|c| !c.is_ascii()) {
+            Some(odd) => fault.with_help(format!(
+                "this line has `{odd}` (U+{:04X}); TOML needs straight quotes and plain spaces, in UTF-8",
+                odd as u32
+            )),
+            None => fault,
+        });
+    }
+
+    /// A single value as it would stand on the command line.
+    fn written(&mut self, value: &Value) -> Option<Written> {
+        let text = match value.get_ref() {
+            DeValue::String(text) => text.to_string(),
+            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(|_| number.to_string(), |number| number.to_string()),
+            DeValue::Float(number) => number.as_str().to_owned(),
+            DeValue::Boolean(truth) => truth.to_string(),
+            other => {
+                let message = format!("expected a single value, not this {}", other.type_str());
+                self.faults.push(fault(value.span(), message));
+                return None;
+            }
+        };
+        Some(self.at(text, value.span()))
+    }
+
+    /// Where `text` starts within the quotes. With escapes in it, that is only the opening quote.
+    fn at(&self, text: String, span: Range<usize>) -> Written {
+        let within = self.text[span.clone()].find(&text).unwrap_or_default();
+        Written { text, offset: Some(span.start + within) }
+    }
+
+    fn texts(&mut self, value: &Value) -> Vec<Written> {
+        items(value).iter().filter_map(|item| self.written(item)).collect()
+    }
+
+    fn scalar<T>(&mut self, value: &Value, parse: fn(&str) -> Result<T, String>) -> Option<T> {
+        let text = self.written(value)?.text;
+        let refusal = |help| fault(value.span(), format!("invalid value `{text}`")).with_help(help);
+        parse(&text).map_err(|help| self.faults.push(refusal(help))).ok()
+    }
+
+    fn list<T>(&mut self, value: &Value, parse: fn(&str) -> Result<T, String>) -> Vec<T> {
+        items(value).iter().filter_map(|item| self.scalar(item, parse)).collect()
+    }
+}
+
+fn in_order<'t, 'a>(table: &'t DeTable<'a>) -> impl Iterator<Item = (&'t Key<'a>, &'t Value<'a>)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries.into_iter()
+}
+
+/// A single value is a list of one.
+fn items<'v, 'a>(value: &'v Value<'a>) -> &'v [Value<'a>] {
+    match value.get_ref() {
+        DeValue::Array(items) => items,
+        _ => std::slice::from_ref(value),
+    }
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    one_of(text, &[("true", true), ("false", false)])
+}
+
+fn fault(range: Range<usize>, message: String) -> Diagnostic {
+    let span = Span { file: FileId(0), start: range.start as u32, end: range.end as u32 };
+    Diagnostic::new(codes::SETTINGS, span, message)
+}
