@@ -1,9 +1,16 @@
 //! The way in: from the text of a specification to its model.
 
+use std::sync::{Mutex, PoisonError};
+
 use if_ir::{Model, Properties, PropertyKind, SortId, Value};
 
-use crate::diagnostic::{self, Diagnostic, syntax};
-use crate::source::{FileId, Sources, Span};
+use crate::ast::Specification;
+use crate::diagnostic::Diagnostic;
+use crate::lower::Lowerer;
+use crate::source::{FileId, Sources};
+
+/// Enough for the longest chain of definitions that lowering follows, whatever thread calls it.
+const STACK_SIZE: usize = 256 << 20;
 
 /// What the user has chosen that bears on the meaning of the text.
 #[derive(Clone, Debug)]
@@ -22,6 +29,17 @@ impl Default for Settings {
     }
 }
 
+type SharedLowerer<'a> = Mutex<Lowerer<'a>>;
+
+self_cell::self_cell! {
+    /// The syntax tree, and the tables that point into it.
+    struct Names {
+        owner: Specification,
+        #[not_covariant]
+        dependent: SharedLowerer,
+    }
+}
+
 /// What became of a specification.
 pub struct Analysis {
     /// Errors and warnings in the order of the text, each once.
@@ -29,14 +47,29 @@ pub struct Analysis {
     /// The validated model, unless there is an error. It may be taken or cloned: the methods of
     /// `Analysis` do not need it, and add no sort or operator to it.
     pub model: Option<Model>,
+    names: Names,
 }
 
 /// Reads all files as one specification, checks it, and lowers it.
-pub fn analyse(sources: &Sources, _settings: &Settings) -> Analysis {
-    let (_, mut diagnostics) = crate::parse(sources);
-    diagnostics.extend(sources.files().take(1).flat_map(|(file, _)| not_yet(file)));
-    diagnostic::sort(&mut diagnostics);
-    Analysis { diagnostics, model: None }
+pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
+    on_large_stack(|| {
+        let (specification, syntax_errors) = crate::parse(sources);
+        let mut outcome = Default::default();
+        let names = Names::new(specification, |specification| {
+            let mut lowerer = Lowerer::new(sources, settings, syntax_errors);
+            outcome = lowerer.run(specification);
+            Mutex::new(lowerer)
+        });
+        let (model, diagnostics) = outcome;
+        Analysis { diagnostics, model, names }
+    })
+}
+
+fn on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, job);
+        thread.expect("the system refuses a thread").join().unwrap_or_else(|it| std::panic::resume_unwind(it))
+    })
 }
 
 impl Analysis {
@@ -46,21 +79,30 @@ impl Analysis {
     /// place lies past the end of [`Model::files`] until the caller appends the file's name there.
     pub fn add_property(
         &self,
-        _sources: &Sources,
+        sources: &Sources,
         file: FileId,
-        _kind: PropertyKind,
-        _name: Option<String>,
-        _properties: &mut Properties,
+        kind: PropertyKind,
+        name: Option<String>,
+        properties: &mut Properties,
     ) -> Result<(), Vec<Diagnostic>> {
-        Err(not_yet(file))
+        self.further_text(sources, file, |lowerer| lowerer.add_property(file, kind, name, properties))
     }
 
     /// The value of the constant expression in `file`, which must lie in `sort`.
-    pub fn value(&self, _sources: &Sources, file: FileId, _sort: SortId) -> Result<Value, Vec<Diagnostic>> {
-        Err(not_yet(file))
+    pub fn value(&self, sources: &Sources, file: FileId, sort: SortId) -> Result<Value, Vec<Diagnostic>> {
+        self.further_text(sources, file, |lowerer| lowerer.value_in_file(file, sort))
     }
-}
 
-fn not_yet(file: FileId) -> Vec<Diagnostic> {
-    vec![Diagnostic::new(syntax::UNSUPPORTED, Span { file, start: 0, end: 0 }, "no lowering yet")]
+    fn further_text<T: Send>(
+        &self,
+        sources: &Sources,
+        file: FileId,
+        lower: impl FnOnce(&mut Lowerer<'_>) -> Option<T> + Send,
+    ) -> Result<T, Vec<Diagnostic>> {
+        on_large_stack(|| {
+            self.names.with_dependent(|_, lowerer| {
+                lowerer.lock().unwrap_or_else(PoisonError::into_inner).further_text(sources, file, lower)
+            })
+        })
+    }
 }

@@ -1,6 +1,7 @@
 //! What sdlv has to say about a specification, and the catalogue of its codes.
 
 mod render;
+pub mod semantics;
 pub mod syntax;
 
 use std::fmt;
@@ -9,7 +10,7 @@ use crate::source::Span;
 pub use render::Report;
 
 /// The codes of each phase. A phase declares its own with `codes!`, in a file of its own.
-const PHASES: &[&[&Code]] = &[syntax::CODES];
+const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES];
 
 /// Every code, phase by phase.
 pub fn catalogue() -> impl Iterator<Item = &'static Code> {

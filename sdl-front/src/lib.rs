@@ -4,6 +4,7 @@ mod analysis;
 pub mod ast;
 pub mod diagnostic;
 mod lexer;
+mod lower;
 mod macros;
 mod parser;
 pub mod source;

@@ -139,11 +139,12 @@ super::codes! {
             recursion.",
     }
     TOO_LARGE = Error "too-large" {
-        summary: "The text exceeds a limit of the reader.",
+        summary: "The text, or what it stands for, exceeds a limit.",
         explanation: "At most 200 definitions, decisions, statements and expressions may lie within one \
             another, where each operator of a chain such as `a + b + c` counts as one. At most 64 \
             macro calls may lie within one another; together all calls may give 4,000,000 tokens, \
-            and `%` a name of 1,000 characters.",
+            and `%` a name of 1,000 characters. Numbers have 64 bits. Types, services and arrays can \
+            stand for far more than their text, so each has a limit, which the message names.",
         example: concat!(
             "MACRODEFINITION ten FPAR x; x+x+x+x+x+x+x+x+x+x ENDMACRO;\n",
             "SYSTEM s;\n  SYNONYM n Integer = MACRO ten(1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1);;\nENDSYSTEM;"

@@ -1,0 +1,139 @@
+//! Transitions, and the actions that concern only the instance itself.
+
+use if_ir::{Action, Expr};
+
+use super::Role;
+use crate::ast::{self, ActionKind, Assignment, Name};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::Lowerer;
+use crate::source::Span;
+
+impl<'a> Lowerer<'a> {
+    /// Appends a whole transition, which must end. `heading` is its START or trigger.
+    pub(super) fn transition(&mut self, text: &'a ast::Transition, heading: Span) {
+        self.actions(text);
+        let span = text.actions.last().map_or(heading, |last| last.span);
+        if self.frame.is_live && self.require::<()>(span, None).is_none() && !text.incomplete {
+            let ends = if self.frame.role == Role::Process {
+                "NEXTSTATE, JOIN or STOP"
+            } else {
+                "NEXTSTATE, JOIN or RETURN"
+            };
+            let message = match text.actions.last().map(|last| &last.kind) {
+                Some(ActionKind::Decision(_) | ActionKind::Alternative(_)) => {
+                    "a branch of this decision does not end"
+                }
+                _ => "the transition does not end",
+            };
+            let diagnostic = Diagnostic::new(semantics::MISSING_TERMINATOR, span, message);
+            self.report(diagnostic.with_help(format!("end it with {ends}")));
+        }
+        (self.frame.cursor, self.frame.is_live) = (None, false);
+    }
+
+    pub(super) fn actions(&mut self, text: &'a ast::Transition) {
+        self.frame.graph.incomplete |= text.incomplete;
+        let mut label = None;
+        for action in &text.actions {
+            let lowered = self.action(action, label);
+            self.require(action.span, lowered);
+            label = if let ActionKind::Label(name) = &action.kind { Some(name) } else { None };
+        }
+    }
+
+    fn action(&mut self, action: &'a ast::Action, label: Option<&'a Name>) -> Option<()> {
+        let span = action.span;
+        match &action.kind {
+            ActionKind::Label(name) => self.define_label(name),
+            ActionKind::Assign(assignment) => self.assignment(assignment, span)?,
+            ActionKind::Informal(_) => self.approximate(span, "an informal task does nothing"),
+            ActionKind::Output(output) => self.output(output, span)?,
+            ActionKind::Create(process, arguments) => self.create(process.as_ref(), arguments, span)?,
+            ActionKind::Call(call) => self.call_action(call, span)?,
+            ActionKind::Set(time, timer) => self.set(time.as_ref(), timer, span)?,
+            ActionKind::Reset(timer) => self.reset(timer, span)?,
+            ActionKind::Export(variable) => self.export(variable, span)?,
+            ActionKind::Decision(decision) => {
+                self.breakable(label, span, |this| this.decision(decision, span))?
+            }
+            ActionKind::Alternative(option) => self.alternative(option, span)?,
+            ActionKind::Compound(compound) => self.breakable(label, span, |this| this.compound(compound))?,
+            ActionKind::If(statement) => {
+                self.breakable(label, span, |this| this.if_statement(statement, span))?
+            }
+            ActionKind::Loop(statement) => self.loop_statement(statement, label, span)?,
+            ActionKind::Break(label) => self.leave(label.as_ref(), false, span)?,
+            ActionKind::Continue(label) => self.leave(label.as_ref(), true, span)?,
+            ActionKind::Join(label) => self.join(label, span),
+            ActionKind::NextState(_) | ActionKind::Stop | ActionKind::Return(_) => {
+                let terminator = self.terminator(action);
+                let lowered = terminator.is_some();
+                // A faulty terminator still ends its transition.
+                self.end(span, terminator.unwrap_or(Action::Stop));
+                lowered.then_some(())?;
+            }
+            ActionKind::Error => return None,
+        }
+        Some(())
+    }
+
+    pub(super) fn assignment(&mut self, text: &Assignment, span: Span) -> Option<()> {
+        let call_follows = self.calls(&text.value);
+        let Some((target, sort)) = self.target(&text.target, call_follows) else {
+            self.check_anyway([&text.value]);
+            return None;
+        };
+        let value = self.value(&text.value, sort)?;
+        self.assign(span, target, value);
+        Some(())
+    }
+
+    fn terminator(&mut self, action: &'a ast::Action) -> Option<Action> {
+        let span = action.span;
+        match &action.kind {
+            ActionKind::Return(value) => self.return_value(value.as_ref(), span).map(Action::Return),
+            ActionKind::NextState(name) => {
+                self.needs_process(span, "NEXTSTATE")?;
+                let Some(name) = name else {
+                    self.frame.graph.dashes.extend(self.frame.cursor.map(|node| (node, span)));
+                    return Some(Action::SameState);
+                };
+                self.state_named(name).map(Action::NextState)
+            }
+            _ => {
+                self.needs_process(span, "STOP")?;
+                if self.frame.role == Role::Procedure && self.has_fellow_services() {
+                    return self.refuse(span, "STOP in a procedure of one of several services");
+                }
+                Some(Action::Stop)
+            }
+        }
+    }
+
+    fn return_value(&mut self, value: Option<&ast::Expr>, span: Span) -> Option<Option<Expr>> {
+        if self.frame.role == Role::Process {
+            let diagnostic =
+                Diagnostic::new(semantics::MISPLACED, span, "only a procedure or operator can RETURN");
+            return self.fail_with(diagnostic.with_help("a process ends with STOP"));
+        }
+        match (value, self.frame.result, self.frame.result_variable) {
+            _ if self.frame.has_faulty_heading => {
+                self.check_anyway(value);
+                None
+            }
+            (None, None, _) => Some(None),
+            (Some(value), None, _) => {
+                let message =
+                    format!("`{}` has no RETURNS, so it cannot return a value", self.frame.body.name);
+                self.fail(semantics::SORT_MISMATCH, value.span, message)
+            }
+            (Some(value), Some(sort), _) => self.value(value, sort).map(Some),
+            (None, Some(sort), None) => self.undefined(sort).map(Some),
+            (None, Some(result), Some(variable)) => {
+                let (var, sort) = self.variable(variable, span)?;
+                let value = Expr::variable(self.sort(sort)?, var);
+                self.narrow(value, result, span).map(Some)
+            }
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Building a body's control-flow graph, from the first action to the last.
+
+use if_ir::{
+    Action, Answer, Body, Comparison, Condition, Expr, Node, NodeId, Part, PartId, SortId, Target,
+    Transition, Value, Var, VarId, Variable, VariableKind,
+};
+
+use super::Role;
+use crate::ast::Name;
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::Lowerer;
+use crate::source::Span;
+
+pub(super) struct Label<'a> {
+    node: NodeId,
+    definition: Option<&'a Name>,
+    joins: Vec<&'a Name>,
+}
+
+impl<'a> Lowerer<'a> {
+    /// A node whose action comes later.
+    pub(in crate::lower) fn new_node(&mut self) -> NodeId {
+        let Body { nodes, start, .. } = &mut self.frame.body;
+        self.behaviour.nodes += 1;
+        NodeId::push(nodes, Node { place: start.place, action: Action::Join(NodeId::new(nodes.len())) })
+    }
+
+    /// Starts a transition, and gives its first node.
+    pub(in crate::lower) fn begin(&mut self) -> NodeId {
+        let entry = self.new_node();
+        self.resume_at(entry);
+        entry
+    }
+
+    /// Puts the next action into `node`.
+    pub(in crate::lower) fn resume_at(&mut self, node: NodeId) {
+        (self.frame.cursor, self.frame.is_live) = (Some(node), true);
+    }
+
+    /// Takes the node for the next action, and leaves the cursor nowhere.
+    pub(super) fn take_cursor(&mut self) -> NodeId {
+        self.frame.is_live = false;
+        self.frame.cursor.take().unwrap_or_else(|| self.new_node())
+    }
+
+    pub(super) fn fill(&mut self, node: NodeId, span: Span, action: Action) {
+        self.frame.body.nodes[node] = Node { place: self.place(span), action };
+    }
+
+    /// Appends an action after which the text does not go on.
+    pub(in crate::lower) fn end(&mut self, span: Span, action: Action) {
+        let node = self.take_cursor();
+        self.fill(node, span, action);
+    }
+
+    /// Appends an action, given the node that follows it. Gives its own node.
+    pub(super) fn emit(&mut self, span: Span, action: impl FnOnce(NodeId) -> Action) -> NodeId {
+        let is_live = self.frame.is_live;
+        let (node, next) = (self.take_cursor(), self.new_node());
+        self.fill(node, span, action(next));
+        (self.frame.cursor, self.frame.is_live) = (Some(next), is_live);
+        node
+    }
+
+    pub(super) fn assign(&mut self, span: Span, target: Target, value: Expr) {
+        self.emit(span, |next| Action::Assign { target, value, next });
+    }
+
+    /// Goes on with the text if `condition` holds, and at `otherwise` if not.
+    pub(in crate::lower) fn go_on_if(&mut self, span: Span, condition: Expr, otherwise: NodeId) {
+        let branch = |entry, place| Transition { place, entry, part: None };
+        let place = self.place(span);
+        self.emit(span, |next| two_way(condition, branch(next, place), branch(otherwise, place)));
+    }
+
+    /// Lets the text so far, if it can get here, go on at `meeting`, which is made on first need.
+    pub(super) fn lead_to(&mut self, meeting: &mut Option<NodeId>, span: Span) {
+        if self.frame.is_live {
+            let node = *meeting.get_or_insert_with(|| self.new_node());
+            self.end(span, Action::Join(node));
+        }
+        self.frame.cursor = None;
+    }
+
+    /// Goes on at `meeting`, if anything leads there.
+    pub(super) fn resume_at_meeting(&mut self, meeting: Option<NodeId>) {
+        (self.frame.cursor, self.frame.is_live) = (meeting, meeting.is_some());
+    }
+
+    /// Starts a transition or branch. It counts for dead code if it has a description.
+    pub(super) fn begin_part(&mut self, span: Span, description: Option<String>) -> Transition {
+        let counts = self.frame.role != Role::Operator && !self.frame.graph.is_replaced;
+        let place = self.place(span);
+        let part = description.filter(|_| counts).map(|description| {
+            let process = self.process_id();
+            PartId::push(&mut self.model.processes[process].parts, Part { place, description })
+        });
+        Transition { place, entry: self.begin(), part }
+    }
+
+    pub(super) fn add_variable(&mut self, name: &str, span: Span, sort: SortId, kind: VariableKind) -> Var {
+        let variable = Variable {
+            name: name.to_owned(),
+            place: self.place(span),
+            sort,
+            initial: Value::Undefined,
+            kind,
+        };
+        let id = VarId::push(&mut self.frame.body.variables, variable);
+        if self.frame.role == Role::Process { Var::Process(id) } else { Var::Local(id) }
+    }
+
+    pub(in crate::lower) fn temporary(&mut self, sort: SortId, span: Span) -> Var {
+        let name = format!("temporary_{}", self.frame.body.variables.len());
+        self.add_variable(&name, span, sort, VariableKind::Implicit)
+    }
+
+    /// Evaluates `value` now, for a later action.
+    pub(in crate::lower) fn keep(&mut self, value: Expr, span: Span) -> Expr {
+        if value.as_constant().is_some() || self.frame.in_condition || !self.frame.is_running() {
+            return value;
+        }
+        let (sort, var) = (value.sort, self.temporary(value.sort, span));
+        self.assign(span, Target::whole(var), value);
+        Expr::variable(sort, var)
+    }
+
+    fn label(&mut self, name: &'a Name) -> &mut Label<'a> {
+        let key = (self.frame.graph.layer, name.key());
+        let node = self.frame.graph.labels.get(&key).map(|it| it.node).unwrap_or_else(|| self.new_node());
+        self.frame.graph.labels.entry(key).or_insert(Label { node, definition: None, joins: Vec::new() })
+    }
+
+    pub(super) fn define_label(&mut self, name: &'a Name) {
+        let label = self.label(name);
+        let mut node = Some(label.node);
+        if let Some(first) = label.definition.replace(name) {
+            self.defined_twice(name, first.span);
+            node = Some(self.new_node());
+        }
+        self.lead_to(&mut node, name.span);
+        self.resume_at_meeting(node);
+    }
+
+    pub(super) fn join(&mut self, name: &'a Name, span: Span) {
+        let label = self.label(name);
+        label.joins.push(name);
+        let node = label.node;
+        self.end(span, Action::Join(node));
+    }
+
+    /// Finds the labels that a subtype inherits, and reports those that are nowhere.
+    pub(super) fn resolve_labels(&mut self) {
+        let labels = std::mem::take(&mut self.frame.graph.labels);
+        for (&(layer, key), label) in labels.iter().filter(|it| it.1.definition.is_none()) {
+            let mut inherited = (0..layer).rev().filter_map(|layer| labels.get(&(layer, key)));
+            if let Some(inherited) = inherited.find(|it| it.definition.is_some()) {
+                self.frame.body.nodes[label.node].action = Action::Join(inherited.node);
+                continue;
+            }
+            for name in &label.joins {
+                self.require::<()>(name.span, None);
+                if !self.frame.graph.incomplete {
+                    let defined = labels.values().filter_map(|it| it.definition).map(Name::text);
+                    self.unknown_in_body(name, "label", defined);
+                }
+            }
+        }
+    }
+
+    pub(super) fn unknown_in_body<'n>(
+        &mut self,
+        name: &Name,
+        noun: &str,
+        known: impl Iterator<Item = &'n str>,
+    ) {
+        let message = format!("there is no {noun} `{name}` in `{}`", self.frame.body.name);
+        let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
+        let known = known.take(if self.diagnostics.len() < crate::lower::names::MAX_SUGGESTIONS {
+            usize::MAX
+        } else {
+            0
+        });
+        self.report(diagnostic.with_suggestion(name.text(), known));
+    }
+}
+
+/// A decision on a Boolean.
+pub(super) fn two_way(question: Expr, then: Transition, otherwise: Transition) -> Action {
+    let conditions = vec![Condition::Is(Comparison::Equal, Expr::constant(question.sort, true.into()))];
+    Action::Decide {
+        question,
+        answers: vec![Answer { conditions, transition: then }],
+        otherwise: Some(otherwise),
+    }
+}
+
+/// Drops the nodes that no transition leads to.
+pub(super) fn prune(body: &mut Body) {
+    let mut renumbered = vec![None; body.nodes.len()];
+    let triggers = body.states.iter().flat_map(|state| state.triggers().map(|it| it.1.entry));
+    let mut todo: Vec<_> = triggers.chain([body.start.entry]).collect();
+    while let Some(id) = todo.pop() {
+        if renumbered.get_mut(id.index()).is_some_and(|it| it.replace(id).is_none()) {
+            todo.extend(body.nodes[id].action.successors());
+        }
+    }
+    for (index, id) in renumbered.iter_mut().flatten().enumerate() {
+        *id = NodeId::new(index);
+    }
+    let mut kept = renumbered.iter();
+    body.nodes.retain(|_| kept.next().is_some_and(Option::is_some));
+    let successors = body.nodes.iter_mut().flat_map(|node| node.action.successors_mut());
+    let entries = body.states.iter_mut().flat_map(|state| state.triggers_mut().map(|it| &mut it.1.entry));
+    for id in successors.chain(entries).chain([&mut body.start.entry]) {
+        *id = renumbered.get(id.index()).copied().flatten().unwrap_or_default();
+    }
+}

@@ -1,0 +1,150 @@
+//! ALTERNATIVE, which keeps one branch of a transition, and drops the states that only the others reach.
+
+use if_ir::{Comparison, Condition, Expr, compare};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::decision::Choice;
+use crate::ast::{self, ActionKind, Decision};
+use crate::diagnostic::semantics;
+use crate::lower::names::Layer;
+use crate::lower::{Lowerer, all};
+use crate::source::Span;
+
+/// Where a transition may begin.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin<'a> {
+    Start,
+    State(&'a str),
+    Label(&'a str),
+}
+
+/// Which origins lead to which; `true` where that holds without the dropped branches too.
+type Leads<'a> = FxHashMap<Origin<'a>, Vec<(Origin<'a>, bool)>>;
+
+fn reached<'a>(leads: &Leads<'a>, with_dropped: bool) -> FxHashSet<Origin<'a>> {
+    let (mut seen, mut todo) = (FxHashSet::default(), vec![Origin::Start]);
+    while let Some(origin) = todo.pop() {
+        if seen.insert(origin) {
+            todo.extend(
+                leads.get(&origin).into_iter().flatten().filter(|it| it.1 || with_dropped).map(|it| it.0),
+            );
+        }
+    }
+    seen
+}
+
+/// The ways into and out of one transition.
+#[derive(Default)]
+struct Ends<'a> {
+    entries: Vec<Origin<'a>>,
+    exits: Vec<(Origin<'a>, bool)>,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn alternative(&mut self, text: &'a Decision, span: Span) -> Option<()> {
+        let Some(kept) = self.kept_branch(text, span) else {
+            // What follows may or may not be reached.
+            (self.frame.cursor, self.frame.is_live, self.frame.graph.incomplete) = (None, false, true);
+            return None;
+        };
+        self.actions(&kept.transition);
+        Some(())
+    }
+
+    fn kept_branch(&mut self, text: &'a Decision, span: Span) -> Option<&'a ast::Answer> {
+        let key = std::ptr::from_ref(text).addr();
+        if let Some(known) = self.frame.graph.options.get(&key) {
+            return *known;
+        }
+        let kept = self.in_scope(self.frame.scope, |this| this.decide_option(text, span));
+        self.frame.graph.options.insert(key, kept);
+        kept
+    }
+
+    fn decide_option(&mut self, text: &'a Decision, span: Span) -> Option<&'a ast::Answer> {
+        let Choice::Formal(question, answers) = self.choice(text, span)? else {
+            return self.refuse(span, "an ALTERNATIVE without a value to go by");
+        };
+        let question = self.evaluated(question, span)?;
+        let mut holds =
+            |relation, bound: Expr| compare(relation, &question, &self.evaluated(bound, span)?).ok();
+        for (answer, conditions) in text.answers.iter().zip(answers) {
+            let matching = all(conditions.into_iter().map(|condition| match condition {
+                Condition::Is(relation, bound) => holds(relation, bound),
+                Condition::Between(low, high) => {
+                    Some(holds(Comparison::GreaterOrEqual, low)? && holds(Comparison::LessOrEqual, high)?)
+                }
+            }))?;
+            if matching.contains(&true) {
+                return Some(answer);
+            }
+        }
+        if text.otherwise.is_none() {
+            (!text.incomplete).then_some(())?;
+            return self.fail(semantics::BAD_CONSTANT, span, "no answer of this ALTERNATIVE fits its value");
+        }
+        text.otherwise.as_ref()
+    }
+
+    /// Decides each ALTERNATIVE of a body, and notes the states and labels that go with the dropped branches.
+    pub(super) fn decide_options(&mut self, layers: &[Layer<'a>]) {
+        let mut transitions = Vec::new();
+        for (layer, body) in layers.iter().filter_map(|layer| Some((layer, layer.text.body.as_ref()?))) {
+            self.frame.scope = layer.scope;
+            let mut add = |entries: Vec<Origin<'a>>, text| {
+                let mut ends = Ends { entries, exits: Vec::new() };
+                self.find_ends(text, true, &mut ends);
+                transitions.push(ends);
+            };
+            body.start.iter().for_each(|start| add(vec![Origin::Start], &start.transition));
+            body.free_actions.iter().for_each(|free| add(Vec::new(), free));
+            for state in &body.states {
+                let named = state.names.iter().map(|it| Origin::State(it.key()));
+                let entries: Vec<_> = if state.asterisk { vec![Origin::Start] } else { named.collect() };
+                state.triggers.iter().for_each(|trigger| add(entries.clone(), &trigger.transition));
+            }
+        }
+        if self.frame.graph.options.is_empty() {
+            return;
+        }
+        let mut leads = Leads::default();
+        for ends in transitions {
+            ends.entries.iter().for_each(|&entry| leads.entry(entry).or_default().extend(&ends.exits));
+        }
+        let kept = reached(&leads, false);
+        for origin in reached(&leads, true).difference(&kept) {
+            match *origin {
+                Origin::State(key) => self.frame.graph.dropped_states.insert(key),
+                Origin::Label(key) => self.frame.graph.dropped_labels.insert(key),
+                Origin::Start => false,
+            };
+        }
+    }
+
+    fn find_ends(&mut self, text: &'a ast::Transition, is_kept: bool, ends: &mut Ends<'a>) {
+        for action in &text.actions {
+            match &action.kind {
+                ActionKind::Label(name) => ends.entries.push(Origin::Label(name.key())),
+                ActionKind::Join(name) => ends.exits.push((Origin::Label(name.key()), is_kept)),
+                ActionKind::NextState(Some(name)) => ends.exits.push((Origin::State(name.key()), is_kept)),
+                ActionKind::Decision(it) | ActionKind::Alternative(it) => {
+                    let is_option = matches!(action.kind, ActionKind::Alternative(_));
+                    let kept = (is_option && is_kept).then(|| self.kept_branch(it, action.span));
+                    for answer in it.answers.iter().chain(&it.otherwise) {
+                        let stays =
+                            kept.is_none_or(|kept| kept.is_some_and(|kept| std::ptr::eq(kept, answer)));
+                        self.find_ends(&answer.transition, is_kept && stays, ends);
+                    }
+                }
+                ActionKind::Compound(it) => self.find_ends(&it.body, is_kept, ends),
+                ActionKind::If(it) => {
+                    [&it.then, &it.otherwise].into_iter().for_each(|it| self.find_ends(it, is_kept, ends))
+                }
+                ActionKind::Loop(it) => {
+                    [&it.body, &it.finally].into_iter().for_each(|it| self.find_ends(it, is_kept, ends))
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Instance sets, and the order in which a system is lowered.
+
+use if_ir::{Action, Body, Process, ProcessId, Value, VariableKind};
+
+use super::variables::Origin;
+use super::{Frame, Role};
+use crate::ast::{self, Counts, Mode, UnitKind};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::Lowerer;
+use crate::lower::data::TypeId;
+use crate::lower::names::{ScopeId, UnitEntry, UnitId};
+use crate::lower::routing::AgentId;
+use crate::lower::table::Id;
+
+/// The most instances that a set may start with, or have at once.
+const MAX_INSTANCES: i64 = 1_000_000;
+/// The most actions in a model. Types and procedures multiply those of the text.
+const MAX_NODES: usize = 10_000_000;
+
+impl<'a> Lowerer<'a> {
+    pub(in crate::lower) fn lower_system(&mut self, system: UnitId) {
+        let processes = self.lower_agents(system);
+        self.route_outputs();
+        self.expand_asterisks();
+        for process in processes {
+            self.combine_services(process);
+        }
+        self.name_processes();
+        self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(super::graph::prune);
+        self.model.operators.iter_mut().for_each(super::graph::prune);
+    }
+
+    /// Lowers a unit and all agents within. Gives the processes.
+    fn lower_agents(&mut self, unit: UnitId) -> Vec<AgentId> {
+        let first = self.network.agents.len();
+        self.add_agents(unit, None);
+        let is_process = |id: &AgentId| {
+            let agent = &self.network.agents[*id];
+            agent.kind == UnitKind::Process || agent.kind == UnitKind::Service && agent.parent.is_none()
+        };
+        let processes: Vec<_> = self.network.agents.ids_from(first).filter(is_process).collect();
+        // CREATE, VIEW and remote calls need the headings of other processes.
+        for &process in &processes {
+            self.process_heading(process);
+        }
+        for &process in &processes {
+            self.process_body(process);
+            self.lower_procedures();
+            if self.behaviour.nodes > MAX_NODES {
+                let message = format!("the system has more than {MAX_NODES} actions");
+                self.error(semantics::TOO_LARGE, self.names.library.system, message);
+                self.network.faulty = true;
+                break;
+            }
+        }
+        self.lower_operators();
+        processes
+    }
+
+    /// Checks the packages, types and procedures that the system does not use.
+    pub(in crate::lower) fn check_unused_text(&mut self) {
+        self.open_all_packages();
+        let host = self.add_bare_process();
+        let mut next = 0;
+        while next < self.names.units.len() {
+            let id = UnitId::new(next);
+            next += 1;
+            let heading = self.names.units[id].heading;
+            if !heading.is_type && heading.kind != UnitKind::Procedure {
+                continue;
+            }
+            let Some(text) = self.definition(id) else { continue };
+            if !self.names.library.visited.insert(text.name.span()) {
+                continue;
+            }
+            if heading.is_type {
+                self.lower_agents(id);
+            } else {
+                self.in_frame(Frame { role: Role::Process, agent: host, ..Frame::default() }, |this| {
+                    this.procedure(id)
+                });
+                self.lower_procedures();
+            }
+        }
+        self.lower_operators();
+    }
+
+    /// A process without text, for the procedures that no other calls.
+    fn add_bare_process(&mut self) -> AgentId {
+        let agent = self.network.agents.push(crate::lower::routing::Agent::new(
+            UnitKind::Process,
+            "",
+            Default::default(),
+        ));
+        self.add_process(agent, (0, None));
+        agent
+    }
+
+    fn add_process(&mut self, agent: AgentId, (initial, maximum): (u32, Option<u32>)) -> ProcessId {
+        let (name, place) =
+            (self.network.agents[agent].name.clone(), self.place(self.network.agents[agent].span));
+        let main =
+            Body { name: name.clone(), variables: if_ir::Variable::implicit(place), ..Body::default() };
+        let process = Process {
+            name,
+            path: self.network.path_of(agent),
+            place,
+            initial,
+            maximum,
+            from_environment: Vec::new(),
+            bodies: vec![main],
+            parts: Vec::new(),
+        };
+        let id = ProcessId::push(&mut self.model.processes, process);
+        self.network.processes.push(agent);
+        for member in self.network.with_services(agent) {
+            self.network.agents[member].process = id;
+        }
+        id
+    }
+
+    /// Runs `lower` in the main body of a process.
+    fn in_main_body(&mut self, agent: AgentId, lower: impl FnOnce(&mut Self)) {
+        let process = self.network.agents[agent].process;
+        let body = std::mem::take(&mut self.model.processes[process].bodies[0]);
+        let frame = Frame { role: Role::Process, agent, body, ..Frame::default() };
+        self.model.processes[process].bodies[0] = self.in_frame(frame, lower).1.body;
+    }
+
+    fn process_heading(&mut self, agent: AgentId) {
+        let counts = self.instance_counts(agent);
+        let process = self.add_process(agent, counts);
+        self.in_main_body(agent, |this| {
+            for member in this.network.with_services(agent) {
+                let layers = this.network.agents[member].layers.clone();
+                for id in this.variables_of_layers(&layers) {
+                    let slot = this.allocate(id, VariableKind::Declared);
+                    let variable = &mut this.behaviour.variables[id];
+                    variable.slot = slot.map(|slot| (process, slot));
+                    if let (Origin::Parameter(mode), name) = (variable.origin, variable.name) {
+                        if mode != Mode::In || member != agent {
+                            this.error(
+                                semantics::MISPLACED,
+                                name.span,
+                                "only a procedure has parameters of this kind",
+                            );
+                        }
+                        this.frame.body.parameters.extend(slot);
+                        let sort = this.variable_sort(id);
+                        this.network.agents[agent].parameters.push(sort);
+                    }
+                    this.share_variable(member, id);
+                }
+                this.export_procedures(member, &layers);
+            }
+        });
+    }
+
+    fn instance_counts(&mut self, agent: AgentId) -> (u32, Option<u32>) {
+        let Some(unit) = self.network.agents[agent].unit.filter(|_| !self.only_checking) else {
+            return (1, None);
+        };
+        let UnitEntry { scope, heading, .. } = self.names.units[unit];
+        let defined =
+            self.definition(unit).filter(|it| !std::ptr::eq(*it, heading)).and_then(|it| it.counts.as_ref());
+        let inner = self.network.agents[agent].layers.last().map_or(scope, |it| it.scope);
+        let written = [(scope, heading.counts.as_ref()), (inner, defined)];
+        let counts: Vec<_> =
+            written.into_iter().filter_map(|(scope, it)| Some((self.counts(scope, it?), it?.span))).collect();
+        match counts[..] {
+            [(Some(first), other), (Some(second), span)] if first != second => {
+                let message = "these numbers of instances are not those of the reference";
+                self.report(
+                    Diagnostic::new(semantics::BAD_CONSTANT, span, message)
+                        .with_label(other, "the reference"),
+                );
+                second
+            }
+            [.., (None, span)] => self.require(span, None).unwrap_or((1, Some(1))),
+            [.., (Some((initial, Some(maximum))), _)] => (initial, Some(maximum)),
+            [.., (Some((initial, None)), _)] => self.unbounded(heading, initial),
+            [] => self.unbounded(heading, 1),
+        }
+    }
+
+    fn unbounded(&mut self, heading: &ast::Unit, initial: u32) -> (u32, Option<u32>) {
+        let (name, bound) = (&heading.name.name, self.settings.instance_bound);
+        let message = format!(
+            "`{name}` has no maximum number of instances; the search stops at {}",
+            bound.max(initial)
+        );
+        let help =
+            format!("write `PROCESS {name} ({initial}, maximum)`, or change the bound with `--instances`");
+        if !heading.scope.incomplete {
+            self.report(Diagnostic::new(semantics::UNBOUNDED_INSTANCES, name.span, message).with_help(help));
+        }
+        (initial, None)
+    }
+
+    fn counts(&mut self, scope: ScopeId, text: &Counts) -> Option<(u32, Option<u32>)> {
+        let [initial, maximum] =
+            [&text.initial, &text.maximum].map(|it| it.as_ref().map(|it| self.count(scope, it)));
+        let (initial, maximum) =
+            (initial.unwrap_or(Some(1))?, maximum.map_or(Some(None), |it| it.map(Some))?);
+        match maximum {
+            Some(0) => self.fail(
+                semantics::BAD_CONSTANT,
+                text.span,
+                "the maximum number of instances must be at least 1",
+            ),
+            Some(maximum) if maximum < initial => {
+                let message =
+                    format!("{initial} instances at the start are more than the maximum of {maximum}");
+                self.fail(semantics::BAD_CONSTANT, text.span, message)
+            }
+            _ => Some((initial, maximum)),
+        }
+    }
+
+    /// A number of instances.
+    pub(in crate::lower) fn count(&mut self, scope: ScopeId, expr: &ast::Expr) -> Option<u32> {
+        match self.in_scope(scope, |this| this.constant(expr, TypeId::NATURAL))? {
+            Value::Int(count @ 0..=MAX_INSTANCES) => Some(count as u32),
+            _ => self.fail(
+                semantics::TOO_LARGE,
+                expr.span,
+                format!("a set can have at most {MAX_INSTANCES} instances"),
+            ),
+        }
+    }
+
+    fn process_body(&mut self, agent: AgentId) {
+        self.in_main_body(agent, |this| {
+            let members = this.network.with_services(agent);
+            let span = this.network.agents[agent].span;
+            this.frame.body.start.place = this.place(span);
+            let entry = this.begin();
+            for &member in &members {
+                this.frame.agent = member;
+                let variables = this.variables_of_layers(&this.network.agents[member].layers);
+                this.initialise(&variables);
+            }
+            this.frame.agent = agent;
+            if members.len() == 1 {
+                return this.lower_own_graph(&this.network.agents[agent].layers.clone(), entry, span);
+            }
+            // Combining the services replaces this with their start transitions.
+            this.end(span, Action::SameState);
+            this.frame.body.start.entry = entry;
+            this.lower_services(agent, &members[1..]);
+        });
+    }
+
+    /// Gives each instance set as much of its path as it takes to tell it from all others.
+    fn name_processes(&mut self) {
+        let processes = &mut self.model.processes;
+        let tail = |path: &[String], length: usize| path[path.len().saturating_sub(length)..].join(".");
+        let mut open: Vec<_> = (0..processes.len()).collect();
+        for length in 1..=processes.iter().map(|it| it.path.len()).max().unwrap_or(0) {
+            let mut uses = rustc_hash::FxHashMap::<_, usize>::default();
+            for process in processes.iter() {
+                *uses.entry(tail(&process.path, length).to_lowercase()).or_default() += 1;
+            }
+            open.retain(|&at| {
+                processes[at].name = tail(&processes[at].path, length);
+                uses[&processes[at].name.to_lowercase()] > 1
+            });
+            if open.is_empty() {
+                break;
+            }
+        }
+        for (number, at) in (1..).zip(open) {
+            processes[at].name += &format!("_{number}");
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Variables and formal parameters.
+
+use if_ir::{Expr, ProcessId, Target, Var, VarId, VariableKind};
+
+use super::{Role, VariableId};
+use crate::ast::{self, Identifier, Mode, Name, Unit};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::data::TypeId;
+use crate::lower::names::{Entity, Layer, ScopeId, Space};
+use crate::lower::{Lazy, Lowerer};
+use crate::source::Span;
+
+pub(super) struct Variable<'a> {
+    pub(super) name: &'a Name,
+    pub(super) scope: ScopeId,
+    pub(super) origin: Origin<'a>,
+    sort_name: &'a Identifier,
+    sort: Lazy<TypeId>,
+    /// Where it is, if it is a process's own.
+    pub(super) slot: Option<(ProcessId, VarId)>,
+    /// The copy that EXPORT refreshes.
+    pub(super) exported: Option<VarId>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Declared(&'a ast::Variable),
+    Parameter(Mode),
+    Result,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(in crate::lower) fn declare_variable(&mut self, scope: ScopeId, text: &'a ast::Variable) {
+        self.bind_variable(scope, &text.name, &text.sort, Origin::Declared(text));
+    }
+
+    pub(in crate::lower) fn declare_parameters(&mut self, scope: ScopeId, unit: &'a Unit) {
+        for parameter in &unit.parameters {
+            self.bind_variable(scope, &parameter.name, &parameter.sort, Origin::Parameter(parameter.mode));
+        }
+        if let Some(ast::Returns { name: Some(name), sort }) = &unit.result {
+            self.bind_variable(scope, name, sort, Origin::Result);
+        }
+    }
+
+    fn bind_variable(
+        &mut self,
+        scope: ScopeId,
+        name: &'a Name,
+        sort_name: &'a Identifier,
+        origin: Origin<'a>,
+    ) {
+        let variable =
+            Variable { name, scope, origin, sort_name, sort: Lazy::Pending, slot: None, exported: None };
+        let id = self.behaviour.variables.push(variable);
+        self.bind(scope, Space::Value, name, Entity::Variable(id));
+    }
+
+    /// The variables that `scope` itself declares, without those that are context parameters.
+    pub(super) fn variables_of(&self, scope: ScopeId) -> Vec<VariableId> {
+        let own = |entity| match entity {
+            Entity::Variable(id) if self.behaviour.variables[id].scope == scope => Some(id),
+            _ => None,
+        };
+        self.entities(scope).into_iter().filter_map(own).collect()
+    }
+
+    pub(super) fn variables_of_layers(&self, layers: &[Layer]) -> Vec<VariableId> {
+        layers.iter().flat_map(|layer| self.variables_of(layer.scope)).collect()
+    }
+
+    pub(super) fn variable_sort(&mut self, id: VariableId) -> Option<TypeId> {
+        let Variable { name, scope, sort_name, .. } = self.behaviour.variables[id];
+        let compute =
+            |this: &mut Self| this.sort_named(scope, sort_name).filter(|&it| this.sort(it).is_some());
+        self.once(name, |this| &mut this.behaviour.variables[id].sort, compute)
+    }
+
+    /// A process's own variable as others see it.
+    pub(in crate::lower) fn process_variable(
+        &mut self,
+        id: VariableId,
+    ) -> Option<(ProcessId, VarId, TypeId)> {
+        let (process, var) = self.behaviour.variables[id].slot?;
+        Some((process, var, self.variable_sort(id)?))
+    }
+
+    /// How the text at hand names a variable, and its sort.
+    pub(in crate::lower) fn variable(&mut self, id: VariableId, span: Span) -> Option<(Var, TypeId)> {
+        let sort = self.variable_sort(id)?;
+        let Variable { name, slot, .. } = self.behaviour.variables[id];
+        match (self.frame.locals.get(&id), slot, self.frame.role) {
+            (Some(&var), ..) => Some((var, sort)),
+            (_, Some((_, var)), Role::Process | Role::Procedure) => Some((Var::Process(var), sort)),
+            (_, Some((process, _)), Role::Property) => {
+                let diagnostic =
+                    Diagnostic::new(semantics::BAD_PROPERTY, span, format!("`{name}` needs its process"));
+                self.fail_with(
+                    diagnostic.with_help(format!("write `{}.{name}`", self.model.processes[process].name)),
+                )
+            }
+            (_, _, Role::Process | Role::Procedure) => {
+                self.refuse(span, format!("reaching the variable `{name}` from here"))
+            }
+            _ => self.needs_process(span, &format!("the variable `{name}`")).and(None),
+        }
+    }
+
+    /// Gives a variable its place in the body at hand.
+    pub(super) fn allocate(&mut self, id: VariableId, kind: VariableKind) -> Option<VarId> {
+        let sort = self.variable_sort(id).and_then(|sort| self.sort(sort))?;
+        let name = self.behaviour.variables[id].name;
+        let var = self.add_variable(name.text(), name.span, sort, kind);
+        self.frame.locals.insert(id, var);
+        let (Var::Process(slot) | Var::Local(slot)) = var;
+        Some(slot)
+    }
+
+    /// The value that a variable starts with, if any. The outer `None` is a mistake.
+    pub(super) fn initial_value(&mut self, id: VariableId) -> Option<Option<Expr>> {
+        let Variable { name, scope, origin, .. } = self.behaviour.variables[id];
+        let Origin::Declared(ast::Variable { initial: Some(initial), .. }) = origin else {
+            let Some(default) = self.variable_sort(id).and_then(|sort| self.default_value(sort)) else {
+                return Some(None);
+            };
+            return self.usable(default, name.span).map(Some);
+        };
+        let outer = (self.frame.scope, self.frame.is_strict);
+        (self.frame.scope, self.frame.is_strict) = (scope, true);
+        let value = match self.variable_sort(id) {
+            Some(sort) => self.value(initial, sort),
+            None => {
+                self.check_anyway([initial]);
+                None
+            }
+        };
+        (self.frame.scope, self.frame.is_strict) = outer;
+        value.map(Some)
+    }
+
+    /// Gives each variable its first value: beforehand if that is constant, else by an action.
+    pub(super) fn initialise(&mut self, variables: &[VariableId]) {
+        for &id in variables {
+            let Variable { name, origin, exported, .. } = self.behaviour.variables[id];
+            let value = self.initial_value(id);
+            let (Some(Some(value)), Some((var, _))) =
+                (self.require(name.span, value), self.variable(id, name.span))
+            else {
+                continue;
+            };
+            let (Var::Process(slot) | Var::Local(slot)) = var;
+            match (value.as_constant(), origin) {
+                (_, Origin::Parameter(Mode::InOut | Mode::Out)) | (None, Origin::Parameter(_)) => {}
+                (Some(constant), _) => {
+                    for slot in exported.into_iter().chain([slot]) {
+                        self.frame.body.variables[slot].initial = constant.clone();
+                    }
+                }
+                (None, _) => {
+                    let copy = Expr::variable(self.frame.body.variables[slot].sort, var);
+                    self.assign(name.span, Target::whole(var), value);
+                    if let Some(exported) = exported {
+                        self.assign(name.span, Target::whole(Var::Process(exported)), copy);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Only a process's own variable can be seen by others.
+    pub(super) fn check_is_private(&mut self, id: VariableId) {
+        if let Origin::Declared(text) = self.behaviour.variables[id].origin
+            && (text.revealed || text.exported.is_some())
+        {
+            let message = "only a variable of a process or service can be REVEALED or EXPORTED";
+            self.error(semantics::MISPLACED, text.name.span, message);
+        }
+    }
+}

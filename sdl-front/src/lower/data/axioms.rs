@@ -1,0 +1,262 @@
+//! Axioms that read as rewrite rules: `f(patterns) == term`, perhaps under conditions.
+
+use if_ir::{Action, Body, Comparison, Expr, ExprKind, FindingKind, NodeId, Op, SortId, Var};
+
+use super::{OperatorId, Shape, TypeId};
+use crate::ast::{self, Equality, Equation, EquationKind, Identifier, Name, UnaryOp};
+use crate::diagnostic::{Diagnostic, syntax};
+use crate::lower::behaviour::{Binding, Frame};
+use crate::lower::names::{ScopeId, Space, operator_key};
+use crate::lower::{Lowerer, all};
+use crate::source::Span;
+
+/// An axiom that says what one operator gives.
+#[derive(Clone)]
+pub(super) struct Rule<'a> {
+    pub(super) span: Span,
+    scope: ScopeId,
+    /// The variables of the FOR ALLs around it, with their sorts.
+    variables: Vec<(&'a Name, TypeId)>,
+    conditions: &'a [Equality],
+    patterns: Vec<&'a ast::Expr>,
+    result: Outcome<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Outcome<'a> {
+    Term(&'a ast::Expr),
+    /// The axiom is a Boolean term, or the negation of one.
+    Truth(bool),
+}
+
+/// The name and the operands of an operator's application.
+fn application(expr: &ast::Expr) -> Option<(&str, Vec<&ast::Expr>)> {
+    match &expr.kind {
+        ast::ExprKind::Name(id) => Some((operator_key(&id.name), Vec::new())),
+        ast::ExprKind::Apply(callee, operands) => {
+            application(callee).filter(|it| it.1.is_empty()).map(|(key, _)| (key, operands.iter().collect()))
+        }
+        ast::ExprKind::Unary(op, a) => Some((op.symbol(), vec![a])),
+        ast::ExprKind::Binary(op, a, b) => Some((op.symbol(), vec![a, b])),
+        _ => None,
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Hands each axiom of `text` to the operator that it defines.
+    pub(super) fn attach_axioms(&mut self, owner: TypeId, scope: ScopeId, text: &'a ast::Properties) {
+        for equation in &text.axioms {
+            self.attach_equation(owner, scope, equation, &[]);
+        }
+        if let Some(first) = text.map.first() {
+            self.refuse::<()>(first.span, "MAP");
+        }
+    }
+
+    fn attach_equation(
+        &mut self,
+        owner: TypeId,
+        scope: ScopeId,
+        equation: &'a Equation,
+        outer: &[(&'a Name, TypeId)],
+    ) {
+        match &equation.kind {
+            EquationKind::Informal(text) => self.approximate(text.span, "an informal axiom has no effect"),
+            EquationKind::ForAll { names, sort, equations, .. } => {
+                let Some(sort) = self.sort_named(scope, sort) else { return };
+                let variables: Vec<_> =
+                    names.iter().map(|name| (name, sort)).chain(outer.iter().copied()).collect();
+                equations.iter().for_each(|inner| self.attach_equation(owner, scope, inner, &variables));
+            }
+            EquationKind::Rule { conditions, equality } => {
+                let (left, result) = match (&equality.left.kind, &equality.right) {
+                    (_, Some(right)) => (&equality.left, Outcome::Term(right)),
+                    (ast::ExprKind::Unary(UnaryOp::Not, term), None) => (&**term, Outcome::Truth(false)),
+                    (_, None) => (&equality.left, Outcome::Truth(true)),
+                };
+                let (key, patterns) = application(left).unwrap_or_default();
+                let rule = Rule {
+                    span: equation.span,
+                    scope,
+                    variables: outer.to_vec(),
+                    conditions,
+                    patterns,
+                    result,
+                };
+                let candidates = self.own_operators(owner, scope, key);
+                let several = candidates.len() > 1;
+                let fits = |this: &mut Self, id: OperatorId| {
+                    this.data.operators[id].parameters.len() == rule.patterns.len()
+                        && (!several || this.patterns_fit(id, &rule))
+                };
+                match candidates.into_iter().find(|&id| fits(self, id)) {
+                    Some(id) => self.declared(id).into_iter().for_each(|it| it.rules.push(rule.clone())),
+                    None => self.check_theorem(&rule, key, equality),
+                }
+            }
+        }
+    }
+
+    fn patterns_fit(&mut self, id: OperatorId, rule: &Rule<'a>) -> bool {
+        let parameters = self.data.operators[id].parameters.clone();
+        rule.patterns.iter().zip(parameters.iter()).all(|(pattern, &sort)| {
+            let ast::ExprKind::Name(name) = &pattern.kind else { return true };
+            match rule.variables.iter().find(|it| *it.0 == name.name) {
+                Some(&(_, declared)) => self.form(declared) == self.form(sort),
+                None => {
+                    self.is_variable(rule, name)
+                        || self.in_scope(rule.scope, |this| this.can_be(pattern, sort))
+                }
+            }
+        })
+    }
+
+    /// An axiom that defines no operator is accepted only if it holds anyway, as `low < high` may.
+    fn check_theorem(&mut self, rule: &Rule<'a>, key: &str, equality: &Equality) {
+        let before = self.diagnostics.len();
+        let truth = self.in_scope(rule.scope, |this| this.equality(equality));
+        let holds = truth.as_ref().and_then(Expr::as_constant) == Some(&true.into());
+        let is_excused =
+            truth.is_none() && self.diagnostics.len() == before || self.names.is_excused(rule.scope, key);
+        self.diagnostics.truncate(before);
+        if !holds && !is_excused {
+            self.refuse_axiom::<()>(rule.span, "an axiom that does not define an operator of its sort");
+        }
+    }
+
+    fn refuse_axiom<T>(&mut self, span: Span, what: &str) -> Option<T> {
+        let diagnostic = Diagnostic::new(syntax::UNSUPPORTED, span, format!("{what} is not supported"));
+        self.fail_with(
+            diagnostic.with_help("write `f(variables or constants) == term`, or give the operator a body"),
+        )
+    }
+
+    /// Whether a name in an axiom is a variable, by FOR ALL or for want of another meaning.
+    fn is_variable(&mut self, rule: &Rule<'a>, id: &Identifier) -> bool {
+        rule.variables.iter().any(|it| *it.0 == id.name)
+            || id.name.numeral().is_none()
+                && self.find(rule.scope, Space::Value, id).is_none()
+                && self.names.operators(rule.scope, &[], id.name.key()).is_empty()
+    }
+
+    /// A body that tries the rules of an operator in the order of the text.
+    pub(super) fn body_from_rules(&mut self, id: OperatorId, name: &Name) -> Option<Body> {
+        let rules = self.declared(id)?.rules.clone();
+        let (parameters, result) =
+            (self.data.operators[id].parameters.clone(), self.data.operators[id].result);
+        let result_sort = self.sort(result)?;
+        let mut frame = Frame::operator(name.text(), result_sort);
+        frame.body.start.place = self.place(name.span);
+        let (lowered, frame) = self.in_frame(frame, |this| {
+            let arguments = all(parameters.iter().map(|&sort| {
+                let model_sort = this.sort(sort)?;
+                let var = this.temporary(model_sort, name.span);
+                let (Var::Local(id) | Var::Process(id)) = var;
+                this.frame.body.parameters.push(id);
+                Some((Expr::variable(model_sort, var), sort))
+            }))?;
+            this.frame.body.start.entry = this.begin();
+            all(rules.iter().map(|rule| this.lower_rule(rule, operator_key(name), &arguments, result)))?;
+            let error =
+                ExprKind::Error(FindingKind::NoAnswer, format!("no axiom of `{name}` fits its arguments"));
+            this.end(name.span, Action::Return(Some(Expr::leaf(result_sort, error))));
+            Some(())
+        });
+        lowered.map(|()| frame.body)
+    }
+
+    fn lower_rule(
+        &mut self,
+        rule: &Rule<'a>,
+        key: &str,
+        arguments: &[(Expr, TypeId)],
+        result: TypeId,
+    ) -> Option<()> {
+        self.frame.scope = rule.scope;
+        self.frame.bindings.clear();
+        let otherwise = self.new_node();
+        for (pattern, (argument, sort)) in rule.patterns.iter().zip(arguments) {
+            self.match_pattern(rule, pattern, argument.clone(), *sort, otherwise)?;
+        }
+        for condition in rule.conditions {
+            let test = self.equality(condition)?;
+            self.go_on_if(condition.left.span, test, otherwise);
+        }
+        let value = match rule.result {
+            Outcome::Truth(truth) if self.form(result) == Some(TypeId::BOOLEAN) => {
+                Expr::constant(SortId::BOOLEAN, truth.into())
+            }
+            Outcome::Truth(_) => return self.refuse_axiom(rule.span, "an axiom that is no equation"),
+            Outcome::Term(term) if self.only_permutes(rule, key, term) => {
+                return self.refuse_axiom(rule.span, "an axiom that only exchanges operands");
+            }
+            Outcome::Term(term) => self.value(term, result)?,
+        };
+        self.end(rule.span, Action::Return(Some(value)));
+        self.resume_at(otherwise);
+        Some(())
+    }
+
+    /// Whether rewriting to `term` would go on for ever, as with `f(a, b) == f(b, a)`.
+    fn only_permutes(&mut self, rule: &Rule<'a>, key: &str, term: &ast::Expr) -> bool {
+        let Some((other, operands)) = application(term) else { return false };
+        let mut is_variable =
+            |expr: &&ast::Expr| matches!(&expr.kind, ast::ExprKind::Name(id) if self.is_variable(rule, id));
+        other == key
+            && rule.conditions.is_empty()
+            && rule.patterns.iter().chain(&operands).all(&mut is_variable)
+    }
+
+    /// Binds the variables of `pattern` to parts of `value`, or leaves for `otherwise`.
+    fn match_pattern(
+        &mut self,
+        rule: &Rule<'a>,
+        pattern: &ast::Expr,
+        value: Expr,
+        sort: TypeId,
+        otherwise: NodeId,
+    ) -> Option<()> {
+        let root = self.form(sort)?;
+        let parts = match &pattern.kind {
+            ast::ExprKind::Name(id)
+                if self.is_variable(rule, id) && self.frame.binding(&id.name).is_none() =>
+            {
+                self.frame.bindings.push(Binding { name: id.name.clone(), value, sort });
+                return Some(());
+            }
+            ast::ExprKind::Struct(_, parts) => parts.iter().collect(),
+            _ => application(pattern).filter(|it| it.0 == "make!").unwrap_or_default().1,
+        };
+        if let Shape::Struct(fields) = self.data.types[root].shape.clone()
+            && fields.len() == parts.len()
+        {
+            return (0..).zip(parts).zip(fields.iter()).try_for_each(|((at, part), &(_, sort))| {
+                let field = Expr::apply(self.sort(sort)?, Op::Field(at), vec![value.clone()]);
+                self.match_pattern(rule, part, field, sort, otherwise)
+            });
+        }
+        let before = self.diagnostics.len();
+        let is_name = matches!(pattern.kind, ast::ExprKind::Name(_));
+        match self.unchecked_value(pattern, sort) {
+            Some(expected) if is_name || expected.as_constant().is_some() => {
+                let test =
+                    Expr::apply(SortId::BOOLEAN, Op::Compare(Comparison::Equal), vec![value, expected]);
+                self.go_on_if(pattern.span, test, otherwise);
+                Some(())
+            }
+            None if is_name => None,
+            _ => {
+                self.diagnostics.truncate(before);
+                self.refuse_axiom(pattern.span, "an operator within the left side of an axiom")
+            }
+        }
+    }
+
+    /// Whether both sides are equal, as a Boolean.
+    fn equality(&mut self, equality: &Equality) -> Option<Expr> {
+        let Some(right) = &equality.right else { return self.value(&equality.left, TypeId::BOOLEAN) };
+        let (left, span) = (Box::new(equality.left.clone()), equality.left.span.to(right.span));
+        let kind = ast::ExprKind::Binary(ast::BinaryOp::Equal, left, Box::new(right.clone()));
+        self.value(&ast::Expr { kind, span }, TypeId::BOOLEAN)
+    }
+}

@@ -1,0 +1,193 @@
+//! How the model computes an operator of the user's: by a body, by axioms, or by external code.
+
+use if_ir::{Body, BodyId, ExprKind, External, ExternalId, SortId};
+
+use super::{Declared, Meaning, OperatorId, TypeId};
+use crate::ast::{EntityKind, Name, Unit, UnitForm};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::names::{ScopeId, UnitEntry, operator_key};
+use crate::lower::{Lowerer, all};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn declared(&mut self, id: OperatorId) -> Option<&mut Declared<'a>> {
+        match &mut self.data.operators[id].meaning {
+            Meaning::Declared(declared) => Some(declared),
+            _ => None,
+        }
+    }
+
+    /// How the model calls an operator of the user's.
+    pub(in crate::lower) fn operator_call(&mut self, id: OperatorId) -> Option<ExprKind> {
+        self.implement_operators(self.data.operators[id].owner);
+        self.declared(id)?.call.clone()
+    }
+
+    /// Finds the definition of each operator that a newtype declares.
+    pub(super) fn implement_operators(&mut self, owner: TypeId) {
+        if std::mem::replace(&mut self.data.types[owner].has_implementations, true) {
+            return;
+        }
+        let mut declared = Vec::new();
+        for (scope, text) in self.data.types[owner].layers.clone() {
+            for name in text.operators.iter().map(|it| &it.name).chain(&text.literals) {
+                let visible = self.names.operators(scope, &[], operator_key(name)).into_iter().map(|it| it.0);
+                let is_it = |id: &OperatorId| {
+                    let operator = &self.data.operators[*id];
+                    matches!(&operator.meaning, Meaning::Declared(it)
+                        if std::ptr::eq(it.name, name) && it.scope == scope && operator.owner == owner)
+                };
+                declared.extend(visible.filter(is_it));
+            }
+            for unit in &text.definitions {
+                self.attach_body(owner, scope, unit);
+            }
+            self.attach_axioms(owner, scope, text);
+        }
+        for id in declared {
+            let call = self.implement(id);
+            self.declared(id).into_iter().for_each(|declared| declared.call = call.clone());
+        }
+    }
+
+    /// The operators that `owner` declares, and that `name` may mean in `scope`.
+    pub(super) fn own_operators(&self, owner: TypeId, scope: ScopeId, key: &str) -> Vec<OperatorId> {
+        let visible = self.names.operators(scope, &[], key).into_iter().map(|it| it.0);
+        let is_own = |&id: &OperatorId| {
+            let operator = &self.data.operators[id];
+            operator.owner == owner && matches!(operator.meaning, Meaning::Declared(_))
+        };
+        visible.filter(is_own).collect()
+    }
+
+    fn attach_body(&mut self, owner: TypeId, scope: ScopeId, heading: &'a Unit) -> Option<()> {
+        let unit = match heading.form {
+            UnitForm::Referenced => self.referenced(scope, heading)?,
+            UnitForm::External => return None,
+            _ => heading,
+        };
+        let (name, key) = (&unit.name.name, operator_key(&unit.name.name));
+        let candidates = self.own_operators(owner, scope, key);
+        let fitting = all(candidates.iter().map(|&id| self.has_signature(id, scope, unit)))?;
+        let Some(at) = fitting.iter().position(|&fits| fits) else {
+            let message =
+                format!("`{}` declares no operator `{name}` with these sorts", self.data.types[owner].name);
+            let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
+            let excused = self.names.is_excused(scope, key);
+            return if excused {
+                None
+            } else {
+                self.fail_with(diagnostic.with_help("list it under OPERATORS"))
+            };
+        };
+        if let Some(first) = self.declared(candidates[at])?.body.replace(unit) {
+            self.defined_twice(name, first.name.span());
+        }
+        Some(())
+    }
+
+    fn has_signature(&mut self, id: OperatorId, scope: ScopeId, unit: &Unit) -> Option<bool> {
+        let operator = &self.data.operators[id];
+        let declared: Vec<_> = operator.parameters.iter().copied().chain([operator.result]).collect();
+        let written = unit.parameters.iter().map(|it| &it.sort).chain(unit.result.iter().map(|it| &it.sort));
+        let written = all(written.map(|sort| self.sort_named(scope, sort).and_then(|sort| self.form(sort))))?;
+        Some(all(declared.into_iter().map(|sort| self.form(sort)))? == written)
+    }
+
+    fn implement(&mut self, id: OperatorId) -> Option<ExprKind> {
+        let Declared { name, scope, body, ref rules, .. } = *self.declared(id)?;
+        let first_rule = rules.first().map(|rule| rule.span);
+        if let (Some(_), Some(span)) = (body, first_rule) {
+            self.approximate(span, format!("the axioms of `{name}` are not used, since it has a body"));
+        }
+        let body = body.or_else(|| self.side_body(id, scope, name)).filter(|unit| unit.body.is_some());
+        self.declared(id)?.body = body;
+        if body.is_some() || first_rule.is_some() {
+            let slot = BodyId::push(&mut self.model.operators, Body::default());
+            self.data.waiting.insert(slot, id);
+            return Some(ExprKind::Call(slot));
+        }
+        let (parameters, result) =
+            (self.data.operators[id].parameters.clone(), self.data.operators[id].result);
+        if parameters.is_empty() {
+            return self.refuse(
+                name.span,
+                format!("a literal such as `{name}` that adds a value to an existing sort"),
+            );
+        }
+        let parameters = all(parameters.iter().map(|&sort| Some((self.sort(sort)?, false))))?;
+        let result = self.sort(result)?;
+        Some(ExprKind::External(self.add_external(name, "operator", parameters, Some(result)), None))
+    }
+
+    /// The body that stands outermost in some file for an operator that has none.
+    fn side_body(&mut self, id: OperatorId, scope: ScopeId, name: &'a Name) -> Option<&'a Unit> {
+        let unit = self.outermost(scope, (EntityKind::Operator, operator_key(name)))?;
+        if self.has_signature(id, scope, unit)? {
+            return Some(unit);
+        }
+        if self.names.operators(scope, &[], operator_key(name)).len() > 1 {
+            return None;
+        }
+        let message = format!("this body does not have the sorts of the operator `{name}`");
+        let diagnostic = Diagnostic::new(semantics::SORT_MISMATCH, unit.name.span(), message);
+        self.fail_with(diagnostic.with_label(name.span, "its signature"))
+    }
+
+    pub(in crate::lower) fn add_external(
+        &mut self,
+        name: &Name,
+        noun: &str,
+        parameters: Vec<(SortId, bool)>,
+        result: Option<SortId>,
+    ) -> ExternalId {
+        let linked = self.settings.linked.iter().any(|linked| linked.to_lowercase() == name.key());
+        if !linked {
+            let gives_values = result.is_some() || parameters.iter().any(|it| it.1);
+            let effect = if gives_values { "stands for any result" } else { "does nothing" };
+            self.approximate(name.span, format!("the {noun} `{name}` has no body, and {effect}"));
+        }
+        let external = External {
+            name: name.text().to_owned(),
+            place: self.place(name.span),
+            parameters,
+            result,
+            linked,
+        };
+        let known = self.model.externals.iter().position(|it| {
+            (it.place, &it.parameters, it.result) == (external.place, &external.parameters, external.result)
+        });
+        known.map_or_else(|| ExternalId::push(&mut self.model.externals, external), ExternalId::new)
+    }
+
+    /// Lowers the bodies of all operators so far, and of those that they bring.
+    pub(in crate::lower) fn lower_operators(&mut self) {
+        while let Some((slot, id)) = self.data.waiting.pop_first() {
+            self.lower_operator(slot, id);
+        }
+    }
+
+    /// Lowers the body of one operator, and of those that it calls.
+    pub(super) fn lower_operators_behind(&mut self, first: BodyId) {
+        let mut needed = vec![first];
+        while let Some(slot) = needed.pop() {
+            let Some(id) = self.data.waiting.remove(&slot) else { continue };
+            self.lower_operator(slot, id);
+            let exprs = self.model.operators[slot].expressions().flat_map(|(_, expr)| expr.walk());
+            needed.extend(
+                exprs.filter_map(|it| if let ExprKind::Call(callee) = it.kind { Some(callee) } else { None }),
+            );
+        }
+    }
+
+    fn lower_operator(&mut self, slot: BodyId, id: OperatorId) {
+        let Some(&mut Declared { name, scope, body, .. }) = self.declared(id) else { return };
+        let body = match body {
+            Some(unit) => {
+                let unit = self.names.units.push(UnitEntry::new(scope, unit));
+                self.operator_body(id, unit)
+            }
+            None => self.body_from_rules(id, name),
+        };
+        self.model.operators[slot] = self.require(name.span, body).unwrap_or_default();
+    }
+}

@@ -1,0 +1,271 @@
+//! Sorts, operators and synonyms.
+//!
+//! A [`Type`] is a sort as the checker of expressions knows it. Its shape and operators follow from
+//! names alone. Only then come its range and the model's sort, which may need any expression.
+
+mod axioms;
+mod bodies;
+mod evaluate;
+mod newtype;
+mod predefined;
+mod sorts;
+mod synonyms;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use if_ir::{BodyId, Expr, ExprKind, Op, SortId, Value};
+use rustc_hash::FxHashMap;
+
+use super::names::{Entity, ScopeId, Space};
+use super::table::{Table, ids};
+use super::{Lazy, Lowerer};
+use crate::ast::{self, Identifier, Name};
+use crate::diagnostic::semantics;
+use crate::source::Span;
+pub(super) use predefined::{NAMED_OPERATORS, NUMERAL, PredefinedGenerator, TEXT};
+use synonyms::Synonym;
+
+ids!(TypeId, OperatorId, SynonymId);
+
+impl TypeId {
+    pub(super) const BOOLEAN: Self = Self(0);
+    pub(super) const INTEGER: Self = Self(1);
+    pub(super) const NATURAL: Self = Self(2);
+    pub(super) const REAL: Self = Self(3);
+    pub(super) const CHARACTER: Self = Self(4);
+    pub(super) const CHARSTRING: Self = Self(5);
+    pub(super) const PID: Self = Self(6);
+    pub(super) const DURATION: Self = Self(7);
+    pub(super) const TIME: Self = Self(8);
+}
+
+#[derive(Default)]
+pub(super) struct Data<'a> {
+    pub(super) types: Table<TypeId, Type<'a>>,
+    pub(super) operators: Table<OperatorId, Operator<'a>>,
+    synonyms: Table<SynonymId, Synonym<'a>>,
+    /// The type that each sort of the model stems from, with its depth and the size of a value.
+    origins: FxHashMap<SortId, sorts::Origin>,
+    /// The operators whose bodies are still to be lowered.
+    waiting: BTreeMap<BodyId, OperatorId>,
+    /// The EXTERNAL synonyms that were needed, but have no value.
+    pub(super) missing_values: Vec<&'a Name>,
+}
+
+/// A newtype or syntype.
+pub(super) struct Type<'a> {
+    pub(super) name: &'a str,
+    /// Where it is defined.
+    pub(super) scope: ScopeId,
+    text: TypeText<'a>,
+    /// The newtype that it is, or restricts. The fields below hold once this is known.
+    root: Lazy<TypeId>,
+    pub(super) shape: Shape<'a>,
+    /// The syntype whose range and default it has too.
+    parent: Option<TypeId>,
+    /// The texts that give it properties, the inherited ones first.
+    layers: Vec<(ScopeId, &'a ast::Properties)>,
+    /// Its literals and operators.
+    members: Vec<Member<'a>>,
+    sort: Lazy<SortId>,
+    /// Its sort without a range, which computed values have.
+    plain: SortId,
+    default: Lazy<Option<Expr>>,
+    has_implementations: bool,
+}
+
+#[derive(Clone, Copy)]
+enum TypeText<'a> {
+    Predefined,
+    Newtype(&'a ast::Newtype),
+    Syntype(&'a ast::Syntype),
+}
+
+/// What the values of a newtype are made of.
+#[derive(Clone, Default)]
+pub(super) enum Shape<'a> {
+    Boolean,
+    Integer,
+    Real,
+    Character,
+    Pid,
+    Duration,
+    Time,
+    /// The names of the literals.
+    Literals(Vec<&'a str>),
+    /// Nothing is said about its values.
+    #[default]
+    Opaque,
+    Struct(Arc<[(&'a Name, TypeId)]>),
+    Array(TypeId, TypeId),
+    String(TypeId),
+    Powerset(TypeId),
+}
+
+/// A literal or operator of a sort, under the name that it has there.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    key: &'a str,
+    operator: OperatorId,
+    /// It is found through the sort of an operand. Every sort has `=`, so a search by name would be slow.
+    by_operand: bool,
+}
+
+/// A literal or operator.
+pub(super) struct Operator<'a> {
+    pub(super) name: &'a str,
+    pub(super) owner: TypeId,
+    pub(super) parameters: Arc<[TypeId]>,
+    pub(super) result: TypeId,
+    pub(super) meaning: Meaning<'a>,
+}
+
+pub(super) enum Meaning<'a> {
+    Constant(Value),
+    /// Every numeral of a sort.
+    Numeral,
+    /// Every character string of a sort.
+    Text,
+    Predefined(Op),
+    Declared(Box<Declared<'a>>),
+}
+
+/// An operator of the user's.
+pub(super) struct Declared<'a> {
+    name: &'a Name,
+    /// Where its signature, body and axioms stand.
+    scope: ScopeId,
+    body: Option<&'a ast::Unit>,
+    rules: Vec<axioms::Rule<'a>>,
+    /// How the model calls it.
+    call: Option<ExprKind>,
+}
+
+impl<'a> Type<'a> {
+    fn new(name: &'a str, scope: ScopeId, text: TypeText<'a>) -> Self {
+        Type {
+            name,
+            scope,
+            text,
+            root: Lazy::Pending,
+            shape: Shape::Opaque,
+            parent: None,
+            layers: Vec::new(),
+            members: Vec::new(),
+            sort: Lazy::Pending,
+            plain: SortId::INTEGER,
+            default: Lazy::Pending,
+            has_implementations: false,
+        }
+    }
+
+    /// Its name where it is defined, unless it is predefined.
+    fn declared_name(&self) -> Option<&'a Name> {
+        match self.text {
+            TypeText::Predefined => None,
+            TypeText::Newtype(newtype) => Some(&newtype.name),
+            TypeText::Syntype(syntype) => Some(&syntype.name),
+        }
+    }
+}
+
+impl<'a> Data<'a> {
+    /// Whether it is a newtype that needs no other name to be understood.
+    pub(super) fn is_plain_enumeration(&self, id: TypeId) -> bool {
+        matches!(self.types[id].text, TypeText::Newtype(it)
+            if it.properties.extension.is_none() && it.properties.operators.is_empty())
+    }
+
+    /// The predefined operators called `key` that take a value of the newtype `root`.
+    pub(super) fn operators_on(&self, root: TypeId, key: &str) -> impl Iterator<Item = OperatorId> {
+        let members = self.types[root].members.iter().take_while(|it| it.by_operand);
+        members.filter(move |it| it.key == key).map(|it| it.operator)
+    }
+
+    /// Whether the user has given the newtype `root` an operator called `key`.
+    pub(super) fn declares(&self, root: TypeId, key: &str) -> bool {
+        let own = |it: &Member| matches!(self.operators[it.operator].meaning, Meaning::Declared(_));
+        !self.types[root].layers.iter().all(|it| it.1.operators.is_empty())
+            && self.types[root].members.iter().any(|it| it.key == key && own(it))
+    }
+
+    /// The type that a sort of the model stems from.
+    pub(super) fn origin(&self, sort: SortId) -> Option<TypeId> {
+        self.origins.get(&sort).map(|origin| origin.of)
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn declare_newtype(&mut self, scope: ScopeId, text: &'a ast::Newtype) {
+        let entity = match text.context[..] {
+            [] => Entity::Sort(self.data.types.push(Type::new(
+                text.name.text(),
+                scope,
+                TypeText::Newtype(text),
+            ))),
+            _ => Entity::Template(scope, text),
+        };
+        self.bind(scope, Space::Sort, &text.name, entity);
+    }
+
+    pub(super) fn declare_syntype(&mut self, scope: ScopeId, text: &'a ast::Syntype) {
+        let id = self.data.types.push(Type::new(text.name.text(), scope, TypeText::Syntype(text)));
+        self.bind(scope, Space::Sort, &text.name, Entity::Sort(id));
+    }
+
+    /// The sort that `id` names in `scope`.
+    pub(super) fn sort_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<TypeId> {
+        match self.lookup(scope, Space::Sort, id)? {
+            Entity::Sort(sort) => Some(sort),
+            _ => self.lacks_context(id.span(), &id.name),
+        }
+    }
+
+    pub(super) fn lacks_context<T>(&mut self, span: Span, name: &Name) -> Option<T> {
+        let message = format!("`{name}` has context parameters, so it can only be inherited");
+        self.fail(semantics::ARGUMENT_COUNT, span, message)
+    }
+
+    /// Works out the shape and the operators of a sort. Gives the newtype that it is, or restricts.
+    pub(super) fn form(&mut self, id: TypeId) -> Option<TypeId> {
+        let Type { scope, text, ref root, .. } = self.data.types[id];
+        match (root, text) {
+            (&Lazy::Done(root), _) => root,
+            (_, TypeText::Predefined) => Some(id),
+            (_, TypeText::Newtype(text)) => self.once(
+                &text.name,
+                |this| &mut this.data.types[id].root,
+                |this| this.form_newtype(id, text),
+            ),
+            (_, TypeText::Syntype(text)) => self.once(
+                &text.name,
+                |this| &mut this.data.types[id].root,
+                |this| {
+                    let parent = this.sort_named(scope, &text.parent)?;
+                    this.data.types[id].parent = Some(parent);
+                    this.form(parent)
+                },
+            ),
+        }
+    }
+
+    /// Checks all of a sort's definition.
+    pub(super) fn complete_sort(&mut self, id: TypeId) {
+        if self.sort(id).is_some() {
+            self.default_value(id);
+            self.implement_operators(id);
+        }
+    }
+
+    /// Makes the literals and operators of a sort visible in the type that takes it as a parameter.
+    pub(super) fn show_operators(&mut self, scope: ScopeId, id: TypeId) {
+        if matches!(self.data.types[id].root, Lazy::Running) {
+            return;
+        }
+        let Some(root) = self.form(id) else { return };
+        for member in self.data.types[root].members.iter().filter(|it| !it.by_operand) {
+            self.names.add_operator(scope, member.key, member.operator);
+        }
+    }
+}

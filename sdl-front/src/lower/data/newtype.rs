@@ -1,0 +1,351 @@
+//! The shape, literals and operators of a newtype.
+//!
+//! The text of a generator or of an inherited sort is read anew in a scope of its own, where its
+//! name stands for the new sort.
+
+use if_ir::Value;
+use rustc_hash::FxHashMap;
+
+use super::predefined::Members;
+use super::{Declared, Meaning, Member, PredefinedGenerator, Shape, TypeId, TypeText};
+use crate::ast::{self, ExprKind, Extension, GeneratorParameterKind, Identifier, Name, Properties};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::names::{Entity, ScopeId, Space, operator_key};
+use crate::lower::{Lowerer, all, counted};
+
+/// The most sorts and generators that one sort may be built from.
+const MAX_LAYERS: usize = 100;
+
+/// A newtype while its properties are gathered.
+struct Draft<'a> {
+    id: TypeId,
+    name: &'a Name,
+    shape: Shape<'a>,
+    ordered: bool,
+    layers: usize,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn form_newtype(&mut self, id: TypeId, text: &'a ast::Newtype) -> Option<TypeId> {
+        let scope = self.data.types[id].scope;
+        let mut draft = Draft { id, name: &text.name, shape: Shape::Opaque, ordered: false, layers: 0 };
+        let Some(mut list) = self.gather(&mut draft, scope, &text.properties) else {
+            self.excuse_members(scope, &text.properties);
+            return None;
+        };
+        let mut members = Members { data: &mut self.data, owner: id, list: &mut list };
+        members.equality();
+        match draft.shape {
+            Shape::Literals(_) | Shape::Opaque if draft.ordered => members.ordering(),
+            Shape::Boolean | Shape::Pid | Shape::Struct(_) | Shape::Array(..) | Shape::String(_)
+                if draft.ordered =>
+            {
+                self.refuse::<()>(text.name.span, "ORDERING on a sort that is no list of literals");
+            }
+            _ => {}
+        }
+        if matches!(draft.shape, Shape::Literals(_)) {
+            Members { data: &mut self.data, owner: id, list: &mut list }.position();
+        }
+        list.sort_by_key(|member| !member.by_operand);
+        (self.data.types[id].shape, self.data.types[id].members) = (draft.shape, list);
+        Some(id)
+    }
+
+    fn excuse_members(&mut self, scope: ScopeId, text: &'a Properties) {
+        let instances = match &text.extension {
+            Some(Extension::Generators(instances)) => &instances[..],
+            Some(Extension::Inherits(_)) => return self.names.scopes[scope].incomplete = true,
+            _ => &[],
+        };
+        let actuals =
+            instances.iter().flat_map(|it| &it.actuals).filter_map(|it| Some(&as_identifier(it)?.name));
+        for name in text.literals.iter().chain(text.operators.iter().map(|it| &it.name)).chain(actuals) {
+            self.excuse(scope, operator_key(name));
+        }
+        ["empty", "mkstring"].into_iter().for_each(|key| self.excuse(scope, key));
+    }
+
+    /// Adds what `text` says to the draft. Gives the members so far, and makes them visible in `scope`.
+    fn gather(
+        &mut self,
+        draft: &mut Draft<'a>,
+        scope: ScopeId,
+        text: &'a Properties,
+    ) -> Option<Vec<Member<'a>>> {
+        draft.layers += 1;
+        if draft.layers > MAX_LAYERS {
+            return self.circular(draft.name);
+        }
+        let mut list = match &text.extension {
+            None => Vec::new(),
+            Some(Extension::Struct(fields)) => self.structure(draft, scope, fields)?,
+            Some(Extension::Inherits(inheritance)) => self.inherit(draft, scope, inheritance)?,
+            Some(Extension::Generators(instances)) => {
+                all(instances.iter().map(|instance| self.generate(draft, scope, instance)))?.concat()
+            }
+        };
+        self.add_literals(draft, scope, &text.literals, &mut list);
+        for signature in &text.operators {
+            let parameters = all(signature.arguments.iter().map(|sort| self.sort_named(scope, sort)));
+            let (name, result) = (&signature.name, self.sort_named(scope, &signature.result));
+            match parameters.zip(result) {
+                Some((parameters, result)) => {
+                    Members { data: &mut self.data, owner: draft.id, list: &mut list }.named(
+                        operator_key(name),
+                        name.text(),
+                        (&parameters, result),
+                        declared(name, scope),
+                    )
+                }
+                None => self.excuse(scope, operator_key(name)),
+            }
+        }
+        draft.ordered |= text.ordering;
+        self.data.types[draft.id].layers.push((scope, text));
+        for member in list.iter().filter(|it| !it.by_operand) {
+            self.names.add_operator(scope, member.key, member.operator);
+        }
+        Some(list)
+    }
+
+    fn add_literals(
+        &mut self,
+        draft: &mut Draft<'a>,
+        scope: ScopeId,
+        names: &'a [Name],
+        list: &mut Vec<Member<'a>>,
+    ) {
+        let mut seen = FxHashMap::default();
+        for name in names {
+            if let Some(first) = seen.insert(name.key(), name.span) {
+                self.defined_twice(name, first);
+                continue;
+            }
+            if matches!(draft.shape, Shape::Opaque) {
+                draft.shape = Shape::Literals(Vec::new());
+            }
+            let meaning = match &mut draft.shape {
+                Shape::Literals(literals) => {
+                    literals.push(name.text());
+                    Meaning::Constant(Value::Int(literals.len() as i64 - 1))
+                }
+                // Beside other values, a literal is a constant that an axiom must define.
+                _ => declared(name, scope),
+            };
+            Members { data: &mut self.data, owner: draft.id, list }.literal(name.key(), name.text(), meaning);
+        }
+    }
+
+    /// Gives the draft its shape, and with that the predefined operators.
+    fn take_shape(&mut self, draft: &mut Draft<'a>, shape: Shape<'a>) -> Option<Vec<Member<'a>>> {
+        if !matches!(draft.shape, Shape::Opaque) {
+            return self.refuse(draft.name.span, "a sort that gets its values from several generators");
+        }
+        let mut list = Vec::new();
+        Members { data: &mut self.data, owner: draft.id, list: &mut list }.of_shape(&shape);
+        draft.shape = shape;
+        Some(list)
+    }
+
+    fn structure(
+        &mut self,
+        draft: &mut Draft<'a>,
+        scope: ScopeId,
+        fields: &'a [ast::Field],
+    ) -> Option<Vec<Member<'a>>> {
+        let mut seen = FxHashMap::default();
+        let fields = all(fields.iter().map(|field| {
+            if let Some(first) = seen.insert(field.name.key(), field.name.span) {
+                self.defined_twice(&field.name, first);
+            }
+            Some((&field.name, self.sort_named(scope, &field.sort)?))
+        }))?;
+        self.take_shape(draft, Shape::Struct(fields.into()))
+    }
+
+    fn inherit(
+        &mut self,
+        draft: &mut Draft<'a>,
+        scope: ScopeId,
+        text: &'a ast::Inheritance,
+    ) -> Option<Vec<Member<'a>>> {
+        let (home, parent) = match self.lookup(scope, Space::Sort, &text.parent.base)? {
+            Entity::Template(home, parent) => (home, parent),
+            Entity::Sort(parent) => {
+                let root = self.form(parent)?;
+                self.data.types[draft.id].parent.get_or_insert(parent);
+                match self.data.types[root].text {
+                    TypeText::Newtype(parent) => (self.data.types[root].scope, parent),
+                    _ => {
+                        let members = self.take_shape(draft, self.data.types[root].shape.clone())?;
+                        return self.rename_inherited(draft, text, members);
+                    }
+                }
+            }
+            _ => return None,
+        };
+        let inner = self.context_scope(home, &parent.context, scope, &text.parent);
+        self.bind(inner, Space::Sort, &parent.name, Entity::Sort(draft.id));
+        let members = self.gather(draft, inner, &parent.properties)?;
+        self.rename_inherited(draft, text, members)
+    }
+
+    /// The members that an heir gets, under their new names. It always keeps the predefined ones.
+    fn rename_inherited(
+        &mut self,
+        draft: &mut Draft<'a>,
+        text: &'a ast::Inheritance,
+        inherited: Vec<Member<'a>>,
+    ) -> Option<Vec<Member<'a>>> {
+        let mut members = Vec::new();
+        for renaming in text.literals.iter().chain(&text.operators) {
+            let (old, new) = (operator_key(&renaming.old), &renaming.new);
+            let before = members.len();
+            for member in
+                inherited.iter().filter(|it| it.key == old && !(it.by_operand && renaming.old == *new))
+            {
+                members.push(self.rename(draft, *member, operator_key(new), new.text()));
+            }
+            let is_comparison = ["=", "/=", "<", "<=", ">", ">="].contains(&old) && renaming.old == *new;
+            if members.len() == before && !is_comparison && !inherited.iter().any(|it| it.key == old) {
+                let message = format!("`{}` has no literal or operator `{}`", text.parent.base, renaming.old);
+                let names = inherited.iter().map(|it| self.data.operators[it.operator].name);
+                let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, renaming.old.span, message);
+                return self.fail_with(diagnostic.with_suggestion(renaming.old.text(), names));
+            }
+        }
+        members.extend(inherited.into_iter().filter(|member| {
+            let operator = &self.data.operators[member.operator];
+            match (&operator.meaning, operator.parameters.len()) {
+                (_, 0) => !text.literals.iter().any(|it| it.old.key() == member.key),
+                (Meaning::Declared(_), _) => text.all_operators,
+                _ => true,
+            }
+        }));
+        Some(members)
+    }
+
+    fn rename(
+        &mut self,
+        draft: &mut Draft<'a>,
+        member: Member<'a>,
+        key: &'a str,
+        name: &'a str,
+    ) -> Member<'a> {
+        let operator = &mut self.data.operators[member.operator];
+        operator.name = name;
+        if let (Shape::Literals(names), &Meaning::Constant(Value::Int(at))) =
+            (&mut draft.shape, &operator.meaning)
+        {
+            names[at as usize] = name;
+        }
+        Member { key, operator: member.operator, by_operand: false }
+    }
+
+    fn generate(
+        &mut self,
+        draft: &mut Draft<'a>,
+        scope: ScopeId,
+        text: &'a ast::GeneratorInstance,
+    ) -> Option<Vec<Member<'a>>> {
+        let (home, generator) = match self.lookup(scope, Space::Generator, &text.generator)? {
+            Entity::Generator(home, generator) => (home, generator),
+            Entity::PredefinedGenerator(generator) => {
+                return self.generate_predefined(draft, scope, generator, text);
+            }
+            _ => return None,
+        };
+        self.check_actuals(text, generator.parameters.len())?;
+        let inner = self.names.add_scope(Some(home), None);
+        self.bind(inner, Space::Sort, &generator.name, Entity::Sort(draft.id));
+        let mut renamed = FxHashMap::default();
+        for ((kind, formal), actual) in generator.parameters.iter().zip(&text.actuals) {
+            match kind {
+                GeneratorParameterKind::Type => {
+                    let sort = self.actual_sort(scope, actual)?;
+                    self.bind(inner, Space::Sort, formal, Entity::Sort(sort));
+                }
+                GeneratorParameterKind::Constant => {
+                    let synonym = self.generator_constant(formal, scope, actual);
+                    self.bind(inner, Space::Value, formal, synonym);
+                }
+                GeneratorParameterKind::Literal | GeneratorParameterKind::Operator => {
+                    renamed.insert(operator_key(formal), self.actual_name(actual)?);
+                }
+            }
+        }
+        let members = self.gather(draft, inner, &generator.properties)?;
+        let rename = |member: Member<'a>| match renamed.get(member.key) {
+            Some(&(key, name)) => self.rename(draft, member, key, name),
+            None => member,
+        };
+        Some(members.into_iter().map(rename).collect())
+    }
+
+    fn generate_predefined(
+        &mut self,
+        draft: &mut Draft<'a>,
+        scope: ScopeId,
+        generator: PredefinedGenerator,
+        text: &'a ast::GeneratorInstance,
+    ) -> Option<Vec<Member<'a>>> {
+        let actuals = &text.actuals[..];
+        let shape = match (generator, actuals) {
+            (PredefinedGenerator::Array, [index, item]) => {
+                let (index, item) = (self.actual_sort(scope, index), self.actual_sort(scope, item));
+                Shape::Array(index?, item?)
+            }
+            (PredefinedGenerator::String, [item] | [item, _]) => {
+                Shape::String(self.actual_sort(scope, item)?)
+            }
+            (PredefinedGenerator::Powerset, [item]) => Shape::Powerset(self.actual_sort(scope, item)?),
+            (PredefinedGenerator::Powerset, _) => return self.check_actuals(text, 1).and(None),
+            _ => return self.check_actuals(text, 2).and(None),
+        };
+        let mut list = self.take_shape(draft, shape)?;
+        if let (PredefinedGenerator::String, [_, empty]) = (generator, actuals) {
+            let ((key, name), value) = (self.actual_name(empty)?, Meaning::Constant(Value::charstring("")));
+            Members { data: &mut self.data, owner: draft.id, list: &mut list }.literal(key, name, value);
+        }
+        Some(list)
+    }
+
+    fn check_actuals(&mut self, text: &ast::GeneratorInstance, expected: usize) -> Option<()> {
+        if text.actuals.len() == expected {
+            return Some(());
+        }
+        let (name, expected) = (&text.generator, counted(expected, "parameter"));
+        let message = format!("the generator `{name}` takes {expected}, not {}", text.actuals.len());
+        self.fail(semantics::ARGUMENT_COUNT, text.span, message)
+    }
+
+    fn actual_sort(&mut self, scope: ScopeId, actual: &ast::Expr) -> Option<TypeId> {
+        match &actual.kind {
+            ExprKind::Name(id) => self.sort_named(scope, id),
+            ExprKind::Error => None,
+            _ => self.fail(semantics::SORT_MISMATCH, actual.span, "the name of a sort is needed here"),
+        }
+    }
+
+    /// The key and the spelling of a literal or operator that an instance of a generator names.
+    fn actual_name(&mut self, actual: &'a ast::Expr) -> Option<(&'a str, &'a str)> {
+        match &actual.kind {
+            ExprKind::Name(id) => Some((operator_key(&id.name), id.name.text())),
+            ExprKind::String(_, text) if text.value.is_empty() => Some(("''", "''")),
+            ExprKind::Error => None,
+            _ => self.fail(semantics::SORT_MISMATCH, actual.span, "a name is needed here"),
+        }
+    }
+}
+
+fn declared<'a>(name: &'a Name, scope: ScopeId) -> Meaning<'a> {
+    Meaning::Declared(Box::new(Declared { name, scope, body: None, rules: Vec::new(), call: None }))
+}
+
+fn as_identifier(expr: &ast::Expr) -> Option<&Identifier> {
+    match &expr.kind {
+        ExprKind::Name(id) => Some(id),
+        _ => None,
+    }
+}

@@ -1,0 +1,274 @@
+//! The model's sort for a type, with its range and its default value.
+
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+
+use if_ir::{Expr, Field, Op, Range, Rational, Sort, SortId, SortKind, Value};
+
+use super::{Shape, TypeId, TypeText};
+use crate::ast::{self, BinaryOp, Name, RangeCondition};
+use crate::diagnostic::semantics;
+use crate::lower::{Lazy, Lowerer, all};
+
+/// The most scalars in one value.
+const MAX_SIZE: u64 = 1 << 22;
+/// The most structs, arrays, strings and powersets within one another.
+const MAX_DEPTH: u32 = 64;
+
+/// What is known about a sort of the model.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub(super) of: TypeId,
+    pub(super) depth: u32,
+    /// The scalars in a value, with one item in each string, powerset and sparse array.
+    pub(super) size: u64,
+}
+
+type Interval = (Bound<Rational>, Bound<Rational>);
+
+impl<'a> Lowerer<'a> {
+    /// The sort of the model for a type, with its range.
+    pub(in crate::lower) fn sort(&mut self, id: TypeId) -> Option<SortId> {
+        let entry = &self.data.types[id];
+        match (&entry.sort, entry.declared_name()) {
+            (&Lazy::Done(sort), _) => sort,
+            // The range of a newtype is written in its own literals.
+            (Lazy::Running, Some(name)) if self.data.origin(entry.plain) != Some(id) => {
+                self.recursive(id, name)
+            }
+            (Lazy::Running, _) | (_, None) => Some(entry.plain),
+            (_, Some(name)) => {
+                self.once(name, |this| &mut this.data.types[id].sort, |this| this.make_sort(id, name))
+            }
+        }
+    }
+
+    /// The sort of the model for the values that are computed from those of a type.
+    pub(in crate::lower) fn plain_sort(&mut self, id: TypeId) -> Option<SortId> {
+        let root = self.form(id)?;
+        self.sort(root)?;
+        Some(self.data.types[root].plain)
+    }
+
+    fn recursive(&mut self, id: TypeId, name: &Name) -> Option<SortId> {
+        match self.data.types[id].text {
+            TypeText::Newtype(_) => {
+                self.refuse(name.span, format!("a sort that contains itself, as `{name}` does,"))
+            }
+            _ => self.circular(name),
+        }
+    }
+
+    fn make_sort(&mut self, id: TypeId, name: &Name) -> Option<SortId> {
+        self.form(id)?;
+        let super::Type { scope, text, parent, .. } = self.data.types[id];
+        let (unrestricted, constants) = match text {
+            TypeText::Syntype(text) => (self.sort(parent?)?, &text.constants),
+            TypeText::Newtype(text) => (self.make_plain_sort(id, name)?, &text.constants),
+            TypeText::Predefined => return None,
+        };
+        let inherited = parent.and_then(|parent| self.sort(parent));
+        let mut range = inherited.map_or(Range::All, |sort| self.model.sorts[sort].range.clone());
+        // A faulty range has been reported. Without it, the uses of the sort can still be checked.
+        if let Some(constants) = constants {
+            let own = self.in_scope(scope, |this| this.range(constants, id, unrestricted));
+            range = intersection(range, self.require(constants.span, own).unwrap_or(Range::All));
+        }
+        if matches!(text, TypeText::Newtype(_)) && range == Range::All {
+            return Some(unrestricted);
+        }
+        let sort =
+            Sort { name: name.text().to_owned(), kind: self.model.sorts[unrestricted].kind.clone(), range };
+        if sort.count() == Some(0) || sort.range == Range::Rationals(Vec::new()) {
+            let span = constants.as_ref().map_or(name.span, |it| it.span);
+            self.error(semantics::BAD_CONSTANT, span, format!("no value lies in the range of `{name}`"));
+            return Some(unrestricted);
+        }
+        let origin = Origin { of: id, ..self.data.origins[&unrestricted] };
+        let sort = self.model.sorts.push(sort);
+        self.data.origins.insert(sort, origin);
+        Some(sort)
+    }
+
+    fn make_plain_sort(&mut self, id: TypeId, name: &Name) -> Option<SortId> {
+        let kind = self.sort_kind(id, name)?;
+        let sort = Sort { name: name.text().to_owned(), kind, range: Range::All };
+        let parts: Vec<_> = sort.components().iter().map(|part| self.data.origins[part]).collect();
+        let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
+        let size = match sort.kind {
+            SortKind::Array(index, _) => {
+                parts[1].size * self.model.sorts[index].dense_length().unwrap_or(1) as u64
+            }
+            _ => parts.iter().map(|part| part.size).sum::<u64>().max(1),
+        };
+        if depth > MAX_DEPTH {
+            return self.fail(
+                semantics::TOO_LARGE,
+                name.span,
+                format!("`{name}` nests more than {MAX_DEPTH} sorts"),
+            );
+        }
+        if size > MAX_SIZE {
+            let message = format!("a value of `{name}` has more than {MAX_SIZE} parts");
+            return self.fail(semantics::TOO_LARGE, name.span, message);
+        }
+        let sort = self.model.sorts.push(sort);
+        self.data.origins.insert(sort, Origin { of: id, depth, size });
+        self.data.types[id].plain = sort;
+        Some(sort)
+    }
+
+    fn sort_kind(&mut self, id: TypeId, name: &Name) -> Option<SortKind> {
+        Some(match self.data.types[id].shape.clone() {
+            Shape::Boolean => SortKind::Boolean,
+            Shape::Integer => SortKind::Integer,
+            Shape::Real => SortKind::Real,
+            Shape::Character => SortKind::Character,
+            Shape::Pid => SortKind::Pid,
+            Shape::Duration => SortKind::Duration,
+            Shape::Time => SortKind::Time,
+            Shape::Literals(names) => SortKind::Literals(names.into_iter().map(str::to_owned).collect()),
+            Shape::Opaque => {
+                self.approximate(
+                    name.span,
+                    format!("the sort `{name}` has no literals; numbers stand for its values"),
+                );
+                SortKind::Integer
+            }
+            Shape::Struct(fields) => SortKind::Struct(all(fields
+                .iter()
+                .map(|&(name, sort)| Some(Field { name: name.text().to_owned(), sort: self.sort(sort)? })))?),
+            Shape::String(item) => SortKind::String(self.sort(item)?),
+            Shape::Powerset(item) => SortKind::Powerset(self.sort(item)?),
+            Shape::Array(index, item) => {
+                let (index, item) = (self.sort(index)?, self.sort(item)?);
+                let sorts = &self.model.sorts;
+                let is_simple = sorts[index].is_scalar() || matches!(sorts[index].kind, SortKind::String(_));
+                if !is_simple || sorts.holds(index, &SortKind::Time) {
+                    return self
+                        .refuse(name.span, format!("an array that is indexed by `{}`", sorts[index].name));
+                }
+                SortKind::Array(index, item)
+            }
+        })
+    }
+
+    fn range(&mut self, text: &RangeCondition, id: TypeId, sort: SortId) -> Option<Range> {
+        let is_ordinal = self.model.sorts[sort].count().is_some();
+        if !is_ordinal && !matches!(self.model.sorts[sort].kind, SortKind::Real | SortKind::Duration) {
+            return self.refuse(text.span, format!("a range of `{}`", self.model.sorts[sort].name));
+        }
+        let intervals = all(text.ranges.iter().map(|range| self.intervals(range, id)))?.concat();
+        if !is_ordinal {
+            return Some(Range::Rationals(intervals.into_iter().filter(|it| !is_empty(it)).collect()));
+        }
+        let end = |bound: Bound<Rational>, open: i64, inward: i64| match bound {
+            Included(number) => *number.numer(),
+            Excluded(number) => number.numer().saturating_add(inward),
+            Unbounded => open,
+        };
+        let ends = |(low, high)| (end(low, i64::MIN, 1), end(high, i64::MAX, -1));
+        Some(Range::ordinals(intervals.into_iter().map(ends).collect()))
+    }
+
+    fn intervals(&mut self, range: &ast::Range, id: TypeId) -> Option<Vec<Interval>> {
+        let mut number = |expr: &ast::Expr| {
+            let value = self.unchecked_value(expr, id)?;
+            match self.evaluated(value, expr.span)? {
+                Value::Int(number) => Some(Rational::from(number)),
+                Value::Real(number) => Some(number),
+                _ => None,
+            }
+        };
+        Some(match range {
+            ast::Range::Closed(low, high) => {
+                let (low, high) = (number(low), number(high));
+                vec![(Included(low?), Included(high?))]
+            }
+            ast::Range::Open(relation, value) => {
+                let at = number(value)?;
+                match relation {
+                    BinaryOp::Less => vec![(Unbounded, Excluded(at))],
+                    BinaryOp::LessEqual => vec![(Unbounded, Included(at))],
+                    BinaryOp::Greater => vec![(Excluded(at), Unbounded)],
+                    BinaryOp::GreaterEqual => vec![(Included(at), Unbounded)],
+                    BinaryOp::NotEqual => vec![(Unbounded, Excluded(at)), (Excluded(at), Unbounded)],
+                    _ => vec![(Included(at), Included(at))],
+                }
+            }
+        })
+    }
+
+    /// What a variable of this type holds until it is assigned, if anything.
+    pub(in crate::lower) fn default_value(&mut self, id: TypeId) -> Option<Expr> {
+        let name = self.data.types[id].declared_name()?;
+        self.sort(id)?;
+        self.once(name, |this| &mut this.data.types[id].default, |this| Some(this.make_default(id, name)))?
+    }
+
+    fn make_default(&mut self, id: TypeId, name: &Name) -> Option<Expr> {
+        let (sort, entry) = (self.sort(id)?, &self.data.types[id]);
+        let written = match entry.text {
+            TypeText::Syntype(text) => text.default.as_ref().map(|expr| (entry.scope, expr)),
+            _ => entry.layers.iter().rev().find_map(|(scope, text)| Some((*scope, text.default.as_ref()?))),
+        };
+        if let Some((scope, expr)) = written {
+            let value = self.in_scope(scope, |this| this.value(expr, id));
+            return self.require(expr.span, value);
+        }
+        let (op, parts) = match (entry.text, entry.shape.clone()) {
+            (TypeText::Syntype(_), _) => {
+                let inherited = self.default_value(entry.parent?)?;
+                let range = &self.model.sorts[sort].range;
+                let admitted = inherited.as_constant().map_or(*range == Range::All, |it| range.contains(it));
+                return admitted.then_some(Expr { sort, ..inherited });
+            }
+            (_, Shape::Struct(fields)) => (Op::MakeStruct, fields.iter().map(|field| field.1).collect()),
+            (_, Shape::Array(_, item)) => (Op::Fill, vec![item]),
+            _ => return None,
+        };
+        let defaults: Vec<_> = parts.iter().map(|&part| self.default_value(part)).collect();
+        defaults.iter().any(Option::is_some).then_some(())?;
+        let operands =
+            defaults.into_iter().zip(parts).map(|(value, part)| value.or_else(|| self.undefined(part)));
+        let operands = all(operands)?;
+        self.fold(sort, op, operands, name.span)
+    }
+}
+
+fn is_empty(interval: &Interval) -> bool {
+    match *interval {
+        (Included(low), Included(high)) => low > high,
+        (Included(low) | Excluded(low), Included(high) | Excluded(high)) => low >= high,
+        _ => false,
+    }
+}
+
+/// The tighter of two lower bounds, or with `upper` of two upper ones.
+fn tighter(a: Bound<Rational>, b: Bound<Rational>, upper: bool) -> Bound<Rational> {
+    match (a, b) {
+        (Unbounded, other) | (other, Unbounded) => other,
+        (Included(x) | Excluded(x), Included(y) | Excluded(y)) if x != y => {
+            if (x < y) == upper {
+                a
+            } else {
+                b
+            }
+        }
+        (Excluded(_), _) => a,
+        _ => b,
+    }
+}
+
+fn intersection(a: Range, b: Range) -> Range {
+    match (a, b) {
+        (Range::Ordinals(a), Range::Ordinals(b)) => {
+            Range::ordinals(a.iter().flat_map(|a| b.iter().map(|b| (a.0.max(b.0), a.1.min(b.1)))).collect())
+        }
+        (Range::Rationals(a), Range::Rationals(b)) => {
+            let common = |a: &Interval, b: &Interval| (tighter(a.0, b.0, false), tighter(a.1, b.1, true));
+            let pairs = a.iter().flat_map(|a| b.iter().map(move |b| common(a, b)));
+            Range::Rationals(pairs.filter(|it| !is_empty(it)).collect())
+        }
+        (Range::All, other) | (other, _) => other,
+    }
+}

@@ -1,0 +1,159 @@
+//! Synonyms, and the values that the user gives to EXTERNAL ones.
+
+use if_ir::Expr;
+
+use super::{SynonymId, TypeId};
+use crate::ast::{self, ExprKind, Identifier, Name};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::names::{Entity, ScopeId, Space};
+use crate::lower::{Lazy, Lowerer};
+
+/// The most operators in a synonym that cannot be computed beforehand, and so is copied to each use.
+const MAX_SIZE: usize = 1000;
+
+pub(super) struct Synonym<'a> {
+    name: &'a Name,
+    sort: Option<(ScopeId, &'a Identifier)>,
+    /// Where its value is written.
+    scope: ScopeId,
+    text: Text<'a>,
+    value: Lazy<(Expr, TypeId)>,
+}
+
+#[derive(Clone, Copy)]
+enum Text<'a> {
+    Written(&'a ast::Expr),
+    /// An actual context parameter.
+    Named(&'a Identifier),
+    /// The actual parameter of a generator, whose sort depends on each use.
+    Substituted(&'a ast::Expr),
+    External,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(in crate::lower) fn declare_synonym(&mut self, scope: ScopeId, synonym: &'a ast::Synonym) {
+        let text = synonym.value.as_ref().map_or(Text::External, Text::Written);
+        let entity =
+            self.add_synonym(&synonym.name, synonym.sort.as_ref().map(|sort| (scope, sort)), scope, text);
+        self.bind(scope, Space::Value, &synonym.name, entity);
+    }
+
+    pub(in crate::lower) fn context_synonym(
+        &mut self,
+        name: &'a Name,
+        sort: (ScopeId, &'a Identifier),
+        (scope, actual): (ScopeId, &'a Identifier),
+    ) -> Entity<'a> {
+        self.add_synonym(name, Some(sort), scope, Text::Named(actual))
+    }
+
+    pub(super) fn generator_constant(
+        &mut self,
+        name: &'a Name,
+        scope: ScopeId,
+        actual: &'a ast::Expr,
+    ) -> Entity<'a> {
+        self.add_synonym(name, None, scope, Text::Substituted(actual))
+    }
+
+    fn add_synonym(
+        &mut self,
+        name: &'a Name,
+        sort: Option<(ScopeId, &'a Identifier)>,
+        scope: ScopeId,
+        text: Text<'a>,
+    ) -> Entity<'a> {
+        Entity::Synonym(self.data.synonyms.push(Synonym { name, sort, scope, text, value: Lazy::Pending }))
+    }
+
+    /// The text that a generator's constant stands for, and its scope.
+    pub(in crate::lower) fn substitution(&self, id: SynonymId) -> Option<(ScopeId, &'a ast::Expr)> {
+        match self.data.synonyms[id] {
+            Synonym { scope, text: Text::Substituted(actual), .. } => Some((scope, actual)),
+            _ => None,
+        }
+    }
+
+    /// Checks a synonym that may not be used. An EXTERNAL one then needs no value.
+    pub(in crate::lower) fn check_synonym(&mut self, id: SynonymId) {
+        match self.data.synonyms[id] {
+            Synonym { name, sort, text: Text::External, .. } if self.define(name).is_none() => {
+                sort.map(|(scope, sort)| self.sort_named(scope, sort));
+            }
+            _ => drop(self.synonym(id)),
+        }
+    }
+
+    /// The value and the sort of a synonym.
+    pub(in crate::lower) fn synonym(&mut self, id: SynonymId) -> Option<(Expr, TypeId)> {
+        let Synonym { name, sort, scope, text, .. } = self.data.synonyms[id];
+        let compute = |this: &mut Self| {
+            let sort = match sort {
+                Some((scope, sort)) => Some(this.sort_named(scope, sort)?),
+                None => None,
+            };
+            let (value, sort) = this.in_scope(scope, |this| match text {
+                Text::Written(expr) | Text::Substituted(expr) => this.value_of_any_sort(expr, sort),
+                Text::Named(id) => this.value_of_any_sort(
+                    &ast::Expr { kind: ExprKind::Name(id.clone()), span: id.span() },
+                    sort,
+                ),
+                Text::External => this.defined_value(name, sort),
+            })?;
+            if value.walk().nth(MAX_SIZE).is_some() {
+                let message = format!("`{name}` stands for more than {MAX_SIZE} operators");
+                return this.fail(semantics::TOO_LARGE, name.span, message);
+            }
+            Some((value, sort))
+        };
+        self.once(name, |this| &mut this.data.synonyms[id].value, compute)
+    }
+
+    fn define(&self, name: &Name) -> Option<&str> {
+        let mut defines = self.settings.defines.iter().rev();
+        defines.find(|(defined, _)| defined.to_lowercase() == name.key()).map(|(_, text)| &text[..])
+    }
+
+    fn defined_value(&mut self, name: &'a Name, sort: Option<TypeId>) -> Option<(Expr, TypeId)> {
+        let Some(text) = self.define(name).map(str::to_owned) else {
+            self.data.missing_values.push(name);
+            return None;
+        };
+        // The text is in no file, so all its parts have the place of the synonym.
+        let before = self.diagnostics.len();
+        let value =
+            self.read_expression(&text, name.span).and_then(|expr| self.value_of_any_sort(&expr, sort));
+        for diagnostic in self.diagnostics[before..].iter_mut().filter(|it| it.span == name.span) {
+            diagnostic.code = semantics::BAD_DEFINE;
+            diagnostic.message = format!("`{text}` is no value for `{name}`: {}", diagnostic.message);
+        }
+        value
+    }
+
+    /// Reports the defines that fit no synonym, and then the synonyms that lack one. A missing value
+    /// is no fault of the text, so it waits until the text is right.
+    pub(in crate::lower) fn check_defines(&mut self) {
+        if self.has_errors() {
+            return;
+        }
+        let externals = self.names.library.external_synonyms.clone();
+        let mut missing = self.data.missing_values.clone();
+        for (defined, _) in self.settings.defines.clone() {
+            if externals.iter().any(|name| name.key() == defined.to_lowercase()) {
+                continue;
+            }
+            let meant = crate::diagnostic::did_you_mean(&defined, externals.iter().map(|name| name.text()));
+            let meant = externals.iter().find(|name| Some(name.text()) == meant);
+            missing.retain(|name| Some(name) != meant);
+            let span = meant.map_or(self.names.library.system, |name| name.span);
+            let message = format!("`{defined}` is given a value, but is no EXTERNAL synonym");
+            let diagnostic = Diagnostic::new(semantics::BAD_DEFINE, span, message);
+            self.report(diagnostic.with_suggestion(&defined, meant.map(|name| name.text())));
+        }
+        for name in missing {
+            let message = format!("the EXTERNAL synonym `{name}` has no value");
+            let diagnostic = Diagnostic::new(semantics::MISSING_VALUE, name.span, message);
+            self.report(diagnostic.with_help(format!("give it one with `--define {name}=VALUE`")));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Range checks, and computing what is constant.
+
+use if_ir::{Expr, ExprKind, Op, Range, SortId, Sorts};
+
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::Lowerer;
+use crate::lower::behaviour::Role;
+use crate::lower::data::TypeId;
+use crate::source::Span;
+
+/// Whether every value of `from` lies in `to`, which is of the same kind.
+pub(in crate::lower) fn fits(sorts: &Sorts, from: SortId, to: SortId) -> bool {
+    if from == to || sorts[to].range == Range::All {
+        return true;
+    }
+    match (sorts[from].ordinals(), sorts[to].ordinals()) {
+        (Some(from), Some(to)) => from.iter().all(|a| to.iter().any(|b| b.0 <= a.0 && a.1 <= b.1)),
+        _ => sorts[from].range == sorts[to].range,
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// `value` with a check of the range of `sort`, unless that cannot fail.
+    pub(in crate::lower) fn narrow(&mut self, value: Expr, sort: TypeId, span: Span) -> Option<Expr> {
+        let sort = self.sort(sort)?;
+        if fits(&self.model.sorts, value.sort, sort) {
+            Some(value)
+        } else {
+            self.fold(sort, Op::Narrow, vec![value], span)
+        }
+    }
+
+    /// A predefined operator, or its result if the operands are constant.
+    pub(in crate::lower) fn fold(
+        &mut self,
+        sort: SortId,
+        op: Op,
+        operands: Vec<Expr>,
+        span: Span,
+    ) -> Option<Expr> {
+        if !operands.iter().all(|it| it.as_constant().is_some()) {
+            return Some(Expr::apply(sort, op, operands));
+        }
+        let values: Vec<_> = operands.iter().filter_map(Expr::as_constant).cloned().collect();
+        let first = operands.first().map_or(sort, |it| it.sort);
+        match op.apply(&self.model.sorts, sort, first, &values) {
+            Ok(value) => Some(Expr::constant(sort, value)),
+            Err(fault) => {
+                self.constant_fault(fault.describe(&self.model.sorts), Expr::apply(sort, op, operands), span)
+            }
+        }
+    }
+
+    /// In a transition the fault is left to the search, since no run may get there.
+    pub(in crate::lower) fn constant_fault(
+        &mut self,
+        message: String,
+        expr: Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        if self.frame.is_strict {
+            return self.fail(semantics::BAD_CONSTANT, span, message);
+        }
+        let diagnostic = Diagnostic::new(semantics::CONSTANT_FAULT, span, message);
+        self.report(diagnostic.with_help("this is an error in every run that gets here"));
+        Some(expr)
+    }
+
+    /// Refuses a Time literal where the start of the system is not known.
+    pub(in crate::lower) fn usable(&mut self, value: Expr, span: Span) -> Option<Expr> {
+        let place = match self.frame.role {
+            Role::Operator => "an operator",
+            Role::Property => "a property",
+            _ => return Some(value),
+        };
+        if value.walk().any(|it| it.kind == ExprKind::Epoch) {
+            return self.refuse(span, format!("an absolute Time in {place}"));
+        }
+        Some(value)
+    }
+}

@@ -1,0 +1,202 @@
+//! Which literals and operators a name may mean.
+
+use std::borrow::Cow;
+
+use super::term::{Form, How, Reading, Term};
+use crate::ast::{self, ExprKind, Identifier, PathItem};
+use crate::diagnostic::{Diagnostic, semantics, syntax};
+use crate::lower::Lowerer;
+use crate::lower::data::{Meaning, NAMED_OPERATORS, OperatorId, Shape, TypeId};
+use crate::lower::names::{Space, operator_key, split_sort};
+use crate::source::Span;
+
+/// A predefined operator yields to one of the user's with the same sorts, however far away that is.
+const PREDEFINED_COST: u32 = 500;
+/// The step from one kind of numeral to the next, which outweighs any operator.
+const NUMERAL_COST: u32 = 1000;
+
+impl<'a> Lowerer<'a> {
+    /// The newtype that `<<TYPE sort>>` names. The outer `None` is a mistake.
+    pub(super) fn qualifying_sort(&mut self, path: &[PathItem]) -> Option<Option<TypeId>> {
+        let (scopes, Some(name)) = split_sort(path) else { return Some(None) };
+        let sort =
+            self.sort_named(self.frame.scope, &Identifier { qualifier: scopes.into(), name: name.clone() })?;
+        self.form(sort).map(Some)
+    }
+
+    /// The operators that are visible under this name, each with its own cost.
+    fn named_operators(&mut self, path: &[PathItem], key: &str) -> Option<Vec<(OperatorId, u32)>> {
+        let owner = self.qualifying_sort(path)?;
+        let mut found = self.names.operators(self.frame.scope, if owner.is_some() { &[] } else { path }, key);
+        found.retain(|it| owner.is_none_or(|owner| self.data.operators[it.0].owner == owner));
+        for (id, cost) in &mut found {
+            let operator = &self.data.operators[*id];
+            *cost = match (&operator.meaning, operator.owner) {
+                (Meaning::Numeral, TypeId::INTEGER) | (Meaning::Text, TypeId::CHARACTER) => 0,
+                (Meaning::Numeral, TypeId::REAL) | (Meaning::Text, TypeId::CHARSTRING) => NUMERAL_COST,
+                (Meaning::Numeral, TypeId::DURATION) => 2 * NUMERAL_COST,
+                (Meaning::Numeral, TypeId::TIME) => 3 * NUMERAL_COST,
+                (Meaning::Numeral | Meaning::Text, _) => 4 * NUMERAL_COST,
+                _ if key.starts_with('\'') || key.bytes().all(|it| it.is_ascii_digit()) => 4 * NUMERAL_COST,
+                _ => 1 + *cost,
+            };
+        }
+        Some(found)
+    }
+
+    pub(super) fn literal_readings(&mut self, path: &[PathItem], key: &str) -> Option<Vec<Reading>> {
+        let found = self.named_operators(path, key)?;
+        Some(found.into_iter().filter_map(|(id, cost)| self.operator_reading(id, cost, &[])).collect())
+    }
+
+    fn operator_reading(&mut self, id: OperatorId, mut cost: u32, operands: &[Term]) -> Option<Reading> {
+        (self.data.operators[id].parameters.len() == operands.len()).then_some(())?;
+        for (at, operand) in operands.iter().enumerate() {
+            let root = self.form(self.data.operators[id].parameters[at])?;
+            cost = cost.saturating_add(self.cost(operand, root)?);
+        }
+        Some(Reading { sort: self.form(self.data.operators[id].result)?, cost, how: How::Operator(id) })
+    }
+
+    fn operator_readings(&mut self, path: &[PathItem], key: &str, operands: &[Term]) -> Option<Vec<Reading>> {
+        let mut found = self.named_operators(path, key)?;
+        let mut sorts: Vec<_> = match self.qualifying_sort(path)? {
+            Some(owner) => vec![owner],
+            None => operands.iter().flat_map(Term::sorts).collect(),
+        };
+        sorts.sort_unstable();
+        sorts.dedup();
+        found.extend(
+            sorts.iter().flat_map(|&it| self.data.operators_on(it, key)).map(|it| (it, PREDEFINED_COST)),
+        );
+        Some(found.into_iter().filter_map(|(id, cost)| self.operator_reading(id, cost, operands)).collect())
+    }
+
+    pub(super) fn infix<'e>(&mut self, key: &str, operands: &[&'e ast::Expr], span: Span) -> Option<Term<'e>>
+    where
+        'a: 'e,
+    {
+        let operands = self.terms(operands.iter().copied());
+        self.operator_term(&[], (key, &key.to_uppercase()), operands, span)
+    }
+
+    fn operator_term<'e>(
+        &mut self,
+        path: &[PathItem],
+        (key, name): (&str, &str),
+        operands: Vec<Term<'e>>,
+        span: Span,
+    ) -> Option<Term<'e>> {
+        (!operands.iter().any(Term::is_faulty)).then_some(())?;
+        let readings = self.operator_readings(path, key, &operands)?;
+        if !readings.is_empty() {
+            return Some(Term::new(span, Form::Plain, operands, readings));
+        }
+        if self.names.is_lost(self.frame.scope, key) {
+            None
+        } else {
+            self.no_operator(key, name, &operands, span)
+        }
+    }
+
+    /// `callee(operands)`: elements or fields of a value, an operator, or a procedure.
+    pub(super) fn application<'e>(
+        &mut self,
+        callee: &'e ast::Expr,
+        operands: &'e [ast::Expr],
+        span: Span,
+    ) -> Option<Term<'e>>
+    where
+        'a: 'e,
+    {
+        let ExprKind::Name(id) = &callee.kind else { return self.selection(callee, operands, span) };
+        let (scope, key) = (self.frame.scope, operator_key(&id.name));
+        let is_value = self.frame.binding(&id.name).is_some() || self.find(scope, Space::Value, id).is_some();
+        let is_operator = self.is_operator(id);
+        if !is_operator && !is_value && self.is_procedure(id) {
+            let arguments = operands.iter().cloned().map(Some).collect();
+            let call = ast::Call { procedure: id.clone(), this: false, arguments, to: None };
+            return self.call_term(Cow::Owned(call), span);
+        }
+        if !is_operator {
+            return self.selection(callee, operands, span);
+        }
+        // A variable such as `last` leaves the operator of that name usable.
+        if is_value && operands.len() == 1 && self.selects(callee, &operands[0]) {
+            return self.selection(callee, operands, span);
+        }
+        let operands = self.terms(operands);
+        self.operator_term(&id.qualifier, (key, id.name.text().trim_matches('"')), operands, span)
+    }
+
+    fn is_operator(&self, id: &Identifier) -> bool {
+        let key = operator_key(&id.name);
+        id.name.text().starts_with('"')
+            || key == "extract!"
+            || NAMED_OPERATORS.iter().any(|name| name.eq_ignore_ascii_case(key))
+            || (self.names.operators(self.frame.scope, &[], key).iter())
+                .any(|it| !self.data.operators[it.0].parameters.is_empty())
+    }
+
+    /// Whether `selector` may pick a part of `whole`.
+    fn selects(&mut self, whole: &ast::Expr, selector: &ast::Expr) -> bool {
+        self.term(whole).sorts().into_iter().any(|sort| match (self.element_of(sort), &selector.kind) {
+            (Some((index, _)), ExprKind::Name(_)) => self.can_be(selector, index),
+            (Some(_), _) => true,
+            (None, ExprKind::Name(field)) => self.field_of(sort, &field.name).is_some(),
+            (None, _) => false,
+        })
+    }
+
+    fn selection<'e>(
+        &mut self,
+        whole: &'e ast::Expr,
+        selectors: &'e [ast::Expr],
+        span: Span,
+    ) -> Option<Term<'e>>
+    where
+        'a: 'e,
+    {
+        if selectors.len() > ast::MAX_NESTING {
+            return self.fail(semantics::TOO_LARGE, span, "no value has that many indices");
+        }
+        let whole = self.term(whole);
+        selectors.iter().try_fold(whole, |whole, selector| self.element_term(whole, selector, span))
+    }
+
+    fn no_operator<T>(&mut self, key: &str, name: &str, operands: &[Term], span: Span) -> Option<T> {
+        let sorts: Vec<_> = operands.iter().map(|it| self.likeliest_sort(it)).collect();
+        let Some(sorts) = sorts
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .or_else(|| operands.iter().find_map(|it| self.likeliest_sort(it)).map(|sort| vec![sort]))
+        else {
+            return self.open_sort(span);
+        };
+        let is_order = ["<", "<=", ">", ">="].contains(&key);
+        if sorts.contains(&TypeId::PID) && (is_order || ["+", "-"].contains(&key)) {
+            let message = "computing with a PId as if it were a number is not SDL, and is not supported";
+            return self.fail(syntax::UNSUPPORTED, span, message);
+        }
+        let names: Vec<_> = sorts.iter().map(|&it| format!("`{}`", self.data.types[it].name)).collect();
+        let message = format!("no operator `{name}` takes {}", names.join(" and "));
+        let mut diagnostic = Diagnostic::new(semantics::SORT_MISMATCH, span, message);
+        let has = |sort| sorts.contains(&sort);
+        diagnostic.help = match self.data.types[sorts[0]].shape {
+            Shape::Literals(_) if is_order => Some("add `OPERATORS ORDERING` to the sort"),
+            _ if key == "not" => Some("NOT binds tightest: write `NOT (a = b)`"),
+            _ if has(TypeId::INTEGER) && has(TypeId::REAL) => Some("convert with `Float(i)` or `Fix(r)`"),
+            _ if has(TypeId::INTEGER) && (has(TypeId::TIME) || has(TypeId::DURATION)) => {
+                Some("`Float(i)` scales a Duration, and `Float(i) * 1.0` is one")
+            }
+            _ => None,
+        }
+        .map(str::to_owned);
+        self.fail_with(diagnostic)
+    }
+
+    /// The sort by which messages describe a term.
+    pub(super) fn likeliest_sort(&self, term: &Term) -> Option<TypeId> {
+        term.sorts().into_iter().min_by_key(|&sort| self.cost(term, sort).unwrap_or(u32::MAX))
+    }
+}

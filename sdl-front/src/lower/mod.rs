@@ -1,0 +1,258 @@
+//! From the syntax tree to the model.
+//!
+//! Scopes are instantiated: the text of a type is declared anew for each instance set, and that of a
+//! procedure for each process that calls it. What a declaration means is worked out on first use.
+//!
+//! A function that gives `None` has reported why, or has met something that was reported before.
+
+mod behaviour;
+mod data;
+mod expression;
+mod names;
+mod property;
+mod routing;
+mod table;
+
+use if_ir::{Approximation, Model, Place};
+
+use crate::Settings;
+use crate::ast::{Name, Specification};
+use crate::diagnostic::{self, Code, Diagnostic, semantics, syntax};
+use crate::source::{FileId, Sources, Span};
+use behaviour::{Behaviour, Frame};
+use data::Data;
+use names::{Names, ScopeId};
+use routing::Network;
+
+/// How many definitions and expressions may wait for one another.
+const MAX_DEPTH: usize = 3000;
+
+/// Something that is worked out on first use.
+#[derive(Clone, Default)]
+enum Lazy<T> {
+    #[default]
+    Pending,
+    Running,
+    Done(Option<T>),
+}
+
+/// All that is known about a specification, and the model so far.
+pub(crate) struct Lowerer<'a> {
+    sources: Sources,
+    settings: Settings,
+    diagnostics: Vec<Diagnostic>,
+    model: Model,
+    names: Names<'a>,
+    data: Data<'a>,
+    network: Network<'a>,
+    behaviour: Behaviour<'a>,
+    /// Where the text that is being lowered stands.
+    frame: Frame<'a>,
+    depth: usize,
+    /// The model is complete, and text that it does not use is being checked.
+    only_checking: bool,
+    /// The first thing that was left out of the model, which some error must account for.
+    first_omission: Option<Span>,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(crate) fn new(sources: &Sources, settings: &Settings, diagnostics: Vec<Diagnostic>) -> Self {
+        let files = sources.files().map(|(_, file)| file.name().to_owned()).collect();
+        Lowerer {
+            sources: sources.clone(),
+            settings: settings.clone(),
+            diagnostics,
+            model: Model { files, ..Model::default() },
+            names: Names::default(),
+            data: Data::default(),
+            network: Network::default(),
+            behaviour: Behaviour::default(),
+            frame: Frame::default(),
+            depth: 0,
+            only_checking: false,
+            first_omission: None,
+        }
+    }
+
+    /// Lowers the specification. The model is there unless one of the diagnostics is an error.
+    pub(crate) fn run(&mut self, specification: &'a Specification) -> (Option<Model>, Vec<Diagnostic>) {
+        if self.sources.files().len() == 0 {
+            self.sources.add("", "");
+        }
+        self.declare_predefined();
+        if let Some(system) = self.open_library(specification) {
+            self.lower_system(system);
+        }
+        let model = self.detach_model();
+        self.check_unused_text();
+        self.check_defines();
+        self.check_unreferenced();
+        if !self.has_errors() {
+            self.confirm(&model);
+        }
+        let model = (!self.has_errors()).then_some(model);
+        (model, self.take_diagnostics())
+    }
+
+    /// Lowers a text that was added to the sources after the specification.
+    pub(crate) fn further_text<T>(
+        &mut self,
+        sources: &Sources,
+        file: FileId,
+        lower: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Result<T, Vec<Diagnostic>> {
+        self.sources = sources.clone();
+        let result = lower(self);
+        if result.is_none() && !self.has_errors() {
+            let span = Span { file, start: 0, end: 0 };
+            self.error(semantics::BAD_PROPERTY, span, "this refers to a faulty part of the specification");
+        }
+        let diagnostics = self.take_diagnostics();
+        result.ok_or(diagnostics)
+    }
+
+    /// Hands out the model, and keeps a copy without nodes for what is lowered later.
+    fn detach_model(&mut self) -> Model {
+        self.model.approximations.sort_by(|a, b| (a.place, &a.description).cmp(&(b.place, &b.description)));
+        self.model.approximations.dedup();
+        let bodies = self.model.processes.iter_mut().flat_map(|process| &mut process.bodies);
+        let nodes: Vec<_> = bodies.map(|body| std::mem::take(&mut body.nodes)).collect();
+        let mut model = self.model.clone();
+        for (body, nodes) in model.processes.iter_mut().flat_map(|it| &mut it.bodies).zip(nodes) {
+            body.nodes = nodes;
+        }
+        self.network.processes_in_model = model.processes.len();
+        self.network.signals_in_model = model.signals.len();
+        self.only_checking = true;
+        model
+    }
+
+    /// The last line of defence against a model that is not the specification.
+    fn confirm(&mut self, model: &Model) {
+        if let Some(span) = self.first_omission {
+            self.error(semantics::INTERNAL, span, "this was not translated, for no known reason");
+        } else if let Err(malformed) = if_ir::validate(model) {
+            let file = FileId(malformed.place.file);
+            let line = self.sources.file(file).line_range(malformed.place.line).unwrap_or_default();
+            let span = Span { file, start: line.start as u32, end: line.end as u32 };
+            self.error(semantics::INTERNAL, span, format!("the model is malformed: {}", malformed.what));
+        }
+    }
+
+    fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        diagnostic::sort(&mut self.diagnostics);
+        std::mem::take(&mut self.diagnostics)
+    }
+
+    fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn error(&mut self, code: &'static Code, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::new(code, span, message));
+    }
+
+    /// Reports an error, and gives up on what is being lowered.
+    fn fail<T>(&mut self, code: &'static Code, span: Span, message: impl Into<String>) -> Option<T> {
+        self.error(code, span, message);
+        None
+    }
+
+    fn fail_with<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
+        self.report(diagnostic);
+        None
+    }
+
+    /// Refuses a construct by its name.
+    fn refuse<T>(&mut self, span: Span, construct: impl std::fmt::Display) -> Option<T> {
+        self.fail(syntax::UNSUPPORTED, span, format!("{construct} is not supported"))
+    }
+
+    /// Notes that the text at `span` is missing from the model unless it was `lowered`.
+    fn require<T>(&mut self, span: Span, lowered: Option<T>) -> Option<T> {
+        if lowered.is_none() && !self.only_checking {
+            self.first_omission.get_or_insert(span);
+        }
+        lowered
+    }
+
+    fn approximate(&mut self, span: Span, description: impl Into<String>) {
+        let place = self.place(span);
+        self.model.approximations.push(Approximation { place, description: description.into() });
+    }
+
+    fn place(&self, span: Span) -> Place {
+        let position = self.sources.position(span);
+        Place { file: span.file.0, line: position.line, column: position.column }
+    }
+
+    /// The text at `span` on one short line.
+    fn quote(&self, span: Span) -> String {
+        const LONGEST: usize = 60;
+        let words = self.sources.text(span).split_whitespace().take(LONGEST);
+        let text = words.collect::<Vec<_>>().join(" ");
+        match text.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}...", &text[..end]),
+            None => text,
+        }
+    }
+
+    /// Runs `lower` in another frame, and gives that frame back.
+    fn in_frame<T>(&mut self, frame: Frame<'a>, lower: impl FnOnce(&mut Self) -> T) -> (T, Frame<'a>) {
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let result = lower(self);
+        (result, std::mem::replace(&mut self.frame, outer))
+    }
+
+    /// Runs `lower` where only the constants of `scope` can be used.
+    fn in_scope<T>(&mut self, scope: ScopeId, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_frame(Frame::constant(scope), lower).0
+    }
+
+    /// What `slot` holds for the definition of `name`, computed on first use.
+    fn once<T: Clone>(
+        &mut self,
+        name: &Name,
+        slot: impl for<'s> Fn(&'s mut Self) -> &'s mut Lazy<T>,
+        compute: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        match slot(self) {
+            Lazy::Done(result) => return result.clone(),
+            Lazy::Running => return self.circular(name),
+            pending => *pending = Lazy::Running,
+        }
+        self.depth += 1;
+        let result = if self.depth > MAX_DEPTH {
+            let message = format!("`{name}` ends a chain of definitions that is too long to follow");
+            self.fail(semantics::TOO_LARGE, name.span, message)
+        } else {
+            compute(self)
+        };
+        self.depth -= 1;
+        *slot(self) = Lazy::Done(result.clone());
+        self.require(name.span, result)
+    }
+
+    fn circular<T>(&mut self, name: &Name) -> Option<T> {
+        self.fail(
+            semantics::CIRCULAR_DEFINITION,
+            name.span,
+            format!("`{name}` is defined in terms of itself"),
+        )
+    }
+}
+
+/// Every item if none is missing. Unlike `collect`, it goes to the end, so that all errors are reported.
+fn all<T>(items: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
+    let items: Vec<_> = items.into_iter().collect();
+    items.into_iter().collect()
+}
+
+/// `1 value`, `2 values`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

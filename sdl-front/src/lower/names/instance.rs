@@ -1,0 +1,209 @@
+//! Instances of scope units: inheritance and virtual types.
+
+use super::context::Actuals;
+use super::{Entity, ScopeId, Space, UnitId};
+use crate::ast::{Identifier, TypeExpr, Unit, UnitForm, UnitKind, Virtuality};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::Lowerer;
+use crate::lower::routing::AgentId;
+
+/// The most scopes of all instances together. Types within types multiply.
+const MAX_SCOPES: usize = 1_000_000;
+/// The longest chain of supertypes.
+const MAX_LAYERS: usize = 100;
+
+/// A unit where it is declared.
+pub(in crate::lower) struct UnitEntry<'a> {
+    pub(in crate::lower) scope: ScopeId,
+    /// The text at that place, which may be only a reference.
+    pub(in crate::lower) heading: &'a Unit,
+    /// The blocks, process or service that it stands for.
+    pub(in crate::lower) agents: Vec<AgentId>,
+    /// The virtual type that it replaces.
+    redefines: Option<UnitId>,
+    /// The type that replaces it.
+    redefinition: Option<UnitId>,
+}
+
+impl<'a> UnitEntry<'a> {
+    pub(in crate::lower) fn new(scope: ScopeId, heading: &'a Unit) -> Self {
+        UnitEntry { scope, heading, agents: Vec::new(), redefines: None, redefinition: None }
+    }
+}
+
+/// The part of an instance that one type in its chain of inheritance defines.
+#[derive(Clone, Copy)]
+pub(in crate::lower) struct Layer<'a> {
+    pub(in crate::lower) scope: ScopeId,
+    pub(in crate::lower) text: &'a Unit,
+}
+
+impl<'a> Lowerer<'a> {
+    /// The text of a unit, wherever it stands. A body in a side file replaces an external procedure.
+    pub(in crate::lower) fn definition(&mut self, id: UnitId) -> Option<&'a Unit> {
+        let UnitEntry { scope, heading, .. } = self.names.units[id];
+        let text = match heading.form {
+            UnitForm::Referenced => self.referenced(scope, heading)?,
+            _ => heading,
+        };
+        let is_external = text.kind == UnitKind::Procedure && text.body.is_none() && text.inherits.is_none();
+        if is_external && std::ptr::eq(text, heading) {
+            return self.outermost(scope, super::library::title(text)).or(Some(text));
+        }
+        Some(text)
+    }
+
+    /// The type or procedure that `id` names, as the instance at hand redefines it.
+    pub(in crate::lower) fn unit_named(
+        &mut self,
+        scope: ScopeId,
+        space: Space,
+        id: &Identifier,
+    ) -> Option<UnitId> {
+        let Entity::Unit(unit) = self.lookup(scope, space, id)? else { return None };
+        // A subtype reaches the definition that it has replaced by a qualifier.
+        let home = self.names.units[unit].scope;
+        let mut enclosing = std::iter::successors(Some(scope), |&it| self.names.scopes[it].parent);
+        let means_original = !id.qualifier.is_empty() && !enclosing.any(|it| it == home);
+        Some(if means_original { unit } else { self.final_redefinition(unit) })
+    }
+
+    pub(in crate::lower) fn final_redefinition(&self, unit: UnitId) -> UnitId {
+        std::iter::successors(Some(unit), |&it| self.names.units[it].redefinition).last().unwrap_or(unit)
+    }
+
+    /// Declares the contents of a unit anew. Gives its layers, the supertypes first.
+    pub(in crate::lower) fn instantiate(&mut self, id: UnitId) -> Option<Vec<Layer<'a>>> {
+        let text = self.definition(id)?;
+        let scope = self.names.units[id].scope;
+        if self.names.scopes.len() > MAX_SCOPES {
+            let message = format!("the system has more than {MAX_SCOPES} instances of scopes");
+            return self.fail(semantics::TOO_LARGE, self.names.library.system, message);
+        }
+        let mut layers = match &text.form {
+            UnitForm::Instance(of) => {
+                let base = self.unit_named(scope, Space::Type(text.kind), &of.base)?;
+                self.declare_layers(base, Actuals::of(scope, of))?
+            }
+            _ if text.is_type || self.only_checking => self.declare_layers(id, Actuals::unknown())?,
+            _ => self.declare_layers(id, Actuals::none(text.name.span()))?,
+        };
+        layers.reverse();
+        for layer in &layers {
+            self.select(layer.scope, layer.text.kind);
+            self.link_redefinitions(layer.scope);
+        }
+        self.complete(&layers.iter().map(|layer| layer.scope).collect::<Vec<_>>());
+        Some(layers)
+    }
+
+    /// Declares the contents of a type and of each supertype in turn.
+    fn declare_layers(&mut self, mut id: UnitId, mut actuals: Actuals<'a>) -> Option<Vec<Layer<'a>>> {
+        let mut layers: Vec<Layer<'a>> = Vec::new();
+        loop {
+            let text = self.definition(id)?;
+            if layers.len() > MAX_LAYERS || layers.iter().any(|layer| std::ptr::eq(layer.text, text)) {
+                return self.circular(&text.name.name);
+            }
+            self.names.library.visited.insert(text.name.span());
+            let scope =
+                self.names.add_scope(Some(self.names.units[id].scope), Some(super::library::title(text)));
+            text.uses.iter().for_each(|clause| self.import(scope, clause));
+            // A subtype that leaves the context parameters of its supertype open has them itself.
+            let hands_on =
+                text.context.is_empty() && text.inherits.as_ref().is_some_and(|it| it.actuals.is_empty());
+            if !hands_on {
+                self.bind_context(scope, &text.name.name, &text.context, actuals);
+            }
+            self.declare_parameters(scope, text);
+            self.declare_all(scope, text.kind, &text.scope);
+            if let Some(heir) = layers.last() {
+                self.names.scopes[heir.scope].inherited = Some(scope);
+            }
+            layers.push(Layer { scope, text });
+            match (&text.inherits, self.names.units[id].redefines) {
+                (Some(inherits), _) => {
+                    id = self.supertype(id, text, inherits)?;
+                    actuals = if hands_on { actuals } else { Actuals::of(scope, inherits) };
+                }
+                (None, Some(replaced)) => {
+                    (id, actuals) = (self.constraint(replaced)?, Actuals::none(text.name.span()))
+                }
+                (None, None) => return Some(layers),
+            }
+        }
+    }
+
+    fn supertype(&mut self, id: UnitId, text: &Unit, inherits: &TypeExpr) -> Option<UnitId> {
+        let UnitEntry { scope, redefines, .. } = self.names.units[id];
+        let found = self.unit_named(scope, type_space(text), &inherits.base)?;
+        // A redefinition that inherits its own name means the type that it replaces.
+        Some(redefines.filter(|_| found == self.final_redefinition(id)).unwrap_or(found))
+    }
+
+    /// What a redefinition of a virtual type inherits if it does not say.
+    fn constraint(&mut self, id: UnitId) -> Option<UnitId> {
+        let text = self.definition(id)?;
+        match &text.at_least {
+            Some(at_least) if at_least.name != text.name.name => {
+                self.unit_named(self.names.units[id].scope, type_space(text), at_least)
+            }
+            _ => Some(id),
+        }
+    }
+
+    /// Joins the definitions of a subtype to the inherited ones of the same name.
+    fn link_redefinitions(&mut self, scope: ScopeId) {
+        let inherited = self.names.scopes[scope].inherited;
+        for member in self.names.scopes[scope].members.clone() {
+            let super::Declaration { space, key, entity, .. } = self.names.declarations[member];
+            let old = inherited.and_then(|it| self.names.own(it, space, key));
+            match (entity, old.map(|it| self.names.declarations[it].entity)) {
+                (Entity::Path(new), Some(Entity::Path(old))) if space == Space::Gate => {
+                    self.network.extend_gate(old, new);
+                    self.names.declarations[member].entity = Entity::Path(old);
+                }
+                (Entity::Unit(new), Some(Entity::Unit(old))) if new != old => self.redefine(old, new),
+                (Entity::Unit(new), None) if self.names.units[new].scope == scope => self.check_is_new(new),
+                _ => {}
+            }
+        }
+    }
+
+    fn virtuality(&mut self, id: UnitId) -> Option<Virtuality> {
+        self.names.units[id].heading.virtuality.or_else(|| self.definition(id)?.virtuality)
+    }
+
+    fn redefine(&mut self, old: UnitId, new: UnitId) {
+        let (old_name, name) = (&self.names.units[old].heading.name, &self.names.units[new].heading.name);
+        let fault = match (self.virtuality(old), self.virtuality(new)) {
+            (None | Some(Virtuality::Finalized), _) => {
+                Some("cannot be redefined: the inherited one is not virtual")
+            }
+            (_, None | Some(Virtuality::Virtual)) => {
+                Some("is inherited, so it must be REDEFINED or FINALIZED here")
+            }
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            let diagnostic =
+                Diagnostic::new(semantics::BAD_REDEFINITION, name.span(), format!("`{name}` {fault}"));
+            self.report(diagnostic.with_label(old_name.span(), "the inherited definition"));
+        }
+        self.names.units[old].redefinition = Some(new);
+        self.names.units[new].redefines = Some(old);
+    }
+
+    fn check_is_new(&mut self, id: UnitId) {
+        let UnitEntry { scope, heading, .. } = self.names.units[id];
+        let redefines = matches!(heading.virtuality, Some(Virtuality::Redefined | Virtuality::Finalized));
+        if redefines && !self.names.is_excused(scope, heading.name.name.key()) {
+            let message = format!("no virtual `{}` is inherited, so there is none to redefine", heading.name);
+            self.error(semantics::BAD_REDEFINITION, heading.name.span(), message);
+        }
+    }
+}
+
+fn type_space(text: &Unit) -> Space {
+    if text.kind == UnitKind::Procedure { Space::Procedure } else { Space::Type(text.kind) }
+}

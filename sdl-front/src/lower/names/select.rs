@@ -1,0 +1,94 @@
+//! SELECT, which keeps or drops definitions.
+
+use if_ir::Value;
+
+use super::declare::defined_names;
+use super::{Entity, ScopeId};
+use crate::ast::{self, DefinitionKind, Expr, ExprKind, UnitKind};
+use crate::lower::Lowerer;
+use crate::lower::data::TypeId;
+
+type Select<'a> = (&'a Expr, &'a ast::Scope);
+
+fn selects<'a>(definitions: impl IntoIterator<Item = &'a ast::Definition>) -> Vec<Select<'a>> {
+    let select = |definition: &'a ast::Definition| match &definition.kind {
+        DefinitionKind::Select(condition, text) => Some((condition, text)),
+        _ => None,
+    };
+    definitions.into_iter().filter_map(select).collect()
+}
+
+fn mentions(expr: &Expr, name: &ast::Name) -> bool {
+    match &expr.kind {
+        ExprKind::Name(id) => id.name == *name,
+        ExprKind::Unary(_, a) => mentions(a, name),
+        ExprKind::Binary(_, a, b) => mentions(a, name) || mentions(b, name),
+        ExprKind::If(a, b, c) => [a, b, c].into_iter().any(|it| mentions(it, name)),
+        _ => false,
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Declares the definitions that the SELECTs of `scope` keep.
+    pub(super) fn select(&mut self, scope: ScopeId, kind: UnitKind) {
+        let mut waiting = selects(self.names.scopes[scope].definitions.iter().copied());
+        waiting.reverse();
+        let mut formed = 0;
+        while let Some(mut next) = waiting.pop() {
+            // A condition may use a synonym that a later SELECT defines.
+            if !self.can_be_decided(scope, next.0)
+                && let Some(at) = waiting.iter().rposition(|other| defines_part_of(other.1, next.0))
+                && !defines_part_of(next.1, waiting[at].0)
+            {
+                next = std::mem::replace(&mut waiting[at], next);
+            }
+            let (condition, text) = next;
+            formed = self.form_enumerations(scope, formed);
+            match self.in_scope(scope, |this| this.constant(condition, TypeId::BOOLEAN)) {
+                Some(Value::Int(0)) => self.names.library.has_dropped_text = true,
+                Some(_) => {
+                    self.declare_all(scope, kind, text);
+                    waiting.extend(selects(&text.definitions).into_iter().rev());
+                }
+                None => {
+                    self.require::<()>(condition.span, None);
+                    self.names.scopes[scope].incomplete = true;
+                    self.network.faulty = true;
+                }
+            }
+        }
+    }
+
+    fn can_be_decided(&mut self, scope: ScopeId, condition: &Expr) -> bool {
+        match &condition.kind {
+            ExprKind::Name(id) => {
+                id.name.numeral().is_some()
+                    || self.find(scope, super::Space::Value, id).is_some()
+                    || !self.names.operators(scope, &[], id.name.key()).is_empty()
+            }
+            ExprKind::Unary(_, a) => self.can_be_decided(scope, a),
+            ExprKind::Binary(_, a, b) => self.can_be_decided(scope, a) && self.can_be_decided(scope, b),
+            _ => true,
+        }
+    }
+
+    /// Makes the literals of plain enumerations visible, from this member of `scope` on.
+    fn form_enumerations(&mut self, scope: ScopeId, first: usize) -> usize {
+        for member in self.names.scopes[scope].members[first..].to_vec() {
+            if let Entity::Sort(sort) = self.names.declarations[member].entity
+                && self.data.is_plain_enumeration(sort)
+            {
+                self.form(sort);
+            }
+        }
+        self.names.scopes[scope].members.len()
+    }
+}
+
+fn defines_part_of(text: &ast::Scope, condition: &Expr) -> bool {
+    let mut found = false;
+    for definition in &text.definitions {
+        defined_names(definition, &mut |name| found |= mentions(condition, name));
+    }
+    found
+}

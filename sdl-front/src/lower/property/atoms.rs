@@ -1,0 +1,269 @@
+//! The atoms of properties: states, variables and signals, by their names in the specification.
+
+use if_ir::{Atom, Expr, ExprKind, Op, ProcessId, SignalId, Value, VarId};
+
+use super::syntax::{Instance, Observed};
+use crate::ast::{self, Name};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::behaviour::{Binding, Frame};
+use crate::lower::data::TypeId;
+use crate::lower::names::{Entity, ScopeId, Space};
+use crate::lower::routing::AgentId;
+use crate::lower::{Lowerer, all};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn processes_named(&self, name: &str) -> Vec<ProcessId> {
+        let mut found = self.model.processes_named(name);
+        found.retain(|it| it.index() < self.network.processes_in_model);
+        // A set's own unique name is never ambiguous.
+        let exact = found
+            .iter()
+            .copied()
+            .find(|&it| self.model.processes[it].name.eq_ignore_ascii_case(&name.replace('/', ".")));
+        exact.map_or(found, |exact| vec![exact])
+    }
+
+    fn observed_process(&mut self, instance: &Instance) -> Option<ProcessId> {
+        let name = &instance.process;
+        let processes = &self.model.processes[..self.network.processes_in_model];
+        let diagnostic = match self.processes_named(name.text())[..] {
+            [_] if instance.number == Some(0) => {
+                Diagnostic::new(semantics::BAD_PROPERTY, name.span, "instances are counted from 1")
+            }
+            [only] => return Some(only),
+            [] => {
+                let names = processes.iter().flat_map(|it| [&it.name].into_iter().chain(it.path.last()));
+                Diagnostic::new(semantics::UNKNOWN_NAME, name.span, format!("there is no process `{name}`"))
+                    .with_suggestion(name.text(), names.map(String::as_str))
+            }
+            ref several => {
+                let names: Vec<_> =
+                    several.iter().take(4).map(|it| format!("`{}`", processes[it.index()].name)).collect();
+                Diagnostic::new(
+                    semantics::AMBIGUOUS,
+                    name.span,
+                    format!("several blocks have a process `{name}`"),
+                )
+                .with_help(format!("write {}", names.join(" or ")))
+            }
+        };
+        self.fail_with(diagnostic)
+    }
+
+    pub(super) fn state_atom(&mut self, instance: &Instance, state: &Name) -> Option<Atom> {
+        let id = self.observed_process(instance)?;
+        let process = &self.model.processes[id];
+        let names = || process.states().flat_map(|it| [&it.name].into_iter().chain(&it.aliases));
+        if let Some(declared) = names().find(|it| it.to_lowercase() == state.key()) {
+            return Some(Atom::InState { process: id, instance: instance.number, state: declared.clone() });
+        }
+        let diagnostic = Diagnostic::new(
+            semantics::UNKNOWN_NAME,
+            state.span,
+            format!("`{}` has no state `{state}`", process.name),
+        );
+        self.fail_with(diagnostic.with_suggestion(state.text(), names().map(String::as_str)))
+    }
+
+    fn scope_of(&self, agent: AgentId) -> Option<ScopeId> {
+        Some(self.network.agents[agent].layers.last()?.scope)
+    }
+
+    /// The result in the first of `scopes`, or else the system, where all names are known. Otherwise the first errors.
+    fn in_any_scope<T>(
+        &mut self,
+        scopes: Vec<ScopeId>,
+        bindings: &[Binding],
+        lower: impl Fn(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let system = self.network.agents.ids().next().and_then(|it| self.scope_of(it));
+        let (before, mut first_errors) = (self.diagnostics.len(), None);
+        for scope in scopes.into_iter().chain(system) {
+            if let Some(result) = self.in_frame(Frame::property(scope, bindings.to_vec()), &lower).0 {
+                return Some(result);
+            }
+            let errors = self.diagnostics.split_off(before);
+            first_errors.get_or_insert(errors);
+        }
+        self.diagnostics.extend(first_errors.into_iter().flatten());
+        None
+    }
+
+    /// A constant of this sort, written outside the specification.
+    pub(super) fn given_value(&mut self, expr: &ast::Expr, sort: TypeId) -> Option<Value> {
+        let root = self.form(sort)?;
+        let homes = [sort, root]
+            .map(|it| self.data.types[it].scope)
+            .into_iter()
+            .filter(|&it| it != ScopeId::PREDEFINED);
+        self.in_any_scope(homes.collect(), &[], |this| this.constant(expr, sort))
+    }
+
+    /// A Boolean expression over the variables of instances.
+    pub(super) fn observed_condition(&mut self, expr: &ast::Expr, observed: &[Observed]) -> Option<Expr> {
+        let within =
+            |it: &&Observed| expr.span.start <= it.whole.span.start && it.whole.span.end <= expr.span.end;
+        let (bindings, scopes): (Vec<_>, Vec<_>) =
+            all(observed.iter().filter(within).map(|it| self.observe(it)))?.into_iter().unzip();
+        let before = self.diagnostics.len();
+        let Some(condition) = self.in_any_scope(scopes, &bindings, |this| this.value(expr, TypeId::BOOLEAN))
+        else {
+            self.suggest_processes(before);
+            return None;
+        };
+        let is_open =
+            |it: &Expr| matches!(it.kind, ExprKind::External(id, _) if !self.model.externals[id].linked);
+        if condition.walk().any(is_open) {
+            return self.fail(
+                semantics::BAD_PROPERTY,
+                expr.span,
+                "a property cannot use an operator that has no body",
+            );
+        }
+        Some(condition)
+    }
+
+    /// Helps with a variable or state that is written without its process.
+    fn suggest_processes(&mut self, first: usize) {
+        for diagnostic in self.diagnostics[first..].iter_mut().filter(|it| it.code == semantics::UNKNOWN_NAME)
+        {
+            let name = self.sources.text(diagnostic.span);
+            let meant = self.model.processes[..self.network.processes_in_model].iter().find_map(|process| {
+                let is_variable =
+                    process.main().variables.iter().any(|it| it.name.eq_ignore_ascii_case(name));
+                let sign = if is_variable {
+                    '.'
+                } else {
+                    process.states().any(|it| it.is_named(name)).then_some('@')?
+                };
+                Some(format!("did you mean `{}{sign}{name}`?", process.name))
+            });
+            diagnostic.help = meant.or(diagnostic.help.take());
+        }
+    }
+
+    /// What `instance.variable` stands for, and the scope of its declaration.
+    fn observe(&mut self, observed: &Observed) -> Option<(Binding, ScopeId)> {
+        let Observed { whole, instance, variable } = observed;
+        let id = self.observed_process(instance)?;
+        let (agent, process) = (self.network.processes[id.index()], &self.model.processes[id]);
+        let has_several =
+            process.initial > 1 || self.network.agents[agent].is_created && process.maximum != Some(1);
+        if has_several && instance.number.is_none() {
+            let message = format!("`{}` can have several instances", instance.process);
+            let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, whole.span, message);
+            return self
+                .fail_with(diagnostic.with_help(format!("say which: `{}[1].{variable}`", instance.process)));
+        }
+        // The longest part that names a variable does; the dots behind it select fields.
+        let key = variable.key();
+        let mut ends = [key.len()].into_iter().chain(key.rmatch_indices('.').map(|it| it.0));
+        let Some((end, found)) = ends.find_map(|end| Some((end, self.variables_called(agent, &key[..end])?)))
+        else {
+            let process = &self.model.processes[id];
+            let message = format!("`{}` has no variable `{variable}`", process.name);
+            let names = process.main().variables.iter().map(|it| &it.name[..]);
+            return self.fail_with(
+                Diagnostic::new(semantics::UNKNOWN_NAME, variable.span, message)
+                    .with_suggestion(variable.text(), names),
+            );
+        };
+        let [(var, mut sort, scope)] = found[..] else {
+            let diagnostic = Diagnostic::new(
+                semantics::AMBIGUOUS,
+                variable.span,
+                format!("several services have a variable `{variable}`"),
+            );
+            return self
+                .fail_with(diagnostic.with_help(format!("write `{}.service.{variable}`", instance.process)));
+        };
+        let mut value =
+            Expr::leaf(self.sort(sort)?, ExprKind::Observe(id, instance.number.unwrap_or(1), var));
+        for field in key[end..].split('.').skip(1).map(|it| Name::new(it, variable.span)) {
+            let root = self.form(sort)?;
+            let Some((at, part)) = self.field_of(root, &field) else {
+                return self.no_field(Some(root), &field);
+            };
+            (value, sort) = (Expr::apply(self.sort(part)?, Op::Field(at), vec![value]), part);
+        }
+        Some((Binding { name: whole.clone(), value, sort }, scope))
+    }
+
+    /// The variable of a process with this name, or else those of its services, if there are any.
+    fn variables_called(&mut self, process: AgentId, key: &str) -> Option<Vec<(VarId, TypeId, ScopeId)>> {
+        let implicit =
+            [("sender", VarId::SENDER), ("parent", VarId::PARENT), ("offspring", VarId::OFFSPRING)];
+        if let Some((_, var)) = implicit.into_iter().find(|it| it.0 == key) {
+            return Some(vec![(var, TypeId::PID, self.scope_of(process)?)]);
+        }
+        let mut found = Vec::new();
+        for member in self.network.with_services(process) {
+            let (scope, prefix) =
+                (self.scope_of(member)?, self.network.agents[member].name.to_lowercase() + ".");
+            let declaration = self.names.own(scope, Space::Value, key.strip_prefix(&prefix).unwrap_or(key));
+            if let Some(Entity::Variable(id)) = declaration.map(|it| self.names.declarations[it].entity) {
+                found.extend(self.process_variable(id).map(|(_, var, sort)| (var, sort, scope)));
+                if member == process {
+                    break;
+                }
+            }
+        }
+        (!found.is_empty()).then_some(found)
+    }
+
+    /// One atom for each way in which the signals of this name can read the pattern.
+    pub(super) fn event_atoms(
+        &mut self,
+        is_sent: bool,
+        name: &Name,
+        pattern: &[Option<ast::Expr>],
+    ) -> Option<Vec<Atom>> {
+        let signals = &self.model.signals[..self.network.signals_in_model];
+        let named: Vec<_> = SignalId::each(signals)
+            .filter(|it| it.1.name.to_lowercase() == name.key())
+            .map(|it| it.0)
+            .collect();
+        if named.is_empty() {
+            let diagnostic = Diagnostic::new(
+                semantics::UNKNOWN_NAME,
+                name.span,
+                format!("there is no signal or timer `{name}`"),
+            );
+            return self
+                .fail_with(diagnostic.with_suggestion(name.text(), signals.iter().map(|it| &it.name[..])));
+        }
+        let before = self.diagnostics.len();
+        let mut groups: Vec<(Vec<SignalId>, Vec<Option<Value>>)> = Vec::new();
+        for signal in named {
+            let Some(values) = self.pattern(signal, name, pattern) else { continue };
+            match groups.iter_mut().find(|it| it.1 == values) {
+                Some(group) => group.0.push(signal),
+                None => groups.push((vec![signal], values)),
+            }
+        }
+        groups.first()?;
+        self.diagnostics.truncate(before);
+        let atom = |(signals, pattern)| {
+            if is_sent { Atom::Sent { signals, pattern } } else { Atom::Received { signals, pattern } }
+        };
+        Some(groups.into_iter().map(atom).collect())
+    }
+
+    fn pattern(
+        &mut self,
+        signal: SignalId,
+        name: &Name,
+        pattern: &[Option<ast::Expr>],
+    ) -> Option<Vec<Option<Value>>> {
+        let sorts = self.network.parameters(signal);
+        if pattern.len() > sorts.len() {
+            return self.wrong_count(&name.clone().into(), sorts.len(), pattern.len());
+        }
+        let value = |(expr, &sort): (&Option<ast::Expr>, _)| {
+            expr.as_ref().map_or(Some(None), |it| self.given_value(it, sort).map(Some))
+        };
+        let mut values = all(pattern.iter().zip(sorts.iter()).map(value))?;
+        values.truncate(values.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        Some(values)
+    }
+}

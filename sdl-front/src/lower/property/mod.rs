@@ -1,0 +1,146 @@
+//! Properties, and other texts that the user writes in the names of a specification.
+
+mod atoms;
+mod syntax;
+
+use if_ir::{Atom, AtomId, Formula, MAX_ATOMS, Properties, Property, PropertyKind, SortId, Value};
+
+use super::Lowerer;
+use crate::ast;
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::source::{FileId, Span};
+use syntax::{Form, Infix, Observed, Parsed, Prefix, Reader, Syntax};
+
+/// The most connectives in a formula once `<->`, XOR and `W`, which repeat an operand, are written out.
+const MAX_SIZE: usize = 10_000;
+
+/// A property while it is lowered.
+struct Draft {
+    kind: PropertyKind,
+    observed: Vec<Observed>,
+    atoms: Vec<Atom>,
+}
+
+fn size(formula: &Formula) -> usize {
+    1 + formula.operands().into_iter().map(size).sum::<usize>()
+}
+
+impl<'a> Lowerer<'a> {
+    pub(crate) fn add_property(
+        &mut self,
+        file: FileId,
+        kind: PropertyKind,
+        name: Option<String>,
+        properties: &mut Properties,
+    ) -> Option<()> {
+        let text = self.sources.file(file).text().to_owned();
+        let locate = |start, end| Span { file, start: start as u32, end: end as u32 };
+        let is_process = |name: &str| !self.processes_named(name).is_empty();
+        let mut reader = Reader::new(&text, &locate, Some(&is_process));
+        let (syntax, observed) = (reader.read(), reader.observed);
+        let syntax = self.readable(syntax)?;
+        let mut draft = Draft { kind, observed, atoms: properties.atoms.clone() };
+        let formula = self.formula(&syntax, &mut draft)?;
+        properties.atoms = draft.atoms;
+        properties.list.push(Property {
+            name,
+            text: text.trim().to_owned(),
+            place: self.place(syntax.span),
+            kind,
+            formula,
+        });
+        Some(())
+    }
+
+    pub(crate) fn value_in_file(&mut self, file: FileId, sort: SortId) -> Option<Value> {
+        let text = self.sources.file(file).text().to_owned();
+        let locate = |start, end| Span { file, start: start as u32, end: end as u32 };
+        let expr = self.readable(Reader::new(&text, &locate, None).read().and_then(Syntax::into_data))?;
+        let sort = self.data.origin(sort)?;
+        self.given_value(&expr, sort)
+    }
+
+    /// Reads an expression that is in no file. All its parts get the place `span`.
+    pub(super) fn read_expression(&mut self, text: &str, span: Span) -> Option<ast::Expr> {
+        self.readable(Reader::new(text, &|_, _| span, None).read().and_then(Syntax::into_data))
+    }
+
+    fn readable<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
+        parsed.map_or_else(|(span, message)| self.fail(semantics::BAD_PROPERTY, span, message), Some)
+    }
+
+    fn formula(&mut self, syntax: &Syntax, draft: &mut Draft) -> Option<Formula> {
+        let is_temporal = matches!(
+            syntax.form,
+            Form::Prefix(Prefix::Next | Prefix::Always | Prefix::Eventually, _)
+                | Form::Infix(Infix::Until | Infix::WeakUntil | Infix::Release, ..)
+        );
+        if is_temporal && draft.kind != PropertyKind::Ltl {
+            let message = "this kind of property speaks of one state, so it has no temporal operators";
+            let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, syntax.span, message);
+            return self
+                .fail_with(diagnostic.with_help("leave the operator out, or give the formula to `--ltl`"));
+        }
+        let atoms = match &syntax.form {
+            Form::Prefix(prefix, operand) => {
+                let make = match prefix {
+                    Prefix::Not => Formula::Not,
+                    Prefix::Next => Formula::Next,
+                    Prefix::Always => Formula::Always,
+                    Prefix::Eventually => Formula::Eventually,
+                };
+                return Some(make(Box::new(self.formula(operand, draft)?)));
+            }
+            Form::Infix(infix, a, b) => {
+                let (a, b) = (self.formula(a, draft), self.formula(b, draft));
+                let formula = connect(*infix, Box::new(a?), Box::new(b?));
+                if size(&formula) > MAX_SIZE {
+                    return self.fail(
+                        semantics::TOO_LARGE,
+                        syntax.span,
+                        format!("this stands for more than {MAX_SIZE} connectives"),
+                    );
+                }
+                return Some(formula);
+            }
+            Form::Data(expr) => {
+                let condition = self.observed_condition(expr, &draft.observed)?;
+                if let Some(truth) = condition.as_constant() {
+                    return Some(Formula::Constant(*truth == true.into()));
+                }
+                vec![Atom::Holds(condition)]
+            }
+            Form::InState(instance, state) => vec![self.state_atom(instance, state)?],
+            Form::Event { is_sent, signal, pattern } => self.event_atoms(*is_sent, signal, pattern)?,
+        };
+        let atoms = atoms.into_iter().map(|atom| self.share(atom, draft, syntax.span).map(Formula::Atom));
+        atoms.reduce(|a, b| Some(Formula::Or(Box::new(a?), Box::new(b?))))?
+    }
+
+    fn share(&mut self, atom: Atom, draft: &mut Draft, span: Span) -> Option<AtomId> {
+        match draft.atoms.iter().position(|known| *known == atom) {
+            Some(known) => Some(AtomId::new(known)),
+            None if draft.atoms.len() < MAX_ATOMS => Some(AtomId::push(&mut draft.atoms, atom)),
+            None => self.fail(
+                semantics::TOO_LARGE,
+                span,
+                format!("the properties have more than {MAX_ATOMS} different atoms"),
+            ),
+        }
+    }
+}
+
+fn connect(infix: Infix, a: Box<Formula>, b: Box<Formula>) -> Formula {
+    match infix {
+        Infix::Implies => Formula::Implies(a, b),
+        Infix::Or => Formula::Or(a, b),
+        Infix::And => Formula::And(a, b),
+        Infix::Until => Formula::Until(a, b),
+        Infix::Release => Formula::Release(a, b),
+        Infix::WeakUntil => Formula::Release(b.clone(), Box::new(Formula::Or(a, b))),
+        Infix::Equivalent => {
+            Formula::And(Box::new(Formula::Implies(a.clone(), b.clone())), Box::new(Formula::Implies(b, a)))
+        }
+        Infix::Xor => Formula::Not(Box::new(connect(Infix::Equivalent, a, b))),
+    }
+}

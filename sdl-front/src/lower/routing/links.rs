@@ -1,0 +1,332 @@
+//! Channels, signal routes, gates and connections.
+
+use std::sync::Arc;
+
+use super::{AgentId, End, Item, Link, Path, PathId, Side, Signals};
+use crate::ast::{self, Channel, Connect, DefinitionKind, Endpoint, Flow, Identifier, Name, UnitKind};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::names::{Entity, ScopeId, Space, UnitEntry};
+use crate::lower::{Lowerer, all};
+
+/// The most links that one direction of a channel between block sets may stand for.
+const MAX_LINKS: usize = 100_000;
+
+/// A channel, where it is defined.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    container: AgentId,
+    scope: ScopeId,
+    path: PathId,
+    text: &'a Channel,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(in crate::lower) fn declare_path(
+        &mut self,
+        scope: ScopeId,
+        space: Space,
+        name: &'a Name,
+        gate: Option<&'a ast::Gate>,
+    ) {
+        let path = self.new_path();
+        self.network.paths[path].gate.extend(gate.map(|gate| (scope, gate)));
+        self.bind(scope, space, name, Entity::Path(path));
+    }
+
+    fn new_path(&mut self) -> PathId {
+        self.network.paths.push(Path { gate: Vec::new(), carries: [None, None] })
+    }
+
+    /// A path that `scope` itself defines or inherits.
+    pub(super) fn own_path(&self, scope: ScopeId, space: Space, name: &Name) -> Option<PathId> {
+        match self.names.declarations[self.names.own(scope, space, name.key())?].entity {
+            Entity::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Adds the links within an agent, and the connections at its border.
+    pub(super) fn add_paths(&mut self, container: AgentId, scopes: &[ScopeId]) {
+        let holds_agents = self.network.agents[container].kind != UnitKind::Process
+            || !self.network.agents[container].children.is_empty();
+        for &scope in scopes {
+            self.network.faulty |= holds_agents && self.names.scopes[scope].incomplete;
+            for definition in self.names.scopes[scope].definitions.clone() {
+                let added = match &definition.kind {
+                    DefinitionKind::Channel(text) => self.add_channel(container, scope, text),
+                    // The connections of a channel's substructure name blocks, and are added with the channel.
+                    DefinitionKind::Connect(_)
+                        if self.network.agents[container].kind == UnitKind::Substructure =>
+                    {
+                        Some(())
+                    }
+                    DefinitionKind::Connect(text) => self.add_connection(container, scope, text),
+                    _ => Some(()),
+                };
+                self.network.faulty |= self.require(definition.span, added).is_none();
+            }
+        }
+    }
+
+    fn add_channel(&mut self, container: AgentId, scope: ScopeId, text: &'a Channel) -> Option<()> {
+        self.network.agents[container].has_paths = true;
+        let site = Site { container, scope, path: self.own_path(scope, Space::Path, &text.name)?, text };
+        let substructure = text.substructure.as_ref().map(|unit| self.channel_substructure(site, unit));
+        all(text.flows.iter().map(|flow| {
+            let signals = self.flow_signals(site, flow);
+            let (from, to) = (self.ends(site, &flow.from), self.ends(site, &flow.to));
+            let (from, to) = (from?, to?);
+            if flow.from.agent.is_none() && flow.to.agent.is_none() {
+                return self.fail(semantics::BAD_PATH, flow.span, "a path cannot lead from ENV to ENV");
+            }
+            let signals = self.through_gates(flow, signals, [*from.first()?, *to.first()?]).map(Arc::new);
+            let Some(substructure) = &substructure else { return self.add_links(site, &from, &to, signals) };
+            let (agent, gates) = substructure.as_ref()?;
+            let end = |endpoint: &Endpoint| {
+                let gate = gates
+                    .iter()
+                    .find(|it| it.0 == endpoint.agent.as_ref().map(|id| id.name.key()))
+                    .map(|it| it.1);
+                [End { agent: Some(*agent), gate }]
+            };
+            self.add_links(site, &from, &end(&flow.from), signals.clone())?;
+            self.add_links(site, &end(&flow.to), &to, signals)
+        }))?;
+        (!text.incomplete).then_some(())
+    }
+
+    /// What one direction carries. Without WITH, or with a mistake in it, that may be anything.
+    fn flow_signals(&mut self, site: Site, flow: &Flow) -> Option<Signals> {
+        let signals = self.carried(site.scope, &flow.signals).filter(|_| !flow.signals.is_empty())?;
+        let is_outermost = self.network.agents[site.container].kind == UnitKind::System;
+        if is_outermost
+            && flow.from.agent.is_none()
+            && self.signal_items(site.scope, &flow.signals)?.iter().any(|it| matches!(it, Item::Remote(_)))
+        {
+            self.refuse::<()>(flow.span, "a remote call or IMPORT by the environment");
+        }
+        Some(signals)
+    }
+
+    /// One end for each agent that an endpoint stands for.
+    fn ends(&mut self, site: Site, text: &Endpoint) -> Option<Vec<End>> {
+        let agents = match &text.agent {
+            None => vec![None],
+            Some(id) => {
+                let Entity::Unit(unit) = self.lookup(site.scope, Space::Agent, id)? else { return None };
+                let agents = &self.names.units[unit].agents;
+                if self.network.agents[*agents.first()?].parent != Some(site.container) {
+                    let message = format!(
+                        "`{id}` does not lie directly within `{}`",
+                        self.network.agents[site.container].name
+                    );
+                    let diagnostic = Diagnostic::new(semantics::BAD_PATH, id.span(), message);
+                    return self.fail_with(diagnostic.with_help("a path that leaves its block ends at ENV"));
+                }
+                agents.iter().copied().map(Some).collect()
+            }
+        };
+        let end = |agent: Option<AgentId>| {
+            let gate = text
+                .gate
+                .as_ref()
+                .map_or(Some(None), |name| self.gate(agent.unwrap_or(site.container), name).map(Some));
+            Some(End { agent, gate: gate? })
+        };
+        agents.into_iter().map(end).collect()
+    }
+
+    fn gate(&mut self, agent: AgentId, name: &Name) -> Option<PathId> {
+        let scope = self.network.agents[agent].layers.last()?.scope;
+        if let Some(declaration) = self.names.own(scope, Space::Gate, name.key()) {
+            self.names.declarations[declaration].used = true;
+            return self.own_path(scope, Space::Gate, name);
+        }
+        (!self.names.is_excused(scope, name.key())).then_some(())?;
+        let agent = &self.network.agents[agent];
+        let gates = agent
+            .gates
+            .iter()
+            .filter_map(|&it| self.network.paths[it].gate.first())
+            .map(|it| it.1.name.text());
+        let diagnostic = Diagnostic::new(
+            semantics::UNKNOWN_NAME,
+            name.span,
+            format!("`{}` has no gate `{name}`", agent.name),
+        );
+        self.fail_with(diagnostic.with_suggestion(name.text(), gates))
+    }
+
+    /// Checks a flow against the gates at its ends. One without WITH carries what they do.
+    fn through_gates(
+        &mut self,
+        flow: &Flow,
+        mut signals: Option<Signals>,
+        ends: [End; 2],
+    ) -> Option<Signals> {
+        let is_written = signals.is_some();
+        for (end, endpoint, is_target) in [(ends[0], &flow.from, false), (ends[1], &flow.to, true)] {
+            let inward = is_target == end.agent.is_some();
+            let (Some(gate), Some(name)) = (end.gate, &endpoint.gate) else { continue };
+            let Some(admitted) = &self.network.paths[gate].carries[usize::from(inward)] else { continue };
+            let signals = signals.get_or_insert_with(|| admitted.clone());
+            match signals.difference(admitted).next() {
+                Some(&extra) if is_written => {
+                    let (signal, way) = (&self.model.signals[extra].name, if inward { "in" } else { "out" });
+                    self.error(
+                        semantics::BAD_PATH,
+                        name.span,
+                        format!("the gate `{name}` does not let `{signal}` {way}"),
+                    );
+                }
+                _ => signals.retain(|it| admitted.contains(it)),
+            }
+        }
+        signals
+    }
+
+    fn add_links(
+        &mut self,
+        site: Site<'a>,
+        from: &[End],
+        to: &[End],
+        signals: Option<Arc<Signals>>,
+    ) -> Option<()> {
+        let Site { container, path, text, .. } = site;
+        if from.len() * to.len() > MAX_LINKS {
+            return self.fail(
+                semantics::TOO_LARGE,
+                text.name.span,
+                format!("`{}` stands for more than {MAX_LINKS} channels", text.name),
+            );
+        }
+        let delays = !text.is_route && !text.no_delay && text.substructure.is_none();
+        let has_siblings = text.flows.len() * from.len() * to.len() > 1;
+        let network = &mut self.network;
+        for (&from, &to) in from.iter().flat_map(|from| to.iter().map(move |to| (from, to))) {
+            let link = Link {
+                path,
+                name: &text.name,
+                container,
+                from,
+                to,
+                signals: signals.clone(),
+                delays,
+                has_siblings,
+                fifo: None,
+            };
+            let link = network.links.push(link);
+            let (origin, side) = from.agent.map_or((container, Side::Inside), |agent| (agent, Side::Outside));
+            let keys = signals
+                .iter()
+                .flat_map(|it| it.iter().copied().map(Some))
+                .chain(signals.is_none().then_some(None));
+            keys.for_each(|signal| network.departures.entry((origin, side, signal)).or_default().push(link));
+            for agent in from.agent.into_iter().chain(to.agent) {
+                network.agents[agent].outer_links.push(link);
+            }
+            if let Some((receiver, signals)) = to.agent.zip(signals.as_deref()) {
+                network.agents[receiver].carried.extend(signals);
+            }
+        }
+        Some(())
+    }
+
+    fn add_connection(&mut self, agent: AgentId, scope: ScopeId, text: &Connect) -> Option<()> {
+        let home = self.names.units[self.network.agents[agent].unit?].scope;
+        let outer = all(text.outer.iter().map(|id| match self.find(scope, Space::Gate, id) {
+            Some(Entity::Path(gate)) if self.network.agents[agent].gates.contains(&gate) => Some(gate),
+            _ => self.path_named(home, id),
+        }));
+        let inner = self.inner_paths(scope, text);
+        self.connect(agent, &outer?, &inner?);
+        Some(())
+    }
+
+    fn connect(&mut self, agent: AgentId, outer: &[PathId], inner: &[PathId]) {
+        let agent = &mut self.network.agents[agent];
+        agent
+            .connections
+            .extend(outer.iter().flat_map(|&outer| inner.iter().map(move |&inner| (outer, inner))));
+        agent.connected.extend(outer.iter().chain(inner));
+    }
+
+    fn path_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<PathId> {
+        match self.lookup(scope, Space::Path, id)? {
+            Entity::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    fn inner_paths(&mut self, scope: ScopeId, text: &Connect) -> Option<Vec<PathId>> {
+        all(text.inner.iter().map(|id| {
+            let path = self.path_named(scope, id)?;
+            if self.own_path(scope, Space::Path, &id.name) == Some(path) {
+                return Some(path);
+            }
+            let diagnostic = Diagnostic::new(
+                semantics::BAD_PATH,
+                id.span(),
+                format!("`{id}` is not defined here, but further out"),
+            );
+            self.fail_with(diagnostic.with_help("write `CONNECT outer AND inner`"))
+        }))
+    }
+
+    /// The agent that stands in for a channel, with a gate for each end that its connections name.
+    fn channel_substructure(
+        &mut self,
+        site: Site<'a>,
+        text: &'a ast::Unit,
+    ) -> Option<(AgentId, Vec<(Option<&'a str>, PathId)>)> {
+        let unit = self.names.units.push(UnitEntry::new(site.scope, text));
+        let agent = self.add_agent(unit, Some(site.container), site.text.name.text())?;
+        let scope = self.network.agents[agent].layers.last()?.scope;
+        let endpoints = site.text.flows.iter().take(1).flat_map(|flow| [&flow.from, &flow.to]);
+        let gates: Vec<_> =
+            endpoints.map(|it| (it.agent.as_ref().map(|id| id.name.key()), self.new_path())).collect();
+        for definition in self.names.scopes[scope].definitions.clone() {
+            let DefinitionKind::Connect(connect) = &definition.kind else { continue };
+            let Some(gate) = gates.iter().find(|it| it.0 == connect.outer.first().map(|id| id.name.key()))
+            else {
+                return self.fail(
+                    semantics::BAD_PATH,
+                    definition.span,
+                    format!("this names no end of the channel `{}`", site.text.name),
+                );
+            };
+            let inner = self.inner_paths(scope, connect)?;
+            self.connect(agent, &[gate.1], &inner);
+        }
+        Some((agent, gates))
+    }
+
+    /// Reports the paths that end at an agent, but that nothing within it goes on from.
+    pub(super) fn check_connections(&mut self) {
+        let network = &self.network;
+        let mut has_loose_path = rustc_hash::FxHashSet::default();
+        for link in network.links.ids().map(|it| &network.links[it]) {
+            let is_at_border = link.from.agent.is_none() || link.to.agent.is_none();
+            if is_at_border && !network.agents[link.container].connected.contains(&link.path) {
+                has_loose_path.insert(link.container);
+            }
+        }
+        for id in
+            network.agents.ids().filter(|it| network.agents[*it].has_paths && !has_loose_path.contains(it))
+        {
+            let agent = &network.agents[id];
+            for link in agent.outer_links.iter().map(|&it| &network.links[it]) {
+                let has_gate =
+                    [link.from, link.to].iter().any(|end| end.agent == Some(id) && end.gate.is_some());
+                if !has_gate && !agent.connected.contains(&link.path) {
+                    let message =
+                        format!("`{}` ends at `{}`, which connects it to nothing", link.name, agent.name);
+                    let diagnostic = Diagnostic::new(semantics::BAD_PATH, link.name.span, message)
+                        .with_label(agent.span, "a CONNECT is missing here")
+                        .with_help(format!("write `CONNECT {} AND route;`", link.name));
+                    self.diagnostics.push(diagnostic);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The blocks and processes of a system, the paths between them, and the signals that those carry.
+
+mod agents;
+mod links;
+mod outputs;
+mod signals;
+mod ways;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use if_ir::{ChannelId, ProcessId, SignalId, Transition};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::behaviour::{Export, RemoteId, VariableId};
+use super::data::TypeId;
+use super::names::{Layer, ScopeId, UnitId};
+use super::table::{Table, ids};
+use crate::ast::{self, UnitKind};
+use crate::source::Span;
+pub(super) use outputs::{Address, Sending};
+pub(super) use signals::Item;
+
+ids!(AgentId, LinkId, PathId, SignalEntryId, ListId);
+
+type Signals = BTreeSet<SignalId>;
+
+#[derive(Default)]
+pub(super) struct Network<'a> {
+    pub(super) agents: Table<AgentId, Agent<'a>>,
+    /// The agent of each instance set of the model.
+    pub(super) processes: Vec<AgentId>,
+    processes_by_name: FxHashMap<&'a str, Vec<AgentId>>,
+    paths: Table<PathId, Path<'a>>,
+    links: Table<LinkId, Link<'a>>,
+    /// The links that begin at the outside or the inside of an agent, by signal. `None` is any signal.
+    departures: FxHashMap<(AgentId, Side, Option<SignalId>), Vec<LinkId>>,
+    signals: Table<SignalEntryId, signals::Entry<'a>>,
+    lists: Table<ListId, signals::List<'a>>,
+    /// The sorts of each signal of the model.
+    parameters: Vec<Arc<[TypeId]>>,
+    /// The default durations of timers.
+    durations: FxHashMap<SignalId, Option<if_ir::Expr>>,
+    /// The outputs that wait for their routes.
+    pub(super) sendings: Vec<Sending>,
+    /// The processes that wait for each reply of a remote call.
+    pub(super) callers: FxHashMap<SignalId, BTreeSet<AgentId>>,
+    /// The REVEALED variables of each block, by name.
+    pub(super) revealed: FxHashMap<(Option<AgentId>, &'a str), Vec<(AgentId, VariableId)>>,
+    /// An agent or path may have been lost to a mistake, so a missing one deserves no error.
+    pub(super) faulty: bool,
+    /// How many signals are defined outside all blocks; they come first.
+    outermost_signals: usize,
+    /// Later ones belong to text that is only checked.
+    pub(super) processes_in_model: usize,
+    pub(super) signals_in_model: usize,
+}
+
+/// The system, a block, an instance set or a service.
+pub(super) struct Agent<'a> {
+    pub(super) kind: UnitKind,
+    pub(super) name: String,
+    pub(super) span: Span,
+    pub(super) unit: Option<UnitId>,
+    pub(super) layers: Vec<Layer<'a>>,
+    pub(super) parent: Option<AgentId>,
+    pub(super) children: Vec<AgentId>,
+    is_in_block_set: bool,
+    gates: Vec<PathId>,
+    /// It has channels or routes within, and so gets no implicit ones.
+    has_paths: bool,
+    /// Each CONNECT at its border: a path outside or a gate, and a path inside.
+    connections: FxHashSet<(PathId, PathId)>,
+    connected: FxHashSet<PathId>,
+    /// The links that end or begin at its outside.
+    outer_links: Vec<LinkId>,
+
+    /// The instance set of a process or service.
+    pub(super) process: ProcessId,
+    pub(super) parameters: Vec<Option<TypeId>>,
+    pub(super) is_created: bool,
+    signal_set: Option<Signals>,
+    /// What its gates and the paths that end at it carry.
+    carried: Signals,
+    /// What its inputs and saves name.
+    pub(super) named: Signals,
+    pub(super) timers: Signals,
+    /// What some output or the environment can really send it.
+    routed: Signals,
+    /// An input may have been lost to a mistake.
+    pub(super) may_take_anything: bool,
+    pub(super) exports: Vec<(RemoteId, Export)>,
+    /// What the services of a process send each other by PRIORITY OUTPUT.
+    pub(super) urgent: Signals,
+    /// The start transition of a service.
+    pub(super) start: Option<Transition>,
+}
+
+/// A channel, signal route or gate.
+struct Path<'a> {
+    /// The definitions of a gate: its own, and those that subtypes add.
+    gate: Vec<(ScopeId, &'a ast::Gate)>,
+    /// What a gate carries outward and inward; `None` is any signal.
+    carries: [Option<Signals>; 2],
+}
+
+/// One direction of a channel or signal route, between two single agents.
+struct Link<'a> {
+    path: PathId,
+    name: &'a ast::Name,
+    /// The agent that it lies in.
+    container: AgentId,
+    from: End,
+    to: End,
+    /// `None` is whatever the receiver takes.
+    signals: Option<Arc<Signals>>,
+    delays: bool,
+    /// Other links belong to the same channel.
+    has_siblings: bool,
+    fifo: Option<ChannelId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct End {
+    /// `None` is the border of the container.
+    agent: Option<AgentId>,
+    gate: Option<PathId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Side {
+    Outside,
+    Inside,
+}
+
+impl Agent<'_> {
+    pub(super) fn new(kind: UnitKind, name: &str, span: Span) -> Self {
+        Agent {
+            kind,
+            name: name.to_owned(),
+            span,
+            unit: None,
+            layers: Vec::new(),
+            parent: None,
+            children: Vec::new(),
+            is_in_block_set: false,
+            gates: Vec::new(),
+            has_paths: false,
+            connections: FxHashSet::default(),
+            connected: FxHashSet::default(),
+            outer_links: Vec::new(),
+            process: ProcessId::default(),
+            parameters: Vec::new(),
+            is_created: false,
+            signal_set: None,
+            carried: Signals::new(),
+            named: Signals::new(),
+            timers: Signals::new(),
+            routed: Signals::new(),
+            may_take_anything: false,
+            exports: Vec::new(),
+            urgent: Signals::new(),
+            start: None,
+        }
+    }
+
+    /// The parts of its valid input set that the text gives.
+    fn inputs(&self) -> impl Iterator<Item = &Signals> {
+        [&self.carried, &self.named, &self.timers].into_iter().chain(&self.signal_set)
+    }
+}
+
+impl<'a> Network<'a> {
+    pub(super) fn parameters(&self, signal: SignalId) -> Arc<[TypeId]> {
+        self.parameters[signal.index()].clone()
+    }
+
+    /// A process, and then its services.
+    pub(super) fn with_services(&self, process: AgentId) -> Vec<AgentId> {
+        [process].into_iter().chain(self.agents[process].children.iter().copied()).collect()
+    }
+
+    pub(super) fn processes_called(&self, key: &str) -> Vec<AgentId> {
+        self.processes_by_name.get(key).cloned().unwrap_or_default()
+    }
+
+    /// `agent` and those around it, from the inside out.
+    fn around(&self, agent: AgentId) -> impl Iterator<Item = AgentId> {
+        std::iter::successors(Some(agent), |&it| self.agents[it].parent)
+    }
+
+    /// The names of the blocks around an agent, and its own.
+    pub(super) fn path_of(&self, agent: AgentId) -> Vec<String> {
+        let inner = self.around(agent).map(|it| &self.agents[it]).filter(|it| it.kind != UnitKind::System);
+        let mut path: Vec<_> = inner.map(|it| it.name.clone()).collect();
+        path.reverse();
+        path
+    }
+
+    /// Whether a signal is in the valid input set of a process or service.
+    fn takes(&self, agent: AgentId, signal: SignalId) -> bool {
+        let agent = &self.agents[agent];
+        agent.inputs().any(|it| it.contains(&signal))
+            || agent.children.iter().any(|&it| self.takes(it, signal))
+    }
+
+    /// The signals that the states of a process or service are in charge of.
+    pub(super) fn arriving(&self, id: AgentId) -> Signals {
+        let agent = &self.agents[id];
+        let mut signals: Signals = agent.inputs().chain([&agent.routed]).flatten().copied().collect();
+        if let Some(process) =
+            agent.parent.filter(|&it| agent.kind == UnitKind::Service && self.agents[it].children.len() == 1)
+        {
+            signals.append(&mut self.arriving(process));
+        }
+        signals
+    }
+
+    /// Adds what a subtype says about an inherited gate.
+    pub(super) fn extend_gate(&mut self, inherited: PathId, addition: PathId) {
+        let mut definitions = std::mem::take(&mut self.paths[addition].gate);
+        self.paths[inherited].gate.append(&mut definitions);
+    }
+}
