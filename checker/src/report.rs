@@ -94,10 +94,11 @@ pub struct Growth {
 impl Report {
     /// The conclusion about the whole system.
     pub fn verdict(&self) -> Verdict {
+        let is_decided = self.properties.iter().all(|it| it.verdict != Verdict::Inconclusive);
         match self.findings.iter().map(|finding| finding.severity).min() {
             Some(Severity::Error) => Verdict::Fail,
             Some(Severity::Bound) => Verdict::Inconclusive,
-            _ if self.is_complete => Verdict::Pass,
+            _ if self.is_complete && is_decided => Verdict::Pass,
             _ => Verdict::Inconclusive,
         }
     }

@@ -3,6 +3,7 @@
 //! A front end builds a [`Model`], and [`validate`] confirms that it is well formed. [`System::close`] adds
 //! the environment, the bounds and the clock, and drops what cannot matter; back ends read the result.
 
+mod automaton;
 mod data;
 mod finding;
 pub mod flow;
@@ -13,6 +14,7 @@ mod relevance;
 mod system;
 mod validate;
 
+pub use automaton::*;
 pub use data::*;
 pub use finding::{FindingKind, Severity};
 pub use ids::*;

@@ -105,6 +105,14 @@ impl Formula {
         }
     }
 
+    /// Whether a temporal operator occurs in it.
+    pub fn is_temporal(&self) -> bool {
+        matches!(
+            self,
+            Self::Next(_) | Self::Always(_) | Self::Eventually(_) | Self::Until(..) | Self::Release(..)
+        ) || self.operands().into_iter().any(Self::is_temporal)
+    }
+
     /// The atoms that occur in it, as a bit for each [`AtomId`].
     pub fn atoms(&self) -> u64 {
         match self {

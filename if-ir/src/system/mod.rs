@@ -12,8 +12,8 @@ pub use options::*;
 
 use crate::relevance::analyse;
 use crate::{
-    Action, Approximation, Atom, Expr, ExprKind, Keep, Model, Place, ProcessId, Properties, Rational,
-    Relevance, SignalId, SignalKind, SortKind, State, Value,
+    Action, Approximation, Atom, Automaton, Expr, ExprKind, Keep, Model, Place, ProcessId, Properties,
+    Rational, Relevance, SignalId, SignalKind, SortKind, State, Value,
 };
 
 /// The most instances that one set may have at once.
@@ -33,6 +33,8 @@ pub struct System {
     pub options: Options,
     /// The requirements.
     pub properties: Properties,
+    /// For each property: the automaton of the runs that violate it, unless it is about single states.
+    pub automata: Vec<Option<Automaton>>,
     /// What a state holds.
     pub relevance: Relevance,
     /// What the environment sends with each signal, by [`SignalId`]; `None` where it sends none.
@@ -93,6 +95,7 @@ pub struct TooLarge {
 impl System {
     /// Closes a validated model.
     pub fn close(mut model: Model, options: Options, properties: Properties) -> Result<Self, TooLarge> {
+        let automata = automata(&properties)?;
         normalise::normalise(&mut model, &options);
         let sets = instance_sets(&model, &options, &properties)?;
         let clock = Clock::of(&model, &options, &properties);
@@ -106,7 +109,18 @@ impl System {
         } else {
             Vec::new()
         };
-        Ok(Self { model: sliced, unsliced, options, properties, relevance, offers, sets, clock, gaps })
+        Ok(Self {
+            model: sliced,
+            unsliced,
+            options,
+            properties,
+            automata,
+            relevance,
+            offers,
+            sets,
+            clock,
+            gaps,
+        })
     }
 
     /// Makes room for what a search lacked, after which the search starts again.
@@ -170,6 +184,13 @@ impl Properties {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.atoms.iter().filter_map(|atom| if let Atom::Holds(expr) = atom { Some(expr) } else { None })
     }
+}
+
+fn automata(properties: &Properties) -> Result<Vec<Option<Automaton>>, TooLarge> {
+    let each = properties.list.iter().map(|property| {
+        Automaton::of(property).map_err(|why| TooLarge { place: property.place, message: why.to_string() })
+    });
+    each.collect()
 }
 
 fn instance_sets(

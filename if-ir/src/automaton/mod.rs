@@ -1,0 +1,101 @@
+//! From a formula of linear temporal logic to the automaton of the runs that violate it.
+//!
+//! The formula is put in negation normal form, unfolded into a tableau (Couvreur 1999), and then pruned and merged.
+
+mod lasso;
+mod normal_form;
+mod reduce;
+mod tableau;
+#[cfg(test)]
+mod tests;
+
+pub use lasso::Lasso;
+
+use crate::{Formula, Property, PropertyKind};
+
+/// The most temporal operators, and the most different conditions between them, that a formula may have.
+pub const MAX_TEMPORAL_OPERATORS: usize = 64;
+
+/// The most states that an automaton may have before it is reduced.
+pub const MAX_AUTOMATON_STATES: usize = 2048;
+
+/// A generalised Büchi automaton with acceptance on its transitions.
+///
+/// It starts in state 0, and takes one transition for each state of a run, the first included. It accepts a run
+/// if it can go on for ever such that no promise is owed by all transitions from some point on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Automaton {
+    /// What its guards test: formulas without temporal operators, in the order in which they are written.
+    pub conditions: Vec<Formula>,
+    /// How many promises there are, which is the number of acceptance sets. With none, every endless path accepts.
+    pub promises: u32,
+    /// The transitions of each state.
+    pub states: Vec<Vec<Guarded>>,
+}
+
+/// A transition of an [`Automaton`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Guarded {
+    /// The next state.
+    pub target: u32,
+    /// The conditions that must be true, a bit for each.
+    pub required: u64,
+    /// The conditions that must be false.
+    pub forbidden: u64,
+    /// The promises that it puts off, a bit for each. It belongs to the acceptance sets of all others.
+    pub owed: u64,
+}
+
+/// A formula that is too large to check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TooComplex {
+    /// It is too long.
+    #[error("the formula has more than {MAX_TEMPORAL_OPERATORS} temporal operators or conditions; split it")]
+    Formula,
+    /// Its automaton is too large.
+    #[error(
+        "the automaton of the formula needs more than {MAX_AUTOMATON_STATES} states, or too many transitions; split the formula"
+    )]
+    Automaton,
+}
+
+impl Automaton {
+    /// The automaton of the runs on which `formula` is false.
+    pub fn violating(formula: &Formula) -> Result<Self, TooComplex> {
+        let mut terms = normal_form::Terms::default();
+        let root = terms.of(formula, false)?;
+        let states = tableau::unfold(&terms, root)?;
+        let (states, promises) = reduce::reduce(states);
+        Ok(Self { conditions: terms.conditions, promises, states })
+    }
+
+    /// The automaton of the runs that violate `property`; `None` for a property of single states.
+    /// For progress, a back end must also leave out the runs that end.
+    pub fn of(property: &Property) -> Result<Option<Self>, TooComplex> {
+        let formula = || Box::new(property.formula.clone());
+        match property.kind {
+            PropertyKind::Invariant | PropertyKind::Reachable => Ok(None),
+            PropertyKind::Ltl => Self::violating(&property.formula).map(Some),
+            PropertyKind::Progress => {
+                Self::violating(&Formula::Always(Box::new(Formula::Eventually(formula())))).map(Some)
+            }
+        }
+    }
+}
+
+impl Guarded {
+    /// The conditions that it tests, by position, each with the truth that it needs.
+    pub fn literals(&self) -> impl Iterator<Item = (usize, bool)> + use<> {
+        let required = self.required;
+        ones(u128::from(required | self.forbidden)).map(move |at| (at, required >> at & 1 == 1))
+    }
+}
+
+/// The positions of the set bits, ascending.
+fn ones(mut bits: u128) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let at = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(at)
+    })
+}

@@ -1,0 +1,121 @@
+//! Formulas in negation normal form, simplified, with equal parts shared.
+
+use rustc_hash::FxHashMap;
+
+use super::{MAX_TEMPORAL_OPERATORS, TooComplex};
+use crate::Formula;
+
+/// A position in [`Terms::list`]. Operands come before the terms that use them.
+pub(super) type TermId = usize;
+
+const FALSE: TermId = 0;
+const TRUE: TermId = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Term {
+    Constant(bool),
+    /// A condition by position, and the truth that it must have.
+    Literal(usize, bool),
+    And(TermId, TermId),
+    Or(TermId, TermId),
+    Next(TermId),
+    Until(TermId, TermId),
+    Release(TermId, TermId),
+}
+
+pub(super) struct Terms {
+    pub list: Vec<Term>,
+    /// Each is kept whole, so that its connectives still guard the atoms to their right.
+    pub conditions: Vec<Formula>,
+    ids: FxHashMap<Term, TermId>,
+    temporal: usize,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        let list = vec![Term::Constant(false), Term::Constant(true)];
+        Self { list, conditions: Vec::new(), ids: FxHashMap::default(), temporal: 0 }
+    }
+}
+
+impl Terms {
+    /// The term that says that `formula` has this `truth`.
+    pub fn of(&mut self, formula: &Formula, truth: bool) -> Result<TermId, TooComplex> {
+        let (left, right) = match formula {
+            Formula::Constant(value) => return Ok(if *value == truth { TRUE } else { FALSE }),
+            Formula::Not(a) => return self.of(a, !truth),
+            _ if !formula.is_temporal() => return self.literal(formula, truth),
+            Formula::Atom(_) => return self.literal(formula, truth),
+            Formula::Next(a) => {
+                let a = self.of(a, truth)?;
+                return self.add(Term::Next(a));
+            }
+            Formula::Always(a) => (if truth { FALSE } else { TRUE }, self.of(a, truth)?),
+            Formula::Eventually(a) => (if truth { TRUE } else { FALSE }, self.of(a, truth)?),
+            Formula::Implies(a, b) => (self.of(a, !truth)?, self.of(b, truth)?),
+            Formula::And(a, b) | Formula::Or(a, b) | Formula::Until(a, b) | Formula::Release(a, b) => {
+                (self.of(a, truth)?, self.of(b, truth)?)
+            }
+        };
+        self.add(match (formula, truth) {
+            (Formula::And(..), true) | (Formula::Or(..) | Formula::Implies(..), false) => {
+                Term::And(left, right)
+            }
+            (Formula::And(..) | Formula::Or(..) | Formula::Implies(..), _) => Term::Or(left, right),
+            (Formula::Eventually(_) | Formula::Until(..), true)
+            | (Formula::Always(_) | Formula::Release(..), false) => Term::Until(left, right),
+            _ => Term::Release(left, right),
+        })
+    }
+
+    fn literal(&mut self, condition: &Formula, truth: bool) -> Result<TermId, TooComplex> {
+        let at = self.conditions.iter().position(|it| it == condition).unwrap_or_else(|| {
+            self.conditions.push(condition.clone());
+            self.conditions.len() - 1
+        });
+        self.add(Term::Literal(at, truth))
+    }
+
+    fn add(&mut self, term: Term) -> Result<TermId, TooComplex> {
+        if let Some(known) = self.simpler(term).or_else(|| self.ids.get(&term).copied()) {
+            return Ok(known);
+        }
+        self.temporal += usize::from(matches!(term, Term::Next(_) | Term::Until(..) | Term::Release(..)));
+        if self.temporal.max(self.conditions.len()) > MAX_TEMPORAL_OPERATORS {
+            return Err(TooComplex::Formula);
+        }
+        self.ids.insert(term, self.list.len());
+        self.list.push(term);
+        Ok(self.list.len() - 1)
+    }
+
+    /// An operand or constant that means the same as `term`.
+    fn simpler(&self, term: Term) -> Option<TermId> {
+        use Term::*;
+        match term {
+            And(FALSE, _) | And(_, FALSE) => Some(FALSE),
+            Or(TRUE, _) | Or(_, TRUE) => Some(TRUE),
+            And(TRUE, a)
+            | And(a, TRUE)
+            | Or(FALSE, a)
+            | Or(a, FALSE)
+            | Until(FALSE, a)
+            | Release(TRUE, a) => Some(a),
+            And(a, b) | Or(a, b) | Until(a, b) | Release(a, b) if a == b => Some(a),
+            Next(a) | Until(_, a) | Release(_, a) if self.ignores_prefixes(a) => Some(a),
+            Until(a, b) if matches!(self.list[b], Until(c, _) if c == a || c == TRUE) => Some(b),
+            Release(a, b) if matches!(self.list[b], Release(c, _) if c == a || c == FALSE) => Some(b),
+            _ => None,
+        }
+    }
+
+    /// Whether a term is a constant, `[]<>a` or `<>[]a`, and so equally true at every point of a run.
+    fn ignores_prefixes(&self, id: TermId) -> bool {
+        match self.list[id] {
+            Term::Constant(_) => true,
+            Term::Release(FALSE, a) => matches!(self.list[a], Term::Until(TRUE, _)),
+            Term::Until(TRUE, a) => matches!(self.list[a], Term::Release(FALSE, _)),
+            _ => false,
+        }
+    }
+}
