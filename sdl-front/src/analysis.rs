@@ -10,7 +10,7 @@ use crate::lower::Lowerer;
 use crate::source::{FileId, Sources};
 
 /// Enough for the longest chain of definitions that lowering follows, whatever thread calls it.
-const STACK_SIZE: usize = 256 << 20;
+const STACK_SIZE: usize = 64 << 20;
 
 /// What the user has chosen that bears on the meaning of the text.
 #[derive(Clone, Debug)]

@@ -46,6 +46,13 @@ super::codes! {
         example: "SYSTEM s;\n  BLOCK station REFERENCED;\nENDSYSTEM;",
         cure: "Add the missing file or reference, or make the two names and the qualifier agree.",
     }
+    FORWARD_REFERENCE = Warning "forward-reference" {
+        summary: "A unit is REFERENCED, and then defined in the same place.",
+        explanation: "Some old tools need every block and process declared before its first use. SDL does not, \
+            and keeps REFERENCED for a definition outside the system. sdlv reads the two as one.",
+        example: "SYSTEM s;\n  BLOCK b REFERENCED;\n  BLOCK b; ENDBLOCK;\nENDSYSTEM;",
+        cure: "Remove the reference.",
+    }
     CIRCULAR_DEFINITION = Error "circular-definition" {
         summary: "A definition needs itself.",
         explanation: "A synonym, syntype, signal list, package or type leads back to itself, or a block \

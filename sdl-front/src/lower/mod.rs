@@ -40,6 +40,8 @@ enum Lazy<T> {
 pub(crate) struct Lowerer<'a> {
     sources: Sources,
     settings: Settings,
+    /// The bytes in all files.
+    text_size: usize,
     diagnostics: Vec<Diagnostic>,
     model: Model,
     names: Names<'a>,
@@ -61,6 +63,7 @@ impl<'a> Lowerer<'a> {
         Lowerer {
             sources: sources.clone(),
             settings: settings.clone(),
+            text_size: sources.files().map(|(_, file)| file.text().len()).sum(),
             diagnostics,
             model: Model { files, ..Model::default() },
             names: Names::default(),

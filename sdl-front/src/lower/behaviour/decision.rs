@@ -168,6 +168,7 @@ impl<'a> Lowerer<'a> {
     /// Answers compare with the predefined operators, so the sort must have those, and no others.
     fn check_comparable(&mut self, sort: TypeId, operator: &str, span: Span) -> Option<()> {
         let name = self.data.types[sort].name;
+        let operator = if operator == "/=" && self.data.declares(sort, "=") { "=" } else { operator };
         if self.data.declares(sort, operator) {
             return self.refuse(
                 span,
@@ -186,7 +187,9 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-/// Whether a branch does anything but lead to the end of its decision.
+/// Whether a branch does anything but fall through, or stay in the state.
 fn has_actions(text: &ast::Transition) -> bool {
-    text.actions.iter().any(|action| !matches!(action.kind, ast::ActionKind::Label(_)))
+    text.actions
+        .iter()
+        .any(|action| !matches!(action.kind, ast::ActionKind::Label(_) | ast::ActionKind::NextState(None)))
 }

@@ -135,6 +135,10 @@ impl<'a> Lowerer<'a> {
                 let layers = this.network.agents[member].layers.clone();
                 for id in this.variables_of_layers(&layers) {
                     let slot = this.allocate(id, VariableKind::Declared);
+                    if let Some(slot) = slot.filter(|_| member != agent) {
+                        let prefix = format!("{}.", this.network.agents[member].name);
+                        this.frame.body.variables[slot].name.insert_str(0, &prefix);
+                    }
                     let variable = &mut this.behaviour.variables[id];
                     variable.slot = slot.map(|slot| (process, slot));
                     if let (Origin::Parameter(mode), name) = (variable.origin, variable.name) {

@@ -96,6 +96,12 @@ impl<'a> Lowerer<'a> {
     fn implement(&mut self, id: OperatorId) -> Option<ExprKind> {
         let Declared { name, scope, body, ref rules, .. } = *self.declared(id)?;
         let first_rule = rules.first().map(|rule| rule.span);
+        if operator_key(name) == "=" {
+            self.approximate(
+                name.span,
+                "this equality does not apply to the parts of structs, arrays, strings and powersets",
+            );
+        }
         if let (Some(_), Some(span)) = (body, first_rule) {
             self.approximate(span, format!("the axioms of `{name}` are not used, since it has a body"));
         }
@@ -121,7 +127,7 @@ impl<'a> Lowerer<'a> {
 
     /// The body that stands outermost in some file for an operator that has none.
     fn side_body(&mut self, id: OperatorId, scope: ScopeId, name: &'a Name) -> Option<&'a Unit> {
-        let unit = self.outermost(scope, (EntityKind::Operator, operator_key(name)))?;
+        let unit = self.side_definition(scope, (EntityKind::Operator, operator_key(name)))?;
         if self.has_signature(id, scope, unit)? {
             return Some(unit);
         }

@@ -49,6 +49,8 @@ pub(super) struct Data<'a> {
     origins: FxHashMap<SortId, sorts::Origin>,
     /// The operators whose bodies are still to be lowered.
     waiting: BTreeMap<BodyId, OperatorId>,
+    /// How often the constant of a generator has been replaced by its text.
+    pub(super) substitutions: usize,
     /// The EXTERNAL synonyms that were needed, but have no value.
     pub(super) missing_values: Vec<&'a Name>,
 }

@@ -116,7 +116,7 @@ impl<'a> Lowerer<'a> {
 
     fn defined_value(&mut self, name: &'a Name, sort: Option<TypeId>) -> Option<(Expr, TypeId)> {
         let Some(text) = self.define(name).map(str::to_owned) else {
-            self.data.missing_values.push(name);
+            self.data.missing_values.extend((!self.only_checking).then_some(name));
             return None;
         };
         // The text is in no file, so all its parts have the place of the synonym.

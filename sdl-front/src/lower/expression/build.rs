@@ -97,7 +97,7 @@ impl<'a> Lowerer<'a> {
 
     /// The cheapest reading with this sort, unless another that means something else is as cheap.
     fn choose<'t>(&mut self, term: &'t Term, root: TypeId) -> Option<&'t Reading> {
-        let fitting = || term.readings.iter().filter(|it| it.sort == root);
+        let fitting = || term.readings_of(root).iter();
         let best = fitting().min_by_key(|it| it.cost)?;
         let owner = |reading: &Reading| match reading.how {
             How::Operator(id) => {

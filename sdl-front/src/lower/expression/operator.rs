@@ -88,6 +88,12 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<Term<'e>> {
         (!operands.iter().any(Term::is_faulty)).then_some(())?;
+        // A sort's own equality also says which values differ.
+        let follows_equality = |sort| self.data.declares(sort, "=") && !self.data.declares(sort, "/=");
+        if key == "/=" && operands.iter().flat_map(Term::sorts).any(follows_equality) {
+            let equal = self.operator_term(path, ("=", name), operands, span)?;
+            return self.operator_term(&[], ("not", name), vec![equal], span);
+        }
         let readings = self.operator_readings(path, key, &operands)?;
         if !readings.is_empty() {
             return Some(Term::new(span, Form::Plain, operands, readings));

@@ -12,11 +12,15 @@ use crate::lower::data::{NUMERAL, OperatorId, Shape, TEXT, TypeId};
 use crate::lower::names::{Entity, ScopeId, Space, operator_key};
 use crate::source::Span;
 
+/// Generators that hand their constants on can double the text at each step.
+const MAX_SUBSTITUTIONS: usize = 100_000;
+
 /// An expression whose sort is still open.
 pub(in crate::lower) struct Term<'e> {
     pub(super) span: Span,
     pub(super) form: Form<'e>,
     pub(super) operands: Vec<Term<'e>>,
+    /// By sort, and the cheapest of each first.
     pub(super) readings: Vec<Reading>,
     /// A procedure is called within it.
     pub(super) calls: bool,
@@ -65,7 +69,8 @@ pub(super) enum How {
 }
 
 impl<'e> Term<'e> {
-    pub(super) fn new(span: Span, form: Form<'e>, operands: Vec<Self>, readings: Vec<Reading>) -> Self {
+    pub(super) fn new(span: Span, form: Form<'e>, operands: Vec<Self>, mut readings: Vec<Reading>) -> Self {
+        readings.sort_by_key(|it| (it.sort, it.cost));
         let calls = matches!(form, Form::Call(_)) || operands.iter().any(|it| it.calls);
         let form = if operands.iter().any(Self::is_faulty) { Form::Faulty } else { form };
         Term { span, form, operands, readings, calls }
@@ -77,6 +82,11 @@ impl<'e> Term<'e> {
 
     pub(in crate::lower) fn is_faulty(&self) -> bool {
         matches!(self.form, Form::Faulty)
+    }
+
+    pub(super) fn readings_of(&self, root: TypeId) -> &[Reading] {
+        let from = &self.readings[self.readings.partition_point(|it| it.sort < root)..];
+        &from[..from.partition_point(|it| it.sort == root)]
     }
 
     /// The sorts that it can have without help from its context.
@@ -165,7 +175,7 @@ impl<'a> Lowerer<'a> {
                 Shape::Array(..) => Some(u32::from(term.operands.len() != 1)),
                 _ => None,
             },
-            _ => term.readings.iter().filter(|it| it.sort == root).map(|it| it.cost).min(),
+            _ => term.readings_of(root).first().map(|it| it.cost),
         }
     }
 
@@ -269,7 +279,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn substituted_term(&mut self, scope: ScopeId, text: &'a ast::Expr, span: Span) -> Option<Term<'a>> {
-        if self.depth > crate::lower::MAX_DEPTH {
+        self.data.substitutions += 1;
+        if self.depth > crate::lower::MAX_DEPTH || self.data.substitutions > MAX_SUBSTITUTIONS {
             return self.fail(
                 semantics::TOO_LARGE,
                 span,

@@ -1,8 +1,8 @@
 //! Entering the definitions of a scope.
 
 use super::{Entity, ScopeId, Space, UnitEntry};
-use crate::ast::{self, Definition, DefinitionKind, Unit, UnitKind};
-use crate::diagnostic::semantics;
+use crate::ast::{self, Definition, DefinitionKind, Unit, UnitForm, UnitKind};
+use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 
 impl<'a> Lowerer<'a> {
@@ -61,8 +61,27 @@ impl<'a> Lowerer<'a> {
             kind if unit.is_type => Space::Type(kind),
             _ => Space::Agent,
         };
-        let id = self.names.units.push(UnitEntry::new(scope, unit));
-        self.bind(scope, space, &unit.name.name, Entity::Unit(id));
+        if !self.answers_forward_reference(scope, space, unit) {
+            let id = self.names.units.push(UnitEntry::new(scope, unit));
+            self.bind(scope, space, &unit.name.name, Entity::Unit(id));
+        }
+    }
+
+    /// Old tools take REFERENCED as a forward declaration of a unit that follows in the same scope.
+    fn answers_forward_reference(&mut self, scope: ScopeId, space: Space, unit: &'a Unit) -> bool {
+        let name = &unit.name.name;
+        let Some(&earlier) = self.names.scopes[scope].names.get(&(space, name.key())) else { return false };
+        let Entity::Unit(id) = self.names.declarations[earlier].entity else { return false };
+        let entry = &mut self.names.units[id];
+        let is_open = matches!(entry.heading.form, UnitForm::Referenced) && entry.in_place.is_none();
+        if !is_open || entry.heading.kind != unit.kind || matches!(unit.form, UnitForm::Referenced) {
+            return false;
+        }
+        entry.in_place = Some(unit);
+        let message = format!("`{name}` is REFERENCED, but defined in the same place");
+        let diagnostic = Diagnostic::new(semantics::FORWARD_REFERENCE, entry.heading.name.span(), message);
+        self.report(diagnostic.with_label(name.span, "its definition").with_help("remove the reference"));
+        true
     }
 
     /// Works out what the definitions of `scopes` mean, so that unused ones are checked too.

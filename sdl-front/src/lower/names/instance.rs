@@ -2,13 +2,14 @@
 
 use super::context::Actuals;
 use super::{Entity, ScopeId, Space, UnitId};
-use crate::ast::{Identifier, TypeExpr, Unit, UnitForm, UnitKind, Virtuality};
+use crate::ast::{Identifier, MAX_NESTING, TypeExpr, Unit, UnitForm, UnitKind, Virtuality};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
 
-/// The most scopes of all instances together. Types within types multiply.
-const MAX_SCOPES: usize = 1_000_000;
+/// Types within types multiply. All instances together may have this many scopes and declarations,
+/// and one more for each byte of text.
+const MAX_DECLARATIONS: usize = 500_000;
 /// The longest chain of supertypes.
 const MAX_LAYERS: usize = 100;
 
@@ -17,6 +18,8 @@ pub(in crate::lower) struct UnitEntry<'a> {
     pub(in crate::lower) scope: ScopeId,
     /// The text at that place, which may be only a reference.
     pub(in crate::lower) heading: &'a Unit,
+    /// The definition that follows a reference in the same scope.
+    pub(super) in_place: Option<&'a Unit>,
     /// The blocks, process or service that it stands for.
     pub(in crate::lower) agents: Vec<AgentId>,
     /// The virtual type that it replaces.
@@ -27,7 +30,7 @@ pub(in crate::lower) struct UnitEntry<'a> {
 
 impl<'a> UnitEntry<'a> {
     pub(in crate::lower) fn new(scope: ScopeId, heading: &'a Unit) -> Self {
-        UnitEntry { scope, heading, agents: Vec::new(), redefines: None, redefinition: None }
+        UnitEntry { scope, heading, in_place: None, agents: Vec::new(), redefines: None, redefinition: None }
     }
 }
 
@@ -41,14 +44,14 @@ pub(in crate::lower) struct Layer<'a> {
 impl<'a> Lowerer<'a> {
     /// The text of a unit, wherever it stands. A body in a side file replaces an external procedure.
     pub(in crate::lower) fn definition(&mut self, id: UnitId) -> Option<&'a Unit> {
-        let UnitEntry { scope, heading, .. } = self.names.units[id];
+        let UnitEntry { scope, heading, in_place, .. } = self.names.units[id];
         let text = match heading.form {
-            UnitForm::Referenced => self.referenced(scope, heading)?,
+            UnitForm::Referenced => in_place.or_else(|| self.referenced(scope, heading))?,
             _ => heading,
         };
         let is_external = text.kind == UnitKind::Procedure && text.body.is_none() && text.inherits.is_none();
         if is_external && std::ptr::eq(text, heading) {
-            return self.outermost(scope, super::library::title(text)).or(Some(text));
+            return self.side_definition(scope, super::library::title(text)).or(Some(text));
         }
         Some(text)
     }
@@ -76,10 +79,7 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn instantiate(&mut self, id: UnitId) -> Option<Vec<Layer<'a>>> {
         let text = self.definition(id)?;
         let scope = self.names.units[id].scope;
-        if self.names.scopes.len() > MAX_SCOPES {
-            let message = format!("the system has more than {MAX_SCOPES} instances of scopes");
-            return self.fail(semantics::TOO_LARGE, self.names.library.system, message);
-        }
+        self.check_room(scope, text)?;
         let mut layers = match &text.form {
             UnitForm::Instance(of) => {
                 let base = self.unit_named(scope, Space::Type(text.kind), &of.base)?;
@@ -95,6 +95,20 @@ impl<'a> Lowerer<'a> {
         }
         self.complete(&layers.iter().map(|layer| layer.scope).collect::<Vec<_>>());
         Some(layers)
+    }
+
+    fn check_room(&mut self, scope: ScopeId, text: &Unit) -> Option<()> {
+        let limit = MAX_DECLARATIONS + self.text_size;
+        if self.names.scopes.len() + self.names.declarations.len() > limit {
+            let message = format!("the instances of types and procedures have more than {limit} definitions");
+            return self.fail(semantics::TOO_LARGE, self.names.library.system, message);
+        }
+        let mut around = std::iter::successors(Some(scope), |&it| self.names.scopes[it].parent);
+        if around.nth(2 * MAX_NESTING).is_some() {
+            let message = format!("more than {MAX_NESTING} units lie around `{}`", text.name.name);
+            return self.fail(semantics::TOO_LARGE, text.name.span(), message);
+        }
+        Some(())
     }
 
     /// Declares the contents of a type and of each supertype in turn.

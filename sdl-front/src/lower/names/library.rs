@@ -135,8 +135,14 @@ impl<'a> Lowerer<'a> {
         };
         let similar = crate::diagnostic::did_you_mean(name.text(), spare().map(|it| it.name.name.text()));
         let similar = spare().find(|it| Some(it.name.name.text()) == similar);
-        if let Some(other) = library.by_name.get(&title(reference)).and_then(|all| all.first()) {
-            diagnostic = diagnostic.with_label(other.name.span(), "this qualifier names another place");
+        if let Some(others) = library.by_name.get(&title(reference)) {
+            diagnostic.message =
+                format!("the {kind} `{name}` is REFERENCED, but no definition has a qualifier that fits");
+            for other in others.iter().take(4) {
+                diagnostic = diagnostic.with_label(other.name.span(), "this names another place");
+            }
+            diagnostic =
+                diagnostic.with_help(format!("the reference stands in `{}`", self.names.path(scope)));
         } else if let Some(similar) = similar {
             diagnostic = diagnostic.with_help(format!("did you mean `{}`?", similar.name.name));
             library.placed.insert(similar.name.span());
@@ -162,6 +168,15 @@ impl<'a> Lowerer<'a> {
         }
         self.names.library.placed.insert(best.name.span());
         Some(best)
+    }
+
+    /// The outermost definition that no reference asks for, and that gives external code a body.
+    pub(in crate::lower) fn side_definition(
+        &mut self,
+        scope: ScopeId,
+        title: (EntityKind, &'a str),
+    ) -> Option<&'a Unit> {
+        if self.names.library.referenced.contains(&title) { None } else { self.outermost(scope, title) }
     }
 
     /// Makes a package visible in `scope`.

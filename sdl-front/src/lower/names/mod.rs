@@ -203,6 +203,15 @@ impl<'a> Names<'a> {
         matches!(self.scopes[scope].title, Some((EntityKind::Procedure, _)))
     }
 
+    /// The qualifier that leads to `scope`.
+    fn path(&self, scope: ScopeId) -> String {
+        let around = std::iter::successors(Some(scope), |&it| self.scopes[it].parent);
+        let titles = around.filter(|&it| it != ScopeId::PREDEFINED).filter_map(|it| self.scopes[it].title);
+        let mut items: Vec<_> = titles.map(|(kind, key)| format!("{kind} {key}")).collect();
+        items.reverse();
+        items.join("/")
+    }
+
     /// Whether `path` leads to `scope`. Any of the items but the last may be left out.
     pub(super) fn is_at(&self, scope: ScopeId, path: &[PathItem]) -> bool {
         let fits = |scope: ScopeId, item: &PathItem| {
