@@ -153,5 +153,6 @@ pub(crate) enum Happening {
         informal: bool,
     },
     Pick(SortId, Value, Option<ExternalId>),
+    Write(Vec<(SortId, Value)>),
     Tick(Rational),
 }

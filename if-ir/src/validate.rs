@@ -48,6 +48,10 @@ fn tables(model: &Model) -> Checked {
             Range::Ordinals(_) => {
                 require(sort.count().is_some_and(|count| count > 0), "a bad or empty range")?
             }
+            Range::Lengths(ref lengths) => require(
+                matches!(sort.kind, SortKind::String(_)) && lengths.first().is_some_and(|it| it.0 >= 0),
+                "a bad SIZE",
+            )?,
             Range::Rationals(_) => {
                 require(matches!(sort.kind, SortKind::Real | SortKind::Duration), "a bad range")?
             }
@@ -139,7 +143,7 @@ impl Scope<'_> {
         require(from.kind == to.kind, "a value of the wrong sort")?;
         let within = match (from.ordinals(), to.ordinals()) {
             (Some(from), Some(to)) => from.iter().all(|a| to.iter().any(|b| b.0 <= a.0 && a.1 <= b.1)),
-            _ => to.range == Range::All || to.range == from.range,
+            _ => to.range.includes(&from.range),
         };
         require(within, "a range check is missing")
     }
@@ -221,6 +225,7 @@ impl Scope<'_> {
     fn action(&self, action: &Action) -> Checked {
         match action {
             Action::Join(_) | Action::Evaluate { .. } => Ok(()),
+            Action::Write { .. } => self.process().map(drop),
             Action::Assign { target, value, .. } => self.value(value, self.target(target, false)?),
             Action::Assert { condition, .. } => self.value(condition, SortId::BOOLEAN),
             Action::Output { signal, arguments, to, routes, .. } => {

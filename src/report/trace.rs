@@ -84,6 +84,7 @@ fn happening(event: &Event) -> Option<String> {
         EventKind::Branch { informal: false } => "decision ANY: take this branch".to_owned(),
         EventKind::Pick { value, external: Some(name) } => format!("the external {name} gives {value}"),
         EventKind::Pick { value, external: None } => format!("ANY gives {value}"),
+        EventKind::Write { text } => format!("writes {:?}", text.trim_end_matches('\n')),
         EventKind::Tick { duration } => format!("time passes by {duration}"),
     })
 }

@@ -228,7 +228,13 @@ impl<'a> Scope<'a> {
                 Ok(value) if matches!(op, Op::Multiply | Op::Divide) => {
                     return self.measured(expr.sort, value);
                 }
-                Ok(value) => return Ok(value),
+                Ok(value) => {
+                    if matches!(op, Op::Rounded(function) if !function.is_exact(&values[0], &value)) {
+                        let message = "the result of a square root, sine or cosine was rounded".to_owned();
+                        tape.log.note(Note::new(FindingKind::Approximate, self.place, message));
+                    }
+                    return Ok(value);
+                }
                 Err(Fault::Undefined(at)) => {
                     values[at] = self.stand_in(&expr.operands[at], &values[at], tape)?
                 }

@@ -212,6 +212,11 @@ impl<'a> Run<'a> {
                 self.store(place, target.var, path, value, tape).map(|()| next)?
             }
             Action::Evaluate { checks, next } => scope.values(checks, tape).map(|_| next)?,
+            Action::Write { values, next } => {
+                let parts = values.iter().map(|it| it.sort).zip(scope.values(values, tape)?);
+                tape.record(place, || Happening::Write(parts.collect()));
+                next
+            }
             Action::Assert { condition, message, next } => {
                 scope.assert(condition, message, tape).map(|()| next)?
             }

@@ -93,6 +93,8 @@ pub enum EventKind {
     Branch { informal: bool },
     /// ANY, or `external` code without a body, gives `value`.
     Pick { value: String, external: Option<String> },
+    /// `write` or `writeln` prints `text`, with the line break if there is one.
+    Write { text: String },
     /// Time passes.
     Tick { duration: String },
 }

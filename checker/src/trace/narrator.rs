@@ -255,6 +255,9 @@ impl<'a> Narrator<'a> {
                     let external = external.map(|id| model.externals[id].name.clone());
                     EventKind::Pick { value: self.value(*sort, value), external }
                 }
+                Happening::Write(values) => EventKind::Write {
+                    text: values.iter().map(|(sort, value)| model.sorts.written(*sort, value)).collect(),
+                },
                 Happening::Tick(duration) => EventKind::Tick { duration: Decimal(*duration).to_string() },
                 Happening::Arrival(..) | Happening::Retire(_) => continue,
             };
@@ -299,7 +302,7 @@ impl<'a> Narrator<'a> {
         }
         let sorts = &self.interpreter.model.sorts;
         let parts: Vec<(String, SortId)> = match &sorts[sort].kind {
-            SortKind::Struct(fields) => {
+            SortKind::Struct(fields) if sorts.variants(sort).is_none() => {
                 fields.iter().map(|it| (format!("{name}!{}", it.name), it.sort)).collect()
             }
             SortKind::Array(index, item) if matches!(new, Value::List(_)) => {

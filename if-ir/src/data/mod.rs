@@ -1,14 +1,17 @@
 //! Sorts, values and the predefined operators.
 
+mod notation;
 mod number;
 mod ops;
 mod parts;
 mod show;
 mod sort;
 mod value;
+mod written;
 
+pub use notation::Notation;
 pub use number::{Rational, gcd, parse_decimal};
-pub use ops::{Comparison, Fault, Op, compare};
+pub use ops::{Comparison, Fault, Op, RealFunction, compare};
 pub use parts::Key;
 pub use show::{Decimal, Shown};
 pub(crate) use sort::rational_landmarks;

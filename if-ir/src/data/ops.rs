@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
 use super::number::{Wide, narrow, widen};
@@ -25,11 +26,11 @@ pub enum Comparison {
 pub enum Op {
     /// NOT.
     Not,
-    /// AND of Booleans, which evaluates both; the intersection of powersets.
+    /// AND of Booleans, which evaluates both; the intersection of powersets; bit by bit on Integers.
     And,
-    /// OR of Booleans, which evaluates both; the union of powersets.
+    /// OR of Booleans, which evaluates both; the union of powersets; bit by bit on Integers.
     Or,
-    /// XOR.
+    /// XOR; bit by bit on Integers.
     Xor,
     /// `=>`.
     Implies,
@@ -53,6 +54,8 @@ pub enum Op {
     Float,
     /// The greatest Integer that is not above a Real.
     Fix,
+    /// A function of a Real, rounded to nine places. Where that is not exact, the search reports `approximate`.
+    Rounded(RealFunction),
     /// The code of a Character, or the position of a literal.
     Num,
     /// The Character whose code is an Integer MOD 128.
@@ -87,6 +90,38 @@ pub enum Op {
     Incl,
     /// `Del(item, set)`.
     Del,
+}
+
+/// A function whose results are mostly irrational.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RealFunction {
+    /// The square root, of a number that is not negative.
+    Sqrt,
+    /// The sine, of an angle in radians.
+    Sin,
+    /// The cosine.
+    Cos,
+}
+
+impl RealFunction {
+    fn apply(self, argument: Rational) -> Option<Rational> {
+        const SCALE: i64 = 1_000_000_000;
+        let x = argument.to_f64()?;
+        let result = match self {
+            Self::Sqrt => x.sqrt(),
+            Self::Sin => x.sin(),
+            Self::Cos => x.cos(),
+        };
+        Some(Rational::new((result * SCALE as f64).round().to_i64()?, SCALE))
+    }
+
+    /// Whether nothing was lost in rounding the `result` for `argument`.
+    pub fn is_exact(self, argument: &Value, result: &Value) -> bool {
+        match (self, argument, result) {
+            (Self::Sqrt, Value::Real(x), Value::Real(root)) => widen(*root) * widen(*root) == widen(*x),
+            _ => *argument == Value::Real(0.into()),
+        }
+    }
 }
 
 /// Why an operator has no result.
@@ -128,10 +163,23 @@ impl Fault {
         }
     }
 
+    /// The fault with its index as the user counts in `sort`.
+    pub(super) fn as_counted_in(self, sorts: &Sorts, sort: SortId) -> Self {
+        match self {
+            Self::StringIndex { index, length } if sorts.notation(sort).is_some() => {
+                Self::StringIndex { index: index.saturating_sub(1), length }
+            }
+            other => other,
+        }
+    }
+
     /// A sentence for the user.
     pub fn describe(&self, sorts: &Sorts) -> String {
         match self {
             Self::Undefined(_) => "a value that was never assigned is used".to_owned(),
+            Self::Range { sort, value: Value::List(items) } => {
+                format!("a length of {} is outside the SIZE of {}", items.len(), sorts[*sort].name)
+            }
             Self::Range { sort, value } => {
                 format!("{} is outside the range of {}", sorts.show(*sort, value), sorts[*sort].name)
             }
@@ -157,8 +205,8 @@ impl Op {
         use Op::*;
         match self {
             MakeStruct => None,
-            Not | Negate | Float | Fix | Num | Chr | Narrow | Defined | Fill | Field(_) | MkString
-            | Length | First | Last => Some(1),
+            Not | Negate | Float | Fix | Rounded(_) | Num | Chr | Narrow | Defined | Fill | Field(_)
+            | MkString | Length | First | Last => Some(1),
             And | Or | Xor | Implies | Compare(_) | Add | Subtract | Multiply | Divide | Mod | Rem
             | Index | Concat | In | Incl | Del => Some(2),
             Substring => Some(3),
@@ -188,7 +236,7 @@ impl Op {
                 Some(position) => Err(Fault::Undefined(position)),
                 None if self == Self::Defined => operands.first().cloned().ok_or(Fault::IllTyped),
                 None if operands.contains(&Value::Forgotten) => Err(Fault::Forgotten),
-                None => self.apply_to_defined(operands),
+                None => self.apply_to_defined(operands).map_err(|fault| fault.as_counted_in(sorts, first)),
             },
         }
     }
@@ -202,6 +250,7 @@ impl Op {
             (Self::Negate, [a]) => Magnitude::of(a)?.negated().into_value()?,
             (Self::Float, [Int(a)]) => Real(narrow(i128::from(*a).into()).ok_or(Fault::Overflow)?),
             (Self::Fix, [Real(a)]) => Int(widen(*a).floor().to_integer() as i64),
+            (Self::Rounded(function), [Real(a)]) => Real(function.apply(*a).ok_or(Fault::Overflow)?),
             (Self::Num, [Int(a)]) => Int(*a),
             (Self::Chr, [Int(a)]) => Int(a.rem_euclid(128)),
             (Self::Length, [List(items)]) => Int(items.len() as i64),

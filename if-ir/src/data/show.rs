@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::number::widen;
-use crate::{Pid, Rational, SortId, SortKind, Sorts, Value};
+use crate::{Notation, Pid, Rational, SortId, SortKind, Sorts, Value};
 
 /// Shows a number as a decimal, or as a fraction where the decimal would not end.
 pub struct Decimal(pub Rational);
@@ -55,6 +55,44 @@ impl<'a> Shown<'a> {
         Self { sort, value, ..self }
     }
 
+    /// Writes ASN.1's value notation, unless the value is better shown as SDL's.
+    fn in_asn1(&self, f: &mut Formatter<'_>, notation: Notation, parts: &'a [Value]) -> Option<fmt::Result> {
+        let number = |part: &Value| if let Value::Int(n) = part { Some(*n) } else { None };
+        let numbers = || parts.iter().map(number).collect::<Option<Vec<_>>>();
+        Some(match (notation, &self.sorts[self.sort].kind) {
+            (Notation::Sequence, SortKind::Struct(fields)) => {
+                let is_absent = |sort, part: &Value| {
+                    self.sorts.notation(sort) == Some(Notation::Optional)
+                        && matches!(part, Value::List(inner) if inner.first() == Some(&false.into()))
+                };
+                let present = fields.iter().zip(parts).filter(|(field, part)| !is_absent(field.sort, part));
+                list(
+                    f,
+                    ["{", "}"],
+                    present.map(|(field, part)| format!("{} {}", field.name, self.part(field.sort, part))),
+                )
+            }
+            (Notation::Choice, SortKind::Struct(fields)) => {
+                let at = number(parts.first()?)? as usize + 1;
+                write!(f, "{}:{}", fields.get(at)?.name, self.part(fields[at].sort, parts.get(at)?))
+            }
+            (Notation::Optional, SortKind::Struct(fields)) => match number(parts.first()?)? {
+                0 => f.write_str("absent"),
+                _ => self.part(fields.get(1)?.sort, parts.get(1)?).fmt(f),
+            },
+            (Notation::Octets, _) => {
+                write!(f, "'{}'H", numbers()?.iter().map(|it| format!("{it:02X}")).collect::<String>())
+            }
+            (Notation::Bits, _) => {
+                write!(f, "'{}'B", numbers()?.iter().map(i64::to_string).collect::<String>())
+            }
+            (Notation::List, SortKind::String(item)) => {
+                list(f, ["{", "}"], parts.iter().map(|it| self.part(*item, it)))
+            }
+            _ => return None,
+        })
+    }
+
     fn time(&self, f: &mut Formatter<'_>, offset: Rational) -> fmt::Result {
         match self.now.and_then(|now| super::number::narrow(widen(now) + widen(offset))) {
             Some(absolute) => Decimal(absolute).fmt(f),
@@ -104,6 +142,11 @@ fn quoted<'a>(f: &mut Formatter<'_>, codes: impl IntoIterator<Item = &'a Value>)
 
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let (Some(notation), Value::List(parts)) = (self.sorts.notation(self.sort), self.value)
+            && let Some(shown) = self.in_asn1(f, notation, parts)
+        {
+            return shown;
+        }
         let is_character = |sort: &SortId| self.sorts[*sort].kind == SortKind::Character;
         match (&self.sorts[self.sort].kind, self.value) {
             (_, Value::Undefined) => f.write_str("undefined"),

@@ -1,10 +1,11 @@
 //! Sorts and their ranges.
 
+use std::collections::BTreeMap;
 use std::ops::{Bound, Index, RangeBounds};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Pid, Rational, SortId, Value};
+use crate::{Notation, Pid, Rational, SortId, Value};
 
 /// An array with more elements than this is held as a default value and its exceptions.
 pub const MAX_DENSE_ARRAY: u64 = 1 << 16;
@@ -68,6 +69,8 @@ pub enum Range {
     Ordinals(Vec<(i64, i64)>),
     /// For Real and Duration: a union of intervals.
     Rationals(Vec<(Bound<Rational>, Bound<Rational>)>),
+    /// For a string: the lengths that its SIZE admits, in the form of [`Self::Ordinals`].
+    Lengths(Vec<(i64, i64)>),
 }
 
 impl Range {
@@ -85,10 +88,23 @@ impl Range {
         Self::Ordinals(merged)
     }
 
+    /// Whether every value of a sort with the range `other` lies in this one, where neither is ordinal.
+    pub fn includes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Lengths(outer), Self::Lengths(inner)) => {
+                inner.iter().all(|a| outer.iter().any(|b| b.0 <= a.0 && a.1 <= b.1))
+            }
+            _ => *self == Self::All || self == other,
+        }
+    }
+
     /// Whether an exact value lies in the range.
     pub fn contains(&self, value: &Value) -> bool {
         match (self, value) {
             (Self::Ordinals(all), Value::Int(n)) => all.iter().any(|&(low, high)| low <= *n && *n <= high),
+            (Self::Lengths(all), Value::List(items)) => {
+                all.iter().any(|&(low, high)| (low..=high).contains(&(items.len() as i64)))
+            }
             (Self::Rationals(all), Value::Real(x)) => all.iter().any(|interval| interval.contains(x)),
             _ => true,
         }
@@ -145,7 +161,10 @@ impl Sort {
 
 /// The sorts of a model. The predefined ones come first, at the constants of [`SortId`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sorts(Vec<Sort>);
+pub struct Sorts {
+    sorts: Vec<Sort>,
+    notations: BTreeMap<SortId, Notation>,
+}
 
 impl SortId {
     /// Boolean.
@@ -171,7 +190,7 @@ impl SortId {
 impl Default for Sorts {
     fn default() -> Self {
         let sort = |name: &str, kind| Sort { name: name.to_owned(), kind, range: Range::All };
-        Self(vec![
+        let sorts = vec![
             sort("Boolean", SortKind::Boolean),
             sort("Integer", SortKind::Integer),
             Sort { range: Range::Ordinals(vec![(0, i64::MAX)]), ..sort("Natural", SortKind::Integer) },
@@ -181,7 +200,8 @@ impl Default for Sorts {
             sort("PId", SortKind::Pid),
             sort("Duration", SortKind::Duration),
             sort("Time", SortKind::Time),
-        ])
+        ];
+        Self { sorts, notations: BTreeMap::new() }
     }
 }
 
@@ -189,19 +209,29 @@ impl Index<SortId> for Sorts {
     type Output = Sort;
 
     fn index(&self, id: SortId) -> &Sort {
-        &self.0[id]
+        &self.sorts[id]
     }
 }
 
 impl Sorts {
     /// Adds a sort.
     pub fn push(&mut self, sort: Sort) -> SortId {
-        SortId::push(&mut self.0, sort)
+        SortId::push(&mut self.sorts, sort)
+    }
+
+    /// Notes what a sort stands for in ASN.1.
+    pub fn set_notation(&mut self, id: SortId, notation: Notation) {
+        self.notations.insert(id, notation);
+    }
+
+    /// What a sort stands for in ASN.1, if it is a struct or string from there.
+    pub fn notation(&self, id: SortId) -> Option<Notation> {
+        self.notations.get(&id).copied()
     }
 
     /// All sorts, in the order of their ids.
     pub fn all(&self) -> &[Sort] {
-        &self.0
+        &self.sorts
     }
 
     /// Whether a value of `sort` is, or may hold, one of this kind.
@@ -209,7 +239,7 @@ impl Sorts {
         self[sort].kind == *kind || self[sort].components().into_iter().any(|part| self.holds(part, kind))
     }
 
-    /// The sort's zero: the admitted number nearest to 0, the first literal, Null, NOW, or the empty string or set.
+    /// The sort's zero: the admitted number nearest to 0, the first literal, Null, NOW, or the shortest string or set.
     pub fn zero(&self, id: SortId) -> Value {
         let sort = &self[id];
         match &sort.kind {
@@ -220,7 +250,9 @@ impl Sorts {
                 Value::List(fields.iter().map(|field| self.zero(field.sort)).collect())
             }
             SortKind::Array(index, item) => Value::filled(&self[*index], self.zero(*item)),
-            SortKind::String(_) => Value::List([].into()),
+            SortKind::String(item) => {
+                Value::List(vec![self.zero(*item); sort.lengths().map_or(0, |it| it.0)].into())
+            }
             SortKind::Powerset(_) => Value::Set([].into()),
             SortKind::Boolean | SortKind::Integer | SortKind::Character | SortKind::Literals(_) => {
                 let nearest = sort.ordinals().into_iter().flatten().map(|(low, high)| 0.clamp(low, high));

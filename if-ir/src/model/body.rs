@@ -184,6 +184,8 @@ pub enum Action {
     Assign { target: Target, value: Expr, next: NodeId },
     /// Evaluates expressions only for the errors that they may raise.
     Evaluate { checks: Vec<Expr>, next: NodeId },
+    /// Prints values in a simulation, as [`Sorts::written`](crate::Sorts::written) has them. To a search it is `Evaluate`.
+    Write { values: Vec<Expr>, next: NodeId },
     /// Raises `invariant` with `message` unless `condition` holds.
     Assert { condition: Expr, message: String, next: NodeId },
     /// Sends a signal over one of `routes`, to the PId `to` if given. VIA ALL is one output for each path.
@@ -246,6 +248,7 @@ macro_rules! accessors {
                 Self::Join(next)
                 | Self::Assign { next, .. }
                 | Self::Evaluate { next, .. }
+                | Self::Write { next, .. }
                 | Self::Assert { next, .. }
                 | Self::Output { next, .. }
                 | Self::Set { next, .. }
@@ -270,6 +273,7 @@ macro_rules! accessors {
                     all.push(value);
                 }
                 Self::Evaluate { checks: list, .. }
+                | Self::Write { values: list, .. }
                 | Self::Reset { arguments: list, .. }
                 | Self::Create { arguments: list, .. } => all.extend(list),
                 Self::Assert { condition, .. } => all.push(condition),

@@ -48,6 +48,7 @@ fn application(sorts: &Sorts, op: Op, expr: &Expr, need: &Keep) -> Demand {
         Op::Narrow if lies_within(sorts, &operands[0], expr.sort) => {
             Demand { operands: vec![need.clone()], fate: Fate::Needless }
         }
+        Op::Narrow if sorts[expr.sort].lengths().is_some() => kept(vec![elements(need.item())]),
         Op::Narrow => kept(vec![Keep::All]),
         Op::Defined => {
             kept(vec![if sorts[expr.sort].is_scalar() { need.join(&Keep::Defined) } else { Keep::All }])

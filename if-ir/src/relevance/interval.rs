@@ -61,7 +61,7 @@ fn arithmetic(op: Op, a: Interval, b: Interval) -> Option<Interval> {
 /// Whether every value that `expr` can have lies in `sort`.
 pub(super) fn lies_within(sorts: &Sorts, expr: &Expr, sort: SortId) -> bool {
     let (own, wanted) = (&sorts[expr.sort].range, &sorts[sort].range);
-    if *wanted == crate::Range::All || own == wanted {
+    if wanted.includes(own) {
         return true;
     }
     if let Some(value) = expr.as_constant() {

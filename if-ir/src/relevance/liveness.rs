@@ -318,7 +318,7 @@ impl Analysis<'_> {
                 needs.pop();
                 needs.push(need);
             }
-            Action::Evaluate { .. } => needs.fill(Keep::Nothing),
+            Action::Evaluate { .. } | Action::Write { .. } => needs.fill(Keep::Nothing),
             Action::Output { signal, arguments, routes, .. } => {
                 let mut receivers = routes.iter().flat_map(|route| &self.model.routes[*route].receivers);
                 if self.options.observe == Observe::Findings

@@ -41,6 +41,13 @@ impl Analysis<'_> {
             };
             return;
         }
+        if let Action::Write { values, next } = &*action
+            && slicer.faint
+        {
+            let checks = checks(values.iter().map(|expr| slicer.slice(expr, &Keep::Nothing)));
+            *action = Action::Evaluate { checks, next: *next };
+            return;
+        }
         for (expr, need) in action.expressions_mut().into_iter().zip(&transfer.needs) {
             *expr = slicer.slice(expr, need);
         }

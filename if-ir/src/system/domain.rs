@@ -17,7 +17,7 @@ pub const MAX_OFFERED_VALUES: u64 = 256;
 pub const MAX_ANY_VALUES: u64 = 1 << 16;
 
 /// Among samples, a part with at most this many values still takes them all.
-const FEW: u64 = 8;
+pub(super) const FEW: u64 = 8;
 
 /// The most samples of one part, and the most combinations of samples.
 const MAX_SAMPLES: usize = 64;
@@ -25,14 +25,14 @@ const MAX_COMBINATIONS: usize = 1024;
 
 /// Picks values, with an eye on the constants that a system compares with.
 pub(crate) struct Sampler<'a> {
-    sorts: &'a Sorts,
+    pub(super) sorts: &'a Sorts,
     landmarks: BTreeSet<(SortId, Value)>,
     unit: Rational,
 }
 
-struct Picked {
-    values: Vec<Value>,
-    sampled: bool,
+pub(super) struct Picked {
+    pub(super) values: Vec<Value>,
+    pub(super) sampled: bool,
 }
 
 impl<'a> Sampler<'a> {
@@ -100,12 +100,14 @@ impl<'a> Sampler<'a> {
     }
 
     /// How many values differ in what is kept; `u64::MAX` stands for more.
-    fn count(&self, id: SortId, keep: &Keep) -> u64 {
+    pub(super) fn count(&self, id: SortId, keep: &Keep) -> u64 {
         let power = |base: u64, exponent: Option<u64>| {
             base.saturating_pow(exponent.and_then(|it| u32::try_from(it).ok()).unwrap_or(u32::MAX))
         };
         match &self.sorts[id].kind {
             _ if matches!(keep, Keep::Nothing | Keep::Defined) => 1,
+            SortKind::Struct(_) if self.sorts.variants(id).is_some() => self.count_variants(id, keep),
+            SortKind::String(item) if self.sorts[id].lengths().is_some() => self.count_sized(id, *item, keep),
             SortKind::Struct(fields) => (0..).zip(fields).fold(1, |count: u64, (at, field)| {
                 count.saturating_mul(self.count(field.sort, keep.field(at)))
             }),
@@ -115,7 +117,7 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    fn pick(&self, id: SortId, keep: &Keep, limit: u64) -> Picked {
+    pub(super) fn pick(&self, id: SortId, keep: &Keep, limit: u64) -> Picked {
         let (sort, count) = (&self.sorts[id], self.count(id, keep));
         let all = |values| Picked { values, sampled: false };
         let some = |values| self.samples(id, values);
@@ -125,6 +127,8 @@ impl<'a> Sampler<'a> {
         };
         match &sort.kind {
             _ if count == 1 => all(vec![self.sorts.zero(id)]),
+            SortKind::Struct(_) if self.sorts.variants(id).is_some() => self.pick_variants(id, keep, limit),
+            SortKind::String(item) if sort.lengths().is_some() => self.pick_sized(id, *item, keep, limit),
             SortKind::Struct(fields) => records(
                 &(0..).zip(fields).map(|(at, field)| (field.sort, keep.field(at))).collect::<Vec<_>>(),
             ),
@@ -182,7 +186,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// `candidates`, the sort's zero and its landmarks, as far as the sort admits them, thinned out evenly.
-    fn samples(&self, id: SortId, candidates: Vec<Value>) -> Picked {
+    pub(super) fn samples(&self, id: SortId, candidates: Vec<Value>) -> Picked {
         let sort = &self.sorts[id];
         let ordinals = sort.ordinals();
         let admitted = |value: &Value| match (value, &ordinals) {

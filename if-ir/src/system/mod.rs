@@ -4,6 +4,7 @@ mod clock;
 mod domain;
 mod normalise;
 mod options;
+mod variants;
 
 pub use clock::Clock;
 pub(crate) use domain::Sampler;
