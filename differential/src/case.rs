@@ -1,0 +1,91 @@
+//! An SDL text with its flags, read as `sdlv check` would read them.
+
+use if_ir::{Environment, Model, Observe, OnFull, Options, ProcessId, Properties, PropertyKind, System, Timers};
+use sdl_front::{Diagnostic, Settings, Severity, Sources};
+
+use crate::Disagreement;
+
+/// A model, and what it is checked under.
+pub(crate) struct Case {
+    model: Model,
+    options: Options,
+    properties: Properties,
+}
+
+impl Case {
+    /// Reads a specification whose comment has a line `flags: ...`.
+    pub fn read(text: &str) -> Result<Self, Disagreement> {
+        let mut sources = Sources::default();
+        sources.add("generated.pr", text);
+        let mut analysis = sdl_front::analyse(&sources, &Settings::default());
+        let model = analysis.model.take().ok_or_else(|| refusal(&analysis.diagnostics))?;
+        let mut case = Self { model, options: Options::default(), properties: Properties::default() };
+        for (flag, value) in flags(text) {
+            let Some(kind) = property_kind(flag) else {
+                case.set(flag, value).ok_or_else(|| Disagreement::new("flags", format!("--{flag} {value}")))?;
+                continue;
+            };
+            let file = sources.add(flag, value);
+            case.model.files.push(flag.to_owned());
+            analysis.add_property(&sources, file, kind, None, &mut case.properties).map_err(|it| refusal(&it))?;
+        }
+        Ok(case)
+    }
+
+    pub fn close(&self, observe: Observe) -> Result<System, Disagreement> {
+        System::close(self.model.clone(), Options { observe, ..self.options.clone() }, self.properties.clone())
+            .map_err(|error| Disagreement::new("closing", error.message))
+    }
+
+    fn set(&mut self, flag: &str, value: &str) -> Option<()> {
+        let options = &mut self.options;
+        match (flag, value) {
+            ("queue", _) => options.queue = value.parse().ok()?,
+            ("instances", _) => options.instances = value.parse().ok()?,
+            ("env-burst", _) => options.burst = value.parse().ok()?,
+            ("on-full", "lose") => options.on_full = OnFull::Lose,
+            ("on-full", "block") => options.on_full = OnFull::Block,
+            ("env", "eager") => options.environment = Environment::Eager,
+            ("env", "none") => options.environment = Environment::None,
+            ("timers", "any") => options.timers = Timers::Any,
+            ("nodelay", "") => options.nodelay = true,
+            ("interleave", "") => options.interleave = true,
+            ("unfair", "") => options.fair = false,
+            ("allow", _) => _ = options.allow.insert(value.parse().ok()?),
+            ("deny", _) => _ = options.deny.insert(value.parse().ok()?),
+            ("end-state", _) => {
+                let (name, state) = value.split_once('@')?;
+                let (id, _) = ProcessId::each(&self.model.processes).find(|(_, it)| it.name == name)?;
+                options.end_states.push((id, state.to_owned()));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// Each flag with its value.
+fn flags(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let line = text.lines().find_map(|line| line.split_once("flags:")).map_or("", |it| it.1);
+    line.trim_end_matches("*/").split(" --").skip(1).map(|flag| {
+        let (name, value) = flag.split_once(' ').unwrap_or((flag, ""));
+        (name, value.trim().trim_matches('"'))
+    })
+}
+
+fn property_kind(flag: &str) -> Option<PropertyKind> {
+    match flag {
+        "invariant" => Some(PropertyKind::Invariant),
+        "reachable" => Some(PropertyKind::Reachable),
+        "ltl" => Some(PropertyKind::Ltl),
+        "progress" => Some(PropertyKind::Progress),
+        _ => None,
+    }
+}
+
+/// The words are part of the topic, so that shrinking does not drift to a mistake of its own making.
+fn refusal(diagnostics: &[Diagnostic]) -> Disagreement {
+    let errors = diagnostics.iter().filter(|it| it.severity == Severity::Error);
+    let messages: Vec<&str> = errors.map(|it| it.message.as_str()).collect();
+    Disagreement::new(format!("refused: {}", messages.first().unwrap_or(&"")), messages.join("\n"))
+}

@@ -1,0 +1,13 @@
+//! Differential testing: random SDL systems, on which sdlv's searches and Spin must agree.
+//!
+//! [`generate`] makes the system of a seed, [`Trial::run`] compares the engines on it, and
+//! [`Trial::shrink`] makes a small case of a disagreement.
+
+mod case;
+mod generate;
+mod oracle;
+mod sketch;
+
+pub use generate::{LARGE_EVERY, generate};
+pub use oracle::{Agreement, Disagreement, Spin, Trial};
+pub use sketch::Sketch;

@@ -1,0 +1,132 @@
+//! The comparisons that are made on each system.
+
+mod relevance;
+mod replay;
+mod searches;
+mod spin;
+mod walk;
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Debug, Display};
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use checker::{Report, Search, Verdict};
+use if_ir::{FindingKind, Observe, System};
+
+use crate::Sketch;
+use crate::case::Case;
+
+/// How systems are tried.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// A system with more states than this is not compared.
+    pub max_states: u64,
+    /// The C compiler for Spin's verifier. Without one, Spin is left out.
+    pub compiler: Option<String>,
+}
+
+/// What all engines said of a system.
+#[derive(Clone, Debug)]
+pub struct Agreement {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The number of states.
+    pub states: u64,
+    /// The kinds of finding.
+    pub kinds: BTreeSet<FindingKind>,
+    /// Whether the search that forgets nothing ended too, and so was compared.
+    pub has_twin: bool,
+    /// Whether Spin was compared.
+    pub spin: Spin,
+}
+
+/// The part that Spin took in an agreement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Spin {
+    /// It was not asked.
+    Absent,
+    /// It gave the same findings and outputs.
+    Agrees,
+    /// The system lies past one of its limits, for this reason.
+    Unable(String),
+}
+
+/// A fault in sdlv, or in the generator.
+#[derive(Clone, Debug)]
+pub struct Disagreement {
+    /// What was compared. Shrinking keeps this the same.
+    pub topic: String,
+    /// What each side said.
+    pub detail: String,
+}
+
+impl Trial {
+    /// Compares the engines on a specification with a `flags:` comment. `None` if it has too many states.
+    pub fn run(&self, text: &str) -> Result<Option<Agreement>, Disagreement> {
+        catch_unwind(AssertUnwindSafe(|| self.compare(text))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            Err(Disagreement::new("panic", message.or(panic.downcast_ref().copied()).unwrap_or_default()))
+        })
+    }
+
+    /// A small system with the same kind of disagreement.
+    pub fn shrink(&self, sketch: Sketch, disagreement: &Disagreement) -> Sketch {
+        let compiler = self.compiler.clone().filter(|_| disagreement.topic.starts_with(spin::TOPIC));
+        let trial = Self { compiler, ..*self };
+        sketch.shrink(|text| trial.run(text).is_err_and(|it| it.topic == disagreement.topic))
+    }
+
+    fn compare(&self, text: &str) -> Result<Option<Agreement>, Disagreement> {
+        let case = Case::read(text)?;
+        let Some(checked) = self.check(&case, Observe::Findings, self.search())? else { return Ok(None) };
+        searches::compare(self, &case, &checked.report)?;
+        let labelled = self.check(&case, Observe::Labels, self.search())?;
+        let has_twin = relevance::compare(self, &case, &checked, labelled.as_ref())?;
+        let spin = match (&self.compiler, &labelled) {
+            (None, _) => Spin::Absent,
+            (Some(_), None) => Spin::Unable("too many states with the values in labels".to_owned()),
+            (Some(compiler), Some(labelled)) => spin::compare(compiler, &checked, labelled)?,
+        };
+        let report = checked.report;
+        let kinds = report.findings.iter().map(|finding| finding.kind).collect();
+        Ok(Some(Agreement { verdict: report.verdict(), states: report.states, kinds, has_twin, spin }))
+    }
+
+    fn search(&self) -> Search<'static> {
+        Search { threads: NonZero::<usize>::MIN, all: true, max_states: Some(self.max_states), ..Search::default() }
+    }
+
+    /// A search that has ended by itself, and whose traces replay.
+    fn check(&self, case: &Case, observe: Observe, search: Search) -> Result<Option<Checked>, Disagreement> {
+        let mut system = case.close(observe)?;
+        let report = checker::check(&mut system, &search);
+        if let Some(finding) = report.findings.iter().find(|it| it.message.contains("bug in sdlv")) {
+            return Err(Disagreement::new("internal fault", format!("{:?}: {}", finding.place, finding.message)));
+        }
+        replay::all(&system, &report)?;
+        Ok(report.stop.is_none().then_some(Checked { system, report }))
+    }
+}
+
+/// A system as a search has refined it, and the report of that search.
+struct Checked {
+    system: System,
+    report: Report,
+}
+
+impl Disagreement {
+    pub(crate) fn new(topic: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { topic: topic.into(), detail: detail.into() }
+    }
+}
+
+impl Display for Disagreement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}", self.topic, self.detail)
+    }
+}
+
+fn same<T: PartialEq + Debug>(topic: &str, one: T, other: T) -> Result<(), Disagreement> {
+    if one == other { Ok(()) } else { Err(Disagreement::new(topic, format!("{one:?}\n{other:?}"))) }
+}

@@ -1,0 +1,60 @@
+//! The relevance analysis against its twin, which forgets nothing.
+
+use std::collections::BTreeSet;
+
+use checker::{Report, Search};
+use if_ir::{FindingKind, Formula, Observe, Place};
+
+use super::{Checked, Disagreement, Trial, same, walk};
+use crate::case::Case;
+
+/// An unread counter makes the twin endless, so it gets only so many times the states.
+const GROWTH: u64 = 30;
+
+/// Whether the twin could be compared.
+pub(super) fn compare(
+    trial: &Trial,
+    case: &Case,
+    checked: &Checked,
+    labelled: Option<&Checked>,
+) -> Result<bool, Disagreement> {
+    if let Some(labelled) = labelled.filter(|it| is_comparable(checked, it)) {
+        agree("labels", checked, labelled)?;
+    }
+    let max_states = Some(trial.max_states.min(500 + GROWTH * checked.report.states));
+    let twin = trial.check(case, Observe::Everything, Search { max_states, ..trial.search() })?;
+    let Some(twin) = twin.filter(|it| is_comparable(checked, it)) else { return Ok(false) };
+    agree("everything", checked, &twin)?;
+    if let Some(labelled) = labelled.filter(|it| is_comparable(it, &twin)) {
+        same("relevance: outputs", walk::outputs(&labelled.system), walk::outputs(&twin.system))?;
+    }
+    Ok(true)
+}
+
+/// A search that keeps more values can meet a bound on one that does not matter.
+fn is_comparable(lean: &Checked, full: &Checked) -> bool {
+    use FindingKind::*;
+    let is_about_values = |kind| matches!(kind, ValueBound | SampledInput | Approximate);
+    findings(&full.report, is_about_values).is_subset(&findings(&lean.report, is_about_values))
+}
+
+fn agree(name: &str, lean: &Checked, full: &Checked) -> Result<(), Disagreement> {
+    // A Time that is kept makes time pass, and `X` counts those steps.
+    let system = &lean.system;
+    if system.has_time() && system.properties.list.iter().any(|it| has_next(&it.formula)) {
+        return Ok(());
+    }
+    let topic = |what| format!("relevance against {name}: {what}");
+    same(&topic("findings"), findings(&lean.report, |_| true), findings(&full.report, |_| true))?;
+    same(&topic("verdict"), lean.report.verdict(), full.report.verdict())
+}
+
+fn has_next(formula: &Formula) -> bool {
+    matches!(formula, Formula::Next(_)) || formula.operands().into_iter().any(has_next)
+}
+
+/// Only the nearest deadlocks are listed, so their places may differ.
+fn findings(report: &Report, is_wanted: impl Fn(FindingKind) -> bool) -> BTreeSet<(FindingKind, Option<Place>)> {
+    let wanted = report.findings.iter().filter(|it| is_wanted(it.kind));
+    wanted.map(|it| (it.kind, it.place.filter(|_| it.kind != FindingKind::Deadlock))).collect()
+}

@@ -1,0 +1,76 @@
+//! Every trace must be a run of the interpreter, and must show what its finding says.
+
+use checker::{Finding, Interpreter, Log, Note, Report, State, Trace, evaluate};
+use if_ir::{FindingKind, Property, PropertyKind, System};
+
+use super::Disagreement;
+
+/// The states of a trace, each with the log of the step that led there.
+struct Run {
+    visits: Vec<(State, Log)>,
+    /// The log of a last step that reaches no state.
+    cut: Option<Log>,
+}
+
+pub(super) fn all(system: &System, report: &Report) -> Result<(), Disagreement> {
+    let interpreter = Interpreter::new(system, None);
+    for finding in &report.findings {
+        let fault = |what| Disagreement::new(format!("the trace of {} {what}", finding.kind), &finding.message);
+        let run = Run::of(&interpreter, &finding.trace).ok_or_else(|| fault("is no run"))?;
+        if !run.shows(&interpreter, finding) {
+            return Err(fault("does not show it"));
+        }
+    }
+    for (property, result) in system.properties.list.iter().zip(&report.properties) {
+        let truth = |witness| Run::of(&interpreter, witness)?.truth(&interpreter, property).ok();
+        if result.witness.as_ref().is_some_and(|witness| truth(witness) != Some(true)) {
+            return Err(Disagreement::new("a witness does not replay", &property.text));
+        }
+    }
+    Ok(())
+}
+
+impl Run {
+    fn of(interpreter: &Interpreter, trace: &Trace) -> Option<Self> {
+        let mut run = Self { visits: vec![(interpreter.initial(), Log::default())], cut: None };
+        for told in &trace.steps {
+            let steps = interpreter.moves(&run.last().0).steps;
+            let step = steps.into_iter().find(|step| step.id == told.id).filter(|_| run.cut.is_none())?;
+            match step.target {
+                Some(target) => run.visits.push((target, step.log)),
+                None => run.cut = Some(step.log),
+            }
+        }
+        let closes = |start: usize| run.visits.get(start).is_some_and(|visit| visit.0 == run.last().0);
+        trace.loop_start.is_none_or(closes).then_some(run)
+    }
+
+    fn last(&self) -> &(State, Log) {
+        self.visits.last().expect("a run has a first state")
+    }
+
+    /// The truth of a property about single states, in the last one.
+    fn truth(&self, interpreter: &Interpreter, property: &Property) -> Result<bool, Note> {
+        let (state, log) = self.last();
+        evaluate(&property.formula, &mut |atom| interpreter.atom(atom, state, log.events, property.place))
+    }
+
+    fn shows(&self, interpreter: &Interpreter, finding: &Finding) -> bool {
+        use FindingKind::*;
+        let (state, log) = self.last();
+        let is_it = |note: &Note| (note.kind, Some(note.place)) == (finding.kind, finding.place);
+        let moves = interpreter.moves(state);
+        let mut properties = interpreter.system().properties.list.iter();
+        match finding.kind {
+            Deadlock => moves.steps.is_empty() && interpreter.deadlock(state).as_ref().is_some_and(is_it),
+            // These are about all runs, or about all that follows the trace.
+            DeadCode | Limit | Unreachable | Vacuous | Approximate | Stuck | FrozenTime => true,
+            Ltl | NonProgress => true,
+            _ if self.cut.as_ref().unwrap_or(log).notes.iter().chain(&moves.notes).any(is_it) => true,
+            _ => properties.any(|property| match self.truth(interpreter, property) {
+                Ok(truth) => !truth && (property.kind, finding.kind) == (PropertyKind::Invariant, Invariant),
+                Err(note) => is_it(&note),
+            }),
+        }
+    }
+}
