@@ -1,6 +1,8 @@
 //! An SDL text with its flags, read as `sdlv check` would read them.
 
-use if_ir::{Environment, Model, Observe, OnFull, Options, ProcessId, Properties, PropertyKind, System, Timers};
+use if_ir::{
+    Environment, Model, Observe, OnFull, Options, ProcessId, Properties, PropertyKind, System, Timers,
+};
 use sdl_front::{Diagnostic, Settings, Severity, Sources};
 
 use crate::Disagreement;
@@ -22,19 +24,26 @@ impl Case {
         let mut case = Self { model, options: Options::default(), properties: Properties::default() };
         for (flag, value) in flags(text) {
             let Some(kind) = property_kind(flag) else {
-                case.set(flag, value).ok_or_else(|| Disagreement::new("flags", format!("--{flag} {value}")))?;
+                case.set(flag, value)
+                    .ok_or_else(|| Disagreement::new("flags", format!("--{flag} {value}")))?;
                 continue;
             };
             let file = sources.add(flag, value);
             case.model.files.push(flag.to_owned());
-            analysis.add_property(&sources, file, kind, None, &mut case.properties).map_err(|it| refusal(&it))?;
+            analysis
+                .add_property(&sources, file, kind, None, &mut case.properties)
+                .map_err(|it| refusal(&it))?;
         }
         Ok(case)
     }
 
     pub fn close(&self, observe: Observe) -> Result<System, Disagreement> {
-        System::close(self.model.clone(), Options { observe, ..self.options.clone() }, self.properties.clone())
-            .map_err(|error| Disagreement::new("closing", error.message))
+        System::close(
+            self.model.clone(),
+            Options { observe, ..self.options.clone() },
+            self.properties.clone(),
+        )
+        .map_err(|error| Disagreement::new("closing", error.message))
     }
 
     fn set(&mut self, flag: &str, value: &str) -> Option<()> {

@@ -59,7 +59,8 @@ fn main() -> std::io::Result<ExitCode> {
             Err(disagreement) if arguments.no_shrink => tally.fail(format!("seed {seed}: {disagreement}")),
             Err(disagreement) => {
                 let text = trial.shrink(sketch, &disagreement).text();
-                tally.fail(format!("seed {seed}: {}\n{text}", trial.run(&text).err().unwrap_or(disagreement)));
+                tally
+                    .fail(format!("seed {seed}: {}\n{text}", trial.run(&text).err().unwrap_or(disagreement)));
             }
         }
     }

@@ -36,7 +36,9 @@ impl Scope<'_> {
             0..5 => state.clone(),
             5..8 if is_late => Some("NEXTSTATE -".to_owned()),
             8 if is_late && leave.is_none() && plan.has(Feature::Stop) => Some("STOP".to_owned()),
-            9 => dice.any(self.labels.borrow().iter()).filter(|_| is_late).map(|label| format!("JOIN {label}")),
+            9 => {
+                dice.any(self.labels.borrow().iter()).filter(|_| is_late).map(|label| format!("JOIN {label}"))
+            }
             _ => leave.clone(),
         });
         format!("\n{};", reducible(text, &[&simplest.unwrap_or_default()]))
@@ -60,7 +62,9 @@ impl Scope<'_> {
             27 if plan.has(Feature::Loops) => Some(self.counted_loop(origin, inner.filter(|_| depth == 2)?)),
             28 if plan.has(Feature::Endless) => Some(self.open_loop()),
             29 if plan.has(Feature::Counters) => line(Some("TASK count := count + 1".to_owned())),
-            30 if plan.has(Feature::Statements) => line(Some(format!("TASK {{ {} }}", self.statement(depth)))),
+            30 if plan.has(Feature::Statements) => {
+                line(Some(format!("TASK {{ {} }}", self.statement(depth))))
+            }
             31 | 32 => line(self.sharing()),
             33 if plan.uses(Feature::Informal, 30) => line(Some("TASK 'think it over'".to_owned())),
             33 if plan.uses(Feature::To, 50) => line(self.output_to_self()),
@@ -86,11 +90,17 @@ impl Scope<'_> {
         };
         let is_near = link.channel.is_none() && !process.is_typed;
         let address = match (dice.below(10), link.to) {
-            (0..4, Some(_)) if plan.has(Feature::To) => format!(" TO {}", self.value(Sort::PId, 0)),
+            (0..4, Some(_)) if plan.has(Feature::To) => {
+                let takes_it = self.signals.iter().any(|it| it.name == signal.name);
+                let pid =
+                    dice.until(1, |_| Some(self.value(Sort::PId, 0)).filter(|it| takes_it || it != "SELF"));
+                format!(" TO {pid}")
+            }
             (4, Some(to)) if is_near && plan.has(Feature::To) => format!(" TO {}", plan.processes[to].name),
             (5 | 6, _) if plan.has(Feature::Via) => format!(" VIA {}", path(number)),
             (7 | 8, _) if plan.has(Feature::Via) => {
-                let mut paths: Vec<_> = own().filter(|it| it.1.signals.contains(&id)).map(|it| path(it.0)).collect();
+                let mut paths: Vec<_> =
+                    own().filter(|it| it.1.signals.contains(&id)).map(|it| path(it.0)).collect();
                 paths.dedup();
                 format!(" VIA {}{}", dice.pick(&["ALL ", "ALL ", ""]), paths.join(", "))
             }
@@ -114,7 +124,11 @@ impl Scope<'_> {
             0..4 => format!("RESET ({name})"),
             4 => format!("SET (NOW, {name})"),
             5..8 => format!("SET ({name})"),
-            _ => format!("SET ({} + {}, {name})", stored.as_deref().unwrap_or("NOW"), self.value(Sort::Duration, 1)),
+            _ => format!(
+                "SET ({} + {}, {name})",
+                stored.as_deref().unwrap_or("NOW"),
+                self.value(Sort::Duration, 1)
+            ),
         })
     }
 
@@ -146,6 +160,7 @@ impl Scope<'_> {
         let (plan, value) = (self.plan, self.value(Sort::Small, 1));
         let serves = |feature| plan.has(feature) && self.process == SERVER;
         match plan.dice.below(4) {
+            0 | 1 if self.is_service => None,
             0 if self.is_client(Feature::Remote) => Some(format!("CALL serve({value}, k)")),
             1 if self.is_client(Feature::Import) => Some("TASK k := IMPORT (level)".to_owned()),
             2 if serves(Feature::Import) => Some(format!("TASK level := {value}; EXPORT (level)")),
@@ -171,9 +186,11 @@ impl Scope<'_> {
         };
         // The first branch goes on, so that what follows the decision can be reached.
         let bodies: Vec<String> = answers.iter().map(|_| self.actions(origin, depth)).collect();
-        let ending = |at| if at > 0 && dice.percent(25) { optional(self.terminator(origin)) } else { String::new() };
+        let ending =
+            |at| if at > 0 && dice.percent(25) { optional(self.terminator(origin)) } else { String::new() };
         let branches = answers.iter().zip(&bodies).enumerate();
-        let branches = branches.map(|(at, (answer, body))| format!("\n{answer}:{}", indent(body.clone() + &ending(at))));
+        let branches =
+            branches.map(|(at, (answer, body))| format!("\n{answer}:{}", indent(body.clone() + &ending(at))));
         let text = format!("\nDECISION {question};{}\nENDDECISION;", indent(branches.collect::<String>()));
         Some(reducible(text, &bodies.iter().map(String::as_str).collect::<Vec<_>>()))
     }

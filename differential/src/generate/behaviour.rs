@@ -17,6 +17,7 @@ pub(super) fn process(plan: &Plan, number: usize) -> Behaviour {
     let mut scope = Scope {
         plan,
         process: number,
+        is_service: false,
         variables: Vec::new(),
         timers: Vec::new(),
         signals: plan.incoming(number).into_iter().map(|id| plan.signals[id].clone()).collect(),
@@ -36,7 +37,11 @@ pub(super) fn process(plan: &Plan, number: usize) -> Behaviour {
     text += &(scope.declare_timers("t") + &scope.declare_procedures("f", 2));
     if number == SERVER && plan.has(Feature::Remote) {
         let parameters = vec![(Sort::Small, false), (Sort::Small, true)];
-        text += &scope.procedure("EXPORTED ", &Signature { name: "serve".to_owned(), parameters, result: None }, 0);
+        text += &scope.procedure(
+            "EXPORTED ",
+            &Signature { name: "serve".to_owned(), parameters, result: None },
+            0,
+        );
     }
     text += &scope.start();
     if !process.is_typed || plan.dice.percent(50) {
@@ -87,7 +92,8 @@ impl Scope<'_> {
             let sort = plan.dice.pick(&[Sort::Small, Sort::Boolean, Sort::Integer]);
             let parameters = Vec::from_iter(plan.uses(Feature::TimerParameters, 50).then_some(sort));
             let timer = Signal { name: format!("{prefix}{number}"), parameters };
-            text += &optional(format!("\nTIMER {} := {};", timer.declaration(), Sort::Duration.literal(plan)));
+            text +=
+                &optional(format!("\nTIMER {} := {};", timer.declaration(), Sort::Duration.literal(plan)));
             self.timers.push(timer);
         }
         text
@@ -113,20 +119,27 @@ impl Scope<'_> {
     fn procedure(&self, prefix: &str, signature: &Signature, depth: usize) -> String {
         let (plan, name) = (self.plan, &signature.name);
         let mut inner = Scope { within: Some(signature.clone()), labels: Default::default(), ..self.clone() };
-        let has_states = prefix.is_empty() && plan.uses(Feature::ProcedureStates, 60);
-        inner.states = if has_states { plan.dice.several(1, 2, |it| format!("{name}_st{it}")) } else { Vec::new() };
+        let has_states = prefix.is_empty() && !self.is_service && plan.uses(Feature::ProcedureStates, 60);
+        inner.states =
+            if has_states { plan.dice.several(1, 2, |it| format!("{name}_st{it}")) } else { Vec::new() };
         let mut formals = Vec::new();
         for (at, &(sort, is_shared)) in signature.parameters.iter().enumerate() {
             formals.push(format!("{} a{at}_{name} {sort:?}", if is_shared { "IN/OUT" } else { "IN" }));
             // Twice, so that it is used more than the variables around.
             inner.variables.extend(std::iter::repeat_n((format!("a{at}_{name}"), sort), 2));
         }
-        let mut text = if formals.is_empty() { String::new() } else { format!("\nFPAR {};", formals.join(", ")) };
+        let mut text =
+            if formals.is_empty() { String::new() } else { format!("\nFPAR {};", formals.join(", ")) };
         text.extend(signature.result.map(|sort| format!("\nRETURNS {sort:?};")));
         text += &inner.declare_variables(&[Sort::Small], &format!("_{name}"));
         text += &inner.declare_procedures(&format!("{name}_"), depth);
         let recursion = inner.recursion(signature).filter(|_| prefix.is_empty()).unwrap_or_default();
-        text += &format!("\nSTART;{}{}{}", indent(recursion), inner.transition(Origin::Start), inner.state_parts());
+        text += &format!(
+            "\nSTART;{}{}{}",
+            indent(recursion),
+            inner.transition(Origin::Start),
+            inner.state_parts()
+        );
         format!("\n{prefix}PROCEDURE {name};{}\nENDPROCEDURE {name};", indent(text))
     }
 
@@ -149,7 +162,7 @@ impl Scope<'_> {
     fn services(&self) -> String {
         let service = |number: usize| {
             let signals = self.signals.iter().skip(number).step_by(2).cloned().collect();
-            let mut inner = Scope { signals, ..self.clone() };
+            let mut inner = Scope { signals, is_service: true, ..self.clone() };
             let names: Vec<&str> = inner.signals.iter().map(|signal| signal.name.as_str()).collect();
             let mut text = format!("\nSIGNALSET {};", names.join(", "));
             text += &(inner.declare_timers(&format!("u{number}")) + &inner.declare_procedures("f", 1));
@@ -164,7 +177,8 @@ impl Scope<'_> {
         let unset = self.variables.iter().filter(|it| !it.1.has_constants());
         let unset = unset.filter(|_| !self.plan.uses(Feature::Undefined, 25));
         let tasks = unset.map(|(name, sort)| format!("TASK {name} := {}", sort.literal(self.plan)));
-        let first: String = tasks.chain(self.timer_action()).map(|it| optional(format!("\n  {it};"))).collect();
+        let first: String =
+            tasks.chain(self.timer_action()).map(|it| optional(format!("\n  {it};"))).collect();
         format!("\nSTART;{first}{}", self.transition(Origin::Start))
     }
 
@@ -190,18 +204,24 @@ impl Scope<'_> {
         for signal in stimuli {
             if plan.uses(Feature::Save, 20) {
                 parts.push(format!("\nSAVE {};", signal.name));
-            } else if dice.percent(80) {
+            } else if dice.percent(88) {
                 parts.push(self.input(signal));
             }
         }
         if plan.uses(Feature::Asterisks, 35) {
-            parts.push(if dice.percent(40) { "\nSAVE *;".to_owned() } else { format!("\nINPUT *;{}", transition()) });
+            parts.push(if dice.percent(40) {
+                "\nSAVE *;".to_owned()
+            } else {
+                format!("\nINPUT *;{}", transition())
+            });
         }
         if self.process == SERVER && self.within.is_none() && plan.uses(Feature::Remote, 40) {
             let input = format!("\nINPUT PROCEDURE serve;{}", transition());
             parts.push(if dice.percent(50) { "\nSAVE PROCEDURE serve;".to_owned() } else { input });
         }
-        if plan.uses(Feature::Spontaneous, 45) || stimuli.is_empty() {
+        // Something must keep a closed system going.
+        let is_motor = self.process == 0 && !plan.has(Feature::Inputs) && dice.percent(85);
+        if plan.uses(Feature::Spontaneous, 35) || is_motor || parts.is_empty() {
             parts.push(format!("\nINPUT NONE;{}{}", self.enabling(), transition()));
         }
         for _ in (0..2).filter(|_| plan.uses(Feature::Continuous, 25)) {
@@ -215,7 +235,9 @@ impl Scope<'_> {
         let dice = &self.plan.dice;
         let (condition, priority) = (self.condition(1), dice.pick(&["", " PRIORITY 1;", " PRIORITY 2;"]));
         let (condition, task) = match dice.percent(70) {
-            true => (reducible(format!("b AND {condition}"), &[&condition]), optional("\n  TASK b := False;")),
+            true => {
+                (reducible(format!("b AND {condition}"), &[&condition]), optional("\n  TASK b := False;"))
+            }
             false => (condition, String::new()),
         };
         format!("\nPROVIDED {condition};{priority}{task}{}", self.transition(Origin::State))

@@ -140,6 +140,7 @@ pub(super) fn definitions(plan: &Plan) -> String {
         ("Packet", has(Sort::Packet), "STRUCT born Time; serial Integer; load Small;".to_owned()),
     ];
     let newtypes = newtypes.iter().filter(|it| it.1);
-    let newtypes = newtypes.map(|(name, _, body)| optional(format!("\nNEWTYPE {name} {body} ENDNEWTYPE {name};")));
+    let newtypes =
+        newtypes.map(|(name, _, body)| optional(format!("\nNEWTYPE {name} {body} ENDNEWTYPE {name};")));
     optional("\nSYNTYPE Small = Integer CONSTANTS 0:2 ENDSYNTYPE Small;") + &newtypes.collect::<String>()
 }

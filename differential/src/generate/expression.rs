@@ -53,14 +53,17 @@ impl Scope<'_> {
     }
 
     fn index(&self, sort: Sort) -> String {
-        let wider = if sort == Sort::Small && self.plan.uses(Feature::Faults, 25) { Sort::Integer } else { sort };
+        let wider =
+            if sort == Sort::Small && self.plan.uses(Feature::Faults, 25) { Sort::Integer } else { sort };
         self.variable(wider).filter(|_| self.plan.dice.percent(60)).unwrap_or_else(|| sort.literal(self.plan))
     }
 
     fn leaf(&self, sort: Sort) -> String {
         let dice = &self.plan.dice;
         match sort {
-            Sort::PId if dice.percent(70) => dice.pick(&["SELF", "SENDER", "SENDER", "PARENT", "OFFSPRING"]).into(),
+            Sort::PId if dice.percent(70) => {
+                dice.pick(&["SELF", "SENDER", "SENDER", "PARENT", "OFFSPRING"]).into()
+            }
             _ => self.place(sort).filter(|_| dice.percent(65)).unwrap_or_else(|| sort.literal(self.plan)),
         }
     }
@@ -131,7 +134,10 @@ impl Scope<'_> {
             10 if plan.has(Feature::Arithmetic) => Some(format!("(-{})", self.place(Sort::Integer)?)),
             11 => Some(format!("Length({})", self.variable(dice.pick(&[Sort::List, Sort::Charstring]))?)),
             12 => self.item(Sort::List, "0"),
-            13 => Some(format!("Num({})", self.item(Sort::Charstring, "'a'").or(self.variable(Sort::Character))?)),
+            13 => Some(format!(
+                "Num({})",
+                self.item(Sort::Charstring, "'a'").or(self.variable(Sort::Character))?
+            )),
             14 if plan.has(Feature::Operators) => {
                 Some(format!("weigh({}, {})", self.leaf(Sort::Colour), self.leaf(Sort::Small)))
             }
@@ -146,7 +152,8 @@ impl Scope<'_> {
 
     fn item(&self, sort: Sort, otherwise: &str) -> Option<String> {
         let string = self.variable(sort)?;
-        let item = self.plan.dice.pick(&["First($)", "Last($)", "$(1)", "$(Length($))"]).replace('$', &string);
+        let item =
+            self.plan.dice.pick(&["First($)", "Last($)", "$(1)", "$(Length($))"]).replace('$', &string);
         let guarded = format!("IF Length({string}) > 0 THEN {item} ELSE {otherwise} FI");
         Some(if self.plan.uses(Feature::Faults, 40) { item } else { guarded })
     }
@@ -154,7 +161,8 @@ impl Scope<'_> {
     fn test(&self, face: usize, depth: usize) -> Option<String> {
         let (plan, dice) = (self.plan, &self.plan.dice);
         let (relation, equality) = (dice.pick(COMPARISONS), dice.pick(&COMPARISONS[..2]));
-        let compare = |sort, relation| Some(format!("({} {relation} {})", self.place(sort)?, self.leaf(sort)));
+        let compare =
+            |sort, relation| Some(format!("({} {relation} {})", self.place(sort)?, self.leaf(sort)));
         match face {
             0 => self.place(Sort::Boolean),
             1 => Some(format!("(NOT {})", self.place(Sort::Boolean)?)),
@@ -175,8 +183,12 @@ impl Scope<'_> {
                 let timer = dice.any(&self.timers)?;
                 Some(format!("ACTIVE({}{})", timer.name, self.arguments(&timer.parameters, false)))
             }
-            12 => Some(format!("(NOW - {} {relation} {})", self.place(Sort::Time)?, self.leaf(Sort::Duration))),
-            13 => Some(format!("(NOW {relation} {} + {})", self.place(Sort::Time)?, self.leaf(Sort::Duration))),
+            12 => {
+                Some(format!("(NOW - {} {relation} {})", self.place(Sort::Time)?, self.leaf(Sort::Duration)))
+            }
+            13 => {
+                Some(format!("(NOW {relation} {} + {})", self.place(Sort::Time)?, self.leaf(Sort::Duration)))
+            }
             14 if plan.has(Feature::To) => Some(format!("(SENDER {equality} {})", self.leaf(Sort::PId))),
             15 if plan.has(Feature::Operators) => Some(format!("warm({})", self.place(Sort::Colour)?)),
             _ => None,

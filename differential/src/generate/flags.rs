@@ -11,8 +11,8 @@ pub(super) fn flags(plan: &Plan) -> String {
         (10, "--nodelay".to_owned()),
         (15, "--interleave".to_owned()),
         (12, "--timers any".to_owned()),
-        (12, format!("--env {}", dice.pick(&["eager", "eager", "none"]))),
-        (50, format!("--env-burst {}", dice.pick(&[1, 1, 1, 1, 3]))),
+        (8, format!("--env {}", dice.pick(&["eager", "eager", "none"]))),
+        (60, format!("--env-burst {}", dice.pick(&[1, 1, 1, 1, 3]))),
         (if has_ends { 0 } else { 25 }, "--allow deadlock".to_owned()),
         (if plan.has(Feature::Undefined) { 40 } else { 0 }, "--allow undefined-value".to_owned()),
         (if plan.has(Feature::Faults) { 15 } else { 0 }, "--allow range".to_owned()),
@@ -25,7 +25,7 @@ pub(super) fn flags(plan: &Plan) -> String {
         flags.extend(ends.map(|state| format!("--end-state {}@{state}", process.name)));
     }
     flags.extend(property(plan));
-    let bounds = format!("--queue {} --instances 2", dice.pick(&[1, 2, 2, 2, 3, 3]));
+    let bounds = format!("--queue {} --instances 2", dice.pick(&[1, 1, 2, 2, 2, 3]));
     bounds + &flags.iter().map(|flag| optional(format!(" {flag}"))).collect::<String>()
 }
 
@@ -44,7 +44,9 @@ fn property(plan: &Plan) -> Option<String> {
 
 fn temporal(plan: &Plan, depth: usize) -> String {
     let dice = &plan.dice;
-    let Some(depth) = depth.checked_sub(1).filter(|it| *it == 2 || dice.percent(70)) else { return atom(plan) };
+    let Some(depth) = depth.checked_sub(1).filter(|it| *it == 2 || dice.percent(70)) else {
+        return atom(plan);
+    };
     let (left, right) = (temporal(plan, depth), temporal(plan, depth));
     let text = match dice.below(10) {
         0..4 => format!("({} {left})", dice.pick(&["[]", "<>", "[] <>", "<> []", "!", "X"])),
@@ -59,10 +61,12 @@ fn atom(plan: &Plan) -> String {
     let process = &plan.processes[dice.below(plan.processes.len())];
     let is_single = process.maximum == Some(1) || process.initial == 1 && !process.is_created;
     let number = if is_single { 1 } else { dice.between(1, 2) };
-    let (instance, state) = (format!("{}[{number}]", process.name), &process.states[dice.below(process.states.len())]);
+    let (instance, state) =
+        (format!("{}[{number}]", process.name), &process.states[dice.below(process.states.len())]);
     let link = &plan.links[dice.below(plan.links.len())];
     let signal = &plan.signals[dice.pick(&link.signals)];
-    let pattern = signal.parameters.iter().map(|it| if it.is_countable() { it.literal(plan) } else { "_".to_owned() });
+    let pattern =
+        signal.parameters.iter().map(|it| if it.is_countable() { it.literal(plan) } else { "_".to_owned() });
     let pattern = if dice.percent(50) { super::scope::listed(pattern) } else { String::new() };
     match dice.below(7) {
         0 => format!("{}@{state}", process.name),

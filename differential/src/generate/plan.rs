@@ -77,9 +77,11 @@ pub(super) struct Plan {
 impl Plan {
     pub fn new(dice: Dice) -> Self {
         let richness = dice.pick(&[70, 100, 100, 150]);
-        let features = CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0).collect();
+        let features =
+            CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0).collect();
         let (signals, blocks, processes, links, channels) = Default::default();
-        let mut plan = Self { dice, features, sorts: Vec::new(), signals, blocks, processes, links, channels };
+        let mut plan =
+            Self { dice, features, sorts: Vec::new(), signals, blocks, processes, links, channels };
         plan.sorts = Sort::available(&plan);
         plan.add_processes();
         plan.add_inner_links();
@@ -106,13 +108,13 @@ impl Plan {
     }
 
     fn add_processes(&mut self) {
-        let count = self.dice.pick(&[1, 2, 2, 2, 2, 3, 3, 3, 4]);
+        let count = self.dice.pick(&[1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4]);
         let blocks = if self.has(Feature::Blocks) { count.min(self.dice.between(2, 3)) } else { 1 };
         self.blocks = (0..blocks).map(|_| self.uses(Feature::BlockTypes, 60)).collect();
         for number in 0..count {
             let is_created = self.uses(Feature::Create, if number == 0 { 15 } else { 60 });
             let least = usize::from(!is_created || number < blocks || self.dice.percent(30));
-            let initial = least + usize::from(count < 4 && self.uses(Feature::Instances, 40));
+            let initial = least + usize::from(count < 4 && self.uses(Feature::Instances, 90 / count.max(2)));
             let room = if is_created { self.dice.between(1, 2).max(initial) } else { initial };
             self.processes.push(Process {
                 name: format!("p{number}"),
@@ -156,14 +158,18 @@ impl Plan {
         let outputs = self.add_signals("o", 3, Sort::is_printable);
         (0..self.processes.len()).for_each(|process| self.link(Some(process), None, outputs.clone()));
         if self.has(Feature::Inputs) {
-            let is_wide = self.dice.percent(8);
+            let (first, is_wide) = (self.signals.len(), self.dice.percent(8));
             let fits = |sort| match sort {
                 Sort::Integer => is_wide,
                 Sort::Pair => true,
                 _ => Sort::is_countable(sort),
             };
             for signal in self.add_signals("e", 2, fits) {
-                let to = if self.dice.percent(60) { 0 } else { self.dice.below(self.processes.len()) };
+                let to = if signal == first || self.dice.percent(40) {
+                    0
+                } else {
+                    self.dice.below(self.processes.len())
+                };
                 self.link(None, Some(to), vec![signal]);
             }
         }
@@ -173,7 +179,8 @@ impl Plan {
         let mut ends = [self.block_of(from), self.block_of(to)];
         ends.sort_unstable();
         let channel = (ends[0] != ends[1]).then(|| {
-            let shared = self.channels.iter().position(|it| it.ends == ends).filter(|_| self.dice.percent(65));
+            let shared =
+                self.channels.iter().position(|it| it.ends == ends).filter(|_| self.dice.percent(65));
             shared.unwrap_or_else(|| {
                 self.channels.push(Channel { ends, nodelay: self.dice.percent(30) });
                 self.channels.len() - 1

@@ -42,7 +42,10 @@ ENDSYSTEM relay;\n",
 /// Its continuous signal keeps the last value in the state.
 fn station(dice: &Dice, number: usize, is_last: bool) -> String {
     let (factor, offset, special) = (dice.between(1, 30), dice.below(100), dice.below(4001));
-    let (ending, output) = (dice.pick(&["STOP", "TASK n := -1; NEXTSTATE -"]), if is_last { "done(n MOD 9)" } else { "token(n)" });
+    let (ending, output) = (
+        dice.pick(&["STOP", "TASK n := -1; NEXTSTATE -"]),
+        if is_last { "done(n MOD 9)" } else { "token(n)" },
+    );
     format!(
         "\nPROCESS station{number} (1, 1);
   DCL n Integer := -1;

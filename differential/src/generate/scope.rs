@@ -19,6 +19,8 @@ pub(super) struct Signature {
 pub(super) struct Scope<'a> {
     pub plan: &'a Plan,
     pub process: usize,
+    /// sdlv refuses a service that waits in a procedure or for a remote reply.
+    pub is_service: bool,
     pub variables: Vec<(String, Sort)>,
     pub timers: Vec<Signal>,
     /// The signals that its states may name.

@@ -42,19 +42,24 @@ fn channel(plan: &Plan, number: usize) -> String {
         Some(block) => format!("blk{block}"),
         None => "ENV".to_owned(),
     };
-    let flow = |(from, to)| Some(format!(" FROM {} TO {} WITH {};", end(from), end(to), carried(plan, number, from)?));
+    let flow = |(from, to)| {
+        Some(format!(" FROM {} TO {} WITH {};", end(from), end(to), carried(plan, number, from)?))
+    };
     let flows: String = [(one, other), (other, one)].into_iter().filter_map(flow).collect();
-    let delay = if plan.channels[number].nodelay { " NODELAY".to_owned() } else { reducible("", &[" NODELAY"]) };
+    let delay =
+        if plan.channels[number].nodelay { " NODELAY".to_owned() } else { reducible("", &[" NODELAY"]) };
     with_channel(Some(number), format!("\nCHANNEL c{number}{delay}{flows} ENDCHANNEL c{number};"))
 }
 
 fn block(plan: &Plan, number: usize) -> String {
     let is_typed = plan.blocks[number];
     let is_inside = |end| plan.block_of(end) == Some(number);
-    let links = || plan.links.iter().enumerate().filter(|(_, link)| is_inside(link.from) || is_inside(link.to));
+    let links =
+        || plan.links.iter().enumerate().filter(|(_, link)| is_inside(link.from) || is_inside(link.to));
     let mut text = String::new();
     for channel in distinct(links().filter_map(|(_, link)| link.channel)) {
-        let routes: Vec<_> = links().filter(|it| it.1.channel == Some(channel)).map(|it| format!("r{}", it.0)).collect();
+        let routes: Vec<_> =
+            links().filter(|it| it.1.channel == Some(channel)).map(|it| format!("r{}", it.0)).collect();
         let connection = match is_typed {
             true => block_gate(plan, number, channel),
             false => format!("\nCONNECT c{channel} AND {};", routes.join(", ")),
@@ -62,9 +67,13 @@ fn block(plan: &Plan, number: usize) -> String {
         text += &with_channel(Some(channel), connection);
     }
     text.extend(links().map(|(at, link)| with_channel(link.channel, route(plan, number, at, link))));
-    text.extend((0..plan.processes.len()).filter(|it| is_inside(Some(*it))).map(|it| optional(process(plan, it))));
+    text.extend(
+        (0..plan.processes.len()).filter(|it| is_inside(Some(*it))).map(|it| optional(process(plan, it))),
+    );
     match (is_typed, indent(text)) {
-        (true, text) => format!("\nBLOCK TYPE Unit{number};{text}\nENDBLOCK TYPE;\nBLOCK blk{number}: Unit{number};"),
+        (true, text) => {
+            format!("\nBLOCK TYPE Unit{number};{text}\nENDBLOCK TYPE;\nBLOCK blk{number}: Unit{number};")
+        }
         (false, text) => format!("\nBLOCK blk{number};{text}\nENDBLOCK blk{number};"),
     }
 }
@@ -78,19 +87,28 @@ fn block_gate(plan: &Plan, block: usize, channel: usize) -> String {
 }
 
 fn route(plan: &Plan, block: usize, number: usize, link: &Link) -> String {
-    let end = |end: Option<usize>| match (end.map(|it| &plan.processes[it]).filter(|it| it.block == block), link.channel) {
+    let end = |end: Option<usize>| match (
+        end.map(|it| &plan.processes[it]).filter(|it| it.block == block),
+        link.channel,
+    ) {
         (Some(process), _) if process.is_typed => format!("{} VIA g{number}", process.name),
         (Some(process), _) => process.name.clone(),
         (None, Some(channel)) if plan.blocks[block] => format!("ENV VIA h{channel}"),
         (None, _) => "ENV".to_owned(),
     };
-    format!("\nSIGNALROUTE r{number} FROM {} TO {} WITH {};", end(link.from), end(link.to), names(plan, &link.signals))
+    format!(
+        "\nSIGNALROUTE r{number} FROM {} TO {} WITH {};",
+        end(link.from),
+        end(link.to),
+        names(plan, &link.signals)
+    )
 }
 
 fn process(plan: &Plan, number: usize) -> String {
     let (process, behaviour) = (&plan.processes[number], behaviour::process(plan, number));
     let (name, maximum) = (&process.name, process.maximum.map(|it| it.to_string()).unwrap_or_default());
-    let heading = format!("\nPROCESS {name} {}", reducible(format!("({}, {maximum})", process.initial), &["(1, 1)"]));
+    let heading =
+        format!("\nPROCESS {name} {}", reducible(format!("({}, {maximum})", process.initial), &["(1, 1)"]));
     let formals = if process.is_created { optional(" FPAR given Small;") } else { String::new() };
     if !process.is_typed {
         return format!("{heading};{formals}{}\nENDPROCESS {name};", indent(behaviour.text));

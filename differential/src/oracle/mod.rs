@@ -94,7 +94,12 @@ impl Trial {
     }
 
     fn search(&self) -> Search<'static> {
-        Search { threads: NonZero::<usize>::MIN, all: true, max_states: Some(self.max_states), ..Search::default() }
+        Search {
+            threads: NonZero::<usize>::MIN,
+            all: true,
+            max_states: Some(self.max_states),
+            ..Search::default()
+        }
     }
 
     /// A search that has ended by itself, and whose traces replay.
@@ -102,7 +107,10 @@ impl Trial {
         let mut system = case.close(observe)?;
         let report = checker::check(&mut system, &search);
         if let Some(finding) = report.findings.iter().find(|it| it.message.contains("bug in sdlv")) {
-            return Err(Disagreement::new("internal fault", format!("{:?}: {}", finding.place, finding.message)));
+            return Err(Disagreement::new(
+                "internal fault",
+                format!("{:?}: {}", finding.place, finding.message),
+            ));
         }
         replay::all(&system, &report)?;
         Ok(report.stop.is_none().then_some(Checked { system, report }))

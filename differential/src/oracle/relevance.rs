@@ -54,7 +54,10 @@ fn has_next(formula: &Formula) -> bool {
 }
 
 /// Only the nearest deadlocks are listed, so their places may differ.
-fn findings(report: &Report, is_wanted: impl Fn(FindingKind) -> bool) -> BTreeSet<(FindingKind, Option<Place>)> {
+fn findings(
+    report: &Report,
+    is_wanted: impl Fn(FindingKind) -> bool,
+) -> BTreeSet<(FindingKind, Option<Place>)> {
     let wanted = report.findings.iter().filter(|it| is_wanted(it.kind));
     wanted.map(|it| (it.kind, it.place.filter(|_| it.kind != FindingKind::Deadlock))).collect()
 }

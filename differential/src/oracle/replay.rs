@@ -15,7 +15,8 @@ struct Run {
 pub(super) fn all(system: &System, report: &Report) -> Result<(), Disagreement> {
     let interpreter = Interpreter::new(system, None);
     for finding in &report.findings {
-        let fault = |what| Disagreement::new(format!("the trace of {} {what}", finding.kind), &finding.message);
+        let fault =
+            |what| Disagreement::new(format!("the trace of {} {what}", finding.kind), &finding.message);
         let run = Run::of(&interpreter, &finding.trace).ok_or_else(|| fault("is no run"))?;
         if !run.shows(&interpreter, finding) {
             return Err(fault("does not show it"));
