@@ -37,6 +37,10 @@ impl Case {
         Ok(case)
     }
 
+    pub fn without_properties(self) -> Self {
+        Self { properties: Properties::default(), ..self }
+    }
+
     pub fn close(&self, observe: Observe) -> Result<System, Disagreement> {
         System::close(
             self.model.clone(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use differential::{Agreement, Spin, Trial, generate};
+use differential::{Agreement, SIZES, Spin, Trial, generate};
 
 /// Compare sdlv's searches, and Spin, on random SDL systems.
 #[derive(Parser)]
@@ -89,10 +89,10 @@ impl Tally {
         };
         count("agreed");
         count(&format!("verdict: {verdict:?}").to_lowercase());
-        count(match states {
-            ..20 => "states: 1 to 19",
-            20..=5000 => "states: 20 to 5000",
-            _ => "states: over 5000",
+        count(&match SIZES.into_inner() {
+            (least, _) if states < least => format!("states: under {least}"),
+            (_, most) if states > most => format!("states: over {most}"),
+            (least, most) => format!("states: {least} to {most}"),
         });
         kinds.iter().for_each(|kind| count(&format!("finding: {kind}")));
         if has_twin {

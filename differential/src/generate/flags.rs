@@ -7,7 +7,7 @@ pub(super) fn flags(plan: &Plan) -> String {
     let dice = &plan.dice;
     let has_ends = dice.percent(75);
     let options = [
-        (60, format!("--on-full {}", dice.pick(&["lose", "lose", "block"]))),
+        (72, format!("--on-full {}", dice.pick(&["lose", "lose", "block"]))),
         (10, "--nodelay".to_owned()),
         (15, "--interleave".to_owned()),
         (12, "--timers any".to_owned()),
