@@ -8,6 +8,8 @@ mod data;
 mod finding;
 pub mod flow;
 mod ids;
+pub mod if_text;
+pub mod json;
 mod model;
 mod property;
 mod relevance;
