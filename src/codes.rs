@@ -4,7 +4,7 @@ use sdl_front::Severity;
 use sdl_front::diagnostic::Code;
 
 /// Every code of the program.
-pub const ALL: &[&Code] = &[USAGE, FILE, SETTINGS, OPTION, TOO_LARGE];
+pub const ALL: &[&Code] = &[USAGE, FILE, SETTINGS, OPTION, TOO_MANY_INSTANCES, UNTRANSLATABLE];
 
 /// Whether a diagnostic with this code points at a line.
 pub fn has_line(code: &Code) -> bool {
@@ -57,12 +57,24 @@ pub const OPTION: &Code = &Code {
 };
 
 /// A model beyond the limits.
-pub const TOO_LARGE: &Code = &Code {
-    name: "too-large",
+pub const TOO_MANY_INSTANCES: &Code = &Code {
+    name: "too-many-instances",
     severity: Severity::Error,
-    summary: "The system is beyond what a search can hold.",
+    summary: "A process starts with more instances than a search can hold.",
     explanation: "A process may have up to 4096 instances at once.",
     example: "SYSTEM s;\n  BLOCK b;\n    PROCESS p (5000, 5000);\n      START; STOP;\n    ENDPROCESS;\n  \
         ENDBLOCK;\nENDSYSTEM;",
     cure: "Check the system with fewer instances. Most faults show with two or three.",
+};
+
+/// Something that the language of a translation lacks.
+pub const UNTRANSLATABLE: &Code = &Code {
+    name: "untranslatable",
+    severity: Severity::Error,
+    summary: "The language of a translation cannot express this.",
+    explanation: "The specification is valid, but a translation that left this out would mean something \
+        else. Nothing is written.",
+    example: "/* sdlv translate --to if */\nSYSTEM s;\n  BLOCK b;\n    PROCESS p (1, 1);\n      \
+        DCL stamp Time;\n      START; TASK stamp := NOW; STOP;\n    ENDPROCESS;\n  ENDBLOCK;\nENDSYSTEM;",
+    cure: "Rewrite the place that is named, or use `sdlv check`, which takes all that `lint` accepts.",
 };

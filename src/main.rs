@@ -1,5 +1,7 @@
 //! The `sdlv` program: arguments, settings, files and reports.
 
+mod batch;
+mod catalogue;
 mod codes;
 mod commands;
 mod load;

@@ -55,11 +55,19 @@ impl Gauge {
 
     /// The resident bytes and the address space.
     fn own(&mut self) -> (u64, u64) {
-        let Some(id) = self.process else { return (0, 0) };
-        let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory);
-        self.system.process(id).map_or((0, 0), |it| (it.memory(), it.virtual_memory()))
+        self.process.map_or((0, 0), |id| of_process(&mut self.system, id))
     }
+}
+
+/// The resident bytes of another process.
+pub fn resident(process: u32) -> u64 {
+    of_process(&mut System::new(), Pid::from_u32(process)).0
+}
+
+fn of_process(system: &mut System, id: Pid) -> (u64, u64) {
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory);
+    system.process(id).map_or((0, 0), |it| (it.memory(), it.virtual_memory()))
 }
 
 /// The bytes that are free on the machine and in the process's control group, where that can be told.

@@ -24,6 +24,11 @@ pub fn complain(text: &str) {
     _ = send(anstream::stderr().lock(), &text);
 }
 
+/// Data as indented JSON, with a final line break.
+pub fn json(data: &impl serde::Serialize) -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(data)? + "\n")
+}
+
 /// A reader that has seen enough, such as `head`, is no error.
 fn unless_closed(result: io::Result<()>) -> io::Result<()> {
     result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })

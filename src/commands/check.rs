@@ -29,6 +29,12 @@ pub struct Check {
 }
 
 impl Check {
+    /// The check of one system of a batch.
+    pub fn of_member(spec: Spec, model: ModelOptions, search: SearchOptions) -> Self {
+        let properties = PropertyOptions::default();
+        Self { spec, format: Format::Json, traces: false, properties, model, search }
+    }
+
     /// Searches the system and prints the report.
     pub fn run(self) -> anyhow::Result<Verdict> {
         let started = Instant::now();

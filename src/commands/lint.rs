@@ -19,6 +19,11 @@ pub struct Lint {
 }
 
 impl Lint {
+    /// The analysis of one system of a batch.
+    pub fn of_member(spec: Spec, model: ModelOptions) -> Self {
+        Self { spec, format: Format::Json, properties: PropertyOptions::default(), model }
+    }
+
     /// Prints the diagnostics of the specification and its settings.
     pub fn run(self) -> anyhow::Result<Verdict> {
         match load(&self.spec, &self.model, &self.properties) {

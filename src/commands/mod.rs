@@ -1,6 +1,8 @@
 //! The commands, each in a file of its own.
 
+mod batch;
 mod check;
+mod explain;
 mod lint;
 mod lts;
 mod translate;
@@ -18,6 +20,10 @@ pub enum Command {
     Translate(translate::Translate),
     /// Write the labelled transition system, as an Aldebaran (.aut) file.
     Lts(lts::Lts),
+    /// Find every system below a folder, and check each.
+    Batch(batch::Batch),
+    /// Tell what a diagnostic or finding means, and how to cure it.
+    Explain(explain::Explain),
 }
 
 impl Command {
@@ -28,6 +34,8 @@ impl Command {
             Self::Lint(command) => command.run(),
             Self::Translate(command) => command.run(),
             Self::Lts(command) => command.run(),
+            Self::Batch(command) => command.run(),
+            Self::Explain(command) => command.run(),
         }
     }
 }

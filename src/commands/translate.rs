@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use if_ir::Observe;
 
-use crate::load::load;
+use crate::codes;
+use crate::load::{Loaded, Open, load};
 use crate::options::{ModelOptions, PropertyOptions, Spec};
 use crate::output::Target;
 use crate::report::{Reading, Verdict};
@@ -27,27 +28,62 @@ pub struct Translate {
 }
 
 /// What a model can be written as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
+    /// IF 2.0.
+    #[default]
+    If,
     /// sdlv's own model, with a format version.
     Json,
 }
 
+impl Language {
+    /// The ending of its files.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::If => "if",
+            Self::Json => "json",
+        }
+    }
+}
+
 impl Translate {
+    /// The translation of one system of a batch.
+    pub fn of_member(spec: Spec, model: ModelOptions, to: Language, output: PathBuf) -> Self {
+        Self { spec, to, output: Some(output), properties: PropertyOptions::default(), model }
+    }
+
     /// Writes the model. Diagnostics go to standard error.
     pub fn run(self) -> anyhow::Result<Verdict> {
         Ok(self.translate().unwrap_or_else(|refusal| refusal).complain())
     }
 
-    fn translate(&self) -> Result<Reading, Reading> {
-        let loaded = load(&self.spec, &self.model, &self.properties)?.close(Observe::Labels)?;
+    /// Writes the model, and gives the warnings.
+    pub fn translate(&self) -> Result<Reading, Reading> {
+        let loaded = load(&self.spec, &self.model, &self.properties)?;
         let target = Target::new(self.output.as_deref(), &loaded.inputs)?;
-        let text = match self.to {
-            Language::Json => {
-                serde_json::json!({ "version": 1, "model": loaded.system.unsliced }).to_string()
-            }
+        let (text, reading) = match self.to {
+            Language::If => to_if(loaded)?,
+            Language::Json => to_json(loaded)?,
         };
         target.write(&text)?;
-        Ok(loaded.reading)
+        Ok(reading)
+    }
+}
+
+fn to_if(loaded: Loaded<Open>) -> Result<(String, Reading), Reading> {
+    let Loaded { system, reading, .. } = loaded.close(Observe::Everything)?;
+    match if_ir::if_text::write(&system) {
+        Ok(text) => Ok((text, reading)),
+        Err(refusals) => Err(refusals.into_iter().fold(reading, |reading, refusal| {
+            reading.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.to_string())
+        })),
+    }
+}
+
+fn to_json(Loaded { system, reading, .. }: Loaded<Open>) -> Result<(String, Reading), Reading> {
+    match if_ir::json::write(system.model, system.options, system.properties) {
+        Ok(text) => Ok((text, reading)),
+        Err(error) => Err(Reading::refusal(codes::FILE, "", format!("cannot write JSON: {error}"))),
     }
 }

@@ -89,7 +89,8 @@ pub fn of(spec: &Spec, settings: &SettingsFile) -> Result<Vec<PathBuf>, Reading>
     Ok(files)
 }
 
-fn in_folder(folder: &Path) -> Result<Vec<PathBuf>, Reading> {
+/// The SDL files directly in a folder.
+pub fn in_folder(folder: &Path) -> Result<Vec<PathBuf>, Reading> {
     let mut files = entries(folder).map_err(|error| unreadable(folder, &error))?;
     files.retain(|path| is_sdl(path));
     if files.is_empty() {

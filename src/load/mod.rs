@@ -6,8 +6,8 @@ mod resolve;
 use std::path::PathBuf;
 
 use if_ir::{Model, Observe, Options, Properties, System};
+use sdl_front::Span;
 use sdl_front::source::FileId;
-use sdl_front::{Diagnostic, Span};
 
 use self::files::SettingsFile;
 use self::resolve::Resolver;
@@ -77,14 +77,10 @@ pub fn load(
 impl Loaded<Open> {
     /// Adds the environment, the bounds and the clock.
     pub fn close(self, observe: Observe) -> Result<Loaded<System>, Reading> {
-        let Self { system: Open { model, options, properties }, mut reading, search, inputs } = self;
+        let Self { system: Open { model, options, properties }, reading, search, inputs } = self;
         match System::close(model, Options { observe, ..options }, properties) {
             Ok(system) => Ok(Loaded { system, reading, search, inputs }),
-            Err(error) => {
-                let span = reading.span(error.place);
-                reading.diagnostics.push(Diagnostic::new(codes::TOO_LARGE, span, error.message));
-                Err(reading)
-            }
+            Err(error) => Err(reading.with_error(codes::TOO_MANY_INSTANCES, error.place, error.message)),
         }
     }
 }

@@ -7,7 +7,7 @@ use if_ir::{Approximation, FindingKind, Place, Severity};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Checked, Format, Reading, Verdict, advice, assumptions, trace};
+use super::{Checked, Format, Reading, Verdict, advice, assumptions, sarif, trace};
 use crate::options::PROPERTY_KINDS;
 use crate::{codes, output};
 
@@ -159,8 +159,12 @@ impl Document {
     }
 
     /// Prints it in a format for programs.
-    pub fn print(&self, _format: Format) -> anyhow::Result<()> {
-        output::print(&format_args!("{}\n", serde_json::to_string_pretty(self)?))
+    pub fn print(&self, format: Format) -> anyhow::Result<()> {
+        let text = match format {
+            Format::Sarif => output::json(&sarif::log([self])),
+            _ => output::json(self),
+        };
+        output::print(&text?)
     }
 }
 

@@ -3,6 +3,7 @@
 mod advice;
 mod assumptions;
 pub mod document;
+pub mod sarif;
 pub mod style;
 mod text;
 pub mod trace;
@@ -29,6 +30,8 @@ pub enum Format {
     Text,
     /// One JSON object.
     Json,
+    /// SARIF 2.1, for code scanning tools and editors.
+    Sarif,
 }
 
 /// The conclusion of a command.
@@ -98,6 +101,12 @@ impl Reading {
         Self { sources: Sources::single(file, ""), diagnostics }
     }
 
+    /// Adds an error at a place in the model.
+    pub fn with_error(mut self, code: &'static Code, place: Place, message: String) -> Self {
+        self.diagnostics.push(Diagnostic::new(code, self.span(place), message));
+        self
+    }
+
     /// Sets the help of the last diagnostic.
     pub fn with_help(mut self, help: &str) -> Self {
         self.diagnostics.last_mut().into_iter().for_each(|it| it.help = Some(help.to_owned()));
@@ -121,7 +130,7 @@ impl Reading {
     }
 
     /// The word at a place in the model, for a diagnostic about it.
-    pub fn span(&self, place: Place) -> Span {
+    fn span(&self, place: Place) -> Span {
         let Some((file, line)) = self.file(place).and_then(|it| Some((it, it.line_range(place.line)?)))
         else {
             return Span::default();

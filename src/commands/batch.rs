@@ -1,0 +1,266 @@
+//! `sdlv batch`.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::check::Check;
+use super::lint::Lint;
+use super::translate::{Language, Translate};
+use crate::batch::child::{self, Limits};
+use crate::batch::discover::{Member, discover};
+use crate::batch::summary::{Form, Row, Summary};
+use crate::load::files;
+use crate::options::{self, ModelOptions, SearchOptions, Spec};
+use crate::output::{self, Target};
+use crate::report::{Format, Reading, Verdict};
+use crate::settings::Expectation;
+use crate::{codes, memory, watch};
+
+/// The time of a system for which neither an option nor its settings give one.
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+/// The arguments of `sdlv batch`.
+#[derive(clap::Args)]
+#[command(
+    after_help = "The limits hold for each system. Unless an option or its sdlv.toml says otherwise, a system \
+    gets 10 seconds, and an equal share of the free memory and of the cores."
+)]
+pub struct Batch {
+    /// The folder to look in, with all its subfolders.
+    folder: PathBuf,
+    /// The form of what is printed.
+    #[arg(long, value_enum, default_value = "text")]
+    format: Form,
+    /// Also write the results as JSON.
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Also write the results as JUnit XML.
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write the results as SARIF.
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// How many systems to work on at once [default: one for each core].
+    #[arg(short, long, value_name = "N", value_parser = options::threads)]
+    jobs: Option<NonZero<usize>>,
+    /// Read and analyse each system, without a search.
+    #[arg(long, conflicts_with = "translate_to")]
+    lint_only: bool,
+    /// Translate each system into this folder, without a search.
+    #[arg(long, value_name = "FOLDER")]
+    translate_to: Option<PathBuf>,
+    /// The language of --translate-to.
+    #[arg(long, value_enum, default_value_t, requires = "translate_to")]
+    to: Language,
+    #[command(flatten)]
+    share: Share,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    search: SearchOptions,
+}
+
+/// A child gets the command line of the batch, so that every option reaches it, and these to name its system.
+#[derive(clap::Args)]
+struct Share {
+    #[arg(long, hide = true)]
+    member_file: Vec<PathBuf>,
+    #[arg(long, hide = true)]
+    member_settings: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    member_output: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    member_threads: Option<NonZero<usize>>,
+    #[arg(long, hide = true)]
+    member_memory: Option<u64>,
+    #[arg(long, hide = true, value_parser = crate::quantity::time)]
+    member_time: Option<Duration>,
+}
+
+impl Batch {
+    /// Works through the folder and prints the summary.
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        if !self.share.member_file.is_empty() {
+            return self.run_member();
+        }
+        let started = Instant::now();
+        let members = discover(&self.folder);
+        let targets = match self.admit(&members) {
+            Ok(targets) => targets,
+            Err(refusal) if self.format == Form::Json => return refusal.print(Format::Json),
+            Err(refusal) => return Ok(refusal.complain()),
+        };
+        watch::catch_interrupts();
+        let summary = Summary::new(self.run_all(&members, &std::env::current_exe()?), seconds(started));
+        match self.format {
+            Form::Text => output::show(&summary.render(Form::Text)?)?,
+            form => output::print(&summary.render(form)?)?,
+        }
+        for (form, target) in targets {
+            if let Err(refusal) = target.write(&summary.render(form)?) {
+                return Ok(refusal.complain());
+            }
+        }
+        Ok(summary.verdict)
+    }
+
+    /// Refuses what it can before the work starts, and gives the files to write.
+    fn admit(&self, members: &[Member]) -> Result<Vec<(Form, Target)>, Reading> {
+        let folder = files::name(&self.folder);
+        self.folder.read_dir().map_err(|error| files::unreadable(&self.folder, &error))?;
+        if members.is_empty() {
+            let message = format!("there is no .pr, .sdl or .cif file below `{folder}`");
+            return Err(Reading::refusal(codes::FILE, folder, message));
+        }
+        if let Some(message) = self.model.contradiction() {
+            return Err(Reading::refusal(codes::USAGE, "", message));
+        }
+        let inputs: Vec<_> =
+            members.iter().flat_map(|it| it.files.iter().chain(&it.settings_file)).cloned().collect();
+        let wanted = [(Form::Json, &self.json), (Form::Junit, &self.junit), (Form::Sarif, &self.sarif)];
+        let wanted = wanted.into_iter().filter(|(_, path)| path.is_some());
+        wanted.map(|(form, path)| Ok((form, Target::new(path.as_deref(), &inputs)?))).collect()
+    }
+
+    fn run_all(&self, members: &[Member], program: &Path) -> Vec<Row> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let jobs = self.jobs.map_or(cores, NonZero::get).min(members.len());
+        let share = SearchOptions {
+            threads: NonZero::new((cores / jobs).max(1)),
+            max_time: Some(DEFAULT_TIME),
+            max_memory: memory::available().map(|free| (free - free / 8) / jobs as u64),
+            ..SearchOptions::default()
+        };
+        let outputs = self.outputs(members);
+        let style = ProgressStyle::with_template("{elapsed_precise} {bar:30} {pos}/{len} {wide_msg}");
+        let bar =
+            ProgressBar::new(members.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
+        bar.enable_steady_tick(Duration::from_millis(250));
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let turns =
+                std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|at| *at < members.len());
+            let rows = turns.map(|at| {
+                bar.set_message(self.name(&members[at]));
+                let row = self.run_one(&members[at], program, &share, outputs[at].as_deref());
+                bar.inc(1);
+                (at, row)
+            });
+            rows.collect::<Vec<_>>()
+        };
+        let mut rows: Vec<_> = std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+            workers
+                .into_iter()
+                .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        bar.finish_and_clear();
+        rows.sort_by_key(|(at, _)| *at);
+        rows.into_iter().map(|(_, row)| row).collect()
+    }
+
+    fn run_one(&self, member: &Member, program: &Path, share: &SearchOptions, output: Option<&Path>) -> Row {
+        let search = self.search.over(&member.settings.search).over(share);
+        let limits = Limits {
+            time: search.max_time.unwrap_or(DEFAULT_TIME),
+            memory: search.max_memory.unwrap_or(u64::MAX),
+        };
+        let mut arguments = std::env::args_os().skip(1);
+        let mut command = Command::new(program);
+        command
+            .args(arguments.next())
+            .args(member.files.iter().map(|file| option("file", file)))
+            .args(member.settings_file.iter().map(|file| option("settings", file)))
+            .args(output.map(|file| option("output", file)))
+            .args(search.threads.map(|threads| option("threads", threads.to_string())))
+            .arg(option("memory", limits.memory.to_string()))
+            .arg(option("time", limits.time.as_secs_f64().to_string()))
+            .args(arguments);
+        let started = Instant::now();
+        let result = child::run(&mut command, limits);
+        let files = member.files.iter().map(|file| files::name(file)).collect();
+        Row::new(self.name(member), files, &self.expectation(member), result, seconds(started))
+    }
+
+    /// What a child does.
+    fn run_member(self) -> anyhow::Result<Verdict> {
+        let Self { share, model, search, .. } = self;
+        let no_settings = share.member_settings.is_none();
+        let spec = Spec { paths: share.member_file, settings: share.member_settings, no_settings };
+        if let Some(output) = share.member_output {
+            // Where the folder cannot be made, writing the file says so.
+            _ = output.parent().map(std::fs::create_dir_all);
+            let translation = Translate::of_member(spec, model, self.to, output).translate();
+            return translation.unwrap_or_else(|refusal| refusal).print(Format::Json);
+        }
+        if self.lint_only {
+            return Lint::of_member(spec, model).run();
+        }
+        let (threads, max_time, max_memory) = (share.member_threads, share.member_time, share.member_memory);
+        Check::of_member(spec, model, SearchOptions { threads, max_time, max_memory, ..search }).run()
+    }
+
+    /// Without a search, all that is left of an expected verdict is whether the input is refused.
+    fn expectation(&self, member: &Member) -> Expectation {
+        let expect = &member.settings.expect;
+        if !self.lint_only && self.translate_to.is_none() {
+            return expect.clone();
+        }
+        let verdict = expect.verdict.map(|it| if it == Verdict::Invalid { it } else { Verdict::Pass });
+        Expectation { verdict, findings: Vec::new() }
+    }
+
+    fn relative(&self, member: &Member) -> PathBuf {
+        let within = member.path.strip_prefix(&self.folder).ok().filter(|it| *it != Path::new(""));
+        within.map_or_else(
+            || files::identity(&member.path).file_name().unwrap_or("system".as_ref()).into(),
+            Path::to_owned,
+        )
+    }
+
+    fn name(&self, member: &Member) -> String {
+        self.relative(member).display().to_string()
+    }
+
+    /// Where each translation goes. It keeps the old ending too where two would get one name.
+    fn outputs(&self, members: &[Member]) -> Vec<Option<PathBuf>> {
+        let mut taken = BTreeSet::new();
+        let output = |member: &Member| {
+            let (own, ending) =
+                (self.translate_to.as_ref()?.join(self.relative(member)), self.to.extension());
+            let mut path = if member.path.is_dir() {
+                own.with_added_extension(ending)
+            } else {
+                own.with_extension(ending)
+            };
+            for more in 1.. {
+                if taken.insert(path.to_string_lossy().to_lowercase()) {
+                    break;
+                }
+                path = own.with_added_extension(if more == 1 {
+                    ending.to_owned()
+                } else {
+                    format!("{more}.{ending}")
+                });
+            }
+            Some(path)
+        };
+        members.iter().map(output).collect()
+    }
+}
+
+fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
+    [format!("--member-{name}=").as_ref(), value.as_ref()].into_iter().collect()
+}
+
+fn seconds(since: Instant) -> f64 {
+    since.elapsed().as_millis() as f64 / 1000.0
+}
