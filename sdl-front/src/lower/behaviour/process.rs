@@ -26,6 +26,7 @@ impl<'a> Lowerer<'a> {
             self.combine_services(process);
         }
         self.name_processes();
+        self.note_opaque_sorts();
         self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(super::graph::prune);
         self.model.operators.iter_mut().for_each(super::graph::prune);
     }

@@ -7,6 +7,7 @@ use if_ir::{Expr, Field, Op, Range, Rational, Sort, SortId, SortKind, Value};
 use super::{Shape, TypeId, TypeText};
 use crate::ast::{self, BinaryOp, Name, RangeCondition};
 use crate::diagnostic::semantics;
+use crate::lower::names::{Declaration, Entity};
 use crate::lower::{Lazy, Lowerer, all};
 
 /// The most scalars in one value.
@@ -120,20 +121,13 @@ impl<'a> Lowerer<'a> {
     fn sort_kind(&mut self, id: TypeId, name: &Name) -> Option<SortKind> {
         Some(match self.data.types[id].shape.clone() {
             Shape::Boolean => SortKind::Boolean,
-            Shape::Integer => SortKind::Integer,
+            Shape::Integer | Shape::Opaque => SortKind::Integer,
             Shape::Real => SortKind::Real,
             Shape::Character => SortKind::Character,
             Shape::Pid => SortKind::Pid,
             Shape::Duration => SortKind::Duration,
             Shape::Time => SortKind::Time,
             Shape::Literals(names) => SortKind::Literals(names.into_iter().map(str::to_owned).collect()),
-            Shape::Opaque => {
-                self.approximate(
-                    name.span,
-                    format!("the sort `{name}` has no literals; numbers stand for its values"),
-                );
-                SortKind::Integer
-            }
             Shape::Struct(fields) => SortKind::Struct(all(fields
                 .iter()
                 .map(|&(name, sort)| Some(Field { name: name.text().to_owned(), sort: self.sort(sort)? })))?),
@@ -150,6 +144,26 @@ impl<'a> Lowerer<'a> {
                 SortKind::Array(index, item)
             }
         })
+    }
+
+    /// Says what stands for the values of each sort that has none of its own, if the text names it.
+    pub(in crate::lower) fn note_opaque_sorts(&mut self) {
+        for id in self.names.declarations.ids() {
+            let Declaration { name, span, entity: Entity::Sort(sort), used: true, .. } =
+                self.names.declarations[id]
+            else {
+                continue;
+            };
+            let entry = &self.data.types[sort];
+            if matches!(entry.shape, Shape::Opaque)
+                && matches!(entry.text, TypeText::Newtype(it) if it.name.span == span)
+            {
+                self.approximate(
+                    span,
+                    format!("the sort `{name}` has no literals; numbers stand for its values"),
+                );
+            }
+        }
     }
 
     fn range(&mut self, text: &RangeCondition, id: TypeId, sort: SortId) -> Option<Range> {

@@ -18,7 +18,7 @@ use crate::ast::{self, ExprKind};
 use crate::diagnostic::semantics;
 use crate::source::Span;
 pub(super) use fold::fits;
-pub(super) use term::Term;
+pub(super) use term::{Reading, Term};
 
 /// An argument that may be left out, and the sort that it must have.
 pub(super) type Argument<'e> = (Option<&'e ast::Expr>, TypeId);

@@ -1,6 +1,7 @@
 //! Which literals and operators a name may mean.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::term::{Form, How, Reading, Term};
 use crate::ast::{self, ExprKind, Identifier, PathItem};
@@ -14,6 +15,17 @@ use crate::source::Span;
 const PREDEFINED_COST: u32 = 500;
 /// The step from one kind of numeral to the next, which outweighs any operator.
 const NUMERAL_COST: u32 = 1000;
+
+/// The sorts that may have the predefined operator `key` for these operands.
+fn owners(key: &str, operands: &[Term]) -> Vec<TypeId> {
+    let fewest = operands.iter().filter(|it| !it.readings.is_empty()).min_by_key(|it| it.readings.len());
+    match (key, fewest, operands.last()) {
+        // Both operands have one sort, so the one that leaves least choice tells.
+        ("=" | "/=" | "<" | "<=" | ">" | ">=" | "//" | "and" | "or", Some(term), _)
+        | ("in" | "incl" | "del", _, Some(term)) => term.sorts(),
+        _ => operands.iter().flat_map(Term::sorts).collect(),
+    }
+}
 
 impl<'a> Lowerer<'a> {
     /// The newtype that `<<TYPE sort>>` names. The outer `None` is a mistake.
@@ -44,9 +56,28 @@ impl<'a> Lowerer<'a> {
         Some(found)
     }
 
-    pub(super) fn literal_readings(&mut self, path: &[PathItem], key: &str) -> Option<Vec<Reading>> {
+    /// The literals of this name, in the order of a term's readings. Many sorts may share one such as
+    /// `idle`, so the scopes that see the same ones share the list.
+    pub(super) fn literal_readings(&mut self, path: &[PathItem], key: &str) -> Option<Arc<[Reading]>> {
+        let Some((scope, key)) =
+            self.names.nearest_operators(self.frame.scope, key).filter(|_| path.is_empty())
+        else {
+            return if path.is_empty() { Some(Arc::default()) } else { self.find_literals(path, key) };
+        };
+        if let Some(known) = self.names.literals.get(key).and_then(|it| it.get(&scope)) {
+            return Some(known.clone());
+        }
+        let readings = self.find_literals(path, key)?;
+        self.names.literals.entry(key).or_default().insert(scope, readings.clone());
+        Some(readings)
+    }
+
+    fn find_literals(&mut self, path: &[PathItem], key: &str) -> Option<Arc<[Reading]>> {
         let found = self.named_operators(path, key)?;
-        Some(found.into_iter().filter_map(|(id, cost)| self.operator_reading(id, cost, &[])).collect())
+        let mut readings: Vec<_> =
+            found.into_iter().filter_map(|(id, cost)| self.operator_reading(id, cost, &[])).collect();
+        readings.sort_by_key(|it| (it.sort, it.cost));
+        Some(readings.into())
     }
 
     fn operator_reading(&mut self, id: OperatorId, mut cost: u32, operands: &[Term]) -> Option<Reading> {
@@ -62,7 +93,7 @@ impl<'a> Lowerer<'a> {
         let mut found = self.named_operators(path, key)?;
         let mut sorts: Vec<_> = match self.qualifying_sort(path)? {
             Some(owner) => vec![owner],
-            None => operands.iter().flat_map(Term::sorts).collect(),
+            None => owners(key, operands),
         };
         sorts.sort_unstable();
         sorts.dedup();
@@ -90,7 +121,7 @@ impl<'a> Lowerer<'a> {
         (!operands.iter().any(Term::is_faulty)).then_some(())?;
         // A sort's own equality also says which values differ.
         let follows_equality = |sort| self.data.declares(sort, "=") && !self.data.declares(sort, "/=");
-        if key == "/=" && operands.iter().flat_map(Term::sorts).any(follows_equality) {
+        if key == "/=" && owners(key, &operands).into_iter().any(follows_equality) {
             let equal = self.operator_term(path, ("=", name), operands, span)?;
             return self.operator_term(&[], ("not", name), vec![equal], span);
         }

@@ -1,6 +1,7 @@
 //! The first pass over an expression: the ways to read each part.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use if_ir::{Expr, Op, SortId, Var, VarId};
 
@@ -21,7 +22,7 @@ pub(in crate::lower) struct Term<'e> {
     pub(super) form: Form<'e>,
     pub(super) operands: Vec<Term<'e>>,
     /// By sort, and the cheapest of each first.
-    pub(super) readings: Vec<Reading>,
+    pub(super) readings: Arc<[Reading]>,
     /// A procedure is called within it.
     pub(super) calls: bool,
 }
@@ -47,7 +48,8 @@ pub(super) enum Form<'e> {
 }
 
 /// One way to read a term.
-pub(super) struct Reading {
+#[derive(Clone)]
+pub(in crate::lower) struct Reading {
     /// The newtype of the result.
     pub(super) sort: TypeId,
     /// The cheapest reading wins: the nearest definition, and Integer among the numerals.
@@ -55,6 +57,7 @@ pub(super) struct Reading {
     pub(super) how: How,
 }
 
+#[derive(Clone)]
 pub(super) enum How {
     /// The term's form says how.
     ByForm,
@@ -73,7 +76,7 @@ impl<'e> Term<'e> {
         readings.sort_by_key(|it| (it.sort, it.cost));
         let calls = matches!(form, Form::Call(_)) || operands.iter().any(|it| it.calls);
         let form = if operands.iter().any(Self::is_faulty) { Form::Faulty } else { form };
-        Term { span, form, operands, readings, calls }
+        Term { span, form, operands, readings: readings.into(), calls }
     }
 
     fn faulty(span: Span) -> Self {
@@ -246,20 +249,19 @@ impl<'a> Lowerer<'a> {
         if let Some(binding) = self.frame.binding(&id.name).cloned() {
             return self.ready(span, binding.value, binding.sort);
         }
-        let mut readings = self.literal_readings(&id.qualifier, operator_key(&id.name))?;
-        let numeral = id.name.numeral();
-        if let Some((_, fraction)) = numeral {
-            let mut numerals = self.literal_readings(&id.qualifier, NUMERAL)?;
-            numerals
+        let literals = self.literal_readings(&id.qualifier, operator_key(&id.name))?;
+        let mut others = Vec::new();
+        if let Some((_, fraction)) = id.name.numeral() {
+            others = self.literal_readings(&id.qualifier, NUMERAL)?.to_vec();
+            others
                 .retain(|it| fraction.is_none() || !matches!(self.data.types[it.sort].shape, Shape::Integer));
-            readings.append(&mut numerals);
         }
         match self.find(scope, Space::Value, id) {
-            Some(Entity::Variable(_)) if !readings.is_empty() && !self.frame.is_running() => {}
+            Some(Entity::Variable(_)) if !literals.is_empty() && !self.frame.is_running() => {}
             Some(Entity::Variable(variable)) => {
                 let (var, sort) = self.variable(variable, span)?;
                 let value = Expr::variable(self.sort(sort)?, var);
-                readings.push(self.reading(value, sort)?);
+                others.push(self.reading(value, sort)?);
             }
             Some(Entity::Synonym(synonym)) => {
                 if let Some((scope, text)) = self.substitution(synonym) {
@@ -267,15 +269,21 @@ impl<'a> Lowerer<'a> {
                 }
                 let (value, sort) = self.synonym(synonym)?;
                 let value = self.usable(value, span)?;
-                readings.push(self.reading(value, sort)?);
+                others.push(self.reading(value, sort)?);
             }
             Some(_) => return None,
-            None if readings.is_empty() => return self.unknown_value(id),
+            None if !others.is_empty() => {}
+            None if literals.is_empty() => return self.unknown_value(id),
             // The literal that is meant may belong to a faulty sort.
-            None if numeral.is_none() && self.names.is_lost(scope, id.name.key()) => return None,
+            None if self.names.is_lost(scope, id.name.key()) => return None,
             None => {}
         }
-        Some(Term::new(span, Form::Name(id.name.clone()), Vec::new(), readings))
+        let form = Form::Name(id.name.clone());
+        if others.is_empty() {
+            return Some(Term { span, form, operands: Vec::new(), readings: literals, calls: false });
+        }
+        others.extend_from_slice(&literals);
+        Some(Term::new(span, form, Vec::new(), others))
     }
 
     fn substituted_term(&mut self, scope: ScopeId, text: &'a ast::Expr, span: Span) -> Option<Term<'a>> {
@@ -326,10 +334,12 @@ impl<'a> Lowerer<'a> {
     }
 
     fn text_term<'e>(&mut self, path: &[PathItem], text: &'e ast::Text) -> Option<Term<'e>> {
-        let mut readings = self.literal_readings(path, TEXT)?;
+        let mut readings = self.literal_readings(path, TEXT)?.to_vec();
         let is_one_character = text.value.len() == 1;
         readings.retain(|it| is_one_character || !matches!(self.data.types[it.sort].shape, Shape::Character));
-        readings.extend(self.literal_readings(path, &format!("'{}'", text.value.replace('\'', "''")))?);
+        readings.extend_from_slice(
+            &self.literal_readings(path, &format!("'{}'", text.value.replace('\'', "''")))?,
+        );
         Some(Term::new(text.span, Form::Text(&text.value), Vec::new(), readings))
     }
 

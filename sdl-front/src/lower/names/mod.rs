@@ -6,11 +6,14 @@ mod instance;
 mod library;
 mod select;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use super::behaviour::{RemoteId, VariableId};
 use super::data::{OperatorId, SynonymId, TypeId};
+use super::expression::Reading;
 use super::routing::{ListId, PathId, SignalEntryId};
 use super::table::{Table, ids};
 use crate::ast::{self, EntityKind, Identifier, PathItem, UnitKind};
@@ -36,6 +39,8 @@ pub(super) struct Names<'a> {
     pub(super) declarations: Table<DeclarationId, Declaration<'a>>,
     pub(super) units: Table<UnitId, UnitEntry<'a>>,
     pub(super) library: Library<'a>,
+    /// What each name of a literal has been found to mean, by the nearest scope that has it.
+    pub(super) literals: FxHashMap<&'a str, FxHashMap<ScopeId, Arc<[Reading]>>>,
 }
 
 /// The kinds of entity that may share a name.
@@ -180,6 +185,19 @@ impl<'a> Names<'a> {
     /// Makes a literal or operator visible.
     pub(super) fn add_operator(&mut self, scope: ScopeId, key: &'a str, operator: OperatorId) {
         self.scopes[scope].operators.entry(key).or_default().push(operator);
+        self.literals.remove(key);
+    }
+
+    /// The innermost scope around `from` that has, inherits or uses a literal or operator called `key`.
+    pub(super) fn nearest_operators(&self, from: ScopeId, key: &str) -> Option<(ScopeId, &'a str)> {
+        std::iter::successors(Some(from), |&it| self.scopes[it].parent).find_map(|outer| {
+            let mut scopes = self.layers(outer).flat_map(|layer| self.with_packages(layer));
+            scopes.find_map(|scope| Some((outer, *self.scopes[scope].operators.get_key_value(key)?.0)))
+        })
+    }
+
+    fn with_packages(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::once(scope).chain(self.scopes[scope].imports.iter().map(|import| import.package))
     }
 
     /// `scope` and the parts that it inherits.
@@ -194,9 +212,7 @@ impl<'a> Names<'a> {
 
     /// Every scope whose definitions may be visible in `scope`, the nearest first.
     fn visible(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
-        self.around(scope).flat_map(|scope| {
-            std::iter::once(scope).chain(self.scopes[scope].imports.iter().map(|import| import.package))
-        })
+        self.around(scope).flat_map(|scope| self.with_packages(scope))
     }
 
     pub(super) fn is_procedure(&self, scope: ScopeId) -> bool {
@@ -266,8 +282,7 @@ impl<'a> Names<'a> {
     pub(super) fn operators(&self, from: ScopeId, path: &[PathItem], key: &str) -> Vec<(OperatorId, u32)> {
         let mut found: Vec<(OperatorId, u32)> = Vec::new();
         for (distance, outer) in self.around(from).enumerate() {
-            let packages = self.scopes[outer].imports.iter().map(|import| import.package);
-            for scope in std::iter::once(outer).chain(packages) {
+            for scope in self.with_packages(outer) {
                 let Some(operators) = self.scopes[scope].operators.get(key) else { continue };
                 if self.is_at(scope, path) {
                     found.extend(operators.iter().map(|&it| (it, distance as u32)));
