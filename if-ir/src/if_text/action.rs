@@ -40,6 +40,10 @@ impl<'s> Writer<'_, 's> {
                 self.task(&target, &value);
             }
             Action::Evaluate { checks, .. } => _ = self.expressions(checks),
+            Action::Write { values, .. } => {
+                self.expressions(values);
+                self.line("informal \"write\";");
+            }
             Action::Assert { condition, .. } => {
                 let condition = self.expression(condition);
                 self.require(&condition, FindingKind::Invariant);

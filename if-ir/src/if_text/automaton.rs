@@ -115,7 +115,7 @@ impl<'a, 's> Automaton<'a, 's> {
     pub fn branch(&mut self, guards: &[String]) -> Vec<Cursor> {
         let state = self.unstable();
         self.go_to(state);
-        guards.iter().map(|guard| self.transition(state, provided(guard))).collect()
+        guards.iter().map(|guard| self.transition(state, vec![format!("provided {guard};")])).collect()
     }
 
     /// Makes a choice among guards, lets `arm` write each branch, and goes on where they meet again.

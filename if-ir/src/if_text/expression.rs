@@ -201,10 +201,12 @@ impl Writer<'_, '_> {
     /// Whether the value lies in the range of `sort`.
     pub fn within(&mut self, sort: SortId, value: &str) -> String {
         use std::ops::Bound::{Excluded, Included, Unbounded};
-        match &self.system.model.sorts[sort].range {
+        let range = &self.system.model.sorts[sort].range;
+        match range {
             Range::All => "true".to_owned(),
-            Range::Ordinals(intervals) => {
-                let value = self.ordinal(sort, value);
+            Range::Ordinals(intervals) | Range::Lengths(intervals) => {
+                let is_size = matches!(range, Range::Lengths(_));
+                let value = if is_size { format!("{value}.size") } else { self.ordinal(sort, value) };
                 let end =
                     |sign, end: i64, open| (end != open).then(|| format!("({value} {sign} {})", signed(end)));
                 let ends =
