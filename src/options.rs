@@ -19,7 +19,7 @@ pub const MAX_THREADS: u32 = 1024;
 
 /// The option and key for each kind of property.
 pub const PROPERTY_KINDS: &[(&str, PropertyKind)] =
-    &[("invariant", PropertyKind::Invariant), ("reachable", PropertyKind::Reachable)];
+    &[("invariant", PropertyKind::Invariant), ("reachable", PropertyKind::Reachable), ("ltl", PropertyKind::Ltl), ("progress", PropertyKind::Progress)];
 
 /// Where a specification and its settings are.
 #[derive(Args, Clone, Debug)]
@@ -80,6 +80,10 @@ pub struct ModelOptions {
     /// How many signals the environment sends from one quiet state to the next [default: 2].
     #[arg(long, value_name = "N", value_parser = count::<MAX_BURST>)]
     pub env_burst: Option<u32>,
+    /// Assume no fairness in LTL and progress properties.
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    pub unfair: Option<bool>,
     /// A state in which waiting for ever is no deadlock.
     #[arg(long, value_name = "PROCESS@STATE")]
     pub end_state: Vec<Written>,
@@ -109,6 +113,7 @@ impl ModelOptions {
             timers: self.timers.or(base.timers),
             env: self.env.or(base.env),
             env_burst: self.env_burst.or(base.env_burst),
+            unfair: self.unfair.or(base.unfair),
             end_state: [&base.end_state[..], &self.end_state].concat(),
             define: [&base.define[..], &self.define].concat(),
             allow: kinds(&self.allow, &base.allow, &self.deny),
@@ -134,6 +139,7 @@ impl ModelOptions {
             timers: self.timers.unwrap_or(default.timers),
             environment: self.env.unwrap_or(default.environment),
             burst: self.env_burst.unwrap_or(default.burst),
+            fair: self.unfair.map_or(default.fair, |unfair| !unfair),
             allow: self.allow.iter().copied().collect(),
             deny: self.deny.iter().copied().collect(),
             ..default
@@ -162,12 +168,18 @@ pub struct PropertyOptions {
     /// A condition that must hold in some state, such as "sent done".
     #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
     pub reachable: Vec<Written>,
+    /// A formula that must be true of every run, such as "[] (received ask -> <> sent answer)".
+    #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
+    pub ltl: Vec<Written>,
+    /// A condition that no endless run may do without for ever, such as "sent deliver".
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+    pub progress: Vec<Written>,
 }
 
 impl PropertyOptions {
     /// All of them.
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
-        let lists = [(PropertyKind::Invariant, &self.invariant), (PropertyKind::Reachable, &self.reachable)];
+        let lists = [(PropertyKind::Invariant, &self.invariant), (PropertyKind::Reachable, &self.reachable), (PropertyKind::Ltl, &self.ltl), (PropertyKind::Progress, &self.progress)];
         lists.into_iter().flat_map(|(kind, formulas)| {
             formulas.iter().map(move |formula| Requirement { name: None, kind, formula: formula.clone() })
         })
@@ -182,6 +194,10 @@ pub struct SearchOptions {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub all: Option<bool>,
+    /// Look for stuck instances and frozen time above a million states too.
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    pub find_stuck: Option<bool>,
     /// How many threads to use [default: one for each core].
     #[arg(long, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZero<usize>>,
@@ -205,6 +221,7 @@ impl SearchOptions {
     pub fn over(&self, base: &Self) -> Self {
         Self {
             all: self.all.or(base.all),
+            find_stuck: self.find_stuck.or(base.find_stuck),
             threads: self.threads.or(base.threads),
             no_reduce: self.no_reduce.or(base.no_reduce),
             max_states: self.max_states.or(base.max_states),

@@ -58,6 +58,7 @@ pub fn watched<T>(options: &SearchOptions, started: Instant, work: impl FnOnce(&
     let search = Search {
         threads: options.threads.unwrap_or(default.threads).min(affordable),
         all: options.all.unwrap_or(default.all),
+        find_stuck: options.find_stuck.unwrap_or(default.find_stuck),
         max_states: options.max_states,
         monitor: &watch,
         ..default

@@ -5,6 +5,7 @@
 
 mod engine;
 mod interpreter;
+mod liveness;
 mod lts;
 mod report;
 mod search;
@@ -15,11 +16,12 @@ mod trace;
 
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
+pub use liveness::STUCK_STATES;
 pub use lts::{Export, HIDDEN, Lts, lts};
 pub use report::{Finding, Growth, PropertyResult, Report, Stop, Verdict};
 pub use search::{Monitor, Progress, Search, calibrate, check};
 pub use state::{Frame, Globals, Instance, Message, Position, Reference, Slot, State, Timer};
-pub use step::{Actor, Label, Log, Note, Step, StepId};
+pub use step::{Actor, Label, Log, Note, Step, StepId, TimerChange};
 pub use trace::{Change, Event, EventKind, Narrator, Signal, Trace, TraceStep, narrate};
 
 /// A configuration for property tests that gives the same cases on every run.

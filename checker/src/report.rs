@@ -28,6 +28,10 @@ pub struct Report {
     pub depth: u64,
     /// Whether every reachable state was covered, and no path was cut.
     pub is_complete: bool,
+    /// Whether every state that was found was also expanded.
+    pub is_exhausted: bool,
+    /// Whether there were too many states to look for `stuck` and `frozen-time` unasked.
+    pub left_out_stuck: bool,
     /// Errors first, then bounds, then warnings; within each, shorter traces first.
     pub findings: Vec<Finding>,
     /// How many more deadlocks, in other SDL states, were found than are listed.

@@ -6,7 +6,7 @@ use if_ir::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, Slot, State};
+use crate::{Message, Slot, State, Timer};
 
 /// Who takes a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -59,6 +59,23 @@ pub struct Log {
     pub events: u64,
     /// What the environment sees of it, where labels are observed.
     pub labels: Vec<Label>,
+    /// Whether it drops a signal unread, which is no transition.
+    pub is_discard: bool,
+    /// The timers that it sets or ends.
+    pub timers: Vec<TimerChange>,
+}
+
+/// A timer is set, or it ends: it expires, is reset or set anew, or its owner stops.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TimerChange {
+    /// Its owner.
+    pub slot: Slot,
+    /// Its signal.
+    pub signal: SignalId,
+    /// Its arguments.
+    pub arguments: Vec<Value>,
+    /// Whether it is set, rather than ends.
+    pub is_set: bool,
 }
 
 /// A finding, before it has a trace.
@@ -101,12 +118,21 @@ impl Log {
         }
     }
 
+    pub(crate) fn timer(&mut self, slot: Slot, timer: &Timer, is_set: bool) {
+        let change = TimerChange { slot, signal: timer.signal, arguments: timer.arguments.clone(), is_set };
+        if !self.timers.contains(&change) {
+            self.timers.push(change);
+        }
+    }
+
     /// Adds what a later phase of the same step noticed.
     pub(crate) fn append(&mut self, later: &Self) {
         later.notes.iter().for_each(|note| self.note(note.clone()));
         later.parts.iter().for_each(|part| self.reach(*part));
         self.events |= later.events;
         self.labels.extend_from_slice(&later.labels);
+        self.is_discard |= later.is_discard;
+        self.timers.extend_from_slice(&later.timers);
     }
 }
 

@@ -20,6 +20,7 @@ pub fn of(system: &System) -> Vec<(&'static str, String)> {
         ("channels", channels(system)),
         ("time", time(system)),
         ("environment", environment(system)),
+        ("fairness", fairness(system)),
         ("values", values(system)),
         ("bounds", bounds(system)),
         ("end states", end_states.collect::<Vec<_>>().join(", ")),
@@ -65,6 +66,18 @@ fn environment(system: &System) -> String {
             counted(system.options.burst, "signal")
         ),
     }
+}
+
+fn fairness(system: &System) -> String {
+    let text = match system.options.fair {
+        _ if system.automata.iter().all(Option::is_none) => "",
+        true => {
+            "an instance, channel or due timer that can always move does move,\n\
+             and time that could pass again and again does pass"
+        }
+        false => "none",
+    };
+    text.to_owned()
 }
 
 fn values(system: &System) -> String {

@@ -24,6 +24,8 @@ pub struct Document {
     pub transitions: u64,
     pub depth: u64,
     pub complete: bool,
+    #[serde(default)]
+    pub stuck_left_out: bool,
     pub seconds: f64,
     pub stopped: Option<String>,
     pub findings: Vec<Finding>,
@@ -145,6 +147,7 @@ impl Document {
             transitions: report.transitions,
             depth: report.depth,
             complete: report.is_complete,
+            stuck_left_out: report.left_out_stuck,
             seconds: time.as_millis() as f64 / 1000.0,
             stopped: json!(report.stop).as_str().map(str::to_owned),
             findings: findings.collect(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checker::{Export, Finding, Stop, Trace};
+use checker::{Export, Finding, STUCK_STATES, Stop, Trace};
 use if_ir::{Approximation, FindingKind, Place, Severity, System};
 use sdl_front::Diagnostic;
 
@@ -66,6 +66,12 @@ pub fn checked(checked: Checked, all_traces: bool) -> String {
     parts.extend(with(Severity::Error).map(|it| in_full(it, true)));
     if report.unlisted > 0 {
         parts.push(format!("Not listed: {} in other states.\n", counted(report.unlisted, "more deadlock")));
+    }
+    if report.left_out_stuck {
+        parts.push(format!(
+            "Not looked for: `stuck` and most of `frozen-time`, since there are more than {STUCK_STATES} states.\n{}",
+            help(Some("look for them with `--find-stuck`".to_owned()))
+        ));
     }
     parts.extend([properties(checked, all_traces), conclusion(checked)]);
     paragraphs(parts)

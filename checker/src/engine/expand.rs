@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use if_ir::{ChannelId, OnFull};
 
-use super::memo::{Address, Finish, Mark, Move, Post, Span};
+use super::memo::{Address, Finish, Mark, Move, Post, Span, UNREMARKABLE};
 use super::queues::FIFO;
 use super::{Edge, Engine, Successors};
 use crate::interpreter::steps::due_timers;
@@ -28,6 +28,7 @@ impl Engine<'_> {
         out.changes.clear();
         out.news.clear();
         out.notes.clear();
+        out.cuts.clear();
         (out.has_cut, out.is_quiet, out.is_held_back) = (false, true, false);
         (self.whole, self.branches_left) = (None, MAX_ALTERNATIVES);
         self.memo.trim();
@@ -150,7 +151,7 @@ impl Engine<'_> {
                 self.changes.push((at as u32, self.queues.aged(queue, source[at], passed)));
             }
         }
-        self.emit(Actor::Time, true, 0, out);
+        self.emit(Actor::Time, true, (0, UNREMARKABLE), out);
         self.changes.clear();
     }
 
@@ -294,6 +295,7 @@ impl Engine<'_> {
             (Finish::Cut(mark), _) => {
                 self.report(mark, out);
                 out.has_cut = true;
+                out.cuts.push((moving.it.actor, moving.optional));
                 out.is_quiet &= moving.optional;
                 return;
             }
@@ -302,22 +304,23 @@ impl Engine<'_> {
             }
             _ => {}
         }
-        self.emit(moving.it.actor, moving.optional, moving.it.events, out);
+        self.emit(moving.it.actor, moving.optional, (moving.it.events, moving.it.mark), out);
     }
 
     #[inline]
     fn report(&mut self, mark: Mark, out: &mut Successors) {
-        let unreported = &mut self.memo.marks.unreported[mark as usize];
-        if unreported.is_some() {
-            out.news.extend(unreported.take().map(|log| *log));
+        let marks = &mut self.memo.marks;
+        if marks.unreported[mark as usize] {
+            marks.unreported[mark as usize] = false;
+            out.news.push(marks.logs[mark as usize].clone());
         }
     }
 
     #[inline]
-    fn emit(&mut self, actor: Actor, optional: bool, events: u64, out: &mut Successors) {
+    fn emit(&mut self, actor: Actor, optional: bool, (events, mark): (u64, Mark), out: &mut Successors) {
         let start = out.changes.len() as u32;
         self.changes.iter().for_each(|change| out.changes.push(*change));
-        out.edges.push(Edge { actor, optional, events, changes: start..out.changes.len() as u32 });
+        out.edges.push(Edge { actor, optional, events, mark, changes: start..out.changes.len() as u32 });
         out.is_quiet &= optional;
     }
 
@@ -332,11 +335,12 @@ impl Engine<'_> {
             let mark = self.memo.marks.of(&step.log);
             self.report(mark, out);
             out.has_cut |= step.target.is_none();
+            out.cuts.extend(step.target.is_none().then_some((actor, step.optional)));
             out.is_quiet &= step.optional;
             if let Some(target) = &step.target {
                 self.components
                     .differences(Some(&state), target, |at, id| self.changes.push((at as u32, id)));
-                self.emit(actor, step.optional, step.log.events, out);
+                self.emit(actor, step.optional, (step.log.events, mark), out);
                 self.changes.clear();
             }
         }

@@ -46,8 +46,11 @@ impl Span {
     }
 }
 
-/// The notes and parts of a [`Log`].
+/// A [`Log`] without its events and labels.
 pub(super) type Mark = u32;
+
+/// The mark of the empty log.
+pub(super) const UNREMARKABLE: Mark = 0;
 
 /// An instance at rest.
 #[derive(Clone, Copy)]
@@ -120,18 +123,26 @@ struct SlotMemo {
 }
 
 /// Marks outlive the rest of the memo, so that no log is news twice.
-#[derive(Default)]
 pub(super) struct Marks {
     ids: FxHashMap<Log, Mark>,
-    /// By mark; `None` once it has been given out.
-    pub unreported: Vec<Option<Box<Log>>>,
+    pub logs: Vec<Log>,
+    /// By mark: whether it has yet to be given out.
+    pub unreported: Vec<bool>,
+}
+
+impl Default for Marks {
+    fn default() -> Self {
+        let ids = [(Log::default(), UNREMARKABLE)].into_iter().collect();
+        Self { ids, logs: vec![Log::default()], unreported: vec![false] }
+    }
 }
 
 impl Marks {
     pub fn of(&mut self, log: &Log) -> Mark {
-        let log = Log { notes: log.notes.clone(), parts: log.parts.clone(), ..Log::default() };
+        let log = Log { events: 0, labels: Vec::new(), ..log.clone() };
         *self.ids.entry(log).or_insert_with_key(|log| {
-            self.unreported.push(Some(Box::new(log.clone())));
+            self.logs.push(log.clone());
+            self.unreported.push(true);
             self.unreported.len() as Mark - 1
         })
     }

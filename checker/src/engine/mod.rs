@@ -45,6 +45,7 @@ pub(crate) struct Edge {
     pub optional: bool,
     /// The `sent` and `received` atoms that it makes true.
     pub events: u64,
+    mark: memo::Mark,
     changes: Range<u32>,
 }
 
@@ -55,6 +56,8 @@ pub(crate) struct Successors {
     changes: Vec<(u32, u32)>,
     /// Whether a dynamic error or a bound cuts one of the steps.
     pub has_cut: bool,
+    /// The actors of those steps, and whether the step is optional.
+    pub cuts: Vec<(Actor, bool)>,
     /// Whether every step, cut or not, is optional.
     pub is_quiet: bool,
     /// The notes and parts of these steps that this engine has not given before.
@@ -103,6 +106,12 @@ impl<'a> Engine<'a> {
     /// The vector of the first state.
     pub fn initial(&self) -> Vec<u32> {
         self.components.ids(&self.interpreter.initial())
+    }
+
+    /// What is noticed along `edge`, apart from events, labels and lost signals.
+    #[inline]
+    pub fn log(&self, edge: &Edge) -> &Log {
+        &self.memo.marks.logs[edge.mark as usize]
     }
 
     /// Whether the interpreter has run since this was last asked, which takes far longer than a look-up.

@@ -89,6 +89,12 @@ impl Interpreter<'_> {
 
     /// The finding for a state without steps, unless every live instance may wait there for ever.
     pub fn deadlock(&self, state: &State) -> Option<Note> {
+        let (place, blocked) = self.blocked(state)?;
+        Some(Note::distinct(FindingKind::Deadlock, place, format!("no step is possible: {blocked}")))
+    }
+
+    /// Where the live instances outside their end states wait, and the place of the first.
+    pub(crate) fn blocked(&self, state: &State) -> Option<(Place, String)> {
         let live = (0..self.slot_count()).filter_map(|slot| self.resting(state, slot));
         let mut blocked: Vec<(Place, String)> = Vec::new();
         for resting in live.filter(|it| {
@@ -105,7 +111,7 @@ impl Interpreter<'_> {
         }
         let place = blocked.first()?.0;
         let all: Vec<String> = blocked.into_iter().map(|(_, text)| text).collect();
-        Some(Note::distinct(FindingKind::Deadlock, place, format!("no step is possible: {}", all.join(", "))))
+        Some((place, all.join(", ")))
     }
 }
 

@@ -237,6 +237,7 @@ impl Interpreter<'_> {
             .filter(|timer| timer.signal == signal && timer.remaining == Some(0.into()));
         let timer = tape.pick_from(due.collect()).ok_or(Halt::Blocked)?;
         timer.remaining = None;
+        tape.log.timer(slot, timer, false);
         let message =
             Message { signal, arguments: timer.arguments.clone(), sender: self.pid(slot), transit: None };
         let place = self.model.signals[signal].place;

@@ -160,6 +160,7 @@ impl<'a> Run<'a> {
         self.instance.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
         let Some(input) = table.input(message.signal) else {
             tape.record(table.place, || Happening::Discard(message.clone()));
+            tape.log.is_discard = true;
             if message.sender != Pid::Environment {
                 let signal = &self.interpreter.model.signals[message.signal];
                 let what = if signal.kind == SignalKind::Timer { "the timer " } else { "" };
@@ -230,7 +231,7 @@ impl<'a> Run<'a> {
             Action::Reset { timer, arguments, next } => {
                 let message = self.message(*timer, scope.identity(arguments, tape)?);
                 tape.record(place, || Happening::Reset(message.clone()));
-                self.reset(&message);
+                self.reset(&message, tape);
                 next
             }
             Action::Create { process, arguments, next } => {
@@ -253,6 +254,7 @@ impl<'a> Run<'a> {
             Action::SameState => return Err(scope.fault(&Fault::IllTyped)),
             Action::Stop => {
                 tape.record(place, || Happening::Stop);
+                self.instance.timers.iter().for_each(|timer| tape.log.timer(self.slot, timer, false));
                 return Ok(Next::End(End::Stops));
             }
         };
@@ -321,9 +323,13 @@ impl<'a> Run<'a> {
             compare(Comparison::LessOrEqual, &time, &Value::Time(0.into())).map_err(|it| scope.fault(&it))?;
         let wait = if let (Value::Time(wait), false) = (&time, is_due) { *wait } else { 0.into() };
         tape.record(place, || Happening::Set(message.clone(), wait));
-        self.reset(&message);
+        self.reset(&message, tape);
         let remaining = (!is_due).then(|| if self.interpreter.counts_time() { wait } else { 0.into() });
-        self.instance.timers.push(Timer { signal: timer, arguments: message.arguments.clone(), remaining });
+        let timer = Timer { signal: timer, arguments: message.arguments.clone(), remaining };
+        if !is_due {
+            tape.log.timer(self.slot, &timer, true);
+        }
+        self.instance.timers.push(timer);
         self.instance.timers.sort_unstable();
         if is_due {
             tape.record(place, || Happening::Expire(message.clone()));
@@ -337,10 +343,11 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn reset(&mut self, message: &Message) {
-        if let Some(at) = self.instance.timers.iter().position(|timer| is_of(message, timer))
-            && self.instance.timers.remove(at).remaining.is_none()
-        {
+    fn reset(&mut self, message: &Message, tape: &mut Tape) {
+        let Some(at) = self.instance.timers.iter().position(|timer| is_of(message, timer)) else { return };
+        let timer = self.instance.timers.remove(at);
+        tape.log.timer(self.slot, &timer, false);
+        if timer.remaining.is_none() {
             self.effects.push(Effect::Withdraw(message.clone()));
         }
     }

@@ -35,7 +35,7 @@ pub(super) fn conclude(
     };
     let is_sampled = harvest.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
     let is_complete = is_exhausted && !harvest.has_cut && !is_sampled && system.gaps.is_empty();
-    let mut report = Report { states, transitions, depth, is_complete, stop, ..Report::default() };
+    let mut report = Report { states, transitions, depth, is_complete, is_exhausted, stop, ..Report::default() };
     let (listed, unlisted) = listed(interpreter, &harvest, search.all);
     report.unlisted = unlisted;
     for sighting in listed {
@@ -63,6 +63,13 @@ pub(super) fn conclude(
         };
         report.properties.push(PropertyResult { verdict, witness });
     }
+    let endless = harvest.set_timers.iter().filter(|(timer, _)| !harvest.ended_timers.contains(timer));
+    if let Some((&timer, origin)) = endless.min_by_key(|(_, origin)| origin.depth)
+        && is_complete
+        && !search.looks_for_stuck(states)
+    {
+        crate::liveness::report_endless_timer(interpreter, timer, path(origin.state, None), &mut report);
+    }
     for gap in &system.gaps {
         report.add(
             interpreter,
@@ -73,7 +80,7 @@ pub(super) fn conclude(
         );
     }
     if let Some(stop) = stop.filter(|_| search.all || !harvest.has_error(system)) {
-        report.add(interpreter, FindingKind::Limit, limit(stop, states), None, Trace::default());
+        report.add(interpreter, FindingKind::Limit, limit(stop, &format!("after {states} states")), None, Trace::default());
     }
     for (process, part) in dead_parts(interpreter.model, &harvest).filter(|_| is_complete) {
         let (process, part) = (&process.name, &process.parts[part]);
@@ -98,14 +105,15 @@ impl Report {
     }
 }
 
-fn limit(stop: Stop, states: u64) -> String {
+/// The message of a `limit` finding.
+pub(crate) fn limit(stop: Stop, when: &str) -> String {
     let why = match stop {
         Stop::States => "reached its limit of states",
         Stop::Time => "ran out of time",
         Stop::Memory => "ran out of memory",
         Stop::Interrupted => "was interrupted",
     };
-    format!("the search {why} after {states} states")
+    format!("the search {why} {when}")
 }
 
 /// The sightings to report, and how many deadlocks are left out. Without `all`, one error of each kind is enough.

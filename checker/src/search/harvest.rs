@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{
-    AtomId, FindingKind, PartId, Place, ProcessId, Property, PropertyKind, Severity, Shortfall, System,
+    AtomId, FindingKind, PartId, Place, ProcessId, Property, PropertyKind, Severity, Shortfall, SignalId, System,
 };
 
-use crate::{Log, Note, Stop, evaluate};
+use crate::{Log, Note, Slot, Stop, evaluate};
 
 /// A state by its number in the search, and its distance from the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,9 @@ pub(super) struct Harvest {
     pub parts: BTreeSet<(ProcessId, PartId)>,
     pub shortfalls: BTreeSet<Shortfall>,
     pub has_cut: bool,
+    /// The nearest state with a step that sets each timer, and the timers that end somewhere.
+    pub set_timers: BTreeMap<(Slot, SignalId), Origin>,
+    pub ended_timers: BTreeSet<(Slot, SignalId)>,
 }
 
 /// Ties are broken by the words, so that the result does not depend on which thread came first.
@@ -70,6 +73,18 @@ impl Harvest {
     pub fn log(&mut self, log: &Log, origin: Origin) {
         log.notes.iter().for_each(|note| self.sight(note, origin, Spot::Step));
         self.parts.extend(&log.parts);
+        for timer in &log.timers {
+            if timer.is_set {
+                self.set_timer((timer.slot, timer.signal), origin);
+            } else {
+                self.ended_timers.insert((timer.slot, timer.signal));
+            }
+        }
+    }
+
+    fn set_timer(&mut self, timer: (Slot, SignalId), origin: Origin) {
+        let known = self.set_timers.entry(timer).or_insert(origin);
+        *known = std::cmp::min_by_key(*known, origin, |it| it.depth);
     }
 
     /// Evaluates a property about single states.
@@ -103,6 +118,8 @@ impl Harvest {
         self.parts.extend(other.parts);
         self.shortfalls.extend(other.shortfalls);
         self.has_cut |= other.has_cut;
+        other.set_timers.into_iter().for_each(|(timer, origin)| self.set_timer(timer, origin));
+        self.ended_timers.extend(other.ended_timers);
     }
 
     /// The sightings that are findings: all but those of states that were to be reached.

@@ -9,9 +9,11 @@ mod worker;
 
 use std::num::NonZero;
 
+pub(crate) use conclusion::limit;
+pub(crate) use harvest::title;
 use if_ir::{Shortfall, System};
 
-use crate::{ExternalCode, Interpreter, Report, Stop};
+use crate::{ExternalCode, Interpreter, Report, STUCK_STATES, Stop, liveness};
 
 /// Expressions are evaluated by recursion, and operators may call each other.
 pub(crate) const STACK_SIZE: usize = 64 << 20;
@@ -28,6 +30,8 @@ pub struct Search<'a> {
     pub all: bool,
     /// The search ends once it has found more states than this.
     pub max_states: Option<u64>,
+    /// Whether to look for `stuck` and `frozen-time` above [`STUCK_STATES`] too.
+    pub find_stuck: bool,
     /// Whether to use the slow, obvious search that the fast one is tested against.
     pub plain: bool,
     /// Told of progress, and asked whether to go on.
@@ -70,13 +74,21 @@ impl Monitor for () {
 impl Default for Search<'_> {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        Self { threads, all: false, max_states: None, plain: false, monitor: &(), external: None }
+        Self { threads, all: false, max_states: None, find_stuck: false, plain: false, monitor: &(), external: None }
+    }
+}
+
+impl Search<'_> {
+    /// Whether the terminal components of a graph of this many states are examined.
+    pub(crate) fn looks_for_stuck(&self, states: u64) -> bool {
+        self.find_stuck || states <= STUCK_STATES
     }
 }
 
 /// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
 pub fn check(system: &mut System, search: &Search) -> Report {
-    on_deep_stack(|| refining(system, search, |interpreter| safety(interpreter, search)))
+    let attempt = |interpreter: &Interpreter| liveness::complete(interpreter, search, || safety(interpreter, search));
+    on_deep_stack(|| refining(system, search, attempt))
 }
 
 /// Refines the clock and slots of `system` by a short search, for a back end that cannot do so as it goes.

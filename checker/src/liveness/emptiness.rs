@@ -1,0 +1,178 @@
+//! The search for a fair run that an automaton accepts.
+//!
+//! A depth-first search decides. Its runs are long, and it may lose itself in an endless space, so short ones are
+//! sought in ever larger neighbourhoods of the first state.
+
+use std::ops::ControlFlow;
+
+use fixedbitset::FixedBitSet;
+
+use super::claim::{Claim, Effort, Outcome, Run};
+use super::debt::Debt;
+use super::fairness::{FIRST_DUTY, NO_TICK, TIMELESS, holds_time_back};
+use super::graph::{Arrow, Graph, Node, START, positions};
+use super::product::Product;
+use super::scc::{Component, Sccs};
+use super::space::with_space;
+use crate::{Interpreter, Search, Stop};
+
+/// How many nodes count as near the first state.
+const NEAR: usize = if cfg!(test) { 8 } else { 1 << 14 };
+
+/// How many nodes may be spent on a shorter run, unless finding the first one took more.
+const SHORTENING: usize = 1 << 20;
+
+pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim, effort: Effort) -> Outcome {
+    let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
+    if effort == Effort::Near {
+        return attempt(interpreter, search, claim, |product| nearest(product, NEAR.min(most)));
+    }
+    let mut size = 0;
+    let first = attempt(interpreter, search, claim, |product| {
+        let found = accepted(product, None, most);
+        size = product.size();
+        found.map(|lasso| (lasso, true))
+    });
+    let budget = match (&first.run, first.stop) {
+        (Some(_), _) if effort == Effort::Short => SHORTENING.max(2 * size).min(most),
+        (None, Some(Stop::States | Stop::Memory)) => size.min(most),
+        _ => return first,
+    };
+    let second = attempt(interpreter, search, claim, |product| nearest(product, budget));
+    let length = |outcome: &Outcome| outcome.run.as_ref().map_or(usize::MAX, |run| run.steps.len());
+    if length(&second) < length(&first) { second } else { first }
+}
+
+/// The edges to a fair accepting cycle, and round it.
+struct Lasso {
+    stem: Vec<Arrow>,
+    cycle: Vec<Arrow>,
+}
+
+/// Runs a search on a new product. It tells what it found, and whether that is all there is.
+fn attempt(
+    interpreter: &Interpreter,
+    search: &Search,
+    claim: Claim,
+    find: impl FnOnce(&mut Product) -> Result<(Option<Lasso>, bool), Stop>,
+) -> Outcome {
+    let outcome = with_space(interpreter, search.monitor, |space| {
+        let mut product = Product::new(space, claim);
+        let mut outcome = Outcome::default();
+        match find(&mut product) {
+            Ok((Some(Lasso { stem, cycle }), _)) => {
+                let (stem, cycle) = (positions(&stem), positions(&cycle));
+                let steps = product.space.engine.route(stem.iter().chain(&cycle).copied());
+                outcome.run = Some(Run::new(interpreter, steps, stem.len()));
+            }
+            Ok((None, is_exhausted)) => outcome.is_exhausted = is_exhausted,
+            Err(stop) => outcome.stop = Some(stop),
+        }
+        if let Some((note, node, position)) = product.trouble.take() {
+            let known = product.size();
+            match product.reach(|it| (it as usize) < known, |it| it == node) {
+                Ok(walk) => {
+                    let mut route = positions(&walk.unwrap_or_default());
+                    route.extend((position != Arrow::STAY).then_some(position));
+                    outcome.trouble = Some((note, product.space.engine.route(route)));
+                }
+                Err(stop) => (outcome.stop, outcome.is_exhausted) = (Some(stop), false),
+            }
+        }
+        outcome.is_partial = product.is_partial || !interpreter.system.gaps.is_empty();
+        Ok(Outcome { shortfalls: product.shortfalls, ..outcome })
+    });
+    outcome.unwrap_or_else(|stop| Outcome { stop: Some(stop), ..Outcome::default() })
+}
+
+/// Searches breadth-first, and looks for a cycle each time that the nodes have doubled, up to `budget`.
+fn nearest(product: &mut Product, budget: usize) -> Result<(Option<Lasso>, bool), Stop> {
+    let (mut expanded, mut arrows) = (0, Vec::new());
+    loop {
+        let goal = (2 * product.size()).min(budget);
+        while expanded < product.size() && product.size() <= goal {
+            product.arrows(expanded as Node, &mut arrows)?;
+            expanded += 1;
+        }
+        let lasso = accepted(product, Some(expanded as Node), usize::MAX)?;
+        let is_exhausted = expanded == product.size();
+        if lasso.is_some() || is_exhausted || product.size() > budget {
+            return Ok((lasso, is_exhausted));
+        }
+    }
+}
+
+/// The lasso that is found first, or with a `border` the one that begins nearest among the nodes below it.
+fn accepted(product: &mut Product, border: Option<Node>, most: usize) -> Result<Option<Lasso>, Stop> {
+    let is_inside = |arrow: &Arrow| border.is_none_or(|border| arrow.target < border);
+    let mut finder = Finder { is_eager: border.is_none(), best: Vec::new(), doubtful: Vec::new() };
+    let mut sccs = Sccs::default();
+    let mut is_done = sccs.run(product, (START, most), is_inside, |_, it| finder.visit(it))?.is_some();
+    // Where time could pass and never does, a fair cycle must keep clear of the states in which it could.
+    let doubtful = if is_done { Vec::new() } else { std::mem::take(&mut finder.doubtful) };
+    let mut doubted = Sccs::default();
+    let is_doubtful = set_of(&doubtful);
+    for &start in &doubtful {
+        let admits = |arrow: &Arrow| arrow.debt.has(TIMELESS) && is_doubtful.contains(arrow.target as usize);
+        is_done = is_done || doubted.run(product, (start, most), admits, |_, it| finder.visit(it))?.is_some();
+    }
+    let members = set_of(&finder.best);
+    let is_member = |node: Node| members.contains(node as usize);
+    if finder.best.is_empty() {
+        return Ok(None);
+    }
+    let stem = product.reach(|node| sccs.has_seen(node), is_member)?.expect("the search came that way");
+    let cycle = cycle(product, stem.last().map_or(START, |arrow| arrow.target), is_member)?;
+    Ok(Some(Lasso { stem, cycle }))
+}
+
+fn set_of(nodes: &[Node]) -> FixedBitSet {
+    nodes.iter().map(|node| *node as usize).collect()
+}
+
+/// Judges components.
+struct Finder {
+    /// Whether any one with a fair accepting cycle will do.
+    is_eager: bool,
+    /// Such a component, with its lowest node first.
+    best: Vec<Node>,
+    /// The members of those that lack only a step of time.
+    doubtful: Vec<Node>,
+}
+
+impl Finder {
+    #[inline]
+    fn visit(&mut self, Component { members, debt, is_whole, .. }: Component) -> ControlFlow<()> {
+        if debt.first_from(FIRST_DUTY).is_some() || !is_whole && !self.is_eager {
+            return ControlFlow::Continue(());
+        }
+        if holds_time_back(debt) {
+            self.doubtful.extend(if is_whole { members } else { &[] });
+            return ControlFlow::Continue(());
+        }
+        if self.best.first().is_none_or(|lowest| members.iter().any(|node| node < lowest)) {
+            members.clone_into(&mut self.best);
+            self.best.select_nth_unstable(0);
+        }
+        if self.is_eager { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+/// A fair accepting cycle through `entry`: a shortest cycle, then to the nearest edges that pay what it owes, and back.
+fn cycle(product: &mut Product, entry: Node, is_member: impl Fn(Node) -> bool) -> Result<Vec<Arrow>, Stop> {
+    let (mut cycle, mut debt) = (Vec::<Arrow>::new(), None::<Debt>);
+    loop {
+        let at = cycle.last().map_or(entry, |arrow| arrow.target);
+        let unpaid =
+            debt.as_ref().and_then(|debt| debt.first_from(FIRST_DUTY).or(holds_time_back(debt).then_some(NO_TICK)));
+        let walk = match unpaid {
+            Some(duty) => product.walk(at, &is_member, |arrow| !arrow.debt.has(duty))?,
+            None if at == entry && debt.is_some() => return Ok(cycle),
+            None => product.walk(at, &is_member, |arrow| arrow.target == entry)?,
+        };
+        for arrow in walk.expect("some edge of the component pays each duty") {
+            debt.get_or_insert_with(|| arrow.debt.clone()).meet(&arrow.debt);
+            cycle.push(arrow);
+        }
+    }
+}

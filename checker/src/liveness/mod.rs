@@ -1,0 +1,196 @@
+//! What no single state can tell: LTL, progress, vacuity, `stuck` and `frozen-time`.
+
+mod claim;
+mod debt;
+mod emptiness;
+mod fairness;
+mod graph;
+mod nodes;
+mod plain;
+mod product;
+mod scc;
+mod space;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod vacuity;
+
+use claim::{Claim, Effort, Outcome, tell};
+use if_ir::{Automaton, FindingKind, Property, PropertyKind, Shortfall, SignalId};
+
+use crate::search::{limit, title};
+use crate::{Interpreter, Report, Search, Slot, Step, Stop, Trace, Verdict};
+
+/// Up to this many states, `stuck` and `frozen-time` are looked for without [`Search::find_stuck`].
+pub const STUCK_STATES: u64 = 1_000_000;
+
+/// Adds to the report of the `safety` search, unless the system must be refined first.
+pub(crate) fn complete(
+    interpreter: &Interpreter,
+    search: &Search,
+    safety: impl FnOnce() -> (Report, Vec<Shortfall>),
+) -> (Report, Vec<Shortfall>) {
+    let (system, checker) = (interpreter.system(), Checker { interpreter, search });
+    // A look near the first state comes first, since the safety search may use up all the time.
+    let near: Vec<_> = checker.claims().map(|(_, claim)| checker.look(claim, Effort::Near)).collect();
+    let (mut report, mut shortfalls) = safety();
+    if !shortfalls.is_empty() {
+        return (report, shortfalls);
+    }
+    let is_wanted = search.all || report.is_exhausted || report.verdict() != Verdict::Fail;
+    let has_time = matches!(report.stop, None | Some(Stop::States | Stop::Memory));
+    for ((at, claim), near) in checker.claims().zip(near) {
+        let is_open = near.run.is_none() && !near.is_exhausted && is_wanted && has_time;
+        let outcome = if is_open {
+            let far = checker.look(claim, Effort::Short);
+            Outcome { trouble: near.trouble.or(far.trouble), ..far }
+        } else {
+            near
+        };
+        if outcome.run.is_none() && is_wanted && has_time {
+            shortfalls.extend(outcome.shortfalls.iter().filter(|it| system.can_refine(**it)));
+        }
+        checker.judge(at, outcome, &mut report);
+    }
+    if shortfalls.is_empty() {
+        checker.examine_terminal_components(&mut report);
+        checker.warn_of_vacuity(&mut report);
+    }
+    report.sort();
+    (report, shortfalls)
+}
+
+/// Reports `frozen-time` for a timer that ends nowhere, and that some step sets after `steps`.
+pub(crate) fn report_endless_timer(
+    interpreter: &Interpreter,
+    (slot, signal): (Slot, SignalId),
+    mut steps: Vec<Step>,
+    report: &mut Report,
+) {
+    let state = steps.last().and_then(|step| step.target.clone()).unwrap_or_else(|| interpreter.initial());
+    let sets = |step: &Step| step.log.timers.iter().any(|it| (it.slot, it.signal) == (slot, signal));
+    steps.extend(interpreter.moves(&state).steps.into_iter().find(sets));
+    let (timer, owner) = (&interpreter.model.signals[signal], &interpreter.process(slot).name);
+    let message = format!("time stands still: the timer {} of {owner} is set, and never ends", timer.name);
+    report.add(interpreter, FindingKind::FrozenTime, message, Some(timer.place), tell(interpreter, &steps));
+}
+
+struct Checker<'a> {
+    interpreter: &'a Interpreter<'a>,
+    search: &'a Search<'a>,
+}
+
+impl<'a> Checker<'a> {
+    /// The violations of each property about runs, by position.
+    fn claims(&self) -> impl Iterator<Item = (usize, Claim<'a>)> {
+        let system = self.interpreter.system();
+        system.properties.list.iter().zip(&system.automata).enumerate().filter_map(|(at, (it, automaton))| {
+            let (is_fair, counts_ended_runs) = (system.options.fair, it.kind == PropertyKind::Ltl);
+            Some((at, Claim { automaton: automaton.as_ref()?, place: it.place, is_fair, counts_ended_runs }))
+        })
+    }
+
+    fn look(&self, claim: Claim, effort: Effort) -> Outcome {
+        if self.search.plain {
+            plain::search(self.interpreter, self.search, claim)
+        } else {
+            emptiness::search(self.interpreter, self.search, claim, effort)
+        }
+    }
+
+    fn judge(&self, at: usize, outcome: Outcome, report: &mut Report) {
+        let (interpreter, system) = (self.interpreter, self.interpreter.system());
+        let property = &system.properties.list[at];
+        if outcome.is_proof() {
+            report.properties[at].verdict = Verdict::Pass;
+        }
+        if let Some(run) = &outcome.run {
+            report.properties[at].verdict = Verdict::Fail;
+            let (kind, message) = violation(property, run.ends());
+            report.add(interpreter, kind, message, Some(property.place), run.trace(interpreter));
+        }
+        let is_refinable = |it: &Option<Shortfall>| it.is_some_and(|it| system.can_refine(it));
+        if let Some((note, steps)) = outcome.trouble.filter(|it| !is_refinable(&it.0.shortfall)) {
+            report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
+        }
+        if let Some(stop) = outcome.stop.filter(|_| outcome.run.is_none()) {
+            self.give_up(stop, &format!("before {} was decided", title(property)), report);
+        }
+    }
+
+    fn give_up(&self, stop: Stop, when: &str, report: &mut Report) {
+        if report.stop.is_none() {
+            report.stop = Some(stop);
+            report.add(self.interpreter, FindingKind::Limit, limit(stop, when), None, Trace::default());
+        }
+    }
+
+    fn examine_terminal_components(&self, report: &mut Report) {
+        let (interpreter, search) = (self.interpreter, self.search);
+        // A tree has no cycle.
+        let is_pointless = !report.is_exhausted || report.transitions < report.states;
+        if is_pointless {
+            return;
+        }
+        report.left_out_stuck = !search.looks_for_stuck(report.states);
+        let found = match (report.left_out_stuck, search.plain) {
+            (true, _) => Ok(Vec::new()),
+            (false, true) => plain::terminal(interpreter, search),
+            (false, false) => terminal::search(interpreter, search),
+        };
+        match found {
+            Ok(findings) => findings.into_iter().for_each(|(note, steps)| {
+                report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
+            }),
+            Err(stop) => self.give_up(stop, "while it looked for stuck instances and frozen time", report),
+        }
+        if report.findings.iter().any(|it| it.kind == FindingKind::FrozenTime) {
+            self.retract(report);
+        }
+    }
+
+    /// Takes back what rests on a complete search, since what waits for time was never reached.
+    fn retract(&self, report: &mut Report) {
+        report.is_complete = false;
+        report.findings.retain(|it| !matches!(it.kind, FindingKind::DeadCode | FindingKind::Unreachable));
+        for (property, result) in self.interpreter.system().properties.list.iter().zip(&mut report.properties) {
+            let universal = if property.kind == PropertyKind::Reachable { Verdict::Fail } else { Verdict::Pass };
+            if result.verdict == universal {
+                result.verdict = Verdict::Inconclusive;
+            }
+        }
+    }
+
+    fn warn_of_vacuity(&self, report: &mut Report) {
+        let system = self.interpreter.system();
+        for (at, property) in system.properties.list.iter().enumerate() {
+            if !report.is_complete || report.properties[at].verdict != Verdict::Pass {
+                continue;
+            }
+            let denials = vacuity::denials(property);
+            let holds = |denial: &vacuity::Denial| {
+                Automaton::violating(&denial.formula).is_ok_and(|automaton| {
+                    let is_fair = system.options.fair && denial.is_temporal;
+                    let claim = Claim { automaton: &automaton, place: property.place, is_fair, counts_ended_runs: true };
+                    let near = self.look(claim, Effort::Near);
+                    near.is_proof() || near.run.is_none() && self.look(claim, Effort::Any).is_proof()
+                })
+            };
+            let message = match (denials.iter().position(holds), denials.len()) {
+                (None, _) => continue,
+                (Some(_), 1) => format!("{} holds only because its premise never occurs", title(property)),
+                (Some(at), _) => format!("in {}, the premise of implication {} never occurs", title(property), at + 1),
+            };
+            report.add(self.interpreter, FindingKind::Vacuous, message, Some(property.place), Trace::default());
+        }
+    }
+}
+
+fn violation(property: &Property, ends: bool) -> (FindingKind, String) {
+    let title = title(property);
+    match property.kind {
+        PropertyKind::Progress => (FindingKind::NonProgress, format!("a run goes on for ever without {title}")),
+        _ if ends => (FindingKind::Ltl, format!("{title} is false of a run that ends, and stays in its last state")),
+        _ => (FindingKind::Ltl, format!("{title} is false of a run that goes round a loop for ever")),
+    }
+}

@@ -1,0 +1,219 @@
+//! The slow, obvious twins: whole states, every edge stored, and the definitions as they stand.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::hash::Hash;
+
+use if_ir::{FindingKind, SignalId, Value};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
+use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
+
+use super::claim::{Claim, Letter, Outcome, Run};
+use super::terminal::{frozen, is_inexact, listed, stuck, transition_of};
+use crate::{Actor, Interpreter, Note, Progress, Search, Slot, State, Step, Stop, evaluate};
+
+/// Who must not be kept waiting for ever.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Duty {
+    Of(Actor),
+    Timer(Slot, SignalId, Vec<Value>),
+}
+
+/// Whether a cycle is fair, given the source of each of its steps.
+pub(super) fn is_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool {
+    let ticks = cycle.iter().any(|(_, step)| step.id.actor == Actor::Time);
+    is_weakly_fair(interpreter, cycle) && (ticks || !cycle.iter().any(|(state, _)| can_tick(interpreter, state)))
+}
+
+fn can_tick(interpreter: &Interpreter, state: &State) -> bool {
+    interpreter.moves(state).steps.iter().any(|step| step.id.actor == Actor::Time)
+}
+
+fn is_weakly_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool {
+    let waiting = cycle.iter().map(|(state, step)| &due(interpreter, state) - &served(step));
+    waiting.reduce(|a, b| &a & &b).is_none_or(|starved| starved.is_empty())
+}
+
+fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
+    let mut duties = BTreeSet::new();
+    for step in interpreter.moves(state).steps {
+        match step.id.actor {
+            Actor::Instance(_) | Actor::Channel(_) if !step.optional => _ = duties.insert(Duty::Of(step.id.actor)),
+            Actor::Timer(slot, signal) => {
+                let timers = state.instances[slot].iter().flat_map(|owner| &owner.timers);
+                let due = timers.filter(|it| it.signal == signal && it.remaining == Some(0.into()));
+                duties.extend(due.map(|it| Duty::Timer(slot, signal, it.arguments.clone())));
+            }
+            _ => {}
+        }
+    }
+    duties
+}
+
+fn served(step: &Step) -> BTreeSet<Duty> {
+    let actor = if let Actor::Spontaneous(slot) = step.id.actor { Actor::Instance(slot) } else { step.id.actor };
+    let ended = step.log.timers.iter().filter(|it| !it.is_set);
+    ended.map(|it| Duty::Timer(it.slot, it.signal, it.arguments.clone())).chain([Duty::Of(actor)]).collect()
+}
+
+/// A step, or none where the system stays, and the promises that the automaton puts off.
+type Label = (Option<Step>, u64);
+
+/// Nodes are numbered breadth-first.
+struct Explored<N> {
+    graph: DiGraph<N, Label>,
+    stop: Option<Stop>,
+}
+
+impl<N: Clone + Eq + Hash> Explored<N> {
+    fn new(search: &Search, first: N, mut edges: impl FnMut(NodeIndex, &N) -> Vec<(N, Label)>) -> Self {
+        let mut graph = DiGraph::new();
+        let mut numbers: FxHashMap<N, NodeIndex> = [(first.clone(), graph.add_node(first))].into_iter().collect();
+        let (mut next, mut stop) = (0, None);
+        while next < graph.node_count() && stop.is_none() {
+            let source = NodeIndex::new(next);
+            for (target, label) in edges(source, &graph[source]) {
+                let target = *numbers.entry(target).or_insert_with_key(|it| graph.add_node(it.clone()));
+                graph.add_edge(source, target, label);
+            }
+            next += 1;
+            let states = graph.node_count() as u64;
+            let is_full = search.max_states.is_some_and(|most| states > most);
+            stop = search.monitor.poll(&Progress { states, ..Progress::default() }).or(is_full.then_some(Stop::States));
+        }
+        Self { graph, stop }
+    }
+
+    /// The edges within each strongly connected component of the nodes that are `kept`, if it has any.
+    fn components(&self, kept: impl Fn(NodeIndex) -> bool) -> Vec<Vec<EdgeIndex>> {
+        let part = self.graph.filter_map(|node, _| kept(node).then_some(node), |_, _| Some(()));
+        let inner = |component: Vec<NodeIndex>| {
+            let members: BTreeSet<NodeIndex> = component.into_iter().map(|it| part[it]).collect();
+            let edges = members.iter().flat_map(|node| self.graph.edges(*node));
+            edges.filter(|edge| members.contains(&edge.target())).map(|edge| edge.id()).collect::<Vec<_>>()
+        };
+        let mut all: Vec<_> = kosaraju_scc(&part).into_iter().map(inner).filter(|it| !it.is_empty()).collect();
+        all.sort_by_key(|edges| self.source(edges[0]));
+        all
+    }
+
+    fn source(&self, edge: EdgeIndex) -> NodeIndex {
+        self.graph.raw_edges()[edge.index()].source()
+    }
+
+    fn target(&self, edge: EdgeIndex) -> NodeIndex {
+        self.graph.raw_edges()[edge.index()].target()
+    }
+
+    fn path(&self, from: NodeIndex, to: NodeIndex, within: impl Fn(NodeIndex) -> bool) -> Vec<EdgeIndex> {
+        let (mut parents, mut queue) = (FxHashMap::default(), VecDeque::from([from]));
+        while let Some(node) = queue.pop_front().filter(|node| *node != to) {
+            for edge in self.graph.edges(node).filter(|it| it.target() != from && within(it.target())) {
+                parents.entry(edge.target()).or_insert_with(|| {
+                    queue.push_back(edge.target());
+                    edge.id()
+                });
+            }
+        }
+        let back = std::iter::successors(parents.get(&to), |edge| parents.get(&self.source(**edge)));
+        let mut path: Vec<_> = back.copied().collect();
+        path.reverse();
+        path
+    }
+
+    fn steps(&self, edges: &[EdgeIndex]) -> Vec<Step> {
+        edges.iter().filter_map(|edge| self.graph[*edge].0.clone()).collect()
+    }
+
+    fn steps_to(&self, node: NodeIndex) -> Vec<Step> {
+        self.steps(&self.path(NodeIndex::new(0), node, |_| true))
+    }
+}
+
+/// The twin of [`super::emptiness::search`].
+pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -> Outcome {
+    let mut outcome = Outcome { is_partial: !interpreter.system.gaps.is_empty(), ..Outcome::default() };
+    let mut trouble = None;
+    let product = Explored::new(search, (interpreter.initial(), None), |node, (state, read)| {
+        let moves = if read.is_some() { interpreter.moves(state) } else { Default::default() };
+        for note in moves.steps.iter().flat_map(|step| &step.log.notes).chain(&moves.notes) {
+            outcome.is_partial |= note.kind.default_severity() == if_ir::Severity::Bound;
+            outcome.shortfalls.extend(note.shortfall);
+        }
+        outcome.is_partial |= moves.steps.iter().any(|step| step.target.is_none());
+        let stays = read.is_none() || moves.steps.is_empty() && claim.counts_ended_runs;
+        let steps = moves.steps.into_iter().filter_map(|step| Some((step.target.clone()?, Some(step))));
+        let mut edges = Vec::new();
+        for (target, step) in steps.chain(stays.then(|| (state.clone(), None))) {
+            let events = step.as_ref().map_or(0, |step| step.log.events);
+            for transition in &claim.automaton.states[read.unwrap_or(0) as usize] {
+                let atom = &mut |id| interpreter.atom(id, &target, events, claim.place);
+                match Letter::default().admits(transition, |at| evaluate(&claim.automaton.conditions[at], atom)) {
+                    Ok(true) => edges.push(((target.clone(), Some(transition.target)), (step.clone(), transition.owed))),
+                    Ok(false) => {}
+                    Err(note) => {
+                        outcome.shortfalls.extend(note.shortfall);
+                        trouble.get_or_insert((*note, node, step.clone()));
+                    }
+                }
+            }
+        }
+        edges
+    });
+    let trouble = trouble.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
+    let run = run(interpreter, &product, claim);
+    Outcome { stop: product.stop.filter(|_| run.is_none()), run, is_exhausted: product.stop.is_none(), trouble, ..outcome }
+}
+
+fn run(interpreter: &Interpreter, product: &Explored<(State, Option<u32>)>, claim: Claim) -> Option<Run> {
+    let graph = &product.graph;
+    let is_good = |edges: &[EdgeIndex]| {
+        let steps = edges.iter().filter_map(|&it| Some((&graph[product.source(it)].0, graph[it].0.as_ref()?)));
+        edges.iter().map(|it| graph[*it].1).reduce(|a, b| a & b) == Some(0)
+            && (!claim.is_fair || is_fair(interpreter, &steps.collect::<Vec<_>>()))
+    };
+    let timeless = product.components(|node| !can_tick(interpreter, &graph[node].0));
+    let component = product.components(|_| true).into_iter().chain(timeless).find(|edges| is_good(edges))?;
+    let members: BTreeSet<NodeIndex> = component.iter().map(|edge| product.source(*edge)).collect();
+    let (entry, within) = (*members.first()?, |node| members.contains(&node));
+    // The cycle through all edges is good, so the cycle through the first few is in the end.
+    let cycles = (0..usize::BITS).map(|doubling| {
+        let round = |&edge: &EdgeIndex| {
+            let (there, back) = (product.path(entry, product.source(edge), within), product.path(product.target(edge), entry, within));
+            [there, vec![edge], back].concat()
+        };
+        component.iter().take(1 << doubling).flat_map(round).collect::<Vec<_>>()
+    });
+    let (cycle, stem) = (cycles.into_iter().find(|cycle| is_good(cycle))?, product.steps_to(entry));
+    let loop_start = stem.len();
+    Some(Run::new(interpreter, [stem, product.steps(&cycle)].concat(), loop_start))
+}
+
+/// The twin of [`super::terminal::search`].
+pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Result<Vec<(Note, Vec<Step>)>, Stop> {
+    let all = Explored::new(search, interpreter.initial(), |_, state| {
+        let steps = interpreter.moves(state).steps.into_iter();
+        steps.filter_map(|step| Some((step.target.clone()?, (Some(step), 0)))).collect()
+    });
+    all.stop.map_or(Ok(()), Err)?;
+    let mut findings: Vec<(Note, Vec<Step>)> = Vec::new();
+    for edges in all.components(|_| true) {
+        let members: BTreeSet<NodeIndex> = edges.iter().map(|edge| all.source(*edge)).collect();
+        let states = || members.iter().map(|node| &all.graph[*node]);
+        let moves: Vec<Vec<Step>> = states().map(|state| interpreter.moves(state).steps).collect();
+        let steps = || moves.iter().flatten();
+        if steps().count() > edges.len() || steps().any(|step| is_inexact(&step.log)) {
+            continue;
+        }
+        let is_busy = moves.iter().all(|steps| steps.iter().any(|step| !step.optional));
+        let is_idle = |slot| steps().all(|step| transition_of(step.id.actor, &step.log) != Some(slot));
+        let (first, frozen) = (all.source(edges[0]), states().filter(|_| is_busy).find_map(|it| frozen(interpreter, it)));
+        let Some(note) = frozen.or_else(|| stuck(interpreter, &all.graph[first], is_idle)) else { continue };
+        let count = |kind: FindingKind| findings.iter().filter(|it| it.0.kind == kind).count();
+        if count(note.kind) < listed(search) && findings.iter().all(|it| it.0 != note) {
+            findings.push((note, all.steps_to(first)));
+        }
+    }
+    Ok(findings)
+}

@@ -1,0 +1,99 @@
+//! The system side by side with the automaton of a property's violations.
+//!
+//! A node is a state and the automaton's state after reading it. [`START`] alone comes before the first reading.
+
+use if_ir::{Guarded, Severity, Shortfall};
+
+use super::claim::{Claim, Letter};
+use super::debt::Debt;
+use super::fairness::{Duties, FIRST_DUTY, NO_TICK, TIMELESS};
+use super::graph::{Arrow, Graph, Node, START};
+use super::space::Space;
+use crate::{Note, Stop, evaluate};
+
+pub(super) struct Product<'a> {
+    pub space: Space<'a>,
+    claim: Claim<'a>,
+    duties: Duties,
+    target: Vec<u32>,
+    /// Whether a path was cut, or values were left out.
+    pub is_partial: bool,
+    pub shortfalls: Vec<Shortfall>,
+    /// The first error in an atom, and the node and position of the edge after which it occurs.
+    pub trouble: Option<(Note, Node, u32)>,
+}
+
+impl<'a> Product<'a> {
+    pub fn new(space: Space<'a>, claim: Claim<'a>) -> Self {
+        let duties = Duties::new(&space, claim.automaton.promises);
+        Self { space, claim, duties, target: Vec::new(), is_partial: false, shortfalls: Vec::new(), trouble: None }
+    }
+
+    fn notice_bounds(&mut self) {
+        let successors = &self.space.successors;
+        self.is_partial |= !successors.cuts.is_empty();
+        for note in successors.news.iter().flat_map(|log| &log.notes).chain(&successors.notes) {
+            self.is_partial |= note.kind.default_severity() == Severity::Bound;
+            self.shortfalls.extend(note.shortfall.filter(|it| !self.shortfalls.contains(it)));
+        }
+    }
+
+    /// Adds an edge for each of `transitions` that can read the state after the step at `position`.
+    #[inline]
+    fn read(&mut self, (node, position): (Node, u32), transitions: &[Guarded], debt: &Debt, out: &mut Vec<Arrow>) {
+        let Self { space: Space { engine, source, successors, .. }, target, claim, .. } = self;
+        let edge = successors.edges.get(position as usize);
+        source.clone_into(target);
+        edge.into_iter().for_each(|edge| successors.apply(edge, target));
+        let events = edge.map_or(0, |edge| edge.events);
+        let mut letter = Letter::default();
+        for transition in transitions {
+            let condition = |at: usize| {
+                evaluate(&claim.automaton.conditions[at], &mut |id| engine.atom(id, target, events, claim.place))
+            };
+            match letter.admits(transition, condition) {
+                Ok(false) => {}
+                Ok(true) => {
+                    let (mut debt, mut owed) = (debt.clone(), transition.owed);
+                    while owed != 0 {
+                        debt.add(FIRST_DUTY + owed.trailing_zeros() as usize);
+                        owed &= owed - 1;
+                    }
+                    out.push(Arrow { target: transition.target + 1, position, debt });
+                }
+                Err(note) => {
+                    self.shortfalls.extend(note.shortfall.filter(|it| !self.shortfalls.contains(it)));
+                    self.trouble.get_or_insert((*note, node, position));
+                }
+            }
+        }
+    }
+}
+
+impl Graph for Product<'_> {
+    fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop> {
+        out.clear();
+        let states = &self.claim.automaton.states;
+        let transitions = &states[self.space.load(node).saturating_sub(1) as usize];
+        let idle = Debt::from_iter([NO_TICK, TIMELESS]);
+        if node == START {
+            self.read((node, Arrow::STAY), transitions, &idle, out);
+            return self.space.resolve(node, out, states.len() + 1);
+        }
+        self.space.expand()?;
+        self.notice_bounds();
+        if self.space.successors.is_dead_end() && self.claim.counts_ended_runs {
+            self.read((node, Arrow::STAY), transitions, &idle, out);
+        }
+        let due = if self.claim.is_fair { self.duties.due(&self.space) } else { idle };
+        for position in 0..self.space.successors.edges.len() {
+            let debt = self.duties.after(&self.space, &due, &self.space.successors.edges[position]);
+            self.read((node, position as u32), transitions, &debt, out);
+        }
+        self.space.resolve(node, out, states.len() + 1)
+    }
+
+    fn size(&self) -> usize {
+        self.space.size()
+    }
+}

@@ -1,0 +1,172 @@
+//! Strongly connected components on the fly, with what their cycles owe (Couvreur 1999).
+
+use std::ops::ControlFlow;
+
+use super::debt::Debt;
+use super::graph::{Arrow, Graph, Node};
+use crate::Stop;
+
+const UNSEEN: u32 = 0;
+const DONE: u32 = u32::MAX;
+
+/// Past this many edges that wait to be followed, they are forgotten, and computed again on the way back.
+const MAX_PENDING: usize = if cfg!(test) { 8 } else { 1 << 18 };
+
+/// Strongly connected nodes with at least one edge among them.
+pub(super) struct Component<'a> {
+    pub members: &'a [Node],
+    /// What all the edges among them that were followed so far owe.
+    pub debt: &'a Debt,
+    /// Whether no node or edge will be added.
+    pub is_whole: bool,
+    /// Whether one of those edges leaves it.
+    pub has_exit: bool,
+}
+
+/// The first node of a component that is not yet whole.
+struct Root {
+    rank: u32,
+    has_exit: bool,
+    /// The debt of the edge that led to it.
+    entry: Debt,
+    debt: Option<Debt>,
+}
+
+/// A depth-first search. Nothing is kept of an edge once it has been followed.
+#[derive(Default)]
+pub(super) struct Sccs {
+    /// By node: its position in `open` from 1, or [`UNSEEN`] or [`DONE`].
+    ranks: Vec<u32>,
+    /// The members of the components that are not yet whole.
+    open: Vec<Node>,
+    roots: Vec<Root>,
+    path: Vec<Node>,
+    pending: Vec<Arrow>,
+    /// Where the pending edges of the last nodes of `path` begin.
+    starts: Vec<usize>,
+    arrows: Vec<Arrow>,
+}
+
+impl Sccs {
+    pub fn has_seen(&self, node: Node) -> bool {
+        self.ranks.get(node as usize).is_some_and(|rank| *rank != UNSEEN)
+    }
+
+    /// Follows the edges that it `admits` from `start`, while the graph has at `most` so many nodes.
+    /// `visit` sees a component each time that it grows, and when it is whole; it may end the search for good.
+    pub fn run<G: Graph, B>(
+        &mut self,
+        graph: &mut G,
+        (start, most): (Node, usize),
+        admits: impl Fn(&Arrow) -> bool,
+        mut visit: impl FnMut(&mut G, Component) -> ControlFlow<B>,
+    ) -> Result<Option<B>, Stop> {
+        self.ranks.resize(graph.size(), UNSEEN);
+        let mut needs_edges = !self.has_seen(start);
+        if needs_edges {
+            self.enter(start, Debt::default());
+        }
+        while let Some(&node) = self.path.last() {
+            let mut has_grown = false;
+            if std::mem::take(&mut needs_edges) || self.starts.is_empty() {
+                graph.arrows(node, &mut self.arrows)?;
+                if graph.size() > most {
+                    return Err(Stop::States);
+                }
+                self.ranks.resize(graph.size(), UNSEEN);
+                has_grown = self.sort_edges(&admits);
+            } else if let Some(arrow) = self.next_pending() {
+                needs_edges = self.ranks[arrow.target as usize] == UNSEEN;
+                if needs_edges {
+                    self.enter(arrow.target, arrow.debt);
+                } else {
+                    has_grown = self.merge(arrow);
+                }
+            } else if self.is_root(node) {
+                if let Some(ControlFlow::Break(result)) = self.top(true).map(|it| visit(graph, it)) {
+                    return Ok(Some(result));
+                }
+                self.close();
+            } else {
+                self.leave();
+            }
+            if has_grown && let Some(ControlFlow::Break(result)) = self.top(false).map(|it| visit(graph, it)) {
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
+    }
+
+    fn enter(&mut self, node: Node, entry: Debt) {
+        self.open.push(node);
+        self.path.push(node);
+        let rank = self.open.len() as u32;
+        self.ranks[node as usize] = rank;
+        self.roots.push(Root { rank, has_exit: false, entry, debt: None });
+    }
+
+    /// Follows the edges to known nodes at once, and keeps the others. Returns whether one closed a cycle.
+    fn sort_edges(&mut self, admits: impl Fn(&Arrow) -> bool) -> bool {
+        if self.pending.len() > MAX_PENDING {
+            self.pending.clear();
+            self.starts.clear();
+        }
+        self.starts.push(self.pending.len());
+        let mut has_grown = false;
+        while let Some(arrow) = self.arrows.pop() {
+            match self.ranks[arrow.target as usize] {
+                _ if !admits(&arrow) => {}
+                UNSEEN => self.pending.push(arrow),
+                _ => has_grown |= self.merge(arrow),
+            }
+        }
+        has_grown
+    }
+
+    fn next_pending(&mut self) -> Option<Arrow> {
+        if self.pending.len() > *self.starts.last()? { self.pending.pop() } else { None }
+    }
+
+    /// Follows an edge to a known node. Returns whether it closes a cycle.
+    #[inline]
+    fn merge(&mut self, Arrow { target, mut debt, .. }: Arrow) -> bool {
+        let rank = self.ranks[target as usize];
+        let mut has_exit = rank == DONE;
+        while let Some(root) = self.roots.pop_if(|root| root.rank > rank) {
+            debt.meet(&root.entry);
+            root.debt.iter().for_each(|own| debt.meet(own));
+            has_exit |= root.has_exit;
+        }
+        let Some(root) = self.roots.last_mut() else { return false };
+        root.has_exit |= has_exit;
+        match &mut root.debt {
+            _ if rank == DONE => return false,
+            Some(own) => own.meet(&debt),
+            none => *none = Some(debt),
+        }
+        true
+    }
+
+    fn is_root(&self, node: Node) -> bool {
+        self.roots.last().is_some_and(|root| root.rank == self.ranks[node as usize])
+    }
+
+    #[inline]
+    fn top(&self, is_whole: bool) -> Option<Component<'_>> {
+        let root = self.roots.last()?;
+        let members = &self.open[root.rank as usize - 1..];
+        Some(Component { members, debt: root.debt.as_ref()?, is_whole, has_exit: root.has_exit })
+    }
+
+    fn leave(&mut self) {
+        self.starts.pop();
+        self.path.pop();
+    }
+
+    fn close(&mut self) {
+        self.leave();
+        let Some(root) = self.roots.pop() else { return };
+        self.open.drain(root.rank as usize - 1..).for_each(|node| self.ranks[node as usize] = DONE);
+        self.roots.last_mut().into_iter().for_each(|parent| parent.has_exit = true);
+    }
+}

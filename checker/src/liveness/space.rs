@@ -1,0 +1,140 @@
+//! The states of the engine as numbered nodes. Each carries a tag, which is the state of an automaton.
+
+use super::graph::{Arrow, Node};
+use super::nodes::Nodes;
+use crate::engine::{Engine, Successors};
+use crate::store::{Components, Layout, Packer, Tree};
+use crate::{Interpreter, Monitor, Progress, Stop};
+
+/// How many states are expanded from one question to the monitor to the next, unless they are slow.
+const POLL_PERIOD: u32 = 256;
+
+pub(super) struct Space<'a> {
+    pub interpreter: &'a Interpreter<'a>,
+    pub components: &'a Components,
+    pub engine: Engine<'a>,
+    /// The state that was last expanded, and its steps.
+    pub source: Vec<u32>,
+    pub successors: Successors,
+    tree: &'a Tree,
+    packer: Packer<'a>,
+    layout: Layout,
+    nodes: Nodes,
+    monitor: &'a dyn Monitor,
+    transitions: u64,
+    until_poll: u32,
+    changes: Vec<(u32, u32)>,
+    words: Vec<u64>,
+}
+
+/// Lends `work` a space whose only node is the first state, with the tag 0.
+pub(super) fn with_space<T>(
+    interpreter: &Interpreter,
+    monitor: &dyn Monitor,
+    work: impl FnOnce(Space) -> Result<T, Stop>,
+) -> Result<T, Stop> {
+    let components = Components::new(interpreter);
+    let tree = Tree::new(components.width() + 1);
+    let mut space = Space {
+        interpreter,
+        components: &components,
+        engine: Engine::new(interpreter, &components),
+        source: Vec::new(),
+        successors: Successors::default(),
+        tree: &tree,
+        packer: Packer::new(&tree),
+        layout: Layout::new(&tree),
+        nodes: Nodes::new()?,
+        monitor,
+        transitions: 0,
+        until_poll: 0,
+        changes: Vec::new(),
+        words: Vec::new(),
+    };
+    space.plant()?;
+    work(space)
+}
+
+impl Space<'_> {
+    /// Turns the word of zeros into that of the first state.
+    fn plant(&mut self) -> Result<(), Stop> {
+        let initial: Vec<(u32, u32)> = (0..).zip(self.engine.initial()).collect();
+        let node = self.nodes.intern(0);
+        loop {
+            self.packer.unpack(&self.layout, self.nodes.word(node));
+            match self.packer.pack(&self.layout, self.nodes.word(node), &initial) {
+                Some(word) => return self.nodes.convert(|_| word),
+                None => self.widen(1)?,
+            }
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Makes the state of `node` the [`Self::source`], and returns its tag.
+    #[inline]
+    pub fn load(&mut self, node: Node) -> u32 {
+        let (vector, tag) =
+            self.packer.unpack(&self.layout, self.nodes.word(node)).split_at(self.components.width());
+        vector.clone_into(&mut self.source);
+        tag[0]
+    }
+
+    /// Computes the steps of [`Self::source`].
+    #[inline]
+    pub fn expand(&mut self) -> Result<(), Stop> {
+        self.engine.expand(&self.source, &mut self.successors);
+        self.transitions += self.successors.edges.len() as u64;
+        if self.until_poll > 0 && !self.engine.has_interpreted() {
+            self.until_poll -= 1;
+            return Ok(());
+        }
+        self.until_poll = POLL_PERIOD;
+        let progress = Progress { states: self.size() as u64, transitions: self.transitions, depth: 0 };
+        self.monitor.poll(&progress).map_or(Ok(()), Err)
+    }
+
+    /// Takes edges of `node`, which was last loaded, whose targets are tags below `tags`. Puts the nodes there.
+    #[inline]
+    pub fn resolve(&mut self, node: Node, arrows: &mut [Arrow], tags: usize) -> Result<(), Stop> {
+        while self.pack(node, arrows).is_none() {
+            self.widen(tags)?;
+            self.load(node);
+        }
+        self.nodes.reserve(arrows.len(), self.monitor)?;
+        self.nodes.warm(&self.words);
+        for (arrow, word) in arrows.iter_mut().zip(&self.words) {
+            arrow.target = self.nodes.intern(*word);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn pack(&mut self, node: Node, arrows: &[Arrow]) -> Option<()> {
+        let (word, width) = (self.nodes.word(node), self.source.len());
+        let tag = self.packer.vector()[width];
+        self.words.clear();
+        for arrow in arrows {
+            let edge = self.successors.edges.get(arrow.position as usize);
+            let mut changes = edge.map_or(&[][..], |edge| self.successors.changes(edge));
+            if arrow.target != tag {
+                changes.clone_into(&mut self.changes);
+                self.changes.push((width as u32, arrow.target));
+                changes = &self.changes;
+            }
+            self.words.push(self.packer.pack(&self.layout, word, changes)?);
+        }
+        Some(())
+    }
+
+    #[cold]
+    fn widen(&mut self, tags: usize) -> Result<(), Stop> {
+        let counts = [self.components.counts(), vec![tags]].concat();
+        let wider = self.layout.widened(self.tree, &counts, || self.nodes.words());
+        self.nodes.convert(|word| wider.convert(self.tree, &self.layout, word))?;
+        self.layout = wider;
+        Ok(())
+    }
+}

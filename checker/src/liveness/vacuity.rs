@@ -1,0 +1,36 @@
+//! The premises of a property, which it takes for granted to occur.
+
+use if_ir::{Formula, Property, PropertyKind};
+
+/// For each implication that the property requires, from left to right: the formula that its premise never occurs.
+pub(super) fn denials(property: &Property) -> Vec<Denial> {
+    let mut denials = Vec::new();
+    if matches!(property.kind, PropertyKind::Invariant | PropertyKind::Ltl) {
+        collect(&property.formula, None, property.kind == PropertyKind::Invariant, &mut denials);
+    }
+    denials
+}
+
+pub(super) struct Denial {
+    pub formula: Formula,
+    /// Whether the premise speaks of whole runs. Otherwise fairness cannot matter, since every path begins a fair run.
+    pub is_temporal: bool,
+}
+
+/// `given` holds wherever `formula` matters, which `is_anywhere` in a run or only at its start.
+fn collect(formula: &Formula, given: Option<&Formula>, is_anywhere: bool, denials: &mut Vec<Denial>) {
+    match formula {
+        Formula::Implies(premise, conclusion) => {
+            let premise = given.map_or(*premise.clone(), |it| Formula::And(it.clone().into(), premise.clone()));
+            let denied = Formula::Not(premise.clone().into());
+            let formula = if is_anywhere { Formula::Always(denied.into()) } else { denied };
+            denials.push(Denial { formula, is_temporal: premise.is_temporal() });
+            collect(conclusion, Some(&premise), is_anywhere, denials);
+        }
+        Formula::Not(_) => {}
+        Formula::And(a, b) | Formula::Or(a, b) => {
+            [a, b].into_iter().for_each(|operand| collect(operand, given, is_anywhere, denials));
+        }
+        _ => formula.operands().into_iter().for_each(|operand| collect(operand, None, true, denials)),
+    }
+}
