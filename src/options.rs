@@ -18,8 +18,12 @@ pub const MAX_BURST: u32 = 255;
 pub const MAX_THREADS: u32 = 1024;
 
 /// The option and key for each kind of property.
-pub const PROPERTY_KINDS: &[(&str, PropertyKind)] =
-    &[("invariant", PropertyKind::Invariant), ("reachable", PropertyKind::Reachable), ("ltl", PropertyKind::Ltl), ("progress", PropertyKind::Progress)];
+pub const PROPERTY_KINDS: &[(&str, PropertyKind)] = &[
+    ("invariant", PropertyKind::Invariant),
+    ("reachable", PropertyKind::Reachable),
+    ("ltl", PropertyKind::Ltl),
+    ("progress", PropertyKind::Progress),
+];
 
 /// Where a specification and its settings are.
 #[derive(Args, Clone, Debug)]
@@ -179,7 +183,12 @@ pub struct PropertyOptions {
 impl PropertyOptions {
     /// All of them.
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
-        let lists = [(PropertyKind::Invariant, &self.invariant), (PropertyKind::Reachable, &self.reachable), (PropertyKind::Ltl, &self.ltl), (PropertyKind::Progress, &self.progress)];
+        let lists = [
+            (PropertyKind::Invariant, &self.invariant),
+            (PropertyKind::Reachable, &self.reachable),
+            (PropertyKind::Ltl, &self.ltl),
+            (PropertyKind::Progress, &self.progress),
+        ];
         lists.into_iter().flat_map(|(kind, formulas)| {
             formulas.iter().map(move |formula| Requirement { name: None, kind, formula: formula.clone() })
         })

@@ -61,7 +61,8 @@ impl Run {
         let is_same = |a: usize, b: usize| steps[a].id == steps[b].id && source(a) == source(b);
         let length = steps.len() - loop_start;
         let is_period = |period: &usize| {
-            length.is_multiple_of(*period) && (loop_start + period..steps.len()).all(|at| is_same(at, at - period))
+            length.is_multiple_of(*period)
+                && (loop_start + period..steps.len()).all(|at| is_same(at, at - period))
         };
         let period = (1..length).find(is_period).unwrap_or(length);
         while period > 0 && loop_start > 0 && is_same(loop_start - 1, loop_start - 1 + period) {

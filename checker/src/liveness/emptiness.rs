@@ -163,8 +163,9 @@ fn cycle(product: &mut Product, entry: Node, is_member: impl Fn(Node) -> bool) -
     let (mut cycle, mut debt) = (Vec::<Arrow>::new(), None::<Debt>);
     loop {
         let at = cycle.last().map_or(entry, |arrow| arrow.target);
-        let unpaid =
-            debt.as_ref().and_then(|debt| debt.first_from(FIRST_DUTY).or(holds_time_back(debt).then_some(NO_TICK)));
+        let unpaid = debt
+            .as_ref()
+            .and_then(|debt| debt.first_from(FIRST_DUTY).or(holds_time_back(debt).then_some(NO_TICK)));
         let walk = match unpaid {
             Some(duty) => product.walk(at, &is_member, |arrow| !arrow.debt.has(duty))?,
             None if at == entry && debt.is_some() => return Ok(cycle),

@@ -72,7 +72,9 @@ impl Duties {
         }
         let owner = space.components.instance(slot, space.source[Components::of_instance(slot)]);
         let timers = owner.into_iter().flat_map(|owner| owner.timers);
-        timers.filter(|it| it.signal == signal && it.remaining == Some(0.into())).for_each(|it| add(it.arguments));
+        timers
+            .filter(|it| it.signal == signal && it.remaining == Some(0.into()))
+            .for_each(|it| add(it.arguments));
     }
 
     /// What `edge` leaves undone of what is `due`. A timer that is set anew has ended, and another one runs.
@@ -87,7 +89,10 @@ impl Duties {
         }
         if self.has_due_timer {
             for it in space.engine.log(edge).timers.iter().filter(|it| !it.is_set) {
-                self.timers.get(&(it.slot, it.signal, it.arguments.clone())).into_iter().for_each(|it| debt.pay(*it));
+                self.timers
+                    .get(&(it.slot, it.signal, it.arguments.clone()))
+                    .into_iter()
+                    .for_each(|it| debt.pay(*it));
             }
         }
         debt

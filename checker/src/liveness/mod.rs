@@ -153,8 +153,10 @@ impl<'a> Checker<'a> {
     fn retract(&self, report: &mut Report) {
         report.is_complete = false;
         report.findings.retain(|it| !matches!(it.kind, FindingKind::DeadCode | FindingKind::Unreachable));
-        for (property, result) in self.interpreter.system().properties.list.iter().zip(&mut report.properties) {
-            let universal = if property.kind == PropertyKind::Reachable { Verdict::Fail } else { Verdict::Pass };
+        for (property, result) in self.interpreter.system().properties.list.iter().zip(&mut report.properties)
+        {
+            let universal =
+                if property.kind == PropertyKind::Reachable { Verdict::Fail } else { Verdict::Pass };
             if result.verdict == universal {
                 result.verdict = Verdict::Inconclusive;
             }
@@ -171,7 +173,12 @@ impl<'a> Checker<'a> {
             let holds = |denial: &vacuity::Denial| {
                 Automaton::violating(&denial.formula).is_ok_and(|automaton| {
                     let is_fair = system.options.fair && denial.is_temporal;
-                    let claim = Claim { automaton: &automaton, place: property.place, is_fair, counts_ended_runs: true };
+                    let claim = Claim {
+                        automaton: &automaton,
+                        place: property.place,
+                        is_fair,
+                        counts_ended_runs: true,
+                    };
                     let near = self.look(claim, Effort::Near);
                     near.is_proof() || near.run.is_none() && self.look(claim, Effort::Any).is_proof()
                 })
@@ -179,9 +186,17 @@ impl<'a> Checker<'a> {
             let message = match (denials.iter().position(holds), denials.len()) {
                 (None, _) => continue,
                 (Some(_), 1) => format!("{} holds only because its premise never occurs", title(property)),
-                (Some(at), _) => format!("in {}, the premise of implication {} never occurs", title(property), at + 1),
+                (Some(at), _) => {
+                    format!("in {}, the premise of implication {} never occurs", title(property), at + 1)
+                }
             };
-            report.add(self.interpreter, FindingKind::Vacuous, message, Some(property.place), Trace::default());
+            report.add(
+                self.interpreter,
+                FindingKind::Vacuous,
+                message,
+                Some(property.place),
+                Trace::default(),
+            );
         }
     }
 }
@@ -189,8 +204,12 @@ impl<'a> Checker<'a> {
 fn violation(property: &Property, ends: bool) -> (FindingKind, String) {
     let title = title(property);
     match property.kind {
-        PropertyKind::Progress => (FindingKind::NonProgress, format!("a run goes on for ever without {title}")),
-        _ if ends => (FindingKind::Ltl, format!("{title} is false of a run that ends, and stays in its last state")),
+        PropertyKind::Progress => {
+            (FindingKind::NonProgress, format!("a run goes on for ever without {title}"))
+        }
+        _ if ends => {
+            (FindingKind::Ltl, format!("{title} is false of a run that ends, and stays in its last state"))
+        }
         _ => (FindingKind::Ltl, format!("{title} is false of a run that goes round a loop for ever")),
     }
 }

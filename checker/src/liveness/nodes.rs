@@ -35,7 +35,12 @@ fn hash(word: u64) -> u64 {
 
 impl Nodes {
     pub fn new() -> Result<Self, Stop> {
-        Ok(Self { words: pages(8 << FIRST_BITS)?, cells: pages(4 << FIRST_BITS)?, bits: FIRST_BITS, count: 0 })
+        Ok(Self {
+            words: pages(8 << FIRST_BITS)?,
+            cells: pages(4 << FIRST_BITS)?,
+            bits: FIRST_BITS,
+            count: 0,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -96,7 +101,9 @@ impl Nodes {
         loop {
             match self.cell(at) {
                 0 => break,
-                cell if cell & !mask == tag && self.word((cell & mask) - 1) == word => return (cell & mask) - 1,
+                cell if cell & !mask == tag && self.word((cell & mask) - 1) == word => {
+                    return (cell & mask) - 1;
+                }
                 _ => at = (at + 1) & mask as usize,
             }
         }

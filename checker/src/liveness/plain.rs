@@ -23,7 +23,8 @@ enum Duty {
 /// Whether a cycle is fair, given the source of each of its steps.
 pub(super) fn is_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool {
     let ticks = cycle.iter().any(|(_, step)| step.id.actor == Actor::Time);
-    is_weakly_fair(interpreter, cycle) && (ticks || !cycle.iter().any(|(state, _)| can_tick(interpreter, state)))
+    is_weakly_fair(interpreter, cycle)
+        && (ticks || !cycle.iter().any(|(state, _)| can_tick(interpreter, state)))
 }
 
 fn can_tick(interpreter: &Interpreter, state: &State) -> bool {
@@ -39,7 +40,9 @@ fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
     let mut duties = BTreeSet::new();
     for step in interpreter.moves(state).steps {
         match step.id.actor {
-            Actor::Instance(_) | Actor::Channel(_) if !step.optional => _ = duties.insert(Duty::Of(step.id.actor)),
+            Actor::Instance(_) | Actor::Channel(_) if !step.optional => {
+                _ = duties.insert(Duty::Of(step.id.actor))
+            }
             Actor::Timer(slot, signal) => {
                 let timers = state.instances[slot].iter().flat_map(|owner| &owner.timers);
                 let due = timers.filter(|it| it.signal == signal && it.remaining == Some(0.into()));
@@ -52,7 +55,8 @@ fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
 }
 
 fn served(step: &Step) -> BTreeSet<Duty> {
-    let actor = if let Actor::Spontaneous(slot) = step.id.actor { Actor::Instance(slot) } else { step.id.actor };
+    let actor =
+        if let Actor::Spontaneous(slot) = step.id.actor { Actor::Instance(slot) } else { step.id.actor };
     let ended = step.log.timers.iter().filter(|it| !it.is_set);
     ended.map(|it| Duty::Timer(it.slot, it.signal, it.arguments.clone())).chain([Duty::Of(actor)]).collect()
 }
@@ -69,7 +73,8 @@ struct Explored<N> {
 impl<N: Clone + Eq + Hash> Explored<N> {
     fn new(search: &Search, first: N, mut edges: impl FnMut(NodeIndex, &N) -> Vec<(N, Label)>) -> Self {
         let mut graph = DiGraph::new();
-        let mut numbers: FxHashMap<N, NodeIndex> = [(first.clone(), graph.add_node(first))].into_iter().collect();
+        let mut numbers: FxHashMap<N, NodeIndex> =
+            [(first.clone(), graph.add_node(first))].into_iter().collect();
         let (mut next, mut stop) = (0, None);
         while next < graph.node_count() && stop.is_none() {
             let source = NodeIndex::new(next);
@@ -80,7 +85,10 @@ impl<N: Clone + Eq + Hash> Explored<N> {
             next += 1;
             let states = graph.node_count() as u64;
             let is_full = search.max_states.is_some_and(|most| states > most);
-            stop = search.monitor.poll(&Progress { states, ..Progress::default() }).or(is_full.then_some(Stop::States));
+            stop = search
+                .monitor
+                .poll(&Progress { states, ..Progress::default() })
+                .or(is_full.then_some(Stop::States));
         }
         Self { graph, stop }
     }
@@ -93,7 +101,8 @@ impl<N: Clone + Eq + Hash> Explored<N> {
             let edges = members.iter().flat_map(|node| self.graph.edges(*node));
             edges.filter(|edge| members.contains(&edge.target())).map(|edge| edge.id()).collect::<Vec<_>>()
         };
-        let mut all: Vec<_> = kosaraju_scc(&part).into_iter().map(inner).filter(|it| !it.is_empty()).collect();
+        let mut all: Vec<_> =
+            kosaraju_scc(&part).into_iter().map(inner).filter(|it| !it.is_empty()).collect();
         all.sort_by_key(|edges| self.source(edges[0]));
         all
     }
@@ -149,8 +158,11 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
             let events = step.as_ref().map_or(0, |step| step.log.events);
             for transition in &claim.automaton.states[read.unwrap_or(0) as usize] {
                 let atom = &mut |id| interpreter.atom(id, &target, events, claim.place);
-                match Letter::default().admits(transition, |at| evaluate(&claim.automaton.conditions[at], atom)) {
-                    Ok(true) => edges.push(((target.clone(), Some(transition.target)), (step.clone(), transition.owed))),
+                match Letter::default()
+                    .admits(transition, |at| evaluate(&claim.automaton.conditions[at], atom))
+                {
+                    Ok(true) => edges
+                        .push(((target.clone(), Some(transition.target)), (step.clone(), transition.owed))),
                     Ok(false) => {}
                     Err(note) => {
                         outcome.shortfalls.extend(note.shortfall);
@@ -161,15 +173,23 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
         }
         edges
     });
-    let trouble = trouble.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
+    let trouble =
+        trouble.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
     let run = run(interpreter, &product, claim);
-    Outcome { stop: product.stop.filter(|_| run.is_none()), run, is_exhausted: product.stop.is_none(), trouble, ..outcome }
+    Outcome {
+        stop: product.stop.filter(|_| run.is_none()),
+        run,
+        is_exhausted: product.stop.is_none(),
+        trouble,
+        ..outcome
+    }
 }
 
 fn run(interpreter: &Interpreter, product: &Explored<(State, Option<u32>)>, claim: Claim) -> Option<Run> {
     let graph = &product.graph;
     let is_good = |edges: &[EdgeIndex]| {
-        let steps = edges.iter().filter_map(|&it| Some((&graph[product.source(it)].0, graph[it].0.as_ref()?)));
+        let steps =
+            edges.iter().filter_map(|&it| Some((&graph[product.source(it)].0, graph[it].0.as_ref()?)));
         edges.iter().map(|it| graph[*it].1).reduce(|a, b| a & b) == Some(0)
             && (!claim.is_fair || is_fair(interpreter, &steps.collect::<Vec<_>>()))
     };
@@ -180,7 +200,10 @@ fn run(interpreter: &Interpreter, product: &Explored<(State, Option<u32>)>, clai
     // The cycle through all edges is good, so the cycle through the first few is in the end.
     let cycles = (0..usize::BITS).map(|doubling| {
         let round = |&edge: &EdgeIndex| {
-            let (there, back) = (product.path(entry, product.source(edge), within), product.path(product.target(edge), entry, within));
+            let (there, back) = (
+                product.path(entry, product.source(edge), within),
+                product.path(product.target(edge), entry, within),
+            );
             [there, vec![edge], back].concat()
         };
         component.iter().take(1 << doubling).flat_map(round).collect::<Vec<_>>()
@@ -208,7 +231,8 @@ pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Result<Vec
         }
         let is_busy = moves.iter().all(|steps| steps.iter().any(|step| !step.optional));
         let is_idle = |slot| steps().all(|step| transition_of(step.id.actor, &step.log) != Some(slot));
-        let (first, frozen) = (all.source(edges[0]), states().filter(|_| is_busy).find_map(|it| frozen(interpreter, it)));
+        let (first, frozen) =
+            (all.source(edges[0]), states().filter(|_| is_busy).find_map(|it| frozen(interpreter, it)));
         let Some(note) = frozen.or_else(|| stuck(interpreter, &all.graph[first], is_idle)) else { continue };
         let count = |kind: FindingKind| findings.iter().filter(|it| it.0.kind == kind).count();
         if count(note.kind) < listed(search) && findings.iter().all(|it| it.0 != note) {

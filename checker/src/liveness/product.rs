@@ -26,7 +26,15 @@ pub(super) struct Product<'a> {
 impl<'a> Product<'a> {
     pub fn new(space: Space<'a>, claim: Claim<'a>) -> Self {
         let duties = Duties::new(&space, claim.automaton.promises);
-        Self { space, claim, duties, target: Vec::new(), is_partial: false, shortfalls: Vec::new(), trouble: None }
+        Self {
+            space,
+            claim,
+            duties,
+            target: Vec::new(),
+            is_partial: false,
+            shortfalls: Vec::new(),
+            trouble: None,
+        }
     }
 
     fn notice_bounds(&mut self) {
@@ -40,7 +48,13 @@ impl<'a> Product<'a> {
 
     /// Adds an edge for each of `transitions` that can read the state after the step at `position`.
     #[inline]
-    fn read(&mut self, (node, position): (Node, u32), transitions: &[Guarded], debt: &Debt, out: &mut Vec<Arrow>) {
+    fn read(
+        &mut self,
+        (node, position): (Node, u32),
+        transitions: &[Guarded],
+        debt: &Debt,
+        out: &mut Vec<Arrow>,
+    ) {
         let Self { space: Space { engine, source, successors, .. }, target, claim, .. } = self;
         let edge = successors.edges.get(position as usize);
         source.clone_into(target);
@@ -49,7 +63,9 @@ impl<'a> Product<'a> {
         let mut letter = Letter::default();
         for transition in transitions {
             let condition = |at: usize| {
-                evaluate(&claim.automaton.conditions[at], &mut |id| engine.atom(id, target, events, claim.place))
+                evaluate(&claim.automaton.conditions[at], &mut |id| {
+                    engine.atom(id, target, events, claim.place)
+                })
             };
             match letter.admits(transition, condition) {
                 Ok(false) => {}

@@ -90,7 +90,8 @@ impl Sccs {
             } else {
                 self.leave();
             }
-            if has_grown && let Some(ControlFlow::Break(result)) = self.top(false).map(|it| visit(graph, it)) {
+            if has_grown && let Some(ControlFlow::Break(result)) = self.top(false).map(|it| visit(graph, it))
+            {
                 return Ok(Some(result));
             }
         }

@@ -29,12 +29,20 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Result<Vec<(
     with_space(interpreter, search.monitor, |space| {
         let all = (0..FIRST_SLOT + interpreter.slot_count()).collect();
         let (mut graph, mut found) = (Bare { space, all }, BTreeMap::<Note, Vec<Node>>::new());
-        Sccs::default().run(&mut graph, (START, usize::MAX), |_| true, |graph, component| {
-            if component.is_whole && !component.has_exit && let Some(note) = graph.judge(&component) {
-                found.entry(note).or_default().extend(component.members);
-            }
-            ControlFlow::<()>::Continue(())
-        })?;
+        Sccs::default().run(
+            &mut graph,
+            (START, usize::MAX),
+            |_| true,
+            |graph, component| {
+                if component.is_whole
+                    && !component.has_exit
+                    && let Some(note) = graph.judge(&component)
+                {
+                    found.entry(note).or_default().extend(component.members);
+                }
+                ControlFlow::<()>::Continue(())
+            },
+        )?;
         let mut findings = Vec::new();
         for kind in [FindingKind::Stuck, FindingKind::FrozenTime] {
             let of_kind = found.iter().filter(|(note, _)| note.kind == kind);
@@ -117,7 +125,8 @@ impl Bare<'_> {
         members.iter().find_map(|&node| {
             self.space.load(node);
             let source = &self.space.source;
-            let part = |slot| (slot, source[Components::of_instance(slot)], source[components.of_queue(slot)]);
+            let part =
+                |slot| (slot, source[Components::of_instance(slot)], source[components.of_queue(slot)]);
             let news = (0..interpreter.slot_count()).filter(|&slot| seen.insert(part(slot))).count();
             (news > 0).then(|| frozen(interpreter, &components.state(source)))?
         })
@@ -141,7 +150,11 @@ pub(super) fn is_inexact(log: &Log) -> bool {
 
 /// The finding for the live instances that are `is_idle` for ever from `state` on, unless they may be.
 /// An instance that takes no transition stays the same one, in the same SDL state.
-pub(super) fn stuck(interpreter: &Interpreter, state: &State, is_idle: impl Fn(Slot) -> bool) -> Option<Note> {
+pub(super) fn stuck(
+    interpreter: &Interpreter,
+    state: &State,
+    is_idle: impl Fn(Slot) -> bool,
+) -> Option<Note> {
     // What the options leave out might set them going.
     if !interpreter.system.gaps.is_empty() {
         return None;
@@ -157,7 +170,8 @@ pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
     let signals = &interpreter.model.signals;
     let live = || (0..interpreter.slot_count()).filter_map(|slot| interpreter.resting(state, slot));
     let timer = live().find_map(|it| {
-        let running = it.instance.timers.iter().find(|timer| timer.remaining.is_some_and(|left| left > 0.into()))?;
+        let running =
+            it.instance.timers.iter().find(|timer| timer.remaining.is_some_and(|left| left > 0.into()))?;
         let (timer, owner) = (&signals[running.signal], &interpreter.process(it.slot).name);
         Some((timer.place, format!("time stands still while the timer {} of {owner} runs", timer.name)))
     });
@@ -168,13 +182,20 @@ pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
         Some((waiting.table()?.place, format!("time stands still while {name} waits on NOW")))
     };
     let input = || {
-        live().filter(|_| !interpreter.may_send(state.globals.burst) && interpreter.may_send(0)).find_map(|it| {
-            let is_free = |signal: &_| waiting_inputs(&state.queues[it.slot]).all(|other| other != *signal);
-            let signal = &signals[interpreter.offered(&it).find(is_free)?];
-            let name = &interpreter.process(it.slot).name;
-            Some((signal.place, format!("the environment cannot send {} to {name}", signal.name)))
-        })
+        live().filter(|_| !interpreter.may_send(state.globals.burst) && interpreter.may_send(0)).find_map(
+            |it| {
+                let is_free =
+                    |signal: &_| waiting_inputs(&state.queues[it.slot]).all(|other| other != *signal);
+                let signal = &signals[interpreter.offered(&it).find(is_free)?];
+                let name = &interpreter.process(it.slot).name;
+                Some((signal.place, format!("the environment cannot send {} to {name}", signal.name)))
+            },
+        )
     };
     let (place, what): (Place, String) = timer.or_else(clock).or_else(input)?;
-    Some(Note::distinct(FindingKind::FrozenTime, place, format!("the system is never quiet again, so {what}")))
+    Some(Note::distinct(
+        FindingKind::FrozenTime,
+        place,
+        format!("the system is never quiet again, so {what}"),
+    ))
 }

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::num::NonZero;
 
 use if_ir::{
-    AtomId, Environment, FindingKind, Formula, Lasso, OnFull, Options, Place, Properties, PropertyKind, System, Timers,
+    AtomId, Environment, FindingKind, Formula, Lasso, OnFull, Options, Place, Properties, PropertyKind,
+    System, Timers,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -70,15 +71,24 @@ fn options() -> impl Strategy<Value = Options> {
     let on_full = select(&[OnFull::Cut, OnFull::Lose, OnFull::Lose, OnFull::Block]);
     let timers = select(&[Timers::Discrete, Timers::Discrete, Timers::Any]);
     let environment = select(&[Environment::Bursts, Environment::None]);
-    (on_full, timers, environment, prop::bool::weighted(0.8)).prop_map(|(on_full, timers, environment, fair)| {
-        Options { queue: 1, burst: 1, on_full, timers, environment, fair, ..Options::default() }
-    })
+    (on_full, timers, environment, prop::bool::weighted(0.8)).prop_map(
+        |(on_full, timers, environment, fair)| Options {
+            queue: 1,
+            burst: 1,
+            on_full,
+            timers,
+            environment,
+            fair,
+            ..Options::default()
+        },
+    )
 }
 
 fn formulas() -> impl Strategy<Value = String> {
     let atom = select(&["p@one", "q@two", "sent out", "received a", "received b"]).prop_map(str::to_owned);
     let any = atom.prop_recursive(2, 4, 2, |inner| {
-        let unary = (select(&["!", "X", "[]", "<>"]), inner.clone()).prop_map(|(op, a)| format!("{op} ({a})"));
+        let unary =
+            (select(&["!", "X", "[]", "<>"]), inner.clone()).prop_map(|(op, a)| format!("{op} ({a})"));
         let binary = (inner.clone(), select(&["&&", "||", "->", "U", "V"]), inner);
         prop_oneof![unary, binary.prop_map(|(a, op, b)| format!("({a}) {op} ({b})"))]
     });
@@ -175,7 +185,10 @@ fn more_actors_than_a_word_has_bits_are_all_treated_fairly() {
     let report = check(&mut system(&text, Options::default(), &formulas), &search(false));
     assert_eq!(gist(&report), (vec![Verdict::Pass], vec![(FindingKind::Stuck, 71)]));
     let unfair = Options { fair: false, ..Options::default() };
-    assert_eq!(check(&mut system(&text, unfair, &formulas), &search(false)).properties[0].verdict, Verdict::Fail);
+    assert_eq!(
+        check(&mut system(&text, unfair, &formulas), &search(false)).properties[0].verdict,
+        Verdict::Fail
+    );
 }
 
 const COUNTER: &str = "SYSTEM counter; BLOCK main;
@@ -194,7 +207,10 @@ fn a_counterexample_is_short_although_the_space_is_deep() {
         let mut system = system(&COUNTER.replace("LIMIT", limit), Options::default(), &formulas);
         let report = check(&mut system, &Search { max_states, ..search(false) });
         let trace = &report.findings[0].trace;
-        assert_eq!((report.findings[0].kind, trace.steps.len(), trace.loop_start), (FindingKind::Ltl, 6, Some(5)));
+        assert_eq!(
+            (report.findings[0].kind, trace.steps.len(), trace.loop_start),
+            (FindingKind::Ltl, 6, Some(5))
+        );
     }
 }
 

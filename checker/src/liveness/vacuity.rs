@@ -21,7 +21,8 @@ pub(super) struct Denial {
 fn collect(formula: &Formula, given: Option<&Formula>, is_anywhere: bool, denials: &mut Vec<Denial>) {
     match formula {
         Formula::Implies(premise, conclusion) => {
-            let premise = given.map_or(*premise.clone(), |it| Formula::And(it.clone().into(), premise.clone()));
+            let premise =
+                given.map_or(*premise.clone(), |it| Formula::And(it.clone().into(), premise.clone()));
             let denied = Formula::Not(premise.clone().into());
             let formula = if is_anywhere { Formula::Always(denied.into()) } else { denied };
             denials.push(Denial { formula, is_temporal: premise.is_temporal() });

@@ -35,7 +35,8 @@ pub(super) fn conclude(
     };
     let is_sampled = harvest.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
     let is_complete = is_exhausted && !harvest.has_cut && !is_sampled && system.gaps.is_empty();
-    let mut report = Report { states, transitions, depth, is_complete, is_exhausted, stop, ..Report::default() };
+    let mut report =
+        Report { states, transitions, depth, is_complete, is_exhausted, stop, ..Report::default() };
     let (listed, unlisted) = listed(interpreter, &harvest, search.all);
     report.unlisted = unlisted;
     for sighting in listed {
@@ -80,7 +81,13 @@ pub(super) fn conclude(
         );
     }
     if let Some(stop) = stop.filter(|_| search.all || !harvest.has_error(system)) {
-        report.add(interpreter, FindingKind::Limit, limit(stop, &format!("after {states} states")), None, Trace::default());
+        report.add(
+            interpreter,
+            FindingKind::Limit,
+            limit(stop, &format!("after {states} states")),
+            None,
+            Trace::default(),
+        );
     }
     for (process, part) in dead_parts(interpreter.model, &harvest).filter(|_| is_complete) {
         let (process, part) = (&process.name, &process.parts[part]);

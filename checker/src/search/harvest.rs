@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{
-    AtomId, FindingKind, PartId, Place, ProcessId, Property, PropertyKind, Severity, Shortfall, SignalId, System,
+    AtomId, FindingKind, PartId, Place, ProcessId, Property, PropertyKind, Severity, Shortfall, SignalId,
+    System,
 };
 
 use crate::{Log, Note, Slot, Stop, evaluate};

@@ -74,7 +74,15 @@ impl Monitor for () {
 impl Default for Search<'_> {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        Self { threads, all: false, max_states: None, find_stuck: false, plain: false, monitor: &(), external: None }
+        Self {
+            threads,
+            all: false,
+            max_states: None,
+            find_stuck: false,
+            plain: false,
+            monitor: &(),
+            external: None,
+        }
     }
 }
 
@@ -87,7 +95,8 @@ impl Search<'_> {
 
 /// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
 pub fn check(system: &mut System, search: &Search) -> Report {
-    let attempt = |interpreter: &Interpreter| liveness::complete(interpreter, search, || safety(interpreter, search));
+    let attempt =
+        |interpreter: &Interpreter| liveness::complete(interpreter, search, || safety(interpreter, search));
     on_deep_stack(|| refining(system, search, attempt))
 }
 
