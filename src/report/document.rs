@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use checker::Trace;
-use if_ir::{Approximation, FindingKind, Place, Severity};
+use if_ir::{Approximation, FindingKind, Model, Place, Severity};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -124,7 +124,7 @@ impl Document {
             at: Location::of_place(reading, it.place),
             help: advice::help(it.kind, system, report.stop),
             assumes: advice::guesses(it, reading),
-            trace: steps(reading, &it.trace),
+            trace: steps(reading, &system.model, &it.trace),
             loop_start: it.trace.loop_start,
         });
         let properties = system.properties.list.iter().zip(&report.properties).map(|(it, result)| Property {
@@ -132,7 +132,7 @@ impl Document {
             kind: property_kind(it).to_owned(),
             formula: it.text.clone(),
             verdict: result.verdict.into(),
-            witness: result.witness.as_ref().map(|trace| steps(reading, trace)),
+            witness: result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
         });
         let growth = report.growth.iter();
         let growth = growth.map(|it| Remark {
@@ -204,7 +204,7 @@ impl Diagnostic {
     }
 }
 
-fn steps(reading: &Reading, trace: &Trace) -> Vec<Step> {
+fn steps(reading: &Reading, model: &Model, trace: &Trace) -> Vec<Step> {
     let step = |step: &checker::TraceStep| {
         let events = step.events.iter().map(|event| {
             let mut object = json!(event.kind);
@@ -222,7 +222,7 @@ fn steps(reading: &Reading, trace: &Trace) -> Vec<Step> {
             ("is_cut", json!(step.is_cut)),
         ];
         Step {
-            text: trace::tell(step).line(),
+            text: trace::tell(model, step).line(),
             at: Location::of_place(reading, step.place),
             details: details.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
         }

@@ -92,7 +92,7 @@ fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_full: bool) 
     let mut text = headline(finding.severity, finding.kind.name(), &finding.message, None);
     text.extend(finding.place.and_then(|it| excerpt(reading, it)));
     if is_traced {
-        text += &steps(reading, &finding.trace, in_full);
+        text += &steps(checked, &finding.trace, Some(finding), in_full);
     }
     for guess in advice::guesses(finding, reading) {
         text += &note(&format!("this run assumes that {guess}"));
@@ -104,14 +104,14 @@ fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_full: bool) 
     text + &help(advice::help(finding.kind, system, report.stop))
 }
 
-fn steps(reading: &Reading, trace: &Trace, in_full: bool) -> String {
+fn steps(checked: Checked, trace: &Trace, cause: Option<&Finding>, in_full: bool) -> String {
     if trace.steps.is_empty() {
         return String::new();
     }
     format!(
         "\n  Trace of {}:\n{}\n",
         counted(trace.steps.len(), "step"),
-        trace::render(reading, trace, in_full)
+        trace::render(checked, trace, cause, in_full)
     )
 }
 
@@ -126,7 +126,7 @@ fn properties(checked: Checked, all_traces: bool) -> String {
         // Who asks for a state on the command line wants to see the way there.
         let witness = result.witness.as_ref().filter(|_| all_traces || property.name.is_none());
         format!("  {}  {}\n", paint(style::of_verdict(verdict), format!("{verdict:12}")), printable(what))
-            + &witness.map(|it| steps(checked.reading, it, all_traces)).unwrap_or_default()
+            + &witness.map(|it| steps(checked, it, None, all_traces)).unwrap_or_default()
     });
     section("Properties", rows.collect())
 }

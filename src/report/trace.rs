@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use checker::{Event, EventKind, Trace, TraceStep};
-use if_ir::{Decimal, Place, parse_decimal};
+use checker::{Event, EventKind, Finding, Trace, TraceStep};
+use if_ir::{Decimal, Model, Place, parse_decimal};
 
-use super::Reading;
-use super::style::{FAINT, STRONG, paint, printable};
+use super::style::{FAINT, STRONG, of_severity, paint, printable};
+use super::{Checked, Reading};
 
 /// Of a longer trace, only the start and the end are shown unless the user asks.
 const MAX_STEPS: usize = 120;
@@ -29,7 +29,7 @@ impl Told {
 }
 
 /// A step in words.
-pub fn tell(step: &TraceStep) -> Told {
+pub fn tell(model: &Model, step: &TraceStep) -> Told {
     let actor = &step.actor;
     let alone = |heading| Told { heading, details: Vec::new() };
     let is_transition = step.from.is_some() || step.to.is_some();
@@ -43,10 +43,10 @@ pub fn tell(step: &TraceStep) -> Told {
         {
             let verb =
                 if actor == "env" { "env sends".to_owned() } else { format!("channel {actor} delivers") };
-            alone(format!("{verb} {signal} to {}{}", to.as_deref().unwrap_or("nobody"), refusal(*is_refused)))
+            alone(format!("{verb} {signal} {}{}", towards(model, to.as_deref()), refusal(*is_refused)))
         }
         _ => {
-            let events = step.events.iter().filter_map(|it| Some((it.place, happening(it)?)));
+            let events = step.events.iter().filter_map(|it| Some((it.place, happening(model, it)?)));
             let changes = step.changes.iter().map(|it| (None, format!("{} = {}", it.variable, it.value)));
             Told { heading: format!("{actor}: {}", movement(step)), details: events.chain(changes).collect() }
         }
@@ -65,7 +65,7 @@ fn movement(step: &TraceStep) -> String {
     format!("{from} -> {to}")
 }
 
-fn happening(event: &Event) -> Option<String> {
+fn happening(model: &Model, event: &Event) -> Option<String> {
     Some(match &event.kind {
         EventKind::Start | EventKind::Resume | EventKind::Stop => return None,
         EventKind::Continuous => "continuous signal".to_owned(),
@@ -73,7 +73,7 @@ fn happening(event: &Event) -> Option<String> {
         EventKind::Input { signal, sender } => format!("input {signal} from {sender}"),
         EventKind::Discard { signal, sender } => format!("discard {signal} from {sender}"),
         EventKind::Output { signal, to, is_refused, .. } => {
-            format!("output {signal} to {}{}", to.as_deref().unwrap_or("nobody"), refusal(*is_refused))
+            format!("output {signal} {}{}", towards(model, to.as_deref()), refusal(*is_refused))
         }
         EventKind::Set { timer, after } => format!("set {timer} to expire in {after}"),
         EventKind::Reset { timer } => format!("reset {timer}"),
@@ -87,6 +87,13 @@ fn happening(event: &Event) -> Option<String> {
         EventKind::Write { text } => format!("writes {:?}", text.trim_end_matches('\n')),
         EventKind::Tick { duration } => format!("time passes by {duration}"),
     })
+}
+
+fn towards(model: &Model, receiver: Option<&str>) -> String {
+    match receiver {
+        Some(name) if model.channels.iter().any(|it| it.name == name) => format!("into channel {name}"),
+        _ => format!("to {}", receiver.unwrap_or("nobody")),
+    }
 }
 
 fn refusal(is_refused: bool) -> &'static str {
@@ -119,17 +126,21 @@ pub fn short_place(reading: &Reading, place: Place) -> Option<String> {
 }
 
 /// The numbered steps, with their source lines in the margin. A run of ticks is one entry.
-pub fn render(reading: &Reading, trace: &Trace, in_full: bool) -> String {
+/// If the last step is cut short, the `cause` follows it.
+pub fn render(checked: Checked, trace: &Trace, cause: Option<&Finding>, in_full: bool) -> String {
+    let (reading, model) = (checked.reading, &checked.system.model);
+    let cause = cause.filter(|_| trace.steps.last().is_some_and(|step| step.is_cut));
     let steps: Vec<_> = trace.steps.iter().enumerate().collect();
     let runs: Vec<_> = steps
         .chunk_by(|a, b| tick(a.1).is_some() && tick(b.1).is_some() && trace.loop_start != Some(b.0))
         .collect();
     let margin = |place: Option<Place>| place.and_then(|it| short_place(reading, it)).unwrap_or_default();
     let places = trace.steps.iter().flat_map(|step| &step.events).map(|event| event.place);
-    let width = places.map(|it| margin(it).chars().count()).max().unwrap_or_default();
+    let width =
+        places.chain(cause.map(|it| it.place)).map(|it| margin(it).chars().count()).max().unwrap_or_default();
     let digits = trace.steps.len().to_string().len();
     let row = |place, number: &str, text: &str| {
-        format!("  {} {number:>digits$}  {text}\n", paint(FAINT, format!("{:width$}", margin(place))))
+        format!("  {}  {number:>digits$}  {text}\n", paint(FAINT, format!("{:width$}", margin(place))))
     };
     let hidden = if in_full { 0..0 } else { FIRST_STEPS..runs.len().saturating_sub(MAX_STEPS - FIRST_STEPS) };
     let mut text = String::new();
@@ -144,7 +155,7 @@ pub fn render(reading: &Reading, trace: &Trace, in_full: bool) -> String {
             }
             continue;
         }
-        let mut told = tell(step);
+        let mut told = tell(model, step);
         let ticks: Vec<_> = run.iter().filter_map(|(_, step)| tick(step)).collect();
         if !ticks.is_empty() {
             told.heading = passing(&step.time, &ticks);
@@ -156,5 +167,8 @@ pub fn render(reading: &Reading, trace: &Trace, in_full: bool) -> String {
             text += &row(*place, "", &format!("    {}", printable(detail)));
         }
     }
+    text.extend(
+        cause.map(|it| row(it.place, "", &format!("    {}", paint(of_severity(it.severity), &it.message)))),
+    );
     text
 }

@@ -1,0 +1,161 @@
+//! Runs the program on files in a scratch folder.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use serde_json::Value;
+
+/// The program under test.
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_sdlv");
+
+/// A lamp that the environment switches on and dims, and that a timer switches off.
+pub const LAMP: &str = "SYSTEM Lamp;
+  SYNTYPE Level = Integer CONSTANTS 0 : 3 ENDSYNTYPE;
+  SIGNAL switch_on, dim(Level), glow(Level);
+  CHANNEL wall FROM ENV TO Room WITH switch_on, dim; FROM Room TO ENV WITH glow; ENDCHANNEL;
+  BLOCK Room;
+    PROCESS Bulb (1, 1);
+      DCL brightness Level := 0;
+      TIMER off;
+      START; NEXTSTATE Dark;
+      STATE Dark;
+        INPUT switch_on; SET (NOW + 3, off); NEXTSTATE Lit;
+      STATE Lit;
+        INPUT dim(brightness); OUTPUT glow(brightness); NEXTSTATE -;
+        INPUT off; NEXTSTATE Dark;
+    ENDPROCESS;
+  ENDBLOCK;
+ENDSYSTEM;
+";
+
+/// A system of one process `p` with this body, after these definitions.
+pub fn system(definitions: &str, body: &str) -> String {
+    format!(
+        "SYSTEM s;\n  {definitions}\n  BLOCK b;\n    PROCESS p (1, 1);\n{body}\n    ENDPROCESS;\n  ENDBLOCK;\nENDSYSTEM;\n"
+    )
+}
+
+/// A system that deadlocks in the state `waiting`.
+pub fn deadlocking() -> String {
+    system("SIGNAL go;", "START; NEXTSTATE waiting;\nSTATE waiting; INPUT go; STOP;")
+}
+
+/// A system without end, since `count` grows and matters.
+pub fn endless() -> String {
+    system(
+        "",
+        "DCL count Integer := 0;\nSTART; NEXTSTATE on;\nSTATE on; PROVIDED count >= 0; TASK count := count + 1; NEXTSTATE -;",
+    )
+}
+
+/// A path in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A scratch folder.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    /// A folder with these files.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `program`, to be run in this folder with no wish for colours.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command
+    }
+
+    /// Runs `sdlv` with arguments as a shell would split them.
+    pub fn run(&self, arguments: &str) -> Run {
+        self.command(PROGRAM).args(shlex::split(arguments).unwrap()).output().unwrap().into()
+    }
+
+    /// The report of a command with `--format json`.
+    pub fn json(&self, arguments: &str) -> Value {
+        self.run(&format!("{arguments} --format json")).json()
+    }
+}
+
+/// What a run gave.
+#[derive(Debug)]
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Run {
+    /// The one object that it printed, whose verdict fits the exit status.
+    pub fn json(&self) -> Value {
+        let report: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {self:?}"));
+        let status =
+            ["pass", "fail", "invalid", "inconclusive"].iter().position(|it| report["verdict"] == *it);
+        assert_eq!((self.status, self.stderr.as_str()), (status.map(|it| it as i32), ""), "{report}");
+        report
+    }
+}
+
+/// The items of a JSON array.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("no array: {list}"))
+}
+
+/// The text under `key` in each item of a JSON array.
+pub fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+    items(list).iter().map(|item| item[key].as_str().unwrap_or_default()).collect()
+}
+
+/// The errors of a report, as `code file:line`.
+pub fn errors(report: &Value) -> Vec<String> {
+    let errors = items(&report["diagnostics"]).iter().filter(|it| it["severity"] == "error");
+    errors.map(|it| format!("{} {}:{}", it["code"], it["file"], it["line"]).replace('"', "")).collect()
+}
+
+/// Judges all `items` on all cores, and fails with every complaint.
+pub fn judge_all<T: Sync>(items: &[T], judge: impl Fn(&T) -> Result<(), String> + Sync) {
+    assert!(!items.is_empty());
+    let next = AtomicUsize::new(0);
+    let work =
+        || std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).filter_map(|it| judge(it).err());
+    let mut complaints: Vec<String> = std::thread::scope(|scope| {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(|| work().collect::<Vec<_>>())).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    complaints.sort();
+    assert!(
+        complaints.is_empty(),
+        "{} of {} failed:\n{}",
+        complaints.len(),
+        items.len(),
+        complaints.join("\n")
+    );
+}
