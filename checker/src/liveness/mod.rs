@@ -16,7 +16,7 @@ mod tests;
 mod vacuity;
 
 use claim::{Claim, Effort, Outcome, tell};
-use if_ir::{Automaton, FindingKind, Property, PropertyKind, Shortfall, SignalId};
+use if_ir::{Automaton, FindingKind, Property, PropertyKind, Severity, Shortfall, SignalId};
 
 use crate::search::{limit, title};
 use crate::{Interpreter, Report, Search, Slot, Step, Stop, Trace, Verdict};
@@ -24,30 +24,33 @@ use crate::{Interpreter, Report, Search, Slot, Step, Stop, Trace, Verdict};
 /// Up to this many states, `stuck` and `frozen-time` are looked for without [`Search::find_stuck`].
 pub const STUCK_STATES: u64 = 1_000_000;
 
+/// Without [`Search::all`], the safety search goes no further than this once a property is known to be false.
+const STATES_AFTER_ERROR: u64 = if cfg!(test) { 1000 } else { 200_000 };
+
 /// Adds to the report of the `safety` search, unless the system must be refined first.
 pub(crate) fn complete(
     interpreter: &Interpreter,
     search: &Search,
-    safety: impl FnOnce() -> (Report, Vec<Shortfall>),
+    safety: impl FnOnce(&Search) -> (Report, Vec<Shortfall>),
 ) -> (Report, Vec<Shortfall>) {
     let (system, checker) = (interpreter.system(), Checker { interpreter, search });
     // A look near the first state comes first, since the safety search may use up all the time.
-    let near: Vec<_> = checker.claims().map(|(_, claim)| checker.look(claim, Effort::Near)).collect();
-    let (mut report, mut shortfalls) = safety();
+    let near: Vec<_> = checker.claims().map(|(at, claim)| (at, claim, checker.look(claim, Effort::Near))).collect();
+    let is_error = |at: usize| system.options.severity(kind(&system.properties.list[at])) == Severity::Error;
+    let is_refuted = near.iter().any(|(at, _, outcome)| outcome.run.is_some() && is_error(*at));
+    let (mut report, mut shortfalls) = if is_refuted { briefly(search, safety) } else { safety(search) };
     if !shortfalls.is_empty() {
         return (report, shortfalls);
     }
-    let is_wanted = search.all || report.is_exhausted || report.verdict() != Verdict::Fail;
+    let has_failed = is_refuted || report.verdict() == Verdict::Fail;
     let has_time = matches!(report.stop, None | Some(Stop::States | Stop::Memory));
-    for ((at, claim), near) in checker.claims().zip(near) {
-        let is_open = near.run.is_none() && !near.is_exhausted && is_wanted && has_time;
-        let outcome = if is_open {
+    let goes_on = has_time && (search.all || report.is_exhausted || !has_failed);
+    for (at, claim, mut outcome) in near {
+        if goes_on && outcome.run.is_none() && !outcome.is_exhausted {
             let far = checker.look(claim, Effort::Short);
-            Outcome { trouble: near.trouble.or(far.trouble), ..far }
-        } else {
-            near
-        };
-        if outcome.run.is_none() && is_wanted && has_time {
+            outcome = Outcome { trouble: outcome.trouble.or(far.trouble), ..far };
+        }
+        if goes_on && outcome.run.is_none() {
             shortfalls.extend(outcome.shortfalls.iter().filter(|it| system.can_refine(**it)));
         }
         checker.judge(at, outcome, &mut report);
@@ -57,6 +60,19 @@ pub(crate) fn complete(
         checker.warn_of_vacuity(&mut report);
     }
     report.sort();
+    (report, shortfalls)
+}
+
+/// The safety search of a system that is known to fail.
+fn briefly(search: &Search, safety: impl FnOnce(&Search) -> (Report, Vec<Shortfall>)) -> (Report, Vec<Shortfall>) {
+    if search.all || search.max_states.is_some_and(|most| most <= STATES_AFTER_ERROR) {
+        return safety(search);
+    }
+    let (mut report, shortfalls) = safety(&Search { max_states: Some(STATES_AFTER_ERROR), ..*search });
+    if report.stop.take_if(|stop| *stop == Stop::States).is_some() {
+        report.findings.retain(|it| it.kind != FindingKind::Limit);
+        report.growth.clear();
+    }
     (report, shortfalls)
 }
 
@@ -106,7 +122,7 @@ impl<'a> Checker<'a> {
         }
         if let Some(run) = &outcome.run {
             report.properties[at].verdict = Verdict::Fail;
-            let (kind, message) = violation(property, run.ends());
+            let (kind, message) = (kind(property), violation(property, run.ends()));
             report.add(interpreter, kind, message, Some(property.place), run.trace(interpreter));
         }
         let is_refinable = |it: &Option<Shortfall>| it.is_some_and(|it| system.can_refine(it));
@@ -201,15 +217,15 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn violation(property: &Property, ends: bool) -> (FindingKind, String) {
+fn kind(property: &Property) -> FindingKind {
+    if property.kind == PropertyKind::Progress { FindingKind::NonProgress } else { FindingKind::Ltl }
+}
+
+fn violation(property: &Property, ends: bool) -> String {
     let title = title(property);
     match property.kind {
-        PropertyKind::Progress => {
-            (FindingKind::NonProgress, format!("a run goes on for ever without {title}"))
-        }
-        _ if ends => {
-            (FindingKind::Ltl, format!("{title} is false of a run that ends, and stays in its last state"))
-        }
-        _ => (FindingKind::Ltl, format!("{title} is false of a run that goes round a loop for ever")),
+        PropertyKind::Progress => format!("a run goes on for ever without {title}"),
+        _ if ends => format!("{title} is false of a run that ends, and stays in its last state"),
+        _ => format!("{title} is false of a run that goes round a loop for ever"),
     }
 }

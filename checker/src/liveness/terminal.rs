@@ -162,7 +162,7 @@ pub(super) fn stuck(
     let mut idle = state.clone();
     (0..interpreter.slot_count()).filter(|&slot| !is_idle(slot)).for_each(|slot| idle.instances[slot] = None);
     let (place, blocked) = interpreter.blocked(&idle)?;
-    Some(Note::distinct(FindingKind::Stuck, place, format!("the system runs on, but for ever {blocked}")))
+    Some(Note::distinct(FindingKind::Stuck, place, format!("the system runs on, but {blocked} for ever")))
 }
 
 /// The finding for a state after which the system is never quiet, if something there waits for that.

@@ -96,7 +96,7 @@ impl Search<'_> {
 /// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
 pub fn check(system: &mut System, search: &Search) -> Report {
     let attempt =
-        |interpreter: &Interpreter| liveness::complete(interpreter, search, || safety(interpreter, search));
+        |interpreter: &Interpreter| liveness::complete(interpreter, search, |search| safety(interpreter, search));
     on_deep_stack(|| refining(system, search, attempt))
 }
 
