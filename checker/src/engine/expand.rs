@@ -326,6 +326,7 @@ impl Engine<'_> {
 
     #[cold]
     fn interpret(&mut self, source: &[u32], actor: Actor, out: &mut Successors) {
+        self.memo.has_interpreted = true;
         let state = self.whole.take().unwrap_or_else(|| self.components.state(source));
         let mut moves = Moves::default();
         self.interpreter.add_steps(&state, actor, &mut moves);

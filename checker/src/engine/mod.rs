@@ -7,12 +7,14 @@ mod atoms;
 mod expand;
 mod memo;
 mod queues;
+mod shortcut;
 
 use std::ops::Range;
 
 use memo::Memo;
 use queues::Queues;
 use rustc_hash::FxHashMap;
+pub(crate) use shortcut::Shortcuts;
 
 use crate::store::Components;
 use crate::{Actor, Interpreter, Log, Note, State, Step};
@@ -117,7 +119,7 @@ impl<'a> Engine<'a> {
     /// Whether the interpreter has run since this was last asked, which takes far longer than a look-up.
     #[inline]
     pub fn has_interpreted(&mut self) -> bool {
-        std::mem::take(&mut self.memo.has_interpreted) || self.whole.is_some()
+        std::mem::take(&mut self.memo.has_interpreted)
     }
 
     /// The interpreter's steps along the edges at these positions, from the first state.

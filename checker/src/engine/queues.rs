@@ -41,10 +41,40 @@ struct Tables {
 pub(super) struct Queues<'a> {
     interpreter: &'a Interpreter<'a>,
     components: &'a Components,
+    pub plain: Plain<'a>,
     tables: Vec<Tables>,
 }
 
 type Letters = SmallVec<[Letter; 16]>;
+
+/// The operations of [`Queues`] without the memo.
+pub(super) struct Plain<'a> {
+    components: &'a Components,
+    bound: usize,
+}
+
+impl Plain<'_> {
+    pub fn append(&self, queue: usize, id: u32, letter: Letter) -> Option<u32> {
+        let mut letters = Letters::from_slice(self.components.letters(queue, id));
+        letters.push(letter);
+        (letters.len() <= self.bound).then(|| self.components.queue_id(queue, &letters))
+    }
+
+    pub fn take(&self, queue: usize, id: u32, discipline: &Discipline) -> Option<(Letter, u32)> {
+        let mut letters = Letters::from_slice(self.components.letters(queue, id));
+        let signals = letters.iter().map(|letter| self.components.message(*letter).signal);
+        let is_saved = |signal| Ok::<_, Infallible>(discipline.saved.contains(&signal));
+        let Ok(at) = first_to_take(signals, |signal| discipline.priority.contains(&signal), is_saved);
+        at.map(|at| (letters.remove(at), self.components.queue_id(queue, &letters)))
+    }
+
+    pub fn withdraw(&self, queue: usize, id: u32, timer: Letter) -> u32 {
+        let components = self.components;
+        let mut letters = Letters::from_slice(components.letters(queue, id));
+        letters.retain(|letter| !is_same_timer(components.message(*letter), components.message(timer)));
+        components.queue_id(queue, &letters)
+    }
+}
 
 #[cold]
 fn remember<K: Eq + std::hash::Hash, V: Copy>(
@@ -73,6 +103,7 @@ impl<'a> Queues<'a> {
         Self {
             interpreter,
             components,
+            plain: Plain { components, bound: interpreter.system.options.queue as usize },
             tables: std::iter::repeat_with(Tables::default).take(count).collect(),
         }
     }
@@ -80,13 +111,8 @@ impl<'a> Queues<'a> {
     /// The queue with `letter` at its end, unless it is full.
     #[inline]
     pub fn append(&mut self, queue: usize, id: u32, letter: Letter) -> Option<u32> {
-        let longer = memoised(&mut self.tables[queue].appended, [id, letter], || {
-            let mut letters = Letters::from_slice(self.components.letters(queue, id));
-            letters.push(letter);
-            let fits = letters.len() <= self.interpreter.system.options.queue as usize;
-            if fits { self.components.queue_id(queue, &letters) } else { NONE }
-        });
-        (longer != NONE).then_some(longer)
+        let compute = || self.plain.append(queue, id, letter).unwrap_or(NONE);
+        Some(memoised(&mut self.tables[queue].appended, [id, letter], compute)).filter(|id| *id != NONE)
     }
 
     /// The signal that is taken next, and the queue without it.
@@ -101,25 +127,13 @@ impl<'a> Queues<'a> {
         if id == EMPTY {
             return None;
         }
-        let (letter, rest) = memoised(&mut self.tables[queue].taken, [id, discipline], || {
-            let Discipline { saved, priority } = &all[discipline as usize];
-            let mut letters = Letters::from_slice(self.components.letters(queue, id));
-            let signals = letters.iter().map(|letter| self.components.message(*letter).signal);
-            let is_saved = |signal| Ok::<_, Infallible>(saved.contains(&signal));
-            let Ok(at) = first_to_take(signals, |signal| priority.contains(&signal), is_saved);
-            at.map_or((0, NONE), |at| (letters.remove(at), self.components.queue_id(queue, &letters)))
-        });
-        (rest != NONE).then_some((letter, rest))
+        let compute = || self.plain.take(queue, id, &all[discipline as usize]).unwrap_or((0, NONE));
+        Some(memoised(&mut self.tables[queue].taken, [id, discipline], compute)).filter(|it| it.1 != NONE)
     }
 
     /// The port without the signal of a timer.
     pub fn withdraw(&mut self, queue: usize, id: u32, timer: Letter) -> u32 {
-        let components = self.components;
-        memoised(&mut self.tables[queue].withdrawn, [id, timer], || {
-            let mut letters = Letters::from_slice(components.letters(queue, id));
-            letters.retain(|letter| !is_same_timer(components.message(*letter), components.message(timer)));
-            components.queue_id(queue, &letters)
-        })
+        memoised(&mut self.tables[queue].withdrawn, [id, timer], || self.plain.withdraw(queue, id, timer))
     }
 
     /// Whether a `signal` from the environment waits in the port.

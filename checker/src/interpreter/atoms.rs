@@ -109,6 +109,7 @@ impl Interpreter<'_> {
                 blocked.push(entry);
             }
         }
+        blocked.sort();
         let place = blocked.first()?.0;
         let all: Vec<String> = blocked.into_iter().map(|(_, text)| text).collect();
         Some((place, all.join(", ")))

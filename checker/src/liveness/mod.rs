@@ -35,7 +35,8 @@ pub(crate) fn complete(
 ) -> (Report, Vec<Shortfall>) {
     let (system, checker) = (interpreter.system(), Checker { interpreter, search });
     // A look near the first state comes first, since the safety search may use up all the time.
-    let near: Vec<_> = checker.claims().map(|(at, claim)| (at, claim, checker.look(claim, Effort::Near))).collect();
+    let near: Vec<_> =
+        checker.claims().map(|(at, claim)| (at, claim, checker.look(claim, Effort::Near))).collect();
     let is_error = |at: usize| system.options.severity(kind(&system.properties.list[at])) == Severity::Error;
     let is_refuted = near.iter().any(|(at, _, outcome)| outcome.run.is_some() && is_error(*at));
     let (mut report, mut shortfalls) = if is_refuted { briefly(search, safety) } else { safety(search) };
@@ -64,7 +65,10 @@ pub(crate) fn complete(
 }
 
 /// The safety search of a system that is known to fail.
-fn briefly(search: &Search, safety: impl FnOnce(&Search) -> (Report, Vec<Shortfall>)) -> (Report, Vec<Shortfall>) {
+fn briefly(
+    search: &Search,
+    safety: impl FnOnce(&Search) -> (Report, Vec<Shortfall>),
+) -> (Report, Vec<Shortfall>) {
     if search.all || search.max_states.is_some_and(|most| most <= STATES_AFTER_ERROR) {
         return safety(search);
     }

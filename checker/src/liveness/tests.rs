@@ -244,6 +244,7 @@ fn above_the_threshold_only_a_timer_that_never_ends_is_found_unasked() {
 fn a_near_counterexample_ends_the_search_of_an_endless_space() {
     let formulas = [(PropertyKind::Ltl, "[] <> p@counting"), (PropertyKind::Ltl, "[] <> (p.n >= 0)")];
     let text = COUNTER.replace("LIMIT", "1000000000").replace("n = 3", "n = 0");
-    let report = check(&mut system(&text, Options::default(), &formulas), &Search { all: false, ..search(false) });
+    let report =
+        check(&mut system(&text, Options::default(), &formulas), &Search { all: false, ..search(false) });
     assert_eq!(gist(&report), (vec![Verdict::Fail, Verdict::Inconclusive], vec![(FindingKind::Ltl, 0)]));
 }

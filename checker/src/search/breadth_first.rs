@@ -106,6 +106,7 @@ impl Sweep<'_> {
         };
         let table = self.table.insert(Table::new(FIRST_CAPACITY).ok_or(Stop::Memory)?);
         table.insert(word, table.home(word), false);
+        self.workers[0].adopt(&self.layout);
         self.frontier.push(Block { first: 0, words: vec![word] });
         self.counters.states.store(1, Relaxed);
         self.counters.room.store(Table::room(FIRST_CAPACITY) - 1, Relaxed);
@@ -121,7 +122,9 @@ impl Sweep<'_> {
         let size: usize = self.frontier.iter().map(|block| block.words.len()).sum();
         let threads = (size / STATES_PER_THREAD).clamp(1, self.search.threads.get());
         while self.workers.len() < threads {
-            self.workers.push(Worker::new(self.interpreter, self.components, self.tree));
+            self.workers
+                .push_mut(Worker::new(self.interpreter, self.components, self.tree))
+                .adopt(&self.layout);
         }
         self.counters.next_chunk.store(0, Relaxed);
         loop {
@@ -183,6 +186,7 @@ impl Sweep<'_> {
         let found = self.workers.iter_mut().flat_map(|worker| &mut worker.found).map(|(words, _)| words);
         let lists = self.frontier.iter_mut().map(|block| &mut block.words).chain(found);
         lists.flatten().for_each(|word| *word = convert(*word));
+        self.workers.iter_mut().for_each(|worker| worker.adopt(&wider));
         (self.layout, self.table) = (wider, Some(new));
         Ok(())
     }

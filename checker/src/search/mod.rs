@@ -95,8 +95,9 @@ impl Search<'_> {
 
 /// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
 pub fn check(system: &mut System, search: &Search) -> Report {
-    let attempt =
-        |interpreter: &Interpreter| liveness::complete(interpreter, search, |search| safety(interpreter, search));
+    let attempt = |interpreter: &Interpreter| {
+        liveness::complete(interpreter, search, |search| safety(interpreter, search))
+    };
     on_deep_stack(|| refining(system, search, attempt))
 }
 

@@ -9,7 +9,7 @@ use if_ir::Property;
 
 use super::harvest::{Harvest, Origin, Spot, state_properties};
 use super::{Progress, Search};
-use crate::engine::{Engine, Successors};
+use crate::engine::{Engine, Shortcuts, Successors};
 use crate::store::{Components, Layout, Links, Packer, Table, Tree};
 use crate::{Interpreter, Stop};
 
@@ -68,6 +68,7 @@ pub(super) struct Counters {
 }
 
 /// A successor that waits to be looked up.
+#[derive(Clone, Copy)]
 struct Candidate {
     word: u64,
     home: usize,
@@ -75,10 +76,21 @@ struct Candidate {
     position: u32,
 }
 
+impl Candidate {
+    /// Adds a successor of `parent`, whose first one is at `first` in the batch.
+    #[inline]
+    fn add(batch: &mut Vec<Self>, table: &Table, word: u64, parent: u64, first: usize) {
+        let home = table.home(word);
+        table.prefetch(home);
+        batch.push(Self { word, home, parent, position: (batch.len() - first) as u32 });
+    }
+}
+
 pub(super) struct Worker<'a> {
     interpreter: &'a Interpreter<'a>,
     components: &'a Components,
     pub engine: Engine<'a>,
+    shortcuts: Option<Shortcuts>,
     packer: Packer<'a>,
     successors: Successors,
     properties: Vec<(usize, &'a Property, bool)>,
@@ -102,6 +114,7 @@ impl<'a> Worker<'a> {
             interpreter,
             components,
             engine: Engine::new(interpreter, components),
+            shortcuts: None,
             packer: Packer::new(tree),
             successors: Successors::default(),
             properties: state_properties(interpreter.system()),
@@ -165,35 +178,57 @@ impl<'a> Worker<'a> {
 
     #[inline]
     fn expand(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
-        self.engine.expand(self.packer.unpack(level.layout, word), &mut self.successors);
-        let successors = &self.successors;
-        let is_plain =
-            successors.news.is_empty() && successors.notes.is_empty() && !successors.edges.is_empty();
-        self.harvest.has_cut |= successors.has_cut;
-        if !is_plain || !self.properties.is_empty() {
-            self.inspect(origin);
+        let (first, batch) = (self.batch.len(), &mut self.batch);
+        let add = |word| Candidate::add(batch, level.table, word, origin.state, first);
+        if self.shortcuts.as_mut().and_then(|it| it.expand(&mut self.engine, word, add)).is_none() {
+            self.batch.truncate(first);
+            return self.expand_in_general(level, word, origin);
         }
-        for (position, edge) in (0..).zip(&self.successors.edges) {
-            let word =
-                self.packer.pack(level.layout, word, self.successors.changes(edge)).ok_or(Pause::Widen)?;
-            let home = level.table.home(word);
-            level.table.prefetch(home);
-            self.batch.push(Candidate { word, home, parent: origin.state, position });
+        if !self.properties.is_empty() {
+            self.packer.unpack(level.layout, word);
+            self.judge(origin);
         }
         Ok(())
     }
 
-    /// Harvests the findings of the state that was last expanded.
     #[inline(never)]
+    fn expand_in_general(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
+        self.engine.expand(self.packer.unpack(level.layout, word), &mut self.successors);
+        self.inspect(origin);
+        self.judge(origin);
+        let first = self.batch.len();
+        for edge in &self.successors.edges {
+            let word =
+                self.packer.pack(level.layout, word, self.successors.changes(edge)).ok_or(Pause::Widen)?;
+            Candidate::add(&mut self.batch, level.table, word, origin.state, first);
+        }
+        Ok(())
+    }
+
+    /// Must be called before the first level, and whenever the layout has changed.
+    pub fn adopt(&mut self, layout: &Layout) {
+        // A shortcut does not tell what a step sent or received.
+        let has_events = self.properties.iter().any(|it| it.2);
+        self.shortcuts = Shortcuts::new(&self.engine, layout).filter(|_| !has_events);
+    }
+
+    /// Harvests the findings of the state that was last expanded.
     fn inspect(&mut self, origin: Origin) {
-        let Self { successors, harvest, engine, target, .. } = self;
+        let Self { successors, harvest, .. } = self;
         let source = self.packer.vector();
+        harvest.has_cut |= successors.has_cut;
         successors.news.iter().for_each(|log| harvest.log(log, origin));
         let deadlock = successors
             .is_dead_end()
             .then(|| self.interpreter.deadlock(&self.components.state(source)))
             .flatten();
         successors.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
+    }
+
+    /// Evaluates the properties in the state that was last unpacked, and after each of its steps.
+    fn judge(&mut self, origin: Origin) {
+        let Self { successors, harvest, engine, target, .. } = self;
+        let source = self.packer.vector();
         for &(at, property, has_events) in &self.properties {
             if !has_events || origin.state == 0 {
                 harvest.judge((at, property), (origin, Spot::State), |atom| {
@@ -225,7 +260,15 @@ impl<'a> Worker<'a> {
         }
         let Some((words, links)) = self.found.last_mut() else { return Ok(()) };
         let before = words.len();
-        for candidate in &self.batch {
+        let mut open = 0;
+        for at in 0..self.batch.len() {
+            let candidate = self.batch[at];
+            let (is_known, home) = level.table.probe(candidate.word, candidate.home);
+            level.table.prefetch(home);
+            self.batch[open] = Candidate { home, ..candidate };
+            open += usize::from(!is_known);
+        }
+        for candidate in &self.batch[..open] {
             if level.table.insert(candidate.word, candidate.home, level.is_shared) {
                 words.push(candidate.word);
                 links.push(candidate.parent, candidate.position);

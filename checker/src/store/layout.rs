@@ -42,22 +42,40 @@ impl Tree {
 
 /// Some bits of the word.
 #[derive(Clone, Copy)]
-struct Field {
+pub(crate) struct Field {
     shift: u32,
     /// The greatest id that fits.
     mask: u32,
 }
 
 impl Field {
+    /// No bits, which hold the id 0.
+    pub const EMPTY: Self = Self { shift: 0, mask: 0 };
+
     #[inline]
-    fn get(self, word: u64) -> u32 {
+    pub fn get(self, word: u64) -> u32 {
         (word >> self.shift) as u32 & self.mask
     }
 
     #[inline]
+    pub fn holds(self, id: u32) -> bool {
+        id <= self.mask
+    }
+
+    /// `id` in this field, and zeros elsewhere.
+    #[inline]
+    pub fn place(self, id: u32) -> u64 {
+        u64::from(id) << self.shift
+    }
+
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.place(self.mask)
+    }
+
+    #[inline]
     fn set(self, word: u64, id: u32) -> Option<u64> {
-        (id <= self.mask)
-            .then_some(word & !(u64::from(self.mask) << self.shift) | u64::from(id) << self.shift)
+        self.holds(id).then_some(word & !self.bits() | self.place(id))
     }
 }
 
@@ -131,6 +149,11 @@ impl Layout {
         }
         let needed: Vec<u32> = cut.iter().map(|node| needs(*node)).collect();
         Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed)))
+    }
+
+    /// The field of the id at this position of the vector, unless that is folded into a pair.
+    pub fn field(&self, at: usize) -> Option<Field> {
+        self.fields[at]
     }
 
     /// The id in `word` of a node on or above the cut.

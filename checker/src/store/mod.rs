@@ -11,7 +11,7 @@ mod table;
 
 pub(crate) use ancestry::{Ancestry, Links};
 pub(crate) use components::{Components, EMPTY, Letter};
-pub(crate) use layout::{Layout, Packer, Tree};
+pub(crate) use layout::{Field, Layout, Packer, Tree};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use table::Table;

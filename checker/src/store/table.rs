@@ -12,6 +12,9 @@ const CELL: usize = size_of::<u64>();
 /// The size of a huge page, and how much of an old table is given back at a time.
 const STRIDE: usize = 2 << 20;
 
+/// The cells of one cache line. A word's search begins at the first of them.
+const BUCKET: usize = 8;
+
 /// Set in every cell that holds a word.
 const TAKEN: u64 = 1 << 63;
 
@@ -30,7 +33,7 @@ unsafe impl Sync for Table {}
 impl Table {
     /// An empty table, unless the system refuses the memory. Pages are taken only as they are touched.
     pub fn new(capacity: usize) -> Option<Self> {
-        let bytes = capacity.checked_mul(CELL)?;
+        let bytes = capacity.checked_next_multiple_of(BUCKET)?.checked_mul(CELL)?;
         let bytes = if bytes < STRIDE { bytes } else { bytes.next_multiple_of(STRIDE) };
         let mut map = MmapMut::map_anon(bytes).ok()?;
         // Nearly every probe would otherwise miss the TLB as well as the cache.
@@ -63,7 +66,7 @@ impl Table {
     pub fn home(&self, word: u64) -> usize {
         let mixed = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hash = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-        ((u128::from(hash) * self.capacity as u128) >> 64) as usize
+        ((u128::from(hash) * self.capacity as u128) >> 64) as usize & !(BUCKET - 1)
     }
 
     /// Starts to load a cell, so that a batch of probes waits for memory only once.
@@ -81,6 +84,20 @@ impl Table {
             std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
         }
         let _ = address;
+    }
+
+    /// Whether `word` is in its home bucket, and else the cell at which [`Self::insert`] may go on.
+    /// This has no branch that depends on the cells, so a batch of probes does not stall on wrong guesses.
+    #[inline]
+    pub fn probe(&self, word: u64, home: usize) -> (bool, usize) {
+        let (mut is_found, mut free) = (false, 1_u32 << BUCKET);
+        for (at, cell) in self.cells()[home..home + BUCKET].iter().enumerate() {
+            let found = cell.load(Relaxed);
+            is_found |= found == word | TAKEN;
+            free |= u32::from(found == 0) << at;
+        }
+        let next = home + free.trailing_zeros() as usize;
+        (is_found, if next == self.capacity { 0 } else { next })
     }
 
     /// Adds a word of 63 bits, and returns whether it is new. Without `is_shared`, no other thread may be adding.
@@ -116,7 +133,7 @@ impl Table {
             for cells in cells.chunks(64) {
                 batch.extend(taken(cells).map(&mut convert).map(|word| (word, new.home(word))));
                 batch.iter().for_each(|&(_, home)| new.prefetch(home));
-                batch.drain(..).for_each(|(word, home)| _ = new.insert(word, home, false));
+                batch.drain(..).for_each(|(word, home)| _ = new.insert(word, new.probe(word, home).1, false));
             }
             // SAFETY: these cells read as zero afterwards, and nothing reads them again: `self` is owned here.
             #[cfg(unix)]
