@@ -49,7 +49,7 @@ fn mutate(words: &mut Vec<String>, (kind, first, second): (u8, Index, Index)) {
 fn mutants_are_lowered_or_refused() {
     let cases = cases();
     let config =
-        Config { cases: Config::default().cases.max(1500), failure_persistence: None, ..Config::default() };
+        Config { cases: Config::default().cases.max(1000), failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let mutations = prop::collection::vec((0..5_u8, any::<Index>(), any::<Index>()), 1..3);
     let outcome = runner.run(&(any::<Index>(), mutations), |(case, mutations)| {

@@ -100,13 +100,7 @@ impl<'a> Lowerer<'a> {
                 };
                 self.state_named(name).map(Action::NextState)
             }
-            _ => {
-                self.needs_process(span, "STOP")?;
-                if self.frame.role == Role::Procedure && self.has_fellow_services() {
-                    return self.refuse(span, "STOP in a procedure of one of several services");
-                }
-                Some(Action::Stop)
-            }
+            _ => self.needs_process(span, "STOP").map(|()| Action::Stop),
         }
     }
 

@@ -5,6 +5,7 @@ mod calls;
 mod communication;
 mod decision;
 mod graph;
+mod inline;
 mod options;
 mod procedure;
 mod process;

@@ -264,7 +264,8 @@ impl<'a> Lowerer<'a> {
             let Some((variables, (signal, _))) = self.require(span, served) else { continue };
             let input =
                 Input { signal, variables, priority: false, asterisk: false, condition: None, transition };
-            for state in &mut self.frame.body.states[first..] {
+            self.network.agents[self.frame.agent].named.insert(signal);
+for state in &mut self.frame.body.states[first..] {
                 if state.input(signal).is_none() && !state.saves.contains(&signal) {
                     state.inputs.push(input.clone());
                 }
@@ -373,9 +374,7 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<Option<Expr>> {
         let (address, to) = self.address(to)?;
-        if self.has_fellow_services() {
-            return self.refuse(span, "a remote call or IMPORT in one of several services");
-        }
+        
         let exporters = self.exporters(remote, &address, span)?.into_iter().map(|it| it.0).collect();
         let process = self.process_id();
         let body_id = BodyId::push(&mut self.model.processes[process].bodies, Body::default());
@@ -437,7 +436,8 @@ impl<'a> Lowerer<'a> {
         };
         let state = StateId::push(&mut self.frame.body.states, state);
         self.add_asterisk(state, Handling::SaveImplicit);
-        let caller = self.own_set();
+        self.network.agents[self.frame.agent].named.insert(reply);
+let caller = self.own_set();
         self.network.callers.entry(reply).or_default().insert(caller);
         Some(())
     }

@@ -8,6 +8,7 @@ use if_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::inline::{Depths, Obstacle, inline_waiting_procedures};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
@@ -17,10 +18,9 @@ const MAX_STATES: usize = 20_000;
 /// The most actions that they may take together.
 const MAX_NODES: usize = 2_000_000;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Phase {
-    Unstarted,
-    In(StateId),
+#[derive(Clone, PartialEq, Eq, Hash)] enum Phase { Unstarted,
+/// The state that it waits in comes last. Before it stand those that the calls around it began in.
+In(Vec<Option<StateId>>),
     Stopped,
 }
 
@@ -29,19 +29,21 @@ type Combination = Vec<Phase>;
 
 struct Product<'b> {
     separate: &'b Body,
+depths: Depths,
     /// The name and the start transition of each service.
     services: Vec<(&'b str, Transition)>,
     /// The signals that PRIORITY OUTPUT sends, with the number of their values.
     urgent: Vec<(SignalId, usize)>,
     is_implicit: &'b dyn Fn(SignalId) -> bool,
+is_reply: &'b dyn Fn(SignalId) -> bool,
     combinations: Vec<Combination>,
     numbers: FxHashMap<Combination, usize>,
     /// The node that goes on after a transition has led to each combination.
     arrivals: FxHashMap<usize, NodeId>,
     /// The copy of a node for the transitions that begin in a combination.
     copies: FxHashMap<(usize, NodeId), NodeId>,
-    /// The copies whose successors are still the original ones, with their combination and service.
-    open_nodes: Vec<(NodeId, usize, usize)>,
+    /// The copies whose successors are still the original ones, with their combination, service and depth.
+    open_nodes: Vec<(NodeId, usize, usize, usize)>,
     open_arrivals: Vec<(NodeId, usize)>,
     nodes: Vec<Node>,
     states: Vec<State>,
@@ -58,7 +60,7 @@ impl Product<'_> {
     fn copy(&mut self, from: usize, service: usize, node: NodeId) -> NodeId {
         *self.copies.entry((from, node)).or_insert_with(|| {
             let copy = NodeId::push(&mut self.nodes, self.separate.nodes[node].clone());
-            self.open_nodes.push((copy, from, service));
+            self.open_nodes.push((copy, from, service, self.depths.nodes[node.index()]));
             copy
         })
     }
@@ -78,8 +80,8 @@ impl Product<'_> {
     /// Follows all transitions, or gives up past the limits.
     fn explore(&mut self) -> Option<()> {
         while self.states.len() <= MAX_STATES && self.nodes.len() <= MAX_NODES {
-            if let Some((node, from, service)) = self.open_nodes.pop() {
-                self.nodes[node].action = self.redirect(self.nodes[node].clone(), from, service);
+            if let Some((node, from, service, depth)) = self.open_nodes.pop() {
+                self.nodes[node].action = self.redirect(self.nodes[node].clone(), from, service, depth);
             } else if let Some((node, combination)) = self.open_arrivals.pop() {
                 self.nodes[node].action = self.go_on(combination);
             } else {
@@ -89,19 +91,25 @@ impl Product<'_> {
         None
     }
 
-    fn redirect(&mut self, Node { place, mut action }: Node, from: usize, service: usize) -> Action {
-        let mut combination = self.combinations[from].clone();
-        match action {
-            Action::NextState(state) => combination[service] = Phase::In(state),
-            Action::Stop => combination[service] = Phase::Stopped,
-            Action::SameState => {}
-            _ => {
-                for next in action.successors_mut() {
-                    *next = self.copy(from, service, *next);
-                }
-                return action;
+    fn redirect(&mut self, Node { place, mut action }: Node, from: usize, service: usize, depth: usize) -> Action {
+        if !matches!(action, Action::NextState(_) | Action::SameState | Action::Stop) {
+            for next in action.successors_mut() {
+                *next = self.copy(from, service, *next);
             }
+            return action;
         }
+        let mut combination = self.combinations[from].clone();
+        let mut states = if let Phase::In(states) = &combination[service] { states.clone() } else { Vec::new() };
+        combination[service] = match action {
+            Action::NextState(state) => {
+                states.resize(self.depths.states[state.index()], None);
+                states.push(Some(state));
+                Phase::In(states)
+            }
+            Action::SameState if states.is_empty() => Phase::Unstarted,
+            Action::SameState => Phase::In(states.into_iter().take(depth + 1).collect()),
+            _ => Phase::Stopped,
+        };
         let to = self.number(combination);
         Action::Join(self.arrival(to, place))
     }
@@ -132,16 +140,19 @@ impl Product<'_> {
 
     fn combined_state(&mut self, number: usize, combination: &[Phase]) -> State {
         let mut combined = State::default();
-        let mut names = Vec::new();
+        let (mut names, mut held) = (Vec::new(), Vec::new());
         let mut handled: BTreeMap<SignalId, Option<Input>> = BTreeMap::new();
         for (service, phase) in combination.iter().enumerate() {
-            let Phase::In(state) = *phase else { continue };
+            let Phase::In(states) = phase else { continue };
+let Some(&Some(state)) = states.last() else { continue };
             let state = &self.separate.states[state];
             let full_name = format!("{}.{}", self.services[service].0, state.name);
             combined.aliases.extend([state.name.clone(), full_name.clone()]);
             names.push(full_name);
             combined.place = state.place;
-            handled.extend(state.saves.iter().map(|&signal| (signal, None)));
+            // A service that waits for a reply leaves the process's remote calls to the others.
+let awaits_reply = state.inputs.iter().any(|it| (self.is_reply)(it.signal));
+if awaits_reply { held.extend(&state.saves); } else { handled.extend(state.saves.iter().map(|&signal| (signal, None))); }
             for input in &state.inputs {
                 // Each service answers the process's remote calls unless another says what to do.
                 let is_default = (self.is_implicit)(input.signal) && input.transition.part.is_none();
@@ -160,7 +171,8 @@ impl Product<'_> {
                 combined.continuous.push(Continuous { condition, priority: None, transition });
             }
         }
-        for (signal, values) in self.urgent.clone() {
+        for signal in held { handled.entry(signal).or_insert(None); }
+for (signal, values) in self.urgent.clone() {
             let transition =
                 Transition { place: combined.place, entry: self.arrival(number, combined.place), part: None };
             let discard = Input {
@@ -192,10 +204,7 @@ fn outranking(state: &State, signal: &Continuous) -> Expr {
 }
 
 impl<'a> Lowerer<'a> {
-    /// Whether other services could run while the one at hand waits.
-    pub(super) fn has_fellow_services(&self) -> bool {
-        self.network.agents[self.own_set()].children.len() > 1
-    }
+    
 
     /// Lowers each service on its own, all into the body at hand.
     pub(super) fn lower_services(&mut self, process: AgentId, services: &[AgentId]) {
@@ -215,7 +224,7 @@ impl<'a> Lowerer<'a> {
         for &service in services {
             for signal in self.network.arriving(service) {
                 let Some(other) = owners.insert(signal, service) else { continue };
-                if self.model.signals[signal].kind != SignalKind::Implicit {
+                if self.model.signals[signal].kind != SignalKind::Implicit || self.network.callers.contains_key(&signal) {
                     let (this, other) = (&self.network.agents[service], &self.network.agents[other]);
                     let message = format!(
                         "the services `{}` and `{}` both take `{}`",
@@ -228,21 +237,37 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn combine_services(&mut self, agent: AgentId) -> Option<()> {
+    fn flatten_calls(&mut self, agent: AgentId) -> Option<Depths> {
+    let agent = &self.network.agents[agent];
+    let (process, span) = (&mut self.model.processes[agent.process], agent.span);
+    if agent.children.len() == 1 {
+        return Some(Depths::of(process.main()));
+    }
+    let context = "in which one of several services waits or stops";
+    match inline_waiting_procedures(process) {
+        Ok(depths) => Some(depths),
+        Err(Obstacle::Recursive(name)) => self.refuse(span, format!("recursion through `{name}`, {context},")),
+        Err(Obstacle::Part(name)) => self.refuse(span, format!("a field or element as an IN/OUT argument of `{name}`, {context},")),
+        Err(Obstacle::TooLarge(name)) => self.fail(semantics::TOO_LARGE, span, format!("there are too many calls of `{name}`, {context}")),
+    }
+}
+
+pub(super) fn combine_services(&mut self, agent: AgentId) -> Option<()> {
         let services = self.network.agents[agent].children.clone();
         services.first()?;
         self.check_disjoint(&services);
         self.first_omission.is_none().then_some(())?;
+let depths = self.flatten_calls(agent)?;
         let (agent, signals) = (&self.network.agents[agent], &self.model.signals);
         let separate = self.model.processes[agent.process].main();
         let services =
             services.iter().map(|&it| &self.network.agents[it]).map(|it| Some((&it.name[..], it.start?)));
         let mut product = Product {
-            separate,
-            services: services.collect::<Option<_>>()?,
+            separate, depths, services: services.collect::<Option<_>>()?,
             urgent: agent.urgent.iter().map(|&it| (it, signals[it].parameters.len())).collect(),
             is_implicit: &|signal| signals[signal].kind == SignalKind::Implicit,
-            combinations: Vec::new(),
+            is_reply: &|signal| self.network.callers.contains_key(&signal),
+combinations: Vec::new(),
             numbers: FxHashMap::default(),
             arrivals: FxHashMap::default(),
             copies: FxHashMap::default(),

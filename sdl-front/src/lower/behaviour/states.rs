@@ -86,9 +86,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_states(&mut self, text: &'a ast::State) {
-        if self.frame.role == Role::Procedure && self.has_fellow_services() {
-            self.refuse::<()>(text.span, "a state in a procedure of one of several services");
-        }
+        
         if self.needs_process(text.span, "a state").is_none() || text.asterisk {
             return;
         }

@@ -27,23 +27,13 @@ impl<'a> Lowerer<'a> {
         if std::mem::replace(&mut self.data.types[owner].has_implementations, true) {
             return;
         }
-        let mut declared = Vec::new();
         for (scope, text) in self.data.types[owner].layers.clone() {
-            for name in text.operators.iter().map(|it| &it.name).chain(&text.literals) {
-                let visible = self.names.operators(scope, &[], operator_key(name)).into_iter().map(|it| it.0);
-                let is_it = |id: &OperatorId| {
-                    let operator = &self.data.operators[*id];
-                    matches!(&operator.meaning, Meaning::Declared(it)
-                        if std::ptr::eq(it.name, name) && it.scope == scope && operator.owner == owner)
-                };
-                declared.extend(visible.filter(is_it));
-            }
             for unit in &text.definitions {
                 self.attach_body(owner, scope, unit);
             }
             self.attach_axioms(owner, scope, text);
         }
-        for id in declared {
+        for id in self.data.types[owner].declared.clone() {
             let call = self.implement(id);
             self.declared(id).into_iter().for_each(|declared| declared.call = call.clone());
         }
