@@ -30,7 +30,9 @@ impl Depths {
 }
 
 fn callees(body: &Body) -> impl Iterator<Item = BodyId> {
-    body.nodes.iter().filter_map(|node| if let Action::Call { procedure, .. } = node.action { Some(procedure) } else { None })
+    body.nodes.iter().filter_map(|node| {
+        if let Action::Call { procedure, .. } = node.action { Some(procedure) } else { None }
+    })
 }
 
 /// Whether each procedure can wait or stop, by itself or in one that it calls.
@@ -39,7 +41,9 @@ fn can_wait(bodies: &[Body]) -> Vec<bool> {
     for (id, body) in BodyId::each(bodies) {
         callees(body).for_each(|callee| callers[callee.index()].push(id));
     }
-    let does = |body: &Body| !body.states.is_empty() || body.nodes.iter().any(|it| matches!(it.action, Action::Stop));
+    let does = |body: &Body| {
+        !body.states.is_empty() || body.nodes.iter().any(|it| matches!(it.action, Action::Stop))
+    };
     let mut todo: Vec<_> = BodyId::each(bodies).filter(|it| does(it.1)).map(|it| it.0).collect();
     let mut waits = vec![false; bodies.len()];
     while let Some(id) = todo.pop() {
@@ -80,7 +84,9 @@ pub(super) fn inline_waiting_procedures(process: &mut Process) -> Result<Depths,
 }
 
 fn drop_bodies(process: &mut Process, dropped: &[bool]) {
-    let kept_before = dropped.iter().scan(0, |kept, &is_dropped| Some(std::mem::replace(kept, *kept + usize::from(!is_dropped))));
+    let kept_before = dropped
+        .iter()
+        .scan(0, |kept, &is_dropped| Some(std::mem::replace(kept, *kept + usize::from(!is_dropped))));
     let renumbered: Vec<_> = kept_before.map(BodyId::new).collect();
     let mut dropped = dropped.iter();
     process.bodies.retain(|_| dropped.next() == Some(&false));
@@ -92,8 +98,15 @@ fn drop_bodies(process: &mut Process, dropped: &[bool]) {
 }
 
 fn inline(main: &mut Body, call: NodeId, callee: &Body) -> Option<()> {
-    let Node { place, action: Action::Call { arguments, result, next, .. } } = main.nodes[call].clone() else { return None };
-    let mut given: Vec<_> = callee.variables.iter().map(|it| Argument::Value(Expr::constant(it.sort, it.initial.clone()))).collect();
+    let Node { place, action: Action::Call { arguments, result, next, .. } } = main.nodes[call].clone()
+    else {
+        return None;
+    };
+    let mut given: Vec<_> = callee
+        .variables
+        .iter()
+        .map(|it| Argument::Value(Expr::constant(it.sort, it.initial.clone())))
+        .collect();
     for (parameter, argument) in callee.parameters.iter().zip(arguments) {
         given[parameter.index()] = argument;
     }
@@ -104,8 +117,11 @@ fn inline(main: &mut Body, call: NodeId, callee: &Body) -> Option<()> {
             Argument::Reference(target) => target.path.is_empty().then_some(target.var)?,
             Argument::Value(value) => {
                 let name = format!("{}.{}", callee.name, variable.name);
-                let var = Var::Process(VarId::push(&mut main.variables, if_ir::Variable { name, ..variable.clone() }));
-                
+                let var = Var::Process(VarId::push(
+                    &mut main.variables,
+                    if_ir::Variable { name, ..variable.clone() },
+                ));
+
                 assignments.push((Target::whole(var), value));
                 var
             }
@@ -116,9 +132,15 @@ fn inline(main: &mut Body, call: NodeId, callee: &Body) -> Option<()> {
     append(main, copy, result, next);
     // Taking the start transition as a branch keeps it from counting as dead code.
     let start = if_ir::Transition { entry, ..callee.start };
-    entry = NodeId::push(&mut main.nodes, Node { place, action: Action::Choose { branches: vec![start], informal: false } });
+    entry = NodeId::push(
+        &mut main.nodes,
+        Node { place, action: Action::Choose { branches: vec![start], informal: false } },
+    );
     for (target, value) in assignments.into_iter().rev() {
-        entry = NodeId::push(&mut main.nodes, Node { place, action: Action::Assign { target, value, next: entry } });
+        entry = NodeId::push(
+            &mut main.nodes,
+            Node { place, action: Action::Assign { target, value, next: entry } },
+        );
     }
     main.nodes[call].action = Action::Join(entry);
     Some(())
@@ -138,12 +160,18 @@ fn rename(body: &mut Body, variables: &[Var]) {
             }
         });
     }
-    body.states.iter_mut().flat_map(|it| &mut it.inputs).flat_map(|it| it.variables.iter_mut().flatten()).for_each(replace);
+    body.states
+        .iter_mut()
+        .flat_map(|it| &mut it.inputs)
+        .flat_map(|it| it.variables.iter_mut().flatten())
+        .for_each(replace);
     for node in &mut body.nodes {
         match &mut node.action {
             Action::Assign { target, .. } => replace(&mut target.var),
             Action::Call { arguments, result, .. } => {
-                let targets = arguments.iter_mut().filter_map(|it| if let Argument::Reference(target) = it { Some(&mut target.var) } else { None });
+                let targets = arguments.iter_mut().filter_map(|it| {
+                    if let Argument::Reference(target) = it { Some(&mut target.var) } else { None }
+                });
                 targets.chain(result).for_each(replace);
             }
             _ => {}
@@ -160,7 +188,9 @@ fn append(main: &mut Body, mut copy: Body, result: Option<Var>, next: NodeId) {
     for mut node in copy.nodes {
         node.action = match (node.action, result) {
             (Action::NextState(state), _) => Action::NextState(StateId::new(first_state + state.index())),
-            (Action::Return(Some(value)), Some(var)) => Action::Assign { target: Target::whole(var), value, next },
+            (Action::Return(Some(value)), Some(var)) => {
+                Action::Assign { target: Target::whole(var), value, next }
+            }
             (Action::Return(value), _) => Action::Evaluate { checks: value.into_iter().collect(), next },
             (other, _) => other,
         };

@@ -4,6 +4,7 @@ mod actions;
 mod calls;
 mod communication;
 mod decision;
+mod exports;
 mod graph;
 mod inline;
 mod options;
@@ -15,6 +16,7 @@ mod statements;
 mod states;
 mod triggers;
 mod variables;
+mod view;
 
 use std::collections::VecDeque;
 use std::sync::Arc;

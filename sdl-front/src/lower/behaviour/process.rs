@@ -22,7 +22,9 @@ impl<'a> Lowerer<'a> {
         let processes = self.lower_agents(system);
         self.route_outputs();
         self.expand_asterisks();
-        for process in processes { self.combine_services(process); }
+        for process in processes {
+            self.combine_services(process);
+        }
         self.name_processes();
         self.note_opaque_sorts();
         self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(super::graph::prune);

@@ -18,9 +18,11 @@ const MAX_STATES: usize = 20_000;
 /// The most actions that they may take together.
 const MAX_NODES: usize = 2_000_000;
 
-#[derive(Clone, PartialEq, Eq, Hash)] enum Phase { Unstarted,
-/// The state that it waits in comes last. Before it stand those that the calls around it began in.
-In(Vec<Option<StateId>>),
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Phase {
+    Unstarted,
+    /// The state that it waits in comes last. Before it stand those that the calls around it began in.
+    In(Vec<Option<StateId>>),
     Stopped,
 }
 
@@ -29,13 +31,13 @@ type Combination = Vec<Phase>;
 
 struct Product<'b> {
     separate: &'b Body,
-depths: Depths,
+    depths: Depths,
     /// The name and the start transition of each service.
     services: Vec<(&'b str, Transition)>,
     /// The signals that PRIORITY OUTPUT sends, with the number of their values.
     urgent: Vec<(SignalId, usize)>,
     is_implicit: &'b dyn Fn(SignalId) -> bool,
-is_reply: &'b dyn Fn(SignalId) -> bool,
+    is_reply: &'b dyn Fn(SignalId) -> bool,
     combinations: Vec<Combination>,
     numbers: FxHashMap<Combination, usize>,
     /// The node that goes on after a transition has led to each combination.
@@ -91,7 +93,13 @@ impl Product<'_> {
         None
     }
 
-    fn redirect(&mut self, Node { place, mut action }: Node, from: usize, service: usize, depth: usize) -> Action {
+    fn redirect(
+        &mut self,
+        Node { place, mut action }: Node,
+        from: usize,
+        service: usize,
+        depth: usize,
+    ) -> Action {
         if !matches!(action, Action::NextState(_) | Action::SameState | Action::Stop) {
             for next in action.successors_mut() {
                 *next = self.copy(from, service, *next);
@@ -99,7 +107,8 @@ impl Product<'_> {
             return action;
         }
         let mut combination = self.combinations[from].clone();
-        let mut states = if let Phase::In(states) = &combination[service] { states.clone() } else { Vec::new() };
+        let mut states =
+            if let Phase::In(states) = &combination[service] { states.clone() } else { Vec::new() };
         combination[service] = match action {
             Action::NextState(state) => {
                 states.resize(self.depths.states[state.index()], None);
@@ -144,15 +153,19 @@ impl Product<'_> {
         let mut handled: BTreeMap<SignalId, Option<Input>> = BTreeMap::new();
         for (service, phase) in combination.iter().enumerate() {
             let Phase::In(states) = phase else { continue };
-let Some(&Some(state)) = states.last() else { continue };
+            let Some(&Some(state)) = states.last() else { continue };
             let state = &self.separate.states[state];
             let full_name = format!("{}.{}", self.services[service].0, state.name);
             combined.aliases.extend([state.name.clone(), full_name.clone()]);
             names.push(full_name);
             combined.place = state.place;
             // A service that waits for a reply leaves the process's remote calls to the others.
-let awaits_reply = state.inputs.iter().any(|it| (self.is_reply)(it.signal));
-if awaits_reply { held.extend(&state.saves); } else { handled.extend(state.saves.iter().map(|&signal| (signal, None))); }
+            let awaits_reply = state.inputs.iter().any(|it| (self.is_reply)(it.signal));
+            if awaits_reply {
+                held.extend(&state.saves);
+            } else {
+                handled.extend(state.saves.iter().map(|&signal| (signal, None)));
+            }
             for input in &state.inputs {
                 // Each service answers the process's remote calls unless another says what to do.
                 let is_default = (self.is_implicit)(input.signal) && input.transition.part.is_none();
@@ -171,8 +184,10 @@ if awaits_reply { held.extend(&state.saves); } else { handled.extend(state.saves
                 combined.continuous.push(Continuous { condition, priority: None, transition });
             }
         }
-        for signal in held { handled.entry(signal).or_insert(None); }
-for (signal, values) in self.urgent.clone() {
+        for signal in held {
+            handled.entry(signal).or_insert(None);
+        }
+        for (signal, values) in self.urgent.clone() {
             let transition =
                 Transition { place: combined.place, entry: self.arrival(number, combined.place), part: None };
             let discard = Input {
@@ -192,6 +207,12 @@ for (signal, values) in self.urgent.clone() {
     }
 }
 
+/// Whether the actions before the services start can end in any other way than by starting them.
+fn initialiser_waits(main: &Body) -> bool {
+    let mut before = if_ir::flow::reachable(main, main.start.entry).into_iter();
+    before.any(|id| matches!(main.nodes[id].action, Action::NextState(_) | Action::Stop))
+}
+
 /// The condition of a continuous signal with its priority worked in, which counts only within its service.
 fn outranking(state: &State, signal: &Continuous) -> Expr {
     let rank = |it: &Continuous| (it.priority.is_none(), it.priority);
@@ -204,8 +225,6 @@ fn outranking(state: &State, signal: &Continuous) -> Expr {
 }
 
 impl<'a> Lowerer<'a> {
-    
-
     /// Lowers each service on its own, all into the body at hand.
     pub(super) fn lower_services(&mut self, process: AgentId, services: &[AgentId]) {
         let layers = &self.network.agents[process].layers;
@@ -224,7 +243,9 @@ impl<'a> Lowerer<'a> {
         for &service in services {
             for signal in self.network.arriving(service) {
                 let Some(other) = owners.insert(signal, service) else { continue };
-                if self.model.signals[signal].kind != SignalKind::Implicit || self.network.callers.contains_key(&signal) {
+                if self.model.signals[signal].kind != SignalKind::Implicit
+                    || self.network.callers.contains_key(&signal)
+                {
                     let (this, other) = (&self.network.agents[service], &self.network.agents[other]);
                     let message = format!(
                         "the services `{}` and `{}` both take `{}`",
@@ -238,36 +259,49 @@ impl<'a> Lowerer<'a> {
     }
 
     fn flatten_calls(&mut self, agent: AgentId) -> Option<Depths> {
-    let agent = &self.network.agents[agent];
-    let (process, span) = (&mut self.model.processes[agent.process], agent.span);
-    if agent.children.len() == 1 {
-        return Some(Depths::of(process.main()));
+        let agent = &self.network.agents[agent];
+        let (process, span) = (&mut self.model.processes[agent.process], agent.span);
+        if agent.children.len() == 1 {
+            return Some(Depths::of(process.main()));
+        }
+        let context = "in which one of several services waits or stops";
+        match inline_waiting_procedures(process) {
+            Ok(_) if initialiser_waits(process.main()) => {
+                self.refuse(span, "an initial value that waits or stops in a process with several services")
+            }
+            Ok(depths) => Some(depths),
+            Err(Obstacle::Recursive(name)) => {
+                self.refuse(span, format!("recursion through `{name}`, {context},"))
+            }
+            Err(Obstacle::Part(name)) => {
+                self.refuse(span, format!("a field or element as an IN/OUT argument of `{name}`, {context},"))
+            }
+            Err(Obstacle::TooLarge(name)) => self.fail(
+                semantics::TOO_LARGE,
+                span,
+                format!("there are too many calls of `{name}`, {context}"),
+            ),
+        }
     }
-    let context = "in which one of several services waits or stops";
-    match inline_waiting_procedures(process) {
-        Ok(depths) => Some(depths),
-        Err(Obstacle::Recursive(name)) => self.refuse(span, format!("recursion through `{name}`, {context},")),
-        Err(Obstacle::Part(name)) => self.refuse(span, format!("a field or element as an IN/OUT argument of `{name}`, {context},")),
-        Err(Obstacle::TooLarge(name)) => self.fail(semantics::TOO_LARGE, span, format!("there are too many calls of `{name}`, {context}")),
-    }
-}
 
-pub(super) fn combine_services(&mut self, agent: AgentId) -> Option<()> {
+    pub(super) fn combine_services(&mut self, agent: AgentId) -> Option<()> {
         let services = self.network.agents[agent].children.clone();
         services.first()?;
         self.check_disjoint(&services);
         self.first_omission.is_none().then_some(())?;
-let depths = self.flatten_calls(agent)?;
+        let depths = self.flatten_calls(agent)?;
         let (agent, signals) = (&self.network.agents[agent], &self.model.signals);
         let separate = self.model.processes[agent.process].main();
         let services =
             services.iter().map(|&it| &self.network.agents[it]).map(|it| Some((&it.name[..], it.start?)));
         let mut product = Product {
-            separate, depths, services: services.collect::<Option<_>>()?,
+            separate,
+            depths,
+            services: services.collect::<Option<_>>()?,
             urgent: agent.urgent.iter().map(|&it| (it, signals[it].parameters.len())).collect(),
             is_implicit: &|signal| signals[signal].kind == SignalKind::Implicit,
             is_reply: &|signal| self.network.callers.contains_key(&signal),
-combinations: Vec::new(),
+            combinations: Vec::new(),
             numbers: FxHashMap::default(),
             arrivals: FxHashMap::default(),
             copies: FxHashMap::default(),

@@ -86,7 +86,6 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_states(&mut self, text: &'a ast::State) {
-        
         if self.needs_process(text.span, "a state").is_none() || text.asterisk {
             return;
         }

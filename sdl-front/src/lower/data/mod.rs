@@ -70,8 +70,9 @@ pub(super) struct Type<'a> {
     layers: Vec<(ScopeId, &'a ast::Properties)>,
     /// Its literals and operators.
     members: Vec<Member<'a>>,
-/// The operators that its texts declare, inherited or not.
-declared: Vec<OperatorId>, sort: Lazy<SortId>,
+    /// The operators that its texts declare, inherited or not.
+    declared: Vec<OperatorId>,
+    sort: Lazy<SortId>,
     /// Its sort without a range, which computed values have.
     plain: SortId,
     default: Lazy<Option<Expr>>,
@@ -155,7 +156,8 @@ impl<'a> Type<'a> {
             shape: Shape::Opaque,
             parent: None,
             layers: Vec::new(),
-            members: Vec::new(), declared: Vec::new(),
+            members: Vec::new(),
+            declared: Vec::new(),
             sort: Lazy::Pending,
             plain: SortId::INTEGER,
             default: Lazy::Pending,

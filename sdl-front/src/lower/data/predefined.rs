@@ -50,7 +50,9 @@ impl<'a> Members<'_, 'a> {
         let (owner, parameters, result) = (self.owner, signature.0.into(), signature.1);
         let operator = self.data.operators.push(Operator { name, owner, parameters, result, meaning });
         self.list.push(Member { key, operator, by_operand: false });
-if matches!(self.data.operators[operator].meaning, Meaning::Declared(_)) { self.data.types[owner].declared.push(operator); }
+        if matches!(self.data.operators[operator].meaning, Meaning::Declared(_)) {
+            self.data.types[owner].declared.push(operator);
+        }
     }
 
     pub(super) fn literal(&mut self, key: &'a str, name: &'a str, meaning: Meaning<'a>) {

@@ -7,6 +7,7 @@
 mod build;
 mod fold;
 mod operator;
+mod parts;
 mod target;
 mod term;
 

@@ -74,7 +74,8 @@ impl<'a> Lowerer<'a> {
 
     /// Makes the literals of plain enumerations visible, from this member of `scope` on.
     fn form_enumerations(&mut self, scope: ScopeId, first: usize) -> usize {
-        for member in self.names.scopes[scope].members[first..].to_vec() {
+        for at in first..self.names.scopes[scope].members.len() {
+            let member = self.names.scopes[scope].members[at];
             if let Entity::Sort(sort) = self.names.declarations[member].entity
                 && self.data.is_plain_enumeration(sort)
             {

@@ -2,6 +2,8 @@
 //!
 //! SDL's own lexer would take `P[2].x` and `[]` for names, so formulas have a reader of their own.
 
+mod instances;
+
 use crate::ast::{self, BinaryOp, ExprKind, MAX_NESTING, Name, UnaryOp};
 use crate::source::Span;
 
@@ -354,54 +356,6 @@ impl<'t> Reader<'t> {
         };
         let pattern = if self.eat("(") { self.list(")", item)? } else { Vec::new() };
         self.node(start, Form::Event { is_sent, signal, pattern })
-    }
-
-    /// The names, dots, slashes and numbers in brackets from here on.
-    fn path(&self) -> &'t str {
-        let rest = self.rest();
-        let mut length = Self::word(rest).len();
-        while length > 0 {
-            let after = &rest[length..];
-            let number = after.strip_prefix('[').and_then(|it| it.split_once(']')).map(|it| it.0);
-            length += match (number, after.strip_prefix(['.', '/']).map(Self::word)) {
-                (Some(number), _) if number.trim().parse::<u32>().is_ok() => number.len() + 2,
-                (_, Some(word)) if !word.is_empty() => word.len() + 1,
-                _ => break,
-            };
-        }
-        &rest[..length]
-    }
-
-    fn instance(&self, path: &str, is_process: &dyn Fn(&str) -> bool) -> Instance {
-        let numbered =
-            path.strip_suffix(']').and_then(|it| it.rsplit_once('[')).filter(|_| !is_process(path));
-        let (process, number) =
-            numbered.map_or((path, None), |(process, number)| (process, number.trim().parse().ok()));
-        Instance { process: Name::new(process, (self.locate)(self.at, self.at + process.len())), number }
-    }
-
-    /// `instance@state` or `instance.variable`, if one stands here.
-    fn about_instance(&mut self) -> Parsed<Option<Syntax>> {
-        let (start, path) = (self.at, self.path());
-        let Some(is_process) = self.is_process.filter(|_| !path.is_empty()) else { return Ok(None) };
-        if self.rest()[path.len()..].trim_start().starts_with('@') {
-            let instance = self.instance(path, is_process);
-            self.advance(path.len());
-            self.expect("@")?;
-            let state = self.name("a state")?;
-            return self.node(start, Form::InState(instance, state)).map(Some);
-        }
-        // A slash is a division unless it is part of a known path. A dot outside a number always follows a process.
-        let first = path.split('/').next().filter(|it| Name::new(it, Span::default()).numeral().is_none());
-        let mut dots = path.rmatch_indices('.').map(|it| it.0).take(MAX_NESTING);
-        let known = dots.find(|&dot| is_process(self.instance(&path[..dot], is_process).process.text()));
-        let Some(dot) = known.or_else(|| first?.rfind('.')) else { return Ok(None) };
-        let instance = self.instance(&path[..dot], is_process);
-        self.advance(dot + 1);
-        let variable = self.name("a variable")?;
-        let whole = Name::new(&self.text[start..self.end], (self.locate)(start, self.end));
-        self.observed.push(Observed { whole: whole.clone(), instance, variable });
-        self.data(start, ExprKind::Name(whole.into())).map(Some)
     }
 }
 

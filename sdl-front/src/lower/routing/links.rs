@@ -11,6 +11,9 @@ use crate::lower::{Lowerer, all};
 /// The most links that one direction of a channel between block sets may stand for.
 const MAX_LINKS: usize = 100_000;
 
+/// The block at one end of a channel, or none for ENV, and the gate of the substructure that faces it.
+type ChannelEnd<'a> = (Option<&'a str>, PathId);
+
 /// A channel, where it is defined.
 #[derive(Clone, Copy)]
 struct Site<'a> {
@@ -278,7 +281,7 @@ impl<'a> Lowerer<'a> {
         &mut self,
         site: Site<'a>,
         text: &'a ast::Unit,
-    ) -> Option<(AgentId, Vec<(Option<&'a str>, PathId)>)> {
+    ) -> Option<(AgentId, Vec<ChannelEnd<'a>>)> {
         let unit = self.names.units.push(UnitEntry::new(site.scope, text));
         let agent = self.add_agent(unit, Some(site.container), site.text.name.text())?;
         let scope = self.network.agents[agent].layers.last()?.scope;

@@ -24,6 +24,8 @@ pub(super) use signals::Item;
 ids!(AgentId, LinkId, PathId, SignalEntryId, ListId);
 
 type Signals = BTreeSet<SignalId>;
+/// Variables, each with its process or service.
+type Revealed = Vec<(AgentId, VariableId)>;
 
 #[derive(Default)]
 pub(super) struct Network<'a> {
@@ -46,7 +48,7 @@ pub(super) struct Network<'a> {
     /// The processes that wait for each reply of a remote call.
     pub(super) callers: FxHashMap<SignalId, BTreeSet<AgentId>>,
     /// The REVEALED variables of each block, by name.
-    pub(super) revealed: FxHashMap<(Option<AgentId>, &'a str), Vec<(AgentId, VariableId)>>,
+    pub(super) revealed: FxHashMap<(Option<AgentId>, &'a str), Revealed>,
     /// An agent or path may have been lost to a mistake, so a missing one deserves no error.
     pub(super) faulty: bool,
     /// How many signals are defined outside all blocks; they come first.
