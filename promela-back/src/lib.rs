@@ -3,11 +3,31 @@
 //! The file means what the checker's interpreter means. Spin is run on it like this:
 //! `spin -a model.pml`, `gcc -DSAFETY -o pan pan.c`, `./pan`. [`pan::Outcome::read`] takes the output.
 
+mod behaviour;
+mod cells;
+mod data;
+mod file;
+mod header;
+mod names;
 pub mod pan;
+mod passes;
+mod replay;
+mod syntax;
+mod writer;
 
 use std::collections::BTreeMap;
 
-use if_ir::{FindingKind, Place, System};
+use if_ir::{Body, Expr, FindingKind, Place, ProcessId, Value, System};
+pub use replay::{Move, Mover};
+
+use crate::behaviour::Instances;
+use crate::writer::{Facts, Writer};
+
+/// After so many passes, the bounds of a variable that still grow go to those of its sort.
+const PATIENT_PASSES: u32 = 24;
+
+/// Expressions and calls are translated by recursion.
+const STACK_SIZE: usize = 256 << 20;
 
 /// With `spin -D` and this name, a bound cuts its path without failing an assertion.
 pub const ERRORS_ONLY: &str = "ERRORS_ONLY";
@@ -34,6 +54,10 @@ pub struct Translation {
     pub text: String,
     /// What each assertion stands for, by its name.
     pub checks: BTreeMap<String, Check>,
+    /// Who takes a step, by the words that announce it.
+    movers: BTreeMap<String, Mover>,
+    /// The start transitions that lie before the first state of the file.
+    started: Vec<Move>,
 }
 
 /// What a failed assertion stands for.
@@ -62,6 +86,55 @@ pub struct Refusal {
 /// `labelled` is the same model closed with [`if_ir::Observe::Labels`]. With it, Spin's simulations print
 /// the values in labels that verification forgets; without it they print `_` for those.
 pub fn translate(system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
-    let _ = (system, labelled, limits);
-    Err(Refusal { place: Place::default(), message: "no translation yet".to_owned() })
+    let items = longest_constant(labelled.unwrap_or(system)).saturating_mul(2).max(limits.items);
+    let work = || settle_facts(system, labelled, Limits { items, ..limits });
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => work(),
+    })
+}
+
+/// Writes the model again and again, until a pass learns nothing new about its variables.
+fn settle_facts(system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
+    let mut facts = Facts::new();
+    let sets = Instances::all(system, labelled, &mut facts.names)?;
+    let mut passes = 0;
+    loop {
+        passes += 1;
+        (facts.cells.has_grown, facts.cells.is_hurried) = (false, passes > PATIENT_PASSES);
+        let mut writer = Writer::new(system, labelled, limits, sets.clone(), &mut facts);
+        let steps = writer.write_steps();
+        if let Some(refusal) = writer.refusal {
+            return Err(refusal);
+        }
+        if writer.facts.cells.has_grown {
+            continue;
+        }
+        let text = writer.assemble(steps).print(&writer.facts.cells);
+        let started = writer.sets.iter().enumerate().filter(|(_, set)| set.first > 0).flat_map(|(id, set)| {
+            let mover = Mover::Instance(ProcessId::new(id));
+            (0..set.slots as usize).map(move |position| Move { mover, position, choices: Vec::new() })
+        });
+        let checks = writer.checks.into_iter().map(|(check, name)| (name.to_string(), check)).collect();
+        return Ok(Translation { text, checks, movers: writer.movers, started: started.collect() });
+    }
+}
+
+/// The length of the longest string or powerset that the model writes out, or that the environment sends.
+fn longest_constant(system: &System) -> u32 {
+    fn longest(sorts: &if_ir::Sorts, sort: if_ir::SortId, value: &Value) -> usize {
+        let (Value::List(parts) | Value::Set(parts)) = value else { return 0 };
+        let (components, kind) = (sorts[sort].components(), &sorts[sort].kind);
+        let own = if matches!(kind, if_ir::SortKind::String(_) | if_ir::SortKind::Powerset(_)) { parts.len() } else { 0 };
+        let sort_of = |at| components.get(at).filter(|_| matches!(kind, if_ir::SortKind::Struct(_))).or(components.last());
+        parts.iter().enumerate().filter_map(|(at, part)| Some(longest(sorts, *sort_of(at)?, part))).fold(own, usize::max)
+    }
+    let model = &system.model;
+    let expressions = model.bodies().flat_map(Body::expressions).flat_map(|it| it.1.walk());
+    let constants = expressions.filter_map(|expr: &Expr| Some((expr.sort, expr.as_constant()?)));
+    let initial = model.bodies().flat_map(|body| &body.variables).map(|it| (it.sort, &it.initial));
+    let offered = system.options.offered.iter().flat_map(|(signal, tries)| {
+        tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().copied().zip(values))
+    });
+    constants.chain(initial).chain(offered).map(|(sort, value)| longest(&model.sorts, sort, value)).max().unwrap_or(0) as u32
 }

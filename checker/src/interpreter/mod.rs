@@ -152,11 +152,13 @@ impl<'a> Interpreter<'a> {
     fn forget(&self, slot: Slot, instance: &mut Instance) {
         let (relevance, process, body) = (&self.system.relevance, self.owner(slot), instance.body());
         let live = match instance.position {
-            Position::Start => Some(relevance.at_start(process)),
-            Position::Waiting(state) => Some(relevance.in_state(process, body, state)),
-            Position::Paused(node) => relevance.before_output(process, body, node),
+            Position::Start => relevance.at_start(process),
+            Position::Waiting(state) => relevance.in_state(process, body, state),
+            Position::Paused(node) => relevance.before(process, body, node),
         };
-        let Some(live) = live.filter(|_| !self.shows) else { return };
+        if self.shows {
+            return;
+        }
         for frame in &mut instance.frames {
             for (at, value) in
                 frame.variables.iter_mut().enumerate().filter(|(_, value)| **value != Value::Undefined)

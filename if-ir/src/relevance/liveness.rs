@@ -399,17 +399,7 @@ impl Analysis<'_> {
     }
 
     pub(crate) fn into_relevance(self) -> Relevance {
-        let mut outputs = BTreeMap::new();
-        for (id, process) in ProcessId::each(&self.model.processes).filter(|_| self.options.interleave) {
-            for (body, definition) in BodyId::each(&process.bodies) {
-                let nodes =
-                    NodeId::each(&definition.nodes).filter(|it| matches!(it.1.action, Action::Output { .. }));
-                outputs.extend(
-                    nodes.map(|(at, _)| ((id, body, at), self.flows[id.index()].before(body, at).clone())),
-                );
-            }
-        }
-        let states = self.flows.into_iter().map(|flow| flow.states).collect();
-        Relevance { signals: self.shared.signals, states, starts: self.shared.starts, outputs }
+        let (states, nodes) = self.flows.into_iter().map(|flow| (flow.states, flow.nodes)).unzip();
+        Relevance { signals: self.shared.signals, states, starts: self.shared.starts, nodes }
     }
 }

@@ -11,8 +11,6 @@ mod keep;
 mod liveness;
 mod slice;
 
-use std::collections::BTreeMap;
-
 pub use keep::{Keep, Live};
 pub(crate) use liveness::analyse;
 
@@ -27,7 +25,8 @@ pub struct Relevance {
     states: Vec<Vec<Vec<Live>>>,
     /// By process.
     starts: Vec<Live>,
-    outputs: BTreeMap<(ProcessId, BodyId, NodeId), Live>,
+    /// By process, body and node.
+    nodes: Vec<Vec<Vec<Live>>>,
 }
 
 /// What matters of a signal.
@@ -50,8 +49,8 @@ impl Relevance {
         &self.starts[process.index()]
     }
 
-    /// What matters while an instance pauses before an output, which it does only under `--interleave`.
-    pub fn before_output(&self, process: ProcessId, body: BodyId, node: NodeId) -> Option<&Live> {
-        self.outputs.get(&(process, body, node))
+    /// What matters before a node, such as an output at which an instance pauses under `--interleave`.
+    pub fn before(&self, process: ProcessId, body: BodyId, node: NodeId) -> &Live {
+        &self.nodes[process.index()][body.index()][node.index()]
     }
 }

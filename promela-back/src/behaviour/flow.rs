@@ -1,0 +1,176 @@
+//! From a control-flow graph to nested statements.
+//!
+//! A node with one predecessor is written in place. Any other gets a label after its immediate dominator,
+//! so that most jumps lead to the very next statement and are dropped later.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use if_ir::{Action, Body, FindingKind, NodeId};
+use petgraph::algo::{dominators, kosaraju_scc};
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{DfsPostOrder, Walker};
+
+use crate::data::Store;
+use crate::syntax::{Ex, FALSE, Label, Lap, Stmt};
+use crate::writer::{Site, Writer};
+
+/// Decisions nest no deeper than this; a further one is reached by a jump.
+const MAX_NESTING: u32 = 40;
+
+/// The nodes of one activation of a body, from where a step enters it.
+pub struct Flow<'r> {
+    /// The nodes that several ways lead to.
+    merges: BTreeSet<NodeId>,
+    /// The merges that each node dominates immediately, the last to be written first.
+    dominated: BTreeMap<NodeId, Vec<NodeId>>,
+    /// The heads of loops, and whether choices alone can leave each.
+    heads: BTreeMap<NodeId, bool>,
+    labels: BTreeMap<NodeId, Label>,
+    written: BTreeSet<NodeId>,
+    /// Where RETURN leads, once one has been written.
+    exit: Option<Label>,
+    /// Where an operator puts its result.
+    pub result: Option<&'r Store>,
+}
+
+impl<'r> Flow<'r> {
+    fn new(body: &Body, entry: NodeId, result: Option<&'r Store>) -> Self {
+        let (mut graph, mut entered, mut merges) = (DiGraphMap::new(), BTreeSet::from([entry]), BTreeSet::new());
+        graph.add_node(entry);
+        for node in if_ir::flow::reachable(body, entry) {
+            for &next in body.nodes[node].action.successors() {
+                graph.add_edge(node, next, ());
+                merges.extend((!entered.insert(next)).then_some(next));
+            }
+        }
+        let order: Vec<NodeId> = DfsPostOrder::new(&graph, entry).iter(&graph).collect();
+        let rank: BTreeMap<NodeId, usize> = order.iter().copied().zip(0..).collect();
+        let (tree, mut dominated) = (dominators::simple_fast(&graph, entry), BTreeMap::<_, Vec<_>>::new());
+        for &node in order.iter().filter(|node| merges.contains(node)) {
+            tree.immediate_dominator(node).into_iter().for_each(|above| dominated.entry(above).or_default().push(node));
+        }
+        let back = graph.all_edges().filter(|(from, to, ())| rank[to] >= rank[from]);
+        let escaping: BTreeSet<NodeId> = kosaraju_scc(&graph).iter().flat_map(|nodes| escaping(body, nodes)).collect();
+        let heads = back.map(|(_, head, ())| (head, escaping.contains(&head))).collect();
+        Self { merges, dominated, heads, labels: BTreeMap::new(), written: BTreeSet::new(), exit: None, result }
+    }
+}
+
+/// The nodes of a loop from which some choices lead out of it, whatever its decisions do.
+fn escaping(body: &Body, nodes: &[NodeId]) -> BTreeSet<NodeId> {
+    let mut trapped: BTreeSet<NodeId> = nodes.iter().copied().collect();
+    loop {
+        let escapes = |node: &NodeId| {
+            let action = &body.nodes[*node].action;
+            let mut free = action.successors().into_iter().map(|next| !trapped.contains(next));
+            if matches!(action, Action::Choose { .. }) { free.any(|it| it) } else { free.all(|it| it) }
+        };
+        let freed: BTreeSet<NodeId> = trapped.iter().copied().filter(escapes).collect();
+        if freed.is_empty() {
+            return nodes.iter().copied().filter(|node| !trapped.contains(node)).collect();
+        }
+        trapped = &trapped - &freed;
+    }
+}
+
+impl Writer<'_> {
+    /// Writes the rest of a step from `entry` in the running body, and on through the bodies that called it.
+    pub fn run(&mut self, mut entry: NodeId) {
+        let start = self.frame.clone();
+        while self.run_body(entry, None)
+            && let Some((caller, call)) = self.frame.as_ref().and_then(|frame| frame.caller.clone())
+            && let Action::Call { next, .. } = caller.body.nodes[call].action
+        {
+            (self.frame, entry) = (Some(caller), next);
+        }
+        self.frame = start;
+    }
+
+    /// Writes the running body from `entry`. Returns whether it may return, which leads to the next statement.
+    pub fn run_body(&mut self, entry: NodeId, result: Option<&Store>) -> bool {
+        let Some(frame) = self.frame.clone().filter(|_| self.refusal.is_none()) else { return false };
+        let mut flow = Flow::new(frame.body, entry, result);
+        if !flow.heads.is_empty() {
+            let (counter, place) = (self.lap_counter(), self.place);
+            self.emit(Stmt::Lap(Lap { place, counter, is_head: false, has_exit: true }));
+        }
+        self.follow(&mut flow, entry);
+        while let Some(node) = flow.labels.keys().copied().find(|node| !flow.written.contains(node)) {
+            self.write_from(&mut flow, node);
+        }
+        self.step.has_sent = self.step.has_sent.filter(|_| !self.system.options.interleave);
+        flow.exit.map(|exit| self.emit(Stmt::Label(exit))).is_some()
+    }
+
+    fn lap_counter(&mut self) -> Ex {
+        let depth = self.frame.as_ref().map_or(0, |frame| frame.chain().count());
+        self.register(&format!("laps{depth}"))
+    }
+
+    /// Goes on at `node`.
+    pub fn follow(&mut self, flow: &mut Flow, node: NodeId) {
+        if flow.merges.contains(&node) || self.draft.nesting > MAX_NESTING {
+            return self.jump(flow, node);
+        }
+        self.draft.nesting += 1;
+        self.write_from(flow, node);
+        self.draft.nesting -= 1;
+    }
+
+    fn jump(&mut self, flow: &mut Flow, node: NodeId) {
+        let label = flow.labels.entry(node).or_insert_with(|| self.label("join")).clone();
+        self.emit(Stmt::Goto(label));
+    }
+
+    pub fn jump_to_exit(&mut self, flow: &mut Flow) {
+        let label = flow.exit.get_or_insert_with(|| self.label("return")).clone();
+        self.emit(Stmt::Goto(label));
+    }
+
+    fn write_from(&mut self, flow: &mut Flow, first: NodeId) {
+        let (mut next, mut todo) = (Some(first), Vec::new());
+        while let Some(node) = next.filter(|_| self.refusal.is_none()) {
+            flow.written.insert(node);
+            todo.extend(flow.dominated.get(&node).into_iter().flatten());
+            next = if self.arrive(flow, node) { self.act(flow, node) } else { None };
+            if let Some(merge) = next.take_if(|next| flow.merges.contains(next)) {
+                self.jump(flow, merge);
+            }
+            let is_due = |node: &NodeId| flow.labels.contains_key(node) && !flow.written.contains(node);
+            next = next.or_else(|| std::iter::from_fn(|| todo.pop()).find(is_due));
+        }
+        flow.written.insert(first);
+    }
+
+    /// Writes what comes before a node's action. Returns whether that action may be reached.
+    fn arrive(&mut self, flow: &mut Flow, node: NodeId) -> bool {
+        let Some(frame) = self.frame.clone() else { return false };
+        let process = (!frame.is_operator).then(|| self.own());
+        self.site = (Site { process, frame: (frame.id.0, frame.depth), node: Some(node) }, 0);
+        self.place = frame.body.nodes[node].place;
+        if let Some(label) = flow.labels.get(&node) {
+            self.emit(Stmt::Label(label.clone()));
+            self.step.has_sent = None;
+        }
+        let Some(&has_exit) = flow.heads.get(&node) else { return true };
+        // Under `--interleave` a loop of outputs pauses, and so is no single transition.
+        let may_pause = |it: NodeId| matches!(frame.body.nodes[it].action, Action::Output { .. } | Action::Call { .. });
+        let pauses = self.system.options.interleave && if_ir::flow::reachable(frame.body, node).into_iter().any(may_pause);
+        if !pauses && self.is_endless(node) {
+            self.check(FALSE, FindingKind::EndlessTransition, "this loop can never reach a state");
+            return false;
+        }
+        let (counter, place) = (self.lap_counter(), self.place);
+        self.emit(Stmt::Lap(Lap { place, counter, is_head: true, has_exit }));
+        true
+    }
+
+    /// Whether no path from a node of the running body ends its transition, or returns.
+    pub fn is_endless(&self, node: NodeId) -> bool {
+        match &self.frame {
+            Some(frame) if frame.is_operator => if_ir::flow::endless(std::slice::from_ref(frame.body))[0][node.index()],
+            Some(frame) => if_ir::flow::endless(&self.sets[self.own().index()].process.bodies)[frame.id.index()][node.index()],
+            None => false,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What follows every step: the variables that guards read are brought up to date, and invariants checked.
+//!
+//! Those variables are functions of the rest of the state, so they add no states.
+
+use if_ir::{OnFull, ProcessId, State};
+
+use super::Step;
+use crate::cells::Role;
+use crate::syntax::{Block, Ex, FALSE, Stmt, TRUE, ZERO, rewrite};
+use crate::writer::Writer;
+
+impl Writer<'_> {
+    /// One term for each instance that may have a step for which `test` holds, and for each such step of `others`.
+    pub fn movers_where(&mut self, own: &[Vec<Vec<Step>>], others: &[&Step], test: impl Fn(&Step) -> Ex) -> Vec<Ex> {
+        let mut terms = Vec::new();
+        for (process, steps) in own.iter().enumerate().map(|(at, steps)| (ProcessId::new(at), steps)) {
+            let (state, set) = (self.state_of(process, &Ex::Me), &self.sets[process.index()]);
+            let each = set.locations.iter().zip(steps).map(|(at, steps)| state.is(&at.number).and(Ex::any(steps.iter().map(&test))));
+            let term = Ex::any(each);
+            terms.extend((0..set.slots.into()).map(|at| term.of_instance(&Ex::Int(at))));
+        }
+        terms.extend(others.iter().map(|step| test(step)));
+        terms.retain(|term| !term.is_false());
+        terms
+    }
+
+    /// `urgent` has what keeps the system from being quiet, unless Spin's `timeout` tells that.
+    pub fn settle(&mut self, urgent: Option<&[Ex]>, may_move: &Ex) -> Block {
+        self.block(|w| {
+            (0..w.sets.len()).for_each(|process| w.update_conditions(ProcessId::new(process)));
+            if let Some(urgent) = urgent {
+                let is_quiet = w.global("quiet", 1);
+                w.set(&is_quiet, true);
+                urgent.iter().for_each(|term| w.set(&is_quiet, is_quiet.and(term.not())));
+                if let Some(burst) = w.burst() {
+                    w.when(&is_quiet, |w| w.set(&burst, 0));
+                }
+            }
+            if w.holds_times() {
+                w.update_watched(may_move);
+            }
+            w.check_invariants();
+        })
+    }
+
+    fn update_conditions(&mut self, process: ProcessId) {
+        let set = &mut self.sets[process.index()];
+        let (mut conditions, slots) = (std::mem::take(&mut set.conditions), i64::from(set.slots));
+        if slots <= 1 || conditions.is_empty() {
+            return self.extend(conditions);
+        }
+        let me = self.register("instance");
+        rewrite(&mut conditions, &mut |mut stmt| {
+            stmt.expressions_mut().into_iter().for_each(|ex| *ex = ex.of_instance(&me));
+            vec![stmt]
+        });
+        conditions.push(Stmt::Assign(me.clone(), me.plus(1)));
+        self.set(&me, ZERO);
+        self.emit(Stmt::While(me.below(slots), conditions));
+    }
+
+    /// Time passes without a timer while a Time is ageing, and something might notice.
+    fn update_watched(&mut self, may_move: &Ex) {
+        let reads_now = |state: &State| state.triggers().any(|it| it.0.is_some_and(if_ir::Expr::reads_now));
+        let is_always = self.system.properties_read_now() || self.system.options.on_full == OnFull::Block;
+        let mut may_notice = if is_always { TRUE } else { may_move.clone() };
+        for process in (0..self.sets.len()).map(ProcessId::new) {
+            for at in 0..self.sets[process.index()].slots.into() {
+                may_notice = may_notice.or(self.rests_in(process, &Ex::Int(at), reads_now));
+            }
+        }
+        let is_watched = self.global("watched", 1);
+        self.set(&is_watched, FALSE);
+        self.when(&may_notice, |w| {
+            w.for_both(|w| {
+                w.sweep(|role| matches!(role, Role::Time(_)), &|w, id, time| {
+                    w.set(&is_watched, is_watched.or(w.is_ageing(id, &time)));
+                });
+            });
+        });
+    }
+}

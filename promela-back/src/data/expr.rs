@@ -1,0 +1,276 @@
+//! Expressions. Each becomes a value, after the statements that check and prepare it.
+
+use if_ir::{Domain, Expr, ExprKind, FindingKind, Op, ProcessId, SortId, SortKind, Value, VarId};
+
+use super::number::negated;
+use super::{Key, Num, Val};
+use crate::syntax::{Block, Ex, FALSE, Stmt, TRUE, ZERO};
+use crate::writer::Writer;
+
+/// A choice among more values than this is made bit by bit.
+const MAX_LISTED: i64 = 8;
+
+/// What a simulation prints before the number of an alternative that it takes.
+pub const CHOICE: &str = "choice: ";
+
+impl Writer<'_> {
+    /// The value of `expr`, which may be undefined.
+    pub fn value(&mut self, expr: &Expr) -> Val {
+        let operands = &expr.operands[..];
+        match &expr.kind {
+            ExprKind::Constant(value) => self.constant(expr.sort, value),
+            ExprKind::Variable(var) => self.variable(*var),
+            ExprKind::Apply(op) => {
+                let values = self.values(operands);
+                self.apply(*op, expr, &values)
+            }
+            ExprKind::If => self.conditional(expr),
+            ExprKind::Now => Num { unit: self.system.clock.unit, ..Num::constant(0) }.into(),
+            ExprKind::SelfPid => self.own_pid().into(),
+            ExprKind::Active(timer) => Num::truth(self.is_active(*timer, operands)).into(),
+            ExprKind::View(process, var) => self.view(*process, *var, expr),
+            ExprKind::Observe(process, number, var) => {
+                let position = self.numbered(*process, *number).1;
+                Val::Stored(self.variable_of(*process, *var, &position))
+            }
+            ExprKind::Call(operator) => {
+                let arguments = self.values(operands);
+                self.call_operator(*operator, &arguments, expr.sort)
+            }
+            ExprKind::Error(kind, message) => {
+                self.check(FALSE, *kind, message);
+                Val::Faint
+            }
+            ExprKind::OneOf(domain) => {
+                self.values(operands);
+                self.one_of(expr.sort, domain)
+            }
+            ExprKind::Faint => {
+                self.values(operands);
+                Val::Faint
+            }
+            ExprKind::External(id, _) => {
+                let name = &self.system.model.externals[*id].name;
+                self.refuse(format!("the C code of `{name}` cannot be put into Promela"));
+                Val::Faint
+            }
+            ExprKind::Any | ExprKind::Epoch => {
+                self.refuse("the model was not closed; this is a bug in sdlv".to_owned());
+                Val::Faint
+            }
+        }
+    }
+
+    pub fn values(&mut self, expressions: &[Expr]) -> Vec<Val> {
+        expressions.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    /// The value of a scalar expression that decides something.
+    pub fn number(&mut self, expr: &Expr) -> Num {
+        let val = self.value(expr);
+        self.defined(&val, expr.sort)
+    }
+
+    fn apply(&mut self, op: Op, expr: &Expr, values: &[Val]) -> Val {
+        let sort = |at: usize| expr.operands[at].sort;
+        match op {
+            Op::Narrow => self.narrowed(&values[0], expr.sort),
+            Op::Defined => self.assigned(&values[0], expr.sort),
+            Op::MakeStruct => Val::Struct(values.into()),
+            Op::Fill => match self.sorts[expr.sort].kind {
+                SortKind::Array(by, _) if self.sorts[by].dense_length().is_some() => Val::Fill(values[0].clone().into()),
+                _ => Val::Struct([values[0].clone(), Val::Items([].into())].into()),
+            },
+            Op::Field(at) => Self::field(&values[0], at as usize),
+            Op::Index => {
+                let index = self.wholly_defined(&values[1], sort(1));
+                self.part(sort(0), &values[0], &Key::Index(index)).1
+            }
+            Op::MkString => Val::Items(values.into()),
+            Op::Length | Op::First | Op::Last | Op::Concat | Op::Substring => self.string_operator(op, sort(0), values),
+            Op::Compare(relation) => {
+                let [a, b] = [0, 1].map(|at| self.comparable(&values[at], sort(at)));
+                Num::truth(self.compare(relation, sort(0), &a, &b)).into()
+            }
+            _ if values.len() == 2 && !self.sorts[sort(1)].is_scalar() => {
+                let [a, b] = [0, 1].map(|at| self.exact(&values[at], sort(at)));
+                self.set_operator(op, sort(1), &a, &b)
+            }
+            _ => {
+                let mut numbers = (0..values.len()).map(|at| self.defined(&values[at], sort(at)));
+                let [a, b] = [(); 2].map(|()| numbers.next().unwrap_or(Num::constant(0)));
+                self.scalar_operator(op, expr.sort, a, b).into()
+            }
+        }
+    }
+
+    fn scalar_operator(&mut self, op: Op, sort: SortId, a: Num, b: Num) -> Num {
+        match op {
+            Op::Not => Num::truth(a.ex.not()),
+            Op::And => Num::truth(a.ex.and(b.ex)),
+            Op::Or => Num::truth(a.ex.or(b.ex)),
+            Op::Xor => Num::truth(a.ex.is_not(b.ex)),
+            Op::Implies => Num::truth(a.ex.not().or(b.ex)),
+            Op::Negate => negated(a),
+            Op::Float | Op::Num => a,
+            Op::Fix => self.floor(a),
+            Op::Chr => self.division(Op::Mod, a, Num::constant(128)),
+            _ => self.arithmetic(op, sort, a, b),
+        }
+    }
+
+    fn narrowed(&mut self, val: &Val, sort: SortId) -> Val {
+        if self.sorts[sort].range == if_ir::Range::All || !self.sorts[sort].is_scalar() {
+            return val.clone();
+        }
+        let num = self.scalar(val);
+        let num = if num.ex.constant().is_some() { num } else { self.repeatable(num) };
+        let (checks, is_inside) = self.capture(|w| w.lies_in(&num, sort));
+        self.cases(vec![(num.undefined.not(), checks)], Vec::new());
+        let message = format!("a value is outside the range of {}", self.sorts[sort].name);
+        self.check(num.undefined.or(is_inside), FindingKind::Range, &message);
+        let (num, (low, high)) = (self.fitting(num), self.limits_of(sort));
+        Num { undefined: num.undefined.clone(), ..num.known_within(low, high) }.into()
+    }
+
+    /// A value that must have been assigned, though its parts need not have been.
+    fn assigned(&mut self, val: &Val, sort: SortId) -> Val {
+        if self.sorts[sort].is_scalar() {
+            return self.defined(val, sort).into();
+        }
+        let form = self.whole(sort);
+        let is_unassigned = self.is_unassigned(val, &form);
+        if !self.stands_in(&is_unassigned) {
+            return val.clone();
+        }
+        let (result, zero) = (self.scratch(&form), self.zero(sort));
+        self.either(&is_unassigned, |w| w.store(&result, &zero), |w| w.store(&result, val));
+        Val::Stored(result)
+    }
+
+    fn conditional(&mut self, expr: &Expr) -> Val {
+        let condition = self.number(&expr.operands[0]).ex;
+        if let Some(truth) = condition.constant() {
+            return self.value(&expr.operands[if truth == 0 { 2 } else { 1 }]);
+        }
+        let arms = [1, 2].map(|at| self.capture(|w| w.value(&expr.operands[at])));
+        let is_plain = |block: &Block| block.iter().all(|stmt| matches!(stmt, Stmt::Check { .. }));
+        if self.sorts[expr.sort].is_scalar() && arms.iter().all(|arm| is_plain(&arm.0)) {
+            let condition = self.short(&condition);
+            for ((checks, _), is_skipped) in arms.iter().zip([condition.not(), condition.clone()]) {
+                for mut check in checks.iter().cloned() {
+                    check.expressions_mut().into_iter().for_each(|holds| *holds = is_skipped.or(&*holds));
+                    self.emit(check);
+                }
+            }
+            let [yes, no] = arms.map(|arm| self.scalar(&arm.1));
+            return self.select(&condition, yes, no).into();
+        }
+        let form = self.whole(expr.sort);
+        let result = self.scratch(&form);
+        let [yes, no] = arms.map(|(before, val)| [before, self.block(|w| w.store(&result, &val))].concat());
+        self.cases(vec![(condition, yes)], no);
+        Val::Stored(result)
+    }
+
+    /// Tells a replay which alternative is taken.
+    pub fn announce_choice(&mut self, number: Ex) {
+        self.emit(match number.constant() {
+            Some(number) => Stmt::Print(format!("{CHOICE}{number}\\n"), Vec::new()),
+            None => Stmt::Print(format!("{CHOICE}%d\\n"), vec![number]),
+        });
+    }
+
+    /// Any number below `count`.
+    pub fn pick(&mut self, count: usize) -> Num {
+        let count = count as i64;
+        if count <= 1 {
+            return Num::constant(0);
+        }
+        let (start, picked) = self.capture(|w| w.temporary(0));
+        let becomes = |value: Ex| vec![Stmt::Assign(picked.clone(), value)];
+        if count <= MAX_LISTED {
+            self.emit(Stmt::Choice((0..count).map(|it| (TRUE, becomes(it.into()))).collect()));
+        } else {
+            self.extend(start);
+            for bit in (0..=(count - 1).ilog2()).rev() {
+                let more = picked.plus(1 << bit);
+                self.emit(Stmt::Choice(vec![(TRUE, Vec::new()), (more.below(count), becomes(more))]));
+            }
+        }
+        self.announce_choice(picked.clone());
+        Num::new(picked, 0, count - 1)
+    }
+
+    /// The one of `values` that `picked` tells.
+    pub fn nth(&mut self, sort: SortId, values: &[&Value], picked: &Num) -> Val {
+        let stride = values.iter().take_while(|it| **it == values[0]).count();
+        if stride == values.len() {
+            return values.first().map_or(Val::Faint, |value| self.constant(sort, value));
+        }
+        // The values of a sort, and the columns of their combinations, count up like an odometer.
+        if let (Value::Int(low), Some(Value::Int(high))) = (values[0], values.iter().max())
+            && low.saturating_abs().max(high.saturating_abs()) < crate::cells::MAX_INT / 2
+            && let (stride, period) = (stride as i64, high - low + 1)
+            && (0..).zip(values).all(|(at, it)| **it == Value::Int(low + at / stride % period))
+        {
+            let rounds = picked.ex.over(stride);
+            let digit = if picked.high / stride < period { rounds } else { rounds.remainder(period) };
+            return Num::new(digit.plus(*low), *low, *high).into();
+        }
+        let form = super::Form::Array(values.len() as u32, self.whole(sort));
+        let table = Val::Items(values.iter().map(|value| self.constant(sort, value)).collect());
+        self.table_item(&table, &form, sort, picked)
+    }
+
+    /// A table holds no number that is too wide, since filling it would fail before any step.
+    fn table_item(&mut self, table: &Val, form: &super::Form, sort: SortId, picked: &Num) -> Val {
+        let Val::Items(items) = table else { return Val::Faint };
+        let (whole, mut fitting) = (self.whole(sort), Vec::new());
+        for (at, item) in (0..).zip(items.iter()) {
+            let site = self.site;
+            let trial = self.block(|w| _ = w.copied(item, &whole));
+            self.site = site;
+            let failure = trial.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
+            fitting.push(if failure.is_some() { Val::Faint } else { item.clone() });
+            self.cases(vec![(picked.ex.is(at), failure.into_iter().collect())], Vec::new());
+        }
+        self.item(&Val::Items(fitting.into()), form, &picked.ex)
+    }
+
+    fn one_of(&mut self, sort: SortId, domain: &Domain) -> Val {
+        if domain.sampled {
+            let source = domain.external.map_or("ANY", |id| &self.system.model.externals[id].name);
+            let (count, sort) = (domain.values.len(), &self.sorts[sort].name);
+            let message = format!("{source} may give any {sort}, and only {count} values were tried");
+            self.report_gap(FindingKind::SampledInput, &message);
+        }
+        let picked = self.pick(domain.values.len());
+        self.nth(sort, &domain.values.iter().collect::<Vec<_>>(), &picked)
+    }
+
+    fn view(&mut self, process: ProcessId, var: VarId, expr: &Expr) -> Val {
+        let (position, exists) = match expr.operands.first() {
+            Some(pid) => {
+                let pid = self.number(pid);
+                self.addressee(process, &pid)
+            }
+            None if self.sets[process.index()].slots <= 1 => (ZERO, self.is_alive(process, &ZERO)),
+            None => {
+                let position = self.temporary(-1);
+                let arm = |at| (self.is_alive(process, &Ex::Int(at)), vec![Stmt::Assign(position.clone(), Ex::Int(at))]);
+                let arms = (0..self.sets[process.index()].slots.into()).map(arm).collect();
+                self.any_case(arms, Vec::new());
+                (position.clone(), position.at_least(0))
+            }
+        };
+        let viewed = Val::Stored(self.variable_of(process, var, &position));
+        if !self.stands_in(&exists.not()) {
+            return viewed;
+        }
+        let (form, zero) = (self.whole(expr.sort), self.zero(expr.sort));
+        let result = self.scratch(&form);
+        self.either(&exists, |w| w.store(&result, &viewed), |w| w.store(&result, &zero));
+        Val::Stored(result)
+    }
+}

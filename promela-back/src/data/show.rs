@@ -1,0 +1,209 @@
+//! The labels that a simulation prints, spelled as the checker spells them.
+
+use if_ir::{Decimal, ProcessId, Rational, SignalId, SortId, SortKind, Value};
+use num_traits::CheckedMul;
+
+use super::{Form, Num, Val};
+use crate::syntax::{Ex, FALSE, Stmt};
+use crate::writer::Writer;
+
+impl Writer<'_> {
+    pub fn say(&mut self, text: &str) {
+        for character in text.chars() {
+            self.emit(match character {
+                '%' => Stmt::Print("%%".to_owned(), Vec::new()),
+                '\n' => Stmt::Print("\\n".to_owned(), Vec::new()),
+                '"' | '\\' => Stmt::Print("%c".to_owned(), vec![Ex::Int(character as i64)]),
+                _ => Stmt::Print(character.to_string(), Vec::new()),
+            });
+        }
+    }
+
+    pub fn say_number(&mut self, number: &Ex) {
+        match number.constant() {
+            Some(number) => self.say(&number.to_string()),
+            None => self.emit(Stmt::Print("%d".to_owned(), vec![number.clone()])),
+        }
+    }
+
+    /// Prints `?signal(..)` or `!signal(..)`.
+    pub fn say_label(&mut self, mark: char, signal: SignalId, arguments: &[Val]) {
+        let signal = &self.system.model.signals[signal];
+        self.say(&format!("MSC: {mark}{}", signal.name));
+        for (at, (sort, val)) in signal.parameters.iter().zip(arguments).enumerate() {
+            self.say(if at == 0 { "(" } else { "," });
+            self.show(val, *sort);
+        }
+        self.say(if arguments.is_empty() { "\n" } else { ")\n" });
+    }
+
+    fn show(&mut self, val: &Val, sort: SortId) {
+        let is_forgotten = |form: &Form| matches!(form, Form::Void | Form::Flag(_) | Form::List(_, 0, _));
+        if *val == Val::Faint || matches!(val, Val::Stored(store) if is_forgotten(&store.form)) {
+            return self.say("_");
+        }
+        let form = self.whole(sort);
+        let is_unassigned = match (val, &*form) {
+            (Val::Undefined, _) => crate::syntax::TRUE,
+            (_, Form::Struct(fields)) if fields.is_empty() => FALSE,
+            _ => self.is_unassigned(val, &form),
+        };
+        self.either(&is_unassigned, |w| w.say("undefined"), |w| w.show_assigned(val, sort, &form));
+    }
+
+    fn show_assigned(&mut self, val: &Val, sort: SortId, form: &Form) {
+        match (&self.sorts[sort].kind, form) {
+            (SortKind::Struct(fields), _) => {
+                self.say("(.");
+                for (at, field) in fields.iter().enumerate() {
+                    self.say(if at == 0 { "" } else { "," });
+                    self.show(&Self::field(val, at), field.sort);
+                }
+                self.say(".)");
+            }
+            (SortKind::Array(by, item), Form::Map(_, form)) => {
+                let entries = Self::field(val, 1);
+                self.say("[");
+                self.each_item(&entries, form, |w, _, entry| {
+                    w.show(&Self::field(entry, 0), *by);
+                    w.say(":");
+                    w.show(&Self::field(entry, 1), *item);
+                    w.say(",");
+                });
+                self.say("else:");
+                self.show(&Self::field(val, 0), *item);
+                self.say("]");
+            }
+            (SortKind::String(item), _) if self.sorts[*item].kind == SortKind::Character => {
+                self.say("'");
+                self.each_item(val, form, |w, _, character| w.show_character(character));
+                self.say("'");
+            }
+            (SortKind::Array(_, item) | SortKind::String(item) | SortKind::Powerset(item), _) => {
+                let ends = if matches!(self.sorts[sort].kind, SortKind::Powerset(_)) { ["{", "}"] } else { ["[", "]"] };
+                self.say(ends[0]);
+                self.each_item(val, form, |w, at, part| {
+                    w.when(&at.above(0), |w| w.say(","));
+                    w.show(part, *item);
+                });
+                self.say(ends[1]);
+            }
+            _ => self.show_scalar(val, sort),
+        }
+    }
+
+    fn each_item(&mut self, val: &Val, form: &Form, mut show: impl FnMut(&mut Self, &Ex, &Val)) {
+        if let Val::Items(items) = val {
+            return (0..).zip(items.iter()).for_each(|(at, item)| show(self, &Ex::Int(at), item));
+        }
+        let count = if let Form::Array(length, _) = form { Ex::Int((*length).into()) } else { self.count(val).ex };
+        self.repeat(&count, |w, at| {
+            let item = w.item(val, form, at);
+            show(w, at, &item);
+        });
+    }
+
+    fn show_scalar(&mut self, val: &Val, sort: SortId) {
+        let num = self.scalar(val);
+        match &self.sorts[sort].kind {
+            SortKind::Boolean => self.either(&num.ex, |w| w.say("true"), |w| w.say("false")),
+            SortKind::Literals(names) => {
+                let arms = (0..).zip(names).map(|(at, name)| (num.within(at, at), self.block(|w| w.say(name)))).collect();
+                self.cases(arms, Vec::new());
+            }
+            SortKind::Character => {
+                self.say("'");
+                self.show_character(val);
+                self.say("'");
+            }
+            SortKind::Pid => self.show_pid(&num),
+            kind @ (SortKind::Real | SortKind::Duration | SortKind::Time) => {
+                self.when(&num.side.is_not(0), |w| w.either(&num.side.above(0), |w| w.say(">"), |w| w.say("<")));
+                if *kind != SortKind::Time {
+                    return self.show_decimal(&num);
+                }
+                self.say("now");
+                self.when(&num.ex.above(0), |w| w.say("+"));
+                self.when(&num.ex.is_not(0), |w| w.show_decimal(&num));
+            }
+            _ => self.say_number(&num.ex),
+        }
+    }
+
+    fn show_character(&mut self, val: &Val) {
+        let num = self.scalar(val);
+        if let Some(code) = num.ex.constant() {
+            let shown = self.sorts.show(SortId::CHARACTER, &Value::Int(code)).to_string();
+            return self.say(if num.undefined.is_true() { "?" } else { &shown[1..shown.len() - 1] });
+        }
+        let is = |character: char| num.within(character as i64, character as i64);
+        let is_escaped = Ex::any([num.within(0, 31), num.within(127, 159), is('"'), is('\\')]);
+        let escaped = self.block(|w| {
+            w.say("\\x");
+            w.emit(Stmt::Print("%x%x".to_owned(), vec![num.ex.over(16), num.ex.remainder(16)]));
+        });
+        let special = [(num.undefined.clone(), "?"), (is('\''), "''")].map(|(guard, text)| (guard, self.block(|w| w.say(text))));
+        let arms = special.into_iter().chain([(is_escaped, escaped)]).collect();
+        self.cases(arms, vec![Stmt::Print("%c".to_owned(), vec![num.ex.clone()])]);
+    }
+
+    fn show_pid(&mut self, pid: &Num) {
+        let mut arms = Vec::new();
+        for (number, name) in [(0, "null"), (super::ENVIRONMENT, "env")] {
+            arms.push((pid.within(number, number), self.block(|w| w.say(name))));
+        }
+        for (id, process) in ProcessId::each(&self.system.model.processes) {
+            let first = self.first_pid(id);
+            let name = self.block(|w| {
+                w.say(&format!("{}[", process.name));
+                w.say_number(&pid.ex.minus(first - 1));
+                w.say("]");
+            });
+            arms.push((pid.within(first, first + i64::from(self.sets[id.index()].slots) - 1), name));
+        }
+        let stale = self.block(|w| w.say("stopped"));
+        self.cases(arms, stale);
+    }
+
+    /// Prints a number as a decimal, or as a fraction where the decimal would not end.
+    pub fn show_decimal(&mut self, num: &Num) {
+        if let Some(exact) = num.ex.constant().and_then(|it| num.unit.checked_mul(&Rational::from(it))) {
+            return self.say(&Decimal(exact).to_string());
+        }
+        let (scaled, parts) = (num.ex.times(*num.unit.numer()), *num.unit.denom());
+        if parts == 1 {
+            return self.say_number(&scaled);
+        }
+        let is_negative = num.within(i64::MIN, -1);
+        self.when(&is_negative, |w| w.say("-"));
+        let rest = self.temporary(is_negative.select(Ex::Int(0).minus(&scaled), &scaled));
+        let odd = [2, 5].into_iter().fold(parts, |mut odd, factor| {
+            while odd % factor == 0 {
+                odd /= factor;
+            }
+            odd
+        });
+        let ends = if odd == 1 { crate::syntax::TRUE } else { rest.remainder(odd).is(0) };
+        self.either(&ends, |w| w.show_digits(&rest, parts), |w| w.show_fraction(&rest, parts));
+    }
+
+    fn show_digits(&mut self, rest: &Ex, parts: i64) {
+        self.say_number(&rest.over(parts));
+        self.set(rest, rest.remainder(parts));
+        self.when(&rest.is_not(0), |w| w.say("."));
+        let digit = self.block(|w| {
+            w.say_number(&rest.times(10).over(parts));
+            w.set(rest, rest.times(10).remainder(parts));
+        });
+        self.emit(Stmt::While(rest.is_not(0), digit));
+    }
+
+    fn show_fraction(&mut self, numerator: &Ex, parts: i64) {
+        let (a, b, rest) = (self.temporary(numerator), self.temporary(parts), self.temporary(0));
+        let euclid = [(&rest, a.remainder(&b)), (&a, b.clone()), (&b, rest.clone())];
+        self.emit(Stmt::While(b.is_not(0), euclid.map(|(target, value)| Stmt::Assign(target.clone(), value)).into()));
+        self.say_number(&numerator.over(&a));
+        self.say("/");
+        self.say_number(&Ex::Int(parts).over(&a));
+    }
+}

@@ -1,0 +1,191 @@
+//! One pass over the model, and the file that is put together from the last.
+
+use if_ir::{FindingKind, OnFull, ProcessId, Severity, SignalId};
+
+use crate::behaviour::Step;
+use crate::passes::{fuse, tidy};
+use crate::syntax::{Block, Ex, File, Label, Proctype, Stmt, TRUE};
+use crate::writer::Writer;
+
+/// Everything that can happen, before it is put into proctypes.
+pub struct Steps {
+    /// By set and location.
+    own: Vec<Vec<Vec<Step>>>,
+    /// The name, the purpose and the steps of each further proctype.
+    services: [(&'static str, &'static str, Vec<Step>); 3],
+    settle: Block,
+    init: Block,
+}
+
+impl Writer<'_> {
+    pub fn write_steps(&mut self) -> Steps {
+        let processes: Vec<_> = (0..self.sets.len()).map(ProcessId::new).collect();
+        self.lay_out_queues();
+        // Labels must differ from the names of signals, so those come first.
+        self.queued_signals().into_iter().for_each(|signal| _ = self.signal_name(signal));
+        processes.iter().for_each(|id| self.begin_set(*id));
+        let mut init = self.block(Self::initial_state);
+        let steps_of = |id: &ProcessId| if self.sets[id.index()].slots > 0 { self.steps_of(*id) } else { Vec::new() };
+        let own: Vec<_> = processes.iter().map(steps_of).collect();
+        let (channels, mut clock, environment) = (self.channel_steps(), self.timer_steps(), self.environment_steps());
+        let others: Vec<&Step> = channels.iter().chain(&clock).chain(&environment).collect();
+        let urgent = self.movers_where(&own, &others, |step| step.urgent.clone());
+        let optional = self.movers_where(&own, &others, |step| step.guard.and(step.guard != step.urgent));
+        let may_move = Ex::any(optional);
+        // Spin's `timeout` means that nothing can move, which is less than quiet.
+        let is_quiet = if may_move.is_false() { Ex::word("timeout") } else { self.global("quiet", 1) };
+        let tick = self.tick(&is_quiet, &may_move);
+        let needs_quiet = !may_move.is_false() && (tick.is_some() || self.burst().is_some());
+        clock.extend(tick);
+        self.site = Default::default();
+        let settle = self.settle(needs_quiet.then_some(&urgent), &may_move);
+        init.splice(..0, self.block(Self::fill_tables));
+        let services = [
+            ("channels", "The delaying channels.", channels),
+            ("clock", "Timers expire, and time passes while the system is quiet.", clock),
+            ("environment", "What the environment may send.", environment),
+        ];
+        Steps { own, services, settle, init }
+    }
+
+    fn initial_state(&mut self) {
+        for (id, process) in ProcessId::each(&self.system.model.processes) {
+            self.place = process.place;
+            self.for_both(|w| w.repeat(&i64::from(process.initial).into(), |w, at| w.spawn(id, at, &[], None)));
+        }
+        for gap in &self.system.gaps {
+            self.place = gap.place;
+            self.report_gap(FindingKind::Approximate, &gap.description);
+        }
+    }
+
+    pub fn assemble(&mut self, mut steps: Steps) -> File {
+        let services = steps.services.iter_mut().flat_map(|it| &mut it.2);
+        let all = steps.own.iter_mut().flatten().flatten().chain(services).map(|step| &mut step.body);
+        let mut blocks: Vec<&mut Block> = all.chain([&mut steps.settle, &mut steps.init]).collect();
+        for block in &mut blocks {
+            tidy(block);
+            self.find_spanning(block);
+        }
+        blocks.into_iter().for_each(|block| self.clear_spanning(block));
+        let (mut proctypes, mut runs, settles) = (Vec::new(), Vec::new(), !steps.settle.is_empty());
+        for (id, locations) in steps.own.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
+            let (proctype, slots) = (self.proctype(ProcessId::new(id), locations, settles), self.sets[id].slots);
+            runs.extend((0..slots).map(|at| Stmt::Run(proctype.name.clone(), (slots > 1).then_some(at))));
+            proctypes.push(proctype);
+        }
+        for (name, comment, steps) in steps.services {
+            let body = self.service(steps, settles);
+            runs.extend((!body.is_empty()).then(|| Stmt::Run(name.into(), None)));
+            proctypes.extend((!body.is_empty()).then(|| Proctype { comment: comment.to_owned(), name: name.into(), takes_position: false, body }));
+        }
+        let (halted, busy) = (self.global("halted", 1), self.global("busy", 255));
+        let begin = [vec![Stmt::DetectVerifier], self.fused(steps.init), vec![Stmt::Settle], runs].concat();
+        let idle = [Stmt::Comment("A path that was cut is no deadlock.".to_owned()), Stmt::Label("end".into()), Stmt::Do(vec![vec![Stmt::Await(halted.clone())]])];
+        let is_free = if self.draft.has_pauses { busy.is(0).or(busy.is(Ex::word("_pid"))) } else { TRUE };
+        let is_bound = |kind| self.system.options.severity(kind) == Severity::Bound;
+        let mut checks: Vec<_> = self.checks.iter().collect();
+        checks.sort_by_key(|it| (it.0.place, it.1));
+        let finding = |(it, name): (&crate::Check, &Label)| (name.clone(), format!("{}: {}", self.source(it.place), it.message), is_bound(it.kind));
+        File {
+            findings: checks.into_iter().map(finding).collect(),
+            header: crate::header::lines(self.system, self.limits),
+            signals: self.queued_signals().into_iter().map(|it| self.signal_name(it)).collect(),
+            settle: self.fused(steps.settle),
+            proctypes,
+            init: [Stmt::Atomic(begin)].into_iter().chain(idle).collect(),
+            provided: halted.not().and(is_free),
+            halted,
+        }
+    }
+
+    fn queued_signals(&self) -> std::collections::BTreeSet<SignalId> {
+        self.sets.iter().map(|set| &set.arriving).chain(&self.carried).flatten().copied().collect()
+    }
+
+    fn fused(&mut self, block: Block) -> Block {
+        fuse(block, &mut || self.label("cut"))
+    }
+
+    /// An option of a `do`, which goes on with `then`.
+    fn option(&mut self, step: Step, then: Block) -> Block {
+        let mut body = self.fused([vec![Stmt::Await(step.guard)], step.body].concat());
+        body.extend(then);
+        let whole = if matches!(body[..], [Stmt::DStep(_)]) { body.remove(0) } else { Stmt::Atomic(body) };
+        vec![Stmt::Comment(step.comment), whole]
+    }
+
+    /// The end of every step of a proctype. A jump into an atomic sequence keeps the step atomic.
+    fn epilogue(label: &Label, onward: Stmt) -> Stmt {
+        Stmt::Atomic(vec![Stmt::Await(TRUE), Stmt::Label(label.clone()), Stmt::Settle, onward])
+    }
+
+    fn service(&mut self, mut steps: Vec<Step>, settles: bool) -> Block {
+        steps.retain(|step| !step.guard.is_false());
+        if steps.is_empty() {
+            return Vec::new();
+        }
+        let after = self.label("settle");
+        let then: Block = settles.then(|| Stmt::Goto(after.clone())).into_iter().collect();
+        let options = steps.into_iter().map(|step| self.option(step, then.clone())).collect();
+        let epilogue = settles.then(|| Self::epilogue(&after, Stmt::Goto("end".into())));
+        [Stmt::Label("end".into()), Stmt::Do(options)].into_iter().chain(epilogue).collect()
+    }
+
+    /// Goes to the one of `targets` where the instance now rests.
+    fn onward(&mut self, process: ProcessId, targets: impl IntoIterator<Item = Option<usize>>) -> Block {
+        let state = self.state_of(process, &self.position(process));
+        let locations = &self.sets[process.index()].locations;
+        let arm = |target: Option<usize>| match target {
+            Some(at) => (state.is(&locations[at].number), vec![Stmt::Goto(locations[at].label.clone())]),
+            None => (state.is(0), vec![Stmt::Goto(ABSENT.into())]),
+        };
+        let mut arms: Vec<_> = targets.into_iter().map(arm).collect();
+        let last = arms.pop().map(|arm| arm.1).unwrap_or_default();
+        self.block(|w| w.cases(arms, last))
+    }
+
+    fn position(&self, process: ProcessId) -> Ex {
+        if self.sets[process.index()].slots > 1 { Ex::Me } else { 0.into() }
+    }
+
+    fn proctype(&mut self, process: ProcessId, locations: Vec<Vec<Step>>, settles: bool) -> Proctype {
+        let (set, after) = (self.sets[process.index()].clone(), self.label("settle"));
+        let is_born = self.state_of(process, &self.position(process)).is(&set.locations[0].number);
+        // An empty slot waits for its start transition, unless that may be held back, which is no valid end.
+        let is_merged = set.is_created && self.system.options.on_full != OnFull::Block;
+        let mut body = Vec::new();
+        if set.is_created && !is_merged {
+            let birth = Stmt::Atomic(vec![Stmt::Await(is_born.clone()), Stmt::Goto(set.locations[0].label.clone())]);
+            body.extend([Stmt::Label(ABSENT.into()), Stmt::Do(vec![vec![birth]])]);
+        }
+        for (at, steps) in locations.into_iter().enumerate().skip(set.first) {
+            let mut options = Vec::new();
+            for mut step in steps.into_iter().filter(|step| !step.guard.is_false()) {
+                step.guard = if is_merged && at == 0 { is_born.clone() } else { step.guard };
+                let then = match std::mem::take(&mut step.targets) {
+                    _ if settles => vec![Stmt::Goto(after.clone())],
+                    targets if targets.iter().all(|it| *it == Some(at)) => Vec::new(),
+                    targets => self.onward(process, targets),
+                };
+                options.push(self.option(step, then));
+            }
+            let label = if is_merged && at == 0 { ABSENT.into() } else { set.locations[at].label.clone() };
+            body.extend([Stmt::Label(label), if options.is_empty() { Stmt::Await(false.into()) } else { Stmt::Do(options) }]);
+        }
+        if set.may_stop && !set.is_created {
+            body.extend([Stmt::Label(ABSENT.into()), Stmt::Await(false.into())]);
+        }
+        if settles {
+            let first = if is_merged { 1 } else { set.first };
+            let absent = (set.may_stop || is_merged).then_some(None);
+            let onward = self.onward(process, absent.into_iter().chain((first..set.locations.len()).map(Some)));
+            body.extend(onward.into_iter().map(|onward| Self::epilogue(&after, onward)));
+        }
+        let comment = format!("{}: PROCESS {}", self.source(set.process.place), set.process.name);
+        Proctype { comment, name: self.facts.names.proctype(&set.name), takes_position: set.slots > 1, body }
+    }
+}
+
+/// Where a proctype waits while its slot holds no instance.
+const ABSENT: &str = "end__absent";

@@ -1,0 +1,116 @@
+//! SDL's names, made safe for Promela and for the C that Spin generates.
+//!
+//! No name from here holds two underscores in a row. Every variable joins several with `__`, which keeps
+//! variables apart from each other and from everything in C, whatever they are called.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+const MAX_LENGTH: usize = 40;
+
+/// The words of Promela, of C and its preprocessor, and of the generated file.
+const RESERVED: &str = "active always assert atomic bit bool break byte c_code c_decl c_expr c_state c_track \
+    chan d_proctype d_step do else empty enabled equivalent eval eventually false fi for full get_priority goto \
+    hidden if implies in init inline int len local ltl mtype nempty never next nfull notrace np od of pc_value \
+    pid print printf printm priority proctype provided release return run select set_priority short show skip \
+    stdin stronguntil timeout trace true typedef unless unsigned until weakuntil xr xs \
+    auto case char const continue default defined double enum extern float linux long register restrict signed \
+    sizeof static struct switch union unix void volatile while i386 \
+    bound channels check clock env environment errors_only me null sdl settle timer undefined";
+
+/// Spin defines `P` and the name of each proctype as a macro. These would meet a name of the verifier.
+const AFTER_P: &str = "tr p r rintf ut claim ansource ool ermuted reselected op_stack_tree ush_stack_tree";
+
+/// The parts of an instance that are not the user's.
+const MEMBERS: &str = "state port number made open";
+
+/// Where a name must be unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// Signals, processes, channels and sorts.
+    File,
+    /// The variables, timers, procedures and states of one process.
+    Process(u32),
+    /// The labels of one process, which must differ from the names of the file too.
+    Labels(u32),
+    /// The variables of a procedure of a process, or of an operator.
+    Body(Option<u32>, u32),
+    /// The fields or literals of a sort.
+    Sort(u32),
+}
+
+#[derive(Default)]
+pub struct Names {
+    given: BTreeMap<(Scope, String), Rc<str>>,
+    taken: BTreeSet<(Scope, String)>,
+}
+
+impl Names {
+    /// The name of the thing that `key` stands for, as near to `wish` as is safe.
+    pub fn get(&mut self, scope: Scope, key: String, wish: &str) -> Rc<str> {
+        let key = (scope, key);
+        if let Some(name) = self.given.get(&key) {
+            return name.clone();
+        }
+        let wish = identifier(wish);
+        let mut candidates = [wish.clone()].into_iter().chain((2..).map(|number| format!("{wish}_{number}")));
+        let name: Rc<str> = candidates.find(|name| self.is_free(scope, name)).unwrap_or_default().into();
+        self.taken.insert((scope, name.to_string()));
+        self.given.insert(key, name.clone());
+        name
+    }
+
+    /// The proctype of the process that has this `name` in the file.
+    pub fn proctype(&mut self, name: &Rc<str>) -> Rc<str> {
+        // The verifier's own macros, and those of C's headers, are in capitals.
+        if name.contains(char::is_lowercase) && !listed(AFTER_P, name) {
+            return name.clone();
+        }
+        self.get(Scope::File, format!("proctype {name}"), &format!("{name:.30}_process"))
+    }
+
+    /// A label. Spin gives a meaning to those that begin with `end`, `accept` or `progress`.
+    pub fn label(&mut self, process: u32, key: String, wish: &str, is_end: bool) -> Rc<str> {
+        let plain = identifier(wish);
+        let is_special = ["end", "accept", "progress"].iter().any(|it| plain.to_lowercase().starts_with(it));
+        let prefix = if is_end { "end_" } else if is_special { "in_" } else { "" };
+        self.get(Scope::Labels(process), key, &format!("{prefix}{plain}"))
+    }
+
+    fn is_free(&self, scope: Scope, name: &str) -> bool {
+        let is_taken = |scope| self.taken.contains(&(scope, name.to_owned()));
+        let is_reserved = match scope {
+            Scope::File | Scope::Labels(_) => listed(RESERVED, name) || is_taken(Scope::File),
+            Scope::Process(_) => listed(MEMBERS, name),
+            Scope::Body(..) | Scope::Sort(_) => false,
+        };
+        !is_reserved && !is_taken(scope)
+    }
+}
+
+fn listed(words: &str, name: &str) -> bool {
+    words.split_whitespace().any(|word| word.eq_ignore_ascii_case(name))
+}
+
+fn identifier(wish: &str) -> String {
+    let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let joined = words.collect::<Vec<_>>().join("_");
+    let prefix = if joined.starts_with(char::is_alphabetic) { "" } else { "x" };
+    format!("{prefix}{joined:.MAX_LENGTH$}").trim_end_matches('_').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_safe_and_distinct() {
+        let mut names = Names::default();
+        let wishes = ["Skip", "a.b", "a__b", "7up", "größe", "+", "unix"];
+        let given = wishes.map(|wish| names.get(Scope::File, wish.to_owned(), wish).to_string());
+        assert_eq!(given, ["Skip_2", "a_b", "a_b_2", "x7up", "gr_e", "x", "unix_2"]);
+        assert_eq!(&*names.label(0, "1".to_owned(), "ending", false), "in_ending");
+        assert_eq!(&*names.label(0, "2".to_owned(), "a_b", false), "a_b_3");
+        assert_eq!(&*names.proctype(&"ROV".into()), "ROV_process");
+    }
+}

@@ -1,0 +1,101 @@
+//! Puts as much of an atomic sequence into `d_step`s as Spin allows.
+//!
+//! A `d_step` makes no choice, does not wait, is neither entered nor left by a jump, and has at most 2048 parts.
+
+use std::collections::BTreeMap;
+
+use crate::syntax::{Block, Ex, Label, Stmt, rewrite, walk};
+
+const MAX_WEIGHT: usize = 1500;
+
+/// `exit` gives a new label for the end of a `d_step`, where a failed check leads.
+pub fn fuse(block: Block, exit: &mut impl FnMut() -> Label) -> Block {
+    let mut jumps = BTreeMap::new();
+    for stmt in walk(&block) {
+        if let Stmt::Goto(label) = stmt {
+            *jumps.entry(label.clone()).or_insert(0) += 1;
+        }
+    }
+    Fuser { jumps, exit }.block(block)
+}
+
+struct Fuser<'a, F> {
+    /// How many jumps lead to each label.
+    jumps: BTreeMap<Label, i64>,
+    exit: &'a mut F,
+}
+
+fn waits(stmt: &Stmt) -> bool {
+    let mut has_timeout = false;
+    if let Stmt::Await(guard) = stmt {
+        guard.walk(&mut |part| has_timeout |= *part == Ex::word("timeout"));
+    }
+    has_timeout || matches!(stmt, Stmt::Choice(_) | Stmt::Run(..) | Stmt::Settle | Stmt::DetectVerifier)
+}
+
+fn weight(stmt: &Stmt) -> usize {
+    match stmt {
+        Stmt::Comment(_) => 0,
+        Stmt::Check { .. } | Stmt::While(..) => 8,
+        Stmt::If(arms, _) => 4 + arms.len(),
+        _ => 1,
+    }
+}
+
+impl<F: FnMut() -> Label> Fuser<'_, F> {
+    fn block(&mut self, block: Block) -> Block {
+        let (mut rest, mut fused) = (std::collections::VecDeque::from(block), Vec::new());
+        while !rest.is_empty() {
+            let length = self.longest_run(rest.make_contiguous());
+            let mut run: Block = rest.drain(..length.max(1)).collect();
+            if length == 0 {
+                run[0].blocks_mut().into_iter().for_each(|inner| *inner = self.block(std::mem::take(inner)));
+                fused.extend(run);
+            } else if run.iter().map(weight).sum::<usize>() <= 1 {
+                fused.extend(run);
+            } else {
+                fused.push(self.d_step(run));
+            }
+        }
+        fused
+    }
+
+    /// How many statements from the first on can be one `d_step`.
+    fn longest_run(&self, block: &[Stmt]) -> usize {
+        // For each label that occurs, how many of it and its jumps are still missing.
+        let (mut missing, mut total, mut longest) = (BTreeMap::new(), 0, 0);
+        for (at, top) in block.iter().enumerate() {
+            for stmt in walk(std::slice::from_ref(top)) {
+                total += weight(stmt);
+                if total > MAX_WEIGHT || waits(stmt) {
+                    return longest;
+                }
+                if let Stmt::Label(label) | Stmt::Goto(label) = stmt {
+                    let count = missing.entry(label).or_insert_with(|| self.jumps.get(label).unwrap_or(&0) + 1);
+                    *count -= 1;
+                    if *count == 0 {
+                        missing.remove(label);
+                    }
+                }
+            }
+            longest = if missing.is_empty() { at + 1 } else { longest };
+        }
+        longest
+    }
+
+    fn d_step(&mut self, mut run: Block) -> Stmt {
+        let mut end = None;
+        rewrite(&mut run, &mut |mut stmt| {
+            if let Stmt::Check { exit, .. } = &mut stmt {
+                *exit = Some(end.get_or_insert_with(&mut *self.exit).clone());
+            }
+            vec![stmt]
+        });
+        // A jump back to the first statement would count as one into the `d_step`.
+        if matches!(run.iter().find(|it| !matches!(it, Stmt::Comment(_))), Some(Stmt::Label(_) | Stmt::While(..))) {
+            run.insert(0, Stmt::Await(true.into()));
+        }
+        run.extend(end.map(Stmt::Label));
+        Stmt::DStep(run)
+    }
+}

@@ -1,0 +1,325 @@
+//! The one place where Promela text is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::{Block, CellId, Ex, File, Operator, Proctype, Stmt};
+use crate::ERRORS_ONLY;
+use crate::cells::{Cells, Home, Type};
+
+/// Spin refuses an inline of more than 64 KiB, counted after macros are expanded.
+const MAX_INLINE: usize = 16_000;
+
+const MAX_MTYPES: usize = 255;
+
+/// An option that fits in so many characters stays on one line.
+const SHORT: usize = 80;
+
+const VERIFYING: &str = "sdl__verifying";
+
+struct Printer<'a> {
+    file: &'a File,
+    cells: &'a Cells,
+    /// The lines of `settle`, where they are too many for an inline.
+    pasted: Option<Vec<String>>,
+    macros: BTreeMap<Rc<str>, i64>,
+    /// The cells that occur, and whether they do so outside the code that only simulations run.
+    used: BTreeMap<CellId, bool>,
+    findings: BTreeSet<Rc<str>>,
+    is_simulated: bool,
+    has_variants: bool,
+}
+
+impl File {
+    pub fn print(&self, cells: &Cells) -> String {
+        let mut printer = Printer {
+            file: self,
+            cells,
+            pasted: None,
+            macros: BTreeMap::new(),
+            used: BTreeMap::new(),
+            findings: BTreeSet::new(),
+            is_simulated: false,
+            has_variants: false,
+        };
+        let mut code = vec![printer.settle()];
+        code.extend(self.proctypes.iter().map(|it| printer.proctype(it)));
+        code.push(braced("init", printer.block(&self.init)));
+        let halted = printer.ex(&self.halted);
+        let header = self.header.iter().map(|line| format!(" * {}", plain(line)).trim_end().to_owned());
+        let mut sections = vec![["/*".to_owned()].into_iter().chain(header).chain([" */".to_owned()]).collect()];
+        sections.extend([printer.constants(), printer.assertions(&halted)]);
+        sections.extend(printer.declarations().into_iter().chain(code));
+        sections.retain(|lines| !lines.is_empty());
+        sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Text that can neither end a comment nor join its line to the next.
+fn plain(text: &str) -> String {
+    let text = text.replace(|it: char| it.is_control(), " ").replace('\\', "/");
+    text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
+}
+
+fn comment(text: &str) -> String {
+    format!("/* {} */", plain(text))
+}
+
+fn indented(lines: Vec<String>, by: usize) -> impl Iterator<Item = String> {
+    lines.into_iter().map(move |line| format!("{:by$}{line}", ""))
+}
+
+fn braced(head: &str, lines: Vec<String>) -> Vec<String> {
+    [format!("{head} {{")].into_iter().chain(indented(lines, 2)).chain(["}".to_owned()]).collect()
+}
+
+fn one_line(lines: &[String]) -> Option<String> {
+    let is_simple = |line: &String| line.ends_with(';') && !line.starts_with([' ', ':']);
+    let fits = lines.iter().map(String::len).sum::<usize>() <= SHORT && lines.iter().all(is_simple);
+    fits.then(|| lines.join(" ").trim_end_matches(';').to_owned())
+}
+
+fn arm(guard: &str, lines: Vec<String>) -> Vec<String> {
+    match one_line(&lines) {
+        Some(line) if line.is_empty() => vec![format!(":: {guard}")],
+        Some(line) => vec![format!(":: {guard} -> {line}")],
+        None => [format!(":: {guard} ->")].into_iter().chain(indented(lines, 3)).collect(),
+    }
+}
+
+fn between(open: &str, lines: Vec<String>, close: &str) -> Vec<String> {
+    [open.to_owned()].into_iter().chain(lines).chain([close.to_owned()]).collect()
+}
+
+impl Printer<'_> {
+    fn settle(&mut self) -> Vec<String> {
+        let lines = self.block(&self.file.settle);
+        if lines.is_empty() || lines.iter().map(String::len).sum::<usize>() > MAX_INLINE {
+            self.pasted = Some(lines);
+            return Vec::new();
+        }
+        [vec![comment("What follows every step, within the same atomic sequence.")], braced("inline settle()", lines)]
+            .concat()
+    }
+
+    fn proctype(&mut self, proctype: &Proctype) -> Vec<String> {
+        let parameter = if proctype.takes_position { "byte me" } else { "" };
+        let head = format!("proctype {}({parameter}) provided ({})", proctype.name, self.ex(&self.file.provided));
+        [vec![comment(&proctype.comment)], braced(&head, self.block(&proctype.body))].concat()
+    }
+
+    fn constants(&self) -> Vec<String> {
+        let signals = &self.file.signals;
+        let mut lines: Vec<String> = match signals.len() {
+            0 => Vec::new(),
+            1..=MAX_MTYPES => {
+                let rows = signals.chunks(8).map(|row| row.join(", ")).collect::<Vec<_>>();
+                vec![format!("mtype = {{ {} }};", rows.join(",\n          "))]
+            }
+            _ => (1..).zip(signals).map(|(number, name)| format!("#define {name} {number}")).collect(),
+        };
+        lines.extend(self.macros.iter().map(|(name, number)| format!("#define {name} {number}")));
+        lines
+    }
+
+    fn assertions(&self, halted: &str) -> Vec<String> {
+        if self.findings.is_empty() {
+            return Vec::new();
+        }
+        let mut lines = vec![
+            comment("A failed check names its finding, and nothing moves after it."),
+            format!(
+                "#define CHECK(holds, finding, exit) \
+                 if :: holds :: else -> assert(!finding); {halted} = true; goto exit fi"
+            ),
+        ];
+        lines.extend([&format!("#ifdef {ERRORS_ONLY}"), "#define BOUND 0", "#else", "#define BOUND 1", "#endif"].map(String::from));
+        for (name, meaning, is_bound) in self.file.findings.iter().filter(|it| self.findings.contains(&it.0)) {
+            let counts = if *is_bound { "BOUND" } else { "1" };
+            lines.push(format!("hidden byte {name} = {counts}; {}", comment(meaning)));
+        }
+        lines
+    }
+
+    fn declarations(&self) -> [Vec<String>; 2] {
+        let (mut state, mut hidden) = (Vec::new(), Vec::new());
+        for (&id, &is_verified) in &self.used {
+            let cell = &self.cells[id];
+            let size = if cell.size > 1 { format!("[{}]", cell.size) } else { String::new() };
+            if let Home::Queue(queue) = &cell.home {
+                let signal = if self.file.signals.len() > MAX_MTYPES { "int" } else { "mtype" };
+                let fields = [signal].into_iter().chain(queue.types.iter().map(|it| it.name()));
+                let fields = fields.collect::<Vec<_>>().join(", ");
+                state.push(format!("chan {}{size} = [{}] of {{ {fields} }};", cell.name, queue.capacity));
+            } else if is_verified && !cell.is_hidden() {
+                state.push(format!("{} {}{size};", cell.kind().name(), cell.name));
+            } else {
+                hidden.push(format!("hidden {} {}{size};", cell.kind().max(Type::Byte).name(), cell.name));
+            }
+        }
+        hidden.extend(self.has_variants.then(|| format!("hidden byte {VERIFYING};")));
+        [(state, "The state."), (hidden, "Scratch, constants, and values that only simulations print.")].map(
+            |(mut lines, title)| {
+                lines.sort_by_cached_key(|line| line.trim_start_matches("hidden ").split(' ').nth(1).map(str::to_owned));
+                lines.splice(..0, (!lines.is_empty()).then(|| comment(title)));
+                lines
+            },
+        )
+    }
+
+    fn block(&mut self, block: &[Stmt]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (at, stmt) in block.iter().enumerate() {
+            match (stmt, block.get(at + 1)) {
+                (Stmt::Label(label), Some(Stmt::Do(_) | Stmt::Await(Ex::Bool(false)))) => lines.push(format!("{label}:")),
+                _ => lines.extend(self.stmt(stmt)),
+            }
+        }
+        if !block.is_empty() && block.iter().all(|stmt| matches!(stmt, Stmt::Comment(_))) {
+            lines.push("skip;".to_owned());
+        }
+        lines
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> Vec<String> {
+        let line = match stmt {
+            Stmt::Comment(text) => return vec![comment(text)],
+            Stmt::Assign(target, value) => format!("{} = {}", self.ex(target), self.ex(value)),
+            Stmt::Await(guard) => self.ex(guard),
+            Stmt::Send(all) => self.message("!", all),
+            Stmt::Receive(anywhere, all) => self.message(if *anywhere { "??" } else { "?" }, all),
+            Stmt::Print(format, arguments) => {
+                let arguments: String = arguments.iter().map(|it| format!(", {}", self.ex(it))).collect();
+                format!("printf(\"{format}\"{arguments})")
+            }
+            Stmt::Check { holds, finding, exit } => {
+                self.findings.insert(finding.clone());
+                // The commas of a poll would split the macro's argument.
+                let holds = Some(self.ex(holds)).map(|it| if it.contains(',') { format!("({it})") } else { it });
+                format!("CHECK({}, {finding}, {})", holds.unwrap_or_default(), exit.as_deref().unwrap_or_default())
+            }
+            Stmt::Report(finding) => {
+                self.findings.insert(finding.clone());
+                format!("assert(!{finding})")
+            }
+            Stmt::If(arms, otherwise) => return self.selection(arms, Some(otherwise)),
+            Stmt::Choice(arms) => return self.selection(arms, None),
+            Stmt::While(condition, body) => {
+                // A `break` must not lead out of a d_step, nor into one.
+                let lines = [arm(&self.ex(condition), self.block(body)), vec![":: else -> break".to_owned()]];
+                return between("do", lines.concat(), "od; skip;");
+            }
+            Stmt::Label(label) => format!("{label}: skip"),
+            Stmt::Goto(label) => format!("goto {label}"),
+            Stmt::DStep(body) => return self.sequence("d_step", body),
+            Stmt::Atomic(body) => return self.sequence("atomic", body),
+            Stmt::Do(options) => return between("do", options.iter().flat_map(|it| self.option(it)).collect(), "od;"),
+            Stmt::Run(name, position) => format!("run {name}({})", position.map(|it| it.to_string()).unwrap_or_default()),
+            Stmt::DetectVerifier if self.has_variants => {
+                let why = comment("A simulation does not run C, and takes every c_expr for true.");
+                return vec![why, format!("if :: c_expr {{ 0 }} :: else -> {VERIFYING} = true fi;")];
+            }
+            Stmt::Settle => return self.pasted.clone().unwrap_or_else(|| vec!["settle();".to_owned()]),
+            Stmt::DetectVerifier | Stmt::Lap(_) | Stmt::Blocked => return Vec::new(),
+        };
+        vec![line + ";"]
+    }
+
+    fn sequence(&mut self, keyword: &str, body: &Block) -> Vec<String> {
+        let lines = self.block(body);
+        if let Some(line) = one_line(&lines) {
+            return vec![format!("{keyword} {{ {line} }};")];
+        }
+        between(&format!("{keyword} {{"), indented(lines, 2).collect(), "};")
+    }
+
+    fn option(&mut self, option: &Block) -> Vec<String> {
+        let mut lines: Vec<String> = indented(self.block(option), 3).collect();
+        lines.iter_mut().take(1).for_each(|first| first.replace_range(..2, "::"));
+        lines
+    }
+
+    fn selection(&mut self, arms: &[(Ex, Block)], otherwise: Option<&Block>) -> Vec<String> {
+        let mut lines: Vec<String> = arms.iter().flat_map(|it| arm(&self.ex(&it.0), self.block(&it.1))).collect();
+        if let Some(otherwise) = otherwise {
+            let outer = self.is_simulated;
+            self.is_simulated |= matches!(arms, [(Ex::Verifying, _)]);
+            lines.extend(arm("else", self.block(otherwise)));
+            self.is_simulated = outer;
+        }
+        if lines.iter().all(|line| line.starts_with("::")) && lines.iter().map(String::len).sum::<usize>() <= SHORT {
+            return vec![format!("if {} fi;", lines.join(" "))];
+        }
+        between("if", lines, "fi;")
+    }
+
+    fn message(&mut self, sign: &str, all: &[Ex]) -> String {
+        let all: Vec<String> = all.iter().map(|it| self.operand(it, u8::MAX)).collect();
+        format!("{}{sign}{}", all[0], all[1..].join(","))
+    }
+
+    /// `ex`, in parentheses unless it binds more tightly than `level`.
+    fn operand(&mut self, ex: &Ex, level: u8) -> String {
+        let is_loose = match ex {
+            Ex::Binary(operator, _) => spelling(*operator).1 <= level,
+            Ex::Int(number) => *number < 0,
+            Ex::Not(_) => level > 1,
+            _ => false,
+        };
+        if is_loose { format!("({})", self.ex(ex)) } else { self.ex(ex) }
+    }
+
+    fn ex(&mut self, ex: &Ex) -> String {
+        match ex {
+            Ex::Int(number) => number.to_string(),
+            Ex::Bool(truth) => truth.to_string(),
+            Ex::Named(name, number) => {
+                self.macros.insert(name.clone(), *number);
+                name.to_string()
+            }
+            Ex::Word(word) => word.to_string(),
+            Ex::Me => "me".to_owned(),
+            Ex::Verifying => {
+                self.has_variants = true;
+                VERIFYING.to_owned()
+            }
+            Ex::Cell(id, index) => {
+                *self.used.entry(*id).or_default() |= !self.is_simulated;
+                let cell = &self.cells[*id];
+                if cell.size > 1 { format!("{}[{}]", cell.name, self.ex(index)) } else { cell.name.to_string() }
+            }
+            Ex::Not(inner) if matches!(**inner, Ex::Poll(..)) => format!("!({})", self.ex(inner)),
+            Ex::Not(inner) => format!("!{}", self.operand(inner, u8::MAX)),
+            Ex::Binary(operator, operands) => {
+                let (sign, level) = spelling(*operator);
+                let mut side = |it: &Ex, is_left: bool| match it {
+                    Ex::Binary(inner, _) if inner == operator && (level == 1 || is_left && level > 2) => self.ex(it),
+                    _ => self.operand(it, level),
+                };
+                format!("{} {sign} {}", side(&operands[0], true), side(&operands[1], false))
+            }
+            Ex::Conditional(it) => format!("({} -> {} : {})", self.ex(&it[0]), self.ex(&it[1]), self.ex(&it[2])),
+            Ex::Length(queue) => format!("len({})", self.ex(queue)),
+            Ex::Eval(inner) => format!("eval({})", self.ex(inner)),
+            Ex::Poll(anywhere, all) => self.message(if *anywhere { "??[" } else { "?[" }, all) + "]",
+        }
+    }
+}
+
+fn spelling(operator: Operator) -> (&'static str, u8) {
+    match operator {
+        Operator::Or => ("||", 1),
+        Operator::And => ("&&", 1),
+        Operator::Equal => ("==", 2),
+        Operator::Unequal => ("!=", 2),
+        Operator::Less => ("<", 2),
+        Operator::AtMost => ("<=", 2),
+        Operator::Greater => (">", 2),
+        Operator::AtLeast => (">=", 2),
+        Operator::Plus => ("+", 3),
+        Operator::Minus => ("-", 3),
+        Operator::Times => ("*", 4),
+        Operator::Over => ("/", 4),
+        Operator::Remainder => ("%", 4),
+    }
+}
