@@ -35,7 +35,7 @@ pub struct Flow<'r> {
 
 impl<'r> Flow<'r> {
     fn new(body: &Body, entry: NodeId, result: Option<&'r Store>) -> Self {
-        let (mut graph, mut entered, mut merges) = (DiGraphMap::new(), BTreeSet::from([entry]), BTreeSet::new());
+        let (mut graph, mut entered, mut merges) = (DiGraphMap::<NodeId, ()>::new(), BTreeSet::from([entry]), BTreeSet::new());
         graph.add_node(entry);
         for node in if_ir::flow::reachable(body, entry) {
             for &next in body.nodes[node].action.successors() {

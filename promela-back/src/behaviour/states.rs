@@ -62,7 +62,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn add(&mut self, table: &mut Table, comment: String, guards: (Ex, Ex), write: impl FnOnce(&mut Self, &Table)) {
+    fn add_step(&mut self, table: &mut Table, comment: String, guards: (Ex, Ex), write: impl FnOnce(&mut Self, &Table)) {
         let step = self.own_step(table.steps.len(), comment, guards, |w| write(w, table));
         table.steps.push(step);
     }
@@ -96,7 +96,7 @@ impl<'a> Writer<'a> {
             let is_oldest = self.poll(&table.port, signal, false);
             let discard = format!("discard {}", self.system.model.signals[signal].name);
             let title = input.map_or(discard, |input| self.title(input));
-            self.add(table, title, (is_oldest.clone(), is_oldest.clone()), |w, table| w.take(table, signal));
+            self.add_step(table, title, (is_oldest.clone(), is_oldest.clone()), |w, table| w.take(table, signal));
             is_known = is_known.or(is_oldest);
         }
         if table.others.is_empty() {
@@ -104,7 +104,7 @@ impl<'a> Writer<'a> {
         }
         let is_other = table.port.length().above(0).and(is_known.not());
         let title = "discard any other signal".to_owned();
-        self.add(table, title, (is_other.clone(), is_other), |w, table| w.discard(table, Ex::word("_"), None));
+        self.add_step(table, title, (is_other.clone(), is_other), |w, table| w.discard(table, Ex::word("_"), None));
         table.port.length().above(0)
     }
 
@@ -121,11 +121,11 @@ impl<'a> Writer<'a> {
             ([], _) => {}
             ([(signal, guard)], Some((input, _))) if guard.is_plain => {
                 let title = self.title(input);
-                self.add(table, title, (may, must.clone()), |w, table| w.take(table, *signal));
+                self.add_step(table, title, (may, must.clone()), |w, table| w.take(table, *signal));
             }
             _ => {
                 let title = format!("{}: the oldest signal that is not saved", self.source(table.state.place));
-                self.add(table, title, (may, must.clone()), Self::select_and_take);
+                self.add_step(table, title, (may, must.clone()), Self::select_and_take);
             }
         }
         must
@@ -251,12 +251,12 @@ impl<'a> Writer<'a> {
             let [may, must] = [|it: &Guard| it.may.clone(), |it: &Guard| it.must.clone()]
                 .map(|part| is_free.and(Ex::any(ranked.iter().map(|it| part(&it.1)))));
             let title = format!("{}: the continuous signals", self.source(table.state.place));
-            return self.add(table, title, (may, must), |w, _| w.best_continuous(&ranks));
+            return self.add_step(table, title, (may, must), |w, _| w.best_continuous(&ranks));
         }
         for rank in ranks {
             for (it, guard) in rank {
                 let (title, guard) = (format!("{}: PROVIDED", self.source(it.transition.place)), is_free.and(&guard.may));
-                self.add(table, title, (guard.clone(), guard), |w, _| w.fire(Mover::Instance(w.own()), None, &it.transition));
+                self.add_step(table, title, (guard.clone(), guard), |w, _| w.fire(Mover::Instance(w.own()), None, &it.transition));
             }
             is_free = is_free.and(Ex::any(rank.iter().map(|it| it.1.may.clone())).not());
         }
@@ -280,7 +280,7 @@ impl<'a> Writer<'a> {
         for (at, it) in (0..).zip(&table.state.spontaneous) {
             let guard = self.guard(it.condition.as_ref(), &it.transition, &mut table.flags);
             let title = format!("{}: INPUT NONE", self.source(it.transition.place));
-            self.add(table, title, (guard.may.clone(), FALSE), |w, table| {
+            self.add_step(table, title, (guard.may.clone(), FALSE), |w, table| {
                 let holds = it.condition.as_ref().map_or(TRUE, |condition| w.condition(condition, &it.transition));
                 let choice = (table.state.spontaneous.len() > 1).then_some(at);
                 let fire = |w: &mut Self| w.fire(Mover::Spontaneous(w.own()), choice, &it.transition);

@@ -257,9 +257,9 @@ impl Writer<'_> {
             }
             None if self.sets[process.index()].slots <= 1 => (ZERO, self.is_alive(process, &ZERO)),
             None => {
-                let position = self.temporary(-1);
+                let (position, slots) = (self.temporary(-1), self.sets[process.index()].slots);
                 let arm = |at| (self.is_alive(process, &Ex::Int(at)), vec![Stmt::Assign(position.clone(), Ex::Int(at))]);
-                let arms = (0..self.sets[process.index()].slots.into()).map(arm).collect();
+                let arms = (0..slots.into()).map(arm).collect();
                 self.any_case(arms, Vec::new());
                 (position.clone(), position.at_least(0))
             }
