@@ -4,11 +4,11 @@ use sdl_front::Severity;
 use sdl_front::diagnostic::Code;
 
 /// Every code of the program.
-pub const ALL: &[&Code] = &[USAGE, FILE, SETTINGS, OPTION, TOO_MANY_INSTANCES, UNTRANSLATABLE];
+pub const ALL: &[&Code] = &[USAGE, FILE, SETTINGS, OPTION, TOO_MANY_INSTANCES, UNTRANSLATABLE, SPIN];
 
 /// Whether a diagnostic with this code points at a line.
 pub fn has_line(code: &Code) -> bool {
-    ![USAGE.name, FILE.name].contains(&code.name)
+    ![USAGE.name, FILE.name, SPIN.name].contains(&code.name)
 }
 
 /// A wrong command line.
@@ -77,4 +77,14 @@ pub const UNTRANSLATABLE: &Code = &Code {
     example: "/* sdlv translate --to if */\nSYSTEM s;\n  BLOCK b;\n    PROCESS p (1, 1);\n      \
         DCL stamp Time;\n      START; TASK stamp := NOW; STOP;\n    ENDPROCESS;\n  ENDBLOCK;\nENDSYSTEM;",
     cure: "Rewrite the place that is named, or use `sdlv check`, which takes all that `lint` accepts.",
+};
+
+/// A missing or failing Spin or gcc.
+pub const SPIN: &Code = &Code {
+    name: "spin",
+    severity: Severity::Error,
+    summary: "`--engine spin` cannot run Spin or gcc.",
+    explanation: "Spin turns the Promela model into C, and gcc compiles that. Both must be on the PATH.",
+    example: "sdlv check spec.pr --engine spin",
+    cure: "Install them, on Debian and Ubuntu with `apt install spin gcc`. sdlv's own engine needs neither.",
 };

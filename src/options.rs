@@ -199,6 +199,9 @@ impl PropertyOptions {
 #[derive(Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "Search")]
 pub struct SearchOptions {
+    /// Who searches: `sdlv` itself, or `spin`, which needs Spin and gcc [default: sdlv].
+    #[arg(long, value_name = "NAME", value_parser = engine)]
+    pub engine: Option<Engine>,
     /// Go on after the first error.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
@@ -229,6 +232,7 @@ impl SearchOptions {
     /// These options on top of `base`.
     pub fn over(&self, base: &Self) -> Self {
         Self {
+            engine: self.engine.or(base.engine),
             all: self.all.or(base.all),
             find_stuck: self.find_stuck.or(base.find_stuck),
             threads: self.threads.or(base.threads),
@@ -248,6 +252,20 @@ pub fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("expected one of {}", names().collect::<Vec<_>>().join(", ")),
     })
+}
+
+/// Who searches a system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// The checker.
+    Own,
+    /// Spin, on the Promela translation.
+    Spin,
+}
+
+/// The value of `--engine`.
+pub fn engine(text: &str) -> Result<Engine, String> {
+    one_of(text, &[("sdlv", Engine::Own), ("spin", Engine::Spin)])
 }
 
 /// The value of `--on-full`.

@@ -72,6 +72,7 @@ const KEYS: &[(&str, Entry)] = &[
     ("end-state", |r, v| r.settings.model.end_state = r.texts(v)),
     ("allow", |r, v| r.settings.model.allow = r.list(v, options::allowable)),
     ("deny", |r, v| r.settings.model.deny = r.list(v, options::kind)),
+    ("engine", |r, v| r.settings.search.engine = r.scalar(v, options::engine)),
     ("all", |r, v| r.settings.search.all = r.scalar(v, switch)),
     ("find-stuck", |r, v| r.settings.search.find_stuck = r.scalar(v, switch)),
     ("threads", |r, v| r.settings.search.threads = r.scalar(v, options::threads)),

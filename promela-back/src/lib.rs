@@ -136,5 +136,7 @@ fn longest_constant(system: &System) -> u32 {
     let offered = system.options.offered.iter().flat_map(|(signal, tries)| {
         tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().copied().zip(values))
     });
-    constants.chain(initial).chain(offered).map(|(sort, value)| longest(&model.sorts, sort, value)).max().unwrap_or(0) as u32
+    let lengths = constants.chain(initial).chain(offered).map(|(sort, value)| longest(&model.sorts, sort, value));
+    let sizes = model.sorts.all().iter().filter_map(|sort| Some(sort.lengths()?.1));
+    lengths.chain(sizes.filter(|size| *size <= if_ir::MAX_STRING_LENGTH)).max().unwrap_or(0) as u32
 }

@@ -5,9 +5,9 @@ use std::time::Instant;
 use if_ir::Observe;
 
 use crate::load::{Loaded, load};
-use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::report::{Checked, Format, Verdict};
-use crate::watch;
+use crate::{spin, watch};
 
 /// The arguments of `sdlv check`.
 #[derive(clap::Args)]
@@ -46,7 +46,14 @@ impl Check {
             Err(refusal) => return refusal.print(self.format),
         };
         let options = self.search.over(&search);
-        let report = watch::watched(&options, started, |search| checker::check(&mut system, search));
+        let report = watch::watched(&options, started, |search| match options.engine {
+            Some(Engine::Spin) => spin::check(&mut system, &options, search),
+            _ => Ok(checker::check(&mut system, search)),
+        });
+        let report = match report {
+            Ok(report) => report,
+            Err(refusal) => return refusal.explain(reading).print(self.format),
+        };
         let checked =
             Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
         checked.print(self.format, self.traces)

@@ -30,8 +30,10 @@ pub struct Translate {
 /// What a model can be written as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
-    /// IF 2.0.
+    /// Discrete-time Promela, for Spin.
     #[default]
+    Promela,
+    /// IF 2.0.
     If,
     /// sdlv's own model, with a format version.
     Json,
@@ -41,6 +43,7 @@ impl Language {
     /// The ending of its files.
     pub fn extension(self) -> &'static str {
         match self {
+            Self::Promela => "pml",
             Self::If => "if",
             Self::Json => "json",
         }
@@ -63,6 +66,7 @@ impl Translate {
         let loaded = load(&self.spec, &self.model, &self.properties)?;
         let target = Target::new(self.output.as_deref(), &loaded.inputs)?;
         let (text, reading) = match self.to {
+            Language::Promela => crate::spin::to_promela(loaded)?,
             Language::If => to_if(loaded)?,
             Language::Json => to_json(loaded)?,
         };

@@ -64,7 +64,7 @@ impl<'a> Writer<'a> {
     fn perform(&mut self, action: &Action) {
         match action {
             Action::Assign { target, value, .. } => self.assignment(target, value),
-            Action::Evaluate { checks, .. } => _ = self.values(checks),
+            Action::Evaluate { checks, .. } | Action::Write { values: checks, .. } => _ = self.values(checks),
             Action::Assert { condition, message, .. } => {
                 let holds = self.number(condition).ex;
                 if self.system.options.severity(FindingKind::Invariant) == Severity::Error {
@@ -75,7 +75,9 @@ impl<'a> Writer<'a> {
             Action::Set { time, timer, arguments, .. } => self.set_timer(time, *timer, arguments),
             Action::Reset { timer, arguments, .. } => self.reset_timer(*timer, arguments),
             Action::Create { process, arguments, .. } => self.create(*process, arguments),
-            _ => {}
+            // These decide what follows, and so are the caller's.
+            Action::Join(_) | Action::Call { .. } | Action::Decide { .. } | Action::Choose { .. } => {}
+            Action::NextState(_) | Action::SameState | Action::Return(_) | Action::Stop => {}
         }
     }
 

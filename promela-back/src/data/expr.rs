@@ -4,8 +4,8 @@ use if_ir::{Domain, Expr, ExprKind, FindingKind, Op, ProcessId, SortId, SortKind
 
 use super::number::negated;
 use super::{Key, Num, Val};
-use crate::syntax::{Block, Ex, FALSE, Stmt, TRUE, ZERO};
-use crate::writer::Writer;
+use crate::syntax::{Block, Ex, FALSE, Operator, Stmt, TRUE, ZERO};
+use crate::writer::{Audience, Writer};
 
 /// A choice among more values than this is made bit by bit.
 const MAX_LISTED: i64 = 8;
@@ -86,6 +86,12 @@ impl Writer<'_> {
                 let index = self.wholly_defined(&values[1], sort(1));
                 self.part(sort(0), &values[0], &Key::Index(index)).1
             }
+            Op::Rounded(_) => {
+                if self.audience != Audience::Simulator {
+                    self.refuse("Promela has no square root, sine or cosine, and this one matters".to_owned());
+                }
+                Val::Faint
+            }
             Op::MkString => Val::Items(values.into()),
             Op::Length | Op::First | Op::Last | Op::Concat | Op::Substring => self.string_operator(op, sort(0), values),
             Op::Compare(relation) => {
@@ -105,7 +111,11 @@ impl Writer<'_> {
     }
 
     fn scalar_operator(&mut self, op: Op, sort: SortId, a: Num, b: Num) -> Num {
+        let is_integer = self.sorts[sort].kind == SortKind::Integer;
         match op {
+            Op::And if is_integer => self.bitwise(Operator::BitAnd, a, b),
+            Op::Or if is_integer => self.bitwise(Operator::BitOr, a, b),
+            Op::Xor if is_integer => self.bitwise(Operator::BitXor, a, b),
             Op::Not => Num::truth(a.ex.not()),
             Op::And => Num::truth(a.ex.and(b.ex)),
             Op::Or => Num::truth(a.ex.or(b.ex)),
@@ -115,11 +125,20 @@ impl Writer<'_> {
             Op::Float | Op::Num => a,
             Op::Fix => self.floor(a),
             Op::Chr => self.division(Op::Mod, a, Num::constant(128)),
-            _ => self.arithmetic(op, sort, a, b),
+            Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Mod | Op::Rem => self.arithmetic(op, sort, a, b),
+            _ => {
+                self.refuse(format!("Promela has no operator {op:?}"));
+                a
+            }
         }
     }
 
     fn narrowed(&mut self, val: &Val, sort: SortId) -> Val {
+        if let if_ir::Range::Lengths(intervals) = &self.sorts[sort].range {
+            let length = self.length(val);
+            let fits = length.undefined.or(Ex::any(intervals.iter().map(|it| length.within(it.0, it.1))));
+            self.check(fits, FindingKind::Range, &format!("a length is outside the SIZE of {}", self.sorts[sort].name));
+        }
         if self.sorts[sort].range == if_ir::Range::All || !self.sorts[sort].is_scalar() {
             return val.clone();
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use if_ir::{Keep, SortId, SortKind};
+use if_ir::{Keep, MAX_STRING_LENGTH, SortId, SortKind};
 
 use crate::cells::Home;
 use crate::names::Scope;
@@ -123,7 +123,11 @@ impl Writer<'_> {
                     None => Form::Map(item.clone(), Form::entries(self.most_keys(&[*index]), self.whole(*index), item)),
                 }
             }
-            (SortKind::String(item), _) => Form::List(ListKind::String, self.limits.items, self.form(*item, keep.item())),
+            (SortKind::String(item), _) => {
+                let size = self.sorts[sort].lengths().map(|it| it.1).filter(|it| *it <= MAX_STRING_LENGTH);
+                let most = size.map_or(self.limits.items, |size| size.max(1) as u32);
+                Form::List(ListKind::String, most, self.form(*item, keep.item()))
+            }
             (SortKind::Powerset(item), _) => Form::List(ListKind::Set, self.most_keys(&[*item]), self.whole(*item)),
             (_, Keep::Defined) => Form::Flag(sort),
             _ => Form::Scalar(sort),

@@ -154,6 +154,18 @@ impl Writer<'_> {
         }
     }
 
+    /// AND, OR or XOR on the bits of two whole numbers.
+    pub fn bitwise(&mut self, operator: Operator, a: Num, b: Num) -> Num {
+        let (a, b) = (self.fitting(a), self.fitting(b));
+        let power = (magnitude(&a).max(magnitude(&b)) as u64 + 1).next_power_of_two() as i64;
+        let masks = [&a, &b].into_iter().filter(|it| operator == Operator::BitAnd && it.low >= 0);
+        let (low, high) = match masks.map(|it| it.high).min() {
+            Some(high) => (0, high),
+            None => (if a.low >= 0 && b.low >= 0 { 0 } else { -power }, power - 1),
+        };
+        self.fitting(Num::new(Ex::binary(operator, a.ex, b.ex), low, high))
+    }
+
     /// `+`, `-`, `*`, `/`, MOD or REM, with a result of `sort`.
     pub fn arithmetic(&mut self, op: Op, sort: SortId, a: Num, b: Num) -> Num {
         let kind = &self.sorts[sort].kind;

@@ -1,6 +1,6 @@
 //! The labels that a simulation prints, spelled as the checker spells them.
 
-use if_ir::{Decimal, ProcessId, Rational, SignalId, SortId, SortKind, Value};
+use if_ir::{Decimal, Notation, ProcessId, Rational, SignalId, SortId, SortKind, Value};
 use num_traits::CheckedMul;
 
 use super::{Form, Num, Val};
@@ -53,6 +53,9 @@ impl Writer<'_> {
 
     fn show_assigned(&mut self, val: &Val, sort: SortId, form: &Form) {
         match (&self.sorts[sort].kind, form) {
+            _ if let Some(notation) = self.sorts.notation(sort).filter(|it| *it != Notation::Text) => {
+                self.show_in_asn1(val, sort, form, notation);
+            }
             (SortKind::Struct(fields), _) => {
                 self.say("(.");
                 for (at, field) in fields.iter().enumerate() {
@@ -79,17 +82,62 @@ impl Writer<'_> {
                 self.each_item(val, form, |w, _, character| w.show_character(character));
                 self.say("'");
             }
-            (SortKind::Array(_, item) | SortKind::String(item) | SortKind::Powerset(item), _) => {
-                let ends = if matches!(self.sorts[sort].kind, SortKind::Powerset(_)) { ["{", "}"] } else { ["[", "]"] };
-                self.say(ends[0]);
-                self.each_item(val, form, |w, at, part| {
-                    w.when(&at.above(0), |w| w.say(","));
-                    w.show(part, *item);
-                });
-                self.say(ends[1]);
-            }
+            (SortKind::Array(_, item) | SortKind::String(item), _) => self.show_list(val, form, *item, ["[", "]"]),
+            (SortKind::Powerset(item), _) => self.show_list(val, form, *item, ["{", "}"]),
             _ => self.show_scalar(val, sort),
         }
+    }
+
+    fn show_in_asn1(&mut self, val: &Val, sort: SortId, form: &Form, notation: Notation) {
+        let selector = |w: &mut Self, val: &Val| w.scalar(&Self::field(val, 0));
+        match (notation, &self.sorts[sort].kind) {
+            (Notation::Sequence, SortKind::Struct(fields)) => {
+                let mut has_earlier = FALSE;
+                self.say("{");
+                for (field, part) in fields.iter().enumerate().map(|(at, field)| (field, Self::field(val, at))) {
+                    let is_optional = self.sorts.notation(field.sort) == Some(Notation::Optional);
+                    let is_present = if is_optional { selector(self, &part).ex.is_not(0) } else { crate::syntax::TRUE };
+                    self.when(&is_present, |w| {
+                        w.when(&has_earlier, |w| w.say(","));
+                        w.say(&format!("{} ", field.name));
+                        w.show(&part, field.sort);
+                    });
+                    has_earlier = has_earlier.or(is_present);
+                }
+                self.say("}");
+            }
+            (_, SortKind::Struct(fields)) => {
+                let (selector, is_choice) = (selector(self, val), notation == Notation::Choice);
+                for (at, field) in fields.iter().enumerate().skip(1) {
+                    let picks = at as i64 - i64::from(is_choice);
+                    self.when(&selector.within(picks, picks), |w| {
+                        w.say(&if is_choice { format!("{}:", field.name) } else { String::new() });
+                        w.show(&Self::field(val, at), field.sort);
+                    });
+                }
+                self.when(&selector.within(0, 0).and(!is_choice), |w| w.say("absent"));
+            }
+            (Notation::List, SortKind::String(item)) => self.show_list(val, form, *item, ["{", "}"]),
+            _ => {
+                self.say("'");
+                self.each_item(val, form, |w, _, item| {
+                    let number = w.scalar(item).ex;
+                    let digit = |it: Ex| it.below(10).select(it.plus('0' as i64), it.plus('A' as i64 - 10));
+                    let digits = if notation == Notation::Bits { vec![number] } else { vec![number.over(16), number.remainder(16)] };
+                    digits.into_iter().for_each(|it| w.emit(Stmt::Print("%c".to_owned(), vec![digit(it)])));
+                });
+                self.say(if notation == Notation::Bits { "'B" } else { "'H" });
+            }
+        }
+    }
+
+    fn show_list(&mut self, val: &Val, form: &Form, item: SortId, ends: [&str; 2]) {
+        self.say(ends[0]);
+        self.each_item(val, form, |w, at, part| {
+            w.when(&at.above(0), |w| w.say(","));
+            w.show(part, item);
+        });
+        self.say(ends[1]);
     }
 
     fn each_item(&mut self, val: &Val, form: &Form, mut show: impl FnMut(&mut Self, &Ex, &Val)) {

@@ -45,6 +45,9 @@ pub enum Operator {
     Times,
     Over,
     Remainder,
+    BitAnd,
+    BitOr,
+    BitXor,
 }
 
 pub const TRUE: Ex = Ex::Bool(true);
@@ -202,6 +205,9 @@ impl Operator {
             Self::Minus => Ex::Int(a.saturating_sub(b)),
             Self::Times => Ex::Int(a.saturating_mul(b)),
             Self::Over => Ex::Int(a.checked_div(b).unwrap_or(0)),
+            Self::BitAnd => Ex::Int(a & b),
+            Self::BitOr => Ex::Int(a | b),
+            Self::BitXor => Ex::Int(a ^ b),
             Self::Remainder => Ex::Int(a.checked_rem(b).unwrap_or(0)),
         }
     }

@@ -310,6 +310,9 @@ fn spelling(operator: Operator) -> (&'static str, u8) {
     match operator {
         Operator::Or => ("||", 1),
         Operator::And => ("&&", 1),
+        Operator::BitAnd => ("&", 2),
+        Operator::BitOr => ("|", 2),
+        Operator::BitXor => ("^", 2),
         Operator::Equal => ("==", 2),
         Operator::Unequal => ("!=", 2),
         Operator::Less => ("<", 2),

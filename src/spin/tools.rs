@@ -1,0 +1,173 @@
+//! Runs Spin, gcc and the verifier that they make, in a temporary folder and without a shell.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use checker::{Monitor, Progress, Stop};
+use promela_back::ERRORS_ONLY;
+use promela_back::pan::{self, Outcome, Shortage};
+
+const MODEL: &str = "model.pml";
+const TICK: Duration = Duration::from_millis(5);
+
+/// A search of more states than this is worth the time that gcc takes to optimise.
+const FEW_STATES: u64 = 500_000;
+
+/// How many states pan stores between two lines of progress.
+const PROGRESS_STATES: u64 = 100_000;
+
+/// What pan takes for each step of its depth limit, about.
+const FRAME_BYTES: u64 = 64;
+
+const MAX_VECTOR: u64 = 1 << 24;
+
+/// Why there is no outcome.
+pub enum Trouble {
+    /// A limit or the user ended the work, after this much of the search.
+    Stopped(Stop, Progress),
+    /// A program is missing or failed. The words are for the user.
+    Tool(String),
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        Self::Tool(format!("cannot work in a temporary folder: {error}"))
+    }
+}
+
+/// A folder with one Promela model.
+pub struct Workshop<'a> {
+    folder: tempfile::TempDir,
+    monitor: &'a dyn Monitor,
+    max_states: u64,
+    memory: u64,
+    vector: u64,
+    depth: u64,
+    is_optimised: bool,
+}
+
+impl<'a> Workshop<'a> {
+    /// `memory` is in bytes.
+    pub fn new(text: &str, monitor: &'a dyn Monitor, max_states: Option<u64>, memory: u64) -> Result<Self, Trouble> {
+        let folder = tempfile::Builder::new().prefix("sdlv-spin-").tempdir()?;
+        std::fs::write(folder.path().join(MODEL), text)?;
+        let (max_states, depth) = (max_states.unwrap_or(u64::MAX), (memory / 8 / FRAME_BYTES).min(1_000_000));
+        Ok(Self { folder, monitor, max_states, memory, vector: 1 << 16, depth, is_optimised: false })
+    }
+
+    /// Searches until the first violation. What pan finds too small is enlarged, as far as memory allows.
+    pub fn search(&mut self, errors_only: bool) -> Result<Outcome, Trouble> {
+        let define = errors_only.then(|| format!("-D{ERRORS_ONLY}"));
+        self.build(Command::new("spin").args(define).args(["-a", MODEL]))?;
+        self.compile()?;
+        loop {
+            let most = if self.is_optimised { self.max_states } else { self.max_states.min(FEW_STATES) };
+            let outcome = match self.pan(self.depth, most) {
+                Err(Trouble::Stopped(Stop::States, _)) if most < self.max_states => {
+                    self.is_optimised = true;
+                    self.compile()?;
+                    continue;
+                }
+                other => other?,
+            };
+            match outcome.shortage.filter(|_| outcome.violation.is_none()) {
+                Some(Shortage::Depth) if self.depth * 4 * FRAME_BYTES < self.memory / 2 => self.depth *= 4,
+                Some(Shortage::Vector) if self.vector < MAX_VECTOR => {
+                    self.vector *= 16;
+                    self.compile()?;
+                }
+                _ => return Ok(outcome),
+            }
+        }
+    }
+
+    /// What the model prints along a trail to the violation of `outcome`. A depth-first search finds long
+    /// trails, so shallow searches are tried first.
+    pub fn trail(&self, outcome: &Outcome) -> Result<String, Trouble> {
+        let replay = || Ok(self.run(self.verifier().args(["-r", "-S"]), u64::MAX)?.1);
+        let long = replay();
+        let depths = std::iter::successors(Some(32), |depth| Some(depth + depth / 2));
+        for depth in depths.take_while(|depth| *depth < outcome.depth) {
+            match self.pan(depth, FEW_STATES) {
+                Ok(shallow) if shallow.violation == outcome.violation => return replay().or(long),
+                Ok(shallow) if shallow.violation.is_none() => {}
+                _ => break,
+            }
+        }
+        long
+    }
+
+    fn compile(&self) -> Result<(), Trouble> {
+        let limits = [
+            format!("-DVECTORSZ={}", self.vector),
+            format!("-DMEMLIM={}", (self.memory >> 20).max(1)),
+            format!("-DFREQ={}", self.max_states.saturating_add(1).min(PROGRESS_STATES)),
+        ];
+        let level = if self.is_optimised { "-O2" } else { "-O0" };
+        self.build(Command::new("gcc").args([level, "-w", "-DSAFETY"]).args(limits).args(["-o", "pan", "pan.c"]))
+    }
+
+    fn verifier(&self) -> Command {
+        Command::new(self.folder.path().join("pan"))
+    }
+
+    fn pan(&self, depth: u64, most: u64) -> Result<Outcome, Trouble> {
+        let slots = (self.memory / 64).min(most).max(1 << 10).ilog2().min(24);
+        let arguments = [format!("-m{depth}"), format!("-w{slots}"), "-n".to_owned()];
+        let outcome = Outcome::read(&self.run(self.verifier().args(arguments), most)?.1);
+        if outcome.violation.is_none() && outcome.states > most {
+            let Outcome { transitions, depth, .. } = outcome;
+            return Err(Trouble::Stopped(Stop::States, Progress { states: most, transitions, depth }));
+        }
+        Ok(outcome)
+    }
+
+    fn build(&self, command: &mut Command) -> Result<(), Trouble> {
+        let name = command.get_program().display().to_string();
+        // Spin calls gcc as its preprocessor, and says little if that is missing.
+        if name == "spin" {
+            self.run(Command::new("gcc").arg("--version"), u64::MAX)?;
+        }
+        match self.run(command, u64::MAX)? {
+            (true, _) => Ok(()),
+            (false, said) => {
+                let said: Vec<_> = said.lines().take(5).collect();
+                Err(Trouble::Tool(format!("{name} failed on the Promela model: {}", said.join(" "))))
+            }
+        }
+    }
+
+    /// Whether `command` succeeded, and all that it printed. It is ended once it tells of more than `most` states.
+    fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Trouble> {
+        let (folder, name) = (self.folder.path(), command.get_program().display().to_string());
+        let log = File::create(folder.join("log"))?;
+        command.current_dir(folder).env("TMPDIR", folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        let mut child = command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Trouble::Tool(format!(
+                "`--engine spin` needs the program `{name}`, which is not on the PATH; install Spin and gcc with \
+                 `apt install spin gcc` on Debian and Ubuntu, or `brew install spin` on macOS"
+            )),
+            _ => Trouble::Tool(format!("cannot run {name}: {error}")),
+        })?;
+        loop {
+            let status = child.try_wait()?;
+            let said = String::from_utf8_lossy(&std::fs::read(folder.join("log")).unwrap_or_default()).into_owned();
+            let (states, transitions, depth) = pan::progress(&said).unwrap_or_default();
+            let progress = Progress { states: states.min(most), transitions, depth };
+            let stop = self.monitor.poll(&progress).or((states > most).then_some(Stop::States));
+            match (status, stop) {
+                (Some(status), _) if status.success() => return Ok((true, said)),
+                // Ctrl-C reaches the child too.
+                (Some(_), _) if crate::watch::is_interrupted() => return Err(Trouble::Stopped(Stop::Interrupted, progress)),
+                (Some(_), _) => return Ok((false, said)),
+                (None, Some(stop)) => {
+                    child.kill().and_then(|()| child.wait())?;
+                    return Err(Trouble::Stopped(stop, progress));
+                }
+                (None, None) => std::thread::sleep(TICK),
+            }
+        }
+    }
+}
