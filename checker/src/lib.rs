@@ -19,7 +19,7 @@ pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use liveness::STUCK_STATES;
 pub use lts::{Export, HIDDEN, Lts, lts};
 pub use report::{Finding, Growth, PropertyResult, Report, Stop, Verdict};
-pub use search::{Monitor, Progress, Search, calibrate, check};
+pub use search::{Monitor, Progress, Search, calibrate, check, limit, on_deep_stack};
 pub use state::{Frame, Globals, Instance, Message, Position, Reference, Slot, State, Timer};
 pub use step::{Actor, Label, Log, Note, Step, StepId, TimerChange};
 pub use trace::{Change, Event, EventKind, Narrator, Signal, Trace, TraceStep, narrate};

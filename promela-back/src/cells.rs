@@ -148,7 +148,8 @@ impl Cells {
     fn add(&mut self, name: &str, home: &Home) -> CellId {
         let id = CellId(self.all.len());
         self.ids.insert(name.to_owned(), id);
-        let name = if name.len() > MAX_NAME { format!("{name:.MAX_NAME$}__{}", id.0) } else { name.to_owned() };
+        let name =
+            if name.len() > MAX_NAME { format!("{name:.MAX_NAME$}__{}", id.0) } else { name.to_owned() };
         self.all.push(Cell {
             name: name.into(),
             home: home.clone(),

@@ -25,9 +25,11 @@ impl Writer<'_> {
         self.queued_signals().into_iter().for_each(|signal| _ = self.signal_name(signal));
         processes.iter().for_each(|id| self.begin_set(*id));
         let mut init = self.block(Self::initial_state);
-        let steps_of = |id: &ProcessId| if self.sets[id.index()].slots > 0 { self.steps_of(*id) } else { Vec::new() };
+        let steps_of =
+            |id: &ProcessId| if self.sets[id.index()].slots > 0 { self.steps_of(*id) } else { Vec::new() };
         let own: Vec<_> = processes.iter().map(steps_of).collect();
-        let (channels, mut clock, environment) = (self.channel_steps(), self.timer_steps(), self.environment_steps());
+        let (channels, mut clock, environment) =
+            (self.channel_steps(), self.timer_steps(), self.environment_steps());
         let others: Vec<&Step> = channels.iter().chain(&clock).chain(&environment).collect();
         let urgent = self.movers_where(&own, &others, |step| step.urgent.clone());
         let optional = self.movers_where(&own, &others, |step| step.guard.and(step.guard != step.urgent));
@@ -51,7 +53,9 @@ impl Writer<'_> {
     fn initial_state(&mut self) {
         for (id, process) in ProcessId::each(&self.system.model.processes) {
             self.place = process.place;
-            self.for_both(|w| w.repeat(&i64::from(process.initial).into(), |w, at| w.spawn(id, at, &[], None)));
+            self.for_both(|w| {
+                w.repeat(&i64::from(process.initial).into(), |w, at| w.spawn(id, at, &[], None))
+            });
         }
         for gap in &self.system.gaps {
             self.place = gap.place;
@@ -70,23 +74,35 @@ impl Writer<'_> {
         blocks.into_iter().for_each(|block| self.clear_spanning(block));
         let (mut proctypes, mut runs, settles) = (Vec::new(), Vec::new(), !steps.settle.is_empty());
         for (id, locations) in steps.own.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
-            let (proctype, slots) = (self.proctype(ProcessId::new(id), locations, settles), self.sets[id].slots);
+            let (proctype, slots) =
+                (self.proctype(ProcessId::new(id), locations, settles), self.sets[id].slots);
             runs.extend((0..slots).map(|at| Stmt::Run(proctype.name.clone(), (slots > 1).then_some(at))));
             proctypes.push(proctype);
         }
         for (name, comment, steps) in steps.services {
             let body = self.service(steps, settles);
             runs.extend((!body.is_empty()).then(|| Stmt::Run(name.into(), None)));
-            proctypes.extend((!body.is_empty()).then(|| Proctype { comment: comment.to_owned(), name: name.into(), takes_position: false, body }));
+            proctypes.extend((!body.is_empty()).then(|| Proctype {
+                comment: comment.to_owned(),
+                name: name.into(),
+                takes_position: false,
+                body,
+            }));
         }
         let (halted, busy) = (self.global("halted", 1), self.global("busy", 255));
         let begin = [vec![Stmt::DetectVerifier], self.fused(steps.init), vec![Stmt::Settle], runs].concat();
-        let idle = [Stmt::Comment("A path that was cut is no deadlock.".to_owned()), Stmt::Label("end".into()), Stmt::Do(vec![vec![Stmt::Await(halted.clone())]])];
+        let idle = [
+            Stmt::Comment("A path that was cut is no deadlock.".to_owned()),
+            Stmt::Label("end".into()),
+            Stmt::Do(vec![vec![Stmt::Await(halted.clone())]]),
+        ];
         let is_free = if self.draft.has_pauses { busy.is(0).or(busy.is(Ex::word("_pid"))) } else { TRUE };
         let is_bound = |kind| self.system.options.severity(kind) == Severity::Bound;
         let mut checks: Vec<_> = self.checks.iter().collect();
         checks.sort_by_key(|it| (it.0.place, it.1));
-        let finding = |(it, name): (&crate::Check, &Label)| (name.clone(), format!("{}: {}", self.source(it.place), it.message), is_bound(it.kind));
+        let finding = |(it, name): (&crate::Check, &Label)| {
+            (name.clone(), format!("{}: {}", self.source(it.place), it.message), is_bound(it.kind))
+        };
         File {
             findings: checks.into_iter().map(finding).collect(),
             header: crate::header::lines(self.system, self.limits),
@@ -156,7 +172,8 @@ impl Writer<'_> {
         let is_merged = set.is_created && self.system.options.on_full != OnFull::Block;
         let mut body = Vec::new();
         if set.is_created && !is_merged {
-            let birth = Stmt::Atomic(vec![Stmt::Await(is_born.clone()), Stmt::Goto(set.locations[0].label.clone())]);
+            let birth =
+                Stmt::Atomic(vec![Stmt::Await(is_born.clone()), Stmt::Goto(set.locations[0].label.clone())]);
             body.extend([Stmt::Label(ABSENT.into()), Stmt::Do(vec![vec![birth]])]);
         }
         for (at, steps) in locations.into_iter().enumerate().skip(set.first) {
@@ -171,7 +188,10 @@ impl Writer<'_> {
                 options.push(self.option(step, then));
             }
             let label = if is_merged && at == 0 { ABSENT.into() } else { set.locations[at].label.clone() };
-            body.extend([Stmt::Label(label), if options.is_empty() { Stmt::Await(false.into()) } else { Stmt::Do(options) }]);
+            body.extend([
+                Stmt::Label(label),
+                if options.is_empty() { Stmt::Await(false.into()) } else { Stmt::Do(options) },
+            ]);
         }
         if set.may_stop && !set.is_created {
             body.extend([Stmt::Label(ABSENT.into()), Stmt::Await(false.into())]);
@@ -179,7 +199,8 @@ impl Writer<'_> {
         if settles {
             let first = if is_merged { 1 } else { set.first };
             let absent = (set.may_stop || is_merged).then_some(None);
-            let onward = self.onward(process, absent.into_iter().chain((first..set.locations.len()).map(Some)));
+            let onward =
+                self.onward(process, absent.into_iter().chain((first..set.locations.len()).map(Some)));
             body.extend(onward.into_iter().map(|onward| Self::epilogue(&after, onward)));
         }
         let comment = format!("{}: PROCESS {}", self.source(set.process.place), set.process.name);

@@ -5,7 +5,8 @@ use if_ir::{Decimal, Environment, OnFull, Options, System, Timers};
 use crate::{ERRORS_ONLY, Limits};
 
 pub fn lines(system: &System, limits: Limits) -> Vec<String> {
-    let mut lines = vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
+    let mut lines =
+        vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
     lines.extend(
         [
             "",
@@ -23,7 +24,9 @@ pub fn lines(system: &System, limits: Limits) -> Vec<String> {
     lines.extend([String::new(), "Assumptions:".to_owned()]);
     lines.extend(assumptions(system, limits).into_iter().map(|it| format!("  - {it}")));
     let gaps = system.model.approximations.iter().chain(&system.gaps);
-    lines.extend(gaps.map(|it| format!("  - Line {}: {}.", it.place.line, it.description.trim_end_matches('.'))));
+    lines.extend(
+        gaps.map(|it| format!("  - Line {}: {}.", it.place.line, it.description.trim_end_matches('.'))),
+    );
     lines
 }
 
@@ -36,20 +39,37 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
         OnFull::Block => "a step that sends one more waits",
     };
     vec![
-        if options.interleave { "Others may move between two outputs of a transition." } else { "A transition is atomic." }.to_owned(),
-        if options.nodelay { "No channel delays." } else { "A delaying channel is a FIFO that takes no time." }.to_owned(),
+        if options.interleave {
+            "Others may move between two outputs of a transition."
+        } else {
+            "A transition is atomic."
+        }
+        .to_owned(),
+        if options.nodelay {
+            "No channel delays."
+        } else {
+            "A delaying channel is a FIFO that takes no time."
+        }
+        .to_owned(),
         match options.timers {
-            Timers::Discrete => format!("Time passes in units of {unit}, and only while the system is quiet."),
+            Timers::Discrete => {
+                format!("Time passes in units of {unit}, and only while the system is quiet.")
+            }
             Timers::Any => "A running timer may expire at any moment.".to_owned(),
         },
         match options.environment {
-            Environment::Bursts => format!("The environment sends at most {burst} expected signals between two quiet states."),
+            Environment::Bursts => {
+                format!("The environment sends at most {burst} expected signals between two quiet states.")
+            }
             Environment::Eager => "The environment may send any signal at any moment.".to_owned(),
             Environment::None => "The environment sends nothing.".to_owned(),
         },
         format!("A port or channel holds {queue} signals; {full}."),
         format!("A process without a maximum has at most {instances} instances."),
-        format!("Numbers have 32 bits. A growing string, powerset or sparse array holds {} items.", limits.items),
+        format!(
+            "Numbers have 32 bits. A growing string, powerset or sparse array holds {} items.",
+            limits.items
+        ),
         format!("Recursion is unrolled to a depth of at most {}.", limits.recursion),
         "Values that nothing can depend on are not kept.".to_owned(),
     ]

@@ -17,7 +17,7 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use if_ir::{Body, Expr, FindingKind, Place, ProcessId, Value, System};
+use if_ir::{Body, Expr, FindingKind, Place, ProcessId, System, Value};
 pub use replay::{Move, Mover};
 
 use crate::behaviour::Instances;
@@ -88,9 +88,11 @@ pub struct Refusal {
 pub fn translate(system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
     let items = longest_constant(labelled.unwrap_or(system)).saturating_mul(2).max(limits.items);
     let work = || settle_facts(system, labelled, Limits { items, ..limits });
-    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => work(),
+    std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => work(),
+        }
     })
 }
 
@@ -111,10 +113,11 @@ fn settle_facts(system: &System, labelled: Option<&System>, limits: Limits) -> R
             continue;
         }
         let text = writer.assemble(steps).print(&writer.facts.cells);
-        let started = writer.sets.iter().enumerate().filter(|(_, set)| set.first > 0).flat_map(|(id, set)| {
-            let mover = Mover::Instance(ProcessId::new(id));
-            (0..set.slots as usize).map(move |position| Move { mover, position, choices: Vec::new() })
-        });
+        let started =
+            writer.sets.iter().enumerate().filter(|(_, set)| set.first > 0).flat_map(|(id, set)| {
+                let mover = Mover::Instance(ProcessId::new(id));
+                (0..set.slots as usize).map(move |position| Move { mover, position, choices: Vec::new() })
+            });
         let checks = writer.checks.into_iter().map(|(check, name)| (name.to_string(), check)).collect();
         return Ok(Translation { text, checks, movers: writer.movers, started: started.collect() });
     }
@@ -125,9 +128,19 @@ fn longest_constant(system: &System) -> u32 {
     fn longest(sorts: &if_ir::Sorts, sort: if_ir::SortId, value: &Value) -> usize {
         let (Value::List(parts) | Value::Set(parts)) = value else { return 0 };
         let (components, kind) = (sorts[sort].components(), &sorts[sort].kind);
-        let own = if matches!(kind, if_ir::SortKind::String(_) | if_ir::SortKind::Powerset(_)) { parts.len() } else { 0 };
-        let sort_of = |at| components.get(at).filter(|_| matches!(kind, if_ir::SortKind::Struct(_))).or(components.last());
-        parts.iter().enumerate().filter_map(|(at, part)| Some(longest(sorts, *sort_of(at)?, part))).fold(own, usize::max)
+        let own = if matches!(kind, if_ir::SortKind::String(_) | if_ir::SortKind::Powerset(_)) {
+            parts.len()
+        } else {
+            0
+        };
+        let sort_of = |at| {
+            components.get(at).filter(|_| matches!(kind, if_ir::SortKind::Struct(_))).or(components.last())
+        };
+        parts
+            .iter()
+            .enumerate()
+            .filter_map(|(at, part)| Some(longest(sorts, *sort_of(at)?, part)))
+            .fold(own, usize::max)
     }
     let model = &system.model;
     let expressions = model.bodies().flat_map(Body::expressions).flat_map(|it| it.1.walk());
@@ -136,7 +149,8 @@ fn longest_constant(system: &System) -> u32 {
     let offered = system.options.offered.iter().flat_map(|(signal, tries)| {
         tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().copied().zip(values))
     });
-    let lengths = constants.chain(initial).chain(offered).map(|(sort, value)| longest(&model.sorts, sort, value));
+    let lengths =
+        constants.chain(initial).chain(offered).map(|(sort, value)| longest(&model.sorts, sort, value));
     let sizes = model.sorts.all().iter().filter_map(|sort| Some(sort.lengths()?.1));
     lengths.chain(sizes.filter(|size| *size <= if_ir::MAX_STRING_LENGTH)).max().unwrap_or(0) as u32
 }

@@ -73,7 +73,13 @@ impl Names {
     pub fn label(&mut self, process: u32, key: String, wish: &str, is_end: bool) -> Rc<str> {
         let plain = identifier(wish);
         let is_special = ["end", "accept", "progress"].iter().any(|it| plain.to_lowercase().starts_with(it));
-        let prefix = if is_end { "end_" } else if is_special { "in_" } else { "" };
+        let prefix = if is_end {
+            "end_"
+        } else if is_special {
+            "in_"
+        } else {
+            ""
+        };
         self.get(Scope::Labels(process), key, &format!("{prefix}{plain}"))
     }
 

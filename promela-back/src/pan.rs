@@ -137,7 +137,10 @@ mod tests {
 
     #[test]
     fn progress_is_read_from_whole_lines() {
-        assert_eq!(progress("Depth=  59 States=  1e+06 Transitions= 4.5e+06 Memory= 189.2\n"), Some((1_000_000, 4_500_000, 59)));
+        assert_eq!(
+            progress("Depth=  59 States=  1e+06 Transitions= 4.5e+06 Memory= 189.2\n"),
+            Some((1_000_000, 4_500_000, 59))
+        );
         assert_eq!(progress("Depth=  59 States=  1"), None);
     }
 

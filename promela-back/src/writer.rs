@@ -101,11 +101,36 @@ impl Facts {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(system: &'a System, labelled: Option<&'a System>, limits: Limits, sets: Vec<Instances<'a>>, facts: &'a mut Facts) -> Self {
+    pub fn new(
+        system: &'a System,
+        labelled: Option<&'a System>,
+        limits: Limits,
+        sets: Vec<Instances<'a>>,
+        facts: &'a mut Facts,
+    ) -> Self {
         let (offsets, place, site, frame, step, checks, movers, refusal, held, draft) = Default::default();
         let (sorts, audience) = (&system.model.sorts, Audience::Both);
         let carried = vec![BTreeSet::new(); system.model.channels.len()];
-        Self { system, labelled, sorts, limits, facts, sets, carried, offsets, audience, place, site, frame, step, checks, movers, refusal, held, draft }
+        Self {
+            system,
+            labelled,
+            sorts,
+            limits,
+            facts,
+            sets,
+            carried,
+            offsets,
+            audience,
+            place,
+            site,
+            frame,
+            step,
+            checks,
+            movers,
+            refusal,
+            held,
+            draft,
+        }
     }
 
     /// The system whose values are being computed.
@@ -166,7 +191,12 @@ impl<'a> Writer<'a> {
         self.either(condition, then, |_| {});
     }
 
-    pub fn either(&mut self, condition: &Ex, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+    pub fn either(
+        &mut self,
+        condition: &Ex,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
         let then = if condition.is_false() { Vec::new() } else { self.block(then) };
         let otherwise = if condition.is_true() { Vec::new() } else { self.block(otherwise) };
         self.cases(vec![(condition.clone(), then)], otherwise);
@@ -263,7 +293,8 @@ impl<'a> Writer<'a> {
     pub fn scratch(&mut self, form: &Rc<Form>) -> Store {
         self.site.1 += 1;
         let next = self.facts.scratch.len() + 1;
-        let number = *self.facts.scratch.entry((self.site.0, self.site.1, format!("{form:?}"))).or_insert(next);
+        let number =
+            *self.facts.scratch.entry((self.site.0, self.site.1, format!("{form:?}"))).or_insert(next);
         Store::single(format!("sdl__t{number}"), Home::Scratch, form.clone())
     }
 

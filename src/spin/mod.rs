@@ -22,7 +22,11 @@ const SOME_MEMORY: u64 = 2 << 30;
 /// The Promela file of a model, and the warnings.
 pub fn to_promela(loaded: Loaded<Open>) -> Result<(String, Reading), Reading> {
     let Open { model, options, properties } = &loaded.system;
-    let labelled = System::close(model.clone(), if_ir::Options { observe: Observe::Labels, ..options.clone() }, properties.clone());
+    let labelled = System::close(
+        model.clone(),
+        if_ir::Options { observe: Observe::Labels, ..options.clone() },
+        properties.clone(),
+    );
     let Loaded { mut system, reading, search, .. } = loaded.close(Observe::Findings)?;
     watch::watched(&search, Instant::now(), |search| checker::calibrate(&mut system, search));
     match promela_back::translate(&system, labelled.as_ref().ok(), Limits::default()) {
@@ -84,10 +88,15 @@ impl Judge<'_> {
             let outcome = workshop.search(errors_only)?;
             let Outcome { states, transitions, depth, .. } = outcome;
             let is_complete = outcome.is_clean() && !errors_only;
-            self.report = Report { states, transitions, depth, is_complete, ..std::mem::take(&mut self.report) };
+            self.report =
+                Report { states, transitions, depth, is_complete, ..std::mem::take(&mut self.report) };
             let Some(violation) = &outcome.violation else {
-                let is_interrupted = outcome.shortage == Some(Shortage::Interrupted) && watch::is_interrupted();
-                outcome.shortage.into_iter().for_each(|_| self.stop(if is_interrupted { Stop::Interrupted } else { Stop::Memory }));
+                let is_interrupted =
+                    outcome.shortage == Some(Shortage::Interrupted) && watch::is_interrupted();
+                outcome
+                    .shortage
+                    .into_iter()
+                    .for_each(|_| self.stop(if is_interrupted { Stop::Interrupted } else { Stop::Memory }));
                 break;
             };
             let finding = self.finding(violation, &workshop.trail(&outcome).unwrap_or_default())?;
@@ -114,12 +123,14 @@ impl Judge<'_> {
             let trace = checker::narrate(&interpreter, &run.steps);
             (run, trace)
         });
-        let (kind, place, message) = run.note.map_or((kind, place, message), |it| (it.kind, Some(it.place), it.message));
+        let (kind, place, message) =
+            run.note.map_or((kind, place, message), |it| (it.kind, Some(it.place), it.message));
         Ok(Finding { kind, severity: self.system.options.severity(kind), message, place, trace })
     }
 
     fn stop(&mut self, stop: Stop) {
-        let (kind, message) = (FindingKind::Limit, checker::limit(stop, self.report.states));
+        let (kind, message) =
+            (FindingKind::Limit, checker::limit(stop, &format!("after {} states", self.report.states)));
         let severity = self.system.options.severity(kind);
         self.report.stop = Some(stop);
         self.report.findings.push(Finding { kind, severity, message, place: None, trace: Trace::default() });
@@ -128,10 +139,14 @@ impl Judge<'_> {
     fn conclude(mut self) -> Report {
         for property in &self.system.properties.list {
             let mut findings = self.report.findings.iter();
-            let verdict = match findings.any(|it| it.kind == FindingKind::Invariant && it.place == Some(property.place)) {
+            let verdict = match findings
+                .any(|it| it.kind == FindingKind::Invariant && it.place == Some(property.place))
+            {
                 true => Verdict::Fail,
                 // An invariant that is allowed to fail has no assertion.
-                false if self.system.options.severity(FindingKind::Invariant) != Severity::Error => Verdict::Inconclusive,
+                false if self.system.options.severity(FindingKind::Invariant) != Severity::Error => {
+                    Verdict::Inconclusive
+                }
                 false if self.report.is_complete => Verdict::Pass,
                 false => Verdict::Inconclusive,
             };

@@ -23,6 +23,15 @@ const FRAME_BYTES: u64 = 64;
 
 const MAX_VECTOR: u64 = 1 << 24;
 
+/// The C compiler for the verifier: that of `CC`, which may carry options, or else gcc.
+fn compiler() -> Command {
+    let named = std::env::var("CC").unwrap_or_default();
+    let mut words = named.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or("gcc"));
+    command.args(words);
+    command
+}
+
 /// Why there is no outcome.
 pub enum Trouble {
     /// A limit or the user ended the work, after this much of the search.
@@ -50,7 +59,12 @@ pub struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     /// `memory` is in bytes.
-    pub fn new(text: &str, monitor: &'a dyn Monitor, max_states: Option<u64>, memory: u64) -> Result<Self, Trouble> {
+    pub fn new(
+        text: &str,
+        monitor: &'a dyn Monitor,
+        max_states: Option<u64>,
+        memory: u64,
+    ) -> Result<Self, Trouble> {
         let folder = tempfile::Builder::new().prefix("sdlv-spin-").tempdir()?;
         std::fs::write(folder.path().join(MODEL), text)?;
         let (max_states, depth) = (max_states.unwrap_or(u64::MAX), (memory / 8 / FRAME_BYTES).min(1_000_000));
@@ -106,7 +120,7 @@ impl<'a> Workshop<'a> {
             format!("-DFREQ={}", self.max_states.saturating_add(1).min(PROGRESS_STATES)),
         ];
         let level = if self.is_optimised { "-O2" } else { "-O0" };
-        self.build(Command::new("gcc").args([level, "-w", "-DSAFETY"]).args(limits).args(["-o", "pan", "pan.c"]))
+        self.build(compiler().args([level, "-w", "-DSAFETY"]).args(limits).args(["-o", "pan", "pan.c"]))
     }
 
     fn verifier(&self) -> Command {
@@ -143,7 +157,12 @@ impl<'a> Workshop<'a> {
     fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Trouble> {
         let (folder, name) = (self.folder.path(), command.get_program().display().to_string());
         let log = File::create(folder.join("log"))?;
-        command.current_dir(folder).env("TMPDIR", folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        command
+            .current_dir(folder)
+            .env("TMPDIR", folder)
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log);
         let mut child = command.spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Trouble::Tool(format!(
                 "`--engine spin` needs the program `{name}`, which is not on the PATH; install Spin and gcc with \
@@ -153,14 +172,17 @@ impl<'a> Workshop<'a> {
         })?;
         loop {
             let status = child.try_wait()?;
-            let said = String::from_utf8_lossy(&std::fs::read(folder.join("log")).unwrap_or_default()).into_owned();
+            let said =
+                String::from_utf8_lossy(&std::fs::read(folder.join("log")).unwrap_or_default()).into_owned();
             let (states, transitions, depth) = pan::progress(&said).unwrap_or_default();
             let progress = Progress { states: states.min(most), transitions, depth };
             let stop = self.monitor.poll(&progress).or((states > most).then_some(Stop::States));
             match (status, stop) {
                 (Some(status), _) if status.success() => return Ok((true, said)),
                 // Ctrl-C reaches the child too.
-                (Some(_), _) if crate::watch::is_interrupted() => return Err(Trouble::Stopped(Stop::Interrupted, progress)),
+                (Some(_), _) if crate::watch::is_interrupted() => {
+                    return Err(Trouble::Stopped(Stop::Interrupted, progress));
+                }
                 (Some(_), _) => return Ok((false, said)),
                 (None, Some(stop)) => {
                     child.kill().and_then(|()| child.wait())?;

@@ -41,16 +41,23 @@ pub fn follow(interpreter: &Interpreter, moves: &[Move], kind: FindingKind) -> R
         let (steps, findings) = look_at(interpreter, &visit);
         // Promela may meet a bound within a step that the interpreter sees through as an error.
         let is_late = visit.done + 1 >= moves.len();
-        let is_wanted = |note: &Note| note.kind == kind || is_late && note.kind == FindingKind::EndlessTransition
-            && interpreter.system().options.severity(note.kind) == Severity::Error;
+        let is_wanted = |note: &Note| {
+            note.kind == kind
+                || is_late
+                    && note.kind == FindingKind::EndlessTransition
+                    && interpreter.system().options.severity(note.kind) == Severity::Error
+        };
         if let Some((note, step)) = findings.into_iter().find(|(note, _)| is_wanted(note)) {
             return Run { steps: path.into_iter().chain(step).collect(), note: Some(note) };
         }
-        let is_end = visit.done == moves.len() || !steps.iter().any(|it| it.id.actor == actor(interpreter, &moves[visit.done]));
+        let is_end = visit.done == moves.len()
+            || !steps.iter().any(|it| it.id.actor == actor(interpreter, &moves[visit.done]));
         if is_end && visit.done > best.0 {
             best = (visit.done, Run { steps: path.clone(), note: None });
         }
-        todo.extend(moves.get(visit.done).into_iter().flat_map(|next| onward(interpreter, &visit, &steps, next)));
+        todo.extend(
+            moves.get(visit.done).into_iter().flat_map(|next| onward(interpreter, &visit, &steps, next)),
+        );
     }
     best.1
 }
@@ -58,33 +65,51 @@ pub fn follow(interpreter: &Interpreter, moves: &[Move], kind: FindingKind) -> R
 /// The steps of a state, and each finding there with the step that has it.
 fn look_at(interpreter: &Interpreter, visit: &Visit) -> (Vec<Step>, Vec<(Note, Option<StepId>)>) {
     let (moves, mut notes) = (interpreter.moves(&visit.state), Vec::new());
-    for property in interpreter.system().properties.list.iter().filter(|it| it.kind == PropertyKind::Invariant) {
+    for property in
+        interpreter.system().properties.list.iter().filter(|it| it.kind == PropertyKind::Invariant)
+    {
         let mut atom = |atom| interpreter.atom(atom, &visit.state, visit.events, property.place);
-        let message = format!("the invariant `{}` is violated", property.name.as_ref().unwrap_or(&property.text));
+        let message =
+            format!("the invariant `{}` is violated", property.name.as_ref().unwrap_or(&property.text));
         notes.extend(match evaluate(&property.formula, &mut atom) {
             Ok(holds) => (!holds).then(|| Note::new(FindingKind::Invariant, property.place, message)),
             Err(note) => Some(note),
         });
     }
     notes.extend(moves.steps.is_empty().then(|| interpreter.deadlock(&visit.state)).flatten());
-    let in_steps = moves.steps.iter().flat_map(|step| step.log.notes.iter().map(|it| (it.clone(), Some(step.id.clone()))));
+    let in_steps = moves
+        .steps
+        .iter()
+        .flat_map(|step| step.log.notes.iter().map(|it| (it.clone(), Some(step.id.clone()))));
     let findings = notes.into_iter().chain(moves.notes).map(|note| (note, None)).chain(in_steps).collect();
     (moves.steps, findings)
 }
 
 /// The visits that may be the move `next`, the likeliest last.
 fn onward(interpreter: &Interpreter, visit: &Visit, steps: &[Step], next: &Move) -> Vec<Visit> {
-    let mut fitting: Vec<&Step> = steps.iter().filter(|step| step.id.actor == actor(interpreter, next)).collect();
+    let mut fitting: Vec<&Step> =
+        steps.iter().filter(|step| step.id.actor == actor(interpreter, next)).collect();
     // Promela may take in units what the interpreter takes as one jump of time.
     if fitting.is_empty() && next.mover == Mover::Time {
         return vec![Visit { state: visit.state.clone(), done: visit.done + 1, step: None, ..*visit }];
     }
     fitting.sort_by_key(|step| {
         let mut own = step.id.choices.iter();
-        (next.choices.iter().all(|choice| own.any(|it| it == choice)), step.id.choices.starts_with(&next.choices))
+        (
+            next.choices.iter().all(|choice| own.any(|it| it == choice)),
+            step.id.choices.starts_with(&next.choices),
+        )
     });
     let (done, length) = (visit.done + 1, visit.length + 1);
-    let after = |step: &Step| Some(Visit { state: step.target.clone()?, events: step.log.events, done, length, step: Some(step.id.clone()) });
+    let after = |step: &Step| {
+        Some(Visit {
+            state: step.target.clone()?,
+            events: step.log.events,
+            done,
+            length,
+            step: Some(step.id.clone()),
+        })
+    };
     fitting.into_iter().filter_map(after).collect()
 }
 

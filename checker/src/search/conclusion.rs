@@ -113,7 +113,7 @@ impl Report {
 }
 
 /// The message of a `limit` finding.
-pub(crate) fn limit(stop: Stop, when: &str) -> String {
+pub fn limit(stop: Stop, when: &str) -> String {
     let why = match stop {
         Stop::States => "reached its limit of states",
         Stop::Time => "ran out of time",

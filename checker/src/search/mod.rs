@@ -9,7 +9,7 @@ mod worker;
 
 use std::num::NonZero;
 
-pub(crate) use conclusion::limit;
+pub use conclusion::limit;
 pub(crate) use harvest::title;
 use if_ir::{Shortfall, System};
 
@@ -134,7 +134,7 @@ pub(crate) fn refining<T>(
 }
 
 /// Runs `work` on a thread with room for the interpreter's deepest recursion.
-pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| join(spawn(scope, work)))
 }
 

@@ -1,7 +1,8 @@
 //! The actions of a transition.
 
 use if_ir::{
-    Action, Answer, Comparison, Condition, Expr, ExprKind, FindingKind, NodeId, Severity, Target, Transition, Value,
+    Action, Answer, Comparison, Condition, Expr, ExprKind, FindingKind, NodeId, Severity, Target, Transition,
+    Value,
 };
 
 use super::Position;
@@ -30,7 +31,9 @@ impl<'a> Writer<'a> {
             Action::Call { procedure, arguments, next, .. } => {
                 return self.call_procedure(node, *procedure, arguments).then_some(*next);
             }
-            Action::Decide { question, answers, otherwise } => self.decide(flow, question, answers, otherwise.as_ref()),
+            Action::Decide { question, answers, otherwise } => {
+                self.decide(flow, question, answers, otherwise.as_ref())
+            }
             Action::Choose { branches, .. } => {
                 let arm = |(at, branch)| {
                     let announce = self.block(|w| w.announce_choice(Ex::Int(at)));
@@ -71,7 +74,9 @@ impl<'a> Writer<'a> {
                     self.check(holds, FindingKind::Invariant, message);
                 }
             }
-            Action::Output { signal, arguments, to, routes, .. } => self.output(*signal, arguments, to.as_ref(), routes),
+            Action::Output { signal, arguments, to, routes, .. } => {
+                self.output(*signal, arguments, to.as_ref(), routes)
+            }
             Action::Set { time, timer, arguments, .. } => self.set_timer(time, *timer, arguments),
             Action::Reset { timer, arguments, .. } => self.reset_timer(*timer, arguments),
             Action::Create { process, arguments, .. } => self.create(*process, arguments),
@@ -111,7 +116,8 @@ impl<'a> Writer<'a> {
             })
         };
         let mut keys = self.keys(target);
-        let indices = keys.iter_mut().filter_map(|key| if let Key::Index(index) = key { Some(index) } else { None });
+        let indices =
+            keys.iter_mut().filter_map(|key| if let Key::Index(index) = key { Some(index) } else { None });
         for (index, expr) in indices.zip(target.expressions()) {
             if reads_target(self, expr) {
                 let form = self.whole(expr.sort);
@@ -134,7 +140,13 @@ impl<'a> Writer<'a> {
         block
     }
 
-    fn decide(&mut self, flow: &mut Flow, question: &Expr, answers: &[Answer], otherwise: Option<&Transition>) {
+    fn decide(
+        &mut self,
+        flow: &mut Flow,
+        question: &Expr,
+        answers: &[Answer],
+        otherwise: Option<&Transition>,
+    ) {
         let val = self.value(question);
         let mut val = self.comparable(&val, question.sort);
         if let Val::Num(num) = &mut val {
@@ -149,18 +161,24 @@ impl<'a> Writer<'a> {
             };
             guards.push(Ex::any(answer.conditions.iter().map(|condition| match condition {
                 Condition::Is(relation, bound) => is(*relation, bound),
-                Condition::Between(low, high) => is(Comparison::GreaterOrEqual, low).and(is(Comparison::LessOrEqual, high)),
+                Condition::Between(low, high) => {
+                    is(Comparison::GreaterOrEqual, low).and(is(Comparison::LessOrEqual, high))
+                }
             })));
         }
         let spans = spans(answers);
         let is_covered = matches!((&val, &spans), (Val::Num(num), Some(spans)) if covers(spans, num));
         let open = guards.into_iter().zip(answers).filter(|it| !it.0.is_false());
-        let mut arms: Vec<_> = open.map(|(guard, answer)| (guard, self.branch(flow, &answer.transition))).collect();
-        let is_exclusive = spans.map_or_else(|| are_distinct(answers), |spans| spans.is_sorted_by(|a, b| a.1 < b.0));
+        let mut arms: Vec<_> =
+            open.map(|(guard, answer)| (guard, self.branch(flow, &answer.transition))).collect();
+        let is_exclusive =
+            spans.map_or_else(|| are_distinct(answers), |spans| spans.is_sorted_by(|a, b| a.1 < b.0));
         let otherwise = match otherwise {
             _ if is_covered && is_exclusive && !arms.is_empty() => arms.remove(arms.len() - 1).1,
             Some(otherwise) => self.branch(flow, otherwise),
-            None => self.block(|w| w.check(FALSE, FindingKind::NoAnswer, "no answer of the decision matches")),
+            None => {
+                self.block(|w| w.check(FALSE, FindingKind::NoAnswer, "no answer of the decision matches"))
+            }
         };
         // An arm that is never taken may hold a label that others jump to, so none is dropped.
         match arms.is_empty() {
@@ -201,7 +219,8 @@ fn spans(answers: &[Answer]) -> Option<Vec<(i64, i64)>> {
 }
 
 fn covers(spans: &[(i64, i64)], num: &Num) -> bool {
-    let next = |next: i64, span: &(i64, i64)| if span.0 <= next { next.max(span.1.saturating_add(1)) } else { next };
+    let next =
+        |next: i64, span: &(i64, i64)| if span.0 <= next { next.max(span.1.saturating_add(1)) } else { next };
     spans.iter().fold(num.low, next) > num.high
 }
 

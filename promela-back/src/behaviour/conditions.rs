@@ -34,9 +34,12 @@ impl Writer<'_> {
 
     /// The guard for a condition of the location at hand. `flags` counts those that needed a variable.
     pub fn guard(&mut self, condition: Option<&Expr>, transition: &Transition, flags: &mut u32) -> Guard {
-        let Some((condition, (process, location))) = condition.zip(self.step.source) else { return Guard::always() };
+        let Some((condition, (process, location))) = condition.zip(self.step.source) else {
+            return Guard::always();
+        };
         let (mut before, holds) = self.capture(|w| w.condition(condition, transition));
-        let failure = |stmt: &Stmt| if let Stmt::Check { holds, .. } = stmt { Some(holds.not()) } else { None };
+        let failure =
+            |stmt: &Stmt| if let Stmt::Check { holds, .. } = stmt { Some(holds.not()) } else { None };
         if let Some(failures) = before.iter().map(failure).collect::<Option<Vec<_>>>() {
             let may = Ex::any(failures).or(holds);
             return Guard { must: may.clone(), may, is_plain: before.is_empty() };
@@ -48,7 +51,9 @@ impl Writer<'_> {
         let raise = |flag: &Ex| Stmt::Assign(flag.clone(), TRUE);
         self.guard_loops(&mut before, false);
         rewrite(&mut before, &mut |stmt| match stmt {
-            Stmt::Check { holds, .. } => vec![Stmt::when(holds.not(), vec![raise(&may), Stmt::Goto(next.clone())])],
+            Stmt::Check { holds, .. } => {
+                vec![Stmt::when(holds.not(), vec![raise(&may), Stmt::Goto(next.clone())])]
+            }
             other => vec![other],
         });
         before.push(Stmt::If(vec![(holds, vec![raise(&may)])], may_not.iter().map(raise).collect()));

@@ -35,7 +35,8 @@ pub struct Flow<'r> {
 
 impl<'r> Flow<'r> {
     fn new(body: &Body, entry: NodeId, result: Option<&'r Store>) -> Self {
-        let (mut graph, mut entered, mut merges) = (DiGraphMap::<NodeId, ()>::new(), BTreeSet::from([entry]), BTreeSet::new());
+        let (mut graph, mut entered, mut merges) =
+            (DiGraphMap::<NodeId, ()>::new(), BTreeSet::from([entry]), BTreeSet::new());
         graph.add_node(entry);
         for node in if_ir::flow::reachable(body, entry) {
             for &next in body.nodes[node].action.successors() {
@@ -47,12 +48,23 @@ impl<'r> Flow<'r> {
         let rank: BTreeMap<NodeId, usize> = order.iter().copied().zip(0..).collect();
         let (tree, mut dominated) = (dominators::simple_fast(&graph, entry), BTreeMap::<_, Vec<_>>::new());
         for &node in order.iter().filter(|node| merges.contains(node)) {
-            tree.immediate_dominator(node).into_iter().for_each(|above| dominated.entry(above).or_default().push(node));
+            tree.immediate_dominator(node)
+                .into_iter()
+                .for_each(|above| dominated.entry(above).or_default().push(node));
         }
         let back = graph.all_edges().filter(|(from, to, ())| rank[to] >= rank[from]);
-        let escaping: BTreeSet<NodeId> = kosaraju_scc(&graph).iter().flat_map(|nodes| escaping(body, nodes)).collect();
+        let escaping: BTreeSet<NodeId> =
+            kosaraju_scc(&graph).iter().flat_map(|nodes| escaping(body, nodes)).collect();
         let heads = back.map(|(_, head, ())| (head, escaping.contains(&head))).collect();
-        Self { merges, dominated, heads, labels: BTreeMap::new(), written: BTreeSet::new(), exit: None, result }
+        Self {
+            merges,
+            dominated,
+            heads,
+            labels: BTreeMap::new(),
+            written: BTreeSet::new(),
+            exit: None,
+            result,
+        }
     }
 }
 
@@ -154,8 +166,10 @@ impl Writer<'_> {
         }
         let Some(&has_exit) = flow.heads.get(&node) else { return true };
         // Under `--interleave` a loop of outputs pauses, and so is no single transition.
-        let may_pause = |it: NodeId| matches!(frame.body.nodes[it].action, Action::Output { .. } | Action::Call { .. });
-        let pauses = self.system.options.interleave && if_ir::flow::reachable(frame.body, node).into_iter().any(may_pause);
+        let may_pause =
+            |it: NodeId| matches!(frame.body.nodes[it].action, Action::Output { .. } | Action::Call { .. });
+        let pauses = self.system.options.interleave
+            && if_ir::flow::reachable(frame.body, node).into_iter().any(may_pause);
         if !pauses && self.is_endless(node) {
             self.check(FALSE, FindingKind::EndlessTransition, "this loop can never reach a state");
             return false;
@@ -168,8 +182,11 @@ impl Writer<'_> {
     /// Whether no path from a node of the running body ends its transition, or returns.
     pub fn is_endless(&self, node: NodeId) -> bool {
         match &self.frame {
-            Some(frame) if frame.is_operator => if_ir::flow::endless(std::slice::from_ref(frame.body))[0][node.index()],
-            Some(frame) => if_ir::flow::endless(&self.sets[self.own().index()].process.bodies)[frame.id.index()][node.index()],
+            Some(frame) if frame.is_operator => {
+                if_ir::flow::endless(std::slice::from_ref(frame.body))[0][node.index()]
+            }
+            Some(frame) => if_ir::flow::endless(&self.sets[self.own().index()].process.bodies)
+                [frame.id.index()][node.index()],
             None => false,
         }
     }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use if_ir::{
-    Action, Argument, Body, BodyId, ExprKind, FindingKind, Keep, NodeId, Process, ProcessId, Selector, SortId,
-    SortKind, Target, Var, VarId, VariableKind,
+    Action, Argument, Body, BodyId, ExprKind, FindingKind, Keep, NodeId, Process, ProcessId, Selector,
+    SortId, SortKind, Target, Var, VarId, VariableKind,
 };
 
 use crate::cells::Home;
@@ -77,10 +77,11 @@ impl<'a> Frame<'a> {
 
     /// How many calls in its body lead back to a body that is running.
     fn recursive_calls(&self) -> u32 {
-        let operators = self.body.expressions().flat_map(|it| it.1.walk()).filter_map(|expr| match expr.kind {
-            ExprKind::Call(id) => Some((id, true)),
-            _ => None,
-        });
+        let operators =
+            self.body.expressions().flat_map(|it| it.1.walk()).filter_map(|expr| match expr.kind {
+                ExprKind::Call(id) => Some((id, true)),
+                _ => None,
+            });
         let procedures = self.body.nodes.iter().filter_map(|node| match node.action {
             Action::Call { procedure, .. } => Some((procedure, false)),
             _ => None,
@@ -98,8 +99,13 @@ impl<'a> Writer<'a> {
         let name = if root.body == BodyId::MAIN {
             format!("{}__{}", set.name, names.get(Scope::Process(process.0), key, &variable.name))
         } else {
-            let procedure = names.get(Scope::Process(process.0), format!("{:?}", (root.body, root.depth)), &body.name);
-            format!("{}__{procedure}__{}", set.name, names.get(Scope::Body(Some(process.0), root.body.0), key, &variable.name))
+            let procedure =
+                names.get(Scope::Process(process.0), format!("{:?}", (root.body, root.depth)), &body.name);
+            format!(
+                "{}__{procedure}__{}",
+                set.name,
+                names.get(Scope::Body(Some(process.0), root.body.0), key, &variable.name)
+            )
         };
         let (is_lasting, count, form) = (set.is_lasting(root), set.slots, self.form(variable.sort, keep));
         match is_lasting {
@@ -138,7 +144,8 @@ impl<'a> Writer<'a> {
             return (self.operator_variable(&frame, root.var), frame.body.variables[root.var].sort, path);
         }
         let set = &self.sets[self.own().index()];
-        let (sort, keep) = (set.process.bodies[root.body].variables[root.var].sort, set.keep(self.audience, root));
+        let (sort, keep) =
+            (set.process.bodies[root.body].variables[root.var].sort, set.keep(self.audience, root));
         (self.storage(self.own(), root, &self.me(), &keep), sort, path)
     }
 
@@ -154,7 +161,8 @@ impl<'a> Writer<'a> {
 
     fn note_written(&mut self, root: Root) {
         if self.frame.as_ref().is_some_and(|frame| !frame.is_operator) {
-            self.facts.cells.has_grown |= self.facts.written.entry(self.step.key.clone()).or_default().insert(root);
+            self.facts.cells.has_grown |=
+                self.facts.written.entry(self.step.key.clone()).or_default().insert(root);
         }
     }
 
@@ -187,7 +195,10 @@ impl<'a> Writer<'a> {
             copies = top.copies.saturating_mul(if depth > 0 { top.recursive_calls() } else { 1 });
         }
         if depth >= self.limits.recursion || copies > self.limits.recursion.saturating_mul(COPIES_PER_LEVEL) {
-            self.bound(FALSE, &format!("the Promela model unrolls the recursion of {} to a depth of {depth}", body.name));
+            self.bound(
+                FALSE,
+                &format!("the Promela model unrolls the recursion of {} to a depth of {depth}", body.name),
+            );
             return None;
         }
         let (caller, (aliases, keys)) = (self.frame.clone().map(|top| (top, call)), Default::default());
@@ -201,7 +212,8 @@ impl<'a> Writer<'a> {
         let result = self.scratch(&form);
         self.emit(Stmt::Comment(format!("{}: operator {}", self.source(body.start.place), body.name)));
         for (var, variable) in VarId::each(&body.variables) {
-            let argument = body.parameters.iter().zip(arguments).find(|it| *it.0 == var).map(|it| it.1.clone());
+            let argument =
+                body.parameters.iter().zip(arguments).find(|it| *it.0 == var).map(|it| it.1.clone());
             let val = argument.unwrap_or_else(|| self.constant(variable.sort, &variable.initial));
             let store = self.operator_variable(&frame, var);
             self.store(&store, &val);
@@ -246,7 +258,8 @@ impl<'a> Writer<'a> {
             }
         }
         for (body, var, keep) in system.relevance.before(process, frame.id, frame.body.start.entry).iter() {
-            let variable = frame.body.variables.get(var.index()).filter(|it| it.kind != VariableKind::Reference);
+            let variable =
+                frame.body.variables.get(var.index()).filter(|it| it.kind != VariableKind::Reference);
             let Some(variable) = variable.filter(|_| body == frame.id) else { continue };
             let argument = values.iter().find(|it| it.0 == var).map(|it| it.1.clone());
             let val = argument.unwrap_or_else(|| self.constant(variable.sort, &variable.initial));

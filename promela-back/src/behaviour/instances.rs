@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use if_ir::{
-    Action, BodyId, Expr, FindingKind, Keep, Live, NodeId, Process, ProcessId, Severity, SignalId, State, StateId,
-    System, VarId,
+    Action, BodyId, Expr, FindingKind, Keep, Live, NodeId, Process, ProcessId, Severity, SignalId, State,
+    StateId, System, VarId,
 };
 
 use super::{Frame, Root};
@@ -68,7 +68,11 @@ impl<'a> Location<'a> {
 
 impl<'a> Instances<'a> {
     /// Every set, with room for its capacity if Spin can run that many.
-    pub fn all(system: &'a System, labelled: Option<&System>, names: &mut Names) -> Result<Vec<Self>, crate::Refusal> {
+    pub fn all(
+        system: &'a System,
+        labelled: Option<&System>,
+        names: &mut Names,
+    ) -> Result<Vec<Self>, crate::Refusal> {
         let is_roomy = system.sets.iter().map(|set| set.capacity).sum::<u32>() <= MAX_INSTANCES;
         let (mut all, mut total) = (Vec::new(), 0);
         for ((id, process), set) in ProcessId::each(&system.model.processes).zip(&system.sets) {
@@ -76,7 +80,10 @@ impl<'a> Instances<'a> {
             let first_pid = ENVIRONMENT + 1 + i64::from(total);
             total += slots;
             if total > MAX_INSTANCES {
-                let message = format!("with {} the system has {total} instances; Spin runs {MAX_INSTANCES}", process.name);
+                let message = format!(
+                    "with {} the system has {total} instances; Spin runs {MAX_INSTANCES}",
+                    process.name
+                );
                 return Err(crate::Refusal { place: process.place, message });
             }
             let [verified, simulated] = [system, labelled.unwrap_or(system)].map(|it| usage(it, id));
@@ -105,7 +112,10 @@ impl<'a> Instances<'a> {
     }
 
     pub fn keep(&self, audience: Audience, root: Root) -> Keep {
-        self.keeps[usize::from(audience == Audience::Simulator)].get(&(root.body, root.var)).cloned().unwrap_or_default()
+        self.keeps[usize::from(audience == Audience::Simulator)]
+            .get(&(root.body, root.var))
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub fn is_lasting(&self, root: Root) -> bool {
@@ -125,7 +135,8 @@ fn usage(system: &System, id: ProcessId) -> (Keeps, BTreeSet<(BodyId, VarId)>) {
     };
     add(system.relevance.at_start(id), true);
     for (at, body) in BodyId::each(&system.model.processes[id].bodies) {
-        StateId::each(&body.states).for_each(|(state, _)| add(system.relevance.in_state(id, at, state), true));
+        StateId::each(&body.states)
+            .for_each(|(state, _)| add(system.relevance.in_state(id, at, state), true));
         for (node, it) in NodeId::each(&body.nodes) {
             let may_pause = system.options.interleave && matches!(it.action, Action::Output { .. });
             add(system.relevance.before(id, at, node), may_pause);
@@ -170,7 +181,8 @@ impl<'a> Writer<'a> {
     /// Whether an instance rests in one of the locations that pass `test`.
     pub fn rests_in(&mut self, process: ProcessId, position: &Ex, test: impl Fn(&State) -> bool) -> Ex {
         let state = self.state_of(process, position);
-        let locations = self.sets[process.index()].locations.iter().filter(|it| it.table().is_some_and(&test));
+        let locations =
+            self.sets[process.index()].locations.iter().filter(|it| it.table().is_some_and(&test));
         Ex::any(locations.map(|it| state.is(&it.number)))
     }
 
@@ -195,20 +207,28 @@ impl<'a> Writer<'a> {
         let slots = i64::from(set.slots);
         if !set.is_created {
             let position = Ex::Int(number - 1);
-            return if (1..=slots).contains(&number) { (self.is_alive(process, &position), position) } else { (FALSE, ZERO) };
+            return if (1..=slots).contains(&number) {
+                (self.is_alive(process, &position), position)
+            } else {
+                (FALSE, ZERO)
+            };
         }
-        let is_here: Vec<Ex> = (0..slots).map(|at| self.member(process, "number", number, &at.into()).is(number)).collect();
-        let position = (0..).zip(&is_here).fold(ZERO, |others, (at, is_here)| is_here.select(Ex::Int(at), others));
+        let is_here: Vec<Ex> =
+            (0..slots).map(|at| self.member(process, "number", number, &at.into()).is(number)).collect();
+        let position =
+            (0..).zip(&is_here).fold(ZERO, |others, (at, is_here)| is_here.select(Ex::Int(at), others));
         (Ex::any(is_here), position)
     }
 
     /// The place of rest at `position` in `frame`, which is added if it is new.
     pub fn location(&mut self, process: ProcessId, frame: &Rc<Frame<'a>>, position: Position) -> usize {
         let set = &self.sets[process.index()];
-        if let Some(known) = set.locations.iter().position(|it| it.position == position && it.frame.is(frame)) {
+        if let Some(known) = set.locations.iter().position(|it| it.position == position && it.frame.is(frame))
+        {
             return known;
         }
-        let table = if let Position::Waiting(state) = position { Some(&frame.body.states[state]) } else { None };
+        let table =
+            if let Position::Waiting(state) = position { Some(&frame.body.states[state]) } else { None };
         let name = match (position, table) {
             (Position::Paused(node), _) => format!("output_{}", frame.body.nodes[node].place.line),
             (_, Some(table)) if frame.id == BodyId::MAIN => table.name.clone(),
@@ -230,11 +250,13 @@ impl<'a> Writer<'a> {
     /// unless a property might see that, since every order of such starts would be further states.
     pub fn begin_set(&mut self, process: ProcessId) {
         let set = &self.sets[process.index()];
-        let (frame, is_static) = (Frame::main(set.process), !set.is_created && self.system.properties.list.is_empty());
+        let (frame, is_static) =
+            (Frame::main(set.process), !set.is_created && self.system.properties.list.is_empty());
         self.location(process, &frame, Position::Start);
         let state = |system: &System| {
             let body = system.model.processes[process].main();
-            let mut actions = if_ir::flow::reachable(body, body.start.entry).into_iter().map(|it| &body.nodes[it].action);
+            let mut actions =
+                if_ir::flow::reachable(body, body.start.entry).into_iter().map(|it| &body.nodes[it].action);
             let first = actions.find(|action| !matches!(action, Action::Join(_)));
             if let Some(Action::NextState(state)) = first { Some(*state) } else { None }
         };
@@ -257,7 +279,8 @@ impl<'a> Writer<'a> {
         let set = &self.sets[process.index()];
         let (location, main) = (set.locations[set.first].clone(), set.process.main());
         for (_, var, keep) in self.live(process, &location).iter().filter(|it| it.0 == BodyId::MAIN) {
-            let argument = main.parameters.iter().zip(arguments).find(|it| *it.0 == var).map(|it| it.1.clone());
+            let argument =
+                main.parameters.iter().zip(arguments).find(|it| *it.0 == var).map(|it| it.1.clone());
             let parent = parent.clone().filter(|_| var == VarId::PARENT).map(Val::Num);
             let variable = &main.variables[var];
             let val = argument.or(parent).unwrap_or_else(|| self.constant(variable.sort, &variable.initial));
@@ -269,7 +292,10 @@ impl<'a> Writer<'a> {
         let most = i64::from(self.system.sets[process.index()].numbered);
         if most > 0 {
             let name = format!("{}__made", self.sets[process.index()].name);
-            let (made, number) = (self.helper(&name, &Home::State, 1, most).at(ZERO), self.member(process, "number", most, position));
+            let (made, number) = (
+                self.helper(&name, &Home::State, 1, most).at(ZERO),
+                self.member(process, "number", most, position),
+            );
             self.when(&made.below(most), |w| {
                 w.set(&made, made.plus(1));
                 w.set(&number, &made);
@@ -325,7 +351,9 @@ impl<'a> Writer<'a> {
             held.extend(frames.map(|frame| (frame.root(var), keep.clone())));
         }
         let written = self.facts.written.get(&self.step.key).into_iter().flatten();
-        held.extend(written.filter(|root| set.is_lasting(**root)).map(|root| (*root, set.keep(self.audience, *root))));
+        held.extend(
+            written.filter(|root| set.is_lasting(**root)).map(|root| (*root, set.keep(self.audience, *root))),
+        );
         for (root, keep) in held {
             let target = target.filter(|it| it.frame.chain().any(|frame| frame.root(root.var) == root));
             let kept = target.map_or(&Keep::Nothing, |it| self.live(process, it).get(root.body, root.var));

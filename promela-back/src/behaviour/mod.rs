@@ -50,9 +50,16 @@ pub struct Step {
 
 impl Writer<'_> {
     /// A step whose body `write` emits. `key` tells it from the other steps of the file.
-    fn step(&mut self, key: String, comment: String, (guard, urgent): (Ex, Ex), write: impl FnOnce(&mut Self)) -> Step {
+    fn step(
+        &mut self,
+        key: String,
+        comment: String,
+        (guard, urgent): (Ex, Ex),
+        write: impl FnOnce(&mut Self),
+    ) -> Step {
         let (done, source) = (self.label("done"), self.step.source);
-        self.step = Running { key, source, done: done.clone(), targets: BTreeSet::new(), has_sent: Some(false) };
+        self.step =
+            Running { key, source, done: done.clone(), targets: BTreeSet::new(), has_sent: Some(false) };
         self.site = (Site { node: None, ..self.site.0 }, 0);
         let mut body = if guard.is_false() { Vec::new() } else { self.block(write) };
         body.push(Stmt::Label(done));
@@ -91,7 +98,9 @@ impl Writer<'_> {
         let (who, what) = match mover {
             Mover::Instance(process) => (name(process).clone(), String::new()),
             Mover::Spontaneous(process) => (name(process).clone(), " spontaneously".to_owned()),
-            Mover::Timer(process, timer) => (name(process).clone(), format!(" timer {}", self.signal_name(timer))),
+            Mover::Timer(process, timer) => {
+                (name(process).clone(), format!(" timer {}", self.signal_name(timer)))
+            }
             Mover::Environment(process, signal) => {
                 (name(process).clone(), format!(" gets {} from env", self.signal_name(signal)))
             }

@@ -14,14 +14,18 @@ impl Writer<'_> {
     /// Raises the probes that the sending, or the receiving, of this signal makes true.
     pub fn probe(&mut self, signal: SignalId, values: &[Val], is_received: bool) {
         for (id, atom) in AtomId::each(&self.system.properties.atoms) {
-            let ((Atom::Sent { signals, pattern }, false) | (Atom::Received { signals, pattern }, true)) = (atom, is_received) else {
+            let ((Atom::Sent { signals, pattern }, false) | (Atom::Received { signals, pattern }, true)) =
+                (atom, is_received)
+            else {
                 continue;
             };
             if !signals.contains(&signal) {
                 continue;
             }
             let mut fits = TRUE;
-            for ((wanted, val), sort) in pattern.iter().zip(values).zip(&self.system.model.signals[signal].parameters) {
+            for ((wanted, val), sort) in
+                pattern.iter().zip(values).zip(&self.system.model.signals[signal].parameters)
+            {
                 if let Some(wanted) = wanted {
                     let (wanted, form) = (self.constant(*sort, wanted), self.whole(*sort));
                     fits = fits.and(self.same(val, &wanted, &form));
@@ -44,7 +48,9 @@ impl Writer<'_> {
                 PropertyKind::Progress => Some("progress"),
             };
             if let Some(kind) = kind {
-                return self.refuse(format!("the {kind} property `{title}` cannot be put into Promela; invariants can"));
+                return self.refuse(format!(
+                    "the {kind} property `{title}` cannot be put into Promela; invariants can"
+                ));
             }
             let (before, holds) = self.capture(|w| w.holds(&property.formula));
             if has_choice(&before) {
@@ -98,9 +104,15 @@ impl Writer<'_> {
             Atom::InState { process, instance, state } => {
                 let instances = match instance {
                     Some(number) => vec![self.numbered(*process, *number)],
-                    None => (0..self.sets[process.index()].slots.into()).map(|at| (TRUE, Ex::Int(at))).collect(),
+                    None => {
+                        (0..self.sets[process.index()].slots.into()).map(|at| (TRUE, Ex::Int(at))).collect()
+                    }
                 };
-                Ex::any(instances.iter().map(|(exists, at)| exists.and(self.rests_in(*process, at, |it| it.is_named(state)))))
+                Ex::any(
+                    instances
+                        .iter()
+                        .map(|(exists, at)| exists.and(self.rests_in(*process, at, |it| it.is_named(state)))),
+                )
             }
             Atom::Holds(expr) => {
                 let exists = |part: &Expr| match part.kind {

@@ -31,7 +31,8 @@ impl Writer<'_> {
     pub fn lay_out_queues(&mut self) {
         let model = &self.system.model;
         for (id, process) in ProcessId::each(&model.processes) {
-            let offered = process.from_environment.iter().filter(|it| self.system.offers[it.index()].is_some());
+            let offered =
+                process.from_environment.iter().filter(|it| self.system.offers[it.index()].is_some());
             self.sets[id.index()].arriving.extend(offered);
             for node in process.bodies.iter().flat_map(|body| &body.nodes) {
                 self.note_traffic(id, &node.action);
@@ -80,11 +81,18 @@ impl Writer<'_> {
         }
     }
 
-    fn lay_out(&mut self, queue: &Ex, signals: &BTreeSet<SignalId>, (is_open, is_channel): (bool, bool), count: usize) {
+    fn lay_out(
+        &mut self,
+        queue: &Ex,
+        signals: &BTreeSet<SignalId>,
+        (is_open, is_channel): (bool, bool),
+        count: usize,
+    ) {
         if count > MAX_CHANNELS {
             self.refuse(format!("this needs port or channel number {count}; Spin has {MAX_CHANNELS}"));
         }
-        let (relevance, pid) = (&self.labelled.unwrap_or(self.system).relevance, Type::of(0, self.last_pid() + 1));
+        let (relevance, pid) =
+            (&self.labelled.unwrap_or(self.system).relevance, Type::of(0, self.last_pid() + 1));
         let mut fields = Vec::new();
         if is_open || signals.iter().any(|it| relevance.signals[it.index()].sender) {
             fields.push((self.register("sender"), pid));
@@ -98,16 +106,26 @@ impl Writer<'_> {
             let known = columns.entry(column).or_insert(Type::Bit);
             *known = self.facts.cells[id].kind().max(*known);
         }
-        fields.extend(columns.into_iter().map(|(column, kind)| (self.data(column + 1, &i64::from(column).into()), kind)));
-        let buffer = [self.register("signal")].into_iter().chain(fields.iter().map(|it| it.0.clone())).collect();
-        let layout = Queue { capacity: self.system.options.queue.max(1), types: fields.iter().map(|it| it.1).collect(), buffer };
+        fields.extend(
+            columns
+                .into_iter()
+                .map(|(column, kind)| (self.data(column + 1, &i64::from(column).into()), kind)),
+        );
+        let buffer =
+            [self.register("signal")].into_iter().chain(fields.iter().map(|it| it.0.clone())).collect();
+        let layout = Queue {
+            capacity: self.system.options.queue.max(1),
+            types: fields.iter().map(|it| it.1).collect(),
+            buffer,
+        };
         queue.cell().into_iter().for_each(|id| self.facts.cells[id].home = Home::Queue(layout.clone()));
     }
 
     /// The cells of a signal's values, once for each field that they take.
     pub fn columns(&self, signal: SignalId) -> Vec<(CellId, u32)> {
         let own = self.offsets.iter().filter(|it| self.facts.cells[*it.0].home == Home::Message(signal));
-        own.flat_map(|(id, first)| (*first..first + self.facts.cells[*id].size).map(|column| (*id, column))).collect()
+        own.flat_map(|(id, first)| (*first..first + self.facts.cells[*id].size).map(|column| (*id, column)))
+            .collect()
     }
 
     fn data(&mut self, size: u32, index: &Ex) -> Ex {
@@ -162,14 +180,20 @@ impl Writer<'_> {
     }
 
     pub fn waits_from_environment(&mut self, port: &Ex, signal: SignalId) -> Ex {
-        let pattern = [(self.register("signal"), self.signal(signal)), (self.register("sender"), Self::environment_pid())];
+        let pattern = [
+            (self.register("signal"), self.signal(signal)),
+            (self.register("sender"), Self::environment_pid()),
+        ];
         Ex::Poll(true, self.fields(port, &pattern, &Ex::word("_")))
     }
 
     /// The values of the message in the buffer, which is of `signal`.
     pub fn parameters(&mut self, signal: SignalId) -> Vec<Store> {
         let (system, name) = (self.observed(), self.signal_name(signal));
-        let parameters = system.model.signals[signal].parameters.iter().zip(&system.relevance.signals[signal.index()].parameters);
+        let parameters = system.model.signals[signal]
+            .parameters
+            .iter()
+            .zip(&system.relevance.signals[signal.index()].parameters);
         let store = |(at, (sort, keep)): (u32, (&_, _))| {
             Store::single(format!("{name}__{at}"), Home::Message(signal), self.form(*sort, keep))
         };
@@ -179,17 +203,26 @@ impl Writer<'_> {
     /// The sender of the message in the buffer, which came from `port`.
     pub fn sender(&mut self, port: &Ex) -> Num {
         let sender = self.register("sender");
-        if self.buffer(port).contains(&sender) { Num::new(sender, 0, self.last_pid()) } else { Num::constant(0) }
+        if self.buffer(port).contains(&sender) {
+            Num::new(sender, 0, self.last_pid())
+        } else {
+            Num::constant(0)
+        }
     }
 
     /// Takes the oldest message that fits `signal` into the buffer, for the statements that `read` emits.
     pub fn receive(&mut self, port: &Ex, (signal, anywhere): (Ex, bool), read: impl FnOnce(&mut Self)) {
         let (mut after, mut fields) = (self.block(read), vec![port.clone(), signal]);
         let buffer = self.buffer(port).split_off(1);
-        let is_indexed = uses(&after, |ex| matches!(ex, Ex::Cell(_, at) if at.constant().is_none() && buffer.iter().any(|it| it.cell() == ex.cell()))) > 0;
+        let is_indexed = uses(
+            &after,
+            |ex| matches!(ex, Ex::Cell(_, at) if at.constant().is_none() && buffer.iter().any(|it| it.cell() == ex.cell())),
+        ) > 0;
         for field in buffer {
             let is_alone = |target: &Ex| uses(&after, |ex| ex.cell() == target.cell()) == 1;
-            let copy = after.iter().position(|it| matches!(it, Stmt::Assign(target, value) if *value == field && is_alone(target)));
+            let copy = after.iter().position(
+                |it| matches!(it, Stmt::Assign(target, value) if *value == field && is_alone(target)),
+            );
             fields.push(match (uses(&after, |ex| *ex == field), copy) {
                 (0, _) if !is_indexed => Ex::word("_"),
                 (1, Some(at)) if !is_indexed => after.remove(at).expressions()[0].clone(),
@@ -202,7 +235,8 @@ impl Writer<'_> {
 
     /// Takes each message of a queue into the buffer once, oldest first. `visit` may put it back.
     pub fn rotate(&mut self, queue: &Ex, visit: impl FnOnce(&mut Self, Stmt)) {
-        let (fields, count) = ([vec![queue.clone()], self.buffer(queue)].concat(), self.temporary(queue.length()));
+        let (fields, count) =
+            ([vec![queue.clone()], self.buffer(queue)].concat(), self.temporary(queue.length()));
         self.count_to(&count, |w, _| {
             w.emit(Stmt::Receive(false, fields.clone()));
             visit(w, Stmt::Send(fields));
@@ -217,14 +251,18 @@ impl Writer<'_> {
     /// The message that `sender` sends.
     pub fn compose(&mut self, signal: SignalId, arguments: &[Val], sender: Ex) -> Message {
         let stores = self.parameters(signal);
-        let mut staging = self.block(|w| stores.iter().zip(arguments).for_each(|(store, val)| w.store(store, val)));
-        let is_kept = self.observed().relevance.signals[signal.index()].sender || sender.constant() == Some(ENVIRONMENT);
+        let mut staging =
+            self.block(|w| stores.iter().zip(arguments).for_each(|(store, val)| w.store(store, val)));
+        let is_kept = self.observed().relevance.signals[signal.index()].sender
+            || sender.constant() == Some(ENVIRONMENT);
         let mut message = vec![(self.register("signal"), self.signal(signal))];
         message.extend(is_kept.then(|| (self.register("sender"), sender)));
         let is_flat = staging.iter().all(|stmt| stmt.blocks().is_empty());
         for (id, column) in self.columns(signal) {
             let place = self.data(column + 1, &i64::from(column).into());
-            let store = staging.iter().position(|it| is_flat && matches!(it, Stmt::Assign(target, _) if *target == place));
+            let store = staging
+                .iter()
+                .position(|it| is_flat && matches!(it, Stmt::Assign(target, _) if *target == place));
             if let Some(at) = store {
                 message.push((place, staging.remove(at).expressions()[1].clone()));
             } else if !is_flat && (self.facts.cells[id].is_verified || self.audience == Audience::Simulator) {
@@ -241,12 +279,21 @@ impl Writer<'_> {
         let has_room = queue.length().below(i64::from(bound));
         match self.system.options.on_full {
             OnFull::Cut => {
-                self.check(has_room, FindingKind::QueueBound, &format!("a signal does not fit into {what}, which is full with {bound}"));
+                self.check(
+                    has_room,
+                    FindingKind::QueueBound,
+                    &format!("a signal does not fit into {what}, which is full with {bound}"),
+                );
                 self.emit(send);
             }
             OnFull::Block => self.cases(vec![(has_room, vec![send])], vec![Stmt::Blocked]),
             OnFull::Lose => {
-                let note = self.block(|w| w.report(FindingKind::Overflow, &format!("a signal is lost at {what}, which is full with {bound}")));
+                let note = self.block(|w| {
+                    w.report(
+                        FindingKind::Overflow,
+                        &format!("a signal is lost at {what}, which is full with {bound}"),
+                    )
+                });
                 self.cases(vec![(has_room, vec![send])], [note, lost].concat());
             }
         }
@@ -254,7 +301,12 @@ impl Writer<'_> {
 
     pub fn deliver_to_port(&mut self, process: ProcessId, position: &Ex, message: &[(Ex, Ex)], lost: Block) {
         let port = self.port(process, position);
-        self.deliver(&port, &format!("the port of {}", self.sets[process.index()].process.name), message, lost);
+        self.deliver(
+            &port,
+            &format!("the port of {}", self.sets[process.index()].process.name),
+            message,
+            lost,
+        );
     }
 
     /// The live receivers at the end of a route, each with when it is one. `to` is the address, if any.
@@ -263,7 +315,10 @@ impl Writer<'_> {
         for receiver in receivers {
             match (*receiver, to) {
                 (Receiver::Environment, _) => {
-                    all.push((to.map_or(TRUE, |to| to.within(ENVIRONMENT, ENVIRONMENT)), Destination::Environment));
+                    all.push((
+                        to.map_or(TRUE, |to| to.within(ENVIRONMENT, ENVIRONMENT)),
+                        Destination::Environment,
+                    ));
                 }
                 (Receiver::Process(id), Some(to)) => {
                     let (position, exists) = self.addressee(id, to);
@@ -279,17 +334,32 @@ impl Writer<'_> {
     }
 
     /// Sends `message` to any one of `destinations`. `label` is what the environment's turn does.
-    pub fn dispatch(&mut self, destinations: Vec<(Ex, Destination)>, message: &Message, to: Option<&Num>, label: &Block) {
-        let is_exclusive = to.is_some() && destinations.iter().all(|it| !matches!(it.1, Destination::Channel(..)));
+    pub fn dispatch(
+        &mut self,
+        destinations: Vec<(Ex, Destination)>,
+        message: &Message,
+        to: Option<&Num>,
+        label: &Block,
+    ) {
+        let is_exclusive =
+            to.is_some() && destinations.iter().all(|it| !matches!(it.1, Destination::Channel(..)));
         let mut arms = Vec::new();
         for (guard, destination) in destinations.into_iter().filter(|it| !it.0.is_false()) {
             let send = self.block(|w| match destination {
                 Destination::Environment => w.extend(label.clone()),
-                Destination::Port(process, position) => w.deliver_to_port(process, &position, message, Vec::new()),
+                Destination::Port(process, position) => {
+                    w.deliver_to_port(process, &position, message, Vec::new())
+                }
                 Destination::Channel(channel, route) => {
                     let address = to.map_or(ZERO, |to| to.ex.clone());
-                    let transit = vec![(w.register("route"), Ex::Int(route.0.into())), (w.register("address"), address)];
-                    let (queue, what) = (w.channel(channel), format!("the channel {}", w.system.model.channels[channel].name));
+                    let transit = vec![
+                        (w.register("route"), Ex::Int(route.0.into())),
+                        (w.register("address"), address),
+                    ];
+                    let (queue, what) = (
+                        w.channel(channel),
+                        format!("the channel {}", w.system.model.channels[channel].name),
+                    );
                     w.deliver(&queue, &what, &[transit, message.clone()].concat(), Vec::new());
                 }
             });
@@ -341,6 +411,8 @@ impl Writer<'_> {
 /// How many parts of the expressions in `block` pass `test`.
 fn uses(block: &Block, test: impl Fn(&Ex) -> bool) -> usize {
     let mut count = 0;
-    walk(block).flat_map(Stmt::expressions).for_each(|ex| ex.walk(&mut |part| count += usize::from(test(part))));
+    walk(block)
+        .flat_map(Stmt::expressions)
+        .for_each(|ex| ex.walk(&mut |part| count += usize::from(test(part))));
     count
 }

@@ -18,7 +18,8 @@ type Visit<'v, 'a> = &'v dyn Fn(&mut Writer<'a>, Option<CellId>, [Ex; 2]);
 
 impl<'a> Writer<'a> {
     fn positions(&self) -> Vec<(ProcessId, Ex)> {
-        let each = |(id, slots): (usize, u32)| (0..slots.into()).map(move |at| (ProcessId::new(id), Ex::Int(at)));
+        let each =
+            |(id, slots): (usize, u32)| (0..slots.into()).map(move |at| (ProcessId::new(id), Ex::Int(at)));
         self.sets.iter().map(|set| set.slots).enumerate().flat_map(each).collect()
     }
 
@@ -32,7 +33,9 @@ impl<'a> Writer<'a> {
     fn sure_step(&mut self, comment: String, guards: (Ex, Ex), write: impl Fn(&mut Self)) -> Step {
         self.step(String::new(), comment, guards, |w| {
             let mut body = w.block(|w| w.for_both(write));
-            crate::syntax::rewrite(&mut body, &mut |it| if it == crate::syntax::Stmt::Blocked { Vec::new() } else { vec![it] });
+            crate::syntax::rewrite(&mut body, &mut |it| {
+                if it == crate::syntax::Stmt::Blocked { Vec::new() } else { vec![it] }
+            });
             w.extend(body);
         })
     }
@@ -43,16 +46,20 @@ impl<'a> Writer<'a> {
             if self.carried[id.index()].is_empty() {
                 continue;
             }
-            let (queue, comment) = (self.channel(id), format!("{}: {}", self.source(channel.place), channel.name));
+            let (queue, comment) =
+                (self.channel(id), format!("{}: {}", self.source(channel.place), channel.name));
             self.place = channel.place;
             let is_loaded = queue.length().above(0);
-            steps.push(self.step(String::new(), comment, (is_loaded.clone(), is_loaded), |w| w.pass_on(id, &queue)));
+            steps.push(
+                self.step(String::new(), comment, (is_loaded.clone(), is_loaded), |w| w.pass_on(id, &queue)),
+            );
         }
         steps
     }
 
     fn pass_on(&mut self, channel: ChannelId, queue: &Ex) {
-        let (buffer, number, address) = (self.buffer(queue), self.register("route"), self.register("address"));
+        let (buffer, number, address) =
+            (self.buffer(queue), self.register("route"), self.register("address"));
         self.announce(Mover::Channel(channel), &ZERO);
         self.emit(crate::syntax::Stmt::Receive(false, [vec![queue.clone()], buffer.clone()].concat()));
         let message: Message = buffer.into_iter().map(|field| (field.clone(), field)).collect();
@@ -62,11 +69,18 @@ impl<'a> Writer<'a> {
             let receivers: BTreeSet<_> = route.receivers.iter().copied().collect();
             let arrive = |w: &mut Self, to: Option<&Num>| {
                 let mut destinations = w.receivers(&receivers, to);
-                destinations.retain(|it| matches!(it.1, Destination::Port(id, _) if !w.sets[id.index()].arriving.is_empty()));
+                destinations.retain(
+                    |it| matches!(it.1, Destination::Port(id, _) if !w.sets[id.index()].arriving.is_empty()),
+                );
                 w.dispatch(destinations, &message, to, &Vec::new());
             };
             let onward = self.block(|w| match route.channels.get(hop + 1) {
-                Some(next) => w.dispatch(vec![(TRUE, Destination::Channel(*next, id))], &message, Some(&to), &Vec::new()),
+                Some(next) => w.dispatch(
+                    vec![(TRUE, Destination::Channel(*next, id))],
+                    &message,
+                    Some(&to),
+                    &Vec::new(),
+                ),
                 // A signal to Null never gets into a channel, so 0 means that there is no address.
                 None => w.either(&address.is(0), |w| arrive(w, None), |w| arrive(w, Some(&to))),
             });
@@ -100,24 +114,30 @@ impl<'a> Writer<'a> {
     pub fn burst(&mut self) -> Option<Ex> {
         let options = &self.system.options;
         let is_open = self.system.offers.iter().any(Option::is_some);
-        (is_open && options.environment == Environment::Bursts).then(|| self.global("burst", i64::from(options.burst).min(MAX_INT)))
+        (is_open && options.environment == Environment::Bursts)
+            .then(|| self.global("burst", i64::from(options.burst).min(MAX_INT)))
     }
 
     pub fn environment_steps(&mut self) -> Vec<Step> {
         let (mut steps, burst) = (Vec::new(), self.burst());
         for (process, position) in self.positions() {
             let offered = self.sets[process.index()].process.from_environment.iter();
-            for &signal in offered.filter(|it| self.system.offers[it.index()].as_ref().is_some_and(|it| !it.arguments.is_empty())) {
+            for &signal in offered.filter(|it| {
+                self.system.offers[it.index()].as_ref().is_some_and(|it| !it.arguments.is_empty())
+            }) {
                 let guard = match &burst {
                     None => self.is_alive(process, &position),
                     Some(burst) => {
-                        let expects = self.rests_in(process, &position, |it| it.input(signal).is_some() || it.saves.contains(&signal));
+                        let expects = self.rests_in(process, &position, |it| {
+                            it.input(signal).is_some() || it.saves.contains(&signal)
+                        });
                         let port = self.port(process, &position);
                         let is_allowed = burst.below(i64::from(self.system.options.burst).min(MAX_INT));
                         is_allowed.and(expects).and(self.waits_from_environment(&port, signal).not())
                     }
                 };
-                let (guard, declared) = (guard.and(self.may_enter(process, &position)), &self.system.model.signals[signal]);
+                let (guard, declared) =
+                    (guard.and(self.may_enter(process, &position)), &self.system.model.signals[signal]);
                 self.place = declared.place;
                 let comment = format!("{}: {}", self.source(declared.place), declared.name);
                 steps.push(self.sure_step(comment, (guard, FALSE), |w| {
@@ -134,11 +154,14 @@ impl<'a> Writer<'a> {
         let Some(offer) = &self.observed().offers[signal.index()] else { return };
         let (declared, count) = (&self.system.model.signals[signal], offer.arguments.len());
         if offer.sampled && self.audience != Audience::Simulator {
-            let message = format!("the environment sent {} with only {count} of its possible values", declared.name);
+            let message =
+                format!("the environment sent {} with only {count} of its possible values", declared.name);
             self.report(FindingKind::SampledInput, &message);
         }
         let picked = self.pick(count);
-        let column = |(at, sort): (usize, &_)| self.nth(*sort, &offer.arguments.iter().map(|it| &it[at]).collect::<Vec<_>>(), &picked);
+        let column = |(at, sort): (usize, &_)| {
+            self.nth(*sort, &offer.arguments.iter().map(|it| &it[at]).collect::<Vec<_>>(), &picked)
+        };
         let values: Vec<Val> = declared.parameters.iter().enumerate().map(column).collect();
         self.say_label('?', signal, &values);
         self.probe(signal, &values, false);
@@ -150,7 +173,12 @@ impl<'a> Writer<'a> {
     fn cells_with(&self, test: impl Fn(Role) -> bool) -> Vec<CellId> {
         let is_used = |it: &crate::cells::Cell| it.is_verified || self.audience == Audience::Simulator;
         let is_empty = |it: &crate::cells::Cell| it.is_constant() && !matches!(it.role, Role::Time(_));
-        self.facts.cells.iter().filter(|(_, it)| test(it.role) && is_used(it) && !is_empty(it)).map(|it| it.0).collect()
+        self.facts
+            .cells
+            .iter()
+            .filter(|(_, it)| test(it.role) && is_used(it) && !is_empty(it))
+            .map(|it| it.0)
+            .collect()
     }
 
     fn visit_cell(&mut self, id: CellId, visit: Visit<'_, 'a>) {
@@ -181,12 +209,20 @@ impl<'a> Writer<'a> {
             let each = self.block(|w| w.sweep_message(&first, &signals, (&cells, test(Role::Pid)), visit));
             self.draft.loops -= 2;
             let Some(id) = first.cell().filter(|_| !each.is_empty()) else { continue };
-            let rotate = |w: &mut Self, at: &Ex| w.rotate(&id.at(at), |w, put_back| w.extend([each, vec![put_back]].concat()));
+            let rotate = |w: &mut Self, at: &Ex| {
+                w.rotate(&id.at(at), |w, put_back| w.extend([each, vec![put_back]].concat()))
+            };
             if count == 1 { rotate(self, &ZERO) } else { self.count_to(&i64::from(count).into(), rotate) }
         }
     }
 
-    fn sweep_message(&mut self, queue: &Ex, signals: &BTreeSet<SignalId>, (cells, pids): (&[CellId], bool), visit: Visit<'_, 'a>) {
+    fn sweep_message(
+        &mut self,
+        queue: &Ex,
+        signals: &BTreeSet<SignalId>,
+        (cells, pids): (&[CellId], bool),
+        visit: Visit<'_, 'a>,
+    ) {
         for field in ["sender", "address"].map(|name| self.register(name)) {
             if pids && self.buffer(queue).contains(&field) {
                 visit(self, None, [field, ZERO]);
@@ -194,7 +230,8 @@ impl<'a> Writer<'a> {
         }
         let mut arms = Vec::new();
         for &signal in signals {
-            let own: Vec<_> = cells.iter().filter(|id| self.facts.cells[**id].home == Home::Message(signal)).collect();
+            let own: Vec<_> =
+                cells.iter().filter(|id| self.facts.cells[**id].home == Home::Message(signal)).collect();
             let visits = self.block(|w| own.into_iter().for_each(|id| w.visit_cell(*id, visit)));
             arms.push((self.register("signal").is(self.signal(signal)), visits));
         }
@@ -205,7 +242,11 @@ impl<'a> Writer<'a> {
     pub fn holds_times(&self) -> bool {
         let is_held = |home: &Home| matches!(home, Home::State | Home::Message(_));
         self.system.options.timers == Timers::Discrete
-            && self.facts.cells.iter().any(|(_, cell)| matches!(cell.role, Role::Time(_)) && is_held(&cell.home))
+            && self
+                .facts
+                .cells
+                .iter()
+                .any(|(_, cell)| matches!(cell.role, Role::Time(_)) && is_held(&cell.home))
     }
 
     /// Whether a Time, as [`Self::sweep`] gives it, is still young enough to be told from older ones.
@@ -221,7 +262,8 @@ impl<'a> Writer<'a> {
 
     /// The passing of time, unless none ever does. `may_move` tells whether an optional step is possible.
     pub fn tick(&mut self, is_quiet: &Ex, may_move: &Ex) -> Option<Step> {
-        let timers = if self.system.options.timers == Timers::Discrete { self.timer_numbers() } else { Vec::new() };
+        let timers =
+            if self.system.options.timers == Timers::Discrete { self.timer_numbers() } else { Vec::new() };
         let is_watched = if self.holds_times() { self.global("watched", 1) } else { FALSE };
         let is_wanted = Ex::any(timers.iter().map(|it| it.above(due()))).or(&is_watched);
         if is_wanted.is_false() {
@@ -232,7 +274,9 @@ impl<'a> Writer<'a> {
             let until_expiry = |w: &mut Self| {
                 w.set(&passed, MAX_INT);
                 for timer in &timers {
-                    w.when(&timer.above(due()).and(timer.minus(due()).below(&passed)), |w| w.set(&passed, timer.minus(due())));
+                    w.when(&timer.above(due()).and(timer.minus(due()).below(&passed)), |w| {
+                        w.set(&passed, timer.minus(due()))
+                    });
                 }
             };
             w.either(&is_watched.or(may_move), |w| w.set(&passed, 1), until_expiry);
@@ -240,11 +284,17 @@ impl<'a> Writer<'a> {
             w.say("MSC: tick(");
             w.show_decimal(&Num { unit: w.system.clock.unit, ..Num::new(passed.clone(), 1, MAX_INT) });
             w.say(")\n");
-            timers.iter().for_each(|timer| w.when(&timer.above(due()), |w| w.set(timer, timer.minus(&passed))));
+            timers
+                .iter()
+                .for_each(|timer| w.when(&timer.above(due()), |w| w.set(timer, timer.minus(&passed))));
             w.for_both(|w| {
                 w.sweep(|role| matches!(role, Role::Time(_)), &|w, id, time| {
                     let outgrow = |w: &mut Self| time.iter().for_each(|it| w.set(it, 0));
-                    let age = |w: &mut Self| w.either(&time[0].below(&passed), outgrow, |w| w.set(&time[0], time[0].minus(&passed)));
+                    let age = |w: &mut Self| {
+                        w.either(&time[0].below(&passed), outgrow, |w| {
+                            w.set(&time[0], time[0].minus(&passed))
+                        })
+                    };
                     w.when(&w.is_ageing(id, &time), age);
                 });
             });

@@ -11,11 +11,20 @@ use crate::writer::Writer;
 
 impl Writer<'_> {
     /// One term for each instance that may have a step for which `test` holds, and for each such step of `others`.
-    pub fn movers_where(&mut self, own: &[Vec<Vec<Step>>], others: &[&Step], test: impl Fn(&Step) -> Ex) -> Vec<Ex> {
+    pub fn movers_where(
+        &mut self,
+        own: &[Vec<Vec<Step>>],
+        others: &[&Step],
+        test: impl Fn(&Step) -> Ex,
+    ) -> Vec<Ex> {
         let mut terms = Vec::new();
         for (process, steps) in own.iter().enumerate().map(|(at, steps)| (ProcessId::new(at), steps)) {
             let (state, set) = (self.state_of(process, &Ex::Me), &self.sets[process.index()]);
-            let each = set.locations.iter().zip(steps).map(|(at, steps)| state.is(&at.number).and(Ex::any(steps.iter().map(&test))));
+            let each = set
+                .locations
+                .iter()
+                .zip(steps)
+                .map(|(at, steps)| state.is(&at.number).and(Ex::any(steps.iter().map(&test))));
             let term = Ex::any(each);
             terms.extend((0..set.slots.into()).map(|at| term.of_instance(&Ex::Int(at))));
         }

@@ -50,7 +50,13 @@ impl<'a> Writer<'a> {
         })]
     }
 
-    fn own_step(&mut self, number: usize, comment: String, guards: (Ex, Ex), write: impl FnOnce(&mut Self)) -> Step {
+    fn own_step(
+        &mut self,
+        number: usize,
+        comment: String,
+        guards: (Ex, Ex),
+        write: impl FnOnce(&mut Self),
+    ) -> Step {
         let set = &self.sets[self.own().index()];
         let location = self.step.source.map_or(0, |it| it.1);
         self.step(format!("{} {} {number}", set.name, set.locations[location].label), comment, guards, |w| {
@@ -62,7 +68,13 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn add_step(&mut self, table: &mut Table, comment: String, guards: (Ex, Ex), write: impl FnOnce(&mut Self, &Table)) {
+    fn add_step(
+        &mut self,
+        table: &mut Table,
+        comment: String,
+        guards: (Ex, Ex),
+        write: impl FnOnce(&mut Self, &Table),
+    ) {
         let step = self.own_step(table.steps.len(), comment, guards, |w| write(w, table));
         table.steps.push(step);
     }
@@ -73,7 +85,8 @@ impl<'a> Writer<'a> {
         let dropped = arriving.iter().filter(|it| state.input(**it).is_none() && !state.saves.contains(it));
         let (timers, others): (Vec<_>, Vec<_>) = dropped.partition(|it| set.timers.contains(it));
         let inputs = state.inputs.iter().filter(|input| arriving.contains(&input.signal));
-        let inputs: Vec<_> = inputs.map(|it| (it, self.guard(it.condition.as_ref(), &it.transition, &mut flags))).collect();
+        let inputs: Vec<_> =
+            inputs.map(|it| (it, self.guard(it.condition.as_ref(), &it.transition, &mut flags))).collect();
         let is_fifo = inputs.len() + timers.len() + others.len() == arriving.len()
             && inputs.iter().all(|(input, _)| input.condition.is_none() && !input.priority);
         let port = self.port(self.own(), &self.me());
@@ -85,18 +98,25 @@ impl<'a> Writer<'a> {
     }
 
     fn title(&mut self, input: &Input) -> String {
-        format!("{}: INPUT {}", self.source(input.transition.place), self.system.model.signals[input.signal].name)
+        format!(
+            "{}: INPUT {}",
+            self.source(input.transition.place),
+            self.system.model.signals[input.signal].name
+        )
     }
 
     /// The steps of a state that saves nothing. Returns whether one of them is possible.
     fn oldest_signal(&mut self, table: &mut Table<'a>) -> Ex {
         let mut is_known = FALSE;
         let inputs: Vec<_> = table.inputs.iter().map(|it| (it.0.signal, Some(it.0))).collect();
-        for (signal, input) in inputs.into_iter().chain(table.timers.clone().into_iter().map(|it| (it, None))) {
+        for (signal, input) in inputs.into_iter().chain(table.timers.clone().into_iter().map(|it| (it, None)))
+        {
             let is_oldest = self.poll(&table.port, signal, false);
             let discard = format!("discard {}", self.system.model.signals[signal].name);
             let title = input.map_or(discard, |input| self.title(input));
-            self.add_step(table, title, (is_oldest.clone(), is_oldest.clone()), |w, table| w.take(table, signal));
+            self.add_step(table, title, (is_oldest.clone(), is_oldest.clone()), |w, table| {
+                w.take(table, signal)
+            });
             is_known = is_known.or(is_oldest);
         }
         if table.others.is_empty() {
@@ -104,14 +124,17 @@ impl<'a> Writer<'a> {
         }
         let is_other = table.port.length().above(0).and(is_known.not());
         let title = "discard any other signal".to_owned();
-        self.add_step(table, title, (is_other.clone(), is_other), |w, table| w.discard(table, Ex::word("_"), None));
+        self.add_step(table, title, (is_other.clone(), is_other), |w, table| {
+            w.discard(table, Ex::word("_"), None)
+        });
         table.port.length().above(0)
     }
 
     /// The one step that takes a signal in any other state. Returns whether it is sure to take one.
     fn first_unsaved(&mut self, table: &mut Table<'a>) -> Ex {
         let dropped = table.timers.iter().chain(&table.others).map(|signal| (*signal, Guard::always()));
-        let all: Vec<_> = table.inputs.iter().map(|(input, guard)| (input.signal, guard.clone())).chain(dropped).collect();
+        let all: Vec<_> =
+            table.inputs.iter().map(|(input, guard)| (input.signal, guard.clone())).chain(dropped).collect();
         let (mut may, mut must) = (FALSE, FALSE);
         for (signal, guard) in &all {
             let waits = self.poll(&table.port, *signal, true);
@@ -124,7 +147,8 @@ impl<'a> Writer<'a> {
                 self.add_step(table, title, (may, must.clone()), |w, table| w.take(table, *signal));
             }
             _ => {
-                let title = format!("{}: the oldest signal that is not saved", self.source(table.state.place));
+                let title =
+                    format!("{}: the oldest signal that is not saved", self.source(table.state.place));
                 self.add_step(table, title, (may, must.clone()), Self::select_and_take);
             }
         }
@@ -134,12 +158,16 @@ impl<'a> Writer<'a> {
     fn select_and_take(&mut self, table: &Table) {
         let chosen = self.temporary(0);
         // A condition that makes a choice is evaluated once, however many signals of its name wait.
-        let asked: Vec<_> = table.inputs.iter().map(|it| it.1.is_open().then(|| self.temporary(false))).collect();
+        let asked: Vec<_> =
+            table.inputs.iter().map(|it| it.1.is_open().then(|| self.temporary(false))).collect();
         for priority in [true, false] {
             let (signal, mut arms) = (self.register("signal"), Vec::new());
             let choose = Stmt::Assign(chosen.clone(), signal.clone());
-            let mut unconditional: Vec<_> = table.timers.iter().chain(&table.others).filter(|_| !priority).collect();
-            for ((input, _), asked) in table.inputs.iter().zip(&asked).filter(|it| it.0.0.priority == priority) {
+            let mut unconditional: Vec<_> =
+                table.timers.iter().chain(&table.others).filter(|_| !priority).collect();
+            for ((input, _), asked) in
+                table.inputs.iter().zip(&asked).filter(|it| it.0.0.priority == priority)
+            {
                 let Some(condition) = &input.condition else {
                     unconditional.push(&input.signal);
                     continue;
@@ -152,12 +180,20 @@ impl<'a> Writer<'a> {
                     w.when(&holds, |w| w.emit(choose.clone()));
                 });
                 self.draft.loops -= 1;
-                arms.push((signal.is(self.signal(input.signal)).and(Ex::all(asked.iter().map(Ex::not))), ask));
+                arms.push((
+                    signal.is(self.signal(input.signal)).and(Ex::all(asked.iter().map(Ex::not))),
+                    ask,
+                ));
             }
-            arms.push((Ex::any(unconditional.into_iter().map(|it| signal.is(self.signal(*it)))), vec![choose]));
+            arms.push((
+                Ex::any(unconditional.into_iter().map(|it| signal.is(self.signal(*it)))),
+                vec![choose],
+            ));
             let look = self.block(|w| w.cases(arms, Vec::new()));
             if !look.is_empty() {
-                self.rotate(&table.port, |w, put_back| w.extend(vec![put_back, Stmt::when(chosen.is(0), look)]));
+                self.rotate(&table.port, |w, put_back| {
+                    w.extend(vec![put_back, Stmt::when(chosen.is(0), look)])
+                });
             }
         }
         let mut arms = Vec::new();
@@ -199,7 +235,8 @@ impl<'a> Writer<'a> {
                     w.consume_timer(signal);
                 }
                 w.probe(signal, &values, true);
-                let assigned = input.variables.iter().zip(&values).filter_map(|(var, val)| Some(((*var)?, val)));
+                let assigned =
+                    input.variables.iter().zip(&values).filter_map(|(var, val)| Some(((*var)?, val)));
                 assigned.for_each(|(var, val)| w.assign_to(var, &[], val));
             });
         });
@@ -208,7 +245,9 @@ impl<'a> Writer<'a> {
 
     fn set_sender(&mut self, entry: NodeId, sender: crate::data::Num) {
         let body = self.frame.as_ref().map(|frame| frame.id).unwrap_or_default();
-        if *self.observed().relevance.before(self.own(), body, entry).get(if_ir::BodyId::MAIN, VarId::SENDER) != if_ir::Keep::Nothing {
+        if *self.observed().relevance.before(self.own(), body, entry).get(if_ir::BodyId::MAIN, VarId::SENDER)
+            != if_ir::Keep::Nothing
+        {
             self.set_pid(VarId::SENDER, sender);
         }
     }
@@ -221,12 +260,19 @@ impl<'a> Writer<'a> {
         self.for_both(|w| {
             w.receive(&table.port, (pattern.clone(), !table.is_fifo), |w| {
                 let sender = w.sender(&table.port);
-                if *w.live(process, &location).get(if_ir::BodyId::MAIN, VarId::SENDER) != if_ir::Keep::Nothing {
+                if *w.live(process, &location).get(if_ir::BodyId::MAIN, VarId::SENDER) != if_ir::Keep::Nothing
+                {
                     w.set_pid(VarId::SENDER, sender.clone());
                 }
                 timer.into_iter().for_each(|timer| w.consume_timer(timer));
-                let message = format!("{} discards a signal in state {}", w.sets[process.index()].process.name, table.state.name);
-                w.when(&sender.ex.is_not(Self::environment_pid()), |w| w.report(FindingKind::Discard, &message));
+                let message = format!(
+                    "{} discards a signal in state {}",
+                    w.sets[process.index()].process.name,
+                    table.state.name
+                );
+                w.when(&sender.ex.is_not(Self::environment_pid()), |w| {
+                    w.report(FindingKind::Discard, &message)
+                });
             });
         });
         self.rest(location.position);
@@ -242,7 +288,8 @@ impl<'a> Writer<'a> {
     }
 
     fn continuous_signals(&mut self, table: &mut Table<'a>, is_busy: &Ex) {
-        let each = |it: &'a Continuous| (it, self.guard(Some(&it.condition), &it.transition, &mut table.flags));
+        let each =
+            |it: &'a Continuous| (it, self.guard(Some(&it.condition), &it.transition, &mut table.flags));
         let mut ranked: Vec<_> = table.state.continuous.iter().map(each).collect();
         ranked.sort_by_key(|(it, _)| (it.priority.is_none(), it.priority));
         let ranks: Vec<_> = ranked.chunk_by(|a, b| a.0.priority == b.0.priority).collect();
@@ -255,8 +302,11 @@ impl<'a> Writer<'a> {
         }
         for rank in ranks {
             for (it, guard) in rank {
-                let (title, guard) = (format!("{}: PROVIDED", self.source(it.transition.place)), is_free.and(&guard.may));
-                self.add_step(table, title, (guard.clone(), guard), |w, _| w.fire(Mover::Instance(w.own()), None, &it.transition));
+                let (title, guard) =
+                    (format!("{}: PROVIDED", self.source(it.transition.place)), is_free.and(&guard.may));
+                self.add_step(table, title, (guard.clone(), guard), |w, _| {
+                    w.fire(Mover::Instance(w.own()), None, &it.transition)
+                });
             }
             is_free = is_free.and(Ex::any(rank.iter().map(|it| it.1.may.clone())).not());
         }
@@ -264,11 +314,16 @@ impl<'a> Writer<'a> {
 
     fn best_continuous(&mut self, ranks: &[&[(&Continuous, Guard)]]) {
         let Some((best, rest)) = ranks.split_first() else { return self.stay() };
-        let holds: Vec<Ex> = best.iter().map(|(it, _)| self.condition(&it.condition, &it.transition)).collect();
+        let holds: Vec<Ex> =
+            best.iter().map(|(it, _)| self.condition(&it.condition, &it.transition)).collect();
         let site = self.site;
         let arm = |(holds, (it, _)): (Ex, &(&Continuous, Guard))| {
             let title = Stmt::Comment(format!("{}: PROVIDED", self.source(it.transition.place)));
-            (holds, [vec![title], self.block(|w| w.fire(Mover::Instance(w.own()), None, &it.transition))].concat())
+            (
+                holds,
+                [vec![title], self.block(|w| w.fire(Mover::Instance(w.own()), None, &it.transition))]
+                    .concat(),
+            )
         };
         let arms = holds.into_iter().zip(*best).map(arm).collect();
         self.site = site;
@@ -281,7 +336,8 @@ impl<'a> Writer<'a> {
             let guard = self.guard(it.condition.as_ref(), &it.transition, &mut table.flags);
             let title = format!("{}: INPUT NONE", self.source(it.transition.place));
             self.add_step(table, title, (guard.may.clone(), FALSE), |w, table| {
-                let holds = it.condition.as_ref().map_or(TRUE, |condition| w.condition(condition, &it.transition));
+                let holds =
+                    it.condition.as_ref().map_or(TRUE, |condition| w.condition(condition, &it.transition));
                 let choice = (table.state.spontaneous.len() > 1).then_some(at);
                 let fire = |w: &mut Self| w.fire(Mover::Spontaneous(w.own()), choice, &it.transition);
                 w.either(if guard.is_open() { &holds } else { &TRUE }, fire, Self::stay);

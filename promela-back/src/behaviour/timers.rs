@@ -36,11 +36,20 @@ impl Writer<'_> {
         let name = self.facts.names.get(Scope::Process(process.0), format!("{timer:?}"), &signal.name);
         let mut form = Form::Timer.into();
         if !signal.parameters.is_empty() {
-            let key = (1..).zip(&signal.parameters).map(|(at, sort)| (at.to_string().into(), self.whole(*sort))).collect();
+            let key = (1..)
+                .zip(&signal.parameters)
+                .map(|(at, sort)| (at.to_string().into(), self.whole(*sort)))
+                .collect();
             form = Form::entries(self.most_keys(&signal.parameters), Form::Struct(key).into(), form);
         }
         let set = &self.sets[process.index()];
-        Store { name: format!("{}__{name}", set.name), home: Home::State, form, index: position.clone(), count: set.slots }
+        Store {
+            name: format!("{}__{name}", set.name),
+            home: Home::State,
+            form,
+            index: position.clone(),
+            count: set.slots,
+        }
     }
 
     fn own_timer(&mut self, signal: SignalId, arguments: Vec<Val>) -> Timer {
@@ -62,18 +71,27 @@ impl Writer<'_> {
 
     /// Each timer of a name that an instance may have.
     pub fn each_timer(&mut self, process: ProcessId, signal: SignalId, position: &Ex) -> Vec<Timer> {
-        let (store, parameters) = (self.timer(process, signal, position), self.system.model.signals[signal].parameters.len());
-        let entries: Vec<_> = if parameters == 0 { vec![None] } else { (0..self.room(&store).into()).map(|at| Some(Ex::Int(at))).collect() };
+        let (store, parameters) =
+            (self.timer(process, signal, position), self.system.model.signals[signal].parameters.len());
+        let entries: Vec<_> = if parameters == 0 {
+            vec![None]
+        } else {
+            (0..self.room(&store).into()).map(|at| Some(Ex::Int(at))).collect()
+        };
         let timer = |entry: Option<Ex>| {
             let key = entry.as_ref().map(|at| self.item_store(&store, at).field(0));
-            let arguments = key.iter().flat_map(|key| (0..parameters).map(|at| Val::Stored(key.field(at)))).collect();
+            let arguments =
+                key.iter().flat_map(|key| (0..parameters).map(|at| Val::Stored(key.field(at)))).collect();
             Timer { process, position: position.clone(), signal, arguments, store: store.clone(), entry }
         };
         entries.into_iter().map(timer).collect()
     }
 
     fn number_of(&mut self, timer: &Timer) -> Store {
-        timer.entry.as_ref().map_or_else(|| timer.store.clone(), |at| self.item_store(&timer.store, at).field(1))
+        timer
+            .entry
+            .as_ref()
+            .map_or_else(|| timer.store.clone(), |at| self.item_store(&timer.store, at).field(1))
     }
 
     /// Whether the number of a timer is `value`.
@@ -118,7 +136,9 @@ impl Writer<'_> {
                 let (is_named, stores) = (w.register("signal").is(signal), w.parameters(timer.signal));
                 let compare = |w: &mut Self| {
                     let pairs = stores.iter().zip(&timer.arguments);
-                    let is_same = Ex::all(pairs.map(|(store, val)| w.same(&Val::Stored(store.clone()), val, &store.form)));
+                    let is_same = Ex::all(
+                        pairs.map(|(store, val)| w.same(&Val::Stored(store.clone()), val, &store.form)),
+                    );
                     w.when(&is_same.not(), |w| w.emit(put_back.clone()));
                 };
                 w.either(&is_named, compare, |w| w.emit(put_back.clone()));
@@ -142,7 +162,9 @@ impl Writer<'_> {
         self.withdraw(&timer);
         if let Some(at) = &timer.entry {
             let key = Val::Struct(timer.arguments.clone().into());
-            self.when(&at.below(0), |w| w.insert(&timer.store, &key, &Val::Struct([key.clone(), Val::Faint].into()), at));
+            self.when(&at.below(0), |w| {
+                w.insert(&timer.store, &key, &Val::Struct([key.clone(), Val::Faint].into()), at)
+            });
         }
         let start = |w: &mut Self| {
             let mut number = Num::constant(due());
@@ -165,7 +187,8 @@ impl Writer<'_> {
     pub fn expire(&mut self, timer: &Timer) {
         let store = self.number_of(timer);
         self.store(&store, &Num::constant(queued()).into());
-        let message = self.compose(timer.signal, &timer.arguments, self.pid(timer.process, &timer.position).ex);
+        let message =
+            self.compose(timer.signal, &timer.arguments, self.pid(timer.process, &timer.position).ex);
         let lost: Vec<Stmt> = self.block(|w| w.switch_off(timer));
         self.deliver_to_port(timer.process, &timer.position, &message, lost);
     }

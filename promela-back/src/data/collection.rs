@@ -21,7 +21,9 @@ impl Writer<'_> {
     pub fn part(&mut self, sort: SortId, val: &Val, key: &Key) -> (SortId, Val) {
         let form = self.whole(sort);
         match (&self.sorts[sort].kind, key) {
-            (SortKind::Struct(fields), Key::Field(at)) => (fields[*at as usize].sort, Self::field(val, *at as usize)),
+            (SortKind::Struct(fields), Key::Field(at)) => {
+                (fields[*at as usize].sort, Self::field(val, *at as usize))
+            }
             (SortKind::Array(by, item), Key::Index(index)) => match self.array_offset(*by, index) {
                 Some(offset) => (*item, self.item(val, &form, &offset)),
                 None => (*item, self.look_up(val, &form, index)),
@@ -38,7 +40,9 @@ impl Writer<'_> {
     pub fn assign(&mut self, sort: SortId, store: &Store, path: &[Key], val: &Val) {
         let Some((key, rest)) = path.split_first() else { return self.store(store, val) };
         let (sort, part) = match (&self.sorts[sort].kind, key) {
-            (SortKind::Struct(fields), Key::Field(at)) => (fields[*at as usize].sort, store.field(*at as usize)),
+            (SortKind::Struct(fields), Key::Field(at)) => {
+                (fields[*at as usize].sort, store.field(*at as usize))
+            }
             (SortKind::Array(by, item), Key::Index(index)) => match self.array_offset(*by, index) {
                 Some(offset) => (*item, self.item_store(store, &offset)),
                 None => return self.assign_entry(store, index, |w, entry| w.assign(*item, entry, rest, val)),
@@ -62,7 +66,11 @@ impl Writer<'_> {
         let index = self.repeatable(Num { undefined: crate::syntax::FALSE, ..index });
         self.bound(index.side.is(0), super::number::TOO_OLD);
         let is_inside = self.lies_in(&index, by);
-        self.check(is_inside.clone(), FindingKind::Index, &format!("an index is outside {}", self.sorts[by].name));
+        self.check(
+            is_inside.clone(),
+            FindingKind::Index,
+            &format!("an index is outside {}", self.sorts[by].name),
+        );
         self.sorts[by].dense_length()?;
         let (mut before, mut offsets) = (0, Vec::new());
         for (low, high) in self.sorts[by].ordinals()? {
@@ -157,7 +165,9 @@ impl Writer<'_> {
         }
         let (default, entries) = (Val::Stored(map.field(0)), map.field(1));
         let at = self.find(&Val::Stored(entries.clone()), &entries.form, key);
-        self.when(&at.below(0), |w| w.insert(&entries, key, &Val::Struct([key.clone(), default.clone()].into()), &at));
+        self.when(&at.below(0), |w| {
+            w.insert(&entries, key, &Val::Struct([key.clone(), default.clone()].into()), &at)
+        });
         let item = self.item_store(&entries, &at).field(1);
         change(self, &item);
         let is_needless = self.same(&Val::Stored(item.clone()), &default, &item.form);
@@ -175,15 +185,22 @@ impl Writer<'_> {
                 let offset = if op == Op::First || length.high == 0 { ZERO } else { length.ex.minus(1) };
                 return self.item(string, &form, &offset);
             }
-            Op::Concat => vec![(string, ZERO, length), (&operands[1], ZERO, self.defined_length(&operands[1]))],
+            Op::Concat => {
+                vec![(string, ZERO, length), (&operands[1], ZERO, self.defined_length(&operands[1]))]
+            }
             _ => {
                 let [start, taken] = [1, 2].map(|at| {
                     let num = self.defined(&operands[at], SortId::INTEGER);
                     self.repeatable(num)
                 });
                 let is_inside = start.within(1, length.high + 1).and(taken.within(0, length.high));
-                let (offset, taken) = (start.known_within(1, length.high + 1).ex.minus(1), taken.known_within(0, length.high));
-                self.check(is_inside.and(offset.plus(&taken.ex).at_most(&length.ex)), FindingKind::Index, NO_ITEM);
+                let (offset, taken) =
+                    (start.known_within(1, length.high + 1).ex.minus(1), taken.known_within(0, length.high));
+                self.check(
+                    is_inside.and(offset.plus(&taken.ex).at_most(&length.ex)),
+                    FindingKind::Index,
+                    NO_ITEM,
+                );
                 vec![(string, offset, taken)]
             }
         };
@@ -192,7 +209,8 @@ impl Writer<'_> {
         self.resize(&result, total);
         for (string, offset, count) in pieces {
             self.repeat(&count.ex, |w, at| {
-                let (target, item) = (w.item_store(&result, &filled.plus(at)), w.item(string, &form, &offset.plus(at)));
+                let (target, item) =
+                    (w.item_store(&result, &filled.plus(at)), w.item(string, &form, &offset.plus(at)));
                 w.store(&target, &item);
             });
             filled = filled.plus(count.ex);
@@ -221,7 +239,8 @@ impl Writer<'_> {
             let count = self.count(first);
             self.count_to(&count.ex, |w, at| {
                 let item = w.item(first, &form, at);
-                let is_taken = if op == Op::And { w.contains(set, &form, &item) } else { crate::syntax::TRUE };
+                let is_taken =
+                    if op == Op::And { w.contains(set, &form, &item) } else { crate::syntax::TRUE };
                 w.when(&is_taken, |w| change(w, &item));
             });
         }

@@ -34,9 +34,12 @@ impl Writer<'_> {
         match form {
             Form::Void => FALSE,
             Form::Flag(_) | Form::Scalar(_) | Form::Timer => test(&self.scalar(val)),
-            Form::Struct(_) | Form::Map(..) => {
-                Ex::any(form.fields().iter().enumerate().map(|(at, it)| self.anywhere(&Self::field(val, at), &it.1, test)))
-            }
+            Form::Struct(_) | Form::Map(..) => Ex::any(
+                form.fields()
+                    .iter()
+                    .enumerate()
+                    .map(|(at, it)| self.anywhere(&Self::field(val, at), &it.1, test)),
+            ),
             Form::Array(_, item) | Form::List(_, _, item) => {
                 let (count, own) = match form {
                     Form::Array(length, _) => (Num::constant(i64::from(*length)), FALSE),
@@ -153,7 +156,8 @@ impl Writer<'_> {
             return self.compare_numbers(relation, a, b);
         }
         let form = self.whole(sort);
-        let (small, large) = if matches!(relation, Comparison::Less | Comparison::LessOrEqual) { (a, b) } else { (b, a) };
+        let (small, large) =
+            if matches!(relation, Comparison::Less | Comparison::LessOrEqual) { (a, b) } else { (b, a) };
         match relation {
             Comparison::Equal => self.same(a, b, &form),
             Comparison::NotEqual => self.same(a, b, &form).not(),

@@ -78,7 +78,9 @@ impl Writer<'_> {
             Op::Defined => self.assigned(&values[0], expr.sort),
             Op::MakeStruct => Val::Struct(values.into()),
             Op::Fill => match self.sorts[expr.sort].kind {
-                SortKind::Array(by, _) if self.sorts[by].dense_length().is_some() => Val::Fill(values[0].clone().into()),
+                SortKind::Array(by, _) if self.sorts[by].dense_length().is_some() => {
+                    Val::Fill(values[0].clone().into())
+                }
                 _ => Val::Struct([values[0].clone(), Val::Items([].into())].into()),
             },
             Op::Field(at) => Self::field(&values[0], at as usize),
@@ -88,12 +90,16 @@ impl Writer<'_> {
             }
             Op::Rounded(_) => {
                 if self.audience != Audience::Simulator {
-                    self.refuse("Promela has no square root, sine or cosine, and this one matters".to_owned());
+                    self.refuse(
+                        "Promela has no square root, sine or cosine, and this one matters".to_owned(),
+                    );
                 }
                 Val::Faint
             }
             Op::MkString => Val::Items(values.into()),
-            Op::Length | Op::First | Op::Last | Op::Concat | Op::Substring => self.string_operator(op, sort(0), values),
+            Op::Length | Op::First | Op::Last | Op::Concat | Op::Substring => {
+                self.string_operator(op, sort(0), values)
+            }
             Op::Compare(relation) => {
                 let [a, b] = [0, 1].map(|at| self.comparable(&values[at], sort(at)));
                 Num::truth(self.compare(relation, sort(0), &a, &b)).into()
@@ -125,7 +131,9 @@ impl Writer<'_> {
             Op::Float | Op::Num => a,
             Op::Fix => self.floor(a),
             Op::Chr => self.division(Op::Mod, a, Num::constant(128)),
-            Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Mod | Op::Rem => self.arithmetic(op, sort, a, b),
+            Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Mod | Op::Rem => {
+                self.arithmetic(op, sort, a, b)
+            }
             _ => {
                 self.refuse(format!("Promela has no operator {op:?}"));
                 a
@@ -137,7 +145,11 @@ impl Writer<'_> {
         if let if_ir::Range::Lengths(intervals) = &self.sorts[sort].range {
             let length = self.length(val);
             let fits = length.undefined.or(Ex::any(intervals.iter().map(|it| length.within(it.0, it.1))));
-            self.check(fits, FindingKind::Range, &format!("a length is outside the SIZE of {}", self.sorts[sort].name));
+            self.check(
+                fits,
+                FindingKind::Range,
+                &format!("a length is outside the SIZE of {}", self.sorts[sort].name),
+            );
         }
         if self.sorts[sort].range == if_ir::Range::All || !self.sorts[sort].is_scalar() {
             return val.clone();
@@ -250,7 +262,8 @@ impl Writer<'_> {
             let site = self.site;
             let trial = self.block(|w| _ = w.copied(item, &whole));
             self.site = site;
-            let failure = trial.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
+            let failure =
+                trial.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
             fitting.push(if failure.is_some() { Val::Faint } else { item.clone() });
             self.cases(vec![(picked.ex.is(at), failure.into_iter().collect())], Vec::new());
         }
@@ -277,7 +290,9 @@ impl Writer<'_> {
             None if self.sets[process.index()].slots <= 1 => (ZERO, self.is_alive(process, &ZERO)),
             None => {
                 let (position, slots) = (self.temporary(-1), self.sets[process.index()].slots);
-                let arm = |at| (self.is_alive(process, &Ex::Int(at)), vec![Stmt::Assign(position.clone(), Ex::Int(at))]);
+                let arm = |at| {
+                    (self.is_alive(process, &Ex::Int(at)), vec![Stmt::Assign(position.clone(), Ex::Int(at))])
+                };
                 let arms = (0..slots.into()).map(arm).collect();
                 self.any_case(arms, Vec::new());
                 (position.clone(), position.at_least(0))

@@ -54,7 +54,9 @@ impl Form {
     pub fn fields(&self) -> Vec<(Rc<str>, Rc<Form>)> {
         match self {
             Self::Struct(fields) => fields.clone(),
-            Self::Map(default, entries) => vec![("else".into(), default.clone()), ("entries".into(), entries.clone())],
+            Self::Map(default, entries) => {
+                vec![("else".into(), default.clone()), ("entries".into(), entries.clone())]
+            }
             _ => Vec::new(),
         }
     }
@@ -71,7 +73,12 @@ impl Form {
     }
 
     pub fn entries(most: u32, key: Rc<Self>, item: Rc<Self>) -> Rc<Self> {
-        Self::List(ListKind::Entries, most, Self::Struct(vec![("key".into(), key), ("item".into(), item)]).into()).into()
+        Self::List(
+            ListKind::Entries,
+            most,
+            Self::Struct(vec![("key".into(), key), ("item".into(), item)]).into(),
+        )
+        .into()
     }
 }
 
@@ -94,7 +101,8 @@ impl Store {
     /// The item at `offset`, where each value has room for `room`.
     pub fn item(&self, room: u32, offset: &Ex) -> Self {
         let index = self.index.times(i64::from(room)).plus(offset);
-        let item = Self { form: self.form.item(), index, count: self.count.saturating_mul(room), ..self.clone() };
+        let item =
+            Self { form: self.form.item(), index, count: self.count.saturating_mul(room), ..self.clone() };
         if matches!(*self.form, Form::List(..)) { item.part("at", item.form.clone()) } else { item }
     }
 }
@@ -120,7 +128,10 @@ impl Writer<'_> {
                 let item = self.form(*item, keep.item());
                 match self.sorts[*index].dense_length() {
                     Some(length) => Form::Array(length as u32, item),
-                    None => Form::Map(item.clone(), Form::entries(self.most_keys(&[*index]), self.whole(*index), item)),
+                    None => Form::Map(
+                        item.clone(),
+                        Form::entries(self.most_keys(&[*index]), self.whole(*index), item),
+                    ),
                 }
             }
             (SortKind::String(item), _) => {
@@ -128,7 +139,9 @@ impl Writer<'_> {
                 let most = size.map_or(self.limits.items, |size| size.max(1) as u32);
                 Form::List(ListKind::String, most, self.form(*item, keep.item()))
             }
-            (SortKind::Powerset(item), _) => Form::List(ListKind::Set, self.most_keys(&[*item]), self.whole(*item)),
+            (SortKind::Powerset(item), _) => {
+                Form::List(ListKind::Set, self.most_keys(&[*item]), self.whole(*item))
+            }
             (_, Keep::Defined) => Form::Flag(sort),
             _ => Form::Scalar(sort),
         };

@@ -69,8 +69,15 @@ impl Num {
         if self.high < low || high < self.low || high < low {
             return FALSE;
         }
-        let ends = [(self.low < low).then(|| self.ex.at_least(low)), (self.high > high).then(|| self.ex.at_most(high))];
-        if low == high && self.low < self.high { self.ex.is(low) } else { Ex::all(ends.into_iter().flatten()) }
+        let ends = [
+            (self.low < low).then(|| self.ex.at_least(low)),
+            (self.high > high).then(|| self.ex.at_most(high)),
+        ];
+        if low == high && self.low < self.high {
+            self.ex.is(low)
+        } else {
+            Ex::all(ends.into_iter().flatten())
+        }
     }
 
     /// The same, once a check has shown that it lies in `low..=high`. If it never does, any stand-in serves.
@@ -139,10 +146,12 @@ impl Writer<'_> {
             (_, Value::Real(number) | Value::Time(number)) => self.rational(kind, *number).into(),
             (_, Value::Pid(Pid::Environment)) => Num::constant(Self::environment_pid()).into(),
             (_, Value::Pid(_)) => Num::constant(Ex::Named("NULL__PID".into(), 0)).into(),
-            (SortKind::Struct(fields), Value::List(parts)) => {
-                Val::Struct(fields.iter().zip(parts.iter()).map(|(field, it)| self.constant(field.sort, it)).collect())
-            }
-            (SortKind::Array(_, item), Value::List(items)) if items.len() > 1 && items.iter().all(|it| *it == items[0]) => {
+            (SortKind::Struct(fields), Value::List(parts)) => Val::Struct(
+                fields.iter().zip(parts.iter()).map(|(field, it)| self.constant(field.sort, it)).collect(),
+            ),
+            (SortKind::Array(_, item), Value::List(items))
+                if items.len() > 1 && items.iter().all(|it| *it == items[0]) =>
+            {
                 Val::Fill(self.constant(*item, &items[0]).into())
             }
             (
@@ -150,7 +159,9 @@ impl Writer<'_> {
                 Value::List(items) | Value::Set(items),
             ) => Val::Items(items.iter().map(|it| self.constant(*item, it)).collect()),
             (SortKind::Array(index, item), Value::Map(map)) => {
-                let mut entry = |(key, it): &_| Val::Struct([self.constant(*index, key), self.constant(*item, it)].into());
+                let mut entry = |(key, it): &_| {
+                    Val::Struct([self.constant(*index, key), self.constant(*item, it)].into())
+                };
                 let entries = Val::Items(map.entries.iter().map(&mut entry).collect());
                 Val::Struct([self.constant(*item, &map.default), entries].into())
             }
@@ -163,7 +174,8 @@ impl Writer<'_> {
         let SortKind::Literals(literals) = kind else { return position.into() };
         let Some(literal) = literals.get(position as usize) else { return position.into() };
         // A syntype repeats the literals of its parent.
-        let (id, parent) = SortId::each(self.sorts.all()).find(|it| it.1.kind == *kind).unwrap_or((sort, &self.sorts[sort]));
+        let (id, parent) =
+            SortId::each(self.sorts.all()).find(|it| it.1.kind == *kind).unwrap_or((sort, &self.sorts[sort]));
         let parent = self.facts.names.get(Scope::File, format!("{id:?}"), &parent.name);
         let literal = self.facts.names.get(Scope::Sort(id.0), position.to_string(), literal);
         Ex::Named(format!("{parent}__{literal}").into(), position)

@@ -143,9 +143,16 @@ impl Writer<'_> {
         let rest = a.ex.remainder(&b.ex);
         match op {
             _ if b.ex.is_false() => Num::constant(0),
-            Op::Divide if b.low > 0 => clipped(a.ex.over(&b.ex), [a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high]),
-            Op::Divide => clipped(a.ex.over(&b.ex), [if a.low >= 0 && b.low >= 0 { 0 } else { -magnitude(&a) }, magnitude(&a)]),
-            Op::Mod if a.low < 0 && largest < MAX_INT / 2 => clipped(rest.plus(absolute(&b)).remainder(&b.ex), [0, largest]),
+            Op::Divide if b.low > 0 => {
+                clipped(a.ex.over(&b.ex), [a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high])
+            }
+            Op::Divide => clipped(
+                a.ex.over(&b.ex),
+                [if a.low >= 0 && b.low >= 0 { 0 } else { -magnitude(&a) }, magnitude(&a)],
+            ),
+            Op::Mod if a.low < 0 && largest < MAX_INT / 2 => {
+                clipped(rest.plus(absolute(&b)).remainder(&b.ex), [0, largest])
+            }
             Op::Mod if a.low < 0 => {
                 let rest = self.short(&rest);
                 clipped(rest.below(0).select(rest.plus(absolute(&b)), &rest), [0, largest])
@@ -178,7 +185,9 @@ impl Writer<'_> {
             _ => self.quotient(kind, a, b),
         };
         match kind {
-            SortKind::Time if result.side.size() > 4 || result.side.is_true() => self.bound(result.side.at_most(0), TOO_OLD),
+            SortKind::Time if result.side.size() > 4 || result.side.is_true() => {
+                self.bound(result.side.at_most(0), TOO_OLD)
+            }
             SortKind::Duration if self.system.options.timers == Timers::Discrete => {
                 return self.counted_in(result, self.system.clock.unit);
             }
@@ -208,9 +217,11 @@ impl Writer<'_> {
             let unit = self.unit(ratio.checked_div(&Rational::from(divisor).abs()));
             return Num { unit, ..if divisor < 0 { negated(a) } else { a } };
         }
-        let unit = if *kind == SortKind::Real { Rational::new(1, QUOTIENT_PARTS) } else { self.system.clock.unit };
+        let unit =
+            if *kind == SortKind::Real { Rational::new(1, QUOTIENT_PARTS) } else { self.system.clock.unit };
         let (side, ratio) = (a.side.times(sign(&b)), self.unit(ratio.checked_div(&unit)));
-        let (a, b) = (self.product(a, Num::constant(*ratio.numer())), self.product(b, Num::constant(*ratio.denom())));
+        let (a, b) =
+            (self.product(a, Num::constant(*ratio.numer())), self.product(b, Num::constant(*ratio.denom())));
         Num { unit, side, ..self.exact_quotient(a, b) }
     }
 
@@ -258,7 +269,11 @@ impl Writer<'_> {
         let mut beside = |end: &Bound<Rational>, included, excluded| {
             let (Bound::Included(number) | Bound::Excluded(number)) = end else { return TRUE };
             let relation = if matches!(end, Bound::Included(_)) { included } else { excluded };
-            self.compare_numbers(relation, Num { side: ZERO, ..num.clone() }, self.rational(&sort.kind, *number))
+            self.compare_numbers(
+                relation,
+                Num { side: ZERO, ..num.clone() },
+                self.rational(&sort.kind, *number),
+            )
         };
         intervals.iter().fold(FALSE, |any, (low, high)| {
             let above = beside(low, Comparison::GreaterOrEqual, Comparison::Greater);

@@ -82,7 +82,9 @@ impl Writer<'_> {
                 self.each_item(val, form, |w, _, character| w.show_character(character));
                 self.say("'");
             }
-            (SortKind::Array(_, item) | SortKind::String(item), _) => self.show_list(val, form, *item, ["[", "]"]),
+            (SortKind::Array(_, item) | SortKind::String(item), _) => {
+                self.show_list(val, form, *item, ["[", "]"])
+            }
             (SortKind::Powerset(item), _) => self.show_list(val, form, *item, ["{", "}"]),
             _ => self.show_scalar(val, sort),
         }
@@ -94,9 +96,12 @@ impl Writer<'_> {
             (Notation::Sequence, SortKind::Struct(fields)) => {
                 let mut has_earlier = FALSE;
                 self.say("{");
-                for (field, part) in fields.iter().enumerate().map(|(at, field)| (field, Self::field(val, at))) {
+                for (field, part) in
+                    fields.iter().enumerate().map(|(at, field)| (field, Self::field(val, at)))
+                {
                     let is_optional = self.sorts.notation(field.sort) == Some(Notation::Optional);
-                    let is_present = if is_optional { selector(self, &part).ex.is_not(0) } else { crate::syntax::TRUE };
+                    let is_present =
+                        if is_optional { selector(self, &part).ex.is_not(0) } else { crate::syntax::TRUE };
                     self.when(&is_present, |w| {
                         w.when(&has_earlier, |w| w.say(","));
                         w.say(&format!("{} ", field.name));
@@ -123,7 +128,11 @@ impl Writer<'_> {
                 self.each_item(val, form, |w, _, item| {
                     let number = w.scalar(item).ex;
                     let digit = |it: Ex| it.below(10).select(it.plus('0' as i64), it.plus('A' as i64 - 10));
-                    let digits = if notation == Notation::Bits { vec![number] } else { vec![number.over(16), number.remainder(16)] };
+                    let digits = if notation == Notation::Bits {
+                        vec![number]
+                    } else {
+                        vec![number.over(16), number.remainder(16)]
+                    };
                     digits.into_iter().for_each(|it| w.emit(Stmt::Print("%c".to_owned(), vec![digit(it)])));
                 });
                 self.say(if notation == Notation::Bits { "'B" } else { "'H" });
@@ -144,7 +153,8 @@ impl Writer<'_> {
         if let Val::Items(items) = val {
             return (0..).zip(items.iter()).for_each(|(at, item)| show(self, &Ex::Int(at), item));
         }
-        let count = if let Form::Array(length, _) = form { Ex::Int((*length).into()) } else { self.count(val).ex };
+        let count =
+            if let Form::Array(length, _) = form { Ex::Int((*length).into()) } else { self.count(val).ex };
         self.repeat(&count, |w, at| {
             let item = w.item(val, form, at);
             show(w, at, &item);
@@ -156,7 +166,10 @@ impl Writer<'_> {
         match &self.sorts[sort].kind {
             SortKind::Boolean => self.either(&num.ex, |w| w.say("true"), |w| w.say("false")),
             SortKind::Literals(names) => {
-                let arms = (0..).zip(names).map(|(at, name)| (num.within(at, at), self.block(|w| w.say(name)))).collect();
+                let arms = (0..)
+                    .zip(names)
+                    .map(|(at, name)| (num.within(at, at), self.block(|w| w.say(name))))
+                    .collect();
                 self.cases(arms, Vec::new());
             }
             SortKind::Character => {
@@ -166,7 +179,9 @@ impl Writer<'_> {
             }
             SortKind::Pid => self.show_pid(&num),
             kind @ (SortKind::Real | SortKind::Duration | SortKind::Time) => {
-                self.when(&num.side.is_not(0), |w| w.either(&num.side.above(0), |w| w.say(">"), |w| w.say("<")));
+                self.when(&num.side.is_not(0), |w| {
+                    w.either(&num.side.above(0), |w| w.say(">"), |w| w.say("<"))
+                });
                 if *kind != SortKind::Time {
                     return self.show_decimal(&num);
                 }
@@ -190,7 +205,8 @@ impl Writer<'_> {
             w.say("\\x");
             w.emit(Stmt::Print("%x%x".to_owned(), vec![num.ex.over(16), num.ex.remainder(16)]));
         });
-        let special = [(num.undefined.clone(), "?"), (is('\''), "''")].map(|(guard, text)| (guard, self.block(|w| w.say(text))));
+        let special = [(num.undefined.clone(), "?"), (is('\''), "''")]
+            .map(|(guard, text)| (guard, self.block(|w| w.say(text))));
         let arms = special.into_iter().chain([(is_escaped, escaped)]).collect();
         self.cases(arms, vec![Stmt::Print("%c".to_owned(), vec![num.ex.clone()])]);
     }
@@ -249,7 +265,10 @@ impl Writer<'_> {
     fn show_fraction(&mut self, numerator: &Ex, parts: i64) {
         let (a, b, rest) = (self.temporary(numerator), self.temporary(parts), self.temporary(0));
         let euclid = [(&rest, a.remainder(&b)), (&a, b.clone()), (&b, rest.clone())];
-        self.emit(Stmt::While(b.is_not(0), euclid.map(|(target, value)| Stmt::Assign(target.clone(), value)).into()));
+        self.emit(Stmt::While(
+            b.is_not(0),
+            euclid.map(|(target, value)| Stmt::Assign(target.clone(), value)).into(),
+        ));
         self.say_number(&numerator.over(&a));
         self.say("/");
         self.say_number(&Ex::Int(parts).over(&a));

@@ -24,7 +24,9 @@ const UNBOUNDED: (i64, i64) = (-MAX_INT, MAX_INT);
 impl Writer<'_> {
     pub fn cell(&mut self, store: &Store) -> CellId {
         if store.count > MAX_CELL_SIZE {
-            self.refuse(format!("a value with more than {MAX_CELL_SIZE} parts does not fit into Spin's state vector"));
+            self.refuse(format!(
+                "a value with more than {MAX_CELL_SIZE} parts does not fit into Spin's state vector"
+            ));
         }
         let id = self.facts.cells.get(&store.name, &store.home, store.count.max(1));
         if self.audience != Audience::Simulator {
@@ -61,7 +63,11 @@ impl Writer<'_> {
             self.facts.cells.learn(id, |cell| &mut cell.may_be_undefined, true);
         }
         let mark = self.facts.cells[id].undefined();
-        let value = if num.undefined == num.ex.is(&mark) { num.ex.clone() } else { num.undefined.select(mark, &num.ex) };
+        let value = if num.undefined == num.ex.is(&mark) {
+            num.ex.clone()
+        } else {
+            num.undefined.select(mark, &num.ex)
+        };
         let target = self.raw(id, &store.index);
         self.set(&target, value);
         id
@@ -106,7 +112,14 @@ impl Writer<'_> {
             SortKind::Duration => Num { unit, side: self.read(&beside, (-1, 1)).ex, ..num },
             SortKind::Time => {
                 let (horizon, side) = (self.horizon().low, self.read(&beside, (0, 1)).ex.minus(1));
-                Num { ex: num.ex.minus(horizon), low: num.low - horizon, high: num.high - horizon, unit, side, ..num }
+                Num {
+                    ex: num.ex.minus(horizon),
+                    low: num.low - horizon,
+                    high: num.high - horizon,
+                    unit,
+                    side,
+                    ..num
+                }
             }
             _ => num,
         }
@@ -199,7 +212,10 @@ impl Writer<'_> {
 
     fn table(&self, at: usize) -> Store {
         let (form, items) = &self.facts.tables[at];
-        Store { count: items.len() as u32, ..Store::single(format!("sdl__table{}", at + 1), Home::Table, form.clone()) }
+        Store {
+            count: items.len() as u32,
+            ..Store::single(format!("sdl__table{}", at + 1), Home::Table, form.clone())
+        }
     }
 
     pub fn fill_tables(&mut self) {
@@ -239,7 +255,10 @@ impl Writer<'_> {
             ListKind::Set => "items in a powerset",
             ListKind::Entries => "entries in a sparse array, or timers of one name",
         };
-        self.bound(length.undefined.or(length.within(0, most)), &format!("the Promela model holds at most {most} {what}"));
+        self.bound(
+            length.undefined.or(length.within(0, most)),
+            &format!("the Promela model holds at most {most} {what}"),
+        );
         let length = Num { undefined: length.undefined.clone(), ..length.known_within(0, most) };
         self.write(&store.part("length", Form::Void.into()), &length, (0, most));
     }
@@ -268,12 +287,14 @@ impl Writer<'_> {
                 self.store_scalar(store, *sort, num);
             }
             Form::Struct(_) | Form::Map(..) => {
-                (0..store.form.fields().len()).for_each(|at| self.copy(&store.field(at), &Self::field(val, at), zeroes));
+                (0..store.form.fields().len())
+                    .for_each(|at| self.copy(&store.field(at), &Self::field(val, at), zeroes));
             }
             Form::Array(length, _) => self.copy_items(store, val, &i64::from(*length).into(), zeroes),
             Form::List(kind, ..) => {
                 let count = self.count(val);
-                let length = if zeroes || *kind == ListKind::Entries { count.clone() } else { self.length(val) };
+                let length =
+                    if zeroes || *kind == ListKind::Entries { count.clone() } else { self.length(val) };
                 self.resize(store, length);
                 let room = i64::from(self.room(store));
                 let count = count.ex.constant().map_or(count.ex, |count| count.min(room).into());
@@ -326,7 +347,8 @@ impl Writer<'_> {
                 }
             }
             Form::Struct(_) | Form::Map(..) => {
-                (0..store.form.fields().len()).for_each(|at| self.trim(&store.field(at), &kept.field(at), run));
+                (0..store.form.fields().len())
+                    .for_each(|at| self.trim(&store.field(at), &kept.field(at), run));
             }
             Form::Array(..) | Form::List(..) => {
                 let room = self.room(store);
@@ -342,7 +364,8 @@ impl Writer<'_> {
         let id = self.cell(store);
         self.repeat(&i64::from(run).into(), |w, at| {
             let (target, cell) = (w.raw(id, &store.index.plus(at)), &w.facts.cells[id]);
-            let is_undefined = Ex::Bool(keeps_undefined && cell.may_be_undefined).and(target.is(cell.undefined()));
+            let is_undefined =
+                Ex::Bool(keeps_undefined && cell.may_be_undefined).and(target.is(cell.undefined()));
             w.set(&target, is_undefined.select(cell.undefined(), 0));
         });
     }
@@ -360,7 +383,11 @@ impl Writer<'_> {
     pub fn stands_in(&mut self, undefined: &Ex) -> bool {
         let is_tolerated = self.system.options.tolerates_undefined();
         if !is_tolerated {
-            self.check(undefined.not(), FindingKind::UndefinedValue, "a value is used before it has been assigned");
+            self.check(
+                undefined.not(),
+                FindingKind::UndefinedValue,
+                "a value is used before it has been assigned",
+            );
         }
         is_tolerated && !undefined.is_false()
     }

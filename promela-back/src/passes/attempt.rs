@@ -27,7 +27,8 @@ fn phase(name: &str) -> Ex {
 
 impl Writer<'_> {
     fn tape(&mut self) -> Tape {
-        let [choices, widths] = ["tape", "widths"].map(|it| self.helper(&format!("sdl__{it}"), &Home::Scratch, TAPE as u32, 32_766));
+        let [choices, widths] = ["tape", "widths"]
+            .map(|it| self.helper(&format!("sdl__{it}"), &Home::Scratch, TAPE as u32, 32_766));
         Tape { choices, widths, length: self.register("tape_length"), cursor: self.register("cursor") }
     }
 
@@ -40,14 +41,18 @@ impl Writer<'_> {
                 let (choice, count) = (choices.at(&cursor), arms.len() as i64);
                 w.bound(cursor.below(TAPE), &format!("a step makes more than {TAPE} choices"));
                 w.when(&cursor.is(&length), |w| {
-                    let free = (0..count).map(|at| (TRUE, vec![Stmt::Assign(choice.clone(), at.into())])).collect();
+                    let free =
+                        (0..count).map(|at| (TRUE, vec![Stmt::Assign(choice.clone(), at.into())])).collect();
                     w.either(is_free, |w| w.emit(Stmt::Choice(free)), |w| w.set(&choice, 0));
                     w.set(&widths.at(&cursor), count);
                     w.set(&length, length.plus(1));
                 });
                 w.set(&cursor, cursor.plus(1));
                 let taken = choices.at(cursor.minus(1));
-                let arms = (0..).zip(arms).map(|(at, (guard, body))| (taken.is(Ex::Int(at)).and(guard), body)).collect();
+                let arms = (0..)
+                    .zip(arms)
+                    .map(|(at, (guard, body))| (taken.is(Ex::Int(at)).and(guard), body))
+                    .collect();
                 w.emit(Stmt::If(arms, vec![Stmt::Goto(dead_end.clone())]));
             })
         });
@@ -57,7 +62,10 @@ impl Writer<'_> {
     fn advance(&mut self, again: &Label) {
         let Tape { choices, widths, length, .. } = self.tape();
         let (last, shorten) = (length.minus(1), Stmt::Assign(length.clone(), length.minus(1)));
-        self.emit(Stmt::While(length.above(0).and(choices.at(&last).plus(1).is(widths.at(&last))), vec![shorten]));
+        self.emit(Stmt::While(
+            length.above(0).and(choices.at(&last).plus(1).is(widths.at(&last))),
+            vec![shorten],
+        ));
         self.when(&length.above(0), |w| {
             w.set(&choices.at(&last), choices.at(&last).plus(1));
             w.emit(Stmt::Goto(again.clone()));
@@ -87,7 +95,8 @@ impl Writer<'_> {
         let (now, has_choices) = (self.register("phase"), has_choice(&body));
         let [again, undo, out] = ["again", "blocked", "out"].map(|it| self.label(it));
         let changed: BTreeSet<CellId> = walk(&body).flat_map(Stmt::written).collect();
-        let [save, restore] = [true, false].map(|saves| self.block(|w| changed.iter().for_each(|id| w.back_up(*id, saves))));
+        let [save, restore] =
+            [true, false].map(|saves| self.block(|w| changed.iter().for_each(|id| w.back_up(*id, saves))));
         rewrite(&mut body, &mut |stmt| match stmt {
             Stmt::Blocked => vec![Stmt::Goto(undo.clone())],
             Stmt::Print(..) | Stmt::Report(_) => vec![Stmt::when(now.is(phase("COMMIT")), vec![stmt])],
@@ -110,8 +119,11 @@ impl Writer<'_> {
             w.extend(restore);
             w.when(&now.is(phase("COMMIT")), |w| w.emit(Stmt::Goto(again.clone())));
             if let Some(tape) = tape {
-                let search = [(now.clone(), phase("SEARCH")), (tape.length, 0.into())].map(|it| Stmt::Assign(it.0, it.1));
-                w.when(&now.is(phase("TRY")), |w| w.extend([search.into(), vec![Stmt::Goto(again.clone())]].concat()));
+                let search = [(now.clone(), phase("SEARCH")), (tape.length, 0.into())]
+                    .map(|it| Stmt::Assign(it.0, it.1));
+                w.when(&now.is(phase("TRY")), |w| {
+                    w.extend([search.into(), vec![Stmt::Goto(again.clone())]].concat())
+                });
                 w.advance(&again);
             }
             w.extend(refused);
@@ -134,13 +146,21 @@ impl Writer<'_> {
         };
         let width = layout.buffer.len() as u32;
         let backup = self.helper(&name, &Home::Scratch, cell.size * layout.capacity * width, MAX_INT);
-        let lengths = self.helper(&format!("{name}_length"), &Home::Scratch, cell.size, layout.capacity.into());
+        let lengths =
+            self.helper(&format!("{name}_length"), &Home::Scratch, cell.size, layout.capacity.into());
         self.repeat(&i64::from(cell.size).into(), |w, at| {
             let (queue, length) = (id.at(at), lengths.at(at));
-            if saves { w.set(&length, queue.length()) } else { w.flush(&queue) }
+            if saves {
+                w.set(&length, queue.length())
+            } else {
+                w.flush(&queue)
+            }
             w.count_to(&length, |w, message| {
                 let first = at.times(i64::from(layout.capacity)).plus(message).times(i64::from(width));
-                let fields: Vec<Ex> = [queue.clone()].into_iter().chain((0..width.into()).map(|it: i64| backup.at(first.plus(it)))).collect();
+                let fields: Vec<Ex> = [queue.clone()]
+                    .into_iter()
+                    .chain((0..width.into()).map(|it: i64| backup.at(first.plus(it))))
+                    .collect();
                 if saves {
                     w.emit(Stmt::Receive(false, fields.clone()));
                 }

@@ -71,7 +71,8 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
                     return longest;
                 }
                 if let Stmt::Label(label) | Stmt::Goto(label) = stmt {
-                    let count = missing.entry(label).or_insert_with(|| self.jumps.get(label).unwrap_or(&0) + 1);
+                    let count =
+                        missing.entry(label).or_insert_with(|| self.jumps.get(label).unwrap_or(&0) + 1);
                     *count -= 1;
                     if *count == 0 {
                         missing.remove(label);
@@ -92,7 +93,10 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
             vec![stmt]
         });
         // A jump back to the first statement would count as one into the `d_step`.
-        if matches!(run.iter().find(|it| !matches!(it, Stmt::Comment(_))), Some(Stmt::Label(_) | Stmt::While(..))) {
+        if matches!(
+            run.iter().find(|it| !matches!(it, Stmt::Comment(_))),
+            Some(Stmt::Label(_) | Stmt::While(..))
+        ) {
             run.insert(0, Stmt::Await(true.into()));
         }
         run.extend(end.map(Stmt::Label));

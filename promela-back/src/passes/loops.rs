@@ -28,7 +28,9 @@ impl Writer<'_> {
             let inside = spans.iter().find(|it| it.contains(&at)).map_or(&[][..], |span| &all[span.clone()]);
             let is_open = inside.iter().any(|stmt| matches!(stmt, Stmt::Choice(_)));
             counters.extend((is_open && !lap.has_exit).then(|| lap.counter.clone()));
-            kinds.push_back((!is_open).then(|| inside.iter().flat_map(|it| it.written()).collect::<BTreeSet<_>>()));
+            kinds.push_back(
+                (!is_open).then(|| inside.iter().flat_map(|it| it.written()).collect::<BTreeSet<_>>()),
+            );
         }
         if kinds.is_empty() {
             return;
@@ -65,11 +67,16 @@ impl Writer<'_> {
         for &id in assigned {
             let cell = self.facts.cells[id].clone();
             if !matches!(cell.home, Home::Queue(_)) {
-                pairs.push((id, self.helper(&format!("sdl__lap{}", id.0), &Home::Table, cell.size, MAX_INT), i64::from(cell.size)));
+                pairs.push((
+                    id,
+                    self.helper(&format!("sdl__lap{}", id.0), &Home::Table, cell.size, MAX_INT),
+                    i64::from(cell.size),
+                ));
             }
         }
         self.draft.heads += 1;
-        let [head, next, is_same] = ["head", "next", "same"].map(|it| self.helper(&format!("sdl__lap_{it}"), &Home::Table, 1, MAX_INT).at(0));
+        let [head, next, is_same] = ["head", "next", "same"]
+            .map(|it| self.helper(&format!("sdl__lap_{it}"), &Home::Table, 1, MAX_INT).at(0));
         let here = Ex::Int(self.draft.heads);
         self.set(laps, laps.plus(1));
         self.when(&laps.at_least(FIRST_WATCHED), |w| {

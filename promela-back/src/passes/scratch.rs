@@ -28,7 +28,8 @@ impl Writer<'_> {
         }
         for (id, (first, last)) in spans {
             let cell = &mut self.facts.cells[id];
-            cell.spans_choice |= cell.home == Home::Scratch && choices.iter().any(|at| (first..last).contains(at));
+            cell.spans_choice |=
+                cell.home == Home::Scratch && choices.iter().any(|at| (first..last).contains(at));
         }
     }
 

@@ -151,7 +151,9 @@ impl Ex {
 
     fn operands(&self) -> &[Self] {
         match self {
-            Self::Cell(_, inner) | Self::Not(inner) | Self::Length(inner) | Self::Eval(inner) => std::slice::from_ref(inner),
+            Self::Cell(_, inner) | Self::Not(inner) | Self::Length(inner) | Self::Eval(inner) => {
+                std::slice::from_ref(inner)
+            }
             Self::Binary(_, operands) => &operands[..],
             Self::Conditional(operands) => &operands[..],
             Self::Poll(_, operands) => operands,
@@ -213,7 +215,8 @@ impl Operator {
     }
 
     fn opposite(self) -> Option<Self> {
-        let pairs = [(Self::Equal, Self::Unequal), (Self::Less, Self::AtLeast), (Self::Greater, Self::AtMost)];
+        let pairs =
+            [(Self::Equal, Self::Unequal), (Self::Less, Self::AtLeast), (Self::Greater, Self::AtMost)];
         pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|it| it.0 == self).map(|it| it.1)
     }
 }

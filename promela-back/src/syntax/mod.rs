@@ -23,7 +23,11 @@ pub enum Stmt {
     /// A format for `printf`, and its arguments.
     Print(String, Vec<Ex>),
     /// Unless `holds`, fails the assertion `finding` and cuts the path. `exit` is the end of its `d_step`.
-    Check { holds: Ex, finding: Rc<str>, exit: Option<Label> },
+    Check {
+        holds: Ex,
+        finding: Rc<str>,
+        exit: Option<Label>,
+    },
     /// Fails an assertion, and goes on.
     Report(Rc<str>),
     /// Takes the one arm whose guard is true, or else the last block.

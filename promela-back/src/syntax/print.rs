@@ -47,7 +47,8 @@ impl File {
         code.push(braced("init", printer.block(&self.init)));
         let halted = printer.ex(&self.halted);
         let header = self.header.iter().map(|line| format!(" * {}", plain(line)).trim_end().to_owned());
-        let mut sections = vec![["/*".to_owned()].into_iter().chain(header).chain([" */".to_owned()]).collect()];
+        let mut sections =
+            vec![["/*".to_owned()].into_iter().chain(header).chain([" */".to_owned()]).collect()];
         sections.extend([printer.constants(), printer.assertions(&halted)]);
         sections.extend(printer.declarations().into_iter().chain(code));
         sections.retain(|lines| !lines.is_empty());
@@ -98,13 +99,17 @@ impl Printer<'_> {
             self.pasted = Some(lines);
             return Vec::new();
         }
-        [vec![comment("What follows every step, within the same atomic sequence.")], braced("inline settle()", lines)]
-            .concat()
+        [
+            vec![comment("What follows every step, within the same atomic sequence.")],
+            braced("inline settle()", lines),
+        ]
+        .concat()
     }
 
     fn proctype(&mut self, proctype: &Proctype) -> Vec<String> {
         let parameter = if proctype.takes_position { "byte me" } else { "" };
-        let head = format!("proctype {}({parameter}) provided ({})", proctype.name, self.ex(&self.file.provided));
+        let head =
+            format!("proctype {}({parameter}) provided ({})", proctype.name, self.ex(&self.file.provided));
         [vec![comment(&proctype.comment)], braced(&head, self.block(&proctype.body))].concat()
     }
 
@@ -133,8 +138,12 @@ impl Printer<'_> {
                  if :: holds :: else -> assert(!finding); {halted} = true; goto exit fi"
             ),
         ];
-        lines.extend([&format!("#ifdef {ERRORS_ONLY}"), "#define BOUND 0", "#else", "#define BOUND 1", "#endif"].map(String::from));
-        for (name, meaning, is_bound) in self.file.findings.iter().filter(|it| self.findings.contains(&it.0)) {
+        lines.extend(
+            [&format!("#ifdef {ERRORS_ONLY}"), "#define BOUND 0", "#else", "#define BOUND 1", "#endif"]
+                .map(String::from),
+        );
+        for (name, meaning, is_bound) in self.file.findings.iter().filter(|it| self.findings.contains(&it.0))
+        {
             let counts = if *is_bound { "BOUND" } else { "1" };
             lines.push(format!("hidden byte {name} = {counts}; {}", comment(meaning)));
         }
@@ -160,7 +169,9 @@ impl Printer<'_> {
         hidden.extend(self.has_variants.then(|| format!("hidden byte {VERIFYING};")));
         [(state, "The state."), (hidden, "Scratch, constants, and values that only simulations print.")].map(
             |(mut lines, title)| {
-                lines.sort_by_cached_key(|line| line.trim_start_matches("hidden ").split(' ').nth(1).map(str::to_owned));
+                lines.sort_by_cached_key(|line| {
+                    line.trim_start_matches("hidden ").split(' ').nth(1).map(str::to_owned)
+                });
                 lines.splice(..0, (!lines.is_empty()).then(|| comment(title)));
                 lines
             },
@@ -171,7 +182,9 @@ impl Printer<'_> {
         let mut lines = Vec::new();
         for (at, stmt) in block.iter().enumerate() {
             match (stmt, block.get(at + 1)) {
-                (Stmt::Label(label), Some(Stmt::Do(_) | Stmt::Await(Ex::Bool(false)))) => lines.push(format!("{label}:")),
+                (Stmt::Label(label), Some(Stmt::Do(_) | Stmt::Await(Ex::Bool(false)))) => {
+                    lines.push(format!("{label}:"))
+                }
                 _ => lines.extend(self.stmt(stmt)),
             }
         }
@@ -195,8 +208,13 @@ impl Printer<'_> {
             Stmt::Check { holds, finding, exit } => {
                 self.findings.insert(finding.clone());
                 // The commas of a poll would split the macro's argument.
-                let holds = Some(self.ex(holds)).map(|it| if it.contains(',') { format!("({it})") } else { it });
-                format!("CHECK({}, {finding}, {})", holds.unwrap_or_default(), exit.as_deref().unwrap_or_default())
+                let holds =
+                    Some(self.ex(holds)).map(|it| if it.contains(',') { format!("({it})") } else { it });
+                format!(
+                    "CHECK({}, {finding}, {})",
+                    holds.unwrap_or_default(),
+                    exit.as_deref().unwrap_or_default()
+                )
             }
             Stmt::Report(finding) => {
                 self.findings.insert(finding.clone());
@@ -213,8 +231,12 @@ impl Printer<'_> {
             Stmt::Goto(label) => format!("goto {label}"),
             Stmt::DStep(body) => return self.sequence("d_step", body),
             Stmt::Atomic(body) => return self.sequence("atomic", body),
-            Stmt::Do(options) => return between("do", options.iter().flat_map(|it| self.option(it)).collect(), "od;"),
-            Stmt::Run(name, position) => format!("run {name}({})", position.map(|it| it.to_string()).unwrap_or_default()),
+            Stmt::Do(options) => {
+                return between("do", options.iter().flat_map(|it| self.option(it)).collect(), "od;");
+            }
+            Stmt::Run(name, position) => {
+                format!("run {name}({})", position.map(|it| it.to_string()).unwrap_or_default())
+            }
             Stmt::DetectVerifier if self.has_variants => {
                 let why = comment("A simulation does not run C, and takes every c_expr for true.");
                 return vec![why, format!("if :: c_expr {{ 0 }} :: else -> {VERIFYING} = true fi;")];
@@ -240,14 +262,17 @@ impl Printer<'_> {
     }
 
     fn selection(&mut self, arms: &[(Ex, Block)], otherwise: Option<&Block>) -> Vec<String> {
-        let mut lines: Vec<String> = arms.iter().flat_map(|it| arm(&self.ex(&it.0), self.block(&it.1))).collect();
+        let mut lines: Vec<String> =
+            arms.iter().flat_map(|it| arm(&self.ex(&it.0), self.block(&it.1))).collect();
         if let Some(otherwise) = otherwise {
             let outer = self.is_simulated;
             self.is_simulated |= matches!(arms, [(Ex::Verifying, _)]);
             lines.extend(arm("else", self.block(otherwise)));
             self.is_simulated = outer;
         }
-        if lines.iter().all(|line| line.starts_with("::")) && lines.iter().map(String::len).sum::<usize>() <= SHORT {
+        if lines.iter().all(|line| line.starts_with("::"))
+            && lines.iter().map(String::len).sum::<usize>() <= SHORT
+        {
             return vec![format!("if {} fi;", lines.join(" "))];
         }
         between("if", lines, "fi;")
@@ -286,19 +311,27 @@ impl Printer<'_> {
             Ex::Cell(id, index) => {
                 *self.used.entry(*id).or_default() |= !self.is_simulated;
                 let cell = &self.cells[*id];
-                if cell.size > 1 { format!("{}[{}]", cell.name, self.ex(index)) } else { cell.name.to_string() }
+                if cell.size > 1 {
+                    format!("{}[{}]", cell.name, self.ex(index))
+                } else {
+                    cell.name.to_string()
+                }
             }
             Ex::Not(inner) if matches!(**inner, Ex::Poll(..)) => format!("!({})", self.ex(inner)),
             Ex::Not(inner) => format!("!{}", self.operand(inner, u8::MAX)),
             Ex::Binary(operator, operands) => {
                 let (sign, level) = spelling(*operator);
                 let mut side = |it: &Ex, is_left: bool| match it {
-                    Ex::Binary(inner, _) if inner == operator && (level == 1 || is_left && level > 2) => self.ex(it),
+                    Ex::Binary(inner, _) if inner == operator && (level == 1 || is_left && level > 2) => {
+                        self.ex(it)
+                    }
                     _ => self.operand(it, level),
                 };
                 format!("{} {sign} {}", side(&operands[0], true), side(&operands[1], false))
             }
-            Ex::Conditional(it) => format!("({} -> {} : {})", self.ex(&it[0]), self.ex(&it[1]), self.ex(&it[2])),
+            Ex::Conditional(it) => {
+                format!("({} -> {} : {})", self.ex(&it[0]), self.ex(&it[1]), self.ex(&it[2]))
+            }
             Ex::Length(queue) => format!("len({})", self.ex(queue)),
             Ex::Eval(inner) => format!("eval({})", self.ex(inner)),
             Ex::Poll(anywhere, all) => self.message(if *anywhere { "??[" } else { "?[" }, all) + "]",
