@@ -11,6 +11,7 @@ mod output;
 mod quantity;
 mod report;
 mod settings;
+mod simulation;
 mod spin;
 mod watch;
 

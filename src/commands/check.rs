@@ -1,12 +1,15 @@
 //! `sdlv check`.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use if_ir::Observe;
 
 use crate::load::{Loaded, load};
 use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec};
-use crate::report::{Checked, Format, Verdict};
+use crate::output::Target;
+use crate::report::{Checked, Format, Reading, Verdict};
+use crate::simulation::saved::Recorder;
 use crate::{spin, watch};
 
 /// The arguments of `sdlv check`.
@@ -20,6 +23,9 @@ pub struct Check {
     /// Show every trace in full: those of warnings, further bounds and reachable states too.
     #[arg(long)]
     traces: bool,
+    /// Save the trace of the first error, or else of the first bound, for `sdlv simulate --replay`.
+    #[arg(long, value_name = "FILE")]
+    save_trace: Option<PathBuf>,
     #[command(flatten)]
     properties: PropertyOptions,
     #[command(flatten)]
@@ -32,7 +38,7 @@ impl Check {
     /// The check of one system of a batch.
     pub fn of_member(spec: Spec, model: ModelOptions, search: SearchOptions) -> Self {
         let properties = PropertyOptions::default();
-        Self { spec, format: Format::Json, traces: false, properties, model, search }
+        Self { spec, format: Format::Json, traces: false, save_trace: None, properties, model, search }
     }
 
     /// Searches the system and prints the report.
@@ -41,9 +47,14 @@ impl Check {
         watch::catch_interrupts();
         let loaded =
             load(&self.spec, &self.model, &self.properties).and_then(|it| it.close(Observe::Findings));
-        let Loaded { mut system, reading, search, .. } = match loaded {
+        let Loaded { mut system, reading, search, inputs } = match loaded {
             Ok(loaded) => loaded,
             Err(refusal) => return refusal.print(self.format),
+        };
+        let prepare = |path| Ok((Recorder::new(&self.spec, &self.model)?, Target::new(Some(path), &inputs)?));
+        let saving: Option<(Recorder, Target)> = match self.save_trace.as_deref().map(prepare).transpose() {
+            Ok(saving) => saving,
+            Err(refusal) => return Reading::print(&refusal, self.format),
         };
         let options = self.search.over(&search);
         let report = watch::watched(&options, started, |search| match options.engine {
@@ -56,6 +67,9 @@ impl Check {
         };
         let checked =
             Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
-        checked.print(self.format, self.traces)
+        let verdict = checked.print(self.format, self.traces)?;
+        let saved =
+            saving.map_or(Ok(()), |(recorder, target)| recorder.save_first(&system, &report, &target));
+        Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
     }
 }

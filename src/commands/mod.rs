@@ -5,6 +5,7 @@ mod check;
 mod explain;
 mod lint;
 mod lts;
+mod simulate;
 mod translate;
 
 use crate::report::Verdict;
@@ -16,6 +17,8 @@ pub enum Command {
     Check(check::Check),
     /// Read and analyse a specification, without a search.
     Lint(lint::Lint),
+    /// Follow one run of a system: at random, step by step, or as it was saved.
+    Simulate(simulate::Simulate),
     /// Write the model of a system in another language.
     Translate(translate::Translate),
     /// Write the labelled transition system, as an Aldebaran (.aut) file.
@@ -32,6 +35,7 @@ impl Command {
         match self {
             Self::Check(command) => command.run(),
             Self::Lint(command) => command.run(),
+            Self::Simulate(command) => command.run(),
             Self::Translate(command) => command.run(),
             Self::Lts(command) => command.run(),
             Self::Batch(command) => command.run(),

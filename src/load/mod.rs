@@ -14,6 +14,7 @@ use self::resolve::Resolver;
 use crate::codes;
 use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::report::Reading;
+use crate::settings::Settings;
 
 /// A specification that was read without error.
 pub struct Loaded<T> {
@@ -43,10 +44,21 @@ pub fn load(
     model: &ModelOptions,
     properties: &PropertyOptions,
 ) -> Result<Loaded<Open>, Reading> {
+    load_with(spec, model, properties, |_| {})
+}
+
+/// [`load`], with a chance to `adjust` the settings first.
+pub fn load_with(
+    spec: &Spec,
+    model: &ModelOptions,
+    properties: &PropertyOptions,
+    adjust: impl FnOnce(&mut Settings),
+) -> Result<Loaded<Open>, Reading> {
     if let Some(message) = model.contradiction() {
         return Err(Reading::refusal(codes::USAGE, "", message));
     }
-    let file = SettingsFile::of(spec)?;
+    let mut file = SettingsFile::of(spec)?;
+    adjust(&mut file.settings);
     let mut inputs = files::of(spec, &file)?;
     let sources = files::read_all(&inputs)?;
     let given = model.over(&file.settings.model);

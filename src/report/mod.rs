@@ -3,6 +3,7 @@
 mod advice;
 mod assumptions;
 pub mod document;
+pub mod run;
 pub mod sarif;
 pub mod style;
 mod text;

@@ -77,7 +77,7 @@ pub fn checked(checked: Checked, all_traces: bool) -> String {
     paragraphs(parts)
 }
 
-fn brief(reading: &Reading, finding: &Finding) -> String {
+pub(super) fn brief(reading: &Reading, finding: &Finding) -> String {
     let guessed = if finding.trace.guesses().next().is_some() {
         " (assuming an informal or external outcome)"
     } else {
@@ -87,7 +87,7 @@ fn brief(reading: &Reading, finding: &Finding) -> String {
     headline(finding.severity, finding.kind.name(), &message, finding.place.and_then(|it| place(reading, it)))
 }
 
-fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_full: bool) -> String {
+pub(super) fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_full: bool) -> String {
     let Checked { reading, system, report, .. } = checked;
     let mut text = headline(finding.severity, finding.kind.name(), &finding.message, None);
     text.extend(finding.place.and_then(|it| excerpt(reading, it)));
@@ -217,7 +217,7 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.collect::<Vec<_>>().join("\n")
 }
 
-fn verdict_line(verdict: Verdict, summary: &str) -> String {
+pub(super) fn verdict_line(verdict: Verdict, summary: &str) -> String {
     format!(
         "{}: {}\n",
         paint(style::of_verdict(verdict), verdict.to_string().to_uppercase()),

@@ -24,9 +24,14 @@ pub struct Moves {
 impl Interpreter<'_> {
     /// Every step that is possible in `state`.
     pub fn moves(&self, state: &State) -> Moves {
+        self.moves_by(state, |actor, moves| self.add_steps(state, actor, moves))
+    }
+
+    /// Asks `add` for the steps of each actor that may move, and adds that of time.
+    pub(crate) fn moves_by(&self, state: &State, mut add: impl FnMut(Actor, &mut Moves)) -> Moves {
         let mut moves = Moves::default();
         for actor in self.inner_actors(state) {
-            self.add_steps(state, actor, &mut moves);
+            add(actor, &mut moves);
         }
         let is_quiet = moves.steps.iter().all(|step| step.optional);
         let burst = if is_quiet { 0 } else { state.globals.burst };
@@ -36,7 +41,7 @@ impl Interpreter<'_> {
                 self.holds_back() && waiting_inputs(&state.queues[slot]).any(|it| it == *signal)
             };
             for signal in self.offered(&resting).filter(|signal| !is_held(signal)) {
-                self.add_steps(state, Actor::Environment(slot, signal), &mut moves);
+                add(Actor::Environment(slot, signal), &mut moves);
             }
         }
         let outlook = super::time::Outlook { watching: moves.is_held_back, ..Default::default() };
@@ -135,7 +140,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn choose_trigger(
+    pub(crate) fn choose_trigger(
         resting: &Resting,
         actor: Actor,
         port: &[Message],

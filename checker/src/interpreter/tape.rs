@@ -6,7 +6,7 @@
 use if_ir::Place;
 
 use crate::step::Happening;
-use crate::{Log, Note};
+use crate::{Dice, Log, Note};
 
 /// How many nodes all runs of one transition may pass together.
 pub(crate) const FUEL: u64 = 5_000_000;
@@ -38,11 +38,13 @@ pub(crate) struct Tape {
     pub log: Log,
     pub fuel: u64,
     pub journal: Option<Vec<(Place, Happening)>>,
+    /// Makes the choices that are not on the tape yet. Without it, they are the first alternatives.
+    pub dice: Option<Dice>,
 }
 
 impl Tape {
     pub fn new() -> Self {
-        Self { choices: Vec::new(), cursor: 0, log: Log::default(), fuel: FUEL, journal: None }
+        Self { choices: Vec::new(), cursor: 0, log: Log::default(), fuel: FUEL, journal: None, dice: None }
     }
 
     /// A tape that makes these choices, and keeps a journal.
@@ -60,7 +62,7 @@ impl Tape {
             return 0;
         }
         if self.is_past_script() {
-            self.choices.push((0, 0));
+            self.choices.push((self.dice.as_mut().map_or(0, |dice| dice.below(count) as u32), 0));
         }
         let (choice, alternatives) = &mut self.choices[self.cursor];
         *alternatives = count as u32;
@@ -85,6 +87,11 @@ impl Tape {
 
     pub fn choices(&self) -> Vec<u32> {
         self.choices[..self.cursor].iter().map(|&(choice, _)| choice).collect()
+    }
+
+    /// How many alternatives each choice of this run had.
+    pub fn widths(&self) -> Vec<u32> {
+        self.choices[..self.cursor].iter().map(|&(_, alternatives)| alternatives).collect()
     }
 
     /// Prepares the next run, if there is one.

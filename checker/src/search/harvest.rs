@@ -100,9 +100,7 @@ impl Harvest {
             Ok(_) => {
                 let length = origin.depth + u64::from(spot != Spot::State);
                 if self.decided.get(&at).is_none_or(|known| length < known.length()) {
-                    let message = format!("the invariant {} is violated", title(property));
-                    let note = Note::distinct(FindingKind::Invariant, property.place, message);
-                    self.decided.insert(at, Sighting { note, origin, spot });
+                    self.decided.insert(at, Sighting { note: Note::violation(property), origin, spot });
                 }
             }
             Err(note) => {
@@ -150,6 +148,14 @@ impl Harvest {
 /// A property as messages name it.
 pub(crate) fn title(property: &Property) -> String {
     format!("`{}`", property.name.as_ref().unwrap_or(&property.text))
+}
+
+impl Note {
+    /// The finding for a state in which `invariant` is false.
+    pub(crate) fn violation(invariant: &Property) -> Self {
+        let message = format!("the invariant {} is violated", title(invariant));
+        Self::distinct(FindingKind::Invariant, invariant.place, message)
+    }
 }
 
 /// A property about single states, by position, and whether it speaks of the step that led there.

@@ -4,7 +4,7 @@ mod narrator;
 
 use if_ir::Place;
 pub use narrator::{Narrator, narrate};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::StepId;
 
@@ -51,7 +51,7 @@ pub struct Event {
 }
 
 /// A signal or timer with its values.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signal {
     /// Its name.
     pub name: String,
@@ -59,8 +59,8 @@ pub struct Signal {
     pub values: Vec<String>,
 }
 
-/// What happens within a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// What happens within a step. Users' saved traces hold these names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "each variant's line explains its fields")]
 pub enum EventKind {
@@ -100,7 +100,7 @@ pub enum EventKind {
 }
 
 /// A variable, or a part of one, that a step changed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// Its name, such as `count`, `frame!seq` or `collect.total`.
     pub variable: String,

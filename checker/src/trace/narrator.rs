@@ -194,7 +194,8 @@ impl<'a> Narrator<'a> {
         }
     }
 
-    fn actor(&self, actor: Actor) -> String {
+    /// The instance, the channel, `env` or `time`.
+    pub fn actor(&self, actor: Actor) -> String {
         match actor {
             Actor::Instance(slot) | Actor::Spontaneous(slot) | Actor::Timer(slot, _) => {
                 self.names[slot].clone()

@@ -1,0 +1,180 @@
+//! One run of a system, step by step.
+
+mod movers;
+
+use if_ir::{AtomId, FindingKind, Model, Place, Property, PropertyKind, Rational, Shortfall, System};
+pub use movers::Mover;
+use num_traits::CheckedAdd;
+use rand_pcg::Pcg64Mcg;
+use rand_pcg::rand_core::{Rng, SeedableRng};
+
+use crate::interpreter::tape::Tape;
+use crate::{Interpreter, Narrator, Note, State, Step, TraceStep, evaluate};
+
+/// The chance in a run. PCG promises the same numbers for a seed on every platform and in every version.
+#[derive(Clone, Debug)]
+pub struct Dice(Pcg64Mcg);
+
+impl Dice {
+    /// The dice of this seed.
+    pub fn new(seed: u64) -> Self {
+        Self(Pcg64Mcg::seed_from_u64(seed))
+    }
+
+    pub(crate) fn below(&mut self, count: usize) -> usize {
+        (self.0.next_u64() % count as u64) as usize
+    }
+
+    fn fork(&mut self) -> Self {
+        Self::new(self.0.next_u64())
+    }
+
+    fn pick<T>(&mut self, mut items: Vec<T>) -> Option<T> {
+        (!items.is_empty()).then(|| items.swap_remove(self.below(items.len())))
+    }
+}
+
+/// What a run found too coarse, and when. Once it is lifted, the run starts again.
+#[derive(Clone, Copy, Debug)]
+pub struct Lack {
+    shortfall: Shortfall,
+    now: Rational,
+}
+
+impl Lack {
+    /// Refines `system`.
+    pub fn lift(self, system: &mut System) {
+        match self.horizon(system) {
+            Some(horizon) => system.clock.horizon = horizon,
+            None => _ = system.refine(self.shortfall),
+        }
+    }
+
+    /// A search must limit the ages that it tells apart. One run can afford them all.
+    fn horizon(self, system: &System) -> Option<Rational> {
+        let is_due = matches!(self.shortfall, Shortfall::Horizon(_)) && system.clock.horizon < self.now;
+        self.now.checked_add(&self.now).filter(|_| is_due)
+    }
+}
+
+/// A run at some state. Clone it to go back.
+#[derive(Clone)]
+pub struct Run<'a> {
+    interpreter: &'a Interpreter<'a>,
+    narrator: Narrator<'a>,
+    /// The `sent` and `received` atoms of the last step.
+    events: u64,
+    movers: Vec<Mover>,
+    notes: Vec<Note>,
+}
+
+impl<'a> Run<'a> {
+    /// A run at the first state.
+    pub fn new(interpreter: &'a Interpreter<'a>) -> Self {
+        let narrator = Narrator::new(interpreter);
+        let mut run = Self { interpreter, narrator, events: 0, movers: Vec::new(), notes: Vec::new() };
+        run.look_around();
+        run
+    }
+
+    /// Takes one of the present state's steps. After one that is cut, nobody can move.
+    pub fn take(&mut self, step: &Step) -> TraceStep {
+        let told = self.narrator.take(step);
+        (self.events, self.notes, self.movers) = (step.log.events, step.log.notes.clone(), Vec::new());
+        if step.target.is_some() {
+            self.look_around();
+        }
+        // One run never claims to have tried every value.
+        self.notes.retain(|note| note.kind != FindingKind::SampledInput);
+        told
+    }
+
+    fn look_around(&mut self) {
+        let properties = self.interpreter.system().properties.list.iter();
+        let invariants = properties.filter(|it| it.kind == PropertyKind::Invariant);
+        let violations: Vec<_> = invariants.filter_map(|it| self.violation(it)).collect();
+        let (movers, notes) = self.interpreter.movers(self.state());
+        let deadlock = movers.is_empty().then(|| self.interpreter.deadlock(self.state())).flatten();
+        self.notes.extend(violations.into_iter().chain(notes).chain(deadlock));
+        self.movers = movers;
+    }
+
+    fn violation(&self, invariant: &Property) -> Option<Note> {
+        let mut atom = |id| self.interpreter.atom(id, self.state(), self.events, invariant.place);
+        match evaluate(&invariant.formula, &mut atom) {
+            Ok(holds) => (!holds).then(|| Note::violation(invariant)),
+            Err(note) => Some(note),
+        }
+    }
+
+    /// The interpreter.
+    pub fn interpreter(&self) -> &'a Interpreter<'a> {
+        self.interpreter
+    }
+
+    /// The model.
+    pub fn model(&self) -> &'a Model {
+        &self.interpreter.system().model
+    }
+
+    /// The names and values of the present state.
+    pub fn narrator(&self) -> &Narrator<'a> {
+        &self.narrator
+    }
+
+    /// The present state.
+    pub fn state(&self) -> &State {
+        self.narrator.state()
+    }
+
+    /// The findings of the last step and of the present state.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// The first bound among `notes` that a finer system would not meet.
+    pub fn lack(&self, notes: &[Note]) -> Option<Lack> {
+        let system = self.interpreter.system();
+        let mut lacks =
+            notes.iter().filter_map(|it| Some(Lack { shortfall: it.shortfall?, now: self.narrator.now() }));
+        lacks.find(|it| it.horizon(system).is_some() || system.can_refine(it.shortfall))
+    }
+
+    /// The atoms that are true now, a bit for each. `is_idle` is for a run that has ended, where nothing is sent.
+    pub fn letter(&self, is_idle: bool) -> u64 {
+        let events = if is_idle { 0 } else { self.events };
+        let is_true = |id| self.interpreter.atom(id, self.state(), events, Place::default()) == Ok(true);
+        let atoms = AtomId::each(&self.interpreter.system().properties.atoms);
+        atoms.fold(0, |all, (id, _)| all | u64::from(is_true(id)) << id.0)
+    }
+
+    /// Those who may move. Some may turn out to have no step, but never all.
+    pub fn movers(&self) -> &[Mover] {
+        &self.movers
+    }
+
+    /// All steps of `mover`, unless there may be more than `most`.
+    pub fn few_steps(&self, mover: &Mover, most: usize) -> Option<Vec<Step>> {
+        mover.few_steps(self.interpreter, self.state(), most)
+    }
+
+    /// The step of `mover` that makes these choices and then takes first alternatives, if there is one;
+    /// and how many alternatives each choice on that way has.
+    pub fn way(&self, mover: &Mover, choices: &[u32]) -> (Option<Step>, Vec<u32>) {
+        let mut tape = Tape::following(choices);
+        tape.journal = None;
+        (mover.step(self.interpreter, self.state(), &mut tape), tape.widths())
+    }
+
+    /// A step, unless none is possible. Every actor that can move has the same chance.
+    pub fn random_step(&self, dice: &mut Dice) -> Option<Step> {
+        let mut movers: Vec<&Mover> = self.movers.iter().collect();
+        while !movers.is_empty() {
+            let mover = movers.swap_remove(dice.below(movers.len()));
+            if let Some(step) = mover.random_step(self.interpreter, self.state(), dice) {
+                return Some(step);
+            }
+        }
+        None
+    }
+}

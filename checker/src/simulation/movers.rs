@@ -1,0 +1,154 @@
+//! The steps of a state one at a time, since a transition with ANY in it can have millions.
+
+use if_ir::Place;
+
+use super::Dice;
+use crate::interpreter::tape::{Halt, Tape, every_way};
+use crate::{Actor, Interpreter, Log, Moves, Note, State, Step, StepId};
+
+/// How often a random step is drawn in vain before all steps of its actor are computed.
+const DRAWS: usize = 64;
+
+/// An actor that may have steps.
+#[derive(Clone, Debug)]
+pub struct Mover {
+    /// Who it is.
+    pub actor: Actor,
+    /// Whether the system counts as quiet although it can move.
+    pub optional: bool,
+    /// The environment's burst after any of its steps.
+    burst: u32,
+    /// The one step of time.
+    tick: Option<Step>,
+}
+
+impl Interpreter<'_> {
+    /// Those who may move, and what was noticed in conditions that are false.
+    /// Some may turn out to have no step, but never all.
+    pub(super) fn movers(&self, state: &State) -> (Vec<Mover>, Vec<Note>) {
+        let mut is_quiet = true;
+        let moves = self.moves_by(state, |actor, moves| {
+            let Some(optional) = self.readiness(state, actor, &mut moves.notes) else { return };
+            // Whether the system is quiet must be known for sure. After that, a try can wait.
+            if is_quiet && self.attempt(state, actor, &mut Tape::new()).is_none() {
+                let mut all = Moves::default();
+                self.add_steps(state, actor, &mut all);
+                moves.is_held_back |= all.is_held_back;
+                if all.steps.is_empty() {
+                    return;
+                }
+            }
+            is_quiet &= optional;
+            let id = StepId { actor, choices: Vec::new() };
+            moves.steps.push(Step { id, optional, target: None, log: Log::default() });
+        });
+        let before = if is_quiet { 0 } else { state.globals.burst };
+        let movers = moves.steps.into_iter().map(|step| Mover {
+            actor: step.id.actor,
+            optional: step.optional,
+            burst: self.burst_after(before, step.id.actor),
+            tick: Some(step).filter(|step| step.id.actor == Actor::Time),
+        });
+        (movers.collect(), moves.notes)
+    }
+
+    /// `None` unless `actor` has a trigger or a signal to pass on; else whether its steps are optional.
+    fn readiness(&self, state: &State, actor: Actor, notes: &mut Vec<Note>) -> Option<bool> {
+        let slot = match actor {
+            Actor::Instance(slot) | Actor::Spontaneous(slot) => slot,
+            Actor::Timer(..) => return Some(!self.counts_time()),
+            Actor::Channel(id) => {
+                return (!state.queues[self.slot_count() + id.index()].is_empty()).then_some(false);
+            }
+            Actor::Environment(..) | Actor::Time => return Some(true),
+        };
+        let resting = self.resting(state, slot)?;
+        let select = |tape: &mut Tape| Self::choose_trigger(&resting, actor, &state.queues[slot], tape);
+        let (closed, open): (Vec<_>, Vec<_>) = every_way(Place::default(), select)
+            .into_iter()
+            .partition(|way| matches!(way.result, Err(Halt::Blocked)));
+        let optional = actor != Actor::Instance(slot) || !closed.is_empty();
+        notes.extend(closed.into_iter().flat_map(|way| way.log.notes));
+        (!open.is_empty()).then_some(optional)
+    }
+
+    /// The target and log of the step that `tape` tells, unless there is no such step.
+    fn attempt(&self, state: &State, actor: Actor, tape: &mut Tape) -> Option<(Option<State>, Log)> {
+        let result = self.follow(state, actor, 0.into(), tape);
+        let mut log = std::mem::take(&mut tape.log);
+        match result {
+            Ok(target) => Some((Some(target), log)),
+            Err(Halt::Cut(note)) => {
+                log.notes.push(*note);
+                Some((None, log))
+            }
+            Err(Halt::Blocked | Halt::NeedsWorld) => None,
+        }
+    }
+}
+
+impl Mover {
+    /// The step that the choices on `tape` tell.
+    pub(super) fn step(&self, interpreter: &Interpreter, state: &State, tape: &mut Tape) -> Option<Step> {
+        if self.tick.is_some() {
+            return self.tick.clone();
+        }
+        let (target, log) = interpreter.attempt(state, self.actor, tape)?;
+        let id = StepId { actor: self.actor, choices: tape.choices() };
+        Some(self.with_burst(Step { id, optional: self.optional, target, log }))
+    }
+
+    /// All its steps, unless there may be more than `most`.
+    pub(super) fn few_steps(
+        &self,
+        interpreter: &Interpreter,
+        state: &State,
+        most: usize,
+    ) -> Option<Vec<Step>> {
+        let mut tape = Tape::new();
+        for _ in 0..most {
+            self.step(interpreter, state, &mut tape);
+            if !tape.advance() {
+                return Some(self.all_steps(interpreter, state));
+            }
+        }
+        None
+    }
+
+    /// One of its steps. Each choice within it is made by `dice`.
+    pub(super) fn random_step(
+        &self,
+        interpreter: &Interpreter,
+        state: &State,
+        dice: &mut Dice,
+    ) -> Option<Step> {
+        for draw in 0..DRAWS {
+            let mut tape = Tape::new();
+            tape.dice = Some(dice.fork());
+            if let Some(step) = self.step(interpreter, state, &mut tape) {
+                return Some(step);
+            }
+            // A draw fails where a loop comes back on itself. Only all steps together show whether it can end.
+            if draw == 0
+                && let Some(few) = self.few_steps(interpreter, state, DRAWS)
+            {
+                return dice.pick(few);
+            }
+        }
+        dice.pick(self.all_steps(interpreter, state))
+    }
+
+    fn all_steps(&self, interpreter: &Interpreter, state: &State) -> Vec<Step> {
+        if let Some(tick) = &self.tick {
+            return vec![tick.clone()];
+        }
+        let mut moves = Moves::default();
+        interpreter.add_steps(state, self.actor, &mut moves);
+        moves.steps.into_iter().map(|step| self.with_burst(step)).collect()
+    }
+
+    fn with_burst(&self, mut step: Step) -> Step {
+        step.target.iter_mut().for_each(|target| target.globals.burst = self.burst);
+        step
+    }
+}

@@ -1,0 +1,112 @@
+//! `sdlv simulate`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
+use checker::{Dice, Interpreter, Run};
+use if_ir::Observe;
+
+use crate::load::{Loaded, load};
+use crate::options::{ModelOptions, PropertyOptions, Spec};
+use crate::output::Target;
+use crate::quantity;
+use crate::report::run::Printer;
+use crate::report::{Reading, Verdict};
+use crate::simulation::interactive::Session;
+use crate::simulation::random;
+use crate::simulation::replay::Replay;
+use crate::simulation::saved::{Recorder, Saved};
+
+const DEFAULT_STEPS: usize = 1000;
+
+/// A seed that sdlv picks is short enough to type.
+const SEEDS: u64 = 1_000_000;
+
+/// The arguments of `sdlv simulate`.
+#[derive(clap::Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    spec: Spec,
+    /// The seed of the random choices [default: a new one, which is printed].
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// End a random run after this many steps [default: 1000].
+    #[arg(long, value_name = "N", value_parser = quantity::states, conflicts_with_all = ["interactive", "replay"])]
+    steps: Option<u64>,
+    /// Choose each step yourself. With --replay, go on from the end of the saved run.
+    #[arg(short, long, conflicts_with = "quiet")]
+    interactive: bool,
+    /// Follow a saved run, and tell where the specification departs from it.
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
+    /// Print only what the model writes. Errors go to standard error.
+    #[arg(short, long)]
+    quiet: bool,
+    /// Save a random or interactive run, for --replay.
+    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
+    save_trace: Option<PathBuf>,
+    #[command(flatten)]
+    properties: PropertyOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+impl Simulate {
+    /// Prints one run.
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        let outcome = checker::on_deep_stack(|| match &self.replay {
+            Some(path) => Saved::read(path).and_then(|saved| self.replayed(&saved)),
+            None => self.fresh(),
+        });
+        outcome.unwrap_or_else(|refusal| Ok(refusal.complain()))
+    }
+
+    fn seed(&self) -> u64 {
+        self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % SEEDS)
+    }
+
+    fn fresh(&self) -> Result<anyhow::Result<Verdict>, Reading> {
+        let loaded = load(&self.spec, &self.model, &self.properties)?.close(Observe::Everything)?;
+        let Loaded { mut system, reading, inputs, .. } = loaded;
+        let recorder = &Recorder::new(&self.spec, &self.model)?;
+        let target = self.save_trace.as_deref().map(|path| Target::new(Some(path), &inputs)).transpose()?;
+        let (printer, seed) = (&Printer::new(&reading, &system, self.quiet), self.seed());
+        if self.interactive {
+            let session = Session { printer, recorder, inputs: &inputs, target, dice: Dice::new(seed) };
+            return Ok(printer
+                .begin(&title(&system, seed))
+                .and_then(|()| session.run(&mut system, Vec::new())));
+        }
+        let limit = self.steps.map_or(DEFAULT_STEPS, |it| usize::try_from(it).unwrap_or(usize::MAX));
+        Ok(random::simulate(&mut system, (seed, limit), printer, target.map(|target| (recorder, target))))
+    }
+
+    fn replayed(&self, saved: &Saved) -> Result<anyhow::Result<Verdict>, Reading> {
+        let replay = Replay { saved, spec: &self.spec, model: &self.model, properties: &self.properties };
+        let mut views = [Observe::Findings, Observe::Everything];
+        if self.interactive {
+            views.reverse();
+        }
+        let (mut loaded, followed) = replay.follow(&views)?;
+        let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet);
+        if !self.interactive {
+            return Ok(replay.print(&loaded, &followed, printer));
+        }
+        let recorder = &Recorder::new(&self.spec, &self.model.over(&saved.options.model()))?;
+        let (seed, mut opening) = (self.seed(), String::new());
+        if let Some(departure) = &followed.departure {
+            let interpreter = Interpreter::new(&loaded.system, None);
+            let mut run = Run::new(&interpreter);
+            followed.steps.iter().for_each(|(_, step)| _ = run.take(step));
+            opening = replay.departure(departure, &run) + "\n";
+        }
+        let session =
+            Session { printer, recorder, inputs: &loaded.inputs, target: None, dice: Dice::new(seed) };
+        let begun = printer.begin(&title(&loaded.system, seed)).and_then(|()| printer.say(&opening));
+        Ok(begun.and_then(|()| session.run(&mut loaded.system, followed.steps)))
+    }
+}
+
+fn title(system: &if_ir::System, seed: u64) -> String {
+    format!("A run of {}, with --seed {seed} for `random`; `help` lists the commands", system.model.name)
+}

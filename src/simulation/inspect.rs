@@ -1,0 +1,66 @@
+//! The present state of a run as text: variables, timers, ports and channels.
+
+use checker::{Instance, Message, Position, Run, Slot};
+use if_ir::{BodyId, Decimal, Timers, VariableKind};
+
+use crate::report::style::{STRONG, paint, printable};
+
+/// The whole state, or only the instances that `name` names.
+pub fn show(run: &Run, name: Option<&str>) -> String {
+    let (narrator, state) = (run.narrator(), run.narrator().shown());
+    let is_wanted = |slot: Slot| {
+        let names = [narrator.name(slot), &run.interpreter().process(slot).name];
+        name.is_none_or(|name| names.iter().any(|it| it.to_lowercase() == name.to_lowercase()))
+    };
+    let live = || state.instances.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?)));
+    let instances: String =
+        live().filter(|it| is_wanted(it.0)).map(|(slot, it)| instance(run, slot, it)).collect();
+    if let Some(name) = name {
+        let all = live().map(|(slot, _)| narrator.name(slot)).collect::<Vec<_>>().join(", ");
+        let unknown = format!("there is no instance `{}`; there are: {all}\n", printable(name));
+        return if instances.is_empty() { unknown } else { instances };
+    }
+    let channels = run.interpreter().system().model.channels.iter();
+    let filled = channels.zip(&state.queues[state.instances.len()..]).filter(|(_, queue)| !queue.is_empty());
+    let channels: String =
+        filled.map(|(it, queue)| format!("channel {}: {}\n", it.name, signals(run, queue))).collect();
+    format!("NOW = {}\n{instances}{channels}", Decimal(narrator.now()))
+}
+
+fn instance(run: &Run, slot: Slot, instance: &Instance) -> String {
+    let (narrator, process) = (run.narrator(), run.interpreter().process(slot));
+    let position = match instance.position {
+        Position::Start => "before START".to_owned(),
+        Position::Paused(_) => "between two outputs".to_owned(),
+        Position::Waiting(_) => format!("in {}", narrator.state_name(slot).unwrap_or_default()),
+    };
+    let mut rows = Vec::new();
+    for frame in &instance.frames {
+        let body = &process.bodies[frame.body];
+        let owner = if frame.body == BodyId::MAIN { String::new() } else { format!("{}.", body.name) };
+        let declared =
+            body.variables.iter().zip(&frame.variables).filter(|it| it.0.kind == VariableKind::Declared);
+        rows.extend(
+            declared.map(|(it, value)| format!("{owner}{} = {}", it.name, narrator.value(it.sort, value))),
+        );
+    }
+    for timer in &instance.timers {
+        let (signal, arguments) = (timer.signal, timer.arguments.clone());
+        let name = narrator.signal(&Message { signal, arguments, sender: if_ir::Pid::Null, transit: None });
+        rows.push(match timer.remaining {
+            None => format!("timer {name} has expired"),
+            Some(_) if run.interpreter().system().options.timers == Timers::Any => {
+                format!("timer {name} runs")
+            }
+            Some(time) => format!("timer {name} expires in {}", Decimal(time)),
+        });
+    }
+    let port = &narrator.shown().queues[slot];
+    rows.extend((!port.is_empty()).then(|| format!("port: {}", signals(run, port))));
+    let rows: String = rows.iter().map(|row| format!("  {}\n", printable(row))).collect();
+    format!("{} {}\n{rows}", paint(STRONG, narrator.name(slot)), printable(position))
+}
+
+fn signals(run: &Run, queue: &[Message]) -> String {
+    printable(queue.iter().map(|it| run.narrator().signal(it).to_string()).collect::<Vec<_>>().join(", "))
+}

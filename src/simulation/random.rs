@@ -1,0 +1,74 @@
+//! A run by chance.
+
+use checker::{Dice, Interpreter, Run, Trace};
+use if_ir::{Decimal, Severity, System};
+
+use super::saved::Recorder;
+use super::{Findings, lacks_nothing, refining};
+use crate::output::Target;
+use crate::quantity::counted;
+use crate::report::Verdict;
+use crate::report::run::Printer;
+
+/// Prints the run of this seed, up to its first error or for `limit` steps.
+pub fn simulate(
+    system: &mut System,
+    (seed, limit): (u64, usize),
+    printer: &Printer,
+    save: Option<(&Recorder, Target)>,
+) -> anyhow::Result<Verdict> {
+    // A refinement starts the run again, so all are made before anything is printed.
+    if system.may_fall_short() {
+        refining(system, |system| {
+            let interpreter = Interpreter::new(system, None);
+            let (mut run, mut dice) = (Run::new(&interpreter), Dice::new(seed));
+            for _ in 0..limit {
+                lacks_nothing(&run, run.notes())?;
+                let Some(step) = next(&run, &mut dice) else { break };
+                run.take(&step);
+            }
+            lacks_nothing(&run, run.notes())
+        });
+    }
+    printer.begin(&format!("A random run of {}, with --seed {seed}", system.model.name))?;
+    let interpreter = Interpreter::new(system, None);
+    let (mut run, mut dice) = (Run::new(&interpreter), Dice::new(seed));
+    let (mut findings, mut trace, mut taken) = (Findings::default(), Trace::default(), 0);
+    findings.collect(&run, Some(printer))?;
+    while taken < limit
+        && let Some(step) = next(&run, &mut dice)
+    {
+        let told = run.take(&step);
+        taken += 1;
+        printer.step(&system.model, taken, &told)?;
+        findings.collect(&run, Some(printer))?;
+        trace.steps.extend(save.as_ref().map(|_| told));
+    }
+    if let Some((recorder, target)) = save
+        && let Err(refusal) = recorder.save(system, &trace, findings.gravest(), &target)
+    {
+        return Ok(refusal.complain());
+    }
+    let is_unfinished = findings.verdict() == Verdict::Pass && !run.movers().is_empty();
+    if is_unfinished {
+        printer.mention(&format!(
+            "the run was ended after {}; `--steps N` goes further",
+            counted(taken, "step")
+        ));
+    }
+    let end = match findings.verdict() {
+        Verdict::Pass if is_unfinished => "; `--steps N` goes further",
+        Verdict::Pass => "; no further step is possible",
+        _ => "",
+    };
+    let (steps, now) = (counted(taken, "step"), Decimal(run.narrator().now()));
+    let summary = format!("{} in {steps} with --seed {seed}, at NOW = {now}{end}", findings.summary());
+    printer.end(findings.verdict(), &summary)
+}
+
+/// A random step, unless the run has ended or has just met an error.
+pub(super) fn next(run: &Run, dice: &mut Dice) -> Option<checker::Step> {
+    let options = &run.interpreter().system().options;
+    let has_error = run.notes().iter().any(|note| options.severity(note.kind) == Severity::Error);
+    if has_error { None } else { run.random_step(dice) }
+}
