@@ -1,5 +1,6 @@
 //! The comparisons that are made on each system.
 
+mod pan;
 mod relevance;
 mod replay;
 mod searches;

@@ -1,9 +1,10 @@
 //! What the interpreter can reach, step by step.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use checker::{Interpreter, Label};
 use if_ir::System;
+use rustc_hash::FxHashSet;
 
 /// The labels of the outputs to the environment.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub(super) fn outputs(system: &System) -> Outputs {
     let interpreter = Interpreter::new(system, None);
     let mut outputs = Outputs::default();
     let mut todo = vec![interpreter.initial()];
-    let mut seen: HashSet<_> = todo.iter().cloned().collect();
+    let mut seen: FxHashSet<_> = todo.iter().cloned().collect();
     while let Some(state) = todo.pop() {
         for step in interpreter.moves(&state).steps {
             for label in step.log.labels.iter().filter(|label| matches!(label, Label::Output(..))) {
