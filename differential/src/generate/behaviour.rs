@@ -216,8 +216,8 @@ impl Scope<'_> {
             });
         }
         if self.process == SERVER && self.within.is_none() && plan.uses(Feature::Remote, 40) {
-            let input = format!("\nINPUT PROCEDURE serve;{}", transition());
-            parts.push(if dice.percent(50) { "\nSAVE PROCEDURE serve;".to_owned() } else { input });
+            let input = || format!("\nINPUT PROCEDURE serve;{}", transition());
+            parts.push(if dice.percent(50) { "\nSAVE PROCEDURE serve;".to_owned() } else { input() });
         }
         // Something must keep a closed system going.
         let is_motor = self.process == 0 && !plan.has(Feature::Inputs) && dice.percent(85);

@@ -109,7 +109,7 @@ fn process(plan: &Plan, number: usize) -> String {
     let (name, maximum) = (&process.name, process.maximum.map(|it| it.to_string()).unwrap_or_default());
     let heading =
         format!("\nPROCESS {name} {}", reducible(format!("({}, {maximum})", process.initial), &["(1, 1)"]));
-    let formals = if process.is_created { optional(" FPAR given Small;") } else { String::new() };
+    let formals = if process.is_created { " FPAR given Small;" } else { "" };
     if !process.is_typed {
         return format!("{heading};{formals}{}\nENDPROCESS {name};", indent(behaviour.text));
     }

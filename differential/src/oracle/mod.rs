@@ -1,5 +1,6 @@
 //! The comparisons that are made on each system.
 
+mod lasso;
 mod pan;
 mod relevance;
 mod replay;

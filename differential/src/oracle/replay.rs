@@ -4,6 +4,7 @@ use checker::{Finding, Interpreter, Log, Note, Report, State, Trace, evaluate};
 use if_ir::{FindingKind, Property, PropertyKind, System};
 
 use super::Disagreement;
+use super::lasso::Lasso;
 
 /// The states of a trace, each with the log of the step that led there.
 struct Run {
@@ -56,6 +57,26 @@ impl Run {
         evaluate(&property.formula, &mut |atom| interpreter.atom(atom, state, log.events, property.place))
     }
 
+    /// Whether it is a whole run, of which a property about runs is false.
+    fn refutes(&self, interpreter: &Interpreter, property: &Property, loop_start: Option<usize>) -> bool {
+        // A run that ends gets one more position, at which nothing is sent.
+        let (length, back) = match loop_start {
+            Some(start) => (self.visits.len(), start + 1),
+            None if property.kind == PropertyKind::Ltl && interpreter.moves(&self.last().0).steps.is_empty() => {
+                (self.visits.len() + 1, self.visits.len())
+            }
+            None => return false,
+        };
+        let atom = |atom, at: usize| {
+            let (state, events) = self.visits.get(at).map_or((&self.last().0, 0), |it| (&it.0, it.1.events));
+            interpreter.atom(atom, state, events, property.place).ok()
+        };
+        Lasso { length, back, atom }.truth(&property.formula).is_none_or(|truth| match property.kind {
+            PropertyKind::Progress => !truth[back..].contains(&true),
+            _ => !truth[0],
+        })
+    }
+
     fn shows(&self, interpreter: &Interpreter, finding: &Finding) -> bool {
         use FindingKind::*;
         let (state, log) = self.last();
@@ -66,7 +87,9 @@ impl Run {
             Deadlock => moves.steps.is_empty() && interpreter.deadlock(state).as_ref().is_some_and(is_it),
             // These are about all runs, or about all that follows the trace.
             DeadCode | Limit | Unreachable | Vacuous | Approximate | Stuck | FrozenTime => true,
-            Ltl | NonProgress => true,
+            Ltl | NonProgress => properties
+                .filter(|property| Some(property.place) == finding.place)
+                .all(|property| self.refutes(interpreter, property, finding.trace.loop_start)),
             _ if self.cut.as_ref().unwrap_or(log).notes.iter().chain(&moves.notes).any(is_it) => true,
             _ => properties.any(|property| match self.truth(interpreter, property) {
                 Ok(truth) => !truth && (property.kind, finding.kind) == (PropertyKind::Invariant, Invariant),

@@ -1,0 +1,46 @@
+//! The quick batches.
+
+use std::ops::Range;
+
+use checker::Verdict;
+use differential::{Agreement, LARGE_EVERY, Spin, Trial, generate};
+
+/// Fails with a small case of the first disagreement.
+fn batch(seeds: Range<u64>, compiler: Option<&str>) -> Vec<Agreement> {
+    let trial = Trial { max_states: 30_000, compiler: compiler.map(str::to_owned) };
+    let compare = |seed| {
+        let sketch = generate(seed);
+        let agreement = trial.run(&sketch.text()).unwrap_or_else(|disagreement| {
+            panic!("seed {seed}: {disagreement}\n{}", trial.shrink(sketch, &disagreement).text())
+        });
+        agreement.unwrap_or_else(|| panic!("seed {seed} is too large"))
+    };
+    seeds.map(compare).collect()
+}
+
+#[test]
+fn the_searches_agree_on_small_systems() {
+    let agreements = batch(0..30, None);
+    for verdict in [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive] {
+        assert!(agreements.iter().any(|it| it.verdict == verdict), "no system gives {verdict:?}");
+    }
+    assert!(agreements.iter().filter(|it| it.has_twin).count() >= 15);
+}
+
+#[test]
+fn the_searches_agree_on_a_large_system() {
+    assert!(batch(LARGE_EVERY - 1..LARGE_EVERY, None)[0].states > 10_000);
+}
+
+#[test]
+#[ignore = "needs Spin and gcc"]
+fn spin_agrees() {
+    let agreements = batch(0..20, Some("gcc"));
+    assert!(agreements.iter().filter(|it| it.spin == Spin::Agrees).count() >= 15);
+}
+
+#[test]
+fn a_seed_always_gives_the_same_system() {
+    assert_eq!(generate(7).text(), generate(7).text());
+    assert_ne!(generate(7).text(), generate(8).text());
+}
