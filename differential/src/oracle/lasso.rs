@@ -13,7 +13,8 @@ pub(super) struct Lasso<F> {
 impl<F: Fn(AtomId, usize) -> Option<bool>> Lasso<F> {
     /// The truth at each position.
     pub fn truth(&self, formula: &Formula) -> Option<Vec<bool>> {
-        let operands: Vec<_> = formula.operands().into_iter().map(|it| self.truth(it)).collect::<Option<_>>()?;
+        let operands: Vec<_> =
+            formula.operands().into_iter().map(|it| self.truth(it)).collect::<Option<_>>()?;
         let (a, b) = (|at: usize| operands[0][at], |at: usize| operands[1][at]);
         let next = |at: usize| if at + 1 < self.length { at + 1 } else { self.back };
         let from = |at| std::iter::successors(Some(at), |at| Some(next(*at))).take(self.length);

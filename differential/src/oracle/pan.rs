@@ -55,7 +55,8 @@ fn run(folder: &Path, program: impl AsRef<Path>, arguments: &[&str]) -> Result<S
     let program = program.as_ref();
     let name = program.file_name().unwrap_or_default().display();
     let output = Command::new(program).args(arguments).current_dir(folder).output();
-    let output = output.map_err(|error| Disagreement::new(format!("{name} does not start"), error.to_string()))?;
+    let output =
+        output.map_err(|error| Disagreement::new(format!("{name} does not start"), error.to_string()))?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() && !text.contains(", Error: ") {
         return Ok(text);

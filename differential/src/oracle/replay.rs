@@ -62,7 +62,9 @@ impl Run {
         // A run that ends gets one more position, at which nothing is sent.
         let (length, back) = match loop_start {
             Some(start) => (self.visits.len(), start + 1),
-            None if property.kind == PropertyKind::Ltl && interpreter.moves(&self.last().0).steps.is_empty() => {
+            None if property.kind == PropertyKind::Ltl
+                && interpreter.moves(&self.last().0).steps.is_empty() =>
+            {
                 (self.visits.len() + 1, self.visits.len())
             }
             None => return false,

@@ -65,6 +65,10 @@ fn same_findings(expected: &Findings, found: &Findings) -> Result<(), Disagreeme
 fn same_outputs(system: &System, survey: &Survey) -> Result<(), Disagreement> {
     let expected = walk::outputs(system);
     let none = Vec::<&String>::new;
-    same(&format!("{TOPIC} misses outputs"), none(), expected.complete.difference(&survey.outputs).collect())?;
+    same(
+        &format!("{TOPIC} misses outputs"),
+        none(),
+        expected.complete.difference(&survey.outputs).collect(),
+    )?;
     same(&format!("{TOPIC} invents outputs"), none(), survey.outputs.difference(&expected.begun).collect())
 }
