@@ -6,6 +6,7 @@ use if_ir::{Model, Properties, PropertyKind, SortId, Value};
 
 use crate::ast::Specification;
 use crate::diagnostic::Diagnostic;
+use crate::dialect::{self, Dialect};
 use crate::lower::Lowerer;
 use crate::source::{FileId, Sources};
 
@@ -21,11 +22,13 @@ pub struct Settings {
     pub instance_bound: u32,
     /// The operators and procedures without a body that the user supplies in C.
     pub linked: Vec<String>,
+    /// The dialect, unless it is to be recognised from the files.
+    pub dialect: Option<Dialect>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { defines: Vec::new(), instance_bound: 4, linked: Vec::new() }
+        Settings { defines: Vec::new(), instance_bound: 4, linked: Vec::new(), dialect: None }
     }
 }
 
@@ -47,21 +50,24 @@ pub struct Analysis {
     /// The validated model, unless there is an error. It may be taken or cloned: the methods of
     /// `Analysis` do not need it, and add no sort or operator to it.
     pub model: Option<Model>,
+    /// The dialect in which the files were read.
+    pub dialect: Dialect,
     names: Names,
 }
 
 /// Reads all files as one specification, checks it, and lowers it.
 pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
     on_large_stack(|| {
-        let (specification, syntax_errors) = crate::parse(sources);
+        let dialect = settings.dialect.unwrap_or_else(|| dialect::recognise(sources));
+        let (specification, syntax_errors) = dialect.parse(sources);
         let mut outcome = Default::default();
         let names = Names::new(specification, |specification| {
-            let mut lowerer = Lowerer::new(sources, settings, syntax_errors);
+            let mut lowerer = Lowerer::new(sources, settings, dialect.rules(), syntax_errors);
             outcome = lowerer.run(specification);
             Mutex::new(lowerer)
         });
         let (model, diagnostics) = outcome;
-        Analysis { diagnostics, model, names }
+        Analysis { diagnostics, model, dialect, names }
     })
 }
 

@@ -12,6 +12,7 @@ mod data;
 mod expression;
 mod name;
 mod structure;
+mod walk;
 
 pub use behaviour::*;
 pub use communication::*;

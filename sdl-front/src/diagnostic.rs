@@ -1,5 +1,6 @@
 //! What sdlv has to say about a specification, and the catalogue of its codes.
 
+pub mod dialects;
 mod render;
 pub mod semantics;
 pub mod syntax;
@@ -10,7 +11,7 @@ use crate::source::Span;
 pub use render::Report;
 
 /// The codes of each phase. A phase declares its own with `codes!`, in a file of its own.
-const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES];
+const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES, dialects::CODES];
 
 /// Every code, phase by phase.
 pub fn catalogue() -> impl Iterator<Item = &'static Code> {

@@ -1,15 +1,20 @@
 //! Reads SDL and lowers it to sdlv's model.
 
 mod analysis;
+pub mod asn1;
 pub mod ast;
 pub mod diagnostic;
+pub mod dialect;
 mod lexer;
 mod lower;
 mod macros;
+pub mod opengeode;
 mod parser;
+mod scan;
 pub mod source;
 
 pub use analysis::{Analysis, Settings, analyse};
 pub use diagnostic::{Diagnostic, Severity};
+pub use dialect::Dialect;
 pub use parser::{parse, parse_expression};
 pub use source::{Sources, Span};

@@ -12,6 +12,8 @@ pub struct Body {
     pub states: Vec<State>,
     /// `CONNECTION`s. Each begins with a label.
     pub free_actions: Vec<Transition>,
+    /// For each state that composite states were flattened into, their names.
+    pub aliases: Vec<(Name, Vec<String>)>,
     /// Text was skipped after a mistake, so a start, state, input or label may be missing.
     pub incomplete: bool,
     /// All of it.
@@ -154,12 +156,52 @@ pub enum ActionKind {
     If(Box<If>),
     /// `FOR (...) statement` or `LOOP (...) statement`.
     Loop(Box<Loop>),
+    /// OpenGEODE's `FOR name IN ...: actions ENDFOR`.
+    For(Box<For>),
+    /// A way into a composite state. None is left once those are flattened.
+    Enter(Entry),
     /// `BREAK [label]`: leaves the innermost loop, or the statement with that label.
     Break(Option<Name>),
     /// `CONTINUE [label]`.
     Continue(Option<Name>),
     /// A faulty or refused action. If it may have been a terminator, the transition is `incomplete`.
     Error,
+}
+
+/// A NEXTSTATE that only a composite state can follow.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// `NEXTSTATE state VIA point`.
+    Via(Name, Name),
+    /// `NEXTSTATE -*`.
+    History,
+}
+
+/// `FOR variable IN ...: actions ENDFOR`.
+#[derive(Clone, Debug)]
+pub struct For {
+    /// The loop declares it.
+    pub variable: Name,
+    /// Its values, which are settled before the first round.
+    pub over: Iteration,
+    /// What is repeated.
+    pub body: Transition,
+}
+
+/// What a [`For`] goes through.
+#[derive(Clone, Debug)]
+pub enum Iteration {
+    /// `RANGE([from,] to [, step])`.
+    Range {
+        /// The first number, or else 0.
+        from: Option<Expr>,
+        /// The first number that is left out.
+        to: Expr,
+        /// The distance, or else 1.
+        step: Option<Expr>,
+    },
+    /// The items of a list.
+    Items(Expr),
 }
 
 /// `target := value`.

@@ -80,8 +80,21 @@ pub struct Properties {
     pub axioms: Vec<Equation>,
     /// `MAP`.
     pub map: Vec<Equation>,
+    /// What ASN.1 says besides, if the sort stems from there. CONSTANTS on such a string are its lengths.
+    pub asn1: Option<Box<Asn1Sort>>,
     /// `DEFAULT`.
     pub default: Option<Expr>,
+}
+
+/// What SDL's own definitions cannot say about an ASN.1 type.
+#[derive(Clone, Debug, Default)]
+pub struct Asn1Sort {
+    /// What a struct or string stands for.
+    pub notation: Option<if_ir::Notation>,
+    /// The numbers of the literals, or the positions of named bits.
+    pub numbers: Vec<(Name, i64)>,
+    /// The fields with a DEFAULT.
+    pub defaults: Vec<(Name, Expr)>,
 }
 
 /// What a sort builds on.

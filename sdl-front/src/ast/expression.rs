@@ -32,6 +32,12 @@ pub enum ExprKind {
     Field(Box<Expr>, Name),
     /// `(. values .)`, with its qualifier.
     Struct(Box<[PathItem]>, Vec<Expr>),
+    /// ASN.1's `{ field value, ... }` or `{ value, ... }`.
+    Braces(Vec<(Option<Name>, Expr)>),
+    /// ASN.1's `alternative : value`.
+    Choice(Name, Box<Expr>),
+    /// ASN.1's `'0101'B` or `'5'H`, as binary digits.
+    Bits(Box<str>),
     /// `-a` or `NOT a`.
     Unary(UnaryOp, Box<Expr>),
     /// `a + b`.

@@ -5,6 +5,7 @@
 //!
 //! A function that gives `None` has reported why, or has met something that was reported before.
 
+mod asn1;
 mod behaviour;
 mod data;
 mod expression;
@@ -18,6 +19,7 @@ use if_ir::{Approximation, Model, Place};
 use crate::Settings;
 use crate::ast::{Name, Specification};
 use crate::diagnostic::{self, Code, Diagnostic, semantics, syntax};
+use crate::dialect::Rules;
 use crate::source::{FileId, Sources, Span};
 use behaviour::{Behaviour, Frame};
 use data::Data;
@@ -40,6 +42,7 @@ enum Lazy<T> {
 pub(crate) struct Lowerer<'a> {
     sources: Sources,
     settings: Settings,
+    rules: Rules,
     /// The bytes in all files.
     text_size: usize,
     diagnostics: Vec<Diagnostic>,
@@ -53,16 +56,28 @@ pub(crate) struct Lowerer<'a> {
     depth: usize,
     /// The model is complete, and text that it does not use is being checked.
     only_checking: bool,
+    /// Later sorts belong to text that is only checked, or to properties.
+    sorts_in_model: usize,
+    /// Likewise for operators.
+    operators_in_model: usize,
     /// The first thing that was left out of the model, which some error must account for.
     first_omission: Option<Span>,
 }
 
 impl<'a> Lowerer<'a> {
-    pub(crate) fn new(sources: &Sources, settings: &Settings, diagnostics: Vec<Diagnostic>) -> Self {
+    pub(crate) fn new(
+        sources: &Sources,
+        settings: &Settings,
+        rules: Rules,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Self {
         let files = sources.files().map(|(_, file)| file.name().to_owned()).collect();
         Lowerer {
             sources: sources.clone(),
             settings: settings.clone(),
+            rules,
+            sorts_in_model: usize::MAX,
+            operators_in_model: usize::MAX,
             text_size: sources.files().map(|(_, file)| file.text().len()).sum(),
             diagnostics,
             model: Model { files, ..Model::default() },
@@ -126,6 +141,7 @@ impl<'a> Lowerer<'a> {
         }
         self.network.processes_in_model = model.processes.len();
         self.network.signals_in_model = model.signals.len();
+        (self.sorts_in_model, self.operators_in_model) = (model.sorts.all().len(), model.operators.len());
         self.only_checking = true;
         model
     }

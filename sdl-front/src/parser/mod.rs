@@ -25,14 +25,18 @@ use crate::ast::{Expr, Specification};
 use crate::diagnostic::{self, Diagnostic, syntax};
 use crate::lexer::{self, Kind, Words};
 use crate::macros;
-use crate::source::{Sources, Span};
+use crate::source::{FileId, Sources, Span};
 use input::Context;
 use reader::Reader;
 
 /// Reads all files. There is always a tree, however many errors come with it.
 pub fn parse(sources: &Sources) -> (Specification, Vec<Diagnostic>) {
+    parse_files(sources, &sources.files().map(|(file, _)| file).collect::<Vec<_>>())
+}
+
+pub(crate) fn parse_files(sources: &Sources, files: &[FileId]) -> (Specification, Vec<Diagnostic>) {
     let (mut words, mut diagnostics, mut tokens) = (Words::new(), Vec::new(), Vec::new());
-    for (file, source) in sources.files() {
+    for (file, source) in files.iter().map(|&file| (file, sources.file(file))) {
         let Ok(end) = u32::try_from(source.text().len()) else {
             let start = Span { file, start: 0, end: 0 };
             diagnostics.push(Diagnostic::new(syntax::TOO_LARGE, start, "the file is larger than 4 GB"));

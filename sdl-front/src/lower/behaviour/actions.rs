@@ -62,6 +62,15 @@ impl<'a> Lowerer<'a> {
                 self.breakable(label, span, |this| this.if_statement(statement, span))?
             }
             ActionKind::Loop(statement) => self.loop_statement(statement, label, span)?,
+            ActionKind::For(statement) => self.for_loop(statement, span)?,
+            ActionKind::Enter(_) => {
+                self.end(span, Action::Stop);
+                return self.fail(
+                    semantics::MISPLACED,
+                    span,
+                    "only a composite state is entered in this way",
+                );
+            }
             ActionKind::Break(label) => self.leave(label.as_ref(), false, span)?,
             ActionKind::Continue(label) => self.leave(label.as_ref(), true, span)?,
             ActionKind::Join(label) => self.join(label, span),
@@ -78,6 +87,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn assignment(&mut self, text: &Assignment, span: Span) -> Option<()> {
+        if self.rules.asn1_expressions {
+            return self.asn1_assignment(text, span);
+        }
         let call_follows = self.calls(&text.value);
         let Some((target, sort)) = self.target(&text.target, call_follows) else {
             self.check_anyway([&text.value]);

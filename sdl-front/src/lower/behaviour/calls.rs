@@ -46,6 +46,11 @@ impl<'a> Lowerer<'a> {
         if call.procedure.name.key() == "assert" && !self.is_procedure(&call.procedure) {
             return self.assertion(call, span);
         }
+        if self.rules.predefined_procedures
+            && let Some(lowered) = self.predefined_call(call, span)
+        {
+            return lowered;
+        }
         self.call(call, span, false).map(drop)
     }
 
@@ -70,6 +75,9 @@ impl<'a> Lowerer<'a> {
 
     /// Appends a call. Gives its result if there is one and it is `wanted`.
     pub(in crate::lower) fn call(&mut self, call: &Call, span: Span, wanted: bool) -> Option<Option<Expr>> {
+        if self.rules.asn1_expressions {
+            return self.asn1_call(call, span, wanted);
+        }
         let Some(callee) = self.callee(call) else {
             self.check_anyway(call.arguments.iter().flatten());
             return None;

@@ -119,6 +119,9 @@ impl<'a> Lowerer<'a> {
         if is_text(question) {
             return Some(Choice::Informal);
         }
+        if self.rules.asn1_expressions {
+            return self.asn1_choice(text, question, span);
+        }
         let term = self.term(question);
         let in_condition = std::mem::replace(&mut self.frame.in_condition, true);
         let exprs: Vec<_> = text.answers.iter().flat_map(bounds).collect();

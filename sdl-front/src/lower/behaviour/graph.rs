@@ -89,7 +89,9 @@ impl<'a> Lowerer<'a> {
 
     /// Starts a transition or branch. It counts for dead code if it has a description.
     pub(super) fn begin_part(&mut self, span: Span, description: Option<String>) -> Transition {
-        let counts = self.frame.role != Role::Operator && !self.frame.graph.is_replaced;
+        // What a rewrite has generated has an empty span.
+        let counts =
+            span.start < span.end && self.frame.role != Role::Operator && !self.frame.graph.is_replaced;
         let place = self.place(span);
         let part = description.filter(|_| counts).map(|description| {
             let process = self.process_id();

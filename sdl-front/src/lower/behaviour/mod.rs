@@ -1,6 +1,7 @@
 //! Bodies: the variables, states and transitions of processes, services, procedures and operators.
 
 mod actions;
+mod asn1;
 mod calls;
 mod communication;
 mod decision;
@@ -119,6 +120,8 @@ struct Graph<'a> {
     dropped_labels: FxHashSet<&'a str>,
     /// The transition at hand is replaced by a subtype, and is only checked.
     is_replaced: bool,
+    /// Its states stem from composite ones.
+    is_flattened: bool,
     /// A state or label may have been lost to a mistake.
     incomplete: bool,
 }

@@ -136,6 +136,7 @@ impl<'a> Lowerer<'a> {
                         self.find_ends(&answer.transition, is_kept && stays, ends);
                     }
                 }
+                ActionKind::For(it) => self.find_ends(&it.body, is_kept, ends),
                 ActionKind::Compound(it) => self.find_ends(&it.body, is_kept, ends),
                 ActionKind::If(it) => {
                     [&it.then, &it.otherwise].into_iter().for_each(|it| self.find_ends(it, is_kept, ends))

@@ -62,6 +62,12 @@ impl<'a> Lowerer<'a> {
         for state in bodies().flat_map(|it| &it.2.states) {
             self.declare_states(state);
         }
+        for (name, aliases) in bodies().flat_map(|it| &it.2.aliases) {
+            self.frame.graph.is_flattened = true;
+            if let Some(&state) = self.frame.graph.states.get(name.key()) {
+                self.frame.body.states[state].aliases.clone_from(aliases);
+            }
+        }
         let start = self.start(layers, heading);
         self.triggers(layers, first_state);
         for (layer, scope, body) in bodies() {
@@ -168,6 +174,9 @@ impl<'a> Lowerer<'a> {
                     Handling::SaveImplicit => state.saves.push(signal),
                     _ if declaration.kind == SignalKind::Implicit => {}
                     Handling::Save => state.saves.push(signal),
+                    Handling::Input(..)
+                        if declaration.kind == SignalKind::Timer && self.rules.asterisk_leaves_out_timers => {
+                    }
                     Handling::Input(condition, transition) => state.inputs.push(Input {
                         signal,
                         variables: vec![None; declaration.parameters.len()],

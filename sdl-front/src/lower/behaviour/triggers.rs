@@ -298,6 +298,9 @@ impl<'a> Lowerer<'a> {
             TriggerKind::Spontaneous => "INPUT NONE".to_owned(),
             _ => "INPUT *".to_owned(),
         };
+        if self.frame.graph.is_flattened {
+            return format!("{what} in {}", self.quote(trigger.state.span));
+        }
         let states = trigger.state.names.iter().map(ast::Name::text).collect::<Vec<_>>().join(", ");
         match (trigger.state.asterisk, states.is_empty()) {
             (false, _) => format!("{what} in state {states}"),
@@ -343,6 +346,9 @@ impl<'a> Lowerer<'a> {
         let mut is_direct = true;
         all(variables.into_iter().map(|(expr, carried)| {
             let Some(expr) = expr else { return Some(None) };
+            if self.rules.asn1_expressions {
+                return self.asn1_receive(expr, carried, &mut is_direct).map(Some);
+            }
             let (target, sort) = self.target(expr, false)?;
             let (from, to) = (self.sort(carried)?, self.sort(sort)?);
             if self.form(carried) != self.form(sort) {

@@ -110,6 +110,12 @@ impl<'a> Lowerer<'a> {
     pub(super) fn allocate(&mut self, id: VariableId, kind: VariableKind) -> Option<VarId> {
         let sort = self.variable_sort(id).and_then(|sort| self.sort(sort))?;
         let name = self.behaviour.variables[id].name;
+        // What a rewrite has generated has an empty span.
+        let kind = if kind == VariableKind::Declared && name.span.start == name.span.end {
+            VariableKind::Implicit
+        } else {
+            kind
+        };
         let var = self.add_variable(name.text(), name.span, sort, kind);
         self.frame.locals.insert(id, var);
         let (Var::Process(slot) | Var::Local(slot)) = var;
@@ -120,6 +126,11 @@ impl<'a> Lowerer<'a> {
     pub(super) fn initial_value(&mut self, id: VariableId) -> Option<Option<Expr>> {
         let Variable { name, scope, origin, .. } = self.behaviour.variables[id];
         let Origin::Declared(ast::Variable { initial: Some(initial), .. }) = origin else {
+            if self.rules.variables_start_at_zero {
+                let sort = self.variable_sort(id).and_then(|sort| self.sort(sort))?;
+                let (plain, value) = (self.plain(sort), self.first_value(sort)?);
+                return Some(Some(Expr::constant(plain, value)));
+            }
             let Some(default) = self.variable_sort(id).and_then(|sort| self.default_value(sort)) else {
                 return Some(None);
             };

@@ -3,6 +3,7 @@
 //! A [`Type`] is a sort as the checker of expressions knows it. Its shape and operators follow from
 //! names alone. Only then come its range and the model's sort, which may need any expression.
 
+mod asn1;
 mod axioms;
 mod bodies;
 mod evaluate;

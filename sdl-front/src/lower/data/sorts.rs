@@ -79,7 +79,9 @@ impl<'a> Lowerer<'a> {
         }
         let sort =
             Sort { name: name.text().to_owned(), kind: self.model.sorts[unrestricted].kind.clone(), range };
-        if sort.count() == Some(0) || sort.range == Range::Rationals(Vec::new()) {
+        if sort.count() == Some(0)
+            || [Range::Rationals(Vec::new()), Range::Lengths(Vec::new())].contains(&sort.range)
+        {
             let span = constants.as_ref().map_or(name.span, |it| it.span);
             self.error(semantics::BAD_CONSTANT, span, format!("no value lies in the range of `{name}`"));
             return Some(unrestricted);
@@ -87,7 +89,7 @@ impl<'a> Lowerer<'a> {
         let origin = Origin { of: id, ..self.data.origins[&unrestricted] };
         let sort = self.model.sorts.push(sort);
         self.data.origins.insert(sort, origin);
-        Some(sort)
+        self.note_asn1(sort, name.span)
     }
 
     fn make_plain_sort(&mut self, id: TypeId, name: &Name) -> Option<SortId> {
@@ -115,7 +117,7 @@ impl<'a> Lowerer<'a> {
         let sort = self.model.sorts.push(sort);
         self.data.origins.insert(sort, Origin { of: id, depth, size });
         self.data.types[id].plain = sort;
-        Some(sort)
+        self.note_asn1(sort, name.span)
     }
 
     fn sort_kind(&mut self, id: TypeId, name: &Name) -> Option<SortKind> {
@@ -167,6 +169,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn range(&mut self, text: &RangeCondition, id: TypeId, sort: SortId) -> Option<Range> {
+        if matches!(self.model.sorts[sort].kind, SortKind::String(_))
+            && self.model.sorts.notation(sort).is_some()
+        {
+            return self.range(text, TypeId::INTEGER, SortId::INTEGER).map(super::asn1::as_lengths);
+        }
         let is_ordinal = self.model.sorts[sort].count().is_some();
         if !is_ordinal && !matches!(self.model.sorts[sort].kind, SortKind::Real | SortKind::Duration) {
             return self.refuse(text.span, format!("a range of `{}`", self.model.sorts[sort].name));
@@ -277,6 +284,9 @@ fn intersection(a: Range, b: Range) -> Range {
     match (a, b) {
         (Range::Ordinals(a), Range::Ordinals(b)) => {
             Range::ordinals(a.iter().flat_map(|a| b.iter().map(|b| (a.0.max(b.0), a.1.min(b.1)))).collect())
+        }
+        (Range::Lengths(a), Range::Lengths(b)) => {
+            super::asn1::as_lengths(intersection(Range::Ordinals(a), Range::Ordinals(b)))
         }
         (Range::Rationals(a), Range::Rationals(b)) => {
             let common = |a: &Interval, b: &Interval| (tighter(a.0, b.0, false), tighter(a.1, b.1, true));

@@ -189,6 +189,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn composite(&mut self, term: &Term, root: TypeId) -> Option<Expr> {
+        self.needs_plain_struct(root, term.span)?;
         let (op, sorts) = match &self.data.types[root].shape {
             Shape::Struct(fields) => (Op::MakeStruct, fields.iter().map(|field| field.1).collect()),
             Shape::Array(_, item) => (Op::Fill, vec![*item]),

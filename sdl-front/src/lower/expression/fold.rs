@@ -15,7 +15,7 @@ pub(in crate::lower) fn fits(sorts: &Sorts, from: SortId, to: SortId) -> bool {
     }
     match (sorts[from].ordinals(), sorts[to].ordinals()) {
         (Some(from), Some(to)) => from.iter().all(|a| to.iter().any(|b| b.0 <= a.0 && a.1 <= b.1)),
-        _ => sorts[from].range == sorts[to].range,
+        _ => sorts[to].range.includes(&sorts[from].range),
     }
 }
 

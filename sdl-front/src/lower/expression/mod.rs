@@ -33,6 +33,9 @@ impl<'a> Lowerer<'a> {
 
     /// An expression of this sort, whatever its range.
     pub(super) fn unchecked_value(&mut self, expr: &ast::Expr, sort: TypeId) -> Option<Expr> {
+        if self.is_asn1(expr) {
+            return self.asn1_value(expr, sort);
+        }
         let term = self.term(expr);
         self.build(&term, sort)
     }
@@ -45,6 +48,9 @@ impl<'a> Lowerer<'a> {
     ) -> Option<(Expr, TypeId)> {
         if let Some(sort) = sort {
             return Some((self.value(expr, sort)?, sort));
+        }
+        if self.is_asn1(expr) {
+            return self.asn1_value_of_any_sort(expr);
         }
         let term = self.term(expr);
         let sort = self.natural_sort(&term, &[])?;
@@ -75,7 +81,9 @@ impl<'a> Lowerer<'a> {
     /// Reports what is wrong within expressions whose context is faulty.
     pub(super) fn check_anyway<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) {
         for expr in exprs {
-            self.term(expr);
+            if !self.is_asn1(expr) {
+                self.term(expr);
+            }
         }
     }
 
@@ -134,6 +142,8 @@ impl<'a> Lowerer<'a> {
                     || operands.iter().any(|it| self.calls(it))
             }
             ExprKind::Struct(_, operands) => operands.iter().any(|it| self.calls(it)),
+            ExprKind::Braces(items) => items.iter().any(|it| self.calls(&it.1)),
+            ExprKind::Choice(_, content) => self.calls(content),
             ExprKind::Active(timer) => timer.arguments.iter().any(|it| self.calls(it)),
             ExprKind::Field(a, _) | ExprKind::Unary(_, a) | ExprKind::View(_, Some(a)) => self.calls(a),
             ExprKind::Binary(_, a, b) => self.calls(a) || self.calls(b),

@@ -15,6 +15,7 @@ impl<'a> Lowerer<'a> {
         let mut readings = Vec::new();
         for &sort in &sorts {
             if let (Some((at, part)), Some(cost)) = (self.field_of(sort, field), self.cost(&whole, sort)) {
+                self.needs_plain_struct(sort, span)?;
                 let how = How::Part { op: Op::Field(at), whole: sort, part };
                 readings.push(Reading { sort: self.form(part)?, cost, how });
             }

@@ -62,6 +62,7 @@ impl<'a> Lowerer<'a> {
     ) -> Option<(Target, TypeId)> {
         let root = self.form(sort)?;
         let Some((at, part)) = self.field_of(root, field) else { return self.no_field(Some(root), field) };
+        self.needs_plain_struct(root, field.span)?;
         target.path.push(Selector::Field(at));
         Some((target, part))
     }

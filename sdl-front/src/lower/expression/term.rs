@@ -162,6 +162,9 @@ impl<'a> Lowerer<'a> {
             ExprKind::Active(_) | ExprKind::Import(..) | ExprKind::View(..) => self.imperative_term(expr),
             ExprKind::ErrorTerm => Some(Term::new(span, Form::Error, Vec::new(), Vec::new())),
             ExprKind::Spelling(_) => self.refuse(span, "SPELLING"),
+            ExprKind::Braces(_) | ExprKind::Choice(..) | ExprKind::Bits(_) => {
+                self.refuse(span, "ASN.1's value notation as an operand")
+            }
             ExprKind::Error => None,
         }
     }

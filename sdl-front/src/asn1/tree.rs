@@ -1,0 +1,89 @@
+//! ASN.1 as it is written. Its names have `_` for `-`, and are compared by their spelling.
+
+use crate::ast::{Expr, Name};
+use crate::source::Span;
+
+pub(super) struct Module {
+    pub(super) name: Name,
+    /// Each imported name, and its module.
+    pub(super) imports: Vec<(Name, Name)>,
+    pub(super) assignments: Vec<Assignment>,
+    pub(super) span: Span,
+}
+
+pub(super) struct Assignment {
+    pub(super) name: Name,
+    /// The formal parameters of a type.
+    pub(super) parameters: Vec<Name>,
+    pub(super) of: Type,
+    /// The value, unless a type is defined.
+    pub(super) value: Option<Expr>,
+}
+
+pub(super) struct Type {
+    pub(super) kind: TypeKind,
+    /// All of them hold.
+    pub(super) constraints: Vec<Constraint>,
+    pub(super) span: Span,
+}
+
+pub(super) enum TypeKind {
+    Boolean,
+    Null,
+    Real,
+    /// With its named numbers.
+    Integer(Vec<Named>),
+    Enumerated(Vec<Named>),
+    /// With its named bits.
+    BitString(Vec<Named>),
+    OctetString,
+    Ia5String,
+    Sequence(Vec<Component>),
+    Choice(Vec<Component>),
+    SequenceOf(Box<Type>),
+    Reference {
+        module: Option<Name>,
+        name: Name,
+        actuals: Vec<Actual>,
+    },
+}
+
+/// `name(number)`.
+pub(super) type Named = (Name, Option<Expr>);
+
+pub(super) enum Actual {
+    Type(Type),
+    Value(Expr),
+}
+
+pub(super) struct Component {
+    pub(super) name: Name,
+    pub(super) of: Type,
+    pub(super) is_optional: bool,
+    pub(super) default: Option<Expr>,
+}
+
+pub(super) struct Constraint {
+    pub(super) kind: ConstraintKind,
+    pub(super) span: Span,
+}
+
+/// Both ends; none for MIN and MAX.
+pub(super) type Interval = (Option<Expr>, Option<Expr>);
+
+pub(super) enum ConstraintKind {
+    Values(Vec<Interval>),
+    Size(Vec<Interval>),
+    /// WITH COMPONENTS. Unless it `is_partial`, what it leaves out is absent.
+    Components {
+        named: Vec<ComponentConstraint>,
+        is_partial: bool,
+    },
+}
+
+pub(super) struct ComponentConstraint {
+    pub(super) name: Name,
+    pub(super) constraint: Option<Constraint>,
+    /// PRESENT or ABSENT.
+    pub(super) is_present: Option<bool>,
+}

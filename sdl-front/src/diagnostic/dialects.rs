@@ -1,0 +1,20 @@
+//! The codes of the vendors' dialects.
+
+super::codes! {
+    MISSING_CONNECT = Error "missing-connect" {
+        summary: "A composite state is entered or left at a point that leads nowhere.",
+        explanation: "Each RETURN from a composite state needs a CONNECT in the state's own symbol, and each \
+            way into it needs a START with the name of the entry point.",
+        example: "/* CIF START (0, 0), (1, 1) */\nSYSTEM s; BLOCK b; PROCESS p;\n  STATE busy; SUBSTRUCTURE\n    \
+            START; RETURN done;\n  ENDSUBSTRUCTURE;\n  START; NEXTSTATE busy;\nENDPROCESS; ENDBLOCK; ENDSYSTEM;",
+        cure: "Add the CONNECT or the START, or correct the name of the point.",
+    }
+    OBSERVER_ALONE = Warning "observer-alone" {
+        summary: "An observer is read without the system that it observes.",
+        explanation: "Its text is checked, but its monitors and events have nothing to show, so a search of it \
+            ends as inconclusive.",
+        example: "SYSTEM s; BLOCK b; PROCESS p;\n  /* CIF TEXT (0, 0), (1, 1) */\n  ERRORSTATES bad;\n  \
+            START; NEXTSTATE bad;\n  STATE bad; ENDSTATE;\nENDPROCESS; ENDBLOCK; ENDSYSTEM;",
+        cure: "Check the observed system, and name this file with `--observer`.",
+    }
+}

@@ -1,0 +1,258 @@
+//! The pieces that ASN.1's operations are made of: sorts, expressions, and operators with a loop.
+
+use if_ir::{
+    Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, FindingKind, Node, NodeId, Notation,
+    Op, Range, Sort, SortId, SortKind, Target, Transition, Value, Var, VarId, Variable, VariableKind,
+};
+
+use crate::lower::Lowerer;
+use crate::source::Span;
+
+pub(in crate::lower) fn int(number: i64) -> Expr {
+    Expr::constant(SortId::INTEGER, Value::Int(number))
+}
+
+pub(super) fn truth(holds: bool) -> Expr {
+    Expr::constant(SortId::BOOLEAN, holds.into())
+}
+
+/// Raises a dynamic error in place of a value of `sort`.
+pub(in crate::lower) fn error(sort: SortId, kind: FindingKind, message: String) -> Expr {
+    Expr::leaf(sort, ExprKind::Error(kind, message))
+}
+
+/// IF, or the arm that a constant picks. Both arms lie in `sort`.
+pub(super) fn when(sort: SortId, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    match condition.as_constant() {
+        Some(holds) if *holds == true.into() => then,
+        Some(_) => otherwise,
+        None => Expr { sort, kind: ExprKind::If, operands: vec![condition, then, otherwise] },
+    }
+}
+
+/// Joins `parts` in order, in a tree of little depth.
+pub(super) fn balanced(
+    mut parts: Vec<Expr>,
+    join: &mut impl FnMut(Expr, Expr) -> Option<Expr>,
+) -> Option<Expr> {
+    if parts.len() <= 1 {
+        return parts.pop();
+    }
+    let right = parts.split_off(parts.len() / 2);
+    let (left, right) = (balanced(parts, join)?, balanced(right, join)?);
+    join(left, right)
+}
+
+/// What a generated loop can read.
+pub(super) struct Round {
+    pub(super) parameters: Vec<Expr>,
+    /// The result so far.
+    pub(super) result: Expr,
+    /// The number of this round, from 1.
+    pub(super) number: Expr,
+}
+
+impl Lowerer<'_> {
+    /// A sort that no text defines.
+    pub(super) fn intern(
+        &mut self,
+        name: &str,
+        kind: SortKind,
+        range: Range,
+        notation: Option<Notation>,
+    ) -> SortId {
+        let (sorts, sort) = (&mut self.model.sorts, Sort { name: name.to_owned(), kind, range });
+        let known = SortId::each(sorts.all())
+            .find(|(id, it)| **it == sort && sorts.notation(*id) == notation)
+            .map(|it| it.0);
+        let id = known.unwrap_or_else(|| sorts.push(sort));
+        notation.into_iter().for_each(|it| sorts.set_notation(id, it));
+        id
+    }
+
+    pub(super) fn list_of(&mut self, item: SortId) -> SortId {
+        let name = format!("SEQUENCE OF {}", self.model.sorts[item].name);
+        self.intern(&name, SortKind::String(item), Range::All, Some(Notation::List))
+    }
+
+    /// `value`, which must lie from `low` to `high`, as what `name` says.
+    pub(super) fn within(
+        &mut self,
+        value: Expr,
+        name: &str,
+        (low, high): (i64, i64),
+        span: Span,
+    ) -> Option<Expr> {
+        let sort = self.intern(name, SortKind::Integer, Range::Ordinals(vec![(low, high)]), None);
+        self.convert(value, sort, span)
+    }
+
+    /// The sort without its own range, which computed values have.
+    pub(in crate::lower) fn plain(&mut self, sort: SortId) -> SortId {
+        match &self.model.sorts[sort] {
+            Sort { range: Range::All, .. } if !self.model.sorts[sort].is_scalar() => sort,
+            Sort { kind: SortKind::Integer, .. } => SortId::INTEGER,
+            _ => self.data.origin(sort).and_then(|it| self.plain_sort(it)).unwrap_or(sort),
+        }
+    }
+
+    /// An operator on two numbers, whose result is of their kind.
+    pub(in crate::lower) fn compute(&mut self, op: Op, a: Expr, b: Expr, span: Span) -> Option<Expr> {
+        let sort = self.plain(a.sort);
+        self.fold(sort, op, vec![a, b], span)
+    }
+
+    pub(in crate::lower) fn test(
+        &mut self,
+        relation: Comparison,
+        a: Expr,
+        b: Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        self.fold(SortId::BOOLEAN, Op::Compare(relation), vec![a, b], span)
+    }
+
+    pub(in crate::lower) fn length(&mut self, list: Expr, span: Span) -> Option<Expr> {
+        self.fold(SortId::INTEGER, Op::Length, vec![list], span)
+    }
+
+    /// The field at a position, whatever it stands for.
+    pub(super) fn field_at(&mut self, whole: Expr, at: u32, span: Span) -> Option<Expr> {
+        let sort = self.model.sorts.part_sort(whole.sort, Some(at))?;
+        self.fold(sort, Op::Field(at), vec![whole], span)
+    }
+
+    /// The item at an index of the model's, which counts a string from 1.
+    pub(in crate::lower) fn item_at(&mut self, whole: Expr, index: Expr, span: Span) -> Option<Expr> {
+        let sort = self.model.sorts.part_sort(whole.sort, None)?;
+        self.fold(sort, Op::Index, vec![whole, index], span)
+    }
+
+    /// The string of these items, which lie in its item sort. `sort` has no SIZE.
+    pub(super) fn list(&mut self, sort: SortId, items: Vec<Expr>, span: Span) -> Option<Expr> {
+        if let Some(values) = items.iter().map(|it| it.as_constant().cloned()).collect() {
+            return Some(Expr::constant(sort, Value::List(values)));
+        }
+        let singles = items
+            .into_iter()
+            .map(|it| self.fold(sort, Op::MkString, vec![it], span))
+            .collect::<Option<_>>()?;
+        balanced(singles, &mut |a, b| self.fold(sort, Op::Concat, vec![a, b], span))
+    }
+
+    /// The case for the ordinal `key`, which is one of those listed. They are ascending.
+    pub(super) fn look_up(
+        &mut self,
+        key: &Expr,
+        mut cases: Vec<(i64, Expr)>,
+        sort: SortId,
+        span: Span,
+    ) -> Option<Expr> {
+        if cases.len() <= 1 {
+            return cases.pop().map(|it| it.1);
+        }
+        let upper = cases.split_off(cases.len() / 2);
+        let (relation, bound) = if cases.len() == 1 && *self.kind(key.sort) != SortKind::Integer {
+            (Comparison::Equal, cases[0].0)
+        } else {
+            (Comparison::Less, upper[0].0)
+        };
+        let bound = Expr::constant(self.plain(key.sort), Value::Int(bound));
+        let is_lower = self.test(relation, key.clone(), bound, span)?;
+        Some(when(
+            sort,
+            is_lower,
+            self.look_up(key, cases, sort, span)?,
+            self.look_up(key, upper, sort, span)?,
+        ))
+    }
+
+    /// The call of a new operator that starts with `first` and then applies `step` for a number of rounds.
+    /// The last argument is that number.
+    pub(super) fn repeat(
+        &mut self,
+        name: &str,
+        (arguments, first): (Vec<Expr>, Expr),
+        span: Span,
+        step: impl FnOnce(&mut Self, Round) -> Option<Expr>,
+    ) -> Option<Expr> {
+        let (place, sort, count) = (self.place(span), first.sort, arguments.len());
+        let sorts: Vec<_> = arguments.iter().map(|it| it.sort).chain([sort, SortId::INTEGER]).collect();
+        let var = |at| Var::Local(VarId::new(at));
+        let read = |at: usize| Expr::variable(sorts[at], var(at));
+        let (result, number) = (read(count), read(count + 1));
+        let parameters = (0..count).map(read).collect();
+        let stepped = step(self, Round { parameters, result: result.clone(), number: number.clone() })?;
+        let branch = |at| Transition { place, entry: NodeId::new(at), part: None };
+        let assign = |at, value, next| Action::Assign {
+            target: Target::whole(var(at)),
+            value,
+            next: NodeId::new(next),
+        };
+        let goes_on = Answer {
+            conditions: vec![Condition::Is(Comparison::LessOrEqual, read(count - 1))],
+            transition: branch(3),
+        };
+        let actions = [
+            assign(count, first, 1),
+            assign(count + 1, int(1), 2),
+            Action::Decide { question: number.clone(), answers: vec![goes_on], otherwise: Some(branch(5)) },
+            assign(count, stepped, 4),
+            assign(count + 1, self.compute(Op::Add, number, int(1), span)?, 2),
+            Action::Return(Some(result)),
+        ];
+        let variable = |(at, &sort)| Variable {
+            name: format!("v{at}"),
+            place,
+            sort,
+            initial: Value::Undefined,
+            kind: VariableKind::Implicit,
+        };
+        let body = Body {
+            name: format!("{name}_{}", self.model.operators.len()),
+            variables: sorts.iter().enumerate().map(variable).collect(),
+            parameters: (0..count).map(VarId::new).collect(),
+            result: Some(sort),
+            start: branch(0),
+            nodes: actions.map(|action| Node { place, action }).into(),
+            ..Body::default()
+        };
+        let call = Expr {
+            sort,
+            kind: ExprKind::Call(BodyId::push(&mut self.model.operators, body)),
+            operands: arguments,
+        };
+        self.precompute(call, span)
+    }
+
+    /// The string of `sort` whose items `item` computes from those of `lists`. They are as long as the first.
+    pub(super) fn map_items(
+        &mut self,
+        mut lists: Vec<Expr>,
+        sort: SortId,
+        span: Span,
+        item: impl Fn(&mut Self, Vec<Expr>) -> Option<Expr>,
+    ) -> Option<Expr> {
+        let items_at = |this: &mut Self, lists: &[Expr], at: &Expr| {
+            let items = lists
+                .iter()
+                .map(|list| this.item_at(list.clone(), at.clone(), span))
+                .collect::<Option<_>>()?;
+            item(this, items)
+        };
+        let length = self.length(lists.first()?.clone(), span)?;
+        if let (Some(&Value::Int(length)), true) =
+            (length.as_constant(), lists.iter().all(|it| it.as_constant().is_some()))
+        {
+            let items = (1..=length).map(|at| items_at(self, &lists, &int(at))).collect::<Option<_>>()?;
+            return self.list(sort, items, span);
+        }
+        let (count, empty) = (lists.len(), self.list(sort, Vec::new(), span)?);
+        lists.push(length);
+        self.repeat("each_item", (lists, empty), span, |this, round| {
+            let item = items_at(this, &round.parameters[..count], &round.number)?;
+            let single = this.list(sort, vec![item], span)?;
+            this.fold(sort, Op::Concat, vec![round.result, single], span)
+        })
+    }
+}

@@ -1,0 +1,325 @@
+//! OpenGEODE's predefined functions.
+
+use if_ir::{Comparison, Expr, FindingKind, Notation, Op, Rational, RealFunction, SortId, SortKind, Value};
+
+use super::build::{error, int, when};
+use super::names::last_part;
+use crate::ast::{self, ExprKind, Identifier, Name};
+use crate::diagnostic::semantics;
+use crate::lower::Lowerer;
+use crate::lower::names::Space;
+use crate::opengeode::pid::AS_PID;
+use crate::source::Span;
+
+const OF_ONE: [&str; 16] = [
+    "abs", "ceil", "floor", "round", "trunc", "sqrt", "sin", "cos", "float", "fix", "chr", "length",
+    "present", "exist", "num", "mkstring",
+];
+const OF_TWO: [&str; 7] =
+    ["power", "shift_left", "shift_right", "val", "to_enum", "to_selector", "choice_to_int"];
+
+/// A constant power with a larger exponent is left to the search.
+const MAX_FOLDED_EXPONENT: i64 = 64;
+
+fn real(numerator: i64, denominator: i64) -> Expr {
+    Expr::constant(SortId::REAL, Value::Real(Rational::new(numerator, denominator)))
+}
+
+impl Lowerer<'_> {
+    /// `callee(operands)`: a part of a list, a procedure, or a predefined function.
+    pub(super) fn applied(
+        &mut self,
+        callee: &ast::Expr,
+        operands: &[ast::Expr],
+        hint: Option<SortId>,
+        span: Span,
+    ) -> Option<Expr> {
+        let ExprKind::Name(id) = &callee.kind else { return self.read_items(callee, operands, span) };
+        let key = last_part(&id.name);
+        let is_function = OF_ONE.contains(&key) || OF_TWO.contains(&key) || id.name.text() == AS_PID;
+        if self.is_value(id) {
+            let sort = self.named_value(id, None)?.sort;
+            if self.model.sorts.part_sort(sort, None).is_some() || !is_function && !self.is_procedure(id) {
+                return self.read_items(callee, operands, span);
+            }
+        }
+        if self.is_procedure(id) {
+            let arguments = operands.iter().cloned().map(Some).collect();
+            return self
+                .call_value(&ast::Call { procedure: id.clone(), this: false, arguments, to: None }, span);
+        }
+        match operands {
+            _ if !is_function => self.unknown(
+                self.frame.scope,
+                &[Space::Value, Space::Procedure],
+                "variable, procedure or operator",
+                id,
+            ),
+            [operand] if id.name.text() == AS_PID => {
+                let sort = self.sort_in(&ast::Expr::name(Name::new("PID", span)))?;
+                self.read_as(operand, sort)
+            }
+            _ if key == "mkstring" => self.list_value(&operands.iter().collect::<Vec<_>>(), hint, span),
+            [operand] if key == "exist" => self.exists(operand),
+            [operand] if OF_ONE.contains(&key) => self.function(key, operand, hint, span),
+            [first, second] if OF_TWO.contains(&key) => {
+                self.function_of_two(key, [first, second], hint, span)
+            }
+            _ => self.wrong_count(id, if OF_ONE.contains(&key) { 1 } else { 2 }, operands.len()),
+        }
+    }
+
+    pub(super) fn call_value(&mut self, call: &ast::Call, span: Span) -> Option<Expr> {
+        self.needs_process(span, "a procedure call")?;
+        if self.frame.in_condition {
+            return self.refuse(span, "a procedure call in a condition or an answer");
+        }
+        let result = self.call(call, span, true)?;
+        result.or_else(|| {
+            self.fail(semantics::SORT_MISMATCH, span, format!("`{}` returns no value", call.procedure))
+        })
+    }
+
+    /// The sort whose name is given as an operand.
+    fn sort_in(&mut self, operand: &ast::Expr) -> Option<SortId> {
+        let Some(name) = operand.as_name() else {
+            return self.fail(semantics::SORT_MISMATCH, operand.span, "the name of a type is needed here");
+        };
+        let sort =
+            self.sort_named(self.frame.scope, &Identifier::from(Name::new(last_part(name), name.span)))?;
+        self.sort(sort)
+    }
+
+    fn function(&mut self, key: &str, operand: &ast::Expr, hint: Option<SortId>, span: Span) -> Option<Expr> {
+        let wants = |kind| hint.is_some_and(|it| *self.kind(it) == kind);
+        let (wants_integer, is_of_real) = (
+            wants(SortKind::Integer),
+            ["sqrt", "sin", "cos"].contains(&key) || key == "abs" && wants(SortKind::Real),
+        );
+        let x = self.infer(operand, is_of_real.then_some(SortId::REAL))?;
+        let rounded = |function| Some(Expr::apply(SortId::REAL, Op::Rounded(function), vec![x.clone()]));
+        match (key, self.kind(x.sort).clone()) {
+            ("abs", SortKind::Integer | SortKind::Real) => self.by_sign(x, span, |_, it| Some(it), false),
+            ("fix" | "floor" | "ceil" | "round" | "trunc", SortKind::Integer) | ("float", SortKind::Real) => {
+                Some(x)
+            }
+            ("fix" | "floor" | "ceil" | "round" | "trunc", SortKind::Real) => {
+                let whole = self.whole_number(key, x, span)?;
+                if key == "fix" || wants_integer {
+                    Some(whole)
+                } else {
+                    self.fold(SortId::REAL, Op::Float, vec![whole], span)
+                }
+            }
+            ("float", SortKind::Integer) => self.fold(SortId::REAL, Op::Float, vec![x], span),
+            ("sin", SortKind::Real) => rounded(RealFunction::Sin),
+            ("cos", SortKind::Real) => rounded(RealFunction::Cos),
+            ("sqrt", SortKind::Real) => {
+                let has_root = self.test(Comparison::GreaterOrEqual, x.clone(), real(0, 1), span)?;
+                let fault = error(
+                    SortId::REAL,
+                    FindingKind::Range,
+                    "a negative number has no square root".to_owned(),
+                );
+                Some(when(SortId::REAL, has_root, rounded(RealFunction::Sqrt)?, fault))
+            }
+            ("chr", SortKind::Integer) => self.within(x, "an octet", (0, 255), span),
+            ("length", SortKind::Array(index, _))
+                if let Some(length) = self.model.sorts[index].dense_length() =>
+            {
+                Some(int(length as i64))
+            }
+            ("length", SortKind::String(_)) => self.length(x, span),
+            ("present", _) if self.model.sorts.notation(x.sort) == Some(Notation::Choice) => {
+                self.field_at(x, 0, span)
+            }
+            ("num", SortKind::Character) => self.convert(x, SortId::INTEGER, span),
+            ("num", SortKind::Literals(_)) => {
+                let numbers = self.numbers_of(x.sort)?;
+                if numbers.iter().zip(0..).all(|(number, at)| *number == at) {
+                    return self.fold(SortId::INTEGER, Op::Num, vec![x], span);
+                }
+                self.look_up(&x, (0..).zip(numbers.into_iter().map(int)).collect(), SortId::INTEGER, span)
+            }
+            ("length", _) => self.unfit("a list", x.sort, operand.span),
+            ("present", _) => self.unfit("a CHOICE", x.sort, operand.span),
+            ("num", _) => self.unfit("an ENUMERATED", x.sort, operand.span),
+            _ => self.unfit(if is_of_real { "a REAL" } else { "a number" }, x.sort, operand.span),
+        }
+    }
+
+    /// `function` of the magnitude of `x`, and if it `is_odd` with the sign of `x`.
+    fn by_sign(
+        &mut self,
+        x: Expr,
+        span: Span,
+        function: impl Fn(&mut Self, Expr) -> Option<Expr>,
+        is_odd: bool,
+    ) -> Option<Expr> {
+        let sort = self.plain(x.sort);
+        let is_negative =
+            self.test(Comparison::Less, x.clone(), Expr::constant(sort, self.model.sorts.zero(sort)), span)?;
+        let magnitude = self.fold(sort, Op::Negate, vec![x.clone()], span)?;
+        let mut below = function(self, magnitude)?;
+        if is_odd {
+            below = self.fold(below.sort, Op::Negate, vec![below], span)?;
+        }
+        Some(when(below.sort, is_negative, below, function(self, x)?))
+    }
+
+    /// `fix` and `round` take a half away from zero, as Ada does.
+    fn whole_number(&mut self, key: &str, x: Expr, span: Span) -> Option<Expr> {
+        let floor = |this: &mut Self, x| this.fold(SortId::INTEGER, Op::Fix, vec![x], span);
+        match key {
+            "floor" => floor(self, x),
+            "ceil" => {
+                let below =
+                    self.fold(SortId::REAL, Op::Negate, vec![x], span).and_then(|it| floor(self, it))?;
+                self.fold(SortId::INTEGER, Op::Negate, vec![below], span)
+            }
+            "trunc" => self.by_sign(x, span, floor, true),
+            _ => self.by_sign(
+                x,
+                span,
+                |this, x| this.compute(Op::Add, x, real(1, 2), span).and_then(|it| floor(this, it)),
+                true,
+            ),
+        }
+    }
+
+    /// The number of each literal.
+    fn numbers_of(&mut self, sort: SortId) -> Option<Vec<i64>> {
+        let SortKind::Literals(names) = self.kind(sort) else { return None };
+        let positions = (0..names.len() as i64).collect();
+        let written = self.asn1_text(sort).map(|it| it.2.numbers.iter().map(|it| it.1).collect());
+        Some(written.unwrap_or(positions))
+    }
+
+    fn function_of_two(
+        &mut self,
+        key: &str,
+        [first, second]: [&ast::Expr; 2],
+        hint: Option<SortId>,
+        span: Span,
+    ) -> Option<Expr> {
+        let mut x =
+            self.infer(first, hint.filter(|it| key == "power" && *self.kind(*it) == SortKind::Real))?;
+        if self.calls(second) {
+            x = self.keep(x, span);
+        }
+        match (key, self.kind(x.sort).clone()) {
+            ("power", SortKind::Integer | SortKind::Real) => {
+                let exponent = self.read_as(second, SortId::INTEGER)?;
+                self.power(x, exponent, span)
+            }
+            ("shift_left" | "shift_right", SortKind::Integer) => {
+                let places = self.read_as(second, SortId::INTEGER)?;
+                let (x, factor) =
+                    (self.convert(x, SortId::NATURAL, first.span)?, self.power(int(2), places, span)?);
+                self.compute(if key == "shift_left" { Op::Multiply } else { Op::Divide }, x, factor, span)
+            }
+            ("val", SortKind::Integer) => {
+                let sort = self.sort_in(second)?;
+                let Some(numbers) = self.numbers_of(sort) else {
+                    return self.unfit("an ENUMERATED", sort, second.span);
+                };
+                self.literal_numbered(x, numbers, sort, span)
+            }
+            ("to_enum" | "to_selector", SortKind::Literals(from)) => {
+                let named = self.sort_in(second)?;
+                let is_choice = self.model.sorts.notation(named) == Some(Notation::Choice);
+                let sort = if is_choice { self.model.sorts.part_sort(named, Some(0))? } else { named };
+                if !matches!(self.kind(sort), SortKind::Literals(to) if to.len() == from.len()) {
+                    return self.unfit(
+                        &format!("a type with {} enumerants or alternatives", from.len()),
+                        named,
+                        second.span,
+                    );
+                }
+                let plain = self.plain(sort);
+                self.look_up(
+                    &x,
+                    (0..from.len() as i64).map(|at| (at, Expr::constant(plain, Value::Int(at)))).collect(),
+                    plain,
+                    span,
+                )
+            }
+            ("choice_to_int", SortKind::Struct(fields))
+                if self.model.sorts.notation(x.sort) == Some(Notation::Choice) =>
+            {
+                let (selector, default) =
+                    (self.field_at(x.clone(), 0, span)?, self.read_as(second, SortId::INTEGER)?);
+                let case = |at: u32| {
+                    let is_number = *self.kind(fields[at as usize].sort) == SortKind::Integer;
+                    Some((
+                        i64::from(at) - 1,
+                        if is_number { self.field_at(x.clone(), at, span)? } else { default.clone() },
+                    ))
+                };
+                let cases = (1..fields.len() as u32).map(case).collect::<Option<_>>()?;
+                self.look_up(&selector, cases, SortId::INTEGER, span)
+            }
+            ("choice_to_int", _) => self.unfit("a CHOICE", x.sort, first.span),
+            ("to_enum" | "to_selector", _) => self.unfit("an ENUMERATED", x.sort, first.span),
+            _ => self.unfit("a number", x.sort, first.span),
+        }
+    }
+
+    fn literal_numbered(
+        &mut self,
+        number: Expr,
+        numbers: Vec<i64>,
+        sort: SortId,
+        span: Span,
+    ) -> Option<Expr> {
+        let plain = self.plain(sort);
+        let name = format!("the numbers of {}", self.model.sorts[sort].name);
+        let admitted = self.intern(
+            &name,
+            SortKind::Integer,
+            if_ir::Range::ordinals(numbers.iter().map(|&it| (it, it)).collect()),
+            None,
+        );
+        let number = self.convert(number, admitted, span)?;
+        let mut cases: Vec<_> = numbers
+            .into_iter()
+            .zip(0..)
+            .map(|(it, at)| (it, Expr::constant(plain, Value::Int(at))))
+            .collect();
+        cases.sort_by_key(|it| it.0);
+        // Even one literal needs the check of its number.
+        cases.extend(cases.last().cloned().filter(|_| cases.len() == 1));
+        self.look_up(&number, cases, plain, span)
+    }
+
+    /// Only a Real has negative powers.
+    pub(super) fn power(&mut self, base: Expr, exponent: Expr, span: Span) -> Option<Expr> {
+        if *self.kind(base.sort) == SortKind::Integer {
+            let exponent = self.convert(exponent, SortId::NATURAL, span)?;
+            return self.product(base, exponent, int(1), span);
+        }
+        let is_negative = self.test(Comparison::Less, exponent.clone(), int(0), span)?;
+        let magnitude = self.by_sign(exponent, span, |_, it| Some(it), false)?;
+        let product = self.product(base, magnitude, real(1, 1), span)?;
+        if is_negative.as_constant() == Some(&false.into()) {
+            return Some(product);
+        }
+        Some(when(
+            SortId::REAL,
+            is_negative,
+            self.compute(Op::Divide, real(1, 1), product.clone(), span)?,
+            product,
+        ))
+    }
+
+    fn product(&mut self, base: Expr, count: Expr, one: Expr, span: Span) -> Option<Expr> {
+        match (base.as_constant(), count.as_constant()) {
+            (Some(_), Some(&Value::Int(count @ ..=MAX_FOLDED_EXPONENT))) => {
+                (0..count).try_fold(one, |it, _| self.compute(Op::Multiply, it, base.clone(), span))
+            }
+            _ => self.repeat("power", (vec![base, count], one), span, |this, round| {
+                this.compute(Op::Multiply, round.result, round.parameters[0].clone(), span)
+            }),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Variables, constants, numerals and enumerants.
+
+use if_ir::{Expr, SortId, SortKind, Value};
+
+use super::build::truth;
+use crate::ast::{self, ExprKind, Identifier, Name, PidExpr};
+use crate::diagnostic::semantics;
+use crate::lower::Lowerer;
+use crate::lower::data::Meaning;
+use crate::lower::names::{Entity, Space};
+
+/// A double has no more digits than this.
+const DOUBLE_DIGITS: usize = 17;
+
+/// The name as it is written, without the composite states around its declaration.
+pub(super) fn last_part(name: &Name) -> &str {
+    name.key().rsplit('.').next().unwrap_or_default()
+}
+
+/// Where `name` stands among `literals`. Generated code has `x_present` for the alternative `x`.
+pub(super) fn position(literals: &[String], name: &str) -> Option<i64> {
+    let stem = |it: &str| it.to_lowercase().trim_end_matches("_present").to_owned();
+    let exact = || literals.iter().position(|it| it.eq_ignore_ascii_case(name));
+    exact().or_else(|| literals.iter().position(|it| stem(it) == stem(name))).map(|at| at as i64)
+}
+
+impl Lowerer<'_> {
+    /// Whether a name means something without any context.
+    pub(super) fn is_value(&mut self, id: &Identifier) -> bool {
+        self.frame.binding(&id.name).is_some()
+            || ["true", "false"].contains(&id.name.key())
+            || self.find(self.frame.scope, Space::Value, id).is_some()
+    }
+
+    /// A variable or constant comes before an enumerant of its name, unless only that fits.
+    pub(super) fn named_value(&mut self, id: &Identifier, hint: Option<SortId>) -> Option<Expr> {
+        let (name, span) = (&id.name, id.span());
+        if name.numeral().is_some() {
+            return self.number(name, hint);
+        }
+        let enumerant = hint.and_then(|sort| self.enumerant(last_part(name), sort));
+        let value = match (
+            self.frame.binding(name).map(|it| it.value.clone()),
+            self.find(self.frame.scope, Space::Value, id),
+        ) {
+            (Some(bound), _) => bound,
+            (_, Some(Entity::Variable(_))) if enumerant.is_some() && !self.frame.is_running() => {
+                return enumerant;
+            }
+            (_, Some(Entity::Variable(variable))) => {
+                let (var, sort) = self.variable(variable, span)?;
+                Expr::variable(self.sort(sort)?, var)
+            }
+            (_, Some(Entity::Synonym(synonym))) => self.synonym(synonym)?.0,
+            (_, Some(_)) => return None,
+            (_, None) => return enumerant.or_else(|| self.undeclared(id, hint)),
+        };
+        enumerant.filter(|it| !self.goes_with(value.sort, it.sort)).or(Some(value))
+    }
+
+    fn enumerant(&mut self, name: &str, sort: SortId) -> Option<Expr> {
+        let SortKind::Literals(literals) = self.kind(sort) else { return None };
+        let at = position(literals, name)?;
+        Some(Expr::constant(self.plain(sort), Value::Int(at)))
+    }
+
+    fn undeclared(&mut self, id: &Identifier, hint: Option<SortId>) -> Option<Expr> {
+        let (scope, span) = (self.frame.scope, id.span());
+        let standard = match id.name.key() {
+            key @ ("true" | "false") => return Some(truth(key == "true")),
+            "self" => ExprKind::Pid(PidExpr::Own),
+            "sender" => ExprKind::Pid(PidExpr::Sender),
+            "parent" => ExprKind::Pid(PidExpr::Parent),
+            "offspring" => ExprKind::Pid(PidExpr::Offspring),
+            _ if self.is_procedure(id) => {
+                return self.call_value(
+                    &ast::Call { procedure: id.clone(), this: false, arguments: Vec::new(), to: None },
+                    span,
+                );
+            }
+            _ => {
+                let mut owners = Vec::new();
+                for (operator, _) in self.names.operators(scope, &[], id.name.key()) {
+                    if let Meaning::Constant(value) = &self.data.operators[operator].meaning {
+                        let value = value.clone();
+                        owners.push(Expr::constant(
+                            self.plain_sort(self.data.operators[operator].owner)?,
+                            value,
+                        ));
+                    }
+                }
+                if owners.iter().any(|it| *self.kind(it.sort) != SortKind::Character) {
+                    owners.retain(|it| *self.kind(it.sort) != SortKind::Character);
+                }
+                return match (owners.pop(), hint) {
+                    (None, _) => self.unknown(scope, &[Space::Value], "variable, constant or enumerant", id),
+                    (Some(one), None) if !owners.iter().all(|it| self.goes_with(it.sort, one.sort)) => {
+                        self.needs_context(span)
+                    }
+                    (one, _) => one,
+                };
+            }
+        };
+        self.standard_value(&ast::Expr { kind: standard, span })
+    }
+
+    fn number(&mut self, name: &Name, hint: Option<SortId>) -> Option<Expr> {
+        let (whole, fraction) = name.numeral()?;
+        let is_real = fraction.is_some() || hint.is_some_and(|it| *self.kind(it) == SortKind::Real);
+        let fraction = fraction.unwrap_or_default().trim_end_matches('0');
+        let exact = if_ir::parse_decimal(&format!("{whole}.{fraction}"));
+        let digits = format!("{whole}{fraction}");
+        let surplus = digits.trim_start_matches('0').len().saturating_sub(DOUBLE_DIGITS).min(fraction.len());
+        let Some(number) = exact
+            .or_else(|| if_ir::parse_decimal(&format!("{whole}.{}", &fraction[..fraction.len() - surplus])))
+        else {
+            return self.fail(semantics::TOO_LARGE, name.span, "this number needs more than 64 bits");
+        };
+        if exact.is_none() {
+            self.approximate(
+                name.span,
+                format!("a number is cut to the {DOUBLE_DIGITS} digits that a double holds"),
+            );
+        }
+        Some(if is_real {
+            Expr::constant(SortId::REAL, Value::Real(number))
+        } else {
+            super::int(*number.numer())
+        })
+    }
+}

@@ -1,0 +1,278 @@
+//! Prefix and infix operators, and the conditional.
+
+use if_ir::{Action, Comparison, Expr, FindingKind, Op, SortId, SortKind, Target};
+
+use super::Dependence;
+use super::build::{balanced, error, int, truth, when};
+use crate::ast::{self, BinaryOp, ExprKind, UnaryOp};
+use crate::lower::Lowerer;
+use crate::source::Span;
+
+pub(in crate::lower) fn comparison(op: BinaryOp) -> Option<Comparison> {
+    Some(match op {
+        BinaryOp::Equal => Comparison::Equal,
+        BinaryOp::NotEqual => Comparison::NotEqual,
+        BinaryOp::Less => Comparison::Less,
+        BinaryOp::LessEqual => Comparison::LessOrEqual,
+        BinaryOp::Greater => Comparison::Greater,
+        BinaryOp::GreaterEqual => Comparison::GreaterOrEqual,
+        _ => return None,
+    })
+}
+
+impl Lowerer<'_> {
+    pub(super) fn unary(
+        &mut self,
+        op: UnaryOp,
+        operand: &ast::Expr,
+        hint: Option<SortId>,
+        span: Span,
+    ) -> Option<Expr> {
+        let value = self.infer(operand, hint)?;
+        match (op, self.kind(value.sort)) {
+            (UnaryOp::Not, _) => self.complement(value, span),
+            (_, SortKind::Integer | SortKind::Real) => {
+                let sort = self.plain(value.sort);
+                self.fold(sort, Op::Negate, vec![value], span)
+            }
+            _ => self.unfit("a number", value.sort, operand.span),
+        }
+    }
+
+    /// NOT turns as many bits of an Integer as its sort needs.
+    fn complement(&mut self, value: Expr, span: Span) -> Option<Expr> {
+        let (sort, intervals) =
+            (self.plain(value.sort), self.model.sorts[value.sort].ordinals().unwrap_or_default());
+        match (self.kind(sort), intervals.first().zip(intervals.last())) {
+            (SortKind::Boolean, _) => self.fold(SortId::BOOLEAN, Op::Not, vec![value], span),
+            (SortKind::Integer, Some((&(0.., _), &(_, highest @ ..i64::MAX)))) => {
+                self.compute(Op::Subtract, int(i64::MAX >> (highest.max(1).leading_zeros() - 1)), value, span)
+            }
+            (&SortKind::String(item), _) => self.map_items(vec![value], sort, span, |this, mut items| {
+                let turned = this.complement(items.pop()?, span)?;
+                this.convert(turned, item, span)
+            }),
+            _ => self.unfit(
+                "a Boolean, a list of them, or an unsigned number of fewer than 64 bits",
+                value.sort,
+                span,
+            ),
+        }
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        operands: [&ast::Expr; 2],
+        hint: Option<SortId>,
+        span: Span,
+    ) -> Option<Expr> {
+        let kind = hint.map(|it| self.kind(it).clone());
+        let list_hint = hint.filter(|_| matches!(kind, Some(SortKind::String(_))));
+        let op = match op {
+            BinaryOp::In => return self.membership(operands, span),
+            BinaryOp::Concatenate => return self.concatenation(operands, list_hint, span),
+            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Implies => {
+                let operands = self.pair(operands, list_hint)?;
+                return self.logical(op, operands, span);
+            }
+            BinaryOp::Add => Op::Add,
+            BinaryOp::Subtract => Op::Subtract,
+            BinaryOp::Multiply => Op::Multiply,
+            BinaryOp::Divide => Op::Divide,
+            BinaryOp::Mod => Op::Mod,
+            BinaryOp::Rem => Op::Rem,
+            _ => {
+                let operands = self.pair(operands, None)?;
+                return self.relation(comparison(op)?, operands, span);
+            }
+        };
+        let [a, b] = self.pair(operands, hint.filter(|_| kind == Some(SortKind::Real)))?;
+        let sort = match self.kind(a.sort) {
+            SortKind::Time => return self.later(op, a, b, span),
+            SortKind::Integer | SortKind::Character => SortId::INTEGER,
+            SortKind::Real if !matches!(op, Op::Mod | Op::Rem) => SortId::REAL,
+            _ => {
+                return self.unfit(
+                    if matches!(op, Op::Mod | Op::Rem) { "an INTEGER" } else { "a number" },
+                    a.sort,
+                    operands[0].span,
+                );
+            }
+        };
+        let (a, b) = (self.convert(a, sort, operands[0].span)?, self.convert(b, sort, operands[1].span)?);
+        self.compute(op, a, b, span)
+    }
+
+    /// A Time and a number of milliseconds.
+    fn later(&mut self, op: Op, time: Expr, milliseconds: Expr, span: Span) -> Option<Expr> {
+        let milliseconds = self.convert(milliseconds, SortId::INTEGER, span)?;
+        let factor = self.fold(SortId::REAL, Op::Float, vec![milliseconds], span)?;
+        let one = Expr::constant(SortId::DURATION, if_ir::Value::Real(1.into()));
+        let duration = self.fold(SortId::DURATION, Op::Multiply, vec![one, factor], span)?;
+        Some(Expr::apply(SortId::TIME, op, vec![time, duration]))
+    }
+
+    /// Confirms that the values of `sort` can stand in this relation.
+    pub(in crate::lower) fn check_order(
+        &mut self,
+        relation: Comparison,
+        sort: SortId,
+        span: Span,
+    ) -> Option<()> {
+        let has_order = matches!(
+            self.kind(sort),
+            SortKind::Integer | SortKind::Real | SortKind::Character | SortKind::Literals(_)
+        );
+        if has_order || matches!(relation, Comparison::Equal | Comparison::NotEqual) {
+            Some(())
+        } else {
+            self.unfit("a number", sort, span)
+        }
+    }
+
+    fn relation(&mut self, relation: Comparison, [a, b]: [Expr; 2], span: Span) -> Option<Expr> {
+        let sort = self.common(a.sort, b.sort);
+        self.check_order(relation, sort, span)?;
+        let (a, b) = (self.convert(a, sort, span)?, self.convert(b, sort, span)?);
+        self.test(relation, a, b, span)
+    }
+
+    /// On Booleans, bit by bit on Integers, and item by item on lists of one length.
+    fn logical(&mut self, op: BinaryOp, [a, b]: [Expr; 2], span: Span) -> Option<Expr> {
+        let sort = self.plain(a.sort);
+        let predefined = match op {
+            BinaryOp::And => Op::And,
+            BinaryOp::Or => Op::Or,
+            BinaryOp::Xor => Op::Xor,
+            _ => Op::Implies,
+        };
+        let b = self.convert(b, sort, span)?;
+        match *self.kind(sort) {
+            SortKind::Boolean => self.compute(predefined, a, b, span),
+            SortKind::Integer if op != BinaryOp::Implies => self.compute(predefined, a, b, span),
+            SortKind::String(item) => {
+                let lengths = [self.length(a.clone(), span)?, self.length(b.clone(), span)?];
+                let are_alike = self.relation(Comparison::Equal, lengths, span)?;
+                let combined = self.map_items(vec![a, b], sort, span, |this, items| {
+                    let combined = this.logical(op, items.try_into().ok()?, span)?;
+                    this.convert(combined, item, span)
+                })?;
+                let message = format!("the operands of {} differ in length", op.symbol().to_uppercase());
+                Some(when(sort, are_alike, combined, error(sort, FindingKind::Index, message)))
+            }
+            _ => self.unfit("a Boolean, an INTEGER or a list of them", a.sort, span),
+        }
+    }
+
+    fn concatenation(&mut self, operands: [&ast::Expr; 2], hint: Option<SortId>, span: Span) -> Option<Expr> {
+        let [a, b] = self.pair(operands, hint)?;
+        let (a, b) = (self.as_list(a, operands[0].span)?, self.as_list(b, operands[1].span)?);
+        let sort = hint.unwrap_or_else(|| {
+            if self.model.sorts.notation(a.sort) == Some(if_ir::Notation::List) {
+                self.common(a.sort, b.sort)
+            } else {
+                a.sort
+            }
+        });
+        let sort = self.plain(sort);
+        let (a, b) = (self.convert(a, sort, operands[0].span)?, self.convert(b, sort, operands[1].span)?);
+        self.fold(sort, Op::Concat, vec![a, b], span)
+    }
+
+    fn membership(&mut self, [item, list]: [&ast::Expr; 2], span: Span) -> Option<Expr> {
+        if let ExprKind::Braces(members) = &list.kind
+            && members.iter().all(|it| it.0.is_none())
+            && !self.calls(list)
+            && self.dependence(item) < Dependence::Full
+        {
+            let wanted = self.infer(item, None)?;
+            let is = |(_, member): &(_, ast::Expr)| {
+                let member = self.infer(member, Some(wanted.sort))?;
+                self.relation(Comparison::Equal, [wanted.clone(), member], span)
+            };
+            let tests: Vec<_> = members.iter().map(is).collect::<Option<_>>()?;
+            return if tests.is_empty() {
+                Some(truth(false))
+            } else {
+                balanced(tests, &mut |a, b| self.compute(Op::Or, a, b, span))
+            };
+        }
+        let first = if self.dependence(item) == Dependence::None {
+            let wanted = self.infer(item, None)?;
+            Some(if self.calls(list) { self.keep(wanted, span) } else { wanted })
+        } else {
+            None
+        };
+        let list = self.infer(list, None).and_then(|it| self.as_list(it, list.span))?;
+        let member = self.model.sorts.part_sort(list.sort, None)?;
+        let wanted = match first.filter(|it| self.goes_with(it.sort, member) || item.as_name().is_none()) {
+            Some(wanted) => wanted,
+            None => self.infer(item, Some(member))?,
+        };
+        let length = self.length(list.clone(), span)?;
+        self.repeat("is_in", (vec![wanted, list, length], truth(false)), span, |this, round| {
+            let member = this.item_at(round.parameters[1].clone(), round.number, span)?;
+            let is_it = this.relation(Comparison::Equal, [round.parameters[0].clone(), member], span)?;
+            this.compute(Op::Or, round.result, is_it, span)
+        })
+    }
+
+    pub(super) fn either(
+        &mut self,
+        condition: &ast::Expr,
+        arms: [&ast::Expr; 2],
+        hint: Option<SortId>,
+        span: Span,
+    ) -> Option<Expr> {
+        let condition = self.read_as(condition, SortId::BOOLEAN)?;
+        // An arm that would fault may be the one that is never taken.
+        let strict = std::mem::replace(&mut self.frame.is_strict, false);
+        let result =
+            if arms.iter().any(|it| self.calls(it)) && self.frame.is_running() && !self.frame.in_condition {
+                self.either_by_decision(condition, arms, hint, span)
+            } else {
+                self.pair(arms, hint).and_then(|[a, b]| {
+                    let sort = self.sort_of_arms(a.sort, b.sort, hint);
+                    Some(when(
+                        sort,
+                        condition,
+                        self.convert(a, sort, arms[0].span)?,
+                        self.convert(b, sort, arms[1].span)?,
+                    ))
+                })
+            };
+        self.frame.is_strict = strict;
+        result
+    }
+
+    fn sort_of_arms(&mut self, a: SortId, b: SortId, hint: Option<SortId>) -> SortId {
+        match hint {
+            Some(hint) if self.kind(a) != self.kind(b) && self.goes_with(a, hint) => self.plain(hint),
+            _ => self.common(a, b),
+        }
+    }
+
+    /// Only the chosen arm makes its calls.
+    fn either_by_decision(
+        &mut self,
+        condition: Expr,
+        arms: [&ast::Expr; 2],
+        hint: Option<SortId>,
+        span: Span,
+    ) -> Option<Expr> {
+        let (otherwise, after, is_live) = (self.new_node(), self.new_node(), self.frame.is_live);
+        self.go_on_if(span, condition, otherwise);
+        let first = self.infer(arms[0], hint)?;
+        let sort = self.plain(hint.filter(|it| self.goes_with(first.sort, *it)).unwrap_or(first.sort));
+        let result = self.temporary(sort, span);
+        let value = self.convert(first, sort, arms[0].span)?;
+        self.end(span, Action::Assign { target: Target::whole(result), value, next: after });
+        self.resume_at(otherwise);
+        let value = self.read_as(arms[1], sort)?;
+        self.end(span, Action::Assign { target: Target::whole(result), value, next: after });
+        self.resume_at(after);
+        self.frame.is_live = is_live;
+        Some(Expr::variable(sort, result))
+    }
+}

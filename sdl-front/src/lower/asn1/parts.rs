@@ -1,0 +1,260 @@
+//! Fields, alternatives, items and slices: reading them, and finding them for an assignment.
+
+use if_ir::{
+    Comparison, Expr, ExprKind, FindingKind, Notation, Op, Selector, SortId, SortKind, Target, Value,
+};
+
+use super::build::{error, int, truth, when};
+use crate::ast::{self, Name};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::Lowerer;
+use crate::lower::names::{Entity, Space};
+use crate::source::Span;
+
+/// A part of a variable that can be assigned.
+#[derive(Clone)]
+pub(in crate::lower) struct Location {
+    pub(in crate::lower) target: Target,
+    /// What it holds, with the checks that a read needs.
+    pub(in crate::lower) value: Expr,
+    /// What it holds, whatever the selectors say.
+    raw: Expr,
+    /// The steps on the way that are more than a selector.
+    pub(in crate::lower) steps: Vec<Step>,
+}
+
+/// One such step.
+#[derive(Clone)]
+pub(in crate::lower) enum Step {
+    /// Into an alternative of the CHOICE that lies this deep in the path. `check` fails if it is another.
+    Alternative { depth: usize, choice: SortId, selector: i64, check: Expr },
+    /// Into an OPTIONAL field, which is present afterwards.
+    Optional { flag: Target, sort: SortId },
+    /// Into a string.
+    Item,
+}
+
+/// Applies `select` beneath the checks that `whole` has, so that they are not copied with it.
+fn beneath(
+    whole: Expr,
+    failed: &impl Fn(SortId, Expr) -> Expr,
+    select: impl FnOnce(Expr) -> Option<Expr>,
+) -> Option<Expr> {
+    match (&whole.kind, &whole.operands[..]) {
+        (ExprKind::If, [_, _, Expr { kind: ExprKind::Error(..), .. }]) => {
+            let [condition, inner, error] = whole.operands.try_into().ok()?;
+            let part = beneath(inner, failed, select)?;
+            Some(when(part.sort, condition, part.clone(), failed(part.sort, error)))
+        }
+        _ => select(whole),
+    }
+}
+
+fn same_error(sort: SortId, error: Expr) -> Expr {
+    Expr { sort, ..error }
+}
+
+impl Lowerer<'_> {
+    /// The position and the sort of a field or alternative.
+    pub(super) fn component(&mut self, sort: SortId, name: &Name) -> Option<(u32, SortId)> {
+        let fields = if let SortKind::Struct(fields) = self.kind(sort) { &fields[..] } else { &[] };
+        let found =
+            (0..).zip(fields).find(|it| it.1.name.to_lowercase() == name.key()).map(|(at, it)| (at, it.sort));
+        if found.is_none() {
+            let noun = if self.model.sorts.notation(sort) == Some(Notation::Choice) {
+                "alternative"
+            } else {
+                "field"
+            };
+            let message = format!("`{}` has no {noun} `{name}`", self.model.sorts[sort].name);
+            let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
+            self.report(diagnostic.with_suggestion(name.text(), fields.iter().map(|it| &it.name[..])));
+        }
+        found
+    }
+
+    /// The sort of the value in an OPTIONAL field.
+    pub(super) fn content_of(&self, sort: SortId) -> Option<SortId> {
+        self.model
+            .sorts
+            .part_sort(sort, Some(1))
+            .filter(|_| self.model.sorts.notation(sort) == Some(Notation::Optional))
+    }
+
+    /// The field `at` of a CHOICE or OPTIONAL, which is an error unless the selector picks it.
+    fn picked(&mut self, whole: Expr, at: u32, name: &Name) -> Option<Expr> {
+        let (selector, part) =
+            (self.field_at(whole.clone(), 0, name.span)?, self.field_at(whole.clone(), at, name.span)?);
+        let (condition, message) = if self.content_of(whole.sort).is_some() {
+            (selector, format!("the field `{name}` is read while it is absent"))
+        } else {
+            let wanted = Expr::constant(self.plain(selector.sort), Value::Int(i64::from(at) - 1));
+            let message = format!("the alternative `{name}` is used while the CHOICE holds another");
+            (self.test(Comparison::Equal, selector, wanted, name.span)?, message)
+        };
+        Some(when(part.sort, condition, part.clone(), error(part.sort, FindingKind::UndefinedValue, message)))
+    }
+
+    pub(in crate::lower) fn read_field(&mut self, whole: Expr, name: &Name) -> Option<Expr> {
+        let (at, sort) = self.component(whole.sort, name)?;
+        beneath(whole, &same_error, |whole| {
+            if self.model.sorts.notation(whole.sort) == Some(Notation::Choice) {
+                return self.picked(whole, at, name);
+            }
+            let part = self.field_at(whole, at, name.span)?;
+            if self.content_of(sort).is_some() { self.picked(part, 1, name) } else { Some(part) }
+        })
+    }
+
+    /// Whether an OPTIONAL field is there. It is not if something around it is missing.
+    pub(super) fn exists(&mut self, field: &ast::Expr) -> Option<Expr> {
+        let ast::ExprKind::Field(whole, name) = &field.kind else {
+            return self.fail(semantics::SORT_MISMATCH, field.span, "`exist` takes a field of a SEQUENCE");
+        };
+        let whole = self.infer(whole, None)?;
+        let (at, sort) = self.component(whole.sort, name)?;
+        if self.model.sorts.notation(whole.sort) == Some(Notation::Choice) {
+            return self.unfit("a SEQUENCE", whole.sort, field.span);
+        }
+        beneath(whole, &|_, _| truth(false), |whole| {
+            let part = self.field_at(whole, at, name.span)?;
+            let flag = if self.content_of(sort).is_some() {
+                self.field_at(part, 0, name.span)?
+            } else {
+                truth(true)
+            };
+            Some(Expr { sort: SortId::BOOLEAN, ..flag })
+        })
+    }
+
+    /// An index as the model counts it.
+    fn index(&mut self, whole: SortId, index: &ast::Expr, span: Span) -> Option<Expr> {
+        match *self.kind(whole) {
+            SortKind::Array(sort, _) => {
+                let plain = self.plain(sort);
+                self.read_as(index, plain)
+            }
+            SortKind::String(_) => {
+                let index = self.read_as(index, SortId::INTEGER)?;
+                if self.rules.lists_count_from_zero {
+                    self.compute(Op::Add, index, int(1), span)
+                } else {
+                    Some(index)
+                }
+            }
+            _ => self.unfit("a list", whole, span),
+        }
+    }
+
+    /// The start and the length of the slice from `first` to `last`.
+    pub(in crate::lower) fn slice_bounds(
+        &mut self,
+        whole: SortId,
+        [first, last]: [&ast::Expr; 2],
+        span: Span,
+    ) -> Option<[Expr; 2]> {
+        if !matches!(self.kind(whole), SortKind::String(_)) {
+            return self.unfit("a SEQUENCE OF or a string", whole, span);
+        }
+        let mut first = self.index(whole, first, span)?;
+        if self.calls(last) {
+            first = self.keep(first, span);
+        }
+        let last = self.index(whole, last, span)?;
+        let distance = self.compute(Op::Subtract, last, first.clone(), span)?;
+        Some([first, self.compute(Op::Add, distance, int(1), span)?])
+    }
+
+    pub(in crate::lower) fn slice(
+        &mut self,
+        whole: Expr,
+        [start, length]: [Expr; 2],
+        span: Span,
+    ) -> Option<Expr> {
+        let sort = self.plain(whole.sort);
+        self.fold(sort, Op::Substring, vec![whole, start, length], span)
+    }
+
+    /// `whole(index)` or `whole(first, last)`.
+    pub(super) fn read_items(
+        &mut self,
+        whole: &ast::Expr,
+        indices: &[ast::Expr],
+        span: Span,
+    ) -> Option<Expr> {
+        let mut whole = self.infer(whole, None)?;
+        if indices.iter().any(|it| self.calls(it)) {
+            whole = self.keep(whole, span);
+        }
+        match indices {
+            [index] => {
+                let index = self.index(whole.sort, index, span)?;
+                beneath(whole, &same_error, |whole| self.item_at(whole, index, span))
+            }
+            [first, last] => {
+                let bounds = self.slice_bounds(whole.sort, [first, last], span)?;
+                self.slice(whole, bounds, span)
+            }
+            _ => self.fail(semantics::ARGUMENT_COUNT, span, "an item has one index, and a slice has two"),
+        }
+    }
+
+    /// What `expr` assigns. With `is_used_later`, its indices are computed now.
+    pub(in crate::lower) fn locate(&mut self, expr: &ast::Expr, is_used_later: bool) -> Option<Location> {
+        match &expr.kind {
+            ast::ExprKind::Name(id) => {
+                let is_variable = self.frame.binding(&id.name).is_some()
+                    || matches!(self.find(self.frame.scope, Space::Value, id), Some(Entity::Variable(_)));
+                let value = self.named_value(id, None)?;
+                match value.kind {
+                    ExprKind::Variable(var) if is_variable => Some(Location {
+                        target: Target::whole(var),
+                        raw: value.clone(),
+                        value,
+                        steps: Vec::new(),
+                    }),
+                    _ => self.fail(
+                        semantics::SORT_MISMATCH,
+                        expr.span,
+                        format!("a variable is needed here, but `{id}` is a constant"),
+                    ),
+                }
+            }
+            ast::ExprKind::Field(whole, name) => {
+                let whole = self.locate(whole, is_used_later)?;
+                self.locate_field(whole, name)
+            }
+            ast::ExprKind::Apply(whole, indices) if indices.len() == 1 => {
+                let is_used_later = is_used_later || self.calls(&indices[0]);
+                let Location { mut target, value, raw, mut steps } = self.locate(whole, is_used_later)?;
+                let index = self.index(raw.sort, &indices[0], expr.span)?;
+                let index = if is_used_later { self.keep(index, expr.span) } else { index };
+                steps.extend(matches!(self.kind(raw.sort), SortKind::String(_)).then_some(Step::Item));
+                target.path.push(Selector::Index(index.clone()));
+                let value =
+                    beneath(value, &same_error, |whole| self.item_at(whole, index.clone(), expr.span))?;
+                Some(Location { target, value, raw: self.item_at(raw, index, expr.span)?, steps })
+            }
+            _ => self.fail(semantics::SORT_MISMATCH, expr.span, "a variable is needed here"),
+        }
+    }
+
+    fn locate_field(&mut self, whole: Location, name: &Name) -> Option<Location> {
+        let Location { mut target, value, raw, mut steps } = whole;
+        let (at, sort) = self.component(raw.sort, name)?;
+        if self.model.sorts.notation(raw.sort) == Some(Notation::Choice) {
+            let (depth, check) = (target.path.len(), self.picked(raw.clone(), at, name)?);
+            steps.push(Step::Alternative { depth, choice: raw.sort, selector: i64::from(at) - 1, check });
+        }
+        target.path.push(Selector::Field(at));
+        let mut raw = self.field_at(raw, at, name.span)?;
+        if self.content_of(sort).is_some() {
+            let mut flag = target.clone();
+            flag.path.push(Selector::Field(0));
+            steps.push(Step::Optional { flag, sort: self.model.sorts.part_sort(sort, Some(0))? });
+            target.path.push(Selector::Field(1));
+            raw = self.field_at(raw, 1, name.span)?;
+        }
+        Some(Location { target, value: self.read_field(value, name)?, raw, steps })
+    }
+}

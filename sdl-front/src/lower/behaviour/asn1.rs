@@ -1,0 +1,310 @@
+//! The actions whose meaning depends on ASN.1's data, and those that only OpenGEODE has.
+
+use if_ir::{
+    Action, Argument, Comparison, Condition, Expr, FindingKind, Op, SortId, SortKind, Target, Value, Var,
+    VariableKind,
+};
+
+use super::Binding;
+use super::decision::Choice;
+use super::procedure::Code;
+use crate::ast::{self, Call, Decision, ExprKind, Iteration, Mode, Range};
+use crate::diagnostic::semantics;
+use crate::lower::asn1::{Location, Step, comparison, error, int};
+use crate::lower::data::TypeId;
+use crate::lower::expression::fits;
+use crate::lower::names::Space;
+use crate::lower::{Lowerer, all};
+use crate::opengeode::composite::NO_STATE;
+use crate::opengeode::observer::UNOBSERVED;
+use crate::source::Span;
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn asn1_assignment(&mut self, text: &ast::Assignment, span: Span) -> Option<()> {
+        if let ExprKind::Apply(whole, bounds) = &text.target.kind
+            && let [first, last] = &bounds[..]
+        {
+            return self.assign_slice(whole, [first, last], &text.value, span);
+        }
+        let call_follows = self.calls(&text.value);
+        let location = self.locate(&text.target, call_follows)?;
+        let value = self.read_as(&text.value, location.value.sort)?;
+        self.store(location, value, span)
+    }
+
+    /// An assignment to an alternative chooses it, and one to an OPTIONAL field or into it makes that present.
+    fn store(&mut self, location: Location, value: Expr, span: Span) -> Option<()> {
+        let Location { mut target, value: old, mut steps, .. } = location;
+        let mut value = self.convert(value, old.sort, span)?;
+        if let Some(&Step::Alternative { depth, choice, selector, .. }) = steps.last()
+            && depth + 1 == target.path.len()
+        {
+            value = self.variant(choice, selector, Some(value), span)?;
+            target.path.pop();
+            steps.pop();
+        }
+        if steps.iter().any(|it| matches!(it, Step::Optional { .. })) {
+            value = self.keep(value, span);
+        }
+        for step in steps {
+            match step {
+                Step::Alternative { check, .. } => {
+                    drop(self.emit(span, |next| Action::Evaluate { checks: vec![check], next }))
+                }
+                Step::Optional { flag, sort } => {
+                    let present = self.convert(Expr::constant(SortId::BOOLEAN, true.into()), sort, span)?;
+                    self.assign(span, flag, present);
+                }
+                Step::Item => {}
+            }
+        }
+        self.assign(span, target, value);
+        Some(())
+    }
+
+    fn assign_slice(
+        &mut self,
+        whole: &ast::Expr,
+        bounds: [&ast::Expr; 2],
+        value: &ast::Expr,
+        span: Span,
+    ) -> Option<()> {
+        let location = self.locate(whole, true)?;
+        let old = location.value.clone();
+        let [start, length] = self.slice_bounds(old.sort, bounds, span)?.map(|it| self.keep(it, span));
+        let replaced = self.slice(old.clone(), [start.clone(), length.clone()], span)?;
+        let new = self.read_as(value, replaced.sort)?;
+        let (sort, lengths) =
+            (replaced.sort, [self.length(replaced, span)?, self.length(new.clone(), span)?]);
+        let fault = error(sort, FindingKind::Range, "a slice is given a value of another length".to_owned());
+        let is_as_long = Expr::apply(SortId::BOOLEAN, Op::Compare(Comparison::Equal), lengths.into());
+        let new = Expr { sort, kind: if_ir::ExprKind::If, operands: vec![is_as_long, new, fault] };
+        let (before, behind) = (
+            self.compute(Op::Subtract, start.clone(), int(1), span)?,
+            self.compute(Op::Add, start, length, span)?,
+        );
+        let end = self.length(old.clone(), span).and_then(|it| self.compute(Op::Add, it, int(1), span))?;
+        let rest = self.compute(Op::Subtract, end, behind.clone(), span)?;
+        let (head, tail) =
+            (self.slice(old.clone(), [int(1), before], span)?, self.slice(old, [behind, rest], span)?);
+        let joined =
+            Expr::apply(sort, Op::Concat, vec![Expr::apply(sort, Op::Concat, vec![head, new]), tail]);
+        self.store(location, joined, span)
+    }
+
+    /// The variable that takes a signal's value, through an action unless it `is_direct`.
+    pub(super) fn asn1_receive(
+        &mut self,
+        expr: &ast::Expr,
+        carried: TypeId,
+        is_direct: &mut bool,
+    ) -> Option<Var> {
+        let (location, from) = (self.locate(expr, false)?, self.sort(carried)?);
+        *is_direct &= location.target.path.is_empty() && self.holds_all(location.value.sort, from);
+        if *is_direct {
+            return Some(location.target.var);
+        }
+        let temporary = self.temporary(from, expr.span);
+        self.store(location, Expr::variable(from, temporary), expr.span).map(|()| temporary)
+    }
+
+    fn holds_all(&self, sort: SortId, of: SortId) -> bool {
+        self.kind(sort) == self.kind(of) && fits(&self.model.sorts, of, sort)
+    }
+
+    /// An IN/OUT argument that cannot be passed as it is, is copied in and back.
+    pub(super) fn asn1_call(&mut self, call: &Call, span: Span, wanted: bool) -> Option<Option<Expr>> {
+        let callee = self.callee(call)?;
+        let unit = self.unit_named(self.frame.scope, Space::Procedure, &call.procedure)?;
+        let (formals, actuals) =
+            (&self.definition(unit)?.parameters, call.arguments.iter().flatten().collect::<Vec<_>>());
+        if formals.len() != actuals.len() {
+            return self.wrong_count(&call.procedure, formals.len(), actuals.len());
+        }
+        let is_external = matches!(callee.code, Code::External(_));
+        let last_call =
+            if is_external { Some(actuals.len()) } else { actuals.iter().rposition(|it| self.calls(it)) };
+        let mut copies = Vec::new();
+        let arguments = all(actuals.iter().zip(formals).zip(&callee.signature.parameters).enumerate().map(
+            |(at, ((actual, formal), &(sort, _)))| {
+                if formal.mode == Mode::In {
+                    return self
+                        .values(&[(Some(actual), sort)], Some(at) < last_call)?
+                        .pop()
+                        .map(Argument::Value);
+                }
+                let (location, sort) = (self.locate(actual, true)?, self.sort(sort)?);
+                if location.steps.is_empty()
+                    && self.holds_all(sort, location.value.sort)
+                    && self.holds_all(location.value.sort, sort)
+                {
+                    return Some(Argument::Reference(location.target));
+                }
+                let first = match formal.mode {
+                    Mode::Out => Expr::constant(sort, self.model.sorts.zero(sort)),
+                    _ => self.convert(location.value.clone(), sort, actual.span)?,
+                };
+                let copy = self.temporary(sort, actual.span);
+                self.assign(actual.span, Target::whole(copy), first);
+                copies.push((location, Expr::variable(sort, copy), actual.span));
+                Some(Argument::Reference(Target::whole(copy)))
+            },
+        ))?;
+        let result = match callee.code {
+            Code::External(external) => self.call_external(external, arguments, wanted, span),
+            _ => self.call_body(&callee, arguments, callee.signature.result.filter(|_| wanted), span),
+        };
+        all(copies.into_iter().map(|(location, copy, span)| self.store(location, copy, span))).and(result)
+    }
+
+    /// Lowers the call of a procedure that needs no definition, if it is one. The inner `None` is a mistake.
+    pub(super) fn predefined_call(&mut self, call: &Call, span: Span) -> Option<Option<()>> {
+        let (kind, message) = match call.procedure.name.key() {
+            key @ ("write" | "writeln") if !self.is_procedure(&call.procedure) => {
+                return Some(self.write(call, key == "writeln", span));
+            }
+            NO_STATE => {
+                (FindingKind::NoAnswer, "NEXTSTATE - has no state to stay in, or no START to enter it by")
+            }
+            UNOBSERVED => (
+                FindingKind::Approximate,
+                "an observer cannot be searched without the system that it observes",
+            ),
+            _ => return None,
+        };
+        self.emit(span, |next| Action::Evaluate {
+            checks: vec![error(SortId::BOOLEAN, kind, message.to_owned())],
+            next,
+        });
+        Some(Some(()))
+    }
+
+    fn write(&mut self, call: &Call, ends_line: bool, span: Span) -> Option<()> {
+        let last_call =
+            call.arguments.iter().flatten().collect::<Vec<_>>().iter().rposition(|it| self.calls(it));
+        let mut values = all(call.arguments.iter().flatten().enumerate().map(|(at, expr)| {
+            let value = if let ExprKind::Bits(bits) = &expr.kind {
+                Self::bits_as_text(bits)
+            } else {
+                self.infer(expr, None)?
+            };
+            Some(if Some(at) < last_call { self.keep(value, expr.span) } else { value })
+        }))?;
+        values.extend(ends_line.then(|| Expr::constant(SortId::CHARSTRING, Value::charstring("\n"))));
+        self.emit(span, |next| Action::Write { values, next });
+        Some(())
+    }
+
+    /// Evaluates a formal question, and reads the answers in its sort.
+    pub(super) fn asn1_choice(
+        &mut self,
+        text: &Decision,
+        question: &ast::Expr,
+        span: Span,
+    ) -> Option<Choice> {
+        let question = self.infer(question, None)?;
+        let ranges = || text.answers.iter().flat_map(|it| &it.condition).flat_map(|it| &it.ranges);
+        let takes_text = matches!(self.kind(question.sort), SortKind::String(_) | SortKind::Character);
+        if !takes_text
+            && ranges().any(|it| matches!(it, Range::Open(_, ast::Expr { kind: ExprKind::String(..), .. })))
+        {
+            self.emit(span, |next| Action::Evaluate { checks: vec![question], next });
+            return Some(Choice::Informal);
+        }
+        let in_condition = std::mem::replace(&mut self.frame.in_condition, true);
+        let answers = all(text.answers.iter().map(|answer| match &answer.condition {
+            Some(condition) => {
+                all(condition.ranges.iter().map(|it| self.asn1_condition(it, question.sort, condition.span)))
+            }
+            None => {
+                self.fail(semantics::MISPLACED, answer.span, "only the answers of DECISION ANY are empty")
+            }
+        }));
+        self.frame.in_condition = in_condition;
+        Some(Choice::Formal(question, answers?))
+    }
+
+    fn asn1_condition(&mut self, range: &Range, sort: SortId, span: Span) -> Option<Condition> {
+        let plain = self.plain(sort);
+        Some(match range {
+            Range::Closed(alternative, content)
+                if !self.model.sorts[sort].is_scalar()
+                    && let Some(name) = alternative.as_name() =>
+            {
+                let value =
+                    ast::Expr { kind: ExprKind::Choice(name.clone(), Box::new(content.clone())), span };
+                Condition::Is(Comparison::Equal, self.read_as(&value, plain)?)
+            }
+            Range::Closed(low, high) => {
+                self.check_order(Comparison::Less, sort, span)?;
+                Condition::Between(self.read_as(low, plain)?, self.read_as(high, plain)?)
+            }
+            Range::Open(op, value) => {
+                self.check_order(comparison(*op)?, sort, span)?;
+                Condition::Is(comparison(*op)?, self.read_as(value, plain)?)
+            }
+        })
+    }
+
+    /// The loop counts by itself, so its body may assign the variable, or the list that it goes through.
+    pub(super) fn for_loop(&mut self, text: &'a ast::For, span: Span) -> Option<()> {
+        let (first, end, step, list) = match &text.over {
+            Iteration::Range { from, to, step } => {
+                let mut number =
+                    |expr: &ast::Expr| self.read_as(expr, SortId::INTEGER).map(|it| self.keep(it, span));
+                let (first, end) = (from.as_ref().map_or(Some(int(0)), &mut number), number(to));
+                (first?, end?, step.as_ref().map_or(Some(1), |it| self.step(it))?, None)
+            }
+            Iteration::Items(list) => {
+                let list = self
+                    .infer(list, None)
+                    .and_then(|it| self.as_list(it, list.span))
+                    .map(|it| self.keep(it, span))?;
+                let length = self.length(list.clone(), span)?;
+                (int(1), self.compute(Op::Add, length, int(1), span)?, 1, Some(list))
+            }
+        };
+        let counter = self.temporary(SortId::INTEGER, span);
+        let count = Expr::variable(SortId::INTEGER, counter);
+        self.assign(span, Target::whole(counter), first);
+        let (mut head, after, is_live) = (None, self.new_node(), self.frame.is_live);
+        self.lead_to(&mut head, span);
+        self.resume_at_meeting(head);
+        let goes_on = self.test(
+            if step > 0 { Comparison::Less } else { Comparison::Greater },
+            count.clone(),
+            end,
+            span,
+        )?;
+        self.go_on_if(span, goes_on, after);
+        let value = list.map_or(Some(count.clone()), |list| self.item_at(list, count.clone(), span))?;
+        let variable =
+            self.add_variable(text.variable.text(), text.variable.span, value.sort, VariableKind::Implicit);
+        let binding = Binding {
+            name: text.variable.clone(),
+            value: Expr::variable(value.sort, variable),
+            sort: TypeId::INTEGER,
+        };
+        self.assign(span, Target::whole(variable), value);
+        self.frame.bindings.insert(0, binding);
+        self.actions(&text.body);
+        self.frame.bindings.remove(0);
+        let next = self.compute(Op::Add, count, int(step), span)?;
+        self.assign(span, Target::whole(counter), next);
+        self.lead_to(&mut head, span);
+        self.resume_at(after);
+        self.frame.is_live = is_live;
+        Some(())
+    }
+
+    fn step(&mut self, expr: &ast::Expr) -> Option<i64> {
+        match self.read_as(expr, SortId::INTEGER)?.as_constant() {
+            Some(&Value::Int(step)) if step != 0 => Some(step),
+            _ => self.fail(
+                semantics::NOT_CONSTANT,
+                expr.span,
+                "the step of a range is a constant other than 0",
+            ),
+        }
+    }
+}

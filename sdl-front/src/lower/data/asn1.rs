@@ -1,0 +1,57 @@
+//! What the sorts of the model keep of ASN.1.
+
+use if_ir::{Range, SortId};
+
+use super::{TypeId, TypeText};
+use crate::ast::Asn1Sort;
+use crate::lower::Lowerer;
+use crate::lower::names::ScopeId;
+use crate::source::Span;
+
+/// The most items that a SIZE may demand.
+const MAX_LENGTH: i64 = 1 << 20;
+
+impl<'a> Lowerer<'a> {
+    /// The newtype behind a sort from ASN.1, where that is defined, and what ASN.1 says of it.
+    pub(in crate::lower) fn asn1_text(&mut self, sort: SortId) -> Option<(TypeId, ScopeId, &'a Asn1Sort)> {
+        let root = self.form(self.data.origin(sort)?)?;
+        let TypeText::Newtype(text) = self.data.types[root].text else { return None };
+        Some((root, self.data.types[root].scope, text.properties.asn1.as_deref()?))
+    }
+
+    /// Notes what a new sort stands for, and how large a SIZE makes its values.
+    pub(super) fn note_asn1(&mut self, sort: SortId, span: Span) -> Option<SortId> {
+        let Some(notation) = self.asn1_text(sort).and_then(|it| it.2.notation) else { return Some(sort) };
+        self.model.sorts.set_notation(sort, notation);
+        let (Some((shortest, _)), Some(item)) =
+            (self.model.sorts[sort].lengths(), self.model.sorts.part_sort(sort, None))
+        else {
+            return Some(sort);
+        };
+        let size = self.data.origins[&item].size.saturating_mul(shortest.max(1) as u64);
+        self.data.origins.get_mut(&sort)?.size = size;
+        if size > MAX_LENGTH as u64 {
+            let message =
+                format!("a value of `{}` has more than {MAX_LENGTH} parts", self.model.sorts[sort].name);
+            return self.fail(crate::diagnostic::semantics::TOO_LARGE, span, message);
+        }
+        Some(sort)
+    }
+
+    /// Z.100's expressions know no selectors, so they would read and make values that are not canonical.
+    pub(in crate::lower) fn needs_plain_struct(&mut self, root: TypeId, span: Span) -> Option<()> {
+        match self.sort(root).and_then(|sort| self.model.sorts.variants(sort)) {
+            Some(_) => self
+                .refuse(span, "in this dialect, taking a CHOICE or an OPTIONAL field apart, or making one,"),
+            None => Some(()),
+        }
+    }
+}
+
+/// A range of whole numbers as the lengths of a string.
+pub(super) fn as_lengths(range: Range) -> Range {
+    let Range::Ordinals(intervals) = range else { return range };
+    Range::Lengths(
+        intervals.into_iter().filter(|it| it.1 >= 0).map(|(low, high)| (low.max(0), high)).collect(),
+    )
+}

@@ -1,0 +1,71 @@
+//! A body as it is written, before its composite states and aliases are gone.
+
+use crate::ast::{Body, Definition, Expr, Name, Parameter, Returns, Start, State, Transition, Unit};
+use crate::diagnostic::{Diagnostic, semantics};
+use crate::source::Span;
+
+/// What stands in a unit or a composite state.
+#[derive(Clone, Default)]
+pub(super) struct Contents {
+    pub(super) definitions: Vec<Definition>,
+    /// `DCL name sort RENAMES part`.
+    pub(super) aliases: Vec<(Name, Expr)>,
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) result: Option<Returns>,
+    /// Each with its entry point.
+    pub(super) starts: Vec<(Option<Name>, Start)>,
+    pub(super) states: Vec<State>,
+    pub(super) connects: Vec<Connect>,
+    pub(super) free_actions: Vec<Transition>,
+    pub(super) composites: Vec<Composite>,
+    /// `STATE name : composite`.
+    pub(super) instances: Vec<(Name, Name)>,
+}
+
+/// A state with a substructure.
+#[derive(Clone)]
+pub(super) struct Composite {
+    pub(super) name: Name,
+    /// Its states are regions that run side by side.
+    pub(super) is_aggregation: bool,
+    pub(super) contents: Contents,
+}
+
+/// What follows the RETURN from a composite state.
+#[derive(Clone)]
+pub(super) struct Connect {
+    /// The states that it is written in; none for `STATE *`.
+    pub(super) states: Vec<Name>,
+    /// None for the exit without a name.
+    pub(super) exit_points: Vec<Name>,
+    /// `CONNECT *`: every exit that no other takes.
+    pub(super) asterisk: bool,
+    pub(super) transition: Transition,
+    pub(super) span: Span,
+}
+
+impl Contents {
+    /// Its own transitions, without those of procedures and composite states.
+    pub(super) fn transitions_mut(&mut self) -> impl Iterator<Item = &mut Transition> {
+        let triggers = self.states.iter_mut().flat_map(|it| &mut it.triggers).map(|it| &mut it.transition);
+        let starts = self.starts.iter_mut().map(|it| &mut it.1.transition);
+        starts
+            .chain(triggers)
+            .chain(self.connects.iter_mut().map(|it| &mut it.transition))
+            .chain(&mut self.free_actions)
+    }
+
+    /// Makes flat contents the body of `unit`.
+    pub(super) fn into_unit(self, unit: &mut Unit, diagnostics: &mut Vec<Diagnostic>) {
+        let mut body =
+            Body { states: self.states, free_actions: self.free_actions, span: unit.span, ..Body::default() };
+        for (entry_point, start) in self.starts {
+            let span = start.span;
+            if entry_point.is_some() || body.start.replace(start).is_some() {
+                let message = format!("`{}` can have only one START, without a name", unit.name);
+                diagnostics.push(Diagnostic::new(semantics::MISPLACED, span, message));
+            }
+        }
+        (unit.scope.definitions, unit.body) = (self.definitions, Some(body));
+    }
+}
