@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use if_ir::{Environment, FindingKind, MAX_INSTANCES, OnFull, PropertyKind, Severity, Timers};
+use sdl_front::Dialect;
 use sdl_front::diagnostic::did_you_mean;
 
 use crate::quantity::{self, count};
@@ -58,6 +59,9 @@ impl From<String> for Written {
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
+    /// The dialect of SDL [default: recognised from the files].
+    #[arg(long, value_name = "NAME", value_parser = dialect)]
+    pub dialect: Option<Dialect>,
     /// How many signals a port or channel holds [default: 8].
     #[arg(long, value_name = "N", value_parser = count::<MAX_QUEUE>)]
     pub queue: Option<u32>,
@@ -109,6 +113,7 @@ impl ModelOptions {
             base.iter().filter(|kind| !overruled.contains(kind)).chain(own).copied().collect()
         };
         Self {
+            dialect: self.dialect.or(base.dialect),
             queue: self.queue.or(base.queue),
             instances: self.instances.or(base.instances),
             on_full: self.on_full.or(base.on_full),
@@ -266,6 +271,11 @@ pub enum Engine {
 /// The value of `--engine`.
 pub fn engine(text: &str) -> Result<Engine, String> {
     one_of(text, &[("sdlv", Engine::Own), ("spin", Engine::Spin)])
+}
+
+/// The value of `--dialect`.
+pub fn dialect(text: &str) -> Result<Dialect, String> {
+    one_of(text, &Dialect::ALL.map(|it| (it.name(), it)))
 }
 
 /// The value of `--on-full`.

@@ -60,6 +60,7 @@ type Entry = fn(&mut Reader, &Value);
 /// Every key but those of [`PROPERTY_KINDS`], and how its value is read.
 const KEYS: &[(&str, Entry)] = &[
     ("files", |r, v| r.settings.files = r.texts(v)),
+    ("dialect", |r, v| r.settings.model.dialect = r.scalar(v, options::dialect)),
     ("queue", |r, v| r.settings.model.queue = r.scalar(v, count::<MAX_QUEUE>)),
     ("instances", |r, v| r.settings.model.instances = r.scalar(v, count::<MAX_INSTANCES>)),
     ("on-full", |r, v| r.settings.model.on_full = r.scalar(v, options::on_full)),

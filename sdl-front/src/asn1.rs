@@ -42,6 +42,12 @@ pub fn is_asn1(sources: &Sources, file: FileId) -> bool {
             && parser::is_module(&Cursor::new(sources, file, Language::Asn1))
 }
 
+/// The names of the modules in a file, in lower case and with `_` for `-`.
+pub fn module_names(sources: &Sources, file: FileId) -> Vec<String> {
+    let modules = parser::modules(&mut Cursor::new(sources, file, Language::Asn1));
+    modules.iter().map(|it| it.name.key().to_owned()).collect()
+}
+
 /// Reads files whose modules may import from one another. All ASN.1 of a specification must be read in one call.
 pub fn read(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
     let (mut modules, mut faults) = (Vec::new(), Vec::new());

@@ -1,11 +1,14 @@
 //! The dialects of SDL/PR: how each is recognised and read, and the rules in which its meaning differs.
 
+mod signs;
+
 use std::fmt;
+
+pub use signs::{Needs, needs, recognise};
 
 use crate::ast::{Definition, DefinitionKind, Scope, Specification};
 use crate::diagnostic::Diagnostic;
-use crate::scan::{Cursor, Kind, Language, Token};
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Sources};
 use crate::{asn1, opengeode, parser};
 
 /// A family of tools that read SDL alike.
@@ -34,15 +37,6 @@ pub(crate) struct Rules {
     pub(crate) predefined_procedures: bool,
 }
 
-/// The files that a specification needs besides its SDL.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Needs {
-    /// ASN.1 files as the text names them, relative to the file that does, and where it does.
-    pub files: Vec<(String, Span)>,
-    /// A USE names neither a file nor a package, so it may mean a module in any ASN.1 file nearby.
-    pub any_modules: bool,
-}
-
 impl Dialect {
     /// All of them.
     pub const ALL: [Dialect; 2] = [Dialect::Z100, Dialect::OpenGeode];
@@ -52,6 +46,14 @@ impl Dialect {
         match self {
             Dialect::Z100 => "z100",
             Dialect::OpenGeode => "opengeode",
+        }
+    }
+
+    /// Where its meaning differs from the standard's, for a report.
+    pub fn differences(self) -> &'static str {
+        match self {
+            Dialect::Z100 => "as the standard says",
+            Dialect::OpenGeode => "lists count from 0, `input *` leaves out timers, variables start at zero",
         }
     }
 
@@ -105,72 +107,4 @@ impl fmt::Display for Dialect {
 /// The files of ASN.1, and the others.
 fn split(sources: &Sources) -> (Vec<FileId>, Vec<FileId>) {
     sources.files().map(|(file, _)| file).partition(|&file| asn1::is_asn1(sources, file))
-}
-
-fn cursors<'a>(sources: &'a Sources, files: &[FileId]) -> Vec<Cursor<'a>> {
-    files.iter().map(|&file| Cursor::new(sources, file, Language::OpenGeode)).collect()
-}
-
-/// The words that follow `keyword` in all files.
-fn behind<'c, 'a>(cursors: &'c [Cursor<'a>], keyword: &'c str) -> impl Iterator<Item = &'c [Token<'a>]> {
-    cursors.iter().map(Cursor::tokens).flat_map(move |tokens| {
-        (0..tokens.len())
-            .filter(move |&at| tokens[at].text.eq_ignore_ascii_case(keyword))
-            .map(move |at| &tokens[at + 1..])
-    })
-}
-
-/// The further files that the text asks for. The caller adds them to `sources` before it analyses those.
-pub fn needs(sources: &Sources) -> Needs {
-    let cursors = cursors(sources, &split(sources).1);
-    let mut needs = Needs::default();
-    for token in cursors.iter().flat_map(Cursor::tokens) {
-        if let Kind::FileName(name) = &token.kind {
-            needs.files.push((name.clone(), token.span));
-        }
-    }
-    let packages: Vec<_> = behind(&cursors, "package").map(|it| it[0].text).collect();
-    for clause in behind(&cursors, "use") {
-        match clause {
-            [_, comment, name @ Token { kind: Kind::Text(_), text, .. }, ..]
-                if comment.text.eq_ignore_ascii_case("comment")
-                    && asn1::has_extension(text[1..text.len() - 1].trim()) =>
-            {
-                needs.files.push((text[1..text.len() - 1].trim().to_owned(), name.span));
-            }
-            _ => {
-                needs.any_modules |=
-                    !packages.iter().chain(&["predefined"]).any(|it| it.eq_ignore_ascii_case(clause[0].text))
-            }
-        }
-    }
-    needs.any_modules &= needs.files.is_empty();
-    needs
-}
-
-/// The dialect that the files are written in.
-///
-/// Only OpenGEODE names ASN.1 files without drawing CIF diagrams. A model of its that has no data must
-/// show some other habit of that tool, follow its grammar, and have one process.
-pub fn recognise(sources: &Sources) -> Dialect {
-    let files = split(sources).1;
-    let notes = files.iter().flat_map(|&file| sources.file(file).text().split("/* CIF ").skip(1));
-    let symbols: Vec<_> = notes.filter_map(|note| note.split_whitespace().next()).collect();
-    if symbols.iter().any(|symbol| symbol.to_lowercase().ends_with("diagram")) {
-        return Dialect::Z100;
-    }
-    if !needs(sources).files.is_empty() {
-        return Dialect::OpenGeode;
-    }
-    let cursors = cursors(sources, &files);
-    let names =
-        |keyword, name: &str| behind(&cursors, keyword).any(|it| it[0].text.eq_ignore_ascii_case(name));
-    let is_predefined = |name: &&str| names("call", name) && !names("procedure", name);
-    let has_habit = !symbols.is_empty() || ["writeln", "set_timer"].iter().any(is_predefined);
-    let is_standard = || !parser::parse_files(sources, &files).1.iter().any(Diagnostic::is_error);
-    if opengeode::is_one_process(sources, &files) && (has_habit || !is_standard()) {
-        Dialect::OpenGeode
-    } else {
-        Dialect::Z100
-    }
 }

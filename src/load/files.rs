@@ -44,7 +44,7 @@ impl SettingsFile {
         let text = sources.file(FileId(0)).text().to_owned();
         let (settings, diagnostics) = settings::parse(&text);
         if !diagnostics.is_empty() {
-            return Err(Reading { sources, diagnostics });
+            return Err(Reading::new(sources, diagnostics));
         }
         Ok(Self { path: Some(path), text, settings })
     }
@@ -65,7 +65,7 @@ impl SettingsFile {
         });
         let diagnostics: Vec<_> = faults.collect();
         if !diagnostics.is_empty() {
-            return Err(Reading { sources: Sources::single(self.name(), &self.text), diagnostics });
+            return Err(Reading::new(Sources::single(self.name(), &self.text), diagnostics));
         }
         Ok(paths)
     }

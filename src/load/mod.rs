@@ -1,5 +1,6 @@
 //! From files, settings and options to a closed system.
 
+pub mod companions;
 pub mod files;
 mod resolve;
 
@@ -60,16 +61,18 @@ pub fn load_with(
     let mut file = SettingsFile::of(spec)?;
     adjust(&mut file.settings);
     let mut inputs = files::of(spec, &file)?;
-    let sources = files::read_all(&inputs)?;
+    let sources = companions::read(&mut inputs)?;
     let given = model.over(&file.settings.model);
     let mut options = given.with_defaults();
     let front = sdl_front::Settings {
         defines: given.define.clone(),
         instance_bound: options.instances,
+        dialect: given.dialect,
         ..sdl_front::Settings::default()
     };
     let mut analysis = sdl_front::analyse(&sources, &front);
-    let reading = Reading { sources, diagnostics: std::mem::take(&mut analysis.diagnostics) };
+    let diagnostics = std::mem::take(&mut analysis.diagnostics);
+    let reading = Reading { sources, diagnostics, dialect: Some(analysis.dialect) };
     let Some(mut model) = analysis.model.take() else { return Err(reading) };
 
     let mut resolver = Resolver::new(reading, &analysis, &model, &file);

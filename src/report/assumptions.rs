@@ -4,18 +4,23 @@ use std::collections::BTreeSet;
 
 use if_ir::{Decimal, Environment, FindingKind, OnFull, System, Timers};
 
+use super::Reading;
 use crate::quantity::counted;
 
 /// How many of a signal's listed tries are spelt out.
 const MAX_TRIES: usize = 8;
 
 /// Each topic, and what is assumed about it.
-pub fn of(system: &System) -> Vec<(&'static str, String)> {
+pub fn of(reading: &Reading, system: &System) -> Vec<(&'static str, String)> {
     let options = &system.options;
     let transitions = if options.interleave { "others may move between two outputs" } else { "atomic" };
     let end_states =
         options.end_states.iter().map(|(id, state)| format!("{}@{state}", system.model.processes[*id].name));
     let all = [
+        (
+            "dialect",
+            reading.vendor_dialect().map(|it| format!("{it}: {}", it.differences())).unwrap_or_default(),
+        ),
         ("transitions", transitions.to_owned()),
         ("channels", channels(system)),
         ("time", time(system)),

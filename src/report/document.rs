@@ -20,6 +20,8 @@ pub struct Document {
     pub version: u32,
     pub verdict: Verdict,
     pub system: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<String>,
     pub states: u64,
     pub transitions: u64,
     pub depth: u64,
@@ -109,6 +111,7 @@ impl Document {
         Self {
             version: VERSION,
             verdict: reading.verdict(),
+            dialect: reading.vendor_dialect().map(|it| it.to_string()),
             diagnostics: reading.diagnostics.iter().map(|it| Diagnostic::new(reading, it)).collect(),
             approximations: approximations.iter().map(remark).collect(),
             ..Self::default()
@@ -139,7 +142,7 @@ impl Document {
             message: advice::growth(it),
             at: Location::of_place(reading, Some(it.place)),
         });
-        let assumed = assumptions::of(system).into_iter();
+        let assumed = assumptions::of(reading, system).into_iter();
         Self {
             verdict: report.verdict().into(),
             system: Some(system.model.name.clone()),

@@ -15,7 +15,7 @@ use std::time::Duration;
 use if_ir::{Approximation, Place, System};
 use sdl_front::diagnostic::Code;
 use sdl_front::source::{FileId, SourceFile};
-use sdl_front::{Diagnostic, Sources, Span};
+use sdl_front::{Diagnostic, Dialect, Sources, Span};
 use serde::{Deserialize, Serialize};
 
 use self::document::Document;
@@ -93,13 +93,25 @@ pub struct Reading {
     pub sources: Sources,
     /// Errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// The dialect in which the specification was read, if it got that far.
+    pub dialect: Option<Dialect>,
 }
 
 impl Reading {
+    /// What there is to say about texts that are not read as SDL.
+    pub fn new(sources: Sources, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { sources, diagnostics, dialect: None }
+    }
+
+    /// The dialect, unless it is the standard's.
+    pub fn vendor_dialect(&self) -> Option<Dialect> {
+        self.dialect.filter(|it| *it != Dialect::Z100)
+    }
+
     /// One error that has no line. `file` is empty where it has no file either.
     pub fn refusal(code: &'static Code, file: impl Into<String>, message: impl Into<String>) -> Self {
         let diagnostics = vec![Diagnostic::new(code, Span::default(), message)];
-        Self { sources: Sources::single(file, ""), diagnostics }
+        Self::new(Sources::single(file, ""), diagnostics)
     }
 
     /// Adds an error at a place in the model.

@@ -19,7 +19,8 @@ const MAX_LINE: usize = 160;
 pub fn reading(reading: &Reading, approximations: &[Approximation]) -> String {
     let errors = reading.diagnostics.iter().filter(|it| it.is_error()).count();
     let warnings = reading.diagnostics.len() - errors;
-    let summary = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
+    let dialect = reading.vendor_dialect().map(|it| format!(", in the dialect {it}")).unwrap_or_default();
+    let summary = format!("{}, {}{dialect}", counted(errors, "error"), counted(warnings, "warning"));
     paragraphs([
         diagnostics(reading, !reading.is_refused()),
         inexact(reading, approximations),
@@ -52,7 +53,7 @@ pub fn checked(checked: Checked, all_traces: bool) -> String {
     let has_error = with(Severity::Error).next().is_some();
     let first_bound = with(Severity::Bound).position(|it| !has_error && !it.trace.steps.is_empty());
     let in_full = |it, is_traced: bool| finding(checked, it, is_traced || all_traces, all_traces);
-    let mut parts = vec![assumed(system), inexact(reading, &system.model.approximations)];
+    let mut parts = vec![assumed(reading, system), inexact(reading, &system.model.approximations)];
     if all_traces {
         parts.push(diagnostics(reading, false));
         parts.extend(with(Severity::Warning).map(|it| in_full(it, true)));
@@ -185,8 +186,8 @@ pub fn export(reading: &Reading, system: &System, export: &Export, file: Option<
     (paragraphs(parts), if is_complete { Verdict::Pass } else { Verdict::Inconclusive })
 }
 
-fn assumed(system: &System) -> String {
-    let rows = assumptions::of(system).into_iter().flat_map(|(topic, text)| {
+fn assumed(reading: &Reading, system: &System) -> String {
+    let rows = assumptions::of(reading, system).into_iter().flat_map(|(topic, text)| {
         let topics = [topic].into_iter().chain(std::iter::repeat(""));
         topics
             .zip(text.lines())

@@ -50,6 +50,8 @@ struct Heading {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Options {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dialect: Option<String>,
     queue: u32,
     instances: u32,
     on_full: OnFull,
@@ -177,6 +179,7 @@ impl Options {
     /// The options as if they stood in the settings.
     pub fn model(&self) -> ModelOptions {
         ModelOptions {
+            dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
             queue: Some(self.queue),
             instances: Some(self.instances),
             on_full: Some(self.on_full),
@@ -307,6 +310,7 @@ impl Recorder {
             version: VERSION,
             system: system.model.name.clone(),
             options: Options {
+                dialect: self.0.dialect.map(|it| it.to_string()),
                 queue: options.queue,
                 instances: options.instances,
                 on_full: options.on_full,

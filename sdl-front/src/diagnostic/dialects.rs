@@ -9,6 +9,14 @@ super::codes! {
             START; RETURN done;\n  ENDSUBSTRUCTURE;\n  START; NEXTSTATE busy;\nENDPROCESS; ENDBLOCK; ENDSYSTEM;",
         cure: "Add the CONNECT or the START, or correct the name of the point.",
     }
+    MISSING_FILE = Error "missing-file" {
+        summary: "A model or project names a file that cannot be found.",
+        explanation: "The name is taken relative to the file that has it. Backslashes separate folders too, and \
+            letter case is ignored where the exact name does not exist. A path from another machine is looked \
+            for by its last part, beside the file that names it.",
+        example: "SYSTEM s;\n  USE data COMMENT 'lost.asn';\n  BLOCK b; PROCESS p; START; STOP; ENDPROCESS; ENDBLOCK;\nENDSYSTEM;",
+        cure: "Put the file there, or name it on the command line.",
+    }
     OBSERVER_ALONE = Warning "observer-alone" {
         summary: "An observer is read without the system that it observes.",
         explanation: "Its text is checked, but its monitors and events have nothing to show, so a search of it \

@@ -97,14 +97,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn bounded(&mut self, value: Expr, span: Span) -> Option<Expr> {
-        match value.walk().nth(MAX_SIZE) {
-            Some(_) => self.fail(
-                semantics::TOO_LARGE,
-                span,
-                format!("this stands for more than {MAX_SIZE} operators"),
-            ),
-            None => Some(value),
+        if value.walk().nth(MAX_SIZE).is_none() {
+            return Some(value);
         }
+        self.fail(semantics::TOO_LARGE, span, format!("this stands for more than {MAX_SIZE} operators"))
     }
 
     /// What means the same as in Z.100.

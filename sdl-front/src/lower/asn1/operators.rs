@@ -45,7 +45,7 @@ impl Lowerer<'_> {
             (self.plain(value.sort), self.model.sorts[value.sort].ordinals().unwrap_or_default());
         match (self.kind(sort), intervals.first().zip(intervals.last())) {
             (SortKind::Boolean, _) => self.fold(SortId::BOOLEAN, Op::Not, vec![value], span),
-            (SortKind::Integer, Some((&(0.., _), &(_, highest @ ..i64::MAX)))) => {
+            (SortKind::Integer, Some((&(0.., _), &(_, highest)))) if highest < i64::MAX => {
                 self.compute(Op::Subtract, int(i64::MAX >> (highest.max(1).leading_zeros() - 1)), value, span)
             }
             (&SortKind::String(item), _) => self.map_items(vec![value], sort, span, |this, mut items| {

@@ -49,7 +49,7 @@ impl<'a> Lowerer<'a> {
         for step in steps {
             match step {
                 Step::Alternative { check, .. } => {
-                    drop(self.emit(span, |next| Action::Evaluate { checks: vec![check], next }))
+                    self.emit(span, |next| Action::Evaluate { checks: vec![check], next });
                 }
                 Step::Optional { flag, sort } => {
                     let present = self.convert(Expr::constant(SortId::BOOLEAN, true.into()), sort, span)?;

@@ -1,0 +1,126 @@
+//! The files that belong to a model without being named by the user.
+
+use std::path::{Path, PathBuf};
+
+use sdl_front::diagnostic::dialects;
+use sdl_front::source::FileId;
+use sdl_front::{Diagnostic, Sources, Span, asn1, dialect};
+
+use super::files::{self, identity};
+use crate::report::Reading;
+
+/// What TASTE calls the file with a function's system, block and signals.
+pub const STRUCTURE: &str = "system_structure.pr";
+
+/// Reads `paths`, and adds to them the files that they refer to.
+pub fn read(paths: &mut Vec<PathBuf>) -> Result<Sources, Reading> {
+    let given = paths.len();
+    loop {
+        let sources = files::read_all(paths)?;
+        let (found, missing) = look_for(&sources, paths, given);
+        let known = paths.len();
+        for path in found {
+            if paths.iter().all(|it| identity(it) != identity(&path)) {
+                paths.push(path);
+            }
+        }
+        match (paths.len() > known, missing.is_empty()) {
+            (true, _) => {}
+            (false, true) => return Ok(sources),
+            (false, false) => return Err(Reading::new(sources, missing)),
+        }
+    }
+}
+
+/// What `sources` refer to. The first `given` of their `paths` are the user's, and come first.
+fn look_for(sources: &Sources, paths: &[PathBuf], given: usize) -> (Vec<PathBuf>, Vec<Diagnostic>) {
+    let needs = dialect::needs(sources);
+    let path_of = |span: &Span| &paths[span.file.0 as usize];
+    let (mut found, mut missing) = (Vec::new(), Vec::new());
+    for (name, span) in &needs.files {
+        if paths[..given].iter().any(|it| is_named(it, last_part(name))) {
+            continue;
+        }
+        let is_replaced = asn1::has_extension(name) && paths[..given].iter().any(|it| is_asn1(it));
+        match named_file(folder_of(path_of(span)), name).or_else(|| find(folder_of(&paths[0]), name)) {
+            Some(path) => found.push(path),
+            None if is_replaced => {}
+            None => {
+                let fault =
+                    Diagnostic::new(dialects::MISSING_FILE, *span, format!("there is no file `{name}`"));
+                missing.push(fault.with_help("put it beside this file, or name it on the command line"));
+            }
+        }
+    }
+    if needs.system {
+        found.extend(paths.iter().find_map(|it| find(folder_of(it), STRUCTURE)));
+    }
+    for (name, span) in needs.processes.iter().filter(|it| is_named(path_of(&it.1), STRUCTURE)) {
+        // A function type lies in a folder of its own.
+        let places = [String::new(), format!("../{name}/"), format!("../../../{name}/SDL/src/")];
+        found.extend(places.iter().find_map(|it| find(folder_of(path_of(span)), &format!("{it}{name}.pr"))));
+    }
+    if found.iter().all(|it| paths.contains(it)) {
+        found.extend(
+            needs.modules.iter().filter_map(|(name, span)| module_file(folder_of(path_of(span)), name)),
+        );
+    }
+    (found, missing)
+}
+
+/// The file that a text in `folder` names. TASTE keeps the data view of all functions in one folder, and
+/// links to it, which an archive may have lost.
+fn named_file(folder: &Path, written: &str) -> Option<PathBuf> {
+    let name = last_part(written);
+    let shared = ["../../..", "../../../../.."].map(|up| format!("{up}/dataview/{name}"));
+    [written, name].into_iter().chain(shared.iter().map(String::as_str)).find_map(|it| find(folder, it))
+}
+
+/// The ASN.1 file in `folder` that defines a module.
+fn module_file(folder: &Path, module: &str) -> Option<PathBuf> {
+    let defines = |path: &PathBuf| {
+        let sources = files::read_all(std::slice::from_ref(path));
+        sources.is_ok_and(|it| asn1::module_names(&it, FileId(0)).iter().any(|it| it == module))
+    };
+    listed(folder).into_iter().filter(|it| is_asn1(it)).find(defines)
+}
+
+/// The file that `written` leads to from `folder`. It may come from Windows: with backslashes, and in another
+/// letter case.
+pub fn find(folder: &Path, written: &str) -> Option<PathBuf> {
+    let written = written.replace('\\', "/");
+    let step = |folder: PathBuf, part: &std::ffi::OsStr| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        listed(&folder).into_iter().find(|it| is_named(it, &part.to_string_lossy()))
+    };
+    Path::new(&written)
+        .iter()
+        .filter(|it| *it != ".")
+        .try_fold(folder.to_owned(), step)
+        .filter(|it| it.is_file())
+}
+
+fn listed(folder: &Path) -> Vec<PathBuf> {
+    let entries = files::entries(&Path::new(".").join(folder)).unwrap_or_default();
+    entries.iter().filter_map(|it| Some(folder.join(it.file_name()?))).collect()
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
+
+fn last_part(written: &str) -> &str {
+    written.rsplit(['/', '\\']).next().unwrap_or(written)
+}
+
+/// Whether a file has this name, in any letter case.
+pub fn is_named(path: &Path, name: &str) -> bool {
+    path.file_name().is_some_and(|it| it.to_string_lossy().to_lowercase() == name.to_lowercase())
+}
+
+fn is_asn1(path: &Path) -> bool {
+    asn1::has_extension(&path.to_string_lossy())
+}
