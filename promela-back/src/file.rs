@@ -4,7 +4,9 @@ use if_ir::{FindingKind, OnFull, ProcessId, Severity, SignalId};
 
 use crate::behaviour::Step;
 use crate::passes::{fuse, tidy};
-use crate::syntax::{Block, Ex, File, Label, Proctype, Stmt, TRUE};
+use crate::claim::is_chosen;
+use crate::{Check, Goal, PROPERTY};
+use crate::syntax::{Assertion, Block, Ex, File, Label, Proctype, Stmt, TRUE};
 use crate::writer::Writer;
 
 /// Everything that can happen, before it is put into proctypes.
@@ -14,6 +16,7 @@ pub struct Steps {
     /// The name, the purpose and the steps of each further proctype.
     services: [(&'static str, &'static str, Vec<Step>); 3],
     settle: Block,
+    claim: Block,
     init: Block,
 }
 
@@ -27,27 +30,34 @@ impl Writer<'_> {
         let mut init = self.block(Self::initial_state);
         let steps_of =
             |id: &ProcessId| if self.sets[id.index()].slots > 0 { self.steps_of(*id) } else { Vec::new() };
-        let own: Vec<_> = processes.iter().map(steps_of).collect();
-        let (channels, mut clock, environment) =
+        let mut own: Vec<_> = processes.iter().map(steps_of).collect();
+        let (mut channels, mut clock, environment) =
             (self.channel_steps(), self.timer_steps(), self.environment_steps());
         let others: Vec<&Step> = channels.iter().chain(&clock).chain(&environment).collect();
         let urgent = self.movers_where(&own, &others, |step| step.urgent.clone());
         let optional = self.movers_where(&own, &others, |step| step.guard.and(step.guard != step.urgent));
         let may_move = Ex::any(optional);
         // Spin's `timeout` means that nothing can move, which is less than quiet.
-        let is_quiet = if may_move.is_false() { Ex::word("timeout") } else { self.global("quiet", 1) };
-        let tick = self.tick(&is_quiet, &may_move);
-        let needs_quiet = !may_move.is_false() && (tick.is_some() || self.burst().is_some());
-        clock.extend(tick);
+        let has_timeout = may_move.is_false() && !self.has_claim();
+        let is_quiet = if has_timeout { Ex::word("timeout") } else { self.global("quiet", 1) };
+        let mut tick = self.tick(&is_quiet, &may_move);
+        let needs_quiet = !has_timeout && (tick.is_some() || self.burst().is_some() || self.has_claim());
+        let is_over = is_quiet.and(may_move.not()).and(Ex::all(tick.iter().map(|it| it.guard.not())));
+        let ending = self.has_claim().then(|| self.ending(&is_over));
         self.site = Default::default();
-        let settle = self.settle(needs_quiet.then_some(&urgent), &may_move);
+        let mut settle = self.settle(needs_quiet.then_some(&urgent), &may_move);
+        let (observe, conditions) = self.capture(Self::observe);
+        let (watch, fairness) = self.capture(|w| w.watch_fairness(&mut own, &mut channels, tick.as_mut()));
+        settle.extend(observe.into_iter().chain(watch));
+        clock.extend(tick.into_iter().chain(ending));
+        let claim = self.claim(&conditions, &fairness);
         init.splice(..0, self.block(Self::fill_tables));
         let services = [
             ("channels", "The delaying channels.", channels),
             ("clock", "Timers expire, and time passes while the system is quiet.", clock),
             ("environment", "What the environment may send.", environment),
         ];
-        Steps { own, services, settle, init }
+        Steps { own, services, settle, claim, init }
     }
 
     fn initial_state(&mut self) {
@@ -90,22 +100,20 @@ impl Writer<'_> {
             }));
         }
         let (halted, busy) = (self.global("halted", 1), self.global("busy", 255));
-        let begin = [vec![Stmt::DetectVerifier], self.fused(steps.init), vec![Stmt::Settle], runs].concat();
+        let spare = (self.goal != Goal::All).then(|| Stmt::Spare(self.checks.values().cloned().collect()));
+        let begin = [spare.into_iter().chain([Stmt::DetectVerifier]).collect(), self.fused(steps.init), vec![Stmt::Settle], runs].concat();
         let idle = [
             Stmt::Comment("A path that was cut is no deadlock.".to_owned()),
             Stmt::Label("end".into()),
             Stmt::Do(vec![vec![Stmt::Await(halted.clone())]]),
         ];
         let is_free = if self.draft.has_pauses { busy.is(0).or(busy.is(Ex::word("_pid"))) } else { TRUE };
-        let is_bound = |kind| self.system.options.severity(kind) == Severity::Bound;
         let mut checks: Vec<_> = self.checks.iter().collect();
         checks.sort_by_key(|it| (it.0.place, it.1));
-        let finding = |(it, name): (&crate::Check, &Label)| {
-            (name.clone(), format!("{}: {}", self.source(it.place), it.message), is_bound(it.kind))
-        };
         File {
-            findings: checks.into_iter().map(finding).collect(),
-            header: crate::header::lines(self.system, self.limits),
+            assertions: checks.into_iter().map(|(check, name)| self.assertion(check, name)).collect(),
+            header: crate::header::lines(self.system, self.limits, self.has_claim()),
+            claim: steps.claim,
             signals: self.queued_signals().into_iter().map(|it| self.signal_name(it)).collect(),
             settle: self.fused(steps.settle),
             proctypes,
@@ -113,6 +121,17 @@ impl Writer<'_> {
             provided: halted.not().and(is_free),
             halted,
         }
+    }
+
+    fn assertion(&self, check: &Check, name: &Label) -> Assertion {
+        let counts = match (self.system.options.severity(check.kind), check.property) {
+            (_, Some(at)) if check.kind == FindingKind::Unreachable => Ex::word(PROPERTY).is(at as i64 + 1),
+            (Severity::Bound, _) => Ex::word("BOUND"),
+            (Severity::Warning, _) => 0.into(),
+            (Severity::Error, Some(at)) => is_chosen(at),
+            (Severity::Error, None) => 1.into(),
+        };
+        Assertion { name: name.clone(), meaning: format!("{}: {}", self.source(check.place), check.message), counts }
     }
 
     fn queued_signals(&self) -> std::collections::BTreeSet<SignalId> {
@@ -169,7 +188,8 @@ impl Writer<'_> {
         let (set, after) = (self.sets[process.index()].clone(), self.label("settle"));
         let is_born = self.state_of(process, &self.position(process)).is(&set.locations[0].number);
         // An empty slot waits for its start transition, unless that may be held back, which is no valid end.
-        let is_merged = set.is_created && self.system.options.on_full != OnFull::Block;
+        // A claim would count the step out of that wait, and needs no valid ends.
+        let is_merged = set.is_created && (self.system.options.on_full != OnFull::Block || self.has_claim());
         let mut body = Vec::new();
         if set.is_created && !is_merged {
             let birth =
@@ -179,7 +199,7 @@ impl Writer<'_> {
         for (at, steps) in locations.into_iter().enumerate().skip(set.first) {
             let mut options = Vec::new();
             for mut step in steps.into_iter().filter(|step| !step.guard.is_false()) {
-                step.guard = if is_merged && at == 0 { is_born.clone() } else { step.guard };
+                step.guard = if is_merged && at == 0 { is_born.and(step.guard) } else { step.guard };
                 let then = match std::mem::take(&mut step.targets) {
                     _ if settles => vec![Stmt::Goto(after.clone())],
                     targets if targets.iter().all(|it| *it == Some(at)) => Vec::new(),

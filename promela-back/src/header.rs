@@ -1,32 +1,53 @@
 //! The comment at the top of the file.
 
-use if_ir::{Decimal, Environment, OnFull, Options, System, Timers};
+use if_ir::{Decimal, Environment, OnFull, Options, PropertyKind, System, Timers};
 
-use crate::{ERRORS_ONLY, Limits};
+use crate::{ERRORS_ONLY, Limits, PROPERTY};
 
-pub fn lines(system: &System, limits: Limits) -> Vec<String> {
-    let mut lines =
-        vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
-    lines.extend(
-        [
-            "",
-            "With this file saved as model.pml:",
-            "  verify    spin -a model.pml && gcc -O1 -w -DSAFETY -DVECTORSZ=65536 -o pan pan.c && ./pan -m1000000",
-            "  replay    ./pan -r -S",
-            "  simulate  spin -T model.pml",
-            "",
-            "An invalid end state is a deadlock. Every other finding is an assertion that is named after its kind",
-            "and its line in the SDL source. A bound only says that the search does not cover everything;",
-        ]
-        .map(String::from),
+pub fn lines(system: &System, limits: Limits, has_claim: bool) -> Vec<String> {
+    let (build, search) = if has_claim { ("-DNOFAIR", "-a ") } else { ("-DSAFETY", "") };
+    let deadlock = if has_claim { "Each finding" } else { "An invalid end state is a deadlock. Every other finding" };
+    let mut lines = vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
+    let usage = format!(
+        "\nWith this file saved as model.pml:\n  \
+         verify    spin -a model.pml && gcc -O1 -w {build} -DVECTORSZ=65536 -o pan pan.c && ./pan {search}-m1000000\n  \
+         replay    ./pan -r -S\n  \
+         simulate  spin -T model.pml\n\n\
+         {deadlock} is an assertion that is named after its kind\n\
+         and its line in the SDL source. A bound only says that the search does not cover everything;\n\
+         to search past the bounds for errors, use spin -D{ERRORS_ONLY} -a.\n\
+         Spin cannot find stuck instances, frozen time, dead code or vacuity."
     );
-    lines.push(format!("to search past the bounds for errors, use spin -D{ERRORS_ONLY} -a."));
+    lines.extend(usage.lines().map(String::from));
+    lines.extend(properties(system, has_claim));
     lines.extend([String::new(), "Assumptions:".to_owned()]);
     lines.extend(assumptions(system, limits).into_iter().map(|it| format!("  - {it}")));
     let gaps = system.model.approximations.iter().chain(&system.gaps);
     lines.extend(
         gaps.map(|it| format!("  - Line {}: {}.", it.place.line, it.description.trim_end_matches('.'))),
     );
+    lines
+}
+
+fn properties(system: &System, has_claim: bool) -> Vec<String> {
+    if system.properties.list.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![String::new(), format!("Properties; spin -D{PROPERTY}=N -a leaves out all but one:")];
+    for (number, property) in (1..).zip(&system.properties.list) {
+        let how = match property.kind {
+            PropertyKind::Invariant => "an assertion fails unless this always holds".to_owned(),
+            PropertyKind::Reachable => format!("only with -D{PROPERTY}={number}, an assertion must fail where this holds"),
+            PropertyKind::Ltl => "an acceptance cycle violates".to_owned(),
+            PropertyKind::Progress => "an acceptance cycle goes on without".to_owned(),
+        };
+        let name = property.name.as_ref().map(|name| format!("{name}; ")).unwrap_or_default();
+        lines.push(format!("  {number}. {name}{how}: {}", property.text));
+    }
+    if has_claim {
+        let fairness = if system.options.fair { "holds sdlv's fairness" } else { "assumes no fairness" };
+        lines.push(format!("The never claim {fairness}, so do not give pan -f."));
+    }
     lines
 }
 

@@ -1,10 +1,12 @@
 //! Writes a closed system as one Promela file for stock Spin, and reads what Spin says about it.
 //!
 //! The file means what the checker's interpreter means. Spin is run on it like this:
-//! `spin -a model.pml`, `gcc -DSAFETY -o pan pan.c`, `./pan`. [`pan::Outcome::read`] takes the output.
+//! `spin -a model.pml`, `gcc -DSAFETY -o pan pan.c`, `./pan`. With a never claim, `-DSAFETY` is left
+//! out and pan gets `-a`. [`pan::Outcome::read`] takes the output.
 
 mod behaviour;
 mod cells;
+mod claim;
 mod data;
 mod file;
 mod header;
@@ -18,7 +20,7 @@ mod writer;
 use std::collections::BTreeMap;
 
 use if_ir::{Body, Expr, FindingKind, Place, ProcessId, System, Value};
-pub use replay::{Move, Mover};
+pub use replay::{Move, Mover, Trail};
 
 use crate::behaviour::Instances;
 use crate::writer::{Facts, Writer};
@@ -31,6 +33,21 @@ const STACK_SIZE: usize = 256 << 20;
 
 /// With `spin -D` and this name, a bound cuts its path without failing an assertion.
 pub const ERRORS_ONLY: &str = "ERRORS_ONLY";
+
+/// With `spin -D`, this name and a number from 1, only that property counts.
+pub const PROPERTY: &str = "PROPERTY";
+
+/// What a file is written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// A Spin user. One run of pan decides everything, apart from what must be reachable.
+    All,
+    /// A search for all that single states and steps tell. What must be reachable fails an assertion when it is
+    /// reached. An assertion is switched off by an environment variable of its name.
+    States,
+    /// A search with `pan -a` for a run that violates the property at this position. Assertions are switched alike.
+    Runs(usize),
+}
 
 /// The bounds that Promela needs beyond those of the model. Passing one is the assertion `value-bound`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,12 +80,16 @@ pub struct Translation {
 /// What a failed assertion stands for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Check {
-    /// The finding.
+    /// The finding. [`FindingKind::Unreachable`] stands for the opposite: the state has been reached.
     pub kind: FindingKind,
     /// Where in the source.
     pub place: Place,
     /// A sentence for the user.
     pub message: String,
+    /// The position of the property that it belongs to.
+    pub property: Option<usize>,
+    /// Whether it ends its path, or the evaluation of its property.
+    pub cuts: bool,
 }
 
 /// Something that Promela cannot express.
@@ -86,8 +107,13 @@ pub struct Refusal {
 /// `labelled` is the same model closed with [`if_ir::Observe::Labels`]. With it, Spin's simulations print
 /// the values in labels that verification forgets; without it they print `_` for those.
 pub fn translate(system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
+    translate_for(Goal::All, system, labelled, limits)
+}
+
+/// Like [`translate`], for any goal.
+pub fn translate_for(goal: Goal, system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
     let items = longest_constant(labelled.unwrap_or(system)).saturating_mul(2).max(limits.items);
-    let work = || settle_facts(system, labelled, Limits { items, ..limits });
+    let work = || settle_facts(goal, system, labelled, Limits { items, ..limits });
     std::thread::scope(|scope| {
         match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -97,14 +123,14 @@ pub fn translate(system: &System, labelled: Option<&System>, limits: Limits) -> 
 }
 
 /// Writes the model again and again, until a pass learns nothing new about its variables.
-fn settle_facts(system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
+fn settle_facts(goal: Goal, system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
     let mut facts = Facts::new();
     let sets = Instances::all(system, labelled, &mut facts.names)?;
     let mut passes = 0;
     loop {
         passes += 1;
         (facts.cells.has_grown, facts.cells.is_hurried) = (false, passes > PATIENT_PASSES);
-        let mut writer = Writer::new(system, labelled, limits, sets.clone(), &mut facts);
+        let mut writer = Writer::new(goal, system, labelled, limits, sets.clone(), &mut facts);
         let steps = writer.write_steps();
         if let Some(refusal) = writer.refusal {
             return Err(refusal);

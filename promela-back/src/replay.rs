@@ -35,7 +35,22 @@ pub struct Move {
     pub choices: Vec<u32>,
 }
 
+/// A run of the Promela model.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trail {
+    /// The steps.
+    pub moves: Vec<Move>,
+    /// For an acceptance cycle: the position of its first step. It has none if the run ends.
+    pub loop_start: Option<usize>,
+}
+
 impl Translation {
+    /// The run in the output of `pan -r -S`.
+    pub fn trail(&self, output: &str) -> Trail {
+        let stem = output.split_once("<<<<<START OF CYCLE>>>>>").map(|it| it.0);
+        Trail { moves: self.moves(output), loop_start: stem.map(|stem| self.moves(stem).len()) }
+    }
+
     /// The steps in the output of `spin -T` or of `pan -r -S`. A step that fails before it has
     /// found its transition is not among them.
     pub fn moves(&self, output: &str) -> Vec<Move> {

@@ -10,7 +10,7 @@ use crate::cells::{Cells, Home, MAX_INT};
 use crate::data::{Form, Store, Val};
 use crate::names::Names;
 use crate::syntax::{Block, CellId, Ex, Label, Stmt, ZERO};
-use crate::{Check, Limits, Mover, Refusal};
+use crate::{Check, Goal, Limits, Mover, Refusal};
 
 /// More statements than this are beyond what gcc compiles in reasonable time.
 const MAX_STATEMENTS: usize = 2_000_000;
@@ -50,6 +50,7 @@ pub enum Audience {
 }
 
 pub struct Writer<'a> {
+    pub goal: Goal,
     pub system: &'a System,
     pub labelled: Option<&'a System>,
     pub sorts: &'a Sorts,
@@ -91,6 +92,12 @@ pub struct Draft {
     findings: BTreeMap<String, u32>,
     /// How many decisions lie around the next statement.
     pub nesting: u32,
+    /// The position of the property that is being evaluated.
+    pub property: Option<usize>,
+    /// What works out whether a full port holds back a channel.
+    pub trials: Block,
+    /// How many of the flags for steps that are held back belong to instances.
+    pub held_by_instances: u32,
 }
 
 impl Facts {
@@ -102,6 +109,7 @@ impl Facts {
 
 impl<'a> Writer<'a> {
     pub fn new(
+        goal: Goal,
         system: &'a System,
         labelled: Option<&'a System>,
         limits: Limits,
@@ -112,6 +120,7 @@ impl<'a> Writer<'a> {
         let (sorts, audience) = (&system.model.sorts, Audience::Both);
         let carried = vec![BTreeSet::new(); system.model.channels.len()];
         Self {
+            goal,
             system,
             labelled,
             sorts,
@@ -316,11 +325,17 @@ impl<'a> Writer<'a> {
         if ex.constant().is_some() { ex.clone() } else { self.temporary(ex) }
     }
 
-    fn finding(&mut self, kind: FindingKind, message: &str) -> Rc<str> {
-        let check = Check { kind, place: self.place, message: message.to_owned() };
-        let (line, counts) = (self.place.line, &mut self.draft.findings);
+    /// The name of the assertion for a finding at the present place.
+    pub fn finding(&mut self, kind: FindingKind, message: &str, cuts: bool) -> Rc<str> {
+        let (place, property) = (self.place, self.draft.property);
+        let check = Check { kind, place, message: message.to_owned(), property, cuts };
+        let (word, counts) = (kind.name().replace('-', "_"), &mut self.draft.findings);
         let name = self.checks.entry(check).or_insert_with(|| {
-            let name = format!("{}__at__{line}", kind.name().replace('-', "_"));
+            let word = if kind == FindingKind::Unreachable { "reached" } else { &word };
+            let name = match property {
+                Some(at) => format!("{word}__{}__property", at + 1),
+                None => format!("{word}__at__{}", place.line),
+            };
             let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
             if *count == 1 { name.into() } else { format!("{name}_{count}").into() }
         });
@@ -330,7 +345,7 @@ impl<'a> Writer<'a> {
     /// Cuts the path with a finding unless `holds`.
     pub fn check(&mut self, holds: Ex, kind: FindingKind, message: &str) {
         if !holds.is_true() {
-            let finding = self.finding(kind, message);
+            let finding = self.finding(kind, message, true);
             self.emit(Stmt::Check { holds, finding, exit: None });
         }
     }
@@ -342,7 +357,7 @@ impl<'a> Writer<'a> {
     /// Notes a finding that does not cut its path, unless it is only a warning.
     pub fn report(&mut self, kind: FindingKind, message: &str) {
         if self.system.options.severity(kind) != Severity::Warning {
-            let finding = self.finding(kind, message);
+            let finding = self.finding(kind, message, false);
             self.emit(Stmt::Report(finding));
         }
     }

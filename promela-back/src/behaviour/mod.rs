@@ -2,6 +2,7 @@
 
 mod action;
 mod conditions;
+mod fairness;
 mod flow;
 mod frame;
 mod instances;
@@ -14,12 +15,15 @@ mod timers;
 
 use std::collections::BTreeSet;
 
+pub use fairness::Fairness;
 pub use frame::{Frame, Root};
 use if_ir::ProcessId;
 pub use instances::{Instances, Location, Position};
 
+pub use properties::Condition;
+
 use crate::cells::Home;
-use crate::syntax::{Block, Ex, Label, Stmt, ZERO, walk};
+use crate::syntax::{Block, Ex, Label, Stmt, ZERO, has_choice, rewrite, walk};
 use crate::writer::{Site, Writer};
 use crate::{Mover, replay};
 
@@ -66,16 +70,39 @@ impl Writer<'_> {
         let mut step = Step { comment, guard, body, targets: std::mem::take(&mut self.step.targets), urgent };
         let may_block = walk(&step.body).any(|stmt| *stmt == Stmt::Blocked);
         self.guard_loops(&mut step.body, !may_block);
-        let release = self.block(Self::release_held);
+        let release = if self.counts_steps() { Vec::new() } else { self.block(Self::release_held) };
         if !may_block {
             step.body.extend(release);
             return step;
         }
         let held = self.held_flag();
+        if self.counts_steps() {
+            self.foresee(&mut step, &held);
+            return step;
+        }
         (step.guard, step.urgent) = (step.guard.and(held.not()), step.urgent.and(held.not()));
         step.targets.extend(source.map(|(_, location)| Some(location)));
         step.body = self.attempt(step.body, release, vec![Stmt::Assign(held, true.into())]);
         step
+    }
+
+    /// Keeps `held` true exactly while a full port holds back `step`, which then is never tried in vain.
+    fn foresee(&mut self, step: &mut Step, held: &Ex) {
+        let (trial, mut is_due) = (self.trial(step.body.clone(), held), step.guard.clone());
+        if let Some((process, at)) = self.step.source {
+            is_due = self.state_of(process, &self.me()).is(&self.sets[process.index()].locations[at].number).and(is_due);
+            self.draft.held_by_instances = self.held;
+        }
+        let trial = [Stmt::Assign(held.clone(), false.into()), Stmt::when(is_due, trial)];
+        match self.step.source {
+            Some((process, _)) => self.sets[process.index()].conditions.extend(trial),
+            None => self.draft.trials.extend(trial),
+        }
+        (step.guard, step.urgent) = (step.guard.and(held.not()), step.urgent.and(held.not()));
+        if has_choice(&step.body) {
+            step.body = self.attempt(std::mem::take(&mut step.body), Vec::new(), Vec::new());
+        }
+        rewrite(&mut step.body, &mut |stmt| if stmt == Stmt::Blocked { Vec::new() } else { vec![stmt] });
     }
 
     /// A flag for the present step, which says that a full port holds it back until something else happens.

@@ -1,14 +1,58 @@
-//! Atoms, the probes for `sent` and `received`, and invariants.
+//! Atoms, the probes for `sent` and `received`, and what properties make of the state after a step.
 
-use if_ir::{Atom, AtomId, Expr, ExprKind, FindingKind, Formula, PropertyKind, Severity, SignalId};
+use std::rc::Rc;
 
+use if_ir::{Atom, AtomId, Expr, ExprKind, FindingKind, Formula, Property, PropertyKind, Severity, SignalId};
+
+use crate::Goal;
 use crate::data::Val;
-use crate::syntax::{Ex, FALSE, TRUE, has_choice};
+use crate::syntax::{Block, Ex, FALSE, Stmt, TRUE, has_choice, rewrite};
 use crate::writer::Writer;
 
-impl Writer<'_> {
-    fn probe_flag(&mut self, atom: AtomId) -> Ex {
-        self.global(&format!("probe{}", atom.0 + 1), 1)
+/// A condition of an automaton, as the never claim reads it.
+pub struct Condition {
+    /// 0 for false, 1 for true, and from 2 on the position among `errors`.
+    pub value: Ex,
+    /// The assertions for what may go wrong in it.
+    pub errors: Vec<Rc<str>>,
+}
+
+impl<'a> Writer<'a> {
+    /// The properties that the file decides, by position.
+    pub fn wanted_properties(&self) -> impl Iterator<Item = (usize, &'a Property)> + use<'a> {
+        let (system, goal) = (self.system, self.goal);
+        let counts = |kind| system.options.severity(kind) == Severity::Error;
+        system.properties.list.iter().enumerate().filter(move |(at, it)| match (goal, it.kind) {
+            (Goal::All, PropertyKind::Ltl) => counts(FindingKind::Ltl),
+            (Goal::All, PropertyKind::Progress) => counts(FindingKind::NonProgress),
+            (Goal::All, _) => true,
+            (Goal::States, _) => system.automata[*at].is_none(),
+            (Goal::Runs(wanted), _) => *at == wanted,
+        })
+    }
+
+    pub fn has_claim(&self) -> bool {
+        self.wanted_properties().any(|(at, _)| self.system.automata[at].is_some())
+    }
+
+    /// Whether a property could tell a step of Promela that is none of SDL.
+    pub fn counts_steps(&self) -> bool {
+        self.has_claim() || AtomId::each(&self.system.properties.atoms).any(|(id, _)| self.is_probed(id))
+    }
+
+    fn is_probed(&self, id: AtomId) -> bool {
+        matches!(self.system.properties.atoms[id], Atom::Sent { .. } | Atom::Received { .. })
+            && self.wanted_properties().any(|(_, it)| it.formula.atoms() >> id.0 & 1 == 1)
+    }
+
+    fn probe_flag(&mut self, id: AtomId) -> Ex {
+        let (word, signal) = match &self.system.properties.atoms[id] {
+            Atom::Sent { signals, .. } => ("sent", signals.first()),
+            Atom::Received { signals, .. } => ("received", signals.first()),
+            _ => return FALSE,
+        };
+        let signal = signal.map(|it| self.signal_name(*it)).unwrap_or_default();
+        self.global(&format!("{word}{}_{signal}", id.0 + 1), 1)
     }
 
     /// Raises the probes that the sending, or the receiving, of this signal makes true.
@@ -19,7 +63,7 @@ impl Writer<'_> {
             else {
                 continue;
             };
-            if !signals.contains(&signal) {
+            if !signals.contains(&signal) || !self.is_probed(id) {
                 continue;
             }
             let mut fits = TRUE;
@@ -36,39 +80,71 @@ impl Writer<'_> {
         }
     }
 
-    pub fn check_invariants(&mut self) {
-        let properties = &self.system.properties;
-        for property in &properties.list {
-            self.place = property.place;
-            let title = property.name.as_ref().unwrap_or(&property.text);
-            let kind = match property.kind {
-                PropertyKind::Invariant => None,
-                PropertyKind::Reachable => Some("reachability"),
-                PropertyKind::Ltl => Some("LTL"),
-                PropertyKind::Progress => Some("progress"),
+    /// Checks the properties of single states, works out the conditions of the others, and lowers the probes.
+    pub fn observe(&mut self) -> Vec<(usize, Vec<Condition>)> {
+        let mut claims = Vec::new();
+        for (at, property) in self.wanted_properties() {
+            (self.place, self.draft.property) = (property.place, Some(at));
+            self.emit(Stmt::Comment(format!("property {}: {}", at + 1, property.text)));
+            let Some(automaton) = &self.system.automata[at] else {
+                // A run that has ended takes no step into its last state again.
+                let has_ended = if self.has_claim() { self.global("ended", 1) } else { FALSE };
+                self.when(&has_ended.not(), |w| w.check_state(property));
+                continue;
             };
-            if let Some(kind) = kind {
-                return self.refuse(format!(
-                    "the {kind} property `{title}` cannot be put into Promela; invariants can"
-                ));
-            }
-            let (before, holds) = self.capture(|w| w.holds(&property.formula));
-            if has_choice(&before) {
-                self.refuse(format!("the property `{title}` has no single value"));
-            }
-            let mut before = before;
-            self.guard_loops(&mut before, false);
-            self.extend(before);
-            if self.system.options.severity(FindingKind::Invariant) == Severity::Error {
-                self.check(holds, FindingKind::Invariant, &format!("the invariant `{title}` is violated"));
-            }
+            let each = (1..).zip(&automaton.conditions);
+            let conditions = each.map(|(number, it)| self.note_condition(&format!("p{}_{number}", at + 1), it));
+            claims.push((at, conditions.collect()));
         }
-        for (id, atom) in AtomId::each(&properties.atoms) {
-            if matches!(atom, Atom::Sent { .. } | Atom::Received { .. }) {
+        self.draft.property = None;
+        for (id, _) in AtomId::each(&self.system.properties.atoms) {
+            if self.is_probed(id) {
                 let flag = self.probe_flag(id);
                 self.set(&flag, false);
             }
         }
+        claims
+    }
+
+    fn check_state(&mut self, property: &Property) {
+        let title = property.name.as_ref().unwrap_or(&property.text);
+        let (kind, message) = match property.kind {
+            PropertyKind::Reachable => (FindingKind::Unreachable, format!("`{title}` is reached")),
+            _ => (FindingKind::Invariant, format!("the invariant `{title}` is violated")),
+        };
+        let decided = self.finding(kind, &message, false);
+        let judge = |w: &mut Self, holds: Ex| {
+            w.when(&if kind == FindingKind::Invariant { holds.not() } else { holds }, |w| w.emit(Stmt::Report(decided)));
+        };
+        self.evaluate(&property.formula, judge, |error| vec![Stmt::Report(error)]);
+    }
+
+    /// An error in a condition counts only where the claim needs that condition, so here it is only noted.
+    fn note_condition(&mut self, name: &str, formula: &Formula) -> Condition {
+        let (value, mut errors) = (self.global(name, 1), Vec::new());
+        self.evaluate(formula, |w, holds| w.set(&value, holds), |error| {
+            errors.push(error);
+            vec![Stmt::Assign(value.clone(), Ex::Int(errors.len() as i64 + 1))]
+        });
+        Condition { value: self.global(name, errors.len() as i64 + 1), errors }
+    }
+
+    /// Hands the truth of `formula` to `then`. An error in it leads to what `fail` gives, and cuts no path.
+    fn evaluate(&mut self, formula: &Formula, then: impl FnOnce(&mut Self, Ex), mut fail: impl FnMut(Rc<str>) -> Block) {
+        let ((mut before, holds), end) = (self.capture(|w| w.holds(formula)), self.label("told"));
+        if has_choice(&before) {
+            self.refuse("the property has no single value".to_owned());
+        }
+        self.guard_loops(&mut before, false);
+        rewrite(&mut before, &mut |stmt| match stmt {
+            Stmt::Check { holds, finding, .. } => {
+                vec![Stmt::when(holds.not(), [fail(finding), vec![Stmt::Goto(end.clone())]].concat())]
+            }
+            other => vec![other],
+        });
+        self.extend(before);
+        then(self, holds);
+        self.emit(Stmt::Label(end));
     }
 
     /// The truth of a formula without temporal operators. No more atoms are evaluated than are needed.

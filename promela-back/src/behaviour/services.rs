@@ -17,14 +17,14 @@ use crate::writer::{Audience, Writer};
 type Visit<'v, 'a> = &'v dyn Fn(&mut Writer<'a>, Option<CellId>, [Ex; 2]);
 
 impl<'a> Writer<'a> {
-    fn positions(&self) -> Vec<(ProcessId, Ex)> {
+    pub fn positions(&self) -> Vec<(ProcessId, Ex)> {
         let each =
             |(id, slots): (usize, u32)| (0..slots.into()).map(move |at| (ProcessId::new(id), Ex::Int(at)));
         self.sets.iter().map(|set| set.slots).enumerate().flat_map(each).collect()
     }
 
     /// Whether a signal may set out for a port. Only `--on-full block` keeps it waiting.
-    fn may_enter(&mut self, process: ProcessId, position: &Ex) -> Ex {
+    pub fn may_enter(&mut self, process: ProcessId, position: &Ex) -> Ex {
         let (options, port) = (&self.system.options, self.port(process, position));
         if options.on_full == OnFull::Block { port.length().below(i64::from(options.queue)) } else { TRUE }
     }

@@ -1,11 +1,11 @@
-//! What follows every step: the variables that guards read are brought up to date, and invariants checked.
+//! What follows every step: the variables that guards read are brought up to date.
 //!
 //! Those variables are functions of the rest of the state, so they add no states.
 
 use if_ir::{OnFull, ProcessId, State};
 
 use super::Step;
-use crate::cells::Role;
+use crate::cells::{Home, Role};
 use crate::syntax::{Block, Ex, FALSE, Stmt, TRUE, ZERO, rewrite};
 use crate::writer::Writer;
 
@@ -37,6 +37,8 @@ impl Writer<'_> {
     pub fn settle(&mut self, urgent: Option<&[Ex]>, may_move: &Ex) -> Block {
         self.block(|w| {
             (0..w.sets.len()).for_each(|process| w.update_conditions(ProcessId::new(process)));
+            let trials = std::mem::take(&mut w.draft.trials);
+            w.extend(trials);
             if let Some(urgent) = urgent {
                 let is_quiet = w.global("quiet", 1);
                 w.set(&is_quiet, true);
@@ -48,7 +50,6 @@ impl Writer<'_> {
             if w.holds_times() {
                 w.update_watched(may_move);
             }
-            w.check_invariants();
         })
     }
 
@@ -71,13 +72,15 @@ impl Writer<'_> {
     /// Time passes without a timer while a Time is ageing, and something might notice.
     fn update_watched(&mut self, may_move: &Ex) {
         let reads_now = |state: &State| state.triggers().any(|it| it.0.is_some_and(if_ir::Expr::reads_now));
-        let is_always = self.system.properties_read_now() || self.system.options.on_full == OnFull::Block;
+        let is_always = self.system.properties_read_now() || self.system.options.on_full == OnFull::Block && !self.counts_steps();
         let mut may_notice = if is_always { TRUE } else { may_move.clone() };
         for process in (0..self.sets.len()).map(ProcessId::new) {
             for at in 0..self.sets[process.index()].slots.into() {
                 may_notice = may_notice.or(self.rests_in(process, &Ex::Int(at), reads_now));
             }
         }
+        let held = self.facts.cells.get("sdl__held", &Home::State, 0);
+        may_notice = may_notice.or(Ex::any((0..self.draft.held_by_instances).map(|at| held.at(i64::from(at)))));
         let is_watched = self.global("watched", 1);
         self.set(&is_watched, FALSE);
         self.when(&may_notice, |w| {

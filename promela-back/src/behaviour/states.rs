@@ -217,6 +217,10 @@ impl<'a> Writer<'a> {
     fn stay(&mut self) {
         if self.system.options.on_full == OnFull::Block {
             self.emit(Stmt::Blocked);
+        } else if self.counts_steps() {
+            // This is no step, so no property may see it. The state has not changed, so nothing is lost.
+            let halted = self.global("halted", 1);
+            self.when(&Ex::Verifying, |w| w.set(&halted, true));
         }
         self.end_step(self.step.source.map(|it| it.1));
     }

@@ -18,6 +18,11 @@ pub fn due() -> Ex {
     Ex::Named("TIMER__DUE".into(), 2)
 }
 
+/// Under `--timers any`, where no time is counted: the timer is due, and fairness waits for its end.
+fn awaited() -> Ex {
+    Ex::Named("TIMER__AWAITED".into(), 3)
+}
+
 /// One timer of an instance.
 pub struct Timer {
     process: ProcessId,
@@ -101,7 +106,18 @@ impl Writer<'_> {
     }
 
     pub fn is_due(&mut self, timer: &Timer) -> Ex {
-        self.timer_is(timer, due())
+        let is_awaited = if self.awaits_timers() { self.is_awaited(timer) } else { FALSE };
+        self.timer_is(timer, due()).or(is_awaited)
+    }
+
+    pub fn is_awaited(&mut self, timer: &Timer) -> Ex {
+        self.timer_is(timer, awaited())
+    }
+
+    /// Marks a timer if it is due. The mark goes when the timer ends, also by being set anew.
+    pub fn await_timer(&mut self, timer: &Timer) {
+        let (is_due, store) = (self.timer_is(timer, due()), self.number_of(timer));
+        self.when(&is_due, |w| w.store(&store, &Num::constant(awaited()).into()));
     }
 
     pub fn is_active(&mut self, signal: SignalId, arguments: &[Expr]) -> Ex {

@@ -131,6 +131,42 @@ impl Writer<'_> {
         })
     }
 
+    /// Runs `body` in every way and undoes it, to set `held` if each way is blocked. A way that is cut is not.
+    pub fn trial(&mut self, mut body: Block, held: &Ex) -> Block {
+        let [again, through, undo] = ["again", "through", "blocked"].map(|it| self.label(it));
+        let changed: BTreeSet<CellId> = walk(&body).flat_map(Stmt::written).collect();
+        let [save, restore] = [true, false].map(|saves| self.block(|w| changed.iter().for_each(|id| w.back_up(*id, saves))));
+        rewrite(&mut body, &mut |mut stmt| {
+            if let Stmt::Label(label) | Stmt::Goto(label) = &mut stmt {
+                *label = format!("{label}_tried").into();
+            }
+            vec![stmt]
+        });
+        let tape = has_choice(&body).then(|| self.tape());
+        if tape.is_some() {
+            self.follow_tape(&mut body, &false.into(), &undo);
+        }
+        rewrite(&mut body, &mut |stmt| match stmt {
+            Stmt::Blocked => vec![Stmt::Goto(undo.clone())],
+            Stmt::Check { holds, .. } => vec![Stmt::when(holds.not(), vec![Stmt::Goto(through.clone())])],
+            Stmt::Print(..) | Stmt::Report(_) => Vec::new(),
+            other => vec![other],
+        });
+        self.block(|w| {
+            w.extend(save);
+            w.set(held, true);
+            tape.iter().for_each(|tape| w.set(&tape.length, 0));
+            w.emit(Stmt::Label(again.clone()));
+            tape.iter().for_each(|tape| w.set(&tape.cursor, 0));
+            w.extend(body);
+            w.emit(Stmt::Label(through));
+            w.set(held, false);
+            w.emit(Stmt::Label(undo));
+            w.extend(restore);
+            tape.iter().for_each(|_| w.when(held, |w| w.advance(&again)));
+        })
+    }
+
     /// Copies a variable or queue of the state to its backup, or back.
     fn back_up(&mut self, id: CellId, saves: bool) {
         let cell = self.facts.cells[id].clone();

@@ -47,6 +47,8 @@ pub enum Stmt {
     Do(Vec<Block>),
     /// Starts a proctype, with its position in its set if it takes one.
     Run(Rc<str>, Option<u32>),
+    /// Switches off each of these assertions for which the environment has a variable.
+    Spare(Vec<Rc<str>>),
     /// Sets [`Ex::Verifying`].
     DetectVerifier,
     /// Runs [`File::settle`].
@@ -71,16 +73,24 @@ pub struct Proctype {
     pub body: Block,
 }
 
+pub struct Assertion {
+    pub name: Rc<str>,
+    pub meaning: String,
+    /// A constant expression that tells whether it may fail.
+    pub counts: Ex,
+}
+
 pub struct File {
     /// The lines of the opening comment.
     pub header: Vec<String>,
     pub signals: Vec<Rc<str>>,
-    /// The name of each assertion, what it means, and whether it is a bound.
-    pub findings: Vec<(Rc<str>, String, bool)>,
+    pub assertions: Vec<Assertion>,
     /// What follows every step.
     pub settle: Block,
     pub proctypes: Vec<Proctype>,
     pub init: Block,
+    /// The never claim; empty if there is none.
+    pub claim: Block,
     pub halted: Ex,
     /// What a process needs to move at all.
     pub provided: Ex,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Block, CellId, Ex, File, Operator, Proctype, Stmt};
-use crate::ERRORS_ONLY;
 use crate::cells::{Cells, Home, Type};
+use crate::{ERRORS_ONLY, PROPERTY};
 
 /// Spin refuses an inline of more than 64 KiB, counted after macros are expanded.
 const MAX_INLINE: usize = 16_000;
@@ -45,6 +45,7 @@ impl File {
         let mut code = vec![printer.settle()];
         code.extend(self.proctypes.iter().map(|it| printer.proctype(it)));
         code.push(braced("init", printer.block(&self.init)));
+        code.extend((!self.claim.is_empty()).then(|| braced("never", printer.block(&self.claim))));
         let halted = printer.ex(&self.halted);
         let header = self.header.iter().map(|line| format!(" * {}", plain(line)).trim_end().to_owned());
         let mut sections =
@@ -127,10 +128,7 @@ impl Printer<'_> {
         lines
     }
 
-    fn assertions(&self, halted: &str) -> Vec<String> {
-        if self.findings.is_empty() {
-            return Vec::new();
-        }
+    fn assertions(&mut self, halted: &str) -> Vec<String> {
         let mut lines = vec![
             comment("A failed check names its finding, and nothing moves after it."),
             format!(
@@ -138,14 +136,15 @@ impl Printer<'_> {
                  if :: holds :: else -> assert(!finding); {halted} = true; goto exit fi"
             ),
         ];
-        lines.extend(
-            [&format!("#ifdef {ERRORS_ONLY}"), "#define BOUND 0", "#else", "#define BOUND 1", "#endif"]
-                .map(String::from),
+        let defaults = format!(
+            "#ifdef {ERRORS_ONLY}\n#define BOUND 0\n#else\n#define BOUND 1\n#endif\n\
+             #ifndef {PROPERTY}\n#define {PROPERTY} 0\n#endif"
         );
-        for (name, meaning, is_bound) in self.file.findings.iter().filter(|it| self.findings.contains(&it.0))
-        {
-            let counts = if *is_bound { "BOUND" } else { "1" };
-            lines.push(format!("hidden byte {name} = {counts}; {}", comment(meaning)));
+        lines.push(defaults);
+        for it in &self.file.assertions {
+            if self.findings.contains(&it.name) {
+                lines.push(format!("hidden byte {} = {}; {}", it.name, self.operand(&it.counts, u8::MAX), comment(&it.meaning)));
+            }
         }
         lines
     }
@@ -220,6 +219,10 @@ impl Printer<'_> {
                 self.findings.insert(finding.clone());
                 format!("assert(!{finding})")
             }
+            Stmt::Spare(names) => {
+                self.findings.extend(names.iter().cloned());
+                return names.iter().map(|it| format!("c_code {{ {it} = !getenv(\"{it}\"); }};")).collect();
+            }
             Stmt::If(arms, otherwise) => return self.selection(arms, Some(otherwise)),
             Stmt::Choice(arms) => return self.selection(arms, None),
             Stmt::While(condition, body) => {
@@ -256,6 +259,9 @@ impl Printer<'_> {
     }
 
     fn option(&mut self, option: &Block) -> Vec<String> {
+        if let [Stmt::Await(guard), rest @ ..] = &option[..] {
+            return arm(&self.ex(guard), self.block(rest));
+        }
         let mut lines: Vec<String> = indented(self.block(option), 3).collect();
         lines.iter_mut().take(1).for_each(|first| first.replace_range(..2, "::"));
         lines
