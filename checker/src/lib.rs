@@ -17,7 +17,7 @@ mod trace;
 
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
-pub use liveness::STUCK_STATES;
+pub use liveness::{STUCK_STATES, examine_graph};
 pub use lts::{Export, HIDDEN, Lts, lts};
 pub use report::{Finding, Growth, PropertyResult, Report, Stop, Verdict};
 pub use search::{Monitor, Progress, Search, calibrate, check, limit, on_deep_stack};

@@ -64,13 +64,15 @@ impl Writer<'_> {
         let is_within = if self.draft.has_pauses { self.global("busy", 255).is_not(0) } else { FALSE };
         let (mut entries, mut states) = (Vec::new(), Vec::new());
         for (at, conditions) in conditions {
-            let (property, Some(automaton)) = (&self.system.properties.list[*at], &self.system.automata[*at]) else {
+            let (property, Some(automaton)) = (&self.system.properties.list[*at], &self.system.automata[*at])
+            else {
                 continue;
             };
             let counts = if property.kind == PropertyKind::Progress { has_ended.not() } else { TRUE };
             let (is_on, is_within) = (is_running.and(is_within.not()).and(counts), is_within.clone());
             let components = components(automaton);
-            let branch = Branch { number: at + 1, automaton, conditions, fairness, components, is_on, is_within };
+            let branch =
+                Branch { number: at + 1, automaton, conditions, fairness, components, is_on, is_within };
             entries.push((is_chosen(*at), vec![Stmt::Goto(branch.label(Node::default()))]));
             states.push(Stmt::Comment(format!("property {}: {}", at + 1, property.text)));
             states.extend(branch.states());
@@ -80,7 +82,8 @@ impl Writer<'_> {
             states.push(Stmt::Comment("Any run, so that every assertion is checked.".to_owned()));
             states.extend([Stmt::Label(ANY_RUN.into()), Stmt::Do(vec![vec![Stmt::Await(is_running)]])]);
         }
-        let first = [Stmt::Comment("The claim moves once before init does.".to_owned()), Stmt::Choice(entries)];
+        let first =
+            [Stmt::Comment("The claim moves once before init does.".to_owned()), Stmt::Choice(entries)];
         first.into_iter().chain(states).chain([Stmt::Label(DEAD_END.into()), Stmt::Await(FALSE)]).collect()
     }
 }
@@ -120,7 +123,8 @@ impl Branch<'_> {
             moves.retain(|it| !it.0.is_false());
             todo.extend(moves.iter().rev().map(|it| it.1));
             let jump = |(guard, next)| vec![Stmt::Await(guard), Stmt::Goto(self.label(next))];
-            let options: Vec<Block> = self.errors(transitions).into_iter().chain(moves.into_iter().map(jump)).collect();
+            let options: Vec<Block> =
+                self.errors(transitions).into_iter().chain(moves.into_iter().map(jump)).collect();
             let body = if options.is_empty() { Stmt::Await(FALSE) } else { Stmt::Do(options) };
             block.extend([Stmt::Label(self.label(node)), body]);
         }
@@ -130,7 +134,8 @@ impl Branch<'_> {
     /// Where `transition` may lead from `node`, and when.
     fn moves(&self, node: Node, transition: &Guarded) -> Vec<(Ex, Node)> {
         let literals = transition.literals().map(|(at, truth)| self.conditions[at].is(truth));
-        let (guard, target) = (self.is_on.and(Ex::all(literals)), Node { state: transition.target, ..Node::default() });
+        let (guard, target) =
+            (self.is_on.and(Ex::all(literals)), Node { state: transition.target, ..Node::default() });
         let [own, next] = [node.state, transition.target].map(|it| self.components[it as usize]);
         let Some((_, promises)) = own.filter(|_| own == next) else {
             return (!node.is_timeless).then_some((guard, target)).into_iter().collect();
@@ -141,7 +146,10 @@ impl Branch<'_> {
             Some((has_ticked, may_tick)) => {
                 // The tick comes first, so a run that is fair but for that comes to rest on level 0.
                 duties.push(Duty::Probe(has_ticked.clone()));
-                moves.push((guard.and(may_tick.not()).and(node.level == 0), Node { is_timeless: true, ..target }));
+                moves.push((
+                    guard.and(may_tick.not()).and(node.level == 0),
+                    Node { is_timeless: true, ..target },
+                ));
             }
             None => {}
         }
@@ -169,7 +177,10 @@ impl Branch<'_> {
             let is_open = self.is_on.and(Ex::all(literals().map(|(it, truth)| it.is(!truth).not())));
             for (condition, _) in literals() {
                 for (value, error) in (2_i64..).zip(&condition.errors) {
-                    let report = vec![Stmt::Await(is_open.and(condition.value.is(value))), Stmt::Report(error.clone())];
+                    let report = vec![
+                        Stmt::Await(is_open.and(condition.value.is(value))),
+                        Stmt::Report(error.clone()),
+                    ];
                     options.push(vec![Stmt::Atomic(report), Stmt::Goto(DEAD_END.into())]);
                 }
             }

@@ -3,11 +3,11 @@
 use if_ir::{FindingKind, OnFull, ProcessId, Severity, SignalId};
 
 use crate::behaviour::Step;
-use crate::passes::{fuse, tidy};
 use crate::claim::is_chosen;
-use crate::{Check, Goal, PROPERTY};
+use crate::passes::{fuse, tidy};
 use crate::syntax::{Assertion, Block, Ex, File, Label, Proctype, Stmt, TRUE};
 use crate::writer::Writer;
+use crate::{Check, Goal, PROPERTY};
 
 /// Everything that can happen, before it is put into proctypes.
 pub struct Steps {
@@ -101,7 +101,13 @@ impl Writer<'_> {
         }
         let (halted, busy) = (self.global("halted", 1), self.global("busy", 255));
         let spare = (self.goal != Goal::All).then(|| Stmt::Spare(self.checks.values().cloned().collect()));
-        let begin = [spare.into_iter().chain([Stmt::DetectVerifier]).collect(), self.fused(steps.init), vec![Stmt::Settle], runs].concat();
+        let begin = [
+            spare.into_iter().chain([Stmt::DetectVerifier]).collect(),
+            self.fused(steps.init),
+            vec![Stmt::Settle],
+            runs,
+        ]
+        .concat();
         let idle = [
             Stmt::Comment("A path that was cut is no deadlock.".to_owned()),
             Stmt::Label("end".into()),
@@ -131,7 +137,11 @@ impl Writer<'_> {
             (Severity::Error, Some(at)) => is_chosen(at),
             (Severity::Error, None) => 1.into(),
         };
-        Assertion { name: name.clone(), meaning: format!("{}: {}", self.source(check.place), check.message), counts }
+        Assertion {
+            name: name.clone(),
+            meaning: format!("{}: {}", self.source(check.place), check.message),
+            counts,
+        }
     }
 
     fn queued_signals(&self) -> std::collections::BTreeSet<SignalId> {

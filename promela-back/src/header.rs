@@ -6,8 +6,10 @@ use crate::{ERRORS_ONLY, Limits, PROPERTY};
 
 pub fn lines(system: &System, limits: Limits, has_claim: bool) -> Vec<String> {
     let (build, search) = if has_claim { ("-DNOFAIR", "-a ") } else { ("-DSAFETY", "") };
-    let deadlock = if has_claim { "Each finding" } else { "An invalid end state is a deadlock. Every other finding" };
-    let mut lines = vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
+    let deadlock =
+        if has_claim { "Each finding" } else { "An invalid end state is a deadlock. Every other finding" };
+    let mut lines =
+        vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
     let usage = format!(
         "\nWith this file saved as model.pml:\n  \
          verify    spin -a model.pml && gcc -O1 -w {build} -DVECTORSZ=65536 -o pan pan.c && ./pan {search}-m1000000\n  \
@@ -33,11 +35,14 @@ fn properties(system: &System, has_claim: bool) -> Vec<String> {
     if system.properties.list.is_empty() {
         return Vec::new();
     }
-    let mut lines = vec![String::new(), format!("Properties; spin -D{PROPERTY}=N -a leaves out all but one:")];
+    let mut lines =
+        vec![String::new(), format!("Properties; spin -D{PROPERTY}=N -a leaves out all but one:")];
     for (number, property) in (1..).zip(&system.properties.list) {
         let how = match property.kind {
             PropertyKind::Invariant => "an assertion fails unless this always holds".to_owned(),
-            PropertyKind::Reachable => format!("only with -D{PROPERTY}={number}, an assertion must fail where this holds"),
+            PropertyKind::Reachable => {
+                format!("only with -D{PROPERTY}={number}, an assertion must fail where this holds")
+            }
             PropertyKind::Ltl => "an acceptance cycle violates".to_owned(),
             PropertyKind::Progress => "an acceptance cycle goes on without".to_owned(),
         };

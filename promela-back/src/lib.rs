@@ -111,7 +111,12 @@ pub fn translate(system: &System, labelled: Option<&System>, limits: Limits) -> 
 }
 
 /// Like [`translate`], for any goal.
-pub fn translate_for(goal: Goal, system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
+pub fn translate_for(
+    goal: Goal,
+    system: &System,
+    labelled: Option<&System>,
+    limits: Limits,
+) -> Result<Translation, Refusal> {
     let items = longest_constant(labelled.unwrap_or(system)).saturating_mul(2).max(limits.items);
     let work = || settle_facts(goal, system, labelled, Limits { items, ..limits });
     std::thread::scope(|scope| {
@@ -123,7 +128,12 @@ pub fn translate_for(goal: Goal, system: &System, labelled: Option<&System>, lim
 }
 
 /// Writes the model again and again, until a pass learns nothing new about its variables.
-fn settle_facts(goal: Goal, system: &System, labelled: Option<&System>, limits: Limits) -> Result<Translation, Refusal> {
+fn settle_facts(
+    goal: Goal,
+    system: &System,
+    labelled: Option<&System>,
+    limits: Limits,
+) -> Result<Translation, Refusal> {
     let mut facts = Facts::new();
     let sets = Instances::all(system, labelled, &mut facts.names)?;
     let mut passes = 0;

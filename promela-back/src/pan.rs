@@ -1,5 +1,8 @@
 //! What Spin's verifier prints, as a typed result.
 
+/// What pan complains of under `-b`.
+const TOO_DEEP: &str = "depth limit reached";
+
 /// The first error that pan met.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Violation {
@@ -50,11 +53,14 @@ impl Outcome {
         let is_too_wide = has("VECTORSZ too small") || has("VECTORSZ is too small");
         let violation = match complaint {
             _ if is_too_wide => None,
+            Some(complaint) if complaint.starts_with(TOO_DEEP) => None,
             Some(complaint) => Some(Violation::read(complaint)),
             None => errors.filter(|errors| *errors > 0).map(|_| Violation::Other("an error".to_owned())),
         };
         let shortage = if is_too_wide {
             Some(Shortage::Vector)
+        } else if has(TOO_DEEP) {
+            Some(Shortage::Depth)
         } else if has("out of memory") || has("-DMEMLIM bound") {
             Some(Shortage::Memory)
         } else if violation.is_none() && (errors.is_none() || has("Search not completed")) {
@@ -129,6 +135,7 @@ mod tests {
     fn a_search_cut_short_is_never_clean() {
         let shortage = |first: &str| Outcome::read(&format!("{first}\n{SUMMARY}")).shortage;
         assert_eq!(shortage("error: max search depth too small"), Some(Shortage::Depth));
+        assert_eq!(shortage("pan:1: depth limit reached (at depth 9)"), Some(Shortage::Depth));
         assert_eq!(shortage("pan: reached -DMEMLIM bound"), Some(Shortage::Memory));
         assert_eq!(shortage("Interrupted\nWarning: Search not completed"), Some(Shortage::Interrupted));
         assert_eq!(shortage("pan: error, VECTORSZ too small\npan:1: aborting"), Some(Shortage::Vector));

@@ -1,12 +1,12 @@
 //! Runs Spin, gcc and the verifier that they make, in a temporary folder and without a shell.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use checker::{Monitor, Progress, Stop};
-use promela_back::ERRORS_ONLY;
 use promela_back::pan::{self, Outcome, Shortage};
 
 const MODEL: &str = "model.pml";
@@ -16,10 +16,13 @@ const TICK: Duration = Duration::from_millis(5);
 const FEW_STATES: u64 = 500_000;
 
 /// How many states pan stores between two lines of progress.
-const PROGRESS_STATES: u64 = 100_000;
+const PROGRESS_STATES: u64 = 10_000;
 
 /// What pan takes for each step of its depth limit, about.
 const FRAME_BYTES: u64 = 64;
+
+/// pan clears a stack for its whole depth limit, so that starts small.
+const FIRST_DEPTH: u64 = 100_000;
 
 const MAX_VECTOR: u64 = 1 << 24;
 
@@ -50,7 +53,13 @@ impl From<io::Error> for Trouble {
 pub struct Workshop<'a> {
     folder: tempfile::TempDir,
     monitor: &'a dyn Monitor,
-    max_states: u64,
+    /// A search ends once it has more states than this.
+    pub max_states: u64,
+    /// The assertions that are switched off.
+    pub spared: BTreeSet<String>,
+    /// Whether an invalid end state is a violation.
+    pub seeks_deadlock: bool,
+    has_claim: bool,
     memory: u64,
     vector: u64,
     depth: u64,
@@ -58,27 +67,32 @@ pub struct Workshop<'a> {
 }
 
 impl<'a> Workshop<'a> {
-    /// `memory` is in bytes.
-    pub fn new(
-        text: &str,
-        monitor: &'a dyn Monitor,
-        max_states: Option<u64>,
-        memory: u64,
-    ) -> Result<Self, Trouble> {
+    /// Builds the verifier of the model `text`. `memory` is in bytes.
+    pub fn new(text: &str, has_claim: bool, monitor: &'a dyn Monitor, memory: u64) -> Result<Self, Trouble> {
         let folder = tempfile::Builder::new().prefix("sdlv-spin-").tempdir()?;
         std::fs::write(folder.path().join(MODEL), text)?;
-        let (max_states, depth) = (max_states.unwrap_or(u64::MAX), (memory / 8 / FRAME_BYTES).min(1_000_000));
-        Ok(Self { folder, monitor, max_states, memory, vector: 1 << 16, depth, is_optimised: false })
+        let workshop = Self {
+            folder,
+            monitor,
+            max_states: u64::MAX,
+            spared: BTreeSet::new(),
+            seeks_deadlock: true,
+            has_claim,
+            memory,
+            vector: 1 << 16,
+            depth: (memory / 8 / FRAME_BYTES).min(FIRST_DEPTH),
+            is_optimised: false,
+        };
+        workshop.build(Command::new("spin").args(["-a", MODEL]))?;
+        workshop.compile().map(|()| workshop)
     }
 
     /// Searches until the first violation. What pan finds too small is enlarged, as far as memory allows.
-    pub fn search(&mut self, errors_only: bool) -> Result<Outcome, Trouble> {
-        let define = errors_only.then(|| format!("-D{ERRORS_ONLY}"));
-        self.build(Command::new("spin").args(define).args(["-a", MODEL]))?;
-        self.compile()?;
+    pub fn search(&mut self) -> Result<Outcome, Trouble> {
         loop {
             let most = if self.is_optimised { self.max_states } else { self.max_states.min(FEW_STATES) };
-            let outcome = match self.pan(self.depth, most) {
+            let can_deepen = self.depth * 8 * FRAME_BYTES < self.memory / 2;
+            let outcome = match self.pan(self.depth, most, can_deepen) {
                 Err(Trouble::Stopped(Stop::States, _)) if most < self.max_states => {
                     self.is_optimised = true;
                     self.compile()?;
@@ -87,7 +101,7 @@ impl<'a> Workshop<'a> {
                 other => other?,
             };
             match outcome.shortage.filter(|_| outcome.violation.is_none()) {
-                Some(Shortage::Depth) if self.depth * 4 * FRAME_BYTES < self.memory / 2 => self.depth *= 4,
+                Some(Shortage::Depth) if can_deepen => self.depth *= 8,
                 Some(Shortage::Vector) if self.vector < MAX_VECTOR => {
                     self.vector *= 16;
                     self.compile()?;
@@ -104,7 +118,7 @@ impl<'a> Workshop<'a> {
         let long = replay();
         let depths = std::iter::successors(Some(32), |depth| Some(depth + depth / 2));
         for depth in depths.take_while(|depth| *depth < outcome.depth) {
-            match self.pan(depth, FEW_STATES) {
+            match self.pan(depth, FEW_STATES.min(self.max_states), false) {
                 Ok(shallow) if shallow.violation == outcome.violation => return replay().or(long),
                 Ok(shallow) if shallow.violation.is_none() => {}
                 _ => break,
@@ -117,20 +131,26 @@ impl<'a> Workshop<'a> {
         let limits = [
             format!("-DVECTORSZ={}", self.vector),
             format!("-DMEMLIM={}", (self.memory >> 20).max(1)),
-            format!("-DFREQ={}", self.max_states.saturating_add(1).min(PROGRESS_STATES)),
+            format!("-DFREQ={PROGRESS_STATES}"),
         ];
         let level = if self.is_optimised { "-O2" } else { "-O0" };
-        self.build(compiler().args([level, "-w", "-DSAFETY"]).args(limits).args(["-o", "pan", "pan.c"]))
+        let purpose = if self.has_claim { "-DNOFAIR" } else { "-DSAFETY" };
+        self.build(compiler().args([level, "-w", purpose]).args(limits).args(["-o", "pan", "pan.c"]))
     }
 
     fn verifier(&self) -> Command {
-        Command::new(self.folder.path().join("pan"))
+        let mut pan = Command::new(self.folder.path().join("pan"));
+        pan.envs(self.spared.iter().map(|name| (name, "off")));
+        pan
     }
 
-    fn pan(&self, depth: u64, most: u64) -> Result<Outcome, Trouble> {
+    /// With `gives_up`, the search ends at the first run that is deeper than `depth`.
+    fn pan(&self, depth: u64, most: u64, gives_up: bool) -> Result<Outcome, Trouble> {
         let slots = (self.memory / 64).min(most).max(1 << 10).ilog2().min(24);
         let arguments = [format!("-m{depth}"), format!("-w{slots}"), "-n".to_owned()];
-        let outcome = Outcome::read(&self.run(self.verifier().args(arguments), most)?.1);
+        let switches = [(self.has_claim, "-a"), (!self.seeks_deadlock, "-E"), (gives_up, "-b")];
+        let switches = switches.into_iter().filter(|it| it.0).map(|it| it.1);
+        let outcome = Outcome::read(&self.run(self.verifier().args(arguments).args(switches), most)?.1);
         if outcome.violation.is_none() && outcome.states > most {
             let Outcome { transitions, depth, .. } = outcome;
             return Err(Trouble::Stopped(Stop::States, Progress { states: most, transitions, depth }));

@@ -64,6 +64,16 @@ pub(crate) fn complete(
     (report, shortfalls)
 }
 
+/// Adds what only the whole graph tells to the `report` of another engine: `stuck`, `frozen-time` and `vacuous`.
+pub fn examine_graph(interpreter: &Interpreter, search: &Search, report: &mut Report) {
+    let checker = Checker { interpreter, search };
+    checker.examine_terminal_components(report);
+    let is_denied = interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error;
+    if is_denied || search.looks_for_stuck(report.states) {
+        checker.warn_of_vacuity(report);
+    }
+}
+
 /// The safety search of a system that is known to fail.
 fn briefly(
     search: &Search,

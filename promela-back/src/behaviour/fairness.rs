@@ -32,7 +32,12 @@ impl Writer<'_> {
     }
 
     /// Emits what moves the turn on after a step, and makes the steps tell who has moved.
-    pub fn watch_fairness(&mut self, own: &mut [Vec<Vec<Step>>], channels: &mut [Step], tick: Option<&mut Step>) -> Fairness {
+    pub fn watch_fairness(
+        &mut self,
+        own: &mut [Vec<Vec<Step>>],
+        channels: &mut [Step],
+        tick: Option<&mut Step>,
+    ) -> Fairness {
         if !self.is_fair() {
             return Fairness::default();
         }
@@ -40,7 +45,10 @@ impl Writer<'_> {
         let onward = Stmt::Assign(turn.clone(), turn.plus(1));
         let served = |number: Ex| Stmt::when(turn.is(number), vec![onward.clone()]);
         for (process, steps) in own.iter_mut().enumerate().map(|(at, steps)| (ProcessId::new(at), steps)) {
-            let (first, can_move) = (Ex::Int(stations.len() as i64 + 1), self.instance_where(process, steps, |it| it.urgent.clone()));
+            let (first, can_move) = (
+                Ex::Int(stations.len() as i64 + 1),
+                self.instance_where(process, steps, |it| it.urgent.clone()),
+            );
             let slots = i64::from(self.sets[process.index()].slots);
             stations.extend((0..slots).map(|at| (can_move.of_instance(&at.into()), Vec::new())));
             let own = if slots > 1 { first.plus(Ex::Me) } else { first };
@@ -53,10 +61,15 @@ impl Writer<'_> {
         stations.extend(self.timer_stations());
         let count = stations.len() as i64;
         self.global("turn", count + 1);
-        self.emit(Stmt::Comment("Fairness: the turn passes all who cannot move, and is 0 after a whole round.".to_owned()));
+        self.emit(Stmt::Comment(
+            "Fairness: the turn passes all who cannot move, and is 0 after a whole round.".to_owned(),
+        ));
         self.when(&turn.is(0), |w| w.set(&turn, 1));
         for (number, (waits, work)) in (1_i64..).zip(stations) {
-            self.cases(vec![(turn.is(number).and(waits.not()), [work, vec![onward.clone()]].concat())], Vec::new());
+            self.cases(
+                vec![(turn.is(number).and(waits.not()), [work, vec![onward.clone()]].concat())],
+                Vec::new(),
+            );
         }
         self.when(&turn.above(count), |w| w.set(&turn, 0));
         Fairness { round: Some(turn.is(0)), time: tick.map(|tick| self.watch_time(tick)) }
@@ -81,7 +94,8 @@ impl Writer<'_> {
     }
 
     fn watch_time(&mut self, tick: &mut Step) -> (Ex, Ex) {
-        let [is_ticking, has_ticked, may_tick] = ["ticking", "ticked", "may_tick"].map(|it| self.global(it, 1));
+        let [is_ticking, has_ticked, may_tick] =
+            ["ticking", "ticked", "may_tick"].map(|it| self.global(it, 1));
         tick.body.push(Stmt::Assign(is_ticking.clone(), true.into()));
         self.set(&has_ticked, &is_ticking);
         self.set(&is_ticking, false);

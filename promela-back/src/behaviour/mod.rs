@@ -90,7 +90,10 @@ impl Writer<'_> {
     fn foresee(&mut self, step: &mut Step, held: &Ex) {
         let (trial, mut is_due) = (self.trial(step.body.clone(), held), step.guard.clone());
         if let Some((process, at)) = self.step.source {
-            is_due = self.state_of(process, &self.me()).is(&self.sets[process.index()].locations[at].number).and(is_due);
+            is_due = self
+                .state_of(process, &self.me())
+                .is(&self.sets[process.index()].locations[at].number)
+                .and(is_due);
             self.draft.held_by_instances = self.held;
         }
         let trial = [Stmt::Assign(held.clone(), false.into()), Stmt::when(is_due, trial)];

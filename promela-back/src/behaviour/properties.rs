@@ -93,7 +93,8 @@ impl<'a> Writer<'a> {
                 continue;
             };
             let each = (1..).zip(&automaton.conditions);
-            let conditions = each.map(|(number, it)| self.note_condition(&format!("p{}_{number}", at + 1), it));
+            let conditions =
+                each.map(|(number, it)| self.note_condition(&format!("p{}_{number}", at + 1), it));
             claims.push((at, conditions.collect()));
         }
         self.draft.property = None;
@@ -114,7 +115,9 @@ impl<'a> Writer<'a> {
         };
         let decided = self.finding(kind, &message, false);
         let judge = |w: &mut Self, holds: Ex| {
-            w.when(&if kind == FindingKind::Invariant { holds.not() } else { holds }, |w| w.emit(Stmt::Report(decided)));
+            w.when(&if kind == FindingKind::Invariant { holds.not() } else { holds }, |w| {
+                w.emit(Stmt::Report(decided))
+            });
         };
         self.evaluate(&property.formula, judge, |error| vec![Stmt::Report(error)]);
     }
@@ -122,15 +125,24 @@ impl<'a> Writer<'a> {
     /// An error in a condition counts only where the claim needs that condition, so here it is only noted.
     fn note_condition(&mut self, name: &str, formula: &Formula) -> Condition {
         let (value, mut errors) = (self.global(name, 1), Vec::new());
-        self.evaluate(formula, |w, holds| w.set(&value, holds), |error| {
-            errors.push(error);
-            vec![Stmt::Assign(value.clone(), Ex::Int(errors.len() as i64 + 1))]
-        });
+        self.evaluate(
+            formula,
+            |w, holds| w.set(&value, holds),
+            |error| {
+                errors.push(error);
+                vec![Stmt::Assign(value.clone(), Ex::Int(errors.len() as i64 + 1))]
+            },
+        );
         Condition { value: self.global(name, errors.len() as i64 + 1), errors }
     }
 
     /// Hands the truth of `formula` to `then`. An error in it leads to what `fail` gives, and cuts no path.
-    fn evaluate(&mut self, formula: &Formula, then: impl FnOnce(&mut Self, Ex), mut fail: impl FnMut(Rc<str>) -> Block) {
+    fn evaluate(
+        &mut self,
+        formula: &Formula,
+        then: impl FnOnce(&mut Self, Ex),
+        mut fail: impl FnMut(Rc<str>) -> Block,
+    ) {
         let ((mut before, holds), end) = (self.capture(|w| w.holds(formula)), self.label("told"));
         if has_choice(&before) {
             self.refuse("the property has no single value".to_owned());

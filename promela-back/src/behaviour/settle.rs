@@ -19,18 +19,29 @@ impl Writer<'_> {
     ) -> Vec<Ex> {
         let mut terms = Vec::new();
         for (process, steps) in own.iter().enumerate().map(|(at, steps)| (ProcessId::new(at), steps)) {
-            let (state, set) = (self.state_of(process, &Ex::Me), &self.sets[process.index()]);
-            let each = set
-                .locations
-                .iter()
-                .zip(steps)
-                .map(|(at, steps)| state.is(&at.number).and(Ex::any(steps.iter().map(&test))));
-            let term = Ex::any(each);
-            terms.extend((0..set.slots.into()).map(|at| term.of_instance(&Ex::Int(at))));
+            let (term, slots) =
+                (self.instance_where(process, steps, &test), self.sets[process.index()].slots);
+            terms.extend((0..slots.into()).map(|at| term.of_instance(&Ex::Int(at))));
         }
         terms.extend(others.iter().map(|step| test(step)));
         terms.retain(|term| !term.is_false());
         terms
+    }
+
+    /// Whether `test` holds for one of the `steps` from where the running instance of a set rests.
+    pub fn instance_where(
+        &mut self,
+        process: ProcessId,
+        steps: &[Vec<Step>],
+        test: impl Fn(&Step) -> Ex,
+    ) -> Ex {
+        let (state, locations) = (self.state_of(process, &Ex::Me), &self.sets[process.index()].locations);
+        Ex::any(
+            locations
+                .iter()
+                .zip(steps)
+                .map(|(at, steps)| state.is(&at.number).and(Ex::any(steps.iter().map(&test)))),
+        )
     }
 
     /// `urgent` has what keeps the system from being quiet, unless Spin's `timeout` tells that.
@@ -72,7 +83,8 @@ impl Writer<'_> {
     /// Time passes without a timer while a Time is ageing, and something might notice.
     fn update_watched(&mut self, may_move: &Ex) {
         let reads_now = |state: &State| state.triggers().any(|it| it.0.is_some_and(if_ir::Expr::reads_now));
-        let is_always = self.system.properties_read_now() || self.system.options.on_full == OnFull::Block && !self.counts_steps();
+        let is_always = self.system.properties_read_now()
+            || self.system.options.on_full == OnFull::Block && !self.counts_steps();
         let mut may_notice = if is_always { TRUE } else { may_move.clone() };
         for process in (0..self.sets.len()).map(ProcessId::new) {
             for at in 0..self.sets[process.index()].slots.into() {
@@ -80,7 +92,8 @@ impl Writer<'_> {
             }
         }
         let held = self.facts.cells.get("sdl__held", &Home::State, 0);
-        may_notice = may_notice.or(Ex::any((0..self.draft.held_by_instances).map(|at| held.at(i64::from(at)))));
+        may_notice =
+            may_notice.or(Ex::any((0..self.draft.held_by_instances).map(|at| held.at(i64::from(at)))));
         let is_watched = self.global("watched", 1);
         self.set(&is_watched, FALSE);
         self.when(&may_notice, |w| {

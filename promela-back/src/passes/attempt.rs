@@ -135,7 +135,8 @@ impl Writer<'_> {
     pub fn trial(&mut self, mut body: Block, held: &Ex) -> Block {
         let [again, through, undo] = ["again", "through", "blocked"].map(|it| self.label(it));
         let changed: BTreeSet<CellId> = walk(&body).flat_map(Stmt::written).collect();
-        let [save, restore] = [true, false].map(|saves| self.block(|w| changed.iter().for_each(|id| w.back_up(*id, saves))));
+        let [save, restore] =
+            [true, false].map(|saves| self.block(|w| changed.iter().for_each(|id| w.back_up(*id, saves))));
         rewrite(&mut body, &mut |mut stmt| {
             if let Stmt::Label(label) | Stmt::Goto(label) = &mut stmt {
                 *label = format!("{label}_tried").into();

@@ -30,7 +30,11 @@ fn waits(stmt: &Stmt) -> bool {
     if let Stmt::Await(guard) = stmt {
         guard.walk(&mut |part| has_timeout |= *part == Ex::word("timeout"));
     }
-    has_timeout || matches!(stmt, Stmt::Choice(_) | Stmt::Spare(_) | Stmt::Run(..) | Stmt::Settle | Stmt::DetectVerifier)
+    has_timeout
+        || matches!(
+            stmt,
+            Stmt::Choice(_) | Stmt::Spare(_) | Stmt::Run(..) | Stmt::Settle | Stmt::DetectVerifier
+        )
 }
 
 fn weight(stmt: &Stmt) -> usize {

@@ -143,7 +143,12 @@ impl Printer<'_> {
         lines.push(defaults);
         for it in &self.file.assertions {
             if self.findings.contains(&it.name) {
-                lines.push(format!("hidden byte {} = {}; {}", it.name, self.operand(&it.counts, u8::MAX), comment(&it.meaning)));
+                lines.push(format!(
+                    "hidden byte {} = {}; {}",
+                    it.name,
+                    self.operand(&it.counts, u8::MAX),
+                    comment(&it.meaning)
+                ));
             }
         }
         lines
