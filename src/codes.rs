@@ -4,7 +4,8 @@ use sdl_front::Severity;
 use sdl_front::diagnostic::Code;
 
 /// Every code of the program.
-pub const ALL: &[&Code] = &[USAGE, FILE, SETTINGS, OPTION, TOO_MANY_INSTANCES, UNTRANSLATABLE, SPIN];
+pub const ALL: &[&Code] =
+    &[USAGE, FILE, SETTINGS, OPTION, EXTERNAL_C, UNUSED_C, TOO_MANY_INSTANCES, UNTRANSLATABLE, SPIN];
 
 /// Whether a diagnostic with this code points at a line.
 pub fn has_line(code: &Code) -> bool {
@@ -54,6 +55,30 @@ pub const OPTION: &Code = &Code {
     example: "sdlv check spec.pr --end-state nobody@idle",
     cure: "Use the name that the specification has. Tell processes of one name apart by their block, as in \
         `left.coder@idle`.",
+};
+
+/// C that cannot be used.
+pub const EXTERNAL_C: &Code = &Code {
+    name: "external-c",
+    severity: Severity::Error,
+    summary: "The C of `--external-c` cannot be read, compiled or called.",
+    explanation: "The compiler's first complaints are passed on. One in \"the call of\" a function means that its \
+        parameters do not fit those in SDL. No C function can take or give a PId, a Time, or an array over more \
+        than 65,536 indices.",
+    example: "sdlv check spec.pr --external-c missing.c",
+    cure: "Correct the C. Its types are named after the sorts: an IN/OUT Integer is an `SDL_Integer *`.",
+};
+
+/// C that nothing calls.
+pub const UNUSED_C: &Code = &Code {
+    name: "unused-c",
+    severity: Severity::Warning,
+    summary: "No function in the C of `--external-c` is of any use.",
+    explanation: "A C function stands for the operator or procedure of its name, if the system uses that and \
+        has neither a body nor axioms for it. Letter case does not matter.",
+    example: "/* sdlv check --external-c code.c */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; \
+        ENDBLOCK;\nENDSYSTEM;\n/* code.c */\nint parity(int n) { return n % 2; }",
+    cure: "Make the names agree, or leave the option out.",
 };
 
 /// A model beyond the limits.

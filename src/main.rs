@@ -4,6 +4,7 @@ mod batch;
 mod catalogue;
 mod codes;
 mod commands;
+mod external;
 mod load;
 mod memory;
 mod options;

@@ -98,6 +98,10 @@ pub struct ModelOptions {
     /// The value of an EXTERNAL synonym.
     #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
     pub define: Vec<(String, String)>,
+    /// Compile this C file, and run its functions for the operators and procedures without a body.
+    /// No sdlv.toml can ask for this.
+    #[arg(long, value_name = "FILE.c")]
+    pub external_c: Vec<PathBuf>,
     /// Make a kind of finding no error.
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = allowable)]
     pub allow: Vec<FindingKind>,
@@ -125,6 +129,7 @@ impl ModelOptions {
             unfair: self.unfair.or(base.unfair),
             end_state: [&base.end_state[..], &self.end_state].concat(),
             define: [&base.define[..], &self.define].concat(),
+            external_c: self.external_c.clone(),
             allow: kinds(&self.allow, &base.allow, &self.deny),
             deny: kinds(&self.deny, &base.deny, &self.allow),
         }

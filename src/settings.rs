@@ -33,6 +33,8 @@ pub struct Settings {
     pub values: Vec<Offered>,
     /// What `batch` holds the system to.
     pub expect: Expectation,
+    /// Whether the warnings of `lint` are wanted. No key sets it.
+    pub lints: bool,
 }
 
 /// The arguments that the environment sends one signal with.
@@ -169,6 +171,9 @@ impl Reader<'_> {
         let known: Vec<_> = known.map(|name| (name, ())).collect();
         let is_misplaced = KEYS.iter().any(|(name, _)| name == key.get_ref());
         let help = match one_of(key.get_ref(), &known) {
+            _ if key.get_ref() == "external-c" => {
+                "no file can make sdlv run code: give `--external-c` on the command line".to_owned()
+            }
             _ if is_misplaced => "this key belongs above the first `[heading]`".to_owned(),
             Ok(()) => "keys are written in lower case".to_owned(),
             Err(help) => help,

@@ -63,6 +63,8 @@ kinds! {
     UndefinedValue "undefined-value" Error;
     /// A transition can never reach a state.
     EndlessTransition "endless-transition" Error;
+    /// A C function of the user's crashes, hangs or is not pure.
+    ExternalCode "external-code" Error;
     /// An invariant or assertion is false.
     Invariant "invariant" Error;
     /// A run violates an LTL formula.

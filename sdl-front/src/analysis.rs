@@ -20,15 +20,15 @@ pub struct Settings {
     pub defines: Vec<(String, String)>,
     /// The most instances of a process without a maximum, which a warning names.
     pub instance_bound: u32,
-    /// The operators and procedures without a body that the user supplies in C.
-    pub linked: Vec<String>,
     /// The dialect, unless it is to be recognised from the files.
     pub dialect: Option<Dialect>,
+    /// Whether to warn of what is unused, unreachable, never sent or never received too.
+    pub lints: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { defines: Vec::new(), instance_bound: 4, linked: Vec::new(), dialect: None }
+        Settings { defines: Vec::new(), instance_bound: 4, lints: false, dialect: None }
     }
 }
 

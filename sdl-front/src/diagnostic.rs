@@ -1,6 +1,7 @@
 //! What sdlv has to say about a specification, and the catalogue of its codes.
 
 pub mod dialects;
+pub mod lints;
 mod render;
 pub mod semantics;
 pub mod syntax;
@@ -11,7 +12,7 @@ use crate::source::Span;
 pub use render::Report;
 
 /// The codes of each phase. A phase declares its own with `codes!`, in a file of its own.
-const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES, dialects::CODES];
+const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES, lints::CODES, dialects::CODES];
 
 /// Every code, phase by phase.
 pub fn catalogue() -> impl Iterator<Item = &'static Code> {

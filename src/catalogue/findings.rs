@@ -148,12 +148,25 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
             "Add an INPUT or a SAVE. `INPUT sig; NEXTSTATE -;` says that dropping it is intended. `--deny \
              discard` makes every other case an error.",
         ],
+        ExternalCode => [
+            "A C function crashes, hangs or is not pure.",
+            "The functions of `--external-c` run in a process of their own. The report has the arguments of the \
+             call. A call hangs once it has computed for 2 seconds or waited for 10. Each is made twice, and must \
+             give the same result both times.",
+            concat!(
+                system!(run "check --external-c code.c",
+                    with "NEWTYPE Sums OPERATORS share: Integer -> Integer; ENDNEWTYPE;", "(1, 1)":
+                    "DCL n Integer;" "START; TASK n := share(0); STOP;"),
+                "\n/* code.c */\n#include <assert.h>\nint share(int n) { assert(n > 0); return 100 / n; }"
+            ),
+            "Correct the function, or keep the specification from calling it with these arguments.",
+        ],
         NoReceiver => [
             "An output reaches nobody.",
             "The addressee is Null, has stopped or lies on no path for this signal, or the receiving process has \
              no instance. The signal is dropped.",
             system!(with "SIGNAL hello;", "(1, 1)":
-            "START; OUTPUT hello TO PARENT; NEXTSTATE idle;" "STATE idle; INPUT hello, NONE; STOP;"
+            "START; OUTPUT hello TO PARENT; NEXTSTATE idle;" "STATE idle; INPUT hello; STOP; INPUT NONE; STOP;"
             ),
             "Check where the PId comes from, and whether its instance can stop first.",
         ],

@@ -22,7 +22,7 @@ pub struct Entry {
     /// Why it is wrong.
     pub explanation: &'static str,
     /// What provokes it: SDL, settings that start with `# sdlv.toml`, or a command line. SDL may start
-    /// with a note that holds the command to run on it.
+    /// with a note that holds the command to run on it, and may be followed by `/* code.c */` and that file.
     pub example: &'static str,
     /// How to put it right.
     pub cure: &'static str,

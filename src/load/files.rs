@@ -130,7 +130,8 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Sources, Reading> {
     paths.iter().map(|path| Ok((name(path), read(path).map_err(|it| unreadable(path, &it))?))).collect()
 }
 
-fn read(path: &Path) -> io::Result<String> {
+/// The text of one file.
+pub fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_SIZE {
         return Err(io::Error::other(format!("it is larger than {} MB", MAX_FILE_SIZE >> 20)));

@@ -68,7 +68,7 @@ pub fn load_with(
         defines: given.define.clone(),
         instance_bound: options.instances,
         dialect: given.dialect,
-        ..sdl_front::Settings::default()
+        lints: file.settings.lints,
     };
     let mut analysis = sdl_front::analyse(&sources, &front);
     let diagnostics = std::mem::take(&mut analysis.diagnostics);
@@ -80,7 +80,9 @@ pub fn load_with(
     options.offered = resolver.offered(&file.settings.values);
     let properties =
         resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
-    let reading = resolver.finish();
+    let mut reading = resolver.finish();
+    crate::external::link(&mut model, &given.external_c, &mut reading);
+    inputs.extend(given.external_c.iter().cloned());
     if reading.is_refused() {
         return Err(reading);
     }

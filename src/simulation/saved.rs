@@ -180,6 +180,7 @@ impl Options {
     pub fn model(&self) -> ModelOptions {
         ModelOptions {
             dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
+            external_c: Vec::new(),
             queue: Some(self.queue),
             instances: Some(self.instances),
             on_full: Some(self.on_full),

@@ -12,6 +12,8 @@ fn codes() -> Value {
 /// An example is a command, settings, or SDL, which may start with its command in a note.
 fn provoke(example: &str) -> String {
     let folder = Folder::with(&[("spec.pr", LAMP)]);
+    let (example, c) = example.split_once("/* code.c */").unwrap_or((example, ""));
+    folder.write("code.c", c);
     let noted = example.strip_prefix("/* sdlv ").and_then(|rest| rest.split_once(" */")).map(|it| it.0);
     let command = match example.strip_prefix("sdlv ") {
         Some(command) => command.to_owned(),
@@ -20,7 +22,11 @@ fn provoke(example: &str) -> String {
             format!("{} spec.pr", noted.unwrap_or("check"))
         }
     };
-    let run = folder.run(&if command.starts_with("check") { command + " --format json" } else { command });
+    let run = folder.run(&if command.starts_with("check") || command.starts_with("lint") {
+        command + " --format json"
+    } else {
+        command
+    });
     run.stdout + &run.stderr
 }
 

@@ -3,6 +3,7 @@
 mod batch;
 mod cases;
 mod explain;
+mod external;
 mod files;
 mod limits;
 mod reports;

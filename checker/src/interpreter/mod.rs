@@ -13,26 +13,12 @@ pub(crate) mod transition;
 use std::ops::Range;
 
 pub use atoms::evaluate;
-use if_ir::{
-    Body, BodyId, ExternalId, FindingKind, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value,
-    VarId,
-};
+pub use if_ir::ExternalCode;
+use if_ir::{Body, BodyId, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId};
 use select::Resting;
 pub use transition::MAX_CALL_DEPTH;
 
 use crate::{Frame, Globals, Instance, Position, Slot, State};
-
-/// The user's own implementation of operators and procedures that have no body.
-pub trait ExternalCode: Sync {
-    /// The result of a pure call, or with `output` the new value of that IN/OUT parameter.
-    /// A failure is a kind of finding, and the words that follow "the call f(1, 2)".
-    fn call(
-        &self,
-        id: ExternalId,
-        output: Option<u32>,
-        arguments: &[Value],
-    ) -> Result<Value, (FindingKind, String)>;
-}
 
 /// Runs a closed system.
 #[derive(Clone)]
@@ -61,7 +47,7 @@ impl<'a> Interpreter<'a> {
             system,
             model: &system.model,
             shows: false,
-            external,
+            external: external.or(system.model.code.as_deref()),
             first_slots,
             owners,
             properties_read_now,

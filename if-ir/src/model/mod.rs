@@ -2,9 +2,13 @@
 
 mod body;
 mod expr;
+mod external;
+
+use std::sync::Arc;
 
 pub use body::*;
 pub use expr::*;
+pub use external::ExternalCode;
 use serde::{Deserialize, Serialize};
 
 use crate::{BodyId, ChannelId, ProcessId, SignalId, SortId, Sorts, VarId};
@@ -41,6 +45,9 @@ pub struct Model {
     pub operators: Vec<Body>,
     /// Operators and procedures without a body.
     pub externals: Vec<External>,
+    /// What runs those that are linked.
+    #[serde(skip)]
+    pub code: Option<Arc<dyn ExternalCode>>,
     /// Every place where the model is not exactly the specification.
     pub approximations: Vec<Approximation>,
 }

@@ -107,7 +107,7 @@ super::codes! {
         summary: "A value for an EXTERNAL synonym fits no synonym, or not its sort.",
         explanation: "`--define NAME=VALUE` takes the name of an EXTERNAL synonym and a constant SDL expression. \
             A string keeps its apostrophes.",
-        example: "SYSTEM s; /* with --define window=wide */\n  SYNONYM window Natural = EXTERNAL;\nENDSYSTEM;",
+        example: "/* sdlv check --define window=wide */\nSYSTEM s;\n  SYNONYM window Natural = EXTERNAL;\nENDSYSTEM;",
         cure: "Correct the name or the value.",
     }
     UNBOUNDED_INSTANCES = Warning "unbounded-instances" {
@@ -167,7 +167,7 @@ super::codes! {
         summary: "A property, or a value for the environment, cannot be read.",
         explanation: "A formula is made of `P@state`, expressions over `P.variable`, `sent signal` and \
             `received signal`, with `! && || ->`. Only LTL has `[] <> U V X`.",
-        example: "--invariant \"[] user.count < 4\"",
+        example: "sdlv check spec.pr --invariant \"[] true\"",
         cure: "Correct the formula at the marked place.",
     }
     INTERNAL = Error "internal" {

@@ -9,6 +9,7 @@ mod asn1;
 mod behaviour;
 mod data;
 mod expression;
+mod lint;
 mod names;
 mod property;
 mod routing;
@@ -51,6 +52,7 @@ pub(crate) struct Lowerer<'a> {
     data: Data<'a>,
     network: Network<'a>,
     behaviour: Behaviour<'a>,
+    lints: lint::Lints,
     /// Where the text that is being lowered stands.
     frame: Frame<'a>,
     depth: usize,
@@ -85,6 +87,7 @@ impl<'a> Lowerer<'a> {
             data: Data::default(),
             network: Network::default(),
             behaviour: Behaviour::default(),
+            lints: lint::Lints::default(),
             frame: Frame::default(),
             depth: 0,
             only_checking: false,
@@ -107,6 +110,11 @@ impl<'a> Lowerer<'a> {
         self.check_unreferenced();
         if !self.has_errors() {
             self.confirm(&model);
+        }
+        if self.settings.lints && !self.has_errors() {
+            self.lint_signals(&model);
+            self.lint_unused();
+            self.report_lints();
         }
         let model = (!self.has_errors()).then_some(model);
         (model, self.take_diagnostics())

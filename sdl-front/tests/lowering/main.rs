@@ -1,6 +1,7 @@
 //! Names, sorts, routes and properties, from text to model and diagnostics.
 
 mod limits;
+mod lints;
 mod model;
 mod properties;
 mod robustness;

@@ -1,7 +1,6 @@
 //! What the model holds that no trace shows.
 
 use if_ir::{Action, ExprKind, Model, Rational, Receiver, SortId, Value};
-use sdl_front::{Settings, Sources, analyse};
 
 use crate::model_of;
 
@@ -105,7 +104,7 @@ fn a_process_has_only_the_procedures_that_it_calls() {
 }
 
 #[test]
-fn code_without_a_body_is_an_approximation_unless_it_is_linked() {
+fn code_without_a_body_is_an_approximation() {
     let sort = "NEWTYPE T LITERALS a; OPERATORS Crc: Integer -> Integer; ENDNEWTYPE;";
     let text = process(sort, "DCL n Integer; START; TASK 'think'; TASK n := crc(1); STOP;");
     let described =
@@ -115,11 +114,7 @@ fn code_without_a_body_is_an_approximation_unless_it_is_linked() {
         described(&model_of(&text)),
         ["the operator `Crc` has no body, and stands for any result", informal]
     );
-
-    let settings = Settings { linked: vec!["crc".to_owned()], ..Settings::default() };
-    let model = analyse(&Sources::single("case.pr", text), &settings).model.unwrap();
-    assert_eq!(described(&model), [informal]);
-    assert!(model.externals[0].linked);
+    let model = model_of(&text);
     assert!(model.processes[0].main().expressions().any(|(_, it)| matches!(it.kind, ExprKind::External(..))));
 }
 

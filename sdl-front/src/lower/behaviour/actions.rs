@@ -34,7 +34,15 @@ impl<'a> Lowerer<'a> {
     pub(super) fn actions(&mut self, text: &'a ast::Transition) {
         self.frame.graph.incomplete |= text.incomplete;
         let mut label = None;
+        let mut was_live = false;
         for action in &text.actions {
+            let is_live = self.frame.is_live;
+            if std::mem::replace(&mut was_live, is_live)
+                && !is_live
+                && !matches!(action.kind, ActionKind::Label(_))
+            {
+                self.note_unreachable(action.span, "nothing leads to this action".to_owned());
+            }
             let lowered = self.action(action, label);
             self.require(action.span, lowered);
             label = if let ActionKind::Label(name) = &action.kind { Some(name) } else { None };

@@ -138,7 +138,9 @@ impl<'a> Lowerer<'a> {
         let mut terms = terms.iter();
         let conditions = all(text.answers.iter().map(|answer| self.conditions(answer, sort, &mut terms)));
         self.frame.in_condition = in_condition;
-        Some(Choice::Formal(value?, conditions?))
+        let (value, conditions) = (value?, conditions?);
+        self.check_overlap(text, value.sort, &conditions);
+        Some(Choice::Formal(value, conditions))
     }
 
     fn conditions(

@@ -5,6 +5,8 @@ use if_ir::{
     Transition, Value, Var, VarId, Variable, VariableKind,
 };
 
+use rustc_hash::FxHashSet;
+
 use super::Role;
 use crate::ast::Name;
 use crate::diagnostic::{Diagnostic, semantics};
@@ -15,6 +17,8 @@ pub(super) struct Label<'a> {
     node: NodeId,
     definition: Option<&'a Name>,
     joins: Vec<&'a Name>,
+    /// The text before it goes on here.
+    is_entered: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -130,11 +134,18 @@ impl<'a> Lowerer<'a> {
     fn label(&mut self, name: &'a Name) -> &mut Label<'a> {
         let key = (self.frame.graph.layer, name.key());
         let node = self.frame.graph.labels.get(&key).map(|it| it.node).unwrap_or_else(|| self.new_node());
-        self.frame.graph.labels.entry(key).or_insert(Label { node, definition: None, joins: Vec::new() })
+        self.frame.graph.labels.entry(key).or_insert(Label {
+            node,
+            definition: None,
+            joins: Vec::new(),
+            is_entered: false,
+        })
     }
 
     pub(super) fn define_label(&mut self, name: &'a Name) {
+        let is_live = self.frame.is_live;
         let label = self.label(name);
+        label.is_entered = is_live;
         let mut node = Some(label.node);
         if let Some(first) = label.definition.replace(name) {
             self.defined_twice(name, first.span);
@@ -154,6 +165,13 @@ impl<'a> Lowerer<'a> {
     /// Finds the labels that a subtype inherits, and reports those that are nowhere.
     pub(super) fn resolve_labels(&mut self) {
         let labels = std::mem::take(&mut self.frame.graph.labels);
+        let joined: FxHashSet<_> =
+            labels.iter().filter(|it| !it.1.joins.is_empty()).map(|it| it.0.1).collect();
+        for name in labels.values().filter(|it| !it.is_entered).filter_map(|it| it.definition) {
+            if !joined.contains(name.key()) {
+                self.note_unreachable(name.span, format!("no JOIN leads to the label `{name}`"));
+            }
+        }
         for (&(layer, key), label) in labels.iter().filter(|it| it.1.definition.is_none()) {
             let mut inherited = (0..layer).rev().filter_map(|layer| labels.get(&(layer, key)));
             if let Some(inherited) = inherited.find(|it| it.definition.is_some()) {

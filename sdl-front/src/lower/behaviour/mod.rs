@@ -8,6 +8,7 @@ mod decision;
 mod exports;
 mod graph;
 mod inline;
+mod lint;
 mod options;
 mod procedure;
 mod process;

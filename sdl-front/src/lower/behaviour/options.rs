@@ -107,6 +107,7 @@ impl<'a> Lowerer<'a> {
         if self.frame.graph.options.is_empty() {
             return;
         }
+        self.lints.dropped.extend(layers.iter().filter_map(|layer| Some(layer.text.body.as_ref()?.span)));
         let mut leads = Leads::default();
         for ends in transitions {
             ends.entries.iter().for_each(|&entry| leads.entry(entry).or_default().extend(&ends.exits));

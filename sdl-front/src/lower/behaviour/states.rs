@@ -56,7 +56,7 @@ impl<'a> Lowerer<'a> {
             |it: &Layer| it.text.body.as_ref().map_or(it.text.scope.incomplete, |it| it.incomplete);
         self.frame.graph = Graph { incomplete: layers.iter().any(is_damaged), ..Graph::default() };
         self.decide_options(layers);
-        let first_state = self.frame.body.states.len();
+        let (first_state, first_asterisk) = (self.frame.body.states.len(), self.behaviour.asterisks.len());
         let bodies =
             || layers.iter().enumerate().filter_map(|(at, it)| Some((at, it.scope, it.text.body.as_ref()?)));
         for state in bodies().flat_map(|it| &it.2.states) {
@@ -87,6 +87,9 @@ impl<'a> Lowerer<'a> {
         self.serve_in_states(first_state);
         if self.frame.graph.incomplete && self.frame.role != Role::Operator {
             self.network.agents[self.frame.agent].may_take_anything = true;
+        }
+        if let Some(start) = start.filter(|_| self.settings.lints && !self.only_checking) {
+            self.lint_states(start.entry, first_state, first_asterisk);
         }
         start.inspect(|start| self.check_dashes(start.entry))
     }

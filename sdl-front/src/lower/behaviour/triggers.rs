@@ -244,6 +244,11 @@ impl<'a> Lowerer<'a> {
             _ => text.provided.as_ref(),
         };
         let condition = written.map(|it| self.condition(it));
+        if let (TriggerKind::Input(stimuli), Some((written, condition))) =
+            (&text.kind, written.zip(condition.as_ref()))
+        {
+            self.check_condition(stimuli, written, condition);
+        }
         let transition = self.begin_part(text.span, Some(self.describe(trigger)));
         self.transition(&text.transition, text.span);
         for (cause, states) in trigger.causes.iter().zip(won) {

@@ -136,18 +136,15 @@ impl<'a> Lowerer<'a> {
         parameters: Vec<(SortId, bool)>,
         result: Option<SortId>,
     ) -> ExternalId {
-        let linked = self.settings.linked.iter().any(|linked| linked.to_lowercase() == name.key());
-        if !linked {
-            let gives_values = result.is_some() || parameters.iter().any(|it| it.1);
-            let effect = if gives_values { "stands for any result" } else { "does nothing" };
-            self.approximate(name.span, format!("the {noun} `{name}` has no body, and {effect}"));
-        }
+        let gives_values = result.is_some() || parameters.iter().any(|it| it.1);
+        let effect = if gives_values { "stands for any result" } else { "does nothing" };
+        self.approximate(name.span, format!("the {noun} `{name}` has no body, and {effect}"));
         let external = External {
             name: name.text().to_owned(),
             place: self.place(name.span),
             parameters,
             result,
-            linked,
+            linked: false,
         };
         let known = self.model.externals.iter().position(|it| {
             (it.place, &it.parameters, it.result) == (external.place, &external.parameters, external.result)

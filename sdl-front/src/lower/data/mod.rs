@@ -78,6 +78,8 @@ pub(super) struct Type<'a> {
     plain: SortId,
     default: Lazy<Option<Expr>>,
     has_implementations: bool,
+    /// Whether an expression has one of its literals or operators.
+    pub(super) is_used: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -163,6 +165,7 @@ impl<'a> Type<'a> {
             plain: SortId::INTEGER,
             default: Lazy::Pending,
             has_implementations: false,
+            is_used: false,
         }
     }
 

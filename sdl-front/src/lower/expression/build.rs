@@ -146,6 +146,7 @@ impl<'a> Lowerer<'a> {
     fn operation(&mut self, term: &Term, id: OperatorId) -> Option<Expr> {
         let operator = &self.data.operators[id];
         let (parameters, result) = (operator.parameters.clone(), operator.result);
+        self.data.types[operator.owner].is_used = true;
         let value = match (&operator.meaning, &term.form) {
             (Meaning::Constant(value), _) => value.clone(),
             (Meaning::Numeral, Form::Name(name)) => return self.numeral(name, result),

@@ -5,6 +5,7 @@ mod declare;
 mod instance;
 mod library;
 mod select;
+mod unused;
 
 use std::sync::Arc;
 

@@ -45,7 +45,10 @@ impl<'a> Lowerer<'a> {
             let (condition, text) = next;
             formed = self.form_enumerations(scope, formed);
             match self.in_scope(scope, |this| this.constant(condition, TypeId::BOOLEAN)) {
-                Some(Value::Int(0)) => self.names.library.has_dropped_text = true,
+                Some(Value::Int(0)) => {
+                    self.names.library.has_dropped_text = true;
+                    self.lints.dropped.extend(text.definitions.iter().map(|it| it.span));
+                }
                 Some(_) => {
                     self.declare_all(scope, kind, text);
                     waiting.extend(selects(&text.definitions).into_iter().rev());

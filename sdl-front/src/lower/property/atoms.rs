@@ -111,8 +111,7 @@ impl<'a> Lowerer<'a> {
             self.suggest_processes(before);
             return None;
         };
-        let is_open =
-            |it: &Expr| matches!(it.kind, ExprKind::External(id, _) if !self.model.externals[id].linked);
+        let is_open = |it: &Expr| matches!(it.kind, ExprKind::External(..));
         if condition.walk().any(is_open) {
             return self.fail(
                 semantics::BAD_PROPERTY,

@@ -133,6 +133,10 @@ impl<'a> Lowerer<'a> {
             "the substructure stands for its block, whose own processes are left out",
         );
         self.names.library.has_dropped_text = true;
+        let left_out = scopes.iter().flat_map(|&scope| &self.names.scopes[scope].definitions);
+        self.lints.dropped.extend(
+            left_out.map(|it| it.span).filter(|it| !it.range().contains(&(text.name.span().start as usize))),
+        );
         Some(inner.collect())
     }
 

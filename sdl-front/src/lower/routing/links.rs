@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::lint::Connection;
 use super::{AgentId, End, Item, Link, Path, PathId, Side, Signals};
 use crate::ast::{self, Channel, Connect, DefinitionKind, Endpoint, Flow, Identifier, Name, UnitKind};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::names::{Entity, ScopeId, Space, UnitEntry};
 use crate::lower::{Lowerer, all};
+use crate::source::Span;
 
 /// The most links that one direction of a channel between block sets may stand for.
 const MAX_LINKS: usize = 100_000;
@@ -63,7 +65,9 @@ impl<'a> Lowerer<'a> {
                     {
                         Some(())
                     }
-                    DefinitionKind::Connect(text) => self.add_connection(container, scope, text),
+                    DefinitionKind::Connect(text) => {
+                        self.add_connection(container, scope, text, definition.span)
+                    }
                     _ => Some(()),
                 };
                 self.network.faulty |= self.require(definition.span, added).is_none();
@@ -235,23 +239,25 @@ impl<'a> Lowerer<'a> {
         Some(())
     }
 
-    fn add_connection(&mut self, agent: AgentId, scope: ScopeId, text: &Connect) -> Option<()> {
+    fn add_connection(&mut self, agent: AgentId, scope: ScopeId, text: &Connect, span: Span) -> Option<()> {
         let home = self.names.units[self.network.agents[agent].unit?].scope;
         let outer = all(text.outer.iter().map(|id| match self.find(scope, Space::Gate, id) {
             Some(Entity::Path(gate)) if self.network.agents[agent].gates.contains(&gate) => Some(gate),
             _ => self.path_named(home, id),
         }));
         let inner = self.inner_paths(scope, text);
-        self.connect(agent, &outer?, &inner?);
+        self.connect(Connection { agent, span, outer: outer?, inner: inner? });
         Some(())
     }
 
-    fn connect(&mut self, agent: AgentId, outer: &[PathId], inner: &[PathId]) {
-        let agent = &mut self.network.agents[agent];
+    fn connect(&mut self, connection: Connection) {
+        let Connection { agent, outer, inner, .. } = &connection;
+        let agent = &mut self.network.agents[*agent];
         agent
             .connections
             .extend(outer.iter().flat_map(|&outer| inner.iter().map(move |&inner| (outer, inner))));
         agent.connected.extend(outer.iter().chain(inner));
+        self.network.connections.push(connection);
     }
 
     fn path_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<PathId> {
@@ -299,7 +305,7 @@ impl<'a> Lowerer<'a> {
                 );
             };
             let inner = self.inner_paths(scope, connect)?;
-            self.connect(agent, &[gate.1], &inner);
+            self.connect(Connection { agent, span: definition.span, outer: vec![gate.1], inner });
         }
         Some((agent, gates))
     }

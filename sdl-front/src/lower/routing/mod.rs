@@ -2,6 +2,7 @@
 
 mod agents;
 mod links;
+mod lint;
 mod outputs;
 mod signals;
 mod ways;
@@ -37,6 +38,7 @@ pub(super) struct Network<'a> {
     links: Table<LinkId, Link<'a>>,
     /// The links that begin at the outside or the inside of an agent, by signal. `None` is any signal.
     departures: FxHashMap<(AgentId, Side, Option<SignalId>), Vec<LinkId>>,
+    connections: Vec<lint::Connection>,
     signals: Table<SignalEntryId, signals::Entry<'a>>,
     lists: Table<ListId, signals::List<'a>>,
     /// The sorts of each signal of the model.

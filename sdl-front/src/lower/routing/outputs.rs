@@ -71,6 +71,7 @@ impl<'a> Lowerer<'a> {
             let before = self.diagnostics.len();
             self.check_connections();
             self.network.faulty |= self.diagnostics.len() > before;
+            self.compare_connected_sides();
         }
         let mut router = Router { takers: self.network.takers(), ..Router::default() };
         self.route_environment(&router);

@@ -1,0 +1,58 @@
+//! The warnings that only `lint` asks for.
+//!
+//! The text of a type or procedure is lowered many times. It deserves a warning only if every copy does.
+
+use if_ir::Place;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Lowerer;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{FileId, Span};
+
+#[derive(Default)]
+pub(super) struct Lints {
+    /// By code, place and name: the message, or none once a copy is in order.
+    suspects: FxHashMap<(&'static str, Span, String), Option<(&'static Code, String)>>,
+    /// What SELECT, ALTERNATIVE or a substructure may have left out of the model.
+    pub(super) dropped: Vec<Span>,
+}
+
+impl Lowerer<'_> {
+    /// Notes whether one copy of `name` at `span` is at fault.
+    pub(super) fn suspect(&mut self, code: &'static Code, span: Span, name: &str, fault: Option<String>) {
+        let known = self.lints.suspects.entry((code.name, span, name.to_lowercase()));
+        match fault {
+            Some(message) => _ = known.or_insert(Some((code, message))),
+            None => _ = known.insert_entry(None),
+        }
+    }
+
+    /// Reports what no copy has cleared, unless dropped text names it.
+    pub(super) fn report_lints(&mut self) {
+        let Lints { suspects, mut dropped } = std::mem::take(&mut self.lints);
+        dropped.sort_unstable();
+        dropped.dedup();
+        let words = dropped.iter().flat_map(|&it| self.sources.text(it).split(|c| !is_in_name(c)));
+        let named: FxHashSet<_> = words.filter(|it| !it.is_empty()).map(str::to_lowercase).collect();
+        for ((_, span, name), fault) in suspects {
+            if let Some((code, message)) = fault.filter(|_| !named.contains(&name)) {
+                self.report(Diagnostic::new(code, span, message));
+            }
+        }
+    }
+
+    /// The word at a place in the model.
+    pub(super) fn span_at(&self, place: Place) -> Span {
+        let file = FileId(place.file);
+        let line = self.sources.file(file).line_range(place.line).unwrap_or_default();
+        let text = &self.sources.file(file).text()[line.clone()];
+        let mut rest = text.char_indices().skip(place.column.saturating_sub(1) as usize);
+        let start = rest.next().map_or(text.len(), |it| it.0);
+        let end = rest.find(|it| !is_in_name(it.1)).map_or(text.len(), |it| it.0);
+        Span { file, start: (line.start + start) as u32, end: (line.start + end) as u32 }
+    }
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
