@@ -8,6 +8,7 @@ use crate::ast::Specification;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{self, Dialect};
 use crate::lower::Lowerer;
+use crate::pragmadev::Shown;
 use crate::source::{FileId, Sources};
 
 /// Enough for the longest chain of definitions that lowering follows, whatever thread calls it.
@@ -52,6 +53,9 @@ pub struct Analysis {
     pub model: Option<Model>,
     /// The dialect in which the files were read.
     pub dialect: Dialect,
+    /// The texts that all spans point into, and that further texts are added to. They are the given ones, but a
+    /// diagram has the words of its symbols in place of its XML, on the same lines.
+    pub sources: Sources,
     names: Names,
 }
 
@@ -60,14 +64,16 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
     on_large_stack(|| {
         let dialect = settings.dialect.unwrap_or_else(|| dialect::recognise(sources));
         let (specification, syntax_errors) = dialect.parse(sources);
+        let shown = if dialect == Dialect::PragmaDev { Shown::of(sources) } else { Shown::plain(sources) };
         let mut outcome = Default::default();
         let names = Names::new(specification, |specification| {
-            let mut lowerer = Lowerer::new(sources, settings, dialect.rules(), syntax_errors);
+            let mut lowerer = Lowerer::new(&shown.sources, settings, dialect.rules(sources), syntax_errors);
             outcome = lowerer.run(specification);
             Mutex::new(lowerer)
         });
-        let (model, diagnostics) = outcome;
-        Analysis { diagnostics, model, dialect, names }
+        let (model, mut diagnostics): (_, Vec<_>) = outcome;
+        shown.name_symbols(&mut diagnostics);
+        Analysis { diagnostics, model, dialect, sources: shown.sources, names }
     })
 }
 

@@ -39,20 +39,35 @@ pub fn is_asn1(sources: &Sources, file: FileId) -> bool {
     let source = sources.file(file);
     has_extension(source.name())
         || source.text().contains("DEFINITIONS")
-            && parser::is_module(&Cursor::new(sources, file, Language::Asn1))
+            && parser::is_module(&Cursor::new(sources, file, Language::Asn1Scc))
 }
 
 /// The names of the modules in a file, in lower case and with `_` for `-`.
 pub fn module_names(sources: &Sources, file: FileId) -> Vec<String> {
-    let modules = parser::modules(&mut Cursor::new(sources, file, Language::Asn1));
+    let modules = parser::modules(&mut Cursor::new(sources, file, Language::Asn1Scc));
     modules.iter().map(|it| it.name.key().to_owned()).collect()
 }
 
 /// Reads files whose modules may import from one another. All ASN.1 of a specification must be read in one call.
+/// As in TASTE's compiler, a comment runs to the end of its line.
 pub fn read(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
+    read_in(Language::Asn1Scc, sources, files, diagnostics)
+}
+
+/// Like [`read`], but as in X.680 a second `--` ends a comment too.
+pub fn read_standard(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
+    read_in(Language::Asn1, sources, files, diagnostics)
+}
+
+fn read_in(
+    language: Language,
+    sources: &Sources,
+    files: &[FileId],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Packages {
     let (mut modules, mut faults) = (Vec::new(), Vec::new());
     for &file in files {
-        let mut input = Cursor::new(sources, file, Language::Asn1);
+        let mut input = Cursor::new(sources, file, language);
         modules.extend(parser::modules(&mut input));
         faults.append(&mut input.diagnostics);
     }

@@ -9,7 +9,7 @@ pub use signs::{Needs, needs, recognise};
 use crate::ast::{Definition, DefinitionKind, Scope, Specification};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources};
-use crate::{asn1, opengeode, parser};
+use crate::{asn1, opengeode, parser, pragmadev};
 
 /// A family of tools that read SDL alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,11 +19,15 @@ pub enum Dialect {
     Z100,
     /// OpenGEODE, the SDL editor of TASTE.
     OpenGeode,
+    /// PragmaDev Studio, and RTDS before it.
+    PragmaDev,
 }
 
 /// What lowering does differently for a dialect. All else has been rewritten by then.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rules {
+    /// Some sort may be a CHOICE, or have an OPTIONAL field.
+    pub(crate) asn1_data: bool,
     /// Expressions are ASN.1's: sorts of one structure go together, literals take their sort from
     /// their context, and the operators are OpenGEODE's.
     pub(crate) asn1_expressions: bool,
@@ -39,13 +43,14 @@ pub(crate) struct Rules {
 
 impl Dialect {
     /// All of them.
-    pub const ALL: [Dialect; 2] = [Dialect::Z100, Dialect::OpenGeode];
+    pub const ALL: [Dialect; 3] = [Dialect::Z100, Dialect::OpenGeode, Dialect::PragmaDev];
 
     /// Its name in options and settings.
     pub fn name(self) -> &'static str {
         match self {
             Dialect::Z100 => "z100",
             Dialect::OpenGeode => "opengeode",
+            Dialect::PragmaDev => "pragmadev",
         }
     }
 
@@ -53,14 +58,24 @@ impl Dialect {
     pub fn differences(self) -> &'static str {
         match self {
             Dialect::Z100 => "as the standard says",
+            Dialect::PragmaDev => {
+                "SET declares a timer; variables start at zero if the project forces default values"
+            }
             Dialect::OpenGeode => "lists count from 0, `input *` leaves out timers, variables start at zero",
         }
     }
 
-    pub(crate) fn rules(self) -> Rules {
+    pub(crate) fn rules(self, sources: &Sources) -> Rules {
+        let standard = Rules { asn1_data: !split(sources).0.is_empty(), ..Rules::default() };
         match self {
-            Dialect::Z100 => Rules::default(),
+            Dialect::Z100 => standard,
+            Dialect::PragmaDev => Rules {
+                variables_start_at_zero: pragmadev::forces_default_values(sources),
+                predefined_procedures: true,
+                ..standard
+            },
             Dialect::OpenGeode => Rules {
+                asn1_data: true,
                 asn1_expressions: true,
                 lists_count_from_zero: true,
                 variables_start_at_zero: true,
@@ -74,7 +89,9 @@ impl Dialect {
     pub fn parse(self, sources: &Sources) -> (Specification, Vec<Diagnostic>) {
         let (data, text) = split(sources);
         let mut diagnostics = Vec::new();
-        let packages = asn1::read(sources, &data, &mut diagnostics);
+        let read_data =
+            if matches!(self, Dialect::Z100 | Dialect::PragmaDev) { asn1::read_standard } else { asn1::read };
+        let packages = read_data(sources, &data, &mut diagnostics);
         let is_data_sound = diagnostics.is_empty();
         let mut scope = match self {
             Dialect::Z100 => {
@@ -82,6 +99,8 @@ impl Dialect {
                 diagnostics.extend(faults);
                 specification.scope
             }
+            Dialect::PragmaDev => pragmadev::read(sources, &packages, &mut diagnostics)
+                .unwrap_or(Scope { definitions: Vec::new(), incomplete: true }),
             Dialect::OpenGeode => {
                 match opengeode::read(sources, &text, &mut diagnostics).filter(|_| is_data_sound) {
                     Some(model) => model.stand_alone(&packages, &mut diagnostics),

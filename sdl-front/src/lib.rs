@@ -10,8 +10,10 @@ mod lower;
 mod macros;
 pub mod opengeode;
 mod parser;
+pub mod pragmadev;
 mod scan;
 pub mod source;
+mod xml;
 
 pub use analysis::{Analysis, Settings, analyse};
 pub use diagnostic::{Diagnostic, Severity};

@@ -87,6 +87,7 @@ impl Model {
                 .into_iter()
                 .map(|it| ast::Use { package: Name::new(it, span), selection: None, span })
                 .collect();
+            link::follow_routes(system);
             exported::let_environment_call(system, &exported);
             pid::declare(system, packages);
             observer.stand_alone(system, diagnostics);

@@ -72,7 +72,7 @@ impl<'a> Cursor<'a> {
     /// Whether the token this far ahead is this keyword or symbol.
     pub(crate) fn sees(&self, ahead: usize, text: &str) -> bool {
         let found = self.peek(ahead).text;
-        if self.language == Language::Asn1 { found == text } else { found.eq_ignore_ascii_case(text) }
+        if self.language != Language::OpenGeode { found == text } else { found.eq_ignore_ascii_case(text) }
     }
 
     pub(crate) fn is(&self, text: &str) -> bool {

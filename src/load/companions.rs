@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use sdl_front::diagnostic::dialects;
 use sdl_front::source::FileId;
-use sdl_front::{Diagnostic, Sources, Span, asn1, dialect};
+use sdl_front::{Diagnostic, Sources, Span, asn1, dialect, pragmadev};
 
 use super::files::{self, identity};
 use crate::report::Reading;
 
 /// What TASTE calls the file with a function's system, block and signals.
 pub const STRUCTURE: &str = "system_structure.pr";
+
+/// How far above a diagram its project is looked for.
+const MAX_FOLDERS_UP: usize = 4;
 
 /// Reads `paths`, and adds to them the files that they refer to.
 pub fn read(paths: &mut Vec<PathBuf>) -> Result<Sources, Reading> {
@@ -34,6 +37,9 @@ pub fn read(paths: &mut Vec<PathBuf>) -> Result<Sources, Reading> {
 
 /// What `sources` refer to. The first `given` of their `paths` are the user's, and come first.
 fn look_for(sources: &Sources, paths: &[PathBuf], given: usize) -> (Vec<PathBuf>, Vec<Diagnostic>) {
+    if pragmadev::is_recognised(sources) {
+        return (of_project(sources, paths), Vec::new());
+    }
     let needs = dialect::needs(sources);
     let path_of = |span: &Span| &paths[span.file.0 as usize];
     let (mut found, mut missing) = (Vec::new(), Vec::new());
@@ -66,6 +72,24 @@ fn look_for(sources: &Sources, paths: &[PathBuf], given: usize) -> (Vec<PathBuf>
         );
     }
     (found, missing)
+}
+
+/// The files that a project lists, or else the project that lists the first file, from a folder around that.
+fn of_project(sources: &Sources, paths: &[PathBuf]) -> Vec<PathBuf> {
+    if !pragmadev::lacks_project(sources) {
+        let listed = pragmadev::listed_files(sources);
+        return listed
+            .iter()
+            .filter_map(|(name, span)| find(folder_of(&paths[span.file.0 as usize]), name))
+            .collect();
+    }
+    let lists_it = |project: &PathBuf| {
+        let project = std::slice::from_ref(project);
+        let listed = files::read_all(project).map(|it| of_project(&it, project));
+        listed.is_ok_and(|all| all.iter().any(|it| identity(it) == identity(&paths[0])))
+    };
+    let folders = folder_of(&paths[0]).ancestors().take(MAX_FOLDERS_UP);
+    folders.flat_map(listed).filter(|it| files::is_project(it)).find(lists_it).into_iter().collect()
 }
 
 /// The file that a text in `folder` names. TASTE keeps the data view of all functions in one folder, and

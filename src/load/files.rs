@@ -89,12 +89,13 @@ pub fn of(spec: &Spec, settings: &SettingsFile) -> Result<Vec<PathBuf>, Reading>
     Ok(files)
 }
 
-/// The SDL files directly in a folder.
+/// The SDL files directly in a folder, or the project there, of which they would be an export.
 pub fn in_folder(folder: &Path) -> Result<Vec<PathBuf>, Reading> {
     let mut files = entries(folder).map_err(|error| unreadable(folder, &error))?;
-    files.retain(|path| is_sdl(path));
+    let has_project = files.iter().any(|it| is_project(it));
+    files.retain(|path| if has_project { is_project(path) } else { is_sdl(path) });
     if files.is_empty() {
-        let message = format!("`{}` holds no .pr, .sdl or .cif file", name(folder));
+        let message = format!("`{}` holds no .pr, .sdl, .cif or .rdp file", name(folder));
         let help = "name the files themselves, or use `sdlv batch` for the systems in subfolders";
         return Err(Reading::refusal(codes::FILE, name(folder), message).with_help(help));
     }
@@ -112,6 +113,12 @@ pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 /// Whether this is a file with the name of an SDL file.
 pub fn is_sdl(path: &Path) -> bool {
     path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
+        && !path.is_dir()
+}
+
+/// Whether this is a file with the name of a PragmaDev project.
+pub fn is_project(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(sdl_front::pragmadev::PROJECT))
         && !path.is_dir()
 }
 

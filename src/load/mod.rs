@@ -72,7 +72,7 @@ pub fn load_with(
     };
     let mut analysis = sdl_front::analyse(&sources, &front);
     let diagnostics = std::mem::take(&mut analysis.diagnostics);
-    let reading = Reading { sources, diagnostics, dialect: Some(analysis.dialect) };
+    let reading = Reading { sources: analysis.sources.clone(), diagnostics, dialect: Some(analysis.dialect) };
     let Some(mut model) = analysis.model.take() else { return Err(reading) };
 
     let mut resolver = Resolver::new(reading, &analysis, &model, &file);

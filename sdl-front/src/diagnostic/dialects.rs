@@ -17,6 +17,27 @@ super::codes! {
         example: "SYSTEM s;\n  USE data COMMENT 'lost.asn';\n  BLOCK b; PROCESS p; START; STOP; ENDPROCESS; ENDBLOCK;\nENDSYSTEM;",
         cure: "Put the file there, or name it on the command line.",
     }
+    BAD_XML = Error "bad-xml" {
+        summary: "A file of a project is not well-formed XML, or not the kind of file that is needed there.",
+        explanation: "A file that is cut short, or has the marks of a failed merge, is refused as a whole. No DTD \
+            and no external entity is ever read, so only XML's own entities are known.",
+        example: "<?xml version=\"1.0\"?>\n<!DOCTYPE Project SYSTEM \"rtdsProject.dtd\">\n<Project language=\"sdl\">",
+        cure: "Restore the file, or save it again in the tool that wrote it.",
+    }
+    BAD_DIAGRAM = Error "bad-diagram" {
+        summary: "The symbols of a diagram do not fit together.",
+        explanation: "Only a state or a decision has several lines out of it, a line ends at a symbol that may \
+            follow, and each block and process has a diagram in the project.",
+        example: "",
+        cure: "Open the diagram that is named, and correct the lines at that symbol.",
+    }
+    NO_EFFECT = Warning "no-effect" {
+        summary: "A symbol of a diagram does nothing.",
+        explanation: "No line leads to the symbol, or a task has `=` where an assignment has `:=`. PragmaDev \
+            Studio runs such a task as a comparison whose result is dropped, and so does sdlv.",
+        example: "",
+        cure: "Connect or delete the symbol, or write `:=`.",
+    }
     OBSERVER_ALONE = Warning "observer-alone" {
         summary: "An observer is read without the system that it observes.",
         explanation: "Its text is checked, but its monitors and events have nothing to show, so a search of it \

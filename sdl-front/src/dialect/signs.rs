@@ -4,7 +4,7 @@ use super::{Dialect, split};
 use crate::diagnostic::Diagnostic;
 use crate::scan::{Cursor, Kind, Language, Token};
 use crate::source::{FileId, Sources, Span};
-use crate::{asn1, opengeode, parser};
+use crate::{asn1, opengeode, parser, pragmadev};
 
 /// What the files at hand refer to. Names of definitions are in lower case, with `_` for `-`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,7 +68,7 @@ fn key(token: &Token) -> (String, Span) {
 pub fn needs(sources: &Sources) -> Needs {
     let (data, text) = split(sources);
     let (imports, words) =
-        (Words::of(sources, &data, Language::Asn1), Words::of(sources, &text, Language::OpenGeode));
+        (Words::of(sources, &data, Language::Asn1Scc), Words::of(sources, &text, Language::OpenGeode));
     let files = words.named_files();
     let mut defined: Vec<_> = words.behind("package").map(|it| key(&it[0]).0).collect();
     defined.extend(data.iter().flat_map(|&file| asn1::module_names(sources, file)));
@@ -96,6 +96,9 @@ pub fn needs(sources: &Sources) -> Needs {
 /// Only OpenGEODE names ASN.1 files, or writes CIF comments, without drawing CIF diagrams. A model that does
 /// neither must use something that only that tool has, follow its grammar, and have one process.
 pub fn recognise(sources: &Sources) -> Dialect {
+    if pragmadev::is_recognised(sources) {
+        return Dialect::PragmaDev;
+    }
     let files = split(sources).1;
     let notes = files.iter().flat_map(|&file| sources.file(file).text().split("/* CIF ").skip(1));
     let symbols: Vec<_> = notes.filter_map(|note| note.split_whitespace().next()).collect();

@@ -1,7 +1,7 @@
 //! Puts each process where its block names it. A process type has no gates, and sees what its instance sees.
 
 use super::{define, processes, units};
-use crate::ast::{self, DefinitionKind, Expr, Scope, Unit, UnitForm, UnitKind};
+use crate::ast::{self, DefinitionKind, Expr, Name, Scope, Unit, UnitForm, UnitKind};
 use crate::diagnostic::{Diagnostic, semantics};
 
 pub(super) fn place_processes(outermost: &mut Scope, diagnostics: &mut Vec<Diagnostic>) {
@@ -27,6 +27,37 @@ pub(super) fn place_processes(outermost: &mut Scope, diagnostics: &mut Vec<Diagn
         let message = format!("no block of the system has the process `{}`", text.name);
         let diagnostic = Diagnostic::new(semantics::UNMATCHED_REFERENCE, text.name.span(), message);
         diagnostics.push(diagnostic.with_help("name only the files of one model"));
+    }
+}
+
+/// Only the routes say what the process takes and sends, and their ends are told apart only by ENV. So the
+/// channels of a system with one process are drawn anew.
+pub(super) fn follow_routes(system: &mut Unit) {
+    let blocks: Vec<_> = units(&mut system.scope).filter(|it| it.kind == UnitKind::Block).collect();
+    let Ok([block]) = <[_; 1]>::try_from(blocks) else { return };
+    let agents: Vec<_> = units(&mut block.scope)
+        .filter(|it| it.kind != UnitKind::Procedure)
+        .map(|it| it.name.name.clone())
+        .collect();
+    let [process] = &agents[..] else { return };
+    let mut channels = Vec::new();
+    for definition in &mut block.scope.definitions {
+        let DefinitionKind::Channel(route) = &mut definition.kind else { continue };
+        let mut outer = route.clone();
+        (outer.name, outer.is_route) =
+            (Name::new(&format!("outside {}", route.name), route.name.span.after()), false);
+        outer.flows.retain(|it| it.from.agent.is_none() || it.to.agent.is_none());
+        for (path, agent) in [(route, process), (&mut outer, &block.name.name)] {
+            for end in path.flows.iter_mut().flat_map(|it| [&mut it.from, &mut it.to]) {
+                end.agent = end.agent.as_ref().map(|it| Name::new(agent.text(), it.name.span).into());
+            }
+        }
+        channels.push(define(definition.span, DefinitionKind::Channel(outer)));
+    }
+    if !channels.is_empty() {
+        block.scope.definitions.retain(|it| !matches!(it.kind, DefinitionKind::Connect(_)));
+        system.scope.definitions.retain(|it| !matches!(it.kind, DefinitionKind::Channel(_)));
+        system.scope.definitions.append(&mut channels);
     }
 }
 

@@ -23,7 +23,7 @@ mod unit;
 
 use crate::ast::{Expr, Specification};
 use crate::diagnostic::{self, Diagnostic, syntax};
-use crate::lexer::{self, Kind, Words};
+use crate::lexer::{self, Kind, Token, Words};
 use crate::macros;
 use crate::source::{FileId, Sources, Span};
 use input::Context;
@@ -45,6 +45,15 @@ pub(crate) fn parse_files(sources: &Sources, files: &[FileId]) -> (Specification
         let of_file = lexer::lex(source.text(), Span { file, start: 0, end }, &mut words, &mut diagnostics);
         if tokens.is_empty() { tokens = of_file } else { tokens.extend(of_file) }
     }
+    parse_tokens(tokens, words, diagnostics)
+}
+
+/// Reads the tokens of one file after another, each with its end.
+pub(crate) fn parse_tokens(
+    tokens: Vec<Token>,
+    mut words: Words,
+    mut diagnostics: Vec<Diagnostic>,
+) -> (Specification, Vec<Diagnostic>) {
     let (tokens, calls) = macros::expand(tokens, &mut words, &mut diagnostics);
     let context = Context::new(tokens, words, calls, diagnostics);
     let specification = Reader::new(context.start()).specification();

@@ -9,10 +9,12 @@ use nom::{IResult, Parser};
 use crate::diagnostic::{Code, Diagnostic, syntax};
 use crate::source::{FileId, Span};
 
-/// The two languages differ in their names and strings.
+/// The languages differ in their names, strings and comments.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
     Asn1,
+    /// As TASTE's compiler reads it: only the end of its line ends a comment.
+    Asn1Scc,
     OpenGeode,
 }
 
@@ -77,7 +79,7 @@ pub(crate) fn lex(
 
 fn word(text: &str, language: Language) -> IResult<&str, &str> {
     let letters = || take_while(|c: char| c.is_alphanumeric() || c == '_');
-    let hyphen = satisfy(move |c| c == '-' && language == Language::Asn1);
+    let hyphen = satisfy(move |c| c == '-' && language != Language::OpenGeode);
     let further = (hyphen, satisfy(char::is_alphanumeric), letters());
     recognize((satisfy(char::is_alphabetic), letters(), many0_count(further))).parse(text)
 }
@@ -151,6 +153,10 @@ impl<'a> Lexer<'a> {
 
     /// It ends with its line, or at the next `--`. A rule of dashes may be of any length.
     fn line_comment(&mut self, comment: &str) {
+        if self.language == Language::Asn1Scc {
+            self.at += 2 + comment.find(['\n', '\r']).unwrap_or(comment.len());
+            return;
+        }
         let is_end = |at: &usize| matches!(comment.as_bytes()[*at..], [b'\n' | b'\r', ..] | [b'-', b'-', ..]);
         let after = &comment[(0..comment.len()).find(is_end).unwrap_or(comment.len())..];
         let after = after.strip_prefix("--").unwrap_or(after);

@@ -89,6 +89,10 @@ impl<'a> Lowerer<'a> {
             ExprKind::Unary(op, operand) => self.unary(*op, operand, hint, span),
             ExprKind::Binary(op, a, b) => self.binary(*op, [a, b], hint, span),
             ExprKind::If(condition, a, b) => self.either(condition, [a, b], hint, span),
+            ExprKind::Call(call) if !self.is_procedure(&call.procedure) && call.to.is_none() => {
+                let operands: Vec<_> = call.arguments.iter().flatten().cloned().collect();
+                self.applied(&ast::Expr::name(call.procedure.clone()), &operands, hint, span)
+            }
             ExprKind::Call(call) => self.call_value(call, span),
             _ => self.standard_value(expr),
         };
@@ -104,7 +108,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// What means the same as in Z.100.
-    fn standard_value(&mut self, expr: &ast::Expr) -> Option<Expr> {
+    pub(super) fn standard_value(&mut self, expr: &ast::Expr) -> Option<Expr> {
         let term = self.term(expr);
         let sort = self.natural_sort(&term, &[])?;
         self.build(&term, sort)

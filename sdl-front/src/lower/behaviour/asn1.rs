@@ -183,10 +183,11 @@ impl<'a> Lowerer<'a> {
         let last_call =
             call.arguments.iter().flatten().collect::<Vec<_>>().iter().rposition(|it| self.calls(it));
         let mut values = all(call.arguments.iter().flatten().enumerate().map(|(at, expr)| {
-            let value = if let ExprKind::Bits(bits) = &expr.kind {
-                Self::bits_as_text(bits)
-            } else {
-                self.infer(expr, None)?
+            let value = match &expr.kind {
+                ExprKind::Bits(bits) => Self::bits_as_text(bits),
+                ExprKind::String(..) => self.infer(expr, None)?,
+                _ if self.rules.asn1_expressions => self.infer(expr, None)?,
+                _ => self.standard_value(expr)?,
             };
             Some(if Some(at) < last_call { self.keep(value, expr.span) } else { value })
         }))?;

@@ -126,12 +126,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn initial_value(&mut self, id: VariableId) -> Option<Option<Expr>> {
         let Variable { name, scope, origin, .. } = self.behaviour.variables[id];
         let Origin::Declared(ast::Variable { initial: Some(initial), .. }) = origin else {
-            if self.rules.variables_start_at_zero {
+            let default = self.variable_sort(id).and_then(|sort| self.default_value(sort));
+            if default.is_none() && self.rules.variables_start_at_zero {
                 let sort = self.variable_sort(id).and_then(|sort| self.sort(sort))?;
                 let (plain, value) = (self.plain(sort), self.first_value(sort)?);
                 return Some(Some(Expr::constant(plain, value)));
             }
-            let Some(default) = self.variable_sort(id).and_then(|sort| self.default_value(sort)) else {
+            let Some(default) = default else {
                 return Some(None);
             };
             return self.usable(default, name.span).map(Some);

@@ -215,7 +215,12 @@ fn decision(input: &mut Cursor, start: Span, is_alternative: bool) -> Parsed<Act
         }
         input.expect(":")?;
         let answer = Answer { span: input.since(start), condition, transition: transition(input)? };
-        if is_else { decision.otherwise = Some(answer) } else { decision.answers.push(answer) }
+        // The answers of ANY are only names for the reader.
+        match (decision.question.is_none(), is_else) {
+            (true, _) => decision.answers.push(Answer { condition: None, ..answer }),
+            (_, true) => decision.otherwise = Some(answer),
+            _ => decision.answers.push(answer),
+        }
     }
     // An ALTERNATIVE that has no answer for its question keeps nothing.
     if decision.otherwise.is_none() && (is_alternative || decision.answers.is_empty()) {

@@ -1,0 +1,282 @@
+//! The flow of a process or procedure. Where two lines meet, a free action begins.
+
+use rustc_hash::FxHashSet;
+
+use super::diagram::{Diagram, Shape, Symbol};
+use super::writer::{Writer, outermost, starts_with, with_depths};
+use crate::diagnostic::{Diagnostic, dialects};
+use crate::lexer::{Kind, Token};
+use crate::source::Span;
+
+/// A flow within more decisions than this goes on as a free action.
+const MAX_DECISIONS: usize = 50;
+
+struct Flow<'d> {
+    symbols: &'d [Symbol],
+    /// How many lines lead to each symbol.
+    entries: Vec<usize>,
+    is_written: Vec<bool>,
+    /// Where a free action begins that is still to be written.
+    pending: Vec<usize>,
+    labelled: FxHashSet<usize>,
+}
+
+fn is_trigger(shape: Shape) -> bool {
+    matches!(shape, Shape::Input | Shape::PriorityInput | Shape::Save | Shape::Provided)
+}
+
+fn is_terminator(shape: Shape) -> bool {
+    matches!(shape, Shape::State | Shape::Join | Shape::Stop | Shape::Return)
+}
+
+/// Whether a line may lead from one shape to the other.
+fn may_follow(from: Shape, to: Shape) -> bool {
+    use Shape::*;
+    let is_action = |it| matches!(it, Task | Output | PriorityOutput | Call | Create | Set | Reset | Label);
+    match from {
+        State => is_trigger(to),
+        Decision | Alternative => to == Answer,
+        Input if to == Provided => true,
+        _ if is_action(from) || matches!(from, Start | Input | PriorityInput | Provided | Answer) => {
+            is_action(to) || is_terminator(to) || matches!(to, Decision | Alternative)
+        }
+        _ => false,
+    }
+}
+
+fn is_in_flow(shape: Shape) -> bool {
+    use Shape::*;
+    !matches!(shape, Frame | Comment | Text | Prototype | Procedure | Type | Block | Process)
+}
+
+/// Whether a statement is `variable = ...`.
+fn is_comparison(statement: &[Token]) -> bool {
+    let Some(equal) = outermost(statement, Kind::Equal).filter(|_| starts_with(statement, Kind::Word)) else {
+        return false;
+    };
+    let is_selector =
+        |kind: Kind| kind.is_name() || matches!(kind, Kind::Bang | Kind::LeftParen | Kind::RightParen);
+    with_depths(&statement[..equal]).all(|(token, depth)| depth > 0 || is_selector(token.kind))
+}
+
+impl Writer<'_> {
+    pub(super) fn body(&mut self, diagram: &Diagram) {
+        let symbols = &diagram.symbols[..];
+        if !self.lines_fit(symbols) {
+            return;
+        }
+        let mut entries = vec![0; symbols.len()];
+        symbols.iter().flat_map(|it| &it.next).for_each(|&it| entries[it] += 1);
+        let (is_written, labelled) = (vec![false; symbols.len()], FxHashSet::default());
+        let mut flow = Flow { symbols, entries, is_written, pending: Vec::new(), labelled };
+        let of_shape = |shape| (0..symbols.len()).filter(move |&at| symbols[at].shape == shape);
+        for start in of_shape(Shape::Start) {
+            self.transition(&mut flow, start, 0);
+        }
+        let mut declared = FxHashSet::default();
+        of_shape(Shape::State).for_each(|it| self.state(&mut flow, it, &mut declared));
+        flow.pending.extend(of_shape(Shape::Label).filter(|&it| flow.entries[it] == 0));
+        while let Some(first) = flow.pending.pop() {
+            let span = symbols[first].caption.place();
+            self.keywords(&[Kind::Connection], span);
+            if flow.labelled.contains(&first) {
+                let label = self.meeting(&symbols[first]);
+                self.tokens.extend([label, Token::new(Kind::Colon, span)]);
+            }
+            self.transition(&mut flow, first, 0);
+            self.sentence(&[Kind::EndConnection], &[], span);
+        }
+        let loose: Vec<_> =
+            (0..symbols.len()).filter(|&it| is_in_flow(symbols[it].shape) && !flow.is_written[it]).collect();
+        let first: Vec<_> = loose.iter().filter(|&&it| flow.entries[it] == 0).collect();
+        for &&at in first.iter().chain(loose.first().filter(|_| first.is_empty()).as_ref()) {
+            let message = "no line from a start, a state or a label leads here, so this never runs";
+            self.diagnostics.push(Diagnostic::new(dialects::NO_EFFECT, symbols[at].caption.place(), message));
+        }
+    }
+
+    fn lines_fit(&mut self, symbols: &[Symbol]) -> bool {
+        let before = self.diagnostics.len();
+        for from in symbols {
+            let span = from.caption.place();
+            if let Some(&to) = from.next.iter().find(|&&to| !may_follow(from.shape, symbols[to].shape)) {
+                let message = format!(
+                    "the {} cannot follow this symbol",
+                    self.shown.sources.text(symbols[to].caption.span)
+                );
+                self.fail(dialects::BAD_DIAGRAM, span, message);
+            } else if from.next.len() > 1
+                && !matches!(from.shape, Shape::State | Shape::Decision | Shape::Alternative)
+            {
+                self.fail(dialects::BAD_DIAGRAM, span, "several lines lead out of this symbol");
+            }
+        }
+        self.diagnostics.len() == before
+    }
+
+    /// Any symbol with its name declares a state, also one that only ends a transition.
+    fn state(&mut self, flow: &mut Flow, at: usize, declared: &mut FxHashSet<String>) {
+        let (symbol, span) = (&flow.symbols[at], flow.symbols[at].caption.place());
+        let names = self.lex_behind(Kind::State, symbol.caption.text);
+        let is_new = matches!(names[..], [name] if name.kind.is_name() && declared.insert(self.words.key(name).to_owned()));
+        flow.is_written[at] = true;
+        if symbol.next.is_empty() && !is_new && (flow.entries[at] > 0 || names.is_empty()) {
+            return;
+        }
+        self.sentence(&[Kind::State], &names, span);
+        // A PROVIDED behind an input would be its enabling condition.
+        let (continuous, others): (Vec<usize>, Vec<usize>) =
+            symbol.next.iter().partition(|&&it| flow.symbols[it].shape == Shape::Provided);
+        continuous.into_iter().chain(others).for_each(|it| self.transition(flow, it, 0));
+        self.sentence(&[Kind::EndState], &[], span);
+    }
+
+    /// The label of a symbol that several lines lead to.
+    fn meeting(&mut self, symbol: &Symbol) -> Token {
+        let span = symbol.caption.span;
+        self.name(&format!("{} @{}", self.shown.sources.text(span), span.start), span)
+    }
+
+    /// Writes the symbol `at`, and all that only it leads to.
+    fn transition(&mut self, flow: &mut Flow, mut at: usize, depth: usize) {
+        let symbols = flow.symbols;
+        // A trigger or an answer is written for each symbol that has it, and so shares what follows it.
+        let mut is_shared = false;
+        loop {
+            let symbol = &symbols[at];
+            flow.is_written[at] = true;
+            is_shared |= flow.entries[at] > 1 && is_trigger(symbol.shape);
+            match symbol.shape {
+                Shape::Decision | Shape::Alternative => return self.decision(flow, symbol, depth),
+                Shape::Answer => {}
+                _ => self.symbol(symbol),
+            }
+            let Some(&next) = symbol.next.first().filter(|_| !is_terminator(symbol.shape)) else { return };
+            let is_copied = is_terminator(symbols[next].shape) || is_trigger(symbols[next].shape);
+            if !is_copied && (is_shared || flow.entries[next] > 1 || depth > MAX_DECISIONS) {
+                if flow.labelled.insert(next) {
+                    flow.pending.push(next);
+                }
+                let label = self.meeting(&symbols[next]);
+                return self.sentence(&[Kind::Join], &[label], symbol.caption.place());
+            }
+            at = next;
+        }
+    }
+
+    fn decision(&mut self, flow: &mut Flow, symbol: &Symbol, depth: usize) {
+        let (keyword, closer) = match symbol.shape {
+            Shape::Decision => (Kind::Decision, Kind::EndDecision),
+            _ => (Kind::Alternative, Kind::EndAlternative),
+        };
+        let question = self.lex_behind(keyword, symbol.caption.text);
+        let is_any = matches!(question[..], [Token { kind: Kind::Any, .. }]);
+        self.sentence(&[keyword], &question, symbol.caption.place());
+        let mut answers: Vec<_> =
+            symbol.next.iter().map(|&it| (it, self.answer(&flow.symbols[it], is_any))).collect();
+        answers.sort_by_key(|it| starts_with(&it.1, Kind::Else));
+        for (at, mut answer) in answers {
+            answer[0].indent = 1;
+            self.tokens.extend(answer);
+            self.keywords(&[Kind::Colon], flow.symbols[at].caption.place());
+            self.transition(flow, at, depth + 1);
+        }
+        self.sentence(&[closer], &[], symbol.caption.place());
+    }
+
+    /// An answer with its parentheses. The answers of ANY only have names.
+    fn answer(&mut self, symbol: &Symbol, is_any: bool) -> Vec<Token> {
+        let text = if is_any { Vec::new() } else { self.lex(symbol.caption.text) };
+        let outside = with_depths(&text).filter(|it| it.1 == 0).map(|it| it.0.kind).collect::<Vec<_>>();
+        if matches!(outside[..], [Kind::Else] | [Kind::LeftParen, Kind::RightParen]) {
+            return text;
+        }
+        let [open, close] =
+            [Kind::LeftParen, Kind::RightParen].map(|it| Token::new(it, symbol.caption.place()));
+        [&[open], &text[..], &[close]].concat()
+    }
+
+    /// Writes a symbol that is one sentence.
+    fn symbol(&mut self, symbol: &Symbol) {
+        let keywords: &[Kind] = match symbol.shape {
+            Shape::Start => &[Kind::Start],
+            Shape::State => &[Kind::NextState],
+            Shape::Input => &[Kind::Input],
+            Shape::PriorityInput => &[Kind::Priority, Kind::Input],
+            Shape::Save => &[Kind::Save],
+            Shape::Provided => &[Kind::Provided],
+            Shape::Output => &[Kind::Output],
+            Shape::PriorityOutput => &[Kind::Priority, Kind::Output],
+            Shape::Call => &[Kind::Call],
+            Shape::Create => &[Kind::Create],
+            Shape::Set => &[Kind::Set],
+            Shape::Reset => &[Kind::Reset],
+            Shape::Join => &[Kind::Join],
+            Shape::Stop => &[Kind::Stop],
+            Shape::Return => &[Kind::Return],
+            _ => &[Kind::Task],
+        };
+        let (span, mut text) =
+            (symbol.caption.place(), self.lex_behind(keywords[keywords.len() - 1], symbol.caption.text));
+        match symbol.shape {
+            Shape::Label => {
+                return self.tokens.extend(text.into_iter().chain([Token::new(Kind::Colon, span)]));
+            }
+            Shape::Task => return self.task(&text, span),
+            Shape::Call if outermost(&text, Kind::Assign).is_some() => return self.task(&text, span),
+            Shape::Set | Shape::Reset if !starts_with(&text, Kind::LeftParen) => {
+                text =
+                    [&[Token::new(Kind::LeftParen, span)], &text[..], &[Token::new(Kind::RightParen, span)]]
+                        .concat();
+            }
+            Shape::Output | Shape::PriorityOutput => text = self.addressed(text),
+            _ => {}
+        }
+        self.sentence(keywords, &text, span);
+    }
+
+    /// A task holds statements, with commas or semicolons between them.
+    fn task(&mut self, text: &[Token], span: Span) {
+        self.keywords(&[Kind::Task, Kind::LeftBrace], span);
+        let tokens: Vec<_> = with_depths(text).collect();
+        let is_separator =
+            |it: &(Token, usize)| it.1 == 0 && matches!(it.0.kind, Kind::Comma | Kind::Semicolon);
+        for piece in tokens.split_inclusive(is_separator) {
+            let mut statement: Vec<_> = piece.iter().map(|it| it.0).collect();
+            if !is_comparison(&statement) {
+                self.tokens.append(&mut statement);
+                continue;
+            }
+            statement.pop_if(|it| matches!(it.kind, Kind::Comma | Kind::Semicolon));
+            let at = statement[0].span.to(statement[statement.len() - 1].span);
+            let warning =
+                Diagnostic::new(dialects::NO_EFFECT, at, "this is a comparison, and assigns nothing");
+            self.diagnostics.push(warning.with_help("an assignment has `:=`"));
+            self.tokens.pop_if(|it| it.kind == Kind::Comma);
+            self.keywords(&[Kind::Semicolon, Kind::If, Kind::LeftParen], at);
+            self.tokens.append(&mut statement);
+            self.keywords(&[Kind::RightParen, Kind::LeftBrace, Kind::RightBrace], at);
+        }
+        self.keywords(&[Kind::Semicolon, Kind::RightBrace, Kind::Semicolon], span);
+    }
+
+    /// VIA means every channel of that name, and TO ENV those that leave the system.
+    fn addressed(&mut self, mut text: Vec<Token>) -> Vec<Token> {
+        if let Some(via) = outermost(&text, Kind::Via) {
+            let end = outermost(&text[via..], Kind::To).map_or(text.len(), |it| via + it);
+            let named = |&it: &Token| match Self::paths_named(&self.paths, self.words.key(it)) {
+                Some(paths) if it.kind.is_name() => Self::listed(&paths, it.span),
+                _ => vec![it],
+            };
+            let paths: Vec<_> = text[via..end].iter().flat_map(named).collect();
+            text.splice(via..end, paths);
+        } else if let [.., Token { kind: Kind::To, .. }, Token { kind: Kind::Env, span, .. }] = text[..]
+            && !self.to_environment.is_empty()
+        {
+            text.truncate(text.len() - 2);
+            text.push(self.keyword(Kind::Via, span));
+            text.extend(Self::listed(&self.to_environment, span));
+        }
+        text
+    }
+}

@@ -1,0 +1,385 @@
+//! An `.rdd` file of either form as one graph of symbols, and as text for people.
+
+use rustc_hash::FxHashMap;
+
+use super::refusal;
+use crate::diagnostic::{Diagnostic, dialects};
+use crate::source::{SourceFile, Sources, Span};
+use crate::xml::{Element, Text};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Frame,
+    Comment,
+    Text,
+    /// The heading of a procedure, in its own diagram.
+    Prototype,
+    /// The same, in the diagram around it.
+    Procedure,
+    /// It names a type, which the project places anyway.
+    Type,
+    Block,
+    Process,
+    Start,
+    State,
+    Input,
+    PriorityInput,
+    Save,
+    Provided,
+    Task,
+    Output,
+    PriorityOutput,
+    Call,
+    Create,
+    Set,
+    Reset,
+    Decision,
+    Alternative,
+    Answer,
+    Label,
+    Join,
+    Stop,
+    Return,
+    Unknown,
+}
+
+/// The type of each symbol, its shape, and what a message calls it.
+const SHAPES: &[(&str, Shape, &str)] = &[
+    ("sdlComment", Shape::Comment, "comment"),
+    ("sdlText", Shape::Text, "text"),
+    ("sdlInherits", Shape::Text, "heading"),
+    ("sdlPrcdProto", Shape::Prototype, "heading"),
+    ("sdlPrcdDecl", Shape::Procedure, "procedure"),
+    ("sdlBlkType", Shape::Type, "block type"),
+    ("sdlPrcsType", Shape::Type, "process type"),
+    ("sdlBlk", Shape::Block, "block"),
+    ("sdlBlkTypeInst", Shape::Block, "block"),
+    ("sdlPrcs", Shape::Process, "process"),
+    ("sdlPrcsTypeInst", Shape::Process, "process"),
+    ("sdlStart", Shape::Start, "start"),
+    ("sdlPrcdStart", Shape::Start, "start"),
+    ("sdlState", Shape::State, "state"),
+    ("sdlInputSig", Shape::Input, "input"),
+    ("sdlPrioInputSig", Shape::PriorityInput, "priority input"),
+    ("sdlSaveSig", Shape::Save, "save"),
+    ("sdlContSig", Shape::Provided, "provided"),
+    ("sdlTask", Shape::Task, "task"),
+    ("sdlSendSig", Shape::Output, "output"),
+    ("sdlPrioSendSig", Shape::PriorityOutput, "priority output"),
+    ("sdlPrcdCall", Shape::Call, "call"),
+    ("sdlPrcsCreation", Shape::Create, "create"),
+    ("sdlInitTimer", Shape::Set, "set"),
+    ("sdlResetTimer", Shape::Reset, "reset"),
+    ("sdlDecision", Shape::Decision, "decision"),
+    ("sdlTransOpt", Shape::Alternative, "alternative"),
+    ("sdlAnswer", Shape::Answer, "answer"),
+    ("sdlCnctrIn", Shape::Label, "label"),
+    ("sdlCnctrOut", Shape::Join, "join"),
+    ("sdlStop", Shape::Stop, "stop"),
+    ("sdlPrcdReturn", Shape::Return, "return"),
+];
+
+const KINDS: [(&str, &str); 6] = [
+    ("sys", "system"),
+    ("blk", "block"),
+    ("blktype", "block type"),
+    ("prcs", "process"),
+    ("prcstype", "process type"),
+    ("prcd", "procedure"),
+];
+
+/// What a symbol or line is called in the view, such as `task SYM4`, and the text behind that.
+#[derive(Clone, Copy)]
+pub(super) struct Caption {
+    pub(super) span: Span,
+    pub(super) text: Span,
+}
+
+impl Caption {
+    /// Where a message about the whole points.
+    pub(super) fn place(self) -> Span {
+        if self.text.range().is_empty() { self.span } else { self.text }
+    }
+}
+
+pub(super) struct Symbol {
+    pub(super) shape: Shape,
+    pub(super) caption: Caption,
+    /// Where the lines out of it lead.
+    pub(super) next: Vec<usize>,
+}
+
+pub(super) struct Channel {
+    pub(super) caption: Caption,
+    pub(super) ends: [End; 2],
+}
+
+pub(super) struct End {
+    pub(super) symbol: usize,
+    /// What travels towards this end.
+    pub(super) signals: Span,
+    /// The gate here, or the channel outside the frame.
+    pub(super) gate: Span,
+}
+
+#[derive(Default)]
+pub(super) struct Diagram {
+    /// Its kind and name.
+    pub(super) title: String,
+    pub(super) view: String,
+    pub(super) symbols: Vec<Symbol>,
+    pub(super) channels: Vec<Channel>,
+    pub(super) is_sdl_rt: bool,
+    pub(super) faults: Vec<Diagnostic>,
+    /// In the order of the view.
+    captions: Vec<Caption>,
+}
+
+impl Diagram {
+    pub(super) fn read(root: &Element, sources: &Sources) -> Result<Self, Diagnostic> {
+        if !["Diagram", "SdlFSMDiagram"].contains(&&root.name[..]) {
+            return Err(Diagnostic::new(
+                dialects::BAD_XML,
+                root.span,
+                "this is no SDL diagram of PragmaDev Studio",
+            ));
+        }
+        let file = sources.file(root.span.file);
+        let stem =
+            file.name().rsplit(['/', '\\']).next().and_then(|it| it.split('.').next()).unwrap_or_default();
+        let kind = KINDS.iter().find(|it| it.0 == root.get("type")).map_or("diagram", |it| it.1);
+        let title = format!("{kind} {}", root.attribute("name").map_or(stem, |it| &it.value));
+        let diagram = Diagram { title, is_sdl_rt: root.get("language") == "sdl-rt", ..Diagram::default() };
+        let mut reader = Reader {
+            diagram,
+            file,
+            line: 1,
+            ids: FxHashMap::default(),
+            lines: Vec::new(),
+            channels: Vec::new(),
+        };
+        for partition in &root.children {
+            reader.contents(partition);
+            reader.link_up();
+        }
+        Ok(reader.diagram)
+    }
+
+    /// The symbol or line in which `span` begins.
+    pub(super) fn caption_at(&self, span: Span) -> Option<Caption> {
+        self.captions[..self.captions.partition_point(|it| it.span.start <= span.start)].last().copied()
+    }
+
+    pub(super) fn with_shape(&self, shape: Shape) -> impl Iterator<Item = &Symbol> {
+        self.symbols.iter().filter(move |it| it.shape == shape)
+    }
+}
+
+/// A symbol that has been read, or the id of one that may come later.
+#[derive(Clone, Copy)]
+enum Mention<'e> {
+    Known(usize),
+    Id(&'e str, Caption),
+}
+
+/// The symbols that lead on to whatever comes next.
+type Open<'e> = Vec<Mention<'e>>;
+
+struct Reader<'e> {
+    diagram: Diagram,
+    file: &'e SourceFile,
+    /// The last line of the view.
+    line: u32,
+    ids: FxHashMap<&'e str, usize>,
+    lines: Vec<[Mention<'e>; 2]>,
+    channels: Vec<(Channel, [Mention<'e>; 2])>,
+}
+
+impl<'e> Reader<'e> {
+    /// Appends `text` to the view, on the line where the file has `at`.
+    fn show(&mut self, text: &str, at: Span) -> Span {
+        let (view, line) = (&mut self.diagram.view, self.file.position(at.start as usize).line);
+        if line > self.line {
+            view.extend((self.line..line).map(|_| '\n'));
+            self.line = line;
+        } else if !text.is_empty() {
+            view.push(' ');
+        }
+        // A line break that was a character reference takes no line in the file.
+        let lines = text.replace("\r\n", "\n").replace('\r', "\n");
+        let breaks = lines.matches('\n').count() as u32;
+        let fits = self.line + breaks <= self.file.position(at.end as usize).line;
+        let start = view.len() + lines.len() - lines.trim_start().len();
+        *view += &if fits { lines } else { lines.replace('\n', " ") };
+        self.line += if fits { breaks } else { 0 };
+        Span { file: at.file, start: start as u32, end: view.trim_end().len().max(start) as u32 }
+    }
+
+    fn caption(&mut self, noun: &str, id: &str, text: Option<&Text>, element: &Element) -> Caption {
+        let (value, at) = text.map_or(("", element.span), |it| (&it.value, it.span));
+        let span = self.show(format!("{noun} {id}").trim(), at);
+        self.diagram.view.push(':');
+        let caption = Caption { span, text: self.show(value, at) };
+        self.diagram.captions.push(caption);
+        caption
+    }
+
+    fn add(&mut self, shape: Shape, caption: Caption) -> usize {
+        self.diagram.symbols.push(Symbol { shape, caption, next: Vec::new() });
+        self.diagram.symbols.len() - 1
+    }
+
+    fn symbol(&mut self, element: &'e Element) -> Mention<'e> {
+        let (id, kind) = (
+            element.attribute("symbolId").map_or(element.get("identifier"), |it| &it.value),
+            element.get("type"),
+        );
+        let text = element.attribute("text").or(element.each("Text").next().map(|it| &it.text));
+        if element.name == "SdlFSMSymbolReference" {
+            return Mention::Id(id, self.caption("again", id, None, element));
+        }
+        let (shape, noun) = match SHAPES.iter().find(|it| it.0 == kind) {
+            Some(&(_, shape, noun)) => (shape, noun),
+            None if kind.ends_with("DgmFrm") => (Shape::Frame, "frame"),
+            None => (Shape::Unknown, "symbol"),
+        };
+        let caption = self.caption(noun, id, text, element);
+        if shape == Shape::Unknown {
+            self.diagram.faults.push(refusal(caption.place(), &format!("a symbol of the type `{kind}`")));
+        }
+        let symbol = self.add(shape, caption);
+        self.ids.insert(id, symbol);
+        self.contents(element);
+        Mention::Known(symbol)
+    }
+
+    /// What stands side by side in a partition or frame.
+    fn contents(&mut self, parent: &'e Element) {
+        for element in &parent.children {
+            match &element.name[..] {
+                "Symbol" => _ = self.symbol(element),
+                "Link" => self.link(element),
+                _ => _ = self.flow(element, Vec::new()),
+            }
+        }
+    }
+
+    /// Reads a piece of the tree form that follows the `open` symbols.
+    fn flow(&mut self, element: &'e Element, mut open: Open<'e>) -> Open<'e> {
+        match &element.name[..] {
+            "SdlFSMSymbol" | "SdlFSMSymbolReference" => {
+                let symbol = self.symbol(element);
+                let shape = if let Mention::Known(at) = symbol {
+                    self.diagram.symbols[at].shape
+                } else {
+                    Shape::State
+                };
+                if shape == Shape::Comment {
+                    return open;
+                }
+                self.lines.extend(open.into_iter().map(|from| [from, symbol]));
+                vec![symbol]
+            }
+            "StateTransitionBlock" | "DecisionBlock" => {
+                let Some((head, branches)) = element.children.split_first() else { return open };
+                let head = self.flow(head, open);
+                let mut ends: Open = branches.iter().flat_map(|it| self.flow(it, head.clone())).collect();
+                let ends_flow = |at: usize| {
+                    matches!(
+                        self.diagram.symbols[at].shape,
+                        Shape::State | Shape::Join | Shape::Stop | Shape::Return
+                    )
+                };
+                let is_head = |at| matches!(head[..], [Mention::Known(head)] if head == at);
+                ends.retain(|it| matches!(*it, Mention::Known(at) if !ends_flow(at) && !is_head(at)));
+                ends
+            }
+            _ => {
+                for child in &element.children {
+                    open = self.flow(child, open);
+                }
+                open
+            }
+        }
+    }
+
+    fn link(&mut self, element: &'e Element) {
+        let kind = element.get("type");
+        let noun = match kind {
+            "chnl" => "channel",
+            "dec" => "answer",
+            _ => "line",
+        };
+        let caption = self.caption(
+            noun,
+            element.get("linkId"),
+            element.each("Text").next().map(|it| &it.text),
+            element,
+        );
+        let [first, second] = element.each("Connector").collect::<Vec<_>>()[..] else {
+            return self.fault(caption, "this line does not have two ends");
+        };
+        let ends = [first, second].map(|it| Mention::Id(it.get("attachedSymbolId"), caption));
+        let [from, to] = if first.get("type") == "sdlarrow" && second.get("type") != "sdlarrow" {
+            [ends[1], ends[0]]
+        } else {
+            ends
+        };
+        match kind {
+            "chnl" => {
+                let channel = Channel { caption, ends: [first, second].map(|it| self.end(it)) };
+                self.channels.push((channel, ends));
+            }
+            "dec" => {
+                let answer = Mention::Known(self.add(Shape::Answer, caption));
+                self.lines.extend([[from, answer], [answer, to]]);
+            }
+            "sbvoid" => self.lines.push([from, to]),
+            // A dashed line leads to a comment, or shows who creates whom.
+            "dbvoid" => {}
+            _ => self.diagram.faults.push(refusal(caption.place(), &format!("a line of the type `{kind}`"))),
+        }
+    }
+
+    fn end(&mut self, connector: &Element) -> End {
+        let [signals, gate] =
+            ["1", "2"].map(|id| match connector.each("Text").find(|it| it.get("id") == id) {
+                Some(element) => self.show(&element.text.value, element.text.span),
+                None => self.show("", connector.span),
+            });
+        End { symbol: 0, signals, gate }
+    }
+
+    fn fault(&mut self, caption: Caption, message: impl Into<String>) {
+        self.diagram.faults.push(Diagnostic::new(dialects::BAD_DIAGRAM, caption.place(), message));
+    }
+
+    fn find(&mut self, mention: Mention) -> Option<usize> {
+        match mention {
+            Mention::Known(symbol) => Some(symbol),
+            Mention::Id(id, caption) => self.ids.get(id).copied().or_else(|| {
+                self.fault(caption, format!("there is no symbol `{id}`"));
+                None
+            }),
+        }
+    }
+
+    /// Resolves the ids of a partition.
+    fn link_up(&mut self) {
+        for ends in std::mem::take(&mut self.lines) {
+            let [Some(from), Some(to)] = ends.map(|it| self.find(it)) else { continue };
+            let symbols = &mut self.diagram.symbols;
+            if [from, to].iter().all(|&it| symbols[it].shape != Shape::Comment)
+                && !symbols[from].next.contains(&to)
+            {
+                symbols[from].next.push(to);
+            }
+        }
+        for (mut channel, ends) in std::mem::take(&mut self.channels) {
+            let [Some(first), Some(second)] = ends.map(|it| self.find(it)) else { continue };
+            (channel.ends[0].symbol, channel.ends[1].symbol) = (first, second);
+            self.diagram.channels.push(channel);
+        }
+        self.ids.clear();
+    }
+}

@@ -1,0 +1,330 @@
+//! Packages, the system, blocks and channels, and the heading and declarations of each diagram.
+
+use rustc_hash::FxHashSet;
+
+use super::diagram::{Channel, Diagram, End, Shape, Symbol};
+use super::project::{Node, NodeKind};
+use super::refusal;
+use super::writer::{Path, Writer, outermost, starts_with};
+use crate::diagnostic::{Diagnostic, Severity, dialects};
+use crate::lexer::{Kind, Token};
+use crate::source::Span;
+
+/// The keywords that begin a unit, and the one that ends it.
+fn keywords_of(kind: NodeKind) -> (&'static [Kind], Kind) {
+    match kind {
+        NodeKind::System => (&[Kind::System], Kind::EndSystem),
+        NodeKind::Block => (&[Kind::Block], Kind::EndBlock),
+        NodeKind::BlockType => (&[Kind::Block, Kind::Type], Kind::EndBlock),
+        NodeKind::Process => (&[Kind::Process], Kind::EndProcess),
+        NodeKind::ProcessType => (&[Kind::Process, Kind::Type], Kind::EndProcess),
+        NodeKind::Procedure => (&[Kind::Procedure], Kind::EndProcedure),
+        NodeKind::Package | NodeKind::Declarations | NodeKind::Asn1 => (&[Kind::Package], Kind::EndPackage),
+    }
+}
+
+/// How many words, such as VIRTUAL, come before a unit's keyword.
+fn preamble(tokens: &[Token]) -> usize {
+    let is_preamble =
+        |it: &&Token| matches!(it.kind, Kind::Virtual | Kind::Redefined | Kind::Finalized | Kind::Exported);
+    tokens.iter().take_while(is_preamble).count()
+}
+
+impl<'a> Writer<'a> {
+    /// Writes the system, and the packages that it mentions.
+    pub(super) fn project(&mut self, system: &'a Node) {
+        self.unit(system, None);
+        let packages = self.project.all().filter(|it| it.kind == NodeKind::Package).collect();
+        self.those_mentioned(packages, Self::package);
+    }
+
+    /// Writes each of `nodes` whose name has been written. What the system never mentions may belong to another.
+    fn those_mentioned(&mut self, mut nodes: Vec<&'a Node>, write: fn(&mut Self, &'a Node)) {
+        let (mut mentioned, mut seen) = (FxHashSet::default(), 0);
+        loop {
+            mentioned.extend(self.tokens[seen..].iter().map(|&it| self.words.key(it).to_owned()));
+            seen = self.tokens.len();
+            let Some(at) = nodes.iter().position(|it| mentioned.contains(it.name.key())) else { return };
+            write(self, nodes.remove(at));
+        }
+    }
+
+    fn package(&mut self, node: &'a Node) {
+        let name = self.name(node.name.text(), node.name.span);
+        self.sentence(&[Kind::Package], &[name], name.span);
+        let around = self.project.all().filter(|it| it.children.iter().any(|it| std::ptr::eq(it, node)));
+        for outer in around.filter(|it| it.kind == NodeKind::Package) {
+            let outer = self.name(outer.name.text(), name.span);
+            self.sentence(&[Kind::Use], &[outer], name.span);
+        }
+        node.children.iter().for_each(|it| self.member(it));
+        self.sentence(&[Kind::EndPackage], &[], name.span);
+    }
+
+    /// Writes what the project places within a unit, unless a symbol has to.
+    fn member(&mut self, node: &'a Node) {
+        match (node.kind, node.file) {
+            (NodeKind::Package | NodeKind::System | NodeKind::Block | NodeKind::Process, _) => {}
+            (_, None) => self.diagnostics.push(Diagnostic { severity: Severity::Warning, ..missing(node) }),
+            (NodeKind::Asn1, _) => {}
+            (NodeKind::Declarations, Some(file)) => self.declarations(self.whole(file)),
+            _ => self.unit(node, None),
+        }
+    }
+
+    fn declarations(&mut self, span: Span) {
+        let tokens = self.lex(span);
+        tokens.last().into_iter().for_each(|last| self.sentence(&[], &tokens, last.span));
+    }
+
+    /// The diagram of a node, unless something is wrong with it.
+    fn diagram(&mut self, node: &Node) -> Option<&'a Diagram> {
+        let faults = match node.file.map(|it| self.shown.diagrams.get(&it)) {
+            None => vec![missing(node)],
+            Some(None) => {
+                vec![Diagnostic::new(dialects::BAD_XML, node.written.span, "this file is no diagram")]
+            }
+            Some(Some(Err(fault))) => vec![fault.clone()],
+            Some(Some(Ok(diagram))) if diagram.is_sdl_rt || self.project.is_sdl_rt => {
+                let in_c = [Shape::Task, Shape::Decision, Shape::Text]
+                    .into_iter()
+                    .find_map(|it| diagram.with_shape(it).next());
+                let span = in_c.map_or(node.name.span, |it| it.caption.place());
+                let refusal = refusal(span, "SDL-RT, whose actions and declarations are C,");
+                vec![refusal.with_help("sdlv reads the projects whose language is SDL (Z.100)")]
+            }
+            Some(Some(Ok(diagram))) if diagram.faults.is_empty() => return Some(diagram),
+            Some(Some(Ok(diagram))) => diagram.faults.clone(),
+        };
+        faults.into_iter().for_each(|it| self.give_up(it));
+        None
+    }
+
+    /// Writes a diagram. `heading` is the text of the symbol that stands for it.
+    fn unit(&mut self, node: &'a Node, heading: Option<Vec<Token>>) {
+        let Some(diagram) = self.diagram(node) else { return };
+        let (keywords, closer) = keywords_of(node.kind);
+        let own = diagram.with_shape(Shape::Prototype).next().map(|it| self.heading(it, Kind::Procedure));
+        let heading = own.filter(|it| !it.is_empty()).or(heading);
+        let heading = heading.unwrap_or_else(|| vec![self.name(node.name.text(), node.name.span)]);
+        let (span, (before, heading)) = (heading[0].span, heading.split_at(preamble(&heading)));
+        let mut texts: Vec<_> = diagram.with_shape(Shape::Text).map(|it| self.lex(it.caption.text)).collect();
+        let name_end = outermost(heading, Kind::Semicolon).unwrap_or(heading.len());
+        self.tokens.extend(before);
+        let heading = [&heading[..name_end], &take_inheritance(&mut texts), &heading[name_end..]].concat();
+        self.sentence(keywords, &heading, span);
+        for text in texts {
+            text.last().into_iter().for_each(|last| self.sentence(&[], &text, last.span));
+        }
+        let paths = self.name_channels(diagram);
+        if node.kind == NodeKind::System {
+            let at_frame =
+                |it: &Channel| it.ends.iter().any(|it| diagram.symbols[it.symbol].shape == Shape::Frame);
+            self.to_environment =
+                diagram.channels.iter().zip(&paths).filter(|it| at_frame(it.0)).map(|it| it.1.1).collect();
+        }
+        diagram
+            .channels
+            .iter()
+            .zip(&paths)
+            .for_each(|(channel, path)| self.channel(node, diagram, channel, path.1));
+        self.paths.push(paths);
+        self.inner_units(node, diagram);
+        if node.kind == NodeKind::System {
+            let (named, texts): (Vec<_>, Vec<_>) = (self.project.nodes.iter())
+                .partition(|it| !matches!(it.kind, NodeKind::Declarations | NodeKind::Asn1));
+            texts.into_iter().for_each(|it| self.member(it));
+            self.those_mentioned(named, Self::member);
+        }
+        self.body(diagram);
+        self.paths.pop();
+        self.sentence(&[closer], &[], span);
+    }
+
+    /// The text of a symbol that names a unit, without the unit's keyword.
+    fn heading(&mut self, symbol: &Symbol, keyword: Kind) -> Vec<Token> {
+        let mut tokens = self.lex(symbol.caption.text);
+        let first = preamble(&tokens);
+        tokens.drain(first..first + usize::from(starts_with(&tokens[first..], keyword)));
+        tokens.iter_mut().for_each(|it| it.indent = 0);
+        tokens
+    }
+
+    fn inner_units(&mut self, node: &'a Node, diagram: &'a Diagram) {
+        let mut placed: Vec<&Node> = Vec::new();
+        for (at, symbol) in diagram.symbols.iter().enumerate() {
+            let (kinds, keyword): (&[_], _) = match symbol.shape {
+                Shape::Block => (&[NodeKind::Block], Kind::Block),
+                Shape::Process => (&[NodeKind::Process], Kind::Process),
+                Shape::Procedure => (&[NodeKind::Procedure], Kind::Procedure),
+                Shape::Type => (&[NodeKind::BlockType, NodeKind::ProcessType], Kind::Type),
+                _ => continue,
+            };
+            let (heading, span) = (self.heading(symbol, keyword), symbol.caption.place());
+            let Some(name) = heading.get(preamble(&heading)).map(|&it| self.words.name(it)) else {
+                self.fail(dialects::BAD_DIAGRAM, span, "this symbol has no name");
+                continue;
+            };
+            let is_agent = matches!(symbol.shape, Shape::Block | Shape::Process);
+            match (
+                node.children.iter().find(|it| kinds.contains(&it.kind) && it.name == name),
+                outermost(&heading, Kind::Colon),
+            ) {
+                (_, Some(colon)) if is_agent => self.instance(keyword, &heading, colon, span),
+                (Some(child), _) if placed.iter().any(|it| std::ptr::eq(*it, child)) => {
+                    // Channels on several partitions each need a symbol to end at.
+                    if heading.len() > 1
+                        && diagram.symbols[..at].iter().all(|it| !self.reads_alike(it, symbol))
+                    {
+                        self.fail(
+                            dialects::BAD_DIAGRAM,
+                            span,
+                            format!("another symbol gives `{name}` another heading"),
+                        );
+                    }
+                }
+                (Some(child), _) => {
+                    placed.push(child);
+                    let gates = self.gates_at(diagram, at);
+                    self.paths.push(gates);
+                    self.unit(child, Some(heading));
+                    self.paths.pop();
+                }
+                _ if outermost(&heading, Kind::External).is_some() => {
+                    self.sentence(&[keyword], &heading, span)
+                }
+                _ if symbol.shape == Shape::Type => {}
+                _ => {
+                    self.fail(dialects::BAD_DIAGRAM, span, format!("the project has no diagram for `{name}`"))
+                }
+            }
+        }
+        node.children
+            .iter()
+            .filter(|child| placed.iter().all(|it| !std::ptr::eq(*it, *child)))
+            .for_each(|it| self.member(it));
+    }
+
+    fn reads_alike(&self, a: &Symbol, b: &Symbol) -> bool {
+        self.spelling(a.caption.text).to_lowercase() == self.spelling(b.caption.text).to_lowercase()
+    }
+
+    /// The numbers of instances may follow the type.
+    fn instance(&mut self, keyword: Kind, heading: &[Token], colon: usize, span: Span) {
+        let (name, rest) = heading.split_at(colon);
+        let (of, counts) = rest.split_at(outermost(rest, Kind::LeftParen).unwrap_or(rest.len()));
+        self.sentence(&[keyword], &[name, counts, of].concat(), span);
+    }
+
+    fn spelling(&self, span: Span) -> String {
+        self.shown.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// A channel may have any text as its name, and share that with others.
+    fn name_channels(&mut self, diagram: &Diagram) -> Vec<Path> {
+        let mut paths: Vec<Path> = Vec::new();
+        for Channel { caption, .. } in &diagram.channels {
+            let written = self.spelling(caption.text);
+            let key = written.to_lowercase();
+            let unique = match paths.iter().filter(|it| it.0 == key).count() {
+                _ if key.is_empty() => self.spelling(caption.span),
+                0 => written,
+                earlier => format!("{written} ({})", earlier + 1),
+            };
+            paths.push((key, self.name(&unique, caption.place())));
+        }
+        paths
+    }
+
+    /// The channels that end at a symbol, under the names of the gates there.
+    fn gates_at(&self, diagram: &Diagram, symbol: usize) -> Vec<Path> {
+        let channels = diagram.channels.iter().zip(self.paths.last().into_iter().flatten());
+        let ends = channels.flat_map(|(channel, path)| channel.ends.iter().map(|end| (end, path.1)));
+        ends.filter(|it| it.0.symbol == symbol)
+            .map(|(end, name)| (self.spelling(end.gate).to_lowercase(), name))
+            .collect()
+    }
+
+    /// A direction without signals is written too, and dropped from the tree, so that its channel has a name.
+    fn channel(&mut self, node: &Node, diagram: &Diagram, channel: &Channel, name: Token) {
+        let (span, [first, second]) = (name.span, &channel.ends);
+        let shapes = [first, second].map(|it| diagram.symbols[it.symbol].shape);
+        if !shapes.iter().all(|it| matches!(it, Shape::Frame | Shape::Block | Shape::Process)) {
+            return self.fail(
+                dialects::BAD_DIAGRAM,
+                span,
+                "a channel must end at a block, a process or the frame",
+            );
+        }
+        let is_route = !shapes.contains(&Shape::Block);
+        self.keywords(&[if is_route { Kind::SignalRoute } else { Kind::Channel }], span);
+        self.tokens.push(name);
+        let ends = [first, second].map(|it| self.endpoint(node, &diagram.symbols[it.symbol], it, span));
+        for (from, to, end) in [(&ends[0], &ends[1], second), (&ends[1], &ends[0], first)] {
+            let mut signals = self.lex_behind(Kind::LeftBracket, end.signals);
+            signals.pop_if(|it| it.kind == Kind::RightBracket);
+            let (towards, with) = (self.keyword(Kind::To, span), self.keyword(Kind::With, span));
+            let with = if signals.is_empty() { &[][..] } else { &[with] };
+            self.sentence(&[Kind::From], &[&from[..], &[towards], to, with, &signals].concat(), span);
+        }
+        if !is_route {
+            self.sentence(&[Kind::EndChannel], &[], span);
+        }
+        for (end, _) in
+            channel.ends.iter().zip(shapes).filter(|it| it.1 == Shape::Frame && node.kind == NodeKind::Block)
+        {
+            self.connect(end.gate, name);
+        }
+    }
+
+    fn endpoint(&mut self, node: &Node, symbol: &Symbol, end: &End, span: Span) -> Vec<Token> {
+        let (agent, has_gates) = if symbol.shape == Shape::Frame {
+            (self.keyword(Kind::Env, span), node.kind == NodeKind::BlockType)
+        } else {
+            let heading =
+                self.heading(symbol, if symbol.shape == Shape::Block { Kind::Block } else { Kind::Process });
+            let name = heading.first().map_or(Token::new(Kind::Invalid, span), |&it| Token { span, ..it });
+            (name, outermost(&heading, Kind::Colon).is_some())
+        };
+        match self.spelling(end.gate) {
+            gate if has_gates && !gate.is_empty() => {
+                vec![agent, self.keyword(Kind::Via, span), self.name(&gate, end.gate)]
+            }
+            _ => vec![agent],
+        }
+    }
+
+    fn connect(&mut self, outer: Span, inner: Token) {
+        let written = self.spelling(outer);
+        let mut names = Vec::new();
+        for name in written.split(',').map(str::trim).filter(|it| !it.is_empty()) {
+            let known = Self::paths_named(&self.paths, &name.to_lowercase());
+            names.extend(known.unwrap_or_else(|| vec![self.name(name, outer)]));
+        }
+        if !names.is_empty() {
+            let and = self.keyword(Kind::And, outer);
+            self.sentence(&[Kind::Connect], &[Self::listed(&names, outer), vec![and, inner]].concat(), outer);
+        }
+    }
+}
+
+fn missing(node: &Node) -> Diagnostic {
+    Diagnostic::new(
+        dialects::MISSING_FILE,
+        node.written.span,
+        format!("there is no file `{}`", node.written.value),
+    )
+}
+
+/// Takes out the sentence that begins with INHERITS, which belongs in the heading.
+fn take_inheritance(texts: &mut [Vec<Token>]) -> Vec<Token> {
+    for text in texts {
+        let begins = |at: usize| at == 0 || text[at - 1].kind == Kind::Semicolon;
+        let before_data = text.iter().position(|it| it.kind == Kind::Newtype).unwrap_or(text.len());
+        if let Some(start) = (0..before_data).find(|&at| text[at].kind == Kind::Inherits && begins(at)) {
+            let end = outermost(&text[start..], Kind::Semicolon).map_or(text.len(), |it| start + it);
+            return text.drain(start..end).map(|it| Token { indent: 0, ..it }).collect();
+        }
+    }
+    Vec::new()
+}

@@ -1,0 +1,170 @@
+//! The tokens of PR that a project stands for. A keyword gets the place of the symbol that it spells out.
+
+use super::Shown;
+use super::project::Project;
+use crate::ast::Scope;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::lexer::{self, Kind, Token, Words};
+use crate::parser;
+use crate::source::{FileId, Span};
+
+/// A channel's name as it is written, in lower case, and a name that no other channel of its diagram has.
+pub(super) type Path = (String, Token);
+
+pub(super) struct Writer<'a> {
+    pub(super) shown: &'a Shown,
+    pub(super) project: &'a Project,
+    pub(super) words: Words,
+    pub(super) tokens: Vec<Token>,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    /// The channels of the diagrams around the one at hand, from the outside in.
+    pub(super) paths: Vec<Vec<Path>>,
+    /// The channels that end at the system's frame.
+    pub(super) to_environment: Vec<Token>,
+    /// Something was left out, so the tokens would only give further errors.
+    is_broken: bool,
+}
+
+/// `text` with a colon for each `..` of a range.
+fn with_colons(text: &str) -> String {
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let up_to =
+            |closer: &str| rest[closer.len()..].find(closer).map_or(rest.len(), |at| at + 2 * closer.len());
+        let (piece, after) = rest.split_at(match first {
+            '\'' => up_to("'"),
+            '/' if rest.starts_with("/*") => up_to("*/"),
+            '.' if rest.starts_with("..") => 2,
+            _ => first.len_utf8(),
+        });
+        result += if piece == ".." { ": " } else { piece };
+        rest = after;
+    }
+    result
+}
+
+/// Each token with the number of parentheses and braces around it, its own left out.
+pub(super) fn with_depths(tokens: &[Token]) -> impl Iterator<Item = (Token, usize)> {
+    tokens.iter().scan(0_usize, |depth, &token| {
+        let closes = matches!(token.kind, Kind::RightParen | Kind::RightStruct | Kind::RightBrace);
+        let around = depth.saturating_sub(closes.into());
+        *depth =
+            around + usize::from(matches!(token.kind, Kind::LeftParen | Kind::LeftStruct | Kind::LeftBrace));
+        Some((token, around))
+    })
+}
+
+/// The position of the first such token outside all parentheses.
+pub(super) fn outermost(tokens: &[Token], kind: Kind) -> Option<usize> {
+    with_depths(tokens).position(|(token, depth)| token.kind == kind && depth == 0)
+}
+
+pub(super) fn starts_with(tokens: &[Token], kind: Kind) -> bool {
+    tokens.first().is_some_and(|it| it.kind == kind)
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(shown: &'a Shown, project: &'a Project) -> Self {
+        let (tokens, diagnostics, paths, to_environment) = Default::default();
+        Writer {
+            shown,
+            project,
+            words: Words::new(),
+            tokens,
+            diagnostics,
+            paths,
+            to_environment,
+            is_broken: false,
+        }
+    }
+
+    pub(super) fn whole(&self, file: FileId) -> Span {
+        Span { file, start: 0, end: self.shown.sources.file(file).text().len() as u32 }
+    }
+
+    /// Reads what has been written, and these files of plain PR.
+    pub(super) fn parse(mut self, further: &[FileId]) -> (Option<Scope>, Vec<Diagnostic>) {
+        if self.is_broken {
+            return (None, self.diagnostics);
+        }
+        self.keywords(&[Kind::End], self.tokens.last().map_or(self.project.span, |it| it.span));
+        for span in further.iter().map(|&it| self.whole(it)).collect::<Vec<_>>() {
+            self.tokens.extend(lexer::lex(
+                self.shown.sources.text(span),
+                span,
+                &mut self.words,
+                &mut self.diagnostics,
+            ));
+        }
+        let (specification, diagnostics) = parser::parse_tokens(self.tokens, self.words, self.diagnostics);
+        (Some(specification.scope), diagnostics)
+    }
+
+    pub(super) fn give_up(&mut self, diagnostic: Diagnostic) {
+        self.is_broken = true;
+        self.diagnostics.push(diagnostic);
+    }
+
+    pub(super) fn fail(&mut self, code: &'static Code, span: Span, message: impl Into<String>) {
+        self.give_up(Diagnostic::new(code, span, message));
+    }
+
+    /// The tokens of a text, without a last semicolon.
+    pub(super) fn lex(&mut self, span: Span) -> Vec<Token> {
+        let text = with_colons(self.shown.sources.text(span));
+        let mut tokens = lexer::lex(&text, span, &mut self.words, &mut self.diagnostics);
+        while tokens.pop_if(|it| matches!(it.kind, Kind::End | Kind::Semicolon)).is_some() {}
+        // Where a symbol breaks its lines says nothing about where a sentence ends.
+        tokens.iter_mut().take(1).for_each(|it| it.indent = 0);
+        tokens
+    }
+
+    /// The same, without the `keyword` that the symbol's shape says anyway.
+    pub(super) fn lex_behind(&mut self, keyword: Kind, span: Span) -> Vec<Token> {
+        let mut tokens = self.lex(span);
+        tokens.drain(..usize::from(starts_with(&tokens, keyword)));
+        tokens.iter_mut().for_each(|it| it.indent = 0);
+        tokens
+    }
+
+    /// A name, whatever its characters.
+    pub(super) fn name(&mut self, text: &str, span: Span) -> Token {
+        Token { word: self.words.intern(text).0, ..Token::new(Kind::Word, span) }
+    }
+
+    pub(super) fn keyword(&mut self, kind: Kind, span: Span) -> Token {
+        let word = if kind.is_word() { self.words.intern(&kind.shown()).0 } else { 0 };
+        Token { word, ..Token::new(kind, span) }
+    }
+
+    pub(super) fn keywords(&mut self, kinds: &[Kind], span: Span) {
+        for &kind in kinds {
+            let token = self.keyword(kind, span);
+            let follows_sentence = self.tokens.last().is_none_or(|it| it.kind == Kind::Semicolon);
+            self.tokens.push(Token { indent: u16::from(follows_sentence || kind == Kind::End), ..token });
+        }
+    }
+
+    /// `keywords text ;`.
+    pub(super) fn sentence(&mut self, keywords: &[Kind], text: &[Token], span: Span) {
+        self.keywords(keywords, span);
+        self.tokens.extend(text);
+        self.keywords(&[Kind::Semicolon], span);
+    }
+
+    /// These names with commas between them, all at one place.
+    pub(super) fn listed(names: &[Token], span: Span) -> Vec<Token> {
+        names
+            .iter()
+            .flat_map(|&name| [Token::new(Kind::Comma, span), Token { span, ..name }])
+            .skip(1)
+            .collect()
+    }
+
+    /// The channels that a name stands for in the nearest diagram that has it.
+    pub(super) fn paths_named(paths: &[Vec<Path>], name: &str) -> Option<Vec<Token>> {
+        let named =
+            |paths: &Vec<Path>| paths.iter().filter(|it| it.0 == name).map(|it| it.1).collect::<Vec<_>>();
+        paths.iter().rev().map(named).find(|it| !it.is_empty())
+    }
+}
