@@ -151,7 +151,7 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
         ExternalCode => [
             "A C function crashes, hangs or is not pure.",
             "The functions of `--external-c` run in a process of their own. The report has the arguments of the \
-             call. A call hangs once it has computed for 2 seconds or waited for 10. Each is made twice, and must \
+             call. A call hangs once it has computed for 2 seconds or waited for 30. Each is made twice, and must \
              give the same result both times.",
             concat!(
                 system!(run "check --external-c code.c",

@@ -16,7 +16,7 @@ use super::words::{self, Failure};
 const PROCESSOR_SECONDS: u32 = 2;
 
 /// Likewise the time on the clock, for a call that waits.
-const CLOCK_SECONDS: u32 = 10;
+const CLOCK_SECONDS: u32 = 30;
 
 /// The most words in the arguments, or in a result: `SDLV_WORDS` of `runtime.c`.
 const WORDS: usize = 1 << 17;

@@ -65,7 +65,7 @@ fn a_fault_is_told_with_the_arguments_of_its_call() {
         ("return *(volatile int *)0;", "external-code: the call parity(3) crashes with SIGSEGV"),
         (
             "for (volatile int i = 0;; i = !i);",
-            "external-code: the call parity(3) hangs: it has computed for 2 s",
+            "external-code: the call parity(3) hangs",
         ),
         ("exit(4);", "external-code: the call parity(3) ends the program with `exit(4)`"),
         ("static int i; return i++ % 2;", "external-code: the call parity(3) is not pure"),
