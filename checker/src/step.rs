@@ -63,6 +63,8 @@ pub struct Log {
     pub is_discard: bool,
     /// The timers that it sets or ends.
     pub timers: Vec<TimerChange>,
+    /// The queue that it takes a signal from, where each signal has its own.
+    pub queue: Option<(Slot, SignalId)>,
 }
 
 /// A timer is set, or it ends: it expires, is reset or set anew, or its owner stops.
@@ -132,6 +134,7 @@ impl Log {
         self.events |= later.events;
         self.labels.extend_from_slice(&later.labels);
         self.is_discard |= later.is_discard;
+        self.queue = self.queue.or(later.queue);
         self.timers.extend_from_slice(&later.timers);
     }
 }
@@ -172,6 +175,8 @@ pub(crate) enum Happening {
     Reset(Message),
     Expire(Message),
     Create(ProcessId, Option<Slot>),
+    Invoke(Slot, if_ir::BodyId, Vec<Value>),
+    Enter(Slot, if_ir::StateId),
     Stop,
     /// The PId of the instance that stopped is this one from now on.
     Retire(Pid),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Model, Options, Properties};
 
 /// Rises whenever a reader of the last version could misread a file.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// A model before it is closed, with all that [`System::close`](crate::System::close) takes.
 #[derive(Clone, Debug, Serialize, Deserialize)]

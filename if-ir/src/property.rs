@@ -14,6 +14,20 @@ pub struct Properties {
     pub atoms: Vec<Atom>,
     /// The properties.
     pub list: Vec<Property>,
+    /// Where runs are not followed further.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub filters: Vec<Filter>,
+}
+
+/// A condition under which a state has no steps. Such a state is no deadlock, and no run ends there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Filter {
+    /// The condition as the user wrote it.
+    pub text: String,
+    /// Where it is written.
+    pub place: Place,
+    /// It speaks of the state alone: of no step, and without temporal operators.
+    pub formula: Formula,
 }
 
 /// One requirement.

@@ -1,8 +1,9 @@
 //! Confirms that a model is well formed, so that a back end may trust every index and sort in it.
 
 use crate::{
-    Action, Argument, Body, BodyId, Condition, Expr, ExprKind, Model, Op, Place, Process, Range, Receiver,
-    Selector, SignalId, SignalKind, SortId, SortKind, State, Target, Transition, Var, VariableKind,
+    Action, Argument, Body, BodyId, Condition, Expr, ExprKind, Model, Node, Op, Place, Process, ProcessId,
+    Range, Receiver, Runtime, Selector, SignalId, SignalKind, SortId, SortKind, State, Target, Transition,
+    Var, VariableKind,
 };
 
 /// A fault of whoever built the model, never of the specification.
@@ -36,7 +37,38 @@ pub fn validate(model: &Model) -> Result<(), Malformed> {
             Scope { model, process: Some(process), body, is_main: id == BodyId::MAIN }.body()?;
         }
     }
-    model.operators.iter().try_for_each(|body| Scope { model, process: None, body, is_main: false }.body())
+    model
+        .operators
+        .iter()
+        .try_for_each(|body| Scope { model, process: None, body, is_main: false }.body())?;
+    at(Place::default(), runtime(model))
+}
+
+fn is_single(model: &Model, id: ProcessId) -> bool {
+    model.processes.get(id.index()).is_some_and(|it| it.initial == 1 && it.maximum == Some(1))
+}
+
+fn runtime(model: &Model) -> Checked {
+    let Runtime { interfaces, start_order, observers, .. } = &model.runtime;
+    require(
+        start_order.iter().chain(observers).all(|id| is_single(model, *id)),
+        "a set where one instance belongs",
+    )?;
+    require(interfaces.is_none() || model.channels.is_empty(), "a channel before an interface")?;
+    for (process, serving) in model.processes.iter().zip(model.serving()) {
+        for (body, is_serving) in process.bodies.iter().zip(serving) {
+            let fits = |node: &Node| match node.action {
+                Action::Invoke { .. } => !model.runtime.is_standard(),
+                Action::NextState(_) | Action::SameState | Action::Stop | Action::Create { .. } => {
+                    !is_serving
+                }
+                Action::Set { .. } | Action::Reset { .. } => !is_serving || interfaces.is_some(),
+                _ => true,
+            };
+            require(body.nodes.iter().all(fits), "an invoked procedure does what only a transition may")?;
+        }
+    }
+    Ok(())
 }
 
 fn tables(model: &Model) -> Checked {
@@ -245,6 +277,24 @@ impl Scope<'_> {
                 )
             }
             Action::Call { procedure, arguments, result, .. } => self.call(*procedure, arguments, *result),
+            Action::Invoke { process, procedure, arguments, results, .. } => {
+                self.process()?;
+                require(is_single(self.model, *process), "a set where one instance belongs")?;
+                let callee = self.model.processes[*process].bodies.get(procedure.index());
+                let callee = callee.filter(|_| *procedure != BodyId::MAIN).ok_or("an unknown procedure")?;
+                require(results.len() == callee.parameters.len(), "the wrong number of variables")?;
+                for (parameter, result) in
+                    callee.parameters.iter().map(|id| &callee.variables[*id]).zip(results)
+                {
+                    require(parameter.kind != VariableKind::Reference, "a reference into another instance")?;
+                    result.map_or(Ok(()), |var| self.fits(parameter.sort, self.variable(var)?))?;
+                }
+                self.arguments(arguments, callee)
+            }
+            Action::Enter { state, .. } => require(
+                !self.is_main && state.index() < self.process()?.main().states.len(),
+                "an unknown state",
+            ),
             Action::Decide { question, answers, otherwise } => {
                 let kind = |expr: &Expr| &self.model.sorts[expr.sort].kind;
                 let same =
@@ -331,7 +381,11 @@ impl Scope<'_> {
                 self.values(operands, external.parameters.iter().map(|it| it.0))
             }
             ExprKind::Any | ExprKind::Error(..) => Ok(()),
-            ExprKind::Observe(..) | ExprKind::OneOf(_) | ExprKind::Faint => {
+            ExprKind::IsOf(process) => {
+                require(process.index() < self.model.processes.len(), "an unknown process")?;
+                self.values(operands, [SortId::PID].into_iter())
+            }
+            ExprKind::Queued(..) | ExprKind::Observe(..) | ExprKind::OneOf(_) | ExprKind::Faint => {
                 Err("an expression out of its place")
             }
         }

@@ -206,10 +206,20 @@ impl Writer<'_> {
                 Stmt::Atomic(vec![Stmt::Await(is_born.clone()), Stmt::Goto(set.locations[0].label.clone())]);
             body.extend([Stmt::Label(ABSENT.into()), Stmt::Do(vec![vec![birth]])]);
         }
+        let entered = self.entered_states(process);
+        let is_moved = !entered.is_empty() && !self.system.model.runtime.observers.contains(&process);
+        let state = self.state_of(process, &self.position(process));
+        // A claim would count the step to another label, and needs no valid ends, so there all states share one loop.
+        let (is_flat, mut options) = (is_moved && self.has_claim(), Vec::new());
         for (at, steps) in locations.into_iter().enumerate().skip(set.first) {
-            let mut options = Vec::new();
+            let is_here = if is_moved && at > 0 { state.is(&set.locations[at].number) } else { TRUE };
+            if !is_here.is_true() && !is_flat {
+                // Another instance has moved this one, which has yet to go to that label.
+                let onward = self.onward(process, (1..set.locations.len()).map(Some));
+                options.push(vec![Stmt::Atomic([vec![Stmt::Await(is_here.not())], onward].concat())]);
+            }
             for mut step in steps.into_iter().filter(|step| !step.guard.is_false()) {
-                step.guard = if is_merged && at == 0 { is_born.and(step.guard) } else { step.guard };
+                step.guard = if is_merged && at == 0 { &is_born } else { &is_here }.and(step.guard);
                 let then = match std::mem::take(&mut step.targets) {
                     _ if settles => vec![Stmt::Goto(after.clone())],
                     targets if targets.iter().all(|it| *it == Some(at)) => Vec::new(),
@@ -218,10 +228,11 @@ impl Writer<'_> {
                 options.push(self.option(step, then));
             }
             let label = if is_merged && at == 0 { ABSENT.into() } else { set.locations[at].label.clone() };
-            body.extend([
-                Stmt::Label(label),
-                if options.is_empty() { Stmt::Await(false.into()) } else { Stmt::Do(options) },
-            ]);
+            body.push(Stmt::Label(label));
+            if !is_flat || at == 0 || at + 1 == set.locations.len() {
+                let options = std::mem::take(&mut options);
+                body.push(if options.is_empty() { Stmt::Await(false.into()) } else { Stmt::Do(options) });
+            }
         }
         if set.may_stop && !set.is_created {
             body.extend([Stmt::Label(ABSENT.into()), Stmt::Await(false.into())]);

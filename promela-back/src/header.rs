@@ -90,7 +90,10 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
             Environment::Eager => "The environment may send any signal at any moment.".to_owned(),
             Environment::None => "The environment sends nothing.".to_owned(),
         },
-        format!("A port or channel holds {queue} signals; {full}."),
+        match system.model.runtime.interfaces {
+            Some(_) => format!("Each interface has a queue of its own size; {full}."),
+            None => format!("A port or channel holds {queue} signals; {full}."),
+        },
         format!("A process without a maximum has at most {instances} instances."),
         format!(
             "Numbers have 32 bits. A growing string, powerset or sparse array holds {} items.",

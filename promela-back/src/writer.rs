@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use if_ir::{FindingKind, NodeId, Place, ProcessId, Rational, Severity, SignalId, Sorts, System};
 
-use crate::behaviour::{Frame, Instances, Root, Running};
+use crate::behaviour::{Caller, Frame, Instances, Root, Running};
 use crate::cells::{Cells, Home, MAX_INT};
 use crate::data::{Form, Store, Val};
 use crate::names::Names;
@@ -68,6 +68,8 @@ pub struct Writer<'a> {
     pub site: (Site, u32),
     /// The running body. A property has none.
     pub frame: Option<Rc<Frame<'a>>>,
+    /// Those that wait for it, outermost first.
+    pub callers: Vec<Caller<'a>>,
     pub step: Running,
     pub checks: BTreeMap<Check, Rc<str>>,
     pub movers: BTreeMap<String, Mover>,
@@ -132,6 +134,7 @@ impl<'a> Writer<'a> {
             audience,
             place,
             site,
+            callers: Vec::new(),
             frame,
             step,
             checks,

@@ -80,6 +80,8 @@ fn happening(model: &Model, event: &Event) -> Option<String> {
         EventKind::Expire { timer, is_refused } => format!("timer {timer} expires{}", refusal(*is_refused)),
         EventKind::Create { instance: Some(instance), .. } => format!("create {instance}"),
         EventKind::Create { process, .. } => format!("create no {process}: it is at its maximum"),
+        EventKind::Call { procedure, instance } => format!("call {procedure} in {instance}"),
+        EventKind::Enter { instance, state } => format!("{instance} enters {state}"),
         EventKind::Branch { informal: true } => "informal decision: take this branch".to_owned(),
         EventKind::Branch { informal: false } => "decision ANY: take this branch".to_owned(),
         EventKind::Pick { value, external: Some(name) } => format!("the external {name} gives {value}"),

@@ -1,6 +1,6 @@
 //! The truth of atoms in a state that is a vector of ids.
 
-use if_ir::{Atom, AtomId, Place};
+use if_ir::{Atom, AtomId, ExprKind, Place, ProcessId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -19,24 +19,39 @@ enum Lookup {
     Event,
     /// It speaks of one instance, which is in one of these slots. The instance's own memo tells.
     Own(std::ops::Range<Slot>),
-    /// It relates several instances, and is memoised by the ids in these slots.
-    Joint(Vec<Slot>, FxHashMap<SmallVec<[u32; 4]>, bool>),
+    /// It relates several instances, and is memoised by the ids at these positions.
+    Joint(Vec<usize>, FxHashMap<SmallVec<[u32; 4]>, bool>),
+}
+
+/// The sets whose ports `atom` looks into.
+fn ports(atom: &Atom) -> impl Iterator<Item = ProcessId> {
+    let parts = if let Atom::Holds(expr) = atom { Some(expr.walk()) } else { None };
+    parts
+        .into_iter()
+        .flatten()
+        .filter_map(|it| if let ExprKind::Queued(set, _) = it.kind { Some(set) } else { None })
 }
 
 fn is_own(atom: &Atom) -> bool {
     let subjects = Interpreter::subjects(atom);
-    subjects.first().is_some_and(|first| subjects.iter().all(|other| other == first))
+    ports(atom).next().is_none()
+        && subjects.first().is_some_and(|first| subjects.iter().all(|other| other == first))
 }
 
 impl JointAtoms {
-    pub fn new(interpreter: &Interpreter) -> Self {
+    pub fn new(interpreter: &Interpreter, components: &Components) -> Self {
         let lookup = |atom: &Atom| {
             let mut slots =
                 Interpreter::subjects(atom).into_iter().map(|(process, _)| interpreter.slots(process));
             match atom {
                 Atom::Sent { .. } | Atom::Received { .. } => Lookup::Event,
                 _ if is_own(atom) => Lookup::Own(slots.next().unwrap_or_default()),
-                _ => Lookup::Joint(slots.flatten().collect(), FxHashMap::default()),
+                _ => {
+                    let ports =
+                        ports(atom).flat_map(|it| interpreter.slots(it)).map(|it| components.of_queue(it));
+                    let positions = slots.flatten().map(Components::of_instance).chain(ports);
+                    Lookup::Joint(positions.collect(), FxHashMap::default())
+                }
             }
         };
         Self(interpreter.system.properties.atoms.iter().map(lookup).collect())
@@ -77,8 +92,8 @@ impl Engine<'_> {
                 }
                 if troubles >> id.0 & 1 == 1 { interpret() } else { Ok(truths >> id.0 & 1 == 1) }
             }
-            Lookup::Joint(slots, known) => {
-                let key: SmallVec<_> = slots.iter().map(|&slot| instance(slot)).collect();
+            Lookup::Joint(positions, known) => {
+                let key: SmallVec<_> = positions.iter().map(|&at| vector[at]).collect();
                 if let Some(truth) = known.get(&key) {
                     return Ok(*truth);
                 }

@@ -32,6 +32,11 @@ impl Engine<'_> {
         (out.has_cut, out.is_quiet, out.is_held_back) = (false, true, false);
         (self.whole, self.branches_left) = (None, MAX_ALTERNATIVES);
         self.memo.trim();
+        out.cut_queues.clear();
+        out.is_filtered = false;
+        if self.is_restricted && self.expand_restricted(source, out) {
+            return;
+        }
         let slots = self.interpreter.slot_count();
         for slot in 0..slots {
             self.expand_slot(source, slot, out);
@@ -54,6 +59,44 @@ impl Engine<'_> {
         }
     }
 
+    /// Returns whether a filter, or a start that comes first, leaves no other steps.
+    fn expand_restricted(&mut self, source: &[u32], out: &mut Successors) -> bool {
+        let interpreter = self.interpreter;
+        out.is_filtered =
+            interpreter.is_filtered(&mut out.notes, |atom, place| self.atom(atom, source, 0, place));
+        let mut order = interpreter.model.runtime.start_order.iter().map(|id| interpreter.slots(*id).start);
+        let starter = order.find(|&slot| {
+            let id = source[Components::of_instance(slot)];
+            let known = (id != EMPTY).then(|| self.memo.local(slot, id));
+            known.is_some_and(|known| self.memo.traits[known].is_unstarted)
+        });
+        if let Some(slot) = starter.filter(|_| !out.is_filtered) {
+            self.interpret(source, Actor::Instance(slot), out);
+        }
+        out.is_filtered || starter.is_some()
+    }
+
+    /// Takes the oldest signal of each queue in turn. Returns whether there is one.
+    fn take_from_interfaces(
+        &mut self,
+        source: &[u32],
+        slot: Slot,
+        discipline: u32,
+        out: &mut Successors,
+    ) -> bool {
+        let (at, edges) = (Components::of_instance(slot), out.edges.len());
+        let heads = self.queues.heads(slot, source[at + 1], discipline, &self.memo.disciplines);
+        let is_made = heads.iter().all(|&(letter, rest)| {
+            let moves = self.memo.reaction(slot, source[at], letter);
+            self.try_moves(source, (moves, false), Some((at + 1, rest)), out)
+        });
+        if !is_made {
+            out.edges.truncate(edges);
+            self.interpret(source, Actor::Instance(slot), out);
+        }
+        !heads.is_empty()
+    }
+
     #[inline]
     fn expand_slot(&mut self, source: &[u32], slot: Slot, out: &mut Successors) {
         let at = Components::of_instance(slot);
@@ -63,11 +106,18 @@ impl Engine<'_> {
         }
         let known = self.memo.local(slot, id);
         let local = self.memo.locals[known];
-        match local.discipline.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
+        let (shared, apart) = if self.interpreter.has_interfaces() {
+            (None, local.discipline)
+        } else {
+            (local.discipline, None)
+        };
+        match shared.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
             Some((letter, rest)) => {
                 let moves = self.memo.reaction(slot, id, letter);
                 self.make(source, Actor::Instance(slot), (moves, false), Some((at + 1, rest)), out);
             }
+            None if port != EMPTY
+                && apart.is_some_and(|it| self.take_from_interfaces(source, slot, it, out)) => {}
             None => self.make(source, Actor::Instance(slot), (local.unprompted, false), None, out),
         }
         self.make(source, Actor::Spontaneous(slot), (local.spontaneous, true), None, out);
@@ -296,6 +346,7 @@ impl Engine<'_> {
                 self.report(mark, out);
                 out.has_cut = true;
                 out.cuts.push((moving.it.actor, moving.optional));
+                out.cut_queues.extend(self.memo.marks.logs[moving.it.mark as usize].queue);
                 out.is_quiet &= moving.optional;
                 return;
             }
@@ -337,6 +388,7 @@ impl Engine<'_> {
             self.report(mark, out);
             out.has_cut |= step.target.is_none();
             out.cuts.extend(step.target.is_none().then_some((actor, step.optional)));
+            out.cut_queues.extend(step.log.queue.filter(|_| step.target.is_none()));
             out.is_quiet &= step.optional;
             if let Some(target) = &step.target {
                 self.components

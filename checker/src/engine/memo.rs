@@ -70,6 +70,7 @@ pub(super) struct Local {
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
     pub outlook: Outlook,
+    pub is_unstarted: bool,
     /// The atoms about single instances that it makes true, and those that raise an error on it.
     pub true_atoms: u64,
     pub troubled_atoms: u64,
@@ -274,6 +275,7 @@ impl<'a> Memo<'a> {
             let (true_atoms, troubled_atoms) = super::atoms::own_atoms(resting);
             memo.traits.push(Traits {
                 outlook: memo.interpreter.instance_outlook(resting),
+                is_unstarted: resting.instance.position == crate::Position::Start,
                 true_atoms,
                 troubled_atoms,
             });
@@ -406,7 +408,7 @@ impl<'a> Memo<'a> {
         let (place, message, to, destinations) = match effect {
             Effect::Send { place, message, to, destinations } => (*place, message, *to, destinations),
             Effect::Withdraw(timer) => return Some(Post::Withdraw(slot, self.components.letter(timer))),
-            Effect::Create(..) => return None,
+            Effect::Create(..) | Effect::Update(..) => return None,
         };
         if let Some(known) = self.posted.get(effect) {
             return Some(*known);
@@ -432,8 +434,10 @@ impl<'a> Memo<'a> {
         )
     }
 
-    /// Whether `letter` is a timer's signal.
+    /// Whether `letter` is the signal of a timer that stays active while it waits.
     pub fn is_timer(&self, letter: Letter) -> bool {
-        self.interpreter.model.signals[self.components.message(letter).signal].kind == SignalKind::Timer
+        !self.interpreter.has_interfaces()
+            && self.interpreter.model.signals[self.components.message(letter).signal].kind
+                == SignalKind::Timer
     }
 }

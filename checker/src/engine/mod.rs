@@ -37,6 +37,8 @@ pub(crate) struct Engine<'a> {
     bursts: FxHashMap<[u32; 2], u32>,
     has_environment: bool,
     has_time: bool,
+    /// Whether there are filters, or starts that come first.
+    is_restricted: bool,
 }
 
 /// A step that is not cut.
@@ -60,6 +62,10 @@ pub(crate) struct Successors {
     pub has_cut: bool,
     /// The actors of those steps, and whether the step is optional.
     pub cuts: Vec<(Actor, bool)>,
+    /// The queues that they take from, where each signal has its own.
+    pub cut_queues: Vec<(crate::Slot, if_ir::SignalId)>,
+    /// Whether a filter leaves the state without steps.
+    pub is_filtered: bool,
     /// Whether every step, cut or not, is optional.
     pub is_quiet: bool,
     /// The notes and parts of these steps that this engine has not given before.
@@ -83,7 +89,7 @@ impl Successors {
 
     /// Whether no step is possible, not even one that is cut.
     pub fn is_dead_end(&self) -> bool {
-        self.edges.is_empty() && !self.has_cut
+        self.edges.is_empty() && !self.has_cut && !self.is_filtered
     }
 }
 
@@ -94,13 +100,15 @@ impl<'a> Engine<'a> {
             components,
             memo: Memo::new(interpreter, components),
             queues: Queues::new(interpreter, components),
-            atoms: atoms::JointAtoms::new(interpreter),
+            atoms: atoms::JointAtoms::new(interpreter, components),
             changes: Vec::new(),
             marks: Vec::new(),
             whole: None,
             branches_left: 0,
             bursts: FxHashMap::default(),
             has_time: interpreter.system.has_time(),
+            is_restricted: !interpreter.system.properties.filters.is_empty()
+                || !interpreter.model.runtime.start_order.is_empty(),
             has_environment: interpreter.system.offers.iter().any(Option::is_some),
         }
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::Interpreter;
 use crate::interpreter::effect::is_same_timer;
-use crate::interpreter::select::first_to_take;
+use crate::interpreter::select::{first_to_take, heads};
 use crate::store::{Components, EMPTY, Letter};
 
 /// The memo of one queue is emptied when it has this many entries.
@@ -34,6 +34,7 @@ struct Tables {
     withdrawn: FxHashMap<[u32; 2], u32>,
     /// By queue and discipline: the letter, and what is left.
     taken: FxHashMap<[u32; 2], (Letter, u32)>,
+    heads: FxHashMap<[u32; 2], Heads>,
     aged: FxHashMap<(u32, Rational), u32>,
     is_ageing: FxHashMap<u32, bool>,
 }
@@ -45,19 +46,34 @@ pub(super) struct Queues<'a> {
     tables: Vec<Tables>,
 }
 
+/// Each signal that can be taken, with what is left.
+type Heads = SmallVec<[(Letter, u32); 4]>;
+
 type Letters = SmallVec<[Letter; 16]>;
 
 /// The operations of [`Queues`] without the memo.
 pub(super) struct Plain<'a> {
+    interpreter: &'a Interpreter<'a>,
     components: &'a Components,
-    bound: usize,
 }
 
 impl Plain<'_> {
     pub fn append(&self, queue: usize, id: u32, letter: Letter) -> Option<u32> {
         let mut letters = Letters::from_slice(self.components.letters(queue, id));
-        letters.push(letter);
-        (letters.len() <= self.bound).then(|| self.components.queue_id(queue, &letters))
+        let signal = |letter: &Letter| self.components.message(*letter).signal;
+        letters.insert(self.interpreter.room(letters.iter().map(signal), signal(&letter))?, letter);
+        Some(self.components.queue_id(queue, &letters))
+    }
+
+    fn heads(&self, queue: usize, id: u32, discipline: &Discipline) -> Heads {
+        let letters = self.components.letters(queue, id);
+        let signals = letters.iter().map(|letter| self.components.message(*letter).signal);
+        let Ok(heads) = heads(signals, |signal| Ok::<_, Infallible>(discipline.saved.contains(&signal)));
+        let take = |at| {
+            let mut rest = Letters::from_slice(letters);
+            (rest.remove(at), self.components.queue_id(queue, &rest))
+        };
+        heads.into_iter().map(take).collect()
     }
 
     pub fn take(&self, queue: usize, id: u32, discipline: &Discipline) -> Option<(Letter, u32)> {
@@ -103,7 +119,7 @@ impl<'a> Queues<'a> {
         Self {
             interpreter,
             components,
-            plain: Plain { components, bound: interpreter.system.options.queue as usize },
+            plain: Plain { interpreter, components },
             tables: std::iter::repeat_with(Tables::default).take(count).collect(),
         }
     }
@@ -129,6 +145,19 @@ impl<'a> Queues<'a> {
         }
         let compute = || self.plain.take(queue, id, &all[discipline as usize]).unwrap_or((0, NONE));
         Some(memoised(&mut self.tables[queue].taken, [id, discipline], compute)).filter(|it| it.1 != NONE)
+    }
+
+    /// Like [`Self::take`], where each signal has a queue of its own.
+    #[inline]
+    pub fn heads(&mut self, queue: usize, id: u32, discipline: u32, all: &[Discipline]) -> Heads {
+        let table = &mut self.tables[queue].heads;
+        if table.len() >= MAX_ENTRIES {
+            table.clear();
+        }
+        let heads = table
+            .entry([id, discipline])
+            .or_insert_with(|| self.plain.heads(queue, id, &all[discipline as usize]));
+        Heads::from_slice(heads)
     }
 
     /// The port without the signal of a timer.

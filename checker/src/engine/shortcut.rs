@@ -131,6 +131,9 @@ pub(crate) struct Shortcuts {
 impl Shortcuts {
     /// `None` unless every id has a field of its own.
     pub fn new(engine: &Engine, layout: &Layout) -> Option<Self> {
+        if engine.is_restricted || engine.interpreter.has_interfaces() {
+            return None;
+        }
         let (components, slots) = (engine.components, engine.interpreter.slot_count());
         let unit = |queue: usize| {
             let instance =

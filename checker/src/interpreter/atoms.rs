@@ -87,8 +87,23 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Whether one of the filters holds, given the truth of atoms. Their dynamic errors go to `notes`.
+    pub(crate) fn is_filtered(
+        &self,
+        notes: &mut Vec<Note>,
+        mut atom: impl FnMut(AtomId, Place) -> Result<bool, Note>,
+    ) -> bool {
+        self.system.properties.filters.iter().any(|filter| {
+            evaluate(&filter.formula, &mut |id| atom(id, filter.place)).map_err(|note| notes.push(note))
+                == Ok(true)
+        })
+    }
+
     /// The finding for a state without steps, unless every live instance may wait there for ever.
     pub fn deadlock(&self, state: &State) -> Option<Note> {
+        if self.is_filtered(&mut Vec::new(), |atom, place| self.atom(atom, state, 0, place)) {
+            return None;
+        }
         let (place, blocked) = self.blocked(state)?;
         Some(Note::distinct(FindingKind::Deadlock, place, format!("no step is possible: {blocked}")))
     }

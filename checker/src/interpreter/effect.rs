@@ -1,6 +1,8 @@
 //! What a step does outside its instance, and how that is carried out.
 
-use if_ir::{ChannelId, FindingKind, Observe, OnFull, Pid, Place, Receiver, RouteId, SignalKind, Value};
+use if_ir::{
+    ChannelId, FindingKind, Observe, OnFull, Pid, Place, Receiver, RouteId, SignalId, SignalKind, Value,
+};
 
 use super::Interpreter;
 use super::tape::{Halt, Tape};
@@ -21,9 +23,18 @@ pub(crate) enum Effect {
     /// A timer's signal is taken out of the instance's own port.
     Withdraw(Message),
     Create(Slot, Instance),
+    /// Another instance has run a procedure, and is this now.
+    Update(Slot, Instance),
 }
 
 impl Effect {
+    pub fn updates(&self, slot: Slot) -> Option<&Instance> {
+        match self {
+            Self::Update(own, instance) if *own == slot => Some(instance),
+            _ => None,
+        }
+    }
+
     pub fn creates(&self, slot: Slot) -> Option<&Instance> {
         match self {
             Self::Create(own, instance) if *own == slot => Some(instance),
@@ -115,11 +126,15 @@ impl Interpreter<'_> {
     /// The finding for a signal that finds `destination` full.
     pub(crate) fn overflow(&self, place: Place, message: &Message, destination: Destination) -> Note {
         let queue = match destination {
+            Destination::Port(slot) if self.has_interfaces() => {
+                format!("its queue in {}", self.process(slot).name)
+            }
             Destination::Port(slot) => format!("the port of {}", self.process(slot).name),
             Destination::Channel(channel, _) => format!("the channel {}", self.model.channels[channel].name),
             Destination::Environment => "the environment".to_owned(),
         };
-        let (signal, bound) = (&self.model.signals[message.signal].name, self.system.options.queue);
+        let (signal, bound) =
+            (&self.model.signals[message.signal].name, self.system.queue_size(message.signal));
         let (kind, fate) = match self.system.options.on_full {
             OnFull::Lose => (FindingKind::Overflow, "is lost at"),
             _ => (FindingKind::QueueBound, "does not fit into"),
@@ -149,6 +164,7 @@ impl Interpreter<'_> {
             Effect::Withdraw(timer) => {
                 own.into_iter().for_each(|slot| state.queues[slot].retain(|it| !is_same_timer(it, timer)))
             }
+            Effect::Update(slot, instance) => state.instances[*slot] = Some(instance.clone()),
             Effect::Create(slot, instance) => {
                 let process = self.owner(*slot).index();
                 let made = &mut state.globals.numbered[process];
@@ -161,6 +177,22 @@ impl Interpreter<'_> {
         Ok(())
     }
 
+    /// Where `signal` goes among those that are `waiting`, unless its queue is full.
+    pub(crate) fn room(
+        &self,
+        waiting: impl Iterator<Item = SignalId> + Clone,
+        signal: SignalId,
+    ) -> Option<usize> {
+        let (before, sharing) = match self.has_interfaces() {
+            true => (
+                waiting.clone().filter(|it| *it <= signal).count(),
+                waiting.filter(|it| *it == signal).count(),
+            ),
+            false => (waiting.clone().count(), waiting.count()),
+        };
+        (sharing < self.system.queue_size(signal) as usize).then_some(before)
+    }
+
     fn deliver(
         &self,
         state: &mut State,
@@ -169,8 +201,9 @@ impl Interpreter<'_> {
         tape: &mut Tape,
     ) -> Result<(), Halt> {
         let queue = self.queue(destination);
-        let is_full =
-            queue.is_some_and(|queue| state.queues[queue].len() >= self.system.options.queue as usize);
+        let waiting = queue.into_iter().flat_map(|queue| &state.queues[queue]).map(|it| it.signal);
+        let room = self.room(waiting, message.signal);
+        let is_full = queue.is_some() && room.is_none();
         tape.record(place, || Happening::Arrival(Some(destination), is_full));
         let Some(queue) = queue else {
             if self.system.options.observe != Observe::Findings {
@@ -178,8 +211,8 @@ impl Interpreter<'_> {
             }
             return Ok(());
         };
-        if !is_full {
-            state.queues[queue].push(self.as_queued(message, to, destination));
+        if let Some(at) = room {
+            state.queues[queue].insert(at, self.as_queued(message, to, destination));
             return Ok(());
         }
         let note = self.overflow(place, message, destination);

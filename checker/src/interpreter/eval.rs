@@ -74,6 +74,15 @@ impl<'a> Scope<'a> {
                     self.interpreter.numbered(self.world.ok_or(Halt::NeedsWorld)?, *process, *number);
                 Ok(instance.map(|it| it.frames[0].variables[var.index()].clone()).unwrap_or_default())
             }
+            ExprKind::Queued(process, signal) => {
+                let world = self.world.ok_or(Halt::NeedsWorld)?;
+                let port = self.interpreter.slots(*process).take(1).flat_map(|slot| &world.queues[slot]);
+                Ok(Value::Int(port.filter(|it| it.signal == *signal).count() as i64))
+            }
+            ExprKind::IsOf(process) => {
+                Ok(matches!(inner.address(&operands[0], tape)?, Pid::Instance(set, _) if set == *process)
+                    .into())
+            }
             ExprKind::Call(operator) => inner.call(*operator, inner.values(operands, tape)?, tape),
             ExprKind::External(id, output) => inner.external(*id, *output, expr, tape),
             ExprKind::Error(kind, message) => Err(self.halt(*kind, message.clone())),
@@ -325,7 +334,8 @@ impl<'a> Scope<'a> {
         let wanted = expr.operands.first().map(|pid| self.address(pid, tape)).transpose()?;
         let instance = |slot: Slot| {
             let own = self.own.filter(|own| own.0 == slot).map(|own| own.1);
-            own.or(world.instances[slot].as_ref())
+            own.or_else(|| self.effects.iter().find_map(|it| it.updates(slot)))
+                .or(world.instances[slot].as_ref())
                 .or_else(|| self.effects.iter().find_map(|it| it.creates(slot)))
         };
         let slots = self

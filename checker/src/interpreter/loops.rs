@@ -44,8 +44,8 @@ struct Run {
     junction: Option<usize>,
     /// How many choices had been made at the last loop head.
     choices: usize,
-    /// Brent's cycle detection between two choices: an earlier head with its number of creations, and the laps since.
-    earlier: Option<(NodeId, Instance, usize)>,
+    /// Brent's cycle detection between two choices: an earlier head with the other instances that it had made or changed, and the laps since.
+    earlier: Option<(NodeId, Instance, Vec<Effect>)>,
     laps: u64,
 }
 
@@ -112,14 +112,19 @@ impl Loops {
         instance: &Instance,
         effects: &[Effect],
     ) -> Result<(), Halt> {
-        let created = || effects.iter().filter(|effect| matches!(effect, Effect::Create(..))).count();
-        if self.run.earlier.as_ref().is_some_and(|it| it.0 == node && it.1 == *instance && it.2 == created())
+        let others =
+            || effects.iter().filter(|effect| matches!(effect, Effect::Create(..) | Effect::Update(..)));
+        if self
+            .run
+            .earlier
+            .as_ref()
+            .is_some_and(|it| it.0 == node && it.1 == *instance && it.2.iter().eq(others()))
         {
             return Err(endless(place).into());
         }
         self.run.laps += 1;
         if self.run.laps.is_power_of_two() {
-            self.run.earlier = Some((node, instance.clone(), created()));
+            self.run.earlier = Some((node, instance.clone(), others().cloned().collect()));
         }
         Ok(())
     }

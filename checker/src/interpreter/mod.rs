@@ -3,6 +3,7 @@
 mod atoms;
 pub(crate) mod effect;
 mod eval;
+mod invocation;
 mod loops;
 pub(crate) mod select;
 pub(crate) mod steps;
@@ -104,6 +105,17 @@ impl<'a> Interpreter<'a> {
         let instance = state.instances[slot].as_ref()?;
         let Position::Waiting(id) = instance.position else { return None };
         Some(&self.process(slot).bodies[instance.body()].states[id])
+    }
+
+    /// Whether each signal has a queue of its own. A port is then sorted by signal, and else by arrival.
+    pub(crate) fn has_interfaces(&self) -> bool {
+        self.model.runtime.interfaces.is_some()
+    }
+
+    /// The instance that must start before anything else happens.
+    pub(crate) fn starter(&self, state: &State) -> Option<Slot> {
+        let mut slots = self.model.runtime.start_order.iter().map(|id| self.slots(*id).start);
+        slots.find(|slot| state.instances[*slot].as_ref().is_some_and(|it| it.position == Position::Start))
     }
 
     pub(crate) fn pid(&self, slot: Slot) -> Pid {

@@ -61,7 +61,14 @@ impl<'a> Resting<'a> {
             }
             Ok(saved.contains(&signal))
         };
-        match first_to_take(port.iter().map(|message| message.signal), has_priority, is_saved)? {
+        let signals = port.iter().map(|message| message.signal);
+        let taken = if self.interpreter.has_interfaces() {
+            let open = heads(signals, is_saved)?;
+            tape.pick_from(open)
+        } else {
+            first_to_take(signals, has_priority, is_saved)?
+        };
+        match taken {
             Some(at) => Ok((Trigger::Signal(port[at].clone()), Some(at))),
             None => Ok((self.continuous(tape)?, None)),
         }
@@ -110,7 +117,7 @@ impl<'a> Resting<'a> {
 
     /// Whether its state inputs or saves `signal`.
     pub fn expects(&self, signal: SignalId) -> bool {
-        self.table().is_some_and(|table| table.input(signal).is_some() || table.saves.contains(&signal))
+        self.table().is_some_and(|table| table.expects(signal))
     }
 
     /// Whether one of its conditions may change while it waits, because it reads NOW.
@@ -136,6 +143,20 @@ pub(crate) fn first_to_take<E>(
         }
     }
     Ok(None)
+}
+
+/// The position of the oldest signal of each name that is not saved, in a port that is sorted by name.
+pub(crate) fn heads<E>(
+    port: impl Iterator<Item = SignalId>,
+    mut is_saved: impl FnMut(SignalId) -> Result<bool, E>,
+) -> Result<Vec<usize>, E> {
+    let (mut heads, mut last) = (Vec::new(), None);
+    for (at, signal) in port.enumerate() {
+        if last.replace(signal) != Some(signal) && !is_saved(signal)? {
+            heads.push(at);
+        }
+    }
+    Ok(heads)
 }
 
 /// The signals from the environment that wait in `port`.

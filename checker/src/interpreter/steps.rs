@@ -19,6 +19,8 @@ pub struct Moves {
     pub notes: Vec<Note>,
     /// Whether a full port holds back a step, which might go another way at another time.
     pub(crate) is_held_back: bool,
+    /// Whether a filter leaves the state without steps. No run ends there.
+    pub is_filtered: bool,
 }
 
 impl Interpreter<'_> {
@@ -30,6 +32,15 @@ impl Interpreter<'_> {
     /// Asks `add` for the steps of each actor that may move, and adds that of time.
     pub(crate) fn moves_by(&self, state: &State, mut add: impl FnMut(Actor, &mut Moves)) -> Moves {
         let mut moves = Moves::default();
+        moves.is_filtered =
+            self.is_filtered(&mut moves.notes, |atom, place| self.atom(atom, state, 0, place));
+        if moves.is_filtered {
+            return moves;
+        }
+        if let Some(slot) = self.starter(state) {
+            add(Actor::Instance(slot), &mut moves);
+            return moves;
+        }
         for actor in self.inner_actors(state) {
             add(actor, &mut moves);
         }
@@ -245,6 +256,9 @@ impl Interpreter<'_> {
         tape.log.timer(slot, timer, false);
         let message =
             Message { signal, arguments: timer.arguments.clone(), sender: self.pid(slot), transit: None };
+        if self.has_interfaces() {
+            instance.timers.retain(|timer| timer.remaining.is_some());
+        }
         let place = self.model.signals[signal].place;
         tape.record(place, || Happening::Expire(message.clone()));
         Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })

@@ -7,6 +7,7 @@ use if_ir::{
 
 use super::effect::{Effect, is_of};
 use super::eval::{Scope, resolve};
+use super::invocation::Caller;
 use super::loops::{Loops, out_of_fuel};
 use super::select::{Resting, Trigger};
 use super::tape::{Halt, MAX_ALTERNATIVES, Tape, Way};
@@ -76,15 +77,33 @@ impl Resting<'_> {
     fn react(&self, trigger: &Trigger, loops: &mut Loops, tape: &mut Tape) -> Result<Reaction, Halt> {
         let Self { interpreter, slot, world, .. } = *self;
         let instance = self.instance.clone();
-        let mut run = Run { interpreter, slot, world, instance, effects: Vec::new(), has_sent: false };
+        let mut run = Run {
+            interpreter,
+            slot,
+            world,
+            instance,
+            callers: Vec::new(),
+            effects: Vec::new(),
+            has_sent: false,
+        };
         let end = match run.begin(self.table(), trigger, tape).and_then(|entry| run.go(entry, loops, tape)) {
             Ok(end) => end,
             Err(Halt::Cut(note)) => End::Cut(note),
             Err(other) => return Err(other),
         };
+        run.unwind();
         let Run { mut instance, mut effects, .. } = run;
         match &end {
-            End::Rests => interpreter.forget(slot, &mut instance),
+            End::Rests | End::Stops => {
+                if matches!(end, End::Rests) {
+                    interpreter.forget(slot, &mut instance);
+                }
+                for effect in &mut effects {
+                    if let Effect::Update(slot, other) = effect {
+                        interpreter.forget(*slot, other);
+                    }
+                }
+            }
             // Whatever such a loop sends would fill some port first, and hide the real fault.
             End::Cut(note) if note.kind == FindingKind::EndlessTransition => effects.clear(),
             _ => {}
@@ -93,31 +112,33 @@ impl Resting<'_> {
     }
 }
 
-struct Run<'a> {
-    interpreter: &'a Interpreter<'a>,
-    slot: Slot,
-    world: Option<&'a State>,
-    instance: Instance,
-    effects: Vec<Effect>,
+pub(super) struct Run<'a> {
+    pub interpreter: &'a Interpreter<'a>,
+    /// The instance that runs. While it is invoked, `callers` lead to it from the one whose step it is.
+    pub slot: Slot,
+    pub callers: Vec<Caller>,
+    pub world: Option<&'a State>,
+    pub instance: Instance,
+    pub effects: Vec<Effect>,
     has_sent: bool,
 }
 
-enum Next {
+pub(super) enum Next {
     Node(NodeId),
     End(End),
 }
 
 impl<'a> Run<'a> {
-    fn scope(&self, place: Place) -> Scope<'_> {
+    pub(super) fn scope(&self, place: Place) -> Scope<'_> {
         Scope::new(self.interpreter, place, Some((self.slot, &self.instance)), self.world)
             .after(&self.effects)
     }
 
-    fn body(&self, id: BodyId) -> &'a if_ir::Body {
+    pub(super) fn body(&self, id: BodyId) -> &'a if_ir::Body {
         &self.interpreter.process(self.slot).bodies[id]
     }
 
-    fn enter(&self, transition: &Transition, tape: &mut Tape) -> Next {
+    pub(super) fn enter(&self, transition: &Transition, tape: &mut Tape) -> Next {
         if let Some(part) = transition.part {
             tape.log.reach((self.interpreter.owner(self.slot), part));
         }
@@ -158,7 +179,12 @@ impl<'a> Run<'a> {
     fn consume(&mut self, table: &'a if_ir::State, message: &Message, tape: &mut Tape) -> Result<Next, Halt> {
         self.set_pid(VarId::SENDER, message.sender);
         self.instance.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
-        let Some(input) = table.input(message.signal) else {
+        tape.log.queue = self.interpreter.has_interfaces().then_some((self.slot, message.signal));
+        let input = table.input(message.signal);
+        if let Some(input) = input.filter(|it| !it.discard) {
+            tape.record(input.transition.place, || Happening::Input(message.clone()));
+            tape.log.events |= self.interpreter.events(message, true);
+        } else {
             tape.record(table.place, || Happening::Discard(message.clone()));
             tape.log.is_discard = true;
             if message.sender != Pid::Environment {
@@ -168,11 +194,9 @@ impl<'a> Run<'a> {
                 let text = format!("{process} discards {what}{} in state {state}", signal.name);
                 tape.log.note(Note::distinct(FindingKind::Discard, table.place, text));
             }
-            return Ok(Next::End(End::Rests));
-        };
+        }
+        let Some(input) = input else { return Ok(Next::End(End::Rests)) };
         let place = input.transition.place;
-        tape.record(place, || Happening::Input(message.clone()));
-        tape.log.events |= self.interpreter.events(message, true);
         for (var, value) in input.variables.iter().zip(&message.arguments) {
             var.map_or(Ok(()), |var| self.store(place, var, Vec::new(), value.clone(), tape))?;
         }
@@ -240,6 +264,18 @@ impl<'a> Run<'a> {
             Action::Call { procedure, arguments, .. } => {
                 return self.call(at, place, *procedure, arguments, tape);
             }
+            Action::Invoke { process, procedure, arguments, .. } => {
+                return self.invoke((at, place), (*process, *procedure), arguments, tape);
+            }
+            Action::Enter { state, next } => {
+                if std::mem::replace(&mut self.instance.position, Position::Waiting(*state))
+                    != Position::Waiting(*state)
+                {
+                    tape.record(place, || Happening::Enter(self.slot, *state));
+                }
+                next
+            }
+            Action::Return(_) if self.is_invoked() => return self.reply(place, tape),
             Action::Return(value) => {
                 let value = value.as_ref().map(|value| scope.value(value, tape)).transpose()?;
                 return self.leave(place, value.unwrap_or_default(), tape);
@@ -266,7 +302,7 @@ impl<'a> Run<'a> {
         Next::End(End::Rests)
     }
 
-    fn store(
+    pub(super) fn store(
         &mut self,
         place: Place,
         var: Var,
@@ -283,7 +319,7 @@ impl<'a> Run<'a> {
     }
 
     fn message(&self, signal: SignalId, arguments: Vec<Value>) -> Message {
-        Message { signal, arguments, sender: self.interpreter.pid(self.slot), transit: None }
+        Message { signal, arguments, sender: self.interpreter.pid(self.sender()), transit: None }
     }
 
     fn output(
@@ -329,7 +365,9 @@ impl<'a> Run<'a> {
         if !is_due {
             tape.log.timer(self.slot, &timer, true);
         }
-        self.instance.timers.push(timer);
+        if !(is_due && self.interpreter.has_interfaces()) {
+            self.instance.timers.push(timer);
+        }
         self.instance.timers.sort_unstable();
         if is_due {
             tape.record(place, || Happening::Expire(message.clone()));

@@ -32,6 +32,8 @@ pub(super) struct Duties {
     first_timer: usize,
     /// Timers are numbered as they are met, since their arguments tell them apart.
     timers: FxHashMap<(Slot, SignalId, Vec<Value>), usize>,
+    /// So are the queues of interfaces, each of which is served fairly.
+    queues: FxHashMap<(Slot, SignalId), usize>,
     has_due_timer: bool,
 }
 
@@ -40,7 +42,14 @@ impl Duties {
         let first_slot = FIRST_DUTY + promises as usize;
         let first_channel = first_slot + space.interpreter.slot_count();
         let first_timer = first_channel + space.interpreter.model.channels.len();
-        Self { first_slot, first_channel, first_timer, timers: FxHashMap::default(), has_due_timer: false }
+        Self {
+            first_slot,
+            first_channel,
+            first_timer,
+            timers: FxHashMap::default(),
+            queues: FxHashMap::default(),
+            has_due_timer: false,
+        }
     }
 
     /// What is due in the state that was last expanded.
@@ -58,13 +67,20 @@ impl Duties {
                 _ => {}
             }
         }
+        if space.interpreter.has_interfaces() {
+            let taken = space.successors.edges.iter().filter_map(|edge| space.engine.log(edge).queue);
+            for queue in taken.chain(space.successors.cut_queues.iter().copied()) {
+                let next = self.first_timer + self.timers.len() + self.queues.len();
+                debt.add(*self.queues.entry(queue).or_insert(next));
+            }
+        }
         debt
     }
 
     fn add_timers(&mut self, space: &Space, slot: Slot, signal: SignalId, debt: &mut Debt) {
         self.has_due_timer = true;
         let mut add = |arguments| {
-            let next = self.first_timer + self.timers.len();
+            let next = self.first_timer + self.timers.len() + self.queues.len();
             debt.add(*self.timers.entry((slot, signal, arguments)).or_insert(next));
         };
         if space.interpreter.model.signals[signal].parameters.is_empty() {
@@ -86,6 +102,15 @@ impl Duties {
             Actor::Channel(channel) => debt.pay(self.first_channel + channel.index()),
             Actor::Time => debt.pay(NO_TICK),
             Actor::Timer(..) | Actor::Environment(..) => {}
+        }
+        if !self.queues.is_empty() {
+            space
+                .engine
+                .log(edge)
+                .queue
+                .and_then(|it| self.queues.get(&it))
+                .into_iter()
+                .for_each(|it| debt.pay(*it));
         }
         if self.has_due_timer {
             for it in space.engine.log(edge).timers.iter().filter(|it| !it.is_set) {

@@ -18,6 +18,7 @@ use crate::{Actor, Interpreter, Note, Progress, Search, Slot, State, Step, Stop,
 enum Duty {
     Of(Actor),
     Timer(Slot, SignalId, Vec<Value>),
+    Queue((Slot, SignalId)),
 }
 
 /// Whether a cycle is fair, given the source of each of its steps.
@@ -39,6 +40,7 @@ fn is_weakly_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool 
 fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
     let mut duties = BTreeSet::new();
     for step in interpreter.moves(state).steps {
+        duties.extend(step.log.queue.map(Duty::Queue));
         match step.id.actor {
             Actor::Instance(_) | Actor::Channel(_) if !step.optional => {
                 _ = duties.insert(Duty::Of(step.id.actor))
@@ -58,7 +60,11 @@ fn served(step: &Step) -> BTreeSet<Duty> {
     let actor =
         if let Actor::Spontaneous(slot) = step.id.actor { Actor::Instance(slot) } else { step.id.actor };
     let ended = step.log.timers.iter().filter(|it| !it.is_set);
-    ended.map(|it| Duty::Timer(it.slot, it.signal, it.arguments.clone())).chain([Duty::Of(actor)]).collect()
+    ended
+        .map(|it| Duty::Timer(it.slot, it.signal, it.arguments.clone()))
+        .chain([Duty::Of(actor)])
+        .chain(step.log.queue.map(Duty::Queue))
+        .collect()
 }
 
 /// A step, or none where the system stays, and the promises that the automaton puts off.
@@ -151,7 +157,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
             outcome.shortfalls.extend(note.shortfall);
         }
         outcome.is_partial |= moves.steps.iter().any(|step| step.target.is_none());
-        let stays = read.is_none() || moves.steps.is_empty() && claim.counts_ended_runs;
+        let stays = read.is_none() || moves.steps.is_empty() && !moves.is_filtered && claim.counts_ended_runs;
         let steps = moves.steps.into_iter().filter_map(|step| Some((step.target.clone()?, Some(step))));
         let mut edges = Vec::new();
         for (target, step) in steps.chain(stays.then(|| (state.clone(), None))) {

@@ -87,6 +87,10 @@ pub enum EventKind {
     Expire { timer: Signal, is_refused: bool },
     /// An `instance` of `process` is made, unless the set is at its maximum.
     Create { process: String, instance: Option<String> },
+    /// Another `instance` runs one of its procedures, which is named with its arguments, for this one.
+    Call { procedure: Signal, instance: String },
+    /// Another `instance`, or an observer, moves to `state` within this step.
+    Enter { instance: String, state: String },
     /// The instance stops.
     Stop,
     /// DECISION ANY, or an `informal` decision, takes the branch at this event's place.

@@ -114,8 +114,9 @@ impl<'a> Narrator<'a> {
         let journal = tape.journal.take().unwrap_or_default();
         let mut events = self.events(&journal);
         events.dedup_by(|a, b| step.target.is_none() && a == b);
-        let changes =
+        let mut changes =
             moving.zip(instance).map(|(slot, after)| self.changes(slot, &after)).unwrap_or_default();
+        changes.extend(after.iter().flat_map(|after| self.changes_of_callees(&journal, moving, after)));
         if let Some((target, after)) = step.target.clone().zip(after) {
             for (_, happening) in &journal {
                 if let Happening::Retire(pid) = happening {
@@ -250,6 +251,21 @@ impl<'a> Narrator<'a> {
                     let instance = slot.map(|slot| self.names[slot].clone());
                     EventKind::Create { process: model.processes[*process].name.clone(), instance }
                 }
+                Happening::Invoke(slot, body, values) => {
+                    let callee = &self.interpreter.process(*slot).bodies[*body];
+                    // What observers and their hidden helpers do shows in its results.
+                    if callee.name.is_empty() {
+                        continue;
+                    }
+                    let sorts = callee.parameters.iter().map(|id| callee.variables[*id].sort);
+                    let values = sorts.zip(values).map(|(sort, value)| self.value(sort, value)).collect();
+                    let procedure = Signal { name: callee.name.clone(), values };
+                    EventKind::Call { procedure, instance: self.names[*slot].clone() }
+                }
+                Happening::Enter(slot, state) => EventKind::Enter {
+                    instance: self.names[*slot].clone(),
+                    state: self.interpreter.process(*slot).main().states[*state].name.clone(),
+                },
                 Happening::Stop => EventKind::Stop,
                 Happening::Branch { informal } => EventKind::Branch { informal: *informal },
                 Happening::Pick(sort, value, external) => {
@@ -294,6 +310,24 @@ impl<'a> Narrator<'a> {
             }
         }
         changes
+    }
+
+    fn changes_of_callees(
+        &self,
+        journal: &[(Place, Happening)],
+        moving: Option<Slot>,
+        after: &State,
+    ) -> Vec<Change> {
+        let is_called =
+            |slot| journal.iter().any(|it| matches!(it.1, Happening::Invoke(callee, ..) if callee == slot));
+        let mut all = Vec::new();
+        for slot in (0..after.instances.len()).filter(|&slot| Some(slot) != moving && is_called(slot)) {
+            let own = after.instances[slot].iter().flat_map(|instance| self.changes(slot, instance));
+            all.extend(
+                own.map(|it| Change { variable: format!("{}.{}", self.names[slot], it.variable), ..it }),
+            );
+        }
+        all
     }
 
     /// Lists the parts that differ, or the whole where most of it does.

@@ -73,6 +73,9 @@ impl<'s> Writer<'_, 's> {
             Action::Choose { branches, .. } => {
                 self.fork(&vec!["true".to_owned(); branches.len()], branches.iter())
             }
+            Action::Invoke { .. } | Action::Enter { .. } => {
+                _ = self.system.refuse("a call into another process")
+            }
             Action::NextState(state) => self.next_state(*state),
             Action::SameState => _ = self.system.refuse("`NEXTSTATE -` in a model that is not closed"),
             Action::Return(value) => {

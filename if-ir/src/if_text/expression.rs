@@ -49,7 +49,11 @@ impl Writer<'_, '_> {
             ExprKind::Now | ExprKind::Epoch => self.system.refuse("NOW outside a SET"),
             ExprKind::View(..) => self.system.refuse("VIEW"),
             ExprKind::External(..) => self.system.refuse("a call of C code"),
-            ExprKind::Any | ExprKind::Observe(..) | ExprKind::Faint => self.system.refuse("this expression"),
+            ExprKind::Any
+            | ExprKind::Observe(..)
+            | ExprKind::Queued(..)
+            | ExprKind::IsOf(_)
+            | ExprKind::Faint => self.system.refuse("this expression"),
         }
     }
 

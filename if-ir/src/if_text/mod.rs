@@ -34,7 +34,11 @@ pub fn write(system: &System) -> Result<String, Vec<Refusal>> {
     if system.options.interleave {
         declarations.refuse("the option `--interleave`");
     }
-    if system.options.on_full != OnFull::Cut {
+    if model.runtime.interfaces.is_some() {
+        declarations.refuse("TASTE's queue for each interface");
+    } else if !model.runtime.is_standard() {
+        declarations.refuse("an observer");
+    } else if system.options.on_full != OnFull::Cut {
         declarations.refuse("the option `--on-full`");
     }
     let mut processes: Vec<_> =
@@ -56,8 +60,9 @@ fn header(system: &System) -> String {
         "instances where no maximum is given, and when and with what values the environment sends."
             .to_owned(),
     ];
-    let properties = system.properties.list.iter();
-    lines.extend(properties.map(|it| format!("Not translated, to be written as an observer: {}", it.text)));
+    let properties = system.properties.list.iter().map(|it| &it.text);
+    let properties = properties.chain(system.properties.filters.iter().map(|it| &it.text));
+    lines.extend(properties.map(|it| format!("Not translated, to be written as an observer: {it}")));
     lines.extend(
         system
             .unsliced

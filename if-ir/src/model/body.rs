@@ -108,6 +108,11 @@ impl State {
         self.inputs.iter().find(|input| input.signal == signal)
     }
 
+    /// Whether it has an input or a save for `signal`.
+    pub fn expects(&self, signal: SignalId) -> bool {
+        self.input(signal).is_some_and(|input| !input.discard) || self.saves.contains(&signal)
+    }
+
     /// Every transition, with its condition.
     pub fn triggers(&self) -> impl Iterator<Item = (Option<&Expr>, &Transition)> {
         let inputs = self.inputs.iter().map(|it| (it.condition.as_ref(), &it.transition));
@@ -137,6 +142,10 @@ pub struct Input {
     pub priority: bool,
     /// Whether it stems from `INPUT *`.
     pub asterisk: bool,
+    /// Whether it stands for a discard after which something must happen. It is reported as one, and the
+    /// environment does not count the signal as expected.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub discard: bool,
     /// The enabling condition. While it is false, the signal is saved.
     pub condition: Option<Expr>,
     /// What follows.
@@ -198,6 +207,17 @@ pub enum Action {
     Create { process: ProcessId, arguments: Vec<Expr>, next: NodeId },
     /// Runs a procedure of this process, and stores what it returns in `result`.
     Call { procedure: BodyId, arguments: Vec<Argument>, result: Option<Var>, next: NodeId },
+    /// Lets the one instance of `process` run a procedure within this step, on its own variables and timers.
+    /// All parameters are copied in, and afterwards each into its entry of `results`. The procedure does not wait or stop.
+    Invoke {
+        process: ProcessId,
+        procedure: BodyId,
+        arguments: Vec<Expr>,
+        results: Vec<Option<Var>>,
+        next: NodeId,
+    },
+    /// Within an [`Action::Invoke`]: the instance will wait in this state of its own body from now on.
+    Enter { state: StateId, next: NodeId },
     /// Takes an answer that matches (each one, if several do), else `otherwise`, else raises `no-answer`.
     Decide { question: Expr, answers: Vec<Answer>, otherwise: Option<Transition> },
     /// Takes any branch: DECISION ANY, or an `informal` decision.
@@ -254,6 +274,8 @@ macro_rules! accessors {
                 | Self::Set { next, .. }
                 | Self::Reset { next, .. }
                 | Self::Create { next, .. }
+                | Self::Invoke { next, .. }
+                | Self::Enter { next, .. }
                 | Self::Call { next, .. } => vec![next],
                 Self::Decide { answers, otherwise, .. } => {
                     let answers = answers.$iter().map(|answer| &$($mutable)? answer.transition);
@@ -275,6 +297,7 @@ macro_rules! accessors {
                 Self::Evaluate { checks: list, .. }
                 | Self::Write { values: list, .. }
                 | Self::Reset { arguments: list, .. }
+                | Self::Invoke { arguments: list, .. }
                 | Self::Create { arguments: list, .. } => all.extend(list),
                 Self::Assert { condition, .. } => all.push(condition),
                 Self::Output { arguments, to, .. } => all.extend(arguments.$iter().chain(to)),
@@ -297,7 +320,8 @@ macro_rules! accessors {
                     }
                 }
                 Self::Return(value) => all.extend(value),
-                Self::Join(_) | Self::Choose { .. } | Self::NextState(_) | Self::SameState | Self::Stop => {}
+                Self::Join(_) | Self::Choose { .. } | Self::Enter { .. } => {}
+                Self::NextState(_) | Self::SameState | Self::Stop => {}
             }
             all
         }

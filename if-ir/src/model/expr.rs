@@ -41,6 +41,10 @@ pub enum ExprKind {
     View(ProcessId, VarId),
     /// In properties only: a variable of the instance with this number in order of creation, from 1.
     Observe(ProcessId, u32, VarId),
+    /// In properties only: how many signals of this name wait for the first instance of a set.
+    Queued(ProcessId, SignalId),
+    /// Whether the operand is the PId of an instance of this set.
+    IsOf(ProcessId),
     /// A call of one of [`Model::operators`](crate::Model::operators).
     Call(BodyId),
     /// A call of external code, with an operand for every parameter. It gives the result,

@@ -3,12 +3,14 @@
 mod body;
 mod expr;
 mod external;
+mod runtime;
 
 use std::sync::Arc;
 
 pub use body::*;
 pub use expr::*;
 pub use external::ExternalCode;
+pub use runtime::Runtime;
 use serde::{Deserialize, Serialize};
 
 use crate::{BodyId, ChannelId, ProcessId, SignalId, SortId, Sorts, VarId};
@@ -50,6 +52,9 @@ pub struct Model {
     pub code: Option<Arc<dyn ExternalCode>>,
     /// Every place where the model is not exactly the specification.
     pub approximations: Vec<Approximation>,
+    /// How it is run.
+    #[serde(default, skip_serializing_if = "Runtime::is_standard")]
+    pub runtime: Runtime,
 }
 
 /// A signal, or the signal of a timer.

@@ -26,6 +26,10 @@ struct Shared {
     watched: Vec<Live>,
     /// What matters before each start transition, and so of the arguments of CREATE.
     starts: Vec<Live>,
+    /// For each procedure that is invoked: what matters of its parameters before it, and after it.
+    invoked: BTreeMap<(ProcessId, BodyId), [Vec<Keep>; 2]>,
+    /// For each process that is invoked: what matters of its variables anywhere.
+    anywhere: BTreeMap<ProcessId, Live>,
 }
 
 /// The solution within one process.
@@ -38,6 +42,10 @@ struct Flow<'a> {
     states: Vec<Vec<Live>>,
     /// The points whose equations read each point.
     readers: BTreeMap<Point, Vec<Point>>,
+    /// By body: whether it may run while the instance is anywhere, because another invokes it.
+    serving: Vec<bool>,
+    /// What may matter after such a body.
+    anywhere: Live,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +55,12 @@ enum Point {
 }
 
 pub(crate) fn analyse<'a>(model: &'a Model, options: &'a Options, properties: &Properties) -> Analysis<'a> {
-    let flows = model.processes.iter().map(|process| Flow::new(model, process)).collect();
+    let flows = model
+        .processes
+        .iter()
+        .zip(model.serving())
+        .map(|(process, serving)| Flow::new(model, process, serving))
+        .collect();
     let mut analysis = Analysis { model, options, flows, shared: Shared::new(model, options, properties) };
     loop {
         let before = analysis.shared.clone();
@@ -67,7 +80,14 @@ impl Shared {
             SignalKeep { sender: everything, parameters: vec![keep; signal.parameters.len()] }
         });
         let nothing = vec![Live::default(); model.processes.len()];
-        let mut shared = Self { signals: signals.collect(), watched: nothing.clone(), starts: nothing };
+        let unneeded = |(process, body): (ProcessId, BodyId)| {
+            let parameters = vec![Keep::Nothing; model.processes[process].bodies[body].parameters.len()];
+            ((process, body), [parameters.clone(), parameters])
+        };
+        let invoked: BTreeMap<_, _> = model.invoked().into_iter().map(unneeded).collect();
+        let anywhere = invoked.keys().map(|it| (it.0, Live::default())).collect();
+        let mut shared =
+            Self { signals: signals.collect(), watched: nothing.clone(), starts: nothing, invoked, anywhere };
         for atom in &properties.atoms {
             match atom {
                 Atom::InState { .. } => {}
@@ -101,7 +121,7 @@ impl Shared {
 }
 
 impl<'a> Flow<'a> {
-    fn new(model: &'a Model, process: &'a Process) -> Self {
+    fn new(model: &'a Model, process: &'a Process, serving: Vec<bool>) -> Self {
         let mut callers = vec![Vec::new(); process.bodies.len()];
         let mut readers: BTreeMap<Point, Vec<Point>> = BTreeMap::new();
         let mut reads = |reader, read| readers.entry(read).or_default().push(reader);
@@ -117,6 +137,9 @@ impl<'a> Flow<'a> {
             for (at, node) in NodeId::each(&body.nodes) {
                 match node.action {
                     Action::NextState(state) => reads(Point::Node(id, at), Point::State(id, state)),
+                    Action::Enter { state, .. } => {
+                        reads(Point::Node(id, at), Point::State(BodyId::MAIN, state))
+                    }
                     Action::Call { procedure, next, .. } => {
                         let callee = &process.bodies[procedure];
                         callers[procedure.index()].push((id, at));
@@ -136,6 +159,8 @@ impl<'a> Flow<'a> {
             nodes: process.bodies.iter().map(|body| vec![Live::default(); body.nodes.len()]).collect(),
             states: process.bodies.iter().map(|body| vec![Live::default(); body.states.len()]).collect(),
             readers,
+            serving,
+            anywhere: Live::default(),
         }
     }
 
@@ -148,8 +173,11 @@ impl<'a> Flow<'a> {
     }
 
     /// Steps back over an assignment, and returns what matters of the value that it stores.
-    fn overwrite(&self, live: &mut Live, locations: &[Location]) -> Keep {
-        let need = Self::need(live, locations);
+    fn overwrite(&self, live: &mut Live, body: BodyId, locations: &[Location]) -> Keep {
+        let mut need = Self::need(live, locations);
+        if self.serving[body.index()] {
+            need = need.join(&Self::need(&self.anywhere, locations));
+        }
         if let [only] = locations
             && !self.aliases.recursive[only.body.index()]
         {
@@ -159,7 +187,7 @@ impl<'a> Flow<'a> {
     }
 
     fn overwrite_var(&self, live: &mut Live, body: BodyId, var: Var) -> Keep {
-        self.overwrite(live, &self.aliases.of_var(body, var))
+        self.overwrite(live, body, &self.aliases.of_var(body, var))
     }
 }
 
@@ -195,6 +223,27 @@ impl Analysis<'_> {
         let mut start = self.flows[id.index()].before(BodyId::MAIN, process.main().start.entry).clone();
         start.add_all(&self.at_rest(id));
         self.shared.starts[id.index()] = start;
+        self.share_services(id);
+    }
+
+    /// Tells what the procedures need that others invoke. They read the variables wherever the instance is.
+    fn share_services(&mut self, id: ProcessId) {
+        let (flow, shared) = (&mut self.flows[id.index()], &mut self.shared);
+        let Some(anywhere) = shared.anywhere.get_mut(&id) else { return };
+        let add_own = |to: &mut Live, live: &Live| {
+            live.iter()
+                .filter(|it| it.0 == BodyId::MAIN)
+                .for_each(|(body, var, keep)| _ = to.add(body, var, keep));
+        };
+        let everywhere = flow.nodes.iter().chain(&flow.states).flatten().chain([&shared.starts[id.index()]]);
+        everywhere.for_each(|live| add_own(anywhere, live));
+        flow.anywhere.clone_from(anywhere);
+        for (&(_, body), [before, _]) in shared.invoked.iter_mut().filter(|it| it.0.0 == id) {
+            let definition = &self.model.processes[id].bodies[body];
+            let live = flow.before(body, definition.start.entry);
+            *before = definition.parameters.iter().map(|var| live.get(body, *var).clone()).collect();
+            add_own(&mut shared.watched[id.index()], live);
+        }
     }
 
     /// Returns whether more matters at `point` than was known.
@@ -227,6 +276,16 @@ impl Analysis<'_> {
     fn before_node(&mut self, id: ProcessId, body: BodyId, node: NodeId) -> Live {
         let action = &self.model.processes[id].bodies[body].nodes[node].action;
         let Transfer { mut live, needs, dead_target } = self.transfer(id, body, action);
+        if let Action::Invoke { process, procedure, results, next, .. } = action
+            && let Some([_, after]) = self.shared.invoked.get_mut(&(*process, *procedure))
+        {
+            let flow = &self.flows[id.index()];
+            let mut later = flow.before(body, *next).clone();
+            for (keep, var) in after.iter_mut().zip(results).rev() {
+                *keep =
+                    keep.join(&var.map_or(Keep::Nothing, |var| flow.overwrite_var(&mut later, body, var)));
+            }
+        }
         let expressions = action.expressions();
         match &dead_target {
             Some(target) => {
@@ -305,7 +364,7 @@ impl Analysis<'_> {
         match action {
             Action::Assign { target, .. } => {
                 let locations = flow.aliases.of_target(body, target);
-                let need = flow.overwrite(&mut live, &locations);
+                let need = flow.overwrite(&mut live, body, &locations);
                 locations
                     .iter()
                     .for_each(|it| _ = live.add(it.body, it.var, &Keep::Nothing.within(&it.path)));
@@ -339,6 +398,17 @@ impl Analysis<'_> {
             Action::Return(_) => {
                 let need = self.after_return(id, body, &mut live);
                 needs.fill(need);
+                let parameters = &self.model.processes[id].bodies[body].parameters;
+                let after = self.shared.invoked.get(&(id, body)).into_iter().flat_map(|it| &it[1]);
+                parameters.iter().zip(after).for_each(|(var, keep)| _ = live.add(body, *var, keep));
+            }
+            Action::Invoke { process, procedure, results, .. } => {
+                results.iter().flatten().for_each(|var| _ = flow.overwrite_var(&mut live, body, *var));
+                live.add_all(&self.shared.watched[id.index()]);
+                needs.clone_from(&self.shared.invoked[&(*process, *procedure)][0]);
+            }
+            Action::Enter { state, .. } => {
+                _ = live.add_all(&flow.states[BodyId::MAIN.index()][state.index()])
             }
             Action::NextState(state) => live = flow.states[body.index()][state.index()].clone(),
             _ => {}

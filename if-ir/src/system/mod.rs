@@ -97,6 +97,9 @@ impl System {
     /// Closes a validated model.
     pub fn close(mut model: Model, options: Options, properties: Properties) -> Result<Self, TooLarge> {
         let automata = automata(&properties)?;
+        if options.interleave {
+            confirm_atomic_calls(&model)?;
+        }
         normalise::normalise(&mut model, &options);
         let sets = instance_sets(&model, &options, &properties)?;
         let clock = Clock::of(&model, &options, &properties);
@@ -160,7 +163,13 @@ impl System {
 
     /// Whether an instance of `process` may wait in `state` for ever.
     pub fn is_end_state(&self, process: ProcessId, state: &State) -> bool {
-        self.options.end_states.iter().any(|(owner, name)| *owner == process && state.is_named(name))
+        let mut states = self.options.end_states.iter().chain(&self.model.runtime.end_states);
+        states.any(|(owner, name)| *owner == process && state.is_named(name))
+    }
+
+    /// How many signals fit into the queue that `signal` waits in.
+    pub fn queue_size(&self, signal: SignalId) -> u32 {
+        self.model.runtime.queue_size(signal).unwrap_or(self.options.queue)
     }
 
     /// Whether the passing of time can change a state.
@@ -185,6 +194,25 @@ impl Properties {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.atoms.iter().filter_map(|atom| if let Atom::Holds(expr) = atom { Some(expr) } else { None })
     }
+}
+
+/// An invoked procedure cannot pause, and a paused instance cannot be invoked, so only watching goes with pauses.
+fn confirm_atomic_calls(model: &Model) -> Result<(), TooLarge> {
+    let is_active = |id: ProcessId, action: &Action| match action {
+        Action::Invoke { process, .. } => !model.runtime.observers.contains(process),
+        Action::Output { .. } => model.runtime.observers.contains(&id),
+        _ => false,
+    };
+    for (id, process) in ProcessId::each(&model.processes) {
+        if let Some(node) =
+            process.bodies.iter().flat_map(|it| &it.nodes).find(|it| is_active(id, &it.action))
+        {
+            let message =
+                "this is part of another instance's transition, which `--interleave` cannot split".to_owned();
+            return Err(TooLarge { place: node.place, message });
+        }
+    }
+    Ok(())
 }
 
 fn automata(properties: &Properties) -> Result<Vec<Option<Automaton>>, TooLarge> {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Action, Body, BodyId, Expr, ExprKind, Model, Node, NodeId, Options, Process, SortId, StateId, Value, Var,
-    VarId, Variable, VariableKind, flow,
+    Action, Body, BodyId, Expr, ExprKind, Model, Node, NodeId, Options, Process, ProcessId, SortId, StateId,
+    Value, Var, VarId, Variable, VariableKind, flow,
 };
 
 /// Procedures are copied for each call until a process has grown by this many nodes; later calls share a copy.
@@ -15,9 +15,16 @@ pub(super) fn normalise(model: &mut Model, options: &Options) {
         model.channels.clear();
         model.routes.iter_mut().for_each(|route| route.channels.clear());
     }
-    for process in &mut model.processes {
+    let invoked = model.invoked();
+    let entries = |id: ProcessId| invoked.iter().filter(move |it| it.0 == id).map(|it| it.1);
+    for (id, process) in model.processes.iter_mut().enumerate() {
         process.bodies.iter_mut().for_each(resolve_dashes);
-        copy_procedures(process);
+        copy_procedures(process, entries(ProcessId::new(id)));
+        for node in process.bodies.iter_mut().flat_map(|body| &mut body.nodes) {
+            if let Action::Invoke { process, procedure, .. } = &mut node.action {
+                *procedure = BodyId::new(1 + entries(*process).take_while(|it| it != procedure).count());
+            }
+        }
     }
     let mut expressions = model.bodies().flat_map(Body::expressions).flat_map(|(_, expr)| expr.walk());
     let uses_epoch = expressions.any(|expr| expr.kind == ExprKind::Epoch);
@@ -87,10 +94,11 @@ impl Copier<'_> {
 }
 
 /// Gives each call its own copy of the procedure, so that what matters at one call need not matter at another.
-fn copy_procedures(process: &mut Process) {
+/// Those that are `invoked` come first.
+fn copy_procedures(process: &mut Process, invoked: impl Iterator<Item = BodyId>) {
     let recursive = flow::recursive(process);
     let old = std::mem::take(&mut process.bodies);
-    let mut bodies = vec![old[BodyId::MAIN].clone()];
+    let mut bodies: Vec<_> = [BodyId::MAIN].into_iter().chain(invoked).map(|id| old[id].clone()).collect();
     let mut latest: Vec<Option<BodyId>> = vec![None; old.len()];
     let (mut copied, mut caller) = (0, 0);
     while caller < bodies.len() {

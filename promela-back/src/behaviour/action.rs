@@ -42,6 +42,9 @@ impl<'a> Writer<'a> {
                 let arms = (0..).zip(branches).map(arm).collect();
                 self.any_case(arms, Vec::new());
             }
+            Action::Invoke { process, procedure, next, .. } => {
+                return self.invoke(node, *process, *procedure).then_some(*next);
+            }
             Action::NextState(state) => self.rest(Position::Waiting(*state)),
             Action::Stop => self.stop(),
             Action::Return(value) => {
@@ -80,8 +83,13 @@ impl<'a> Writer<'a> {
             Action::Set { time, timer, arguments, .. } => self.set_timer(time, *timer, arguments),
             Action::Reset { timer, arguments, .. } => self.reset_timer(*timer, arguments),
             Action::Create { process, arguments, .. } => self.create(*process, arguments),
+            Action::Enter { state, .. } => self.enter(*state),
             // These decide what follows, and so are the caller's.
-            Action::Join(_) | Action::Call { .. } | Action::Decide { .. } | Action::Choose { .. } => {}
+            Action::Join(_)
+            | Action::Call { .. }
+            | Action::Invoke { .. }
+            | Action::Decide { .. }
+            | Action::Choose { .. } => {}
             Action::NextState(_) | Action::SameState | Action::Return(_) | Action::Stop => {}
         }
     }

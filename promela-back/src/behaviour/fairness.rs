@@ -3,6 +3,8 @@
 //! Weak fairness is Choueka's flag construction. A turn goes round all who have a duty to move, and waits at each
 //! until that has moved or cannot move. A run is fair if the turn comes round again and again.
 
+use std::collections::BTreeSet;
+
 use if_ir::{FindingKind, ProcessId, Timers};
 
 use super::Step;
@@ -53,6 +55,14 @@ impl Writer<'_> {
             stations.extend((0..slots).map(|at| (can_move.of_instance(&at.into()), Vec::new())));
             let own = if slots > 1 { first.plus(Ex::Me) } else { first };
             steps.iter_mut().flatten().for_each(|step| step.body.push(served(own.clone())));
+            for signal in steps.iter().flatten().filter_map(|step| step.queue).collect::<BTreeSet<_>>() {
+                let first = Ex::Int(stations.len() as i64 + 1);
+                let waits = self.instance_where(process, steps, |it| it.urgent.and(it.queue == Some(signal)));
+                stations.extend((0..slots).map(|at| (waits.of_instance(&at.into()), Vec::new())));
+                let own = if slots > 1 { first.plus(Ex::Me) } else { first };
+                let takers = steps.iter_mut().flatten().filter(|step| step.queue == Some(signal));
+                takers.for_each(|step| step.body.push(served(own.clone())));
+            }
         }
         for step in channels {
             stations.push((step.guard.clone(), Vec::new()));
@@ -87,7 +97,7 @@ impl Writer<'_> {
                     Self::is_due
                 };
                 let waits = Ex::any(timers.iter().map(|it| is_owed(self, it)));
-                stations.push((waits.and(self.may_enter(process, &position)), Vec::new()));
+                stations.push((waits.and(self.may_enter(process, signal, &position)), Vec::new()));
             }
         }
         stations

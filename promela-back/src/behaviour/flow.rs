@@ -116,6 +116,7 @@ impl Writer<'_> {
 
     fn lap_counter(&mut self) -> Ex {
         let depth = self.frame.as_ref().map_or(0, |frame| frame.chain().count());
+        let depth = depth + self.callers.iter().map(super::Caller::depth).sum::<usize>();
         self.register(&format!("laps{depth}"))
     }
 

@@ -31,6 +31,8 @@ pub struct Frame<'a> {
     keys: Vec<Store>,
     /// How many like it recursion has written out.
     copies: u32,
+    /// Whether another instance has invoked it. The frame below is then only one that waits.
+    is_invoked: bool,
 }
 
 /// A variable of a process that has its own storage.
@@ -51,7 +53,22 @@ impl<'a> Frame<'a> {
     pub fn main(process: &'a Process) -> Rc<Self> {
         let (aliases, keys) = Default::default();
         let (body, id) = (process.main(), BodyId::MAIN);
-        Rc::new(Self { body, id, is_operator: false, depth: 0, caller: None, aliases, keys, copies: 1 })
+        Rc::new(Self {
+            body,
+            id,
+            is_operator: false,
+            depth: 0,
+            caller: None,
+            aliases,
+            keys,
+            copies: 1,
+            is_invoked: false,
+        })
+    }
+
+    /// This frame, as that of a procedure which another instance invokes.
+    pub fn invoked(self) -> Self {
+        Self { is_invoked: true, ..self }
     }
 
     /// This frame and those below it.
@@ -188,7 +205,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A frame on top of the running one, unless recursion is unrolled no further.
-    fn push(&mut self, body: &'a Body, id: BodyId, is_operator: bool, call: NodeId) -> Option<Frame<'a>> {
+    pub fn push(&mut self, body: &'a Body, id: BodyId, is_operator: bool, call: NodeId) -> Option<Frame<'a>> {
         let (mut depth, mut copies) = (0, 1);
         if let Some(top) = &self.frame {
             depth = top.activations(id, is_operator);
@@ -202,7 +219,7 @@ impl<'a> Writer<'a> {
             return None;
         }
         let (caller, (aliases, keys)) = (self.frame.clone().map(|top| (top, call)), Default::default());
-        Some(Frame { body, id, is_operator, depth, caller, aliases, keys, copies })
+        Some(Frame { body, id, is_operator, depth, caller, aliases, keys, copies, is_invoked: false })
     }
 
     pub fn call_operator(&mut self, id: BodyId, arguments: &[Val], sort: SortId) -> Val {
@@ -257,6 +274,12 @@ impl<'a> Writer<'a> {
                 values.push((*parameter, self.value(value)));
             }
         }
+        self.initialise(frame, &values);
+    }
+
+    /// Gives the variables of a new frame their first values, which for these parameters are `values`.
+    pub fn initialise(&mut self, frame: &Frame, values: &[(VarId, Val)]) {
+        let (system, process) = (self.observed(), self.own());
         for (body, var, keep) in system.relevance.before(process, frame.id, frame.body.start.entry).iter() {
             let variable =
                 frame.body.variables.get(var.index()).filter(|it| it.kind != VariableKind::Reference);
@@ -299,7 +322,7 @@ impl<'a> Writer<'a> {
     /// The RETURN at `node` of the running procedure.
     pub fn leave_procedure(&mut self, node: NodeId) {
         let Some(frame) = self.frame.clone() else { return };
-        let Some((caller, call)) = &frame.caller else { return };
+        let Some((caller, call)) = frame.caller.as_ref().filter(|_| !frame.is_invoked) else { return };
         let Action::Call { result, .. } = caller.body.nodes[*call].action else { return };
         self.for_both(|w| {
             let value = w.action(node).expressions().pop();

@@ -250,9 +250,17 @@ impl<'a> Writer<'a> {
     /// unless a property might see that, since every order of such starts would be further states.
     pub fn begin_set(&mut self, process: ProcessId) {
         let set = &self.sets[process.index()];
-        let (frame, is_static) =
-            (Frame::main(set.process), !set.is_created && self.system.properties.list.is_empty());
+        let (frame, is_static) = (
+            Frame::main(set.process),
+            !set.is_created
+                && self.system.properties.list.is_empty()
+                && self.system.properties.filters.is_empty()
+                && self.system.model.runtime.is_standard(),
+        );
         self.location(process, &frame, Position::Start);
+        for state in self.entered_states(process) {
+            self.location(process, &frame, Position::Waiting(state));
+        }
         let state = |system: &System| {
             let body = system.model.processes[process].main();
             let mut actions =
@@ -330,7 +338,7 @@ impl<'a> Writer<'a> {
         let target = self.sets[process.index()].locations[at].clone();
         self.for_both(|w| w.forget(Some(&target)));
         let state = self.state_of(process, &self.me());
-        if at != source {
+        if at != source || !self.entered_states(process).is_empty() {
             self.set(&state, target.number);
         }
         self.end_step(Some(at));
@@ -370,8 +378,9 @@ impl<'a> Writer<'a> {
             let store = self.timer(process, timer, &me);
             self.clear(&store);
         }
-        let port = self.port(process, &me);
-        self.flush(&port);
+        for (port, _) in self.ports(process, &me) {
+            self.flush(&port);
+        }
         let state = self.state_of(process, &me);
         self.set(&state, 0);
         if self.system.sets[process.index()].numbered > 0 {

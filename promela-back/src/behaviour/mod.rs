@@ -6,6 +6,7 @@ mod fairness;
 mod flow;
 mod frame;
 mod instances;
+mod invocation;
 mod properties;
 mod queues;
 mod services;
@@ -17,8 +18,9 @@ use std::collections::BTreeSet;
 
 pub use fairness::Fairness;
 pub use frame::{Frame, Root};
-use if_ir::ProcessId;
+use if_ir::{ProcessId, SignalId};
 pub use instances::{Instances, Location, Position};
+pub use invocation::Caller;
 
 pub use properties::Condition;
 
@@ -50,6 +52,8 @@ pub struct Step {
     pub targets: BTreeSet<Option<usize>>,
     /// When it keeps the system from being quiet.
     pub urgent: Ex,
+    /// The signal whose own queue it takes from.
+    pub queue: Option<SignalId>,
 }
 
 impl Writer<'_> {
@@ -61,13 +65,22 @@ impl Writer<'_> {
         (guard, urgent): (Ex, Ex),
         write: impl FnOnce(&mut Self),
     ) -> Step {
+        let is_in_turn = self.is_in_turn();
+        let (guard, urgent) = (is_in_turn.and(guard), is_in_turn.and(urgent));
         let (done, source) = (self.label("done"), self.step.source);
         self.step =
             Running { key, source, done: done.clone(), targets: BTreeSet::new(), has_sent: Some(false) };
         self.site = (Site { node: None, ..self.site.0 }, 0);
         let mut body = if guard.is_false() { Vec::new() } else { self.block(write) };
         body.push(Stmt::Label(done));
-        let mut step = Step { comment, guard, body, targets: std::mem::take(&mut self.step.targets), urgent };
+        let mut step = Step {
+            comment,
+            guard,
+            body,
+            targets: std::mem::take(&mut self.step.targets),
+            urgent,
+            queue: None,
+        };
         let may_block = walk(&step.body).any(|stmt| *stmt == Stmt::Blocked);
         self.guard_loops(&mut step.body, !may_block);
         let release = if self.counts_steps() { Vec::new() } else { self.block(Self::release_held) };

@@ -98,6 +98,14 @@ impl<'a> Writer<'a> {
             claims.push((at, conditions.collect()));
         }
         self.draft.property = None;
+        for filter in &self.system.properties.filters {
+            self.place = filter.place;
+            let (mut before, holds) = self.capture(|w| w.holds(&filter.formula));
+            self.guard_loops(&mut before, false);
+            self.extend(before);
+            let halted = self.global("halted", 1);
+            self.when(&holds, |w| w.set(&halted, true));
+        }
         for (id, _) in AtomId::each(&self.system.properties.atoms) {
             if self.is_probed(id) {
                 let flag = self.probe_flag(id);

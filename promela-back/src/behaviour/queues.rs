@@ -47,11 +47,12 @@ impl Writer<'_> {
         }
         let mut count = 0;
         for (id, process) in ProcessId::each(&model.processes) {
-            let (set, port) = (self.sets[id.index()].clone(), self.port(id, &ZERO));
-            let from_environment = set.arriving.iter().any(|it| process.from_environment.contains(it));
             self.place = process.place;
-            count += if set.arriving.is_empty() { 0 } else { set.slots as usize };
-            self.lay_out(&port, &set.arriving, (from_environment, false), count);
+            for (port, signals) in self.ports(id, &ZERO) {
+                let from_environment = signals.iter().any(|it| process.from_environment.contains(it));
+                count += if signals.is_empty() { 0 } else { self.sets[id.index()].slots as usize };
+                self.lay_out(&port, &signals, (from_environment, false), count);
+            }
         }
         for (id, channel) in ChannelId::each(&model.channels) {
             let (signals, queue) = (self.carried[id.index()].clone(), self.channel(id));
@@ -114,7 +115,10 @@ impl Writer<'_> {
         let buffer =
             [self.register("signal")].into_iter().chain(fields.iter().map(|it| it.0.clone())).collect();
         let layout = Queue {
-            capacity: self.system.options.queue.max(1),
+            capacity: signals
+                .first()
+                .map_or(self.system.options.queue, |it| self.system.queue_size(*it))
+                .max(1),
             types: fields.iter().map(|it| it.1).collect(),
             buffer,
         };
@@ -152,6 +156,42 @@ impl Writer<'_> {
 
     pub fn port(&mut self, process: ProcessId, position: &Ex) -> Ex {
         self.member(process, "port", 0, position)
+    }
+
+    /// The queue in which `signal` waits for an instance.
+    pub fn port_for(&mut self, process: ProcessId, signal: SignalId, position: &Ex) -> Ex {
+        if self.system.model.runtime.interfaces.is_none() {
+            return self.port(process, position);
+        }
+        let name = format!("queue__{}", self.signal_name(signal));
+        self.member(process, &name, 0, position)
+    }
+
+    /// The queues of an instance, each with the signals that it may hold.
+    pub fn ports(&mut self, process: ProcessId, position: &Ex) -> Vec<(Ex, BTreeSet<SignalId>)> {
+        let arriving = self.sets[process.index()].arriving.clone();
+        if self.system.model.runtime.interfaces.is_none() {
+            return vec![(self.port(process, position), arriving)];
+        }
+        arriving.into_iter().map(|it| (self.port_for(process, it, position), [it].into())).collect()
+    }
+
+    /// How many signals of this name wait for the first instance of a set.
+    pub fn queued(&mut self, process: ProcessId, signal: SignalId) -> Num {
+        let set = &self.sets[process.index()];
+        if set.slots == 0 || !set.arriving.contains(&signal) {
+            return Num::constant(0);
+        }
+        let (port, mut count) = (self.port_for(process, signal, &ZERO), None);
+        if self.system.model.runtime.interfaces.is_none() {
+            let sum = count.insert(self.temporary(0)).clone();
+            self.rotate(&port, |w, put_back| {
+                let is_named = w.register("signal").is(w.signal(signal));
+                w.emit(put_back);
+                w.when(&is_named, |w| w.set(&sum, sum.plus(1)));
+            });
+        }
+        Num::new(count.unwrap_or_else(|| port.length()), 0, self.system.queue_size(signal).into())
     }
 
     pub fn channel(&mut self, channel: ChannelId) -> Ex {
@@ -274,8 +314,8 @@ impl Writer<'_> {
     }
 
     /// Puts a message into a queue, if it has room. `lost` is what follows if the message is lost instead.
-    pub fn deliver(&mut self, queue: &Ex, what: &str, message: &[(Ex, Ex)], lost: Block) {
-        let (bound, send) = (self.system.options.queue, Stmt::Send(self.fields(queue, message, &ZERO)));
+    pub fn deliver(&mut self, (queue, bound): (&Ex, u32), what: &str, message: &[(Ex, Ex)], lost: Block) {
+        let send = Stmt::Send(self.fields(queue, message, &ZERO));
         let has_room = queue.length().below(i64::from(bound));
         match self.system.options.on_full {
             OnFull::Cut => {
@@ -300,9 +340,15 @@ impl Writer<'_> {
     }
 
     pub fn deliver_to_port(&mut self, process: ProcessId, position: &Ex, message: &[(Ex, Ex)], lost: Block) {
-        let port = self.port(process, position);
+        // Only a channel passes on a signal that it cannot name, and then there is one port.
+        let mut arriving = self.sets[process.index()].arriving.clone().into_iter();
+        let (port, bound) =
+            match arriving.find(|it| message.first().is_some_and(|first| first.1 == self.signal(*it))) {
+                Some(signal) => (self.port_for(process, signal, position), self.system.queue_size(signal)),
+                None => (self.port(process, position), self.system.options.queue),
+            };
         self.deliver(
-            &port,
+            (&port, bound),
             &format!("the port of {}", self.sets[process.index()].process.name),
             message,
             lost,
@@ -360,7 +406,12 @@ impl Writer<'_> {
                         w.channel(channel),
                         format!("the channel {}", w.system.model.channels[channel].name),
                     );
-                    w.deliver(&queue, &what, &[transit, message.clone()].concat(), Vec::new());
+                    w.deliver(
+                        (&queue, w.system.options.queue),
+                        &what,
+                        &[transit, message.clone()].concat(),
+                        Vec::new(),
+                    );
                 }
             });
             arms.push((guard, send));
@@ -389,7 +440,8 @@ impl Writer<'_> {
         }
         destinations.extend(self.receivers(&direct, to.as_ref()));
         let is_queued = destinations.iter().any(|it| !matches!(it.1, Destination::Environment));
-        let message = if is_queued { self.compose(signal, &values, self.own_pid().ex) } else { Vec::new() };
+        let message =
+            if is_queued { self.compose(signal, &values, self.sender_pid().ex) } else { Vec::new() };
         let mut label = Vec::new();
         if direct.contains(&Receiver::Environment) {
             self.restore_constants(&mut values);

@@ -24,9 +24,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Whether a signal may set out for a port. Only `--on-full block` keeps it waiting.
-    pub fn may_enter(&mut self, process: ProcessId, position: &Ex) -> Ex {
-        let (options, port) = (&self.system.options, self.port(process, position));
-        if options.on_full == OnFull::Block { port.length().below(i64::from(options.queue)) } else { TRUE }
+    pub fn may_enter(&mut self, process: ProcessId, signal: SignalId, position: &Ex) -> Ex {
+        let (size, port) = (self.system.queue_size(signal), self.port_for(process, signal, position));
+        if self.system.options.on_full == OnFull::Block { port.length().below(i64::from(size)) } else { TRUE }
     }
 
     /// Like [`Self::step`], for one whose guard has made sure that its port has room.
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
                 let declared = &self.system.model.signals[signal];
                 self.place = declared.place;
                 for timer in self.each_timer(process, signal, &position) {
-                    let guard = self.is_due(&timer).and(self.may_enter(process, &position));
+                    let guard = self.is_due(&timer).and(self.may_enter(process, signal, &position));
                     let urgent = guard.and(self.system.options.timers == Timers::Discrete);
                     let comment = format!("{}: {} expires", self.source(declared.place), declared.name);
                     steps.push(self.sure_step(comment, (guard, urgent), |w| {
@@ -128,16 +128,16 @@ impl<'a> Writer<'a> {
                 let guard = match &burst {
                     None => self.is_alive(process, &position),
                     Some(burst) => {
-                        let expects = self.rests_in(process, &position, |it| {
-                            it.input(signal).is_some() || it.saves.contains(&signal)
-                        });
-                        let port = self.port(process, &position);
+                        let expects = self.rests_in(process, &position, |it| it.expects(signal));
+                        let port = self.port_for(process, signal, &position);
                         let is_allowed = burst.below(i64::from(self.system.options.burst).min(MAX_INT));
                         is_allowed.and(expects).and(self.waits_from_environment(&port, signal).not())
                     }
                 };
-                let (guard, declared) =
-                    (guard.and(self.may_enter(process, &position)), &self.system.model.signals[signal]);
+                let (guard, declared) = (
+                    guard.and(self.may_enter(process, signal, &position)),
+                    &self.system.model.signals[signal],
+                );
                 self.place = declared.place;
                 let comment = format!("{}: {}", self.source(declared.place), declared.name);
                 steps.push(self.sure_step(comment, (guard, FALSE), |w| {
@@ -197,8 +197,9 @@ impl<'a> Writer<'a> {
         held.into_iter().for_each(|id| self.visit_cell(*id, visit));
         let mut queues = Vec::new();
         for process in (0..self.sets.len()).map(ProcessId::new) {
-            let set = &self.sets[process.index()];
-            queues.push((set.arriving.clone(), set.slots, self.port(process, &ZERO)));
+            let slots = self.sets[process.index()].slots;
+            queues
+                .extend(self.ports(process, &ZERO).into_iter().map(|(port, signals)| (signals, slots, port)));
         }
         for channel in (0..self.carried.len()).map(ChannelId::new) {
             queues.push((self.carried[channel.index()].clone(), 1, self.channel(channel)));

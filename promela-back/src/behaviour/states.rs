@@ -91,7 +91,13 @@ impl<'a> Writer<'a> {
             && inputs.iter().all(|(input, _)| input.condition.is_none() && !input.priority);
         let port = self.port(self.own(), &self.me());
         let mut table = Table { state, port, inputs, timers, others, is_fifo, flags, steps: Vec::new() };
-        let is_busy = if is_fifo { self.oldest_signal(&mut table) } else { self.first_unsaved(&mut table) };
+        let is_busy = if self.system.model.runtime.interfaces.is_some() {
+            self.oldest_of_each(&mut table)
+        } else if is_fifo {
+            self.oldest_signal(&mut table)
+        } else {
+            self.first_unsaved(&mut table)
+        };
         self.continuous_signals(&mut table, &is_busy);
         self.spontaneous_transitions(&mut table);
         table.steps
@@ -128,6 +134,31 @@ impl<'a> Writer<'a> {
             w.discard(table, Ex::word("_"), None)
         });
         table.port.length().above(0)
+    }
+
+    /// A step for each signal, where each has its own queue. Returns whether one of them is sure to be possible.
+    fn oldest_of_each(&mut self, table: &mut Table<'a>) -> Ex {
+        let dropped = table.timers.iter().chain(&table.others).map(|signal| (*signal, None, Guard::always()));
+        let inputs = table.inputs.iter().map(|(input, guard)| (input.signal, Some(*input), guard.clone()));
+        let mut is_busy = FALSE;
+        table.is_fifo = true;
+        for (signal, input, guard) in inputs.chain(dropped).collect::<Vec<_>>() {
+            table.port = self.port_for(self.own(), signal, &self.me());
+            let (waits, discard) =
+                (table.port.length().above(0), format!("discard {}", self.system.model.signals[signal].name));
+            let title = input.map_or(discard, |input| self.title(input));
+            self.add_step(table, title, (waits.and(&guard.may), waits.and(&guard.must)), |w, table| {
+                let condition = input
+                    .filter(|_| !guard.is_plain)
+                    .and_then(|it| Some((it.condition.as_ref()?, &it.transition)));
+                let holds =
+                    condition.map_or(TRUE, |(condition, transition)| w.condition(condition, transition));
+                w.either(if guard.is_open() { &holds } else { &TRUE }, |w| w.take(table, signal), Self::stay);
+            });
+            table.steps.last_mut().into_iter().for_each(|step| step.queue = Some(signal));
+            is_busy = is_busy.or(waits.and(&guard.must));
+        }
+        is_busy
     }
 
     /// The one step that takes a signal in any other state. Returns whether it is sure to take one.
@@ -234,11 +265,15 @@ impl<'a> Writer<'a> {
             w.receive(&table.port, (name.clone(), !table.is_fifo), |w| {
                 let values: Vec<_> = w.parameters(signal).into_iter().map(Val::Stored).collect();
                 let sender = w.sender(&table.port);
-                w.set_sender(input.transition.entry, sender);
+                w.set_sender(input.transition.entry, sender.clone());
                 if w.sets[w.own().index()].timers.contains(&signal) {
                     w.consume_timer(signal);
                 }
-                w.probe(signal, &values, true);
+                if input.discard {
+                    w.report_discard(table, &sender)
+                } else {
+                    w.probe(signal, &values, true)
+                }
                 let assigned =
                     input.variables.iter().zip(&values).filter_map(|(var, val)| Some(((*var)?, val)));
                 assigned.for_each(|(var, val)| w.assign_to(var, &[], val));
@@ -269,17 +304,16 @@ impl<'a> Writer<'a> {
                     w.set_pid(VarId::SENDER, sender.clone());
                 }
                 timer.into_iter().for_each(|timer| w.consume_timer(timer));
-                let message = format!(
-                    "{} discards a signal in state {}",
-                    w.sets[process.index()].process.name,
-                    table.state.name
-                );
-                w.when(&sender.ex.is_not(Self::environment_pid()), |w| {
-                    w.report(FindingKind::Discard, &message)
-                });
+                w.report_discard(table, &sender);
             });
         });
         self.rest(location.position);
+    }
+
+    fn report_discard(&mut self, table: &Table, sender: &crate::data::Num) {
+        let name = &self.sets[self.own().index()].process.name;
+        let message = format!("{name} discards a signal in state {}", table.state.name);
+        self.when(&sender.ex.is_not(Self::environment_pid()), |w| w.report(FindingKind::Discard, &message));
     }
 
     /// A transition without a signal.

@@ -134,6 +134,9 @@ impl Writer<'_> {
 
     /// Ends the timer whose signal is in the buffer.
     pub fn consume_timer(&mut self, signal: SignalId) {
+        if self.system.model.runtime.interfaces.is_some() {
+            return;
+        }
         let arguments = self.parameters(signal).into_iter().map(Val::Stored).collect();
         let timer = self.own_timer(signal, arguments);
         self.switch_off(&timer);
@@ -142,7 +145,11 @@ impl Writer<'_> {
     /// Takes the signal of a timer out of the port, if it is there.
     fn withdraw(&mut self, timer: &Timer) {
         let is_set = self.sets[timer.process.index()].timers.contains(&timer.signal);
-        let is_queued = if is_set { self.timer_is(timer, queued()) } else { FALSE };
+        let is_queued = if is_set && self.system.model.runtime.interfaces.is_none() {
+            self.timer_is(timer, queued())
+        } else {
+            FALSE
+        };
         self.when(&is_queued, |w| {
             let (port, signal) = (w.port(timer.process, &timer.position), w.signal(timer.signal));
             if timer.entry.is_none() {
@@ -206,6 +213,10 @@ impl Writer<'_> {
         let message =
             self.compose(timer.signal, &timer.arguments, self.pid(timer.process, &timer.position).ex);
         let lost: Vec<Stmt> = self.block(|w| w.switch_off(timer));
-        self.deliver_to_port(timer.process, &timer.position, &message, lost);
+        if self.system.model.runtime.interfaces.is_none() {
+            return self.deliver_to_port(timer.process, &timer.position, &message, lost);
+        }
+        self.deliver_to_port(timer.process, &timer.position, &message, Vec::new());
+        self.extend(lost);
     }
 }

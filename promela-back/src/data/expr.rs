@@ -33,6 +33,11 @@ impl Writer<'_> {
                 let position = self.numbered(*process, *number).1;
                 Val::Stored(self.variable_of(*process, *var, &position))
             }
+            ExprKind::Queued(process, signal) => self.queued(*process, *signal).into(),
+            ExprKind::IsOf(process) => {
+                let pid = self.number(&operands[0]);
+                Num::new(self.is_of_set(*process, &pid), 0, 1).into()
+            }
             ExprKind::Call(operator) => {
                 let arguments = self.values(operands);
                 self.call_operator(*operator, &arguments, expr.sort)

@@ -195,6 +195,7 @@ impl Product<'_> {
                 variables: vec![None; values],
                 priority: true,
                 asterisk: false,
+                discard: false,
                 condition: None,
                 transition,
             };

@@ -185,6 +185,7 @@ impl<'a> Lowerer<'a> {
                         variables: vec![None; declaration.parameters.len()],
                         priority: false,
                         asterisk: true,
+                        discard: false,
                         condition: condition.clone(),
                         transition: *transition,
                     }),

@@ -339,6 +339,7 @@ impl<'a> Lowerer<'a> {
             variables: variables?,
             priority: false,
             asterisk: false,
+            discard: false,
             condition: None,
             transition,
         })
