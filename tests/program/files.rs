@@ -72,7 +72,7 @@ fn the_model_as_json_can_be_checked_again() {
         Folder::with(&[("lamp.pr", LAMP), ("sdlv.toml", "values.dim = [1, 2]\nreachable = 'sent glow(2)'")]);
     let file: if_ir::json::ModelFile =
         serde_json::from_str(&folder.run("translate . --to json").stdout).unwrap();
-    assert_eq!((file.format.as_str(), file.version), ("sdlv-model", 1));
+    assert_eq!((file.format.as_str(), file.version), ("sdlv-model", 2));
     let mut system = if_ir::System::close(file.model, file.options, file.properties).unwrap();
     let report = checker::check(&mut system, &checker::Search::default());
     assert_eq!(folder.json("check .")["states"], report.states);
