@@ -35,6 +35,8 @@ pub(crate) struct Rules {
     pub(crate) lists_count_from_zero: bool,
     /// A variable starts at its sort's zero, and is never undefined.
     pub(crate) variables_start_at_zero: bool,
+    /// An Integer may be added to a Time, or taken from it.
+    pub(crate) integers_are_durations: bool,
     /// `INPUT *` stands for signals only.
     pub(crate) asterisk_leaves_out_timers: bool,
     /// `write` and `writeln` need no definition.
@@ -72,15 +74,16 @@ impl Dialect {
             Dialect::PragmaDev => Rules {
                 variables_start_at_zero: pragmadev::forces_default_values(sources),
                 predefined_procedures: true,
+                integers_are_durations: true,
                 ..standard
             },
             Dialect::OpenGeode => Rules {
-                asn1_data: true,
                 asn1_expressions: true,
                 lists_count_from_zero: true,
                 variables_start_at_zero: true,
                 asterisk_leaves_out_timers: true,
                 predefined_procedures: true,
+                ..standard
             },
         }
     }

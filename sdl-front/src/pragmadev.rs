@@ -7,6 +7,7 @@ mod behaviour;
 mod diagram;
 mod habits;
 mod project;
+mod rivals;
 mod structure;
 mod writer;
 
@@ -133,7 +134,7 @@ pub(crate) fn read(
     writer.project(system);
     let (mut scope, faults) = writer.parse(&further);
     diagnostics.extend(faults);
-    scope.iter_mut().for_each(|scope| habits::apply(scope, &project, packages));
+    scope.iter_mut().for_each(|scope| habits::apply(scope, &project, packages, diagnostics));
     scope
 }
 

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::outline::{Item, Outline};
+use super::vendors;
+use crate::load::companions;
 use crate::load::files::{self, SettingsFile, identity};
 use crate::settings::{self, Settings};
 
@@ -33,6 +35,7 @@ pub fn discover(folder: &Path) -> Vec<Member> {
     // The check of such a folder tells what is wrong with it.
     tree.unreadable.iter().for_each(|folder| finder.add(folder, vec![folder.clone()], None));
     tree.settings.iter().for_each(|path| finder.configured(path));
+    finder.vendors(&tree.projects);
     finder.remaining(|outline| outline.system.is_some());
     let needed: BTreeSet<_> = finder.free().flat_map(|outline| &outline.needs).collect();
     finder.remaining(|outline| !outline.defines.iter().any(|item| needed.contains(item)));
@@ -45,6 +48,7 @@ pub fn discover(folder: &Path) -> Vec<Member> {
 struct Tree {
     files: Vec<PathBuf>,
     settings: Vec<PathBuf>,
+    projects: Vec<PathBuf>,
     unreadable: Vec<PathBuf>,
     /// Links may lead to one folder twice, or in a circle.
     visited: BTreeSet<PathBuf>,
@@ -61,6 +65,8 @@ impl Tree {
                 self.walk(&path);
             } else if files::is_sdl(&path) {
                 self.files.push(path);
+            } else if files::is_project(&path) {
+                self.projects.push(path);
             } else if path.ends_with(settings::FILE_NAME) {
                 self.settings.push(path);
             }
@@ -87,6 +93,9 @@ impl<'a> Finder<'a> {
                 let within = |path: &PathBuf| files::in_folder(path).unwrap_or_else(|_| vec![path.clone()]);
                 listed.iter().flat_map(within).collect()
             }
+            Ok(_) if files::in_folder(folder).is_ok_and(|it| it.iter().any(|it| files::is_project(it))) => {
+                return;
+            }
             Ok(_) if systems.len() > 1 => {
                 return systems.iter().for_each(|main| self.add(main, self.closure(&[main]), Some(settings)));
             }
@@ -94,6 +103,27 @@ impl<'a> Finder<'a> {
             _ => self.closure(&own),
         };
         self.add(folder, files, Some(settings));
+    }
+
+    /// The systems of PragmaDev's projects, and OpenGEODE's models, from their structure where they have one.
+    fn vendors(&mut self, projects: &[PathBuf]) {
+        for project in projects {
+            let settings = Some(project.with_file_name(settings::FILE_NAME)).filter(|it| it.exists());
+            if !self.taken.contains(&identity(project)) {
+                vendors::systems_of(project)
+                    .into_iter()
+                    .for_each(|(path, files)| self.add(&path, files, settings.as_deref()));
+            }
+        }
+        let mut paths: Vec<_> = self.outlines.keys().copied().collect();
+        paths.sort_by_key(|it| !companions::is_named(it, companions::STRUCTURE));
+        for path in paths {
+            if !self.taken.contains(&identity(path))
+                && let Some(files) = vendors::model_of(path)
+            {
+                self.add(path, files, None);
+            }
+        }
     }
 
     /// Makes a system of each file that is in none yet and `is_main`.

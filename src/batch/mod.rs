@@ -6,3 +6,4 @@ mod junit;
 mod outline;
 pub mod summary;
 mod table;
+mod vendors;

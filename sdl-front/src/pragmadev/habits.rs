@@ -8,9 +8,19 @@ use crate::ast::{
     self, ActionKind, ContextKind, Definition, DefinitionKind, Identifier, Name, PathItem, Scope, SignalItem,
     SignalItemKind, TriggerKind, Unit, UnitForm, UnitKind,
 };
+use crate::diagnostic::Diagnostic;
 
-pub(super) fn apply(outermost: &mut Scope, project: &Project, packages: &Packages) {
+pub(super) fn apply(
+    outermost: &mut Scope,
+    project: &Project,
+    packages: &Packages,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     declare_gates(outermost);
+    limit_instances(outermost);
+    each_unit(outermost, &mut |unit| {
+        unit.body.iter_mut().for_each(|it| super::rivals::settle(it, diagnostics))
+    });
     declare_timers(outermost);
     print_by_writing(outermost);
     let in_packages: Vec<_> =
@@ -124,6 +134,26 @@ fn declare_gates(outermost: &mut Scope) {
             };
             let gate = ast::Gate { name: name.clone(), adding: false, flows: vec![flow(true), flow(false)] };
             unit.scope.definitions.push(Definition { kind: DefinitionKind::Gate(gate), span: name.span });
+        }
+    });
+}
+
+/// Hardly any process symbol gives a maximum. One that nothing creates needs none, and no warning about that.
+fn limit_instances(outermost: &mut Scope) {
+    let mut created = FxHashSet::default();
+    for unit in units(outermost) {
+        each_action(unit, &mut |action| {
+            if let ActionKind::Create(process, _) = action {
+                created.insert(process.as_ref().map(|it| it.name.clone()));
+            }
+        });
+    }
+    each_unit(outermost, &mut |unit| {
+        let is_created = created.contains(&None) || created.contains(&Some(unit.name.name.clone()));
+        if unit.kind == UnitKind::Process && !unit.is_type && !is_created {
+            let span = unit.name.span();
+            let one = || Some(ast::Expr::integer(1, span));
+            unit.counts.get_or_insert(ast::Counts { initial: one(), maximum: one(), span });
         }
     });
 }

@@ -104,8 +104,14 @@ impl Lowerer<'_> {
         self.compute(op, a, b, span)
     }
 
-    /// A Time and a number of milliseconds.
-    fn later(&mut self, op: Op, time: Expr, milliseconds: Expr, span: Span) -> Option<Expr> {
+    /// A Time and a whole number of its units, which in OpenGEODE are milliseconds.
+    pub(in crate::lower) fn later(
+        &mut self,
+        op: Op,
+        time: Expr,
+        milliseconds: Expr,
+        span: Span,
+    ) -> Option<Expr> {
         let milliseconds = self.convert(milliseconds, SortId::INTEGER, span)?;
         let factor = self.fold(SortId::REAL, Op::Float, vec![milliseconds], span)?;
         let one = Expr::constant(SortId::DURATION, if_ir::Value::Real(1.into()));

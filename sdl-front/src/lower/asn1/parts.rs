@@ -112,9 +112,13 @@ impl Lowerer<'_> {
             return self.fail(semantics::SORT_MISMATCH, field.span, "`exist` takes a field of a SEQUENCE");
         };
         let whole = self.infer(whole, None)?;
+        self.presence(whole, name)
+    }
+
+    pub(in crate::lower) fn presence(&mut self, whole: Expr, name: &Name) -> Option<Expr> {
         let (at, sort) = self.component(whole.sort, name)?;
         if self.model.sorts.notation(whole.sort) == Some(Notation::Choice) {
-            return self.unfit("a SEQUENCE", whole.sort, field.span);
+            return self.unfit("a SEQUENCE", whole.sort, name.span);
         }
         beneath(whole, &|_, _| truth(false), |whole| {
             let part = self.field_at(whole, at, name.span)?;
@@ -127,15 +131,23 @@ impl Lowerer<'_> {
         })
     }
 
+    /// An index by the rules of the dialect.
+    fn read_index(&mut self, index: &ast::Expr, sort: SortId) -> Option<Expr> {
+        match self.data.origin(sort).filter(|_| !self.rules.asn1_expressions) {
+            Some(standard) => self.unchecked_value(index, standard),
+            None => self.read_as(index, sort),
+        }
+    }
+
     /// An index as the model counts it.
     fn index(&mut self, whole: SortId, index: &ast::Expr, span: Span) -> Option<Expr> {
         match *self.kind(whole) {
             SortKind::Array(sort, _) => {
                 let plain = self.plain(sort);
-                self.read_as(index, plain)
+                self.read_index(index, plain)
             }
             SortKind::String(_) => {
-                let index = self.read_as(index, SortId::INTEGER)?;
+                let index = self.read_index(index, SortId::INTEGER)?;
                 if self.rules.lists_count_from_zero {
                     self.compute(Op::Add, index, int(1), span)
                 } else {

@@ -99,6 +99,11 @@ impl<'a> Lowerer<'a> {
             return self.asn1_assignment(text, span);
         }
         let call_follows = self.calls(&text.value);
+        if let Some(sort) = self.variant_target(&text.target) {
+            let location = self.locate(&text.target, call_follows)?;
+            let value = self.unchecked_value(&text.value, sort)?;
+            return self.store(location, value, span);
+        }
         let Some((target, sort)) = self.target(&text.target, call_follows) else {
             self.check_anyway([&text.value]);
             return None;

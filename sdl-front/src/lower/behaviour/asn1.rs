@@ -33,7 +33,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// An assignment to an alternative chooses it, and one to an OPTIONAL field or into it makes that present.
-    fn store(&mut self, location: Location, value: Expr, span: Span) -> Option<()> {
+    pub(super) fn store(&mut self, location: Location, value: Expr, span: Span) -> Option<()> {
         let Location { mut target, value: old, mut steps, .. } = location;
         let mut value = self.convert(value, old.sort, span)?;
         if let Some(&Step::Alternative { depth, choice, selector, .. }) = steps.last()

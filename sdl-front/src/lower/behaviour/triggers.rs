@@ -352,7 +352,7 @@ impl<'a> Lowerer<'a> {
         let mut is_direct = true;
         all(variables.into_iter().map(|(expr, carried)| {
             let Some(expr) = expr else { return Some(None) };
-            if self.rules.asn1_expressions {
+            if self.rules.asn1_expressions || self.variant_target(expr).is_some() {
                 return self.asn1_receive(expr, carried, &mut is_direct).map(Some);
             }
             let (target, sort) = self.target(expr, false)?;

@@ -38,11 +38,10 @@ impl<'a> Lowerer<'a> {
         Some(sort)
     }
 
-    /// Z.100's expressions know no selectors, so they would read and make values that are not canonical.
+    /// `(. .)` knows no selectors, so it would make values that are not canonical.
     pub(in crate::lower) fn needs_plain_struct(&mut self, root: TypeId, span: Span) -> Option<()> {
         match self.sort(root).and_then(|sort| self.model.sorts.variants(sort)) {
-            Some(_) => self
-                .refuse(span, "in this dialect, taking a CHOICE or an OPTIONAL field apart, or making one,"),
+            Some(_) => self.refuse(span, "`(. .)` for a CHOICE or an OPTIONAL field"),
             None => Some(()),
         }
     }

@@ -53,6 +53,15 @@ impl<'a> Lowerer<'a> {
         match (&self.choose(term, root)?.how, &term.form) {
             (How::Ready(value), _) => Some((**value).clone()),
             (&How::Operator(id), _) => self.operation(term, id),
+            (&How::Later(op), _) => {
+                let [time, units] =
+                    self.operands(term, &[TypeId::TIME, TypeId::INTEGER], |_| false)?.try_into().ok()?;
+                self.later(op, time, units, span)
+            }
+            (How::Variant { whole, name, presence }, _) => {
+                let whole = self.operands(term, &[*whole], |_| false)?.pop()?;
+                if *presence { self.presence(whole, name) } else { self.read_field(whole, name) }
+            }
             (&How::Part { op, whole, part }, _) => {
                 let sorts: Vec<_> =
                     [whole].into_iter().chain(self.element_of(whole).map(|it| it.0)).collect();

@@ -10,6 +10,7 @@ mod operator;
 mod parts;
 mod target;
 mod term;
+mod variants;
 
 use if_ir::{Expr, Value};
 

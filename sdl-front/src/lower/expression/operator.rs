@@ -125,7 +125,18 @@ impl<'a> Lowerer<'a> {
             let equal = self.operator_term(path, ("=", name), operands, span)?;
             return self.operator_term(&[], ("not", name), vec![equal], span);
         }
-        let readings = self.operator_readings(path, key, &operands)?;
+        let mut readings = self.operator_readings(path, key, &operands)?;
+        if let ("+" | "-", [time, units], true) =
+            (key, &operands[..], readings.is_empty() && self.rules.integers_are_durations)
+        {
+            let costs = self.cost(time, TypeId::TIME).zip(self.cost(units, TypeId::INTEGER));
+            let how = How::Later(if key == "+" { if_ir::Op::Add } else { if_ir::Op::Subtract });
+            readings.extend(costs.map(|(a, b)| Reading {
+                sort: TypeId::TIME,
+                cost: a.saturating_add(b),
+                how,
+            }));
+        }
         if !readings.is_empty() {
             return Some(Term::new(span, Form::Plain, operands, readings));
         }

@@ -14,8 +14,13 @@ impl<'a> Lowerer<'a> {
         let sorts = whole.sorts();
         let mut readings = Vec::new();
         for &sort in &sorts {
-            if let (Some((at, part)), Some(cost)) = (self.field_of(sort, field), self.cost(&whole, sort)) {
-                self.needs_plain_struct(sort, span)?;
+            if let (Some((part, how)), Some(cost)) =
+                (self.variant_field(sort, field), self.cost(&whole, sort))
+            {
+                readings.push(Reading { sort: self.form(part)?, cost, how });
+            } else if let (Some((at, part)), Some(cost)) =
+                (self.field_of(sort, field), self.cost(&whole, sort))
+            {
                 let how = How::Part { op: Op::Field(at), whole: sort, part };
                 readings.push(Reading { sort: self.form(part)?, cost, how });
             }

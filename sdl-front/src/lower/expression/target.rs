@@ -62,7 +62,12 @@ impl<'a> Lowerer<'a> {
     ) -> Option<(Target, TypeId)> {
         let root = self.form(sort)?;
         let Some((at, part)) = self.field_of(root, field) else { return self.no_field(Some(root), field) };
-        self.needs_plain_struct(root, field.span)?;
+        if self.variant_field(root, field).is_some() {
+            return self.refuse(
+                field.span,
+                "assigning an alternative or an OPTIONAL field other than by `:=` or an input, with `!`,",
+            );
+        }
         target.path.push(Selector::Field(at));
         Some((target, part))
     }

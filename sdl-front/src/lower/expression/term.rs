@@ -63,6 +63,14 @@ pub(super) enum How {
     ByForm,
     Ready(Box<Expr>),
     Operator(OperatorId),
+    /// A Time and an Integer.
+    Later(Op),
+    /// An alternative of the first operand, which has the sort `whole`, or an OPTIONAL field, or whether that is there.
+    Variant {
+        whole: TypeId,
+        name: Name,
+        presence: bool,
+    },
     /// A field or an element of the first operand, which has the sort `whole`.
     Part {
         op: Op,
