@@ -1,0 +1,254 @@
+//! Whether an implementation conforms to a specification.
+//!
+//! Each relation is decided on the fly, so that a difference is found without the whole of either system.
+//! That search runs in rounds of growing effort. Between them both systems are explored further, and once
+//! both are known whole they are minimised together, which mostly leaves little to search.
+
+mod context;
+mod game;
+mod suspension;
+#[cfg(test)]
+mod tests;
+mod traces;
+
+pub use context::Context;
+use suspension::{Remarks, Suspension};
+use traces::{Mode, Product};
+
+use crate::minimize::quotient;
+use crate::stored::Stored;
+use crate::{Label, Limits, Lts, Stop, Successors};
+
+/// The effort of the first round, in pairs and members of sets.
+const FIRST_EFFORT: usize = 1 << 12;
+
+/// Finding a state takes about as long as this much effort.
+const EFFORT_OF_STATE: usize = 4;
+
+/// The least effort that goes into telling apart two systems that are known whole.
+const LAST_EFFORT: usize = 1 << 22;
+
+/// An implementation relation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// Every trace of the implementation is one of the specification.
+    Included,
+    /// Every trace of the specification is one of the implementation.
+    Includes,
+    /// After every trace of the specification, it allows each output and each silence of the implementation.
+    Ioco,
+    /// They are strongly bisimilar.
+    Strong,
+    /// They are branching bisimilar.
+    Branching,
+}
+
+/// One of the two systems.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The first.
+    Implementation,
+    /// The second.
+    Specification,
+}
+
+impl Side {
+    /// The other one.
+    pub fn other(self) -> Self {
+        if self == Self::Implementation { Self::Specification } else { Self::Implementation }
+    }
+}
+
+/// How two systems differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// Both can do all but its last label, which only [`Self::side`] can do then. It is a shortest such trace,
+    /// or a short one for [`Self::is_choice`].
+    pub trace: Vec<Label>,
+    /// Who can do the last label.
+    pub side: Side,
+    /// What the other can do in its place.
+    pub instead: Vec<Label>,
+    /// Whether the other lacks the last label only in some of the states that the trace leads to.
+    pub is_choice: bool,
+}
+
+/// What a comparison concludes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Conclusion {
+    /// The relation holds, and no step that it depends on is unknown.
+    Holds,
+    /// It does not, whatever the unknown steps are. The difference is missing where it lies too deep in the
+    /// choices of two systems with the same traces.
+    Fails(Option<Difference>),
+    /// No difference is certain, but steps are unknown.
+    Open,
+    /// The comparison ended early.
+    Stopped(Stop),
+}
+
+/// Compares two systems.
+///
+/// # Panics
+/// If they do not share their [`Labels`](crate::Labels).
+pub fn compare(
+    implementation: &mut dyn Successors,
+    specification: &mut dyn Successors,
+    relation: Relation,
+    limits: Limits,
+) -> Conclusion {
+    assert!(
+        implementation.labels().is(specification.labels()),
+        "the systems have different tables of labels"
+    );
+    let traces = Mode::Traces { is_weak: true };
+    let result = match relation {
+        Relation::Included => inclusion(implementation, specification, traces, limits),
+        Relation::Includes => {
+            inclusion(specification, implementation, traces, limits).map(Conclusion::swapped)
+        }
+        Relation::Ioco => {
+            let remarks = Remarks::new(specification);
+            let (mut left, mut right) =
+                (Suspension::new(implementation, &remarks), Suspension::new(specification, &remarks));
+            inclusion(&mut left, &mut right, Mode::Ioco(&remarks), limits)
+        }
+        Relation::Strong => bisimilarity(implementation, specification, false, limits),
+        Relation::Branching => bisimilarity(implementation, specification, true, limits),
+    };
+    result.unwrap_or_else(Conclusion::Stopped)
+}
+
+impl Conclusion {
+    fn swapped(self) -> Self {
+        match self {
+            Self::Fails(Some(it)) => Self::Fails(Some(Difference { side: it.side.other(), ..it })),
+            other => other,
+        }
+    }
+}
+
+type Graph<'a> = Stored<&'a mut dyn Successors>;
+
+fn efforts() -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(FIRST_EFFORT), |effort| effort.checked_mul(2))
+}
+
+fn inclusion<'a>(
+    left: &'a mut dyn Successors,
+    right: &'a mut dyn Successors,
+    mode: Mode,
+    limits: Limits,
+) -> Result<Conclusion, Stop> {
+    let (mut left, mut right) = (Stored::new(left), Stored::new(right));
+    let mut product = Product::new(&mut left, &mut right, mode, limits)?;
+    let mut may_fit = true;
+    for effort in efforts() {
+        if let Some(conclusion) = product.search(&mut left, &mut right, effort)? {
+            return Ok(conclusion);
+        }
+        match may_fit.then(|| minimized(&mut left, &mut right, true, effort, limits)) {
+            Some(Ok(Some([left, right]))) => {
+                let alphabet = left.alphabet();
+                let (mut left, mut right) = (Stored::new(left), Stored::new(right));
+                let mut product = Product::new(&mut left, &mut right, mode, limits)?.in_one_graph(&alphabet);
+                return Ok(product.search(&mut left, &mut right, usize::MAX)?.unwrap_or(Conclusion::Open));
+            }
+            Some(Err(Stop::Asked)) => return Err(Stop::Asked),
+            // The part that the comparison needs may have been found nevertheless.
+            Some(Err(Stop::States)) => may_fit = false,
+            _ => {}
+        }
+    }
+    Err(Stop::States)
+}
+
+/// Both systems as two states of one minimal graph, if they can be explored with this effort.
+fn minimized(
+    left: &mut Graph,
+    right: &mut Graph,
+    is_branching: bool,
+    effort: usize,
+    limits: Limits,
+) -> Result<Option<[Lts; 2]>, Stop> {
+    let most = (effort / EFFORT_OF_STATE) as u64;
+    let whole = |graph: &mut Graph| {
+        let found = std::cell::Cell::new(0);
+        let should_stop = |states| {
+            found.set(states);
+            states > most || (limits.should_stop)(states)
+        };
+        match Lts::explore(graph, Limits { should_stop: &should_stop, ..limits }) {
+            (lts, None) => Ok(Some(lts)),
+            (_, Some(Stop::Asked)) if found.get() > most => Ok(None),
+            (_, Some(stop)) => Err(stop),
+        }
+    };
+    let Some(left) = whole(left)? else { return Ok(None) };
+    let Some(right) = whole(right)? else { return Ok(None) };
+    let (both, second) = left.union(&right);
+    let (both, classes) = quotient(&both, is_branching, limits)?;
+    Ok(Some([both.clone(), both.starting_at(classes[second as usize])]))
+}
+
+fn bisimilarity<'a>(
+    left: &'a mut dyn Successors,
+    right: &'a mut dyn Successors,
+    is_branching: bool,
+    limits: Limits,
+) -> Result<Conclusion, Stop> {
+    let (mut left, mut right) = (Stored::new(left), Stored::new(right));
+    for effort in efforts() {
+        let whole = minimized(&mut left, &mut right, is_branching, effort, limits);
+        if let Ok(Some([left, right])) = whole {
+            let has_gap = left.alphabet().iter().any(|label| label.is_gap());
+            if left.initial() == right.initial() {
+                return Ok(if has_gap { Conclusion::Open } else { Conclusion::Holds });
+            }
+            let (mut left, mut right) = (Stored::new(left), Stored::new(right));
+            return Ok(
+                match difference(&mut left, &mut right, is_branching, effort.max(LAST_EFFORT), limits) {
+                    Ok(Some(difference)) => Conclusion::Fails(Some(difference)),
+                    _ if !has_gap => Conclusion::Fails(None),
+                    other => other.map(|_| Conclusion::Open)?,
+                },
+            );
+        }
+        if let Some(difference) = difference(&mut left, &mut right, is_branching, effort, limits)? {
+            return Ok(Conclusion::Fails(Some(difference)));
+        }
+        whole?;
+    }
+    Err(Stop::States)
+}
+
+/// Why two systems are not bisimilar. A trace that only one has says it best.
+fn difference<S: Successors>(
+    left: &mut Stored<S>,
+    right: &mut Stored<S>,
+    is_branching: bool,
+    effort: usize,
+    limits: Limits,
+) -> Result<Option<Difference>, Stop> {
+    let mode = Mode::Traces { is_weak: is_branching };
+    let mut forth = Product::new(left, right, mode, limits)?;
+    let mut back = Product::new(right, left, mode, limits)?;
+    let found = |conclusion: Option<Conclusion>| match conclusion {
+        Some(Conclusion::Fails(difference)) => difference,
+        _ => None,
+    };
+    let mut extra = found(forth.search(left, right, effort)?);
+    // Where one direction has a difference, the other is searched just far enough to beat it.
+    let within = |other: &Option<Difference>| other.as_ref().map(|it| (it.trace.len() - 1, usize::MAX));
+    let (length, effort_back) = within(&extra).unwrap_or((usize::MAX, effort));
+    back.max_length = length;
+    let lacking = found(back.search(right, left, effort_back)?.map(Conclusion::swapped));
+    if let Some((length, effort)) = within(&lacking).filter(|_| extra.is_none()) {
+        forth.max_length = length;
+        extra = found(forth.search(left, right, effort)?);
+    }
+    match [extra, lacking].into_iter().flatten().min_by_key(|it| it.trace.len()) {
+        Some(shortest) => Ok(Some(shortest)),
+        None => game::play([left, right], is_branching, effort, limits),
+    }
+}

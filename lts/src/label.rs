@@ -1,0 +1,240 @@
+//! Labels, and what their text says.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+/// A label, by its position among some [`Labels`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(pub(crate) u32);
+
+impl Label {
+    /// A step that nobody sees.
+    pub const HIDDEN: Self = Self(0);
+    /// Marks a state that may have any further steps, because a bound or an error has cut them.
+    pub const UNKNOWN: Self = Self(1);
+    /// Marks a state that may take its inputs with further values.
+    pub const SAMPLED: Self = Self(2);
+    /// The observation that no output comes.
+    pub const QUIESCENCE: Self = Self(3);
+
+    /// Whether it stands for missing steps.
+    pub fn is_gap(self) -> bool {
+        self == Self::UNKNOWN || self == Self::SAMPLED
+    }
+}
+
+/// What a label stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// `i` or `tau`.
+    Hidden,
+    /// `?name` or `name?`.
+    Input,
+    /// `!name` or `name!`.
+    Output,
+    /// `tick(2.5)`.
+    Time,
+    /// Any other text.
+    Plain,
+    /// No step of a system: a gap, quiescence, or a note that an algorithm keeps on a state.
+    Remark,
+}
+
+/// The text of a label in pieces: `?` `sig` `(1,true)`, or `GATE` ` !1 !2` without a mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parts<'a> {
+    /// A leading `?` or `!`, or nothing.
+    pub mark: &'a str,
+    /// The signal or gate.
+    pub name: &'a str,
+    /// All that follows.
+    pub rest: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    /// Cuts a label's text.
+    pub fn of(text: &'a str) -> Self {
+        let (mark, text) = text.split_at(usize::from(text.starts_with(['?', '!'])));
+        let end = text.find(|c: char| c.is_whitespace() || "(!?".contains(c)).filter(|end| *end > 0);
+        let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+        Self { mark, name, rest }
+    }
+
+    /// What a label of this text stands for.
+    pub fn kind(&self) -> Kind {
+        let is_duration = |text: &str| {
+            let inner = text.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or_default();
+            !inner.is_empty() && inner.chars().all(|c| c.is_ascii_digit() || "./".contains(c))
+        };
+        match (self.mark, self.name, self.rest) {
+            ("?", ..) | ("", _, "?") => Kind::Input,
+            ("!", ..) | ("", _, "!") => Kind::Output,
+            (_, "i" | "tau", "") => Kind::Hidden,
+            (_, "tick", rest) if is_duration(rest) => Kind::Time,
+            _ => Kind::Plain,
+        }
+    }
+
+    /// The text of each value, in our notation or CADP's.
+    pub fn values(&self) -> Vec<&'a str> {
+        let rest = self.rest.trim();
+        match rest.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
+            Some(list) => Self::split(list, ','),
+            None if rest.len() > 1 => Self::split(rest.strip_prefix('!').unwrap_or(rest), '!'),
+            None => Vec::new(),
+        }
+    }
+
+    /// The pieces of `text` between the separators that stand outside brackets and quotes.
+    pub fn split(text: &'a str, separator: char) -> Vec<&'a str> {
+        let (mut pieces, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+        for (at, c) in unquoted(text) {
+            match c {
+                '(' | '[' | '{' => depth += 1,
+                ')' | ']' | '}' => depth = depth.saturating_sub(1),
+                _ if c == separator && depth == 0 => {
+                    pieces.push(text[start..at].trim());
+                    start = at + 1;
+                }
+                _ => {}
+            }
+        }
+        pieces.extend(Some(text[start..].trim()).filter(|last| start > 0 || !last.is_empty()));
+        pieces
+    }
+}
+
+/// The characters outside quotes, with their positions. A prime that ends a name opens no quote.
+fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut open, mut previous) = (None, ' ');
+    text.char_indices().filter(move |&(_, c)| {
+        let (was_open, before) = (open.is_some(), std::mem::replace(&mut previous, c));
+        match open {
+            Some(quote) if c == quote && before != '\\' => open = None,
+            None if c == '"' || c == '\'' && !before.is_alphanumeric() => open = Some(c),
+            _ => {}
+        }
+        !was_open && open.is_none()
+    })
+}
+
+/// A table of labels. Its clones are the same table.
+#[derive(Clone, Debug)]
+pub struct Labels(Rc<RefCell<Table>>);
+
+#[derive(Debug)]
+struct Table {
+    entries: Vec<(Rc<str>, Kind)>,
+    ids: FxHashMap<Rc<str>, Label>,
+    is_loose: bool,
+}
+
+impl Labels {
+    /// A table in which labels are the same only if their texts are.
+    pub fn exact() -> Self {
+        Self::new(false)
+    }
+
+    /// A table in which, as in SDL, letter case and the space around values do not tell signals apart.
+    pub fn loose() -> Self {
+        Self::new(true)
+    }
+
+    fn new(is_loose: bool) -> Self {
+        let remarks = ["(unknown)", "(sampled)", "quiescence"].map(|text| (text.into(), Kind::Remark));
+        let entries = [("i".into(), Kind::Hidden)].into_iter().chain(remarks).collect();
+        let ids = ["i", "tau"].map(|text| (text.into(), Label::HIDDEN)).into_iter().collect();
+        Self(Rc::new(RefCell::new(Table { entries, ids, is_loose })))
+    }
+
+    /// The label of this text.
+    pub fn intern(&self, text: &str) -> Label {
+        let table = &mut *self.0.borrow_mut();
+        if let Some(label) = table.ids.get(text) {
+            return *label;
+        }
+        let (text, kind): (Rc<str>, _) = (text.into(), Parts::of(text).kind());
+        let key = if table.is_loose && kind != Kind::Plain { loosened(&text).into() } else { text.clone() };
+        let label = *table.ids.entry(key).or_insert_with(|| {
+            table.entries.push((text.clone(), kind));
+            Label(table.entries.len() as u32 - 1)
+        });
+        table.ids.insert(text, label);
+        label
+    }
+
+    /// A new label that no text stands for.
+    pub(crate) fn remark(&self) -> Label {
+        let entries = &mut self.0.borrow_mut().entries;
+        entries.push(("(remark)".into(), Kind::Remark));
+        Label(entries.len() as u32 - 1)
+    }
+
+    /// The text with which the label was first met.
+    pub fn text(&self, label: Label) -> Rc<str> {
+        self.0.borrow().entries[label.0 as usize].0.clone()
+    }
+
+    /// What the label stands for.
+    pub fn kind(&self, label: Label) -> Kind {
+        self.0.borrow().entries[label.0 as usize].1
+    }
+
+    /// Every label of a step that has been met, the hidden one first.
+    pub fn all(&self) -> Vec<Label> {
+        let entries = &self.0.borrow().entries;
+        (0..).zip(entries).filter(|(_, it)| it.1 != Kind::Remark).map(|(at, _)| Label(at)).collect()
+    }
+
+    /// Whether both are inputs of one signal, whatever their values.
+    pub(crate) fn are_like_inputs(&self, a: Label, b: Label) -> bool {
+        [a, b].iter().all(|it| self.kind(*it) == Kind::Input)
+            && Parts::of(&self.text(a)).name.to_lowercase() == Parts::of(&self.text(b)).name.to_lowercase()
+    }
+
+    /// Whether both are one table.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// Lower case and no space next to punctuation, except within quotes.
+fn loosened(text: &str) -> String {
+    let (mut loose, mut copied) = (String::new(), 0);
+    for (at, c) in unquoted(text) {
+        loose.push_str(&text[copied..at]);
+        copied = at + c.len_utf8();
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        if !c.is_whitespace() || loose.ends_with(is_word) && text[copied..].starts_with(is_word) {
+            loose.extend(c.to_lowercase());
+        }
+    }
+    loose + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_cut_outside_brackets_and_quotes() {
+        let values = |text| Parts::of(text).values();
+        assert_eq!(values("?sig((.a,1.),'x,''y',[1,2])"), ["(.a,1.)", "'x,''y'", "[1,2]"]);
+        assert_eq!(values("GATE !1 !CONS (1, NIL) !\"a!b\""), ["1", "CONS (1, NIL)", "\"a!b\""]);
+        assert_eq!(values("c2(d1', true)"), ["d1'", "true"]);
+        assert!(["!sig", "tea!", "a()", ""].iter().all(|it| values(it).is_empty()));
+    }
+
+    #[test]
+    fn a_loose_table_ignores_case_and_space_but_not_in_strings() {
+        let labels = Labels::loose();
+        assert_eq!(labels.intern("?Go(1, TRUE)"), labels.intern("?go(1,true)"));
+        assert_ne!(labels.intern("!say('A b')"), labels.intern("!say('a b')"));
+        assert_ne!(labels.intern("!say('a, b')"), labels.intern("!say('a,b')"));
+        assert_ne!(labels.intern("!say({a 1})"), labels.intern("!say({a1})"));
+        assert_eq!(labels.intern("tau"), Label::HIDDEN);
+        assert_ne!(labels.intern("quiescence"), Label::QUIESCENCE);
+    }
+}

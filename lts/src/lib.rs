@@ -1,0 +1,51 @@
+//! Labelled transition systems, and all that needs nothing more.
+//!
+//! Every algorithm sees a system through [`Successors`]. An [`Lts`] is one that is stored, as read from an
+//! `.aut` file; the checker gives another for an SDL system, whose states are found as they are asked for.
+//!
+//! # Walking backward
+//!
+//! A query of your own is a few lines. This one finds the states from which `done` can still happen.
+//!
+//! ```
+//! use lts::{Labels, aut};
+//!
+//! let labels = Labels::exact();
+//! let lts = aut::read("des (0, 3, 4)\n(0, try, 1)\n(1, done, 2)\n(0, quit, 3)\n", &labels)?;
+//! let (done, backward) = (labels.intern("done"), lts.reversed());
+//!
+//! let mut hopeful: Vec<_> = lts.transitions().filter(|it| it.1.label == done).map(|it| it.0).collect();
+//! let mut next = 0;
+//! while let Some(&state) = hopeful.get(next) {
+//!     for edge in backward.edges(state) {
+//!         if !hopeful.contains(&edge.target) {
+//!             hopeful.push(edge.target);
+//!         }
+//!     }
+//!     next += 1;
+//! }
+//! assert_eq!(hopeful, [1, 0]);
+//! # Ok::<(), aut::Error>(())
+//! ```
+
+pub mod aut;
+mod components;
+pub mod conform;
+pub mod dot;
+mod graph;
+mod label;
+mod minimize;
+mod ports;
+pub mod query;
+#[cfg(test)]
+mod random;
+mod relabel;
+mod stored;
+mod subsets;
+mod system;
+
+pub use graph::Lts;
+pub use label::{Kind, Label, Labels, Parts};
+pub use minimize::{Equivalence, minimize};
+pub use relabel::{Pattern, Relabelled, Relabelling};
+pub use system::{Edge, Limits, State, Stop, Successors};

@@ -1,0 +1,64 @@
+//! The smallest system that is equivalent to a given one.
+
+mod refine;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use crate::components::components;
+use crate::stored::{Stored, targets};
+use crate::subsets::{Set, Subsets};
+use crate::{Edge, Label, Limits, Lts, State, Stop, Successors};
+
+/// When two states count as the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Equivalence {
+    /// Each matches every step of the other, hidden ones too.
+    Strong,
+    /// Likewise, but hidden steps that lose no possibility do not count. Nor does a cycle of them.
+    Branching,
+    /// They have the same sequences of visible labels.
+    Trace,
+}
+
+/// The quotient of the reachable part of `lts`. For traces it is deterministic, and has no hidden step.
+pub fn minimize(lts: &Lts, equivalence: Equivalence, limits: Limits) -> Result<Lts, Stop> {
+    let (mut smaller, _) = quotient(lts, equivalence != Equivalence::Strong, limits)?;
+    if equivalence == Equivalence::Trace {
+        smaller = quotient(&determinize(smaller, limits)?, false, limits)?.0;
+    }
+    Ok(Lts::explore(&mut smaller, Limits::NONE).0)
+}
+
+/// One state for each class of strongly or branching bisimilar states, and the class of each state.
+pub(crate) fn quotient(lts: &Lts, is_branching: bool, limits: Limits) -> Result<(Lts, Vec<State>), Stop> {
+    if !is_branching {
+        let (classes, count) = refine::classes(lts, false, limits)?;
+        return Ok((merged(lts, &classes, count, false), classes));
+    }
+    let (mut cycles, count) = components(lts.states(), |state| targets(lts.edges(state), Label::HIDDEN));
+    let acyclic = merged(lts, &cycles, count, true);
+    let (classes, count) = refine::classes(&acyclic, true, limits)?;
+    cycles.iter_mut().for_each(|it| *it = classes[*it as usize]);
+    Ok((merged(&acyclic, &classes, count, true), cycles))
+}
+
+fn merged(lts: &Lts, classes: &[State], count: usize, drops_inert: bool) -> Lts {
+    let class = |state: State| classes[state as usize];
+    let all =
+        lts.transitions().map(|(source, edge)| (class(source), Edge::new(edge.label, class(edge.target))));
+    let kept: Vec<_> =
+        all.filter(|&(class, edge)| !drops_inert || edge != Edge::new(Label::HIDDEN, class)).collect();
+    Lts::new(lts.labels(), class(lts.initial()), count, &kept)
+}
+
+fn determinize(lts: Lts, limits: Limits) -> Result<Lts, Stop> {
+    let (initial, mut graph, mut subsets) = (lts.initial(), Stored::new(lts), Subsets::new(true, limits));
+    let (mut set, mut transitions): (Set, _) = (subsets.close(&mut graph, vec![initial])?, Vec::new());
+    while (set as usize) < subsets.len() {
+        for &label in subsets.menu(set).iter() {
+            transitions.push((set, Edge::new(label, subsets.after(&mut graph, set, label)?)));
+        }
+        set += 1;
+    }
+    Ok(Lts::new(graph.labels(), 0, subsets.len(), &transitions))
+}

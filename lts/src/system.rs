@@ -1,0 +1,141 @@
+//! The one interface between systems and algorithms.
+
+use crate::{Label, Labels};
+
+/// A state. A system numbers its own, without large gaps.
+pub type State = u32;
+
+/// A transition without its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Edge {
+    /// What happens.
+    pub label: Label,
+    /// Where it leads.
+    pub target: State,
+}
+
+impl Edge {
+    /// The edge with this label and target.
+    pub fn new(label: Label, target: State) -> Self {
+        Self { label, target }
+    }
+}
+
+/// Why work ended before it had a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Stop {
+    /// It needs more states than it may have.
+    #[error("the limit of states was reached")]
+    States,
+    /// The caller or the system asked for it, and knows why.
+    #[error("the search was stopped")]
+    Asked,
+}
+
+/// A labelled transition system that is explored from its first state on.
+///
+/// A state of which not all steps are known says so by a loop with [`Label::UNKNOWN`] or [`Label::SAMPLED`].
+/// No algorithm draws a conclusion that the missing steps could overturn.
+pub trait Successors {
+    /// The table of its labels. Systems that are compared share one.
+    fn labels(&self) -> &Labels;
+
+    /// The first state.
+    fn initial(&self) -> State;
+
+    /// Appends the steps of `state`, which are the same each time.
+    fn steps(&mut self, state: State, edges: &mut Vec<Edge>) -> Result<(), Stop>;
+
+    /// Every input that [`Self::steps`] may give.
+    fn inputs(&self) -> Vec<Label>;
+
+    /// Whether an input can arrive in a state that has no step for it. Only then is [`Self::offer`] asked.
+    fn has_ports(&self) -> bool {
+        false
+    }
+
+    /// Where it leads if `input` arrives in `state`, whether it is expected or not. There is no target if
+    /// the sender would wait for now, unless it `insists`.
+    fn offer(&mut self, state: State, input: Label, insists: bool) -> Result<Vec<State>, Stop> {
+        _ = input;
+        Ok(insists.then_some(state).into_iter().collect())
+    }
+
+    /// The numbers of the things that a test covers by taking this step, which [`Self::steps`] has given.
+    fn goals(&self, state: State, edge: Edge) -> Vec<u32> {
+        _ = (state, edge);
+        Vec::new()
+    }
+}
+
+macro_rules! forward {
+    ($pointer:ty) => {
+        impl<S: Successors + ?Sized> Successors for $pointer {
+            fn labels(&self) -> &Labels {
+                (**self).labels()
+            }
+
+            fn initial(&self) -> State {
+                (**self).initial()
+            }
+
+            fn steps(&mut self, state: State, edges: &mut Vec<Edge>) -> Result<(), Stop> {
+                (**self).steps(state, edges)
+            }
+
+            fn inputs(&self) -> Vec<Label> {
+                (**self).inputs()
+            }
+
+            fn has_ports(&self) -> bool {
+                (**self).has_ports()
+            }
+
+            fn offer(&mut self, state: State, input: Label, insists: bool) -> Result<Vec<State>, Stop> {
+                (**self).offer(state, input, insists)
+            }
+
+            fn goals(&self, state: State, edge: Edge) -> Vec<u32> {
+                (**self).goals(state, edge)
+            }
+        }
+    };
+}
+
+forward!(&mut S);
+forward!(Box<S>);
+
+/// How far an algorithm may go.
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    /// The most states that it may make: pairs, sets of states, or variables of equations.
+    pub max_states: u64,
+    /// Told very often how many there are. It ends the work by returning true.
+    pub should_stop: &'a dyn Fn(u64) -> bool,
+}
+
+impl Limits<'_> {
+    /// No limit but that of the numbering.
+    pub const NONE: Limits<'static> = Limits { max_states: u64::MAX, should_stop: &|_| false };
+
+    /// Whether work may go on with this many states.
+    pub(crate) fn admit(&self, states: usize) -> Result<(), Stop> {
+        if states as u64 > self.max_states.min(i32::MAX as u64) {
+            return Err(Stop::States);
+        }
+        self.poll(states)
+    }
+
+    /// Whether work that makes no states may go on.
+    pub(crate) fn poll(&self, states: usize) -> Result<(), Stop> {
+        if (self.should_stop)(states as u64) { Err(Stop::Asked) } else { Ok(()) }
+    }
+}
+
+/// The entry of `state` in a table that grows with the states.
+pub(crate) fn entry<T: Clone + Default>(table: &mut Vec<T>, state: State) -> &mut T {
+    if table.len() <= state as usize {
+        table.resize(state as usize + 1, T::default());
+    }
+    &mut table[state as usize]
+}
