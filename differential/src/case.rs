@@ -1,8 +1,6 @@
 //! An SDL text with its flags, read as `sdlv check` would read them.
 
-use if_ir::{
-    Environment, Model, Observe, OnFull, Options, ProcessId, Properties, PropertyKind, System, Timers,
-};
+use if_ir::{Environment, Model, Observe, OnFull, Options, Properties, PropertyKind, System, Timers};
 use sdl_front::{Diagnostic, Settings, Severity, Sources};
 
 use crate::Disagreement;
@@ -19,7 +17,9 @@ impl Case {
     pub fn read(text: &str) -> Result<Self, Disagreement> {
         let mut sources = Sources::default();
         sources.add("generated.pr", text);
-        let mut analysis = sdl_front::analyse(&sources, &Settings::default());
+        let defines = flags(text).filter(|it| it.0 == "define").filter_map(|it| it.1.split_once('='));
+        let defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let mut analysis = sdl_front::analyse(&sources, &Settings { defines, ..Settings::default() });
         let model = analysis.model.take().ok_or_else(|| refusal(&analysis.diagnostics))?;
         let mut case = Self { model, options: Options::default(), properties: Properties::default() };
         for (flag, value) in flags(text) {
@@ -64,12 +64,13 @@ impl Case {
             ("nodelay", "") => options.nodelay = true,
             ("interleave", "") => options.interleave = true,
             ("unfair", "") => options.fair = false,
+            ("define", _) => {}
             ("allow", _) => _ = options.allow.insert(value.parse().ok()?),
             ("deny", _) => _ = options.deny.insert(value.parse().ok()?),
             ("end-state", _) => {
                 let (name, state) = value.split_once('@')?;
-                let (id, _) = ProcessId::each(&self.model.processes).find(|(_, it)| it.name == name)?;
-                options.end_states.push((id, state.to_owned()));
+                let sets = Some(self.model.processes_named(name)).filter(|it| !it.is_empty())?;
+                options.end_states.extend(sets.into_iter().map(|id| (id, state.to_owned())));
             }
             _ => return None,
         }

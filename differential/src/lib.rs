@@ -8,6 +8,6 @@ mod generate;
 mod oracle;
 mod sketch;
 
-pub use generate::{LARGE_EVERY, SIZES, generate};
-pub use oracle::{Agreement, Disagreement, Spin, Trial};
+pub use generate::{CONSTRUCTS, LARGE_EVERY, SIZES, draft, generate};
+pub use oracle::{Agreement, Coverage, Disagreement, Spin, Trial};
 pub use sketch::Sketch;

@@ -1,12 +1,14 @@
 //! Compares sdlv's engines on a range of seeds, and prints a small case for each disagreement.
 
-use std::collections::BTreeMap;
+mod tally;
+
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use differential::{Agreement, SIZES, Spin, Trial, generate};
+use differential::{Sketch, Trial, generate};
+use tally::Tally;
 
 /// Compare sdlv's searches, and Spin, on random SDL systems.
 #[derive(Parser)]
@@ -47,61 +49,25 @@ fn main() -> std::io::Result<ExitCode> {
     let trial = Trial { max_states: arguments.max_states, compiler: arguments.spin.then_some(arguments.cc) };
     let mut tally = Tally::default();
     for file in &arguments.files {
-        match trial.run(&std::fs::read_to_string(file)?) {
-            Ok(agreement) => tally.add(agreement),
+        let sketch = Sketch(std::fs::read_to_string(file)?);
+        match trial.run(&sketch) {
+            Ok(agreement) => tally.add(&sketch, agreement),
             Err(disagreement) => tally.fail(format!("{}: {disagreement}", file.display())),
         }
     }
     for seed in arguments.seeds.filter(|_| arguments.files.is_empty()) {
         let sketch = generate(seed);
-        match trial.run(&sketch.text()) {
-            Ok(agreement) => tally.add(agreement),
+        match trial.run(&sketch) {
+            Ok(agreement) => tally.add(&sketch, agreement),
             Err(disagreement) if arguments.no_shrink => tally.fail(format!("seed {seed}: {disagreement}")),
             Err(disagreement) => {
-                let text = trial.shrink(sketch, &disagreement).text();
-                tally
-                    .fail(format!("seed {seed}: {}\n{text}", trial.run(&text).err().unwrap_or(disagreement)));
+                let small = trial.shrink(sketch, &disagreement);
+                let disagreement = trial.run(&small).err().unwrap_or(disagreement);
+                let plain = Some(small.plain_text()).filter(|it| *it != small.text()).unwrap_or_default();
+                tally.fail(format!("seed {seed}: {disagreement}\n{}{plain}", small.text()));
             }
         }
     }
-    tally.counts.iter().for_each(|(what, count)| println!("{count:6} {what}"));
-    println!("{:6} disagreements", tally.disagreements);
+    print!("{tally}");
     Ok(ExitCode::from(u8::from(tally.disagreements > 0)))
-}
-
-/// How many systems there were of each description.
-#[derive(Default)]
-struct Tally {
-    counts: BTreeMap<String, u32>,
-    disagreements: u32,
-}
-
-impl Tally {
-    fn fail(&mut self, report: String) {
-        println!("{report}\n");
-        self.disagreements += 1;
-    }
-
-    fn add(&mut self, agreement: Option<Agreement>) {
-        let mut count = |what: &str| *self.counts.entry(what.to_owned()).or_default() += 1;
-        let Some(Agreement { verdict, states, kinds, has_twin, spin }) = agreement else {
-            return count("too large to compare");
-        };
-        count("agreed");
-        count(&format!("verdict: {verdict:?}").to_lowercase());
-        count(&match SIZES.into_inner() {
-            (least, _) if states < least => format!("states: under {least}"),
-            (_, most) if states > most => format!("states: over {most}"),
-            (least, most) => format!("states: {least} to {most}"),
-        });
-        kinds.iter().for_each(|kind| count(&format!("finding: {kind}")));
-        if has_twin {
-            count("agreed with the search that forgets nothing");
-        }
-        match spin {
-            Spin::Absent => {}
-            Spin::Agrees => count("agreed with Spin"),
-            Spin::Unable(why) => count(&format!("beyond Spin: {why}")),
-        }
-    }
 }

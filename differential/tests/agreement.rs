@@ -1,16 +1,17 @@
 //! The quick batches.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use checker::Verdict;
-use differential::{Agreement, LARGE_EVERY, Spin, Trial, generate};
+use differential::{Agreement, CONSTRUCTS, LARGE_EVERY, Spin, Trial, draft, generate};
 
 /// Fails with a small case of the first disagreement.
 fn batch(seeds: Range<u64>, compiler: Option<&str>) -> Vec<Agreement> {
     let trial = Trial { max_states: 30_000, compiler: compiler.map(str::to_owned) };
     let compare = |seed| {
         let sketch = generate(seed);
-        let agreement = trial.run(&sketch.text()).unwrap_or_else(|disagreement| {
+        let agreement = trial.run(&sketch).unwrap_or_else(|disagreement| {
             panic!("seed {seed}: {disagreement}\n{}", trial.shrink(sketch, &disagreement).text())
         });
         agreement.unwrap_or_else(|| panic!("seed {seed} is too large"))
@@ -43,4 +44,10 @@ fn spin_agrees() {
 fn a_seed_always_gives_the_same_system() {
     assert_eq!(generate(7).text(), generate(7).text());
     assert_ne!(generate(7).text(), generate(8).text());
+}
+
+#[test]
+fn every_construct_occurs() {
+    let used: BTreeSet<String> = (0..300).flat_map(|seed| draft(seed).constructs()).map(|it| it.0).collect();
+    assert_eq!(used, CONSTRUCTS.iter().map(|it| it.to_string()).collect());
 }

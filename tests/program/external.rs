@@ -63,10 +63,7 @@ fn values_of_every_shape_go_in_and_come_out() {
 fn a_fault_is_told_with_the_arguments_of_its_call() {
     for (body, told) in [
         ("return *(volatile int *)0;", "external-code: the call parity(3) crashes with SIGSEGV"),
-        (
-            "for (volatile int i = 0;; i = !i);",
-            "external-code: the call parity(3) hangs",
-        ),
+        ("for (volatile int i = 0;; i = !i);", "external-code: the call parity(3) hangs"),
         ("exit(4);", "external-code: the call parity(3) ends the program with `exit(4)`"),
         ("static int i; return i++ % 2;", "external-code: the call parity(3) is not pure"),
         ("return n;", "range: the call parity(3) gives 3, which is outside `Bit`"),

@@ -1,51 +1,133 @@
 //! The sorts that generated systems draw on.
 
-use super::plan::{Feature, Plan};
-use crate::sketch::optional;
+use super::feature::Feature;
+use super::plan::Plan;
+use super::scope::listed;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sort {
     Integer,
     Small,
     Boolean,
+    /// A range whose ends lie at those of Promela's types.
+    Wide,
     Colour,
-    Pair,
-    /// A struct with a time stamp and a serial number, which are mostly not read.
-    Packet,
-    Row,
-    Table,
-    Sparse,
-    List,
-    Members,
     Charstring,
     Character,
     PId,
     Time,
     Duration,
     Real,
+    Pair,
+    /// A struct with a time stamp and a serial number, which are mostly not read.
+    Packet,
+    Card,
+    Row,
+    Table,
+    Sparse,
+    Grid,
+    Peers,
+    Ledger,
+    Clocks,
+    List,
+    Log,
+    Line,
+    Members,
+    Guests,
+    Parcel,
+    Shelf,
 }
+
+/// What a sort is made of.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Predefined,
+    Struct(&'static [(&'static str, Sort)]),
+    /// The index, and the item.
+    Array(Sort, Sort),
+    String(Sort),
+    Powerset(Sort),
+}
+
+/// The ranges that `Wide` may have, each with the values to use.
+const WIDTHS: &[(&str, [&str; 3])] = &[
+    ("0:255", ["0", "254", "255"]),
+    ("0:256", ["1", "255", "256"]),
+    ("-32768:32767", ["(-32768)", "32766", "32767"]),
+    ("-300:-299, 254:256, 70000", ["(-300)", "255", "70000"]),
+];
 
 impl Sort {
     pub fn available(plan: &Plan) -> Vec<Self> {
         use Feature::*;
+        let nests = |needs: &[Feature]| needs.iter().all(|it| plan.has(*it)) && plan.uses(Nesting, 60);
         let extra = [
+            (Self::Wide, plan.has(Ranges)),
             (Self::Colour, plan.has(Literals) || plan.has(Operators)),
-            (Self::Pair, plan.has(Structs)),
-            (Self::Packet, plan.has(Counters)),
-            (Self::Row, plan.has(Arrays)),
-            (Self::Table, plan.has(Structs) && plan.uses(Arrays, 70)),
-            (Self::Sparse, plan.uses(Arrays, 25)),
-            (Self::List, plan.has(Strings)),
-            (Self::Members, plan.has(Powersets)),
             (Self::Charstring, plan.has(Text)),
             (Self::Character, plan.uses(Text, 50)),
             (Self::PId, plan.has(To)),
             (Self::Time, plan.has(Stamps)),
             (Self::Duration, plan.has(Durations)),
             (Self::Real, plan.has(Reals)),
+            (Self::Pair, plan.has(Structs)),
+            (Self::Packet, plan.has(Counters)),
+            (Self::Card, plan.has(To) && plan.uses(Structs, 50)),
+            (Self::Row, plan.has(Arrays)),
+            (Self::Table, nests(&[Structs, Arrays])),
+            (Self::Sparse, plan.uses(Arrays, 25)),
+            (Self::Grid, nests(&[Arrays])),
+            (Self::Peers, plan.has(To) && plan.uses(Arrays, 40)),
+            (Self::Ledger, plan.has(To) && plan.uses(Arrays, 30)),
+            (Self::Clocks, plan.has(Stamps) && plan.uses(Arrays, 40)),
+            (Self::List, plan.has(Strings)),
+            (Self::Log, nests(&[Strings, Structs])),
+            (Self::Line, plan.has(To) && plan.uses(Strings, 50)),
+            (Self::Members, plan.has(Powersets)),
+            (Self::Guests, plan.has(To) && plan.uses(Powersets, 60)),
+            (Self::Parcel, nests(&[Strings, Structs])),
+            (Self::Shelf, nests(&[Strings, Arrays])),
         ];
         let extra = extra.into_iter().filter(|it| it.1).map(|it| it.0);
         [Self::Integer, Self::Small, Self::Boolean].into_iter().chain(extra).collect()
+    }
+
+    pub fn shape(self) -> Shape {
+        use Sort::*;
+        match self {
+            Pair => Shape::Struct(&[("tag", Small), ("flag", Boolean)]),
+            Packet => Shape::Struct(&[("born", Time), ("serial", Integer), ("load", Small)]),
+            Card => Shape::Struct(&[("owner", PId), ("rank", Small)]),
+            Parcel => Shape::Struct(&[("items", List), ("label", Pair)]),
+            Row => Shape::Array(Small, Small),
+            Table => Shape::Array(Boolean, Pair),
+            Sparse => Shape::Array(Integer, Small),
+            Grid => Shape::Array(Boolean, Row),
+            Peers => Shape::Array(Boolean, PId),
+            Ledger => Shape::Array(PId, Small),
+            Clocks => Shape::Array(Boolean, Time),
+            Shelf => Shape::Array(Boolean, List),
+            List => Shape::String(Small),
+            Log => Shape::String(Pair),
+            Line => Shape::String(PId),
+            Members => Shape::Powerset(Small),
+            Guests => Shape::Powerset(PId),
+            _ => Shape::Predefined,
+        }
+    }
+
+    fn parts(self) -> Vec<Self> {
+        match self.shape() {
+            Shape::Predefined => Vec::new(),
+            Shape::Struct(fields) => fields.iter().map(|it| it.1).collect(),
+            Shape::Array(index, item) => vec![index, item],
+            Shape::String(item) | Shape::Powerset(item) => vec![item],
+        }
+    }
+
+    /// Whether it is `other`, or has a part that does.
+    pub fn holds(self, other: Self) -> bool {
+        self == other || self.parts().into_iter().any(|part| part.holds(other))
     }
 
     /// Whether it has a handful of values.
@@ -55,92 +137,96 @@ impl Sort {
 
     /// Whether a label with such a value is the same at any time and in any slot.
     pub fn is_printable(self) -> bool {
-        !matches!(self, Self::PId | Self::Time | Self::Packet)
-    }
-
-    /// What its variables are called.
-    pub fn stem(self) -> &'static str {
-        match self {
-            Self::Integer => "n",
-            Self::Small => "k",
-            Self::Boolean => "b",
-            Self::Colour => "hue",
-            Self::Pair => "duo",
-            Self::Packet => "pack",
-            Self::Row => "cells",
-            Self::Table => "tab",
-            Self::Sparse => "far",
-            Self::List => "q",
-            Self::Members => "club",
-            Self::Charstring => "word",
-            Self::Character => "ch",
-            Self::PId => "who",
-            Self::Time => "stamp",
-            Self::Duration => "d",
-            Self::Real => "x",
-        }
+        !self.holds(Self::PId) && self.has_constants()
     }
 
     /// Whether its literals are constants, which those with NOW in them are not.
     pub fn has_constants(self) -> bool {
-        !matches!(self, Self::Time | Self::Packet)
+        !self.holds(Self::Time)
+    }
+
+    /// What its variables are called.
+    pub fn stem(self) -> String {
+        match self {
+            Self::Integer => "n".to_owned(),
+            Self::Small => "k".to_owned(),
+            Self::Boolean => "b".to_owned(),
+            Self::Colour => "hue".to_owned(),
+            Self::PId => "who".to_owned(),
+            Self::Time => "stamp".to_owned(),
+            Self::Row => "cells".to_owned(),
+            Self::List => "q".to_owned(),
+            _ => format!("my_{self:?}").to_lowercase(),
+        }
+    }
+
+    /// The marks of a line that uses one of its variables.
+    pub fn marks(self, plan: &Plan) -> String {
+        let is_nested = self.parts().iter().any(|part| !part.parts().is_empty());
+        let feature = match (self, self.shape()) {
+            (Self::Wide, _) => Some(Feature::Ranges),
+            (Self::Colour, _) => Some(Feature::Literals),
+            (Self::Charstring | Self::Character, _) => Some(Feature::Text),
+            (Self::Time, _) => Some(Feature::Stamps),
+            (Self::Duration, _) => Some(Feature::Durations),
+            (Self::Real, _) => Some(Feature::Reals),
+            (_, Shape::Struct(_)) => Some(Feature::Structs),
+            (_, Shape::Array(..)) => Some(Feature::Arrays),
+            (_, Shape::String(_)) => Some(Feature::Strings),
+            (_, Shape::Powerset(_)) => Some(Feature::Powersets),
+            _ => None,
+        };
+        let dress = match self {
+            Self::Colour => plan.wardrobe.colour_heir.mark(),
+            Self::Pair => plan.wardrobe.generator.mark(),
+            _ => String::new(),
+        };
+        feature
+            .into_iter()
+            .chain(is_nested.then_some(Feature::Nesting))
+            .map(|it| it.to_string())
+            .chain([dress])
+            .collect()
+    }
+
+    /// The range of `Wide`, and some of its values.
+    pub fn width(plan: &Plan) -> (&'static str, [&'static str; 3]) {
+        WIDTHS[plan.width % WIDTHS.len()]
+    }
+
+    /// A struct or array whose parts `part` gives.
+    pub fn filled(self, part: impl Fn(Self) -> String) -> String {
+        let parts = match self.shape() {
+            Shape::Array(_, item) => vec![item],
+            _ => self.parts(),
+        };
+        format!("(. {} .)", parts.into_iter().map(part).collect::<Vec<_>>().join(", "))
     }
 
     /// A value that reads no variable.
     pub fn literal(self, plan: &Plan) -> String {
-        let (pick, other) = (|all: &[&str]| plan.dice.pick(all).to_owned(), |sort: Self| sort.literal(plan));
-        match self {
-            Self::Integer => pick(&["0", "1", "2", "(-1)", "(-2)"]),
-            Self::Small => pick(&["0", "1", "2"]),
-            Self::Boolean => pick(&["True", "False"]),
-            Self::Colour => pick(&["red", "green", "blue"]),
-            Self::Pair => format!("(. {}, {} .)", other(Self::Small), other(Self::Boolean)),
-            Self::Packet => format!("(. NOW, 0, {} .)", other(Self::Small)),
-            Self::Row | Self::Sparse => format!("(. {} .)", other(Self::Small)),
-            Self::Table => format!("(. {} .)", other(Self::Pair)),
-            Self::List => pick(&["Nothing", "MkString(1)", "(MkString(2) // MkString(0))"]),
-            Self::Members => pick(&["Empty", "Incl(1, Empty)"]),
-            Self::Charstring => pick(&["''", "'ab'", "'a''\"'", "'%\\n'"]),
-            Self::Character => pick(&["'a'", "'b'", "'%'"]),
-            Self::PId => "Null".to_owned(),
-            Self::Time => "NOW".to_owned(),
-            Self::Duration => pick(&["1", "1", "2", "2", "3", "1.5"]),
-            Self::Real => pick(&["0.5", "1.0", "2.0"]),
+        let pick = |all: &[&str]| plan.dice.pick(all).to_owned();
+        match (self, self.shape()) {
+            (_, Shape::Struct(_) | Shape::Array(..)) => self.filled(|part| part.literal(plan)),
+            (_, Shape::String(item)) => {
+                let single = |_| format!("MkString{}", listed([item.literal(plan)]));
+                match &plan.dice.several(0, 2, single)[..] {
+                    [] => format!("No{self:?}"),
+                    items => format!("({})", items.join(" // ")),
+                }
+            }
+            (_, Shape::Powerset(item)) => pick(&["Empty", &format!("Incl({}, Empty)", item.literal(plan))]),
+            (Self::Integer, _) => pick(&["0", "1", "2", "(-1)", "(-2)"]),
+            (Self::Boolean, _) => pick(&["True", "False"]),
+            (Self::Wide, _) => pick(&Self::width(plan).1),
+            (Self::Colour, _) => pick(&["red", "green", "blue"]),
+            (Self::Charstring, _) => pick(&["''", "'ab'", "'a''\"'", "'%\\n'"]),
+            (Self::Character, _) => pick(&["'a'", "'b'", "'%'"]),
+            (Self::PId, _) => "Null".to_owned(),
+            (Self::Time, _) => "NOW".to_owned(),
+            (Self::Duration, _) => pick(&["1", "1", "2", "2", "3", "1.5"]),
+            (Self::Real, _) => pick(&["0.5", "1.0", "2.0"]),
+            _ => pick(&["0", "1", "2"]),
         }
     }
-}
-
-const COLOUR_OPERATORS: &str = "
-    succ: Colour -> Colour;
-    weigh: Colour, Small -> Integer;
-    warm: Colour -> Boolean;
-  OPERATOR succ; FPAR c Colour; RETURNS Colour;
-    START; DECISION c; (red): RETURN green; (green): RETURN blue; ELSE: RETURN red; ENDDECISION;
-  ENDOPERATOR succ;
-  OPERATOR weigh; FPAR c Colour, times Small; RETURNS Integer; DCL sum Integer := -1;
-    START; again: DECISION times;
-      (0): RETURN sum;
-      ELSE: TASK times := times - 1, c := succ(c), sum := sum + IF warm(c) THEN 2 ELSE 1 FI; JOIN again;
-    ENDDECISION;
-  ENDOPERATOR weigh;
-  AXIOMS warm(red) == True; warm(green) == False; warm(blue) == False;";
-
-/// The definitions of all sorts in use.
-pub(super) fn definitions(plan: &Plan) -> String {
-    let operators = if plan.has(Feature::Operators) { optional(COLOUR_OPERATORS) } else { String::new() };
-    let has = |sort| plan.sorts.contains(&sort);
-    let newtypes = [
-        ("Colour", has(Sort::Colour), format!("LITERALS red, green, blue; OPERATORS ORDERING;{operators}")),
-        ("Pair", has(Sort::Pair), "STRUCT tag Small; flag Boolean;".to_owned()),
-        ("Row", has(Sort::Row), "Array(Small, Small)".to_owned()),
-        ("Table", has(Sort::Table), "Array(Boolean, Pair)".to_owned()),
-        ("Sparse", has(Sort::Sparse), "Array(Integer, Small)".to_owned()),
-        ("List", has(Sort::List), "String(Small, Nothing)".to_owned()),
-        ("Members", has(Sort::Members), "Powerset(Small)".to_owned()),
-        ("Packet", has(Sort::Packet), "STRUCT born Time; serial Integer; load Small;".to_owned()),
-    ];
-    let newtypes = newtypes.iter().filter(|it| it.1);
-    let newtypes =
-        newtypes.map(|(name, _, body)| optional(format!("\nNEWTYPE {name} {body} ENDNEWTYPE {name};")));
-    optional("\nSYNTYPE Small = Integer CONSTANTS 0:2 ENDSYNTYPE Small;") + &newtypes.collect::<String>()
 }

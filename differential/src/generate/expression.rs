@@ -1,7 +1,7 @@
 //! Expressions. Without the feature `Faults` none raises an error, and what is stored stays small.
 
-use super::data::Sort;
-use super::plan::Feature;
+use super::data::{Shape, Sort};
+use super::feature::Feature::*;
 use super::scope::{Scope, listed};
 use crate::sketch::reducible;
 
@@ -16,7 +16,7 @@ impl Scope<'_> {
             let (yes, no) = (self.value(sort, depth), self.value(sort, depth));
             return reducible(format!("IF {} THEN {yes} ELSE {no} FI", self.condition(depth)), &[&yes, &no]);
         }
-        match self.computed(sort, depth) {
+        match self.taken_from_string(sort).or_else(|| self.computed(sort, depth)) {
             Some(computed) => reducible(computed, &[&sort.literal(self.plan), &self.leaf(sort)]),
             None => self.leaf(sort),
         }
@@ -24,76 +24,91 @@ impl Scope<'_> {
 
     /// A Boolean expression that is seldom constant.
     pub fn condition(&self, depth: usize) -> String {
-        let test = self.plan.dice.until(16, |face| self.test(face, depth));
+        let test = self.plan.dice.until(18, |face| self.test(face, depth));
         reducible(test, &["True", "False"])
     }
 
     /// A variable of `sort`, or a part of one.
     pub fn place(&self, sort: Sort) -> Option<String> {
         let dice = &self.plan.dice;
-        let field = |name| Some(format!("{}!{name}", self.place(Sort::Pair)?));
-        let element = |array, index| Some(format!("{}({})", self.variable(array)?, self.index(index)));
-        let part = match (sort, dice.below(8)) {
-            (Sort::Small, 0 | 1) => field("tag"),
-            (Sort::Small, 2 | 3) => element(Sort::Row, Sort::Small),
-            (Sort::Small, 4) => element(Sort::Sparse, Sort::Integer),
-            (Sort::Small, 5) => self.variable(Sort::Packet).map(|packet| format!("{packet}!load")),
-            (Sort::Boolean, 0..3) => field("flag"),
-            (Sort::Pair, 0..4) => element(Sort::Table, Sort::Boolean),
-            (Sort::Time, 0) => self.variable(Sort::Packet).map(|packet| format!("{packet}!born")),
-            _ => None,
+        let has_it = |whole: &Sort| match whole.shape() {
+            Shape::Struct(fields) => fields.iter().any(|it| it.1 == sort),
+            Shape::Array(_, item) => item == sort,
+            _ => false,
         };
+        // The only Integer field is a serial number, which grows for ever.
+        let whole = dice.any(self.plan.sorts.iter().copied().filter(has_it));
+        let part =
+            whole.filter(|_| sort != Sort::Integer && dice.percent(45)).and_then(|it| match it.shape() {
+                Shape::Struct(fields) => {
+                    Some(format!("{}!{}", self.place(it)?, fields.iter().find(|it| it.1 == sort)?.0))
+                }
+                Shape::Array(index, _) => Some(format!("{}({})", self.place(it)?, self.index(index))),
+                _ => None,
+            });
         part.or_else(|| self.variable(sort))
     }
 
     /// The arguments of a signal, a timer or CREATE, of which some may be left out.
     pub fn arguments(&self, sorts: &[Sort], may_omit: bool) -> String {
-        let is_omitted = || may_omit && self.plan.uses(Feature::Undefined, 10);
+        let is_omitted = || may_omit && self.plan.uses(Undefined, 10);
         listed(sorts.iter().map(|sort| if is_omitted() { String::new() } else { self.value(*sort, 1) }))
     }
 
     fn index(&self, sort: Sort) -> String {
-        let wider =
-            if sort == Sort::Small && self.plan.uses(Feature::Faults, 25) { Sort::Integer } else { sort };
+        if sort == Sort::PId {
+            return self.plan.dice.pick(&["SELF", "SENDER", "SENDER", "who"]).to_owned();
+        }
+        let wider = if sort == Sort::Small && self.plan.uses(Faults, 25) { Sort::Integer } else { sort };
         self.variable(wider).filter(|_| self.plan.dice.percent(60)).unwrap_or_else(|| sort.literal(self.plan))
     }
 
     fn leaf(&self, sort: Sort) -> String {
-        let dice = &self.plan.dice;
-        match sort {
-            Sort::PId if dice.percent(70) => {
-                dice.pick(&["SELF", "SENDER", "SENDER", "PARENT", "OFFSPRING"]).into()
-            }
-            _ => self.place(sort).filter(|_| dice.percent(65)).unwrap_or_else(|| sort.literal(self.plan)),
+        let (dice, options) = (&self.plan.dice, &self.plan.wardrobe.options);
+        if sort == Sort::PId && dice.percent(65) {
+            let born = if self.plan.has(Create) { dice.pick(&["PARENT", "OFFSPRING"]) } else { "SENDER" };
+            return dice.pick(&["SELF", "SENDER", "SENDER", born, born]).into();
+        }
+        if let Some(place) = self.place(sort).filter(|_| sort == Sort::PId || dice.percent(65)) {
+            return place;
+        }
+        match (sort, sort.literal(self.plan).as_str()) {
+            (Sort::Small | Sort::Integer, "1") => self.own().context.pick("one", options.pick("unit", "1")),
+            (Sort::Small | Sort::Integer, "2") => options.pick("two", "2"),
+            (_, literal) => literal.to_owned(),
         }
     }
 
     fn computed(&self, sort: Sort, depth: usize) -> Option<String> {
         let (plan, dice) = (self.plan, &self.plan.dice);
         let value = |sort| self.value(sort, depth);
-        if sort.is_countable() && plan.uses(Feature::Any, 15) {
-            return Some(format!("ANY({sort:?})"));
+        if (sort.is_countable() || sort == Sort::Pair) && plan.uses(Any, 15) {
+            return Some(format!("{Any}ANY({sort:?})"));
         }
-        Some(match sort {
-            Sort::Integer => format!("({} {} 3)", self.number(depth), dice.pick(&["MOD", "REM"])),
-            Sort::Small if plan.uses(Feature::Faults, 25) => format!("({} + 1)", self.place(sort)?),
-            Sort::Small => format!("({} MOD {})", self.number(depth), dice.pick(&["3", "3", "2", "(-3)"])),
-            Sort::Boolean => self.condition(depth),
-            Sort::Colour if plan.has(Feature::Operators) => format!("succ({})", value(sort)),
-            Sort::Pair => format!("(. {}, {} .)", value(Sort::Small), value(Sort::Boolean)),
-            Sort::Packet => format!("(. NOW, count, {} .)", value(Sort::Small)),
-            Sort::Row | Sort::Sparse => format!("(. {} .)", value(Sort::Small)),
-            Sort::Table => format!("(. {} .)", value(Sort::Pair)),
-            Sort::List => self.string(sort, &format!("MkString({})", value(Sort::Small)))?,
-            Sort::Charstring => self.string(sort, dice.pick(&["'z'", "'ab'", "MkString('c')"]))?,
-            Sort::Members => match (dice.below(6), self.variable(sort)?) {
-                (0..3, set) => format!("Incl({}, {set})", value(Sort::Small)),
-                (3 | 4, set) => format!("Del({}, {set})", value(Sort::Small)),
+        Some(match (sort, sort.shape()) {
+            (Sort::Packet, _) => format!("(. NOW, count, {} .)", value(Sort::Small)),
+            (_, Shape::Struct(_) | Shape::Array(..)) => sort.filled(value),
+            (_, Shape::String(item)) => self.string(sort, &format!("MkString({})", value(item)))?,
+            (_, Shape::Powerset(item)) => match (dice.below(6), self.variable(sort)?) {
+                (0..3, set) => format!("Incl({}, {set})", value(item)),
+                (3 | 4, set) => format!("Del({}, {set})", value(item)),
                 (_, set) => format!("({set} {} {})", dice.pick(&["AND", "OR"]), value(sort)),
             },
-            Sort::Character => format!("Chr(97 + {})", value(Sort::Small)),
-            Sort::Time => format!("(NOW {} {})", dice.pick(&["+", "+", "-"]), value(Sort::Duration)),
-            Sort::Duration if plan.has(Feature::Durations) => match dice.below(6) {
+            (Sort::Integer, _) => format!("({} {} 3)", self.number(depth), dice.pick(&["MOD", "REM"])),
+            (Sort::Small | Sort::Wide, _) if plan.uses(Faults, 25) => {
+                format!("({} {} 1){Faults}", self.place(sort)?, dice.pick(&["+", "+", "-"]))
+            }
+            (Sort::Small, _) => {
+                format!("({} MOD {})", self.number(depth), dice.pick(&["3", "3", "2", "(-3)"]))
+            }
+            (Sort::Boolean, _) => self.condition(depth),
+            (Sort::Colour, _) if plan.has(Operators) => {
+                format!("{Operators}{}succ({})", plan.wardrobe.axioms.mark(), value(sort))
+            }
+            (Sort::Charstring, _) => self.string(sort, dice.pick(&["'z'", "'ab'", "MkString('c')"]))?,
+            (Sort::Character, _) => format!("Chr(97 + {})", value(Sort::Small)),
+            (Sort::Time, _) => format!("(NOW {} {})", dice.pick(&["+", "+", "-"]), value(Sort::Duration)),
+            (Sort::Duration, _) if plan.has(Durations) => match dice.below(6) {
                 0 => format!("({} / 2.0)", sort.literal(plan)),
                 1 => format!("({} * Float({}))", sort.literal(plan), self.place(Sort::Small)?),
                 2 => {
@@ -102,67 +117,90 @@ impl Scope<'_> {
                 }
                 _ => return None,
             },
-            Sort::Real => format!("(Float({}) / 2.0)", self.place(Sort::Small)?),
+            (Sort::Real, _) => {
+                let factor = dice.pick(&["/ 2.0", "/ 3.0", "* 1.5", "- 0.25"]);
+                format!("(Float({}) {factor})", self.place(Sort::Small)?)
+            }
             _ => return None,
         })
     }
 
     /// A string that grows while it is short, or loses an item.
     fn string(&self, sort: Sort, more: &str) -> Option<String> {
-        let string = self.variable(sort)?;
+        let string = self.place(sort)?;
         let rest = format!("Substring({string}, {}, Length({string}) - 1)", self.plan.dice.between(1, 2));
         Some(match self.plan.dice.below(3) {
-            0 if self.plan.has(Feature::Faults) => rest,
+            0 if self.plan.has(Faults) => format!("{Faults}{rest}"),
             0 => format!("IF Length({string}) < 2 THEN {more} // {string} ELSE {rest} FI"),
             _ => format!("IF Length({string}) < 2 THEN {string} // {more} ELSE {rest} FI"),
         })
+    }
+
+    /// Now and then, an item of a string of `sort`.
+    fn taken_from_string(&self, sort: Sort) -> Option<String> {
+        let has_it = |it: &&Sort| matches!(it.shape(), Shape::String(item) if item == sort);
+        let string = self.plan.sorts.iter().find(has_it).filter(|_| self.plan.dice.percent(30))?;
+        self.item(*string, &sort.literal(self.plan))
     }
 
     /// An Integer expression of any size.
     pub fn number(&self, depth: usize) -> String {
         let (plan, dice) = (self.plan, &self.plan.dice);
         let operand = || depth.checked_sub(1).map_or_else(|| self.leaf(Sort::Integer), |it| self.number(it));
-        let text = dice.until(18, |face| match face {
+        let text = dice.until(21, |face| match face {
             0..3 => Some(format!("({} + 1)", self.place(dice.pick(&[Sort::Small, Sort::Integer]))?)),
             3 | 4 => self.place(dice.pick(&[Sort::Small, Sort::Integer])),
             5 | 6 => Some(format!("({} {} {})", self.place(Sort::Small)?, dice.pick(&["+", "-"]), operand())),
-            7..10 if plan.has(Feature::Arithmetic) => {
-                let risky = self.place(Sort::Integer).filter(|_| plan.uses(Feature::Faults, 30));
+            7..10 if plan.has(Arithmetic) => {
+                let risky = self.place(Sort::Integer).filter(|_| plan.uses(Faults, 30));
                 let divisor = risky.unwrap_or_else(|| dice.pick(&["2", "3", "(-2)", "(-3)"]).to_owned());
-                Some(format!("(({} - 3) {} {divisor})", operand(), dice.pick(&["/", "MOD", "REM", "*"])))
+                let operator = dice.pick(&["/", "MOD", "REM", "*"]);
+                Some(format!("(({} - 3) {operator} {divisor}){Arithmetic}", operand()))
             }
-            10 if plan.has(Feature::Arithmetic) => Some(format!("(-{})", self.place(Sort::Integer)?)),
-            11 => Some(format!("Length({})", self.variable(dice.pick(&[Sort::List, Sort::Charstring]))?)),
+            10 if plan.has(Arithmetic) => Some(format!("(-{})", self.place(Sort::Integer)?)),
+            11 => Some(format!(
+                "Length({})",
+                self.place(dice.pick(&[Sort::List, Sort::Charstring, Sort::Log]))?
+            )),
             12 => self.item(Sort::List, "0"),
             13 => Some(format!(
                 "Num({})",
                 self.item(Sort::Charstring, "'a'").or(self.variable(Sort::Character))?
             )),
-            14 if plan.has(Feature::Operators) => {
-                Some(format!("weigh({}, {})", self.leaf(Sort::Colour), self.leaf(Sort::Small)))
+            14 if plan.has(Operators) => {
+                Some(format!("{Operators}weigh({}, {})", self.place(Sort::Colour)?, self.leaf(Sort::Small)))
             }
-            15 | 16 if self.is_client(Feature::View) => Some(
-                if plan.uses(Feature::To, 20) { "VIEW(shown, SENDER)" } else { "VIEW(shown)" }.to_owned(),
-            ),
-            17 => Some(format!("Fix({} * 3.0)", self.variable(Sort::Real)?)),
+            15 | 16 if self.is_client(View) => {
+                Some(format!("{View}VIEW(shown{})", if plan.uses(To, 20) { ", SENDER" } else { "" }))
+            }
+            17 => Some(format!("Fix({} * {})", self.variable(Sort::Real)?, dice.pick(&["3.0", "(-1.5)"]))),
+            18 | 19 => {
+                Some(format!("({} {})", self.place(Sort::Wide)?, dice.pick(&["+ 1", "* 129", "- 2", "/ 7"])))
+            }
+            20 if plan.has(Operators) => {
+                Some(format!("{Operators}{Recursion}triangle({})", self.leaf(Sort::Small)))
+            }
             _ => None,
         });
         reducible(text, &["1"])
     }
 
     fn item(&self, sort: Sort, otherwise: &str) -> Option<String> {
-        let string = self.variable(sort)?;
+        let string = self.place(sort)?;
         let item =
             self.plan.dice.pick(&["First($)", "Last($)", "$(1)", "$(Length($))"]).replace('$', &string);
         let guarded = format!("IF Length({string}) > 0 THEN {item} ELSE {otherwise} FI");
-        Some(if self.plan.uses(Feature::Faults, 40) { item } else { guarded })
+        Some(if self.plan.uses(Faults, 40) { format!("{Faults}{item}") } else { guarded })
     }
 
     fn test(&self, face: usize, depth: usize) -> Option<String> {
         let (plan, dice) = (self.plan, &self.plan.dice);
         let (relation, equality) = (dice.pick(COMPARISONS), dice.pick(&COMPARISONS[..2]));
-        let compare =
-            |sort, relation| Some(format!("({} {relation} {})", self.place(sort)?, self.leaf(sort)));
+        let compare = |sort, relation| {
+            let is_own = sort == Sort::Pair && plan.has(OwnEquality);
+            let mark = if is_own { OwnEquality.to_string() } else { String::new() };
+            Some(format!("({} {relation} {}){mark}", self.place(sort)?, self.leaf(sort)))
+        };
         match face {
             0 => self.place(Sort::Boolean),
             1 => Some(format!("(NOT {})", self.place(Sort::Boolean)?)),
@@ -173,12 +211,18 @@ impl Scope<'_> {
                 let connective = dice.pick(&["AND", "OR", "XOR", "=>"]);
                 Some(reducible(format!("({left} {connective} {right})"), &[&left, &right]))
             }
-            6 | 7 => compare(dice.any(plan.sorts.iter().copied().filter(|it| it.has_constants()))?, equality),
+            6 | 7 => compare(plan.sort(Sort::has_constants), equality),
             8 | 9 => {
                 use Sort::*;
-                compare(dice.pick(&[Colour, Members, Character, Duration, Real, Time]), relation)
+                compare(
+                    dice.pick(&[Colour, Members, Guests, Character, Duration, Real, Time, Wide]),
+                    relation,
+                )
             }
-            10 => Some(format!("({} IN {})", self.leaf(Sort::Small), self.variable(Sort::Members)?)),
+            10 => {
+                let (set, item) = dice.pick(&[(Sort::Members, Sort::Small), (Sort::Guests, Sort::PId)]);
+                Some(format!("({} IN {})", self.leaf(item), self.variable(set)?))
+            }
             11 => {
                 let timer = dice.any(&self.timers)?;
                 Some(format!("ACTIVE({}{})", timer.name, self.arguments(&timer.parameters, false)))
@@ -189,8 +233,10 @@ impl Scope<'_> {
             13 => {
                 Some(format!("(NOW {relation} {} + {})", self.place(Sort::Time)?, self.leaf(Sort::Duration)))
             }
-            14 if plan.has(Feature::To) => Some(format!("(SENDER {equality} {})", self.leaf(Sort::PId))),
-            15 if plan.has(Feature::Operators) => Some(format!("warm({})", self.place(Sort::Colour)?)),
+            14 if plan.has(To) => Some(format!("(SENDER {equality} {})", self.leaf(Sort::PId))),
+            15 if plan.has(Operators) => Some(format!("{Operators}warm({})", self.place(Sort::Colour)?)),
+            16 if plan.has(External) => Some(format!("{External}noise({})", self.leaf(Sort::Small))),
+            17 if plan.has(OwnEquality) => compare(Sort::Pair, equality),
             _ => None,
         }
     }

@@ -1,38 +1,46 @@
 //! What a system consists of, decided before any text is written.
 
+use std::cell::Cell;
+
 use super::data::Sort;
 use super::dice::Dice;
+use super::dress::Dress;
+use super::feature::{CHANCES, Feature};
 
-macro_rules! features {
-    ($($feature:ident $chance:literal,)*) => {
-        /// A construct that a seed may use. Most systems lack most, so that the rest meet more often.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum Feature { $($feature,)* }
-
-        /// How many systems in a hundred have each feature.
-        const CHANCES: &[(Feature, usize)] = &[$((Feature::$feature, $chance),)*];
-    };
-}
-
-features! {
-    Blocks 45, Inputs 60, Instances 25, Create 30, Stop 35, Via 35, To 45,
-    Save 40, Enabling 30, Priority 20, Continuous 25, Spontaneous 35, Asterisks 30,
-    Timers 50, TimerParameters 40, Stamps 20, Durations 20, Reals 4,
-    Procedures 35, ProcedureStates 50, Recursion 30, Operators 20, Statements 15,
-    Decisions 75, Informal 20, Any 30, Loops 25, Joins 20, Endless 6,
-    Literals 35, Structs 30, Arrays 25, Strings 20, Powersets 15, Text 12, Arithmetic 40,
-    Faults 20, Undefined 15, Counters 20,
-    ProcessTypes 15, BlockTypes 12, Services 12, Remote 15, Import 12, View 15,
-    Invariants 25, Liveness 25,
-}
-
-/// The process that exports the remote procedure and the remote variable, and reveals a variable.
+/// The process that exports the remote procedures and the remote variable, and reveals a variable.
 pub(super) const SERVER: usize = 0;
+
+/// How the processes are arranged. The last two are what the reductions thrive on: their transitions are short,
+/// and most pass on one signal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    /// At random.
+    Mixed,
+    /// A server, and like clients that hand PIds around.
+    Crowd,
+    /// A chain of processes through several blocks.
+    Pipeline,
+}
 
 #[derive(Clone)]
 pub(super) struct Signal {
     pub name: String,
     pub parameters: Vec<Sort>,
+    /// It inherits its first parameter.
+    pub heir: Dress,
+}
+
+#[derive(Default)]
+pub(super) struct Block {
+    pub typed: Dress,
+    /// Whether it is a set of two.
+    pub is_set: bool,
+    /// Its processes lie in a block of its substructure.
+    pub nested: Dress,
+    /// Whether the channels of that substructure delay.
+    pub delays: bool,
+    /// Whether it has no signal routes.
+    pub is_implicit: bool,
 }
 
 pub(super) struct Process {
@@ -42,7 +50,11 @@ pub(super) struct Process {
     pub maximum: Option<usize>,
     /// Whether CREATE may name it, with an argument for its one formal parameter.
     pub is_created: bool,
-    pub is_typed: bool,
+    pub typed: Dress,
+    /// A subtype adds and redefines transitions.
+    pub heir: Dress,
+    /// Its type has the context parameter `one`.
+    pub context: Dress,
     pub states: Vec<String>,
 }
 
@@ -59,29 +71,71 @@ pub(super) struct Channel {
     /// Two blocks, or a block and the environment.
     pub ends: [Option<usize>; 2],
     pub nodelay: bool,
+    /// Whether a process within it passes its signals on. It then has one direction, from the first end.
+    pub has_relay: bool,
+}
+
+/// The dresses that hold for the whole system.
+#[derive(Default)]
+pub(super) struct Wardrobe {
+    pub package: Dress,
+    pub signal_lists: Dress,
+    /// The synonyms `two`, which is external, and `unit`, which is selected.
+    pub options: Dress,
+    /// `Colour` inherits everything.
+    pub colour_heir: Dress,
+    /// `succ` has axioms instead of a body.
+    pub axioms: Dress,
+    /// A generator makes `Pair`.
+    pub generator: Dress,
 }
 
 pub(super) struct Plan {
     pub dice: Dice,
+    pub layout: Layout,
     features: Vec<Feature>,
+    numbers: Cell<usize>,
+    pub wardrobe: Wardrobe,
+    /// Which of the ranges `Wide` has.
+    pub width: usize,
     /// The sorts of variables.
     pub sorts: Vec<Sort>,
     pub signals: Vec<Signal>,
-    /// For each block, whether it is an instance of a type.
-    pub blocks: Vec<bool>,
+    pub blocks: Vec<Block>,
     pub processes: Vec<Process>,
     pub links: Vec<Link>,
     pub channels: Vec<Channel>,
 }
 
 impl Plan {
-    pub fn new(dice: Dice) -> Self {
-        let richness = dice.pick(&[70, 100, 100, 150]);
-        let features =
-            CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0).collect();
-        let (signals, blocks, processes, links, channels) = Default::default();
-        let mut plan =
-            Self { dice, features, sorts: Vec::new(), signals, blocks, processes, links, channels };
+    pub fn new(dice: Dice, layout: Layout) -> Self {
+        use Feature::*;
+        let (richness, needed): (_, &[_]) = match layout {
+            Layout::Mixed => (dice.pick(&[70, 100, 100, 150]), &[]),
+            Layout::Crowd => (dice.pick(&[40, 70, 100]), &[To, Instances, Decisions]),
+            Layout::Pipeline => (dice.pick(&[40, 70, 100]), &[Blocks, Decisions]),
+        };
+        let features = CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0);
+        let (features, width) = (features.chain(needed.iter().copied()).collect(), dice.below(12));
+        let (numbers, wardrobe, sorts, signals, blocks, processes, links, channels) = Default::default();
+        let mut plan = Self {
+            dice,
+            layout,
+            features,
+            numbers,
+            wardrobe,
+            width,
+            sorts,
+            signals,
+            blocks,
+            processes,
+            links,
+            channels,
+        };
+        let [package, signal_lists, options, colour_heir, axioms, generator] =
+            [Packages, SignalLists, Options, SortInheritance, Axioms, Generators]
+                .map(|it| plan.dress(it, 100));
+        plan.wardrobe = Wardrobe { package, signal_lists, options, colour_heir, axioms, generator };
         plan.sorts = Sort::available(&plan);
         plan.add_processes();
         plan.add_inner_links();
@@ -98,6 +152,23 @@ impl Plan {
         self.has(feature) && self.dice.percent(chance)
     }
 
+    /// A number that nothing else has.
+    pub fn fresh(&self) -> usize {
+        self.numbers.replace(self.numbers.get() + 1)
+    }
+
+    pub fn dress(&self, feature: Feature, chance: usize) -> Dress {
+        if self.uses(feature, chance) { Dress::On(feature, format!("~{}", self.fresh())) } else { Dress::Off }
+    }
+
+    /// A sort for a parameter or an assignment.
+    pub fn sort(&self, fits: impl Fn(Sort) -> bool) -> Sort {
+        let is_favoured = self.layout == Layout::Crowd && self.dice.percent(50);
+        let fitting = || self.sorts.iter().copied().filter(|sort| fits(*sort));
+        let favourite = self.dice.any(fitting().filter(|sort| is_favoured && sort.holds(Sort::PId)));
+        favourite.or_else(|| self.dice.any(fitting())).unwrap_or(Sort::Boolean)
+    }
+
     pub fn block_of(&self, end: Option<usize>) -> Option<usize> {
         end.map(|process| self.processes[process].block)
     }
@@ -107,22 +178,59 @@ impl Plan {
         distinct(self.links.iter().filter(|link| link.to == Some(process)).flat_map(|it| it.signals.clone()))
     }
 
+    fn block(&self, number: usize) -> Block {
+        if number > 0 && self.uses(Feature::BlockSets, 70) {
+            return Block { typed: Dress::Fixed(Feature::BlockSets), is_set: true, ..Block::default() };
+        }
+        let typed = self.dress(Feature::BlockTypes, 70);
+        if typed.is_worn() {
+            return Block { typed, ..Block::default() };
+        }
+        let delays = self.uses(Feature::Substructure, 35);
+        let nested =
+            if delays { Dress::Fixed(Feature::Substructure) } else { self.dress(Feature::Substructure, 70) };
+        Block { typed, is_set: false, nested, delays, is_implicit: self.uses(Feature::ImplicitRoutes, 70) }
+    }
+
     fn add_processes(&mut self) {
-        let count = self.dice.pick(&[1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4]);
-        let blocks = if self.has(Feature::Blocks) { count.min(self.dice.between(2, 3)) } else { 1 };
-        self.blocks = (0..blocks).map(|_| self.uses(Feature::BlockTypes, 60)).collect();
+        let count = self.dice.pick(match self.layout {
+            Layout::Mixed => &[1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4],
+            Layout::Crowd => &[2, 2, 2, 3],
+            Layout::Pipeline => &[3, 3, 4, 4, 5],
+        });
+        let most = if self.layout == Layout::Pipeline { 4 } else { 3 };
+        let blocks = if self.has(Feature::Blocks) { count.min(self.dice.between(2, most)) } else { 1 };
+        self.blocks = (0..blocks).map(|number| self.block(number)).collect();
         for number in 0..count {
+            let block = if number < blocks { number } else { self.dice.below(blocks) };
             let is_created = self.uses(Feature::Create, if number == 0 { 15 } else { 60 });
             let least = usize::from(!is_created || number < blocks || self.dice.percent(30));
-            let initial = least + usize::from(count < 4 && self.uses(Feature::Instances, 90 / count.max(2)));
-            let room = if is_created { self.dice.between(1, 2).max(initial) } else { initial };
+            let (initial, room) = match (self.layout, number) {
+                (Layout::Crowd, 0) => (1, 1),
+                (Layout::Crowd, 1) => (least * self.dice.pick(&[2, 2, 3]), self.dice.between(2, 3)),
+                _ => {
+                    let more = count < 4 && self.uses(Feature::Instances, 90 / count.max(2));
+                    (least + usize::from(more), self.dice.between(1, 2))
+                }
+            };
+            let typed =
+                self.dress(Feature::ProcessTypes, if self.blocks[block].is_implicit { 0 } else { 60 });
+            let heir = self.dress(Feature::Inheritance, if typed.is_worn() { 90 } else { 0 });
+            let is_alone = typed.is_worn() && !heir.is_worn();
+            let context = self.dress(Feature::ContextParameters, if is_alone { 100 } else { 0 });
             self.processes.push(Process {
                 name: format!("p{number}"),
-                block: if number < blocks { number } else { self.dice.below(blocks) },
+                block,
                 initial,
-                maximum: self.dice.percent(85).then_some(room),
+                maximum: self.dice.percent(85).then_some(if is_created {
+                    room.max(initial)
+                } else {
+                    initial
+                }),
                 is_created,
-                is_typed: self.uses(Feature::ProcessTypes, 60),
+                typed,
+                heir,
+                context,
                 states: self.dice.several(1, 3, |state| format!("st{state}")),
             });
         }
@@ -130,15 +238,15 @@ impl Plan {
 
     fn add_signals(&mut self, prefix: &str, most: usize, fits: impl Fn(Sort) -> bool) -> Vec<usize> {
         let first = self.signals.len();
-        let sorts: Vec<Sort> = self.sorts.iter().copied().filter(|sort| fits(*sort)).collect();
         for number in 0..self.dice.between(most.div_ceil(2), most) {
             let counts: &[usize] = match prefix {
                 "e" => &[0, 0, 0, 0, 1, 1, 1, 2],
                 "o" => &[1, 1, 1, 2],
                 _ => &[0, 1, 1, 2],
             };
-            let parameters = (0..self.dice.pick(counts)).map(|_| self.dice.pick(&sorts)).collect();
-            self.signals.push(Signal { name: format!("{prefix}{number}"), parameters });
+            let parameters: Vec<_> = (0..self.dice.pick(counts)).map(|_| self.sort(&fits)).collect();
+            let heir = self.dress(Feature::SignalInheritance, 50 * parameters.len());
+            self.signals.push(Signal { name: format!("{prefix}{number}"), parameters, heir });
         }
         (first..self.signals.len()).collect()
     }
@@ -147,7 +255,16 @@ impl Plan {
     fn add_inner_links(&mut self) {
         let (signals, count) = (self.add_signals("s", 4, |_| true), self.processes.len());
         let chain = (1..count).map(|to| (to - 1, to));
-        let others = self.dice.several(1, 3, |_| (self.dice.below(count), self.dice.below(count)));
+        let random = |least, most| {
+            self.dice.several(least, most, |_| (self.dice.below(count), self.dice.below(count)))
+        };
+        let others = match self.layout {
+            Layout::Mixed => random(1, 3),
+            Layout::Crowd => [vec![(1, 0)], random(0, 1)].concat(),
+            Layout::Pipeline => {
+                [vec![(count - 1, self.dice.pick(&[0, 0, count - 1]))], random(0, 1)].concat()
+            }
+        };
         for (from, to) in chain.chain(others).filter(|(from, to)| from != to) {
             let carried = distinct(self.dice.several(1, 3, |_| self.dice.pick(&signals)));
             self.link(Some(from), Some(to), carried);
@@ -160,29 +277,27 @@ impl Plan {
         if self.has(Feature::Inputs) {
             let (first, is_wide) = (self.signals.len(), self.dice.percent(8));
             let fits = |sort| match sort {
-                Sort::Integer => is_wide,
+                Sort::Integer | Sort::Wide | Sort::List | Sort::Members | Sort::Duration => is_wide,
                 Sort::Pair => true,
                 _ => Sort::is_countable(sort),
             };
             for signal in self.add_signals("e", 2, fits) {
-                let to = if signal == first || self.dice.percent(40) {
-                    0
-                } else {
-                    self.dice.below(self.processes.len())
-                };
+                let is_first = signal == first && self.layout != Layout::Crowd || self.dice.percent(40);
+                let to = if is_first { 0 } else { self.dice.below(self.processes.len()) };
                 self.link(None, Some(to), vec![signal]);
             }
         }
     }
 
     fn link(&mut self, from: Option<usize>, to: Option<usize>, signals: Vec<usize>) {
-        let mut ends = [self.block_of(from), self.block_of(to)];
-        ends.sort_unstable();
+        let way = [self.block_of(from), self.block_of(to)];
+        let is_ordinary = |end: &Option<usize>| end.is_some_and(|it| !self.blocks[it].typed.is_worn());
+        let has_relay = way.iter().all(is_ordinary) && self.uses(Feature::ChannelSubstructure, 60);
+        let ends = if has_relay { way } else { [way[0].min(way[1]), way[0].max(way[1])] };
         let channel = (ends[0] != ends[1]).then(|| {
-            let shared =
-                self.channels.iter().position(|it| it.ends == ends).filter(|_| self.dice.percent(65));
-            shared.unwrap_or_else(|| {
-                self.channels.push(Channel { ends, nodelay: self.dice.percent(30) });
+            let shared = self.channels.iter().position(|it| it.ends == ends && it.has_relay == has_relay);
+            shared.filter(|_| self.dice.percent(65)).unwrap_or_else(|| {
+                self.channels.push(Channel { ends, nodelay: self.dice.percent(30), has_relay });
                 self.channels.len() - 1
             })
         });

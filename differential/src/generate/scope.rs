@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use super::data::Sort;
-use super::plan::{Feature, Plan, SERVER, Signal};
+use super::feature::Feature;
+use super::plan::{Plan, Process, SERVER, Signal};
 
 /// How a procedure is called.
 #[derive(Clone)]
@@ -12,6 +13,8 @@ pub(super) struct Signature {
     /// Each sort, and whether the parameter is IN/OUT.
     pub parameters: Vec<(Sort, bool)>,
     pub result: Option<Sort>,
+    /// The marks of a line that calls it.
+    pub marks: String,
 }
 
 /// The body of a process, service or procedure.
@@ -19,7 +22,7 @@ pub(super) struct Signature {
 pub(super) struct Scope<'a> {
     pub plan: &'a Plan,
     pub process: usize,
-    /// sdlv refuses a service that waits in a procedure or for a remote reply.
+    /// In a service, sdlv refuses recursion and parts of variables as IN/OUT arguments if the procedure waits.
     pub is_service: bool,
     pub variables: Vec<(String, Sort)>,
     pub timers: Vec<Signal>,
@@ -31,22 +34,32 @@ pub(super) struct Scope<'a> {
     pub within: Option<Signature>,
     /// The labels of earlier transitions. JOIN goes only there, and so makes no loop by chance.
     pub labels: RefCell<Vec<String>>,
-    pub label_count: Cell<usize>,
+    /// The anchor for free actions, where there may be any.
+    pub ending: RefCell<Option<String>>,
+    /// How many more signals the present transition may send within the system.
+    pub outputs: Cell<usize>,
+    /// The marks of each of its transitions.
+    pub marks: String,
 }
 
 impl Scope<'_> {
+    pub fn own(&self) -> &Process {
+        &self.plan.processes[self.process]
+    }
+
     pub fn variable(&self, sort: Sort) -> Option<String> {
-        self.plan.dice.any(self.variables.iter().filter(|it| it.1 == sort)).map(|it| it.0.clone())
+        let (name, _) = self.plan.dice.any(self.variables.iter().filter(|it| it.1 == sort))?;
+        Some(name.clone() + &sort.marks(self.plan))
     }
 
     pub fn fresh_label(&self) -> String {
-        format!("l{}", self.label_count.replace(self.label_count.get() + 1))
+        format!("l{}", self.plan.fresh())
     }
 
     /// Whether it may use a feature that needs another process to serve it.
     pub fn is_client(&self, feature: Feature) -> bool {
-        let processes = &self.plan.processes;
-        let is_near = processes[self.process].block == processes[SERVER].block && !processes[SERVER].is_typed;
+        let server = &self.plan.processes[SERVER];
+        let is_near = self.own().block == server.block && !server.typed.is_worn();
         self.plan.has(feature) && self.process != SERVER && (feature != Feature::View || is_near)
     }
 }

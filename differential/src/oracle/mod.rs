@@ -5,6 +5,7 @@ mod pan;
 mod relevance;
 mod replay;
 mod searches;
+mod spelling;
 mod spin;
 mod walk;
 
@@ -16,6 +17,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use checker::{Report, Search, Verdict};
 use if_ir::{FindingKind, Observe, System};
 
+pub use self::walk::Coverage;
 use crate::Sketch;
 use crate::case::Case;
 
@@ -39,6 +41,10 @@ pub struct Agreement {
     pub kinds: BTreeSet<FindingKind>,
     /// Whether the search that forgets nothing ended too, and so was compared.
     pub has_twin: bool,
+    /// Whether it has a plain spelling, which was compared.
+    pub is_respelled: bool,
+    /// What its runs use, unless there are too many states with the values in labels.
+    pub coverage: Coverage,
     /// Whether Spin was compared.
     pub spin: Spin,
 }
@@ -65,8 +71,8 @@ pub struct Disagreement {
 
 impl Trial {
     /// Compares the engines on a specification with a `flags:` comment. `None` if it has too many states.
-    pub fn run(&self, text: &str) -> Result<Option<Agreement>, Disagreement> {
-        catch_unwind(AssertUnwindSafe(|| self.compare(text))).unwrap_or_else(|panic| {
+    pub fn run(&self, sketch: &Sketch) -> Result<Option<Agreement>, Disagreement> {
+        catch_unwind(AssertUnwindSafe(|| self.compare(sketch))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str);
             Err(Disagreement::new("panic", message.or(panic.downcast_ref().copied()).unwrap_or_default()))
         })
@@ -76,23 +82,37 @@ impl Trial {
     pub fn shrink(&self, sketch: Sketch, disagreement: &Disagreement) -> Sketch {
         let compiler = self.compiler.clone().filter(|_| disagreement.topic.starts_with(spin::TOPIC));
         let trial = Self { compiler, ..*self };
-        sketch.shrink(|text| trial.run(text).is_err_and(|it| it.topic == disagreement.topic))
+        sketch.shrink(|smaller| trial.run(smaller).is_err_and(|it| it.topic == disagreement.topic))
     }
 
-    fn compare(&self, text: &str) -> Result<Option<Agreement>, Disagreement> {
-        let case = Case::read(text)?;
+    fn compare(&self, sketch: &Sketch) -> Result<Option<Agreement>, Disagreement> {
+        let (text, plain) = (sketch.text(), sketch.plain_text());
+        let case = Case::read(&text)?;
         let Some(checked) = self.check(&case, Observe::Findings, self.search())? else { return Ok(None) };
         searches::compare(self, &case, &checked.report)?;
         let labelled = self.check(&case, Observe::Labels, self.search())?;
-        let has_twin = relevance::compare(self, &case, &checked, labelled.as_ref())?;
-        let spin = match (&self.compiler, &labelled) {
+        let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
+        let has_twin = relevance::compare(self, &case, &checked, walked.as_ref())?;
+        let respelled = walked.as_ref().filter(|_| plain != text);
+        let is_respelled =
+            respelled.map(|it| spelling::compare(self, &plain, it.0, &it.1)).transpose()?.is_some();
+        let spin = match (&self.compiler, &walked) {
             (None, _) => Spin::Absent,
             (Some(_), None) => Spin::Unable("too many states with the values in labels".to_owned()),
-            (Some(compiler), Some(labelled)) => spin::compare(compiler, &checked, labelled)?,
+            (Some(compiler), Some((labelled, walk))) => spin::compare(compiler, &checked, labelled, walk)?,
         };
+        let coverage = walked.map(|it| it.1.coverage).unwrap_or_default();
         let report = checked.report;
         let kinds = report.findings.iter().map(|finding| finding.kind).collect();
-        Ok(Some(Agreement { verdict: report.verdict(), states: report.states, kinds, has_twin, spin }))
+        Ok(Some(Agreement {
+            verdict: report.verdict(),
+            states: report.states,
+            kinds,
+            has_twin,
+            is_respelled,
+            coverage,
+            spin,
+        }))
     }
 
     fn search(&self) -> Search<'static> {

@@ -9,11 +9,36 @@ use promela_back::pan::{Outcome, Shortage, Violation};
 use super::Disagreement;
 use super::spin::TOPIC;
 
-/// With `PRINTF` the verifier prints the labels that a simulation would, for every step that it takes.
-const COMPILE: &[&str] = &["-w", "-O0", "-DPRINTF", "-DVECTORSZ=8192", "-DMEMLIM=400", "-o", "pan", "pan.c"];
+const COMPILE: &[&str] = &["-w", "-O0", "-DVECTORSZ=8192", "-DMEMLIM=400", "-o", "pan", "pan.c"];
 
-/// `-c0` goes on after an error, and `-n` leaves out the list of unreached code.
-const SEARCH: &[&str] = &["-c0", "-n", "-w18", "-m200000"];
+/// `-n` leaves out the list of unreached code.
+const SEARCH: &[&str] = &["-n", "-w16", "-m100000"];
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Task {
+    /// Every failed assertion and invalid end state.
+    States,
+    /// Those, and every label.
+    Outputs,
+    /// Every failed assertion, and acceptance cycles.
+    StatesAndRuns,
+    /// One acceptance cycle.
+    Runs,
+}
+
+impl Task {
+    /// The further options of Spin, the compiler and pan. `-c0` goes on after an error, and `-A` ignores assertions.
+    /// With `PRINTF` pan prints what a simulation would, and `-o2` keeps the variables that are only printed.
+    fn options(self) -> [&'static [&'static str]; 3] {
+        match self {
+            Self::States => [&[], &["-DSAFETY"], &["-c0"]],
+            Self::Outputs => [&["-o2"], &["-DSAFETY", "-DPRINTF"], &["-c0"]],
+            Self::StatesAndRuns => [&[], &["-DNOFAIR"], &["-a", "-c0"]],
+            Self::Runs => [&[], &["-DNOFAIR"], &["-a", "-A"]],
+        }
+    }
+}
 
 /// All that the verifier met.
 pub(super) struct Survey {
@@ -22,14 +47,15 @@ pub(super) struct Survey {
     pub shortage: Option<Shortage>,
 }
 
-pub(super) fn survey(compiler: &str, promela: &str) -> Result<Survey, Disagreement> {
+pub(super) fn survey(compiler: &str, promela: &str, task: Task) -> Result<Survey, Disagreement> {
     let fault = |error: std::io::Error| Disagreement::new("no scratch folder", error.to_string());
     let folder = tempfile::tempdir().map_err(fault)?;
     let folder = folder.path();
     std::fs::write(folder.join("model.pml"), promela).map_err(fault)?;
-    run(folder, "spin", &["-a", "model.pml"])?;
-    run(folder, compiler, &[&["-DSAFETY"], COMPILE].concat())?;
-    let output = run(folder, folder.join("pan"), SEARCH)?;
+    let [generate, compile, search] = task.options();
+    run(folder, "spin", &[generate, &["-a", "model.pml"]].concat())?;
+    run(folder, compiler, &[compile, COMPILE].concat())?;
+    let output = run(folder, folder.join("pan"), &[search, SEARCH].concat())?;
     let complaints: BTreeSet<&str> = output.lines().filter_map(complaint).collect();
     let violation = |words: &&str| Outcome::read(&format!("pan:1: {words}")).violation;
     Ok(Survey {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use checker::{Report, Search};
 use if_ir::{FindingKind, Formula, Observe, Place};
 
-use super::{Checked, Disagreement, Trial, same, walk};
+use super::walk::{Walk, walk};
+use super::{Checked, Disagreement, Trial, same};
 use crate::case::Case;
 
 /// An unread counter makes the twin endless, so it gets only so many times the states.
@@ -16,17 +17,17 @@ pub(super) fn compare(
     trial: &Trial,
     case: &Case,
     checked: &Checked,
-    labelled: Option<&Checked>,
+    labelled: Option<&(&Checked, Walk)>,
 ) -> Result<bool, Disagreement> {
-    if let Some(labelled) = labelled.filter(|it| is_comparable(checked, it)) {
+    if let Some((labelled, _)) = labelled.filter(|it| is_comparable(checked, it.0)) {
         agree("labels", checked, labelled)?;
     }
     let max_states = Some(trial.max_states.min(500 + GROWTH * checked.report.states));
     let twin = trial.check(case, Observe::Everything, Search { max_states, ..trial.search() })?;
     let Some(twin) = twin.filter(|it| is_comparable(checked, it)) else { return Ok(false) };
     agree("everything", checked, &twin)?;
-    if let Some(labelled) = labelled.filter(|it| is_comparable(it, &twin)) {
-        same("relevance: outputs", walk::outputs(&labelled.system), walk::outputs(&twin.system))?;
+    if let Some((_, lean)) = labelled.filter(|it| is_comparable(it.0, &twin)) {
+        same("relevance: outputs", &lean.outputs, &walk(&twin.system).outputs)?;
     }
     Ok(true)
 }

@@ -40,6 +40,6 @@ fn findings(report: &Report) -> Vec<impl PartialEq + std::fmt::Debug> {
     all
 }
 
-fn verdicts(report: &Report) -> Vec<checker::Verdict> {
+pub(super) fn verdicts(report: &Report) -> Vec<checker::Verdict> {
     report.properties.iter().map(|property| property.verdict).chain([report.verdict()]).collect()
 }

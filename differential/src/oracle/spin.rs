@@ -2,73 +2,165 @@
 
 use std::collections::BTreeSet;
 
-use if_ir::{FindingKind, Severity, System};
+use if_ir::{FindingKind, Place, Severity, System};
 use promela_back::pan::Violation;
-use promela_back::{Limits, Translation, translate};
+use promela_back::{Goal, Limits, Translation, translate_for};
 
-use super::pan::{self, Survey};
-use super::{Checked, Disagreement, Spin, same, walk};
+use super::pan::{self, Survey, Task};
+use super::walk::Walk;
+use super::{Checked, Disagreement, Spin, same};
 
 /// The topics of disagreements with Spin begin with this.
 pub(super) const TOPIC: &str = "Spin";
 
-/// Each error or bound by its kind and line. Spin has no line for a deadlock.
-type Findings = BTreeSet<(FindingKind, u32)>;
+/// Each error or bound by its kind, file and line. Each property is a file. `Unreachable` tells that its state is
+/// reached, as it does in Promela.
+type Findings = BTreeSet<(FindingKind, u32, u32)>;
 
-/// The file that users get must give the findings. Its verifier forgets the values in outputs, so those are
-/// asked of a second file that keeps them.
-pub(super) fn compare(compiler: &str, checked: &Checked, labelled: &Checked) -> Result<Spin, Disagreement> {
-    let mut last: Option<(String, Survey)> = None;
-    for (subject, shown) in [(checked, Some(&labelled.system)), (labelled, None)] {
-        let translation = match translate(&subject.system, shown, Limits::default()) {
-            Ok(translation) => translation,
-            Err(refusal) => return Ok(Spin::Unable(refusal.message)),
-        };
-        let survey = match last.filter(|(text, _)| *text == translation.text) {
-            Some((_, survey)) => survey,
-            None => pan::survey(compiler, &translation.text)?,
-        };
-        if let Some(shortage) = survey.shortage {
-            return Ok(Spin::Unable(format!("pan lacks {shortage:?}").to_lowercase()));
-        }
-        same_findings(&expected(subject), &found(&translation, &survey)?)?;
-        last = Some((translation.text, survey));
+/// Why a comparison ends early.
+enum Halt {
+    Unable(String),
+    Disagrees(Disagreement),
+}
+
+impl From<Disagreement> for Halt {
+    fn from(disagreement: Disagreement) -> Self {
+        Self::Disagrees(disagreement)
     }
-    last.map_or(Ok(()), |(_, survey)| same_outputs(&labelled.system, &survey)).map(|()| Spin::Agrees)
 }
 
-fn expected(checked: &Checked) -> Findings {
+/// `walk` is that of `labelled`.
+pub(super) fn compare(
+    compiler: &str,
+    checked: &Checked,
+    labelled: &Checked,
+    walk: &Walk,
+) -> Result<Spin, Disagreement> {
+    match Comparison(compiler).all(checked, labelled, walk) {
+        Ok(()) => Ok(Spin::Agrees),
+        Err(Halt::Unable(why)) => Ok(Spin::Unable(why)),
+        Err(Halt::Disagrees(disagreement)) => Err(disagreement),
+    }
+}
+
+/// It holds the C compiler.
+struct Comparison<'a>(&'a str);
+
+impl Comparison<'_> {
+    /// Half the systems are searched as `translate` writes them, and half as `--engine spin` does. Both forget
+    /// the values in outputs, so those are asked of a file that keeps them.
+    fn all(&self, checked: &Checked, labelled: &Checked, walk: &Walk) -> Result<(), Halt> {
+        let temporal =
+            checked.system.automata.iter().enumerate().filter_map(|(at, it)| it.as_ref().and(Some(at)));
+        let temporal: Vec<usize> = temporal.collect();
+        if checked.report.states.is_multiple_of(2) {
+            let task = if temporal.is_empty() { Task::States } else { Task::StatesAndRuns };
+            let survey = self.findings(Goal::All, checked, Some(&labelled.system), task)?;
+            same_refutation(checked, &temporal, &survey)?;
+        } else {
+            self.findings(Goal::States, checked, None, Task::States)?;
+            for at in temporal {
+                let (_, survey) = self.survey(Goal::Runs(at), &checked.system, None, Task::Runs)?;
+                same_refutation(checked, &[at], &survey)?;
+            }
+        }
+        let outputs = self.findings(Goal::States, labelled, None, Task::Outputs)?.outputs;
+        // In a step that is cut short, an output before the error may be printed or not.
+        let none = Vec::<&String>::new;
+        same(
+            &format!("{TOPIC} misses outputs"),
+            none(),
+            walk.outputs.complete.difference(&outputs).collect(),
+        )?;
+        Ok(same(
+            &format!("{TOPIC} invents outputs"),
+            none(),
+            outputs.difference(&walk.outputs.begun).collect(),
+        )?)
+    }
+
+    fn survey(
+        &self,
+        goal: Goal,
+        system: &System,
+        labelled: Option<&System>,
+        task: Task,
+    ) -> Result<(Translation, Survey), Halt> {
+        let translation = translate_for(goal, system, labelled, Limits::default())
+            .map_err(|it| Halt::Unable(it.message))?;
+        let survey = pan::survey(self.0, &translation.text, task)?;
+        match survey.shortage {
+            Some(shortage) => Err(Halt::Unable(format!("pan lacks {shortage:?}").to_lowercase())),
+            None => Ok((translation, survey)),
+        }
+    }
+
+    /// A search that must meet the findings of `subject`.
+    fn findings(
+        &self,
+        goal: Goal,
+        subject: &Checked,
+        labelled: Option<&System>,
+        task: Task,
+    ) -> Result<Survey, Halt> {
+        let (translation, survey) = self.survey(goal, &subject.system, labelled, task)?;
+        let (expected, mut found) = (expected(subject, goal), Findings::new());
+        for violation in survey.violations.iter().filter(|it| **it != Violation::Claim) {
+            let check = match violation {
+                Violation::Assertion(name) => translation.checks.get(name),
+                _ => None,
+            };
+            let finding = match (violation, check) {
+                (Violation::EndState, _) => key(FindingKind::Deadlock, None),
+                (_, Some(check)) => key(check.kind, Some(check.place)),
+                _ => Err(Disagreement::new(format!("{TOPIC}: a strange error"), format!("{violation:?}")))?,
+            };
+            if let Some(bound) =
+                check.filter(|it| it.kind == FindingKind::ValueBound && !expected.contains(&finding))
+            {
+                return Err(Halt::Unable(bound.message.clone()));
+            }
+            found.insert(finding);
+        }
+        found.retain(|it| !is_of_runs(&subject.system, it.1));
+        let missed = expected.difference(&found).map(|it| format!("{TOPIC} misses {}", it.0));
+        let invented = found.difference(&expected).map(|it| format!("{TOPIC} invents {}", it.0));
+        missed.chain(invented).next().map_or(Ok(()), |topic| same(&topic, &expected, &found))?;
+        Ok(survey)
+    }
+}
+
+/// Spin has no place for a deadlock.
+fn key(kind: FindingKind, place: Option<Place>) -> (FindingKind, u32, u32) {
+    let place = place.filter(|_| kind != FindingKind::Deadlock).unwrap_or_default();
+    (kind, place.file, place.line)
+}
+
+fn is_of_runs(system: &System, file: u32) -> bool {
+    system.properties.list.iter().zip(&system.automata).any(|it| it.0.place.file == file && it.1.is_some())
+}
+
+fn expected(Checked { system, report }: &Checked, goal: Goal) -> Findings {
     use FindingKind::*;
-    let findings = checked.report.findings.iter().filter(|it| it.severity != Severity::Warning);
-    // These need the whole graph.
-    let findings = findings.filter(|it| !matches!(it.kind, Stuck | FrozenTime | Unreachable));
-    findings.map(|it| (it.kind, it.place.filter(|_| it.kind != Deadlock).map_or(0, |it| it.line))).collect()
+    let findings = report.findings.iter().filter(|it| match it.kind {
+        // These need the whole graph.
+        Stuck | FrozenTime | Unreachable => false,
+        Invariant if goal != Goal::All && it.place.is_some_and(|it| it.file > 0) => true,
+        _ => it.severity != Severity::Warning,
+    });
+    let reached = system.properties.list.iter().zip(&report.properties);
+    let reached = reached.filter(|it| goal != Goal::All && it.1.witness.is_some());
+    let all =
+        findings.map(|it| key(it.kind, it.place)).chain(reached.map(|it| key(Unreachable, Some(it.0.place))));
+    all.filter(|it| !is_of_runs(system, it.1)).collect()
 }
 
-fn found(translation: &Translation, survey: &Survey) -> Result<Findings, Disagreement> {
-    let finding = |violation: &Violation| match violation {
-        Violation::Assertion(name) => translation.checks.get(name).map(|it| (it.kind, it.place.line)),
-        Violation::EndState => Some((FindingKind::Deadlock, 0)),
-        Violation::Claim | Violation::Other(_) => None,
-    };
-    let fault = |violation| Disagreement::new(format!("{TOPIC}: a strange error"), format!("{violation:?}"));
-    survey.violations.iter().map(|it| finding(it).ok_or_else(|| fault(it))).collect()
-}
-
-fn same_findings(expected: &Findings, found: &Findings) -> Result<(), Disagreement> {
-    let missed = expected.difference(found).map(|it| format!("{TOPIC} misses {}", it.0));
-    let invented = found.difference(expected).map(|it| format!("{TOPIC} invents {}", it.0));
-    missed.chain(invented).next().map_or(Ok(()), |topic| same(&topic, expected, found))
-}
-
-/// In a step that is cut short, an output before the error may be printed or not.
-fn same_outputs(system: &System, survey: &Survey) -> Result<(), Disagreement> {
-    let expected = walk::outputs(system);
-    let none = Vec::<&String>::new;
-    same(
-        &format!("{TOPIC} misses outputs"),
-        none(),
-        expected.complete.difference(&survey.outputs).collect(),
-    )?;
-    same(&format!("{TOPIC} invents outputs"), none(), survey.outputs.difference(&expected.begun).collect())
+/// Spin must find a cycle if and only if a run violates one of the properties at these positions.
+fn same_refutation(checked: &Checked, positions: &[usize], survey: &Survey) -> Result<(), Disagreement> {
+    let is_theirs = |file| positions.iter().any(|at| checked.system.properties.list[*at].place.file == file);
+    let findings = checked.report.findings.iter().filter(|it| it.place.is_some_and(|it| is_theirs(it.file)));
+    let is_refuted =
+        findings.into_iter().any(|it| matches!(it.kind, FindingKind::Ltl | FindingKind::NonProgress));
+    let topic = format!("{TOPIC} {} a cycle", if is_refuted { "misses" } else { "invents" });
+    same(&topic, is_refuted, survey.violations.contains(&Violation::Claim))
 }

@@ -176,6 +176,7 @@ impl Writer<'_> {
             if cell.home == Home::State {
                 let backup = self.helper(&name, &Home::Scratch, cell.size, cell.high + 1);
                 self.facts.cells.admit(backup, (cell.low, cell.high), (cell.low, cell.high));
+                self.facts.cells.learn(backup, |it| &mut it.may_be_undefined, cell.may_be_undefined);
                 let (from, to) = if saves { (id, backup) } else { (backup, id) };
                 self.each_value(cell.size.into(), |w, at| w.set(&to.at(at), from.at(at)));
             }
