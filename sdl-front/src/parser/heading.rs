@@ -63,6 +63,9 @@ pub(super) fn heading<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<'a, (
             if unit.kind == UnitKind::Operator { operator_name(input)? } else { new_name(input)? };
     }
     let is_routine = matches!(unit.kind, UnitKind::Procedure | UnitKind::Operator);
+    if is_routine && is_external_signature(input) {
+        return external_signature(input, unit);
+    }
     let has_counts = matches!(unit.kind, UnitKind::Block | UnitKind::Process) && !unit.is_type;
     let is_agent =
         !is_routine && !unit.is_type && !matches!(unit.kind, UnitKind::Package | UnitKind::Substructure);
@@ -113,6 +116,32 @@ pub(super) fn heading_tail<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<
         }
     }
     end_unless(comment(input)?.0, &[Kind::LeftBrace])
+}
+
+/// Whether sorts without names lead up to `EXTERNAL`, as SDL-96 has it.
+fn is_external_signature(input: Input<'_>) -> bool {
+    let first = input.skip(Kind::Semicolon);
+    let past = first.find(|at| match at.kind() {
+        Kind::Word => at.next().is(Kind::Word),
+        Kind::Fpar | Kind::Returns | Kind::In | Kind::Slash | Kind::Out | Kind::Comma | Kind::Semicolon => {
+            false
+        }
+        _ => true,
+    });
+    first.is(Kind::Fpar) && past.is(Kind::External)
+}
+
+fn external_signature<'a>(input: Input<'a>, unit: &mut Unit) -> Parsed<'a, ()> {
+    let (input, signature) = signature(input)?;
+    let Signature { parameters, result } = signature.unwrap_or_default();
+    let parameter = |((mode, sort), number): ((Mode, Identifier), u32)| Parameter {
+        mode,
+        name: Name::new(&format!("parameter {number}"), sort.span()),
+        sort,
+    };
+    unit.parameters = parameters.into_iter().zip(1..).map(parameter).collect();
+    unit.result = result.map(|sort| Returns { name: None, sort });
+    heading_tail(input.skip(Kind::Semicolon), unit)
 }
 
 /// Whether `(` opens the parameters of SDL-2000, and not the numbers of instances.

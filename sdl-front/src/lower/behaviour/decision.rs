@@ -180,6 +180,7 @@ impl<'a> Lowerer<'a> {
                 format!("an answer that needs the operator `{operator}` that `{name}` defines itself"),
             );
         }
+        self.needs_plain_equality(sort, false, span)?;
         let is_enumeration = matches!(self.data.types[sort].shape, crate::lower::data::Shape::Literals(_));
         if !is_enumeration && self.data.operators_on(sort, operator).next().is_none() {
             return self.fail(

@@ -169,7 +169,16 @@ impl<'a> Lowerer<'a> {
                 let (mut replaces, mut clash) = (false, None);
                 for &state in &trigger.states {
                     match claims.entry((state, cause.key)) {
-                        Entry::Vacant(free) => drop(free.insert((at, position))),
+                        Entry::Vacant(free) => {
+                            free.insert((at, position));
+                            // A virtual asterisk stands for a virtual input or save of each signal.
+                            let asterisk = claims.get(&(state, Key::Asterisk)).map(|it| &written[it.0]);
+                            replaces |= asterisk.is_some_and(|old| {
+                                old.layer < trigger.layer
+                                    && redefinition_fault(old.text.virtuality, trigger.text.virtuality)
+                                        .is_none()
+                            });
+                        }
                         Entry::Occupied(mut taken) => {
                             let (old, old_cause) = (&written[taken.get().0], taken.get().1);
                             let fault = redefinition_fault(old.text.virtuality, trigger.text.virtuality);

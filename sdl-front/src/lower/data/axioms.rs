@@ -1,11 +1,11 @@
 //! Axioms that read as rewrite rules: `f(patterns) == term`, perhaps under conditions.
 
-use if_ir::{Action, Body, Comparison, Expr, ExprKind, FindingKind, NodeId, Op, SortId, Var};
+use if_ir::{Action, Body, Expr, ExprKind, FindingKind, SortId, Var};
 
-use super::{OperatorId, Shape, TypeId};
+use super::{OperatorId, TypeId};
 use crate::ast::{self, Equality, Equation, EquationKind, Identifier, Name, UnaryOp};
 use crate::diagnostic::{Diagnostic, syntax};
-use crate::lower::behaviour::{Binding, Frame};
+use crate::lower::behaviour::Frame;
 use crate::lower::names::{ScopeId, Space, operator_key};
 use crate::lower::{Lowerer, all};
 use crate::source::Span;
@@ -14,9 +14,9 @@ use crate::source::Span;
 #[derive(Clone)]
 pub(super) struct Rule<'a> {
     pub(super) span: Span,
-    scope: ScopeId,
+    pub(super) scope: ScopeId,
     /// The variables of the FOR ALLs around it, with their sorts.
-    variables: Vec<(&'a Name, TypeId)>,
+    pub(super) variables: Vec<(&'a Name, TypeId)>,
     conditions: &'a [Equality],
     patterns: Vec<&'a ast::Expr>,
     result: Outcome<'a>,
@@ -30,7 +30,7 @@ enum Outcome<'a> {
 }
 
 /// The name and the operands of an operator's application.
-fn application(expr: &ast::Expr) -> Option<(&str, Vec<&ast::Expr>)> {
+pub(super) fn application(expr: &ast::Expr) -> Option<(&str, Vec<&ast::Expr>)> {
     match &expr.kind {
         ast::ExprKind::Name(id) => Some((operator_key(&id.name), Vec::new())),
         ast::ExprKind::Apply(callee, operands) => {
@@ -124,15 +124,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn refuse_axiom<T>(&mut self, span: Span, what: &str) -> Option<T> {
+    pub(super) fn refuse_axiom<T>(&mut self, span: Span, what: &str) -> Option<T> {
         let diagnostic = Diagnostic::new(syntax::UNSUPPORTED, span, format!("{what} is not supported"));
-        self.fail_with(
-            diagnostic.with_help("write `f(variables or constants) == term`, or give the operator a body"),
-        )
+        self.fail_with(diagnostic.with_help(
+            "write `f(variables, constants or constructors) == term`, or give the operator a body",
+        ))
     }
 
     /// Whether a name in an axiom is a variable, by FOR ALL or for want of another meaning.
-    fn is_variable(&mut self, rule: &Rule<'a>, id: &Identifier) -> bool {
+    pub(super) fn is_variable(&mut self, rule: &Rule<'a>, id: &Identifier) -> bool {
         rule.variables.iter().any(|it| *it.0 == id.name)
             || id.name.numeral().is_none()
                 && self.find(rule.scope, Space::Value, id).is_none()
@@ -176,7 +176,7 @@ impl<'a> Lowerer<'a> {
         self.frame.bindings.clear();
         let otherwise = self.new_node();
         for (pattern, (argument, sort)) in rule.patterns.iter().zip(arguments) {
-            self.match_pattern(rule, pattern, argument.clone(), *sort, otherwise)?;
+            self.match_pattern(rule, (pattern, argument.clone(), *sort), otherwise)?;
         }
         for condition in rule.conditions {
             let test = self.equality(condition)?;
@@ -205,51 +205,6 @@ impl<'a> Lowerer<'a> {
         other == key
             && rule.conditions.is_empty()
             && rule.patterns.iter().chain(&operands).all(&mut is_variable)
-    }
-
-    /// Binds the variables of `pattern` to parts of `value`, or leaves for `otherwise`.
-    fn match_pattern(
-        &mut self,
-        rule: &Rule<'a>,
-        pattern: &ast::Expr,
-        value: Expr,
-        sort: TypeId,
-        otherwise: NodeId,
-    ) -> Option<()> {
-        let root = self.form(sort)?;
-        let parts = match &pattern.kind {
-            ast::ExprKind::Name(id)
-                if self.is_variable(rule, id) && self.frame.binding(&id.name).is_none() =>
-            {
-                self.frame.bindings.push(Binding { name: id.name.clone(), value, sort });
-                return Some(());
-            }
-            ast::ExprKind::Struct(_, parts) => parts.iter().collect(),
-            _ => application(pattern).filter(|it| it.0 == "make!").unwrap_or_default().1,
-        };
-        if let Shape::Struct(fields) = self.data.types[root].shape.clone()
-            && fields.len() == parts.len()
-        {
-            return (0..).zip(parts).zip(fields.iter()).try_for_each(|((at, part), &(_, sort))| {
-                let field = Expr::apply(self.sort(sort)?, Op::Field(at), vec![value.clone()]);
-                self.match_pattern(rule, part, field, sort, otherwise)
-            });
-        }
-        let before = self.diagnostics.len();
-        let is_name = matches!(pattern.kind, ast::ExprKind::Name(_));
-        match self.unchecked_value(pattern, sort) {
-            Some(expected) if is_name || expected.as_constant().is_some() => {
-                let test =
-                    Expr::apply(SortId::BOOLEAN, Op::Compare(Comparison::Equal), vec![value, expected]);
-                self.go_on_if(pattern.span, test, otherwise);
-                Some(())
-            }
-            None if is_name => None,
-            _ => {
-                self.diagnostics.truncate(before);
-                self.refuse_axiom(pattern.span, "an operator within the left side of an axiom")
-            }
-        }
     }
 
     /// Whether both sides are equal, as a Boolean.

@@ -1,12 +1,14 @@
 //! How the model computes an operator of the user's: by a body, by axioms, or by external code.
 
-use if_ir::{Body, BodyId, ExprKind, External, ExternalId, SortId};
+use if_ir::{Action, Body, BodyId, Expr, ExprKind, External, ExternalId, SortId, Var};
 
 use super::{Declared, Meaning, OperatorId, TypeId};
 use crate::ast::{EntityKind, Name, Unit, UnitForm};
 use crate::diagnostic::{Diagnostic, semantics};
+use crate::lower::behaviour::{Frame, Role};
 use crate::lower::names::{ScopeId, UnitEntry, operator_key};
 use crate::lower::{Lowerer, all};
+use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn declared(&mut self, id: OperatorId) -> Option<&mut Declared<'a>> {
@@ -86,12 +88,6 @@ impl<'a> Lowerer<'a> {
     fn implement(&mut self, id: OperatorId) -> Option<ExprKind> {
         let Declared { name, scope, body, ref rules, .. } = *self.declared(id)?;
         let first_rule = rules.first().map(|rule| rule.span);
-        if operator_key(name) == "=" {
-            self.approximate(
-                name.span,
-                "this equality does not apply to the parts of structs, arrays, strings and powersets",
-            );
-        }
         if let (Some(_), Some(span)) = (body, first_rule) {
             self.approximate(span, format!("the axioms of `{name}` are not used, since it has a body"));
         }
@@ -136,6 +132,9 @@ impl<'a> Lowerer<'a> {
         parameters: Vec<(SortId, bool)>,
         result: Option<SortId>,
     ) -> ExternalId {
+        for sort in parameters.iter().filter(|it| it.1).map(|it| it.0).chain(result) {
+            self.needs_no_terms(sort, name.span, "code without a body");
+        }
         let gives_values = result.is_some() || parameters.iter().any(|it| it.1);
         let effect = if gives_values { "stands for any result" } else { "does nothing" };
         self.approximate(name.span, format!("the {noun} `{name}` has no body, and {effect}"));
@@ -150,6 +149,57 @@ impl<'a> Lowerer<'a> {
             (it.place, &it.parameters, it.result) == (external.place, &external.parameters, external.result)
         });
         known.map_or_else(|| ExternalId::push(&mut self.model.externals, external), ExternalId::new)
+    }
+
+    /// Refuses to compare values as they are held, if their parts or `itself` have an equality of their own.
+    pub(in crate::lower) fn needs_plain_equality(
+        &mut self,
+        root: TypeId,
+        itself: bool,
+        span: Span,
+    ) -> Option<()> {
+        if !self.data.has_own_equality {
+            return Some(());
+        }
+        let own = (itself && self.data.declares(root, "=")).then_some(root);
+        let Some(part) = own.or_else(|| self.data.part_with_equality(root)) else { return Some(()) };
+        let name = self.data.types[part].name;
+        self.refuse(
+            span,
+            format!("comparing `{name}`, which has its own `=`, as a part or index of another sort"),
+        )
+    }
+
+    /// A call of a new operator, whose result `compute` gives from the variables that hold `operands`.
+    pub(in crate::lower) fn through_operator(
+        &mut self,
+        name: &str,
+        operands: Vec<Expr>,
+        result: SortId,
+        span: Span,
+        compute: impl FnOnce(&mut Self, Vec<Expr>) -> Option<Expr>,
+    ) -> Option<Expr> {
+        let mut frame = Frame::operator(name, result);
+        frame.body.start.place = self.place(span);
+        let (lowered, frame) = self.in_frame(frame, |this| {
+            let parameter = |operand: &Expr| {
+                let var = this.temporary(operand.sort, span);
+                let (Var::Local(id) | Var::Process(id)) = var;
+                this.frame.body.parameters.push(id);
+                Expr::variable(operand.sort, var)
+            };
+            let variables = operands.iter().map(parameter).collect();
+            this.frame.body.start.entry = this.begin();
+            compute(this, variables).map(|value| this.end(span, Action::Return(Some(value))))
+        });
+        lowered?;
+        let kind = ExprKind::Call(BodyId::push(&mut self.model.operators, frame.body));
+        let call = self.precompute(Expr { sort: result, kind, operands }, span)?;
+        // The model is complete by the time that a property is read.
+        if self.frame.role == Role::Property && call.as_constant().is_none() {
+            return self.refuse(span, "in a property, this operator on variables");
+        }
+        Some(call)
     }
 
     /// Lowers the bodies of all operators so far, and of those that they bring.

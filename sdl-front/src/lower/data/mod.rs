@@ -6,8 +6,10 @@
 mod asn1;
 mod axioms;
 mod bodies;
+mod constructors;
 mod evaluate;
 mod newtype;
+mod patterns;
 mod predefined;
 mod sorts;
 mod synonyms;
@@ -16,7 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use if_ir::{BodyId, Expr, ExprKind, Op, SortId, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Entity, ScopeId, Space};
 use super::table::{Table, ids};
@@ -48,6 +50,10 @@ pub(super) struct Data<'a> {
     synonyms: Table<SynonymId, Synonym<'a>>,
     /// The type that each sort of the model stems from, with its depth and the size of a value.
     origins: FxHashMap<SortId, sorts::Origin>,
+    /// The sorts of the model that terms are made of.
+    term_nodes: FxHashSet<SortId>,
+    /// Whether any sort has an equality of its own.
+    pub(super) has_own_equality: bool,
     /// The operators whose bodies are still to be lowered.
     waiting: BTreeMap<BodyId, OperatorId>,
     /// How often the constant of a generator has been replaced by its text.
@@ -108,6 +114,8 @@ pub(super) enum Shape<'a> {
     Array(TypeId, TypeId),
     String(TypeId),
     Powerset(TypeId),
+    /// Its values are what its literals and these operators make.
+    Terms(Arc<[constructors::Constructor<'a>]>),
 }
 
 /// A literal or operator of a sort, under the name that it has there.
@@ -135,6 +143,8 @@ pub(super) enum Meaning<'a> {
     /// Every character string of a sort.
     Text,
     Predefined(Op),
+    /// The constructor at this position in [`Shape::Terms`].
+    Constructor(usize),
     Declared(Box<Declared<'a>>),
 }
 
@@ -197,6 +207,26 @@ impl<'a> Data<'a> {
         let own = |it: &Member| matches!(self.operators[it.operator].meaning, Meaning::Declared(_));
         !self.types[root].layers.iter().all(|it| it.1.operators.is_empty())
             && self.types[root].members.iter().any(|it| it.key == key && own(it))
+    }
+
+    /// A sort among the parts of `id` that has an equality of its own.
+    pub(super) fn part_with_equality(&self, id: TypeId) -> Option<TypeId> {
+        let (mut seen, mut todo) = (FxHashSet::default(), vec![id]);
+        while let Some(next) = todo.pop() {
+            let Lazy::Done(Some(root)) = self.types[next].root else { continue };
+            if next != id && self.declares(root, "=") {
+                return Some(root);
+            }
+            match &self.types[root].shape {
+                _ if !seen.insert(root) => {}
+                Shape::Struct(fields) => todo.extend(fields.iter().map(|it| it.1)),
+                &Shape::Array(index, item) => todo.extend([index, item]),
+                &(Shape::String(item) | Shape::Powerset(item)) => todo.push(item),
+                Shape::Terms(constructors) => todo.extend(constructors.iter().flat_map(|it| &it.1)),
+                _ => {}
+            }
+        }
+        None
     }
 
     /// The type that a sort of the model stems from.

@@ -37,7 +37,12 @@ impl<'a> Lowerer<'a> {
         members.equality();
         match draft.shape {
             Shape::Literals(_) | Shape::Opaque if draft.ordered => members.ordering(),
-            Shape::Boolean | Shape::Pid | Shape::Struct(_) | Shape::Array(..) | Shape::String(_)
+            Shape::Boolean
+            | Shape::Pid
+            | Shape::Struct(_)
+            | Shape::Array(..)
+            | Shape::String(_)
+            | Shape::Terms(_)
                 if draft.ordered =>
             {
                 self.refuse::<()>(text.name.span, "ORDERING on a sort that is no list of literals");
@@ -85,6 +90,9 @@ impl<'a> Lowerer<'a> {
                 all(instances.iter().map(|instance| self.generate(draft, scope, instance)))?.concat()
             }
         };
+        if matches!(draft.shape, Shape::Opaque) {
+            draft.shape = self.constructors(draft.id, scope, text).map_or(Shape::Opaque, Shape::Terms);
+        }
         self.add_literals(draft, scope, &text.literals, &mut list);
         for signature in &text.operators {
             let parameters = all(signature.arguments.iter().map(|sort| self.sort_named(scope, sort)));
@@ -95,7 +103,7 @@ impl<'a> Lowerer<'a> {
                         operator_key(name),
                         name.text(),
                         (&parameters, result),
-                        declared(name, scope),
+                        declared(&draft.shape, name, scope),
                     )
                 }
                 None => self.excuse(scope, operator_key(name)),
@@ -131,7 +139,7 @@ impl<'a> Lowerer<'a> {
                     Meaning::Constant(Value::Int(literals.len() as i64 - 1))
                 }
                 // Beside other values, a literal is a constant that an axiom must define.
-                _ => declared(name, scope),
+                shape => declared(shape, name, scope),
             };
             Members { data: &mut self.data, owner: draft.id, list }.literal(name.key(), name.text(), meaning);
         }
@@ -339,7 +347,12 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-fn declared<'a>(name: &'a Name, scope: ScopeId) -> Meaning<'a> {
+fn declared<'a>(shape: &Shape, name: &'a Name, scope: ScopeId) -> Meaning<'a> {
+    if let Shape::Terms(constructors) = shape
+        && let Some(tag) = constructors.iter().position(|it| std::ptr::eq(it.0, name))
+    {
+        return Meaning::Constructor(tag);
+    }
     Meaning::Declared(Box::new(Declared { name, scope, body: None, rules: Vec::new(), call: None }))
 }
 

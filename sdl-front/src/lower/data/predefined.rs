@@ -52,6 +52,7 @@ impl<'a> Members<'_, 'a> {
         self.list.push(Member { key, operator, by_operand: false });
         if matches!(self.data.operators[operator].meaning, Meaning::Declared(_)) {
             self.data.types[owner].declared.push(operator);
+            self.data.has_own_equality |= key == "=";
         }
     }
 
@@ -143,9 +144,8 @@ impl<'a> Members<'_, 'a> {
                 let fields: Vec<_> = fields.iter().map(|field| field.1).collect();
                 self.named("make!", "Make!", (&fields, own), Meaning::Predefined(Op::MakeStruct));
             }
-            Shape::Array(index, item) => {
-                self.named("make!", "Make!", (&[item], own), Meaning::Predefined(Op::Fill));
-                self.operators(&[("extract!", Op::Index)], &[own, index], item);
+            Shape::Array(_, item) => {
+                self.named("make!", "Make!", (&[item], own), Meaning::Predefined(Op::Fill))
             }
             Shape::String(item) => self.string(item),
             Shape::Powerset(item) => {
@@ -155,7 +155,7 @@ impl<'a> Members<'_, 'a> {
                 self.operators(&[("in", Op::In)], &[item, own], TypeId::BOOLEAN);
                 self.operators(&[("incl", Op::Incl), ("del", Op::Del)], &[item, own], own);
             }
-            Shape::Literals(_) | Shape::Opaque => {}
+            Shape::Literals(_) | Shape::Terms(_) | Shape::Opaque => {}
         }
     }
 

@@ -133,10 +133,14 @@ impl<'a> Lowerer<'a> {
             Shape::Struct(fields) => SortKind::Struct(all(fields
                 .iter()
                 .map(|&(name, sort)| Some(Field { name: name.text().to_owned(), sort: self.sort(sort)? })))?),
+            Shape::Terms(constructors) => self.term_kind(id, name, &constructors)?,
             Shape::String(item) => SortKind::String(self.sort(item)?),
             Shape::Powerset(item) => SortKind::Powerset(self.sort(item)?),
             Shape::Array(index, item) => {
                 let (index, item) = (self.sort(index)?, self.sort(item)?);
+                if let Some(root) = self.data.origin(index).and_then(|it| self.form(it)) {
+                    self.needs_plain_equality(root, true, name.span)?;
+                }
                 let sorts = &self.model.sorts;
                 let is_simple = sorts[index].is_scalar() || matches!(sorts[index].kind, SortKind::String(_));
                 if !is_simple || sorts.holds(index, &SortKind::Time) {

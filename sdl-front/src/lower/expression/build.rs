@@ -69,6 +69,12 @@ impl<'a> Lowerer<'a> {
                 let part = self.sort(part)?;
                 self.fold(part, op, operands, span)
             }
+            (&How::Modified { field, whole, part }, _) => {
+                let sorts: Vec<_> =
+                    [whole].into_iter().chain(self.element_of(whole).map(|it| it.0)).chain([part]).collect();
+                let operands = self.operands(term, &sorts, |at| at + 1 == sorts.len())?;
+                self.modified(field, operands, span)
+            }
             (How::ByForm, Form::Call(call)) => self.call(call, span, true)?,
             (How::ByForm, &Form::Substituted(scope, text)) => {
                 let value = self.in_scope(scope, |this| this.unchecked_value(text, root))?;
@@ -118,7 +124,7 @@ impl<'a> Lowerer<'a> {
                     .filter(|_| operator.owner == root)
                     .unwrap_or(operator.owner)
             }
-            How::Part { whole, .. } => whole,
+            How::Part { whole, .. } | How::Modified { whole, .. } => whole,
             _ => reading.sort,
         };
         // `2 * 3` is one Duration, whichever of the two is the factor.
@@ -163,7 +169,14 @@ impl<'a> Lowerer<'a> {
                 Shape::Character => Value::Int(text.bytes().next()?.into()),
                 _ => Value::charstring(text),
             },
+            (&Meaning::Constructor(tag), _) => {
+                let operands = self.operands(term, &parameters, |_| true)?;
+                return self.construct(result, tag, operands, term.span);
+            }
             (&Meaning::Predefined(op), _) => {
+                if matches!(op, Op::Compare(_) | Op::In | Op::Incl | Op::Del | Op::And | Op::Or) {
+                    self.needs_plain_equality(self.data.operators[id].owner, false, term.span)?;
+                }
                 let stores =
                     |at| matches!((op, at), (Op::MakeStruct | Op::Fill | Op::MkString, _) | (Op::Incl, 0));
                 let operands = self.operands(term, &parameters, stores)?;

@@ -166,6 +166,9 @@ impl<'a> Lowerer<'a> {
             let call = ast::Call { procedure: id.clone(), this: false, arguments, to: None };
             return self.call_term(Cow::Owned(call), span);
         }
+        if !is_operator && key.ends_with('!') {
+            return self.part_operator(id, operands, span);
+        }
         if !is_operator {
             return self.selection(callee, operands, span);
         }
@@ -180,7 +183,6 @@ impl<'a> Lowerer<'a> {
     fn is_operator(&self, id: &Identifier) -> bool {
         let key = operator_key(&id.name);
         id.name.text().starts_with('"')
-            || key == "extract!"
             || NAMED_OPERATORS.iter().any(|name| name.eq_ignore_ascii_case(key))
             || (self.names.operators(self.frame.scope, &[], key).iter())
                 .any(|it| !self.data.operators[it.0].parameters.is_empty())

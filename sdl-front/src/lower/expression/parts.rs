@@ -1,12 +1,13 @@
 //! Fields of structs, and elements of arrays and strings.
 
+use if_ir::{Action, Expr, ExprKind as Kind, Op, Selector, Target};
+
 use super::term::{Form, How, Reading, Term};
-use crate::ast::{self, ExprKind, Name};
+use crate::ast::{self, ExprKind, Identifier, Name};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 use crate::lower::data::{Shape, TypeId};
 use crate::source::Span;
-use if_ir::Op;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn field_term<'e>(&mut self, whole: Term<'e>, field: &Name, span: Span) -> Option<Term<'e>> {
@@ -84,6 +85,58 @@ impl<'a> Lowerer<'a> {
             return self.no_elements(sorts.first().copied(), whole.span);
         }
         Some(Term::new(span, Form::Plain, vec![whole, index], readings))
+    }
+
+    /// `Extract!(a, i)`, `Modify!(a, i, x)`, `fExtract!(s)` and `fModify!(s, x)`, which axioms are written with.
+    pub(super) fn part_operator<'e>(
+        &mut self,
+        id: &Identifier,
+        operands: &'e [ast::Expr],
+        span: Span,
+    ) -> Option<Term<'e>>
+    where
+        'a: 'e,
+    {
+        let key = id.name.key();
+        let (field, modifies) = match (key.strip_suffix("extract!"), key.strip_suffix("modify!")) {
+            (Some(field), _) => (field, false),
+            (_, Some(field)) => (field, true),
+            _ => return self.unknown(self.frame.scope, &[], "operator", id),
+        };
+        let expected = 1 + usize::from(field.is_empty()) + usize::from(modifies);
+        if operands.len() != expected {
+            return self.wrong_count(id, expected, operands.len());
+        }
+        let whole = self.term(&operands[0]);
+        let mut term = match field {
+            "" => self.element_term(whole, &operands[1], span),
+            _ => self.field_term(whole, &Name::new(field, id.name.span), span),
+        }?;
+        if !modifies {
+            return Some(term);
+        }
+        let modified = |reading: &Reading| {
+            let How::Part { op, whole, part } = reading.how else { return None };
+            let field = if let Op::Field(at) = op { Some(at) } else { None };
+            Some(Reading { sort: whole, cost: reading.cost, how: How::Modified { field, whole, part } })
+        };
+        let readings = term.readings.iter().filter_map(modified).collect();
+        term.operands.push(self.term(&operands[expected - 1]));
+        Some(Term::new(span, Form::Plain, term.operands, readings))
+    }
+
+    /// The first operand with the last one in `field`, or else at the index between them.
+    pub(super) fn modified(&mut self, field: Option<u32>, operands: Vec<Expr>, span: Span) -> Option<Expr> {
+        let sort = operands.first()?.sort;
+        self.through_operator("modify", operands, sort, span, |this, mut operands| {
+            let value = operands.pop()?;
+            let selector = field.map(Selector::Field).or_else(|| operands.pop().map(Selector::Index))?;
+            let Kind::Variable(var) = operands.first()?.kind else { return None };
+            let next = this.new_node();
+            this.end(span, Action::Assign { target: Target { var, path: vec![selector] }, value, next });
+            this.resume_at(next);
+            operands.pop()
+        })
     }
 
     pub(super) fn no_elements<T>(&mut self, root: Option<TypeId>, span: Span) -> Option<T> {

@@ -71,6 +71,12 @@ pub(super) enum How {
         name: Name,
         presence: bool,
     },
+    /// The first operand, with the last in a field or at the index between them.
+    Modified {
+        field: Option<u32>,
+        whole: TypeId,
+        part: TypeId,
+    },
     /// A field or an element of the first operand, which has the sort `whole`.
     Part {
         op: Op,
@@ -158,6 +164,7 @@ impl<'a> Lowerer<'a> {
                 let sort = self.sort_named(self.frame.scope, sort)?;
                 self.needs_process(span, "ANY")?;
                 let any = Expr::leaf(self.sort(sort)?, if_ir::ExprKind::Any);
+                self.needs_no_terms(any.sort, span, "ANY")?;
                 self.ready(span, any, sort)
             }
             ExprKind::Now => {

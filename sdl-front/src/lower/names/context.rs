@@ -7,26 +7,42 @@ use crate::lower::{Lowerer, counted};
 use crate::source::Span;
 
 /// The actual context parameters of an instance.
-#[derive(Clone, Copy)]
 pub(super) struct Actuals<'a> {
-    /// Where they are written.
-    scope: ScopeId,
-    /// None for a type that is only checked.
-    list: Option<&'a [Option<Identifier>]>,
+    /// Each with the scope where it is written, unless it is left out.
+    list: Vec<Option<(ScopeId, &'a Identifier)>>,
+    /// The type is only checked, so some may be missing.
+    is_open: bool,
     span: Span,
 }
 
 impl<'a> Actuals<'a> {
     pub(super) fn of(scope: ScopeId, text: &'a TypeExpr) -> Self {
-        Actuals { scope, list: Some(&text.actuals), span: text.span }
+        let list = text.actuals.iter().map(|it| Some((scope, it.as_ref()?))).collect();
+        Actuals { list, is_open: false, span: text.span }
     }
 
     pub(super) fn none(span: Span) -> Self {
-        Actuals { scope: ScopeId::PREDEFINED, list: Some(&[]), span }
+        Actuals { list: Vec::new(), is_open: false, span }
     }
 
     pub(super) fn unknown() -> Self {
-        Actuals { list: None, ..Self::none(Span::default()) }
+        Actuals { is_open: true, ..Self::none(Span::default()) }
+    }
+
+    /// A subtype has the parameters that it leaves open in `inherits`, and then `own` more.
+    /// Keeps the actuals for those, and gives the ones of the supertype.
+    pub(super) fn hand_on(&mut self, own: usize, scope: ScopeId, inherits: &'a TypeExpr) -> Self {
+        if self.is_open {
+            self.list.clear();
+        }
+        let mut inherited = Self { is_open: self.is_open, ..Self::of(scope, inherits) };
+        let mut handed = self.list.drain(..self.list.len().saturating_sub(own)).peekable();
+        if handed.peek().is_some() || inherits.actuals.is_empty() && !self.is_open {
+            inherited.span = self.span;
+        }
+        inherited.list.iter_mut().filter(|it| it.is_none()).for_each(|it| *it = handed.next().flatten());
+        inherited.list.extend(handed);
+        inherited
     }
 }
 
@@ -52,7 +68,7 @@ impl<'a> Lowerer<'a> {
         text: &'a TypeExpr,
     ) -> ScopeId {
         let inner = self.names.add_scope(Some(home), None);
-        self.bind_context(inner, &text.base.name, formals, Actuals::of(scope, text));
+        self.bind_context(inner, &text.base.name, formals, &Actuals::of(scope, text));
         inner
     }
 
@@ -61,17 +77,19 @@ impl<'a> Lowerer<'a> {
         scope: ScopeId,
         owner: &Name,
         formals: &'a [ContextParameter],
-        actuals: Actuals<'a>,
+        actuals: &Actuals<'a>,
     ) {
-        let given = actuals.list.map(|list| list.iter().flatten().count());
-        if let Some(given) = given.filter(|&given| given != formals.len()) {
+        let given = actuals.list.iter().flatten().count();
+        if !actuals.is_open && given != formals.len()
+            || actuals.list.iter().skip(formals.len()).any(Option::is_some)
+        {
             let message =
                 format!("`{owner}` takes {}, not {given}", counted(formals.len(), "context parameter"));
             self.error(semantics::ARGUMENT_COUNT, actuals.span, message);
         }
         for (at, formal) in formals.iter().enumerate() {
-            let actual = actuals.list.and_then(|list| list.get(at)?.as_ref());
-            let entity = actual.and_then(|actual| self.actual(scope, formal, actuals.scope, actual));
+            let actual = actuals.list.get(at).copied().flatten();
+            let entity = actual.and_then(|(home, actual)| self.actual(scope, formal, home, actual));
             self.bind(scope, space(&formal.kind), &formal.name, entity.unwrap_or(Entity::Unknown));
             match entity {
                 Some(Entity::Sort(sort)) => self.show_operators(scope, sort),

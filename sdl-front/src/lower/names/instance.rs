@@ -123,22 +123,17 @@ impl<'a> Lowerer<'a> {
             let scope =
                 self.names.add_scope(Some(self.names.units[id].scope), Some(super::library::title(text)));
             text.uses.iter().for_each(|clause| self.import(scope, clause));
-            // A subtype that leaves the context parameters of its supertype open has them itself.
-            let hands_on =
-                text.context.is_empty() && text.inherits.as_ref().is_some_and(|it| it.actuals.is_empty());
-            if !hands_on {
-                self.bind_context(scope, &text.name.name, &text.context, actuals);
-            }
+            let handed = text.inherits.as_ref().map(|it| actuals.hand_on(text.context.len(), scope, it));
+            self.bind_context(scope, &text.name.name, &text.context, &actuals);
             self.declare_parameters(scope, text);
             self.declare_all(scope, text.kind, &text.scope);
             if let Some(heir) = layers.last() {
                 self.names.scopes[heir.scope].inherited = Some(scope);
             }
             layers.push(Layer { scope, text });
-            match (&text.inherits, self.names.units[id].redefines) {
-                (Some(inherits), _) => {
-                    id = self.supertype(id, text, inherits)?;
-                    actuals = if hands_on { actuals } else { Actuals::of(scope, inherits) };
+            match (text.inherits.as_ref().zip(handed), self.names.units[id].redefines) {
+                (Some((inherits, handed)), _) => {
+                    (id, actuals) = (self.supertype(id, text, inherits)?, handed)
                 }
                 (None, Some(replaced)) => {
                     (id, actuals) = (self.constraint(replaced)?, Actuals::none(text.name.span()))

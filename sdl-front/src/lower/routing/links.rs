@@ -127,6 +127,12 @@ impl<'a> Lowerer<'a> {
                         "`{id}` does not lie directly within `{}`",
                         self.network.agents[site.container].name
                     );
+                    let is_container = agents.contains(&site.container);
+                    let message = if is_container {
+                        format!("this path lies within `{id}`, so it cannot end there")
+                    } else {
+                        message
+                    };
                     let diagnostic = Diagnostic::new(semantics::BAD_PATH, id.span(), message);
                     return self.fail_with(diagnostic.with_help("a path that leaves its block ends at ENV"));
                 }

@@ -96,6 +96,10 @@ impl<'a> Lowerer<'a> {
                 let agent = &mut self.network.agents[receiver];
                 if agent.routed.insert(signal) {
                     self.model.processes[agent.process].from_environment.push(signal);
+                    let if_ir::Signal { place, parameters, .. } = self.model.signals[signal].clone();
+                    for sort in parameters {
+                        self.needs_no_terms(sort, self.span_at(place), "the environment");
+                    }
                 }
             }
         }
