@@ -61,6 +61,7 @@ type Entry = fn(&mut Reader, &Value);
 
 /// Every key but those of [`PROPERTY_KINDS`], and how its value is read.
 const KEYS: &[(&str, Entry)] = &[
+    ("version", |r, v| _ = r.scalar(v, version)),
     ("files", |r, v| r.settings.files = r.texts(v)),
     ("dialect", |r, v| r.settings.model.dialect = r.scalar(v, options::dialect)),
     ("queue", |r, v| r.settings.model.queue = r.scalar(v, count::<MAX_QUEUE>)),
@@ -244,6 +245,13 @@ fn items<'v, 'a>(value: &'v Value<'a>) -> &'v [Value<'a>] {
         DeValue::Array(items) => items,
         _ => std::slice::from_ref(value),
     }
+}
+
+/// A file without this key has version 1.
+fn version(text: &str) -> Result<(), String> {
+    (text == "1")
+        .then_some(())
+        .ok_or_else(|| "this sdlv reads version 1; a later one may read this file".to_owned())
 }
 
 fn switch(text: &str) -> Result<bool, String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use sdl_front::Sources;
-use sdl_front::ast::{DefinitionKind, EntityKind, Scope, Unit, UnitForm, UnitKind};
+use sdl_front::ast::{DefinitionKind, EntityKind, Name, Properties, Scope, Unit, UnitForm, UnitKind};
 
 use crate::load::files;
 
@@ -64,7 +64,9 @@ impl Outline {
 
     fn enter(&mut self, unit: &Unit) {
         self.needs.extend(unit.uses.iter().map(|it| Item::Package(it.package.key().to_owned())));
-        self.needs.extend(matches!(unit.form, UnitForm::Referenced).then(|| item(unit)));
+        // A procedure without a body may have one in a side file.
+        let is_bodiless = unit.kind == UnitKind::Procedure && unit.body.is_none() && unit.inherits.is_none();
+        self.needs.extend((is_bodiless || matches!(unit.form, UnitForm::Referenced)).then(|| item(unit)));
         self.refer(&unit.scope);
     }
 
@@ -77,7 +79,12 @@ impl Outline {
                 }
                 DefinitionKind::Channel(channel) => channel.substructure.iter().for_each(|it| self.enter(it)),
                 DefinitionKind::Newtype(newtype) => {
-                    newtype.properties.definitions.iter().for_each(|it| self.enter(it))
+                    let Properties { operators, definitions, .. } = &newtype.properties;
+                    definitions.iter().for_each(|it| self.enter(it));
+                    let has_body =
+                        |name: &Name| definitions.iter().any(|it| it.name.name == *name && it.body.is_some());
+                    let bodiless = operators.iter().map(|it| &it.name).filter(|&it| !has_body(it));
+                    self.needs.extend(bodiless.map(|it| referenced(EntityKind::Operator, it)));
                 }
                 DefinitionKind::Select(_, scope) => self.refer(scope),
                 _ => {}
@@ -87,11 +94,14 @@ impl Outline {
 }
 
 fn item(unit: &Unit) -> Item {
-    let name = unit.name.name.key().to_owned();
     match unit.kind {
-        UnitKind::Package => Item::Package(name),
-        _ => Item::Referenced(format!("{:?}", unit.entity_kind()), name),
+        UnitKind::Package => Item::Package(unit.name.name.key().to_owned()),
+        _ => referenced(unit.entity_kind(), &unit.name.name),
     }
+}
+
+fn referenced(kind: EntityKind, name: &Name) -> Item {
+    Item::Referenced(format!("{kind:?}"), name.key().to_owned())
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

@@ -147,3 +147,22 @@ fn a_folder_without_systems_is_refused() {
         assert_eq!(folder.json(&format!("batch {place}"))["verdict"], "invalid");
     }
 }
+
+#[test]
+fn a_body_in_a_side_file_belongs_to_its_system() {
+    let definitions = "NEWTYPE Sums OPERATORS twice: Integer -> Integer; ENDNEWTYPE;
+        PROCEDURE clear FPAR IN/OUT Integer EXTERNAL;";
+    let body = "DCL n Integer := 1;\nSTART; CALL clear(n); CALL assert(twice(n + 1) = 2); STOP;";
+    let folder = Folder::with(&[
+        ("s.pr", &crate::support::system(definitions, body)),
+        (
+            "stubs/twice.pr",
+            "OPERATOR twice; FPAR n Integer; RETURNS Integer; START; RETURN 2 * n; ENDOPERATOR;",
+        ),
+        (
+            "stubs/clear.pr",
+            "PROCEDURE clear; FPAR IN/OUT n Integer; START; TASK n := 0; RETURN; ENDPROCEDURE;",
+        ),
+    ]);
+    assert_eq!(crate::support::each(&folder.json("batch .")["systems"], "verdict"), ["pass"]);
+}
