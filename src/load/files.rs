@@ -57,7 +57,7 @@ impl SettingsFile {
     /// The files that it lists.
     pub fn files(&self) -> Result<Vec<PathBuf>, Reading> {
         let folder = self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let paths: Vec<_> = self.settings.files.iter().map(|file| folder.join(&file.text)).collect();
+        let paths: Vec<_> = self.settings.files.iter().map(|file| joined(folder, &file.text)).collect();
         let faults = self.settings.files.iter().zip(&paths).filter_map(|(file, path)| {
             let message = format!("cannot read `{}`: {}", name(path), cause(&path.metadata().err()?));
             let span = super::span(FileId(0), file.offset?, file.text.len());
@@ -87,6 +87,13 @@ pub fn of(spec: &Spec, settings: &SettingsFile) -> Result<Vec<PathBuf>, Reading>
     let mut seen = std::collections::BTreeSet::new();
     files.retain(|file| seen.insert(identity(file)));
     Ok(files)
+}
+
+/// `folder` and `path`, with `a/../b` as `b` where that is the same file.
+fn joined(folder: &Path, path: &str) -> PathBuf {
+    let plain = folder.join(path);
+    let short = folder.parent().zip(Path::new(path).strip_prefix("..").ok()).map(|(up, rest)| up.join(rest));
+    short.filter(|it| identity(it) == identity(&plain)).unwrap_or(plain)
 }
 
 /// The SDL files directly in a folder, or the project there, of which they would be an export.
