@@ -4,18 +4,18 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use checker::{Dice, Interpreter, Run};
-use if_ir::Observe;
+use if_ir::{Observe, PropertyKind};
 
 use crate::load::{Loaded, load};
 use crate::options::{ModelOptions, PropertyOptions, Spec};
 use crate::output::Target;
-use crate::quantity;
 use crate::report::run::Printer;
 use crate::report::{Reading, Verdict};
 use crate::simulation::interactive::Session;
 use crate::simulation::random;
 use crate::simulation::replay::Replay;
 use crate::simulation::saved::{Recorder, Saved};
+use crate::{codes, quantity};
 
 const DEFAULT_STEPS: usize = 1000;
 
@@ -42,8 +42,8 @@ pub struct Simulate {
     /// Print only what the model writes. Errors go to standard error.
     #[arg(short, long)]
     quiet: bool,
-    /// Save a random or interactive run, for --replay.
-    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
+    /// Save the run, for --replay.
+    #[arg(long, value_name = "FILE")]
     save_trace: Option<PathBuf>,
     #[command(flatten)]
     properties: PropertyOptions,
@@ -54,6 +54,9 @@ pub struct Simulate {
 impl Simulate {
     /// Prints one run.
     pub fn run(self) -> anyhow::Result<Verdict> {
+        if let Some(message) = self.misuse() {
+            return Ok(Reading::refusal(codes::USAGE, "", message).complain());
+        }
         let outcome = checker::on_deep_stack(|| match &self.replay {
             Some(path) => Saved::read(path).and_then(|saved| self.replayed(&saved)),
             None => self.fresh(),
@@ -65,11 +68,26 @@ impl Simulate {
         self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % SEEDS)
     }
 
+    fn target(&self, inputs: &[PathBuf]) -> Result<Option<Target>, Reading> {
+        self.save_trace.as_deref().map(|path| Target::new(Some(path), inputs)).transpose()
+    }
+
+    /// Why the options ask for what this run cannot give.
+    fn misuse(&self) -> Option<&'static str> {
+        if self.properties.requirements().any(|it| it.kind != PropertyKind::Invariant) {
+            return Some(
+                "one run can only be held against invariants; give other properties to `sdlv check`",
+            );
+        }
+        let is_saved_already = self.replay.is_some() && self.save_trace.is_some() && !self.interactive;
+        is_saved_already.then_some("a replay is saved again only with `--interactive`")
+    }
+
     fn fresh(&self) -> Result<anyhow::Result<Verdict>, Reading> {
         let loaded = load(&self.spec, &self.model, &self.properties)?.close(Observe::Everything)?;
         let Loaded { mut system, reading, inputs, .. } = loaded;
         let recorder = &Recorder::new(&self.spec, &self.model)?;
-        let target = self.save_trace.as_deref().map(|path| Target::new(Some(path), &inputs)).transpose()?;
+        let target = self.target(&inputs)?;
         let (printer, seed) = (&Printer::new(&reading, &system, self.quiet), self.seed());
         if self.interactive {
             let session = Session { printer, recorder, inputs: &inputs, target, dice: Dice::new(seed) };
@@ -88,6 +106,7 @@ impl Simulate {
             views.reverse();
         }
         let (mut loaded, followed) = replay.follow(&views)?;
+        let target = self.target(&loaded.inputs)?;
         let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet);
         if !self.interactive {
             return Ok(replay.print(&loaded, &followed, printer));
@@ -100,8 +119,7 @@ impl Simulate {
             followed.steps.iter().for_each(|(_, step)| _ = run.take(step));
             opening = replay.departure(departure, &run) + "\n";
         }
-        let session =
-            Session { printer, recorder, inputs: &loaded.inputs, target: None, dice: Dice::new(seed) };
+        let session = Session { printer, recorder, inputs: &loaded.inputs, target, dice: Dice::new(seed) };
         let begun = printer.begin(&title(&loaded.system, seed)).and_then(|()| printer.say(&opening));
         Ok(begun.and_then(|()| session.run(&mut loaded.system, followed.steps)))
     }

@@ -146,7 +146,7 @@ impl Replay<'_> {
         let again = match finding.kind {
             FindingKind::Ltl | FindingKind::NonProgress => lasso.judge(&run, finding),
             FindingKind::Stuck | FindingKind::FrozenTime => search_for(finding, system, &loaded.search),
-            _ => Ok(None),
+            _ => Ok(finding.property_in(system).and_then(|at| run.trouble(at))),
         };
         if let Ok(Some(note)) = &again {
             findings.add(system, note, Some(printer))?;
@@ -212,33 +212,36 @@ impl Loop {
 
     /// The finding if the endless run still violates its property, or why that cannot be told.
     fn judge(mut self, run: &Run, finding: &saved::Finding) -> Result<Option<Note>, String> {
-        let options = &run.interpreter().system().options;
+        let system = run.interpreter().system();
+        let at = finding.property_in(system).ok_or("its property no longer fits the specification")?;
+        let (property, automaton) = (&system.properties.list[at], &system.automata[at]);
+        let note = Note::new(finding.kind, property.place, finding.message.clone());
+        if property.kind == PropertyKind::Ltl
+            && automaton.as_ref().is_some_and(|it| it.is_doomed_by(&self.letters))
+        {
+            return Ok(Some(note));
+        }
         let loop_start = match &self.start {
             Some((state, _)) if state != run.state() => return Err("its loop no longer closes".to_owned()),
             Some((_, start)) => *start,
-            None if !run.movers().is_empty() => return Err("it no longer ends there".to_owned()),
+            None if !run.movers().is_empty() => {
+                return Err("it goes on, and is no violation so far".to_owned());
+            }
             None => {
                 self.letters.push(run.letter(true));
                 self.letters.len() - 1
             }
         };
-        if let Some(actor) = self.starved.first().filter(|_| options.fair) {
+        if let Some(actor) = self.starved.first().filter(|_| system.options.fair) {
             return Err(format!("its loop is no longer fair to {}", run.narrator().actor(*actor)));
         }
-        let mut properties = run.interpreter().system().properties.list.iter();
-        let property = finding
-            .property
-            .as_ref()
-            .and_then(|saved| properties.find(|it| saved.is(it.name.as_ref(), it.kind, &it.text)))
-            .ok_or("its property no longer fits the specification")?;
         let formula = match (property.kind, property.formula.clone()) {
             (PropertyKind::Progress, event) => {
                 Formula::Always(Box::new(Formula::Eventually(Box::new(event))))
             }
             (_, formula) => formula,
         };
-        let holds = Lasso { letters: self.letters, loop_start }.satisfies(&formula);
-        Ok((!holds).then(|| Note::new(finding.kind, property.place, finding.message.clone())))
+        Ok((!Lasso { letters: self.letters, loop_start }.satisfies(&formula)).then_some(note))
     }
 }
 

@@ -198,6 +198,14 @@ impl Options {
     }
 }
 
+impl Finding {
+    /// The position of its property among those of `system`.
+    pub fn property_in(&self, system: &System) -> Option<usize> {
+        let saved = self.property.as_ref()?;
+        system.properties.list.iter().position(|it| saved.is(it.name.as_ref(), it.kind, &it.text))
+    }
+}
+
 impl Property {
     /// The property as if it stood in the settings.
     pub fn requirement(&self) -> Requirement {

@@ -8,5 +8,8 @@ mod files;
 mod limits;
 mod reports;
 mod settings;
+mod simulate;
 mod support;
 mod traces;
+#[cfg(unix)]
+mod tutorial;

@@ -107,6 +107,16 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// An error that a condition of the property at this position raises now.
+    pub fn trouble(&self, at: usize) -> Option<Note> {
+        let system = self.interpreter.system();
+        let property = &system.properties.list[at];
+        let conditions =
+            system.automata[at].as_ref().map_or(std::slice::from_ref(&property.formula), |it| &it.conditions);
+        let mut atom = |id| self.interpreter.atom(id, self.state(), self.events, property.place);
+        conditions.iter().find_map(|condition| evaluate(condition, &mut atom).err())
+    }
+
     /// The interpreter.
     pub fn interpreter(&self) -> &'a Interpreter<'a> {
         self.interpreter

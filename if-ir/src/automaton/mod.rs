@@ -9,6 +9,8 @@ mod tableau;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 pub use lasso::Lasso;
 
 use crate::{Formula, Property, PropertyKind};
@@ -80,6 +82,27 @@ impl Automaton {
                 Self::violating(&Formula::Always(Box::new(Formula::Eventually(formula())))).map(Some)
             }
         }
+    }
+
+    /// Whether it accepts from `state` on whatever follows.
+    pub fn is_doomed(&self, state: u32) -> bool {
+        self.states[state as usize].contains(&Guarded { target: state, required: 0, forbidden: 0, owed: 0 })
+    }
+
+    /// Whether a run that begins with these true atoms, a bit for each, can lead it to a doomed state.
+    pub fn is_doomed_by(&self, letters: &[u64]) -> bool {
+        let after = |states: BTreeSet<u32>, letter: &u64| {
+            let now = Lasso { letters: vec![*letter], loop_start: 0 };
+            let is_open =
+                |it: &&Guarded| it.literals().all(|(at, truth)| now.satisfies(&self.conditions[at]) == truth);
+            states
+                .into_iter()
+                .flat_map(|it| &self.states[it as usize])
+                .filter(is_open)
+                .map(|it| it.target)
+                .collect()
+        };
+        letters.iter().fold(BTreeSet::from([0]), after).into_iter().any(|state| self.is_doomed(state))
     }
 }
 

@@ -80,6 +80,10 @@ impl Terms {
         if let Some(known) = self.simpler(term).or_else(|| self.ids.get(&term).copied()) {
             return Ok(known);
         }
+        if let Some((meanwhile, goal, timeless)) = self.postponable(term) {
+            let goal = self.add(Term::And(timeless, goal))?;
+            return self.add(Term::Until(meanwhile, goal));
+        }
         self.temporal += usize::from(matches!(term, Term::Next(_) | Term::Until(..) | Term::Release(..)));
         if self.temporal.max(self.conditions.len()) > MAX_TEMPORAL_OPERATORS {
             return Err(TooComplex::Formula);
@@ -109,10 +113,21 @@ impl Terms {
         }
     }
 
-    /// Whether a term is a constant, `[]<>a` or `<>[]a`, and so equally true at every point of a run.
+    /// The operands of `(a U b) && c`, if `c` can wait until `b` holds. An assumption such as `<>[]c` then no
+    /// longer doubles the part of the product in which nothing has gone wrong yet.
+    fn postponable(&self, term: Term) -> Option<(TermId, TermId, TermId)> {
+        let Term::And(left, right) = term else { return None };
+        [(left, right), (right, left)].into_iter().find_map(|(until, c)| match self.list[until] {
+            Term::Until(a, b) if self.ignores_prefixes(c) && !self.ignores_prefixes(until) => Some((a, b, c)),
+            _ => None,
+        })
+    }
+
+    /// Whether a term is made of constants, `[]<>a` and `<>[]a`, and so equally true at every point of a run.
     fn ignores_prefixes(&self, id: TermId) -> bool {
         match self.list[id] {
             Term::Constant(_) => true,
+            Term::And(a, b) | Term::Or(a, b) => self.ignores_prefixes(a) && self.ignores_prefixes(b),
             Term::Release(FALSE, a) => matches!(self.list[a], Term::Until(TRUE, _)),
             Term::Until(TRUE, a) => matches!(self.list[a], Term::Release(FALSE, _)),
             _ => false,

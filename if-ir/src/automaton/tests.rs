@@ -80,6 +80,8 @@ proptest! {
         let automaton = Automaton::violating(&formula).unwrap();
         for lasso in lassos {
             prop_assert_eq!(accepts(&automaton, &lasso), !lasso.satisfies(&formula), "{:?}", lasso);
+            let stem = &lasso.letters[..lasso.loop_start];
+            prop_assert!(!automaton.is_doomed_by(stem) || !lasso.satisfies(&formula), "{:?}", lasso);
         }
     }
 }
@@ -93,6 +95,22 @@ fn common_formulas_have_small_automata() {
     assert_eq!(size(often(0)), (2, 1));
     assert_eq!(size(always(implies(atom(0), eventually(atom(1))))), (2, 1));
     assert_eq!(size(implies((1..6).map(often).reduce(and).unwrap(), often(0))), (2, 5));
+}
+
+#[test]
+fn an_assumption_waits_until_something_has_gone_wrong() {
+    let response = always(implies(atom(1), eventually(atom(2))));
+    let automaton = Automaton::violating(&implies(eventually(always(atom(0))), response)).unwrap();
+    let is_free = |it: &&Guarded| it.required | it.forbidden == 0;
+    assert_eq!((automaton.states.len(), automaton.states[0].iter().filter(is_free).count()), (3, 1));
+}
+
+#[test]
+fn only_a_safety_formula_is_refuted_by_a_beginning() {
+    let is_refuted = |formula, letters: &[u64]| Automaton::violating(&formula).unwrap().is_doomed_by(letters);
+    assert!(is_refuted(always(atom(0)), &[1, 0, 1]));
+    assert!(!is_refuted(always(atom(0)), &[1, 1]));
+    assert!(!is_refuted(eventually(atom(0)), &[0, 0]));
 }
 
 #[test]
