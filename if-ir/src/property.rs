@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AtomId, Expr, Place, ProcessId, SignalId, Value};
+use crate::{AtomId, Expr, Place, ProcessId, SignalId, SortId, SortKind, Sorts, Value};
 
 /// The most atoms that the properties of one search may have together.
 pub const MAX_ATOMS: usize = 64;
+
+/// Stands for the number of the one instance that a set has at present.
+pub const ONLY_INSTANCE: u32 = 0;
 
 /// The properties of one search, over shared atoms.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -70,10 +73,30 @@ pub enum Atom {
     /// It is false while one of its instances does not exist.
     Holds(Expr),
     /// The step sent one of `signals`, from the environment or by an output, with values that fit `pattern`.
-    /// `None` fits any value, and so does a position past the pattern's end.
+    /// `None` fits any value, and so does a position past the pattern's end, and a field that is
+    /// [`Value::Forgotten`].
     Sent { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
     /// The step consumed such a signal by an input.
     Received { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
+}
+
+impl Sorts {
+    /// The parts of `pattern` that a value must equal, each with the positions of the fields that lead to it.
+    pub fn compared<'v>(&self, sort: SortId, pattern: &'v Value) -> Vec<(Vec<usize>, SortId, &'v Value)> {
+        let is_open = pattern.find(&mut |part| *part == Value::Forgotten).is_some();
+        match (&self[sort].kind, pattern) {
+            _ if !is_open => vec![(Vec::new(), sort, pattern)],
+            (SortKind::Struct(fields), Value::List(parts)) => {
+                let mut all = Vec::new();
+                for (at, (field, part)) in fields.iter().zip(parts.iter()).enumerate() {
+                    let within = self.compared(field.sort, part).into_iter();
+                    all.extend(within.map(|(path, sort, part)| ([&[at], &path[..]].concat(), sort, part)));
+                }
+                all
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// A formula of linear temporal logic. Its connectives are evaluated from left to right, and no further than needed.

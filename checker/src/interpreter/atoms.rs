@@ -1,6 +1,9 @@
 //! The truth of a property's atoms, and what is wrong with a state in which nothing can happen.
 
-use if_ir::{Atom, AtomId, Comparison, ExprKind, FindingKind, Formula, Place, ProcessId, Value, compare};
+use if_ir::{
+    Atom, AtomId, Comparison, ExprKind, Fault, FindingKind, Formula, ONLY_INSTANCE, Place, ProcessId, Value,
+    compare,
+};
 
 use super::Interpreter;
 use super::eval::Scope;
@@ -9,18 +12,38 @@ use crate::{Instance, Message, Note, State};
 
 impl Interpreter<'_> {
     /// The `received` or the `sent` atoms that `message` makes true.
-    pub(crate) fn events(&self, message: &Message, received: bool) -> u64 {
-        let fits = |(wanted, value): (&Option<Value>, &Value)| {
-            wanted.as_ref().is_none_or(|wanted| compare(Comparison::Equal, value, wanted) == Ok(true))
-        };
-        let is_true = |atom: &Atom| match (atom, received) {
-            (Atom::Sent { signals, pattern }, false) | (Atom::Received { signals, pattern }, true) => {
-                signals.contains(&message.signal) && pattern.iter().zip(&message.arguments).all(fits)
+    pub(crate) fn events(&self, message: &Message, received: bool, place: Place) -> Result<u64, Halt> {
+        let mut events = 0;
+        for (id, atom) in AtomId::each(&self.system.properties.atoms) {
+            if let (Atom::Sent { signals, pattern }, false) | (Atom::Received { signals, pattern }, true) =
+                (atom, received)
+                && signals.contains(&message.signal)
+            {
+                let fits = self
+                    .fits(message, pattern)
+                    .map_err(|it| Scope::new(self, place, None, None).fault(&it))?;
+                events |= u64::from(fits) << id.0;
             }
-            _ => false,
-        };
-        AtomId::each(&self.system.properties.atoms)
-            .fold(0, |all, (id, atom)| all | u64::from(is_true(atom)) << id.0)
+        }
+        Ok(events)
+    }
+
+    /// A value that was never assigned equals no other, unless a zero stands in for it.
+    fn fits(&self, message: &Message, pattern: &[Option<Value>]) -> Result<bool, Fault> {
+        let (sorts, parameters) = (&self.model.sorts, &self.model.signals[message.signal].parameters);
+        for ((wanted, whole), sort) in pattern.iter().zip(&message.arguments).zip(parameters) {
+            for (path, sort, wanted) in wanted.iter().flat_map(|it| sorts.compared(*sort, it)) {
+                let part =
+                    path.iter().fold(whole, |it, at| if let Value::List(all) = it { &all[*at] } else { it });
+                let filled = self.system.options.tolerates_undefined().then(|| sorts.or_zero(sort, part));
+                match compare(Comparison::Equal, filled.as_ref().unwrap_or(part), wanted) {
+                    Ok(true) => {}
+                    Ok(false) | Err(Fault::Undefined(_)) => return Ok(false),
+                    Err(fault) => return Err(fault),
+                }
+            }
+        }
+        Ok(true)
     }
 
     /// The live instance of `process` with this number in order of creation, from 1.
@@ -31,7 +54,9 @@ impl Interpreter<'_> {
         number: u32,
     ) -> Option<&'s Instance> {
         let mut instances = self.slots(process).map(|slot| state.instances[slot].as_ref());
-        if self.system.sets[process.index()].created {
+        if number == ONLY_INSTANCE {
+            instances.next()?
+        } else if self.system.sets[process.index()].created {
             instances.flatten().find(|instance| instance.number == number)
         } else {
             instances.nth(number.checked_sub(1)? as usize)?

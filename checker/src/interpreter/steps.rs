@@ -280,7 +280,7 @@ impl Interpreter<'_> {
             tape.log.labels.push(Label::Input(signal, arguments.clone()));
         }
         let message = Message { signal, arguments, sender: Pid::Environment, transit: None };
-        tape.log.events |= self.events(&message, false);
+        tape.log.events |= self.events(&message, false, place)?;
         tape.record(place, || Happening::Send(message.clone()));
         Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })
     }

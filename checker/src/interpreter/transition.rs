@@ -183,7 +183,7 @@ impl<'a> Run<'a> {
         let input = table.input(message.signal);
         if let Some(input) = input.filter(|it| !it.discard) {
             tape.record(input.transition.place, || Happening::Input(message.clone()));
-            tape.log.events |= self.interpreter.events(message, true);
+            tape.log.events |= self.interpreter.events(message, true, input.transition.place)?;
         } else {
             tape.record(table.place, || Happening::Discard(message.clone()));
             tape.log.is_discard = true;
@@ -333,7 +333,7 @@ impl<'a> Run<'a> {
         let message = self.message(signal, scope.values(arguments, tape)?);
         let to = to.map(|to| scope.address(to, tape)).transpose()?;
         let destinations = interpreter.destinations(routes, to);
-        tape.log.events |= interpreter.events(&message, false);
+        tape.log.events |= interpreter.events(&message, false, place)?;
         tape.record(place, || Happening::Send(message.clone()));
         self.has_sent = interpreter.system.options.interleave;
         // An output that nobody sees leaves no effect, so that a loop of them comes back to where it was.

@@ -15,6 +15,14 @@ pub(super) struct Claim<'a> {
     pub counts_ended_runs: bool,
 }
 
+impl Claim<'_> {
+    /// Whether every run that takes the automaton to `state` counts, however it goes on. Any beginning can be
+    /// continued fairly.
+    pub fn is_doomed(&self, state: u32) -> bool {
+        self.counts_ended_runs && self.automaton.is_doomed(state)
+    }
+}
+
 /// How hard to look.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -47,10 +55,18 @@ impl Outcome {
     }
 }
 
-/// A whole run. Its steps from `loop_start` on repeat; if there are none, it ends.
+/// A run whose steps from `loop_start` on repeat. If there are none, it ends, or it does not matter how it goes on.
 pub(super) struct Run {
     pub steps: Vec<Step>,
     pub loop_start: usize,
+}
+
+/// What follows the steps of a [`Run`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sequel {
+    Loop,
+    Nothing,
+    Anything,
 }
 
 impl Run {
@@ -72,12 +88,18 @@ impl Run {
         Self { steps, loop_start }
     }
 
-    pub fn ends(&self) -> bool {
-        self.loop_start == self.steps.len()
+    pub fn sequel(&self, interpreter: &Interpreter) -> Sequel {
+        if self.loop_start < self.steps.len() {
+            return Sequel::Loop;
+        }
+        let last =
+            self.steps.last().and_then(|it| it.target.clone()).unwrap_or_else(|| interpreter.initial());
+        if interpreter.moves(&last).steps.is_empty() { Sequel::Nothing } else { Sequel::Anything }
     }
 
     pub fn trace(&self, interpreter: &Interpreter) -> Trace {
-        Trace { loop_start: (!self.ends()).then_some(self.loop_start), ..tell(interpreter, &self.steps) }
+        let loop_start = Some(self.loop_start).filter(|it| *it < self.steps.len());
+        Trace { loop_start, ..tell(interpreter, &self.steps) }
     }
 }
 

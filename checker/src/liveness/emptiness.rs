@@ -1,7 +1,8 @@
 //! The search for a fair run that an automaton accepts.
 //!
 //! A depth-first search decides. Its runs are long, and it may lose itself in an endless space, so short ones are
-//! sought in ever larger neighbourhoods of the first state.
+//! sought in ever larger neighbourhoods of the first state. Where no whole run is near, a beginning after which the
+//! automaton accepts anything will do: behind it, every path may be cut or endless.
 
 use std::ops::ControlFlow;
 
@@ -25,7 +26,15 @@ const SHORTENING: usize = 1 << 20;
 pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim, effort: Effort) -> Outcome {
     let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
     if effort == Effort::Near {
-        return attempt(interpreter, search, claim, |product| nearest(product, NEAR.min(most)));
+        let (budget, mut has_doom) = (NEAR.min(most), false);
+        let whole = attempt(interpreter, search, claim, |product| {
+            product.stops_at_doom = false;
+            let found = nearest(product, budget);
+            has_doom = product.has_doom;
+            found
+        });
+        let is_enough = whole.run.is_some() || !has_doom;
+        return if is_enough { whole } else { attempt(interpreter, search, claim, |it| nearest(it, budget)) };
     }
     let mut size = 0;
     let first = attempt(interpreter, search, claim, |product| {

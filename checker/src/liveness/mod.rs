@@ -15,7 +15,7 @@ mod terminal;
 mod tests;
 mod vacuity;
 
-use claim::{Claim, Effort, Outcome, tell};
+use claim::{Claim, Effort, Outcome, Sequel, tell};
 use if_ir::{Automaton, FindingKind, Property, PropertyKind, Severity, Shortfall, SignalId};
 
 use crate::search::{limit, title};
@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
         }
         if let Some(run) = &outcome.run {
             report.properties[at].verdict = Verdict::Fail;
-            let (kind, message) = (kind(property), violation(property, run.ends()));
+            let (kind, message) = (kind(property), violation(property, run.sequel(interpreter)));
             report.add(interpreter, kind, message, Some(property.place), run.trace(interpreter));
         }
         let is_refinable = |it: &Option<Shortfall>| it.is_some_and(|it| system.can_refine(it));
@@ -194,40 +194,57 @@ impl<'a> Checker<'a> {
     }
 
     fn warn_of_vacuity(&self, report: &mut Report) {
-        let system = self.interpreter.system();
+        let (interpreter, system) = (self.interpreter, self.interpreter.system());
         for (at, property) in system.properties.list.iter().enumerate() {
             if !report.is_complete || report.properties[at].verdict != Verdict::Pass {
                 continue;
             }
-            let denials = vacuity::denials(property);
-            let holds = |denial: &vacuity::Denial| {
-                Automaton::violating(&denial.formula).is_ok_and(|automaton| {
-                    let is_fair = system.options.fair && denial.is_temporal;
-                    let claim = Claim {
-                        automaton: &automaton,
-                        place: property.place,
-                        is_fair,
-                        counts_ended_runs: true,
-                    };
-                    let near = self.look(claim, Effort::Near);
-                    near.is_proof() || near.run.is_none() && self.look(claim, Effort::Any).is_proof()
-                })
-            };
-            let message = match (denials.iter().position(holds), denials.len()) {
-                (None, _) => continue,
-                (Some(_), 1) => format!("{} holds only because its premise never occurs", title(property)),
-                (Some(at), _) => {
-                    format!("in {}, the premise of implication {} never occurs", title(property), at + 1)
+            let absent = vacuity::absent_instance(system, property)
+                .map(|name| format!("{} speaks of `{name}`, which never exists", title(property)));
+            match absent.map_or_else(|| self.idle_premise(property), |it| Ok(Some(it))) {
+                Ok(None) => {}
+                Ok(Some(message)) => {
+                    report.add(
+                        interpreter,
+                        FindingKind::Vacuous,
+                        message,
+                        Some(property.place),
+                        Trace::default(),
+                    );
                 }
-            };
-            report.add(
-                self.interpreter,
-                FindingKind::Vacuous,
-                message,
-                Some(property.place),
-                Trace::default(),
-            );
+                // A warning that is missed changes no verdict.
+                Err(_) if system.options.severity(FindingKind::Vacuous) != Severity::Error => {}
+                Err(stop) => self.give_up(
+                    stop,
+                    &format!("while it looked for the premises of {}", title(property)),
+                    report,
+                ),
+            }
         }
+    }
+
+    /// The message about the first premise of `property` that never occurs.
+    fn idle_premise(&self, property: &Property) -> Result<Option<String>, Stop> {
+        let (denials, title) = (vacuity::denials(property), title(property));
+        for (number, denial) in (1..).zip(&denials) {
+            let Ok(automaton) = Automaton::violating(&denial.formula) else { continue };
+            let is_fair = self.interpreter.system().options.fair && denial.is_temporal;
+            let claim =
+                Claim { automaton: &automaton, place: property.place, is_fair, counts_ended_runs: true };
+            let mut outcome = self.look(claim, Effort::Near);
+            if outcome.run.is_none() && !outcome.is_exhausted {
+                outcome = self.look(claim, Effort::Any);
+            }
+            match (outcome.stop, denials.len()) {
+                (Some(stop), _) if outcome.run.is_none() => return Err(stop),
+                _ if !outcome.is_proof() => {}
+                (_, 1) => return Ok(Some(format!("{title} holds only because its premise never occurs"))),
+                _ => {
+                    return Ok(Some(format!("in {title}, the premise of implication {number} never occurs")));
+                }
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -235,11 +252,12 @@ fn kind(property: &Property) -> FindingKind {
     if property.kind == PropertyKind::Progress { FindingKind::NonProgress } else { FindingKind::Ltl }
 }
 
-fn violation(property: &Property, ends: bool) -> String {
+fn violation(property: &Property, sequel: Sequel) -> String {
     let title = title(property);
-    match property.kind {
-        PropertyKind::Progress => format!("a run goes on for ever without {title}"),
-        _ if ends => format!("{title} is false of a run that ends, and stays in its last state"),
-        _ => format!("{title} is false of a run that goes round a loop for ever"),
+    match sequel {
+        _ if property.kind == PropertyKind::Progress => format!("a run goes on for ever without {title}"),
+        Sequel::Loop => format!("{title} is false of a run that goes round a loop for ever"),
+        Sequel::Nothing => format!("{title} is false of a run that ends, and stays in its last state"),
+        Sequel::Anything => format!("{title} is false of every run that begins like this"),
     }
 }

@@ -181,7 +181,11 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
     });
     let trouble =
         trouble.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
-    let run = run(interpreter, &product, claim);
+    let is_doomed = |node: &NodeIndex| product.graph[*node].1.is_some_and(|state| claim.is_doomed(state));
+    let run = run(interpreter, &product, claim).or_else(|| {
+        let steps = product.steps_to(product.graph.node_indices().find(is_doomed)?);
+        Some(Run { loop_start: steps.len(), steps })
+    });
     Outcome {
         stop: product.stop.filter(|_| run.is_none()),
         run,

@@ -18,6 +18,10 @@ pub(super) struct Product<'a> {
     target: Vec<u32>,
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
+    /// Whether a node in which the automaton is doomed has only an edge to itself.
+    pub stops_at_doom: bool,
+    /// Whether such a node was expanded.
+    pub has_doom: bool,
     pub shortfalls: Vec<Shortfall>,
     /// The first error in an atom, and the node and position of the edge after which it occurs.
     pub trouble: Option<(Note, Node, u32)>,
@@ -32,6 +36,8 @@ impl<'a> Product<'a> {
             duties,
             target: Vec::new(),
             is_partial: false,
+            stops_at_doom: true,
+            has_doom: false,
             shortfalls: Vec::new(),
             trouble: None,
         }
@@ -90,11 +96,19 @@ impl Graph for Product<'_> {
     fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop> {
         out.clear();
         let states = &self.claim.automaton.states;
-        let transitions = &states[self.space.load(node).saturating_sub(1) as usize];
+        let tag = self.space.load(node);
+        let transitions = &states[tag.saturating_sub(1) as usize];
         let idle = Debt::from_iter([NO_TICK, TIMELESS]);
         if node == START {
             self.read((node, Arrow::STAY), transitions, &idle, out);
             return self.space.resolve(node, out, states.len() + 1);
+        }
+        if self.claim.is_doomed(tag - 1) {
+            self.has_doom = true;
+            if self.stops_at_doom {
+                out.push(Arrow { target: node, position: Arrow::STAY, debt: idle });
+                return Ok(());
+            }
         }
         self.space.expand()?;
         self.notice_bounds();

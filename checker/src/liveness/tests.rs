@@ -105,7 +105,7 @@ fn replay(interpreter: &Interpreter, trace: &Trace) -> (Vec<(State, Step)>, Stat
     (steps, state)
 }
 
-/// Asserts that `trace` is a whole, fair run of which `formula` is false.
+/// Asserts that `trace` is a whole, fair run of which `formula` is false, or a beginning that makes it so.
 fn assert_violates(system: &System, trace: &Trace, formula: &Formula) {
     let interpreter = Interpreter::new(system, None);
     let (steps, last) = replay(&interpreter, trace);
@@ -121,7 +121,8 @@ fn assert_violates(system: &System, trace: &Trace, formula: &Formula) {
         let cycle: Vec<_> = steps[start..].iter().map(|(state, step)| (state, step)).collect();
         assert!(!system.options.fair || is_fair(&interpreter, &cycle));
     } else {
-        assert!(interpreter.moves(&last).steps.is_empty());
+        let is_doomed = if_ir::Automaton::violating(formula).unwrap().is_doomed_by(&letters);
+        assert!(is_doomed || interpreter.moves(&last).steps.is_empty());
         letters.push(letter(&last, 0));
     }
     let loop_start = trace.loop_start.unwrap_or(steps.len()) + 1;

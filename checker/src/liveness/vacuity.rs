@@ -1,6 +1,19 @@
 //! The premises of a property, which it takes for granted to occur.
 
-use if_ir::{Formula, Property, PropertyKind};
+use if_ir::{AtomId, Formula, Property, PropertyKind, System};
+
+use crate::Interpreter;
+
+/// An instance that `property` names, although its set starts with fewer and never grows.
+pub(super) fn absent_instance(system: &System, property: &Property) -> Option<String> {
+    let atoms =
+        AtomId::each(&system.properties.atoms).filter(|(id, _)| property.formula.atoms() >> id.0 & 1 == 1);
+    atoms.flat_map(|(_, atom)| Interpreter::subjects(atom)).find_map(|(process, number)| {
+        let (set, number) = (system.sets[process.index()], number.unwrap_or(1).max(1));
+        (!set.created && number > set.capacity)
+            .then(|| format!("{}[{number}]", system.model.processes[process].name))
+    })
+}
 
 /// For each implication that the property requires, from left to right: the formula that its premise never occurs.
 pub(super) fn denials(property: &Property) -> Vec<Denial> {

@@ -62,20 +62,23 @@ impl Run {
         // A run that ends gets one more position, at which nothing is sent.
         let (length, back) = match loop_start {
             Some(start) => (self.visits.len(), start + 1),
-            None if property.kind == PropertyKind::Ltl
-                && interpreter.moves(&self.last().0).steps.is_empty() =>
-            {
-                (self.visits.len() + 1, self.visits.len())
-            }
+            None if property.kind == PropertyKind::Ltl => (self.visits.len() + 1, self.visits.len()),
             None => return false,
         };
-        let atom = |atom, at: usize| {
-            let (state, events) = self.visits.get(at).map_or((&self.last().0, 0), |it| (&it.0, it.1.events));
-            interpreter.atom(atom, state, events, property.place).ok()
-        };
-        Lasso { length, back, atom }.truth(&property.formula).is_none_or(|truth| match property.kind {
-            PropertyKind::Progress => !truth[back..].contains(&true),
-            _ => !truth[0],
+        // After a mere beginning, the formula must be false whatever follows.
+        let is_open = loop_start.is_none() && !interpreter.moves(&self.last().0).steps.is_empty();
+        let sequels = if is_open { &[None, Some(false), Some(true)][..] } else { &[None] };
+        sequels.iter().all(|sequel| {
+            let atom = |atom, at: usize| {
+                let (state, events) =
+                    self.visits.get(at).map_or((&self.last().0, 0), |it| (&it.0, it.1.events));
+                let given = sequel.filter(|_| at == self.visits.len());
+                given.or_else(|| interpreter.atom(atom, state, events, property.place).ok())
+            };
+            Lasso { length, back, atom }.truth(&property.formula).is_none_or(|truth| match property.kind {
+                PropertyKind::Progress => !truth[back..].contains(&true),
+                _ => !truth[0],
+            })
         })
     }
 

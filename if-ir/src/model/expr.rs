@@ -40,6 +40,7 @@ pub enum ExprKind {
     /// otherwise it is any live one. Without such an instance it raises `undefined-value`.
     View(ProcessId, VarId),
     /// In properties only: a variable of the instance with this number in order of creation, from 1.
+    /// In a set of at most one, the number [`ONLY_INSTANCE`](crate::ONLY_INSTANCE) is whichever lives.
     Observe(ProcessId, u32, VarId),
     /// In properties only: how many signals of this name wait for the first instance of a set.
     Queued(ProcessId, SignalId),

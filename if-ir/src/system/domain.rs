@@ -53,9 +53,9 @@ impl<'a> Sampler<'a> {
             if let Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } = atom {
                 let parameters =
                     signals.iter().flat_map(|id| model.signals[*id].parameters.iter().zip(pattern));
-                sampler
-                    .landmarks
-                    .extend(parameters.filter_map(|(sort, value)| Some((*sort, value.clone()?))));
+                let given = parameters.filter_map(|(sort, value)| Some((*sort, value.as_ref()?)));
+                let parts = given.flat_map(|(sort, value)| model.sorts.compared(sort, value));
+                sampler.landmarks.extend(parts.map(|(_, sort, value)| (sort, value.clone())));
             }
         }
         // Range and index checks compare with the ends of syntypes.

@@ -203,6 +203,9 @@ impl<'a> Writer<'a> {
 
     /// Whether the instance with this number in order of creation exists, and its position.
     pub fn numbered(&mut self, process: ProcessId, number: u32) -> (Ex, Ex) {
+        if number == if_ir::ONLY_INSTANCE && self.sets[process.index()].slots > 0 {
+            return (self.is_alive(process, &ZERO), ZERO);
+        }
         let (set, number) = (&self.sets[process.index()], i64::from(number));
         let slots = i64::from(set.slots);
         if !set.is_created {

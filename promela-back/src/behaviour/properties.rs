@@ -70,9 +70,13 @@ impl<'a> Writer<'a> {
             for ((wanted, val), sort) in
                 pattern.iter().zip(values).zip(&self.system.model.signals[signal].parameters)
             {
-                if let Some(wanted) = wanted {
-                    let (wanted, form) = (self.constant(*sort, wanted), self.whole(*sort));
-                    fits = fits.and(self.same(val, &wanted, &form));
+                for (path, sort, wanted) in wanted.iter().flat_map(|it| self.sorts.compared(*sort, it)) {
+                    let mut part = path.iter().fold(val.clone(), |it, at| Self::field(&it, *at));
+                    if self.system.options.tolerates_undefined() {
+                        part = self.wholly_defined(&part, sort);
+                    }
+                    let (wanted, form) = (self.constant(sort, wanted), self.whole(sort));
+                    fits = fits.and(self.same(&part, &wanted, &form));
                 }
             }
             let flag = self.probe_flag(id);

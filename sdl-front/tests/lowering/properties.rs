@@ -69,6 +69,7 @@ fn formulas() {
             "(X.done and True) = (X.m = busy)",
             "<> (NOW - X.f!stamp > 3. or X.sender = Null)",
             "sent both((. 1, 'it''s' .))",
+            "sent both((. 1, _ .))",
         ]
     ));
 }
@@ -81,6 +82,7 @@ fn faulty_formulas() {
             "usr[1]@s and X@Conected",
             "usr.n = 1 or X.dome",
             "sent TD or sent DT(1, blue) or received DT(-1) or sent DT(1, red, 2)",
+            "sent t or sent both((. _ .)) or sent both((. -1, _ .))",
             "coder@s",
             "user.n < 2 or user[0]@s",
             "done or Connected",

@@ -1,12 +1,12 @@
 //! The atoms of properties: states, variables and signals, by their names in the specification.
 
-use if_ir::{Atom, Expr, ExprKind, Op, ProcessId, SignalId, Value, VarId};
+use if_ir::{Atom, Expr, ExprKind, ONLY_INSTANCE, Op, ProcessId, SignalId, SignalKind, Value, VarId};
 
 use super::syntax::{Instance, Observed};
 use crate::ast::{self, Name};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::behaviour::{Binding, Frame};
-use crate::lower::data::TypeId;
+use crate::lower::data::{Shape, TypeId};
 use crate::lower::names::{Entity, ScopeId, Space};
 use crate::lower::routing::AgentId;
 use crate::lower::{Lowerer, all};
@@ -176,8 +176,8 @@ impl<'a> Lowerer<'a> {
             return self
                 .fail_with(diagnostic.with_help(format!("write `{}.service.{variable}`", instance.process)));
         };
-        let mut value =
-            Expr::leaf(self.sort(sort)?, ExprKind::Observe(id, instance.number.unwrap_or(1), var));
+        let number = instance.number.unwrap_or(ONLY_INSTANCE);
+        let mut value = Expr::leaf(self.sort(sort)?, ExprKind::Observe(id, number, var));
         for field in key[end..].split('.').skip(1).map(|it| Name::new(it, variable.span)) {
             let root = self.form(sort)?;
             let Some((at, part)) = self.field_of(root, &field) else {
@@ -231,6 +231,12 @@ impl<'a> Lowerer<'a> {
             return self
                 .fail_with(diagnostic.with_suggestion(name.text(), signals.iter().map(|it| &it.name[..])));
         }
+        if is_sent && named.iter().all(|it| signals[it.index()].kind == SignalKind::Timer) {
+            let message = format!("`{name}` is a timer, which is never sent");
+            let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, name.span, message);
+            return self
+                .fail_with(diagnostic.with_help(format!("`received {name}` is true when it is consumed")));
+        }
         let before = self.diagnostics.len();
         let mut groups: Vec<(Vec<SignalId>, Vec<Option<Value>>)> = Vec::new();
         for signal in named {
@@ -259,10 +265,37 @@ impl<'a> Lowerer<'a> {
             return self.wrong_count(&name.clone().into(), sorts.len(), pattern.len());
         }
         let value = |(expr, &sort): (&Option<ast::Expr>, _)| {
-            expr.as_ref().map_or(Some(None), |it| self.given_value(it, sort).map(Some))
+            expr.as_ref().map_or(Some(None), |it| self.pattern_value(it, sort).map(Some))
         };
         let mut values = all(pattern.iter().zip(sorts.iter()).map(value))?;
         values.truncate(values.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
         Some(values)
+    }
+
+    /// A constant in which any field of a struct may be `_`.
+    fn pattern_value(&mut self, expr: &ast::Expr, sort: TypeId) -> Option<Value> {
+        let root = self.form(sort)?;
+        match (&expr.kind, &self.data.types[root].shape) {
+            (ast::ExprKind::Name(_), _) if has_wildcard(expr) => Some(Value::Forgotten),
+            (ast::ExprKind::Struct(_, parts), Shape::Struct(fields)) if has_wildcard(expr) => {
+                let sorts: Vec<_> = fields.iter().map(|field| field.1).collect();
+                if sorts.len() != parts.len() {
+                    let message = format!("this struct has {} fields, not {}", sorts.len(), parts.len());
+                    return self.fail(semantics::ARGUMENT_COUNT, expr.span, message);
+                }
+                self.needs_plain_struct(root, expr.span)?;
+                all(parts.iter().zip(sorts).map(|(part, sort)| self.pattern_value(part, sort)))
+                    .map(Value::record)
+            }
+            _ => self.given_value(expr, sort),
+        }
+    }
+}
+
+fn has_wildcard(expr: &ast::Expr) -> bool {
+    match &expr.kind {
+        ast::ExprKind::Name(id) => id.name.text() == "_",
+        ast::ExprKind::Struct(_, parts) => parts.iter().any(has_wildcard),
+        _ => false,
     }
 }
