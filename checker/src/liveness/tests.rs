@@ -54,12 +54,12 @@ fn process(
 }
 
 fn specifications() -> impl Strategy<Value = String> {
-    let p = process("p", &["b", "go"], &["", "", "OUTPUT a;", "OUTPUT out;"]);
+    let p = process("p", &["b", "go"], &["", "", "OUTPUT a;", "OUTPUT done;"]);
     let q = process("q", &["a"], &["", "", "OUTPUT b;"]);
     (p, q, select(&["", "NODELAY"])).prop_map(|(p, q, delay)| {
         format!(
-            "SYSTEM random; SIGNAL a, b, go, out;
-            CHANNEL outer FROM ENV TO left WITH go; FROM left TO ENV WITH out; ENDCHANNEL;
+            "SYSTEM random; SIGNAL a, b, go, done;
+            CHANNEL outer FROM ENV TO left WITH go; FROM left TO ENV WITH done; ENDCHANNEL;
             CHANNEL forth {delay} FROM left TO right WITH a; ENDCHANNEL;
             CHANNEL back NODELAY FROM right TO left WITH b; ENDCHANNEL;
             BLOCK left; {p} ENDBLOCK; BLOCK right; {q} ENDBLOCK; ENDSYSTEM;"
@@ -85,7 +85,7 @@ fn options() -> impl Strategy<Value = Options> {
 }
 
 fn formulas() -> impl Strategy<Value = String> {
-    let atom = select(&["p@one", "q@two", "sent out", "received a", "received b"]).prop_map(str::to_owned);
+    let atom = select(&["p@one", "q@two", "sent done", "received a", "received b"]).prop_map(str::to_owned);
     let any = atom.prop_recursive(2, 4, 2, |inner| {
         let unary =
             (select(&["!", "X", "[]", "<>"]), inner.clone()).prop_map(|(op, a)| format!("{op} ({a})"));
@@ -146,7 +146,7 @@ proptest! {
         text in specifications(),
         options in options(),
         formula in formulas(),
-        event in select(&["sent out", "received a", "q@one"]),
+        event in select(&["sent done", "received a", "q@one"]),
     ) {
         let mut system = system(&text, options, &[(PropertyKind::Ltl, &formula), (PropertyKind::Progress, event)]);
         let [fast, plain] = [false, true].map(|plain| check(&mut system, &search(plain)));
