@@ -6,6 +6,8 @@ mod explain;
 mod external;
 mod files;
 mod limits;
+mod opengeode;
+mod pragmadev;
 mod reports;
 mod settings;
 mod simulate;

@@ -1,6 +1,6 @@
 //! Loops within one transition: which of them can never end, and which lead nowhere new.
 
-use if_ir::{BodyId, FindingKind, NodeId, Place};
+use if_ir::{BodyId, FindingKind, NodeId, Place, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effect::Effect;
@@ -23,7 +23,8 @@ struct Head {
 /// What is known of a [`Head`].
 struct Junction {
     place: Place,
-    choices: Vec<u32>,
+    /// The way here: the junction before, and the choices since. Whole ways would take quadratic room.
+    way: (Option<usize>, Vec<u32>),
     reached_from: Vec<usize>,
     has_exit: bool,
 }
@@ -74,6 +75,7 @@ impl Loops {
         if self.run.choices == tape.position() {
             return self.lap(place, node, instance, effects);
         }
+        let before = self.run.choices;
         (self.run.choices, self.run.earlier, self.run.laps) = (tape.position(), None, 0);
         if effects.len() > MAX_EFFECTS {
             let message =
@@ -92,7 +94,7 @@ impl Loops {
         if id == fresh {
             self.junctions.push(Junction {
                 place,
-                choices: tape.choices(),
+                way: (self.run.junction, tape.choices_since(before)),
                 reached_from: Vec::new(),
                 has_exit: false,
             });
@@ -118,7 +120,7 @@ impl Loops {
             .run
             .earlier
             .as_ref()
-            .is_some_and(|it| it.0 == node && it.1 == *instance && it.2.iter().eq(others()))
+            .is_some_and(|it| it.0 == node && is_same(&it.1, instance) && it.2.iter().eq(others()))
         {
             return Err(endless(place).into());
         }
@@ -145,7 +147,15 @@ impl Loops {
                 todo.extend(&self.junctions[id].reached_from);
             }
         }
-        let trapped = self.junctions.into_iter().zip(escapes).find(|(_, escapes)| !escapes);
-        trapped.map(|(junction, _)| (junction.choices, endless(junction.place)))
+        let trapped = escapes.iter().position(|it| !it)?;
+        let back: Vec<_> = std::iter::successors(Some(trapped), |&it| self.junctions[it].way.0).collect();
+        let choices = back.iter().rev().flat_map(|&it| &self.junctions[it].way.1).copied().collect();
+        Some((choices, endless(self.junctions[trapped].place)))
     }
+}
+
+/// Numbers are compared first, since the counter of a loop tells two laps apart without a look at its arrays.
+fn is_same(a: &Instance, b: &Instance) -> bool {
+    let mut pairs = a.frames.iter().zip(&b.frames).flat_map(|(a, b)| a.variables.iter().zip(&b.variables));
+    !pairs.any(|pair| matches!(pair, (Value::Int(a), Value::Int(b)) if a != b)) && a == b
 }

@@ -86,7 +86,11 @@ impl Tape {
     }
 
     pub fn choices(&self) -> Vec<u32> {
-        self.choices[..self.cursor].iter().map(|&(choice, _)| choice).collect()
+        self.choices_since(0)
+    }
+
+    pub fn choices_since(&self, position: usize) -> Vec<u32> {
+        self.choices[position..self.cursor].iter().map(|&(choice, _)| choice).collect()
     }
 
     /// How many alternatives each choice of this run had.

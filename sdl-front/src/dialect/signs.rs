@@ -44,8 +44,10 @@ impl<'a> Words<'a> {
             Kind::FileName(name) => Some((name.trim().to_owned(), token.span)),
             _ => None,
         };
-        let in_comment = |clause: &[Token]| match clause {
-            [_, comment, Token { kind: Kind::Text(_), text, span, .. }, ..] if is(comment, "comment") => {
+        let in_comment = |clause: &[Token]| match &clause
+            [clause.iter().position(|it| is(it, "comment") || is(it, ";"))?..]
+        {
+            [comment, Token { kind: Kind::Text(_), text, span, .. }, ..] if is(comment, "comment") => {
                 let name = text[1..text.len() - 1].trim();
                 asn1::has_extension(name).then(|| (name.to_owned(), *span))
             }

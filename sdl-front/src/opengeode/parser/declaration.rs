@@ -51,7 +51,12 @@ impl Reader {
         let definitions = &mut contents.definitions;
         match keyword {
             // The file is named in the comment, and every module in it is visible.
-            "use" => drop(name(input)?),
+            "use" => {
+                name(input)?;
+                if input.eat("/") {
+                    input.list(name)?;
+                }
+            }
             "signal" => definitions.extend(input.list(|input| self.signal(input))?),
             "dcl" => drop(input.list(|input| variables(input, contents))?),
             "monitor" => {
@@ -191,6 +196,9 @@ fn channel(input: &mut Cursor, is_route: bool) -> Parsed<Definition> {
         Ok(Endpoint { agent, gate: None, span: input.previous() })
     };
     let (name, mut flows) = (name(input)?, Vec::new());
+    if input.among(&[";", "comment"]).is_some() {
+        end(input)?;
+    }
     while input.is("from") {
         let (start, from, to) = (input.span(), endpoint(input, "from")?, endpoint(input, "to")?);
         input.expect("with")?;

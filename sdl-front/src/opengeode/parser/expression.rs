@@ -132,6 +132,8 @@ fn primary(input: &mut Cursor, colon: Colon) -> Parsed<ExprKind> {
         ExprKind::If(up_to(input, "then")?, up_to(input, "else")?, up_to(input, "fi")?)
     } else if input.eat("call") {
         ExprKind::Call(Box::new(call(input)?))
+    } else if input.is("state") {
+        return input.refuse("`state` as a value");
     } else if is_name(input) {
         ExprKind::Name(input.word()?.into())
     } else {

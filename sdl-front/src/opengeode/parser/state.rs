@@ -69,6 +69,10 @@ impl Reader {
             let of = name(input)?;
             contents.instances.extend(names.iter().map(|it| (it.clone(), of.clone())));
         }
+        // A symbol that also ends a transition has the entry point that its NEXTSTATE names.
+        if input.eat("via") {
+            name(input)?;
+        }
         let span = input.since(keyword);
         end(input)?;
         if is_aggregation || input.is("substructure") {
