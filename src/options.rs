@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use checker::{Order, Storage};
 use clap::Args;
 use if_ir::{Environment, FindingKind, MAX_INSTANCES, OnFull, PropertyKind, Severity, Timers};
 use sdl_front::Dialect;
@@ -223,10 +224,18 @@ pub struct SearchOptions {
     /// How many threads to use [default: one for each core].
     #[arg(long, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZero<usize>>,
-    /// Explore every order of steps. So far every search does.
+    /// Explore every order of steps, and tell like instances apart.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub no_reduce: Option<bool>,
+    /// Which states to expand first: breadth-first, or for errors that lie deep, depth-first or swarm
+    /// [default: breadth-first].
+    #[arg(long, value_name = "ORDER", value_parser = order)]
+    pub order: Option<Order>,
+    /// How to keep visited states: exact, or where memory is short, compact or bitstate, which may miss some
+    /// [default: exact].
+    #[arg(long, value_name = "KIND", value_parser = storage)]
+    pub storage: Option<Storage>,
     /// Give up after this many states, such as 100000 or 20M.
     #[arg(long, value_name = "N", value_parser = quantity::states)]
     pub max_states: Option<u64>,
@@ -247,6 +256,8 @@ impl SearchOptions {
             find_stuck: self.find_stuck.or(base.find_stuck),
             threads: self.threads.or(base.threads),
             no_reduce: self.no_reduce.or(base.no_reduce),
+            order: self.order.or(base.order),
+            storage: self.storage.or(base.storage),
             max_states: self.max_states.or(base.max_states),
             max_time: self.max_time.or(base.max_time),
             max_memory: self.max_memory.or(base.max_memory),
@@ -299,6 +310,23 @@ pub fn environment(text: &str) -> Result<Environment, String> {
         text,
         &[("bursts", Environment::Bursts), ("eager", Environment::Eager), ("none", Environment::None)],
     )
+}
+
+/// The value of `--order`.
+pub fn order(text: &str) -> Result<Order, String> {
+    one_of(
+        text,
+        &[
+            ("breadth-first", Order::BreadthFirst),
+            ("depth-first", Order::DepthFirst),
+            ("swarm", Order::Swarm),
+        ],
+    )
+}
+
+/// The value of `--storage`.
+pub fn storage(text: &str) -> Result<Storage, String> {
+    one_of(text, &[("exact", Storage::Exact), ("compact", Storage::Compact), ("bitstate", Storage::Bitstate)])
 }
 
 /// The value of `--threads`.

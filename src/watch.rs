@@ -59,6 +59,9 @@ pub fn watched<T>(options: &SearchOptions, started: Instant, work: impl FnOnce(&
         threads: options.threads.unwrap_or(default.threads).min(affordable),
         all: options.all.unwrap_or(default.all),
         find_stuck: options.find_stuck.unwrap_or(default.find_stuck),
+        reduce: options.no_reduce.map_or(default.reduce, |no_reduce| !no_reduce),
+        order: options.order.unwrap_or(default.order),
+        storage: options.storage.unwrap_or(default.storage),
         max_states: options.max_states,
         monitor: &watch,
         ..default

@@ -42,6 +42,35 @@ pub struct Report {
     pub stop: Option<Stop>,
     /// After an early end: what has the most values, the likeliest cause first.
     pub growth: Vec<Growth>,
+    /// The reductions that left something out of the counts.
+    pub reductions: Reductions,
+    /// What may have been missed, unless the storage was exact.
+    pub coverage: Option<Coverage>,
+}
+
+/// Which reductions took effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reductions {
+    /// Some orders of independent steps were left out.
+    pub partial_order: bool,
+    /// Like instances were not told apart.
+    pub symmetry: bool,
+}
+
+impl Reductions {
+    /// Whether either did.
+    pub fn any(self) -> bool {
+        self.partial_order || self.symmetry
+    }
+}
+
+/// How well a lossy storage has covered the states.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    /// The bits in the table for each state that was found.
+    pub hash_factor: f64,
+    /// How many new states are expected to have been taken for known ones. What only they lead to is missed too.
+    pub missed: f64,
 }
 
 /// Something that the user should know.

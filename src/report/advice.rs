@@ -42,7 +42,9 @@ pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<St
             Stop::Time => "raise the limit with `--max-time TIME`",
             Stop::Memory => {
                 "raise the limit with `--max-memory SIZE` if there is more, or shrink the system with \
-                 `--env-burst 1`, `--nodelay` or a smaller `--queue`"
+                 `--env-burst 1`, `--nodelay` or a smaller `--queue`; to look for errors among more states \
+                 than fit, try `--storage compact` (twice as many), `--storage bitstate` (five times or more), \
+                 or `--order swarm` for those that lie deep"
             }
             Stop::Interrupted => return None,
         },

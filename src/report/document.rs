@@ -28,6 +28,9 @@ pub struct Document {
     pub complete: bool,
     #[serde(default)]
     pub stuck_left_out: bool,
+    #[serde(default)]
+    pub reductions: checker::Reductions,
+    pub coverage: Option<checker::Coverage>,
     pub seconds: f64,
     pub stopped: Option<String>,
     pub findings: Vec<Finding>,
@@ -151,6 +154,8 @@ impl Document {
             depth: report.depth,
             complete: report.is_complete,
             stuck_left_out: report.left_out_stuck,
+            reductions: report.reductions,
+            coverage: report.coverage,
             seconds: time.as_millis() as f64 / 1000.0,
             stopped: json!(report.stop).as_str().map(str::to_owned),
             findings: findings.collect(),

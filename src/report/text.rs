@@ -149,7 +149,13 @@ fn conclusion(Checked { system, report, time, .. }: Checked) -> String {
         _ => format!("{} in {name}", kinds(Severity::Error)),
     };
     let (states, transitions) = (counted(report.states, "state"), counted(report.transitions, "transition"));
-    format!("{states}, {transitions}, depth {}, {:.2} s\n", report.depth, time.as_secs_f64())
+    let reduced = match (report.reductions.partial_order, report.reductions.symmetry) {
+        (false, false) => "",
+        (true, false) => " (reduced by partial order)",
+        (false, true) => " (reduced by symmetry)",
+        (true, true) => " (reduced by partial order and symmetry)",
+    };
+    format!("{states}, {transitions}{reduced}, depth {}, {:.2} s\n", report.depth, time.as_secs_f64())
         + &verdict_line(verdict, &summary)
 }
 

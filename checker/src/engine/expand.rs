@@ -180,8 +180,7 @@ impl Engine<'_> {
             .clone()
             .map(|slot| (slot, source[Components::of_instance(slot)]))
             .filter(|it| it.1 != EMPTY);
-        let queues =
-            (0..slots.end + self.interpreter.model.channels.len()).map(|it| (it, components.of_queue(it)));
+        let queues = (0..self.interpreter.unit_count()).map(|it| (it, components.of_queue(it)));
         let mut outlook = Outlook { watching: out.is_held_back, ..Outlook::default() };
         for (slot, id) in live.clone() {
             let known = self.memo.local(slot, id);

@@ -218,6 +218,27 @@ impl<'a> Memo<'a> {
         known.unwrap_or_else(|| self.learn_reaction(slot, id, letter))
     }
 
+    /// The moves of a unit that has selected `letter`, in the order of its edges. The first span holds those that
+    /// take the signal, if there is one.
+    pub fn moves_of(&mut self, unit: usize, id: u32, letter: Option<Letter>) -> [Span; 3] {
+        let none = Span::default();
+        match unit.checked_sub(self.interpreter.slot_count()) {
+            Some(channel) => {
+                [letter.map_or(none, |letter| self.onward(ChannelId::new(channel), letter)), none, none]
+            }
+            None if id == EMPTY => [none; 3],
+            None => {
+                let known = self.local(unit, id);
+                let local = self.locals[known];
+                [
+                    letter.map_or(local.unprompted, |letter| self.reaction(unit, id, letter)),
+                    local.spontaneous,
+                    local.timers,
+                ]
+            }
+        }
+    }
+
     /// The moves of the environment that send `signal` to `slot`.
     pub fn input(&mut self, slot: Slot, signal: SignalId) -> Span {
         self.slots[slot].inputs.get(&signal).copied().unwrap_or_else(|| {

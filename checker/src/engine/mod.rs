@@ -4,13 +4,16 @@
 //! look-ups. A step that reads outside its instance is left to the interpreter every time.
 
 mod atoms;
+mod columns;
 mod expand;
+mod footprint;
 mod memo;
 mod queues;
 mod shortcut;
 
 use std::ops::Range;
 
+pub(crate) use footprint::Prompt;
 use memo::Memo;
 use queues::Queues;
 use rustc_hash::FxHashMap;
@@ -87,6 +90,19 @@ impl Successors {
         self.changes(edge).iter().for_each(|&(at, id)| vector[at as usize] = id);
     }
 
+    /// The edges, each with a small number that tells its unit and its position among that unit's edges.
+    #[inline]
+    pub fn codes(&self, interpreter: &Interpreter) -> impl Iterator<Item = (u64, &Edge)> {
+        let (units, mut last) = (interpreter.unit_count(), (usize::MAX, 0));
+        self.edges.iter().map(move |edge| {
+            let unit =
+                if let Actor::Environment(..) = edge.actor { None } else { interpreter.unit(edge.actor) };
+            let unit = unit.unwrap_or(units);
+            last = (unit, if unit == last.0 { last.1 + units as u64 + 1 } else { unit as u64 });
+            (last.1, edge)
+        })
+    }
+
     /// Whether no step is possible, not even one that is cut.
     pub fn is_dead_end(&self) -> bool {
         self.edges.is_empty() && !self.has_cut && !self.is_filtered
@@ -135,15 +151,19 @@ impl<'a> Engine<'a> {
         let (mut vector, mut successors) = (self.initial(), Successors::default());
         let step = |position: u32| {
             self.expand(&vector, &mut successors);
-            let edge = successors.edges.get(position as usize)?;
-            let source = self.components.state(&vector);
-            successors.apply(edge, &mut vector);
-            let target = Some(self.components.state(&vector));
-            let mut steps = self.interpreter.moves(&source).steps.into_iter();
-            steps.find(|step| {
-                step.id.actor == edge.actor && step.log.events == edge.events && step.target == target
-            })
+            self.take(&mut vector, &successors, successors.edges.get(position as usize)?)
         };
         positions.into_iter().map_while(step).collect()
+    }
+
+    /// Moves `vector` along one of its edges, and returns the interpreter's step for that.
+    pub fn take(&self, vector: &mut [u32], successors: &Successors, edge: &Edge) -> Option<Step> {
+        let source = self.components.state(vector);
+        successors.apply(edge, vector);
+        let target = Some(self.components.state(vector));
+        let mut steps = self.interpreter.moves(&source).steps.into_iter();
+        steps.find(|step| {
+            step.id.actor == edge.actor && step.log.events == edge.events && step.target == target
+        })
     }
 }

@@ -115,7 +115,7 @@ fn memoised<K: Eq + std::hash::Hash, V: Copy>(
 
 impl<'a> Queues<'a> {
     pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components) -> Self {
-        let count = interpreter.slot_count() + interpreter.model.channels.len();
+        let count = interpreter.unit_count();
         Self {
             interpreter,
             components,

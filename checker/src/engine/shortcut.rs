@@ -2,71 +2,47 @@
 //!
 //! Most steps take at most one signal, and send to live instances whose ports have room. For those, dense tables
 //! in front of the memo give each successor in a few loads and no unpredictable branch. A state with any other
-//! step, or with something to report, is left to [`Engine::expand`], whose order of edges is kept here.
+//! step, or with something to report, is left to [`Engine::expand`].
 
-use if_ir::ChannelId;
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 use super::Engine;
+use super::columns::Columns;
 use super::memo::{Finish, Move, Post, Span};
 use super::queues::FIFO;
 use crate::Actor;
-use crate::store::{Components, EMPTY, Field, Layout, Letter};
+use crate::store::{Components, EMPTY, Field, Layout, Letter, Packer, Tree};
 
-/// The most cells in one thread's columns of one kind, and the most steps that it keeps.
-const MAX_CELLS: usize = 1 << 24;
-const MAX_STEPS: usize = 1 << 18;
+/// The most steps that one thread keeps.
+const MAX_STEPS: usize = 1 << 21;
 
 /// The most steps of one state.
-const MAX_JOBS: usize = 64;
+const MAX_JOBS: usize = 126;
 
 /// No layout uses the top bit of a word. It is set here, to stand for a receiver that is always there.
 const ALWAYS: u64 = 1 << 63;
 
-/// Functions of an id, each with a key that says which. A cell is 0 until it is known.
-struct Columns<K, T> {
-    cells: Vec<Vec<T>>,
-    keys: Vec<K>,
-    positions: FxHashMap<K, u32>,
-    size: usize,
-}
-
-impl<K: Copy + Eq + std::hash::Hash, T: Copy + Default + PartialEq> Columns<K, T> {
-    fn new() -> Self {
-        Self { cells: Vec::new(), keys: Vec::new(), positions: FxHashMap::default(), size: 0 }
-    }
-
-    fn column(&mut self, key: K) -> u32 {
-        *self.positions.entry(key).or_insert_with(|| {
-            self.cells.push(Vec::new());
-            self.keys.push(key);
-            self.keys.len() as u32 - 1
-        })
-    }
-
-    #[inline]
-    fn get(&self, column: u32, id: u32) -> Option<T> {
-        self.cells[column as usize].get(id as usize).copied().filter(|cell| *cell != T::default())
-    }
-
-    fn set(&mut self, column: u32, id: u32, value: T) -> T {
-        let cells = &mut self.cells[column as usize];
-        let missing = (id as usize + 1).saturating_sub(cells.len());
-        if self.size + missing <= MAX_CELLS {
-            self.size += missing;
-            cells.resize(cells.len() + missing, T::default());
-            cells[id as usize] = value;
-        }
-        value
-    }
-}
-
-/// An instance with its port, or a channel, whose `instance` has no bits.
+/// A unit whose instance and queue have fields of their own. That of a channel's instance has no bits.
 #[derive(Clone, Copy)]
-struct Unit {
-    queue: usize,
+struct Single {
+    unit: usize,
     instance: Field,
     port: Field,
+}
+
+/// Units that are folded into one field.
+struct Group {
+    field: Field,
+    units: Vec<usize>,
+    /// In [`Shortcuts::reactions`].
+    column: u32,
+}
+
+/// What a column of steps is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Mover {
+    Single(usize, Option<Letter>),
+    Group(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,12 +52,16 @@ enum Edit {
     Withdraw(usize, Letter),
 }
 
-/// A change of one queue.
+/// The field that an edit changes, and the bits of the receiver, of which one must be set.
+#[derive(Clone, Copy)]
+struct Site {
+    field: Field,
+    alive: u64,
+}
+
+/// An edit of one queue.
 #[derive(Clone, Copy)]
 struct Delivery {
-    /// The bits of the receiver, of which one must be set.
-    alive: u64,
-    field: Field,
     column: u32,
     /// One more than the position of the step's next delivery in [`Shortcuts::deliveries`], or 0.
     next: u32,
@@ -89,10 +69,11 @@ struct Delivery {
 
 #[derive(Clone, Copy)]
 struct Step {
-    /// The bits in which its instance changes.
+    /// The bits in which its instance or group changes.
     flips: u64,
-    /// All ones if the step takes the signal that was selected.
-    takes: u64,
+    /// -1 if a single unit takes the signal that was selected, else 0.
+    takes: i32,
+    code: u32,
     delivery: Delivery,
 }
 
@@ -110,39 +91,50 @@ const EAGER: u16 = 2;
 /// Stands for steps that have no shortcut.
 const GENERAL: Steps = Steps { first: 0, count: u16::MAX, flags: KNOWN };
 
+/// Why a move has no shortcut.
+enum Detour {
+    /// It has news to report, which the general way does.
+    ForNow,
+    ForGood,
+}
+
 /// One thread's tables for one layout.
-pub(crate) struct Shortcuts {
-    units: Vec<Unit>,
+pub(crate) struct Shortcuts<'a> {
+    layout: Layout,
+    packer: Packer<'a>,
+    singles: Vec<Single>,
+    groups: Vec<Group>,
+    /// By unit.
+    sites: Vec<Site>,
     globals: Field,
-    /// By unit and instance: one more than the column of `selections`.
-    disciplines: Columns<usize, u32>,
-    /// By unit and discipline, and port: one more than the column of `reactions`, and the port afterwards.
-    selections: Columns<(usize, Option<u32>), [u32; 2]>,
-    /// By unit and selected signal, and instance.
-    reactions: Columns<(usize, Option<Letter>), Steps>,
-    /// By edit and queue: one more than the queue afterwards.
-    edits: Columns<Edit, u32>,
+    /// A step that makes one of these atoms true must be looked at.
+    events: u64,
+    /// By single and instance: one more than the column of `selections`.
+    disciplines: Columns<usize, (), u32>,
+    /// By single and discipline, and port: one more than the column of `reactions`, and the port afterwards.
+    selections: Columns<(usize, Option<u32>), (), [u32; 2]>,
+    /// By mover, and its instance or group.
+    reactions: Columns<Mover, (), Steps>,
+    /// By edit, and its queue or group: one more than the id afterwards.
+    edits: Columns<Edit, Site, u32>,
     steps: Vec<Step>,
     deliveries: Vec<Delivery>,
     /// The steps of the present state, each with the bits in which taking a signal changes the port.
     jobs: [(u32, u64); MAX_JOBS + 2],
 }
 
-impl Shortcuts {
-    /// `None` unless every id has a field of its own.
-    pub fn new(engine: &Engine, layout: &Layout) -> Option<Self> {
-        if engine.is_restricted || engine.interpreter.has_interfaces() {
-            return None;
-        }
-        let (components, slots) = (engine.components, engine.interpreter.slot_count());
-        let unit = |queue: usize| {
-            let instance =
-                if queue < slots { layout.field(Components::of_instance(queue))? } else { Field::EMPTY };
-            Some(Unit { queue, instance, port: layout.field(components.of_queue(queue))? })
-        };
+impl<'a> Shortcuts<'a> {
+    /// `None` if the globals are folded.
+    pub fn new(engine: &Engine, tree: &'a Tree, layout: &Layout, events: u64) -> Option<Self> {
+        let (components, interpreter) = (engine.components, engine.interpreter);
         let mut shortcuts = Self {
-            units: (0..slots + engine.interpreter.model.channels.len()).map(unit).collect::<Option<_>>()?,
-            globals: layout.field(components.of_globals())?,
+            layout: layout.clone(),
+            packer: Packer::new(tree),
+            singles: Vec::new(),
+            groups: Vec::new(),
+            sites: Vec::new(),
+            globals: Some(layout.field(tree, components.of_globals())).filter(|it| it.1)?.0,
+            events,
             disciplines: Columns::new(),
             selections: Columns::new(),
             reactions: Columns::new(),
@@ -151,47 +143,59 @@ impl Shortcuts {
             deliveries: Vec::new(),
             jobs: [(0, 0); MAX_JOBS + 2],
         };
-        (0..shortcuts.units.len()).for_each(|unit| _ = shortcuts.disciplines.column(unit));
+        for unit in 0..interpreter.unit_count() {
+            let (field, is_single) = layout.field(tree, components.of_queue(unit));
+            let has_instance = is_single && unit < interpreter.slot_count();
+            let instance =
+                if has_instance { layout.field(tree, Components::of_instance(unit)).0 } else { Field::EMPTY };
+            shortcuts.sites.push(Site { field, alive: if has_instance { instance.bits() } else { ALWAYS } });
+            if is_single {
+                shortcuts.disciplines.column(shortcuts.singles.len(), ());
+                shortcuts.singles.push(Single { unit, instance, port: field });
+            } else if let Some(group) = shortcuts.groups.iter_mut().find(|group| group.field == field) {
+                group.units.push(unit);
+            } else {
+                let column = shortcuts.reactions.column(Mover::Group(shortcuts.groups.len()), ());
+                shortcuts.groups.push(Group { field, units: vec![unit], column });
+            }
+        }
         Some(shortcuts)
     }
 
-    /// Gives each successor of `word` to `emit`. After `None`, those so far are void, and the state needs
-    /// [`Engine::expand`].
+    /// Whether there are so many steps that few are used twice.
+    pub fn is_overgrown(&self) -> bool {
+        self.steps.len() > MAX_STEPS
+    }
+
+    /// Gives each successor of `word` to `emit`, with the code of its edge. After `None`, those so far are void,
+    /// and the state needs [`Engine::expand`].
     #[inline]
-    pub fn expand(&mut self, engine: &mut Engine, word: u64, mut emit: impl FnMut(u64)) -> Option<()> {
-        if engine.has_environment
-            && engine.interpreter.may_send(engine.components.globals(self.globals.get(word)).burst)
-        {
+    pub fn expand(&mut self, engine: &mut Engine, word: u64, mut emit: impl FnMut(u64, u32)) -> Option<()> {
+        let is_open = |id| engine.interpreter.may_send(engine.components.globals(id).burst);
+        if engine.has_environment && is_open(self.globals.get(word)) {
             return None;
         }
-        if self.steps.len() > MAX_STEPS {
-            (self.selections, self.reactions, self.steps, self.deliveries) =
-                (Columns::new(), Columns::new(), Vec::new(), Vec::new());
-            self.disciplines.cells.fill(Vec::new());
-            self.disciplines.size = 0;
-        }
         let (mut jobs, mut flags) = (0, 0);
-        for at in 0..self.units.len() {
-            let unit = self.units[at];
-            let (id, port) = (unit.instance.get(word), unit.port.get(word));
-            let column = self
-                .disciplines
-                .get(at as u32, id)
-                .unwrap_or_else(|| self.learn_discipline(engine, unit, id))
-                - 1;
+        for at in 0..self.singles.len() {
+            let single = self.singles[at];
+            let (id, port) = (single.instance.get(word), single.port.get(word));
+            let column =
+                self.disciplines.get(at as u32, id).unwrap_or_else(|| self.learn_discipline(engine, at, id))
+                    - 1;
             let [column, rest] =
                 self.selections.get(column, port).or_else(|| self.learn_selection(engine, column, port))?;
+            let steps = self
+                .reactions
+                .get(column - 1, id)
+                .or_else(|| self.learn_steps(engine, column - 1, id, word))?;
+            jobs = self.add_jobs(jobs, steps, single.port.place(port ^ rest))?;
+            flags |= steps.flags;
+        }
+        for at in 0..self.groups.len() {
+            let (column, id) = (self.groups[at].column, self.groups[at].field.get(word));
             let steps =
-                self.reactions.get(column - 1, id).or_else(|| self.learn_reaction(engine, column - 1, id))?;
-            let (count, taken) = (usize::from(steps.count), unit.port.place(port ^ rest));
-            if jobs + count > MAX_JOBS {
-                return None;
-            }
-            // Two are written whatever the count, which is seldom higher and cannot be predicted.
-            self.jobs[jobs] = (steps.first, taken);
-            self.jobs[jobs + 1] = (steps.first + 1, taken);
-            (2..count).for_each(|more| self.jobs[jobs + more] = (steps.first + more as u32, taken));
-            jobs += count;
+                self.reactions.get(column, id).or_else(|| self.learn_steps(engine, column, id, word))?;
+            jobs = self.add_jobs(jobs, steps, 0)?;
             flags |= steps.flags;
         }
         if jobs == 0 || (engine.has_time || engine.has_environment) && flags & EAGER == 0 {
@@ -199,75 +203,169 @@ impl Shortcuts {
         }
         for job in 0..jobs {
             let (step, taken) = self.jobs[job];
-            let Step { flips, takes, mut delivery } = self.steps[step as usize];
-            let mut next = word ^ flips ^ (taken & takes);
+            let Step { flips, takes, code, mut delivery } = self.steps[step as usize];
+            let mut next = word ^ flips ^ (taken & i64::from(takes) as u64);
             loop {
-                let Delivery { alive, field, column, .. } = delivery;
+                let Site { field, alive } = self.edits.note(delivery.column);
                 if (word | ALWAYS) & alive == 0 {
                     return None;
                 }
                 let old = field.get(next);
-                let new = self.edits.get(column, old).or_else(|| self.learn_edit(engine, delivery, old))? - 1;
+                let new = self
+                    .edits
+                    .get(delivery.column, old)
+                    .or_else(|| self.learn_edit(engine, delivery.column, next))?
+                    - 1;
                 next ^= field.place(old ^ new);
                 let Some(more) = delivery.next.checked_sub(1) else { break };
                 delivery = self.deliveries[more as usize];
             }
-            emit(next);
+            emit(next, code);
         }
         Some(())
     }
 
+    /// Returns the new number of jobs.
+    #[inline(always)]
+    fn add_jobs(&mut self, jobs: usize, steps: Steps, taken: u64) -> Option<usize> {
+        let count = usize::from(steps.count);
+        if jobs + count > MAX_JOBS {
+            return None;
+        }
+        // Two are written whatever the count, which is seldom higher and cannot be predicted.
+        self.jobs[jobs] = (steps.first, taken);
+        self.jobs[jobs + 1] = (steps.first + 1, taken);
+        (2..count).for_each(|more| self.jobs[jobs + more] = (steps.first + more as u32, taken));
+        Some(jobs + count)
+    }
+
     #[cold]
-    fn learn_discipline(&mut self, engine: &mut Engine, unit: Unit, id: u32) -> u32 {
+    fn learn_discipline(&mut self, engine: &mut Engine, single: usize, id: u32) -> u32 {
         engine.memo.trim();
         let discipline = match id {
             EMPTY => Some(FIFO),
             _ => {
-                let known = engine.memo.local(unit.queue, id);
+                let known = engine.memo.local(self.singles[single].unit, id);
                 engine.memo.locals[known].discipline
             }
         };
-        let column = self.selections.column((unit.queue, discipline));
-        self.disciplines.set(unit.queue as u32, id, column + 1)
+        let column = self.selections.column((single, discipline), ());
+        self.disciplines.set(single as u32, id, column + 1)
     }
 
     #[cold]
     fn learn_selection(&mut self, engine: &Engine, column: u32, port: u32) -> Option<[u32; 2]> {
-        let (queue, discipline) = self.selections.keys[column as usize];
-        let discipline = discipline.map(|discipline| &engine.memo.disciplines[discipline as usize]);
-        let taken = discipline.and_then(|discipline| engine.queues.plain.take(queue, port, discipline));
-        let rest =
-            Some(taken.map_or(port, |(_, rest)| rest)).filter(|rest| self.units[queue].port.holds(*rest))?;
-        let reactions = self.reactions.column((queue, taken.map(|(letter, _)| letter)));
+        let (at, discipline) = self.selections.key(column);
+        let (single, discipline) =
+            (self.singles[at], discipline.map(|it| &engine.memo.disciplines[it as usize]));
+        let taken = discipline.and_then(|discipline| engine.queues.plain.take(single.unit, port, discipline));
+        let rest = Some(taken.map_or(port, |(_, rest)| rest)).filter(|rest| single.port.holds(*rest))?;
+        let reactions = self.reactions.column(Mover::Single(at, taken.map(|(letter, _)| letter)), ());
         Some(self.selections.set(column, port, [reactions + 1, rest]))
     }
 
     #[cold]
-    fn learn_edit(&mut self, engine: &Engine, delivery: Delivery, old: u32) -> Option<u32> {
-        let new = match self.edits.keys[delivery.column as usize] {
-            Edit::Nothing => old,
-            Edit::Append(queue, letter) => engine.queues.plain.append(queue, old, letter)?,
-            Edit::Withdraw(queue, timer) => engine.queues.plain.withdraw(queue, old, timer),
+    fn learn_edit(&mut self, engine: &Engine, column: u32, word: u64) -> Option<u32> {
+        let (edit, field) = (self.edits.key(column), self.edits.note(column).field);
+        let new = match edit.unit() {
+            Some(unit)
+                if self.groups.iter().any(|group| group.field == field && group.units.contains(&unit)) =>
+            {
+                let mut changes = Vec::new();
+                edit.change(engine, self.packer.unpack(&self.layout, word), &mut changes)?;
+                field.get(self.packer.pack(&self.layout, word, &changes)?)
+            }
+            _ => edit.apply(engine, field.get(word)).filter(|new| field.holds(*new))?,
         };
-        delivery.field.holds(new).then(|| self.edits.set(delivery.column, old, new + 1))
+        Some(self.edits.set(column, field.get(word), new + 1))
     }
 
-    /// `None` while one of the moves has news to report, which the general way does.
     #[cold]
-    fn learn_reaction(&mut self, engine: &mut Engine, column: u32, id: u32) -> Option<Steps> {
-        let (queue, letter) = self.reactions.keys[column as usize];
-        let spans = moves(engine, queue, id, letter);
-        if spans.contains(&Span::INTERPRETED) {
-            return Some(self.reactions.set(column, id, GENERAL));
+    fn learn_steps(&mut self, engine: &mut Engine, column: u32, id: u32, word: u64) -> Option<Steps> {
+        engine.memo.trim();
+        let first = self.steps.len();
+        let flags = match self.reactions.key(column) {
+            Mover::Single(at, letter) => self.add_single(engine, self.singles[at], (id, letter)),
+            Mover::Group(at) => self.add_group(engine, at, word),
+        };
+        let steps = match flags {
+            Ok(flags) => Steps {
+                first: first as u32,
+                count: (self.steps.len() - first).min(MAX_JOBS + 1) as u16,
+                flags,
+            },
+            Err(detour) => {
+                self.steps.truncate(first);
+                matches!(detour, Detour::ForGood).then_some(GENERAL)?
+            }
+        };
+        Some(self.reactions.set(column, id, steps))
+    }
+
+    fn add_single(
+        &mut self,
+        engine: &mut Engine,
+        single: Single,
+        (id, letter): (u32, Option<Letter>),
+    ) -> Result<u16, Detour> {
+        let (ways, flags) = self.ways(engine, single.unit, (id, letter))?;
+        for (way, code) in ways.into_iter().zip(codes(engine, single.unit)) {
+            single.instance.holds(way.instance).then_some(()).ok_or(Detour::ForNow)?;
+            let (flips, delivery) = (single.instance.place(id ^ way.instance), self.chain(&way.edits));
+            self.steps.push(Step { flips, takes: -i32::from(way.takes), code, delivery });
         }
-        let (first, mut flags) = (self.steps.len(), KNOWN);
+        Ok(flags)
+    }
+
+    fn add_group(&mut self, engine: &mut Engine, group: usize, word: u64) -> Result<u16, Detour> {
+        let (units, mut all_flags) = (self.groups[group].units.clone(), KNOWN);
+        let vector = self.packer.unpack(&self.layout, word).to_vec();
+        for &unit in &units {
+            let (id, taken) = engine.selected(&vector, unit);
+            let (ways, flags) = self.ways(engine, unit, (id, taken.map(|(letter, _)| letter)))?;
+            all_flags |= flags;
+            for (way, code) in ways.into_iter().zip(codes(engine, unit)) {
+                let mut changes = Vec::from_iter(
+                    (id != EMPTY).then_some((Components::of_instance(unit) as u32, way.instance)),
+                );
+                let rest = taken
+                    .filter(|_| way.takes)
+                    .map(|(_, rest)| (engine.components.of_queue(unit) as u32, rest));
+                changes.extend(rest);
+                let (inner, outer): (Vec<Edit>, Vec<_>) =
+                    way.edits.iter().partition(|edit| edit.unit().is_some_and(|it| units.contains(&it)));
+                inner
+                    .iter()
+                    .try_for_each(|edit| edit.change(engine, &vector, &mut changes))
+                    .ok_or(Detour::ForGood)?;
+                let flips = word ^ self.packer.pack(&self.layout, word, &changes).ok_or(Detour::ForNow)?;
+                let delivery = self.chain(&outer);
+                self.steps.push(Step { flips, takes: 0, code, delivery });
+            }
+        }
+        Ok(all_flags)
+    }
+
+    /// The moves of a unit with each choice of receivers, in the order of its edges, and their flags.
+    fn ways(
+        &self,
+        engine: &mut Engine,
+        unit: usize,
+        (id, letter): (u32, Option<Letter>),
+    ) -> Result<(Vec<Way>, u16), Detour> {
+        let (spans, mut ways, mut flags) = (engine.memo.moves_of(unit, id, letter), Vec::new(), KNOWN);
+        if spans.contains(&Span::INTERPRETED) {
+            return Err(Detour::ForGood);
+        }
         for (at, span) in spans.into_iter().enumerate() {
             for it in &engine.memo.moves[span.range()] {
-                let is_made = !engine.memo.marks.unreported[it.mark as usize];
-                if !is_made || self.add_steps(engine, it, (self.units[queue], id), at == 0).is_none() {
-                    self.steps.truncate(first);
-                    return is_made.then(|| self.reactions.set(column, id, GENERAL));
+                if it.end != Finish::Rests || it.events & self.events != 0 {
+                    return Err(Detour::ForGood);
+                } else if engine.memo.marks.unreported[it.mark as usize] {
+                    return Err(Detour::ForNow);
                 }
+                let each = edits(engine, it).ok_or(Detour::ForGood)?.into_iter();
+                ways.extend(each.map(|edits| Way { instance: it.instance, takes: at == 0, edits }));
                 let is_optional = match it.actor {
                     Actor::Timer(..) => !engine.interpreter.counts_time(),
                     actor => matches!(actor, Actor::Spontaneous(_)),
@@ -275,78 +373,85 @@ impl Shortcuts {
                 flags |= if is_optional { 0 } else { EAGER };
             }
         }
-        let count = (self.steps.len() - first).min(MAX_JOBS + 1) as u16;
-        Some(self.reactions.set(column, id, Steps { first: first as u32, count, flags }))
+        if ways.len() > MAX_JOBS { Err(Detour::ForGood) } else { Ok((ways, flags)) }
     }
 
-    /// Adds a step for each choice of receivers, unless the move has no shortcut.
-    fn add_steps(&mut self, engine: &Engine, it: &Move, (unit, id): (Unit, u32), takes: bool) -> Option<()> {
-        let mut ways = vec![Vec::new()];
-        for post in &engine.memo.posts[it.effects.range()] {
-            let edits: Vec<Edit> = match *post {
-                Post::Withdraw(slot, timer) => vec![Edit::Withdraw(slot, timer)],
-                Post::Send(addresses, _) => {
-                    let addresses = engine.memo.addresses[addresses.range()].iter();
-                    addresses
-                        .map(|to| {
-                            to.queue.map_or(Edit::Nothing, |queue| Edit::Append(queue as usize, to.letter))
-                        })
-                        .collect()
-                }
-            };
-            ways = ways
-                .iter()
-                .flat_map(|way| edits.iter().map(move |edit| [&way[..], &[*edit]].concat()))
-                .collect();
-            (1..=MAX_JOBS).contains(&ways.len()).then_some(())?;
-        }
-        (it.end == Finish::Rests && unit.instance.holds(it.instance)).then_some(())?;
-        for way in ways {
-            let mut later = None;
-            for edit in way.into_iter().rev() {
-                self.deliveries.extend(later);
-                let next = if later.is_some() { self.deliveries.len() as u32 } else { 0 };
-                later = Some(Delivery { next, ..self.delivery(engine, edit) });
-            }
-            let delivery = later.unwrap_or_else(|| self.delivery(engine, Edit::Nothing));
-            self.steps.push(Step {
-                flips: unit.instance.place(id ^ it.instance),
-                takes: if takes { u64::MAX } else { 0 },
-                delivery,
-            });
-        }
-        Some(())
-    }
-
-    fn delivery(&mut self, engine: &Engine, edit: Edit) -> Delivery {
-        let (alive, field) = match edit {
-            Edit::Nothing => (ALWAYS, Field::EMPTY),
-            Edit::Append(queue, _) | Edit::Withdraw(queue, _) => {
-                let Unit { instance, port, .. } = self.units[queue];
-                (if queue < engine.interpreter.slot_count() { instance.bits() } else { ALWAYS }, port)
-            }
+    /// The first of the deliveries that make `edits`.
+    fn chain(&mut self, edits: &[Edit]) -> Delivery {
+        let mut column = |edit: Edit| {
+            let site =
+                edit.unit().map_or(Site { field: Field::EMPTY, alive: ALWAYS }, |unit| self.sites[unit]);
+            self.edits.column(edit, site)
         };
-        Delivery { alive, field, column: self.edits.column(edit), next: 0 }
+        let (first, others) = edits.split_first().unwrap_or((&Edit::Nothing, &[]));
+        let link = |later: Range<usize>| if later.is_empty() { 0 } else { later.start as u32 + 1 };
+        let mut later = self.deliveries.len()..self.deliveries.len() + others.len();
+        let delivery = Delivery { column: column(*first), next: link(later.clone()) };
+        for edit in others {
+            later.start += 1;
+            self.deliveries.push(Delivery { column: column(*edit), next: link(later.clone()) });
+        }
+        delivery
     }
 }
 
-/// The moves of a unit in the order of its edges. The first span holds those that take the selected signal.
-fn moves(engine: &mut Engine, queue: usize, id: u32, letter: Option<Letter>) -> [Span; 3] {
-    let (memo, none) = (&mut engine.memo, Span::default());
-    memo.trim();
-    match queue.checked_sub(engine.interpreter.slot_count()) {
-        Some(channel) => {
-            [letter.map_or(none, |letter| memo.onward(ChannelId::new(channel), letter)), none, none]
+/// A move with one choice of receivers.
+struct Way {
+    instance: u32,
+    takes: bool,
+    edits: Vec<Edit>,
+}
+
+/// The edits of a move for each choice of receivers, unless there are none or too many.
+fn edits(engine: &Engine, it: &Move) -> Option<Vec<Vec<Edit>>> {
+    let mut ways = vec![Vec::new()];
+    for post in &engine.memo.posts[it.effects.range()] {
+        let edits: Vec<Option<Edit>> = match *post {
+            Post::Withdraw(slot, timer) => vec![Some(Edit::Withdraw(slot, timer))],
+            Post::Send(addresses, _) => {
+                let addresses = engine.memo.addresses[addresses.range()].iter();
+                addresses.map(|to| to.queue.map(|queue| Edit::Append(queue as usize, to.letter))).collect()
+            }
+        };
+        ways = ways
+            .iter()
+            .flat_map(|way| edits.iter().map(move |edit| [way, edit.as_slice()].concat()))
+            .collect();
+        (1..=MAX_JOBS).contains(&ways.len()).then_some(())?;
+    }
+    Some(ways)
+}
+
+/// The codes of the edges of a unit, as [`Successors::codes`](super::Successors::codes) has them.
+fn codes(engine: &Engine, unit: usize) -> impl Iterator<Item = u32> + use<> {
+    (unit as u32..).step_by(engine.interpreter.unit_count() + 1)
+}
+
+impl Edit {
+    fn unit(self) -> Option<usize> {
+        match self {
+            Self::Nothing => None,
+            Self::Append(unit, _) | Self::Withdraw(unit, _) => Some(unit),
         }
-        None if id == EMPTY => [none; 3],
-        None => {
-            let known = memo.local(queue, id);
-            let local = memo.locals[known];
-            [
-                letter.map_or(local.unprompted, |letter| memo.reaction(queue, id, letter)),
-                local.spontaneous,
-                local.timers,
-            ]
+    }
+
+    /// The id of the queue afterwards, unless it is full.
+    fn apply(self, engine: &Engine, old: u32) -> Option<u32> {
+        match self {
+            Self::Nothing => Some(old),
+            Self::Append(unit, letter) => engine.queues.plain.append(unit, old, letter),
+            Self::Withdraw(unit, timer) => Some(engine.queues.plain.withdraw(unit, old, timer)),
         }
+    }
+
+    /// Adds itself to the `changes` of `vector`, unless the receiver is dead or its queue is full.
+    fn change(self, engine: &Engine, vector: &[u32], changes: &mut Vec<(u32, u32)>) -> Option<()> {
+        let is_alive = |it: &usize| {
+            *it >= engine.interpreter.slot_count() || vector[Components::of_instance(*it)] != EMPTY
+        };
+        let at = engine.components.of_queue(self.unit().filter(is_alive)?);
+        let old = changes.iter().rfind(|it| it.0 as usize == at).map_or(vector[at], |it| it.1);
+        changes.push((at as u32, self.apply(engine, old)?));
+        Some(())
     }
 }

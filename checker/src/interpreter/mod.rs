@@ -19,7 +19,7 @@ use if_ir::{Body, BodyId, Model, NodeId, Pid, Process, ProcessId, System, Timers
 use select::Resting;
 pub use transition::MAX_CALL_DEPTH;
 
-use crate::{Frame, Globals, Instance, Position, Slot, State};
+use crate::{Actor, Frame, Globals, Instance, Position, Slot, State};
 
 /// Runs a closed system.
 #[derive(Clone)]
@@ -76,13 +76,37 @@ impl<'a> Interpreter<'a> {
             }
             numbered.push(process.initial.min(set.numbered));
         }
-        let queues = vec![Vec::new(); self.slot_count() + self.model.channels.len()];
+        let queues = vec![Vec::new(); self.unit_count()];
         State { instances, queues, globals: Globals { burst: 0, numbered } }
     }
 
     /// How many instances a state has room for.
     pub fn slot_count(&self) -> usize {
         self.owners.len()
+    }
+
+    /// How many units there are: the slots, and then the channels. Each has one queue.
+    pub(crate) fn unit_count(&self) -> usize {
+        self.slot_count() + self.model.channels.len()
+    }
+
+    /// The unit that a step is of, or that the environment sends to.
+    #[inline]
+    pub(crate) fn unit(&self, actor: Actor) -> Option<usize> {
+        match actor {
+            Actor::Instance(slot)
+            | Actor::Spontaneous(slot)
+            | Actor::Timer(slot, _)
+            | Actor::Environment(slot, _) => Some(slot),
+            Actor::Channel(channel) => Some(self.slot_count() + channel.index()),
+            Actor::Time => None,
+        }
+    }
+
+    /// The slot that `value` is the PId of.
+    pub(crate) fn slot_of(&self, value: &Value) -> Option<Slot> {
+        let Value::Pid(Pid::Instance(process, nth)) = value else { return None };
+        self.slots(*process).nth(*nth as usize)
     }
 
     /// The slots of a set.

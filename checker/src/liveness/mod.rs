@@ -98,7 +98,7 @@ pub(crate) fn report_endless_timer(
     report: &mut Report,
 ) {
     let state = steps.last().and_then(|step| step.target.clone()).unwrap_or_else(|| interpreter.initial());
-    let sets = |step: &Step| step.log.timers.iter().any(|it| (it.slot, it.signal) == (slot, signal));
+    let sets = |step: &Step| step.log.timers.iter().any(|it| it.signal == signal);
     steps.extend(interpreter.moves(&state).steps.into_iter().find(sets));
     let (timer, owner) = (&interpreter.model.signals[signal], &interpreter.process(slot).name);
     let message = format!("time stands still: the timer {} of {owner} is set, and never ends", timer.name);
@@ -158,7 +158,8 @@ impl<'a> Checker<'a> {
     fn examine_terminal_components(&self, report: &mut Report) {
         let (interpreter, search) = (self.interpreter, self.search);
         // A tree has no cycle.
-        let is_pointless = !report.is_exhausted || report.transitions < report.states;
+        let is_pointless =
+            !report.is_exhausted || report.transitions < report.states && !report.reductions.any();
         if is_pointless {
             return;
         }
@@ -169,9 +170,21 @@ impl<'a> Checker<'a> {
             (false, false) => terminal::search(interpreter, search),
         };
         match found {
-            Ok(findings) => findings.into_iter().for_each(|(note, steps)| {
-                report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
-            }),
+            Ok(findings) => {
+                // These tell more than a timer that never ends.
+                report.findings.retain(|it| report.left_out_stuck || it.kind != FindingKind::FrozenTime);
+                for (note, steps) in findings {
+                    report.add(
+                        interpreter,
+                        note.kind,
+                        note.message,
+                        Some(note.place),
+                        tell(interpreter, &steps),
+                    );
+                }
+            }
+            // The reductions do not keep the components, so there can be more states here than were counted.
+            Err(Stop::States) => report.left_out_stuck = true,
             Err(stop) => self.give_up(stop, "while it looked for stuck instances and frozen time", report),
         }
         if report.findings.iter().any(|it| it.kind == FindingKind::FrozenTime) {

@@ -34,7 +34,7 @@ pub(super) fn with_space<T>(
     work: impl FnOnce(Space) -> Result<T, Stop>,
 ) -> Result<T, Stop> {
     let components = Components::new(interpreter);
-    let tree = Tree::new(components.width() + 1);
+    let tree = Tree::new(interpreter, &components, 1);
     let mut space = Space {
         interpreter,
         components: &components,

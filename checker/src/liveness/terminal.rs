@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use if_ir::{FindingKind, Place, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::STUCK_STATES;
 use super::debt::Debt;
 use super::graph::{Arrow, Graph, Node, START, positions};
 use super::scc::{Component, Sccs};
@@ -31,7 +32,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Result<Vec<(
         let (mut graph, mut found) = (Bare { space, all }, BTreeMap::<Note, Vec<Node>>::new());
         Sccs::default().run(
             &mut graph,
-            (START, usize::MAX),
+            (START, if search.find_stuck { usize::MAX } else { STUCK_STATES as usize }),
             |_| true,
             |graph, component| {
                 if component.is_whole

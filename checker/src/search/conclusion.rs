@@ -7,22 +7,22 @@ use if_ir::{
     Shortfall, Transition,
 };
 
-use super::Search;
 use super::harvest::{Explored, Harvest, Sighting, Spot, title};
-use crate::{Finding, Interpreter, Narrator, PropertyResult, Report, Step, Stop, Trace, Verdict};
+use super::{Search, Storage};
+use crate::{Coverage, Finding, Interpreter, Narrator, PropertyResult, Report, Step, Stop, Trace, Verdict};
 
 /// Deadlocks differ by the SDL states of all instances together, so there can be very many.
 const MAX_DEADLOCKS: usize = 20;
 
 /// The report, or else what must be refined before the search is repeated.
-/// `path` gives the steps to a state by its number, and then to its successor at some position.
+/// `path` gives the steps to a state by its number, and then along the edge with some code.
 pub(super) fn conclude(
     interpreter: &Interpreter,
     search: &Search,
     explored: Explored,
-    mut path: impl FnMut(u64, Option<u32>) -> Vec<Step>,
+    mut path: impl FnMut(u64, Option<u64>) -> Vec<Step>,
 ) -> (Report, Vec<Shortfall>) {
-    let Explored { harvest, states, transitions, depth, is_exhausted, stop } = explored;
+    let Explored { harvest, states, transitions, depth, is_exhausted, stop, reductions, coverage } = explored;
     let system = interpreter.system();
     let is_settled = !search.all && harvest.has_error(system) || stop.is_some_and(|it| it != Stop::States);
     let refinable = |shortfall: &Shortfall| system.can_refine(*shortfall);
@@ -30,13 +30,23 @@ pub(super) fn conclude(
         return (Report::default(), harvest.shortfalls.into_iter().collect());
     }
     let mut trace = |sighting: &Sighting| {
-        let then = if let Spot::Successor(position) = sighting.spot { Some(position) } else { None };
+        let then = if let Spot::Successor(code) = sighting.spot { Some(code) } else { None };
         tell(interpreter, &path(sighting.origin.state, then), sighting)
     };
     let is_sampled = harvest.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
-    let is_complete = is_exhausted && !harvest.has_cut && !is_sampled && system.gaps.is_empty();
-    let mut report =
-        Report { states, transitions, depth, is_complete, is_exhausted, stop, ..Report::default() };
+    let is_complete =
+        is_exhausted && !harvest.has_cut && !is_sampled && system.gaps.is_empty() && coverage.is_none();
+    let mut report = Report {
+        states,
+        transitions,
+        depth,
+        is_complete,
+        is_exhausted,
+        stop,
+        reductions,
+        coverage,
+        ..Report::default()
+    };
     let (listed, unlisted) = listed(interpreter, &harvest, search.all);
     report.unlisted = unlisted;
     for sighting in listed {
@@ -67,7 +77,7 @@ pub(super) fn conclude(
     let endless = harvest.set_timers.iter().filter(|(timer, _)| !harvest.ended_timers.contains(timer));
     if let Some((&timer, origin)) = endless.min_by_key(|(_, origin)| origin.depth)
         && is_complete
-        && !search.looks_for_stuck(states)
+        && (reductions.any() || !search.looks_for_stuck(states))
     {
         crate::liveness::report_endless_timer(interpreter, timer, path(origin.state, None), &mut report);
     }
@@ -77,6 +87,15 @@ pub(super) fn conclude(
             FindingKind::Approximate,
             gap.description.clone(),
             Some(gap.place),
+            Trace::default(),
+        );
+    }
+    if let Some(coverage) = coverage.filter(|_| !harvest.has_error(system)) {
+        report.add(
+            interpreter,
+            FindingKind::Approximate,
+            lossy(search.storage, coverage),
+            None,
             Trace::default(),
         );
     }
@@ -121,6 +140,19 @@ pub fn limit(stop: Stop, when: &str) -> String {
         Stop::Interrupted => "was interrupted",
     };
     format!("the search {why} {when}")
+}
+
+/// The message of the finding that storage may have lost states.
+fn lossy(storage: Storage, Coverage { hash_factor, missed }: Coverage) -> String {
+    let name = if storage == Storage::Bitstate { "bitstate" } else { "compact" };
+    let loss = match missed {
+        0.0 => "the states were so few that each was kept whole".to_owned(),
+        ..1.0 => format!("the chance that one was missed is about {missed:.1e}"),
+        _ => format!("about {missed:.0} were missed, with whatever only they lead to"),
+    };
+    format!(
+        "{name} storage may take a new state for a known one: at a hash factor of {hash_factor:.1}, {loss}"
+    )
 }
 
 /// The sightings to report, and how many deadlocks are left out. Without `all`, one error of each kind is enough.

@@ -36,7 +36,7 @@ pub(super) fn suspects(interpreter: &Interpreter, components: &Components) -> Ve
             Growth { what, place, values: it.seen.len() as u64, is_growing }
         }));
     }
-    suspects.extend((0..interpreter.slot_count() + interpreter.model.channels.len()).map(|queue| {
+    suspects.extend((0..interpreter.unit_count()).map(|queue| {
         let count = counts[components.of_queue(queue)];
         let longest =
             |ids: std::ops::Range<usize>| ids.map(|id| components.letters(queue, id as u32).len()).max();

@@ -7,7 +7,7 @@ use if_ir::{
     System,
 };
 
-use crate::{Log, Note, Slot, Stop, evaluate};
+use crate::{Coverage, Log, Note, Reductions, Slot, Stop, evaluate};
 
 /// A state by its number in the search, and its distance from the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +23,8 @@ pub(super) enum Spot {
     State,
     /// In whichever of its steps has the note.
     Step,
-    /// After its successor at this position.
-    Successor(u32),
+    /// After the edge with this code.
+    Successor(u64),
 }
 
 #[derive(Clone, Debug)]
@@ -121,6 +121,14 @@ impl Harvest {
         self.ended_timers.extend(other.ended_timers);
     }
 
+    /// Counts the timers of slots with the same `leader` as one, since any of those stands for all.
+    pub fn identify(&mut self, leader: impl Fn(Slot) -> Slot) {
+        for ((slot, signal), origin) in std::mem::take(&mut self.set_timers) {
+            self.set_timer((leader(slot), signal), origin);
+        }
+        self.ended_timers = self.ended_timers.iter().map(|&(slot, signal)| (leader(slot), signal)).collect();
+    }
+
     /// The sightings that are findings: all but those of states that were to be reached.
     pub fn findings<'a>(&'a self, system: &'a System) -> impl Iterator<Item = &'a Sighting> {
         let violated = self
@@ -180,4 +188,6 @@ pub(super) struct Explored {
     /// Whether every state that was found was also expanded.
     pub is_exhausted: bool,
     pub stop: Option<Stop>,
+    pub reductions: Reductions,
+    pub coverage: Option<Coverage>,
 }

@@ -1,10 +1,15 @@
-//! Searches for safety: every reachable state is visited once, nearest first.
+//! Searches for safety: every reachable state is visited once.
 
-mod breadth_first;
 mod conclusion;
 mod growth;
 mod harvest;
+mod judge;
 mod plain;
+mod route;
+mod shorten;
+mod swarm;
+mod sweep;
+mod visited;
 mod worker;
 
 use std::num::NonZero;
@@ -32,12 +37,42 @@ pub struct Search<'a> {
     pub max_states: Option<u64>,
     /// Whether to look for `stuck` and `frozen-time` above [`STUCK_STATES`] too.
     pub find_stuck: bool,
+    /// Whether to use the partial-order and symmetry reductions, which keep every finding.
+    pub reduce: bool,
+    /// Which states are expanded first.
+    pub order: Order,
+    /// How the visited states are kept.
+    pub storage: Storage,
     /// Whether to use the slow, obvious search that the fast one is tested against.
     pub plain: bool,
     /// Told of progress, and asked whether to go on.
     pub monitor: &'a dyn Monitor,
     /// The user's implementation of linked external code.
     pub external: Option<&'a dyn ExternalCode>,
+}
+
+/// Which states are expanded first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// The nearest.
+    #[default]
+    BreadthFirst,
+    /// The newest, on one thread.
+    DepthFirst,
+    /// The newest, in ever larger searches that each try the steps in another order.
+    Swarm,
+}
+
+/// How the visited states are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    /// Whole.
+    #[default]
+    Exact,
+    /// As 32 bits of a hash, besides those that its place in the table tells (Wolper and Leroy 1993).
+    Compact,
+    /// As three bits in a table of bits (Holzmann 1988).
+    Bitstate,
 }
 
 /// How far a search has come.
@@ -79,6 +114,9 @@ impl Default for Search<'_> {
             all: false,
             max_states: None,
             find_stuck: false,
+            reduce: true,
+            order: Order::default(),
+            storage: Storage::default(),
             plain: false,
             monitor: &(),
             external: None,
@@ -104,13 +142,26 @@ pub fn check(system: &mut System, search: &Search) -> Report {
 /// Refines the clock and slots of `system` by a short search, for a back end that cannot do so as it goes.
 pub fn calibrate(system: &mut System, search: &Search) {
     if system.may_fall_short() {
-        let search = Search { all: true, max_states: Some(CALIBRATION_STATES), ..*search };
-        on_deep_stack(|| refining(system, &search, |interpreter| safety(interpreter, &search)));
+        let search =
+            Search { all: true, max_states: Some(CALIBRATION_STATES), order: Order::BreadthFirst, ..*search };
+        on_deep_stack(|| {
+            refining(system, &search, |it| sweep::search(it, &search, sweep::Course::default()))
+        });
     }
 }
 
 fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
-    if search.plain { plain::search(interpreter, search) } else { breadth_first::search(interpreter, search) }
+    let (mut report, shortfalls) = match search.order {
+        _ if search.plain => return plain::search(interpreter, search),
+        Order::Swarm => swarm::search(interpreter, search),
+        Order::BreadthFirst | Order::DepthFirst => {
+            sweep::search(interpreter, search, sweep::Course::default())
+        }
+    };
+    if report.reductions.any() || search.order != Order::BreadthFirst {
+        shorten::shorten(interpreter, search, &mut report);
+    }
+    (report, shortfalls)
 }
 
 /// Repeats `attempt` until nothing that it lacked can be refined.

@@ -47,7 +47,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
 struct Graph {
     states: Vec<State>,
     /// The state that each was found from, and its position among that one's successors.
-    parents: Vec<Option<(usize, u32)>>,
+    parents: Vec<Option<(usize, u64)>>,
     seen: FxHashSet<State>,
 }
 
@@ -82,12 +82,12 @@ impl Graph {
         }
     }
 
-    fn path(&self, interpreter: &Interpreter, state: u64, then: Option<u32>) -> Vec<Step> {
-        let mut links: Vec<(usize, u32)> =
+    fn path(&self, interpreter: &Interpreter, state: u64, then: Option<u64>) -> Vec<Step> {
+        let mut links: Vec<(usize, u64)> =
             std::iter::successors(self.parents[state as usize], |link| self.parents[link.0]).collect();
         links.reverse();
         links.extend(then.map(|position| (state as usize, position)));
-        let step = |(from, position): (usize, u32)| {
+        let step = |(from, position): (usize, u64)| {
             interpreter
                 .moves(&self.states[from])
                 .steps

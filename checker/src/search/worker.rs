@@ -1,16 +1,20 @@
-//! One thread's share of a level of the breadth-first search.
+//! One thread's share of a round of the search.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use if_ir::Property;
+use rustc_hash::FxSeededState;
 
-use super::harvest::{Harvest, Origin, Spot, state_properties};
+use super::harvest::{Harvest, Origin, Spot};
+use super::judge::Judge;
+use super::visited::Visited;
 use super::{Progress, Search};
 use crate::engine::{Engine, Shortcuts, Successors};
-use crate::store::{Components, Layout, Links, Packer, Table, Tree};
+use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
+use crate::store::{Components, Layout, Links, Packer, Table, Tree, digest};
 use crate::{Interpreter, Stop};
 
 /// How many successors are prefetched before the first is looked up.
@@ -22,9 +26,49 @@ pub(super) const CLAIM: usize = 1024;
 /// The most states in a block. Finding a state's parent reads the links of its block.
 const BLOCK: usize = 1 << 13;
 
-/// States of one level with consecutive numbers.
+/// What stays the same throughout a search.
+pub(super) struct Shared<'a> {
+    pub interpreter: &'a Interpreter<'a>,
+    pub components: &'a Components,
+    pub tree: Tree,
+    pub partial_order: Option<PartialOrder<'a>>,
+    pub symmetry: Option<Symmetry<'a>>,
+}
+
+/// How states are expanded at present.
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    pub prunes: bool,
+    pub sorts: bool,
+    pub seed: Option<u64>,
+}
+
+/// The steps so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub possible: u64,
+    pub taken: u64,
+    /// How many other states the targets of those taken stand for.
+    pub twins: u64,
+}
+
+impl Tally {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            possible: self.possible + other.possible,
+            taken: self.taken + other.taken,
+            twins: self.twins + other.twins,
+        }
+    }
+}
+
+/// The most twins that count for one state, so that their sum cannot overflow.
+const MAX_TWINS: u64 = 1 << 10;
+
+/// States of one depth with consecutive numbers.
 pub(super) struct Block {
     pub first: u64,
+    pub depth: u64,
     pub words: Vec<u64>,
 }
 
@@ -47,7 +91,8 @@ pub(super) enum Pause {
 /// What the threads share while they work through a level.
 pub(super) struct Level<'a> {
     pub search: &'a Search<'a>,
-    pub table: &'a Table,
+    pub mode: Mode,
+    pub visited: &'a Visited,
     pub layout: &'a Layout,
     pub blocks: &'a [Block],
     pub chunks: &'a [Chunk],
@@ -73,29 +118,33 @@ struct Candidate {
     word: u64,
     home: usize,
     parent: u64,
-    position: u32,
+    code: u64,
 }
 
 impl Candidate {
-    /// Adds a successor of `parent`, whose first one is at `first` in the batch.
+    /// With a `table`, this begins the look-up.
     #[inline]
-    fn add(batch: &mut Vec<Self>, table: &Table, word: u64, parent: u64, first: usize) {
-        let home = table.home(word);
-        table.prefetch(home);
-        batch.push(Self { word, home, parent, position: (batch.len() - first) as u32 });
+    fn new(table: Option<&Table>, word: u64, parent: u64, code: u64) -> Self {
+        let home = table.map_or(0, |table| table.home(word));
+        table.into_iter().for_each(|table| table.prefetch(home));
+        Self { word, home, parent, code }
     }
 }
 
 pub(super) struct Worker<'a> {
-    interpreter: &'a Interpreter<'a>,
-    components: &'a Components,
+    shared: &'a Shared<'a>,
     pub engine: Engine<'a>,
-    shortcuts: Option<Shortcuts>,
+    shortcuts: Option<Shortcuts<'a>>,
+    pruner: Option<Pruner<'a>>,
+    sorter: Option<Sorter<'a>>,
+    judge: Judge<'a>,
     packer: Packer<'a>,
     successors: Successors,
-    properties: Vec<(usize, &'a Property, bool)>,
     target: Vec<u32>,
+    changes: Vec<(u32, u32)>,
     batch: Vec<Candidate>,
+    /// What the reductions did to the batch: `possible` counts only the steps left out.
+    saved: Tally,
     /// What is left of its chunk.
     chunk: Chunk,
     /// The room that it has claimed.
@@ -103,30 +152,42 @@ pub(super) struct Worker<'a> {
     /// What it has found but not yet added to the counters.
     states: u64,
     transitions: u64,
+    pub tally: Tally,
     /// The states of the next level that it was the first to find.
     pub found: Vec<(Vec<u64>, Links)>,
     pub harvest: Harvest,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components, tree: &'a Tree) -> Self {
+    pub fn new(shared: &'a Shared<'a>) -> Self {
         Self {
-            interpreter,
-            components,
-            engine: Engine::new(interpreter, components),
+            shared,
+            engine: Engine::new(shared.interpreter, shared.components),
             shortcuts: None,
-            packer: Packer::new(tree),
+            pruner: shared.partial_order.as_ref().map(|it| Pruner::new(it, shared.components)),
+            sorter: shared.symmetry.as_ref().map(|it| Sorter::new(it, shared.components)),
+            judge: Judge::new(shared),
+            packer: Packer::new(&shared.tree),
             successors: Successors::default(),
-            properties: state_properties(interpreter.system()),
             target: Vec::new(),
+            changes: Vec::new(),
             batch: Vec::new(),
+            saved: Tally::default(),
             chunk: Chunk::default(),
             room: 0,
             states: 0,
             transitions: 0,
+            tally: Tally::default(),
             found: Vec::new(),
             harvest: Harvest::default(),
         }
+    }
+
+    /// Must be called before the first level, and whenever the layout has changed.
+    pub fn adopt(&mut self, layout: &Layout) {
+        let events = self.judge.adopt(layout);
+        self.shortcuts =
+            events.and_then(|events| Shortcuts::new(&self.engine, &self.shared.tree, layout, events));
     }
 
     /// Works until the level is done or must pause. After a pause, it goes on where it was.
@@ -152,10 +213,12 @@ impl<'a> Worker<'a> {
         // Past the limit of states the level is still searched for errors, so that no race decides the verdict.
         let is_storing =
             level.search.max_states.is_none_or(|most| level.counters.states.load(Relaxed) <= most);
+        self.shortcuts.take_if(|it| it.is_overgrown());
         let mut is_slow = false;
         while !self.chunk.range.is_empty() && !is_slow {
             let mut rest = self.chunk.range.clone();
             self.batch.clear();
+            self.saved = Tally::default();
             for at in rest.by_ref() {
                 self.expand(
                     level,
@@ -167,10 +230,15 @@ impl<'a> Worker<'a> {
                     break;
                 }
             }
+            if let Some(seed) = level.mode.seed {
+                self.shuffle(seed);
+            }
             if is_storing {
                 self.store(level)?;
             }
-            self.transitions += self.batch.len() as u64;
+            let taken = self.batch.len() as u64;
+            self.tally = self.tally.plus(self.saved).plus(Tally { possible: taken, taken, twins: 0 });
+            self.transitions += taken;
             self.chunk.range = rest;
         }
         Ok(())
@@ -178,15 +246,20 @@ impl<'a> Worker<'a> {
 
     #[inline]
     fn expand(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
-        let (first, batch) = (self.batch.len(), &mut self.batch);
-        let add = |word| Candidate::add(batch, level.table, word, origin.state, first);
-        if self.shortcuts.as_mut().and_then(|it| it.expand(&mut self.engine, word, add)).is_none() {
+        let (first, batch, table) = (self.batch.len(), &mut self.batch, level.visited.table());
+        let add = |word, code: u32| batch.push(Candidate::new(table, word, origin.state, code.into()));
+        let shortcuts = self.shortcuts.as_mut().filter(|_| !level.mode.prunes && !level.mode.sorts);
+        if shortcuts.and_then(|it| it.expand(&mut self.engine, word, add)).is_none() {
             self.batch.truncate(first);
-            return self.expand_in_general(level, word, origin);
+            self.expand_in_general(level, word, origin)?;
         }
-        if !self.properties.is_empty() {
-            self.packer.unpack(level.layout, word);
-            self.judge(origin);
+        if self.judge.is_news(word) || origin.state == 0 {
+            self.judge.state(
+                &mut self.engine,
+                self.packer.unpack(level.layout, word),
+                origin,
+                &mut self.harvest,
+            );
         }
         Ok(())
     }
@@ -195,84 +268,90 @@ impl<'a> Worker<'a> {
     fn expand_in_general(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
         self.engine.expand(self.packer.unpack(level.layout, word), &mut self.successors);
         self.inspect(origin);
-        self.judge(origin);
-        let first = self.batch.len();
-        for edge in &self.successors.edges {
-            let word =
-                self.packer.pack(level.layout, word, self.successors.changes(edge)).ok_or(Pause::Widen)?;
-            Candidate::add(&mut self.batch, level.table, word, origin.state, first);
+        let Self { shared, engine, packer, successors, target, changes, saved, .. } = self;
+        self.judge.steps(engine, (packer.vector(), successors), origin, &mut self.harvest);
+        let pruner = self.pruner.as_mut().filter(|_| level.mode.prunes);
+        let chosen = pruner.and_then(|it| it.choose(engine, packer.vector(), successors));
+        for (code, edge) in successors.codes(shared.interpreter) {
+            if chosen.is_some_and(|units| {
+                shared.interpreter.unit(edge.actor).is_none_or(|it| units >> it & 1 == 0)
+            }) {
+                saved.possible += 1;
+                continue;
+            }
+            let mut changed = successors.changes(edge);
+            if let Some(sorter) = self.sorter.as_mut().filter(|_| level.mode.sorts) {
+                packer.vector().clone_into(target);
+                successors.apply(edge, target);
+                saved.twins += sorter.sort(target).saturating_sub(1).min(MAX_TWINS);
+                changes.clear();
+                changes.extend(
+                    (0..).zip(target.iter().copied()).filter(|&(at, id)| packer.vector()[at as usize] != id),
+                );
+                changed = changes;
+            }
+            let word = packer.pack(level.layout, word, changed).ok_or(Pause::Widen)?;
+            self.batch.push(Candidate::new(level.visited.table(), word, origin.state, code));
         }
         Ok(())
     }
 
-    /// Must be called before the first level, and whenever the layout has changed.
-    pub fn adopt(&mut self, layout: &Layout) {
-        // A shortcut does not tell what a step sent or received.
-        let has_events = self.properties.iter().any(|it| it.2);
-        self.shortcuts = Shortcuts::new(&self.engine, layout).filter(|_| !has_events);
-    }
-
     /// Harvests the findings of the state that was last expanded.
     fn inspect(&mut self, origin: Origin) {
-        let Self { successors, harvest, .. } = self;
-        let source = self.packer.vector();
+        let Self { shared, successors, harvest, .. } = self;
         harvest.has_cut |= successors.has_cut;
         successors.news.iter().for_each(|log| harvest.log(log, origin));
-        let deadlock = successors
-            .is_dead_end()
-            .then(|| self.interpreter.deadlock(&self.components.state(source)))
-            .flatten();
+        let state = successors.is_dead_end().then(|| shared.components.state(self.packer.vector()));
+        let deadlock = state.and_then(|state| shared.interpreter.deadlock(&state));
         successors.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
     }
 
-    /// Evaluates the properties in the state that was last unpacked, and after each of its steps.
-    fn judge(&mut self, origin: Origin) {
-        let Self { successors, harvest, engine, target, .. } = self;
-        let source = self.packer.vector();
-        for &(at, property, has_events) in &self.properties {
-            if !has_events || origin.state == 0 {
-                harvest.judge((at, property), (origin, Spot::State), |atom| {
-                    engine.atom(atom, source, 0, property.place)
-                });
-            }
-            for (position, edge) in (0..).zip(&successors.edges).filter(|_| has_events) {
-                source.clone_into(target);
-                successors.apply(edge, target);
-                let atom = |atom| engine.atom(atom, target, edge.events, property.place);
-                harvest.judge((at, property), (origin, Spot::Successor(position)), atom);
-            }
-        }
+    /// Half of all seeds prefer the same units and choices in every state, which drives a counter to its end.
+    /// The others choose anew each time.
+    fn shuffle(&mut self, seed: u64) {
+        let hasher = FxSeededState::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) as usize);
+        let mixed = |it: u64| hasher.hash_one(hasher.hash_one(it));
+        self.batch.sort_unstable_by_key(|it| (it.parent, mixed(mixed(it.code) ^ (seed % 2 * it.parent))));
     }
 
     #[inline]
     fn store(&mut self, level: &Level) -> Result<(), Pause> {
         if self.room < self.batch.len() {
             let claim = self.batch.len().max(CLAIM);
-            level
-                .counters
-                .room
-                .try_update(Relaxed, Relaxed, |room| room.checked_sub(claim))
-                .or(Err(Pause::Grow(claim)))?;
+            let left = level.counters.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(claim));
+            left.or(Err(Pause::Grow(claim)))?;
             self.room += claim;
         }
-        if self.found.last().is_none_or(|(words, _)| words.len() >= BLOCK - BATCH) {
+        if self.found.last().is_none_or(|(words, _)| words.len() >= BLOCK - 2 * BATCH) {
             self.found.push(Default::default());
         }
         let Some((words, links)) = self.found.last_mut() else { return Ok(()) };
         let before = words.len();
-        let mut open = 0;
-        for at in 0..self.batch.len() {
-            let candidate = self.batch[at];
-            let (is_known, home) = level.table.probe(candidate.word, candidate.home);
-            level.table.prefetch(home);
-            self.batch[open] = Candidate { home, ..candidate };
-            open += usize::from(!is_known);
-        }
-        for candidate in &self.batch[..open] {
-            if level.table.insert(candidate.word, candidate.home, level.is_shared) {
-                words.push(candidate.word);
-                links.push(candidate.parent, candidate.position);
+        let mut add = |candidate: &Candidate| {
+            words.push(candidate.word);
+            links.push(candidate.parent, candidate.code);
+        };
+        match level.visited {
+            Visited::Exact(table) => {
+                let mut open = 0;
+                for at in 0..self.batch.len() {
+                    let candidate = self.batch[at];
+                    let (is_known, home) = table.probe(candidate.word, candidate.home);
+                    table.prefetch(home);
+                    self.batch[open] = Candidate { home, ..candidate };
+                    open += usize::from(!is_known);
+                }
+                self.batch[..open]
+                    .iter()
+                    .filter(|it| table.insert(it.word, it.home, level.is_shared))
+                    .for_each(add);
             }
+            Visited::Lossy(lossy, _) => {
+                let locate = |it: &Candidate| lossy.locate(digest(self.packer.unpack(level.layout, it.word)));
+                let spots: Vec<_> = self.batch.iter().map(locate).collect();
+                self.batch.iter().zip(spots).filter(|it| lossy.insert(it.1)).for_each(|it| add(it.0));
+            }
+            Visited::Nothing => return Err(Pause::Grow(CLAIM)),
         }
         self.room -= words.len() - before;
         self.states += (words.len() - before) as u64;

@@ -1,11 +1,11 @@
 //! How each state was first reached, in about a byte.
 //!
 //! States are numbered in the order in which they are found. For each, this keeps the number of its parent and
-//! its position among that one's successors. The states along a trace are computed again from those positions.
+//! the code of the edge from there. The states along a trace are computed again from those codes.
 
-/// A link's first byte holds the distance from the previous parent and the position, unless they are this or more.
+/// A link's first byte holds the distance from the previous parent and the code, unless they are this or more.
 const DISTANCE_ESCAPE: u64 = 7;
-const POSITION_ESCAPE: u64 = 31;
+const CODE_ESCAPE: u64 = 31;
 
 /// The links of consecutive states whose parents do not decrease.
 #[derive(Default)]
@@ -17,17 +17,22 @@ pub(crate) struct Links {
 
 impl Links {
     #[inline]
-    pub fn push(&mut self, parent: u64, position: u32) {
-        let (distance, position) = (parent - self.parent, u64::from(position));
-        self.bytes.push((distance.min(DISTANCE_ESCAPE) << 5 | position.min(POSITION_ESCAPE)) as u8);
+    pub fn push(&mut self, parent: u64, code: u64) {
+        let distance = parent - self.parent;
+        self.bytes.push((distance.min(DISTANCE_ESCAPE) << 5 | code.min(CODE_ESCAPE)) as u8);
         if distance >= DISTANCE_ESCAPE {
-            self.bytes.extend(super::encode(&distance));
+            self.push_long(distance);
         }
-        if position >= POSITION_ESCAPE {
-            self.bytes.extend(super::encode(&position));
+        if code >= CODE_ESCAPE {
+            self.push_long(code);
         }
         self.parent = parent;
         self.count += 1;
+    }
+
+    fn push_long(&mut self, number: u64) {
+        let mut buffer = [0; 10];
+        self.bytes.extend_from_slice(postcard::to_slice(&number, &mut buffer).expect("64 bits fit"));
     }
 }
 
@@ -45,29 +50,29 @@ impl Ancestry {
     const CHUNK: usize = 1 << 20;
 
     /// Numbers the states of `links`, and returns the first of those numbers.
-    pub fn append(&mut self, links: Links) -> u64 {
+    pub fn append(&mut self, links: &Links) -> u64 {
         if self.chunks.last().is_none_or(|chunk| chunk.len() + links.bytes.len() > Self::CHUNK) {
             self.chunks.push(Vec::with_capacity(Self::CHUNK));
         }
         let (first, chunk) = (self.count + 1, self.chunks.len() - 1);
         self.runs.push((first, chunk as u32, self.chunks[chunk].len() as u32));
-        self.chunks[chunk].extend(links.bytes);
+        self.chunks[chunk].extend_from_slice(&links.bytes);
         self.count += links.count;
         first
     }
 
-    /// The position of each step on the way from the first state to `state`.
-    pub fn path(&self, state: u64) -> Vec<u32> {
+    /// The code of each step on the way from the first state to `state`.
+    pub fn path(&self, state: u64) -> Vec<u64> {
         let links = std::iter::successors(self.link(state), |(parent, _)| self.link(*parent));
-        let mut positions: Vec<u32> = links.map(|(_, position)| position).collect();
-        positions.reverse();
-        positions
+        let mut codes: Vec<u64> = links.map(|(_, code)| code).collect();
+        codes.reverse();
+        codes
     }
 
-    fn link(&self, state: u64) -> Option<(u64, u32)> {
+    fn link(&self, state: u64) -> Option<(u64, u64)> {
         let &(first, chunk, offset) = self.runs[..self.runs.partition_point(|run| run.0 <= state)].last()?;
         let mut bytes = &self.chunks[chunk as usize][offset as usize..];
-        let (mut parent, mut position) = (0, 0);
+        let (mut parent, mut code) = (0, 0);
         for _ in first..=state {
             let head = u64::from(*bytes.split_off_first()?);
             let mut part = |short: u64, escape: u64| {
@@ -79,9 +84,9 @@ impl Ancestry {
                 Some(long)
             };
             parent += part(head >> 5, DISTANCE_ESCAPE)?;
-            position = part(head & 31, POSITION_ESCAPE)?;
+            code = part(head & 31, CODE_ESCAPE)?;
         }
-        Some((parent, position as u32))
+        Some((parent, code))
     }
 }
 
@@ -95,16 +100,16 @@ mod tests {
         #![proptest_config(crate::seeded(100))]
 
         #[test]
-        fn links_read_back(runs in prop::collection::vec(prop::collection::vec((0..20_u64, 0..70_u32), 1..40), 1..8)) {
+        fn links_read_back(runs in prop::collection::vec(prop::collection::vec((0..20_u64, 0..70_u64), 1..40), 1..8)) {
             let (mut ancestry, mut expected) = (Ancestry::default(), vec![None]);
             for run in runs {
                 let (mut links, mut parent, first) = (Links::default(), 0, expected.len() as u64);
-                for (distance, position) in run {
+                for (distance, code) in run {
                     parent = (parent + distance).min(first - 1);
-                    links.push(parent, position);
-                    expected.push(Some((parent, position)));
+                    links.push(parent, code);
+                    expected.push(Some((parent, code)));
                 }
-                prop_assert_eq!(ancestry.append(links), first);
+                prop_assert_eq!(ancestry.append(&links), first);
             }
             let found: Vec<_> = (0..expected.len() as u64).map(|state| ancestry.link(state)).collect();
             prop_assert_eq!(found, expected);

@@ -49,6 +49,16 @@ impl Components {
         queue + (queue + 1).min(self.instances.len())
     }
 
+    /// The port or channel at a position of the vector, or the slot of the instance there.
+    pub fn unit_at(&self, at: usize) -> usize {
+        if at < 2 * self.instances.len() { at / 2 } else { at - self.instances.len() }
+    }
+
+    /// Whether an instance stands at this position of the vector.
+    pub fn is_instance(&self, at: usize) -> bool {
+        at < 2 * self.instances.len() && at.is_multiple_of(2)
+    }
+
     /// Where the globals stand in the vector.
     pub fn of_globals(&self) -> usize {
         self.width() - 1

@@ -1,47 +1,21 @@
 //! A vector of ids in one word.
 //!
 //! Each id gets as many bits as it needs. Where they do not all fit, neighbours are interned in pairs, along a
-//! fixed binary tree, and the word holds the ids of a cut through that tree.
+//! fixed binary [`Tree`], and the word holds the ids of a cut through that tree.
 
-use super::interner::Interner;
+use super::Tree;
 
 /// The top bit stays free, so that the table can tell every word from an empty cell.
 const WORD_BITS: u32 = 63;
 
+/// Two ids with no more bits than this together have few pairs.
+const CHEAP_PAIR_BITS: u32 = 20;
+
 /// How many pairs each thread remembers without taking a lock.
 const CACHED_PAIRS: usize = 1 << 16;
 
-/// The binary tree over a vector. Leaves come first, and every node comes after its children.
-pub(crate) struct Tree {
-    leaves: usize,
-    children: Vec<[usize; 2]>,
-    parents: Vec<usize>,
-    pairs: Vec<Interner<[u32; 2]>>,
-}
-
-impl Tree {
-    pub fn new(leaves: usize) -> Self {
-        let (mut children, mut parents) = (Vec::new(), vec![usize::MAX; 2 * leaves - 1]);
-        let mut level: Vec<usize> = (0..leaves).collect();
-        while level.len() > 1 {
-            let mut join = |pair: &[usize]| {
-                let &[left, right] = pair else { return pair[0] };
-                children.push([left, right]);
-                (parents[left], parents[right]) = (leaves + children.len() - 1, leaves + children.len() - 1);
-                parents[left]
-            };
-            level = level.chunks(2).map(&mut join).collect();
-        }
-        Self { leaves, pairs: children.iter().map(|_| Interner::default()).collect(), children, parents }
-    }
-
-    fn pair(&self, node: usize, pair: [u32; 2]) -> u32 {
-        self.pairs[node - self.leaves].intern(&pair, || pair)
-    }
-}
-
 /// Some bits of the word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Field {
     shift: u32,
     /// The greatest id that fits.
@@ -96,7 +70,7 @@ fn bits(count: usize) -> u32 {
 impl Layout {
     /// A layout for the one word 0, which stands for the vector of zeros.
     pub fn new(tree: &Tree) -> Self {
-        Self::with_widths(tree, (0..tree.leaves).map(|leaf| (leaf, 0)))
+        Self::with_widths(tree, tree.below(tree.parents.len() - 1).into_iter().map(|leaf| (leaf, 0)))
     }
 
     fn with_widths(tree: &Tree, widths: impl Iterator<Item = (usize, u32)>) -> Self {
@@ -129,15 +103,19 @@ impl Layout {
             bits(counts.get(node).copied().unwrap_or_else(|| tree.pairs[node - tree.leaves].len()))
         };
         let mut cut: Vec<usize> = self.cut.iter().map(|(node, _)| *node).collect();
-        // Folding leaves some slack, or the next new id would start all this again.
-        let fits =
-            |cut: &[usize], slack| cut.iter().map(|node| needs(*node)).sum::<u32>() + slack <= WORD_BITS;
-        let mut slack = 0;
-        while !fits(&cut, slack) {
-            slack = 6;
+        let mut has_folded = false;
+        loop {
+            let spare = WORD_BITS.checked_sub(cut.iter().map(|node| needs(*node)).sum());
             let siblings = (1..cut.len()).filter(|&at| tree.parents[cut[at - 1]] == tree.parents[cut[at]]);
             let mut siblings: Vec<usize> = siblings.collect();
-            siblings.sort_by_key(|&at| needs(cut[at - 1]) + needs(cut[at]));
+            let size = |at: &usize| needs(cut[at - 1]) + needs(cut[*at]);
+            siblings.sort_by_key(size);
+            // Folding leaves some slack, or the next new id would start all this again.
+            let slack = if siblings.first().is_some_and(|at| size(at) <= CHEAP_PAIR_BITS) { 12 } else { 3 };
+            if siblings.is_empty() || spare.is_some_and(|spare| !has_folded || spare >= slack) {
+                break;
+            }
+            has_folded = true;
             siblings.truncate(cut.len().div_ceil(8));
             siblings.sort_unstable();
             let mut fresh = Vec::new();
@@ -151,9 +129,10 @@ impl Layout {
         Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed)))
     }
 
-    /// The field of the id at this position of the vector, unless that is folded into a pair.
-    pub fn field(&self, at: usize) -> Option<Field> {
-        self.fields[at]
+    /// The field that tells the id at this position of the vector, and whether it holds that id alone.
+    pub fn field(&self, tree: &Tree, at: usize) -> (Field, bool) {
+        let mut above = std::iter::successors(Some(at), |node| Some(tree.parents[*node]));
+        (above.find_map(|node| self.fields[node]).unwrap_or(Field::EMPTY), self.fields[at].is_some())
     }
 
     /// The id in `word` of a node on or above the cut.
@@ -302,7 +281,7 @@ mod tests {
             leaves in 1..40_usize,
             steps in prop::collection::vec((any::<usize>(), prop::collection::vec((any::<u32>(), 0..3000_u32), 1..4)), 1..200),
         ) {
-            let tree = Tree::new(leaves);
+            let tree = Tree::plain(leaves);
             let (mut layout, mut packer) = (Layout::new(&tree), Packer::new(&tree));
             let (mut words, mut vectors, mut counts) = (vec![0], vec![vec![0; leaves]], vec![1; leaves]);
             for (from, mut changes) in steps {

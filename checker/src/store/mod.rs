@@ -7,14 +7,19 @@ mod ancestry;
 mod components;
 mod interner;
 mod layout;
+mod lossy;
+mod pages;
 mod table;
+mod tree;
 
 pub(crate) use ancestry::{Ancestry, Links};
 pub(crate) use components::{Components, EMPTY, Letter};
-pub(crate) use layout::{Field, Layout, Packer, Tree};
+pub(crate) use layout::{Field, Layout, Packer};
+pub(crate) use lossy::{Lossy, digest};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use table::Table;
+pub(crate) use tree::Tree;
 
 /// The compact bytes of a part of a state. Equal parts have equal bytes.
 pub(crate) fn encode(part: &impl Serialize) -> Vec<u8> {

@@ -2,6 +2,7 @@
 
 mod lasso;
 mod pan;
+mod reductions;
 mod relevance;
 mod replay;
 mod searches;
@@ -90,6 +91,7 @@ impl Trial {
         let case = Case::read(&text)?;
         let Some(checked) = self.check(&case, Observe::Findings, self.search())? else { return Ok(None) };
         searches::compare(self, &case, &checked.report)?;
+        reductions::compare(self, &case, &checked.report)?;
         let labelled = self.check(&case, Observe::Labels, self.search())?;
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
         let has_twin = relevance::compare(self, &case, &checked, walked.as_ref())?;
@@ -119,6 +121,7 @@ impl Trial {
         Search {
             threads: NonZero::<usize>::MIN,
             all: true,
+            reduce: false,
             max_states: Some(self.max_states),
             ..Search::default()
         }

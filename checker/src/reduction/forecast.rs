@@ -1,0 +1,90 @@
+//! How many signals can reach a queue while one unit stands still and no time passes.
+//!
+//! Each token gets a weight, such that no rule makes more weight, with its signals for that queue, than it uses up.
+//! The weights of the tokens in a state then bound what can arrive.
+
+use std::collections::VecDeque;
+
+use if_ir::Model;
+
+use crate::traffic::{Station, Token, TokenId, Traffic};
+
+/// The weight of a token that may lead to any number of signals.
+pub(super) const UNBOUNDED: u8 = u8::MAX;
+
+/// A cycle that gains weight is followed up to here.
+const MOST: u32 = 24;
+
+pub(super) struct Forecast<'a> {
+    model: &'a Model,
+    pub traffic: Traffic,
+    /// By token: the rules that make it.
+    makers: Vec<Vec<u32>>,
+    /// By token. Among signals, one that leads to another ranks higher, except once on each cycle.
+    pub ranks: Vec<u32>,
+}
+
+impl<'a> Forecast<'a> {
+    pub fn new(model: &'a Model, traffic: Traffic) -> Self {
+        let mut makers = vec![Vec::new(); traffic.tokens.len()];
+        for (at, rule) in (0..).zip(&traffic.rules) {
+            rule.to.iter().for_each(|token| makers[*token as usize].push(at));
+        }
+        Self { model, ranks: ranks(&traffic), traffic, makers }
+    }
+
+    /// By token: at most how many signals for `target` it leads to, while nothing moves at `frozen`.
+    pub fn weights(&self, frozen: Option<Station>, target: Station) -> Box<[u8]> {
+        let Traffic { tokens, rules, .. } = &self.traffic;
+        let queue = |token: TokenId| tokens[token as usize].queue(self.model);
+        let mut weights = vec![0; tokens.len()].into_boxed_slice();
+        // What a state will do by itself is settled first, or each signal consumed there would be charged for it.
+        let mut todo = [VecDeque::new(), VecDeque::new()];
+        let revisit = |todo: &mut [VecDeque<u32>; 2], token: usize| {
+            for &at in &self.makers[token] {
+                todo[usize::from(queue(rules[at as usize].from).is_some())].push_back(at);
+            }
+        };
+        for token in (0..tokens.len()).filter(|token| queue(*token as TokenId) == Some(target)) {
+            revisit(&mut todo, token);
+        }
+        while let Some(at) = todo[0].pop_front().or_else(|| todo[1].pop_front()) {
+            let rule = &rules[at as usize];
+            let weight = |token: TokenId| match weights[token as usize] {
+                UNBOUNDED => 1 << 16,
+                weight => u32::from(weight),
+            };
+            let made = rule.to.iter().map(|it| u32::from(queue(*it) == Some(target)) + weight(*it));
+            let credit = rule.state.map_or(0, weight);
+            let needed = if credit > MOST { 0 } else { made.sum::<u32>().saturating_sub(credit) };
+            let needed = if needed > MOST { UNBOUNDED } else { needed as u8 };
+            let is_frozen = frozen.is_some() && queue(rule.from) == frozen;
+            if needed > weights[rule.from as usize] && !is_frozen {
+                weights[rule.from as usize] = needed;
+                revisit(&mut todo, rule.from as usize);
+            }
+        }
+        weights
+    }
+}
+
+/// The order in which a depth-first search finishes the tokens. It does not go on from a state.
+fn ranks(traffic: &Traffic) -> Vec<u32> {
+    let mut graph = petgraph::graph::DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = traffic.tokens.iter().map(|_| graph.add_node(())).collect();
+    for rule in
+        traffic.rules.iter().filter(|it| !matches!(traffic.tokens[it.from as usize], Token::Waiting(..)))
+    {
+        rule.to.iter().for_each(|to| _ = graph.add_edge(nodes[rule.from as usize], nodes[*to as usize], ()));
+    }
+    let (mut search, mut ranks, mut next) =
+        (petgraph::visit::DfsPostOrder::empty(&graph), vec![0; nodes.len()], 0);
+    for root in nodes {
+        search.move_to(root);
+        while let Some(node) = search.next(&graph) {
+            ranks[node.index()] = next;
+            next += 1;
+        }
+    }
+    ranks
+}

@@ -1,0 +1,225 @@
+//! Symmetry: states that differ only in which instance of a set is which count as one (Ip and Dill 1996).
+//!
+//! The instances are sorted by a hash of what they hold and of where their PIds occur. Ties may leave a few states
+//! of one orbit apart, which costs room and loses nothing.
+
+use std::hash::{BuildHasher, Hash};
+
+use if_ir::{Body, Pid, ProcessId, SortKind, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::state::Scalars;
+use crate::store::{Components, EMPTY};
+use crate::{Interpreter, Slot};
+
+/// A thread's memo is emptied when it has this many entries.
+const MAX_ENTRIES: usize = 1 << 20;
+
+/// The classes of slots whose instances nothing tells apart.
+pub(crate) struct Symmetry<'a> {
+    pub(super) interpreter: &'a Interpreter<'a>,
+    pub(super) classes: Vec<Vec<Slot>>,
+    /// By unit: the first slot of its class, or itself.
+    leaders: Vec<usize>,
+    is_member: Vec<bool>,
+}
+
+impl<'a> Symmetry<'a> {
+    /// `None` if there are no two such slots.
+    pub fn new(interpreter: &'a Interpreter<'a>) -> Option<Self> {
+        let (system, model) = (interpreter.system, interpreter.model);
+        let mut linked = model.externals.iter().filter(|it| it.linked);
+        let has_pid = |sort| model.sorts.holds(sort, &SortKind::Pid);
+        if linked.any(|it| it.parameters.iter().map(|it| it.0).chain(it.result).any(has_pid)) {
+            return None;
+        }
+        let named = named_slots(interpreter);
+        let class =
+            |(id, _): (ProcessId, _)| interpreter.slots(id).filter(|it| !named.contains(it)).collect();
+        let mut classes: Vec<Vec<Slot>> = ProcessId::each(&system.model.processes).map(class).collect();
+        classes.retain(|class| class.len() > 1);
+        let mut leaders: Vec<usize> = (0..interpreter.unit_count()).collect();
+        let mut is_member = vec![false; leaders.len()];
+        for class in &classes {
+            class.iter().for_each(|&slot| (leaders[slot], is_member[slot]) = (class[0], true));
+        }
+        (!classes.is_empty()).then_some(Self { interpreter, classes, leaders, is_member })
+    }
+
+    /// The same slot for all of a class.
+    pub fn leader(&self, slot: Slot) -> Slot {
+        self.leaders[slot]
+    }
+
+    /// The slot that `value` is the PId of, if that is in a class.
+    fn member(&self, value: &Value) -> Option<Slot> {
+        self.interpreter.slot_of(value).filter(|slot| self.is_member[*slot])
+    }
+
+    /// A replacement of scalars that renames each slot of a class.
+    pub(super) fn renaming(&self, images: &[Slot]) -> impl FnMut(&Value) -> Option<Value> {
+        |value| self.member(value).map(|slot| Value::Pid(self.interpreter.pid(images[slot])))
+    }
+}
+
+/// The slots that a property or a constant singles out. CREATE fills slots in order, so it is all or none there.
+fn named_slots(interpreter: &Interpreter) -> Vec<Slot> {
+    let (system, mut named) = (interpreter.system, Vec::new());
+    let is_created = |process: ProcessId| system.sets[process.index()].created;
+    for (process, number) in system.properties.atoms.iter().flat_map(Interpreter::subjects) {
+        let slot = number.and_then(|it| interpreter.slots(process).nth(it.checked_sub(1)? as usize));
+        named.extend(slot.filter(|_| !is_created(process)));
+    }
+    let expressions = system.model.bodies().flat_map(Body::expressions).map(|(_, expr)| expr);
+    let parts = expressions.chain(system.properties.expressions()).flat_map(if_ir::Expr::walk);
+    let constants = parts.flat_map(|part| match &part.kind {
+        if_ir::ExprKind::Constant(value) => std::slice::from_ref(value),
+        if_ir::ExprKind::OneOf(domain) => &domain.values,
+        _ => &[],
+    });
+    let initial = system.model.bodies().flat_map(|body| &body.variables).map(|it| &it.initial);
+    let offered = system.offers.iter().flatten().flat_map(|offer| offer.arguments.iter().flatten());
+    let patterns = system.properties.atoms.iter().flat_map(|atom| match atom {
+        if_ir::Atom::Sent { pattern, .. } | if_ir::Atom::Received { pattern, .. } => &pattern[..],
+        _ => &[],
+    });
+    for value in constants.chain(initial).chain(offered).chain(patterns.flatten()) {
+        value.find(&mut |scalar| {
+            if let Value::Pid(Pid::Instance(process, _)) = scalar {
+                named.extend(interpreter.slots(*process));
+            }
+            false
+        });
+    }
+    named
+}
+
+/// An instance or queue, as far as no renaming changes it.
+struct Sight {
+    hash: u64,
+    /// The slots whose PIds it holds, each with a hash of where.
+    mentions: SmallVec<[(Slot, u64); 2]>,
+}
+
+/// One thread's means to sort states.
+pub(crate) struct Sorter<'a> {
+    symmetry: &'a Symmetry<'a>,
+    components: &'a Components,
+    /// By position in the vector and id.
+    sights: FxHashMap<[u32; 2], Sight>,
+    /// By position, id, new position, and the new slot of each mention.
+    renamed: FxHashMap<SmallVec<[u32; 8]>, u32>,
+    signatures: Vec<u64>,
+    order: Vec<Slot>,
+    unsorted: Vec<u32>,
+    /// By unit: where the last sorting has put it.
+    pub(super) images: Vec<Slot>,
+}
+
+impl<'a> Sorter<'a> {
+    pub fn new(symmetry: &'a Symmetry<'a>, components: &'a Components) -> Self {
+        Self {
+            symmetry,
+            components,
+            sights: FxHashMap::default(),
+            renamed: FxHashMap::default(),
+            signatures: vec![0; symmetry.leaders.len()],
+            order: Vec::new(),
+            unsorted: Vec::new(),
+            images: (0..symmetry.leaders.len()).collect(),
+        }
+    }
+
+    /// Replaces `vector` with the representative of its orbit. Returns about how many states that stands for.
+    pub fn sort(&mut self, vector: &mut [u32]) -> u64 {
+        let (symmetry, components) = (self.symmetry, self.components);
+        if self.sights.len() + self.renamed.len() > MAX_ENTRIES {
+            self.sights.clear();
+            self.renamed.clear();
+        }
+        self.signatures.fill(0);
+        for (at, &id) in vector[..components.of_globals()].iter().enumerate().filter(|it| *it.1 != EMPTY) {
+            let sight =
+                self.sights.entry([at as u32, id]).or_insert_with(|| sight(symmetry, components, at, id));
+            for (unit, hash) in sight.mentions.iter().copied().chain([(components.unit_at(at), sight.hash)]) {
+                self.signatures[unit] = self.signatures[unit].wrapping_add(hash);
+            }
+        }
+        let (mut orbit, mut is_sorted) = (1.0_f64, true);
+        for class in &symmetry.classes {
+            let key = |slot: &Slot| (vector[Components::of_instance(*slot)] == EMPTY, self.signatures[*slot]);
+            class.clone_into(&mut self.order);
+            self.order.sort_by_key(key);
+            is_sorted &= self.order == *class;
+            self.order.iter().zip(class).for_each(|(old, new)| self.images[*old] = *new);
+            let live = self.order.partition_point(|slot| !key(slot).0);
+            let ties = self.order[..live].chunk_by(|a, b| key(a) == key(b)).flat_map(|ties| 1..=ties.len());
+            orbit = ties.zip(1..).fold(orbit, |orbit, (tie, nth)| orbit * f64::from(nth) / tie as f64);
+        }
+        if !is_sorted {
+            self.rename(vector);
+        }
+        orbit as u64
+    }
+
+    fn rename(&mut self, vector: &mut [u32]) {
+        let (symmetry, components, images) = (self.symmetry, self.components, &self.images);
+        vector[..components.of_globals()].clone_into(&mut self.unsorted);
+        for (at, &id) in self.unsorted.iter().enumerate() {
+            let (unit, is_instance) = (components.unit_at(at), components.is_instance(at));
+            let to = if is_instance {
+                Components::of_instance(images[unit])
+            } else {
+                components.of_queue(images[unit])
+            };
+            let mentions = self.sights.get(&[at as u32, id]).map_or(&[][..], |sight| &sight.mentions);
+            if id == EMPTY || to == at && mentions.iter().all(|(slot, _)| images[*slot] == *slot) {
+                vector[to] = id;
+                continue;
+            }
+            let key =
+                [at as u32, id, to as u32].into_iter().chain(mentions.iter().map(|it| images[it.0] as u32));
+            vector[to] = *self.renamed.entry(key.collect()).or_insert_with(|| {
+                if is_instance {
+                    let mut instance = components.instance(unit, id);
+                    instance.iter_mut().for_each(|it| it.replace_scalars(&mut symmetry.renaming(images)));
+                    return components.instance_id(images[unit], instance.as_ref());
+                }
+                let mut messages = components.messages(unit, id);
+                messages.replace_scalars(&mut symmetry.renaming(images));
+                components.messages_id(images[unit], &messages)
+            });
+        }
+    }
+}
+
+/// It hashes contents, never ids, so that every thread and every run sorts alike.
+#[cold]
+fn sight(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Sight {
+    let (unit, mut slots) = (components.unit_at(at), Vec::new());
+    let mut blur = |value: &Value| {
+        let slot = symmetry.member(value)?;
+        slots.push(slot);
+        Some(Value::Pid(Pid::Instance(symmetry.interpreter.owner(slot), u32::MAX - u32::from(slot == unit))))
+    };
+    let contents = if components.is_instance(at) {
+        let mut instance = components.instance(unit, id);
+        instance.iter_mut().for_each(|it| it.replace_scalars(&mut blur));
+        mix(instance)
+    } else {
+        let mut messages = components.messages(unit, id);
+        messages.replace_scalars(&mut blur);
+        mix(messages)
+    };
+    let hash = mix((contents, symmetry.leaders[unit]));
+    Sight {
+        hash,
+        mentions: slots.into_iter().enumerate().map(|(nth, slot)| (slot, mix((hash, nth)))).collect(),
+    }
+}
+
+fn mix(value: impl Hash) -> u64 {
+    let hash = FxBuildHasher.hash_one(value);
+    (hash ^ hash >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
+}

@@ -1,0 +1,117 @@
+//! The set of visited states, and how it grows within the memory that there is.
+
+use super::{Search, Storage};
+use crate::store::{Layout, Lossy, Packer, Table, Tree, digest};
+use crate::{Coverage, Stop};
+
+const FIRST_CAPACITY: usize = 1 << 13;
+
+/// A table with fewer cells than this doubles. A larger one grows by half, so that it stays well filled.
+const LARGE: usize = 1 << 23;
+
+/// A lossy set takes over once the exact one would need this share of the free memory.
+const EXACT_SHARE: u64 = 16;
+
+/// A lossy set cannot grow, so it is made as large as can be. Making it touches every page, so it comes late.
+#[derive(Default)]
+pub(super) enum Visited {
+    #[default]
+    Nothing,
+    Exact(Table),
+    /// With the number of states that it took over.
+    Lossy(Lossy, u64),
+}
+
+impl Visited {
+    /// The set of one state.
+    pub fn of(word: u64) -> Result<Self, Stop> {
+        let table = Table::new(FIRST_CAPACITY).ok_or(Stop::Memory)?;
+        table.insert(word, table.home(word), false);
+        Ok(Self::Exact(table))
+    }
+
+    /// How many states it may hold in all.
+    pub fn room(&self) -> usize {
+        match self {
+            Self::Nothing => 0,
+            Self::Exact(table) => table.room(),
+            Self::Lossy(lossy, _) => lossy.room(),
+        }
+    }
+
+    #[inline]
+    pub fn table(&self) -> Option<&Table> {
+        if let Self::Exact(table) = self { Some(table) } else { None }
+    }
+
+    /// The words that it keeps.
+    pub fn words(&self) -> impl Iterator<Item = u64> {
+        self.table().into_iter().flat_map(Table::words)
+    }
+
+    /// Makes room for at `least` so many states, where it holds `states`.
+    pub fn grow(
+        &mut self,
+        search: &Search,
+        (tree, layout): (&Tree, &Layout),
+        (states, least): (usize, usize),
+    ) -> Result<(), Stop> {
+        let old = self.table().ok_or(Stop::Memory)?;
+        let (size, admits) = (old.capacity(), |bytes| search.monitor.admits(bytes));
+        let usual = if size < LARGE { 2 * size } else { size / 2 * 3 };
+        let capacities = [usual, size / 8 * 9].map(|it| it.max(Table::capacity_for(least)));
+        if search.storage != Storage::Exact && !admits(EXACT_SHARE * Table::bytes(capacities[0])) {
+            // The rest is for the states that wait, and for the byte that each leaves for its trace.
+            let share = if search.storage == Storage::Bitstate { 2 } else { 3 };
+            let sizes =
+                std::iter::successors(Some(free(search) / 4 * share), |it| (*it > 1 << 16).then_some(it / 2));
+            let lossy =
+                sizes.into_iter().find_map(|bytes| Lossy::new(search.storage, usize::try_from(bytes).ok()?));
+            let (lossy, mut packer) =
+                (lossy.filter(|it| it.room() >= least).ok_or(Stop::Memory)?, Packer::new(tree));
+            old.words().for_each(|word| _ = lossy.insert(lossy.locate(digest(packer.unpack(layout, word)))));
+            *self = Self::Lossy(lossy, states as u64);
+            return Ok(());
+        }
+        let new = capacities.into_iter().filter(|it| admits(Table::bytes(it - size))).find_map(Table::new);
+        self.replace(search, new.ok_or(Stop::Memory)?, |word| word);
+        Ok(())
+    }
+
+    /// Gives every state a new word.
+    pub fn convert(&mut self, search: &Search, convert: impl Fn(u64) -> u64 + Sync) -> Result<(), Stop> {
+        if let Some(capacity) = self.table().map(Table::capacity) {
+            let new = search.monitor.admits(Table::bytes(capacity)).then(|| Table::new(capacity)).flatten();
+            self.replace(search, new.ok_or(Stop::Memory)?, convert);
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, search: &Search, new: Table, convert: impl Fn(u64) -> u64 + Sync) {
+        if let Self::Exact(old) = std::mem::take(self) {
+            old.drain_into(&new, search.threads.get(), convert);
+        }
+        *self = Self::Exact(new);
+    }
+
+    /// `None` where exact storage was asked for.
+    pub fn coverage(&self, storage: Storage, states: u64) -> Option<Coverage> {
+        match self {
+            _ if storage == Storage::Exact => None,
+            Self::Lossy(lossy, first) => Some(lossy.coverage(*first, states)),
+            _ => {
+                let bits = 8 * Table::bytes(self.table().map_or(0, Table::capacity));
+                Some(Coverage { hash_factor: bits as f64 / states.max(1) as f64, missed: 0.0 })
+            }
+        }
+    }
+}
+
+/// The most bytes that the monitor admits, to within a 64th.
+fn free(search: &Search) -> u64 {
+    let top = (0..48).rfind(|bit| search.monitor.admits(1 << bit)).unwrap_or(0_u32);
+    let more = |bytes: u64, bit: u32| {
+        Some(bytes | 1 << bit).filter(|it| search.monitor.admits(*it)).unwrap_or(bytes)
+    };
+    (top.saturating_sub(6)..top).rev().fold(1 << top, more)
+}
