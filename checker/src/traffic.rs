@@ -173,6 +173,8 @@ impl Traffic {
                 }
                 Action::Return(_) => next = returns.into(),
                 Action::NextState(state) => next.push(Token::Waiting(process, body, *state)),
+                // No forecast is made for a model that has these.
+                Action::Invoke { .. } | Action::Enter { .. } => {}
                 Action::Join(_)
                 | Action::Assign { .. }
                 | Action::Evaluate { .. }

@@ -124,9 +124,12 @@ pub(crate) struct Shortcuts<'a> {
 }
 
 impl<'a> Shortcuts<'a> {
-    /// `None` if the globals are folded.
+    /// `None` if the globals are folded, or the steps are not those of plain SDL.
     pub fn new(engine: &Engine, tree: &'a Tree, layout: &Layout, events: u64) -> Option<Self> {
         let (components, interpreter) = (engine.components, engine.interpreter);
+        if !interpreter.has_plain_steps() {
+            return None;
+        }
         let mut shortcuts = Self {
             layout: layout.clone(),
             packer: Packer::new(tree),

@@ -85,6 +85,20 @@ impl<'a> Interpreter<'a> {
         self.owners.len()
     }
 
+    /// Whether each instance has one port, and no filter or order of starts holds a step back.
+    pub(crate) fn has_plain_steps(&self) -> bool {
+        let runtime = &self.model.runtime;
+        runtime.interfaces.is_none()
+            && runtime.start_order.is_empty()
+            && self.system.properties.filters.is_empty()
+    }
+
+    /// Whether an atom looks into a port.
+    pub(crate) fn properties_read_ports(&self) -> bool {
+        let mut parts = self.system.properties.expressions().flat_map(if_ir::Expr::walk);
+        parts.any(|part| matches!(part.kind, if_ir::ExprKind::Queued(..)))
+    }
+
     /// How many units there are: the slots, and then the channels. Each has one queue.
     pub(crate) fn unit_count(&self) -> usize {
         self.slot_count() + self.model.channels.len()

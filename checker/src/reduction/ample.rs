@@ -39,17 +39,24 @@ pub(crate) struct PartialOrder<'a> {
     visibility: Visibility,
     /// Those who may stop, or do something else once a signal has joined the end of their port.
     sensitive: Units,
+    /// Those who are the only unit of their station.
+    alone: Units,
+    /// Whether there are so few of those that each subset can have its own forecast.
+    has_few: bool,
     /// Those whose variables others read.
     viewed: Units,
     /// The slots to which the environment sends, each with its [`Token::Input`].
     inputs: Vec<(usize, TokenId)>,
-    weights: Mutex<FxHashMap<(Option<Station>, Station), Arc<[u8]>>>,
+    weights: Mutex<FxHashMap<(Units, Station), Arc<[u8]>>>,
 }
 
 impl<'a> PartialOrder<'a> {
     /// `None` where no step can be left out, or the system is too large to tell.
     pub fn new(interpreter: &'a Interpreter<'a>) -> Option<Self> {
         let (model, units) = (interpreter.model, interpreter.unit_count());
+        if !super::is_plain(interpreter) || !model.invoked().is_empty() {
+            return None;
+        }
         let visibility =
             Visibility::of(interpreter).filter(|_| (2..=Units::BITS as usize).contains(&units))?;
         let traffic =
@@ -72,8 +79,23 @@ impl<'a> PartialOrder<'a> {
                 viewed |= slots(process);
             }
         }
+        let is_alone = |it: &usize| {
+            *it >= interpreter.slot_count() || interpreter.slots(interpreter.owner(*it)).len() == 1
+        };
+        let alone = (0..units).filter(is_alone).fold(0, |all: Units, unit| all | 1 << unit);
+        let has_few = (traffic.rules.len() * units) << alone.count_ones().min(24) <= MAX_EFFORT;
         let forecast = Forecast::new(model, traffic);
-        Some(Self { interpreter, forecast, visibility, sensitive, viewed, inputs, weights: Mutex::default() })
+        Some(Self {
+            interpreter,
+            forecast,
+            visibility,
+            sensitive,
+            alone,
+            has_few,
+            viewed,
+            inputs,
+            weights: Mutex::default(),
+        })
     }
 
     fn station(&self, unit: usize) -> Station {
@@ -83,14 +105,16 @@ impl<'a> PartialOrder<'a> {
         }
     }
 
-    /// The weights for the queue of `target`, while `unit` stands still. Others of its set may still move.
-    fn weights(&self, unit: usize, target: usize) -> Arc<[u8]> {
-        let interpreter = self.interpreter;
-        let is_alone =
-            unit >= interpreter.slot_count() || interpreter.slots(interpreter.owner(unit)).len() == 1;
-        let key = (is_alone.then(|| self.station(unit)), self.station(target));
+    /// The weights for the queue of `target`, while the `frozen` units stand still. Each is alone at its station.
+    #[cold]
+    fn weights(&self, frozen: Units, target: usize) -> Arc<[u8]> {
+        let (stations, target): (Vec<_>, _) =
+            (members(frozen).map(|it| self.station(it)).collect(), self.station(target));
         let mut known = self.weights.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(key).or_insert_with(|| self.forecast.weights(key.0, key.1).into()).clone()
+        known
+            .entry((frozen, target))
+            .or_insert_with(|| self.forecast.weights(&stations, target).into())
+            .clone()
     }
 
     /// Whether a slot without an instance may get one.
@@ -119,13 +143,14 @@ pub(crate) struct Pruner<'a> {
     plans: FxHashMap<[u32; 3], Option<Plan>>,
     /// By position in the vector and id.
     tokens: FxHashMap<[u32; 2], SmallVec<[TokenId; 4]>>,
-    /// By unit and target.
-    weights: Vec<Option<Arc<[u8]>>>,
+    /// By frozen units and target.
+    weights: FxHashMap<(Units, usize), Arc<[u8]>>,
     /// Of the present state: its tokens, each with its unit and how often it counts.
     present: Vec<(u32, TokenId, u32)>,
-    /// Of the present state, by unit: how many edges it has, and which units must go with it.
+    /// Of the present state, by unit: how many edges it has.
     edges: Vec<usize>,
-    needs: Vec<Option<Option<Units>>>,
+    /// Of the present state: the units with a step that a property can tell the order of.
+    visible: Units,
     is_open: bool,
 }
 
@@ -137,10 +162,10 @@ impl<'a> Pruner<'a> {
             components,
             plans: FxHashMap::default(),
             tokens: FxHashMap::default(),
-            weights: vec![None; units * units],
+            weights: FxHashMap::default(),
             present: Vec::new(),
             edges: vec![0; units],
-            needs: vec![None; units],
+            visible: 0,
             is_open: false,
         }
     }
@@ -167,12 +192,12 @@ impl<'a> Pruner<'a> {
             self.tokens.clear();
         }
         self.present.clear();
-        self.needs.fill(None);
+        self.visible = 0;
         self.is_open =
             interpreter.may_send(self.components.globals(source[self.components.of_globals()]).burst);
-        self.rule_out_visible(engine, source, successors);
+        self.mark_visible(engine, source, successors);
         let mut best = (successors.edges.len(), None);
-        for unit in members(eager) {
+        for unit in members(eager & !self.visible) {
             if self.edges[unit] < best.0 && self.plan(engine, source, unit).is_some_and(|plan| plan.has_key) {
                 best = self.close(engine, source, unit, best.0).map_or(best, |(size, set)| (size, Some(set)));
             }
@@ -180,7 +205,7 @@ impl<'a> Pruner<'a> {
         best.1
     }
 
-    fn rule_out_visible(&mut self, engine: &mut Engine, source: &[u32], successors: &Successors) {
+    fn mark_visible(&mut self, engine: &mut Engine, source: &[u32], successors: &Successors) {
         let Visibility { events, own, related } = &self.order.visibility;
         if *events == 0 && *own == 0 && related.is_empty() {
             return;
@@ -195,12 +220,12 @@ impl<'a> Pruner<'a> {
                     || new != source[at] && related.contains(&unit)
             });
             if is_seen || edge.events & events != 0 {
-                self.needs[unit] = Some(None);
+                self.visible |= 1 << unit;
             }
         }
     }
 
-    /// The least stubborn set with `key` in it, and its number of edges, if that is below `limit`.
+    /// A stubborn set with `key` in it, and its number of edges, if that is below `limit`.
     fn close(
         &mut self,
         engine: &mut Engine,
@@ -210,70 +235,92 @@ impl<'a> Pruner<'a> {
     ) -> Option<(usize, Units)> {
         let (mut set, mut done, mut size): (Units, Units, _) = (1 << key, 0, self.edges[key]);
         while let Some(unit) = members(set & !done).next() {
-            let needs = self.needs[unit].unwrap_or_else(|| self.find_needs(engine, source, unit));
-            self.needs[unit] = Some(needs);
-            size += members(needs? & !set).map(|unit| self.edges[unit]).sum::<usize>();
-            if size >= limit {
-                return None;
+            for (queue, harmless) in self.demands(engine, source, unit)? {
+                // One at a time, since a unit that stands still also holds up those behind it.
+                loop {
+                    let frozen = if self.order.has_few { set } else { 1 << key | 1 << unit };
+                    let is_sensitive = harmless == 0 && (self.order.sensitive & !set) >> queue & 1 == 1;
+                    let owner = is_sensitive.then_some(queue);
+                    let Some(other) = owner.or_else(|| self.writer(source, (set, frozen), queue, harmless))
+                    else {
+                        break;
+                    };
+                    (set, size) = (set | 1 << other, size + self.edges[other]);
+                    if size >= limit || self.visible >> other & 1 == 1 {
+                        return None;
+                    }
+                }
             }
-            set |= needs?;
             done |= 1 << unit;
         }
         Some((size, set))
     }
 
-    /// The units that must stand still with `unit`; `None` if no set with it will do.
-    fn find_needs(&mut self, engine: &mut Engine, source: &[u32], unit: usize) -> Option<Units> {
+    /// The queues that the steps of `unit` depend on, each with how many signals from others do no harm there.
+    /// `None` if no set with it will do.
+    fn demands(
+        &mut self,
+        engine: &mut Engine,
+        source: &[u32],
+        unit: usize,
+    ) -> Option<SmallVec<[(usize, usize); 4]>> {
         let (order, components, is_open) = (self.order, self.components, self.is_open);
         let is_dead =
             |it: usize| it < order.interpreter.slot_count() && source[Components::of_instance(it)] == EMPTY;
+        let mut demands = SmallVec::new();
         if is_dead(unit) {
-            return (!order.may_be_filled(unit)).then_some(0);
+            return (!order.may_be_filled(unit)).then_some(demands);
         }
         let bound = order.interpreter.system.options.queue as usize;
         let room =
             |it: usize| bound.saturating_sub(components.letters(it, source[components.of_queue(it)]).len());
         let plan = self.plan(engine, source, unit)?;
-        let (is_firm, takes, mut targets) = (plan.is_firm, plan.takes, plan.targets.clone());
-        targets.extend((plan.is_offered && is_open).then_some((unit, 1)));
-        let mut needs = match (is_firm, takes) {
-            (false, _) => self.writers(source, unit, unit, 0),
-            (true, true) => self.writers(source, unit, unit, room(unit)),
-            (true, false) => 0,
-        };
-        for (target, count) in targets {
+        for (target, count) in
+            plan.targets.iter().copied().chain((plan.is_offered && is_open).then_some((unit, 1)))
+        {
             match is_dead(target) {
                 true if order.may_be_filled(target) => return None,
                 true => {}
                 false if count > room(target) => return None,
-                false => needs |= self.writers(source, unit, target, 0) | order.sensitive & 1 << target,
+                false => demands.push((target, 0)),
             }
         }
-        Some(needs)
+        match (plan.is_firm, plan.takes) {
+            (false, _) => demands.push((unit, 0)),
+            (true, true) => demands.push((unit, room(unit))),
+            (true, false) => {}
+        }
+        Some(demands)
     }
 
-    /// The units from which signals for `target` may stem while `unit` stands still; none if those are at most
-    /// `harmless` in all.
-    fn writers(&mut self, source: &[u32], unit: usize, target: usize, harmless: usize) -> Units {
+    /// The nearest unit outside `set` from which signals for `target` may stem, unless those are at most
+    /// `harmless` in all. The forecast counts on the `frozen` ones to stand still.
+    fn writer(
+        &mut self,
+        source: &[u32],
+        (set, frozen): (Units, Units),
+        target: usize,
+        harmless: usize,
+    ) -> Option<usize> {
         if self.present.is_empty() {
             self.list_tokens(source);
         }
-        let known = &mut self.weights[unit * self.edges.len() + target];
-        let weights = known.get_or_insert_with(|| self.order.weights(unit, target));
-        let (mut writers, mut total): (Units, u64) = (0, 0);
+        let (order, frozen) = (self.order, frozen & self.order.alone);
+        let weights = self.weights.entry((frozen, target)).or_insert_with(|| order.weights(frozen, target));
+        let (mut nearest, mut total) = ((u32::MAX, 0), 0_u64);
         for &(owner, token, times) in &self.present {
             match weights.get(token as usize) {
                 None | Some(0) => {}
-                Some(_) if owner as usize == unit => {}
+                Some(_) if set >> owner & 1 == 1 => {}
                 Some(&weight) => {
-                    writers |= 1 << owner;
+                    nearest = nearest.min((order.forecast.ranks[token as usize], owner));
                     let signals =
                         if weight == UNBOUNDED { u64::MAX } else { u64::from(weight) * u64::from(times) };
                     total = total.saturating_add(signals);
                 }
             }
         }
-        if total > harmless as u64 { writers } else { 0 }
+        (total > harmless as u64).then_some(nearest.1 as usize)
     }
 
     fn list_tokens(&mut self, source: &[u32]) {

@@ -1,4 +1,4 @@
-//! How many signals can reach a queue while one unit stands still and no time passes.
+//! How many signals can reach a queue while some units stand still and no time passes.
 //!
 //! Each token gets a weight, such that no rule makes more weight, with its signals for that queue, than it uses up.
 //! The weights of the tokens in a state then bound what can arrive.
@@ -34,7 +34,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// By token: at most how many signals for `target` it leads to, while nothing moves at `frozen`.
-    pub fn weights(&self, frozen: Option<Station>, target: Station) -> Box<[u8]> {
+    pub fn weights(&self, frozen: &[Station], target: Station) -> Box<[u8]> {
         let Traffic { tokens, rules, .. } = &self.traffic;
         let queue = |token: TokenId| tokens[token as usize].queue(self.model);
         let mut weights = vec![0; tokens.len()].into_boxed_slice();
@@ -58,7 +58,7 @@ impl<'a> Forecast<'a> {
             let credit = rule.state.map_or(0, weight);
             let needed = if credit > MOST { 0 } else { made.sum::<u32>().saturating_sub(credit) };
             let needed = if needed > MOST { UNBOUNDED } else { needed as u8 };
-            let is_frozen = frozen.is_some() && queue(rule.from) == frozen;
+            let is_frozen = queue(rule.from).is_some_and(|it| frozen.contains(&it));
             if needed > weights[rule.from as usize] && !is_frozen {
                 weights[rule.from as usize] = needed;
                 revisit(&mut todo, rule.from as usize);

@@ -10,3 +10,10 @@ pub(crate) use ample::{PartialOrder, Pruner};
 pub(crate) use orbit::Follower;
 pub(crate) use symmetry::{Sorter, Symmetry};
 pub(crate) use visibility::without_events;
+
+use crate::Interpreter;
+
+/// Whether ports, starts and atoms are those of plain SDL, for which the reductions are made.
+fn is_plain(interpreter: &Interpreter) -> bool {
+    interpreter.has_plain_steps() && !interpreter.properties_read_ports()
+}

@@ -31,7 +31,9 @@ impl<'a> Symmetry<'a> {
         let (system, model) = (interpreter.system, interpreter.model);
         let mut linked = model.externals.iter().filter(|it| it.linked);
         let has_pid = |sort| model.sorts.holds(sort, &SortKind::Pid);
-        if linked.any(|it| it.parameters.iter().map(|it| it.0).chain(it.result).any(has_pid)) {
+        if !super::is_plain(interpreter)
+            || linked.any(|it| it.parameters.iter().map(|it| it.0).chain(it.result).any(has_pid))
+        {
             return None;
         }
         let named = named_slots(interpreter);

@@ -39,7 +39,7 @@ impl<'a> Judge<'a> {
     pub fn adopt(&mut self, layout: &Layout) -> Option<u64> {
         let (interpreter, mut events) = (self.shared.interpreter, 0);
         let all = &interpreter.system().properties;
-        self.mask = 0;
+        self.mask = if interpreter.properties_read_ports() { u64::MAX >> 1 } else { 0 };
         self.judged =
             if self.properties.iter().all(|it| it.2) { Vec::new() } else { vec![u64::MAX; 1 << CACHE_BITS] };
         for &(_, property, has_events) in &self.properties {
