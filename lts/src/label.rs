@@ -201,7 +201,7 @@ impl Labels {
 }
 
 /// Lower case and no space next to punctuation, except within quotes.
-fn loosened(text: &str) -> String {
+pub(crate) fn loosened(text: &str) -> String {
     let (mut loose, mut copied) = (String::new(), 0);
     for (at, c) in unquoted(text) {
         loose.push_str(&text[copied..at]);

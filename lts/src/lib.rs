@@ -34,6 +34,7 @@ pub mod conform;
 pub mod dot;
 mod graph;
 mod label;
+pub mod mcl;
 mod minimize;
 mod ports;
 pub mod query;
@@ -43,6 +44,7 @@ mod relabel;
 mod stored;
 mod subsets;
 mod system;
+pub mod testing;
 
 pub use graph::Lts;
 pub use label::{Kind, Label, Labels, Parts};

@@ -1,0 +1,253 @@
+//! Action formulas, and how they match labels.
+
+use std::rc::Rc;
+
+use regex_lite::Regex;
+
+use super::Fault;
+use super::value::{Expr, Slot, Spelling, Type, Value};
+use crate::label::loosened;
+use crate::{Kind, Parts};
+
+/// A label as MCL sees it.
+pub(super) struct Parsed {
+    text: Rc<str>,
+    kind: Kind,
+    /// The gate, then what it carries.
+    values: Vec<Value>,
+}
+
+impl Parsed {
+    pub fn of(text: &str) -> Self {
+        let parts = Parts::of(text);
+        let (of_gate, of_names) = if parts.mark.is_empty() {
+            (Spelling::Exact, Spelling::Exact)
+        } else {
+            (Spelling::Signal, Spelling::Name)
+        };
+        let gate = Value::Text(format!("{}{}", parts.mark, parts.name).into(), of_gate);
+        let values =
+            [gate].into_iter().chain(parts.values().into_iter().map(|it| value(it, of_names))).collect();
+        Self { text: text.into(), kind: parts.kind(), values }
+    }
+
+    pub fn is_input(&self) -> bool {
+        self.kind == Kind::Input
+    }
+}
+
+fn value(text: &str, of_names: Spelling) -> Value {
+    let between = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    let real = |text: &str| text.parse::<f64>().ok().filter(|it| it.is_finite());
+    let fraction =
+        || text.split_once('/').and_then(|(a, b)| Some(real(a)? / real(b).filter(|it| *it != 0.0)?));
+    if let Ok(truth) = text.to_lowercase().parse() {
+        Value::Truth(truth)
+    } else if let Ok(number) = text.parse() {
+        Value::Whole(number)
+    } else if let Some(number) = real(text).or_else(fraction) {
+        Value::of_real(number)
+    } else if let Some(content) = between('"').map(|it| it.replace("\\\"", "\"")) {
+        Value::Text(content.into(), Spelling::Exact)
+    } else if let Some(content) = between('\'').map(|it| it.replace("''", "'")) {
+        Value::Text(content.into(), Spelling::Exact)
+    } else {
+        Value::Text(text.into(), of_names)
+    }
+}
+
+/// What one value of a label must be.
+#[derive(Clone, Debug)]
+pub(super) enum Offer {
+    Any,
+    Equal(Expr),
+    /// Any of this type, which the variable then holds if there is one.
+    Typed(Type, Option<Slot>),
+    OneOf(Vec<Offer>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Action {
+    Constant(bool),
+    Hidden,
+    /// The whole text of the label.
+    Text(String),
+    Regex(Regex),
+    /// The offers, the position of `...` among them, and the condition.
+    Pattern(Vec<Offer>, Option<usize>, Option<Expr>),
+    Not(Rc<Action>),
+    And(Rc<[Action; 2]>),
+    Or(Rc<[Action; 2]>),
+    Equivalent(Rc<[Action; 2]>),
+}
+
+impl Offer {
+    fn matches(&self, value: &Value, values: &mut [Value]) -> Result<bool, Fault> {
+        Ok(match self {
+            Self::Any => true,
+            Self::Equal(expr) => expr.value(values)?.equals(value),
+            Self::Typed(sort, slot) => {
+                sort.admit(value).map(|value| slot.map(|slot| values[slot] = value)).is_some()
+            }
+            Self::OneOf(all) => {
+                return all
+                    .iter()
+                    .map(|it| it.matches(value, values))
+                    .find(|it| *it != Ok(false))
+                    .unwrap_or(Ok(false));
+            }
+        })
+    }
+
+    /// Whether it matches `value` for some values of the variables; `None` if that depends on them.
+    fn fits(&self, value: &Value) -> Option<bool> {
+        match self {
+            Self::Any => Some(true),
+            Self::Equal(Expr::Constant(own)) => Some(own.equals(value)),
+            Self::Equal(_) => None,
+            Self::Typed(sort, _) => Some(sort.admit(value).is_some()),
+            Self::OneOf(all) => {
+                all.iter().map(|it| it.fits(value)).find(|it| *it != Some(false)).unwrap_or(Some(false))
+            }
+        }
+    }
+
+    fn variables(&self, reads: &mut Vec<Slot>, writes: &mut Vec<Slot>) {
+        match self {
+            Self::Any => {}
+            Self::Equal(expr) => expr.reads(reads),
+            Self::Typed(_, slot) => writes.extend(slot),
+            Self::OneOf(all) => all.iter().for_each(|it| it.variables(reads, writes)),
+        }
+    }
+}
+
+/// Each offer with the position of its value, unless the label has too many values or too few.
+fn aligned<'a>(
+    offers: &'a [Offer],
+    gap: Option<usize>,
+    label: &Parsed,
+) -> Option<impl Iterator<Item = (&'a Offer, usize)> + use<'a>> {
+    let skipped = label.values.len().checked_sub(offers.len()).filter(|it| *it == 0 || gap.is_some())?;
+    Some(
+        offers
+            .iter()
+            .enumerate()
+            .map(move |(at, offer)| (offer, if Some(at) < gap { at } else { at + skipped })),
+    )
+}
+
+impl Action {
+    /// Whether it matches. If so, `values` holds what it has extracted.
+    pub fn matches(&self, label: &Parsed, values: &mut [Value]) -> Result<bool, Fault> {
+        Ok(match self {
+            Self::Constant(truth) => *truth,
+            Self::Hidden => label.kind == Kind::Hidden,
+            Self::Text(text) if text.starts_with(['?', '!']) => loosened(text) == loosened(&label.text),
+            Self::Text(text) => **text == *label.text,
+            Self::Regex(regex) => regex.is_match(&label.text),
+            Self::Pattern(offers, gap, condition) => {
+                let Some(pairs) = aligned(offers, *gap, label) else { return Ok(false) };
+                for (offer, at) in pairs {
+                    if !offer.matches(&label.values[at], values)? {
+                        return Ok(false);
+                    }
+                }
+                condition.as_ref().map_or(Ok(true), |it| it.holds(values))?
+            }
+            Self::Not(inner) => !inner.matches(label, values)?,
+            Self::And(both) => both[0].matches(label, values)? && both[1].matches(label, values)?,
+            Self::Or(both) => both[0].matches(label, values)? || both[1].matches(label, values)?,
+            Self::Equivalent(both) => both[0].matches(label, values)? == both[1].matches(label, values)?,
+        })
+    }
+
+    /// Whether it could match `label`, or unless that `is_exact` one that carries other values.
+    pub fn may_fit(&self, label: &Parsed, is_exact: bool) -> bool {
+        self.fits(label, is_exact) != Some(false)
+    }
+
+    /// `None` where it cannot be told.
+    fn fits(&self, label: &Parsed, is_exact: bool) -> Option<bool> {
+        let is_known = is_exact || label.values.len() == 1;
+        let each = |both: &[Self; 2]| both.each_ref().map(|it| it.fits(label, is_exact));
+        match self {
+            Self::Text(text) if !is_known => {
+                (!Parsed::of(text).values[0].equals(&label.values[0])).then_some(false)
+            }
+            Self::Regex(_) if !is_known => None,
+            Self::Pattern(offers, gap, condition) => {
+                let Some(pairs) = aligned(offers, *gap, label) else { return Some(false) };
+                let fit = |(offer, at): (&Offer, usize)| match offer {
+                    Offer::Any => Some(true),
+                    _ => offer.fits(&label.values[at]).filter(|_| is_exact || at == 0),
+                };
+                all(pairs.map(fit).chain(condition.iter().map(|_| None)))
+            }
+            Self::Not(inner) => inner.fits(label, is_exact).map(|it| !it),
+            Self::And(both) => all(each(both).into_iter()),
+            Self::Or(both) => all(each(both).into_iter().map(|it| it.map(|it| !it))).map(|it| !it),
+            Self::Equivalent(both) => each(both).into_iter().try_fold(true, |a, b| Some(a == b?)),
+            _ => self.matches(label, &mut []).ok(),
+        }
+    }
+
+    /// Appends the variables that it reads, and those that it extracts.
+    pub fn variables(&self, reads: &mut Vec<Slot>, writes: &mut Vec<Slot>) {
+        match self {
+            Self::Pattern(offers, _, condition) => {
+                offers.iter().for_each(|it| it.variables(reads, writes));
+                condition.iter().for_each(|it| it.reads(reads));
+            }
+            Self::Not(inner) => inner.variables(reads, writes),
+            Self::And(both) | Self::Or(both) | Self::Equivalent(both) => {
+                both.iter().for_each(|it| it.variables(reads, writes));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Conjunction with an unknown value.
+fn all(mut truths: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut is_known = true;
+    let may_hold = truths.all(|it| {
+        is_known &= it.is_some();
+        it != Some(false)
+    });
+    (is_known || !may_hold).then_some(may_hold)
+}
+
+/// A basic regular expression of POSIX, which must match a whole label.
+pub(super) fn regex(basic: &str) -> Result<Regex, String> {
+    let (mut extended, mut rest) = (String::from("^(?:"), basic.chars());
+    while let Some(c) = rest.next() {
+        match c {
+            '\\' => match rest.next().unwrap_or('\\') {
+                operator if "(){}|+?".contains(operator) => extended.push(operator),
+                digit if digit.is_ascii_digit() => return Err("back references are not supported".to_owned()),
+                other => extended += &regex_lite::escape(&other.to_string()),
+            },
+            '[' => bracket(&mut rest, &mut extended),
+            _ if "(){}|+?".contains(c) => extended.extend(['\\', c]),
+            _ => extended.push(c),
+        }
+    }
+    Regex::new(&(extended + ")$")).map_err(|error| error.to_string())
+}
+
+/// Copies a set of characters, in which a leading `]` and every backslash stand for themselves.
+fn bracket(rest: &mut std::str::Chars, extended: &mut String) {
+    let (start, mut is_in_class) = (extended.len() + 1, false);
+    extended.push('[');
+    while let Some(c) = rest.next() {
+        let is_first = matches!(&extended[start..], "" | "^");
+        let opens_class = c == '[' && rest.as_str().starts_with(':');
+        extended.extend((c == '\\' || c == '[' && !opens_class || c == ']' && is_first).then_some('\\'));
+        extended.push(c);
+        if c == ']' && !is_first && !std::mem::take(&mut is_in_class) {
+            return;
+        }
+        is_in_class |= opens_class;
+    }
+}

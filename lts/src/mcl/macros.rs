@@ -1,0 +1,190 @@
+//! Libraries and macros, which work on tokens.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::lexer::{Token, Word, tokens};
+use super::{Fault, Span, fault};
+
+/// The macros that every formula can use.
+const BUILT_IN: &str = include_str!("library.mcl");
+
+/// The libraries for which the built-in macros stand in where there is no such file.
+const BUILT_IN_NAMES: [&str; 6] =
+    ["standard.mcl", "ctl.mcl", "actl.mcl", "patterns.mcl", "actl_pattern.mcl", "mcl_pattern.mcl"];
+
+const MAX_TOKENS: usize = 200_000;
+const MAX_DEPTH: usize = 64;
+
+struct Macro {
+    parameters: Vec<Token>,
+    body: Vec<Token>,
+    is_built_in: bool,
+}
+
+struct Expander<'a> {
+    library: &'a mut dyn FnMut(&str) -> Result<String, String>,
+    /// By name and number of parameters.
+    macros: BTreeMap<(String, usize), Rc<Macro>>,
+    included: BTreeSet<String>,
+    files: usize,
+    calls: usize,
+    produced: usize,
+}
+
+/// The tokens of the formula in `text`, with [`Word::End`].
+pub(super) fn expand(
+    text: &str,
+    library: &mut dyn FnMut(&str) -> Result<String, String>,
+) -> Result<Vec<Token>, Fault> {
+    let (macros, included) = Default::default();
+    let mut expander = Expander { library, macros, included, files: 0, calls: 0, produced: 0 };
+    expander.definitions(&tokens(BUILT_IN, 0)?, true, 0)?;
+    let own = tokens(text, 0)?;
+    let formula = expander.definitions(&own, false, 0)?;
+    let mut expanded = expander.replace(&formula, 0)?;
+    let end = own.last().map_or(0, |last| last.span.end);
+    expanded.push(Token { word: Word::End, span: Span { file: 0, start: end, end } });
+    Ok(expanded)
+}
+
+impl Expander<'_> {
+    /// Takes in the macros and libraries among `rest`, and returns all else.
+    fn definitions(
+        &mut self,
+        mut rest: &[Token],
+        is_built_in: bool,
+        depth: usize,
+    ) -> Result<Vec<Token>, Fault> {
+        let mut others = Vec::new();
+        while let Some((first, after)) = rest.split_first() {
+            rest = after;
+            let Some(kind) = ["macro", "library"].into_iter().find(|it| first.is(it)) else {
+                others.push(first.clone());
+                continue;
+            };
+            let closer = format!("end_{kind}");
+            let end =
+                rest.iter().position(|it| it.is(&closer) || it.is(kind)).filter(|at| rest[*at].is(&closer));
+            let Some(end) = end else { return fault(first.span, format!("this {kind} has no `{closer}`")) };
+            match kind {
+                "macro" => self.define(first.span, &rest[..end], is_built_in)?,
+                _ => {
+                    for name in rest[..end].split(|it| it.is(",")) {
+                        others.extend(self.include(first.span, name, depth)?);
+                    }
+                }
+            }
+            rest = &rest[end + 1..];
+        }
+        Ok(others)
+    }
+
+    fn define(&mut self, at: Span, text: &[Token], is_built_in: bool) -> Result<(), Fault> {
+        let heading = text.split_first().and_then(|(name, rest)| Some((name.name()?, arguments(rest)?)));
+        let heading = heading.filter(|(_, (parameters, rest))| {
+            parameters.iter().all(|it| matches!(it, [one] if one.name().is_some()))
+                && rest.first().is_some_and(|it| it.is("="))
+        });
+        let Some((name, (parameters, rest))) = heading else {
+            return fault(at, "expected `macro NAME (PARAMETER, ...) = TEXT end_macro`");
+        };
+        let key = (name.to_owned(), parameters.len());
+        let new = Macro { parameters: parameters.concat(), body: rest[1..].to_vec(), is_built_in };
+        if self.macros.insert(key, Rc::new(new)).is_some_and(|old| !old.is_built_in) {
+            return fault(text[0].span, format!("the macro `{name}` is defined twice"));
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, at: Span, words: &[Token], depth: usize) -> Result<Vec<Token>, Fault> {
+        let name: String = words.iter().map(|it| it.word.to_string().replace(['`', '"'], "")).collect();
+        let span = words.first().zip(words.last()).map_or(at, |(a, b)| Span { end: b.span.end, ..a.span });
+        if depth > MAX_DEPTH {
+            return fault(span, format!("libraries are nested more than {MAX_DEPTH} deep"));
+        }
+        if !self.included.insert(name.clone()) {
+            return Ok(Vec::new());
+        }
+        match (self.library)(&name) {
+            Ok(text) => {
+                self.files += 1;
+                self.definitions(&tokens(&text, self.files)?, false, depth + 1)
+            }
+            Err(_) if BUILT_IN_NAMES.contains(&&name[..]) => Ok(Vec::new()),
+            Err(why) => fault(span, why),
+        }
+    }
+
+    /// `rest` with every call of a macro replaced.
+    fn replace(&mut self, mut rest: &[Token], depth: usize) -> Result<Vec<Token>, Fault> {
+        let mut out = Vec::new();
+        while let Some((first, after)) = rest.split_first() {
+            self.produced += 1;
+            if depth > MAX_DEPTH || self.produced > MAX_TOKENS {
+                let why = format!("the formula passes {MAX_TOKENS} words or {MAX_DEPTH} nested macros");
+                return fault(first.span, why + "; a macro cannot call itself");
+            }
+            let name = first.name().unwrap_or_default().to_owned();
+            let counts: Vec<_> =
+                self.macros.range((name.clone(), 0)..(name.clone(), usize::MAX)).map(|it| it.0.1).collect();
+            let Some((given, after)) = Some(after).filter(|_| !counts.is_empty()).and_then(arguments) else {
+                out.push(first.clone());
+                rest = after;
+                continue;
+            };
+            let Some(called) = self.macros.get(&(name.clone(), given.len())).cloned() else {
+                let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
+                return fault(
+                    first.span,
+                    format!("the macro `{name}` takes {counts} arguments, not {}", given.len()),
+                );
+            };
+            let instance = self.instance(&called, &given, first.span);
+            out.extend(self.replace(&instance, depth + 1)?);
+            rest = after;
+        }
+        Ok(out)
+    }
+
+    /// The body with its arguments. Its fixed points get names of their own, so that they capture none.
+    fn instance(&mut self, called: &Macro, given: &[&[Token]], call: Span) -> Vec<Token> {
+        self.calls += 1;
+        let bound: Vec<_> = called
+            .body
+            .windows(2)
+            .filter(|it| it[0].is("mu") || it[0].is("nu"))
+            .map(|it| &it[1].word)
+            .collect();
+        let mut out = Vec::new();
+        for token in &called.body {
+            let span = if called.is_built_in { call } else { token.span };
+            match (called.parameters.iter().position(|it| it.word == token.word), &token.word) {
+                _ if out.len() > MAX_TOKENS => break,
+                (Some(at), _) => out.extend_from_slice(given[at]),
+                (None, Word::Name(name)) if bound.contains(&&token.word) => {
+                    out.push(Token { word: Word::Name(format!("{name}#{}", self.calls).into()), span });
+                }
+                (None, word) => out.push(Token { word: word.clone(), span }),
+            }
+        }
+        out
+    }
+}
+
+/// The parts of the list in parentheses with which `text` starts, and what follows it.
+fn arguments(text: &[Token]) -> Option<(Vec<&[Token]>, &[Token])> {
+    text.first().filter(|it| it.is("("))?;
+    let (mut parts, mut start, mut depth) = (Vec::new(), 1, 0);
+    for (at, token) in text.iter().enumerate() {
+        depth += token.nesting();
+        if depth == 0 || depth == 1 && token.is(",") {
+            parts.extend((at > 1).then(|| &text[start..at]));
+            start = at + 1;
+        }
+        if depth == 0 {
+            return Some((parts, &text[start..]));
+        }
+    }
+    None
+}

@@ -1,0 +1,129 @@
+//! MCL, the Model Checking Language of CADP: the alternation-free mu-calculus with regular modalities and data.
+//!
+//! A formula becomes equations with parameters. Each instance of one in a state is a Boolean variable, which is
+//! made and solved only when the answer needs it.
+
+mod action;
+mod equations;
+mod evidence;
+mod lexer;
+mod macros;
+mod parser;
+mod solver;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+
+pub use evidence::Run;
+pub use solver::MAX_VALUES;
+
+use self::action::{Action, Parsed};
+use self::equations::Equations;
+use self::solver::Solver;
+use crate::{Limits, Lts, Stop, Successors};
+
+/// A stretch of a formula's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    /// 0 for the formula's own text, and then the libraries that were read, in order.
+    pub file: usize,
+    /// Its first byte.
+    pub start: usize,
+    /// The byte after it.
+    pub end: usize,
+}
+
+/// What is wrong with a formula, or doubtful.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Fault {
+    /// Where.
+    pub span: Span,
+    /// What.
+    pub message: String,
+}
+
+fn fault<T>(span: Span, message: impl Into<String>) -> Result<T, Fault> {
+    Err(Fault { span, message: message.into() })
+}
+
+/// What a formula may refer to outside its text.
+pub struct Surroundings<'a> {
+    /// The text of the library file of this name, or why there is none.
+    pub library: &'a mut dyn FnMut(&str) -> Result<String, String>,
+    /// Whether the system has a literal of this name, which then needs no quotes.
+    pub is_literal: &'a dyn Fn(&str) -> bool,
+}
+
+/// A formula that is ready to be checked.
+pub struct Formula {
+    equations: Equations,
+    atoms: Vec<(Span, Action)>,
+    /// Where it starts, after any macros.
+    pub span: Span,
+    /// What may not mean what it seems to.
+    pub warnings: Vec<Fault>,
+}
+
+/// Why a check has no answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// It ended early.
+    Stopped(Stop),
+    /// Its parameters took more than [`MAX_VALUES`] combinations of values.
+    Diverged,
+    /// An expression has no value.
+    Undefined(Fault),
+}
+
+/// What a check concludes.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// Whether the formula holds. It is `None` where it does only if the unknown steps are as it would like.
+    pub holds: Result<Option<bool>, Halt>,
+    /// The witness or counterexample, as far as one run can show it.
+    pub run: Run,
+    /// All of it, if that was asked for: the part of the system that gives the formula its value.
+    pub evidence: Option<Lts>,
+    /// How many Boolean variables were made.
+    pub variables: usize,
+    /// How many dependencies between them were stored.
+    pub dependencies: usize,
+}
+
+impl Formula {
+    /// Reads a formula, with its macros and libraries.
+    pub fn parse(text: &str, surroundings: Surroundings) -> Result<Self, Fault> {
+        let tokens = macros::expand(text, surroundings.library)?;
+        let parsed = parser::parse(&tokens, surroundings.is_literal)?;
+        let (span, equations) =
+            (tokens[0].span, Equations::of(&parsed.formula, parsed.slots, tokens[0].span)?);
+        Ok(Self { equations, atoms: parsed.atoms, span, warnings: parsed.warnings })
+    }
+
+    /// Checks it in the first state of `system`.
+    pub fn check(&self, system: &mut dyn Successors, wants_evidence: bool, limits: Limits) -> Outcome {
+        let mut solver = Solver::new(&self.equations, system, limits);
+        let solved = solver.root().and_then(|root| Ok((root, solver.value(root)?)));
+        let holds = solved.clone().map(|(_, holds)| (!holds || !solver.has_met_gap).then_some(holds));
+        let (variables, dependencies) = solver.size();
+        let root = solved.ok().filter(|_| holds != Ok(None)).map(|(root, _)| root);
+        // The answer stands even if a limit ends the search for its reasons.
+        let run = root.and_then(|root| solver.run(root).ok()).unwrap_or_default();
+        let evidence = root.filter(|_| wants_evidence).and_then(|root| solver.evidence(root).ok());
+        Outcome { holds, run, evidence, variables, dependencies }
+    }
+
+    /// The action patterns that fit none of these labels, whatever their variables hold. In `shapes` any
+    /// value stands for all.
+    pub fn unmatched(&self, labels: &[impl AsRef<str>], shapes: &[String]) -> Vec<Span> {
+        let exact = labels.iter().map(|it| (Parsed::of(it.as_ref()), true));
+        let all: Vec<_> = exact.chain(shapes.iter().map(|it| (Parsed::of(it), false))).collect();
+        let fits = |atom: &Action| all.iter().any(|(label, is_exact)| atom.may_fit(label, *is_exact));
+        let mut spans: Vec<_> = self.atoms.iter().filter(|it| !fits(&it.1)).map(|it| it.0).collect();
+        spans.sort_unstable();
+        spans.dedup();
+        spans
+    }
+}

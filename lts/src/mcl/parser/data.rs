@@ -1,0 +1,214 @@
+//! Operators, and the terms that are data.
+
+use std::cmp::Ordering::{Equal, Greater, Less};
+use std::rc::Rc;
+
+use super::{Meaning, Parser, Read, Term};
+use crate::mcl::lexer::Word;
+use crate::mcl::syntax::Property;
+use crate::mcl::value::{Expr, Operator, Spelling, Type, Value};
+use crate::mcl::{Span, fault};
+
+/// The binary operators, from those that bind least. All group to the left.
+pub(super) const LEVELS: [&[&str]; 8] = [
+    &["equ"],
+    &["implies"],
+    &["or", "xor"],
+    &["and"],
+    &["=", "<>", "<", "<=", ">", ">="],
+    &["+", "-"],
+    &["*", "/", "div", "mod", "%"],
+    &["^"],
+];
+
+/// The first level that is not logical. An operand of `not` or of a modality reaches as far.
+pub(super) const COMPARISON: usize = 4;
+
+impl Parser<'_> {
+    /// A term whose operators are all of `level` or tighter.
+    pub(super) fn term(&mut self, level: usize) -> Read<Term> {
+        self.nested(|this| {
+            let start = this.peek().span;
+            let first = this.operand()?;
+            this.operations(first, start, level)
+        })
+    }
+
+    /// Reads on from a first operand.
+    pub(super) fn operations(&mut self, mut left: Term, start: Span, lowest: usize) -> Read<Term> {
+        loop {
+            let find = |level: usize| Some((level, *LEVELS[level].iter().find(|it| self.peek().is(it))?));
+            let Some((level, operator)) = (lowest..LEVELS.len()).find_map(find) else { return Ok(left) };
+            if matches!(left, Term::Data(..)) || !["and", "or"].contains(&operator) {
+                self.descend()?;
+            }
+            let (before, span) = (self.since(start), self.next().span);
+            let right_start = self.peek().span;
+            let right = self.term(level + 1)?;
+            let operands = [(left, before), (right, self.since(right_start))];
+            left = if level < COMPARISON {
+                logical(operator, operands)?
+            } else {
+                arithmetic(operator, operands, span)?
+            };
+        }
+    }
+
+    /// An expression with its type.
+    pub(super) fn data(&mut self) -> Read<(Expr, Type)> {
+        let start = self.peek().span;
+        let term = self.term(0)?;
+        data(term, self.since(start))
+    }
+
+    /// An expression that gives a variable of this type its value.
+    pub(super) fn value_of(&mut self, wanted: Type) -> Read<Expr> {
+        let start = self.peek().span;
+        let (expr, sort) = self.data()?;
+        if sort.family() != wanted.family() || sort == Type::Real && wanted != Type::Real {
+            return fault(
+                self.since(start),
+                format!("expected a value of type {}, not {}", wanted.name(), sort.name()),
+            );
+        }
+        Ok(if sort == wanted { expr } else { Expr::Narrow(wanted, Rc::new(expr), self.since(start)) })
+    }
+
+    /// The constant that comes next, if one does.
+    pub(super) fn literal(&mut self) -> Option<(Expr, Type)> {
+        let (value, sort) = match &self.peek().word {
+            Word::Whole(number) => (Value::Whole(*number), Type::Nat),
+            Word::Real(number) => (Value::of_real(*number), Type::Real),
+            Word::Text(text) | Word::Quoted(text) => {
+                (Value::Text(text.clone(), Spelling::Exact), Type::String)
+            }
+            Word::Name(name) if self.lookup(name).is_some() => return None,
+            Word::Name(name) => match name.to_lowercase().parse() {
+                Ok(truth) => (Value::Truth(truth), Type::Bool),
+                Err(_) if self.identifier(0).is_some() && (self.is_literal)(name) => {
+                    (Value::Text(name.clone(), Spelling::Name), Type::String)
+                }
+                Err(_) => return None,
+            },
+            _ => return None,
+        };
+        self.at += 1;
+        Some((Expr::Constant(value), sort))
+    }
+
+    /// An operand that starts with no keyword of state formulas.
+    pub(super) fn simple_operand(&mut self) -> Read<Term> {
+        let start = self.peek().span;
+        if let Some((expr, sort)) = self.literal() {
+            return Ok(Term::Data(expr, sort));
+        }
+        if self.eat("-") {
+            let operand = self.term(LEVELS.len() - 1)?;
+            return arithmetic(
+                "-",
+                [(Term::Data(Expr::whole(0), Type::Int), start), (operand, start)],
+                start,
+            );
+        }
+        if self.eat("(") {
+            let term = self.term(0)?;
+            return self.expect(")").map(|()| term);
+        }
+        let Some(name) = self.identifier(0) else { return self.expected("a formula") };
+        let word = &self.next().word;
+        match self.lookup(name) {
+            Some(Meaning::Data(slot, sort)) => Ok(Term::Data(Expr::Variable(slot), sort)),
+            Some(Meaning::Fixed(number, parameters)) => {
+                let mut arguments = Vec::new();
+                for (slot, sort) in &parameters {
+                    self.expect(if arguments.is_empty() { "(" } else { "," })?;
+                    arguments.push((*slot, self.value_of(*sort)?));
+                }
+                parameters.first().map_or(Ok(()), |_| self.expect(")"))?;
+                Ok(Term::State(Property::Let(arguments, Rc::new(Property::Again(number, start)))))
+            }
+            None if ["min", "max", "abs", "succ"].contains(&name) && self.eat("(") => {
+                self.function(name, start)
+            }
+            None if self.peek().is("(") => fault(start, format!("there is no macro or fixed point {word}")),
+            None => fault(start, format!("there is no variable {word} here; a string needs quotes")),
+        }
+    }
+
+    fn function(&mut self, name: &str, span: Span) -> Read<Term> {
+        let (first, sort) = self.data()?;
+        let (operator, second) = match name {
+            "abs" => ("max", Term::Data(Expr::whole(0).with(Operator::Subtract, first.clone(), span), sort)),
+            "succ" => ("+", Term::Data(Expr::whole(1), Type::Nat)),
+            _ => (name, self.expect(",").and_then(|()| self.term(0))?),
+        };
+        self.expect(")")?;
+        arithmetic(operator, [(Term::Data(first, sort), span), (second, span)], span)
+    }
+}
+
+fn data(term: Term, span: Span) -> Read<(Expr, Type)> {
+    match term {
+        Term::Data(expr, sort) => Ok((expr, sort)),
+        Term::State(_) => fault(span, "expected a value, not a formula about states"),
+    }
+}
+
+pub(super) fn property(term: Term, span: Span) -> Read<Property> {
+    match term {
+        Term::Data(expr, Type::Bool) => Ok(Property::Holds(expr)),
+        Term::Data(_, sort) => {
+            fault(span, format!("expected a formula, not a value of type {}", sort.name()))
+        }
+        Term::State(property) => Ok(property),
+    }
+}
+
+pub(super) fn term(property: Property) -> Term {
+    match property {
+        Property::Holds(expr) => Term::Data(expr, Type::Bool),
+        other => Term::State(other),
+    }
+}
+
+fn logical(operator: &str, [left, right]: [(Term, Span); 2]) -> Read<Term> {
+    let span = left.1;
+    let (mut left, right) = (property(left.0, left.1)?, property(right.0, right.1)?);
+    if operator == "implies" || operator == "xor" {
+        left = left.negated();
+    }
+    Ok(term(match (operator, left, right) {
+        (_, Property::Holds(a), Property::Holds(b)) => Property::Holds(match operator {
+            "and" => a.with(Operator::And, b, span),
+            "or" | "implies" => a.with(Operator::Or, b, span),
+            _ => a.with(Operator::Is(Equal, true), b, span),
+        }),
+        ("and", a, b) => a.negated().or(b.negated()).negated(),
+        ("or" | "implies", a, b) => a.or(b),
+        (_, a, b) => Property::If(Rc::new([a, b.clone(), b.negated()])),
+    }))
+}
+
+fn arithmetic(text: &str, [left, right]: [(Term, Span); 2], span: Span) -> Read<Term> {
+    let ((a, ours), (b, theirs)) = (data(left.0, left.1)?, data(right.0, right.1)?);
+    let operator = match text {
+        "=" | "<>" => Operator::Is(Equal, text == "="),
+        "<" | ">=" => Operator::Is(Less, text == "<"),
+        ">" | "<=" => Operator::Is(Greater, text == ">"),
+        "+" => Operator::Add,
+        "-" => Operator::Subtract,
+        "*" => Operator::Multiply,
+        "/" | "div" => Operator::Divide,
+        "^" => Operator::Power,
+        "min" => Operator::Minimum,
+        "max" => Operator::Maximum,
+        _ => Operator::Modulo,
+    };
+    let sort = match operator {
+        Operator::Is(..) if ours.family() == theirs.family() => Type::Bool,
+        _ if ours.is_whole() && theirs.is_whole() => Type::Int,
+        _ if [ours.family(), theirs.family()] == [Type::Real; 2] => Type::Real,
+        _ => return fault(span, format!("`{text}` does not apply to {} and {}", ours.name(), theirs.name())),
+    };
+    Ok(Term::Data(a.with(operator, b, span), sort))
+}

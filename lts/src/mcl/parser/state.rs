@@ -1,0 +1,201 @@
+//! State formulas.
+
+use std::cmp::Ordering::Equal;
+use std::rc::Rc;
+
+use super::data::{self, COMPARISON, LEVELS};
+use super::{Meaning, Parser, Read, Term};
+use crate::mcl::lexer::Token;
+use crate::mcl::syntax::Property;
+use crate::mcl::value::{Expr, Operator, Type};
+use crate::mcl::{Fault, fault};
+
+impl Parser<'_> {
+    /// A whole state formula.
+    pub(super) fn property(&mut self) -> Read<Property> {
+        self.property_from(0)
+    }
+
+    fn property_from(&mut self, level: usize) -> Read<Property> {
+        let start = self.peek().span;
+        let term = self.term(level)?;
+        data::property(term, self.since(start))
+    }
+
+    pub(super) fn operand(&mut self) -> Read<Term> {
+        let read = match self.peek().name().unwrap_or_default() {
+            "not" => Self::negation,
+            "mu" | "nu" => Self::fixed_point,
+            "exists" | "forall" => Self::quantifier,
+            "let" => Self::binding,
+            "if" => Self::conditional,
+            "case" => Self::case,
+            _ if self.peek().is("<") || self.peek().is("[") || self.peek().is("@") => Self::modality,
+            _ => return self.simple_operand(),
+        };
+        self.scoped(|this| {
+            let first = this.next();
+            read(this, first).map(data::term)
+        })
+    }
+
+    fn negation(&mut self, _: &Token) -> Read<Property> {
+        Ok(self.property_from(COMPARISON)?.negated())
+    }
+
+    fn modality(&mut self, first: &Token) -> Read<Property> {
+        if first.is("@") {
+            self.expect("(")?;
+            let regular = self.regular()?;
+            return self.expect(")").map(|()| Property::Repeats(regular, first.span));
+        }
+        let (is_box, regular) = (first.is("["), self.regular()?);
+        let flipped = |property: Property| if is_box { property.negated() } else { property };
+        self.expect(if is_box { "]" } else { ">" })?;
+        Ok(flipped(match self.eat(if is_box { "-|" } else { "@" }) {
+            true => Property::Repeats(regular, first.span),
+            false => Property::Possibly(regular, Rc::new(flipped(self.property_from(COMPARISON)?))),
+        }))
+    }
+
+    fn fixed_point(&mut self, first: &Token) -> Read<Property> {
+        let (outer, name) = (self.scope.len(), self.name()?);
+        let (mut assignments, mut parameters) = Default::default();
+        if self.eat("(") {
+            (assignments, parameters) = self.initialised()?;
+            self.expect(")")?;
+        }
+        let (number, span) = (self.fixed_points, self.since(first.span));
+        self.fixed_points += 1;
+        self.scope.push((name, Meaning::Fixed(number, parameters)));
+        let body = Rc::new(self.body(first, outer)?);
+        let fixed = Property::Fixed { number, is_greatest: first.is("nu"), body, span };
+        Ok(Property::Let(assignments, Rc::new(fixed)))
+    }
+
+    /// What follows the dot. It is one operand, as in CADP, but goes on where the variables that were declared
+    /// since `outer` would otherwise be unknown.
+    fn body(&mut self, binder: &Token, outer: usize) -> Read<Property> {
+        self.expect(".")?;
+        let start = self.peek();
+        let mut term = self.term(COMPARISON)?;
+        if LEVELS[..COMPARISON].concat().iter().any(|it| self.peek().is(it)) {
+            let is_new = |name: &str| self.scope[..outer].iter().all(|it| *it.0 != *name);
+            if self.scope[outer..].iter().any(|(name, _)| is_new(name) && self.is_used_later(name)) {
+                term = self.operations(term, start.span, 0)?;
+            } else if !start.is("(") {
+                let message = format!(
+                    "{} ends before this {}; parentheses would say so",
+                    binder.word,
+                    self.peek().word
+                );
+                self.warnings.push(Fault { span: self.peek().span, message });
+            }
+        }
+        data::property(term, self.since(start.span))
+    }
+
+    /// Whether `name` occurs again within the present brackets, before it is declared anew.
+    fn is_used_later(&self, name: &str) -> bool {
+        let mut depth = 0;
+        for at in self.at..self.tokens.len() - 1 {
+            let [before, token, after] = [at - 1, at, at + 1].map(|at| &self.tokens[at]);
+            let opens =
+                ["if", "let", "for", "while", "case"].iter().any(|it| token.is(it)) && !before.is("end");
+            depth += token.nesting() + isize::from(opens) - isize::from(token.is("end"));
+            if depth < 0 || token.is(name) {
+                return depth >= 0 && !(before.is("mu") || before.is("nu") || after.is(":"));
+            }
+        }
+        false
+    }
+
+    fn quantifier(&mut self, first: &Token) -> Read<Property> {
+        let (outer, mut ranges) = (self.scope.len(), Vec::new());
+        while ranges.is_empty() || self.eat(",") {
+            let start = self.peek().span;
+            let (names, sort) = self.names_and_sort()?;
+            let ends = match sort {
+                Type::Bool if !self.peek().is("among") => [false, true].map(Expr::truth),
+                Type::Bool | Type::Nat | Type::Int => self.range(sort)?,
+                _ => return fault(self.since(start), "a quantifier ranges over bool, nat or int"),
+            };
+            for name in names {
+                self.descend()?;
+                ranges.push((self.declare(name, sort), ends.clone()));
+            }
+        }
+        let flipped = |property: Property| if first.is("forall") { property.negated() } else { property };
+        let body = flipped(self.body(first, outer)?);
+        Ok(flipped(
+            ranges.into_iter().rfold(body, |body, (slot, ends)| Property::Exists(slot, ends, body.into())),
+        ))
+    }
+
+    /// `among { 0 ... 3 }`. The upper end may be below any nat, for an empty range.
+    fn range(&mut self, sort: Type) -> Read<[Expr; 2]> {
+        self.expect("among")?;
+        self.expect("{")?;
+        let low = self.value_of(sort)?;
+        self.expect("...")?;
+        let high = self.value_of(if sort == Type::Nat { Type::Int } else { sort })?;
+        self.expect("}").map(|()| [low, high])
+    }
+
+    fn binding(&mut self, _: &Token) -> Read<Property> {
+        let (assignments, _) = self.initialised()?;
+        self.expect("in")?;
+        let body = self.property()?;
+        self.end("let").map(|()| Property::Let(assignments, Rc::new(body)))
+    }
+
+    fn conditional(&mut self, first: &Token) -> Read<Property> {
+        let condition = self.property()?;
+        self.expect("then")?;
+        let then = self.property()?;
+        let otherwise = if self.eat("elsif") {
+            self.nested(|this| this.conditional(first))?
+        } else {
+            self.expect("else")?;
+            let otherwise = self.property()?;
+            self.end("if").map(|()| otherwise)?
+        };
+        Ok(Property::If(Rc::new([condition, then, otherwise])))
+    }
+
+    /// `case E is PATTERN where C -> F | ... end case`. It is true where no pattern fits.
+    fn case(&mut self, first: &Token) -> Read<Property> {
+        let (subject, sort) = self.data()?;
+        if !self.eat("in") {
+            self.expect("is")?;
+        }
+        let mut arms = Vec::new();
+        while arms.is_empty() || self.eat("|") {
+            self.descend()?;
+            arms.push(self.scoped(|this| {
+                let (mut assignments, mut fits) = (Vec::new(), Expr::truth(true));
+                if this.ahead(1).is(":") {
+                    let (names, wanted) = this.names_and_sort()?;
+                    let value = Expr::Narrow(wanted, subject.clone().into(), this.since(first.span));
+                    assignments
+                        .extend(names.into_iter().map(|name| (this.declare(name, wanted), value.clone())));
+                } else if !this.eat("any") {
+                    fits = subject.clone().with(
+                        Operator::Is(Equal, true),
+                        this.value_of(sort.family())?,
+                        first.span,
+                    );
+                }
+                if this.eat("where") {
+                    fits = fits.with(Operator::And, this.value_of(Type::Bool)?, first.span);
+                }
+                this.expect("->")?;
+                Ok((assignments, Property::Holds(fits), this.property()?))
+            })?);
+        }
+        self.end("case")?;
+        Ok(arms.into_iter().rfold(Property::Holds(Expr::truth(true)), |rest, (assignments, fits, then)| {
+            Property::Let(assignments, Rc::new(Property::If(Rc::new([fits, then, rest]))))
+        }))
+    }
+}

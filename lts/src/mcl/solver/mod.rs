@@ -1,0 +1,240 @@
+//! The Boolean equation system of a formula on a system: its variables, made as they are needed.
+
+mod blocks;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::blocks::Progress;
+pub(super) use self::blocks::Rest;
+use super::action::Parsed;
+use super::equations::{Equations, Id, Node};
+use super::value::{Value, assign};
+use super::{Fault, Halt};
+use crate::system::entry;
+use crate::{Edge, Label, Limits, State, Stop, Successors};
+
+/// The most combinations of values that the variables of a formula may take, and the widest quantifier.
+pub const MAX_VALUES: usize = 1_000_000;
+
+/// The steps of this many states are kept, since several equations ask for them in turn.
+const RECENT_STATES: usize = 1 << 12;
+
+/// The position of a variable.
+pub(super) type Variable = u32;
+
+/// An equation, a state, and the number of the values of its data variables.
+type Key = (Id, State, u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operand {
+    Constant(bool),
+    Variable(Variable),
+}
+
+pub(super) struct Solver<'a> {
+    pub equations: &'a Equations,
+    pub system: &'a mut dyn Successors,
+    limits: Limits<'a>,
+    keys: Vec<Key>,
+    variables: FxHashMap<Key, Variable>,
+    pub values: Vec<Option<bool>>,
+    /// For some variables that one operand decides: that one. Following them proves the value.
+    pub reasons: FxHashMap<Variable, Variable>,
+    progress: Progress,
+    combinations: Vec<Rc<[Value]>>,
+    numbers: FxHashMap<Rc<[Value]>, u32>,
+    /// The data variables of the moment.
+    data: Vec<Value>,
+    labels: Vec<Option<Rc<Parsed>>>,
+    recent: Vec<Option<(State, Rc<[Edge]>)>>,
+    /// Whether a state with unknown steps was looked at. They are taken to be as the formula would like.
+    pub has_met_gap: bool,
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Self::Undefined(fault)
+    }
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(equations: &'a Equations, system: &'a mut dyn Successors, limits: Limits<'a>) -> Self {
+        Self {
+            equations,
+            system,
+            limits,
+            keys: Vec::new(),
+            variables: FxHashMap::default(),
+            values: Vec::new(),
+            reasons: FxHashMap::default(),
+            progress: Progress::default(),
+            combinations: vec![Rc::new([])],
+            numbers: FxHashMap::default(),
+            data: vec![Value::Truth(false); equations.slots],
+            labels: Vec::new(),
+            recent: vec![None; RECENT_STATES],
+            has_met_gap: false,
+        }
+    }
+
+    /// How many variables there are, and how many dependencies are stored.
+    pub fn size(&self) -> (usize, usize) {
+        (self.keys.len(), self.progress.dependencies())
+    }
+
+    /// The formula in the first state.
+    pub fn root(&mut self) -> Result<Operand, Halt> {
+        self.operand(self.equations.root, self.system.initial())
+    }
+
+    pub fn id(&self, variable: Variable) -> usize {
+        self.keys[variable as usize].0 as usize
+    }
+
+    pub fn state(&self, variable: Variable) -> State {
+        self.keys[variable as usize].1
+    }
+
+    pub fn block(&self, variable: Variable) -> u32 {
+        self.equations.block_of[self.id(variable)]
+    }
+
+    pub fn decisive(&self, variable: Variable) -> bool {
+        self.equations.nodes[self.id(variable)].decisive()
+    }
+
+    /// The node `id` in `state` with the data of the moment. What only computes needs no variable.
+    fn operand(&mut self, mut id: Id, state: State) -> Result<Operand, Halt> {
+        loop {
+            id = match &self.equations.nodes[id as usize] {
+                Node::Constant(truth) => return Ok(Operand::Constant(*truth)),
+                Node::Let(assignments, next) => assign(assignments, &mut self.data).map(|()| *next)?,
+                Node::If(condition, ways) => ways[usize::from(!condition.holds(&self.data)?)],
+                _ => break,
+            };
+        }
+        let key = (id, state, self.combination(id)?);
+        let variable = *self.variables.entry(key).or_insert(self.keys.len() as Variable);
+        if variable as usize == self.keys.len() {
+            self.keys.push(key);
+            self.values.push(None);
+            self.limits.admit(self.keys.len())?;
+        }
+        Ok(Operand::Variable(variable))
+    }
+
+    fn combination(&mut self, id: Id) -> Result<u32, Halt> {
+        let live: Vec<_> =
+            self.equations.live[id as usize].iter().map(|slot| self.data[*slot].clone()).collect();
+        if let Some(number) = if live.is_empty() { Some(&0) } else { self.numbers.get(&live[..]) } {
+            return Ok(*number);
+        }
+        if self.combinations.len() > MAX_VALUES {
+            return Err(Halt::Diverged);
+        }
+        let (live, number): (Rc<[Value]>, _) = (live.into(), self.combinations.len() as u32);
+        self.combinations.push(live.clone());
+        self.numbers.insert(live, number);
+        Ok(number)
+    }
+
+    fn load(&mut self, (id, _, combination): Key) {
+        let values = self.combinations[combination as usize].iter();
+        self.equations.live[id as usize]
+            .iter()
+            .zip(values)
+            .for_each(|(slot, value)| self.data[*slot] = value.clone());
+    }
+
+    fn edges(&mut self, state: State) -> Result<Rc<[Edge]>, Stop> {
+        let place = &mut self.recent[state as usize % RECENT_STATES];
+        if let Some((_, edges)) = place.as_ref().filter(|it| it.0 == state) {
+            return Ok(edges.clone());
+        }
+        let mut edges = Vec::new();
+        self.system.steps(state, &mut edges)?;
+        Ok(place.insert((state, edges.into())).1.clone())
+    }
+
+    fn parsed(&mut self, label: Label) -> Rc<Parsed> {
+        let parse = || Rc::new(Parsed::of(&self.system.labels().text(label)));
+        entry(&mut self.labels, label.0).get_or_insert_with(parse).clone()
+    }
+
+    /// The operands of a variable, each with the step that leads to it, up to the first constant that decides.
+    pub fn operands(&mut self, variable: Variable) -> Result<Vec<(Operand, Option<Edge>)>, Halt> {
+        let (key, mut all) = (self.keys[variable as usize], Vec::new());
+        let (node, state) = (&self.equations.nodes[key.0 as usize], key.1);
+        let mut is_decided_by = |operand, edge| {
+            all.push((operand, edge));
+            operand == Operand::Constant(node.decisive())
+        };
+        match node {
+            Node::Junction(_, operands) => {
+                for &id in operands {
+                    self.load(key);
+                    if is_decided_by(self.operand(id, state)?, None) {
+                        break;
+                    }
+                }
+            }
+            Node::Quantifier(_, slot, ends, body) => {
+                self.load(key);
+                let ends = [ends[0].value(&self.data)?, ends[1].value(&self.data)?];
+                for value in range(ends)? {
+                    self.load(key);
+                    self.data[*slot] = value;
+                    if is_decided_by(self.operand(*body, state)?, None) {
+                        break;
+                    }
+                }
+            }
+            Node::Modality(is_diamond, action, next) => {
+                let edges = self.edges(state)?;
+                self.has_met_gap |= edges.iter().any(|edge| edge.label.is_gap());
+                for &edge in edges.iter() {
+                    self.load(key);
+                    let operand = if edge.label.is_gap() {
+                        let mut inputs =
+                            edges.iter().filter(|it| !it.label.is_gap()).map(|it| self.parsed(it.label));
+                        let may_match = edge.label == Label::UNKNOWN
+                            || inputs.any(|it| it.is_input() && action.may_fit(&it, false));
+                        (*is_diamond && may_match).then_some(Operand::Constant(true))
+                    } else {
+                        let matches = action.matches(&self.parsed(edge.label), &mut self.data)?;
+                        matches.then(|| self.operand(*next, edge.target)).transpose()?
+                    };
+                    if operand.is_some_and(|operand| is_decided_by(operand, Some(edge))) {
+                        break;
+                    }
+                }
+            }
+            Node::Constant(_) | Node::Let(..) | Node::If(..) => {}
+        }
+        Ok(all)
+    }
+}
+
+/// The values from one end to the other.
+pub(super) fn range(ends: [Value; 2]) -> Result<Vec<Value>, Halt> {
+    match ends {
+        [Value::Whole(low), Value::Whole(high)] if high.saturating_sub(low) >= MAX_VALUES as i64 => {
+            Err(Halt::Diverged)
+        }
+        [Value::Whole(low), Value::Whole(high)] => Ok((low..=high).map(Value::Whole).collect()),
+        [low, high] => {
+            let is_within = |it: &Value| {
+                low.compare(it).zip(it.compare(&high)).is_some_and(|(a, b)| a.is_le() && b.is_le())
+            };
+            Ok([false, true].map(Value::Truth).into_iter().filter(is_within).collect())
+        }
+    }
+}

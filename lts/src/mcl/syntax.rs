@@ -1,0 +1,76 @@
+//! A formula with its names resolved, in the few constructs that all others come down to.
+
+use std::rc::Rc;
+
+use super::Span;
+use super::action::Action;
+use super::value::{Expr, Slot};
+
+pub(super) type Assignments = Vec<(Slot, Expr)>;
+
+/// A state formula.
+#[derive(Clone, Debug)]
+pub(super) enum Property {
+    Holds(Expr),
+    Not(Rc<Property>),
+    Or(Vec<Property>),
+    /// `< R > F`.
+    Possibly(Regular, Rc<Property>),
+    /// `< R > @`.
+    Repeats(Regular, Span),
+    /// The least fixed point, or the greatest. Its parameters have their first values already.
+    Fixed {
+        number: usize,
+        is_greatest: bool,
+        body: Rc<Property>,
+        span: Span,
+    },
+    /// The variable of the fixed point with this number.
+    Again(usize, Span),
+    /// For some value from the first to the second.
+    Exists(Slot, [Expr; 2], Rc<Property>),
+    Let(Assignments, Rc<Property>),
+    If(Rc<[Property; 3]>),
+}
+
+/// A regular formula.
+#[derive(Clone, Debug)]
+pub(super) enum Regular {
+    Step(Action),
+    Sequence(Vec<Regular>),
+    Choice(Vec<Regular>),
+    /// Any number of times, or with `true` at least once.
+    Repeat(Rc<Regular>, bool, Span),
+    /// No step, but new values.
+    Let(Assignments),
+    /// No step, where the formula holds.
+    Test(Rc<Property>),
+}
+
+impl Property {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Holds(expr) => Self::Holds(expr.negated()),
+            Self::Not(inner) => Rc::unwrap_or_clone(inner),
+            other => Self::Not(Rc::new(other)),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        let mut all = if let Self::Or(all) = self { all } else { vec![self] };
+        all.push(other);
+        Self::Or(all)
+    }
+}
+
+impl Regular {
+    pub const NIL: Self = Self::Sequence(Vec::new());
+
+    pub fn test(expr: Expr) -> Self {
+        Self::Test(Rc::new(Property::Holds(expr)))
+    }
+
+    pub fn star(steps: Vec<Self>, span: Span) -> Self {
+        Self::Repeat(Rc::new(Self::Sequence(steps)), false, span)
+    }
+}

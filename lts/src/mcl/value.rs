@@ -1,0 +1,235 @@
+//! Data: types, values and expressions.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use super::{Fault, Span, fault};
+
+/// The place of a data variable among the values of all.
+pub(super) type Slot = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Type {
+    Bool,
+    Nat,
+    Int,
+    Real,
+    Char,
+    String,
+}
+
+impl Type {
+    pub const NAMES: [(&str, Self); 6] = [
+        ("bool", Self::Bool),
+        ("nat", Self::Nat),
+        ("int", Self::Int),
+        ("real", Self::Real),
+        ("char", Self::Char),
+        ("string", Self::String),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Nat | Self::Int)
+    }
+
+    /// The widest type whose values compare with its own.
+    pub fn family(self) -> Self {
+        match self {
+            Self::Nat | Self::Int => Self::Real,
+            Self::Char => Self::String,
+            other => other,
+        }
+    }
+
+    /// `value` as one of this type, if it is one.
+    pub fn admit(self, value: &Value) -> Option<Value> {
+        let is_own = match (self, value) {
+            (Self::Real, _) => return value.real().map(Value::of_real),
+            (Self::Nat, Value::Whole(number)) => *number >= 0,
+            (Self::Char, Value::Text(text, _)) => text.chars().count() == 1,
+            (Self::Bool, Value::Truth(_))
+            | (Self::Int, Value::Whole(_))
+            | (Self::String, Value::Text(..)) => true,
+            _ => false,
+        };
+        is_own.then(|| value.clone())
+    }
+}
+
+/// What a text may differ in, and still be equal to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Spelling {
+    Exact,
+    /// A name in SDL, where letter case does not count.
+    Name,
+    /// A signal with its mark, which the other may leave out.
+    Signal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Value {
+    Truth(bool),
+    Whole(i64),
+    /// The bits of a finite `f64`.
+    Real(u64),
+    /// A string, a character, a gate, or a value of a type that MCL lacks.
+    Text(Rc<str>, Spelling),
+}
+
+impl Value {
+    pub fn of_real(number: f64) -> Self {
+        Self::Real(number.to_bits())
+    }
+
+    fn real(&self) -> Option<f64> {
+        match *self {
+            Self::Whole(number) => Some(number as f64),
+            Self::Real(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    /// `None` for values of different types.
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Truth(a), Self::Truth(b)) => Some(a.cmp(b)),
+            (Self::Whole(a), Self::Whole(b)) => Some(a.cmp(b)),
+            (Self::Text(a, Spelling::Exact), Self::Text(b, Spelling::Exact)) => Some(a.cmp(b)),
+            (Self::Text(a, ours), Self::Text(b, theirs)) => {
+                let marks = ['?', '!'];
+                let ignores_mark =
+                    *ours.max(theirs) == Spelling::Signal && a.starts_with(marks) != b.starts_with(marks);
+                let [a, b] = [a, b].map(|it| it.strip_prefix(marks).filter(|_| ignores_mark).unwrap_or(it));
+                Some(a.chars().flat_map(char::to_lowercase).cmp(b.chars().flat_map(char::to_lowercase)))
+            }
+            _ => self.real()?.partial_cmp(&other.real()?),
+        }
+    }
+
+    pub fn equals(&self, other: &Self) -> bool {
+        self.compare(other) == Some(Ordering::Equal)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operator {
+    And,
+    Or,
+    /// Whether the order of the operands is this one, or with `false` is not.
+    Is(Ordering, bool),
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+    Power,
+    Minimum,
+    Maximum,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Expr {
+    Constant(Value),
+    Variable(Slot),
+    Binary(Operator, Rc<[Expr; 2]>, Span),
+    /// The value, which must be one of this type.
+    Narrow(Type, Rc<Expr>, Span),
+}
+
+impl Expr {
+    pub fn whole(number: i64) -> Self {
+        Self::Constant(Value::Whole(number))
+    }
+
+    pub fn truth(truth: bool) -> Self {
+        Self::Constant(Value::Truth(truth))
+    }
+
+    pub fn with(self, operator: Operator, right: Self, span: Span) -> Self {
+        Self::Binary(operator, Rc::new([self, right]), span)
+    }
+
+    pub fn negated(self) -> Self {
+        self.with(Operator::Is(Ordering::Equal, true), Self::truth(false), Span::default())
+    }
+
+    /// Appends the variables that it reads.
+    pub fn reads(&self, slots: &mut Vec<Slot>) {
+        match self {
+            Self::Constant(_) => {}
+            Self::Variable(slot) => slots.push(*slot),
+            Self::Binary(_, operands, _) => operands.iter().for_each(|it| it.reads(slots)),
+            Self::Narrow(_, operand, _) => operand.reads(slots),
+        }
+    }
+
+    pub fn holds(&self, values: &[Value]) -> Result<bool, Fault> {
+        Ok(self.value(values)? == Value::Truth(true))
+    }
+
+    pub fn value(&self, values: &[Value]) -> Result<Value, Fault> {
+        match self {
+            Self::Constant(value) => Ok(value.clone()),
+            Self::Variable(slot) => Ok(values[*slot].clone()),
+            Self::Narrow(sort, operand, span) => match sort.admit(&operand.value(values)?) {
+                Some(value) => Ok(value),
+                None => fault(*span, format!("this takes a value that is no {}", sort.name())),
+            },
+            Self::Binary(operator, operands, span) => match (operator, operands[0].value(values)?) {
+                (Operator::And, left @ Value::Truth(false)) | (Operator::Or, left @ Value::Truth(true)) => {
+                    Ok(left)
+                }
+                (_, left) => match operator.apply(left, operands[1].value(values)?) {
+                    Some(value) => Ok(value),
+                    None => fault(*span, "this divides by zero, or its value does not fit into 64 bits"),
+                },
+            },
+        }
+    }
+}
+
+impl Operator {
+    fn apply(self, left: Value, right: Value) -> Option<Value> {
+        let whole = match (self, &left, &right) {
+            (Self::And | Self::Or, ..) => return Some(right),
+            (Self::Is(order, is), ..) => return Some(Value::Truth((left.compare(&right)? == order) == is)),
+            (Self::Minimum | Self::Maximum, ..) => {
+                return Some(if left.compare(&right)?.is_le() == (self == Self::Minimum) {
+                    left
+                } else {
+                    right
+                });
+            }
+            (Self::Add, Value::Whole(a), Value::Whole(b)) => a.checked_add(*b),
+            (Self::Subtract, Value::Whole(a), Value::Whole(b)) => a.checked_sub(*b),
+            (Self::Multiply, Value::Whole(a), Value::Whole(b)) => a.checked_mul(*b),
+            (Self::Divide, Value::Whole(a), Value::Whole(b)) => a.checked_div(*b),
+            (Self::Modulo, Value::Whole(a), Value::Whole(b)) => a.checked_rem_euclid(*b),
+            (Self::Power, Value::Whole(a), Value::Whole(b)) => a.checked_pow(u32::try_from(*b).ok()?),
+            _ => {
+                let (a, b) = (left.real()?, right.real()?);
+                let number = match self {
+                    Self::Add => a + b,
+                    Self::Subtract => a - b,
+                    Self::Multiply => a * b,
+                    Self::Divide => a / b,
+                    Self::Modulo => a.rem_euclid(b),
+                    _ => a.powf(b),
+                };
+                return number.is_finite().then(|| Value::of_real(number));
+            }
+        };
+        whole.map(Value::Whole)
+    }
+}
+
+/// Gives variables new values, all computed before any is stored.
+pub(super) fn assign(assignments: &[(Slot, Expr)], values: &mut [Value]) -> Result<(), Fault> {
+    let new: Result<Vec<_>, _> = assignments.iter().map(|(_, expr)| expr.value(values)).collect();
+    assignments.iter().zip(new?).for_each(|((slot, _), value)| values[*slot] = value);
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! Test suites, as they are stored.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, Parts};
+
+/// The version of the format. Every later release reads every earlier one.
+pub const VERSION: u32 = 1;
+
+/// Tests, with what it takes to run them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Suite {
+    /// The version of the format.
+    pub version: u32,
+    /// The name of the specification.
+    pub system: String,
+    /// The process or block under test, unless that is the whole system.
+    #[serde(default)]
+    pub unit: Option<String>,
+    /// The length of a tick, in the specification's time scale. Without one, time is not observed.
+    #[serde(default)]
+    pub tick: Option<String>,
+    /// The patterns that tell the inputs among labels without a mark.
+    #[serde(default)]
+    pub inputs: Vec<String>,
+    /// The tests. Each starts with a fresh system.
+    pub tests: Vec<Test>,
+}
+
+/// A tree of steps whose leaves are verdicts. Equal subtrees are stored once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    /// Its name.
+    pub name: String,
+    /// What it is for.
+    #[serde(default)]
+    pub covers: Vec<String>,
+    /// The first is the root. Each leads only to later ones.
+    pub steps: Vec<Step>,
+}
+
+/// What the tester does, unless an output comes first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    /// What it does.
+    pub action: Action,
+    /// What follows once that is done.
+    pub then: Next,
+    /// What follows each output that the specification allows here.
+    #[serde(default)]
+    pub outputs: BTreeMap<String, Next>,
+    /// The verdict for any other output.
+    pub otherwise: Verdict,
+}
+
+/// What a tester can do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// It sends the input with this label.
+    Send(String),
+    /// It waits until the system is quiescent.
+    Observe,
+    /// It lets this many ticks pass. An output after the first and before the last is never allowed.
+    Wait(u32),
+}
+
+/// How a test goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected the number of a step, or \"pass\", \"fail\" or \"inconclusive\"")]
+pub enum Next {
+    /// With the step at this position.
+    Step(usize),
+    /// It ends.
+    End(Verdict),
+}
+
+/// How a test ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// The system did what the test is for.
+    Pass,
+    /// It did something else that the specification allows.
+    Inconclusive,
+    /// It did something that the specification forbids.
+    Fail,
+}
+
+impl Suite {
+    /// What is wrong with a suite that was read from a file, if anything.
+    pub fn fault(&self) -> Option<String> {
+        if self.tests.is_empty() {
+            return Some("it holds no test".to_owned());
+        }
+        self.tests
+            .iter()
+            .find_map(|test| Some(format!("the test `{}` {}", test.name, test.fault(self.tick.is_some())?)))
+    }
+}
+
+impl Test {
+    fn fault(&self, is_timed: bool) -> Option<String> {
+        let is_no = |kind, text: &str| Parts::of(text).kind() != kind;
+        let of_step = |(at, step): (usize, &Step)| {
+            let is_astray = |next: Next| matches!(next, Next::Step(to) if to <= at || to >= self.steps.len());
+            let fault = match &step.action {
+                Action::Send(label) if is_no(Kind::Input, label) => "sends something that is no input",
+                Action::Wait(ticks) if *ticks == 0 || !is_timed => {
+                    "waits, which needs a `tick` and a number above 0"
+                }
+                _ if step.outputs.keys().any(|it| is_no(Kind::Output, it)) => {
+                    "expects something that is no output"
+                }
+                _ if step.branches().any(is_astray) => "leads to a step that is no later one",
+                _ => return None,
+            };
+            Some(format!("in step {at} {fault}"))
+        };
+        self.steps
+            .iter()
+            .enumerate()
+            .find_map(of_step)
+            .or(self.steps.is_empty().then(|| "has no step".to_owned()))
+    }
+
+    /// A shortest way to `pass`: each step, and the output that it sees, if it does.
+    pub fn main_path(&self) -> Vec<(&Step, Option<&str>)> {
+        let mut distances = vec![None; self.steps.len()];
+        let distance = |distances: &[Option<usize>], next| match next {
+            Next::Step(at) => distances[at],
+            Next::End(verdict) => (verdict == Verdict::Pass).then_some(0),
+        };
+        for (at, step) in self.steps.iter().enumerate().rev() {
+            distances[at] =
+                step.branches().filter_map(|next| distance(&distances, next)).min().map(|it| it + 1);
+        }
+        let (mut path, mut next) = (Vec::new(), Next::Step(0));
+        while let Next::Step(at) = next {
+            let step = &self.steps[at];
+            let ways = [(None, step.then)]
+                .into_iter()
+                .chain(step.outputs.iter().map(|(seen, next)| (Some(&seen[..]), *next)));
+            let Some((_, seen, way)) =
+                ways.filter_map(|it| Some((distance(&distances, it.1)?, it.0, it.1))).min_by_key(|it| it.0)
+            else {
+                break;
+            };
+            path.push((step, seen));
+            next = way;
+        }
+        path
+    }
+}
+
+impl Step {
+    fn branches(&self) -> impl Iterator<Item = Next> {
+        [self.then].into_iter().chain(self.outputs.values().copied())
+    }
+}
