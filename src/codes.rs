@@ -109,7 +109,8 @@ pub const SPIN: &Code = &Code {
     name: "spin",
     severity: Severity::Error,
     summary: "`--engine spin` cannot run Spin or gcc.",
-    explanation: "Spin turns the Promela model into C, and gcc compiles that. Both must be on the PATH.",
+    explanation: "Spin turns the Promela model into C, and gcc compiles that, or the compiler that `CC` names. \
+        Spin and gcc must be on the PATH.",
     example: "sdlv check spec.pr --engine spin",
     cure: "Install them, on Debian and Ubuntu with `apt install spin gcc`. sdlv's own engine needs neither.",
 };

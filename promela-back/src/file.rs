@@ -120,6 +120,7 @@ impl Writer<'_> {
             assertions: checks.into_iter().map(|(check, name)| self.assertion(check, name)).collect(),
             header: crate::header::lines(self.system, self.limits, self.has_claim()),
             claim: steps.claim,
+            code: self.system.model.code.as_ref().map(|it| it.c_text().to_owned()),
             signals: self.queued_signals().into_iter().map(|it| self.signal_name(it)).collect(),
             settle: self.fused(steps.settle),
             proctypes,

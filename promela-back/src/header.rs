@@ -6,18 +6,20 @@ use crate::{ERRORS_ONLY, Limits, PROPERTY};
 
 pub fn lines(system: &System, limits: Limits, has_claim: bool) -> Vec<String> {
     let (build, search) = if has_claim { ("-DNOFAIR", "-a ") } else { ("-DSAFETY", "") };
+    let libraries = if system.model.code.is_some() { " -lm" } else { "" };
     let deadlock =
         if has_claim { "Each finding" } else { "An invalid end state is a deadlock. Every other finding" };
     let mut lines =
         vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
     let usage = format!(
         "\nWith this file saved as model.pml:\n  \
-         verify    spin -a model.pml && gcc -O1 -w {build} -DVECTORSZ=65536 -o pan pan.c && ./pan {search}-m1000000\n  \
+         verify    spin -a model.pml && gcc -O1 -w {build} -DVECTORSZ=65536 -o pan pan.c{libraries} && ./pan {search}-b -m1000000\n  \
          replay    ./pan -r -S\n  \
          simulate  spin -T model.pml\n\n\
          {deadlock} is an assertion that is named after its kind\n\
          and its line in the SDL source. A bound only says that the search does not cover everything;\n\
          to search past the bounds for errors, use spin -D{ERRORS_ONLY} -a.\n\
+         If pan reaches its depth limit, raise -m.\n\
          Spin cannot find stuck instances, frozen time, dead code or vacuity."
     );
     lines.extend(usage.lines().map(String::from));

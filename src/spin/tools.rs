@@ -135,7 +135,7 @@ impl<'a> Workshop<'a> {
         ];
         let level = if self.is_optimised { "-O2" } else { "-O0" };
         let purpose = if self.has_claim { "-DNOFAIR" } else { "-DSAFETY" };
-        self.build(compiler().args([level, "-w", purpose]).args(limits).args(["-o", "pan", "pan.c"]))
+        self.build(compiler().args([level, "-w", purpose]).args(limits).args(["-o", "pan", "pan.c", "-lm"]))
     }
 
     fn verifier(&self) -> Command {

@@ -11,6 +11,7 @@ mod pragmadev;
 mod reports;
 mod settings;
 mod simulate;
+mod spin;
 mod support;
 mod traces;
 #[cfg(unix)]

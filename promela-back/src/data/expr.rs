@@ -54,11 +54,7 @@ impl Writer<'_> {
                 self.values(operands);
                 Val::Faint
             }
-            ExprKind::External(id, _) => {
-                let name = &self.system.model.externals[*id].name;
-                self.refuse(format!("the C code of `{name}` cannot be put into Promela"));
-                Val::Faint
-            }
+            ExprKind::External(id, output) => self.call_external(*id, *output, expr),
             ExprKind::Any | ExprKind::Epoch => {
                 self.refuse("the model was not closed; this is a bug in sdlv".to_owned());
                 Val::Faint
@@ -146,15 +142,21 @@ impl Writer<'_> {
         }
     }
 
-    fn narrowed(&mut self, val: &Val, sort: SortId) -> Val {
+    pub fn check_length(&mut self, length: &Num, sort: SortId) {
         if let if_ir::Range::Lengths(intervals) = &self.sorts[sort].range {
-            let length = self.length(val);
             let fits = length.undefined.or(Ex::any(intervals.iter().map(|it| length.within(it.0, it.1))));
             self.check(
                 fits,
                 FindingKind::Range,
                 &format!("a length is outside the SIZE of {}", self.sorts[sort].name),
             );
+        }
+    }
+
+    pub fn narrowed(&mut self, val: &Val, sort: SortId) -> Val {
+        if matches!(self.sorts[sort].range, if_ir::Range::Lengths(_)) {
+            let length = self.length(val);
+            self.check_length(&length, sort);
         }
         if self.sorts[sort].range == if_ir::Range::All || !self.sorts[sort].is_scalar() {
             return val.clone();

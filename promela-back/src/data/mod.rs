@@ -3,6 +3,7 @@
 mod collection;
 mod compare;
 mod expr;
+mod external;
 mod form;
 mod number;
 mod show;

@@ -17,7 +17,7 @@ use crate::writer::{Audience, Writer};
 const FINEST_REAL: i64 = 100_000;
 
 /// The most values of one cell. A state vector of that size is of no use anyway.
-const MAX_CELL_SIZE: u32 = 1 << 20;
+pub const MAX_CELL_SIZE: u32 = 1 << 20;
 
 const UNBOUNDED: (i64, i64) = (-MAX_INT, MAX_INT);
 

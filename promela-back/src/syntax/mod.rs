@@ -1,5 +1,6 @@
 //! A Promela file as a tree.
 
+mod c;
 mod expr;
 mod print;
 
@@ -47,6 +48,8 @@ pub enum Stmt {
     Do(Vec<Block>),
     /// Starts a proctype, with its position in its set if it takes one.
     Run(Rc<str>, Option<u32>),
+    /// A statement of C.
+    Code(String),
     /// Switches off each of these assertions for which the environment has a variable.
     Spare(Vec<Rc<str>>),
     /// Sets [`Ex::Verifying`].
@@ -83,6 +86,8 @@ pub struct Assertion {
 pub struct File {
     /// The lines of the opening comment.
     pub header: Vec<String>,
+    /// The C that [`Stmt::Code`] calls.
+    pub code: Option<String>,
     pub signals: Vec<Rc<str>>,
     pub assertions: Vec<Assertion>,
     /// What follows every step.

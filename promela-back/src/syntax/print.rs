@@ -48,12 +48,12 @@ impl File {
         code.extend((!self.claim.is_empty()).then(|| braced("never", printer.block(&self.claim))));
         let halted = printer.ex(&self.halted);
         let header = self.header.iter().map(|line| format!(" * {}", plain(line)).trim_end().to_owned());
-        let mut sections =
-            vec![["/*".to_owned()].into_iter().chain(header).chain([" */".to_owned()]).collect()];
-        sections.extend([printer.constants(), printer.assertions(&halted)]);
+        let mut sections = vec![printer.constants(), printer.assertions(&halted)];
         sections.extend(printer.declarations().into_iter().chain(code));
         sections.retain(|lines| !lines.is_empty());
-        sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+        let model = sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n");
+        let model = self.code.iter().fold(model, |model, code| super::c::embed(&model, code));
+        format!("/*\n{}\n */\n\n{model}", header.collect::<Vec<_>>().join("\n"))
     }
 }
 
@@ -224,6 +224,7 @@ impl Printer<'_> {
                 self.findings.insert(finding.clone());
                 format!("assert(!{finding})")
             }
+            Stmt::Code(code) => format!("c_code {{ {code} }}"),
             Stmt::Spare(names) => {
                 self.findings.extend(names.iter().cloned());
                 return names.iter().map(|it| format!("c_code {{ {it} = !getenv(\"{it}\"); }};")).collect();

@@ -1,0 +1,139 @@
+//! Spin's reports against the checker's.
+
+use super::{agreed, outcome, with_spec};
+use crate::cases::Case;
+use crate::support::{
+    Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, errors, items, judge_all, repository, system,
+};
+
+#[test]
+#[ignore = "needs Spin"]
+fn both_engines_agree_on_every_case() {
+    judge_all(&Case::all(), |case| {
+        let allow: &[&str] = if case.traces.is_empty() { &[] } else { &["--allow", "deadlock"] };
+        let [own, spin] = ["sdlv", "spin"].map(|engine| {
+            outcome(&case.run("check", &[&["--format", "json", "--engine", engine], allow].concat()).json())
+        });
+        if own == spin { Ok(()) } else { Err(case.blame(format!("Spin has {spin:?}, not {own:?}"))) }
+    });
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn both_engines_agree_on_the_small_examples() {
+    judge_all(&["alternating-bit", "daemon-game", "inres", "mutual-exclusion"], |name| {
+        let check =
+            |engine| format!("check '{}' --engine {engine}", repository("corpus").join(name).display());
+        let [own, spin] = ["sdlv", "spin"].map(|engine| outcome(&Folder::with(&[]).json(&check(engine))));
+        if own == spin { Ok(()) } else { Err(format!("{name}: Spin has {spin:?}, not {own:?}")) }
+    });
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn each_property_has_its_own_verdict_and_trace() {
+    let report = agreed(
+        &with_spec(LAMP),
+        "--all --invariant 'Bulb.brightness < 3' --invariant 'Bulb.brightness < 4' --reachable 'sent glow(2)' \
+         --reachable 'Bulb@Dark and sent glow' --ltl '[] (Bulb@Lit -> <> Bulb@Dark)' --ltl '<> sent glow' \
+         --progress 'received dim'",
+    );
+    let verdicts: Vec<_> = items(&report["properties"]).iter().map(|it| it["verdict"] == "pass").collect();
+    assert_eq!(verdicts.iter().filter(|it| **it).count(), 3, "{report}");
+    for finding in items(&report["findings"]) {
+        let kind = finding["kind"].as_str().unwrap();
+        assert_eq!(items(&finding["trace"]).is_empty(), kind == "unreachable", "{finding}");
+        assert_eq!(finding["loop_start"].is_u64(), ["ltl", "non-progress"].contains(&kind), "{finding}");
+    }
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn an_error_behind_a_bound_is_found_and_told_in_sdl() {
+    let spec = system(
+        "SIGNAL flood; SYNTYPE Bit = Integer CONSTANTS 0 : 1 ENDSYNTYPE;",
+        "DCL n Bit := 0;\nSTART; NEXTSTATE on;\nSTATE on; SAVE flood;\nINPUT NONE; OUTPUT flood TO SELF; NEXTSTATE -;\n\
+         INPUT NONE; TASK n := n + 1; NEXTSTATE -;",
+    );
+    let report = agreed(&with_spec(&spec), "--queue 1 --all");
+    assert_eq!(each(&report["findings"], "kind"), ["range", "queue-bound"]);
+    assert_eq!(report["findings"][0]["line"], 9);
+    assert!(items(&report["findings"][0]["trace"]).len() >= 3);
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn a_search_that_is_cut_short_is_inconclusive() {
+    for limit in ["--max-states 1000", "--max-memory 40M", "--max-time 1"] {
+        let report = with_spec(&endless()).json(&format!("check s.pr --engine spin {limit}"));
+        assert_eq!(
+            (&report["verdict"], each(&report["findings"], "kind")),
+            (&"inconclusive".into(), vec!["limit"]),
+            "{limit}"
+        );
+    }
+}
+
+/// A step that a full port holds back is none, so `X` and `sent` must not see an attempt at it.
+#[test]
+#[ignore = "needs Spin"]
+fn a_step_that_is_held_back_is_no_step() {
+    let spec = system(
+        "SIGNAL note;",
+        "START; OUTPUT note TO SELF; NEXTSTATE full;\nSTATE full; SAVE note;\nINPUT NONE; OUTPUT note TO SELF; NEXTSTATE full;\n\
+         INPUT NONE; NEXTSTATE done;\nSTATE done; SAVE note;",
+    );
+    let flags =
+        "--queue 1 --on-full block --end-state p@done --invariant 'p@full -> sent note' --ltl 'X X p@done'";
+    assert_eq!(agreed(&with_spec(&spec), flags)["verdict"], "pass");
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn a_loop_within_a_step_is_no_run() {
+    let spec = system(
+        "",
+        "DCL b Boolean := False;\nSTART; again: TASK b := NOT b;\nDECISION ANY; (): JOIN again; (): NEXTSTATE done; ENDDECISION;\nSTATE done;",
+    );
+    for (formula, verdict) in [("X p@done", "pass"), ("<> p.b", "fail")] {
+        assert_eq!(
+            agreed(&with_spec(&spec), &format!("--end-state p@done --ltl '{formula}'"))["verdict"],
+            verdict
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn each_timer_of_one_name_expires_in_the_end() {
+    let spec = system(
+        "",
+        "DCL n Integer;\nTIMER t(Integer);\nSTART; SET (NOW + 1, t(1)), (NOW + 1, t(2)); NEXTSTATE on;\n\
+         STATE on; INPUT t(n); DECISION n; (1): SET (NOW + 1, t(1)); NEXTSTATE -; ELSE: NEXTSTATE done; ENDDECISION;\nSTATE done;",
+    );
+    for (flags, verdict) in [("", "pass"), ("--unfair", "fail")] {
+        let report =
+            agreed(&with_spec(&spec), &format!("--timers any --end-state p@done --ltl '<> p@done' {flags}"));
+        assert_eq!(report["verdict"], verdict);
+    }
+}
+
+#[test]
+fn a_missing_spin_is_told_with_its_cure() {
+    let folder = with_spec(&deadlocking());
+    let mut command = folder.command(PROGRAM);
+    let run: Run = command
+        .args(["check", "s.pr", "--engine", "spin"])
+        .env("PATH", folder.path(""))
+        .output()
+        .unwrap()
+        .into();
+    assert_eq!(run.status, Some(2));
+    assert!(run.stdout.contains("apt"), "{run:?}");
+}
+
+#[test]
+fn dead_code_cannot_be_denied() {
+    let report = with_spec(LAMP).json("check s.pr --engine spin --deny dead-code");
+    assert!(errors(&report)[0].starts_with("spin"), "{report}");
+}

@@ -1,0 +1,70 @@
+//! The file as a Spin user runs it.
+
+use std::collections::BTreeSet;
+
+use super::{simulated, verified, with_spec};
+use crate::cases::Case;
+use crate::support::{Folder, LAMP, deadlocking, judge_all};
+use crate::traces::{self, Trace};
+
+const MOST_SIMULATIONS: usize = 400;
+
+fn translated(spec: &str, flags: &str) -> Folder {
+    let folder = with_spec(spec);
+    let run = folder.run(&format!("translate s.pr --to promela -o model.pml {flags}"));
+    assert_eq!(run.status, Some(0), "{run:?}");
+    folder
+}
+
+#[test]
+fn the_file_can_be_read_and_is_always_the_same() {
+    let [model, again] =
+        [(); 2].map(|()| translated(LAMP, "--ltl '[] (Bulb@Lit -> <> Bulb@Dark)'").read("model.pml"));
+    assert_eq!(model, again);
+    insta::assert_snapshot!(format!("{LAMP}\n{model}"));
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn simulations_print_the_traces_of_every_case() {
+    let cases: Vec<_> = Case::all().into_iter().filter(|case| !case.traces.is_empty()).collect();
+    judge_all(&cases, |case| {
+        let folder = Folder::with(&[("model.pml", &case.run("translate", &["--to", "promela"]).stdout)]);
+        let mut found = BTreeSet::new();
+        for seed in 1..=MOST_SIMULATIONS {
+            found.insert(
+                simulated(&folder, seed)
+                    .iter()
+                    .fold(Trace::new(), |trace, label| traces::extended(trace, label)),
+            );
+            if seed > 1 && found.len() >= case.traces.len() {
+                break;
+            }
+        }
+        traces::compare(&case.traces, &found).map_err(|why| case.blame(why))
+    });
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn one_run_of_pan_decides_all_properties_or_the_chosen_one() {
+    let folder = translated(
+        LAMP,
+        "--ltl '[] (Bulb@Lit -> <> Bulb@Dark)' --ltl '<> sent glow' --reachable 'sent glow(2)'",
+    );
+    let numbered = |text: &str| {
+        let model = folder.read("model.pml");
+        let line = model.lines().find(|line| line.ends_with(text)).unwrap();
+        format!("-DPROPERTY={}", &line[5..6])
+    };
+    assert!(verified(&folder, "").contains("pan:1: acceptance cycle"));
+    assert!(verified(&folder, &numbered("<> Bulb@Dark)")).contains("errors: 0"));
+    assert!(verified(&folder, &numbered("sent glow(2)")).contains("assertion violated  !(reached__"));
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn a_claim_does_not_hide_a_deadlock() {
+    assert!(verified(&translated(&deadlocking(), ""), "").contains("pan:1: invalid end state"));
+    assert!(verified(&translated(&deadlocking(), "--ltl '<> p@waiting'"), "").contains("!(deadlock__at__"));
+}
