@@ -24,8 +24,9 @@ impl Writer<'_> {
     pub fn write_steps(&mut self) -> Steps {
         let processes: Vec<_> = (0..self.sets.len()).map(ProcessId::new).collect();
         self.lay_out_queues();
-        // Labels must differ from the names of signals, so those come first.
+        // Labels must differ from the names of signals and proctypes, so those come first.
         self.queued_signals().into_iter().for_each(|signal| _ = self.signal_name(signal));
+        self.sets.iter().for_each(|set| _ = self.facts.names.proctype(&set.name));
         processes.iter().for_each(|id| self.begin_set(*id));
         let mut init = self.block(Self::initial_state);
         let steps_of =
@@ -108,10 +109,14 @@ impl Writer<'_> {
             runs,
         ]
         .concat();
+        let resume =
+            (self.draft.has_pauses && self.has_claim()).then(|| self.global("resume", 1)).map(|it| {
+                vec![Stmt::DStep(vec![Stmt::Await(busy.is_not(0).and(it.not())), Stmt::Assign(it, TRUE)])]
+            });
         let idle = [
             Stmt::Comment("A path that was cut is no deadlock.".to_owned()),
             Stmt::Label("end".into()),
-            Stmt::Do(vec![vec![Stmt::Await(halted.clone())]]),
+            Stmt::Do([vec![Stmt::Await(halted.clone())]].into_iter().chain(resume).collect()),
         ];
         let is_free = if self.draft.has_pauses { busy.is(0).or(busy.is(Ex::word("_pid"))) } else { TRUE };
         let mut checks: Vec<_> = self.checks.iter().collect();

@@ -74,7 +74,7 @@ pub struct Translation {
     /// Who takes a step, by the words that announce it.
     movers: BTreeMap<String, Mover>,
     /// The start transitions that lie before the first state of the file.
-    started: Vec<Move>,
+    pub started: Vec<Move>,
 }
 
 /// What a failed assertion stands for.
@@ -179,7 +179,12 @@ fn longest_constant(system: &System) -> u32 {
             .fold(own, usize::max)
     }
     let model = &system.model;
-    let expressions = model.bodies().flat_map(Body::expressions).flat_map(|it| it.1.walk());
+    let expressions = model
+        .bodies()
+        .flat_map(Body::expressions)
+        .map(|it| it.1)
+        .chain(system.properties.expressions())
+        .flat_map(Expr::walk);
     let constants = expressions.filter_map(|expr: &Expr| Some((expr.sort, expr.as_constant()?)));
     let initial = model.bodies().flat_map(|body| &body.variables).map(|it| (it.sort, &it.initial));
     let offered = system.options.offered.iter().flat_map(|(signal, tries)| {

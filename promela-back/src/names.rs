@@ -16,7 +16,7 @@ const RESERVED: &str = "active always assert atomic bit bool break byte c_code c
     stdin stronguntil timeout trace true typedef unless unsigned until weakuntil xr xs \
     auto case char const continue default defined double enum extern float linux long register restrict signed \
     sizeof static struct switch union unix void volatile while i386 \
-    bound channels check clock env environment errors_only me null sdl settle timer undefined";
+    bound channels check clock end env environment errors_only getenv me null property sdl sdlv_c_part sdlv_invoke settle timer undefined";
 
 /// Spin defines `P` and the name of each proctype as a macro. These would meet a name of the verifier.
 const AFTER_P: &str = "tr p r rintf ut claim ansource ool ermuted reselected op_stack_tree ush_stack_tree";
@@ -101,7 +101,9 @@ fn listed(words: &str, name: &str) -> bool {
 fn identifier(wish: &str) -> String {
     let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let joined = words.collect::<Vec<_>>().join("_");
-    let prefix = if joined.starts_with(char::is_alphabetic) { "" } else { "x" };
+    // Spin numbers the pieces of C as `c_code1` and so on.
+    let prefix =
+        if joined.starts_with(char::is_alphabetic) && !joined.starts_with("c_code") { "" } else { "x" };
     format!("{prefix}{joined:.MAX_LENGTH$}").trim_end_matches('_').to_owned()
 }
 

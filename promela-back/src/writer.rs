@@ -160,8 +160,10 @@ impl<'a> Writer<'a> {
             self.refuse(format!("the Promela model would have more than {MAX_STATEMENTS} statements"));
         }
         match (self.draft.out.last_mut(), stmt) {
+            // Two question marks would begin a trigraph.
             (Some(Stmt::Print(format, all)), Stmt::Print(more, rest))
-                if !format.ends_with("\\n") && format.len() + more.len() < 200 =>
+                if !(format.ends_with("\\n") || format.ends_with("??"))
+                    && format.len() + more.len() < 200 =>
             {
                 format.push_str(&more);
                 all.extend(rest);

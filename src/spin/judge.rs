@@ -53,7 +53,7 @@ pub fn judge(
             }
         }
     }
-    Ok(judge.conclude())
+    Ok(judge.conclude(jobs.first().map_or(0, |it| it.1.started.len())))
 }
 
 fn title(property: &Property) -> String {
@@ -243,7 +243,8 @@ impl Judge<'_> {
         }
     }
 
-    fn conclude(mut self) -> Report {
+    /// The Promela model begins after this many `starts`, whose every subset is a state of the checker.
+    fn conclude(mut self, starts: usize) -> Report {
         for (at, property) in self.system.properties.list.iter().enumerate() {
             let is_open = self.report.properties[at].verdict == Verdict::Inconclusive;
             match property.kind {
@@ -264,7 +265,8 @@ impl Judge<'_> {
             .iter()
             .any(|it| matches!(it.kind, FindingKind::ValueBound | FindingKind::Limit))
         {
-            checker::examine_graph(&self.interpreter, self.search, &mut self.report);
+            let least = 2_u64.saturating_pow(starts as u32);
+            checker::examine_graph(&self.interpreter, self.search, least, &mut self.report);
         }
         self.report.sort();
         self.report

@@ -24,8 +24,8 @@ fn outcome(report: &Value) -> (String, BTreeSet<String>, Vec<String>) {
 
 /// Spin's report on `s.pr`, once the checker has agreed with it.
 fn agreed(folder: &Folder, flags: &str) -> Value {
-    let [own, spin] =
-        ["sdlv", "spin"].map(|engine| folder.json(&format!("check s.pr --engine {engine} {flags}")));
+    let [own, spin] = ["sdlv", "spin"]
+        .map(|engine| folder.json(&format!("check s.pr --engine {engine} --max-time 100 {flags}")));
     assert_eq!(outcome(&own), outcome(&spin), "{flags}\n{spin}");
     spin
 }

@@ -65,11 +65,15 @@ pub(crate) fn complete(
 }
 
 /// Adds what only the whole graph tells to the `report` of another engine: `stuck`, `frozen-time` and `vacuous`.
-pub fn examine_graph(interpreter: &Interpreter, search: &Search, report: &mut Report) {
+/// That engine may have merged states, of which the checker has at `least` so many.
+pub fn examine_graph(interpreter: &Interpreter, search: &Search, least: u64, report: &mut Report) {
     let checker = Checker { interpreter, search };
-    checker.examine_terminal_components(report);
-    let is_denied = interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error;
-    if is_denied || search.looks_for_stuck(report.states) {
+    if search.looks_for_stuck(least) {
+        checker.examine_terminal_components(report);
+    } else {
+        report.left_out_stuck = report.is_exhausted;
+    }
+    if !report.left_out_stuck || interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error {
         checker.warn_of_vacuity(report);
     }
 }

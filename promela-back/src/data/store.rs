@@ -75,6 +75,10 @@ impl Writer<'_> {
 
     /// The bounds of the numbers that stand for the values of a sort.
     pub fn limits_of(&self, sort: SortId) -> (i64, i64) {
+        // A literal may hold any character, though the sort counts only those of IA5.
+        if self.sorts[sort].kind == SortKind::Character && self.sorts[sort].range == if_ir::Range::All {
+            return (0, char::MAX as i64);
+        }
         let intervals = self.sorts[sort].ordinals().unwrap_or_default();
         match intervals.first().zip(intervals.last()) {
             Some((first, last)) => (first.0.clamp(-MAX_INT, MAX_INT), last.1.clamp(-MAX_INT, MAX_INT)),

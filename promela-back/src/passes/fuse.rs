@@ -33,7 +33,12 @@ fn waits(stmt: &Stmt) -> bool {
     has_timeout
         || matches!(
             stmt,
-            Stmt::Choice(_) | Stmt::Spare(_) | Stmt::Run(..) | Stmt::Settle | Stmt::DetectVerifier
+            Stmt::Choice(_)
+                | Stmt::Pause(_)
+                | Stmt::Spare(_)
+                | Stmt::Run(..)
+                | Stmt::Settle
+                | Stmt::DetectVerifier
         )
 }
 

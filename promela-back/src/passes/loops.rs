@@ -110,7 +110,13 @@ impl Writer<'_> {
             // Waiting ends the atomic sequence, so the state is stored. Nobody else may move meanwhile.
             let busy = self.global("busy", 255);
             self.set(&busy, Ex::word("_pid"));
-            self.emit(Stmt::Await(Ex::word("timeout")));
+            if self.has_claim() {
+                // Beside a claim, `timeout` stays true for the whole atomic sequence. So init gives the word.
+                let may_resume = self.global("resume", 1);
+                self.extend(vec![Stmt::Pause(may_resume.clone()), Stmt::Assign(may_resume, false.into())]);
+            } else {
+                self.emit(Stmt::Pause(Ex::word("timeout")));
+            }
             self.set(&busy, 0);
             self.draft.has_pauses = true;
         }

@@ -17,6 +17,8 @@ pub enum Stmt {
     Assign(Ex, Ex),
     /// Blocks until the expression is true.
     Await(Ex),
+    /// Blocks within a step, and so cannot be part of a `d_step`.
+    Pause(Ex),
     /// The channel, and then the fields.
     Send(Vec<Ex>),
     /// The channel, and then the fields. With the flag, it takes the oldest message that fits from anywhere.
@@ -130,7 +132,9 @@ impl Stmt {
     pub fn expressions(&self) -> Vec<&Ex> {
         match self {
             Self::Assign(target, value) => vec![target, value],
-            Self::Await(ex) | Self::While(ex, _) | Self::Check { holds: ex, .. } => vec![ex],
+            Self::Await(ex) | Self::Pause(ex) | Self::While(ex, _) | Self::Check { holds: ex, .. } => {
+                vec![ex]
+            }
             Self::Send(all) | Self::Receive(_, all) | Self::Print(_, all) => all.iter().collect(),
             Self::If(arms, _) | Self::Choice(arms) => arms.iter().map(|arm| &arm.0).collect(),
             _ => Vec::new(),
@@ -140,7 +144,9 @@ impl Stmt {
     pub fn expressions_mut(&mut self) -> Vec<&mut Ex> {
         match self {
             Self::Assign(target, value) => vec![target, value],
-            Self::Await(ex) | Self::While(ex, _) | Self::Check { holds: ex, .. } => vec![ex],
+            Self::Await(ex) | Self::Pause(ex) | Self::While(ex, _) | Self::Check { holds: ex, .. } => {
+                vec![ex]
+            }
             Self::Send(all) | Self::Receive(_, all) | Self::Print(_, all) => all.iter_mut().collect(),
             Self::If(arms, _) | Self::Choice(arms) => arms.iter_mut().map(|arm| &mut arm.0).collect(),
             _ => Vec::new(),

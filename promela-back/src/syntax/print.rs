@@ -202,7 +202,7 @@ impl Printer<'_> {
         let line = match stmt {
             Stmt::Comment(text) => return vec![comment(text)],
             Stmt::Assign(target, value) => format!("{} = {}", self.ex(target), self.ex(value)),
-            Stmt::Await(guard) => self.ex(guard),
+            Stmt::Await(guard) | Stmt::Pause(guard) => self.ex(guard),
             Stmt::Send(all) => self.message("!", all),
             Stmt::Receive(anywhere, all) => self.message(if *anywhere { "??" } else { "?" }, all),
             Stmt::Print(format, arguments) => {

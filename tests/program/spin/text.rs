@@ -4,10 +4,10 @@ use super::{agreed, simulated, verified, with_spec};
 use crate::support::{Folder, each, system};
 
 /// Words of Promela, of C and its headers, of the verifier and of the generated file, which SDL does not reserve.
-const WORDS: &str = "atomic bit byte chan d_step do od fi goto hidden init inline int len mtype never of printf run \
-    short skip timeout unless eval full enabled pid np_ _pid _last _nr_pr accept end progress char const double \
-    unix linux errno stdin EOF main now depth trpt uchar max Index VECTORSZ SAFETY PROPERTY BOUND CHECK me clock settle \
-    sdl ERRORS_ONLY rintf tr claim ath never_0 getenv";
+const WORDS: &str = "atomic bit byte chan d_step do od goto hidden init inline int len mtype never of printf run \
+    short skip timeout unless eval full enabled pid np c_code1 _pid _last _nr_pr accept end progress char const double \
+    unix linux errno stdin EOF main depth trpt uchar max Index VECTORSZ SAFETY PROPERTY BOUND CHECK me clock settle \
+    sdl ERRORS_ONLY rintf tr claim any_0 getenv";
 
 #[test]
 #[ignore = "needs Spin"]
@@ -38,7 +38,7 @@ fn any_word_is_a_name_in_any_letter_case() {
 #[test]
 #[ignore = "needs Spin"]
 fn text_is_never_code() {
-    let text = r#"*/ %s %n \" \ ??/ /* // c_code { } é"#;
+    let text = r#"*/ %s %n \" \ ??/ /* // c_code { } é€"#;
     let spec = system(
         "SIGNAL said(Charstring); CHANNEL c FROM b TO ENV WITH said; ENDCHANNEL;",
         &format!(
@@ -46,7 +46,7 @@ fn text_is_never_code() {
         ),
     );
     let folder = Folder::with(&[("a*/b??\\.pr", &spec)]);
-    let flags = format!("--invariant {}", shlex::try_quote(&format!("p.t = '{text}'")).unwrap());
+    let flags = format!("--invariant {}", shlex::try_quote(&format!("p@on -> p.t = '{text}'")).unwrap());
     let run = folder.run(&format!("translate 'a*' --to promela -o model.pml {flags}"));
     assert_eq!(run.status, Some(0), "{run:?}");
     assert!(verified(&folder, "").contains("errors: 0"));
