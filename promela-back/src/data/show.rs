@@ -210,7 +210,8 @@ impl Writer<'_> {
         let utf8 = [(0xa0, 0x7ff, 0xc0), (0x800, 0xffff, 0xe0), (0x1_0000, i64::MAX, 0xf0)];
         let utf8 = (1..).zip(utf8).map(|(more, (low, high, lead))| {
             let rest = (0..more).rev().map(|at| num.ex.over(1_i64 << (6 * at)).remainder(64).plus(0x80));
-            let bytes = [num.ex.over(1_i64 << (6 * more)).plus(Ex::Int(lead))].into_iter().chain(rest).collect();
+            let bytes =
+                [num.ex.over(1_i64 << (6 * more)).plus(Ex::Int(lead))].into_iter().chain(rest).collect();
             (num.within(low, high), vec![Stmt::Print("%c".repeat(more + 1), bytes)])
         });
         let arms = special.into_iter().chain([(is_escaped, escaped)]).chain(utf8).collect();
