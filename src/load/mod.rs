@@ -81,6 +81,8 @@ pub fn load_with(
     let properties =
         resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
     let mut reading = resolver.finish();
+    // Freeing a large syntax tree takes a tenth of the time of reading it.
+    _ = std::thread::Builder::new().spawn(move || drop(analysis));
     crate::external::link(&mut model, &given.external_c, &mut reading);
     inputs.extend(given.external_c.iter().cloned());
     if reading.is_refused() {

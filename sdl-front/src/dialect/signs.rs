@@ -107,6 +107,14 @@ pub fn recognise(sources: &Sources) -> Dialect {
     if symbols.iter().any(|symbol| symbol.to_lowercase().ends_with("diagram")) {
         return Dialect::Z100;
     }
+    // Most texts have none of the words that count below, and need not be read for them.
+    let has_sign = |&file: &FileId| {
+        let text = sources.file(file).text().to_ascii_lowercase();
+        ["asn", "write", "set_timer", "endfor", "endsubstructure", "errorstates"].iter().any(|it| text.contains(it))
+    };
+    if symbols.is_empty() && !files.iter().any(has_sign) {
+        return Dialect::Z100;
+    }
     let words = Words::of(sources, &files, Language::OpenGeode);
     let is_predefined = |name: &&str| words.has("call", name) && !words.has("procedure", name);
     let has_habit = ["write", "writeln", "set_timer", "reset_timer"].iter().any(is_predefined)
