@@ -4,8 +4,18 @@ use sdl_front::Severity;
 use sdl_front::diagnostic::Code;
 
 /// Every code of the program.
-pub const ALL: &[&Code] =
-    &[USAGE, FILE, SETTINGS, OPTION, EXTERNAL_C, UNUSED_C, TOO_MANY_INSTANCES, UNTRANSLATABLE, SPIN];
+pub const ALL: &[&Code] = &[
+    USAGE,
+    FILE,
+    SETTINGS,
+    OPTION,
+    EXTERNAL_C,
+    UNUSED_C,
+    APPROXIMATION,
+    TOO_MANY_INSTANCES,
+    UNTRANSLATABLE,
+    SPIN,
+];
 
 /// Whether a diagnostic with this code points at a line.
 pub fn has_line(code: &Code) -> bool {
@@ -79,6 +89,18 @@ pub const UNUSED_C: &Code = &Code {
     example: "/* sdlv check --external-c code.c */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; \
         ENDBLOCK;\nENDSYSTEM;\n/* code.c */\nint parity(int n) { return n % 2; }",
     cure: "Make the names agree, or leave the option out.",
+};
+
+/// A place where the model is not exact. Only SARIF gives it a code.
+pub const APPROXIMATION: &Code = &Code {
+    name: "approximation",
+    severity: Severity::Warning,
+    summary: "The model is not exactly the specification here.",
+    explanation: "SDL gives informal text and external code no meaning, so sdlv must choose one. Every report \
+        lists these places under its approximations, and SARIF has them as notes.",
+    example: "/* sdlv lint --format sarif */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; TASK 'tidy up'; STOP; \
+        ENDPROCESS; ENDBLOCK;\nENDSYSTEM;",
+    cure: "If the verdict may depend on it, replace the informal text, or give the code a body.",
 };
 
 /// A model beyond the limits.

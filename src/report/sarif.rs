@@ -7,8 +7,9 @@ use if_ir::Severity;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::document::{Diagnostic, Document, Finding, Location};
+use super::document::{Diagnostic, Document, Finding, Location, Remark};
 use crate::catalogue::Entry;
+use crate::codes;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -18,6 +19,7 @@ pub fn log<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Value {
     for document in documents {
         results.extend(document.diagnostics.iter().map(diagnostic));
         results.extend(document.findings.iter().map(finding));
+        results.extend(document.approximations.iter().map(approximation));
     }
     // Systems that share a file share its diagnostics.
     let mut seen = BTreeSet::new();
@@ -68,6 +70,12 @@ fn finding(finding: &Finding) -> Value {
         let steps: Vec<_> = trace.iter().map(|it| json!({ "location": remark(&it.text, &it.at) })).collect();
         result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps }] }]);
     }
+    result
+}
+
+fn approximation(remark: &Remark) -> Value {
+    let mut result = result(codes::APPROXIMATION.name, Severity::Warning, &remark.message, None, &remark.at);
+    result["level"] = json!("note");
     result
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, LAMP, each, items, judge_all, repository};
+use crate::support::{Folder, LAMP, PROGRAM, Run, each, items, judge_all, repository};
 
 fn codes() -> Value {
     serde_json::from_str::<Value>(&Folder::with(&[]).run("explain --format json").stdout).unwrap()["codes"]
@@ -22,11 +22,14 @@ fn provoke(example: &str) -> String {
             format!("{} spec.pr", noted.unwrap_or("check"))
         }
     };
-    let run = folder.run(&if command.starts_with("check") || command.starts_with("lint") {
-        command + " --format json"
-    } else {
-        command
-    });
+    let has_json =
+        (command.starts_with("check") || command.starts_with("lint")) && !command.contains("--format");
+    let mut program = folder.command(PROGRAM);
+    program.args(shlex::split(&command).unwrap()).args(["--format=json"].iter().filter(|_| has_json));
+    if command.contains("--engine spin") {
+        program.env("PATH", "");
+    }
+    let run = Run::from(program.output().unwrap());
     run.stdout + &run.stderr
 }
 
@@ -37,6 +40,7 @@ fn each_example_provokes_its_code() {
     judge_all(&examples, |entry| {
         let (code, said) = (entry["code"].as_str().unwrap(), provoke(entry["example"].as_str().unwrap()));
         let is_provoked = match serde_json::from_str::<Value>(&said) {
+            Ok(log) if log["runs"].is_array() => each(&log["runs"][0]["results"], "ruleId").contains(&code),
             Ok(report) if entry["is_finding"] == true => each(&report["findings"], "kind").contains(&code),
             Ok(report) => each(&report["diagnostics"], "code").contains(&code),
             Err(_) => said.lines().any(|line| line.trim() == code),

@@ -110,7 +110,9 @@ pub fn recognise(sources: &Sources) -> Dialect {
     // Most texts have none of the words that count below, and need not be read for them.
     let has_sign = |&file: &FileId| {
         let text = sources.file(file).text().to_ascii_lowercase();
-        ["asn", "write", "set_timer", "endfor", "endsubstructure", "errorstates"].iter().any(|it| text.contains(it))
+        ["asn", "write", "set_timer", "endfor", "endsubstructure", "errorstates"]
+            .iter()
+            .any(|it| text.contains(it))
     };
     if symbols.is_empty() && !files.iter().any(has_sign) {
         return Dialect::Z100;
