@@ -143,8 +143,13 @@ impl ModelOptions {
     }
 
     /// The options that need no names looked up, with defaults for those not given.
-    pub fn with_defaults(&self) -> if_ir::Options {
-        let default = if_ir::Options::default();
+    pub fn with_defaults(&self, dialect: Dialect) -> if_ir::Options {
+        let default = match dialect {
+            Dialect::Taste => {
+                if_ir::Options { on_full: OnFull::Lose, timers: Timers::Any, ..Default::default() }
+            }
+            _ => if_ir::Options::default(),
+        };
         if_ir::Options {
             queue: self.queue.unwrap_or(default.queue),
             instances: self.instances.unwrap_or(default.instances),
@@ -189,6 +194,15 @@ pub struct PropertyOptions {
     /// A condition that no endless run may do without for ever, such as "sent deliver".
     #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
     pub progress: Vec<Written>,
+    /// A file of TASTE's `always`, `never`, `eventually` and `filter_out` statements.
+    #[arg(long, value_name = "FILE")]
+    pub stop_conditions: Vec<PathBuf>,
+    /// An observer in OpenGEODE's dialect, with error, ignore or success states.
+    #[arg(long, value_name = "FILE")]
+    pub observer: Vec<PathBuf>,
+    /// ASN.1 types that narrow what the environment of a TASTE project sends.
+    #[arg(long, value_name = "FILE")]
+    pub subtypes: Option<PathBuf>,
 }
 
 impl PropertyOptions {

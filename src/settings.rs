@@ -29,6 +29,12 @@ pub struct Settings {
     pub search: SearchOptions,
     /// The properties.
     pub requirements: Vec<Requirement>,
+    /// The files of stop conditions, relative to the settings.
+    pub stop_conditions: Vec<Written>,
+    /// The files of observers.
+    pub observers: Vec<Written>,
+    /// The file of TASTE's input subtypes.
+    pub subtypes: Option<Written>,
     /// What the environment sends.
     pub values: Vec<Offered>,
     /// What `batch` holds the system to.
@@ -86,6 +92,9 @@ const KEYS: &[(&str, Entry)] = &[
     ("max-states", |r, v| r.settings.search.max_states = r.scalar(v, quantity::states)),
     ("max-time", |r, v| r.settings.search.max_time = r.scalar(v, quantity::time)),
     ("max-memory", |r, v| r.settings.search.max_memory = r.scalar(v, quantity::size)),
+    ("stop-conditions", |r, v| r.settings.stop_conditions = r.texts(v)),
+    ("observer", |r, v| r.settings.observers = r.texts(v)),
+    ("subtypes", |r, v| r.settings.subtypes = r.written(v)),
     ("define", |r, v| r.each(v, Reader::define)),
     ("values", |r, v| r.each(v, Reader::values)),
     ("property", |r, v| r.each(v, Reader::property)),

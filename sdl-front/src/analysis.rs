@@ -1,15 +1,17 @@
 //! The way in: from the text of a specification to its model.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use if_ir::{Model, Properties, PropertyKind, SortId, Value};
+use if_ir::{Model, Properties, PropertyKind, SignalId, SortId, Value};
 
 use crate::ast::Specification;
-use crate::diagnostic::Diagnostic;
+use crate::attachments::{Attachments, Plan};
+use crate::diagnostic::{Diagnostic, taste};
 use crate::dialect::{self, Dialect};
 use crate::lower::Lowerer;
 use crate::pragmadev::Shown;
-use crate::source::{FileId, Sources};
+use crate::source::{FileId, Sources, Span};
 
 /// Enough for the longest chain of definitions that lowering follows, whatever thread calls it.
 const STACK_SIZE: usize = 64 << 20;
@@ -25,11 +27,19 @@ pub struct Settings {
     pub dialect: Option<Dialect>,
     /// Whether to warn of what is unused, unreachable, never sent or never received too.
     pub lints: bool,
+    /// What is checked together with it.
+    pub attachments: Attachments,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { defines: Vec::new(), instance_bound: 4, lints: false, dialect: None }
+        Settings {
+            defines: Vec::new(),
+            instance_bound: 4,
+            lints: false,
+            attachments: Attachments::default(),
+            dialect: None,
+        }
     }
 }
 
@@ -56,6 +66,10 @@ pub struct Analysis {
     /// The texts that all spans point into, and that further texts are added to. They are the given ones, but a
     /// diagram has the words of its symbols in place of its XML, on the same lines.
     pub sources: Sources,
+    /// What the observers and stop conditions require.
+    pub properties: Properties,
+    /// The arguments that the subtypes let the environment send each signal with.
+    pub offered: BTreeMap<SignalId, Vec<Vec<Value>>>,
     names: Names,
 }
 
@@ -63,17 +77,35 @@ pub struct Analysis {
 pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
     on_large_stack(|| {
         let dialect = settings.dialect.unwrap_or_else(|| dialect::recognise(sources));
-        let (specification, syntax_errors) = dialect.parse(sources);
-        let shown = if dialect == Dialect::PragmaDev { Shown::of(sources) } else { Shown::plain(sources) };
-        let mut outcome = Default::default();
+        let mut shown =
+            if dialect == Dialect::PragmaDev { Shown::of(sources) } else { Shown::plain(sources) };
+        let (attachments, mut plan) = (&settings.attachments, Plan::default());
+        let subtypes = attachments.subtypes.as_ref().map(|(name, text)| shown.sources.add(name, text));
+        let (mut specification, mut syntax_errors) = match dialect {
+            Dialect::Taste => crate::taste::read(&mut shown.sources, subtypes, &mut plan),
+            _ => dialect.parse(sources),
+        };
+        if let Some(file) = subtypes.filter(|_| dialect != Dialect::Taste) {
+            let fault = Diagnostic::new(
+                taste::BAD_SUBTYPE,
+                Span { file, start: 0, end: 0 },
+                "only a TASTE project has subtypes",
+            );
+            syntax_errors.push(fault.with_help("list the values under `[values]` in sdlv.toml"));
+        }
+        attachments.join(&mut shown.sources, &mut specification, &mut plan, &mut syntax_errors);
+        let (mut outcome, mut properties, mut offered) = Default::default();
         let names = Names::new(specification, |specification| {
             let mut lowerer = Lowerer::new(&shown.sources, settings, dialect.rules(sources), syntax_errors);
+            lowerer.links.plan = plan;
             outcome = lowerer.run(specification);
+            (properties, offered) =
+                (std::mem::take(&mut lowerer.links.properties), std::mem::take(&mut lowerer.links.offered));
             Mutex::new(lowerer)
         });
         let (model, mut diagnostics): (_, Vec<_>) = outcome;
         shown.name_symbols(&mut diagnostics);
-        Analysis { diagnostics, model, dialect, sources: shown.sources, names }
+        Analysis { diagnostics, model, dialect, sources: shown.sources, properties, offered, names }
     })
 }
 

@@ -51,18 +51,29 @@ pub fn module_names(sources: &Sources, file: FileId) -> Vec<String> {
 /// Reads files whose modules may import from one another. All ASN.1 of a specification must be read in one call.
 /// As in TASTE's compiler, a comment runs to the end of its line.
 pub fn read(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
-    read_in(Language::Asn1Scc, sources, files, diagnostics)
+    read_some(sources, files, |_, _| true, diagnostics)
+}
+
+/// Like [`read`], but only the modules that are wanted. Each is asked about in turn, with the names that it defines.
+pub(crate) fn read_some(
+    sources: &Sources,
+    files: &[FileId],
+    is_wanted: impl FnMut(&Name, &[&Name]) -> bool,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Packages {
+    read_in(Language::Asn1Scc, sources, files, is_wanted, diagnostics)
 }
 
 /// Like [`read`], but as in X.680 a second `--` ends a comment too.
 pub fn read_standard(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
-    read_in(Language::Asn1, sources, files, diagnostics)
+    read_in(Language::Asn1, sources, files, |_, _| true, diagnostics)
 }
 
 fn read_in(
     language: Language,
     sources: &Sources,
     files: &[FileId],
+    mut is_wanted: impl FnMut(&Name, &[&Name]) -> bool,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Packages {
     let (mut modules, mut faults) = (Vec::new(), Vec::new());
@@ -71,6 +82,7 @@ fn read_in(
         modules.extend(parser::modules(&mut input));
         faults.append(&mut input.diagnostics);
     }
+    modules.retain(|it| is_wanted(&it.name, &it.assignments.iter().map(|it| &it.name).collect::<Vec<_>>()));
     let mut packages = Packages::default();
     if let Some(first) = modules.first().filter(|_| faults.is_empty()) {
         let names = package_names(sources, &modules);

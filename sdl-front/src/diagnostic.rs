@@ -5,6 +5,7 @@ pub mod lints;
 mod render;
 pub mod semantics;
 pub mod syntax;
+pub mod taste;
 
 use std::fmt;
 
@@ -12,7 +13,7 @@ use crate::source::Span;
 pub use render::Report;
 
 /// The codes of each phase. A phase declares its own with `codes!`, in a file of its own.
-const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES, lints::CODES, dialects::CODES];
+const PHASES: &[&[&Code]] = &[syntax::CODES, semantics::CODES, lints::CODES, dialects::CODES, taste::CODES];
 
 /// Every code, phase by phase.
 pub fn catalogue() -> impl Iterator<Item = &'static Code> {

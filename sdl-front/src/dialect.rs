@@ -21,6 +21,8 @@ pub enum Dialect {
     OpenGeode,
     /// PragmaDev Studio, and RTDS before it.
     PragmaDev,
+    /// A project of TASTE, whose functions are in OpenGEODE's dialect.
+    Taste,
 }
 
 /// What lowering does differently for a dialect. All else has been rewritten by then.
@@ -45,7 +47,7 @@ pub(crate) struct Rules {
 
 impl Dialect {
     /// All of them.
-    pub const ALL: [Dialect; 3] = [Dialect::Z100, Dialect::OpenGeode, Dialect::PragmaDev];
+    pub const ALL: [Dialect; 4] = [Dialect::Z100, Dialect::OpenGeode, Dialect::PragmaDev, Dialect::Taste];
 
     /// Its name in options and settings.
     pub fn name(self) -> &'static str {
@@ -53,6 +55,7 @@ impl Dialect {
             Dialect::Z100 => "z100",
             Dialect::OpenGeode => "opengeode",
             Dialect::PragmaDev => "pragmadev",
+            Dialect::Taste => "taste",
         }
     }
 
@@ -60,6 +63,10 @@ impl Dialect {
     pub fn differences(self) -> &'static str {
         match self {
             Dialect::Z100 => "as the standard says",
+            Dialect::Taste => {
+                "OpenGEODE's rules; the functions start first, each interface has its own queue,\n\
+                 and a timer that has expired cannot be taken back"
+            }
             Dialect::PragmaDev => {
                 "SET declares a timer; variables start at zero if the project forces default values"
             }
@@ -77,7 +84,7 @@ impl Dialect {
                 integers_are_durations: true,
                 ..standard
             },
-            Dialect::OpenGeode => Rules {
+            Dialect::OpenGeode | Dialect::Taste => Rules {
                 asn1_expressions: true,
                 lists_count_from_zero: true,
                 variables_start_at_zero: true,
@@ -90,6 +97,9 @@ impl Dialect {
 
     /// Reads all files, of SDL and of ASN.1, into one tree.
     pub fn parse(self, sources: &Sources) -> (Specification, Vec<Diagnostic>) {
+        if self == Dialect::Taste {
+            return crate::taste::read(&mut sources.clone(), None, &mut Default::default());
+        }
         let (data, text) = split(sources);
         let mut diagnostics = Vec::new();
         let read_data =
@@ -104,7 +114,7 @@ impl Dialect {
             }
             Dialect::PragmaDev => pragmadev::read(sources, &packages, &mut diagnostics)
                 .unwrap_or(Scope { definitions: Vec::new(), incomplete: true }),
-            Dialect::OpenGeode => {
+            Dialect::OpenGeode | Dialect::Taste => {
                 match opengeode::read(sources, &text, &mut diagnostics).filter(|_| is_data_sound) {
                     Some(model) => model.stand_alone(&packages, &mut diagnostics),
                     None => Scope { definitions: Vec::new(), incomplete: true },

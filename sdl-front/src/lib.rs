@@ -3,6 +3,7 @@
 mod analysis;
 pub mod asn1;
 pub mod ast;
+mod attachments;
 pub mod diagnostic;
 pub mod dialect;
 mod lexer;
@@ -13,9 +14,11 @@ mod parser;
 pub mod pragmadev;
 mod scan;
 pub mod source;
+pub mod taste;
 mod xml;
 
 pub use analysis::{Analysis, Settings, analyse};
+pub use attachments::Attachments;
 pub use diagnostic::{Diagnostic, Severity};
 pub use dialect::Dialect;
 pub use parser::{parse, parse_expression};

@@ -10,6 +10,7 @@ pub mod observer;
 mod parser;
 pub(crate) mod pid;
 mod rename;
+pub(crate) mod stop_conditions;
 mod tree;
 
 use crate::asn1::Packages;
@@ -75,6 +76,43 @@ impl Model {
         units(&mut self.outermost).find(|unit| unit.kind == UnitKind::System)
     }
 
+    /// Whether a route leads from its process to the environment.
+    pub(crate) fn has_outputs(&mut self) -> bool {
+        fn leads_out(scope: &mut Scope) -> bool {
+            let is_outward = |it: &ast::Flow| it.to.agent.is_none() && !it.signals.is_empty();
+            scope
+                .definitions
+                .iter()
+                .any(|it| matches!(&it.kind, DefinitionKind::Channel(it) if it.flows.iter().any(is_outward)))
+                || units(scope).any(|it| leads_out(&mut it.scope))
+        }
+        leads_out(&mut self.outermost)
+    }
+
+    /// Its one process, and what is defined around that apart from the paths.
+    pub(crate) fn into_process(mut self) -> Option<(Unit, Vec<Definition>)> {
+        let (mut processes, mut around) = (Vec::new(), Vec::new());
+        let mut todo = std::mem::take(&mut self.outermost.definitions);
+        while let Some(definition) = todo.pop() {
+            match definition.kind {
+                DefinitionKind::Unit(unit) if unit.kind == UnitKind::Process => {
+                    processes.extend(unit.body.is_some().then_some(*unit))
+                }
+                DefinitionKind::Unit(unit) if unit.kind != UnitKind::Procedure => {
+                    todo.extend(unit.scope.definitions)
+                }
+                DefinitionKind::Channel(_) | DefinitionKind::Connect(_) => {}
+                _ => around.push(definition),
+            }
+        }
+        around.reverse();
+        let [mut process] = <[Unit; 1]>::try_from(processes).ok()?;
+        process.counts = None;
+        process.scope.definitions.retain(|it| !matches!(it.kind, DefinitionKind::SignalSet(_)));
+        link::settle(&mut process);
+        Some((process, around))
+    }
+
     /// The model as a system whose environment plays all other functions.
     pub fn stand_alone(mut self, packages: &Packages, diagnostics: &mut Vec<Diagnostic>) -> Scope {
         let (exported, observer) = (std::mem::take(&mut self.exported), std::mem::take(&mut self.observer));
@@ -110,7 +148,7 @@ pub fn processes(scope: &mut Scope) -> Vec<&mut Unit> {
         .collect()
 }
 
-fn define(span: Span, kind: DefinitionKind) -> Definition {
+pub(crate) fn define(span: Span, kind: DefinitionKind) -> Definition {
     Definition { kind, span }
 }
 
@@ -119,7 +157,7 @@ fn variable_of(name: Name, sort: Identifier, initial: Option<Expr>) -> Definitio
     define(variable.name.span, DefinitionKind::Variable(Box::new(variable)))
 }
 
-fn signal_of(name: Name, sorts: Vec<Identifier>) -> Definition {
+pub(crate) fn signal_of(name: Name, sorts: Vec<Identifier>) -> Definition {
     let signal = ast::Signal {
         name,
         context: Vec::new(),

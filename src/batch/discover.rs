@@ -109,6 +109,12 @@ impl<'a> Finder<'a> {
     fn vendors(&mut self, projects: &[PathBuf]) {
         for project in projects {
             let settings = Some(project.with_file_name(settings::FILE_NAME)).filter(|it| it.exists());
+            if files::is_view(project) {
+                // Its functions, their older copies and its observers are no systems of their own.
+                self.taken.extend(
+                    self.outlines.keys().filter(|it| it.starts_with(parent(project))).map(|it| identity(it)),
+                );
+            }
             if !self.taken.contains(&identity(project)) {
                 vendors::systems_of(project)
                     .into_iter()

@@ -9,6 +9,9 @@ use crate::load::{companions, files};
 /// Each system of a project: the file that it goes by, and what `check` is given for it.
 pub fn systems_of(project: &Path) -> Vec<(PathBuf, Vec<PathBuf>)> {
     let alone = vec![project.to_owned()];
+    if files::is_view(project) {
+        return vec![(project.to_owned(), alone)];
+    }
     let names = files::read_all(&alone).map(|it| pragmadev::system_files(&it)).unwrap_or_default();
     let diagrams: Vec<_> = names.iter().filter_map(|it| companions::find(project.parent()?, it)).collect();
     if diagrams.len() < 2 {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sdl_front::diagnostic::dialects;
 use sdl_front::source::FileId;
-use sdl_front::{Diagnostic, Sources, Span, asn1, dialect, pragmadev};
+use sdl_front::{Diagnostic, Sources, Span, asn1, dialect, pragmadev, taste};
 
 use super::files::{self, identity};
 use crate::report::Reading;
@@ -37,6 +37,9 @@ pub fn read(paths: &mut Vec<PathBuf>) -> Result<Sources, Reading> {
 
 /// What `sources` refer to. The first `given` of their `paths` are the user's, and come first.
 fn look_for(sources: &Sources, paths: &[PathBuf], given: usize) -> (Vec<PathBuf>, Vec<Diagnostic>) {
+    if taste::is_recognised(sources) {
+        return (of_view(sources, paths, given), Vec::new());
+    }
     if pragmadev::is_recognised(sources) {
         return (of_project(sources, paths), Vec::new());
     }
@@ -90,6 +93,23 @@ fn of_project(sources: &Sources, paths: &[PathBuf]) -> Vec<PathBuf> {
     };
     let folders = folder_of(&paths[0]).ancestors().take(MAX_FOLDERS_UP);
     folders.flat_map(listed).filter(|it| files::is_project(it)).find(lists_it).into_iter().collect()
+}
+
+/// The processes and the ASN.1 of a TASTE project, as far as the user has not named them.
+fn of_view(sources: &Sources, paths: &[PathBuf], given: usize) -> Vec<PathBuf> {
+    let is_xml = |it: &&PathBuf| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("xml"));
+    let folder = folder_of(paths.iter().find(is_xml).unwrap_or(&paths[0]));
+    let is_open = |places: &Vec<String>| {
+        !places.iter().any(|place| paths[..given].iter().any(|it| is_named(it, last_part(place))))
+    };
+    let places = taste::process_files(sources).into_iter().filter(is_open);
+    let mut found: Vec<_> =
+        places.filter_map(|places| places.iter().find_map(|it| find(folder, it))).collect();
+    let copies =
+        [folder.join("work/dataview")].into_iter().chain(found.iter().map(|it| folder_of(it).to_owned()));
+    let copy = copies.into_iter().find_map(|it| find(&it, taste::DATA_VIEW));
+    found.extend(listed(folder).into_iter().filter(|it| is_asn1(it) && it.is_file()).chain(copy));
+    found
 }
 
 /// The file that a text in `folder` names. TASTE keeps the data view of all functions in one folder, and

@@ -8,7 +8,7 @@ use sdl_front::source::FileId;
 use sdl_front::{Diagnostic, Sources};
 
 use crate::codes;
-use crate::options::Spec;
+use crate::options::{Spec, Written};
 use crate::report::Reading;
 use crate::settings::{self, Settings};
 
@@ -56,9 +56,14 @@ impl SettingsFile {
 
     /// The files that it lists.
     pub fn files(&self) -> Result<Vec<PathBuf>, Reading> {
+        self.paths(&self.settings.files)
+    }
+
+    /// The files that some of its entries name.
+    pub fn paths(&self, names: &[Written]) -> Result<Vec<PathBuf>, Reading> {
         let folder = self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let paths: Vec<_> = self.settings.files.iter().map(|file| joined(folder, &file.text)).collect();
-        let faults = self.settings.files.iter().zip(&paths).filter_map(|(file, path)| {
+        let paths: Vec<_> = names.iter().map(|file| joined(folder, &file.text)).collect();
+        let faults = names.iter().zip(&paths).filter_map(|(file, path)| {
             let message = format!("cannot read `{}`: {}", name(path), cause(&path.metadata().err()?));
             let span = super::span(FileId(0), file.offset?, file.text.len());
             Some(Diagnostic::new(codes::SETTINGS, span, message))
@@ -102,7 +107,8 @@ pub fn in_folder(folder: &Path) -> Result<Vec<PathBuf>, Reading> {
     let has_project = files.iter().any(|it| is_project(it));
     files.retain(|path| if has_project { is_project(path) } else { is_sdl(path) });
     if files.is_empty() {
-        let message = format!("`{}` holds no .pr, .sdl, .cif or .rdp file", name(folder));
+        let message =
+            format!("`{}` holds no .pr, .sdl, .cif or .rdp file, and no interfaceview.xml", name(folder));
         let help = "name the files themselves, or use `sdlv batch` for the systems in subfolders";
         return Err(Reading::refusal(codes::FILE, name(folder), message).with_help(help));
     }
@@ -123,10 +129,16 @@ pub fn is_sdl(path: &Path) -> bool {
         && !path.is_dir()
 }
 
-/// Whether this is a file with the name of a PragmaDev project.
+/// Whether this is a file with the name of a PragmaDev project, or of TASTE's interface view.
 pub fn is_project(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(sdl_front::pragmadev::PROJECT))
+    (path.extension().is_some_and(|it| it.eq_ignore_ascii_case(sdl_front::pragmadev::PROJECT))
+        || is_view(path))
         && !path.is_dir()
+}
+
+/// Whether this has the name of TASTE's interface view.
+pub fn is_view(path: &Path) -> bool {
+    super::companions::is_named(path, sdl_front::taste::VIEW)
 }
 
 /// The same path for every name of a file.

@@ -1,5 +1,6 @@
 //! From files, settings and options to a closed system.
 
+mod attachments;
 pub mod companions;
 pub mod files;
 mod resolve;
@@ -63,11 +64,14 @@ pub fn load_with(
     let mut inputs = files::of(spec, &file)?;
     let sources = companions::read(&mut inputs)?;
     let given = model.over(&file.settings.model);
-    let mut options = given.with_defaults();
+    let dialect = given.dialect.unwrap_or_else(|| sdl_front::dialect::recognise(&sources));
+    let mut options = given.with_defaults(dialect);
+    let attachments = attachments::read(&file, properties, &mut inputs)?;
     let front = sdl_front::Settings {
         defines: given.define.clone(),
         instance_bound: options.instances,
-        dialect: given.dialect,
+        dialect: Some(dialect),
+        attachments,
         lints: file.settings.lints,
     };
     let mut analysis = sdl_front::analyse(&sources, &front);
@@ -75,9 +79,14 @@ pub fn load_with(
     let reading = Reading { sources: analysis.sources.clone(), diagnostics, dialect: Some(analysis.dialect) };
     let Some(mut model) = analysis.model.take() else { return Err(reading) };
 
+    if let Some((sizes, size)) = model.runtime.interfaces.as_mut().zip(given.queue) {
+        sizes.extend((0..model.signals.len()).map(|it| (if_ir::SignalId::new(it), size)));
+    }
+
     let mut resolver = Resolver::new(reading, &analysis, &model, &file);
     options.end_states = given.end_state.iter().flat_map(|it| resolver.end_state(it)).collect();
-    options.offered = resolver.offered(&file.settings.values);
+    options.offered =
+        analysis.offered.clone().into_iter().chain(resolver.offered(&file.settings.values)).collect();
     let properties =
         resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
     let mut reading = resolver.finish();

@@ -113,7 +113,7 @@ impl<'a> Resolver<'a> {
 
     /// The properties, in the order given.
     pub fn properties(&mut self, requirements: impl Iterator<Item = Requirement>) -> Properties {
-        let mut properties = Properties::default();
+        let mut properties = self.analysis.properties.clone();
         for Requirement { name, kind, formula } in requirements {
             let option = PROPERTY_KINDS.iter().find(|it| it.1 == kind).map_or("property", |it| it.0);
             let mut sources = self.reading.sources.clone();

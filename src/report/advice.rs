@@ -20,6 +20,9 @@ pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<St
         _ if options.allow.contains(&kind) => return None,
         Deadlock | Stuck => "if a process may wait there for ever, say so with `--end-state PROCESS@STATE`",
         UndefinedValue => "give it a value first, or go on with its sort's zero: `--allow undefined-value`",
+        QueueBound if system.model.runtime.interfaces.is_some() => {
+            "raise the interface's `queue_size`, or that of all with `--queue N`"
+        }
         QueueBound => {
             return Some(format!(
                 "raise the bound of {} with `--queue N`, or model a finite buffer with `--on-full lose` or \

@@ -28,6 +28,16 @@ pub fn of(reading: &Reading, system: &System) -> Vec<(&'static str, String)> {
         ("fairness", fairness(system)),
         ("values", values(system)),
         ("bounds", bounds(system)),
+        (
+            "left out",
+            system
+                .properties
+                .filters
+                .iter()
+                .map(|it| format!("what follows {}", it.text))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        ),
         ("end states", end_states.collect::<Vec<_>>().join(", ")),
         ("allowed", kinds(&options.allow)),
         ("denied", kinds(&options.deny)),
@@ -76,6 +86,9 @@ fn environment(system: &System) -> String {
 fn fairness(system: &System) -> String {
     let text = match system.options.fair {
         _ if system.automata.iter().all(Option::is_none) => "",
+        true if system.model.runtime.interfaces.is_some() => {
+            "a function, queue or due timer that can always move does move"
+        }
         true => {
             "an instance, channel or due timer that can always move does move,\n\
              and time that could pass again and again does pass"
@@ -112,6 +125,16 @@ fn bounds(system: &System) -> String {
         OnFull::Lose => " (more are lost)",
         OnFull::Block => " (then the sender waits)",
     };
+    if system.model.runtime.interfaces.is_some() {
+        let sizes: BTreeSet<_> = system.model.runtime.interfaces.iter().flat_map(|it| it.values()).collect();
+        let most = sizes.last().map_or(1, |it| **it);
+        let sizes = if sizes.len() > 1 {
+            format!("as declared, at most {most} signals")
+        } else {
+            counted(most, "signal")
+        };
+        return format!("{sizes} in the queue of an interface{when_full}; 64-bit integers");
+    }
     format!(
         "{} in a port or channel{when_full}; {} where no maximum is given; 64-bit integers",
         counted(options.queue, "signal"),

@@ -12,8 +12,12 @@ fn codes() -> Value {
 /// An example is a command, settings, or SDL, which may start with its command in a note.
 fn provoke(example: &str) -> String {
     let folder = Folder::with(&[("spec.pr", LAMP)]);
-    let (example, c) = example.split_once("/* code.c */").unwrap_or((example, ""));
-    folder.write("code.c", c);
+    let mut example = example;
+    for name in ["code.c", "watch.pr", "stop.scl"] {
+        let (own, other) = example.split_once(&format!("/* {name} */")).unwrap_or((example, ""));
+        folder.write(name, other);
+        example = own;
+    }
     let noted = example.strip_prefix("/* sdlv ").and_then(|rest| rest.split_once(" */")).map(|it| it.0);
     let command = match example.strip_prefix("sdlv ") {
         Some(command) => command.to_owned(),

@@ -73,7 +73,9 @@ pub fn examine_graph(interpreter: &Interpreter, search: &Search, least: u64, rep
     } else {
         report.left_out_stuck = report.is_exhausted;
     }
-    if !report.left_out_stuck || interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error {
+    if !report.left_out_stuck
+        || interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error
+    {
         checker.warn_of_vacuity(report);
     }
 }

@@ -14,6 +14,8 @@ pub struct Body {
     pub free_actions: Vec<Transition>,
     /// For each state that composite states were flattened into, their names.
     pub aliases: Vec<(Name, Vec<String>)>,
+    /// For each such state, what the hidden variables of those composite states hold.
+    pub inner_states: Vec<(Name, Vec<(Name, i64)>)>,
     /// Text was skipped after a mistake, so a start, state, input or label may be missing.
     pub incomplete: bool,
     /// All of it.

@@ -98,6 +98,9 @@ pub fn needs(sources: &Sources) -> Needs {
 /// Only OpenGEODE names ASN.1 files, or writes CIF comments, without drawing CIF diagrams. A model that does
 /// neither must use something that only that tool has, follow its grammar, and have one process.
 pub fn recognise(sources: &Sources) -> Dialect {
+    if crate::taste::is_recognised(sources) {
+        return Dialect::Taste;
+    }
     if pragmadev::is_recognised(sources) {
         return Dialect::PragmaDev;
     }

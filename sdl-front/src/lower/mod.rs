@@ -9,6 +9,7 @@ mod asn1;
 mod behaviour;
 mod data;
 mod expression;
+mod link;
 mod lint;
 mod names;
 mod property;
@@ -52,6 +53,7 @@ pub(crate) struct Lowerer<'a> {
     data: Data<'a>,
     network: Network<'a>,
     behaviour: Behaviour<'a>,
+    pub(crate) links: link::Links,
     lints: lint::Lints,
     /// Where the text that is being lowered stands.
     frame: Frame<'a>,
@@ -87,6 +89,7 @@ impl<'a> Lowerer<'a> {
             data: Data::default(),
             network: Network::default(),
             behaviour: Behaviour::default(),
+            links: link::Links::default(),
             lints: lint::Lints::default(),
             frame: Frame::default(),
             depth: 0,
@@ -103,6 +106,7 @@ impl<'a> Lowerer<'a> {
         self.declare_predefined();
         if let Some(system) = self.open_library(specification) {
             self.lower_system(system);
+            self.link();
         }
         let model = self.detach_model();
         self.check_unused_text();

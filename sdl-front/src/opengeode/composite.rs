@@ -66,8 +66,11 @@ pub(super) fn flatten(unit: &mut Unit, mut contents: Contents, diagnostics: &mut
     let Some(flats) = flats else { return };
     let contents = flattener.merged(&flats);
     let aliases = flattener.aliases(&flats);
+    let inner_states = flats.iter().map(|flat| (flat.name.clone(), flattener.inner_states(flat))).collect();
     contents.into_unit(unit, diagnostics);
-    unit.body.iter_mut().for_each(|body| body.aliases.clone_from(&aliases));
+    if let Some(body) = &mut unit.body {
+        (body.aliases, body.inner_states) = (aliases, inner_states);
+    }
 }
 
 impl Flattener<'_> {

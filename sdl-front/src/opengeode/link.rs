@@ -89,7 +89,7 @@ fn fill(process: &mut Unit, text: Unit) {
 }
 
 /// There is one instance unless the text says otherwise, and TASTE's context parameters are constants from outside.
-fn settle(process: &mut Unit) {
+pub(super) fn settle(process: &mut Unit) {
     let span = process.name.span();
     let one = || Some(Expr::integer(1, span));
     process.is_type = false;

@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{call_of, predefined, processes, rename, variable_of};
-use crate::ast::{DefinitionKind, Expr, Identifier, Name, TriggerKind, Unit};
+use super::{Model, call_of, define, predefined, processes, rename, variable_of};
+use crate::ast::{
+    DefinitionKind, Expr, Identifier, Name, SignalItem, SignalItemKind, TriggerKind, Unit, UnitKind,
+};
 use crate::diagnostic::{Diagnostic, dialects};
 use crate::source::Span;
 
@@ -45,7 +47,7 @@ pub struct Event {
 }
 
 /// What happens to a signal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EventKind {
     /// It is consumed.
     Input,
@@ -59,10 +61,10 @@ impl Observer {
     /// Declares the variables that the text leaves implicit: one for each condition, and those that take the
     /// values of renamed signals.
     pub fn declare(&self, system: &mut Unit) {
-        let sorts: FxHashMap<Name, Identifier> = (system.scope.definitions.iter())
+        let sorts: FxHashMap<Name, Vec<Identifier>> = (system.scope.definitions.iter())
             .filter_map(|it| {
                 if let DefinitionKind::Signal(it) = &it.kind {
-                    Some((it.name.clone(), it.sorts.first()?.clone()))
+                    Some((it.name.clone(), it.sorts.clone()))
                 } else {
                     None
                 }
@@ -77,6 +79,29 @@ impl Observer {
             process.scope.definitions.extend(flags);
             declare_parameters(process, &sorts);
         }
+    }
+
+    /// The name of the observer, and a block that holds it as one process of the observed system.
+    pub(crate) fn block(&self, model: Model) -> Option<(Name, Unit)> {
+        let (mut process, around) = model.into_process()?;
+        // Monitors have no storage, and the procedure that older versions have for them is never called.
+        process.scope.definitions.retain(|it| match &it.kind {
+            DefinitionKind::Variable(it) => self.monitors.iter().all(|monitor| monitor.0 != it.name),
+            DefinitionKind::Unit(it) => it.name.name.key() != "observe",
+            _ => true,
+        });
+        let (name, span) = (process.name.name.clone(), process.span);
+        let taken = self
+            .signals
+            .iter()
+            .map(|it| SignalItem { name: it.0.clone().into(), kind: SignalItemKind::Plain });
+        process.scope.definitions.push(define(span, DefinitionKind::SignalSet(taken.collect())));
+        let mut block =
+            Unit::new(UnitKind::Block, Name::new(&format!("observer {name}"), name.span).into(), span);
+        block.scope.definitions = around;
+        block.scope.definitions.push(define(span, DefinitionKind::Unit(Box::new(process))));
+        self.declare(&mut block);
+        Some((name, block))
     }
 
     pub(super) fn stand_alone(&self, system: &mut Unit, diagnostics: &mut Vec<Diagnostic>) {
@@ -99,30 +124,29 @@ impl Observer {
 }
 
 /// Two inputs may give one name to values of different sorts.
-fn declare_parameters(process: &mut Unit, sorts: &FxHashMap<Name, Identifier>) {
+fn declare_parameters(process: &mut Unit, sorts: &FxHashMap<Name, Vec<Identifier>>) {
     let definitions = &mut process.scope.definitions;
     for trigger in process.body.iter_mut().flat_map(|it| &mut it.states).flat_map(|it| &mut it.triggers) {
         let TriggerKind::Input(list) = &mut trigger.kind else { continue };
         let [stimulus] = &mut list[..] else { continue };
-        let (Some(sort), [Some(variable)]) =
-            (sorts.get(&stimulus.signal.name.name), &mut stimulus.variables[..])
-        else {
-            continue;
-        };
-        let Some(mut name) = variable.as_name().cloned() else { continue };
-        let sort_of = |name: &Name| {
-            definitions.iter().find_map(|it| match &it.kind {
-                DefinitionKind::Variable(it) if it.name == *name => Some(it.sort.name.clone()),
-                _ => None,
-            })
-        };
-        if sort_of(&name).is_some_and(|known| known != sort.name) {
-            let own = Name::new(&format!("{}.{name}", stimulus.signal.name), name.span);
-            rename::within_transition(&mut trigger.transition, name, own.clone());
-            (*variable, name) = (Expr::name(own.clone()), own);
-        }
-        if sort_of(&name).is_none() {
-            definitions.push(variable_of(name, sort.clone(), None));
+        let signal = &stimulus.signal.name.name;
+        for (sort, variable) in sorts.get(signal).into_iter().flatten().zip(&mut stimulus.variables) {
+            let Some(variable) = variable else { continue };
+            let Some(mut name) = variable.as_name().cloned() else { continue };
+            let sort_of = |name: &Name| {
+                definitions.iter().find_map(|it| match &it.kind {
+                    DefinitionKind::Variable(it) if it.name == *name => Some(it.sort.name.clone()),
+                    _ => None,
+                })
+            };
+            if sort_of(&name).is_some_and(|known| known != sort.name) {
+                let own = Name::new(&format!("{}.{name}", signal), name.span);
+                rename::within_transition(&mut trigger.transition, name, own.clone());
+                (*variable, name) = (Expr::name(own.clone()), own);
+            }
+            if sort_of(&name).is_none() {
+                definitions.push(variable_of(name, sort.clone(), None));
+            }
         }
     }
 }

@@ -20,36 +20,38 @@ fn find(packages: &Packages) -> Option<(Identifier, &[Name])> {
     })
 }
 
-/// Declares `sender`, `offspring` and `self`. In a model that stands alone, every other function is the environment.
+/// In a model that stands alone, every other function is the environment.
 pub(super) fn declare(system: &mut Unit, packages: &Packages) {
-    let found = find(packages);
     for process in processes(&mut system.scope) {
-        let (own, span) = (process.name.name.clone(), process.name.span().after());
-        let Some((sort, literals)) = &found else {
-            address(process, None);
-            continue;
-        };
-        let is_free = |process: &Unit, name: &str| {
-            !process
-                .scope
-                .definitions
-                .iter()
-                .any(|it| matches!(&it.kind, DefinitionKind::Variable(it) if it.name.key() == name))
-        };
-        for name in ["sender", "offspring"] {
-            if is_free(process, name) {
-                let env = Expr::name(Name::new("env", span));
-                process.scope.definitions.push(variable_of(Name::new(name, span), sort.clone(), Some(env)));
-            }
-        }
-        let own = literals.contains(&own).then(|| Expr::name(own));
-        if own.is_some() && is_free(process, "self") {
-            let synonym =
-                ast::Synonym { name: Name::new("self", span), sort: Some(sort.clone()), value: own.clone() };
-            process.scope.definitions.push(define(span, DefinitionKind::Synonym(Box::new(synonym))));
-        }
-        address(process, Some(own.as_ref()));
+        let own = declare_names(process, packages);
+        address(process, own.as_ref().map(Option::as_ref));
     }
+}
+
+/// Declares `sender`, `offspring` and `self` if there is a `PID`, and then gives the process's literal if it has one.
+pub(crate) fn declare_names(process: &mut Unit, packages: &Packages) -> Option<Option<Expr>> {
+    let (sort, literals) = find(packages)?;
+    let (own, span) = (process.name.name.clone(), process.name.span().after());
+    let is_free = |process: &Unit, name: &str| {
+        !process
+            .scope
+            .definitions
+            .iter()
+            .any(|it| matches!(&it.kind, DefinitionKind::Variable(it) if it.name.key() == name))
+    };
+    for name in ["sender", "offspring"] {
+        if is_free(process, name) {
+            let env = Expr::name(Name::new("env", span));
+            process.scope.definitions.push(variable_of(Name::new(name, span), sort.clone(), Some(env)));
+        }
+    }
+    let own = literals.contains(&own).then(|| Expr::name(own));
+    if own.is_some() && is_free(process, "self") {
+        let synonym =
+            ast::Synonym { name: Name::new("self", span), sort: Some(sort.clone()), value: own.clone() };
+        process.scope.definitions.push(define(span, DefinitionKind::Synonym(Box::new(synonym))));
+    }
+    Some(own)
 }
 
 /// Rewrites each `OUTPUT ... TO`. With a `PID`, `own` is the literal for this process, if it has one.

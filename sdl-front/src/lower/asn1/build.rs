@@ -54,7 +54,7 @@ pub(super) struct Round {
 
 impl Lowerer<'_> {
     /// A sort that no text defines.
-    pub(super) fn intern(
+    pub(in crate::lower) fn intern(
         &mut self,
         name: &str,
         kind: SortKind,

@@ -74,6 +74,9 @@ impl<'a> Lowerer<'a> {
 
     /// An expression of any sort. `hint` is the one that is expected, if that is known.
     pub(super) fn infer(&mut self, expr: &ast::Expr, hint: Option<SortId>) -> Option<Expr> {
+        if let Some(watched) = self.watched(expr) {
+            return watched;
+        }
         let span = expr.span;
         self.depth += 1;
         let value = match &expr.kind {

@@ -18,7 +18,7 @@ pub(in crate::lower) struct Location {
     /// What it holds, with the checks that a read needs.
     pub(in crate::lower) value: Expr,
     /// What it holds, whatever the selectors say.
-    raw: Expr,
+    pub(in crate::lower) raw: Expr,
     /// The steps on the way that are more than a selector.
     pub(in crate::lower) steps: Vec<Step>,
 }
@@ -213,6 +213,9 @@ impl Lowerer<'_> {
 
     /// What `expr` assigns. With `is_used_later`, its indices are computed now.
     pub(in crate::lower) fn locate(&mut self, expr: &ast::Expr, is_used_later: bool) -> Option<Location> {
+        if let Some(watched) = self.watched_location(expr) {
+            return watched;
+        }
         match &expr.kind {
             ast::ExprKind::Name(id) => {
                 let is_variable = self.frame.binding(&id.name).is_some()

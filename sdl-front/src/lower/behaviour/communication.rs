@@ -23,6 +23,12 @@ impl<'a> Lowerer<'a> {
                 None
             }
         };
+        if self.is_linked(span) {
+            let to = text.to.as_ref().map_or(Some(None), |to| self.addressed_function(to).map(Some));
+            let (signal, arguments, to) = (signal?, arguments?, to?);
+            self.emit(span, |next| Action::Output { signal, arguments, to, routes: Vec::new(), next });
+            return Some(());
+        }
         let address = self.address(text.to.as_ref());
         let via = all(text.via.iter().map(|id| self.via(id)));
         if text.via_all && text.to.is_some() {

@@ -66,7 +66,7 @@ impl<'a> Lowerer<'a> {
         node
     }
 
-    pub(super) fn assign(&mut self, span: Span, target: Target, value: Expr) {
+    pub(in crate::lower) fn assign(&mut self, span: Span, target: Target, value: Expr) {
         self.emit(span, |next| Action::Assign { target, value, next });
     }
 
@@ -216,7 +216,7 @@ pub(super) fn two_way(question: Expr, then: Transition, otherwise: Transition) -
 }
 
 /// Drops the nodes that no transition leads to.
-pub(super) fn prune(body: &mut Body) {
+pub(in crate::lower) fn prune(body: &mut Body) {
     let mut renumbered = vec![None; body.nodes.len()];
     let triggers = body.states.iter().flat_map(|state| state.triggers().map(|it| it.1.entry));
     let mut todo: Vec<_> = triggers.chain([body.start.entry]).collect();

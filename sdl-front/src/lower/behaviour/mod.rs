@@ -34,6 +34,7 @@ use super::table::{Table, ids};
 use crate::ast::Name;
 use crate::diagnostic::semantics;
 use crate::source::Span;
+pub(super) use graph::prune;
 pub(super) use remote::Export;
 
 ids!(VariableId, RemoteId);
@@ -169,7 +170,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The instance set whose body is being lowered.
-    fn process_id(&self) -> ProcessId {
+    pub(super) fn process_id(&self) -> ProcessId {
         self.network.agents[self.frame.agent].process
     }
 }

@@ -1,14 +1,15 @@
 //! Instance sets, and the order in which a system is lowered.
 
-use if_ir::{Action, Body, Process, ProcessId, Value, VariableKind};
+use if_ir::{Action, Body, BodyId, Process, ProcessId, Value, VariableKind};
 
+use super::procedure::Code;
 use super::variables::Origin;
 use super::{Frame, Role};
 use crate::ast::{self, Counts, Mode, UnitKind};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 use crate::lower::data::TypeId;
-use crate::lower::names::{ScopeId, UnitEntry, UnitId};
+use crate::lower::names::{Entity, ScopeId, Space, UnitEntry, UnitId};
 use crate::lower::routing::AgentId;
 use crate::lower::table::Id;
 
@@ -42,11 +43,13 @@ impl<'a> Lowerer<'a> {
         let processes: Vec<_> = self.network.agents.ids_from(first).filter(is_process).collect();
         // CREATE, VIEW and remote calls need the headings of other processes.
         for &process in &processes {
-            self.process_heading(process);
+            self.as_written(self.network.agents[process].span, |this| this.process_heading(process));
         }
         for &process in &processes {
-            self.process_body(process);
-            self.lower_procedures();
+            self.as_written(self.network.agents[process].span, |this| {
+                this.process_body(process);
+                this.lower_procedures();
+            });
             if self.behaviour.nodes > MAX_NODES {
                 let message = format!("the system has more than {MAX_NODES} actions");
                 self.error(semantics::TOO_LARGE, self.names.library.system, message);
@@ -67,7 +70,9 @@ impl<'a> Lowerer<'a> {
             let id = UnitId::new(next);
             next += 1;
             let heading = self.names.units[id].heading;
-            if !heading.is_type && heading.kind != UnitKind::Procedure {
+            if !heading.is_type && heading.kind != UnitKind::Procedure
+                || self.links.plan.observer_at(heading.span).is_some()
+            {
                 continue;
             }
             let Some(text) = self.definition(id) else { continue };
@@ -84,6 +89,23 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.lower_operators();
+    }
+
+    /// The body of a procedure that others call in a process, if that has one of this name.
+    pub(in crate::lower) fn served_procedure(
+        &mut self,
+        agent: AgentId,
+        name: &ast::Name,
+    ) -> Option<Option<BodyId>> {
+        let scope = self.network.agents[agent].layers.last()?.scope;
+        let Some(Entity::Unit(unit)) = self.find(scope, Space::Procedure, &name.clone().into()) else {
+            return Some(None);
+        };
+        let frame = Frame { role: Role::Process, agent, ..Frame::default() };
+        let callee = self.in_frame(frame, |this| this.procedure(unit)).0;
+        self.lower_procedures();
+        let body = if let Code::Body(body, _) = callee?.code { Some(body) } else { None };
+        (!self.has_errors()).then_some(body)
     }
 
     /// A process without text, for the procedures that no other calls.

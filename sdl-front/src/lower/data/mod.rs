@@ -255,6 +255,9 @@ impl<'a> Lowerer<'a> {
 
     /// The sort that `id` names in `scope`.
     pub(super) fn sort_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<TypeId> {
+        if let Some(sort) = self.watched_sort(scope, id) {
+            return Some(sort);
+        }
         match self.lookup(scope, Space::Sort, id)? {
             Entity::Sort(sort) => Some(sort),
             _ => self.lacks_context(id.span(), &id.name),

@@ -13,7 +13,10 @@ impl Lowerer<'_> {
             let is_offered = matches!(self.names.scopes[scope].title, Some((EntityKind::Package, _)));
             for member in self.names.scopes[scope].members.clone() {
                 let Declaration { name, span, space, entity, used, .. } = self.names.declarations[member];
-                let Some(noun) = self.needless_noun(space, entity).filter(|_| span != Span::default()) else {
+                let Some(noun) = self
+                    .needless_noun(space, entity)
+                    .filter(|_| span != Span::default() && !self.links.plan.is_imposed(span))
+                else {
                     continue;
                 };
                 let is_used =

@@ -219,7 +219,7 @@ impl<'a> Lowerer<'a> {
     ) -> Option<Vec<Atom>> {
         let signals = &self.model.signals[..self.network.signals_in_model];
         let named: Vec<_> = SignalId::each(signals)
-            .filter(|it| it.1.name.to_lowercase() == name.key())
+            .filter(|it| it.1.name.to_lowercase() == name.key() || self.links.is_sent_as(name.key(), it.0))
             .map(|it| it.0)
             .collect();
         if named.is_empty() {

@@ -67,6 +67,11 @@ impl Flattener<'_> {
         }
     }
 
+    /// What the hidden variables hold in a flat state.
+    pub(super) fn inner_states(&self, flat: &Flat) -> Vec<(Name, i64)> {
+        flat.choices.iter().map(|&(id, inner)| (self.hidden(id, INNER), inner)).collect()
+    }
+
     pub(super) fn hidden_variables(&self, id: usize) -> Vec<Definition> {
         let names = if self.nodes[id].kind == Kind::Aggregation { &[INNER, STARTING][..] } else { &[INNER] };
         names

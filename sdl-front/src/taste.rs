@@ -1,0 +1,152 @@
+//! TASTE's projects: an interface view, ASN.1 files, and an OpenGEODE process for each function in SDL.
+//!
+//! Each such function becomes a block without channels. What TASTE would generate for it, from its signals to its
+//! context parameters, is taken from the view. Lowering then joins the blocks as the view's connections say.
+
+mod function;
+mod types;
+pub(crate) mod view;
+
+use crate::asn1;
+use crate::ast::{Definition, DefinitionKind, Name, Scope, Specification, Unit, UnitKind, Use};
+use crate::attachments::Plan;
+use crate::diagnostic::{Diagnostic, taste};
+use crate::source::{FileId, Sources, Span};
+pub(crate) use function::call_signal;
+use view::{Function, View};
+
+/// What TASTE calls the file of an interface view.
+pub const VIEW: &str = "interfaceview.xml";
+
+/// What TASTE calls its own copy of all ASN.1 modules of a project.
+pub const DATA_VIEW: &str = "dataview-uniq.asn";
+
+/// Whether one of the files is an interface view.
+pub fn is_recognised(sources: &Sources) -> bool {
+    view_file(sources).is_some()
+}
+
+fn view_file(sources: &Sources) -> Option<FileId> {
+    let is_view = |name: &str, text: &str| {
+        is_named(name, VIEW) || text.trim_start().starts_with('<') && text.contains("<InterfaceView")
+    };
+    sources.files().find(|(_, file)| is_view(file.name(), file.text())).map(|it| it.0)
+}
+
+fn is_named(path: &str, name: &str) -> bool {
+    path.rsplit(['/', '\\']).next().is_some_and(|it| it.eq_ignore_ascii_case(name))
+}
+
+/// For each function in SDL: the places where its process may be, relative to the view, the likeliest first.
+pub fn process_files(sources: &Sources) -> Vec<Vec<String>> {
+    let view = view_file(sources).and_then(|file| view::read(sources, file, &mut Vec::new()));
+    view.iter().flat_map(|it| &it.functions).filter(|it| it.is_sdl()).map(places).collect()
+}
+
+fn places(function: &Function) -> Vec<String> {
+    let (own, text) = (function.name.key(), function.text_name().key());
+    let mut folders = Vec::new();
+    // The folder of an instance may hold a copy of its type's text, which is older if it differs.
+    for name in [text, own] {
+        let implementation = &function.implementation;
+        folders
+            .extend([format!("work/{name}/implem/{implementation}/SDL/src"), format!("work/{name}/SDL/src")]);
+        folders.extend([format!("{name}/SDL/src"), name.to_owned()]);
+    }
+    folders.push(format!("{own}-{text}"));
+    folders.into_iter().map(|folder| format!("{folder}/{text}.pr")).chain([format!("{text}.pr")]).collect()
+}
+
+/// The file with the process of a function: the first that lies in one of its places, or else has the right name.
+fn process_file(sources: &Sources, function: &Function) -> Option<FileId> {
+    places(function).iter().find_map(|place| {
+        let is_there = |name: &str| {
+            format!("/{}", name.replace('\\', "/").to_lowercase())
+                .ends_with(&format!("/{}", place.to_lowercase()))
+        };
+        sources.files().find(|(_, file)| is_there(file.name())).map(|it| it.0)
+    })
+}
+
+/// Reads a project as one system. The types that TASTE predefines are added to `sources`.
+/// `subtypes` is the file with the values that the environment sends.
+pub(crate) fn read(
+    sources: &mut Sources,
+    subtypes: Option<FileId>,
+    plan: &mut Plan,
+) -> (Specification, Vec<Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let scope = project(sources, subtypes, plan, &mut diagnostics);
+    (
+        Specification { scope: scope.unwrap_or(Scope { definitions: Vec::new(), incomplete: true }) },
+        diagnostics,
+    )
+}
+
+fn project(
+    sources: &mut Sources,
+    subtypes: Option<FileId>,
+    plan: &mut Plan,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Scope> {
+    let Some(file) = view_file(sources) else {
+        let fault =
+            Diagnostic::new(taste::BAD_VIEW, Span::default(), "none of the files is an interface view");
+        diagnostics.push(fault.with_help(format!("name the project's `{VIEW}`")));
+        return None;
+    };
+    let view = view::read(sources, file, diagnostics)?;
+    let packages = types::read(sources, &view, subtypes, diagnostics)?;
+    let folder = sources.file(file).name().rsplit(['/', '\\']).nth(1).filter(|it| !it.starts_with('.'));
+    let mut system =
+        Unit::new(UnitKind::System, Name::new(folder.unwrap_or("project"), view.span).into(), view.span);
+    for (file, package) in &packages.modules {
+        let selection = (Some(*file) == subtypes).then(Vec::new);
+        system.uses.push(Use { package: Name::new(package.text(), view.span), selection, span: view.span });
+    }
+    plan.subtypes = subtypes.map(|file| types::defined_in(&packages, file)).unwrap_or_default();
+    for (at, function) in view.functions.iter().enumerate().filter(|it| it.1.is_sdl()) {
+        let Some(text) = process_file(sources, function) else {
+            diagnostics.push(missing_process(function));
+            continue;
+        };
+        let block = function::block(sources, (&view, at), text, (&packages, plan), diagnostics);
+        system.scope.definitions.extend(block.map(definition));
+    }
+    if !view.functions.iter().any(Function::is_sdl) {
+        diagnostics.push(Diagnostic::new(
+            taste::BAD_VIEW,
+            view.span,
+            "no function of this view is written in SDL",
+        ));
+    }
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return None;
+    }
+    plan.view = Some(view);
+    let definitions = packages.units.into_iter().chain([system]).map(definition).collect();
+    Some(Scope { definitions, incomplete: false })
+}
+
+fn missing_process(function: &Function) -> Diagnostic {
+    let (name, text) = (&function.name, function.text_name().key());
+    let message = format!("there is no file `{text}.pr` for the function `{name}`");
+    Diagnostic::new(crate::diagnostic::dialects::MISSING_FILE, name.span, message)
+        .with_help(format!("TASTE keeps it in `work/{text}/SDL/src`; or name it on the command line"))
+}
+
+fn definition(unit: Unit) -> Definition {
+    Definition { span: unit.span, kind: DefinitionKind::Unit(Box::new(unit)) }
+}
+
+/// The ASN.1 files among `sources`, apart from `other`.
+fn data_files(sources: &Sources, other: Option<FileId>) -> impl Iterator<Item = FileId> {
+    sources.files().map(|it| it.0).filter(move |&file| Some(file) != other && asn1::is_asn1(sources, file))
+}
+
+impl View {
+    /// The name of the type in a subtypes file for a value that `function` passes to or gets from the environment.
+    pub(crate) fn subtype_name(function: &Name, interface: &Name, parameter: &Name) -> String {
+        format!("{}_{}_{}", function.key(), interface.key(), parameter.key())
+    }
+}
