@@ -6,7 +6,7 @@ use if_ir::{ChannelId, OnFull};
 
 use super::memo::{Address, Finish, Mark, Move, Post, Span, UNREMARKABLE};
 use super::queues::FIFO;
-use super::{Edge, Engine, Successors};
+use super::{Edge, Engine, Successors, Units, is_among};
 use crate::interpreter::steps::due_timers;
 use crate::interpreter::tape::MAX_ALTERNATIVES;
 use crate::interpreter::time::Outlook;
@@ -23,7 +23,13 @@ struct Moving<'a> {
 
 impl Engine<'_> {
     /// Replaces the contents of `out` with the steps of `source`.
+    #[inline]
     pub fn expand(&mut self, source: &[u32], out: &mut Successors) {
+        self.expand_only(source, None, out);
+    }
+
+    /// The same, but `only` for some units, of which one must keep the system from being quiet.
+    pub fn expand_only(&mut self, source: &[u32], only: Option<Units>, out: &mut Successors) {
         out.edges.clear();
         out.changes.clear();
         out.news.clear();
@@ -38,10 +44,10 @@ impl Engine<'_> {
             return;
         }
         let slots = self.interpreter.slot_count();
-        for slot in 0..slots {
+        for slot in (0..slots).filter(|it| is_among(only, *it)) {
             self.expand_slot(source, slot, out);
         }
-        for channel in 0..self.interpreter.model.channels.len() {
+        for channel in (0..self.interpreter.model.channels.len()).filter(|it| is_among(only, slots + it)) {
             let (id, at) = (ChannelId::new(channel), self.components.of_queue(slots + channel));
             if let Some((letter, rest)) =
                 self.queues.take(slots + channel, source[at], FIFO, &self.memo.disciplines)
@@ -50,7 +56,7 @@ impl Engine<'_> {
                 self.make(source, Actor::Channel(id), (moves, false), Some((at, rest)), out);
             }
         }
-        let burst = if self.has_environment { self.expand_environment(source, out) } else { None };
+        let burst = if self.has_environment { self.expand_environment(source, only, out) } else { None };
         if out.is_quiet {
             self.tick(source, out);
         }
@@ -131,13 +137,18 @@ impl Engine<'_> {
     }
 
     /// Returns the burst that counts in this state, if the targets' may differ from the source's.
-    fn expand_environment(&mut self, source: &[u32], out: &mut Successors) -> Option<u32> {
+    fn expand_environment(
+        &mut self,
+        source: &[u32],
+        only: Option<Units>,
+        out: &mut Successors,
+    ) -> Option<u32> {
         let stored = self.components.globals(source[self.components.of_globals()]).burst;
         let burst = if out.is_quiet { 0 } else { stored };
         let inner = out.edges.len();
         for slot in (0..self.interpreter.slot_count()).filter(|_| self.interpreter.may_send(burst)) {
             let at = Components::of_instance(slot);
-            if source[at] == EMPTY {
+            if source[at] == EMPTY || !is_among(only, slot) {
                 continue;
             }
             let known = self.memo.local(slot, source[at]);

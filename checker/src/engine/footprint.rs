@@ -13,8 +13,14 @@ use crate::store::{Components, EMPTY, Letter};
 pub(crate) struct Footprint {
     /// Whether they stay the same whatever else arrives in its queue.
     pub is_firm: bool,
-    /// Whether the environment may send it something, unless its burst is used up.
-    pub is_offered: bool,
+    /// How many there are, roughly, and how many the environment has for it unless its burst is used up.
+    pub moves: usize,
+    pub inputs: usize,
+    /// The `sent` and `received` atoms that they make true, and those that the environment's do.
+    pub events: u64,
+    pub input_events: u64,
+    /// The ids that its instance may have afterwards.
+    pub instances: Vec<u32>,
     /// Each queue that they add to, and the most signals that one step adds.
     pub targets: SmallVec<[(usize, usize); 2]>,
     /// Of each step that keeps the system from being quiet and is not cut: what prompts it, and what it may send.
@@ -54,7 +60,12 @@ impl Engine<'_> {
         if id != EMPTY {
             let known = self.memo.local(unit, id);
             let local = self.memo.locals[known];
-            footprint.is_offered = !local.offered.is_empty();
+            for offer in local.offered.range() {
+                let inputs = Some(self.memo.input(unit, self.memo.offered[offer]))
+                    .filter(|it| *it != Span::INTERPRETED)?;
+                footprint.inputs += inputs.range().len();
+                self.memo.moves[inputs.range()].iter().for_each(|it| footprint.input_events |= it.events);
+            }
             footprint.is_firm = local.discipline.is_none_or(|it| {
                 let priority = &self.memo.disciplines[it as usize].priority;
                 letter.is_some_and(|it| {
@@ -67,6 +78,9 @@ impl Engine<'_> {
         }
         for it in spans.into_iter().flat_map(|span| &self.memo.moves[span.range()]) {
             let mut sent = Vec::new();
+            footprint.moves += 1;
+            footprint.events |= it.events;
+            footprint.instances.extend((id != EMPTY && it.end == Finish::Rests).then_some(it.instance));
             for post in &self.memo.posts[it.effects.range()] {
                 let Post::Send(addresses, _) = post else { continue };
                 let addresses = self.memo.addresses[addresses.range()].iter();

@@ -22,6 +22,15 @@ pub(crate) use shortcut::Shortcuts;
 use crate::store::Components;
 use crate::{Actor, Interpreter, Log, Note, State, Step};
 
+/// A set of units, a bit for each of the first.
+pub(crate) type Units = u128;
+
+/// Whether `unit` is one of `only`, where `None` stands for all.
+#[inline]
+fn is_among(only: Option<Units>, unit: usize) -> bool {
+    only.is_none_or(|units| units >> unit & 1 == 1)
+}
+
 /// One thread's successor function. Engines that share their [`Components`] agree on every id.
 pub(crate) struct Engine<'a> {
     interpreter: &'a Interpreter<'a>,
@@ -94,12 +103,16 @@ impl Successors {
     #[inline]
     pub fn codes(&self, interpreter: &Interpreter) -> impl Iterator<Item = (u64, &Edge)> {
         let (units, mut last) = (interpreter.unit_count(), (usize::MAX, 0));
-        self.edges.iter().map(move |edge| {
-            let unit =
-                if let Actor::Environment(..) = edge.actor { None } else { interpreter.unit(edge.actor) };
-            let unit = unit.unwrap_or(units);
-            last = (unit, if unit == last.0 { last.1 + units as u64 + 1 } else { unit as u64 });
-            (last.1, edge)
+        let unit = move |edge: &Edge| interpreter.unit(edge.actor).unwrap_or(units);
+        self.edges.iter().enumerate().map(move |(at, edge)| {
+            let nth = match edge.actor {
+                _ if unit(edge) == last.0 => last.1 + 1,
+                // Those of the environment come after all others.
+                Actor::Environment(slot, _) => self.edges[..at].iter().filter(|it| unit(it) == slot).count(),
+                _ => 0,
+            };
+            last = (unit(edge), nth);
+            (nth as u64 * (units as u64 + 1) + last.0 as u64, edge)
         })
     }
 

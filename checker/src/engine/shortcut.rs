@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
-use super::Engine;
 use super::columns::Columns;
 use super::memo::{Finish, Move, Post, Span};
 use super::queues::FIFO;
+use super::{Engine, Units, is_among};
 use crate::Actor;
 use crate::store::{Components, EMPTY, Field, Layout, Letter, Packer, Tree};
 
@@ -72,7 +72,8 @@ struct Step {
     /// The bits in which its instance or group changes.
     flips: u64,
     /// -1 if a single unit takes the signal that was selected, else 0.
-    takes: i32,
+    takes: i16,
+    unit: u16,
     code: u32,
     delivery: Delivery,
 }
@@ -170,10 +171,15 @@ impl<'a> Shortcuts<'a> {
         self.steps.len() > MAX_STEPS
     }
 
-    /// Gives each successor of `word` to `emit`, with the code of its edge. After `None`, those so far are void,
-    /// and the state needs [`Engine::expand`].
-    #[inline]
-    pub fn expand(&mut self, engine: &mut Engine, word: u64, mut emit: impl FnMut(u64, u32)) -> Option<()> {
+    /// Gives each successor of `word` by `only` some units to `emit`, with the code of its edge. After `None`,
+    /// those so far are void, and the state needs [`Engine::expand`].
+    #[inline(always)]
+    pub fn expand(
+        &mut self,
+        engine: &mut Engine,
+        (word, only): (u64, Option<Units>),
+        mut emit: impl FnMut(u64, u32),
+    ) -> Option<()> {
         let is_open = |id| engine.interpreter.may_send(engine.components.globals(id).burst);
         if engine.has_environment && is_open(self.globals.get(word)) {
             return None;
@@ -181,6 +187,9 @@ impl<'a> Shortcuts<'a> {
         let (mut jobs, mut flags) = (0, 0);
         for at in 0..self.singles.len() {
             let single = self.singles[at];
+            if !is_among(only, single.unit) {
+                continue;
+            }
             let (id, port) = (single.instance.get(word), single.port.get(word));
             let column =
                 self.disciplines.get(at as u32, id).unwrap_or_else(|| self.learn_discipline(engine, at, id))
@@ -195,6 +204,9 @@ impl<'a> Shortcuts<'a> {
             flags |= steps.flags;
         }
         for at in 0..self.groups.len() {
+            if only.is_some() && !self.groups[at].units.iter().any(|unit| is_among(only, *unit)) {
+                continue;
+            }
             let (column, id) = (self.groups[at].column, self.groups[at].field.get(word));
             let steps =
                 self.reactions.get(column, id).or_else(|| self.learn_steps(engine, column, id, word))?;
@@ -206,7 +218,10 @@ impl<'a> Shortcuts<'a> {
         }
         for job in 0..jobs {
             let (step, taken) = self.jobs[job];
-            let Step { flips, takes, code, mut delivery } = self.steps[step as usize];
+            let Step { flips, takes, unit, code, mut delivery } = self.steps[step as usize];
+            if !is_among(only, unit.into()) {
+                continue;
+            }
             let mut next = word ^ flips ^ (taken & i64::from(takes) as u64);
             loop {
                 let Site { field, alive } = self.edits.note(delivery.column);
@@ -315,7 +330,13 @@ impl<'a> Shortcuts<'a> {
         for (way, code) in ways.into_iter().zip(codes(engine, single.unit)) {
             single.instance.holds(way.instance).then_some(()).ok_or(Detour::ForNow)?;
             let (flips, delivery) = (single.instance.place(id ^ way.instance), self.chain(&way.edits));
-            self.steps.push(Step { flips, takes: -i32::from(way.takes), code, delivery });
+            self.steps.push(Step {
+                flips,
+                takes: -i16::from(way.takes),
+                unit: single.unit as u16,
+                code,
+                delivery,
+            });
         }
         Ok(flags)
     }
@@ -343,7 +364,7 @@ impl<'a> Shortcuts<'a> {
                     .ok_or(Detour::ForGood)?;
                 let flips = word ^ self.packer.pack(&self.layout, word, &changes).ok_or(Detour::ForNow)?;
                 let delivery = self.chain(&outer);
-                self.steps.push(Step { flips, takes: 0, code, delivery });
+                self.steps.push(Step { flips, takes: 0, unit: unit as u16, code, delivery });
             }
         }
         Ok(all_flags)

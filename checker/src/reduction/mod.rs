@@ -3,11 +3,13 @@
 mod ample;
 mod forecast;
 mod orbit;
+mod pruner;
 mod symmetry;
 mod visibility;
 
-pub(crate) use ample::{PartialOrder, Pruner};
+pub(crate) use ample::PartialOrder;
 pub(crate) use orbit::Follower;
+pub(crate) use pruner::Pruner;
 pub(crate) use symmetry::{Sorter, Symmetry};
 pub(crate) use visibility::without_events;
 

@@ -237,7 +237,7 @@ impl Sweep<'_> {
         let since = |count: fn(Tally) -> u64| (count(now) - count(before)) as f64;
         let (taken, is_open) =
             (since(|it| it.taken), self.shared.interpreter.system().offers.iter().any(Option::is_some));
-        self.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 2.0 };
+        self.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 1.25 };
         // A path tells by its depth alone which of its states were sorted.
         self.mode.sorts &= since(|it| it.twins) >= taken * if is_open { 0.5 } else { 3.0 }
             || self.search.order != Order::BreadthFirst;

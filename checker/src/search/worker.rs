@@ -12,7 +12,7 @@ use super::harvest::{Harvest, Origin, Spot};
 use super::judge::Judge;
 use super::visited::Visited;
 use super::{Progress, Search};
-use crate::engine::{Engine, Shortcuts, Successors};
+use crate::engine::{Engine, Shortcuts, Successors, Units};
 use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
 use crate::store::{Components, Layout, Links, Packer, Table, Tree, digest};
 use crate::{Interpreter, Stop};
@@ -246,12 +246,22 @@ impl<'a> Worker<'a> {
 
     #[inline]
     fn expand(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
+        let pruner = self.pruner.as_mut().filter(|_| level.mode.prunes);
+        let choice =
+            pruner.and_then(|it| it.choose(&mut self.engine, self.packer.unpack(level.layout, word)));
+        self.saved.possible += choice.map_or(0, |it| u64::from(it.left_out));
+        let only = choice.map(|it| it.units);
         let (first, batch, table) = (self.batch.len(), &mut self.batch, level.visited.table());
         let add = |word, code: u32| batch.push(Candidate::new(table, word, origin.state, code.into()));
-        let shortcuts = self.shortcuts.as_mut().filter(|_| !level.mode.prunes && !level.mode.sorts);
-        if shortcuts.and_then(|it| it.expand(&mut self.engine, word, add)).is_none() {
+        let shortcuts = self.shortcuts.as_mut().filter(|_| !level.mode.sorts);
+        // Two calls, so that the one without a choice is compiled without its tests.
+        let expand = |it: &mut Shortcuts| match only {
+            None => it.expand(&mut self.engine, (word, None), add),
+            Some(_) => it.expand(&mut self.engine, (word, only), add),
+        };
+        if shortcuts.and_then(expand).is_none() {
             self.batch.truncate(first);
-            self.expand_in_general(level, word, origin)?;
+            self.expand_in_general(level, (word, only), origin)?;
         }
         if self.judge.is_news(word) || origin.state == 0 {
             self.judge.state(
@@ -265,20 +275,17 @@ impl<'a> Worker<'a> {
     }
 
     #[inline(never)]
-    fn expand_in_general(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
-        self.engine.expand(self.packer.unpack(level.layout, word), &mut self.successors);
+    fn expand_in_general(
+        &mut self,
+        level: &Level,
+        (word, only): (u64, Option<Units>),
+        origin: Origin,
+    ) -> Result<(), Pause> {
+        self.engine.expand_only(self.packer.unpack(level.layout, word), only, &mut self.successors);
         self.inspect(origin);
         let Self { shared, engine, packer, successors, target, changes, saved, .. } = self;
         self.judge.steps(engine, (packer.vector(), successors), origin, &mut self.harvest);
-        let pruner = self.pruner.as_mut().filter(|_| level.mode.prunes);
-        let chosen = pruner.and_then(|it| it.choose(engine, packer.vector(), successors));
         for (code, edge) in successors.codes(shared.interpreter) {
-            if chosen.is_some_and(|units| {
-                shared.interpreter.unit(edge.actor).is_none_or(|it| units >> it & 1 == 0)
-            }) {
-                saved.possible += 1;
-                continue;
-            }
             let mut changed = successors.changes(edge);
             if let Some(sorter) = self.sorter.as_mut().filter(|_| level.mode.sorts) {
                 packer.vector().clone_into(target);
