@@ -1,5 +1,6 @@
 //! Searches for safety: every reachable state is visited once.
 
+mod batch;
 mod conclusion;
 mod growth;
 mod harvest;

@@ -27,6 +27,9 @@ const BEAM: usize = 4;
 /// With this many states, and each time that they have doubled, a reduction must show that it pays.
 const FIRST_REVIEW: u64 = if cfg!(test) { 1 << 8 } else { 1 << 14 };
 
+/// With this many states it is plain which units stay small. The shortcuts take those faster in one field.
+const FOLDING: u64 = if cfg!(test) { 1 << 9 } else { 1 << 16 };
+
 /// What only the callers in this module choose.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Course {
@@ -108,7 +111,7 @@ struct Sweep<'a> {
 impl Sweep<'_> {
     fn run(&mut self, max_depth: Option<u64>) -> Result<(), Stop> {
         self.plant()?;
-        let mut next_review = FIRST_REVIEW;
+        let (mut next_review, mut has_folded) = (FIRST_REVIEW, false);
         while let Some(depth) = self.frontier.last().map(|block| block.depth) {
             self.explored.depth = self.explored.depth.max(depth);
             if self.mode.sorts {
@@ -125,6 +128,13 @@ impl Sweep<'_> {
                 || self.explored.harvest.is_enough(self.shared.interpreter.system(), self.search.all)
             {
                 break;
+            }
+            if states >= FOLDING
+                && !std::mem::replace(&mut has_folded, true)
+                && !self.mode.prunes
+                && !self.is_open()
+            {
+                self.relay(true)?;
             }
             if states >= next_review {
                 next_review = 2 * states;
@@ -204,7 +214,7 @@ impl Sweep<'_> {
             match (self.counters.stop.get(), pause) {
                 (Some(stop), _) => return Err(*stop),
                 (None, Some(Pause::Grow(wanted))) => self.grow(wanted)?,
-                (None, Some(Pause::Widen)) => self.widen()?,
+                (None, Some(Pause::Widen)) => self.relay(false)?,
                 (None, None) => return Ok(()),
             }
         }
@@ -225,6 +235,11 @@ impl Sweep<'_> {
         }
     }
 
+    /// Whether the environment sends, which many states then have no shortcut for.
+    fn is_open(&self) -> bool {
+        self.shared.interpreter.system().offers.iter().any(Option::is_some)
+    }
+
     fn tally(&self) -> Tally {
         self.workers.iter().fold(Tally::default(), |all, worker| all.plus(worker.tally))
     }
@@ -235,8 +250,7 @@ impl Sweep<'_> {
         let now = self.tally();
         let before = std::mem::replace(&mut self.reviewed, now);
         let since = |count: fn(Tally) -> u64| (count(now) - count(before)) as f64;
-        let (taken, is_open) =
-            (since(|it| it.taken), self.shared.interpreter.system().offers.iter().any(Option::is_some));
+        let (taken, is_open) = (since(|it| it.taken), self.is_open());
         self.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 1.25 };
         // A path tells by its depth alone which of its states were sorted.
         self.mode.sorts &= since(|it| it.twins) >= taken * if is_open { 0.5 } else { 3.0 }
@@ -252,13 +266,19 @@ impl Sweep<'_> {
         Ok(())
     }
 
-    /// Gives every state a new word.
-    fn widen(&mut self) -> Result<(), Stop> {
+    /// Gives every state a new word: with room for more ids, or else with small pairs of them folded.
+    fn relay(&mut self, folds: bool) -> Result<(), Stop> {
         let tree = &self.shared.tree;
         let found = || self.workers.iter().flat_map(|worker| &worker.found).map(|(words, _)| words);
         let waiting = || self.frontier.iter().map(|block| &block.words).chain(found()).flatten().copied();
         let words = || self.visited.words().chain(waiting());
-        let wider = self.layout.widened(tree, &self.shared.components.counts(), words);
+        let counts = self.shared.components.counts();
+        let wider = if folds {
+            self.layout.with_small_pairs(tree, &counts, words)
+        } else {
+            Some(self.layout.widened(tree, &counts, words))
+        };
+        let Some(wider) = wider else { return Ok(()) };
         let convert = |word| wider.convert(tree, &self.layout, word);
         self.visited.convert(self.search, convert)?;
         let found = self.workers.iter_mut().flat_map(|worker| &mut worker.found).map(|(words, _)| words);

@@ -39,8 +39,7 @@ impl Visited {
         }
     }
 
-    #[inline]
-    pub fn table(&self) -> Option<&Table> {
+    fn table(&self) -> Option<&Table> {
         if let Self::Exact(table) = self { Some(table) } else { None }
     }
 

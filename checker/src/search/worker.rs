@@ -1,24 +1,22 @@
 //! One thread's share of a round of the search.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use rustc_hash::FxSeededState;
-
+use super::batch::{Batch, Candidate};
 use super::harvest::{Harvest, Origin, Spot};
 use super::judge::Judge;
 use super::visited::Visited;
 use super::{Progress, Search};
 use crate::engine::{Engine, Shortcuts, Successors, Units};
 use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
-use crate::store::{Components, Layout, Links, Packer, Table, Tree, digest};
+use crate::store::{Components, Layout, Links, Packer, Tree, digest};
 use crate::{Interpreter, Stop};
 
-/// How many successors are prefetched before the first is looked up.
-const BATCH: usize = 96;
+/// How many successors are looked up together.
+const BATCH: usize = 512;
 
 /// How much of the table's room a thread claims at a time.
 pub(super) const CLAIM: usize = 1024;
@@ -112,25 +110,6 @@ pub(super) struct Counters {
     pub stop: OnceLock<Stop>,
 }
 
-/// A successor that waits to be looked up.
-#[derive(Clone, Copy)]
-struct Candidate {
-    word: u64,
-    home: usize,
-    parent: u64,
-    code: u64,
-}
-
-impl Candidate {
-    /// With a `table`, this begins the look-up.
-    #[inline]
-    fn new(table: Option<&Table>, word: u64, parent: u64, code: u64) -> Self {
-        let home = table.map_or(0, |table| table.home(word));
-        table.into_iter().for_each(|table| table.prefetch(home));
-        Self { word, home, parent, code }
-    }
-}
-
 pub(super) struct Worker<'a> {
     shared: &'a Shared<'a>,
     pub engine: Engine<'a>,
@@ -142,7 +121,7 @@ pub(super) struct Worker<'a> {
     successors: Successors,
     target: Vec<u32>,
     changes: Vec<(u32, u32)>,
-    batch: Vec<Candidate>,
+    batch: Batch,
     /// What the reductions did to the batch: `possible` counts only the steps left out.
     saved: Tally,
     /// What is left of its chunk.
@@ -171,7 +150,7 @@ impl<'a> Worker<'a> {
             successors: Successors::default(),
             target: Vec::new(),
             changes: Vec::new(),
-            batch: Vec::new(),
+            batch: Batch::default(),
             saved: Tally::default(),
             chunk: Chunk::default(),
             room: 0,
@@ -185,6 +164,7 @@ impl<'a> Worker<'a> {
 
     /// Must be called before the first level, and whenever the layout has changed.
     pub fn adopt(&mut self, layout: &Layout) {
+        self.batch.forget();
         let events = self.judge.adopt(layout);
         self.shortcuts =
             events.and_then(|events| Shortcuts::new(&self.engine, &self.shared.tree, layout, events));
@@ -217,7 +197,7 @@ impl<'a> Worker<'a> {
         let mut is_slow = false;
         while !self.chunk.range.is_empty() && !is_slow {
             let mut rest = self.chunk.range.clone();
-            self.batch.clear();
+            self.batch.candidates.clear();
             self.saved = Tally::default();
             for at in rest.by_ref() {
                 self.expand(
@@ -226,17 +206,17 @@ impl<'a> Worker<'a> {
                     Origin { state: block.first + at as u64, depth: level.depth },
                 )?;
                 is_slow = self.engine.has_interpreted();
-                if is_slow || self.batch.len() >= BATCH {
+                if is_slow || self.batch.candidates.len() >= BATCH {
                     break;
                 }
             }
             if let Some(seed) = level.mode.seed {
-                self.shuffle(seed);
+                self.batch.shuffle(seed);
             }
+            let taken = self.batch.candidates.len() as u64;
             if is_storing {
                 self.store(level)?;
             }
-            let taken = self.batch.len() as u64;
             self.tally = self.tally.plus(self.saved).plus(Tally { possible: taken, taken, twins: 0 });
             self.transitions += taken;
             self.chunk.range = rest;
@@ -251,8 +231,8 @@ impl<'a> Worker<'a> {
             pruner.and_then(|it| it.choose(&mut self.engine, self.packer.unpack(level.layout, word)));
         self.saved.possible += choice.map_or(0, |it| u64::from(it.left_out));
         let only = choice.map(|it| it.units);
-        let (first, batch, table) = (self.batch.len(), &mut self.batch, level.visited.table());
-        let add = |word, code: u32| batch.push(Candidate::new(table, word, origin.state, code.into()));
+        let (first, batch) = (self.batch.candidates.len(), &mut self.batch);
+        let add = |word, code: u32| batch.add(word, origin.state, code.into());
         let shortcuts = self.shortcuts.as_mut().filter(|_| !level.mode.sorts);
         // Two calls, so that the one without a choice is compiled without its tests.
         let expand = |it: &mut Shortcuts| match only {
@@ -260,7 +240,7 @@ impl<'a> Worker<'a> {
             Some(_) => it.expand(&mut self.engine, (word, only), add),
         };
         if shortcuts.and_then(expand).is_none() {
-            self.batch.truncate(first);
+            self.batch.candidates.truncate(first);
             self.expand_in_general(level, (word, only), origin)?;
         }
         if self.judge.is_news(word) || origin.state == 0 {
@@ -298,7 +278,7 @@ impl<'a> Worker<'a> {
                 changed = changes;
             }
             let word = packer.pack(level.layout, word, changed).ok_or(Pause::Widen)?;
-            self.batch.push(Candidate::new(level.visited.table(), word, origin.state, code));
+            self.batch.add(word, origin.state, code);
         }
         Ok(())
     }
@@ -313,18 +293,10 @@ impl<'a> Worker<'a> {
         successors.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
     }
 
-    /// Half of all seeds prefer the same units and choices in every state, which drives a counter to its end.
-    /// The others choose anew each time.
-    fn shuffle(&mut self, seed: u64) {
-        let hasher = FxSeededState::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) as usize);
-        let mixed = |it: u64| hasher.hash_one(hasher.hash_one(it));
-        self.batch.sort_unstable_by_key(|it| (it.parent, mixed(mixed(it.code) ^ (seed % 2 * it.parent))));
-    }
-
-    #[inline]
+    #[inline(never)]
     fn store(&mut self, level: &Level) -> Result<(), Pause> {
-        if self.room < self.batch.len() {
-            let claim = self.batch.len().max(CLAIM);
+        if self.room < self.batch.candidates.len() {
+            let claim = self.batch.candidates.len().max(CLAIM);
             let left = level.counters.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(claim));
             left.or(Err(Pause::Grow(claim)))?;
             self.room += claim;
@@ -338,25 +310,25 @@ impl<'a> Worker<'a> {
             words.push(candidate.word);
             links.push(candidate.parent, candidate.code);
         };
+        self.batch.drop_recent();
         match level.visited {
             Visited::Exact(table) => {
-                let mut open = 0;
-                for at in 0..self.batch.len() {
-                    let candidate = self.batch[at];
-                    let (is_known, home) = table.probe(candidate.word, candidate.home);
-                    table.prefetch(home);
-                    self.batch[open] = Candidate { home, ..candidate };
-                    open += usize::from(!is_known);
-                }
-                self.batch[..open]
+                self.batch.sift(table);
+                self.batch
+                    .candidates
                     .iter()
                     .filter(|it| table.insert(it.word, it.home, level.is_shared))
                     .for_each(add);
             }
             Visited::Lossy(lossy, _) => {
                 let locate = |it: &Candidate| lossy.locate(digest(self.packer.unpack(level.layout, it.word)));
-                let spots: Vec<_> = self.batch.iter().map(locate).collect();
-                self.batch.iter().zip(spots).filter(|it| lossy.insert(it.1)).for_each(|it| add(it.0));
+                let spots: Vec<_> = self.batch.candidates.iter().map(locate).collect();
+                self.batch
+                    .candidates
+                    .iter()
+                    .zip(spots)
+                    .filter(|it| lossy.insert(it.1))
+                    .for_each(|it| add(it.0));
             }
             Visited::Nothing => return Err(Pause::Grow(CLAIM)),
         }

@@ -8,6 +8,9 @@ use super::Tree;
 /// The top bit stays free, so that the table can tell every word from an empty cell.
 const WORD_BITS: u32 = 63;
 
+/// With no more bits than this, a table of the steps of each pair stays in the cache.
+const SMALL_PAIR_BITS: u32 = 13;
+
 /// Two ids with no more bits than this together have few pairs.
 const CHEAP_PAIR_BITS: u32 = 20;
 
@@ -99,10 +102,20 @@ impl Layout {
         counts: &[usize],
         words: impl Fn() -> I,
     ) -> Self {
+        self.fitted(tree, self.cut.iter().map(|(node, _)| *node).collect(), counts, words)
+    }
+
+    /// The same from a `cut` that lies on or above this one, and whose pairs are interned.
+    fn fitted<I: Iterator<Item = u64>>(
+        &self,
+        tree: &Tree,
+        mut cut: Vec<usize>,
+        counts: &[usize],
+        words: impl Fn() -> I,
+    ) -> Self {
         let needs = |node: usize| {
             bits(counts.get(node).copied().unwrap_or_else(|| tree.pairs[node - tree.leaves].len()))
         };
-        let mut cut: Vec<usize> = self.cut.iter().map(|(node, _)| *node).collect();
         let mut has_folded = false;
         loop {
             let spare = WORD_BITS.checked_sub(cut.iter().map(|node| needs(*node)).sum());
@@ -127,6 +140,33 @@ impl Layout {
         }
         let needed: Vec<u32> = cut.iter().map(|node| needs(*node)).collect();
         Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed)))
+    }
+
+    /// The same with each pair of ids in one field, where both are at leaves and few. `None` if there is no such pair.
+    pub fn with_small_pairs<I: Iterator<Item = u64>>(
+        &self,
+        tree: &Tree,
+        counts: &[usize],
+        words: impl Fn() -> I,
+    ) -> Option<Self> {
+        let size =
+            |leaf: &usize| counts.get(*leaf).filter(|_| self.fields[*leaf].is_some()).map(|it| bits(*it));
+        let is_small = |node: &usize| {
+            tree.children
+                .get(node.wrapping_sub(tree.leaves))
+                .and_then(|it| it.iter().map(size).sum::<Option<u32>>())
+                .is_some_and(|it| it <= SMALL_PAIR_BITS)
+        };
+        let mut cut: Vec<_> = self
+            .cut
+            .iter()
+            .map(|(node, _)| Some(tree.parents[*node]).filter(is_small).unwrap_or(*node))
+            .collect();
+        cut.dedup();
+        (cut.len() < self.cut.len()).then(|| {
+            words().for_each(|word| cut.iter().for_each(|node| _ = self.id(tree, word, *node)));
+            self.fitted(tree, cut, counts, words)
+        })
     }
 
     /// The field that tells the id at this position of the vector, and whether it holds that id alone.

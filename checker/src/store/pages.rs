@@ -11,6 +11,9 @@ use memmap2::MmapMut;
 /// The cells of a huge page.
 pub(super) const HUGE_PAGE: usize = (2 << 20) / size_of::<u64>();
 
+/// The cells of a cache line.
+pub(super) const LINE: usize = 8;
+
 pub(super) struct Pages {
     map: MmapMut,
     /// The start of `map`, taken while it was borrowed mutably.
@@ -57,6 +60,17 @@ impl Pages {
         let _ = address;
     }
 
+    /// Whether a cell of this cache line holds `wanted`, and how many of its first cells have the top bit set.
+    /// No branch depends on the cells, so a batch of scans does not stall on wrong guesses.
+    #[inline]
+    pub fn scan(&self, line: usize, wanted: u64) -> (bool, usize) {
+        let line = &self.cells().as_chunks::<LINE>().0[line];
+        #[cfg(target_arch = "x86_64")]
+        return scan_with_sse2(line, wanted);
+        #[cfg(not(target_arch = "x86_64"))]
+        scan_each(line, wanted)
+    }
+
     /// Gives the memory of some whole pages back. Their cells are of no use afterwards.
     pub fn release(&self, cells: Range<usize>) {
         let (start, length) = (cells.start * size_of::<u64>(), size_of_val(&self.cells()[cells]));
@@ -64,5 +78,56 @@ impl Pages {
         #[cfg(unix)]
         let _ = unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, length) };
         let _ = (start, length, &self.map);
+    }
+}
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline]
+fn scan_each(line: &[AtomicU64; LINE], wanted: u64) -> (bool, usize) {
+    let cells = line.each_ref().map(|cell| cell.load(std::sync::atomic::Ordering::Relaxed));
+    let taken = (0..LINE).fold(0, |taken, at| taken | cells[at] >> 63 << at);
+    (cells.iter().fold(false, |is_found, cell| is_found | (*cell == wanted)), taken.trailing_ones() as usize)
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+fn scan_with_sse2(line: &[AtomicU64; LINE], wanted: u64) -> (bool, usize) {
+    use std::arch::x86_64::*;
+    let (a, b, c, d): (__m128i, __m128i, __m128i, __m128i);
+    // SAFETY: the loads stay within `line`. Rust has no atomic vector load, so they are written out: the processor
+    // reads each aligned cell whole, as a relaxed load would. Every x86-64 has SSE2.
+    let (equal, signs) = unsafe {
+        std::arch::asm!(
+            "movdqu {a}, [{line}]", "movdqu {b}, [{line} + 16]", "movdqu {c}, [{line} + 32]", "movdqu {d}, [{line} + 48]",
+            line = in(reg) line, a = out(xmm_reg) a, b = out(xmm_reg) b, c = out(xmm_reg) c, d = out(xmm_reg) d,
+            options(nostack, readonly, preserves_flags),
+        );
+        let signs = |[a, b, c, d]: [__m128i; 4]| {
+            _mm_movemask_epi8(_mm_packs_epi16(_mm_packs_epi32(a, b), _mm_packs_epi32(c, d)))
+        };
+        let wanted = _mm_set1_epi64x(wanted as i64);
+        (signs([a, b, c, d].map(|it| _mm_cmpeq_epi32(it, wanted))), signs([a, b, c, d]))
+    };
+    // Each cell has two bits, one for each half.
+    (equal & equal >> 1 & 0x5555 != 0, (signs | 0x5555).trailing_ones() as usize / 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn a_scan_sees_what_each_cell_holds(halves in any::<[[bool; 2]; LINE + 1]>()) {
+            let half = |it: bool| if it { 0x8000_0001 } else { 7 };
+            let [wanted, cells @ ..] = halves.map(|[high, low]| half(high) << 32 | half(low));
+            let pages = Pages::new(LINE).unwrap();
+            pages.cells().iter().zip(cells).for_each(|(cell, it)| cell.store(it, std::sync::atomic::Ordering::Relaxed));
+            prop_assert_eq!(pages.scan(0, wanted), scan_each(&cells.map(AtomicU64::new), wanted));
+        }
     }
 }

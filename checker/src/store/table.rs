@@ -3,10 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use super::pages::{HUGE_PAGE, Pages};
-
-/// The cells of one cache line. A word's search begins at the first of them.
-const BUCKET: usize = 8;
+use super::pages::{HUGE_PAGE, LINE, Pages};
 
 /// Set in every cell that holds a word.
 const TAKEN: u64 = 1 << 63;
@@ -16,7 +13,7 @@ pub(crate) struct Table(Pages);
 impl Table {
     /// An empty table, unless the system refuses the memory.
     pub fn new(capacity: usize) -> Option<Self> {
-        Pages::new(capacity.checked_next_multiple_of(BUCKET)?).map(Self)
+        Pages::new(capacity.checked_next_multiple_of(LINE)?).map(Self)
     }
 
     #[inline]
@@ -43,12 +40,12 @@ impl Table {
         self.0.cells()
     }
 
-    /// Where the search for `word` begins. Homes keep their order when the table grows.
+    /// Where the search for `word` begins, at the start of a cache line. Homes keep their order when the table grows.
     #[inline]
     pub fn home(&self, word: u64) -> usize {
         let mixed = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hash = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-        ((u128::from(hash) * self.capacity() as u128) >> 64) as usize & !(BUCKET - 1)
+        ((u128::from(hash) * self.capacity() as u128) >> 64) as usize & !(LINE - 1)
     }
 
     /// Starts to load a cell, so that a batch of probes waits for memory only once.
@@ -57,17 +54,11 @@ impl Table {
         self.0.prefetch(home);
     }
 
-    /// Whether `word` is in its home bucket, and else the cell at which [`Self::insert`] may go on.
-    /// This has no branch that depends on the cells, so a batch of probes does not stall on wrong guesses.
+    /// Whether `word` is in the cache line of the cell `at`, and else the cell at which the search goes on.
     #[inline]
-    pub fn probe(&self, word: u64, home: usize) -> (bool, usize) {
-        let (mut is_found, mut free) = (false, 1_u32 << BUCKET);
-        for (at, cell) in self.cells()[home..home + BUCKET].iter().enumerate() {
-            let found = cell.load(Relaxed);
-            is_found |= found == word | TAKEN;
-            free |= u32::from(found == 0) << at;
-        }
-        let next = home + free.trailing_zeros() as usize;
+    pub fn probe(&self, word: u64, at: usize) -> (bool, usize) {
+        let (is_found, taken) = self.0.scan(at / LINE, word | TAKEN);
+        let next = at / LINE * LINE + taken;
         (is_found, if next == self.capacity() { 0 } else { next })
     }
 
@@ -102,7 +93,7 @@ impl Table {
         let threads = threads.min(self.capacity() / HUGE_PAGE);
         let next = AtomicUsize::new(0);
         let work = || {
-            let mut batch = [(0, 0); 128];
+            let mut batch = [(0, 0); 512];
             let starts = std::iter::repeat_with(|| next.fetch_add(HUGE_PAGE, Relaxed));
             for start in starts.take_while(|start| *start < self.capacity()) {
                 let page = start..self.capacity().min(start + HUGE_PAGE);
@@ -117,8 +108,11 @@ impl Table {
                         *home = new.home(*word);
                         new.prefetch(*home);
                     }
-                    for &(word, home) in &batch[..count] {
-                        new.insert(word, new.probe(word, home).1, threads > 1);
+                    // Neighbours share a cache line, which is slow to scan just after a store to it.
+                    for first in 0..LINE.min(count) {
+                        for &(word, home) in batch[first..count].iter().step_by(LINE) {
+                            new.insert(word, new.probe(word, home).1, threads > 1);
+                        }
                     }
                 }
                 self.0.release(page);
