@@ -2,6 +2,7 @@
 
 mod batch;
 mod catalogue;
+mod charts;
 mod codes;
 mod commands;
 mod external;

@@ -23,3 +23,8 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use dialect::Dialect;
 pub use parser::{parse, parse_expression};
 pub use source::{Sources, Span};
+
+/// Whether `word`, in any letter case, is a keyword in some edition of SDL.
+pub fn is_keyword(word: &str) -> bool {
+    lexer::Kind::keyword(word).is_some()
+}

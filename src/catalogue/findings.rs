@@ -32,7 +32,9 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
         Deadlock => [
             "No step is possible, and a live instance is outside its end states.",
             "No instance can move, no timer runs, and the environment has nothing to send that would be taken. \
-             A system whose instances have all stopped is no deadlock.",
+             A system whose instances have all stopped is no deadlock. In a chart, it is a path that stops \
+             short of an end: at a node that leads to no further chart, at guards that are all false, or at an \
+             input whose message is not sent.",
             system!(with "SIGNAL go;", "(1, 1)": "START; NEXTSTATE waiting;" "STATE waiting; INPUT go; STOP;"),
             "Follow the trace to the signal that was lost, saved or never sent. If the process may rest there, \
              name the state with `--end-state PROCESS@STATE`.",
@@ -252,7 +254,8 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
         Limit => [
             "The search was stopped early.",
             "It met `--max-states`, `--max-time` or the end of memory, or was interrupted. No error lies nearer \
-             to the start than the depth that it reached. The report names what has the most values.",
+             to the start than the depth that it reached. The report names what has the most values. For a \
+             chart, the message says which paths or bounds were left out.",
             system!(run "check --max-states 1000", "(1, 1)":
                 "DCL n Integer := 0;" "START; NEXTSTATE counting;"
                 "STATE counting; PROVIDED n >= 0; TASK n := n + 1; NEXTSTATE -;"),

@@ -1,5 +1,6 @@
 //! What every code means: the one source of `sdlv explain`, of SARIF's rules, and of `docs/codes.md`.
 
+pub mod charts;
 mod findings;
 
 use if_ir::{FindingKind, Severity};
@@ -31,8 +32,13 @@ pub struct Entry {
 impl Entry {
     /// The findings, then the diagnostics.
     pub fn all() -> impl Iterator<Item = Self> {
-        let diagnostics = diagnostic::catalogue().chain(codes::ALL.iter().copied());
-        FindingKind::ALL.iter().copied().map(findings::entry).chain(diagnostics.map(Self::of_diagnostic))
+        let diagnostics = diagnostic::catalogue().chain(codes::ALL.iter().chain(charts::CODES).copied());
+        FindingKind::ALL
+            .iter()
+            .copied()
+            .map(findings::entry)
+            .chain(charts::findings())
+            .chain(diagnostics.map(Self::of_diagnostic))
     }
 
     /// The entry of this name, in any letter case.

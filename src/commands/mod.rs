@@ -5,6 +5,7 @@ mod check;
 mod explain;
 mod lint;
 mod lts;
+pub mod msc;
 mod simulate;
 mod translate;
 
@@ -25,6 +26,9 @@ pub enum Command {
     Lts(lts::Lts),
     /// Find every system below a folder, and check each.
     Batch(batch::Batch),
+    /// Check, draw or derive a system from message sequence charts (Z.120).
+    #[command(subcommand)]
+    Msc(msc::Msc),
     /// Tell what a diagnostic or finding means, and how to cure it.
     Explain(explain::Explain),
 }
@@ -39,6 +43,7 @@ impl Command {
             Self::Translate(command) => command.run(),
             Self::Lts(command) => command.run(),
             Self::Batch(command) => command.run(),
+            Self::Msc(command) => command.run(),
             Self::Explain(command) => command.run(),
         }
     }

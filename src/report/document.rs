@@ -189,7 +189,8 @@ impl Location {
         })
     }
 
-    fn of_span(reading: &Reading, span: sdl_front::Span, has_line: bool) -> Self {
+    /// Where a span begins.
+    pub fn of_span(reading: &Reading, span: sdl_front::Span, has_line: bool) -> Self {
         let (name, at) = (reading.sources.file(span.file).name(), reading.sources.position(span));
         let file = (!name.is_empty()).then(|| name.to_owned());
         Self { file, line: has_line.then_some(at.line), column: has_line.then_some(at.column) }

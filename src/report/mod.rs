@@ -6,7 +6,7 @@ pub mod document;
 pub mod run;
 pub mod sarif;
 pub mod style;
-mod text;
+pub mod text;
 pub mod trace;
 
 use std::fmt;

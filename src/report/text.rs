@@ -214,17 +214,20 @@ fn inexact(reading: &Reading, approximations: &[Approximation]) -> String {
     section("Approximations", rows.collect())
 }
 
-fn section(title: &str, rows: String) -> String {
+/// Rows under a title, or nothing.
+pub fn section(title: &str, rows: String) -> String {
     if rows.is_empty() { rows } else { format!("{}\n{rows}", paint(STRONG, title)) }
 }
 
-fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+/// The parts that are not empty, with blank lines between them.
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     let parts =
         parts.into_iter().filter(|part| !part.is_empty()).map(|part| format!("{}\n", part.trim_end()));
     parts.collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn verdict_line(verdict: Verdict, summary: &str) -> String {
+/// The last line of a report.
+pub fn verdict_line(verdict: Verdict, summary: &str) -> String {
     format!(
         "{}: {}\n",
         paint(style::of_verdict(verdict), verdict.to_string().to_uppercase()),
@@ -232,7 +235,8 @@ pub(super) fn verdict_line(verdict: Verdict, summary: &str) -> String {
     )
 }
 
-fn headline(severity: Severity, code: &str, message: &str, place: Option<String>) -> String {
+/// The first line of a finding or diagnostic.
+pub fn headline(severity: Severity, code: &str, message: &str, place: Option<String>) -> String {
     let label = paint(style::of_severity(severity), format!("{}[{code}]", severity_name(severity)));
     match place {
         Some(place) => format!("{}: {label}: {}\n", paint(FAINT, place), printable(message)),
@@ -251,10 +255,12 @@ fn excerpt(reading: &Reading, at: Place) -> Option<String> {
     Some(format!("  {} | {}\n", paint(FAINT, place(reading, at)?), printable(shown.trim())))
 }
 
-fn note(text: &str) -> String {
+/// A remark on the finding above.
+pub fn note(text: &str) -> String {
     format!("  {} {}\n", paint(HELP, "note:"), printable(text))
 }
 
-fn help(text: Option<String>) -> String {
+/// Advice on the finding above.
+pub fn help(text: Option<String>) -> String {
     text.map(|text| format!("  {} {}\n", paint(HELP, "help:"), printable(text))).unwrap_or_default()
 }

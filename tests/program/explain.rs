@@ -27,7 +27,8 @@ fn provoke(example: &str) -> String {
         }
     };
     let has_json =
-        (command.starts_with("check") || command.starts_with("lint")) && !command.contains("--format");
+        (command.starts_with("check") || command.starts_with("lint") || command.starts_with("msc"))
+            && !command.contains("--format");
     let mut program = folder.command(PROGRAM);
     program.args(shlex::split(&command).unwrap()).args(["--format=json"].iter().filter(|_| has_json));
     if command.contains("--engine spin") {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod cases;
+mod charts;
 mod explain;
 mod external;
 mod files;

@@ -1,0 +1,327 @@
+//! Faults in charts, after Alur, Holzmann and Peled (1996).
+//!
+//! A graph with loops has endlessly many paths. Each analysis looks at finitely many that stand for all,
+//! and reports a [`FindingKind::Limit`] where there are none such.
+
+mod choice;
+mod graph;
+mod order;
+mod solver;
+mod spans;
+mod timing;
+
+use std::collections::HashSet;
+
+use crate::chart::reachable;
+use crate::flow::{Walk, has_cycle};
+use crate::scenario::MAX_OCCURRENCES;
+use crate::{Address, Body, Chart, Document, EventKind, Flow, Interval, Scenario, Span};
+
+/// The most paths, and events on them, that one analysis of one chart looks at.
+const MAX_PATHS: usize = 50_000;
+const MAX_EVENTS: usize = 1_000_000;
+
+/// How messages wait for their receiver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Architecture {
+    /// One FIFO for each process, which a message enters as it is sent.
+    Process,
+    /// One FIFO for each sender and receiver, each with a delay of its own.
+    #[default]
+    Pair,
+    /// Any message may overtake any other.
+    Unordered,
+}
+
+/// What a finding means for the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The chart is at fault.
+    Error,
+    /// Not everything was looked at.
+    Bound,
+    /// It deserves a look.
+    Warning,
+}
+
+/// The kind of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FindingKind {
+    /// Nothing enforces the order in which two events are drawn.
+    Race,
+    /// An event would have to come before itself.
+    Cycle,
+    /// A message passes another in their FIFO.
+    Overtaking,
+    /// No times fit all bounds.
+    Timing,
+    /// A path ends where the chart does not.
+    Deadlock,
+    /// No single instance decides a choice.
+    NonLocalChoice,
+    /// No path leads to a node.
+    UnreachableNode,
+    /// Something was left out.
+    Limit,
+}
+
+impl FindingKind {
+    /// Every kind, with its name.
+    pub const ALL: [(&str, Self); 8] = [
+        ("race", Self::Race),
+        ("cycle", Self::Cycle),
+        ("overtaking", Self::Overtaking),
+        ("timing", Self::Timing),
+        ("deadlock", Self::Deadlock),
+        ("non-local-choice", Self::NonLocalChoice),
+        ("unreachable-node", Self::UnreachableNode),
+        ("limit", Self::Limit),
+    ];
+
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
+
+    /// Its usual severity.
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::UnreachableNode => Severity::Warning,
+            Self::Limit => Severity::Bound,
+            _ => Severity::Error,
+        }
+    }
+}
+
+/// A fault in a chart.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Its kind.
+    pub kind: FindingKind,
+    /// Its severity.
+    pub severity: Severity,
+    /// A sentence for the user.
+    pub message: String,
+    /// Where it is.
+    pub span: Span,
+    /// The other events, bounds and nodes that take part, and what each is.
+    pub related: Vec<(Span, String)>,
+    /// The chart that was analysed, which may only refer to the one that holds the place.
+    pub chart: String,
+    /// The charts, alternatives and rounds on the way that shows it.
+    pub way: Vec<String>,
+}
+
+/// When an event can happen, counted from the start of a chart.
+#[derive(Clone, Debug)]
+pub struct Implied {
+    /// The chart.
+    pub chart: String,
+    /// The event's place.
+    pub span: Span,
+    /// The event in words.
+    pub event: String,
+    /// The times.
+    pub interval: Interval,
+}
+
+/// All that was found in a document.
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    /// Errors first, then bounds, then warnings, each in the order of the text.
+    pub findings: Vec<Finding>,
+    /// The implied bounds of the events in each chart that has time bounds and no loop.
+    pub implied: Vec<Implied>,
+}
+
+impl Finding {
+    fn new(kind: FindingKind, span: Span, message: impl Into<String>) -> Self {
+        let (related, chart, way) = Default::default();
+        Self { kind, severity: kind.severity(), message: message.into(), span, related, chart, way }
+    }
+
+    fn with(mut self, related: impl IntoIterator<Item = (Span, String)>) -> Self {
+        self.related.extend(related);
+        self
+    }
+}
+
+/// The findings so far, each once.
+#[derive(Default)]
+struct Findings {
+    list: Vec<Finding>,
+    seen: HashSet<(FindingKind, Span, Vec<Span>)>,
+    chart: String,
+}
+
+impl Findings {
+    fn add(&mut self, finding: Finding, way: &[String]) {
+        let mut related: Vec<_> = finding.related.iter().map(|it| it.0).collect();
+        related.sort();
+        if self.seen.insert((finding.kind, finding.span, related)) {
+            self.list.push(Finding { chart: self.chart.clone(), way: way.to_vec(), ..finding });
+        }
+    }
+
+    fn limit(&mut self, span: Span, message: impl Into<String>) {
+        self.add(Finding::new(FindingKind::Limit, span, message), &[]);
+    }
+}
+
+/// Analyses every chart: each as a part of those that refer to it, or else by itself.
+pub fn analyse(document: &Document, architecture: Architecture) -> Analysis {
+    let (mut findings, mut covered) = (Findings::default(), HashSet::new());
+    let mut implied = Vec::new();
+    let roots = document.roots();
+    for (position, chart) in roots.iter().copied().chain(&document.charts).enumerate() {
+        if covered.contains(&chart.name) {
+            continue;
+        }
+        findings.chart.clone_from(&chart.name);
+        covered.insert(&chart.name);
+        match Flow::new(document, chart) {
+            Ok(flow) => {
+                covered.extend(flow.charts.iter().map(|it| &it.name));
+                analyse_flow(&flow, chart, position < roots.len(), architecture, &mut findings);
+            }
+            Err(error) => findings.limit(error.span, error.message),
+        }
+    }
+    for chart in &document.charts {
+        findings.chart.clone_from(&chart.name);
+        if let Body::High(nodes) = &chart.body {
+            graph::analyse(nodes, &mut findings);
+        }
+        implied.extend(Flow::new(document, chart).iter().flat_map(|flow| timing::implied(flow, chart)));
+    }
+    findings.list.sort_by_key(|it| (it.severity, it.span, it.kind));
+    Analysis { findings: findings.list, implied }
+}
+
+fn analyse_flow(
+    flow: &Flow,
+    chart: &Chart,
+    is_whole: bool,
+    architecture: Architecture,
+    findings: &mut Findings,
+) {
+    for span in &flow.shortened {
+        findings.limit(*span, "a loop within `par` was followed for two rounds only");
+    }
+    for span in &flow.barred {
+        let message = "the chart can come to this guard when neither it nor any other way on is open";
+        findings.add(Finding::new(FindingKind::Deadlock, *span, message), &[]);
+    }
+    choice::analyse(flow, findings);
+    let spanned = spans::edges(flow, findings);
+    let live = flow.live();
+    let nodes = || (0..flow.nodes.len()).filter(|at| live[*at]);
+    if nodes().any(|node| has_loose_end(flow, node)) {
+        if has_cycle(flow, |from, _| live[from]) {
+            findings.limit(chart.span, "messages cross between the parts of this chart, so its loops were followed for two rounds only");
+        }
+        return along(flow, chart, Walk::new(flow, 0, |_, _| true), findings, |scenario, path, findings| {
+            order::analyse(scenario, architecture, findings);
+            timing::analyse(scenario, findings);
+            if is_whole && flow.nodes[path[path.len() - 1]].next.is_empty() {
+                order::unsent(scenario, findings);
+            }
+        });
+    }
+    let windows = Windows::new(flow);
+    let paths = nodes().filter(|at| !windows.active[*at].is_empty());
+    let paths = paths.flat_map(|start| Walk::new(flow, start, |path, to| windows.follows(path, to)));
+    along(flow, chart, paths, findings, |scenario, _, findings| {
+        order::analyse(scenario, architecture, findings)
+    });
+    if has_cycle(flow, |from, to| live[from] && spanned.contains(&(from, to))) {
+        findings.limit(chart.span, "time bounds or timers reach all round a loop of this chart, which was followed for two rounds only");
+    }
+    // Where no bound spans an edge, all that follows can wait until all before it is over.
+    let predecessors = flow.predecessors();
+    let starts =
+        nodes().filter(|&at| at == 0 || predecessors[at].iter().any(|from| !spanned.contains(&(*from, at))));
+    let paths = starts
+        .flat_map(|start| Walk::new(flow, start, |path, to| spanned.contains(&(path[path.len() - 1], to))));
+    along(flow, chart, paths, findings, |scenario, _, findings| timing::analyse(scenario, findings));
+}
+
+/// Visits the scenario of each path, within the limits.
+fn along(
+    flow: &Flow,
+    chart: &Chart,
+    paths: impl Iterator<Item = Vec<usize>>,
+    findings: &mut Findings,
+    mut visit: impl FnMut(&Scenario, &[usize], &mut Findings),
+) {
+    let mut events = 0;
+    for (count, path) in paths.enumerate() {
+        if count >= MAX_PATHS || events >= MAX_EVENTS {
+            return findings.limit(
+                chart.span,
+                format!("there are too many ways through this chart; only {count} were followed"),
+            );
+        }
+        let Some(scenario) = Scenario::new(flow, &path) else {
+            return findings.limit(
+                chart.span,
+                format!("a way through this chart has more than {MAX_OCCURRENCES} events"),
+            );
+        };
+        events += scenario.occurrences.len() + path.len() / 8;
+        visit(&scenario, &path, findings);
+    }
+}
+
+/// Whether a message or general ordering in this node has its other end in another.
+fn has_loose_end(flow: &Flow, node: usize) -> bool {
+    let events = flow.events_of(node);
+    let named: Vec<_> =
+        events.iter().map(|(at, event)| Some((flow.instances[*at].name.as_str(), &event.kind))).collect();
+    let is_loose = |kind: &EventKind| match kind.message() {
+        Some((_, Address::Instance(peer))) => flow.instances.iter().any(|it| it.name == *peer),
+        Some((_, Address::Gate(gate))) => !gate.starts_with("env"),
+        _ => false,
+    };
+    let points: HashSet<_> = flow.points_of(node).into_iter().collect();
+    crate::matching::partners(&named)
+        .iter()
+        .zip(&events)
+        .any(|(partner, it)| partner.is_none() && is_loose(&it.1.kind))
+        || flow.orderings.iter().any(|(a, b)| points.contains(a) != points.contains(b))
+}
+
+/// A race is between an event and the next input of its instance. More events between the two only enforce more,
+/// so it is enough to follow simple paths from each node, until each of its instances has had another message.
+struct Windows {
+    /// The instances that take part in a message or timeout, for each node.
+    active: Vec<HashSet<usize>>,
+    /// For each instance, the nodes from which an input of it can be reached.
+    leads_to_input: Vec<Vec<bool>>,
+}
+
+impl Windows {
+    fn new(flow: &Flow) -> Self {
+        let events: Vec<_> = (0..flow.nodes.len()).map(|node| flow.events_of(node)).collect();
+        let active = events
+            .iter()
+            .map(|all| all.iter().filter(|it| order::can_race(&it.1.kind)).map(|it| it.0).collect());
+        let predecessors = flow.predecessors();
+        let leads_to_input = (0..flow.instances.len()).map(|instance| {
+            let has_input = |node: &usize| {
+                events[*node].iter().any(|it| it.0 == instance && matches!(it.1.kind, EventKind::Input(..)))
+            };
+            reachable(events.len(), (0..events.len()).filter(has_input), |at| {
+                predecessors[at].iter().copied()
+            })
+        });
+        Self { active: active.collect(), leads_to_input: leads_to_input.collect() }
+    }
+
+    fn follows(&self, path: &[usize], to: usize) -> bool {
+        let waits = |it: &usize| {
+            self.leads_to_input[*it][to] && !path[1..].iter().any(|node| self.active[*node].contains(it))
+        };
+        !path[1..].contains(&to) && self.active[path[0]].iter().any(waits)
+    }
+}

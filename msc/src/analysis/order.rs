@@ -1,0 +1,196 @@
+//! Cycles, overtaking and races: where the order that is drawn is not the order that is enforced.
+
+use fixedbitset::FixedBitSet;
+
+use super::{Architecture, Finding, FindingKind, Findings};
+use crate::{EventKind, Scenario, Span};
+
+/// Whether it matters that a message arrives before this. An action or a timer's start waits for nobody.
+pub fn can_race(kind: &EventKind) -> bool {
+    matches!(kind, EventKind::Input(..) | EventKind::Output(..) | EventKind::Timeout(_))
+}
+
+pub fn analyse(scenario: &Scenario, architecture: Architecture, findings: &mut Findings) {
+    if scenario.is_cyclic() {
+        return findings.add(cycle(scenario), &scenario.way);
+    }
+    let mut lanes = vec![Vec::new(); scenario.instances.len()];
+    scenario.order.iter().for_each(|at| lanes[scenario.occurrences[*at].instance].push(*at));
+    let enforced = enforced(scenario, &lanes, architecture);
+    let occurrences = &scenario.occurrences;
+    for input in (0..occurrences.len()).filter(|at| occurrences[*at].is_input()) {
+        let earlier = || {
+            lanes[occurrences[input].instance]
+                .iter()
+                .rev()
+                .copied()
+                .filter(|it| scenario.precedes(*it, input))
+        };
+        let passes = |other: &usize| {
+            let Some((first, second)) = sends(scenario, *other, input) else { return false };
+            match architecture {
+                Architecture::Unordered => false,
+                _ if occurrences[first].instance == occurrences[second].instance => {
+                    !scenario.precedes(first, second)
+                }
+                Architecture::Pair => false,
+                Architecture::Process => enforced[first].contains(second),
+            }
+        };
+        if let Some(other) = earlier().find(passes) {
+            findings.add(overtaking(scenario, other, input), &scenario.way);
+        }
+        // If each input is enforced after the events just before it, all are.
+        let mut nearest: Vec<usize> = Vec::new();
+        for other in earlier().filter(|it| occurrences[*it].kind().is_some_and(can_race)) {
+            if nearest.iter().any(|it| scenario.precedes(other, *it)) {
+                continue;
+            }
+            nearest.push(other);
+            if !enforced[input].contains(other) && !passes(&other) {
+                let message = format!(
+                    "{} may come before {}, though it is drawn after it",
+                    scenario.describe(input),
+                    scenario.describe(other)
+                );
+                let related =
+                    [(occurrences[other].span(), "nothing makes the message wait for this".to_owned())];
+                findings.add(
+                    Finding::new(FindingKind::Race, occurrences[input].span(), message).with(related),
+                    &scenario.way,
+                );
+            }
+        }
+    }
+}
+
+/// Inputs whose message is not sent on this way through the chart.
+pub fn unsent(scenario: &Scenario, findings: &mut Findings) {
+    for (at, occurrence) in scenario.occurrences.iter().enumerate() {
+        if let (Some(EventKind::Input(_, from)), None) = (occurrence.kind(), occurrence.partner)
+            && scenario.is_inside(from)
+        {
+            let message = format!("{} can wait for a message that is never sent", scenario.describe(at));
+            findings.add(Finding::new(FindingKind::Deadlock, occurrence.span(), message), &scenario.way);
+        }
+    }
+}
+
+/// The outputs of two inputs.
+fn sends(scenario: &Scenario, a: usize, b: usize) -> Option<(usize, usize)> {
+    let send = |at: usize| scenario.occurrences[at].partner.filter(|_| scenario.occurrences[at].is_input());
+    send(a).zip(send(b))
+}
+
+/// For each occurrence, those that come before it in every execution. An instance controls all that it does,
+/// except when a message arrives.
+fn enforced(scenario: &Scenario, lanes: &[Vec<usize>], architecture: Architecture) -> Vec<FixedBitSet> {
+    let occurrences = &scenario.occurrences;
+    let is_external = |at: &usize| {
+        occurrences[*at].kind().is_some_and(|it| it.message().is_some()) && occurrences[*at].partner.is_none()
+    };
+    let is_seen_outside = |at: &usize| matches!(occurrences[*at].kind(), Some(EventKind::Output(_, to)) if !matches!(to, crate::Address::Missing(_)));
+    let leaving: Vec<_> = (0..occurrences.len()).rev().filter(is_external).filter(is_seen_outside).collect();
+    let mut enforced = vec![FixedBitSet::with_capacity(occurrences.len()); occurrences.len()];
+    // A FIFO may order two inputs of a coregion against the order of this pass, which then takes another.
+    let is_sequential = occurrences.iter().all(|it| it.after.len() <= 1)
+        && lanes.iter().all(|lane| lane.windows(2).all(|it| scenario.precedes(it[0], it[1])));
+    loop {
+        let mut has_grown = false;
+        for &at in &scenario.order {
+            let occurrence = &occurrences[at];
+            let is_queued_before = |other: usize| match (sends(scenario, other, at), architecture) {
+                (_, Architecture::Unordered) => false,
+                (Some((first, second)), Architecture::Process) => enforced[second].contains(first),
+                (Some((first, second)), Architecture::Pair) => {
+                    occurrences[first].instance == occurrences[second].instance
+                        && scenario.precedes(first, second)
+                }
+                (None, _) => {
+                    is_external(&at)
+                        && is_external(&other)
+                        && occurrences[other].is_input()
+                        && scenario.precedes(other, at)
+                }
+            };
+            let mut set = enforced[at].clone();
+            let add = |set: &mut FixedBitSet, other: usize| {
+                if !set.put(other) || !is_sequential {
+                    set.union_with(&enforced[other]);
+                }
+            };
+            let is_input = occurrence.is_input();
+            for other in occurrence.predecessors() {
+                if !is_input
+                    || occurrences[other].instance != occurrence.instance
+                    || occurrence.partner == Some(other)
+                {
+                    add(&mut set, other);
+                }
+            }
+            for &other in lanes[occurrence.instance]
+                .iter()
+                .rev()
+                .filter(|it| **it != at && !scenario.precedes(at, **it))
+            {
+                let is_before =
+                    || if is_input { is_queued_before(other) } else { scenario.precedes(other, at) };
+                if !(is_sequential && set.contains(other)) && is_before() {
+                    add(&mut set, other);
+                }
+            }
+            // The environment is taken to wait for all that it can see.
+            for &other in
+                leaving.iter().filter(|it| is_input && is_external(&at) && scenario.precedes(**it, at))
+            {
+                add(&mut set, other);
+            }
+            has_grown |= set != enforced[at];
+            enforced[at] = set;
+        }
+        if is_sequential || !has_grown {
+            return enforced;
+        }
+    }
+}
+
+fn overtaking(scenario: &Scenario, first: usize, second: usize) -> Finding {
+    let (sent_first, sent_second) = sends(scenario, first, second).unwrap_or_default();
+    let how = if scenario.precedes(sent_second, sent_first) { "is sent later" } else { "may be sent later" };
+    let message = format!(
+        "{} comes before {}, though its message {how}",
+        scenario.describe(first),
+        scenario.describe(second)
+    );
+    let related = [
+        (second, "overtaken"),
+        (sent_second, "its output"),
+        (sent_first, "the output of the one that overtakes"),
+    ];
+    let related = related.map(|(at, text)| (scenario.occurrences[at].span(), text.to_owned()));
+    Finding::new(FindingKind::Overtaking, scenario.occurrences[first].span(), message).with(related)
+}
+
+fn cycle(scenario: &Scenario) -> Finding {
+    let mut is_sorted = vec![false; scenario.occurrences.len()];
+    scenario.order.iter().for_each(|at| is_sorted[*at] = true);
+    // Each occurrence that could not be sorted has such a predecessor, so going backwards comes round.
+    let back = |at: &usize| scenario.occurrences[*at].predecessors().find(|it| !is_sorted[*it]);
+    let mut trail: Vec<usize> = Vec::new();
+    for at in std::iter::successors(is_sorted.iter().position(|it| !it), back) {
+        if let Some(start) = trail.iter().position(|it| *it == at) {
+            trail.drain(..start);
+            break;
+        }
+        trail.push(at);
+    }
+    trail.reverse();
+    let first = (0..trail.len()).min_by_key(|at| scenario.occurrences[trail[*at]].span()).unwrap_or_default();
+    trail.rotate_left(first);
+    let step = |at: &usize| -> (Span, String) {
+        (scenario.occurrences[*at].span(), format!("then {}", scenario.describe(*at)))
+    };
+    let message = format!("{} would have to come before itself", scenario.describe(trail[0]));
+    Finding::new(FindingKind::Cycle, scenario.occurrences[trail[0]].span(), message)
+        .with(trail[1..].iter().map(step))
+}

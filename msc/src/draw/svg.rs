@@ -1,0 +1,232 @@
+//! A basic chart as SVG. Each row is a group whose `data-at` lists where its events come from.
+
+use super::layout::{Figure, Layout, Row, TimerSign};
+use super::{EM, Notes, Picture, arrowhead, clip, escape, text_at, width};
+use crate::Basic;
+
+/// Longer labels are cut, and shown whole under the pointer.
+const MAX_LABEL: usize = 44;
+const ROW: f64 = 23.0;
+const LEFT: f64 = 8.0;
+const HEAD: f64 = 56.0;
+
+struct Canvas<'l> {
+    layout: &'l Layout,
+    x: Vec<f64>,
+}
+
+fn level(row: usize) -> f64 {
+    HEAD + 22.0 + row as f64 * ROW
+}
+
+fn path(class: &str, data: String) -> String {
+    format!("<path class=\"{class}\" d=\"{data}\"/>")
+}
+
+fn rectangle(class: &str, (left, right): (f64, f64), (top, bottom): (f64, f64), radius: u8) -> String {
+    let (width, height) = (right - left, bottom - top);
+    format!(
+        "<rect class=\"{class}\" x=\"{left:.0}\" y=\"{top:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"{radius}\"/>"
+    )
+}
+
+fn arrow(class: &str, from: (f64, f64), to: (f64, f64)) -> String {
+    path(class, format!("M{:.0} {:.0}L{:.0} {:.0}", from.0, from.1, to.0, to.1)) + &arrowhead(from, to)
+}
+
+fn half(text: &str) -> f64 {
+    width(text) as f64 * EM / 2.0 + 7.0
+}
+
+pub fn picture(name: &str, basic: &Basic, notes: &Notes) -> Picture {
+    let layout = Layout::new(basic, notes);
+    let x =
+        layout.columns(MAX_LABEL, 5, false).into_iter().map(|it| (LEFT + it as f64 * EM).round()).collect();
+    let canvas = Canvas { layout: &layout, x };
+    let (right, bottom) = (canvas.right(), level(layout.rows.len()));
+    let mut elements = canvas.lanes(bottom);
+    let margins: Vec<_> = layout.rows.iter().map(margin).collect();
+    let title = clip(&format!("msc {name}"), 2 * MAX_LABEL);
+    let widest = margins.iter().map(|it| width(it)).max().unwrap_or_default();
+    let full = (right + 16.0 + widest as f64 * EM).max(2.0 * half(&title) + LEFT);
+    for (number, (row, margin)) in layout.rows.iter().zip(&margins).enumerate() {
+        let at: Vec<_> = row.spans.iter().map(|it| it.0.start.to_string()).collect();
+        let class = if row.marks.is_empty() { "row" } else { "row marked" };
+        elements += &format!("<g class=\"{class}\" data-at=\"{}\">", at.join(" "));
+        if width(&row.label) > MAX_LABEL {
+            elements += &format!("<title>{}</title>", escape(&row.label));
+        }
+        elements += &rectangle("band", (0.0, full), (level(number) - 14.0, level(number) - 14.0 + ROW), 0);
+        elements += &canvas.figure(number, row);
+        elements
+            .extend((!margin.is_empty()).then(|| text_at(right + 8.0, level(number) + 3.0, "aside", margin)));
+        elements += "</g>\n";
+    }
+    elements += &canvas.links(notes);
+    elements += &format!(
+        "<g class=\"heads\">{}{}",
+        rectangle("paper", (0.0, full), (0.0, HEAD), 0),
+        text_at(LEFT, 17.0, "bold", &title)
+    );
+    for at in 1..layout.names.len() - 1 {
+        let (name, x) = (clip(&layout.names[at], MAX_LABEL), canvas.x[at]);
+        let class = if layout.lives[at].0.is_some() { "head dashed" } else { "head" };
+        let kind = basic.instances[at - 1].kind.as_deref().unwrap_or_default();
+        elements += &format!("<g><title>{} {}</title>", escape(&layout.names[at]), escape(kind));
+        elements += &rectangle(class, (x - half(&name), x + half(&name)), (HEAD - 26.0, HEAD - 1.0), 2);
+        elements += &(text_at(x, HEAD - 9.0, "middle bold", &name) + "</g>");
+    }
+    elements += "</g>\n";
+    Picture { elements, width: full, height: bottom + 16.0 }
+        .with_legend(&notes.legend(layout.rows.iter().flat_map(|it| it.marks.clone())))
+}
+
+fn margin(row: &Row) -> String {
+    let marks = row.marks.iter().map(|it| format!("({it})"));
+    marks.chain(row.margin.iter().map(|it| clip(it, 2 * MAX_LABEL))).collect::<Vec<_>>().join("  ")
+}
+
+impl Canvas<'_> {
+    fn right(&self) -> f64 {
+        self.x[self.x.len() - 1]
+    }
+
+    fn lanes(&self, bottom: f64) -> String {
+        let mut elements = String::new();
+        for at in 1..self.x.len() - 1 {
+            let (x, (birth, death)) = (self.x[at], self.layout.lives[at]);
+            let line = |class, from: f64, to: f64| path(class, format!("M{x} {from}V{to}"));
+            let mut top = birth.map_or(HEAD, level);
+            elements.extend(birth.map(|_| line("unborn", HEAD, top)));
+            for (_, first, last) in self.layout.coregions.iter().filter(|it| it.0 == at) {
+                let (from, to) = (level(*first) - 10.0, level(*last) + 8.0);
+                elements += &(line("lane", top, from) + &line("dashed", from, to));
+                elements += &path("", format!("M{0} {from}h12M{0} {to}h12", x - 6.0));
+                top = to;
+            }
+            elements += &line("lane", top, death.map_or(bottom, level));
+            elements.extend(
+                death.is_none().then(|| rectangle("solid", (x - 14.0, x + 14.0), (bottom, bottom + 4.0), 0)),
+            );
+            elements.push('\n');
+        }
+        elements
+    }
+
+    /// A curve between the two events of a finding on one instance.
+    fn links(&self, notes: &Notes) -> String {
+        let place = |span| {
+            let mut rows = self.layout.rows.iter().enumerate();
+            rows.find_map(|(number, row)| {
+                row.spans.iter().find(|it| it.0 == span).map(|it| (it.1, level(number)))
+            })
+        };
+        let link = |spans: &[_]| {
+            let ((column, from), (other, to)) = (place(*spans.first()?)?, place(*spans.get(1)?)?);
+            let x = self.x[column];
+            (column == other).then(|| {
+                path("link dashed", format!("M{x} {from}C{0} {from} {0} {to} {x} {to}", x + 26.0)) + "\n"
+            })
+        };
+        notes.marks.iter().filter_map(|it| link(&it.spans)).collect()
+    }
+
+    fn sides(&self, first: usize, last: usize, depth: usize) -> (f64, f64) {
+        let room = 52.0 - 7.0 * depth.min(5) as f64;
+        (self.x[first] - room, self.x[last] + room)
+    }
+
+    fn figure(&self, number: usize, row: &Row) -> String {
+        let (label, x, y) = (clip(&row.label, MAX_LABEL), &self.x, level(number));
+        let beside = |x: f64, is_right: bool| match is_right {
+            true => text_at(x + 10.0, y - 4.0, "halo", &label),
+            false => text_at(x - 10.0, y - 4.0, "halo end", &label),
+        };
+        let around = |first: usize, last: usize| {
+            let middle = x[first].midpoint(x[last]);
+            (
+                middle,
+                ((middle - half(&label)).min(x[first] - 16.0), (middle + half(&label)).max(x[last] + 16.0)),
+            )
+        };
+        let centred = |middle| text_at(middle, y + 2.0, "middle", &label);
+        match row.figure {
+            Figure::Arrow { from, to, until } if from == to => {
+                let (x, end) = (x[from], level(until));
+                path("", format!("M{x} {y}h22V{end}h-20"))
+                    + &arrowhead((x + 22.0, end), (x, end))
+                    + &beside(x - 4.0, true)
+            }
+            Figure::Arrow { from, to, until } => {
+                arrow("", (x[from], y), (x[to], level(until))) + &beside(x[from], from < to)
+            }
+            Figure::Arrival(_) | Figure::Close => String::new(),
+            Figure::Stub { at, is_output, towards_right } => {
+                let end = x[at] + (2.0 * half(&label) + 10.0) * if towards_right { 1.0 } else { -1.0 };
+                let (from, to) = if is_output { (x[at], end) } else { (end, x[at]) };
+                let centre = end + if towards_right { 3.0 } else { -3.0 };
+                let dot = format!(
+                    "<circle class=\"{}\" cx=\"{centre:.0}\" cy=\"{y}\" r=\"4\"/>",
+                    if is_output { "solid" } else { "box" }
+                );
+                arrow("", (from, y), (to, y)) + &dot + &beside(x[at], towards_right)
+            }
+            Figure::Create { from, to } => {
+                let end = x[to] + if from < to { -14.0 } else { 14.0 };
+                let head = rectangle("head", (x[to] - 14.0, x[to] + 14.0), (y - 6.0, y + 6.0), 2);
+                arrow("dashed", (x[from], y), (end, y)) + &head + &beside(x[from], from < to)
+            }
+            Figure::Timer { at, sign, since } => {
+                let (x, y) = (x[at], y - 2.0);
+                let symbol = match sign {
+                    TimerSign::Stop => format!("M{} {}l8 8m0 -8l-8 8", x + 12.0, y - 4.0),
+                    _ => format!("M{} {}h8l-8 10h8z", x + 12.0, y - 5.0),
+                };
+                let running = since.map(|row| {
+                    path("timer dashed", format!("M{} {}V{}", x + 16.0, level(row) + 3.0, y - 5.0))
+                });
+                let tip = (sign == TimerSign::Timeout).then(|| arrowhead((x + 16.0, y), (x, y)));
+                let text = text_at(x + 25.0, y + 4.0, "halo timer", &label);
+                path("timer", format!("M{x} {y}h16{symbol}"))
+                    + &running.unwrap_or_default()
+                    + &tip.unwrap_or_default()
+                    + &text
+            }
+            Figure::Action(at) => {
+                rectangle("box", around(at, at).1, (y - 11.0, y + 7.0), 0) + &centred(x[at])
+            }
+            Figure::Stop(at) => path("", format!("M{} {}l14 14m0 -14l-14 14", x[at] - 7.0, y - 7.0)),
+            Figure::Condition(first, last) => {
+                let (middle, (left, right)) = around(first, last);
+                path("state", format!("M{left:.0} {}H{right:.0}l6 9l-6 9H{left:.0}l-6 -9z", y - 11.0))
+                    + &centred(middle)
+            }
+            Figure::Reference(first, last) => {
+                let (middle, sides) = around(first, last);
+                rectangle("tab", sides, (y - 12.0, y + 8.0), 9) + &centred(middle)
+            }
+            Figure::Open { first, last, until, depth } => {
+                let ((left, right), top) = (self.sides(first, last, depth), y - 11.0);
+                let tab = path("tab", format!("M{left} {top}h{:.0}v12l-6 6H{left}z", 2.0 * half(&label)));
+                rectangle("frame", (left, right), (top, level(until) - 4.0), 0)
+                    + &tab
+                    + &text_at(left + 5.0, y + 2.0, "bold", &label)
+            }
+            Figure::Separator { first, last, depth } => {
+                let (left, right) = self.sides(first, last, depth);
+                path("frame dashed", format!("M{left} {}H{right}", y - 4.0))
+            }
+            Figure::Note => {
+                let (text, middle) = (clip(&row.label, 2 * MAX_LABEL), LEFT.midpoint(self.right()));
+                let rule = format!(
+                    "M{LEFT} {0}H{1:.0}M{2:.0} {0}H{3}",
+                    y - 2.0,
+                    middle - half(&text),
+                    middle + half(&text),
+                    self.right()
+                );
+                path("rule dashed", rule) + &text_at(middle, y + 2.0, "middle halo aside", &text)
+            }
+        }
+    }
+}

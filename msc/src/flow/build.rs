@@ -1,0 +1,427 @@
+//! From charts to their graph.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Constraint, Direction, Ends, Flow, Node, Point, Term, guards};
+use crate::chart::reachable;
+use crate::{
+    Basic, Body, Bound, Chart, Content, Document, Error, ErrorKind, Expression, Item, NodeKind, Operator,
+    Side, Span, Target,
+};
+
+pub const MAX_NODES: usize = 20_000;
+const MAX_TERMS: usize = 500_000;
+const MAX_DEPTH: usize = 200;
+
+/// The most ways through one `par`.
+const MAX_WAYS: usize = 256;
+
+pub fn too_large(span: Span) -> Error {
+    let message = format!(
+        "with references and counted loops written out, this has more than {MAX_NODES} branches or {MAX_TERMS} events, \
+         or is nested more than {MAX_DEPTH} deep"
+    );
+    Error::new(ErrorKind::Structure, span, message)
+}
+
+pub fn build<'a>(document: &'a Document, chart: &'a Chart) -> Result<Flow<'a>, Error> {
+    let mut builder = Builder { document, flow: Flow::default(), terms: 0, depth: 0 };
+    builder.flow.nodes.push(Node::default());
+    let last = builder.chart(chart, 0)?;
+    builder.flow.nodes[last].is_end = true;
+    Ok(builder.flow)
+}
+
+struct Builder<'a> {
+    document: &'a Document,
+    flow: Flow<'a>,
+    terms: usize,
+    depth: usize,
+}
+
+/// One use of a chart.
+#[derive(Default)]
+struct Scope<'a> {
+    /// The flow's number for each of the chart's instances.
+    instances: Vec<usize>,
+    /// The points of items and nodes, by their addresses, which stay the same when a loop is written out.
+    points: HashMap<(usize, Option<Side>), usize>,
+    labels: HashMap<(&'a str, Option<Side>), usize>,
+    /// The nodes from which an exception leaves the chart.
+    exits: Vec<usize>,
+}
+
+/// Appends an operand to a node, and gives the node that comes after it.
+type Operand<'s, 'a> = &'s dyn Fn(&mut Builder<'a>, &mut Scope<'a>, usize, usize) -> Result<usize, Error>;
+
+fn address<T>(it: &T) -> usize {
+    std::ptr::from_ref(it).addr()
+}
+
+impl<'a> Builder<'a> {
+    fn node(&mut self, from: impl IntoIterator<Item = usize>) -> usize {
+        let node = self.flow.nodes.len();
+        self.flow.nodes.push(Node::default());
+        from.into_iter().for_each(|from| self.flow.nodes[from].next.push(node));
+        node
+    }
+
+    fn append(&mut self, node: usize, term: Term) {
+        self.terms += 1;
+        self.flow.nodes[node].terms.push(term);
+    }
+
+    fn point(&mut self, point: Point<'a>) -> usize {
+        self.flow.points.push(point);
+        self.flow.points.len() - 1
+    }
+
+    fn within_limits(&mut self, span: Span) -> Result<(), Error> {
+        self.terms += 1;
+        let is_small =
+            self.flow.nodes.len() <= MAX_NODES && self.terms <= MAX_TERMS && self.depth <= MAX_DEPTH;
+        if is_small { Ok(()) } else { Err(too_large(span)) }
+    }
+
+    fn chart(&mut self, chart: &'a Chart, from: usize) -> Result<usize, Error> {
+        if !self.flow.charts.iter().any(|it| std::ptr::eq(*it, chart)) {
+            self.flow.charts.push(chart);
+        }
+        self.depth += 1;
+        self.within_limits(chart.span)?;
+        let mut scope = Scope::default();
+        let last = match &chart.body {
+            Body::Basic(basic) => {
+                self.declare(basic, &mut scope);
+                vec![self.items(&basic.items, &mut scope, from)?]
+            }
+            Body::High(nodes) => self.graph(nodes, &mut scope, from)?,
+        };
+        self.depth -= 1;
+        Ok(match (&last[..], &scope.exits[..]) {
+            ([only], []) => *only,
+            _ => self.node(last.into_iter().chain(scope.exits)),
+        })
+    }
+
+    /// Makes the points of a basic chart, in order, and what relates them.
+    fn declare(&mut self, basic: &'a Basic, scope: &mut Scope<'a>) {
+        for instance in &basic.instances {
+            let known = self.flow.instances.iter().position(|it| it.name == instance.name);
+            scope.instances.push(known.unwrap_or(self.flow.instances.len()));
+            self.flow.instances.extend(known.is_none().then_some(instance));
+        }
+        let all = basic.all_items();
+        let bounds = |item: &&'a Item| match *item {
+            Item::Event(event) => &event.bounds[..],
+            Item::Frame(_, frame) => &frame.bounds[..],
+            _ => &[],
+        };
+        let measured =
+            all.iter().flat_map(bounds).filter_map(|it| it.target.label()).map(|it| it.0.text.as_str());
+        self.declare_items(&basic.items, &measured.collect(), scope);
+        for item in &all {
+            let own = |side| scope.points.get(&(address(*item), side)).copied();
+            bounds(item).iter().for_each(|bound| self.constrain(bound, own, scope, |a, b| a <= b));
+            if let (Item::Event(event), Some(own)) = (item, own(None)) {
+                let labelled = |name: &crate::Name| scope.labels.get(&(name.text.as_str(), None)).copied();
+                self.flow.orderings.extend(event.before.iter().filter_map(labelled).map(|it| (own, it)));
+                self.flow.orderings.extend(event.after.iter().filter_map(labelled).map(|it| (it, own)));
+            }
+        }
+    }
+
+    fn declare_items(&mut self, items: &'a [Item], measured: &HashSet<&str>, scope: &mut Scope<'a>) {
+        for item in items {
+            match item {
+                Item::Event(event) => {
+                    let point = self.point(Point::Event(scope.instances[event.instance], event));
+                    scope.points.insert((address(item), None), point);
+                    scope.labels.extend(event.label.as_deref().map(|it| ((it, None), point)));
+                }
+                Item::Condition(covered, condition) => {
+                    let mut instances: Vec<_> = covered.iter().map(|it| scope.instances[*it]).collect();
+                    instances.sort_unstable();
+                    let is_global = covered.len() == scope.instances.len();
+                    let point = self.point(Point::Condition { instances, is_global, condition });
+                    scope.points.insert((address(item), None), point);
+                }
+                Item::Frame(_, frame) => {
+                    let label = frame.label.as_deref();
+                    let is_measured =
+                        !frame.bounds.is_empty() || label.is_some_and(|it| measured.contains(it));
+                    let top = is_measured.then(|| self.point(Point::Side(Side::Top, 0)));
+                    if let Content::Inline(_, operands) = &frame.content {
+                        operands.iter().for_each(|operand| self.declare_items(operand, measured, scope));
+                    }
+                    top.into_iter().for_each(|top| self.declare_sides(top, address(item), label, scope));
+                }
+                Item::Note(..) => {}
+            }
+        }
+    }
+
+    fn declare_sides(&mut self, top: usize, address: usize, label: Option<&'a str>, scope: &mut Scope<'a>) {
+        let bottom = self.point(Point::Side(Side::Bottom, top));
+        self.flow.points[top] = Point::Side(Side::Top, bottom);
+        for (side, point) in [(Side::Top, top), (Side::Bottom, bottom)] {
+            scope.points.insert((address, Some(side)), point);
+            scope.labels.extend(label.map(|it| ((it, Some(side)), point)));
+        }
+    }
+
+    /// `own` gives the points of what holds the bound, and `precedes` the order of two points.
+    fn constrain(
+        &mut self,
+        bound: &'a Bound,
+        own: impl Fn(Option<Side>) -> Option<usize>,
+        scope: &Scope<'a>,
+        precedes: impl Fn(usize, usize) -> bool,
+    ) {
+        let Some(point) = own(bound.side).or(own(Some(Side::Top))) else { return };
+        let ends = match (&bound.target, own(Some(Side::Top)).zip(own(Some(Side::Bottom)))) {
+            (Target::Start, _) => Ends::Absolute(point),
+            (Target::Implicit, Some((top, bottom))) => Ends::Between(top, bottom, Direction::Forward),
+            (Target::Implicit, None) => Ends::Implicit(point),
+            (Target::Label(name, side) | Target::Origin(name, side), _) => {
+                let Some(&other) = scope.labels.get(&(name.text.as_str(), *side)) else { return };
+                match (matches!(bound.target, Target::Origin(..)), precedes(point, other)) {
+                    (false, true) => Ends::Between(point, other, Direction::AsDrawn),
+                    (false, false) => Ends::Between(other, point, Direction::AsDrawn),
+                    (true, _) if precedes(other, point) => Ends::Between(other, point, Direction::Forward),
+                    (true, _) => Ends::Between(point, other, Direction::Backward),
+                }
+            }
+        };
+        self.flow.constraints.push(Constraint { ends, window: &bound.window, span: bound.span });
+    }
+
+    fn items(&mut self, items: &'a [Item], scope: &mut Scope<'a>, mut at: usize) -> Result<usize, Error> {
+        let mut coregions = HashSet::new();
+        for item in items {
+            let point = scope.points.get(&(address(item), None)).copied().unwrap_or_default();
+            match item {
+                Item::Event(event) => {
+                    let is_beside = event.coregion.is_some_and(|it| !coregions.insert(it));
+                    self.append(at, if is_beside { Term::Beside(point) } else { Term::Point(point) });
+                }
+                Item::Condition(_, condition) => {
+                    at = if guards::asks_by_name(condition) { self.node([at]) } else { at };
+                    self.append(at, Term::Point(point));
+                }
+                Item::Frame(covered, frame) => {
+                    self.side(address(item), Side::Top, scope, at);
+                    let among = Some(covered.iter().map(|it| scope.instances[*it]).collect());
+                    at = match &frame.content {
+                        Content::Reference(expression) => {
+                            self.expression(expression, (frame.span, among), scope, at)?
+                        }
+                        Content::Inline(operator, operands) => {
+                            let operand: Operand =
+                                &|this, scope, which, at| this.items(&operands[which], scope, at);
+                            self.compose(
+                                *operator,
+                                (operands.len(), operand),
+                                (frame.span, among),
+                                scope,
+                                at,
+                            )?
+                        }
+                    };
+                    self.side(address(item), Side::Bottom, scope, at);
+                }
+                Item::Note(..) => {}
+            }
+        }
+        Ok(at)
+    }
+
+    fn side(&mut self, address: usize, side: Side, scope: &Scope, at: usize) {
+        scope
+            .points
+            .get(&(address, Some(side)))
+            .into_iter()
+            .for_each(|point| self.append(at, Term::Point(*point)));
+    }
+
+    /// Gives the nodes of its ends.
+    fn graph(
+        &mut self,
+        nodes: &'a [crate::Node],
+        scope: &mut Scope<'a>,
+        from: usize,
+    ) -> Result<Vec<usize>, Error> {
+        let next = |at: usize| nodes[at].next.iter().copied();
+        let live = reachable(nodes.len(), (!nodes.is_empty()).then_some(0), next);
+        let bounds = nodes.iter().flat_map(|it| &it.bounds);
+        let measured: HashSet<_> = bounds.filter_map(|it| it.target.label()).map(|it| &it.0.text).collect();
+        let mut owners = HashMap::new();
+        for (at, node) in
+            nodes.iter().enumerate().filter(|(_, it)| !it.bounds.is_empty() || measured.contains(&it.label))
+        {
+            let top = self.point(Point::Side(Side::Top, 0));
+            self.declare_sides(top, address(node), Some(&node.label), scope);
+            owners.extend([(top, at), (top + 1, at)]);
+        }
+        let precedes = |a, b| {
+            owners[&a] == owners[&b] && a < b || reachable(nodes.len(), next(owners[&a]), next)[owners[&b]]
+        };
+        for node in nodes {
+            let own = |side| scope.points.get(&(address(node), side)).copied();
+            node.bounds.iter().for_each(|bound| self.constrain(bound, own, scope, precedes));
+        }
+        let entries: Vec<_> = (0..nodes.len()).map(|at| self.node((at == 0).then_some(from))).collect();
+        let mut ends = Vec::new();
+        for (position, node) in nodes.iter().enumerate().filter(|(at, _)| live[*at]) {
+            let mut at = entries[position];
+            self.side(address(node), Side::Top, scope, at);
+            match &node.kind {
+                NodeKind::Start | NodeKind::Connector => {}
+                NodeKind::End => ends.push(at),
+                NodeKind::Condition(condition) => {
+                    let point =
+                        self.point(Point::Condition { instances: Vec::new(), is_global: true, condition });
+                    self.append(at, Term::Point(point));
+                }
+                NodeKind::Reference(expression) => {
+                    at = self.expression(expression, (node.span, None), scope, at)?
+                }
+            }
+            self.side(address(node), Side::Bottom, scope, at);
+            self.flow.nodes[at].next.extend(node.next.iter().map(|to| entries[*to]));
+            self.flow.nodes[at].choice = Some((node.span, None));
+        }
+        Ok(ends)
+    }
+
+    fn expression(
+        &mut self,
+        expression: &'a Expression,
+        choice: (Span, Option<Vec<usize>>),
+        scope: &mut Scope<'a>,
+        at: usize,
+    ) -> Result<usize, Error> {
+        match expression {
+            Expression::Empty => Ok(at),
+            Expression::Chart(name) => {
+                let missing =
+                    || Error::new(ErrorKind::Name, name.span, format!("there is no chart `{name}`"));
+                let chart = self.document.chart(&name.text).ok_or_else(missing)?;
+                let first = self.node([at]);
+                self.flow.nodes[first].chart = Some(chart.name.clone());
+                self.chart(chart, first)
+            }
+            Expression::Composed(operator, operands) => {
+                let operand: Operand =
+                    &|this, scope, which, at| this.expression(&operands[which], choice.clone(), scope, at);
+                self.compose(*operator, (operands.len(), operand), choice.clone(), scope, at)
+            }
+        }
+    }
+
+    fn compose(
+        &mut self,
+        operator: Operator,
+        (count, operand): (usize, Operand<'_, 'a>),
+        choice: (Span, Option<Vec<usize>>),
+        scope: &mut Scope<'a>,
+        mut at: usize,
+    ) -> Result<usize, Error> {
+        let span = choice.0;
+        let branch = |this: &mut Self, scope: &mut Scope<'a>, which: usize, from: usize, title: String| {
+            this.within_limits(span)?;
+            this.flow.nodes[from].choice = Some(choice.clone());
+            let first = this.node([from]);
+            this.flow.nodes[first].branch = Some(title);
+            operand(this, scope, which, first)
+        };
+        self.depth += 1;
+        let last = match operator {
+            Operator::Seq => (0..count).try_fold(at, |at, which| operand(self, scope, which, at))?,
+            Operator::Alt => {
+                let ends = (0..count)
+                    .map(|which| branch(self, scope, which, at, format!("alternative {}", which + 1)));
+                let ends = ends.collect::<Result<Vec<_>, _>>()?;
+                self.node(ends)
+            }
+            Operator::Opt => {
+                let end = branch(self, scope, 0, at, "the option".to_owned())?;
+                self.node([at, end])
+            }
+            Operator::Exc => {
+                let end = branch(self, scope, 0, at, "the exception".to_owned())?;
+                scope.exits.push(end);
+                self.node([at])
+            }
+            Operator::Loop(least, most) => {
+                for _ in 0..least.unwrap_or_default() {
+                    self.within_limits(span)?;
+                    at = operand(self, scope, 0, at)?;
+                }
+                let mut exits = Vec::new();
+                for _ in least.unwrap_or_default()..most.unwrap_or_default() {
+                    exits.push(at);
+                    at = branch(self, scope, 0, at, "a round".to_owned())?;
+                }
+                if most.is_none() {
+                    at = self.node([at]);
+                    let end = branch(self, scope, 0, at, "a round".to_owned())?;
+                    self.flow.nodes[end].next.push(at);
+                }
+                self.node(exits.into_iter().chain(least.map(|_| at)))
+            }
+            Operator::Par => self.parallel((count, operand), span, scope, at)?,
+        };
+        self.depth -= 1;
+        Ok(last)
+    }
+
+    /// A branch for each combination of ways through the operands.
+    fn parallel(
+        &mut self,
+        (count, operand): (usize, Operand<'_, 'a>),
+        span: Span,
+        scope: &mut Scope<'a>,
+        at: usize,
+    ) -> Result<usize, Error> {
+        let too_many = || {
+            Error::new(
+                ErrorKind::Structure,
+                span,
+                format!("there are more than {MAX_WAYS} ways through this `par`"),
+            )
+        };
+        let mut combinations: Vec<Vec<Vec<Term>>> = vec![Vec::new()];
+        let outer_exits = std::mem::take(&mut scope.exits);
+        for which in 0..count {
+            let first = self.node([]);
+            self.flow.operands.push(first);
+            operand(self, scope, which, first)?;
+            if !scope.exits.is_empty() {
+                return Err(Error::new(
+                    ErrorKind::Structure,
+                    span,
+                    "sdlv cannot follow an exception out of a `par`",
+                ));
+            }
+            self.flow.shortened.extend(self.flow.loops_from(first).then_some(span));
+            let ways = self.flow.ways(first, MAX_WAYS / combinations.len()).ok_or_else(too_many)?;
+            let terms =
+                |way: &Vec<usize>| way.iter().flat_map(|at| self.flow.nodes[*at].terms.clone()).collect();
+            let longer = combinations
+                .iter()
+                .flat_map(|it| ways.iter().map(|way| [it.clone(), vec![terms(way)]].concat()));
+            combinations = longer.collect();
+        }
+        scope.exits = outer_exits;
+        let mut ends = Vec::new();
+        for combination in combinations {
+            let node = self.node([at]);
+            self.append(node, Term::Par(combination));
+            self.terms += self.flow.points_of(node).len();
+            self.within_limits(span)?;
+            ends.push(node);
+        }
+        Ok(self.node(ends))
+    }
+}

@@ -1,0 +1,28 @@
+//! Message sequence charts (ITU-T Z.120).
+//!
+//! [`read`] gives a [`Document`], which prints as Z.120 again. A [`Flow`] is the graph of all that a chart
+//! allows, and a [`Scenario`] is the partial order of one way through it. [`analyse`] looks for faults in
+//! those, [`draw`] makes pictures, and [`synthesize`] derives an SDL system.
+
+mod analysis;
+mod chart;
+pub mod draw;
+mod error;
+mod flow;
+mod matching;
+mod read;
+mod scenario;
+mod synthesis;
+mod time;
+pub mod view;
+mod write;
+
+pub use analysis::{Analysis, Architecture, Finding, FindingKind, Implied, Severity, analyse};
+pub use chart::*;
+pub use error::{Error, ErrorKind};
+pub use flow::Flow;
+pub use read::read;
+pub use scenario::{Distance, Happening, Moment, Occurrence, Scenario};
+pub use synthesis::synthesize;
+pub use time::{Interval, Limit, Time, Window};
+pub use write::to_name;

@@ -1,0 +1,225 @@
+//! Puts the statements of all instances into one sequence.
+//!
+//! Instance-oriented text repeats a shared condition, reference or inline expression on each of its instances.
+//! These parts become one item, and the instances are interleaved so that messages run downwards.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::misfit;
+use crate::chart::position;
+use crate::{
+    Condition, Content, Error, ErrorKind, Event, EventKind, Frame, Instance, Item, Name, Span, matching,
+};
+
+/// The instances that make a statement.
+#[derive(Clone, PartialEq)]
+pub enum Owners {
+    All,
+    These(Vec<usize>),
+}
+
+impl Owners {
+    pub fn single(&self) -> Option<usize> {
+        if let Self::These(all) = self { all.first().copied().filter(|_| all.len() == 1) } else { None }
+    }
+
+    pub fn includes(&self, instance: usize) -> bool {
+        if let Self::These(all) = self { all.contains(&instance) } else { true }
+    }
+}
+
+pub struct Statement {
+    pub owners: Owners,
+    /// The other instances that repeat it.
+    pub shared: Option<Vec<Name>>,
+    pub draft: Draft,
+}
+
+pub enum Draft {
+    Event(Event),
+    Condition(Condition),
+    /// A frame, and the statements of its operands.
+    Frame(Frame, Vec<Vec<Statement>>),
+    Note(String, Span),
+}
+
+/// An item, from all its parts.
+struct Whole {
+    draft: Draft,
+    /// The instances that it covers.
+    covered: Vec<usize>,
+    /// Those of them on which it is written.
+    written_on: Vec<usize>,
+}
+
+pub fn merge(
+    statements: Vec<Statement>,
+    instances: &[Instance],
+    interleaves: bool,
+    errors: &mut Vec<Error>,
+) -> Vec<Item> {
+    let (wholes, lanes) = join_parts(statements, instances, errors);
+    for whole in &wholes {
+        let absent =
+            whole.covered.iter().find(|it| !whole.written_on.contains(it) && !lanes[**it].is_empty());
+        if let (Draft::Frame(frame, _), Some(&absent)) = (&whole.draft, absent) {
+            errors.push(misfit(
+                frame.span,
+                format!("`{}` shares this, but does not repeat it", instances[absent].name),
+            ));
+        }
+    }
+    let is_shared = wholes.iter().any(|it| it.written_on.len() > 1);
+    let is_in_order = lanes.iter().all(|lane| lane.iter().is_sorted());
+    let order = if interleaves || is_shared && !is_in_order {
+        interleave(&wholes, lanes, instances, errors)
+    } else {
+        (0..wholes.len()).collect()
+    };
+    let mut wholes: Vec<_> = wholes.into_iter().map(Some).collect();
+    let ordered = order.into_iter().filter_map(|at| wholes[at].take());
+    let items = ordered.map(|Whole { draft, covered, .. }| match draft {
+        Draft::Event(event) => Item::Event(event),
+        Draft::Condition(condition) => Item::Condition(covered, condition),
+        Draft::Note(text, span) => Item::Note(text, span),
+        Draft::Frame(mut frame, statements) => {
+            if let Content::Inline(_, operands) = &mut frame.content {
+                for operand in statements {
+                    let stray =
+                        operand.iter().find(|it| it.owners.single().is_some_and(|it| !covered.contains(&it)));
+                    let message = "this belongs to an instance that the inline expression does not cover";
+                    errors.extend(stray.map(|it| misfit(span_of(&it.draft), message)));
+                    operands.push(merge(operand, instances, interleaves, errors));
+                }
+            }
+            Item::Frame(covered, frame)
+        }
+    });
+    items.collect()
+}
+
+fn span_of(draft: &Draft) -> Span {
+    match draft {
+        Draft::Event(Event { span, .. })
+        | Draft::Condition(Condition { span, .. })
+        | Draft::Frame(Frame { span, .. }, _)
+        | Draft::Note(_, span) => *span,
+    }
+}
+
+/// The items, and the order of them on each instance.
+fn join_parts(
+    statements: Vec<Statement>,
+    instances: &[Instance],
+    errors: &mut Vec<Error>,
+) -> (Vec<Whole>, Vec<VecDeque<usize>>) {
+    let (mut wholes, mut lanes) = (Vec::<Whole>::new(), vec![VecDeque::new(); instances.len()]);
+    let mut seen: HashMap<(String, Vec<usize>), Vec<usize>> = HashMap::new();
+    for Statement { owners, shared, draft } in statements {
+        let mut written_on =
+            if let Owners::These(all) = owners { all } else { (0..instances.len()).collect() };
+        written_on.sort_unstable();
+        written_on.dedup();
+        let mut covered = written_on.clone();
+        for name in shared.iter().flatten() {
+            match position(instances.iter().map(|it| it.name.as_str()), &name.text) {
+                Some(at) => covered.push(at),
+                None if name.text.eq_ignore_ascii_case("all") => covered.extend(0..instances.len()),
+                None => errors.push(Error::new(
+                    ErrorKind::Name,
+                    name.span,
+                    format!("there is no instance `{}`", name.text),
+                )),
+            }
+        }
+        covered.sort_unstable();
+        covered.dedup();
+        let mut at = wholes.len();
+        if shared.is_some() {
+            let alike = seen.entry((identity(&draft), covered.clone())).or_default();
+            let lacks_part = |it: &usize| !written_on.iter().any(|own| wholes[*it].written_on.contains(own));
+            at = alike.iter().copied().find(lacks_part).unwrap_or(at);
+            alike.extend((at == wholes.len()).then_some(at));
+        }
+        written_on.iter().for_each(|instance| lanes[*instance].push_back(at));
+        let Some(whole) = wholes.get_mut(at) else {
+            wholes.push(Whole { draft, covered, written_on });
+            continue;
+        };
+        whole.written_on.extend(written_on);
+        if let (Draft::Frame(frame, operands), Draft::Frame(part, more)) = (&mut whole.draft, draft) {
+            if operands.len() != more.len() {
+                errors.push(misfit(part.span, "this has another number of operands on another instance"));
+            }
+            operands.iter_mut().zip(more).for_each(|(operand, more)| operand.extend(more));
+            frame.bounds.extend(part.bounds);
+        }
+    }
+    (wholes, lanes)
+}
+
+/// What the parts of one item have in common.
+fn identity(draft: &Draft) -> String {
+    match draft {
+        Draft::Condition(condition) => condition.to_string().to_lowercase(),
+        Draft::Frame(frame, _) => format!("{:?} {}", frame.label, frame.content.heading()).to_lowercase(),
+        _ => String::new(),
+    }
+}
+
+fn interleave(
+    wholes: &[Whole],
+    mut lanes: Vec<VecDeque<usize>>,
+    instances: &[Instance],
+    errors: &mut Vec<Error>,
+) -> Vec<usize> {
+    let event = |at: usize| if let Draft::Event(event) = &wholes[at].draft { Some(event) } else { None };
+    let named =
+        (0..wholes.len()).map(|at| event(at).map(|it| (instances[it.instance].name.as_str(), &it.kind)));
+    let partners = matching::partners(&named.collect::<Vec<_>>());
+    let mut creators = vec![None; instances.len()];
+    for at in 0..wholes.len() {
+        if let Some(Event { kind: EventKind::Create(created), .. }) = event(at)
+            && let Some(instance) = position(instances.iter().map(|it| it.name.as_str()), &created.name)
+        {
+            creators[instance].get_or_insert(at);
+        }
+    }
+    let mut order: Vec<usize> = (0..wholes.len()).filter(|at| wholes[*at].written_on.is_empty()).collect();
+    let mut is_placed = vec![false; wholes.len()];
+    loop {
+        let mut heads = Vec::new();
+        for lane in &lanes {
+            let coregion = lane.front().and_then(|at| event(*at)?.coregion);
+            let is_beside =
+                |at: &&usize| coregion.is_some() && event(**at).is_some_and(|it| it.coregion == coregion);
+            heads.extend(lane.front().into_iter().chain(lane.iter().skip(1).take_while(is_beside).take(64)));
+        }
+        // The lower, the sooner: an arrow is best drawn in one piece, and worst drawn upwards.
+        let urgency = |at: usize| {
+            let Some(event) = event(at) else {
+                return wholes[at].written_on.iter().all(|it| lanes[*it].front() == Some(&at)).then_some(3);
+            };
+            Some(match (&event.kind, partners[at]) {
+                _ if creators[event.instance].is_some_and(|it| !is_placed[it]) => 5,
+                (EventKind::Input(..), Some(output)) if order.last() == Some(&output) => 0,
+                (EventKind::Input(..), Some(output)) if !is_placed[output] => 6,
+                (EventKind::Output(..), Some(input)) if heads.contains(&input) => 2,
+                (EventKind::Output(..), Some(_)) => 4,
+                _ => 1,
+            })
+        };
+        let Some((_, next)) = heads.iter().filter_map(|at: &usize| Some((urgency(*at)?, *at))).min() else {
+            let message =
+                "the instances that share this have it in different orders with what else they share";
+            errors.extend(heads.first().map(|at| misfit(span_of(&wholes[*at].draft), message)));
+            return order;
+        };
+        for lane in &wholes[next].written_on {
+            let place = lanes[*lane].iter().position(|it| *it == next);
+            place.and_then(|at| lanes[*lane].remove(at));
+        }
+        is_placed[next] = true;
+        order.push(next);
+    }
+}

@@ -1,0 +1,156 @@
+//! What one instance does on all paths of a chart, as a minimal deterministic automaton.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use crate::{EventKind, Flow, Scenario};
+
+const MAX_STATES: usize = 20_000;
+
+/// The first state is the start.
+pub struct Automaton<'a> {
+    pub states: Vec<State<'a>>,
+}
+
+#[derive(Default)]
+pub struct State<'a> {
+    pub moves: Vec<(&'a EventKind, usize)>,
+    /// Whether the chart may be over for the instance here.
+    pub may_rest: bool,
+}
+
+/// With several moves for one event, and moves for none.
+#[derive(Default)]
+struct Projection<'a> {
+    moves: Vec<Vec<(Option<usize>, usize)>>,
+    is_end: Vec<bool>,
+    /// The events. Those that differ only in the ids of their messages are one.
+    letters: Vec<&'a EventKind>,
+    numbers: HashMap<String, usize>,
+}
+
+impl<'a> Automaton<'a> {
+    /// That of `instance`, from the scenario of each node. There is none if it would be too large.
+    pub fn new(flow: &Flow<'a>, scenarios: &[Scenario<'a>], instance: usize) -> Option<Self> {
+        let mut projection = Projection {
+            moves: vec![Vec::new(); flow.nodes.len()],
+            is_end: vec![false; flow.nodes.len()],
+            ..Projection::default()
+        };
+        for (node, scenario) in scenarios.iter().enumerate() {
+            let last = projection.linearise(node, scenario, instance)?;
+            projection.moves[last].extend(flow.nodes[node].next.iter().map(|to| (None, *to)));
+            projection.is_end[last] = flow.nodes[node].is_end;
+        }
+        // An instance also rests while the others go on for ever without it.
+        let is_idle = |node: usize| {
+            scenarios[node].occurrences.iter().all(|it| it.instance != instance || it.kind().is_none())
+        };
+        let mut can_idle: Vec<_> = (0..scenarios.len()).map(is_idle).collect();
+        while let Some(node) = (0..can_idle.len())
+            .find(|at| can_idle[*at] && !flow.nodes[*at].next.iter().any(|to| can_idle[*to]))
+        {
+            can_idle[node] = false;
+        }
+        projection.is_end.iter_mut().zip(can_idle).for_each(|(is_end, can_idle)| *is_end |= can_idle);
+        projection.determinise()
+    }
+}
+
+impl<'a> Projection<'a> {
+    /// Adds a state for each set of the instance's events that can be done first, and gives the one for all.
+    fn linearise(&mut self, node: usize, scenario: &Scenario<'a>, instance: usize) -> Option<usize> {
+        let events = scenario.occurrences.iter().enumerate().filter(|(_, it)| it.instance == instance);
+        let events: Vec<_> = events.filter_map(|(at, it)| Some((at, it.kind()?))).collect();
+        let mut level = BTreeMap::from([(Vec::from_iter(0..events.len()), node)]);
+        for _ in 0..events.len() {
+            let mut next = BTreeMap::new();
+            for (left, state) in level {
+                let is_first =
+                    |at: &usize| !left.iter().any(|it| scenario.precedes(events[*it].0, events[*at].0));
+                for first in left.iter().copied().filter(is_first) {
+                    let target = *next
+                        .entry(Vec::from_iter(left.iter().copied().filter(|it| *it != first)))
+                        .or_insert_with(|| {
+                            self.moves.push(Vec::new());
+                            self.is_end.push(false);
+                            self.moves.len() - 1
+                        });
+                    let letter = self.letter(events[first].1);
+                    self.moves[state].push((Some(letter), target));
+                }
+                if self.moves.len() > 4 * MAX_STATES {
+                    return None;
+                }
+            }
+            level = next;
+        }
+        level.into_values().next()
+    }
+
+    fn letter(&mut self, event: &'a EventKind) -> usize {
+        let mut plain = event.clone();
+        if let EventKind::Input(message, _) | EventKind::Output(message, _) = &mut plain {
+            (message.id, message.name) = (None, message.name.to_lowercase());
+        }
+        *self.numbers.entry(plain.to_string()).or_insert_with(|| {
+            self.letters.push(event);
+            self.letters.len() - 1
+        })
+    }
+
+    fn closure(&self, mut open: Vec<usize>) -> BTreeSet<usize> {
+        let mut all = BTreeSet::new();
+        while let Some(state) = open.pop() {
+            if all.insert(state) {
+                open.extend(self.moves[state].iter().filter(|it| it.0.is_none()).map(|it| it.1));
+            }
+        }
+        all
+    }
+
+    fn determinise(&self) -> Option<Automaton<'a>> {
+        let mut sets = vec![self.closure(vec![0])];
+        let mut numbers = HashMap::from([(sets[0].clone(), 0)]);
+        let mut states: Vec<(bool, Vec<(usize, usize)>)> = Vec::new();
+        while let Some(set) = sets.get(states.len()).cloned() {
+            let mut targets: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+            for (letter, to) in set.iter().flat_map(|it| &self.moves[*it]) {
+                letter.iter().for_each(|letter| targets.entry(*letter).or_default().push(*to));
+            }
+            let moves = targets.into_iter().map(|(letter, targets)| {
+                let target = *numbers.entry(self.closure(targets)).or_insert_with_key(|set| {
+                    sets.push(set.clone());
+                    sets.len() - 1
+                });
+                (letter, target)
+            });
+            states.push((set.iter().any(|it| self.is_end[*it]), moves.collect()));
+            if sets.len() > MAX_STATES {
+                return None;
+            }
+        }
+        // Moore's refinement. Classes are numbered by their first members, so the start stays first.
+        let (mut classes, mut count) = (vec![0; states.len()], 1);
+        loop {
+            let mut numbers = HashMap::new();
+            let class = |(may_rest, moves): &(bool, Vec<(usize, usize)>)| {
+                let next = numbers.len();
+                *numbers
+                    .entry((*may_rest, Vec::from_iter(moves.iter().map(|it| (it.0, classes[it.1])))))
+                    .or_insert(next)
+            };
+            classes = states.iter().map(class).collect();
+            if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
+                break;
+            }
+        }
+        let mut minimal: Vec<_> = (0..count).map(|_| State::default()).collect();
+        for ((may_rest, moves), class) in states.iter().zip(&classes) {
+            minimal[*class] = State {
+                moves: moves.iter().map(|it| (self.letters[it.0], classes[it.1])).collect(),
+                may_rest: *may_rest,
+            };
+        }
+        Some(Automaton { states: minimal })
+    }
+}

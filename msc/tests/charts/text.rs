@@ -1,0 +1,173 @@
+//! Reading and writing.
+
+use msc::draw::{self, Notes};
+use msc::{Architecture, ErrorKind};
+
+use crate::{Dice, chart, read};
+
+const INSTANCE_ORIENTED: &str = "MSCDOCUMENT shop; language ASN.1; data shop-types.asn;
+MSC order; INST buyer : PROCESS customer, seller;
+INSTANCE buyer : PROCESS customer;
+  CONDITION idle SHARED ALL;
+  LABEL asked; OUT ask,1({ item 3, note 'a;b' }) TO seller COMMENT 'it''s first'; TIME told [1,2)+[5,inf);
+  SET patience(7.5);
+  ALT BEGIN answer SHARED seller;
+    LABEL told; IN offer FROM seller; RESET patience;
+    LOOP <0,2> BEGIN SHARED; ACTION 'think'; LOOP END;
+  ALT;
+    TIMEOUT patience;
+  ALT END; TIME [0,9];
+  REFERENCE pay ALT (OPT leave) SHARED seller;
+ENDINSTANCE;
+INSTANCE seller;
+  CONDITION idle SHARED ALL;
+  CONCURRENT; IN ask,1({ item 3, note 'a;b' }) FROM buyer; IN noise FROM FOUND; ENDCONCURRENT;
+  ALT BEGIN answer SHARED buyer; OUT offer TO buyer; ALT; OUT offer TO LOST buyer; ALT END;
+  REFERENCE pay ALT (OPT leave) SHARED buyer;
+STOP;
+ENDMSC;
+MSC pay; EXPR first; first: leave SEQ (join ALT last); join: CONNECT SEQ (state); state: CONDITION paid SEQ (last); last: END; ENDMSC;
+MSC leave; ENDMSC;
+ENDMSCDOCUMENT;";
+
+const EVENT_ORIENTED: &str = "mscdocument shop;
+
+msc order;
+  buyer: instance PROCESS customer;
+  seller: instance;
+  all: condition idle;
+  seller: concurrent;
+  seller: in noise from found;
+  buyer: label asked out ask,1({ item 3, note 'a;b' }) to seller comment 'it''s first'; time told [1,2)+[5,inf);
+  seller: in ask,1({ item 3, note 'a;b' }) from buyer;
+  seller: endconcurrent;
+  buyer: starttimer patience [7.5];
+  all: alt begin answer;
+    seller: out offer to buyer;
+    buyer: label told in offer from seller;
+    buyer: stoptimer patience;
+    buyer: loop <0,2> begin;
+      buyer: action 'think';
+    loop end;
+  alt;
+    buyer: timeout patience;
+    seller: out offer to lost buyer;
+  alt end; time [0,9];
+  all: reference pay alt (opt leave);
+  seller: stop;
+  buyer: endinstance;
+endmsc;
+
+msc pay;
+  initial connect first;
+  first: reference leave connect join, last;
+  join: connect state;
+  state: condition paid connect last;
+  last: final;
+endmsc;
+
+msc leave;
+endmsc;
+";
+
+#[test]
+fn both_orientations_mean_the_same() {
+    assert_eq!(read(INSTANCE_ORIENTED).to_string(), EVENT_ORIENTED);
+    assert_eq!(read(EVENT_ORIENTED).to_string(), EVENT_ORIENTED);
+}
+
+#[test]
+fn nested_documents_compose_as_their_notes_say() {
+    let leaf = |name| format!("mscdocument {name} /* MSC LEAF */; msc {name}; endmsc; endmscdocument;");
+    let inner = format!("mscdocument choice /* MSC OR */; {} {} endmscdocument;", leaf("x"), leaf("y"));
+    let text =
+        read(&format!("mscdocument top /* MSC REPEAT */; {inner} {} endmscdocument;", leaf("z"))).to_string();
+    assert!(
+        text.contains("reference x alt y") && text.contains("reference loop <0,inf> (choice seq z)"),
+        "{text}"
+    );
+}
+
+#[test]
+fn faults_are_told_where_they_are() {
+    for (body, kind, at) in [
+        ("a: out x to b a: in y from b;", ErrorKind::Syntax, "a"),
+        ("a: action 'open;", ErrorKind::Syntax, "'"),
+        ("d: stop;", ErrorKind::Name, "d"),
+        ("a: out x to b;", ErrorKind::Unmatched, "out x to b"),
+        ("a: opt begin; a: in x from b; opt end;", ErrorKind::Unmatched, "in x from b"),
+        ("a: action 'x' before nothing;", ErrorKind::Name, "nothing"),
+        ("a: concurrent; a: stop;", ErrorKind::Structure, "concurrent"),
+        ("a: opt begin; b: stop; opt end;", ErrorKind::Structure, "stop"),
+        ("a: opt begin shared b; opt end; b: action 'x';", ErrorKind::Structure, "opt begin"),
+        ("all: loop <3,2> begin; loop end;", ErrorKind::Structure, "loop <3,2>"),
+        ("all: reference m;", ErrorKind::Structure, "m"),
+        ("a: out x to d;", ErrorKind::Outside, "out x to d"),
+    ] {
+        let text = chart("m", body);
+        let errors = msc::read(&text).1;
+        assert_eq!(
+            errors.first().map(|it| (it.kind, &text[it.span.start..it.span.end])),
+            Some((kind, at)),
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    for text in [
+        chart("m", &"a: opt begin; ".repeat(9999)),
+        chart("m", &format!("a: reference {}", "(".repeat(9999))),
+        "mscdocument d;".repeat(9999),
+    ] {
+        assert!(msc::read(&text).1.iter().any(|it| it.message.contains("nested more than")));
+    }
+}
+
+#[test]
+fn text_stays_text_in_pictures() {
+    let document = read(&chart("m", "a: action '</text><script>&\u{1b}'; a: out x('<\"') to env;"));
+    let svg = draw::svg([draw::picture(&document.charts[0], &Notes::default())]);
+    assert!(
+        !svg.contains("<script") && !svg.contains('\u{1b}') && svg.contains("&#60;script&#62;&#38;"),
+        "{svg}"
+    );
+    assert!(!draw::text(&document.charts[0], &Notes::default()).contains('\u{1b}'));
+}
+
+/// Whatever is accepted can be analysed, drawn, written and read again.
+#[test]
+fn damaged_text_never_panics() {
+    let mut dice = Dice(1);
+    for round in 0..3000 {
+        let text = [INSTANCE_ORIENTED, EVENT_ORIENTED][round % 2];
+        let mut words: Vec<_> = if round % 4 < 2 {
+            text.split_inclusive(';').collect()
+        } else {
+            text.split_inclusive(' ').collect()
+        };
+        for _ in 0..=dice.below(2) {
+            let (a, b) = (dice.below(words.len()), dice.below(words.len()));
+            match dice.below(3) {
+                0 => drop(words.remove(a)),
+                1 => words.swap(a, b),
+                _ => words.insert(a, words[b]),
+            }
+        }
+        let (document, errors) = msc::read(&words.concat());
+        if errors.iter().any(msc::Error::refuses) {
+            continue;
+        }
+        let (analysis, written) = (msc::analyse(&document, Architecture::Process), document.to_string());
+        for chart in &document.charts {
+            let notes = Notes::of(&analysis, chart);
+            _ = (
+                draw::text(chart, &notes),
+                draw::picture(chart, &notes),
+                msc::synthesize(&document, chart, &|_| false),
+            );
+        }
+        assert_eq!(read(&written).to_string(), written, "{}", words.concat());
+    }
+}

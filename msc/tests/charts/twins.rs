@@ -1,0 +1,139 @@
+//! The analyses against slow and obvious ones, on random charts.
+
+use std::collections::HashSet;
+
+use msc::Architecture::{self, Pair, Process, Unordered};
+
+use crate::{Dice, chart, kinds};
+
+const NAMES: [&str; 3] = ["a", "b", "c"];
+
+fn messages(dice: &mut Dice, most: usize) -> Vec<(usize, usize)> {
+    let message = |dice: &mut Dice| {
+        let from = dice.below(3);
+        (from, (from + 1 + dice.below(2)) % 3)
+    };
+    (0..=dice.below(most)).map(|_| message(dice)).collect()
+}
+
+fn body(messages: &[(usize, usize)]) -> String {
+    messages
+        .iter()
+        .enumerate()
+        .map(|(at, (from, to))| format!("{}>{}:m{at} ", NAMES[*from], NAMES[*to]))
+        .collect()
+}
+
+/// Runs the chart in every way. An instance sends once all above is done, and messages arrive as the queues let them.
+fn arrives_early(messages: &[(usize, usize)], architecture: Architecture) -> bool {
+    let (mut open, mut seen) = (vec![(Vec::<usize>::new(), 0_u32)], HashSet::new());
+    while let Some((sent, arrived)) = open.pop() {
+        let has_arrived = |at: usize| arrived >> at & 1 == 1;
+        let is_ready = |instance: usize, at: usize| {
+            (0..at).all(|it| {
+                (messages[it].0 != instance || sent.contains(&it))
+                    && (messages[it].1 != instance || has_arrived(it))
+            })
+        };
+        for (at, &(from, to)) in messages.iter().enumerate().filter(|(at, _)| !has_arrived(*at)) {
+            let is_ahead = |other: &usize| {
+                let is_same_queue =
+                    architecture == Process || architecture == Pair && messages[*other].0 == from;
+                is_same_queue && messages[*other].1 == to && !has_arrived(*other)
+            };
+            let next = match sent.iter().position(|it| *it == at) {
+                None if is_ready(from, at) => ([&sent[..], &[at]].concat(), arrived),
+                Some(position) if !sent[..position].iter().any(is_ahead) => {
+                    if !is_ready(to, at) {
+                        return true;
+                    }
+                    (sent.clone(), arrived | 1 << at)
+                }
+                _ => continue,
+            };
+            open.extend(seen.insert(next.clone()).then_some(next));
+        }
+    }
+    false
+}
+
+#[test]
+fn a_race_is_a_run_in_another_order() {
+    let (mut dice, mut counts) = (Dice(2), [0; 2]);
+    for _ in 0..1500 {
+        let messages = messages(&mut dice, 6);
+        for architecture in [Process, Pair, Unordered] {
+            let has_race = arrives_early(&messages, architecture);
+            assert_eq!(
+                kinds(&chart("m", &body(&messages)), architecture) == "race",
+                has_race,
+                "{messages:?} {architecture:?}"
+            );
+            counts[usize::from(has_race)] += 1;
+        }
+    }
+    assert!(counts.iter().all(|it| *it > 500), "{counts:?}");
+}
+
+#[test]
+fn a_graph_has_a_race_if_one_of_its_paths_has() {
+    let (mut dice, mut counts) = (Dice(3), [0; 2]);
+    for _ in 0..400 {
+        let parts: Vec<_> = (0..3).map(|_| messages(&mut dice, 2)).collect();
+        let next: Vec<Vec<usize>> =
+            (0..3).map(|_| (0..=dice.below(2)).map(|_| dice.below(3)).collect()).collect();
+        let mut text = "msc top; initial connect n0, n1, n2;".to_owned();
+        for (at, next) in next.iter().enumerate() {
+            text += &format!(
+                "n{at}: reference p{at} connect {};",
+                Vec::from_iter(next.iter().map(|it| format!("n{it}"))).join(", ")
+            );
+        }
+        text += "endmsc;";
+        text.extend(parts.iter().enumerate().map(|(at, it)| chart(&format!("p{at}"), &body(it))));
+        let mut paths = vec![vec![0], vec![1], vec![2]];
+        for _ in 0..4 {
+            paths = paths
+                .iter()
+                .flat_map(|path| next[path[path.len() - 1]].iter().map(|to| [&path[..], &[*to]].concat()))
+                .collect();
+        }
+        let architecture = [Process, Pair][dice.below(2)];
+        let has_race = paths.iter().any(|path| {
+            arrives_early(&Vec::from_iter(path.iter().flat_map(|it| parts[*it].clone())), architecture)
+        });
+        assert_eq!(kinds(&text, architecture).contains("race"), has_race, "{text} {architecture:?}");
+        counts[usize::from(has_race)] += 1;
+    }
+    assert!(counts.iter().all(|it| *it > 10), "{counts:?}");
+}
+
+/// Closed bounds of whole numbers have a solution in whole numbers, if they have any.
+#[test]
+fn bounds_conflict_if_no_whole_times_fit() {
+    let (mut dice, mut counts) = (Dice(4), [0; 2]);
+    for _ in 0..400 {
+        let bound = |dice: &mut Dice| {
+            let (from, low) = (dice.below(3), dice.below(3));
+            let other = dice.below(6);
+            (from, from + 1 + dice.below(3 - from), [(low, low + dice.below(2)), (other, other)])
+        };
+        let bounds: Vec<_> = (0..3).map(|_| bound(&mut dice)).collect();
+        let event = |at: usize| {
+            let own = bounds.iter().filter(|it| it.0 == at);
+            let own: String =
+                own.map(|(_, to, [a, b])| format!("time e{to} [{},{}]+[{}];", a.0, a.1, b.0)).collect();
+            format!("a: label e{at} action 'x'; {own}")
+        };
+        let text = chart("m", &(0..4).map(event).collect::<String>());
+        let fits = (0..216).any(|gaps: usize| {
+            let times = [0, gaps % 6, gaps % 6 + gaps / 6 % 6, gaps % 6 + gaps / 6 % 6 + gaps / 36];
+            bounds.iter().all(|(from, to, options)| {
+                options.iter().any(|it| (it.0..=it.1).contains(&(times[*to] - times[*from])))
+            })
+        });
+        assert_eq!(kinds(&text, Pair), if fits { "" } else { "timing" }, "{text}");
+        counts[usize::from(fits)] += 1;
+    }
+    assert!(counts.iter().all(|it| *it > 50), "{counts:?}");
+}

@@ -1,0 +1,99 @@
+//! Z.120 charts: their files, the report on them, and runs as charts.
+
+pub mod report;
+
+use std::path::PathBuf;
+
+use msc::{Chart, Document, ErrorKind};
+use sdl_front::diagnostic::Code;
+use sdl_front::source::FileId;
+use sdl_front::{Diagnostic, Sources, Span};
+
+use crate::catalogue::charts as codes;
+use crate::load::files;
+use crate::report::Reading;
+
+/// Charts that were read without error.
+pub struct Charts {
+    /// The charts of all files.
+    pub document: Document,
+    /// Their text and warnings.
+    pub reading: Reading,
+    /// The files, each with the offset at which it starts in their joint text.
+    starts: Vec<(FileId, usize)>,
+}
+
+impl Charts {
+    /// Reads these files as one document.
+    pub fn read(paths: &[PathBuf]) -> Result<Self, Reading> {
+        Self::after(Reading::default(), &files::read_all(paths)?)
+    }
+
+    /// Reads `sources` as one document, and adds them to what has been read already.
+    pub fn after(mut reading: Reading, sources: &Sources) -> Result<Self, Reading> {
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for (_, file) in sources.files() {
+            starts.push((reading.sources.add(file.name(), file.text()), text.len()));
+            text += &format!("{}\n", file.text());
+        }
+        let (document, errors) = msc::read(&text);
+        let mut charts = Self { document, reading, starts };
+        let diagnostics: Vec<_> = errors.iter().map(|it| charts.diagnostic(it)).collect();
+        charts.reading.diagnostics.extend(diagnostics);
+        if charts.reading.is_refused() { Err(charts.reading) } else { Ok(charts) }
+    }
+
+    /// Where a part of a chart is among the sources.
+    pub fn span(&self, span: msc::Span) -> Span {
+        let (file, start) = self.starts.iter().copied().rfind(|it| it.1 <= span.start).unwrap_or_default();
+        let length = self.reading.sources.file(file).text().len();
+        let within = |offset: usize| (offset - start).min(length) as u32;
+        Span { file, start: within(span.start), end: within(span.end) }
+    }
+
+    fn diagnostic(&self, error: &msc::Error) -> Diagnostic {
+        let code = match error.kind {
+            ErrorKind::Syntax => codes::SYNTAX,
+            ErrorKind::Name => codes::NAME,
+            ErrorKind::Structure => codes::STRUCTURE,
+            ErrorKind::Unmatched => codes::UNMATCHED,
+            ErrorKind::Outside => codes::OUTSIDE,
+        };
+        Diagnostic::new(code, self.span(error.span), &error.message)
+    }
+
+    /// The refusal of the charts for an error that was found after reading.
+    pub fn refuse(&self, error: &msc::Error) -> Reading {
+        let mut reading = self.reading.clone();
+        reading.diagnostics.push(self.diagnostic(error));
+        reading
+    }
+
+    /// The refusal of an option that does not fit the charts.
+    pub fn misuse(&self, message: impl Into<String>) -> Reading {
+        self.refusal(crate::codes::USAGE, message)
+    }
+
+    fn refusal(&self, code: &'static Code, message: impl Into<String>) -> Reading {
+        let file = self.starts.first().map(|it| self.reading.sources.file(it.0).name());
+        Reading::refusal(code, file.unwrap_or_default(), message)
+    }
+
+    /// The chart of this name, or else the only one that no other refers to.
+    pub fn main(&self, name: Option<&str>) -> Result<&Chart, Reading> {
+        let names = |all: Vec<&Chart>| Vec::from_iter(all.iter().map(|it| it.name.as_str())).join(", ");
+        match (name, &self.document.roots()[..]) {
+            (Some(name), _) => self.document.chart(name).ok_or_else(|| {
+                self.misuse(format!(
+                    "there is no chart `{name}`; the charts are {}",
+                    names(self.document.charts.iter().collect())
+                ))
+            }),
+            (None, [only]) => Ok(only),
+            (None, roots) => {
+                Err(self
+                    .misuse(format!("say with `--chart` which chart is meant: {}", names(roots.to_vec()))))
+            }
+        }
+    }
+}
