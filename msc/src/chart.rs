@@ -236,7 +236,7 @@ pub enum Side {
 /// The other end of a time bound.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    /// The other end of the message or frame. For any other event, the next on its instance.
+    /// The input of an output, or the other side of a frame. For any other event, the next on its instance.
     Implicit,
     /// The start of time: the bound is absolute.
     Start,

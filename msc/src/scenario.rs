@@ -151,7 +151,7 @@ impl<'a> Scenario<'a> {
         scenario.link(flow, &moments);
         scenario.sort();
         scenario.measure(flow, &moments);
-        scenario.follow_timers();
+        scenario.follow_timers(flow);
         Some(scenario)
     }
 
@@ -362,15 +362,14 @@ impl<'a> Scenario<'a> {
     fn implicit_ends(&mut self, moment: Moment, span: Span) -> Vec<(Moment, Moment)> {
         let Moment::At(at) = moment else { return Vec::new() };
         let occurrence = &self.occurrences[at];
-        match (occurrence.kind().and_then(EventKind::message), occurrence.partner) {
-            (_, Some(other)) if occurrence.is_input() => vec![(Moment::At(other), moment)],
-            (_, Some(other)) => vec![(moment, Moment::At(other))],
-            (Some((_, peer)), None) if self.is_inside(peer) => Vec::new(),
-            (Some(_), None) => {
-                self.unmeasured.push((span, "the other end of this message is not in the chart".to_owned()));
+        match (occurrence.kind(), occurrence.partner) {
+            (Some(EventKind::Output(..)), Some(input)) => vec![(moment, Moment::At(input))],
+            (Some(EventKind::Output(_, to)), None) if self.is_inside(to) => Vec::new(),
+            (Some(EventKind::Output(..)), None) => {
+                self.unmeasured.push((span, "the input of this message is not in the chart".to_owned()));
                 Vec::new()
             }
-            (None, None) => {
+            _ => {
                 let is_later = |it: &usize| {
                     let other = &self.occurrences[*it];
                     other.instance == occurrence.instance && other.kind().is_some() && self.precedes(at, *it)
@@ -385,7 +384,7 @@ impl<'a> Scenario<'a> {
     }
 
     /// A timer expires after its duration, and can only be stopped or started again until then.
-    fn follow_timers(&mut self) {
+    fn follow_timers(&mut self, flow: &Flow) {
         type Timer<'a> = (usize, String, &'a Option<String>, &'a [String]);
         let (mut running, mut ended) =
             (HashMap::<Timer, (usize, Option<&Window>)>::new(), HashMap::<Timer, usize>::new());
@@ -415,10 +414,10 @@ impl<'a> Scenario<'a> {
                     ended.retain(|other, _| (other.0, &other.1) != (key.0, &key.1));
                     running.insert(key, (at, duration.as_ref()));
                 }
+                _ if is_timeout && start.is_none() && !flow.starts_timer(key.0, timer) => {}
                 _ if is_timeout && start.is_none() => {
-                    self.idle_timeouts.extend(
-                        ended.get(&key).filter(|end| self.earlier[at].contains(**end)).map(|end| (at, *end)),
-                    );
+                    let end = ended.insert(key, at).filter(|end| self.precedes(*end, at));
+                    self.idle_timeouts.extend(end.map(|end| (at, end)));
                 }
                 _ => drop(ended.insert(key, at)),
             }

@@ -75,7 +75,7 @@ fn derived(chart: &str, options: &str) -> String {
 #[test]
 fn a_derived_system_passes_unless_a_choice_is_not_local() {
     assert_eq!(derived(&example("patent-office"), ""), "pass");
-    assert_eq!(derived(&example("file-transfer"), "--hide error"), "inconclusive frozen-time");
+    assert_eq!(derived(&example("file-transfer"), "--hide error"), "pass");
     let collision = "msc m; a: instance; b: instance; all: alt begin;
         a: out x to b; b: in x from a; b: out ok to a; a: in ok from b; alt;
         b: out y to a; a: in y from b; a: out ok to b; b: in ok from a; alt end; endmsc;";

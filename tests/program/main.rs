@@ -2,7 +2,6 @@
 
 mod batch;
 mod cases;
-mod charts;
 mod explain;
 mod external;
 mod files;

@@ -229,7 +229,7 @@ fn analyse_flow(
         });
     }
     let windows = Windows::new(flow);
-    let paths = nodes().filter(|at| !windows.active[*at].is_empty());
+    let paths = nodes().filter(|at| !flow.events_of(*at).is_empty());
     let paths = paths.flat_map(|start| Walk::new(flow, start, |path, to| windows.follows(path, to)));
     along(flow, chart, paths, findings, |scenario, _, findings| {
         order::analyse(scenario, architecture, findings)

@@ -28,7 +28,7 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
             Ends::Absolute(point) => (graph.up_to(point), true),
             Ends::Between(first, second, _) => (graph.between(first, |it| it == second), true),
             Ends::Implicit(point) => match flow.event(point) {
-                Some((instance, event)) if event.kind.message().is_none() => {
+                Some((instance, event)) if !matches!(event.kind, EventKind::Output(..)) => {
                     (graph.between(point, |it| flow.event(it).is_some_and(|it| it.0 == instance)), false)
                 }
                 _ => continue,
@@ -68,7 +68,9 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
                     {
                         graph.between(at, is_same)
                     }
-                    EventKind::StopTimer(_) => {
+                    EventKind::StopTimer(_) | EventKind::Timeout(_)
+                        if flow.starts_timer(*instance, timer) =>
+                    {
                         graph.between_unless(at, |it| is_same(it) && is_timeout(it), is_same)
                     }
                     _ => continue,

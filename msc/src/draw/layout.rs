@@ -8,6 +8,9 @@ use crate::{Address, Basic, Bound, Content, Event, EventKind, Item, Span, matchi
 /// A column is an instance, counted from 1, or a side of the chart's frame.
 pub type Column = usize;
 
+/// Longer labels are cut.
+pub const MAX_LABEL: usize = 44;
+
 /// What a row shows.
 pub enum Figure {
     /// A message that is sent in this row, and consumed in the row `until`.
@@ -37,18 +40,15 @@ pub enum Figure {
     Stop(Column),
     Condition(Column, Column),
     Reference(Column, Column),
-    /// The top of an inline expression, which ends in the row `until`.
+    /// The top of an inline expression, which ends in the row `until`. It reaches so many characters beyond its columns.
     Open {
         first: Column,
         last: Column,
         until: usize,
-        depth: usize,
+        reach: (usize, usize),
     },
-    Separator {
-        first: Column,
-        last: Column,
-        depth: usize,
-    },
+    /// The line between two operands of the expression whose top is in this row.
+    Separator(usize),
     Close,
     Note,
 }
@@ -107,7 +107,7 @@ impl Layout {
         let partners = matching::partners(&named);
         let mut builder =
             Builder { basic, notes, layout, events, partners, rows, timers, coregions, last_note };
-        builder.items(&basic.items, 0);
+        builder.items(&basic.items);
         let Builder { mut layout, partners, rows, events, coregions, .. } = builder;
         for (at, partner) in partners
             .into_iter()
@@ -123,14 +123,14 @@ impl Layout {
         layout
     }
 
-    /// The position of each column in characters, where labels have at most `most` and arrows `padding` more.
-    pub fn columns(&self, most: usize, padding: usize, shows_arrivals: bool) -> Vec<usize> {
+    /// The position of each column in characters, where an arrow is `padding` longer than its label.
+    pub fn columns(&self, padding: usize, shows_arrivals: bool) -> Vec<usize> {
         let count = self.names.len();
-        let name = |at: usize| width(&clip(&self.names[at], most));
+        let name = |at: usize| width(&clip(&self.names[at], MAX_LABEL));
         let mut needs: Vec<(Column, Column, usize)> =
             (1..count).map(|at| (at - 1, at, (name(at - 1) + name(at)).div_ceil(2) + 4)).collect();
         for row in &self.rows {
-            let length = width(&clip(&row.label, most)) + padding;
+            let length = width(&clip(&row.label, MAX_LABEL)) + padding;
             let around = |at: Column| [(at - 1, at, length / 2 + 1), (at, at + 1, length / 2 + 1)];
             match row.figure {
                 Figure::Arrow { from, to, .. } | Figure::Create { from, to } if from != to => {
@@ -149,12 +149,10 @@ impl Layout {
                 Figure::Condition(first, last) | Figure::Reference(first, last) => {
                     needs.push((first, last, length))
                 }
-                Figure::Open { first, last, depth, .. } => needs.extend([
-                    (first - 1, first, 8),
-                    (last, last + 1, 8),
-                    (first, last + 1, length + depth),
-                ]),
-                Figure::Note => needs.push((0, count - 1, width(&clip(&row.label, 2 * most)) + padding)),
+                Figure::Open { first, last, reach, .. } => {
+                    needs.extend([(first - 1, first, reach.0 + 2), (last, last + 1, reach.1 + 2)])
+                }
+                Figure::Note => needs.push((0, count - 1, width(&clip(&row.label, 2 * MAX_LABEL)) + padding)),
                 _ => {}
             }
         }
@@ -165,6 +163,26 @@ impl Layout {
         }
         columns
     }
+}
+
+/// How far beyond its columns a frame must reach, to hold its heading and these rows.
+fn reach(rows: &[Row], first: Column, last: Column) -> (usize, usize) {
+    let needs = rows.iter().map(|row| {
+        let length = width(&row.label).min(MAX_LABEL);
+        let (left, right, reach) = match row.figure {
+            Figure::Action(at) => (at, at, (length / 2 + 3, length / 2 + 3)),
+            Figure::Condition(a, b) | Figure::Reference(a, b) if a == b => {
+                (a, b, (length / 2 + 4, length / 2 + 4))
+            }
+            Figure::Timer { at, .. } | Figure::Stub { at, towards_right: true, .. } => {
+                (at, at, (0, length + 6))
+            }
+            Figure::Open { first, last, reach, .. } => (first, last, (reach.0 + 1, reach.1 + 1)),
+            _ => return (0, 0),
+        };
+        (if left == first { reach.0 } else { 0 }, if right == last { reach.1 } else { 0 })
+    });
+    needs.fold((5, 5), |all, it| (all.0.max(it.0), all.1.max(it.1)))
 }
 
 impl<'a> Builder<'a> {
@@ -194,10 +212,10 @@ impl<'a> Builder<'a> {
         row.marks.extend(self.notes.numbers(span, bounds));
         row.marks.sort_unstable();
         row.marks.dedup();
-        row.margin.extend((!words.is_empty()).then(|| words.join(" ")));
+        row.margin.extend((!words.is_empty()).then(|| words.join("; ").replace(":;", ":")));
     }
 
-    fn items(&mut self, items: &'a [Item], depth: usize) {
+    fn items(&mut self, items: &'a [Item]) {
         let ends = |covered: &[usize]| {
             (covered.iter().min().map_or(1, |it| it + 1), covered.iter().max().map_or(1, |it| it + 1))
         };
@@ -226,12 +244,13 @@ impl<'a> Builder<'a> {
                     let Content::Inline(_, operands) = &frame.content else { continue };
                     for (at, operand) in operands.iter().enumerate() {
                         if at > 0 {
-                            self.push(Figure::Separator { first, last, depth }, "");
+                            self.push(Figure::Separator(top), "");
                         }
-                        self.items(operand, depth + 1);
+                        self.items(operand);
                     }
-                    self.layout.rows[top].figure =
-                        Figure::Open { first, last, until: self.layout.rows.len(), depth };
+                    let (until, reach) =
+                        (self.layout.rows.len(), reach(&self.layout.rows[top..], first, last));
+                    self.layout.rows[top].figure = Figure::Open { first, last, until, reach };
                     self.push(Figure::Close, "");
                 }
             }

@@ -1,11 +1,9 @@
 //! A basic chart as SVG. Each row is a group whose `data-at` lists where its events come from.
 
-use super::layout::{Figure, Layout, Row, TimerSign};
+use super::layout::{Figure, Layout, MAX_LABEL, Row, TimerSign};
 use super::{EM, Notes, Picture, arrowhead, clip, escape, text_at, width};
 use crate::Basic;
 
-/// Longer labels are cut, and shown whole under the pointer.
-const MAX_LABEL: usize = 44;
 const ROW: f64 = 23.0;
 const LEFT: f64 = 8.0;
 const HEAD: f64 = 56.0;
@@ -40,8 +38,7 @@ fn half(text: &str) -> f64 {
 
 pub fn picture(name: &str, basic: &Basic, notes: &Notes) -> Picture {
     let layout = Layout::new(basic, notes);
-    let x =
-        layout.columns(MAX_LABEL, 5, false).into_iter().map(|it| (LEFT + it as f64 * EM).round()).collect();
+    let x = layout.columns(5, false).into_iter().map(|it| (LEFT + it as f64 * EM).round()).collect();
     let canvas = Canvas { layout: &layout, x };
     let (right, bottom) = (canvas.right(), level(layout.rows.len()));
     let mut elements = canvas.lanes(bottom);
@@ -131,9 +128,10 @@ impl Canvas<'_> {
         notes.marks.iter().filter_map(|it| link(&it.spans)).collect()
     }
 
-    fn sides(&self, first: usize, last: usize, depth: usize) -> (f64, f64) {
-        let room = 52.0 - 7.0 * depth.min(5) as f64;
-        (self.x[first] - room, self.x[last] + room)
+    /// The sides of the inline expression whose top is in this row.
+    fn sides(&self, top: usize) -> (f64, f64) {
+        let Figure::Open { first, last, reach, .. } = self.layout.rows[top].figure else { return (0.0, 0.0) };
+        ((self.x[first] - reach.0 as f64 * EM).round(), (self.x[last] + reach.1 as f64 * EM).round())
     }
 
     fn figure(&self, number: usize, row: &Row) -> String {
@@ -205,15 +203,15 @@ impl Canvas<'_> {
                 let (middle, sides) = around(first, last);
                 rectangle("tab", sides, (y - 12.0, y + 8.0), 9) + &centred(middle)
             }
-            Figure::Open { first, last, until, depth } => {
-                let ((left, right), top) = (self.sides(first, last, depth), y - 11.0);
+            Figure::Open { until, .. } => {
+                let ((left, right), top) = (self.sides(number), y - 11.0);
                 let tab = path("tab", format!("M{left} {top}h{:.0}v12l-6 6H{left}z", 2.0 * half(&label)));
                 rectangle("frame", (left, right), (top, level(until) - 4.0), 0)
                     + &tab
                     + &text_at(left + 5.0, y + 2.0, "bold", &label)
             }
-            Figure::Separator { first, last, depth } => {
-                let (left, right) = self.sides(first, last, depth);
+            Figure::Separator(top) => {
+                let (left, right) = self.sides(top);
                 path("frame dashed", format!("M{left} {}H{right}", y - 4.0))
             }
             Figure::Note => {

@@ -1,11 +1,8 @@
 //! A basic chart in a terminal, one line to a row.
 
-use super::layout::{Figure, Layout};
+use super::layout::{Figure, Layout, MAX_LABEL};
 use super::{Notes, clip, width};
 use crate::Basic;
-
-/// Longer labels are cut.
-const MAX_LABEL: usize = 32;
 
 struct Line(Vec<char>);
 
@@ -42,7 +39,7 @@ impl Line {
 
 pub fn draw(basic: &Basic, notes: &Notes) -> String {
     let layout = Layout::new(basic, notes);
-    let x = layout.columns(MAX_LABEL, 6, true);
+    let x = layout.columns(6, true);
     let (lanes, right) = (1..x.len() - 1, x[x.len() - 1]);
     let mut head = Line(Vec::new());
     lanes.clone().for_each(|at| head.centre(x[at], &clip(&layout.names[at], MAX_LABEL)));
@@ -96,13 +93,13 @@ pub fn draw(basic: &Basic, notes: &Notes) -> String {
                 line.rule(x[first] - 1, x[last] + 1, signs);
                 line.centre(x[first].midpoint(x[last]), &spaced);
             }
-            Figure::Open { first, last, depth, .. } => {
-                let (left, right) = (x[first] - 7 + depth.min(5), x[last] + 7 - depth.min(5));
+            Figure::Open { first, last, reach, .. } => {
+                let (left, right) = (x[first] - reach.0, x[last] + reach.1);
                 frames.push((left, right));
                 line.rule(left, right, ['╔', '═', '╗']);
                 line.put(left + 2, &spaced);
             }
-            Figure::Separator { .. } => {
+            Figure::Separator(_) => {
                 frames.last().into_iter().for_each(|it| line.rule(it.0, it.1, ['╟', '╌', '╢']))
             }
             Figure::Close => frames.pop().into_iter().for_each(|it| line.rule(it.0, it.1, ['╚', '═', '╝'])),

@@ -9,7 +9,9 @@ mod paths;
 pub(crate) use paths::{Walk, has_cycle};
 
 use crate::chart::reachable;
-use crate::{Chart, Condition, Document, Error, Event, Instance, Scenario, Side, Span, Window};
+use crate::{
+    Chart, Condition, Document, Error, Event, EventKind, Instance, Message, Scenario, Side, Span, Window,
+};
 
 /// The graph of a chart. Its first node is the start.
 #[derive(Default)]
@@ -74,7 +76,7 @@ pub(crate) struct Constraint<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Ends {
     Absolute(usize),
-    /// To the other end of the message, or the next event of the instance.
+    /// From an output to its input, or from any other event to the next of its instance.
     Implicit(usize),
     /// Two points in the order of the text or graph.
     Between(usize, usize, Direction),
@@ -132,6 +134,12 @@ impl<'a> Flow<'a> {
 
     pub(crate) fn event(&self, point: usize) -> Option<(usize, &'a Event)> {
         if let Point::Event(instance, event) = self.points[point] { Some((instance, event)) } else { None }
+    }
+
+    /// Whether `instance` starts this timer anywhere. If not, it may well be periodic.
+    pub(crate) fn starts_timer(&self, instance: usize, timer: &Message) -> bool {
+        let mut events = (0..self.points.len()).filter_map(|at| self.event(at)).filter(|it| it.0 == instance);
+        events.any(|it| matches!(&it.1.kind, EventKind::StartTimer(other, _) if other.name.eq_ignore_ascii_case(&timer.name)))
     }
 
     /// The predecessors of each node.

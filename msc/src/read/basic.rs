@@ -131,6 +131,13 @@ impl Reader {
     }
 
     fn heading(&mut self, cursor: &mut Cursor, Name { text: name, span }: Name) -> Result<(), Error> {
+        if name.eq_ignore_ascii_case("all") {
+            return Err(Error::new(
+                ErrorKind::Name,
+                span,
+                "`all` stands for all instances, so none can have that name",
+            ));
+        }
         let kind = kind(cursor, &[]);
         let at = self.instances.iter().position(|it| it.name == name).unwrap_or_else(|| {
             self.instances.push(Instance { name, kind: None, span });

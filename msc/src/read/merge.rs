@@ -58,8 +58,13 @@ pub fn merge(
     interleaves: bool,
     errors: &mut Vec<Error>,
 ) -> Vec<Item> {
-    let (wholes, lanes) = join_parts(statements, instances, errors);
-    for whole in &wholes {
+    let (mut wholes, lanes) = join_parts(statements, instances, errors);
+    for whole in &mut wholes {
+        // A condition has no place on an instance that does not repeat it.
+        if matches!(whole.draft, Draft::Condition(_)) {
+            whole.covered.retain(|it| whole.written_on.contains(it) || lanes[*it].is_empty());
+        }
+
         let absent =
             whole.covered.iter().find(|it| !whole.written_on.contains(it) && !lanes[**it].is_empty());
         if let (Draft::Frame(frame, _), Some(&absent)) = (&whole.draft, absent) {

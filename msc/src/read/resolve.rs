@@ -6,7 +6,7 @@ use super::misfit;
 use crate::chart::{position, reachable};
 use crate::{
     Address, Basic, Body, Bound, Chart, Content, Document, Error, ErrorKind, Event, EventKind, Frame, Item,
-    Name, Span, matching,
+    Name, Span, Target, matching,
 };
 
 pub fn resolve(document: &mut Document, errors: &mut Vec<Error>) {
@@ -118,6 +118,11 @@ fn labels(chart: &Chart, errors: &mut Vec<Error>) {
             for item in basic.all_items() {
                 let (label, span, set) = match item {
                     Item::Event(event) => {
+                        let is_input = matches!(event.kind, EventKind::Input(..));
+                        let unclear =
+                            event.bounds.iter().filter(|it| is_input && it.target == Target::Implicit);
+                        let message = "name the event that this bound measures to, or write the delay of the message on its output";
+                        errors.extend(unclear.map(|it| misfit(it.span, message)));
                         orders.extend(event.before.iter().chain(&event.after));
                         bounds.extend(&event.bounds);
                         (&event.label, event.span, &mut events)

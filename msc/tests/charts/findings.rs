@@ -116,9 +116,9 @@ fn bounds_are_exact_at_their_ends() {
 
 #[test]
 fn timers_bound_what_they_enclose() {
-    finds("a: starttimer t [5]; a>b:x time [6]; b>a:y a: timeout t;", "timing");
-    finds("a: set t(5); a>b:x time [5]; b>a:y a: reset t;", "");
-    finds("a: set t(5); all: opt begin; a>b:x time [6]; b>a:y opt end; a: reset t;", "timing");
+    finds("a: starttimer t [5]; a>b:x@[6] b>a:y a: timeout t;", "timing");
+    finds("a: set t(5); a>b:x@[5] b>a:y a: reset t;", "");
+    finds("a: set t(5); all: opt begin; a>b:x@[6] b>a:y opt end; a: reset t;", "timing");
     finds("a: starttimer t; a: stoptimer t; a: opt begin; a: timeout t; opt end;", "timing");
     finds("a: starttimer t; a: timeout t; a: opt begin; a: timeout t; opt end;", "timing");
 }
@@ -127,12 +127,12 @@ fn timers_bound_what_they_enclose() {
 fn a_deadline_cannot_span_endless_rounds() {
     let with = |rounds: &str| {
         format!(
-            "a: action 'x'; time e [0,10]; all: loop {rounds} begin; a>b:x time [3]; b>a:y loop end; a: label e action 'y';"
+            "a: action 'x'; time e [0,10]; all: loop {rounds} begin; a>b:x@[3] b>a:y loop end; a: label e action 'y';"
         )
     };
     finds(&with("<0,3>"), "");
     finds(&with("<0,4>"), "timing");
-    finds(&with("<0,inf>"), "timing");
+    finds(&with("<0,inf>"), "limit timing");
     let period = "initial connect p; p: reference p top top p [10]; connect p;";
     graph_finds(period, &[("p", "a>b:x")], "limit");
 }
@@ -140,7 +140,7 @@ fn a_deadline_cannot_span_endless_rounds() {
 #[test]
 fn a_frame_lasts_from_its_first_event_to_its_last() {
     let graph = |time: &str| format!("initial connect p; p: reference p time {time}; connect e; e: final;");
-    let parts = [("p", "a>b:x time [1,2];")];
+    let parts = [("p", "a>b:x@[1,2]")];
     graph_finds(&graph("[2]"), &parts, "");
     graph_finds(&graph("[3]"), &parts, "timing");
     graph_finds(&graph("[0,1)"), &parts, "timing");
@@ -148,7 +148,7 @@ fn a_frame_lasts_from_its_first_event_to_its_last() {
 
 #[test]
 fn each_event_has_implied_bounds() {
-    let text = chart("m", "a: starttimer t [9]; time [0]; a>b:x time [1,2)+[4]; a: timeout t;");
+    let text = chart("m", "a: starttimer t [9]; time [0]; a>b:x@[1,2)+[4] a: timeout t;");
     let implied = msc::analyse(&read(&text), Pair).implied;
     let shown: Vec<_> = implied.iter().map(|it| format!("{} {}", it.event, it.interval)).collect();
     assert_eq!(

@@ -14,12 +14,16 @@ fn read(text: &str) -> Document {
     document
 }
 
-/// A chart of the instances `a`, `b` and `c`. In `body`, `a>b:m` is a message with both its ends.
+/// A chart of the instances `a`, `b` and `c`. In `body`, `a>b:m` is a message with both its ends,
+/// and `a>b:m@[1]` is one with a delay.
 fn chart(name: &str, body: &str) -> String {
     let word = |word: &str| match word
         .split_once('>')
         .and_then(|(from, rest)| Some((from, rest.split_once(':')?)))
     {
+        Some((from, (to, name))) if let Some((name, delay)) = name.split_once('@') => {
+            format!("{from}: out {name} to {to}; time {delay}; {to}: in {name} from {from};")
+        }
         Some((from, (to, name))) => format!("{from}: out {name} to {to}; {to}: in {name} from {from};"),
         None => word.to_owned(),
     };

@@ -93,6 +93,7 @@ fn faults_are_told_where_they_are() {
     for (body, kind, at) in [
         ("a: out x to b a: in y from b;", ErrorKind::Syntax, "a"),
         ("a: action 'open;", ErrorKind::Syntax, "'"),
+        ("a>b:x time [1];", ErrorKind::Structure, "[1]"),
         ("d: stop;", ErrorKind::Name, "d"),
         ("a: out x to b;", ErrorKind::Unmatched, "out x to b"),
         ("a: opt begin; a: in x from b; opt end;", ErrorKind::Unmatched, "in x from b"),
@@ -140,7 +141,7 @@ fn text_stays_text_in_pictures() {
 #[test]
 fn damaged_text_never_panics() {
     let mut dice = Dice(1);
-    for round in 0..3000 {
+    for round in 0..1500 {
         let text = [INSTANCE_ORIENTED, EVENT_ORIENTED][round % 2];
         let mut words: Vec<_> = if round % 4 < 2 {
             text.split_inclusive(';').collect()

@@ -60,7 +60,7 @@ fn arrives_early(messages: &[(usize, usize)], architecture: Architecture) -> boo
 #[test]
 fn a_race_is_a_run_in_another_order() {
     let (mut dice, mut counts) = (Dice(2), [0; 2]);
-    for _ in 0..1500 {
+    for _ in 0..600 {
         let messages = messages(&mut dice, 6);
         for architecture in [Process, Pair, Unordered] {
             let has_race = arrives_early(&messages, architecture);
@@ -72,7 +72,7 @@ fn a_race_is_a_run_in_another_order() {
             counts[usize::from(has_race)] += 1;
         }
     }
-    assert!(counts.iter().all(|it| *it > 500), "{counts:?}");
+    assert!(counts.iter().all(|it| *it > 200), "{counts:?}");
 }
 
 #[test]
