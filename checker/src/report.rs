@@ -1,6 +1,8 @@
 //! What a search concludes.
 
-use if_ir::{FindingKind, Place, Severity};
+use std::collections::BTreeSet;
+
+use if_ir::{FindingKind, PartId, Place, ProcessId, Severity};
 use serde::{Deserialize, Serialize};
 
 use crate::Trace;
@@ -38,6 +40,8 @@ pub struct Report {
     pub unlisted: usize,
     /// The result for each property, in the order of [`if_ir::Properties::list`].
     pub properties: Vec<PropertyResult>,
+    /// The transitions and branches that the search took, unless its engine does not tell.
+    pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
     /// Why the search ended early, if it did.
     pub stop: Option<Stop>,
     /// After an early end: what has the most values, the likeliest cause first.

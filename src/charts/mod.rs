@@ -1,6 +1,8 @@
 //! Z.120 charts: their files, the report on them, and runs as charts.
 
+pub mod files;
 pub mod report;
+pub mod run;
 
 use std::path::PathBuf;
 
@@ -10,7 +12,7 @@ use sdl_front::source::FileId;
 use sdl_front::{Diagnostic, Sources, Span};
 
 use crate::catalogue::charts as codes;
-use crate::load::files;
+use crate::load::files::read_all;
 use crate::report::Reading;
 
 /// Charts that were read without error.
@@ -26,7 +28,7 @@ pub struct Charts {
 impl Charts {
     /// Reads these files as one document.
     pub fn read(paths: &[PathBuf]) -> Result<Self, Reading> {
-        Self::after(Reading::default(), &files::read_all(paths)?)
+        Self::after(Reading::default(), &read_all(paths)?)
     }
 
     /// Reads `sources` as one document, and adds them to what has been read already.

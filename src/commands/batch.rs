@@ -19,12 +19,16 @@ use crate::batch::summary::{Form, Row, Summary};
 use crate::load::files;
 use crate::options::{self, ModelOptions, SearchOptions, Spec};
 use crate::output::{self, Target};
+use crate::report::page::index::Site;
 use crate::report::{Format, Reading, Verdict};
 use crate::settings::Expectation;
 use crate::{codes, memory, watch};
 
 /// The time of a system for which neither an option nor its settings give one.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+/// The summaries to write, and the index of the pages.
+type Outputs = (Vec<(Form, Target)>, Option<(Site, Target)>);
 
 /// The arguments of `sdlv batch`.
 #[derive(clap::Args)]
@@ -47,6 +51,9 @@ pub struct Batch {
     /// Also write the results as SARIF.
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
+    /// Also write a page for each system, and an index of them: this file, or index.html in this folder.
+    #[arg(long, value_name = "FILE.html|FOLDER", conflicts_with_all = ["lint_only", "translate_to"])]
+    report: Option<PathBuf>,
     /// How many systems to work on at once [default: one for each core].
     #[arg(short, long, value_name = "N", value_parser = options::threads)]
     jobs: Option<NonZero<usize>>,
@@ -77,6 +84,8 @@ struct Share {
     #[arg(long, hide = true)]
     member_output: Option<PathBuf>,
     #[arg(long, hide = true)]
+    member_page: Option<PathBuf>,
+    #[arg(long, hide = true)]
     member_threads: Option<NonZero<usize>>,
     #[arg(long, hide = true)]
     member_memory: Option<u64>,
@@ -92,7 +101,7 @@ impl Batch {
         }
         let started = Instant::now();
         let members = discover(&self.folder);
-        let targets = match self.admit(&members) {
+        let (targets, index) = match self.admit(&members) {
             Ok(targets) => targets,
             Err(refusal) if self.format == Form::Json => return refusal.print(Format::Json),
             Err(refusal) => return Ok(refusal.complain()),
@@ -108,11 +117,16 @@ impl Batch {
                 return Ok(refusal.complain());
             }
         }
+        if let Some((site, target)) = index
+            && let Err(refusal) = target.write(&site.index(&files::name(&self.folder), &summary))
+        {
+            return Ok(refusal.complain());
+        }
         Ok(summary.verdict)
     }
 
     /// Refuses what it can before the work starts, and gives the files to write.
-    fn admit(&self, members: &[Member]) -> Result<Vec<(Form, Target)>, Reading> {
+    fn admit(&self, members: &[Member]) -> Result<Outputs, Reading> {
         let folder = files::name(&self.folder);
         self.folder.read_dir().map_err(|error| files::unreadable(&self.folder, &error))?;
         if members.is_empty() {
@@ -126,7 +140,13 @@ impl Batch {
             members.iter().flat_map(|it| it.files.iter().chain(&it.settings_file)).cloned().collect();
         let wanted = [(Form::Json, &self.json), (Form::Junit, &self.junit), (Form::Sarif, &self.sarif)];
         let wanted = wanted.into_iter().filter(|(_, path)| path.is_some());
-        wanted.map(|(form, path)| Ok((form, Target::new(path.as_deref(), &inputs)?))).collect()
+        let targets = wanted.map(|(form, path)| Ok((form, Target::new(path.as_deref(), &inputs)?)));
+        let index = self
+            .report
+            .as_deref()
+            .map(Site::new)
+            .map(|site| site.prepare(&inputs).map(|target| (site, target)));
+        Ok((targets.collect::<Result<_, Reading>>()?, index.transpose()?))
     }
 
     fn run_all(&self, members: &[Member], program: &Path) -> Vec<Row> {
@@ -149,7 +169,9 @@ impl Batch {
                 std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|at| *at < members.len());
             let rows = turns.map(|at| {
                 bar.set_message(self.name(&members[at]));
-                let row = self.run_one(&members[at], program, &share, outputs[at].as_deref());
+                let page = self.report.as_deref().map(|it| Site::new(it).page(at, &self.name(&members[at])));
+                let row =
+                    self.run_one(&members[at], program, &share, [outputs[at].as_deref(), page.as_deref()]);
                 bar.inc(1);
                 (at, row)
             });
@@ -167,7 +189,15 @@ impl Batch {
         rows.into_iter().map(|(_, row)| row).collect()
     }
 
-    fn run_one(&self, member: &Member, program: &Path, share: &SearchOptions, output: Option<&Path>) -> Row {
+    fn run_one(
+        &self,
+        member: &Member,
+        program: &Path,
+        share: &SearchOptions,
+        [output, page]: [Option<&Path>; 2],
+    ) -> Row {
+        // If the child dies, the index must not lead to the page of an earlier batch.
+        _ = page.map(std::fs::remove_file);
         let search = self.search.over(&member.settings.search).over(share);
         let limits = Limits {
             time: search.max_time.unwrap_or(DEFAULT_TIME),
@@ -180,6 +210,7 @@ impl Batch {
             .args(member.files.iter().map(|file| option("file", file)))
             .args(member.settings_file.iter().map(|file| option("settings", file)))
             .args(output.map(|file| option("output", file)))
+            .args(page.map(|file| option("page", file)))
             .args(search.threads.map(|threads| option("threads", threads.to_string())))
             .arg(option("memory", limits.memory.to_string()))
             .arg(option("time", limits.time.as_secs_f64().to_string()))
@@ -205,7 +236,13 @@ impl Batch {
             return Lint::of_member(spec, model).run();
         }
         let (threads, max_time, max_memory) = (share.member_threads, share.member_time, share.member_memory);
-        Check::of_member(spec, model, SearchOptions { threads, max_time, max_memory, ..search }).run()
+        Check::of_member(
+            spec,
+            model,
+            SearchOptions { threads, max_time, max_memory, ..search },
+            share.member_page,
+        )
+        .run()
     }
 
     /// Without a search, all that is left of an expected verdict is whether the input is refused.

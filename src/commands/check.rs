@@ -8,6 +8,7 @@ use if_ir::Observe;
 use crate::load::{Loaded, load};
 use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::output::Target;
+use crate::report::outputs::Pictures;
 use crate::report::{Checked, Format, Reading, Verdict};
 use crate::simulation::saved::Recorder;
 use crate::{spin, watch};
@@ -27,6 +28,8 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     save_trace: Option<PathBuf>,
     #[command(flatten)]
+    pictures: Pictures,
+    #[command(flatten)]
     properties: PropertyOptions,
     #[command(flatten)]
     model: ModelOptions,
@@ -36,9 +39,24 @@ pub struct Check {
 
 impl Check {
     /// The check of one system of a batch.
-    pub fn of_member(spec: Spec, model: ModelOptions, search: SearchOptions) -> Self {
+    pub fn of_member(
+        spec: Spec,
+        model: ModelOptions,
+        search: SearchOptions,
+        report: Option<PathBuf>,
+    ) -> Self {
+        let pictures = Pictures { report, ..Pictures::default() };
         let properties = PropertyOptions::default();
-        Self { spec, format: Format::Json, traces: false, save_trace: None, properties, model, search }
+        Self {
+            spec,
+            format: Format::Json,
+            traces: false,
+            save_trace: None,
+            pictures,
+            properties,
+            model,
+            search,
+        }
     }
 
     /// Searches the system and prints the report.
@@ -47,9 +65,10 @@ impl Check {
         watch::catch_interrupts();
         let loaded =
             load(&self.spec, &self.model, &self.properties).and_then(|it| it.close(Observe::Findings));
+        let loaded = loaded.and_then(|it| self.pictures.admit(&it.inputs).map(|()| it));
         let Loaded { mut system, reading, search, inputs } = match loaded {
             Ok(loaded) => loaded,
-            Err(refusal) => return refusal.print(self.format),
+            Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
         };
         let prepare = |path| Ok((Recorder::new(&self.spec, &self.model)?, Target::new(Some(path), &inputs)?));
         let saving: Option<(Recorder, Target)> = match self.save_trace.as_deref().map(prepare).transpose() {
@@ -63,13 +82,14 @@ impl Check {
         });
         let report = match report {
             Ok(report) => report,
-            Err(refusal) => return refusal.explain(reading).print(self.format),
+            Err(refusal) => return self.pictures.refuse(&refusal.explain(reading), self.format, &inputs),
         };
         let checked =
             Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
         let verdict = checked.print(self.format, self.traces)?;
         let saved =
             saving.map_or(Ok(()), |(recorder, target)| recorder.save_first(&system, &report, &target));
+        let saved = saved.and(self.pictures.write(checked, None, &inputs));
         Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use checker::{Dice, Interpreter, Run};
 use if_ir::{Observe, PropertyKind};
 
+use crate::charts::files::ChartFiles;
 use crate::load::{Loaded, load};
 use crate::options::{ModelOptions, PropertyOptions, Spec};
 use crate::output::Target;
@@ -45,6 +46,9 @@ pub struct Simulate {
     /// Save the run, for --replay.
     #[arg(long, value_name = "FILE")]
     save_trace: Option<PathBuf>,
+    /// Write the run as a sequence chart: Z.120 (.msc), a picture (.svg) or a drawing in text (.txt).
+    #[arg(long, value_name = "FILE")]
+    chart: Vec<PathBuf>,
     #[command(flatten)]
     properties: PropertyOptions,
     #[command(flatten)]
@@ -88,7 +92,8 @@ impl Simulate {
         let Loaded { mut system, reading, inputs, .. } = loaded;
         let recorder = &Recorder::new(&self.spec, &self.model)?;
         let target = self.target(&inputs)?;
-        let (printer, seed) = (&Printer::new(&reading, &system, self.quiet), self.seed());
+        let charts = ChartFiles::new(&self.chart, &inputs)?;
+        let (printer, seed) = (&Printer::new(&reading, &system, self.quiet, charts), self.seed());
         if self.interactive {
             let session = Session { printer, recorder, inputs: &inputs, target, dice: Dice::new(seed) };
             return Ok(printer
@@ -107,7 +112,8 @@ impl Simulate {
         }
         let (mut loaded, followed) = replay.follow(&views)?;
         let target = self.target(&loaded.inputs)?;
-        let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet);
+        let charts = ChartFiles::new(&self.chart, &loaded.inputs)?;
+        let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet, charts);
         if !self.interactive {
             return Ok(replay.print(&loaded, &followed, printer));
         }

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use if_ir::Observe;
+use msc::draw::Graph;
 
 use crate::codes;
 use crate::load::{Loaded, Open, load};
 use crate::options::{ModelOptions, PropertyOptions, Spec};
 use crate::output::Target;
-use crate::report::{Reading, Verdict};
+use crate::report::{Reading, Verdict, diagram};
 
 /// The arguments of `sdlv translate`.
 #[derive(clap::Args)]
@@ -37,6 +38,8 @@ pub enum Language {
     If,
     /// sdlv's own model, with a format version.
     Json,
+    /// The architecture and each state machine, for Graphviz.
+    Dot,
 }
 
 impl Language {
@@ -46,6 +49,7 @@ impl Language {
             Self::Promela => "pml",
             Self::If => "if",
             Self::Json => "json",
+            Self::Dot => "dot",
         }
     }
 }
@@ -69,6 +73,10 @@ impl Translate {
             Language::Promela => crate::spin::to_promela(loaded)?,
             Language::If => to_if(loaded)?,
             Language::Json => to_json(loaded)?,
+            Language::Dot => {
+                let model = &loaded.system.model;
+                (Graph::dot(&model.name, &diagram::all(model)), loaded.reading)
+            }
         };
         target.write(&text)?;
         Ok(reading)

@@ -2,7 +2,10 @@
 
 mod advice;
 mod assumptions;
+pub mod diagram;
 pub mod document;
+pub mod outputs;
+pub mod page;
 pub mod run;
 pub mod sarif;
 pub mod style;

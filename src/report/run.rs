@@ -8,6 +8,8 @@ use if_ir::{Model, Severity, System};
 use super::style::{FAINT, STRONG, paint, printable};
 use super::trace::{short_place, tell};
 use super::{Checked, Reading, Verdict, text};
+use crate::charts::files::ChartFiles;
+use crate::charts::run::Course;
 use crate::output;
 
 /// Prints the steps and findings of a run.
@@ -17,14 +19,16 @@ pub struct Printer<'a> {
     is_quiet: bool,
     /// The width of the source places in the margin.
     margin: usize,
+    /// Where the run goes as a chart.
+    charts: ChartFiles,
 }
 
 impl<'a> Printer<'a> {
     /// A printer for runs of this system.
-    pub fn new(reading: &'a Reading, system: &System, is_quiet: bool) -> Self {
+    pub fn new(reading: &'a Reading, system: &System, is_quiet: bool, charts: ChartFiles) -> Self {
         let places = system.model.bodies().flat_map(|body| &body.nodes).map(|node| node.place);
         let widths = places.filter_map(|it| short_place(reading, it)).map(|it| it.chars().count());
-        Self { reading, is_quiet, margin: widths.max().unwrap_or_default() }
+        Self { reading, is_quiet, margin: widths.max().unwrap_or_default(), charts }
     }
 
     /// Prints the warnings about the specification, and a first line.
@@ -82,6 +86,23 @@ impl<'a> Printer<'a> {
         if self.is_quiet {
             output::complain(&format!("note: {text}\n"));
         }
+    }
+
+    /// Whether [`Self::chart`] has a use for a run of this many steps.
+    pub fn charts(&self, steps: usize) -> bool {
+        !self.charts.is_empty() || !self.is_quiet && steps <= Course::SHORT_STEPS
+    }
+
+    /// Draws a run if it is short, and writes it into the files for charts. It fails if one cannot be written.
+    pub fn chart(
+        &self,
+        system: &System,
+        trace: &Trace,
+        note: Option<&Note>,
+    ) -> anyhow::Result<Result<(), Reading>> {
+        let course = Course { system, trace, outcome: note.map(|it| (it.kind.name(), it.message.as_str())) };
+        self.say(&course.short_text().map(|it| format!("\n{it}")).unwrap_or_default())?;
+        Ok(self.charts.write(course))
     }
 
     /// Prints the last line. A run without a finding is no proof, so it is not called a pass.

@@ -9,6 +9,7 @@ use sdl_front::Diagnostic;
 use super::document::{property_kind, severity_name};
 use super::style::{self, FAINT, HELP, STRONG, paint, printable};
 use super::{Checked, Reading, Verdict, advice, assumptions, trace};
+use crate::charts::run::Course;
 use crate::codes;
 use crate::quantity::counted;
 
@@ -109,10 +110,16 @@ fn steps(checked: Checked, trace: &Trace, cause: Option<&Finding>, in_full: bool
     if trace.steps.is_empty() {
         return String::new();
     }
+    let course = Course {
+        system: checked.system,
+        trace,
+        outcome: cause.map(|it| (it.kind.name(), it.message.as_str())),
+    };
     format!(
-        "\n  Trace of {}:\n{}\n",
+        "\n  Trace of {}:\n{}\n{}",
         counted(trace.steps.len(), "step"),
-        trace::render(checked, trace, cause, in_full)
+        trace::render(checked, trace, cause, in_full),
+        course.short_text().map(|it| it + "\n").unwrap_or_default()
     )
 }
 
@@ -132,7 +139,13 @@ fn properties(checked: Checked, all_traces: bool) -> String {
     section("Properties", rows.collect())
 }
 
-fn conclusion(Checked { system, report, time, .. }: Checked) -> String {
+fn conclusion(checked: Checked) -> String {
+    let (summary, figures) = outcome(checked);
+    format!("{figures}\n{}", verdict_line(checked.report.verdict().into(), &summary))
+}
+
+/// What a search amounts to, and its figures.
+pub fn outcome(Checked { system, report, time, .. }: Checked) -> (String, String) {
     let kinds = |severity| {
         let mut kinds: Vec<_> =
             report.findings.iter().filter(|it| it.severity == severity).map(|it| it.kind).collect();
@@ -155,8 +168,10 @@ fn conclusion(Checked { system, report, time, .. }: Checked) -> String {
         (false, true) => " (reduced by symmetry)",
         (true, true) => " (reduced by partial order and symmetry)",
     };
-    format!("{states}, {transitions}{reduced}, depth {}, {:.2} s\n", report.depth, time.as_secs_f64())
-        + &verdict_line(verdict, &summary)
+    (
+        summary,
+        format!("{states}, {transitions}{reduced}, depth {}, {:.2} s", report.depth, time.as_secs_f64()),
+    )
 }
 
 /// What became of a labelled transition system. It is `inconclusive` where behaviour is missing from it.

@@ -2,8 +2,49 @@
 
 use checker::{Instance, Message, Position, Run, Slot};
 use if_ir::{BodyId, Decimal, Timers, VariableKind};
+use serde::Serialize;
 
 use crate::report::style::{STRONG, paint, printable};
+
+/// An instance or a channel at one moment.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Panel {
+    /// Its name.
+    pub name: String,
+    /// Where it rests.
+    pub position: String,
+    /// Its variables, timers and waiting signals.
+    pub rows: Vec<String>,
+}
+
+/// The time, each live instance, and each channel that is not empty.
+pub fn panels(run: &Run) -> Vec<Panel> {
+    let now = Panel {
+        name: "NOW".to_owned(),
+        position: format!("= {}", Decimal(run.narrator().now())),
+        rows: Vec::new(),
+    };
+    let instances = run
+        .narrator()
+        .shown()
+        .instances
+        .iter()
+        .enumerate()
+        .filter_map(|(slot, it)| Some(panel(run, slot, it.as_ref()?)));
+    let channels = channels(run).map(|(name, signals)| Panel {
+        name: format!("channel {name}"),
+        position: String::new(),
+        rows: vec![signals],
+    });
+    [now].into_iter().chain(instances).chain(channels).collect()
+}
+
+/// The name and the signals of each channel that is not empty.
+fn channels<'a>(run: &'a Run) -> impl Iterator<Item = (&'a str, String)> {
+    let state = run.narrator().shown();
+    let all = run.model().channels.iter().zip(&state.queues[state.instances.len()..]);
+    all.filter(|(_, queue)| !queue.is_empty()).map(|(it, queue)| (it.name.as_str(), signals(run, queue)))
+}
 
 /// The whole state, or only the instances that `name` names.
 pub fn show(run: &Run, name: Option<&str>) -> String {
@@ -20,14 +61,18 @@ pub fn show(run: &Run, name: Option<&str>) -> String {
         let unknown = format!("there is no instance `{}`; there are: {all}\n", printable(name));
         return if instances.is_empty() { unknown } else { instances };
     }
-    let channels = run.interpreter().system().model.channels.iter();
-    let filled = channels.zip(&state.queues[state.instances.len()..]).filter(|(_, queue)| !queue.is_empty());
     let channels: String =
-        filled.map(|(it, queue)| format!("channel {}: {}\n", it.name, signals(run, queue))).collect();
+        channels(run).map(|(name, signals)| format!("channel {name}: {signals}\n")).collect();
     format!("NOW = {}\n{instances}{channels}", Decimal(narrator.now()))
 }
 
 fn instance(run: &Run, slot: Slot, instance: &Instance) -> String {
+    let Panel { name, position, rows } = panel(run, slot, instance);
+    let rows: String = rows.iter().map(|row| format!("  {}\n", printable(row))).collect();
+    format!("{} {}\n{rows}", paint(STRONG, name), printable(position))
+}
+
+fn panel(run: &Run, slot: Slot, instance: &Instance) -> Panel {
     let (narrator, process) = (run.narrator(), run.interpreter().process(slot));
     let position = match instance.position {
         Position::Start => "before START".to_owned(),
@@ -57,8 +102,7 @@ fn instance(run: &Run, slot: Slot, instance: &Instance) -> String {
     }
     let port = &narrator.shown().queues[slot];
     rows.extend((!port.is_empty()).then(|| format!("port: {}", signals(run, port))));
-    let rows: String = rows.iter().map(|row| format!("  {}\n", printable(row))).collect();
-    format!("{} {}\n{rows}", paint(STRONG, narrator.name(slot)), printable(position))
+    Panel { name: narrator.name(slot).to_owned(), position, rows }
 }
 
 fn signals(run: &Run, queue: &[Message]) -> String {

@@ -185,6 +185,12 @@ impl Session<'_> {
         if let Some(Err(refusal)) = self.target.as_ref().map(|target| walk.save(self.recorder, target)) {
             return Ok(refusal.complain());
         }
+        let trace = Trace { steps: walk.past.iter().map(|it| it.2.clone()).collect(), loop_start: None };
+        if let Err(refusal) =
+            self.printer.chart(walk.run.interpreter().system(), &trace, walk.findings.gravest())?
+        {
+            return Ok(refusal.complain());
+        }
         let summary = format!("{} in {}", walk.findings.summary(), counted(walk.past.len(), "step"));
         self.printer.end(walk.findings.verdict(), &summary)
     }

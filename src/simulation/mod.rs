@@ -1,6 +1,6 @@
 //! Single runs: at random, step by step, or as they were saved.
 
-mod inspect;
+pub mod inspect;
 pub mod interactive;
 mod matching;
 mod menu;

@@ -42,7 +42,12 @@ pub fn simulate(
         taken += 1;
         printer.step(&system.model, taken, &told)?;
         findings.collect(&run, Some(printer))?;
-        trace.steps.extend(save.as_ref().map(|_| told));
+        trace.steps.extend((save.is_some() || printer.charts(taken)).then_some(told));
+    }
+    if printer.charts(taken)
+        && let Err(refusal) = printer.chart(system, &trace, findings.gravest())?
+    {
+        return Ok(refusal.complain());
     }
     if let Some((recorder, target)) = save
         && let Err(refusal) = recorder.save(system, &trace, findings.gravest(), &target)

@@ -119,16 +119,23 @@ impl Replay<'_> {
         let (mut run, mut findings) = (Run::new(&interpreter), Findings::default());
         let mut lasso = Loop { letters: vec![run.letter(false)], ..Loop::default() };
         findings.collect(&run, Some(printer))?;
+        let mut trace = checker::Trace::default();
         for (position, step) in &followed.steps {
             if saved.loop_start == Some(position + 1) && lasso.start.is_none() {
                 printer
                     .say(&format!("  {}\n", paint(STRONG, "-- the steps from here on repeat for ever --")))?;
                 lasso.begin(&run);
+                trace.loop_start = followed.departure.is_none().then_some(trace.steps.len());
             }
             lasso.leave(&run, step.id.actor);
-            printer.step(&system.model, position + 1, &run.take(step))?;
+            let told = run.take(step);
+            printer.step(&system.model, position + 1, &told)?;
+            trace.steps.push(told);
             lasso.letters.push(run.letter(false));
             findings.collect(&run, Some(printer))?;
+        }
+        if let Err(refusal) = printer.chart(system, &trace, findings.gravest())? {
+            return Ok(refusal.complain());
         }
         if let Some(departure) = &followed.departure {
             printer.alert(&self.departure(departure, &run))?;

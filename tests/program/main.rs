@@ -2,11 +2,13 @@
 
 mod batch;
 mod cases;
+mod charts;
 mod explain;
 mod external;
 mod files;
 mod limits;
 mod opengeode;
+mod pictures;
 mod pragmadev;
 mod reports;
 mod settings;

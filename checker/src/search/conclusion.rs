@@ -49,6 +49,7 @@ pub(super) fn conclude(
     };
     let (listed, unlisted) = listed(interpreter, &harvest, search.all);
     report.unlisted = unlisted;
+    report.reached = Some(harvest.parts.iter().copied().collect());
     for sighting in listed {
         let note = &sighting.note;
         report.add(interpreter, note.kind, note.message.clone(), Some(note.place), trace(sighting));

@@ -1,0 +1,100 @@
+//! The files in which runs are written as charts.
+
+use std::path::{Path, PathBuf};
+
+use checker::Trace;
+use if_ir::Severity;
+
+use super::run::Course;
+use crate::codes;
+use crate::commands::msc::Medium;
+use crate::load::files::{cause, name};
+use crate::output::{self, Target};
+use crate::report::{Checked, Reading};
+
+/// The files of `--chart`.
+#[derive(Default)]
+pub struct ChartFiles(Vec<(Medium, Target)>);
+
+impl ChartFiles {
+    /// Refuses what it can before the work is done.
+    pub fn new(paths: &[PathBuf], inputs: &[PathBuf]) -> Result<Self, Reading> {
+        let file = |path: &PathBuf| {
+            let medium = Medium::of(path).filter(|it| *it != Medium::Dot).ok_or_else(|| {
+                Reading::refusal(
+                    codes::USAGE,
+                    name(path),
+                    format!("the name `{}` of a chart must end in .msc, .svg or .txt", name(path)),
+                )
+            })?;
+            Ok((medium, Target::new(Some(path), inputs)?))
+        };
+        paths.iter().map(file).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Writes a run into each.
+    pub fn write(&self, course: Course) -> Result<(), Reading> {
+        self.0.iter().try_for_each(|(medium, target)| {
+            target.write(&match medium {
+                Medium::Svg => course.svg(),
+                Medium::Msc => course.z120(),
+                Medium::Text | Medium::Dot => course.text(),
+            })
+        })
+    }
+
+    /// Writes the run that matters most: that of the first error or bound, or else of a property, or else of a warning.
+    pub fn write_first(&self, checked: Checked) -> Result<(), Reading> {
+        match courses(checked).first() {
+            Some((_, course)) => return self.write(*course),
+            None if !self.is_empty() => {
+                output::complain("note: no chart was written, since the report has no trace\n")
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+/// Every run of a report, the gravest first, each with a word for it.
+fn courses(checked: Checked<'_>) -> Vec<(&str, Course<'_>)> {
+    let (system, report) = (checked.system, checked.report);
+    let findings = |is_warning: bool| {
+        let all = report.findings.iter().filter(move |it| (it.severity == Severity::Warning) == is_warning);
+        all.map(|it| {
+            (
+                it.kind.name(),
+                Course { system, trace: &it.trace, outcome: Some((it.kind.name(), &it.message)) },
+            )
+        })
+    };
+    let witnesses = report.properties.iter().filter_map(|it| it.witness.as_ref());
+    let witnesses = witnesses.map(|trace: &Trace| ("witness", Course { system, trace, outcome: None }));
+    findings(false).chain(witnesses).chain(findings(true)).filter(|it| !it.1.trace.steps.is_empty()).collect()
+}
+
+/// Writes every run of a report into a folder, as Z.120 and as SVG.
+pub fn write_all(checked: Checked, folder: &Path, inputs: &[PathBuf]) -> Result<(), Reading> {
+    make_folder(folder)?;
+    for (number, (word, course)) in (1..).zip(courses(checked)) {
+        let paths = ["msc", "svg"].map(|ending| folder.join(format!("{number}-{word}.{ending}")));
+        ChartFiles::new(&paths, inputs)?.write(course)?;
+    }
+    Ok(())
+}
+
+/// Makes a folder for output, unless it is there.
+pub fn make_folder(folder: &Path) -> Result<(), Reading> {
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Reading::refusal(
+            codes::FILE,
+            name(folder),
+            format!("cannot make the folder `{}`: {}", name(folder), cause(&error)),
+        )
+    })
+}

@@ -1,0 +1,161 @@
+"use strict";
+// Steps through the traces of a page. Text from the specification only ever becomes text nodes.
+
+function element(name, className, ...children) {
+  const made = document.createElement(name);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function button(text, title, action) {
+  return Object.assign(element("button", "", text), { title, type: "button", onclick: action });
+}
+
+function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  Object.assign(element("a", ""), { href, download: name }).click();
+}
+
+// Scrolls `pane`, and not the page, unless `box` is in view below a heading of height `top`.
+function reveal(pane, box, top = 0) {
+  const view = pane.getBoundingClientRect();
+  if (box.top < view.top + top || box.bottom > view.top + pane.clientHeight) {
+    pane.scrollTop += box.top - view.top - (pane.clientHeight + top - Math.min(box.height, pane.clientHeight - top)) / 2;
+  }
+}
+
+class Viewer {
+  constructor(root) {
+    Object.assign(this, JSON.parse(root.querySelector("script").textContent));
+    this.last = this.steps.length - 1;
+    this.chart = root.querySelector(".chart");
+    this.heads = this.chart.querySelector(".heads");
+    const picture = this.chart.querySelector("svg").outerHTML;
+    this.rows = [...this.chart.querySelectorAll(".row")].map(node => {
+      const steps = node.dataset.at.split(" ").filter(Boolean).map(at => Math.min(Number(at) + 1, this.last));
+      node.onclick = () => steps.length && this.show(steps.find(step => step > this.at) ?? steps[0]);
+      return { node, steps };
+    });
+    this.slider = Object.assign(element("input", ""), { type: "range", min: 0, max: this.last, ariaLabel: "step" });
+    this.slider.oninput = () => this.show(Number(this.slider.value));
+    this.counter = element("output", "");
+    this.told = element("div", "told");
+    this.code = element("div", "code");
+    this.panels = element("div", "panels");
+    const moves = { Home: () => 0, ArrowLeft: () => this.at - 1, ArrowRight: () => this.at + 1, End: () => this.last };
+    const go = key => () => this.show(moves[key]());
+    root.prepend(element("div", "controls",
+      button("|<", "first state (Home)", go("Home")), button("<", "back (left arrow)", go("ArrowLeft")),
+      button(">", "forward (right arrow)", go("ArrowRight")), button(">|", "last step (End)", go("End")),
+      this.slider, this.counter,
+      button("Z.120", "save the chart as text", () => download(`${root.id}.msc`, "text/plain", this.z120)),
+      button("SVG", "save the picture", () => download(`${root.id}.svg`, "image/svg+xml", picture))));
+    root.append(this.told, this.code, this.panels);
+    root.classList.add("live");
+    root.onkeydown = event => {
+      if (event.key in moves && !event.altKey && !event.metaKey) {
+        event.preventDefault();
+        go(event.key)();
+      }
+    };
+    this.chart.onscroll = () => this.pinHeads();
+    this.show(this.last);
+  }
+
+  pinHeads() {
+    this.heads.setAttribute("transform", `translate(0 ${this.chart.scrollTop})`);
+  }
+
+  show(step) {
+    this.at = Math.max(0, Math.min(step, this.last));
+    const { heading, details } = this.steps[this.at];
+    const repeats = this.loop !== null && this.at > this.loop ? " (in the loop)" : "";
+    this.slider.value = this.at;
+    this.counter.value = `step ${this.at} of ${this.last}${repeats}`;
+    this.told.replaceChildren(element("div", "", element("b", "", heading)), ...details.map(text => element("div", "", text)));
+    this.showChart();
+    this.showSource();
+    this.showPanels();
+  }
+
+  // Some steps, such as a channel's, have no row. The chart then stays at the last that has one.
+  showChart() {
+    let latest = null;
+    for (const { node, steps } of this.rows) {
+      node.classList.toggle("now", steps.includes(this.at));
+      node.classList.toggle("later", steps.length > 0 && steps[0] > this.at);
+      if (steps.length > 0 && steps[0] <= this.at) latest = node;
+    }
+    if (!latest) this.chart.scrollTop = 0;
+    else reveal(this.chart, latest.querySelector(".band").getBoundingClientRect(), this.heads.getBBox().height);
+    const view = this.chart.getBoundingClientRect();
+    const figure = this.chart.querySelector(".now :is(text:not(.aside), path)")?.getBoundingClientRect();
+    if (figure && (figure.right < view.left + 40 || figure.left > view.right - 40)) {
+      this.chart.scrollLeft += figure.left - view.left - view.width / 2;
+    }
+    this.pinHeads();
+  }
+
+  showSource() {
+    const { places } = this.steps[this.at];
+    const file = (places.at(-1) ?? this.steps.find(step => step.places.length)?.places[0])?.[0];
+    const listing = document.getElementById(`f${file}`);
+    if (listing && file !== this.file && (places.length || this.file === undefined)) {
+      this.file = file;
+      this.listing = listing.cloneNode(true);
+      for (const node of [this.listing, ...this.listing.children]) node.removeAttribute("id");
+      this.code.replaceChildren(element("b", "", listing.dataset.name), this.listing);
+    }
+    this.code.querySelectorAll(".lit").forEach(line => line.classList.remove("lit"));
+    const lines = places.filter(([file]) => file === this.file).map(([, line]) => this.listing.children[line - 1]).filter(Boolean);
+    for (const line of lines) line.classList.add("lit");
+    for (const line of [lines[0], lines.at(-1)].filter(Boolean)) reveal(this.listing, line.getBoundingClientRect());
+  }
+
+  stateAt(step) {
+    const state = new Map();
+    for (const { panels } of this.steps.slice(0, step + 1)) {
+      for (const [name, panel] of Object.entries(panels ?? {})) panel ? state.set(name, panel) : state.delete(name);
+    }
+    return state;
+  }
+
+  showPanels() {
+    if (!this.steps[this.at].panels) return this.panels.replaceChildren("The state after this step is not known.");
+    const before = this.stateAt(Math.max(this.at - 1, 0));
+    this.panels.replaceChildren(...[...this.stateAt(this.at).values()].map(panel => {
+      const old = before.get(panel.name);
+      const marked = (name, text, isNew) => element(name, isNew ? "changed" : "", text);
+      const title = element("div", "", element("b", "", panel.name), " ", marked("span", panel.position, old?.position !== panel.position));
+      return element("div", old === panel ? "panel" : "panel moved", title, ...panel.rows.map(row => marked("div", row, !old?.rows.includes(row))));
+    }));
+    const moved = this.panels.querySelector(".moved");
+    if (moved) reveal(this.panels, moved.getBoundingClientRect());
+  }
+}
+
+const viewers = new Map();
+
+function start(root) {
+  if (!viewers.has(root)) viewers.set(root, new Viewer(root));
+  return viewers.get(root);
+}
+
+for (const root of document.querySelectorAll(".viewer")) {
+  const entry = root.closest("details");
+  if (entry.open) start(root);
+  entry.addEventListener("toggle", () => entry.open && start(root));
+}
+
+// `#trace2-14` is the fourteenth step of the second trace.
+function follow() {
+  const [id, step] = location.hash.slice(1).split("-");
+  const target = document.getElementById(id);
+  if (!target?.closest("details")) return;
+  target.closest("details").open = true;
+  if (target.matches(".viewer")) start(target).show(Number(step ?? Infinity) || 0);
+  target.scrollIntoView({ block: "nearest" });
+}
+addEventListener("hashchange", follow);
+follow();
