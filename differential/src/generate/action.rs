@@ -25,16 +25,25 @@ impl Scope<'_> {
         let label = plan.uses(Joins, 40).then(|| self.fresh_label());
         let is_lean = plan.layout != Layout::Mixed;
         self.outputs.set(if is_lean { dice.pick(&[1, 1, 1, 1, 2]) } else { usize::MAX });
+        let is_noted = plan.layout == Layout::Crowd && origin == Origin::State && dice.percent(40);
+        let note = is_noted.then(|| optional(self.acquaintance()));
         let relay = (is_lean && dice.percent(65)).then(|| line(self.output(true))).flatten().map(optional);
         let mut actions =
             dice.several(usize::from(!is_lean), if is_lean { 2 } else { 4 }, |_| self.action(origin, 2));
         actions.splice(..0, relay.clone().filter(|_| dice.percent(50)));
         actions.extend(relay.filter(|relay| actions.first() != Some(relay)));
+        actions.splice(..0, note);
         let text = format!("{}{}", actions.concat(), self.terminator(origin));
         let heading = label.as_ref().map(|label| optional(format!(" {label}:"))).unwrap_or_default();
         let text = if label.is_none() { self.freed(text) } else { text };
         self.labels.borrow_mut().extend(label);
         self.marks.clone() + &heading + &indent(text)
+    }
+
+    /// Keeps a PId for later, and perhaps greets the one that was kept before.
+    fn acquaintance(&self) -> String {
+        let greeting = self.greeting().filter(|_| self.plan.dice.percent(60)).map(optional).unwrap_or_default();
+        format!("{greeting}\nTASK who := {};", self.plan.dice.pick(&["SENDER", "SENDER", "SENDER", "SELF"]))
     }
 
     /// Perhaps a jump to a free action that holds the transition.

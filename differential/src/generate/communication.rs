@@ -82,6 +82,14 @@ impl Scope<'_> {
         Some(format!("{} TO {to}{To}", self.sending(signal)))
     }
 
+    /// An output to the PId that is kept, if there is one.
+    pub fn greeting(&self) -> Option<String> {
+        let inner = self.links().filter(|it| it.1.to.is_some()).flat_map(|it| &it.1.signals);
+        let signal = self.plan.dice.any(inner.map(|id| &self.plan.signals[*id]).chain(&self.signals))?;
+        self.spend_output()?;
+        Some(format!("\nDECISION who; (Null): ELSE:\n  {} TO who{To};\nENDDECISION;", self.sending(signal)))
+    }
+
     pub fn timer_action(&self) -> Option<String> {
         let dice = &self.plan.dice;
         let timer = dice.any(&self.timers)?;

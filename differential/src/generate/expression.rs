@@ -67,7 +67,7 @@ impl Scope<'_> {
         let (dice, options) = (&self.plan.dice, &self.plan.wardrobe.options);
         if sort == Sort::PId && dice.percent(65) {
             let born = if self.plan.has(Create) { dice.pick(&["PARENT", "OFFSPRING"]) } else { "SENDER" };
-            return dice.pick(&["SELF", "SENDER", "SENDER", born, born]).into();
+            return dice.pick(&["SELF", "SELF", "SENDER", "SENDER", born, born]).into();
         }
         if let Some(place) = self.place(sort).filter(|_| sort == Sort::PId || dice.percent(65)) {
             return place;

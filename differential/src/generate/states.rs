@@ -21,7 +21,8 @@ impl Scope<'_> {
         });
         let state = |name: &String| {
             let (triggers, saves) = self.triggers(name, &stimuli);
-            format!("\nSTATE {name};{}", indent(saves + &triggers))
+            let mark = if saves.is_empty() { String::new() } else { Save.to_string() };
+            format!("\nSTATE {name};{mark}{}", indent(saves + &triggers))
         };
         shared.unwrap_or_default() + &self.states.iter().map(state).collect::<String>()
     }
@@ -33,13 +34,13 @@ impl Scope<'_> {
         let (mut parts, mut saves) = (Vec::new(), Vec::new());
         for signal in stimuli {
             if plan.uses(Save, 20) {
-                saves.push(format!("\nSAVE {};{Save}", signal.name));
+                saves.push(format!("\nSAVE {};", signal.name));
             } else if dice.percent(if plan.layout == Layout::Mixed { 88 } else { 95 }) {
                 parts.push(self.own_or_inherited_input(state, signal));
             }
         }
         match plan.uses(Asterisks, 35) {
-            true if dice.percent(40) => saves.push(format!("\nSAVE *;{Save}")),
+            true if dice.percent(40) => saves.push("\nSAVE *;".to_owned()),
             true => parts.push(format!("\nINPUT *;{Asterisks}{}", transition())),
             false => {}
         }

@@ -25,7 +25,7 @@ pub(super) struct Outputs {
 /// How much of a system its runs use.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    /// The lines of the transitions and branches that some run takes.
+    /// The lines of the transitions and branches that some run takes, and of the states that save a signal.
     pub lines: BTreeSet<u32>,
     /// What some state or step shows, of what no single line does.
     pub situations: BTreeSet<&'static str>,
@@ -38,7 +38,7 @@ pub(super) fn walk(system: &System) -> Walk {
     let mut todo = vec![interpreter.initial()];
     let mut seen: FxHashSet<_> = todo.iter().cloned().collect();
     while let Some(state) = todo.pop() {
-        note_situations(&interpreter, &state, &mut walk.coverage.situations);
+        note_situations(&interpreter, &state, &mut walk.coverage);
         for step in interpreter.moves(&state).steps {
             for label in step.log.labels.iter().filter(|label| matches!(label, Label::Output(..))) {
                 let text = label.text(&interpreter);
@@ -61,17 +61,18 @@ pub(super) fn walk(system: &System) -> Walk {
     walk
 }
 
-fn note_situations(interpreter: &Interpreter, state: &State, situations: &mut BTreeSet<&'static str>) {
+fn note_situations(interpreter: &Interpreter, state: &State, coverage: &mut Coverage) {
     for (slot, instance) in state.instances.iter().enumerate() {
         let (Some(instance), port) = (instance, &state.queues[slot]) else { continue };
-        let saves = interpreter.waiting_in(state, slot).map_or(&[][..], |it| &it.saves);
+        let saving = interpreter.waiting_in(state, slot);
+        let saving = saving.filter(|it| port.iter().any(|message| it.saves.contains(&message.signal)));
+        coverage.lines.extend(saving.map(|it| it.place.line));
         let holds = |test: fn(&Pid) -> bool| {
             let mut values = instance.frames.iter().flat_map(|frame| &frame.variables);
             values.any(|value| value.find(&mut |it| matches!(it, Value::Pid(pid) if test(pid))).is_some())
         };
         let is_second = interpreter.slots(interpreter.owner(slot)).start < slot;
         let shown = [
-            ("a signal is saved", port.iter().any(|it| saves.contains(&it.signal))),
             ("a port is full", port.len() == interpreter.system().options.queue as usize),
             ("an instance waits in a procedure", instance.frames.len() > 1),
             ("an instance pauses between outputs", matches!(instance.position, Position::Paused(_))),
@@ -81,7 +82,7 @@ fn note_situations(interpreter: &Interpreter, state: &State, situations: &mut BT
                 is_second && holds(|pid| matches!(pid, Pid::Instance(..))),
             ),
         ];
-        situations.extend(shown.into_iter().filter(|it| it.1).map(|it| it.0));
+        coverage.situations.extend(shown.into_iter().filter(|it| it.1).map(|it| it.0));
     }
 }
 
