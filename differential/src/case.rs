@@ -1,9 +1,12 @@
 //! An SDL text with its flags, read as `sdlv check` would read them.
 
 use if_ir::{Environment, Model, Observe, OnFull, Options, Properties, PropertyKind, System, Timers};
-use sdl_front::{Diagnostic, Settings, Severity, Sources};
+use sdl_front::{Diagnostic, Dialect, Settings, Severity, Sources};
 
 use crate::Disagreement;
+
+/// With a name, the line at which a further file begins.
+pub(crate) const FILE: &str = "-- file: ";
 
 /// A model, and what it is checked under.
 pub(crate) struct Case {
@@ -16,10 +19,18 @@ impl Case {
     /// Reads a specification whose comment has a line `flags: ...`.
     pub fn read(text: &str) -> Result<Self, Disagreement> {
         let mut sources = Sources::default();
-        sources.add("generated.pr", text);
+        let mut lines = 0;
+        for (at, part) in text.split(FILE).enumerate() {
+            let (name, _) = part.split_once('\n').filter(|_| at > 0).unwrap_or(("", ""));
+            // Every file keeps the line numbers of the whole text.
+            let padded = "\n".repeat(lines) + &part[name.len()..];
+            sources.add(if at == 0 { "generated.pr" } else { name }, &padded);
+            lines += part.matches('\n').count();
+        }
         let defines = flags(text).filter(|it| it.0 == "define").filter_map(|it| it.1.split_once('='));
         let defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        let mut analysis = sdl_front::analyse(&sources, &Settings { defines, ..Settings::default() });
+        let dialect = Dialect::ALL.into_iter().find(|it| flags(text).any(|flag| flag == ("dialect", it.name())));
+        let mut analysis = sdl_front::analyse(&sources, &Settings { defines, dialect, ..Settings::default() });
         let model = analysis.model.take().ok_or_else(|| refusal(&analysis.diagnostics))?;
         let mut case = Self { model, options: Options::default(), properties: Properties::default() };
         for (flag, value) in flags(text) {
@@ -64,7 +75,7 @@ impl Case {
             ("nodelay", "") => options.nodelay = true,
             ("interleave", "") => options.interleave = true,
             ("unfair", "") => options.fair = false,
-            ("define", _) => {}
+            ("define" | "dialect", _) => {}
             ("allow", _) => _ = options.allow.insert(value.parse().ok()?),
             ("deny", _) => _ = options.deny.insert(value.parse().ok()?),
             ("end-state", _) => {

@@ -8,7 +8,7 @@ macro_rules! features {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(super) enum Feature { $($feature,)* }
 
-        /// How many systems in a hundred may use each feature.
+        /// How many systems in a hundred may use each feature. Those of the dialects have generators of their own.
         pub(super) const CHANCES: &[(Feature, usize)] = &[$((Feature::$feature, $chance),)*];
 
         /// The names by which [`Sketch::constructs`](crate::Sketch::constructs) tells them.
@@ -30,6 +30,7 @@ features! {
     Inheritance 65, ProcedureInheritance 30, SignalInheritance 10, SortInheritance 25, Generators 25, Axioms 45,
     Substructure 12, Referenced 10, SignalLists 10, Macros 12, Options 12, FreeActions 12, Statements 15,
     ReservedNames 20, Invariants 25, Liveness 25,
+    Asn1 0, CompositeStates 0, Aggregations 0,
 }
 
 /// The mark of a line that uses it.

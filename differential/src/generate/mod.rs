@@ -10,6 +10,7 @@ mod dress;
 mod expression;
 mod feature;
 mod flags;
+mod geode;
 mod names;
 mod plan;
 mod property;
@@ -46,36 +47,61 @@ pub fn generate(seed: u64) -> Sketch {
     // Sizes spread over many orders of magnitude whatever the odds, so those that miss are drawn again.
     // A few tiny ones stay, for the errors in start transitions.
     let least = if dice.percent(15) { 1 } else { *SIZES.start() };
-    let layout = dice.pick(&[Layout::Mixed, Layout::Mixed, Layout::Crowd, Layout::Pipeline]);
-    dice.until(usize::MAX, |draw| fit(&Plan::new(Dice::new(draw as u64), layout), least))
+    let family = dice.pick(&FAMILIES);
+    dice.until(usize::MAX, |draw| fit(family, draw as u64, least))
 }
 
 /// A system of any size, which takes no search to make.
 pub fn draft(seed: u64) -> Sketch {
-    write(&Plan::new(Dice::new(seed), Layout::Mixed))(1)
+    with_queue(&write(FAMILIES[seed as usize % FAMILIES.len()], seed), 1)
 }
 
-/// The system, given its queue bound.
-fn write(plan: &Plan) -> impl Fn(usize) -> Sketch {
-    let text = format!("{} */{}", flags::flags(plan), structure::system(plan));
-    let text = if plan.has(Feature::ReservedNames) { names::respell(&text, &plan.dice) } else { text };
-    move |queue| Sketch(format!("/* flags: --queue {queue} {text}"))
+/// Which generator writes a system.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Classic(Layout),
+    OpenGeode,
 }
 
-/// The system of a plan, if it has the right size. Reductions go wrong where a queue is just full, so the lean
+/// Each as often as it is drawn.
+const FAMILIES: [Family; 9] = {
+    use Family::*;
+    use Layout::*;
+    let (mixed, crowd, pipeline) = (Classic(Mixed), Classic(Crowd), Classic(Pipeline));
+    [mixed, mixed, mixed, mixed, crowd, crowd, pipeline, pipeline, OpenGeode]
+};
+
+/// All that follows the flag `--queue`.
+fn write(family: Family, seed: u64) -> String {
+    let dice = Dice::new(seed);
+    let plan = match family {
+        Family::Classic(layout) => Plan::new(dice, layout),
+        Family::OpenGeode => return geode::model(&dice),
+    };
+    let text = format!("{} */{}", flags::flags(&plan), structure::system(&plan));
+    if plan.has(Feature::ReservedNames) { names::respell(&text, &plan.dice) } else { text }
+}
+
+fn with_queue(rest: &str, queue: usize) -> Sketch {
+    Sketch(format!("/* flags: --queue {queue} {rest}"))
+}
+
+/// A system, if it has the right size. Reductions go wrong where a queue is just full, so the lean
 /// layouts get the least bound that suffices, or one less.
-fn fit(plan: &Plan, least: u64) -> Option<Sketch> {
-    let (sketch, is_mixed) = (write(plan), plan.layout == Layout::Mixed);
-    let (mut queue, mut smaller) = (if is_mixed { plan.dice.pick(&[1, 1, 2, 2, 2, 3]) } else { 1 }, None);
+fn fit(family: Family, seed: u64, least: u64) -> Option<Sketch> {
+    let (text, dice) = (write(family, seed), Dice::new(!seed));
+    let (sketch, is_lean) =
+        (|queue| with_queue(&text, queue), matches!(family, Family::Classic(Layout::Crowd | Layout::Pipeline)));
+    let (mut queue, mut smaller) = (if is_lean { 1 } else { dice.pick(&[1, 1, 2, 2, 2, 3]) }, None);
     loop {
         let Some(report) = explore(&sketch(queue).text()) else { return Some(sketch(queue)) };
         if report.states > *SIZES.end() {
-            return smaller.filter(|_| plan.dice.percent(25)).map(sketch);
+            return smaller.filter(|_| dice.percent(25)).map(sketch);
         }
         let fitting = (report.states >= least).then_some(queue);
         let is_full = |kind| matches!(kind, FindingKind::QueueBound | FindingKind::Overflow);
-        if is_mixed || queue == 4 || !report.findings.iter().any(|it| is_full(it.kind)) {
-            return smaller.filter(|_| plan.dice.percent(35)).or(fitting).map(sketch);
+        if !is_lean || queue == 4 || !report.findings.iter().any(|it| is_full(it.kind)) {
+            return smaller.filter(|_| dice.percent(35)).or(fitting).map(sketch);
         }
         (queue, smaller) = (queue + 1, fitting);
     }

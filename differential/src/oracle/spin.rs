@@ -145,7 +145,7 @@ fn expected(Checked { system, report }: &Checked, goal: Goal) -> Findings {
     let findings = report.findings.iter().filter(|it| match it.kind {
         // These need the whole graph.
         Stuck | FrozenTime | Unreachable => false,
-        Invariant if goal != Goal::All && it.place.is_some_and(|it| it.file > 0) => true,
+        Invariant if goal != Goal::All && system.properties.list.iter().any(|own| it.place == Some(own.place)) => true,
         _ => it.severity != Severity::Warning,
     });
     let reached = system.properties.list.iter().zip(&report.properties);

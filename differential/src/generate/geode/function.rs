@@ -1,0 +1,179 @@
+//! One process in OpenGEODE's dialect, with composite states and aggregations.
+
+use super::grammar::{Grammar, SORTS, VARIABLES};
+use crate::generate::dice::Dice;
+use crate::generate::feature::Feature;
+use crate::generate::scope::indent;
+use crate::sketch::optional;
+
+/// A signal or a synchronous procedure.
+#[derive(Clone)]
+pub(super) struct Interface {
+    pub name: String,
+    /// The sort of its parameter, and a variable for that.
+    pub parameter: Option<(&'static str, &'static str)>,
+}
+
+impl Interface {
+    /// Its parameter, if it has one, is of one of the first `sorts` sorts.
+    pub fn new(name: String, dice: &Dice, sorts: usize) -> Self {
+        Self { name, parameter: dice.percent(65).then(|| SORTS[dice.below(sorts.min(SORTS.len()))]) }
+    }
+
+    /// Its name, with what `argument` makes of its parameter.
+    pub fn with(&self, argument: impl FnOnce(&str, &str) -> String) -> String {
+        let argument = self.parameter.map(|(sort, variable)| format!("({})", argument(sort, variable)));
+        self.name.clone() + &argument.unwrap_or_default()
+    }
+}
+
+pub(super) struct Function<'a> {
+    pub name: String,
+    pub grammar: &'a Grammar<'a>,
+    pub inputs: Vec<Interface>,
+    pub outputs: Vec<Interface>,
+    pub timers: Vec<Interface>,
+}
+
+/// The states that a transition may end in.
+#[derive(Clone, Copy)]
+struct Level<'a> {
+    states: &'a [String],
+    /// How it may leave the composite state that it lies in.
+    exits: &'a [&'a str],
+}
+
+const PROCEDURES: &str = "
+procedure bump; fpar in/out it Small, in amount Small; start; task it := (it + amount) mod 3; return; endprocedure;
+procedure total; fpar in list Digits; returns Small; dcl sum Small;
+  start; task for digit in list: sum := (sum + digit) mod 3 endfor; return sum;
+endprocedure;";
+
+impl Function<'_> {
+    fn dice(&self) -> &Dice {
+        self.grammar.dice
+    }
+
+    /// The model of this function alone.
+    pub fn system(&self) -> String {
+        let (name, all) = (&self.name, self.inputs.iter().chain(&self.outputs));
+        let signals: String = all.map(|it| format!("\n  signal {};", it.with(|sort, _| sort.to_owned()))).collect();
+        let flows = |end: &str| -> String {
+            let ways = [("env", end, &self.inputs), (end, "env", &self.outputs)];
+            let flow = |(from, to, signals): (&str, &str, &Vec<Interface>)| {
+                let names: Vec<&str> = signals.iter().map(|it| it.name.as_str()).collect();
+                (!names.is_empty()).then(|| format!(" from {from} to {to} with {};", names.join(", ")))
+            };
+            ways.into_iter().filter_map(flow).collect()
+        };
+        format!(
+            "\nsystem {name};\n  use data comment 'data.asn';{signals}
+  channel c{} endchannel;
+  block {name};
+    signalroute r{}
+    connect c and r;
+    process {name};{}
+    endprocess {name};
+  endblock;
+endsystem;\n",
+            flows(name),
+            flows(name),
+            indent(indent(indent(self.process())))
+        )
+    }
+
+    fn process(&self) -> String {
+        let dice = self.dice();
+        let mut text = format!("\n{VARIABLES}{}", optional(PROCEDURES));
+        text.extend(self.timers.iter().map(|it| format!("\ntimer {};", it.name)));
+        let (mut outer, mut inner): (Vec<_>, Vec<_>) = (self.inputs.iter().chain(&self.timers).collect(), Vec::new());
+        let mut states = dice.several(1, 2, |it| format!("st{it}"));
+        let level = Level { states: &states.clone(), exits: &[] };
+        let all = outer.clone();
+        let mut composite = String::new();
+        if dice.percent(60) {
+            // No signal may be handled both on a composite state and inside it.
+            inner.extend(outer.extract_if(.., |_| dice.percent(65)));
+            states.push("nest".to_owned());
+            let is_parallel = dice.percent(40);
+            text += &if is_parallel { self.aggregation(&inner) } else { self.composite("nest", &inner, &["", " done"]) };
+            let level = Level { states: &states, exits: &[] };
+            let connects = if is_parallel { &[""][..] } else { &["", " done"] };
+            let connects = connects.iter().map(|it| format!("\nconnect{it};{}", self.transition(Level { states: &states[..1], ..level }, &[])));
+            let parts = self.triggers(&outer, level, &["-", "-*"]) + &connects.collect::<String>();
+            composite = format!("\nstate nest;{}\nendstate;", indent(parts));
+        }
+        let (plain, level) = (level.states, Level { states: &states, exits: &[] });
+        text += &format!("\nstart;{}", self.transition(level, &[]));
+        text.extend(plain.iter().map(|state| self.state(state, &all, level)));
+        text + &composite
+    }
+
+    fn state(&self, name: &str, stimuli: &[&Interface], level: Level) -> String {
+        format!("\nstate {name};{}\nendstate;", indent(self.triggers(stimuli, level, &["-"])))
+    }
+
+    fn composite(&self, name: &str, stimuli: &[&Interface], exits: &[&str]) -> String {
+        let states = self.dice().several(1, 2, |it| format!("{name}{it}"));
+        let level = Level { states: &states, exits };
+        let mut text = if exits.len() > 1 { " out (done);" } else { "" }.to_owned();
+        for hook in ["entry", "exit"].into_iter().filter(|_| self.dice().percent(50)) {
+            text += &optional(format!("\nprocedure {hook}; start;{}\n  return; endprocedure;", indent(self.action(0))));
+        }
+        text += &format!("\nstart;{}{}", Feature::CompositeStates, self.transition(Level { exits: &[], ..level }, &[]));
+        text.extend(states.iter().map(|state| self.state(state, stimuli, level)));
+        format!("\nstate {name}; substructure{}\nendsubstructure;", indent(text))
+    }
+
+    fn aggregation(&self, stimuli: &[&Interface]) -> String {
+        let (left, right) = stimuli.split_at(stimuli.len() / 2);
+        let regions = self.composite("left", left, &[""]) + &self.composite("right", right, &[""]);
+        let regions = regions.replace(&Feature::CompositeStates.to_string(), &Feature::Aggregations.to_string());
+        let text = indent(regions + "\nstate left; endstate; state right; endstate;");
+        format!("\nstate aggregation nest; substructure{text}\nendsubstructure;")
+    }
+
+    fn triggers(&self, stimuli: &[&Interface], level: Level, dashes: &[&str]) -> String {
+        let dice = self.dice();
+        let input = |it: &&Interface| {
+            format!("\ninput {};{}", it.with(|_, variable| variable.to_owned()), self.transition(level, dashes))
+        };
+        let mut parts: Vec<String> = stimuli.iter().filter(|_| dice.percent(85)).map(input).collect();
+        if dice.percent(15) {
+            let test = self.grammar.expand("Test");
+            parts.push(format!("\nprovided b and {test};\n  task b := false;{}", self.transition(level, dashes)));
+        }
+        parts.into_iter().map(optional).collect()
+    }
+
+    fn transition(&self, level: Level, dashes: &[&str]) -> String {
+        let dice = self.dice();
+        let ending = dice.until(8, |face| match face {
+            0..4 => dice.any(level.states).map(|it| format!("nextstate {it}")),
+            4 | 5 => dice.any(dashes).map(|it| format!("nextstate {it}")),
+            _ => dice.any(level.exits).map(|it| format!("return{it}")),
+        });
+        indent(format!("{}\n{ending};", dice.several(1, 3, |_| self.action(2)).concat()))
+    }
+
+    fn action(&self, depth: usize) -> String {
+        let (dice, expand) = (self.dice(), |symbol: &str| self.grammar.expand(symbol));
+        let inner = || depth.checked_sub(1).map(|depth| indent(self.action(depth)));
+        let fork = |question: String, first: &str, second: &str| {
+            Some(format!("decision {question};\n({first}):{}\n{second}:{}\nenddecision", inner()?, inner()?))
+        };
+        let text = dice.until(20, |face| match face {
+            0..5 => Some(format!("task {}", expand("Task"))),
+            5..10 => Some(format!("output {}", dice.any(&self.outputs)?.with(|sort, _| expand(sort)))),
+            10 | 11 => Some(format!("call set_timer({}, {})", dice.between(1, 3), dice.any(&self.timers)?.name)),
+            12 => Some(format!("call reset_timer({})", dice.any(&self.timers)?.name)),
+            13 | 14 => fork(expand("Test"), "true", "(false)"),
+            15 => fork("present(order)".to_owned(), "one, list", "else"),
+            16 => fork("any".to_owned(), "'heads'", "('tails')"),
+            17 => Some(format!("call bump({}, {})", dice.pick(&["k", "item.count"]), expand("Small"))),
+            18 => Some("task k := total(q)".to_owned()),
+            _ => Some(format!("task for i{depth} in range({}):{}\nendfor", dice.pick(&["2", "k", "1, 3"]), inner()?)),
+        });
+        optional(format!("\n{text};"))
+    }
+}
