@@ -29,8 +29,10 @@ impl Case {
         }
         let defines = flags(text).filter(|it| it.0 == "define").filter_map(|it| it.1.split_once('='));
         let defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        let dialect = Dialect::ALL.into_iter().find(|it| flags(text).any(|flag| flag == ("dialect", it.name())));
-        let mut analysis = sdl_front::analyse(&sources, &Settings { defines, dialect, ..Settings::default() });
+        let dialect =
+            Dialect::ALL.into_iter().find(|it| flags(text).any(|flag| flag == ("dialect", it.name())));
+        let mut analysis =
+            sdl_front::analyse(&sources, &Settings { defines, dialect, ..Settings::default() });
         let model = analysis.model.take().ok_or_else(|| refusal(&analysis.diagnostics))?;
         let mut case = Self { model, options: Options::default(), properties: Properties::default() };
         for (flag, value) in flags(text) {

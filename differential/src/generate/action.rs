@@ -32,7 +32,8 @@ impl Scope<'_> {
             dice.several(usize::from(!is_lean), if is_lean { 2 } else { 4 }, |_| self.action(origin, 2));
         actions.splice(..0, relay.clone().filter(|_| dice.percent(50)));
         actions.extend(relay.filter(|relay| actions.first() != Some(relay)));
-        actions.splice(..0, note);
+        let probe = (origin == Origin::State && plan.uses(Probes, 70)).then(|| optional(self.probe()));
+        actions.splice(..0, probe.into_iter().chain(note));
         let text = format!("{}{}", actions.concat(), self.terminator(origin));
         let heading = label.as_ref().map(|label| optional(format!(" {label}:"))).unwrap_or_default();
         let text = if label.is_none() { self.freed(text) } else { text };
@@ -40,9 +41,17 @@ impl Scope<'_> {
         self.marks.clone() + &heading + &indent(text)
     }
 
+    /// Gives a `no-receiver` at a line that tells what the instance did before, so a lost order of steps shows.
+    fn probe(&self) -> String {
+        let branches: String = (0..3).map(|it| format!("\n  ({it}): {Probes}OUTPUT o0 TO Null;")).collect();
+        let next = self.plan.dice.pick(&["0", "1", "2", "(trail + 1) MOD 3", "(2 * trail + 1) MOD 3"]);
+        format!("\nDECISION trail;{branches}\nENDDECISION;\nTASK trail := {next};")
+    }
+
     /// Keeps a PId for later, and perhaps greets the one that was kept before.
     fn acquaintance(&self) -> String {
-        let greeting = self.greeting().filter(|_| self.plan.dice.percent(60)).map(optional).unwrap_or_default();
+        let greeting =
+            self.greeting().filter(|_| self.plan.dice.percent(60)).map(optional).unwrap_or_default();
         format!("{greeting}\nTASK who := {};", self.plan.dice.pick(&["SENDER", "SENDER", "SENDER", "SELF"]))
     }
 

@@ -95,6 +95,7 @@ impl Scope<'_> {
         let (plan, is_server) = (self.plan, self.process == SERVER);
         let lines = [
             (plan.has(Counters), "DCL count Integer := 0"),
+            (plan.has(Probes), "DCL trail Small := 0"),
             (is_server && plan.has(Import), "DCL EXPORTED level Small := 1"),
             (is_server && plan.has(View), "DCL REVEALED shown Small := 0"),
             (self.is_client(Import), "IMPORTED level Small"),

@@ -29,7 +29,7 @@ features! {
     Packages 12, SystemTypes 8, BlockTypes 12, ProcessTypes 22, ServiceTypes 40, ContextParameters 40,
     Inheritance 65, ProcedureInheritance 30, SignalInheritance 10, SortInheritance 25, Generators 25, Axioms 45,
     Substructure 12, Referenced 10, SignalLists 10, Macros 12, Options 12, FreeActions 12, Statements 15,
-    ReservedNames 20, Invariants 25, Liveness 25,
+    ReservedNames 20, Probes 10, Invariants 25, Liveness 25,
     Asn1 0, CompositeStates 0, Aggregations 0,
 }
 

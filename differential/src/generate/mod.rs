@@ -90,8 +90,10 @@ fn with_queue(rest: &str, queue: usize) -> Sketch {
 /// layouts get the least bound that suffices, or one less.
 fn fit(family: Family, seed: u64, least: u64) -> Option<Sketch> {
     let (text, dice) = (write(family, seed), Dice::new(!seed));
-    let (sketch, is_lean) =
-        (|queue| with_queue(&text, queue), matches!(family, Family::Classic(Layout::Crowd | Layout::Pipeline)));
+    let (sketch, is_lean) = (
+        |queue| with_queue(&text, queue),
+        matches!(family, Family::Classic(Layout::Crowd | Layout::Pipeline)),
+    );
     let (mut queue, mut smaller) = (if is_lean { 1 } else { dice.pick(&[1, 1, 2, 2, 2, 3]) }, None);
     loop {
         let Some(report) = explore(&sketch(queue).text()) else { return Some(sketch(queue)) };
@@ -112,7 +114,10 @@ fn explore(text: &str) -> Option<Report> {
     let search = || {
         let mut system = Case::read(text).ok()?.without_properties().close(Observe::Labels).ok()?;
         let (threads, max_states) = (NonZero::<usize>::MIN, Some(SIZES.end() + 1));
-        Some(checker::check(&mut system, &Search { threads, all: true, max_states, ..Search::default() }))
+        Some(checker::check(
+            &mut system,
+            &Search { threads, all: true, reduce: false, max_states, ..Search::default() },
+        ))
     };
     std::panic::catch_unwind(search).ok()?
 }

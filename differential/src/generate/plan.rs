@@ -116,7 +116,8 @@ impl Plan {
             Layout::Pipeline => (dice.pick(&[40, 70, 100]), &[Blocks, Decisions]),
         };
         let features = CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0);
-        let (features, width) = (features.chain(needed.iter().copied()).collect(), dice.below(12));
+        let probes = (layout != Layout::Mixed && dice.percent(50)).then_some(Probes);
+        let (features, width) = (features.chain(needed.iter().copied()).chain(probes).collect(), dice.below(12));
         let (numbers, wardrobe, sorts, signals, blocks, processes, links, channels) = Default::default();
         let mut plan = Self {
             dice,

@@ -13,6 +13,9 @@ use super::{Checked, Disagreement, Spin, same};
 /// The topics of disagreements with Spin begin with this.
 pub(super) const TOPIC: &str = "Spin";
 
+/// One level more than generated systems need. Each further one makes the file much longer.
+const RECURSION: u32 = 4;
+
 /// Each error or bound by its kind, file and line. Each property is a file. `Unreachable` tells that its state is
 /// reached, as it does in Promela.
 type Findings = BTreeSet<(FindingKind, u32, u32)>;
@@ -86,7 +89,7 @@ impl Comparison<'_> {
         labelled: Option<&System>,
         task: Task,
     ) -> Result<(Translation, Survey), Halt> {
-        let translation = translate_for(goal, system, labelled, Limits::default())
+        let translation = translate_for(goal, system, labelled, Limits { recursion: RECURSION, ..Limits::default() })
             .map_err(|it| Halt::Unable(it.message))?;
         let survey = pan::survey(self.0, &translation.text, task)?;
         match survey.shortage {
@@ -145,7 +148,11 @@ fn expected(Checked { system, report }: &Checked, goal: Goal) -> Findings {
     let findings = report.findings.iter().filter(|it| match it.kind {
         // These need the whole graph.
         Stuck | FrozenTime | Unreachable => false,
-        Invariant if goal != Goal::All && system.properties.list.iter().any(|own| it.place == Some(own.place)) => true,
+        Invariant
+            if goal != Goal::All && system.properties.list.iter().any(|own| it.place == Some(own.place)) =>
+        {
+            true
+        }
         _ => it.severity != Severity::Warning,
     });
     let reached = system.properties.list.iter().zip(&report.properties);

@@ -57,7 +57,8 @@ impl Function<'_> {
     /// The model of this function alone.
     pub fn system(&self) -> String {
         let (name, all) = (&self.name, self.inputs.iter().chain(&self.outputs));
-        let signals: String = all.map(|it| format!("\n  signal {};", it.with(|sort, _| sort.to_owned()))).collect();
+        let signals: String =
+            all.map(|it| format!("\n  signal {};", it.with(|sort, _| sort.to_owned()))).collect();
         let flows = |end: &str| -> String {
             let ways = [("env", end, &self.inputs), (end, "env", &self.outputs)];
             let flow = |(from, to, signals): (&str, &str, &Vec<Interface>)| {
@@ -86,7 +87,8 @@ endsystem;\n",
         let dice = self.dice();
         let mut text = format!("\n{VARIABLES}{}", optional(PROCEDURES));
         text.extend(self.timers.iter().map(|it| format!("\ntimer {};", it.name)));
-        let (mut outer, mut inner): (Vec<_>, Vec<_>) = (self.inputs.iter().chain(&self.timers).collect(), Vec::new());
+        let (mut outer, mut inner): (Vec<_>, Vec<_>) =
+            (self.inputs.iter().chain(&self.timers).collect(), Vec::new());
         let mut states = dice.several(1, 2, |it| format!("st{it}"));
         let level = Level { states: &states.clone(), exits: &[] };
         let all = outer.clone();
@@ -96,10 +98,16 @@ endsystem;\n",
             inner.extend(outer.extract_if(.., |_| dice.percent(65)));
             states.push("nest".to_owned());
             let is_parallel = dice.percent(40);
-            text += &if is_parallel { self.aggregation(&inner) } else { self.composite("nest", &inner, &["", " done"]) };
+            text += &if is_parallel {
+                self.aggregation(&inner)
+            } else {
+                self.composite("nest", &inner, &["", " done"])
+            };
             let level = Level { states: &states, exits: &[] };
             let connects = if is_parallel { &[""][..] } else { &["", " done"] };
-            let connects = connects.iter().map(|it| format!("\nconnect{it};{}", self.transition(Level { states: &states[..1], ..level }, &[])));
+            let connects = connects.iter().map(|it| {
+                format!("\nconnect{it};{}", self.transition(Level { states: &states[..1], ..level }, &[]))
+            });
             let parts = self.triggers(&outer, level, &["-", "-*"]) + &connects.collect::<String>();
             composite = format!("\nstate nest;{}\nendstate;", indent(parts));
         }
@@ -118,9 +126,16 @@ endsystem;\n",
         let level = Level { states: &states, exits };
         let mut text = if exits.len() > 1 { " out (done);" } else { "" }.to_owned();
         for hook in ["entry", "exit"].into_iter().filter(|_| self.dice().percent(50)) {
-            text += &optional(format!("\nprocedure {hook}; start;{}\n  return; endprocedure;", indent(self.action(0))));
+            text += &optional(format!(
+                "\nprocedure {hook}; start;{}\n  return; endprocedure;",
+                indent(self.action(0))
+            ));
         }
-        text += &format!("\nstart;{}{}", Feature::CompositeStates, self.transition(Level { exits: &[], ..level }, &[]));
+        text += &format!(
+            "\nstart;{}{}",
+            Feature::CompositeStates,
+            self.transition(Level { exits: &[], ..level }, &[])
+        );
         text.extend(states.iter().map(|state| self.state(state, stimuli, level)));
         format!("\nstate {name}; substructure{}\nendsubstructure;", indent(text))
     }
@@ -128,7 +143,8 @@ endsystem;\n",
     fn aggregation(&self, stimuli: &[&Interface]) -> String {
         let (left, right) = stimuli.split_at(stimuli.len() / 2);
         let regions = self.composite("left", left, &[""]) + &self.composite("right", right, &[""]);
-        let regions = regions.replace(&Feature::CompositeStates.to_string(), &Feature::Aggregations.to_string());
+        let regions =
+            regions.replace(&Feature::CompositeStates.to_string(), &Feature::Aggregations.to_string());
         let text = indent(regions + "\nstate left; endstate; state right; endstate;");
         format!("\nstate aggregation nest; substructure{text}\nendsubstructure;")
     }
@@ -136,12 +152,19 @@ endsystem;\n",
     fn triggers(&self, stimuli: &[&Interface], level: Level, dashes: &[&str]) -> String {
         let dice = self.dice();
         let input = |it: &&Interface| {
-            format!("\ninput {};{}", it.with(|_, variable| variable.to_owned()), self.transition(level, dashes))
+            format!(
+                "\ninput {};{}",
+                it.with(|_, variable| variable.to_owned()),
+                self.transition(level, dashes)
+            )
         };
         let mut parts: Vec<String> = stimuli.iter().filter(|_| dice.percent(85)).map(input).collect();
         if dice.percent(15) {
             let test = self.grammar.expand("Test");
-            parts.push(format!("\nprovided b and {test};\n  task b := false;{}", self.transition(level, dashes)));
+            parts.push(format!(
+                "\nprovided b and {test};\n  task b := false;{}",
+                self.transition(level, dashes)
+            ));
         }
         parts.into_iter().map(optional).collect()
     }
@@ -165,14 +188,20 @@ endsystem;\n",
         let text = dice.until(20, |face| match face {
             0..5 => Some(format!("task {}", expand("Task"))),
             5..10 => Some(format!("output {}", dice.any(&self.outputs)?.with(|sort, _| expand(sort)))),
-            10 | 11 => Some(format!("call set_timer({}, {})", dice.between(1, 3), dice.any(&self.timers)?.name)),
+            10 | 11 => {
+                Some(format!("call set_timer({}, {})", dice.between(1, 3), dice.any(&self.timers)?.name))
+            }
             12 => Some(format!("call reset_timer({})", dice.any(&self.timers)?.name)),
             13 | 14 => fork(expand("Test"), "true", "(false)"),
             15 => fork("present(order)".to_owned(), "one, list", "else"),
             16 => fork("any".to_owned(), "'heads'", "('tails')"),
             17 => Some(format!("call bump({}, {})", dice.pick(&["k", "item.count"]), expand("Small"))),
             18 => Some("task k := total(q)".to_owned()),
-            _ => Some(format!("task for i{depth} in range({}):{}\nendfor", dice.pick(&["2", "k", "1, 3"]), inner()?)),
+            _ => Some(format!(
+                "task for i{depth} in range({}):{}\nendfor",
+                dice.pick(&["2", "k", "1, 3"]),
+                inner()?
+            )),
         });
         optional(format!("\n{text};"))
     }

@@ -63,7 +63,10 @@ const RULES: &[(&str, &str)] = &[
         | if length(q) > 0 then q(0, 0) else q fi | ?(q // {1})",
     ),
     ("Vector", "vec | {true, false} | (not vec) | {b, true}"),
-    ("Item", "item | {count $Digit} | {count k, gift b} | {count 1, gift true, shade red} | {count k, shade hue}"),
+    (
+        "Item",
+        "item | {count $Digit} | {count k, gift b} | {count 1, gift true, shade red} | {count k, shade hue}",
+    ),
     ("Order", "order | many : $Digit | many : k | one : item | list : q"),
     ("Octets", "bytes | '00FF'H | '7A'H | if length(bytes) < 2 then bytes // '01'H else bytes(1, 1) fi"),
     ("Word", "word | 'ab' | 'c'"),
@@ -90,12 +93,14 @@ impl Grammar<'_> {
     fn symbol(&self, name: &str, depth: usize) -> String {
         let rule = RULES.iter().find(|it| it.0 == name).map_or("", |it| it.1);
         let forms: Vec<&str> = rule.split('|').map(str::trim).collect();
-        let fits = |form: &&&str| (self.is_risky || !form.starts_with('?')) && (depth > 0 || !form.contains('$'));
+        let fits =
+            |form: &&&str| (self.is_risky || !form.starts_with('?')) && (depth > 0 || !form.contains('$'));
         let form = self.dice.any(forms.iter().filter(fits)).unwrap_or(&forms[0]).trim_start_matches('?');
         let mut pieces = form.split('$');
         let head = pieces.next().unwrap_or_default().to_owned();
         let text = pieces.fold(head, |text, piece| {
-            let (inner, rest) = piece.split_at(piece.find(|it: char| !it.is_alphabetic()).unwrap_or(piece.len()));
+            let (inner, rest) =
+                piece.split_at(piece.find(|it: char| !it.is_alphabetic()).unwrap_or(piece.len()));
             text + &self.symbol(inner, depth.saturating_sub(1)) + rest
         });
         if form == forms[0] || forms[0].contains('$') { text } else { reducible(text, &[forms[0]]) }

@@ -13,7 +13,9 @@ use crate::sketch::optional;
 /// One process, with the flags but `--queue`.
 pub(super) fn model(dice: &Dice) -> String {
     let grammar = Grammar { dice, is_risky: dice.percent(30) };
-    let interfaces = |prefix: &str, least, sorts| dice.several(least, 2, |it| Interface::new(format!("{prefix}{it}"), dice, sorts));
+    let interfaces = |prefix: &str, least, sorts| {
+        dice.several(least, 2, |it| Interface::new(format!("{prefix}{it}"), dice, sorts))
+    };
     let timers = dice.several(0, 2, |it| Interface { name: format!("t{it}"), parameter: None });
     let (inputs, outputs) = (interfaces("e", 1, dice.pick(&[3, 3, 4, 7])), interfaces("o", 2, usize::MAX));
     let function = Function { name: "f0".to_owned(), grammar: &grammar, inputs, outputs, timers };
@@ -26,6 +28,7 @@ pub(super) fn model(dice: &Dice) -> String {
         (20, "--invariant \"!(f0@st0 && f0.k = 2 && f0.b)\""),
         (15, "--ltl \"[] (received e0 -> <> (sent o0 || f0@st0))\""),
     ];
-    let flags: String = options.iter().filter(|it| dice.percent(it.0)).map(|it| optional(format!(" {}", it.1))).collect();
+    let flags: String =
+        options.iter().filter(|it| dice.percent(it.0)).map(|it| optional(format!(" {}", it.1))).collect();
     format!("--dialect opengeode{flags} */{}{FILE}data.asn{DATA}", function.system())
 }
