@@ -34,6 +34,8 @@ impl Tally {
         agreement.coverage.situations.iter().for_each(|it| count(&format!("in some run, {it}")));
         let others = [
             (agreement.has_twin, "the search that forgets nothing"),
+            (agreement.reductions.partial_order, "a search that partial order reduced"),
+            (agreement.reductions.symmetry, "a search that symmetry reduced"),
             (agreement.is_respelled, "the plain spelling"),
             (agreement.spin == Spin::Agrees, "Spin"),
         ];

@@ -117,7 +117,8 @@ impl Plan {
         };
         let features = CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0);
         let probes = (layout != Layout::Mixed && dice.percent(50)).then_some(Probes);
-        let (features, width) = (features.chain(needed.iter().copied()).chain(probes).collect(), dice.below(12));
+        let (features, width) =
+            (features.chain(needed.iter().copied()).chain(probes).collect(), dice.below(12));
         let (numbers, wardrobe, sorts, signals, blocks, processes, links, channels) = Default::default();
         let mut plan = Self {
             dice,

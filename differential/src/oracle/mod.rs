@@ -15,7 +15,7 @@ use std::fmt::{self, Debug, Display};
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use checker::{Report, Search, Verdict};
+use checker::{Reductions, Report, Search, Verdict};
 use if_ir::{FindingKind, Observe, System};
 
 pub use self::walk::Coverage;
@@ -40,6 +40,8 @@ pub struct Agreement {
     pub states: u64,
     /// The kinds of finding.
     pub kinds: BTreeSet<FindingKind>,
+    /// The reductions that left states out, and still agreed.
+    pub reductions: Reductions,
     /// Whether the search that forgets nothing ended too, and so was compared.
     pub has_twin: bool,
     /// Whether it has a plain spelling, which was compared.
@@ -91,7 +93,7 @@ impl Trial {
         let case = Case::read(&text)?;
         let Some(checked) = self.check(&case, Observe::Findings, self.search())? else { return Ok(None) };
         searches::compare(self, &case, &checked.report)?;
-        reductions::compare(self, &case, &checked.report)?;
+        let reductions = reductions::compare(self, &case, &checked.report)?;
         let labelled = self.check(&case, Observe::Labels, self.search())?;
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
         let has_twin = relevance::compare(self, &case, &checked, walked.as_ref())?;
@@ -110,6 +112,7 @@ impl Trial {
             verdict: report.verdict(),
             states: report.states,
             kinds,
+            reductions,
             has_twin,
             is_respelled,
             coverage,

@@ -89,8 +89,9 @@ impl Comparison<'_> {
         labelled: Option<&System>,
         task: Task,
     ) -> Result<(Translation, Survey), Halt> {
-        let translation = translate_for(goal, system, labelled, Limits { recursion: RECURSION, ..Limits::default() })
-            .map_err(|it| Halt::Unable(it.message))?;
+        let translation =
+            translate_for(goal, system, labelled, Limits { recursion: RECURSION, ..Limits::default() })
+                .map_err(|it| Halt::Unable(it.message))?;
         let survey = pan::survey(self.0, &translation.text, task)?;
         match survey.shortage {
             Some(shortage) => Err(Halt::Unable(format!("pan lacks {shortage:?}").to_lowercase())),
