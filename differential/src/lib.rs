@@ -9,5 +9,5 @@ mod oracle;
 mod sketch;
 
 pub use generate::{CONSTRUCTS, LARGE_EVERY, SIZES, draft, generate};
-pub use oracle::{Agreement, Coverage, Disagreement, Spin, Trial};
+pub use oracle::{Agreement, Coverage, Disagreement, Oracle, Spin, Trial};
 pub use sketch::Sketch;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use differential::{Sketch, Trial, generate};
+use differential::{Oracle, Sketch, Trial, generate};
 use tally::Tally;
 
 /// Compare sdlv's searches, and Spin, on random SDL systems.
@@ -18,9 +18,9 @@ struct Arguments {
     seeds: Range<u64>,
     /// Compare on these files instead, each with a `flags:` comment
     files: Vec<PathBuf>,
-    /// Also compare Spin
-    #[arg(long)]
-    spin: bool,
+    /// The comparisons to make, with commas between them
+    #[arg(long, value_enum, value_delimiter = ',', default_values_t = Oracle::OWN)]
+    oracles: Vec<Oracle>,
     /// The C compiler for Spin's verifier
     #[arg(long, default_value = "gcc")]
     cc: String,
@@ -46,7 +46,8 @@ fn main() -> std::io::Result<ExitCode> {
         arguments.seeds.for_each(|seed| println!("{}", generate(seed).text()));
         return Ok(ExitCode::SUCCESS);
     }
-    let trial = Trial { max_states: arguments.max_states, compiler: arguments.spin.then_some(arguments.cc) };
+    let trial =
+        Trial { max_states: arguments.max_states, oracles: arguments.oracles, compiler: arguments.cc };
     let mut tally = Tally::default();
     for file in &arguments.files {
         let sketch = Sketch(std::fs::read_to_string(file)?);

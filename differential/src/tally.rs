@@ -31,7 +31,6 @@ impl Tally {
             (least, most) => format!("states: {least} to {most}"),
         });
         agreement.kinds.iter().for_each(|kind| count(&format!("finding: {kind}")));
-        agreement.coverage.situations.iter().for_each(|it| count(&format!("in some run, {it}")));
         let others = [
             (agreement.has_twin, "the search that forgets nothing"),
             (agreement.reductions.partial_order, "a search that partial order reduced"),
@@ -43,9 +42,11 @@ impl Tally {
         if let Spin::Unable(why) = &agreement.spin {
             count(&format!("beyond Spin: {why}"));
         }
+        let Some(coverage) = agreement.coverage else { return };
+        coverage.situations.iter().for_each(|it| count(&format!("in some run, {it}")));
         // The first line has the properties.
         let uses = sketch.constructs();
-        let runs = uses.iter().filter(|it| it.1 == 1 || agreement.coverage.lines.contains(&it.1));
+        let runs = uses.iter().filter(|it| it.1 == 1 || coverage.lines.contains(&it.1));
         let names: [BTreeSet<_>; 2] = [uses.iter().map(|it| &it.0).collect(), runs.map(|it| &it.0).collect()];
         for (column, names) in names.into_iter().enumerate() {
             names.into_iter().for_each(|name| self.constructs.entry(name.clone()).or_default()[column] += 1);

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use checker::Verdict;
-use differential::{Agreement, CONSTRUCTS, LARGE_EVERY, Spin, Trial, draft, generate};
+use differential::{Agreement, CONSTRUCTS, LARGE_EVERY, Oracle, Spin, Trial, draft, generate};
 
 /// Fails with a small case of the first disagreement.
-fn batch(seeds: Range<u64>, compiler: Option<&str>) -> Vec<Agreement> {
-    let trial = Trial { max_states: 30_000, compiler: compiler.map(str::to_owned) };
+fn batch(seeds: Range<u64>, oracles: &[Oracle]) -> Vec<Agreement> {
+    let trial = Trial { max_states: 30_000, oracles: oracles.to_vec(), compiler: "gcc".to_owned() };
     let compare = |seed| {
         let sketch = generate(seed);
         let agreement = trial.run(&sketch).unwrap_or_else(|disagreement| {
@@ -21,7 +21,7 @@ fn batch(seeds: Range<u64>, compiler: Option<&str>) -> Vec<Agreement> {
 
 #[test]
 fn the_searches_agree_on_small_systems() {
-    let agreements = batch(0..30, None);
+    let agreements = batch(0..30, &Oracle::OWN);
     for verdict in [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive] {
         assert!(agreements.iter().any(|it| it.verdict == verdict), "no system gives {verdict:?}");
     }
@@ -30,13 +30,13 @@ fn the_searches_agree_on_small_systems() {
 
 #[test]
 fn the_searches_agree_on_a_large_system() {
-    assert!(batch(LARGE_EVERY - 1..LARGE_EVERY, None)[0].states > 10_000);
+    assert!(batch(LARGE_EVERY - 1..LARGE_EVERY, &Oracle::OWN)[0].states > 10_000);
 }
 
 #[test]
 #[ignore = "needs Spin and gcc"]
 fn spin_agrees() {
-    let agreements = batch(0..20, Some("gcc"));
+    let agreements = batch(0..20, &[Oracle::Spin]);
     assert!(agreements.iter().filter(|it| it.spin == Spin::Agrees).count() >= 15);
 }
 

@@ -15,6 +15,7 @@ pub(super) fn process(plan: &Plan, number: usize, marks: String) -> String {
         plan,
         process: number,
         is_service: false,
+        may_call_remotely: true,
         variables: Vec::new(),
         timers: Vec::new(),
         signals: plan.incoming(number).into_iter().map(|id| plan.signals[id].clone()).collect(),
@@ -216,7 +217,8 @@ impl Scope<'_> {
             let signals = self.signals.iter().skip(number).step_by(2).cloned().collect();
             let typed = self.plan.dress(ServiceTypes, 70);
             let marks = format!("{}{Services}{}", self.marks, typed.mark());
-            let mut inner = Scope { signals, is_service: true, marks, ..self.clone() };
+            let mut inner =
+                Scope { signals, is_service: true, may_call_remotely: number == 0, marks, ..self.clone() };
             let names: Vec<&str> = inner.signals.iter().map(|signal| signal.name.as_str()).collect();
             let mut text = format!("\nSIGNALSET {};", names.join(", "));
             text += &(inner.declare_timers(&format!("u{number}")) + &inner.declare_procedures("f", 1));

@@ -123,6 +123,7 @@ impl Scope<'_> {
         let serves = |feature| plan.has(feature) && self.process == SERVER;
         let to = if plan.uses(To, 20) { " TO SENDER" } else { "" };
         match plan.dice.below(5) {
+            0..3 if !self.may_call_remotely => None,
             0 if self.is_client(Remote) => Some(format!("{Remote}CALL serve({value}, k){to}")),
             1 if self.is_client(Remote) => Some(format!("{Remote}TASK k := CALL ask({value}){to}")),
             2 if self.is_client(Import) => {

@@ -56,8 +56,11 @@ fn atom(plan: &Plan) -> String {
     let (state, relation) = (&process.states[dice.below(process.states.len())], dice.pick(&["=", "<", ">"]));
     let link = &plan.links[dice.below(plan.links.len())];
     let signal = &plan.signals[dice.pick(&link.signals)];
-    let pattern =
-        signal.parameters.iter().map(|it| if it.is_countable() { it.literal(plan) } else { "_".to_owned() });
+    let pattern = signal.parameters.iter().map(|sort| match sort {
+        Sort::Pair => format!("(. {}, _ .)", Sort::Small.literal(plan)),
+        _ if sort.is_countable() => sort.literal(plan),
+        _ => "_".to_owned(),
+    });
     let pattern = if dice.percent(50) { listed(pattern) } else { String::new() };
     // An atom that tells like instances apart switches symmetry off.
     let is_anonymous = plan.layout == Layout::Crowd && process.initial != 1 && dice.percent(80);

@@ -24,6 +24,8 @@ pub(super) struct Scope<'a> {
     pub process: usize,
     /// In a service, sdlv refuses recursion and parts of variables as IN/OUT arguments if the procedure waits.
     pub is_service: bool,
+    /// Only one service of a process may, since no two take the same signal, and that goes for replies too.
+    pub may_call_remotely: bool,
     pub variables: Vec<(String, Sort)>,
     pub timers: Vec<Signal>,
     /// The signals that its states may name.

@@ -27,8 +27,30 @@ use crate::case::Case;
 pub struct Trial {
     /// A system with more states than this is not compared.
     pub max_states: u64,
-    /// The C compiler for Spin's verifier. Without one, Spin is left out.
-    pub compiler: Option<String>,
+    /// The comparisons to make.
+    pub oracles: Vec<Oracle>,
+    /// The C compiler for Spin's verifier.
+    pub compiler: String,
+}
+
+/// What the fast search on one thread, without reductions, is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Oracle {
+    /// The plain search, and the fast one on three threads.
+    Searches,
+    /// The reductions, in each order of search.
+    Reductions,
+    /// A search that forgets no value.
+    Relevance,
+    /// The same system without types, macros and packages.
+    Spelling,
+    /// Spin, on the Promela output.
+    Spin,
+}
+
+impl Oracle {
+    /// Those that need no other program.
+    pub const OWN: [Self; 4] = [Self::Searches, Self::Reductions, Self::Relevance, Self::Spelling];
 }
 
 /// What all engines said of a system.
@@ -46,16 +68,17 @@ pub struct Agreement {
     pub has_twin: bool,
     /// Whether it has a plain spelling, which was compared.
     pub is_respelled: bool,
-    /// What its runs use, unless there are too many states with the values in labels.
-    pub coverage: Coverage,
+    /// What its runs use, if some comparison has followed them all.
+    pub coverage: Option<Coverage>,
     /// Whether Spin was compared.
     pub spin: Spin,
 }
 
 /// The part that Spin took in an agreement.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Spin {
     /// It was not asked.
+    #[default]
     Absent,
     /// It gave the same findings and outputs.
     Agrees,
@@ -70,6 +93,8 @@ pub struct Disagreement {
     pub topic: String,
     /// What each side said.
     pub detail: String,
+    /// The comparison that met it, unless the first search did.
+    pub oracle: Option<Oracle>,
 }
 
 impl Trial {
@@ -83,33 +108,38 @@ impl Trial {
 
     /// A small system with the same kind of disagreement.
     pub fn shrink(&self, sketch: Sketch, disagreement: &Disagreement) -> Sketch {
-        let compiler = self.compiler.clone().filter(|_| disagreement.topic.starts_with(spin::TOPIC));
-        let trial = Self { compiler, ..*self };
+        let oracles = disagreement.oracle.map_or_else(|| self.oracles.clone(), |it| vec![it]);
+        let trial = Self { oracles, ..self.clone() };
         sketch.shrink(|smaller| trial.run(smaller).is_err_and(|it| it.topic == disagreement.topic))
     }
 
     fn compare(&self, sketch: &Sketch) -> Result<Option<Agreement>, Disagreement> {
-        let (text, plain) = (sketch.text(), sketch.plain_text());
+        let text = sketch.text();
         let case = Case::read(&text)?;
         let Some(checked) = self.check(&case, Observe::Findings, self.search())? else { return Ok(None) };
-        searches::compare(self, &case, &checked.report)?;
-        let reductions = reductions::compare(self, &case, &checked.report)?;
-        let labelled = self.check(&case, Observe::Labels, self.search())?;
+        self.ask(Oracle::Searches, || searches::compare(self, &case, &checked.report))?;
+        let reductions =
+            self.ask(Oracle::Reductions, || reductions::compare(self, &case, &checked.report))?;
+        let needs_labels = self.oracles.iter().any(|it| !matches!(it, Oracle::Searches | Oracle::Reductions));
+        let labelled = if needs_labels { self.check(&case, Observe::Labels, self.search())? } else { None };
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
-        let has_twin = relevance::compare(self, &case, &checked, walked.as_ref())?;
-        let respelled = walked.as_ref().filter(|_| plain != text);
-        let is_respelled =
-            respelled.map(|it| spelling::compare(self, &plain, it.0, &it.1)).transpose()?.is_some();
-        let spin = match (&self.compiler, &walked) {
-            (None, _) => Spin::Absent,
-            (Some(_), None) => Spin::Unable("too many states with the values in labels".to_owned()),
-            (Some(compiler), Some((labelled, walk))) => spin::compare(compiler, &checked, labelled, walk)?,
-        };
-        let coverage = walked.map(|it| it.1.coverage).unwrap_or_default();
-        let report = checked.report;
-        let kinds = report.findings.iter().map(|finding| finding.kind).collect();
+        let has_twin =
+            self.ask(Oracle::Relevance, || relevance::compare(self, &case, &checked, walked.as_ref()))?;
+        let is_respelled = self.ask(Oracle::Spelling, || match (&walked, sketch.plain_text()) {
+            (Some((labelled, walk)), plain) if plain != text => {
+                spelling::compare(self, &plain, labelled, walk).map(|()| true)
+            }
+            _ => Ok(false),
+        })?;
+        let spin = self.ask(Oracle::Spin, || match &walked {
+            Some((labelled, walk)) => spin::compare(&self.compiler, &checked, labelled, walk),
+            None => Ok(Spin::Unable("too many states with the values in labels".to_owned())),
+        })?;
+        let (report, coverage) = (checked.report, walked.map(|it| it.1.coverage));
+        let (verdict, kinds) =
+            (report.verdict(), report.findings.iter().map(|finding| finding.kind).collect());
         Ok(Some(Agreement {
-            verdict: report.verdict(),
+            verdict,
             states: report.states,
             kinds,
             reductions,
@@ -118,6 +148,16 @@ impl Trial {
             coverage,
             spin,
         }))
+    }
+
+    /// Makes a comparison if it is wanted.
+    fn ask<T: Default>(
+        &self,
+        oracle: Oracle,
+        compare: impl FnOnce() -> Result<T, Disagreement>,
+    ) -> Result<T, Disagreement> {
+        let result = if self.oracles.contains(&oracle) { compare() } else { Ok(T::default()) };
+        result.map_err(|it| Disagreement { oracle: Some(oracle), ..it })
     }
 
     fn search(&self) -> Search<'static> {
@@ -153,7 +193,7 @@ struct Checked {
 
 impl Disagreement {
     pub(crate) fn new(topic: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { topic: topic.into(), detail: detail.into() }
+        Self { topic: topic.into(), detail: detail.into(), oracle: None }
     }
 }
 

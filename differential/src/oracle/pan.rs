@@ -7,7 +7,6 @@ use std::process::Command;
 use promela_back::pan::{Outcome, Shortage, Violation};
 
 use super::Disagreement;
-use super::spin::TOPIC;
 
 const COMPILE: &[&str] = &["-w", "-O0", "-DVECTORSZ=8192", "-DMEMLIM=400", "-o", "pan", "pan.c"];
 
@@ -88,5 +87,5 @@ fn run(folder: &Path, program: impl AsRef<Path>, arguments: &[&str]) -> Result<S
         return Ok(text);
     }
     let last: Vec<&str> = text.lines().rev().take(8).collect();
-    Err(Disagreement::new(format!("{TOPIC}: {name} fails"), last.join("\n")))
+    Err(Disagreement::new(format!("Spin: {name} fails"), last.join("\n")))
 }

@@ -10,9 +10,6 @@ use super::pan::{self, Survey, Task};
 use super::walk::Walk;
 use super::{Checked, Disagreement, Spin, same};
 
-/// The topics of disagreements with Spin begin with this.
-pub(super) const TOPIC: &str = "Spin";
-
 /// One level more than generated systems need. Each further one makes the file much longer.
 const RECURSION: u32 = 4;
 
@@ -70,16 +67,8 @@ impl Comparison<'_> {
         let outputs = self.findings(Goal::States, labelled, None, Task::Outputs)?.outputs;
         // In a step that is cut short, an output before the error may be printed or not.
         let none = Vec::<&String>::new;
-        same(
-            &format!("{TOPIC} misses outputs"),
-            none(),
-            walk.outputs.complete.difference(&outputs).collect(),
-        )?;
-        Ok(same(
-            &format!("{TOPIC} invents outputs"),
-            none(),
-            outputs.difference(&walk.outputs.begun).collect(),
-        )?)
+        same("Spin misses outputs", none(), walk.outputs.complete.difference(&outputs).collect())?;
+        Ok(same("Spin invents outputs", none(), outputs.difference(&walk.outputs.begun).collect())?)
     }
 
     fn survey(
@@ -117,7 +106,7 @@ impl Comparison<'_> {
             let finding = match (violation, check) {
                 (Violation::EndState, _) => key(FindingKind::Deadlock, None),
                 (_, Some(check)) => key(check.kind, Some(check.place)),
-                _ => Err(Disagreement::new(format!("{TOPIC}: a strange error"), format!("{violation:?}")))?,
+                _ => Err(Disagreement::new("Spin: a strange error", format!("{violation:?}")))?,
             };
             if let Some(bound) =
                 check.filter(|it| it.kind == FindingKind::ValueBound && !expected.contains(&finding))
@@ -127,8 +116,8 @@ impl Comparison<'_> {
             found.insert(finding);
         }
         found.retain(|it| !is_of_runs(&subject.system, it.1));
-        let missed = expected.difference(&found).map(|it| format!("{TOPIC} misses {}", it.0));
-        let invented = found.difference(&expected).map(|it| format!("{TOPIC} invents {}", it.0));
+        let missed = expected.difference(&found).map(|it| format!("Spin misses {}", it.0));
+        let invented = found.difference(&expected).map(|it| format!("Spin invents {}", it.0));
         missed.chain(invented).next().map_or(Ok(()), |topic| same(&topic, &expected, &found))?;
         Ok(survey)
     }
@@ -169,6 +158,6 @@ fn same_refutation(checked: &Checked, positions: &[usize], survey: &Survey) -> R
     let findings = checked.report.findings.iter().filter(|it| it.place.is_some_and(|it| is_theirs(it.file)));
     let is_refuted =
         findings.into_iter().any(|it| matches!(it.kind, FindingKind::Ltl | FindingKind::NonProgress));
-    let topic = format!("{TOPIC} {} a cycle", if is_refuted { "misses" } else { "invents" });
+    let topic = format!("Spin {} a cycle", if is_refuted { "misses" } else { "invents" });
     same(&topic, is_refuted, survey.violations.contains(&Violation::Claim))
 }
