@@ -5,8 +5,9 @@
 //! the component takes the runs on which it never can.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use if_ir::{Automaton, Guarded, PropertyKind};
+use if_ir::{Automaton, FindingKind, Guarded, PropertyKind};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
@@ -50,8 +51,12 @@ struct Branch<'a> {
     components: Vec<Option<(usize, u64)>>,
     /// Whether the state between two steps is part of a run that counts.
     is_on: Ex,
+    /// The same, or a filter ends the run here.
+    is_read: Ex,
     /// Whether the state lies within a step.
     is_within: Ex,
+    /// The assertion for a beginning after which every run violates the formula. Progress has none.
+    doom: Option<Rc<str>>,
 }
 
 impl Writer<'_> {
@@ -71,8 +76,25 @@ impl Writer<'_> {
             let counts = if property.kind == PropertyKind::Progress { has_ended.not() } else { TRUE };
             let (is_on, is_within) = (is_running.and(is_within.not()).and(counts), is_within.clone());
             let components = components(automaton);
-            let branch =
-                Branch { number: at + 1, automaton, conditions, fairness, components, is_on, is_within };
+            let is_filtered =
+                if self.system.properties.filters.is_empty() { FALSE } else { self.global("filtered", 1) };
+            (self.place, self.draft.property) = (property.place, Some(*at));
+            let message = format!("every run that begins like this violates {}", property.text);
+            let doom =
+                (property.kind == PropertyKind::Ltl).then(|| self.finding(FindingKind::Ltl, &message, false));
+            self.draft.property = None;
+            let (number, is_read) = (at + 1, is_on.or(is_filtered));
+            let branch = Branch {
+                number,
+                automaton,
+                conditions,
+                fairness,
+                components,
+                is_on,
+                is_read,
+                is_within,
+                doom,
+            };
             entries.push((is_chosen(*at), vec![Stmt::Goto(branch.label(Node::default()))]));
             states.push(Stmt::Comment(format!("property {}: {}", at + 1, property.text)));
             states.extend(branch.states());
@@ -119,23 +141,35 @@ impl Branch<'_> {
             let transitions = &self.automaton.states[node.state as usize];
             // A loop within a step is no run, so it must not accept.
             let mut moves = vec![(self.is_within.clone(), Node { accepts: false, ..node })];
-            moves.extend(transitions.iter().flat_map(|it| self.moves(node, it)));
+            let (doomed, open): (Vec<_>, Vec<_>) =
+                transitions.iter().partition(|it| self.doom.is_some() && self.automaton.is_doomed(it.target));
+            moves.extend(open.into_iter().flat_map(|it| self.moves(node, it)));
             moves.retain(|it| !it.0.is_false());
             todo.extend(moves.iter().rev().map(|it| it.1));
             let jump = |(guard, next)| vec![Stmt::Await(guard), Stmt::Goto(self.label(next))];
-            let options: Vec<Block> =
-                self.errors(transitions).into_iter().chain(moves.into_iter().map(jump)).collect();
+            let doomed = doomed
+                .into_iter()
+                .filter_map(|it| Some(failure(self.is_read.and(self.admits(it)), self.doom.as_ref()?)));
+            let options: Vec<Block> = self
+                .errors(transitions)
+                .into_iter()
+                .chain(doomed)
+                .chain(moves.into_iter().map(jump))
+                .collect();
             let body = if options.is_empty() { Stmt::Await(FALSE) } else { Stmt::Do(options) };
             block.extend([Stmt::Label(self.label(node)), body]);
         }
         block
     }
 
+    fn admits(&self, transition: &Guarded) -> Ex {
+        Ex::all(transition.literals().map(|(at, truth)| self.conditions[at].is(truth)))
+    }
+
     /// Where `transition` may lead from `node`, and when.
     fn moves(&self, node: Node, transition: &Guarded) -> Vec<(Ex, Node)> {
-        let literals = transition.literals().map(|(at, truth)| self.conditions[at].is(truth));
-        let (guard, target) =
-            (self.is_on.and(Ex::all(literals)), Node { state: transition.target, ..Node::default() });
+        let guard = self.is_on.and(self.admits(transition));
+        let target = Node { state: transition.target, ..Node::default() };
         let [own, next] = [node.state, transition.target].map(|it| self.components[it as usize]);
         let Some((_, promises)) = own.filter(|_| own == next) else {
             return (!node.is_timeless).then_some((guard, target)).into_iter().collect();
@@ -174,19 +208,20 @@ impl Branch<'_> {
         let mut options = Vec::new();
         for transition in transitions {
             let literals = || transition.literals().map(|(at, truth)| (&self.conditions[at], truth));
-            let is_open = self.is_on.and(Ex::all(literals().map(|(it, truth)| it.is(!truth).not())));
+            let is_open = self.is_read.and(Ex::all(literals().map(|(it, truth)| it.is(!truth).not())));
             for (condition, _) in literals() {
                 for (value, error) in (2_i64..).zip(&condition.errors) {
-                    let report = vec![
-                        Stmt::Await(is_open.and(condition.value.is(value))),
-                        Stmt::Report(error.clone()),
-                    ];
-                    options.push(vec![Stmt::Atomic(report), Stmt::Goto(DEAD_END.into())]);
+                    options.push(failure(is_open.and(condition.value.is(value)), error));
                 }
             }
         }
         options
     }
+}
+
+/// An option that fails an assertion, and follows the run no further.
+fn failure(guard: Ex, finding: &Rc<str>) -> Block {
+    vec![Stmt::Atomic(vec![Stmt::Await(guard), Stmt::Report(finding.clone())]), Stmt::Goto(DEAD_END.into())]
 }
 
 impl Condition {

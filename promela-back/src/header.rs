@@ -45,7 +45,7 @@ fn properties(system: &System, has_claim: bool) -> Vec<String> {
             PropertyKind::Reachable => {
                 format!("only with -D{PROPERTY}={number}, an assertion must fail where this holds")
             }
-            PropertyKind::Ltl => "an acceptance cycle violates".to_owned(),
+            PropertyKind::Ltl => "an acceptance cycle, or the assertion `ltl`, violates".to_owned(),
             PropertyKind::Progress => "an acceptance cycle goes on without".to_owned(),
         };
         let name = property.name.as_ref().map(|name| format!("{name}; ")).unwrap_or_default();

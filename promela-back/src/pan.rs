@@ -1,5 +1,11 @@
 //! What Spin's verifier prints, as a typed result.
 
+use if_ir::SignalId;
+
+/// What a model for [`Goal::States`](crate::Goal) prints before the number of a timer's signal.
+pub(crate) const TIMER_IS_SET: &str = "timer is set: ";
+pub(crate) const TIMER_ENDS: &str = "timer ends: ";
+
 /// What pan complains of under `-b`.
 const TOO_DEEP: &str = "depth limit reached";
 
@@ -42,6 +48,8 @@ pub struct Outcome {
     pub transitions: u64,
     /// How long the longest run was, in Promela's steps.
     pub depth: u64,
+    /// A timer that was set somewhere and ended nowhere. Only a model for [`Goal::States`](crate::Goal) tells.
+    pub endless_timer: Option<SignalId>,
 }
 
 impl Outcome {
@@ -68,7 +76,11 @@ impl Outcome {
         } else {
             has("max search depth too small").then_some(Shortage::Depth)
         };
+        let timers = |words| {
+            output.lines().filter_map(move |line| line.strip_prefix(words)?.parse().ok().map(SignalId::new))
+        };
         Self {
+            endless_timer: timers(TIMER_IS_SET).find(|set| timers(TIMER_ENDS).all(|ended| ended != *set)),
             violation,
             shortage,
             states: number_before(output, " states, stored"),
@@ -149,6 +161,12 @@ mod tests {
             Some((1_000_000, 4_500_000, 59))
         );
         assert_eq!(progress("Depth=  59 States=  1"), None);
+    }
+
+    #[test]
+    fn a_timer_that_never_ends_is_noticed() {
+        let outcome = Outcome::read(&format!("timer is set: 1\ntimer is set: 3\ntimer ends: 1\n{SUMMARY}"));
+        assert_eq!(outcome.endless_timer, Some(SignalId::new(3)));
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use checker::{
     Finding, Interpreter, Progress, PropertyResult, Report, Search, Stop, Trace, Verdict, narrate,
 };
-use if_ir::{FindingKind, Place, Property, PropertyKind, Severity, System};
+use if_ir::{FindingKind, Place, Property, PropertyKind, Severity, SignalId, System};
 use promela_back::pan::{Outcome, Shortage, Violation};
 use promela_back::{Check, Goal, Trail, Translation};
 
@@ -23,6 +23,8 @@ struct Judge<'a> {
     report: Report,
     /// The properties that could not be evaluated in some state.
     troubled: BTreeSet<usize>,
+    /// A timer that a complete search has seen set, and never ended.
+    endless_timer: Option<SignalId>,
 }
 
 /// Runs Spin on each translation, first that for [`Goal::States`]. An error is a tool's, in words for the user.
@@ -35,7 +37,8 @@ pub fn judge(
     let open = PropertyResult { verdict: Verdict::Inconclusive, witness: None };
     let report = Report { properties: vec![open; system.properties.list.len()], ..Report::default() };
     let interpreter = Interpreter::new(system, None);
-    let mut judge = Judge { system, interpreter, search, report, troubled: BTreeSet::new() };
+    let mut judge =
+        Judge { system, interpreter, search, report, troubled: BTreeSet::new(), endless_timer: None };
     for (goal, translation) in jobs {
         let workshop = Workshop::new(&translation.text, *goal != Goal::States, search.monitor, memory);
         let done = workshop.and_then(|mut workshop| match goal {
@@ -111,6 +114,7 @@ impl Judge<'_> {
             });
             let Some(violation) = &outcome.violation else {
                 (self.report.is_exhausted, self.report.is_complete) = (true, !has_gap);
+                self.endless_timer = outcome.endless_timer.filter(|_| !has_gap);
                 return Ok(());
             };
             let trail = translation.trail(&workshop.trail(&outcome).unwrap_or_default());
@@ -153,10 +157,16 @@ impl Judge<'_> {
                 None => {}
                 Some(Violation::Claim) => self.refuted(at, &trail(workshop)),
                 Some(Violation::Assertion(name)) if let Some(check) = translation.checks.get(name) => {
+                    if check.kind == FindingKind::Ltl {
+                        self.refuted(at, &trail(workshop));
+                        return Ok(());
+                    }
                     if !(leaves_gap(check) && self.report.findings.iter().any(|it| it.kind == check.kind)) {
                         self.failed(check, &trail(workshop));
                     }
-                    spare(workshop, translation, |it| it.property == check.property);
+                    spare(workshop, translation, |it| {
+                        it.property == check.property && it.kind != FindingKind::Ltl
+                    });
                     is_proof = false;
                     continue;
                 }
@@ -198,6 +208,9 @@ impl Judge<'_> {
         let (kind, message) = match (property.kind, run.loop_start) {
             (PropertyKind::Progress, _) => {
                 (FindingKind::NonProgress, format!("a run goes on for ever without {title}"))
+            }
+            _ if run.goes_on => {
+                (FindingKind::Ltl, format!("{title} is false of every run that begins like this"))
             }
             (_, None) => (
                 FindingKind::Ltl,
@@ -257,6 +270,10 @@ impl Judge<'_> {
                 }
                 PropertyKind::Ltl | PropertyKind::Progress => {}
             }
+        }
+        if let Some(timer) = self.endless_timer.map(|it| &self.system.model.signals[it]) {
+            let message = format!("time stands still: the timer {} is set, and never ends", timer.name);
+            self.add(FindingKind::FrozenTime, Some(timer.place), message, Trace::default());
         }
         // Past a bound that only Promela has, the checker's graph may have no end.
         if !self

@@ -20,6 +20,8 @@ pub struct Run {
     pub note: Option<Note>,
     /// The position of the step that follows the last one again.
     pub loop_start: Option<usize>,
+    /// Whether it is only the beginning of runs, which all violate a formula.
+    pub goes_on: bool,
 }
 
 /// What lies at the end of a trail.
@@ -109,12 +111,12 @@ pub fn follow(interpreter: &Interpreter, moves: &[Move], sought: Sought) -> Run 
         let found =
             findings(interpreter, visit, possible).into_iter().filter_map(|it| Some((rank(&it.0)?, it)));
         let (note, step) = found.min_by_key(|it| it.0)?.1;
-        Some(Run { steps: steps(path).into_iter().chain(step).collect(), note: Some(note), loop_start: None })
+        Some(Run { steps: steps(path).into_iter().chain(step).collect(), note: Some(note), ..Run::default() })
     };
     walk(interpreter, moves, |_| 0, judge)
 }
 
-/// A run that fits an acceptance cycle, and violates the property at this position.
+/// A run that fits a trail of the claim, and violates the property at this position.
 pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run {
     let (properties, length) = (&interpreter.system().properties, trail.moves.len());
     let (property, loop_start) = (&properties.list[at], trail.loop_start.filter(|it| *it < length));
@@ -135,6 +137,10 @@ pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run 
         let last = path.last().filter(|it| it.done == length)?;
         let mut letters: Vec<u64> = path.iter().map(|it| letter(&it.state, it.events)).collect();
         let is_closed = loop_start.map_or(possible.steps.is_empty(), |start| path[start].state == last.state);
+        let automaton = interpreter.system().automata[at].as_ref()?;
+        if trail.loop_start.is_none() && automaton.is_doomed_by(&letters) {
+            return Some(Run { steps: steps(path), goes_on: !possible.steps.is_empty(), ..Run::default() });
+        }
         letters.extend(loop_start.is_none().then(|| letter(&last.state, 0)));
         let lasso = Lasso { loop_start: loop_start.unwrap_or(length) + 1, letters };
         let is_violated = match property.kind {
@@ -161,7 +167,11 @@ fn shortened(path: &[Visit], loop_start: Option<usize>) -> Run {
     while start > 0 && is_same(start - 1, start - 1 + period) {
         start -= 1;
     }
-    Run { steps: steps(&path[..=start + period]), note: None, loop_start: Some(steps(&path[..=start]).len()) }
+    Run {
+        steps: steps(&path[..=start + period]),
+        loop_start: Some(steps(&path[..=start]).len()),
+        ..Run::default()
+    }
 }
 
 fn truth(interpreter: &Interpreter, visit: &Visit, formula: &Formula, place: Place) -> Result<bool, Note> {

@@ -378,6 +378,7 @@ impl<'a> Writer<'a> {
         self.for_both(|w| w.forget(None));
         self.frame.clone().iter().flat_map(|frame| frame.chain()).for_each(|frame| self.clear_keys(frame));
         for timer in self.sets[process.index()].timers.clone() {
+            self.each_timer(process, timer, &me).iter().for_each(|it| self.tell_if_running(it));
             let store = self.timer(process, timer, &me);
             self.clear(&store);
         }

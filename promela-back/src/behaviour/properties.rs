@@ -108,7 +108,8 @@ impl<'a> Writer<'a> {
             self.guard_loops(&mut before, false);
             self.extend(before);
             let halted = self.global("halted", 1);
-            self.when(&holds, |w| w.set(&halted, true));
+            let is_filtered = if self.has_claim() { self.global("filtered", 1) } else { FALSE };
+            self.when(&holds, |w| [&halted, &is_filtered].into_iter().for_each(|flag| w.set(flag, true)));
         }
         for (id, _) in AtomId::each(&self.system.properties.atoms) {
             if self.is_probed(id) {

@@ -2,9 +2,11 @@
 
 use if_ir::{Comparison, Expr, ProcessId, SignalId, Timers};
 
+use crate::Goal;
 use crate::cells::Home;
 use crate::data::{Form, Num, Store, Val};
 use crate::names::Scope;
+use crate::pan::{TIMER_ENDS, TIMER_IS_SET};
 use crate::syntax::{Ex, FALSE, Stmt};
 use crate::writer::Writer;
 
@@ -144,6 +146,7 @@ impl Writer<'_> {
 
     /// Takes the signal of a timer out of the port, if it is there.
     fn withdraw(&mut self, timer: &Timer) {
+        self.tell_if_running(timer);
         let is_set = self.sets[timer.process.index()].timers.contains(&timer.signal);
         let is_queued = if is_set && self.system.model.runtime.interfaces.is_none() {
             self.timer_is(timer, queued())
@@ -167,6 +170,29 @@ impl Writer<'_> {
                 w.either(&is_named, compare, |w| w.emit(put_back.clone()));
             });
         });
+    }
+
+    /// Makes pan print, once in its whole search, that a timer of this name is set or ends somewhere.
+    fn tell(&mut self, what: &str, signal: SignalId) {
+        if self.tells_of_timers() {
+            self.emit(Stmt::Code(format!(
+                "static char told; if (!told) told = 1, puts(\"{what}{}\");",
+                signal.0
+            )));
+        }
+    }
+
+    fn tells_of_timers(&self) -> bool {
+        self.goal == Goal::States && self.system.options.timers == Timers::Discrete
+    }
+
+    /// Tells of the end of a timer that is about to be reset, or to lose its owner.
+    pub fn tell_if_running(&mut self, timer: &Timer) {
+        if self.tells_of_timers() {
+            let is_running = Ex::all(timer.entry.iter().map(|at| at.at_least(0)))
+                .and(self.timer_is(timer, 0.into()).not());
+            self.when(&is_running, |w| w.tell(TIMER_ENDS, timer.signal));
+        }
     }
 
     pub fn reset_timer(&mut self, signal: SignalId, arguments: &[Expr]) {
@@ -200,6 +226,7 @@ impl Writer<'_> {
                     number.ex = Ex::Binary(crate::syntax::Operator::Plus, Box::new([due(), wait.into()]));
                 }
             }
+            w.tell(TIMER_IS_SET, signal);
             let store = w.number_of(&timer);
             w.store(&store, &number.into());
         };
@@ -208,6 +235,7 @@ impl Writer<'_> {
 
     /// Puts the signal of a timer into its port.
     pub fn expire(&mut self, timer: &Timer) {
+        self.tell_if_running(timer);
         let store = self.number_of(timer);
         self.store(&store, &Num::constant(queued()).into());
         let message =
