@@ -123,7 +123,12 @@ impl Writer<'_> {
         checks.sort_by_key(|it| (it.0.place, it.1));
         File {
             assertions: checks.into_iter().map(|(check, name)| self.assertion(check, name)).collect(),
-            header: crate::header::lines(self.system, self.limits, self.has_claim()),
+            header: crate::header::lines(
+                self.system,
+                self.limits,
+                self.has_claim(),
+                self.draft.cuts_recursion,
+            ),
             claim: steps.claim,
             code: self.system.model.code.as_ref().map(|it| it.c_text().to_owned()),
             signals: self.queued_signals().into_iter().map(|it| self.signal_name(it)).collect(),

@@ -4,7 +4,7 @@ use if_ir::{Decimal, Environment, OnFull, Options, PropertyKind, System, Timers}
 
 use crate::{ERRORS_ONLY, Limits, PROPERTY};
 
-pub fn lines(system: &System, limits: Limits, has_claim: bool) -> Vec<String> {
+pub fn lines(system: &System, limits: Limits, has_claim: bool, has_recursion: bool) -> Vec<String> {
     let (build, search) = if has_claim { ("-DNOFAIR", "-a ") } else { ("-DSAFETY", "") };
     let libraries = if system.model.code.is_some() { " -lm" } else { "" };
     let deadlock =
@@ -26,6 +26,10 @@ pub fn lines(system: &System, limits: Limits, has_claim: bool) -> Vec<String> {
     lines.extend(properties(system, has_claim));
     lines.extend([String::new(), "Assumptions:".to_owned()]);
     lines.extend(assumptions(system, limits).into_iter().map(|it| format!("  - {it}")));
+    lines.extend(
+        has_recursion
+            .then(|| format!("  - Recursion is unrolled to a depth of at most {}.", limits.recursion)),
+    );
     let gaps = system.model.approximations.iter().chain(&system.gaps);
     lines.extend(
         gaps.map(|it| format!("  - Line {}: {}.", it.place.line, it.description.trim_end_matches('.'))),
@@ -101,7 +105,6 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
             "Numbers have 32 bits. A growing string, powerset or sparse array holds {} items.",
             limits.items
         ),
-        format!("Recursion is unrolled to a depth of at most {}.", limits.recursion),
         "Values that nothing can depend on are not kept.".to_owned(),
     ]
 }

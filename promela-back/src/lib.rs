@@ -28,6 +28,9 @@ use crate::writer::{Facts, Writer};
 /// After so many passes, the bounds of a variable that still grow go to those of its sort.
 const PATIENT_PASSES: u32 = 24;
 
+/// Spin needs about a second for a file of this size, and its time grows with the square.
+const MAX_UNROLLED_BYTES: usize = 1 << 20;
+
 /// Expressions and calls are translated by recursion.
 const STACK_SIZE: usize = 256 << 20;
 
@@ -75,6 +78,8 @@ pub struct Translation {
     movers: BTreeMap<String, Mover>,
     /// The start transitions that lie before the first state of the file.
     pub started: Vec<Move>,
+    /// Whether recursion goes deeper than it is unrolled.
+    cuts_recursion: bool,
 }
 
 /// What a failed assertion stands for.
@@ -118,13 +123,34 @@ pub fn translate_for(
     limits: Limits,
 ) -> Result<Translation, Refusal> {
     let items = longest_constant(labelled.unwrap_or(system)).saturating_mul(2).max(limits.items);
-    let work = || settle_facts(goal, system, labelled, Limits { items, ..limits });
+    let work = || unroll(goal, system, labelled, Limits { items, ..limits });
     std::thread::scope(|scope| {
         match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(_) => work(),
         }
     })
+}
+
+/// Unrolls recursion as deep as `limits` allows, unless the file grows too large for Spin before that.
+fn unroll(
+    goal: Goal,
+    system: &System,
+    labelled: Option<&System>,
+    limits: Limits,
+) -> Result<Translation, Refusal> {
+    let attempt = |recursion| settle_facts(goal, system, labelled, Limits { recursion, ..limits });
+    let mut depth = limits.recursion.min(2);
+    let mut best = attempt(depth)?;
+    let most = MAX_UNROLLED_BYTES.max(best.text.len() * 2);
+    while best.cuts_recursion && depth < limits.recursion {
+        depth = (depth + depth / 2).min(limits.recursion);
+        match attempt(depth) {
+            Ok(deeper) if deeper.text.len() <= most => best = deeper,
+            _ => break,
+        }
+    }
+    Ok(best)
 }
 
 /// Writes the model again and again, until a pass learns nothing new about its variables.
@@ -155,7 +181,13 @@ fn settle_facts(
                 (0..set.slots as usize).map(move |position| Move { mover, position, choices: Vec::new() })
             });
         let checks = writer.checks.into_iter().map(|(check, name)| (name.to_string(), check)).collect();
-        return Ok(Translation { text, checks, movers: writer.movers, started: started.collect() });
+        return Ok(Translation {
+            text,
+            checks,
+            movers: writer.movers,
+            started: started.collect(),
+            cuts_recursion: writer.draft.cuts_recursion,
+        });
     }
 }
 

@@ -94,6 +94,8 @@ pub struct Draft {
     findings: BTreeMap<String, u32>,
     /// How many decisions lie around the next statement.
     pub nesting: u32,
+    /// Whether some call lies deeper than recursion is unrolled.
+    pub cuts_recursion: bool,
     /// The position of the property that is being evaluated.
     pub property: Option<usize>,
     /// What works out whether a full port holds back a channel.

@@ -16,18 +16,21 @@ use crate::watch;
 /// Without `--all`, a search for the sake of open properties goes no further than this after an error.
 const STATES_AFTER_ERROR: u64 = 200_000;
 
+const GLANCE_STATES: u64 = 50_000;
+
 struct Judge<'a> {
     system: &'a System,
     interpreter: Interpreter<'a>,
     search: &'a Search<'a>,
     report: Report,
+    is_glancing: bool,
     /// The properties that could not be evaluated in some state.
     troubled: BTreeSet<usize>,
     /// A timer that a complete search has seen set, and never ended.
     endless_timer: Option<SignalId>,
 }
 
-/// Runs Spin on each translation, first that for [`Goal::States`]. An error is a tool's, in words for the user.
+/// Runs Spin on each translation, of which the first is for [`Goal::States`]. An error is a tool's, in words for the user.
 pub fn judge(
     system: &System,
     search: &Search,
@@ -37,24 +40,19 @@ pub fn judge(
     let open = PropertyResult { verdict: Verdict::Inconclusive, witness: None };
     let report = Report { properties: vec![open; system.properties.list.len()], ..Report::default() };
     let interpreter = Interpreter::new(system, None);
-    let mut judge =
-        Judge { system, interpreter, search, report, troubled: BTreeSet::new(), endless_timer: None };
-    for (goal, translation) in jobs {
-        let workshop = Workshop::new(&translation.text, *goal != Goal::States, search.monitor, memory);
-        let done = workshop.and_then(|mut workshop| match goal {
-            Goal::Runs(at) => judge.runs(*at, translation, &mut workshop),
-            _ => judge.states(translation, &mut workshop),
-        });
-        match done {
-            Ok(()) => {}
-            Err(Trouble::Tool(message)) => return Err(message),
-            Err(Trouble::Stopped(stop, progress)) => {
-                judge.stop(stop, *goal, progress);
-                if !matches!(stop, Stop::States | Stop::Memory) {
-                    break;
-                }
-            }
-        }
+    let mut judge = Judge {
+        system,
+        interpreter,
+        search,
+        report,
+        troubled: BTreeSet::new(),
+        endless_timer: None,
+        is_glancing: false,
+    };
+    match judge.run(jobs, memory) {
+        Ok(()) => {}
+        Err((Trouble::Tool(message), _)) => return Err(message),
+        Err((Trouble::Stopped(stop, progress), goal)) => judge.stop(stop, goal, progress),
     }
     Ok(judge.conclude(jobs.first().map_or(0, |it| it.1.started.len())))
 }
@@ -77,6 +75,43 @@ fn spare(workshop: &mut Workshop, translation: &Translation, test: impl Fn(&Chec
 }
 
 impl Judge<'_> {
+    /// A glance at the runs comes first, since the search of the states may use up all the time.
+    fn run(&mut self, jobs: &[(Goal, Translation)], memory: u64) -> Result<(), (Trouble, Goal)> {
+        let mut open = Vec::new();
+        for (goal, translation) in jobs {
+            let workshop =
+                Workshop::new(&translation.text, *goal != Goal::States, self.search.monitor, memory);
+            let mut workshop = workshop.map_err(|it| (it, *goal))?;
+            self.is_glancing = true;
+            match if let Goal::Runs(at) = goal {
+                Some(self.runs(*at, translation, &mut workshop))
+            } else {
+                None
+            } {
+                Some(Ok(())) => {}
+                None | Some(Err(Trouble::Stopped(Stop::States | Stop::Memory, _))) => {
+                    open.push((*goal, translation, workshop))
+                }
+                Some(Err(other)) => return Err((other, *goal)),
+            }
+        }
+        self.is_glancing = false;
+        for (goal, translation, mut workshop) in open {
+            workshop.spared.clear();
+            let done = match goal {
+                Goal::Runs(at) => self.runs(at, translation, &mut workshop),
+                _ => self.states(translation, &mut workshop),
+            };
+            match done {
+                Err(Trouble::Stopped(stop @ (Stop::States | Stop::Memory), progress)) => {
+                    self.stop(stop, goal, progress)
+                }
+                other => other.map_err(|it| (it, goal))?,
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the verdict is known, and the user has not asked for more.
     fn is_settled(&self) -> bool {
         !self.search.all && self.report.verdict() == Verdict::Fail
@@ -84,12 +119,12 @@ impl Judge<'_> {
 
     /// One search, which is exhaustive unless it ends at a violation.
     fn look(&self, workshop: &mut Workshop) -> Result<Outcome, Trouble> {
-        let is_brief = self.is_settled() && !self.report.is_exhausted;
-        workshop.max_states = self.search.max_states.unwrap_or(u64::MAX).min(if is_brief {
-            STATES_AFTER_ERROR
-        } else {
-            u64::MAX
-        });
+        let most = match self.is_settled() && !self.report.is_exhausted {
+            _ if self.is_glancing => GLANCE_STATES,
+            true => STATES_AFTER_ERROR,
+            false => u64::MAX,
+        };
+        workshop.max_states = self.search.max_states.unwrap_or(u64::MAX).min(most);
         let outcome = workshop.search()?;
         let Outcome { states, transitions, depth, .. } = outcome;
         let stop = match outcome.shortage.filter(|_| outcome.violation.is_none()) {
@@ -161,7 +196,8 @@ impl Judge<'_> {
                         self.refuted(at, &trail(workshop));
                         return Ok(());
                     }
-                    if !(leaves_gap(check) && self.report.findings.iter().any(|it| it.kind == check.kind)) {
+                    // The search of the states tells of what belongs to no property.
+                    if check.property.is_some() {
                         self.failed(check, &trail(workshop));
                     }
                     spare(workshop, translation, |it| {

@@ -1,19 +1,23 @@
 //! Runs Spin, gcc and the verifier that they make, in a temporary folder and without a shell.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use checker::{Monitor, Progress, Stop};
 use promela_back::pan::{self, Outcome, Shortage};
 
 const MODEL: &str = "model.pml";
-const TICK: Duration = Duration::from_millis(5);
+const TICK: Duration = Duration::from_millis(20);
 
 /// A search of more states than this is worth the time that gcc takes to optimise.
 const FEW_STATES: u64 = 500_000;
+
+/// The depths, in Promela's steps, and the most states of the searches near the first state.
+const NEAR_DEPTHS: [u64; 4] = [40, 120, 500, 5000];
+const NEAR_STATES: u64 = 100_000;
 
 /// How many states pan stores between two lines of progress.
 const PROGRESS_STATES: u64 = 10_000;
@@ -89,10 +93,22 @@ impl<'a> Workshop<'a> {
 
     /// Searches until the first violation. What pan finds too small is enlarged, as far as memory allows.
     pub fn search(&mut self) -> Result<Outcome, Trouble> {
+        let mut has_looked_near = false;
         loop {
             let most = if self.is_optimised { self.max_states } else { self.max_states.min(FEW_STATES) };
             let can_deepen = self.depth * 8 * FRAME_BYTES < self.memory / 2;
-            let outcome = match self.pan(self.depth, most, can_deepen) {
+            let result = self.pan(self.depth, most, can_deepen);
+            let is_unfinished = match &result {
+                Ok(outcome) => outcome.violation.is_none() && outcome.shortage == Some(Shortage::Depth),
+                Err(trouble) => matches!(trouble, Trouble::Stopped(Stop::States, _)),
+            };
+            if is_unfinished
+                && !std::mem::replace(&mut has_looked_near, true)
+                && let Some(near) = self.near()?
+            {
+                return Ok(near);
+            }
+            let outcome = match result {
                 Err(Trouble::Stopped(Stop::States, _)) if most < self.max_states => {
                     self.is_optimised = true;
                     self.compile()?;
@@ -111,6 +127,19 @@ impl<'a> Workshop<'a> {
         }
     }
 
+    /// A violation near the first state, which a depth-first search of a large system may pass by for ever.
+    fn near(&self) -> Result<Option<Outcome>, Trouble> {
+        for depth in NEAR_DEPTHS {
+            match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
+                Ok(outcome) if outcome.violation.is_some() => return Ok(Some(outcome)),
+                Ok(_) => {}
+                Err(Trouble::Stopped(Stop::States, _)) => break,
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(None)
+    }
+
     /// What the model prints along a trail to the violation of `outcome`. A depth-first search finds long
     /// trails, so shallow searches are tried first.
     pub fn trail(&self, outcome: &Outcome) -> Result<String, Trouble> {
@@ -118,7 +147,7 @@ impl<'a> Workshop<'a> {
         let long = replay();
         let depths = std::iter::successors(Some(32), |depth| Some(depth + depth / 2));
         for depth in depths.take_while(|depth| *depth < outcome.depth) {
-            match self.pan(depth, FEW_STATES.min(self.max_states), false) {
+            match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
                 Ok(shallow) if shallow.violation == outcome.violation => return replay().or(long),
                 Ok(shallow) if shallow.violation.is_none() => {}
                 _ => break,
@@ -176,13 +205,14 @@ impl<'a> Workshop<'a> {
     /// Whether `command` succeeded, and all that it printed. It is ended once it tells of more than `most` states.
     fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Trouble> {
         let (folder, name) = (self.folder.path(), command.get_program().display().to_string());
-        let log = File::create(folder.join("log"))?;
+        // Should sdlv be killed, its end of the pipe closes, and that ends pan at its next line of progress.
+        let (reader, writer) = io::pipe()?;
         command
             .current_dir(folder)
             .env("TMPDIR", folder)
             .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log);
+            .stdout(writer.try_clone()?)
+            .stderr(writer);
         let mut child = command.spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Trouble::Tool(format!(
                 "`--engine spin` needs the program `{name}`, which is not on the PATH; install Spin and gcc with \
@@ -190,11 +220,24 @@ impl<'a> Workshop<'a> {
             )),
             _ => Trouble::Tool(format!("cannot run {name}: {error}")),
         })?;
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || {
+            BufReader::new(reader).split(b'\n').map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        let (mut said, mut counts) = (String::new(), (0, 0, 0));
         loop {
-            let status = child.try_wait()?;
-            let said =
-                String::from_utf8_lossy(&std::fs::read(folder.join("log")).unwrap_or_default()).into_owned();
-            let (states, transitions, depth) = pan::progress(&said).unwrap_or_default();
+            let mut status = None;
+            match lines.recv_timeout(TICK) {
+                Ok(line) => {
+                    let line = String::from_utf8_lossy(&line) + "\n";
+                    counts = pan::progress(&line).unwrap_or(counts);
+                    said += &line;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => status = Some(child.wait()?),
+            }
+            let (states, transitions, depth) = counts;
             let progress = Progress { states: states.min(most), transitions, depth };
             let stop = self.monitor.poll(&progress).or((states > most).then_some(Stop::States));
             match (status, stop) {
@@ -208,7 +251,7 @@ impl<'a> Workshop<'a> {
                     child.kill().and_then(|()| child.wait())?;
                     return Err(Trouble::Stopped(stop, progress));
                 }
-                (None, None) => std::thread::sleep(TICK),
+                (None, None) => {}
             }
         }
     }

@@ -212,6 +212,7 @@ impl<'a> Writer<'a> {
             copies = top.copies.saturating_mul(if depth > 0 { top.recursive_calls() } else { 1 });
         }
         if depth >= self.limits.recursion || copies > self.limits.recursion.saturating_mul(COPIES_PER_LEVEL) {
+            self.draft.cuts_recursion = true;
             self.bound(
                 FALSE,
                 &format!("the Promela model unrolls the recursion of {} to a depth of {depth}", body.name),

@@ -6,13 +6,24 @@ use crate::support::{
     Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, errors, items, judge_all, repository, system,
 };
 
+const GROW: &str =
+    "DCL n Integer := 0; START; NEXTSTATE on; STATE on; PROVIDED n >= 0; TASK n := n + 1; NEXTSTATE -;";
+const FAIL: &str = "START; NEXTSTATE on; STATE on; INPUT NONE; CALL assert(False); STOP;";
+
 #[test]
 #[ignore = "needs Spin"]
 fn both_engines_agree_on_every_case() {
     judge_all(&Case::all(), |case| {
         let allow: &[&str] = if case.traces.is_empty() { &[] } else { &["--allow", "deadlock"] };
         let [own, spin] = ["sdlv", "spin"].map(|engine| {
-            outcome(&case.run("check", &[&["--format", "json", "--engine", engine], allow].concat()).json())
+            outcome(
+                &case
+                    .run(
+                        "check",
+                        &[&["--format", "json", "--max-time", "100", "--engine", engine], allow].concat(),
+                    )
+                    .json(),
+            )
         });
         if own == spin { Ok(()) } else { Err(case.blame(format!("Spin has {spin:?}, not {own:?}"))) }
     });
@@ -71,6 +82,18 @@ fn a_search_that_is_cut_short_is_inconclusive() {
             (&"inconclusive".into(), vec!["limit"]),
             "{limit}"
         );
+    }
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn an_error_near_the_start_is_found_beside_an_endless_path() {
+    for bodies in [[GROW, FAIL], [FAIL, GROW]] {
+        let spec = format!(
+            "SYSTEM s; BLOCK b; PROCESS p; {} ENDPROCESS; PROCESS q; {} ENDPROCESS; ENDBLOCK; ENDSYSTEM;",
+            bodies[0], bodies[1]
+        );
+        assert_eq!(agreed(&with_spec(&spec), "")["verdict"], "fail");
     }
 }
 
