@@ -44,8 +44,13 @@ pub fn is_asn1(sources: &Sources, file: FileId) -> bool {
 
 /// The names of the modules in a file, in lower case and with `_` for `-`.
 pub fn module_names(sources: &Sources, file: FileId) -> Vec<String> {
-    let modules = parser::modules(&mut Cursor::new(sources, file, Language::Asn1Scc));
-    modules.iter().map(|it| it.name.key().to_owned()).collect()
+    let read = |language| parser::modules(&mut Cursor::new(sources, file, language));
+    [Language::Asn1Scc, Language::Asn1]
+        .map(read)
+        .iter()
+        .flatten()
+        .map(|it| it.name.key().to_owned())
+        .collect()
 }
 
 /// Reads files whose modules may import from one another. All ASN.1 of a specification must be read in one call.

@@ -66,6 +66,35 @@ fn each_operator_has_its_value() {
 }
 
 #[test]
+fn each_constraint_admits_its_values() {
+    let table = [
+        ("INTEGER (1..3 | 7)", "7", "4"),
+        ("INTEGER ((0..9) ^ (5..MAX))", "5", "4"),
+        ("Base (2..3)", "3", "1"),
+        ("IA5String (SIZE (1..4) ^ FROM (\"a\"..\"f\" | \"xyz\"))", "'bay'", "'bag'"),
+        ("NumericString (SIZE (0..4))", "'1 2'", "'1a'"),
+        ("PrintableString (SIZE (0..4))", "'a=(1'", "'a*'"),
+        ("Row (WITH COMPONENT (0..1))", "{0, 1}", "{0, 2}"),
+        ("Row (SIZE (2))", "{5, 6}", "{5}"),
+        ("Cell (WITH COMPONENTS {..., a PRESENT})", "{a 1}", "{}"),
+    ];
+    judge_all(&table, |(text, inside, outside)| {
+        let module = format!(
+            "M DEFINITIONS ::= BEGIN T ::= {text}\nBase ::= INTEGER (0..9) Row ::= SEQUENCE (SIZE (0..3)) OF Base Cell ::= SEQUENCE {{ a Base OPTIONAL }} END"
+        );
+        let process =
+            model("m.asn", &format!("dcl x T; start; task x := {inside};\ntask x := {outside}; stop;"));
+        let report = Folder::with(&[("m.asn", &module), ("m.pr", &process)]).json("check m.pr");
+        let finding = &report["findings"][0];
+        if finding["kind"] == "range" && finding["line"] == 4 {
+            Ok(())
+        } else {
+            Err(format!("{text}: {report}"))
+        }
+    });
+}
+
+#[test]
 fn a_fault_in_asn1_points_into_its_file() {
     let faults = [
         ("A ::= Missing", "unknown-name"),

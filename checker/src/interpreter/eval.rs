@@ -149,8 +149,12 @@ impl<'a> Scope<'a> {
         for answer in answers {
             let mut matches = false;
             for condition in &answer.conditions {
-                let mut is = |relation, bound| {
-                    compare(relation, &value, &self.defined(bound, tape)?).map_err(|fault| self.fault(&fault))
+                let mut is = |relation, bound: &Expr| {
+                    let holds = match &bound.kind {
+                        ExprKind::Constant(number @ Value::Int(_)) => compare(relation, &value, number),
+                        _ => compare(relation, &value, &self.defined(bound, tape)?),
+                    };
+                    holds.map_err(|fault| self.fault(&fault))
                 };
                 matches |= match condition {
                     Condition::Is(relation, bound) => is(*relation, bound)?,

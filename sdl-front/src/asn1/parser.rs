@@ -5,7 +5,7 @@ use crate::ast::{Expr, ExprKind, Name, Text, UnaryOp};
 use crate::scan::{Cursor, Kind, Parsed};
 
 /// The words that begin a type that sdlv does not read.
-const OTHER_TYPES: [&str; 29] = [
+const OTHER_TYPES: [&str; 26] = [
     "ANY",
     "BMPString",
     "CHARACTER",
@@ -20,10 +20,8 @@ const OTHER_TYPES: [&str; 29] = [
     "GraphicString",
     "INSTANCE",
     "ISO646String",
-    "NumericString",
     "OID-IRI",
     "ObjectDescriptor",
-    "PrintableString",
     "RELATIVE-OID",
     "T61String",
     "TIME",
@@ -34,7 +32,13 @@ const OTHER_TYPES: [&str; 29] = [
     "UTF8String",
     "UniversalString",
     "VideotexString",
-    "VisibleString",
+];
+
+/// The strings that have only some of IA5's characters: the first and last of each run.
+const ALPHABETS: [(&str, &[&str]); 3] = [
+    ("NumericString", &["  ", "09"]),
+    ("PrintableString", &["  ", "')", "+:", "==", "??", "AZ", "az"]),
+    ("VisibleString", &[" ~"]),
 ];
 
 /// Whether a module begins here.
@@ -176,6 +180,17 @@ fn type_kind(input: &mut Cursor, constraints: &mut Vec<Constraint>) -> Parsed<Ty
         "NULL" => TypeKind::Null,
         "REAL" => TypeKind::Real,
         "IA5String" => TypeKind::Ia5String,
+        name if let Some((_, runs)) = ALPHABETS.iter().find(|it| it.0 == name) => {
+            let span = word.span;
+            let character = |text: &str| {
+                Some(Expr { kind: ExprKind::String(Box::default(), Text { value: text.into(), span }), span })
+            };
+            let kind = ConstraintKind::Alphabet(
+                runs.iter().map(|it| (character(&it[..1]), character(&it[1..]))).collect(),
+            );
+            constraints.push(Constraint { kind, span });
+            TypeKind::Ia5String
+        }
         "INTEGER" => TypeKind::Integer(named_numbers(input)?),
         "ENUMERATED" if input.is("{") => TypeKind::Enumerated(named_numbers(input)?),
         "ENUMERATED" => return input.expected("`{`"),
@@ -246,14 +261,14 @@ fn constraint(input: &mut Cursor) -> Parsed<Constraint> {
     input.nested(|input| {
         let start = input.span();
         input.expect("(")?;
-        let mut kind = element(input)?.kind;
+        let mut kind = intersection(input)?;
         while input.eat("|") || input.eat("UNION") {
-            match (&mut kind, element(input)?.kind) {
+            match (&mut kind, intersection(input)?) {
                 (Values(all), Values(more)) | (Size(all), Size(more)) => all.extend(more),
                 _ => return input.refuse("a union of constraints other than ranges or sizes"),
             }
         }
-        if let Some(operator) = input.among(&["^", "INTERSECTION", "EXCEPT", "<"]) {
+        if let Some(operator) = input.among(&["EXCEPT", "<"]) {
             return input.refuse(&format!("`{operator}` in an ASN.1 constraint"));
         }
         if input.is(",") && input.sees(1, "...") {
@@ -265,9 +280,17 @@ fn constraint(input: &mut Cursor) -> Parsed<Constraint> {
     })
 }
 
+fn intersection(input: &mut Cursor) -> Parsed<ConstraintKind> {
+    let mut all = vec![element(input)?];
+    while input.eat("^") || input.eat("INTERSECTION") {
+        all.push(element(input)?);
+    }
+    Ok(if all.len() == 1 { all.remove(0).kind } else { ConstraintKind::Intersection(all) })
+}
+
 fn element(input: &mut Cursor) -> Parsed<Constraint> {
     let start = input.span();
-    if let Some(word) = input.among(&["FROM", "ALL", "INCLUDES", "PATTERN", "CONTAINING", "CONSTRAINED"]) {
+    if let Some(word) = input.among(&["ALL", "INCLUDES", "PATTERN", "CONTAINING", "CONSTRAINED"]) {
         return input.refuse(&format!("the ASN.1 constraint {word}"));
     }
     let kind = if input.is("(") {
@@ -277,6 +300,11 @@ fn element(input: &mut Cursor) -> Parsed<Constraint> {
             return input.refuse("a SIZE that is no range");
         };
         ConstraintKind::Size(sizes)
+    } else if input.eat("FROM") {
+        let ConstraintKind::Values(characters) = constraint(input)?.kind else {
+            return input.refuse("a FROM that is no union of characters");
+        };
+        ConstraintKind::Alphabet(characters)
     } else if input.eat("WITH") {
         components(input)?
     } else {
@@ -293,8 +321,8 @@ fn element(input: &mut Cursor) -> Parsed<Constraint> {
 }
 
 fn components(input: &mut Cursor) -> Parsed<ConstraintKind> {
-    if input.is("COMPONENT") {
-        return input.refuse("the ASN.1 constraint WITH COMPONENT");
+    if input.eat("COMPONENT") {
+        return constraint(input).map(|it| ConstraintKind::Item(Box::new(it)));
     }
     input.expect("COMPONENTS")?;
     input.expect("{")?;

@@ -4,10 +4,10 @@ use if_ir::Notation;
 
 use super::resolve::Context;
 use super::translate::{Limit, Translator, in_package};
-use super::tree::{Component, ConstraintKind, Interval, Named, TypeKind};
+use super::tree::{Component, Constraint, ConstraintKind, Interval, Named, TypeKind};
 use crate::ast::{
-    self, Asn1Sort, BinaryOp, Definition, DefinitionKind, Expr, Extension, Identifier, Name, Properties,
-    Range, RangeCondition, Unit, UnitKind,
+    self, Asn1Sort, BinaryOp, Definition, DefinitionKind, Expr, ExprKind, Extension, Identifier, Name,
+    Properties, Range, RangeCondition, Unit, UnitKind,
 };
 use crate::diagnostic::{semantics, syntax};
 use crate::source::Span;
@@ -195,6 +195,48 @@ impl<'a> Translator<'a, '_> {
             (Some(low), None) => Some(Range::Open(BinaryOp::GreaterEqual, low)),
             (None, high) => Some(Range::Open(BinaryOp::LessEqual, high?)),
         }
+    }
+
+    /// The sort of the characters that all these alphabets have.
+    pub(super) fn characters(&mut self, name: &Name, alphabets: &[Limit<'a>]) -> Option<Identifier> {
+        let mut sort = Base::Character.identifier(name.span);
+        for (number, (Constraint { kind, span }, context)) in (1..).zip(alphabets) {
+            let ConstraintKind::Alphabet(intervals) = kind else { continue };
+            let mut ranges = Vec::new();
+            for interval in intervals {
+                let Some(range) = self.interval(interval, context) else {
+                    return self.fail(
+                        syntax::UNSUPPORTED,
+                        *span,
+                        "an alphabet without any end is not supported",
+                    );
+                };
+                match range {
+                    Range::Closed(Expr { kind: ExprKind::String(_, all), span }, same)
+                        if span == same.span && all.value.len() > 1 =>
+                    {
+                        let one = |it: char| {
+                            ExprKind::String(
+                                Box::default(),
+                                ast::Text { value: it.to_string().into(), span: same.span },
+                            )
+                        };
+                        ranges.extend(
+                            all.value.chars().map(|it| {
+                                Range::Open(BinaryOp::Equal, Expr { kind: one(it), span: same.span })
+                            }),
+                        );
+                    }
+                    range => ranges.push(range),
+                }
+            }
+            sort = self.syntype(
+                &Name::new(&format!("{name}!character{number}"), name.span),
+                sort,
+                Some(RangeCondition { ranges, span: *span }),
+            );
+        }
+        Some(sort)
     }
 
     fn demands(&mut self, components: &[Component], limits: &[Limit<'a>]) -> Option<Vec<Demands<'a>>> {

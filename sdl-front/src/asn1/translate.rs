@@ -20,6 +20,20 @@ const MAX_TYPES: usize = 100_000;
 /// A constraint, and where it is written.
 pub(super) type Limit<'a> = (&'a Constraint, Context<'a>);
 
+/// The constraints of an intersection, one by one.
+fn conjuncts((constraint, context): Limit<'_>) -> Vec<Limit<'_>> {
+    match &constraint.kind {
+        ConstraintKind::Intersection(all) => {
+            all.iter().flat_map(|it| conjuncts((it, context.clone()))).collect()
+        }
+        _ => vec![(constraint, context)],
+    }
+}
+
+fn is_of_items(limit: &Limit) -> bool {
+    matches!(limit.0.kind, ConstraintKind::Alphabet(_) | ConstraintKind::Item(_))
+}
+
 pub(super) struct Translator<'a, 'r> {
     pub(super) resolver: &'r Resolver<'a>,
     /// The name of each module's package.
@@ -202,10 +216,12 @@ impl<'a> Translator<'a, '_> {
         mut limits: Vec<Limit<'a>>,
     ) -> Option<Identifier> {
         limits.splice(..0, text.constraints.iter().map(|it| (it, context.clone())));
-        let has_components = limits.iter().any(|it| matches!(it.0.kind, ConstraintKind::Components { .. }));
+        let limits: Vec<_> = limits.into_iter().flat_map(conjuncts).collect();
+        let has_components =
+            limits.iter().any(|it| is_of_items(it) || matches!(it.0.kind, ConstraintKind::Components { .. }));
         self.deeper(text.span, |this| match this.referent(text, context)? {
             Some(Referent::Text(text, inner)) => this.named_sort(name, text, &inner, limits),
-            // WITH COMPONENTS changes the fields, so the type is built anew.
+            // Such a constraint changes the fields or items, so the type is built anew.
             Some(Referent::Named(module, named)) if has_components => {
                 this.named_sort(name, &named.of, &Context::of(module), limits)
             }
@@ -236,6 +252,14 @@ impl<'a> Translator<'a, '_> {
         limits: &[Limit<'a>],
     ) -> Option<Identifier> {
         let base = |base: Base| base.identifier(name.span);
+        let (of_items, limits): (Vec<_>, Vec<_>) = limits.iter().cloned().partition(|it| {
+            matches!(
+                (&it.0.kind, kind),
+                (ConstraintKind::Alphabet(_), TypeKind::Ia5String)
+                    | (ConstraintKind::Item(_), TypeKind::SequenceOf(_))
+            )
+        });
+        let limits = &limits[..];
         let properties = match kind {
             TypeKind::Reference { .. } => return None,
             TypeKind::Boolean => return self.restricted(name, base(Base::Boolean), kind, limits),
@@ -256,12 +280,22 @@ impl<'a> Translator<'a, '_> {
                 sorts::string(base(Base::Boolean), Notation::Bits, self.numbers(named, context)?)
             }
             TypeKind::OctetString => sorts::string(base(Base::Octet), Notation::Octets, Vec::new()),
-            TypeKind::Ia5String => sorts::string(base(Base::Character), Notation::Text, Vec::new()),
-            TypeKind::SequenceOf(item) => sorts::string(
-                self.inner_sort(name, "item", item, context, Vec::new())?,
-                Notation::List,
-                Vec::new(),
-            ),
+            TypeKind::Ia5String => {
+                sorts::string(self.characters(name, &of_items)?, Notation::Text, Vec::new())
+            }
+            TypeKind::SequenceOf(item) => {
+                let inner = |(it, context): Limit<'a>| {
+                    if let ConstraintKind::Item(it) = &it.kind { Some((&**it, context)) } else { None }
+                };
+                let item = self.inner_sort(
+                    name,
+                    "item",
+                    item,
+                    context,
+                    of_items.into_iter().filter_map(inner).collect(),
+                )?;
+                sorts::string(item, Notation::List, Vec::new())
+            }
         };
         let (first, further) = limits.split_at(limits.len().min(1));
         let constants = match first {

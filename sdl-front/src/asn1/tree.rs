@@ -74,6 +74,11 @@ pub(super) type Interval = (Option<Expr>, Option<Expr>);
 pub(super) enum ConstraintKind {
     Values(Vec<Interval>),
     Size(Vec<Interval>),
+    /// FROM: the characters of a string. An interval with one string stands for each character of that.
+    Alphabet(Vec<Interval>),
+    /// WITH COMPONENT: what holds for each item.
+    Item(Box<Constraint>),
+    Intersection(Vec<Constraint>),
     /// WITH COMPONENTS. Unless it `is_partial`, what it leaves out is absent.
     Components {
         named: Vec<ComponentConstraint>,

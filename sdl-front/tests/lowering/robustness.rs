@@ -6,14 +6,15 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use sdl_front::diagnostic::semantics;
+use sdl_front::{Analysis, Settings, Sources};
 
 use crate::{analysed, annotated};
 
 /// The words and signs of each system among the project's cases.
-fn cases() -> Vec<Vec<String>> {
+fn cases(folders: &[&str]) -> Vec<Vec<String>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases");
-    let folders = ["core", "structure"].map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
-    let mut paths: Vec<_> = folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    let folders = folders.iter().map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
+    let mut paths: Vec<_> = folders.flatten().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|it| it == "pr"));
     paths.sort();
     let words = |text: String| {
@@ -47,13 +48,28 @@ fn mutate(words: &mut Vec<String>, (kind, first, second): (u8, Index, Index)) {
 
 #[test]
 fn mutants_are_lowered_or_refused() {
-    let cases = cases();
+    try_mutants(&cases(&["core", "structure"]), analysed);
+}
+
+#[test]
+fn mutants_with_asn1_are_lowered_or_refused() {
+    try_mutants(&cases(&["opengeode"]), |text| {
+        let sources = Sources::from_iter([
+            ("case.pr", text),
+            ("data.asn", include_str!("../../../tests/cases/opengeode/data.asn")),
+        ]);
+        let analysis = sdl_front::analyse(&sources, &Settings::default());
+        (sources, analysis)
+    });
+}
+
+fn try_mutants(cases: &[Vec<String>], analysed: fn(&str) -> (Sources, Analysis)) {
     let config =
         Config { cases: Config::default().cases.max(1000), failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let mutations = prop::collection::vec((0..5_u8, any::<Index>(), any::<Index>()), 1..3);
     let outcome = runner.run(&(any::<Index>(), mutations), |(case, mutations)| {
-        let mut words = case.get(&cases).clone();
+        let mut words = case.get(cases).clone();
         mutations.into_iter().for_each(|mutation| mutate(&mut words, mutation));
         let text = words.concat();
         let (sources, analysis) = analysed(&text);

@@ -2,7 +2,8 @@
 
 use if_ir::{
     Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, FindingKind, Node, NodeId, Notation,
-    Op, Range, Sort, SortId, SortKind, Target, Transition, Value, Var, VarId, Variable, VariableKind,
+    Op, Range, Selector, Sort, SortId, SortKind, Target, Transition, Value, Var, VarId, Variable,
+    VariableKind,
 };
 
 use crate::lower::Lowerer;
@@ -41,6 +42,14 @@ pub(super) fn balanced(
     let right = parts.split_off(parts.len() / 2);
     let (left, right) = (balanced(parts, join)?, balanced(right, join)?);
     join(left, right)
+}
+
+/// What the result of a generated loop begins as.
+pub(super) enum Start {
+    /// Each round gives a new result.
+    Value(Expr),
+    /// A string of this sort, of which each round gives one item anew.
+    FirstArgument(SortId),
 }
 
 /// What a generated loop can read.
@@ -167,16 +176,22 @@ impl Lowerer<'_> {
         ))
     }
 
-    /// The call of a new operator that starts with `first` and then applies `step` for a number of rounds.
+    /// The call of a new operator that begins at `start` and then applies `step` for a number of rounds.
     /// The last argument is that number.
     pub(super) fn repeat(
         &mut self,
         name: &str,
-        (arguments, first): (Vec<Expr>, Expr),
+        (arguments, start): (Vec<Expr>, Start),
         span: Span,
         step: impl FnOnce(&mut Self, Round) -> Option<Expr>,
     ) -> Option<Expr> {
-        let (place, sort, count) = (self.place(span), first.sort, arguments.len());
+        let (place, count) = (self.place(span), arguments.len());
+        let (sort, first, is_by_item) = match start {
+            Start::Value(value) => (value.sort, value, false),
+            Start::FirstArgument(sort) => {
+                (sort, Expr::variable(arguments.first()?.sort, Var::Local(VarId::new(0))), true)
+            }
+        };
         let sorts: Vec<_> = arguments.iter().map(|it| it.sort).chain([sort, SortId::INTEGER]).collect();
         let var = |at| Var::Local(VarId::new(at));
         let read = |at: usize| Expr::variable(sorts[at], var(at));
@@ -193,11 +208,12 @@ impl Lowerer<'_> {
             conditions: vec![Condition::Is(Comparison::LessOrEqual, read(count - 1))],
             transition: branch(3),
         };
+        let path = is_by_item.then(|| Selector::Index(number.clone())).into_iter().collect();
         let actions = [
             assign(count, first, 1),
             assign(count + 1, int(1), 2),
             Action::Decide { question: number.clone(), answers: vec![goes_on], otherwise: Some(branch(5)) },
-            assign(count, stepped, 4),
+            Action::Assign { target: Target { var: var(count), path }, value: stepped, next: NodeId::new(4) },
             assign(count + 1, self.compute(Op::Add, number, int(1), span)?, 2),
             Action::Return(Some(result)),
         ];
@@ -249,7 +265,12 @@ impl Lowerer<'_> {
         }
         let (count, empty) = (lists.len(), self.list(sort, Vec::new(), span)?);
         lists.push(length);
-        self.repeat("each_item", (lists, empty), span, |this, round| {
+        if self.kind(lists[0].sort) == self.kind(sort) {
+            let step =
+                |this: &mut Self, round: Round| items_at(this, &round.parameters[..count], &round.number);
+            return self.repeat("each_item", (lists, Start::FirstArgument(sort)), span, step);
+        }
+        self.repeat("each_item", (lists, Start::Value(empty)), span, |this, round| {
             let item = items_at(this, &round.parameters[..count], &round.number)?;
             let single = this.list(sort, vec![item], span)?;
             this.fold(sort, Op::Concat, vec![round.result, single], span)

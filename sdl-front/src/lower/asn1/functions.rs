@@ -2,7 +2,7 @@
 
 use if_ir::{Comparison, Expr, FindingKind, Notation, Op, Rational, RealFunction, SortId, SortKind, Value};
 
-use super::build::{error, int, when};
+use super::build::{Start, error, int, when};
 use super::names::last_part;
 use crate::ast::{self, ExprKind, Identifier, Name};
 use crate::diagnostic::semantics;
@@ -317,7 +317,7 @@ impl Lowerer<'_> {
             (Some(_), Some(&Value::Int(count @ ..=MAX_FOLDED_EXPONENT))) => {
                 (0..count).try_fold(one, |it, _| self.compute(Op::Multiply, it, base.clone(), span))
             }
-            _ => self.repeat("power", (vec![base, count], one), span, |this, round| {
+            _ => self.repeat("power", (vec![base, count], Start::Value(one)), span, |this, round| {
                 this.compute(Op::Multiply, round.result, round.parameters[0].clone(), span)
             }),
         }

@@ -3,7 +3,7 @@
 use if_ir::{Action, Comparison, Expr, FindingKind, Op, SortId, SortKind, Target};
 
 use super::Dependence;
-use super::build::{balanced, error, int, truth, when};
+use super::build::{Start, balanced, error, int, truth, when};
 use crate::ast::{self, BinaryOp, ExprKind, UnaryOp};
 use crate::lower::Lowerer;
 use crate::source::Span;
@@ -217,7 +217,7 @@ impl Lowerer<'_> {
             None => self.infer(item, Some(member))?,
         };
         let length = self.length(list.clone(), span)?;
-        self.repeat("is_in", (vec![wanted, list, length], truth(false)), span, |this, round| {
+        self.repeat("is_in", (vec![wanted, list, length], Start::Value(truth(false))), span, |this, round| {
             let member = this.item_at(round.parameters[1].clone(), round.number, span)?;
             let is_it = this.relation(Comparison::Equal, [round.parameters[0].clone(), member], span)?;
             this.compute(Op::Or, round.result, is_it, span)

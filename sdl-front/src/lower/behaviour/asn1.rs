@@ -140,8 +140,11 @@ impl<'a> Lowerer<'a> {
                 {
                     return Some(Argument::Reference(location.target));
                 }
+                let is_readable = location.steps.iter().all(|it| matches!(it, Step::Item))
+                    && self.holds_all(sort, location.value.sort);
                 let first = match formal.mode {
-                    Mode::Out => Expr::constant(sort, self.model.sorts.zero(sort)),
+                    // OpenGEODE passes OUT as IN/OUT, so what the callee leaves alone stays, if it can be read.
+                    Mode::Out if !is_readable => Expr::constant(sort, self.model.sorts.zero(sort)),
                     _ => self.convert(location.value.clone(), sort, actual.span)?,
                 };
                 let copy = self.temporary(sort, actual.span);
