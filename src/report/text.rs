@@ -136,7 +136,12 @@ fn properties(checked: Checked, all_traces: bool) -> String {
         format!("  {}  {}\n", paint(style::of_verdict(verdict), format!("{verdict:12}")), printable(what))
             + &witness.map(|it| steps(checked, it, None, all_traces)).unwrap_or_default()
     });
-    section("Properties", rows.collect())
+    let report = checked.report;
+    let is_cut_short = !report.is_exhausted && report.stop.is_none();
+    let is_open = report.properties.iter().any(|it| it.verdict == checker::Verdict::Inconclusive);
+    let advice =
+        (is_cut_short && is_open).then(|| "the search ended at the first error; `--all` goes on".to_owned());
+    section("Properties", rows.collect::<String>() + &help(advice))
 }
 
 fn conclusion(checked: Checked) -> String {

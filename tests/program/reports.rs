@@ -159,3 +159,13 @@ fn an_incomplete_graph_is_inconclusive() {
     let spec = system("", "DCL n Integer := 0;\nSTART; TASK n := 1 / n; STOP;");
     snapshot("lts-cut", &[("s.pr", &spec)], "lts s.pr -o s.aut");
 }
+
+#[test]
+fn a_property_that_the_first_error_leaves_open_is_decided_with_all() {
+    let folder = Folder::with(&[("lamp.pr", LAMP)]);
+    let command = "check lamp.pr --invariant 'not Bulb@Lit' --invariant 'Bulb.brightness < 4'";
+    let advice = "the search ended at the first error; `--all` goes on";
+    assert!(folder.run(command).stdout.contains(advice));
+    let all = folder.run(&format!("{command} --all")).stdout;
+    assert!(all.contains("pass          invariant Bulb.brightness < 4") && !all.contains(advice), "{all}");
+}
