@@ -74,9 +74,10 @@ fn a_transition_with_too_many_ways_for_a_search_is_simulated_and_replayed() {
 #[test]
 fn a_quiet_run_prints_what_the_model_writes_and_says_when_it_is_cut_off() {
     let body = "DCL n Integer := 0; START; NEXTSTATE s;
-        STATE s; PROVIDED n >= 0; TASK n := n + 1; CALL writeln(n); NEXTSTATE -;";
-    let run = Folder::with(&[("s.pr", &system("", body))]).run("simulate s.pr --quiet --steps 4");
-    assert_eq!((run.status, run.stdout.as_str()), (Some(0), "1\n2\n3\n"), "{run:?}");
+        STATE s; PROVIDED n >= 0; TASK n := n + 1; CALL writeln(n); NEXTSTATE -; ENDSTATE;";
+    let run = Folder::with(&[("s.pr", &system("", body))])
+        .run("simulate s.pr --quiet --steps 4 --dialect opengeode");
+    assert_eq!((run.status, run.stdout.replace(' ', "").as_str()), (Some(0), "1\n2\n3\n"), "{run:?}");
     assert!(run.stderr.contains("`--steps N` goes further"));
 }
 
