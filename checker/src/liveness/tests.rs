@@ -235,7 +235,8 @@ fn above_the_threshold_only_a_timer_that_never_ends_is_found_unasked() {
           START; SET (NOW + 1, t); NEXTSTATE s;
           STATE s; INPUT t; STOP; PROVIDED n >= 0; TASK n := (n + 1) MOD 37; NEXTSTATE -;
         ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
-    let report = check(&mut system(text, Options::default(), &[]), &search(false));
+    let report =
+        check(&mut system(text, Options::default(), &[]), &Search { reduce: false, ..search(false) });
     assert!(report.states > super::STUCK_STATES && report.left_out_stuck);
     assert_eq!(gist(&report).1, [(FindingKind::FrozenTime, 0)]);
     assert_eq!(report.findings[0].trace.steps.len(), 1);
