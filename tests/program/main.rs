@@ -11,6 +11,7 @@ mod opengeode;
 mod pictures;
 mod pragmadev;
 mod reports;
+mod search;
 mod settings;
 mod simulate;
 mod spin;
