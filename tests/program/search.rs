@@ -40,10 +40,14 @@ fn states(report: &Value) -> u64 {
 
 #[test]
 fn partial_order_saves_most_states_of_a_chain_of_blocks() {
-    let check = |more| Folder::with(&[]).json(&format!("check {:?} {more}", repository("corpus/alternating-bit")));
+    let check =
+        |more| Folder::with(&[]).json(&format!("check {:?} {more}", repository("corpus/alternating-bit")));
     let (whole, reduced) = (check("--no-reduce"), check(""));
     assert_eq!([&whole["verdict"], &reduced["verdict"]], ["pass", "pass"]);
-    assert_eq!([&whole["reductions"]["partial_order"], &reduced["reductions"]["partial_order"]], [false, true]);
+    assert_eq!(
+        [&whole["reductions"]["partial_order"], &reduced["reductions"]["partial_order"]],
+        [false, true]
+    );
     assert!(10 * states(&reduced) < 4 * states(&whole), "{} of {}", states(&reduced), states(&whole));
 }
 
@@ -57,7 +61,8 @@ fn like_instances_count_once() {
 
 #[test]
 fn a_trace_found_under_symmetry_names_real_instances() {
-    let check = "CALL assert(last = Null or before /= SENDER or last = SENDER); TASK before := last, last := SENDER;";
+    let check =
+        "CALL assert(last = Null or before /= SENDER or last = SENDER); TASK before := last, last := SENDER;";
     let folder = Folder::with(&[("s.pr", &lock(12, check))]);
     let report = folder.json("check s.pr --save-trace t.json");
     assert_eq!(report["reductions"]["symmetry"], true);
@@ -91,7 +96,10 @@ fn every_order_covers_a_small_system() {
 
 #[test]
 fn lossy_storage_finds_errors_but_never_passes() {
-    let folder = Folder::with(&[("ok.pr", &counters(4, 20, "")), ("bad.pr", &counters(4, 20, "CALL assert(n < 19);"))]);
+    let folder = Folder::with(&[
+        ("ok.pr", &counters(4, 20, "")),
+        ("bad.pr", &counters(4, 20, "CALL assert(n < 19);")),
+    ]);
     for storage in ["compact", "bitstate"] {
         for (memory, is_lossy) in [("--max-memory 60M", true), ("--max-memory 2G", false)] {
             let report = folder.json(&format!("check ok.pr --no-reduce --storage {storage} {memory}"));
@@ -100,7 +108,10 @@ fn lossy_storage_finds_errors_but_never_passes() {
             assert_eq!(report["coverage"]["missed"].as_f64().unwrap() > 0.0, is_lossy, "{report}");
             assert!(report["coverage"]["hash_factor"].as_f64().unwrap() > 64.0);
         }
-        assert_eq!(folder.json(&format!("check bad.pr --storage {storage} --max-memory 60M"))["verdict"], "fail");
+        assert_eq!(
+            folder.json(&format!("check bad.pr --storage {storage} --max-memory 60M"))["verdict"],
+            "fail"
+        );
     }
 }
 
@@ -108,5 +119,9 @@ fn lossy_storage_finds_errors_but_never_passes() {
 fn a_search_that_runs_out_of_memory_names_the_other_storages() {
     let report = Folder::with(&[("s.pr", &counters(8, 100, ""))]).json("check s.pr --max-memory 50M");
     let help = each(&report["findings"], "help").concat();
-    assert!(report["stopped"] == "memory" && help.contains("--storage compact") && help.contains("--storage bitstate"));
+    assert!(
+        report["stopped"] == "memory"
+            && help.contains("--storage compact")
+            && help.contains("--storage bitstate")
+    );
 }

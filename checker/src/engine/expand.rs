@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use if_ir::{ChannelId, OnFull};
 
-use super::memo::{Address, Finish, Mark, Move, Post, Span, UNREMARKABLE};
+use super::memo::{Address, Cue, Finish, Mark, Move, Post, Span, UNREMARKABLE};
 use super::queues::FIFO;
 use super::{Edge, Engine, Successors, Units, is_among};
 use crate::interpreter::steps::due_timers;
@@ -94,6 +94,7 @@ impl Engine<'_> {
         let heads = self.queues.heads(slot, source[at + 1], discipline, &self.memo.disciplines);
         let is_made = heads.iter().all(|&(letter, rest)| {
             let moves = self.memo.reaction(slot, source[at], letter);
+            let moves = self.in_world(source, slot, Cue::Signal(letter), moves);
             self.try_moves(source, (moves, false), Some((at + 1, rest)), out)
         });
         if !is_made {
@@ -120,13 +121,18 @@ impl Engine<'_> {
         match shared.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
             Some((letter, rest)) => {
                 let moves = self.memo.reaction(slot, id, letter);
+                let moves = self.in_world(source, slot, Cue::Signal(letter), moves);
                 self.make(source, Actor::Instance(slot), (moves, false), Some((at + 1, rest)), out);
             }
             None if port != EMPTY
                 && apart.is_some_and(|it| self.take_from_interfaces(source, slot, it, out)) => {}
-            None => self.make(source, Actor::Instance(slot), (local.unprompted, false), None, out),
+            None => {
+                let moves = self.in_world(source, slot, Cue::Unprompted, local.unprompted);
+                self.make(source, Actor::Instance(slot), (moves, false), None, out);
+            }
         }
-        self.make(source, Actor::Spontaneous(slot), (local.spontaneous, true), None, out);
+        let moves = self.in_world(source, slot, Cue::Spontaneous, local.spontaneous);
+        self.make(source, Actor::Spontaneous(slot), (moves, true), None, out);
         if !local.timers.is_empty()
             && !self.try_moves(source, (local.timers, !self.interpreter.counts_time()), None, out)
         {
@@ -260,7 +266,7 @@ impl Engine<'_> {
 
     /// The id at a position, with the changes so far.
     #[inline]
-    fn current(&self, source: &[u32], at: usize) -> u32 {
+    pub(super) fn current(&self, source: &[u32], at: usize) -> u32 {
         self.changes.iter().rfind(|change| change.0 == at as u32).map_or(source[at], |change| change.1)
     }
 
@@ -270,6 +276,10 @@ impl Engine<'_> {
         while let Some(at) = effects.next() {
             let (addresses, nobody) = match self.memo.posts[at] {
                 Post::Send(addresses, nobody) => (addresses.range(), nobody),
+                Post::Put(slot, id) => {
+                    self.changes.push((Components::of_instance(slot) as u32, id));
+                    continue;
+                }
                 Post::Withdraw(slot, timer) => {
                     let at = self.components.of_queue(slot);
                     let port = self.queues.withdraw(slot, self.current(moving.source, at), timer);
@@ -318,7 +328,8 @@ impl Engine<'_> {
     fn is_alive(&self, source: &[u32], address: Address) -> bool {
         let port =
             address.queue.map(|queue| queue as usize).filter(|&queue| queue < self.interpreter.slot_count());
-        port.is_none_or(|slot| source[Components::of_instance(slot)] != EMPTY)
+        port.map(Components::of_instance)
+            .is_none_or(|at| source[at] != EMPTY || self.current(source, at) != EMPTY)
     }
 
     /// `None` if the move goes on; else it has ended here, and this tells whether it could be made.
@@ -360,8 +371,11 @@ impl Engine<'_> {
                 out.is_quiet &= moving.optional;
                 return;
             }
-            (Finish::Stops, Actor::Instance(slot) | Actor::Spontaneous(slot)) => {
+            (Finish::Stops | Finish::Retires, Actor::Instance(slot) | Actor::Spontaneous(slot)) => {
                 self.changes.push((self.components.of_queue(slot) as u32, EMPTY));
+                if end == Finish::Retires {
+                    self.retire(moving.source, slot);
+                }
             }
             _ => {}
         }

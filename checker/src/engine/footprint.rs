@@ -94,7 +94,7 @@ impl Engine<'_> {
                 }
             }
             let prompt = match (it.end, it.actor) {
-                (Finish::Stops, _) => return None,
+                (Finish::Stops | Finish::Retires, _) => return None,
                 (Finish::Cut(_), _) | (_, Actor::Spontaneous(_)) => continue,
                 (_, Actor::Timer(..)) if !self.interpreter.counts_time() => continue,
                 (_, Actor::Timer(..)) => Prompt::Timer,

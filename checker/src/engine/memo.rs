@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use if_ir::{ChannelId, Place, Rational, SignalId, SignalKind};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::queues::{Discipline, FIFO};
 use crate::interpreter::effect::Effect;
@@ -14,7 +15,7 @@ use crate::interpreter::time::Outlook;
 use crate::interpreter::transition::{End, Reaction};
 use crate::step::Destination;
 use crate::store::{Components, EMPTY, Letter};
-use crate::{Actor, Interpreter, Log, Note, Slot};
+use crate::{Actor, Interpreter, Log, Note, Slot, State};
 
 /// The memo is emptied when it has this many entries. Where one instance has nearly as many states as the whole
 /// system, it would otherwise take far more room than they do.
@@ -92,6 +93,8 @@ pub(super) struct Move {
 pub(super) enum Finish {
     Rests,
     Stops,
+    /// It stops, and every PId of it, wherever it is kept, becomes a stale one.
+    Retires,
     Cut(Mark),
 }
 
@@ -101,7 +104,20 @@ pub(super) enum Post {
     /// To any live one of some [`Memo::addresses`]. The mark is for when there is none.
     Send(Span, Mark),
     Withdraw(Slot, Letter),
+    /// Another slot gets the instance with this id. Only [`Memo::in_world`] has these.
+    Put(Slot, u32),
 }
+
+/// Which of an instance's moves are meant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Cue {
+    Signal(Letter),
+    Unprompted,
+    Spontaneous,
+}
+
+/// The id of an instance, and then what it may read of others.
+type Seen = SmallVec<[u32; 4]>;
 
 /// A [`Destination`], with the signal as it would wait there.
 #[derive(Clone, Copy)]
@@ -119,6 +135,7 @@ struct SlotMemo {
     locals: Vec<u32>,
     /// By instance id and letter.
     reactions: FxHashMap<[u32; 2], Span>,
+    in_world: FxHashMap<(Cue, Seen), Span>,
     inputs: FxHashMap<SignalId, Span>,
     aged: FxHashMap<(u32, Rational), u32>,
 }
@@ -168,6 +185,8 @@ pub(super) struct Memo<'a> {
     pub addresses: Vec<Address>,
     pub offered: Vec<SignalId>,
     pub marks: Marks,
+    /// The number of entries in all [`SlotMemo::in_world`].
+    worlds: usize,
     pub has_interpreted: bool,
 }
 
@@ -188,6 +207,7 @@ impl<'a> Memo<'a> {
             addresses: Vec::new(),
             offered: Vec::new(),
             marks: Marks::default(),
+            worlds: 0,
             has_interpreted: false,
         }
     }
@@ -195,7 +215,7 @@ impl<'a> Memo<'a> {
     /// Starts afresh if the memo is too large. That voids every span and position but the disciplines' and marks'.
     #[inline]
     pub fn trim(&mut self) {
-        if self.locals.len() + self.moves.len() > MAX_ENTRIES {
+        if self.locals.len() + self.moves.len() + self.worlds > MAX_ENTRIES {
             let old = std::mem::replace(self, Self::new(self.interpreter, self.components));
             (self.marks, self.disciplines, self.discipline_ids) =
                 (old.marks, old.disciplines, old.discipline_ids);
@@ -237,6 +257,33 @@ impl<'a> Memo<'a> {
                 ]
             }
         }
+    }
+
+    /// The moves that follow a cue in every `world` of which the same is seen.
+    pub fn in_world<'w>(&mut self, slot: Slot, key: (Cue, Seen), world: impl FnOnce() -> &'w State) -> Span {
+        if let Some(known) = self.slots[slot].in_world.get(&key) {
+            return *known;
+        }
+        let (interpreter, components, known) =
+            (self.interpreter, self.components, self.local(slot, key.1[0]));
+        let resting = interpreter.resting(world(), slot).expect("only live instances move");
+        let moves = match (key.0, resting.table(), self.locals[known].discipline) {
+            (Cue::Spontaneous, ..) => {
+                self.triggered(&resting, Actor::Spontaneous(slot), |tape| resting.spontaneous(tape))
+            }
+            (Cue::Signal(letter), ..) => self.triggered(&resting, Actor::Instance(slot), |_| {
+                Ok(Trigger::Signal(components.message(letter).clone()))
+            }),
+            (Cue::Unprompted, None, _) => {
+                self.triggered(&resting, Actor::Instance(slot), |_| Ok(Trigger::Proceed))
+            }
+            (Cue::Unprompted, _, None) => Span::INTERPRETED,
+            (Cue::Unprompted, ..) => {
+                self.triggered(&resting, Actor::Instance(slot), |tape| resting.continuous(tape))
+            }
+        };
+        (self.has_interpreted, self.worlds) = (true, self.worlds + 1);
+        *self.slots[slot].in_world.entry(key).or_insert(moves)
     }
 
     /// The moves of the environment that send `signal` to `slot`.
@@ -367,9 +414,8 @@ impl<'a> Memo<'a> {
         };
         let (instance, end) = match end {
             End::Rests => (self.components.instance_id(slot, instance.as_ref()), Finish::Rests),
-            // Every PId of the instance, wherever it is kept, must become a stale one.
             End::Stops if self.interpreter.system.sets[self.interpreter.owner(slot).index()].created => {
-                return None;
+                (EMPTY, Finish::Retires)
             }
             End::Stops => (EMPTY, Finish::Stops),
             End::Cut(note) => (EMPTY, Finish::Cut(self.marks.of_note(*note))),
@@ -429,7 +475,15 @@ impl<'a> Memo<'a> {
         let (place, message, to, destinations) = match effect {
             Effect::Send { place, message, to, destinations } => (*place, message, *to, destinations),
             Effect::Withdraw(timer) => return Some(Post::Withdraw(slot, self.components.letter(timer))),
-            Effect::Create(..) | Effect::Update(..) => return None,
+            // Its number depends on the globals.
+            Effect::Create(slot, _)
+                if self.interpreter.system.sets[self.interpreter.owner(*slot).index()].numbered > 0 =>
+            {
+                return None;
+            }
+            Effect::Create(slot, instance) | Effect::Update(slot, instance) => {
+                return Some(Post::Put(*slot, self.components.instance_id(*slot, Some(instance))));
+            }
         };
         if let Some(known) = self.posted.get(effect) {
             return Some(*known);

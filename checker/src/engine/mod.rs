@@ -1,13 +1,14 @@
 //! The successors of a state that is a vector of ids.
 //!
 //! The interpreter runs only the first time that an instance meets a trigger. Afterwards a step is a few table
-//! look-ups. A step that reads outside its instance is left to the interpreter every time.
+//! look-ups. A step that reads outside its instance is remembered with what it may have read.
 
 mod atoms;
 mod columns;
 mod expand;
 mod footprint;
 mod memo;
+mod outside;
 mod queues;
 mod shortcut;
 
@@ -19,7 +20,7 @@ use queues::Queues;
 use rustc_hash::FxHashMap;
 pub(crate) use shortcut::Shortcuts;
 
-use crate::store::Components;
+use crate::store::{Components, Renamer};
 use crate::{Actor, Interpreter, Log, Note, State, Step};
 
 /// A set of units, a bit for each of the first.
@@ -38,6 +39,8 @@ pub(crate) struct Engine<'a> {
     memo: Memo<'a>,
     queues: Queues<'a>,
     atoms: atoms::JointAtoms,
+    reaches: std::cell::OnceCell<Vec<outside::Reach>>,
+    renamer: Renamer<'a>,
     /// The changes and marks of the step that is being put together.
     changes: Vec<(u32, u32)>,
     marks: Vec<memo::Mark>,
@@ -130,6 +133,8 @@ impl<'a> Engine<'a> {
             memo: Memo::new(interpreter, components),
             queues: Queues::new(interpreter, components),
             atoms: atoms::JointAtoms::new(interpreter, components),
+            reaches: std::cell::OnceCell::new(),
+            renamer: Renamer::new(components),
             changes: Vec::new(),
             marks: Vec::new(),
             whole: None,

@@ -432,6 +432,7 @@ fn edits(engine: &Engine, it: &Move) -> Option<Vec<Vec<Edit>>> {
     for post in &engine.memo.posts[it.effects.range()] {
         let edits: Vec<Option<Edit>> = match *post {
             Post::Withdraw(slot, timer) => vec![Some(Edit::Withdraw(slot, timer))],
+            Post::Put(..) => return None,
             Post::Send(addresses, _) => {
                 let addresses = engine.memo.addresses[addresses.range()].iter();
                 addresses.map(|to| to.queue.map(|queue| Edit::Append(queue as usize, to.letter))).collect()

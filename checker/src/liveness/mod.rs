@@ -173,7 +173,7 @@ impl<'a> Checker<'a> {
         let found = match (report.left_out_stuck, search.plain) {
             (true, _) => Ok(Vec::new()),
             (false, true) => plain::terminal(interpreter, search),
-            (false, false) => terminal::search(interpreter, search),
+            (false, false) => terminal::search(interpreter, search, report.reductions.partial_order),
         };
         match found {
             Ok(findings) => {
@@ -189,7 +189,7 @@ impl<'a> Checker<'a> {
                     );
                 }
             }
-            // The reductions do not keep the components, so there can be more states here than were counted.
+            // Symmetry does not tell which instance is stuck, so there can be more states here than were counted.
             Err(Stop::States) => report.left_out_stuck = true,
             Err(stop) => self.give_up(stop, "while it looked for stuck instances and frozen time", report),
         }

@@ -73,10 +73,11 @@ impl Nodes {
         ((hash >> (u64::BITS - self.bits)) as usize, hash as u32 & !self.mask())
     }
 
-    /// Loads the cells of `words` without a branch in between, so that they wait for memory together.
+    /// Loads the cells of `words` and their nodes without a branch in between, so that they wait for memory together.
     #[inline]
     pub fn warm(&self, words: &[u64]) {
-        std::hint::black_box(words.iter().fold(0, |all, word| all ^ self.cell(self.home(*word).0)));
+        let node = |word: &u64| (self.cell(self.home(*word).0) & self.mask()).saturating_sub(1);
+        std::hint::black_box(words.iter().fold(0, |all, word| all ^ self.word(node(word))));
     }
 
     /// Makes room for `more` words.

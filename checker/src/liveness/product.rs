@@ -9,13 +9,19 @@ use super::debt::Debt;
 use super::fairness::{Duties, FIRST_DUTY, NO_TICK, TIMELESS};
 use super::graph::{Arrow, Graph, Node, START};
 use super::space::Space;
-use crate::{Note, Stop, evaluate};
+use crate::engine::Edge;
+use crate::store::Components;
+use crate::{Interpreter, Note, Stop, evaluate};
 
 pub(super) struct Product<'a> {
     pub space: Space<'a>,
     claim: Claim<'a>,
     duties: Duties,
     target: Vec<u32>,
+    /// By position in the vector: whether an atom may depend on it.
+    watched: Vec<bool>,
+    /// What is known of the conditions in the present node's own state, without events.
+    still: Letter,
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
     /// Whether a node in which the automaton is doomed has only an edge to itself.
@@ -31,6 +37,8 @@ impl<'a> Product<'a> {
     pub fn new(space: Space<'a>, claim: Claim<'a>) -> Self {
         let duties = Duties::new(&space, claim.automaton.promises);
         Self {
+            watched: watched(&space),
+            still: Letter::default(),
             space,
             claim,
             duties,
@@ -61,12 +69,19 @@ impl<'a> Product<'a> {
         debt: &Debt,
         out: &mut Vec<Arrow>,
     ) {
-        let Self { space: Space { engine, source, successors, .. }, target, claim, .. } = self;
-        let edge = successors.edges.get(position as usize);
-        source.clone_into(target);
-        edge.into_iter().for_each(|edge| successors.apply(edge, target));
-        let events = edge.map_or(0, |edge| edge.events);
-        let mut letter = Letter::default();
+        let Self { space: Space { engine, source, successors, .. }, target, claim, watched, still, .. } =
+            self;
+        let is_seen =
+            |it: &&Edge| it.events != 0 || successors.changes(it).iter().any(|it| watched[it.0 as usize]);
+        let mut own = Letter::default();
+        let (target, events, letter) = match successors.edges.get(position as usize).filter(is_seen) {
+            Some(edge) => {
+                source.clone_into(target);
+                successors.apply(edge, target);
+                (&*target, edge.events, &mut own)
+            }
+            None => (&*source, 0, still),
+        };
         for transition in transitions {
             let condition = |at: usize| {
                 evaluate(&claim.automaton.conditions[at], &mut |id| {
@@ -92,9 +107,18 @@ impl<'a> Product<'a> {
     }
 }
 
+fn watched(Space { interpreter, components, .. }: &Space) -> Vec<bool> {
+    let mut watched = vec![interpreter.properties_read_ports(); components.width()];
+    for (process, _) in interpreter.system.properties.atoms.iter().flat_map(Interpreter::subjects) {
+        interpreter.slots(process).for_each(|slot| watched[Components::of_instance(slot)] = true);
+    }
+    watched
+}
+
 impl Graph for Product<'_> {
     fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop> {
         out.clear();
+        self.still = Letter::default();
         let states = &self.claim.automaton.states;
         let tag = self.space.load(node);
         let transitions = &states[tag.saturating_sub(1) as usize];

@@ -2,7 +2,7 @@
 
 use super::graph::{Arrow, Node};
 use super::nodes::Nodes;
-use crate::engine::{Engine, Successors};
+use crate::engine::{Engine, Successors, Units};
 use crate::store::{Components, Layout, Packer, Tree};
 use crate::{Interpreter, Monitor, Progress, Stop};
 
@@ -85,7 +85,13 @@ impl Space<'_> {
     /// Computes the steps of [`Self::source`].
     #[inline]
     pub fn expand(&mut self) -> Result<(), Stop> {
-        self.engine.expand(&self.source, &mut self.successors);
+        self.expand_only(None)
+    }
+
+    /// The same for `only` some units.
+    #[inline]
+    pub fn expand_only(&mut self, only: Option<Units>) -> Result<(), Stop> {
+        self.engine.expand_only(&self.source, only, &mut self.successors);
         self.transitions += self.successors.edges.len() as u64;
         if self.until_poll > 0 && !self.engine.has_interpreted() {
             self.until_poll -= 1;

@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::STUCK_STATES;
 use super::debt::Debt;
-use super::graph::{Arrow, Graph, Node, START, positions};
+use super::graph::{Arrow, Graph, Node, START};
 use super::scc::{Component, Sccs};
 use super::space::{Space, with_space};
 use crate::interpreter::select::waiting_inputs;
+use crate::reduction::{PartialOrder, Pruner};
 use crate::store::Components;
 use crate::{Actor, Interpreter, Log, Note, Search, Slot, State, Step, Stop};
 
@@ -25,14 +26,40 @@ const FIRST_SLOT: usize = 2;
 /// How many findings of one kind are listed under [`Search::all`].
 const MAX_LISTED: usize = 20;
 
-/// The findings, each with a shortest way into its component.
-pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Result<Vec<(Note, Vec<Step>)>, Stop> {
+/// Each finding, with a way into its component.
+type Findings = Vec<(Note, Vec<Step>)>;
+
+/// The findings, each with a shortest way unless only the reduced graph is small enough. `Stop::States` if none is.
+///
+/// A stubborn set leaves every step reachable, so the reduced graph has such a component only if the whole one has.
+/// It may lack one only where the environment is shut out: a step that comes sooner can start its burst anew.
+pub(super) fn search(interpreter: &Interpreter, search: &Search, is_reduced: bool) -> Result<Findings, Stop> {
+    let Some(order) = is_reduced.then(|| PartialOrder::new(interpreter)).flatten() else {
+        return Ok(examine(interpreter, search, None)?.0);
+    };
+    match examine(interpreter, search, Some(&order))? {
+        (findings, false) if findings.is_empty() => Ok(findings),
+        (findings, _) => match examine(interpreter, search, None) {
+            Err(Stop::States) if !findings.is_empty() => Ok(findings),
+            whole => Ok(whole?.0),
+        },
+    }
+}
+
+/// Also tells whether a reduced graph has a cycle on which an environment with bursts could be shut out.
+fn examine(
+    interpreter: &Interpreter,
+    search: &Search,
+    order: Option<&PartialOrder>,
+) -> Result<(Findings, bool), Stop> {
     with_space(interpreter, search.monitor, |space| {
         let all = (0..FIRST_SLOT + interpreter.slot_count()).collect();
-        let (mut graph, mut found) = (Bare { space, all }, BTreeMap::<Note, Vec<Node>>::new());
+        let pruner = order.map(|order| Pruner::new(order, space.components));
+        let (mut graph, mut found) = (Bare { space, pruner, all }, BTreeMap::<Note, Vec<Node>>::new());
+        let most = if search.find_stuck { usize::MAX } else { STUCK_STATES as usize };
         Sccs::default().run(
             &mut graph,
-            (START, if search.find_stuck { usize::MAX } else { STUCK_STATES as usize }),
+            (START, most),
             |_| true,
             |graph, component| {
                 if component.is_whole
@@ -44,6 +71,9 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Result<Vec<(
                 ControlFlow::<()>::Continue(())
             },
         )?;
+        let has_bursts = interpreter.holds_back() && interpreter.system.offers.iter().any(Option::is_some);
+        let may_shut_out =
+            order.is_some_and(|it| has_bursts && !it.comes_to_rest()) && graph.has_busy_cycle()?;
         let mut findings = Vec::new();
         for kind in [FindingKind::Stuck, FindingKind::FrozenTime] {
             let of_kind = found.iter().filter(|(note, _)| note.kind == kind);
@@ -56,10 +86,10 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Result<Vec<(
                 let walk = graph.reach(|_| true, |node| goals.contains_key(&node))?.unwrap_or_default();
                 let note = goals[&walk.last().map_or(START, |arrow| arrow.target)];
                 goals.retain(|_, other| *other != note);
-                findings.push((note.clone(), graph.space.engine.route(positions(&walk))));
+                findings.push((note.clone(), graph.route(&walk)?));
             }
         }
-        Ok(findings)
+        Ok((findings, may_shut_out))
     })
 }
 
@@ -71,14 +101,14 @@ pub(super) fn listed(search: &Search) -> usize {
 /// The states of the system, without an automaton.
 struct Bare<'a> {
     space: Space<'a>,
+    pruner: Option<Pruner<'a>>,
     all: Debt,
 }
 
 impl Graph for Bare<'_> {
     #[inline]
     fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop> {
-        self.space.load(node);
-        self.space.expand()?;
+        self.expand(node)?;
         let (successors, mut due) = (&self.space.successors, self.all.clone());
         if successors.is_quiet {
             due.pay(BUSY);
@@ -104,6 +134,39 @@ impl Graph for Bare<'_> {
 }
 
 impl Bare<'_> {
+    #[inline]
+    fn expand(&mut self, node: Node) -> Result<(), Stop> {
+        self.space.load(node);
+        let choice =
+            self.pruner.as_mut().and_then(|it| it.choose(&mut self.space.engine, &self.space.source));
+        self.space.expand_only(choice.map(|it| it.units))
+    }
+
+    /// The steps of a walk from the first state.
+    fn route(&mut self, walk: &[Arrow]) -> Result<Vec<Step>, Stop> {
+        let (mut steps, mut node) = (Vec::new(), START);
+        for arrow in walk {
+            self.expand(std::mem::replace(&mut node, arrow.target))?;
+            let Space { engine, source, successors, .. } = &mut self.space;
+            steps.extend(engine.take(source, successors, &successors.edges[arrow.position as usize]));
+        }
+        Ok(steps)
+    }
+
+    /// Whether some cycle among the nodes so far has no quiet state.
+    fn has_busy_cycle(&mut self) -> Result<bool, Stop> {
+        let mut sccs = Sccs::default();
+        for node in 0..self.size() as Node {
+            if sccs
+                .run(self, (node, usize::MAX), |it| it.debt.has(BUSY), |_, _| ControlFlow::Break(()))?
+                .is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn judge(&mut self, Component { members, debt, .. }: &Component) -> Option<Note> {
         if !debt.has(EXACT) {
             return None;

@@ -91,6 +91,12 @@ impl<'a> PartialOrder<'a> {
         })
     }
 
+    /// Whether the system surely becomes quiet when it is left alone.
+    pub fn comes_to_rest(&self) -> bool {
+        let mut states = self.interpreter.model.processes.iter().flat_map(|process| process.states());
+        self.forecast.is_acyclic && states.all(|state| state.continuous.is_empty())
+    }
+
     fn station(&self, unit: usize) -> Station {
         match unit.checked_sub(self.interpreter.slot_count()) {
             Some(channel) => self.interpreter.model.processes.len() + channel,

@@ -22,6 +22,8 @@ pub(super) struct Forecast<'a> {
     makers: Vec<Vec<u32>>,
     /// By token. Among signals, one that leads to another ranks higher, except once on each cycle.
     pub ranks: Vec<u32>,
+    /// Whether there is no such cycle, and no loop within a transition.
+    pub is_acyclic: bool,
 }
 
 impl<'a> Forecast<'a> {
@@ -30,7 +32,8 @@ impl<'a> Forecast<'a> {
         for (at, rule) in (0..).zip(&traffic.rules) {
             rule.to.iter().for_each(|token| makers[*token as usize].push(at));
         }
-        Self { model, ranks: ranks(&traffic), traffic, makers }
+        let (ranks, is_acyclic) = ranks(&traffic);
+        Self { model, ranks, is_acyclic, traffic, makers }
     }
 
     /// By token: at most how many signals for `target` it leads to, while nothing moves at `frozen`.
@@ -68,8 +71,9 @@ impl<'a> Forecast<'a> {
     }
 }
 
-/// The order in which a depth-first search finishes the tokens. It does not go on from a state.
-fn ranks(traffic: &Traffic) -> Vec<u32> {
+/// The order in which a depth-first search finishes the tokens, and whether every rule leads down.
+/// It does not go on from a state.
+fn ranks(traffic: &Traffic) -> (Vec<u32>, bool) {
     let mut graph = petgraph::graph::DiGraph::<(), ()>::new();
     let nodes: Vec<_> = traffic.tokens.iter().map(|_| graph.add_node(())).collect();
     for rule in
@@ -86,5 +90,7 @@ fn ranks(traffic: &Traffic) -> Vec<u32> {
             next += 1;
         }
     }
-    ranks
+    let is_acyclic =
+        graph.raw_edges().iter().all(|it| ranks[it.source().index()] > ranks[it.target().index()]);
+    (ranks, is_acyclic)
 }

@@ -34,7 +34,13 @@ impl<'a> Follower<'a> {
         let mut wanted = target.clone();
         target.instances.into_iter().zip(units).for_each(|(it, unit)| wanted.instances[*unit] = it);
         target.queues.into_iter().zip(units).for_each(|(it, unit)| wanted.queues[*unit] = it);
-        wanted.replace_scalars(&mut self.symmetry.renaming(units));
+        wanted.replace_scalars(&mut |value| {
+            if let Value::Pid(pid) = value {
+                Some(Value::Pid(self.symmetry.image(units, *pid)))
+            } else {
+                None
+            }
+        });
         let mut steps = interpreter.moves(&self.real).steps;
         steps.retain(|step| step.id.actor == actor && step.log.events == events);
         // Stale PIds are numbered in the order of the slots. Sorted sets of them may defeat the first try.

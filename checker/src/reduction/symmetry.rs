@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::state::Scalars;
-use crate::store::{Components, EMPTY};
+use crate::store::{Components, EMPTY, Renamer};
 use crate::{Interpreter, Slot};
 
 /// A thread's memo is emptied when it has this many entries.
@@ -59,9 +59,9 @@ impl<'a> Symmetry<'a> {
         self.interpreter.slot_of(value).filter(|slot| self.is_member[*slot])
     }
 
-    /// A replacement of scalars that renames each slot of a class.
-    pub(super) fn renaming(&self, images: &[Slot]) -> impl FnMut(&Value) -> Option<Value> {
-        |value| self.member(value).map(|slot| Value::Pid(self.interpreter.pid(images[slot])))
+    /// `pid` once each slot of a class has gone to its image.
+    pub(super) fn image(&self, images: &[Slot], pid: Pid) -> Pid {
+        self.member(&Value::Pid(pid)).map_or(pid, |slot| self.interpreter.pid(images[slot]))
     }
 }
 
@@ -110,8 +110,7 @@ pub(crate) struct Sorter<'a> {
     components: &'a Components,
     /// By position in the vector and id.
     sights: FxHashMap<[u32; 2], Sight>,
-    /// By position, id, new position, and the new slot of each mention.
-    renamed: FxHashMap<SmallVec<[u32; 8]>, u32>,
+    renamer: Renamer<'a>,
     signatures: Vec<u64>,
     order: Vec<Slot>,
     unsorted: Vec<u32>,
@@ -125,7 +124,7 @@ impl<'a> Sorter<'a> {
             symmetry,
             components,
             sights: FxHashMap::default(),
-            renamed: FxHashMap::default(),
+            renamer: Renamer::new(components),
             signatures: vec![0; symmetry.leaders.len()],
             order: Vec::new(),
             unsorted: Vec::new(),
@@ -136,9 +135,8 @@ impl<'a> Sorter<'a> {
     /// Replaces `vector` with the representative of its orbit. Returns about how many states that stands for.
     pub fn sort(&mut self, vector: &mut [u32]) -> u64 {
         let (symmetry, components) = (self.symmetry, self.components);
-        if self.sights.len() + self.renamed.len() > MAX_ENTRIES {
+        if self.sights.len() > MAX_ENTRIES {
             self.sights.clear();
-            self.renamed.clear();
         }
         self.signatures.fill(0);
         for (at, &id) in vector[..components.of_globals()].iter().enumerate().filter(|it| *it.1 != EMPTY) {
@@ -175,23 +173,7 @@ impl<'a> Sorter<'a> {
             } else {
                 components.of_queue(images[unit])
             };
-            let mentions = self.sights.get(&[at as u32, id]).map_or(&[][..], |sight| &sight.mentions);
-            if id == EMPTY || to == at && mentions.iter().all(|(slot, _)| images[*slot] == *slot) {
-                vector[to] = id;
-                continue;
-            }
-            let key =
-                [at as u32, id, to as u32].into_iter().chain(mentions.iter().map(|it| images[it.0] as u32));
-            vector[to] = *self.renamed.entry(key.collect()).or_insert_with(|| {
-                if is_instance {
-                    let mut instance = components.instance(unit, id);
-                    instance.iter_mut().for_each(|it| it.replace_scalars(&mut symmetry.renaming(images)));
-                    return components.instance_id(images[unit], instance.as_ref());
-                }
-                let mut messages = components.messages(unit, id);
-                messages.replace_scalars(&mut symmetry.renaming(images));
-                components.messages_id(images[unit], &messages)
-            });
+            vector[to] = self.renamer.rename((at, id), to, |pid| symmetry.image(images, pid));
         }
     }
 }

@@ -9,6 +9,7 @@ mod interner;
 mod layout;
 mod lossy;
 mod pages;
+mod renamer;
 mod table;
 mod tree;
 
@@ -16,6 +17,7 @@ pub(crate) use ancestry::{Ancestry, Links};
 pub(crate) use components::{Components, EMPTY, Letter};
 pub(crate) use layout::{Field, Layout, Packer};
 pub(crate) use lossy::{Lossy, digest};
+pub(crate) use renamer::Renamer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use table::Table;

@@ -1,0 +1,99 @@
+//! Steps that read or change more than ports outside their instance: CREATE, VIEW, invocations, and a STOP
+//! that leaves stale PIds.
+
+use std::collections::BTreeSet;
+
+use if_ir::{Action, ExprKind, Pid, ProcessId};
+use smallvec::SmallVec;
+
+use super::Engine;
+use super::memo::{Cue, Span};
+use crate::store::{Components, EMPTY};
+use crate::{Interpreter, Slot};
+
+/// The other instances that the steps of a set may read.
+#[derive(Default)]
+pub(super) struct Reach {
+    /// Of these slots, only whether they are free.
+    free: Vec<Slot>,
+    whole: Vec<Slot>,
+}
+
+impl Reach {
+    /// By set.
+    pub fn of_all(interpreter: &Interpreter) -> Vec<Self> {
+        ProcessId::each(&interpreter.model.processes).map(|(id, _)| Self::of(interpreter, id)).collect()
+    }
+
+    fn of(interpreter: &Interpreter, process: ProcessId) -> Self {
+        let (mut created, mut read) = (BTreeSet::new(), BTreeSet::new());
+        let (mut running, mut todo) = (BTreeSet::from([process]), vec![process]);
+        while let Some(next) = todo.pop() {
+            for body in &interpreter.model.processes[next].bodies {
+                for node in &body.nodes {
+                    match node.action {
+                        Action::Create { process, .. } => _ = created.insert(process),
+                        Action::Invoke { process, .. } => {
+                            read.insert(process);
+                            todo.extend(running.insert(process).then_some(process));
+                        }
+                        _ => {}
+                    }
+                }
+                let parts = body.expressions().flat_map(|(_, expr)| expr.walk());
+                read.extend(
+                    parts
+                        .filter_map(|it| if let ExprKind::View(set, _) = it.kind { Some(set) } else { None }),
+                );
+            }
+        }
+        let slots =
+            |sets: BTreeSet<ProcessId>| sets.into_iter().flat_map(|set| interpreter.slots(set)).collect();
+        Self { free: slots(created), whole: slots(read) }
+    }
+}
+
+impl Engine<'_> {
+    /// `moves`, which follow `cue`; or if they depend on other instances, those that do so in `source`.
+    #[inline]
+    pub(super) fn in_world(&mut self, source: &[u32], slot: Slot, cue: Cue, moves: Span) -> Span {
+        if moves == Span::INTERPRETED { self.look_outside(source, slot, cue) } else { moves }
+    }
+
+    #[inline(never)]
+    fn look_outside(&mut self, source: &[u32], slot: Slot, cue: Cue) -> Span {
+        let (interpreter, components) = (self.interpreter, self.components);
+        let reach = &self.reaches.get_or_init(|| Reach::of_all(interpreter))[interpreter.owner(slot).index()];
+        let id = |slot: &Slot| source[Components::of_instance(*slot)];
+        let bits =
+            |slots: &[Slot]| slots.iter().fold(0, |bits, slot| bits << 1 | u32::from(id(slot) == EMPTY));
+        let seen =
+            [id(&slot)].into_iter().chain(reach.whole.iter().map(id)).chain(reach.free.chunks(32).map(bits));
+        let whole = &mut self.whole;
+        self.memo
+            .in_world(slot, (cue, seen.collect()), || whole.get_or_insert_with(|| components.state(source)))
+    }
+
+    /// Adds to the changes so far what [`Interpreter::retire`] does to the PIds, for a slot that they have emptied.
+    #[inline(never)]
+    pub(super) fn retire(&mut self, source: &[u32], slot: Slot) {
+        let (interpreter, components) = (self.interpreter, self.components);
+        let instances = (0..interpreter.slot_count()).map(Components::of_instance);
+        let positions = instances.chain((0..interpreter.unit_count()).map(|it| components.of_queue(it)));
+        let parts: SmallVec<[_; 32]> = positions.map(|at| (at, self.current(source, at))).collect();
+        let (own, mut stale) = (interpreter.pid(slot), SmallVec::<[Pid; 4]>::new());
+        for &(at, id) in &parts {
+            for pid in self.renamer.mentions(at, id) {
+                stale.extend(
+                    ((*pid == own || matches!(pid, Pid::Stale(_))) && !stale.contains(pid)).then_some(*pid),
+                );
+            }
+        }
+        let rename =
+            |pid| stale.iter().position(|it| *it == pid).map_or(pid, |number| Pid::Stale(number as u32));
+        for (at, id) in parts.into_iter().filter(|_| !stale.is_empty()) {
+            let new = self.renamer.rename((at, id), at, rename);
+            self.changes.extend((new != id).then_some((at as u32, new)));
+        }
+    }
+}
