@@ -35,6 +35,20 @@ pub fn read(paths: &mut Vec<PathBuf>) -> Result<Sources, Reading> {
     }
 }
 
+/// Whether these hold a system and lack every word that could name another file, so that they need no scan.
+fn stands_alone(sources: &Sources, paths: &[PathBuf]) -> bool {
+    let texts: Vec<_> = sources.files().map(|(_, file)| file.text().to_ascii_lowercase()).collect();
+    let is_word = |text: &str, at: usize| {
+        !text[..at].ends_with(char::is_alphabetic)
+            && !text[at + "use".len()..].starts_with(char::is_alphabetic)
+    };
+    let refers =
+        |text: &String| text.contains("asn") || text.match_indices("use").any(|it| is_word(text, it.0));
+    texts.iter().any(|text| text.contains("endsystem"))
+        && !texts.iter().any(refers)
+        && !paths.iter().any(|it| is_asn1(it) || is_named(it, STRUCTURE))
+}
+
 /// What `sources` refer to. The first `given` of their `paths` are the user's, and come first.
 fn look_for(sources: &Sources, paths: &[PathBuf], given: usize) -> (Vec<PathBuf>, Vec<Diagnostic>) {
     if taste::is_recognised(sources) {
@@ -42,6 +56,9 @@ fn look_for(sources: &Sources, paths: &[PathBuf], given: usize) -> (Vec<PathBuf>
     }
     if pragmadev::is_recognised(sources) {
         return (of_project(sources, paths), Vec::new());
+    }
+    if stands_alone(sources, paths) {
+        return (Vec::new(), Vec::new());
     }
     let needs = dialect::needs(sources);
     let path_of = |span: &Span| &paths[span.file.0 as usize];

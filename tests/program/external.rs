@@ -103,3 +103,21 @@ fn only_the_command_line_makes_code_run() {
     assert_eq!(folder.json("batch . --external-c code.c")["verdict"], "pass");
     assert!(folder.path("ran").exists());
 }
+
+#[test]
+#[ignore = "needs Spin"]
+fn spin_runs_the_same_functions() {
+    let c = "#include <stdlib.h>\nint Index(int a, int b) { return abs(a + b); /* } */ }
+        SDL_Packet paint(SDL_Packet p) { p.bits.item[1] = p.long_; return p; }
+        int swap(SDL_Integer *a, SDL_Integer *b) { long long x = *a; *a = *b; *b = x; return 1; }";
+    for (sum, verdict) in [(3, "pass"), (4, "fail")] {
+        let actions = format!(
+            "TASK p := paint((. red, (. 0 .), True .)), m := -5, is := CALL swap(n, m);
+             CALL assert(is AND p!bits(green) = 1 AND Index(n, m + 1) = {sum});"
+        );
+        assert_eq!(
+            folder(&actions, c).json("check s.pr --external-c code.c --engine spin")["verdict"],
+            verdict
+        );
+    }
+}

@@ -111,6 +111,12 @@ impl<'a> Lowerer<'a> {
         let mut leads = Leads::default();
         for ends in transitions {
             ends.entries.iter().for_each(|&entry| leads.entry(entry).or_default().extend(&ends.exits));
+            // A state stays while a JOIN leads into one of its transitions.
+            let states =
+                || ends.entries.iter().filter(|it| matches!(it, Origin::State(_))).map(|&it| (it, true));
+            for &label in ends.entries.iter().filter(|it| matches!(it, Origin::Label(_))) {
+                leads.entry(label).or_default().extend(states());
+            }
         }
         let kept = reached(&leads, false);
         for origin in reached(&leads, true).difference(&kept) {

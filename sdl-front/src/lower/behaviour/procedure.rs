@@ -166,8 +166,13 @@ impl<'a> Lowerer<'a> {
                     .fail_with(diagnostic.with_help("give the parameter the sort that the signature has"));
             }
         }
+        // RETURNS may be narrower than the signature.
+        let (written, wide) = (signature.result?, self.sort(result)?);
+        let is_narrower =
+            self.sort(written).is_some_and(|it| crate::lower::expression::fits(&self.model.sorts, it, wide));
+        let checked = if is_narrower { written } else { result };
         let frame =
-            Frame { result: Some(result), ..Frame::operator(text.name.name.text(), self.sort(result)?) };
+            Frame { result: Some(checked), ..Frame::operator(text.name.name.text(), self.sort(result)?) };
         let ((), frame) = self.in_frame(frame, |this| {
             this.allocate_locals(&layers);
             this.local_body(&layers);

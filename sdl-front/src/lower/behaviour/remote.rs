@@ -171,7 +171,17 @@ impl<'a> Lowerer<'a> {
     ) -> Option<Option<Expr>> {
         let (address, to) = self.address(to)?;
 
-        let exporters = self.exporters(remote, &address, span)?.into_iter().map(|it| it.0).collect();
+        let listed = self.network.listed_remotes.get(&remote).copied();
+        if listed == Some(true) && !matches!(address, Address::Sets(_)) {
+            return self.refuse(span, "a remote call or IMPORT that may go to the environment");
+        }
+        let exporters: Vec<_> = self.exporters(remote, &address, span)?.into_iter().map(|it| it.0).collect();
+        if listed.is_some() && to.is_none() && exporters.len() > 1 {
+            self.approximate(
+                span,
+                "this call may go to any process that exports it, whichever paths list it",
+            );
+        }
         let process = self.process_id();
         let body_id = BodyId::push(&mut self.model.processes[process].bodies, Body::default());
         let frame = Frame { role: Role::Procedure, agent: self.frame.agent, body_id, ..Frame::default() };

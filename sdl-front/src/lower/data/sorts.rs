@@ -232,6 +232,16 @@ impl<'a> Lowerer<'a> {
 
     fn make_default(&mut self, id: TypeId, name: &Name) -> Option<Expr> {
         let (sort, entry) = (self.sort(id)?, &self.data.types[id]);
+        // An heir of a syntype has its DEFAULT, which no text that it inherits holds.
+        if let (TypeText::Newtype(text), Some(parent)) = (entry.text, entry.parent)
+            && text.properties.default.is_none()
+            && let Some(value) = self.default_value(parent).as_ref().and_then(Expr::as_constant)
+            && matches!(value, Value::Int(_) | Value::Real(_))
+            && self.model.sorts[sort].range.contains(value)
+        {
+            return Some(Expr::constant(sort, value.clone()));
+        }
+        let entry = &self.data.types[id];
         let written = match entry.text {
             TypeText::Syntype(text) => text.default.as_ref().map(|expr| (entry.scope, expr)),
             _ => entry.layers.iter().rev().find_map(|(scope, text)| Some((*scope, text.default.as_ref()?))),

@@ -2,7 +2,7 @@
 
 use super::context::Actuals;
 use super::{Entity, ScopeId, Space, UnitId};
-use crate::ast::{Identifier, MAX_NESTING, TypeExpr, Unit, UnitForm, UnitKind, Virtuality};
+use crate::ast::{Identifier, MAX_NESTING, Parameter, TypeExpr, Unit, UnitForm, UnitKind, Virtuality};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
@@ -89,6 +89,7 @@ impl<'a> Lowerer<'a> {
             _ => self.declare_layers(id, Actuals::none(text.name.span()))?,
         };
         layers.reverse();
+        self.join_repeated_parameters(&layers);
         for layer in &layers {
             self.select(layer.scope, layer.text.kind);
             self.link_redefinitions(layer.scope);
@@ -158,6 +159,39 @@ impl<'a> Lowerer<'a> {
                 self.unit_named(self.names.units[id].scope, type_space(text), at_least)
             }
             _ => Some(id),
+        }
+    }
+
+    /// Z.100 adds a subtype's FPAR to the inherited one, but users write that out again. Such a name stands
+    /// for the inherited parameter, and so does a repeated name of the result.
+    fn join_repeated_parameters(&mut self, layers: &[Layer<'a>]) {
+        let mut inherited: Vec<&Parameter> = Vec::new();
+        for &Layer { scope, text } in layers {
+            let mut repeated = Vec::new();
+            for (at, own) in text.parameters.iter().enumerate() {
+                match inherited.iter().find(|it| it.name == own.name) {
+                    None => {}
+                    Some(old)
+                        if inherited.get(at).is_some_and(|it| it.name == own.name)
+                            && (old.mode, &old.sort.name) == (own.mode, &own.sort.name) =>
+                    {
+                        repeated.push(&own.name)
+                    }
+                    Some(old) => self.defined_twice(&own.name, old.name.span),
+                }
+            }
+            inherited.extend(text.parameters.iter().filter(|it| !repeated.contains(&&it.name)));
+            let result = text.result.as_ref().and_then(|it| it.name.as_ref());
+            let is_result =
+                |layer: &Layer| layer.text.result.as_ref().and_then(|it| it.name.as_ref()) == result;
+            repeated
+                .extend(result.filter(|_| layers.iter().take_while(|it| it.scope != scope).any(is_result)));
+            for name in repeated {
+                let find = |scope| self.names.own(scope, Space::Value, name.key());
+                if let Some((new, old)) = find(scope).zip(self.names.scopes[scope].inherited.and_then(find)) {
+                    self.names.declarations[new].entity = self.names.declarations[old].entity;
+                }
+            }
         }
     }
 

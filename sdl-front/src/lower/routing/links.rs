@@ -106,11 +106,13 @@ impl<'a> Lowerer<'a> {
     fn flow_signals(&mut self, site: Site, flow: &Flow) -> Option<Signals> {
         let signals = self.carried(site.scope, &flow.signals).filter(|_| !flow.signals.is_empty())?;
         let is_outermost = self.network.agents[site.container].kind == UnitKind::System;
-        if is_outermost
-            && flow.from.agent.is_none()
-            && self.signal_items(site.scope, &flow.signals)?.iter().any(|it| matches!(it, Item::Remote(_)))
-        {
-            self.refuse::<()>(flow.span, "a remote call or IMPORT by the environment");
+        for item in self.signal_items(site.scope, &flow.signals)? {
+            let Item::Remote(remote) = item else { continue };
+            *self.network.listed_remotes.entry(remote).or_default() |=
+                is_outermost && flow.to.agent.is_none();
+            if is_outermost && flow.from.agent.is_none() {
+                self.refuse::<()>(flow.span, "a remote call or IMPORT by the environment");
+            }
         }
         Some(signals)
     }

@@ -49,6 +49,8 @@ pub(super) struct Network<'a> {
     pub(super) sendings: Vec<Sending>,
     /// The processes that wait for each reply of a remote call.
     pub(super) callers: FxHashMap<SignalId, BTreeSet<AgentId>>,
+    /// The remote procedures and variables that some path lists, and whether one leads to the environment.
+    pub(super) listed_remotes: FxHashMap<RemoteId, bool>,
     /// The REVEALED variables of each block, by name.
     pub(super) revealed: FxHashMap<(Option<AgentId>, &'a str), Revealed>,
     /// An agent or path may have been lost to a mistake, so a missing one deserves no error.
@@ -216,6 +218,14 @@ impl<'a> Network<'a> {
             agent.parent.filter(|&it| agent.kind == UnitKind::Service && self.agents[it].children.len() == 1)
         {
             signals.append(&mut self.arriving(process));
+        }
+        // A timer of the process belongs to the service that takes it, whichever sets it.
+        if let Some(process) = agent.parent.filter(|_| agent.kind == UnitKind::Service) {
+            let is_taken =
+                |timer| self.agents[process].children.iter().any(|&it| self.agents[it].named.contains(timer));
+            for timer in agent.timers.difference(&agent.named).filter(|&it| is_taken(it)) {
+                signals.remove(timer);
+            }
         }
         signals
     }
