@@ -25,7 +25,7 @@ pub enum Menu {
     /// Those of a state.
     Whole(Vec<Entry>),
     /// One for each of the alternatives that follow these choices. They are computed when they are asked for.
-    Group(Mover, Vec<u32>, usize),
+    Group(Box<Mover>, Vec<u32>, usize),
 }
 
 impl Menu {
@@ -41,7 +41,7 @@ impl Menu {
     /// The menu behind an [`Entry::Group`].
     pub fn open(run: &Run, mover: Mover, choices: Vec<u32>) -> Self {
         let width = run.way(&mover, &choices).1.get(choices.len()).copied().unwrap_or(1);
-        Self::Group(mover, choices, width as usize)
+        Self::Group(Box::new(mover), choices, width as usize)
     }
 
     /// How many numbers it has.
@@ -59,7 +59,9 @@ impl Menu {
             Self::Group(mover, choices, width) if at < *width => {
                 let choices = [&choices[..], &[at as u32]].concat();
                 match run.way(mover, &choices) {
-                    (_, widths) if widths.len() > choices.len() => Some(Entry::Group(mover.clone(), choices)),
+                    (_, widths) if widths.len() > choices.len() => {
+                        Some(Entry::Group(Mover::clone(mover), choices))
+                    }
                     (step, _) => step.map(Entry::Step),
                 }
             }
