@@ -200,6 +200,9 @@ pub struct PropertyOptions {
     /// An observer in OpenGEODE's dialect, with error, ignore or success states.
     #[arg(long, value_name = "FILE")]
     pub observer: Vec<PathBuf>,
+    /// A sequence chart (Z.120): a scenario that the system must be able to run, or one of TASTE's properties.
+    #[arg(long, value_name = "FILE")]
+    pub msc: Vec<PathBuf>,
     /// ASN.1 types that narrow what the environment of a TASTE project sends.
     #[arg(long, value_name = "FILE")]
     pub subtypes: Option<PathBuf>,

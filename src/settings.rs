@@ -33,6 +33,8 @@ pub struct Settings {
     pub stop_conditions: Vec<Written>,
     /// The files of observers.
     pub observers: Vec<Written>,
+    /// The files of charts that are requirements.
+    pub charts: Vec<Written>,
     /// The file of TASTE's input subtypes.
     pub subtypes: Option<Written>,
     /// What the environment sends.
@@ -94,6 +96,7 @@ const KEYS: &[(&str, Entry)] = &[
     ("max-memory", |r, v| r.settings.search.max_memory = r.scalar(v, quantity::size)),
     ("stop-conditions", |r, v| r.settings.stop_conditions = r.texts(v)),
     ("observer", |r, v| r.settings.observers = r.texts(v)),
+    ("msc", |r, v| r.settings.charts = r.texts(v)),
     ("subtypes", |r, v| r.settings.subtypes = r.written(v)),
     ("define", |r, v| r.each(v, Reader::define)),
     ("values", |r, v| r.each(v, Reader::values)),

@@ -414,9 +414,13 @@ impl<'a> Scenario<'a> {
                     ended.retain(|other, _| (other.0, &other.1) != (key.0, &key.1));
                     running.insert(key, (at, duration.as_ref()));
                 }
-                _ if is_timeout && start.is_none() && !flow.starts_timer(key.0, timer) => {}
                 _ if is_timeout && start.is_none() => {
-                    let end = ended.insert(key, at).filter(|end| self.precedes(*end, at));
+                    let end = if flow.starts_timer(key.0, timer) {
+                        ended.insert(key, at)
+                    } else {
+                        ended.get(&key).copied()
+                    };
+                    let end = end.filter(|end| self.precedes(*end, at));
                     self.idle_timeouts.extend(end.map(|end| (at, end)));
                 }
                 _ => drop(ended.insert(key, at)),

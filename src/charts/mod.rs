@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod report;
+pub mod requirement;
 pub mod run;
 
 use std::path::PathBuf;

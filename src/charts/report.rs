@@ -150,7 +150,8 @@ impl Report<'_> {
     fn finding(&self, finding: &Finding) -> String {
         let excerpt = |span| {
             let Location { file, line, .. } = self.location(span);
-            let source = self.charts.reading.sources.text(self.charts.span(span));
+            let file_of = self.charts.reading.sources.file(self.charts.span(span).file);
+            let source = line.and_then(|it| file_of.line(it)).unwrap_or_default();
             let source: String =
                 Vec::from_iter(source.split_whitespace()).join(" ").chars().take(100).collect();
             format!(

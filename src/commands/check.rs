@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use if_ir::Observe;
 
-use crate::load::{Loaded, load};
+use crate::charts::requirement::search::Rehearsal;
+use crate::load::{Loaded, load_with_scripts};
 use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::output::Target;
 use crate::report::outputs::Pictures;
 use crate::report::{Checked, Format, Reading, Verdict};
 use crate::simulation::saved::Recorder;
-use crate::{spin, watch};
+use crate::{codes, spin, watch};
 
 /// The arguments of `sdlv check`.
 #[derive(clap::Args)]
@@ -63,10 +64,15 @@ impl Check {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let started = Instant::now();
         watch::catch_interrupts();
-        let loaded =
-            load(&self.spec, &self.model, &self.properties).and_then(|it| it.close(Observe::Findings));
-        let loaded = loaded.and_then(|it| self.pictures.admit(&it.inputs).map(|()| it));
-        let Loaded { mut system, reading, search, inputs } = match loaded {
+        let loaded = load_with_scripts(&self.spec, &self.model, &self.properties, |_| {}).and_then(
+            |(loaded, scripts)| {
+                self.pictures.admit(&loaded.inputs)?;
+                let rehearsal = Rehearsal::new(scripts, &loaded.system)
+                    .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
+                Ok((loaded.close(Observe::Findings)?, rehearsal))
+            },
+        );
+        let (Loaded { mut system, reading, search, inputs }, mut rehearsal) = match loaded {
             Ok(loaded) => loaded,
             Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
         };
@@ -80,16 +86,21 @@ impl Check {
             Some(Engine::Spin) => spin::check(&mut system, &options, search),
             _ => Ok(checker::check(&mut system, search)),
         });
-        let report = match report {
+        let mut report = match report {
             Ok(report) => report,
             Err(refusal) => return self.pictures.refuse(&refusal.explain(reading), self.format, &inputs),
         };
+        if let Some(rehearsal) = &mut rehearsal {
+            watch::watched(&options, Instant::now(), |search| {
+                rehearsal.add_to(&mut system, &mut report, search)
+            });
+        }
         let checked =
             Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
         let verdict = checked.print(self.format, self.traces)?;
         let saved =
             saving.map_or(Ok(()), |(recorder, target)| recorder.save_first(&system, &report, &target));
-        let saved = saved.and(self.pictures.write(checked, None, &inputs));
+        let saved = saved.and(self.pictures.write(checked, rehearsal.as_ref().map(|it| &it.system), &inputs));
         Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
     }
 }

@@ -1,6 +1,6 @@
 //! `sdlv lint`.
 
-use crate::load::load_with;
+use crate::load::load_with_scripts;
 use crate::options::{ModelOptions, PropertyOptions, Spec};
 use crate::report::{Format, Verdict};
 
@@ -26,8 +26,8 @@ impl Lint {
 
     /// Prints the diagnostics of the specification and its settings.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        match load_with(&self.spec, &self.model, &self.properties, |settings| settings.lints = true) {
-            Ok(loaded) => loaded.reading.print_with(&loaded.system.model.approximations, self.format),
+        match load_with_scripts(&self.spec, &self.model, &self.properties, |settings| settings.lints = true) {
+            Ok((loaded, _)) => loaded.reading.print_with(&loaded.system.model.approximations, self.format),
             Err(refusal) => refusal.print(self.format),
         }
     }

@@ -38,7 +38,8 @@ pub fn read(
     })
 }
 
-fn distinct(mut paths: Vec<PathBuf>, more: &[PathBuf]) -> Vec<PathBuf> {
+/// These paths and then `more`, each file once.
+pub fn distinct(mut paths: Vec<PathBuf>, more: &[PathBuf]) -> Vec<PathBuf> {
     let mut seen = std::collections::BTreeSet::new();
     paths.extend_from_slice(more);
     paths.retain(|it| seen.insert(files::identity(it)));

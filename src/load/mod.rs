@@ -13,6 +13,8 @@ use sdl_front::source::FileId;
 
 use self::files::SettingsFile;
 use self::resolve::Resolver;
+use crate::catalogue::charts;
+use crate::charts::requirement::{Requirements, Script};
 use crate::codes;
 use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::report::Reading;
@@ -56,6 +58,22 @@ pub fn load_with(
     properties: &PropertyOptions,
     adjust: impl FnOnce(&mut Settings),
 ) -> Result<Loaded<Open>, Reading> {
+    let (mut loaded, scripts) = load_with_scripts(spec, model, properties, adjust)?;
+    let Some(script) = scripts.first() else { return Ok(loaded) };
+    // The settings serve every command, but an option asks this one.
+    let code = if properties.msc.is_empty() { charts::UNCHECKED } else { charts::REQUIREMENT };
+    loaded.reading =
+        loaded.reading.with_error(code, script.place, "only `sdlv check` runs a scenario".to_owned());
+    if loaded.reading.is_refused() { Err(loaded.reading) } else { Ok(loaded) }
+}
+
+/// [`load_with`], for a command that has a use for the scenarios among the charts.
+pub fn load_with_scripts(
+    spec: &Spec,
+    model: &ModelOptions,
+    properties: &PropertyOptions,
+    adjust: impl FnOnce(&mut Settings),
+) -> Result<(Loaded<Open>, Vec<Script>), Reading> {
     if let Some(message) = model.contradiction() {
         return Err(Reading::refusal(codes::USAGE, "", message));
     }
@@ -67,13 +85,18 @@ pub fn load_with(
     let dialect = given.dialect.unwrap_or_else(|| sdl_front::dialect::recognise(&sources));
     let mut options = given.with_defaults(dialect);
     let attachments = attachments::read(&file, properties, &mut inputs)?;
-    let front = sdl_front::Settings {
+    let mut front = sdl_front::Settings {
         defines: given.define.clone(),
         instance_bound: options.instances,
         dialect: Some(dialect),
         attachments,
         lints: file.settings.lints,
     };
+    let chart_files = attachments::distinct(file.paths(&file.settings.charts)?, &properties.msc);
+    let charts = Requirements::read(&chart_files)?;
+    inputs.extend(chart_files);
+    let observers = charts.observers(|| sdl_front::analyse(&sources, &front).model)?;
+    front.attachments.observers.extend(observers.into_iter().map(|it| vec![it]));
     let mut analysis = sdl_front::analyse(&sources, &front);
     let diagnostics = std::mem::take(&mut analysis.diagnostics);
     let reading = Reading { sources: analysis.sources.clone(), diagnostics, dialect: Some(analysis.dialect) };
@@ -90,6 +113,7 @@ pub fn load_with(
     let properties =
         resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
     let mut reading = resolver.finish();
+    let scripts = charts.scripts(&analysis, &model, &mut reading)?;
     // Freeing a large syntax tree takes a tenth of the time of reading it.
     _ = std::thread::Builder::new().spawn(move || drop(analysis));
     crate::external::link(&mut model, &given.external_c, &mut reading);
@@ -99,7 +123,8 @@ pub fn load_with(
     }
     model.files = reading.sources.files().map(|(_, file)| file.name().to_owned()).collect();
     inputs.extend(file.path);
-    Ok(Loaded { system: Open { model, options, properties }, reading, search: file.settings.search, inputs })
+    let system = Open { model, options, properties };
+    Ok((Loaded { system, reading, search: file.settings.search, inputs }, scripts))
 }
 
 impl Loaded<Open> {

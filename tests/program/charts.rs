@@ -53,7 +53,7 @@ fn a_path_becomes_one_chart_that_is_read_back() {
 #[test]
 fn several_files_are_one_document() {
     let graph = "msc top; initial connect a; a: reference part connect b; b: final; endmsc;";
-    let part = "msc part;\n a: instance;\n a: starttimer t; a: stoptimer t;\n a: timeout t;\nendmsc;";
+    let part = "msc part;\n a: instance;\n a: stoptimer t;\n a: timeout t;\nendmsc;";
     let folder = Folder::with(&[("top.msc", graph), ("part.msc", part)]);
     assert_eq!(errors(&folder.json("msc check top.msc")), ["chart-name top.msc:1"]);
     let report = folder.json("msc check top.msc part.msc");

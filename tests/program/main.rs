@@ -11,7 +11,11 @@ mod opengeode;
 mod pictures;
 mod pragmadev;
 mod reports;
+<<<<<<< HEAD
 mod search;
+=======
+mod scenarios;
+>>>>>>> b8625fd (Check a system against scenarios and TASTE's property charts)
 mod settings;
 mod simulate;
 mod spin;

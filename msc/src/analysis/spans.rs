@@ -68,9 +68,8 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
                     {
                         graph.between(at, is_same)
                     }
-                    EventKind::StopTimer(_) | EventKind::Timeout(_)
-                        if flow.starts_timer(*instance, timer) =>
-                    {
+                    EventKind::Timeout(_) if !flow.starts_timer(*instance, timer) => continue,
+                    EventKind::StopTimer(_) | EventKind::Timeout(_) => {
                         graph.between_unless(at, |it| is_same(it) && is_timeout(it), is_same)
                     }
                     _ => continue,

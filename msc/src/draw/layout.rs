@@ -212,7 +212,10 @@ impl<'a> Builder<'a> {
         row.marks.extend(self.notes.numbers(span, bounds));
         row.marks.sort_unstable();
         row.marks.dedup();
-        row.margin.extend((!words.is_empty()).then(|| words.join("; ").replace(":;", ":")));
+        // The second event of a row is the input of the first.
+        let arrow = if row.spans.len() > 1 { "→ " } else { "" };
+        row.margin
+            .extend((!words.is_empty()).then(|| format!("{arrow}{}", words.join("; ").replace(":;", ":"))));
     }
 
     fn items(&mut self, items: &'a [Item]) {

@@ -80,7 +80,7 @@ pub fn picture(name: &str, basic: &Basic, notes: &Notes) -> Picture {
 
 fn margin(row: &Row) -> String {
     let marks = row.marks.iter().map(|it| format!("({it})"));
-    marks.chain(row.margin.iter().map(|it| clip(it, 2 * MAX_LABEL))).collect::<Vec<_>>().join("  ")
+    marks.chain(row.margin.iter().map(|it| clip(it, 2 * MAX_LABEL))).collect::<Vec<_>>().join(" ")
 }
 
 impl Canvas<'_> {
@@ -88,6 +88,7 @@ impl Canvas<'_> {
         self.x[self.x.len() - 1]
     }
 
+    /// The lines of instances and of running timers, which all else covers.
     fn lanes(&self, bottom: f64) -> String {
         let mut elements = String::new();
         for at in 1..self.x.len() - 1 {
@@ -106,6 +107,14 @@ impl Canvas<'_> {
                 death.is_none().then(|| rectangle("solid", (x - 14.0, x + 14.0), (bottom, bottom + 4.0), 0)),
             );
             elements.push('\n');
+        }
+        for (number, row) in self.layout.rows.iter().enumerate() {
+            if let Figure::Timer { at, since: Some(since), .. } = row.figure {
+                elements += &path(
+                    "timer dashed",
+                    format!("M{} {}V{}", self.x[at] + 16.0, level(since) + 3.0, level(number) - 7.0),
+                );
+            }
         }
         elements
     }
@@ -137,8 +146,8 @@ impl Canvas<'_> {
     fn figure(&self, number: usize, row: &Row) -> String {
         let (label, x, y) = (clip(&row.label, MAX_LABEL), &self.x, level(number));
         let beside = |x: f64, is_right: bool| match is_right {
-            true => text_at(x + 10.0, y - 4.0, "halo", &label),
-            false => text_at(x - 10.0, y - 4.0, "halo end", &label),
+            true => text_at(x + 10.0, y - 5.0, "halo", &label),
+            false => text_at(x - 10.0, y - 5.0, "halo end", &label),
         };
         let around = |first: usize, last: usize| {
             let middle = x[first].midpoint(x[last]);
@@ -174,21 +183,15 @@ impl Canvas<'_> {
                 let head = rectangle("head", (x[to] - 14.0, x[to] + 14.0), (y - 6.0, y + 6.0), 2);
                 arrow("dashed", (x[from], y), (end, y)) + &head + &beside(x[from], from < to)
             }
-            Figure::Timer { at, sign, since } => {
+            Figure::Timer { at, sign, .. } => {
                 let (x, y) = (x[at], y - 2.0);
                 let symbol = match sign {
                     TimerSign::Stop => format!("M{} {}l8 8m0 -8l-8 8", x + 12.0, y - 4.0),
                     _ => format!("M{} {}h8l-8 10h8z", x + 12.0, y - 5.0),
                 };
-                let running = since.map(|row| {
-                    path("timer dashed", format!("M{} {}V{}", x + 16.0, level(row) + 3.0, y - 5.0))
-                });
                 let tip = (sign == TimerSign::Timeout).then(|| arrowhead((x + 16.0, y), (x, y)));
                 let text = text_at(x + 25.0, y + 4.0, "halo timer", &label);
-                path("timer", format!("M{x} {y}h16{symbol}"))
-                    + &running.unwrap_or_default()
-                    + &tip.unwrap_or_default()
-                    + &text
+                path("timer", format!("M{x} {y}h16{symbol}")) + &tip.unwrap_or_default() + &text
             }
             Figure::Action(at) => {
                 rectangle("box", around(at, at).1, (y - 11.0, y + 7.0), 0) + &centred(x[at])

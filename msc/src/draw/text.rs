@@ -110,7 +110,7 @@ pub fn draw(basic: &Basic, notes: &Notes) -> String {
         }
         let marks = row.marks.iter().map(|it| format!("({it})"));
         let margin: Vec<_> = marks.chain(row.margin.iter().map(|it| clip(it, 3 * MAX_LABEL))).collect();
-        line.put(right + 2, &margin.join("  "));
+        line.put(right + 2, &margin.join(" "));
         lines.push(line.text());
     }
     let indent = lines

@@ -30,8 +30,8 @@ class Viewer {
     Object.assign(this, JSON.parse(root.querySelector("script").textContent));
     this.last = this.steps.length - 1;
     this.chart = root.querySelector(".chart");
-    this.heads = this.chart.querySelector(".heads");
     const picture = this.chart.querySelector("svg").outerHTML;
+    this.fit(this.chart.querySelector("svg"));
     this.rows = [...this.chart.querySelectorAll(".row")].map(node => {
       const steps = node.dataset.at.split(" ").filter(Boolean).map(at => Math.min(Number(at) + 1, this.last));
       node.onclick = () => steps.length && this.show(steps.find(step => step > this.at) ?? steps[0]);
@@ -59,12 +59,22 @@ class Viewer {
         go(event.key)();
       }
     };
-    this.chart.onscroll = () => this.pinHeads();
     this.show(this.last);
+    new ResizeObserver(() => this.show(this.at)).observe(this.chart);
   }
 
-  pinHeads() {
-    this.heads.setAttribute("transform", `translate(0 ${this.chart.scrollTop})`);
+  // A wide chart shrinks as far as it stays legible. The heads go into a copy that stays in view.
+  fit(svg) {
+    const width = svg.width.baseVal.value;
+    const heads = svg.querySelector(".heads");
+    const height = heads.querySelector(".paper").height.baseVal.value;
+    this.heads = svg.cloneNode(false);
+    this.heads.setAttribute("height", height);
+    this.heads.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    this.heads.append(heads);
+    const sheet = element("div", "sheet", element("div", "pinned", this.heads), svg);
+    Object.assign(sheet.style, { maxWidth: `${width}px`, minWidth: `${width * 0.7}px` });
+    this.chart.append(sheet);
   }
 
   show(step) {
@@ -88,13 +98,12 @@ class Viewer {
       if (steps.length > 0 && steps[0] <= this.at) latest = node;
     }
     if (!latest) this.chart.scrollTop = 0;
-    else reveal(this.chart, latest.querySelector(".band").getBoundingClientRect(), this.heads.getBBox().height);
+    else reveal(this.chart, latest.querySelector(".band").getBoundingClientRect(), this.heads.getBoundingClientRect().height);
     const view = this.chart.getBoundingClientRect();
     const figure = this.chart.querySelector(".now :is(text:not(.aside), path)")?.getBoundingClientRect();
     if (figure && (figure.right < view.left + 40 || figure.left > view.right - 40)) {
       this.chart.scrollLeft += figure.left - view.left - view.width / 2;
     }
-    this.pinHeads();
   }
 
   showSource() {
@@ -124,7 +133,8 @@ class Viewer {
   showPanels() {
     if (!this.steps[this.at].panels) return this.panels.replaceChildren("The state after this step is not known.");
     const before = this.stateAt(Math.max(this.at - 1, 0));
-    this.panels.replaceChildren(...[...this.stateAt(this.at).values()].map(panel => {
+    const byName = (a, b) => (b.name === "NOW") - (a.name === "NOW") || a.name.localeCompare(b.name, "en", { numeric: true });
+    this.panels.replaceChildren(...[...this.stateAt(this.at).values()].sort(byName).map(panel => {
       const old = before.get(panel.name);
       const marked = (name, text, isNew) => element(name, isNew ? "changed" : "", text);
       const title = element("div", "", element("b", "", panel.name), " ", marked("span", panel.position, old?.position !== panel.position));
