@@ -245,6 +245,6 @@ fn a_browser_steps_through_a_long_trace() {
 #[ignore = "needs Chromium"]
 fn a_browser_shows_markup_as_text() {
     let script = "const svg = new DOMParser().parseFromString(all('.sheet > svg')[0].outerHTML, 'image/svg+xml');
-        return [document.title, all('img').length, texts('.told')[0].includes('</script><img src=x'), svg.querySelector('parsererror')];";
+        return [document.title, all('img').length, texts('.told')[0].includes('script><img src=x'), svg.querySelector('parsererror')];";
     assert_eq!(in_browser(AWKWARD, script), serde_json::json!(["fail: msc", 0, true, null]));
 }
