@@ -9,10 +9,13 @@ use super::Lowerer;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Span};
 
+/// The name of a code, a place, and the name that stands there.
+type Suspect = (&'static str, Span, String);
+
 #[derive(Default)]
 pub(super) struct Lints {
-    /// By code, place and name: the message, or none once a copy is in order.
-    suspects: FxHashMap<(&'static str, Span, String), Option<(&'static Code, String)>>,
+    /// The message, or none once a copy is in order.
+    suspects: FxHashMap<Suspect, Option<(&'static Code, String)>>,
     /// What SELECT, ALTERNATIVE or a substructure may have left out of the model.
     pub(super) dropped: Vec<Span>,
 }
