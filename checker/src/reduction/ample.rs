@@ -25,6 +25,9 @@ use crate::traffic::{Station, Token, TokenId, Traffic};
 /// The most rules times units for which forecasts are made.
 const MAX_EFFORT: usize = 1 << 24;
 
+/// By token: at most how many signals for some queue it leads to.
+type Weights = Arc<[u8]>;
+
 /// What the model tells about its units.
 pub(crate) struct PartialOrder<'a> {
     pub(super) interpreter: &'a Interpreter<'a>,
@@ -40,7 +43,7 @@ pub(crate) struct PartialOrder<'a> {
     pub(super) viewed: Units,
     /// The slots to which the environment sends, each with its [`Token::Input`].
     inputs: Vec<(usize, TokenId)>,
-    weights: Mutex<FxHashMap<(Units, Station), Arc<[u8]>>>,
+    weights: Mutex<FxHashMap<(Units, Station), Weights>>,
 }
 
 impl<'a> PartialOrder<'a> {
@@ -105,7 +108,7 @@ impl<'a> PartialOrder<'a> {
     }
 
     /// The weights for the queue of `target`, while the `frozen` units stand still. Each is alone at its station.
-    fn weights(&self, frozen: Units, target: usize) -> Arc<[u8]> {
+    fn weights(&self, frozen: Units, target: usize) -> Weights {
         let (stations, target): (Vec<_>, _) =
             (members(frozen).map(|it| self.station(it)).collect(), self.station(target));
         let mut known = self.weights.lock().unwrap_or_else(PoisonError::into_inner);
