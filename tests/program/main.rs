@@ -11,11 +11,8 @@ mod opengeode;
 mod pictures;
 mod pragmadev;
 mod reports;
-<<<<<<< HEAD
-mod search;
-=======
 mod scenarios;
->>>>>>> b8625fd (Check a system against scenarios and TASTE's property charts)
+mod search;
 mod settings;
 mod simulate;
 mod spin;
