@@ -302,7 +302,8 @@ impl<'a> Writer<'a> {
             if let (Key::Index(index), SortKind::Array(by, _)) = (&mut key, &self.sorts[sort].kind) {
                 self.array_offset(*by, index);
                 let base = self.storage(process, frame.root(parameter), &self.me(), &Keep::Nothing);
-                let name = format!("{}__index{}", base.name, frame.keys.len() + 1);
+                // Calls of one procedure may pass items of arrays with different sorts of index.
+                let name = format!("{}__index{}_{}", base.name, frame.keys.len() + 1, by.0);
                 let count = self.sets[process.index()].slots;
                 let store = Store { name, home: Home::State, form: self.whole(*by), index: self.me(), count };
                 self.store(&store, index);
