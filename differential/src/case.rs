@@ -1,12 +1,15 @@
 //! An SDL text with its flags, read as `sdlv check` would read them.
 
 use if_ir::{Environment, Model, Observe, OnFull, Options, Properties, PropertyKind, System, Timers};
-use sdl_front::{Diagnostic, Dialect, Settings, Severity, Sources};
+use sdl_front::{Attachments, Diagnostic, Dialect, Settings, Severity, Sources};
 
 use crate::Disagreement;
 
 /// With a name, the line at which a further file begins.
 pub(crate) const FILE: &str = "-- file: ";
+
+pub(crate) const OBSERVER: &str = "watch.pr";
+pub(crate) const STOP_CONDITIONS: &str = "stop.scl";
 
 /// A model, and what it is checked under.
 pub(crate) struct Case {
@@ -18,23 +21,22 @@ pub(crate) struct Case {
 impl Case {
     /// Reads a specification whose comment has a line `flags: ...`.
     pub fn read(text: &str) -> Result<Self, Disagreement> {
-        let mut sources = Sources::default();
-        let mut lines = 0;
-        for (at, part) in text.split(FILE).enumerate() {
-            let (name, _) = part.split_once('\n').filter(|_| at > 0).unwrap_or(("", ""));
-            // Every file keeps the line numbers of the whole text.
-            let padded = "\n".repeat(lines) + &part[name.len()..];
-            sources.add(if at == 0 { "generated.pr" } else { name }, &padded);
-            lines += part.matches('\n').count();
-        }
+        let (sources, attachments) = files(text);
         let defines = flags(text).filter(|it| it.0 == "define").filter_map(|it| it.1.split_once('='));
         let defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let dialect =
             Dialect::ALL.into_iter().find(|it| flags(text).any(|flag| flag == ("dialect", it.name())));
         let mut analysis =
-            sdl_front::analyse(&sources, &Settings { defines, dialect, ..Settings::default() });
+            sdl_front::analyse(&sources, &Settings { defines, dialect, attachments, ..Settings::default() });
         let model = analysis.model.take().ok_or_else(|| refusal(&analysis.diagnostics))?;
-        let mut case = Self { model, options: Options::default(), properties: Properties::default() };
+        let options = match dialect {
+            Some(Dialect::Taste) => {
+                Options { on_full: OnFull::Lose, timers: Timers::Any, ..Options::default() }
+            }
+            _ => Options::default(),
+        };
+        let mut sources = analysis.sources.clone();
+        let mut case = Self { model, options, properties: analysis.properties.clone() };
         for (flag, value) in flags(text) {
             let Some(kind) = property_kind(flag) else {
                 case.set(flag, value)
@@ -42,11 +44,11 @@ impl Case {
                 continue;
             };
             let file = sources.add(flag, value);
-            case.model.files.push(flag.to_owned());
             analysis
                 .add_property(&sources, file, kind, None, &mut case.properties)
                 .map_err(|it| refusal(&it))?;
         }
+        case.model.files = sources.files().map(|(_, file)| file.name().to_owned()).collect();
         Ok(case)
     }
 
@@ -77,7 +79,9 @@ impl Case {
             ("nodelay", "") => options.nodelay = true,
             ("interleave", "") => options.interleave = true,
             ("unfair", "") => options.fair = false,
-            ("define" | "dialect", _) => {}
+            ("on-full", "cut") => options.on_full = OnFull::Cut,
+            ("timers", "discrete") => options.timers = Timers::Discrete,
+            ("define" | "dialect" | "observer" | "stop-conditions", _) => {}
             ("allow", _) => _ = options.allow.insert(value.parse().ok()?),
             ("deny", _) => _ = options.deny.insert(value.parse().ok()?),
             ("end-state", _) => {
@@ -89,6 +93,23 @@ impl Case {
         }
         Some(())
     }
+}
+
+/// The files of the specification, and those that the flags attach. Each keeps the line numbers of the whole text.
+fn files(text: &str) -> (Sources, Attachments) {
+    let (mut sources, mut attachments, mut lines) = (Sources::default(), Attachments::default(), 0);
+    for (at, part) in text.split(FILE).enumerate() {
+        let (name, _) = part.split_once('\n').filter(|_| at > 0).unwrap_or_default();
+        let padded = "\n".repeat(lines) + &part[name.len()..];
+        lines += part.matches('\n').count();
+        match name {
+            OBSERVER | STOP_CONDITIONS if flags(text).all(|it| it.1 != name) => {}
+            OBSERVER => attachments.observers.push(vec![(name.to_owned(), padded)]),
+            STOP_CONDITIONS => attachments.stop_conditions.push((name.to_owned(), padded)),
+            _ => _ = sources.add(if at == 0 { "generated.pr" } else { name }, &padded),
+        }
+    }
+    (sources, attachments)
 }
 
 /// Each flag with its value.

@@ -211,7 +211,11 @@ impl Scope<'_> {
                 let connective = dice.pick(&["AND", "OR", "XOR", "=>"]);
                 Some(reducible(format!("({left} {connective} {right})"), &[&left, &right]))
             }
-            6 | 7 => compare(plan.sort(Sort::has_constants), equality),
+            6 | 7 => {
+                // sdlv refuses to compare what has a part with an equality of its own.
+                let is_refused = |it: Sort| plan.has(OwnEquality) && it != Sort::Pair && it.holds(Sort::Pair);
+                compare(plan.sort(|it| it.has_constants() && !is_refused(it)), equality)
+            }
             8 | 9 => {
                 use Sort::*;
                 compare(

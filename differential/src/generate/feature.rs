@@ -30,7 +30,7 @@ features! {
     Inheritance 65, ProcedureInheritance 30, SignalInheritance 10, SortInheritance 25, Generators 25, Axioms 45,
     Substructure 12, Referenced 10, SignalLists 10, Macros 12, Options 12, FreeActions 12, Statements 15,
     ReservedNames 20, Probes 10, Invariants 25, Liveness 25,
-    Asn1 0, CompositeStates 0, Aggregations 0,
+    Asn1 0, CompositeStates 0, Aggregations 0, InterfaceQueues 0, SynchronousCalls 0, Observers 0, StopConditions 0,
 }
 
 /// The mark of a line that uses it.

@@ -47,13 +47,13 @@ pub fn generate(seed: u64) -> Sketch {
     // Sizes spread over many orders of magnitude whatever the odds, so those that miss are drawn again.
     // A few tiny ones stay, for the errors in start transitions.
     let least = if dice.percent(15) { 1 } else { *SIZES.start() };
-    let family = dice.pick(&FAMILIES);
+    let family = family(seed, &dice);
     dice.until(usize::MAX, |draw| fit(family, draw as u64, least))
 }
 
 /// A system of any size, which takes no search to make.
 pub fn draft(seed: u64) -> Sketch {
-    with_queue(&write(FAMILIES[seed as usize % FAMILIES.len()], seed), 1)
+    with_queue(&write(family(seed, &Dice::new(!seed)), seed), 1)
 }
 
 /// Which generator writes a system.
@@ -61,29 +61,32 @@ pub fn draft(seed: u64) -> Sketch {
 enum Family {
     Classic(Layout),
     OpenGeode,
+    Taste,
 }
 
-/// Each as often as it is drawn.
-const FAMILIES: [Family; 9] = {
-    use Family::*;
-    use Layout::*;
-    let (mixed, crowd, pipeline) = (Classic(Mixed), Classic(Crowd), Classic(Pipeline));
-    [mixed, mixed, mixed, mixed, crowd, crowd, pipeline, pipeline, OpenGeode]
-};
+/// Every tenth seed gives a TASTE project.
+fn family(seed: u64, dice: &Dice) -> Family {
+    let [mixed, crowd, pipeline] = [Layout::Mixed, Layout::Crowd, Layout::Pipeline].map(Family::Classic);
+    let others = [mixed, mixed, mixed, mixed, crowd, crowd, pipeline, pipeline, Family::OpenGeode];
+    if seed % 10 == 5 { Family::Taste } else { dice.pick(&others) }
+}
 
 /// All that follows the flag `--queue`.
 fn write(family: Family, seed: u64) -> String {
     let dice = Dice::new(seed);
     let plan = match family {
         Family::Classic(layout) => Plan::new(dice, layout),
+        Family::Taste => return geode::project(&dice),
         Family::OpenGeode => return geode::model(&dice),
     };
     let text = format!("{} */{}", flags::flags(&plan), structure::system(&plan));
     if plan.has(Feature::ReservedNames) { names::respell(&text, &plan.dice) } else { text }
 }
 
+/// A project gives each queue its own size.
 fn with_queue(rest: &str, queue: usize) -> Sketch {
-    Sketch(format!("/* flags: --queue {queue} {rest}"))
+    let queue = if rest.starts_with("--dialect taste") { String::new() } else { format!("--queue {queue} ") };
+    Sketch(format!("/* flags: {queue}{rest}"))
 }
 
 /// A system, if it has the right size. Reductions go wrong where a queue is just full, so the lean

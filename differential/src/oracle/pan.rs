@@ -21,20 +21,17 @@ pub(super) enum Task {
     /// Those, and every label.
     Outputs,
     /// Every failed assertion, and acceptance cycles.
-    StatesAndRuns,
-    /// One acceptance cycle.
     Runs,
 }
 
 impl Task {
-    /// The further options of Spin, the compiler and pan. `-c0` goes on after an error, and `-A` ignores assertions.
+    /// The further options of Spin, the compiler and pan. `-c0` goes on after an error.
     /// With `PRINTF` pan prints what a simulation would, and `-o2` keeps the variables that are only printed.
     fn options(self) -> [&'static [&'static str]; 3] {
         match self {
             Self::States => [&[], &["-DSAFETY"], &["-c0"]],
             Self::Outputs => [&["-o2"], &["-DSAFETY", "-DPRINTF"], &["-c0"]],
-            Self::StatesAndRuns => [&[], &["-DNOFAIR"], &["-a", "-c0"]],
-            Self::Runs => [&[], &["-DNOFAIR"], &["-a", "-A"]],
+            Self::Runs => [&[], &["-DNOFAIR"], &["-a", "-c0"]],
         }
     }
 }

@@ -13,7 +13,7 @@ use super::{Checked, Disagreement, Spin, same};
 /// One level more than generated systems need. Each further one makes the file much longer.
 const RECURSION: u32 = 4;
 
-/// Each error or bound by its kind, file and line. Each property is a file. `Unreachable` tells that its state is
+/// Each error or bound by its kind, file and line. `Unreachable` tells that its state is
 /// reached, as it does in Promela.
 type Findings = BTreeSet<(FindingKind, u32, u32)>;
 
@@ -54,17 +54,17 @@ impl Comparison<'_> {
             checked.system.automata.iter().enumerate().filter_map(|(at, it)| it.as_ref().and(Some(at)));
         let temporal: Vec<usize> = temporal.collect();
         if checked.report.states.is_multiple_of(2) {
-            let task = if temporal.is_empty() { Task::States } else { Task::StatesAndRuns };
+            let task = if temporal.is_empty() { Task::States } else { Task::Runs };
             let survey = self.findings(Goal::All, checked, Some(&labelled.system), task)?;
             same_refutation(checked, &temporal, &survey)?;
         } else {
             self.findings(Goal::States, checked, None, Task::States)?;
             for at in temporal {
-                let (_, survey) = self.survey(Goal::Runs(at), &checked.system, None, Task::Runs)?;
+                let survey = self.survey(Goal::Runs(at), &checked.system, None, Task::Runs)?;
                 same_refutation(checked, &[at], &survey)?;
             }
         }
-        let outputs = self.findings(Goal::States, labelled, None, Task::Outputs)?.outputs;
+        let outputs = self.findings(Goal::States, labelled, None, Task::Outputs)?.1.outputs;
         // In a step that is cut short, an output before the error may be printed or not.
         let none = Vec::<&String>::new;
         same("Spin misses outputs", none(), walk.outputs.complete.difference(&outputs).collect())?;
@@ -95,7 +95,7 @@ impl Comparison<'_> {
         subject: &Checked,
         labelled: Option<&System>,
         task: Task,
-    ) -> Result<Survey, Halt> {
+    ) -> Result<(Translation, Survey), Halt> {
         let (translation, survey) = self.survey(goal, &subject.system, labelled, task)?;
         let (expected, mut found) = (expected(subject, goal), Findings::new());
         for violation in survey.violations.iter().filter(|it| **it != Violation::Claim) {
@@ -115,11 +115,11 @@ impl Comparison<'_> {
             }
             found.insert(finding);
         }
-        found.retain(|it| !is_of_runs(&subject.system, it.1));
+        found.retain(|it| !is_of_runs(&subject.system, it));
         let missed = expected.difference(&found).map(|it| format!("Spin misses {}", it.0));
         let invented = found.difference(&expected).map(|it| format!("Spin invents {}", it.0));
         missed.chain(invented).next().map_or(Ok(()), |topic| same(&topic, &expected, &found))?;
-        Ok(survey)
+        Ok((translation, survey))
     }
 }
 
@@ -129,8 +129,9 @@ fn key(kind: FindingKind, place: Option<Place>) -> (FindingKind, u32, u32) {
     (kind, place.file, place.line)
 }
 
-fn is_of_runs(system: &System, file: u32) -> bool {
-    system.properties.list.iter().zip(&system.automata).any(|it| it.0.place.file == file && it.1.is_some())
+fn is_of_runs(system: &System, finding: &(FindingKind, u32, u32)) -> bool {
+    let mut properties = system.properties.list.iter().zip(&system.automata);
+    properties.any(|it| (it.0.place.file, it.0.place.line) == (finding.1, finding.2) && it.1.is_some())
 }
 
 fn expected(Checked { system, report }: &Checked, goal: Goal) -> Findings {
@@ -149,15 +150,27 @@ fn expected(Checked { system, report }: &Checked, goal: Goal) -> Findings {
     let reached = reached.filter(|it| goal != Goal::All && it.1.witness.is_some());
     let all =
         findings.map(|it| key(it.kind, it.place)).chain(reached.map(|it| key(Unreachable, Some(it.0.place))));
-    all.filter(|it| !is_of_runs(system, it.1)).collect()
+    all.filter(|it| !is_of_runs(system, it)).collect()
 }
 
-/// Spin must find a cycle if and only if a run violates one of the properties at these positions.
-fn same_refutation(checked: &Checked, positions: &[usize], survey: &Survey) -> Result<(), Disagreement> {
-    let is_theirs = |file| positions.iter().any(|at| checked.system.properties.list[*at].place.file == file);
-    let findings = checked.report.findings.iter().filter(|it| it.place.is_some_and(|it| is_theirs(it.file)));
+/// Spin must find a counterexample if and only if a run violates one of the properties at these positions.
+fn same_refutation(
+    checked: &Checked,
+    positions: &[usize],
+    (translation, survey): &(Translation, Survey),
+) -> Result<(), Disagreement> {
+    let is_theirs =
+        |place| positions.iter().any(|at| Some(checked.system.properties.list[*at].place) == place);
+    let findings = checked.report.findings.iter().filter(|it| is_theirs(it.place));
     let is_refuted =
         findings.into_iter().any(|it| matches!(it.kind, FindingKind::Ltl | FindingKind::NonProgress));
-    let topic = format!("Spin {} a cycle", if is_refuted { "misses" } else { "invents" });
-    same(&topic, is_refuted, survey.violations.contains(&Violation::Claim))
+    let topic = format!("Spin {} a counterexample", if is_refuted { "misses" } else { "invents" });
+    // A beginning that dooms a formula fails an assertion.
+    let refutes = |violation: &Violation| match violation {
+        Violation::Assertion(name) => {
+            translation.checks.get(name).is_some_and(|it| it.kind == FindingKind::Ltl)
+        }
+        other => *other == Violation::Claim,
+    };
+    same(&topic, is_refuted, survey.violations.iter().any(refutes))
 }

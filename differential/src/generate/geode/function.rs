@@ -33,6 +33,12 @@ pub(super) struct Function<'a> {
     pub inputs: Vec<Interface>,
     pub outputs: Vec<Interface>,
     pub timers: Vec<Interface>,
+    /// The procedures that others call. Each has a further, IN/OUT parameter.
+    pub provided: Vec<Interface>,
+    /// Those of others that it calls.
+    pub required: Vec<Interface>,
+    /// Whether it is one of a project, and so had better be small.
+    pub is_part: bool,
 }
 
 /// The states that a transition may end in.
@@ -83,17 +89,19 @@ endsystem;\n",
         )
     }
 
-    fn process(&self) -> String {
+    /// The inside of the process.
+    pub fn process(&self) -> String {
         let dice = self.dice();
         let mut text = format!("\n{VARIABLES}{}", optional(PROCEDURES));
         text.extend(self.timers.iter().map(|it| format!("\ntimer {};", it.name)));
+        text.extend(self.provided.iter().map(|it| self.served(it)));
         let (mut outer, mut inner): (Vec<_>, Vec<_>) =
             (self.inputs.iter().chain(&self.timers).collect(), Vec::new());
         let mut states = dice.several(1, 2, |it| format!("st{it}"));
         let level = Level { states: &states.clone(), exits: &[] };
         let all = outer.clone();
         let mut composite = String::new();
-        if dice.percent(60) {
+        if dice.percent(if self.is_part { 15 } else { 60 }) {
             // No signal may be handled both on a composite state and inside it.
             inner.extend(outer.extract_if(.., |_| dice.percent(65)));
             states.push("nest".to_owned());
@@ -115,6 +123,17 @@ endsystem;\n",
         text += &format!("\nstart;{}", self.transition(level, &[]));
         text.extend(plain.iter().map(|state| self.state(state, &all, level)));
         text + &composite
+    }
+
+    fn served(&self, interface: &Interface) -> String {
+        let formal = interface.parameter.map(|it| format!("in p1 {}, ", it.0)).unwrap_or_default();
+        let copy = interface.parameter.map(|it| format!("\n  task {} := p1;", it.1)).unwrap_or_default();
+        let body = format!("{}\ntask p2 := {};", self.action(1), self.grammar.expand("Small"));
+        format!(
+            "\nprocedure {}; fpar {formal}in/out p2 Small; start;{copy}{}\n  return; endprocedure;",
+            interface.name,
+            indent(body)
+        )
     }
 
     fn state(&self, name: &str, stimuli: &[&Interface], level: Level) -> String {
@@ -159,6 +178,11 @@ endsystem;\n",
             )
         };
         let mut parts: Vec<String> = stimuli.iter().filter(|_| dice.percent(85)).map(input).collect();
+        let followers = self
+            .provided
+            .iter()
+            .filter(|_| !dashes.contains(&"-*") && level.exits.is_empty() && dice.percent(40));
+        parts.extend(followers.map(|it| format!("\ninput {};{}", it.name, self.transition(level, dashes))));
         if dice.percent(15) {
             let test = self.grammar.expand("Test");
             parts.push(format!(
@@ -185,7 +209,7 @@ endsystem;\n",
         let fork = |question: String, first: &str, second: &str| {
             Some(format!("decision {question};\n({first}):{}\n{second}:{}\nenddecision", inner()?, inner()?))
         };
-        let text = dice.until(20, |face| match face {
+        let text = dice.until(if self.is_part { 26 } else { 20 }, |face| match face {
             0..5 => Some(format!("task {}", expand("Task"))),
             5..10 => Some(format!("output {}", dice.any(&self.outputs)?.with(|sort, _| expand(sort)))),
             10 | 11 => {
@@ -197,6 +221,15 @@ endsystem;\n",
             16 => fork("any".to_owned(), "'heads'", "('tails')"),
             17 => Some(format!("call bump({}, {})", dice.pick(&["k", "item.count"]), expand("Small"))),
             18 => Some("task k := total(q)".to_owned()),
+            20..23 => {
+                let output = dice.any(&self.outputs)?.with(|sort, _| expand(sort));
+                Some(format!("output {output}{}", Feature::InterfaceQueues))
+            }
+            23.. => {
+                let callee = dice.any(&self.required)?;
+                let argument = callee.parameter.map(|it| expand(it.0) + ", ").unwrap_or_default();
+                Some(format!("call {}({argument}k){}", callee.name, Feature::SynchronousCalls))
+            }
             _ => Some(format!(
                 "task for i{depth} in range({}):{}\nendfor",
                 dice.pick(&["2", "k", "1, 3"]),

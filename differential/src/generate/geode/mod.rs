@@ -2,9 +2,12 @@
 
 mod function;
 mod grammar;
+mod project;
 
 use function::{Function, Interface};
 use grammar::{DATA, Grammar};
+
+pub(super) use project::project;
 
 use super::dice::Dice;
 use crate::case::FILE;
@@ -18,7 +21,16 @@ pub(super) fn model(dice: &Dice) -> String {
     };
     let timers = dice.several(0, 2, |it| Interface { name: format!("t{it}"), parameter: None });
     let (inputs, outputs) = (interfaces("e", 1, dice.pick(&[3, 3, 4, 7])), interfaces("o", 2, usize::MAX));
-    let function = Function { name: "f0".to_owned(), grammar: &grammar, inputs, outputs, timers };
+    let function = Function {
+        name: "f0".to_owned(),
+        grammar: &grammar,
+        inputs,
+        outputs,
+        timers,
+        provided: Vec::new(),
+        required: Vec::new(),
+        is_part: false,
+    };
     let options = [
         (70, "--env-burst 1"),
         (50, "--on-full lose"),
