@@ -20,6 +20,8 @@ pub(crate) struct Cursor<'a> {
     /// How many constructs lie around the one at hand.
     pub(crate) depth: usize,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The positions of constructs that the caller reads again once the whole file is read.
+    pub(crate) marks: Vec<usize>,
     /// The lexer gave up, so the end of the tokens is not that of the text.
     is_cut_short: bool,
 }
@@ -32,7 +34,15 @@ impl<'a> Cursor<'a> {
     /// A cursor over `text`, which begins at `start` in `file`.
     pub(crate) fn over(text: &'a str, file: FileId, start: u32, language: Language) -> Self {
         let (tokens, diagnostics) = lexer::lex(text, file, start, language);
-        Cursor { tokens, language, at: 0, depth: 0, is_cut_short: !diagnostics.is_empty(), diagnostics }
+        Cursor {
+            tokens,
+            language,
+            at: 0,
+            depth: 0,
+            marks: Vec::new(),
+            is_cut_short: !diagnostics.is_empty(),
+            diagnostics,
+        }
     }
 
     pub(crate) fn tokens(&self) -> &[Token<'a>] {

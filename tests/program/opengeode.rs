@@ -160,6 +160,25 @@ fn a_name_from_another_machine_is_found() {
 }
 
 #[test]
+fn an_event_is_an_operand_like_any_other() {
+    let observer = |condition: &str| {
+        let states = format!("state on; provided {condition}; nextstate bad; endstate; state bad; endstate;");
+        format!(
+            "system o; block o; process o; errorstates bad; start; nextstate on; {states} endprocess; endblock; endsystem;"
+        )
+    };
+    let folder =
+        Folder::with(&[("system_structure.pr", STRUCTURE), ("lamp.pr", PROCESS), ("types.asn", TYPES)]);
+    for (condition, verdict) in
+        [("1 < 2 and input go to lamp", "fail"), ("(input go to lamp) and 2 < 1", "pass")]
+    {
+        folder.write("watch/o.pr", observer(condition));
+        let report = folder.json("check . --observer watch/o.pr");
+        assert_eq!(report["verdict"], verdict, "{report}");
+    }
+}
+
+#[test]
 fn the_dialect_can_be_chosen() {
     let text = "system s; block b; process p; dcl n Integer;
         start; decision n; (0): stop; else: stop; enddecision; endprocess; endblock; endsystem;";

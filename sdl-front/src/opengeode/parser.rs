@@ -94,6 +94,11 @@ pub(super) struct Reader {
     pub(super) observer: Observer,
 }
 
+/// An observer's event stands as a Boolean variable that tells whether it has just happened.
+fn event_flag(span: crate::source::Span) -> Name {
+    Name::new(&format!("event {}:{}", span.file.0, span.start), span)
+}
+
 fn is_name(input: &Cursor) -> bool {
     *input.kind() == Kind::Word && input.among(&RESERVED).is_none()
 }
@@ -141,6 +146,10 @@ impl Reader {
         let Ok(contents) = self.contents(input) else { return Vec::new() };
         if !input.is_at_end() {
             let _: Parsed = input.expected("`SYSTEM`, `PROCESS` or `USE`");
+        }
+        for at in std::mem::take(&mut input.marks) {
+            input.at = at;
+            self.observer.conditions.extend(declaration::event(input).map(|it| (event_flag(it.span), it)));
         }
         structure(input, contents).unwrap_or_default()
     }

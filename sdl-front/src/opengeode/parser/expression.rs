@@ -1,6 +1,7 @@
 //! Expressions, with ASN.1's value notation.
 
-use super::{is_name, name};
+use super::declaration::event;
+use super::{event_flag, is_name, name};
 use crate::asn1::literal;
 use crate::ast::{BinaryOp, Call, Expr, ExprKind, Name, Range, RangeCondition, UnaryOp};
 use crate::scan::{Cursor, Kind, Parsed};
@@ -132,6 +133,9 @@ fn primary(input: &mut Cursor, colon: Colon) -> Parsed<ExprKind> {
         ExprKind::If(up_to(input, "then")?, up_to(input, "else")?, up_to(input, "fi")?)
     } else if input.eat("call") {
         ExprKind::Call(Box::new(call(input)?))
+    } else if input.among(&["input", "output"]).is_some() || input.is("unhandled") && input.sees(1, "input") {
+        input.marks.push(input.at);
+        ExprKind::Name(event_flag(event(input)?.span).into())
     } else if input.is("state") {
         return input.refuse("`state` as a value");
     } else if is_name(input) {

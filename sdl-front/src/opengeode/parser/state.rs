@@ -3,7 +3,7 @@
 use super::action::transition;
 use super::expression::{expression, variable};
 use super::{Reader, closing, end, is_name, name, plain_signal};
-use crate::ast::{ActionKind, Expr, Name, Start, State, Stimulus, Transition, Trigger, TriggerKind};
+use crate::ast::{ActionKind, Name, Start, State, Stimulus, Transition, Trigger, TriggerKind};
 use crate::opengeode::tree::{Composite, Connect, Contents};
 use crate::scan::{Cursor, Parsed};
 
@@ -87,7 +87,7 @@ impl Reader {
             input.advance();
             match keyword {
                 "connect" => contents.connects.push(connect(input, if asterisk { &[] } else { &names })?),
-                _ => triggers.push(self.trigger(input, keyword)?),
+                _ => triggers.push(Self::trigger(input, keyword)?),
             }
         }
         contents.states.push(State { names, asterisk, triggers, span });
@@ -107,10 +107,10 @@ impl Reader {
         closing(input, "endsubstructure").map(|()| contents)
     }
 
-    fn trigger(&mut self, input: &mut Cursor, keyword: &str) -> Parsed<Trigger> {
+    fn trigger(input: &mut Cursor, keyword: &str) -> Parsed<Trigger> {
         let start = input.previous();
         let mut kind = match keyword {
-            "provided" => TriggerKind::Continuous { condition: self.condition(input)?, priority: None },
+            "provided" => TriggerKind::Continuous { condition: expression(input)?, priority: None },
             "save" if input.eat("*") => TriggerKind::SaveAsterisk,
             "save" => TriggerKind::Save(input.list(plain_signal)?),
             "priority" => {
@@ -140,23 +140,12 @@ impl Reader {
             }
             TriggerKind::Continuous { .. } => {}
             _ if input.eat("provided") => {
-                provided = Some(self.condition(input)?);
+                provided = Some(expression(input)?);
                 end(input)?;
             }
             _ => {}
         }
         let transition = ended(transition(input)?, ActionKind::NextState(None));
         Ok(Trigger { kind, virtuality: None, provided, transition, span })
-    }
-
-    /// An observer's event stands as a Boolean variable that tells whether it has just happened.
-    fn condition(&mut self, input: &mut Cursor) -> Parsed<Expr> {
-        if input.among(&["input", "output"]).is_none() && !(input.is("unhandled") && input.sees(1, "input")) {
-            return expression(input);
-        }
-        let event = super::declaration::event(input)?;
-        let flag = Name::new(&format!("event {}", self.observer.conditions.len() + 1), event.span);
-        self.observer.conditions.push((flag.clone(), event));
-        Ok(Expr::name(flag))
     }
 }
