@@ -3,6 +3,7 @@
 use if_ir::{FindingKind, OnFull, ProcessId, Severity, SignalId};
 
 use crate::behaviour::Step;
+use crate::cells::Home;
 use crate::claim::is_chosen;
 use crate::passes::{fuse, tidy};
 use crate::syntax::{Assertion, Block, Ex, File, Label, Proctype, Stmt, TRUE};
@@ -160,7 +161,10 @@ impl Writer<'_> {
     }
 
     fn fused(&mut self, block: Block) -> Block {
-        fuse(block, &mut || self.label("cut"))
+        let cells =
+            self.facts.cells.iter().filter(|it| it.1.is_hidden() && !matches!(it.1.home, Home::Queue(_)));
+        let hidden = cells.map(|it| it.0).collect();
+        fuse(block, &hidden, &mut || self.label("cut"))
     }
 
     /// An option of a `do`, which goes on with `then`.

@@ -2,26 +2,28 @@
 //!
 //! A `d_step` makes no choice, does not wait, is neither entered nor left by a jump, and has at most 2048 parts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::syntax::{Block, Ex, Label, Stmt, rewrite, walk};
+use crate::syntax::{Block, CellId, Ex, Label, Stmt, rewrite, walk};
 
 const MAX_WEIGHT: usize = 1500;
 
-/// `exit` gives a new label for the end of a `d_step`, where a failed check leads.
-pub fn fuse(block: Block, exit: &mut impl FnMut() -> Label) -> Block {
+/// `exit` gives a new label for the end of a `d_step`, where a failed check leads. The verifier does not restore
+/// the `hidden` cells.
+pub fn fuse(block: Block, hidden: &BTreeSet<CellId>, exit: &mut impl FnMut() -> Label) -> Block {
     let mut jumps = BTreeMap::new();
     for stmt in walk(&block) {
         if let Stmt::Goto(label) = stmt {
             *jumps.entry(label.clone()).or_insert(0) += 1;
         }
     }
-    Fuser { jumps, exit }.block(block)
+    Fuser { jumps, hidden, exit }.block(block)
 }
 
 struct Fuser<'a, F> {
     /// How many jumps lead to each label.
     jumps: BTreeMap<Label, i64>,
+    hidden: &'a BTreeSet<CellId>,
     exit: &'a mut F,
 }
 
@@ -58,6 +60,7 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
             let length = self.longest_run(rest.make_contiguous());
             let mut run: Block = rest.drain(..length.max(1)).collect();
             if length == 0 {
+                self.guard_against_backtracking(&mut run[0]);
                 run[0].blocks_mut().into_iter().for_each(|inner| *inner = self.block(std::mem::take(inner)));
                 fused.extend(run);
             } else if run.iter().map(weight).sum::<usize>() <= 1 {
@@ -67,6 +70,19 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
             }
         }
         fused
+    }
+
+    /// Outside a `d_step`, the verifier comes back to an `if` to try its later guards, and hidden cells have other
+    /// values by then. It does not try an `else` again, so those guards go there.
+    fn guard_against_backtracking(&self, stmt: &mut Stmt) {
+        let Stmt::If(arms, otherwise) = stmt else { return };
+        let mut is_stale = false;
+        for (guard, _) in arms.iter().skip(1) {
+            guard.walk(&mut |part| is_stale |= part.cell().is_some_and(|id| self.hidden.contains(&id)));
+        }
+        if is_stale {
+            *otherwise = vec![Stmt::If(arms.split_off(1), std::mem::take(otherwise))];
+        }
     }
 
     /// How many statements from the first on can be one `d_step`.
