@@ -121,6 +121,11 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<()> {
         self.needs_process(span, "CREATE")?;
+        // A procedure that nobody calls is checked in a process without a name, or parameters to compare with.
+        if name.is_none() && self.network.agents[self.own_set()].name.is_empty() {
+            self.check_anyway(arguments.iter().flatten());
+            return Some(());
+        }
         let agent = name.map_or(Some(self.own_set()), |name| self.process_named(name));
         let Some((agent, sorts)) =
             agent.and_then(|it| Some((it, all(self.network.agents[it].parameters.clone())?)))
