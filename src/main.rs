@@ -6,6 +6,7 @@ mod charts;
 mod codes;
 mod commands;
 mod external;
+mod graphs;
 mod load;
 mod memory;
 mod options;

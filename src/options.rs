@@ -103,6 +103,9 @@ pub struct ModelOptions {
     /// No sdlv.toml can ask for this.
     #[arg(long, value_name = "FILE.c")]
     pub external_c: Vec<PathBuf>,
+    /// A condition on the EXTERNAL synonyms that their values must meet, such as "window <= 7".
+    #[arg(long, value_name = "CONDITION")]
+    pub constraint: Vec<Written>,
     /// Make a kind of finding no error.
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = allowable)]
     pub allow: Vec<FindingKind>,
@@ -130,6 +133,7 @@ impl ModelOptions {
             unfair: self.unfair.or(base.unfair),
             end_state: [&base.end_state[..], &self.end_state].concat(),
             define: [&base.define[..], &self.define].concat(),
+            constraint: [&base.constraint[..], &self.constraint].concat(),
             external_c: self.external_c.clone(),
             allow: kinds(&self.allow, &base.allow, &self.deny),
             deny: kinds(&self.deny, &base.deny, &self.allow),

@@ -37,6 +37,8 @@ pub struct Settings {
     pub charts: Vec<Written>,
     /// The file of TASTE's input subtypes.
     pub subtypes: Option<Written>,
+    /// The files of MCL formulas, relative to the settings.
+    pub mcl: Vec<Written>,
     /// What the environment sends.
     pub values: Vec<Offered>,
     /// What `batch` holds the system to.
@@ -82,6 +84,8 @@ const KEYS: &[(&str, Entry)] = &[
     ("env-burst", |r, v| r.settings.model.env_burst = r.scalar(v, count::<MAX_BURST>)),
     ("unfair", |r, v| r.settings.model.unfair = r.scalar(v, switch)),
     ("end-state", |r, v| r.settings.model.end_state = r.texts(v)),
+    ("constraint", |r, v| r.settings.model.constraint = r.texts(v)),
+    ("mcl", |r, v| r.settings.mcl = r.texts(v)),
     ("allow", |r, v| r.settings.model.allow = r.list(v, options::allowable)),
     ("deny", |r, v| r.settings.model.deny = r.list(v, options::kind)),
     ("engine", |r, v| r.settings.search.engine = r.scalar(v, options::engine)),

@@ -1,12 +1,12 @@
 //! The explicit-state model checker of sdlv.
 //!
 //! The [`Interpreter`] defines a step. [`check`] searches a closed system and gives a [`Report`];
-//! [`lts`] gives its labelled transition system; a [`Narrator`] tells a run in SDL's terms.
+//! [`with_labels`] gives its labelled transition system; a [`Narrator`] tells a run in SDL's terms.
 
 mod engine;
 mod interpreter;
+mod labelled;
 mod liveness;
-mod lts;
 mod reduction;
 mod report;
 mod search;
@@ -19,8 +19,8 @@ mod traffic;
 
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
+pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
 pub use liveness::{STUCK_STATES, examine_graph};
-pub use lts::{Export, HIDDEN, Lts, lts};
 pub use report::{Coverage, Finding, Growth, PropertyResult, Reductions, Report, Stop, Verdict};
 pub use search::{Monitor, Order, Progress, Search, Storage, calibrate, check, limit, on_deep_stack};
 pub use simulation::{Dice, Lack, Mover, Run};

@@ -42,6 +42,8 @@ pub struct Report {
     pub properties: Vec<PropertyResult>,
     /// The transitions and branches that the search took, unless its engine does not tell.
     pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
+    /// The result for each MCL formula, with the name of its file. No search of this crate gives any.
+    pub formulas: Vec<(String, PropertyResult)>,
     /// Why the search ended early, if it did.
     pub stop: Option<Stop>,
     /// After an early end: what has the most values, the likeliest cause first.
@@ -131,7 +133,8 @@ pub struct Growth {
 impl Report {
     /// The conclusion about the whole system.
     pub fn verdict(&self) -> Verdict {
-        let is_decided = self.properties.iter().all(|it| it.verdict != Verdict::Inconclusive);
+        let mut results = self.properties.iter().chain(self.formulas.iter().map(|it| &it.1));
+        let is_decided = results.all(|it| it.verdict != Verdict::Inconclusive);
         match self.findings.iter().map(|finding| finding.severity).min() {
             Some(Severity::Error) => Verdict::Fail,
             Some(Severity::Bound) => Verdict::Inconclusive,

@@ -134,7 +134,14 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
                 "STATE counting; INPUT NONE; TASK n := (n + 1) MOD 3; NEXTSTATE -;"),
             "Look at the `dead-code` warnings, and ask for a state earlier on the way, to see where runs turn off.",
         ],
-        Observer | Mcl => [
+        Mcl => [
+            "A formula of MCL is false in the first state.",
+            "The trace follows the reason as far as one run can show it. The formula sees the labels that \
+             `sdlv lts` writes, and assumes no fairness.",
+            "sdlv check spec.pr --mcl a.mcl\n/* a.mcl */\n[ true* . { glow !3 } ] false",
+            "Follow the trace. `--witness FILE.aut` writes all of the system that the answer rests on.",
+        ],
+        Observer => [
             "Reserved for a kind of property that sdlv does not check.",
             "The name is accepted by `--allow` and `--deny`, but no search reports it.",
             "",

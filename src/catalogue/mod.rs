@@ -23,7 +23,7 @@ pub struct Entry {
     /// Why it is wrong.
     pub explanation: &'static str,
     /// What provokes it: SDL, settings that start with `# sdlv.toml`, or a command line. SDL may start
-    /// with a note that holds the command to run on it, and may be followed by `/* code.c */` and that file.
+    /// with a note that holds the command to run on it, and may be followed by a note such as `/* code.c */` and that file.
     pub example: &'static str,
     /// How to put it right.
     pub cure: &'static str,
@@ -32,18 +32,24 @@ pub struct Entry {
 impl Entry {
     /// The findings, then the diagnostics.
     pub fn all() -> impl Iterator<Item = Self> {
-        let diagnostics = diagnostic::catalogue().chain(codes::ALL.iter().chain(charts::CODES).copied());
+        let diagnostics = diagnostic::catalogue()
+            .chain(codes::ALL.iter().chain(charts::CODES).chain(crate::graphs::codes::ALL).copied());
         FindingKind::ALL
             .iter()
             .copied()
             .map(findings::entry)
             .chain(charts::findings())
+            .chain(crate::graphs::codes::FINDINGS.iter().map(Self::of_finding))
             .chain(diagnostics.map(Self::of_diagnostic))
     }
 
     /// The entry of this name, in any letter case.
     pub fn find(name: &str) -> Option<Self> {
         Self::all().find(|entry| entry.code.eq_ignore_ascii_case(name))
+    }
+
+    fn of_finding(&(code, severity): &(&Code, Severity)) -> Self {
+        Self { is_finding: true, severity, ..Self::of_diagnostic(code) }
     }
 
     fn of_diagnostic(code: &Code) -> Self {

@@ -6,13 +6,15 @@ use std::time::Instant;
 use if_ir::Observe;
 
 use crate::charts::requirement::search::Rehearsal;
+use crate::graphs::formula::FormulaOptions;
 use crate::load::{Loaded, load_with_scripts};
 use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::output::Target;
+use crate::report::outcome::{Form, Outcome};
 use crate::report::outputs::Pictures;
 use crate::report::{Checked, Format, Reading, Verdict};
 use crate::simulation::saved::Recorder;
-use crate::{codes, spin, watch};
+use crate::{codes, graphs, spin, watch};
 
 /// The arguments of `sdlv check`.
 #[derive(clap::Args)]
@@ -32,6 +34,8 @@ pub struct Check {
     pictures: Pictures,
     #[command(flatten)]
     properties: PropertyOptions,
+    #[command(flatten)]
+    formulas: FormulaOptions,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -55,6 +59,7 @@ impl Check {
             save_trace: None,
             pictures,
             properties,
+            formulas: FormulaOptions::default(),
             model,
             search,
         }
@@ -64,17 +69,27 @@ impl Check {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let started = Instant::now();
         watch::catch_interrupts();
+        let formulas = match self.formulas.with_settings(&self.spec) {
+            Ok(formulas) if graphs::is_stored(&self.spec) => return self.run_on_graph(&formulas, started),
+            Ok(formulas) => formulas,
+            Err(refusal) => return refusal.print(self.format),
+        };
+        let observe = if formulas.is_empty() { Observe::Findings } else { Observe::Labels };
         let loaded = load_with_scripts(&self.spec, &self.model, &self.properties, |_| {}).and_then(
             |(loaded, scripts)| {
                 self.pictures.admit(&loaded.inputs)?;
                 let rehearsal = Rehearsal::new(scripts, &loaded.system)
                     .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
-                Ok((loaded.close(Observe::Findings)?, rehearsal))
+                Ok((loaded.close(observe)?, rehearsal))
             },
         );
-        let (Loaded { mut system, reading, search, inputs }, mut rehearsal) = match loaded {
+        let (Loaded { mut system, mut reading, search, mut inputs }, mut rehearsal) = match loaded {
             Ok(loaded) => loaded,
             Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
+        };
+        let formulas = match formulas.read_for(&system, &mut reading, &mut inputs) {
+            Ok(formulas) => formulas,
+            Err(refusal) => return refusal.print(self.format),
         };
         let prepare = |path| Ok((Recorder::new(&self.spec, &self.model)?, Target::new(Some(path), &inputs)?));
         let saving: Option<(Recorder, Target)> = match self.save_trace.as_deref().map(prepare).transpose() {
@@ -82,13 +97,16 @@ impl Check {
             Err(refusal) => return Reading::print(&refusal, self.format),
         };
         let options = self.search.over(&search);
-        let report = watch::watched(&options, started, |search| match options.engine {
-            Some(Engine::Spin) => spin::check(&mut system, &options, search),
-            _ => Ok(checker::check(&mut system, search)),
+        let report = watch::watched(&options, started, |search| {
+            formulas.check(&mut system, search, &mut reading, |system| match options.engine {
+                Some(Engine::Spin) => spin::check(system, &options, search),
+                _ => Ok(checker::check(system, search)),
+            })
         });
         let mut report = match report {
-            Ok(report) => report,
-            Err(refusal) => return self.pictures.refuse(&refusal.explain(reading), self.format, &inputs),
+            Ok(Ok(report)) => report,
+            Err(refusal) => return self.pictures.refuse(&refusal, self.format, &inputs),
+            Ok(Err(refusal)) => return self.pictures.refuse(&refusal.explain(reading), self.format, &inputs),
         };
         if let Some(rehearsal) = &mut rehearsal {
             watch::watched(&options, Instant::now(), |search| {
@@ -102,5 +120,20 @@ impl Check {
             saving.map_or(Ok(()), |(recorder, target)| recorder.save_first(&system, &report, &target));
         let saved = saved.and(self.pictures.write(checked, rehearsal.as_ref().map(|it| &it.system), &inputs));
         Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
+    }
+
+    /// An `.aut` file has only labels, so only MCL applies.
+    fn run_on_graph(&self, formulas: &FormulaOptions, started: Instant) -> anyhow::Result<Verdict> {
+        let (Pictures { report, chart, charts }, properties) = (&self.pictures, &self.properties);
+        let files = [&properties.stop_conditions, &properties.observer, &properties.msc, chart];
+        let needs_sdl = properties.requirements().next().is_some()
+            || files.iter().any(|it| !it.is_empty())
+            || [&self.save_trace, &properties.subtypes, report, charts].iter().any(|it| it.is_some());
+        if needs_sdl || self.format == Format::Sarif {
+            let message = "other properties than `--mcl`, saved traces, pictures and SARIF need SDL";
+            return Reading::refusal(codes::USAGE, "", message).print(self.format);
+        }
+        let form = if self.format == Format::Json { Form::Json } else { Form::Text };
+        Outcome::print(formulas.check_stored(&self.spec, &self.search, started), form, false)
     }
 }

@@ -3,53 +3,215 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use if_ir::{Observe, Properties};
+use checker::Timing;
+use clap::ValueEnum;
+use lts::dot::Dot;
+use lts::query::{self, Found, Summary};
+use lts::{Equivalence, Labels, Limits, Stop};
+use serde_json::{Value, json};
 
-use crate::load::{Loaded, load};
-use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
-use crate::output::{self, Target};
-use crate::report::{self, Reading, Verdict};
-use crate::watch;
+use crate::graphs::labels::LabelOptions;
+use crate::graphs::{self, Subject, View, has_extension};
+use crate::options::{ModelOptions, SearchOptions, Spec};
+use crate::output::Target;
+use crate::quantity::counted;
+use crate::report::outcome::{Form, Outcome, Remark, Run};
+use crate::report::style::printable;
+use crate::report::{Reading, Verdict};
 
 /// The arguments of `sdlv lts`.
 #[derive(clap::Args)]
 pub struct Lts {
     #[command(flatten)]
     spec: Spec,
-    /// The file to write [default: standard output].
+    /// The file to write [default: standard output, unless there is a query or JSON].
     #[arg(short, long, value_name = "FILE.aut")]
     output: Option<PathBuf>,
+    /// The language of the graph [default: dot for a file named .dot or .gv, else aut].
+    #[arg(long, value_enum)]
+    to: Option<Language>,
+    /// Write the smallest equivalent system.
+    #[arg(long, value_enum, value_name = "EQUIVALENCE", alias = "minimise")]
+    minimize: Option<Modulo>,
+    /// Answer questions about the graph, after hiding and minimising [default: all].
+    #[arg(long, value_enum, value_name = "QUESTIONS", num_args = 0..=1, value_delimiter = ',', default_missing_value = "all")]
+    query: Vec<Question>,
+    /// The form of the report.
+    #[arg(long, value_enum, default_value_t)]
+    format: Form,
+    #[command(flatten)]
+    labels: LabelOptions,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
     search: SearchOptions,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Language {
+    /// Aldebaran.
+    Aut,
+    /// Graphviz.
+    Dot,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Modulo {
+    /// Strong bisimilarity.
+    Strong,
+    /// Branching bisimilarity.
+    Branching,
+    /// The same sequences of visible labels.
+    Trace,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Question {
+    All,
+    Radius,
+    Deadlocks,
+    Cycles,
+    Livelocks,
+    Nondeterminism,
+    Labels,
+}
+
 impl Lts {
     /// Writes the graph, and says what is missing from it.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        match self.export() {
-            Ok((target, summary, verdict)) => {
-                match target.path() {
-                    Some(_) => output::show(&summary)?,
-                    None => output::complain(&summary),
-                }
-                Ok(verdict)
-            }
-            Err(refusal) => Ok(refusal.complain()),
-        }
+        let takes_stdout =
+            self.output.as_ref().map_or(self.query.is_empty() && self.format == Form::Text, |it| it == "-");
+        let result = self.export(takes_stdout);
+        let is_refused = result.is_err();
+        Outcome::print(result, self.format, takes_stdout || is_refused)
     }
 
-    fn export(&self) -> Result<(Target, String, Verdict), Reading> {
-        let started = Instant::now();
-        let mut loaded = load(&self.spec, &self.model, &PropertyOptions::default())?;
-        // What only a property looks at would split states that behave alike.
-        loaded.system.properties = Properties::default();
-        let Loaded { mut system, reading, search, inputs } = loaded.close(Observe::Labels)?;
-        let target = Target::new(self.output.as_deref(), &inputs)?;
-        let export = watch::watched(&self.search.over(&search), started, |it| checker::lts(&mut system, it));
-        target.write(&export.lts)?;
-        let (summary, verdict) = report::export(&reading, &system, &export, target.path());
-        Ok((target, summary, verdict))
+    fn export(&self, takes_stdout: bool) -> Result<Outcome, Reading> {
+        if self.format == Form::Json && takes_stdout {
+            return Err(Reading::refusal(
+                crate::codes::USAGE,
+                "",
+                "the graph and a JSON report cannot share standard output",
+            ));
+        }
+        let (started, labels) = (Instant::now(), Labels::exact());
+        let mut subject = Subject::open(&self.spec, &self.model, &labels)?;
+        let (rules, target) =
+            (self.labels.rules(&[&subject], &[])?, Target::new(self.output.as_deref(), &subject.inputs)?);
+        let ((graph, stop), cause) = graphs::search(
+            &mut [&mut subject],
+            (&labels, Timing::Own),
+            (&self.search, started),
+            |views, limits| {
+                let (graph, stop) = match &mut views[0] {
+                    View::Stored(lts) => (rules.of(lts), None),
+                    view => {
+                        let (whole, stop) =
+                            lts::Lts::explore(view.steps(), Limits { max_states: u64::MAX, ..limits });
+                        (rules.of(&whole), stop)
+                    }
+                };
+                match self.minimized(
+                    &graph,
+                    if stop.is_some() {
+                        Limits { max_states: limits.max_states, ..Limits::NONE }
+                    } else {
+                        limits
+                    },
+                ) {
+                    Ok(smaller) => (Some(smaller.unwrap_or(graph)), stop),
+                    Err(stop) => (None, Some(stop)),
+                }
+            },
+        );
+        let mut outcome = Outcome::of(&[&subject], started);
+        outcome.is_brief = true;
+        outcome
+            .findings
+            .extend(Remark::omissions(&subject).chain(stop.map(|it| Remark::limit(cause.explain(it)))));
+        let Some(graph) = graph else {
+            outcome.summary = "the graph was not minimised, so nothing is written".to_owned();
+            return Ok(outcome);
+        };
+        if !self.query.is_empty() {
+            self.answer(&query::summary(&graph), &labels, &mut outcome);
+        }
+        let graph = if outcome.findings.is_empty() { graph } else { graph.without_gaps() };
+        outcome.resize(graph.states(), graph.size());
+        if takes_stdout || target.path().is_some() {
+            let is_dot =
+                self.to.map_or(target.path().is_some_and(|it| has_extension(it, &["dot", "gv"])), |it| {
+                    it == Language::Dot
+                });
+            if is_dot { target.write(&Dot(&graph)) } else { target.write(&graph) }?;
+        }
+        let size = format!("{}, {}", counted(graph.states(), "state"), counted(graph.size(), "transition"));
+        outcome.body.extend(target.path().map(|it| format!("wrote {}: {size}\n", printable(it.display()))));
+        if !outcome.findings.is_empty() {
+            outcome.summary = "the graph is incomplete: some runs are cut short or missing".to_owned();
+        }
+        Ok(outcome)
     }
+
+    fn minimized(&self, graph: &lts::Lts, limits: Limits) -> Result<Option<lts::Lts>, Stop> {
+        let equivalence = self
+            .minimize
+            .map(|it| [Equivalence::Strong, Equivalence::Branching, Equivalence::Trace][it as usize]);
+        equivalence.map(|it| lts::minimize(graph, it, limits)).transpose()
+    }
+
+    fn answer(&self, summary: &Summary, labels: &Labels, outcome: &mut Outcome) {
+        let is_asked = |question| self.query.contains(&question) || self.query.contains(&Question::All);
+        let mut answers = vec![
+            ("states", summary.states.to_string(), json!(summary.states)),
+            ("transitions", summary.transitions.to_string(), json!(summary.transitions)),
+        ];
+        answers.extend(
+            is_asked(Question::Radius).then(|| ("radius", summary.radius.to_string(), json!(summary.radius))),
+        );
+        let kinds = [
+            (Question::Deadlocks, "deadlocks", &summary.deadlocks, ""),
+            (Question::Cycles, "cycles", &summary.cycles, "cycle"),
+            (Question::Livelocks, "livelocks", &summary.livelocks, "cycle"),
+            (Question::Nondeterminism, "nondeterminism", &summary.nondeterminism, "label"),
+        ];
+        for (_, name, found, evidence) in kinds.into_iter().filter(|it| is_asked(it.0)) {
+            let (text, data) = told(found, evidence, labels);
+            answers.push((name, text, data));
+        }
+        if is_asked(Question::Labels) {
+            let mut counts: Vec<_> =
+                summary.labels.iter().map(|(label, count)| (labels.text(*label), *count)).collect();
+            counts.sort_unstable();
+            let lines: String =
+                counts.iter().map(|(label, count)| format!("\n{count:14}  {}", printable(label))).collect();
+            let data = counts.iter().map(|(label, count)| (label.to_string(), *count)).collect();
+            answers.push(("labels", format!("{}{lines}", counts.len()), data));
+        }
+        outcome.body = answers.iter().map(|(name, text, _)| format!("{name:14}  {text}\n")).collect();
+        outcome
+            .details
+            .insert("answers".to_owned(), answers.into_iter().map(|(name, _, data)| (name, data)).collect());
+    }
+}
+
+/// The most labels that a line shows of a path.
+const MAX_PATH: usize = 40;
+
+fn told(found: &Found, evidence: &str, labels: &Labels) -> (String, Value) {
+    let Some(nearest) = &found.nearest else { return ("none".to_owned(), json!({ "count": 0 })) };
+    let [path, shown] = [&nearest.path, &nearest.evidence].map(|it| Run::of(labels, it).labels);
+    let line = |all: &[String]| {
+        let more =
+            if all.len() > MAX_PATH { format!(", and {} more", all.len() - MAX_PATH) } else { String::new() };
+        printable(all[..all.len().min(MAX_PATH)].join(", ") + &more)
+    };
+    let way = if path.is_empty() { "the first".to_owned() } else { format!("after {}", line(&path)) };
+    let mut text = format!("{}; the nearest is {}, {way}", counted(found.count, "state"), nearest.state);
+    let mut data = json!({ "count": found.count, "state": nearest.state, "path": path });
+    if !evidence.is_empty() {
+        text += &format!("\n{:16}its {evidence}: {}", "", line(&shown));
+        data[evidence] = if evidence == "label" { json!(shown[0]) } else { json!(shown) };
+    }
+    (text, data)
 }

@@ -2,11 +2,14 @@
 
 mod batch;
 mod check;
+mod conform;
 mod explain;
 mod lint;
 mod lts;
 pub mod msc;
 mod simulate;
+mod test;
+mod testgen;
 mod translate;
 
 use crate::report::Verdict;
@@ -22,8 +25,14 @@ pub enum Command {
     Simulate(simulate::Simulate),
     /// Write the model of a system in another language.
     Translate(translate::Translate),
-    /// Write the labelled transition system, as an Aldebaran (.aut) file.
+    /// Write, minimise or query the labelled transition system of SDL or of an .aut file.
     Lts(lts::Lts),
+    /// Tell whether an implementation conforms to a specification.
+    Conform(conform::Conform),
+    /// Generate tests that cover every transition, or that show a chart.
+    Testgen(testgen::Testgen),
+    /// Run a test suite against a system, in every way that the system allows.
+    Test(test::Test),
     /// Find every system below a folder, and check each.
     Batch(batch::Batch),
     /// Check, draw or derive a system from message sequence charts (Z.120).
@@ -42,6 +51,9 @@ impl Command {
             Self::Simulate(command) => command.run(),
             Self::Translate(command) => command.run(),
             Self::Lts(command) => command.run(),
+            Self::Conform(command) => command.run(),
+            Self::Testgen(command) => command.run(),
+            Self::Test(command) => command.run(),
             Self::Batch(command) => command.run(),
             Self::Msc(command) => command.run(),
             Self::Explain(command) => command.run(),

@@ -108,6 +108,7 @@ pub fn load_with_scripts(
 
     let mut resolver = Resolver::new(reading, &analysis, &model, &file);
     options.end_states = given.end_state.iter().flat_map(|it| resolver.end_state(it)).collect();
+    given.constraint.iter().for_each(|it| resolver.constraint(it));
     options.offered =
         analysis.offered.clone().into_iter().chain(resolver.offered(&file.settings.values)).collect();
     let properties =

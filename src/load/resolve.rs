@@ -71,6 +71,28 @@ impl<'a> Resolver<'a> {
         found
     }
 
+    /// Refuses the values of the synonyms unless they meet this condition.
+    pub fn constraint(&mut self, written: &Written) {
+        let mut sources = self.reading.sources.clone();
+        let file = self.add(&mut sources, "--constraint", written);
+        match self.analysis.value(&sources, file, SortId::BOOLEAN) {
+            Ok(value) if value == true.into() => return,
+            Ok(_) => {
+                let (message, length) =
+                    (format!("the constraint `{}` is false", written.text), written.text.len());
+                let span = super::span(file, sources.file(file).text().len() - length, length);
+                self.report(
+                    vec![Diagnostic::new(crate::graphs::codes::CONSTRAINT, span, message)],
+                    &sources,
+                    file,
+                    written,
+                );
+            }
+            Err(faults) => self.report(faults, &sources, file, written),
+        }
+        self.reading.sources = sources;
+    }
+
     /// The arguments that the environment sends.
     pub fn offered(&mut self, list: &[Offered]) -> BTreeMap<SignalId, Vec<Vec<Value>>> {
         let signals = &self.model.signals;

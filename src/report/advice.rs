@@ -40,20 +40,25 @@ pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<St
         SampledInput => "list the values of an input under `[values]` in sdlv.toml, or narrow the sort",
         FrozenTime => "let the busy processes wait for a timer, or drop time with `--timers any`",
         Approximate if !system.gaps.is_empty() => "count time with `--timers discrete`",
-        Limit => match stop? {
-            Stop::States => "raise the limit with `--max-states N`",
-            Stop::Time => "raise the limit with `--max-time TIME`",
-            Stop::Memory => {
-                "raise the limit with `--max-memory SIZE` if there is more, or shrink the system with \
-                 `--env-burst 1`, `--nodelay` or a smaller `--queue`; to look for errors among more states \
-                 than fit, try `--storage compact` (twice as many), `--storage bitstate` (five times or more), \
-                 or `--order swarm` for those that lie deep"
-            }
-            Stop::Interrupted => return None,
-        },
+        Limit => lift(stop?)?,
         _ => return None,
     };
     Some(text.to_owned())
+}
+
+/// The option that lifts a limit.
+pub fn lift(stop: Stop) -> Option<&'static str> {
+    Some(match stop {
+        Stop::States => "raise the limit with `--max-states N`",
+        Stop::Time => "raise the limit with `--max-time TIME`",
+        Stop::Memory => {
+            "raise the limit with `--max-memory SIZE` if there is more, or shrink the system with \
+                 `--env-burst 1`, `--nodelay` or a smaller `--queue`; to look for errors among more states \
+                 than fit, try `--storage compact` (twice as many), `--storage bitstate` (five times or more), \
+                 or `--order swarm` for those that lie deep"
+        }
+        Stop::Interrupted => return None,
+    })
 }
 
 /// What a finding takes for granted about informal text and external code, each once.

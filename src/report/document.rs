@@ -140,6 +140,13 @@ impl Document {
             verdict: result.verdict.into(),
             witness: result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
         });
+        let formulas = report.formulas.iter().map(|(name, result)| Property {
+            name: None,
+            kind: "mcl".to_owned(),
+            formula: name.clone(),
+            verdict: result.verdict.into(),
+            witness: result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
+        });
         let growth = report.growth.iter();
         let growth = growth.map(|it| Remark {
             message: advice::growth(it),
@@ -160,7 +167,7 @@ impl Document {
             stopped: json!(report.stop).as_str().map(str::to_owned),
             findings: findings.collect(),
             unlisted_deadlocks: report.unlisted,
-            properties: properties.collect(),
+            properties: properties.chain(formulas).collect(),
             growth: growth.collect(),
             assumptions: assumed
                 .map(|(topic, text)| (topic.replace(' ', "_"), text.replace(",\n", ", ")))

@@ -4,6 +4,7 @@ mod advice;
 mod assumptions;
 pub mod diagram;
 pub mod document;
+pub mod outcome;
 pub mod outputs;
 pub mod page;
 pub mod run;
@@ -22,7 +23,6 @@ use sdl_front::{Diagnostic, Dialect, Sources, Span};
 use serde::{Deserialize, Serialize};
 
 use self::document::Document;
-pub use self::text::export;
 use crate::options::one_of;
 use crate::output;
 

@@ -1,8 +1,6 @@
 //! Reports for people. The verdict comes last, where a terminal leaves it in view.
 
-use std::path::Path;
-
-use checker::{Export, Finding, STUCK_STATES, Stop, Trace};
+use checker::{Finding, STUCK_STATES, Trace};
 use if_ir::{Approximation, FindingKind, Place, Severity, System};
 use sdl_front::Diagnostic;
 
@@ -136,12 +134,16 @@ fn properties(checked: Checked, all_traces: bool) -> String {
         format!("  {}  {}\n", paint(style::of_verdict(verdict), format!("{verdict:12}")), printable(what))
             + &witness.map(|it| steps(checked, it, None, all_traces)).unwrap_or_default()
     });
+    let formulas = checked.report.formulas.iter().map(|(name, result)| {
+        super::outcome::row(result.verdict.into(), &format!("mcl {name}"))
+            + &result.witness.as_ref().map(|it| steps(checked, it, None, all_traces)).unwrap_or_default()
+    });
     let report = checked.report;
     let is_cut_short = !report.is_exhausted && report.stop.is_none();
     let is_open = report.properties.iter().any(|it| it.verdict == checker::Verdict::Inconclusive);
     let advice =
         (is_cut_short && is_open).then(|| "the search ended at the first error; `--all` goes on".to_owned());
-    section("Properties", rows.collect::<String>() + &help(advice))
+    section("Properties", rows.chain(formulas).collect::<String>() + &help(advice))
 }
 
 fn conclusion(checked: Checked) -> String {
@@ -179,42 +181,13 @@ pub fn outcome(Checked { system, report, time, .. }: Checked) -> (String, String
     )
 }
 
-/// What became of a labelled transition system. It is `inconclusive` where behaviour is missing from it.
-pub fn export(reading: &Reading, system: &System, export: &Export, file: Option<&Path>) -> (String, Verdict) {
-    let mut parts = vec![diagnostics(reading, false), inexact(reading, &system.model.approximations)];
-    parts.extend(export.omissions.iter().map(|it| {
-        headline(Severity::Bound, it.kind.name(), &it.message, None)
-            + &excerpt(reading, it.place).unwrap_or_default()
-            + &help(advice::help(it.kind, system, None))
-    }));
-    parts.extend(export.stop.map(|stop| {
-        let message = match stop {
-            Stop::States => "the limit of states was reached",
-            Stop::Time => "the time ran out",
-            Stop::Memory => "the memory ran out",
-            Stop::Interrupted => "the exploration was interrupted",
-        };
-        headline(Severity::Bound, "limit", message, None)
-            + &help(advice::help(FindingKind::Limit, system, Some(stop)))
-    }));
-    let size =
-        format!("{}, {}", counted(export.lts.states, "state"), counted(export.lts.edges.len(), "transition"));
-    let mut last =
-        file.map(|file| format!("wrote {}: {size}\n", printable(file.display()))).unwrap_or_default();
-    let is_complete = export.omissions.is_empty() && export.stop.is_none();
-    if !is_complete {
-        last += &verdict_line(
-            Verdict::Inconclusive,
-            "the graph is incomplete: some runs are cut short or missing",
-        );
-    }
-    parts.push(last);
-    (paragraphs(parts), if is_complete { Verdict::Pass } else { Verdict::Inconclusive })
+fn assumed(reading: &Reading, system: &System) -> String {
+    topics(&assumptions::of(reading, system))
 }
 
-fn assumed(reading: &Reading, system: &System) -> String {
-    let rows = assumptions::of(reading, system).into_iter().flat_map(|(topic, text)| {
-        let topics = [topic].into_iter().chain(std::iter::repeat(""));
+pub(super) fn topics(assumed: &[(&str, String)]) -> String {
+    let rows = assumed.iter().flat_map(|(topic, text)| {
+        let topics = [*topic].into_iter().chain(std::iter::repeat(""));
         topics
             .zip(text.lines())
             .map(|(topic, line)| format!("  {topic:12}  {}\n", printable(line)))
@@ -223,7 +196,7 @@ fn assumed(reading: &Reading, system: &System) -> String {
     section("Assumptions", rows.collect())
 }
 
-fn inexact(reading: &Reading, approximations: &[Approximation]) -> String {
+pub(super) fn inexact(reading: &Reading, approximations: &[Approximation]) -> String {
     let rows = approximations.iter().map(|it| {
         format!(
             "  {}: {}\n",
@@ -268,7 +241,7 @@ fn place(reading: &Reading, place: Place) -> Option<String> {
     Some(format!("{}:{}", reading.file(place)?.name(), place.line))
 }
 
-fn excerpt(reading: &Reading, at: Place) -> Option<String> {
+pub(super) fn excerpt(reading: &Reading, at: Place) -> Option<String> {
     let line = reading.file(at)?.line(at.line)?;
     let skipped = (at.column as usize).saturating_sub(MAX_LINE / 2);
     let shown: String = line.chars().skip(skipped).take(MAX_LINE).collect();

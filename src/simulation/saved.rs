@@ -192,6 +192,7 @@ impl Options {
             unfair: Some(self.unfair),
             end_state: self.end_state.iter().map(|it| it.clone().into()).collect(),
             define: self.define.clone().into_iter().collect(),
+            constraint: Vec::new(),
             allow: self.allow.clone(),
             deny: self.deny.clone(),
         }

@@ -3,9 +3,11 @@
 mod batch;
 mod cases;
 mod charts;
+mod conform;
 mod explain;
 mod external;
 mod files;
+mod graphs;
 mod limits;
 mod opengeode;
 mod pictures;
@@ -17,6 +19,7 @@ mod settings;
 mod simulate;
 mod spin;
 mod support;
+mod testgen;
 mod traces;
 #[cfg(unix)]
 mod tutorial;

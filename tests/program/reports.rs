@@ -10,6 +10,9 @@ pub fn snapshot(name: &str, files: &[(&str, &str)], arguments: &str) {
     let Run { status, stdout, stderr } = Folder::with(files).run(arguments);
     let timeless = |line: &str| match line.rsplit_once(", ") {
         Some((figures, _)) if line.contains(", depth ") => format!("{figures}, [time]\n"),
+        Some((figures, time)) if figures.contains(" transition") && time.ends_with(" s") => {
+            format!("{figures}, [time]\n")
+        }
         _ if line.contains("\"seconds\"") => "  \"seconds\": [time],\n".to_owned(),
         _ => format!("{line}\n"),
     };
@@ -17,7 +20,7 @@ pub fn snapshot(name: &str, files: &[(&str, &str)], arguments: &str) {
         files.iter().map(|(name, text)| format!("----- {name}\n{}\n", text.trim_end())).collect();
     text += &format!("----- sdlv {arguments}\n{}", stdout.lines().map(timeless).collect::<String>());
     if !stderr.is_empty() {
-        text += &format!("----- standard error\n{stderr}");
+        text += &format!("----- standard error\n{}", stderr.lines().map(timeless).collect::<String>());
     }
     insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!(name, text + &format!("----- exit status {}", status.unwrap()));

@@ -129,8 +129,8 @@ impl Test {
             .or(self.steps.is_empty().then(|| "has no step".to_owned()))
     }
 
-    /// A shortest way to `pass`: each step, and the output that it sees, if it does.
-    pub fn main_path(&self) -> Vec<(&Step, Option<&str>)> {
+    /// Tells how many steps it is to `pass`, if that can still come.
+    pub fn distances(&self) -> impl Fn(Next) -> Option<usize> {
         let mut distances = vec![None; self.steps.len()];
         let distance = |distances: &[Option<usize>], next| match next {
             Next::Step(at) => distances[at],
@@ -140,6 +140,12 @@ impl Test {
             distances[at] =
                 step.branches().filter_map(|next| distance(&distances, next)).min().map(|it| it + 1);
         }
+        move |next| distance(&distances, next)
+    }
+
+    /// A shortest way to `pass`: each step, and the output that it sees, if it does.
+    pub fn main_path(&self) -> Vec<(&Step, Option<&str>)> {
+        let distance = self.distances();
         let (mut path, mut next) = (Vec::new(), Next::Step(0));
         while let Next::Step(at) = next {
             let step = &self.steps[at];
@@ -147,7 +153,7 @@ impl Test {
                 .into_iter()
                 .chain(step.outputs.iter().map(|(seen, next)| (Some(&seen[..]), *next)));
             let Some((_, seen, way)) =
-                ways.filter_map(|it| Some((distance(&distances, it.1)?, it.0, it.1))).min_by_key(|it| it.0)
+                ways.filter_map(|it| Some((distance(it.1)?, it.0, it.1))).min_by_key(|it| it.0)
             else {
                 break;
             };

@@ -1,6 +1,7 @@
 //! Builds the tree of a test, from a specification and from what the test is after.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -10,6 +11,12 @@ use crate::ports::Ports;
 use crate::stored::{Stored, has};
 use crate::subsets::{Set, Subsets};
 use crate::{Edge, Kind, Label, Labels, Limits, State, Stop, Successors};
+
+/// For how many ticks a tester watches on after the aim is missed. An output counts as a third of them.
+const PATIENCE: usize = 200;
+
+/// The most points of a test at which the aim is missed.
+const MAX_STRAYS: usize = 2000;
 
 /// What a tester can see of a system: its steps without inputs, and its quiescence.
 pub(super) struct Observed<S> {
@@ -76,6 +83,8 @@ struct Point {
     edges: Vec<(Label, usize)>,
     /// How many labels it is from the aim.
     distance: Option<usize>,
+    /// How much longer the tester watches once the aim is missed.
+    patience: usize,
 }
 
 impl<'a, S: Successors> Oracle<'a, S> {
@@ -117,7 +126,7 @@ impl<'a, S: Successors> Oracle<'a, S> {
             }
             next += 1;
         }
-        Ok(points[0].distance.filter(|it| *it > 0).map(|_| self.steps(&points)))
+        points[0].distance.filter(|it| *it > 0).map(|_| self.steps(points)).transpose()
     }
 
     fn explore<G: Guide>(&mut self, guide: &G) -> Result<Vec<Point>, Stop> {
@@ -140,56 +149,83 @@ impl<'a, S: Successors> Oracle<'a, S> {
                     });
                 edges.push((label, *target));
             }
-            points.push(Point { set, is_open, edges, distance: is_done.then_some(0) });
+            points.push(Point { set, is_open, edges, distance: is_done.then_some(0), patience: PATIENCE });
         }
         Ok(points)
     }
 
-    /// The label that leads nearest to the aim. Before an input or a tick the tester makes sure of quiescence
-    /// if that costs nothing, which tells it more about the state.
-    fn choice(&self, points: &[Point], at: usize) -> Label {
-        let ways =
-            || points[at].edges.iter().filter_map(|&(label, to)| Some((points[to].distance?, label, to)));
-        let best = ways().min().map_or(Label::QUIESCENCE, |it| it.1);
-        let is_free = |it: (usize, Label, usize)| {
-            it.1 == Label::QUIESCENCE && it.2 != at && Some(it.0) <= points[at].distance
+    /// What the tester does, by its label. Before an input it makes sure of quiescence if that costs nothing,
+    /// which tells it more about the state. Once the aim is missed, it only watches.
+    fn choice(&mut self, points: &[Point], at: usize) -> Result<Label, Stop> {
+        let (Point { set, edges, distance, .. }, labels) = (&points[at], self.graph.labels().clone());
+        let ways = || edges.iter().filter_map(|&(label, to)| Some((points[to].distance?, label, to)));
+        let Some((_, best, _)) = ways().min() else {
+            let tick = self.graph.system.tick.filter(|tick| self.subsets.menu(*set).contains(tick));
+            return Ok(match tick {
+                Some(tick) if self.after(*set, tick)? != *set => tick,
+                _ => Label::QUIESCENCE,
+            });
         };
-        if self.graph.labels().kind(best) == Kind::Input && ways().any(is_free) {
-            Label::QUIESCENCE
-        } else {
-            best
+        let is_free =
+            |it: (usize, Label, usize)| it.1 == Label::QUIESCENCE && it.2 != at && Some(it.0) <= *distance;
+        Ok(match labels.kind(best) {
+            Kind::Output => Label::QUIESCENCE,
+            Kind::Input if ways().any(is_free) => Label::QUIESCENCE,
+            _ => best,
+        })
+    }
+
+    /// Keeps the edges that can follow the tester's `choice`, and adds those that miss the aim. Behind these a
+    /// fault may still show: a system that drops an output looks at first like one whose medium has lost it.
+    fn branch(
+        &mut self,
+        points: &mut Vec<Point>,
+        strays: &mut FxHashMap<(Set, bool), usize>,
+        (at, choice): (usize, Label),
+    ) -> Result<(), Stop> {
+        let Point { set, is_open, patience, .. } = points[at];
+        let (labels, mut edges) = (self.graph.labels().clone(), std::mem::take(&mut points[at].edges));
+        let is_way = |label: Label| label == choice || labels.kind(label) == Kind::Output;
+        edges.retain(|it| is_way(it.0) && points[it.1].distance.is_some());
+        for &label in self.subsets.menu(set).iter().filter(|it| is_way(**it)) {
+            let left = patience.checked_sub(if label == choice { 1 } else { PATIENCE / 3 });
+            if let Some(patience) =
+                left.filter(|_| strays.len() < MAX_STRAYS && edges.iter().all(|it| it.0 != label))
+            {
+                let set = self.after(set, label)?;
+                let is_open = is_open || self.subsets.menu(set).contains(&Label::UNKNOWN);
+                let target = strays.entry((set, is_open)).or_insert_with(|| {
+                    points.push(Point { set, is_open, edges: Vec::new(), distance: None, patience });
+                    points.len() - 1
+                });
+                edges.push((label, *target));
+            }
         }
+        points[at].edges = edges;
+        Ok(())
     }
 
     /// A step for each point that the tester's choices lead to. A way back to an earlier one is inconclusive.
-    fn steps(&self, points: &[Point]) -> Vec<Step> {
-        let labels = self.graph.labels();
-        let own = |at| {
-            Some(self.choice(points, at))
-                .filter(|it| labels.kind(*it) != Kind::Output)
-                .unwrap_or(Label::QUIESCENCE)
-        };
-        let (mut order, mut is_met, mut todo) = (Vec::new(), vec![false; points.len()], vec![(0, false)]);
+    fn steps(&mut self, mut points: Vec<Point>) -> Result<Vec<Step>, Stop> {
+        let (mut choices, mut strays) = (FxHashMap::default(), FxHashMap::default());
+        let (mut order, mut todo) = (Vec::new(), vec![(0, false)]);
         while let Some((at, is_finished)) = todo.pop() {
             if is_finished {
                 order.push(at);
-            } else if !std::mem::replace(&mut is_met[at], true) {
-                let is_way = |it: &&(Label, usize)| it.0 == own(at) || labels.kind(it.0) == Kind::Output;
-                let mut onward: Vec<_> = points[at]
-                    .edges
-                    .iter()
-                    .filter(is_way)
-                    .filter(|it| points[it.1].distance > Some(0))
-                    .collect();
-                onward.sort_by_key(|it| std::cmp::Reverse(points[it.1].distance));
-                todo.extend([(at, true)].into_iter().chain(onward.iter().map(|it| (it.1, false))));
+            } else if let Entry::Vacant(place) = choices.entry(at) {
+                let choice = *place.insert(self.choice(&points, at)?);
+                self.branch(&mut points, &mut strays, (at, choice))?;
+                let targets = points[at].edges.iter().map(|it| it.1);
+                let mut onward: Vec<_> = targets.filter(|it| points[*it].distance != Some(0)).collect();
+                onward.sort_by_key(|it| std::cmp::Reverse(points[*it].distance.unwrap_or(usize::MAX)));
+                todo.extend([(at, true)].into_iter().chain(onward.into_iter().map(|it| (it, false))));
             }
         }
         order.reverse();
-        let positions: FxHashMap<usize, usize> =
-            order.iter().enumerate().map(|(position, at)| (*at, position)).collect();
+        let (labels, positions): (_, FxHashMap<usize, usize>) =
+            (self.graph.labels(), order.iter().copied().zip(0..).collect());
         let step = |at: usize| {
-            let (point, menu, label) = (&points[at], self.subsets.menu(points[at].set), own(at));
+            let (point, menu, label) = (&points[at], self.subsets.menu(points[at].set), choices[&at]);
             let otherwise = if point.is_open { Verdict::Inconclusive } else { Verdict::Fail };
             let next = |label: Label| match point.edges.iter().find(|it| it.0 == label).map(|it| it.1) {
                 Some(to) if points[to].distance == Some(0) => Next::End(Verdict::Pass),
@@ -207,7 +243,7 @@ impl<'a, S: Successors> Oracle<'a, S> {
                 outputs.map(|it| (labels.text(*it).to_string(), next(*it))).collect();
             Step { action, then: next(label), outputs, otherwise }
         };
-        compact(order.iter().map(|at| step(*at)).collect())
+        Ok(compact(order.iter().map(|at| step(*at)).collect()))
     }
 }
 

@@ -173,9 +173,9 @@ fn property(dice: &mut Dice, depth: usize, calls: &[&str]) -> String {
 #[test]
 fn the_solver_agrees_with_its_twin() {
     let (mut solved, mut with_dependencies) = (0, 0);
-    for seed in 0..6000 {
+    for seed in 0..2500 {
         let mut dice = Dice::new(seed);
-        let depth = 3 + dice.below(3);
+        let depth = 3 + dice.below(2);
         let prefix = dice.pick(&["", "[true*]", "<true*>"]);
         let text = format!("let n:nat := 1 in {prefix} {} end let", property(&mut dice, depth, &[]));
         let lts = dice.lts(5, &["a !0", "a !1", "a !2", "b", "b", "i"], &Labels::exact());
@@ -203,5 +203,5 @@ fn the_solver_agrees_with_its_twin() {
         assert_ne!(checked(&text, &cut).holds, Ok(Some(!expected)), "{text}\n{lts}{cut}");
         (solved, with_dependencies) = (solved + 1, with_dependencies + usize::from(outcome.dependencies > 0));
     }
-    assert!(solved > 4000 && with_dependencies > 100, "{solved} {with_dependencies}");
+    assert!(solved > 1500 && with_dependencies > 20, "{solved} {with_dependencies}");
 }

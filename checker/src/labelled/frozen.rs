@@ -1,0 +1,94 @@
+//! Finds, among the states that were explored, one from which the system can never become quiet.
+
+use if_ir::FindingKind;
+use lts::Successors;
+
+use super::{Labelled, Node};
+use crate::store::decode;
+use crate::{Actor, Note, State};
+
+/// What a state does by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Settling {
+    Unexplored,
+    Quiet,
+    /// It must move, and its first step is cut.
+    Cut,
+    /// It must move, and this is where its first step leads.
+    Busy(lts::State),
+}
+
+impl Labelled<'_> {
+    /// Notes `frozen-time` among the omissions if it is found, and tells whether it is. There, timers and inputs
+    /// never get their turn, so a search has not seen what they would do.
+    pub fn look_for_frozen_time(&mut self) -> Result<bool, lts::Stop> {
+        // For each state, one more than the last start whose walk has met it. Earlier walks have all ended well.
+        let mut walks = vec![0; self.nodes.len()];
+        for start in 0..walks.len() {
+            let (walk, mut at) = (start as u32 + 1, Some(start as lts::State));
+            while let Some(state) = at.filter(|it| walks.get(*it as usize) == Some(&0)) {
+                walks[state as usize] = walk;
+                at = self.onward(state);
+            }
+            if let Some(state) = at.filter(|it| walks.get(*it as usize) == Some(&walk))
+                && !self.can_settle(state, |it| {
+                    walks.get(it as usize).is_none_or(|met| (1..walk).contains(met))
+                })?
+                && let Some(note) = self.frozen(state)
+            {
+                self.omit(&note);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn onward(&self, state: lts::State) -> Option<lts::State> {
+        match (&self.nodes[state as usize], self.settling[state as usize]) {
+            (Node::Chain(_, target), _) => Some(*target),
+            (_, Settling::Busy(target)) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// The first steps go round in a circle, so all steps are tried.
+    fn can_settle(
+        &mut self,
+        start: lts::State,
+        is_fine: impl Fn(lts::State) -> bool,
+    ) -> Result<bool, lts::Stop> {
+        let (mut todo, mut seen, mut edges) = (vec![start], rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(state) = todo.pop() {
+            if is_fine(state) || self.onward(state).is_none() {
+                return Ok(true);
+            }
+            self.steps(state, &mut edges)?;
+            todo.extend(edges.drain(..).map(|edge| edge.target).filter(|target| seen.insert(*target)));
+        }
+        Ok(false)
+    }
+
+    /// `None` if nothing waits for the system to become quiet.
+    fn frozen(&self, mut at: lts::State) -> Option<Note> {
+        while let Node::Chain(_, target) = self.nodes[at as usize] {
+            at = target;
+        }
+        let Node::Whole(bytes) = &self.nodes[at as usize] else { return None };
+        let (state, interpreter): (State, _) = (decode(bytes), self.interpreter);
+        let live = || state.instances.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?)));
+        let has_timer = interpreter.counts_time()
+            && live().any(|(_, it)| it.timers.iter().any(|it| it.remaining > Some(0.into())));
+        let listens = |slot| {
+            interpreter.resting(&state, slot).is_some_and(|it| interpreter.offered(&it).next().is_some())
+        };
+        let has_input = interpreter.holds_back() && live().any(|(slot, _)| listens(slot));
+        let busy = interpreter.moves(&state).steps.into_iter().find_map(|step| match step.id.actor {
+            Actor::Instance(slot) | Actor::Timer(slot, _) => Some(interpreter.process(slot)),
+            _ => None,
+        });
+        let who = busy.map_or("the system", |it| &it.name);
+        let message = format!("{who} can stay busy for ever, while a timer or an input waits for its turn");
+        (has_timer || has_input)
+            .then(|| Note::new(FindingKind::FrozenTime, busy.map(|it| it.place).unwrap_or_default(), message))
+    }
+}

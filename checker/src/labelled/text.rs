@@ -1,0 +1,132 @@
+//! Labels as text, and back.
+
+use std::collections::BTreeSet;
+
+use if_ir::{
+    Action, Decimal, Model, Notation, Pid, Receiver, SignalId, SortId, SortKind, Sorts, Value, parse_decimal,
+};
+use lts::Parts;
+
+use crate::{Interpreter, Label};
+
+impl Label {
+    /// The label as `.aut` files have it: `?sig(1,true)`, `!sig` or `tick(2.5)`.
+    pub fn text(&self, interpreter: &Interpreter) -> String {
+        let (mark, signal, values): (_, _, &[Value]) = match self {
+            Self::Tick(passed) => return format!("tick({})", Decimal(*passed)),
+            Self::Input(signal, values) => ('?', signal, values),
+            Self::Output(signal, values) => ('!', signal, values),
+        };
+        let model = interpreter.model;
+        let pids = |pid| match pid {
+            Pid::Instance(process, slot) => format!("{}[{}]", model.processes[process].name, slot + 1),
+            _ => "stopped".to_owned(),
+        };
+        let signal = &model.signals[*signal];
+        let shown = signal
+            .parameters
+            .iter()
+            .zip(values)
+            .map(|(sort, it)| model.sorts.show(*sort, it).naming(&pids).to_string());
+        spelt(mark, &signal.name, shown.collect())
+    }
+}
+
+fn spelt(mark: char, name: &str, values: Vec<String>) -> String {
+    if values.is_empty() { format!("{mark}{name}") } else { format!("{mark}{name}({})", values.join(",")) }
+}
+
+/// A label for each signal that a path may carry from or to the environment, with `_` for each value.
+pub fn shapes(model: &Model) -> BTreeSet<String> {
+    let inputs = model.processes.iter().flat_map(|process| &process.from_environment).map(|it| ('?', *it));
+    let outputs = model.bodies().flat_map(|body| &body.nodes).filter_map(|node| match &node.action {
+        Action::Output { signal, routes, .. } => routes
+            .iter()
+            .any(|it| model.routes[*it].receivers.contains(&Receiver::Environment))
+            .then_some(('!', *signal)),
+        _ => None,
+    });
+    let shape = |(mark, id): (char, SignalId)| {
+        spelt(mark, &model.signals[id].name, vec!["_".to_owned(); model.signals[id].parameters.len()])
+    };
+    inputs.chain(outputs).map(shape).collect()
+}
+
+/// Why a text is no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Misfit {
+    /// The sort has no such value.
+    Alien,
+    /// It may have.
+    Unreadable,
+}
+
+/// The arguments of `signal` that a label shows as these `texts`.
+pub fn read_arguments(model: &Model, signal: SignalId, texts: &[&str]) -> Option<Vec<Value>> {
+    read(&model.sorts, &model.signals[signal].parameters, texts).ok()
+}
+
+pub(super) fn read(sorts: &Sorts, wanted: &[SortId], texts: &[&str]) -> Result<Vec<Value>, Misfit> {
+    if wanted.len() != texts.len() {
+        return Err(Misfit::Alien);
+    }
+    wanted.iter().zip(texts).map(|(sort, text)| value(sorts, *sort, text)).collect()
+}
+
+fn value(sorts: &Sorts, id: SortId, text: &str) -> Result<Value, Misfit> {
+    let within = |open, close| {
+        text.strip_prefix(open).and_then(|it: &str| it.strip_suffix(close)).ok_or(Misfit::Unreadable)
+    };
+    let list = |open, close| within(open, close).map(|it| Parts::split(it, ','));
+    let named = |names: &mut dyn Iterator<Item = &str>| {
+        (0..)
+            .zip(names)
+            .find(|it| it.1.to_lowercase() == text.to_lowercase())
+            .map(|it| Value::Int(it.0))
+            .ok_or(Misfit::Alien)
+    };
+    let value = match (&sorts[id].kind, sorts.notation(id)) {
+        (SortKind::Boolean, _) => named(&mut ["false", "true"].into_iter())?,
+        (SortKind::Literals(names), _) => named(&mut names.iter().map(String::as_str))?,
+        (SortKind::Integer, _) => Value::Int(text.parse().or(Err(Misfit::Alien))?),
+        (SortKind::Real | SortKind::Duration, _) => {
+            let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+            Value::Real(
+                parse_decimal(digits).or_else(|| digits.parse().ok()).ok_or(Misfit::Unreadable)? * sign,
+            )
+        }
+        (SortKind::Pid, _) if text == "env" => Value::Pid(Pid::Environment),
+        (SortKind::Pid, _) if text == "null" => Value::Pid(Pid::Null),
+        (SortKind::Character, _) => {
+            let content = within("'", "'")?.replace("''", "'");
+            Value::Int(u32::from(content.parse::<char>().or(Err(Misfit::Unreadable))?).into())
+        }
+        (SortKind::String(item), _) if sorts[*item].kind == SortKind::Character && !text.contains('\\') => {
+            Value::charstring(&within("'", "'")?.replace("''", "'"))
+        }
+        (SortKind::String(item), notation @ (None | Some(Notation::List))) => {
+            let items = if notation.is_some() { list("{", "}") } else { list("[", "]") }?;
+            Value::List(read(sorts, &vec![*item; items.len()], &items)?.into())
+        }
+        (SortKind::Array(index, item), None) => {
+            let length = sorts[*index].dense_length().ok_or(Misfit::Unreadable)?;
+            Value::record(read(sorts, &vec![*item; length], &list("[", "]")?)?)
+        }
+        (SortKind::Powerset(item), None) => {
+            Value::set(list("{", "}").and_then(|items| read(sorts, &vec![*item; items.len()], &items))?)
+        }
+        (SortKind::Struct(fields), notation @ (None | Some(Notation::Sequence))) => {
+            let mut parts = if notation.is_some() { list("{", "}") } else { list("(.", ".)") }?;
+            for (part, field) in parts.iter_mut().zip(fields).filter(|_| notation.is_some()) {
+                *part = part.strip_prefix(&format!("{} ", field.name)).ok_or(Misfit::Unreadable)?;
+            }
+            // An optional field may be left out.
+            if parts.len() < fields.len() && notation.is_some() {
+                return Err(Misfit::Unreadable);
+            }
+            Value::record(read(sorts, &fields.iter().map(|it| it.sort).collect::<Vec<_>>(), &parts)?)
+        }
+        _ => return Err(Misfit::Unreadable),
+    };
+    if sorts[id].range.contains(&value) { Ok(value) } else { Err(Misfit::Alien) }
+}

@@ -1,0 +1,340 @@
+//! `check --mcl`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use checker::{Finding, PropertyResult, Report, Search, Timing, Trace};
+use if_ir::{FindingKind, Place, Severity, SortKind, System};
+use lts::mcl::{self, Halt, MAX_VALUES, Surroundings};
+use lts::{Labels, Parts};
+use sdl_front::source::FileId;
+use sdl_front::{Diagnostic, Span};
+
+use super::{Cause, Subject, codes, shapes, within};
+use crate::load::files::{self, SettingsFile};
+use crate::options::{SearchOptions, Spec};
+use crate::output::Target;
+use crate::report::outcome::{Outcome, Remark, Run};
+use crate::report::{Reading, Verdict};
+
+/// The branching-time properties of a check.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Properties")]
+pub struct FormulaOptions {
+    /// A file with a formula of MCL that must hold in the first state. SPEC may then be an .aut file.
+    #[arg(long, value_name = "FILE")]
+    mcl: Vec<PathBuf>,
+    /// Write the part of the system that proves or refutes the one MCL formula.
+    #[arg(long, value_name = "FILE.aut")]
+    witness: Option<PathBuf>,
+}
+
+/// Formulas that were read without error.
+pub struct Formulas {
+    list: Vec<Formula>,
+    witness: Option<Target>,
+}
+
+struct Formula {
+    name: String,
+    parsed: mcl::Formula,
+    /// Its own file and its libraries, among the sources.
+    files: Vec<FileId>,
+}
+
+impl FormulaOptions {
+    /// With the files that the settings of `spec` name.
+    pub fn with_settings(&self, spec: &Spec) -> Result<Self, Reading> {
+        let file = SettingsFile::of(spec)?;
+        let folder = file.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        let listed = file.settings.mcl.iter().map(|it| folder.join(&it.text));
+        Ok(Self { mcl: listed.chain(self.mcl.iter().cloned()).collect(), ..self.clone() })
+    }
+
+    /// Whether there is no formula.
+    pub fn is_empty(&self) -> bool {
+        self.mcl.is_empty()
+    }
+
+    /// Reads the formulas into `reading`, and adds their files to `inputs`.
+    fn read(
+        &self,
+        reading: &mut Reading,
+        inputs: &mut Vec<PathBuf>,
+        is_literal: &dyn Fn(&str) -> bool,
+    ) -> Result<Formulas, Reading> {
+        if self.witness.is_some() && self.mcl.len() != 1 {
+            return Err(Reading::refusal(
+                crate::codes::USAGE,
+                "",
+                "`--witness` needs exactly one MCL formula",
+            ));
+        }
+        let mut list = Vec::new();
+        for path in &self.mcl {
+            let mut files = Vec::new();
+            let mut add = |path: PathBuf| {
+                let text = files::read_all(std::slice::from_ref(&path))?.file(FileId(0)).text().to_owned();
+                files.push(reading.sources.add(files::name(&path), &text));
+                inputs.push(path);
+                Ok::<_, Reading>(text)
+            };
+            let text = add(path.clone())?;
+            let mut library =
+                |name: &str| add(path.with_file_name(name)).map_err(|it| it.diagnostics[0].message.clone());
+            match mcl::Formula::parse(&text, Surroundings { library: &mut library, is_literal }) {
+                Ok(parsed) => {
+                    let doubts = parsed
+                        .warnings
+                        .iter()
+                        .map(|it| Diagnostic::new(codes::MCL_DOUBT, span(&files, it.span), &it.message));
+                    reading.diagnostics.extend(doubts);
+                    list.push(Formula { name: files::name(path), parsed, files });
+                }
+                Err(fault) => reading.diagnostics.push(Diagnostic::new(
+                    codes::MCL_FORMULA,
+                    span(&files, fault.span),
+                    fault.message,
+                )),
+            }
+        }
+        if reading.is_refused() {
+            return Err(reading.clone());
+        }
+        Ok(Formulas {
+            list,
+            witness: self.witness.as_deref().map(|it| Target::new(Some(it), inputs)).transpose()?,
+        })
+    }
+
+    /// Reads the formulas for an SDL system.
+    pub fn read_for(
+        &self,
+        system: &System,
+        reading: &mut Reading,
+        inputs: &mut Vec<PathBuf>,
+    ) -> Result<Formulas, Reading> {
+        let has = |kind: &SortKind, name: &str| matches!(kind, SortKind::Literals(all) if all.iter().any(|it| it.eq_ignore_ascii_case(name)));
+        self.read(reading, inputs, &|name| system.model.sorts.all().iter().any(|sort| has(&sort.kind, name)))
+    }
+
+    /// Checks them on an `.aut` file.
+    pub fn check_stored(
+        &self,
+        spec: &Spec,
+        options: &SearchOptions,
+        started: Instant,
+    ) -> Result<Outcome, Reading> {
+        if self.is_empty() {
+            let refusal = Reading::refusal(
+                crate::codes::USAGE,
+                "",
+                "an .aut file is checked only against `--mcl FILE`",
+            );
+            return Err(refusal.with_help("`sdlv lts FILE.aut --query` finds its deadlocks and livelocks"));
+        }
+        let labels = Labels::exact();
+        let mut subject = Subject::stored(spec, &labels)?;
+        let alphabet = subject.alphabet();
+        let is_literal = |name: &str| alphabet.iter().any(|it| Parts::of(it).values().contains(&name));
+        let formulas = self.read(&mut subject.reading, &mut subject.inputs, &is_literal)?;
+        let (results, cause) = super::search(
+            &mut [&mut subject],
+            (&labels, Timing::Own),
+            (options, started),
+            |views, limits| {
+                let check =
+                    |it: &Formula| it.parsed.check(views[0].steps(), formulas.witness.is_some(), limits);
+                formulas.list.iter().map(check).collect::<Vec<_>>()
+            },
+        );
+        let (mut remarks, mut properties, mut body) = (Vec::new(), Vec::new(), String::new());
+        for (formula, result) in formulas.list.iter().zip(&results) {
+            formulas.follow_up(formula, result, (&alphabet, &[]), &mut subject.reading)?;
+            let steps: Vec<_> = result.run.steps.iter().map(|it| it.1.label).collect();
+            let run = Run { loop_start: result.run.loop_start, ..Run::of(&labels, &steps) };
+            let (verdict, finding) = formula.conclusion(result, cause);
+            let witness = (verdict == checker::Verdict::Pass && !steps.is_empty()).then_some(&run);
+            body += &crate::report::outcome::row(verdict.into(), &format!("mcl {}", formula.name));
+            body.extend(witness.map(Run::text));
+            properties.push(serde_json::json!({
+                "name": null, "kind": "mcl", "formula": formula.name, "verdict": verdict, "witness": witness.map(Run::json),
+            }));
+            remarks.extend(finding.map(|(kind, message)| {
+                Remark {
+                    run,
+                    help: result.holds.as_ref().err().and_then(|it| stop(it, cause)).and_then(Remark::lift),
+                    ..Remark::new(kind.name(), kind.default_severity(), message)
+                        .at(&subject.reading, formula.place(&subject.reading))
+                }
+            }));
+        }
+        let mut outcome = Outcome::of(&[&subject], started);
+        outcome.findings = remarks;
+        outcome.body = format!("Properties\n{body}");
+        outcome.details.insert("properties".to_owned(), properties.into());
+        outcome.summary = match outcome.verdict() {
+            Verdict::Pass => format!("every formula holds in {}", subject.name),
+            Verdict::Fail => format!("mcl in {}", subject.name),
+            _ => format!("not every formula was decided in {}", subject.name),
+        };
+        Ok(outcome)
+    }
+}
+
+fn span(files: &[FileId], span: mcl::Span) -> Span {
+    Span { file: files[span.file], start: span.start as u32, end: span.end as u32 }
+}
+
+fn stop(halt: &Halt, cause: Cause) -> Option<checker::Stop> {
+    if let Halt::Stopped(stop) = halt { Some(cause.explain(*stop)) } else { None }
+}
+
+impl Formula {
+    fn place(&self, reading: &Reading) -> Place {
+        let start = span(&self.files, self.parsed.span);
+        let at = reading.sources.position(start);
+        Place { file: start.file.0, line: at.line, column: at.column }
+    }
+
+    fn conclusion(
+        &self,
+        result: &mcl::Outcome,
+        cause: Cause,
+    ) -> (checker::Verdict, Option<(FindingKind, String)>) {
+        let (name, mcl::Run { steps, loop_start, branches }) = (&self.name, &result.run);
+        let message = match &result.holds {
+            Ok(Some(true)) => return (checker::Verdict::Pass, None),
+            Ok(Some(false)) => {
+                let why = match (steps.is_empty(), *branches && loop_start.is_none()) {
+                    (true, true) => {
+                        "; no single run shows why, but `--witness FILE.aut` writes the part that does"
+                    }
+                    (false, true) => "; what it asks for after this trace does not hold",
+                    _ => "",
+                };
+                return (
+                    checker::Verdict::Fail,
+                    Some((FindingKind::Mcl, format!("the formula in {name} is false{why}"))),
+                );
+            }
+            Err(Halt::Stopped(stop)) => {
+                checker::limit(cause.explain(*stop), &format!("on the formula in {name}"))
+            }
+            Err(_) => {
+                format!("the formula in {name} diverges: its variables take more than {MAX_VALUES} values")
+            }
+            Ok(None) => return (checker::Verdict::Inconclusive, None),
+        };
+        (checker::Verdict::Inconclusive, Some((FindingKind::Limit, message)))
+    }
+}
+
+impl Formulas {
+    /// Refuses a formula that had no value, warns of patterns that fit no label, and writes the witness.
+    fn follow_up(
+        &self,
+        formula: &Formula,
+        result: &mcl::Outcome,
+        labels: (&[String], &[String]),
+        reading: &mut Reading,
+    ) -> Result<(), Reading> {
+        if let Err(Halt::Undefined(fault)) = &result.holds {
+            reading.diagnostics.push(Diagnostic::new(
+                codes::MCL_FORMULA,
+                span(&formula.files, fault.span),
+                &fault.message,
+            ));
+            return Err(reading.clone());
+        }
+        for unmatched in
+            formula.parsed.unmatched(labels.0, labels.1).into_iter().map(|it| span(&formula.files, it))
+        {
+            let message = format!("`{}` matches no label that was met", reading.sources.text(unmatched));
+            let help = "a name alone stands for a label without values; `{ NAME ... }` allows any";
+            reading.diagnostics.push(Diagnostic::new(codes::MCL_DOUBT, unmatched, message).with_help(help));
+        }
+        self.witness
+            .as_ref()
+            .zip(result.evidence.as_ref())
+            .map_or(Ok(()), |(target, evidence)| target.write(evidence))
+    }
+
+    /// Checks them on an SDL system, and then all else by `others`, unless an error has been found.
+    pub fn check<E>(
+        &self,
+        system: &mut System,
+        search: &Search,
+        reading: &mut Reading,
+        others: impl FnOnce(&mut System) -> Result<Report, E>,
+    ) -> Result<Result<Report, E>, Reading> {
+        if self.list.is_empty() {
+            return Ok(others(system));
+        }
+        let labels = Labels::loose();
+        let ((results, explored), cause) = within(search, |limits| {
+            checker::with_labels(&mut [&mut *system], (&labels, Timing::Own), search, |views| {
+                let check = |it: &Formula| {
+                    let result = it.parsed.check(&mut views[0], self.witness.is_some(), limits);
+                    let trace = views[0].narrate(&result.run.steps, result.run.loop_start);
+                    (result, trace)
+                };
+                self.list.iter().map(check).collect::<Vec<_>>()
+            })
+        });
+        let (met, unmet) = labels_met(system, &labels);
+        let mut own =
+            Report { states: explored[0].states, transitions: explored[0].transitions, ..Report::default() };
+        for (formula, (result, trace)) in self.list.iter().zip(results) {
+            self.follow_up(formula, &result, (&met, &unmet), reading)?;
+            let ((verdict, finding), place) =
+                (formula.conclusion(&result, cause), Some(formula.place(reading)));
+            let witness =
+                (verdict == checker::Verdict::Pass && !trace.steps.is_empty()).then(|| trace.clone());
+            own.formulas.push((formula.name.clone(), PropertyResult { verdict, witness }));
+            own.stop = own.stop.or(result.holds.err().and_then(|it| stop(&it, cause)));
+            own.findings.extend(finding.map(|(kind, message)| Finding {
+                kind,
+                severity: system.options.severity(kind),
+                message,
+                place,
+                trace,
+            }));
+        }
+        if !search.all && own.findings.iter().any(|it| it.severity == Severity::Error) {
+            own.properties = vec![
+                PropertyResult { verdict: checker::Verdict::Inconclusive, witness: None };
+                system.properties.list.len()
+            ];
+            return Ok(Ok(own));
+        }
+        Ok(others(system).map(|mut report| {
+            let is_open = own.formulas.iter().any(|it| it.1.verdict == checker::Verdict::Inconclusive);
+            let new = explored[0]
+                .omissions
+                .iter()
+                .filter(|note| is_open && report.findings.iter().all(|it| it.kind != note.kind));
+            own.findings.extend(new.map(|it| Finding {
+                kind: it.kind,
+                severity: Severity::Bound,
+                message: it.message.clone(),
+                place: Some(it.place),
+                trace: Trace::default(),
+            }));
+            report.findings.append(&mut own.findings);
+            (report.formulas, report.stop) = (own.formulas, report.stop.or(own.stop));
+            report.sort();
+            report
+        }))
+    }
+}
+
+/// The labels that were met, and the shape of each signal of which none was.
+fn labels_met(system: &System, labels: &Labels) -> (Vec<String>, Vec<String>) {
+    let met: Vec<_> = labels.all().into_iter().map(|it| labels.text(it).to_string()).collect();
+    let heads: std::collections::BTreeSet<_> =
+        met.iter().map(|it| Parts::of(it)).map(|it| (it.mark, it.name)).collect();
+    let mut unmet = shapes(system);
+    unmet.retain(|shape| !heads.contains(&(Parts::of(shape).mark, Parts::of(shape).name)));
+    (met, unmet)
+}
