@@ -232,8 +232,10 @@ impl Judge<'_> {
     /// A finding, in the checker's words if its interpreter meets it along the trail.
     fn note(&mut self, kind: FindingKind, place: Option<Place>, message: &str, trail: &Trail) {
         let run = trail::follow(&self.interpreter, &trail.moves, Sought::Finding(kind, place));
-        let (kind, place, message) =
-            run.note.map_or((kind, place, message.to_owned()), |it| (it.kind, Some(it.place), it.message));
+        let cure = if kind == FindingKind::ValueBound { "; try without `--engine spin`" } else { "" };
+        let (kind, place, message) = run
+            .note
+            .map_or((kind, place, format!("{message}{cure}")), |it| (it.kind, Some(it.place), it.message));
         self.add(kind, place, message, narrate(&self.interpreter, &run.steps));
     }
 

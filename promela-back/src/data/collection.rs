@@ -204,7 +204,22 @@ impl Writer<'_> {
                 vec![(string, offset, taken)]
             }
         };
-        let (result, mut filled) = (self.scratch(&form), ZERO);
+        // A result that is longer than its SIZE is an error where it is narrowed, and no bound here.
+        let room = |val: &Val| match val {
+            Val::Stored(store) if let Form::List(_, most, _) = *store.form => most,
+            Val::Items(items) => items.len() as u32,
+            _ => 0,
+        };
+        let roomy = match &*form {
+            Form::List(kind, most, item) if self.sorts[sort].lengths().is_some() => Form::List(
+                *kind,
+                pieces.iter().map(|it| room(it.0)).fold(0, u32::saturating_add).max(*most),
+                item.clone(),
+            )
+            .into(),
+            _ => form.clone(),
+        };
+        let (result, mut filled) = (self.scratch(&roomy), ZERO);
         let total = pieces.iter().fold(Num::constant(0), |total, piece| self.sum(total, piece.2.clone()));
         self.resize(&result, total);
         for (string, offset, count) in pieces {

@@ -1,7 +1,7 @@
 //! Each of Spin's limits is worked around, or met at its SDL line.
 
 use super::{agreed, with_spec};
-use crate::support::{each, errors, system};
+use crate::support::{Folder, each, errors, system};
 
 fn many(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
@@ -80,6 +80,20 @@ fn a_port_may_be_longer_than_a_byte_counts() {
             agreed(&with_spec(&system("SIGNAL note;", body)), &format!("--queue {queue} --end-state p@on"));
         assert_eq!(report["verdict"], verdict);
     }
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn a_string_that_outgrows_its_size_is_an_error_and_no_bound() {
+    let process = "process p; dcl l Short := {1, 2}; START; task l := l // {3}; NEXTSTATE on; state on; endstate; endprocess p;";
+    let folder = Folder::with(&[
+        (
+            "s.pr",
+            &format!("use Types comment 'types.asn';\nsystem s; block s; {process} endblock; endsystem;"),
+        ),
+        ("types.asn", "Types DEFINITIONS ::= BEGIN Short ::= SEQUENCE (SIZE (0..2)) OF INTEGER (0..9) END"),
+    ]);
+    assert_eq!(each(&agreed(&folder, "--dialect opengeode")["findings"], "kind"), ["range"]);
 }
 
 #[test]
