@@ -43,6 +43,8 @@ pub(crate) struct Rules {
     pub(crate) asterisk_leaves_out_timers: bool,
     /// `write` and `writeln` need no definition.
     pub(crate) predefined_procedures: bool,
+    /// A subtype may define a name again that it inherits.
+    pub(crate) subtypes_hide_names: bool,
 }
 
 impl Dialect {
@@ -81,6 +83,7 @@ impl Dialect {
             Dialect::PragmaDev => Rules {
                 variables_start_at_zero: pragmadev::forces_default_values(sources),
                 predefined_procedures: true,
+                subtypes_hide_names: true,
                 integers_are_durations: true,
                 ..standard
             },
@@ -90,6 +93,7 @@ impl Dialect {
                 variables_start_at_zero: true,
                 asterisk_leaves_out_timers: true,
                 predefined_procedures: true,
+                subtypes_hide_names: true,
                 ..standard
             },
         }

@@ -103,6 +103,13 @@ super::codes! {
         example: "SYSTEM s;\n  /* requests\n  SIGNAL a;\n  /* replies */\nENDSYSTEM;",
         cure: "Close the first note. If it is meant to hide the statements, remove the inner `/*`.",
     }
+    SKIPPED_INCLUDE = Warning "skipped-include" {
+        summary: "A directive includes a file, which is not read.",
+        explanation: "Tool directives in notes are skipped. Telelogic's tools put the text of another file in \
+            the place of `#INCLUDE`, so a process or state in that file is no part of what is verified.",
+        example: "SYSTEM s;\n  /*#INCLUDE 'blocks.pr' */\nENDSYSTEM;",
+        cure: "Put the text of the file in place of the directive, or make it a package or a REFERENCED unit.",
+    }
     WRONG_QUOTES = Error "wrong-quotes" {
         summary: "A string stands between the wrong quotes.",
         explanation: "Strings stand between plain apostrophes. Double quotes name an operator, and \

@@ -95,8 +95,9 @@ pub fn needs(sources: &Sources) -> Needs {
 
 /// The dialect that the files are written in.
 ///
-/// Only OpenGEODE names ASN.1 files, or writes CIF comments, without drawing CIF diagrams. A model that does
-/// neither must use something that only that tool has, follow its grammar, and have one process.
+/// Only OpenGEODE names ASN.1 files without drawing CIF diagrams. A model that names none must use something
+/// that only that tool has, follow its grammar, and have one process. Its CIF comments count only where the
+/// text is no whole system of the standard, since the dialect would hide a variable that is never assigned.
 pub fn recognise(sources: &Sources) -> Dialect {
     if crate::taste::is_recognised(sources) {
         return Dialect::Taste;
@@ -104,7 +105,7 @@ pub fn recognise(sources: &Sources) -> Dialect {
     if pragmadev::is_recognised(sources) {
         return Dialect::PragmaDev;
     }
-    let files = split(sources).1;
+    let (data, files) = split(sources);
     let notes = files.iter().flat_map(|&file| sources.file(file).text().split("/* CIF ").skip(1));
     let symbols: Vec<_> = notes.filter_map(|note| note.split_whitespace().next()).collect();
     if symbols.iter().any(|symbol| symbol.to_lowercase().ends_with("diagram")) {
@@ -125,8 +126,12 @@ pub fn recognise(sources: &Sources) -> Dialect {
     let has_habit = ["write", "writeln", "set_timer", "reset_timer"].iter().any(is_predefined)
         || ["endfor", "endsubstructure", "errorstates"].iter().any(|it| words.behind(it).next().is_some());
     let is_standard = || !parser::parse_files(sources, &files).1.iter().any(Diagnostic::is_error);
+    // Z.106 and the other tools write `Start` and `Process`.
+    let has_notes = symbols.iter().any(|symbol| !symbol.contains(char::is_lowercase));
+    let is_part = !data.is_empty() || words.behind("system").next().is_none();
     let is_opengeode = !words.named_files().is_empty()
-        || (has_habit || !symbols.is_empty()) && opengeode::is_one_process(sources, &files)
+        || (has_habit || has_notes && (is_part || !is_standard()))
+            && opengeode::is_one_process(sources, &files)
         || symbols.contains(&"START") && !is_standard();
     if is_opengeode { Dialect::OpenGeode } else { Dialect::Z100 }
 }

@@ -21,6 +21,10 @@ impl Lexer<'_> {
                 "notes do not nest: if a `*/` is missing here, the statements up to the next note are lost";
             self.report(syntax::NESTED_NOTE, self.at, inside, "this note runs on into another", help);
         }
+        if note.trim_start().get(..8).is_some_and(|word| word.eq_ignore_ascii_case("#include")) {
+            let (message, help) = ("the file that this directive includes is not read", "put its text here");
+            self.report(syntax::SKIPPED_INCLUDE, self.at, inside + length + 2, message, help);
+        }
         if let Some(last_break) = note.rfind(LINE_BREAKS) {
             self.line_start = Some(inside + last_break + 1);
         }

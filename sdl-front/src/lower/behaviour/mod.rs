@@ -99,7 +99,7 @@ pub(super) struct Frame<'a> {
     /// The variable that RETURNS names.
     result_variable: Option<VariableId>,
     /// The node that the next action fills.
-    cursor: Option<NodeId>,
+    pub(super) cursor: Option<NodeId>,
     /// Whether the text before can lead to the cursor.
     pub(super) is_live: bool,
     graph: Graph<'a>,

@@ -68,6 +68,7 @@ impl<'a> Lowerer<'a> {
         let question = self.evaluated(question, span)?;
         let mut holds =
             |relation, bound: Expr| compare(relation, &question, &self.evaluated(bound, span)?).ok();
+        let mut fitting = Vec::new();
         for (answer, conditions) in text.answers.iter().zip(answers) {
             let matching = all(conditions.into_iter().map(|condition| match condition {
                 Condition::Is(relation, bound) => holds(relation, bound),
@@ -75,8 +76,14 @@ impl<'a> Lowerer<'a> {
                     Some(holds(Comparison::GreaterOrEqual, low)? && holds(Comparison::LessOrEqual, high)?)
                 }
             }))?;
-            if matching.contains(&true) {
-                return Some(answer);
+            fitting.extend(matching.contains(&true).then_some(answer));
+        }
+        match fitting[..] {
+            [] => {}
+            [only] => return Some(only),
+            [_, second, ..] => {
+                let message = "two answers of this ALTERNATIVE fit its value, but only one can be kept";
+                return self.fail(semantics::BAD_CONSTANT, second.span, message);
             }
         }
         if text.otherwise.is_none() {

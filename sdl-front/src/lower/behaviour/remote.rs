@@ -1,8 +1,7 @@
 //! Remote calls and IMPORT, which exchange hidden signals.
 
 use if_ir::{
-    Action, Argument, Body, BodyId, Expr, ExprKind, Input, SignalId, SignalKind, State, StateId, VarId,
-    VariableKind,
+    Action, Argument, Body, BodyId, Expr, Input, SignalId, SignalKind, State, StateId, VarId, VariableKind,
 };
 
 use super::procedure::Signature;
@@ -281,19 +280,19 @@ impl<'a> Lowerer<'a> {
             return self.call_remote(remote, Vec::new(), from, span)?;
         }
         let (address, pid) = self.address(from)?;
-        let (exporter, copy) = match self.exporters(remote, &address, span)?[..] {
-            [] => return None,
-            [only] => only,
-            _ => return self.refuse(span, "IMPORT in a condition from more than one process"),
-        };
+        let exporters = self.exporters(remote, &address, span)?;
         self.approximate(span, "IMPORT in a condition reads the exported value at once");
-        let (process, copy) = (self.network.agents[exporter].process, copy?);
-        let main = if process == self.process_id() && self.frame.role == Role::Process {
-            &self.frame.body
-        } else {
-            self.model.processes[process].main()
-        };
-        let sort = main.variables.get(copy.index())?.sort;
-        Some(Expr { sort, kind: ExprKind::View(process, copy), operands: pid.into_iter().collect() })
+        let copies = all(exporters.into_iter().map(|(exporter, copy)| {
+            let (process, copy) = (self.network.agents[exporter].process, copy?);
+            let main = if process == self.process_id() && self.frame.role == Role::Process {
+                &self.frame.body
+            } else {
+                self.model.processes[process].main()
+            };
+            Some((process, copy, main.variables.get(copy.index())?.sort))
+        }))?;
+        let sort = self.remote_signature(remote)?.result?;
+        let common = self.plain_sort(sort)?;
+        self.read_shared("IMPORT", &copies, common, pid, span)
     }
 }

@@ -165,6 +165,9 @@ impl<'a> Lowerer<'a> {
 
     /// Lets each asterisk stand for the signals that can arrive, but that its state does not name.
     pub(super) fn expand_asterisks(&mut self) {
+        let written =
+            self.behaviour.asterisks.iter().filter(|it| !matches!(it.handling, Handling::SaveImplicit));
+        self.network.claim_unnamed(&written.map(|it| it.agent).collect());
         for Asterisk { agent, body, state, handling } in std::mem::take(&mut self.behaviour.asterisks) {
             let arriving = self.network.arriving(agent);
             let process = &mut self.model.processes[self.network.agents[agent].process];

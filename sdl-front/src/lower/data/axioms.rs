@@ -156,7 +156,14 @@ impl<'a> Lowerer<'a> {
                 Some((Expr::variable(model_sort, var), sort))
             }))?;
             this.frame.body.start.entry = this.begin();
-            all(rules.iter().map(|rule| this.lower_rule(rule, operator_key(name), &arguments, result)))?;
+            let fit_all =
+                all(rules.iter().map(|rule| this.lower_rule(rule, operator_key(name), &arguments, result)))?;
+            if let Some([general, hidden, ..]) = fit_all.iter().position(|&it| it).map(|at| &rules[at..]) {
+                let message = "an axiom behind one that fits all arguments is not supported";
+                let diagnostic = Diagnostic::new(syntax::UNSUPPORTED, hidden.span, message)
+                    .with_label(general.span, "this one always applies");
+                return this.fail_with(diagnostic.with_help("put the special case first"));
+            }
             let error =
                 ExprKind::Error(FindingKind::NoAnswer, format!("no axiom of `{name}` fits its arguments"));
             this.end(name.span, Action::Return(Some(Expr::leaf(result_sort, error))));
@@ -165,16 +172,17 @@ impl<'a> Lowerer<'a> {
         lowered.map(|()| frame.body)
     }
 
+    /// Appends one rule, and says whether it fits all arguments.
     fn lower_rule(
         &mut self,
         rule: &Rule<'a>,
         key: &str,
         arguments: &[(Expr, TypeId)],
         result: TypeId,
-    ) -> Option<()> {
+    ) -> Option<bool> {
         self.frame.scope = rule.scope;
         self.frame.bindings.clear();
-        let otherwise = self.new_node();
+        let (first, otherwise) = (self.frame.cursor, self.new_node());
         for (pattern, (argument, sort)) in rule.patterns.iter().zip(arguments) {
             self.match_pattern(rule, (pattern, argument.clone(), *sort), otherwise)?;
         }
@@ -182,6 +190,7 @@ impl<'a> Lowerer<'a> {
             let test = self.equality(condition)?;
             self.go_on_if(condition.left.span, test, otherwise);
         }
+        let fits_all = self.frame.cursor == first;
         let value = match rule.result {
             Outcome::Truth(truth) if self.form(result) == Some(TypeId::BOOLEAN) => {
                 Expr::constant(SortId::BOOLEAN, truth.into())
@@ -194,7 +203,7 @@ impl<'a> Lowerer<'a> {
         };
         self.end(rule.span, Action::Return(Some(value)));
         self.resume_at(otherwise);
-        Some(())
+        Some(fits_all)
     }
 
     /// Whether rewriting to `term` would go on for ever, as with `f(a, b) == f(b, a)`.

@@ -1,8 +1,12 @@
 //! Instances of scope units: inheritance and virtual types.
 
+use rustc_hash::FxHashMap;
+
 use super::context::Actuals;
 use super::{Entity, ScopeId, Space, UnitId};
-use crate::ast::{Identifier, MAX_NESTING, Parameter, TypeExpr, Unit, UnitForm, UnitKind, Virtuality};
+use crate::ast::{
+    DefinitionKind, Identifier, MAX_NESTING, Parameter, TypeExpr, Unit, UnitForm, UnitKind, Virtuality,
+};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
@@ -26,11 +30,21 @@ pub(in crate::lower) struct UnitEntry<'a> {
     redefines: Option<UnitId>,
     /// The type that replaces it.
     redefinition: Option<UnitId>,
+    /// For a substructure, that of the supertype, to which it adds.
+    pub(in crate::lower) extends: Option<UnitId>,
 }
 
 impl<'a> UnitEntry<'a> {
     pub(in crate::lower) fn new(scope: ScopeId, heading: &'a Unit) -> Self {
-        UnitEntry { scope, heading, in_place: None, agents: Vec::new(), redefines: None, redefinition: None }
+        UnitEntry {
+            scope,
+            heading,
+            in_place: None,
+            agents: Vec::new(),
+            redefines: None,
+            redefinition: None,
+            extends: None,
+        }
     }
 }
 
@@ -94,6 +108,7 @@ impl<'a> Lowerer<'a> {
             self.select(layer.scope, layer.text.kind);
             self.link_redefinitions(layer.scope);
         }
+        self.check_inherited_names(&layers);
         self.complete(&layers.iter().map(|layer| layer.scope).collect::<Vec<_>>());
         Some(layers)
     }
@@ -139,16 +154,20 @@ impl<'a> Lowerer<'a> {
                 (None, Some(replaced)) => {
                     (id, actuals) = (self.constraint(replaced)?, Actuals::none(text.name.span()))
                 }
-                (None, None) => return Some(layers),
+                (None, None) => match self.names.units[id].extends {
+                    Some(extended) => id = extended,
+                    None => return Some(layers),
+                },
             }
         }
     }
 
+    /// A subtype of a virtual type inherits the definition that its own text sees, and no later one.
     fn supertype(&mut self, id: UnitId, text: &Unit, inherits: &TypeExpr) -> Option<UnitId> {
         let UnitEntry { scope, redefines, .. } = self.names.units[id];
-        let found = self.unit_named(scope, type_space(text), &inherits.base)?;
+        let Entity::Unit(found) = self.lookup(scope, type_space(text), &inherits.base)? else { return None };
         // A redefinition that inherits its own name means the type that it replaces.
-        Some(redefines.filter(|_| found == self.final_redefinition(id)).unwrap_or(found))
+        Some(redefines.filter(|_| found == id).unwrap_or(found))
     }
 
     /// What a redefinition of a virtual type inherits if it does not say.
@@ -156,7 +175,10 @@ impl<'a> Lowerer<'a> {
         let text = self.definition(id)?;
         match &text.at_least {
             Some(at_least) if at_least.name != text.name.name => {
-                self.unit_named(self.names.units[id].scope, type_space(text), at_least)
+                match self.lookup(self.names.units[id].scope, type_space(text), at_least)? {
+                    Entity::Unit(found) => Some(found),
+                    _ => None,
+                }
             }
             _ => Some(id),
         }
@@ -190,6 +212,37 @@ impl<'a> Lowerer<'a> {
                 let find = |scope| self.names.own(scope, Space::Value, name.key());
                 if let Some((new, old)) = find(scope).zip(self.names.scopes[scope].inherited.and_then(find)) {
                     self.names.declarations[new].entity = self.names.declarations[old].entity;
+                }
+            }
+        }
+    }
+
+    /// A variable or timer that a subtype defined again would be a second one, unknown to the inherited text.
+    fn check_inherited_names(&mut self, layers: &[Layer<'a>]) {
+        if layers.len() < 2 || self.rules.subtypes_hide_names {
+            return;
+        }
+        let mut known = FxHashMap::default();
+        for &Layer { scope, text } in layers {
+            // Tools let a redefined procedure replace the whole behaviour, with its variables.
+            if text.kind == UnitKind::Procedure && text.inherits.is_none() {
+                known.clear();
+            }
+            for definition in self.names.scopes[scope].definitions.clone() {
+                let (space, name) = match &definition.kind {
+                    DefinitionKind::Variable(it) => (Space::Value, &it.name),
+                    DefinitionKind::Synonym(it) => (Space::Value, &it.name),
+                    DefinitionKind::Signal(it) => (Space::Signal, &it.name),
+                    DefinitionKind::Timer(it) => (Space::Signal, &it.name),
+                    DefinitionKind::SignalList(name, _) => (Space::SignalList, name),
+                    DefinitionKind::Channel(it) => (Space::Path, &it.name),
+                    _ => continue,
+                };
+                let (home, first) = *known.entry((space, name.key())).or_insert((scope, name.span));
+                if home != scope {
+                    let message = format!("`{name}` is inherited, and cannot be defined again");
+                    let diagnostic = Diagnostic::new(semantics::DUPLICATE_DEFINITION, name.span, message);
+                    self.report(diagnostic.with_label(first, "the inherited definition"));
                 }
             }
         }

@@ -37,11 +37,11 @@ impl<'a> Lowerer<'a> {
                 format!("more than {} blocks lie around `{name}`", ast::MAX_NESTING),
             );
         }
-        let size = heading
-            .counts
-            .as_ref()
-            .and_then(|it| it.initial.as_ref())
-            .filter(|_| heading.kind == UnitKind::Block);
+        let counts = match heading.kind {
+            UnitKind::Block => heading.counts.as_ref().or(self.definition(unit)?.counts.as_ref()),
+            _ => None,
+        };
+        let size = counts.and_then(|it| it.initial.as_ref());
         let Some(size) = size else { return self.add_agent(unit, parent, name.text()).map(drop) };
         let count = self.count(scope, size)?;
         if !(1..=MAX_BLOCK_SET).contains(&count) {
@@ -110,20 +110,19 @@ impl<'a> Lowerer<'a> {
         let definitions = scopes
             .iter()
             .flat_map(|&scope| self.names.scopes[scope].definitions.iter().map(move |it| (scope, *it)));
-        let found: Vec<(ScopeId, &Unit)> =
+        let found: Vec<(ScopeId, &'a Unit)> =
             definitions.filter_map(|(scope, it)| substructure(scope, it)).collect();
-        let (scope, text) = match found[..] {
-            [] => return Some(scopes.to_vec()),
-            [only] => only,
-            [_, (_, second), ..] => {
-                return self.fail(
-                    semantics::DUPLICATE_DEFINITION,
-                    second.name.span(),
-                    "a block has only one substructure",
-                );
-            }
-        };
-        let unit = self.names.units.push(UnitEntry::new(scope, text));
+        if let Some(pair) = found.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let message = "a block has only one substructure";
+            return self.fail(semantics::DUPLICATE_DEFINITION, pair[1].1.name.span(), message);
+        }
+        let mut last: Option<(UnitId, &Unit)> = None;
+        for (scope, text) in found {
+            let mut entry = UnitEntry::new(scope, text);
+            entry.extends = last.map(|it| it.0);
+            last = Some((self.names.units.push(entry), text));
+        }
+        let Some((unit, text)) = last else { return Some(scopes.to_vec()) };
         let inner = self.instantiate(unit)?.into_iter().map(|layer| layer.scope);
         if scopes.iter().all(|&scope| self.agents_in(scope).is_empty()) {
             return Some(scopes.iter().copied().chain(inner).collect());

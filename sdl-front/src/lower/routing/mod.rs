@@ -230,6 +230,27 @@ impl<'a> Network<'a> {
         signals
     }
 
+    /// Where implicit routes lead to services, the signals that none of them names go to the only one
+    /// that has an asterisk, and has not said what it takes.
+    pub(super) fn claim_unnamed(&mut self, with_asterisk: &BTreeSet<AgentId>) {
+        for &service in
+            with_asterisk.iter().filter(|&&it| self.agents[it].kind == UnitKind::Service).collect::<Vec<_>>()
+        {
+            let Some(process) = self.agents[service].parent.map(|it| &self.agents[it]) else { continue };
+            let is_open = |id: &AgentId| {
+                with_asterisk.contains(id)
+                    && self.agents[*id].signal_set.is_none()
+                    && self.agents[*id].gates.is_empty()
+            };
+            if process.has_paths || !process.children.iter().copied().filter(is_open).eq([service]) {
+                continue;
+            }
+            let is_unnamed = |signal: &SignalId| !process.children.iter().any(|&it| self.takes(it, *signal));
+            let unnamed: Vec<_> = process.routed.iter().copied().filter(is_unnamed).collect();
+            self.agents[service].routed.extend(unnamed);
+        }
+    }
+
     /// Adds what a subtype says about an inherited gate.
     pub(super) fn extend_gate(&mut self, inherited: PathId, addition: PathId) {
         let mut definitions = std::mem::take(&mut self.paths[addition].gate);

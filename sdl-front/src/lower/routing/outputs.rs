@@ -118,7 +118,12 @@ impl<'a> Lowerer<'a> {
         let node = self.nodes_of(sending).get(sending.node.index())?.clone();
         let Action::Output { signal, next, .. } = node.action else { return None };
         let ways = self.ways(router, sending, signal)?;
-        if ways.is_empty() && !sending.is_replaced && !matches!(sending.address, Address::Callers) {
+        let is_taken = |path: &PathId| ways.iter().any(|way| way.marks.iter().any(|mark| mark.0 == *path));
+        let lacks_copy = sending.via_all && !sending.via.iter().all(is_taken);
+        if (ways.is_empty() || lacks_copy)
+            && !sending.is_replaced
+            && !matches!(sending.address, Address::Callers)
+        {
             return self.no_path(router, sending, signal);
         }
         let mut groups = self.copies(sending, ways).into_iter().peekable();
@@ -206,6 +211,10 @@ impl<'a> Lowerer<'a> {
             Address::Own | Address::Priority => (
                 format!("`{sender}` sends `{name}` to itself, but never takes it"),
                 "add an input for it, or list it in the SIGNALSET",
+            ),
+            _ if has_other_ways && sending.via_all && sending.via.len() > 1 => (
+                format!("not every path after VIA ALL carries `{name}` from `{sender}` to a receiver"),
+                "list it after WITH in each of them",
             ),
             _ if has_other_ways && !sending.via.is_empty() => (
                 format!("no path carries `{name}` from `{sender}` the way that VIA says"),
