@@ -52,7 +52,9 @@ struct Heading {
 pub struct Options {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     dialect: Option<String>,
-    queue: u32,
+    /// None if each interface has its own size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    queue: Option<u32>,
     instances: u32,
     on_full: OnFull,
     nodelay: bool,
@@ -181,7 +183,7 @@ impl Options {
         ModelOptions {
             dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
             external_c: Vec::new(),
-            queue: Some(self.queue),
+            queue: self.queue,
             instances: Some(self.instances),
             on_full: Some(self.on_full),
             nodelay: Some(self.nodelay),
@@ -256,7 +258,7 @@ impl Saved {
         let is_tick = |step: &&Step| step.events.iter().any(|it| matches!(it.kind, EventKind::Tick { .. }));
         let checks = [
             ("version", self.version > 0),
-            ("queue", (1..=MAX_QUEUE).contains(&self.options.queue)),
+            ("queue", self.options.queue.is_none_or(|it| (1..=MAX_QUEUE).contains(&it))),
             ("instances", (1..=if_ir::MAX_INSTANCES).contains(&self.options.instances)),
             ("env-burst", (1..=MAX_BURST).contains(&self.options.env_burst)),
             ("unit", is_positive(duration_of(&self.clock.unit))),
@@ -321,7 +323,11 @@ impl Recorder {
             system: system.model.name.clone(),
             options: Options {
                 dialect: self.0.dialect.map(|it| it.to_string()),
-                queue: options.queue,
+                queue: if system.model.runtime.interfaces.is_some() {
+                    self.0.queue
+                } else {
+                    Some(options.queue)
+                },
                 instances: options.instances,
                 on_full: options.on_full,
                 nodelay: options.nodelay,

@@ -20,6 +20,7 @@ mod simulate;
 mod spin;
 mod support;
 mod testgen;
+mod taste;
 mod traces;
 #[cfg(unix)]
 mod tutorial;

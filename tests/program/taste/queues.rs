@@ -1,0 +1,127 @@
+//! Sporadic and cyclic interfaces, timers, and who gets a signal.
+
+use super::*;
+
+/// `a` sends `one(1)`, `one(2)` and `two` at once. `b` notes what it takes, and in which order.
+fn burst(size: u32) -> Folder {
+    project(
+        &[
+            function("a", "SDL", &["needs sporadic one in:Small", "needs sporadic two"]),
+            function("b", "SDL", &[&format!("sporadic one in:Small queue_size={size}"), "sporadic two"]),
+            connections("a.one>b.one a.two>b.two"),
+        ],
+        &[
+            ("a", "start; output one(1); output one(2); output two; nextstate done; state done; endstate;"),
+            (
+                "b",
+                "dcl v Small := 0, log Wide := 0; start; nextstate on;
+                 state on; input one(v); task log := 10 * log + v; nextstate -;
+                           input two; task log := 10 * log + 3; nextstate -; endstate;",
+            ),
+        ],
+    )
+}
+
+#[test]
+fn each_interface_has_a_queue_of_its_own() {
+    let folder = burst(2);
+    expect_with(&folder, "never b.log = 312;", "", "fail invariant");
+    expect_with(&folder, "never b.log = 21 or b.log = 321;", "", "pass");
+    expect_with(&folder, "eventually b.log > 100;", "", "pass");
+}
+
+#[test]
+fn a_full_queue_loses_the_new_signal() {
+    let folder = burst(1);
+    expect_with(&folder, "never b.v = 2; eventually b.v = 1;", "", "pass");
+    expect_with(&folder, "never b.v = 2;", "--queue 2", "fail invariant");
+    expect(&folder, "--on-full error", "fail overflow");
+}
+
+#[test]
+fn a_busy_queue_starves_no_other() {
+    let folder = project(
+        &[
+            function("a", "SDL", &["sporadic spin", "sporadic once", "needs sporadic again", "needs sporadic last"]),
+            connections("a.again>a.spin a.last>a.once"),
+        ],
+        &[(
+            "a",
+            "dcl seen Small := 0; start; output again; output last; nextstate on;
+             state on; input spin; output again; nextstate -; input once; task seen := 1; nextstate -; endstate;",
+        )],
+    );
+    expect_with(&folder, "eventually a.seen = 1;", "", "pass");
+    expect_with(&folder, "eventually a.seen = 1;", "--unfair", "fail ltl");
+}
+
+#[test]
+fn a_cyclic_interface_fires_for_ever() {
+    let folder = project(
+        &[function("a", "SDL", &["cyclic slow period=1000", "cyclic fast period=10"])],
+        &[(
+            "a",
+            "dcl n Small := 0, early Small := 0; start; nextstate on;
+             state on; input fast; task n := (n + 1) mod 4; nextstate -;
+               input slow; decision n = 1; (true): task early := 1; (false): enddecision; nextstate -; endstate;",
+        )],
+    );
+    expect_with(&folder, "eventually a.n = 3;", "", "pass");
+    expect_with(&folder, "never a.early = 1;", "", "fail invariant");
+    expect_of(&folder, "interfaceview.xml", "pass");
+}
+
+#[test]
+fn a_timer_expires_at_any_time_and_is_not_withdrawn() {
+    let folder = project(
+        &[function("a", "SDL", &["sporadic cancel"]), function("ui", "GUI", &["needs sporadic cancel"]), connections("ui.cancel>a.cancel")],
+        &[(
+            "a",
+            "timer t; start; call set_timer(100, t); nextstate waiting;
+             state waiting; input cancel; call reset_timer(t); nextstate cancelled; input t; nextstate over; endstate;
+             state cancelled; input t; nextstate late; endstate; state over, late; endstate;",
+        )],
+    );
+    expect_with(&folder, "never get_state(a) = late;", "--env eager", "fail invariant");
+    expect_with(&folder, "eventually get_state(a) /= waiting;", "", "pass");
+}
+
+fn fan(output: &str) -> Folder {
+    let sink = "dcl got Small := 0; start; nextstate on; state on; input ping; task got := 1; output pong; nextstate -; endstate;";
+    let source = format!(
+        "dcl who PID := env; start; {output}; nextstate on;
+         state on; input pong; task who := sender; nextstate -; endstate;"
+    );
+    let ends = ["sporadic ping", "needs sporadic pong"];
+    project(
+        &[
+            function("a", "SDL", &["needs sporadic ping", "sporadic pong queue_size=2"]),
+            function("b", "SDL", &ends),
+            function("c", "SDL", &ends),
+            connections("a.ping>b.ping a.ping>c.ping b.pong>a.pong c.pong>a.pong"),
+        ],
+        &[("a", &source), ("b", sink), ("c", sink)],
+    )
+}
+
+#[test]
+fn a_multicast_reaches_all_or_the_one_that_is_named() {
+    expect_with(&fan("output ping"), "eventually b.got = 1 and c.got = 1;", "", "pass");
+    expect_with(
+        &fan("output ping to c"),
+        "never b.got = 1; eventually c.got = 1; eventually a.who = c;",
+        "",
+        "pass",
+    );
+}
+
+#[test]
+fn a_saved_run_keeps_the_sizes_of_the_queues() {
+    let folder = burst(1);
+    expect_with(&folder, "never b.log = 13;", "--save-trace run.json", "fail invariant");
+    let run = folder.run("simulate interfaceview.xml --stop-conditions stop.scl --replay run.json");
+    assert!(
+        run.stdout.contains("the whole run replays") && run.stdout.contains("invariant as saved"),
+        "{run:?}"
+    );
+}

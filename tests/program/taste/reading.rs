@@ -1,0 +1,150 @@
+//! The interface view, the files around it, and the settings.
+
+use super::*;
+
+const COUNTER: &str = "dcl n Wide := 0; start; nextstate on; state on; input put(n); nextstate -; endstate;";
+
+/// A GUI gives `a` a number.
+fn fed() -> Folder {
+    project(
+        &[
+            function("ui", "GUI", &["needs sporadic put in:Wide"]),
+            function("a", "SDL", &["sporadic put in:Wide"]),
+            connections("ui.put>a.put"),
+        ],
+        &[("a", COUNTER)],
+    )
+}
+
+fn subtypes(folder: &Folder, definition: &str) {
+    folder.write("narrow.asn", format!("Narrow DEFINITIONS ::= BEGIN\n{definition}\nEND"));
+}
+
+#[test]
+fn subtypes_say_what_the_environment_sends() {
+    let folder = fed();
+    subtypes(&folder, "Ui-put-p1 ::= INTEGER (70 .. 72)");
+    expect_with(&folder, "always a.n = 0 or a.n >= 70 and a.n <= 72;", "--subtypes narrow.asn", "pass");
+    expect_with(&folder, "never a.n = 71;", "--subtypes narrow.asn", "fail invariant");
+    for unfit in
+        ["Ui-put-p1 ::= INTEGER (-1 .. 2)", "Ui-put-p1 ::= BOOLEAN", "Ui-putt-p1 ::= INTEGER (1 .. 2)"]
+    {
+        subtypes(&folder, unfit);
+        let report = folder.json("check interfaceview.xml --subtypes narrow.asn");
+        assert!(summary(&report).starts_with("invalid bad-subtype narrow.asn"), "{report}");
+    }
+}
+
+#[test]
+fn the_settings_name_the_files_and_batch_finds_the_project() {
+    let folder = fed();
+    subtypes(&folder, "Ui-put-p1 ::= INTEGER (70 .. 72)");
+    folder.write("stop.scl", "never a.n = 73;");
+    folder.write(
+        "work/watch/watch.pr",
+        observers::watching(
+            "put(Wide) renames input put to a",
+            "errorstates bad; dcl v Wide;",
+            "input put(v); decision v = 72; (true): nextstate bad; (false): nextstate -; enddecision;",
+        ),
+    );
+    folder.write(
+        "sdlv.toml",
+        "subtypes = \"narrow.asn\"\nstop-conditions = [\"stop.scl\"]\nobserver = [\"work/watch/watch.pr\"]\n\
+         [expect]\nverdict = \"fail\"\n",
+    );
+    let report = expect(&folder, "--all", "fail observer");
+    assert_eq!(report["properties"][0]["verdict"], "pass");
+    assert_eq!(summary(&folder.json("check .")), "fail observer");
+    let run = folder.run("batch .");
+    assert!(run.status == Some(0) && !run.stdout.contains("a.pr"), "{run:?}");
+}
+
+#[test]
+fn instances_of_a_type_have_their_own_state_and_context() {
+    let instance = |name: &str, step: u32| {
+        format!(
+            "<Function name=\"{name}\" instance_of=\"counter\">\
+             <ContextParameter name=\"step\" type=\"Small\" value=\"{step}\"/></Function>"
+        )
+    };
+    let of = function("counter", "SDL", &["cyclic tick"]).replacen("name=", "is_type=\"YES\" name=", 1);
+    let folder = project(&[of, instance("one", 1), instance("two", 2)], &[]);
+    folder.write(
+        "work/counter/SDL/src/counter.pr",
+        "process type counter; dcl n Small := 0; start; nextstate on;
+         state on; input tick; task n := (n + step) mod 4; nextstate -; endstate; endprocess type;",
+    );
+    expect_with(&folder, "never two.n = 1; eventually one.n = 1; eventually two.n = 2;", "", "pass");
+}
+
+#[test]
+fn connections_lead_through_groups() {
+    let inner = function("a", "SDL", &["sporadic put in:Wide"]);
+    let link = "<Connection><Source func_name=\"box\" pi_name=\"enter\"/><Target func_name=\"a\" pi_name=\"put\"/></Connection>";
+    let group = function("box", "SDL", &["sporadic enter in:Wide"])
+        .replace("</Function>", &format!("{inner}{link}</Function>"));
+    let folder = project(
+        &[function("b", "SDL", &["needs sporadic give in:Wide"]), group, connections("b.give>box.enter")],
+        &[("a", COUNTER), ("b", "start; output give(7); nextstate on; state on; endstate;")],
+    );
+    expect_with(&folder, "eventually a.n = 7;", "", "pass");
+}
+
+#[test]
+fn a_fault_of_the_view_is_reported_at_its_line() {
+    let faults = [
+        ("language=\"SDL\"", "", "bad-interface-view interfaceview.xml:5"),
+        (
+            "<Provided_Interface name=\"put\" kind=\"sporadic\"",
+            "<Provided_Interface name=\"put\" kind=\"often\"",
+            "bad-interface-view interfaceview.xml:6",
+        ),
+        (
+            "<Provided_Interface",
+            "<Provided_Interface queue_size=\"-1\"",
+            "bad-interface-view interfaceview.xml:6",
+        ),
+        (
+            "<Provided_Interface name=\"put\" kind=\"sporadic\"",
+            "<Provided_Interface name=\"put\" kind=\"protected\"",
+            "bad-interface-view interfaceview.xml:8",
+        ),
+        ("pi_name=\"put\"", "pi_name=\"take\"", "bad-interface-view interfaceview.xml:8"),
+        ("name=\"a\" language", "instances_max=\"3\" name=\"a\" language", "unsupported interfaceview.xml:5"),
+        ("\"a\"", "\"absent\"", "missing-file interfaceview.xml:5"),
+    ];
+    for (old, new, error) in faults {
+        let folder = fed();
+        folder.write("interfaceview.xml", folder.read("interfaceview.xml").replace(old, new));
+        expect(&folder, "", &format!("invalid {error}"));
+    }
+}
+
+#[test]
+fn a_view_that_is_cut_off_is_refused() {
+    let folder = fed();
+    let view = folder.read("interfaceview.xml");
+    for length in (0..view.len() - 2).step_by(23) {
+        folder.write("interfaceview.xml", &view[..length]);
+        assert_eq!(folder.json("check interfaceview.xml")["verdict"], "invalid", "{length}");
+    }
+}
+
+#[test]
+fn no_entity_is_loaded() {
+    let folder = fed();
+    folder.write("language.txt", "SDL");
+    let view = folder.read("interfaceview.xml").replace("\"SDL\"", "\"&language;\"");
+    let doctype = "<!DOCTYPE InterfaceView [<!ENTITY language SYSTEM \"language.txt\">]>";
+    folder.write("interfaceview.xml", format!("{doctype}\n{view}"));
+    assert_eq!(folder.json("check interfaceview.xml")["verdict"], "invalid");
+}
+
+#[test]
+fn a_view_reads_the_same_from_any_editor() {
+    let folder = fed();
+    let view = folder.read("interfaceview.xml").replace('\n', "\r\n").replace('"', "'");
+    folder.write("interfaceview.xml", format!("\u{feff}<?xml version='1.0'?>\r\n<!-- é -->\r\n{view}"));
+    expect_with(&folder, "\u{feff}-- é\r\nnever a.n = 0;\r\n", "", "fail invariant");
+}
