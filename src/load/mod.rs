@@ -134,7 +134,10 @@ impl Loaded<Open> {
         let Self { system: Open { model, options, properties }, reading, search, inputs } = self;
         match System::close(model, Options { observe, ..options }, properties) {
             Ok(system) => Ok(Loaded { system, reading, search, inputs }),
-            Err(error) => Err(reading.with_error(codes::TOO_MANY_INSTANCES, error.place, error.message)),
+            Err(error) => {
+                let code = if error.is_of_option { codes::OPTION } else { codes::TOO_MANY_INSTANCES };
+                Err(reading.with_error(code, error.place, error.message))
+            }
         }
     }
 }

@@ -19,8 +19,8 @@ mod settings;
 mod simulate;
 mod spin;
 mod support;
-mod testgen;
 mod taste;
+mod testgen;
 mod traces;
 #[cfg(unix)]
 mod tutorial;

@@ -82,15 +82,12 @@ fn expect_of(folder: &Folder, arguments: &str, wanted: &str) -> Value {
     let check = |flags| folder.json(&format!("check {arguments} --threads 1 --max-states 200000 {flags}"));
     let report = check("");
     assert_eq!(summary(&report), wanted, "{arguments}\n{report}");
-    let others = OTHERS.iter().copied().chain(std::env::var_os("SDLV_TEST_SPIN").map(|_| "--engine spin"));
-    for flags in others.filter(|_| report["verdict"] != "invalid") {
-        let other = check(flags);
-        assert_eq!(summary(&other), wanted, "{arguments} {flags}\n{other}");
+    if std::env::var_os("SDLV_TEST_SPIN").is_some() && report["verdict"] != "invalid" {
+        let spin = check("--engine spin");
+        assert_eq!(summary(&spin), wanted, "{arguments}\n{spin}");
     }
     report
 }
-
-const OTHERS: &[&str] = &[];
 
 /// The same for the project in `folder`, which may come to rest anywhere.
 #[track_caller]

@@ -91,6 +91,8 @@ pub struct TooLarge {
     pub place: Place,
     /// Which limit it passes.
     pub message: String,
+    /// Whether the limit comes from an option.
+    pub is_of_option: bool,
 }
 
 impl System {
@@ -209,7 +211,7 @@ fn confirm_atomic_calls(model: &Model) -> Result<(), TooLarge> {
         {
             let message =
                 "this is part of another instance's transition, which `--interleave` cannot split".to_owned();
-            return Err(TooLarge { place: node.place, message });
+            return Err(TooLarge { place: node.place, message, is_of_option: true });
         }
     }
     Ok(())
@@ -217,7 +219,11 @@ fn confirm_atomic_calls(model: &Model) -> Result<(), TooLarge> {
 
 fn automata(properties: &Properties) -> Result<Vec<Option<Automaton>>, TooLarge> {
     let each = properties.list.iter().map(|property| {
-        Automaton::of(property).map_err(|why| TooLarge { place: property.place, message: why.to_string() })
+        Automaton::of(property).map_err(|why| TooLarge {
+            place: property.place,
+            message: why.to_string(),
+            is_of_option: false,
+        })
     });
     each.collect()
 }
@@ -247,7 +253,7 @@ fn instance_sets(
         if initial > MAX_INSTANCES {
             let message =
                 format!("{} starts with {initial} instances; the limit is {MAX_INSTANCES}", process.name);
-            return Err(TooLarge { place: process.place, message });
+            return Err(TooLarge { place: process.place, message, is_of_option: false });
         }
         if !created {
             return Ok(InstanceSet { capacity: initial, slots: initial, created, numbered: 0 });

@@ -104,11 +104,14 @@ fn the_environment_may_call_too() {
 
 #[test]
 fn what_does_not_fit_a_call_is_refused() {
-    let at = |line| format!("invalid bad-function work/b/SDL/src/b.pr:{line}");
-    expect(&adding("SDL", "start; nextstate on; state on; endstate;"), "", &at(1));
+    expect(
+        &adding("SDL", "start; nextstate on; state on; endstate;"),
+        "",
+        "invalid bad-function work/b/SDL/src/b.pr:1",
+    );
     let stopping = "procedure add; fpar in p1 Small, in/out p2 Small;\nstart; stop; endprocedure;
         start; nextstate on; state on; endstate;";
-    expect(&adding("SDL", stopping), "", &at(3));
+    expect(&adding("SDL", stopping), "", "invalid unsupported work/b/SDL/src/b.pr:3");
     let folder =
         adding("SDL", &format!("dcl total Small := 0; {ADD} start; nextstate on; state on; endstate;"));
     assert_eq!(folder.json("check interfaceview.xml --interleave")["verdict"], "invalid");

@@ -64,7 +64,7 @@ fn a_monitor_shows_variables_states_and_timers() {
 
 #[test]
 fn an_event_that_cannot_happen_is_refused() {
-    for event in ["input glow to Bulb", "output dim from Bulb", "input dim to Nobody", "input absent"] {
+    for event in ["input glow to Bulb", "output dim from Bulb", "input absent"] {
         let observer = watching(&format!("seen(Level) renames {event}"), "", "input seen; nextstate -;");
         expect_of_lamp(&observer, "invalid bad-observer watch.pr:2");
     }

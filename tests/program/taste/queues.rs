@@ -35,7 +35,8 @@ fn a_full_queue_loses_the_new_signal() {
     let folder = burst(1);
     expect_with(&folder, "never b.v = 2; eventually b.v = 1;", "", "pass");
     expect_with(&folder, "never b.v = 2;", "--queue 2", "fail invariant");
-    expect(&folder, "--on-full error", "fail overflow");
+    expect(&folder, "--deny overflow", "fail overflow");
+    expect(&folder, "--on-full cut", "inconclusive");
 }
 
 #[test]

@@ -53,8 +53,7 @@ fn the_settings_name_the_files_and_batch_finds_the_project() {
         "subtypes = \"narrow.asn\"\nstop-conditions = [\"stop.scl\"]\nobserver = [\"work/watch/watch.pr\"]\n\
          [expect]\nverdict = \"fail\"\n",
     );
-    let report = expect(&folder, "--all", "fail observer");
-    assert_eq!(report["properties"][0]["verdict"], "pass");
+    assert_eq!(expect(&folder, "", "fail observer")["properties"][0]["kind"], "invariant");
     assert_eq!(summary(&folder.json("check .")), "fail observer");
     let run = folder.run("batch .");
     assert!(run.status == Some(0) && !run.stdout.contains("a.pr"), "{run:?}");

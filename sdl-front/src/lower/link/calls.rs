@@ -114,7 +114,17 @@ impl Lowerer<'_> {
                 self.serve_environment(project, service, &callers)?;
             }
         }
-        Some(())
+        self.confirm_services()
+    }
+
+    /// A call must return to its caller, and can start no instance.
+    fn confirm_services(&mut self) -> Option<()> {
+        let bodies: Vec<_> = self.model.bodies().zip(self.model.serving().concat()).collect();
+        let mut nodes = bodies.iter().filter(|it| it.1).flat_map(|it| &it.0.nodes);
+        match nodes.find(|it| matches!(it.action, Action::Stop | Action::Create { .. })).map(|it| it.place) {
+            Some(place) => self.refuse(self.span_at(place), "STOP or CREATE in a synchronous call"),
+            None => Some(()),
+        }
     }
 
     fn parameter_sorts(&self, process: ProcessId, body: BodyId) -> Vec<SortId> {
@@ -231,7 +241,7 @@ impl Lowerer<'_> {
         for (state, input) in sequels {
             let copy = match copier.copy(&mut self.model, &main, input.transition.entry) {
                 Ok(entry) => if_ir::Transition { entry, ..input.transition },
-                Err(place) => return self.refuse(self.span_at(place), "STOP after a synchronous call"),
+                Err(place) => return self.refuse(self.span_at(place), "STOP in a synchronous call"),
             };
             // A choice of one branch keeps the transition's part.
             let mut entry = at.node(
