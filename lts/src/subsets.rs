@@ -11,10 +11,12 @@ use crate::{Label, Limits, State, Stop, Successors};
 /// A set of states, by its number.
 pub(crate) type Set = u32;
 
+/// A set's states and their labels, both sorted.
+type Members = (Rc<[State]>, Rc<[Label]>);
+
 /// The sets of states in which a system may be after a trace.
 pub(crate) struct Subsets<'a> {
-    /// Each set's states and their labels, both sorted.
-    sets: Vec<(Rc<[State]>, Rc<[Label]>)>,
+    sets: Vec<Members>,
     ids: FxHashMap<Rc<[State]>, Set>,
     after: FxHashMap<(Set, Label), Set>,
     /// Whether a set holds all that its hidden steps lead to.

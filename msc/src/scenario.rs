@@ -225,12 +225,12 @@ impl<'a> Scenario<'a> {
         &mut self,
         flow: &Flow<'a>,
         operands: &[Vec<Term>],
-        frontiers: &mut Vec<Frontier>,
+        frontiers: &mut [Frontier],
         trail: &mut Trail,
     ) {
         let (first, mut lasts) = (self.occurrences.len(), vec![Vec::new(); frontiers.len()]);
         for operand in operands {
-            let mut own = frontiers.clone();
+            let mut own = frontiers.to_vec();
             self.append(flow, operand, &mut own, trail);
             for (last, own) in lasts.iter_mut().zip(own) {
                 last.extend(own.last.into_iter().filter(|it| *it >= first));

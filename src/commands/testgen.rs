@@ -67,11 +67,13 @@ enum Language {
     Ttcn3,
 }
 
+/// A purpose's test, or else whether unknown steps may be the reason.
+type Pursued = Result<(Option<Vec<testing::Step>>, bool), Stop>;
+
 /// What a search gives.
 enum Generated {
     Covering(Coverage),
-    /// For each purpose: its test, or else whether unknown steps may be the reason.
-    Purposes(Vec<Result<(Option<Vec<testing::Step>>, bool), Stop>>),
+    Purposes(Vec<Pursued>),
 }
 
 impl Testgen {
@@ -251,7 +253,7 @@ fn covering(
 }
 
 fn purposed(
-    results: Vec<Result<(Option<Vec<testing::Step>>, bool), Stop>>,
+    results: Vec<Pursued>,
     purposes: &[Purpose],
     (subject, cause): (&Subject, Cause),
     outcome: &mut Outcome,

@@ -15,8 +15,11 @@ use crate::interpreter::tape::{Halt, every_way};
 use crate::step::Destination;
 use crate::{Interpreter, Label, Message, Note, Slot, State};
 
-/// The signals that a label may stand for, with their values; or a signal for which that cannot be told.
-type Meaning = Result<Rc<[(SignalId, Vec<Value>)]>, SignalId>;
+/// A signal with its values.
+type Sent = (SignalId, Vec<Value>);
+
+/// The signals that a label may stand for; or a signal for which that cannot be told.
+type Meaning = Result<Rc<[Sent]>, SignalId>;
 
 pub(super) struct Inputs {
     /// The labels of all that the environment sends by itself.
@@ -85,7 +88,7 @@ impl Labelled<'_> {
                 ))];
             }
         };
-        let mut receivers: Vec<(Slot, &(SignalId, Vec<Value>), bool)> = Vec::new();
+        let mut receivers: Vec<(Slot, &Sent, bool)> = Vec::new();
         for resting in (0..interpreter.slot_count()).filter_map(|slot| interpreter.resting(state, slot)) {
             let routed = meanings
                 .iter()

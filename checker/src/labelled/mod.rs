@@ -51,6 +51,9 @@ enum Node {
     Unknown,
 }
 
+/// The parts that each edge reaches.
+type Reached = FxHashMap<(lts::State, Edge), Vec<(ProcessId, PartId)>>;
+
 /// A system that was closed with [`if_ir::Observe::Labels`]. Its steps are computed anew each time.
 pub struct Labelled<'a> {
     interpreter: &'a Interpreter<'a>,
@@ -64,8 +67,8 @@ pub struct Labelled<'a> {
     settling: Vec<Settling>,
     inputs: Inputs,
     known_labels: FxHashMap<Label, lts::Label>,
-    /// The parts that each edge reaches, once a test generator has asked for them.
-    parts: Option<FxHashMap<(lts::State, Edge), Vec<(ProcessId, PartId)>>>,
+    /// Kept once a test generator has asked for it.
+    parts: Option<Reached>,
     exploration: Exploration,
     /// Whether the system must be refined, and all work begun again.
     falls_short: bool,

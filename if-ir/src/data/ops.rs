@@ -164,7 +164,7 @@ impl Fault {
     }
 
     /// The fault with its index as the user counts in `sort`.
-    pub(super) fn as_counted_in(self, sorts: &Sorts, sort: SortId) -> Self {
+    pub(super) fn counted_in(self, sorts: &Sorts, sort: SortId) -> Self {
         match self {
             Self::StringIndex { index, length } if sorts.notation(sort).is_some() => {
                 Self::StringIndex { index: index.saturating_sub(1), length }
@@ -236,7 +236,7 @@ impl Op {
                 Some(position) => Err(Fault::Undefined(position)),
                 None if self == Self::Defined => operands.first().cloned().ok_or(Fault::IllTyped),
                 None if operands.contains(&Value::Forgotten) => Err(Fault::Forgotten),
-                None => self.apply_to_defined(operands).map_err(|fault| fault.as_counted_in(sorts, first)),
+                None => self.apply_to_defined(operands).map_err(|fault| fault.counted_in(sorts, first)),
             },
         }
     }

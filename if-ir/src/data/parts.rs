@@ -95,7 +95,7 @@ impl Sorts {
                     Ok(at) if (1..=items.len()).contains(&at) => {
                         Ok((*item, Position::List(at - 1, items.len())))
                     }
-                    _ => Err(Fault::StringIndex { index, length: items.len() }.as_counted_in(self, sort)),
+                    _ => Err(Fault::StringIndex { index, length: items.len() }.counted_in(self, sort)),
                 },
                 (Value::Undefined, _) => Err(Fault::Undefined(0)),
                 _ => Err(Fault::Forgotten),

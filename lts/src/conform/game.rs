@@ -9,6 +9,9 @@ use super::{Difference, Side};
 use crate::stored::{Stored, has, targets};
 use crate::{Edge, Label, Limits, State, Stop, Successors};
 
+/// A state with its steps.
+type Defence = (State, std::rc::Rc<[Edge]>);
+
 #[derive(Clone, Copy)]
 enum Position {
     /// The attacker picks a step.
@@ -93,7 +96,7 @@ impl<S: Successors> Game<'_, S> {
     }
 
     /// The states from which the defender can answer, with their steps.
-    fn defences(&mut self, side: usize, start: State) -> Result<Vec<(State, std::rc::Rc<[Edge]>)>, Stop> {
+    fn defences(&mut self, side: usize, start: State) -> Result<Vec<Defence>, Stop> {
         let (mut all, mut todo, mut seen) = (Vec::new(), vec![start], FxHashSet::from_iter([start]));
         while let Some(state) = todo.pop() {
             let edges = self.graphs[side].edges(state)?;

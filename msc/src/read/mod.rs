@@ -39,7 +39,7 @@ pub fn read(text: &str) -> (Document, Vec<Error>) {
 /// Reads up to the end of a document, and gives its charts and inner documents as expressions.
 fn parts(cursor: &mut Cursor, document: &mut Document) -> Vec<Expression> {
     let mut parts = Vec::new();
-    while !cursor.is_done() && !(cursor.depth > 0 && cursor.is("endmscdocument")) {
+    while !(cursor.is_done() || cursor.depth > 0 && cursor.is("endmscdocument")) {
         let result = if cursor.is("mscdocument") {
             cursor.nested(|cursor| inner_document(cursor, document)).map(|it| parts.extend(it))
         } else if cursor.is("msc") || cursor.is("submsc") {

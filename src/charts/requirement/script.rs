@@ -17,6 +17,9 @@ use crate::charts::run::DISCARD;
 use crate::quantity::counted;
 use crate::report::Reading;
 
+/// A signal with those of its values that the chart gives.
+type Pattern = (SignalId, Vec<Option<Value>>);
+
 /// One way through a chart.
 pub struct Script {
     /// The chart's name, and the way if there are several.
@@ -242,12 +245,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Gives `cue` the name and the values of a message, and returns them for each signal that it may be.
-    fn signal(
-        &mut self,
-        message: &Message,
-        is_timer: bool,
-        cue: &mut Cue,
-    ) -> Result<Vec<(SignalId, Vec<Option<Value>>)>, String> {
+    fn signal(&mut self, message: &Message, is_timer: bool, cue: &mut Cue) -> Result<Vec<Pattern>, String> {
         let (model, arguments) = (self.model, &message.arguments);
         cue.name = key(&message.name);
         cue.values =

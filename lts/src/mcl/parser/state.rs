@@ -28,7 +28,7 @@ impl Parser<'_> {
             "mu" | "nu" => Self::fixed_point,
             "exists" | "forall" => Self::quantifier,
             "let" => Self::binding,
-            "if" => Self::conditional,
+            "if" => |this: &mut Self, _: &Token| this.conditional(),
             "case" => Self::case,
             _ if self.peek().is("<") || self.peek().is("[") || self.peek().is("@") => Self::modality,
             _ => return self.simple_operand(),
@@ -149,12 +149,12 @@ impl Parser<'_> {
         self.end("let").map(|()| Property::Let(assignments, Rc::new(body)))
     }
 
-    fn conditional(&mut self, first: &Token) -> Read<Property> {
+    fn conditional(&mut self) -> Read<Property> {
         let condition = self.property()?;
         self.expect("then")?;
         let then = self.property()?;
         let otherwise = if self.eat("elsif") {
-            self.nested(|this| this.conditional(first))?
+            self.nested(Self::conditional)?
         } else {
             self.expect("else")?;
             let otherwise = self.property()?;

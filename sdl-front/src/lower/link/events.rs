@@ -1,5 +1,6 @@
 //! Where the processes invoke the observers: before an output, and after a transition.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{
@@ -326,7 +327,7 @@ impl Lowerer<'_> {
                 let (at, mut entries, mut cases) = (arrival.at, BTreeMap::new(), Vec::new());
                 for (passage, (sent, after)) in &events {
                     let after = &after[usize::from(arrival.is_discard)];
-                    if !entries.contains_key(&(sent, after)) {
+                    if let Entry::Vacant(entry) = entries.entry((sent, after)) {
                         let mut next = arrival.next;
                         if !after.is_empty() {
                             let known = pending.iter().position(|it| it.0 == *after).unwrap_or(pending.len());
@@ -334,7 +335,7 @@ impl Lowerer<'_> {
                             next = at.assign(&mut self.model, told, number(CHANGE + 1 + known as i64), next);
                             next = at.fill(&mut self.model, &kept, &arrival.values, next);
                         }
-                        entries.insert((sent, after), self.tell(at, sent, &arrival.values, next)?);
+                        entry.insert(self.tell(at, sent, &arrival.values, next)?);
                     }
                     cases.push((self.links.passages[*passage].from.clone(), entries[&(sent, after)]));
                 }
