@@ -180,7 +180,7 @@ impl<'a> Scenario<'a> {
         matches!(address, Address::Instance(name) if self.instances.iter().any(|it| it.name == *name))
     }
 
-    fn append(&mut self, flow: &Flow<'a>, terms: &[Term], frontiers: &mut Vec<Frontier>, trail: &mut Trail) {
+    fn append(&mut self, flow: &Flow<'a>, terms: &[Term], frontiers: &mut [Frontier], trail: &mut Trail) {
         for term in terms {
             let point = match term {
                 Term::Point(point) | Term::Beside(point) => *point,
