@@ -39,7 +39,8 @@ pub const FILE: &Code = &Code {
     severity: Severity::Error,
     summary: "A file cannot be read or written, or a folder holds no specification.",
     explanation: "A folder stands for the files directly in it whose names end in `.pr`, `.sdl` or `.cif`. \
-        A file may have up to 256 MB. An output never replaces a file that was read.",
+        A file may have up to 256 MB. An output never replaces a file that was read, a read-only file, \
+        or a source file such as SDL, ASN.1 or `sdlv.toml`.",
     example: "sdlv check missing.pr",
     cure: "Correct the path or the permissions. For the systems in subfolders, use `sdlv batch`.",
 };

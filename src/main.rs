@@ -7,6 +7,7 @@ mod codes;
 mod commands;
 mod external;
 mod graphs;
+mod help;
 mod load;
 mod memory;
 mod options;
@@ -20,7 +21,7 @@ mod watch;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::report::{Format, Reading, Verdict};
@@ -38,7 +39,8 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::try_parse() {
+    let matches = help::with_examples(Arguments::command(), &[]).try_get_matches();
+    let outcome = match matches.and_then(|it| Arguments::from_arg_matches(&it)) {
         Ok(arguments) => on_deep_stack(arguments.command),
         Err(error) => refuse_usage(&error),
     };

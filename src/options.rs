@@ -372,7 +372,8 @@ pub fn allowable(text: &str) -> Result<FindingKind, String> {
     Ok(kind)
 }
 
-fn definition(text: &str) -> Result<(String, String), String> {
+/// The value of `--define`.
+pub fn definition(text: &str) -> Result<(String, String), String> {
     let parts = text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
     parts.filter(|(name, value)| !name.is_empty() && !value.is_empty()).ok_or("expected NAME=VALUE".into())
 }

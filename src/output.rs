@@ -50,11 +50,14 @@ impl Target {
         if inputs.iter().any(|input| identity(input) == identity(path)) {
             return Err(unwritable(path, "it is an input"));
         }
-        if files::is_sdl(path) && path.exists() {
-            return Err(unwritable(path, "it is an SDL file"));
-        }
         if path.is_dir() {
             return Err(unwritable(path, "it is a folder"));
+        }
+        if path.exists() && (files::is_source(path) || files::is_source(&identity(path))) {
+            return Err(unwritable(path, "it is a source file, which sdlv never replaces"));
+        }
+        if path.metadata().is_ok_and(|it| it.permissions().readonly()) {
+            return Err(unwritable(path, "it is read-only"));
         }
         folder(path).metadata().map_err(|error| unwritable(path, &cause(&error)))?;
         Ok(Self(Some(path.to_owned())))
@@ -85,10 +88,20 @@ fn replace(path: &Path, data: &dyn Display) -> io::Result<()> {
     if let Ok(old) = path.metadata() {
         fs::set_permissions(draft.path(), old.permissions())?;
     }
+    draft.as_file().sync_all()?;
     draft.persist(path).map(drop).map_err(|error| error.error)
 }
 
-fn folder(path: &Path) -> &Path {
+/// Makes a folder for output, unless it is there.
+pub fn make_folder(folder: &Path) -> Result<(), Reading> {
+    fs::create_dir_all(folder).map_err(|error| {
+        let message = format!("cannot make the folder `{}`: {}", name(folder), cause(&error));
+        Reading::refusal(codes::FILE, name(folder), message)
+    })
+}
+
+/// The folder that holds a file.
+pub fn folder(path: &Path) -> &Path {
     path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."))
 }
 

@@ -1,5 +1,6 @@
 //! The Aldebaran format: `des (FIRST, TRANSITIONS, STATES)`, and then `(FROM, "LABEL", TO)` on each line.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
 use crate::{Edge, Labels, Lts, State, Successors};
@@ -60,8 +61,11 @@ fn transition(line: &str, states: usize, labels: &Labels) -> Result<(State, Edge
         None => label.trim(),
     };
     // A label in other quotes would differ unseen from its like, and two transitions would pass for one.
-    if label.starts_with(['“', '”', '„']) {
+    if label.starts_with(['“', '”', '„', '‘', '’', '«']) {
         return Err("the label needs straight quotes".to_owned());
+    }
+    if label.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("the label cannot be read".to_owned());
     }
     if label.is_empty() {
         return Err("the label is empty".to_owned());
@@ -69,7 +73,12 @@ fn transition(line: &str, states: usize, labels: &Labels) -> Result<(State, Edge
     if label.contains(')') && label.split(')').skip(1).any(starts_transition) {
         return Err("each transition needs a line of its own".to_owned());
     }
-    Ok((state(source, states)?, Edge::new(labels.intern(label), state(target, states)?)))
+    Ok((state(source, states)?, Edge::new(labels.intern(&plain(label)), state(target, states)?)))
+}
+
+/// A non-breaking space looks like any other, so it must not tell two labels apart.
+fn plain(label: &str) -> Cow<'_, str> {
+    if label.is_ascii() { label.into() } else { label.replace('\u{a0}', " ").into() }
 }
 
 fn starts_transition(text: &str) -> bool {

@@ -43,6 +43,24 @@ impl Default for Settings {
     }
 }
 
+/// A synonym whose value the user gives.
+#[derive(Clone, Debug)]
+pub struct ExternalSynonym {
+    /// Its name as it is first declared.
+    pub name: String,
+    /// What it needs, if the system uses it and it has no value.
+    pub wanted: Option<Wanted>,
+}
+
+/// The value that an EXTERNAL synonym lacks.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    /// The name of its sort.
+    pub sort: String,
+    /// An expression of that sort, or `...` where there is no simple one.
+    pub example: String,
+}
+
 type SharedLowerer<'a> = Mutex<Lowerer<'a>>;
 
 self_cell::self_cell! {
@@ -70,6 +88,8 @@ pub struct Analysis {
     pub properties: Properties,
     /// The arguments that the subtypes let the environment send each signal with.
     pub offered: BTreeMap<SignalId, Vec<Vec<Value>>>,
+    /// The EXTERNAL synonyms, each name once.
+    pub external_synonyms: Vec<ExternalSynonym>,
     names: Names,
 }
 
@@ -94,18 +114,28 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
             syntax_errors.push(fault.with_help("list the values under `[values]` in sdlv.toml"));
         }
         attachments.join(&mut shown.sources, &mut specification, &mut plan, &mut syntax_errors);
-        let (mut outcome, mut properties, mut offered) = Default::default();
+        let (mut outcome, mut properties, mut offered, mut external_synonyms) = Default::default();
         let names = Names::new(specification, |specification| {
             let mut lowerer = Lowerer::new(&shown.sources, settings, dialect.rules(sources), syntax_errors);
             lowerer.links.plan = plan;
             outcome = lowerer.run(specification);
+            external_synonyms = lowerer.external_synonyms();
             (properties, offered) =
                 (std::mem::take(&mut lowerer.links.properties), std::mem::take(&mut lowerer.links.offered));
             Mutex::new(lowerer)
         });
         let (model, mut diagnostics): (_, Vec<_>) = outcome;
         shown.name_symbols(&mut diagnostics);
-        Analysis { diagnostics, model, dialect, sources: shown.sources, properties, offered, names }
+        Analysis {
+            diagnostics,
+            model,
+            dialect,
+            sources: shown.sources,
+            properties,
+            offered,
+            external_synonyms,
+            names,
+        }
     })
 }
 

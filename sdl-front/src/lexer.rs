@@ -58,7 +58,7 @@ struct Lexer<'a> {
 const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 
-fn is_space(c: char) -> bool {
+pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{1a}' | '\u{200b}' | '\u{feff}')
 }
 

@@ -17,7 +17,7 @@ pub mod source;
 pub mod taste;
 mod xml;
 
-pub use analysis::{Analysis, Settings, analyse};
+pub use analysis::{Analysis, ExternalSynonym, Settings, Wanted, analyse};
 pub use attachments::Attachments;
 pub use diagnostic::{Diagnostic, Severity};
 pub use dialect::Dialect;

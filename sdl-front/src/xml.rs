@@ -112,7 +112,17 @@ impl Document<'_> {
     }
 
     fn element(&self, tag: &BytesStart, span: Span) -> Result<Element, Diagnostic> {
-        let name = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        // The reader takes what is no space in XML for a part of a name, which would hide that attribute.
+        let name = |bytes: &[u8]| {
+            let name = String::from_utf8_lossy(bytes);
+            let name = name.trim();
+            match name.chars().find(|c| !c.is_alphanumeric() && !"_-.:".contains(*c)) {
+                Some(odd) => {
+                    Err(malformed(span, format!("a name in this tag has {odd:?} (U+{:04X})", odd as u32)))
+                }
+                None => Ok(name.to_owned()),
+            }
+        };
         let mut attributes = Vec::new();
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|error| malformed(span, error))?;
@@ -120,9 +130,9 @@ impl Document<'_> {
             let start =
                 span.start as usize + 1 + attribute.value.as_ptr().addr().saturating_sub(tag.as_ptr().addr());
             let value = self.resolved(self.span(start, start + attribute.value.len()))?;
-            attributes.push((name(attribute.key.as_ref()), value));
+            attributes.push((name(attribute.key.as_ref())?, value));
         }
         let text = Text { value: String::new(), span: span.after() };
-        Ok(Element { name: name(tag.name().as_ref()), attributes, children: Vec::new(), text, span })
+        Ok(Element { name: name(tag.name().as_ref())?, attributes, children: Vec::new(), text, span })
     }
 }

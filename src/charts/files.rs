@@ -8,7 +8,7 @@ use if_ir::Severity;
 use super::run::Course;
 use crate::codes;
 use crate::commands::msc::Medium;
-use crate::load::files::{cause, name};
+use crate::load::files::name;
 use crate::output::{self, Target};
 use crate::report::{Checked, Reading};
 
@@ -80,21 +80,10 @@ fn courses(checked: Checked<'_>) -> Vec<(&str, Course<'_>)> {
 
 /// Writes every run of a report into a folder, as Z.120 and as SVG.
 pub fn write_all(checked: Checked, folder: &Path, inputs: &[PathBuf]) -> Result<(), Reading> {
-    make_folder(folder)?;
+    output::make_folder(folder)?;
     for (number, (word, course)) in (1..).zip(courses(checked)) {
         let paths = ["msc", "svg"].map(|ending| folder.join(format!("{number}-{word}.{ending}")));
         ChartFiles::new(&paths, inputs)?.write(course)?;
     }
     Ok(())
-}
-
-/// Makes a folder for output, unless it is there.
-pub fn make_folder(folder: &Path) -> Result<(), Reading> {
-    std::fs::create_dir_all(folder).map_err(|error| {
-        Reading::refusal(
-            codes::FILE,
-            name(folder),
-            format!("cannot make the folder `{}`: {}", name(folder), cause(&error)),
-        )
-    })
 }

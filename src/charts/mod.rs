@@ -14,6 +14,7 @@ use sdl_front::{Diagnostic, Sources, Span};
 
 use crate::catalogue::charts as codes;
 use crate::load::files::read_all;
+use crate::load::text::explained;
 use crate::report::Reading;
 
 /// Charts that were read without error.
@@ -62,7 +63,8 @@ impl Charts {
             ErrorKind::Unmatched => codes::UNMATCHED,
             ErrorKind::Outside => codes::OUTSIDE,
         };
-        Diagnostic::new(code, self.span(error.span), &error.message)
+        let fault = Diagnostic::new(code, self.span(error.span), &error.message);
+        if code == codes::SYNTAX { explained(fault, &self.reading.sources) } else { fault }
     }
 
     /// The refusal of the charts for an error that was found after reading.

@@ -136,8 +136,8 @@ impl Batch {
         if let Some(message) = self.model.contradiction() {
             return Err(Reading::refusal(codes::USAGE, "", message));
         }
-        let inputs: Vec<_> =
-            members.iter().flat_map(|it| it.files.iter().chain(&it.settings_file)).cloned().collect();
+        let named = members.iter().flat_map(|it| files::of_settings(it.settings_file.as_ref(), &it.settings));
+        let inputs: Vec<_> = members.iter().flat_map(|it| it.files.clone()).chain(named).collect();
         let wanted = [(Form::Json, &self.json), (Form::Junit, &self.junit), (Form::Sarif, &self.sarif)];
         let wanted = wanted.into_iter().filter(|(_, path)| path.is_some());
         let targets = wanted.map(|(form, path)| Ok((form, Target::new(path.as_deref(), &inputs)?)));

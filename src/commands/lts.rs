@@ -11,7 +11,8 @@ use lts::{Equivalence, Labels, Limits, Stop};
 use serde_json::{Value, json};
 
 use crate::graphs::labels::LabelOptions;
-use crate::graphs::{self, Subject, View, has_extension};
+use crate::graphs::{self, Subject, View};
+use crate::load::files::has_extension;
 use crate::options::{ModelOptions, SearchOptions, Spec};
 use crate::output::Target;
 use crate::quantity::counted;

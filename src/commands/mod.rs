@@ -4,9 +4,11 @@ mod batch;
 mod check;
 mod conform;
 mod explain;
+mod init;
 mod lint;
 mod lts;
 pub mod msc;
+mod shell;
 mod simulate;
 mod test;
 mod testgen;
@@ -21,6 +23,8 @@ pub enum Command {
     Check(check::Check),
     /// Read and analyse a specification, without a search.
     Lint(lint::Lint),
+    /// Write an sdlv.toml that lists the inputs and the EXTERNAL synonyms of a specification.
+    Init(init::Init),
     /// Follow one run of a system: at random, step by step, or as it was saved.
     Simulate(simulate::Simulate),
     /// Write the model of a system in another language.
@@ -40,6 +44,10 @@ pub enum Command {
     Msc(msc::Msc),
     /// Tell what a diagnostic or finding means, and how to cure it.
     Explain(explain::Explain),
+    /// Print the script with which a shell completes sdlv's commands and options.
+    Completions(shell::Completions),
+    /// Write the manual pages into a folder.
+    Man(shell::Man),
 }
 
 impl Command {
@@ -48,6 +56,7 @@ impl Command {
         match self {
             Self::Check(command) => command.run(),
             Self::Lint(command) => command.run(),
+            Self::Init(command) => command.run(),
             Self::Simulate(command) => command.run(),
             Self::Translate(command) => command.run(),
             Self::Lts(command) => command.run(),
@@ -57,6 +66,8 @@ impl Command {
             Self::Batch(command) => command.run(),
             Self::Msc(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
 }

@@ -111,6 +111,7 @@ impl Simulate {
             views.reverse();
         }
         let (mut loaded, followed) = replay.follow(&views)?;
+        loaded.inputs.extend(self.replay.clone());
         let target = self.target(&loaded.inputs)?;
         let charts = ChartFiles::new(&self.chart, &loaded.inputs)?;
         let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet, charts);

@@ -8,11 +8,10 @@ use if_ir::{Rational, Severity, parse_decimal};
 use lts::testing::{self, Execution, Runner, Suite};
 use lts::{Kind, Label, Labels, Parts, Pattern};
 use sdl_front::source::FileId;
-use sdl_front::{Diagnostic, Span};
 use serde_json::json;
 
 use crate::graphs::{self, View, chart, codes, unit};
-use crate::load::files;
+use crate::load::{files, text};
 use crate::options::{ModelOptions, SearchOptions, Spec};
 use crate::quantity::counted;
 use crate::report::outcome::{Form, Outcome, Remark, Run, row};
@@ -53,11 +52,10 @@ impl Test {
     fn read(&self) -> Result<(Suite, Option<Rational>, impl Fn(String) -> Reading), Reading> {
         let sources = files::read_all(std::slice::from_ref(&self.suite))?;
         let text = sources.file(FileId(0)).text().to_owned();
-        let refusal = move |line: usize, message: String| {
-            let line = sources.file(FileId(0)).line_range(line as u32).unwrap_or_default();
-            let span = Span { file: FileId(0), start: line.start as u32, end: line.end as u32 };
-            Reading::new(sources.clone(), vec![Diagnostic::new(codes::SUITE, span, message)])
-        };
+        let refusal = move |line, message| Reading::malformed(&sources, line, codes::SUITE, message);
+        if let Some(line) = text::undecoded_line(&text) {
+            return Err(refusal(line, "this line of the suite cannot be read".to_owned()));
+        }
         let malformed =
             |error: serde_json::Error| refusal(error.line(), format!("this is no test suite: {error}"));
         let Heading { version } = serde_json::from_str(&text).map_err(malformed)?;

@@ -13,7 +13,8 @@ use serde_json::json;
 
 use crate::graphs::chart::{self, Purpose};
 use crate::graphs::labels::{self, Time};
-use crate::graphs::{self, Behaviour, Cause, Subject, View, codes, has_extension, unit};
+use crate::graphs::{self, Behaviour, Cause, Subject, View, codes, unit};
+use crate::load::files::has_extension;
 use crate::options::{ModelOptions, SearchOptions, Spec};
 use crate::output::{self, Target};
 use crate::quantity::counted;

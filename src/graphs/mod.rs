@@ -14,7 +14,6 @@ use checker::{Exploration, Labelled, Progress, Search, Timing};
 use if_ir::{Observe, Properties, System};
 use lts::{Labels, Limits, Lts, Stop, Successors, aut};
 use sdl_front::source::FileId;
-use sdl_front::{Diagnostic, Span};
 
 use crate::load::{Loaded, Open, files, load_with};
 use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
@@ -67,14 +66,9 @@ impl View<'_, '_> {
     }
 }
 
-/// Whether `path` ends in one of these extensions, in any letter case.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
-}
-
 /// Whether a specification is an `.aut` file.
 pub fn is_stored(spec: &Spec) -> bool {
-    spec.paths.iter().any(|path| has_extension(path, &["aut"]) && !path.is_dir())
+    spec.paths.iter().any(|path| files::has_extension(path, &["aut"]) && !path.is_dir())
 }
 
 /// The table for these systems. SDL ignores letter case.
@@ -135,11 +129,8 @@ impl Subject {
             ));
         };
         let sources = files::read_all(&spec.paths)?;
-        let lts = aut::read(sources.file(FileId(0)).text(), labels).map_err(|error| {
-            let line = sources.file(FileId(0)).line_range(error.line as u32).unwrap_or_default();
-            let span = Span { file: FileId(0), start: line.start as u32, end: line.end as u32 };
-            Reading::new(sources.clone(), vec![Diagnostic::new(codes::AUT, span, error.message)])
-        })?;
+        let lts = aut::read(sources.file(FileId(0)).text(), labels)
+            .map_err(|error| Reading::malformed(&sources, error.line, codes::AUT, error.message))?;
         let explored = Exploration {
             states: lts.states() as u64,
             transitions: lts.size() as u64,

@@ -114,7 +114,7 @@ fn of_project(sources: &Sources, paths: &[PathBuf]) -> Vec<PathBuf> {
 
 /// The processes and the ASN.1 of a TASTE project, as far as the user has not named them.
 fn of_view(sources: &Sources, paths: &[PathBuf], given: usize) -> Vec<PathBuf> {
-    let is_xml = |it: &&PathBuf| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("xml"));
+    let is_xml = |it: &&PathBuf| files::has_extension(it, &["xml"]);
     let folder = folder_of(paths.iter().find(is_xml).unwrap_or(&paths[0]));
     let is_open = |places: &Vec<String>| {
         !places.iter().any(|place| paths[..given].iter().any(|it| is_named(it, last_part(place))))

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use sdl_front::source::FileId;
 use sdl_front::{Diagnostic, Sources};
 
+use super::text;
 use crate::codes;
 use crate::options::{Spec, Written};
 use crate::report::Reading;
@@ -14,6 +15,9 @@ use crate::settings::{self, Settings};
 
 /// The endings of SDL files, in any letter case.
 const EXTENSIONS: [&str; 3] = ["pr", "sdl", "cif"];
+
+/// The endings of the other files that people write or draw, and that sdlv only reads.
+const SOURCE_EXTENSIONS: [&str; 9] = ["asn", "asn1", "rdp", "rdd", "scl", "mcl", "toml", "c", "h"];
 
 const MAX_FILE_SIZE: u64 = 256 << 20;
 
@@ -44,6 +48,7 @@ impl SettingsFile {
         let text = sources.file(FileId(0)).text().to_owned();
         let (settings, diagnostics) = settings::parse(&text);
         if !diagnostics.is_empty() {
+            let diagnostics = diagnostics.into_iter().map(|it| text::explained(it, &sources)).collect();
             return Err(Reading::new(sources, diagnostics));
         }
         Ok(Self { path: Some(path), text, settings })
@@ -74,6 +79,14 @@ impl SettingsFile {
         }
         Ok(paths)
     }
+}
+
+/// The file of some settings, and all that they name, whether a command reads them or not.
+pub fn of_settings(path: Option<&PathBuf>, settings: &Settings) -> Vec<PathBuf> {
+    let named = |path: &PathBuf| {
+        Vec::from_iter(settings.named_files().map(|it| crate::output::folder(path).join(&it.text)))
+    };
+    path.map(named).into_iter().flatten().chain(path.cloned()).collect()
 }
 
 /// The files of a specification, each once. A list in the settings stands for their folder, and for any
@@ -125,15 +138,22 @@ pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// Whether this is a file with the name of an SDL file.
 pub fn is_sdl(path: &Path) -> bool {
-    path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
-        && !path.is_dir()
+    has_extension(path, &EXTENSIONS) && !path.is_dir()
+}
+
+/// Whether this has the name of a file that is somebody's work, and that no output could stand in for.
+pub fn is_source(path: &Path) -> bool {
+    has_extension(path, &EXTENSIONS) || has_extension(path, &SOURCE_EXTENSIONS) || is_view(path)
+}
+
+/// Whether `path` ends in one of these extensions, in any letter case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
 /// Whether this is a file with the name of a PragmaDev project, or of TASTE's interface view.
 pub fn is_project(path: &Path) -> bool {
-    (path.extension().is_some_and(|it| it.eq_ignore_ascii_case(sdl_front::pragmadev::PROJECT))
-        || is_view(path))
-        && !path.is_dir()
+    (has_extension(path, &[sdl_front::pragmadev::PROJECT]) || is_view(path)) && !path.is_dir()
 }
 
 /// Whether this has the name of TASTE's interface view.
@@ -158,11 +178,14 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Sources, Reading> {
 
 /// The text of one file.
 pub fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_SIZE {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    // A pipe has no length beforehand.
+    if file.metadata()?.len() > MAX_FILE_SIZE
+        || file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_SIZE
+    {
         return Err(io::Error::other(format!("it is larger than {} MB", MAX_FILE_SIZE >> 20)));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    text::decode(&bytes).map_err(io::Error::other)
 }
 
 /// The refusal of a file or folder that cannot be read.
@@ -173,5 +196,5 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Reading {
 /// The system's words for an error, without its number.
 pub fn cause(error: &io::Error) -> String {
     let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_lowercase()
+    text.split_once(" (os error").map_or(text.clone(), |it| it.0.to_lowercase())
 }

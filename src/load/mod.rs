@@ -4,6 +4,7 @@ mod attachments;
 pub mod companions;
 pub mod files;
 mod resolve;
+pub mod text;
 
 use std::path::PathBuf;
 
@@ -28,7 +29,7 @@ pub struct Loaded<T> {
     pub reading: Reading,
     /// The search options of its settings.
     pub search: SearchOptions,
-    /// Every file that was read. No output may replace one.
+    /// Every file that was read, or that the settings name. No output may replace one.
     pub inputs: Vec<PathBuf>,
 }
 
@@ -78,6 +79,7 @@ pub fn load_with_scripts(
         return Err(Reading::refusal(codes::USAGE, "", message));
     }
     let mut file = SettingsFile::of(spec)?;
+    let named = files::of_settings(file.path.as_ref(), &file.settings);
     adjust(&mut file.settings);
     let mut inputs = files::of(spec, &file)?;
     let sources = companions::read(&mut inputs)?;
@@ -123,7 +125,7 @@ pub fn load_with_scripts(
         return Err(reading);
     }
     model.files = reading.sources.files().map(|(_, file)| file.name().to_owned()).collect();
-    inputs.extend(file.path);
+    inputs.extend(named);
     let system = Open { model, options, properties };
     Ok((Loaded { system, reading, search: file.settings.search, inputs }, scripts))
 }

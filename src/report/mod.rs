@@ -23,6 +23,7 @@ use sdl_front::{Diagnostic, Dialect, Sources, Span};
 use serde::{Deserialize, Serialize};
 
 use self::document::Document;
+use crate::load::text::explained;
 use crate::options::one_of;
 use crate::output;
 
@@ -115,6 +116,13 @@ impl Reading {
     pub fn refusal(code: &'static Code, file: impl Into<String>, message: impl Into<String>) -> Self {
         let diagnostics = vec![Diagnostic::new(code, Span::default(), message)];
         Self::new(Sources::single(file, ""), diagnostics)
+    }
+
+    /// The refusal of the one file of `sources` for a fault in this line, counted from 1.
+    pub fn malformed(sources: &Sources, line: usize, code: &'static Code, message: String) -> Self {
+        let line = sources.file(FileId(0)).line_range(line as u32).unwrap_or_default();
+        let span = Span { file: FileId(0), start: line.start as u32, end: line.end as u32 };
+        Self::new(sources.clone(), vec![explained(Diagnostic::new(code, span, message), sources)])
     }
 
     /// Adds an error at a place in the model.

@@ -6,7 +6,8 @@ use if_ir::System;
 
 use super::{Checked, Format, Reading, Verdict, page};
 use crate::charts::files::{self, ChartFiles};
-use crate::output::Target;
+use crate::load::files::has_extension;
+use crate::output::{self, Target};
 
 /// The options for them.
 #[derive(clap::Args, Default)]
@@ -31,7 +32,7 @@ impl Pictures {
     pub fn admit(&self, inputs: &[PathBuf]) -> Result<(), Reading> {
         self.page(inputs)?;
         ChartFiles::new(&self.chart, inputs)?;
-        self.charts.as_deref().map_or(Ok(()), files::make_folder)
+        self.charts.as_deref().map_or(Ok(()), output::make_folder)
     }
 
     /// Writes them all. Some traces may be runs of the `other` system.
@@ -45,11 +46,7 @@ impl Pictures {
     pub fn refuse(&self, refusal: &Reading, format: Format, given: &[PathBuf]) -> anyhow::Result<Verdict> {
         let read = refusal.sources.files().map(|(_, file)| PathBuf::from(file.name()));
         // With files unread, it is not known which are inputs, but none of those is a page.
-        let is_page = self
-            .report
-            .as_ref()
-            .and_then(|it| it.extension())
-            .is_some_and(|it| it.eq_ignore_ascii_case("html"));
+        let is_page = self.report.as_ref().is_some_and(|it| has_extension(it, &["html", "htm"]));
         if let Ok(Some(target)) =
             self.page(&Vec::from_iter(read.chain(given.iter().cloned()))).map(|it| it.filter(|_| is_page))
             && let Err(unwritten) = target.write(&page::of_reading(refusal))

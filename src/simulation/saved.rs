@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::codes;
 use crate::load::files::{self, SettingsFile};
+use crate::load::text;
 use crate::options::{MAX_BURST, MAX_QUEUE, ModelOptions, Requirement, Spec};
 use crate::output::{self, Target};
 use crate::report::Reading;
@@ -232,9 +233,16 @@ impl Saved {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
+        if let Some(line) = text::undecoded_line(text) {
+            return Err(format!("line {line} has bytes that are not UTF-8; save the file as UTF-8"));
+        }
+        let oddity = |line: usize| text::oddity(text.lines().nth(line.checked_sub(1)?)?);
         let damaged = |error: serde_json::Error| match error.classify() {
             serde_json::error::Category::Eof => format!("it is cut off at line {}", error.line()),
-            _ => format!("it is no saved trace, or is damaged: {error}"),
+            _ => {
+                let cause = oddity(error.line()).map(|it| format!("; {it}")).unwrap_or_default();
+                format!("it is no saved trace, or is damaged: {error}{cause}")
+            }
         };
         match serde_json::from_str(text).map_err(damaged)? {
             Heading { format, .. } if format.as_deref() != Some(FORMAT) => {

@@ -1,6 +1,6 @@
 //! Finding, reading and writing files.
 
-use crate::support::{Folder, LAMP, errors};
+use crate::support::{Folder, LAMP, errors, judge_all};
 
 const MAIN: &str = "SYSTEM s; BLOCK b REFERENCED; ENDSYSTEM;";
 const BLOCK: &str = "BLOCK b; PROCESS p REFERENCED; ENDBLOCK;";
@@ -25,34 +25,66 @@ fn what_cannot_be_read_is_named() {
 }
 
 #[test]
-fn files_as_editors_save_them_give_the_same_report() {
-    let savings: [fn(&str) -> Vec<u8>; 5] = [
-        |text| text.into(),
-        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| text.chars().map(|latin1| latin1 as u8).collect(),
+fn an_output_never_replaces_an_input() {
+    let files = [
+        ("lamp.txt", LAMP),
+        ("other.pr", MAIN),
+        ("types.ASN", "-- somebody's work"),
+        ("sdlv.toml", "mcl = 'formula.txt'"),
+        ("formula.txt", "true"),
     ];
-    let reports = savings.map(|save| {
-        let folder = Folder::with(&[]);
-        folder.write("lamp.pr", save(&format!("/* Lämpchen */\n{LAMP}")));
-        folder.write("sdlv.toml", save("# Lämpchen\ninvariant = 'Bulb.brightness < 3'\n"));
-        folder.json("check . --threads 1")["findings"].take()
-    });
-    assert_eq!((&reports[0][0]["kind"], &reports[0][0]["line"]), (&"invariant".into(), &2.into()));
-    assert!(reports.iter().all(|report| *report == reports[0]));
+    let folder = Folder::with(&files);
+    let commands = [
+        "lts lamp.txt -o",
+        "translate lamp.txt --to json -o",
+        "testgen lamp.txt -o",
+        "conform lamp.txt lamp.txt --chart",
+        "simulate lamp.txt --save-trace",
+        "check lamp.txt --save-trace",
+        "check lamp.txt --report",
+        "check lamp.txt --witness",
+    ];
+    let targets = files.map(|it| it.0).into_iter().chain(["./lamp.txt", ".", "nowhere/out"]);
+    let all = targets.flat_map(|target| commands.map(|command| format!("{command} {target}")));
+    judge_all(&Vec::from_iter(all), |command| refuses_to_write(&folder, command));
+    assert_eq!(files.map(|it| folder.read(it.0)), files.map(|it| it.1));
 }
 
 #[test]
-fn an_output_never_replaces_an_input() {
-    let folder = Folder::with(&[("lamp.txt", LAMP), ("other.pr", MAIN), ("sdlv.toml", "queue = 3")]);
-    for command in ["lts lamp.txt -o", "translate lamp.txt --to json -o"] {
-        for target in ["lamp.txt", "./lamp.txt", "sdlv.toml", "other.pr", ".", "nowhere/out"] {
-            let run = folder.run(&format!("{command} {target}"));
-            assert!(run.status == Some(2) && run.stderr.contains("cannot write"), "{target}: {run:?}");
-        }
-    }
-    assert_eq!(["lamp.txt", "other.pr", "sdlv.toml"].map(|it| folder.read(it)), [LAMP, MAIN, "queue = 3"]);
+fn an_output_replaces_no_graph_chart_or_trace_that_is_read() {
+    let folder = Folder::with(&[("s/lamp.pr", LAMP), ("s/sdlv.toml", "msc = 'run.msc'"), ("lamp.pr", LAMP)]);
+    folder.run("simulate lamp.pr --seed 1 --steps 4 --chart s/run.msc --save-trace run.txt");
+    folder.run("lts lamp.pr -o lamp.aut");
+    let contents = || ["s/run.msc", "run.txt", "lamp.aut"].map(|it| folder.read(it));
+    let before = contents();
+    let commands = [
+        "lts lamp.aut --minimize strong -o lamp.aut",
+        "msc draw s/run.msc -o s/run.msc",
+        "msc synthesize s/run.msc -o s/run.msc",
+        "testgen lamp.pr --purpose s/run.msc -o s/run.msc",
+        "check s --chart s/run.msc",
+        "batch s --junit s/run.msc",
+        "simulate lamp.pr --replay run.txt --chart run.txt",
+        "simulate lamp.pr --replay run.txt --interactive --save-trace run.txt",
+    ];
+    judge_all(&commands, |command| refuses_to_write(&folder, command));
+    assert_eq!(contents(), before);
+}
+
+#[test]
+fn a_read_only_file_stays() {
+    let folder = Folder::with(&[("lamp.pr", LAMP), ("kept.aut", "old")]);
+    let mut permissions = folder.path("kept.aut").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path("kept.aut"), permissions).unwrap();
+    assert_eq!(refuses_to_write(&folder, "lts lamp.pr -o kept.aut"), Ok(()));
+    assert_eq!(folder.read("kept.aut"), "old");
+}
+
+fn refuses_to_write(folder: &Folder, command: &str) -> Result<(), String> {
+    let run = folder.run(command);
+    let is_refused = run.status == Some(2) && (run.stdout.clone() + &run.stderr).contains("cannot write");
+    if is_refused { Ok(()) } else { Err(format!("{command}: {run:?}")) }
 }
 
 #[test]

@@ -140,9 +140,18 @@ fn colours_are_there_only_where_wanted() {
 #[test]
 fn a_closed_pipe_keeps_the_verdict() {
     let folder = Folder::with(&[("s.pr", &deadlocking())]);
-    for (arguments, status) in
-        [("check s.pr", 1), ("check s.pr --format json", 1), ("lts s.pr", 0), ("explain", 0)]
-    {
+    for (arguments, status) in [
+        ("check s.pr", 1),
+        ("check s.pr --format json", 1),
+        ("lts s.pr", 0),
+        ("explain", 0),
+        ("--help", 0),
+        ("completions zsh", 0),
+        ("init s.pr -o -", 0),
+        ("simulate s.pr", 1),
+        ("translate s.pr --to promela", 0),
+        ("batch .", 1),
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output =

@@ -1,7 +1,7 @@
 //! Options and `sdlv.toml`.
 
 use crate::reports::snapshot;
-use crate::support::{Folder, LAMP, deadlocking, each, errors, system};
+use crate::support::{Folder, LAMP, deadlocking, each, errors, repository, system};
 
 fn lamp(settings: &str) -> Folder {
     Folder::with(&[("spec/lamp.pr", LAMP), ("spec/sdlv.toml", settings)])
@@ -153,4 +153,13 @@ fn wrong_usage_is_refused_in_either_format() {
         assert_eq!(lamp("").run(&format!("check spec {option}")).status, Some(2), "{option}");
         assert_eq!(errors(&lamp("").json(&format!("check spec {option}"))), ["usage null:null"], "{option}");
     }
+}
+
+#[test]
+fn settings_of_version_1_keep_their_meaning() {
+    let folder = Folder::with(&[]);
+    let report = folder.json(&format!("check '{}'", repository("tests/stored/settings-version-1").display()));
+    assert_eq!(report["verdict"], "pass", "{report}");
+    assert_eq!(each(&report["properties"], "verdict"), ["pass"; 10]);
+    insta::assert_snapshot!(format!("{:#}", report["assumptions"]));
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::reports::snapshot;
 use crate::support::{Folder, LAMP, each, errors, judge_all, repository};
 
-const VERSION_1: &str = include_str!("../suites/version-1.json");
+const VERSION_1: &str = include_str!("../stored/suite-version-1.json");
 
 fn inres() -> Folder {
     let folder = Folder::with(&[]);

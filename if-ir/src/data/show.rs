@@ -38,6 +38,25 @@ impl Sorts {
     pub fn show<'a>(&'a self, sort: SortId, value: &'a Value) -> Shown<'a> {
         Shown { sorts: self, sort, value, now: None, pids: None }
     }
+
+    /// `value` as it is shown, if a user could write it so.
+    pub fn expression(&self, sort: SortId, value: &Value) -> Option<String> {
+        self.has_spelling(sort, value).then(|| self.show(sort, value).to_string())
+    }
+
+    fn has_spelling(&self, sort: SortId, value: &Value) -> bool {
+        match (&self[sort].kind, value) {
+            (SortKind::Character, _) => !self.show(sort, value).to_string().contains('\\'),
+            (SortKind::Struct(fields), Value::List(parts)) => {
+                fields.iter().zip(parts.iter()).all(|(field, part)| self.has_spelling(field.sort, part))
+            }
+            (SortKind::String(item), Value::List(items)) => {
+                (self.notation(sort).is_some() || self[*item].kind == SortKind::Character)
+                    && items.iter().all(|it| self.has_spelling(*item, it))
+            }
+            _ => matches!(value, Value::Int(_) | Value::Real(_) | Value::Pid(Pid::Null)),
+        }
+    }
 }
 
 impl<'a> Shown<'a> {

@@ -152,6 +152,21 @@ pub struct Input {
     pub transition: Transition,
 }
 
+impl Input {
+    /// One that names its signal, and has neither priority nor a condition.
+    pub fn plain(signal: SignalId, variables: Vec<Option<Var>>, transition: Transition) -> Self {
+        Self {
+            signal,
+            variables,
+            priority: false,
+            asterisk: false,
+            discard: false,
+            condition: None,
+            transition,
+        }
+    }
+}
+
 /// A continuous signal. It sets SENDER to SELF.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Continuous {

@@ -108,6 +108,10 @@ fn word(text: &str, first: char) -> Result<(Word, usize), String> {
     if first == '"' || first == '\'' {
         let (content, length) =
             quoted(text, first).ok_or(format!("this line lacks the closing `{first}`"))?;
+        if content.contains(char::REPLACEMENT_CHARACTER) {
+            return Err("this string has bytes that are not UTF-8; save the file as UTF-8".to_owned());
+        }
+        let content = content.replace('\u{a0}', " ");
         return Ok((
             if first == '"' { Word::Text(content.into()) } else { Word::Quoted(content.into()) },
             length,

@@ -49,6 +49,13 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Error> {
         };
         if let Some(kind) = kind {
             let span = Span { start, end: start + length };
+            // Values are compared as text, so one that an editor has changed would differ unseen.
+            let is_comment = tokens.last().is_some_and(|it: &Token| it.text.eq_ignore_ascii_case("comment"));
+            if matches!(first, '‘'..='‟')
+                || !is_comment && rest[..length].contains(char::REPLACEMENT_CHARACTER)
+            {
+                return Err(Error::new(ErrorKind::Syntax, span, "this cannot be read for certain"));
+            }
             tokens.push(Token { kind, text: &rest[..length], span, note: std::mem::take(&mut note) });
         }
         start += length;

@@ -7,6 +7,7 @@ use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
 use crate::diagnostic::{Code, Diagnostic, syntax};
+use crate::lexer::is_space;
 use crate::source::{FileId, Span};
 
 /// The languages differ in their names, strings and comments.
@@ -124,7 +125,7 @@ impl<'a> Lexer<'a> {
 
     fn step(&mut self, first: char) {
         let rest = self.rest();
-        if first.is_whitespace() || matches!(first, '\u{1a}' | '\u{feff}') {
+        if is_space(first) {
             self.starts_line |= matches!(first, '\n' | '\r');
             self.at += first.len_utf8();
         } else if let Some(comment) = rest.strip_prefix("--") {
@@ -145,6 +146,9 @@ impl<'a> Lexer<'a> {
                 first.len_utf8(),
                 "this cannot be read, because the file is not UTF-8",
             );
+        } else if matches!(first, '‘'..='‟' | '´') {
+            let message = format!("`{first}` is a typographic quote; write a straight one");
+            self.give_up(syntax::WRONG_QUOTES, first.len_utf8(), message);
         } else {
             let message = format!("the character {first:?} may stand only in a string or a comment");
             self.give_up(syntax::ILLEGAL_CHARACTER, first.len_utf8(), message);
@@ -214,6 +218,11 @@ impl<'a> Lexer<'a> {
                 (Some((_, c)), _) => value.push(c),
             }
         };
+        let is_comment = self.tokens.last().is_some_and(|last| last.text.eq_ignore_ascii_case("comment"));
+        if !is_comment && value.contains(char::REPLACEMENT_CHARACTER) {
+            let message = "this string has a character that cannot be read, because the file is not UTF-8";
+            return self.give_up(syntax::ENCODING, end, message);
+        }
         match word(&rest[end..], Language::OpenGeode).map(|it| it.1) {
             Ok("B" | "b") => self.bits(&value, 1, end + 1),
             Ok("H" | "h") => self.bits(&value, 4, end + 1),

@@ -7,8 +7,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{banner, frame, section, sentence, tag, verdict_tag};
 use crate::batch::summary::{Row, Summary};
-use crate::charts::files::make_folder;
-use crate::output::Target;
+use crate::load::files::has_extension;
+use crate::output::{Target, make_folder};
 use crate::quantity::counted;
 use crate::report::{Reading, Verdict};
 
@@ -22,10 +22,7 @@ pub struct Site {
 impl Site {
     /// `path` is the index if it ends in `.html`, and else a folder for it.
     pub fn new(path: &Path) -> Self {
-        if path
-            .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"))
-        {
+        if has_extension(path, &["html", "htm"]) {
             Self {
                 index: path.to_owned(),
                 pages: format!("{}-pages", path.file_stem().unwrap_or_default().display()),

@@ -140,15 +140,7 @@ impl<'a> Lowerer<'a> {
             let served = self.serve(remote, span).zip(self.remote_signals(remote));
             self.end(span, Action::SameState);
             let Some((variables, (signal, _))) = self.require(span, served) else { continue };
-            let input = Input {
-                signal,
-                variables,
-                priority: false,
-                asterisk: false,
-                discard: false,
-                condition: None,
-                transition,
-            };
+            let input = Input::plain(signal, variables, transition);
             self.network.agents[self.frame.agent].named.insert(signal);
             for state in &mut self.frame.body.states[first..] {
                 if state.input(signal).is_none() && !state.saves.contains(&signal) {

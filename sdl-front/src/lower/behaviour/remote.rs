@@ -231,15 +231,7 @@ impl<'a> Lowerer<'a> {
         self.end(span, Action::NextState(StateId::new(0)));
         let transition = self.begin_part(span, None);
         self.end(span, Action::Return(result.map(|(sort, var)| Expr::variable(sort, var))));
-        let input = Input {
-            signal: reply,
-            variables,
-            priority: false,
-            asterisk: false,
-            discard: false,
-            condition: None,
-            transition,
-        };
+        let input = Input::plain(reply, variables, transition);
         let state = State {
             name: format!("awaiting_{name}"),
             place: transition.place,

@@ -190,15 +190,7 @@ impl Product<'_> {
         for (signal, values) in self.urgent.clone() {
             let transition =
                 Transition { place: combined.place, entry: self.arrival(number, combined.place), part: None };
-            let discard = Input {
-                signal,
-                variables: vec![None; values],
-                priority: true,
-                asterisk: false,
-                discard: false,
-                condition: None,
-                transition,
-            };
+            let discard = Input::plain(signal, vec![None; values], transition);
             handled.entry(signal).or_insert(Some(discard)).iter_mut().for_each(|input| input.priority = true);
         }
         combined.name = names.join("+");

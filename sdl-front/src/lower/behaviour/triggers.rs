@@ -343,15 +343,7 @@ impl<'a> Lowerer<'a> {
         let has_actions = self.frame.cursor != Some(entry);
         self.end(cause.span, Action::Join(transition.entry));
         let transition = if has_actions { Transition { entry, ..transition } } else { transition };
-        Some(Input {
-            signal,
-            variables: variables?,
-            priority: false,
-            asterisk: false,
-            discard: false,
-            condition: None,
-            transition,
-        })
+        Some(Input::plain(signal, variables?, transition))
     }
 
     /// Where the values of a signal go. What needs an action, and all behind it, goes through temporaries.

@@ -58,8 +58,8 @@ pub(super) struct Data<'a> {
     waiting: BTreeMap<BodyId, OperatorId>,
     /// How often the constant of a generator has been replaced by its text.
     pub(super) substitutions: usize,
-    /// The EXTERNAL synonyms that were needed, but have no value.
-    pub(super) missing_values: Vec<&'a Name>,
+    /// The EXTERNAL synonyms that were needed, but have no value, with their sorts.
+    pub(super) missing_values: Vec<(&'a Name, Option<TypeId>)>,
 }
 
 /// A newtype or syntype.

@@ -1,12 +1,14 @@
 //! Synonyms, and the values that the user gives to EXTERNAL ones.
 
-use if_ir::Expr;
+use if_ir::{Expr, SortKind, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{SynonymId, TypeId};
 use crate::ast::{self, ExprKind, Identifier, Name};
 use crate::diagnostic::{Diagnostic, semantics};
 use crate::lower::names::{Entity, ScopeId, Space};
 use crate::lower::{Lazy, Lowerer};
+use crate::{ExternalSynonym, Wanted};
 
 /// The most operators in a synonym that cannot be computed beforehand, and so is copied to each use.
 const MAX_SIZE: usize = 1000;
@@ -116,7 +118,7 @@ impl<'a> Lowerer<'a> {
 
     fn defined_value(&mut self, name: &'a Name, sort: Option<TypeId>) -> Option<(Expr, TypeId)> {
         let Some(text) = self.define(name).map(str::to_owned) else {
-            self.data.missing_values.extend((!self.only_checking).then_some(name));
+            self.data.missing_values.extend((!self.only_checking).then_some((name, sort)));
             return None;
         };
         // The text is in no file, so all its parts have the place of the synonym.
@@ -130,6 +132,33 @@ impl<'a> Lowerer<'a> {
         value
     }
 
+    /// Every EXTERNAL synonym, each name once.
+    pub(crate) fn external_synonyms(&mut self) -> Vec<ExternalSynonym> {
+        let missing: FxHashMap<_, _> = self.data.missing_values.iter().map(|it| (it.0.key(), it.1)).collect();
+        let (mut names, mut seen) = (self.names.library.external_synonyms.clone(), FxHashSet::default());
+        names.retain(|name| seen.insert(name.key()));
+        let synonym = |name: &Name| ExternalSynonym {
+            name: name.text().to_owned(),
+            wanted: missing.get(name.key()).map(|sort| self.wanted(sort.unwrap_or(TypeId::INTEGER))),
+        };
+        names.into_iter().map(synonym).collect()
+    }
+
+    fn wanted(&mut self, id: TypeId) -> Wanted {
+        let example = self.sort(id).and_then(|sort| {
+            let sorts = &self.model.sorts;
+            // Most are sizes and periods, of which 0 makes no system.
+            let two = match sorts[sort].kind {
+                SortKind::Integer => Some(Value::Int(2)),
+                SortKind::Real | SortKind::Duration => Some(Value::Real(2.into())),
+                _ => None,
+            };
+            let value = two.filter(|it| sorts[sort].range.contains(it)).unwrap_or_else(|| sorts.zero(sort));
+            sorts.expression(sort, &value)
+        });
+        Wanted { sort: self.data.types[id].name.to_owned(), example: example.unwrap_or("...".to_owned()) }
+    }
+
     /// Reports the defines that fit no synonym, and then the synonyms that lack one. A missing value
     /// is no fault of the text, so it waits until the text is right.
     pub(in crate::lower) fn check_defines(&mut self) {
@@ -137,7 +166,7 @@ impl<'a> Lowerer<'a> {
             return;
         }
         let externals = self.names.library.external_synonyms.clone();
-        let mut missing = self.data.missing_values.clone();
+        let mut missing = Vec::from_iter(self.data.missing_values.iter().map(|it| it.0));
         for (defined, _) in self.settings.defines.clone() {
             if externals.iter().any(|name| name.key() == defined.to_lowercase()) {
                 continue;

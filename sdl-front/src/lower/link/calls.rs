@@ -6,7 +6,7 @@ use if_ir::{
     Action, BodyId, Expr, ExprKind, FindingKind, Input, NodeId, Op, ProcessId, SortId, StateId, Var,
 };
 
-use super::graft::{At, Copier, number, plain_input, truth, variable_of};
+use super::graft::{At, Copier, number, truth, variable_of};
 use super::wires::Project;
 use crate::diagnostic::{Diagnostic, taste};
 use crate::lower::{Lowerer, all};
@@ -325,7 +325,7 @@ impl Lowerer<'_> {
             let notes = sender.iter().flat_map(|var| identities.iter().map(|it| (*var, it.clone())));
             let entries = notes.map(|(var, identity)| main.assign(model, var, identity, next)).collect();
             let transition = if_ir::Transition { part, ..main.branch(main.any_of(model, entries, next)) };
-            main.body(model).states[state].inputs.push(plain_input(
+            main.body(model).states[state].inputs.push(Input::plain(
                 signal,
                 taken.iter().map(variable_of).collect(),
                 transition,

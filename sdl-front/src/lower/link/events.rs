@@ -8,7 +8,7 @@ use if_ir::{
     SortId, StateId, Value, Var,
 };
 
-use super::graft::{At, arrivals, number, plain_input, variable_of};
+use super::graft::{At, arrivals, number, variable_of};
 use super::observers::Effect;
 use super::passages::{Party, Passage};
 use super::reactions::Sighting;
@@ -247,7 +247,7 @@ impl Lowerer<'_> {
             }
             let transition = main.branch(entry);
             let table = &mut main.body(&mut self.model).states[state];
-            let input = plain_input(raw, values.iter().map(variable_of).collect(), transition);
+            let input = Input::plain(raw, values.iter().map(variable_of).collect(), transition);
             table.inputs.push(Input { discard: !table.expects(signal), ..input });
         }
         Some(true)

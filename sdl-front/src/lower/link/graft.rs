@@ -282,7 +282,7 @@ pub(super) fn arrivals(
                     continue;
                 }
                 let transition = at.branch(at.node(model, Action::NextState(state)));
-                let input = plain_input(signal, vec![None; sorts.len()], transition);
+                let input = Input::plain(signal, vec![None; sorts.len()], transition);
                 at.body(model).states[state].inputs.push(Input { discard: true, ..input });
             }
             let position = known.unwrap_or(count);
@@ -305,8 +305,4 @@ impl Arrival {
     pub(super) fn begin_at(&self, model: &mut Model, entry: NodeId) {
         self.at.body(model).states[self.state].inputs[self.position].transition.entry = entry;
     }
-}
-
-pub(super) fn plain_input(signal: SignalId, variables: Vec<Option<Var>>, transition: Transition) -> Input {
-    Input { signal, variables, priority: false, asterisk: false, discard: false, condition: None, transition }
 }

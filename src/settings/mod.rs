@@ -1,5 +1,7 @@
 //! `sdlv.toml`: from its text to its settings.
 
+pub mod draft;
+
 use std::ops::Range;
 
 use if_ir::{FindingKind, MAX_INSTANCES};
@@ -9,6 +11,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use crate::codes;
+use crate::load::text;
 use crate::options::{
     self, MAX_BURST, MAX_QUEUE, ModelOptions, PROPERTY_KINDS, Requirement, SearchOptions, Written, one_of,
 };
@@ -45,6 +48,14 @@ pub struct Settings {
     pub expect: Expectation,
     /// Whether the warnings of `lint` are wanted. No key sets it.
     pub lints: bool,
+}
+
+impl Settings {
+    /// Every entry that names a file.
+    pub fn named_files(&self) -> impl Iterator<Item = &Written> {
+        let lists = [&self.files, &self.stop_conditions, &self.observers, &self.charts, &self.mcl];
+        lists.into_iter().flatten().chain(&self.subtypes)
+    }
 }
 
 /// The arguments that the environment sends one signal with.
@@ -202,20 +213,16 @@ impl Reader<'_> {
 
     fn malformed(&mut self, error: &toml::de::Error) {
         let span = error.span().unwrap_or_default();
-        let mut rest = self.text.get(span.start..).unwrap_or_default().chars().take_while(|c| *c != '\n');
-        let fault = fault(span, error.message().lines().collect::<Vec<_>>().join("; "));
-        self.faults.push(match rest.find(|c| !c.is_ascii()) {
-            Some(odd) => fault.with_help(format!(
-                "this line has `{odd}` (U+{:04X}); TOML needs straight quotes and plain spaces, in UTF-8",
-                odd as u32
-            )),
-            None => fault,
-        });
+        self.faults.push(fault(span, error.message().lines().collect::<Vec<_>>().join("; ")));
     }
 
     /// A single value as it would stand on the command line.
     fn written(&mut self, value: &Value) -> Option<Written> {
         let text = match value.get_ref() {
+            DeValue::String(text) if text.contains(text::UNDECODED) => {
+                self.faults.push(fault(value.span(), "this string cannot be read".to_owned()));
+                return None;
+            }
             DeValue::String(text) => text.to_string(),
             DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                 .map_or_else(|_| number.to_string(), |number| number.to_string()),
