@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Action, Body, BodyId, Expr, ExprKind, Model, Node, NodeId, Options, Process, ProcessId, SortId, StateId,
-    Value, Var, VarId, Variable, VariableKind, flow,
+    Action, Body, BodyId, Continuous, Expr, ExprKind, FindingKind, Model, Node, NodeId, Options, Process,
+    ProcessId, SortId, StateId, Timers, Transition, Value, Var, VarId, Variable, VariableKind, flow,
 };
 
 /// Procedures are copied for each call until a process has grown by this many nodes; later calls share a copy.
@@ -18,6 +18,9 @@ pub(super) fn normalise(model: &mut Model, options: &Options) {
     let invoked = model.invoked();
     let entries = |id: ProcessId| invoked.iter().filter(move |it| it.0 == id).map(|it| it.1);
     for (id, process) in model.processes.iter_mut().enumerate() {
+        if options.timers == Timers::Any {
+            process.bodies.iter_mut().for_each(cut_waits_for_time);
+        }
         process.bodies.iter_mut().for_each(resolve_dashes);
         copy_procedures(process, entries(ProcessId::new(id)));
         for node in process.bodies.iter_mut().flat_map(|body| &mut body.nodes) {
@@ -31,6 +34,24 @@ pub(super) fn normalise(model: &mut Model, options: &Options) {
     drop(expressions);
     if uses_epoch {
         model.processes.iter_mut().for_each(store_epoch);
+    }
+}
+
+/// Where no time is counted, a condition on NOW never changes. So that waiting for one is neither a deadlock nor
+/// a fair run, the state gets a last continuous signal that cuts the path.
+fn cut_waits_for_time(body: &mut Body) {
+    for state in &mut body.states {
+        let timed = state.triggers().find(|it| it.0.is_some_and(Expr::reads_now));
+        let Some(place) = timed.map(|it| it.1.place) else { continue };
+        let message = "this waits for time to pass, and `--timers any` counts none".to_owned();
+        let checks = vec![Expr::leaf(SortId::BOOLEAN, ExprKind::Error(FindingKind::Approximate, message))];
+        let next = NodeId::push(&mut body.nodes, Node { place, action: Action::SameState });
+        let entry = NodeId::push(&mut body.nodes, Node { place, action: Action::Evaluate { checks, next } });
+        state.continuous.push(Continuous {
+            condition: Expr::constant(SortId::BOOLEAN, true.into()),
+            priority: None,
+            transition: Transition { place, entry, part: None },
+        });
     }
 }
 
