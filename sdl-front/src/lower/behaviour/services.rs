@@ -147,6 +147,17 @@ impl Product<'_> {
         Action::NextState(StateId::push(&mut self.states, state))
     }
 
+    /// Adds a bare state for each of a service's that no combination has, since a property may name it.
+    fn keep_names(&mut self, service: &str, states: &[State]) {
+        for state in states {
+            let name = format!("{service}.{}", state.name);
+            if !self.states.iter().any(|it| it.aliases.contains(&name)) {
+                let aliases = vec![state.name.clone()];
+                self.states.push(State { name, aliases, place: state.place, ..State::default() });
+            }
+        }
+    }
+
     fn combined_state(&mut self, number: usize, combination: &[Phase]) -> State {
         let mut combined = State::default();
         let (mut names, mut held) = (Vec::new(), Vec::new());
@@ -226,8 +237,9 @@ impl<'a> Lowerer<'a> {
         }
         for &service in services {
             self.frame.agent = service;
-            let agent = &self.network.agents[service];
+            let (agent, first) = (&self.network.agents[service], self.frame.body.states.len());
             self.network.agents[service].start = self.lower_graph(&agent.layers.clone(), agent.span);
+            self.network.agents[service].states = first..self.frame.body.states.len();
         }
     }
 
@@ -311,6 +323,9 @@ impl<'a> Lowerer<'a> {
                 agent.name
             );
             return self.fail(semantics::TOO_LARGE, agent.span, message);
+        }
+        for service in agent.children.iter().map(|&it| &self.network.agents[it]) {
+            product.keep_names(&service.name, &separate.states[service.states.clone()]);
         }
         let Product { nodes, states, .. } = product;
         let main = &mut self.model.processes[agent.process].bodies[0];

@@ -100,6 +100,8 @@ pub(super) struct Agent<'a> {
     pub(super) urgent: Signals,
     /// The start transition of a service.
     pub(super) start: Option<Transition>,
+    /// The states of a service, by their positions before the services are combined.
+    pub(super) states: std::ops::Range<usize>,
 }
 
 /// A channel, signal route or gate.
@@ -167,6 +169,7 @@ impl Agent<'_> {
             exports: Vec::new(),
             urgent: Signals::new(),
             start: None,
+            states: 0..0,
         }
     }
 
