@@ -142,10 +142,17 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
             "Follow the trace. `--witness FILE.aut` writes all of the system that the answer rests on.",
         ],
         Observer => [
-            "Reserved for a kind of property that sdlv does not check.",
-            "The name is accepted by `--allow` and `--deny`, but no search reports it.",
-            "",
-            "State the requirement with `--invariant`.",
+            "An observer reaches one of its error states.",
+            "The observer, or the property chart that it was made from, has seen what must not happen. The \
+             trace ends with the step in which it did.",
+            "/* sdlv check --observer watch.pr */\nSYSTEM s; SIGNAL alarm;\n  \
+             CHANNEL c FROM b TO ENV WITH alarm; ENDCHANNEL;\n  \
+             BLOCK b; PROCESS p (1, 1); START; OUTPUT alarm; STOP; ENDPROCESS; ENDBLOCK;\nENDSYSTEM;\n\
+             /* watch.pr */\nsystem watch;\n  signal raised renames output alarm from p;\n  \
+             process watch; errorstates bad; start; nextstate idle;\n    \
+             state idle; input raised; nextstate bad; endstate; state bad; endstate;\n  \
+             endprocess;\nendsystem;",
+            "Read the trace from its end. Correct the system, or the observer if it forbids more than you meant.",
         ],
         Discard => [
             "A signal from inside the system, or a timer, is dropped unread.",

@@ -36,6 +36,34 @@ fn subtypes_say_what_the_environment_sends() {
 }
 
 #[test]
+fn a_subtype_that_narrows_nothing_leaves_the_samples() {
+    let folder = fed();
+    subtypes(&folder, "IMPORTS Wide FROM Data; Ui-put-p1 ::= Wide");
+    let report = expect(&folder, "--subtypes narrow.asn --invariant a.n>=0", "inconclusive");
+    assert_eq!(report["findings"][0]["kind"], "sampled-input");
+    folder.write("narrow.asn", "");
+    expect(&folder, "--subtypes narrow.asn --invariant a.n>=0", "inconclusive");
+}
+
+#[test]
+fn a_short_subtype_gives_the_first_items_of_a_fixed_list() {
+    let folder = project(
+        &[
+            function("ui", "GUI", &["needs sporadic put in:Row"]),
+            function("a", "SDL", &["sporadic put in:Row"]),
+            connections("ui.put>a.put"),
+        ],
+        &[("a", &COUNTER.replace("Wide := 0", "Row"))],
+    );
+    folder.write("row.asn", "Rows DEFINITIONS ::= BEGIN Row ::= OCTET STRING (SIZE (14)) END");
+    subtypes(&folder, "Ui-put-p1 ::= SEQUENCE (SIZE (1)) OF INTEGER (0 | 10)");
+    expect_with(&folder, "always a.n(1) = 0 and a.n(13) = 0;", "--subtypes narrow.asn", "pass");
+    expect_with(&folder, "never a.n(0) = 10;", "--subtypes narrow.asn", "fail invariant");
+    subtypes(&folder, "Ui-put-p1 ::= SEQUENCE (SIZE (15)) OF INTEGER (0)");
+    expect(&folder, "--subtypes narrow.asn", "invalid bad-subtype narrow.asn:2");
+}
+
+#[test]
 fn the_settings_name_the_files_and_batch_finds_the_project() {
     let folder = fed();
     subtypes(&folder, "Ui-put-p1 ::= INTEGER (70 .. 72)");

@@ -7,7 +7,7 @@ use if_ir::{Field, Range, SignalId, SortId, SortKind, Sorts, Value};
 
 use super::wires::Project;
 use crate::diagnostic::{Diagnostic, taste};
-use crate::lower::Lowerer;
+use crate::lower::{Lowerer, all};
 use crate::taste::call_signal;
 use crate::taste::view::View;
 
@@ -73,13 +73,14 @@ impl Lowerer<'_> {
         else {
             return Some(None);
         };
-        let mut columns = Vec::new();
-        for (name, sort) in names.iter().zip(self.model_signal_sorts(signal)) {
-            columns.push(
-                self.subtype_values(name, sort)?.map_or_else(|| values(&self.model.sorts, sort, sort), Ok),
-            );
+        let sorts = self.model_signal_sorts(signal);
+        let listed = all(names.iter().zip(&sorts).map(|(name, sort)| self.subtype_values(name, *sort)))?;
+        if listed.iter().all(Option::is_none) {
+            return Some(None);
         }
-        match columns.into_iter().collect::<Listed<Vec<_>>>().and_then(|it| product(&it)) {
+        let columns = (listed.into_iter().zip(sorts))
+            .map(|(listed, sort)| listed.map_or_else(|| values(&self.model.sorts, sort, sort), Ok));
+        match columns.collect::<Listed<Vec<_>>>().and_then(|it| product(&it)) {
             Ok(tries) => Some(Some(tries)),
             Err(why) => self.fail(
                 taste::BAD_SUBTYPE,
@@ -94,8 +95,11 @@ impl Lowerer<'_> {
         let Some(name) = self.links.plan.subtype(key).cloned() else { return Some(None) };
         let scope = self.system_scope()?;
         let subtype = self.sort_named(scope, &name).and_then(|it| self.sort(it))?;
+        let [own, target] = [subtype, sort].map(|it| &self.model.sorts[it]);
         match values(&self.model.sorts, subtype, sort) {
             Ok(values) => Some(Some(values)),
+            // The file that TASTE generates begins with each parameter's own type.
+            Err(_) if own.kind == target.kind && own.range == target.range => Some(None),
             Err(why) => self.fail(taste::BAD_SUBTYPE, name.name.span, format!("`{}` {why}", name.name)),
         }
     }
@@ -182,11 +186,16 @@ fn values(sorts: &Sorts, subtype: SortId, sort: SortId) -> Listed {
                 if listed.len() > MAX_VALUES || length as usize > if_ir::MAX_STRING_LENGTH {
                     return too_many();
                 }
-                listed.extend(
-                    product(&vec![items.clone(); length as usize])?
-                        .into_iter()
-                        .map(|it| Value::List(it.into())),
-                );
+                let mut columns = vec![items.clone(); length as usize];
+                // Users narrow a long list of fixed size by giving only its first items.
+                if let Range::Lengths(sizes) = &target.range
+                    && let [(least, most)] = sizes[..]
+                    && least == most
+                    && length < least
+                {
+                    columns.resize(least as usize, vec![sorts.zero(*item)]);
+                }
+                listed.extend(product(&columns)?.into_iter().map(|it| Value::List(it.into())));
             }
             listed
         }
