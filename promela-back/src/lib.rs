@@ -19,10 +19,11 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use if_ir::{Body, Expr, FindingKind, Place, ProcessId, System, Value};
+use if_ir::{Body, Expr, FindingKind, Place, Process, ProcessId, System, Value};
 pub use replay::{Move, Mover, Trail};
 
 use crate::behaviour::Instances;
+use crate::passes::{Need, unfuse};
 use crate::writer::{Facts, Writer};
 
 /// After so many passes, the bounds of a variable that still grow go to those of its sort.
@@ -59,11 +60,13 @@ pub struct Limits {
     pub items: u32,
     /// How deep recursion is unrolled at most.
     pub recursion: u32,
+    /// The room in Spin's table for `d_step`s. A file that needs more has none.
+    pub d_steps: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { items: 16, recursion: 16 }
+        Self { items: 16, recursion: 16, d_steps: 2040 }
     }
 }
 
@@ -174,7 +177,9 @@ fn settle_facts(
         if writer.facts.cells.has_grown {
             continue;
         }
-        let text = writer.assemble(steps).print(&writer.facts.cells);
+        let mut file = writer.assemble(steps);
+        unfuse(&mut file, limits.d_steps).map_err(|need| too_many_steps(system, need))?;
+        let text = file.print(&writer.facts.cells);
         let started =
             writer.sets.iter().enumerate().filter(|(_, set)| set.first > 0).flat_map(|(id, set)| {
                 let mover = Mover::Instance(ProcessId::new(id));
@@ -188,6 +193,20 @@ fn settle_facts(
             started: started.collect(),
             cuts_recursion: writer.draft.cuts_recursion,
         });
+    }
+}
+
+/// The refusal stands at the largest process.
+fn too_many_steps(system: &System, need: Need) -> Refusal {
+    let size = |it: &&Process| it.bodies.iter().map(|body| body.nodes.len()).sum::<usize>();
+    let place = system.model.processes.iter().max_by_key(size).map(|it| it.place).unwrap_or_default();
+    let cause = match need {
+        Need::ExternalCode => "external C",
+        Need::WideSignal => "a signal with more than 250 parts",
+    };
+    Refusal {
+        place,
+        message: format!("the model has more `d_step`s than Spin can hold, and {cause} needs them"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Every trace must be a run of the interpreter, and must show what its finding says.
 
 use checker::{Finding, Interpreter, Log, Note, Report, State, Trace, evaluate};
-use if_ir::{FindingKind, Property, PropertyKind, System};
+use if_ir::{AtomId, FindingKind, MAX_ATOMS, Property, PropertyKind, System};
 
 use super::Disagreement;
 use super::lasso::Lasso;
@@ -97,6 +97,12 @@ impl Run {
                 .all(|property| self.refutes(interpreter, property, finding.trace.loop_start)),
             _ if self.cut.as_ref().unwrap_or(log).notes.iter().chain(&moves.notes).any(is_it) => true,
             _ => properties.any(|property| match self.truth(interpreter, property) {
+                // The automaton of such a formula may need any of its atoms.
+                _ if matches!(property.kind, PropertyKind::Ltl | PropertyKind::Progress) => {
+                    let atoms = (0..MAX_ATOMS).filter(|at| property.formula.atoms() >> at & 1 == 1);
+                    let truth = |at| interpreter.atom(AtomId::new(at), state, log.events, property.place);
+                    atoms.map(truth).any(|it| it.is_err_and(|note| is_it(&note)))
+                }
                 Ok(truth) => !truth && (property.kind, finding.kind) == (PropertyKind::Invariant, Invariant),
                 Err(note) => is_it(&note),
             }),

@@ -36,15 +36,20 @@ pub(super) fn compare(
     labelled: &Checked,
     walk: &Walk,
 ) -> Result<Spin, Disagreement> {
-    match Comparison(compiler).all(checked, labelled, walk) {
+    let usual = Limits { recursion: RECURSION, ..Limits::default() };
+    // Few generated systems are so large that they lose their `d_step`s by themselves.
+    let limits = if checked.report.states.is_multiple_of(5) { Limits { d_steps: 0, ..usual } } else { usual };
+    match (Comparison { compiler, limits }).all(checked, labelled, walk) {
         Ok(()) => Ok(Spin::Agrees),
         Err(Halt::Unable(why)) => Ok(Spin::Unable(why)),
         Err(Halt::Disagrees(disagreement)) => Err(disagreement),
     }
 }
 
-/// It holds the C compiler.
-struct Comparison<'a>(&'a str);
+struct Comparison<'a> {
+    compiler: &'a str,
+    limits: Limits,
+}
 
 impl Comparison<'_> {
     /// Half the systems are searched as `translate` writes them, and half as `--engine spin` does. Both forget
@@ -79,9 +84,8 @@ impl Comparison<'_> {
         task: Task,
     ) -> Result<(Translation, Survey), Halt> {
         let translation =
-            translate_for(goal, system, labelled, Limits { recursion: RECURSION, ..Limits::default() })
-                .map_err(|it| Halt::Unable(it.message))?;
-        let survey = pan::survey(self.0, &translation.text, task)?;
+            translate_for(goal, system, labelled, self.limits).map_err(|it| Halt::Unable(it.message))?;
+        let survey = pan::survey(self.compiler, &translation.text, task)?;
         match survey.shortage {
             Some(shortage) => Err(Halt::Unable(format!("pan lacks {shortage:?}").to_lowercase())),
             None => Ok((translation, survey)),

@@ -294,9 +294,14 @@ impl<'a> Writer<'a> {
                 main.parameters.iter().zip(arguments).find(|it| *it.0 == var).map(|it| it.1.clone());
             let parent = parent.clone().filter(|_| var == VarId::PARENT).map(Val::Num);
             let variable = &main.variables[var];
-            let val = argument.or(parent).unwrap_or_else(|| self.constant(variable.sort, &variable.initial));
+            let (given, around) = (argument.or(parent), self.place);
+            if given.is_none() {
+                self.place = variable.place;
+            }
+            let val = given.unwrap_or_else(|| self.constant(variable.sort, &variable.initial));
             let store = self.storage(process, Root::main(var), position, keep);
             self.store(&store, &val);
+            self.place = around;
         }
         let state = self.state_of(process, position);
         self.set(&state, location.number);

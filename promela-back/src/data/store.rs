@@ -25,7 +25,8 @@ impl Writer<'_> {
     pub fn cell(&mut self, store: &Store) -> CellId {
         if store.count > MAX_CELL_SIZE {
             self.refuse(format!(
-                "a value with more than {MAX_CELL_SIZE} parts does not fit into Spin's state vector"
+                "`{}` has more than {MAX_CELL_SIZE} parts, and does not fit into Spin's state vector",
+                store.name
             ));
         }
         let id = self.facts.cells.get(&store.name, &store.home, store.count.max(1));

@@ -44,7 +44,8 @@ fn waits(stmt: &Stmt) -> bool {
         )
 }
 
-fn weight(stmt: &Stmt) -> usize {
+/// No less than the parts that Spin makes of a statement, without those in its blocks.
+pub(super) fn weight(stmt: &Stmt) -> usize {
     match stmt {
         Stmt::Comment(_) => 0,
         Stmt::Check { .. } | Stmt::While(..) => 8,
@@ -63,7 +64,9 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
                 self.guard_against_backtracking(&mut run[0]);
                 run[0].blocks_mut().into_iter().for_each(|inner| *inner = self.block(std::mem::take(inner)));
                 fused.extend(run);
-            } else if run.iter().map(weight).sum::<usize>() <= 1 {
+            } else if run.iter().map(weight).sum::<usize>() <= 1
+                && run.iter().all(|it| self.can_be_undone(it))
+            {
                 fused.extend(run);
             } else {
                 fused.push(self.d_step(run));
@@ -72,15 +75,28 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
         fused
     }
 
+    /// Outside a `d_step`, the verifier undoes a statement by its index or its fields, which must still be the same.
+    fn can_be_undone(&self, stmt: &Stmt) -> bool {
+        let needed = match stmt {
+            Stmt::Assign(Ex::Cell(_, index), _) => std::slice::from_ref(&**index),
+            Stmt::Send(all) => &all[..1],
+            Stmt::Receive(_, all) => all,
+            _ => &[],
+        };
+        !needed.iter().any(|it| self.names_hidden(it))
+    }
+
+    fn names_hidden(&self, ex: &Ex) -> bool {
+        let mut found = false;
+        ex.walk(&mut |part| found |= part.cell().is_some_and(|id| self.hidden.contains(&id)));
+        found
+    }
+
     /// Outside a `d_step`, the verifier comes back to an `if` to try its later guards, and hidden cells have other
     /// values by then. It does not try an `else` again, so those guards go there.
     fn guard_against_backtracking(&self, stmt: &mut Stmt) {
         let Stmt::If(arms, otherwise) = stmt else { return };
-        let mut is_stale = false;
-        for (guard, _) in arms.iter().skip(1) {
-            guard.walk(&mut |part| is_stale |= part.cell().is_some_and(|id| self.hidden.contains(&id)));
-        }
-        if is_stale {
+        if arms.iter().skip(1).any(|it| self.names_hidden(&it.0)) {
             *otherwise = vec![Stmt::If(arms.split_off(1), std::mem::take(otherwise))];
         }
     }

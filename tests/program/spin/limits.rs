@@ -60,6 +60,34 @@ fn a_transition_may_be_longer_than_a_d_step() {
     assert_eq!(agreed(&with_spec(&system("", &body)), "")["verdict"], "pass");
 }
 
+/// So many transitions, and then one that takes a signal with so many values.
+fn long_chain(length: usize, values: usize) -> String {
+    let states = many(length, "\n", |at| {
+        format!("STATE in{at}; INPUT NONE; TASK n := 1 - n; NEXTSTATE in{};", at + 1)
+    });
+    let variables = many(values, ", ", |at| format!("v{at}"));
+    let body = format!(
+        "DCL n Integer := 0, {variables} Integer;\nSTART; NEXTSTATE in0;\n{states}\n\
+         STATE in{length}; INPUT NONE; OUTPUT wide({}) TO SELF; NEXTSTATE last;\n\
+         STATE last; INPUT wide({variables}); {} STOP;",
+        many(values, ", ", |_| "n".to_owned()),
+        many(values, " ", |at| format!("CALL assert(v{at} = 1);")),
+    );
+    system(&format!("SIGNAL wide({});", many(values, ", ", |_| "Integer".to_owned())), &body)
+}
+
+#[test]
+#[ignore = "needs Spin"]
+fn transitions_may_be_more_than_the_d_steps_of_a_file() {
+    assert_eq!(agreed(&with_spec(&long_chain(2100, 2)), "")["findings"][0]["kind"], "invariant");
+}
+
+#[test]
+fn a_wide_signal_among_so_many_transitions_is_refused() {
+    let report = with_spec(&long_chain(700, 300)).json("check s.pr --engine spin");
+    assert_eq!(errors(&report), ["untranslatable s.pr:4"]);
+}
+
 #[test]
 #[ignore = "needs Spin"]
 fn a_state_may_be_larger_than_the_first_vector() {
