@@ -9,6 +9,7 @@ pub mod dialect;
 mod lexer;
 mod lower;
 mod macros;
+mod note;
 pub mod opengeode;
 mod parser;
 pub mod pragmadev;

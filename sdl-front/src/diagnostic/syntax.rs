@@ -96,17 +96,17 @@ super::codes! {
         example: "SYSTEM s;\n  SYNONYM greeting Charstring = 'hello;\nENDSYSTEM;",
         cure: "Add the `*/` or the apostrophe.",
     }
-    NESTED_NOTE = Warning "nested-note" {
+    NESTED_NOTE = Error "nested-note" {
         summary: "A note holds statements, and then the start of another note.",
-        explanation: "Notes do not nest. If the first note has lost its `*/`, it silently swallows all text \
+        explanation: "Notes do not nest. If the first note has lost its `*/`, it swallows all text \
             up to the end of the next one.",
         example: "SYSTEM s;\n  /* requests\n  SIGNAL a;\n  /* replies */\nENDSYSTEM;",
         cure: "Close the first note. If it is meant to hide the statements, remove the inner `/*`.",
     }
-    SKIPPED_INCLUDE = Warning "skipped-include" {
+    SKIPPED_INCLUDE = Error "skipped-include" {
         summary: "A directive includes a file, which is not read.",
         explanation: "Tool directives in notes are skipped. Telelogic's tools put the text of another file in \
-            the place of `#INCLUDE`, so a process or state in that file is no part of what is verified.",
+            the place of `#INCLUDE`, so a process or state in that file would be no part of what is verified.",
         example: "SYSTEM s;\n  /*#INCLUDE 'blocks.pr' */\nENDSYSTEM;",
         cure: "Put the text of the file in place of the directive, or make it a package or a REFERENCED unit.",
     }

@@ -16,15 +16,7 @@ impl Lexer<'_> {
             return self.push(Kind::Invalid, 0, self.text.len());
         };
         let note = &self.text[inside..inside + length];
-        if note.split_once("/*").is_some_and(|(before, _)| before.contains(';')) {
-            let help =
-                "notes do not nest: if a `*/` is missing here, the statements up to the next note are lost";
-            self.report(syntax::NESTED_NOTE, self.at, inside, "this note runs on into another", help);
-        }
-        if note.trim_start().get(..8).is_some_and(|word| word.eq_ignore_ascii_case("#include")) {
-            let (message, help) = ("the file that this directive includes is not read", "put its text here");
-            self.report(syntax::SKIPPED_INCLUDE, self.at, inside + length + 2, message, help);
-        }
+        self.diagnostics.extend(crate::note::fault(note, self.span(self.at, inside + length + 2)));
         if let Some(last_break) = note.rfind(LINE_BREAKS) {
             self.line_start = Some(inside + last_break + 1);
         }

@@ -178,6 +178,13 @@ impl<'a> Lexer<'a> {
                 _ => end += 1,
             }
         }
+        if self.language == Language::OpenGeode
+            && let Some(fault) = crate::note::fault(&rest[2..end - 2], self.span(end))
+        {
+            self.diagnostics.push(fault);
+            self.at = self.text.len();
+            return;
+        }
         let words = rest[2..end - 2].split(|c: char| c.is_whitespace() || matches!(c, '\'' | '"'));
         let heading: Vec<_> = words.filter(|it| !it.is_empty()).take(5).collect();
         let names_file = heading.join(" ").eq_ignore_ascii_case("CIF Keep Specific Geode ASNFilename");

@@ -1,0 +1,66 @@
+//! Notes that would take part of a specification out of what is verified.
+
+use crate::diagnostic::{Diagnostic, syntax};
+use crate::source::Span;
+
+/// What is wrong with the note at `span`, which has `text` between its marks.
+pub(crate) fn fault(text: &str, span: Span) -> Option<Diagnostic> {
+    if hides_statements(text) {
+        let opening = Span { end: span.start + 2, ..span };
+        let help = "notes do not nest: add the missing `*/`, or else remove the inner `/*`";
+        return Some(
+            Diagnostic::new(syntax::NESTED_NOTE, opening, "this note runs on into another").with_help(help),
+        );
+    }
+    let message = "the file that this directive includes is not read";
+    includes_sdl(text)
+        .then(|| Diagnostic::new(syntax::SKIPPED_INCLUDE, span, message).with_help("put its text here"))
+}
+
+/// Whether a line ends in `;` before another note begins. A path such as `src/*.c` begins none.
+fn hides_statements(text: &str) -> bool {
+    let is_note = |at: &usize| text[..*at].ends_with(|it: char| it.is_whitespace() || it == ';');
+    let inner = text.rmatch_indices("/*").map(|it| it.0).find(is_note);
+    inner.is_some_and(|at| text[..at].split(['\n', '\r']).any(|line| line.trim_end().ends_with(';')))
+}
+
+/// Telelogic's directive has its file between apostrophes. That of C names a header, or follows another directive.
+fn includes_sdl(text: &str) -> bool {
+    if !text.trim_start().starts_with('#') {
+        return false;
+    }
+    let text = text.trim_start().to_ascii_lowercase();
+    text.starts_with("#include") && !text.contains(".h")
+        || text.split("#include").skip(1).any(|it| it.trim_start().starts_with('\''))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn code(text: &str) -> Option<&'static str> {
+        fault(text, Span::default()).map(|it| it.code.name)
+    }
+
+    #[test]
+    fn lost_statements_are_told_from_prose() {
+        for lost in
+            [" open\r  TASK n := 1;\r /* next ", " open\nSIGNAL a;/* next ", " in a/*.c\nSTOP; /* next "]
+        {
+            assert_eq!(code(lost), Some("nested-note"), "{lost}");
+        }
+        for prose in [" TASK n := 1; ", " first;\n then src/*.c ", " one; and /* two ", "* a /* b "] {
+            assert_eq!(code(prose), None, "{prose}");
+        }
+    }
+
+    #[test]
+    fn included_sdl_is_told_from_c() {
+        for sdl in ["#INCLUDE 'a.pr'", " #include \"a.pr\" ", "#SEPARATE #INCLUDE 'a.h.pr'"] {
+            assert_eq!(code(sdl), Some("skipped-include"), "{sdl}");
+        }
+        for other in ["#include <stdio.h>", "#CODE #BODY #include \"a.c\"", " was #INCLUDE 'a.pr' "] {
+            assert_eq!(code(other), None, "{other}");
+        }
+    }
+}
