@@ -4,7 +4,7 @@ use super::demand::{Fate, demand};
 use super::liveness::Analysis;
 use crate::{
     Action, BodyId, Domain, Expr, ExprKind, ExternalId, Keep, MAX_ANY_VALUES, Model, Op, ProcessId, Sampler,
-    SortId, State, Value,
+    SortId, SortKind, State, Value,
 };
 
 impl Analysis<'_> {
@@ -110,7 +110,12 @@ impl Slicer<'_> {
 
     fn domain(&self, sort: SortId, need: &Keep, external: Option<ExternalId>) -> Domain {
         let offer = self.sampler.tuples(&[(sort, need)], MAX_ANY_VALUES);
-        Domain { values: offer.arguments.into_iter().flatten().collect(), sampled: offer.sampled, external }
+        // Beside a lone literal, as in a stack without axioms, an operator is there to make further values.
+        let makes_values = external.is_some()
+            && need.is_substantial()
+            && matches!(&self.model.sorts[sort].kind, SortKind::Literals(names) if names.len() == 1);
+        let sampled = offer.sampled || makes_values;
+        Domain { values: offer.arguments.into_iter().flatten().collect(), sampled, external }
     }
 }
 

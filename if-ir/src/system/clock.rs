@@ -1,12 +1,13 @@
 //! The unit of time, and how long ages are told apart.
 
 use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use num_traits::{CheckedAdd, CheckedDiv, CheckedSub, Signed, Zero};
 
 use crate::{
-    Action, Approximation, Beyond, Expr, ExprKind, Model, Op, Options, Properties, Rational, SortId,
+    Action, Approximation, Beyond, Expr, ExprKind, Model, Op, Options, Properties, Range, Rational, SortId,
     SortKind, Sorts, State, Value, gcd,
 };
 
@@ -55,7 +56,11 @@ impl Clock {
             }
             all.append(&mut own);
         }
-        let unit = all.iter().fold(Rational::zero(), |unit, duration| gcd(unit, *duration).unwrap_or(unit));
+        let ends = checked_ends(model, properties);
+        let unit = all
+            .iter()
+            .chain(&ends)
+            .fold(Rational::zero(), |unit, duration| gcd(unit, *duration).unwrap_or(unit));
         let unit = if unit.is_zero() { 1.into() } else { unit };
         let longest = all.last().copied().unwrap_or(unit).max(unit);
         Self { unit, horizon, first_unit: unit, longest, extensions: 0, doublings: 0 }
@@ -108,6 +113,28 @@ fn expression_groups<'a>(
     let triggers = model.bodies().flat_map(|body| &body.states).flat_map(State::triggers);
     let conditions = triggers.filter_map(|(condition, _)| condition).chain(properties.expressions());
     actions.chain(conditions.map(|condition| vec![condition]))
+}
+
+/// The ends of the ranges that Durations are checked against, if one of those may be the time that has passed.
+fn checked_ends(model: &Model, properties: &Properties) -> BTreeSet<Rational> {
+    let (sorts, mut ends, mut measures) = (&model.sorts, BTreeSet::new(), false);
+    for expr in expression_groups(model, properties).flatten().flat_map(Expr::walk) {
+        match (&expr.kind, &sorts[expr.sort].range) {
+            _ if sorts[expr.sort].kind != SortKind::Duration => {}
+            (ExprKind::Apply(Op::Subtract), _) => {
+                measures |= sorts[expr.operands[0].sort].kind == SortKind::Time
+            }
+            (ExprKind::Apply(Op::Narrow), Range::Rationals(intervals)) => {
+                for end in intervals.iter().flat_map(|(low, high)| [low, high]) {
+                    if let Bound::Included(end) | Bound::Excluded(end) = end {
+                        ends.insert(end.abs());
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    if measures { ends } else { BTreeSet::new() }
 }
 
 /// Collects the lengths of the Durations within `value`.

@@ -177,9 +177,13 @@ impl<'a> Lowerer<'a> {
                 if matches!(op, Op::Compare(_) | Op::In | Op::Incl | Op::Del | Op::And | Op::Or) {
                     self.needs_plain_equality(self.data.operators[id].owner, false, term.span)?;
                 }
-                let stores =
-                    |at| matches!((op, at), (Op::MakeStruct | Op::Fill | Op::MkString, _) | (Op::Incl, 0));
-                let operands = self.operands(term, &parameters, stores)?;
+                let is_item = |at| {
+                    matches!(
+                        (op, at),
+                        (Op::MakeStruct | Op::Fill | Op::MkString, _) | (Op::Incl | Op::Del | Op::In, 0)
+                    )
+                };
+                let operands = self.operands(term, &parameters, is_item)?;
                 let copies = matches!(op, Op::First | Op::Last | Op::Index);
                 let sort = if copies { self.sort(result) } else { self.plain_sort(result) }?;
                 return self.fold(sort, op, operands, term.span);
