@@ -15,11 +15,16 @@ pub const ALL: &[&Code] = &[
     TOO_MANY_INSTANCES,
     UNTRANSLATABLE,
     SPIN,
+    CLUSTER,
+    HOSTS,
+    UNSHARED,
+    CHECKPOINT,
+    NO_CHECKPOINT,
 ];
 
 /// Whether a diagnostic with this code points at a line.
 pub fn has_line(code: &Code) -> bool {
-    ![USAGE.name, FILE.name, SPIN.name].contains(&code.name)
+    ![USAGE, FILE, SPIN, CLUSTER, UNSHARED, CHECKPOINT, NO_CHECKPOINT].iter().any(|it| it.name == code.name)
 }
 
 /// A wrong command line.
@@ -136,4 +141,60 @@ pub const SPIN: &Code = &Code {
         Spin and gcc must be on the PATH.",
     example: "sdlv check spec.pr --engine spin",
     cure: "Install them, on Debian and Ubuntu with `apt install spin gcc`. sdlv's own engine needs neither.",
+};
+
+/// Nodes that cannot share a search.
+pub const CLUSTER: &Code = &Code {
+    name: "cluster",
+    severity: Severity::Error,
+    summary: "The nodes cannot share this search.",
+    explanation: "All nodes need the same key in `SDLV_CLUSTER_KEY`, and the same release of sdlv, specification, \
+        properties and options. Each must be able to listen on its own line of the hosts file. What needs the whole \
+        graph in one place, such as `--ltl`, is refused.",
+    example: "sdlv check spec.pr --hosts hosts.txt --node 0 --ltl '<> Bulb@Lit'",
+    cure: "Start the same command on each node, with only `--node` changed. Check the rest on one machine.",
+};
+
+/// A wrong line in the list of nodes.
+pub const HOSTS: &Code = &Code {
+    name: "hosts",
+    severity: Severity::Error,
+    summary: "A line of the hosts file names no node.",
+    explanation: "Each line is `host:port`, with a name, an IPv4 address, or an IPv6 address in brackets. Blank \
+        lines and what follows a `#` are skipped. No two lines may mean the same, and there may be up to 512.",
+    example: "",
+    cure: "Give each node the address at which the others reach it, such as `10.0.0.2:2101`.",
+};
+
+/// What the settings ask for, and a cluster cannot share.
+pub const UNSHARED: &Code = &Code {
+    name: "unshared",
+    severity: Severity::Warning,
+    summary: "Node 0 checks something by itself.",
+    explanation: "The settings serve every way of running sdlv. A cluster shares the search for safety, and leaves \
+        their LTL, progress and MCL properties, scenarios and `find-stuck` to node 0. What does not fit its memory \
+        stays `inconclusive`.",
+    example: "",
+    cure: "For a system that outgrows one machine, pass `--settings` a file without them.",
+};
+
+/// A checkpoint that cannot be used.
+pub const CHECKPOINT: &Code = &Code {
+    name: "checkpoint",
+    severity: Severity::Error,
+    summary: "A checkpoint cannot be resumed, or would replace another.",
+    explanation: "A checkpoint must be whole, and of the same specification, properties, model options, order, \
+        storage, reductions and number of nodes. Limits and threads may differ. Spin and swarms have none.",
+    example: "sdlv check spec.pr --resume spec.toml",
+    cure: "Resume with the command that wrote it, or begin anew with `--checkpoint` and another file.",
+};
+
+/// A checkpoint that could not be written.
+pub const NO_CHECKPOINT: &Code = &Code {
+    name: "no-checkpoint",
+    severity: Severity::Warning,
+    summary: "The last checkpoint could not be written.",
+    explanation: "The search went on without it. An earlier checkpoint is unharmed, and can be resumed.",
+    example: "",
+    cure: "Make room for two checkpoints, each of about 10 bytes a state.",
 };

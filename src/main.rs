@@ -3,9 +3,12 @@
 mod batch;
 mod catalogue;
 mod charts;
+mod checkpoint;
+mod cluster;
 mod codes;
 mod commands;
 mod external;
+mod fingerprint;
 mod graphs;
 mod help;
 mod load;
@@ -17,6 +20,7 @@ mod report;
 mod settings;
 mod simulation;
 mod spin;
+mod venue;
 mod watch;
 
 use std::process::ExitCode;

@@ -27,6 +27,14 @@ pub const PROPERTY_KINDS: &[(&str, PropertyKind)] = &[
     ("progress", PropertyKind::Progress),
 ];
 
+/// The name of each order of search.
+pub const ORDERS: &[(&str, Order)] =
+    &[("breadth-first", Order::BreadthFirst), ("depth-first", Order::DepthFirst), ("swarm", Order::Swarm)];
+
+/// The name of each kind of storage.
+pub const STORAGES: &[(&str, Storage)] =
+    &[("exact", Storage::Exact), ("compact", Storage::Compact), ("bitstate", Storage::Bitstate)];
+
 /// Where a specification and its settings are.
 #[derive(Args, Clone, Debug)]
 pub struct Spec {
@@ -335,19 +343,12 @@ pub fn environment(text: &str) -> Result<Environment, String> {
 
 /// The value of `--order`.
 pub fn order(text: &str) -> Result<Order, String> {
-    one_of(
-        text,
-        &[
-            ("breadth-first", Order::BreadthFirst),
-            ("depth-first", Order::DepthFirst),
-            ("swarm", Order::Swarm),
-        ],
-    )
+    one_of(text, ORDERS)
 }
 
 /// The value of `--storage`.
 pub fn storage(text: &str) -> Result<Storage, String> {
-    one_of(text, &[("exact", Storage::Exact), ("compact", Storage::Compact), ("bitstate", Storage::Bitstate)])
+    one_of(text, STORAGES)
 }
 
 /// The value of `--threads`.

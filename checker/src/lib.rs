@@ -21,8 +21,11 @@ pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
 pub use liveness::{STUCK_STATES, examine_graph};
-pub use report::{Coverage, Finding, Growth, PropertyResult, Reductions, Report, Stop, Verdict};
-pub use search::{Monitor, Order, Progress, Search, Storage, calibrate, check, limit, on_deep_stack};
+pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report, Stop, Verdict};
+pub use search::{
+    Checkpoints, Monitor, Order, Peers, Progress, Search, Storage, calibrate, check, dismiss, follow, limit,
+    on_deep_stack,
+};
 pub use simulation::{Dice, Lack, Mover, Run};
 pub use state::{Frame, Globals, Instance, Message, Position, Reference, Slot, State, Timer};
 pub use step::{Actor, Label, Log, Note, Step, StepId, TimerChange};

@@ -19,8 +19,8 @@ pub enum Verdict {
     Inconclusive,
 }
 
-/// The result of a search.
-#[derive(Clone, Debug, Default)]
+/// The result of a search. It is serialised without the parts that hold traces.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     /// How many states were found.
     pub states: u64,
@@ -35,14 +35,17 @@ pub struct Report {
     /// Whether there were too many states to look for `stuck` and `frozen-time` unasked.
     pub left_out_stuck: bool,
     /// Errors first, then bounds, then warnings; within each, shorter traces first.
+    #[serde(skip)]
     pub findings: Vec<Finding>,
     /// How many more deadlocks, in other SDL states, were found than are listed.
     pub unlisted: usize,
     /// The result for each property, in the order of [`if_ir::Properties::list`].
+    #[serde(skip)]
     pub properties: Vec<PropertyResult>,
     /// The transitions and branches that the search took, unless its engine does not tell.
     pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
     /// The result for each MCL formula, with the name of its file. No search of this crate gives any.
+    #[serde(skip)]
     pub formulas: Vec<(String, PropertyResult)>,
     /// Why the search ended early, if it did.
     pub stop: Option<Stop>,
@@ -52,6 +55,19 @@ pub struct Report {
     pub reductions: Reductions,
     /// What may have been missed, unless the storage was exact.
     pub coverage: Option<Coverage>,
+    /// The share of each node, if a cluster saw the search to its end.
+    pub nodes: Vec<NodeShare>,
+}
+
+/// What one node of a cluster has done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NodeShare {
+    /// How many states it has stored.
+    pub states: u64,
+    /// How many bytes it has sent to the others.
+    pub bytes_sent: u64,
+    /// The limit that it has met.
+    pub stopped: Option<Stop>,
 }
 
 /// Which reductions took effect.
@@ -104,7 +120,7 @@ pub struct PropertyResult {
 }
 
 /// Why a search ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stop {
     /// It found more states than it may.
@@ -115,10 +131,14 @@ pub enum Stop {
     Memory,
     /// The user asked.
     Interrupted,
+    /// A node of the cluster has failed, or never came.
+    Node,
+    /// The checkpoint to resume from makes no sense.
+    Checkpoint,
 }
 
 /// A variable, timer, port or channel that contributes many states.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Growth {
     /// What it is, such as ``the variable `count` of sender``.
     pub what: String,

@@ -81,7 +81,7 @@ pub struct TimerChange {
 }
 
 /// A finding, before it has a trace.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Note {
     /// Its kind.
     pub kind: FindingKind,

@@ -20,9 +20,9 @@ pub enum Severity {
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $name:literal $severity:ident;)*) => {
         /// The kind of a finding.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum FindingKind {
-            $($(#[$doc])* #[serde(rename = $name)] $kind,)*
+            $($(#[$doc])* $kind,)*
         }
 
         impl FindingKind {
@@ -117,5 +117,18 @@ impl FromStr for FindingKind {
             let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
             format!("`{name}` is no kind of finding; the kinds are {}", names.join(", "))
         })
+    }
+}
+
+/// By name in binary formats too, so that a new kind does not change what a checkpoint means.
+impl Serialize for FindingKind {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for FindingKind {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
     }
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use if_ir::Observe;
+use checker::Report;
+use if_ir::{Observe, System};
 
 use crate::charts::requirement::search::Rehearsal;
 use crate::graphs::formula::FormulaOptions;
@@ -14,6 +15,7 @@ use crate::report::outcome::{Form, Outcome};
 use crate::report::outputs::Pictures;
 use crate::report::{Checked, Format, Reading, Verdict};
 use crate::simulation::saved::Recorder;
+use crate::venue::VenueOptions;
 use crate::{codes, graphs, spin, watch};
 
 /// The arguments of `sdlv check`.
@@ -40,6 +42,8 @@ pub struct Check {
     model: ModelOptions,
     #[command(flatten)]
     search: SearchOptions,
+    #[command(flatten)]
+    venue: VenueOptions,
 }
 
 impl Check {
@@ -62,6 +66,7 @@ impl Check {
             formulas: FormulaOptions::default(),
             model,
             search,
+            venue: VenueOptions::default(),
         }
     }
 
@@ -97,7 +102,16 @@ impl Check {
             Err(refusal) => return Reading::print(&refusal, self.format),
         };
         let options = self.search.over(&search);
-        let report = watch::watched(&options, started, |search| {
+        let venue = (self.venue.admit(&options, self.unshared_option(rehearsal.is_some())))
+            .and_then(|()| self.venue.open((&system, &self.model.external_c), &options, &mut inputs));
+        let venue = match venue {
+            Ok(venue) if venue.is_follower() => {
+                return venue.follow(&mut system, (&options, started), self.format);
+            }
+            Ok(venue) => venue,
+            Err(refusal) => return refusal.print(self.format),
+        };
+        let report = venue.watched(&options, started, |search| {
             formulas.check(&mut system, search, &mut reading, |system| match options.engine {
                 Some(Engine::Spin) => spin::check(system, &options, search),
                 _ => Ok(checker::check(system, search)),
@@ -113,6 +127,9 @@ impl Check {
                 rehearsal.add_to(&mut system, &mut report, search)
             });
         }
+        let solo = unshared(&system, &report, &options, rehearsal.is_some());
+        venue.annotate(&mut report, &mut reading, &solo);
+        venue.close(report.verdict().into());
         let checked =
             Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
         let verdict = checked.print(self.format, self.traces)?;
@@ -122,6 +139,18 @@ impl Check {
         Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
     }
 
+    /// An option on the command line that needs the whole graph on one machine.
+    fn unshared_option(&self, has_scenario: bool) -> Option<&'static str> {
+        let options = [
+            ("--ltl", !self.properties.ltl.is_empty()),
+            ("--progress", !self.properties.progress.is_empty()),
+            ("--mcl", !self.formulas.is_empty()),
+            ("--find-stuck", self.search.find_stuck == Some(true)),
+            ("--msc", has_scenario && !self.properties.msc.is_empty()),
+        ];
+        options.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
+    }
+
     /// An `.aut` file has only labels, so only MCL applies.
     fn run_on_graph(&self, formulas: &FormulaOptions, started: Instant) -> anyhow::Result<Verdict> {
         let (Pictures { report, chart, charts }, properties) = (&self.pictures, &self.properties);
@@ -129,11 +158,20 @@ impl Check {
         let needs_sdl = properties.requirements().next().is_some()
             || files.iter().any(|it| !it.is_empty())
             || [&self.save_trace, &properties.subtypes, report, charts].iter().any(|it| it.is_some());
-        if needs_sdl || self.format == Format::Sarif {
-            let message = "other properties than `--mcl`, saved traces, pictures and SARIF need SDL";
+        if needs_sdl || self.venue.is_special() || self.format == Format::Sarif {
+            let message = "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";
             return Reading::refusal(codes::USAGE, "", message).print(self.format);
         }
         let form = if self.format == Format::Json { Form::Json } else { Form::Text };
         Outcome::print(formulas.check_stored(&self.spec, &self.search, started), form, false)
     }
+}
+
+/// The like among all that was checked, which the settings have then asked for.
+fn unshared(system: &System, report: &Report, options: &SearchOptions, has_scenario: bool) -> Vec<String> {
+    let of_runs = system.properties.list.iter().zip(&system.automata).filter(|(_, it)| it.is_some());
+    let names = of_runs.map(|(it, _)| it.name.as_ref().unwrap_or(&it.text));
+    let quoted = names.chain(report.formulas.iter().map(|(name, _)| name)).map(|name| format!("`{name}`"));
+    let others = [("`find-stuck`", options.find_stuck == Some(true)), ("each scenario", has_scenario)];
+    quoted.chain(others.into_iter().filter(|it| it.1).map(|it| it.0.to_owned())).collect()
 }

@@ -20,7 +20,7 @@ use crate::report::Verdict;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Search every behaviour of a system, and give a verdict.
-    Check(check::Check),
+    Check(Box<check::Check>),
     /// Read and analyse a specification, without a search.
     Lint(lint::Lint),
     /// Write an sdlv.toml that lists the inputs and the EXTERNAL synonyms of a specification.

@@ -57,6 +57,10 @@ pub fn lift(stop: Stop) -> Option<&'static str> {
                  than fit, try `--storage compact` (twice as many), `--storage bitstate` (five times or more), \
                  or `--order swarm` for those that lie deep"
         }
+        Stop::Node => {
+            "start all nodes again; with `--checkpoint FILE`, a long search loses little to a failure"
+        }
+        Stop::Checkpoint => "begin anew, without `--resume`",
         Stop::Interrupted => return None,
     })
 }

@@ -31,6 +31,8 @@ pub struct Document {
     #[serde(default)]
     pub reductions: checker::Reductions,
     pub coverage: Option<checker::Coverage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<checker::NodeShare>,
     pub seconds: f64,
     pub stopped: Option<String>,
     pub findings: Vec<Finding>,
@@ -163,6 +165,7 @@ impl Document {
             stuck_left_out: report.left_out_stuck,
             reductions: report.reductions,
             coverage: report.coverage,
+            nodes: report.nodes.clone(),
             seconds: time.as_millis() as f64 / 1000.0,
             stopped: json!(report.stop).as_str().map(str::to_owned),
             findings: findings.collect(),

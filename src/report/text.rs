@@ -32,7 +32,8 @@ pub fn diagnostics(reading: &Reading, in_full: bool) -> String {
     let (full, brief): (Vec<_>, Vec<_>) = reading.diagnostics.iter().partition(|it| in_full || it.is_error());
     let brief = brief.into_iter().map(|it| {
         let (file, at) = (reading.sources.file(it.span.file).name(), reading.sources.position(it.span));
-        headline(Severity::Warning, it.code.name, &it.message, Some(format!("{file}:{}", at.line)))
+        let place = codes::has_line(it.code).then(|| format!("{file}:{}", at.line));
+        headline(Severity::Warning, it.code.name, &it.message, place)
     });
     paragraphs([brief.collect()].into_iter().chain(full.into_iter().map(|it| diagnostic(reading, it))))
 }
@@ -175,10 +176,13 @@ pub fn outcome(Checked { system, report, time, .. }: Checked) -> (String, String
         (false, true) => " (reduced by symmetry)",
         (true, true) => " (reduced by partial order and symmetry)",
     };
-    (
-        summary,
-        format!("{states}, {transitions}{reduced}, depth {}, {:.2} s", report.depth, time.as_secs_f64()),
-    )
+    let bytes = report.nodes.iter().map(|it| it.bytes_sent).sum::<u64>() as f64;
+    let shared = match report.nodes.len() {
+        0 => String::new(),
+        nodes => format!(", on {}, which sent {:.1} MB", counted(nodes, "node"), bytes / 1e6),
+    };
+    let (depth, seconds) = (report.depth, time.as_secs_f64());
+    (summary, format!("{states}, {transitions}{reduced}, depth {depth}, {seconds:.2} s{shared}"))
 }
 
 fn assumed(reading: &Reading, system: &System) -> String {

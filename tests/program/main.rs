@@ -3,6 +3,8 @@
 mod batch;
 mod cases;
 mod charts;
+mod checkpoints;
+mod cluster;
 mod conform;
 mod explain;
 mod external;

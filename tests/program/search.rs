@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::{Folder, each, items, repository};
 
 /// So many like clients take turns at a server, which sends a `grant` to the one that asked.
-fn lock(clients: u32, check: &str) -> String {
+pub fn lock(clients: u32, check: &str) -> String {
     format!(
         "SYSTEM s; SIGNAL ask, grant, release; BLOCK b;
   PROCESS server (1, 1); DCL last, before PId := Null;
@@ -23,7 +23,7 @@ ENDBLOCK; ENDSYSTEM;"
 }
 
 /// Independent counters modulo `modulus`. The last one runs `check` on each step.
-fn counters(count: u32, modulus: u32, check: &str) -> String {
+pub fn counters(count: u32, modulus: u32, check: &str) -> String {
     let process = |nth| {
         let check = if nth + 1 == count { check } else { "" };
         format!(

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use if_ir::{
     Action, BodyId, FindingKind, Model, NodeId, PartId, Process, ProcessId, PropertyKind, Severity,
-    Shortfall, Transition,
+    Shortfall, SignalId, Transition,
 };
 
-use super::harvest::{Explored, Harvest, Sighting, Spot, title};
+use super::harvest::{Explored, Harvest, Origin, Sighting, Spot, title};
 use super::{Search, Storage};
-use crate::{Coverage, Finding, Interpreter, Narrator, PropertyResult, Report, Step, Stop, Trace, Verdict};
+use crate::{
+    Coverage, Finding, Interpreter, Narrator, PropertyResult, Report, Slot, Step, Stop, Trace, Verdict,
+};
 
 /// Deadlocks differ by the SDL states of all instances together, so there can be very many.
 const MAX_DEADLOCKS: usize = 20;
@@ -75,8 +77,7 @@ pub(super) fn conclude(
         };
         report.properties.push(PropertyResult { verdict, witness });
     }
-    let endless = harvest.set_timers.iter().filter(|(timer, _)| !harvest.ended_timers.contains(timer));
-    if let Some((&timer, origin)) = endless.min_by_key(|(_, origin)| origin.depth)
+    if let Some((timer, origin)) = endless_timer(&harvest)
         && is_complete
         && (reductions.any() || !search.looks_for_stuck(states))
     {
@@ -118,6 +119,19 @@ pub(super) fn conclude(
     (report, Vec::new())
 }
 
+/// The states that [`conclude`] may ask the way to.
+pub(super) fn traced_states(interpreter: &Interpreter, harvest: &Harvest, all: bool) -> BTreeSet<u64> {
+    let sightings = listed(interpreter, harvest, all).0.into_iter().chain(harvest.decided.values());
+    let endless = endless_timer(harvest).map(|(_, origin)| origin);
+    sightings.map(|it| it.origin).chain(endless).map(|origin| origin.state).collect()
+}
+
+/// The nearest timer that is set and ends nowhere.
+fn endless_timer(harvest: &Harvest) -> Option<((Slot, SignalId), Origin)> {
+    let endless = harvest.set_timers.iter().filter(|(timer, _)| !harvest.ended_timers.contains(timer));
+    endless.min_by_key(|(_, origin)| origin.depth).map(|(timer, origin)| (*timer, *origin))
+}
+
 impl Report {
     pub(crate) fn add(
         &mut self,
@@ -139,6 +153,8 @@ pub fn limit(stop: Stop, when: &str) -> String {
         Stop::Time => "ran out of time",
         Stop::Memory => "ran out of memory",
         Stop::Interrupted => "was interrupted",
+        Stop::Node => "lost a node",
+        Stop::Checkpoint => "could not read its checkpoint",
     };
     format!("the search {why} {when}")
 }

@@ -6,18 +6,19 @@ use if_ir::{
     AtomId, FindingKind, PartId, Place, ProcessId, Property, PropertyKind, Severity, Shortfall, SignalId,
     System,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{Coverage, Log, Note, Reductions, Slot, Stop, evaluate};
 
 /// A state by its number in the search, and its distance from the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Origin {
     pub state: u64,
     pub depth: u64,
 }
 
 /// Where, seen from a state, something was noticed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Spot {
     /// In the state itself.
     State,
@@ -27,7 +28,7 @@ pub(super) enum Spot {
     Successor(u64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Sighting {
     pub note: Note,
     pub origin: Origin,
@@ -41,7 +42,7 @@ impl Sighting {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Harvest {
     /// The nearest sighting of each finding.
     pub sightings: BTreeMap<(FindingKind, Place, String), Sighting>,

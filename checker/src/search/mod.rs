@@ -1,11 +1,15 @@
 //! Searches for safety: every reachable state is visited once.
 
 mod batch;
+mod checkpoint;
+mod cluster;
 mod conclusion;
+mod ending;
 mod growth;
 mod harvest;
 mod judge;
 mod plain;
+mod round;
 mod route;
 mod shorten;
 mod swarm;
@@ -15,9 +19,12 @@ mod worker;
 
 use std::num::NonZero;
 
+pub use checkpoint::Checkpoints;
+pub use cluster::{Peers, dismiss, follow};
 pub use conclusion::limit;
 pub(crate) use harvest::title;
 use if_ir::{Shortfall, System};
+use serde::{Deserialize, Serialize};
 
 use crate::{ExternalCode, Interpreter, Report, STUCK_STATES, Stop, liveness};
 
@@ -50,6 +57,10 @@ pub struct Search<'a> {
     pub monitor: &'a dyn Monitor,
     /// The user's implementation of linked external code.
     pub external: Option<&'a dyn ExternalCode>,
+    /// The cluster that shares the search for safety, which must not be depth-first.
+    pub peers: Option<&'a dyn Peers>,
+    /// Where that search is kept, unless it is a swarm.
+    pub checkpoints: Option<&'a dyn Checkpoints>,
 }
 
 /// Which states are expanded first.
@@ -77,7 +88,7 @@ pub enum Storage {
 }
 
 /// How far a search has come.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Progress {
     /// The states found.
     pub states: u64,
@@ -121,6 +132,8 @@ impl Default for Search<'_> {
             plain: false,
             monitor: &(),
             external: None,
+            peers: None,
+            checkpoints: None,
         }
     }
 }
@@ -134,6 +147,7 @@ impl Search<'_> {
 
 /// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
 pub fn check(system: &mut System, search: &Search) -> Report {
+    search.checkpoints.into_iter().for_each(|it| checkpoint::refine(system, it));
     let attempt = |interpreter: &Interpreter| {
         liveness::complete(interpreter, search, |search| safety(interpreter, search))
     };
@@ -152,17 +166,24 @@ pub fn calibrate(system: &mut System, search: &Search) {
 }
 
 fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
-    let (mut report, shortfalls) = match search.order {
-        _ if search.plain => return plain::search(interpreter, search),
-        Order::Swarm => swarm::search(interpreter, search),
-        Order::BreadthFirst | Order::DepthFirst => {
-            sweep::search(interpreter, search, sweep::Course::default())
-        }
-    };
+    if search.plain {
+        return plain::search(interpreter, search);
+    }
+    search.peers.into_iter().for_each(|peers| cluster::summon(peers, interpreter.system(), search));
+    let (mut report, shortfalls) = sweep_or_swarm(interpreter, search);
     if report.reductions.any() || search.order != Order::BreadthFirst {
         shorten::shorten(interpreter, search, &mut report);
     }
     (report, shortfalls)
+}
+
+/// The part of a check that the nodes of a cluster share.
+fn sweep_or_swarm(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+    let course = sweep::Course { peers: search.peers, checkpoints: search.checkpoints, ..Default::default() };
+    match search.order {
+        Order::Swarm => swarm::search(interpreter, search),
+        Order::BreadthFirst | Order::DepthFirst => sweep::search(interpreter, search, course),
+    }
 }
 
 /// Repeats `attempt` until nothing that it lacked can be refined.

@@ -27,9 +27,10 @@ pub(super) fn shorten(interpreter: &Interpreter, search: &Search, report: &mut R
     let max_states = Some(BUDGET.min(search.max_states.unwrap_or(BUDGET)));
     let plain =
         Search { reduce: false, order: Order::BreadthFirst, storage: Storage::Exact, max_states, ..*search };
-    let (mut near, _) = sweep::search(interpreter, &plain, Course { seed: None, max_depth: Some(longest) });
+    let (mut near, _) =
+        sweep::search(interpreter, &plain, Course { max_depth: Some(longest), ..Course::default() });
     if !search.all && near.verdict() == Verdict::Fail && near.stop.is_none() && !report.is_exhausted {
-        *report = Report { coverage: report.coverage, ..near };
+        *report = Report { coverage: report.coverage, nodes: std::mem::take(&mut report.nodes), ..near };
         return;
     }
     let is_alone = |all: &[Finding], it: &Finding| {

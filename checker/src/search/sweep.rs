@@ -1,28 +1,19 @@
 //! The fast search. Breadth-first it goes level by level, so that traces are shortest and results do not depend
-//! on the threads. Depth-first it takes only the newest few states in each round.
+//! on the threads or nodes. Depth-first it takes only the newest few states in each round.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use if_ir::Shortfall;
+use serde::{Deserialize, Serialize};
 
-use super::conclusion::conclude;
+use super::cluster::Spread;
 use super::harvest::Explored;
-use super::route::route;
 use super::visited::Visited;
-use super::worker::{Block, CLAIM, Chunk, Counters, Level, Mode, Pause, Shared, Tally, Worker};
-use super::{Order, Search, growth, join, spawn};
+use super::worker::{Block, Chunk, Counters, Mode, Shared, Tally, Worker};
+use super::{Checkpoints, Order, Peers, Search};
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::{Ancestry, Components, Layout, Packer, Tree};
-use crate::{Interpreter, Reductions, Report, Stop};
-
-/// How many states a thread takes at a time.
-const CHUNK: usize = 256;
-
-/// A level gets one thread for every so many states, since starting one costs as much as expanding those.
-const STATES_PER_THREAD: usize = 1024;
-
-/// How many states a depth-first search expands side by side.
-const BEAM: usize = 4;
+use crate::{Interpreter, Report, Stop};
 
 /// With this many states, and each time that they have doubled, a reduction must show that it pays.
 const FIRST_REVIEW: u64 = if cfg!(test) { 1 << 8 } else { 1 << 14 };
@@ -32,11 +23,14 @@ const FOLDING: u64 = if cfg!(test) { 1 << 9 } else { 1 << 16 };
 
 /// What only the callers in this module choose.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Course {
+pub(super) struct Course<'a> {
     /// Shuffles the order in which a depth-first search tries the steps.
     pub seed: Option<u64>,
     /// The search ends after this level.
     pub max_depth: Option<u64>,
+    /// Those of [`Search`], which serve only the main search.
+    pub peers: Option<&'a dyn Peers>,
+    pub checkpoints: Option<&'a dyn Checkpoints>,
 }
 
 pub(super) fn search(interpreter: &Interpreter, search: &Search, course: Course) -> (Report, Vec<Shortfall>) {
@@ -48,14 +42,13 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, course: Course)
         partial_order: search.reduce.then(|| PartialOrder::new(interpreter)).flatten(),
         symmetry: search.reduce.then(|| Symmetry::new(interpreter)).flatten(),
     };
+    let mode =
+        Mode { prunes: shared.partial_order.is_some(), sorts: shared.symmetry.is_some(), seed: course.seed };
     let mut sweep = Sweep {
         search,
+        course,
         shared: &shared,
-        mode: Mode {
-            prunes: shared.partial_order.is_some(),
-            sorts: shared.symmetry.is_some(),
-            seed: course.seed,
-        },
+        stage: Stage { mode, next_review: FIRST_REVIEW, ..Stage::default() },
         workers: vec![Worker::new(&shared)],
         layout: Layout::new(&shared.tree),
         visited: Visited::default(),
@@ -64,175 +57,163 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, course: Course)
         ancestry: Ancestry::default(),
         counters: Counters::default(),
         explored: Explored::default(),
-        reviewed: Tally::default(),
-        sorted_depth: 0,
+        spread: None,
     };
-    sweep.explored.stop = sweep.run(course.max_depth).err();
-    let (total, states) = (sweep.tally(), sweep.counters.states.load(Relaxed));
-    sweep.explored.coverage = sweep.visited.coverage(search.storage, states);
-    let Sweep { mut workers, mut explored, ancestry, sorted_depth, .. } =
-        Sweep { visited: Visited::default(), frontier: Vec::new(), ..sweep };
-    explored.states = states.min(search.max_states.unwrap_or(u64::MAX));
-    explored.transitions = total.taken;
-    explored.reductions =
-        Reductions { partial_order: total.taken < total.possible, symmetry: total.twins > 0 };
-    workers.iter_mut().for_each(|worker| explored.harvest.merge(std::mem::take(&mut worker.harvest)));
-    shared.symmetry.iter().for_each(|symmetry| explored.harvest.identify(|slot| symmetry.leader(slot)));
-    workers.truncate(1);
-    let path = |state, then: Option<u64>| {
-        route(&shared, &mut workers[0].engine, ancestry.path(state).into_iter().chain(then), sorted_depth)
-    };
-    let (mut report, shortfalls) = conclude(interpreter, search, explored, path);
-    if report.stop.is_some() {
-        report.growth = growth::suspects(interpreter, &components);
-    }
-    (report, shortfalls)
+    sweep.explored.stop = sweep.run().err();
+    sweep.conclude()
 }
 
-struct Sweep<'a> {
-    search: &'a Search<'a>,
-    shared: &'a Shared<'a>,
-    mode: Mode,
-    workers: Vec<Worker<'a>>,
-    layout: Layout,
-    visited: Visited,
+pub(super) struct Sweep<'a> {
+    pub search: &'a Search<'a>,
+    pub course: Course<'a>,
+    pub shared: &'a Shared<'a>,
+    pub stage: Stage,
+    pub workers: Vec<Worker<'a>>,
+    pub layout: Layout,
+    pub visited: Visited,
     /// The states that wait to be expanded, and those among them that this round takes.
-    frontier: Vec<Block>,
-    chunks: Vec<Chunk>,
-    ancestry: Ancestry,
-    counters: Counters,
-    explored: Explored,
-    /// The tally at the last review.
-    reviewed: Tally,
+    pub frontier: Vec<Block>,
+    pub chunks: Vec<Chunk>,
+    pub ancestry: Ancestry,
+    /// These count only this node's states.
+    pub counters: Counters,
+    pub explored: Explored,
+    pub spread: Option<Spread>,
+}
+
+/// How far the search has come, and what it has decided on the way.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Stage {
+    pub mode: Mode,
+    /// The level that a breadth-first search has yet to finish.
+    level: u64,
+    /// The greatest depth at which a state was expanded.
+    pub depth: u64,
     /// The states up to this depth have been sorted by symmetry.
-    sorted_depth: u64,
+    pub sorted_depth: u64,
+    /// The tally at the last review, and the number of states that calls for the next.
+    reviewed: Tally,
+    next_review: u64,
+    has_folded: bool,
+}
+
+/// What decides how the search goes on after a round. All nodes go by the sum of theirs.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Standing {
+    states: u64,
+    tally: Tally,
+    is_waiting: bool,
+    is_enough: bool,
+    is_checkpoint_due: bool,
+    stop: Option<Stop>,
+}
+
+impl Standing {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            states: self.states + other.states,
+            tally: self.tally.plus(other.tally),
+            is_waiting: self.is_waiting || other.is_waiting,
+            is_enough: self.is_enough || other.is_enough,
+            is_checkpoint_due: self.is_checkpoint_due || other.is_checkpoint_due,
+            stop: self.stop.or(other.stop),
+        }
+    }
 }
 
 impl Sweep<'_> {
-    fn run(&mut self, max_depth: Option<u64>) -> Result<(), Stop> {
-        self.plant()?;
-        let (mut next_review, mut has_folded) = (FIRST_REVIEW, false);
-        while let Some(depth) = self.frontier.last().map(|block| block.depth) {
-            self.explored.depth = self.explored.depth.max(depth);
-            if self.mode.sorts {
-                self.sorted_depth = self.sorted_depth.max(depth + 1);
+    fn run(&mut self) -> Result<(), Stop> {
+        let begun = self.restore().and_then(|is_restored| if is_restored { Ok(()) } else { self.plant() });
+        self.counters.heed(begun);
+        self.explored.is_exhausted = !self.confer()?.is_waiting;
+        let result = self.take_rounds();
+        // The searches for runs come next, and may be cut short as well.
+        let has_sequel = self.shared.interpreter.system().automata.iter().any(Option::is_some);
+        if result.is_err_and(|stop| stop != Stop::Node) || self.explored.is_exhausted && has_sequel {
+            self.save();
+        }
+        result
+    }
+
+    fn take_rounds(&mut self) -> Result<(), Stop> {
+        while !self.explored.is_exhausted {
+            let newest = self.frontier.last().filter(|_| self.search.order != Order::BreadthFirst);
+            let depth = newest.map_or(self.stage.level, |block| block.depth);
+            self.stage.depth = self.stage.depth.max(depth);
+            if self.stage.mode.sorts {
+                self.stage.sorted_depth = self.stage.sorted_depth.max(depth + 1);
             }
-            self.expand_round(depth)?;
-            self.gather(depth + 1);
-            let states = self.counters.states.load(Relaxed);
-            if self.search.max_states.is_some_and(|most| states > most) {
+            self.take_round(depth)?;
+            let standing = self.confer()?;
+            self.stage.level += 1;
+            if standing.states >= self.stage.next_review {
+                self.review(standing);
+            }
+            if self.search.max_states.is_some_and(|most| standing.states > most) {
                 return Err(Stop::States);
             }
-            self.explored.is_exhausted = self.frontier.is_empty();
-            if max_depth == Some(depth)
-                || self.explored.harvest.is_enough(self.shared.interpreter.system(), self.search.all)
-            {
+            self.explored.is_exhausted = !standing.is_waiting;
+            if self.course.max_depth == Some(depth) || standing.is_enough || !standing.is_waiting {
                 break;
             }
-            if states >= FOLDING
-                && !std::mem::replace(&mut has_folded, true)
-                && !self.mode.prunes
+            if standing.states >= FOLDING
+                && !std::mem::replace(&mut self.stage.has_folded, true)
+                && !self.stage.mode.prunes
                 && !self.is_open()
             {
-                self.relay(true)?;
+                let folded = self.relay(true);
+                self.counters.heed(folded);
             }
-            if states >= next_review {
-                next_review = 2 * states;
-                self.review();
+            if standing.is_checkpoint_due {
+                self.save();
             }
         }
         Ok(())
     }
 
-    /// Makes the first state the only one.
+    /// The standing of all nodes together, unless one of them must stop.
+    fn confer(&self) -> Result<Standing, Stop> {
+        let own = Standing {
+            states: self.counters.states.load(Relaxed),
+            tally: self.tally(),
+            is_waiting: !self.frontier.is_empty() || self.spread.as_ref().is_some_and(|it| !it.is_idle()),
+            is_enough: self.explored.harvest.is_enough(self.shared.interpreter.system(), self.search.all),
+            is_checkpoint_due: self.course.checkpoints.is_some_and(Checkpoints::is_due),
+            stop: self.counters.stop.get().copied(),
+        };
+        let all = match self.course.peers {
+            Some(peers) => peers.share(&own)?.into_iter().fold(Standing::default(), Standing::plus),
+            None => own,
+        };
+        all.stop.map_or(Ok(all), Err)
+    }
+
+    /// Makes the first state the only one. In a cluster it belongs to node 0.
     fn plant(&mut self) -> Result<(), Stop> {
-        let (initial, tree) =
-            ((0..).zip(self.workers[0].engine.initial()).collect::<Vec<_>>(), &self.shared.tree);
+        let (initial, tree) = (self.workers[0].engine.initial(), &self.shared.tree);
         let (mut packer, mut zeros) = (Packer::new(tree), 0);
         let word = loop {
-            packer.unpack(&self.layout, zeros);
-            if let Some(word) = packer.pack(&self.layout, zeros, &initial) {
+            if let Some(word) = packer.pack_whole(&self.layout, &initial) {
                 break word;
             }
             let wider = self.layout.widened(tree, &self.shared.components.counts(), || [zeros].into_iter());
             zeros = wider.convert(tree, &self.layout, zeros);
             self.layout = wider;
         };
-        self.visited = Visited::of(word)?;
-        self.workers[0].adopt(&self.layout);
-        self.frontier.push(Block { first: 0, depth: 0, words: vec![word] });
-        self.counters.states.store(1, Relaxed);
-        self.counters.room.store(self.visited.room() - 1, Relaxed);
+        let words = Vec::from_iter(self.course.peers.is_none_or(|it| it.node() == 0).then_some(word));
+        self.spread = self.course.peers.map(|_| Spread::new(&initial));
+        self.visited = Visited::of(&words)?;
+        self.begin_with(words.len() as u64);
+        self.frontier.extend((!words.is_empty()).then_some(Block { first: 0, depth: 0, words }));
         Ok(())
     }
 
-    /// Picks the chunks of the next round, and returns how many states they have.
-    fn choose_chunks(&mut self) -> usize {
-        self.chunks.clear();
-        for (block, Block { words, .. }) in self.frontier.iter().enumerate().rev() {
-            if self.search.order != Order::BreadthFirst {
-                self.chunks.push(Chunk { block, range: words.len().saturating_sub(BEAM)..words.len() });
-                return BEAM;
-            }
-            let starts = (0..words.len()).step_by(CHUNK).rev();
-            self.chunks
-                .extend(starts.map(|start| Chunk { block, range: start..words.len().min(start + CHUNK) }));
-        }
-        self.chunks.reverse();
-        self.frontier.iter().map(|block| block.words.len()).sum()
-    }
-
-    fn expand_round(&mut self, depth: u64) -> Result<(), Stop> {
-        let threads = (self.choose_chunks() / STATES_PER_THREAD).clamp(1, self.search.threads.get());
-        while self.workers.len() < threads {
-            self.workers.push_mut(Worker::new(self.shared)).adopt(&self.layout);
-        }
-        self.counters.next_chunk.store(0, Relaxed);
-        loop {
-            let level = Level {
-                search: self.search,
-                mode: self.mode,
-                visited: &self.visited,
-                layout: &self.layout,
-                blocks: &self.frontier,
-                chunks: &self.chunks,
-                depth,
-                is_shared: threads > 1,
-                counters: &self.counters,
-            };
-            let pause = match &mut self.workers[..threads] {
-                [] => None,
-                [alone] => alone.run(&level),
-                [first, others @ ..] => std::thread::scope(|scope| {
-                    let others: Vec<_> =
-                        others.iter_mut().map(|worker| spawn(scope, || worker.run(&level))).collect();
-                    let own = first.run(&level);
-                    others.into_iter().map(join).fold(own, Option::max)
-                }),
-            };
-            self.counters.is_pausing.store(false, Relaxed);
-            match (self.counters.stop.get(), pause) {
-                (Some(stop), _) => return Err(*stop),
-                (None, Some(Pause::Grow(wanted))) => self.grow(wanted)?,
-                (None, Some(Pause::Widen)) => self.relay(false)?,
-                (None, None) => return Ok(()),
-            }
-        }
-    }
-
-    /// Replaces the states that were expanded with those that were found.
-    fn gather(&mut self, depth: u64) {
-        if let Some(first) = self.chunks.first() {
-            self.frontier.truncate(first.block + 1);
-            self.frontier[first.block].words.truncate(first.range.start);
-            self.frontier.pop_if(|block| block.words.is_empty());
-        }
-        for worker in &mut self.workers {
-            self.explored.harvest.merge(std::mem::take(&mut worker.harvest));
-            for (words, links) in worker.found.drain(..).filter(|(words, _)| !words.is_empty()) {
-                self.frontier.push(Block { first: self.ancestry.append(&links), depth, words });
-            }
-        }
+    /// Gets ready for the first round, once so many `states` are stored.
+    pub(super) fn begin_with(&mut self, states: u64) {
+        self.workers[0].adopt(&self.layout);
+        self.counters.states.store(states, Relaxed);
+        self.counters.transitions.store(self.tally().taken, Relaxed);
+        self.counters.room.store(self.visited.room().saturating_sub(states as usize), Relaxed);
     }
 
     /// Whether the environment sends, which many states then have no shortcut for.
@@ -240,52 +221,20 @@ impl Sweep<'_> {
         self.shared.interpreter.system().offers.iter().any(Option::is_some)
     }
 
-    fn tally(&self) -> Tally {
+    pub(super) fn tally(&self) -> Tally {
         self.workers.iter().fold(Tally::default(), |all, worker| all.plus(worker.tally))
     }
 
     /// Gives up a reduction that saves less than it costs. A reduced state takes longer than a plain one,
     /// by far where the plain one would take the shortcuts.
-    fn review(&mut self) {
-        let now = self.tally();
-        let before = std::mem::replace(&mut self.reviewed, now);
+    fn review(&mut self, Standing { states, tally: now, .. }: Standing) {
+        self.stage.next_review = 2 * states;
+        let before = std::mem::replace(&mut self.stage.reviewed, now);
         let since = |count: fn(Tally) -> u64| (count(now) - count(before)) as f64;
         let (taken, is_open) = (since(|it| it.taken), self.is_open());
-        self.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 1.25 };
+        self.stage.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 1.25 };
         // A path tells by its depth alone which of its states were sorted.
-        self.mode.sorts &= since(|it| it.twins) >= taken * if is_open { 0.5 } else { 3.0 }
+        self.stage.mode.sorts &= since(|it| it.twins) >= taken * if is_open { 0.5 } else { 3.0 }
             || self.search.order != Order::BreadthFirst;
-    }
-
-    fn grow(&mut self, wanted: usize) -> Result<(), Stop> {
-        let states = self.counters.states.load(Relaxed) as usize;
-        let least = states + wanted + CLAIM * self.workers.len();
-        self.visited.grow(self.search, (&self.shared.tree, &self.layout), (states, least))?;
-        self.counters.room.store(self.visited.room() - states, Relaxed);
-        self.workers.iter_mut().for_each(|worker| worker.room = 0);
-        Ok(())
-    }
-
-    /// Gives every state a new word: with room for more ids, or else with small pairs of them folded.
-    fn relay(&mut self, folds: bool) -> Result<(), Stop> {
-        let tree = &self.shared.tree;
-        let found = || self.workers.iter().flat_map(|worker| &worker.found).map(|(words, _)| words);
-        let waiting = || self.frontier.iter().map(|block| &block.words).chain(found()).flatten().copied();
-        let words = || self.visited.words().chain(waiting());
-        let counts = self.shared.components.counts();
-        let wider = if folds {
-            self.layout.with_small_pairs(tree, &counts, words)
-        } else {
-            Some(self.layout.widened(tree, &counts, words))
-        };
-        let Some(wider) = wider else { return Ok(()) };
-        let convert = |word| wider.convert(tree, &self.layout, word);
-        self.visited.convert(self.search, convert)?;
-        let found = self.workers.iter_mut().flat_map(|worker| &mut worker.found).map(|(words, _)| words);
-        let lists = self.frontier.iter_mut().map(|block| &mut block.words).chain(found);
-        lists.flatten().for_each(|word| *word = convert(*word));
-        self.workers.iter_mut().for_each(|worker| worker.adopt(&wider));
-        self.layout = wider;
-        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The set of visited states, and how it grows within the memory that there is.
 
 use super::{Search, Storage};
-use crate::store::{Layout, Lossy, Packer, Table, Tree, digest};
+use crate::store::{Layout, Lossy, Packer, Reader, Table, Tree, Writer, digest};
 use crate::{Coverage, Stop};
 
 const FIRST_CAPACITY: usize = 1 << 13;
@@ -23,11 +23,36 @@ pub(super) enum Visited {
 }
 
 impl Visited {
-    /// The set of one state.
-    pub fn of(word: u64) -> Result<Self, Stop> {
+    /// The set of a few states.
+    pub fn of(words: &[u64]) -> Result<Self, Stop> {
         let table = Table::new(FIRST_CAPACITY).ok_or(Stop::Memory)?;
-        table.insert(word, table.home(word), false);
+        words.iter().for_each(|&word| _ = table.insert(word, table.home(word), false));
         Ok(Self::Exact(table))
+    }
+
+    /// Writes a set of so many `states`.
+    pub fn save(&self, states: u64, writer: &mut Writer) {
+        if let Self::Lossy(lossy, first) = self {
+            writer.put(&Some((lossy.bytes(), first)));
+            return lossy.save(writer);
+        }
+        writer.put(&None::<()>);
+        writer.put_all(states as usize, self.words().map(u64::to_le_bytes));
+    }
+
+    pub fn restore(search: &Search, states: u64, reader: &mut Reader) -> Result<Self, Stop> {
+        let admitted = |bytes| if search.monitor.admits(bytes) { Ok(()) } else { Err(Stop::Memory) };
+        if let Some((bytes, first)) = reader.get::<Option<(usize, u64)>>().ok_or(Stop::Checkpoint)? {
+            admitted(bytes as u64)?;
+            let lossy = Lossy::new(search.storage, bytes).ok_or(Stop::Memory)?;
+            return lossy.restore(reader).map(|()| Self::Lossy(lossy, first)).ok_or(Stop::Checkpoint);
+        }
+        let capacity = FIRST_CAPACITY.max(Table::capacity_for(states as usize));
+        admitted(Table::bytes(capacity))?;
+        let table = Table::new(capacity).ok_or(Stop::Memory)?;
+        let insert = |word| table.insert(word, table.home(word), false);
+        let filled = reader.each(|at, word| (at as u64) < states && insert(u64::from_le_bytes(word)));
+        filled.map(|()| Self::Exact(table)).ok_or(Stop::Checkpoint)
     }
 
     /// How many states it may hold in all.

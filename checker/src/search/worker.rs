@@ -5,11 +5,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
+use serde::{Deserialize, Serialize};
+
 use super::batch::{Batch, Candidate};
+use super::cluster::{Mail, Outbox};
 use super::harvest::{Harvest, Origin, Spot};
 use super::judge::Judge;
 use super::visited::Visited;
-use super::{Progress, Search};
+use super::{Monitor, Progress};
 use crate::engine::{Engine, Shortcuts, Successors, Units};
 use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
 use crate::store::{Components, Layout, Links, Packer, Tree, digest};
@@ -34,7 +37,7 @@ pub(super) struct Shared<'a> {
 }
 
 /// How states are expanded at present.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Mode {
     pub prunes: bool,
     pub sorts: bool,
@@ -42,7 +45,7 @@ pub(super) struct Mode {
 }
 
 /// The steps so far.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub possible: u64,
     pub taken: u64,
@@ -64,6 +67,7 @@ impl Tally {
 const MAX_TWINS: u64 = 1 << 10;
 
 /// States of one depth with consecutive numbers.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Block {
     pub first: u64,
     pub depth: u64,
@@ -88,7 +92,9 @@ pub(super) enum Pause {
 
 /// What the threads share while they work through a level.
 pub(super) struct Level<'a> {
-    pub search: &'a Search<'a>,
+    pub monitor: &'a dyn Monitor,
+    /// No successor is kept once all nodes together have more states than this.
+    pub max_states: Option<u64>,
     pub mode: Mode,
     pub visited: &'a Visited,
     pub layout: &'a Layout,
@@ -97,17 +103,30 @@ pub(super) struct Level<'a> {
     pub depth: u64,
     pub is_shared: bool,
     pub counters: &'a Counters,
+    /// In a cluster: where successors go, and the counts of the other nodes.
+    pub mail: Option<Mail<'a>>,
+    pub elsewhere: Progress,
 }
 
 #[derive(Default)]
 pub(super) struct Counters {
     pub next_chunk: AtomicUsize,
+    pub next_parcel: AtomicUsize,
     /// The room in the table that no thread has claimed.
     pub room: AtomicUsize,
     pub states: AtomicU64,
     pub transitions: AtomicU64,
     pub is_pausing: AtomicBool,
     pub stop: OnceLock<Stop>,
+}
+
+impl Counters {
+    /// Lets a failure end the search.
+    pub fn heed(&self, result: Result<(), Stop>) {
+        if let Err(stop) = result {
+            self.stop.get_or_init(|| stop);
+        }
+    }
 }
 
 pub(super) struct Worker<'a> {
@@ -125,7 +144,10 @@ pub(super) struct Worker<'a> {
     /// What the reductions did to the batch: `possible` counts only the steps left out.
     saved: Tally,
     /// What is left of its chunk.
-    chunk: Chunk,
+    pub chunk: Chunk,
+    /// The parcel that it has begun to store.
+    parcel: Option<usize>,
+    pub outbox: Outbox,
     /// The room that it has claimed.
     pub room: usize,
     /// What it has found but not yet added to the counters.
@@ -153,6 +175,8 @@ impl<'a> Worker<'a> {
             batch: Batch::default(),
             saved: Tally::default(),
             chunk: Chunk::default(),
+            parcel: None,
+            outbox: Outbox::default(),
             room: 0,
             states: 0,
             transitions: 0,
@@ -170,17 +194,47 @@ impl<'a> Worker<'a> {
             events.and_then(|events| Shortcuts::new(&self.engine, &self.shared.tree, layout, events));
     }
 
-    /// Works until the level is done or must pause. After a pause, it goes on where it was.
+    /// Works until the level is done, its outbox is full, or it must pause. It then goes on where it was.
     pub fn run(&mut self, level: &Level) -> Option<Pause> {
-        let counters = level.counters;
-        while !counters.is_pausing.load(Relaxed) {
+        while !level.counters.is_pausing.load(Relaxed) && !self.outbox.is_full() {
             if self.chunk.range.is_empty() {
-                self.chunk = level.chunks.get(counters.next_chunk.fetch_add(1, Relaxed))?.clone();
+                self.chunk = level.chunks.get(level.counters.next_chunk.fetch_add(1, Relaxed))?.clone();
             }
             let pause = self.run_batches(level).err();
-            self.publish(level);
+            self.publish(level, pause);
             if pause.is_some() {
-                counters.is_pausing.store(true, Relaxed);
+                return pause;
+            }
+        }
+        None
+    }
+
+    /// Stores the states that other nodes have sent. After a pause it begins its parcel again, which does no harm.
+    pub fn receive(&mut self, level: &Level) -> Option<Pause> {
+        let (mail, counters) = (level.mail?, level.counters);
+        while !counters.is_pausing.load(Relaxed) {
+            let parcel = self.parcel.take().unwrap_or_else(|| counters.next_parcel.fetch_add(1, Relaxed));
+            if parcel >= mail.parcels() {
+                break;
+            }
+            self.batch.candidates.clear();
+            let opened = mail.open(parcel, |vector, (parent, code)| {
+                if self.batch.candidates.len() >= BATCH {
+                    self.store(level)?;
+                    self.batch.candidates.clear();
+                }
+                self.batch.add(
+                    self.packer.pack_whole(level.layout, vector).ok_or(Pause::Widen)?,
+                    parent,
+                    code,
+                );
+                Ok(())
+            });
+            counters.heed(opened.map(drop));
+            let pause = opened.ok().and_then(|it| it.and_then(|()| self.store(level)).err());
+            self.publish(level, pause);
+            if pause.is_some() {
+                self.parcel = Some(parcel);
                 return pause;
             }
         }
@@ -191,11 +245,11 @@ impl<'a> Worker<'a> {
     fn run_batches(&mut self, level: &Level) -> Result<(), Pause> {
         let block = &level.blocks[self.chunk.block];
         // Past the limit of states the level is still searched for errors, so that no race decides the verdict.
-        let is_storing =
-            level.search.max_states.is_none_or(|most| level.counters.states.load(Relaxed) <= most);
+        let states = level.counters.states.load(Relaxed) + level.elsewhere.states;
+        let is_storing = level.max_states.is_none_or(|most| states <= most);
         self.shortcuts.take_if(|it| it.is_overgrown());
         let mut is_slow = false;
-        while !self.chunk.range.is_empty() && !is_slow {
+        while !self.chunk.range.is_empty() && !is_slow && !self.outbox.is_full() {
             let mut rest = self.chunk.range.clone();
             self.batch.candidates.clear();
             self.saved = Tally::default();
@@ -214,8 +268,10 @@ impl<'a> Worker<'a> {
                 self.batch.shuffle(seed);
             }
             let taken = self.batch.candidates.len() as u64;
-            if is_storing {
-                self.store(level)?;
+            match level.mail {
+                _ if !is_storing => {}
+                Some(mail) => self.post(level, mail),
+                None => self.store(level)?,
             }
             self.tally = self.tally.plus(self.saved).plus(Tally { possible: taken, taken, twins: 0 });
             self.transitions += taken;
@@ -294,6 +350,14 @@ impl<'a> Worker<'a> {
     }
 
     #[inline(never)]
+    fn post(&mut self, level: &Level, mail: Mail) {
+        self.batch.drop_recent();
+        for it in &self.batch.candidates {
+            mail.post(&mut self.outbox, self.packer.unpack(level.layout, it.word), (it.parent, it.code));
+        }
+    }
+
+    #[inline(never)]
     fn store(&mut self, level: &Level) -> Result<(), Pause> {
         if self.room < self.batch.candidates.len() {
             let claim = self.batch.candidates.len().max(CLAIM);
@@ -310,7 +374,10 @@ impl<'a> Worker<'a> {
             words.push(candidate.word);
             links.push(candidate.parent, candidate.code);
         };
-        self.batch.drop_recent();
+        // In a cluster, the recent words are those that were posted, and perhaps to this node.
+        if level.mail.is_none() {
+            self.batch.drop_recent();
+        }
         match level.visited {
             Visited::Exact(table) => {
                 self.batch.sift(table);
@@ -337,12 +404,14 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn publish(&mut self, level: &Level) {
+    fn publish(&mut self, level: &Level, pause: Option<Pause>) {
         let add = |counter: &AtomicU64, own: u64| counter.fetch_add(own, Relaxed) + own;
-        let states = add(&level.counters.states, std::mem::take(&mut self.states));
-        let transitions = add(&level.counters.transitions, std::mem::take(&mut self.transitions));
-        if let Some(stop) = level.search.monitor.poll(&Progress { states, transitions, depth: level.depth }) {
-            level.counters.stop.get_or_init(|| stop);
+        let states = add(&level.counters.states, std::mem::take(&mut self.states)) + level.elsewhere.states;
+        let transitions = add(&level.counters.transitions, std::mem::take(&mut self.transitions))
+            + level.elsewhere.transitions;
+        let stop = level.monitor.poll(&Progress { states, transitions, depth: level.depth });
+        level.counters.heed(stop.map_or(Ok(()), Err));
+        if stop.is_some() || pause.is_some() {
             level.counters.is_pausing.store(true, Relaxed);
         }
     }

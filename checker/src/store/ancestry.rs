@@ -3,13 +3,18 @@
 //! States are numbered in the order in which they are found. For each, this keeps the number of its parent and
 //! the code of the edge from there. The states along a trace are computed again from those codes.
 
+use serde::{Deserialize, Serialize};
+
+use super::{Reader, Writer};
+
 /// A link's first byte holds the distance from the previous parent and the code, unless they are this or more.
 const DISTANCE_ESCAPE: u64 = 7;
 const CODE_ESCAPE: u64 = 31;
 
-/// The links of consecutive states whose parents do not decrease.
-#[derive(Default)]
+/// The links of consecutive states. They are short where the parents rise slowly.
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Links {
+    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     parent: u64,
     count: u64,
@@ -18,7 +23,7 @@ pub(crate) struct Links {
 impl Links {
     #[inline]
     pub fn push(&mut self, parent: u64, code: u64) {
-        let distance = parent - self.parent;
+        let distance = parent.wrapping_sub(self.parent);
         self.bytes.push((distance.min(DISTANCE_ESCAPE) << 5 | code.min(CODE_ESCAPE)) as u8);
         if distance >= DISTANCE_ESCAPE {
             self.push_long(distance);
@@ -30,10 +35,37 @@ impl Links {
         self.count += 1;
     }
 
+    pub fn len(&self) -> usize {
+        self.count as usize
+    }
+
+    /// The parent and code of each.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> {
+        read(&self.bytes)
+    }
+
     fn push_long(&mut self, number: u64) {
         let mut buffer = [0; 10];
         self.bytes.extend_from_slice(postcard::to_slice(&number, &mut buffer).expect("64 bits fit"));
     }
+}
+
+/// The links that begin with `bytes`.
+fn read(mut bytes: &[u8]) -> impl Iterator<Item = (u64, u64)> {
+    let mut parent = 0_u64;
+    std::iter::from_fn(move || {
+        let head = u64::from(*bytes.split_off_first()?);
+        let mut part = |short: u64, escape: u64| {
+            if short < escape {
+                return Some(short);
+            }
+            let (long, rest) = postcard::take_from_bytes(bytes).ok()?;
+            bytes = rest;
+            Some(long)
+        };
+        parent = parent.wrapping_add(part(head >> 5, DISTANCE_ESCAPE)?);
+        Some((parent, part(head & 31, CODE_ESCAPE)?))
+    })
 }
 
 /// The links of all states but the first, which has the number 0.
@@ -61,32 +93,20 @@ impl Ancestry {
         first
     }
 
-    /// The code of each step on the way from the first state to `state`.
-    pub fn path(&self, state: u64) -> Vec<u64> {
-        let links = std::iter::successors(self.link(state), |(parent, _)| self.link(*parent));
-        let mut codes: Vec<u64> = links.map(|(_, code)| code).collect();
-        codes.reverse();
-        codes
+    /// The parent of `state`, and the code of the edge from there.
+    pub fn link(&self, state: u64) -> Option<(u64, u64)> {
+        let &(first, chunk, offset) = self.runs[..self.runs.partition_point(|run| run.0 <= state)].last()?;
+        read(self.chunks.get(chunk as usize)?.get(offset as usize..)?).nth((state - first) as usize)
     }
 
-    fn link(&self, state: u64) -> Option<(u64, u64)> {
-        let &(first, chunk, offset) = self.runs[..self.runs.partition_point(|run| run.0 <= state)].last()?;
-        let mut bytes = &self.chunks[chunk as usize][offset as usize..];
-        let (mut parent, mut code) = (0, 0);
-        for _ in first..=state {
-            let head = u64::from(*bytes.split_off_first()?);
-            let mut part = |short: u64, escape: u64| {
-                if short < escape {
-                    return Some(short);
-                }
-                let (long, rest) = postcard::take_from_bytes(bytes).ok()?;
-                bytes = rest;
-                Some(long)
-            };
-            parent += part(head >> 5, DISTANCE_ESCAPE)?;
-            code = part(head & 31, CODE_ESCAPE)?;
-        }
-        Some((parent, code))
+    pub fn save(&self, writer: &mut Writer) {
+        writer.put_all(self.chunks.len(), &self.chunks);
+        writer.put_all(self.runs.len(), &self.runs);
+        writer.put(&self.count);
+    }
+
+    pub fn restore(reader: &mut Reader) -> Option<Self> {
+        Some(Self { chunks: reader.get_all()?, runs: reader.get_all()?, count: reader.get()? })
     }
 }
 
@@ -105,7 +125,7 @@ mod tests {
             for run in runs {
                 let (mut links, mut parent, first) = (Links::default(), 0, expected.len() as u64);
                 for (distance, code) in run {
-                    parent = (parent + distance).min(first - 1);
+                    parent = (parent + distance) % first;
                     links.push(parent, code);
                     expected.push(Some((parent, code)));
                 }

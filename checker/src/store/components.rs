@@ -1,7 +1,7 @@
 //! A state as a vector of ids: an instance and a port for each slot, then the channels, then the globals.
 
 use super::interner::Interner;
-use super::{decode, encode};
+use super::{Reader, Writer, decode, encode};
 use crate::{Globals, Instance, Interpreter, Message, Slot, State};
 
 /// The id of an empty slot, port or channel.
@@ -111,6 +111,41 @@ impl Components {
 
     pub fn globals(&self, id: u32) -> &Globals {
         self.globals.get(id)
+    }
+
+    /// The part with this id at a position of the vector, in bytes that do not depend on any id.
+    pub fn spell(&self, at: usize, id: u32) -> Vec<u8> {
+        match self.unit_at(at) {
+            _ if at == self.of_globals() => encode(self.globals(id)),
+            slot if self.is_instance(at) => self.instances[slot].get(id).to_vec(),
+            queue => encode(&self.messages(queue, id)),
+        }
+    }
+
+    /// The id of a part that was spelt, unless the bytes are none.
+    pub fn learn(&self, at: usize, bytes: &[u8]) -> Option<u32> {
+        use postcard::from_bytes as read;
+        Some(match self.unit_at(at) {
+            _ if at > self.of_globals() => return None,
+            _ if at == self.of_globals() => self.globals_id(&read(bytes).ok()?),
+            slot if self.is_instance(at) => self.instance_id(slot, read::<Option<_>>(bytes).ok()?.as_ref()),
+            queue => self.messages_id(queue, &read::<Vec<_>>(bytes).ok()?),
+        })
+    }
+
+    pub fn save(&self, writer: &mut Writer) {
+        self.instances.iter().for_each(|it| it.save(writer));
+        self.queues.iter().for_each(|it| it.save(writer));
+        self.letters.save(writer);
+        self.globals.save(writer);
+    }
+
+    /// Gives each part the id that it had. No search may have begun.
+    pub fn restore(&self, reader: &mut Reader) -> Option<()> {
+        self.instances.iter().try_for_each(|it| it.restore(reader))?;
+        self.queues.iter().try_for_each(|it| it.restore(reader))?;
+        self.letters.restore(reader)?;
+        self.globals.restore(reader)
     }
 
     /// The whole state that a vector stands for.

@@ -6,6 +6,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Reader, Writer};
 
 const SHARDS: usize = 16;
 
@@ -50,6 +54,17 @@ impl<T> Interner<T> {
 
     pub fn len(&self) -> usize {
         self.items.count()
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + Hash + Eq + Clone> Interner<T> {
+    pub fn save(&self, writer: &mut Writer) {
+        writer.put_all(self.len(), (0..self.len()).map(|id| self.get(id as u32)));
+    }
+
+    /// `None` unless each item gets its id again.
+    pub fn restore(&self, reader: &mut Reader) -> Option<()> {
+        reader.each(|id, item: T| self.intern(&item, || item.clone()) as usize == id)
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each id gets as many bits as it needs. Where they do not all fit, neighbours are interned in pairs, along a
 //! fixed binary [`Tree`], and the word holds the ids of a cut through that tree.
 
-use super::Tree;
+use super::{Reader, Tree, Writer};
 
 /// The top bit stays free, so that the table can tell every word from an empty cell.
 const WORD_BITS: u32 = 63;
@@ -93,6 +93,17 @@ impl Layout {
             }
         }
         Self { cut, fields, folded }
+    }
+
+    pub fn save(&self, writer: &mut Writer) {
+        writer.put_all(self.cut.len(), self.cut.iter().map(|(node, field)| (node, field.mask.count_ones())));
+    }
+
+    pub fn restore(tree: &Tree, reader: &mut Reader) -> Option<Self> {
+        let widths: Vec<(usize, u32)> = reader.get_all()?;
+        let fits = widths.iter().all(|&(node, width)| node < tree.parents.len() && width <= u32::BITS)
+            && widths.iter().map(|it| it.1).sum::<u32>() <= WORD_BITS;
+        fits.then(|| Self::with_widths(tree, widths.into_iter()))
     }
 
     /// A layout with room for `counts` ids at the leaves, for the pairs so far, and for the `words` of this one.
@@ -260,6 +271,16 @@ impl<'a> Packer<'a> {
         Some(new)
     }
 
+    /// The word of any vector; `None` if an id does not fit the layout.
+    #[inline]
+    pub fn pack_whole(&mut self, layout: &Layout, vector: &[u32]) -> Option<u64> {
+        self.ids[..vector.len()].copy_from_slice(vector);
+        for &node in layout.folded.iter().rev() {
+            self.ids[node] = self.pair(node);
+        }
+        layout.cut.iter().try_fold(0, |word, &(node, field)| field.set(word, self.ids[node]))
+    }
+
     fn pack_folded(&mut self, layout: &Layout, word: u64, changes: &[(u32, u32)]) -> Option<u64> {
         let mut new = Some(word);
         for &(at, id) in changes {
@@ -347,6 +368,7 @@ mod tests {
                 vectors.push(vector);
             }
             for (word, vector) in words.into_iter().zip(vectors) {
+                prop_assert_eq!(packer.pack_whole(&layout, &vector), Some(word));
                 prop_assert_eq!(packer.unpack(&layout, word), vector);
             }
         }

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::pages::Pages;
+use super::{Reader, Writer};
 use crate::{Coverage, Storage};
 
 /// How many bits a state sets in a bitstate table. They lie in one cell, so that one load finds them all.
@@ -35,6 +36,21 @@ impl Lossy {
     /// An empty set in so many bytes, unless the system refuses them.
     pub fn new(storage: Storage, bytes: usize) -> Option<Self> {
         Some(Self { pages: Pages::new((bytes / 8).max(1))?, is_bitstate: storage == Storage::Bitstate })
+    }
+
+    /// The bytes that it takes.
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.pages.cells())
+    }
+
+    pub fn save(&self, writer: &mut Writer) {
+        let cells = self.pages.cells();
+        writer.put_all(cells.len(), cells.iter().map(|cell| cell.load(Relaxed)));
+    }
+
+    /// Fills a set of the same size as the one that was saved.
+    pub fn restore(&self, reader: &mut Reader) -> Option<()> {
+        reader.each(|at, bits| self.pages.cells().get(at).map(|cell| cell.store(bits, Relaxed)).is_some())
     }
 
     /// How many states may be added in all. The caller keeps to this.

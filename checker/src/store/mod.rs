@@ -4,6 +4,7 @@
 //! The ids are packed into one word ([`Layout`]), and the words fill one hash table ([`Table`]).
 
 mod ancestry;
+mod archive;
 mod components;
 mod interner;
 mod layout;
@@ -14,6 +15,7 @@ mod table;
 mod tree;
 
 pub(crate) use ancestry::{Ancestry, Links};
+pub(crate) use archive::{Reader, Writer};
 pub(crate) use components::{Components, EMPTY, Letter};
 pub(crate) use layout::{Field, Layout, Packer};
 pub(crate) use lossy::{Lossy, digest};
@@ -25,7 +27,13 @@ pub(crate) use tree::Tree;
 
 /// The compact bytes of a part of a state. Equal parts have equal bytes.
 pub(crate) fn encode(part: &impl Serialize) -> Vec<u8> {
-    postcard::to_extend(part, Vec::with_capacity(64)).expect("a state has no part of unknown length")
+    append(part, Vec::with_capacity(64))
+}
+
+/// `bytes`, and then those of `part`.
+#[inline]
+pub(crate) fn append(part: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(part, bytes).expect("nothing that is encoded has an unknown length")
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {

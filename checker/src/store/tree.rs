@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::ProcessId;
 
-use super::Components;
 use super::interner::Interner;
+use super::{Components, Reader, Writer};
 use crate::Interpreter;
 use crate::traffic::{self, Station};
 
@@ -104,6 +104,17 @@ impl Tree {
             }
         }
         leaves
+    }
+
+    pub fn save(&self, writer: &mut Writer) {
+        writer.put(&self.children);
+        self.pairs.iter().for_each(|it| it.save(writer));
+    }
+
+    /// Gives each pair the id that it had, in a tree of the same shape.
+    pub fn restore(&self, reader: &mut Reader) -> Option<()> {
+        reader.get::<Vec<[usize; 2]>>().filter(|it| *it == self.children)?;
+        self.pairs.iter().try_for_each(|it| it.restore(reader))
     }
 
     pub(super) fn pair(&self, node: usize, pair: [u32; 2]) -> u32 {

@@ -1,5 +1,6 @@
 //! The comparisons that are made on each system.
 
+mod cluster;
 mod lasso;
 mod pan;
 mod reductions;
@@ -40,6 +41,8 @@ pub enum Oracle {
     Searches,
     /// The reductions, in each order of search.
     Reductions,
+    /// A search on three nodes, and one that is resumed from checkpoints.
+    Cluster,
     /// A search that forgets no value.
     Relevance,
     /// The same system without types, macros and packages.
@@ -50,7 +53,8 @@ pub enum Oracle {
 
 impl Oracle {
     /// Those that need no other program.
-    pub const OWN: [Self; 4] = [Self::Searches, Self::Reductions, Self::Relevance, Self::Spelling];
+    pub const OWN: [Self; 5] =
+        [Self::Searches, Self::Reductions, Self::Cluster, Self::Relevance, Self::Spelling];
 }
 
 /// What all engines said of a system.
@@ -120,7 +124,11 @@ impl Trial {
         self.ask(Oracle::Searches, || searches::compare(self, &case, &checked.report))?;
         let reductions =
             self.ask(Oracle::Reductions, || reductions::compare(self, &case, &checked.report))?;
-        let needs_labels = self.oracles.iter().any(|it| !matches!(it, Oracle::Searches | Oracle::Reductions));
+        self.ask(Oracle::Cluster, || cluster::compare(self, &case))?;
+        let needs_labels = self
+            .oracles
+            .iter()
+            .any(|it| !matches!(it, Oracle::Searches | Oracle::Reductions | Oracle::Cluster));
         let labelled = if needs_labels { self.check(&case, Observe::Labels, self.search())? } else { None };
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
         let has_twin =

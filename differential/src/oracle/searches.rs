@@ -30,7 +30,7 @@ pub(super) fn compare(trial: &Trial, case: &Case, fast: &Report) -> Result<(), D
 }
 
 /// Only a trace to a state is sure to be a shortest one.
-fn findings(report: &Report) -> Vec<impl PartialEq + std::fmt::Debug> {
+pub(super) fn findings(report: &Report) -> Vec<(FindingKind, Option<if_ir::Place>, Option<usize>)> {
     let length = |it: &checker::Finding| match it.kind {
         FindingKind::Ltl | FindingKind::NonProgress => None,
         _ => Some(it.trace.steps.len()),

@@ -46,6 +46,8 @@ pub struct System {
     pub clock: Clock,
     /// Where the options leave out behaviour. Each is an `approximate` finding, and prevents `pass`.
     pub gaps: Vec<Approximation>,
+    /// What it has been refined for, in order.
+    pub refinements: Vec<Shortfall>,
 }
 
 /// The arguments that the environment tries for a signal.
@@ -73,7 +75,7 @@ pub struct InstanceSet {
 }
 
 /// What a search found too coarse. See [`System::refine`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Shortfall {
     /// This computed duration is no multiple of the unit.
     Unit(Rational),
@@ -126,13 +128,14 @@ impl System {
             sets,
             clock,
             gaps,
+            refinements: Vec::new(),
         })
     }
 
     /// Makes room for what a search lacked, after which the search starts again.
     /// Returns false, and changes nothing, once the limit of refinement is reached.
     pub fn refine(&mut self, shortfall: Shortfall) -> bool {
-        match shortfall {
+        let is_refined = match shortfall {
             Shortfall::Unit(duration) => self.clock.divide(duration),
             Shortfall::Horizon(gap) => self.clock.extend(gap),
             Shortfall::Slots(process) => {
@@ -140,7 +143,15 @@ impl System {
                 let more = (set.slots * 2).min(set.capacity);
                 std::mem::replace(&mut set.slots, more) < more
             }
-        }
+        };
+        self.refinements.extend(is_refined.then_some(shortfall));
+        is_refined
+    }
+
+    /// Catches up with a copy of this system that has these `refinements`. Returns whether it could.
+    pub fn refine_as(&mut self, refinements: &[Shortfall]) -> bool {
+        let missing = refinements.strip_prefix(&self.refinements[..]);
+        missing.is_some_and(|it| it.iter().all(|&it| self.can_refine(it) && self.refine(it)))
     }
 
     /// Whether a search could meet a [`Shortfall`] at all.
@@ -158,7 +169,7 @@ impl System {
             Shortfall::Unit(duration) => clock.divide(duration),
             Shortfall::Horizon(gap) => clock.extend(gap),
             Shortfall::Slots(process) => {
-                self.sets[process.index()].slots < self.sets[process.index()].capacity
+                self.sets.get(process.index()).is_some_and(|set| set.slots < set.capacity)
             }
         }
     }

@@ -1,0 +1,61 @@
+//! The names that all nodes have for instances, ports and channels, whose ids differ from node to node.
+//!
+//! A node tells all others of each part that has no name yet, and all name the parts in the order of the nodes.
+//! Every node keeps every named part, so their number is bounded. The others are spelt out where they occur.
+
+use serde::{Deserialize, Serialize};
+
+/// The name of a part, among those at one position of the vector.
+pub(super) type Name = u16;
+
+/// Stands for a part that is spelt out. All names are less.
+pub(super) const UNNAMED: Name = if cfg!(test) { 7 } else { Name::MAX };
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Dictionary {
+    /// By position and id.
+    names: Vec<Vec<Name>>,
+    /// By position and name.
+    ids: Vec<Vec<u32>>,
+}
+
+impl Dictionary {
+    /// Each part of the first state has the name 0.
+    pub fn new(initial: &[u32]) -> Self {
+        let mut dictionary =
+            Self { names: vec![Vec::new(); initial.len()], ids: vec![Vec::new(); initial.len()] };
+        initial.iter().enumerate().for_each(|(at, id)| dictionary.add(at, *id));
+        dictionary
+    }
+
+    /// Gives a part the next name, unless it has one or none is left.
+    pub fn add(&mut self, at: usize, id: u32) {
+        if self.name(at, id).is_none() {
+            let names = &mut self.names[at];
+            names.resize(names.len().max(id as usize + 1), UNNAMED);
+            names[id as usize] = self.ids[at].len() as Name;
+            self.ids[at].push(id);
+        }
+    }
+
+    /// `None` while the part is yet to be named. The answer never changes after that.
+    #[inline]
+    pub fn name(&self, at: usize, id: u32) -> Option<Name> {
+        let name = self.names[at].get(id as usize).copied().unwrap_or(UNNAMED);
+        (name != UNNAMED || self.is_full(at)).then_some(name)
+    }
+
+    #[inline]
+    pub fn id(&self, at: usize, name: Name) -> Option<u32> {
+        self.ids[at].get(usize::from(name)).copied()
+    }
+
+    fn is_full(&self, at: usize) -> bool {
+        self.ids[at].len() == usize::from(UNNAMED)
+    }
+
+    /// The bits that a name takes at each position.
+    pub fn widths(&self) -> Vec<u8> {
+        self.ids.iter().map(|ids| ids.len().next_power_of_two().trailing_zeros() as u8).collect()
+    }
+}

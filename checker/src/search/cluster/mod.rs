@@ -1,0 +1,89 @@
+//! A search that several nodes share. Each state is owned by one node, which stores and expands it
+//! (Stern and Dill 1997). Node 0 tells the others what to search, and makes the report.
+
+mod dictionary;
+mod parcel;
+mod paths;
+mod spread;
+
+use if_ir::{Shortfall, System};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::parcel::Outbox;
+pub(super) use self::paths::{first_number, trace_back};
+pub(super) use self::spread::{Mail, Spread};
+use super::{Search, on_deep_stack, sweep_or_swarm};
+use crate::store::encode;
+use crate::{Interpreter, Stop};
+
+/// The nodes of a cluster, as one of them sees them. All must make their exchanges in the same order.
+pub trait Peers: Sync {
+    /// The number of this node.
+    fn node(&self) -> usize;
+
+    /// How many nodes there are.
+    fn nodes(&self) -> usize;
+
+    /// Sends a letter to each node, this one too, and waits for one from each. Once it has failed, it always does.
+    fn exchange(&self, letters: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop>;
+
+    /// Gives up the cluster, since `node` has sent what makes no sense.
+    fn reject(&self, node: usize) -> Stop;
+
+    /// How many bytes this node has sent to others.
+    fn bytes_sent(&self) -> u64;
+}
+
+impl dyn Peers + '_ {
+    /// Tells `own` to all, and returns what each has told.
+    pub fn share<T: Serialize + DeserializeOwned>(&self, own: &T) -> Result<Vec<T>, Stop> {
+        self.read(vec![encode(own); self.nodes()])
+    }
+
+    /// The same with a value for each node.
+    fn trade<T: Serialize + DeserializeOwned>(&self, each: impl Iterator<Item = T>) -> Result<Vec<T>, Stop> {
+        self.read(each.map(|it| encode(&it)).collect())
+    }
+
+    fn read<T: DeserializeOwned>(&self, letters: Vec<Vec<u8>>) -> Result<Vec<T>, Stop> {
+        let read =
+            |(node, bytes): (usize, Vec<u8>)| postcard::from_bytes(&bytes).map_err(|_| self.reject(node));
+        self.exchange(letters)?.into_iter().enumerate().map(read).collect()
+    }
+}
+
+/// What node 0 asks of the others.
+#[derive(Serialize, Deserialize)]
+enum Command {
+    Search { refinements: Vec<Shortfall>, max_states: Option<u64> },
+    End(u8),
+}
+
+/// Calls the other nodes to a search of `system`.
+pub(super) fn summon(peers: &dyn Peers, system: &System, search: &Search) {
+    let command = Command::Search { refinements: system.refinements.clone(), max_states: search.max_states };
+    // If this fails, so does the search.
+    _ = peers.share(&Some(command));
+}
+
+/// Lets the other nodes return from [`follow`] with `word`. Node 0 calls it when it has no more to search.
+pub fn dismiss(peers: &dyn Peers, word: u8) {
+    _ = peers.share(&Some(Command::End(word)));
+}
+
+/// Does the share of a node other than 0 in each search of that node's [`check`](crate::check), until dismissed.
+pub fn follow(system: &mut System, peers: &dyn Peers, search: &Search) -> Result<u8, Stop> {
+    on_deep_stack(|| {
+        loop {
+            match peers.share(&None)?.swap_remove(0) {
+                Some(Command::End(word)) => return Ok(word),
+                Some(Command::Search { refinements, max_states }) if system.refine_as(&refinements) => {
+                    let search = Search { max_states, peers: Some(peers), ..*search };
+                    sweep_or_swarm(&Interpreter::new(system, search.external), &search);
+                }
+                _ => return Err(peers.reject(0)),
+            }
+        }
+    })
+}

@@ -1,0 +1,224 @@
+//! States on their way to the node that owns them.
+
+use serde::{Deserialize, Serialize};
+
+use super::dictionary::{Dictionary, Name, UNNAMED};
+use crate::store::{Components, Links, append};
+
+/// How many states a thread posts between two exchanges, unless that leaves the parcels smaller than this.
+const ROUND: usize = 1 << 15;
+const PARCEL: usize = 1 << 8;
+
+/// Some states for one node, each with the edge that leads to it.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Parcel {
+    /// The bits of the name at each position.
+    widths: Vec<u8>,
+    /// The names of one state after another, each state in whole bytes.
+    #[serde(with = "serde_bytes")]
+    names: Vec<u8>,
+    /// The parts that have no name, in order.
+    #[serde(with = "serde_bytes")]
+    spelt: Vec<u8>,
+    links: Links,
+}
+
+/// A hash of a state that is the same on every node, and 0 for the first state.
+#[derive(Default)]
+struct Address(u64);
+
+impl Address {
+    #[inline]
+    fn add(&mut self, part: u64) {
+        self.0 = (self.0.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    fn add_spelt(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|byte| self.add(u64::from(*byte)));
+    }
+
+    fn owner(self, nodes: usize) -> usize {
+        let hash = (self.0 ^ self.0 >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        ((u128::from(hash) * nodes as u128) >> 64) as usize
+    }
+}
+
+/// What a node needs to write and read parcels.
+#[derive(Clone, Copy)]
+pub(super) struct Codec<'a> {
+    pub dictionary: &'a Dictionary,
+    pub components: &'a Components,
+    pub nodes: usize,
+}
+
+impl Parcel {
+    pub fn len(&self) -> usize {
+        self.links.len()
+    }
+
+    fn push(&mut self, names: &[Name], spelt: &[u8], (parent, code): (u64, u64)) {
+        let (mut bits, mut filled) = (0_u64, 0);
+        for (name, width) in names.iter().zip(&self.widths) {
+            bits |= u64::from(*name) << filled;
+            filled += usize::from(*width);
+            if filled >= 32 {
+                self.names.extend((bits as u32).to_le_bytes());
+                (bits, filled) = (bits >> 32, filled - 32);
+            }
+        }
+        self.names.extend(bits.to_le_bytes().into_iter().take(filled.div_ceil(8)));
+        self.spelt.extend_from_slice(spelt);
+        self.links.push(parent, code);
+    }
+
+    /// Hands on the vector and link of each state, until `take` fails.
+    /// `None` unless all is well-formed, and belongs to `node`.
+    pub fn open<E>(
+        &self,
+        (codec, node): (Codec, usize),
+        mut take: impl FnMut(&[u32], (u64, u64)) -> Result<(), E>,
+    ) -> Option<Result<(), E>> {
+        let mut vector = vec![0; codec.components.width()];
+        (self.widths.len() == vector.len() && self.widths.iter().all(|it| u32::from(*it) <= Name::BITS))
+            .then_some(())?;
+        let (mut names, mut spelt, mut links) = (self.names.iter(), &self.spelt[..], self.links.iter());
+        for _ in 0..self.len() {
+            let (mut address, mut bits, mut filled) = (Address::default(), 0_u32, 0);
+            for (at, width) in self.widths.iter().enumerate() {
+                while filled < *width {
+                    bits |= u32::from(*names.next()?) << filled;
+                    filled += 8;
+                }
+                let name = (bits & ((1 << width) - 1)) as Name;
+                (bits, filled) = (bits >> width, filled - width);
+                address.add(name.into());
+                vector[at] = if name == UNNAMED {
+                    let part: &[u8];
+                    (part, spelt) = postcard::take_from_bytes(spelt).ok()?;
+                    address.add_spelt(part);
+                    codec.components.learn(at, part)?
+                } else {
+                    codec.dictionary.id(at, name)?
+                };
+            }
+            (address.owner(codec.nodes) == node).then_some(())?;
+            if let Err(error) = take(&vector, links.next()?) {
+                return Some(Err(error));
+            }
+        }
+        (names.len() == 0 && spelt.is_empty()).then_some(Ok(()))
+    }
+}
+
+/// What a thread has to send at the next exchange.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Outbox {
+    /// By node.
+    pub(super) parcels: Vec<Parcel>,
+    /// The states that wait for the names of their parts, with their links.
+    pub(super) late: Vec<(Vec<u32>, (u64, u64))>,
+    count: usize,
+    names: Vec<Name>,
+}
+
+impl Outbox {
+    pub fn is_full(&self) -> bool {
+        self.count >= ROUND.max(PARCEL * self.parcels.len())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, codec: Codec, vector: &[u32], link: (u64, u64)) {
+        let (mut address, mut spelt) = (Address::default(), Vec::new());
+        self.count += 1;
+        self.names.clear();
+        for (at, id) in vector.iter().enumerate() {
+            let Some(name) = codec.dictionary.name(at, *id) else {
+                return self.late.push((vector.to_vec(), link));
+            };
+            address.add(name.into());
+            if name == UNNAMED {
+                let part = codec.components.spell(at, *id);
+                address.add_spelt(&part);
+                spelt = append(&part, spelt);
+            }
+            self.names.push(name);
+        }
+        if self.parcels.is_empty() {
+            let widths = codec.dictionary.widths();
+            self.parcels.resize_with(codec.nodes, || Parcel { widths: widths.clone(), ..Parcel::default() });
+        }
+        self.parcels[address.owner(codec.nodes)].push(&self.names, &spelt, link);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::store::encode;
+    use crate::{Interpreter, State};
+
+    const COUNTERS: &str = "SYSTEM s; SIGNAL told(Integer); BLOCK b;
+        PROCESS p (2, 2); DCL n Integer := 0; START; NEXTSTATE on;
+          STATE on; PROVIDED n < 20; TASK n := n + 1; OUTPUT told(n) TO SELF; NEXTSTATE -;
+            INPUT told(n); NEXTSTATE -;
+        ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
+
+    /// The states of a run, which takes the first or the last step as `choices` say.
+    fn run(interpreter: &Interpreter, choices: &[bool]) -> Vec<State> {
+        let next = |state: &mut State, is_first: &bool| {
+            let mut steps = interpreter.moves(state).steps.into_iter();
+            *state = if *is_first { steps.next() } else { steps.next_back() }?.target?;
+            Some(state.clone())
+        };
+        choices.iter().scan(interpreter.initial(), next).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(40))]
+
+        #[test]
+        fn states_reach_their_owners_whatever_ids_those_have(
+            choices in prop::collection::vec(any::<bool>(), 1..70),
+            (at, flip) in (any::<prop::sample::Index>(), 1..=255_u8),
+        ) {
+            let model = sdl_front::analyse(&sdl_front::Sources::single("s.pr", COUNTERS), &Default::default()).model;
+            let system = if_ir::System::close(model.unwrap(), Default::default(), Default::default()).unwrap();
+            let interpreter = Interpreter::new(&system, None);
+            let states = run(&interpreter, &choices);
+            let [near, far] = [(); 2].map(|()| Components::new(&interpreter));
+            states.iter().rev().for_each(|state| _ = far.ids(state));
+            let [mut ours, mut theirs] = [&near, &far].map(|it| Dictionary::new(&it.ids(&interpreter.initial())));
+            for (at, id) in states.iter().flat_map(|state| near.ids(state).into_iter().enumerate()) {
+                ours.add(at, id);
+                theirs.add(at, far.learn(at, &near.spell(at, id)).unwrap());
+            }
+            let sender = Codec { dictionary: &ours, components: &near, nodes: 3 };
+            let receiver = Codec { dictionary: &theirs, components: &far, nodes: 3 };
+            let (mut outbox, mut arrived) = (Outbox::default(), vec![None; states.len()]);
+            (0..).zip(&states).for_each(|(nth, state)| outbox.add(sender, &near.ids(state), (nth, 0)));
+            for (node, parcel) in outbox.parcels.iter().enumerate().filter(|it| it.1.len() > 0) {
+                let mut take = |vector: &[u32], (nth, _)| {
+                    arrived[nth as usize] = Some(far.state(vector));
+                    Ok::<_, ()>(())
+                };
+                prop_assert_eq!(parcel.open((receiver, node), &mut take), Some(Ok(())));
+                prop_assert_eq!(parcel.open((receiver, (node + 1) % 3), &mut take), None);
+
+                // What is let through of a damaged one still stands for states.
+                let mut bytes = encode(parcel);
+                *at.get_mut(&mut bytes) ^= flip;
+                if let Ok(damaged) = postcard::from_bytes::<Parcel>(&bytes) {
+                    damaged.open((receiver, node), |vector, _| (far.ids(&far.state(vector)) == vector).then_some(()).ok_or(()))
+                        .transpose().unwrap();
+                }
+            }
+            prop_assert_eq!(arrived, states.into_iter().map(Some).collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The end of the fast search: what its threads and nodes have found is put together, and traces are recovered.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
+
+use if_ir::Shortfall;
+use serde::{Deserialize, Serialize};
+
+use super::cluster::trace_back;
+use super::conclusion::{conclude, traced_states};
+use super::growth;
+use super::harvest::Harvest;
+use super::route::route;
+use super::sweep::Sweep;
+use super::visited::Visited;
+use super::worker::Tally;
+use crate::{Coverage, NodeShare, Reductions, Report, Stop};
+
+/// What one node has found.
+#[derive(Serialize, Deserialize)]
+struct Findings {
+    share: NodeShare,
+    tally: Tally,
+    harvest: Harvest,
+    coverage: Option<Coverage>,
+}
+
+impl Sweep<'_> {
+    /// The report, which only node 0 of a cluster makes.
+    pub(super) fn conclude(mut self) -> (Report, Vec<Shortfall>) {
+        let (shared, search, peers) = (self.shared, self.search, self.course.peers);
+        let (shares, mut links) = (self.pool(), BTreeMap::new());
+        if let Some(peers) = peers {
+            let wanted = traced_states(shared.interpreter, &self.explored.harvest, search.all);
+            match trace_back(peers, &self.ancestry, wanted) {
+                _ if peers.node() != 0 => return Default::default(),
+                Ok(found) => links = found,
+                Err(stop) => self.give_up(stop),
+            }
+        }
+        let Self { mut workers, explored, ancestry, stage, .. } =
+            Self { visited: Visited::default(), frontier: Vec::new(), ..self };
+        workers.truncate(1);
+        let link = |state| if peers.is_some() { links.get(&state).copied() } else { ancestry.link(state) };
+        let path = |state, then: Option<u64>| {
+            let back = std::iter::successors(link(state), |(parent, _)| link(*parent));
+            let codes: Vec<u64> = back.map(|(_, code)| code).take(stage.depth as usize + 1).collect();
+            route(shared, &mut workers[0].engine, codes.into_iter().rev().chain(then), stage.sorted_depth)
+        };
+        let (mut report, shortfalls) = conclude(shared.interpreter, search, explored, path);
+        if report.stop.is_some_and(|stop| stop != Stop::Node) {
+            report.growth = growth::suspects(shared.interpreter, shared.components);
+        }
+        report.nodes = if peers.is_some() { shares } else { Vec::new() };
+        (report, shortfalls)
+    }
+
+    /// Completes what was explored with the findings of all nodes, and returns the share of each.
+    fn pool(&mut self) -> Vec<NodeShare> {
+        let (peers, states) = (self.course.peers, self.counters.states.load(Relaxed));
+        let share = NodeShare {
+            states,
+            bytes_sent: peers.map_or(0, |it| it.bytes_sent()),
+            stopped: self.counters.stop.get().copied(),
+        };
+        let own = Findings {
+            share,
+            tally: self.tally(),
+            harvest: std::mem::take(&mut self.explored.harvest),
+            coverage: self.visited.coverage(self.search.storage, states),
+        };
+        self.explored.depth = self.stage.depth;
+        let all = match peers.map(|it| it.share(&own)) {
+            None => vec![own],
+            Some(Ok(all)) => all,
+            Some(Err(stop)) => {
+                let elsewhere = self.spread.as_ref().map(|it| it.elsewhere).unwrap_or_default();
+                self.explored.states = states + elsewhere.states;
+                self.explored.transitions = own.tally.taken + elsewhere.transitions;
+                self.give_up(stop);
+                return Vec::new();
+            }
+        };
+        let (explored, shares) = (&mut self.explored, all.iter().map(|it| it.share).collect::<Vec<_>>());
+        let total = all.iter().fold(Tally::default(), |total, it| total.plus(it.tally));
+        explored.states =
+            shares.iter().map(|it| it.states).sum::<u64>().min(self.search.max_states.unwrap_or(u64::MAX));
+        explored.transitions = total.taken;
+        explored.reductions =
+            Reductions { partial_order: total.taken < total.possible, symmetry: total.twins > 0 };
+        explored.coverage = all.iter().filter_map(|it| it.coverage).reduce(|a, b| Coverage {
+            hash_factor: a.hash_factor.min(b.hash_factor),
+            missed: a.missed + b.missed,
+        });
+        all.into_iter().for_each(|it| explored.harvest.merge(it.harvest));
+        self.shared.symmetry.iter().for_each(|it| explored.harvest.identify(|slot| it.leader(slot)));
+        shares
+    }
+
+    /// Without all nodes, no finding has its trace.
+    fn give_up(&mut self, stop: Stop) {
+        (self.explored.harvest, self.explored.is_exhausted) = (Harvest::default(), false);
+        self.explored.stop = Some(stop);
+    }
+}

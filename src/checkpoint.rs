@@ -1,0 +1,273 @@
+//! The files in which a search is kept: a line of JSON, what the checker writes, and a hash of both.
+//!
+//! A new one is written beside the old, and replaces it only when every node has its own. So whenever the
+//! nodes are stopped, they have one in common.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use checker::{Checkpoints, Peers};
+use sdl_front::{Diagnostic, Span};
+use serde::{Deserialize, Serialize};
+
+use crate::codes;
+use crate::fingerprint::Fingerprint;
+use crate::load::files::{cause, identity, name};
+use crate::output::Target;
+use crate::quantity;
+use crate::report::Reading;
+
+const FORMAT: &str = "sdlv checkpoint";
+
+/// Rises when the file changes. The earlier versions must still be read.
+const VERSION: u32 = 1;
+
+/// The longest first line that is looked at.
+const MAX_HEAD: u64 = 1 << 16;
+
+/// The options that keep a search. No settings file can ask for that.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Checkpoints")]
+#[command(group = clap::ArgGroup::new("kept").multiple(true))]
+pub struct CheckpointOptions {
+    /// Keep the search in FILE from time to time, and when a limit or Ctrl-C ends it.
+    #[arg(long, value_name = "FILE", group = "kept")]
+    checkpoint: Option<PathBuf>,
+    /// Go on from the checkpoint in FILE, and keep later ones there unless --checkpoint names another.
+    #[arg(long, value_name = "FILE", group = "kept")]
+    resume: Option<PathBuf>,
+    /// The time between two checkpoints [default: 10m].
+    #[arg(long, value_name = "TIME", requires = "kept", value_parser = quantity::time)]
+    checkpoint_every: Option<Duration>,
+}
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+struct Head {
+    format: String,
+    version: u32,
+    /// The release that wrote it.
+    sdlv: String,
+    /// The same in the files of all nodes, and greater in later ones.
+    stamp: u64,
+    node: usize,
+    search: Fingerprint,
+}
+
+/// A file that is whole.
+struct Stored {
+    path: PathBuf,
+    stamp: u64,
+    /// Where the checker's part begins.
+    start: u64,
+}
+
+/// Keeps the checkpoints of one node.
+pub struct Keeper {
+    /// The file as the user names it, and this node's.
+    named: PathBuf,
+    path: PathBuf,
+    node: usize,
+    search: Fingerprint,
+    period: Duration,
+    /// The files that the search could resume from.
+    stored: Vec<Stored>,
+    last: Mutex<Last>,
+}
+
+struct Last {
+    time: Instant,
+    stamp: u64,
+    /// How the last try went, if there was one.
+    result: Option<Result<(), String>>,
+}
+
+impl CheckpointOptions {
+    /// Whether the search is kept, and whether it is resumed.
+    pub fn mode(&self) -> Option<&'static str> {
+        self.resume.as_ref().map(|_| "resumed").or(self.checkpoint.as_ref().map(|_| "new"))
+    }
+
+    /// Confirms the files for this `search`. In a cluster, each `node` has its own.
+    pub fn keeper(
+        &self,
+        (search, node): (Fingerprint, Option<usize>),
+        inputs: &[PathBuf],
+    ) -> Result<Option<Keeper>, Reading> {
+        let own =
+            |path: &PathBuf| node.map_or(path.clone(), |node| path.with_added_extension(node.to_string()));
+        let source = self.resume.as_ref().map(own);
+        let Some(named) = self.checkpoint.clone().or(self.resume.clone()) else { return Ok(None) };
+        let path = own(&named);
+        let taken = [path.clone(), draft(&path)].into_iter().find(|it| it.exists());
+        if let Some(taken) = taken.filter(|_| source.as_deref().map(identity) != Some(identity(&path))) {
+            return Err(
+                refusal(&taken, "exists already").with_help("go on from it with `--resume`, or remove it")
+            );
+        }
+        if Target::new(Some(&path), inputs)?.path().is_none() {
+            return Err(refusal(&path, "is no file"));
+        }
+        let last = Mutex::new(Last { time: Instant::now(), stamp: 0, result: None });
+        let period = self.checkpoint_every.unwrap_or(Duration::from_secs(600));
+        let mut keeper =
+            Keeper { named, path, node: node.unwrap_or(0), search, period, stored: Vec::new(), last };
+        if let Some(source) = source {
+            let [last, next] = [source.clone(), draft(&source)].map(|it| keeper.confirm(it));
+            keeper.stored = match (last, next) {
+                (Err(why), Err(_)) => return Err(refusal(&source, &why)),
+                (last, next) => last.into_iter().chain(next).collect(),
+            };
+        }
+        Ok(Some(keeper))
+    }
+}
+
+fn refusal(path: &Path, why: &str) -> Reading {
+    Reading::refusal(codes::CHECKPOINT, name(path), format!("`{}` {why}", name(path)))
+}
+
+/// Where the next checkpoint is written.
+fn draft(path: &Path) -> PathBuf {
+    path.with_added_extension("next")
+}
+
+impl Keeper {
+    /// The file, or what is wrong with it.
+    fn confirm(&self, path: PathBuf) -> Result<Stored, String> {
+        let unreadable = |error| format!("cannot be read: {}", cause(&error));
+        let (mut file, mut line) = (BufReader::new(File::open(&path).map_err(unreadable)?), Vec::new());
+        file.by_ref().take(MAX_HEAD).read_until(b'\n', &mut line).map_err(unreadable)?;
+        if !line.starts_with(format!("{{\"format\":\"{FORMAT}\"").as_bytes()) {
+            return Err("is no checkpoint".to_owned());
+        }
+        let head: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
+        if head["version"].as_u64().is_some_and(|it| it > VERSION.into()) {
+            return Err(format!("needs a later sdlv, such as {}", head["sdlv"]));
+        }
+        let head = serde_json::from_value::<Head>(head).ok().filter(|_| is_whole(&mut file).unwrap_or(false));
+        let head = head.ok_or("is cut off or damaged")?;
+        match self.search.difference(&head.search) {
+            Some(what) => Err(format!("is of another search, with {what}")),
+            None if head.node != self.node => Err(format!("belongs to node {}", head.node)),
+            None => Ok(Stored { path, stamp: head.stamp, start: line.len() as u64 }),
+        }
+    }
+
+    /// Settles on the latest checkpoint that all nodes have, if the search is resumed.
+    pub fn settle(&mut self, peers: Option<&dyn Peers>) -> Result<(), Reading> {
+        let own: Vec<u64> = self.stored.iter().map(|it| it.stamp).collect();
+        let Some(all) = told(peers, own.clone()).filter(|_| !own.is_empty()) else {
+            self.stored.clear();
+            return Ok(());
+        };
+        let common = own.into_iter().filter(|stamp| all.iter().all(|it| it.contains(stamp))).max();
+        let stamp =
+            common.ok_or_else(|| refusal(&self.path, "was not written together with those of the others"))?;
+        self.stored.retain(|it| it.stamp == stamp);
+        self.last().stamp = stamp;
+        // The next one must not be written over it.
+        for it in self.stored.iter_mut().filter(|it| identity(&it.path) == identity(&draft(&self.path))) {
+            let moved = fs::rename(&it.path, &self.path);
+            moved.map_err(|error| refusal(&self.path, &format!("cannot be written: {}", cause(&error))))?;
+            it.path.clone_from(&self.path);
+        }
+        Ok(())
+    }
+
+    /// The keeper as the checker uses it.
+    pub fn among<'a>(&'a self, peers: Option<&'a dyn Peers>) -> impl Checkpoints + 'a {
+        Keeping { keeper: self, peers }
+    }
+
+    /// The warning that the last checkpoint could not be written.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        let why = self.last().result.clone()?.err()?;
+        let message = format!("the last checkpoint was not written to `{}`: {why}", name(&self.path));
+        Some(Diagnostic::new(codes::NO_CHECKPOINT, Span::default(), message))
+    }
+
+    /// What `--resume` takes, if this run has written it.
+    pub fn written(&self) -> Option<&Path> {
+        (self.last().result == Some(Ok(()))).then_some(&self.named)
+    }
+
+    fn last(&self) -> MutexGuard<'_, Last> {
+        self.last.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write_draft(&self, stamp: u64, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        let (format, sdlv) = (FORMAT.to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+        let head =
+            Head { format, version: VERSION, sdlv, stamp, node: self.node, search: self.search.clone() };
+        let mut to = Hashing(File::create(draft(&self.path))?, blake3::Hasher::new());
+        writeln!(to, "{}", serde_json::to_string(&head)?)?;
+        write(&mut to)?;
+        let Hashing(mut file, hasher) = to;
+        file.write_all(hasher.finalize().as_bytes())?;
+        file.sync_all()
+    }
+}
+
+/// What each node says, unless the cluster has failed. The search then learns of that by itself.
+fn told<T: Serialize + serde::de::DeserializeOwned>(peers: Option<&dyn Peers>, own: T) -> Option<Vec<T>> {
+    peers.map(|it| it.share(&own).ok()).unwrap_or(Some(vec![own]))
+}
+
+/// Whether the file ends with the hash of the rest.
+fn is_whole(file: &mut (impl Read + Seek)) -> io::Result<bool> {
+    let (length, mut hash) = (file.seek(SeekFrom::End(-(blake3::OUT_LEN as i64)))?, [0; blake3::OUT_LEN]);
+    file.read_exact(&mut hash)?;
+    file.rewind()?;
+    Ok(blake3::Hasher::new().update_reader(file.take(length))?.finalize() == hash)
+}
+
+struct Keeping<'a> {
+    keeper: &'a Keeper,
+    peers: Option<&'a dyn Peers>,
+}
+
+impl Checkpoints for Keeping<'_> {
+    fn is_due(&self) -> bool {
+        self.keeper.last().time.elapsed() >= self.keeper.period
+    }
+
+    fn save(&self, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) {
+        let (keeper, mut last) = (self.keeper, self.keeper.last());
+        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_micros() as u64);
+        let Some(stamps) = told(self.peers, now.max(last.stamp + 1)) else { return };
+        let own = keeper.write_draft(stamps[0], write).map_err(|error| cause(&error));
+        let Some(all) = told(self.peers, own.clone()) else { return };
+        let on_node =
+            |(node, it): (usize, Result<(), String>)| it.map_err(|why| format!("on node {node}, {why}"));
+        let mut result = own.and_then(|()| all.into_iter().enumerate().try_for_each(on_node));
+        if result.is_ok() {
+            result = fs::rename(draft(&keeper.path), &keeper.path).map_err(|error| cause(&error));
+        } else {
+            _ = fs::remove_file(draft(&keeper.path));
+        }
+        *last = Last { time: Instant::now(), stamp: stamps[0], result: Some(result) };
+    }
+
+    fn open(&self) -> Option<Box<dyn Read + '_>> {
+        let Stored { path, start, .. } = self.keeper.stored.first()?;
+        let file = File::open(path).and_then(|mut it| it.seek(SeekFrom::Start(*start)).map(|_| it));
+        // A file that has gone must not pass for a search that begins anew.
+        Some(file.map_or(Box::new(io::empty()), |it| Box::new(it)))
+    }
+}
+
+struct Hashing(File, blake3::Hasher);
+
+impl Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|size| _ = self.1.update(&bytes[..*size]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

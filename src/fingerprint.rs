@@ -1,0 +1,71 @@
+//! Tells whether two runs search the same states in the same way, wherever their files lie.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use if_ir::{Model, System};
+use serde::{Deserialize, Serialize};
+
+use crate::load::files;
+use crate::options::{ORDERS, STORAGES, SearchOptions};
+use crate::report::Reading;
+
+/// Each topic with its value, or with a hash of a long one. Checkpoints hold these, so the names stay.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Fingerprint(BTreeMap<String, String>);
+
+/// The topics that are hashed, each with the words for a difference. An earlier one may cause the later ones.
+const HASHED: [(&str, &str); 4] = [
+    ("options", "other model options, or another specification"),
+    ("properties", "other properties"),
+    ("model", "another specification"),
+    ("external C", "other C code"),
+];
+
+impl Fingerprint {
+    /// Of a search of `system` that so many `nodes` share, where none stands for no cluster.
+    pub fn new(
+        (system, c_files): (&System, &[PathBuf]),
+        search: &SearchOptions,
+        nodes: usize,
+    ) -> Result<Self, Reading> {
+        let read = |path: &PathBuf| files::read(path).map_err(|error| files::unreadable(path, &error));
+        let code: Vec<_> = c_files.iter().map(read).collect::<Result<_, _>>()?;
+        let model = Model { files: Vec::new(), ..system.model.clone() };
+        let hashes = [hash(&system.options), hash(&system.properties), hash(&model), hash(&code)];
+        let hashed = HASHED.iter().zip(hashes).map(|(topic, hash)| (topic.0.to_owned(), hash));
+        Ok(Self(hashed.collect())
+            .with("nodes", nodes)
+            .with("--no-reduce", search.no_reduce.unwrap_or_default())
+            .with("--order", name(ORDERS, search.order.unwrap_or_default()))
+            .with("--storage", name(STORAGES, search.storage.unwrap_or_default())))
+    }
+
+    /// The same with one more topic.
+    pub fn with(mut self, topic: &str, value: impl ToString) -> Self {
+        self.0.insert(topic.to_owned(), value.to_string());
+        self
+    }
+
+    /// What the `other` has, if it is not the same.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let differs = |topic: &str| self.0.get(topic) != other.0.get(topic);
+        let is_hashed = |topic: &str| HASHED.iter().any(|it| it.0 == topic);
+        let topics = ["version"].into_iter().chain(self.0.keys().chain(other.0.keys()).map(String::as_str));
+        let spelt = topics.filter(|it| !is_hashed(it)).find(|it| differs(it)).map(|topic| {
+            let [theirs, ours] = [other, self].map(|it| it.0.get(topic).map_or("none", String::as_str));
+            format!("{topic} = {theirs}, where this run has {ours}")
+        });
+        spelt.or_else(|| HASHED.iter().find(|it| differs(it.0)).map(|it| it.1.to_owned()))
+    }
+}
+
+fn hash(value: &impl Serialize) -> String {
+    let mut hasher = blake3::Hasher::new();
+    serde_json::to_writer(&mut hasher, value).expect("the model can be written as JSON");
+    hasher.finalize().to_string()
+}
+
+fn name<T: PartialEq>(names: &[(&'static str, T)], value: T) -> &'static str {
+    names.iter().find(|it| it.1 == value).map_or("", |it| it.0)
+}

@@ -1,0 +1,142 @@
+//! Searches that are kept, and resumed.
+
+use serde_json::Value;
+
+use crate::cluster::{Site, gist};
+use crate::search::{counters, lock};
+use crate::support::{Folder, LAMP, each, errors, repository};
+
+/// The message with which a checkpoint is refused.
+fn refusal(report: &Value) -> &str {
+    assert!(matches!(&errors(report)[..], [only] if only.starts_with("checkpoint ")), "{report}");
+    each(&report["diagnostics"], "message")[0]
+}
+
+/// A folder in which the search of `s.pr` has been cut short, and `kept`.
+fn cut_short(spec: &str, options: &str) -> Folder {
+    let folder = Folder::with(&[("s.pr", spec)]);
+    let report = folder.json(&format!("check s.pr --checkpoint kept --max-states 5 {options}"));
+    assert!(each(&report["findings"], "message").concat().ends_with("; `--resume kept` goes on"), "{report}");
+    folder
+}
+
+#[test]
+fn a_search_in_pieces_gives_the_report_of_one() {
+    let cases = [
+        (counters(4, 9, "CALL assert(n < 8);"), "--no-reduce --all"),
+        (counters(3, 12, ""), "--order depth-first"),
+        (lock(5, ""), "--ltl '[] <> server@free'"),
+        (counters(3, 12, ""), "--storage compact"),
+    ];
+    for (spec, options) in cases {
+        let folder = cut_short(&spec, options);
+        let check = |more: &str| folder.json(&format!("check s.pr {options} {more}"));
+        assert_eq!(check("--resume kept --max-states 60")["stopped"], "states");
+        assert_eq!(gist(&check("--resume kept --threads 2")), gist(&check("")), "{options}");
+    }
+}
+
+#[test]
+fn a_search_that_ran_out_of_memory_goes_on_with_more() {
+    for storage in ["exact", "bitstate"] {
+        let folder = Folder::with(&[("s.pr", &counters(5, 40, ""))]);
+        let check =
+            |more| folder.json(&format!("check s.pr --no-reduce --threads 1 --storage {storage} {more}"));
+        let first = check("--checkpoint kept --max-memory 50M --max-states 1500000");
+        let states = first["states"].as_u64().unwrap();
+        // A search that began anew would end a level sooner.
+        let second = check("--resume kept --max-states 1");
+        assert!(states > 10_000 && second["transitions"].as_u64() > first["transitions"].as_u64(), "{first}");
+    }
+}
+
+#[test]
+fn a_search_that_is_killed_goes_on_from_its_last_checkpoint() {
+    let site = Site::new(3, &counters(3, 30, ""));
+    let start = |node| site.start(node, "s.pr --no-reduce --checkpoint kept --checkpoint-every 0.01s");
+    let nodes = [0, 1, 2].map(start);
+    site.wait_for_checkpoints();
+    drop(nodes);
+    let whole = site.folder.json("check s.pr --no-reduce");
+    assert_eq!(gist(&site.check("s.pr --no-reduce --resume kept")), gist(&whole));
+}
+
+#[test]
+fn nodes_resume_from_the_checkpoint_that_all_have() {
+    let site = Site::new(2, &counters(3, 12, ""));
+    let read = |name| std::fs::read(site.folder.path(name)).unwrap();
+    site.check("s.pr --checkpoint kept --max-states 100");
+    let early = read("kept.1");
+    site.check("s.pr --resume kept --max-states 1000");
+    let late = read("kept.1");
+    site.folder.write("kept.1", early);
+    assert!(refusal(&site.check("s.pr --resume kept")).contains("not written together"));
+    // Node 1 was stopped before it could put its new file in place of the old.
+    site.folder.write("kept.1.next", late);
+    assert_eq!(gist(&site.check("s.pr --resume kept")), gist(&site.folder.json("check s.pr")));
+}
+
+#[test]
+fn a_checkpoint_of_another_search_is_refused() {
+    let folder = cut_short(LAMP, "");
+    folder.write("other.pr", LAMP.replace("NOW + 3", "NOW + 4"));
+    let cases = [
+        ("other.pr", "another specification"),
+        ("s.pr --queue 2", "other model options"),
+        ("s.pr --reachable Bulb@Lit", "other properties"),
+        ("s.pr --storage compact", "--storage = exact, where this run has compact"),
+        ("s.pr --order swarm", "has no checkpoints"),
+    ];
+    for (arguments, why) in cases {
+        let report = folder.json(&format!("check {arguments} --resume kept"));
+        assert!(refusal(&report).contains(why), "{report}");
+    }
+}
+
+#[test]
+fn a_checkpoint_that_is_cut_off_or_damaged_is_refused() {
+    let folder = cut_short(LAMP, "");
+    let whole = std::fs::read(folder.path("kept")).unwrap();
+    let mut changed = whole.clone();
+    changed[whole.len() - 40] ^= 1;
+    let later = String::from_utf8_lossy(&whole).replace("\"version\":1", "\"version\":99");
+    let cases = [
+        (&whole[..whole.len() - 1], "is cut off or damaged"),
+        (&whole[..50], "is cut off or damaged"),
+        (&changed, "is cut off or damaged"),
+        (&[], "is no checkpoint"),
+        (later.as_bytes(), "needs a later sdlv"),
+    ];
+    for (bytes, why) in cases {
+        folder.write("kept", bytes);
+        assert!(refusal(&folder.json("check s.pr --resume kept")).contains(why), "{why}");
+    }
+}
+
+#[test]
+fn a_new_search_replaces_no_file() {
+    let folder = cut_short(LAMP, "");
+    for name in ["kept", "s.pr"] {
+        assert!(refusal(&folder.json(&format!("check s.pr --checkpoint {name}"))).contains("exists already"));
+    }
+}
+
+#[test]
+fn a_checkpoint_that_cannot_be_written_leaves_the_last_one() {
+    let folder = cut_short(LAMP, "");
+    std::fs::create_dir(folder.path("kept.next")).unwrap();
+    let report = folder.json("check s.pr --resume kept --max-states 8");
+    assert_eq!(each(&report["diagnostics"], "code"), ["no-checkpoint"]);
+    assert_eq!(folder.json("check s.pr --resume kept")["verdict"], "pass");
+}
+
+/// Users keep checkpoints, so this file is never written anew. A change that it no longer fits needs a migration.
+#[test]
+fn a_checkpoint_of_version_1_is_resumed() {
+    let (folder, stored) = (Folder::with(&[]), repository("tests/stored"));
+    let check =
+        |more: &str| folder.json(&format!("check {:?} --all {more}", stored.join("checkpoint-version-1.pr")));
+    let resumed =
+        check(&format!("--resume {:?} --checkpoint later", stored.join("checkpoint-version-1.bin")));
+    assert_eq!((gist(&resumed), each(&resumed["findings"], "kind")), (gist(&check("")), vec!["range"]));
+}
