@@ -13,6 +13,9 @@ use super::{Checked, Disagreement, Spin, same};
 /// One level more than generated systems need. Each further one makes the file much longer.
 const RECURSION: u32 = 4;
 
+/// Spin's time grows with the square of a file's size, and is a minute or more past this.
+const MAX_BYTES: usize = 1 << 20;
+
 /// Each error or bound by its kind, file and line. `Unreachable` tells that its state is
 /// reached, as it does in Promela.
 type Findings = BTreeSet<(FindingKind, u32, u32)>;
@@ -85,6 +88,9 @@ impl Comparison<'_> {
     ) -> Result<(Translation, Survey), Halt> {
         let translation =
             translate_for(goal, system, labelled, self.limits).map_err(|it| Halt::Unable(it.message))?;
+        if translation.text.len() > MAX_BYTES {
+            return Err(Halt::Unable("a file of more than 1 MiB".to_owned()));
+        }
         let survey = pan::survey(self.compiler, &translation.text, task)?;
         match survey.shortage {
             Some(shortage) => Err(Halt::Unable(format!("pan lacks {shortage:?}").to_lowercase())),
