@@ -60,7 +60,12 @@ pub struct Folder(tempfile::TempDir);
 impl Folder {
     /// A folder with these files.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        // `fuzz/seed` takes what the tests write.
+        let folder = match std::env::var_os("KEEP_FOLDERS") {
+            Some(place) => tempfile::Builder::new().disable_cleanup(true).tempdir_in(place),
+            None => tempfile::tempdir(),
+        };
+        let folder = Self(folder.unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
         folder
     }
