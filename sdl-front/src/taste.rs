@@ -7,6 +7,8 @@ mod function;
 mod types;
 pub(crate) mod view;
 
+use rustc_hash::FxHashMap;
+
 use crate::asn1;
 use crate::ast::{Definition, DefinitionKind, Name, Scope, Specification, Unit, UnitKind, Use};
 use crate::attachments::Plan;
@@ -58,14 +60,19 @@ fn places(function: &Function) -> Vec<String> {
 }
 
 /// The file with the process of a function: the first that lies in one of its places, or else has the right name.
-fn process_file(sources: &Sources, function: &Function) -> Option<FileId> {
-    places(function).iter().find_map(|place| {
-        let is_there = |name: &str| {
-            format!("/{}", name.replace('\\', "/").to_lowercase())
-                .ends_with(&format!("/{}", place.to_lowercase()))
-        };
-        sources.files().find(|(_, file)| is_there(file.name())).map(|it| it.0)
-    })
+fn process_file(endings: &FxHashMap<String, FileId>, function: &Function) -> Option<FileId> {
+    places(function).iter().find_map(|place| endings.get(&place.to_lowercase()).copied())
+}
+
+/// The first file whose path ends in each sequence of names, in lower case.
+fn endings(sources: &Sources) -> FxHashMap<String, FileId> {
+    let mut endings = FxHashMap::default();
+    for (id, file) in sources.files() {
+        let path = format!("/{}", file.name().replace('\\', "/").to_lowercase());
+        path.match_indices('/')
+            .for_each(|(at, _)| _ = endings.entry(path[at + 1..].to_owned()).or_insert(id));
+    }
+    endings
 }
 
 /// Reads a project as one system. The types that TASTE predefines are added to `sources`.
@@ -105,8 +112,9 @@ fn project(
         system.uses.push(Use { package: Name::new(package.text(), view.span), selection, span: view.span });
     }
     plan.subtypes = subtypes.map(|file| types::defined_in(&packages, file)).unwrap_or_default();
+    let endings = endings(sources);
     for (at, function) in view.functions.iter().enumerate().filter(|it| it.1.is_sdl()) {
-        let Some(text) = process_file(sources, function) else {
+        let Some(text) = process_file(&endings, function) else {
             diagnostics.push(missing_process(function));
             continue;
         };

@@ -1,5 +1,6 @@
 //! The files that belong to a model without being named by the user.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use sdl_front::diagnostic::dialects;
@@ -22,11 +23,8 @@ pub fn read(paths: &mut Vec<PathBuf>) -> Result<Sources, Reading> {
         let sources = files::read_all(paths)?;
         let (found, missing) = look_for(&sources, paths, given);
         let known = paths.len();
-        for path in found {
-            if paths.iter().all(|it| identity(it) != identity(&path)) {
-                paths.push(path);
-            }
-        }
+        let mut seen: BTreeSet<_> = paths.iter().map(|it| identity(it)).collect();
+        paths.extend(found.into_iter().filter(|it| seen.insert(identity(it))));
         match (paths.len() > known, missing.is_empty()) {
             (true, _) => {}
             (false, true) => return Ok(sources),

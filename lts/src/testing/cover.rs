@@ -97,7 +97,9 @@ impl Planner<'_> {
                 if !self.extend(&mut tour, Aim::Goal, sending, usize::MAX)? {
                     break;
                 }
-                while tour.signals < TOUR_LENGTH && self.extend(&mut tour, Aim::Goal, sending, NEARBY)? {}
+                // Where the way to the first goal is long, short tours would repeat it for every few goals.
+                let length = if tour.signals < TOUR_LENGTH { TOUR_LENGTH } else { 2 * tour.signals };
+                while tour.signals < length && self.extend(&mut tour, Aim::Goal, sending, NEARBY)? {}
                 // What the last transition did shows only in what follows it.
                 self.extend(&mut tour, Aim::Quiescence, Sending::Never, NEARBY)?;
                 self.extend(&mut tour, Aim::Output, Sending::Calmly, NEARBY)?;

@@ -37,6 +37,8 @@ pub struct Instances<'a> {
     lasting: Rc<BTreeSet<(BodyId, VarId)>>,
     /// Where an instance may rest, as far as that has been found. The first is before its start.
     pub locations: Vec<Location<'a>>,
+    /// The position of each among them, by its body, its calls and its place there.
+    location_numbers: BTreeMap<(BodyId, String), usize>,
     /// Where the initial instances rest.
     pub first: usize,
     /// What works out the conditions that no single expression can tell.
@@ -100,6 +102,7 @@ impl<'a> Instances<'a> {
                 lasting: Rc::new(&verified.1 | &simulated.1),
                 keeps: Rc::new([verified.0, simulated.0]),
                 locations: Vec::new(),
+                location_numbers: BTreeMap::new(),
                 first: 0,
                 conditions: Vec::new(),
             });
@@ -226,9 +229,10 @@ impl<'a> Writer<'a> {
     /// The place of rest at `position` in `frame`, which is added if it is new.
     pub fn location(&mut self, process: ProcessId, frame: &Rc<Frame<'a>>, position: Position) -> usize {
         let set = &self.sets[process.index()];
-        if let Some(known) = set.locations.iter().position(|it| it.position == position && it.frame.is(frame))
-        {
-            return known;
+        let key = format!("{:?} {position:?}", frame.calls());
+        let identity = (frame.id, key.clone());
+        if let Some(known) = set.location_numbers.get(&identity) {
+            return *known;
         }
         let table =
             if let Position::Waiting(state) = position { Some(&frame.body.states[state]) } else { None };
@@ -240,13 +244,13 @@ impl<'a> Writer<'a> {
         };
         let is_end = self.system.options.severity(FindingKind::Deadlock) != Severity::Error
             || table.is_some_and(|table| self.system.is_end_state(process, table));
-        let key = format!("{:?} {position:?}", frame.calls());
         let constant = self.facts.names.get(Scope::Process(process.0), key.clone(), &format!("in_{name}"));
         let number = Ex::Named(format!("{}__{constant}", set.name).into(), set.locations.len() as i64 + 1);
         let label = self.facts.names.label(process.0, key, &name, is_end);
-        let locations = &mut self.sets[process.index()].locations;
-        locations.push(Location { frame: frame.clone(), position, number, label });
-        locations.len() - 1
+        let set = &mut self.sets[process.index()];
+        set.location_numbers.insert(identity, set.locations.len());
+        set.locations.push(Location { frame: frame.clone(), position, number, label });
+        set.locations.len() - 1
     }
 
     /// Finds the first locations of a set. A start transition that only names a state is taken at once,

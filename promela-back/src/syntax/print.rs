@@ -339,7 +339,8 @@ impl Printer<'_> {
                     }
                     _ => self.operand(it, level),
                 };
-                format!("{} {sign} {}", side(&operands[0], true), side(&operands[1], false))
+                // The left side of a long chain is extended, and not copied for each operand.
+                side(&operands[0], true) + " " + sign + " " + &side(&operands[1], false)
             }
             Ex::Conditional(it) => {
                 format!("({} -> {} : {})", self.ex(&it[0]), self.ex(&it[1]), self.ex(&it[2]))

@@ -9,7 +9,7 @@ use crate::ast::{Expr, ExprKind, Name, UnaryOp};
 use crate::diagnostic::{Diagnostic, semantics};
 
 /// The longest chain of references and imports.
-const MAX_REFERENCES: usize = 200;
+pub(super) const MAX_REFERENCES: usize = 200;
 
 /// Where a piece of text stands: its module, and what the parameters around it stand for.
 #[derive(Clone)]
@@ -36,19 +36,22 @@ pub(super) struct Resolver<'a> {
     pub(super) modules: &'a [Module],
     assignments: FxHashMap<(usize, &'a str), &'a Assignment>,
     imports: FxHashMap<(usize, &'a str), &'a Name>,
+    /// The names of each module's assignments, as SDL compares them.
+    keys: FxHashSet<(usize, &'a str)>,
     /// The types and values whose names differ only in case from another's, so that SDL cannot tell them apart.
     clashing: FxHashSet<(usize, &'a str, bool)>,
 }
 
 impl<'a> Resolver<'a> {
     pub(super) fn new(modules: &'a [Module], diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (assignments, imports, clashing) = Default::default();
+        let (assignments, imports, keys, clashing) = Default::default();
         let (mut resolver, mut keys) =
-            (Resolver { modules, assignments, imports, clashing }, FxHashSet::default());
+            (Resolver { modules, assignments, imports, keys, clashing }, FxHashSet::default());
         for (at, module) in modules.iter().enumerate() {
             resolver.imports.extend(module.imports.iter().map(|(name, from)| ((at, name.text()), from)));
             for assignment @ Assignment { name, .. } in &module.assignments {
                 let key = (at, name.key(), assignment.value.is_some());
+                resolver.keys.insert((at, name.key()));
                 if let Some(first) = resolver.assignments.insert((at, name.text()), assignment) {
                     let twice = Diagnostic::new(
                         semantics::DUPLICATE_DEFINITION,
@@ -67,6 +70,11 @@ impl<'a> Resolver<'a> {
             );
         }
         resolver
+    }
+
+    /// Whether a module assigns something to this name, in any letter case.
+    pub(super) fn assigns(&self, module: usize, name: &Name) -> bool {
+        self.keys.contains(&(module, name.key()))
     }
 
     /// The name under which SDL knows an assignment.

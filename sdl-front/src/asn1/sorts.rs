@@ -313,8 +313,7 @@ impl<'a> Translator<'a, '_> {
         let admitted = (!limits.is_empty()).then(|| one_of(admitted.map(|it| it.0.name.clone()), name.span));
         let selection = enumerated(alternatives.iter().map(|it| it.name.clone()).zip(1..).collect());
         // TASTE's generated modules define this name themselves, for the choices of other modules.
-        let is_taken =
-            self.resolver.modules[context.module].assignments.iter().any(|it| it.name == selection_of(name));
+        let is_taken = self.resolver.assigns(context.module, &selection_of(name));
         let selection_name =
             if is_taken { Name::new(&format!("{name}!selection"), name.span) } else { selection_of(name) };
         let mut fields = vec![selector(self.newtype(&selection_name, selection, admitted))];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use if_ir::Notation;
 
-use super::resolve::{Context, Referent, Resolver};
+use super::resolve::{Context, MAX_REFERENCES, Referent, Resolver};
 use super::sorts::{self, Base};
 use super::tree::{Assignment, Constraint, ConstraintKind, Type, TypeKind};
 use crate::ast::{
@@ -231,7 +231,7 @@ impl<'a> Translator<'a, '_> {
                     return this.fail(
                         semantics::CIRCULAR_DEFINITION,
                         text.span,
-                        format!("`{name}` does not lead to a type"),
+                        format!("`{name}` does not lead to a type within {MAX_REFERENCES} references"),
                     );
                 };
                 if matches!(kind, TypeKind::Choice(_)) {

@@ -81,7 +81,9 @@ impl Product<'_> {
 
     /// Follows all transitions, or gives up past the limits.
     fn explore(&mut self) -> Option<()> {
-        while self.states.len() <= MAX_STATES && self.nodes.len() <= MAX_NODES {
+        // Each service has an action in a combination that is found, though it is copied only later.
+        let size = |it: &Self| it.nodes.len().max(it.combinations.len() * it.services.len());
+        while self.states.len() <= MAX_STATES && size(self) <= MAX_NODES {
             if let Some((node, from, service, depth)) = self.open_nodes.pop() {
                 self.nodes[node].action = self.redirect(self.nodes[node].clone(), from, service, depth);
             } else if let Some((node, combination)) = self.open_arrivals.pop() {
