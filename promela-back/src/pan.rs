@@ -88,11 +88,6 @@ impl Outcome {
             depth: number_after(output, "depth reached ").unwrap_or(0),
         }
     }
-
-    /// Whether every state was covered, and no error met.
-    pub fn is_clean(&self) -> bool {
-        self.violation.is_none() && self.shortage.is_none()
-    }
 }
 
 impl Violation {
@@ -140,7 +135,6 @@ mod tests {
     fn a_complete_report_is_clean() {
         let expected = Outcome { states: 123_456_780, transitions: 44, depth: 17, ..Outcome::default() };
         assert_eq!(Outcome::read(SUMMARY), expected);
-        assert!(expected.is_clean());
     }
 
     #[test]

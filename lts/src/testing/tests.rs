@@ -52,6 +52,14 @@ fn a_suite_covers_what_is_reachable_and_fails_only_what_does_not_conform() {
 }
 
 #[test]
+fn a_long_way_is_not_repeated_for_every_few_transitions() {
+    let edges = (0..600).map(|at| format!("{at} {} {}", ["?a", "!x"][at % 2], at + 1));
+    let (tests, coverage) = suite(&sketch(&Vec::from_iter(edges).join(", "), &Labels::exact()), None);
+    assert!(coverage.left.is_empty());
+    assert!(tests.len() <= 5, "{}", tests.len());
+}
+
+#[test]
 fn another_choice_is_inconclusive_and_another_order_is_none() {
     let labels = Labels::exact();
     let (tests, _) = suite(&sketch("0 ?a 1, 1 !x 2, 1 !y 3", &labels), None);

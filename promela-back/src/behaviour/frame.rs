@@ -80,10 +80,6 @@ impl<'a> Frame<'a> {
         self.chain().filter_map(|frame| Some(frame.caller.as_ref()?.1)).collect()
     }
 
-    pub fn is(&self, other: &Self) -> bool {
-        self.id == other.id && self.calls() == other.calls()
-    }
-
     pub fn root(&self, var: VarId) -> Root {
         Root { body: self.id, depth: self.depth, var }
     }
