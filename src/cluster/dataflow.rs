@@ -54,8 +54,9 @@ impl Dataflow {
         let thread = std::thread::Builder::new().spawn(move || {
             // Dropping these waits for the threads of the links, which after a failure never end.
             let guard = std::mem::ManuallyDrop::new(guard);
-            let mut worker =
-                Worker::new(WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), None);
+            // Without a clock the worker would never sleep.
+            let (allocator, clock) = (Allocator::Tcp(builders.remove(0).build()), Some(Instant::now()));
+            let mut worker = Worker::new(WorkerConfig::default(), allocator, clock);
             if serve(&mut worker, (&inbox, &outbox), &watched).is_some() {
                 drop((worker, std::mem::ManuallyDrop::into_inner(guard)));
             } else {

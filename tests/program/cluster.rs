@@ -161,10 +161,10 @@ fn symmetry_stays_on() {
 #[test]
 fn an_instance_may_have_more_states_than_the_nodes_have_names_for() {
     let body = "DCL n Integer := 1; START; NEXTSTATE on;
-        STATE on; PROVIDED n < 35000; DECISION ANY; (): TASK n := 2 * n; (): TASK n := 2 * n + 1; ENDDECISION; NEXTSTATE -;
-        PROVIDED n >= 35000; STOP;";
+        STATE on; PROVIDED n < 140000; DECISION ANY; (): TASK n := 2 * n; (): TASK n := 2 * n + 1; ENDDECISION; NEXTSTATE -;
+        PROVIDED n >= 140000; STOP;";
     let report = Site::new(2, &system("", body)).check("s.pr --no-reduce");
-    assert_eq!((&report["verdict"], &report["states"]), (&"pass".into(), &70_001.into()));
+    assert_eq!((&report["verdict"], &report["states"]), (&"pass".into(), &280_001.into()));
 }
 
 #[test]

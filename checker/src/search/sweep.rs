@@ -18,7 +18,8 @@ use crate::{Interpreter, Report, Stop};
 /// With this many states, and each time that they have doubled, a reduction must show that it pays.
 const FIRST_REVIEW: u64 = if cfg!(test) { 1 << 8 } else { 1 << 14 };
 
-/// With this many states it is plain which units stay small. The shortcuts take those faster in one field.
+/// With this many states it is plain which units stay small. The shortcuts take those faster in one field,
+/// but a cluster would lose more by taking them apart for its parcels.
 const FOLDING: u64 = if cfg!(test) { 1 << 9 } else { 1 << 16 };
 
 /// What only the callers in this module choose.
@@ -159,6 +160,7 @@ impl Sweep<'_> {
             if standing.states >= FOLDING
                 && !std::mem::replace(&mut self.stage.has_folded, true)
                 && !self.stage.mode.prunes
+                && self.spread.is_none()
                 && !self.is_open()
             {
                 let folded = self.relay(true);

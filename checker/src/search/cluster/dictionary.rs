@@ -6,10 +6,13 @@
 use serde::{Deserialize, Serialize};
 
 /// The name of a part, among those at one position of the vector.
-pub(super) type Name = u16;
+pub(super) type Name = u32;
+
+/// The most bits of a name.
+pub(super) const NAME_BITS: u8 = if cfg!(test) { 3 } else { 18 };
 
 /// Stands for a part that is spelt out. All names are less.
-pub(super) const UNNAMED: Name = if cfg!(test) { 7 } else { Name::MAX };
+pub(super) const UNNAMED: Name = (1 << NAME_BITS) - 1;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Dictionary {
@@ -47,11 +50,11 @@ impl Dictionary {
 
     #[inline]
     pub fn id(&self, at: usize, name: Name) -> Option<u32> {
-        self.ids[at].get(usize::from(name)).copied()
+        self.ids[at].get(name as usize).copied()
     }
 
     fn is_full(&self, at: usize) -> bool {
-        self.ids[at].len() == usize::from(UNNAMED)
+        self.ids[at].len() == UNNAMED as usize
     }
 
     /// The bits that a name takes at each position.

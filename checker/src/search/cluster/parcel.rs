@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dictionary::{Dictionary, Name, UNNAMED};
+use super::dictionary::{Dictionary, NAME_BITS, Name, UNNAMED};
 use crate::store::{Components, Links, append};
 
 /// How many states a thread posts between two exchanges, unless that leaves the parcels smaller than this.
@@ -56,18 +56,20 @@ impl Parcel {
         self.links.len()
     }
 
-    fn push(&mut self, names: &[Name], spelt: &[u8], (parent, code): (u64, u64)) {
+    #[inline]
+    fn push(&mut self, names: &[Name], (parent, code): (u64, u64)) {
         let (mut bits, mut filled) = (0_u64, 0);
         for (name, width) in names.iter().zip(&self.widths) {
             bits |= u64::from(*name) << filled;
             filled += usize::from(*width);
             if filled >= 32 {
-                self.names.extend((bits as u32).to_le_bytes());
+                self.names.extend_from_slice(&(bits as u32).to_le_bytes());
                 (bits, filled) = (bits >> 32, filled - 32);
             }
         }
-        self.names.extend(bits.to_le_bytes().into_iter().take(filled.div_ceil(8)));
-        self.spelt.extend_from_slice(spelt);
+        // A copy of a fixed length needs no call.
+        self.names.extend_from_slice(&bits.to_le_bytes());
+        self.names.truncate(self.names.len() - size_of::<u64>() + filled.div_ceil(8));
         self.links.push(parent, code);
     }
 
@@ -79,20 +81,20 @@ impl Parcel {
         mut take: impl FnMut(&[u32], (u64, u64)) -> Result<(), E>,
     ) -> Option<Result<(), E>> {
         let mut vector = vec![0; codec.components.width()];
-        (self.widths.len() == vector.len() && self.widths.iter().all(|it| u32::from(*it) <= Name::BITS))
-            .then_some(())?;
-        let (mut names, mut spelt, mut links) = (self.names.iter(), &self.spelt[..], self.links.iter());
-        for _ in 0..self.len() {
-            let (mut address, mut bits, mut filled) = (Address::default(), 0_u32, 0);
-            for (at, width) in self.widths.iter().enumerate() {
-                while filled < *width {
-                    bits |= u32::from(*names.next()?) << filled;
-                    filled += 8;
-                }
-                let name = (bits & ((1 << width) - 1)) as Name;
-                (bits, filled) = (bits >> width, filled - width);
+        (self.widths.len() == vector.len() && self.widths.iter().all(|it| *it <= NAME_BITS)).then_some(())?;
+        let size = self.widths.iter().map(|it| usize::from(*it)).sum::<usize>().div_ceil(8);
+        (size.checked_mul(self.len())? == self.names.len()).then_some(())?;
+        // With some more bytes behind it, every name can be read in one load.
+        let names = [&self.names[..], &[0; 4]].concat();
+        let (mut spelt, mut links) = (&self.spelt[..], self.links.iter());
+        for nth in 0..self.len() {
+            let (mut address, mut bit) = (Address::default(), 8 * nth * size);
+            for (at, (id, width)) in vector.iter_mut().zip(&self.widths).enumerate() {
+                let bits = u32::from_le_bytes(*names[bit / 8..].first_chunk()?) >> (bit % 8);
+                let name = bits & ((1 << width) - 1);
+                bit += usize::from(*width);
                 address.add(name.into());
-                vector[at] = if name == UNNAMED {
+                *id = if name == UNNAMED {
                     let part: &[u8];
                     (part, spelt) = postcard::take_from_bytes(spelt).ok()?;
                     address.add_spelt(part);
@@ -106,7 +108,7 @@ impl Parcel {
                 return Some(Err(error));
             }
         }
-        (names.len() == 0 && spelt.is_empty()).then_some(Ok(()))
+        spelt.is_empty().then_some(Ok(()))
     }
 }
 
@@ -134,24 +136,28 @@ impl Outbox {
     pub(super) fn add(&mut self, codec: Codec, vector: &[u32], link: (u64, u64)) {
         let (mut address, mut spelt) = (Address::default(), Vec::new());
         self.count += 1;
-        self.names.clear();
-        for (at, id) in vector.iter().enumerate() {
-            let Some(name) = codec.dictionary.name(at, *id) else {
+        self.names.resize(vector.len(), 0);
+        for (at, (id, name)) in vector.iter().zip(&mut self.names).enumerate() {
+            let Some(known) = codec.dictionary.name(at, *id) else {
                 return self.late.push((vector.to_vec(), link));
             };
-            address.add(name.into());
-            if name == UNNAMED {
+            *name = known;
+            address.add(known.into());
+            if known == UNNAMED {
                 let part = codec.components.spell(at, *id);
                 address.add_spelt(&part);
                 spelt = append(&part, spelt);
             }
-            self.names.push(name);
         }
         if self.parcels.is_empty() {
             let widths = codec.dictionary.widths();
             self.parcels.resize_with(codec.nodes, || Parcel { widths: widths.clone(), ..Parcel::default() });
         }
-        self.parcels[address.owner(codec.nodes)].push(&self.names, &spelt, link);
+        let parcel = &mut self.parcels[address.owner(codec.nodes)];
+        parcel.push(&self.names, link);
+        if !spelt.is_empty() {
+            parcel.spelt.append(&mut spelt);
+        }
     }
 }
 
