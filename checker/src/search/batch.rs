@@ -61,9 +61,17 @@ impl Batch {
         });
     }
 
+    /// Adds them to `table`, and keeps those that were new. Nothing else is written meanwhile, since each
+    /// compare-and-swap waits for all earlier writes.
+    #[inline]
+    pub fn insert(&mut self, table: &Table, is_shared: bool) {
+        self.sift(table);
+        keep(&mut self.candidates, |it| table.insert(it.word, it.home, is_shared));
+    }
+
     /// Drops most of those that are in `table`, and brings the others to their first free cell or near it.
     #[inline(never)]
-    pub fn sift(&mut self, table: &Table) {
+    fn sift(&mut self, table: &Table) {
         for candidate in &mut self.candidates {
             candidate.home = table.home(candidate.word);
             table.prefetch(candidate.home);

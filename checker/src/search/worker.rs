@@ -368,39 +368,24 @@ impl<'a> Worker<'a> {
         if self.found.last().is_none_or(|(words, _)| words.len() >= BLOCK - 2 * BATCH) {
             self.found.push(Default::default());
         }
-        let Some((words, links)) = self.found.last_mut() else { return Ok(()) };
-        let before = words.len();
-        let mut add = |candidate: &Candidate| {
-            words.push(candidate.word);
-            links.push(candidate.parent, candidate.code);
-        };
         // In a cluster, the recent words are those that were posted, and perhaps to this node.
         if level.mail.is_none() {
             self.batch.drop_recent();
         }
         match level.visited {
-            Visited::Exact(table) => {
-                self.batch.sift(table);
-                self.batch
-                    .candidates
-                    .iter()
-                    .filter(|it| table.insert(it.word, it.home, level.is_shared))
-                    .for_each(add);
-            }
+            Visited::Exact(table) => self.batch.insert(table, level.is_shared),
             Visited::Lossy(lossy, _) => {
                 let locate = |it: &Candidate| lossy.locate(digest(self.packer.unpack(level.layout, it.word)));
-                let spots: Vec<_> = self.batch.candidates.iter().map(locate).collect();
-                self.batch
-                    .candidates
-                    .iter()
-                    .zip(spots)
-                    .filter(|it| lossy.insert(it.1))
-                    .for_each(|it| add(it.0));
+                let mut spots = self.batch.candidates.iter().map(locate).collect::<Vec<_>>().into_iter();
+                self.batch.candidates.retain(|_| spots.next().is_some_and(|spot| lossy.insert(spot)));
             }
             Visited::Nothing => return Err(Pause::Grow(CLAIM)),
         }
-        self.room -= words.len() - before;
-        self.states += (words.len() - before) as u64;
+        let (Some((words, links)), new) = (self.found.last_mut(), &self.batch.candidates) else { return Ok(()) };
+        words.extend(new.iter().map(|it| it.word));
+        new.iter().for_each(|it| links.push(it.parent, it.code));
+        self.room -= new.len();
+        self.states += new.len() as u64;
         Ok(())
     }
 
