@@ -381,7 +381,9 @@ impl<'a> Worker<'a> {
             }
             Visited::Nothing => return Err(Pause::Grow(CLAIM)),
         }
-        let (Some((words, links)), new) = (self.found.last_mut(), &self.batch.candidates) else { return Ok(()) };
+        let (Some((words, links)), new) = (self.found.last_mut(), &self.batch.candidates) else {
+            return Ok(());
+        };
         words.extend(new.iter().map(|it| it.word));
         new.iter().for_each(|it| links.push(it.parent, it.code));
         self.room -= new.len();
