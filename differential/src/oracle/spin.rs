@@ -76,6 +76,10 @@ impl Comparison<'_> {
         // In a step that is cut short, an output before the error may be printed or not.
         let none = Vec::<&String>::new;
         same("Spin misses outputs", none(), walk.outputs.complete.difference(&outputs).collect())?;
+        // The checker drops all that an endless transition sends, and pan has printed it by then.
+        if labelled.report.findings.iter().any(|it| it.kind == FindingKind::EndlessTransition) {
+            return Ok(());
+        }
         Ok(same("Spin invents outputs", none(), outputs.difference(&walk.outputs.begun).collect())?)
     }
 

@@ -142,7 +142,7 @@ impl Writer<'_> {
         let largest = magnitude(&b) - 1;
         let rest = a.ex.remainder(&b.ex);
         match op {
-            _ if b.ex.is_false() => Num::constant(0),
+            _ if b.ex.is_false() || magnitude(&b) == 0 => Num::constant(0),
             Op::Divide if b.low > 0 => {
                 clipped(a.ex.over(&b.ex), [a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high])
             }
