@@ -61,8 +61,6 @@ struct Head {
 struct Stored {
     path: PathBuf,
     stamp: u64,
-    /// Where the checker's part begins.
-    start: u64,
 }
 
 /// Keeps the checkpoints of one node.
@@ -153,7 +151,7 @@ impl Keeper {
         match self.search.difference(&head.search) {
             Some(what) => Err(format!("is of another search, with {what}")),
             None if head.node != self.node => Err(format!("belongs to node {}", head.node)),
-            None => Ok(Stored { path, stamp: head.stamp, start: line.len() as u64 }),
+            None => Ok(Stored { path, stamp: head.stamp }),
         }
     }
 
@@ -253,8 +251,8 @@ impl Checkpoints for Keeping<'_> {
     }
 
     fn open(&self) -> Option<Box<dyn Read + '_>> {
-        let Stored { path, start, .. } = self.keeper.stored.first()?;
-        let file = File::open(path).and_then(|mut it| it.seek(SeekFrom::Start(*start)).map(|_| it));
+        let file = File::open(&self.keeper.stored.first()?.path).map(BufReader::new);
+        let file = file.and_then(|mut it| it.skip_until(b'\n').map(|_| it));
         // A file that has gone must not pass for a search that begins anew.
         Some(file.map_or(Box::new(io::empty()), |it| Box::new(it)))
     }

@@ -31,7 +31,7 @@ impl Fingerprint {
     ) -> Result<Self, Reading> {
         let read = |path: &PathBuf| files::read(path).map_err(|error| files::unreadable(path, &error));
         let code: Vec<_> = c_files.iter().map(read).collect::<Result<_, _>>()?;
-        let model = Model { files: Vec::new(), ..system.model.clone() };
+        let model = [&system.model, &system.unsliced].map(|it| Model { files: Vec::new(), ..it.clone() });
         let hashes = [hash(&system.options), hash(&system.properties), hash(&model), hash(&code)];
         let hashed = HASHED.iter().zip(hashes).map(|(topic, hash)| (topic.0.to_owned(), hash));
         Ok(Self(hashed.collect())
