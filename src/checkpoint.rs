@@ -89,24 +89,27 @@ impl CheckpointOptions {
         self.resume.as_ref().map(|_| "resumed").or(self.checkpoint.as_ref().map(|_| "new"))
     }
 
-    /// Confirms the files for this `search`. In a cluster, each `node` has its own.
-    pub fn keeper(
-        &self,
-        (search, node): (Fingerprint, Option<usize>),
-        inputs: &[PathBuf],
-    ) -> Result<Option<Keeper>, Reading> {
+    /// The files that are written and read. In a cluster, each `node` has its own.
+    pub fn files(&self, node: Option<usize>) -> [Option<PathBuf>; 2] {
         let own =
             |path: &PathBuf| node.map_or(path.clone(), |node| path.with_added_extension(node.to_string()));
-        let source = self.resume.as_ref().map(own);
-        let Some(named) = self.checkpoint.clone().or(self.resume.clone()) else { return Ok(None) };
-        let path = own(&named);
+        [self.checkpoint.as_ref().or(self.resume.as_ref()), self.resume.as_ref()].map(|it| it.map(own))
+    }
+
+    /// Confirms those files for this `search`.
+    pub fn keeper(&self, search: Fingerprint, node: Option<usize>) -> Result<Option<Keeper>, Reading> {
+        let (Some(named), [Some(path), source]) =
+            (self.checkpoint.clone().or(self.resume.clone()), self.files(node))
+        else {
+            return Ok(None);
+        };
         let taken = [path.clone(), draft(&path)].into_iter().find(|it| it.exists());
         if let Some(taken) = taken.filter(|_| source.as_deref().map(identity) != Some(identity(&path))) {
             return Err(
                 refusal(&taken, "exists already").with_help("go on from it with `--resume`, or remove it")
             );
         }
-        if Target::new(Some(&path), inputs)?.path().is_none() {
+        if Target::new(Some(&path), &[])?.path().is_none() {
             return Err(refusal(&path, "is no file"));
         }
         let last = Mutex::new(Last { time: Instant::now(), stamp: 0, result: None });

@@ -1,14 +1,11 @@
 //! Tells whether two runs search the same states in the same way, wherever their files lie.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use if_ir::{Model, System};
 use serde::{Deserialize, Serialize};
 
-use crate::load::files;
 use crate::options::{ORDERS, STORAGES, SearchOptions};
-use crate::report::Reading;
 
 /// Each topic with its value, or with a hash of a long one. Checkpoints hold these, so the names stay.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,21 +21,20 @@ const HASHED: [(&str, &str); 4] = [
 
 impl Fingerprint {
     /// Of a search of `system` that so many `nodes` share, where none stands for no cluster.
-    pub fn new(
-        (system, c_files): (&System, &[PathBuf]),
-        search: &SearchOptions,
-        nodes: usize,
-    ) -> Result<Self, Reading> {
-        let read = |path: &PathBuf| files::read(path).map_err(|error| files::unreadable(path, &error));
-        let code: Vec<_> = c_files.iter().map(read).collect::<Result<_, _>>()?;
-        let model = [&system.model, &system.unsliced].map(|it| Model { files: Vec::new(), ..it.clone() });
+    pub fn new(system: &System, search: &SearchOptions, nodes: usize) -> Self {
+        // The names of files, and of a project's folder, change nothing.
+        let code = system.model.code.as_ref().map(|it| it.c_text());
+        let code: Vec<_> =
+            code.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("#line ")).collect();
+        let nameless = |it: &Model| Model { name: String::new(), files: Vec::new(), ..it.clone() };
+        let model = [&system.model, &system.unsliced].map(nameless);
         let hashes = [hash(&system.options), hash(&system.properties), hash(&model), hash(&code)];
         let hashed = HASHED.iter().zip(hashes).map(|(topic, hash)| (topic.0.to_owned(), hash));
-        Ok(Self(hashed.collect())
+        Self(hashed.collect())
             .with("nodes", nodes)
             .with("--no-reduce", search.no_reduce.unwrap_or_default())
             .with("--order", name(ORDERS, search.order.unwrap_or_default()))
-            .with("--storage", name(STORAGES, search.storage.unwrap_or_default())))
+            .with("--storage", name(STORAGES, search.storage.unwrap_or_default()))
     }
 
     /// The same with one more topic.

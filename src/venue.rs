@@ -59,21 +59,19 @@ impl VenueOptions {
         }
     }
 
-    /// Confirms the checkpoints, and waits for the other nodes. The list of hosts is added to `inputs`.
-    pub fn open(
-        &self,
-        subject: (&System, &[PathBuf]),
-        search: &SearchOptions,
-        inputs: &mut Vec<PathBuf>,
-    ) -> Result<Venue, Reading> {
+    /// The files that no output may replace.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.checkpoints.files(self.cluster.node).into_iter().flatten().chain(self.cluster.hosts.clone())
+    }
+
+    /// Confirms the checkpoints, and waits for the other nodes.
+    pub fn open(&self, system: &System, search: &SearchOptions) -> Result<Venue, Reading> {
         if !self.is_special() {
             return Ok(Venue { cluster: None, keeper: None });
         }
         let seat = self.cluster.seat()?;
-        inputs.extend(self.cluster.hosts.clone());
-        let fingerprint = Fingerprint::new(subject, search, seat.as_ref().map_or(0, |it| it.nodes()))?;
-        let keeper =
-            self.checkpoints.keeper((fingerprint.clone(), seat.as_ref().map(|it| it.node)), inputs)?;
+        let fingerprint = Fingerprint::new(system, search, seat.as_ref().map_or(0, |it| it.nodes()));
+        let keeper = self.checkpoints.keeper(fingerprint.clone(), self.cluster.node)?;
         let fingerprint = fingerprint
             .with("version", env!("CARGO_PKG_VERSION"))
             .with("--all", search.all.unwrap_or_default())
@@ -148,7 +146,9 @@ impl Venue {
         limit.message.extend(failure.map(|how| format!(": {how}")));
         let stopped = report.nodes.iter().position(|it| it.stopped.is_some_and(|it| it != Stop::States));
         limit.message.extend(stopped.map(|node| format!(", on node {node}")));
-        let kept = self.keeper.as_ref().and_then(Keeper::written);
+        // A lossy table keeps its size.
+        let is_full = report.stop == Some(Stop::Memory) && report.coverage.is_some_and(|it| it.missed > 0.0);
+        let kept = self.keeper.as_ref().and_then(Keeper::written).filter(|_| !is_full);
         limit.message.extend(kept.map(|path| format!("; `--resume {}` goes on", name(path))));
     }
 

@@ -39,7 +39,7 @@ pub struct ClusterOptions {
     pub hosts: Option<PathBuf>,
     /// Which of those nodes this is, counted from 0. Node 0 prints the report.
     #[arg(long, value_name = "K", requires = "hosts")]
-    node: Option<usize>,
+    pub node: Option<usize>,
     /// How long to wait for the other nodes to come [default: 30s].
     #[arg(long, value_name = "TIME", requires = "hosts", value_parser = quantity::time)]
     wait: Option<Duration>,
@@ -48,8 +48,7 @@ pub struct ClusterOptions {
 /// A node's place in a cluster that is yet to meet.
 pub struct Seat {
     hosts: Vec<Host>,
-    /// The number of this node.
-    pub node: usize,
+    node: usize,
     key: Key,
     wait: Duration,
 }

@@ -81,7 +81,8 @@ impl Check {
         };
         let observe = if formulas.is_empty() { Observe::Findings } else { Observe::Labels };
         let loaded = load_with_scripts(&self.spec, &self.model, &self.properties, |_| {}).and_then(
-            |(loaded, scripts)| {
+            |(mut loaded, scripts)| {
+                loaded.inputs.extend(self.venue.files());
                 self.pictures.admit(&loaded.inputs)?;
                 let rehearsal = Rehearsal::new(scripts, &loaded.system)
                     .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
@@ -103,7 +104,7 @@ impl Check {
         };
         let options = self.search.over(&search);
         let venue = (self.venue.admit(&options, self.unshared_option(rehearsal.is_some())))
-            .and_then(|()| self.venue.open((&system, &self.model.external_c), &options, &mut inputs));
+            .and_then(|()| self.venue.open(&system, &options));
         let venue = match venue {
             Ok(venue) if venue.is_follower() => {
                 return venue.follow(&mut system, (&options, started), self.format);

@@ -163,7 +163,7 @@ pub fn is_view(path: &Path) -> bool {
 
 /// The same path for every name of a file.
 pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 /// The name under which a file is reported.

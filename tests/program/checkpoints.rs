@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::cluster::{Site, gist};
 use crate::search::{counters, lock};
-use crate::support::{Folder, LAMP, each, errors, repository};
+use crate::support::{Folder, LAMP, each, errors, repository, system};
 
 /// The message with which a checkpoint is refused.
 fn refusal(report: &Value) -> &str {
@@ -94,6 +94,20 @@ fn a_checkpoint_of_another_search_is_refused() {
 }
 
 #[test]
+fn a_header_of_external_c_belongs_to_the_search() {
+    let body =
+        "DCL n Integer := 0; START; NEXTSTATE on; STATE on; PROVIDED n >= 0; TASK n := next(n); NEXTSTATE -;";
+    let spec = system("NEWTYPE Sums OPERATORS next: Integer -> Integer; ENDNEWTYPE;", body);
+    let code = "#include \"step.h\"\nint next(int n) { return (n + STEP) % 20; }";
+    let folder = Folder::with(&[("s.pr", &spec), ("code.c", code), ("step.h", "#define STEP 1")]);
+    let check = |more| folder.json(&format!("check s.pr --external-c code.c {more}"));
+    check("--checkpoint kept --max-states 5");
+    assert_eq!(check("--resume kept")["verdict"], "pass");
+    folder.write("step.h", "#define STEP -1");
+    assert!(refusal(&check("--resume kept")).contains("other C code"));
+}
+
+#[test]
 fn a_checkpoint_that_is_cut_off_or_damaged_is_refused() {
     let folder = cut_short(LAMP, "");
     let whole = std::fs::read(folder.path("kept")).unwrap();
@@ -114,8 +128,12 @@ fn a_checkpoint_that_is_cut_off_or_damaged_is_refused() {
 }
 
 #[test]
-fn a_new_search_replaces_no_file() {
+fn a_checkpoint_neither_replaces_a_file_nor_is_replaced_by_one() {
     let folder = cut_short(LAMP, "");
+    for options in ["--resume kept --report kept", "--checkpoint new --save-trace ./new"] {
+        let report = folder.json(&format!("check s.pr {options}"));
+        assert!(each(&report["diagnostics"], "message")[0].ends_with("it is an input"), "{report}");
+    }
     for name in ["kept", "s.pr"] {
         assert!(refusal(&folder.json(&format!("check s.pr --checkpoint {name}"))).contains("exists already"));
     }

@@ -59,6 +59,8 @@ impl Sweep<'_> {
             return Ok(false);
         }
         let states = self.restore_tables(&mut reader).ok_or(Stop::Checkpoint)?;
+        // If the table does not fit, the report tells how many states it has.
+        self.counters.states.store(states, Relaxed);
         self.visited = Visited::restore(self.search, states, &mut reader)?;
         self.begin_with(states);
         Ok(true)

@@ -128,8 +128,9 @@ impl Sweep<'_> {
         self.counters.heed(begun);
         self.explored.is_exhausted = !self.confer()?.is_waiting;
         let result = self.take_rounds();
-        // The searches for runs come next, and may be cut short as well.
-        let has_sequel = self.shared.interpreter.system().automata.iter().any(Option::is_some);
+        // Other long searches may follow, and be cut short.
+        let has_sequel =
+            self.search.find_stuck || self.shared.interpreter.system().automata.iter().any(Option::is_some);
         if result.is_err_and(|stop| stop != Stop::Node) || self.explored.is_exhausted && has_sequel {
             self.save();
         }
