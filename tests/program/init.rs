@@ -49,3 +49,19 @@ fn nothing_is_written_over_settings_or_for_a_faulty_text() {
     assert_eq!(["init a", "init b", "init a -o -"].map(|it| folder.run(it).status), [2, 2, 0].map(Some));
     assert!(folder.read("a/sdlv.toml") == "mine" && !folder.path("b/sdlv.toml").exists());
 }
+
+#[test]
+fn an_example_is_given_only_where_settings_can_spell_it() {
+    let types = "T DEFINITIONS ::= BEGIN Pair ::= SEQUENCE { a BOOLEAN } Level ::= INTEGER (0 .. 3) END";
+    let model = "system s; use t comment 't.asn'; signal both(Pair); signal dim(Level);
+        channel c from env to b with both, dim; endchannel;
+        block b; signalroute r from env to p with both, dim; connect c and r;
+        process p; start; nextstate idle; state idle; input both, dim; nextstate -; endstate;
+        endprocess p; endblock; endsystem;";
+    let folder = Folder::with(&[("s.pr", model), ("t.asn", types)]);
+    folder.run("init");
+    let settings = folder.read("sdlv.toml");
+    assert!(settings.contains("## both(Pair)") && settings.contains("# dim = [0]"), "{settings}");
+    folder.write("sdlv.toml", settings.replace("\n# ", "\n"));
+    assert_eq!(folder.json("check .")["verdict"], "pass");
+}

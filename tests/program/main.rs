@@ -13,6 +13,7 @@ mod graphs;
 mod help;
 mod init;
 mod limits;
+mod manual;
 mod opengeode;
 mod pictures;
 mod pragmadev;

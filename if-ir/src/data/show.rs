@@ -46,13 +46,14 @@ impl Sorts {
 
     fn has_spelling(&self, sort: SortId, value: &Value) -> bool {
         match (&self[sort].kind, value) {
+            // Options and settings take SDL's expressions, and not ASN.1's values.
+            _ if self.notation(sort).is_some_and(|it| it != Notation::Text) => false,
             (SortKind::Character, _) => !self.show(sort, value).to_string().contains('\\'),
             (SortKind::Struct(fields), Value::List(parts)) => {
                 fields.iter().zip(parts.iter()).all(|(field, part)| self.has_spelling(field.sort, part))
             }
             (SortKind::String(item), Value::List(items)) => {
-                (self.notation(sort).is_some() || self[*item].kind == SortKind::Character)
-                    && items.iter().all(|it| self.has_spelling(*item, it))
+                self[*item].kind == SortKind::Character && items.iter().all(|it| self.has_spelling(*item, it))
             }
             _ => matches!(value, Value::Int(_) | Value::Real(_) | Value::Pid(Pid::Null)),
         }
