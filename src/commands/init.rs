@@ -14,6 +14,9 @@ use crate::report::{Reading, Verdict};
 use crate::settings::draft::Draft;
 use crate::{codes, settings};
 
+/// Names of synonyms, each with a value that only serves to find the inputs.
+type Guesses = Vec<(String, String)>;
+
 /// The arguments of `sdlv init`.
 #[derive(clap::Args)]
 pub struct Init {
@@ -75,7 +78,7 @@ impl Init {
     }
 
     /// The EXTERNAL synonyms, and a guess for each that lacks its value. A value may make others needed.
-    fn synonyms(&self, sources: &Sources) -> Result<(Vec<ExternalSynonym>, Vec<(String, String)>), Reading> {
+    fn synonyms(&self, sources: &Sources) -> Result<(Vec<ExternalSynonym>, Guesses), Reading> {
         let mut front =
             sdl_front::Settings { defines: self.define.clone(), dialect: self.dialect, ..Default::default() };
         let mut synonyms = Vec::<ExternalSynonym>::new();
