@@ -7,16 +7,19 @@ mod invocation;
 mod loops;
 pub(crate) mod select;
 pub(crate) mod steps;
+mod summary;
 pub(crate) mod tape;
 pub(crate) mod time;
 pub(crate) mod transition;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use atoms::evaluate;
 pub use if_ir::ExternalCode;
 use if_ir::{Body, BodyId, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId};
 use select::Resting;
+use summary::Summaries;
 pub use transition::MAX_CALL_DEPTH;
 
 use crate::{Actor, Frame, Globals, Instance, Position, Slot, State};
@@ -33,6 +36,7 @@ pub struct Interpreter<'a> {
     first_slots: Vec<Slot>,
     owners: Vec<ProcessId>,
     properties_read_now: bool,
+    summaries: Option<Arc<Summaries>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -52,12 +56,18 @@ impl<'a> Interpreter<'a> {
             first_slots,
             owners,
             properties_read_now,
+            summaries: Some(Arc::new(Summaries::new(&system.model))),
         }
+    }
+
+    /// The twin that runs every procedure step by step.
+    pub(crate) fn plain(&self) -> Self {
+        Self { summaries: None, ..self.clone() }
     }
 
     /// The twin that forgets nothing. It can only follow steps that this one has found.
     pub(crate) fn showing(&self) -> Self {
-        Self { model: &self.system.unsliced, shows: true, ..self.clone() }
+        Self { model: &self.system.unsliced, shows: true, ..self.plain() }
     }
 
     /// The system that it runs.

@@ -228,7 +228,13 @@ impl<'a> Run<'a> {
             [at.index()]
     }
 
-    fn act(&mut self, at: NodeId, place: Place, action: &'a Action, tape: &mut Tape) -> Result<Next, Halt> {
+    pub(super) fn act(
+        &mut self,
+        at: NodeId,
+        place: Place,
+        action: &'a Action,
+        tape: &mut Tape,
+    ) -> Result<Next, Halt> {
         let scope = self.scope(place);
         let next = match action {
             Action::Join(next) => next,
@@ -453,7 +459,7 @@ impl<'a> Run<'a> {
             variables: initial_values(callee, values),
             references,
         });
-        Ok(self.enter(&callee.start, tape))
+        self.begin_procedure(procedure, tape)
     }
 
     /// A bad index is an error at the call, whether or not the procedure uses the parameter.
@@ -468,7 +474,7 @@ impl<'a> Run<'a> {
         Ok(reference)
     }
 
-    fn leave(&mut self, place: Place, value: Value, tape: &mut Tape) -> Result<Next, Halt> {
+    pub(super) fn leave(&mut self, place: Place, value: Value, tape: &mut Tape) -> Result<Next, Halt> {
         let call =
             self.instance.frames.pop().map(|frame| &self.body(self.instance.body()).nodes[frame.call].action);
         let Some(Action::Call { result, next, .. }) = call else {

@@ -167,7 +167,7 @@ pub fn calibrate(system: &mut System, search: &Search) {
 
 fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
     if search.plain {
-        return plain::search(interpreter, search);
+        return plain::search(&interpreter.plain(), search);
     }
     search.peers.into_iter().for_each(|peers| cluster::summon(peers, interpreter.system(), search));
     let (mut report, shortfalls) = sweep_or_swarm(interpreter, search);

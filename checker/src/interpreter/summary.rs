@@ -1,0 +1,139 @@
+//! Procedures that only compute, such as checksums, are run once for each list of arguments.
+//!
+//! The engine's memo has the whole instance in its key, and so would run them again whenever any variable differs.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use if_ir::{Action, Body, BodyId, ExprKind, Key, Model, Place, Value, Var, VariableKind};
+use rustc_hash::FxHashMap;
+
+use super::loops::Loops;
+use super::tape::{FUEL, Halt, Tape};
+use super::transition::{Next, Run};
+use crate::Log;
+
+/// A run of fewer actions costs less than looking it up.
+const LONG: u64 = 2000;
+
+/// The most runs that are kept of a procedure, and the most assignments to IN/OUT parameters in one.
+const MAX_RUNS: usize = 512;
+const MAX_WRITES: usize = 1024;
+
+/// All that a call does for its caller.
+struct Summary {
+    /// The assignments to IN/OUT parameters, in order.
+    writes: Vec<(Place, Var, Vec<Key>, Value)>,
+    result: (Place, Value),
+    log: Log,
+    actions: u64,
+}
+
+/// The runs of one procedure.
+#[derive(Default)]
+struct Runs {
+    has_long: AtomicBool,
+    /// By the first values of its variables.
+    known: Mutex<FxHashMap<Vec<Value>, Arc<Summary>>>,
+}
+
+/// By process and body; `None` for a body that does more than compute.
+pub(super) struct Summaries(Vec<Vec<Option<Runs>>>);
+
+impl Summaries {
+    pub fn new(model: &Model) -> Self {
+        let runs = |body: &Body| only_computes(body).then(Runs::default);
+        Self(model.processes.iter().map(|process| process.bodies.iter().map(runs).collect()).collect())
+    }
+}
+
+fn is_own(body: &Body, var: Var) -> bool {
+    matches!(var, Var::Local(id) if body.variables[id].kind != VariableKind::Reference)
+}
+
+/// Whether it reads only its own variables, and changes only those and its IN/OUT parameters.
+fn only_computes(body: &Body) -> bool {
+    let is_local = |action: &Action| match action {
+        Action::Assign { target, .. } => matches!(target.var, Var::Local(_)),
+        Action::Join(_) | Action::Evaluate { .. } | Action::Decide { .. } | Action::Return(_) => true,
+        _ => false,
+    };
+    let is_closed = |kind: &ExprKind| match kind {
+        ExprKind::Variable(var) => is_own(body, *var),
+        ExprKind::Constant(_) | ExprKind::Apply(_) | ExprKind::If | ExprKind::Faint | ExprKind::Error(..) => {
+            true
+        }
+        _ => false,
+    };
+    body.nodes.iter().all(|node| is_local(&node.action))
+        && body.expressions().flat_map(|(_, expr)| expr.walk()).all(|part| is_closed(&part.kind))
+}
+
+impl Run<'_> {
+    /// Runs the procedure of the last frame from its start: at once if it has a summary, and else step by step.
+    pub(super) fn begin_procedure(&mut self, procedure: BodyId, tape: &mut Tape) -> Result<Next, Halt> {
+        let start = self.enter(&self.body(procedure).start, tape);
+        let Some(summary) = self.summary(procedure).filter(|it| it.actions <= tape.fuel) else {
+            return Ok(start);
+        };
+        tape.fuel -= summary.actions;
+        tape.log.append(&summary.log);
+        for (place, var, path, value) in &summary.writes {
+            self.store(*place, *var, path.clone(), value.clone(), tape)?;
+        }
+        self.leave(summary.result.0, summary.result.1.clone(), tape)
+    }
+
+    /// The answer does not depend on what is kept.
+    fn summary(&mut self, procedure: BodyId) -> Option<Arc<Summary>> {
+        let interpreter = self.interpreter;
+        let runs = interpreter.summaries.as_ref()?.0[interpreter.owner(self.slot).index()][procedure.index()]
+            .as_ref()?;
+        let known = || runs.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = self.instance.frames.last()?.variables.clone();
+        if let Some(summary) = runs.has_long.load(Relaxed).then(|| known().get(&first).cloned()).flatten() {
+            return Some(summary);
+        }
+        let summary = self.rehearse(procedure).map(Arc::new);
+        self.instance.frames.last_mut()?.variables.clone_from(&first);
+        if let Some(summary) = summary.as_ref().filter(|it| it.actions >= LONG) {
+            runs.has_long.store(true, Relaxed);
+            let mut known = known();
+            if known.len() >= MAX_RUNS {
+                known.clear();
+            }
+            known.insert(first, summary.clone());
+        }
+        summary
+    }
+
+    /// `None` if the procedure meets a choice or has something to report.
+    fn rehearse(&mut self, procedure: BodyId) -> Option<Summary> {
+        let (body, mut tape, mut loops) = (self.body(procedure), Tape::new(), Loops::default());
+        let (mut at, mut writes) = (body.start.entry, Vec::new());
+        let result = loop {
+            tape.fuel = tape.fuel.checked_sub(1)?;
+            let (place, scope) = (body.nodes[at].place, self.scope(body.nodes[at].place));
+            let next = match &body.nodes[at].action {
+                Action::Return(None) => break (place, Value::Undefined),
+                Action::Return(Some(value)) => break (place, scope.value(value, &mut tape).ok()?),
+                Action::Assign { target, value, next } if !is_own(body, target.var) => {
+                    let (path, value) =
+                        (scope.keys(target, &mut tape).ok()?, scope.value(value, &mut tape).ok()?);
+                    writes.push((place, target.var, path, value));
+                    *next
+                }
+                action => match self.act(at, place, action, &mut tape).ok()? {
+                    Next::Node(next) => next,
+                    Next::End(_) => return None,
+                },
+            };
+            (tape.position() == 0 && writes.len() <= MAX_WRITES).then_some(())?;
+            if next <= std::mem::replace(&mut at, next) {
+                loops.pass((place, at), (&self.instance, &[], false), &mut tape).ok()?;
+            }
+        };
+        let is_plain = tape.position() == 0 && tape.log.notes.is_empty();
+        is_plain.then_some(Summary { writes, result, log: tape.log, actions: FUEL - tape.fuel })
+    }
+}
