@@ -121,7 +121,9 @@ const KEYS: &[(&str, Entry)] = &[
 
 /// The settings in `text`, and every fault in it. The spans are those of the first file of some sources.
 pub fn parse(text: &str) -> (Settings, Vec<Diagnostic>) {
-    let mut reader = Reader { text, settings: Settings::default(), faults: Vec::new() };
+    // TOML knows neither of these spaces. As many bytes take their place, so that the spans stay right.
+    let text = &text.replace('\u{a0}', "  ").replace('\u{c}', " ");
+    let mut reader = Reader { text, settings: Settings::default(), faults: Vec::new(), keys: Vec::new() };
     match DeTable::parse(text) {
         Ok(table) => in_order(table.get_ref()).for_each(|(key, value)| reader.entry(key, value)),
         Err(error) => reader.malformed(&error),
@@ -133,16 +135,28 @@ struct Reader<'a> {
     text: &'a str,
     settings: Settings,
     faults: Vec<Diagnostic>,
+    /// The keys so far that may stand only once, in lower case.
+    keys: Vec<String>,
 }
 
 impl Reader<'_> {
+    /// The key in lower case. TOML itself takes two spellings for two keys.
+    fn once(&mut self, key: &Key) -> String {
+        let lower = key.get_ref().to_lowercase();
+        if self.keys.contains(&lower) {
+            self.faults.push(fault(key.span(), format!("the key `{lower}` is given twice")));
+        }
+        self.keys.push_mut(lower).clone()
+    }
+
     fn entry(&mut self, key: &Key, value: &Value) {
-        if let Some((_, read)) = KEYS.iter().find(|(name, _)| name == key.get_ref()) {
+        let lower = self.once(key);
+        if let Some((_, read)) = KEYS.iter().find(|(name, _)| *name == lower) {
             let was_consistent = self.settings.model.contradiction().is_none();
             read(self, value);
             let contradiction = self.settings.model.contradiction().filter(|_| was_consistent);
             self.faults.extend(contradiction.map(|message| fault(value.span(), message)));
-        } else if let Some(&(_, kind)) = PROPERTY_KINDS.iter().find(|(name, _)| name == key.get_ref()) {
+        } else if let Some(&(_, kind)) = PROPERTY_KINDS.iter().find(|(name, _)| *name == lower) {
             let unnamed =
                 self.texts(value).into_iter().map(|formula| Requirement { name: None, kind, formula });
             self.settings.requirements.extend(unnamed);
@@ -165,7 +179,7 @@ impl Reader<'_> {
     fn property(&mut self, name: &Key, value: &Value) {
         if value.get_ref().as_table().is_some_and(|table| table.len() == 1) {
             return self.each(value, |reader, key, formula| {
-                let Some(&(_, kind)) = PROPERTY_KINDS.iter().find(|(name, _)| name == key.get_ref()) else {
+                let Ok(kind) = one_of(key.get_ref(), PROPERTY_KINDS) else {
                     return reader.unknown(key, PROPERTY_KINDS.iter().map(|it| it.0));
                 };
                 let name = Some(name.get_ref().to_string());
@@ -180,7 +194,7 @@ impl Reader<'_> {
     }
 
     fn expect(&mut self, key: &Key, value: &Value) {
-        match key.get_ref().as_ref() {
+        match self.once(key).as_str() {
             "verdict" => self.settings.expect.verdict = self.scalar(value, Verdict::named),
             "findings" => self.settings.expect.findings = self.list(value, options::kind),
             _ => self.unknown(key, ["verdict", "findings"].into_iter()),

@@ -126,8 +126,6 @@ fn what_cannot_be_read_for_certain_is_named() {
         ("geode.pr", "'grün'", "‘grün’", QUOTE, 6),
         ("geode.pr", "grün", "gr\u{fffd}n", BYTES, 6),
         ("lamp.toml", "\"Bulb", "“Bulb", QUOTE, 3),
-        ("lamp.toml", "queue ", "queue\u{a0}", "U+00A0", 2),
-        ("lamp.toml", "queue", "\u{c}queue", "U+000C", 2),
         ("lamp.toml", "Bulb", "B\u{fffd}lb", BYTES, 3),
         ("interfaceview.xml", "\"go\" ", "\"go\" \u{200b}", "U+200B", 5),
         ("a.msc", "'a'", "‘a’", QUOTE, 3),

@@ -163,3 +163,14 @@ fn settings_of_version_1_keep_their_meaning() {
     assert_eq!(each(&report["properties"], "verdict"), ["pass"; 10]);
     insta::assert_snapshot!(format!("{:#}", report["assumptions"]));
 }
+
+#[test]
+fn keys_are_read_in_any_letter_case_and_between_any_spaces_but_only_once() {
+    let typed = "\u{c}Queue\u{a0}=\u{a0}3\n[PROPERTY.lit]\nReachable = 'Bulb@Lit'\n";
+    let folder = Folder::with(&[("s.pr", LAMP), ("sdlv.toml", typed)]);
+    let report = folder.json("check s.pr");
+    assert!(report["assumptions"]["bounds"].as_str().unwrap().starts_with("3 signals"), "{report}");
+    assert_eq!(report["properties"][0]["verdict"], "pass");
+    folder.write("sdlv.toml", "queue = 3\nQUEUE = 4\n");
+    assert_eq!(errors(&folder.json("check s.pr")), ["settings sdlv.toml:2"]);
+}
