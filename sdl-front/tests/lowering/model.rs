@@ -124,6 +124,7 @@ fn services_have_only_the_combinations_that_they_reach() {
         SERVICE y; START; NEXTSTATE y1; STATE y1; ENDSERVICE;";
     let model = model_of(&process("SIGNAL a;", services));
     let states = &model.processes[0].main().states;
-    assert_eq!(states.iter().map(|it| &it.name[..]).collect::<Vec<_>>(), ["x.x1+y.y1", "y.y1"]);
+    // A state that is never entered stands alone, so that a property can name it.
+    assert_eq!(states.iter().map(|it| &it.name[..]).collect::<Vec<_>>(), ["x.x1+y.y1", "y.y1", "x.never"]);
     assert!(states[0].is_named("x1") && states[0].is_named("y.y1"));
 }
