@@ -18,8 +18,7 @@ use self::dataflow::Dataflow;
 use self::handshake::Key;
 use self::hosts::Host;
 use self::link::{Health, Link};
-pub use self::meeting::Failure;
-use self::meeting::Meeting;
+use self::meeting::{Failure, Meeting};
 use crate::codes;
 use crate::fingerprint::Fingerprint;
 use crate::load::files;
@@ -83,18 +82,28 @@ impl Seat {
     pub fn join(self, fingerprint: Fingerprint, limit: Option<Duration>) -> Result<Cluster, Reading> {
         let Self { hosts, node, key, wait } = self;
         let meeting = Meeting { hosts: hosts.clone(), node, key, fingerprint };
-        let mut cluster =
-            Cluster { hosts, node, health: Arc::default(), links: Vec::new(), dataflow: Err(String::new()) };
-        match meeting.hold(limit.map_or(wait, |it| it.min(wait))) {
-            Ok(frames) => {
-                cluster.connect(frames).map_err(|error| format!("cannot use the connections: {error}"))
-            }
-            Err(Failure::Absent(message)) => return Ok(Cluster { dataflow: Err(message), ..cluster }),
-            Err(Failure::Refused(message)) => Err(message),
-        }
-        .map_err(|message| Reading::refusal(codes::CLUSTER, "", message))?;
-        Ok(cluster)
+        let (health, refusal) = (Arc::default(), |message| Reading::refusal(codes::CLUSTER, "", message));
+        let (links, dataflow) = match meeting.hold(limit.map_or(wait, |it| it.min(wait))) {
+            Ok(frames) => connect(frames, node, &health)
+                .map(|(links, dataflow)| (links, Ok(Mutex::new(dataflow))))
+                .map_err(|error| refusal(format!("cannot use the connections: {error}")))?,
+            Err(Failure::Absent(message)) => (Vec::new(), Err(message)),
+            Err(Failure::Refused(message)) => return Err(refusal(message)),
+        };
+        Ok(Cluster { hosts, node, health, links, dataflow })
     }
+}
+
+/// Starts the dataflow of `node`, and keeps a handle on each of its links.
+fn connect(
+    frames: Vec<Option<link::Frames<std::net::TcpStream>>>,
+    node: usize,
+    health: &Arc<Health>,
+) -> std::io::Result<(Vec<Link>, Dataflow)> {
+    let link = |(other, it): (_, Option<_>)| it.map(|it| Link::new(it, other, health.clone())).transpose();
+    let links: Vec<_> = frames.into_iter().enumerate().map(link).collect::<Result<_, _>>()?;
+    let handles = links.iter().flatten().map(Link::try_clone).collect::<Result<_, _>>()?;
+    Ok((handles, Dataflow::start(links, node, health.clone())?))
 }
 
 /// This node's end of a cluster.
@@ -108,15 +117,6 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    fn connect(&mut self, frames: Vec<Option<link::Frames<std::net::TcpStream>>>) -> std::io::Result<()> {
-        let link =
-            |(node, it): (_, Option<_>)| it.map(|it| Link::new(it, node, self.health.clone())).transpose();
-        let links: Vec<_> = frames.into_iter().enumerate().map(link).collect::<Result<_, _>>()?;
-        self.links = links.iter().flatten().map(Link::try_clone).collect::<Result<_, _>>()?;
-        self.dataflow = Ok(Mutex::new(Dataflow::start(links, self.node, self.health.clone())?));
-        Ok(())
-    }
-
     /// What has gone wrong, if anything.
     pub fn failure(&self) -> Option<String> {
         let lost = self.health.failure.get().map(|(node, how)| format!("{} {how}", name(&self.hosts, *node)));

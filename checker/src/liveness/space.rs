@@ -58,11 +58,10 @@ pub(super) fn with_space<T>(
 impl Space<'_> {
     /// Turns the word of zeros into that of the first state.
     fn plant(&mut self) -> Result<(), Stop> {
-        let initial: Vec<(u32, u32)> = (0..).zip(self.engine.initial()).collect();
-        let node = self.nodes.intern(0);
+        let initial = [self.engine.initial(), vec![0]].concat();
+        self.nodes.intern(0);
         loop {
-            self.packer.unpack(&self.layout, self.nodes.word(node));
-            match self.packer.pack(&self.layout, self.nodes.word(node), &initial) {
+            match self.packer.pack_whole(&self.layout, &initial) {
                 Some(word) => return self.nodes.convert(|_| word),
                 None => self.widen(1)?,
             }
