@@ -179,6 +179,7 @@ impl Traffic {
                 | Action::Assign { .. }
                 | Action::Evaluate { .. }
                 | Action::Write { .. }
+                | Action::Announce { .. }
                 | Action::Assert { .. }
                 | Action::Reset { .. }
                 | Action::Decide { .. }

@@ -109,6 +109,8 @@ fn files(text: &str) -> (Sources, Attachments) {
             _ => _ = sources.add(if at == 0 { "generated.pr" } else { name }, &padded),
         }
     }
+    let formulas = flags(text).filter(|it| property_kind(it.0).is_some());
+    attachments.formulas = formulas.map(|it| it.1.to_owned()).collect();
     (sources, attachments)
 }
 

@@ -265,6 +265,7 @@ impl Scope<'_> {
                 to.iter().try_for_each(|to| self.value(to, SortId::PID))?;
                 self.signal(*signal, arguments, false)
             }
+            Action::Announce { signal, arguments, .. } => self.signal(*signal, arguments, false),
             Action::Set { time, timer, arguments, .. } => {
                 self.value(time, SortId::TIME).and(self.signal(*timer, arguments, true))
             }

@@ -1,5 +1,7 @@
 //! The texts that are checked together with a specification: observers, stop conditions and input subtypes.
 
+use std::collections::BTreeSet;
+
 use crate::ast::{DefinitionKind, Identifier, Name, Specification, UnitKind};
 use crate::diagnostic::{Diagnostic, taste};
 use crate::opengeode::observer::Observer;
@@ -20,6 +22,8 @@ pub struct Attachments {
     pub stop_conditions: Vec<File>,
     /// ASN.1 types that narrow what the environment of a TASTE project sends.
     pub subtypes: Option<File>,
+    /// The formulas that will be added to the analysis. The model tells only of the calls that they name.
+    pub formulas: Vec<String>,
 }
 
 /// What lowering must know besides the tree, to join its parts.
@@ -31,6 +35,8 @@ pub(crate) struct Plan {
     pub(crate) stop_conditions: Vec<StopCondition>,
     /// The types in the subtypes file.
     pub(crate) subtypes: Vec<Identifier>,
+    /// The words of the formulas with `sent` or `received`, in lower case.
+    pub(crate) events: BTreeSet<String>,
 }
 
 /// An observer, whose process has been put into the system.
@@ -74,6 +80,12 @@ impl Attachments {
         plan: &mut Plan,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
+        for formula in self.formulas.iter().map(|it| it.to_lowercase()) {
+            let words = || formula.split(|it: char| !it.is_alphanumeric() && it != '_');
+            if words().any(|it| ["sent", "received"].contains(&it)) {
+                plan.events.extend(words().map(str::to_owned));
+            }
+        }
         for (name, text) in &self.stop_conditions {
             let file = sources.add(name, text);
             plan.stop_conditions.extend(stop_conditions::read(sources, file, diagnostics));

@@ -28,6 +28,7 @@ pub fn read(
     let stop_conditions = distinct(file.paths(&settings.stop_conditions)?, &options.stop_conditions);
     let observers = distinct(file.paths(&settings.observers)?, &options.observer);
     let subtypes = options.subtypes.clone().or(file.paths(settings.subtypes.as_slice())?.pop());
+    let requirements = settings.requirements.iter().cloned().chain(options.requirements());
     Ok(Attachments {
         stop_conditions: stop_conditions.iter().map(&mut read).collect::<Result<_, _>>()?,
         observers: observers
@@ -35,6 +36,7 @@ pub fn read(
             .map(|it| observer_files(it)?.iter().map(&mut read).collect())
             .collect::<Result<_, _>>()?,
         subtypes: subtypes.as_ref().map(read).transpose()?,
+        formulas: requirements.map(|it| it.formula.text).collect(),
     })
 }
 

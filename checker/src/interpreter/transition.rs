@@ -255,6 +255,11 @@ impl<'a> Run<'a> {
             Action::Output { signal, arguments, to, routes, next } => {
                 self.output(place, (*signal, arguments), (to.as_ref(), routes), tape).map(|()| next)?
             }
+            Action::Announce { signal, arguments, next } => {
+                let message = self.message(*signal, scope.values(arguments, tape)?);
+                tape.log.events |= self.interpreter.events(&message, false, place)?;
+                next
+            }
             Action::Set { time, timer, arguments, next } => {
                 self.set(place, time, *timer, arguments, tape).map(|()| next)?
             }

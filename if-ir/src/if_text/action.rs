@@ -39,7 +39,9 @@ impl<'s> Writer<'_, 's> {
                 let (target, value) = (self.target(target, false), self.expression(value));
                 self.task(&target, &value);
             }
-            Action::Evaluate { checks, .. } => _ = self.expressions(checks),
+            Action::Evaluate { checks, .. } | Action::Announce { arguments: checks, .. } => {
+                _ = self.expressions(checks)
+            }
             Action::Write { values, .. } => {
                 self.expressions(values);
                 self.line("informal \"write\";");

@@ -214,6 +214,8 @@ pub enum Action {
     Assert { condition: Expr, message: String, next: NodeId },
     /// Sends a signal over one of `routes`, to the PId `to` if given. VIA ALL is one output for each path.
     Output { signal: SignalId, arguments: Vec<Expr>, to: Option<Expr>, routes: Vec<RouteId>, next: NodeId },
+    /// Makes the step count as one that sends `signal` with these values, for properties. Nothing is sent.
+    Announce { signal: SignalId, arguments: Vec<Expr>, next: NodeId },
     /// Resets the timer with these arguments, then sets it to expire at `time`.
     Set { time: Expr, timer: SignalId, arguments: Vec<Expr>, next: NodeId },
     /// Stops the timer with these arguments, and takes its signal out of the port.
@@ -286,6 +288,7 @@ macro_rules! accessors {
                 | Self::Write { next, .. }
                 | Self::Assert { next, .. }
                 | Self::Output { next, .. }
+                | Self::Announce { next, .. }
                 | Self::Set { next, .. }
                 | Self::Reset { next, .. }
                 | Self::Create { next, .. }
@@ -311,6 +314,7 @@ macro_rules! accessors {
                 }
                 Self::Evaluate { checks: list, .. }
                 | Self::Write { values: list, .. }
+                | Self::Announce { arguments: list, .. }
                 | Self::Reset { arguments: list, .. }
                 | Self::Invoke { arguments: list, .. }
                 | Self::Create { arguments: list, .. } => all.extend(list),

@@ -378,6 +378,9 @@ impl Analysis<'_> {
                 needs.push(need);
             }
             Action::Evaluate { .. } | Action::Write { .. } => needs.fill(Keep::Nothing),
+            Action::Announce { signal, .. } => {
+                needs.clone_from(&self.shared.signals[signal.index()].parameters)
+            }
             Action::Output { signal, arguments, routes, .. } => {
                 let mut receivers = routes.iter().flat_map(|route| &self.model.routes[*route].receivers);
                 if self.options.observe == Observe::Findings

@@ -80,6 +80,10 @@ impl<'a> Writer<'a> {
             Action::Output { signal, arguments, to, routes, .. } => {
                 self.output(*signal, arguments, to.as_ref(), routes)
             }
+            Action::Announce { signal, arguments, .. } => {
+                let values = self.values(arguments);
+                self.probe(*signal, &values, false);
+            }
             Action::Set { time, timer, arguments, .. } => self.set_timer(time, *timer, arguments),
             Action::Reset { timer, arguments, .. } => self.reset_timer(*timer, arguments),
             Action::Create { process, arguments, .. } => self.create(*process, arguments),

@@ -2,7 +2,7 @@
 
 use if_ir::Notation;
 
-use super::view::{Function, Interface, Kind, View};
+use super::view::{Function, Interface, View};
 use crate::asn1::Packages;
 use crate::ast::{
     self, ActionKind, Assignment, Definition, DefinitionKind, Expr, ExprKind, Mode, Name, Transition, Unit,
@@ -99,9 +99,7 @@ fn interfaces(view: &View, at: usize, plan: &Plan, process: &mut Unit) -> Vec<De
     }
     for (position, interface) in function.required.iter().enumerate() {
         let name = &interface.name;
-        if interface.is_synchronous()
-            || interface.kind == Kind::Any && interface.parameters.iter().any(|it| it.is_output)
-        {
+        if interface.is_call() {
             let has_values = |it| plan.subtype(&View::subtype_name(&function.name, name, it)).is_some();
             let is_inner = view.targets((at, position)).any(|it| view.functions[it.0].is_sdl())
                 || interface.parameters.iter().any(|it| it.is_output && has_values(&it.name));

@@ -95,6 +95,11 @@ impl Interface {
     pub(crate) fn is_synchronous(&self) -> bool {
         matches!(self.kind, Kind::Protected | Kind::Unprotected)
     }
+
+    /// Whether a required one is a procedure. Where nothing tells its kind, a result does.
+    pub(crate) fn is_call(&self) -> bool {
+        self.is_synchronous() || self.kind == Kind::Any && self.parameters.iter().any(|it| it.is_output)
+    }
 }
 
 impl View {

@@ -116,3 +116,74 @@ fn what_does_not_fit_a_call_is_refused() {
         adding("SDL", &format!("dcl total Small := 0; {ADD} start; nextstate on; state on; endstate;"));
     assert_eq!(folder.json("check interfaceview.xml --interleave")["verdict"], "invalid");
 }
+
+/// Asserts whether some run makes `atom` true.
+#[track_caller]
+fn expect_seen(folder: &Folder, atom: &str, is_seen: bool) {
+    folder.write("sdlv.toml", format!("invariant = [\"not {atom}\"]"));
+    expect(folder, "", if is_seen { "fail invariant" } else { "pass" });
+}
+
+/// `a` requires as `plus` what `b` provides as `add`.
+fn renamed_call(kind: &str, [caller, callee]: [&str; 2]) -> Folder {
+    let callee_body =
+        "procedure add; fpar in/out p1 Small, in p2 Small; start; task p1 := p2; return; endprocedure;
+        start; nextstate on; state on; endstate;";
+    project(
+        &[
+            function("a", caller, &[&format!("needs {kind} plus out:Small in:Small")]),
+            function("b", callee, &[&format!("{kind} add out:Small in:Small")]),
+            connections("a.plus>b.add"),
+        ],
+        &[
+            ("a", "dcl r Small := 0; start; call plus(r, 2); nextstate done; state done; endstate;"),
+            ("b", callee_body),
+        ],
+    )
+}
+
+#[test]
+fn sent_and_received_see_a_call_by_either_name_with_its_in_values() {
+    for (kind, callee) in [("protected", "SDL"), ("unprotected", "SDL"), ("protected", "C")] {
+        let folder = renamed_call(kind, ["SDL", callee]);
+        for atom in ["sent plus", "sent add(2)", "received plus(2)", "received ADD"] {
+            expect_seen(&folder, atom, true);
+        }
+        expect_seen(&folder, "received add(1)", false);
+    }
+}
+
+#[test]
+fn sent_and_received_see_a_call_from_the_environment() {
+    let folder = renamed_call("protected", ["C", "SDL"]);
+    for atom in ["sent plus(3)", "sent add", "received plus", "received add(1)"] {
+        expect_seen(&folder, atom, true);
+    }
+}
+
+#[test]
+fn a_call_is_received_in_the_step_that_sends_it() {
+    let folder = circle("unprotected");
+    folder.write("sdlv.toml", "ltl = [\"[] (sent there -> <> received back)\", \"[] <> received there\"]");
+    expect(&folder, "", "pass");
+}
+
+#[test]
+fn an_event_that_no_step_can_show_is_refused() {
+    let folder = project(
+        &[
+            function("a", "SDL", &["needs sporadic show", "protected idle", "sporadic unused"]),
+            function("ui", "GUI", &["sporadic show"]),
+            connections("a.show>ui.show"),
+        ],
+        &[(
+            "a",
+            "procedure idle; start; return; endprocedure; start; output show; nextstate on; state on; endstate;",
+        )],
+    );
+    expect_seen(&folder, "sent show", true);
+    for atom in ["received show", "sent idle", "received idle", "sent unused"] {
+        folder.write("sdlv.toml", format!("invariant = [\"not {atom}\"]"));
+        expect(&folder, "", "invalid bad-property sdlv.toml:1");
+    }
+}

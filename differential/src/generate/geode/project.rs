@@ -67,6 +67,7 @@ pub(in crate::generate) fn project(dice: &Dice) -> String {
         (30, format!("--on-full {}", dice.pick(&["block", "cut"]))),
         (20, "--timers discrete".to_owned()),
         (10, "--unfair".to_owned()),
+        (if wires.iter().any(|it| it.is_call) { 50 } else { 0 }, formula_on_call(dice, &wires)),
         (40, format!("--observer {OBSERVER}{}", Feature::Observers)),
         (50, format!("--stop-conditions {STOP_CONDITIONS}{}", Feature::StopConditions)),
     ];
@@ -101,6 +102,18 @@ fn wires(dice: &Dice, count: usize) -> Vec<Wire> {
         .enumerate()
         .map(wire)
         .collect()
+}
+
+/// The flag of a property that names a call, if there is one.
+fn formula_on_call(dice: &Dice, wires: &[Wire]) -> String {
+    let Some(Wire { interface, to, .. }) = wires.iter().rfind(|it| it.is_call) else { return String::new() };
+    let pattern = if interface.parameter.is_some_and(|it| it.0 == "Small") { "(1)" } else { "" };
+    let (event, callee) =
+        (format!("{} {}{pattern}", dice.pick(&["sent", "received"]), interface.name), name(*to));
+    match dice.below(2) {
+        0 => format!("--invariant \"!({event} && {callee}.k = {})\"", dice.below(3)),
+        _ => format!("--ltl \"[] (received w0 -> <> {event})\""),
+    }
 }
 
 fn element(end: Option<usize>, wires: &[Wire], more: &str) -> String {

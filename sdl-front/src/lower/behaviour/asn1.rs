@@ -122,8 +122,13 @@ impl<'a> Lowerer<'a> {
             return self.wrong_count(&call.procedure, formals.len(), actuals.len());
         }
         let is_external = matches!(callee.code, Code::External(_));
-        let last_call =
-            if is_external { Some(actuals.len()) } else { actuals.iter().rposition(|it| self.calls(it)) };
+        let declared = self.definition(unit)?.name.name.span;
+        let announced = self.own_announcement(declared);
+        let last_call = if is_external || announced.is_some() {
+            Some(actuals.len())
+        } else {
+            actuals.iter().rposition(|it| self.calls(it))
+        };
         let mut copies = Vec::new();
         let arguments = all(actuals.iter().zip(formals).zip(&callee.signature.parameters).enumerate().map(
             |(at, ((actual, formal), &(sort, _)))| {
@@ -153,6 +158,12 @@ impl<'a> Lowerer<'a> {
                 Some(Argument::Reference(Target::whole(copy)))
             },
         ))?;
+        if let Some(signal) = announced {
+            let input =
+                |it: &Argument| if let Argument::Value(value) = it { Some(value.clone()) } else { None };
+            let arguments = arguments.iter().filter_map(input).collect();
+            self.emit(span, |next| Action::Announce { signal, arguments, next });
+        }
         let result = match callee.code {
             Code::External(external) => self.call_external(external, arguments, wanted, span),
             _ => self.call_body(&callee, arguments, callee.signature.result.filter(|_| wanted), span),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{
-    Action, BodyId, Expr, ExprKind, FindingKind, Input, NodeId, Op, ProcessId, SortId, StateId, Var,
+    Action, BodyId, Expr, ExprKind, FindingKind, Input, NodeId, Op, ProcessId, SignalId, SortId, StateId, Var,
 };
 
 use super::graft::{At, Copier, number, truth, variable_of};
@@ -111,7 +111,8 @@ impl Lowerer<'_> {
             let callers: Vec<_> =
                 view.sources(to).map(|it| it.0).filter(|it| project.processes[*it].is_none()).collect();
             if !callers.is_empty() {
-                self.serve_environment(project, service, &callers)?;
+                let signal = self.serve_environment(project, service, &callers)?;
+                self.note_outer_call(project, to, signal);
             }
         }
         self.confirm_services()
@@ -158,7 +159,7 @@ impl Lowerer<'_> {
         }
         for to in project.view.targets(from).collect::<Vec<_>>().into_iter().rev() {
             next = match calls.services.get(&to) {
-                Some(service) => self.call_service(project, calls, (at, from.0), (service, &values), next)?,
+                Some(service) => self.call_service(project, calls, (at, from), (service, &values), next)?,
                 None => {
                     let outputs = values.iter().zip(&interface.parameters).rev().filter(|it| it.1.is_output);
                     outputs.into_iter().try_fold(next, |next, (value, parameter)| {
@@ -199,11 +200,11 @@ impl Lowerer<'_> {
         &mut self,
         project: &Project,
         calls: &Calls,
-        (at, caller): (At, usize),
+        (at, from): (At, (usize, usize)),
         (service, values): (&Service, &[Expr]),
         next: NodeId,
     ) -> Option<NodeId> {
-        let entry = self.entrance(project, service, calls.locks.get(&service.process), caller)?;
+        let entry = self.entrance(project, service, calls.locks.get(&service.process), from)?;
         let sorts = self.parameter_sorts(entry.process, entry.body);
         let (arguments, holders) = (self.converted(at, values, &sorts)?, at.holders(&mut self.model, &sorts));
         let (mut results, mut next) = (vec![None; values.len()], next);
@@ -222,7 +223,7 @@ impl Lowerer<'_> {
         project: &Project,
         service: &Service,
         lock: Option<&Lock>,
-        caller: usize,
+        from @ (caller, _): (usize, usize),
     ) -> Option<At> {
         let Service { process, interface, procedure, sequels } = service;
         let (sorts, place) = (self.parameter_sorts(*process, *procedure), self.place(interface.name.span));
@@ -260,6 +261,8 @@ impl Lowerer<'_> {
             next = at.switch(&mut self.model, state, cases, exit);
         }
         next = at.call(&mut self.model, *procedure, &values, next);
+        let inputs = values.iter().zip(&interface.parameters).filter(|it| !it.1.is_output);
+        next = self.announce(at, from, &inputs.map(|it| it.0.clone()).collect::<Vec<_>>(), next)?;
         if let Some(sender) = self.sender_variable(*process) {
             let identity = self.identity(&project.party(caller))?;
             next = at.assign(&mut self.model, sender, identity, next);
@@ -293,7 +296,12 @@ impl Lowerer<'_> {
     }
 
     /// A call from outside is a signal that every state takes.
-    fn serve_environment(&mut self, project: &Project, service: &Service, callers: &[usize]) -> Option<()> {
+    fn serve_environment(
+        &mut self,
+        project: &Project,
+        service: &Service,
+        callers: &[usize],
+    ) -> Option<SignalId> {
         let Service { process, interface, procedure, sequels } = service;
         let signal = self.signal_in(*process, &call_signal(&interface.name))?;
         self.model.signals[signal].name = interface.name.to_string();
@@ -331,7 +339,7 @@ impl Lowerer<'_> {
                 transition,
             ));
         }
-        Some(())
+        Some(signal)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Their processes are lowered like all others, but their outputs get no routes. This pass then rewrites the model.
 
+mod call_events;
 mod calls;
 mod event_values;
 mod events;
@@ -42,6 +43,7 @@ pub(crate) struct Links {
     moved: BTreeSet<ProcessId>,
     /// The period of each cyclic interface, in milliseconds.
     periods: BTreeMap<SignalId, i64>,
+    calls: call_events::CallSignals,
     monitors: monitors::Monitors,
     stop: stop_conditions::Draft,
     observers: Vec<observers::Watcher>,

@@ -64,6 +64,7 @@ impl Lowerer<'_> {
             .map(|(function, process)| self.provide(&view.functions[function].provided, process)))?;
         self.find_expiries();
         project.inner().for_each(|(_, process)| self.note_senders(process));
+        self.declare_announcements(&project);
         self.join_calls(&project, served)?;
         self.apply_subtypes(&project)
     }

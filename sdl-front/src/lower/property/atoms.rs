@@ -222,7 +222,9 @@ impl<'a> Lowerer<'a> {
             .filter(|it| it.1.name.to_lowercase() == name.key() || self.links.is_sent_as(name.key(), it.0))
             .map(|it| it.0)
             .collect();
-        if named.is_empty() {
+        let meant = self.events_meant(is_sent, name, named)?;
+        let signals = &self.model.signals[..self.network.signals_in_model];
+        if meant.signals.is_empty() && meant.calls.is_empty() {
             let diagnostic = Diagnostic::new(
                 semantics::UNKNOWN_NAME,
                 name.span,
@@ -231,27 +233,42 @@ impl<'a> Lowerer<'a> {
             return self
                 .fail_with(diagnostic.with_suggestion(name.text(), signals.iter().map(|it| &it.name[..])));
         }
-        if is_sent && named.iter().all(|it| signals[it.index()].kind == SignalKind::Timer) {
+        let is_timer = |it: &SignalId| signals[it.index()].kind == SignalKind::Timer;
+        if is_sent && meant.calls.is_empty() && meant.signals.iter().all(is_timer) {
             let message = format!("`{name}` is a timer, which is never sent");
             let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, name.span, message);
             return self
                 .fail_with(diagnostic.with_help(format!("`received {name}` is true when it is consumed")));
         }
         let before = self.diagnostics.len();
-        let mut groups: Vec<(Vec<SignalId>, Vec<Option<Value>>)> = Vec::new();
-        for signal in named {
+        let (signals, calls) =
+            (self.by_pattern(meant.signals, name, pattern), self.by_pattern(meant.calls, name, pattern));
+        let atom = |(signals, pattern)| {
+            if is_sent { Atom::Sent { signals, pattern } } else { Atom::Received { signals, pattern } }
+        };
+        let calls = calls.into_iter().map(|(signals, pattern)| Atom::Sent { signals, pattern });
+        let atoms: Vec<_> = signals.into_iter().map(atom).chain(calls).collect();
+        atoms.first()?;
+        self.diagnostics.truncate(before);
+        Some(atoms)
+    }
+
+    /// The signals that can read the pattern, grouped by the values that they read.
+    fn by_pattern(
+        &mut self,
+        signals: Vec<SignalId>,
+        name: &Name,
+        pattern: &[Option<ast::Expr>],
+    ) -> Vec<(Vec<SignalId>, Vec<Option<Value>>)> {
+        let mut groups: Vec<(Vec<_>, _)> = Vec::new();
+        for signal in signals {
             let Some(values) = self.pattern(signal, name, pattern) else { continue };
             match groups.iter_mut().find(|it| it.1 == values) {
                 Some(group) => group.0.push(signal),
                 None => groups.push((vec![signal], values)),
             }
         }
-        groups.first()?;
-        self.diagnostics.truncate(before);
-        let atom = |(signals, pattern)| {
-            if is_sent { Atom::Sent { signals, pattern } } else { Atom::Received { signals, pattern } }
-        };
-        Some(groups.into_iter().map(atom).collect())
+        groups
     }
 
     fn pattern(
