@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Model, Options, Properties};
+use crate::{Defines, Model, Options, Properties};
 
 /// Rises whenever a reader of the last version could misread a file.
 pub const VERSION: u32 = 2;
@@ -14,6 +14,9 @@ pub struct ModelFile {
     pub format: String,
     /// The [`VERSION`] that it was written in.
     pub version: u32,
+    /// The values of the EXTERNAL synonyms, which the model holds as constants.
+    #[serde(default, skip_serializing_if = "Defines::is_empty")]
+    pub defines: Defines,
     /// The model.
     pub model: Model,
     /// The assumptions.
@@ -24,6 +27,7 @@ pub struct ModelFile {
 
 /// The text of a [`ModelFile`].
 pub fn write(model: Model, options: Options, properties: Properties) -> serde_json::Result<String> {
-    let file = ModelFile { format: "sdlv-model".to_owned(), version: VERSION, model, options, properties };
+    let (format, defines) = ("sdlv-model".to_owned(), model.defines.clone());
+    let file = ModelFile { format, version: VERSION, defines, model, options, properties };
     Ok(serde_json::to_string(&file)? + "\n")
 }

@@ -11,6 +11,7 @@ pub fn lines(system: &System, limits: Limits, has_claim: bool, has_recursion: bo
         if has_claim { "Each finding" } else { "An invalid end state is a deadlock. Every other finding" };
     let mut lines =
         vec![format!("The SDL system {} in discrete-time Promela, written by sdlv.", system.model.name)];
+    lines.extend(system.model.defines.between("Defined: ", ""));
     let usage = format!(
         "\nWith this file saved as model.pml:\n  \
          verify    spin -a model.pml && gcc -O1 -w {build} -DVECTORSZ=65536 -o pan pan.c{libraries} && ./pan {search}-b -m1000000\n  \

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use if_ir::Severity;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::summary::{Row, Summary};
 use crate::report::Verdict;
@@ -30,6 +30,9 @@ fn case(row: &Row) -> TestCase {
     status.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join("; "));
     let mut case = TestCase::new(row.name.as_str(), status);
     case.set_classname("sdlv").set_time(Duration::from_secs_f64(row.seconds));
+    for (name, value) in &row.report.defines.0 {
+        case.add_property(Property::new(format!("define.{name}"), value));
+    }
     case
 }
 

@@ -29,7 +29,8 @@ pub fn render(summary: &Summary) -> String {
             row.seconds,
             remark(row)
         );
-        format!("{}\n", line.trim_end())
+        let defined = row.report.defines.between("  with ", "").map(|it| printable(&it) + "\n");
+        format!("{}\n{}", line.trim_end(), defined.unwrap_or_default())
     });
     format!("{}\n{}\n{}\n", paint(STRONG, heading), rows.collect::<String>(), conclusion(summary))
 }

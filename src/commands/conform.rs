@@ -355,8 +355,7 @@ fn share_environment(ours: &mut Open, theirs: &Open) {
 
 /// The failure that a refusal stands for, if all that is wrong is a combination of options.
 fn static_failure(refusal: &Reading) -> Option<Outcome> {
-    let mut outcome = Outcome::default();
-    outcome.is_brief = true;
+    let mut outcome = Outcome::unsearched(&refusal.defines);
     for error in refusal.diagnostics.iter().filter(|it| it.is_error()) {
         let at = refusal.sources.position(Some(error).filter(|it| it.code == codes::CONSTRAINT)?.span);
         let remark = Remark::new(codes::STATIC_CONFORMANCE.name, Severity::Error, error.message.clone());

@@ -75,7 +75,8 @@ impl Translate {
             Language::Json => to_json(loaded)?,
             Language::Dot => {
                 let model = &loaded.system.model;
-                (Graph::dot(&model.name, &diagram::all(model)), loaded.reading)
+                let heading = model.defines.between("// Defined: ", "\n").unwrap_or_default();
+                (heading + &Graph::dot(&model.name, &diagram::all(model)), loaded.reading)
             }
         };
         target.write(&text)?;

@@ -101,7 +101,8 @@ pub fn load_with_scripts(
     front.attachments.observers.extend(observers.into_iter().map(|it| vec![it]));
     let mut analysis = sdl_front::analyse(&sources, &front);
     let diagnostics = std::mem::take(&mut analysis.diagnostics);
-    let reading = Reading { sources: analysis.sources.clone(), diagnostics, dialect: Some(analysis.dialect) };
+    let (sources, defines) = (analysis.sources.clone(), if_ir::Defines::in_force(&given.define));
+    let reading = Reading { sources, diagnostics, dialect: Some(analysis.dialect), defines };
     let Some(mut model) = analysis.model.take() else { return Err(reading) };
 
     if let Some((sizes, size)) = model.runtime.interfaces.as_mut().zip(given.queue) {

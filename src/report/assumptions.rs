@@ -21,6 +21,7 @@ pub fn of(reading: &Reading, system: &System) -> Vec<(&'static str, String)> {
             "dialect",
             reading.vendor_dialect().map(|it| format!("{it}: {}", it.differences())).unwrap_or_default(),
         ),
+        ("defined", reading.defines.to_string()),
         ("transitions", transitions.to_owned()),
         ("channels", channels(system)),
         ("time", time(system)),

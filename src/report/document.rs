@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use checker::Trace;
-use if_ir::{Approximation, FindingKind, Model, Place, Severity};
+use if_ir::{Approximation, Defines, FindingKind, Model, Place, Severity};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -22,6 +22,8 @@ pub struct Document {
     pub system: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dialect: Option<String>,
+    #[serde(default, skip_serializing_if = "Defines::is_empty")]
+    pub defines: Defines,
     pub states: u64,
     pub transitions: u64,
     pub depth: u64,
@@ -117,6 +119,7 @@ impl Document {
             version: VERSION,
             verdict: reading.verdict(),
             dialect: reading.vendor_dialect().map(|it| it.to_string()),
+            defines: reading.defines.clone(),
             diagnostics: reading.diagnostics.iter().map(|it| Diagnostic::new(reading, it)).collect(),
             approximations: approximations.iter().map(remark).collect(),
             ..Self::default()

@@ -16,7 +16,7 @@ pub mod trace;
 use std::fmt;
 use std::time::Duration;
 
-use if_ir::{Approximation, Place, System};
+use if_ir::{Approximation, Defines, Place, System};
 use sdl_front::diagnostic::Code;
 use sdl_front::source::{FileId, SourceFile};
 use sdl_front::{Diagnostic, Dialect, Sources, Span};
@@ -99,12 +99,14 @@ pub struct Reading {
     pub diagnostics: Vec<Diagnostic>,
     /// The dialect in which the specification was read, if it got that far.
     pub dialect: Option<Dialect>,
+    /// The values of the EXTERNAL synonyms with which it was read.
+    pub defines: Defines,
 }
 
 impl Reading {
     /// What there is to say about texts that are not read as SDL.
     pub fn new(sources: Sources, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { sources, diagnostics, dialect: None }
+        Self { sources, diagnostics, ..Self::default() }
     }
 
     /// The dialect, unless it is the standard's.

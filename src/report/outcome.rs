@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use checker::Stop;
-use if_ir::{Decimal, Place, Severity, parse_decimal};
+use if_ir::{Decimal, Defines, Place, Severity, parse_decimal};
 use lts::{Kind, Label, Labels, Parts};
 use serde_json::{Map, Value, json};
 
@@ -199,7 +199,7 @@ pub struct Outcome {
     pub details: Map<String, Value>,
     /// What follows the verdict. Without it, text has no verdict.
     pub summary: String,
-    /// Whether text leaves out the assumptions and the figures.
+    /// Whether text leaves out the figures, and all assumptions but the values of synonyms.
     pub is_brief: bool,
 }
 
@@ -233,6 +233,13 @@ impl Outcome {
         outcome
     }
 
+    /// A brief report on a specification that was not searched.
+    pub fn unsearched(defines: &Defines) -> Self {
+        let reading = Reading { defines: defines.clone(), ..Reading::default() };
+        let assumptions = Vec::from_iter(defines.between("", "").map(|it| ("defined", it)));
+        Self { readings: vec![(reading, Vec::new())], assumptions, is_brief: true, ..Self::default() }
+    }
+
     /// Sets the numbers of states and transitions.
     pub fn resize(&mut self, states: usize, transitions: usize) {
         self.size = (states as u64, transitions as u64);
@@ -248,7 +255,9 @@ impl Outcome {
     }
 
     fn text(&self) -> String {
-        let mut parts = Vec::from_iter((!self.is_brief).then(|| text::topics(&self.assumptions)));
+        let mut assumed = self.assumptions.clone();
+        assumed.retain(|(topic, _)| !self.is_brief || *topic == "defined");
+        let mut parts = vec![text::topics(&assumed)];
         for (reading, approximations) in &self.readings {
             let own = [text::inexact(reading, approximations), text::diagnostics(reading, false)];
             parts.extend(own.into_iter().filter(|it| !parts.contains(it)).collect::<Vec<_>>());
@@ -281,6 +290,9 @@ impl Outcome {
         };
         for (reading, approximations) in &self.readings {
             let own = Document::of_reading(reading, approximations);
+            for (name, value) in own.defines.0 {
+                all.defines.0.entry(name).or_insert(value);
+            }
             all.diagnostics.extend(own.diagnostics);
             all.approximations.extend(own.approximations);
         }

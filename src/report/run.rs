@@ -33,7 +33,10 @@ impl<'a> Printer<'a> {
 
     /// Prints the warnings about the specification, and a first line.
     pub fn begin(&self, title: &str) -> anyhow::Result<()> {
-        self.say(&format!("{}{}\n", text::diagnostics(self.reading, false), paint(STRONG, title)))
+        let defined = self.reading.defines.between("Defined: ", "").map(|it| printable(&it));
+        defined.iter().for_each(|it| self.mention(it));
+        let defined = defined.map(|it| it + "\n").unwrap_or_default();
+        self.say(&format!("{}{}\n{defined}", text::diagnostics(self.reading, false), paint(STRONG, title)))
     }
 
     /// Prints text, unless the run is quiet.

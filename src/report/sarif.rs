@@ -15,18 +15,25 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 
 /// One run with the diagnostics and findings of all `documents`.
 pub fn log<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Value {
-    let mut results = Vec::new();
+    let (mut results, mut systems) = (Vec::new(), Vec::new());
     for document in documents {
+        let first = results.len();
         results.extend(document.diagnostics.iter().map(diagnostic));
         results.extend(document.findings.iter().map(finding));
         results.extend(document.approximations.iter().map(approximation));
+        if !document.defines.is_empty() {
+            systems.push(json!({ "system": document.system, "defines": document.defines }));
+            for result in &mut results[first..] {
+                result["properties"] = json!({ "defines": document.defines });
+            }
+        }
     }
     // Systems that share a file share its diagnostics.
     let mut seen = BTreeSet::new();
     results.retain(|result| seen.insert(result.to_string()));
     let codes: BTreeSet<_> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
     let rules: Vec<_> = codes.into_iter().filter_map(Entry::find).map(rule).collect();
-    json!({
+    let mut log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
@@ -34,7 +41,11 @@ pub fn log<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Value {
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
-    })
+    });
+    if !systems.is_empty() {
+        log["runs"][0]["properties"] = json!({ "systems": systems });
+    }
+    log
 }
 
 fn rule(entry: Entry) -> Value {

@@ -19,7 +19,8 @@ pub fn reading(reading: &Reading, approximations: &[Approximation]) -> String {
     let errors = reading.diagnostics.iter().filter(|it| it.is_error()).count();
     let warnings = reading.diagnostics.len() - errors;
     let dialect = reading.vendor_dialect().map(|it| format!(", in the dialect {it}")).unwrap_or_default();
-    let summary = format!("{}, {}{dialect}", counted(errors, "error"), counted(warnings, "warning"));
+    let defined = reading.defines.between(", with ", "").unwrap_or_default();
+    let summary = format!("{}, {}{dialect}{defined}", counted(errors, "error"), counted(warnings, "warning"));
     paragraphs([
         diagnostics(reading, !reading.is_refused()),
         inexact(reading, approximations),

@@ -6,6 +6,7 @@ mod charts;
 mod checkpoints;
 mod cluster;
 mod conform;
+mod defines;
 mod explain;
 mod external;
 mod files;

@@ -1,6 +1,7 @@
 //! The model: instance sets, signals and the routing table.
 
 mod body;
+mod defines;
 mod expr;
 mod external;
 mod runtime;
@@ -8,6 +9,7 @@ mod runtime;
 use std::sync::Arc;
 
 pub use body::*;
+pub use defines::Defines;
 pub use expr::*;
 pub use external::ExternalCode;
 pub use runtime::Runtime;
@@ -33,6 +35,9 @@ pub struct Model {
     pub name: String,
     /// The names of the source files.
     pub files: Vec<String>,
+    /// The values of the EXTERNAL synonyms, for the heading of a translation.
+    #[serde(skip)]
+    pub defines: Defines,
     /// The sorts.
     pub sorts: Sorts,
     /// The signals, and the timers of every process.

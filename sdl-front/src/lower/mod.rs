@@ -16,7 +16,7 @@ mod property;
 mod routing;
 mod table;
 
-use if_ir::{Approximation, Model, Place};
+use if_ir::{Approximation, Defines, Model, Place};
 
 use crate::Settings;
 use crate::ast::{Name, Specification};
@@ -84,7 +84,7 @@ impl<'a> Lowerer<'a> {
             operators_in_model: usize::MAX,
             text_size: sources.files().map(|(_, file)| file.text().len()).sum(),
             diagnostics,
-            model: Model { files, ..Model::default() },
+            model: Model { files, defines: Defines::in_force(&settings.defines), ..Model::default() },
             names: Names::default(),
             data: Data::default(),
             network: Network::default(),

@@ -76,11 +76,14 @@ impl Site {
             }
             None => String::new(),
         };
+        let defined = row.report.defines.between("with ", "");
+        let defined =
+            defined.map(|it| format!(" <span class=\"faint\">{}</span>", escape(&it))).unwrap_or_default();
         let finding = row
             .first_finding()
             .map(|(code, message, _)| format!("<b>{}</b>: {}", escape(code), sentence(message)));
         format!(
-            "<tr><td>{name}</td><td>{} {expectation}</td><td class=\"number\">{}</td><td class=\"number\">{:.2}</td><td>{}</td></tr>\n",
+            "<tr><td>{name}{defined}</td><td>{} {expectation}</td><td class=\"number\">{}</td><td class=\"number\">{:.2}</td><td>{}</td></tr>\n",
             verdict_tag(row.verdict),
             row.report.states,
             row.seconds,

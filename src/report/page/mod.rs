@@ -27,7 +27,8 @@ pub fn of_reading(reading: &Reading) -> String {
     let (document, listing) = (Document::of_reading(reading, &[]), Listing::new(reading, None));
     let name = reading.sources.files().next().map_or("", |it| it.1.name());
     let errors = document.diagnostics.iter().filter(|it| it.severity == Severity::Error).count();
-    let body = banner(document.verdict, name, &counted(errors, "error"), "nothing was searched")
+    let summary = counted(errors, "error") + &reading.defines.between(", with ", "").unwrap_or_default();
+    let body = banner(document.verdict, name, &summary, "nothing was searched")
         + &diagnostics(&document, &listing)
         + &listing.section(&document);
     frame(&format!("{}: {name}", document.verdict), &body)
