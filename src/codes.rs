@@ -172,7 +172,7 @@ pub const UNSHARED: &Code = &Code {
     severity: Severity::Warning,
     summary: "Node 0 checks something by itself.",
     explanation: "The settings serve every way of running sdlv. A cluster shares the search for safety, and leaves \
-        their LTL, progress and MCL properties, scenarios and `find-stuck` to node 0. What does not fit its memory \
+        their LTL, progress and MCL properties and scenarios to node 0. What does not fit its memory \
         stays `inconclusive`.",
     example: "",
     cure: "For a system that outgrows one machine, pass `--settings` a file without them.",

@@ -246,7 +246,7 @@ pub struct SearchOptions {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub all: Option<bool>,
-    /// Look for stuck instances and frozen time above a million states too.
+    /// Decide whether an instance is stuck or time is frozen, which takes a second search [default: true].
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub find_stuck: Option<bool>,

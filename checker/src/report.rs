@@ -32,7 +32,7 @@ pub struct Report {
     pub is_complete: bool,
     /// Whether every state that was found was also expanded.
     pub is_exhausted: bool,
-    /// Whether there were too many states to look for `stuck` and `frozen-time` unasked.
+    /// Whether the user has left out the search for `stuck` and `frozen-time`.
     pub left_out_stuck: bool,
     /// Errors first, then bounds, then warnings; within each, shorter traces first.
     #[serde(skip)]

@@ -61,6 +61,8 @@ pub struct Log {
     pub labels: Vec<Label>,
     /// Whether it drops a signal unread, which is no transition.
     pub is_discard: bool,
+    /// The signal that it consumes or discards.
+    pub taken: Option<SignalId>,
     /// The timers that it sets or ends.
     pub timers: Vec<TimerChange>,
     /// The queue that it takes a signal from, where each signal has its own.
@@ -134,6 +136,7 @@ impl Log {
         self.events |= later.events;
         self.labels.extend_from_slice(&later.labels);
         self.is_discard |= later.is_discard;
+        self.taken = self.taken.or(later.taken);
         self.queue = self.queue.or(later.queue);
         self.timers.extend_from_slice(&later.timers);
     }

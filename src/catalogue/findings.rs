@@ -40,9 +40,10 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
              name the state with `--end-state PROCESS@STATE`.",
         ],
         Stuck => [
-            "The system runs on, but an instance can never take a transition again.",
+            "The system runs on, but an instance can never take a transition again, or holds a signal for ever.",
             "This is a deadlock of one part, hidden by others that keep moving. The instance is outside its end \
-             states. `--allow deadlock` allows this too.",
+             states, and takes no transition, or answers other signals while one never leaves its port. \
+             `--allow deadlock` allows this too, and `--find-stuck=false` leaves out the search for it.",
             system!(with "SIGNAL go;", "(1, 1)":
                 "START; NEXTSTATE waiting;" "STATE waiting; INPUT go; STOP;" "ENDPROCESS;" "PROCESS clock (1, 1);"
                 "TIMER t;" "START; SET (NOW + 1, t); NEXTSTATE ticking;"

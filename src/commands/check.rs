@@ -128,7 +128,7 @@ impl Check {
                 rehearsal.add_to(&mut system, &mut report, search)
             });
         }
-        let solo = unshared(&system, &report, &options, rehearsal.is_some());
+        let solo = unshared(&system, &report, rehearsal.is_some());
         venue.annotate(&mut report, &mut reading, &solo);
         venue.close(report.verdict().into());
         let checked =
@@ -146,7 +146,6 @@ impl Check {
             ("--ltl", !self.properties.ltl.is_empty()),
             ("--progress", !self.properties.progress.is_empty()),
             ("--mcl", !self.formulas.is_empty()),
-            ("--find-stuck", self.search.find_stuck == Some(true)),
             ("--msc", has_scenario && !self.properties.msc.is_empty()),
         ];
         options.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
@@ -169,10 +168,9 @@ impl Check {
 }
 
 /// The like among all that was checked, which the settings have then asked for.
-fn unshared(system: &System, report: &Report, options: &SearchOptions, has_scenario: bool) -> Vec<String> {
+fn unshared(system: &System, report: &Report, has_scenario: bool) -> Vec<String> {
     let of_runs = system.properties.list.iter().zip(&system.automata).filter(|(_, it)| it.is_some());
     let names = of_runs.map(|(it, _)| it.name.as_ref().unwrap_or(&it.text));
     let quoted = names.chain(report.formulas.iter().map(|(name, _)| name)).map(|name| format!("`{name}`"));
-    let others = [("`find-stuck`", options.find_stuck == Some(true)), ("each scenario", has_scenario)];
-    quoted.chain(others.into_iter().filter(|it| it.1).map(|it| it.0.to_owned())).collect()
+    quoted.chain(has_scenario.then(|| "each scenario".to_owned())).collect()
 }

@@ -4,11 +4,19 @@ use std::collections::BTreeSet;
 
 use if_ir::{Decimal, Environment, FindingKind, OnFull, System, Timers};
 
-use super::Reading;
+use super::{Checked, Reading};
 use crate::quantity::counted;
 
 /// How many of a signal's listed tries are spelt out.
 const MAX_TRIES: usize = 8;
+
+/// Those of the system, and what the user has told its search to take for granted.
+pub fn of_search(Checked { reading, system, report, .. }: Checked) -> Vec<(&'static str, String)> {
+    let unchecked = "no instance is stuck, and time is never frozen (`--find-stuck=false`)";
+    let mut all = of(reading, system);
+    all.extend(report.left_out_stuck.then(|| ("not checked", unchecked.to_owned())));
+    all
+}
 
 /// Each topic, and what is assumed about it.
 pub fn of(reading: &Reading, system: &System) -> Vec<(&'static str, String)> {

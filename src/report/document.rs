@@ -157,7 +157,7 @@ impl Document {
             message: advice::growth(it),
             at: Location::of_place(reading, Some(it.place)),
         });
-        let assumed = assumptions::of(reading, system).into_iter();
+        let assumed = assumptions::of_search(Checked { reading, system, report, time }).into_iter();
         Self {
             verdict: report.verdict().into(),
             system: Some(system.model.name.clone()),

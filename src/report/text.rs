@@ -1,7 +1,7 @@
 //! Reports for people. The verdict comes last, where a terminal leaves it in view.
 
-use checker::{Finding, STUCK_STATES, Trace};
-use if_ir::{Approximation, FindingKind, Place, Severity, System};
+use checker::{Finding, Trace};
+use if_ir::{Approximation, FindingKind, Place, Severity};
 use sdl_front::Diagnostic;
 
 use super::document::{property_kind, severity_name};
@@ -54,7 +54,8 @@ pub fn checked(checked: Checked, all_traces: bool) -> String {
     let has_error = with(Severity::Error).next().is_some();
     let first_bound = with(Severity::Bound).position(|it| !has_error && !it.trace.steps.is_empty());
     let in_full = |it, is_traced: bool| finding(checked, it, is_traced || all_traces, all_traces);
-    let mut parts = vec![assumed(reading, system), inexact(reading, &system.model.approximations)];
+    let mut parts =
+        vec![topics(&assumptions::of_search(checked)), inexact(reading, &system.model.approximations)];
     if all_traces {
         parts.push(diagnostics(reading, false));
         parts.extend(with(Severity::Warning).map(|it| in_full(it, true)));
@@ -68,12 +69,6 @@ pub fn checked(checked: Checked, all_traces: bool) -> String {
     parts.extend(with(Severity::Error).map(|it| in_full(it, true)));
     if report.unlisted > 0 {
         parts.push(format!("Not listed: {} in other states.\n", counted(report.unlisted, "more deadlock")));
-    }
-    if report.left_out_stuck {
-        parts.push(format!(
-            "Not looked for: `stuck` and most of `frozen-time`, since there are more than {STUCK_STATES} states.\n{}",
-            help(Some("look for them with `--find-stuck`".to_owned()))
-        ));
     }
     parts.extend([properties(checked, all_traces), conclusion(checked)]);
     paragraphs(parts)
@@ -184,10 +179,6 @@ pub fn outcome(Checked { system, report, time, .. }: Checked) -> (String, String
     };
     let (depth, seconds) = (report.depth, time.as_secs_f64());
     (summary, format!("{states}, {transitions}{reduced}, depth {depth}, {seconds:.2} s{shared}"))
-}
-
-fn assumed(reading: &Reading, system: &System) -> String {
-    topics(&assumptions::of(reading, system))
 }
 
 pub(super) fn topics(assumed: &[(&str, String)]) -> String {

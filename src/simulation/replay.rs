@@ -259,13 +259,13 @@ fn search_for(
     options: &SearchOptions,
 ) -> Result<Option<Note>, String> {
     output::complain(&format!("note: one run cannot show `{}`, so the system is searched\n", finding.kind));
-    let options = SearchOptions { all: Some(true), ..*options };
+    let options = SearchOptions { all: Some(true), find_stuck: Some(true), ..*options };
     let report =
         watch::watched(&options, Instant::now(), |search| checker::check(&mut system.clone(), search));
     let same_kind = report.findings.iter().filter(|it| it.kind == finding.kind);
     match same_kind.min_by_key(|it| it.message != finding.message) {
         Some(it) => Ok(Some(Note::new(it.kind, it.place.unwrap_or_default(), it.message.clone()))),
-        None if report.is_complete => Ok(None),
+        None if report.is_complete && report.stop.is_none() => Ok(None),
         None => Err(format!("the search for `{}` did not cover everything", finding.kind)),
     }
 }

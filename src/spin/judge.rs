@@ -54,7 +54,7 @@ pub fn judge(
         Err((Trouble::Tool(message), _)) => return Err(message),
         Err((Trouble::Stopped(stop, progress), goal)) => judge.stop(stop, goal, progress),
     }
-    Ok(judge.conclude(jobs.first().map_or(0, |it| it.1.started.len())))
+    Ok(judge.conclude())
 }
 
 fn title(property: &Property) -> String {
@@ -294,8 +294,7 @@ impl Judge<'_> {
         }
     }
 
-    /// The Promela model begins after this many `starts`, whose every subset is a state of the checker.
-    fn conclude(mut self, starts: usize) -> Report {
+    fn conclude(mut self) -> Report {
         for (at, property) in self.system.properties.list.iter().enumerate() {
             let is_open = self.report.properties[at].verdict == Verdict::Inconclusive;
             match property.kind {
@@ -320,8 +319,7 @@ impl Judge<'_> {
             .iter()
             .any(|it| matches!(it.kind, FindingKind::ValueBound | FindingKind::Limit))
         {
-            let least = 2_u64.saturating_pow(starts as u32);
-            checker::examine_graph(&self.interpreter, self.search, least, &mut self.report);
+            checker::examine_graph(&self.interpreter, self.search, &mut self.report);
         }
         self.report.sort();
         self.report

@@ -209,14 +209,8 @@ fn a_limit_on_one_node_ends_all() {
 fn what_cannot_be_shared_is_refused_by_name() {
     let site = Site::new(2, LAMP);
     site.folder.write("f.mcl", "true");
-    let options = [
-        "--ltl '<> Bulb@Lit'",
-        "--progress Bulb@Lit",
-        "--mcl f.mcl",
-        "--find-stuck",
-        "--engine spin",
-        "--order depth-first",
-    ];
+    let options =
+        ["--ltl '<> Bulb@Lit'", "--progress Bulb@Lit", "--mcl f.mcl", "--engine spin", "--order depth-first"];
     for option in options {
         let message = refusal(site.start(0, &format!("s.pr {option}")).end());
         assert!(message.starts_with(&format!("`{}", option.split(' ').next().unwrap())), "{message}");

@@ -179,6 +179,7 @@ impl<'a> Run<'a> {
     fn consume(&mut self, table: &'a if_ir::State, message: &Message, tape: &mut Tape) -> Result<Next, Halt> {
         self.set_pid(VarId::SENDER, message.sender);
         self.instance.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
+        tape.log.taken = Some(message.signal);
         tape.log.queue = self.interpreter.has_interfaces().then_some((self.slot, message.signal));
         let input = table.input(message.signal);
         if let Some(input) = input.filter(|it| !it.discard) {

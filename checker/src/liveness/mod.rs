@@ -1,9 +1,11 @@
 //! What no single state can tell: LTL, progress, vacuity, `stuck` and `frozen-time`.
 
+mod bare;
 mod claim;
 mod debt;
 mod emptiness;
 mod fairness;
+mod fate;
 mod graph;
 mod nodes;
 mod plain;
@@ -14,15 +16,13 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod vacuity;
+mod waiting;
 
 use claim::{Claim, Effort, Outcome, Sequel, tell};
 use if_ir::{Automaton, FindingKind, Property, PropertyKind, Severity, Shortfall, SignalId};
 
 use crate::search::{limit, title};
-use crate::{Interpreter, Report, Search, Slot, Step, Stop, Trace, Verdict};
-
-/// Up to this many states, `stuck` and `frozen-time` are looked for without [`Search::find_stuck`].
-pub const STUCK_STATES: u64 = 1_000_000;
+use crate::{Interpreter, Order, Reductions, Report, Search, Slot, Step, Stop, Trace, Verdict};
 
 /// Without [`Search::all`], the safety search goes no further than this once a property is known to be false.
 const STATES_AFTER_ERROR: u64 = if cfg!(test) { 1000 } else { 200_000 };
@@ -57,7 +57,7 @@ pub(crate) fn complete(
         checker.judge(at, outcome, &mut report);
     }
     if shortfalls.is_empty() {
-        checker.examine_terminal_components(&mut report);
+        checker.examine_terminal_components(report.reductions, &mut report);
         checker.warn_of_vacuity(&mut report);
     }
     report.sort();
@@ -65,17 +65,12 @@ pub(crate) fn complete(
 }
 
 /// Adds what only the whole graph tells to the `report` of another engine: `stuck`, `frozen-time` and `vacuous`.
-/// That engine may have merged states, of which the checker has at `least` so many.
-pub fn examine_graph(interpreter: &Interpreter, search: &Search, least: u64, report: &mut Report) {
+pub fn examine_graph(interpreter: &Interpreter, search: &Search, report: &mut Report) {
     let checker = Checker { interpreter, search };
-    if search.looks_for_stuck(least) {
-        checker.examine_terminal_components(report);
-    } else {
-        report.left_out_stuck = report.is_exhausted;
-    }
-    if !report.left_out_stuck
-        || interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error
-    {
+    let reductions = Reductions { partial_order: search.reduce, symmetry: search.reduce };
+    checker.examine_terminal_components(reductions, report);
+    // Whoever leaves out one search of the whole graph does not want another for a warning.
+    if search.find_stuck || interpreter.system().options.severity(FindingKind::Vacuous) == Severity::Error {
         checker.warn_of_vacuity(report);
     }
 }
@@ -161,44 +156,36 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn examine_terminal_components(&self, report: &mut Report) {
-        let (interpreter, search) = (self.interpreter, self.search);
-        // A tree has no cycle.
-        let is_pointless =
-            !report.is_exhausted || report.transitions < report.states && !report.reductions.any();
-        if is_pointless {
-            return;
-        }
-        report.left_out_stuck = !search.looks_for_stuck(report.states);
-        let found = match (report.left_out_stuck, search.plain) {
-            (true, _) => Ok(Vec::new()),
-            (false, true) => plain::terminal(interpreter, search),
-            (false, false) => terminal::search(interpreter, search, report.reductions.partial_order),
-        };
-        match found {
-            Ok(findings) => {
-                // These tell more than a timer that never ends.
-                report.findings.retain(|it| report.left_out_stuck || it.kind != FindingKind::FrozenTime);
-                for (note, steps) in findings {
-                    report.add(
-                        interpreter,
-                        note.kind,
-                        note.message,
-                        Some(note.place),
-                        tell(interpreter, &steps),
-                    );
-                }
+    fn examine_terminal_components(&self, reductions: Reductions, report: &mut Report) {
+        let (interpreter, search, system) = (self.interpreter, self.search, self.interpreter.system());
+        // A tree has no cycle. A swarm counts several searches together.
+        let is_tree = report.transitions < report.states && !reductions.any() && search.order != Order::Swarm;
+        let may_find = !is_tree && (waiting::may_be_stuck(system) || waiting::may_freeze(system));
+        report.left_out_stuck = !search.find_stuck;
+        let mut is_undecided = false;
+        if search.find_stuck && report.is_exhausted && may_find {
+            let terminal::Examined { findings, stop, .. } = match search.plain {
+                true => plain::terminal(interpreter, search),
+                false => terminal::search(interpreter, search, reductions),
+            };
+            // These tell more than a timer that never ends.
+            report.findings.retain(|it| stop.is_some() || it.kind != FindingKind::FrozenTime);
+            for (note, steps) in findings {
+                report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
             }
-            // Symmetry does not tell which instance is stuck, so there can be more states here than were counted.
-            Err(Stop::States) => report.left_out_stuck = true,
-            Err(stop) => self.give_up(stop, "while it looked for stuck instances and frozen time", report),
+            if let Some(stop) = stop {
+                let when =
+                    "before `stuck` and `frozen-time` were decided; `--find-stuck=false` leaves them out";
+                self.give_up(stop, when, report);
+                is_undecided = waiting::may_freeze(system);
+            }
         }
-        if report.findings.iter().any(|it| it.kind == FindingKind::FrozenTime) {
+        if is_undecided || report.findings.iter().any(|it| it.kind == FindingKind::FrozenTime) {
             self.retract(report);
         }
     }
 
-    /// Takes back what rests on a complete search, since what waits for time was never reached.
+    /// Takes back what rests on a complete search, since what waits for time may never have been reached.
     fn retract(&self, report: &mut Report) {
         report.is_complete = false;
         report.findings.retain(|it| !matches!(it.kind, FindingKind::DeadCode | FindingKind::Unreachable));

@@ -10,7 +10,8 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::claim::{Claim, Letter, Outcome, Run};
-use super::terminal::{frozen, is_inexact, listed, stuck, transition_of};
+use super::terminal::Examined;
+use super::waiting::{Fate, frozen, is_inexact, listed, stuck, transition_of};
 use crate::{Actor, Interpreter, Note, Progress, Search, Slot, State, Step, Stop, evaluate};
 
 /// Who must not be kept waiting for ever.
@@ -224,12 +225,14 @@ fn run(interpreter: &Interpreter, product: &Explored<(State, Option<u32>)>, clai
 }
 
 /// The twin of [`super::terminal::search`].
-pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Result<Vec<(Note, Vec<Step>)>, Stop> {
+pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Examined {
     let all = Explored::new(search, interpreter.initial(), |_, state| {
         let steps = interpreter.moves(state).steps.into_iter();
         steps.filter_map(|step| Some((step.target.clone()?, (Some(step), 0)))).collect()
     });
-    all.stop.map_or(Ok(()), Err)?;
+    if all.stop.is_some() {
+        return Examined { stop: all.stop, ..Examined::default() };
+    }
     let mut findings: Vec<(Note, Vec<Step>)> = Vec::new();
     for edges in all.components(|_| true) {
         let members: BTreeSet<NodeIndex> = edges.iter().map(|edge| all.source(*edge)).collect();
@@ -240,14 +243,35 @@ pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Result<Vec
             continue;
         }
         let is_busy = moves.iter().all(|steps| steps.iter().any(|step| !step.optional));
-        let is_idle = |slot| steps().all(|step| transition_of(step.id.actor, &step.log) != Some(slot));
+        let fate =
+            |slot| fate(interpreter, slot, &states().collect::<Vec<_>>(), &steps().collect::<Vec<_>>());
+        let fates: Vec<Fate> = (0..interpreter.slot_count()).map(fate).collect();
         let (first, frozen) =
             (all.source(edges[0]), states().filter(|_| is_busy).find_map(|it| frozen(interpreter, it)));
-        let Some(note) = frozen.or_else(|| stuck(interpreter, &all.graph[first], is_idle)) else { continue };
+        let stuck =
+            stuck(interpreter, &all.graph[first], &fates).filter(|_| interpreter.system.gaps.is_empty());
+        let Some(note) = frozen.or(stuck) else { continue };
         let count = |kind: FindingKind| findings.iter().filter(|it| it.0.kind == kind).count();
         if count(note.kind) < listed(search) && findings.iter().all(|it| it.0 != note) {
             findings.push((note, all.steps_to(first)));
         }
     }
-    Ok(findings)
+    Examined { findings, ..Examined::default() }
+}
+
+/// The fate of the instance in `slot`, in a terminal component with these states and steps.
+fn fate<'a>(interpreter: &'a Interpreter, slot: Slot, states: &[&'a State], steps: &[&Step]) -> Fate<'a> {
+    if steps.iter().all(|step| transition_of(step.id.actor, &step.log) != Some(slot)) {
+        return Fate::Idle;
+    }
+    let is_held = |signal: &SignalId| {
+        states.iter().all(|state| state.queues[slot].iter().any(|it| it.signal == *signal))
+            && steps.iter().all(|it| (it.id.actor, it.log.taken) != (Actor::Instance(slot), Some(*signal)))
+    };
+    let signals: BTreeSet<_> = states[0].queues[slot].iter().map(|it| it.signal).filter(is_held).collect();
+    let tables = || states.iter().filter_map(|state| interpreter.resting(state, slot)?.table());
+    if signals.is_empty() || tables().any(|it| interpreter.system.is_end_state(interpreter.owner(slot), it)) {
+        return Fate::Free;
+    }
+    Fate::Holds { signals, states: tables().map(|it| (it.place, &it.name[..])).collect() }
 }

@@ -3,8 +3,9 @@
 use super::graph::{Arrow, Node};
 use super::nodes::Nodes;
 use crate::engine::{Engine, Successors, Units};
+use crate::reduction::Sorter;
 use crate::store::{Components, Layout, Packer, Tree};
-use crate::{Interpreter, Monitor, Progress, Stop};
+use crate::{Interpreter, Monitor, Progress, Slot, Stop};
 
 /// How many states are expanded from one question to the monitor to the next, unless they are slow.
 const POLL_PERIOD: u32 = 256;
@@ -16,6 +17,8 @@ pub(super) struct Space<'a> {
     /// The state that was last expanded, and its steps.
     pub source: Vec<u32>,
     pub successors: Successors,
+    /// With one, each successor is the representative of its orbit.
+    pub sorter: Option<Sorter<'a>>,
     tree: &'a Tree,
     packer: Packer<'a>,
     layout: Layout,
@@ -23,6 +26,7 @@ pub(super) struct Space<'a> {
     monitor: &'a dyn Monitor,
     transitions: u64,
     until_poll: u32,
+    target: Vec<u32>,
     changes: Vec<(u32, u32)>,
     words: Vec<u64>,
 }
@@ -41,6 +45,7 @@ pub(super) fn with_space<T>(
         engine: Engine::new(interpreter, &components),
         source: Vec::new(),
         successors: Successors::default(),
+        sorter: None,
         tree: &tree,
         packer: Packer::new(&tree),
         layout: Layout::new(&tree),
@@ -48,6 +53,7 @@ pub(super) fn with_space<T>(
         monitor,
         transitions: 0,
         until_poll: 0,
+        target: Vec::new(),
         changes: Vec::new(),
         words: Vec::new(),
     };
@@ -116,6 +122,15 @@ impl Space<'_> {
         Ok(())
     }
 
+    /// Where the instance in `slot` is after the step of [`Self::source`] at `position`.
+    pub fn image(&mut self, position: u32, slot: Slot) -> Slot {
+        let Some(sorter) = &mut self.sorter else { return slot };
+        self.source.clone_into(&mut self.target);
+        self.successors.apply(&self.successors.edges[position as usize], &mut self.target);
+        sorter.sort(&mut self.target);
+        sorter.image(slot)
+    }
+
     #[inline]
     fn pack(&mut self, node: Node, arrows: &[Arrow]) -> Option<()> {
         let (word, width) = (self.nodes.word(node), self.source.len());
@@ -124,7 +139,16 @@ impl Space<'_> {
         for arrow in arrows {
             let edge = self.successors.edges.get(arrow.position as usize);
             let mut changes = edge.map_or(&[][..], |edge| self.successors.changes(edge));
-            if arrow.target != tag {
+            if let Some((sorter, edge)) = self.sorter.as_mut().zip(edge) {
+                self.source.clone_into(&mut self.target);
+                self.successors.apply(edge, &mut self.target);
+                sorter.sort(&mut self.target);
+                let ids = (0..).zip(self.target.iter().copied());
+                self.changes.clear();
+                self.changes.extend(ids.filter(|&(at, id)| self.source[at as usize] != id));
+                self.changes.extend((arrow.target != tag).then_some((width as u32, arrow.target)));
+                changes = &self.changes;
+            } else if arrow.target != tag {
                 changes.clone_into(&mut self.changes);
                 self.changes.push((width as u32, arrow.target));
                 changes = &self.changes;

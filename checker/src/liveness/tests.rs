@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use if_ir::{
     AtomId, Environment, FindingKind, Formula, Lasso, OnFull, Options, Place, Properties, PropertyKind,
@@ -12,7 +13,7 @@ use proptest::sample::select;
 use sdl_front::{Settings, Sources, analyse};
 
 use super::plain::is_fair;
-use crate::{Interpreter, Report, Search, State, Step, Trace, Verdict, check};
+use crate::{Interpreter, Monitor, Progress, Report, Search, State, Step, Stop, Trace, Verdict, check};
 
 fn system(text: &str, options: Options, formulas: &[(PropertyKind, &str)]) -> System {
     let mut sources = Sources::single("test.pr", text);
@@ -47,8 +48,12 @@ fn process(
             .prop_map(move |it| it.map(|it| format!("{trigger} {it}\n")).unwrap_or_default())
     };
     let state: Vec<_> = triggers.chain(others.map(|(it, odds)| (it.to_owned(), odds))).map(entry).collect();
-    (transition, state.clone(), state).prop_map(move |(start, one, two)| {
-        let (one, two) = (one.concat(), two.concat());
+    (transition, state.clone(), state, any::<bool>()).prop_map(move |(start, one, two, saves)| {
+        let save = |entries: &[String]| match saves && entries[0].is_empty() {
+            true => format!("SAVE {};", inputs[0]),
+            false => String::new(),
+        };
+        let (one, two) = (one.concat() + &save(&one), two.concat() + &save(&two));
         format!("PROCESS {name} (1, 1); TIMER t(Boolean); START; {start}\nSTATE one; {one} STATE two; {two} ENDPROCESS;")
     })
 }
@@ -226,18 +231,20 @@ fn a_product_past_the_limit_of_states_is_no_pass() {
 }
 
 #[test]
-fn above_the_threshold_only_a_timer_that_never_ends_is_found_unasked() {
+fn without_the_search_for_components_only_a_timer_that_never_ends_is_found() {
     let text = "SYSTEM big; BLOCK main;
         PROCESS busy (1, 1); DCL n Integer := 0;
-          START; NEXTSTATE s; STATE s; PROVIDED n >= 0; TASK n := (n + 1) MOD 710; NEXTSTATE -;
+          START; NEXTSTATE s; STATE s; PROVIDED n >= 0; TASK n := (n + 1) MOD 7; NEXTSTATE -;
         ENDPROCESS;
         PROCESS sleeper (2, 2); DCL n Integer := 0; TIMER t;
           START; SET (NOW + 1, t); NEXTSTATE s;
-          STATE s; INPUT t; STOP; PROVIDED n >= 0; TASK n := (n + 1) MOD 37; NEXTSTATE -;
+          STATE s; INPUT t; STOP; PROVIDED n >= 0; TASK n := (n + 1) MOD 3; NEXTSTATE -;
         ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
-    let report =
-        check(&mut system(text, Options::default(), &[]), &Search { reduce: false, ..search(false) });
-    assert!(report.states > super::STUCK_STATES && report.left_out_stuck);
+    let report = check(
+        &mut system(text, Options::default(), &[]),
+        &Search { find_stuck: false, reduce: false, ..search(false) },
+    );
+    assert!(report.left_out_stuck);
     assert_eq!(gist(&report).1, [(FindingKind::FrozenTime, 0)]);
     assert_eq!(report.findings[0].trace.steps.len(), 1);
 }
@@ -249,4 +256,70 @@ fn a_near_counterexample_ends_the_search_of_an_endless_space() {
     let report =
         check(&mut system(&text, Options::default(), &formulas), &Search { all: false, ..search(false) });
     assert_eq!(gist(&report), (vec![Verdict::Fail, Verdict::Inconclusive], vec![(FindingKind::Ltl, 0)]));
+}
+
+/// `COUNT` like workers, each of which does `ACTION` at its third poll.
+const WORKERS: &str = "SYSTEM workers; BLOCK main; SIGNAL job, poll;
+    PROCESS boss (1, 1); TIMER t;
+      START; SET (NOW + 1, t); NEXTSTATE s;
+      STATE s; INPUT t; OUTPUT poll; SET (NOW + 1, t); NEXTSTATE -;
+    ENDPROCESS;
+    PROCESS worker (COUNT, COUNT); DCL n Integer := 0;
+      START; NEXTSTATE ready;
+      STATE ready; INPUT poll; TASK n := (n + 1) MOD 3; DECISION n; (0): ACTION (/= 0): NEXTSTATE -; ENDDECISION;
+        INPUT job; NEXTSTATE -;
+      STATE holding; SAVE job; INPUT poll; NEXTSTATE -;
+      STATE deaf;
+    ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
+
+#[test]
+fn like_instances_are_followed_from_slot_to_slot() {
+    let cases = [
+        ("OUTPUT job TO SELF; NEXTSTATE -;", None),
+        ("OUTPUT job TO SELF; NEXTSTATE holding;", Some("worker holds job in holding")),
+        ("NEXTSTATE deaf;", Some("worker waits in deaf")),
+    ];
+    for (action, wait) in cases {
+        // The whole graph has more states than the limit.
+        let text = WORKERS.replace("COUNT", "7").replace("ACTION", action);
+        let search = Search { max_states: Some(3000), ..search(false) };
+        let report = check(&mut system(&text, Options::default(), &[]), &search);
+        let stuck = report.findings.iter().find(|it| it.kind == FindingKind::Stuck);
+        assert!(report.reductions.symmetry && report.stop.is_none());
+        assert_eq!(
+            stuck.map(|it| it.message.clone()),
+            wait.map(|it| format!("the system runs on, but {it} for ever"))
+        );
+        let system = system(&text, Options::default(), &[]);
+        stuck
+            .into_iter()
+            .for_each(|it| assert!(replay(&Interpreter::new(&system, None), &it.trace).0.len() > 7 * 3));
+    }
+}
+
+/// Ends a search that begins anew, as that for components does.
+struct OneSearch(AtomicU64);
+
+impl Monitor for OneSearch {
+    fn poll(&self, progress: &Progress) -> Option<Stop> {
+        (self.0.fetch_max(progress.states, Relaxed) > progress.states).then_some(Stop::Time)
+    }
+
+    fn admits(&self, _: u64) -> bool {
+        true
+    }
+}
+
+#[test]
+fn components_that_are_not_examined_leave_no_pass() {
+    let text = WORKERS.replace("COUNT", "1").replace("ACTION", "NEXTSTATE -;");
+    let verdicts = |find_stuck| {
+        let mut system = system(&text, Options::default(), &[(PropertyKind::Invariant, "!worker@deaf")]);
+        let monitor = &OneSearch(0.into());
+        let report = check(&mut system, &Search { find_stuck, monitor, reduce: false, ..search(false) });
+        let names_way_out = report.findings.iter().any(|it| it.message.contains("--find-stuck=false"));
+        (report.verdict(), report.properties[0].verdict, names_way_out)
+    };
+    assert_eq!(verdicts(true), (Verdict::Inconclusive, Verdict::Inconclusive, true));
+    assert_eq!(verdicts(false), (Verdict::Pass, Verdict::Pass, false));
 }

@@ -54,6 +54,11 @@ impl<'a> Symmetry<'a> {
         self.leaders[slot]
     }
 
+    /// Whether `slot` is in a class.
+    pub fn is_member(&self, slot: Slot) -> bool {
+        self.is_member[slot]
+    }
+
     /// The slot that `value` is the PId of, if that is in a class.
     fn member(&self, value: &Value) -> Option<Slot> {
         self.interpreter.slot_of(value).filter(|slot| self.is_member[*slot])
@@ -161,6 +166,11 @@ impl<'a> Sorter<'a> {
             self.rename(vector);
         }
         orbit as u64
+    }
+
+    /// Where the last sorting has put the instance of `slot`.
+    pub fn image(&self, slot: Slot) -> Slot {
+        self.images[slot]
     }
 
     fn rename(&mut self, vector: &mut [u32]) {

@@ -79,7 +79,7 @@ pub(super) fn conclude(
     }
     if let Some((timer, origin)) = endless_timer(&harvest)
         && is_complete
-        && (reductions.any() || !search.looks_for_stuck(states))
+        && (reductions.any() || !search.find_stuck)
     {
         crate::liveness::report_endless_timer(interpreter, timer, path(origin.state, None), &mut report);
     }

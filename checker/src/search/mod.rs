@@ -26,7 +26,7 @@ pub(crate) use harvest::title;
 use if_ir::{Shortfall, System};
 use serde::{Deserialize, Serialize};
 
-use crate::{ExternalCode, Interpreter, Report, STUCK_STATES, Stop, liveness};
+use crate::{ExternalCode, Interpreter, Report, Stop, liveness};
 
 /// Expressions are evaluated by recursion, and operators may call each other.
 pub(crate) const STACK_SIZE: usize = 64 << 20;
@@ -43,7 +43,7 @@ pub struct Search<'a> {
     pub all: bool,
     /// The search ends once it has found more states than this.
     pub max_states: Option<u64>,
-    /// Whether to look for `stuck` and `frozen-time` above [`STUCK_STATES`] too.
+    /// Whether to decide `stuck` and `frozen-time`, which takes a second search.
     pub find_stuck: bool,
     /// Whether to use the partial-order and symmetry reductions, which keep every finding.
     pub reduce: bool,
@@ -125,7 +125,7 @@ impl Default for Search<'_> {
             threads,
             all: false,
             max_states: None,
-            find_stuck: false,
+            find_stuck: true,
             reduce: true,
             order: Order::default(),
             storage: Storage::default(),
@@ -135,13 +135,6 @@ impl Default for Search<'_> {
             peers: None,
             checkpoints: None,
         }
-    }
-}
-
-impl Search<'_> {
-    /// Whether the terminal components of a graph of this many states are examined.
-    pub(crate) fn looks_for_stuck(&self, states: u64) -> bool {
-        self.find_stuck || states <= STUCK_STATES
     }
 }
 

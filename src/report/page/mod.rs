@@ -63,10 +63,7 @@ pub fn of_search(checked: Checked, other: Option<&System>) -> String {
     let unlisted = (document.unlisted_deadlocks > 0).then(|| {
         format!("Not listed: {} in other states.", counted(document.unlisted_deadlocks, "more deadlock"))
     });
-    let left_out = document.stuck_left_out.then(|| {
-        sentence("Not looked for: `stuck` and most of `frozen-time`. `--find-stuck` looks for them.")
-    });
-    findings.extend(remarks.chain(unlisted).chain(left_out).map(|it| format!("<p class=\"note\">{it}</p>")));
+    findings.extend(remarks.chain(unlisted).map(|it| format!("<p class=\"note\">{it}</p>")));
     let properties = document.properties.iter().zip(&report.properties).map(|(told, result)| {
         let name = told.name.as_ref().map(|it| format!("<b>{}</b>: ", escape(it))).unwrap_or_default();
         let heading = format!(

@@ -144,16 +144,18 @@ fn each_timer_of_one_name_expires_in_the_end() {
 /// So many instances start in more than a million orders, which Spin need not try.
 #[test]
 #[ignore = "needs Spin"]
-fn frozen_time_is_found_in_a_graph_that_is_too_large_to_examine() {
+fn frozen_time_is_found_in_a_large_graph_and_without_its_search() {
     let spec = "SYSTEM s; BLOCK b;
         PROCESS crowd (21, 21); START; NEXTSTATE idle; STATE idle; ENDPROCESS;
         PROCESS p (1, 1); TIMER t; START; SET (NOW + 1, t); NEXTSTATE on;
         STATE on; PROVIDED True; NEXTSTATE -; INPUT t; STOP; ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
-    let report = with_spec(spec).json("check s.pr --engine spin");
-    assert_eq!(
-        (each(&report["findings"], "kind"), &report["stuck_left_out"]),
-        (vec!["frozen-time"], &true.into())
-    );
+    for find_stuck in [true, false] {
+        let report = with_spec(spec).json(&format!("check s.pr --engine spin --find-stuck={find_stuck}"));
+        assert_eq!(
+            (each(&report["findings"], "kind"), &report["stuck_left_out"]),
+            (vec!["frozen-time"], &(!find_stuck).into())
+        );
+    }
 }
 
 #[test]

@@ -1,0 +1,74 @@
+//! Follows one instance through a terminal component. Under symmetry, each step may move it to another slot.
+//!
+//! Every signal of one name is taken in order of arrival, whatever saves, conditions and priorities do. So a signal
+//! can still be taken if some step of the component takes one of its name.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use if_ir::SignalId;
+use rustc_hash::FxHashSet;
+
+use super::bare::{Bare, FIRST_SLOT};
+use super::graph::{Graph, Node};
+use super::scc::Component;
+use super::waiting::{Fate, transition_of};
+use crate::store::{Components, EMPTY};
+use crate::{Actor, Position, Slot, Stop};
+
+impl<'a> Bare<'a> {
+    /// The fate of the instance that has `slot` in the first member of `component`.
+    pub fn fate(&mut self, component: &Component, slot: Slot) -> Result<Fate<'a>, Stop> {
+        let (interpreter, first) = (self.space.interpreter, component.members[0]);
+        let is_sorted = self.symmetry.is_some_and(|it| it.is_member(slot));
+        self.space.load(first);
+        if self.space.source[Components::of_instance(slot)] == EMPTY {
+            return Ok(Fate::Free);
+        }
+        if !is_sorted && component.debt.has(FIRST_SLOT + slot) {
+            return Ok(Fate::Idle);
+        }
+        let (mut is_idle, mut signals) = (is_sorted, self.port(slot).collect::<BTreeSet<_>>());
+        let (mut states, mut known) = (BTreeSet::new(), FxHashSet::default());
+        let mut seen: FxHashSet<(Node, Slot)> = [(first, slot)].into_iter().collect();
+        let (mut todo, mut arrows) = (VecDeque::from([(first, slot)]), Vec::new());
+        while let Some((node, slot)) = todo.pop_front() {
+            if !is_idle && signals.is_empty() {
+                return Ok(Fate::Free);
+            }
+            self.arrows(node, &mut arrows)?;
+            let id = self.space.source[Components::of_instance(slot)];
+            if known.insert((slot, id)) {
+                let Some(instance) = self.space.components.instance(slot, id) else { return Ok(Fate::Free) };
+                if let Position::Waiting(state) = instance.position {
+                    let table = &interpreter.process(slot).bodies[instance.body()].states[state];
+                    if interpreter.system.is_end_state(interpreter.owner(slot), table) {
+                        return Ok(Fate::Free);
+                    }
+                    states.insert((table.place, &table.name[..]));
+                }
+            }
+            signals.retain(|signal| self.port(slot).any(|it| it == *signal));
+            for arrow in &arrows {
+                let edge = &self.space.successors.edges[arrow.position as usize];
+                let log = self.space.engine.log(edge);
+                is_idle &= transition_of(edge.actor, log) != Some(slot);
+                signals.retain(|signal| edge.actor != Actor::Instance(slot) || log.taken != Some(*signal));
+                let next =
+                    (arrow.target, if is_sorted { self.space.image(arrow.position, slot) } else { slot });
+                todo.extend(seen.insert(next).then_some(next));
+            }
+        }
+        Ok(match signals.is_empty() {
+            _ if is_idle => Fate::Idle,
+            true => Fate::Free,
+            false => Fate::Holds { signals, states },
+        })
+    }
+
+    /// The names of the signals in a port of the state that was last loaded.
+    fn port(&self, slot: Slot) -> impl Iterator<Item = SignalId> {
+        let components = self.space.components;
+        let letters = components.letters(slot, self.space.source[components.of_queue(slot)]);
+        letters.iter().map(|letter| components.message(*letter).signal)
+    }
+}
