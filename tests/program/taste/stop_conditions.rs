@@ -53,3 +53,67 @@ fn what_cannot_be_evaluated_is_refused() {
         assert!(summary.starts_with("invalid") && summary.ends_with("stop.scl:1"), "{conditions}: {summary}");
     }
 }
+
+/// `boot` stops at once. Then `main` sets `n` to 1, and creates a `worker` with 0, and after that has stopped one with 1.
+const PASSING: &str = "SYSTEM s; BLOCK b; SIGNAL go, bye;
+    PROCESS boot (1, 1); DCL n Integer := 0; START; NEXTSTATE up;
+      STATE up; PROVIDED True; OUTPUT go; STOP; ENDPROCESS;
+    PROCESS main (1, 1); DCL n Integer := 0; START; NEXTSTATE idle;
+      STATE idle; INPUT go; TASK n := 1; NEXTSTATE ready;
+      STATE ready; PROVIDED True; TASK n := 2; CREATE worker(0); NEXTSTATE first;
+      STATE first; INPUT bye; CREATE worker(1); NEXTSTATE second;
+      STATE second; INPUT bye; STOP; ENDPROCESS;
+    PROCESS worker (0, 1); FPAR n Integer; START; NEXTSTATE busy;
+      STATE busy; PROVIDED True; OUTPUT bye; STOP; ENDPROCESS;
+  ENDBLOCK; ENDSYSTEM;";
+
+#[track_caller]
+fn expect_of_passing(conditions: &str, wanted: &str) {
+    let folder = Folder::with(&[("s.pr", PASSING), ("stop.scl", conditions)]);
+    expect_of(&folder, "s.pr --stop-conditions stop.scl", wanted);
+}
+
+#[test]
+fn a_name_means_whichever_instance_lives() {
+    expect_of_passing("never worker.n = 1;", "fail invariant");
+    expect_of_passing("never get_state(worker) = busy and get_state(main) = second;", "fail invariant");
+    expect_of_passing("eventually worker.n = 1; always worker.n < 2; always boot.n = 0;", "pass");
+}
+
+#[test]
+fn operands_that_have_a_value_decide_beside_void_ones() {
+    for conditions in [
+        "never boot.n > 0 or main.n = 1;",
+        "never main.n = 1 or worker.n > 1;",
+        "always boot.n = 0 and main.n /= 1;",
+        "never not (worker.n < 2 and main.n /= 1);",
+        "never boot.n = 0 => main.n = 1;",
+        "never (boot.n > 0 or main.n = 1) xor main.n > 2;",
+    ] {
+        expect_of_passing(conditions, "fail invariant");
+    }
+    expect_of_passing("eventually boot.n > 0 or main.n = 1;", "pass");
+    expect_of_passing("filter_out boot.n > 0 or main.n = 1; never main.n = 2;", "pass");
+    expect_of_lamp(
+        "filter_out get_state(Bulb) = Lit; never queue_last(Bulb.dim) > 3 or get_state(Bulb) = Lit;",
+        "fail invariant",
+    );
+}
+
+#[test]
+fn a_void_condition_violates_and_fulfils_nothing() {
+    expect_of_passing(
+        "never boot.n = 0 and main.n = 1; never not (boot.n = 1) and main.n = 1;
+         always main.n = 1 => boot.n = 5; never boot.n = 1 xor main.n = 1;",
+        "pass",
+    );
+    expect_of_passing("eventually not (boot.n = 0) and main.n = 1;", "fail ltl");
+    expect_of_passing("filter_out not (boot.n = 0); never main.n = 2;", "fail invariant");
+}
+
+#[test]
+fn an_invariant_has_an_atom_for_each_operand() {
+    let folder = Folder::with(&[("s.pr", PASSING)]);
+    expect_of(&folder, "s.pr --invariant 'not (boot.n > 0 or main.n = 1)'", "fail invariant");
+    expect_of(&folder, "s.pr --invariant 'not worker.n = 1'", "fail invariant");
+}

@@ -9,6 +9,7 @@ mod events;
 mod graft;
 mod monitors;
 mod observers;
+mod operands;
 mod passages;
 mod reactions;
 mod states;

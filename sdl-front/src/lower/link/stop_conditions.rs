@@ -1,14 +1,15 @@
 //! Stop conditions as properties.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use if_ir::{
-    Atom, AtomId, Comparison, Expr, ExprKind, Filter, Formula, MAX_ATOMS, ProcessId, Property, PropertyKind,
-    SignalId, SortId, Var, VarId,
+    Atom, AtomId, Body, Comparison, Expr, ExprKind, Filter, Formula, MAX_ATOMS, NodeId, ONLY_INSTANCE,
+    ProcessId, Property, PropertyKind, SignalId, SortId, Var, VarId,
 };
 
-use super::graft::{At, arrivals, compare, either, number, truth, variable_of};
+use super::graft::{At, arrivals, compare, is_stop, number, truth, variable_of};
 use super::monitors::dotted;
+use super::operands::{Condition, Needs};
 use super::states::{UNSTARTED, by_state};
 use crate::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::diagnostic::{Diagnostic, semantics, taste};
@@ -17,19 +18,28 @@ use crate::lower::{Lowerer, all};
 use crate::opengeode::stop_conditions::{Kind, StopCondition};
 use crate::source::Span;
 
+/// The most operands of one statement, once XOR is written out.
+const MAX_OPERANDS: usize = 1000;
+
 /// What the stop conditions have needed so far.
 #[derive(Default)]
 pub(super) struct Draft {
-    /// The processes that the present one names.
-    named: BTreeSet<ProcessId>,
-    /// Whether each signal has been taken whose last value it names.
-    premises: Vec<Expr>,
+    /// What the present operand needs.
+    needs: Needs,
     /// By process and signal: whether it has been taken, and its last value.
     last_values: BTreeMap<(ProcessId, SignalId), [Expr; 2]>,
 }
 
 pub(super) fn observed(sort: SortId, process: ProcessId, var: VarId) -> Expr {
     Expr::leaf(sort, ExprKind::Observe(process, 1, var))
+}
+
+fn and(a: Formula, b: Formula) -> Formula {
+    Formula::And(a.into(), b.into())
+}
+
+fn or(a: Formula, b: Formula) -> Formula {
+    Formula::Or(a.into(), b.into())
 }
 
 /// The name and the one operand of `name(operand)`.
@@ -56,23 +66,29 @@ impl Lowerer<'_> {
         let words = self.sources.text(*span).split(|it: char| !it.is_alphanumeric() && it != '_');
         let first = words.flat_map(|it| self.model.processes_named(it)).next();
         let scope = self.scope_of_process(first.unwrap_or_default())?;
-        let (holds, _) =
-            self.in_frame(Frame::property(scope, Vec::new()), |this| this.lazy_condition(condition));
-        let (named, premises) =
-            (std::mem::take(&mut self.links.stop.named), std::mem::take(&mut self.links.stop.premises));
-        let holds = self.atom(Atom::Holds(holds?), *span)?;
-        // It speaks only of states after the starts, and in which its operands have values.
-        let last = self.model.runtime.start_order.last().filter(|_| self.links.plan.view.is_some());
-        let mut applies = Formula::Constant(true);
-        for process in last.map_or(named, |it| [*it].into()) {
-            let state = observed(SortId::INTEGER, process, self.state_variable(process));
-            let is_unstarted =
-                self.atom(Atom::Holds(compare(Comparison::Equal, state, number(UNSTARTED))), *span)?;
-            applies = Formula::And(applies.into(), Formula::Not(is_unstarted.into()).into());
+        let condition =
+            self.in_frame(Frame::property(scope, Vec::new()), |this| this.split_condition(condition)).0?;
+        if condition.size() > MAX_OPERANDS {
+            return self.fail(
+                semantics::TOO_LARGE,
+                *span,
+                format!("this stands for more than {MAX_OPERANDS} operands"),
+            );
         }
-        for premise in premises {
-            applies = Formula::And(applies.into(), self.atom(Atom::Holds(premise), *span)?.into());
-        }
+        // `always` is violated where the condition is false, and the others speak of where it is true.
+        let is_always = *kind == Kind::Always;
+        let (applies, holds) = match &condition {
+            Condition::Operand(expr, needs) => {
+                let holds = self.atom(Atom::Holds(expr.clone()), *span)?;
+                (self.after_starts(needs, *span)?, holds)
+            }
+            _ => {
+                let each = condition.needs().into_iter().map(|it| self.after_starts(it, *span));
+                let applies = all(each)?.into_iter().reduce(or)?;
+                let decided = self.has_value(&condition, !is_always, *span)?;
+                (applies, if is_always { Formula::Not(decided.into()) } else { decided })
+            }
+        };
         let (text, place) =
             (self.sources.text(*span).split_whitespace().collect::<Vec<_>>().join(" "), self.place(*span));
         let (applies, holds) = (Box::new(applies), Box::new(holds));
@@ -106,20 +122,76 @@ impl Lowerer<'_> {
         }
     }
 
-    /// As in TASTE's model checker, the left side of a connective guards the right.
-    fn lazy_condition(&mut self, expr: &ast::Expr) -> Option<Expr> {
-        let pick = |condition, then, otherwise| Some(either(SortId::BOOLEAN, condition, then, otherwise));
+    fn split_condition(&mut self, expr: &ast::Expr) -> Option<Condition> {
+        use BinaryOp::{And, Implies, Or, Xor};
         match &expr.kind {
-            ast::ExprKind::Unary(UnaryOp::Not, a) => pick(self.lazy_condition(a)?, truth(false), truth(true)),
-            ast::ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Implies), a, b) => {
-                let (a, b) = (self.lazy_condition(a), self.lazy_condition(b));
-                match op {
-                    BinaryOp::And => pick(a?, b?, truth(false)),
-                    BinaryOp::Or => pick(a?, truth(true), b?),
-                    _ => pick(a?, b?, truth(true)),
-                }
+            ast::ExprKind::Unary(UnaryOp::Not, a) => Some(self.split_condition(a)?.not()),
+            ast::ExprKind::Binary(op @ (And | Or | Xor | Implies), a, b) => {
+                let (a, b) = (self.split_condition(a), self.split_condition(b));
+                Some(a?.connect(*op, b?))
             }
-            _ => self.read_as(expr, SortId::BOOLEAN),
+            _ => {
+                let value = self.read_as(expr, SortId::BOOLEAN);
+                let mut needs = std::mem::take(&mut self.links.stop.needs);
+                // Functions and observers start before any statement applies.
+                if self.links.plan.view.is_some() {
+                    needs.processes.retain(|it| self.may_be_absent(*it));
+                }
+                Some(Condition::Operand(value?, needs))
+            }
+        }
+    }
+
+    fn may_be_absent(&self, process: ProcessId) -> bool {
+        let may_stop = |body: &Body| NodeId::each(&body.nodes).any(|it| is_stop(body, it.0));
+        !self.is_single(process) || self.model.processes[process].bodies.iter().any(may_stop)
+    }
+
+    /// The formula that says that `condition` is not void, and has this value.
+    fn has_value(&mut self, condition: &Condition, wanted: bool, span: Span) -> Option<Formula> {
+        let mut both = |a, b, [first, second]: [bool; 2], connect: fn(Formula, Formula) -> Formula| {
+            Some(connect(self.has_value(a, first, span)?, self.has_value(b, second, span)?))
+        };
+        match condition {
+            Condition::Operand(expr, needs) => {
+                let holds = self.atom(Atom::Holds(expr.clone()), span)?;
+                let value = if wanted { holds } else { Formula::Not(holds.into()) };
+                Some(and(self.after_starts(needs, span)?, value))
+            }
+            Condition::Not(a) => self.has_value(a, !wanted, span),
+            Condition::And(a, b) => both(a, b, [wanted; 2], if wanted { and } else { or }),
+            Condition::Or(a, b) => both(a, b, [wanted; 2], if wanted { or } else { and }),
+            Condition::Xor(a, b) => {
+                Some(or(both(a, b, [true, !wanted], and)?, both(a, b, [false, wanted], and)?))
+            }
+        }
+    }
+
+    /// The formula that says that these needs are met, and in a TASTE project that all functions have started.
+    fn after_starts(&mut self, needs: &Needs, span: Span) -> Option<Formula> {
+        let last = self.model.runtime.start_order.last().filter(|_| self.links.plan.view.is_some()).copied();
+        let mut met = Formula::Constant(true);
+        for process in last.into_iter().chain(needs.processes.iter().copied()) {
+            let state = self.state_variable(process);
+            let state = self.of_instance(SortId::INTEGER, process, state);
+            // An atom is false while its instance does not live.
+            let must_live = needs.processes.contains(&process) && self.may_be_absent(process);
+            let relation = if must_live { Comparison::NotEqual } else { Comparison::Equal };
+            let atom = self.atom(Atom::Holds(compare(relation, state, number(UNSTARTED))), span)?;
+            met = and(met, if must_live { atom } else { Formula::Not(atom.into()) });
+        }
+        for signal in &needs.taken {
+            let [was_taken, _] = self.links.stop.last_values.get(signal)?.clone();
+            met = and(met, self.atom(Atom::Holds(was_taken), span)?);
+        }
+        Some(met)
+    }
+
+    /// A variable of whichever instance of `process` lives.
+    fn of_instance(&self, sort: SortId, process: ProcessId, var: VarId) -> Expr {
+        match self.is_single(process) {
+            true => observed(sort, process, var),
+            false => Expr::leaf(sort, ExprKind::Observe(process, ONLY_INSTANCE, var)),
         }
     }
 
@@ -158,7 +230,9 @@ impl Lowerer<'_> {
             .rev()
             .find_map(|end| Some((end, self.variable_at(process, &joined(&path[1..end]))?)))
         {
-            Some((end, (var, sort))) => (end == path.len()).then(|| Some(observed(sort, process, var))),
+            Some((end, (var, sort))) => {
+                (end == path.len()).then(|| Some(self.of_instance(sort, process, var)))
+            }
             None => {
                 Some(self.no_variable(process, &Name::new(&joined(&path[1..]), path[1].span.to(expr.span))))
             }
@@ -166,7 +240,7 @@ impl Lowerer<'_> {
     }
 
     fn named_process(&mut self, name: &Name) -> Option<ProcessId> {
-        self.watched_process(name).inspect(|it| _ = self.links.stop.named.insert(*it))
+        self.watched_process(name).inspect(|it| _ = self.links.stop.needs.processes.insert(*it))
     }
 
     fn is_in_state(&mut self, region: &ast::Expr, state: &ast::Expr, is_equal: bool) -> Option<Expr> {
@@ -193,11 +267,8 @@ impl Lowerer<'_> {
             return self.fail_with(fault.with_suggestion(&joined(&names), known.iter().map(String::as_str)));
         };
         let table = states.iter().map(|it| truth(it.is_named(path) == is_equal)).collect();
-        Some(by_state(
-            &observed(SortId::INTEGER, process, self.state_variable(process)),
-            truth(!is_equal),
-            table,
-        ))
+        let state = self.state_variable(process);
+        Some(by_state(&self.of_instance(SortId::INTEGER, process, state), truth(!is_equal), table))
     }
 
     fn of_queue(&mut self, function: &str, queue: &ast::Expr) -> Option<Expr> {
@@ -226,8 +297,8 @@ impl Lowerer<'_> {
                 self.fail(taste::BAD_STOP_CONDITION, name.span, format!("`{name}` carries no value"))
             }
             (_, Some(&sort)) => {
-                let [was_taken, value] = self.last_value(process, signal, sort);
-                self.links.stop.premises.push(was_taken);
+                let [_, value] = self.last_value(process, signal, sort);
+                self.links.stop.needs.taken.push((process, signal));
                 Some(value)
             }
         }
@@ -249,7 +320,7 @@ impl Lowerer<'_> {
             arrival.begin_at(model, entry);
         }
         let seen = holders.map(|it| match variable_of(&it) {
-            Some(Var::Process(var)) => observed(it.sort, process, var),
+            Some(Var::Process(var)) => self.of_instance(it.sort, process, var),
             _ => it,
         });
         self.links.stop.last_values.entry((process, signal)).or_insert(seen).clone()
