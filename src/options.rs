@@ -157,9 +157,7 @@ impl ModelOptions {
     /// The options that need no names looked up, with defaults for those not given.
     pub fn with_defaults(&self, dialect: Dialect) -> if_ir::Options {
         let default = match dialect {
-            Dialect::Taste => {
-                if_ir::Options { on_full: OnFull::Lose, timers: Timers::Any, ..Default::default() }
-            }
+            Dialect::Taste => if_ir::Options { on_full: OnFull::Lose, ..Default::default() },
             _ => if_ir::Options::default(),
         };
         if_ir::Options {

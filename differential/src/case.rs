@@ -30,9 +30,7 @@ impl Case {
             sdl_front::analyse(&sources, &Settings { defines, dialect, attachments, ..Settings::default() });
         let model = analysis.model.take().ok_or_else(|| refusal(&analysis.diagnostics))?;
         let options = match dialect {
-            Some(Dialect::Taste) => {
-                Options { on_full: OnFull::Lose, timers: Timers::Any, ..Options::default() }
-            }
+            Some(Dialect::Taste) => Options { on_full: OnFull::Lose, ..Options::default() },
             _ => Options::default(),
         };
         let mut sources = analysis.sources.clone();

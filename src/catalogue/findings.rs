@@ -260,7 +260,8 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
         Approximate => [
             "The model does not cover every behaviour of the specification.",
             "An option has dropped something that the specification depends on. `--timers any` counts no time, \
-             so code that measures time has no meaning under it.",
+             so code that measures time has no meaning under it. For other code, a pass under it holds for all \
+             durations only as far as safety goes.",
             system!(run "check --timers any", "(1, 1)":
                 "DCL since Time;" "START; TASK since := NOW; NEXTSTATE waiting;"
                 "STATE waiting; PROVIDED NOW > since + 3; STOP;" "  INPUT NONE; STOP;"),

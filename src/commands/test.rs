@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use checker::Timing;
-use if_ir::{Rational, Severity, parse_decimal};
+use if_ir::{Rational, Severity, Timers, parse_decimal};
 use lts::testing::{self, Execution, Runner, Suite};
 use lts::{Kind, Label, Labels, Parts, Pattern};
 use sdl_front::source::FileId;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::graphs::{self, View, chart, codes, unit};
 use crate::load::{files, text};
-use crate::options::{ModelOptions, SearchOptions, Spec};
+use crate::options::{self, ModelOptions, SearchOptions, Spec};
 use crate::quantity::counted;
 use crate::report::outcome::{Form, Outcome, Remark, Run, row};
 use crate::report::{Reading, Verdict};
@@ -84,7 +84,16 @@ impl Test {
         let (suite, tick, refusal) = self.read()?;
         let unit = self.unit.as_deref().or(suite.unit.as_deref().filter(|_| !graphs::is_stored(&self.spec)));
         let inputs: Vec<_> = suite.inputs.iter().cloned().map(Pattern).collect();
-        let (mut subject, _) = unit::open(&self.spec, &self.model, unit, (&table, &inputs), tick.is_none())?;
+        let timers = match &suite.timers {
+            Some(name) => {
+                options::timers(name).map_err(|why| refusal(format!("`timers` is `{name}`; {why}")))?
+            }
+            // The first release counted no time in a TASTE project, unless it was asked to.
+            None if tick.is_none() => Timers::Any,
+            None => Timers::Discrete,
+        };
+        let (mut subject, _) =
+            unit::open(&self.spec, &self.model, unit, (&table, &inputs), tick.is_none(), timers)?;
         if subject.system().is_none()
             && subject.alphabet().iter().any(|it| Parts::of(it).kind() == Kind::Time)
         {

@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use checker::Timing;
 use clap::ValueEnum;
-use if_ir::{Decimal, FindingKind, Place, Rational, Severity};
+use if_ir::{Decimal, FindingKind, Place, Rational, Severity, Timers};
 use lts::testing::{self, Coverage, Suite, Test, ttcn};
 use lts::{Label, Labels, Limits, Stop, Successors};
+use sdl_front::Dialect;
 use serde_json::json;
 
 use crate::graphs::chart::{self, Purpose};
@@ -95,8 +96,14 @@ impl Testgen {
         }
         let (started, table) = (Instant::now(), graphs::labels_for(&[&self.spec]));
         let inputs = labels::patterns(&self.input);
-        let (mut subject, parts) =
-            unit::open(&self.spec, &self.model, self.unit.as_deref(), (&table, &inputs), true)?;
+        let (mut subject, parts) = unit::open(
+            &self.spec,
+            &self.model,
+            self.unit.as_deref(),
+            (&table, &inputs),
+            true,
+            Timers::default(),
+        )?;
         let purposes = self.purpose.as_deref().map(|path| chart::purposes(path, &parts)).transpose()?;
         subject.inputs.extend(self.purpose.clone());
         let targets =
@@ -132,6 +139,7 @@ impl Testgen {
             system: subject.title(),
             unit: self.unit.clone(),
             tick: tick.map(|it| Decimal(it).to_string()),
+            timers: taste_timers(&subject),
             inputs: inputs.into_iter().map(|it| it.0).collect(),
             tests,
         };
@@ -163,6 +171,12 @@ impl Testgen {
             }
         }
     }
+}
+
+/// The name of `--timers` for a TASTE project. A suite without it is of the first release, whose default was `any`.
+fn taste_timers(subject: &Subject) -> Option<String> {
+    let system = subject.system().filter(|_| subject.reading.dialect == Some(Dialect::Taste))?;
+    json!(system.options.timers).as_str().map(str::to_owned)
 }
 
 /// What each goal is called, and its place. There is none outside the unit.

@@ -5,6 +5,7 @@ mod observers;
 mod queues;
 mod reading;
 mod stop_conditions;
+mod time;
 
 use serde_json::Value;
 

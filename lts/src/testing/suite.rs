@@ -23,6 +23,9 @@ pub struct Suite {
     /// The length of a tick, in the specification's time scale. Without one, time is not observed.
     #[serde(default)]
     pub tick: Option<String>,
+    /// How timers expired in the specification, for a dialect whose default for that has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timers: Option<String>,
     /// The patterns that tell the inputs among labels without a mark.
     #[serde(default)]
     pub inputs: Vec<String>,

@@ -68,12 +68,13 @@ fn a_cyclic_interface_fires_for_ever() {
         )],
     );
     expect_with(&folder, "eventually a.n = 3;", "", "pass");
-    expect_with(&folder, "never a.early = 1;", "", "fail invariant");
+    expect_with(&folder, "never a.early = 1;", "", "pass");
+    expect_with(&folder, "never a.early = 1;", "--timers any", "fail invariant");
     expect_of(&folder, "interfaceview.xml", "pass");
 }
 
 #[test]
-fn a_timer_expires_at_any_time_and_is_not_withdrawn() {
+fn an_expiry_is_not_withdrawn() {
     let folder = project(
         &[function("a", "SDL", &["sporadic cancel"]), function("ui", "GUI", &["needs sporadic cancel"]), connections("ui.cancel>a.cancel")],
         &[(

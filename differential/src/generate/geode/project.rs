@@ -39,8 +39,9 @@ pub(in crate::generate) fn project(dice: &Dice) -> String {
             dice.percent(chance).then(|| Interface { name: name.to_owned(), parameter: None })
         };
         let cyclic = plain("tick", 15);
-        let element_of_cyclic = "\n    <Provided_Interface name=\"tick\" kind=\"Cyclic\" period=\"2\"/>";
-        elements += &element(Some(number), &wires, if cyclic.is_some() { element_of_cyclic } else { "" });
+        let timing = format!("period=\"{}\" dispatch_offset=\"{}\"", dice.between(1, 3), dice.below(2));
+        let element_of_cyclic = format!("\n    <Provided_Interface name=\"tick\" kind=\"Cyclic\" {timing}/>");
+        elements += &element(Some(number), &wires, if cyclic.is_some() { &element_of_cyclic } else { "" });
         let function = Function {
             name: name(Some(number)),
             grammar: &grammar,
@@ -65,7 +66,7 @@ pub(in crate::generate) fn project(dice: &Dice) -> String {
         (80, "--env-burst 1".to_owned()),
         (75, "--allow deadlock".to_owned()),
         (30, format!("--on-full {}", dice.pick(&["block", "cut"]))),
-        (20, "--timers discrete".to_owned()),
+        (35, "--timers any".to_owned()),
         (10, "--unfair".to_owned()),
         (if wires.iter().any(|it| it.is_call) { 50 } else { 0 }, formula_on_call(dice, &wires)),
         (40, format!("--observer {OBSERVER}{}", Feature::Observers)),
@@ -77,7 +78,7 @@ pub(in crate::generate) fn project(dice: &Dice) -> String {
         "--dialect taste{flags} */\n{FILE}interfaceview.xml\n<InterfaceView>{elements}\n</InterfaceView>
 {files}{FILE}{OBSERVER}{}{FILE}{STOP_CONDITIONS}{}\n{FILE}data.asn{DATA}",
         observer(dice, &wires),
-        stop_conditions(dice, count)
+        stop_conditions(dice, count, &wires)
     )
 }
 
@@ -169,10 +170,13 @@ endsystem;\n",
     )
 }
 
-fn stop_conditions(dice: &Dice, count: usize) -> String {
+fn stop_conditions(dice: &Dice, count: usize, wires: &[Wire]) -> String {
     let atom = || {
         let function = name(Some(dice.below(count)));
-        match dice.below(5) {
+        match dice.below(6) {
+            3 if wires[1].interface.parameter.is_some_and(|it| it.0 == "Small") => {
+                "queue_last(f1.w1) = 1".to_owned()
+            }
             0 => format!("{function}.b"),
             1 => format!("get_state({function}) = st0"),
             2 => "not empty(f1.w1)".to_owned(),
@@ -180,7 +184,10 @@ fn stop_conditions(dice: &Dice, count: usize) -> String {
         }
     };
     let kinds = ["never", "eventually", "filter_out"].into_iter().filter(|_| dice.percent(55));
-    let conditions: String =
-        kinds.map(|kind| optional(format!("\n{kind} {} and {};", atom(), atom()))).collect();
+    let conditions: String = kinds
+        .map(|kind| {
+            optional(format!("\n{kind} {} {} {};", atom(), dice.pick(&["and", "and", "or", "xor"]), atom()))
+        })
+        .collect();
     if conditions.is_empty() { "\nalways f0.k < 2 or f1.k < 2;".to_owned() } else { conditions }
 }

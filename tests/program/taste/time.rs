@@ -1,0 +1,68 @@
+//! Periods and durations, and what the first release stored without them.
+
+use super::*;
+use crate::support::repository;
+
+fn ticking(interfaces: &[&str], body: &str) -> Folder {
+    project(&[function("a", "SDL", interfaces)], &[("a", body)])
+}
+
+#[test]
+fn a_timer_that_is_always_restarted_never_expires() {
+    let flushing = |period: u32| {
+        ticking(
+            &[&format!("cyclic sample period={period}")],
+            "timer later; dcl n Small := 0; start; nextstate on;
+             state on; input sample; call set_timer(500, later); nextstate -; input later; task n := 1; nextstate -; endstate;",
+        )
+    };
+    expect_with(&flushing(100), "eventually a.n = 1;", "", "fail ltl");
+    expect_with(&flushing(100), "never a.n = 1;", "--timers any", "fail invariant");
+    expect_with(&flushing(600), "eventually a.n = 1;", "", "pass");
+}
+
+#[test]
+fn an_offset_keeps_two_cycles_apart() {
+    let alternating = |offset: u32| {
+        ticking(
+            &["cyclic read period=100", &format!("cyclic send period=100 dispatch_offset={offset}")],
+            "dcl n Small := 1; start; nextstate on;
+             state on; input read; task n := n + 1; nextstate -; input send; task n := n - 1; nextstate -; endstate;",
+        )
+    };
+    expect_with(&alternating(50), "never a.n = 0;", "", "pass");
+    expect_with(&alternating(0), "never a.n = 0;", "", "fail invariant");
+}
+
+fn stored() -> Folder {
+    let folder = Folder::with(&[]);
+    for name in ["interfaceview.xml", "pump.pr", "suite.json", "trace.json"] {
+        folder
+            .write(name, std::fs::read(repository(&format!("tests/stored/taste-version-1/{name}"))).unwrap());
+    }
+    folder
+}
+
+#[test]
+fn a_trace_of_the_first_release_replays_without_time() {
+    let run = stored().run("simulate . --replay trace.json");
+    assert!(
+        run.stdout.contains("the whole run replays") && run.stdout.contains("deadlock as saved"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn a_suite_runs_under_the_timers_that_it_was_made_with() {
+    let folder = stored();
+    let time = |arguments: &str| {
+        let report = folder.json(arguments);
+        (report["verdict"].clone(), report["assumptions"]["time"].as_str().unwrap().starts_with("discrete"))
+    };
+    assert_eq!(time("test suite.json ."), ("pass".into(), false));
+    assert_eq!(time("test suite.json . --timers discrete"), ("inconclusive".into(), true));
+    for (flags, is_counted) in [("", true), ("--time hidden", true), ("--timers any", false)] {
+        folder.run(&format!("testgen . -o new.json {flags}"));
+        assert_eq!(time("test new.json ."), ("pass".into(), is_counted), "{flags}");
+    }
+}
