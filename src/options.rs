@@ -219,6 +219,12 @@ pub struct PropertyOptions {
 }
 
 impl PropertyOptions {
+    /// Whether they name a property of any kind.
+    pub fn names_any(&self) -> bool {
+        let files = [&self.stop_conditions, &self.observer, &self.msc];
+        self.requirements().next().is_some() || files.iter().any(|it| !it.is_empty())
+    }
+
     /// All of them.
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
         let lists = [

@@ -4,6 +4,7 @@
 //! context parameters, is taken from the view. Lowering then joins the blocks as the view's connections say.
 
 mod function;
+mod model_checking;
 mod types;
 pub(crate) mod view;
 
@@ -15,6 +16,7 @@ use crate::attachments::Plan;
 use crate::diagnostic::{Diagnostic, taste};
 use crate::source::{FileId, Sources, Span};
 pub(crate) use function::call_signal;
+pub use model_checking::{selected_subtypes, watched_names};
 use view::{Function, View};
 
 /// What TASTE calls the file of an interface view.

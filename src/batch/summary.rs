@@ -88,6 +88,7 @@ fn unfinished(name: &str, why: &str) -> Document {
         assumes: Vec::new(),
         trace: Vec::new(),
         loop_start: None,
+        property: None,
     };
     Document {
         version: VERSION,

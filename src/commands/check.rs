@@ -1,9 +1,11 @@
 //! `sdlv check`.
 
+mod project;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
-use checker::Report;
+use checker::{Report, Search};
 use if_ir::{Observe, System};
 
 use crate::charts::requirement::search::Rehearsal;
@@ -13,7 +15,8 @@ use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec}
 use crate::output::Target;
 use crate::report::outcome::{Form, Outcome};
 use crate::report::outputs::Pictures;
-use crate::report::{Checked, Format, Reading, Verdict};
+use crate::report::searches::{Searched, Searches};
+use crate::report::{Format, Reading, Verdict};
 use crate::simulation::saved::Recorder;
 use crate::venue::VenueOptions;
 use crate::{codes, graphs, spin, watch};
@@ -38,6 +41,11 @@ pub struct Check {
     properties: PropertyOptions,
     #[command(flatten)]
     formulas: FormulaOptions,
+    /// Check each property under work/modelchecking of a TASTE project, in a search of its own
+    /// [default: if no other is named].
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true, help_heading = "Properties")]
+    project_properties: Option<bool>,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -64,6 +72,7 @@ impl Check {
             pictures,
             properties,
             formulas: FormulaOptions::default(),
+            project_properties: None,
             model,
             search,
             venue: VenueOptions::default(),
@@ -82,14 +91,15 @@ impl Check {
         let observe = if formulas.is_empty() { Observe::Findings } else { Observe::Labels };
         let loaded = load_with_scripts(&self.spec, &self.model, &self.properties, |_| {}).and_then(
             |(mut loaded, scripts)| {
-                loaded.inputs.extend(self.venue.files());
+                let project = self.project_properties()?;
+                loaded.inputs.extend(self.venue.files().chain(project.iter().flat_map(|it| it.files())));
                 self.pictures.admit(&loaded.inputs)?;
                 let rehearsal = Rehearsal::new(scripts, &loaded.system)
                     .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
-                Ok((loaded.close(observe)?, rehearsal))
+                Ok((loaded.close(observe)?, rehearsal, project))
             },
         );
-        let (Loaded { mut system, mut reading, search, mut inputs }, mut rehearsal) = match loaded {
+        let (Loaded { mut system, mut reading, search, mut inputs }, mut rehearsal, project) = match loaded {
             Ok(loaded) => loaded,
             Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
         };
@@ -112,11 +122,10 @@ impl Check {
             Ok(venue) => venue,
             Err(refusal) => return refusal.print(self.format),
         };
-        let report = venue.watched(&options, started, |search| {
-            formulas.check(&mut system, search, &mut reading, |system| match options.engine {
-                Some(Engine::Spin) => spin::check(system, &options, search),
-                _ => Ok(checker::check(system, search)),
-            })
+        let share = project::first_share(&options, started, 1 + project.len());
+        let report = venue.watched(&share, started, |search| {
+            formulas
+                .check(&mut system, search, &mut reading, |system| self.search_system(system, &share, search))
         });
         let mut report = match report {
             Ok(Ok(report)) => report,
@@ -130,14 +139,32 @@ impl Check {
         }
         let solo = unshared(&system, &report, rehearsal.is_some());
         venue.annotate(&mut report, &mut reading, &solo);
-        venue.close(report.verdict().into());
-        let checked =
-            Checked { reading: &reading, system: &system, report: &report, time: started.elapsed() };
-        let verdict = checked.print(self.format, self.traces)?;
-        let saved =
-            saving.map_or(Ok(()), |(recorder, target)| recorder.save_first(&system, &report, &target));
-        let saved = saved.and(self.pictures.write(checked, rehearsal.as_ref().map(|it| &it.system), &inputs));
+        let scenario_system = rehearsal.map(|it| it.system);
+        let own =
+            Searched { property: None, reading, system, scenario_system, report, time: started.elapsed() };
+        let others = self.search_project(project, &own, (&options, started));
+        let searches = Searches { own, others, time: started.elapsed() };
+        venue.close(searches.verdict());
+        let verdict = searches.print(self.format, self.traces)?;
+        let Searched { property, system, report, .. } = searches.gravest();
+        let saved = saving.map_or(Ok(()), |(recorder, target)| {
+            recorder.with_project_property(property.clone()).save_first(system, report, &target)
+        });
+        let saved = saved.and(self.pictures.write(&searches, &inputs));
         Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
+    }
+
+    /// Lets the chosen engine search a system.
+    fn search_system(
+        &self,
+        system: &mut System,
+        options: &SearchOptions,
+        search: &Search,
+    ) -> Result<Report, spin::Refusal> {
+        match options.engine {
+            Some(Engine::Spin) => spin::check(system, options, search),
+            _ => Ok(checker::check(system, search)),
+        }
     }
 
     /// An option on the command line that needs the whole graph on one machine.
@@ -154,9 +181,8 @@ impl Check {
     /// An `.aut` file has only labels, so only MCL applies.
     fn run_on_graph(&self, formulas: &FormulaOptions, started: Instant) -> anyhow::Result<Verdict> {
         let (Pictures { report, chart, charts }, properties) = (&self.pictures, &self.properties);
-        let files = [&properties.stop_conditions, &properties.observer, &properties.msc, chart];
-        let needs_sdl = properties.requirements().next().is_some()
-            || files.iter().any(|it| !it.is_empty())
+        let needs_sdl = properties.names_any()
+            || !chart.is_empty()
             || [&self.save_trace, &properties.subtypes, report, charts].iter().any(|it| it.is_some());
         if needs_sdl || self.venue.is_special() || self.format == Format::Sarif {
             let message = "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";

@@ -84,10 +84,7 @@ pub fn load_behaviour(
 ) -> Result<Loaded<Open>, Reading> {
     let model = ModelOptions { end_state: Vec::new(), ..model.clone() };
     let mut loaded = load_with(spec, &model, &PropertyOptions::default(), |settings| {
-        settings.requirements.clear();
-        settings.stop_conditions.clear();
-        settings.observers.clear();
-        settings.charts.clear();
+        settings.clear_properties();
         settings.model.end_state.clear();
         adjust(settings);
     })?;

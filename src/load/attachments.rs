@@ -49,7 +49,7 @@ pub fn distinct(mut paths: Vec<PathBuf>, more: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// The text of an observer, or its folder, with the system around its process and the ASN.1 that is its own.
-fn observer_files(path: &Path) -> Result<Vec<PathBuf>, Reading> {
+pub fn observer_files(path: &Path) -> Result<Vec<PathBuf>, Reading> {
     let is_folder = path.is_dir();
     let (mut paths, folder) = if is_folder {
         (files::in_folder(path)?, path)

@@ -3,6 +3,7 @@
 mod attachments;
 pub mod companions;
 pub mod files;
+pub mod project;
 mod resolve;
 pub mod text;
 

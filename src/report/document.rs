@@ -44,10 +44,14 @@ pub struct Document {
     pub growth: Vec<Remark>,
     pub approximations: Vec<Remark>,
     pub assumptions: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searches: Vec<Document>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub property: Option<String>,
 }
 
 /// A place, as far as there is one.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Location {
     pub file: Option<String>,
     pub line: Option<u32>,
@@ -66,6 +70,8 @@ pub struct Finding {
     pub assumes: Vec<String>,
     pub trace: Vec<Step>,
     pub loop_start: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub property: Option<String>,
 }
 
 /// A step of a trace: in words, and as the checker tells it.
@@ -101,7 +107,7 @@ pub struct Diagnostic {
 }
 
 /// A sentence about a place.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remark {
     pub message: String,
     #[serde(flatten)]
@@ -137,6 +143,7 @@ impl Document {
             assumes: advice::guesses(it, reading),
             trace: steps(reading, &system.model, &it.trace),
             loop_start: it.trace.loop_start,
+            property: None,
         });
         let properties = system.properties.list.iter().zip(&report.properties).map(|(it, result)| Property {
             name: it.name.clone(),

@@ -9,6 +9,7 @@ pub mod outputs;
 pub mod page;
 pub mod run;
 pub mod sarif;
+pub mod searches;
 pub mod style;
 pub mod text;
 pub mod trace;

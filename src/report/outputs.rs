@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use if_ir::System;
-
-use super::{Checked, Format, Reading, Verdict, page};
+use super::searches::Searches;
+use super::{Format, Reading, Verdict, page};
 use crate::charts::files::{self, ChartFiles};
 use crate::load::files::has_extension;
 use crate::output::{self, Target};
@@ -35,11 +34,15 @@ impl Pictures {
         self.charts.as_deref().map_or(Ok(()), output::make_folder)
     }
 
-    /// Writes them all. Some traces may be runs of the `other` system.
-    pub fn write(&self, checked: Checked, other: Option<&System>, inputs: &[PathBuf]) -> Result<(), Reading> {
-        self.page(inputs)?.map_or(Ok(()), |target| target.write(&page::of_search(checked, other)))?;
-        ChartFiles::new(&self.chart, inputs)?.write_first(checked)?;
-        self.charts.as_deref().map_or(Ok(()), |folder| files::write_all(checked, folder, inputs))
+    /// Writes them all. The charts of the second search go into a subfolder `search-2`, and so on.
+    pub fn write(&self, searches: &Searches, inputs: &[PathBuf]) -> Result<(), Reading> {
+        self.page(inputs)?.map_or(Ok(()), |target| target.write(&page::of_searches(searches)))?;
+        ChartFiles::new(&self.chart, inputs)?.write_first(searches.gravest().checked())?;
+        let Some(folder) = &self.charts else { return Ok(()) };
+        files::write_all(searches.own.checked(), folder, inputs)?;
+        (2..).zip(&searches.others).try_for_each(|(number, search)| {
+            files::write_all(search.checked(), &folder.join(format!("search-{number}")), inputs)
+        })
     }
 
     /// Prints a refusal. It replaces the page too, lest that of an earlier `pass` stay.

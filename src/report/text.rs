@@ -49,13 +49,22 @@ fn diagnostic(reading: &Reading, diagnostic: &Diagnostic) -> String {
 
 /// The report of a search. What matters most is nearest to the verdict.
 pub fn checked(checked: Checked, all_traces: bool) -> String {
-    let Checked { reading, system, report, .. } = checked;
+    paragraphs([
+        topics(&assumptions::of_search(checked)),
+        inexact(checked.reading, &checked.system.model.approximations),
+        results(checked, all_traces),
+        conclusion(checked),
+    ])
+}
+
+/// What a search has found, between its assumptions and its verdict.
+pub(super) fn results(checked: Checked, all_traces: bool) -> String {
+    let Checked { reading, report, .. } = checked;
     let with = |severity| report.findings.iter().filter(move |it| it.severity == severity);
     let has_error = with(Severity::Error).next().is_some();
     let first_bound = with(Severity::Bound).position(|it| !has_error && !it.trace.steps.is_empty());
     let in_full = |it, is_traced: bool| finding(checked, it, is_traced || all_traces, all_traces);
-    let mut parts =
-        vec![topics(&assumptions::of_search(checked)), inexact(reading, &system.model.approximations)];
+    let mut parts = Vec::new();
     if all_traces {
         parts.push(diagnostics(reading, false));
         parts.extend(with(Severity::Warning).map(|it| in_full(it, true)));
@@ -70,7 +79,7 @@ pub fn checked(checked: Checked, all_traces: bool) -> String {
     if report.unlisted > 0 {
         parts.push(format!("Not listed: {} in other states.\n", counted(report.unlisted, "more deadlock")));
     }
-    parts.extend([properties(checked, all_traces), conclusion(checked)]);
+    parts.push(properties(checked, all_traces));
     paragraphs(parts)
 }
 

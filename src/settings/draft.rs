@@ -38,6 +38,9 @@ impl Display for Draft<'_> {
             writeln!(f, "# queue = {}  # signals in a port or channel", system.options.queue)?;
             writeln!(f, "# instances = {}  # of a process without a maximum", system.options.instances)?;
         }
+        if self.system.is_some_and(|it| it.model.runtime.interfaces.is_some()) {
+            writeln!(f, "# project-properties = true  # those under work/modelchecking, also beside others")?;
+        }
         writeln!(f, "# max-time = \"5m\"")?;
         self.define(f)?;
         self.values(f)?;

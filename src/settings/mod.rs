@@ -42,6 +42,8 @@ pub struct Settings {
     pub subtypes: Option<Written>,
     /// The files of MCL formulas, relative to the settings.
     pub mcl: Vec<Written>,
+    /// Whether the properties that a TASTE project keeps are checked.
+    pub project_properties: Option<bool>,
     /// What the environment sends.
     pub values: Vec<Offered>,
     /// What `batch` holds the system to.
@@ -55,6 +57,20 @@ impl Settings {
     pub fn named_files(&self) -> impl Iterator<Item = &Written> {
         let lists = [&self.files, &self.stop_conditions, &self.observers, &self.charts, &self.mcl];
         lists.into_iter().flatten().chain(&self.subtypes)
+    }
+
+    /// Whether they name a property of any kind.
+    pub fn has_properties(&self) -> bool {
+        let lists = [&self.stop_conditions, &self.observers, &self.charts, &self.mcl];
+        !self.requirements.is_empty() || lists.iter().any(|it| !it.is_empty())
+    }
+
+    /// Leaves out the properties that become part of the system.
+    pub fn clear_properties(&mut self) {
+        self.requirements.clear();
+        self.stop_conditions.clear();
+        self.observers.clear();
+        self.charts.clear();
     }
 }
 
@@ -113,6 +129,7 @@ const KEYS: &[(&str, Entry)] = &[
     ("observer", |r, v| r.settings.observers = r.texts(v)),
     ("msc", |r, v| r.settings.charts = r.texts(v)),
     ("subtypes", |r, v| r.settings.subtypes = r.written(v)),
+    ("project-properties", |r, v| r.settings.project_properties = r.scalar(v, switch)),
     ("define", |r, v| r.each(v, Reader::define)),
     ("values", |r, v| r.each(v, Reader::values)),
     ("property", |r, v| r.each(v, Reader::property)),

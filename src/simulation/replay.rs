@@ -9,7 +9,7 @@ use if_ir::{FindingKind, Formula, Lasso, Observe, PropertyKind, System};
 use super::matching::{Departure, Followed, follow};
 use super::saved::{self, Saved};
 use super::{Findings, menu, refining};
-use crate::load::{Loaded, Open, load_with};
+use crate::load::{Loaded, Open, load_with, load_with_scripts, project};
 use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::quantity::counted;
 use crate::report::run::Printer;
@@ -59,6 +59,9 @@ impl Replay<'_> {
 
     /// `with_names` includes the saved end states and property, whose names may be gone.
     fn load(&self, with_names: bool) -> Result<Loaded<Open>, Reading> {
+        if let Some(name) = &self.saved.project_property {
+            return self.load_with_project_property(name, with_names);
+        }
         load_with(self.spec, self.model, self.properties, |settings| {
             self.restore_options(settings, with_names);
             let Some(property) = self.saved.property().filter(|_| with_names) else { return };
@@ -72,6 +75,20 @@ impl Replay<'_> {
                 settings.requirements.push(property.requirement());
             }
         })
+    }
+
+    /// The system of the search for a property of the project, with what the command line adds.
+    fn load_with_project_property(&self, name: &str, with_names: bool) -> Result<Loaded<Open>, Reading> {
+        let own = project::property(self.spec, name, self.properties.subtypes.as_deref())?;
+        let mut all = PropertyOptions { subtypes: own.subtypes, ..self.properties.clone() };
+        all.stop_conditions.extend(own.stop_conditions);
+        all.observer.extend(own.observer);
+        all.msc.extend(own.msc);
+        let (loaded, _) = load_with_scripts(self.spec, self.model, &all, |settings| {
+            self.restore_options(settings, with_names);
+            settings.clear_properties();
+        })?;
+        Ok(loaded)
     }
 
     fn restore_options(&self, settings: &mut Settings, with_names: bool) {

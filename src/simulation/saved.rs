@@ -32,6 +32,9 @@ pub struct Saved {
     /// The model options.
     pub options: Options,
     clock: Clock,
+    /// The property of a TASTE project whose search has found the run, by its path from the interface view.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project_property: Option<String>,
     /// What the run leads to.
     pub finding: Option<Finding>,
     /// The number of the step, from 1, that follows the last one again.
@@ -290,12 +293,20 @@ impl Saved {
 }
 
 /// Saves runs. It holds the options that a closed system has only in another form.
-pub struct Recorder(ModelOptions);
+pub struct Recorder {
+    given: ModelOptions,
+    project_property: Option<String>,
+}
 
 impl Recorder {
     /// For runs of `spec` with these flags on top of its settings.
     pub fn new(spec: &Spec, flags: &ModelOptions) -> Result<Self, Reading> {
-        Ok(Self(flags.over(&SettingsFile::of(spec)?.settings.model)))
+        Ok(Self { given: flags.over(&SettingsFile::of(spec)?.settings.model), project_property: None })
+    }
+
+    /// For runs with this property of the project, if there is one.
+    pub fn with_project_property(self, project_property: Option<String>) -> Self {
+        Self { project_property, ..self }
     }
 
     /// Saves the trace of the first error of a search, or else of its first bound.
@@ -322,7 +333,7 @@ impl Recorder {
         target: &Target,
     ) -> Result<(), Reading> {
         let (options, branches) = (&system.options, Branches::of(system));
-        let mut end_state: Vec<_> = self.0.end_state.iter().map(|it| it.text.clone()).collect();
+        let mut end_state: Vec<_> = self.given.end_state.iter().map(|it| it.text.clone()).collect();
         end_state.sort();
         end_state.dedup();
         let saved = Saved {
@@ -330,9 +341,9 @@ impl Recorder {
             version: VERSION,
             system: system.model.name.clone(),
             options: Options {
-                dialect: self.0.dialect.map(|it| it.to_string()),
+                dialect: self.given.dialect.map(|it| it.to_string()),
                 queue: if system.model.runtime.interfaces.is_some() {
-                    self.0.queue
+                    self.given.queue
                 } else {
                     Some(options.queue)
                 },
@@ -344,12 +355,13 @@ impl Recorder {
                 env: options.environment,
                 env_burst: options.burst,
                 end_state,
-                define: self.0.define.iter().cloned().collect(),
+                define: self.given.define.iter().cloned().collect(),
                 allow: options.allow.iter().copied().collect(),
                 deny: options.deny.iter().copied().collect(),
                 unfair: !options.fair,
             },
             clock: Clock { unit: system.clock.unit.to_string(), horizon: system.clock.horizon.to_string() },
+            project_property: self.project_property.clone(),
             finding: note.map(|note| finding(system, note)),
             loop_start: trace.loop_start.map(|at| at + 1),
             steps: trace.steps.iter().map(|step| branches.step(step)).collect(),

@@ -2,6 +2,7 @@
 
 mod calls;
 mod observers;
+mod project_properties;
 mod queues;
 mod reading;
 mod stop_conditions;

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use self::source::Listing;
 use super::document::{Document, Location, severity_name};
+use super::searches::{Searched, Searches};
 use super::{Checked, Reading, Verdict, diagram, text};
 use crate::charts::run::Course;
 use crate::quantity::counted;
@@ -34,8 +35,10 @@ pub fn of_reading(reading: &Reading) -> String {
     frame(&format!("{}: {name}", document.verdict), &body)
 }
 
-/// The page of a search. Some of its traces may be runs of `other`, a finer form of the same system.
-pub fn of_search(checked: Checked, other: Option<&System>) -> String {
+/// The page of the gravest search, with the results of all others.
+pub fn of_searches(searches: &Searches) -> String {
+    let gravest = searches.gravest();
+    let (checked, other) = (gravest.checked(), gravest.scenario_system.as_ref());
     let Checked { reading, system, report, .. } = checked;
     let document = Document::of_search(checked);
     let coverage = report.reached.as_ref().map(|parts| coverage::of(&system.model, parts));
@@ -87,6 +90,7 @@ pub fn of_search(checked: Checked, other: Option<&System>) -> String {
     });
     let (summary, figures) = text::outcome(checked);
     let sections = [
+        ("Searches", overview(searches)),
         ("Findings", findings),
         ("Properties", properties),
         ("Assumptions", format!("<table>{}</table>", assumptions.chain(approximations).collect::<String>())),
@@ -98,6 +102,28 @@ pub fn of_search(checked: Checked, other: Option<&System>) -> String {
         + &listing.section(&document)
         + &format!("<script>\n{}</script>\n", include_str!("script.js"));
     frame(&format!("{}: {}", document.verdict, system.model.name), &body)
+}
+
+/// A line for each search, if there are several, which opens to what it has found.
+fn overview(searches: &Searches) -> String {
+    let line = |search: &Searched| {
+        let document = Document::of_search(search.checked());
+        let faults = document.diagnostics.iter().filter(|it| it.severity == Severity::Error);
+        let faults = faults.map(|it| (it.severity, it.code.as_str(), &it.message, &it.at));
+        let findings = document.findings.iter().map(|it| (it.severity, it.kind.name(), &it.message, &it.at));
+        let notes = faults.chain(findings).map(|(severity, code, message, at)| {
+            let place = at.file.as_ref().zip(at.line).map(|(file, line)| format!("{file}:{line}"));
+            let (label, place) = (tag(severity_name(severity), code), escape(&place.unwrap_or_default()));
+            format!(
+                "<p class=\"note\">{label} {} <span class=\"faint\">{place}</span></p>",
+                sentence(message)
+            )
+        });
+        let shown = if std::ptr::eq(search, searches.gravest()) { ", which this page shows" } else { "" };
+        let heading = format!("{} {}{shown}", verdict_tag(search.verdict()), escape(search.title()));
+        entry(&heading, &notes.collect::<String>(), search.verdict() != Verdict::Pass)
+    };
+    searches.all().filter(|_| !searches.others.is_empty()).map(line).collect()
 }
 
 /// The policy lets the page load nothing, whatever is in it.

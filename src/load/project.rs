@@ -1,0 +1,159 @@
+//! The properties that a TASTE project keeps for its model checker.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use sdl_front::source::FileId;
+
+use super::attachments::observer_files;
+use super::companions::{STRUCTURE, is_named};
+use super::files::{self, SettingsFile, has_extension, identity};
+use crate::codes;
+use crate::options::{PropertyOptions, Spec};
+use crate::report::Reading;
+
+/// Where they are, from the folder of the interface view.
+const FOLDER: &str = "work/modelchecking";
+
+/// What TASTE's window has last been set to, within [`FOLDER`].
+const CONFIGURATION: &str = "configurations/.mcconfig.xml";
+
+/// One file of stop conditions, one observer, or one file of charts.
+pub struct ProjectProperty {
+    /// Its path from the folder of the interface view, with `/` between the parts.
+    pub name: String,
+    /// The options that would name it, or why it cannot be looked at.
+    pub options: Result<PropertyOptions, Reading>,
+}
+
+impl ProjectProperty {
+    /// The files that its options name.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let named = |it: &PropertyOptions| {
+            [&it.stop_conditions[..], &it.observer, &it.msc, it.subtypes.as_slice()].concat()
+        };
+        self.options.iter().flat_map(named)
+    }
+}
+
+/// The properties of the project that `spec` is, by name; none for another specification.
+///
+/// Each has the given `subtypes`, or those of the settings, or else those that TASTE is set to use.
+pub fn properties(
+    spec: &Spec,
+    settings: &SettingsFile,
+    subtypes: Option<&Path>,
+) -> Result<Vec<ProjectProperty>, Reading> {
+    let paths = files::of(spec, settings)?;
+    let Some(root) = paths.iter().find(|it| has_extension(it, &["xml"])).and_then(|it| it.parent()) else {
+        return Ok(Vec::new());
+    };
+    let (folder, mut tree) = (root.join(FOLDER), Tree::default());
+    if folder.symlink_metadata().is_ok() {
+        tree.walk(&folder);
+    }
+    let subtypes = match subtypes {
+        None if settings.settings.subtypes.is_none() => configured_subtypes(&folder),
+        given => Ok(given.map(Path::to_owned)),
+    };
+    let observers = tree.observers();
+    let named = |path: &Path, options: Result<PropertyOptions, Reading>| {
+        let parts = path.strip_prefix(root).unwrap_or(path).iter().map(|it| it.to_string_lossy());
+        let options = options.and_then(|it| Ok(PropertyOptions { subtypes: subtypes.clone()?, ..it }));
+        ProjectProperty { name: Vec::from_iter(parts).join("/"), options }
+    };
+    let mut all = Vec::new();
+    for path in &tree.files {
+        let (own, none) = (vec![path.clone()], PropertyOptions::default());
+        if has_extension(path, &["scl"]) {
+            let observer = observers_named_in(path, &observers);
+            all.push(named(path, Ok(PropertyOptions { stop_conditions: own, observer, ..none })));
+        } else if is_chart(path) {
+            all.push(named(path, Ok(PropertyOptions { msc: own, ..none })));
+        } else if observers.contains(path) {
+            all.push(named(path, Ok(PropertyOptions { observer: own, ..none })));
+        }
+    }
+    all.extend(tree.unreadable.into_iter().map(|(path, refusal)| named(&path, Err(refusal))));
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(all)
+}
+
+fn is_chart(path: &Path) -> bool {
+    has_extension(path, &["msc", "mpr"])
+}
+
+/// What lies in and below a folder.
+#[derive(Default)]
+struct Tree {
+    files: Vec<PathBuf>,
+    /// The folders that cannot be listed, and links that lead nowhere.
+    unreadable: Vec<(PathBuf, Reading)>,
+    /// The folders so far, since a link may lead back to one.
+    seen: BTreeSet<PathBuf>,
+}
+
+impl Tree {
+    fn walk(&mut self, folder: &Path) {
+        if !self.seen.insert(identity(folder)) {
+            return;
+        }
+        match files::entries(folder) {
+            // A link without an extension that leads nowhere may have been a folder of properties.
+            Ok(entries) => entries.into_iter().for_each(|path| {
+                if path.is_dir() || path.extension().is_none() && !path.exists() {
+                    self.walk(&path);
+                } else {
+                    self.files.push(path);
+                }
+            }),
+            Err(error) => self.unreadable.push((folder.to_owned(), files::unreadable(folder, &error))),
+        }
+    }
+
+    /// One file for each observer. TASTE generates one beside each chart, which is left to that chart.
+    fn observers(&self) -> Vec<PathBuf> {
+        let is_generated = |path: &Path| {
+            self.files.iter().any(|it| is_chart(it) && it.with_extension("") == path.with_extension(""))
+        };
+        let mut texts = Vec::from_iter(self.files.iter().filter(|it| files::is_sdl(it) && !is_generated(it)));
+        // A process stands for the structure around it, and a system for a process that it refers to.
+        texts.sort_by_key(|it| is_named(it, STRUCTURE));
+        let parts = Vec::from_iter(texts.iter().map(|it| observer_files(it).unwrap_or_default()));
+        let is_within = |part: usize, whole: usize| part != whole && parts[whole].contains(texts[part]);
+        let is_part =
+            |at: usize| (0..texts.len()).any(|it| is_within(at, it) && (it < at || !is_within(it, at)));
+        (0..texts.len()).filter(|at| !is_part(*at)).map(|at| texts[at].clone()).collect()
+    }
+}
+
+/// The observers whose state or variables a file of stop conditions may speak of. TASTE names their files after them.
+fn observers_named_in(conditions: &Path, observers: &[PathBuf]) -> Vec<PathBuf> {
+    let sources = files::read_all(&[conditions.to_owned()]);
+    let names = sources.map(|it| sdl_front::taste::watched_names(&it, FileId(0))).unwrap_or_default();
+    let is_watched = |path: &&PathBuf| {
+        path.file_stem().is_some_and(|stem| names.contains(&stem.to_string_lossy().to_lowercase()))
+    };
+    observers.iter().filter(is_watched).cloned().collect()
+}
+
+/// The file of subtypes that the configuration selects. TASTE's default one narrows nothing, so it counts as none.
+fn configured_subtypes(folder: &Path) -> Result<Option<PathBuf>, Reading> {
+    let configuration = folder.join(CONFIGURATION);
+    if !configuration.exists() {
+        return Ok(None);
+    }
+    let sources = files::read_all(&[configuration])?;
+    let name = sdl_front::taste::selected_subtypes(&sources, FileId(0))
+        .map_err(|fault| Reading::new(sources.clone(), vec![fault]))?;
+    let path = name.filter(|it| it != ".default_subtypes.asn").map(|it| folder.join("subtypes").join(it));
+    // An empty file is how users select none.
+    Ok(path.filter(|it| !files::read(it).is_ok_and(|text| text.trim().is_empty())))
+}
+
+/// The options for the property of this name.
+pub fn property(spec: &Spec, name: &str, subtypes: Option<&Path>) -> Result<PropertyOptions, Reading> {
+    let all = properties(spec, &SettingsFile::of(spec)?, subtypes)?;
+    let missing = || Reading::refusal(codes::FILE, name, format!("the project has no property `{name}`"));
+    all.into_iter().find(|it| it.name == name).ok_or_else(missing)?.options
+}
