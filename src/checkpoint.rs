@@ -23,7 +23,7 @@ use crate::report::Reading;
 const FORMAT: &str = "sdlv checkpoint";
 
 /// Rises when the file changes. The earlier versions must still be read.
-const VERSION: u32 = 1;
+const VERSION: u32 = checker::CHECKPOINT_VERSION;
 
 /// The longest first line that is looked at.
 const MAX_HEAD: u64 = 1 << 16;
@@ -60,6 +60,7 @@ struct Head {
 /// A file that is whole.
 struct Stored {
     path: PathBuf,
+    version: u32,
     stamp: u64,
 }
 
@@ -154,7 +155,7 @@ impl Keeper {
         match self.search.difference(&head.search) {
             Some(what) => Err(format!("is of another search, with {what}")),
             None if head.node != self.node => Err(format!("belongs to node {}", head.node)),
-            None => Ok(Stored { path, stamp: head.stamp }),
+            None => Ok(Stored { path, version: head.version, stamp: head.stamp }),
         }
     }
 
@@ -253,11 +254,12 @@ impl Checkpoints for Keeping<'_> {
         *last = Last { time: Instant::now(), stamp: stamps[0], result: Some(result) };
     }
 
-    fn open(&self) -> Option<Box<dyn Read + '_>> {
-        let file = File::open(&self.keeper.stored.first()?.path).map(BufReader::new);
+    fn open(&self) -> Option<(u32, Box<dyn Read + '_>)> {
+        let stored = self.keeper.stored.first()?;
+        let file = File::open(&stored.path).map(BufReader::new);
         let file = file.and_then(|mut it| it.skip_until(b'\n').map(|_| it));
         // A file that has gone must not pass for a search that begins anew.
-        Some(file.map_or(Box::new(io::empty()), |it| Box::new(it)))
+        Some((stored.version, file.map_or(Box::new(io::empty()), |it| Box::new(it))))
     }
 }
 

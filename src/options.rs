@@ -10,12 +10,14 @@ use if_ir::{Environment, FindingKind, MAX_INSTANCES, OnFull, PropertyKind, Sever
 use sdl_front::Dialect;
 use sdl_front::diagnostic::did_you_mean;
 
-use crate::quantity::{self, count};
+use crate::quantity::{self, amount, count};
 
 /// The longest port or channel.
 pub const MAX_QUEUE: u32 = 65_535;
 /// The longest burst from the environment.
 pub const MAX_BURST: u32 = 255;
+/// The most signals of a run that may be late.
+pub const MAX_LATE: u32 = 255;
 /// The most threads.
 pub const MAX_THREADS: u32 = 1024;
 
@@ -84,10 +86,13 @@ pub struct ModelOptions {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub nodelay: Option<bool>,
-    /// Let others move between two outputs of a transition.
+    /// Let others move between two outputs, CREATEs, VIEWs or calls of a transition [default: false].
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub interleave: Option<bool>,
+    /// How many signals of a run may stay on a delaying channel, or in a TASTE queue, while time passes [default: 0].
+    #[arg(long, value_name = "N", value_parser = amount::<MAX_LATE>)]
+    pub late: Option<u32>,
     /// Timers expire when their time has come, or at any moment [default: discrete].
     #[arg(long, value_name = "discrete|any", value_parser = timers)]
     pub timers: Option<Timers>,
@@ -97,6 +102,9 @@ pub struct ModelOptions {
     /// How many signals the environment sends from one quiet state to the next [default: 2].
     #[arg(long, value_name = "N", value_parser = count::<MAX_BURST>)]
     pub env_burst: Option<u32>,
+    /// How many of those may be ones that the receiver's state does not take, or whose like still waits [default: 0].
+    #[arg(long, value_name = "N", value_parser = amount::<MAX_BURST>)]
+    pub env_impolite: Option<u32>,
     /// Assume no fairness in LTL and progress properties.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
@@ -120,6 +128,9 @@ pub struct ModelOptions {
     /// Make a kind of finding an error.
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind)]
     pub deny: Vec<FindingKind>,
+    /// Whether the options are those of a trace or checkpoint of version 1, and mean what they did then.
+    #[arg(skip)]
+    pub is_of_version_1: bool,
 }
 
 impl ModelOptions {
@@ -135,9 +146,11 @@ impl ModelOptions {
             on_full: self.on_full.or(base.on_full),
             nodelay: self.nodelay.or(base.nodelay),
             interleave: self.interleave.or(base.interleave),
+            late: self.late.or(base.late),
             timers: self.timers.or(base.timers),
             env: self.env.or(base.env),
             env_burst: self.env_burst.or(base.env_burst),
+            env_impolite: self.env_impolite.or(base.env_impolite),
             unfair: self.unfair.or(base.unfair),
             end_state: [&base.end_state[..], &self.end_state].concat(),
             define: [&base.define[..], &self.define].concat(),
@@ -145,6 +158,7 @@ impl ModelOptions {
             external_c: self.external_c.clone(),
             allow: kinds(&self.allow, &base.allow, &self.deny),
             deny: kinds(&self.deny, &base.deny, &self.allow),
+            is_of_version_1: self.is_of_version_1 || base.is_of_version_1,
         }
     }
 
@@ -166,9 +180,12 @@ impl ModelOptions {
             on_full: self.on_full.unwrap_or(default.on_full),
             nodelay: self.nodelay.unwrap_or(default.nodelay),
             interleave: self.interleave.unwrap_or(default.interleave),
+            pauses_only_at_outputs: self.is_of_version_1 && self.interleave == Some(true),
+            late: self.late.unwrap_or(default.late),
             timers: self.timers.unwrap_or(default.timers),
             environment: self.env.unwrap_or(default.environment),
             burst: self.env_burst.unwrap_or(default.burst),
+            impolite: self.env_impolite.unwrap_or(default.impolite),
             fair: self.unfair.map_or(default.fair, |unfair| !unfair),
             allow: self.allow.iter().copied().collect(),
             deny: self.deny.iter().copied().collect(),

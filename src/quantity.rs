@@ -4,8 +4,17 @@ use std::time::Duration;
 
 /// A whole number from 1 to `MAX`.
 pub fn count<const MAX: u32>(text: &str) -> Result<u32, String> {
-    let number = text.parse().ok().filter(|number| (1..=MAX).contains(number));
-    number.ok_or_else(|| format!("expected a whole number from 1 to {MAX}"))
+    within(text, 1, MAX)
+}
+
+/// A whole number from 0 to `MAX`.
+pub fn amount<const MAX: u32>(text: &str) -> Result<u32, String> {
+    within(text, 0, MAX)
+}
+
+fn within(text: &str, least: u32, most: u32) -> Result<u32, String> {
+    let number = text.parse().ok().filter(|number| (least..=most).contains(number));
+    number.ok_or_else(|| format!("expected a whole number from {least} to {most}"))
 }
 
 /// A number of states, such as `100000`, `500k` or `20M`.

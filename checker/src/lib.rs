@@ -23,13 +23,15 @@ pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments
 pub use liveness::examine_graph;
 pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report, Stop, Verdict};
 pub use search::{
-    Checkpoints, Monitor, Order, Peers, Progress, Search, Storage, calibrate, check, dismiss, follow, limit,
-    on_deep_stack,
+    CHECKPOINT_VERSION, Checkpoints, Monitor, Order, Peers, Progress, Search, Storage, calibrate, check,
+    dismiss, follow, limit, on_deep_stack,
 };
 pub use simulation::{Dice, Lack, Mover, Run};
-pub use state::{Frame, Globals, Instance, Message, Position, Reference, Slot, State, Timer};
+pub use state::{
+    Activation, Burst, Frame, Globals, Instance, Message, Position, Reference, Slot, Split, State, Timer,
+};
 pub use step::{Actor, Label, Log, Note, Step, StepId, TimerChange};
-pub use trace::{Change, Event, EventKind, Narrator, Signal, Trace, TraceStep, narrate};
+pub use trace::{Change, Event, EventKind, Late, Narrator, Signal, Trace, TraceStep, narrate};
 
 /// A configuration for property tests that gives the same cases on every run.
 #[cfg(test)]

@@ -18,12 +18,30 @@ pub struct State {
 }
 
 /// The part of a state that belongs to no instance or channel.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Globals {
-    /// How many signals the environment has sent since the last quiet state.
-    pub burst: u32,
+    /// What the environment has sent since the last quiet state.
+    pub burst: Burst,
     /// For each set, how many of its numbered instances have been made.
     pub numbered: Vec<u32>,
+    /// How many signals have been late so far.
+    pub late: u32,
+}
+
+/// The signals that the environment sends from one quiet state to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Burst {
+    /// How many there have been.
+    pub signals: u32,
+    /// How many of them the receiver did not expect, or found their like waiting.
+    pub impolite: u32,
+}
+
+impl Burst {
+    /// The burst with one more signal.
+    pub(crate) fn with(self, is_impolite: bool) -> Self {
+        Self { signals: self.signals + 1, impolite: self.impolite + u32::from(is_impolite) }
+    }
 }
 
 /// An instance without its port.
@@ -37,6 +55,34 @@ pub struct Instance {
     pub timers: Vec<Timer>,
     /// Its number in order of creation if a property names that, else 0.
     pub number: u32,
+    /// What it has to do with transitions that are paused.
+    pub split: Split,
+}
+
+/// What paused transitions leave in an instance. All is empty while transitions are atomic.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Split {
+    /// The calls of other functions within which its own transition is paused, outermost first.
+    pub calls: Vec<Activation>,
+    /// The event atoms that its own transition has made true, and holds back until its end.
+    pub events: u64,
+    /// How many calls of its procedures are paused.
+    pub paused_calls: u32,
+    /// The instance whose paused call has taken its lock.
+    pub lock_holder: Option<Slot>,
+}
+
+/// A paused call of another function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Activation {
+    /// The function.
+    pub slot: Slot,
+    /// The frames of the call, counted as if they stood right after the function's own.
+    pub frames: Vec<Frame>,
+    /// The node of the last frame that comes next, or that is the next call.
+    pub node: NodeId,
+    /// Whether the call holds the function's lock.
+    pub is_protected: bool,
 }
 
 /// Where an instance rests between steps.
@@ -46,7 +92,7 @@ pub enum Position {
     Start,
     /// In a state.
     Waiting(StateId),
-    /// Before an output, in the middle of a transition.
+    /// In the middle of a transition: before this node, or within the call that it makes.
     Paused(NodeId),
 }
 
@@ -96,6 +142,17 @@ pub struct Message {
     pub sender: Pid,
     /// While in a channel: its route, and the PId that it is addressed to.
     pub transit: Option<(RouteId, Option<Pid>)>,
+    /// Whether time has passed while it was the next to leave its channel or queue.
+    pub is_late: bool,
+    /// Whether the environment sent it to a state that neither inputs nor saves it, where that is noted.
+    pub is_unexpected: bool,
+}
+
+impl Message {
+    /// A signal as it sets out.
+    pub fn new(signal: SignalId, arguments: Vec<Value>, sender: Pid) -> Self {
+        Self { signal, arguments, sender, transit: None, is_late: false, is_unexpected: false }
+    }
 }
 
 /// A part of a state whose scalars change when time passes or an instance stops.
@@ -109,11 +166,25 @@ impl Instance {
     pub fn body(&self) -> BodyId {
         self.frames.last().map_or(BodyId::MAIN, |frame| frame.body)
     }
+
+    /// Whether it is in the middle of a transition of its own, or of a call from another.
+    pub fn is_paused(&self) -> bool {
+        matches!(self.position, Position::Paused(_)) || self.split.paused_calls > 0
+    }
+}
+
+impl Activation {
+    /// The running body.
+    pub fn body(&self) -> BodyId {
+        self.frames.last().map_or(BodyId::MAIN, |frame| frame.body)
+    }
 }
 
 impl Scalars for Instance {
     fn replace_scalars(&mut self, replace: &mut impl FnMut(&Value) -> Option<Value>) {
-        for frame in &mut self.frames {
+        for frame in
+            self.frames.iter_mut().chain(self.split.calls.iter_mut().flat_map(|call| &mut call.frames))
+        {
             let keys = frame.references.iter_mut().flat_map(|(_, reference)| &mut reference.path);
             let indices = keys.filter_map(|key| if let Key::Index(index) = key { Some(index) } else { None });
             frame.variables.iter_mut().chain(indices).for_each(|value| value.replace_scalars(replace));

@@ -69,6 +69,8 @@ impl Case {
             ("queue", _) => options.queue = value.parse().ok()?,
             ("instances", _) => options.instances = value.parse().ok()?,
             ("env-burst", _) => options.burst = value.parse().ok()?,
+            ("env-impolite", _) => options.impolite = value.parse().ok()?,
+            ("late", _) => options.late = value.parse().ok()?,
             ("on-full", "lose") => options.on_full = OnFull::Lose,
             ("on-full", "block") => options.on_full = OnFull::Block,
             ("env", "eager") => options.environment = Environment::Eager,

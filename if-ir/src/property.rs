@@ -69,6 +69,9 @@ pub enum Atom {
     /// The instance with this number in order of creation, from 1, waits in a state of this name.
     /// Without a number, some instance does.
     InState { process: ProcessId, instance: Option<u32>, state: String },
+    /// Only in a closed system: that instance, or without a number some instance, is in the middle of a transition
+    /// or of a call.
+    Paused { process: ProcessId, instance: Option<u32> },
     /// A Boolean expression over [`ExprKind::Observe`](crate::ExprKind::Observe), constants and NOW.
     /// It is false while one of its instances does not exist.
     Holds(Expr),
@@ -78,6 +81,13 @@ pub enum Atom {
     Sent { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
     /// The step consumed such a signal by an input.
     Received { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
+}
+
+impl Atom {
+    /// Whether it speaks of a step, and not of a state.
+    pub fn is_event(&self) -> bool {
+        !matches!(self, Self::InState { .. } | Self::Paused { .. } | Self::Holds(_))
+    }
 }
 
 impl Sorts {
@@ -148,6 +158,37 @@ impl Formula {
             self,
             Self::Next(_) | Self::Always(_) | Self::Eventually(_) | Self::Until(..) | Self::Release(..)
         ) || self.operands().into_iter().any(Self::is_temporal)
+    }
+
+    /// The condition that it demands of every state, if that is all that it says.
+    pub fn as_invariant(&self) -> Option<Self> {
+        match self {
+            Self::Always(a) if !a.is_temporal() => Some((**a).clone()),
+            Self::Always(a) => a.as_invariant(),
+            Self::And(a, b) => Some(Self::And(a.as_invariant()?.into(), b.as_invariant()?.into())),
+            Self::Not(a) => match &**a {
+                Self::Eventually(a) if !a.is_temporal() => Some(Self::Not(a.clone())),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Puts the atom `new` wherever `old` occurs.
+    pub(crate) fn replace_atom(&mut self, old: AtomId, new: AtomId) {
+        match self {
+            Self::Atom(atom) if *atom == old => *atom = new,
+            Self::Constant(_) | Self::Atom(_) => {}
+            Self::Not(a) | Self::Next(a) | Self::Always(a) | Self::Eventually(a) => a.replace_atom(old, new),
+            Self::And(a, b)
+            | Self::Or(a, b)
+            | Self::Implies(a, b)
+            | Self::Until(a, b)
+            | Self::Release(a, b) => {
+                a.replace_atom(old, new);
+                b.replace_atom(old, new);
+            }
+        }
     }
 
     /// The atoms that occur in it, as a bit for each [`AtomId`].

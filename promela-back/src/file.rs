@@ -33,21 +33,30 @@ impl Writer<'_> {
         let steps_of =
             |id: &ProcessId| if self.sets[id.index()].slots > 0 { self.steps_of(*id) } else { Vec::new() };
         let mut own: Vec<_> = processes.iter().map(steps_of).collect();
-        let (mut channels, mut clock, environment) =
-            (self.channel_steps(), self.timer_steps(), self.environment_steps());
+        let (mut channels, mut clock, mut environment) =
+            (self.channel_steps(), self.timer_steps(), self.polite_steps());
         let others: Vec<&Step> = channels.iter().chain(&clock).chain(&environment).collect();
         let urgent = self.movers_where(&own, &others, |step| step.urgent.clone());
         let optional = self.movers_where(&own, &others, |step| step.guard.and(step.guard != step.urgent));
-        let may_move = Ex::any(optional);
+        let never_late = self.movers_where(&own, &others, |step| step.urgent.and(step.late.is_none()));
+        let (may_move, heads) = (Ex::any(optional), self.heads(&own, &channels));
         // Spin's `timeout` means that nothing can move, which is less than quiet.
-        let has_timeout = may_move.is_false() && !self.has_claim();
+        let has_timeout = may_move.is_false() && !self.has_claim() && self.impolite().is_none();
         let is_quiet = if has_timeout { Ex::word("timeout") } else { self.global("quiet", 1) };
-        let mut tick = self.tick(&is_quiet, &may_move);
+        let mut tick = self.tick(&is_quiet, &may_move, &heads);
         let needs_quiet = !has_timeout && (tick.is_some() || self.burst().is_some() || self.has_claim());
         let is_over = is_quiet.and(may_move.not()).and(Ex::all(tick.iter().map(|it| it.guard.not())));
         let ending = self.has_claim().then(|| self.ending(&is_over));
+        let is_moving = self.impolite().map(|_| self.global("moving", 1));
+        if let Some(is_moving) = &is_moving {
+            environment.extend(self.impolite_steps(is_moving));
+        }
         self.site = Default::default();
         let mut settle = self.settle(needs_quiet.then_some(&urgent), &may_move);
+        settle.extend(self.block(|w| {
+            w.update_lateness(&heads, &never_late);
+            is_moving.iter().for_each(|is_moving| w.set(is_moving, is_over.not()));
+        }));
         let (observe, conditions) = self.capture(Self::observe);
         let (watch, fairness) = self.capture(|w| w.watch_fairness(&mut own, &mut channels, tick.as_mut()));
         settle.extend(observe.into_iter().chain(watch));

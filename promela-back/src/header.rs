@@ -73,17 +73,16 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
     };
     vec![
         if options.interleave {
-            "Others may move between two outputs of a transition."
+            "Others may move between two outputs, CREATEs, VIEWs or calls of a transition."
         } else {
             "A transition is atomic."
         }
         .to_owned(),
-        if options.nodelay {
-            "No channel delays."
-        } else {
-            "A delaying channel is a FIFO that takes no time."
-        }
-        .to_owned(),
+        if options.nodelay { "No channel delays." } else { "A delaying channel is a FIFO." }.to_owned(),
+        match options.late {
+            0 => "No signal is under way while time passes.".to_owned(),
+            most => format!("At most {most} signals of a run are under way while time passes."),
+        },
         match options.timers {
             Timers::Discrete => {
                 format!("Time passes in units of {unit}, and only while the system is quiet.")
@@ -91,6 +90,10 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
             Timers::Any => "A running timer may expire at any moment.".to_owned(),
         },
         match options.environment {
+            Environment::Bursts if options.impolite > 0 => format!(
+                "The environment sends at most {burst} signals between two quiet states, {} of them impolitely.",
+                options.impolite
+            ),
             Environment::Bursts => {
                 format!("The environment sends at most {burst} expected signals between two quiet states.")
             }

@@ -319,7 +319,7 @@ impl<'a> Builder<'a> {
                 Told::Write { text } => {
                     self.push(actor, EventKind::Action(format!("write {}", text.trim_end())))
                 }
-                Told::Tick { duration } => self.tick(duration),
+                Told::Tick { duration, .. } => self.tick(duration),
                 Told::Start
                 | Told::Resume
                 | Told::Continuous

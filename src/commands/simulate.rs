@@ -118,7 +118,7 @@ impl Simulate {
         if !self.interactive {
             return Ok(replay.print(&loaded, &followed, printer));
         }
-        let recorder = &Recorder::new(&self.spec, &self.model.over(&saved.options.model()))?
+        let recorder = &Recorder::new(&self.spec, &self.model.over(&saved.model_options()))?
             .with_project_property(saved.project_property.clone());
         let (seed, mut opening) = (self.seed(), String::new());
         if let Some(departure) = &followed.departure {

@@ -21,7 +21,11 @@ pub fn of_search(Checked { reading, system, report, .. }: Checked) -> Vec<(&'sta
 /// Each topic, and what is assumed about it.
 pub fn of(reading: &Reading, system: &System) -> Vec<(&'static str, String)> {
     let options = &system.options;
-    let transitions = if options.interleave { "others may move between two outputs" } else { "atomic" };
+    let transitions = if options.interleave {
+        "others may move between two outputs, CREATEs, VIEWs or calls"
+    } else {
+        "atomic"
+    };
     let end_states =
         options.end_states.iter().map(|(id, state)| format!("{}@{state}", system.model.processes[*id].name));
     let all = [
@@ -61,8 +65,9 @@ fn channels(system: &System) -> String {
         }
         0 => "every path delivers within the sending step".to_owned(),
         count => format!(
-            "{} between blocks, taking no time; other paths deliver within the sending step",
-            counted(count, "FIFO")
+            "{} between blocks{}; other paths deliver within the sending step",
+            counted(count, "FIFO"),
+            if system.options.late == 0 { ", taking no time" } else { "" }
         ),
     }
 }
@@ -71,10 +76,12 @@ fn time(system: &System) -> String {
     match system.options.timers {
         Timers::Any => "not counted; a running timer may expire at any moment".to_owned(),
         Timers::Discrete => {
-            format!(
-                "discrete, in units of {}; passes only while the system is quiet",
-                Decimal(system.clock.unit)
-            )
+            let late = match system.options.late {
+                0 => String::new(),
+                most => format!(",\nbut for {} of a run, which may be late", counted(most, "signal")),
+            };
+            let unit = Decimal(system.clock.unit);
+            format!("discrete, in units of {unit}; passes only while the system is quiet{late}")
         }
     }
 }
@@ -86,8 +93,12 @@ fn environment(system: &System) -> String {
         Environment::Eager => "has one PId; sends any signal at any moment".to_owned(),
         Environment::Bursts => format!(
             "has one PId; sends at most {} from one quiet state to the next,\n\
-             only what the receiver inputs or saves, and none while its like still waits",
-            counted(system.options.burst, "signal")
+             only what the receiver inputs or saves, and none while its like still waits{}",
+            counted(system.options.burst, "signal"),
+            match system.options.impolite {
+                0 => String::new(),
+                most => format!(",\nbut for {} of each burst", counted(most, "signal")),
+            }
         ),
     }
 }

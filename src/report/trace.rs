@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checker::{Event, EventKind, Finding, Trace, TraceStep};
+use checker::{Event, EventKind, Finding, Late, Trace, TraceStep};
 use if_ir::{Decimal, Model, Place, parse_decimal};
 
 use super::style::{FAINT, STRONG, of_severity, paint, printable};
@@ -34,7 +34,10 @@ pub fn tell(model: &Model, step: &TraceStep) -> Told {
     let alone = |heading| Told { heading, details: Vec::new() };
     let is_transition = step.from.is_some() || step.to.is_some();
     match step.events.first().map(|event| &event.kind) {
-        Some(EventKind::Tick { duration }) => alone(passing(&step.time, &[duration])),
+        Some(EventKind::Tick { duration, late }) => {
+            let details = late.iter().map(|it| (None, lateness(model, it))).collect();
+            Told { heading: passing(&step.time, &[duration]), details }
+        }
         Some(EventKind::Expire { timer, is_refused }) if !is_transition && step.events.len() == 1 => {
             alone(format!("{actor}: timer {timer} expires{}", refusal(*is_refused)))
         }
@@ -87,7 +90,7 @@ fn happening(model: &Model, event: &Event) -> Option<String> {
         EventKind::Pick { value, external: Some(name) } => format!("the external {name} gives {value}"),
         EventKind::Pick { value, external: None } => format!("ANY gives {value}"),
         EventKind::Write { text } => format!("writes {:?}", text.trim_end_matches('\n')),
-        EventKind::Tick { duration } => format!("time passes by {duration}"),
+        EventKind::Tick { duration, .. } => format!("time passes by {duration}"),
     })
 }
 
@@ -96,6 +99,12 @@ fn towards(model: &Model, receiver: Option<&str>) -> String {
         Some(name) if model.channels.iter().any(|it| it.name == name) => format!("into channel {name}"),
         _ => format!("to {}", receiver.unwrap_or("nobody")),
     }
+}
+
+fn lateness(model: &Model, Late { signal, within }: &Late) -> String {
+    let place =
+        if model.channels.iter().any(|it| it.name == *within) { "on channel" } else { "in its queue at" };
+    format!("{signal} is late: it stays {place} {within}")
 }
 
 fn refusal(is_refused: bool) -> &'static str {
@@ -118,7 +127,7 @@ fn passing(from: &str, durations: &[&String]) -> String {
 fn tick(step: &TraceStep) -> Option<&String> {
     step.events
         .iter()
-        .find_map(|it| if let EventKind::Tick { duration } = &it.kind { Some(duration) } else { None })
+        .find_map(|it| if let EventKind::Tick { duration, .. } = &it.kind { Some(duration) } else { None })
 }
 
 /// `file:line`, without the file's folder.

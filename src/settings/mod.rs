@@ -13,9 +13,10 @@ use toml::de::{DeString, DeTable, DeValue};
 use crate::codes;
 use crate::load::text;
 use crate::options::{
-    self, MAX_BURST, MAX_QUEUE, ModelOptions, PROPERTY_KINDS, Requirement, SearchOptions, Written, one_of,
+    self, MAX_BURST, MAX_LATE, MAX_QUEUE, ModelOptions, PROPERTY_KINDS, Requirement, SearchOptions, Written,
+    one_of,
 };
-use crate::quantity::{self, count};
+use crate::quantity::{self, amount, count};
 use crate::report::Verdict;
 
 /// The name of the file.
@@ -106,9 +107,11 @@ const KEYS: &[(&str, Entry)] = &[
     ("on-full", |r, v| r.settings.model.on_full = r.scalar(v, options::on_full)),
     ("nodelay", |r, v| r.settings.model.nodelay = r.scalar(v, switch)),
     ("interleave", |r, v| r.settings.model.interleave = r.scalar(v, switch)),
+    ("late", |r, v| r.settings.model.late = r.scalar(v, amount::<MAX_LATE>)),
     ("timers", |r, v| r.settings.model.timers = r.scalar(v, options::timers)),
     ("env", |r, v| r.settings.model.env = r.scalar(v, options::environment)),
     ("env-burst", |r, v| r.settings.model.env_burst = r.scalar(v, count::<MAX_BURST>)),
+    ("env-impolite", |r, v| r.settings.model.env_impolite = r.scalar(v, amount::<MAX_BURST>)),
     ("unfair", |r, v| r.settings.model.unfair = r.scalar(v, switch)),
     ("end-state", |r, v| r.settings.model.end_state = r.texts(v)),
     ("constraint", |r, v| r.settings.model.constraint = r.texts(v)),

@@ -91,7 +91,7 @@ fn panel(run: &Run, slot: Slot, instance: &Instance) -> Panel {
     }
     for timer in &instance.timers {
         let (signal, arguments) = (timer.signal, timer.arguments.clone());
-        let name = narrator.signal(&Message { signal, arguments, sender: if_ir::Pid::Null, transit: None });
+        let name = narrator.signal(&Message::new(signal, arguments, if_ir::Pid::Null));
         rows.push(match timer.remaining {
             None => format!("timer {name} has expired"),
             Some(_) if run.interpreter().system().options.timers == Timers::Any => {

@@ -92,7 +92,7 @@ impl Replay<'_> {
     }
 
     fn restore_options(&self, settings: &mut Settings, with_names: bool) {
-        let mut saved = self.saved.options.model();
+        let mut saved = self.saved.model_options();
         saved.end_state.retain(|_| with_names);
         settings.model = saved.over(&settings.model);
     }

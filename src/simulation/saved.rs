@@ -14,12 +14,13 @@ use serde::{Deserialize, Serialize};
 use crate::codes;
 use crate::load::files::{self, SettingsFile};
 use crate::load::text;
-use crate::options::{MAX_BURST, MAX_QUEUE, ModelOptions, Requirement, Spec};
+use crate::options::{MAX_BURST, MAX_LATE, MAX_QUEUE, ModelOptions, Requirement, Spec};
 use crate::output::{self, Target};
 use crate::report::Reading;
 
 const FORMAT: &str = "sdlv-trace";
-const VERSION: u32 = 1;
+/// In version 1, `interleave` let others move only between outputs.
+const VERSION: u32 = 2;
 
 /// A run in SDL's terms, with all that it depends on apart from the specification.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,7 +31,7 @@ pub struct Saved {
     /// The name of the system.
     pub system: String,
     /// The model options.
-    pub options: Options,
+    options: Options,
     clock: Clock,
     /// The property of a TASTE project whose search has found the run, by its path from the interface view.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -53,7 +54,7 @@ struct Heading {
 /// The model options, under their names on the command line.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Options {
+struct Options {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     dialect: Option<String>,
     /// None if each interface has its own size.
@@ -63,9 +64,13 @@ pub struct Options {
     on_full: OnFull,
     nodelay: bool,
     interleave: bool,
+    #[serde(default)]
+    late: u32,
     timers: Timers,
     env: Environment,
     env_burst: u32,
+    #[serde(default)]
+    env_impolite: u32,
     end_state: Vec<String>,
     define: BTreeMap<String, String>,
     allow: Vec<FindingKind>,
@@ -171,7 +176,7 @@ impl Step {
     /// How much time passes, if that is what the step is.
     pub fn tick(&self) -> Option<Rational> {
         match &self.events[..] {
-            [Happening { kind: EventKind::Tick { duration }, .. }] => duration_of(duration),
+            [Happening { kind: EventKind::Tick { duration, .. }, .. }] => duration_of(duration),
             _ => None,
         }
     }
@@ -182,9 +187,11 @@ fn duration_of(text: &str) -> Option<Rational> {
 }
 
 impl Options {
-    /// The options as if they stood in the settings.
-    pub fn model(&self) -> ModelOptions {
+    fn model(&self) -> ModelOptions {
         ModelOptions {
+            late: Some(self.late),
+            env_impolite: Some(self.env_impolite),
+            is_of_version_1: false,
             dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
             external_c: Vec::new(),
             queue: self.queue,
@@ -272,12 +279,19 @@ impl Saved {
             ("queue", self.options.queue.is_none_or(|it| (1..=MAX_QUEUE).contains(&it))),
             ("instances", (1..=if_ir::MAX_INSTANCES).contains(&self.options.instances)),
             ("env-burst", (1..=MAX_BURST).contains(&self.options.env_burst)),
+            ("env-impolite", self.options.env_impolite <= MAX_BURST),
+            ("late", self.options.late <= MAX_LATE),
             ("unit", is_positive(duration_of(&self.clock.unit))),
             ("horizon", duration_of(&self.clock.horizon).is_some()),
             ("loop-start", self.loop_start.is_none_or(|it| (1..=self.steps.len() + 1).contains(&it))),
             ("duration", self.steps.iter().filter(is_tick).all(|it| is_positive(it.tick()))),
         ];
         checks.into_iter().find(|(_, is_sound)| !is_sound).map(|(field, _)| field)
+    }
+
+    /// Its options as if they stood in the settings.
+    pub fn model_options(&self) -> ModelOptions {
+        ModelOptions { is_of_version_1: self.version == 1, ..self.options.model() }
     }
 
     /// The property that its finding is about.
@@ -338,7 +352,7 @@ impl Recorder {
         end_state.dedup();
         let saved = Saved {
             format: FORMAT.to_owned(),
-            version: VERSION,
+            version: if options.pauses_only_at_outputs { 1 } else { VERSION },
             system: system.model.name.clone(),
             options: Options {
                 dialect: self.given.dialect.map(|it| it.to_string()),
@@ -351,9 +365,11 @@ impl Recorder {
                 on_full: options.on_full,
                 nodelay: options.nodelay,
                 interleave: options.interleave,
+                late: options.late,
                 timers: options.timers,
                 env: options.environment,
                 env_burst: options.burst,
+                env_impolite: options.impolite,
                 end_state,
                 define: self.given.define.iter().cloned().collect(),
                 allow: options.allow.iter().copied().collect(),

@@ -113,7 +113,7 @@ fn a_checkpoint_that_is_cut_off_or_damaged_is_refused() {
     let whole = std::fs::read(folder.path("kept")).unwrap();
     let mut changed = whole.clone();
     changed[whole.len() - 40] ^= 1;
-    let later = String::from_utf8_lossy(&whole).replace("\"version\":1", "\"version\":99");
+    let later = String::from_utf8_lossy(&whole).replace("\"version\":2", "\"version\":99");
     let cases = [
         (&whole[..whole.len() - 1], "is cut off or damaged"),
         (&whole[..50], "is cut off or damaged"),

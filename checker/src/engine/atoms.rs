@@ -67,7 +67,7 @@ pub(super) fn own_atoms(resting: &Resting) -> (u64, u64) {
     }
     let mut instances = vec![None; interpreter.slot_count()];
     instances[slot] = Some(instance.clone());
-    let alone = State { instances, queues: Vec::new(), globals: Globals { burst: 0, numbered: Vec::new() } };
+    let alone = State { instances, queues: Vec::new(), globals: Globals::default() };
     AtomId::each(atoms).filter(|(_, atom)| is_own(atom)).fold((0, 0), |(truths, troubles), (id, _)| {
         match interpreter.atom(id, &alone, 0, Place::default()) {
             Ok(truth) => (truths | u64::from(truth) << id.0, troubles),

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use if_ir::{ChannelId, OnFull};
 
-use super::memo::{Address, Cue, Finish, Mark, Move, Post, Span, UNREMARKABLE};
+use super::memo::{Address, Cue, Finish, Mark, Move, Post, Span};
 use super::queues::FIFO;
 use super::{Edge, Engine, Successors, Units, is_among};
 use crate::interpreter::steps::due_timers;
 use crate::interpreter::tape::MAX_ALTERNATIVES;
-use crate::interpreter::time::Outlook;
 use crate::store::{Components, EMPTY};
-use crate::{Actor, Globals, Moves, Slot};
+use crate::{Actor, Moves, Slot};
 
 /// A move under way.
 #[derive(Clone, Copy)]
@@ -35,6 +34,7 @@ impl Engine<'_> {
         out.news.clear();
         out.notes.clear();
         out.cuts.clear();
+        out.urgent_cuts.clear();
         (out.has_cut, out.is_quiet, out.is_held_back) = (false, true, false);
         (self.whole, self.branches_left) = (None, MAX_ALTERNATIVES);
         self.memo.trim();
@@ -53,15 +53,13 @@ impl Engine<'_> {
                 self.queues.take(slots + channel, source[at], FIFO, &self.memo.disciplines)
             {
                 let moves = self.memo.onward(id, letter);
-                self.make(source, Actor::Channel(id), (moves, false), Some((at, rest)), out);
+                self.make(source, Actor::Channel(id), (moves, self.is_late(letter)), Some((at, rest)), out);
             }
         }
-        let burst = if self.has_environment { self.expand_environment(source, only, out) } else { None };
-        if out.is_quiet {
-            self.tick(source, out);
-        }
-        if let Some(burst) = burst {
-            self.count_burst(source, burst, out);
+        if self.has_environment {
+            self.expand_open(source, only, out);
+        } else {
+            self.pass_time(source, out);
         }
     }
 
@@ -95,7 +93,7 @@ impl Engine<'_> {
         let is_made = heads.iter().all(|&(letter, rest)| {
             let moves = self.memo.reaction(slot, source[at], letter);
             let moves = self.in_world(source, slot, Cue::Signal(letter), moves);
-            self.try_moves(source, (moves, false), Some((at + 1, rest)), out)
+            self.try_moves(source, (moves, self.is_late(letter)), Some((at + 1, rest)), out)
         });
         if !is_made {
             out.edges.truncate(edges);
@@ -142,88 +140,9 @@ impl Engine<'_> {
         }
     }
 
-    /// Returns the burst that counts in this state, if the targets' may differ from the source's.
-    fn expand_environment(
-        &mut self,
-        source: &[u32],
-        only: Option<Units>,
-        out: &mut Successors,
-    ) -> Option<u32> {
-        let stored = self.components.globals(source[self.components.of_globals()]).burst;
-        let burst = if out.is_quiet { 0 } else { stored };
-        let inner = out.edges.len();
-        for slot in (0..self.interpreter.slot_count()).filter(|_| self.interpreter.may_send(burst)) {
-            let at = Components::of_instance(slot);
-            if source[at] == EMPTY || !is_among(only, slot) {
-                continue;
-            }
-            let known = self.memo.local(slot, source[at]);
-            for offer in self.memo.locals[known].offered.range() {
-                let signal = self.memo.offered[offer];
-                if !(self.interpreter.holds_back() && self.queues.holds_input(slot, source[at + 1], signal)) {
-                    let moves = self.memo.input(slot, signal);
-                    self.make(source, Actor::Environment(slot, signal), (moves, true), None, out);
-                }
-            }
-        }
-        (burst != stored || out.edges.len() > inner).then_some(burst)
-    }
-
-    fn count_burst(&mut self, source: &[u32], burst: u32, out: &mut Successors) {
-        let at = self.components.of_globals();
-        for edge in &mut out.edges {
-            let changes = edge.changes.start as usize..edge.changes.end as usize;
-            let changed = out.changes[changes.clone()].iter().rfind(|change| change.0 == at as u32);
-            let (id, burst) =
-                (changed.map_or(source[at], |it| it.1), self.interpreter.burst_after(burst, edge.actor));
-            let with_burst =
-                || self.components.globals_id(&Globals { burst, ..self.components.globals(id).clone() });
-            let new = *self.bursts.entry([id, burst]).or_insert_with(with_burst);
-            if new != id {
-                let start = out.changes.len() as u32;
-                out.changes.extend_from_within(changes);
-                out.changes.push((at as u32, new));
-                edge.changes = start..out.changes.len() as u32;
-            }
-        }
-    }
-
-    fn tick(&mut self, source: &[u32], out: &mut Successors) {
-        if !self.has_time {
-            return;
-        }
-        let (slots, components) = (0..self.interpreter.slot_count(), self.components);
-        let live = slots
-            .clone()
-            .map(|slot| (slot, source[Components::of_instance(slot)]))
-            .filter(|it| it.1 != EMPTY);
-        let queues = (0..self.interpreter.unit_count()).map(|it| (it, components.of_queue(it)));
-        let mut outlook = Outlook { watching: out.is_held_back, ..Outlook::default() };
-        for (slot, id) in live.clone() {
-            let known = self.memo.local(slot, id);
-            outlook = outlook.and(self.memo.traits[known].outlook);
-        }
-        outlook.ageing |= queues.clone().any(|(queue, at)| self.queues.is_ageing(queue, source[at]));
-        let Some(passed) = self.interpreter.delay(outlook, !out.is_dead_end()) else { return };
-        for (slot, id) in live {
-            let known = self.memo.local(slot, id);
-            let Outlook { expiry, ageing, .. } = self.memo.traits[known].outlook;
-            if expiry.is_some() || ageing {
-                self.changes.push((Components::of_instance(slot) as u32, self.memo.aged(slot, id, passed)));
-            }
-        }
-        for (queue, at) in queues {
-            if outlook.ageing && self.queues.is_ageing(queue, source[at]) {
-                self.changes.push((at as u32, self.queues.aged(queue, source[at], passed)));
-            }
-        }
-        self.emit(Actor::Time, true, (0, UNREMARKABLE), out);
-        self.changes.clear();
-    }
-
     /// Makes the `moves` of `actor`, which first leave `taken` at a position of the vector.
     #[inline]
-    fn make(
+    pub(super) fn make(
         &mut self,
         source: &[u32],
         actor: Actor,
@@ -367,6 +286,9 @@ impl Engine<'_> {
                 self.report(mark, out);
                 out.has_cut = true;
                 out.cuts.push((moving.it.actor, moving.optional));
+                if !moving.optional {
+                    out.urgent_cuts.push((moving.it.actor, moving.it.mark));
+                }
                 out.cut_queues.extend(self.memo.marks.logs[moving.it.mark as usize].queue);
                 out.is_quiet &= moving.optional;
                 return;
@@ -392,7 +314,13 @@ impl Engine<'_> {
     }
 
     #[inline]
-    fn emit(&mut self, actor: Actor, optional: bool, (events, mark): (u64, Mark), out: &mut Successors) {
+    pub(super) fn emit(
+        &mut self,
+        actor: Actor,
+        optional: bool,
+        (events, mark): (u64, Mark),
+        out: &mut Successors,
+    ) {
         let start = out.changes.len() as u32;
         self.changes.iter().for_each(|change| out.changes.push(*change));
         out.edges.push(Edge { actor, optional, events, mark, changes: start..out.changes.len() as u32 });
@@ -413,6 +341,9 @@ impl Engine<'_> {
             out.has_cut |= step.target.is_none();
             out.cuts.extend(step.target.is_none().then_some((actor, step.optional)));
             out.cut_queues.extend(step.log.queue.filter(|_| step.target.is_none()));
+            if step.target.is_none() && !step.optional {
+                out.urgent_cuts.push((actor, mark));
+            }
             out.is_quiet &= step.optional;
             if let Some(target) = &step.target {
                 self.components

@@ -60,8 +60,9 @@ impl Engine<'_> {
         if id != EMPTY {
             let known = self.memo.local(unit, id);
             let local = self.memo.locals[known];
-            for offer in local.offered.range() {
-                let inputs = Some(self.memo.input(unit, self.memo.offered[offer]))
+            for position in local.inputs.range() {
+                let input = self.memo.inputs[position];
+                let inputs = Some(self.memo.input(unit, input.signal, input.is_unexpected))
                     .filter(|it| *it != Span::INTERPRETED)?;
                 footprint.inputs += inputs.range().len();
                 self.memo.moves[inputs.range()].iter().for_each(|it| footprint.input_events |= it.events);

@@ -6,6 +6,7 @@ use if_ir::{ChannelId, Place, Rational, SignalId, SignalKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::environment::Input;
 use super::queues::{Discipline, FIFO};
 use crate::interpreter::effect::Effect;
 use crate::interpreter::select::{Resting, Trigger};
@@ -63,8 +64,8 @@ pub(super) struct Local {
     pub spontaneous: Span,
     /// The moves of its due timers.
     pub timers: Span,
-    /// The signals that the environment may send it, in [`Memo::offered`].
-    pub offered: Span,
+    /// The signals that the environment may send it, in [`Memo::inputs`].
+    pub inputs: Span,
 }
 
 /// What is seldom needed of a [`Local`].
@@ -136,7 +137,8 @@ struct SlotMemo {
     /// By instance id and letter.
     reactions: FxHashMap<[u32; 2], Span>,
     in_world: FxHashMap<(Cue, Seen), Span>,
-    inputs: FxHashMap<SignalId, Span>,
+    /// By signal, and whether it is marked as unexpected.
+    inputs: FxHashMap<(SignalId, bool), Span>,
     aged: FxHashMap<(u32, Rational), u32>,
 }
 
@@ -183,7 +185,7 @@ pub(super) struct Memo<'a> {
     pub moves: Vec<Move>,
     pub posts: Vec<Post>,
     pub addresses: Vec<Address>,
-    pub offered: Vec<SignalId>,
+    pub inputs: Vec<Input>,
     pub marks: Marks,
     /// The number of entries in all [`SlotMemo::in_world`].
     worlds: usize,
@@ -205,7 +207,7 @@ impl<'a> Memo<'a> {
             moves: Vec::new(),
             posts: Vec::new(),
             addresses: Vec::new(),
-            offered: Vec::new(),
+            inputs: Vec::new(),
             marks: Marks::default(),
             worlds: 0,
             has_interpreted: false,
@@ -275,7 +277,7 @@ impl<'a> Memo<'a> {
                 Ok(Trigger::Signal(components.message(letter).clone()))
             }),
             (Cue::Unprompted, None, _) => {
-                self.triggered(&resting, Actor::Instance(slot), |_| Ok(Trigger::Proceed))
+                self.triggered(&resting, Actor::Instance(slot), |_| resting.proceed())
             }
             (Cue::Unprompted, _, None) => Span::INTERPRETED,
             (Cue::Unprompted, ..) => {
@@ -287,12 +289,13 @@ impl<'a> Memo<'a> {
     }
 
     /// The moves of the environment that send `signal` to `slot`.
-    pub fn input(&mut self, slot: Slot, signal: SignalId) -> Span {
-        self.slots[slot].inputs.get(&signal).copied().unwrap_or_else(|| {
-            let ways =
-                every_way(Place::default(), |tape| Ok((EMPTY, self.interpreter.input(slot, signal, tape)?)));
+    pub fn input(&mut self, slot: Slot, signal: SignalId, is_unexpected: bool) -> Span {
+        self.slots[slot].inputs.get(&(signal, is_unexpected)).copied().unwrap_or_else(|| {
+            let ways = every_way(Place::default(), |tape| {
+                Ok((EMPTY, self.interpreter.input(slot, signal, is_unexpected, tape)?))
+            });
             let moves = self.transports(Actor::Environment(slot, signal), slot, ways);
-            *self.slots[slot].inputs.entry(signal).or_insert(moves)
+            *self.slots[slot].inputs.entry((signal, is_unexpected)).or_insert(moves)
         })
     }
 
@@ -328,7 +331,8 @@ impl<'a> Memo<'a> {
     fn learn(&mut self, slot: Slot, id: u32) -> usize {
         self.with_resting(slot, id, |memo, resting| {
             let (discipline, unprompted) = match resting.table().map(|_| memo.discipline(resting)) {
-                None => (None, memo.triggered(resting, Actor::Instance(slot), |_| Ok(Trigger::Proceed))),
+                None => (None, memo.triggered(resting, Actor::Instance(slot), |_| resting.proceed())),
+                Some(_) if resting.is_locked() => (None, Span::default()),
                 Some(None) => (None, Span::INTERPRETED),
                 Some(known) => {
                     (known, memo.triggered(resting, Actor::Instance(slot), |tape| resting.continuous(tape)))
@@ -336,10 +340,8 @@ impl<'a> Memo<'a> {
             };
             let spontaneous =
                 memo.triggered(resting, Actor::Spontaneous(slot), |tape| resting.spontaneous(tape));
-            let (timers, first_offer) = (memo.timers(resting), memo.offered.len());
-            memo.offered.extend(memo.interpreter.offered(resting));
-            let offered = Span::since(first_offer, &memo.offered);
-            memo.locals.push(Local { discipline, unprompted, spontaneous, timers, offered });
+            let (timers, inputs) = (memo.timers(resting), memo.inputs_of(resting));
+            memo.locals.push(Local { discipline, unprompted, spontaneous, timers, inputs });
             let (true_atoms, troubled_atoms) = super::atoms::own_atoms(resting);
             memo.traits.push(Traits {
                 outlook: memo.interpreter.instance_outlook(resting),
@@ -352,6 +354,19 @@ impl<'a> Memo<'a> {
         known.resize(known.len().max(id as usize + 1), 0);
         known[id as usize] = self.locals.len() as u32;
         self.locals.len() - 1
+    }
+
+    fn inputs_of(&mut self, resting: &Resting) -> Span {
+        let (interpreter, first) = (self.interpreter, self.inputs.len());
+        let offered: Vec<SignalId> = interpreter.offered(resting).collect();
+        for signal in interpreter.inputs(resting.slot) {
+            let (is_offered, is_unexpected) =
+                (offered.contains(&signal), interpreter.is_unexpected(resting, signal));
+            if is_offered || interpreter.system.options.impolite > 0 {
+                self.inputs.push(Input { signal, is_offered, is_unexpected });
+            }
+        }
+        Span::since(first, &self.inputs)
     }
 
     #[cold]

@@ -5,12 +5,14 @@
 
 mod atoms;
 mod columns;
+mod environment;
 mod expand;
 mod footprint;
 mod memo;
 mod outside;
 mod queues;
 mod shortcut;
+mod time;
 
 use std::ops::Range;
 
@@ -21,7 +23,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use shortcut::Shortcuts;
 
 use crate::store::{Components, Renamer};
-use crate::{Actor, Interpreter, Log, Note, State, Step};
+use crate::{Actor, Burst, Interpreter, Log, Note, State, Step};
 
 /// A set of units, a bit for each of the first.
 pub(crate) type Units = u128;
@@ -49,9 +51,11 @@ pub(crate) struct Engine<'a> {
     /// How many more receivers may be tried before a move counts as one with too many ways to go.
     branches_left: usize,
     /// By the id of the globals and a burst: the id with that burst.
-    bursts: FxHashMap<[u32; 2], u32>,
+    bursts: FxHashMap<(u32, Burst), u32>,
     has_environment: bool,
     has_time: bool,
+    /// Whether signals may be late.
+    has_late: bool,
     /// Whether there are filters, or starts that come first.
     is_restricted: bool,
 }
@@ -79,6 +83,8 @@ pub(crate) struct Successors {
     pub cuts: Vec<(Actor, bool)>,
     /// The queues that they take from, where each signal has its own.
     pub cut_queues: Vec<(crate::Slot, if_ir::SignalId)>,
+    /// Those of the steps that are not optional, by their actor and mark.
+    urgent_cuts: Vec<(Actor, memo::Mark)>,
     /// Whether a filter leaves the state without steps.
     pub is_filtered: bool,
     /// Whether every step, cut or not, is optional.
@@ -141,6 +147,7 @@ impl<'a> Engine<'a> {
             branches_left: 0,
             bursts: FxHashMap::default(),
             has_time: interpreter.system.has_time(),
+            has_late: interpreter.system.options.late > 0 && interpreter.system.has_time(),
             is_restricted: !interpreter.system.properties.filters.is_empty()
                 || !interpreter.model.runtime.start_order.is_empty(),
             has_environment: interpreter.system.offers.iter().any(Option::is_some),

@@ -47,6 +47,10 @@ impl Reach {
                 );
             }
         }
+        // A call that must wait for a lock looks at what its holder waits for, and that may be anybody.
+        if read.iter().any(|callee| interpreter.system.pauses.is_on_call_cycle(*callee)) {
+            read.extend(ProcessId::each(&interpreter.model.processes).map(|(id, _)| id));
+        }
         let slots =
             |sets: BTreeSet<ProcessId>| sets.into_iter().flat_map(|set| interpreter.slots(set)).collect();
         Self { free: slots(created), whole: slots(read) }

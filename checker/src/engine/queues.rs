@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::Interpreter;
 use crate::interpreter::effect::is_same_timer;
+use crate::interpreter::late::Head;
 use crate::interpreter::select::{first_to_take, heads};
 use crate::store::{Components, EMPTY, Letter};
 
@@ -37,6 +38,7 @@ struct Tables {
     heads: FxHashMap<[u32; 2], Heads>,
     aged: FxHashMap<(u32, Rational), u32>,
     is_ageing: FxHashMap<u32, bool>,
+    delayed: FxHashMap<(u32, Option<SignalId>), u32>,
 }
 
 pub(super) struct Queues<'a> {
@@ -177,6 +179,15 @@ impl<'a> Queues<'a> {
     pub fn is_ageing(&mut self, queue: usize, id: u32) -> bool {
         let compute = || self.interpreter.queue_outlook(&self.components.messages(queue, id)).ageing;
         id != EMPTY && memoised(&mut self.tables[queue].is_ageing, id, compute)
+    }
+
+    /// The queue in which `head` is late.
+    pub fn delayed(&mut self, head: Head, id: u32) -> u32 {
+        memoised(&mut self.tables[head.queue].delayed, (id, head.signal), || {
+            let mut messages = self.components.messages(head.queue, id);
+            head.delay(&mut messages);
+            self.components.messages_id(head.queue, &messages)
+        })
     }
 
     pub fn aged(&mut self, queue: usize, id: u32, passed: Rational) -> u32 {

@@ -66,7 +66,9 @@ impl Interpreter<'_> {
     /// The sets whose instances decide whether `atom` is true in a state.
     pub(crate) fn subjects(atom: &Atom) -> Vec<(ProcessId, Option<u32>)> {
         match atom {
-            Atom::InState { process, instance, .. } => vec![(*process, *instance)],
+            Atom::InState { process, instance, .. } | Atom::Paused { process, instance } => {
+                vec![(*process, *instance)]
+            }
             Atom::Holds(expr) => {
                 let observed = |expr: &if_ir::Expr| match expr.kind {
                     ExprKind::Observe(process, number, _) => Some((process, Some(number))),
@@ -95,6 +97,12 @@ impl Interpreter<'_> {
                     wanted.is_none_or(|wanted| std::ptr::eq(wanted, it.instance))
                         && it.table().is_some_and(|table| table.is_named(name))
                 }))
+            }
+            Atom::Paused { process, instance: Some(number) } => {
+                Ok(self.numbered(state, *process, *number).is_some_and(Instance::is_paused))
+            }
+            Atom::Paused { process, instance: None } => {
+                Ok(state.instances[self.slots(*process)].iter().flatten().any(Instance::is_paused))
             }
             Atom::Holds(expr) => {
                 let mut ways =

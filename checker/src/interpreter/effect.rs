@@ -85,7 +85,7 @@ impl Interpreter<'_> {
             Some(next) => vec![Destination::Channel(*next, route)],
             None => self.route_ends(route, to),
         };
-        let message = Message { transit: None, ..oldest.clone() };
+        let message = Message { transit: None, is_late: false, ..oldest.clone() };
         Effect::Send { place: self.model.channels[channel].place, message, to, destinations }
     }
 
@@ -109,7 +109,7 @@ impl Interpreter<'_> {
             keep.parameters.iter().zip(&message.arguments).map(|(keep, value)| keep.apply(value)).collect();
         let sender =
             if keep.sender || message.sender == Pid::Environment { message.sender } else { Pid::Null };
-        Message { signal: message.signal, arguments, sender, transit }
+        Message { arguments, sender, transit, ..*message }
     }
 
     /// The finding for a signal that nobody can get.

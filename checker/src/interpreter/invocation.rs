@@ -2,7 +2,7 @@
 //!
 //! The run goes on as the callee. Meanwhile the caller is put aside among the effects, and so is the callee afterwards.
 
-use if_ir::{Action, BodyId, Expr, Fault, FindingKind, NodeId, Place, ProcessId};
+use if_ir::{Action, Fault, FindingKind, Invocation, Node, NodeId, Place, ProcessId};
 
 use super::effect::Effect;
 use super::tape::{Halt, Tape};
@@ -12,37 +12,74 @@ use crate::{Frame, Instance, Slot};
 
 /// An invocation under way.
 pub(super) struct Caller {
-    slot: Slot,
+    pub slot: Slot,
+    pub callee: Slot,
     /// How many frames the callee had before.
-    depth: usize,
+    pub depth: usize,
+    /// Whether it has taken the callee's lock.
+    pub is_protected: bool,
 }
 
 impl Run<'_> {
-    pub(super) fn invoke(
-        &mut self,
-        (call, place): (NodeId, Place),
-        (process, procedure): (ProcessId, BodyId),
-        arguments: &[Expr],
-        tape: &mut Tape,
-    ) -> Result<Next, Halt> {
-        let (world, scope) = (self.world.ok_or(Halt::NeedsWorld)?, self.scope(place));
-        let (values, slot) = (scope.values(arguments, tape)?, self.interpreter.slots(process).start);
+    /// Carries out the [`Action::Invoke`] at the node `call`.
+    pub(super) fn invoke(&mut self, call: NodeId, tape: &mut Tape) -> Result<Next, Halt> {
+        let Node { place, action } = &self.body(self.instance.body()).nodes[call];
+        let (place, scope) = (*place, self.scope(*place));
+        let Action::Invoke { process, procedure, arguments, kind, next, .. } = action else {
+            return Err(scope.fault(&Fault::IllTyped));
+        };
+        if *kind == Invocation::Inspection && self.views_paused_instance(*process)? {
+            return Ok(Next::Node(*next));
+        }
+        let (values, slot) = (scope.values(arguments, tape)?, self.interpreter.slots(*process).start);
         if self.callers.len() >= MAX_CALL_DEPTH {
             let message = format!("functions call each other more than {MAX_CALL_DEPTH} deep");
             return Err(scope.halt(FindingKind::ValueBound, message));
         }
-        let Some(before) = &world.instances[slot] else {
-            let message = format!("{} is called after it has stopped", self.interpreter.process(slot).name);
-            return Err(scope.halt(FindingKind::UndefinedValue, message));
-        };
-        tape.record(place, || Happening::Invoke(slot, procedure, values.clone()));
-        let caller = self.slot;
-        self.switch_to(slot, Some(before));
-        self.callers.push(Caller { slot: caller, depth: self.instance.frames.len() });
-        let callee = self.body(procedure);
+        let (caller, is_protected) = (self.slot, *kind == Invocation::Protected);
+        if is_protected && self.has_lock(slot) {
+            tape.record(place, || Happening::Invoke(slot, *procedure, values.clone()));
+            return Err(self.lock_cycle(call, true));
+        }
+        self.enter_callee(slot, place)?;
+        tape.record(place, || Happening::Invoke(slot, *procedure, values.clone()));
+        self.callers.push(Caller {
+            slot: caller,
+            callee: slot,
+            depth: self.instance.frames.len(),
+            is_protected,
+        });
+        let callee = self.body(*procedure);
         let variables = super::initial_values(callee, values);
-        self.instance.frames.push(Frame { body: procedure, call, variables, references: Vec::new() });
+        self.instance.frames.push(Frame { body: *procedure, call, variables, references: Vec::new() });
         Ok(self.enter(&callee.start, tape))
+    }
+
+    /// Goes on as the instance in `slot`, for the call at `place`.
+    pub(super) fn enter_callee(&mut self, slot: Slot, place: Place) -> Result<(), Halt> {
+        let Some(before) = &self.world.ok_or(Halt::NeedsWorld)?.instances[slot] else {
+            let message = format!("{} is called after it has stopped", self.interpreter.process(slot).name);
+            return Err(self.scope(place).halt(FindingKind::UndefinedValue, message));
+        };
+        self.switch_to(slot, Some(before));
+        Ok(())
+    }
+
+    /// Whether `observer` views an instance that is paused. The one whose transition ends here no longer is.
+    fn views_paused_instance(&self, observer: ProcessId) -> Result<bool, Halt> {
+        if !self.interpreter.system.options.interleave {
+            return Ok(false);
+        }
+        let world = self.world.ok_or(Halt::NeedsWorld)?;
+        let is_paused = |slot: Slot| {
+            let changed = self.effects.iter().find_map(|effect| effect.updates(slot));
+            match changed.or(world.instances[slot].as_ref()) {
+                _ if slot == self.slot => self.instance.split.paused_calls > 0,
+                instance => instance.is_some_and(Instance::is_paused),
+            }
+        };
+        let viewed = self.interpreter.model.viewed_by(observer);
+        Ok(viewed.into_iter().flat_map(|process| self.interpreter.slots(process)).any(is_paused))
     }
 
     /// Whether the running procedure is one that was invoked.
@@ -84,7 +121,7 @@ impl Run<'_> {
     }
 
     /// `before` is the instance in `slot`, unless this step has put it aside.
-    fn switch_to(&mut self, slot: Slot, before: Option<&Instance>) {
+    pub(super) fn switch_to(&mut self, slot: Slot, before: Option<&Instance>) {
         if slot == self.slot {
             return;
         }

@@ -4,6 +4,7 @@ use if_ir::{BodyId, FindingKind, NodeId, Place, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effect::Effect;
+use super::pause::Stage;
 use super::tape::{FUEL, Halt, Tape};
 use crate::{Instance, Note};
 
@@ -17,7 +18,7 @@ struct Head {
     instance: Instance,
     effects: Vec<Effect>,
     events: u64,
-    has_sent: bool,
+    stage: Stage,
 }
 
 /// What is known of a [`Head`].
@@ -66,7 +67,7 @@ impl Loops {
     pub fn pass(
         &mut self,
         (place, node): (Place, NodeId),
-        (instance, effects, has_sent): (&Instance, &[Effect], bool),
+        (instance, effects, stage): (&Instance, &[Effect], Stage),
         tape: &mut Tape,
     ) -> Result<(), Halt> {
         if self.run.targets.insert((instance.body(), node)) {
@@ -87,7 +88,7 @@ impl Loops {
             instance: instance.clone(),
             effects: effects.to_vec(),
             events: tape.log.events,
-            has_sent,
+            stage,
         };
         let fresh = self.junctions.len();
         let id = *self.ids.entry(head).or_insert(fresh);

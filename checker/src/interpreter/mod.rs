@@ -2,9 +2,12 @@
 
 mod atoms;
 pub(crate) mod effect;
+mod environment;
 mod eval;
 mod invocation;
+pub(crate) mod late;
 mod loops;
+mod pause;
 pub(crate) mod select;
 pub(crate) mod steps;
 mod summary;
@@ -17,12 +20,12 @@ use std::sync::Arc;
 
 pub use atoms::evaluate;
 pub use if_ir::ExternalCode;
-use if_ir::{Body, BodyId, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId};
+use if_ir::{Body, BodyId, Live, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId};
 use select::Resting;
 use summary::Summaries;
 pub use transition::MAX_CALL_DEPTH;
 
-use crate::{Actor, Frame, Globals, Instance, Position, Slot, State};
+use crate::{Actor, Frame, Globals, Instance, Position, Slot, Split, State};
 
 /// Runs a closed system.
 #[derive(Clone)]
@@ -56,7 +59,7 @@ impl<'a> Interpreter<'a> {
             first_slots,
             owners,
             properties_read_now,
-            summaries: Some(Arc::new(Summaries::new(&system.model))),
+            summaries: Some(Arc::new(Summaries::new(system))),
         }
     }
 
@@ -87,7 +90,7 @@ impl<'a> Interpreter<'a> {
             numbered.push(process.initial.min(set.numbered));
         }
         let queues = vec![Vec::new(); self.unit_count()];
-        State { instances, queues, globals: Globals { burst: 0, numbered } }
+        State { instances, queues, globals: Globals { numbered, ..Globals::default() } }
     }
 
     /// How many instances a state has room for.
@@ -95,12 +98,15 @@ impl<'a> Interpreter<'a> {
         self.owners.len()
     }
 
-    /// Whether each instance has one port, and no filter or order of starts holds a step back.
+    /// Whether each instance has one port, and no filter or order of starts holds a step back. No signal is late,
+    /// and the environment is polite.
     pub(crate) fn has_plain_steps(&self) -> bool {
         let runtime = &self.model.runtime;
         runtime.interfaces.is_none()
             && runtime.start_order.is_empty()
             && self.system.properties.filters.is_empty()
+            && self.system.options.late == 0
+            && self.system.options.impolite == 0
     }
 
     /// Whether an atom looks into a port.
@@ -189,7 +195,13 @@ impl<'a> Interpreter<'a> {
         variables[VarId::PARENT.index()] = Value::Pid(parent);
         let frames =
             vec![Frame { body: BodyId::MAIN, call: NodeId::default(), variables, references: Vec::new() }];
-        let mut instance = Instance { position: Position::Start, frames, timers: Vec::new(), number: 0 };
+        let mut instance = Instance {
+            position: Position::Start,
+            frames,
+            timers: Vec::new(),
+            number: 0,
+            split: Split::default(),
+        };
         self.forget(slot, &mut instance);
         instance
     }
@@ -205,12 +217,19 @@ impl<'a> Interpreter<'a> {
         if self.shows {
             return;
         }
-        for frame in &mut instance.frames {
-            for (at, value) in
-                frame.variables.iter_mut().enumerate().filter(|(_, value)| **value != Value::Undefined)
-            {
-                *value = live.get(frame.body, VarId::new(at)).apply(value);
-            }
+        keep_only(live, &mut instance.frames);
+        for call in &mut instance.split.calls {
+            keep_only(relevance.before(self.owner(call.slot), call.body(), call.node), &mut call.frames);
+        }
+    }
+}
+
+fn keep_only(live: &Live, frames: &mut [Frame]) {
+    for frame in frames {
+        for (at, value) in
+            frame.variables.iter_mut().enumerate().filter(|(_, value)| **value != Value::Undefined)
+        {
+            *value = live.get(frame.body, VarId::new(at)).apply(value);
         }
     }
 }

@@ -49,7 +49,10 @@ impl<'a> Resting<'a> {
     /// What it does next, and the position in `port` of the signal that this takes. `Blocked` if nothing.
     pub fn select(&self, port: &[Message], tape: &mut Tape) -> Result<(Trigger, Option<usize>), Halt> {
         if self.table().is_none() {
-            return Ok((Trigger::Proceed, None));
+            return Ok((self.proceed()?, None));
+        }
+        if self.is_locked() {
+            return Err(Halt::Blocked);
         }
         let has_priority =
             |signal| self.table().and_then(|it| it.input(signal)).is_some_and(|input| input.priority);
@@ -105,7 +108,7 @@ impl<'a> Resting<'a> {
 
     /// Any spontaneous transition. `Blocked` if the one picked has a false condition, or there is none.
     pub fn spontaneous(&self, tape: &mut Tape) -> Result<Trigger, Halt> {
-        let all = self.table().map_or(&[][..], |table| &table.spontaneous);
+        let all = self.table().filter(|_| !self.is_locked()).map_or(&[][..], |table| &table.spontaneous);
         let at = tape.pick(all.len());
         let it = all.get(at).ok_or(Halt::Blocked)?;
         let is_open = it

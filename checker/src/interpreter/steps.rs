@@ -1,14 +1,14 @@
 //! The steps of a state: the definition that every faster search is held against.
 
-use if_ir::{ChannelId, Environment, FindingKind, Observe, Pid, Place, Rational, SignalId};
+use if_ir::{ChannelId, Place, Rational, SignalId};
 
 use super::Interpreter;
 use super::effect::Effect;
-use super::select::{Resting, Trigger, waiting_inputs};
+use super::select::{Resting, Trigger};
 use super::tape::{Halt, Tape, Way, every_way};
 use super::transition::{End, Reaction};
 use crate::step::{Destination, Happening};
-use crate::{Actor, Instance, Label, Log, Message, Note, Slot, State, Step, StepId};
+use crate::{Actor, Burst, Instance, Label, Log, Message, Note, Slot, State, Step, StepId};
 
 /// The steps of a state.
 #[derive(Default)]
@@ -45,30 +45,32 @@ impl Interpreter<'_> {
             add(actor, &mut moves);
         }
         let is_quiet = moves.steps.iter().all(|step| step.optional);
-        let burst = if is_quiet { 0 } else { state.globals.burst };
-        for slot in (0..self.slot_count()).filter(|_| self.may_send(burst)) {
-            let Some(resting) = self.resting(state, slot) else { continue };
-            let is_held = |signal: &SignalId| {
-                self.holds_back() && waiting_inputs(&state.queues[slot]).any(|it| it == *signal)
-            };
-            for signal in self.offered(&resting).filter(|signal| !is_held(signal)) {
-                add(Actor::Environment(slot, signal), &mut moves);
-            }
+        let burst = if is_quiet { Burst::default() } else { state.globals.burst };
+        if self.may_send(burst) {
+            self.senders(state, true).into_iter().for_each(|actor| add(actor, &mut moves));
         }
-        let outlook = super::time::Outlook { watching: moves.is_held_back, ..Default::default() };
-        let steps = &mut moves.steps;
-        if is_quiet && let Some(passed) = self.delay(self.outlook(state).and(outlook), !steps.is_empty()) {
-            let mut tape = Tape::new();
-            let target = Some(self.tick(state, passed, &mut tape));
-            let id = StepId { actor: Actor::Time, choices: Vec::new() };
-            steps.push(Step { id, optional: true, target, log: tape.log });
+        moves.steps.extend(self.step_of_time(state, &moves, is_quiet));
+        // An impolite signal sets nothing going, so it must not hide a deadlock.
+        if self.may_be_impolite(burst) && !moves.steps.is_empty() {
+            self.senders(state, false).into_iter().for_each(|actor| add(actor, &mut moves));
         }
-        for step in steps {
+        for step in &mut moves.steps {
             if let Some(target) = &mut step.target {
-                target.globals.burst = self.burst_after(burst, step.id.actor);
+                target.globals.burst = self.burst_after(state, burst, step.id.actor);
             }
         }
         moves
+    }
+
+    /// The passing of time, if that can be beside the other `moves`.
+    fn step_of_time(&self, state: &State, moves: &Moves, is_quiet: bool) -> Option<Step> {
+        let delayed = if is_quiet { None } else { Some(self.with_late_signals(state, &moves.steps)?) };
+        let outlook = super::time::Outlook { watching: moves.is_held_back, ..Default::default() };
+        let passed = self.delay(self.outlook(state).and(outlook), !moves.steps.is_empty())?;
+        let mut tape = Tape::new();
+        let target = Some(self.tick(delayed.as_ref().unwrap_or(state), passed, &mut tape));
+        let id = StepId { actor: Actor::Time, choices: Vec::new() };
+        Some(Step { id, optional: true, target, log: tape.log })
     }
 
     /// Those who may have a step, apart from the environment and time.
@@ -83,31 +85,12 @@ impl Interpreter<'_> {
         actors
     }
 
-    pub(crate) fn holds_back(&self) -> bool {
-        self.system.options.environment == Environment::Bursts
-    }
-
-    pub(crate) fn may_send(&self, burst: u32) -> bool {
-        !self.holds_back() || burst < self.system.options.burst
-    }
-
-    pub(crate) fn burst_after(&self, burst: u32, actor: Actor) -> u32 {
-        burst + u32::from(self.holds_back() && matches!(actor, Actor::Environment(..)))
-    }
-
-    /// The signals that the environment may send to an instance, whatever waits in its port.
-    pub(crate) fn offered(&self, resting: &Resting) -> impl Iterator<Item = SignalId> {
-        let signals = self.process(resting.slot).from_environment.iter().copied();
-        signals.filter(|id| {
-            self.system.offers[id.index()].is_some() && (!self.holds_back() || resting.expects(*id))
-        })
-    }
-
     /// Adds the steps of any actor but time. Their targets still have the burst of `state`.
     pub(crate) fn add_steps(&self, state: &State, actor: Actor, moves: &mut Moves) {
         let (Actor::Instance(slot) | Actor::Spontaneous(slot)) = actor else {
             let optional = match actor {
                 Actor::Timer(..) => !self.counts_time(),
+                Actor::Channel(channel) => self.has_late_head(state, channel),
                 _ => matches!(actor, Actor::Environment(..)),
             };
             let ways = every_way(Place::default(), |tape| self.transport(state, actor, tape));
@@ -138,6 +121,7 @@ impl Interpreter<'_> {
                     continue;
                 }
             };
+            let optional = optional || matches!(&trigger, Trigger::Signal(message) if message.is_late);
             for reaction in resting.reactions(&trigger) {
                 let (choices, mut log) = ([&choices[..], &reaction.choices].concat(), log.clone());
                 log.append(&reaction.log);
@@ -149,6 +133,10 @@ impl Interpreter<'_> {
                     .for_each(|way| moves.add(actor, optional, (&choices, &log), way));
             }
         }
+    }
+
+    pub(crate) fn has_late_head(&self, state: &State, channel: ChannelId) -> bool {
+        state.queues[self.slot_count() + channel.index()].first().is_some_and(|oldest| oldest.is_late)
     }
 
     pub(crate) fn choose_trigger(
@@ -228,7 +216,11 @@ impl Interpreter<'_> {
             Actor::Timer(slot, signal) => {
                 self.expire(slot, next.instances[slot].as_mut().ok_or(Halt::Blocked)?, signal, tape)?
             }
-            Actor::Environment(slot, signal) => self.input(slot, signal, tape)?,
+            Actor::Environment(slot, signal) => {
+                let is_unexpected =
+                    self.resting(state, slot).is_some_and(|it| self.is_unexpected(&it, signal));
+                self.input(slot, signal, is_unexpected, tape)?
+            }
             Actor::Channel(id) => {
                 let oldest = next.queues[channel(id)].remove(0);
                 tape.record(self.model.channels[id].place, || Happening::Send(oldest.clone()));
@@ -254,34 +246,12 @@ impl Interpreter<'_> {
         let timer = tape.pick_from(due.collect()).ok_or(Halt::Blocked)?;
         timer.remaining = None;
         tape.log.timer(slot, timer, false);
-        let message =
-            Message { signal, arguments: timer.arguments.clone(), sender: self.pid(slot), transit: None };
+        let message = Message::new(signal, timer.arguments.clone(), self.pid(slot));
         if self.has_interfaces() {
             instance.timers.retain(|timer| timer.remaining.is_some());
         }
         let place = self.model.signals[signal].place;
         tape.record(place, || Happening::Expire(message.clone()));
-        Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })
-    }
-
-    /// Lets the environment send `signal` with one of its offers.
-    pub(crate) fn input(&self, slot: Slot, signal: SignalId, tape: &mut Tape) -> Result<Effect, Halt> {
-        let offer = self.system.offers[signal.index()].as_ref().ok_or(Halt::Blocked)?;
-        let arguments = offer.arguments.get(tape.pick(offer.arguments.len())).ok_or(Halt::Blocked)?.clone();
-        let (name, place) = (&self.model.signals[signal].name, self.model.signals[signal].place);
-        if offer.sampled {
-            let text = format!(
-                "the environment sent {name} with only {} of its possible values",
-                offer.arguments.len()
-            );
-            tape.log.note(Note::new(FindingKind::SampledInput, place, text));
-        }
-        if self.system.options.observe != Observe::Findings {
-            tape.log.labels.push(Label::Input(signal, arguments.clone()));
-        }
-        let message = Message { signal, arguments, sender: Pid::Environment, transit: None };
-        tape.log.events |= self.events(&message, false, place)?;
-        tape.record(place, || Happening::Send(message.clone()));
         Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })
     }
 

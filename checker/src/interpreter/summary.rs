@@ -5,7 +5,9 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use if_ir::{Action, Body, BodyId, ExprKind, Key, Model, Place, Value, Var, VariableKind};
+use if_ir::{
+    Action, Body, BodyId, ExprKind, Key, NodeId, Place, Process, ProcessId, System, Value, Var, VariableKind,
+};
 use rustc_hash::FxHashMap;
 
 use super::loops::Loops;
@@ -41,9 +43,16 @@ struct Runs {
 pub(super) struct Summaries(Vec<Vec<Option<Runs>>>);
 
 impl Summaries {
-    pub fn new(model: &Model) -> Self {
-        let runs = |body: &Body| only_computes(body).then(Runs::default);
-        Self(model.processes.iter().map(|process| process.bodies.iter().map(runs).collect()).collect())
+    pub fn new(system: &System) -> Self {
+        let of_process = |(process, definition): (ProcessId, &Process)| {
+            let runs = |(id, body): (BodyId, &Body)| {
+                let may_pause = NodeId::each(&body.nodes)
+                    .any(|(node, _)| system.pauses.is_interaction(process, id, node));
+                (only_computes(body) && !may_pause).then(Runs::default)
+            };
+            BodyId::each(&definition.bodies).map(runs).collect()
+        };
+        Self(ProcessId::each(&system.model.processes).map(of_process).collect())
     }
 }
 
@@ -130,7 +139,7 @@ impl Run<'_> {
             };
             (tape.position() == 0 && writes.len() <= MAX_WRITES).then_some(())?;
             if next <= std::mem::replace(&mut at, next) {
-                loops.pass((place, at), (&self.instance, &[], false), &mut tape).ok()?;
+                loops.pass((place, at), (&self.instance, &[], self.stage), &mut tape).ok()?;
             }
         };
         let is_plain = tape.position() == 0 && tape.log.notes.is_empty();

@@ -36,9 +36,10 @@ impl Interpreter<'_> {
     }
 
     pub(crate) fn instance_outlook(&self, resting: &Resting) -> Outlook {
-        let Instance { frames, timers, .. } = resting.instance;
+        let Instance { frames, timers, split, .. } = resting.instance;
         let values = frames
             .iter()
+            .chain(split.calls.iter().flat_map(|call| &call.frames))
             .flat_map(|frame| &frame.variables)
             .chain(timers.iter().flat_map(|it| &it.arguments));
         Outlook {

@@ -9,6 +9,7 @@ use super::effect::{Effect, is_of};
 use super::eval::{Scope, resolve};
 use super::invocation::Caller;
 use super::loops::{Loops, out_of_fuel};
+use super::pause::Stage;
 use super::select::{Resting, Trigger};
 use super::tape::{Halt, MAX_ALTERNATIVES, Tape, Way};
 use super::{Interpreter, initial_values};
@@ -84,7 +85,7 @@ impl Resting<'_> {
             instance,
             callers: Vec::new(),
             effects: Vec::new(),
-            has_sent: false,
+            stage: interpreter.first_stage(slot, self.instance),
         };
         let end = match run.begin(self.table(), trigger, tape).and_then(|entry| run.go(entry, loops, tape)) {
             Ok(end) => end,
@@ -120,7 +121,7 @@ pub(super) struct Run<'a> {
     pub world: Option<&'a State>,
     pub instance: Instance,
     pub effects: Vec<Effect>,
-    has_sent: bool,
+    pub stage: Stage,
 }
 
 pub(super) enum Next {
@@ -163,10 +164,7 @@ impl<'a> Run<'a> {
             (Some(table), Trigger::Spontaneous(at), _) => {
                 (&table.spontaneous[*at].transition, Happening::Spontaneous)
             }
-            (_, _, Position::Paused(node)) => {
-                tape.record(self.body(self.instance.body()).nodes[node].place, || Happening::Resume);
-                return Ok(Next::Node(node));
-            }
+            (_, _, Position::Paused(node)) => return self.resume(node, tape),
             _ => (&self.body(BodyId::MAIN).start, Happening::Start),
         };
         if table.is_some() {
@@ -188,7 +186,7 @@ impl<'a> Run<'a> {
         } else {
             tape.record(table.place, || Happening::Discard(message.clone()));
             tape.log.is_discard = true;
-            if message.sender != Pid::Environment {
+            if self.interpreter.misses(message) {
                 let signal = &self.interpreter.model.signals[message.signal];
                 let what = if signal.kind == SignalKind::Timer { "the timer " } else { "" };
                 let (process, state) = (&self.interpreter.process(self.slot).name, &table.name);
@@ -218,7 +216,10 @@ impl<'a> Run<'a> {
             tape.fuel -= 1;
             // Every cycle has a jump that does not go forward.
             if previous.replace(at).is_some_and(|previous| at <= previous) && !self.interpreter.shows {
-                loops.pass((node.place, at), (&self.instance, &self.effects, self.has_sent), tape)?;
+                loops.pass((node.place, at), (&self.instance, &self.effects, self.stage), tape)?;
+            }
+            if let Some(end) = self.pause_before(at, tape)? {
+                return Ok(end);
             }
             next = self.act(at, node.place, &node.action, tape)?;
         }
@@ -252,7 +253,6 @@ impl<'a> Run<'a> {
             Action::Assert { condition, message, next } => {
                 scope.assert(condition, message, tape).map(|()| next)?
             }
-            Action::Output { .. } if self.has_sent => return Ok(self.rest(Position::Paused(at))),
             Action::Output { signal, arguments, to, routes, next } => {
                 self.output(place, (*signal, arguments), (to.as_ref(), routes), tape).map(|()| next)?
             }
@@ -276,9 +276,9 @@ impl<'a> Run<'a> {
             Action::Call { procedure, arguments, .. } => {
                 return self.call(at, place, *procedure, arguments, tape);
             }
-            Action::Invoke { process, procedure, arguments, .. } => {
-                return self.invoke((at, place), (*process, *procedure), arguments, tape);
-            }
+            Action::Invoke { .. } => return self.invoke(at, tape),
+            // A function that is paused will go to the state that its own transition names.
+            Action::Enter { next, .. } if matches!(self.instance.position, Position::Paused(_)) => next,
             Action::Enter { state, next } => {
                 if std::mem::replace(&mut self.instance.position, Position::Waiting(*state))
                     != Position::Waiting(*state)
@@ -331,7 +331,7 @@ impl<'a> Run<'a> {
     }
 
     fn message(&self, signal: SignalId, arguments: Vec<Value>) -> Message {
-        Message { signal, arguments, sender: self.interpreter.pid(self.sender()), transit: None }
+        Message::new(signal, arguments, self.interpreter.pid(self.sender()))
     }
 
     fn output(
@@ -347,7 +347,6 @@ impl<'a> Run<'a> {
         let destinations = interpreter.destinations(routes, to);
         tape.log.events |= interpreter.events(&message, false, place)?;
         tape.record(place, || Happening::Send(message.clone()));
-        self.has_sent = interpreter.system.options.interleave;
         // An output that nobody sees leaves no effect, so that a loop of them comes back to where it was.
         let is_watched = tape.journal.is_some() || interpreter.system.options.observe != Observe::Findings;
         if is_watched || destinations != [Destination::Environment] {

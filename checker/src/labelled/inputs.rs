@@ -13,7 +13,7 @@ use crate::interpreter::effect::Effect;
 use crate::interpreter::select::waiting_inputs;
 use crate::interpreter::tape::{Halt, every_way};
 use crate::step::Destination;
-use crate::{Interpreter, Label, Message, Note, Slot, State};
+use crate::{Burst, Interpreter, Label, Message, Note, Slot, State};
 
 /// A signal with its values.
 type Sent = (SignalId, Vec<Value>);
@@ -101,7 +101,11 @@ impl Labelled<'_> {
         if self.settling[source as usize] == Settling::Unexplored {
             self.expand(source, state, &mut Vec::new());
         }
-        let burst = if self.settling[source as usize] == Settling::Quiet { 0 } else { state.globals.burst };
+        let burst = if self.settling[source as usize] == Settling::Quiet {
+            Burst::default()
+        } else {
+            state.globals.burst
+        };
         let (is_expected, mut targets) = (receivers.iter().any(|it| it.2), Vec::new());
         for (slot, (signal, arguments), _) in receivers.into_iter().filter(|it| it.2 == is_expected) {
             let is_held =
@@ -110,16 +114,15 @@ impl Labelled<'_> {
                 continue;
             }
             let place = interpreter.model.signals[*signal].place;
-            let message = Message {
-                signal: *signal,
-                arguments: arguments.clone(),
-                sender: Pid::Environment,
-                transit: None,
-            };
+            let message = Message::new(*signal, arguments.clone(), Pid::Environment);
             let effect =
                 Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] };
             let mut next = state.clone();
-            next.globals.burst = burst + u32::from(interpreter.holds_back() && interpreter.may_send(burst));
+            next.globals.burst = if interpreter.holds_back() && interpreter.may_send(burst) {
+                burst.with(false)
+            } else {
+                burst
+            };
             let arrive = |tape: &mut _| {
                 let mut next = next.clone();
                 interpreter.carry_out(&mut next, None, &effect, tape).map(|()| next)

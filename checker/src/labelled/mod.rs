@@ -245,9 +245,10 @@ impl<'a> Labelled<'a> {
             }
             edges.extend(edge);
         }
-        if let Some(unit) = self.tick.filter(|_| settling == Settling::Quiet && !moves.is_filtered) {
-            let mut later = state.clone();
-            later.globals.burst = 0;
+        if let Some(unit) = self.tick.filter(|_| !moves.is_filtered)
+            && let Some(mut later) = self.interpreter.with_late_signals(state, &moves.steps)
+        {
+            later.globals.burst = crate::Burst::default();
             if self.interpreter.counts_time() {
                 self.interpreter.age(&mut later, unit);
             }

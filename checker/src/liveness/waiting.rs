@@ -92,15 +92,17 @@ pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
         Some((waiting.table()?.place, format!("time stands still while {name} waits on NOW")))
     };
     let input = || {
-        live().filter(|_| !interpreter.may_send(state.globals.burst) && interpreter.may_send(0)).find_map(
-            |it| {
+        live()
+            .filter(|_| {
+                !interpreter.may_send(state.globals.burst) && interpreter.may_send(crate::Burst::default())
+            })
+            .find_map(|it| {
                 let is_free =
                     |signal: &_| waiting_inputs(&state.queues[it.slot]).all(|other| other != *signal);
                 let signal = &signals[interpreter.offered(&it).find(is_free)?];
                 let name = &interpreter.process(it.slot).name;
                 Some((signal.place, format!("the environment cannot send {} to {name}", signal.name)))
-            },
-        )
+            })
     };
     let (place, what): (Place, String) = timer.or_else(clock).or_else(input)?;
     Some(Note::distinct(

@@ -91,7 +91,7 @@ impl<'a> Pruner<'a> {
                 .system
                 .options
                 .burst
-                .saturating_sub(components.globals(source[components.of_globals()]).burst),
+                .saturating_sub(components.globals(source[components.of_globals()]).burst.signals),
             false => u32::MAX,
         };
         self.choices.get(&self.cast[..]).copied().unwrap_or_else(|| {

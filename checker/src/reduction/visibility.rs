@@ -64,7 +64,7 @@ pub(crate) fn without_events(properties: &Properties, formula: &Formula) -> Opti
             Formula::Constant(truth) => Some(Some(*truth)),
             Formula::Atom(id) => match atoms[*id] {
                 Atom::Sent { .. } | Atom::Received { .. } => Some(Some(false)),
-                Atom::InState { .. } => Some(None),
+                Atom::InState { .. } | Atom::Paused { .. } => Some(None),
                 Atom::Holds(_) => None,
             },
             Formula::Not(a) => Some(truth(atoms, a)?.map(|a| !a)),

@@ -20,14 +20,34 @@ pub trait Checkpoints: Sync {
     /// Keeps what `write` writes, in place of the last. The nodes of a cluster call this together.
     fn save(&self, write: &dyn Fn(&mut dyn Write) -> io::Result<()>);
 
-    /// The one to resume from, if any.
-    fn open(&self) -> Option<Box<dyn Read + '_>>;
+    /// The one to resume from, if any, with the version of its format.
+    fn open(&self) -> Option<(u32, Box<dyn Read + '_>)>;
+}
+
+/// The version of what [`Checkpoints::save`] is given to write.
+pub const CHECKPOINT_VERSION: u32 = 2;
+
+/// A checkpoint that has been read as far as it tells which search it is of.
+struct Opened<'a> {
+    version: u32,
+    refinements: Vec<Shortfall>,
+    /// Whether transitions are interleaved in it. Version 1 has only the main search, and does not say.
+    is_interleaved: Option<bool>,
+    reader: Reader<'a>,
+}
+
+fn open(checkpoints: &dyn Checkpoints) -> Result<Option<Opened<'_>>, Stop> {
+    let Some((version, bytes)) = checkpoints.open() else { return Ok(None) };
+    let mut reader = Reader::new(bytes);
+    let refinements = reader.get().ok_or(Stop::Checkpoint)?;
+    let is_interleaved = if version == 1 { None } else { Some(reader.get().ok_or(Stop::Checkpoint)?) };
+    Ok(Some(Opened { version, refinements, is_interleaved, reader }))
 }
 
 /// Refines `system` as far as it had been at the checkpoint.
 pub(super) fn refine(system: &mut System, checkpoints: &dyn Checkpoints) {
-    if let Some(refinements) = checkpoints.open().and_then(|it| Reader::new(it).get::<Vec<Shortfall>>()) {
-        system.refine_as(&refinements);
+    if let Ok(Some(opened)) = open(checkpoints) {
+        system.refine_as(&opened.refinements);
     }
 }
 
@@ -38,6 +58,7 @@ impl Sweep<'_> {
         checkpoints.save(&|to| {
             let mut writer = Writer::new(to);
             writer.put(&self.shared.interpreter.system().refinements);
+            writer.put(&self.shared.interpreter.system().options.interleave);
             writer.put(&(states, self.tally(), &self.stage, &self.explored.harvest, &self.spread));
             self.shared.components.save(&mut writer);
             self.shared.tree.save(&mut writer);
@@ -51,14 +72,18 @@ impl Sweep<'_> {
 
     /// Returns whether there was a checkpoint of this search. One of a coarser system is of no more use.
     pub(super) fn restore(&mut self) -> Result<bool, Stop> {
-        let Some(mut reader) = self.course.checkpoints.and_then(|it| it.open()).map(Reader::new) else {
+        let Some(Opened { version, refinements, is_interleaved, mut reader }) =
+            self.course.checkpoints.map_or(Ok(None), open)?
+        else {
             return Ok(false);
         };
-        let refinements: Vec<Shortfall> = reader.get().ok_or(Stop::Checkpoint)?;
-        if refinements != self.shared.interpreter.system().refinements {
+        let system = self.shared.interpreter.system();
+        if refinements != system.refinements
+            || is_interleaved.is_some_and(|it| it != system.options.interleave)
+        {
             return Ok(false);
         }
-        let states = self.restore_tables(&mut reader).ok_or(Stop::Checkpoint)?;
+        let states = self.restore_tables(&mut reader, version).ok_or(Stop::Checkpoint)?;
         // If the table does not fit, the report tells how many states it has.
         self.counters.states.store(states, Relaxed);
         self.visited = Visited::restore(self.search, states, &mut reader)?;
@@ -67,10 +92,15 @@ impl Sweep<'_> {
     }
 
     /// Returns the number of states.
-    fn restore_tables(&mut self, reader: &mut Reader) -> Option<u64> {
+    fn restore_tables(&mut self, reader: &mut Reader, version: u32) -> Option<u64> {
         let (states, tally, stage, harvest, spread): (_, _, _, _, Option<_>) = reader.get()?;
         (spread.is_some() == self.course.peers.is_some()).then_some(())?;
-        self.shared.components.restore(reader)?;
+        match version {
+            1 => {
+                self.shared.components.restore_version_1(reader, &self.shared.interpreter.system().options)?
+            }
+            _ => self.shared.components.restore(reader)?,
+        }
         self.shared.tree.restore(reader)?;
         self.layout = Layout::restore(&self.shared.tree, reader)?;
         self.ancestry = Ancestry::restore(reader)?;

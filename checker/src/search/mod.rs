@@ -19,7 +19,7 @@ mod worker;
 
 use std::num::NonZero;
 
-pub use checkpoint::Checkpoints;
+pub use checkpoint::{CHECKPOINT_VERSION, Checkpoints};
 pub use cluster::{Peers, dismiss, follow};
 pub use conclusion::limit;
 pub(crate) use harvest::title;

@@ -4,7 +4,7 @@ use if_ir::Place;
 
 use super::Dice;
 use crate::interpreter::tape::{Halt, Tape, every_way};
-use crate::{Actor, Interpreter, Log, Moves, Note, State, Step, StepId};
+use crate::{Actor, Burst, Interpreter, Log, Moves, Note, State, Step, StepId};
 
 /// How often a random step is drawn in vain before all steps of its actor are computed.
 const DRAWS: usize = 64;
@@ -17,7 +17,7 @@ pub struct Mover {
     /// Whether the system counts as quiet although it can move.
     pub optional: bool,
     /// The environment's burst after any of its steps.
-    burst: u32,
+    burst: Burst,
     /// The one step of time.
     tick: Option<Step>,
 }
@@ -28,6 +28,12 @@ impl Interpreter<'_> {
     pub(super) fn movers(&self, state: &State) -> (Vec<Mover>, Vec<Note>) {
         let mut is_quiet = true;
         let moves = self.moves_by(state, |actor, moves| {
+            // Which signals can be late depends on the queues that a function's steps take from.
+            if self.system.options.late > 0 && self.has_interfaces() && matches!(actor, Actor::Instance(_)) {
+                self.add_steps(state, actor, moves);
+                is_quiet &= moves.steps.iter().all(|step| step.optional);
+                return;
+            }
             let Some(optional) = self.readiness(state, actor, &mut moves.notes) else { return };
             // Whether the system is quiet must be known for sure. After that, a try can wait.
             if is_quiet && self.attempt(state, actor, &mut Tape::new()).is_none() {
@@ -42,12 +48,15 @@ impl Interpreter<'_> {
             let id = StepId { actor, choices: Vec::new() };
             moves.steps.push(Step { id, optional, target: None, log: Log::default() });
         });
-        let before = if is_quiet { 0 } else { state.globals.burst };
-        let movers = moves.steps.into_iter().map(|step| Mover {
-            actor: step.id.actor,
-            optional: step.optional,
-            burst: self.burst_after(before, step.id.actor),
-            tick: Some(step).filter(|step| step.id.actor == Actor::Time),
+        let before = if is_quiet { Burst::default() } else { state.globals.burst };
+        let movers = moves.steps.chunk_by(|a, b| a.id.actor == b.id.actor).map(|steps| {
+            let actor = steps[0].id.actor;
+            Mover {
+                actor,
+                optional: steps.iter().all(|step| step.optional),
+                burst: self.burst_after(state, before, actor),
+                tick: (actor == Actor::Time).then(|| steps[0].clone()),
+            }
         });
         (movers.collect(), moves.notes)
     }
@@ -58,7 +67,8 @@ impl Interpreter<'_> {
             Actor::Instance(slot) | Actor::Spontaneous(slot) => slot,
             Actor::Timer(..) => return Some(!self.counts_time()),
             Actor::Channel(id) => {
-                return (!state.queues[self.slot_count() + id.index()].is_empty()).then_some(false);
+                return (!state.queues[self.slot_count() + id.index()].is_empty())
+                    .then(|| self.has_late_head(state, id));
             }
             Actor::Environment(..) | Actor::Time => return Some(true),
         };

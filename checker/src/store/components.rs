@@ -1,7 +1,7 @@
 //! A state as a vector of ids: an instance and a port for each slot, then the channels, then the globals.
 
 use super::interner::Interner;
-use super::{Reader, Writer, decode, encode};
+use super::{Reader, Writer, decode, encode, version_1};
 use crate::{Globals, Instance, Interpreter, Message, Slot, State};
 
 /// The id of an empty slot, port or channel.
@@ -146,6 +146,14 @@ impl Components {
         self.queues.iter().try_for_each(|it| it.restore(reader))?;
         self.letters.restore(reader)?;
         self.globals.restore(reader)
+    }
+
+    /// The same from a checkpoint of version 1, of a search under these `options`.
+    pub fn restore_version_1(&self, reader: &mut Reader, options: &if_ir::Options) -> Option<()> {
+        self.instances.iter().try_for_each(|it| it.migrate(reader, version_1::instance))?;
+        self.queues.iter().try_for_each(|it| it.restore(reader))?;
+        self.letters.migrate(reader, |old| Some(version_1::message(old, options.marks_unexpected())))?;
+        self.globals.migrate(reader, |old| Some(version_1::globals(old)))
     }
 
     /// The whole state that a vector stands for.

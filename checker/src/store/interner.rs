@@ -64,7 +64,17 @@ impl<T: Serialize + DeserializeOwned + Hash + Eq + Clone> Interner<T> {
 
     /// `None` unless each item gets its id again.
     pub fn restore(&self, reader: &mut Reader) -> Option<()> {
-        reader.each(|id, item: T| self.intern(&item, || item.clone()) as usize == id)
+        self.migrate(reader, Some)
+    }
+
+    /// The same for items that were saved in an older form.
+    pub fn migrate<Old: DeserializeOwned>(
+        &self,
+        reader: &mut Reader,
+        renew: impl Fn(Old) -> Option<T>,
+    ) -> Option<()> {
+        reader
+            .each(|id, old| renew(old).is_some_and(|item| self.intern(&item, || item.clone()) as usize == id))
     }
 }
 

@@ -13,6 +13,7 @@ mod pages;
 mod renamer;
 mod table;
 mod tree;
+mod version_1;
 
 pub(crate) use ancestry::{Ancestry, Links};
 pub(crate) use archive::{Reader, Writer};

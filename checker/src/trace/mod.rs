@@ -59,6 +59,15 @@ pub struct Signal {
     pub values: Vec<String>,
 }
 
+/// A signal that waits while time passes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Late {
+    /// The signal.
+    pub signal: Signal,
+    /// Its channel, or the function in whose queue it is.
+    pub within: String,
+}
+
 /// What happens within a step. Users' saved traces hold these names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -66,7 +75,7 @@ pub struct Signal {
 pub enum EventKind {
     /// The start transition begins.
     Start,
-    /// A transition goes on after a pause between two outputs.
+    /// A transition goes on after a pause.
     Resume,
     /// A continuous signal fires.
     Continuous,
@@ -99,8 +108,12 @@ pub enum EventKind {
     Pick { value: String, external: Option<String> },
     /// `write` or `writeln` prints `text`, with the line break if there is one.
     Write { text: String },
-    /// Time passes.
-    Tick { duration: String },
+    /// Time passes. The signals that are `late` from now on stay where they are meanwhile.
+    Tick {
+        duration: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        late: Vec<Late>,
+    },
 }
 
 /// A variable, or a part of one, that a step changed.

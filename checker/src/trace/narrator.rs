@@ -3,7 +3,7 @@
 use if_ir::{BodyId, Decimal, FindingKind, Pid, Place, Rational, SortId, SortKind, Value, VariableKind};
 use num_traits::CheckedAdd;
 
-use super::{Change, Event, EventKind, Signal, Trace, TraceStep};
+use super::{Change, Event, EventKind, Late, Signal, Trace, TraceStep};
 use crate::interpreter::tape::{Halt, Tape};
 use crate::interpreter::transition::{End, Reaction};
 use crate::step::{Destination, Happening};
@@ -112,7 +112,7 @@ impl<'a> Narrator<'a> {
             (moving.and_then(|slot| self.state_name(slot)), Decimal(self.now).to_string(), self.actor(actor));
         let (mut tape, after, instance) = self.perform(step, passed.unwrap_or_default());
         let journal = tape.journal.take().unwrap_or_default();
-        let mut events = self.events(&journal);
+        let mut events = self.events(&journal, step);
         events.dedup_by(|a, b| step.target.is_none() && a == b);
         let mut changes =
             moving.zip(instance).map(|(slot, after)| self.changes(slot, &after)).unwrap_or_default();
@@ -215,7 +215,7 @@ impl<'a> Narrator<'a> {
         })
     }
 
-    fn events(&mut self, journal: &[(Place, Happening)]) -> Vec<Event> {
+    fn events(&mut self, journal: &[(Place, Happening)], step: &Step) -> Vec<Event> {
         let model = self.interpreter.model;
         let mut arrivals = journal
             .iter()
@@ -275,7 +275,10 @@ impl<'a> Narrator<'a> {
                 Happening::Write(values) => EventKind::Write {
                     text: values.iter().map(|(sort, value)| model.sorts.written(*sort, value)).collect(),
                 },
-                Happening::Tick(duration) => EventKind::Tick { duration: Decimal(*duration).to_string() },
+                Happening::Tick(duration) => EventKind::Tick {
+                    duration: Decimal(*duration).to_string(),
+                    late: self.late_signals(step),
+                },
                 Happening::Arrival(..) | Happening::Retire(_) => continue,
             };
             let is_refusal = matches!(
@@ -288,6 +291,25 @@ impl<'a> Narrator<'a> {
             }
         }
         events
+    }
+
+    /// The signals that become late in a step of time.
+    fn late_signals(&self, step: &Step) -> Vec<Late> {
+        let mut late = Vec::new();
+        for (queue, after) in step.target.iter().flat_map(|target| target.queues.iter().enumerate()) {
+            let within = self.actor(match queue.checked_sub(self.interpreter.slot_count()) {
+                Some(channel) => Actor::Channel(if_ir::ChannelId::new(channel)),
+                None => Actor::Instance(queue),
+            });
+            for ((before, after), shown) in
+                self.state.queues[queue].iter().zip(after).zip(&self.shown.queues[queue])
+            {
+                if after.is_late && !before.is_late {
+                    late.push(Late { signal: self.signal(shown), within: within.clone() });
+                }
+            }
+        }
+        late
     }
 
     fn qualified(&self, slot: Slot, body: BodyId, name: &str) -> String {
@@ -318,8 +340,11 @@ impl<'a> Narrator<'a> {
         moving: Option<Slot>,
         after: &State,
     ) -> Vec<Change> {
-        let is_called =
-            |slot| journal.iter().any(|it| matches!(it.1, Happening::Invoke(callee, ..) if callee == slot));
+        let caller = moving.and_then(|slot| self.state.instances[slot].as_ref());
+        let is_called = |slot| {
+            journal.iter().any(|it| matches!(it.1, Happening::Invoke(callee, ..) if callee == slot))
+                || caller.is_some_and(|it| it.split.calls.iter().any(|call| call.slot == slot))
+        };
         let mut all = Vec::new();
         for slot in (0..after.instances.len()).filter(|&slot| Some(slot) != moving && is_called(slot)) {
             let own = after.instances[slot].iter().flat_map(|instance| self.changes(slot, instance));

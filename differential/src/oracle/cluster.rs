@@ -117,8 +117,8 @@ impl Checkpoints for Shelf {
         *self.0.lock().expect("no panic holds it") = Some(bytes);
     }
 
-    fn open(&self) -> Option<Box<dyn Read + '_>> {
-        Some(Box::new(Cursor::new(self.0.lock().ok()?.clone()?)))
+    fn open(&self) -> Option<(u32, Box<dyn Read + '_>)> {
+        Some((checker::CHECKPOINT_VERSION, Box::new(Cursor::new(self.0.lock().ok()?.clone()?))))
     }
 }
 

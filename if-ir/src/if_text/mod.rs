@@ -34,6 +34,9 @@ pub fn write(system: &System) -> Result<String, Vec<Refusal>> {
     if system.options.interleave {
         declarations.refuse("the option `--interleave`");
     }
+    if system.options.late > 0 {
+        declarations.refuse("the option `--late`");
+    }
     if model.runtime.interfaces.is_some() {
         declarations.refuse("TASTE's queue for each interface");
     } else if !model.runtime.is_standard() {

@@ -231,6 +231,8 @@ pub enum Action {
         procedure: BodyId,
         arguments: Vec<Expr>,
         results: Vec<Option<Var>>,
+        #[serde(default, skip_serializing_if = "Invocation::is_hidden")]
+        kind: Invocation,
         next: NodeId,
     },
     /// Within an [`Action::Invoke`]: the instance will wait in this state of its own body from now on.
@@ -247,6 +249,31 @@ pub enum Action {
     Return(Option<Expr>),
     /// Ends the instance.
     Stop,
+}
+
+/// What an [`Action::Invoke`] stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Invocation {
+    /// An observer sees an event, or has something done for it. It is never split.
+    #[default]
+    Hidden,
+    /// An observer looks at the state after a transition, unless an instance that it views is paused.
+    Inspection,
+    /// A call of a TASTE function that takes its lock. A function also holds its lock during its own transitions.
+    Protected,
+    /// A call of a TASTE function that takes no lock.
+    Unprotected,
+}
+
+impl Invocation {
+    /// Whether it is a call of a TASTE function.
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Protected | Self::Unprotected)
+    }
+
+    fn is_hidden(&self) -> bool {
+        *self == Self::Hidden
+    }
 }
 
 /// An argument of a procedure call.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, BodyId, Model, ProcessId, SignalId};
+use crate::{Action, Body, BodyId, ExprKind, Model, ProcessId, SignalId};
 
 /// How instances queue, start and wait. The default is Z.100.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,34 @@ impl Model {
             _ => None,
         });
         callees.collect()
+    }
+
+    /// The sets whose variables `process` views.
+    pub fn viewed_by(&self, process: ProcessId) -> BTreeSet<ProcessId> {
+        let expressions = self.processes[process].bodies.iter().flat_map(Body::expressions);
+        let owners = expressions.flat_map(|(_, expr)| expr.walk()).filter_map(|part| match part.kind {
+            ExprKind::View(owner, _) => Some(owner),
+            _ => None,
+        });
+        owners.collect()
+    }
+
+    /// The message for a protected call of `procedure` that can never get the lock of `callee`.
+    /// `is_own` tells whether the lock was taken on the way to this very call.
+    pub fn lock_cycle(
+        &self,
+        caller: ProcessId,
+        callee: ProcessId,
+        procedure: BodyId,
+        is_own: bool,
+    ) -> String {
+        let (caller, callee) = (&self.processes[caller].name, &self.processes[callee]);
+        let why = if is_own {
+            "which holds its lock until that call ends"
+        } else {
+            "whose lock is held by one who waits for a lock that this call holds"
+        };
+        format!("{caller} calls the protected {} of {}, {why}", callee.bodies[procedure].name, callee.name)
     }
 
     /// For each body of each process: whether it may run within an [`Action::Invoke`] of that process.

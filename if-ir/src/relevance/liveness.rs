@@ -6,14 +6,16 @@ use super::aliases::{Aliases, Location};
 use super::demand::demand;
 use super::{Keep, Live, Relevance, SignalKeep};
 use crate::{
-    Action, Argument, Atom, BodyId, Expr, ExprKind, Model, NodeId, Observe, Options, Process, ProcessId,
-    Properties, Receiver, Selector, SignalKind, StateId, Target, Transition, Var, VarId, VariableKind, flow,
+    Action, Argument, Atom, BodyId, Expr, ExprKind, Model, NodeId, Observe, Options, Pauses, Process,
+    ProcessId, Properties, Receiver, Selector, SignalKind, StateId, Target, Transition, Var, VarId,
+    VariableKind, flow,
 };
 
 /// The solution, from which the model is sliced.
 pub(crate) struct Analysis<'a> {
     pub(super) model: &'a Model,
     options: &'a Options,
+    pauses: &'a Pauses,
     flows: Vec<Flow<'a>>,
     shared: Shared,
 }
@@ -54,14 +56,20 @@ enum Point {
     Node(BodyId, NodeId),
 }
 
-pub(crate) fn analyse<'a>(model: &'a Model, options: &'a Options, properties: &Properties) -> Analysis<'a> {
+pub(crate) fn analyse<'a>(
+    model: &'a Model,
+    options: &'a Options,
+    properties: &Properties,
+    pauses: &'a Pauses,
+) -> Analysis<'a> {
     let flows = model
         .processes
         .iter()
         .zip(model.serving())
         .map(|(process, serving)| Flow::new(model, process, serving))
         .collect();
-    let mut analysis = Analysis { model, options, flows, shared: Shared::new(model, options, properties) };
+    let mut analysis =
+        Analysis { model, options, pauses, flows, shared: Shared::new(model, options, properties) };
     loop {
         let before = analysis.shared.clone();
         (0..model.processes.len()).for_each(|process| analysis.solve(ProcessId::new(process)));
@@ -90,7 +98,7 @@ impl Shared {
             Self { signals: signals.collect(), watched: nothing.clone(), starts: nothing, invoked, anywhere };
         for atom in &properties.atoms {
             match atom {
-                Atom::InState { .. } => {}
+                Atom::InState { .. } | Atom::Paused { .. } => {}
                 Atom::Holds(expr) => shared.watch(model, expr, &Keep::All),
                 Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } => {
                     for id in signals {
@@ -244,6 +252,10 @@ impl Analysis<'_> {
             *before = definition.parameters.iter().map(|var| live.get(body, *var).clone()).collect();
             add_own(&mut shared.watched[id.index()], live);
         }
+        // A call that is paused goes on with the variables as the instance has kept them meanwhile.
+        for (body, node) in self.pauses.of(id).filter(|(body, _)| flow.serving[body.index()]) {
+            add_own(&mut shared.watched[id.index()], flow.before(body, node));
+        }
     }
 
     /// Returns whether more matters at `point` than was known.
@@ -296,6 +308,9 @@ impl Analysis<'_> {
                 .iter()
                 .zip(&needs)
                 .for_each(|(expr, need)| self.read(id, body, expr, need, &mut live)),
+        }
+        if self.pauses.is_interaction(id, body, node) {
+            live.add_all(&self.at_rest(id));
         }
         live
     }
@@ -415,9 +430,6 @@ impl Analysis<'_> {
             }
             Action::NextState(state) => live = flow.states[body.index()][state.index()].clone(),
             _ => {}
-        }
-        if self.options.interleave && matches!(action, Action::Output { .. }) {
-            live.add_all(&self.at_rest(id));
         }
         if self.options.observe == Observe::Everything {
             needs.fill(Keep::All);

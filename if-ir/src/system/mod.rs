@@ -2,14 +2,18 @@
 
 mod clock;
 mod domain;
+mod judging;
 mod normalise;
 mod options;
+mod pauses;
 mod variants;
+mod views;
 
 pub use clock::Clock;
 pub(crate) use domain::Sampler;
 pub use domain::{MAX_ANY_VALUES, MAX_OFFERED_VALUES};
 pub use options::*;
+pub use pauses::Pauses;
 
 use crate::relevance::analyse;
 use crate::{
@@ -36,6 +40,10 @@ pub struct System {
     pub properties: Properties,
     /// For each property: the automaton of the runs that violate it, unless it is about single states.
     pub automata: Vec<Option<Automaton>>,
+    /// Where instances may pause within a transition.
+    pub pauses: Pauses,
+    /// By [`ProcessId`]: the event atoms that a paused instance holds back until its transition ends, a bit for each.
+    pub deferred_events: Vec<u64>,
     /// What a state holds.
     pub relevance: Relevance,
     /// What the environment sends with each signal, by [`SignalId`]; `None` where it sends none.
@@ -99,16 +107,19 @@ pub struct TooLarge {
 
 impl System {
     /// Closes a validated model.
-    pub fn close(mut model: Model, options: Options, properties: Properties) -> Result<Self, TooLarge> {
+    pub fn close(mut model: Model, options: Options, mut properties: Properties) -> Result<Self, TooLarge> {
+        let deferred_events = if options.interleave && !options.pauses_only_at_outputs {
+            judging::wait_for_pauses(&model, &mut properties)?
+        } else {
+            vec![0; model.processes.len()]
+        };
         let automata = automata(&properties)?;
-        if options.interleave {
-            confirm_atomic_calls(&model)?;
-        }
         normalise::normalise(&mut model, &options);
+        let pauses = Pauses::place(&mut model, &options);
         let sets = instance_sets(&model, &options, &properties)?;
         let clock = Clock::of(&model, &options, &properties);
         let sampler = Sampler::new(&model, &properties, clock.unit);
-        let analysis = analyse(&model, &options, &properties);
+        let analysis = analyse(&model, &options, &properties, &pauses);
         let [sliced, unsliced] = [true, false].map(|faint| analysis.rewrite(&sampler, faint));
         let relevance = analysis.into_relevance();
         let offers = offers(&model, &options, &relevance, &sampler);
@@ -123,6 +134,8 @@ impl System {
             options,
             properties,
             automata,
+            pauses,
+            deferred_events,
             relevance,
             offers,
             sets,
@@ -196,6 +209,22 @@ impl System {
                 || sorts.any(|sort| model.sorts.holds(sort, &SortKind::Time)))
     }
 
+    /// Whether a signal can be late: one waits on a delaying channel or in an interface's queue, and time can pass.
+    pub fn can_be_late(&self) -> bool {
+        let mut nodes = self.model.bodies().flat_map(|body| &body.nodes);
+        let waits = |route: &crate::RouteId| {
+            let route = &self.model.routes[*route];
+            let has_queue = || route.receivers.iter().any(|it| *it != crate::Receiver::Environment);
+            !route.channels.is_empty() || self.model.runtime.interfaces.is_some() && has_queue()
+        };
+        let has_input = self.model.runtime.interfaces.is_some() && self.offers.iter().any(Option::is_some);
+        self.has_time()
+            && (has_input
+                || nodes.any(
+                    |it| matches!(&it.action, Action::Output { routes, .. } if routes.iter().any(waits)),
+                ))
+    }
+
     /// Whether a property reads NOW, so that it must see every instant.
     pub fn properties_read_now(&self) -> bool {
         self.properties.expressions().any(Expr::reads_now)
@@ -207,25 +236,6 @@ impl Properties {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.atoms.iter().filter_map(|atom| if let Atom::Holds(expr) = atom { Some(expr) } else { None })
     }
-}
-
-/// An invoked procedure cannot pause, and a paused instance cannot be invoked, so only watching goes with pauses.
-fn confirm_atomic_calls(model: &Model) -> Result<(), TooLarge> {
-    let is_active = |id: ProcessId, action: &Action| match action {
-        Action::Invoke { process, .. } => !model.runtime.observers.contains(process),
-        Action::Output { .. } => model.runtime.observers.contains(&id),
-        _ => false,
-    };
-    for (id, process) in ProcessId::each(&model.processes) {
-        if let Some(node) =
-            process.bodies.iter().flat_map(|it| &it.nodes).find(|it| is_active(id, &it.action))
-        {
-            let message =
-                "this is part of another instance's transition, which `--interleave` cannot split".to_owned();
-            return Err(TooLarge { place: node.place, message, is_of_option: true });
-        }
-    }
-    Ok(())
 }
 
 fn automata(properties: &Properties) -> Result<Vec<Option<Automaton>>, TooLarge> {

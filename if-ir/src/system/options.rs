@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use num_traits::Zero;
 use serde::{Deserialize, Serialize};
 
 use crate::{FindingKind, ProcessId, Severity, SignalId, Value};
@@ -17,14 +18,23 @@ pub struct Options {
     pub on_full: OnFull,
     /// Whether every channel is NODELAY.
     pub nodelay: bool,
-    /// Whether others may move between two outputs of a transition.
+    /// Whether others may move within a transition, at its [`Pauses`](crate::Pauses).
     pub interleave: bool,
+    /// Whether they may do so only between outputs, as in the traces and checkpoints of version 1.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pauses_only_at_outputs: bool,
+    /// How many signals of a run may stay on a delaying channel, or in the queue of an interface, while time passes.
+    #[serde(default, skip_serializing_if = "Zero::is_zero")]
+    pub late: u32,
     /// When timers expire.
     pub timers: Timers,
     /// When the environment sends.
     pub environment: Environment,
     /// How many signals [`Environment::Bursts`] sends from one quiet state to the next.
     pub burst: u32,
+    /// How many of those may be ones that the receiver's state does not take, or whose like still waits.
+    #[serde(default, skip_serializing_if = "Zero::is_zero")]
+    pub impolite: u32,
     /// The arguments that the environment sends a signal with, where the user lists them.
     pub offered: BTreeMap<SignalId, Vec<Vec<Value>>>,
     /// The states, by name, in which an instance may wait for ever.
@@ -98,9 +108,12 @@ impl Default for Options {
             on_full: OnFull::default(),
             nodelay: false,
             interleave: false,
+            pauses_only_at_outputs: false,
+            late: 0,
             timers: Timers::default(),
             environment: Environment::default(),
             burst: 2,
+            impolite: 0,
             offered: BTreeMap::new(),
             end_states: Vec::new(),
             allow: BTreeSet::new(),
@@ -122,6 +135,17 @@ impl Options {
             _ if allowed && kind.default_severity() == Severity::Error => Severity::Warning,
             _ => kind.default_severity(),
         }
+    }
+
+    /// Whether the environment sends only what the receiver's state inputs or saves.
+    pub fn sends_only_expected(&self) -> bool {
+        self.environment != Environment::Eager && self.impolite == 0
+    }
+
+    /// Whether a signal from the environment notes that its receiver did not expect it. Discarding such a signal is
+    /// no finding. Where `discard` is allowed, that is not worth the states.
+    pub fn marks_unexpected(&self) -> bool {
+        !self.sends_only_expected() && !self.allow.contains(&FindingKind::Discard)
     }
 
     /// Whether the zero of its sort stands in for an undefined value.

@@ -27,7 +27,7 @@ impl<'a> Writer<'a> {
     pub fn act(&mut self, flow: &mut Flow, node: NodeId) -> Option<NodeId> {
         let action = self.action(node);
         match action {
-            Action::Output { .. } if !self.may_send(node) => return None,
+            _ if !self.may_go_on(node) => return None,
             Action::Call { procedure, arguments, next, .. } => {
                 return self.call_procedure(node, *procedure, arguments).then_some(*next);
             }
@@ -42,9 +42,7 @@ impl<'a> Writer<'a> {
                 let arms = (0..).zip(branches).map(arm).collect();
                 self.any_case(arms, Vec::new());
             }
-            Action::Invoke { process, procedure, next, .. } => {
-                return self.invoke(node, *process, *procedure).then_some(*next);
-            }
+            Action::Invoke { next, .. } => return self.invoke(node).then_some(*next),
             Action::NextState(state) => self.rest(Position::Waiting(*state)),
             Action::Stop => self.stop(),
             Action::Return(value) => {
@@ -98,17 +96,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Under `--interleave`, a step ends before its second output. Returns whether it may go on instead.
-    fn may_send(&mut self, node: NodeId) -> bool {
-        if !self.system.options.interleave {
-            return true;
-        }
-        let flag = self.register("has_sent");
-        let has_sent = self.step.has_sent.replace(true).map_or(flag.clone(), Ex::Bool);
-        self.either(&has_sent, |w| w.rest(Position::Paused(node)), |w| w.set(&flag, true));
-        !has_sent.is_true()
-    }
-
     /// The value of `expr`. With `is_needed`, a composite one is copied unless it is a constant.
     pub fn apart(&mut self, expr: &Expr, is_needed: bool) -> Val {
         let val = self.value(expr);
@@ -146,9 +133,9 @@ impl<'a> Writer<'a> {
     }
 
     fn branch(&mut self, flow: &mut Flow, transition: &Transition) -> Block {
-        let outer = (self.step.has_sent, self.place, self.site);
+        let outer = (self.step.has_interacted, self.place, self.site);
         let block = self.block(|w| w.follow(flow, transition.entry));
-        (self.step.has_sent, self.place, self.site) = outer;
+        (self.step.has_interacted, self.place, self.site) = outer;
         block
     }
 

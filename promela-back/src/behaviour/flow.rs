@@ -87,15 +87,19 @@ fn escaping(body: &Body, nodes: &[NodeId]) -> BTreeSet<NodeId> {
 
 impl Writer<'_> {
     /// Writes the rest of a step from `entry` in the running body, and on through the bodies that called it.
-    pub fn run(&mut self, mut entry: NodeId) {
+    /// Returns whether the invoked procedure that they belong to may return.
+    pub fn run(&mut self, mut entry: NodeId) -> bool {
         let start = self.frame.clone();
-        while self.run_body(entry, None)
-            && let Some((caller, call)) = self.frame.as_ref().and_then(|frame| frame.caller.clone())
+        let mut returns = self.run_body(entry, None);
+        while returns
+            && let Some((caller, call)) = self.frame.as_ref().and_then(|frame| frame.own_caller())
             && let Action::Call { next, .. } = caller.body.nodes[call].action
         {
             (self.frame, entry) = (Some(caller), next);
+            returns = self.run_body(entry, None);
         }
         self.frame = start;
+        returns
     }
 
     /// Writes the running body from `entry`. Returns whether it may return, which leads to the next statement.
@@ -110,7 +114,7 @@ impl Writer<'_> {
         while let Some(node) = flow.labels.keys().copied().find(|node| !flow.written.contains(node)) {
             self.write_from(&mut flow, node);
         }
-        self.step.has_sent = self.step.has_sent.filter(|_| !self.system.options.interleave);
+        self.step.has_interacted = self.step.has_interacted.filter(|_| !self.system.options.interleave);
         flow.exit.map(|exit| self.emit(Stmt::Label(exit))).is_some()
     }
 
@@ -155,21 +159,29 @@ impl Writer<'_> {
         flow.written.insert(first);
     }
 
-    /// Writes what comes before a node's action. Returns whether that action may be reached.
-    fn arrive(&mut self, flow: &mut Flow, node: NodeId) -> bool {
-        let Some(frame) = self.frame.clone() else { return false };
+    /// Makes `node` of the running body the one whose statements are written.
+    pub fn arrive_at(&mut self, node: NodeId) {
+        let Some(frame) = self.frame.clone() else { return };
         let process = (!frame.is_operator).then(|| self.own());
         self.site = (Site { process, frame: (frame.id.0, frame.depth), node: Some(node) }, 0);
         self.place = frame.body.nodes[node].place;
+    }
+
+    /// Writes what comes before a node's action. Returns whether that action may be reached.
+    fn arrive(&mut self, flow: &mut Flow, node: NodeId) -> bool {
+        let Some(frame) = self.frame.clone() else { return false };
+        self.arrive_at(node);
         if let Some(label) = flow.labels.get(&node) {
             self.emit(Stmt::Label(label.clone()));
-            self.step.has_sent = None;
+            self.step.has_interacted = None;
         }
         let Some(&has_exit) = flow.heads.get(&node) else { return true };
-        // Under `--interleave` a loop of outputs pauses, and so is no single transition.
-        let may_pause =
-            |it: NodeId| matches!(frame.body.nodes[it].action, Action::Output { .. } | Action::Call { .. });
-        let pauses = self.system.options.interleave
+        // A loop that pauses is no single transition.
+        let may_pause = |it: NodeId| {
+            self.system.pauses.is_interaction(self.own(), frame.id, it)
+                || matches!(frame.body.nodes[it].action, Action::Call { .. })
+        };
+        let pauses = !(self.step.is_atomic || frame.is_operator)
             && if_ir::flow::reachable(frame.body, node).into_iter().any(may_pause);
         if !pauses && self.is_endless(node) {
             self.check(FALSE, FindingKind::EndlessTransition, "this loop can never reach a state");

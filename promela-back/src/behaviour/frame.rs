@@ -33,6 +33,8 @@ pub struct Frame<'a> {
     copies: u32,
     /// Whether another instance has invoked it. The frame below is then only one that waits.
     is_invoked: bool,
+    /// The function whose step it runs in, if the steps of several can be paused in its body at once.
+    thread: Option<ProcessId>,
 }
 
 /// A variable of a process that has its own storage.
@@ -41,11 +43,12 @@ pub struct Root {
     pub body: BodyId,
     pub depth: u32,
     pub var: VarId,
+    pub thread: Option<ProcessId>,
 }
 
 impl Root {
     pub fn main(var: VarId) -> Self {
-        Self { body: BodyId::MAIN, depth: 0, var }
+        Self { body: BodyId::MAIN, depth: 0, var, thread: None }
     }
 }
 
@@ -63,12 +66,23 @@ impl<'a> Frame<'a> {
             keys,
             copies: 1,
             is_invoked: false,
+            thread: None,
         })
     }
 
     /// This frame, as that of a procedure which another instance invokes.
-    pub fn invoked(self) -> Self {
-        Self { is_invoked: true, ..self }
+    pub fn invoked(self, thread: Option<ProcessId>) -> Self {
+        Self { is_invoked: true, thread, ..self }
+    }
+
+    /// The frame that has called this one, and the call there, unless another instance has invoked it.
+    pub fn own_caller(&self) -> Option<(Rc<Self>, NodeId)> {
+        self.caller.clone().filter(|_| !self.is_invoked)
+    }
+
+    /// The frame of the invoked procedure that `top` runs within.
+    pub fn invoked_below(top: &Rc<Self>) -> Rc<Self> {
+        top.own_caller().map_or_else(|| top.clone(), |(caller, _)| Self::invoked_below(&caller))
     }
 
     /// This frame and those below it.
@@ -81,7 +95,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn root(&self, var: VarId) -> Root {
-        Root { body: self.id, depth: self.depth, var }
+        Root { body: self.id, depth: self.depth, var, thread: self.thread }
     }
 
     fn activations(&self, id: BodyId, is_operator: bool) -> u32 {
@@ -112,8 +126,11 @@ impl<'a> Writer<'a> {
         let name = if root.body == BodyId::MAIN {
             format!("{}__{}", set.name, names.get(Scope::Process(process.0), key, &variable.name))
         } else {
-            let procedure =
-                names.get(Scope::Process(process.0), format!("{:?}", (root.body, root.depth)), &body.name);
+            let procedure = names.get(
+                Scope::Process(process.0),
+                format!("{:?}", (root.body, root.depth, root.thread)),
+                &body.name,
+            );
             format!(
                 "{}__{procedure}__{}",
                 set.name,
@@ -216,7 +233,8 @@ impl<'a> Writer<'a> {
             return None;
         }
         let (caller, (aliases, keys)) = (self.frame.clone().map(|top| (top, call)), Default::default());
-        Some(Frame { body, id, is_operator, depth, caller, aliases, keys, copies, is_invoked: false })
+        let thread = self.frame.as_ref().and_then(|top| top.thread);
+        Some(Frame { body, id, is_operator, depth, caller, aliases, keys, copies, is_invoked: false, thread })
     }
 
     pub fn call_operator(&mut self, id: BodyId, arguments: &[Val], sort: SortId) -> Val {
@@ -232,9 +250,9 @@ impl<'a> Writer<'a> {
             let store = self.operator_variable(&frame, var);
             self.store(&store, &val);
         }
-        let outer = (self.frame.replace(frame.into()), self.site, self.place, self.step.has_sent);
+        let outer = (self.frame.replace(frame.into()), self.site, self.place, self.step.has_interacted);
         self.run_body(body.start.entry, Some(&result));
-        (self.frame, self.site, self.place, self.step.has_sent) = outer;
+        (self.frame, self.site, self.place, self.step.has_interacted) = outer;
         Val::Stored(result)
     }
 
@@ -320,8 +338,8 @@ impl<'a> Writer<'a> {
     /// The RETURN at `node` of the running procedure.
     pub fn leave_procedure(&mut self, node: NodeId) {
         let Some(frame) = self.frame.clone() else { return };
-        let Some((caller, call)) = frame.caller.as_ref().filter(|_| !frame.is_invoked) else { return };
-        let Action::Call { result, .. } = caller.body.nodes[*call].action else { return };
+        let Some((caller, call)) = frame.own_caller() else { return };
+        let Action::Call { result, .. } = caller.body.nodes[call].action else { return };
         self.for_both(|w| {
             let value = w.action(node).expressions().pop();
             let val = value.map_or(Val::Undefined, |value| w.apart(value, true));

@@ -8,6 +8,7 @@ use if_ir::{
     StateId, System, VarId,
 };
 
+use super::pause::Activation;
 use super::{Frame, Root};
 use crate::cells::{Home, Role};
 use crate::data::{ENVIRONMENT, Num, Val};
@@ -28,6 +29,8 @@ pub struct Instances<'a> {
     pub first_pid: i64,
     pub is_created: bool,
     pub may_stop: bool,
+    /// Whether others run its procedures.
+    pub is_invoked: bool,
     /// The signals that may enter its ports, and those of them that are its timers.
     pub arriving: BTreeSet<SignalId>,
     pub timers: BTreeSet<SignalId>,
@@ -49,7 +52,7 @@ pub struct Instances<'a> {
 pub enum Position {
     Start,
     Waiting(StateId),
-    /// Before an output, under `--interleave`.
+    /// In the middle of a transition: before this node, or within the call that it makes.
     Paused(NodeId),
 }
 
@@ -57,6 +60,8 @@ pub enum Position {
 pub struct Location<'a> {
     pub frame: Rc<Frame<'a>>,
     pub position: Position,
+    /// The calls of other functions within which it is paused, outermost first.
+    pub calls: Vec<Activation<'a>>,
     /// What the instance's state variable holds there.
     pub number: Ex,
     pub label: Label,
@@ -76,7 +81,7 @@ impl<'a> Instances<'a> {
         names: &mut Names,
     ) -> Result<Vec<Self>, crate::Refusal> {
         let is_roomy = system.sets.iter().map(|set| set.capacity).sum::<u32>() <= MAX_INSTANCES;
-        let (mut all, mut total) = (Vec::new(), 0);
+        let (mut all, mut total, invoked) = (Vec::new(), 0, system.model.invoked());
         for ((id, process), set) in ProcessId::each(&system.model.processes).zip(&system.sets) {
             let slots = if is_roomy { set.capacity } else { set.slots };
             let first_pid = ENVIRONMENT + 1 + i64::from(total);
@@ -97,6 +102,7 @@ impl<'a> Instances<'a> {
                 first_pid,
                 is_created: set.created,
                 may_stop: nodes.any(|node| matches!(node.action, Action::Stop)),
+                is_invoked: invoked.iter().any(|(callee, _)| *callee == id),
                 arriving: BTreeSet::new(),
                 timers: BTreeSet::new(),
                 lasting: Rc::new(&verified.1 | &simulated.1),
@@ -140,9 +146,8 @@ fn usage(system: &System, id: ProcessId) -> (Keeps, BTreeSet<(BodyId, VarId)>) {
     for (at, body) in BodyId::each(&system.model.processes[id].bodies) {
         StateId::each(&body.states)
             .for_each(|(state, _)| add(system.relevance.in_state(id, at, state), true));
-        for (node, it) in NodeId::each(&body.nodes) {
-            let may_pause = system.options.interleave && matches!(it.action, Action::Output { .. });
-            add(system.relevance.before(id, at, node), may_pause);
+        for (node, _) in NodeId::each(&body.nodes) {
+            add(system.relevance.before(id, at, node), system.pauses.is_interaction(id, at, node));
         }
     }
     (keeps, lasting)
@@ -228,8 +233,20 @@ impl<'a> Writer<'a> {
 
     /// The place of rest at `position` in `frame`, which is added if it is new.
     pub fn location(&mut self, process: ProcessId, frame: &Rc<Frame<'a>>, position: Position) -> usize {
+        self.location_within(process, frame, position, Vec::new())
+    }
+
+    /// The same for an instance that is paused within `calls`.
+    pub fn location_within(
+        &mut self,
+        process: ProcessId,
+        frame: &Rc<Frame<'a>>,
+        position: Position,
+        calls: Vec<Activation<'a>>,
+    ) -> usize {
         let set = &self.sets[process.index()];
-        let key = format!("{:?} {position:?}", frame.calls());
+        let within = calls.iter().map(|call| format!(" {:?} {:?}", call.frame.calls(), call.node));
+        let key = format!("{:?} {position:?}{}", frame.calls(), within.collect::<String>());
         let identity = (frame.id, key.clone());
         if let Some(known) = set.location_numbers.get(&identity) {
             return *known;
@@ -237,7 +254,7 @@ impl<'a> Writer<'a> {
         let table =
             if let Position::Waiting(state) = position { Some(&frame.body.states[state]) } else { None };
         let name = match (position, table) {
-            (Position::Paused(node), _) => format!("output_{}", frame.body.nodes[node].place.line),
+            (Position::Paused(node), _) => format!("paused_{}", frame.body.nodes[node].place.line),
             (_, Some(table)) if frame.id == BodyId::MAIN => table.name.clone(),
             (_, Some(table)) => format!("{}_{}", frame.body.name, table.name),
             _ => "start".to_owned(),
@@ -249,7 +266,7 @@ impl<'a> Writer<'a> {
         let label = self.facts.names.label(process.0, key, &name, is_end);
         let set = &mut self.sets[process.index()];
         set.location_numbers.insert(identity, set.locations.len());
-        set.locations.push(Location { frame: frame.clone(), position, number, label });
+        set.locations.push(Location { frame: frame.clone(), position, calls, number, label });
         set.locations.len() - 1
     }
 
@@ -345,8 +362,14 @@ impl<'a> Writer<'a> {
 
     /// Ends the step, and clears what cannot matter at `position` of the running body.
     pub fn rest(&mut self, position: Position) {
-        let (Some((process, source)), Some(frame)) = (self.step.source, self.frame.clone()) else { return };
-        let at = self.location(process, &frame, position);
+        let Some(frame) = self.frame.clone() else { return };
+        let at = self.location(self.own(), &frame, position);
+        self.rest_at(at);
+    }
+
+    /// The same at the location with this number.
+    pub fn rest_at(&mut self, at: usize) {
+        let Some((process, source)) = self.step.source else { return };
         let target = self.sets[process.index()].locations[at].clone();
         self.for_both(|w| w.forget(Some(&target)));
         let state = self.state_of(process, &self.me());
@@ -391,8 +414,11 @@ impl<'a> Writer<'a> {
             let store = self.timer(process, timer, &me);
             self.clear(&store);
         }
-        for (port, _) in self.ports(process, &me) {
+        for (port, signals) in self.ports(process, &me) {
             self.flush(&port);
+            if let Some(is_late) = signals.first().and_then(|signal| self.late_in_queue(*signal)) {
+                self.set(&is_late, false);
+            }
         }
         let state = self.state_of(process, &me);
         self.set(&state, 0);

@@ -2,11 +2,14 @@
 
 mod action;
 mod conditions;
+mod environment;
 mod fairness;
 mod flow;
 mod frame;
 mod instances;
 mod invocation;
+mod late;
+mod pause;
 mod properties;
 mod queues;
 mod services;
@@ -21,6 +24,7 @@ pub use frame::{Frame, Root};
 use if_ir::{ProcessId, SignalId};
 pub use instances::{Instances, Location, Position};
 pub use invocation::Caller;
+pub use late::Head;
 
 pub use properties::Condition;
 
@@ -40,8 +44,12 @@ pub struct Running {
     pub done: Label,
     /// Where the instance may rest afterwards; `None` after STOP.
     pub targets: BTreeSet<Option<usize>>,
-    /// Whether it has passed an output, under `--interleave`; `None` where only the run can tell.
-    pub has_sent: Option<bool>,
+    /// Whether it has had an interaction, so that it pauses before the next; `None` where only the run can tell.
+    pub has_interacted: Option<bool>,
+    /// Whether it never pauses.
+    pub is_atomic: bool,
+    /// Whether it goes on after a pause.
+    pub is_resumed: bool,
 }
 
 /// One option of a proctype: a guard, and all that it does atomically.
@@ -54,6 +62,8 @@ pub struct Step {
     pub urgent: Ex,
     /// The signal whose own queue it takes from.
     pub queue: Option<SignalId>,
+    /// The flag that tells whether the signal that it takes is late, if it can be.
+    pub late: Option<Ex>,
 }
 
 impl Writer<'_> {
@@ -68,8 +78,14 @@ impl Writer<'_> {
         let is_in_turn = self.is_in_turn();
         let (guard, urgent) = (is_in_turn.and(guard), is_in_turn.and(urgent));
         let (done, source) = (self.label("done"), self.step.source);
-        self.step =
-            Running { key, source, done: done.clone(), targets: BTreeSet::new(), has_sent: Some(false) };
+        self.step = Running {
+            key,
+            source,
+            done: done.clone(),
+            has_interacted: Some(false),
+            is_atomic: true,
+            ..Running::default()
+        };
         self.site = (Site { node: None, ..self.site.0 }, 0);
         let mut body = if guard.is_false() { Vec::new() } else { self.block(write) };
         body.push(Stmt::Label(done));
@@ -80,6 +96,7 @@ impl Writer<'_> {
             targets: std::mem::take(&mut self.step.targets),
             urgent,
             queue: None,
+            late: None,
         };
         let may_block = walk(&step.body).any(|stmt| *stmt == Stmt::Blocked);
         self.guard_loops(&mut step.body, !may_block);

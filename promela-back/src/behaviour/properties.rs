@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use if_ir::{Atom, AtomId, Expr, ExprKind, FindingKind, Formula, Property, PropertyKind, Severity, SignalId};
+use if_ir::{
+    Atom, AtomId, Expr, ExprKind, FindingKind, Formula, ProcessId, Property, PropertyKind, Severity, SignalId,
+};
 
 use crate::Goal;
 use crate::data::Val;
@@ -40,12 +42,12 @@ impl<'a> Writer<'a> {
         self.has_claim() || AtomId::each(&self.system.properties.atoms).any(|(id, _)| self.is_probed(id))
     }
 
-    fn is_probed(&self, id: AtomId) -> bool {
+    pub fn is_probed(&self, id: AtomId) -> bool {
         matches!(self.system.properties.atoms[id], Atom::Sent { .. } | Atom::Received { .. })
             && self.wanted_properties().any(|(_, it)| it.formula.atoms() >> id.0 & 1 == 1)
     }
 
-    fn probe_flag(&mut self, id: AtomId) -> Ex {
+    pub fn probe_flag(&mut self, id: AtomId) -> Ex {
         let (word, signal) = match &self.system.properties.atoms[id] {
             Atom::Sent { signals, .. } => ("sent", signals.first()),
             Atom::Received { signals, .. } => ("received", signals.first()),
@@ -199,21 +201,28 @@ impl<'a> Writer<'a> {
         first.and(second)
     }
 
+    /// Whether `test` holds of the instance with this `number`, or without one of any instance of the set.
+    fn some_instance(
+        &mut self,
+        process: ProcessId,
+        number: Option<u32>,
+        test: impl Fn(&mut Self, &Ex) -> Ex,
+    ) -> Ex {
+        let instances = match number {
+            Some(number) => vec![self.numbered(process, number)],
+            None => (0..self.sets[process.index()].slots.into()).map(|at| (TRUE, Ex::Int(at))).collect(),
+        };
+        Ex::any(instances.iter().map(|(exists, at)| exists.and(test(self, at))))
+    }
+
     fn atom(&mut self, id: AtomId) -> Ex {
         match &self.system.properties.atoms[id] {
             Atom::Sent { .. } | Atom::Received { .. } => self.probe_flag(id),
-            Atom::InState { process, instance, state } => {
-                let instances = match instance {
-                    Some(number) => vec![self.numbered(*process, *number)],
-                    None => {
-                        (0..self.sets[process.index()].slots.into()).map(|at| (TRUE, Ex::Int(at))).collect()
-                    }
-                };
-                Ex::any(
-                    instances
-                        .iter()
-                        .map(|(exists, at)| exists.and(self.rests_in(*process, at, |it| it.is_named(state)))),
-                )
+            Atom::InState { process, instance, state } => self.some_instance(*process, *instance, |w, at| {
+                w.rests_in(*process, at, |it| it.is_named(state))
+            }),
+            Atom::Paused { process, instance } => {
+                self.some_instance(*process, *instance, |w, at| w.is_paused(*process, at))
             }
             Atom::Holds(expr) => {
                 let exists = |part: &Expr| match part.kind {

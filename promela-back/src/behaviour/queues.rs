@@ -98,6 +98,9 @@ impl Writer<'_> {
         if is_open || signals.iter().any(|it| relevance.signals[it.index()].sender) {
             fields.push((self.register("sender"), pid));
         }
+        if is_open {
+            fields.extend(self.unexpected_field().map(|field| (field, Type::Bit)));
+        }
         if is_channel {
             let routes = self.system.model.routes.len() as i64;
             fields.extend([(self.register("route"), Type::of(0, routes)), (self.register("address"), pid)]);

@@ -1,15 +1,15 @@
-//! The steps that no instance takes: of channels, timers, the environment and time.
+//! The steps that no instance takes: of channels, timers and time.
 
 use std::collections::BTreeSet;
 
-use if_ir::{ChannelId, Environment, FindingKind, OnFull, ProcessId, RouteId, SignalId, Timers};
+use if_ir::{ChannelId, OnFull, ProcessId, RouteId, SignalId, Timers};
 
-use super::Step;
 use super::queues::{Destination, Message};
 use super::timers::due;
+use super::{Head, Step};
 use crate::Mover;
 use crate::cells::{Home, MAX_INT, Role};
-use crate::data::{Num, Val};
+use crate::data::Num;
 use crate::syntax::{CellId, Ex, FALSE, TRUE, ZERO};
 use crate::writer::{Audience, Writer};
 
@@ -30,7 +30,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Like [`Self::step`], for one whose guard has made sure that its port has room.
-    fn sure_step(&mut self, comment: String, guards: (Ex, Ex), write: impl Fn(&mut Self)) -> Step {
+    pub fn sure_step(&mut self, comment: String, guards: (Ex, Ex), write: impl Fn(&mut Self)) -> Step {
         self.step(String::new(), comment, guards, |w| {
             let mut body = w.block(|w| w.for_both(write));
             crate::syntax::rewrite(&mut body, &mut |it| {
@@ -49,10 +49,13 @@ impl<'a> Writer<'a> {
             let (queue, comment) =
                 (self.channel(id), format!("{}: {}", self.source(channel.place), channel.name));
             self.place = channel.place;
-            let is_loaded = queue.length().above(0);
-            steps.push(
-                self.step(String::new(), comment, (is_loaded.clone(), is_loaded), |w| w.pass_on(id, &queue)),
-            );
+            let (is_loaded, late) = (queue.length().above(0), self.late_in_channel(id));
+            let is_urgent = is_loaded.and(Ex::all(late.iter().map(Ex::not)));
+            let step = self.step(String::new(), comment, (is_loaded, is_urgent), |w| {
+                late.iter().for_each(|is_late| w.set(is_late, false));
+                w.pass_on(id, &queue);
+            });
+            steps.push(Step { late, ..step });
         }
         steps
     }
@@ -108,65 +111,6 @@ impl<'a> Writer<'a> {
             }
         }
         steps
-    }
-
-    /// How many signals the environment has sent since the last quiet state, if that is limited.
-    pub fn burst(&mut self) -> Option<Ex> {
-        let options = &self.system.options;
-        let is_open = self.system.offers.iter().any(Option::is_some);
-        (is_open && options.environment == Environment::Bursts)
-            .then(|| self.global("burst", i64::from(options.burst).min(MAX_INT)))
-    }
-
-    pub fn environment_steps(&mut self) -> Vec<Step> {
-        let (mut steps, burst) = (Vec::new(), self.burst());
-        for (process, position) in self.positions() {
-            let offered = self.sets[process.index()].process.from_environment.iter();
-            for &signal in offered.filter(|it| {
-                self.system.offers[it.index()].as_ref().is_some_and(|it| !it.arguments.is_empty())
-            }) {
-                let guard = match &burst {
-                    None => self.is_alive(process, &position),
-                    Some(burst) => {
-                        let expects = self.rests_in(process, &position, |it| it.expects(signal));
-                        let port = self.port_for(process, signal, &position);
-                        let is_allowed = burst.below(i64::from(self.system.options.burst).min(MAX_INT));
-                        is_allowed.and(expects).and(self.waits_from_environment(&port, signal).not())
-                    }
-                };
-                let (guard, declared) = (
-                    guard.and(self.may_enter(process, signal, &position)),
-                    &self.system.model.signals[signal],
-                );
-                self.place = declared.place;
-                let comment = format!("{}: {}", self.source(declared.place), declared.name);
-                steps.push(self.sure_step(comment, (guard, FALSE), |w| {
-                    w.announce(Mover::Environment(process, signal), &position);
-                    burst.iter().for_each(|burst| w.set(burst, burst.plus(1)));
-                    w.offer(process, &position, signal);
-                }));
-            }
-        }
-        steps
-    }
-
-    fn offer(&mut self, process: ProcessId, position: &Ex, signal: SignalId) {
-        let Some(offer) = &self.observed().offers[signal.index()] else { return };
-        let (declared, count) = (&self.system.model.signals[signal], offer.arguments.len());
-        if offer.sampled && self.audience != Audience::Simulator {
-            let message =
-                format!("the environment sent {} with only {count} of its possible values", declared.name);
-            self.report(FindingKind::SampledInput, &message);
-        }
-        let picked = self.pick(count);
-        let column = |(at, sort): (usize, &_)| {
-            self.nth(*sort, &offer.arguments.iter().map(|it| &it[at]).collect::<Vec<_>>(), &picked)
-        };
-        let values: Vec<Val> = declared.parameters.iter().enumerate().map(column).collect();
-        self.say_label('?', signal, &values);
-        self.probe(signal, &values, false);
-        let message = self.compose(signal, &values, Self::environment_pid());
-        self.deliver_to_port(process, position, &message, Vec::new());
     }
 
     /// The cells that the audience uses, with a role that passes `test`.
@@ -262,7 +206,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The passing of time, unless none ever does. `may_move` tells whether an optional step is possible.
-    pub fn tick(&mut self, is_quiet: &Ex, may_move: &Ex) -> Option<Step> {
+    pub fn tick(&mut self, is_quiet: &Ex, may_move: &Ex, heads: &[Head]) -> Option<Step> {
         let timers =
             if self.system.options.timers == Timers::Discrete { self.timer_numbers() } else { Vec::new() };
         let is_watched = if self.holds_times() { self.global("watched", 1) } else { FALSE };
@@ -270,7 +214,8 @@ impl<'a> Writer<'a> {
         if is_wanted.is_false() {
             return None;
         }
-        Some(self.step(String::new(), "time passes".to_owned(), (is_quiet.and(is_wanted), FALSE), |w| {
+        let guard = is_quiet.or(self.may_be_late(heads)).and(is_wanted);
+        Some(self.step(String::new(), "time passes".to_owned(), (guard, FALSE), |w| {
             let passed = w.register("passed");
             let until_expiry = |w: &mut Self| {
                 w.set(&passed, MAX_INT);
@@ -281,6 +226,7 @@ impl<'a> Writer<'a> {
                 }
             };
             w.either(&is_watched.or(may_move), |w| w.set(&passed, 1), until_expiry);
+            w.delay_signals(heads);
             w.announce(Mover::Time, &ZERO);
             w.say("MSC: tick(");
             w.show_decimal(&Num { unit: w.system.clock.unit, ..Num::new(passed.clone(), 1, MAX_INT) });

@@ -54,9 +54,7 @@ impl Writer<'_> {
                 let is_quiet = w.global("quiet", 1);
                 w.set(&is_quiet, true);
                 urgent.iter().for_each(|term| w.set(&is_quiet, is_quiet.and(term.not())));
-                if let Some(burst) = w.burst() {
-                    w.when(&is_quiet, |w| w.set(&burst, 0));
-                }
+                w.when(&is_quiet, Self::end_burst);
             }
             if w.holds_times() {
                 w.update_watched(may_move);

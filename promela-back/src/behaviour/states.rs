@@ -41,12 +41,12 @@ impl<'a> Writer<'a> {
         let body = location.frame.body;
         let (place, entry, what) = match location.position {
             Position::Start => (body.start.place, body.start.entry, "START"),
-            Position::Paused(node) => (body.nodes[node].place, node, "between two outputs"),
+            Position::Paused(node) => (body.nodes[node].place, node, "after a pause"),
             Position::Waiting(state) => return self.steps_of_state(&body.states[state]),
         };
         vec![self.own_step(0, format!("{}: {what}", self.source(place)), (TRUE, TRUE), |w| {
             w.announce(Mover::Instance(w.own()), &w.me());
-            w.run(entry);
+            if location.position == Position::Start { _ = w.run(entry) } else { w.resume(location, entry) }
         })]
     }
 
@@ -58,11 +58,18 @@ impl<'a> Writer<'a> {
         write: impl FnOnce(&mut Self),
     ) -> Step {
         let set = &self.sets[self.own().index()];
-        let location = self.step.source.map_or(0, |it| it.1);
-        self.step(format!("{} {} {number}", set.name, set.locations[location].label), comment, guards, |w| {
-            if w.system.options.interleave {
-                let has_sent = w.register("has_sent");
-                w.set(&has_sent, false);
+        let location = set.locations[self.step.source.map_or(0, |it| it.1)].clone();
+        let key = format!("{} {} {number}", set.name, location.label);
+        // TASTE's functions all start before anything else happens.
+        let starts_first = location.position == Position::Start
+            && self.system.model.runtime.start_order.contains(&self.own());
+        let may_leave = self.may_leave(&location);
+        self.step(key, comment, (may_leave.and(guards.0), may_leave.and(guards.1)), |w| {
+            w.step.is_atomic = !w.system.options.interleave || starts_first;
+            w.step.is_resumed = matches!(location.position, Position::Paused(_));
+            if !w.step.is_atomic {
+                let has_interacted = w.register("has_interacted");
+                w.set(&has_interacted, false);
             }
             write(w);
         })
@@ -147,15 +154,23 @@ impl<'a> Writer<'a> {
             let (waits, discard) =
                 (table.port.length().above(0), format!("discard {}", self.system.model.signals[signal].name));
             let title = input.map_or(discard, |input| self.title(input));
-            self.add_step(table, title, (waits.and(&guard.may), waits.and(&guard.must)), |w, table| {
+            let late = self.late_in_queue(signal);
+            let is_urgent = waits.and(&guard.must).and(Ex::all(late.iter().map(Ex::not)));
+            self.add_step(table, title, (waits.and(&guard.may), is_urgent), |w, table| {
                 let condition = input
                     .filter(|_| !guard.is_plain)
                     .and_then(|it| Some((it.condition.as_ref()?, &it.transition)));
                 let holds =
                     condition.map_or(TRUE, |(condition, transition)| w.condition(condition, transition));
-                w.either(if guard.is_open() { &holds } else { &TRUE }, |w| w.take(table, signal), Self::stay);
+                let take = |w: &mut Self| {
+                    late.iter().for_each(|is_late| w.set(is_late, false));
+                    w.take(table, signal);
+                };
+                w.either(if guard.is_open() { &holds } else { &TRUE }, take, Self::stay);
             });
-            table.steps.last_mut().into_iter().for_each(|step| step.queue = Some(signal));
+            if let Some(step) = table.steps.last_mut() {
+                (step.queue, step.late) = (Some(signal), late);
+            }
             is_busy = is_busy.or(waits.and(&guard.must));
         }
         is_busy
@@ -229,7 +244,7 @@ impl<'a> Writer<'a> {
         }
         let mut arms = Vec::new();
         for signal in table.inputs.iter().map(|it| it.0.signal).chain(table.timers.iter().copied()) {
-            self.step.has_sent = Some(false);
+            self.step.has_interacted = Some(false);
             let title = table.state.input(signal).map(|input| Stmt::Comment(self.title(input)));
             let take = self.block(|w| w.take(table, signal));
             arms.push((chosen.is(self.signal(signal)), title.into_iter().chain(take).collect()));
@@ -313,12 +328,18 @@ impl<'a> Writer<'a> {
     fn report_discard(&mut self, table: &Table, sender: &crate::data::Num) {
         let name = &self.sets[self.own().index()].process.name;
         let message = format!("{name} discards a signal in state {}", table.state.name);
-        self.when(&sender.ex.is_not(Self::environment_pid()), |w| w.report(FindingKind::Discard, &message));
+        // A signal from the environment is missed only if it was expected when it was sent.
+        let was_expected = match self.unexpected_field() {
+            Some(field) if self.buffer(&table.port).contains(&field) => field.is(0),
+            _ => self.system.options.sends_only_expected().into(),
+        };
+        let is_missed = sender.ex.is_not(Self::environment_pid()).or(was_expected);
+        self.when(&is_missed, |w| w.report(FindingKind::Discard, &message));
     }
 
     /// A transition without a signal.
     fn fire(&mut self, mover: Mover, choice: Option<i64>, transition: &Transition) {
-        self.step.has_sent = Some(false);
+        self.step.has_interacted = Some(false);
         self.announce(mover, &self.me());
         choice.into_iter().for_each(|choice| self.announce_choice(choice.into()));
         self.for_both(|w| w.set_sender(transition.entry, w.own_pid()));

@@ -31,6 +31,7 @@ fn outline(formula: &Formula, atoms: &[Atom]) -> String {
         Formula::Constant(truth) => truth.to_string(),
         Formula::Atom(id) => match &atoms[id.index()] {
             Atom::InState { process, instance, state } => format!("{}{instance:?}@{state}", process.0),
+            Atom::Paused { .. } => unreachable!("only a closed system has these"),
             Atom::Holds(_) => format!("holds{}", id.0),
             Atom::Sent { pattern, .. } => format!("sent{pattern:?}"),
             Atom::Received { pattern, .. } => format!("received{pattern:?}"),

@@ -112,9 +112,6 @@ fn what_does_not_fit_a_call_is_refused() {
     let stopping = "procedure add; fpar in p1 Small, in/out p2 Small;\nstart; stop; endprocedure;
         start; nextstate on; state on; endstate;";
     expect(&adding("SDL", stopping), "", "invalid unsupported work/b/SDL/src/b.pr:3");
-    let folder =
-        adding("SDL", &format!("dcl total Small := 0; {ADD} start; nextstate on; state on; endstate;"));
-    assert_eq!(folder.json("check interfaceview.xml --interleave")["verdict"], "invalid");
 }
 
 /// Asserts whether some run makes `atom` true.

@@ -36,6 +36,7 @@ pub(super) fn model(dice: &Dice) -> String {
         (50, "--on-full lose"),
         (20, "--timers any"),
         (10, "--interleave"),
+        (15, "--env-impolite 1"),
         (30, "--allow deadlock"),
         (20, "--invariant \"!(f0@st0 && f0.k = 2 && f0.b)\""),
         (15, "--ltl \"[] (received e0 -> <> (sent o0 || f0@st0))\""),

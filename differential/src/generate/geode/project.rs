@@ -13,6 +13,8 @@ struct Wire {
     to: Option<usize>,
     interface: Interface,
     is_call: bool,
+    /// For a call: whether it takes the lock of its callee.
+    is_protected: bool,
     queue: usize,
 }
 
@@ -68,6 +70,9 @@ pub(in crate::generate) fn project(dice: &Dice) -> String {
         (30, format!("--on-full {}", dice.pick(&["block", "cut"]))),
         (35, "--timers any".to_owned()),
         (10, "--unfair".to_owned()),
+        (50, "--interleave".to_owned()),
+        (25, "--late 1".to_owned()),
+        (10, "--env-impolite 1".to_owned()),
         (if wires.iter().any(|it| it.is_call) { 50 } else { 0 }, formula_on_call(dice, &wires)),
         (40, format!("--observer {OBSERVER}{}", Feature::Observers)),
         (50, format!("--stop-conditions {STOP_CONDITIONS}{}", Feature::StopConditions)),
@@ -82,24 +87,29 @@ pub(in crate::generate) fn project(dice: &Dice) -> String {
     )
 }
 
-/// A chain from the GUI through all functions, a few more signals, and calls that lead onward only.
+/// A chain from the GUI through all functions, a few more signals, and calls. One that leads back is protected,
+/// so that no calls go round for ever.
 fn wires(dice: &Dice, count: usize) -> Vec<Wire> {
     let chain = (0..count).map(|to| (to.checked_sub(1), Some(to), false));
     let reports =
         (0..count).filter(|it| *it == count - 1 || dice.percent(40)).map(|from| (Some(from), None, false));
     let others = dice.several(0, 2, |_| (Some(dice.below(count)), Some(dice.below(count)), false));
     let calls = (1..count).filter(|_| dice.percent(45)).map(|to| (Some(dice.below(to)), Some(to), true));
+    let further_calls = (0..2).filter(|_| dice.percent(30));
+    let further_calls = further_calls.map(|_| (Some(dice.below(count)), Some(dice.below(count)), true));
     let wire = |(at, (from, to, is_call)): (usize, (Option<usize>, Option<usize>, bool))| Wire {
         from,
         to,
         interface: Interface::new(format!("w{at}"), dice, if from.is_none() { 2 } else { usize::MAX }),
         is_call,
+        is_protected: from > to || dice.percent(70),
         queue: dice.pick(&[1, 1, 2]),
     };
     chain
         .chain(reports)
         .chain(others.into_iter().filter(|it| it.0 != it.1))
         .chain(calls)
+        .chain(further_calls.filter(|it| it.0 != it.1))
         .enumerate()
         .map(wire)
         .collect()
@@ -123,7 +133,10 @@ fn element(end: Option<usize>, wires: &[Wire], more: &str) -> String {
         let input =
             wire.interface.parameter.map(|it| format!("<Input_Parameter name=\"p1\" type=\"{}\"/>", it.0));
         let (kind, output) = if wire.is_call {
-            ("Protected", "<Output_Parameter name=\"p2\" type=\"Small\"/>")
+            (
+                if wire.is_protected { "Protected" } else { "Unprotected" },
+                "<Output_Parameter name=\"p2\" type=\"Small\"/>",
+            )
         } else {
             ("Sporadic", "")
         };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{
-    Action, BodyId, Expr, ExprKind, FindingKind, Input, NodeId, Op, ProcessId, SignalId, SortId, StateId, Var,
+    Action, BodyId, Expr, ExprKind, Input, Invocation, NodeId, ProcessId, SignalId, SortId, StateId, Var,
 };
 
 use super::graft::{At, Copier, number, truth, variable_of};
@@ -25,18 +25,8 @@ struct Service<'v> {
     sequels: Vec<(StateId, Input)>,
 }
 
-/// For a function that calls may come back to: whether it waits for a call of its own while it holds its lock,
-/// and whether it runs without that.
-#[derive(Clone)]
-struct Lock {
-    is_held: Expr,
-    is_unlocked: Expr,
-}
-
-struct Calls<'v> {
-    services: BTreeMap<(usize, usize), Service<'v>>,
-    locks: BTreeMap<ProcessId, Lock>,
-}
+/// The service behind each synchronous interface that a function in SDL provides.
+type Services<'v> = BTreeMap<(usize, usize), Service<'v>>;
 
 impl Lowerer<'_> {
     /// Lowers the procedures that others call.
@@ -73,7 +63,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn join_calls(&mut self, project: &Project, procedures: Procedures) -> Option<()> {
-        let (view, mut calls) = (project.view, Calls { services: BTreeMap::new(), locks: BTreeMap::new() });
+        let (view, mut services) = (project.view, Services::new());
         for (&(function, at), &procedure) in &procedures {
             let (process, interface) = (project.processes[function]?, &view.functions[function].provided[at]);
             let (signal, mut sequels) = (self.signal_in(process, &interface.name)?, Vec::new());
@@ -84,30 +74,20 @@ impl Lowerer<'_> {
                 sequels.extend(named.filter(|it| !it.asterisk).map(|it| (StateId::new(id), it)));
                 state.saves.retain(|it| *it != signal);
             }
-            calls.services.insert((function, at), Service { process, interface, procedure, sequels });
-        }
-        for (_, process) in project.inner().filter(|it| is_on_cycle(view, it.0)) {
-            let main = At::main(&self.model, process);
-            let [is_held, is_unlocked] = ["lock is held", "runs unlocked"].map(|it| {
-                Expr::variable(
-                    SortId::BOOLEAN,
-                    main.variable(&mut self.model, it, SortId::BOOLEAN, false.into()),
-                )
-            });
-            calls.locks.insert(process, Lock { is_held, is_unlocked });
+            services.insert((function, at), Service { process, interface, procedure, sequels });
         }
         // The transitions that follow a call are copied, and may hold the calls of these.
         for (function, process) in project.inner() {
             let required = 0..view.functions[function].required.len();
-            all(required.map(|at| self.require_call(project, &calls, (function, at), process)))?;
+            all(required.map(|at| self.require_call(project, &services, (function, at), process)))?;
         }
-        for process in calls.services.values().map(|it| it.process).collect::<BTreeSet<_>>() {
+        for process in services.values().map(|it| it.process).collect::<BTreeSet<_>>() {
             let states = self.model.processes[process].main().states.iter();
             let idle =
                 states.filter(|it| it.triggers().next().is_none()).map(|it| (process, it.name.clone()));
             self.model.runtime.end_states.extend(idle.collect::<Vec<_>>());
         }
-        for (&to, service) in &calls.services {
+        for (&to, service) in &services {
             let callers: Vec<_> =
                 view.sources(to).map(|it| it.0).filter(|it| project.processes[*it].is_none()).collect();
             if !callers.is_empty() {
@@ -137,7 +117,7 @@ impl Lowerer<'_> {
     fn require_call(
         &mut self,
         project: &Project,
-        calls: &Calls,
+        services: &Services,
         from: (usize, usize),
         process: ProcessId,
     ) -> Option<()> {
@@ -153,13 +133,9 @@ impl Lowerer<'_> {
         let (values, at): (Vec<_>, _) =
             (stub.parameters.iter().map(parameter).collect(), At { process, body, place });
         let mut next = at.node(&mut self.model, Action::Return(None));
-        let lock = calls.locks.get(&process).map(|it| (it, at.holders(&mut self.model, &[SortId::BOOLEAN])));
-        if let Some((lock, before)) = &lock {
-            next = at.fill(&mut self.model, std::slice::from_ref(&lock.is_held), before, next);
-        }
         for to in project.view.targets(from).collect::<Vec<_>>().into_iter().rev() {
-            next = match calls.services.get(&to) {
-                Some(service) => self.call_service(project, calls, (at, from), (service, &values), next)?,
+            next = match services.get(&to) {
+                Some(service) => self.call_service(project, (at, from), (service, &values), next)?,
                 None => {
                     let outputs = values.iter().zip(&interface.parameters).rev().filter(|it| it.1.is_output);
                     outputs.into_iter().try_fold(next, |next, (value, parameter)| {
@@ -168,16 +144,6 @@ impl Lowerer<'_> {
                     })?
                 }
             };
-        }
-        if let Some((Lock { is_held, is_unlocked }, before)) = lock {
-            let is_locked = Expr::apply(SortId::BOOLEAN, Op::Not, vec![is_unlocked.clone()]);
-            let now = Expr::apply(SortId::BOOLEAN, Op::Or, vec![is_held.clone(), is_locked]);
-            next = at.fill(
-                &mut self.model,
-                &[before[0].clone(), is_held.clone()],
-                &[is_held.clone(), now],
-                next,
-            );
         }
         at.start_at(&mut self.model, next);
         Some(())
@@ -199,12 +165,11 @@ impl Lowerer<'_> {
     fn call_service(
         &mut self,
         project: &Project,
-        calls: &Calls,
         (at, from): (At, (usize, usize)),
         (service, values): (&Service, &[Expr]),
         next: NodeId,
     ) -> Option<NodeId> {
-        let entry = self.entrance(project, service, calls.locks.get(&service.process), from)?;
+        let entry = self.entrance(project, service, from)?;
         let sorts = self.parameter_sorts(entry.process, entry.body);
         let (arguments, holders) = (self.converted(at, values, &sorts)?, at.holders(&mut self.model, &sorts));
         let (mut results, mut next) = (vec![None; values.len()], next);
@@ -214,7 +179,12 @@ impl Lowerer<'_> {
             results[position] = variable_of(&holders[position]);
         }
         let (process, procedure) = (entry.process, entry.body);
-        Some(at.node(&mut self.model, Action::Invoke { process, procedure, arguments, results, next }))
+        let kind = if service.interface.kind == Kind::Protected {
+            Invocation::Protected
+        } else {
+            Invocation::Unprotected
+        };
+        Some(at.node(&mut self.model, Action::Invoke { process, procedure, arguments, results, kind, next }))
     }
 
     /// The procedure by which `caller` enters a function: it runs the user's, and then the input that follows that.
@@ -222,7 +192,6 @@ impl Lowerer<'_> {
         &mut self,
         project: &Project,
         service: &Service,
-        lock: Option<&Lock>,
         from @ (caller, _): (usize, usize),
     ) -> Option<At> {
         let Service { process, interface, procedure, sequels } = service;
@@ -232,11 +201,7 @@ impl Lowerer<'_> {
             interface.name.text(),
             &sorts,
         );
-        let mut exit = at.node(&mut self.model, Action::Return(None));
-        let lock = lock.map(|it| (it, at.holders(&mut self.model, &[SortId::BOOLEAN])));
-        if let Some((lock, before)) = &lock {
-            exit = at.fill(&mut self.model, std::slice::from_ref(&lock.is_unlocked), before, exit);
-        }
+        let exit = at.node(&mut self.model, Action::Return(None));
         let main = self.model.processes[*process].main().clone();
         let (mut copier, mut cases) = (Copier::new(at, exit), Vec::new());
         for (state, input) in sequels {
@@ -266,30 +231,6 @@ impl Lowerer<'_> {
         if let Some(sender) = self.sender_variable(*process) {
             let identity = self.identity(&project.party(caller))?;
             next = at.assign(&mut self.model, sender, identity, next);
-        }
-        if let Some((Lock { is_held, is_unlocked }, before)) = lock {
-            let is_protected = interface.kind == Kind::Protected;
-            let now = if is_protected {
-                truth(false)
-            } else {
-                Expr::apply(SortId::BOOLEAN, Op::Not, vec![is_held.clone()])
-            };
-            next = at.fill(
-                &mut self.model,
-                &[before[0].clone(), is_unlocked.clone()],
-                &[is_unlocked.clone(), now],
-                next,
-            );
-            if is_protected {
-                let (own, caller) =
-                    (&self.model.processes[*process].name, &project.view.functions[caller].name);
-                let message = format!(
-                    "{caller} calls the protected {} of {own}, which holds its lock until that call ends",
-                    interface.name
-                );
-                let deadlock = at.fail(&mut self.model, FindingKind::Deadlock, message, exit);
-                next = at.when(&mut self.model, is_held.clone(), deadlock, next);
-            }
         }
         at.start_at(&mut self.model, next);
         Some(at)
@@ -341,17 +282,4 @@ impl Lowerer<'_> {
         }
         Some(signal)
     }
-}
-
-/// Whether calls between functions in SDL may lead from this one back to it.
-fn is_on_cycle(view: &View, function: usize) -> bool {
-    let (mut reached, mut todo) = (BTreeSet::new(), vec![function]);
-    while let Some(caller) = todo.pop() {
-        let targets = view.connections.iter().filter(|it| it.from.0 == caller).map(|it| it.to);
-        let called = targets.filter(|it| {
-            view.functions[it.0].is_sdl() && view.functions[it.0].provided[it.1].is_synchronous()
-        });
-        todo.extend(called.map(|it| it.0).filter(|it| reached.insert(*it)));
-    }
-    reached.contains(&function)
 }

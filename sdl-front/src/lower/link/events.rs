@@ -4,8 +4,8 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{
-    Action, BodyId, Expr, ExprKind, Input, NodeId, ProcessId, Receiver, Route, RouteId, SignalId, SignalKind,
-    SortId, StateId, Value, Var,
+    Action, BodyId, Expr, ExprKind, Input, Invocation, NodeId, ProcessId, Receiver, Route, RouteId, SignalId,
+    SignalKind, SortId, StateId, Value, Var,
 };
 
 use super::graft::{At, arrivals, number, variable_of};
@@ -383,10 +383,9 @@ impl Lowerer<'_> {
         let (at, _) = main.procedure(&mut self.model, "", &[]);
         let exit = at.node(&mut self.model, Action::Return(None));
         let done = at.assign(&mut self.model, told, number(CHANGE), exit);
-        let looked = checks
-            .iter()
-            .rev()
-            .fold(done, |next, check| at.invoke(&mut self.model, *check, Vec::new(), next));
+        let looked = checks.iter().rev().fold(done, |next, check| {
+            at.invoke_as(&mut self.model, Invocation::Inspection, *check, Vec::new(), next)
+        });
         let mut cases = vec![(number(NOTHING), done)];
         for (event, (sightings, values)) in (CHANGE + 1..).zip(pending) {
             let blanks: Vec<_> =

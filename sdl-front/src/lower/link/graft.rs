@@ -1,9 +1,9 @@
 //! Adding to a finished body. Each node is made after those that follow it.
 
 use if_ir::{
-    Action, Answer, Argument, Body, BodyId, Comparison, Condition, Expr, ExprKind, FindingKind, Input, Model,
-    Node, NodeId, Op, Place, ProcessId, SignalId, SortId, StateId, Target, Transition, Value, Var, VarId,
-    Variable, VariableKind,
+    Action, Answer, Argument, Body, BodyId, Comparison, Condition, Expr, ExprKind, FindingKind, Input,
+    Invocation, Model, Node, NodeId, Op, Place, ProcessId, SignalId, SortId, StateId, Target, Transition,
+    Value, Var, VarId, Variable, VariableKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -178,11 +178,20 @@ impl At {
 
     /// Invokes a procedure that gives nothing back.
     pub(super) fn invoke(self, model: &mut Model, callee: At, arguments: Vec<Expr>, next: NodeId) -> NodeId {
-        let results = vec![None; arguments.len()];
-        self.node(
-            model,
-            Action::Invoke { process: callee.process, procedure: callee.body, arguments, results, next },
-        )
+        self.invoke_as(model, Invocation::Hidden, callee, arguments, next)
+    }
+
+    /// The same for an invocation of any `kind`.
+    pub(super) fn invoke_as(
+        self,
+        model: &mut Model,
+        kind: Invocation,
+        callee: At,
+        arguments: Vec<Expr>,
+        next: NodeId,
+    ) -> NodeId {
+        let (At { process, body: procedure, .. }, results) = (callee, vec![None; arguments.len()]);
+        self.node(model, Action::Invoke { process, procedure, arguments, results, kind, next })
     }
 
     /// Calls a procedure of the same process. Each of `holders` is a variable.

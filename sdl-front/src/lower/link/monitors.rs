@@ -408,7 +408,14 @@ impl Lowerer<'_> {
             let (arguments, results) = (vec![super::graft::truth(false)], vec![Some(var)]);
             next = at.node(
                 &mut self.model,
-                Action::Invoke { process, procedure: getter.body, arguments, results, next },
+                Action::Invoke {
+                    process,
+                    procedure: getter.body,
+                    arguments,
+                    results,
+                    kind: if_ir::Invocation::Hidden,
+                    next,
+                },
             );
         }
         next

@@ -1,0 +1,103 @@
+//! What the environment may send, and when.
+
+use if_ir::{Environment, FindingKind, Observe, Pid, SignalId};
+
+use super::Interpreter;
+use super::effect::Effect;
+use super::select::{Resting, waiting_inputs};
+use super::tape::{Halt, Tape};
+use crate::step::{Destination, Happening};
+use crate::{Actor, Burst, Label, Message, Note, Slot, State};
+
+impl Interpreter<'_> {
+    /// Whether the environment sends in bursts.
+    pub(crate) fn holds_back(&self) -> bool {
+        self.system.options.environment == Environment::Bursts
+    }
+
+    /// Whether the environment may add a signal to `burst`.
+    pub(crate) fn may_send(&self, burst: Burst) -> bool {
+        !self.holds_back() || burst.signals < self.system.options.burst
+    }
+
+    /// Whether that may be one which the receiver does not expect, or whose like still waits.
+    pub(crate) fn may_be_impolite(&self, burst: Burst) -> bool {
+        self.holds_back() && self.may_send(burst) && burst.impolite < self.system.options.impolite
+    }
+
+    /// What a step of `actor` makes of the `burst` that counts in `state`.
+    pub(crate) fn burst_after(&self, state: &State, burst: Burst, actor: Actor) -> Burst {
+        match actor {
+            Actor::Environment(slot, signal) if self.holds_back() => {
+                burst.with(!self.is_polite(state, slot, signal))
+            }
+            Actor::Time => Burst::default(),
+            _ => burst,
+        }
+    }
+
+    /// The signals that the environment has for the instances in `slot`.
+    pub(crate) fn inputs(&self, slot: Slot) -> impl Iterator<Item = SignalId> {
+        let signals = self.process(slot).from_environment.iter().copied();
+        signals.filter(|id| self.system.offers[id.index()].is_some())
+    }
+
+    /// Those that it may send politely, unless their like waits in the port.
+    pub(crate) fn offered(&self, resting: &Resting) -> impl Iterator<Item = SignalId> {
+        self.inputs(resting.slot).filter(|id| !self.holds_back() || resting.expects(*id))
+    }
+
+    fn is_polite(&self, state: &State, slot: Slot, signal: SignalId) -> bool {
+        !self.holds_back()
+            || self.resting(state, slot).is_some_and(|it| it.expects(signal))
+                && waiting_inputs(&state.queues[slot]).all(|waiting| waiting != signal)
+    }
+
+    /// The actors for the signals that the environment could send politely in `state`, or else for the others.
+    pub(super) fn senders(&self, state: &State, politely: bool) -> Vec<Actor> {
+        let live = (0..self.slot_count()).filter(|slot| state.instances[*slot].is_some());
+        let inputs = live.flat_map(|slot| self.inputs(slot).map(move |signal| (slot, signal)));
+        let chosen = inputs.filter(|&(slot, signal)| self.is_polite(state, slot, signal) == politely);
+        chosen.map(|(slot, signal)| Actor::Environment(slot, signal)).collect()
+    }
+
+    /// Whether a `signal` that the environment sends to this instance now is marked as unexpected.
+    pub(crate) fn is_unexpected(&self, resting: &Resting, signal: SignalId) -> bool {
+        self.system.options.marks_unexpected() && !resting.expects(signal)
+    }
+
+    /// Whether discarding `message` is a finding. The environment's is one only if it was expected when it was sent.
+    pub(super) fn misses(&self, message: &Message) -> bool {
+        let options = &self.system.options;
+        message.sender != Pid::Environment
+            || options.sends_only_expected()
+            || options.marks_unexpected() && !message.is_unexpected
+    }
+
+    /// Lets the environment send `signal` with one of its offers.
+    pub(crate) fn input(
+        &self,
+        slot: Slot,
+        signal: SignalId,
+        is_unexpected: bool,
+        tape: &mut Tape,
+    ) -> Result<Effect, Halt> {
+        let offer = self.system.offers[signal.index()].as_ref().ok_or(Halt::Blocked)?;
+        let arguments = offer.arguments.get(tape.pick(offer.arguments.len())).ok_or(Halt::Blocked)?.clone();
+        let (name, place) = (&self.model.signals[signal].name, self.model.signals[signal].place);
+        if offer.sampled {
+            let text = format!(
+                "the environment sent {name} with only {} of its possible values",
+                offer.arguments.len()
+            );
+            tape.log.note(Note::new(FindingKind::SampledInput, place, text));
+        }
+        if self.system.options.observe != Observe::Findings {
+            tape.log.labels.push(Label::Input(signal, arguments.clone()));
+        }
+        let message = Message { is_unexpected, ..Message::new(signal, arguments, Pid::Environment) };
+        tape.log.events |= self.events(&message, false, place)?;
+        tape.record(place, || Happening::Send(message.clone()));
+        Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })
+    }
+}

@@ -1,0 +1,243 @@
+//! Where an instance may pause within a transition, under `--interleave`.
+//!
+//! An *interaction* is an action whose order others can tell: an output, a CREATE, a VIEW, an assignment to a viewed
+//! variable, or a call of another TASTE function. An instance pauses before each one after the first of its step.
+
+use std::collections::BTreeSet;
+
+use petgraph::algo::{has_path_connecting, kosaraju_scc};
+use petgraph::graphmap::DiGraphMap;
+
+use super::views;
+use crate::{
+    Action, Body, BodyId, ExprKind, Invocation, Model, Node, NodeId, Options, ProcessId, Receiver, Var,
+    VarId, VariableKind, flow,
+};
+
+/// The interactions of a closed model. There are none unless transitions are interleaved.
+#[derive(Clone, Debug, Default)]
+pub struct Pauses {
+    interactions: BTreeSet<(ProcessId, BodyId, NodeId)>,
+    /// The functions that calls can lead back to, whose locks may therefore be taken in opposite orders.
+    on_call_cycle: BTreeSet<ProcessId>,
+}
+
+impl Pauses {
+    /// Finds the interactions, after giving each VIEW a node of its own.
+    pub(super) fn place(model: &mut Model, options: &Options) -> Self {
+        let mut pauses = Self::default();
+        if !options.interleave {
+            return pauses;
+        }
+        let (viewed, sending) = (viewed(model), sending_observers(model));
+        let observers = model.runtime.observers.clone();
+        for (id, process) in model.processes.iter_mut().enumerate() {
+            let id = ProcessId::new(id);
+            for (at, body) in process.bodies.iter_mut().enumerate() {
+                let at = BodyId::new(at);
+                // A procedure without a name does the work of an observer, which is never split.
+                if observers.contains(&id) || body.name.is_empty() && at != BodyId::MAIN {
+                    continue;
+                }
+                let mut nodes = Vec::new();
+                if !options.pauses_only_at_outputs {
+                    views::separate(body, at, |body, action| is_interaction(id, body, action, &viewed));
+                    nodes = mark_viewing_triggers(body);
+                }
+                let before = flow::predecessors(body);
+                for (node, Node { action, .. }) in NodeId::each(&body.nodes) {
+                    let is_output = match action {
+                        Action::Invoke { process, kind: Invocation::Hidden, .. } => sending.contains(process),
+                        _ => matches!(action, Action::Output { .. }),
+                    };
+                    if options.pauses_only_at_outputs {
+                        nodes.extend(is_output.then_some(node));
+                    } else if is_output {
+                        nodes.push(first_observation(body, &before, node));
+                    } else if views::occur_in(action) || is_interaction(id, body, action, &viewed) {
+                        nodes.push(node);
+                    }
+                }
+                pauses.interactions.extend(nodes.into_iter().map(|node| (id, at, node)));
+            }
+        }
+        pauses.on_call_cycle = on_call_cycle(model);
+        pauses
+    }
+
+    /// Whether an instance pauses before this node if its step has had an interaction already.
+    pub fn is_interaction(&self, process: ProcessId, body: BodyId, node: NodeId) -> bool {
+        self.interactions.contains(&(process, body, node))
+    }
+
+    /// The interactions of one process.
+    pub fn of(&self, process: ProcessId) -> impl Iterator<Item = (BodyId, NodeId)> {
+        let own =
+            self.interactions.range((process, BodyId(0), NodeId(0))..).take_while(move |it| it.0 == process);
+        own.map(|&(_, body, node)| (body, node))
+    }
+
+    /// Whether a function pauses even before its first protected call, so that it holds its lock while others move.
+    pub fn is_on_call_cycle(&self, process: ProcessId) -> bool {
+        self.on_call_cycle.contains(&process)
+    }
+
+    /// Whether a pause can let something happen that an atomic transition rules out. It cannot next to an output to
+    /// the environment, unless an observer sees the order.
+    pub fn can_add_runs(&self, model: &Model) -> bool {
+        let is_seen = |action: &Action| match action {
+            Action::Output { routes, .. } if model.runtime.observers.is_empty() => routes
+                .iter()
+                .flat_map(|route| &model.routes[*route].receivers)
+                .any(|receiver| *receiver != Receiver::Environment),
+            _ => true,
+        };
+        let seen: BTreeSet<_> = (self.interactions.iter().copied())
+            .filter(|&(process, body, node)| {
+                is_seen(&model.processes[process].bodies[body].nodes[node].action)
+            })
+            .collect();
+        // One search from what follows all of them keeps this linear.
+        let graph = control_flow(model);
+        let mut todo: Vec<Point> = seen.iter().flat_map(|point| graph.neighbors(*point)).collect();
+        let mut reached = BTreeSet::new();
+        while let Some(point) = todo.pop() {
+            if seen.contains(&point) {
+                return true;
+            }
+            if reached.insert(point) {
+                todo.extend(graph.neighbors(point));
+            }
+        }
+        !self.on_call_cycle.is_empty()
+    }
+
+    /// Whether a loop within a transition may pause. If it never ends, only the atomic transition shows that.
+    pub fn may_split_loop(&self, model: &Model) -> bool {
+        let graph = control_flow(model);
+        let is_loop = |points: &Vec<Point>| points.len() > 1 || graph.contains_edge(points[0], points[0]);
+        kosaraju_scc(&graph).into_iter().filter(is_loop).flatten().any(|it| self.interactions.contains(&it))
+    }
+}
+
+/// A node of some body of some process.
+type Point = (ProcessId, BodyId, NodeId);
+
+/// What may follow each node within one transition, through calls and their returns.
+fn control_flow(model: &Model) -> DiGraphMap<Point, ()> {
+    let mut graph = DiGraphMap::new();
+    for (process, definition) in ProcessId::each(&model.processes) {
+        for (body, Body { nodes, .. }) in BodyId::each(&definition.bodies) {
+            for (node, Node { action, .. }) in NodeId::each(nodes) {
+                let here = graph.add_node((process, body, node));
+                let (owner, procedure, next) = match *action {
+                    Action::Call { procedure, next, .. } => (process, procedure, next),
+                    Action::Invoke { process, procedure, kind, next, .. } if kind.is_call() => {
+                        (process, procedure, next)
+                    }
+                    _ => {
+                        for next in action.successors() {
+                            graph.add_edge(here, (process, body, *next), ());
+                        }
+                        continue;
+                    }
+                };
+                let callee = &model.processes[owner].bodies[procedure];
+                graph.add_edge(here, (owner, procedure, callee.start.entry), ());
+                for (exit, _) in
+                    NodeId::each(&callee.nodes).filter(|it| matches!(it.1.action, Action::Return(_)))
+                {
+                    graph.add_edge((owner, procedure, exit), (process, body, next), ());
+                }
+            }
+        }
+    }
+    graph
+}
+
+/// Whether `action` of `process` is an interaction, apart from any VIEW in it.
+fn is_interaction(
+    process: ProcessId,
+    body: &Body,
+    action: &Action,
+    viewed: &BTreeSet<(ProcessId, VarId)>,
+) -> bool {
+    match action {
+        Action::Output { .. } | Action::Create { .. } => true,
+        Action::Invoke { kind, .. } => kind.is_call(),
+        Action::Assign { target, .. } => match target.var {
+            Var::Process(var) => viewed.contains(&(process, var)),
+            // An IN/OUT parameter may stand for a viewed variable.
+            Var::Local(var) => {
+                body.variables[var].kind == VariableKind::Reference
+                    && viewed.iter().any(|(owner, _)| *owner == process)
+            }
+        },
+        _ => false,
+    }
+}
+
+/// The variables that some process of the system views.
+fn viewed(model: &Model) -> BTreeSet<(ProcessId, VarId)> {
+    let mut viewed = BTreeSet::new();
+    for (_, process) in
+        ProcessId::each(&model.processes).filter(|it| !model.runtime.observers.contains(&it.0))
+    {
+        for part in process.bodies.iter().flat_map(Body::expressions).flat_map(|(_, expr)| expr.walk()) {
+            if let ExprKind::View(owner, var) = part.kind {
+                viewed.insert((owner, var));
+            }
+        }
+    }
+    viewed
+}
+
+/// The observers, if one of them may send. An output that it intercepts is then left to it.
+fn sending_observers(model: &Model) -> Vec<ProcessId> {
+    let observers = &model.runtime.observers;
+    let mut nodes = observers.iter().flat_map(|it| &model.processes[*it].bodies).flat_map(|it| &it.nodes);
+    if nodes.any(|node| matches!(node.action, Action::Output { .. })) {
+        observers.clone()
+    } else {
+        Vec::new()
+    }
+}
+
+/// The first of the nodes that show the output at `node` to observers. They and the output are one interaction.
+fn first_observation(body: &Body, before: &[Vec<NodeId>], mut node: NodeId) -> NodeId {
+    while let [previous] = before[node.index()][..]
+        && matches!(body.nodes[previous].action, Action::Invoke { kind: Invocation::Hidden, .. })
+    {
+        node = previous;
+    }
+    node
+}
+
+/// Begins each transition whose condition has a VIEW with a node that stands for that. Returns those nodes.
+fn mark_viewing_triggers(body: &mut Body) -> Vec<NodeId> {
+    let mut marks = Vec::new();
+    for (condition, transition) in body.states.iter_mut().flat_map(|state| state.triggers_mut()) {
+        if condition.is_some_and(|it| views::count(it) > 0) {
+            let mark = Node { place: transition.place, action: Action::Join(transition.entry) };
+            transition.entry = NodeId::push(&mut body.nodes, mark);
+            marks.push(transition.entry);
+        }
+    }
+    marks
+}
+
+fn on_call_cycle(model: &Model) -> BTreeSet<ProcessId> {
+    let mut calls = DiGraphMap::<ProcessId, ()>::new();
+    for (caller, process) in ProcessId::each(&model.processes) {
+        for node in process.bodies.iter().flat_map(|body| &body.nodes) {
+            if let Action::Invoke { process, kind, .. } = node.action
+                && kind.is_call()
+            {
+                calls.add_edge(caller, process, ());
+            }
+        }
+    }
+    let comes_back =
+        |it: &ProcessId| calls.neighbors(*it).any(|next| has_path_connecting(&calls, next, *it, None));
+    calls.nodes().filter(comes_back).collect()
+}

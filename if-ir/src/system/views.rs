@@ -1,0 +1,92 @@
+//! Gives each VIEW a node of its own, so that an instance can pause between two of them.
+
+use crate::{
+    Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, Node, NodeId, Place, SortId, Target,
+    Transition, Value, Var, VarId, Variable, VariableKind,
+};
+
+/// How many VIEWs `expr` has.
+pub(super) fn count(expr: &Expr) -> usize {
+    expr.walk().filter(|part| matches!(part.kind, ExprKind::View(..))).count()
+}
+
+pub(super) fn occur_in(action: &Action) -> bool {
+    action.expressions().into_iter().any(|expr| count(expr) > 0)
+}
+
+/// Moves the VIEWs of each action with several interactions into assignments before it.
+pub(super) fn separate(body: &mut Body, id: BodyId, is_interaction: impl Fn(&Body, &Action) -> bool) {
+    for node in (0..body.nodes.len()).map(NodeId::new) {
+        let Node { place, mut action } = body.nodes[node].clone();
+        let views: usize = action.expressions().into_iter().map(count).sum();
+        if views + usize::from(is_interaction(body, &action)) < 2 {
+            continue;
+        }
+        let mut writer = Separator { body, id, place };
+        // The action goes to a new node, so that all that led to it now leads to its first VIEW.
+        let last = writer.node(Action::Stop);
+        let mut entry = last;
+        for expr in action.expressions_mut().into_iter().rev() {
+            entry = writer.extract(expr, entry);
+        }
+        body.nodes[last].action = action;
+        body.nodes[node].action = Action::Join(entry);
+    }
+}
+
+/// Writes nodes from last to first.
+struct Separator<'a> {
+    body: &'a mut Body,
+    id: BodyId,
+    place: Place,
+}
+
+impl Separator<'_> {
+    fn node(&mut self, action: Action) -> NodeId {
+        NodeId::push(&mut self.body.nodes, Node { place: self.place, action })
+    }
+
+    /// Replaces each VIEW in `expr` by a variable. Returns the first of the nodes that assign those before `next`.
+    fn extract(&mut self, expr: &mut Expr, next: NodeId) -> NodeId {
+        let is_conditional = expr.kind == ExprKind::If && expr.operands[1..].iter().any(|arm| count(arm) > 0);
+        if !is_conditional && !matches!(expr.kind, ExprKind::View(..)) {
+            return expr.operands.iter_mut().rev().fold(next, |next, operand| self.extract(operand, next));
+        }
+        let var = self.variable(expr.sort);
+        let whole = std::mem::replace(expr, Expr::variable(expr.sort, var));
+        if !is_conditional {
+            return self.assign(var, whole, next);
+        }
+        // Only the chosen arm may be evaluated.
+        let [mut question, mut yes, mut no] = [0, 1, 2].map(|at| whole.operands[at].clone());
+        let [yes, no] = [&mut yes, &mut no].map(|arm| {
+            let store = self.node(Action::Stop);
+            let entry = self.extract(arm, store);
+            self.body.nodes[store].action =
+                Action::Assign { target: Target::whole(var), value: arm.clone(), next };
+            Transition { place: self.place, entry, part: None }
+        });
+        let decision = self.node(Action::Stop);
+        let entry = self.extract(&mut question, decision);
+        let is_true = Condition::Is(Comparison::Equal, Expr::constant(SortId::BOOLEAN, true.into()));
+        let answers = vec![Answer { conditions: vec![is_true], transition: yes }];
+        self.body.nodes[decision].action = Action::Decide { question, answers, otherwise: Some(no) };
+        entry
+    }
+
+    /// Stores one VIEW, whose address may hold others.
+    fn assign(&mut self, var: Var, mut view: Expr, next: NodeId) -> NodeId {
+        let store = self.node(Action::Stop);
+        let entry = view.operands.iter_mut().fold(store, |next, address| self.extract(address, next));
+        self.body.nodes[store].action = Action::Assign { target: Target::whole(var), value: view, next };
+        entry
+    }
+
+    fn variable(&mut self, sort: SortId) -> Var {
+        let (name, place) = ("VIEW".to_owned(), self.place);
+        let variable =
+            Variable { name, place, sort, initial: Value::Undefined, kind: VariableKind::Implicit };
+        let id = VarId::push(&mut self.body.variables, variable);
+        if self.id == BodyId::MAIN { Var::Process(id) } else { Var::Local(id) }
+    }
+}
