@@ -20,7 +20,7 @@ mod traffic;
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
-pub use liveness::examine_graph;
+pub use liveness::{Sequel, examine_graph};
 pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report, Stop, Verdict};
 pub use search::{
     CHECKPOINT_VERSION, Checkpoints, Monitor, Order, Peers, Progress, Search, Storage, calibrate, check,

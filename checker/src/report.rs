@@ -1,6 +1,6 @@
 //! What a search concludes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use if_ir::{FindingKind, PartId, Place, ProcessId, Severity};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ pub struct Report {
     /// The result for each property, in the order of [`if_ir::Properties::list`].
     #[serde(skip)]
     pub properties: Vec<PropertyResult>,
+    /// By the place of a property: the premise that excludes its counterexample, if that stays where it could move.
+    #[serde(skip)]
+    pub premises: BTreeMap<Place, String>,
     /// The transitions and branches that the search took, unless its engine does not tell.
     pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
     /// The result for each MCL formula, with the name of its file. No search of this crate gives any.

@@ -46,6 +46,10 @@ pub struct Property {
     pub kind: PropertyKind,
     /// The formula. Only that of [`PropertyKind::Ltl`] has temporal operators.
     pub formula: Formula,
+    /// Whether a run goes on while the environment can send. TASTE's requirements mean that, and take no premise.
+    /// It bears on no state, so checkpoints do not know of it.
+    #[serde(skip)]
+    pub expects_inputs: bool,
 }
 
 /// How a formula is read.
@@ -81,6 +85,35 @@ pub enum Atom {
     Sent { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
     /// The step consumed such a signal by an input.
     Received { signals: Vec<SignalId>, pattern: Vec<Option<Value>> },
+    /// The step was a spontaneous transition of some instance of this set.
+    Spontaneous(ProcessId),
+}
+
+/// What a temporal formula must know of its atoms, a bit for each.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AtomKinds {
+    /// Those that speak of what sets a step going.
+    pub inputs: u64,
+    /// Those that speak of what it sends.
+    pub outputs: u64,
+    /// Those that may raise an error.
+    pub fallible: u64,
+}
+
+impl Properties {
+    /// The kinds of the atoms.
+    pub fn kinds(&self) -> AtomKinds {
+        let mut kinds = AtomKinds::default();
+        for (id, atom) in AtomId::each(&self.atoms) {
+            match atom {
+                Atom::Received { .. } | Atom::Spontaneous(_) => kinds.inputs |= 1 << id.0,
+                Atom::Sent { .. } => kinds.outputs |= 1 << id.0,
+                Atom::Holds(_) => kinds.fallible |= 1 << id.0,
+                Atom::InState { .. } | Atom::Paused { .. } => {}
+            }
+        }
+        kinds
+    }
 }
 
 impl Atom {
@@ -188,6 +221,23 @@ impl Formula {
                 a.replace_atom(old, new);
                 b.replace_atom(old, new);
             }
+        }
+    }
+
+    /// `a` and `b`, if it is `b V (a || b)`, which is how `a W b` is written out.
+    pub fn weak_until(&self) -> Option<(&Self, &Self)> {
+        let Self::Release(goal, either) = self else { return None };
+        matches!(&**either, Self::Or(_, again) if again == goal).then(|| (either.operands()[0], &**goal))
+    }
+
+    /// The atoms outside its temporal operators whose truth speaks for its having this `truth`, a bit for each.
+    pub fn witnesses(&self, truth: bool) -> u64 {
+        match self {
+            Self::Atom(atom) => u64::from(truth) << atom.0,
+            Self::Not(a) => a.witnesses(!truth),
+            Self::And(a, b) | Self::Or(a, b) => a.witnesses(truth) | b.witnesses(truth),
+            Self::Implies(a, b) => a.witnesses(!truth) | b.witnesses(truth),
+            _ => 0,
         }
     }
 

@@ -73,7 +73,11 @@ impl Writer<'_> {
             else {
                 continue;
             };
-            let counts = if property.kind == PropertyKind::Progress { has_ended.not() } else { TRUE };
+            let counts = match property.kind {
+                PropertyKind::Progress => has_ended.not(),
+                _ if property.expects_inputs => self.global("silent", 1).not(),
+                _ => TRUE,
+            };
             let (is_on, is_within) = (is_running.and(is_within.not()).and(counts), is_within.clone());
             let components = components(automaton);
             let is_filtered =
@@ -141,8 +145,10 @@ impl Branch<'_> {
             let transitions = &self.automaton.states[node.state as usize];
             // A loop within a step is no run, so it must not accept.
             let mut moves = vec![(self.is_within.clone(), Node { accepts: false, ..node })];
-            let (doomed, open): (Vec<_>, Vec<_>) =
-                transitions.iter().partition(|it| self.doom.is_some() && self.automaton.is_doomed(it.target));
+            let (doomed, open): (Vec<_>, Vec<_>) = transitions
+                .iter()
+                .filter(|it| it.failing == 0)
+                .partition(|it| self.doom.is_some() && self.automaton.is_doomed(it.target));
             moves.extend(open.into_iter().flat_map(|it| self.moves(node, it)));
             moves.retain(|it| !it.0.is_false());
             todo.extend(moves.iter().rev().map(|it| it.1));
@@ -203,16 +209,16 @@ impl Branch<'_> {
         moves
     }
 
-    /// The options that report an error in a condition, where the others leave it to decide on a transition.
+    /// The options that report an error in a condition that the formula needs.
     fn errors(&self, transitions: &[Guarded]) -> Vec<Block> {
         let mut options = Vec::new();
         for transition in transitions {
-            let literals = || transition.literals().map(|(at, truth)| (&self.conditions[at], truth));
-            let is_open = self.is_read.and(Ex::all(literals().map(|(it, truth)| it.is(!truth).not())));
-            for (condition, _) in literals() {
-                for (value, error) in (2_i64..).zip(&condition.errors) {
-                    options.push(failure(is_open.and(condition.value.is(value)), error));
-                }
+            let mut failing = transition.failures().map(|at| &self.conditions[at]);
+            let Some(first) = failing.next() else { continue };
+            let is_open =
+                self.is_read.and(self.admits(transition)).and(Ex::all(failing.map(Condition::fails)));
+            for (value, error) in (2_i64..).zip(&first.errors) {
+                options.push(failure(is_open.and(first.value.is(value)), error));
             }
         }
         options
@@ -225,6 +231,10 @@ fn failure(guard: Ex, finding: &Rc<str>) -> Block {
 }
 
 impl Condition {
+    fn fails(&self) -> Ex {
+        if self.errors.is_empty() { FALSE } else { self.value.above(1) }
+    }
+
     fn is(&self, truth: bool) -> Ex {
         if self.errors.is_empty() { self.value.is(truth) } else { self.value.is(i64::from(truth)) }
     }

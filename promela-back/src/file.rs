@@ -46,11 +46,13 @@ impl Writer<'_> {
         let mut tick = self.tick(&is_quiet, &may_move, &heads);
         let needs_quiet = !has_timeout && (tick.is_some() || self.burst().is_some() || self.has_claim());
         let is_over = is_quiet.and(may_move.not()).and(Ex::all(tick.iter().map(|it| it.guard.not())));
-        let ending = self.has_claim().then(|| self.ending(&is_over));
         let is_moving = self.impolite().map(|_| self.global("moving", 1));
         if let Some(is_moving) = &is_moving {
             environment.extend(self.impolite_steps(is_moving));
         }
+        let owed = self.owed_steps(&own, clock.iter().chain(&tick).chain(&channels));
+        let ending =
+            self.has_claim().then(|| self.ending(&is_quiet.and(owed.not()), &may_move, &environment));
         self.site = Default::default();
         let mut settle = self.settle(needs_quiet.then_some(&urgent), &may_move);
         settle.extend(self.block(|w| {
@@ -60,6 +62,7 @@ impl Writer<'_> {
         let (observe, conditions) = self.capture(Self::observe);
         let (watch, fairness) = self.capture(|w| w.watch_fairness(&mut own, &mut channels, tick.as_mut()));
         settle.extend(observe.into_iter().chain(watch));
+        self.forbid_after_end(own.iter_mut().flatten().flatten().chain(&mut environment));
         clock.extend(tick.into_iter().chain(ending));
         let claim = self.claim(&conditions, &fairness);
         init.splice(..0, self.block(Self::fill_tables));

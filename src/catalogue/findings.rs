@@ -108,8 +108,8 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
         ],
         Ltl => [
             "A run violates an LTL formula.",
-            "The trace is a way into a loop that repeats for ever, to a state in which the run ends, or to one \
-             after which nothing can make the formula true. The run is fair unless `--unfair` is given.",
+            "The trace is a way into a loop that repeats for ever, to a state in which the run ends or nobody has to \
+             move, or to one after which nothing can make the formula true. The run is fair unless `--unfair` is given.",
             system!(run "check --ltl <>p@done", "(1, 1)":
                 "START; NEXTSTATE trying;" "STATE trying; INPUT NONE;"
                 "  DECISION ANY; (): NEXTSTATE done; (): NEXTSTATE -; ENDDECISION;"

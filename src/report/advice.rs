@@ -1,10 +1,22 @@
 //! What the user can do about a finding.
 
-use checker::{EventKind, Finding, Growth, Stop};
+use checker::{EventKind, Finding, Growth, Report, Stop};
 use if_ir::{FindingKind, Severity, System};
 
 use super::{Reading, trace};
 use crate::quantity::counted;
+
+/// [`help`] for a finding of `report`, or the premise that excludes a run on which nobody moves any more.
+pub fn help_with(finding: &Finding, system: &System, report: &Report) -> Option<String> {
+    let premise =
+        finding.place.filter(|_| finding.kind == FindingKind::Ltl).and_then(|it| report.premises.get(&it));
+    let advice = premise.map(|premise| {
+        format!(
+            "the environment need not send, and INPUT NONE need not fire; if they do go on, say so: `({premise}) -> ...`"
+        )
+    });
+    advice.or_else(|| help(finding.kind, system, report.stop))
+}
 
 /// The option that lifts a bound, or the one that accepts what may be intended.
 pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<String> {

@@ -115,6 +115,12 @@ fn fairness(system: &System) -> String {
         }
         false => "none",
     };
+    let mut of_runs = system.properties.list.iter().zip(&system.automata).filter(|(_, it)| it.is_some());
+    if of_runs.any(|(it, _)| it.expects_inputs) && system.offers.iter().any(Option::is_some) {
+        return format!(
+            "{text};\nfor `eventually` and success states, the environment sends if nothing else moves"
+        );
+    }
     text.to_owned()
 }
 

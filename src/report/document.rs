@@ -139,7 +139,7 @@ impl Document {
             severity: it.severity,
             message: it.message.clone(),
             at: Location::of_place(reading, it.place),
-            help: advice::help(it.kind, system, report.stop),
+            help: advice::help_with(it, system, report),
             assumes: advice::guesses(it, reading),
             trace: steps(reading, &system.model, &it.trace),
             loop_start: it.trace.loop_start,

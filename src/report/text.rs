@@ -107,7 +107,7 @@ pub(super) fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_f
         let at = place(reading, growth.place).map(|at| format!(" ({at})")).unwrap_or_default();
         text += &note(&format!("{}{at}", advice::growth(growth)));
     }
-    text + &help(advice::help(finding.kind, system, report.stop))
+    text + &help(advice::help_with(finding, system, report))
 }
 
 fn steps(checked: Checked, trace: &Trace, cause: Option<&Finding>, in_full: bool) -> String {

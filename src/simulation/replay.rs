@@ -248,7 +248,7 @@ impl Loop {
         let loop_start = match &self.start {
             Some((state, _)) if state != run.state() => return Err("its loop no longer closes".to_owned()),
             Some((_, start)) => *start,
-            None if !run.movers().is_empty() => {
+            None if !run.may_stay(property.expects_inputs) => {
                 return Err("it goes on, and is no violation so far".to_owned());
             }
             None => {
@@ -265,7 +265,9 @@ impl Loop {
             }
             (_, formula) => formula,
         };
-        Ok((!Lasso { letters: self.letters, loop_start }.satisfies(&formula)).then_some(note))
+        Ok((!Lasso { letters: self.letters, loop_start, kinds: system.properties.kinds() }
+            .satisfies(&formula))
+        .then_some(note))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use checker::{
-    Finding, Interpreter, Progress, PropertyResult, Report, Search, Stop, Trace, Verdict, narrate,
+    Finding, Interpreter, Progress, PropertyResult, Report, Search, Sequel, Stop, Trace, Verdict, narrate,
 };
 use if_ir::{FindingKind, Place, Property, PropertyKind, Severity, SignalId, System};
 use promela_back::pan::{Outcome, Shortage, Violation};
@@ -240,25 +240,10 @@ impl Judge<'_> {
     }
 
     fn refuted(&mut self, at: usize, trail: &Trail) {
-        let (property, run) =
-            (&self.system.properties.list[at], trail::follow_cycle(&self.interpreter, trail, at));
-        let title = title(property);
-        let (kind, message) = match (property.kind, run.loop_start) {
-            (PropertyKind::Progress, _) => {
-                (FindingKind::NonProgress, format!("a run goes on for ever without {title}"))
-            }
-            _ if run.goes_on => {
-                (FindingKind::Ltl, format!("{title} is false of every run that begins like this"))
-            }
-            (_, None) => (
-                FindingKind::Ltl,
-                format!("{title} is false of a run that ends, and stays in its last state"),
-            ),
-            _ => (FindingKind::Ltl, format!("{title} is false of a run that goes round a loop for ever")),
-        };
-        self.report.properties[at].verdict = Verdict::Fail;
+        let run = trail::follow_cycle(&self.interpreter, trail, at);
         let trace = Trace { loop_start: run.loop_start, ..narrate(&self.interpreter, &run.steps) };
-        self.add(kind, Some(property.place), message, trace);
+        let sequel = if run.loop_start.is_some() { Sequel::Loop } else { run.sequel };
+        self.report.refute(&self.interpreter, at, trace, sequel);
     }
 
     fn add(&mut self, kind: FindingKind, place: Option<Place>, message: String, trace: Trace) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use checker::{Actor, Interpreter, Moves, Note, State, Step, StepId, evaluate};
+use checker::{Actor, Interpreter, Moves, Note, Sequel, State, Step, StepId, evaluate};
 use if_ir::{AtomId, FindingKind, Formula, Lasso, Place, PropertyKind, Severity};
 use promela_back::{Move, Mover, Trail};
 
@@ -20,8 +20,8 @@ pub struct Run {
     pub note: Option<Note>,
     /// The position of the step that follows the last one again.
     pub loop_start: Option<usize>,
-    /// Whether it is only the beginning of runs, which all violate a formula.
-    pub goes_on: bool,
+    /// What follows the steps of a counterexample that has no loop.
+    pub sequel: Sequel,
 }
 
 /// What lies at the end of a trail.
@@ -136,20 +136,28 @@ pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run 
     let judge = |path: &[Visit], possible: &Moves| {
         let last = path.last().filter(|it| it.done == length)?;
         let mut letters: Vec<u64> = path.iter().map(|it| letter(&it.state, it.events)).collect();
-        let is_closed = loop_start.map_or(possible.steps.is_empty(), |start| path[start].state == last.state);
+        let is_closed = loop_start.map_or(possible.may_stay(interpreter, property.expects_inputs), |start| {
+            path[start].state == last.state
+        });
         let automaton = interpreter.system().automata[at].as_ref()?;
         if trail.loop_start.is_none() && automaton.is_doomed_by(&letters) {
-            return Some(Run { steps: steps(path), goes_on: !possible.steps.is_empty(), ..Run::default() });
+            return Some(Run {
+                steps: steps(path),
+                sequel: Sequel::after(interpreter, possible, true),
+                ..Run::default()
+            });
         }
         letters.extend(loop_start.is_none().then(|| letter(&last.state, 0)));
-        let lasso = Lasso { loop_start: loop_start.unwrap_or(length) + 1, letters };
+        let lasso =
+            Lasso { loop_start: loop_start.unwrap_or(length) + 1, letters, kinds: properties.kinds() };
         let is_violated = match property.kind {
             PropertyKind::Progress => lasso.letters[lasso.loop_start..].iter().all(|letter| {
                 evaluate(&property.formula, &mut |id| Ok::<_, ()>(letter >> id.0 & 1 == 1)) == Ok(false)
             }),
             _ => !lasso.satisfies(&property.formula),
         };
-        (is_closed && is_violated).then(|| shortened(path, loop_start))
+        let sequel = || Sequel::after(interpreter, possible, false);
+        (is_closed && is_violated).then(|| Run { sequel: sequel(), ..shortened(path, loop_start) })
     };
     let run = walk(interpreter, &trail.moves, remember, judge);
     Run { loop_start: run.loop_start.or(loop_start.filter(|it| *it < run.steps.len())), ..run }

@@ -157,6 +157,18 @@ fn a_loop_is_judged_again() {
 }
 
 #[test]
+fn the_premise_in_the_help_excludes_a_saved_silence() {
+    let folder = lamp();
+    folder.write("sdlv.toml", "[property.lights]\nltl = '<> Bulb@Lit'");
+    let report = folder.json("check lamp.pr --save-trace run.json");
+    assert!(end(&folder.run("simulate lamp.pr --replay run.json")).1.ends_with("with ltl as saved"));
+    let advice = report["findings"][0]["help"].as_str().unwrap().split('`').nth(1).unwrap();
+    folder.write("sdlv.toml", format!("[property.lights]\nltl = '{}'", advice.replace("...", "<> Bulb@Lit")));
+    assert!(end(&folder.run("simulate lamp.pr --replay run.json")).1.ends_with("the saved ltl is gone"));
+    assert_eq!(folder.json("check lamp.pr")["verdict"], "pass");
+}
+
+#[test]
 fn a_file_that_is_no_trace_is_refused_with_the_cause() {
     let folder = first_release(LAMP);
     let saved = folder.read("run.json");

@@ -44,7 +44,7 @@ impl JointAtoms {
             let mut slots =
                 Interpreter::subjects(atom).into_iter().map(|(process, _)| interpreter.slots(process));
             match atom {
-                Atom::Sent { .. } | Atom::Received { .. } => Lookup::Event,
+                Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => Lookup::Event,
                 _ if is_own(atom) => Lookup::Own(slots.next().unwrap_or_default()),
                 _ => {
                     let ports =

@@ -28,6 +28,12 @@ impl Interpreter<'_> {
         Ok(events)
     }
 
+    /// The atoms that a spontaneous transition of an instance of `process` makes true.
+    pub(crate) fn spontaneous_events(&self, process: ProcessId) -> u64 {
+        let atoms = AtomId::each(&self.system.properties.atoms);
+        atoms.fold(0, |all, (id, atom)| all | u64::from(*atom == Atom::Spontaneous(process)) << id.0)
+    }
+
     /// A value that was never assigned equals no other, unless a zero stands in for it.
     fn fits(&self, message: &Message, pattern: &[Option<Value>]) -> Result<bool, Fault> {
         let (sorts, parameters) = (&self.model.sorts, &self.model.signals[message.signal].parameters);
@@ -76,7 +82,7 @@ impl Interpreter<'_> {
                 };
                 expr.walk().filter_map(observed).collect()
             }
-            Atom::Sent { .. } | Atom::Received { .. } => Vec::new(),
+            Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => Vec::new(),
         }
     }
 
@@ -88,7 +94,7 @@ impl Interpreter<'_> {
             number.is_none_or(|number| self.numbered(state, *process, number).is_some())
         };
         match atom {
-            Atom::Sent { .. } | Atom::Received { .. } => Ok(events >> id.0 & 1 == 1),
+            Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => Ok(events >> id.0 & 1 == 1),
             _ if !Self::subjects(atom).iter().all(exists) => Ok(false),
             Atom::InState { process, instance, state: name } => {
                 let wanted = instance.and_then(|number| self.numbered(state, *process, number));

@@ -162,6 +162,7 @@ impl<'a> Run<'a> {
                 (&table.continuous[*at].transition, Happening::Continuous)
             }
             (Some(table), Trigger::Spontaneous(at), _) => {
+                tape.log.events |= self.interpreter.spontaneous_events(self.interpreter.owner(self.slot));
                 (&table.spontaneous[*at].transition, Happening::Spontaneous)
             }
             (_, _, Position::Paused(node)) => return self.resume(node, tape),

@@ -27,6 +27,8 @@ pub(super) struct Bare<'a> {
     /// Which findings the model leaves possible.
     pub may_be_stuck: bool,
     pub may_freeze: bool,
+    /// Whether a path was cut, or values were left out.
+    pub is_partial: bool,
     pruner: Option<Pruner<'a>>,
     all: Debt,
 }
@@ -41,6 +43,7 @@ impl Graph for Bare<'_> {
         }
         if !successors.cuts.is_empty() {
             due.pay(EXACT);
+            self.is_partial = true;
         }
         out.clear();
         for (position, edge) in (0..).zip(&successors.edges) {
@@ -48,6 +51,7 @@ impl Graph for Bare<'_> {
             transition_of(edge.actor, log).into_iter().for_each(|slot| debt.pay(FIRST_SLOT + slot));
             if is_inexact(log) {
                 debt.pay(EXACT);
+                self.is_partial = true;
             }
             out.push(Arrow { target: 0, position, debt });
         }
@@ -70,6 +74,7 @@ impl<'a> Bare<'a> {
             symmetry,
             may_be_stuck: may_be_stuck(system),
             may_freeze: may_freeze(system),
+            is_partial: false,
             pruner,
             all,
         }

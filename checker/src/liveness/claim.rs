@@ -1,8 +1,8 @@
 //! What a search for runs is asked, and what it answers.
 
-use if_ir::{Automaton, Guarded, Place, Shortfall};
+use if_ir::{AtomId, Automaton, Guarded, Place, Shortfall};
 
-use crate::{Interpreter, Narrator, Note, Step, Stop, Trace};
+use crate::{Interpreter, Moves, Narrator, Note, Step, Stop, Trace};
 
 /// The runs to look for.
 #[derive(Clone, Copy)]
@@ -11,8 +11,10 @@ pub(super) struct Claim<'a> {
     /// Where errors in its atoms are reported.
     pub place: Place,
     pub is_fair: bool,
-    /// Whether a run that ends counts, staying in its last state for ever.
+    /// Whether a run counts that stays in one state for ever, because it ends or nobody there owes a step.
     pub counts_ended_runs: bool,
+    /// Whether it cannot stay while the environment can send.
+    pub expects_inputs: bool,
 }
 
 impl Claim<'_> {
@@ -61,12 +63,29 @@ pub(super) struct Run {
     pub loop_start: usize,
 }
 
-/// What follows the steps of a [`Run`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sequel {
+/// What follows the steps of a counterexample.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Sequel {
+    /// Its loop, for ever.
     Loop,
+    /// No step is possible.
+    #[default]
     Nothing,
+    /// No step is taken, and none is owed. With it comes a premise that excludes this, if there is one.
+    Silence(Option<String>),
+    /// It does not matter.
     Anything,
+}
+
+impl Sequel {
+    /// What follows steps without a loop, after which `moves` are possible. They may have made the formula false already.
+    pub fn after(interpreter: &Interpreter, moves: &Moves, is_doomed: bool) -> Self {
+        match moves.steps[..] {
+            [] => Self::Nothing,
+            _ if is_doomed || !moves.may_stay(interpreter, false) => Self::Anything,
+            _ => Self::Silence(moves.premise(interpreter)),
+        }
+    }
 }
 
 impl Run {
@@ -88,13 +107,20 @@ impl Run {
         Self { steps, loop_start }
     }
 
-    pub fn sequel(&self, interpreter: &Interpreter) -> Sequel {
+    pub fn sequel(&self, interpreter: &Interpreter, claim: Claim) -> Sequel {
         if self.loop_start < self.steps.len() {
             return Sequel::Loop;
         }
-        let last =
-            self.steps.last().and_then(|it| it.target.clone()).unwrap_or_else(|| interpreter.initial());
-        if interpreter.moves(&last).steps.is_empty() { Sequel::Nothing } else { Sequel::Anything }
+        let initial = interpreter.initial();
+        let visits = self.steps.iter().filter_map(|step| Some((step.target.as_ref()?, step.log.events)));
+        let visits: Vec<_> = [(&initial, 0)].into_iter().chain(visits).collect();
+        let letter = |&(state, events): &(_, u64)| {
+            let atoms = AtomId::each(&interpreter.system.properties.atoms).map(|(id, _)| id);
+            let is_true = |id: &AtomId| interpreter.atom(*id, state, events, claim.place) == Ok(true);
+            atoms.filter(is_true).fold(0, |all, id| all | 1_u64 << id.0)
+        };
+        let is_doomed = claim.automaton.is_doomed_by(&visits.iter().map(letter).collect::<Vec<_>>());
+        Sequel::after(interpreter, &interpreter.moves(visits[visits.len() - 1].0), is_doomed)
     }
 
     pub fn trace(&self, interpreter: &Interpreter) -> Trace {
@@ -117,16 +143,17 @@ pub(super) struct Letter {
 }
 
 impl Letter {
-    /// Whether `transition` can be taken. An error in a condition counts only if the others leave it to decide.
+    /// Whether `transition` can be taken, or the error that it tells of.
     #[inline]
     pub fn admits(
         &mut self,
         transition: &Guarded,
         mut condition: impl FnMut(usize) -> Result<bool, Note>,
     ) -> Result<bool, Box<Note>> {
-        let mut unknown = (transition.required | transition.forbidden) & !(self.true_ones | self.false_ones);
+        let Guarded { required, forbidden, failing, .. } = *transition;
+        let mut unknown = (required | forbidden | failing) & !(self.true_ones | self.false_ones);
         let mut trouble = None;
-        while transition.required & self.false_ones | transition.forbidden & self.true_ones == 0 {
+        while (required | failing) & self.false_ones | (forbidden | failing) & self.true_ones == 0 {
             if unknown == 0 {
                 return trouble.map_or(Ok(true), Err);
             }
@@ -135,7 +162,8 @@ impl Letter {
             match condition(at as usize) {
                 Ok(true) => self.true_ones |= 1 << at,
                 Ok(false) => self.false_ones |= 1 << at,
-                Err(note) => trouble = trouble.or(Some(Box::new(note))),
+                Err(note) if failing >> at & 1 == 1 => trouble = trouble.or(Some(Box::new(note))),
+                Err(_) => break,
             }
         }
         Ok(false)

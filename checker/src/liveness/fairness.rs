@@ -68,7 +68,12 @@ impl Duties {
             }
         }
         if space.interpreter.has_interfaces() {
-            let taken = space.successors.edges.iter().filter_map(|edge| space.engine.log(edge).queue);
+            let owed = space
+                .successors
+                .edges
+                .iter()
+                .filter(|it| !it.optional || space.interpreter.may_be_late_in_queue());
+            let taken = owed.filter_map(|edge| space.engine.log(edge).queue);
             for queue in taken.chain(space.successors.cut_queues.iter().copied()) {
                 let next = self.first_timer + self.timers.len() + self.queues.len();
                 debt.add(*self.queues.entry(queue).or_insert(next));

@@ -11,6 +11,7 @@ mod nodes;
 mod plain;
 mod product;
 mod scc;
+mod silence;
 mod space;
 mod terminal;
 #[cfg(test)]
@@ -18,7 +19,8 @@ mod tests;
 mod vacuity;
 mod waiting;
 
-use claim::{Claim, Effort, Outcome, Sequel, tell};
+pub use claim::Sequel;
+use claim::{Claim, Effort, Outcome, tell};
 use if_ir::{Automaton, FindingKind, Property, PropertyKind, Severity, Shortfall, SignalId};
 
 use crate::search::{limit, title};
@@ -54,7 +56,7 @@ pub(crate) fn complete(
         if goes_on && outcome.run.is_none() {
             shortfalls.extend(outcome.shortfalls.iter().filter(|it| system.can_refine(**it)));
         }
-        checker.judge(at, outcome, &mut report);
+        checker.judge(at, claim, outcome, &mut report);
     }
     if shortfalls.is_empty() {
         checker.examine_terminal_components(report.reductions, &mut report);
@@ -117,7 +119,11 @@ impl<'a> Checker<'a> {
         let system = self.interpreter.system();
         system.properties.list.iter().zip(&system.automata).enumerate().filter_map(|(at, (it, automaton))| {
             let (is_fair, counts_ended_runs) = (system.options.fair, it.kind == PropertyKind::Ltl);
-            Some((at, Claim { automaton: automaton.as_ref()?, place: it.place, is_fair, counts_ended_runs }))
+            let Property { place, expects_inputs, .. } = *it;
+            Some((
+                at,
+                Claim { automaton: automaton.as_ref()?, place, is_fair, counts_ended_runs, expects_inputs },
+            ))
         })
     }
 
@@ -129,16 +135,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn judge(&self, at: usize, outcome: Outcome, report: &mut Report) {
+    fn judge(&self, at: usize, claim: Claim, outcome: Outcome, report: &mut Report) {
         let (interpreter, system) = (self.interpreter, self.interpreter.system());
         let property = &system.properties.list[at];
         if outcome.is_proof() {
             report.properties[at].verdict = Verdict::Pass;
         }
         if let Some(run) = &outcome.run {
-            report.properties[at].verdict = Verdict::Fail;
-            let (kind, message) = (kind(property), violation(property, run.sequel(interpreter)));
-            report.add(interpreter, kind, message, Some(property.place), run.trace(interpreter));
+            report.refute(interpreter, at, run.trace(interpreter), run.sequel(interpreter, claim));
         }
         let is_refinable = |it: &Option<Shortfall>| it.is_some_and(|it| system.can_refine(it));
         if let Some((note, steps)) = outcome.trouble.filter(|it| !is_refinable(&it.0.shortfall)) {
@@ -164,7 +168,7 @@ impl<'a> Checker<'a> {
         report.left_out_stuck = !search.find_stuck;
         let mut is_undecided = false;
         if search.find_stuck && report.is_exhausted && may_find {
-            let terminal::Examined { findings, stop, .. } = match search.plain {
+            let terminal::Examined { findings, stop, is_partial, .. } = match search.plain {
                 true => plain::terminal(interpreter, search),
                 false => terminal::search(interpreter, search, reductions),
             };
@@ -172,6 +176,11 @@ impl<'a> Checker<'a> {
             report.findings.retain(|it| stop.is_some() || it.kind != FindingKind::FrozenTime);
             for (note, steps) in findings {
                 report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
+            }
+            // Another engine need not have met the same bounds.
+            if is_partial && std::mem::take(&mut report.is_complete) {
+                let message = "a bound has kept `stuck` and `frozen-time` from being decided; try without `--engine spin`";
+                report.add(interpreter, FindingKind::Approximate, message.to_owned(), None, Trace::default());
             }
             if let Some(stop) = stop {
                 let when =
@@ -233,10 +242,15 @@ impl<'a> Checker<'a> {
     fn idle_premise(&self, property: &Property) -> Result<Option<String>, Stop> {
         let (denials, title) = (vacuity::denials(property), title(property));
         for (number, denial) in (1..).zip(&denials) {
-            let Ok(automaton) = Automaton::violating(&denial.formula) else { continue };
+            let Ok(automaton) =
+                Automaton::violating(&denial.formula, self.interpreter.system().properties.kinds())
+            else {
+                continue;
+            };
             let is_fair = self.interpreter.system().options.fair && denial.is_temporal;
+            let Property { place, expects_inputs, .. } = *property;
             let claim =
-                Claim { automaton: &automaton, place: property.place, is_fair, counts_ended_runs: true };
+                Claim { automaton: &automaton, place, is_fair, counts_ended_runs: true, expects_inputs };
             let mut outcome = self.look(claim, Effort::Near);
             if outcome.run.is_none() && !outcome.is_exhausted {
                 outcome = self.look(claim, Effort::Any);
@@ -258,12 +272,27 @@ fn kind(property: &Property) -> FindingKind {
     if property.kind == PropertyKind::Progress { FindingKind::NonProgress } else { FindingKind::Ltl }
 }
 
-fn violation(property: &Property, sequel: Sequel) -> String {
+impl Report {
+    /// Records that the property at this position is false of the run that `trace` and `sequel` tell.
+    pub fn refute(&mut self, interpreter: &Interpreter, at: usize, trace: Trace, sequel: Sequel) {
+        let property = &interpreter.system().properties.list[at];
+        self.properties[at].verdict = Verdict::Fail;
+        self.add(interpreter, kind(property), violation(property, &sequel), Some(property.place), trace);
+        if let Sequel::Silence(Some(premise)) = sequel {
+            self.premises.insert(property.place, premise);
+        }
+    }
+}
+
+fn violation(property: &Property, sequel: &Sequel) -> String {
     let title = title(property);
     match sequel {
         _ if property.kind == PropertyKind::Progress => format!("a run goes on for ever without {title}"),
         Sequel::Loop => format!("{title} is false of a run that goes round a loop for ever"),
         Sequel::Nothing => format!("{title} is false of a run that ends, and stays in its last state"),
+        Sequel::Silence(_) => {
+            format!("{title} is false of a run that stays in its last state, where nobody has to move")
+        }
         Sequel::Anything => format!("{title} is false of every run that begins like this"),
     }
 }

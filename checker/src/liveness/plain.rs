@@ -41,11 +41,11 @@ fn is_weakly_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool 
 fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
     let mut duties = BTreeSet::new();
     for step in interpreter.moves(state).steps {
-        duties.extend(step.log.queue.map(Duty::Queue));
+        let is_owed = !step.optional || step.target.is_none() || interpreter.may_be_late_in_queue();
+        duties.extend(step.log.queue.filter(|_| is_owed).map(Duty::Queue));
         match step.id.actor {
-            Actor::Instance(_) | Actor::Channel(_) if !step.optional => {
-                _ = duties.insert(Duty::Of(step.id.actor))
-            }
+            Actor::Instance(_) if step.optional => {}
+            Actor::Instance(_) | Actor::Channel(_) => _ = duties.insert(Duty::Of(step.id.actor)),
             Actor::Timer(slot, signal) => {
                 let timers = state.instances[slot].iter().flat_map(|owner| &owner.timers);
                 let due = timers.filter(|it| it.signal == signal && it.remaining == Some(0.into()));
@@ -147,29 +147,44 @@ impl<N: Clone + Eq + Hash> Explored<N> {
     }
 }
 
+/// A node of the product.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Visit {
+    state: State,
+    /// The state of the automaton, once it has read that of the system.
+    read: Option<u32>,
+    /// Whether the run stays here for good.
+    stays: bool,
+}
+
 /// The twin of [`super::emptiness::search`].
 pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -> Outcome {
     let mut outcome = Outcome { is_partial: !interpreter.system.gaps.is_empty(), ..Outcome::default() };
     let mut trouble = None;
-    let product = Explored::new(search, (interpreter.initial(), None), |node, (state, read)| {
-        let moves = if read.is_some() { interpreter.moves(state) } else { Default::default() };
+    let first = Visit { state: interpreter.initial(), read: None, stays: false };
+    let product = Explored::new(search, first, |node, Visit { state, read, stays }| {
+        let moves = if read.is_some() && !stays { interpreter.moves(state) } else { Default::default() };
         for note in moves.steps.iter().flat_map(|step| &step.log.notes).chain(&moves.notes) {
             outcome.is_partial |= note.kind.default_severity() == if_ir::Severity::Bound;
             outcome.shortfalls.extend(note.shortfall);
         }
         outcome.is_partial |= moves.steps.iter().any(|step| step.target.is_none());
-        let stays = read.is_none() || moves.steps.is_empty() && !moves.is_filtered && claim.counts_ended_runs;
+        let may_stay =
+            read.is_none() || moves.may_stay(interpreter, claim.expects_inputs) && claim.counts_ended_runs;
         let steps = moves.steps.into_iter().filter_map(|step| Some((step.target.clone()?, Some(step))));
         let mut edges = Vec::new();
-        for (target, step) in steps.chain(stays.then(|| (state.clone(), None))) {
+        for (target, step) in steps.chain(may_stay.then(|| (state.clone(), None))) {
             let events = step.as_ref().map_or(0, |step| step.log.events);
             for transition in &claim.automaton.states[read.unwrap_or(0) as usize] {
                 let atom = &mut |id| interpreter.atom(id, &target, events, claim.place);
                 match Letter::default()
                     .admits(transition, |at| evaluate(&claim.automaton.conditions[at], atom))
                 {
-                    Ok(true) => edges
-                        .push(((target.clone(), Some(transition.target)), (step.clone(), transition.owed))),
+                    Ok(true) => {
+                        let stays = read.is_some() && step.is_none();
+                        let visit = Visit { state: target.clone(), read: Some(transition.target), stays };
+                        edges.push((visit, (step.clone(), transition.owed)));
+                    }
                     Ok(false) => {}
                     Err(note) => {
                         outcome.shortfalls.extend(note.shortfall);
@@ -182,7 +197,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
     });
     let trouble =
         trouble.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
-    let is_doomed = |node: &NodeIndex| product.graph[*node].1.is_some_and(|state| claim.is_doomed(state));
+    let is_doomed = |node: &NodeIndex| product.graph[*node].read.is_some_and(|state| claim.is_doomed(state));
     let run = run(interpreter, &product, claim).or_else(|| {
         let steps = product.steps_to(product.graph.node_indices().find(is_doomed)?);
         Some(Run { loop_start: steps.len(), steps })
@@ -196,15 +211,15 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
     }
 }
 
-fn run(interpreter: &Interpreter, product: &Explored<(State, Option<u32>)>, claim: Claim) -> Option<Run> {
+fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Option<Run> {
     let graph = &product.graph;
     let is_good = |edges: &[EdgeIndex]| {
         let steps =
-            edges.iter().filter_map(|&it| Some((&graph[product.source(it)].0, graph[it].0.as_ref()?)));
+            edges.iter().filter_map(|&it| Some((&graph[product.source(it)].state, graph[it].0.as_ref()?)));
         edges.iter().map(|it| graph[*it].1).reduce(|a, b| a & b) == Some(0)
             && (!claim.is_fair || is_fair(interpreter, &steps.collect::<Vec<_>>()))
     };
-    let timeless = product.components(|node| !can_tick(interpreter, &graph[node].0));
+    let timeless = product.components(|node| !can_tick(interpreter, &graph[node].state));
     let component = product.components(|_| true).into_iter().chain(timeless).find(|edges| is_good(edges))?;
     let members: BTreeSet<NodeIndex> = component.iter().map(|edge| product.source(*edge)).collect();
     let (entry, within) = (*members.first()?, |node| members.contains(&node));

@@ -1,6 +1,7 @@
 //! The system side by side with the automaton of a property's violations.
 //!
 //! A node is a state and the automaton's state after reading it. [`START`] alone comes before the first reading.
+//! A run that stays although it could move must stay for good, since `X` counts steps, so its nodes have tags of their own.
 
 use if_ir::{Guarded, Severity, Shortfall};
 
@@ -22,6 +23,8 @@ pub(super) struct Product<'a> {
     watched: Vec<bool>,
     /// What is known of the conditions in the present node's own state, without events.
     still: Letter,
+    /// The states of the automaton that [`Self::minds_silence`] has met.
+    met: Vec<u32>,
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
     /// Whether a node in which the automaton is doomed has only an edge to itself.
@@ -39,6 +42,7 @@ impl<'a> Product<'a> {
         Self {
             watched: watched(&space),
             still: Letter::default(),
+            met: Vec::new(),
             space,
             claim,
             duties,
@@ -58,6 +62,34 @@ impl<'a> Product<'a> {
             self.is_partial |= note.kind.default_severity() == Severity::Bound;
             self.shortfalls.extend(note.shortfall.filter(|it| !self.shortfalls.contains(it)));
         }
+    }
+
+    /// Whether the automaton might accept from `state` on, or report an error, if the system stays where it is.
+    /// Mostly it cannot, and the nodes for that are saved.
+    fn minds_silence(&mut self, state: u32) -> bool {
+        let Self { space: Space { engine, source, .. }, claim, still, met, .. } = self;
+        let (mut next, mut always_owed) = (0, None);
+        met.clear();
+        met.push(state);
+        while let Some(&state) = met.get(next) {
+            for transition in &claim.automaton.states[state as usize] {
+                let condition = |at: usize| {
+                    evaluate(&claim.automaton.conditions[at], &mut |id| {
+                        engine.atom(id, source, 0, claim.place)
+                    })
+                };
+                match still.admits(transition, condition) {
+                    Ok(false) => continue,
+                    Ok(true) => *always_owed.get_or_insert(u64::MAX) &= transition.owed,
+                    Err(_) => return true,
+                }
+                if !met.contains(&transition.target) {
+                    met.push(transition.target);
+                }
+            }
+            next += 1;
+        }
+        always_owed == Some(0)
     }
 
     /// Adds an edge for each of `transitions` that can read the state after the step at `position`.
@@ -120,31 +152,45 @@ impl Graph for Product<'_> {
         out.clear();
         self.still = Letter::default();
         let states = &self.claim.automaton.states;
-        let tag = self.space.load(node);
-        let transitions = &states[tag.saturating_sub(1) as usize];
+        let (tag, count) = (self.space.load(node), states.len() as u32);
+        let is_silent = tag > count;
+        let state = tag.saturating_sub(if is_silent { count + 1 } else { 1 });
+        let (transitions, tags) = (&states[state as usize], 2 * states.len() + 1);
         let idle = Debt::from_iter([NO_TICK, TIMELESS]);
         if node == START {
             self.read((node, Arrow::STAY), transitions, &idle, out);
-            return self.space.resolve(node, out, states.len() + 1);
+            return self.space.resolve(node, out, tags);
         }
-        if self.claim.is_doomed(tag - 1) {
+        if self.claim.is_doomed(state) {
             self.has_doom = true;
             if self.stops_at_doom {
                 out.push(Arrow { target: node, position: Arrow::STAY, debt: idle });
                 return Ok(());
             }
         }
-        self.space.expand()?;
-        self.notice_bounds();
-        if self.space.successors.is_dead_end() && self.claim.counts_ended_runs {
+        if !is_silent {
+            self.space.expand()?;
+            self.notice_bounds();
+        }
+        if is_silent
+            || self.claim.counts_ended_runs
+                && self.space.may_stay(self.claim.expects_inputs)
+                && self.minds_silence(state)
+        {
             self.read((node, Arrow::STAY), transitions, &idle, out);
+            if is_silent || !self.space.successors.is_dead_end() {
+                out.iter_mut().for_each(|arrow| arrow.target += count);
+            }
+        }
+        if is_silent {
+            return self.space.resolve(node, out, tags);
         }
         let due = if self.claim.is_fair { self.duties.due(&self.space) } else { idle };
         for position in 0..self.space.successors.edges.len() {
             let debt = self.duties.after(&self.space, &due, &self.space.successors.edges[position]);
             self.read((node, position as u32), transitions, &debt, out);
         }
-        self.space.resolve(node, out, states.len() + 1)
+        self.space.resolve(node, out, tags)
     }
 
     fn size(&self) -> usize {

@@ -25,6 +25,8 @@ pub(super) struct Examined {
     pub findings: Vec<(Note, Vec<Step>)>,
     /// Why there may be others.
     pub stop: Option<Stop>,
+    /// Whether a cut path, or values that were left out, may hide others.
+    pub is_partial: bool,
     /// Whether a reduced graph has a cycle on which an environment with bursts could be shut out.
     pub may_shut_out: bool,
 }
@@ -72,12 +74,18 @@ fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: u
         let stop = sccs.run(&mut graph, (START, most), |_| true, visit).unwrap_or_else(Some);
         let findings = graph.ways_into(&found, |node| sccs.has_seen(node), listed(search))?;
         drop(sccs);
+        let is_partial = graph.is_partial;
         let has_bursts = interpreter.holds_back() && interpreter.system.offers.iter().any(Option::is_some);
         if stop.is_some() || !reduced.order.is_some_and(|it| has_bursts && !it.comes_to_rest()) {
-            return Ok(Examined { findings, stop, may_shut_out: false });
+            return Ok(Examined { findings, stop, is_partial, may_shut_out: false });
         }
         let may_shut_out = graph.has_busy_cycle();
-        Ok(Examined { findings, stop: may_shut_out.err(), may_shut_out: may_shut_out == Ok(true) })
+        Ok(Examined {
+            findings,
+            stop: may_shut_out.err(),
+            is_partial,
+            may_shut_out: may_shut_out == Ok(true),
+        })
     });
     examined.unwrap_or_else(|stop| Examined { stop: Some(stop), ..Examined::default() })
 }

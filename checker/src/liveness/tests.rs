@@ -76,8 +76,9 @@ fn options() -> impl Strategy<Value = Options> {
     let on_full = select(&[OnFull::Cut, OnFull::Lose, OnFull::Lose, OnFull::Block]);
     let timers = select(&[Timers::Discrete, Timers::Discrete, Timers::Any]);
     let environment = select(&[Environment::Bursts, Environment::None]);
-    (on_full, timers, environment, prop::bool::weighted(0.8)).prop_map(
-        |(on_full, timers, environment, fair)| Options {
+    (on_full, timers, environment, prop::bool::weighted(0.8), select(&[0, 0, 0, 1])).prop_map(
+        |(on_full, timers, environment, fair, late)| Options {
+            late,
             queue: 1,
             burst: 1,
             on_full,
@@ -90,11 +91,12 @@ fn options() -> impl Strategy<Value = Options> {
 }
 
 fn formulas() -> impl Strategy<Value = String> {
-    let atom = select(&["p@one", "q@two", "sent done", "received a", "received b"]).prop_map(str::to_owned);
+    let atom = select(&["p@one", "q@two", "sent done", "received a", "received b", "sent a", "sent b"])
+        .prop_map(str::to_owned);
     let any = atom.prop_recursive(2, 4, 2, |inner| {
         let unary =
             (select(&["!", "X", "[]", "<>"]), inner.clone()).prop_map(|(op, a)| format!("{op} ({a})"));
-        let binary = (inner.clone(), select(&["&&", "||", "->", "U", "V"]), inner);
+        let binary = (inner.clone(), select(&["&&", "||", "->", "U", "V", "W"]), inner);
         prop_oneof![unary, binary.prop_map(|(a, op, b)| format!("({a}) {op} ({b})"))]
     });
     (select(&["", "<>", "[] <>", "<> []", "[]"]), any).prop_map(|(prefix, a)| format!("{prefix} ({a})"))
@@ -126,12 +128,13 @@ fn assert_violates(system: &System, trace: &Trace, formula: &Formula) {
         let cycle: Vec<_> = steps[start..].iter().map(|(state, step)| (state, step)).collect();
         assert!(!system.options.fair || is_fair(&interpreter, &cycle));
     } else {
-        let is_doomed = if_ir::Automaton::violating(formula).unwrap().is_doomed_by(&letters);
-        assert!(is_doomed || interpreter.moves(&last).steps.is_empty());
+        let is_doomed =
+            if_ir::Automaton::violating(formula, system.properties.kinds()).unwrap().is_doomed_by(&letters);
+        assert!(is_doomed || interpreter.moves(&last).may_stay(&interpreter, false));
         letters.push(letter(&last, 0));
     }
     let loop_start = trace.loop_start.unwrap_or(steps.len()) + 1;
-    assert!(!Lasso { letters, loop_start }.satisfies(formula));
+    assert!(!Lasso { letters, loop_start, kinds: system.properties.kinds() }.satisfies(formula));
 }
 
 /// What both searches must agree on. Runs may differ, but the ways into components are shortest.

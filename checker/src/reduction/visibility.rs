@@ -31,7 +31,9 @@ impl Visibility {
                 let seen = subjects.iter().flat_map(|(process, _)| interpreter.slots(*process));
                 slots.extend(seen.clone());
                 match atom {
-                    Atom::Sent { .. } | Atom::Received { .. } => own.events |= 1 << id.0,
+                    Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => {
+                        own.events |= 1 << id.0
+                    }
                     _ if subjects.iter().all(|it| *it == subjects[0]) => own.own |= 1 << id.0,
                     _ => own.related.extend(seen),
                 }
@@ -63,7 +65,7 @@ pub(crate) fn without_events(properties: &Properties, formula: &Formula) -> Opti
         match formula {
             Formula::Constant(truth) => Some(Some(*truth)),
             Formula::Atom(id) => match atoms[*id] {
-                Atom::Sent { .. } | Atom::Received { .. } => Some(Some(false)),
+                Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => Some(Some(false)),
                 Atom::InState { .. } | Atom::Paused { .. } => Some(None),
                 Atom::Holds(_) => None,
             },

@@ -1,6 +1,6 @@
 //! Evaluates invariants and goals in the states that a thread expands.
 
-use if_ir::{Atom, AtomId, Property};
+use if_ir::{AtomId, Property};
 
 use super::harvest::{Harvest, Origin, Spot, state_properties};
 use super::worker::Shared;
@@ -46,7 +46,7 @@ impl<'a> Judge<'a> {
             for (id, atom) in
                 AtomId::each(&all.atoms).filter(|it| property.formula.atoms() >> it.0.0 & 1 == 1)
             {
-                events |= u64::from(matches!(atom, Atom::Sent { .. } | Atom::Received { .. })) << id.0;
+                events |= u64::from(atom.is_event()) << id.0;
                 let subjects = Interpreter::subjects(atom).into_iter().filter(|_| !has_events);
                 for slot in subjects.flat_map(|(process, _)| interpreter.slots(process)) {
                     self.mask |= layout.field(&self.shared.tree, Components::of_instance(slot)).0.bits();

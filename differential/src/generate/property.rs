@@ -32,6 +32,7 @@ fn temporal(plan: &Plan, depth: usize) -> String {
     let (left, right) = (operand(), operand());
     let text = match dice.below(10) {
         0..4 => format!("({} {left})", dice.pick(&["[]", "<>", "<>", "[] <>", "[] <>", "<> []", "!", "X"])),
+        4 if dice.percent(50) => format!("(([] <> {left}) -> {right})"),
         4..7 => format!("([] ({left} -> <> {right}))"),
         _ => format!("({left} {} {right})", dice.pick(&["U", "U", "V", "W", "&&", "||", "->", "->", "<->"])),
     };
@@ -64,10 +65,11 @@ fn atom(plan: &Plan) -> String {
     let pattern = if dice.percent(50) { listed(pattern) } else { String::new() };
     // An atom that tells like instances apart switches symmetry off.
     let is_anonymous = plan.layout == Layout::Crowd && process.initial != 1 && dice.percent(80);
-    dice.until(12, |face| match face {
+    dice.until(13, |face| match face {
         0 | 1 => Some(format!("{set}@{state}")),
         2 if link.to.is_some() => Some(format!("received {}{pattern}", signal.name)),
         3..6 => Some(format!("sent {}{pattern}", signal.name)),
+        12 if plan.has(Spontaneous) => Some(format!("spontaneous {set}")),
         _ if is_anonymous => None,
         6 => Some(format!("{one}@{state}")),
         7 => Some(format!("({one}.k {relation} {})", dice.between(0, 2))),

@@ -1,7 +1,6 @@
 //! The comparisons that are made on each system.
 
 mod cluster;
-mod lasso;
 mod pan;
 mod reductions;
 mod relevance;

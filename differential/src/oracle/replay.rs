@@ -1,10 +1,9 @@
 //! Every trace must be a run of the interpreter, and must show what its finding says.
 
 use checker::{Finding, Interpreter, Log, Note, Report, State, Trace, evaluate};
-use if_ir::{AtomId, FindingKind, MAX_ATOMS, Property, PropertyKind, System};
+use if_ir::{AtomId, FindingKind, Formula, Lasso, MAX_ATOMS, Property, PropertyKind, System};
 
 use super::Disagreement;
-use super::lasso::Lasso;
 
 /// The states of a trace, each with the log of the step that led there.
 struct Run {
@@ -59,26 +58,35 @@ impl Run {
 
     /// Whether it is a whole run, of which a property about runs is false.
     fn refutes(&self, interpreter: &Interpreter, property: &Property, loop_start: Option<usize>) -> bool {
-        // A run that ends gets one more position, at which nothing is sent.
-        let (length, back) = match loop_start {
-            Some(start) => (self.visits.len(), start + 1),
-            None if property.kind == PropertyKind::Ltl => (self.visits.len() + 1, self.visits.len()),
-            None => return false,
+        let (properties, (last, _)) = (&interpreter.system().properties, self.last());
+        let formula = match property.kind {
+            PropertyKind::Progress if loop_start.is_none() => return false,
+            PropertyKind::Progress => {
+                Formula::Always(Formula::Eventually(property.formula.clone().into()).into())
+            }
+            _ => property.formula.clone(),
         };
-        // After a mere beginning, the formula must be false whatever follows.
-        let is_open = loop_start.is_none() && !interpreter.moves(&self.last().0).steps.is_empty();
-        let sequels = if is_open { &[None, Some(false), Some(true)][..] } else { &[None] };
-        sequels.iter().all(|sequel| {
-            let atom = |atom, at: usize| {
-                let (state, events) =
-                    self.visits.get(at).map_or((&self.last().0, 0), |it| (&it.0, it.1.events));
-                let given = sequel.filter(|_| at == self.visits.len());
-                given.or_else(|| interpreter.atom(atom, state, events, property.place).ok())
+        // A counterexample never rests on an atom that raises an error, so either truth must do for that.
+        [false, true].into_iter().all(|guess| {
+            let letter = |state, events| {
+                let truth = |id| interpreter.atom(id, state, events, property.place).unwrap_or(guess);
+                AtomId::each(&properties.atoms).fold(0, |all, (id, _)| all | u64::from(truth(id)) << id.0)
             };
-            Lasso { length, back, atom }.truth(&property.formula).is_none_or(|truth| match property.kind {
-                PropertyKind::Progress => !truth[back..].contains(&true),
-                _ => !truth[0],
-            })
+            let letters: Vec<u64> =
+                self.visits.iter().map(|(state, log)| letter(state, log.events)).collect();
+            let is_false = |sequel: &[u64], loop_start| {
+                !Lasso { letters: [&letters, sequel].concat(), loop_start, kinds: properties.kinds() }
+                    .satisfies(&formula)
+            };
+            match loop_start {
+                Some(start) => is_false(&[], start + 1),
+                // A run that stays gets one more position, at which nothing is sent.
+                None if interpreter.moves(last).may_stay(interpreter, property.expects_inputs) => {
+                    is_false(&[letter(last, 0)], letters.len())
+                }
+                // After a mere beginning, the formula must be false whatever follows.
+                None => [letter(last, 0), 0, u64::MAX].into_iter().all(|it| is_false(&[it], letters.len())),
+            }
         })
     }
 

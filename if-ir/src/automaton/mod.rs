@@ -1,10 +1,13 @@
 //! From a formula of linear temporal logic to the automaton of the runs that violate it.
 //!
-//! The formula is put in negation normal form, unfolded into a tableau (Couvreur 1999), and then pruned and merged.
+//! The order within a step is written out. The formula is then put in negation normal form, together with the runs on
+//! which it raises an error, unfolded into a tableau (Couvreur 1999), and pruned and merged.
 
+mod errors;
 mod lasso;
 mod normal_form;
 mod reduce;
+mod step_order;
 mod tableau;
 #[cfg(test)]
 mod tests;
@@ -13,7 +16,7 @@ use std::collections::BTreeSet;
 
 pub use lasso::Lasso;
 
-use crate::{Formula, Property, PropertyKind};
+use crate::{AtomKinds, Formula, Property, PropertyKind};
 
 /// The most temporal operators, and the most different conditions between them, that a formula may have.
 pub const MAX_TEMPORAL_OPERATORS: usize = 64;
@@ -44,6 +47,9 @@ pub struct Guarded {
     pub required: u64,
     /// The conditions that must be false.
     pub forbidden: u64,
+    /// The conditions that must raise an error. With any, it is never taken: the formula needs them here, so their
+    /// error is reported. Any other error only closes the transitions that test its condition.
+    pub failing: u64,
     /// The promises that it puts off, a bit for each. It belongs to the acceptance sets of all others.
     pub owed: u64,
 }
@@ -63,9 +69,9 @@ pub enum TooComplex {
 
 impl Automaton {
     /// The automaton of the runs on which `formula` is false.
-    pub fn violating(formula: &Formula) -> Result<Self, TooComplex> {
+    pub fn violating(formula: &Formula, kinds: AtomKinds) -> Result<Self, TooComplex> {
         let mut terms = normal_form::Terms::default();
-        let root = terms.of(formula, false)?;
+        let root = terms.false_or_error(&step_order::rewrite(formula, kinds)?, kinds.fallible)?;
         let states = tableau::unfold(&terms, root)?;
         let (states, promises) = reduce::reduce(states);
         Ok(Self { conditions: terms.conditions, promises, states })
@@ -73,28 +79,36 @@ impl Automaton {
 
     /// The automaton of the runs that violate `property`; `None` for a property of single states.
     /// For progress, a back end must also leave out the runs that end.
-    pub fn of(property: &Property) -> Result<Option<Self>, TooComplex> {
+    pub fn of(property: &Property, kinds: AtomKinds) -> Result<Option<Self>, TooComplex> {
         let formula = || Box::new(property.formula.clone());
         match property.kind {
             PropertyKind::Invariant | PropertyKind::Reachable => Ok(None),
-            PropertyKind::Ltl => Self::violating(&property.formula).map(Some),
+            PropertyKind::Ltl => Self::violating(&property.formula, kinds).map(Some),
             PropertyKind::Progress => {
-                Self::violating(&Formula::Always(Box::new(Formula::Eventually(formula())))).map(Some)
+                Self::violating(&Formula::Always(Box::new(Formula::Eventually(formula()))), kinds).map(Some)
             }
         }
     }
 
     /// Whether it accepts from `state` on whatever follows.
     pub fn is_doomed(&self, state: u32) -> bool {
-        self.states[state as usize].contains(&Guarded { target: state, required: 0, forbidden: 0, owed: 0 })
+        self.states[state as usize].contains(&Guarded {
+            target: state,
+            required: 0,
+            forbidden: 0,
+            failing: 0,
+            owed: 0,
+        })
     }
 
     /// Whether a run that begins with these true atoms, a bit for each, can lead it to a doomed state.
     pub fn is_doomed_by(&self, letters: &[u64]) -> bool {
         let after = |states: BTreeSet<u32>, letter: &u64| {
-            let now = Lasso { letters: vec![*letter], loop_start: 0 };
-            let is_open =
-                |it: &&Guarded| it.literals().all(|(at, truth)| now.satisfies(&self.conditions[at]) == truth);
+            let now = Lasso { letters: vec![*letter], loop_start: 0, kinds: AtomKinds::default() };
+            let is_open = |it: &&Guarded| {
+                it.failing == 0
+                    && it.literals().all(|(at, truth)| now.satisfies(&self.conditions[at]) == truth)
+            };
             states
                 .into_iter()
                 .flat_map(|it| &self.states[it as usize])
@@ -111,6 +125,11 @@ impl Guarded {
     pub fn literals(&self) -> impl Iterator<Item = (usize, bool)> + use<> {
         let required = self.required;
         ones(u128::from(required | self.forbidden)).map(move |at| (at, required >> at & 1 == 1))
+    }
+
+    /// The positions of [`Self::failing`].
+    pub fn failures(&self) -> impl Iterator<Item = usize> + use<> {
+        ones(self.failing.into())
     }
 }
 

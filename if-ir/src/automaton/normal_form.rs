@@ -8,14 +8,16 @@ use crate::Formula;
 /// A position in [`Terms::list`]. Operands come before the terms that use them.
 pub(super) type TermId = usize;
 
-const FALSE: TermId = 0;
-const TRUE: TermId = 1;
+pub(super) const FALSE: TermId = 0;
+pub(super) const TRUE: TermId = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Term {
     Constant(bool),
     /// A condition by position, and the truth that it must have.
     Literal(usize, bool),
+    /// A condition by position, which must raise an error.
+    Error(usize),
     And(TermId, TermId),
     Or(TermId, TermId),
     Next(TermId),
@@ -69,14 +71,20 @@ impl Terms {
     }
 
     fn literal(&mut self, condition: &Formula, truth: bool) -> Result<TermId, TooComplex> {
-        let at = self.conditions.iter().position(|it| it == condition).unwrap_or_else(|| {
-            self.conditions.push(condition.clone());
-            self.conditions.len() - 1
-        });
+        let at = self.condition(condition);
         self.add(Term::Literal(at, truth))
     }
 
-    fn add(&mut self, term: Term) -> Result<TermId, TooComplex> {
+    /// The position of `condition` among the conditions.
+    pub fn condition(&mut self, condition: &Formula) -> usize {
+        self.conditions.iter().position(|it| it == condition).unwrap_or_else(|| {
+            self.conditions.push(condition.clone());
+            self.conditions.len() - 1
+        })
+    }
+
+    /// The id of `term`, or of a simpler one that means the same.
+    pub fn add(&mut self, term: Term) -> Result<TermId, TooComplex> {
         if let Some(known) = self.simpler(term).or_else(|| self.ids.get(&term).copied()) {
             return Ok(known);
         }
@@ -124,7 +132,7 @@ impl Terms {
     }
 
     /// Whether a term is made of constants, `[]<>a` and `<>[]a`, and so equally true at every point of a run.
-    fn ignores_prefixes(&self, id: TermId) -> bool {
+    pub fn ignores_prefixes(&self, id: TermId) -> bool {
         match self.list[id] {
             Term::Constant(_) => true,
             Term::And(a, b) | Term::Or(a, b) => self.ignores_prefixes(a) && self.ignores_prefixes(b),

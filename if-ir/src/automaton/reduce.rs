@@ -73,7 +73,9 @@ fn merge(states: &States) -> States {
 /// Drops each transition that another one to the same target makes needless.
 fn weakest(transitions: &[Guarded]) -> Vec<Guarded> {
     let covers = |a: &Guarded, b: &Guarded| {
-        a != b && a.required & !b.required | a.forbidden & !b.forbidden | a.owed & !b.owed == 0
+        a != b
+            && a.failing == b.failing
+            && a.required & !b.required | a.forbidden & !b.forbidden | a.owed & !b.owed == 0
     };
     let alike = transitions.chunk_by(|a, b| a.target == b.target);
     alike.flat_map(|all| all.iter().filter(|b| !all.iter().any(|a| covers(a, b)))).copied().collect()

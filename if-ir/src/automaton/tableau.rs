@@ -16,6 +16,7 @@ const MAX_TRANSITIONS: usize = 1 << 15;
 struct Way {
     required: u64,
     forbidden: u64,
+    failing: u64,
     owed: u64,
     /// A bit for each of [`Tableau::obligations`].
     next: u128,
@@ -26,13 +27,16 @@ impl Way {
         Self {
             required: self.required | other.required,
             forbidden: self.forbidden | other.forbidden,
+            failing: self.failing | other.failing,
             owed: self.owed | other.owed,
             next: self.next | other.next,
         }
     }
 
     fn weight(&self) -> u32 {
-        (self.required | self.forbidden).count_ones() + self.owed.count_ones() + self.next.count_ones()
+        (self.required | self.forbidden | self.failing).count_ones()
+            + self.owed.count_ones()
+            + self.next.count_ones()
     }
 }
 
@@ -62,12 +66,12 @@ pub(super) fn unfold(terms: &Terms, root: TermId) -> Result<Vec<Vec<Guarded>>, T
         if sets.len() > MAX_AUTOMATON_STATES || transitions > MAX_TRANSITIONS {
             return Err(TooComplex::Automaton);
         }
-        let guarded = |Way { required, forbidden, owed, next }| {
+        let guarded = |Way { required, forbidden, failing, owed, next }| {
             let target = *numbers.entry(tableau.essential(next)).or_insert_with_key(|set| {
                 sets.push(*set);
                 sets.len() as u32 - 1
             });
-            Guarded { target, required, forbidden, owed }
+            Guarded { target, required, forbidden, failing, owed }
         };
         states.push(ways.into_iter().map(guarded).collect());
     }
@@ -92,6 +96,7 @@ impl Tableau<'_> {
             Term::Constant(truth) => Vec::from_iter(truth.then(Way::default)),
             Term::Literal(at, true) => vec![Way { required: 1 << at, ..Way::default() }],
             Term::Literal(at, false) => vec![Way { forbidden: 1 << at, ..Way::default() }],
+            Term::Error(at) => vec![Way { failing: 1 << at, ..Way::default() }],
             Term::Next(a) => vec![self.later(a)],
             Term::And(a, b) => {
                 let (a, b) = (self.ways(a)?, self.ways(b)?);
@@ -131,7 +136,8 @@ impl Tableau<'_> {
         let mut kept: Vec<Way> = Vec::new();
         for way in ways {
             self.budget = self.budget.checked_sub(kept.len() + 1).ok_or(TooComplex::Automaton)?;
-            if way.required & way.forbidden == 0 && kept.iter().all(|other| way.and(*other) != way) {
+            let contradictions = way.required & way.forbidden | way.failing & (way.required | way.forbidden);
+            if contradictions == 0 && kept.iter().all(|other| way.and(*other) != way) {
                 kept.push(way);
             }
         }

@@ -98,7 +98,7 @@ impl Shared {
             Self { signals: signals.collect(), watched: nothing.clone(), starts: nothing, invoked, anywhere };
         for atom in &properties.atoms {
             match atom {
-                Atom::InState { .. } | Atom::Paused { .. } => {}
+                Atom::InState { .. } | Atom::Paused { .. } | Atom::Spontaneous(_) => {}
                 Atom::Holds(expr) => shared.watch(model, expr, &Keep::All),
                 Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } => {
                     for id in signals {

@@ -240,7 +240,7 @@ impl Properties {
 
 fn automata(properties: &Properties) -> Result<Vec<Option<Automaton>>, TooLarge> {
     let each = properties.list.iter().map(|property| {
-        Automaton::of(property).map_err(|why| TooLarge {
+        Automaton::of(property, properties.kinds()).map_err(|why| TooLarge {
             place: property.place,
             message: why.to_string(),
             is_of_option: false,

@@ -57,7 +57,11 @@ impl Writer<'_> {
             steps.iter_mut().flatten().for_each(|step| step.body.push(served(own.clone())));
             for signal in steps.iter().flatten().filter_map(|step| step.queue).collect::<BTreeSet<_>>() {
                 let first = Ex::Int(stations.len() as i64 + 1);
-                let waits = self.instance_where(process, steps, |it| it.urgent.and(it.queue == Some(signal)));
+                // A late signal keeps nobody busy, but it is still owed.
+                let may_be_late = self.system.options.late > 0;
+                let waits = self.instance_where(process, steps, |it| {
+                    (if may_be_late { &it.guard } else { &it.urgent }).and(it.queue == Some(signal))
+                });
                 stations.extend((0..slots).map(|at| (waits.of_instance(&at.into()), Vec::new())));
                 let own = if slots > 1 { first.plus(Ex::Me) } else { first };
                 let takers = steps.iter_mut().flatten().filter(|step| step.queue == Some(signal));
@@ -113,13 +117,25 @@ impl Writer<'_> {
         (has_ticked, may_tick)
     }
 
+    /// Whether a step is owed although the system is quiet: one of `others`, or one that takes a late signal.
+    pub fn owed_steps<'s>(&mut self, own: &[Vec<Vec<Step>>], others: impl Iterator<Item = &'s Step>) -> Ex {
+        let may_be_late = self.system.options.late > 0;
+        let mut owed = self.movers_where(own, &[], |it| it.guard.and(may_be_late && it.queue.is_some()));
+        owed.extend(others.filter(|it| it.guard != it.urgent).map(|it| it.guard.clone()));
+        Ex::any(owed)
+    }
+
     /// The step after a run's last, into the state that Spin then repeats for ever. With a claim, Spin does not look
-    /// for invalid end states, so this does.
-    pub fn ending(&mut self, is_over: &Ex) -> Step {
+    /// for invalid end states, so this does. A run `may_stay` although those who owe nothing `may_move`.
+    pub fn ending(&mut self, may_stay: &Ex, may_move: &Ex, inputs: &[Step]) -> Step {
         let has_ended = self.global("ended", 1);
         let comment = "the run has ended, and stays where it is".to_owned();
-        self.step(String::new(), comment, (is_over.and(has_ended.not()), FALSE), |w| {
+        self.step(String::new(), comment, (may_stay.and(has_ended.not()), FALSE), |w| {
             w.set(&has_ended, true);
+            if w.wanted_properties().any(|(_, it)| it.expects_inputs) {
+                let is_silent = w.global("silent", 1);
+                inputs.iter().for_each(|it| w.when(&it.guard, |w| w.set(&is_silent, true)));
+            }
             let mut may_end = Ex::Bool(true);
             for (process, position) in w.positions() {
                 let system = w.system;
@@ -127,7 +143,15 @@ impl Writer<'_> {
                 may_end = may_end.and(w.is_alive(process, &position).not().or(rests));
                 w.place = system.model.processes[ProcessId::new(0)].place;
             }
-            w.when(&may_end.not(), |w| w.report(FindingKind::Deadlock, "no step is possible"));
+            w.when(&may_end.or(may_move).not(), |w| w.report(FindingKind::Deadlock, "no step is possible"));
         })
+    }
+
+    /// Keeps those of `steps` that nobody owes from following [`Self::ending`]. No others are possible there.
+    pub fn forbid_after_end<'s>(&mut self, steps: impl Iterator<Item = &'s mut Step>) {
+        if self.has_claim() {
+            let goes_on = self.global("ended", 1).not();
+            steps.filter(|it| it.guard != it.urgent).for_each(|it| it.guard = goes_on.and(&it.guard));
+        }
     }
 }

@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn is_probed(&self, id: AtomId) -> bool {
-        matches!(self.system.properties.atoms[id], Atom::Sent { .. } | Atom::Received { .. })
+        self.system.properties.atoms[id].is_event()
             && self.wanted_properties().any(|(_, it)| it.formula.atoms() >> id.0 & 1 == 1)
     }
 
@@ -51,6 +51,7 @@ impl<'a> Writer<'a> {
         let (word, signal) = match &self.system.properties.atoms[id] {
             Atom::Sent { signals, .. } => ("sent", signals.first()),
             Atom::Received { signals, .. } => ("received", signals.first()),
+            Atom::Spontaneous(_) => return self.global(&format!("spontaneous{}", id.0 + 1), 1),
             _ => return FALSE,
         };
         let signal = signal.map(|it| self.signal_name(*it)).unwrap_or_default();
@@ -83,6 +84,16 @@ impl<'a> Writer<'a> {
             }
             let flag = self.probe_flag(id);
             self.when(&fits, |w| w.set(&flag, true));
+        }
+    }
+
+    /// Raises the probe for a spontaneous transition of an instance of `process`.
+    pub fn probe_spontaneous(&mut self, process: ProcessId) {
+        for (id, atom) in AtomId::each(&self.system.properties.atoms) {
+            if *atom == Atom::Spontaneous(process) && self.is_probed(id) {
+                let flag = self.probe_flag(id);
+                self.set(&flag, true);
+            }
         }
     }
 
@@ -217,7 +228,7 @@ impl<'a> Writer<'a> {
 
     fn atom(&mut self, id: AtomId) -> Ex {
         match &self.system.properties.atoms[id] {
-            Atom::Sent { .. } | Atom::Received { .. } => self.probe_flag(id),
+            Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => self.probe_flag(id),
             Atom::InState { process, instance, state } => self.some_instance(*process, *instance, |w, at| {
                 w.rests_in(*process, at, |it| it.is_named(state))
             }),

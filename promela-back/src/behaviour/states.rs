@@ -343,6 +343,9 @@ impl<'a> Writer<'a> {
         self.announce(mover, &self.me());
         choice.into_iter().for_each(|choice| self.announce_choice(choice.into()));
         self.for_both(|w| w.set_sender(transition.entry, w.own_pid()));
+        if let Mover::Spontaneous(process) = mover {
+            self.probe_spontaneous(process);
+        }
         self.run(transition.entry);
     }
 

@@ -34,6 +34,7 @@ fn outline(formula: &Formula, atoms: &[Atom]) -> String {
             Atom::Paused { .. } => unreachable!("only a closed system has these"),
             Atom::Holds(_) => format!("holds{}", id.0),
             Atom::Sent { pattern, .. } => format!("sent{pattern:?}"),
+            Atom::Spontaneous(process) => format!("spontaneous{}", process.0),
             Atom::Received { pattern, .. } => format!("received{pattern:?}"),
         },
         _ => format!("{}({})", format!("{formula:?}").split('(').next().unwrap(), operands.join(", ")),

@@ -138,6 +138,7 @@ impl Rehearsal {
             };
             let formula = Formula::Constant(true);
             checked.properties.list.push(Property {
+                expects_inputs: false,
                 name: None,
                 text: title.clone(),
                 place: script.place,

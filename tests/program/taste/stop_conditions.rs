@@ -25,6 +25,15 @@ fn eventually_holds_on_every_run() {
 }
 
 #[test]
+fn eventually_expects_the_environment_to_send_and_a_formula_does_not() {
+    let folder = Folder::with(&[("s.pr", LAMP), ("stop.scl", "eventually get_state(Bulb) = Lit;")]);
+    expect_of(&folder, "s.pr --stop-conditions stop.scl", "pass");
+    expect_of(&folder, "s.pr --stop-conditions stop.scl --ltl '<> Bulb@Lit'", "fail ltl");
+    let report = folder.run("check s.pr --stop-conditions stop.scl").stdout;
+    assert!(report.contains("the environment sends if nothing else moves"), "{report}");
+}
+
+#[test]
 fn a_filter_ends_the_runs_through_its_states() {
     let dark = "never Bulb.brightness = 2 and get_state(Bulb) = Dark;";
     expect_of_lamp(&format!("filter_out Bulb.brightness = 2; {dark}"), "pass");

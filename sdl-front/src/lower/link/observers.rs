@@ -156,6 +156,7 @@ impl Lowerer<'_> {
                 place,
                 kind: PropertyKind::Ltl,
                 formula,
+                expects_inputs: true,
             });
         }
         for state in &declared.ignore_states {

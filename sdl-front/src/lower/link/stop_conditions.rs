@@ -105,7 +105,14 @@ impl Lowerer<'_> {
                 return Some(());
             }
         };
-        self.links.properties.list.push(Property { name: None, text, place, kind, formula });
+        self.links.properties.list.push(Property {
+            name: None,
+            text,
+            place,
+            kind,
+            formula,
+            expects_inputs: true,
+        });
         Some(())
     }
 

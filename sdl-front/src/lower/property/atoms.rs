@@ -65,6 +65,16 @@ impl<'a> Lowerer<'a> {
         self.fail_with(diagnostic.with_suggestion(state.text(), names().map(String::as_str)))
     }
 
+    pub(super) fn spontaneous_atom(&mut self, set: &Instance) -> Option<Atom> {
+        let id = self.observed_process(set)?;
+        if set.number.is_none() {
+            return Some(Atom::Spontaneous(id));
+        }
+        let message =
+            format!("`spontaneous` speaks of all instances of `{}`, so it takes no number", set.process);
+        self.fail(semantics::BAD_PROPERTY, set.process.span, message)
+    }
+
     fn scope_of(&self, agent: AgentId) -> Option<ScopeId> {
         Some(self.network.agents[agent].layers.last()?.scope)
     }

@@ -48,6 +48,7 @@ impl<'a> Lowerer<'a> {
             place: self.place(syntax.span),
             kind,
             formula,
+            expects_inputs: false,
         });
         Some(())
     }
@@ -111,6 +112,7 @@ impl<'a> Lowerer<'a> {
                 vec![Atom::Holds(condition)]
             }
             Form::InState(instance, state) => vec![self.state_atom(instance, state)?],
+            Form::Spontaneous(set) => vec![self.spontaneous_atom(set)?],
             Form::Event { is_sent, signal, pattern } => self.event_atoms(*is_sent, signal, pattern)?,
         };
         let atoms = atoms.into_iter().map(|atom| self.share(atom, draft, syntax.span).map(Formula::Atom));

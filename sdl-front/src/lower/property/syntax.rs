@@ -24,6 +24,8 @@ pub(super) enum Form {
         signal: Name,
         pattern: Vec<Option<ast::Expr>>,
     },
+    /// `spontaneous`, with the set whose instance takes such a transition.
+    Spontaneous(Instance),
     Prefix(Prefix, Box<Syntax>),
     Infix(Infix, Box<Syntax>, Box<Syntax>),
 }
@@ -301,6 +303,7 @@ impl<'t> Reader<'t> {
         }
         let kind = match self.token().to_lowercase().as_str() {
             "sent" | "received" if self.is_prefix(self.token()) => return self.event(),
+            "spontaneous" if let Some(atom) = self.spontaneous()? => return Ok(atom),
             "(" if self.eat("(") => {
                 let inner = self.formula()?;
                 return self.expect(")").map(|()| inner);

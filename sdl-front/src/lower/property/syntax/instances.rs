@@ -29,6 +29,19 @@ impl<'t> Reader<'t> {
         Instance { process: Name::new(process, (self.locate)(self.at, self.at + process.len())), number }
     }
 
+    /// `spontaneous process`, unless the keyword that stands here is a name of the specification.
+    pub(super) fn spontaneous(&mut self) -> Parsed<Option<Syntax>> {
+        let (start, keyword) = (self.at, self.token());
+        let is_keyword =
+            self.is_prefix(keyword) && !Self::word(self.rest()[keyword.len()..].trim_start()).is_empty();
+        let Some(is_process) = self.is_process.filter(|_| is_keyword) else { return Ok(None) };
+        self.advance(keyword.len());
+        let path = self.path();
+        let set = self.instance(path, is_process);
+        self.advance(path.len());
+        self.node(start, Form::Spontaneous(set)).map(Some)
+    }
+
     /// `instance@state` or `instance.variable`, if one stands here.
     pub(super) fn about_instance(&mut self) -> Parsed<Option<Syntax>> {
         let (start, path) = (self.at, self.path());
