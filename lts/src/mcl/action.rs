@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use regex_lite::Regex;
 
-use super::Fault;
 use super::value::{Expr, Slot, Spelling, Type, Value};
+use super::{Fault, Span, fault};
 use crate::label::loosened;
 use crate::{Kind, Parts};
 
@@ -64,6 +64,8 @@ pub(super) enum Offer {
     /// Any of this type, which the variable then holds if there is one.
     Typed(Type, Option<Slot>),
     OneOf(Vec<Offer>),
+    /// A gate by its name, and that in upper case, which is refused rather than taken for it.
+    Gate([Value; 2], Span),
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +88,11 @@ impl Offer {
         Ok(match self {
             Self::Any => true,
             Self::Equal(expr) => expr.value(values)?.equals(value),
+            Self::Gate([name, _], _) if name.equals(value) => true,
+            Self::Gate([_, upper], span) if upper.equals(value) => {
+                return fault(*span, "the system has this gate in upper case, and letter case counts in MCL");
+            }
+            Self::Gate(..) => false,
             Self::Typed(sort, slot) => {
                 sort.admit(value).map(|value| slot.map(|slot| values[slot] = value)).is_some()
             }
@@ -105,6 +112,7 @@ impl Offer {
             Self::Any => Some(true),
             Self::Equal(Expr::Constant(own)) => Some(own.equals(value)),
             Self::Equal(_) => None,
+            Self::Gate(names, _) => Some(names.iter().any(|it| it.equals(value))),
             Self::Typed(sort, _) => Some(sort.admit(value).is_some()),
             Self::OneOf(all) => {
                 all.iter().map(|it| it.fits(value)).find(|it| *it != Some(false)).unwrap_or(Some(false))
@@ -114,7 +122,7 @@ impl Offer {
 
     fn variables(&self, reads: &mut Vec<Slot>, writes: &mut Vec<Slot>) {
         match self {
-            Self::Any => {}
+            Self::Any | Self::Gate(..) => {}
             Self::Equal(expr) => expr.reads(reads),
             Self::Typed(_, slot) => writes.extend(slot),
             Self::OneOf(all) => all.iter().for_each(|it| it.variables(reads, writes)),
@@ -216,38 +224,4 @@ fn all(mut truths: impl Iterator<Item = Option<bool>>) -> Option<bool> {
         it != Some(false)
     });
     (is_known || !may_hold).then_some(may_hold)
-}
-
-/// A basic regular expression of POSIX, which must match a whole label.
-pub(super) fn regex(basic: &str) -> Result<Regex, String> {
-    let (mut extended, mut rest) = (String::from("^(?:"), basic.chars());
-    while let Some(c) = rest.next() {
-        match c {
-            '\\' => match rest.next().unwrap_or('\\') {
-                operator if "(){}|+?".contains(operator) => extended.push(operator),
-                digit if digit.is_ascii_digit() => return Err("back references are not supported".to_owned()),
-                other => extended += &regex_lite::escape(&other.to_string()),
-            },
-            '[' => bracket(&mut rest, &mut extended),
-            _ if "(){}|+?".contains(c) => extended.extend(['\\', c]),
-            _ => extended.push(c),
-        }
-    }
-    Regex::new(&(extended + ")$")).map_err(|error| error.to_string())
-}
-
-/// Copies a set of characters, in which a leading `]` and every backslash stand for themselves.
-fn bracket(rest: &mut std::str::Chars, extended: &mut String) {
-    let (start, mut is_in_class) = (extended.len() + 1, false);
-    extended.push('[');
-    while let Some(c) = rest.next() {
-        let is_first = matches!(&extended[start..], "" | "^");
-        let opens_class = c == '[' && rest.as_str().starts_with(':');
-        extended.extend((c == '\\' || c == '[' && !opens_class || c == ']' && is_first).then_some('\\'));
-        extended.push(c);
-        if c == ']' && !is_first && !std::mem::take(&mut is_in_class) {
-            return;
-        }
-        is_in_class |= opens_class;
-    }
 }

@@ -73,7 +73,10 @@ pub(super) fn tokens(text: &str, file: usize) -> Result<Vec<Token>, Fault> {
             comment
                 .find("*)")
                 .map_or_else(|| fault(span(2), "this comment has no `*)`"), |end| Ok(end + 4))?
-        } else if rest.starts_with("--") {
+        } else if rest
+            .strip_prefix("--")
+            .is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_digit() || c == '('))
+        {
             rest.find('\n').unwrap_or(rest.len())
         } else {
             let (word, length) = word(rest, first).or_else(|why| fault(span(first.len_utf8()), why))?;
@@ -99,6 +102,9 @@ fn word(text: &str, first: char) -> Result<(Word, usize), String> {
         if text[end..].strip_prefix('.').is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit())) {
             let end = run(end + 1, |c| c.is_ascii_digit());
             return Ok((Word::Real(text[..end].parse().unwrap_or_default()), end));
+        }
+        if first == '0' && end > 1 {
+            return Err("a number that begins with 0 is octal in C; write it in decimal".to_owned());
         }
         return Ok((
             Word::Whole(text[..end].parse().map_err(|_| "this number does not fit into 64 bits")?),

@@ -9,6 +9,7 @@ mod evidence;
 mod lexer;
 mod macros;
 mod parser;
+mod regex;
 mod solver;
 mod syntax;
 #[cfg(test)]

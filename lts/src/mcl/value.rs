@@ -125,7 +125,11 @@ pub(super) enum Operator {
     Subtract,
     Multiply,
     Divide,
+    /// `div`, which stays whole in a real context.
+    Quotient,
     Modulo,
+    /// `%`, which CADP leaves to C where an operand is negative.
+    Remainder,
     Power,
     Minimum,
     Maximum,
@@ -157,6 +161,27 @@ impl Expr {
         self.with(Operator::Is(Ordering::Equal, true), Self::truth(false), Span::default())
     }
 
+    /// Whether it reads no variable.
+    pub fn is_constant(&self) -> bool {
+        let mut slots = Vec::new();
+        self.reads(&mut slots);
+        slots.is_empty()
+    }
+
+    /// The same where a real is expected. Numerals are then reals, so `1 / 2` is a half.
+    pub fn in_real_context(self) -> Self {
+        use Operator::{Add, Divide, Multiply, Power, Subtract};
+        match &self {
+            Self::Constant(Value::Whole(number)) => Self::Constant(Value::of_real(*number as f64)),
+            Self::Binary(operator @ (Add | Subtract | Multiply | Divide | Power), operands, span)
+                if self.is_constant() =>
+            {
+                Self::Binary(*operator, Rc::new((**operands).clone().map(Self::in_real_context)), *span)
+            }
+            _ => self,
+        }
+    }
+
     /// Appends the variables that it reads.
     pub fn reads(&self, slots: &mut Vec<Slot>) {
         match self {
@@ -183,10 +208,20 @@ impl Expr {
                 (Operator::And, left @ Value::Truth(false)) | (Operator::Or, left @ Value::Truth(true)) => {
                     Ok(left)
                 }
-                (_, left) => match operator.apply(left, operands[1].value(values)?) {
-                    Some(value) => Ok(value),
-                    None => fault(*span, "this divides by zero, or its value does not fit into 64 bits"),
-                },
+                (_, left) => {
+                    let right = operands[1].value(values)?;
+                    let is_negative = |it: &Value| it.real().is_some_and(|it| it < 0.0);
+                    if *operator == Operator::Remainder && (is_negative(&left) || is_negative(&right)) {
+                        return fault(
+                            *span,
+                            "`%` has no defined value for a negative operand; `mod` is never negative",
+                        );
+                    }
+                    match operator.apply(left, right) {
+                        Some(value) => Ok(value),
+                        None => fault(*span, "this divides by zero, or its value does not fit into 64 bits"),
+                    }
+                }
             },
         }
     }
@@ -207,8 +242,8 @@ impl Operator {
             (Self::Add, Value::Whole(a), Value::Whole(b)) => a.checked_add(*b),
             (Self::Subtract, Value::Whole(a), Value::Whole(b)) => a.checked_sub(*b),
             (Self::Multiply, Value::Whole(a), Value::Whole(b)) => a.checked_mul(*b),
-            (Self::Divide, Value::Whole(a), Value::Whole(b)) => a.checked_div(*b),
-            (Self::Modulo, Value::Whole(a), Value::Whole(b)) => a.checked_rem_euclid(*b),
+            (Self::Divide | Self::Quotient, Value::Whole(a), Value::Whole(b)) => a.checked_div(*b),
+            (Self::Modulo | Self::Remainder, Value::Whole(a), Value::Whole(b)) => a.checked_rem_euclid(*b),
             (Self::Power, Value::Whole(a), Value::Whole(b)) => a.checked_pow(u32::try_from(*b).ok()?),
             _ => {
                 let (a, b) = (left.real()?, right.real()?);
@@ -216,8 +251,8 @@ impl Operator {
                     Self::Add => a + b,
                     Self::Subtract => a - b,
                     Self::Multiply => a * b,
-                    Self::Divide => a / b,
-                    Self::Modulo => a.rem_euclid(b),
+                    Self::Divide | Self::Quotient => a / b,
+                    Self::Modulo | Self::Remainder => a.rem_euclid(b),
                     _ => a.powf(b),
                 };
                 return number.is_finite().then(|| Value::of_real(number));

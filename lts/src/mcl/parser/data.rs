@@ -3,13 +3,15 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::rc::Rc;
 
-use super::{Meaning, Parser, Read, Term};
+use super::{Meaning, Parser, Position, Read, Term};
 use crate::mcl::lexer::Word;
 use crate::mcl::syntax::Property;
 use crate::mcl::value::{Expr, Operator, Spelling, Type, Value};
-use crate::mcl::{Span, fault};
+use crate::mcl::{Fault, Span, fault};
 
 /// The binary operators, from those that bind least. All group to the left.
+///
+/// In CADP's expressions all have one precedence. These levels only decide where that reading is ill-typed.
 pub(super) const LEVELS: [&[&str]; 8] = [
     &["equ"],
     &["implies"],
@@ -24,41 +26,73 @@ pub(super) const LEVELS: [&[&str]; 8] = [
 /// The first level that is not logical. An operand of `not` or of a modality reaches as far.
 pub(super) const COMPARISON: usize = 4;
 
+const SUM: usize = 5;
+
 impl Parser<'_> {
     /// A term whose operators are all of `level` or tighter.
     pub(super) fn term(&mut self, level: usize) -> Read<Term> {
         self.nested(|this| {
-            let start = this.peek().span;
+            let start = this.at;
             let first = this.operand()?;
             this.operations(first, start, level)
         })
     }
 
     /// Reads on from a first operand.
-    pub(super) fn operations(&mut self, mut left: Term, start: Span, lowest: usize) -> Read<Term> {
+    pub(super) fn operations(&mut self, mut left: Term, start: Position, lowest: usize) -> Read<Term> {
         loop {
-            let find = |level: usize| Some((level, *LEVELS[level].iter().find(|it| self.peek().is(it))?));
-            let Some((level, operator)) = (lowest..LEVELS.len()).find_map(find) else { return Ok(left) };
+            let Some((operator, level)) = self.operator(lowest) else { return Ok(left) };
             if matches!(left, Term::Data(..)) || !["and", "or"].contains(&operator) {
                 self.descend()?;
             }
-            let (before, span) = (self.since(start), self.next().span);
-            let right_start = self.peek().span;
-            let right = self.term(level + 1)?;
-            let operands = [(left, before), (right, self.since(right_start))];
+            let (before, span) = (self.since(self.span_at(start)), self.next().span);
+            let right_start = self.at;
+            let right = self.nested(|this| {
+                let first = this.operand()?;
+                this.confirm_order((operator, level), [&left, &first])?;
+                this.operations(first, right_start, level + 1)
+            })?;
+            let operands = [(left, before), (right, self.since(self.span_at(right_start)))];
             left = if level < COMPARISON {
                 logical(operator, operands)?
             } else {
+                self.confirm_value(start)?;
                 arithmetic(operator, operands, span)?
             };
         }
     }
 
+    /// The next operator and its level.
+    fn operator(&self, lowest: usize) -> Option<(&'static str, usize)> {
+        (lowest..LEVELS.len())
+            .find_map(|level| Some((*LEVELS[level].iter().find(|it| self.peek().is(it))?, level)))
+    }
+
+    /// Refuses the next operator if it binds tighter than the `earlier` one, and CADP would apply that first.
+    fn confirm_order(&mut self, (earlier, level): (&str, usize), operands: [&Term; 2]) -> Read<()> {
+        let Some((later, tighter)) = self.operator(level + 1) else { return Ok(()) };
+        let are_truths = operands.iter().all(|it| matches!(it, Term::Data(_, Type::Bool)));
+        let fault = ambiguity(self.peek().span, earlier, later);
+        if level >= SUM || are_truths && level < COMPARISON && tighter == COMPARISON {
+            return Err(fault);
+        }
+        if are_truths && tighter < COMPARISON {
+            self.mixed.push((self.at, fault));
+        }
+        Ok(())
+    }
+
+    /// A state formula gives its Boolean operators an order, but the value that began at `first` does not.
+    fn confirm_value(&self, first: Position) -> Read<()> {
+        self.mixed.last().filter(|it| it.0 >= first).map_or(Ok(()), |it| Err(it.1.clone()))
+    }
+
     /// An expression with its type.
     pub(super) fn data(&mut self) -> Read<(Expr, Type)> {
-        let start = self.peek().span;
+        let start = self.at;
         let term = self.term(0)?;
-        data(term, self.since(start))
+        self.confirm_value(start)?;
+        data(term, self.since(self.span_at(start)))
     }
 
     /// An expression that gives a variable of this type its value.
@@ -71,11 +105,22 @@ impl Parser<'_> {
                 format!("expected a value of type {}, not {}", wanted.name(), sort.name()),
             );
         }
+        let expr = if wanted == Type::Real { expr.in_real_context() } else { expr };
         Ok(if sort == wanted { expr } else { Expr::Narrow(wanted, Rc::new(expr), self.since(start)) })
     }
 
     /// The constant that comes next, if one does.
-    pub(super) fn literal(&mut self) -> Option<(Expr, Type)> {
+    pub(super) fn literal(&mut self) -> Read<Option<(Expr, Type)>> {
+        match &self.peek().word {
+            Word::Text(text) | Word::Quoted(text) if text.contains('\\') => fault(
+                self.peek().span,
+                "a backslash in a value is not supported; match the whole label instead",
+            ),
+            _ => Ok(self.plain_literal()),
+        }
+    }
+
+    fn plain_literal(&mut self) -> Option<(Expr, Type)> {
         let (value, sort) = match &self.peek().word {
             Word::Whole(number) => (Value::Whole(*number), Type::Nat),
             Word::Real(number) => (Value::of_real(*number), Type::Real),
@@ -99,11 +144,14 @@ impl Parser<'_> {
     /// An operand that starts with no keyword of state formulas.
     pub(super) fn simple_operand(&mut self) -> Read<Term> {
         let start = self.peek().span;
-        if let Some((expr, sort)) = self.literal() {
+        if let Some((expr, sort)) = self.literal()? {
             return Ok(Term::Data(expr, sort));
         }
         if self.eat("-") {
-            let operand = self.term(LEVELS.len() - 1)?;
+            let operand = self.term(LEVELS.len())?;
+            if self.peek().is("^") {
+                return Err(ambiguity(self.peek().span, "-", "^"));
+            }
             return arithmetic(
                 "-",
                 [(Term::Data(Expr::whole(0), Type::Int), start), (operand, start)],
@@ -145,6 +193,13 @@ impl Parser<'_> {
         self.expect(")")?;
         arithmetic(operator, [(Term::Data(first, sort), span), (second, span)], span)
     }
+}
+
+pub(super) fn ambiguity(span: Span, earlier: &str, later: &str) -> Fault {
+    let message = format!(
+        "CADP applies the `{earlier}` before this `{later}`, which is not the usual order; add parentheses"
+    );
+    Fault { span, message }
 }
 
 fn data(term: Term, span: Span) -> Read<(Expr, Type)> {
@@ -198,7 +253,9 @@ fn arithmetic(text: &str, [left, right]: [(Term, Span); 2], span: Span) -> Read<
         "+" => Operator::Add,
         "-" => Operator::Subtract,
         "*" => Operator::Multiply,
-        "/" | "div" => Operator::Divide,
+        "/" => Operator::Divide,
+        "div" => Operator::Quotient,
+        "%" => Operator::Remainder,
         "^" => Operator::Power,
         "min" => Operator::Minimum,
         "max" => Operator::Maximum,
@@ -206,9 +263,20 @@ fn arithmetic(text: &str, [left, right]: [(Term, Span); 2], span: Span) -> Read<
     };
     let sort = match operator {
         Operator::Is(..) if ours.family() == theirs.family() => Type::Bool,
+        Operator::Subtract if [ours, theirs] == [Type::Nat; 2] && a.is_constant() && b.is_constant() => {
+            let difference = a.clone().with(operator, b.clone(), span).value(&[])?;
+            if Type::Nat.admit(&difference).is_some() { Type::Nat } else { Type::Int }
+        }
+        _ if [ours, theirs] == [Type::Nat; 2] => Type::Nat,
         _ if ours.is_whole() && theirs.is_whole() => Type::Int,
         _ if [ours.family(), theirs.family()] == [Type::Real; 2] => Type::Real,
         _ => return fault(span, format!("`{text}` does not apply to {} and {}", ours.name(), theirs.name())),
     };
-    Ok(Term::Data(a.with(operator, b, span), sort))
+    let is_real = [ours, theirs].contains(&Type::Real);
+    let [a, b] = [a, b].map(|it| if is_real { it.in_real_context() } else { it });
+    let may_be_negative =
+        operator == Operator::Subtract && sort == Type::Nat && !(a.is_constant() && b.is_constant());
+    let value = a.with(operator, b, span);
+    // MCL does not say what the difference of two nats is where it would be negative.
+    Ok(Term::Data(if may_be_negative { Expr::Narrow(sort, Rc::new(value), span) } else { value }, sort))
 }

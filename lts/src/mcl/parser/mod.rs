@@ -37,6 +37,9 @@ enum Meaning {
     Fixed(usize, Vec<(Slot, Type)>),
 }
 
+/// The names that are visible, the innermost last.
+type Scope = Vec<(Rc<str>, Meaning)>;
+
 /// Data and state formulas share their operators, so one function reads both.
 enum Term {
     Data(Expr, Type),
@@ -47,21 +50,36 @@ struct Parser<'a> {
     tokens: &'a [Token],
     at: usize,
     depth: usize,
-    scope: Vec<(Rc<str>, Meaning)>,
+    scope: Scope,
     is_literal: &'a dyn Fn(&str) -> bool,
     slots: usize,
     fixed_points: usize,
     atoms: Vec<(Span, Action)>,
     warnings: Vec<Fault>,
+    /// Where a Boolean operator follows a weaker one, and the refusal if that turns out to be within a value.
+    mixed: Vec<(Position, Fault)>,
 }
+
+/// The index of a token.
+type Position = usize;
 
 type Read<T> = Result<T, Fault>;
 
 /// `tokens` ends with [`Word::End`].
 pub(super) fn parse(tokens: &[Token], is_literal: &dyn Fn(&str) -> bool) -> Read<Parsed> {
-    let (scope, atoms, warnings) = Default::default();
-    let mut parser =
-        Parser { tokens, at: 0, depth: 0, scope, is_literal, slots: 0, fixed_points: 0, atoms, warnings };
+    let (scope, atoms, warnings, mixed) = Default::default();
+    let mut parser = Parser {
+        tokens,
+        at: 0,
+        depth: 0,
+        scope,
+        is_literal,
+        slots: 0,
+        fixed_points: 0,
+        atoms,
+        warnings,
+        mixed,
+    };
     let formula = parser.property()?;
     if parser.peek().word != Word::End {
         return parser.expected("an operator, or the end of the formula");
@@ -72,6 +90,10 @@ pub(super) fn parse(tokens: &[Token], is_literal: &dyn Fn(&str) -> bool) -> Read
 impl<'a> Parser<'a> {
     fn ahead(&self, by: usize) -> &'a Token {
         &self.tokens[(self.at + by).min(self.tokens.len() - 1)]
+    }
+
+    fn span_at(&self, at: Position) -> Span {
+        self.tokens[at.min(self.tokens.len() - 1)].span
     }
 
     fn peek(&self) -> &'a Token {
@@ -130,6 +152,15 @@ impl<'a> Parser<'a> {
         let result = read(self);
         self.scope.truncate(outer);
         result
+    }
+
+    /// Takes the variables since `outer` that hide an earlier one out of scope, and gives them. MCL has the earlier one
+    /// there; the others may stay, since it would refuse their use.
+    fn unhide(&mut self, outer: usize) -> Scope {
+        let own = self.scope.split_off(outer);
+        let (hiding, new): (Scope, Scope) = own.into_iter().partition(|it| self.lookup(&it.0).is_some());
+        self.scope.extend(new);
+        hiding
     }
 
     fn lookup(&self, name: &str) -> Option<Meaning> {

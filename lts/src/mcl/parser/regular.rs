@@ -4,12 +4,12 @@ use std::cmp::Ordering::{Greater, Less};
 use std::rc::Rc;
 
 use super::data::{COMPARISON, LEVELS};
-use super::{Meaning, Parser, Read};
-use crate::mcl::action::{self, Action, Offer};
+use super::{Meaning, Parser, Read, Scope};
+use crate::mcl::action::{Action, Offer};
 use crate::mcl::lexer::Word;
 use crate::mcl::syntax::Regular;
 use crate::mcl::value::{Expr, Operator, Spelling, Type, Value};
-use crate::mcl::{Span, fault};
+use crate::mcl::{Span, fault, regex};
 
 impl Parser<'_> {
     /// A whole regular formula. The variables that every way through it extracts stay in scope.
@@ -21,18 +21,26 @@ impl Parser<'_> {
         let (mut common, mut ways) = (self.scope.split_off(outer), vec![first]);
         while self.eat("|") {
             let way = self.nested(Self::sequence)?;
-            let (own, mut copies) = (self.scope.split_off(outer), Vec::new());
-            common.retain(|(name, meaning)| match (meaning, own.iter().rfind(|it| it.0 == *name)) {
-                (Meaning::Data(slot, sort), Some((_, Meaning::Data(other, its)))) if sort == its => {
-                    copies.push((*slot, Expr::Variable(*other)));
-                    true
-                }
-                _ => false,
-            });
-            ways.push(Regular::Sequence(vec![way, Regular::Let(copies)]));
+            ways.push(self.another_way(way, outer, &mut common));
         }
         self.scope.extend(common);
         Ok(Regular::Choice(ways))
+    }
+
+    /// A further `way` of a choice. It copies what it has extracted since `outer` into the variables that the earlier
+    /// ways have in `common`, and those that it lacks are no longer common.
+    fn another_way(&mut self, way: Regular, outer: usize, common: &mut Scope) -> Regular {
+        let (own, mut copies) = (self.scope.split_off(outer), Vec::new());
+        let latest = |all: &Scope, name: &str| all.iter().rfind(|it| *it.0 == *name).map(|it| it.1.clone());
+        let earlier = common.clone();
+        common.retain(|(name, _)| match (latest(&earlier, name), latest(&own, name)) {
+            (Some(Meaning::Data(slot, sort)), Some(Meaning::Data(other, its))) if sort == its => {
+                copies.push((slot, Expr::Variable(other)));
+                true
+            }
+            _ => false,
+        });
+        Regular::Sequence(vec![way, Regular::Let(copies)])
     }
 
     fn sequence(&mut self) -> Read<Regular> {
@@ -74,14 +82,24 @@ impl Parser<'_> {
         let slot = self.slot();
         let count = || Expr::Variable(slot);
         let more = count().with(Operator::Add, Expr::whole(1), span);
+        let is_void = most.clone().map(|most| most.with(Operator::Is(Less, true), least.clone(), span));
         let (has_room, more) = match most {
             Some(most) => (count().with(Operator::Is(Less, true), most, span), more),
             None => (Expr::truth(true), more.with(Operator::Minimum, least.clone(), span)),
         };
+        let is_enough = count().with(Operator::Is(Less, false), least, span);
+        // Where the least count is above the greatest, the whole is `nil`.
+        let (has_room, is_enough) = match is_void {
+            Some(is_void) => (
+                is_void.clone().negated().with(Operator::And, has_room, span),
+                is_void.with(Operator::Or, is_enough, span),
+            ),
+            None => (has_room, is_enough),
+        };
         Ok(Regular::Sequence(vec![
             Regular::Let(vec![(slot, Expr::whole(0))]),
             Regular::star(vec![Regular::test(has_room), regular, Regular::Let(vec![(slot, more)])], span),
-            Regular::test(count().with(Operator::Is(Less, false), least, span)),
+            Regular::test(is_enough),
         ]))
     }
 
@@ -96,8 +114,10 @@ impl Parser<'_> {
             self.descend()?;
             let keep = if *operator == "and" { usize::MAX } else { outer };
             self.scope.truncate(keep);
+            self.unhide(outer);
             let right = self.actions(level + 1)?;
             self.scope.truncate(keep);
+            self.unhide(outer);
             let (a, b) = (action(left, self.since(start))?, action(right, self.since(start))?);
             left = Regular::Step(match *operator {
                 "and" => Action::And(Rc::new([a, b])),
@@ -125,7 +145,7 @@ impl Parser<'_> {
                     return Ok(Regular::Step(Action::Not(action(inner, self.since(token.span))?.into())));
                 }
                 "if" | "let" | "for" | "while" => {
-                    return self.scoped(|this| this.statement(name, token.span));
+                    return self.statement(name, token.span);
                 }
                 "loop" | "case" | "repeat" if !self.peek().is(".") => {
                     return fault(
@@ -173,23 +193,23 @@ impl Parser<'_> {
         }
         match &plain[..] {
             _ if !is_plain => {
-                action::regex(&pattern).map(Action::Regex).or_else(|why| fault(self.since(start), why))
+                regex::whole_label(&pattern).map(Action::Regex).or_else(|why| fault(self.since(start), why))
             }
             "i" | "tau" => Ok(Action::Hidden),
             _ => Ok(Action::Text(plain)),
         }
     }
 
-    /// A gate's name. CADP writes gates in upper case.
+    /// A gate's name.
     fn gate(&mut self, mark: &str) -> Read<Offer> {
-        let name = format!("{mark}{}", self.name()?);
-        let spelt = |text: String| Offer::Equal(Expr::Constant(Value::Text(text.into(), Spelling::Exact)));
-        Ok(Offer::OneOf(vec![spelt(name.to_uppercase()), spelt(name)]))
+        let (span, name) = (self.peek().span, format!("{mark}{}", self.name()?));
+        let upper = name.to_uppercase();
+        Ok(Offer::Gate([name, upper].map(|it| Value::Text(it.into(), Spelling::Exact)), span))
     }
 
     /// What follows `{`.
     fn pattern(&mut self) -> Read<Action> {
-        let (mut offers, mut gap) = (Vec::new(), None);
+        let (outer, mut offers, mut gap, mut hiding) = (self.scope.len(), Vec::new(), None, Vec::new());
         let is_signal =
             !self.ahead(2).is(":") && self.identifier(1).is_some_and(|it| self.lookup(it).is_none());
         match ["?", "!"].into_iter().find(|mark| is_signal && self.eat(mark)) {
@@ -203,12 +223,14 @@ impl Parser<'_> {
                 offers.push(Offer::Equal(self.data()?.0));
             } else if self.eat("?") {
                 offers.push(self.alternatives()?);
+                hiding.extend(self.unhide(outer));
             } else if gap.is_none() && self.eat("...") {
                 gap = Some(offers.len());
             } else {
                 return self.expected("`!VALUE`, `?NAME:TYPE`, `?any`, one `...`, `where` or `}`");
             }
         }
+        self.scope.extend(hiding);
         let condition = self.eat("where").then(|| self.value_of(Type::Bool)).transpose()?;
         self.expect("}").map(|()| Action::Pattern(offers, gap, condition))
     }
@@ -239,7 +261,7 @@ impl Parser<'_> {
             return Ok(Offer::Typed(sort, Some(self.declare(name, sort))));
         }
         let (span, is_negative) = (self.peek().span, self.eat("-"));
-        match self.literal() {
+        match self.literal()? {
             Some((constant, _)) if is_negative => {
                 Ok(Offer::Equal(Expr::whole(0).with(Operator::Subtract, constant, span)))
             }
@@ -253,8 +275,11 @@ impl Parser<'_> {
         let parts = match keyword {
             "if" => return self.choice(),
             "let" => {
-                let (assignments, _) = self.initialised()?;
-                vec![Regular::Let(assignments), self.part_after("in")?]
+                let (outer, (assignments, _)) = (self.scope.len(), self.initialised()?);
+                let own = outer..self.scope.len();
+                let body = self.expect("in").and_then(|()| self.regular())?;
+                self.scope.drain(own);
+                vec![Regular::Let(assignments), body]
             }
             "while" => {
                 let condition = self.property()?;
@@ -264,7 +289,7 @@ impl Parser<'_> {
                 );
                 vec![body, Regular::Test(condition.negated().into())]
             }
-            _ => self.counting(span)?,
+            _ => self.scoped(|this| this.counting(span))?,
         };
         self.end(keyword).map(|()| Regular::Sequence(parts))
     }
@@ -275,13 +300,17 @@ impl Parser<'_> {
     }
 
     fn choice(&mut self) -> Read<Regular> {
-        let (condition, then) = (self.property()?, self.part_after("then")?);
+        let (outer, condition) = (self.scope.len(), self.property()?);
+        let then = self.expect("then").and_then(|()| self.regular())?;
+        let mut common = self.scope.split_off(outer);
         let otherwise = if self.eat("elsif") {
             self.nested(Self::choice)?
         } else {
-            let otherwise = if self.peek().is("else") { self.part_after("else")? } else { Regular::NIL };
+            let otherwise = if self.eat("else") { self.regular()? } else { Regular::NIL };
             self.end("if").map(|()| otherwise)?
         };
+        let otherwise = self.another_way(otherwise, outer, &mut common);
+        self.scope.extend(common);
         let ways = [(condition.clone(), then), (condition.negated(), otherwise)];
         Ok(Regular::Choice(
             ways.map(|(test, way)| Regular::Sequence(vec![Regular::Test(test.into()), way])).into(),

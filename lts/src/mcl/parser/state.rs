@@ -40,7 +40,13 @@ impl Parser<'_> {
     }
 
     fn negation(&mut self, _: &Token) -> Read<Property> {
-        Ok(self.property_from(COMPARISON)?.negated())
+        let (start, first) = (self.at, self.nested(Self::operand)?);
+        let order = ["<", "<=", ">", ">="].into_iter().find(|it| self.peek().is(it));
+        if let (Term::Data(_, Type::Bool), Some(order)) = (&first, order) {
+            return Err(data::ambiguity(self.peek().span, "not", order));
+        }
+        let term = self.nested(|this| this.operations(first, start, COMPARISON))?;
+        Ok(data::property(term, self.since(self.span_at(start)))?.negated())
     }
 
     fn modality(&mut self, first: &Token) -> Read<Property> {
@@ -77,12 +83,12 @@ impl Parser<'_> {
     /// since `outer` would otherwise be unknown.
     fn body(&mut self, binder: &Token, outer: usize) -> Read<Property> {
         self.expect(".")?;
-        let start = self.peek();
+        let (at, start) = (self.at, self.peek());
         let mut term = self.term(COMPARISON)?;
         if LEVELS[..COMPARISON].concat().iter().any(|it| self.peek().is(it)) {
             let is_new = |name: &str| self.scope[..outer].iter().all(|it| *it.0 != *name);
             if self.scope[outer..].iter().any(|(name, _)| is_new(name) && self.is_used_later(name)) {
-                term = self.operations(term, start.span, 0)?;
+                term = self.operations(term, at, 0)?;
             } else if !start.is("(") {
                 let message = format!(
                     "{} ends before this {}; parentheses would say so",
@@ -111,7 +117,7 @@ impl Parser<'_> {
     }
 
     fn quantifier(&mut self, first: &Token) -> Read<Property> {
-        let (outer, mut ranges) = (self.scope.len(), Vec::new());
+        let (outer, mut ranges, mut hiding) = (self.scope.len(), Vec::new(), Vec::new());
         while ranges.is_empty() || self.eat(",") {
             let start = self.peek().span;
             let (names, sort) = self.names_and_sort()?;
@@ -124,7 +130,9 @@ impl Parser<'_> {
                 self.descend()?;
                 ranges.push((self.declare(name, sort), ends.clone()));
             }
+            hiding.extend(self.unhide(outer));
         }
+        self.scope.extend(hiding);
         let flipped = |property: Property| if first.is("forall") { property.negated() } else { property };
         let body = flipped(self.body(first, outer)?);
         Ok(flipped(
@@ -156,8 +164,8 @@ impl Parser<'_> {
         let otherwise = if self.eat("elsif") {
             self.nested(Self::conditional)?
         } else {
-            self.expect("else")?;
-            let otherwise = self.property()?;
+            let otherwise =
+                if self.eat("else") { self.property()? } else { Property::Holds(Expr::truth(true)) };
             self.end("if").map(|()| otherwise)?
         };
         Ok(Property::If(Rc::new([condition, then, otherwise])))

@@ -1,5 +1,6 @@
 //! The formulas of the slides, the language's corners, and the solver against its twin.
 
+mod manual;
 mod naive;
 mod slides;
 
@@ -51,7 +52,7 @@ fn patterns_match_our_labels_and_those_of_cadp() {
             ("<done> true and <{ \"!done\" }> true and <'!d.*'> true and <\"!\" # '[a-e]one'> true", true),
             ("<'?Put([0-9]*,[[:alpha:]]*)'> true and not <'one'> true", true),
             ("<{ tick ?d:real }> d * 2 = 5", true),
-            ("<{ get ?k:int ?b:bool !\"a b\" }> (b and k = -1) and not <{ GET ?k:nat ... }> true", true),
+            ("<{ GET ?k:int ?b:bool !\"a b\" }> (b and k = -1) and not <{ GET ?k:nat ... }> true", true),
             ("<{ ?g:string ... ?\"x\"|\"a b\" }> g = \"GET\"", true),
             ("<{ say ?c:char !\"(.1,2.)\" }> c = 'x' and <tau> true and <\"i\"> true", true),
         ],

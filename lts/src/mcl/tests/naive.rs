@@ -136,7 +136,7 @@ fn regular(dice: &mut Dice, depth: usize) -> String {
         4 | 5 => format!("({first} . {second})"),
         6 => format!("({first} | {second})"),
         7 => format!("if <{first}> true then {second} else b end if"),
-        _ => format!("({first}){}", dice.pick(&["*", "*", "+", "?", "{n}", "{1 ...}"])),
+        _ => format!("({first}){}", dice.pick(&["*", "*", "+", "?", "{n}", "{1 ...}", "{n ... 1}"])),
     }
 }
 
