@@ -7,6 +7,7 @@ mod engine;
 mod interpreter;
 mod labelled;
 mod liveness;
+mod reached;
 mod reduction;
 mod report;
 mod search;
@@ -21,6 +22,7 @@ pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
 pub use liveness::{Sequel, examine_graph};
+pub use reached::Reached;
 pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report, Stop, Verdict};
 pub use search::{
     CHECKPOINT_VERSION, Checkpoints, Monitor, Order, Peers, Progress, Search, Storage, calibrate, check,

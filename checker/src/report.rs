@@ -45,7 +45,7 @@ pub struct Report {
     /// By the place of a property: the premise that excludes its counterexample, if that stays where it could move.
     #[serde(skip)]
     pub premises: BTreeMap<Place, String>,
-    /// The transitions and branches that the search took, unless its engine does not tell.
+    /// What the search ran, for [`Reached`](crate::Reached), unless its engine does not tell.
     pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
     /// The result for each MCL formula, with the name of its file. No search of this crate gives any.
     #[serde(skip)]

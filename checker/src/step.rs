@@ -53,7 +53,7 @@ pub struct Step {
 pub struct Log {
     /// The findings.
     pub notes: Vec<Note>,
-    /// The transitions and branches that it reached.
+    /// The transitions and branches that it reached, and the ids that stand for its actions.
     pub parts: Vec<(ProcessId, PartId)>,
     /// The `sent` and `received` atoms that it makes true, a bit for each.
     pub events: u64,

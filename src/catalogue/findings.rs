@@ -196,7 +196,7 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
             "Enlarge the buffer or slow the sender down. `--deny overflow` makes the loss an error.",
         ],
         DeadCode => [
-            "No run reaches a transition, or a branch with actions.",
+            "No run reaches a transition, a branch with actions, or the actions behind a call.",
             "It is reported only after a complete search, and holds under the report's assumptions: a timeout \
              that races with an answer may occur only with `--timers any`.",
             system!("(1, 1)":

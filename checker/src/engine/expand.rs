@@ -277,7 +277,11 @@ impl Engine<'_> {
 
     #[inline]
     fn finish(&mut self, moving: &Moving, end: Finish, out: &mut Successors) {
-        self.report(moving.it.mark, out);
+        let mark = match end {
+            Finish::Cut(cut) => self.memo.marks.before_cut(moving.it.mark, cut, self.interpreter),
+            _ => moving.it.mark,
+        };
+        self.report(mark, out);
         for at in 0..self.marks.len() {
             self.report(self.marks[at], out);
         }

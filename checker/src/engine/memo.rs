@@ -148,12 +148,14 @@ pub(super) struct Marks {
     pub logs: Vec<Log>,
     /// By mark: whether it has yet to be given out.
     pub unreported: Vec<bool>,
+    /// The answers of [`Self::before_cut`].
+    shortened: FxHashMap<(Mark, Mark), Mark>,
 }
 
 impl Default for Marks {
     fn default() -> Self {
         let ids = [(Log::default(), UNREMARKABLE)].into_iter().collect();
-        Self { ids, logs: vec![Log::default()], unreported: vec![false] }
+        Self { ids, logs: vec![Log::default()], unreported: vec![false], shortened: FxHashMap::default() }
     }
 }
 
@@ -165,6 +167,19 @@ impl Marks {
             self.unreported.push(true);
             self.unreported.len() as Mark - 1
         })
+    }
+
+    /// What is left of a move's log where the note of `cut` ends its step.
+    #[cold]
+    pub fn before_cut(&mut self, whole: Mark, cut: Mark, interpreter: &Interpreter) -> Mark {
+        if let Some(known) = self.shortened.get(&(whole, cut)) {
+            return *known;
+        }
+        let mut log = self.logs[whole as usize].clone();
+        self.logs[cut as usize].notes.iter().for_each(|note| interpreter.stretches.take_back(&mut log, note));
+        let mark = self.of(&log);
+        self.shortened.insert((whole, cut), mark);
+        mark
     }
 
     fn of_note(&mut self, note: Note) -> Mark {

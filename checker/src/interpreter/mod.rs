@@ -25,6 +25,7 @@ use select::Resting;
 use summary::Summaries;
 pub use transition::MAX_CALL_DEPTH;
 
+use crate::reached::Stretches;
 use crate::{Actor, Frame, Globals, Instance, Position, Slot, Split, State};
 
 /// Runs a closed system.
@@ -40,6 +41,7 @@ pub struct Interpreter<'a> {
     owners: Vec<ProcessId>,
     properties_read_now: bool,
     summaries: Option<Arc<Summaries>>,
+    pub(crate) stretches: Arc<Stretches<'a>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -60,6 +62,7 @@ impl<'a> Interpreter<'a> {
             owners,
             properties_read_now,
             summaries: Some(Arc::new(Summaries::new(system))),
+            stretches: Arc::new(Stretches::new(&system.model)),
         }
     }
 

@@ -128,9 +128,13 @@ impl Interpreter<'_> {
                 let commit = |tape: &mut Tape| {
                     self.commit(state, slot, taken, reaction.result.as_ref().map_err(Halt::clone)?, tape)
                 };
-                every_way(place, commit)
-                    .into_iter()
-                    .for_each(|way| moves.add(actor, optional, (&choices, &log), way));
+                for way in every_way(place, commit) {
+                    let mut log = std::borrow::Cow::Borrowed(&log);
+                    if let Err(Halt::Cut(note)) = &way.result {
+                        self.stretches.take_back(log.to_mut(), note);
+                    }
+                    moves.add(actor, optional, (&choices, &log), way);
+                }
             }
         }
     }

@@ -119,9 +119,10 @@ impl Run<'_> {
     /// `None` if the procedure meets a choice or has something to report.
     fn rehearse(&mut self, procedure: BodyId) -> Option<Summary> {
         let (body, mut tape, mut loops) = (self.body(procedure), Tape::new(), Loops::default());
-        let (mut at, mut writes) = (body.start.entry, Vec::new());
+        let (mut at, mut writes, mut stretch) = (body.start.entry, Vec::new(), None);
         let result = loop {
             tape.fuel = tape.fuel.checked_sub(1)?;
+            self.come_to(&mut stretch, at, &body.nodes[at].action, &mut tape);
             let (place, scope) = (body.nodes[at].place, self.scope(body.nodes[at].place));
             let next = match &body.nodes[at].action {
                 Action::Return(None) => break (place, Value::Undefined),

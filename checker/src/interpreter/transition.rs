@@ -13,6 +13,7 @@ use super::pause::Stage;
 use super::select::{Resting, Trigger};
 use super::tape::{Halt, MAX_ALTERNATIVES, Tape, Way};
 use super::{Interpreter, initial_values};
+use crate::reached::within_stretch;
 use crate::step::{Destination, Happening};
 use crate::{Frame, Instance, Message, Note, Position, Slot, State, Timer};
 
@@ -204,7 +205,7 @@ impl<'a> Run<'a> {
     }
 
     fn go(&mut self, mut next: Next, loops: &mut Loops, tape: &mut Tape) -> Result<End, Halt> {
-        let mut previous = None;
+        let (mut previous, mut stretch) = (None, None);
         loop {
             let at = match next {
                 Next::Node(at) => at,
@@ -222,8 +223,30 @@ impl<'a> Run<'a> {
             if let Some(end) = self.pause_before(at, tape)? {
                 return Ok(end);
             }
-            next = self.act(at, node.place, &node.action, tape)?;
+            let first = self.come_to(&mut stretch, at, &node.action, tape);
+            let result = self.act(at, node.place, &node.action, tape);
+            if stretch.is_some() && !matches!(result, Ok(Next::Node(_))) && !self.interpreter.shows {
+                let first = (self.interpreter.owner(self.slot), self.instance.body(), first);
+                self.interpreter.stretches.note_until(first, at, &mut tape.log);
+            }
+            next = result?;
         }
+    }
+
+    /// Notes the stretch that ends at this node, if one does, and gives its first node. `open` holds that meanwhile.
+    pub(super) fn come_to(
+        &self,
+        open: &mut Option<NodeId>,
+        at: NodeId,
+        action: &Action,
+        tape: &mut Tape,
+    ) -> NodeId {
+        let first = *open.get_or_insert(at);
+        if within_stretch(at, action).is_none() && open.take().is_some() && !self.interpreter.shows {
+            let first = (self.interpreter.owner(self.slot), self.instance.body(), first);
+            self.interpreter.stretches.note_whole(first, &mut tape.log);
+        }
+        first
     }
 
     fn is_endless(&self, at: NodeId) -> bool {

@@ -241,7 +241,10 @@ impl<'a> Labelled<'a> {
             }
             if let Some((edge, parts)) = edge.zip(self.parts.as_mut()).filter(|_| !step.log.parts.is_empty())
             {
-                parts.entry((source, edge)).or_default().extend(&step.log.parts);
+                parts
+                    .entry((source, edge))
+                    .or_default()
+                    .extend(step.log.parts.iter().filter(|it| crate::reached::is_part(it.1)));
             }
             edges.extend(edge);
         }

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use if_ir::{
-    Action, BodyId, FindingKind, Model, NodeId, PartId, Process, ProcessId, PropertyKind, Severity,
-    Shortfall, SignalId, Transition,
+    BodyId, FindingKind, Model, NodeId, PartId, Place, Process, ProcessId, PropertyKind, Severity, Shortfall,
+    SignalId, Transition,
 };
 
 use super::harvest::{Explored, Harvest, Origin, Sighting, Spot, title};
 use super::{Search, Storage};
+use crate::reached::{EndlessCall, Reached, branches};
 use crate::{
     Coverage, Finding, Interpreter, Narrator, PropertyResult, Report, Slot, Step, Stop, Trace, Verdict,
 };
@@ -110,7 +111,15 @@ pub(super) fn conclude(
             Trace::default(),
         );
     }
-    for (process, part) in dead_parts(interpreter.model, &harvest).filter(|_| is_complete) {
+    let reached = is_complete.then(|| Reached::of(interpreter.model, &harvest.parts)).flatten();
+    let endless = reached.map(|it| it.endless_calls()).unwrap_or_default();
+    for EndlessCall { process, lost, procedure, .. } in &endless {
+        let process = &interpreter.model.processes[*process].name;
+        let message =
+            format!("no run of {process} reaches what follows the call of {procedure}, which never returns");
+        report.add(interpreter, FindingKind::DeadCode, message, Some(*lost), Trace::default());
+    }
+    for (process, part) in dead_parts(interpreter.model, &harvest, &endless).filter(|_| is_complete) {
         let (process, part) = (&process.name, &process.parts[part]);
         let message = format!("no run of {process} reaches {}", part.description);
         report.add(interpreter, FindingKind::DeadCode, message, Some(part.place), Trace::default());
@@ -204,10 +213,15 @@ fn tell(interpreter: &Interpreter, path: &[Step], sighting: &Sighting) -> Trace 
 }
 
 /// The parts that no run reaches, without those that lie within another such part.
-fn dead_parts<'a>(model: &'a Model, harvest: &'a Harvest) -> impl Iterator<Item = (&'a Process, PartId)> {
+fn dead_parts<'a>(
+    model: &'a Model,
+    harvest: &'a Harvest,
+    endless: &'a [EndlessCall],
+) -> impl Iterator<Item = (&'a Process, PartId)> {
     ProcessId::each(&model.processes).flat_map(move |(id, process)| {
         let is_dead = |part: &PartId| !harvest.parts.contains(&(id, *part));
-        let nested = nested_parts(process, &is_dead);
+        let is_lost = |place| endless.iter().any(|it| (it.process, it.lost) == (id, place));
+        let nested = nested_parts(process, &is_dead, &is_lost);
         let parts = PartId::each(&process.parts).map(|(part, _)| part);
         parts
             .filter(|part| is_dead(part) && !nested.contains(part))
@@ -216,17 +230,12 @@ fn dead_parts<'a>(model: &'a Model, harvest: &'a Harvest) -> impl Iterator<Item 
     })
 }
 
-/// The branches whose decision lies only behind dead parts.
-fn nested_parts(process: &Process, is_dead: &impl Fn(&PartId) -> bool) -> BTreeSet<PartId> {
-    fn branches(action: &Action) -> Vec<&Transition> {
-        match action {
-            Action::Decide { answers, otherwise, .. } => {
-                answers.iter().map(|it| &it.transition).chain(otherwise).collect()
-            }
-            Action::Choose { branches, .. } => branches.iter().collect(),
-            _ => Vec::new(),
-        }
-    }
+/// The branches whose decision lies only behind dead parts, or behind calls that never return.
+fn nested_parts(
+    process: &Process,
+    is_dead: &impl Fn(&PartId) -> bool,
+    is_lost: &impl Fn(Place) -> bool,
+) -> BTreeSet<PartId> {
     let entry = |it: &Transition| (!it.part.as_ref().is_some_and(is_dead)).then_some(it.entry);
     let (mut all, mut offered) = (BTreeSet::new(), BTreeSet::new());
     for (_, body) in BodyId::each(&process.bodies) {
@@ -237,7 +246,7 @@ fn nested_parts(process: &Process, is_dead: &impl Fn(&PartId) -> bool) -> BTreeS
         while let Some(node) = todo.pop() {
             let action = &body.nodes[node].action;
             match branches(action) {
-                _ if !seen.insert(node) => {}
+                _ if !seen.insert(node) || is_lost(body.nodes[node].place) => {}
                 none if none.is_empty() => todo.extend(action.successors()),
                 some => {
                     offered.extend(some.iter().filter_map(|it| it.part));

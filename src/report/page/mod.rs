@@ -41,7 +41,8 @@ pub fn of_searches(searches: &Searches) -> String {
     let (checked, other) = (gravest.checked(), gravest.scenario_system.as_ref());
     let Checked { reading, system, report, .. } = checked;
     let document = Document::of_search(checked);
-    let coverage = report.reached.as_ref().map(|parts| coverage::of(&system.model, parts));
+    let reached = report.reached.as_ref().and_then(|noted| checker::Reached::of(&system.model, noted));
+    let coverage = reached.as_ref().map(coverage::of);
     let listing = Listing::new(reading, coverage);
     let mut viewers = Viewers { systems: [system].into_iter().chain(other).collect(), count: 0, steps: 0 };
     let findings = document.findings.iter().zip(&report.findings).enumerate().map(|(at, (told, finding))| {
