@@ -35,8 +35,10 @@ pub(crate) struct Rules {
     pub(crate) asn1_expressions: bool,
     /// In such expressions, the first item of a list has the index 0.
     pub(crate) lists_count_from_zero: bool,
-    /// A variable starts at its sort's zero, and is never undefined.
+    /// A variable starts at its sort's zero.
     pub(crate) variables_start_at_zero: bool,
+    /// That zero is cleared memory. Where a sort does not admit it, reading the variable is an error.
+    pub(crate) zero_is_memory: bool,
     /// An Integer may be added to a Time, or taken from it.
     pub(crate) integers_are_durations: bool,
     /// `INPUT *` stands for signals only.
@@ -72,7 +74,9 @@ impl Dialect {
             Dialect::PragmaDev => {
                 "SET declares a timer; variables start at zero if the project forces default values"
             }
-            Dialect::OpenGeode => "lists count from 0, `input *` leaves out timers, variables start at zero",
+            Dialect::OpenGeode => {
+                "lists count from 0, `input *` leaves out timers, variables start at zero if their sort has it"
+            }
         }
     }
 
@@ -91,6 +95,7 @@ impl Dialect {
                 asn1_expressions: true,
                 lists_count_from_zero: true,
                 variables_start_at_zero: true,
+                zero_is_memory: true,
                 asterisk_leaves_out_timers: true,
                 predefined_procedures: true,
                 subtypes_hide_names: true,

@@ -6,6 +6,7 @@ pub mod ast;
 mod attachments;
 pub mod diagnostic;
 pub mod dialect;
+mod directive;
 mod lexer;
 mod lower;
 mod macros;

@@ -15,7 +15,7 @@ pub(crate) type Parsed<T = ()> = Result<T, Reported>;
 
 pub(crate) struct Cursor<'a> {
     tokens: Vec<Token<'a>>,
-    language: Language,
+    pub(crate) language: Language,
     pub(crate) at: usize,
     /// How many constructs lie around the one at hand.
     pub(crate) depth: usize,
@@ -40,7 +40,7 @@ impl<'a> Cursor<'a> {
             at: 0,
             depth: 0,
             marks: Vec::new(),
-            is_cut_short: !diagnostics.is_empty(),
+            is_cut_short: diagnostics.iter().any(Diagnostic::is_error),
             diagnostics,
         }
     }

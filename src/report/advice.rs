@@ -51,6 +51,7 @@ pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<St
         ValueBound => "no option lifts this bound: keep the value finite, with MOD or a syntype",
         SampledInput => "list the values of an input under `[values]` in sdlv.toml, or narrow the sort",
         FrozenTime => "let the busy processes wait for a timer, or drop time with `--timers any`",
+        Approximate if !system.model.gaps.is_empty() => sdl_front::diagnostic::dialects::DIRECTIVE_HELP,
         Approximate if !system.gaps.is_empty() => "count time with `--timers discrete`",
         Limit => lift(stop?)?,
         _ => return None,

@@ -6,7 +6,9 @@ mod charts;
 mod checkpoints;
 mod cluster;
 mod conform;
+mod coverage;
 mod defines;
+mod directives;
 mod explain;
 mod external;
 mod files;
@@ -31,3 +33,4 @@ mod testgen;
 mod traces;
 #[cfg(unix)]
 mod tutorial;
+mod unassigned;

@@ -72,6 +72,7 @@ fn header(system: &System) -> String {
             .unsliced
             .approximations
             .iter()
+            .chain(&system.unsliced.gaps)
             .map(|it| format!("Approximation at line {}: {}", it.place.line, it.description)),
     );
     let lines: Vec<_> = lines.iter().map(|line| names::remark(line)).collect();

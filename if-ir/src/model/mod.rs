@@ -57,6 +57,9 @@ pub struct Model {
     pub code: Option<Arc<dyn ExternalCode>>,
     /// Every place where the model is not exactly the specification.
     pub approximations: Vec<Approximation>,
+    /// Those of its omissions that may hide an error, so that no search of it is complete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Approximation>,
     /// How it is run.
     #[serde(default, skip_serializing_if = "Runtime::is_standard")]
     pub runtime: Runtime,

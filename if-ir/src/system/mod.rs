@@ -123,11 +123,10 @@ impl System {
         let [sliced, unsliced] = [true, false].map(|faint| analysis.rewrite(&sampler, faint));
         let relevance = analysis.into_relevance();
         let offers = offers(&model, &options, &relevance, &sampler);
-        let gaps = if options.timers == Timers::Any {
-            clock::untimed_gaps(&sliced, &properties)
-        } else {
-            Vec::new()
-        };
+        let mut gaps = model.gaps.clone();
+        if options.timers == Timers::Any {
+            gaps.extend(clock::untimed_gaps(&sliced, &properties));
+        }
         Ok(Self {
             model: sliced,
             unsliced,

@@ -2,7 +2,7 @@
 
 use super::tree::*;
 use crate::ast::{Expr, ExprKind, Name, Text, UnaryOp};
-use crate::scan::{Cursor, Kind, Parsed};
+use crate::scan::{Cursor, Kind, Language, Parsed};
 
 /// The words that begin a type that sdlv does not read.
 const OTHER_TYPES: [&str; 26] = [
@@ -326,7 +326,8 @@ fn components(input: &mut Cursor) -> Parsed<ConstraintKind> {
     }
     input.expect("COMPONENTS")?;
     input.expect("{")?;
-    let is_partial = input.eat("...") && input.eat(",");
+    // ASN1SCC takes every such constraint as partial.
+    let is_partial = input.eat("...") && input.eat(",") || input.language == Language::Asn1Scc;
     let named = closed_list(input, |input| {
         let name = input.word()?;
         let constraint = if input.is("(") { Some(constraint(input)?) } else { None };

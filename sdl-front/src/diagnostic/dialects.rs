@@ -1,6 +1,18 @@
 //! The codes of the vendors' dialects.
 
+/// What to do about a [`SKIPPED_DIRECTIVE`].
+pub const DIRECTIVE_HELP: &str = "say in SDL what the directive does, or remove its `#` if it cannot matter";
+
 super::codes! {
+    SKIPPED_DIRECTIVE = Warning "skipped-directive" {
+        summary: "A directive of another tool may change behaviour, and is not carried out.",
+        explanation: "Telelogic's `#CODE` runs C, `#PRIO` reorders signals, and so on. sdlv searches the SDL alone, \
+            so it reports `approximate`, and the verdict is never `pass`. An unknown directive counts too. `#NAME`, \
+            `#SEPARATE`, `#SDTREF` and `#WITH` change no behaviour.",
+        example: "SYSTEM s; BLOCK b; PROCESS p (1, 1);\n  DCL n Integer;\n  \
+            START; TASK n := 1 /*#CODE #(n) = 7; */; STOP;\nENDPROCESS; ENDBLOCK; ENDSYSTEM;",
+        cure: "Say in SDL what the directive does, or call external code. If it cannot matter, remove its `#`.",
+    }
     MISSING_CONNECT = Error "missing-connect" {
         summary: "A composite state is entered or left at a point that leads nowhere.",
         explanation: "Each RETURN from a composite state needs a CONNECT in the state's own symbol, and each \

@@ -2,6 +2,7 @@
 
 use super::{Kind, LINE_BREAKS, Lexer, UNDECODED, is_letter, is_space};
 use crate::diagnostic::syntax;
+use crate::directive::{self, Unknown};
 
 const OPERATORS: [&str; 19] = [
     "=>", "or", "xor", "and", "in", "/=", "=", ">", "<", "<=", ">=", "+", "/", "*", "//", "mod", "rem", "-",
@@ -16,7 +17,9 @@ impl Lexer<'_> {
             return self.push(Kind::Invalid, 0, self.text.len());
         };
         let note = &self.text[inside..inside + length];
-        self.diagnostics.extend(crate::note::fault(note, self.span(self.at, inside + length + 2)));
+        let span = self.span(self.at, inside + length + 2);
+        let fault = crate::note::fault(note, span);
+        self.diagnostics.extend(fault.or_else(|| directive::warning(note, span, Unknown::Counts)));
         if let Some(last_break) = note.rfind(LINE_BREAKS) {
             self.line_start = Some(inside + last_break + 1);
         }
@@ -62,7 +65,22 @@ impl Lexer<'_> {
         if !is_comment && inside.contains(UNDECODED) {
             self.undecoded("string", end);
         }
+        if inside.contains('#') && self.is_at_informal_text() {
+            self.diagnostics.extend(directive::warning(inside, self.span(self.at, end), Unknown::Counts));
+        }
         self.push_spelling(&format!("'{}'", characters(inside)), end);
+    }
+
+    /// Whether a string here is a COMMENT, or an informal task, question or axiom, rather than a value.
+    fn is_at_informal_text(&self) -> bool {
+        let mut before = &self.tokens[..];
+        while let [rest @ .., text, comma] = before
+            && (text.kind, comma.kind) == (Kind::String, Kind::Comma)
+        {
+            before = rest;
+        }
+        let openers = [Kind::Comment, Kind::Task, Kind::Decision, Kind::Axioms, Kind::Semicolon];
+        before.last().is_some_and(|it| openers.contains(&it.kind))
     }
 
     /// A string may span lines, but one that lacks its end would run on to the start of the next

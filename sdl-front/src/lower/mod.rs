@@ -15,12 +15,15 @@ mod names;
 mod property;
 mod routing;
 mod table;
+mod unassigned;
+
+use std::collections::BTreeMap;
 
 use if_ir::{Approximation, Defines, Model, Place};
 
 use crate::Settings;
 use crate::ast::{Name, Specification};
-use crate::diagnostic::{self, Code, Diagnostic, semantics, syntax};
+use crate::diagnostic::{self, Code, Diagnostic, dialects, semantics, syntax};
 use crate::dialect::Rules;
 use crate::source::{FileId, Sources, Span};
 use behaviour::{Behaviour, Frame};
@@ -55,6 +58,7 @@ pub(crate) struct Lowerer<'a> {
     behaviour: Behaviour<'a>,
     pub(crate) links: link::Links,
     lints: lint::Lints,
+    unassigned: unassigned::Unassigned,
     /// Where the text that is being lowered stands.
     frame: Frame<'a>,
     depth: usize,
@@ -91,6 +95,7 @@ impl<'a> Lowerer<'a> {
             behaviour: Behaviour::default(),
             links: link::Links::default(),
             lints: lint::Lints::default(),
+            unassigned: unassigned::Unassigned::default(),
             frame: Frame::default(),
             depth: 0,
             only_checking: false,
@@ -107,7 +112,9 @@ impl<'a> Lowerer<'a> {
         if let Some(system) = self.open_library(specification) {
             self.lower_system(system);
             self.link();
+            self.check_unassigned_reads();
         }
+        self.note_directives();
         let model = self.detach_model();
         self.check_unused_text();
         self.check_defines();
@@ -139,6 +146,14 @@ impl<'a> Lowerer<'a> {
         }
         let diagnostics = self.take_diagnostics();
         result.ok_or(diagnostics)
+    }
+
+    /// No search is exact where a directive of another tool was skipped.
+    fn note_directives(&mut self) {
+        let skipped = self.diagnostics.iter().filter(|it| it.code == dialects::SKIPPED_DIRECTIVE);
+        let gaps: BTreeMap<_, _> = skipped.map(|it| (self.place(it.span), it.message.clone())).collect();
+        self.model.gaps =
+            gaps.into_iter().map(|(place, description)| Approximation { place, description }).collect();
     }
 
     /// Hands out the model, and keeps a copy without nodes for what is lowered later.

@@ -7,6 +7,7 @@ use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
 use crate::diagnostic::{Code, Diagnostic, syntax};
+use crate::directive::{self, Unknown};
 use crate::lexer::is_space;
 use crate::source::{FileId, Span};
 
@@ -185,6 +186,9 @@ impl<'a> Lexer<'a> {
             self.at = self.text.len();
             return;
         }
+        if self.language == Language::OpenGeode {
+            self.diagnostics.extend(directive::warning(&rest[2..end - 2], self.span(end), Unknown::Counts));
+        }
         let words = rest[2..end - 2].split(|c: char| c.is_whitespace() || matches!(c, '\'' | '"'));
         let heading: Vec<_> = words.filter(|it| !it.is_empty()).take(5).collect();
         let names_file = heading.join(" ").eq_ignore_ascii_case("CIF Keep Specific Geode ASNFilename");
@@ -229,6 +233,10 @@ impl<'a> Lexer<'a> {
         if !is_comment && value.contains(char::REPLACEMENT_CHARACTER) {
             let message = "this string has a character that cannot be read, because the file is not UTF-8";
             return self.give_up(syntax::ENCODING, end, message);
+        }
+        let is_task = self.tokens.last().is_some_and(|last| last.text.eq_ignore_ascii_case("task"));
+        if self.language == Language::OpenGeode && (is_comment || is_task) {
+            self.diagnostics.extend(directive::warning(&value, self.span(end), Unknown::IsIgnored));
         }
         match word(&rest[end..], Language::OpenGeode).map(|it| it.1) {
             Ok("B" | "b") => self.bits(&value, 1, end + 1),

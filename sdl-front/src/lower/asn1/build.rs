@@ -126,7 +126,7 @@ impl Lowerer<'_> {
     }
 
     /// The field at a position, whatever it stands for.
-    pub(super) fn field_at(&mut self, whole: Expr, at: u32, span: Span) -> Option<Expr> {
+    pub(in crate::lower) fn field_at(&mut self, whole: Expr, at: u32, span: Span) -> Option<Expr> {
         let sort = self.model.sorts.part_sort(whole.sort, Some(at))?;
         self.fold(sort, Op::Field(at), vec![whole], span)
     }

@@ -5,6 +5,7 @@
 
 mod build;
 mod convert;
+mod first_value;
 mod functions;
 mod names;
 mod notation;

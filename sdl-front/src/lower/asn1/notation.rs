@@ -287,32 +287,10 @@ impl Lowerer<'_> {
     }
 
     /// The DEFAULT of a field, if it has one. The inner `None` is a mistake.
-    fn default_of(&mut self, sort: SortId, field: &Field) -> Option<Option<Expr>> {
+    pub(super) fn default_of(&mut self, sort: SortId, field: &Field) -> Option<Option<Expr>> {
         let (_, scope, text) = self.asn1_text(sort)?;
         let (_, default) = text.defaults.iter().find(|it| it.0.text() == field.name)?;
         Some(self.in_scope(scope, |this| this.read_as(default, field.sort)))
-    }
-
-    /// What a variable starts with: the sort's zero, but with each DEFAULT, and empty where a list's length varies.
-    pub(in crate::lower) fn first_value(&mut self, sort: SortId) -> Option<Value> {
-        let variants = self.model.sorts.variants(sort);
-        Some(match (self.kind(sort).clone(), self.model.sorts[sort].lengths()) {
-            (SortKind::String(item), Some((low, high))) if low == high => {
-                Value::List(vec![self.first_value(item)?; low].into())
-            }
-            (SortKind::String(_), _) => Value::List([].into()),
-            (SortKind::Array(index, item), _) => {
-                let item = self.first_value(item)?;
-                Value::filled(&self.model.sorts[index], item)
-            }
-            (SortKind::Struct(fields), _) if variants.is_none() => {
-                Value::record(all(fields.iter().map(|field| match self.default_of(sort, field) {
-                    Some(default) => default?.as_constant().cloned(),
-                    None => self.first_value(field.sort),
-                }))?)
-            }
-            _ => self.model.sorts.zero(sort),
-        })
     }
 
     /// `{ mantissa m, base b, exponent e }`.

@@ -28,8 +28,8 @@ pub(in crate::lower) struct Location {
 pub(in crate::lower) enum Step {
     /// Into an alternative of the CHOICE that lies this deep in the path. `check` fails if it is another.
     Alternative { depth: usize, choice: SortId, selector: i64, check: Expr },
-    /// Into an OPTIONAL field, which is present afterwards.
-    Optional { flag: Target, sort: SortId },
+    /// Into an OPTIONAL `field`, whose `flag` of this `sort` says afterwards that it is present.
+    Optional { flag: Target, sort: SortId, field: Expr },
     /// Into a string.
     Item,
 }
@@ -266,7 +266,11 @@ impl Lowerer<'_> {
         if self.content_of(sort).is_some() {
             let mut flag = target.clone();
             flag.path.push(Selector::Field(0));
-            steps.push(Step::Optional { flag, sort: self.model.sorts.part_sort(sort, Some(0))? });
+            steps.push(Step::Optional {
+                flag,
+                sort: self.model.sorts.part_sort(sort, Some(0))?,
+                field: raw.clone(),
+            });
             target.path.push(Selector::Field(1));
             raw = self.field_at(raw, 1, name.span)?;
         }

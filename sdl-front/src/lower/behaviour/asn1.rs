@@ -1,8 +1,8 @@
 //! The actions whose meaning depends on ASN.1's data, and those that only OpenGEODE has.
 
 use if_ir::{
-    Action, Argument, Comparison, Condition, Expr, FindingKind, Op, SortId, SortKind, Target, Value, Var,
-    VariableKind,
+    Action, Argument, Comparison, Condition, Expr, FindingKind, Op, Selector, SortId, SortKind, Target,
+    Value, Var, VariableKind,
 };
 
 use super::Binding;
@@ -14,6 +14,7 @@ use crate::lower::asn1::{Location, Step, comparison, error, int};
 use crate::lower::data::TypeId;
 use crate::lower::expression::fits;
 use crate::lower::names::Space;
+use crate::lower::unassigned::has_unassigned;
 use crate::lower::{Lowerer, all};
 use crate::opengeode::composite::NO_STATE;
 use crate::opengeode::observer::UNOBSERVED;
@@ -51,7 +52,10 @@ impl<'a> Lowerer<'a> {
                 Step::Alternative { check, .. } => {
                     self.emit(span, |next| Action::Evaluate { checks: vec![check], next });
                 }
-                Step::Optional { flag, sort } => {
+                Step::Optional { flag, sort, field } => {
+                    if flag.path.len() < target.path.len() {
+                        self.open_field(&flag, field, span)?;
+                    }
                     let present = self.convert(Expr::constant(SortId::BOOLEAN, true.into()), sort, span)?;
                     self.assign(span, flag, present);
                 }
@@ -59,6 +63,22 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.assign(span, target, value);
+        Some(())
+    }
+
+    /// Gives an absent OPTIONAL `field` its first value, before a part of it is assigned. It holds the stand-in for zero.
+    fn open_field(&mut self, flag: &Target, field: Expr, span: Span) -> Option<()> {
+        let (is_present, content) = (self.field_at(field.clone(), 0, span)?, self.field_at(field, 1, span)?);
+        let (sort, first) = (content.sort, self.first_value(content.sort)?);
+        if !self.rules.zero_is_memory || first == self.model.sorts.zero(sort) {
+            return Some(());
+        }
+        self.unassigned.opens_fields |= has_unassigned(&first);
+        let mut target = flag.clone();
+        target.path.pop();
+        target.path.push(Selector::Field(1));
+        let operands = vec![is_present, content, Expr::constant(sort, first)];
+        self.assign(span, target, Expr { sort, kind: if_ir::ExprKind::If, operands });
         Some(())
     }
 
@@ -139,7 +159,11 @@ impl<'a> Lowerer<'a> {
                         .map(Argument::Value);
                 }
                 let (location, sort) = (self.locate(actual, true)?, self.sort(sort)?);
+                // External code needs a value for each argument, also for one that it only writes.
+                let needs_zero =
+                    is_external && formal.mode == Mode::Out && has_unassigned(&self.first_value(sort)?);
                 if location.steps.is_empty()
+                    && !needs_zero
                     && self.holds_all(sort, location.value.sort)
                     && self.holds_all(location.value.sort, sort)
                 {
@@ -149,10 +173,12 @@ impl<'a> Lowerer<'a> {
                     && self.holds_all(sort, location.value.sort);
                 let first = match formal.mode {
                     // OpenGEODE passes OUT as IN/OUT, so what the callee leaves alone stays, if it can be read.
-                    Mode::Out if !is_readable => Expr::constant(sort, self.model.sorts.zero(sort)),
+                    _ if needs_zero => Expr::constant(sort, self.model.sorts.zero(sort)),
+                    Mode::Out if !is_readable => Expr::constant(sort, self.first_value(sort)?),
                     _ => self.convert(location.value.clone(), sort, actual.span)?,
                 };
                 let copy = self.temporary(sort, actual.span);
+                self.note_stand_in(copy);
                 self.assign(actual.span, Target::whole(copy), first);
                 copies.push((location, Expr::variable(sort, copy), actual.span));
                 Some(Argument::Reference(Target::whole(copy)))

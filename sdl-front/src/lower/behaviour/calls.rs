@@ -159,7 +159,13 @@ impl<'a> Lowerer<'a> {
     ) -> Option<Option<Expr>> {
         let operands = all(arguments.iter().map(|argument| match argument {
             Argument::Value(value) => Some(value.clone()),
-            Argument::Reference(target) => self.read(target).map(|value| self.keep(value, span)),
+            Argument::Reference(target) => {
+                let kept = self.read(target).map(|value| self.keep(value, span))?;
+                if let ExprKind::Variable(var) = kept.kind {
+                    self.note_stand_in(var);
+                }
+                Some(kept)
+            }
         }))?;
         let external = self.model.externals[id].clone();
         let output = |sort, at| Expr { sort, kind: ExprKind::External(id, at), operands: operands.clone() };

@@ -88,7 +88,7 @@ pub(super) struct Frame<'a> {
     /// The process or service that runs the body.
     agent: AgentId,
     pub(super) body: Body,
-    body_id: BodyId,
+    pub(super) body_id: BodyId,
     /// The procedure that `CALL THIS` means.
     unit: Option<UnitId>,
     /// The variables that are no process's own.

@@ -130,6 +130,8 @@ impl<'a> Lowerer<'a> {
             if default.is_none() && self.rules.variables_start_at_zero {
                 let sort = self.variable_sort(id).and_then(|sort| self.sort(sort))?;
                 let (plain, value) = (self.plain(sort), self.first_value(sort)?);
+                let is_passed = matches!(origin, Origin::Parameter(_));
+                let value = if is_passed { self.model.sorts.or_zero(sort, &value) } else { value };
                 return Some(Some(Expr::constant(plain, value)));
             }
             let Some(default) = default else {
@@ -152,6 +154,7 @@ impl<'a> Lowerer<'a> {
 
     /// Gives each variable its first value: beforehand if that is constant, else by an action.
     pub(super) fn initialise(&mut self, variables: &[VariableId]) {
+        self.note_unassigned_rule();
         for &id in variables {
             let Variable { name, origin, exported, .. } = self.behaviour.variables[id];
             let value = self.initial_value(id);

@@ -253,7 +253,7 @@ impl Lowerer<'_> {
             (main.holders(&mut self.model, &carried), main.holders(&mut self.model, &sorts));
         let (mut inputs, mut values) = (taken.iter(), Vec::new());
         for (parameter, &sort) in interface.parameters.iter().zip(&sorts) {
-            let zero = Expr::constant(sort, self.model.sorts.zero(sort));
+            let zero = Expr::constant(sort, self.first_value(sort)?);
             values.push(if parameter.is_output { zero } else { inputs.next()?.clone() });
         }
         let values = self.converted(main, &values, &sorts)?;
