@@ -1,7 +1,7 @@
 //! Which actions a search has reached.
 //!
 //! A step notes each *stretch* that it runs: the nodes from some node up to a branch, a call, a jump back or the end of
-//! the step. Of a stretch that an error or a bound cuts, it notes the nodes one by one. These notes are kept among the
+//! the step. Of a stretch that an error, a bound or a pause cuts, it notes the nodes one by one. These notes are kept among the
 //! parts of a [`Log`], under ids beyond those of any part, so checkpoints and clusters carry them as they are.
 
 use std::collections::BTreeSet;
@@ -20,6 +20,13 @@ pub(crate) fn is_part(id: PartId) -> bool {
 
 /// A node of a process.
 type Site = (ProcessId, BodyId, NodeId);
+
+/// A stretch, as far as a run has come.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    pub first: Site,
+    pub last: NodeId,
+}
 
 /// How much an id stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +47,7 @@ pub(crate) fn within_stretch(at: NodeId, action: &Action) -> Option<NodeId> {
         | Action::Set { next, .. }
         | Action::Reset { next, .. }
         | Action::Create { next, .. }
+        | Action::Announce { next, .. }
         | Action::Enter { next, .. } => (next > at).then_some(next),
         _ => None,
     }
@@ -93,8 +101,8 @@ impl<'a> Stretches<'a> {
         log.reach(self.id(first, Extent::Stretch));
     }
 
-    /// Notes that a run has come from `first` as far as `last`.
-    pub fn note_until(&self, (process, body, first): Site, last: NodeId, log: &mut Log) {
+    /// Notes the nodes of a stretch that a run has not finished.
+    pub fn note_each(&self, Stretch { first: (process, body, first), last }: Stretch, log: &mut Log) {
         for node in stretch(&self.model.processes[process].bodies[body], first).take_while(|it| *it <= last) {
             log.reach(self.id((process, body, node), Extent::Node));
         }
@@ -116,7 +124,7 @@ impl<'a> Stretches<'a> {
         });
         if let Some((at, first, last)) = found {
             log.parts.truncate(at);
-            self.note_until(first, last, log);
+            self.note_each(Stretch { first, last }, log);
         }
     }
 }

@@ -41,6 +41,12 @@ fn a_line_is_green_only_if_a_run_gets_there() {
 }
 
 #[test]
+fn a_pause_loses_no_line() {
+    let body = "SIGNALSET s; DCL n Integer; START; OUTPUT s TO SELF;\nTASK n := 1; /* green */\nOUTPUT s TO SELF;\nSTOP; /* green */";
+    colours(&system("SIGNAL s;", body), "--interleave").unwrap();
+}
+
+#[test]
 fn a_remote_call_that_is_never_answered_does_not_return() {
     let text = "SYSTEM s; REMOTE PROCEDURE ask; BLOCK b;
         PROCESS client (1, 1); IMPORTED PROCEDURE ask; DCL n Integer; START;

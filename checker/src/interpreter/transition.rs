@@ -13,7 +13,7 @@ use super::pause::Stage;
 use super::select::{Resting, Trigger};
 use super::tape::{Halt, MAX_ALTERNATIVES, Tape, Way};
 use super::{Interpreter, initial_values};
-use crate::reached::within_stretch;
+use crate::reached::{Stretch, within_stretch};
 use crate::step::{Destination, Happening};
 use crate::{Frame, Instance, Message, Note, Position, Slot, State, Timer};
 
@@ -204,8 +204,21 @@ impl<'a> Run<'a> {
         Ok(self.enter(&input.transition, tape))
     }
 
-    fn go(&mut self, mut next: Next, loops: &mut Loops, tape: &mut Tape) -> Result<End, Halt> {
-        let (mut previous, mut stretch) = (None, None);
+    fn go(&mut self, next: Next, loops: &mut Loops, tape: &mut Tape) -> Result<End, Halt> {
+        let mut unfinished = None;
+        let end = self.go_through(next, &mut unfinished, loops, tape);
+        unfinished.into_iter().for_each(|it| self.interpreter.stretches.note_each(it, &mut tape.log));
+        end
+    }
+
+    fn go_through(
+        &mut self,
+        mut next: Next,
+        stretch: &mut Option<Stretch>,
+        loops: &mut Loops,
+        tape: &mut Tape,
+    ) -> Result<End, Halt> {
+        let mut previous = None;
         loop {
             let at = match next {
                 Next::Node(at) => at,
@@ -223,30 +236,22 @@ impl<'a> Run<'a> {
             if let Some(end) = self.pause_before(at, tape)? {
                 return Ok(end);
             }
-            let first = self.come_to(&mut stretch, at, &node.action, tape);
-            let result = self.act(at, node.place, &node.action, tape);
-            if stretch.is_some() && !matches!(result, Ok(Next::Node(_))) && !self.interpreter.shows {
-                let first = (self.interpreter.owner(self.slot), self.instance.body(), first);
-                self.interpreter.stretches.note_until(first, at, &mut tape.log);
-            }
-            next = result?;
+            self.come_to(stretch, at, &node.action, tape);
+            next = self.act(at, node.place, &node.action, tape)?;
         }
     }
 
-    /// Notes the stretch that ends at this node, if one does, and gives its first node. `open` holds that meanwhile.
-    pub(super) fn come_to(
-        &self,
-        open: &mut Option<NodeId>,
-        at: NodeId,
-        action: &Action,
-        tape: &mut Tape,
-    ) -> NodeId {
-        let first = *open.get_or_insert(at);
-        if within_stretch(at, action).is_none() && open.take().is_some() && !self.interpreter.shows {
-            let first = (self.interpreter.owner(self.slot), self.instance.body(), first);
-            self.interpreter.stretches.note_whole(first, &mut tape.log);
+    /// Takes a node into the `open` stretch, and notes that if it ends there.
+    pub(super) fn come_to(&self, open: &mut Option<Stretch>, at: NodeId, action: &Action, tape: &mut Tape) {
+        if self.interpreter.shows {
+            return;
         }
-        first
+        let first =
+            open.take().map_or((self.interpreter.owner(self.slot), self.instance.body(), at), |it| it.first);
+        match within_stretch(at, action) {
+            Some(_) => *open = Some(Stretch { first, last: at }),
+            None => self.interpreter.stretches.note_whole(first, &mut tape.log),
+        }
     }
 
     fn is_endless(&self, at: NodeId) -> bool {
