@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Edge, Labels, Lts, State, Successors};
+use crate::{Edge, Label, Labels, Lts, State, Successors};
 
 /// How many more states a header may announce than its transitions can touch.
 pub const MAX_ISOLATED_STATES: usize = 1 << 24;
@@ -73,7 +73,11 @@ fn transition(line: &str, states: usize, labels: &Labels) -> Result<(State, Edge
     if label.contains(')') && label.split(')').skip(1).any(starts_transition) {
         return Err("each transition needs a line of its own".to_owned());
     }
-    Ok((state(source, states)?, Edge::new(labels.intern(&plain(label)), state(target, states)?)))
+    let (source, target) = (state(source, states)?, state(target, states)?);
+    let gap = [Label::UNKNOWN, Label::SAMPLED]
+        .into_iter()
+        .find(|it| source == target && *labels.text(*it) == *label);
+    Ok((source, Edge::new(gap.unwrap_or_else(|| labels.intern(&plain(label))), target)))
 }
 
 /// A non-breaking space looks like any other, so it must not tell two labels apart.
@@ -104,7 +108,7 @@ fn quoted(text: &str) -> String {
     format!("`{}`", text.chars().take(40).collect::<String>())
 }
 
-/// The `.aut` format. It has no place for gaps, so write [`Lts::without_gaps`].
+/// The `.aut` format. A gap is a loop with the label `(unknown)` or `(sampled)`, which [`read`] takes for one again.
 impl Display for Lts {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "des ({}, {}, {})", self.initial(), self.size(), self.states())?;

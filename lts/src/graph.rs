@@ -118,9 +118,16 @@ impl Lts {
         self.filter_map(|source, edge| Some((edge.target, Edge::new(edge.label, source))))
     }
 
-    /// Only the steps that are known.
-    pub fn without_gaps(&self) -> Self {
-        self.filter_map(|source, edge| (!edge.label.is_gap()).then_some((source, edge)))
+    /// Whether some steps are missing.
+    pub fn has_gaps(&self) -> bool {
+        self.edges.iter().any(|it| it.label.is_gap())
+    }
+
+    /// The same with a gap in the first state, for a graph of which it is not known where steps are missing.
+    pub fn with_gap(&self) -> Self {
+        let gap = (self.initial(), Edge::new(Label::UNKNOWN, self.initial()));
+        let transitions: Vec<_> = self.transitions().chain([gap]).collect();
+        Self::new(self.labels(), self.initial(), self.states(), &transitions)
     }
 
     /// The same transitions with another first state.

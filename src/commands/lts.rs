@@ -137,7 +137,7 @@ impl Lts {
         if !self.query.is_empty() {
             self.answer(&query::summary(&graph), &labels, &mut outcome);
         }
-        let graph = if outcome.findings.is_empty() { graph } else { graph.without_gaps() };
+        let graph = if outcome.findings.is_empty() || graph.has_gaps() { graph } else { graph.with_gap() };
         outcome.resize(graph.states(), graph.size());
         if takes_stdout || target.path().is_some() {
             let is_dot =

@@ -192,10 +192,11 @@ fn goals(subject: &Subject, table: &Labels) -> Goals {
             .collect()
         }
         Behaviour::Stored(lts) => {
-            let all = lts
-                .transitions()
-                .map(|(source, it)| format!("({source}, \"{}\", {})", table.text(it.label), it.target));
-            all.map(|name| Some((name, Place::default()))).collect()
+            let all = lts.transitions().map(|(source, it)| {
+                (!it.label.is_gap())
+                    .then(|| format!("({source}, \"{}\", {})", table.text(it.label), it.target))
+            });
+            all.map(|name| Some((name?, Place::default()))).collect()
         }
     }
 }

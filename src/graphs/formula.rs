@@ -171,6 +171,9 @@ impl FormulaOptions {
         }
         let mut outcome = Outcome::of(&[&subject], started);
         outcome.findings = remarks;
+        if results.iter().any(|it| it.holds == Ok(None)) {
+            outcome.findings.extend(Remark::omissions(&subject));
+        }
         outcome.body = format!("Properties\n{body}");
         outcome.details.insert("properties".to_owned(), properties.into());
         outcome.summary = match outcome.verdict() {

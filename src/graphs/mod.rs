@@ -10,8 +10,8 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use checker::{Exploration, Labelled, Progress, Search, Timing};
-use if_ir::{Observe, Properties, System};
+use checker::{Exploration, Labelled, Note, Progress, Search, Timing};
+use if_ir::{FindingKind, Observe, Place, Properties, System};
 use lts::{Labels, Limits, Lts, Stop, Successors, aut};
 use sdl_front::source::FileId;
 
@@ -128,10 +128,17 @@ impl Subject {
         let sources = files::read_all(&spec.paths)?;
         let lts = aut::read(sources.file(FileId(0)).text(), labels)
             .map_err(|error| Reading::malformed(&sources, error.line, codes::AUT, error.message))?;
+        let gap = lts.has_gaps().then(|| {
+            let message = format!(
+                "{} is incomplete: steps are missing where it has a loop `(unknown)` or `(sampled)`",
+                files::name(path)
+            );
+            Note::new(FindingKind::Approximate, Place::default(), message)
+        });
         let explored = Exploration {
             states: lts.states() as u64,
             transitions: lts.size() as u64,
-            omissions: Vec::new(),
+            omissions: Vec::from_iter(gap),
         };
         let (name, inputs, (reading, search)) = (files::name(path), spec.paths.clone(), Default::default());
         Ok(Self { name, behaviour: Behaviour::Stored(lts), reading, search, inputs, explored })
@@ -151,9 +158,12 @@ impl Subject {
     /// The labels of an `.aut` file, or one with `_` for its values for each signal to or from the environment.
     pub fn alphabet(&self) -> Vec<String> {
         match &self.behaviour {
-            Behaviour::Stored(lts) => {
-                lts.alphabet().iter().map(|it| lts.labels().text(*it).to_string()).collect()
-            }
+            Behaviour::Stored(lts) => lts
+                .alphabet()
+                .iter()
+                .filter(|it| !it.is_gap())
+                .map(|it| lts.labels().text(*it).to_string())
+                .collect(),
             Behaviour::Sdl(system) => shapes(system),
         }
     }

@@ -32,6 +32,21 @@ fn a_graph_is_relabelled_and_then_minimised() {
 }
 
 #[test]
+fn an_incomplete_graph_proves_nothing_when_it_is_read_again() {
+    let directive = LAMP.replace("TIMER off;", "TIMER off; /*#CODE f(); */");
+    let folder =
+        Folder::with(&[("a.pr", LAMP), ("b.pr", &directive), ("f.mcl", "[true* . {glow !7}] false")]);
+    for source in ["a.pr --max-states 3", "b.pr"] {
+        assert_eq!(folder.run(&format!("lts {source} -o g.aut")).status, Some(3));
+        for command in
+            ["check g.aut --mcl f.mcl", "conform g.aut a.pr --relation included", "lts g.aut --query"]
+        {
+            assert_eq!(folder.json(command)["verdict"], "inconclusive", "{source}: {command}");
+        }
+    }
+}
+
+#[test]
 fn queries_are_answered() {
     snapshot("lts-query", &[("m.aut", MACHINE)], "lts m.aut --query");
     let answers = Folder::with(&[("lamp.pr", LAMP)])
