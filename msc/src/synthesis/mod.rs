@@ -50,8 +50,12 @@ pub fn synthesize(
         .ok_or_else(too_large)?;
     let mut names = Names::new(&flow, &automata, is_keyword);
     let (system, block) = (names.fresh(&chart.name), names.fresh("main"));
-    let mut text =
-        format!("/* Derived by `sdlv msc synthesize`. */\nSYSTEM {system};\n{}", names.declarations());
+    let omission =
+        if flow.constraints.is_empty() { "" } else { " The chart's time bounds are not carried over." };
+    let mut text = format!(
+        "/* Derived by `sdlv msc synthesize`.{omission} */\nSYSTEM {system};\n{}",
+        names.declarations()
+    );
     let mut routes: BTreeMap<Ends, Vec<String>> = BTreeMap::new();
     for (instance, automaton) in automata.iter().enumerate() {
         for (event, _) in automaton.states.iter().flat_map(|it| &it.moves) {

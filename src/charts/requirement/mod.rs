@@ -83,6 +83,10 @@ impl Requirements {
                 }
                 scripts.extend(own.into_iter().filter(|it| !it.is_idle()));
                 warnings.extend(writer.warnings);
+                warnings.extend(flow.has_loop().then(|| {
+                    let message = "a loop without a last round is checked for its first rounds only";
+                    Diagnostic::new(codes::UNCHECKED, charts.span(chart.span), message)
+                }));
             }
             *reading = charts.reading;
             sdl_front::diagnostic::sort(&mut warnings);
