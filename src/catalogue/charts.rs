@@ -89,7 +89,7 @@ pub const REQUIREMENT: &Code = &Code {
     summary: "A chart of `--msc` does not fit the system, or cannot be checked.",
     explanation: "Each instance must stand for a process, a block, the system or the environment, and each message \
         and timer must be one of the system's. A property chart holds only its conditions and messages. A scenario \
-        can be run only by `sdlv check`.",
+        can be run only by `sdlv check`. A property with `When` judges only the first occurrence of its messages.",
     example: requirement!("out ready to env;"),
     cure: "Use the system's names. `sdlv simulate --chart run.msc` writes a chart that has them.",
 };

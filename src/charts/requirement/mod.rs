@@ -60,6 +60,11 @@ impl Requirements {
         for sources in &self.0 {
             let charts = Charts::after(reading.clone(), sources)?;
             let (document, mut warnings) = (&charts.document, Vec::new());
+            warnings.extend(document.charts.iter().filter_map(observer::premise).map(|span| {
+                let message = "only the first occurrence of what follows `When` is judged, as in TASTE";
+                Diagnostic::new(codes::UNCHECKED, charts.span(span), message)
+                    .with_help("a formula for `--ltl` can speak of every occurrence")
+            }));
             // TASTE puts each property into a document of its own, and checks each by itself.
             let has_properties = document.charts.iter().any(observer::is_property);
             let is_scenario = |it: &&Chart| matches!(it.body, Body::Basic(_)) && !observer::is_property(it);

@@ -46,6 +46,15 @@ pub fn is_property(chart: &Chart) -> bool {
     basic.items.iter().any(opens)
 }
 
+/// The condition `When` of a property chart, if it has one.
+pub fn premise(chart: &Chart) -> Option<Span> {
+    let Body::Basic(basic) = &chart.body else { return None };
+    basic.items.iter().find_map(|item| match item {
+        Item::Condition(_, it) if mode(it) == Some(Mode::When) => Some(it.span),
+        _ => None,
+    })
+}
+
 /// A name of OpenGEODE's dialect.
 fn identifier(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")

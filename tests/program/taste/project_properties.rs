@@ -184,6 +184,14 @@ fn every_form_of_report_has_the_failing_property() {
 }
 
 #[test]
+fn the_report_says_that_a_chart_judges_only_the_first_occurrence() {
+    let chart = "msc m; instance b; condition When shared all; in level(3) from env;
+        condition Then_Not shared all; in level(2) from env; endinstance; endmsc;";
+    let report = expect(&relay(0, &[("m.msc", chart)]), "", "fail observer");
+    assert_eq!(each(&report["diagnostics"], "code"), ["chart-unchecked"]);
+}
+
+#[test]
 fn no_output_replaces_one_of_them() {
     let folder = relay(0, &[("d.msc", NEVER_THREE)]);
     assert_eq!(folder.json(&format!("check . --chart {KEPT}/d.msc"))["verdict"], "invalid");

@@ -127,3 +127,23 @@ fn a_saved_run_keeps_the_sizes_of_the_queues() {
         "{run:?}"
     );
 }
+
+#[test]
+fn senders_that_share_a_queue_are_told_apart_by_their_names() {
+    let folder = project(
+        &[
+            function("a", "SDL", &["needs sporadic alarm in:Small"]),
+            function("b", "SDL", &["needs sporadic status in:Small"]),
+            function("log", "SDL", &["sporadic note in:Small"]),
+            connections("a.alarm>log.note b.status>log.note"),
+        ],
+        &[
+            ("a", "start; nextstate on; state on; provided false; output alarm(1); nextstate -; endstate;"),
+            ("b", "start; output status(2); nextstate on; state on; endstate;"),
+            ("log", "start; nextstate on; state on; input note; nextstate -; endstate;"),
+        ],
+    );
+    expect(&folder, "--ltl '<> sent alarm'", "fail ltl");
+    expect(&folder, "--ltl '<> sent status(2)' --ltl '<> sent note(2)' --ltl '<> received note'", "pass");
+    expect(&folder, "--ltl '<> received alarm'", "invalid bad-property --ltl:1");
+}

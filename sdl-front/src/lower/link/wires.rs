@@ -57,6 +57,7 @@ impl Lowerer<'_> {
         self.model.runtime.interfaces = Some(BTreeMap::new());
         self.model.runtime.start_order = start_order(&project);
         let served = self.lower_served(&project)?;
+        self.declare_announcements(&project);
         all(view.connections.iter().map(|it| self.add_wire(&project, *it)))?;
         all(project.inner().map(|(function, process)| self.wire_outputs(&project, function, process)))?;
         all(project
@@ -64,7 +65,6 @@ impl Lowerer<'_> {
             .map(|(function, process)| self.provide(&view.functions[function].provided, process)))?;
         self.find_expiries();
         project.inner().for_each(|(_, process)| self.note_senders(process));
-        self.declare_announcements(&project);
         self.join_calls(&project, served)?;
         self.apply_subtypes(&project)
     }
@@ -156,7 +156,8 @@ impl Lowerer<'_> {
                 return None;
             };
             let passages = self.passages_of(project, function, at, signal)?;
-            let is_shared = passages.len() > 1 || to.is_some();
+            let announced = self.announced_output(project.view, function, signal);
+            let is_shared = passages.len() > 1 || to.is_some() || announced.is_some();
             let sorts = self.model_signal_sorts(signal);
             let holders = is_shared.then(|| at.holders(&mut self.model, &sorts));
             let values = holders.as_ref().unwrap_or(&arguments);
@@ -181,6 +182,9 @@ impl Lowerer<'_> {
                 }
                 let otherwise = send(self, &[])?;
                 entry = at.switch(&mut self.model, to, cases, otherwise);
+            }
+            if let Some(from) = announced {
+                entry = self.announce(at, from, values, entry)?;
             }
             let entry = at.fill(&mut self.model, holders.as_deref().unwrap_or_default(), &arguments, entry);
             at.divert(&mut self.model, node, entry);

@@ -234,7 +234,7 @@ impl<'a> Lowerer<'a> {
             .collect();
         let meant = self.events_meant(is_sent, name, named)?;
         let signals = &self.model.signals[..self.network.signals_in_model];
-        if meant.signals.is_empty() && meant.calls.is_empty() {
+        if meant.signals.is_empty() && meant.announced.is_empty() {
             let diagnostic = Diagnostic::new(
                 semantics::UNKNOWN_NAME,
                 name.span,
@@ -244,20 +244,20 @@ impl<'a> Lowerer<'a> {
                 .fail_with(diagnostic.with_suggestion(name.text(), signals.iter().map(|it| &it.name[..])));
         }
         let is_timer = |it: &SignalId| signals[it.index()].kind == SignalKind::Timer;
-        if is_sent && meant.calls.is_empty() && meant.signals.iter().all(is_timer) {
+        if is_sent && meant.announced.is_empty() && meant.signals.iter().all(is_timer) {
             let message = format!("`{name}` is a timer, which is never sent");
             let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, name.span, message);
             return self
                 .fail_with(diagnostic.with_help(format!("`received {name}` is true when it is consumed")));
         }
         let before = self.diagnostics.len();
-        let (signals, calls) =
-            (self.by_pattern(meant.signals, name, pattern), self.by_pattern(meant.calls, name, pattern));
+        let (signals, announced) =
+            (self.by_pattern(meant.signals, name, pattern), self.by_pattern(meant.announced, name, pattern));
         let atom = |(signals, pattern)| {
             if is_sent { Atom::Sent { signals, pattern } } else { Atom::Received { signals, pattern } }
         };
-        let calls = calls.into_iter().map(|(signals, pattern)| Atom::Sent { signals, pattern });
-        let atoms: Vec<_> = signals.into_iter().map(atom).chain(calls).collect();
+        let announced = announced.into_iter().map(|(signals, pattern)| Atom::Sent { signals, pattern });
+        let atoms: Vec<_> = signals.into_iter().map(atom).chain(announced).collect();
         atoms.first()?;
         self.diagnostics.truncate(before);
         Some(atoms)
