@@ -37,6 +37,14 @@ fn a_search_in_pieces_gives_the_report_of_one() {
 }
 
 #[test]
+fn a_resumed_search_decides_who_is_stuck() {
+    let sleeper = "PROCESS sleeper (1, 1); START; NEXTSTATE s; STATE s; ENDPROCESS; ENDBLOCK;";
+    let folder = cut_short(&counters(2, 9, "").replace("ENDBLOCK;", sleeper), "");
+    assert_eq!(folder.json("check s.pr --resume kept --find-stuck=false")["verdict"], "pass");
+    assert_eq!(each(&folder.json("check s.pr --resume kept")["findings"], "kind"), ["stuck"]);
+}
+
+#[test]
 fn a_search_that_ran_out_of_memory_goes_on_with_more() {
     for storage in ["exact", "bitstate"] {
         let folder = Folder::with(&[("s.pr", &counters(5, 40, ""))]);

@@ -54,7 +54,8 @@ fn each_property_has_its_own_verdict_and_trace() {
     for finding in items(&report["findings"]) {
         let kind = finding["kind"].as_str().unwrap();
         assert_eq!(items(&finding["trace"]).is_empty(), kind == "unreachable", "{finding}");
-        assert_eq!(finding["loop_start"].is_u64(), ["ltl", "non-progress"].contains(&kind), "{finding}");
+        // The formula is false of a run on which the environment never sends.
+        assert_eq!(finding["loop_start"].is_u64(), kind == "non-progress", "{finding}");
     }
 }
 
