@@ -14,7 +14,7 @@ use sdl_front::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::codes;
-use crate::fingerprint::Fingerprint;
+use crate::fingerprint::{Fingerprint, Version1};
 use crate::load::files::{cause, identity, name};
 use crate::output::Target;
 use crate::quantity;
@@ -55,6 +55,9 @@ struct Head {
     stamp: u64,
     node: usize,
     search: Fingerprint,
+    /// Whether the search was begun with version 1, and so keeps the defaults of that time.
+    #[serde(default)]
+    began_with_version_1: bool,
 }
 
 /// A file that is whole.
@@ -62,6 +65,8 @@ struct Stored {
     path: PathBuf,
     version: u32,
     stamp: u64,
+    /// Whether its states are of no use, because this release reads the specification otherwise.
+    is_outdated: bool,
 }
 
 /// Keeps the checkpoints of one node.
@@ -71,6 +76,12 @@ pub struct Keeper {
     path: PathBuf,
     node: usize,
     search: Fingerprint,
+    /// How a checkpoint of version 1 must fit, if the search was begun with one.
+    version_1: Option<Version1>,
+    /// Why the file is never replaced, if it is only read.
+    protection: Option<&'static str>,
+    /// The file that was to be resumed, if the search begins anew.
+    outdated: Option<PathBuf>,
     period: Duration,
     /// The files that the search could resume from.
     stored: Vec<Stored>,
@@ -97,32 +108,62 @@ impl CheckpointOptions {
         [self.checkpoint.as_ref().or(self.resume.as_ref()), self.resume.as_ref()].map(|it| it.map(own))
     }
 
+    /// Whether the search to resume was begun with a checkpoint of version 1. [`Self::keeper`] tells of any fault.
+    pub fn resumes_version_1(&self, node: Option<usize>) -> bool {
+        let [_, source] = self.files(node);
+        let line = source.and_then(|path| first_line(&path).ok()).map(|(_, line)| line).unwrap_or_default();
+        serde_json::from_slice(&line).is_ok_and(|head: Head| head.version == 1 || head.began_with_version_1)
+    }
+
     /// Confirms those files for this `search`.
-    pub fn keeper(&self, search: Fingerprint, node: Option<usize>) -> Result<Option<Keeper>, Reading> {
+    pub fn keeper(
+        &self,
+        search: Fingerprint,
+        version_1: Option<Version1>,
+        node: Option<usize>,
+    ) -> Result<Option<Keeper>, Reading> {
         let (Some(named), [Some(path), source]) =
             (self.checkpoint.clone().or(self.resume.clone()), self.files(node))
         else {
             return Ok(None);
         };
         let taken = [path.clone(), draft(&path)].into_iter().find(|it| it.exists());
-        if let Some(taken) = taken.filter(|_| source.as_deref().map(identity) != Some(identity(&path))) {
+        let is_source = source.as_deref().map(identity) == Some(identity(&path));
+        if let Some(taken) = taken.filter(|_| !is_source) {
             return Err(
                 refusal(&taken, "exists already").with_help("go on from it with `--resume`, or remove it")
             );
         }
-        if Target::new(Some(&path), &[])?.path().is_none() {
+        let is_read_only = path.metadata().is_ok_and(|it| it.permissions().readonly());
+        if !is_read_only && Target::new(Some(&path), &[])?.path().is_none() {
             return Err(refusal(&path, "is no file"));
         }
         let last = Mutex::new(Last { time: Instant::now(), stamp: 0, result: None });
         let period = self.checkpoint_every.unwrap_or(Duration::from_secs(600));
-        let mut keeper =
-            Keeper { named, path, node: node.unwrap_or(0), search, period, stored: Vec::new(), last };
+        let mut keeper = Keeper {
+            named,
+            path,
+            node: node.unwrap_or(0),
+            search,
+            version_1,
+            protection: is_read_only.then_some("it is read-only"),
+            outdated: None,
+            period,
+            stored: Vec::new(),
+            last,
+        };
         if let Some(source) = source {
             let [last, next] = [source.clone(), draft(&source)].map(|it| keeper.confirm(it));
             keeper.stored = match (last, next) {
                 (Err(why), Err(_)) => return Err(refusal(&source, &why)),
                 (last, next) => last.into_iter().chain(next).collect(),
             };
+            if keeper.stored.iter().any(|it| it.is_outdated) {
+                keeper.stored.clear();
+                keeper.outdated = Some(source);
+                // It may be of another specification after all.
+                keeper.protection = is_source.then_some("it holds a search of an earlier release");
+            }
         }
         Ok(Some(keeper))
     }
@@ -130,6 +171,13 @@ impl CheckpointOptions {
 
 fn refusal(path: &Path, why: &str) -> Reading {
     Reading::refusal(codes::CHECKPOINT, name(path), format!("`{}` {why}", name(path)))
+}
+
+/// The file, read up to the end of its first line, and that line.
+fn first_line(path: &Path) -> io::Result<(BufReader<File>, Vec<u8>)> {
+    let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
+    file.by_ref().take(MAX_HEAD).read_until(b'\n', &mut line)?;
+    Ok((file, line))
 }
 
 /// Where the next checkpoint is written.
@@ -140,9 +188,8 @@ fn draft(path: &Path) -> PathBuf {
 impl Keeper {
     /// The file, or what is wrong with it.
     fn confirm(&self, path: PathBuf) -> Result<Stored, String> {
-        let unreadable = |error| format!("cannot be read: {}", cause(&error));
-        let (mut file, mut line) = (BufReader::new(File::open(&path).map_err(unreadable)?), Vec::new());
-        file.by_ref().take(MAX_HEAD).read_until(b'\n', &mut line).map_err(unreadable)?;
+        let (mut file, line) =
+            first_line(&path).map_err(|error| format!("cannot be read: {}", cause(&error)))?;
         if !line.starts_with(format!("{{\"format\":\"{FORMAT}\"").as_bytes()) {
             return Err("is no checkpoint".to_owned());
         }
@@ -152,10 +199,16 @@ impl Keeper {
         }
         let head = serde_json::from_value::<Head>(head).ok().filter(|_| is_whole(&mut file).unwrap_or(false));
         let head = head.ok_or("is cut off or damaged")?;
-        match self.search.difference(&head.search) {
-            Some(what) => Err(format!("is of another search, with {what}")),
-            None if head.node != self.node => Err(format!("belongs to node {}", head.node)),
-            None => Ok(Stored { path, version: head.version, stamp: head.stamp }),
+        let is_usable = match self.version_1.as_ref().filter(|_| head.version == 1) {
+            Some(version_1) => version_1.admits(&head.search),
+            None => self.search.difference(&head.search).map_or(Ok(true), Err),
+        };
+        match is_usable {
+            Err(what) => Err(format!("is of another search, with {what}")),
+            Ok(_) if head.node != self.node => Err(format!("belongs to node {}", head.node)),
+            Ok(is_usable) => {
+                Ok(Stored { path, version: head.version, stamp: head.stamp, is_outdated: !is_usable })
+            }
         }
     }
 
@@ -185,11 +238,18 @@ impl Keeper {
         Keeping { keeper: self, peers }
     }
 
-    /// The warning that the last checkpoint could not be written.
-    pub fn warning(&self) -> Option<Diagnostic> {
-        let why = self.last().result.clone()?.err()?;
-        let message = format!("the last checkpoint was not written to `{}`: {why}", name(&self.path));
-        Some(Diagnostic::new(codes::NO_CHECKPOINT, Span::default(), message))
+    /// The warnings that the search began anew, and that the last checkpoint could not be written.
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let anew = self.outdated.as_ref().map(|path| {
+            let message =
+                format!("the states in `{}` do not fit this release, so the search began anew", name(path));
+            Diagnostic::new(codes::OUTDATED_CHECKPOINT, Span::default(), message)
+        });
+        let unwritten = self.last().result.clone().and_then(Result::err).map(|why| {
+            let message = format!("the last checkpoint was not written to `{}`: {why}", name(&self.path));
+            Diagnostic::new(codes::NO_CHECKPOINT, Span::default(), message)
+        });
+        anew.into_iter().chain(unwritten)
     }
 
     /// What `--resume` takes, if this run has written it.
@@ -203,8 +263,9 @@ impl Keeper {
 
     fn write_draft(&self, stamp: u64, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         let (format, sdlv) = (FORMAT.to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+        let (search, began_with_version_1) = (self.search.clone(), self.version_1.is_some());
         let head =
-            Head { format, version: VERSION, sdlv, stamp, node: self.node, search: self.search.clone() };
+            Head { format, version: VERSION, sdlv, stamp, node: self.node, search, began_with_version_1 };
         let mut to = Hashing(File::create(draft(&self.path))?, blake3::Hasher::new());
         writeln!(to, "{}", serde_json::to_string(&head)?)?;
         write(&mut to)?;
@@ -241,14 +302,17 @@ impl Checkpoints for Keeping<'_> {
         let (keeper, mut last) = (self.keeper, self.keeper.last());
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_micros() as u64);
         let Some(stamps) = told(self.peers, now.max(last.stamp + 1)) else { return };
-        let own = keeper.write_draft(stamps[0], write).map_err(|error| cause(&error));
+        let own = match keeper.protection {
+            Some(why) => Err(why.to_owned()),
+            None => keeper.write_draft(stamps[0], write).map_err(|error| cause(&error)),
+        };
         let Some(all) = told(self.peers, own.clone()) else { return };
         let on_node =
             |(node, it): (usize, Result<(), String>)| it.map_err(|why| format!("on node {node}, {why}"));
         let mut result = own.and_then(|()| all.into_iter().enumerate().try_for_each(on_node));
         if result.is_ok() {
             result = fs::rename(draft(&keeper.path), &keeper.path).map_err(|error| cause(&error));
-        } else {
+        } else if keeper.protection.is_none() {
             _ = fs::remove_file(draft(&keeper.path));
         }
         *last = Last { time: Instant::now(), stamp: stamps[0], result: Some(result) };

@@ -20,11 +20,14 @@ pub const ALL: &[&Code] = &[
     UNSHARED,
     CHECKPOINT,
     NO_CHECKPOINT,
+    OUTDATED_CHECKPOINT,
 ];
 
 /// Whether a diagnostic with this code points at a line.
 pub fn has_line(code: &Code) -> bool {
-    ![USAGE, FILE, SPIN, CLUSTER, UNSHARED, CHECKPOINT, NO_CHECKPOINT].iter().any(|it| it.name == code.name)
+    ![USAGE, FILE, SPIN, CLUSTER, UNSHARED, CHECKPOINT, NO_CHECKPOINT, OUTDATED_CHECKPOINT]
+        .iter()
+        .any(|it| it.name == code.name)
 }
 
 /// A wrong command line.
@@ -197,4 +200,15 @@ pub const NO_CHECKPOINT: &Code = &Code {
     explanation: "The search went on without it. An earlier checkpoint is unharmed, and can be resumed.",
     example: "",
     cure: "Make room for two checkpoints, each of about 10 bytes a state.",
+};
+
+/// A checkpoint of an earlier release whose states cannot be used.
+pub const OUTDATED_CHECKPOINT: &Code = &Code {
+    name: "outdated-checkpoint",
+    severity: Severity::Warning,
+    summary: "The states of a checkpoint do not fit this release.",
+    explanation: "The specification has changed, or this release gives it a meaning with errors that the earlier search \
+        could not see. The search began anew, under the options that the checkpoint was made with. The file is left as it is.",
+    example: "",
+    cure: "Name a file for the new search with `--checkpoint`.",
 };

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use checker::{Order, Storage};
+use checker::{Order, Stated, Storage};
 use clap::Args;
 use if_ir::{Environment, FindingKind, MAX_INSTANCES, OnFull, PropertyKind, Severity, Timers};
 use sdl_front::Dialect;
@@ -86,11 +86,13 @@ pub struct ModelOptions {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub nodelay: Option<bool>,
-    /// Let others move between two outputs, CREATEs, VIEWs or calls of a transition [default: false].
+    /// Let others move between two outputs, CREATEs, VIEWs or calls of a transition [default: false, and
+    /// `check` tries true as well].
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     pub interleave: Option<bool>,
-    /// How many signals of a run may stay on a delaying channel, or in a TASTE queue, while time passes [default: 0].
+    /// How many signals of a run may stay on a delaying channel, or in a TASTE queue, while time passes [default: 0,
+    /// and `check` tries 1 as well].
     #[arg(long, value_name = "N", value_parser = amount::<MAX_LATE>)]
     pub late: Option<u32>,
     /// Timers expire when their time has come, or at any moment [default: discrete].
@@ -99,10 +101,11 @@ pub struct ModelOptions {
     /// The environment sends in short bursts, without limit, or nothing [default: bursts].
     #[arg(long, value_name = "bursts|eager|none", value_parser = environment)]
     pub env: Option<Environment>,
-    /// How many signals the environment sends from one quiet state to the next [default: 2].
+    /// How many signals the environment sends from one quiet state to the next [default: 2, and `check` tries 3 as well].
     #[arg(long, value_name = "N", value_parser = count::<MAX_BURST>)]
     pub env_burst: Option<u32>,
-    /// How many of those may be ones that the receiver's state does not take, or whose like still waits [default: 0].
+    /// How many of those may be ones that the receiver's state does not take, or whose like still waits [default: 0,
+    /// and `check` tries 1 as well].
     #[arg(long, value_name = "N", value_parser = amount::<MAX_BURST>)]
     pub env_impolite: Option<u32>,
     /// Assume no fairness in LTL and progress properties.
@@ -168,9 +171,22 @@ impl ModelOptions {
         Some(format!("`{kind}` is both allowed and denied"))
     }
 
+    /// Which assumptions the user has made. `--nodelay` leaves no signal under way, and `--env` names all of its limits.
+    pub fn stated(&self) -> Stated {
+        Stated {
+            interleave: self.interleave.is_some(),
+            late: self.late.is_some() || self.nodelay == Some(true),
+            burst: self.env_burst.is_some() || self.env.is_some(),
+            impolite: self.env_impolite.is_some() || self.env.is_some(),
+        }
+    }
+
     /// The options that need no names looked up, with defaults for those not given.
     pub fn with_defaults(&self, dialect: Dialect) -> if_ir::Options {
         let default = match dialect {
+            Dialect::Taste if self.is_of_version_1 => {
+                if_ir::Options { on_full: OnFull::Lose, timers: Timers::Any, ..Default::default() }
+            }
             Dialect::Taste => if_ir::Options { on_full: OnFull::Lose, ..Default::default() },
             _ => if_ir::Options::default(),
         };

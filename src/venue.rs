@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use checker::{Checkpoints, Order, Peers, Report, Search, Stop};
+use checker::{Challenges, Checkpoints, Order, Peers, Report, Search, Stop};
 use if_ir::{FindingKind, Severity, System};
 use sdl_front::{Diagnostic, Span};
 
 use crate::checkpoint::{CheckpointOptions, Keeper};
 use crate::cluster::{Cluster, ClusterOptions};
-use crate::fingerprint::Fingerprint;
+use crate::fingerprint::{Fingerprint, Version1};
 use crate::load::files::name;
 use crate::options::{Engine, SearchOptions};
 use crate::report::document::Document;
@@ -64,16 +64,29 @@ impl VenueOptions {
         self.checkpoints.files(self.cluster.node).into_iter().flatten().chain(self.cluster.hosts.clone())
     }
 
+    /// Whether the search to resume was begun with a checkpoint of version 1.
+    pub fn resumes_version_1(&self) -> bool {
+        self.checkpoints.resumes_version_1(self.cluster.node)
+    }
+
     /// Confirms the checkpoints, and waits for the other nodes.
-    pub fn open(&self, system: &System, search: &SearchOptions) -> Result<Venue, Reading> {
+    pub fn open(
+        &self,
+        system: &System,
+        challenges: &Challenges,
+        reading: &Reading,
+        search: &SearchOptions,
+    ) -> Result<Venue, Reading> {
         if !self.is_special() {
             return Ok(Venue { cluster: None, keeper: None });
         }
         let seat = self.cluster.seat()?;
         let fingerprint = Fingerprint::new(system, search, seat.as_ref().map_or(0, |it| it.nodes()));
-        let keeper = self.checkpoints.keeper(fingerprint.clone(), self.cluster.node)?;
+        let version_1 = self.resumes_version_1().then(|| Version1::new(system, reading, &fingerprint));
+        let keeper = self.checkpoints.keeper(fingerprint.clone(), version_1, self.cluster.node)?;
         let fingerprint = fingerprint
             .with("version", env!("CARGO_PKG_VERSION"))
+            .with("the challenge of `--interleave`", challenges.has_interleave())
             .with("--all", search.all.unwrap_or_default())
             .with("--max-states", search.max_states.map_or("none".to_owned(), |it| it.to_string()))
             .with("checkpoint", self.checkpoints.mode().unwrap_or("none"));
@@ -107,17 +120,17 @@ impl Venue {
     /// Does a follower's share, and prints the verdict of node 0.
     pub fn follow(
         &self,
-        system: &mut System,
+        system: &System,
+        challenges: &Challenges,
         (options, started): (&SearchOptions, Instant),
         format: Format,
     ) -> anyhow::Result<Verdict> {
-        let follow = |search: &Search| checker::follow(system, search.peers?, search).ok();
+        let follow = |search: &Search| checker::follow(system, Some(challenges), search.peers?, search).ok();
         let (word, reading) = (self.watched(options, started, follow), &Reading::default());
         let Some(&(_, verdict)) = word.and_then(|it| Verdict::ALL.get(usize::from(it))) else {
             let (kind, message) = (FindingKind::Limit, checker::limit(Stop::Node, "before its end"));
             let severity = Severity::Bound;
-            let findings =
-                vec![checker::Finding { kind, severity, message, place: None, trace: Default::default() }];
+            let findings = vec![checker::Finding::new(kind, severity, message, None, Default::default())];
             let mut report = Report { findings, stop: Some(Stop::Node), ..Report::default() };
             self.explain_stop(&mut report);
             return Checked { reading, system, report: &report, time: started.elapsed() }
@@ -133,7 +146,7 @@ impl Venue {
     /// Adds what the checker cannot know. `solo` names what node 0 has checked by itself.
     pub fn annotate(&self, report: &mut Report, reading: &mut Reading, solo: &[String]) {
         self.explain_stop(report);
-        reading.diagnostics.extend(self.keeper.as_ref().and_then(Keeper::warning));
+        reading.diagnostics.extend(self.keeper.iter().flat_map(Keeper::warnings));
         if self.cluster.is_some() && !solo.is_empty() {
             let message = format!("{} cannot be shared among nodes, and is left to node 0", solo.join(", "));
             reading.diagnostics.push(Diagnostic::new(codes::UNSHARED, Span::default(), message));

@@ -1,8 +1,10 @@
 //! The explicit-state model checker of sdlv.
 //!
 //! The [`Interpreter`] defines a step. [`check`] searches a closed system and gives a [`Report`];
+//! [`verify`] also challenges the assumptions that the user did not make;
 //! [`with_labels`] gives its labelled transition system; a [`Narrator`] tells a run in SDL's terms.
 
+mod challenge;
 mod engine;
 mod interpreter;
 mod labelled;
@@ -18,6 +20,10 @@ mod store;
 mod trace;
 mod traffic;
 
+pub use challenge::{
+    Assumption, CHALLENGE_STATES, Challenge, ChallengeResult, Challenged, Challenges, Engine, Explicit,
+    Outcome, Stated, verify,
+};
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use if_ir::{FindingKind, PartId, Place, ProcessId, Severity};
+use if_ir::{FindingKind, PartId, Place, ProcessId, Severity, System};
 use serde::{Deserialize, Serialize};
 
-use crate::Trace;
+use crate::{ChallengeResult, Challenged, Trace};
 
 /// The conclusion about a system or a property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +60,9 @@ pub struct Report {
     pub coverage: Option<Coverage>,
     /// The share of each node, if a cluster saw the search to its end.
     pub nodes: Vec<NodeShare>,
+    /// How each challenge went. There are none unless something was about to pass.
+    #[serde(skip)]
+    pub challenges: Vec<ChallengeResult>,
 }
 
 /// What one node of a cluster has done.
@@ -111,6 +114,26 @@ pub struct Finding {
     pub place: Option<Place>,
     /// A shortest way to it.
     pub trace: Trace,
+    /// The challenge that has found it, unless the main search has.
+    pub challenged: Option<Challenged>,
+}
+
+impl Finding {
+    /// A finding of the main search.
+    pub fn new(
+        kind: FindingKind,
+        severity: Severity,
+        message: String,
+        place: Option<Place>,
+        trace: Trace,
+    ) -> Self {
+        Self { kind, severity, message, place, trace, challenged: None }
+    }
+
+    /// The system that its trace is a run of, where `main` is the one that was checked.
+    pub fn system<'a>(&'a self, main: &'a System) -> &'a System {
+        self.challenged.as_ref().map_or(main, |it| &it.system)
+    }
 }
 
 /// The conclusion about one property.

@@ -89,6 +89,7 @@ fn unfinished(name: &str, why: &str) -> Document {
         trace: Vec::new(),
         loop_start: None,
         property: None,
+        challenge: None,
     };
     Document {
         version: VERSION,

@@ -5,7 +5,7 @@ mod project;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use checker::{Report, Search};
+use checker::{Challenges, Report, Search};
 use if_ir::{Observe, System};
 
 use crate::charts::requirement::search::Rehearsal;
@@ -80,8 +80,9 @@ impl Check {
     }
 
     /// Searches the system and prints the report.
-    pub fn run(self) -> anyhow::Result<Verdict> {
+    pub fn run(mut self) -> anyhow::Result<Verdict> {
         let started = Instant::now();
+        self.model.is_of_version_1 = self.venue.resumes_version_1();
         watch::catch_interrupts();
         let formulas = match self.formulas.with_settings(&self.spec) {
             Ok(formulas) if graphs::is_stored(&self.spec) => return self.run_on_graph(&formulas, started),
@@ -96,13 +97,15 @@ impl Check {
                 self.pictures.admit(&loaded.inputs)?;
                 let rehearsal = Rehearsal::new(scripts, &loaded.system)
                     .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
-                Ok((loaded.close(observe)?, rehearsal, project))
+                let challenges = loaded.system.challenges();
+                Ok((loaded.close(observe)?, challenges, rehearsal, project))
             },
         );
-        let (Loaded { mut system, mut reading, search, mut inputs }, mut rehearsal, project) = match loaded {
-            Ok(loaded) => loaded,
-            Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
-        };
+        let (Loaded { mut system, mut reading, search, mut inputs }, challenges, mut rehearsal, project) =
+            match loaded {
+                Ok(loaded) => loaded,
+                Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
+            };
         let formulas = match formulas.read_for(&system, &mut reading, &mut inputs) {
             Ok(formulas) => formulas,
             Err(refusal) => return refusal.print(self.format),
@@ -114,18 +117,19 @@ impl Check {
         };
         let options = self.search.over(&search);
         let venue = (self.venue.admit(&options, self.unshared_option(rehearsal.is_some())))
-            .and_then(|()| self.venue.open(&system, &options));
+            .and_then(|()| self.venue.open(&system, &challenges, &reading, &options));
         let venue = match venue {
             Ok(venue) if venue.is_follower() => {
-                return venue.follow(&mut system, (&options, started), self.format);
+                return venue.follow(&system, &challenges, (&options, started), self.format);
             }
             Ok(venue) => venue,
             Err(refusal) => return refusal.print(self.format),
         };
         let share = project::first_share(&options, started, 1 + project.len());
         let report = venue.watched(&share, started, |search| {
-            formulas
-                .check(&mut system, search, &mut reading, |system| self.search_system(system, &share, search))
+            formulas.check(&mut system, search, &mut reading, |system| {
+                verify(system, &challenges, &share, search)
+            })
         });
         let mut report = match report {
             Ok(Ok(report)) => report,
@@ -154,19 +158,6 @@ impl Check {
         Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
     }
 
-    /// Lets the chosen engine search a system.
-    fn search_system(
-        &self,
-        system: &mut System,
-        options: &SearchOptions,
-        search: &Search,
-    ) -> Result<Report, spin::Refusal> {
-        match options.engine {
-            Some(Engine::Spin) => spin::check(system, options, search),
-            _ => Ok(checker::check(system, search)),
-        }
-    }
-
     /// An option on the command line that needs the whole graph on one machine.
     fn unshared_option(&self, has_scenario: bool) -> Option<&'static str> {
         let options = [
@@ -190,6 +181,19 @@ impl Check {
         }
         let form = if self.format == Format::Json { Form::Json } else { Form::Text };
         Outcome::print(formulas.check_stored(&self.spec, &self.search, started), form, false)
+    }
+}
+
+/// Lets the chosen engine search a system, and make its challenges.
+fn verify(
+    system: &mut System,
+    challenges: &Challenges,
+    options: &SearchOptions,
+    search: &Search,
+) -> Result<Report, spin::Refusal> {
+    match options.engine {
+        Some(Engine::Spin) => checker::verify(&spin::Spin(options), system, challenges, search),
+        _ => checker::verify(&checker::Explicit, system, challenges, search).map_err(|never| match never {}),
     }
 }
 

@@ -296,12 +296,8 @@ impl Formulas {
                 (verdict == checker::Verdict::Pass && !trace.steps.is_empty()).then(|| trace.clone());
             own.formulas.push((formula.name.clone(), PropertyResult { verdict, witness }));
             own.stop = own.stop.or(result.holds.err().and_then(|it| stop(&it, cause)));
-            own.findings.extend(finding.map(|(kind, message)| Finding {
-                kind,
-                severity: system.options.severity(kind),
-                message,
-                place,
-                trace,
+            own.findings.extend(finding.map(|(kind, message)| {
+                Finding::new(kind, system.options.severity(kind), message, place, trace)
             }));
         }
         if !search.all && own.findings.iter().any(|it| it.severity == Severity::Error) {
@@ -317,12 +313,8 @@ impl Formulas {
                 .omissions
                 .iter()
                 .filter(|note| is_open && report.findings.iter().all(|it| it.kind != note.kind));
-            own.findings.extend(new.map(|it| Finding {
-                kind: it.kind,
-                severity: Severity::Bound,
-                message: it.message.clone(),
-                place: Some(it.place),
-                trace: Trace::default(),
+            own.findings.extend(new.map(|it| {
+                Finding::new(it.kind, Severity::Bound, it.message.clone(), Some(it.place), Trace::default())
             }));
             report.findings.append(&mut own.findings);
             (report.formulas, report.stop) = (own.formulas, report.stop.or(own.stop));

@@ -9,6 +9,7 @@ pub mod text;
 
 use std::path::PathBuf;
 
+use checker::{Challenges, Stated};
 use if_ir::{Model, Observe, Options, Properties, System};
 use sdl_front::Span;
 use sdl_front::source::FileId;
@@ -42,6 +43,15 @@ pub struct Open {
     pub options: Options,
     /// The requirements.
     pub properties: Properties,
+    /// Which of the assumptions are the user's own.
+    pub stated: Stated,
+}
+
+impl Open {
+    /// What the challenges of its other assumptions are made from.
+    pub fn challenges(&self) -> Challenges {
+        Challenges::new(self.model.clone(), self.options.clone(), self.properties.clone(), self.stated)
+    }
 }
 
 /// Reads and analyses a specification. `model` and `properties` go on top of its settings.
@@ -128,14 +138,14 @@ pub fn load_with_scripts(
     }
     model.files = reading.sources.files().map(|(_, file)| file.name().to_owned()).collect();
     inputs.extend(named);
-    let system = Open { model, options, properties };
+    let system = Open { model, options, properties, stated: given.stated() };
     Ok((Loaded { system, reading, search: file.settings.search, inputs }, scripts))
 }
 
 impl Loaded<Open> {
     /// Adds the environment, the bounds and the clock.
     pub fn close(self, observe: Observe) -> Result<Loaded<System>, Reading> {
-        let Self { system: Open { model, options, properties }, reading, search, inputs } = self;
+        let Self { system: Open { model, options, properties, .. }, reading, search, inputs } = self;
         match System::close(model, Options { observe, ..options }, properties) {
             Ok(system) => Ok(Loaded { system, reading, search, inputs }),
             Err(error) => {

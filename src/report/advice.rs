@@ -3,11 +3,20 @@
 use checker::{EventKind, Finding, Growth, Report, Stop};
 use if_ir::{FindingKind, Severity, System};
 
-use super::{Reading, trace};
+use super::{Reading, challenges, trace};
 use crate::quantity::counted;
 
+/// What the user can do about `finding`: first state the assumption that it breaks, if that holds.
+pub fn for_finding(finding: &Finding, system: &System, report: &Report) -> impl Iterator<Item = String> {
+    // No end state helps those who wait for each other's locks.
+    let waits_for_lock = finding.kind == FindingKind::Deadlock && finding.trace.is_cut();
+    challenges::advice(finding)
+        .into_iter()
+        .chain(help_with(finding, system, report).filter(|_| !waits_for_lock))
+}
+
 /// [`help`] for a finding of `report`, or the premise that excludes a run on which nobody moves any more.
-pub fn help_with(finding: &Finding, system: &System, report: &Report) -> Option<String> {
+fn help_with(finding: &Finding, system: &System, report: &Report) -> Option<String> {
     let premise =
         finding.place.filter(|_| finding.kind == FindingKind::Ltl).and_then(|it| report.premises.get(&it));
     let advice = premise.map(|premise| {

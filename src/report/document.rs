@@ -44,6 +44,8 @@ pub struct Document {
     pub growth: Vec<Remark>,
     pub approximations: Vec<Remark>,
     pub assumptions: BTreeMap<String, String>,
+    #[serde(default)]
+    pub challenges: Vec<checker::ChallengeResult>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub searches: Vec<Document>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,6 +74,8 @@ pub struct Finding {
     pub loop_start: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub property: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<checker::Challenge>,
 }
 
 /// A step of a trace: in words, and as the checker tells it.
@@ -139,7 +143,8 @@ impl Document {
             severity: it.severity,
             message: it.message.clone(),
             at: Location::of_place(reading, it.place),
-            help: advice::help_with(it, system, report),
+            help: advice::for_finding(it, system, report).reduce(|all, next| format!("{all}; {next}")),
+            challenge: it.challenged.as_ref().map(|it| it.challenge),
             assumes: advice::guesses(it, reading),
             trace: steps(reading, &system.model, &it.trace),
             loop_start: it.trace.loop_start,
@@ -182,6 +187,7 @@ impl Document {
             unlisted_deadlocks: report.unlisted,
             properties: properties.chain(formulas).collect(),
             growth: growth.collect(),
+            challenges: report.challenges.clone(),
             assumptions: assumed
                 .map(|(topic, text)| (topic.replace(' ', "_"), text.replace(",\n", ", ")))
                 .collect(),

@@ -2,6 +2,7 @@
 
 mod advice;
 mod assumptions;
+mod challenges;
 pub mod diagram;
 pub mod document;
 pub mod outcome;

@@ -66,8 +66,7 @@ impl<'a> Printer<'a> {
     /// Prints a finding. In a quiet run, errors and bounds go to standard error.
     pub fn note(&self, system: &System, note: &Note) -> anyhow::Result<()> {
         let (severity, message) = (system.options.severity(note.kind), note.message.clone());
-        let finding =
-            Finding { kind: note.kind, severity, message, place: Some(note.place), trace: Trace::default() };
+        let finding = Finding::new(note.kind, severity, message, Some(note.place), Trace::default());
         if severity == Severity::Warning {
             return self.say(&text::brief(self.reading, &finding));
         }

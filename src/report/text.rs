@@ -6,7 +6,7 @@ use sdl_front::Diagnostic;
 
 use super::document::{property_kind, severity_name};
 use super::style::{self, FAINT, HELP, STRONG, paint, printable};
-use super::{Checked, Reading, Verdict, advice, assumptions, trace};
+use super::{Checked, Reading, Verdict, advice, assumptions, challenges, trace};
 use crate::charts::run::Course;
 use crate::codes;
 use crate::quantity::counted;
@@ -64,7 +64,11 @@ pub(super) fn results(checked: Checked, all_traces: bool) -> String {
     let has_error = with(Severity::Error).next().is_some();
     let first_bound = with(Severity::Bound).position(|it| !has_error && !it.trace.steps.is_empty());
     let in_full = |it, is_traced: bool| finding(checked, it, is_traced || all_traces, all_traces);
-    let mut parts = Vec::new();
+    let challenged = report
+        .challenges
+        .iter()
+        .map(|it| format!("  {:12}  {}\n", challenges::name(it.name), challenges::told(it)));
+    let mut parts = vec![section("Challenges", challenged.collect())];
     if all_traces {
         parts.push(diagnostics(reading, false));
         parts.extend(with(Severity::Warning).map(|it| in_full(it, true)));
@@ -107,7 +111,8 @@ pub(super) fn finding(checked: Checked, finding: &Finding, is_traced: bool, in_f
         let at = place(reading, growth.place).map(|at| format!(" ({at})")).unwrap_or_default();
         text += &note(&format!("{}{at}", advice::growth(growth)));
     }
-    text + &help(advice::help_with(finding, system, report))
+    text.extend(advice::for_finding(finding, system, report).map(|advice| help(Some(advice))));
+    text
 }
 
 fn steps(checked: Checked, trace: &Trace, cause: Option<&Finding>, in_full: bool) -> String {

@@ -335,7 +335,7 @@ impl Recorder {
             return Ok(());
         };
         let note = Note::new(first.kind, first.place.unwrap_or_default(), first.message.clone());
-        self.save(system, &first.trace, Some(&note), target)
+        self.save(first.system(system), &first.trace, Some(&note), target)
     }
 
     /// Saves a run with what it leads to.

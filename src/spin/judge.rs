@@ -249,13 +249,13 @@ impl Judge<'_> {
     fn add(&mut self, kind: FindingKind, place: Option<Place>, message: String, trace: Trace) {
         if !self.report.findings.iter().any(|it| (it.kind, it.place, &it.message) == (kind, place, &message))
         {
-            self.report.findings.push(Finding {
+            self.report.findings.push(Finding::new(
                 kind,
-                severity: self.system.options.severity(kind),
+                self.system.options.severity(kind),
                 message,
                 place,
                 trace,
-            });
+            ));
         }
     }
 

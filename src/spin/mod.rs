@@ -6,7 +6,7 @@ mod trail;
 
 use std::time::Instant;
 
-use checker::{Report, Search};
+use checker::{Challenges, Engine, Finding, Report, Search, Trace};
 use if_ir::{FindingKind, Observe, ProcessId, Severity, Shortfall, System};
 use promela_back::{Goal, Limits};
 
@@ -20,7 +20,7 @@ const SOME_MEMORY: u64 = 2 << 30;
 
 /// The Promela file of a model, and the warnings.
 pub fn to_promela(loaded: Loaded<Open>) -> Result<(String, Reading), Reading> {
-    let Open { model, options, properties } = &loaded.system;
+    let Open { model, options, properties, .. } = &loaded.system;
     let labelled = System::close(
         model.clone(),
         if_ir::Options { observe: Observe::Labels, ..options.clone() },
@@ -52,8 +52,37 @@ impl Refusal {
     }
 }
 
+/// Spin as an engine, within the limits of these options.
+pub struct Spin<'a>(pub &'a SearchOptions);
+
+impl Engine for Spin<'_> {
+    type Error = Refusal;
+
+    fn check(&self, system: &mut System, _: &Challenges, search: &Search) -> Result<Report, Refusal> {
+        check(system, self.0, search)
+    }
+
+    /// The system itself has a translation, so the lack of one here leaves only its challenge undecided.
+    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, Refusal> {
+        match check(system, self.0, search) {
+            Err(Refusal::Model(why)) => {
+                let message = format!("a challenge has no translation: {}", why.message);
+                let finding = Finding::new(
+                    FindingKind::Limit,
+                    Severity::Bound,
+                    message,
+                    Some(why.place),
+                    Trace::default(),
+                );
+                Ok(Report { findings: vec![finding], ..Report::default() })
+            }
+            other => other,
+        }
+    }
+}
+
 /// Lets Spin search `system`, within the limits of `options` and of `search`.
-pub fn check(system: &mut System, options: &SearchOptions, search: &Search) -> Result<Report, Refusal> {
+fn check(system: &mut System, options: &SearchOptions, search: &Search) -> Result<Report, Refusal> {
     if system.options.severity(FindingKind::DeadCode) == Severity::Error {
         let message = "Spin cannot tell dead code; leave out `--deny dead-code`, or `--engine spin`";
         return Err(Refusal::Tool(message.to_owned()));

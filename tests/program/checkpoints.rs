@@ -166,3 +166,54 @@ fn a_checkpoint_of_version_1_is_resumed() {
         check(&format!("--resume {:?} --checkpoint later", stored.join("checkpoint-version-1.bin")));
     assert_eq!((gist(&resumed), each(&resumed["findings"], "kind")), (gist(&check("")), vec!["range"]));
 }
+
+/// A copy of a folder of files that the first release wrote.
+fn stored(name: &str) -> Folder {
+    let folder = Folder::with(&[]);
+    for file in repository("tests/stored").join(name).read_dir().unwrap().map(Result::unwrap) {
+        folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
+    folder
+}
+
+#[test]
+fn version_1_pauses_only_between_outputs() {
+    let folder = stored("interleave-version-1");
+    let replayed = folder.run("simulate relay.pr --replay trace.json").stdout;
+    assert!(replayed.contains("the whole run replays") && replayed.contains("range as saved"), "{replayed}");
+    let check = |more| folder.json(&format!("check relay.pr --interleave --all {more}"));
+    assert_eq!(check("--resume checkpoint.bin")["states"], 7);
+    assert!(check("")["states"].as_u64() > Some(7));
+}
+
+#[test]
+fn a_taste_search_of_version_1_counts_no_time_to_its_end() {
+    let folder = stored("taste-version-1");
+    assert_eq!(folder.json("check . --resume checkpoint.bin --max-states 6")["stopped"], "states");
+    let report = folder.json("check . --resume checkpoint.bin");
+    assert_eq!((each(&report["findings"], "kind")[0], &report["states"]), ("deadlock", &13.into()));
+    assert!(each(&report["diagnostics"], "code").is_empty(), "{report}");
+}
+
+#[test]
+fn a_search_begins_anew_where_version_1_could_not_see_an_error() {
+    let folder = stored("taste-version-1");
+    folder.write("pump.pr", folder.read("pump.pr").replace("output dry; nextstate Dry;", "nextstate Idle;"));
+    let before = std::fs::read(folder.path("checkpoint.bin")).unwrap();
+    let report = folder.json("check . --resume checkpoint.bin --max-states 4");
+    assert_eq!(each(&report["diagnostics"], "code"), ["outdated-checkpoint", "no-checkpoint"]);
+    assert_eq!(std::fs::read(folder.path("checkpoint.bin")).unwrap(), before);
+}
+
+#[test]
+fn a_checkpoint_that_is_read_only_is_resumed_and_left_alone() {
+    let folder = cut_short(LAMP, "");
+    let mut permissions = folder.path("kept").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path("kept"), permissions).unwrap();
+    let before = std::fs::read(folder.path("kept")).unwrap();
+    let report = folder.json("check s.pr --resume kept --max-states 8");
+    assert_eq!(each(&report["diagnostics"], "code"), ["no-checkpoint"]);
+    assert_eq!(std::fs::read(folder.path("kept")).unwrap(), before);
+    assert_eq!(folder.json("check s.pr --resume kept")["verdict"], "pass");
+}

@@ -190,7 +190,7 @@ fn lossy_storage_never_passes() {
     let report = Site::new(2, LAMP).check("s.pr --storage compact");
     assert_eq!(
         (&report["verdict"], each(&report["findings"], "kind")),
-        (&"inconclusive".into(), vec!["approximate"])
+        (&"inconclusive".into(), vec!["approximate", "discard"])
     );
 }
 
@@ -224,7 +224,7 @@ fn node_0_decides_the_temporal_properties_of_the_settings() {
     let report = site.compare("s.pr");
     assert_eq!(
         (each(&report["findings"], "kind"), each(&report["diagnostics"], "code")),
-        (vec!["ltl"], vec!["unshared"])
+        (vec!["ltl", "discard"], vec!["unshared"])
     );
 }
 

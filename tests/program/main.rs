@@ -2,6 +2,7 @@
 
 mod batch;
 mod cases;
+mod challenges;
 mod charts;
 mod checkpoints;
 mod cluster;

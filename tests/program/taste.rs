@@ -1,6 +1,7 @@
 //! TASTE's projects, and its kinds of property.
 
 mod calls;
+mod locks;
 mod observers;
 mod project_properties;
 mod queues;

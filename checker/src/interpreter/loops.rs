@@ -108,7 +108,8 @@ impl Loops {
         if id == fresh { Ok(()) } else { Err(Halt::Blocked) }
     }
 
-    fn lap(
+    /// Called in place of [`Self::pass`] where no choice lies between two laps.
+    pub fn lap(
         &mut self,
         place: Place,
         node: NodeId,

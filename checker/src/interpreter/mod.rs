@@ -40,7 +40,8 @@ pub struct Interpreter<'a> {
     first_slots: Vec<Slot>,
     owners: Vec<ProcessId>,
     properties_read_now: bool,
-    summaries: Option<Arc<Summaries>>,
+    summaries: Arc<Summaries>,
+    uses_summaries: bool,
     pub(crate) stretches: Arc<Stretches<'a>>,
 }
 
@@ -61,14 +62,15 @@ impl<'a> Interpreter<'a> {
             first_slots,
             owners,
             properties_read_now,
-            summaries: Some(Arc::new(Summaries::new(system))),
+            summaries: Arc::new(Summaries::new(system)),
+            uses_summaries: true,
             stretches: Arc::new(Stretches::new(&system.model)),
         }
     }
 
     /// The twin that runs every procedure step by step.
     pub(crate) fn plain(&self) -> Self {
-        Self { summaries: None, ..self.clone() }
+        Self { uses_summaries: false, ..self.clone() }
     }
 
     /// The twin that forgets nothing. It can only follow steps that this one has found.

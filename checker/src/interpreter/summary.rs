@@ -54,6 +54,10 @@ impl Summaries {
         };
         Self(ProcessId::each(&system.model.processes).map(of_process).collect())
     }
+
+    fn of(&self, process: ProcessId, body: BodyId) -> Option<&Runs> {
+        self.0[process.index()][body.index()].as_ref()
+    }
 }
 
 fn is_own(body: &Body, var: Var) -> bool {
@@ -81,6 +85,7 @@ fn only_computes(body: &Body) -> bool {
 impl Run<'_> {
     /// Runs the procedure of the last frame from its start: at once if it has a summary, and else step by step.
     pub(super) fn begin_procedure(&mut self, procedure: BodyId, tape: &mut Tape) -> Result<Next, Halt> {
+        self.choices_at_call = tape.position();
         let start = self.enter(&self.body(procedure).start, tape);
         let Some(summary) = self.summary(procedure).filter(|it| it.actions <= tape.fuel) else {
             return Ok(start);
@@ -93,11 +98,20 @@ impl Run<'_> {
         self.leave(summary.result.0, summary.result.1.clone(), tape)
     }
 
+    /// Whether the running procedure is one that a summary could have stood for, having made no choice so far.
+    pub(super) fn is_computing(&self, tape: &Tape) -> bool {
+        let interpreter = self.interpreter;
+        tape.position() == self.choices_at_call
+            && interpreter.summaries.of(interpreter.owner(self.slot), self.instance.body()).is_some()
+    }
+
     /// The answer does not depend on what is kept.
     fn summary(&mut self, procedure: BodyId) -> Option<Arc<Summary>> {
         let interpreter = self.interpreter;
-        let runs = interpreter.summaries.as_ref()?.0[interpreter.owner(self.slot).index()][procedure.index()]
-            .as_ref()?;
+        let runs = interpreter
+            .summaries
+            .of(interpreter.owner(self.slot), procedure)
+            .filter(|_| interpreter.uses_summaries)?;
         let known = || runs.known.lock().unwrap_or_else(PoisonError::into_inner);
         let first = self.instance.frames.last()?.variables.clone();
         if let Some(summary) = runs.has_long.load(Relaxed).then(|| known().get(&first).cloned()).flatten() {

@@ -86,6 +86,7 @@ impl Resting<'_> {
             instance,
             callers: Vec::new(),
             effects: Vec::new(),
+            choices_at_call: 0,
             stage: interpreter.first_stage(slot, self.instance),
         };
         let end = match run.begin(self.table(), trigger, tape).and_then(|entry| run.go(entry, loops, tape)) {
@@ -123,6 +124,8 @@ pub(super) struct Run<'a> {
     pub instance: Instance,
     pub effects: Vec<Effect>,
     pub stage: Stage,
+    /// How many choices had been made at the latest call of a procedure.
+    pub choices_at_call: usize,
 }
 
 pub(super) enum Next {
@@ -231,7 +234,12 @@ impl<'a> Run<'a> {
             tape.fuel -= 1;
             // Every cycle has a jump that does not go forward.
             if previous.replace(at).is_some_and(|previous| at <= previous) && !self.interpreter.shows {
-                loops.pass((node.place, at), (&self.instance, &self.effects, self.stage), tape)?;
+                // Runs do not meet within a computation, so that its summary gives the same steps.
+                if self.is_computing(tape) {
+                    loops.lap(node.place, at, &self.instance, &self.effects)?;
+                } else {
+                    loops.pass((node.place, at), (&self.instance, &self.effects, self.stage), tape)?;
+                }
             }
             if let Some(end) = self.pause_before(at, tape)? {
                 return Ok(end);

@@ -63,7 +63,8 @@ impl Duties {
                 Actor::Instance(slot) if !optional => debt.add(self.first_slot + slot),
                 Actor::Channel(channel) => debt.add(self.first_channel + channel.index()),
                 Actor::Timer(slot, signal) => self.add_timers(space, slot, signal, &mut debt),
-                Actor::Time => debt.pay(TIMELESS),
+                // No signal has to be late.
+                Actor::Time if space.successors.is_quiet => debt.pay(TIMELESS),
                 _ => {}
             }
         }

@@ -30,7 +30,8 @@ pub(super) fn is_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> b
 }
 
 fn can_tick(interpreter: &Interpreter, state: &State) -> bool {
-    interpreter.moves(state).steps.iter().any(|step| step.id.actor == Actor::Time)
+    let steps = interpreter.moves(state).steps;
+    steps.iter().all(|step| step.optional) && steps.iter().any(|step| step.id.actor == Actor::Time)
 }
 
 fn is_weakly_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool {

@@ -44,6 +44,11 @@ fn open(checkpoints: &dyn Checkpoints) -> Result<Option<Opened<'_>>, Stop> {
     Ok(Some(Opened { version, refinements, is_interleaved, reader }))
 }
 
+/// Whether transitions are interleaved in the search that is to be resumed, if there is one.
+pub(crate) fn is_interleaved(checkpoints: &dyn Checkpoints) -> Option<bool> {
+    Some(open(checkpoints).ok()??.is_interleaved == Some(true))
+}
+
 /// Refines `system` as far as it had been at the checkpoint.
 pub(super) fn refine(system: &mut System, checkpoints: &dyn Checkpoints) {
     if let Ok(Some(opened)) = open(checkpoints) {

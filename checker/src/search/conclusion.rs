@@ -151,7 +151,7 @@ impl Report {
         trace: Trace,
     ) {
         let severity = interpreter.system().options.severity(kind);
-        self.findings.push(Finding { kind, severity, message, place, trace });
+        self.findings.push(Finding::new(kind, severity, message, place, trace));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Searches for safety: every reachable state is visited once.
 
 mod batch;
-mod checkpoint;
+pub(crate) mod checkpoint;
 mod cluster;
 mod conclusion;
 mod ending;
@@ -23,7 +23,7 @@ pub use checkpoint::{CHECKPOINT_VERSION, Checkpoints};
 pub use cluster::{Peers, dismiss, follow};
 pub use conclusion::limit;
 pub(crate) use harvest::title;
-use if_ir::{Shortfall, System};
+use if_ir::{Severity, Shortfall, System};
 use serde::{Deserialize, Serialize};
 
 use crate::{ExternalCode, Interpreter, Report, Stop, liveness};
@@ -140,9 +140,30 @@ impl Default for Search<'_> {
 
 /// Searches `system` for every kind of finding. Its clock and slots are refined as far as the search needs.
 pub fn check(system: &mut System, search: &Search) -> Report {
+    check_by(system, search, safety)
+}
+
+/// The same with another search for `safety`.
+pub(crate) fn check_by(
+    system: &mut System,
+    search: &Search,
+    safety: impl Fn(&Interpreter, &Search) -> (Report, Vec<Shortfall>) + Sync,
+) -> Report {
     search.checkpoints.into_iter().for_each(|it| checkpoint::refine(system, it));
     let attempt = |interpreter: &Interpreter| {
         liveness::complete(interpreter, search, |search| safety(interpreter, search))
+    };
+    on_deep_stack(|| refining(system, search, attempt))
+}
+
+/// Searches `system` only for what a single state or step can tell. The traces of warnings are not shortened.
+pub(crate) fn check_safety(system: &mut System, search: &Search) -> Report {
+    let attempt = |interpreter: &Interpreter| {
+        let (mut report, shortfalls) = explore(interpreter, search);
+        if report.findings.iter().any(|it| it.severity != Severity::Warning) {
+            shorten_if_needed(interpreter, search, &mut report);
+        }
+        (report, shortfalls)
     };
     on_deep_stack(|| refining(system, search, attempt))
 }
@@ -158,16 +179,25 @@ pub fn calibrate(system: &mut System, search: &Search) {
     }
 }
 
-fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+/// The search for safety, or else what must be refined before it is repeated.
+pub(crate) fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+    let (mut report, shortfalls) = explore(interpreter, search);
+    shorten_if_needed(interpreter, search, &mut report);
+    (report, shortfalls)
+}
+
+fn explore(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
     if search.plain {
         return plain::search(&interpreter.plain(), search);
     }
     search.peers.into_iter().for_each(|peers| cluster::summon(peers, interpreter.system(), search));
-    let (mut report, shortfalls) = sweep_or_swarm(interpreter, search);
-    if report.reductions.any() || search.order != Order::BreadthFirst {
-        shorten::shorten(interpreter, search, &mut report);
+    sweep_or_swarm(interpreter, search)
+}
+
+fn shorten_if_needed(interpreter: &Interpreter, search: &Search, report: &mut Report) {
+    if !search.plain && (report.reductions.any() || search.order != Order::BreadthFirst) {
+        shorten::shorten(interpreter, search, report);
     }
-    (report, shortfalls)
 }
 
 /// The part of a check that the nodes of a cluster share.

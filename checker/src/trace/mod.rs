@@ -126,6 +126,11 @@ pub struct Change {
 }
 
 impl Trace {
+    /// Whether a dynamic error or a bound cuts its last step short.
+    pub fn is_cut(&self) -> bool {
+        self.steps.last().is_some_and(|last| last.is_cut)
+    }
+
     /// The informal decisions and calls of external code whose outcome this run assumes.
     pub fn guesses(&self) -> impl Iterator<Item = &Event> {
         self.steps.iter().flat_map(|step| &step.events).filter(|event| {

@@ -48,8 +48,8 @@ fn on_nodes(trial: &Trial, case: &Case, searches: Vec<Search>) -> Result<Option<
     let (mut nodes, system) = (Node::cluster(searches.len()), case.close(Observe::Findings)?);
     std::thread::scope(|scope| {
         for (node, search) in nodes.drain(1..).zip(&searches[1..]) {
-            let mut system = system.clone();
-            scope.spawn(move || checker::follow(&mut system, &node, search));
+            let system = &system;
+            scope.spawn(move || checker::follow(system, None, &node, search));
         }
         let leader = nodes.remove(0);
         let peers = (searches.len() > 1).then_some(&leader as &dyn Peers);

@@ -82,34 +82,25 @@ impl Pauses {
         self.on_call_cycle.contains(&process)
     }
 
-    /// Whether a pause can let something happen that an atomic transition rules out. It cannot next to an output to
-    /// the environment, unless an observer sees the order.
+    /// Whether a pause can let something happen that an atomic transition rules out. One between two outputs to the
+    /// environment cannot, unless a call or an observer can look into the instance meanwhile.
     pub fn can_add_runs(&self, model: &Model) -> bool {
-        let is_seen = |action: &Action| match action {
-            Action::Output { routes, .. } if model.runtime.observers.is_empty() => routes
+        let has_invocations = !model.invoked().is_empty();
+        let stays_inside = |&(process, body, node): &Point| match &model.processes[process].bodies[body].nodes
+            [node]
+            .action
+        {
+            Action::Output { routes, .. } if !has_invocations => routes
                 .iter()
                 .flat_map(|route| &model.routes[*route].receivers)
                 .any(|receiver| *receiver != Receiver::Environment),
             _ => true,
         };
-        let seen: BTreeSet<_> = (self.interactions.iter().copied())
-            .filter(|&(process, body, node)| {
-                is_seen(&model.processes[process].bodies[body].nodes[node].action)
-            })
-            .collect();
-        // One search from what follows all of them keeps this linear.
+        let inner: BTreeSet<Point> = self.interactions.iter().copied().filter(stays_inside).collect();
         let graph = control_flow(model);
-        let mut todo: Vec<Point> = seen.iter().flat_map(|point| graph.neighbors(*point)).collect();
-        let mut reached = BTreeSet::new();
-        while let Some(point) = todo.pop() {
-            if seen.contains(&point) {
-                return true;
-            }
-            if reached.insert(point) {
-                todo.extend(graph.neighbors(point));
-            }
-        }
         !self.on_call_cycle.is_empty()
+            || may_follow(&graph, &inner, &self.interactions)
+            || may_follow(&graph, &self.interactions, &inner)
     }
 
     /// Whether a loop within a transition may pause. If it never ends, only the atomic transition shows that.
@@ -122,6 +113,21 @@ impl Pauses {
 
 /// A node of some body of some process.
 type Point = (ProcessId, BodyId, NodeId);
+
+/// Whether one of the `later` points may come after one of the `earlier` ones.
+fn may_follow(graph: &DiGraphMap<Point, ()>, earlier: &BTreeSet<Point>, later: &BTreeSet<Point>) -> bool {
+    let mut todo: Vec<Point> = earlier.iter().flat_map(|point| graph.neighbors(*point)).collect();
+    let mut reached = BTreeSet::new();
+    while let Some(point) = todo.pop() {
+        if later.contains(&point) {
+            return true;
+        }
+        if reached.insert(point) {
+            todo.extend(graph.neighbors(point));
+        }
+    }
+    false
+}
 
 /// What may follow each node within one transition, through calls and their returns.
 fn control_flow(model: &Model) -> DiGraphMap<Point, ()> {

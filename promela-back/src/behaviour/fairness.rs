@@ -113,7 +113,9 @@ impl Writer<'_> {
         tick.body.push(Stmt::Assign(is_ticking.clone(), true.into()));
         self.set(&has_ticked, &is_ticking);
         self.set(&is_ticking, false);
-        self.set(&may_tick, &tick.guard);
+        // No signal has to be late.
+        let is_quiet = if self.system.options.late > 0 { self.global("quiet", 1) } else { true.into() };
+        self.set(&may_tick, is_quiet.and(&tick.guard));
         (has_ticked, may_tick)
     }
 

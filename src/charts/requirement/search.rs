@@ -98,13 +98,13 @@ impl Rehearsal {
             let (title, is_untimed) =
                 (&script.title, checked.options.timers == Timers::Any && !script.distances.is_empty());
             let mut add = |kind, message, place, trace| {
-                report.findings.push(Finding {
+                report.findings.push(Finding::new(
                     kind,
-                    severity: checked.options.severity(kind),
+                    checked.options.severity(kind),
                     message,
-                    place: Some(place),
+                    Some(place),
                     trace,
-                });
+                ));
             };
             let (verdict, witness) = match (failure, gap) {
                 (None, _) if is_untimed => {

@@ -65,9 +65,10 @@ impl Check {
             load_with_scripts(&self.spec, &self.model, property, Settings::clear_properties)?;
         let mut rehearsal = Rehearsal::new(scripts, &loaded.system)
             .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
+        let challenges = loaded.system.challenges();
         let Loaded { mut system, reading, .. } = loaded.close(Observe::Findings)?;
         let report = watch::watched(options, started, |search| {
-            let mut report = self.search_system(&mut system, options, search)?;
+            let mut report = super::verify(&mut system, &challenges, options, search)?;
             rehearsal.iter_mut().for_each(|it| it.add_to(&mut system, &mut report, search));
             Ok(report)
         });
@@ -81,13 +82,8 @@ impl Check {
 
 /// What stands for the search of a property that was refused. Nothing is known of it, which prevents a pass.
 fn unchecked(name: &str, refusal: Reading, own: &Searched) -> Searched {
-    let finding = Finding {
-        kind: FindingKind::Approximate,
-        severity: Severity::Bound,
-        message: format!("the property `{name}` was refused, so it is not checked"),
-        place: None,
-        trace: Default::default(),
-    };
+    let message = format!("the property `{name}` was refused, so it is not checked");
+    let finding = Finding::new(FindingKind::Approximate, Severity::Bound, message, None, Default::default());
     let mut system = own.system.clone();
     (system.properties, system.automata, system.gaps) = (Properties::default(), Vec::new(), Vec::new());
     system.model.approximations.clear();

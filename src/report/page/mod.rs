@@ -5,7 +5,7 @@ pub mod index;
 mod source;
 mod steps;
 
-use checker::Trace;
+use checker::{ChallengeResult, Trace};
 use if_ir::{Model, Place, Severity, System};
 use msc::draw::{self, Graph, escape};
 use serde_json::json;
@@ -13,7 +13,7 @@ use serde_json::json;
 use self::source::Listing;
 use super::document::{Document, Location, severity_name};
 use super::searches::{Searched, Searches};
-use super::{Checked, Reading, Verdict, diagram, text};
+use super::{Checked, Reading, Verdict, challenges, diagram, text};
 use crate::charts::run::Course;
 use crate::quantity::counted;
 
@@ -44,7 +44,13 @@ pub fn of_searches(searches: &Searches) -> String {
     let reached = report.reached.as_ref().and_then(|noted| checker::Reached::of(&system.model, noted));
     let coverage = reached.as_ref().map(coverage::of);
     let listing = Listing::new(reading, coverage);
-    let mut viewers = Viewers { systems: [system].into_iter().chain(other).collect(), count: 0, steps: 0 };
+    let mut systems: Vec<&System> = [system].into_iter().chain(other).collect();
+    for wider in report.findings.iter().map(|it| it.system(system)) {
+        if !systems.iter().any(|known| std::ptr::eq(*known, wider)) {
+            systems.push(wider);
+        }
+    }
+    let mut viewers = Viewers { systems, count: 0, steps: 0 };
     let findings = document.findings.iter().zip(&report.findings).enumerate().map(|(at, (told, finding))| {
         let notes = told
             .assumes
@@ -95,6 +101,7 @@ pub fn of_searches(searches: &Searches) -> String {
         ("Findings", findings),
         ("Properties", properties),
         ("Assumptions", format!("<table>{}</table>", assumptions.chain(approximations).collect::<String>())),
+        ("Challenges", tried(&report.challenges)),
         ("Architecture", architecture(&system.model)),
     ];
     let body = banner(document.verdict, &system.model.name, &summary, &figures)
@@ -103,6 +110,18 @@ pub fn of_searches(searches: &Searches) -> String {
         + &listing.section(&document)
         + &format!("<script>\n{}</script>\n", include_str!("script.js"));
     frame(&format!("{}: {}", document.verdict, system.model.name), &body)
+}
+
+/// What the challenges have tried, if any were due.
+fn tried(results: &[ChallengeResult]) -> String {
+    let row = |it: &ChallengeResult| {
+        format!("<tr><th>{}</th><td>{}</td></tr>", challenges::name(it.name), escape(&challenges::told(it)))
+    };
+    if results.is_empty() {
+        String::new()
+    } else {
+        format!("<table>{}</table>", results.iter().map(row).collect::<String>())
+    }
 }
 
 /// A line for each search, if there are several, which opens to what it has found.

@@ -42,7 +42,8 @@ fn a_filter_ends_the_runs_through_its_states() {
 
 #[test]
 fn queues_can_be_asked() {
-    expect_of_lamp("always queue_length(Bulb.dim) <= 1;", "pass");
+    expect_of_lamp("always queue_length(Bulb.dim) <= 2;", "pass");
+    expect_of_lamp("always queue_length(Bulb.dim) <= 1;", "fail invariant");
     expect_of_lamp("always empty(Bulb.dim);", "fail invariant");
     expect_of_lamp("never queue_last(Bulb.dim) = 3;", "fail invariant");
 }

@@ -15,7 +15,7 @@ pub(super) use self::paths::{first_number, trace_back};
 pub(super) use self::spread::{Mail, Spread};
 use super::{Search, on_deep_stack, sweep_or_swarm};
 use crate::store::encode;
-use crate::{Interpreter, Stop};
+use crate::{Challenges, Interpreter, Stop};
 
 /// The nodes of a cluster, as one of them sees them. All must make their exchanges in the same order.
 pub trait Peers: Sync {
@@ -56,13 +56,25 @@ impl dyn Peers + '_ {
 /// What node 0 asks of the others.
 #[derive(Serialize, Deserialize)]
 enum Command {
-    Search { refinements: Vec<Shortfall>, max_states: Option<u64> },
+    Search {
+        refinements: Vec<Shortfall>,
+        is_interleaved: bool,
+        max_states: Option<u64>,
+        all: bool,
+        is_kept: bool,
+    },
     End(u8),
 }
 
 /// Calls the other nodes to a search of `system`.
 pub(super) fn summon(peers: &dyn Peers, system: &System, search: &Search) {
-    let command = Command::Search { refinements: system.refinements.clone(), max_states: search.max_states };
+    let command = Command::Search {
+        refinements: system.refinements.clone(),
+        is_interleaved: system.options.interleave,
+        max_states: search.max_states,
+        all: search.all,
+        is_kept: search.checkpoints.is_some(),
+    };
     // If this fails, so does the search.
     _ = peers.share(&Some(command));
 }
@@ -72,17 +84,31 @@ pub fn dismiss(peers: &dyn Peers, word: u8) {
     _ = peers.share(&Some(Command::End(word)));
 }
 
-/// Does the share of a node other than 0 in each search of that node's [`check`](crate::check), until dismissed.
-pub fn follow(system: &mut System, peers: &dyn Peers, search: &Search) -> Result<u8, Stop> {
+/// Does the share of a node other than 0 in each search of `system` that node 0 begins, and in the first of its
+/// `challenges`, until dismissed.
+pub fn follow(
+    system: &System,
+    challenges: Option<&Challenges>,
+    peers: &dyn Peers,
+    search: &Search,
+) -> Result<u8, Stop> {
     on_deep_stack(|| {
         loop {
             match peers.share(&None)?.swap_remove(0) {
                 Some(Command::End(word)) => return Ok(word),
-                Some(Command::Search { refinements, max_states }) if system.refine_as(&refinements) => {
-                    let search = Search { max_states, peers: Some(peers), ..*search };
-                    sweep_or_swarm(&Interpreter::new(system, search.external), &search);
+                Some(Command::Search { refinements, is_interleaved, max_states, all, is_kept }) => {
+                    let is_main = is_interleaved == system.options.interleave;
+                    let asked =
+                        if is_main { Some(system) } else { challenges.and_then(Challenges::interleaved) };
+                    let mut asked = asked.ok_or_else(|| peers.reject(0))?.clone();
+                    if !asked.refine_as(&refinements) {
+                        return Err(peers.reject(0));
+                    }
+                    let checkpoints = search.checkpoints.filter(|_| is_kept);
+                    let search = Search { max_states, all, checkpoints, peers: Some(peers), ..*search };
+                    sweep_or_swarm(&Interpreter::new(&asked, search.external), &search);
                 }
-                _ => return Err(peers.reject(0)),
+                None => return Err(peers.reject(0)),
             }
         }
     })
