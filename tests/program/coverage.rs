@@ -77,5 +77,6 @@ fn actions_behind_a_call_that_never_returns_are_dead_code() {
         dead("CALL stops;\nTASK n := 1; DECISION n; (1): TASK n := 2; ELSE: ENDDECISION;"),
         ["10: no run of p reaches what follows the call of stops, which never returns"]
     );
+    assert_eq!(dead("CALL stops;\nTASK n := 99;").len(), 1, "an assignment that nothing reads");
     assert_eq!(dead("CALL stops;"), [""; 0]);
 }

@@ -111,7 +111,8 @@ pub(super) fn conclude(
             Trace::default(),
         );
     }
-    let reached = is_complete.then(|| Reached::of(interpreter.model, &harvest.parts)).flatten();
+    // Slicing keeps the ids of nodes, but makes a mere jump of an action that cannot matter.
+    let reached = is_complete.then(|| Reached::of(&system.unsliced, &harvest.parts)).flatten();
     let endless = reached.map(|it| it.endless_calls()).unwrap_or_default();
     for EndlessCall { process, lost, procedure, .. } in &endless {
         let process = &interpreter.model.processes[*process].name;
