@@ -134,6 +134,18 @@ pub struct ModelOptions {
     /// Whether the options are those of a trace or checkpoint of version 1, and mean what they did then.
     #[arg(skip)]
     pub is_of_version_1: bool,
+    /// What a test suite was made with, which counts for a TASTE project.
+    #[arg(skip)]
+    pub suite: Option<SuiteTime>,
+}
+
+/// How time passed in the TASTE project that a test suite was made from.
+#[derive(Clone, Copy, Debug)]
+pub struct SuiteTime {
+    /// The timers, unless an option or the settings say otherwise.
+    pub timers: Timers,
+    /// Whether the first release has made it.
+    pub is_of_first_release: bool,
 }
 
 impl ModelOptions {
@@ -162,6 +174,7 @@ impl ModelOptions {
             allow: kinds(&self.allow, &base.allow, &self.deny),
             deny: kinds(&self.deny, &base.deny, &self.allow),
             is_of_version_1: self.is_of_version_1 || base.is_of_version_1,
+            suite: self.suite.or(base.suite),
         }
     }
 
@@ -181,13 +194,21 @@ impl ModelOptions {
         }
     }
 
+    /// Whether a cyclic interface starts one period late, as it did in the first release.
+    /// Without durations it must too: a timer that is set to now would expire at once, and not at any time.
+    pub fn delays_first_cycle(&self, timers: Timers) -> bool {
+        timers == Timers::Any || self.is_of_version_1 || self.suite.is_some_and(|it| it.is_of_first_release)
+    }
+
     /// The options that need no names looked up, with defaults for those not given.
     pub fn with_defaults(&self, dialect: Dialect) -> if_ir::Options {
+        let stored = self.suite.map(|it| it.timers).or(self.is_of_version_1.then_some(Timers::Any));
         let default = match dialect {
-            Dialect::Taste if self.is_of_version_1 => {
-                if_ir::Options { on_full: OnFull::Lose, timers: Timers::Any, ..Default::default() }
-            }
-            Dialect::Taste => if_ir::Options { on_full: OnFull::Lose, ..Default::default() },
+            Dialect::Taste => if_ir::Options {
+                on_full: OnFull::Lose,
+                timers: stored.unwrap_or_default(),
+                ..Default::default()
+            },
             _ => if_ir::Options::default(),
         };
         if_ir::Options {

@@ -111,6 +111,7 @@ fn files(text: &str) -> (Sources, Attachments) {
     }
     let formulas = flags(text).filter(|it| property_kind(it.0).is_some());
     attachments.formulas = formulas.map(|it| it.1.to_owned()).collect();
+    attachments.delays_first_cycle = flags(text).any(|it| it == ("timers", "any"));
     (sources, attachments)
 }
 

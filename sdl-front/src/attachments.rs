@@ -24,6 +24,8 @@ pub struct Attachments {
     pub subtypes: Option<File>,
     /// The formulas that will be added to the analysis. The model tells only of the calls that they name.
     pub formulas: Vec<String>,
+    /// Whether each cyclic interface of a TASTE project waits one more period before its first cycle.
+    pub delays_first_cycle: bool,
 }
 
 /// What lowering must know besides the tree, to join its parts.
@@ -37,6 +39,7 @@ pub(crate) struct Plan {
     pub(crate) subtypes: Vec<Identifier>,
     /// The words of the formulas with `sent` or `received`, in lower case.
     pub(crate) events: BTreeSet<String>,
+    pub(crate) delays_first_cycle: bool,
 }
 
 /// An observer, whose process has been put into the system.
@@ -80,6 +83,7 @@ impl Attachments {
         plan: &mut Plan,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
+        plan.delays_first_cycle = self.delays_first_cycle;
         for formula in self.formulas.iter().map(|it| it.to_lowercase()) {
             let words = || formula.split(|it: char| !it.is_alphanumeric() && it != '_');
             if words().any(|it| ["sent", "received"].contains(&it)) {

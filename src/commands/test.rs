@@ -92,8 +92,9 @@ impl Test {
             None if tick.is_none() => Timers::Any,
             None => Timers::Discrete,
         };
-        let (mut subject, _) =
-            unit::open(&self.spec, &self.model, unit, (&table, &inputs), tick.is_none(), timers)?;
+        let time = options::SuiteTime { timers, is_of_first_release: suite.timers.is_none() };
+        let model = ModelOptions { suite: Some(time), ..self.model.clone() };
+        let (mut subject, _) = unit::open(&self.spec, &model, unit, (&table, &inputs), tick.is_none())?;
         if subject.system().is_none()
             && subject.alphabet().iter().any(|it| Parts::of(it).kind() == Kind::Time)
         {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use checker::Timing;
 use clap::ValueEnum;
-use if_ir::{Decimal, FindingKind, Place, Rational, Severity, Timers};
+use if_ir::{Decimal, FindingKind, Place, Rational, Severity};
 use lts::testing::{self, Coverage, Suite, Test, ttcn};
 use lts::{Label, Labels, Limits, Stop, Successors};
 use sdl_front::Dialect;
@@ -96,14 +96,8 @@ impl Testgen {
         }
         let (started, table) = (Instant::now(), graphs::labels_for(&[&self.spec]));
         let inputs = labels::patterns(&self.input);
-        let (mut subject, parts) = unit::open(
-            &self.spec,
-            &self.model,
-            self.unit.as_deref(),
-            (&table, &inputs),
-            true,
-            Timers::default(),
-        )?;
+        let (mut subject, parts) =
+            unit::open(&self.spec, &self.model, self.unit.as_deref(), (&table, &inputs), true)?;
         let purposes = self.purpose.as_deref().map(|path| chart::purposes(path, &parts)).transpose()?;
         subject.inputs.extend(self.purpose.clone());
         let targets =

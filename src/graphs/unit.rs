@@ -1,8 +1,7 @@
 //! The system under test: all of it, or one process or block.
 
-use if_ir::{Model, ProcessId, Timers};
+use if_ir::{Model, ProcessId};
 use lts::{Labels, Pattern, Relabelling};
-use sdl_front::Dialect;
 use sdl_front::diagnostic::did_you_mean;
 
 use super::{Behaviour, Subject, codes, is_stored, labels, load_behaviour};
@@ -12,14 +11,12 @@ use crate::report::Reading;
 
 /// Reads the system, and gives the names of the unit and of all that is in it.
 /// In an `.aut` file, `inputs` tells inputs from outputs, and time is hidden if `hides_time`.
-/// A TASTE project has `taste_timers`, unless an option or its settings say otherwise.
 pub fn open(
     spec: &Spec,
     model: &ModelOptions,
     unit: Option<&str>,
     (table, inputs): (&Labels, &[Pattern]),
     hides_time: bool,
-    taste_timers: Timers,
 ) -> Result<(Subject, Vec<String>), Reading> {
     if is_stored(spec) {
         if unit.is_some() {
@@ -36,12 +33,8 @@ pub fn open(
         let title = subject.title();
         return Ok((subject, vec![title]));
     }
-    let mut given = model.timers;
-    let mut loaded = load_behaviour(spec, model, |settings| given = given.or(settings.model.timers))?;
+    let mut loaded = load_behaviour(spec, model, |_| {})?;
     let Loaded { system, reading, .. } = &mut loaded;
-    if reading.dialect == Some(Dialect::Taste) {
-        system.options.timers = given.unwrap_or(taste_timers);
-    }
     let Some(unit) = unit else {
         let paths = system.model.processes.iter().flat_map(|it| &it.path);
         let names = paths.chain([&system.model.name]).cloned().collect();

@@ -37,6 +37,7 @@ pub fn read(
             .collect::<Result<_, _>>()?,
         subtypes: subtypes.as_ref().map(read).transpose()?,
         formulas: requirements.map(|it| it.formula.text).collect(),
+        delays_first_cycle: false,
     })
 }
 

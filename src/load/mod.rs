@@ -97,7 +97,8 @@ pub fn load_with_scripts(
     let given = model.over(&file.settings.model);
     let dialect = given.dialect.unwrap_or_else(|| sdl_front::dialect::recognise(&sources));
     let mut options = given.with_defaults(dialect);
-    let attachments = attachments::read(&file, properties, &mut inputs)?;
+    let mut attachments = attachments::read(&file, properties, &mut inputs)?;
+    attachments.delays_first_cycle = given.delays_first_cycle(options.timers);
     let mut front = sdl_front::Settings {
         defines: given.define.clone(),
         instance_bound: options.instances,

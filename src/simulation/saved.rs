@@ -19,7 +19,7 @@ use crate::output::{self, Target};
 use crate::report::Reading;
 
 const FORMAT: &str = "sdlv-trace";
-/// In version 1, `interleave` let others move only between outputs.
+/// In version 1, `interleave` let others move only between outputs, and a cyclic interface started one period late.
 const VERSION: u32 = 2;
 
 /// A run in SDL's terms, with all that it depends on apart from the specification.
@@ -192,6 +192,7 @@ impl Options {
             late: Some(self.late),
             env_impolite: Some(self.env_impolite),
             is_of_version_1: false,
+            suite: None,
             dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
             external_c: Vec::new(),
             queue: self.queue,
@@ -338,6 +339,13 @@ impl Recorder {
         self.save(first.system(system), &first.trace, Some(&note), target)
     }
 
+    /// Whether the options of `system` mean something that only version 1 can say.
+    fn needs_version_1(&self, system: &System) -> bool {
+        let options = &system.options;
+        let is_timed_project = system.model.runtime.interfaces.is_some() && options.timers != Timers::Any;
+        options.pauses_only_at_outputs || self.given.is_of_version_1 && is_timed_project
+    }
+
     /// Saves a run with what it leads to.
     pub fn save(
         &self,
@@ -352,7 +360,7 @@ impl Recorder {
         end_state.dedup();
         let saved = Saved {
             format: FORMAT.to_owned(),
-            version: if options.pauses_only_at_outputs { 1 } else { VERSION },
+            version: if self.needs_version_1(system) { 1 } else { VERSION },
             system: system.model.name.clone(),
             options: Options {
                 dialect: self.given.dialect.map(|it| it.to_string()),

@@ -75,7 +75,7 @@ fn note_situations(interpreter: &Interpreter, state: &State, coverage: &mut Cove
         let shown = [
             ("a port is full", port.len() == interpreter.system().options.queue as usize),
             ("an instance waits in a procedure", instance.frames.len() > 1),
-            ("an instance pauses between outputs", matches!(instance.position, Position::Paused(_))),
+            ("an instance pauses within a transition", matches!(instance.position, Position::Paused(_))),
             ("an instance keeps a stale PId", holds(|pid| matches!(pid, Pid::Stale(_)))),
             (
                 "one of several like instances keeps a PId",

@@ -34,6 +34,21 @@ fn an_offset_keeps_two_cycles_apart() {
     expect_with(&alternating(0), "never a.n = 0;", "", "fail invariant");
 }
 
+#[test]
+fn the_first_cycle_comes_at_the_offset() {
+    let warming = |offset: u32| {
+        ticking(
+            &[&format!("cyclic sample period=100 dispatch_offset={offset}")],
+            "timer warm; dcl n Small := 0; start; call set_timer(50, warm); nextstate cold;
+             state cold; input sample; task n := 1; nextstate -; input warm; nextstate on; endstate;
+             state on; input sample; nextstate -; endstate;",
+        )
+    };
+    expect_with(&warming(0), "never a.n = 1;", "", "fail invariant");
+    expect_with(&warming(40), "never a.n = 1;", "", "fail invariant");
+    expect_with(&warming(60), "never a.n = 1;", "", "pass");
+}
+
 fn stored() -> Folder {
     let folder = Folder::with(&[]);
     for name in ["interfaceview.xml", "pump.pr", "suite.json", "trace.json"] {

@@ -254,7 +254,8 @@ impl Lowerer<'_> {
                 (i64::from(interface.period), At { place, ..At::main(&self.model, process) });
             self.links.periods.insert(signal, period);
             let start = self.model.processes[process].main().start.entry;
-            let entry = main.node(&mut self.model, set(signal, period + i64::from(interface.offset), start));
+            let delay = if self.links.plan.delays_first_cycle { period } else { 0 };
+            let entry = main.node(&mut self.model, set(signal, i64::from(interface.offset) + delay, start));
             main.start_at(&mut self.model, entry);
             for arrival in arrivals(&mut self.model, process, signal, true) {
                 let entry =
