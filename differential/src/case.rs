@@ -1,5 +1,8 @@
 //! An SDL text with its flags, read as `sdlv check` would read them.
 
+use std::collections::BTreeSet;
+
+use checker::{Challenges, Stated};
 use if_ir::{Environment, Model, Observe, OnFull, Options, Properties, PropertyKind, System, Timers};
 use sdl_front::{Attachments, Diagnostic, Dialect, Settings, Severity, Sources};
 
@@ -52,6 +55,22 @@ impl Case {
 
     pub fn without_properties(self) -> Self {
         Self { properties: Properties::default(), ..self }
+    }
+
+    /// Without what no challenge looks for.
+    pub fn for_safety(&self) -> Self {
+        let mut case = self.with_options(Options { deny: BTreeSet::new(), ..self.options.clone() });
+        case.properties.list.retain(|it| it.kind == PropertyKind::Invariant);
+        case
+    }
+
+    pub fn with_options(&self, options: Options) -> Self {
+        Self { model: self.model.clone(), options, properties: self.properties.clone() }
+    }
+
+    pub fn challenges(&self) -> Challenges {
+        let stated = Stated { late: self.options.late > 0, ..Stated::default() };
+        Challenges::new(self.model.clone(), self.options.clone(), self.properties.clone(), stated)
     }
 
     pub fn close(&self, observe: Observe) -> Result<System, Disagreement> {

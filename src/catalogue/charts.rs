@@ -100,7 +100,7 @@ pub const UNCHECKED: &Code = &Code {
     severity: Severity::Warning,
     summary: "A part of a chart of `--msc` is not checked.",
     explanation: "A condition is checked only on an instance that has a state of that name. A scenario in the \
-        settings is run only by `sdlv check`. A loop without a last round is taken up to twice.",
+        settings is run only by `sdlv check`.",
     example: requirement!("condition resting shared; stop;"),
     cure: "If the condition is meant as a state, spell it as the process does.",
 };

@@ -32,6 +32,7 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
         Deadlock => [
             "No step is possible, and a live instance is outside its end states.",
             "No instance can move, no timer runs, and the environment has nothing to send that would be taken. \
+             TASTE functions that wait for each other's locks are a deadlock too, whatever the others do. \
              A system whose instances have all stopped is no deadlock. In a chart, it is a path that stops \
              short of an end: at a node that leads to no further chart, at guards that are all false, or at an \
              input whose message is not sent.",
@@ -156,9 +157,10 @@ fn texts(kind: FindingKind) -> [&'static str; 4] {
             "Read the trace from its end. Correct the system, or the observer if it forbids more than you meant.",
         ],
         Discard => [
-            "A signal from inside the system, or a timer, is dropped unread.",
+            "A signal or a timer is dropped unread.",
             "The receiver's state neither inputs nor saves it. SDL allows this implicit transition, but it often \
-             is a reception that the author did not foresee.",
+             is a reception that the author did not foresee. A signal from the environment counts if the \
+             receiver's state would have input or saved it when it was sent.",
             system!("(1, 1)":
                 "TIMER early, late;" "START; SET (NOW + 1, early), (NOW + 2, late); NEXTSTATE waiting;"
                 "STATE waiting; INPUT late; STOP;"),

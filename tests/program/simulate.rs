@@ -173,7 +173,7 @@ fn a_file_that_is_no_trace_is_refused_with_the_cause() {
     let folder = first_release(LAMP);
     let saved = folder.read("run.json");
     let damages = [
-        (saved.replace("\"version\": 2", "\"version\": 3"), "use a newer sdlv"),
+        (saved.replace("\"version\": 1", "\"version\": 3"), "use a newer sdlv"),
         (saved[..saved.len() / 2].to_owned(), "cut off"),
         (saved.replace("\"queue\": 8", "\"queue\": 0"), "`queue` is out of range"),
         (folder.run("check lamp.pr --format json").stdout, "`--save-trace FILE` writes one"),

@@ -1,5 +1,6 @@
 //! The comparisons that are made on each system.
 
+mod challenges;
 mod cluster;
 mod pan;
 mod reductions;
@@ -42,6 +43,8 @@ pub enum Oracle {
     Reductions,
     /// A search on three nodes, and one that is resumed from checkpoints.
     Cluster,
+    /// The challenges, and a search with the options of each.
+    Challenges,
     /// A search that forgets no value.
     Relevance,
     /// The same system without types, macros and packages.
@@ -52,8 +55,8 @@ pub enum Oracle {
 
 impl Oracle {
     /// Those that need no other program.
-    pub const OWN: [Self; 5] =
-        [Self::Searches, Self::Reductions, Self::Cluster, Self::Relevance, Self::Spelling];
+    pub const OWN: [Self; 6] =
+        [Self::Searches, Self::Reductions, Self::Cluster, Self::Challenges, Self::Relevance, Self::Spelling];
 }
 
 /// What all engines said of a system.
@@ -67,6 +70,8 @@ pub struct Agreement {
     pub kinds: BTreeSet<FindingKind>,
     /// The reductions that left states out, and still agreed.
     pub reductions: Reductions,
+    /// How many systems of challenges ended, and so were compared.
+    pub wider_systems: usize,
     /// Whether the search that forgets nothing ended too, and so was compared.
     pub has_twin: bool,
     /// Whether it has a plain spelling, which was compared.
@@ -124,10 +129,9 @@ impl Trial {
         let reductions =
             self.ask(Oracle::Reductions, || reductions::compare(self, &case, &checked.report))?;
         self.ask(Oracle::Cluster, || cluster::compare(self, &case))?;
-        let needs_labels = self
-            .oracles
-            .iter()
-            .any(|it| !matches!(it, Oracle::Searches | Oracle::Reductions | Oracle::Cluster));
+        let wider_systems = self.ask(Oracle::Challenges, || challenges::compare(self, &case))?;
+        let needs_labels =
+            self.oracles.iter().any(|it| matches!(it, Oracle::Relevance | Oracle::Spelling | Oracle::Spin));
         let labelled = if needs_labels { self.check(&case, Observe::Labels, self.search())? } else { None };
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
         let has_twin =
@@ -150,6 +154,7 @@ impl Trial {
             states: report.states,
             kinds,
             reductions,
+            wider_systems,
             has_twin,
             is_respelled,
             coverage,

@@ -79,19 +79,20 @@ impl Requirements {
                     charts.misfit(chart.span, format!("this chart has more than {MAX_SCENARIOS} scenarios, or one that is too long; {cure}"))
                 })?;
                 let mut writer = script::Writer::new(&charts, analysis, model, &flow)?;
-                let own = scenarios
+                let mut own = scenarios
                     .iter()
                     .map(|it| writer.script(chart, it, scenarios.len() > 1))
                     .collect::<Result<Vec<_>, _>>()?;
                 if own.iter().all(Script::is_idle) {
                     return Err(charts.misfit(chart.span, "this chart asks nothing of the system"));
                 }
+                if let Some(longest) =
+                    own.iter_mut().filter(|it| !it.is_idle()).max_by_key(|it| it.cues.len())
+                {
+                    longest.has_more_rounds = flow.has_loop();
+                }
                 scripts.extend(own.into_iter().filter(|it| !it.is_idle()));
                 warnings.extend(writer.warnings);
-                warnings.extend(flow.has_loop().then(|| {
-                    let message = "a loop without a last round is checked for its first rounds only";
-                    Diagnostic::new(codes::UNCHECKED, charts.span(chart.span), message)
-                }));
             }
             *reading = charts.reading;
             sdl_front::diagnostic::sort(&mut warnings);

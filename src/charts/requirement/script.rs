@@ -33,6 +33,8 @@ pub struct Script {
     pub(super) frames: Vec<Vec<usize>>,
     /// The values that the environment is to send, `None` standing for any.
     pub(super) offers: Vec<(SignalId, Vec<Option<Value>>)>,
+    /// Whether it stands for the further rounds of a loop too, which no script follows.
+    pub(super) has_more_rounds: bool,
 }
 
 /// Something that has to happen.
@@ -143,6 +145,7 @@ impl<'a> Writer<'a> {
             distances: scenario.distances.iter().filter(|it| !is_timer(it.span)).cloned().collect(),
             frames: scenario.frames.clone(),
             offers: Vec::new(),
+            has_more_rounds: false,
         };
         for at in 0..scenario.occurrences.len() {
             let cue = self

@@ -116,6 +116,14 @@ impl Rehearsal {
                     );
                     (Verdict::Inconclusive, None)
                 }
+                (None, _) if script.has_more_rounds => {
+                    let message = format!(
+                        "a run follows `{title}`, but further rounds of its loop are not checked; \
+                         give the loop a last round, as in `loop <0,9>`"
+                    );
+                    add(FindingKind::Approximate, message, script.place, trace);
+                    (Verdict::Inconclusive, None)
+                }
                 (None, _) => (Verdict::Pass, Some(trace)),
                 (Some((furthest, place)), None) => {
                     add(

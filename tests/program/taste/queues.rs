@@ -59,7 +59,7 @@ fn a_busy_queue_starves_no_other() {
 #[test]
 fn a_cyclic_interface_fires_for_ever() {
     let folder = project(
-        &[function("a", "SDL", &["cyclic slow period=1000", "cyclic fast period=10"])],
+        &[function("a", "SDL", &["cyclic slow period=1000 dispatch_offset=15", "cyclic fast period=10"])],
         &[(
             "a",
             "dcl n Small := 0, early Small := 0; start; nextstate on;
