@@ -63,7 +63,6 @@ struct Head {
 /// A file that is whole.
 struct Stored {
     path: PathBuf,
-    version: u32,
     stamp: u64,
     /// Whether its states are of no use, because this release reads the specification otherwise.
     is_outdated: bool,
@@ -206,9 +205,7 @@ impl Keeper {
         match is_usable {
             Err(what) => Err(format!("is of another search, with {what}")),
             Ok(_) if head.node != self.node => Err(format!("belongs to node {}", head.node)),
-            Ok(is_usable) => {
-                Ok(Stored { path, version: head.version, stamp: head.stamp, is_outdated: !is_usable })
-            }
+            Ok(is_usable) => Ok(Stored { path, stamp: head.stamp, is_outdated: !is_usable }),
         }
     }
 
@@ -320,10 +317,14 @@ impl Checkpoints for Keeping<'_> {
 
     fn open(&self) -> Option<(u32, Box<dyn Read + '_>)> {
         let stored = self.keeper.stored.first()?;
-        let file = File::open(&stored.path).map(BufReader::new);
-        let file = file.and_then(|mut it| it.skip_until(b'\n').map(|_| it));
-        // A file that has gone must not pass for a search that begins anew.
-        Some((stored.version, file.map_or(Box::new(io::empty()), |it| Box::new(it))))
+        // This run may have replaced the file with one of today's version.
+        let opened = first_line(&stored.path)
+            .and_then(|(file, line)| Ok((file, serde_json::from_slice::<Head>(&line)?)));
+        Some(match opened {
+            Ok((file, head)) => (head.version, Box::new(file)),
+            // A file that has gone must not pass for a search that begins anew.
+            Err(_) => (VERSION, Box::new(io::empty())),
+        })
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use if_ir::{
-    Action, Body, BodyId, ChannelId, Expr, ExprKind, Model, NodeId, Op, ProcessId, Receiver, RouteId,
-    SignalId, StateId, System, Timers, Value,
+    Action, Body, BodyId, ChannelId, Model, NodeId, ProcessId, Receiver, RouteId, SignalId, StateId, System,
+    Timers,
 };
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -165,7 +165,9 @@ impl Traffic {
                 Action::Set { time, timer, .. } => {
                     let signal = Token::InPort(process, *timer);
                     self.add(Token::Due(process, *timer), None, &[signal]);
-                    made.extend((system.options.timers == Timers::Any || !is_later(time)).then_some(signal));
+                    made.extend(
+                        (system.options.timers == Timers::Any || !time.is_later_than_now()).then_some(signal),
+                    );
                 }
                 Action::Create { process, .. } => made.push(Token::start(model, *process)),
                 Action::Call { procedure, .. } => {
@@ -205,16 +207,5 @@ impl Traffic {
             }
         }
         first
-    }
-}
-
-/// Whether `time` surely lies in the future.
-fn is_later(time: &Expr) -> bool {
-    let is_positive = |it: &Expr| matches!(it.as_constant(), Some(Value::Real(wait)) if *wait > 0.into());
-    match (&time.kind, &time.operands[..]) {
-        (ExprKind::Apply(Op::Add), [a, b]) => {
-            a.kind == ExprKind::Now && is_positive(b) || b.kind == ExprKind::Now && is_positive(a)
-        }
-        _ => false,
     }
 }

@@ -198,12 +198,27 @@ impl Formula {
         match self {
             Self::Always(a) if !a.is_temporal() => Some((**a).clone()),
             Self::Always(a) => a.as_invariant(),
+            Self::Release(a, b) if **a == Self::Constant(false) => Self::Always(b.clone()).as_invariant(),
             Self::And(a, b) => Some(Self::And(a.as_invariant()?.into(), b.as_invariant()?.into())),
             Self::Not(a) => match &**a {
                 Self::Eventually(a) if !a.is_temporal() => Some(Self::Not(a.clone())),
+                Self::Until(a, b) if **a == Self::Constant(true) && !b.is_temporal() => {
+                    Some(Self::Not(b.clone()))
+                }
                 _ => None,
             },
             _ => None,
+        }
+    }
+
+    /// A condition that it demands of every state, whatever else it says.
+    pub fn implied_invariant(&self) -> Option<Self> {
+        match self {
+            Self::And(a, b) => [a, b]
+                .into_iter()
+                .filter_map(|it| it.implied_invariant())
+                .reduce(|a, b| Self::And(a.into(), b.into())),
+            _ => self.as_invariant(),
         }
     }
 

@@ -1,11 +1,29 @@
 //! What the challenges have tried, and how the user states an assumption that holds.
 
-use checker::{Assumption, Challenge, ChallengeResult, Finding, Outcome};
+use checker::{Assumption, Challenge, ChallengeResult, Finding, Outcome, Report};
+use if_ir::{Property, PropertyKind, System};
 
 use crate::quantity::counted;
 
+/// The lines of a report about its challenges, each with a name and a text. There are none unless some were due.
+pub fn lines(system: &System, report: &Report) -> Vec<(&'static str, String)> {
+    let mut lines: Vec<_> = report.challenges.iter().map(|it| (name(it.name), told(it))).collect();
+    let is_covered = |it: &Property| match it.kind {
+        // More runs cannot make a state unreachable.
+        PropertyKind::Invariant | PropertyKind::Reachable => true,
+        PropertyKind::Ltl => it.formula.as_invariant().is_some(),
+        PropertyKind::Progress => false,
+    };
+    let has_others = !system.properties.list.iter().all(is_covered) || !report.formulas.is_empty();
+    if has_others && report.challenges.iter().any(|it| it.options.is_some()) {
+        let text = "formulas that are no invariants; they are decided under the assumptions above";
+        lines.push(("left out", text.to_owned()));
+    }
+    lines
+}
+
 /// The name of a challenge, as JSON has it.
-pub fn name(challenge: Challenge) -> &'static str {
+fn name(challenge: Challenge) -> &'static str {
     match challenge {
         Challenge::Interleave => "interleave",
         Challenge::Late => "late",
@@ -14,7 +32,7 @@ pub fn name(challenge: Challenge) -> &'static str {
 }
 
 /// What a challenge has tried, and how far.
-pub fn told(result: &ChallengeResult) -> String {
+fn told(result: &ChallengeResult) -> String {
     let (tried, needless) = match result.name {
         Challenge::Interleave => {
             ("others move within a transition", "nobody could tell a pause in any transition")

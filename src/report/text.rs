@@ -64,10 +64,9 @@ pub(super) fn results(checked: Checked, all_traces: bool) -> String {
     let has_error = with(Severity::Error).next().is_some();
     let first_bound = with(Severity::Bound).position(|it| !has_error && !it.trace.steps.is_empty());
     let in_full = |it, is_traced: bool| finding(checked, it, is_traced || all_traces, all_traces);
-    let challenged = report
-        .challenges
-        .iter()
-        .map(|it| format!("  {:12}  {}\n", challenges::name(it.name), challenges::told(it)));
+    let challenged = challenges::lines(checked.system, report)
+        .into_iter()
+        .map(|(name, text)| format!("  {name:12}  {text}\n"));
     let mut parts = vec![section("Challenges", challenged.collect())];
     if all_traces {
         parts.push(diagnostics(reading, false));

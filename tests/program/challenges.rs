@@ -6,10 +6,15 @@ use crate::cluster::{Site, gist};
 use crate::support::{Folder, LAMP, each, items, repository};
 
 /// A case that fails only under a challenge, its finding, that challenge, and the option that rules its run out.
-const FAULTS: [(&str, &str, &str, &str); 7] = [
+const FAULTS: [(&str, &str, &str, &str); 12] = [
     ("overtaken-output", "division-by-zero", "interleave", "--interleave=false"),
     ("child-speaks-first", "invariant", "interleave", "--interleave=false"),
     ("two-views", "invariant", "interleave", "--interleave=false"),
+    ("timer-due-at-once", "division-by-zero", "interleave", "--interleave=false"),
+    ("input-is-viewed", "division-by-zero", "interleave", "--interleave=false"),
+    ("result-is-viewed", "division-by-zero", "interleave", "--interleave=false"),
+    ("halt-after-continuous-signal", "invariant", "interleave", "--interleave=false"),
+    ("halt-after-plain-input", "invariant", "interleave", "--interleave=false"),
     ("late-answer", "invariant", "late", "--late 0"),
     ("third-of-a-burst", "range", "environment", "--env-burst 2"),
     ("early-request", "division-by-zero", "environment", "--env bursts"),
@@ -38,10 +43,10 @@ fn expect_faults(engine: &str) {
             ["fail", kind, challenge],
             "{case}"
         );
-        assert!(
-            finding["help"].as_str().unwrap().contains(&format!("say so with `{option}`")),
-            "{case}: {finding}"
-        );
+        let advises = |option| finding["help"].as_str().unwrap().contains(&format!("say so with `{option}`"));
+        // Spin's run is not the shortest, and may have an impolite signal that it does not need.
+        let is_detour = engine == "spin" && challenge == "environment" && advises("--env bursts");
+        assert!(advises(option) || is_detour, "{case}: {finding}");
         let replayed = folder.run("simulate s.pr --replay run.json");
         assert!(replayed.stdout.contains(&format!("with {kind} as saved")), "{case}: {replayed:?}");
         assert_eq!(
@@ -133,9 +138,12 @@ fn only_the_bounds_of_the_exhaustive_challenge_count() {
 #[test]
 fn an_invariant_is_challenged_beside_another_error_and_as_a_formula() {
     let folder = folder_with("two-signals-are-late");
-    for (property, kind) in
-        [("--invariant 'not asker@overdue'", "invariant"), ("--ltl '[] not asker@overdue'", "ltl")]
-    {
+    for (property, kind) in [
+        ("--invariant 'not asker@overdue'", "invariant"),
+        ("--ltl '[] not asker@overdue'", "ltl"),
+        ("--ltl '(not asker@overdue) W false'", "ltl"),
+        ("--ltl '([] not asker@overdue) && <> true'", "ltl"),
+    ] {
         let report = folder.json(&format!("check s.pr {property} --reachable 'asker.missed > 5'"));
         assert_eq!(each(&report["properties"], "verdict"), ["fail", "fail"], "{report}");
         assert!(items(&report["findings"]).iter().any(|it| it["kind"] == kind && it["challenge"] == "late"));
@@ -144,6 +152,15 @@ fn an_invariant_is_challenged_beside_another_error_and_as_a_formula() {
             folder.run("simulate s.pr --replay run.json").stdout.contains(&format!("with {kind} as saved"))
         );
     }
+}
+
+#[test]
+fn the_report_says_that_other_formulas_are_not_challenged() {
+    let says = |formula| {
+        let run = folder_with("late-answer").run(&format!("check s.pr --ltl '{formula}'"));
+        run.stdout.contains("formulas that are no invariants")
+    };
+    assert_eq!((says("<> true"), says("[] true")), (true, false));
 }
 
 #[test]

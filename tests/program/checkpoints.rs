@@ -187,6 +187,19 @@ fn version_1_pauses_only_between_outputs() {
 }
 
 #[test]
+fn a_challenge_does_not_take_the_states_of_version_1_for_its_own() {
+    for more in ["", "--checkpoint later"] {
+        let report =
+            stored("atomic-version-1").json(&format!("check overtake.pr --resume checkpoint.bin {more}"));
+        assert_eq!(
+            [&report["verdict"], &report["findings"][0]["challenge"]],
+            ["fail", "interleave"],
+            "{more}"
+        );
+    }
+}
+
+#[test]
 fn a_taste_search_of_version_1_counts_no_time_to_its_end() {
     let folder = stored("taste-version-1");
     assert_eq!(folder.json("check . --resume checkpoint.bin --max-states 6")["stopped"], "states");

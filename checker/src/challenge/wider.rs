@@ -52,7 +52,7 @@ impl Challenges {
         !self.stated.interleave && !self.options.interleave
     }
 
-    /// The position of each property that only asks for a condition in every state.
+    /// The position of each property that asks for a condition in every state.
     pub(super) fn invariants(&self) -> impl Iterator<Item = usize> {
         (0..self.properties.list.len()).filter(|at| self.as_invariant(&self.properties.list[*at]).is_some())
     }
@@ -61,7 +61,7 @@ impl Challenges {
         match property.kind {
             PropertyKind::Invariant => Some(property.clone()),
             PropertyKind::Ltl if self.options.severity(FindingKind::Ltl) == Severity::Error => {
-                let formula = property.formula.as_invariant()?;
+                let formula = property.formula.implied_invariant()?;
                 Some(Property { kind: PropertyKind::Invariant, formula, ..property.clone() })
             }
             _ => None,

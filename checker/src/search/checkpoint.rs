@@ -83,9 +83,9 @@ impl Sweep<'_> {
             return Ok(false);
         };
         let system = self.shared.interpreter.system();
-        if refinements != system.refinements
-            || is_interleaved.is_some_and(|it| it != system.options.interleave)
-        {
+        // Version 1 paused only at outputs, so it never holds the search of a challenge.
+        let is_interleaved = is_interleaved.unwrap_or(system.options.pauses_only_at_outputs);
+        if refinements != system.refinements || is_interleaved != system.options.interleave {
             return Ok(false);
         }
         let states = self.restore_tables(&mut reader, version).ok_or(Stop::Checkpoint)?;

@@ -121,6 +121,17 @@ impl Expr {
         rewrite(self);
     }
 
+    /// Whether it is a time that surely lies in the future.
+    pub fn is_later_than_now(&self) -> bool {
+        let is_positive = |it: &Self| matches!(it.as_constant(), Some(Value::Real(wait)) if *wait > 0.into());
+        match (&self.kind, &self.operands[..]) {
+            (ExprKind::Apply(Op::Add), [a, b]) => {
+                a.kind == ExprKind::Now && is_positive(b) || b.kind == ExprKind::Now && is_positive(a)
+            }
+            _ => false,
+        }
+    }
+
     /// Whether it reads NOW, so that its value may change while the instance waits.
     pub fn reads_now(&self) -> bool {
         self.walk().any(|expr| expr.kind == ExprKind::Now)

@@ -6,8 +6,9 @@ mod judging;
 mod normalise;
 mod options;
 mod pauses;
+mod separate;
+mod shared;
 mod variants;
-mod views;
 
 pub use clock::Clock;
 pub(crate) use domain::Sampler;

@@ -1,17 +1,19 @@
 //! Where an instance may pause within a transition, under `--interleave`.
 //!
-//! An *interaction* is an action whose order others can tell: an output, a CREATE, a VIEW, an assignment to a viewed
-//! variable, or a call of another TASTE function. An instance pauses before each one after the first of its step.
+//! An *interaction* is an action whose order others can tell: an output, a CREATE, a VIEW, a use of a shared
+//! variable, a call of another TASTE function, or a choice that a signal could have prevented.
+//! An instance pauses before each one after the first of its step.
 
 use std::collections::BTreeSet;
 
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 
-use super::views;
+use super::separate;
+use super::shared::Shared;
 use crate::{
-    Action, Body, BodyId, ExprKind, Invocation, Model, Node, NodeId, Options, ProcessId, Receiver, Var,
-    VarId, VariableKind, flow,
+    Action, Body, BodyId, Expr, Invocation, Model, Node, NodeId, Options, ProcessId, Receiver, Transition,
+    flow,
 };
 
 /// The interactions of a closed model. There are none unless transitions are interleaved.
@@ -23,16 +25,19 @@ pub struct Pauses {
 }
 
 impl Pauses {
-    /// Finds the interactions, after giving each VIEW a node of its own.
+    /// Finds the interactions, after giving each a node of its own.
     pub(super) fn place(model: &mut Model, options: &Options) -> Self {
         let mut pauses = Self::default();
         if !options.interleave {
             return pauses;
         }
-        let (viewed, sending) = (viewed(model), sending_observers(model));
+        let (shared, sending) = (Shared::of_each(model), sending_observers(model));
+        let has_ports = model.runtime.interfaces.is_none();
         let observers = model.runtime.observers.clone();
         for (id, process) in model.processes.iter_mut().enumerate() {
-            let id = ProcessId::new(id);
+            let (shared, id) = (&shared[id], ProcessId::new(id));
+            let is_interaction =
+                |body: &Body, action: &Action| is_interaction(body, action, shared, has_ports);
             for (at, body) in process.bodies.iter_mut().enumerate() {
                 let at = BodyId::new(at);
                 // A procedure without a name does the work of an observer, which is never split.
@@ -41,8 +46,10 @@ impl Pauses {
                 }
                 let mut nodes = Vec::new();
                 if !options.pauses_only_at_outputs {
-                    views::separate(body, at, |body, action| is_interaction(id, body, action, &viewed));
-                    nodes = mark_viewing_triggers(body);
+                    separate::results(body, at, shared);
+                    separate::views(body, at, is_interaction);
+                    separate::reads(body, at, shared, is_interaction);
+                    nodes = mark_triggers(body, shared);
                 }
                 let before = flow::predecessors(body);
                 for (node, Node { action, .. }) in NodeId::each(&body.nodes) {
@@ -54,7 +61,9 @@ impl Pauses {
                         nodes.extend(is_output.then_some(node));
                     } else if is_output {
                         nodes.push(first_observation(body, &before, node));
-                    } else if views::occur_in(action) || is_interaction(id, body, action, &viewed) {
+                    } else if is_interaction(body, action)
+                        || action.expressions().into_iter().any(|expr| reads_shared(body, expr, shared))
+                    {
                         nodes.push(node);
                     }
                 }
@@ -161,41 +170,21 @@ fn control_flow(model: &Model) -> DiGraphMap<Point, ()> {
     graph
 }
 
-/// Whether `action` of `process` is an interaction, apart from any VIEW in it.
-fn is_interaction(
-    process: ProcessId,
-    body: &Body,
-    action: &Action,
-    viewed: &BTreeSet<(ProcessId, VarId)>,
-) -> bool {
+/// Whether `action` is an interaction, apart from what it reads. A timer shares its queue only if instances have ports.
+fn is_interaction(body: &Body, action: &Action, shared: &Shared, has_ports: bool) -> bool {
     match action {
         Action::Output { .. } | Action::Create { .. } => true,
         Action::Invoke { kind, .. } => kind.is_call(),
-        Action::Assign { target, .. } => match target.var {
-            Var::Process(var) => viewed.contains(&(process, var)),
-            // An IN/OUT parameter may stand for a viewed variable.
-            Var::Local(var) => {
-                body.variables[var].kind == VariableKind::Reference
-                    && viewed.iter().any(|(owner, _)| *owner == process)
-            }
-        },
+        Action::Assign { target, .. } => shared.shows(body, target.var),
+        // A timer that is due at once is an output to SELF.
+        Action::Set { time, .. } => has_ports && !time.is_later_than_now(),
         _ => false,
     }
 }
 
-/// The variables that some process of the system views.
-fn viewed(model: &Model) -> BTreeSet<(ProcessId, VarId)> {
-    let mut viewed = BTreeSet::new();
-    for (_, process) in
-        ProcessId::each(&model.processes).filter(|it| !model.runtime.observers.contains(&it.0))
-    {
-        for part in process.bodies.iter().flat_map(Body::expressions).flat_map(|(_, expr)| expr.walk()) {
-            if let ExprKind::View(owner, var) = part.kind {
-                viewed.insert((owner, var));
-            }
-        }
-    }
-    viewed
+/// Whether `expr` reads a variable that another instance may write.
+fn reads_shared(body: &Body, expr: &Expr, shared: &Shared) -> bool {
+    separate::count_views(expr) > 0 || shared.is_read_by(body, expr)
 }
 
 /// The observers, if one of them may send. An output that it intercepts is then left to it.
@@ -219,16 +208,32 @@ fn first_observation(body: &Body, before: &[Vec<NodeId>], mut node: NodeId) -> N
     node
 }
 
-/// Begins each transition whose condition has a VIEW with a node that stands for that. Returns those nodes.
-fn mark_viewing_triggers(body: &mut Body) -> Vec<NodeId> {
-    let mut marks = Vec::new();
-    for (condition, transition) in body.states.iter_mut().flat_map(|state| state.triggers_mut()) {
-        if condition.is_some_and(|it| views::count(it) > 0) {
-            let mark = Node { place: transition.place, action: Action::Join(transition.entry) };
-            transition.entry = NodeId::push(&mut body.nodes, mark);
-            marks.push(transition.entry);
+/// Begins each transition whose trigger is an interaction with a node that stands for that. Returns those nodes.
+fn mark_triggers(body: &mut Body, shared: &Shared) -> Vec<NodeId> {
+    let (mut states, mut marks) = (std::mem::take(&mut body.states), Vec::new());
+    let mut marked: Vec<&mut Transition> = Vec::new();
+    let reads = |condition: Option<&Expr>| condition.is_some_and(|it| reads_shared(body, it, shared));
+    for state in &mut states {
+        // Such a trigger is chosen because some signal has not come yet.
+        let has_input = state.inputs.iter().any(|it| !it.discard);
+        let has_priority = state.inputs.iter().any(|it| it.priority);
+        for input in &mut state.inputs {
+            let writes = input.variables.iter().flatten().any(|var| shared.shows(body, *var));
+            if writes || reads(input.condition.as_ref()) || has_priority && !input.priority {
+                marked.push(&mut input.transition);
+            }
         }
+        let continuous = state.continuous.iter_mut().filter(|it| has_input || reads(Some(&it.condition)));
+        marked.extend(continuous.map(|it| &mut it.transition));
+        let spontaneous = state.spontaneous.iter_mut().filter(|it| reads(it.condition.as_ref()));
+        marked.extend(spontaneous.map(|it| &mut it.transition));
     }
+    for transition in marked {
+        let mark = Node { place: transition.place, action: Action::Join(transition.entry) };
+        transition.entry = NodeId::push(&mut body.nodes, mark);
+        marks.push(transition.entry);
+    }
+    body.states = states;
     marks
 }
 

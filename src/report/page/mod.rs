@@ -5,7 +5,7 @@ pub mod index;
 mod source;
 mod steps;
 
-use checker::{ChallengeResult, Trace};
+use checker::Trace;
 use if_ir::{Model, Place, Severity, System};
 use msc::draw::{self, Graph, escape};
 use serde_json::json;
@@ -101,7 +101,7 @@ pub fn of_searches(searches: &Searches) -> String {
         ("Findings", findings),
         ("Properties", properties),
         ("Assumptions", format!("<table>{}</table>", assumptions.chain(approximations).collect::<String>())),
-        ("Challenges", tried(&report.challenges)),
+        ("Challenges", tried(&challenges::lines(system, report))),
         ("Architecture", architecture(&system.model)),
     ];
     let body = banner(document.verdict, &system.model.name, &summary, &figures)
@@ -113,14 +113,12 @@ pub fn of_searches(searches: &Searches) -> String {
 }
 
 /// What the challenges have tried, if any were due.
-fn tried(results: &[ChallengeResult]) -> String {
-    let row = |it: &ChallengeResult| {
-        format!("<tr><th>{}</th><td>{}</td></tr>", challenges::name(it.name), escape(&challenges::told(it)))
-    };
-    if results.is_empty() {
+fn tried(lines: &[(&str, String)]) -> String {
+    let row = |(name, text): &(&str, String)| format!("<tr><th>{name}</th><td>{}</td></tr>", escape(text));
+    if lines.is_empty() {
         String::new()
     } else {
-        format!("<table>{}</table>", results.iter().map(row).collect::<String>())
+        format!("<table>{}</table>", lines.iter().map(row).collect::<String>())
     }
 }
 

@@ -107,8 +107,7 @@ fn a_step_that_is_held_back_is_no_step() {
         "START; OUTPUT note TO SELF; NEXTSTATE full;\nSTATE full; SAVE note;\nINPUT NONE; OUTPUT note TO SELF; NEXTSTATE full;\n\
          INPUT NONE; NEXTSTATE done;\nSTATE done; SAVE note;",
     );
-    let flags =
-        "--queue 1 --on-full block --end-state p@done --invariant 'p@full -> sent note' --ltl 'X X p@done'";
+    let flags = "--queue 1 --on-full block --end-state p@done --invariant 'p@full -> sent note' --ltl '(<> spontaneous p) -> X X p@done'";
     assert_eq!(agreed(&with_spec(&spec), flags)["verdict"], "pass");
 }
 

@@ -52,6 +52,22 @@ fn only_a_protected_call_keeps_others_out() {
 }
 
 #[test]
+fn unprotected_calls_race_on_the_variables_of_their_function() {
+    let claim = "decision total = 0; (true): task total := total + 2; (false): enddecision;";
+    expect(&sharing("protected", "call work(0);", claim), "", "pass");
+    expect(&sharing("unprotected", "call work(0);", claim), "", "fail range");
+    expect(&sharing("unprotected", "call work(0);", claim), "--interleave=false", "pass");
+}
+
+#[test]
+fn an_unprotected_update_can_be_lost() {
+    // Each caller counts itself in and out within one call. Only a lost update can leave the count too low.
+    let count = "task total := total + 1; task total := total - 1;";
+    expect(&sharing("protected", "call work(0);", count), "", "pass");
+    expect(&sharing("unprotected", "call work(0);", count), "", "fail range");
+}
+
+#[test]
 fn a_function_is_not_judged_while_a_call_is_paused_in_it() {
     let folder = sharing("protected", "call work(0);", "task total := 1; output note; task total := 0;");
     expect_with(&folder, "always store.total = 0;", "", "pass");

@@ -1,24 +1,21 @@
-//! Gives each VIEW a node of its own, so that an instance can pause between two of them.
+//! Gives each interaction a node of its own, so that an instance can pause between two of them.
 
+use super::shared::Shared;
 use crate::{
     Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, Node, NodeId, Place, SortId, Target,
     Transition, Value, Var, VarId, Variable, VariableKind,
 };
 
 /// How many VIEWs `expr` has.
-pub(super) fn count(expr: &Expr) -> usize {
+pub(super) fn count_views(expr: &Expr) -> usize {
     expr.walk().filter(|part| matches!(part.kind, ExprKind::View(..))).count()
 }
 
-pub(super) fn occur_in(action: &Action) -> bool {
-    action.expressions().into_iter().any(|expr| count(expr) > 0)
-}
-
 /// Moves the VIEWs of each action with several interactions into assignments before it.
-pub(super) fn separate(body: &mut Body, id: BodyId, is_interaction: impl Fn(&Body, &Action) -> bool) {
+pub(super) fn views(body: &mut Body, id: BodyId, is_interaction: impl Fn(&Body, &Action) -> bool) {
     for node in (0..body.nodes.len()).map(NodeId::new) {
         let Node { place, mut action } = body.nodes[node].clone();
-        let views: usize = action.expressions().into_iter().map(count).sum();
+        let views: usize = action.expressions().into_iter().map(count_views).sum();
         if views + usize::from(is_interaction(body, &action)) < 2 {
             continue;
         }
@@ -31,6 +28,60 @@ pub(super) fn separate(body: &mut Body, id: BodyId, is_interaction: impl Fn(&Bod
         }
         body.nodes[last].action = action;
         body.nodes[node].action = Action::Join(entry);
+    }
+}
+
+/// Makes an assignment of its own of each result of a call that goes into a `shared` variable.
+pub(super) fn results(body: &mut Body, id: BodyId, shared: &Shared) {
+    for node in (0..body.nodes.len()).map(NodeId::new) {
+        let Node { place, mut action } = body.nodes[node].clone();
+        let (results, next) = match &mut action {
+            Action::Call { result, next, .. } => (std::slice::from_mut(result), next),
+            Action::Invoke { results, kind, next, .. } if kind.is_call() => (&mut results[..], next),
+            _ => continue,
+        };
+        for result in results.iter_mut().rev().flatten() {
+            let sort = match *result {
+                _ if !shared.shows(body, *result) => continue,
+                Var::Process(var) => shared.sort_of(var),
+                Var::Local(var) => body.variables[var].sort,
+            };
+            let mut writer = Separator { body, id, place };
+            let copy = writer.variable(sort);
+            let (target, value) =
+                (Target::whole(std::mem::replace(result, copy)), Expr::variable(sort, copy));
+            *next = writer.node(Action::Assign { target, value, next: *next });
+        }
+        body.nodes[node].action = action;
+    }
+}
+
+/// Lets each interaction that reads `shared` variables read them in assignments before it, so that an update can be lost.
+pub(super) fn reads(
+    body: &mut Body,
+    id: BodyId,
+    shared: &Shared,
+    is_interaction: impl Fn(&Body, &Action) -> bool,
+) {
+    for node in (0..body.nodes.len()).map(NodeId::new) {
+        let Node { place, mut action } = body.nodes[node].clone();
+        if !is_interaction(body, &action)
+            || !action.expressions().iter().any(|it| shared.is_read_by(body, it))
+        {
+            continue;
+        }
+        let mut writer = Separator { body, id, place };
+        let last = writer.node(Action::Stop);
+        let mut next = last;
+        for expr in action.expressions_mut().into_iter().rev() {
+            if shared.is_read_by(writer.body, expr) {
+                let copy = writer.variable(expr.sort);
+                let value = std::mem::replace(expr, Expr::variable(expr.sort, copy));
+                next = writer.node(Action::Assign { target: Target::whole(copy), value, next });
+            }
+        }
+        body.nodes[last].action = action;
+        body.nodes[node].action = Action::Join(next);
     }
 }
 
@@ -48,7 +99,8 @@ impl Separator<'_> {
 
     /// Replaces each VIEW in `expr` by a variable. Returns the first of the nodes that assign those before `next`.
     fn extract(&mut self, expr: &mut Expr, next: NodeId) -> NodeId {
-        let is_conditional = expr.kind == ExprKind::If && expr.operands[1..].iter().any(|arm| count(arm) > 0);
+        let is_conditional =
+            expr.kind == ExprKind::If && expr.operands[1..].iter().any(|arm| count_views(arm) > 0);
         if !is_conditional && !matches!(expr.kind, ExprKind::View(..)) {
             return expr.operands.iter_mut().rev().fold(next, |next, operand| self.extract(operand, next));
         }
@@ -83,7 +135,7 @@ impl Separator<'_> {
     }
 
     fn variable(&mut self, sort: SortId) -> Var {
-        let (name, place) = ("VIEW".to_owned(), self.place);
+        let (name, place) = ("copy".to_owned(), self.place);
         let variable =
             Variable { name, place, sort, initial: Value::Undefined, kind: VariableKind::Implicit };
         let id = VarId::push(&mut self.body.variables, variable);
