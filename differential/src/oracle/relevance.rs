@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use checker::{Report, Search};
-use if_ir::{FindingKind, Formula, Observe, Place};
+use if_ir::{Action, Expr, FindingKind, Formula, Observe, Place, System};
 
 use super::walk::{Walk, walk};
 use super::{Checked, Disagreement, Trial, same};
@@ -26,7 +26,9 @@ pub(super) fn compare(
     let twin = trial.check(case, Observe::Everything, Search { max_states, ..trial.search() })?;
     let Some(twin) = twin.filter(|it| is_comparable(checked, it)) else { return Ok(false) };
     agree("everything", checked, &twin)?;
-    if let Some((_, lean)) = labelled.filter(|it| is_comparable(it.0, &twin)) {
+    if let Some((_, lean)) =
+        labelled.filter(|it| is_comparable(it.0, &twin) && !is_late_more_often(&twin.system))
+    {
         same("relevance: outputs", &lean.outputs, &walk(&twin.system).outputs)?;
     }
     Ok(true)
@@ -45,9 +47,19 @@ fn agree(name: &str, lean: &Checked, full: &Checked) -> Result<(), Disagreement>
     if system.has_time() && system.properties.list.iter().any(|it| has_next(&it.formula)) {
         return Ok(());
     }
+    if is_late_more_often(&full.system) {
+        return Ok(());
+    }
     let topic = |what| format!("relevance against {name}: {what}");
     same(&topic("findings"), findings(&lean.report, |_| true), findings(&full.report, |_| true))?;
     same(&topic("verdict"), lean.report.verdict(), full.report.verdict())
+}
+
+/// Whether keeping a Time that nobody reads may let time pass, and so let a signal be late.
+fn is_late_more_often(system: &System) -> bool {
+    let actions = system.model.bodies().flat_map(|body| &body.nodes).map(|node| &node.action);
+    let mut others = actions.filter(|it| !matches!(it, Action::Set { .. }));
+    system.options.late > 0 && others.any(|action| action.expressions().into_iter().any(Expr::reads_now))
 }
 
 fn has_next(formula: &Formula) -> bool {

@@ -97,7 +97,10 @@ impl Run {
         let moves = interpreter.moves(state);
         let mut properties = interpreter.system().properties.list.iter();
         match finding.kind {
-            Deadlock => moves.steps.is_empty() && interpreter.deadlock(state).as_ref().is_some_and(is_it),
+            // One on locks cuts its path like a dynamic error.
+            Deadlock if self.cut.is_none() => {
+                moves.steps.is_empty() && interpreter.deadlock(state).as_ref().is_some_and(is_it)
+            }
             // These are about all runs, or about all that follows the trace.
             DeadCode | Limit | Unreachable | Vacuous | Approximate | Stuck | FrozenTime => true,
             Ltl | NonProgress => properties
