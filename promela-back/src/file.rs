@@ -157,6 +157,8 @@ impl Writer<'_> {
         let counts = match (self.system.options.severity(check.kind), check.property) {
             (_, Some(at)) if check.kind == FindingKind::Unreachable => Ex::word(PROPERTY).is(at as i64 + 1),
             (Severity::Bound, _) => Ex::word("BOUND"),
+            // An allowed deadlock on locks still cuts its path.
+            (Severity::Warning, _) if check.kind == FindingKind::Deadlock => Ex::word("BOUND"),
             (Severity::Warning, _) => 0.into(),
             (Severity::Error, Some(at)) => is_chosen(at),
             (Severity::Error, None) => 1.into(),

@@ -158,6 +158,8 @@ fn expected(Checked { system, report }: &Checked, goal: Goal) -> Findings {
         {
             true
         }
+        // One on locks cuts its path even where it is allowed.
+        Deadlock if it.trace.is_cut() => true,
         _ => it.severity != Severity::Warning,
     });
     let reached = system.properties.list.iter().zip(&report.properties);

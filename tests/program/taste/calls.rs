@@ -90,6 +90,15 @@ fn a_circle_of_protected_calls_is_a_deadlock() {
 }
 
 #[test]
+fn an_allowed_deadlock_on_locks_is_a_bound_in_promela() {
+    let folder = circle("protected");
+    expect(&folder, "", "inconclusive");
+    let text = folder.run("translate interfaceview.xml --to promela --allow deadlock").stdout;
+    let checks: Vec<_> = text.lines().filter(|it| it.starts_with("hidden byte deadlock__at")).collect();
+    assert!(!checks.is_empty() && checks.iter().all(|it| it.contains("= BOUND;")), "{checks:?}");
+}
+
+#[test]
 fn the_environment_may_call_too() {
     let folder = project(
         &[
