@@ -76,7 +76,7 @@ fn panel(run: &Run, slot: Slot, instance: &Instance) -> Panel {
     let (narrator, process) = (run.narrator(), run.interpreter().process(slot));
     let position = match instance.position {
         Position::Start => "before START".to_owned(),
-        Position::Paused(_) => "between two outputs".to_owned(),
+        Position::Paused(_) => "within a transition".to_owned(),
         Position::Waiting(_) => format!("in {}", narrator.state_name(slot).unwrap_or_default()),
     };
     let mut rows = Vec::new();
