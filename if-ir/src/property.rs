@@ -114,6 +114,12 @@ impl Properties {
         }
         kinds
     }
+
+    /// The atoms that speak of a step, a bit for each.
+    pub fn events(&self) -> u64 {
+        let kinds = self.kinds();
+        kinds.inputs | kinds.outputs
+    }
 }
 
 impl Atom {

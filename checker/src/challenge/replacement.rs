@@ -3,7 +3,7 @@
 //! It has every atomic run among its own, so it finds all that the other would. A small system is searched both ways,
 //! which costs little and keeps pauses out of its counts and traces.
 
-use if_ir::{AtomId, FindingKind, OnFull, PropertyKind, Severity, Shortfall, System};
+use if_ir::{FindingKind, OnFull, PropertyKind, Severity, Shortfall, System};
 
 use super::wider::Wider;
 use super::{Challenge, ChallengeResult, Challenges, Outcome, sparing_checkpoint};
@@ -29,7 +29,7 @@ pub(super) fn safety(
     }
     let Ok(wider) = challenges.widen(Challenge::Interleave, system) else { return atomic() };
     // Only an atomic transition shows that a loop in it never ends. And coverage is told by nodes,
-    // of which a VIEW may have got its own.
+    // and an interaction may have got one of its own.
     let nodes = |system: &System| system.model.bodies().map(|body| body.nodes.len()).sum::<usize>();
     if wider.system.pauses.may_split_loop(&wider.system.model) || nodes(&wider.system) != nodes(system) {
         return atomic();
@@ -55,8 +55,7 @@ pub(super) fn safety(
 /// Whether interleaving keeps every run of `system`, and every finding on it.
 fn keeps_every_finding(system: &System) -> bool {
     let (options, properties) = (&system.options, &system.properties);
-    let events = AtomId::each(&properties.atoms).filter(|(_, atom)| atom.is_event());
-    let events = events.fold(0_u64, |all, (id, _)| all | 1 << id.0);
+    let events = properties.events();
     let is_kept = |property: &if_ir::Property| match property.kind {
         PropertyKind::Invariant => property.formula.atoms() & events == 0,
         PropertyKind::Reachable => false,

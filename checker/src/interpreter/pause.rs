@@ -3,7 +3,7 @@
 //! A paused instance keeps the frames of the calls that it is in, and each function that it has entered notes that.
 //! Both are undone when it goes on, so a running transition knows its own locks only from its callers.
 
-use if_ir::{Action, FindingKind, Invocation, NodeId, ProcessId};
+use if_ir::{Action, FindingKind, NodeId};
 
 use super::Interpreter;
 use super::invocation::Caller;
@@ -45,15 +45,7 @@ impl Interpreter<'_> {
             Some(call) => (call.slot, call.body(), call.node),
             None => (slot, instance.body(), own),
         };
-        protected_callee(&self.process(slot).bodies[body].nodes[node].action).map(|it| self.slots(it).start)
-    }
-}
-
-fn protected_callee(action: &Action) -> Option<ProcessId> {
-    if let Action::Invoke { process, kind: Invocation::Protected, .. } = action {
-        Some(*process)
-    } else {
-        None
+        self.process(slot).bodies[body].nodes[node].action.protected_callee().map(|it| self.slots(it).start)
     }
 }
 
@@ -100,7 +92,7 @@ impl Run<'_> {
         }
         let stage = std::mem::replace(&mut self.stage, Stage::Interacted);
         let mut must_pause = stage == Stage::Interacted;
-        if let Some(callee) = protected_callee(&self.body(body).nodes[at].action) {
+        if let Some(callee) = self.body(body).nodes[at].action.protected_callee() {
             let function = interpreter.slots(callee).start;
             // The call itself reports that it comes back to its own lock.
             if self.has_lock(function) {

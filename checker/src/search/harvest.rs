@@ -169,8 +169,7 @@ impl Note {
 
 /// A property about single states, by position, and whether it speaks of the step that led there.
 pub(super) fn state_properties(system: &System) -> Vec<(usize, &Property, bool)> {
-    let events = AtomId::each(&system.properties.atoms)
-        .fold(0, |all, (id, atom)| all | u64::from(atom.is_event()) << id.0);
+    let events = system.properties.events();
     let all = system.properties.list.iter().enumerate();
     all.filter(|(_, it)| matches!(it.kind, PropertyKind::Invariant | PropertyKind::Reachable))
         .map(|(at, it)| (at, it, it.formula.atoms() & events != 0))

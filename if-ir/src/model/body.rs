@@ -377,6 +377,14 @@ macro_rules! accessors {
 impl Action {
     accessors!(successors, expressions, iter);
     accessors!(successors_mut, expressions_mut, iter_mut, mut);
+
+    /// The function whose lock it takes, if it is a protected call.
+    pub fn protected_callee(&self) -> Option<ProcessId> {
+        match self {
+            Self::Invoke { process, kind: Invocation::Protected, .. } => Some(*process),
+            _ => None,
+        }
+    }
 }
 
 impl Body {

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use if_ir::{Action, AtomId, FindingKind, Invocation, NodeId, ProcessId};
+use if_ir::{Action, AtomId, FindingKind, NodeId, ProcessId};
 
 use super::{Frame, Location, Position};
 use crate::cells::Home;
@@ -22,14 +22,6 @@ pub struct Activation<'a> {
     pub is_protected: bool,
 }
 
-fn protected_callee(action: &Action) -> Option<ProcessId> {
-    if let Action::Invoke { process, kind: Invocation::Protected, .. } = action {
-        Some(*process)
-    } else {
-        None
-    }
-}
-
 /// What stands for a function in the tables of locks, where 0 is none.
 fn code(process: ProcessId) -> Ex {
     Ex::Int(i64::from(process.0) + 1)
@@ -40,7 +32,7 @@ impl Location<'_> {
     fn wanted_lock(&self) -> Option<ProcessId> {
         let Position::Paused(own) = self.position else { return None };
         let (frame, node) = self.calls.last().map_or((&self.frame, own), |call| (&call.frame, call.node));
-        protected_callee(&frame.body.nodes[node].action)
+        frame.body.nodes[node].action.protected_callee()
     }
 }
 
@@ -116,7 +108,7 @@ impl<'a> Writer<'a> {
         }
         let flag = self.register("has_interacted");
         let mut must_pause = self.step.has_interacted.replace(true).map_or(flag.clone(), Ex::Bool);
-        if let Some(callee) = protected_callee(&frame.body.nodes[node].action) {
+        if let Some(callee) = frame.body.nodes[node].action.protected_callee() {
             // The call itself reports that it comes back to its own lock.
             if self.locks().contains(&callee) {
                 return true;
