@@ -1,37 +1,27 @@
-//! The `sdlv` program: arguments, settings, files and reports.
+//! The `sdlv` program: its arguments and its terminal. The library `sdlv-api` does the work.
+#![expect(clippy::disallowed_methods, clippy::disallowed_types, reason = "the program may do I/O")]
 
-mod batch;
-mod catalogue;
-mod charts;
-mod checkpoint;
-mod cluster;
-mod codes;
+mod child;
 mod commands;
-mod external;
-mod fingerprint;
-mod graphs;
+mod flags;
 mod help;
-mod load;
-mod memory;
-mod options;
 mod output;
-mod quantity;
-mod report;
-mod settings;
 mod simulation;
-mod spin;
-mod venue;
-mod watch;
+mod site;
 
 use std::process::ExitCode;
 
+use api::Host;
 use clap::{CommandFactory, FromArgMatches, Parser};
+use common::Verdict;
+use native::Machine;
+use report::{Diagnostics, codes};
 
 use crate::commands::Command;
-use crate::report::{Format, Reading, Verdict};
+use crate::output::{Format, Print};
 
-/// Room for the deepest nesting that the front end accepts.
-const STACK_SIZE: usize = 64 << 20;
+/// Where every command finds its files.
+const HOST: &dyn Host = &Machine { owns_terminal: true };
 
 /// A verifier for SDL (ITU-T Z.100).
 #[derive(Parser)]
@@ -45,7 +35,7 @@ struct Arguments {
 fn main() -> ExitCode {
     let matches = help::with_examples(Arguments::command(), &[]).try_get_matches();
     let outcome = match matches.and_then(|it| Arguments::from_arg_matches(&it)) {
-        Ok(arguments) => on_deep_stack(arguments.command),
+        Ok(arguments) => common::on_deep_stack(|| arguments.command.run()),
         Err(error) => refuse_usage(&error),
     };
     let verdict = outcome.unwrap_or_else(|error| {
@@ -53,11 +43,6 @@ fn main() -> ExitCode {
         Verdict::Invalid
     });
     ExitCode::from(verdict.exit_status())
-}
-
-fn on_deep_stack(command: Command) -> anyhow::Result<Verdict> {
-    let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| command.run())?;
-    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// A script that asked for JSON gets it for a wrong command line too.
@@ -69,5 +54,5 @@ fn refuse_usage(error: &clap::Error) -> anyhow::Result<Verdict> {
     }
     let text = error.to_string();
     let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Reading::refusal(codes::USAGE, "", message).print(Format::Json)
+    Diagnostics::refusal(codes::USAGE, "", message).print(Format::Json)
 }

@@ -2,7 +2,7 @@
 //!
 //! The [`Interpreter`] defines a step. [`check`] searches a closed system and gives a [`Report`];
 //! [`verify`] also challenges the assumptions that the user did not make;
-//! [`with_labels`] gives its labelled transition system; a [`Narrator`] tells a run in SDL's terms.
+//! [`with_labels`] gives its labelled transition system; a [`Tracer`] tells a run in SDL's terms.
 
 mod challenge;
 mod engine;
@@ -19,27 +19,28 @@ mod step;
 mod store;
 mod trace;
 mod traffic;
+mod tuning;
 
 pub use challenge::{
-    Assumption, CHALLENGE_STATES, Challenge, ChallengeResult, Challenged, Challenges, Engine, Explicit,
-    Outcome, Stated, verify,
+    Assumption, CHALLENGE_STATES, Challenge, ChallengeResult, Challenged, Challenges, Engine, EngineError,
+    Explicit, Outcome, Stated, verify,
 };
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
 pub use liveness::{Sequel, examine_graph};
 pub use reached::Reached;
-pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report, Stop, Verdict};
+pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report};
 pub use search::{
-    CHECKPOINT_VERSION, Checkpoints, Monitor, Order, Peers, Progress, Search, Storage, calibrate, check,
-    dismiss, follow, limit, on_deep_stack,
+    CHECKPOINT_VERSION, Checkpoints, Order, Peers, Search, Storage, calibrate, check, dismiss, follow,
 };
 pub use simulation::{Dice, Lack, Mover, Run};
 pub use state::{
     Activation, Burst, Frame, Globals, Instance, Message, Position, Reference, Slot, Split, State, Timer,
 };
 pub use step::{Actor, Label, Log, Note, Step, StepId, TimerChange};
-pub use trace::{Change, Event, EventKind, Late, Narrator, Signal, Trace, TraceStep, narrate};
+pub use trace::{Change, Event, EventKind, Late, Signal, Trace, TraceStep, Tracer, trace_of};
+pub use tuning::Tuning;
 
 /// A configuration for property tests that gives the same cases on every run.
 #[cfg(test)]

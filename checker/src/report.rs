@@ -2,22 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use if_ir::{FindingKind, PartId, Place, ProcessId, Severity, System};
+use common::{Severity, Stop, Verdict};
+use if_ir::{FindingKind, PartId, Place, ProcessId, System};
 use serde::{Deserialize, Serialize};
 
 use crate::{ChallengeResult, Challenged, Trace};
-
-/// The conclusion about a system or a property.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    /// No error and no bound, and every reachable state was covered.
-    Pass,
-    /// An error was found.
-    Fail,
-    /// No error was found, but not everything was covered.
-    Inconclusive,
-}
 
 /// The result of a search. It is serialised without the parts that hold traces.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -143,24 +132,6 @@ pub struct PropertyResult {
     pub verdict: Verdict,
     /// For a state that must be reachable, a shortest way there.
     pub witness: Option<Trace>,
-}
-
-/// Why a search ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Stop {
-    /// It found more states than it may.
-    States,
-    /// Its time is up.
-    Time,
-    /// It needs more memory than it may have.
-    Memory,
-    /// The user asked.
-    Interrupted,
-    /// A node of the cluster has failed, or never came.
-    Node,
-    /// The checkpoint to resume from makes no sense.
-    Checkpoint,
 }
 
 /// A variable, timer, port or channel that contributes many states.

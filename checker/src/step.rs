@@ -1,8 +1,8 @@
 //! Steps, and what is noticed while one is taken.
 
 use if_ir::{
-    ChannelId, ExternalId, FindingKind, PartId, Pid, Place, ProcessId, Rational, Shortfall, SignalId, SortId,
-    Value,
+    ChannelId, ExternalId, FindingKind, PartId, Pid, Place, ProcessId, Rational, Refinement, SignalId,
+    SortId, Value,
 };
 use serde::{Deserialize, Serialize};
 
@@ -94,13 +94,13 @@ pub struct Note {
     /// A sentence for the user.
     pub message: String,
     /// What would lift this bound without the user's help.
-    pub shortfall: Option<Shortfall>,
+    pub refinement: Option<Refinement>,
 }
 
 impl Note {
     /// A note that is the only one of its kind at its place.
     pub fn new(kind: FindingKind, place: Place, message: String) -> Self {
-        Self { kind, place, subject: String::new(), message, shortfall: None }
+        Self { kind, place, subject: String::new(), message, refinement: None }
     }
 
     /// A note that its message tells from others of its kind and place.

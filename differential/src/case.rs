@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use checker::{Challenges, Stated};
+use common::{Diagnostic, Severity, Sources};
 use if_ir::{Environment, Model, Observe, OnFull, Options, Properties, PropertyKind, System, Timers};
-use sdl_front::{Attachments, Diagnostic, Dialect, Settings, Severity, Sources};
+use sdl_front::{Attachments, Dialect, Settings};
 
 use crate::Disagreement;
 

@@ -2,6 +2,7 @@
 //!
 //! [`generate`] makes the system of a seed, [`Trial::run`] compares the engines on it, and
 //! [`Trial::shrink`] makes a small case of a disagreement.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests may do I/O")]
 
 mod case;
 mod generate;

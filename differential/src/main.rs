@@ -1,4 +1,5 @@
 //! Compares sdlv's engines on a range of seeds, and prints a small case for each disagreement.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests may do I/O")]
 
 mod tally;
 

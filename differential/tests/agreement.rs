@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use checker::Verdict;
+use common::Verdict;
 use differential::{Agreement, CONSTRUCTS, LARGE_EVERY, Oracle, Spin, Trial, draft, generate};
 
 /// Fails with a small case of the first disagreement.

@@ -4,12 +4,13 @@
 
 pub mod mutation;
 
+use common::{Diagnostic, Sources};
 use if_ir::{Options, PropertyKind, System};
-use lts::mcl::{Formula, Surroundings};
 use lts::{Equivalence, Labels, Limits};
+use lts::mcl::{Formula, Surroundings};
 use msc::draw::{self, Notes};
+use sdl_front::{Dialect, Settings, dialect, pragmadev, taste};
 use sdl_front::diagnostic::semantics;
-use sdl_front::{Diagnostic, Dialect, Settings, Sources, dialect, pragmadev, taste};
 
 /// That of the program's thread.
 const STACK_SIZE: usize = 64 << 20;

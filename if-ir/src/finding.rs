@@ -3,19 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use common::Severity;
 use serde::{Deserialize, Serialize};
-
-/// What a finding means for the verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Severity {
-    /// The verdict is `fail`.
-    Error,
-    /// The search did not cover everything, so the verdict is at best `inconclusive`.
-    Bound,
-    /// The verdict is unaffected.
-    Warning,
-}
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $name:literal $severity:ident;)*) => {

@@ -8,7 +8,6 @@ mod data;
 mod finding;
 pub mod flow;
 mod ids;
-pub mod if_text;
 pub mod json;
 mod model;
 mod property;
@@ -18,7 +17,7 @@ mod validate;
 
 pub use automaton::*;
 pub use data::*;
-pub use finding::{FindingKind, Severity};
+pub use finding::FindingKind;
 pub use ids::*;
 pub use model::*;
 pub use property::*;

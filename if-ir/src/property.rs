@@ -66,6 +66,22 @@ pub enum PropertyKind {
     Progress,
 }
 
+impl PropertyKind {
+    /// Every kind, with the name of its option.
+    pub const ALL: [(&str, Self); 4] = [
+        ("invariant", Self::Invariant),
+        ("reachable", Self::Reachable),
+        ("ltl", Self::Ltl),
+        ("progress", Self::Progress),
+    ];
+
+    /// The name of its option.
+    pub fn name(self) -> &'static str {
+        let (name, _) = Self::ALL[self as usize];
+        name
+    }
+}
+
 /// A statement about a state, or about the step that led there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant's line explains its fields")]

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use common::Stop;
+
 use crate::system::entry;
-use crate::{Edge, Kind, Label, Labels, Limits, State, Stop, Successors};
+use crate::{Edge, Kind, Label, Labels, Limits, State, Successors};
 
 /// States and transitions in memory. The edges of a state are sorted, and each is there once.
 #[derive(Clone, Debug)]

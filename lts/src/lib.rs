@@ -50,4 +50,4 @@ pub use graph::Lts;
 pub use label::{Kind, Label, Labels, Parts};
 pub use minimize::{Equivalence, minimize};
 pub use relabel::{Pattern, Relabelled, Relabelling};
-pub use system::{Edge, Limits, State, Stop, Successors};
+pub use system::{Edge, Limits, State, Successors};

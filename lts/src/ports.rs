@@ -1,11 +1,12 @@
 //! A system as a tester meets it: inputs arrive whether they are expected or not, and silence can be seen.
 
+use common::Stop;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::components::Components;
 use crate::stored::{Stored, has, targets};
 use crate::system::entry;
-use crate::{Kind, Label, Labels, State, Stop, Successors};
+use crate::{Kind, Label, Labels, State, Successors};
 
 /// The steps that a system may take before it accepts an input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

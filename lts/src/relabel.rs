@@ -1,8 +1,9 @@
 //! Hiding and renaming.
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
-use crate::{Edge, Kind, Label, Labels, Lts, Parts, State, Stop, Successors};
+use crate::{Edge, Kind, Label, Labels, Lts, Parts, State, Successors};
 
 /// Names some labels: by their signal or gate (`DT`), with its mark (`?DT`), or by their whole text.
 /// `*` stands for any text. Letter case counts only in labels without a mark.

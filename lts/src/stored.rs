@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
+use common::Stop;
+
 use crate::system::entry;
-use crate::{Edge, Label, Labels, State, Stop, Successors};
+use crate::{Edge, Label, Labels, State, Successors};
 
 pub(crate) struct Stored<S> {
     pub system: S,

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
 use crate::stored::{Stored, targets};
 use crate::system::entry;
-use crate::{Label, Limits, State, Stop, Successors};
+use crate::{Label, Limits, State, Successors};
 
 /// A set of states, by its number.
 pub(crate) type Set = u32;

@@ -1,5 +1,7 @@
 //! The one interface between systems and algorithms.
 
+use common::{Budget, Progress, Stop, Unlimited};
+
 use crate::{Label, Labels};
 
 /// A state. A system numbers its own, without large gaps.
@@ -19,17 +21,6 @@ impl Edge {
     pub fn new(label: Label, target: State) -> Self {
         Self { label, target }
     }
-}
-
-/// Why work ended before it had a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Stop {
-    /// It needs more states than it may have.
-    #[error("the limit of states was reached")]
-    States,
-    /// The caller or the system asked for it, and knows why.
-    #[error("the search was stopped")]
-    Asked,
 }
 
 /// A labelled transition system that is explored from its first state on.
@@ -110,13 +101,13 @@ forward!(Box<S>);
 pub struct Limits<'a> {
     /// The most states that it may make: pairs, sets of states, or variables of equations.
     pub max_states: u64,
-    /// Told very often how many there are. It ends the work by returning true.
-    pub should_stop: &'a dyn Fn(u64) -> bool,
+    /// Its time and memory.
+    pub budget: &'a dyn Budget,
 }
 
 impl Limits<'_> {
     /// No limit but that of the numbering.
-    pub const NONE: Limits<'static> = Limits { max_states: u64::MAX, should_stop: &|_| false };
+    pub const NONE: Limits<'static> = Limits { max_states: u64::MAX, budget: &Unlimited };
 
     /// Whether work may go on with this many states.
     pub(crate) fn admit(&self, states: usize) -> Result<(), Stop> {
@@ -128,7 +119,7 @@ impl Limits<'_> {
 
     /// Whether work that makes no states may go on.
     pub(crate) fn poll(&self, states: usize) -> Result<(), Stop> {
-        if (self.should_stop)(states as u64) { Err(Stop::Asked) } else { Ok(()) }
+        self.budget.poll(&Progress { states: states as u64, ..Progress::default() }).map_or(Ok(()), Err)
     }
 }
 

@@ -17,7 +17,7 @@ mod time;
 pub mod view;
 mod write;
 
-pub use analysis::{Analysis, Architecture, Finding, FindingKind, Implied, Severity, analyse};
+pub use analysis::{Analysis, Architecture, Finding, FindingKind, Implied, analyse};
 pub use chart::*;
 pub use error::{Error, ErrorKind};
 pub use flow::Flow;

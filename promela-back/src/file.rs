@@ -1,6 +1,7 @@
 //! One pass over the model, and the file that is put together from the last.
 
-use if_ir::{FindingKind, OnFull, ProcessId, Severity, SignalId};
+use common::Severity;
+use if_ir::{FindingKind, OnFull, ProcessId, SignalId};
 
 use crate::behaviour::Step;
 use crate::cells::Home;

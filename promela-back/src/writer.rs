@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use if_ir::{FindingKind, NodeId, Place, ProcessId, Rational, Severity, SignalId, Sorts, System};
+use common::Severity;
+use if_ir::{FindingKind, NodeId, Place, ProcessId, Rational, SignalId, Sorts, System};
 
 use crate::behaviour::{Caller, Frame, Instances, Root, Running};
 use crate::cells::{Cells, Home, MAX_INT};

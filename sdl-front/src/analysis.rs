@@ -3,18 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use common::{Diagnostic, FileId, Sources, Span};
 use if_ir::{Model, Properties, PropertyKind, SignalId, SortId, Value};
 
 use crate::ast::Specification;
 use crate::attachments::{Attachments, Plan};
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
 use crate::dialect::{self, Dialect};
 use crate::lower::Lowerer;
 use crate::pragmadev::Shown;
-use crate::source::{FileId, Sources, Span};
-
-/// Enough for the longest chain of definitions that lowering follows, whatever thread calls it.
-const STACK_SIZE: usize = 64 << 20;
 
 /// What the user has chosen that bears on the meaning of the text.
 #[derive(Clone, Debug)]
@@ -95,7 +92,7 @@ pub struct Analysis {
 
 /// Reads all files as one specification, checks it, and lowers it.
 pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
-    on_large_stack(|| {
+    common::on_deep_stack(|| {
         let dialect = settings.dialect.unwrap_or_else(|| dialect::recognise(sources));
         let mut shown =
             if dialect == Dialect::PragmaDev { Shown::of(sources) } else { Shown::plain(sources) };
@@ -139,13 +136,6 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
     })
 }
 
-fn on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, job);
-        thread.expect("the system refuses a thread").join().unwrap_or_else(|it| std::panic::resume_unwind(it))
-    })
-}
-
 impl Analysis {
     /// Appends the formula in `file` to `properties`, which stay as they were if it has errors.
     ///
@@ -167,13 +157,13 @@ impl Analysis {
         self.further_text(sources, file, |lowerer| lowerer.value_in_file(file, sort))
     }
 
-    fn further_text<T: Send>(
+    fn further_text<T>(
         &self,
         sources: &Sources,
         file: FileId,
-        lower: impl FnOnce(&mut Lowerer<'_>) -> Option<T> + Send,
+        lower: impl FnOnce(&mut Lowerer<'_>) -> Option<T>,
     ) -> Result<T, Vec<Diagnostic>> {
-        on_large_stack(|| {
+        common::on_deep_stack(|| {
             self.names.with_dependent(|_, lowerer| {
                 lowerer.lock().unwrap_or_else(PoisonError::into_inner).further_text(sources, file, lower)
             })

@@ -6,14 +6,13 @@ mod sorts;
 mod translate;
 mod tree;
 
+use common::{Diagnostic, FileId, Sources};
 pub(crate) use parser::literal;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use translate::in_package;
 
 use crate::ast::{Name, Unit};
-use crate::diagnostic::Diagnostic;
 use crate::scan::{Cursor, Language};
-use crate::source::{FileId, Sources};
+pub(crate) use translate::in_package;
 
 /// The endings of ASN.1 files, in any letter case.
 pub const EXTENSIONS: [&str; 2] = ["asn", "asn1"];

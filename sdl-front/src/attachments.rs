@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use common::{Diagnostic, FileId, Sources, Span};
+
+use crate::asn1;
 use crate::ast::{DefinitionKind, Identifier, Name, Specification, UnitKind};
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
+use crate::opengeode;
 use crate::opengeode::observer::Observer;
 use crate::opengeode::stop_conditions::{self, StopCondition};
-use crate::source::{FileId, Sources, Span};
 use crate::taste::view::View;
-use crate::{asn1, opengeode};
 
 /// The name and the text of a file.
 pub type File = (String, String);

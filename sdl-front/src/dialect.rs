@@ -4,12 +4,12 @@ mod signs;
 
 use std::fmt;
 
-pub use signs::{Needs, needs, recognise};
+use common::{Diagnostic, FileId, Sources};
 
 use crate::ast::{Definition, DefinitionKind, Scope, Specification};
-use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Sources};
 use crate::{asn1, opengeode, parser, pragmadev};
+
+pub use signs::{Needs, needs, recognise};
 
 /// A family of tools that read SDL alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

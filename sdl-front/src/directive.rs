@@ -2,8 +2,9 @@
 //!
 //! Telelogic's tools read a note that begins with `/*#` and a name. ObjectGEODE's read the text of a COMMENT.
 
-use crate::diagnostic::{Diagnostic, dialects};
-use crate::source::Span;
+use common::{Diagnostic, Span};
+
+use crate::diagnostic::dialects;
 
 /// They name files, or things in generated code, or tell where a symbol was drawn. `c_predef` says that an external
 /// procedure is in C.

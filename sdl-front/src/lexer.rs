@@ -9,8 +9,9 @@ mod token;
 
 use std::borrow::Cow;
 
-use crate::diagnostic::{Code, Diagnostic, syntax};
-use crate::source::Span;
+use common::{Code, Diagnostic, Span};
+
+use crate::diagnostic::syntax;
 pub(crate) use token::{Kind, Token, Words};
 
 /// The tokens of `text`, which stands at `span`. The last is [`Kind::End`].

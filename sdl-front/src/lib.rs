@@ -15,16 +15,13 @@ pub mod opengeode;
 mod parser;
 pub mod pragmadev;
 mod scan;
-pub mod source;
 pub mod taste;
 mod xml;
 
 pub use analysis::{Analysis, ExternalSynonym, Settings, Wanted, analyse};
 pub use attachments::Attachments;
-pub use diagnostic::{Diagnostic, Severity};
 pub use dialect::Dialect;
 pub use parser::{parse, parse_expression};
-pub use source::{Sources, Span};
 
 /// Whether `word`, in any letter case, is a keyword in some edition of SDL.
 pub fn is_keyword(word: &str) -> bool {

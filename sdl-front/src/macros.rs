@@ -2,12 +2,12 @@
 
 mod definition;
 
+use common::{Diagnostic, Span};
+use definition::Macro;
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::{self, Kind, Token, Words};
-use crate::source::Span;
-use definition::Macro;
 
 /// The most macro calls within one another.
 const MAX_DEPTH: usize = 64;

@@ -1,7 +1,8 @@
 //! Notes that would take part of a specification out of what is verified.
 
-use crate::diagnostic::{Diagnostic, syntax};
-use crate::source::Span;
+use common::{Diagnostic, Span};
+
+use crate::diagnostic::syntax;
 
 /// What is wrong with the note at `span`, which has `text` between its marks.
 pub(crate) fn fault(text: &str, span: Span) -> Option<Diagnostic> {

@@ -13,14 +13,14 @@ mod rename;
 pub(crate) mod stop_conditions;
 mod tree;
 
+use common::{Diagnostic, FileId, Sources, Span};
+use observer::Observer;
+
 use crate::asn1::Packages;
 use crate::ast::{
     self, ActionKind, Definition, DefinitionKind, Expr, Identifier, Name, Scope, Unit, UnitKind,
 };
-use crate::diagnostic::Diagnostic;
 use crate::scan::{Cursor, Language};
-use crate::source::{FileId, Sources, Span};
-use observer::Observer;
 
 /// What the files of one model say. The sorts that it names are those of all modules in its ASN.1 files.
 #[derive(Clone)]

@@ -13,13 +13,14 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use crate::asn1::{self, Packages};
-use crate::ast::Scope;
-use crate::diagnostic::{Diagnostic, dialects, semantics, syntax};
-use crate::source::{FileId, Sources, Span};
-use crate::xml;
+use common::{Diagnostic, FileId, Sources, Span};
 use diagram::Diagram;
 use project::Project;
+
+use crate::asn1::{self, Packages};
+use crate::ast::Scope;
+use crate::diagnostic::{dialects, semantics, syntax};
+use crate::xml;
 
 /// The ending of a project's file, in any letter case.
 pub const PROJECT: &str = "rdp";

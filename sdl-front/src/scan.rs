@@ -4,9 +4,10 @@ mod lexer;
 
 pub(crate) use lexer::{Kind, Language, Token};
 
+use common::{Code, Diagnostic, FileId, Sources, Span};
+
 use crate::ast::{MAX_NESTING, Name};
-use crate::diagnostic::{Code, Diagnostic, syntax};
-use crate::source::{FileId, Sources, Span};
+use crate::diagnostic::syntax;
 
 /// The mistake has been reported.
 pub(crate) struct Reported;

@@ -8,16 +8,16 @@ mod model_checking;
 mod types;
 pub(crate) mod view;
 
+use common::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
+use view::{Function, View};
 
 use crate::asn1;
 use crate::ast::{Definition, DefinitionKind, Name, Scope, Specification, Unit, UnitKind, Use};
 use crate::attachments::Plan;
-use crate::diagnostic::{Diagnostic, taste};
-use crate::source::{FileId, Sources, Span};
+use crate::diagnostic::taste;
 pub(crate) use function::call_signal;
 pub use model_checking::{selected_subtypes, watched_names};
-use view::{Function, View};
 
 /// What TASTE calls the file of an interface view.
 pub const VIEW: &str = "interfaceview.xml";

@@ -1,10 +1,10 @@
 //! An XML file as a tree of elements that know their places. No DTD is read, and no entity but XML's own.
 
+use common::{Diagnostic, FileId, Sources, Span};
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::diagnostic::{Diagnostic, dialects, syntax};
-use crate::source::{FileId, Sources, Span};
+use crate::diagnostic::{dialects, syntax};
 
 /// The most elements within one another.
 const MAX_DEPTH: usize = 1000;

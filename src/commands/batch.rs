@@ -5,27 +5,58 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use api::discover::{Member, discover};
+use api::load::files;
+use api::options::{self, ModelOptions, SearchOptions, Spec};
+use api::pictures::Pictures;
+use api::translate::{Language, translate};
+use api::{Config, Target};
+use common::Verdict;
 use indicatif::{ProgressBar, ProgressStyle};
+use native::memory;
+use report::batch::summary::{Expectation, Row, Summary};
+use report::batch::{junit, table};
+use report::{Diagnostics, codes, sarif};
 
-use super::check::Check;
-use super::lint::Lint;
-use super::translate::{Language, Translate};
-use crate::batch::child::{self, Limits};
-use crate::batch::discover::{Member, discover};
-use crate::batch::summary::{Form, Row, Summary};
-use crate::load::files;
-use crate::options::{self, ModelOptions, SearchOptions, Spec};
-use crate::output::{self, Target};
-use crate::report::page::index::Site;
-use crate::report::{Format, Reading, Verdict};
-use crate::settings::Expectation;
-use crate::{codes, memory, watch};
+use super::check;
+use super::lint::lint;
+use super::translate::To;
+use crate::HOST;
+use crate::child::{self, Limits};
+use crate::flags::Flags;
+use crate::output::{self, Format, Print};
+use crate::site::Site;
 
 /// The time of a system for which neither an option nor its settings give one.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+/// The form of a summary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Form {
+    /// A table, for people.
+    Text,
+    /// One JSON object, with the report of each system.
+    Json,
+    /// JUnit XML, with a test case for each system.
+    Junit,
+    /// SARIF 2.1, with every diagnostic and finding.
+    Sarif,
+}
+
+impl Form {
+    fn render(self, summary: &Summary) -> anyhow::Result<String> {
+        Ok(match self {
+            Self::Text => table::render(summary),
+            Self::Json => report::json(summary),
+            Self::Junit => junit::report(summary).to_string()?,
+            Self::Sarif => report::json(&sarif::log(summary.systems.iter().map(|row| &row.report))),
+        })
+    }
+}
 
 /// The summaries to write, and the index of the pages.
 type Outputs = (Vec<(Form, Target)>, Option<(Site, Target)>);
@@ -65,13 +96,13 @@ pub struct Batch {
     translate_to: Option<PathBuf>,
     /// The language of --translate-to.
     #[arg(long, value_enum, default_value_t, requires = "translate_to")]
-    to: Language,
+    to: To,
     #[command(flatten)]
     share: Share,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
     #[command(flatten)]
-    search: SearchOptions,
+    search: Flags<SearchOptions>,
 }
 
 /// A child gets the command line of the batch, so that every option reaches it, and these to name its system.
@@ -89,7 +120,7 @@ struct Share {
     member_threads: Option<NonZero<usize>>,
     #[arg(long, hide = true)]
     member_memory: Option<u64>,
-    #[arg(long, hide = true, value_parser = crate::quantity::time)]
+    #[arg(long, hide = true, value_parser = api::quantity::time)]
     member_time: Option<Duration>,
 }
 
@@ -100,25 +131,25 @@ impl Batch {
             return self.run_member();
         }
         let started = Instant::now();
-        let members = discover(&self.folder);
+        let members = discover(HOST, &self.folder);
         let (targets, index) = match self.admit(&members) {
             Ok(targets) => targets,
             Err(refusal) if self.format == Form::Json => return refusal.print(Format::Json),
             Err(refusal) => return Ok(refusal.complain()),
         };
-        watch::catch_interrupts();
+        native::catch_interrupts();
         let summary = Summary::new(self.run_all(&members, &std::env::current_exe()?), seconds(started));
         match self.format {
-            Form::Text => output::show(&summary.render(Form::Text)?)?,
-            form => output::print(&summary.render(form)?)?,
+            Form::Text => output::show(&Form::Text.render(&summary)?)?,
+            form => output::print(&form.render(&summary)?)?,
         }
         for (form, target) in targets {
-            if let Err(refusal) = target.write(&summary.render(form)?) {
+            if let Err(refusal) = target.write(HOST, &form.render(&summary)?) {
                 return Ok(refusal.complain());
             }
         }
         if let Some((site, target)) = index
-            && let Err(refusal) = target.write(&site.index(&files::name(&self.folder), &summary))
+            && let Err(refusal) = target.write(HOST, &site.index(&files::name(&self.folder), &summary))
         {
             return Ok(refusal.complain());
         }
@@ -126,27 +157,27 @@ impl Batch {
     }
 
     /// Refuses what it can before the work starts, and gives the files to write.
-    fn admit(&self, members: &[Member]) -> Result<Outputs, Reading> {
+    fn admit(&self, members: &[Member]) -> Result<Outputs, Diagnostics> {
         let folder = files::name(&self.folder);
         self.folder.read_dir().map_err(|error| files::unreadable(&self.folder, &error))?;
         if members.is_empty() {
             let message = format!("there is no .pr, .sdl or .cif file below `{folder}`");
-            return Err(Reading::refusal(codes::FILE, folder, message));
+            return Err(Diagnostics::refusal(codes::FILE, folder, message));
         }
         if let Some(message) = self.model.contradiction() {
-            return Err(Reading::refusal(codes::USAGE, "", message));
+            return Err(Diagnostics::refusal(codes::USAGE, "", message));
         }
         let named = members.iter().flat_map(|it| files::of_settings(it.settings_file.as_ref(), &it.settings));
         let inputs: Vec<_> = members.iter().flat_map(|it| it.files.clone()).chain(named).collect();
         let wanted = [(Form::Json, &self.json), (Form::Junit, &self.junit), (Form::Sarif, &self.sarif)];
         let wanted = wanted.into_iter().filter(|(_, path)| path.is_some());
-        let targets = wanted.map(|(form, path)| Ok((form, Target::new(path.as_deref(), &inputs)?)));
+        let targets = wanted.map(|(form, path)| Ok((form, Target::new(HOST, path.as_deref(), &inputs)?)));
         let index = self
             .report
             .as_deref()
             .map(Site::new)
             .map(|site| site.prepare(&inputs).map(|target| (site, target)));
-        Ok((targets.collect::<Result<_, Reading>>()?, index.transpose()?))
+        Ok((targets.collect::<Result<_, Diagnostics>>()?, index.transpose()?))
     }
 
     fn run_all(&self, members: &[Member], program: &Path) -> Vec<Row> {
@@ -226,23 +257,21 @@ impl Batch {
         let Self { share, model, search, .. } = self;
         let no_settings = share.member_settings.is_none();
         let spec = Spec { paths: share.member_file, settings: share.member_settings, no_settings };
+        let (threads, max_time, max_memory) = (share.member_threads, share.member_time, share.member_memory);
+        let search = SearchOptions { threads, max_time, max_memory, ..*search };
+        let config = Config { spec, model: model.0, search, ..Config::default() };
         if let Some(output) = share.member_output {
             // Where the folder cannot be made, writing the file says so.
             _ = output.parent().map(std::fs::create_dir_all);
-            let translation = Translate::of_member(spec, model, self.to, output).translate();
+            let translation = translate(HOST, &config, self.to.into(), Some(&output));
             return translation.unwrap_or_else(|refusal| refusal).print(Format::Json);
         }
         if self.lint_only {
-            return Lint::of_member(spec, model).run();
+            return lint(&config, Format::Json);
         }
-        let (threads, max_time, max_memory) = (share.member_threads, share.member_time, share.member_memory);
-        Check::of_member(
-            spec,
-            model,
-            SearchOptions { threads, max_time, max_memory, ..search },
-            share.member_page,
-        )
-        .run()
+        let pictures = Pictures { report: share.member_page, ..Pictures::default() };
+        let outputs = check::Outputs { format: Format::Json, pictures, ..check::Outputs::default() };
+        check::check(config, &outputs, &Default::default())
     }
 
     /// Without a search, all that is left of an expected verdict is whether the input is refused.
@@ -258,7 +287,7 @@ impl Batch {
     fn relative(&self, member: &Member) -> PathBuf {
         let within = member.path.strip_prefix(&self.folder).ok().filter(|it| *it != Path::new(""));
         within.map_or_else(
-            || files::identity(&member.path).file_name().unwrap_or("system".as_ref()).into(),
+            || HOST.identity(&member.path).file_name().unwrap_or("system".as_ref()).into(),
             Path::to_owned,
         )
     }
@@ -271,8 +300,10 @@ impl Batch {
     fn outputs(&self, members: &[Member]) -> Vec<Option<PathBuf>> {
         let mut taken = BTreeSet::new();
         let output = |member: &Member| {
-            let (own, ending) =
-                (self.translate_to.as_ref()?.join(self.relative(member)), self.to.extension());
+            let (own, ending) = (
+                self.translate_to.as_ref()?.join(self.relative(member)),
+                Language::from(self.to).extension(),
+            );
             let mut path = if member.path.is_dir() {
                 own.with_added_extension(ending)
             } else {

@@ -1,31 +1,26 @@
 //! `sdlv check`.
 
-mod project;
-
 use std::path::PathBuf;
-use std::time::Instant;
 
-use checker::{Challenges, Report, Search};
-use if_ir::{Observe, System};
+use api::graphs::formula::Formulas;
+use api::options::{ModelOptions, PropertyOptions, SearchOptions};
+use api::pictures::Pictures;
+use api::replay::saved::Recorder;
+use api::{CheckReport, Config, Project, SeparateProperties, Target, graphs};
+use common::Verdict;
+use native::{Conclusion, DistributionOptions};
+use report::document::Document;
+use report::{Diagnostics, codes, text};
 
-use crate::charts::requirement::search::Rehearsal;
-use crate::graphs::formula::FormulaOptions;
-use crate::load::{Loaded, load_with_scripts};
-use crate::options::{Engine, ModelOptions, PropertyOptions, SearchOptions, Spec};
-use crate::output::Target;
-use crate::report::outcome::{Form, Outcome};
-use crate::report::outputs::Pictures;
-use crate::report::searches::{Searched, Searches};
-use crate::report::{Format, Reading, Verdict};
-use crate::simulation::saved::Recorder;
-use crate::venue::VenueOptions;
-use crate::{codes, graphs, spin, watch};
+use crate::HOST;
+use crate::flags::{DistributionFlags, Flags, SpecFlags};
+use crate::output::{self, Form, Format, Print};
 
 /// The arguments of `sdlv check`.
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
-    spec: Spec,
+    spec: SpecFlags,
     /// The form of the report.
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -35,172 +30,168 @@ pub struct Check {
     /// Save the trace of the first error, or else of the first bound, for `sdlv simulate --replay`.
     #[arg(long, value_name = "FILE")]
     save_trace: Option<PathBuf>,
+    /// Also write the report as one HTML page, with charts, coverage and the architecture.
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write the gravest trace as a sequence chart: Z.120 (.msc), a picture (.svg) or a drawing in text (.txt).
+    #[arg(long, value_name = "FILE")]
+    chart: Vec<PathBuf>,
+    /// Write every trace into this folder, as Z.120 and as SVG.
+    #[arg(long, value_name = "FOLDER")]
+    charts: Option<PathBuf>,
     #[command(flatten)]
-    pictures: Pictures,
+    properties: Flags<PropertyOptions>,
     #[command(flatten)]
-    properties: PropertyOptions,
+    separate: Flags<SeparateProperties>,
     #[command(flatten)]
-    formulas: FormulaOptions,
-    /// Check each property under work/modelchecking of a TASTE project, in a search of its own
-    /// [default: if no other is named].
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(hide_possible_values = true, help_heading = "Properties")]
-    project_properties: Option<bool>,
+    model: Flags<ModelOptions>,
     #[command(flatten)]
-    model: ModelOptions,
+    search: Flags<SearchOptions>,
     #[command(flatten)]
-    search: SearchOptions,
-    #[command(flatten)]
-    venue: VenueOptions,
+    distribution: DistributionFlags,
+}
+
+/// What a check prints and writes.
+#[derive(Default)]
+pub struct Outputs {
+    /// The form of the report.
+    pub format: Format,
+    /// Whether text has every trace in full.
+    pub all_traces: bool,
+    /// The file for the first trace.
+    pub save_trace: Option<PathBuf>,
+    /// The page and the charts.
+    pub pictures: Pictures,
 }
 
 impl Check {
-    /// The check of one system of a batch.
-    pub fn of_member(
-        spec: Spec,
-        model: ModelOptions,
-        search: SearchOptions,
-        report: Option<PathBuf>,
-    ) -> Self {
-        let pictures = Pictures { report, ..Pictures::default() };
-        let properties = PropertyOptions::default();
-        Self {
-            spec,
-            format: Format::Json,
-            traces: false,
-            save_trace: None,
-            pictures,
-            properties,
-            formulas: FormulaOptions::default(),
-            project_properties: None,
-            model,
-            search,
-            venue: VenueOptions::default(),
-        }
-    }
-
     /// Searches the system and prints the report.
-    pub fn run(mut self) -> anyhow::Result<Verdict> {
-        let started = Instant::now();
-        self.model.is_of_version_1 = self.venue.resumes_version_1();
-        watch::catch_interrupts();
-        let formulas = match self.formulas.with_settings(&self.spec) {
-            Ok(formulas) if graphs::is_stored(&self.spec) => return self.run_on_graph(&formulas, started),
-            Ok(formulas) => formulas,
-            Err(refusal) => return refusal.print(self.format),
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        let Self { spec, format, traces, save_trace, report, chart, charts, .. } = self;
+        let config = Config {
+            spec: spec.get(),
+            model: self.model.0,
+            properties: self.properties.0,
+            separate: self.separate.0,
+            search: self.search.0,
         };
-        let observe = if formulas.is_empty() { Observe::Findings } else { Observe::Labels };
-        let loaded = load_with_scripts(&self.spec, &self.model, &self.properties, |_| {}).and_then(
-            |(mut loaded, scripts)| {
-                let project = self.project_properties()?;
-                loaded.inputs.extend(self.venue.files().chain(project.iter().flat_map(|it| it.files())));
-                self.pictures.admit(&loaded.inputs)?;
-                let rehearsal = Rehearsal::new(scripts, &loaded.system)
-                    .map_err(|it| loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, it.0, it.1))?;
-                let challenges = loaded.system.challenges();
-                Ok((loaded.close(observe)?, challenges, rehearsal, project))
-            },
-        );
-        let (Loaded { mut system, mut reading, search, mut inputs }, challenges, mut rehearsal, project) =
-            match loaded {
-                Ok(loaded) => loaded,
-                Err(refusal) => return self.pictures.refuse(&refusal, self.format, &self.spec.paths),
-            };
-        let formulas = match formulas.read_for(&system, &mut reading, &mut inputs) {
-            Ok(formulas) => formulas,
-            Err(refusal) => return refusal.print(self.format),
-        };
-        let prepare = |path| Ok((Recorder::new(&self.spec, &self.model)?, Target::new(Some(path), &inputs)?));
-        let saving: Option<(Recorder, Target)> = match self.save_trace.as_deref().map(prepare).transpose() {
-            Ok(saving) => saving,
-            Err(refusal) => return Reading::print(&refusal, self.format),
-        };
-        let options = self.search.over(&search);
-        let venue = (self.venue.admit(&options, self.unshared_option(rehearsal.is_some())))
-            .and_then(|()| self.venue.open(&system, &challenges, &reading, &options));
-        let venue = match venue {
-            Ok(venue) if venue.is_follower() => {
-                return venue.follow(&system, &challenges, (&options, started), self.format);
-            }
-            Ok(venue) => venue,
-            Err(refusal) => return refusal.print(self.format),
-        };
-        let share = project::first_share(&options, started, 1 + project.len());
-        let report = venue.watched(&share, started, |search| {
-            formulas.check(&mut system, search, &mut reading, |system| {
-                verify(system, &challenges, &share, search)
-            })
-        });
-        let mut report = match report {
-            Ok(Ok(report)) => report,
-            Err(refusal) => return self.pictures.refuse(&refusal, self.format, &inputs),
-            Ok(Err(refusal)) => return self.pictures.refuse(&refusal.explain(reading), self.format, &inputs),
-        };
-        if let Some(rehearsal) = &mut rehearsal {
-            watch::watched(&options, Instant::now(), |search| {
-                rehearsal.add_to(&mut system, &mut report, search)
-            });
-        }
-        let solo = unshared(&system, &report, rehearsal.is_some());
-        venue.annotate(&mut report, &mut reading, &solo);
-        let scenario_system = rehearsal.map(|it| it.system);
-        let own =
-            Searched { property: None, reading, system, scenario_system, report, time: started.elapsed() };
-        let others = self.search_project(project, &own, (&options, started));
-        let searches = Searches { own, others, time: started.elapsed() };
-        venue.close(searches.verdict());
-        let verdict = searches.print(self.format, self.traces)?;
-        let Searched { property, system, report, .. } = searches.gravest();
-        let saved = saving.map_or(Ok(()), |(recorder, target)| {
-            recorder.with_project_property(property.clone()).save_first(system, report, &target)
-        });
-        let saved = saved.and(self.pictures.write(&searches, &inputs));
-        Ok(saved.map_or_else(|refusal| refusal.complain(), |()| verdict))
-    }
-
-    /// An option on the command line that needs the whole graph on one machine.
-    fn unshared_option(&self, has_scenario: bool) -> Option<&'static str> {
-        let options = [
-            ("--ltl", !self.properties.ltl.is_empty()),
-            ("--progress", !self.properties.progress.is_empty()),
-            ("--mcl", !self.formulas.is_empty()),
-            ("--msc", has_scenario && !self.properties.msc.is_empty()),
-        ];
-        options.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
-    }
-
-    /// An `.aut` file has only labels, so only MCL applies.
-    fn run_on_graph(&self, formulas: &FormulaOptions, started: Instant) -> anyhow::Result<Verdict> {
-        let (Pictures { report, chart, charts }, properties) = (&self.pictures, &self.properties);
-        let needs_sdl = properties.names_any()
-            || !chart.is_empty()
-            || [&self.save_trace, &properties.subtypes, report, charts].iter().any(|it| it.is_some());
-        if needs_sdl || self.venue.is_special() || self.format == Format::Sarif {
-            let message = "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";
-            return Reading::refusal(codes::USAGE, "", message).print(self.format);
-        }
-        let form = if self.format == Format::Json { Form::Json } else { Form::Text };
-        Outcome::print(formulas.check_stored(&self.spec, &self.search, started), form, false)
+        let outputs =
+            Outputs { format, all_traces: traces, save_trace, pictures: Pictures { report, chart, charts } };
+        check(config, &outputs, &self.distribution.into())
     }
 }
 
-/// Lets the chosen engine search a system, and make its challenges.
-fn verify(
-    system: &mut System,
-    challenges: &Challenges,
-    options: &SearchOptions,
-    search: &Search,
-) -> Result<Report, spin::Refusal> {
-    match options.engine {
-        Some(Engine::Spin) => checker::verify(&spin::Spin(options), system, challenges, search),
-        _ => checker::verify(&checker::Explicit, system, challenges, search).map_err(|never| match never {}),
+/// Checks a system, prints the report, and writes the other `outputs`.
+pub fn check(
+    mut config: Config,
+    outputs: &Outputs,
+    distribution: &DistributionOptions,
+) -> anyhow::Result<Verdict> {
+    native::catch_interrupts();
+    if graphs::is_stored(HOST, &config.spec) {
+        return check_graph(&config, outputs, distribution);
+    }
+    config.model.is_of_version_1 = distribution.resumes_version_1();
+    let project = match Project::load(HOST, &config) {
+        Ok(project) => project,
+        Err(refusal) => return outputs.refuse(&refusal, &config.spec.paths),
+    };
+    let inputs = Vec::from_iter(project.inputs().iter().cloned().chain(distribution.files()));
+    if let Err(refusal) = outputs.pictures.admit(HOST, &inputs) {
+        return outputs.refuse(&refusal, &inputs);
+    }
+    let prepared = outputs.trace_file(&config, &inputs).and_then(|trace_file| {
+        Ok((trace_file, distribution.open(&project, unshared_option(&config, &project))?))
+    });
+    let (trace_file, distribution) = match prepared {
+        Ok(prepared) => prepared,
+        Err(refusal) => return refusal.print(outputs.format),
+    };
+    match distribution.check(HOST, project) {
+        Ok(Conclusion::Report(report)) => outputs.write(&report, trace_file, &inputs),
+        Ok(Conclusion::Verdict(verdict)) => {
+            let document = || Document { verdict, ..Document::of_reading(&Diagnostics::default(), &[]) };
+            outputs.format.print(|| text::verdict_line(verdict, "node 0 has the report"), document)?;
+            Ok(verdict)
+        }
+        Err(refusal) => outputs.refuse(&refusal, &inputs),
     }
 }
 
-/// The like among all that was checked, which the settings have then asked for.
-fn unshared(system: &System, report: &Report, has_scenario: bool) -> Vec<String> {
-    let of_runs = system.properties.list.iter().zip(&system.automata).filter(|(_, it)| it.is_some());
-    let names = of_runs.map(|(it, _)| it.name.as_ref().unwrap_or(&it.text));
-    let quoted = names.chain(report.formulas.iter().map(|(name, _)| name)).map(|name| format!("`{name}`"));
-    quoted.chain(has_scenario.then(|| "each scenario".to_owned())).collect()
+impl Outputs {
+    fn trace_file(
+        &self,
+        config: &Config,
+        inputs: &[PathBuf],
+    ) -> Result<Option<(Recorder, Target)>, Diagnostics> {
+        let Some(target) = Target::optional(HOST, self.save_trace.as_deref(), inputs)? else {
+            return Ok(None);
+        };
+        Ok(Some((Recorder::new(HOST, &config.spec, &config.model)?, target)))
+    }
+
+    fn write(
+        &self,
+        report: &CheckReport,
+        trace_file: Option<(Recorder, Target)>,
+        inputs: &[PathBuf],
+    ) -> anyhow::Result<Verdict> {
+        self.format.print(|| report.text(self.all_traces), || report.document())?;
+        let gravest = report.gravest();
+        let has_saved = trace_file.map_or(Ok(true), |(recorder, target)| {
+            recorder.with_project_property(gravest.property.clone()).save_first(
+                HOST,
+                &gravest.system,
+                &gravest.report,
+                &target,
+            )
+        });
+        if matches!(has_saved, Ok(false)) {
+            output::complain("note: no trace was saved, since no run leads to an error or a bound\n");
+        }
+        let lacks_chart = self.pictures.write(HOST, report, inputs);
+        if matches!(lacks_chart, Ok(true)) {
+            output::complain("note: no chart was written, since the report has no trace\n");
+        }
+        Ok(has_saved.and(lacks_chart).map_or_else(|refusal| refusal.complain(), |_| report.verdict()))
+    }
+
+    fn refuse(&self, refusal: &Diagnostics, inputs: &[PathBuf]) -> anyhow::Result<Verdict> {
+        if let Err(unwritten) = self.pictures.write_refusal(HOST, refusal, inputs) {
+            unwritten.complain();
+        }
+        refusal.print(self.format)
+    }
+}
+
+/// An option on the command line that needs the whole graph on one machine.
+fn unshared_option(config: &Config, project: &Project) -> Option<&'static str> {
+    let options = [
+        ("--ltl", !config.properties.ltl.is_empty()),
+        ("--progress", !config.properties.progress.is_empty()),
+        ("--mcl", !config.separate.mcl.is_empty()),
+        ("--msc", project.has_scenarios() && !config.properties.msc.is_empty()),
+    ];
+    options.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
+}
+
+/// An `.aut` file has only labels, so only MCL applies.
+fn check_graph(
+    config: &Config,
+    outputs: &Outputs,
+    distribution: &DistributionOptions,
+) -> anyhow::Result<Verdict> {
+    let Pictures { report, chart, charts } = &outputs.pictures;
+    let needs_sdl = config.properties.names_any()
+        || !chart.is_empty()
+        || [&outputs.save_trace, &config.properties.subtypes, report, charts]
+            .iter()
+            .any(|path| path.is_some());
+    if needs_sdl || distribution.is_used() || outputs.format == Format::Sarif {
+        let message =
+            "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";
+        return Diagnostics::refusal(codes::USAGE, "", message).print(outputs.format);
+    }
+    let form = if outputs.format == Format::Json { Form::Json } else { Form::Text };
+    output::print_outcome(Formulas::check_stored(HOST, config), form, false)
 }

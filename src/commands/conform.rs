@@ -3,23 +3,28 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use api::Target;
+use api::graphs::labels::{self, LabelOptions};
+use api::graphs::{self, Subject, View, chart};
+use api::load::files::SettingsFile;
+use api::load::{Loaded, Open};
+use api::options::{MAX_BURST, ModelOptions, SearchOptions, Spec};
+use api::quantity::count;
 use checker::Timing;
 use clap::ValueEnum;
-use if_ir::{Place, Severity, SignalId};
+use common::{Severity, Verdict};
+use if_ir::{Place, SignalId};
 use lts::conform::{self, Conclusion, Context, Difference, Side};
 use lts::{Kind, Label, Labels, Relabelled, Relabelling, Successors};
+use report::Diagnostics;
+use report::catalogue::graphs as codes;
+use report::outcome::{Outcome, Remark, Run};
 use sdl_front::diagnostic::semantics::BAD_DEFINE;
 use serde_json::json;
 
-use crate::graphs::labels::{self, LabelOptions, Time};
-use crate::graphs::{self, Subject, View, chart, codes};
-use crate::load::files::{self, SettingsFile};
-use crate::load::{Loaded, Open};
-use crate::options::{MAX_BURST, ModelOptions, SearchOptions, Spec};
-use crate::output::Target;
-use crate::quantity::count;
-use crate::report::outcome::{Form, Outcome, Remark, Run};
-use crate::report::{Reading, Verdict};
+use crate::HOST;
+use crate::flags::{Flags, Time};
+use crate::output::{self, Form};
 
 /// How many labels a note lists.
 const MAX_LISTED: usize = 12;
@@ -55,11 +60,14 @@ pub struct Conform {
     #[arg(long, value_enum, default_value_t)]
     format: Form,
     #[command(flatten)]
-    labels: LabelOptions,
+    labels: Flags<LabelOptions>,
+    /// Whether the passing of time can be seen.
+    #[arg(long, value_enum, default_value_t)]
+    time: Time,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
     #[command(flatten)]
-    search: SearchOptions,
+    search: Flags<SearchOptions>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -95,34 +103,35 @@ impl Conform {
     /// Compares the systems and prints the report.
     pub fn run(self) -> anyhow::Result<Verdict> {
         let result = self.compare().or_else(|refusal| static_failure(&refusal).ok_or(refusal));
-        Outcome::print(result, self.format, false)
+        output::print_outcome(result, self.format, false)
     }
 
-    fn compare(&self) -> Result<Outcome, Reading> {
+    fn compare(&self) -> Result<Outcome, Diagnostics> {
         let started = Instant::now();
         let specs = [&self.implementation, &self.specification].map(|path| Spec {
             paths: vec![path.clone()],
             settings: None,
             no_settings: self.no_settings,
         });
-        let table = graphs::labels_for(&[&specs[0], &specs[1]]);
+        let table = graphs::labels_for(HOST, &[&specs[0], &specs[1]]);
         let [mut left, mut right] = self.open(&specs, &table)?;
         let own = Relabelling { rename: labels::renamings(&self.rename_impl)?, ..Relabelling::default() };
         labels::check("--rename-impl", own.rename.iter().map(|it| &it.0), &[&left], &[])?;
-        let rules = self.labels.rules(&[&left, &right], &own.rename)?;
+        let rules = self.labels.rules(&[&left, &right], &own.rename, self.time == Time::Hidden)?;
         if self.relation == Relation::Ioco || self.context.is_some() {
             labels::check_directions(&left, &[&own, &rules])?;
             labels::check_directions(&right, &[&rules])?;
         }
         let inputs = [&left.inputs[..], &right.inputs].concat();
-        let target = self.chart.as_deref().map(|path| Target::new(Some(path), &inputs)).transpose()?;
+        let target = self.chart.as_deref().map(|path| Target::new(HOST, Some(path), &inputs)).transpose()?;
         // An .aut file has the ticks that `sdlv lts` writes, and no others.
-        let timing = match self.labels.time {
+        let timing = match self.time {
             Time::Hidden => Timing::Hidden,
-            Time::Observed if specs.iter().any(graphs::is_stored) => Timing::Own,
+            Time::Observed if specs.iter().any(|it| graphs::is_stored(HOST, it)) => Timing::Own,
             Time::Observed => Timing::Clock(None),
         };
-        let (conclusion, cause) = graphs::search(
+        let conclusion = graphs::search(
+            HOST,
             &mut [&mut left, &mut right],
             (&table, timing),
             (&self.search, started),
@@ -150,9 +159,9 @@ impl Conform {
                 })
             },
         );
-        let mut outcome = Outcome::of(&[&right, &left], started);
+        let mut outcome = graphs::outcome(&[&right, &left], started);
         outcome.assumptions.extend(self.assumptions(timing));
-        let omissions = || Remark::omissions(&left).chain(Remark::omissions(&right));
+        let omissions = || left.omissions().chain(right.omissions());
         let is_approximate =
             [&left, &right].iter().any(|it| it.system().is_some_and(|it| !it.gaps.is_empty()));
         match conclusion {
@@ -160,13 +169,11 @@ impl Conform {
             Conclusion::Fails(difference) if !is_approximate => {
                 let remark = self.failure(difference, [&left, &right], &table);
                 if let Some((target, chart)) = target.as_ref().zip(remark.chart.clone()) {
-                    target.write(&chart::written(vec![chart], target.path()))?;
+                    target.write(HOST, &chart::written(vec![chart], target.path()))?;
                 }
                 outcome.findings.push(remark);
             }
-            Conclusion::Stopped(stop) => {
-                outcome.findings.extend(omissions().chain([Remark::limit(cause.explain(stop))]))
-            }
+            Conclusion::Stopped(stop) => outcome.findings.extend(omissions().chain([Remark::limit(stop)])),
             _ => outcome
                 .findings
                 .extend(omissions().chain([Remark::open()].into_iter().filter(|_| omissions().count() == 0))),
@@ -185,15 +192,16 @@ impl Conform {
     }
 
     /// Both get the environment of the specification, and each the values of the synonyms that it has.
-    fn open(&self, specs: &[Spec; 2], table: &Labels) -> Result<[Subject; 2], Reading> {
-        let settings = |spec| Ok::<_, Reading>(SettingsFile::of(spec)?.path.map(|it| files::identity(&it)));
-        let is_sdl = specs.each_ref().map(|it| !graphs::is_stored(it));
+    fn open(&self, specs: &[Spec; 2], table: &Labels) -> Result<[Subject; 2], Diagnostics> {
+        let settings =
+            |spec| Ok::<_, Diagnostics>(SettingsFile::of(HOST, spec)?.path.map(|it| HOST.identity(&it)));
+        let is_sdl = specs.each_ref().map(|it| !graphs::is_stored(HOST, it));
         let shares_settings = is_sdl == [true; 2] && settings(&specs[0])? == settings(&specs[1])?;
         let load = |side: usize, left_out: &[String]| {
             let mut model = self.model.clone();
             model.define.retain(|it| !left_out.contains(&it.0));
             model.constraint.retain(|_| side == 1 || !is_sdl[1]);
-            graphs::load_behaviour(&specs[side], &model, |settings| {
+            graphs::load_behaviour(HOST, &specs[side], &model, |settings| {
                 settings.model.define.retain(|it| !left_out.contains(&it.0));
                 if side == 0 && shares_settings {
                     settings.values.clear();
@@ -222,10 +230,14 @@ impl Conform {
         }
         let close = |side: usize, loaded| match loaded {
             Some(loaded) => Subject::closed(&specs[side], loaded),
-            None => Subject::stored(&specs[side], table),
+            None => Subject::stored(HOST, &specs[side], table),
         };
         if is_sdl == [false; 2] && !self.model.constraint.is_empty() {
-            return Err(Reading::refusal(crate::codes::USAGE, "", "`--constraint` needs a system in SDL"));
+            return Err(Diagnostics::refusal(
+                report::codes::USAGE,
+                "",
+                "`--constraint` needs a system in SDL",
+            ));
         }
         Ok([close(0, implementation)?, close(1, specification)?])
     }
@@ -318,7 +330,7 @@ fn dressed<'v>(
 }
 
 /// The names that were given a value, but are no EXTERNAL synonyms of this system.
-fn alien_defines(refusal: &Reading) -> Vec<String> {
+fn alien_defines(refusal: &Diagnostics) -> Vec<String> {
     let faults = refusal
         .diagnostics
         .iter()
@@ -354,7 +366,7 @@ fn share_environment(ours: &mut Open, theirs: &Open) {
 }
 
 /// The failure that a refusal stands for, if all that is wrong is a combination of options.
-fn static_failure(refusal: &Reading) -> Option<Outcome> {
+fn static_failure(refusal: &Diagnostics) -> Option<Outcome> {
     let mut outcome = Outcome::unsearched(&refusal.defines);
     for error in refusal.diagnostics.iter().filter(|it| it.is_error()) {
         let at = refusal.sources.position(Some(error).filter(|it| it.code == codes::CONSTRAINT)?.span);

@@ -1,13 +1,12 @@
 //! `sdlv explain`.
 
 use anyhow::anyhow;
-use sdl_front::diagnostic::did_you_mean;
+use common::{Verdict, did_you_mean};
+use report::catalogue::Entry;
+use report::document::VERSION;
+use report::style::{self, STRONG, paint};
 
-use crate::catalogue::Entry;
 use crate::output;
-use crate::report::Verdict;
-use crate::report::document::{VERSION, severity_name};
-use crate::report::style::{self, STRONG, paint};
 
 const TERMINAL_WIDTH: usize = 90;
 const PAGE_WIDTH: usize = 120;
@@ -38,7 +37,7 @@ impl Explain {
         let one = self.code.as_deref().map(find).transpose()?;
         let entries: Vec<_> = one.map_or_else(|| Entry::all().collect(), |entry| vec![entry]);
         output::show(&match (self.format, one) {
-            (Form::Json, _) => output::json(&serde_json::json!({ "version": VERSION, "codes": entries }))?,
+            (Form::Json, _) => report::json(&serde_json::json!({ "version": VERSION, "codes": entries })),
             (Form::Text, Some(entry)) => text(&entry),
             (Form::Text, None) => entries.iter().map(line).collect(),
             (Form::Markdown, Some(entry)) => section(&entry),
@@ -56,15 +55,12 @@ fn find(code: &str) -> anyhow::Result<Entry> {
 }
 
 fn line(entry: &Entry) -> String {
-    let severity = paint(style::of_severity(entry.severity), format!("{:7}", severity_name(entry.severity)));
+    let severity = paint(style::of_severity(entry.severity), format!("{:7}", entry.severity));
     format!("{:24} {severity}  {}\n", entry.code, entry.summary)
 }
 
 fn text(entry: &Entry) -> String {
-    let label = paint(
-        style::of_severity(entry.severity),
-        format!("{}[{}]", severity_name(entry.severity), entry.code),
-    );
+    let label = paint(style::of_severity(entry.severity), format!("{}[{}]", entry.severity, entry.code));
     let mut text =
         format!("{label}: {}\n\n{}\n", paint(STRONG, entry.summary), fill(entry.explanation, TERMINAL_WIDTH));
     if !entry.example.is_empty() {
@@ -75,18 +71,14 @@ fn text(entry: &Entry) -> String {
 
 fn page(entries: &[Entry]) -> String {
     let mut page = "# Codes\n\n<!-- Generated: cargo run -- explain --format markdown > docs/codes.md -->\n\n\
-        A search reports *findings*. Reading a specification gives *diagnostics*. `sdlv explain CODE` prints an\n\
+        A search reports *findings*. Diagnostics a specification gives *diagnostics*. `sdlv explain CODE` prints an\n\
         entry of this page.\n"
         .to_owned();
     for (title, is_finding) in [("Findings", true), ("Diagnostics", false)] {
         let entries = || entries.iter().filter(|entry| entry.is_finding == is_finding);
         page += &format!("\n## {title}\n\n| code | severity | meaning |\n|---|---|---|\n");
         page.extend(entries().map(|Entry { code, severity, summary, .. }| {
-            format!(
-                "| [`{code}`](#{code}) | {} | {} |\n",
-                severity_name(*severity),
-                summary.replace('|', "\\|")
-            )
+            format!("| [`{code}`](#{code}) | {} | {} |\n", severity, summary.replace('|', "\\|"))
         }));
         page.extend(entries().map(|entry| format!("\n{}", section(entry))));
     }

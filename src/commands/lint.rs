@@ -1,34 +1,46 @@
 //! `sdlv lint`.
 
-use crate::load::load_with_scripts;
-use crate::options::{ModelOptions, PropertyOptions, Spec};
-use crate::report::{Format, Verdict};
+use api::Config;
+use api::options::{ModelOptions, PropertyOptions};
+use common::Verdict;
+use report::document::Document;
+use report::text;
+
+use crate::HOST;
+use crate::flags::{Flags, SpecFlags};
+use crate::output::Format;
 
 /// The arguments of `sdlv lint`.
 #[derive(clap::Args)]
 pub struct Lint {
     #[command(flatten)]
-    spec: Spec,
+    spec: SpecFlags,
     /// The form of the report.
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    properties: PropertyOptions,
+    properties: Flags<PropertyOptions>,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
 }
 
 impl Lint {
-    /// The analysis of one system of a batch.
-    pub fn of_member(spec: Spec, model: ModelOptions) -> Self {
-        Self { spec, format: Format::Json, properties: PropertyOptions::default(), model }
-    }
-
     /// Prints the diagnostics of the specification and its settings.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        match load_with_scripts(&self.spec, &self.model, &self.properties, |settings| settings.lints = true) {
-            Ok((loaded, _)) => loaded.reading.print_with(&loaded.system.model.approximations, self.format),
-            Err(refusal) => refusal.print(self.format),
-        }
+        let config = Config {
+            spec: self.spec.get(),
+            model: self.model.0,
+            properties: self.properties.0,
+            ..Config::default()
+        };
+        lint(&config, self.format)
     }
+}
+
+/// Prints the diagnostics of a project, and where its model is not exact.
+pub fn lint(config: &Config, format: Format) -> anyhow::Result<Verdict> {
+    let (diagnostics, inexact) = api::lint(HOST, config).unwrap_or_else(|refusal| (refusal, Vec::new()));
+    format
+        .print(|| text::reading(&diagnostics, &inexact), || Document::of_reading(&diagnostics, &inexact))?;
+    Ok(diagnostics.verdict())
 }

@@ -3,28 +3,31 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use api::Target;
+use api::graphs::labels::LabelOptions;
+use api::graphs::{self, Subject, View};
+use api::load::files::has_extension;
+use api::options::{ModelOptions, SearchOptions};
 use checker::Timing;
 use clap::ValueEnum;
+use common::{Stop, Verdict};
 use lts::dot::Dot;
 use lts::query::{self, Found, Summary};
-use lts::{Equivalence, Labels, Limits, Stop};
+use lts::{Equivalence, Labels, Limits};
+use report::outcome::{Outcome, Remark, Run};
+use report::style::printable;
+use report::{Diagnostics, counted};
 use serde_json::{Value, json};
 
-use crate::graphs::labels::LabelOptions;
-use crate::graphs::{self, Subject, View};
-use crate::load::files::has_extension;
-use crate::options::{ModelOptions, SearchOptions, Spec};
-use crate::output::Target;
-use crate::quantity::counted;
-use crate::report::outcome::{Form, Outcome, Remark, Run};
-use crate::report::style::printable;
-use crate::report::{Reading, Verdict};
+use crate::HOST;
+use crate::flags::{Flags, SpecFlags, Time};
+use crate::output::{self, Form};
 
 /// The arguments of `sdlv lts`.
 #[derive(clap::Args)]
 pub struct Lts {
     #[command(flatten)]
-    spec: Spec,
+    spec: SpecFlags,
     /// The file to write [default: standard output, unless there is a query or JSON].
     #[arg(short, long, value_name = "FILE.aut")]
     output: Option<PathBuf>,
@@ -41,11 +44,14 @@ pub struct Lts {
     #[arg(long, value_enum, default_value_t)]
     format: Form,
     #[command(flatten)]
-    labels: LabelOptions,
+    labels: Flags<LabelOptions>,
+    /// Whether the passing of time can be seen.
+    #[arg(long, value_enum, default_value_t)]
+    time: Time,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
     #[command(flatten)]
-    search: SearchOptions,
+    search: Flags<SearchOptions>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -84,22 +90,25 @@ impl Lts {
             self.output.as_ref().map_or(self.query.is_empty() && self.format == Form::Text, |it| it == "-");
         let result = self.export(takes_stdout);
         let is_refused = result.is_err();
-        Outcome::print(result, self.format, takes_stdout || is_refused)
+        output::print_outcome(result, self.format, takes_stdout || is_refused)
     }
 
-    fn export(&self, takes_stdout: bool) -> Result<Outcome, Reading> {
+    fn export(&self, takes_stdout: bool) -> Result<Outcome, Diagnostics> {
         if self.format == Form::Json && takes_stdout {
-            return Err(Reading::refusal(
-                crate::codes::USAGE,
+            return Err(Diagnostics::refusal(
+                report::codes::USAGE,
                 "",
                 "the graph and a JSON report cannot share standard output",
             ));
         }
         let (started, labels) = (Instant::now(), Labels::exact());
-        let mut subject = Subject::open(&self.spec, &self.model, &labels)?;
-        let (rules, target) =
-            (self.labels.rules(&[&subject], &[])?, Target::new(self.output.as_deref(), &subject.inputs)?);
-        let ((graph, stop), cause) = graphs::search(
+        let mut subject = Subject::open(HOST, &self.spec.get(), &self.model, &labels)?;
+        let (rules, target) = (
+            self.labels.rules(&[&subject], &[], self.time == Time::Hidden)?,
+            Target::new(HOST, self.output.as_deref(), &subject.inputs)?,
+        );
+        let (graph, stop) = graphs::search(
+            HOST,
             &mut [&mut subject],
             (&labels, Timing::Own),
             (&self.search, started),
@@ -125,11 +134,9 @@ impl Lts {
                 }
             },
         );
-        let mut outcome = Outcome::of(&[&subject], started);
+        let mut outcome = graphs::outcome(&[&subject], started);
         outcome.is_brief = true;
-        outcome
-            .findings
-            .extend(Remark::omissions(&subject).chain(stop.map(|it| Remark::limit(cause.explain(it)))));
+        outcome.findings.extend(subject.omissions().chain(stop.map(Remark::limit)));
         let Some(graph) = graph else {
             outcome.summary = "the graph was not minimised, so nothing is written".to_owned();
             return Ok(outcome);
@@ -144,7 +151,7 @@ impl Lts {
                 self.to.map_or(target.path().is_some_and(|it| has_extension(it, &["dot", "gv"])), |it| {
                     it == Language::Dot
                 });
-            if is_dot { target.write(&Dot(&graph)) } else { target.write(&graph) }?;
+            if is_dot { target.write(HOST, &Dot(&graph)) } else { target.write(HOST, &graph) }?;
         }
         let size = format!("{}, {}", counted(graph.states(), "state"), counted(graph.size(), "transition"));
         outcome.body.extend(target.path().map(|it| format!("wrote {}: {size}\n", printable(it.display()))));

@@ -7,14 +7,14 @@ mod explain;
 mod init;
 mod lint;
 mod lts;
-pub mod msc;
+mod msc;
 mod shell;
 mod simulate;
 mod test;
 mod testgen;
 mod translate;
 
-use crate::report::Verdict;
+use common::Verdict;
 
 /// What the user asks for.
 #[derive(clap::Subcommand)]

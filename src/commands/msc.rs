@@ -1,16 +1,19 @@
 //! `sdlv msc`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use api::Target;
+use api::charts::report::Report;
+use api::charts::{Charts, Medium};
+use api::options::one_of;
 use clap::ValueEnum;
+use common::{Severity, Verdict};
 use msc::draw::{self, Graph, Notes};
-use msc::{Architecture, Body, Chart, FindingKind, Severity};
+use msc::{Architecture, Body, Chart, FindingKind};
+use report::Diagnostics;
 
-use crate::charts::Charts;
-use crate::charts::report::Report;
-use crate::options::one_of;
-use crate::output::{self, Target};
-use crate::report::{Format, Reading, Verdict};
+use crate::HOST;
+use crate::output::{self, Form, Format, Print};
 
 /// What to do with charts.
 #[derive(clap::Subcommand)]
@@ -67,14 +70,6 @@ pub struct Check {
     format: Form,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Form {
-    /// For people.
-    Text,
-    /// One JSON object.
-    Json,
-}
-
 /// The arguments of `sdlv msc draw`.
 #[derive(clap::Args)]
 pub struct Draw {
@@ -84,7 +79,7 @@ pub struct Draw {
     queues: Queues,
     /// What to write [default: by the ending of the output file, and else text].
     #[arg(long, visible_alias = "format", value_enum)]
-    to: Option<Medium>,
+    to: Option<To>,
     /// The file to write [default: standard output].
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -95,7 +90,7 @@ pub struct Draw {
 
 /// What a chart can be written as.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Medium {
+enum To {
     /// A drawing for a terminal.
     #[value(alias = "txt")]
     Text,
@@ -109,10 +104,14 @@ pub enum Medium {
     Msc,
 }
 
-impl Medium {
-    /// The one that the ending of a file names.
-    pub fn of(path: &Path) -> Option<Self> {
-        Self::from_str(path.extension()?.to_str()?, true).ok()
+impl From<To> for Medium {
+    fn from(to: To) -> Self {
+        match to {
+            To::Text => Self::Text,
+            To::Svg => Self::Svg,
+            To::Dot => Self::Dot,
+            To::Msc => Self::Msc,
+        }
     }
 }
 
@@ -154,8 +153,8 @@ impl Msc {
 }
 
 impl View {
-    fn read(&self) -> Result<Charts, Reading> {
-        let mut charts = Charts::read(&self.files)?;
+    fn read(&self) -> Result<Charts, Diagnostics> {
+        let mut charts = Charts::read(HOST, &self.files)?;
         if let Some(name) = &self.chart {
             charts.document = msc::view::part(&charts.document, charts.main(Some(name))?);
         }
@@ -199,18 +198,18 @@ impl Check {
         let report = Report { charts: &charts, analysis: &analysis, architecture, hidden: &self.view.hide };
         match self.format {
             Form::Text => output::show(&report.text())?,
-            Form::Json => report.print_json()?,
+            Form::Json => output::print(&::report::json(&report.json()))?,
         }
         Ok(report.verdict())
     }
 }
 
 impl Draw {
-    fn draw(&self) -> Result<Reading, Reading> {
+    fn draw(&self) -> Result<Diagnostics, Diagnostics> {
         let charts = self.view.read()?;
-        let target = Target::new(self.output.as_deref(), &self.view.files)?;
+        let target = Target::new(HOST, self.output.as_deref(), &self.view.files)?;
         let medium = match (self.to, target.path()) {
-            (Some(medium), _) => medium,
+            (Some(to), _) => to.into(),
             (None, None) => Medium::Text,
             (None, Some(path)) => Medium::of(path).ok_or_else(|| {
                 charts.misuse("the output's name does not end in .svg, .txt, .dot or .msc; say with `--to` what to write")
@@ -254,17 +253,17 @@ impl Draw {
                 Graph::dot(document.name.as_deref().unwrap_or("charts"), &graphs)
             }
         };
-        target.write(&text)?;
+        target.write(HOST, &text)?;
         Ok(charts.reading)
     }
 }
 
 impl Synthesize {
-    fn write(&self) -> Result<Reading, Reading> {
+    fn write(&self) -> Result<Diagnostics, Diagnostics> {
         let charts = self.view.read()?;
-        let target = Target::new(self.output.as_deref(), &self.view.files)?;
+        let target = Target::new(HOST, self.output.as_deref(), &self.view.files)?;
         let text = msc::synthesize(&charts.document, charts.main(None)?, &sdl_front::is_keyword);
-        target.write(&text.map_err(|error| charts.refuse(&error))?)?;
+        target.write(HOST, &text.map_err(|error| charts.refuse(&error))?)?;
         Ok(charts.reading)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use api::Target;
 use clap::CommandFactory;
+use common::Verdict;
 
-use crate::output::{self, Target};
-use crate::report::Verdict;
-use crate::{Arguments, help};
+use crate::output::{self, Print};
+use crate::{Arguments, HOST, help};
 
 /// The arguments of `sdlv completions`.
 #[derive(clap::Args)]
@@ -36,9 +37,11 @@ impl Man {
     /// Writes a page for each command.
     pub fn run(self) -> anyhow::Result<Verdict> {
         let pages = help::man_pages(Arguments::command())?;
-        let write =
-            |(name, text): &(String, String)| Target::new(Some(&self.folder.join(name)), &[])?.write(text);
-        let written = output::make_folder(&self.folder).and_then(|()| pages.iter().try_for_each(write));
+        let write = |(name, text): &(String, String)| {
+            Target::new(HOST, Some(&self.folder.join(name)), &[])?.write(HOST, text)
+        };
+        let written =
+            api::target::make_folder(HOST, &self.folder).and_then(|()| pages.iter().try_for_each(write));
         Ok(written.map_or_else(|refusal| refusal.complain(), |()| Verdict::Pass))
     }
 }

@@ -3,20 +3,23 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
+use api::charts::files::ChartFiles;
+use api::load::{Loaded, load};
+use api::options::{ModelOptions, PropertyOptions};
+use api::replay::Replay;
+use api::replay::saved::{Recorder, Saved};
+use api::{Target, quantity};
 use checker::{Dice, Interpreter, Run};
+use common::Verdict;
 use if_ir::{Observe, PropertyKind};
+use report::{Diagnostics, codes};
 
-use crate::charts::files::ChartFiles;
-use crate::load::{Loaded, load};
-use crate::options::{ModelOptions, PropertyOptions, Spec};
-use crate::output::Target;
-use crate::report::run::Printer;
-use crate::report::{Reading, Verdict};
+use crate::HOST;
+use crate::flags::{Flags, SpecFlags};
+use crate::output::Print;
 use crate::simulation::interactive::Session;
-use crate::simulation::random;
-use crate::simulation::replay::Replay;
-use crate::simulation::saved::{Recorder, Saved};
-use crate::{codes, quantity};
+use crate::simulation::printer::Printer;
+use crate::simulation::{random, replay};
 
 const DEFAULT_STEPS: usize = 1000;
 
@@ -27,7 +30,7 @@ const SEEDS: u64 = 1_000_000;
 #[derive(clap::Args)]
 pub struct Simulate {
     #[command(flatten)]
-    spec: Spec,
+    spec: SpecFlags,
     /// The seed of the random choices [default: a new one, which is printed].
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -50,21 +53,21 @@ pub struct Simulate {
     #[arg(long, value_name = "FILE")]
     chart: Vec<PathBuf>,
     #[command(flatten)]
-    properties: PropertyOptions,
+    properties: Flags<PropertyOptions>,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
 }
 
 impl Simulate {
     /// Prints one run.
     pub fn run(self) -> anyhow::Result<Verdict> {
         if let Some(message) = self.misuse() {
-            return Ok(Reading::refusal(codes::USAGE, "", message).complain());
+            return Ok(Diagnostics::refusal(codes::USAGE, "", message).complain());
         }
-        let outcome = checker::on_deep_stack(|| match &self.replay {
-            Some(path) => Saved::read(path).and_then(|saved| self.replayed(&saved)),
+        let outcome = match &self.replay {
+            Some(path) => Saved::read(HOST, path).and_then(|saved| self.replayed(&saved)),
             None => self.fresh(),
-        });
+        };
         outcome.unwrap_or_else(|refusal| Ok(refusal.complain()))
     }
 
@@ -72,8 +75,8 @@ impl Simulate {
         self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % SEEDS)
     }
 
-    fn target(&self, inputs: &[PathBuf]) -> Result<Option<Target>, Reading> {
-        self.save_trace.as_deref().map(|path| Target::new(Some(path), inputs)).transpose()
+    fn target(&self, inputs: &[PathBuf]) -> Result<Option<Target>, Diagnostics> {
+        Target::optional(HOST, self.save_trace.as_deref(), inputs)
     }
 
     /// Why the options ask for what this run cannot give.
@@ -87,12 +90,13 @@ impl Simulate {
         is_saved_already.then_some("a replay is saved again only with `--interactive`")
     }
 
-    fn fresh(&self) -> Result<anyhow::Result<Verdict>, Reading> {
-        let loaded = load(&self.spec, &self.model, &self.properties)?.close(Observe::Everything)?;
+    fn fresh(&self) -> Result<anyhow::Result<Verdict>, Diagnostics> {
+        let loaded =
+            load(HOST, &self.spec.get(), &self.model, &self.properties)?.close(Observe::Everything)?;
         let Loaded { mut system, reading, inputs, .. } = loaded;
-        let recorder = &Recorder::new(&self.spec, &self.model)?;
+        let recorder = &Recorder::new(HOST, &self.spec.get(), &self.model)?;
         let target = self.target(&inputs)?;
-        let charts = ChartFiles::new(&self.chart, &inputs)?;
+        let charts = ChartFiles::new(HOST, &self.chart, &inputs)?;
         let (printer, seed) = (&Printer::new(&reading, &system, self.quiet, charts), self.seed());
         if self.interactive {
             let session = Session { printer, recorder, inputs: &inputs, target, dice: Dice::new(seed) };
@@ -104,8 +108,14 @@ impl Simulate {
         Ok(random::simulate(&mut system, (seed, limit), printer, target.map(|target| (recorder, target))))
     }
 
-    fn replayed(&self, saved: &Saved) -> Result<anyhow::Result<Verdict>, Reading> {
-        let replay = Replay { saved, spec: &self.spec, model: &self.model, properties: &self.properties };
+    fn replayed(&self, saved: &Saved) -> Result<anyhow::Result<Verdict>, Diagnostics> {
+        let replay = Replay {
+            host: HOST,
+            saved,
+            spec: &self.spec.get(),
+            model: &self.model,
+            properties: &self.properties,
+        };
         let mut views = [Observe::Findings, Observe::Everything];
         if self.interactive {
             views.reverse();
@@ -113,19 +123,19 @@ impl Simulate {
         let (mut loaded, followed) = replay.follow(&views)?;
         loaded.inputs.extend(self.replay.clone());
         let target = self.target(&loaded.inputs)?;
-        let charts = ChartFiles::new(&self.chart, &loaded.inputs)?;
+        let charts = ChartFiles::new(HOST, &self.chart, &loaded.inputs)?;
         let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet, charts);
         if !self.interactive {
-            return Ok(replay.print(&loaded, &followed, printer));
+            return Ok(replay::print(&replay, &loaded, &followed, printer));
         }
-        let recorder = &Recorder::new(&self.spec, &self.model.over(&saved.model_options()))?
+        let recorder = &Recorder::new(HOST, &self.spec.get(), &self.model.over(&saved.model_options()))?
             .with_project_property(saved.project_property.clone());
         let (seed, mut opening) = (self.seed(), String::new());
         if let Some(departure) = &followed.departure {
             let interpreter = Interpreter::new(&loaded.system, None);
             let mut run = Run::new(&interpreter);
             followed.steps.iter().for_each(|(_, step)| _ = run.take(step));
-            opening = replay.departure(departure, &run) + "\n";
+            opening = replay::departure(&replay, departure, &run) + "\n";
         }
         let session = Session { printer, recorder, inputs: &loaded.inputs, target, dice: Dice::new(seed) };
         let begun = printer.begin(&title(&loaded.system, seed)).and_then(|()| printer.say(&opening));

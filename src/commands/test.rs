@@ -3,19 +3,23 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use api::graphs::{self, View, chart, unit};
+use api::load::files;
+use api::options::{self, ModelOptions, SearchOptions};
 use checker::Timing;
-use if_ir::{Rational, Severity, Timers, parse_decimal};
+use common::{FileId, Severity, Verdict};
+use if_ir::{Rational, Timers, parse_decimal};
 use lts::testing::{self, Execution, Runner, Suite};
 use lts::{Kind, Label, Labels, Parts, Pattern};
-use sdl_front::source::FileId;
+use report::catalogue::graphs as codes;
+use report::characters::undecoded_line;
+use report::outcome::{Outcome, Remark, Run, row};
+use report::{Diagnostics, counted};
 use serde_json::json;
 
-use crate::graphs::{self, View, chart, codes, unit};
-use crate::load::{files, text};
-use crate::options::{self, ModelOptions, SearchOptions, Spec};
-use crate::quantity::counted;
-use crate::report::outcome::{Form, Outcome, Remark, Run, row};
-use crate::report::{Reading, Verdict};
+use crate::HOST;
+use crate::flags::{Flags, SpecFlags};
+use crate::output::{self, Form};
 
 /// The arguments of `sdlv test`.
 #[derive(clap::Args)]
@@ -24,7 +28,7 @@ pub struct Test {
     #[arg(value_name = "SUITE")]
     suite: PathBuf,
     #[command(flatten)]
-    spec: Spec,
+    spec: SpecFlags,
     /// The process or block to test [default: the suite's].
     #[arg(long, value_name = "NAME")]
     unit: Option<String>,
@@ -32,9 +36,9 @@ pub struct Test {
     #[arg(long, value_enum, default_value_t)]
     format: Form,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
     #[command(flatten)]
-    search: SearchOptions,
+    search: Flags<SearchOptions>,
 }
 
 /// What every version of a suite begins with.
@@ -46,14 +50,14 @@ struct Heading {
 impl Test {
     /// Runs the suite and prints the report.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        Outcome::print(self.execute(), self.format, false)
+        output::print_outcome(self.execute(), self.format, false)
     }
 
-    fn read(&self) -> Result<(Suite, Option<Rational>, impl Fn(String) -> Reading), Reading> {
-        let sources = files::read_all(std::slice::from_ref(&self.suite))?;
+    fn read(&self) -> Result<(Suite, Option<Rational>, impl Fn(String) -> Diagnostics), Diagnostics> {
+        let sources = files::read_all(HOST, std::slice::from_ref(&self.suite))?;
         let text = sources.file(FileId(0)).text().to_owned();
-        let refusal = move |line, message| Reading::malformed(&sources, line, codes::SUITE, message);
-        if let Some(line) = text::undecoded_line(&text) {
+        let refusal = move |line, message| Diagnostics::malformed(&sources, line, codes::SUITE, message);
+        if let Some(line) = undecoded_line(&text) {
             return Err(refusal(line, "this line of the suite cannot be read".to_owned()));
         }
         let malformed =
@@ -79,10 +83,13 @@ impl Test {
         Ok((suite.clone(), tick.transpose()?, move |message| refusal(1, message)))
     }
 
-    fn execute(&self) -> Result<Outcome, Reading> {
-        let (started, table) = (Instant::now(), graphs::labels_for(&[&self.spec]));
+    fn execute(&self) -> Result<Outcome, Diagnostics> {
+        let (started, table) = (Instant::now(), graphs::labels_for(HOST, &[&self.spec.get()]));
         let (suite, tick, refusal) = self.read()?;
-        let unit = self.unit.as_deref().or(suite.unit.as_deref().filter(|_| !graphs::is_stored(&self.spec)));
+        let unit = self
+            .unit
+            .as_deref()
+            .or(suite.unit.as_deref().filter(|_| !graphs::is_stored(HOST, &self.spec.get())));
         let inputs: Vec<_> = suite.inputs.iter().cloned().map(Pattern).collect();
         let timers = match &suite.timers {
             Some(name) => {
@@ -94,7 +101,8 @@ impl Test {
         };
         let time = options::SuiteTime { timers, is_of_first_release: suite.timers.is_none() };
         let model = ModelOptions { suite: Some(time), ..self.model.clone() };
-        let (mut subject, _) = unit::open(&self.spec, &model, unit, (&table, &inputs), tick.is_none())?;
+        let (mut subject, _) =
+            unit::open(HOST, &self.spec.get(), &model, unit, (&table, &inputs), tick.is_none())?;
         if subject.system().is_none()
             && subject.alphabet().iter().any(|it| Parts::of(it).kind() == Kind::Time)
         {
@@ -103,7 +111,8 @@ impl Test {
             return Err(refusal.with_help("generate the suite with `--time hidden`"));
         }
         let timing = tick.map_or(Timing::Hidden, |length| Timing::Clock(Some(length)));
-        let (results, cause) = graphs::search(
+        let results = graphs::search(
+            HOST,
             &mut [&mut subject],
             (&table, timing),
             (&self.search, started),
@@ -117,7 +126,7 @@ impl Test {
                 suite.tests.iter().map(|test| runner.run(test)).collect::<Vec<_>>()
             },
         );
-        let (mut outcome, mut rows) = (Outcome::of(&[&subject], started), Vec::new());
+        let (mut outcome, mut rows) = (graphs::outcome(&[&subject], started), Vec::new());
         // The tester takes the place of the environment.
         outcome.assumptions.retain(|it| !["environment", "values"].contains(&it.0));
         let title = unit.map_or_else(|| subject.title(), str::to_owned);
@@ -137,11 +146,9 @@ impl Test {
         }
         let is_exact = subject.system().is_none_or(|it| it.gaps.is_empty());
         if !is_exact || results.iter().flatten().any(|it| it.has_gap) {
-            outcome.findings.extend(Remark::omissions(&subject).filter(|it| it.kind != "sampled-input"));
+            outcome.findings.extend(subject.omissions().filter(|it| it.kind != "sampled-input"));
         }
-        outcome.findings.extend(
-            results.iter().find_map(|it| it.as_ref().err()).map(|it| Remark::limit(cause.explain(*it))),
-        );
+        outcome.findings.extend(results.iter().find_map(|it| it.as_ref().err()).map(|it| Remark::limit(*it)));
         let count = |verdict: Verdict| rows.iter().filter(|it| it["verdict"] == json!(verdict)).count();
         let [passed, failed, open] = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive].map(count);
         outcome.summary = format!(

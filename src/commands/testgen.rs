@@ -4,24 +4,27 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use api::Target;
+use api::graphs::chart::{self, Purpose};
+use api::graphs::{self, Behaviour, Subject, View, labels, unit};
+use api::load::files::has_extension;
+use api::options::{ModelOptions, SearchOptions};
 use checker::Timing;
 use clap::ValueEnum;
-use if_ir::{Decimal, FindingKind, Place, Rational, Severity};
+use common::{Severity, Stop, Verdict};
+use if_ir::{Decimal, FindingKind, Place, Rational};
 use lts::testing::{self, Coverage, Suite, Test, ttcn};
-use lts::{Label, Labels, Limits, Stop, Successors};
+use lts::{Label, Labels, Limits, Successors};
+use report::catalogue::graphs as codes;
+use report::outcome::{Outcome, Remark};
+use report::style::{FAINT, STRONG, paint, printable};
+use report::{Diagnostics, counted};
 use sdl_front::Dialect;
 use serde_json::json;
 
-use crate::graphs::chart::{self, Purpose};
-use crate::graphs::labels::{self, Time};
-use crate::graphs::{self, Behaviour, Cause, Subject, View, codes, unit};
-use crate::load::files::has_extension;
-use crate::options::{ModelOptions, SearchOptions, Spec};
-use crate::output::{self, Target};
-use crate::quantity::counted;
-use crate::report::outcome::{Form, Outcome, Remark};
-use crate::report::style::{FAINT, STRONG, paint, printable};
-use crate::report::{Reading, Verdict};
+use crate::HOST;
+use crate::flags::{Flags, SpecFlags, Time};
+use crate::output::{self, Form};
 
 /// How many transitions without a test are named.
 const MAX_LISTED: usize = 50;
@@ -30,7 +33,7 @@ const MAX_LISTED: usize = 50;
 #[derive(clap::Args)]
 pub struct Testgen {
     #[command(flatten)]
-    spec: Spec,
+    spec: SpecFlags,
     /// Write the suite: as TTCN-3 to .ttcn, as charts to .msc, .mpr or .svg, and else as JSON. May be repeated.
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
@@ -53,9 +56,9 @@ pub struct Testgen {
     #[arg(long, value_enum, default_value_t)]
     format: Form,
     #[command(flatten)]
-    model: ModelOptions,
+    model: Flags<ModelOptions>,
     #[command(flatten)]
-    search: SearchOptions,
+    search: Flags<SearchOptions>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -83,28 +86,31 @@ impl Testgen {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let mut paths = self.output.clone();
         paths.extend((paths.is_empty() && self.to.is_some()).then(|| "-".into()));
-        Outcome::print(self.generate(&paths), self.format, paths.iter().any(|it| it == "-"))
+        output::print_outcome(self.generate(&paths), self.format, paths.iter().any(|it| it == "-"))
     }
 
-    fn generate(&self, paths: &[PathBuf]) -> Result<Outcome, Reading> {
+    fn generate(&self, paths: &[PathBuf]) -> Result<Outcome, Diagnostics> {
         if self.format == Form::Json && paths.iter().any(|it| it == "-") {
-            return Err(Reading::refusal(
-                crate::codes::USAGE,
+            return Err(Diagnostics::refusal(
+                report::codes::USAGE,
                 "",
                 "the suite and a JSON report cannot share standard output",
             ));
         }
-        let (started, table) = (Instant::now(), graphs::labels_for(&[&self.spec]));
+        let (started, table) = (Instant::now(), graphs::labels_for(HOST, &[&self.spec.get()]));
         let inputs = labels::patterns(&self.input);
         let (mut subject, parts) =
-            unit::open(&self.spec, &self.model, self.unit.as_deref(), (&table, &inputs), true)?;
-        let purposes = self.purpose.as_deref().map(|path| chart::purposes(path, &parts)).transpose()?;
+            unit::open(HOST, &self.spec.get(), &self.model, self.unit.as_deref(), (&table, &inputs), true)?;
+        let purposes = self.purpose.as_deref().map(|path| chart::purposes(HOST, path, &parts)).transpose()?;
         subject.inputs.extend(self.purpose.clone());
-        let targets =
-            paths.iter().map(|it| Target::new(Some(it), &subject.inputs)).collect::<Result<Vec<_>, _>>()?;
+        let targets = paths
+            .iter()
+            .map(|it| Target::new(HOST, Some(it), &subject.inputs))
+            .collect::<Result<Vec<_>, _>>()?;
         let goals = goals(&subject, &table);
         let timing = if self.time == Time::Hidden { Timing::Hidden } else { Timing::Clock(None) };
-        let ((generated, tick), cause) = graphs::search(
+        let (generated, tick) = graphs::search(
+            HOST,
             &mut [&mut subject],
             (&table, timing),
             (&self.search, started),
@@ -121,11 +127,11 @@ impl Testgen {
             },
         );
         let (mut outcome, title) =
-            (Outcome::of(&[&subject], started), self.unit.clone().unwrap_or_else(|| subject.title()));
+            (graphs::outcome(&[&subject], started), self.unit.clone().unwrap_or_else(|| subject.title()));
         let tests = match generated {
-            Generated::Covering(coverage) => covering(coverage, &goals, (&subject, cause), &mut outcome),
+            Generated::Covering(coverage) => covering(coverage, &goals, &subject, &mut outcome),
             Generated::Purposes(results) => {
-                purposed(results, &purposes.unwrap_or_default(), (&subject, cause), &mut outcome)
+                purposed(results, &purposes.unwrap_or_default(), &subject, &mut outcome)
             }
         };
         let suite = Suite {
@@ -139,7 +145,7 @@ impl Testgen {
         };
         outcome.summary = format!("{} of {title}{}", counted(suite.tests.len(), "test"), outcome.summary);
         for target in targets.iter().filter(|_| !suite.tests.is_empty()) {
-            target.write(&self.written(&suite, tick, target.path()))?;
+            target.write(HOST, &self.written(&suite, tick, target.path()))?;
             outcome.body.extend(target.path().map(|it| format!("wrote {}\n", printable(it.display()))));
         }
         if targets.is_empty() {
@@ -154,7 +160,7 @@ impl Testgen {
         let by_name =
             named.into_iter().find(|it| path.is_some_and(|path| has_extension(path, it.0))).map(|it| it.1);
         match self.to.or(by_name).unwrap_or(Language::Json) {
-            Language::Json => output::json(suite).unwrap_or_default(),
+            Language::Json => report::json(suite),
             Language::Ttcn3 => ttcn::Module::of(suite).to_string(),
             Language::Msc => {
                 let system = suite.unit.as_ref().unwrap_or(&suite.system);
@@ -210,12 +216,7 @@ fn tests(
     }
 }
 
-fn covering(
-    coverage: Coverage,
-    goals: &Goals,
-    (subject, cause): (&Subject, Cause),
-    outcome: &mut Outcome,
-) -> Vec<Test> {
+fn covering(coverage: Coverage, goals: &Goals, subject: &Subject, outcome: &mut Outcome) -> Vec<Test> {
     let Coverage { tests, left, is_complete, stop } = coverage;
     let (goal, total) = (|at: &u32| goals[*at as usize].as_ref(), goals.iter().flatten().count());
     let told = |(name, place): &(String, Place)| match subject.reading.file(*place) {
@@ -236,9 +237,7 @@ fn covering(
     let is_exact = subject.system().is_none_or(|it| it.gaps.is_empty());
     if !is_complete || !is_exact {
         let known = outcome.findings.len();
-        outcome
-            .findings
-            .extend(Remark::omissions(subject).chain(stop.map(|it| Remark::limit(cause.explain(it)))));
+        outcome.findings.extend(subject.omissions().chain(stop.map(Remark::limit)));
         outcome.findings.extend((outcome.findings.len() == known).then(Remark::open));
     }
     let rest = match left.len() {
@@ -265,7 +264,7 @@ fn covering(
 fn purposed(
     results: Vec<Pursued>,
     purposes: &[Purpose],
-    (subject, cause): (&Subject, Cause),
+    subject: &Subject,
     outcome: &mut Outcome,
 ) -> Vec<Test> {
     let (mut tests, mut is_open) = (Vec::new(), false);
@@ -284,7 +283,7 @@ fn purposed(
                 ));
                 is_open |= has_gap;
             }
-            Err(stop) => outcome.findings.push(Remark::limit(cause.explain(stop))),
+            Err(stop) => outcome.findings.push(Remark::limit(stop)),
         }
         let text = format!(
             "{} of {name} inside the unit; they only order its messages",
@@ -292,7 +291,7 @@ fn purposed(
         );
         outcome.assumptions.extend((*unseen > 0).then_some(("not observed", text)));
     }
-    outcome.findings.extend(Remark::omissions(subject).filter(|_| is_open));
+    outcome.findings.extend(subject.omissions().filter(|_| is_open));
     outcome.summary = format!(", for {}", counted(purposes.len(), "purpose"));
     tests
 }

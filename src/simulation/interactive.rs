@@ -3,18 +3,21 @@
 use std::io::{BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use api::Target;
+use api::replay::matching::follow;
+use api::replay::refining;
+use api::replay::saved::{Branches, Recorder};
 use checker::{Dice, Interpreter, Lack, Run, Step, Trace, TraceStep};
+use common::Verdict;
 use if_ir::System;
+use report::style::printable;
+use report::{counted, inspect};
 
-use super::matching::follow;
 use super::menu::{Entry, Menu};
-use super::saved::{Branches, Recorder};
-use super::{Findings, inspect, random, refining};
-use crate::output::Target;
-use crate::quantity::counted;
-use crate::report::Verdict;
-use crate::report::run::Printer;
-use crate::report::style::printable;
+use super::printer::Printer;
+use super::{Findings, random};
+use crate::HOST;
+use crate::output::Print;
 
 const HELP: &str = "  N             take step [N]
   list [N]      list the possible steps, from [N] on
@@ -123,7 +126,7 @@ impl Session<'_> {
                 String::new()
             }
             ("save", ..) if !rest.is_empty() => {
-                let target = Target::new(Some(Path::new(rest.trim_matches(['"', '\'']))), self.inputs);
+                let target = Target::new(HOST, Some(Path::new(rest.trim_matches(['"', '\'']))), self.inputs);
                 match target.and_then(|target| walk.save(self.recorder, &target)) {
                     Ok(()) => format!("saved {}\n", counted(walk.past.len(), "step")),
                     Err(refusal) => {
@@ -216,9 +219,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn save(&self, recorder: &Recorder, target: &Target) -> Result<(), crate::report::Reading> {
+    fn save(&self, recorder: &Recorder, target: &Target) -> Result<(), report::Diagnostics> {
         let steps = self.past.iter().map(|it| it.2.clone()).collect();
         let system = self.run.interpreter().system();
-        recorder.save(system, &Trace { steps, ..Trace::default() }, self.findings.gravest(), target)
+        recorder.save(HOST, system, &Trace { steps, ..Trace::default() }, self.findings.gravest(), target)
     }
 }

@@ -1,9 +1,8 @@
 //! The possible steps, numbered for the user. An actor with many steps is one entry, which opens a menu of its own.
 
 use checker::{Lack, Mover, Run, Step};
-
-use crate::report::style::{FAINT, paint, printable};
-use crate::report::trace::tell;
+use report::style::{FAINT, paint, printable};
+use report::trace::tell;
 
 /// An actor with up to this many steps has an entry for each.
 const FEW_STEPS: usize = 12;
@@ -83,13 +82,13 @@ impl Menu {
         let mut text = String::new();
         for (at, entry) in self.listed(run, first) {
             let told =
-                entry.example(run).map(|step| tell(run.model(), &run.narrator().clone().take(&step)).line());
+                entry.example(run).map(|step| tell(run.model(), &run.tracer().clone().take(&step)).line());
             let words = match entry {
                 Entry::Step(_) => told.unwrap_or_default(),
                 Entry::Group(mover, _) => {
                     format!(
                         "{} (or other choices ...)",
-                        told.unwrap_or_else(|| run.narrator().actor(mover.actor))
+                        told.unwrap_or_else(|| run.tracer().actor(mover.actor))
                     )
                 }
             };

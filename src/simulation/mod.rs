@@ -1,18 +1,16 @@
 //! Single runs: at random, step by step, or as they were saved.
 
-pub mod inspect;
 pub mod interactive;
-mod matching;
 mod menu;
+pub mod printer;
 pub mod random;
 pub mod replay;
-pub mod saved;
 
-use checker::{Lack, Note, Run};
-use if_ir::{Severity, System};
+use checker::{Note, Run};
+use common::{Severity, Verdict};
+use if_ir::System;
 
-use crate::report::Verdict;
-use crate::report::run::Printer;
+use self::printer::Printer;
 
 /// The findings of a run so far, each once.
 #[derive(Clone, Default)]
@@ -41,30 +39,11 @@ impl Findings {
     }
 
     fn verdict(&self) -> Verdict {
-        match self.0.iter().map(|it| it.0).min() {
-            Some(Severity::Error) => Verdict::Fail,
-            Some(Severity::Bound) => Verdict::Inconclusive,
-            _ => Verdict::Pass,
-        }
+        Verdict::of(self.0.iter().map(|(severity, _)| *severity))
     }
 
     /// The kind of the gravest, for a last line.
     fn summary(&self) -> String {
         self.gravest().map_or("no error".to_owned(), |it| it.kind.to_string())
     }
-}
-
-/// Repeats `attempt` on ever finer systems, until it lacks nothing.
-fn refining<T>(system: &mut System, mut attempt: impl FnMut(&System) -> Result<T, Lack>) -> T {
-    loop {
-        match attempt(system) {
-            Ok(result) => return result,
-            Err(lack) => lack.lift(system),
-        }
-    }
-}
-
-/// Fails with what `run` lacks for these findings.
-fn lacks_nothing(run: &Run, notes: &[Note]) -> Result<(), Lack> {
-    run.lack(notes).map_or(Ok(()), Err)
 }

@@ -1,14 +1,17 @@
 //! A run by chance.
 
+use api::Target;
+use api::replay::saved::Recorder;
+use api::replay::{lacks_nothing, refining};
 use checker::{Dice, Interpreter, Run, Trace};
-use if_ir::{Decimal, Severity, System};
+use common::{Severity, Verdict};
+use if_ir::{Decimal, System};
+use report::counted;
 
-use super::saved::Recorder;
-use super::{Findings, lacks_nothing, refining};
-use crate::output::Target;
-use crate::quantity::counted;
-use crate::report::Verdict;
-use crate::report::run::Printer;
+use super::Findings;
+use super::printer::Printer;
+use crate::HOST;
+use crate::output::Print;
 
 /// Prints the run of this seed, up to its first error or for `limit` steps.
 pub fn simulate(
@@ -18,7 +21,7 @@ pub fn simulate(
     save: Option<(&Recorder, Target)>,
 ) -> anyhow::Result<Verdict> {
     // A refinement starts the run again, so all are made before anything is printed.
-    if system.may_fall_short() {
+    if system.may_need_refinement() {
         refining(system, |system| {
             let interpreter = Interpreter::new(system, None);
             let (mut run, mut dice) = (Run::new(&interpreter), Dice::new(seed));
@@ -50,7 +53,7 @@ pub fn simulate(
         return Ok(refusal.complain());
     }
     if let Some((recorder, target)) = save
-        && let Err(refusal) = recorder.save(system, &trace, findings.gravest(), &target)
+        && let Err(refusal) = recorder.save(HOST, system, &trace, findings.gravest(), &target)
     {
         return Ok(refusal.complain());
     }
@@ -66,7 +69,7 @@ pub fn simulate(
         Verdict::Pass => "; no further step is possible",
         _ => "",
     };
-    let (steps, now) = (counted(taken, "step"), Decimal(run.narrator().now()));
+    let (steps, now) = (counted(taken, "step"), Decimal(run.tracer().now()));
     let summary = format!("{} in {steps} with --seed {seed}, at NOW = {now}{end}", findings.summary());
     printer.end(findings.verdict(), &summary)
 }

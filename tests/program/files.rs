@@ -108,5 +108,5 @@ fn the_model_as_json_can_be_checked_again() {
     let mut system = if_ir::System::close(file.model, file.options, file.properties).unwrap();
     let report = checker::check(&mut system, &checker::Search::default());
     assert_eq!(folder.json("check .")["states"], report.states);
-    assert_eq!(report.properties[0].verdict, checker::Verdict::Pass);
+    assert_eq!(report.properties[0].verdict, common::Verdict::Pass);
 }

@@ -1,4 +1,5 @@
 //! The program as its users run it.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests may do I/O")]
 
 mod batch;
 mod cases;

@@ -8,13 +8,14 @@ mod replacement;
 mod wider;
 
 pub use assumption::{Assumption, Challenged};
-use if_ir::{FindingKind, Severity, System};
+use common::{Severity, Stop, Verdict};
+use if_ir::{FindingKind, System};
 use serde::{Deserialize, Serialize};
 use wider::Wider;
-pub use wider::{Challenges, Stated};
 
 use crate::search::{self, checkpoint};
-use crate::{Finding, Order, Report, Search, Stop, Storage, Trace, Verdict};
+use crate::{Finding, Order, Report, Search, Storage, Trace};
+pub use wider::{Challenges, Stated};
 
 /// How many states a challenge searches whose system may have no end.
 pub const CHALLENGE_STATES: u64 = 1_000_000;
@@ -74,11 +75,17 @@ pub struct ChallengeResult {
     pub states: u64,
 }
 
+/// Why an engine gives no report.
+#[derive(Clone, Debug)]
+pub enum EngineError {
+    /// It cannot take the construct at this place.
+    Unsupported(if_ir::Place, String),
+    /// A program that it needs is missing or has failed.
+    Tool(String),
+}
+
 /// What searches a system.
 pub trait Engine {
-    /// Why it gives no report.
-    type Error;
-
     /// Searches `system` for every kind of finding. It may make the first of the `challenges` in the same search, and
     /// then says so in [`Report::challenges`].
     fn check(
@@ -86,41 +93,39 @@ pub trait Engine {
         system: &mut System,
         challenges: &Challenges,
         search: &Search,
-    ) -> Result<Report, Self::Error>;
+    ) -> Result<Report, EngineError>;
 
     /// Searches a system whose properties are all invariants for what a single state or step can tell.
-    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, Self::Error>;
+    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, EngineError>;
 }
 
 /// The engine of this crate.
 pub struct Explicit;
 
 impl Engine for Explicit {
-    type Error = std::convert::Infallible;
-
     fn check(
         &self,
         system: &mut System,
         challenges: &Challenges,
         search: &Search,
-    ) -> Result<Report, Self::Error> {
+    ) -> Result<Report, EngineError> {
         Ok(search::check_by(system, search, |interpreter, search| {
             replacement::safety(interpreter, challenges, search)
         }))
     }
 
-    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, Self::Error> {
+    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, EngineError> {
         Ok(search::check_safety(system, search))
     }
 }
 
 /// Searches `system`, and makes the `challenges` before it or one of its invariants passes.
-pub fn verify<E: Engine>(
-    engine: &E,
+pub fn verify(
+    engine: &dyn Engine,
     system: &mut System,
     challenges: &Challenges,
     search: &Search,
-) -> Result<Report, E::Error> {
+) -> Result<Report, EngineError> {
     let mut report = engine.check(system, challenges, search)?;
     for challenge in Challenge::ALL {
         let is_made = report.challenges.iter().any(|it| it.name == challenge);

@@ -3,12 +3,13 @@
 //! It has every atomic run among its own, so it finds all that the other would. A small system is searched both ways,
 //! which costs little and keeps pauses out of its counts and traces.
 
-use if_ir::{FindingKind, OnFull, PropertyKind, Severity, Shortfall, System};
+use common::{Severity, Stop, Verdict};
+use if_ir::{FindingKind, OnFull, PropertyKind, Refinement, System};
 
 use super::wider::Wider;
 use super::{Challenge, ChallengeResult, Challenges, Outcome, sparing_checkpoint};
 use crate::search::{self, checkpoint};
-use crate::{Interpreter, Order, PropertyResult, Report, Search, Stop, Storage, Verdict};
+use crate::{Interpreter, Order, PropertyResult, Report, Search, Storage};
 
 /// A system with more states than this is large.
 const FEW_STATES: u64 = 100_000;
@@ -18,7 +19,7 @@ pub(super) fn safety(
     interpreter: &Interpreter,
     challenges: &Challenges,
     search: &Search,
-) -> (Report, Vec<Shortfall>) {
+) -> (Report, Vec<Refinement>) {
     let system = interpreter.system();
     let atomic = || search::safety(interpreter, &sparing_checkpoint(system, search));
     let resumes_atomic = search.checkpoints.is_some_and(|it| checkpoint::is_interleaved(it) == Some(false));
@@ -35,19 +36,19 @@ pub(super) fn safety(
         return atomic();
     }
     let brief = Search { max_states: Some(FEW_STATES), peers: None, checkpoints: None, ..*search };
-    let (report, shortfalls) = search::safety(interpreter, &brief);
+    let (report, refinements) = search::safety(interpreter, &brief);
     if report.stop != Some(Stop::States) || report.verdict() == Verdict::Fail {
         let is_whole =
             search.peers.is_none() && search.checkpoints.is_none() && report.stop != Some(Stop::States);
-        return if is_whole { (report, shortfalls) } else { atomic() };
+        return if is_whole { (report, refinements) } else { atomic() };
     }
-    let (report, shortfalls) = search::safety(&Interpreter::new(&wider.system, search.external), search);
+    let (report, refinements) = search::safety(&Interpreter::new(&wider.system, search.external), search);
     // An error is told without pauses if it needs none.
     if report.verdict() == Verdict::Fail {
         return atomic();
     }
-    if !shortfalls.is_empty() {
-        return (report, shortfalls);
+    if !refinements.is_empty() {
+        return (report, refinements);
     }
     (as_main(report, system, challenges, wider), Vec::new())
 }

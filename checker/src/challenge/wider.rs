@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use common::Severity;
 use if_ir::{
-    Environment, FindingKind, Model, Observe, Options, Properties, Property, PropertyKind, Severity, System,
-    TooLarge,
+    Environment, FindingKind, Model, Observe, Options, Properties, Property, PropertyKind, System, TooLarge,
 };
 
 use super::{Assumption, Challenge, Challenged, Outcome, Refusal};
@@ -154,7 +154,7 @@ impl Wider {
             }
         }
         let system = Arc::new(self.system);
-        crate::on_deep_stack(|| {
+        common::on_deep_stack(|| {
             let interpreter = Interpreter::new(&system, None);
             for finding in &mut findings {
                 let assumption =

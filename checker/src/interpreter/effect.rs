@@ -249,7 +249,7 @@ impl Interpreter<'_> {
             }
             None
         });
-        // A narrator knows stale PIds by their numbers, so there they keep them.
+        // A tracer knows stale PIds by their numbers, so there they keep them.
         let unused = (0..).map(Pid::Stale).find(|pid| !stale.contains(pid)).unwrap_or(own);
         tape.record(Place::default(), || Happening::Retire(unused));
         state.replace_scalars(&mut |value| {

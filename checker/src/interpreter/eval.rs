@@ -2,7 +2,7 @@
 
 use if_ir::{
     Action, Answer, Body, BodyId, Comparison, Condition, Domain, Expr, ExprKind, ExternalId, Fault,
-    FindingKind, Key, Op, Pid, Place, ProcessId, Selector, Shortfall, SortId, SortKind, Target, Transition,
+    FindingKind, Key, Op, Pid, Place, ProcessId, Refinement, Selector, SortId, SortKind, Target, Transition,
     Value, Var, VarId, compare,
 };
 use smallvec::SmallVec;
@@ -202,9 +202,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn fault(&self, fault: &Fault) -> Halt {
-        let shortfall = if let Fault::TooOld(gap) = fault { Some(Shortfall::Horizon(*gap)) } else { None };
+        let refinement = if let Fault::TooOld(gap) = fault { Some(Refinement::Horizon(*gap)) } else { None };
         Note {
-            shortfall,
+            refinement,
             ..Note::new(fault.kind(), self.place, fault.describe(&self.interpreter.model.sorts))
         }
         .into()
@@ -270,8 +270,8 @@ impl<'a> Scope<'a> {
                 if is_counted && !interpreter.shows && !interpreter.system.clock.measures(duration) =>
             {
                 let message = "computed durations need an ever finer unit of time".to_owned();
-                let shortfall = Some(Shortfall::Unit(duration));
-                Err(Note { shortfall, ..Note::new(FindingKind::ValueBound, self.place, message) }.into())
+                let refinement = Some(Refinement::Unit(duration));
+                Err(Note { refinement, ..Note::new(FindingKind::ValueBound, self.place, message) }.into())
             }
             _ => Ok(value),
         }
@@ -424,7 +424,7 @@ impl<'a> Scope<'a> {
     pub fn assert(&self, condition: &Expr, message: &str, tape: &mut Tape) -> Result<(), Halt> {
         if !self.truth(condition, tape)? {
             let note = Note::new(FindingKind::Invariant, self.place, message.to_owned());
-            if self.interpreter.system.options.severity(note.kind) == if_ir::Severity::Error {
+            if self.interpreter.system.options.severity(note.kind) == common::Severity::Error {
                 return Err(note.into());
             }
             tape.log.note(note);

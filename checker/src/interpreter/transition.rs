@@ -2,7 +2,7 @@
 
 use if_ir::{
     Action, Argument, BodyId, Comparison, Expr, Fault, FindingKind, Key, NodeId, Observe, Pid, Place,
-    ProcessId, RouteId, Shortfall, SignalId, SignalKind, Target, Transition, Value, Var, VarId, compare,
+    ProcessId, Refinement, RouteId, SignalId, SignalKind, Target, Transition, Value, Var, VarId, compare,
 };
 
 use super::effect::{Effect, is_of};
@@ -460,9 +460,9 @@ impl<'a> Run<'a> {
             None if process.maximum == Some(set.slots) => {}
             None => {
                 let message = format!("{} would have more than {} instances", process.name, set.slots);
-                let shortfall = Some(Shortfall::Slots(id));
+                let refinement = Some(Refinement::Slots(id));
                 return Err(
-                    Note { shortfall, ..Note::new(FindingKind::InstanceBound, place, message) }.into()
+                    Note { refinement, ..Note::new(FindingKind::InstanceBound, place, message) }.into()
                 );
             }
         }

@@ -1,5 +1,6 @@
 //! Finds, among the states that were explored, one from which the system can never become quiet.
 
+use common::Stop;
 use if_ir::FindingKind;
 use lts::Successors;
 
@@ -21,7 +22,7 @@ pub(super) enum Settling {
 impl Labelled<'_> {
     /// Notes `frozen-time` among the omissions if it is found, and tells whether it is. There, timers and inputs
     /// never get their turn, so a search has not seen what they would do.
-    pub fn look_for_frozen_time(&mut self) -> Result<bool, lts::Stop> {
+    pub fn look_for_frozen_time(&mut self) -> Result<bool, Stop> {
         // For each state, one more than the last start whose walk has met it. Earlier walks have all ended well.
         let mut walks = vec![0; self.nodes.len()];
         for start in 0..walks.len() {
@@ -52,11 +53,7 @@ impl Labelled<'_> {
     }
 
     /// The first steps go round in a circle, so all steps are tried.
-    fn can_settle(
-        &mut self,
-        start: lts::State,
-        is_fine: impl Fn(lts::State) -> bool,
-    ) -> Result<bool, lts::Stop> {
+    fn can_settle(&mut self, start: lts::State, is_fine: impl Fn(lts::State) -> bool) -> Result<bool, Stop> {
         let (mut todo, mut seen, mut edges) = (vec![start], rustc_hash::FxHashSet::default(), Vec::new());
         while let Some(state) = todo.pop() {
             if is_fine(state) || self.onward(state).is_none() {

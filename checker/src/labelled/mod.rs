@@ -7,16 +7,17 @@ mod unit;
 
 use std::rc::Rc;
 
-use if_ir::{Approximation, Decimal, FindingKind, PartId, ProcessId, Rational, Severity, System};
+use common::{Progress, Severity, Stop};
+use if_ir::{Approximation, Decimal, FindingKind, PartId, ProcessId, Rational, System};
 use lts::{Edge, Labels, Successors};
 use rustc_hash::FxHashMap;
-pub use text::{read_arguments, shapes};
-pub use unit::{goals, isolate};
 
 use self::frozen::Settling;
 use self::inputs::Inputs;
 use crate::store::{decode, encode};
-use crate::{Actor, Interpreter, Label, Narrator, Note, Progress, Search, State, Step, Stop, Trace};
+use crate::{Actor, Interpreter, Label, Note, Search, State, Step, Trace, Tracer};
+pub use text::{read_arguments, shapes};
+pub use unit::{goals, isolate};
 
 /// How the passing of time shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +72,7 @@ pub struct Labelled<'a> {
     parts: Option<Reached>,
     exploration: Exploration,
     /// Whether the system must be refined, and all work begun again.
-    falls_short: bool,
+    needs_refinement: bool,
 }
 
 /// Runs `work` on these systems, and again each time that it finds one of them too coarse.
@@ -91,8 +92,8 @@ pub fn with_labels<T>(
         let explorations: Vec<_> = views.into_iter().map(|it| it.exploration).collect();
         let mut is_refined = false;
         for (system, exploration) in systems.iter_mut().zip(&explorations) {
-            let shortfalls = exploration.omissions.iter().filter_map(|note| note.shortfall);
-            shortfalls.for_each(|shortfall| is_refined |= system.refine(shortfall));
+            let refinements = exploration.omissions.iter().filter_map(|note| note.refinement);
+            refinements.for_each(|refinement| is_refined |= system.refine(refinement));
         }
         if !is_refined {
             return (result, explorations);
@@ -129,7 +130,7 @@ impl<'a> Labelled<'a> {
             known_labels: FxHashMap::default(),
             parts: None,
             exploration: Exploration::default(),
-            falls_short: false,
+            needs_refinement: false,
         };
         view.whole(&interpreter.initial());
         for Approximation { place, description } in &interpreter.system().gaps {
@@ -149,36 +150,39 @@ impl<'a> Labelled<'a> {
     }
 
     /// A run from the first state in SDL's terms. `loop_start` is a position among `run`.
-    pub fn narrate(&mut self, run: &[(lts::State, Edge)], loop_start: Option<usize>) -> Trace {
-        let (mut narrator, mut trace) = (Narrator::new(self.interpreter), Trace::default());
+    pub fn trace_of(&mut self, run: &[(lts::State, Edge)], loop_start: Option<usize>) -> Trace {
+        let (mut tracer, mut trace) = (Tracer::new(self.interpreter), Trace::default());
         for (at, &(source, edge)) in run.iter().enumerate() {
             if loop_start == Some(at) {
                 trace.loop_start = Some(trace.steps.len());
             }
             if matches!(self.nodes[source as usize], Node::Whole(_)) {
-                let steps = self.interpreter.moves(narrator.state()).steps;
+                let steps = self.interpreter.moves(tracer.state()).steps;
                 let Some(step) = steps.iter().find(|step| self.edge(step) == Some(edge)) else { break };
-                trace.steps.push(narrator.take(step));
+                trace.steps.push(tracer.take(step));
             }
         }
         trace
     }
 
     fn omit(&mut self, note: &Note) {
-        let is_refinable = note.shortfall.is_some_and(|it| self.interpreter.system().can_refine(it));
+        let is_refinable = note.refinement.is_some_and(|it| self.interpreter.system().can_refine(it));
         let omissions = &mut self.exploration.omissions;
         let is_new = !omissions.iter().any(|it| (it.kind, it.place) == (note.kind, note.place));
-        omissions.extend((is_new || is_refinable && !self.falls_short).then(|| note.clone()));
-        self.falls_short |= is_refinable;
+        omissions.extend((is_new || is_refinable && !self.needs_refinement).then(|| note.clone()));
+        self.needs_refinement |= is_refinable;
     }
 
-    fn poll(&self) -> Result<(), lts::Stop> {
+    fn poll(&self) -> Result<(), Stop> {
         let Exploration { states, transitions, .. } = self.exploration;
         if states > self.search.max_states.unwrap_or(u64::MAX) || self.nodes.len() > i32::MAX as usize {
-            return Err(lts::Stop::States);
+            return Err(Stop::States);
         }
-        let stop: Option<Stop> = self.search.monitor.poll(&Progress { states, transitions, depth: 0 });
-        if self.falls_short || stop.is_some() { Err(lts::Stop::Asked) } else { Ok(()) }
+        if self.needs_refinement {
+            // Nobody sees this reason, since the work is done again on the refined system.
+            return Err(Stop::Interrupted);
+        }
+        self.search.budget.poll(&Progress { states, transitions, depth: 0 }).map_or(Ok(()), Err)
     }
 
     fn number(&mut self, node: Node) -> lts::State {
@@ -272,7 +276,7 @@ impl Successors for Labelled<'_> {
         0
     }
 
-    fn steps(&mut self, state: lts::State, edges: &mut Vec<Edge>) -> Result<(), lts::Stop> {
+    fn steps(&mut self, state: lts::State, edges: &mut Vec<Edge>) -> Result<(), Stop> {
         self.poll()?;
         match self.nodes[state as usize].clone() {
             Node::Whole(bytes) => self.expand(state, &decode(&bytes), edges),
@@ -295,7 +299,7 @@ impl Successors for Labelled<'_> {
         state: lts::State,
         input: lts::Label,
         insists: bool,
-    ) -> Result<Vec<lts::State>, lts::Stop> {
+    ) -> Result<Vec<lts::State>, Stop> {
         self.poll()?;
         Ok(match self.nodes[state as usize].clone() {
             Node::Whole(bytes) => self.receive(state, &decode(&bytes), input, insists),

@@ -1,11 +1,13 @@
 //! The states of the system without an automaton, under the reductions that are asked for.
 
+use common::Stop;
+
 use super::debt::Debt;
 use super::graph::{Arrow, Graph, Node, START};
 use super::space::Space;
 use super::waiting::{is_inexact, may_be_stuck, may_freeze, transition_of};
+use crate::Step;
 use crate::reduction::{Follower, PartialOrder, Pruner, Sorter, Symmetry};
-use crate::{Step, Stop};
 
 /// Owed by the steps of a state that is not quiet.
 pub(super) const BUSY: usize = 0;

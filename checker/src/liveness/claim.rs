@@ -1,8 +1,9 @@
 //! What a search for runs is asked, and what it answers.
 
-use if_ir::{AtomId, Automaton, Guarded, Place, Shortfall};
+use common::Stop;
+use if_ir::{AtomId, Automaton, Guarded, Place, Refinement};
 
-use crate::{Interpreter, Moves, Narrator, Note, Step, Stop, Trace};
+use crate::{Interpreter, Moves, Note, Step, Trace, Tracer};
 
 /// The runs to look for.
 #[derive(Clone, Copy)]
@@ -46,7 +47,7 @@ pub(super) struct Outcome {
     pub is_partial: bool,
     /// An error in an atom, and the way to it.
     pub trouble: Option<(Note, Vec<Step>)>,
-    pub shortfalls: Vec<Shortfall>,
+    pub refinements: Vec<Refinement>,
     pub stop: Option<Stop>,
 }
 
@@ -131,8 +132,8 @@ impl Run {
 
 /// The trace of steps from the first state.
 pub(super) fn tell(interpreter: &Interpreter, steps: &[Step]) -> Trace {
-    let mut narrator = Narrator::new(interpreter);
-    Trace { steps: steps.iter().map(|step| narrator.take(step)).collect(), loop_start: None }
+    let mut tracer = Tracer::new(interpreter);
+    Trace { steps: steps.iter().map(|step| tracer.take(step)).collect(), loop_start: None }
 }
 
 /// The conditions of an automaton in one state, as far as they have been needed.

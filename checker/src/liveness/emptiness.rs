@@ -6,6 +6,7 @@
 
 use std::ops::ControlFlow;
 
+use common::Stop;
 use fixedbitset::FixedBitSet;
 
 use super::claim::{Claim, Effort, Outcome, Run};
@@ -15,7 +16,7 @@ use super::graph::{Arrow, Graph, Node, START, positions};
 use super::product::Product;
 use super::scc::{Component, Sccs};
 use super::space::with_space;
-use crate::{Interpreter, Search, Stop};
+use crate::{Interpreter, Search};
 
 /// How many nodes count as near the first state.
 const NEAR: usize = if cfg!(test) { 8 } else { 1 << 14 };
@@ -65,7 +66,7 @@ fn attempt(
     claim: Claim,
     find: impl FnOnce(&mut Product) -> Result<(Option<Lasso>, bool), Stop>,
 ) -> Outcome {
-    let outcome = with_space(interpreter, search.monitor, |space| {
+    let outcome = with_space(interpreter, search.budget, |space| {
         let mut product = Product::new(space, claim);
         let mut outcome = Outcome::default();
         match find(&mut product) {
@@ -89,7 +90,7 @@ fn attempt(
             }
         }
         outcome.is_partial = product.is_partial || !interpreter.system.gaps.is_empty();
-        Ok(Outcome { shortfalls: product.shortfalls, ..outcome })
+        Ok(Outcome { refinements: product.refinements, ..outcome })
     });
     outcome.unwrap_or_else(|stop| Outcome { stop: Some(stop), ..Outcome::default() })
 }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use common::Stop;
 use if_ir::SignalId;
 use rustc_hash::FxHashSet;
 
@@ -13,7 +14,7 @@ use super::graph::{Graph, Node};
 use super::scc::Component;
 use super::waiting::{Fate, transition_of};
 use crate::store::{Components, EMPTY};
-use crate::{Actor, Position, Slot, Stop};
+use crate::{Actor, Position, Slot};
 
 impl<'a> Bare<'a> {
     /// The fate of the instance that has `slot` in the first member of `component`.

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use common::Stop;
+
 use super::debt::Debt;
-use crate::Stop;
 
 /// Nodes are numbered as they are found.
 pub(super) type Node = u32;

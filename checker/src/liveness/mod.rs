@@ -21,10 +21,11 @@ mod waiting;
 
 pub use claim::Sequel;
 use claim::{Claim, Effort, Outcome, tell};
-use if_ir::{Automaton, FindingKind, Property, PropertyKind, Severity, Shortfall, SignalId};
+use common::{Severity, Stop, Verdict};
+use if_ir::{Automaton, FindingKind, Property, PropertyKind, Refinement, SignalId};
 
-use crate::search::{limit, title};
-use crate::{Interpreter, Order, Reductions, Report, Search, Slot, Step, Stop, Trace, Verdict};
+use crate::search::title;
+use crate::{Interpreter, Order, Reductions, Report, Search, Slot, Step, Trace};
 
 /// Without [`Search::all`], the safety search goes no further than this once a property is known to be false.
 const STATES_AFTER_ERROR: u64 = if cfg!(test) { 1000 } else { 200_000 };
@@ -33,17 +34,17 @@ const STATES_AFTER_ERROR: u64 = if cfg!(test) { 1000 } else { 200_000 };
 pub(crate) fn complete(
     interpreter: &Interpreter,
     search: &Search,
-    safety: impl FnOnce(&Search) -> (Report, Vec<Shortfall>),
-) -> (Report, Vec<Shortfall>) {
+    safety: impl FnOnce(&Search) -> (Report, Vec<Refinement>),
+) -> (Report, Vec<Refinement>) {
     let (system, checker) = (interpreter.system(), Checker { interpreter, search });
     // A look near the first state comes first, since the safety search may use up all the time.
     let near: Vec<_> =
         checker.claims().map(|(at, claim)| (at, claim, checker.look(claim, Effort::Near))).collect();
     let is_error = |at: usize| system.options.severity(kind(&system.properties.list[at])) == Severity::Error;
     let is_refuted = near.iter().any(|(at, _, outcome)| outcome.run.is_some() && is_error(*at));
-    let (mut report, mut shortfalls) = if is_refuted { briefly(search, safety) } else { safety(search) };
-    if !shortfalls.is_empty() {
-        return (report, shortfalls);
+    let (mut report, mut refinements) = if is_refuted { briefly(search, safety) } else { safety(search) };
+    if !refinements.is_empty() {
+        return (report, refinements);
     }
     let has_failed = is_refuted || report.verdict() == Verdict::Fail;
     let has_time = matches!(report.stop, None | Some(Stop::States | Stop::Memory));
@@ -54,16 +55,16 @@ pub(crate) fn complete(
             outcome = Outcome { trouble: outcome.trouble.or(far.trouble), ..far };
         }
         if goes_on && outcome.run.is_none() {
-            shortfalls.extend(outcome.shortfalls.iter().filter(|it| system.can_refine(**it)));
+            refinements.extend(outcome.refinements.iter().filter(|it| system.can_refine(**it)));
         }
         checker.judge(at, claim, outcome, &mut report);
     }
-    if shortfalls.is_empty() {
+    if refinements.is_empty() {
         checker.examine_terminal_components(report.reductions, &mut report);
         checker.warn_of_vacuity(&mut report);
     }
     report.sort();
-    (report, shortfalls)
+    (report, refinements)
 }
 
 /// Adds what only the whole graph tells to the `report` of another engine: `stuck`, `frozen-time` and `vacuous`.
@@ -80,17 +81,17 @@ pub fn examine_graph(interpreter: &Interpreter, search: &Search, report: &mut Re
 /// The safety search of a system that is known to fail.
 fn briefly(
     search: &Search,
-    safety: impl FnOnce(&Search) -> (Report, Vec<Shortfall>),
-) -> (Report, Vec<Shortfall>) {
+    safety: impl FnOnce(&Search) -> (Report, Vec<Refinement>),
+) -> (Report, Vec<Refinement>) {
     if search.all || search.max_states.is_some_and(|most| most <= STATES_AFTER_ERROR) {
         return safety(search);
     }
-    let (mut report, shortfalls) = safety(&Search { max_states: Some(STATES_AFTER_ERROR), ..*search });
+    let (mut report, refinements) = safety(&Search { max_states: Some(STATES_AFTER_ERROR), ..*search });
     if report.stop.take_if(|stop| *stop == Stop::States).is_some() {
         report.findings.retain(|it| it.kind != FindingKind::Limit);
         report.growth.clear();
     }
-    (report, shortfalls)
+    (report, refinements)
 }
 
 /// Reports `frozen-time` for a timer that ends nowhere, and that some step sets after `steps`.
@@ -144,8 +145,8 @@ impl<'a> Checker<'a> {
         if let Some(run) = &outcome.run {
             report.refute(interpreter, at, run.trace(interpreter), run.sequel(interpreter, claim));
         }
-        let is_refinable = |it: &Option<Shortfall>| it.is_some_and(|it| system.can_refine(it));
-        if let Some((note, steps)) = outcome.trouble.filter(|it| !is_refinable(&it.0.shortfall)) {
+        let is_refinable = |it: &Option<Refinement>| it.is_some_and(|it| system.can_refine(it));
+        if let Some((note, steps)) = outcome.trouble.filter(|it| !is_refinable(&it.0.refinement)) {
             report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
         }
         if let Some(stop) = outcome.stop.filter(|_| outcome.run.is_none()) {
@@ -156,7 +157,7 @@ impl<'a> Checker<'a> {
     fn give_up(&self, stop: Stop, when: &str, report: &mut Report) {
         if report.stop.is_none() {
             report.stop = Some(stop);
-            report.add(self.interpreter, FindingKind::Limit, limit(stop, when), None, Trace::default());
+            report.add(self.interpreter, FindingKind::Limit, stop.message(when), None, Trace::default());
         }
     }
 

@@ -1,9 +1,9 @@
 //! Numbers for words: a list of the words, and an open-addressed table of positions in it.
 
+use common::{Budget, Stop};
 use memmap2::MmapMut;
 
 use super::graph::Node;
-use crate::{Monitor, Stop};
 
 const FIRST_BITS: u32 = 10;
 
@@ -82,9 +82,9 @@ impl Nodes {
 
     /// Makes room for `more` words.
     #[inline]
-    pub fn reserve(&mut self, more: usize, monitor: &dyn Monitor) -> Result<(), Stop> {
+    pub fn reserve(&mut self, more: usize, budget: &dyn Budget) -> Result<(), Stop> {
         while self.count + more > (3 << self.bits) / 4 {
-            if self.bits == u32::BITS || !monitor.admits(BYTES_PER_CELL << self.bits) {
+            if self.bits == u32::BITS || !budget.admits(BYTES_PER_CELL << self.bits) {
                 return Err(Stop::Memory);
             }
             let mut words = pages(16 << self.bits)?;

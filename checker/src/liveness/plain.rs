@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
+use common::{Progress, Stop};
 use if_ir::{FindingKind, SignalId, Value};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::claim::{Claim, Letter, Outcome, Run};
 use super::terminal::Examined;
 use super::waiting::{Fate, frozen, is_inexact, listed, stuck, transition_of};
-use crate::{Actor, Interpreter, Note, Progress, Search, Slot, State, Step, Stop, evaluate};
+use crate::{Actor, Interpreter, Note, Search, Slot, State, Step, evaluate};
 
 /// Who must not be kept waiting for ever.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,7 +95,7 @@ impl<N: Clone + Eq + Hash> Explored<N> {
             let states = graph.node_count() as u64;
             let is_full = search.max_states.is_some_and(|most| states > most);
             stop = search
-                .monitor
+                .budget
                 .poll(&Progress { states, ..Progress::default() })
                 .or(is_full.then_some(Stop::States));
         }
@@ -166,8 +167,8 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
     let product = Explored::new(search, first, |node, Visit { state, read, stays }| {
         let moves = if read.is_some() && !stays { interpreter.moves(state) } else { Default::default() };
         for note in moves.steps.iter().flat_map(|step| &step.log.notes).chain(&moves.notes) {
-            outcome.is_partial |= note.kind.default_severity() == if_ir::Severity::Bound;
-            outcome.shortfalls.extend(note.shortfall);
+            outcome.is_partial |= note.kind.default_severity() == common::Severity::Bound;
+            outcome.refinements.extend(note.refinement);
         }
         outcome.is_partial |= moves.steps.iter().any(|step| step.target.is_none());
         let may_stay =
@@ -188,7 +189,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
                     }
                     Ok(false) => {}
                     Err(note) => {
-                        outcome.shortfalls.extend(note.shortfall);
+                        outcome.refinements.extend(note.refinement);
                         trouble.get_or_insert((*note, node, step.clone()));
                     }
                 }

@@ -3,7 +3,8 @@
 //! A node is a state and the automaton's state after reading it. [`START`] alone comes before the first reading.
 //! A run that stays although it could move must stay for good, since `X` counts steps, so its nodes have tags of their own.
 
-use if_ir::{Guarded, Severity, Shortfall};
+use common::{Severity, Stop};
+use if_ir::{Guarded, Refinement};
 
 use super::claim::{Claim, Letter};
 use super::debt::Debt;
@@ -12,7 +13,7 @@ use super::graph::{Arrow, Graph, Node, START};
 use super::space::Space;
 use crate::engine::Edge;
 use crate::store::Components;
-use crate::{Interpreter, Note, Stop, evaluate};
+use crate::{Interpreter, Note, evaluate};
 
 pub(super) struct Product<'a> {
     pub space: Space<'a>,
@@ -31,7 +32,7 @@ pub(super) struct Product<'a> {
     pub stops_at_doom: bool,
     /// Whether such a node was expanded.
     pub has_doom: bool,
-    pub shortfalls: Vec<Shortfall>,
+    pub refinements: Vec<Refinement>,
     /// The first error in an atom, and the node and position of the edge after which it occurs.
     pub trouble: Option<(Note, Node, u32)>,
 }
@@ -50,7 +51,7 @@ impl<'a> Product<'a> {
             is_partial: false,
             stops_at_doom: true,
             has_doom: false,
-            shortfalls: Vec::new(),
+            refinements: Vec::new(),
             trouble: None,
         }
     }
@@ -60,7 +61,7 @@ impl<'a> Product<'a> {
         self.is_partial |= !successors.cuts.is_empty();
         for note in successors.news.iter().flat_map(|log| &log.notes).chain(&successors.notes) {
             self.is_partial |= note.kind.default_severity() == Severity::Bound;
-            self.shortfalls.extend(note.shortfall.filter(|it| !self.shortfalls.contains(it)));
+            self.refinements.extend(note.refinement.filter(|it| !self.refinements.contains(it)));
         }
     }
 
@@ -131,7 +132,7 @@ impl<'a> Product<'a> {
                     out.push(Arrow { target: transition.target + 1, position, debt });
                 }
                 Err(note) => {
-                    self.shortfalls.extend(note.shortfall.filter(|it| !self.shortfalls.contains(it)));
+                    self.refinements.extend(note.refinement.filter(|it| !self.refinements.contains(it)));
                     self.trouble.get_or_insert((*note, node, position));
                 }
             }

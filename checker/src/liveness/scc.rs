@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
+use common::Stop;
+
 use super::debt::Debt;
 use super::graph::{Arrow, Graph, Node};
-use crate::Stop;
 
 const UNSEEN: u32 = 0;
 const DONE: u32 = u32::MAX;

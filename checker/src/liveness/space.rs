@@ -1,13 +1,15 @@
 //! The states of the engine as numbered nodes. Each carries a tag, which is the state of an automaton.
 
+use common::{Budget, Progress, Stop};
+
 use super::graph::{Arrow, Node};
 use super::nodes::Nodes;
 use crate::engine::{Engine, Successors, Units};
 use crate::reduction::Sorter;
 use crate::store::{Components, Layout, Packer, Tree};
-use crate::{Interpreter, Monitor, Progress, Slot, Stop};
+use crate::{Interpreter, Slot};
 
-/// How many states are expanded from one question to the monitor to the next, unless they are slow.
+/// How many states are expanded from one question to the budget to the next, unless they are slow.
 const POLL_PERIOD: u32 = 256;
 
 pub(super) struct Space<'a> {
@@ -23,7 +25,7 @@ pub(super) struct Space<'a> {
     packer: Packer<'a>,
     layout: Layout,
     nodes: Nodes,
-    monitor: &'a dyn Monitor,
+    budget: &'a dyn Budget,
     transitions: u64,
     until_poll: u32,
     target: Vec<u32>,
@@ -34,7 +36,7 @@ pub(super) struct Space<'a> {
 /// Lends `work` a space whose only node is the first state, with the tag 0.
 pub(super) fn with_space<T>(
     interpreter: &Interpreter,
-    monitor: &dyn Monitor,
+    budget: &dyn Budget,
     work: impl FnOnce(Space) -> Result<T, Stop>,
 ) -> Result<T, Stop> {
     let components = Components::new(interpreter);
@@ -50,7 +52,7 @@ pub(super) fn with_space<T>(
         packer: Packer::new(&tree),
         layout: Layout::new(&tree),
         nodes: Nodes::new()?,
-        monitor,
+        budget,
         transitions: 0,
         until_poll: 0,
         target: Vec::new(),
@@ -104,7 +106,7 @@ impl Space<'_> {
         }
         self.until_poll = POLL_PERIOD;
         let progress = Progress { states: self.size() as u64, transitions: self.transitions, depth: 0 };
-        self.monitor.poll(&progress).map_or(Ok(()), Err)
+        self.budget.poll(&progress).map_or(Ok(()), Err)
     }
 
     /// Takes edges of `node`, which was last loaded, whose targets are tags below `tags`. Puts the nodes there.
@@ -114,7 +116,7 @@ impl Space<'_> {
             self.widen(tags)?;
             self.load(node);
         }
-        self.nodes.reserve(arrows.len(), self.monitor)?;
+        self.nodes.reserve(arrows.len(), self.budget)?;
         self.nodes.warm(&self.words);
         for (arrow, word) in arrows.iter_mut().zip(&self.words) {
             arrow.target = self.nodes.intern(*word);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use common::Stop;
 use if_ir::FindingKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +14,7 @@ use super::space::{Space, with_space};
 use super::waiting::{Fate, frozen, listed, stuck};
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::Components;
-use crate::{Interpreter, Note, Reductions, Search, Step, Stop};
+use crate::{Interpreter, Note, Reductions, Search, Step};
 
 /// How many states of the whole graph may be spent on shorter traces than a reduced graph has given.
 const SHORTENING: usize = if cfg!(test) { 1 << 12 } else { 1_000_000 };
@@ -58,7 +59,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
 
 /// One search, of at `most` so many states.
 fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: usize) -> Examined {
-    let examined = with_space(interpreter, search.monitor, |space| {
+    let examined = with_space(interpreter, search.budget, |space| {
         let (mut graph, mut found) = (Bare::new(space, reduced), BTreeMap::<Note, Vec<Node>>::new());
         let visit = |graph: &mut Bare, component: Component| {
             if component.is_whole && !component.has_exit {

@@ -2,18 +2,20 @@
 
 use std::fmt::Write;
 use std::num::NonZero;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
+use common::{Budget, Progress, Sources, Stop, Verdict};
 use if_ir::{
     AtomId, Environment, FindingKind, Formula, Lasso, OnFull, Options, Place, Properties, PropertyKind,
     System, Timers,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
-use sdl_front::{Settings, Sources, analyse};
+use sdl_front::{Settings, analyse};
 
 use super::plain::is_fair;
-use crate::{Interpreter, Monitor, Progress, Report, Search, State, Step, Stop, Trace, Verdict, check};
+use crate::{Interpreter, Report, Search, State, Step, Trace, check};
 
 fn system(text: &str, options: Options, formulas: &[(PropertyKind, &str)]) -> System {
     let mut sources = Sources::single("test.pr", text);
@@ -303,7 +305,7 @@ fn like_instances_are_followed_from_slot_to_slot() {
 /// Ends a search that begins anew, as that for components does.
 struct OneSearch(AtomicU64);
 
-impl Monitor for OneSearch {
+impl Budget for OneSearch {
     fn poll(&self, progress: &Progress) -> Option<Stop> {
         (self.0.fetch_max(progress.states, Relaxed) > progress.states).then_some(Stop::Time)
     }
@@ -318,8 +320,8 @@ fn components_that_are_not_examined_leave_no_pass() {
     let text = WORKERS.replace("COUNT", "1").replace("ACTION", "NEXTSTATE -;");
     let verdicts = |find_stuck| {
         let mut system = system(&text, Options::default(), &[(PropertyKind::Invariant, "!worker@deaf")]);
-        let monitor = &OneSearch(0.into());
-        let report = check(&mut system, &Search { find_stuck, monitor, reduce: false, ..search(false) });
+        let budget = &OneSearch(0.into());
+        let report = check(&mut system, &Search { find_stuck, budget, reduce: false, ..search(false) });
         let names_way_out = report.findings.iter().any(|it| it.message.contains("--find-stuck=false"));
         (report.verdict(), report.properties[0].verdict, names_way_out)
     };

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use if_ir::{FindingKind, OnFull, Place, ProcessId, Severity, SignalId, System};
+use common::Severity;
+use if_ir::{FindingKind, OnFull, Place, ProcessId, SignalId, System};
 
 use crate::interpreter::select::waiting_inputs;
 use crate::{Actor, Interpreter, Log, Note, Search, Slot, State};

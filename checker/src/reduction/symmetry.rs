@@ -145,9 +145,11 @@ impl<'a> Sorter<'a> {
         }
         self.signatures.fill(0);
         for (at, &id) in vector[..components.of_globals()].iter().enumerate().filter(|it| *it.1 != EMPTY) {
-            let sight =
-                self.sights.entry([at as u32, id]).or_insert_with(|| sight(symmetry, components, at, id));
-            for (unit, hash) in sight.mentions.iter().copied().chain([(components.unit_at(at), sight.hash)]) {
+            let observe =
+                self.sights.entry([at as u32, id]).or_insert_with(|| observe(symmetry, components, at, id));
+            for (unit, hash) in
+                observe.mentions.iter().copied().chain([(components.unit_at(at), observe.hash)])
+            {
                 self.signatures[unit] = self.signatures[unit].wrapping_add(hash);
             }
         }
@@ -190,7 +192,7 @@ impl<'a> Sorter<'a> {
 
 /// It hashes contents, never ids, so that every thread and every run sorts alike.
 #[cold]
-fn sight(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Sight {
+fn observe(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Sight {
     let (unit, mut slots) = (components.unit_at(at), Vec::new());
     let mut blur = |value: &Value| {
         let slot = symmetry.member(value)?;

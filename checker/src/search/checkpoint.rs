@@ -5,11 +5,11 @@
 use std::io::{self, Read, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
-use if_ir::{Shortfall, System};
+use common::Stop;
+use if_ir::{Refinement, System};
 
 use super::sweep::Sweep;
 use super::visited::Visited;
-use crate::Stop;
 use crate::store::{Ancestry, Layout, Reader, Writer};
 
 /// Where the search for safety is kept. The keeper vouches that the bytes are whole, and of this system and search.
@@ -30,7 +30,7 @@ pub const CHECKPOINT_VERSION: u32 = 2;
 /// A checkpoint that has been read as far as it tells which search it is of.
 struct Opened<'a> {
     version: u32,
-    refinements: Vec<Shortfall>,
+    refinements: Vec<Refinement>,
     /// Whether transitions are interleaved in it. Version 1 has only the main search, and does not say.
     is_interleaved: Option<bool>,
     reader: Reader<'a>,
@@ -64,7 +64,7 @@ impl Sweep<'_> {
             let mut writer = Writer::new(to);
             writer.put(&self.shared.interpreter.system().refinements);
             writer.put(&self.shared.interpreter.system().options.interleave);
-            writer.put(&(states, self.tally(), &self.stage, &self.explored.harvest, &self.spread));
+            writer.put(&(states, self.tally(), &self.stage, &self.explored.observations, &self.spread));
             self.shared.components.save(&mut writer);
             self.shared.tree.save(&mut writer);
             self.layout.save(&mut writer);
@@ -98,7 +98,7 @@ impl Sweep<'_> {
 
     /// Returns the number of states.
     fn restore_tables(&mut self, reader: &mut Reader, version: u32) -> Option<u64> {
-        let (states, tally, stage, harvest, spread): (_, _, _, _, Option<_>) = reader.get()?;
+        let (states, tally, stage, observations, spread): (_, _, _, _, Option<_>) = reader.get()?;
         (spread.is_some() == self.course.peers.is_some()).then_some(())?;
         match version {
             1 => {
@@ -110,8 +110,8 @@ impl Sweep<'_> {
         self.layout = Layout::restore(&self.shared.tree, reader)?;
         self.ancestry = Ancestry::restore(reader)?;
         self.frontier = reader.get_all()?;
-        (self.workers[0].tally, self.stage, self.explored.harvest, self.spread) =
-            (tally, stage, harvest, spread);
+        (self.workers[0].tally, self.stage, self.explored.observations, self.spread) =
+            (tally, stage, observations, spread);
         Some(states)
     }
 }

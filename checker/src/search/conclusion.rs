@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use common::{Severity, Stop, Verdict};
 use if_ir::{
-    BodyId, FindingKind, Model, NodeId, PartId, Place, Process, ProcessId, PropertyKind, Severity, Shortfall,
+    BodyId, FindingKind, Model, NodeId, PartId, Place, Process, ProcessId, PropertyKind, Refinement,
     SignalId, Transition,
 };
 
-use super::harvest::{Explored, Harvest, Origin, Sighting, Spot, title};
+use super::observations::{Explored, Observations, Origin, Witness, WitnessEnd, title};
 use super::{Search, Storage};
 use crate::reached::{EndlessCall, Reached, branches};
-use crate::{
-    Coverage, Finding, Interpreter, Narrator, PropertyResult, Report, Slot, Step, Stop, Trace, Verdict,
-};
+use crate::{Coverage, Finding, Interpreter, PropertyResult, Report, Slot, Step, Trace, Tracer};
 
 /// Deadlocks differ by the SDL states of all instances together, so there can be very many.
 const MAX_DEADLOCKS: usize = 20;
@@ -24,21 +23,24 @@ pub(super) fn conclude(
     search: &Search,
     explored: Explored,
     mut path: impl FnMut(u64, Option<u64>) -> Vec<Step>,
-) -> (Report, Vec<Shortfall>) {
-    let Explored { harvest, states, transitions, depth, is_exhausted, stop, reductions, coverage } = explored;
+) -> (Report, Vec<Refinement>) {
+    let Explored { observations, states, transitions, depth, is_exhausted, stop, reductions, coverage } =
+        explored;
     let system = interpreter.system();
-    let is_settled = !search.all && harvest.has_error(system) || stop.is_some_and(|it| it != Stop::States);
-    let refinable = |shortfall: &Shortfall| system.can_refine(*shortfall);
-    if !is_settled && harvest.shortfalls.iter().any(refinable) {
-        return (Report::default(), harvest.shortfalls.into_iter().collect());
+    let is_settled =
+        !search.all && observations.has_error(system) || stop.is_some_and(|it| it != Stop::States);
+    let refinable = |refinement: &Refinement| system.can_refine(*refinement);
+    if !is_settled && observations.refinements.iter().any(refinable) {
+        return (Report::default(), observations.refinements.into_iter().collect());
     }
-    let mut trace = |sighting: &Sighting| {
-        let then = if let Spot::Successor(code) = sighting.spot { Some(code) } else { None };
-        tell(interpreter, &path(sighting.origin.state, then), sighting)
+    let mut trace = |witness: &Witness| {
+        let then = if let WitnessEnd::Successor(code) = witness.spot { Some(code) } else { None };
+        tell(interpreter, &path(witness.origin.state, then), witness)
     };
-    let is_sampled = harvest.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
+    let is_sampled =
+        observations.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
     let is_complete =
-        is_exhausted && !harvest.has_cut && !is_sampled && system.gaps.is_empty() && coverage.is_none();
+        is_exhausted && !observations.has_cut && !is_sampled && system.gaps.is_empty() && coverage.is_none();
     let mut report = Report {
         states,
         transitions,
@@ -50,19 +52,19 @@ pub(super) fn conclude(
         coverage,
         ..Report::default()
     };
-    let (listed, unlisted) = listed(interpreter, &harvest, search.all);
+    let (listed, unlisted) = listed(interpreter, &observations, search.all);
     report.unlisted = unlisted;
-    report.reached = Some(harvest.parts.iter().copied().collect());
-    for sighting in listed {
-        let note = &sighting.note;
-        report.add(interpreter, note.kind, note.message.clone(), Some(note.place), trace(sighting));
+    report.reached = Some(observations.parts.iter().copied().collect());
+    for witness in listed {
+        let note = &witness.note;
+        report.add(interpreter, note.kind, note.message.clone(), Some(note.place), trace(witness));
     }
     for (at, property) in system.properties.list.iter().enumerate() {
-        let is_covered = is_complete && !harvest.troubled.contains(&at);
-        let (verdict, witness) = match (property.kind, harvest.decided.get(&at)) {
+        let is_covered = is_complete && !observations.troubled.contains(&at);
+        let (verdict, witness) = match (property.kind, observations.decided.get(&at)) {
             (PropertyKind::Invariant, Some(_)) => (Verdict::Fail, None),
             (PropertyKind::Invariant, None) if is_covered => (Verdict::Pass, None),
-            (PropertyKind::Reachable, Some(sighting)) => (Verdict::Pass, Some(trace(sighting))),
+            (PropertyKind::Reachable, Some(witness)) => (Verdict::Pass, Some(trace(witness))),
             (PropertyKind::Reachable, None) if is_covered => {
                 let message = format!("no run reaches {}", title(property));
                 report.add(
@@ -78,7 +80,7 @@ pub(super) fn conclude(
         };
         report.properties.push(PropertyResult { verdict, witness });
     }
-    if let Some((timer, origin)) = endless_timer(&harvest)
+    if let Some((timer, origin)) = endless_timer(&observations)
         && is_complete
         && (reductions.any() || !search.find_stuck)
     {
@@ -93,7 +95,7 @@ pub(super) fn conclude(
             Trace::default(),
         );
     }
-    if let Some(coverage) = coverage.filter(|_| !harvest.has_error(system)) {
+    if let Some(coverage) = coverage.filter(|_| !observations.has_error(system)) {
         report.add(
             interpreter,
             FindingKind::Approximate,
@@ -102,17 +104,17 @@ pub(super) fn conclude(
             Trace::default(),
         );
     }
-    if let Some(stop) = stop.filter(|_| search.all || !harvest.has_error(system)) {
+    if let Some(stop) = stop.filter(|_| search.all || !observations.has_error(system)) {
         report.add(
             interpreter,
             FindingKind::Limit,
-            limit(stop, &format!("after {states} states")),
+            stop.message(&format!("after {states} states")),
             None,
             Trace::default(),
         );
     }
     // Slicing keeps the ids of nodes, but makes a mere jump of an action that cannot matter.
-    let reached = is_complete.then(|| Reached::of(&system.unsliced, &harvest.parts)).flatten();
+    let reached = is_complete.then(|| Reached::of(&system.unsliced, &observations.parts)).flatten();
     let endless = reached.map(|it| it.endless_calls()).unwrap_or_default();
     for EndlessCall { process, lost, procedure, .. } in &endless {
         let process = &interpreter.model.processes[*process].name;
@@ -120,7 +122,7 @@ pub(super) fn conclude(
             format!("no run of {process} reaches what follows the call of {procedure}, which never returns");
         report.add(interpreter, FindingKind::DeadCode, message, Some(*lost), Trace::default());
     }
-    for (process, part) in dead_parts(interpreter.model, &harvest, &endless).filter(|_| is_complete) {
+    for (process, part) in dead_parts(interpreter.model, &observations, &endless).filter(|_| is_complete) {
         let (process, part) = (&process.name, &process.parts[part]);
         let message = format!("no run of {process} reaches {}", part.description);
         report.add(interpreter, FindingKind::DeadCode, message, Some(part.place), Trace::default());
@@ -130,15 +132,20 @@ pub(super) fn conclude(
 }
 
 /// The states that [`conclude`] may ask the way to.
-pub(super) fn traced_states(interpreter: &Interpreter, harvest: &Harvest, all: bool) -> BTreeSet<u64> {
-    let sightings = listed(interpreter, harvest, all).0.into_iter().chain(harvest.decided.values());
-    let endless = endless_timer(harvest).map(|(_, origin)| origin);
-    sightings.map(|it| it.origin).chain(endless).map(|origin| origin.state).collect()
+pub(super) fn traced_states(
+    interpreter: &Interpreter,
+    observations: &Observations,
+    all: bool,
+) -> BTreeSet<u64> {
+    let witnesses = listed(interpreter, observations, all).0.into_iter().chain(observations.decided.values());
+    let endless = endless_timer(observations).map(|(_, origin)| origin);
+    witnesses.map(|it| it.origin).chain(endless).map(|origin| origin.state).collect()
 }
 
 /// The nearest timer that is set and ends nowhere.
-fn endless_timer(harvest: &Harvest) -> Option<((Slot, SignalId), Origin)> {
-    let endless = harvest.set_timers.iter().filter(|(timer, _)| !harvest.ended_timers.contains(timer));
+fn endless_timer(observations: &Observations) -> Option<((Slot, SignalId), Origin)> {
+    let endless =
+        observations.set_timers.iter().filter(|(timer, _)| !observations.ended_timers.contains(timer));
     endless.min_by_key(|(_, origin)| origin.depth).map(|(timer, origin)| (*timer, *origin))
 }
 
@@ -156,19 +163,6 @@ impl Report {
     }
 }
 
-/// The message of a `limit` finding.
-pub fn limit(stop: Stop, when: &str) -> String {
-    let why = match stop {
-        Stop::States => "reached its limit of states",
-        Stop::Time => "ran out of time",
-        Stop::Memory => "ran out of memory",
-        Stop::Interrupted => "was interrupted",
-        Stop::Node => "lost a node",
-        Stop::Checkpoint => "could not read its checkpoint",
-    };
-    format!("the search {why} {when}")
-}
-
 /// The message of the finding that storage may have lost states.
 fn lossy(storage: Storage, Coverage { hash_factor, missed }: Coverage) -> String {
     let name = if storage == Storage::Bitstate { "bitstate" } else { "compact" };
@@ -182,14 +176,18 @@ fn lossy(storage: Storage, Coverage { hash_factor, missed }: Coverage) -> String
     )
 }
 
-/// The sightings to report, and how many deadlocks are left out. Without `all`, one error of each kind is enough.
-fn listed<'a>(interpreter: &'a Interpreter, harvest: &'a Harvest, all: bool) -> (Vec<&'a Sighting>, usize) {
+/// The witnesses to report, and how many deadlocks are left out. Without `all`, one error of each kind is enough.
+fn listed<'a>(
+    interpreter: &'a Interpreter,
+    observations: &'a Observations,
+    all: bool,
+) -> (Vec<&'a Witness>, usize) {
     let system = interpreter.system();
-    let mut sightings: Vec<&Sighting> = harvest.findings(system).collect();
-    sightings.retain(|it| !it.note.shortfall.is_some_and(|shortfall| system.can_refine(shortfall)));
-    sightings.sort_by_key(|it| (it.length(), &it.note));
+    let mut witnesses: Vec<&Witness> = observations.findings(system).collect();
+    witnesses.retain(|it| !it.note.refinement.is_some_and(|refinement| system.can_refine(refinement)));
+    witnesses.sort_by_key(|it| (it.length(), &it.note));
     let (mut kinds, mut deadlocks) = (BTreeSet::new(), 0_usize);
-    sightings.retain(|it| {
+    witnesses.retain(|it| {
         let kind = it.note.kind;
         let is_repeated = !kinds.insert(kind) && !all && kind != FindingKind::Invariant;
         if is_repeated && system.options.severity(kind) == Severity::Error {
@@ -198,16 +196,16 @@ fn listed<'a>(interpreter: &'a Interpreter, harvest: &'a Harvest, all: bool) -> 
         deadlocks += usize::from(kind == FindingKind::Deadlock);
         kind != FindingKind::Deadlock || deadlocks <= MAX_DEADLOCKS
     });
-    (sightings, deadlocks.saturating_sub(MAX_DEADLOCKS))
+    (witnesses, deadlocks.saturating_sub(MAX_DEADLOCKS))
 }
 
-fn tell(interpreter: &Interpreter, path: &[Step], sighting: &Sighting) -> Trace {
-    let mut narrator = Narrator::new(interpreter);
-    let mut steps: Vec<_> = path.iter().map(|step| narrator.take(step)).collect();
-    if sighting.spot == Spot::Step {
-        let moves = interpreter.moves(narrator.state());
+fn tell(interpreter: &Interpreter, path: &[Step], witness: &Witness) -> Trace {
+    let mut tracer = Tracer::new(interpreter);
+    let mut steps: Vec<_> = path.iter().map(|step| tracer.take(step)).collect();
+    if witness.spot == WitnessEnd::Step {
+        let moves = interpreter.moves(tracer.state());
         steps.extend(
-            moves.steps.iter().find(|it| it.log.notes.contains(&sighting.note)).map(|it| narrator.take(it)),
+            moves.steps.iter().find(|it| it.log.notes.contains(&witness.note)).map(|it| tracer.take(it)),
         );
     }
     Trace { steps, loop_start: None }
@@ -216,11 +214,11 @@ fn tell(interpreter: &Interpreter, path: &[Step], sighting: &Sighting) -> Trace 
 /// The parts that no run reaches, without those that lie within another such part.
 fn dead_parts<'a>(
     model: &'a Model,
-    harvest: &'a Harvest,
+    observations: &'a Observations,
     endless: &'a [EndlessCall],
 ) -> impl Iterator<Item = (&'a Process, PartId)> {
     ProcessId::each(&model.processes).flat_map(move |(id, process)| {
-        let is_dead = |part: &PartId| !harvest.parts.contains(&(id, *part));
+        let is_dead = |part: &PartId| !observations.parts.contains(&(id, *part));
         let is_lost = |place| endless.iter().any(|it| (it.process, it.lost) == (id, place));
         let nested = nested_parts(process, &is_dead, &is_lost);
         let parts = PartId::each(&process.parts).map(|(part, _)| part);

@@ -3,35 +3,36 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use if_ir::Shortfall;
+use common::Stop;
+use if_ir::Refinement;
 use serde::{Deserialize, Serialize};
 
 use super::cluster::trace_back;
 use super::conclusion::{conclude, traced_states};
 use super::growth;
-use super::harvest::Harvest;
+use super::observations::Observations;
 use super::route::route;
 use super::sweep::Sweep;
 use super::visited::Visited;
 use super::worker::Tally;
-use crate::{Coverage, NodeShare, Reductions, Report, Stop};
+use crate::{Coverage, NodeShare, Reductions, Report};
 
 /// What one node has found.
 #[derive(Serialize, Deserialize)]
 struct Findings {
     share: NodeShare,
     tally: Tally,
-    harvest: Harvest,
+    observations: Observations,
     coverage: Option<Coverage>,
 }
 
 impl Sweep<'_> {
     /// The report, which only node 0 of a cluster makes.
-    pub(super) fn conclude(mut self) -> (Report, Vec<Shortfall>) {
+    pub(super) fn conclude(mut self) -> (Report, Vec<Refinement>) {
         let (shared, search, peers) = (self.shared, self.search, self.course.peers);
         let (shares, mut links) = (self.pool(), BTreeMap::new());
         if let Some(peers) = peers {
-            let wanted = traced_states(shared.interpreter, &self.explored.harvest, search.all);
+            let wanted = traced_states(shared.interpreter, &self.explored.observations, search.all);
             match trace_back(peers, &self.ancestry, wanted) {
                 _ if peers.node() != 0 => return Default::default(),
                 Ok(found) => links = found,
@@ -47,12 +48,12 @@ impl Sweep<'_> {
             let codes: Vec<u64> = back.map(|(_, code)| code).take(stage.depth as usize + 1).collect();
             route(shared, &mut workers[0].engine, codes.into_iter().rev().chain(then), stage.sorted_depth)
         };
-        let (mut report, shortfalls) = conclude(shared.interpreter, search, explored, path);
+        let (mut report, refinements) = conclude(shared.interpreter, search, explored, path);
         if report.stop.is_some_and(|stop| stop != Stop::Node) {
             report.growth = growth::suspects(shared.interpreter, shared.components);
         }
         report.nodes = if peers.is_some() { shares } else { Vec::new() };
-        (report, shortfalls)
+        (report, refinements)
     }
 
     /// Completes what was explored with the findings of all nodes, and returns the share of each.
@@ -66,7 +67,7 @@ impl Sweep<'_> {
         let own = Findings {
             share,
             tally: self.tally(),
-            harvest: std::mem::take(&mut self.explored.harvest),
+            observations: std::mem::take(&mut self.explored.observations),
             coverage: self.visited.coverage(self.search.storage, states),
         };
         self.explored.depth = self.stage.depth;
@@ -92,14 +93,14 @@ impl Sweep<'_> {
             hash_factor: a.hash_factor.min(b.hash_factor),
             missed: a.missed + b.missed,
         });
-        all.into_iter().for_each(|it| explored.harvest.merge(it.harvest));
-        self.shared.symmetry.iter().for_each(|it| explored.harvest.identify(|slot| it.leader(slot)));
+        all.into_iter().for_each(|it| explored.observations.merge(it.observations));
+        self.shared.symmetry.iter().for_each(|it| explored.observations.identify(|slot| it.leader(slot)));
         shares
     }
 
     /// Without all nodes, no finding has its trace.
     fn give_up(&mut self, stop: Stop) {
-        (self.explored.harvest, self.explored.is_exhausted) = (Harvest::default(), false);
+        (self.explored.observations, self.explored.is_exhausted) = (Observations::default(), false);
         self.explored.stop = Some(stop);
     }
 }

@@ -2,7 +2,7 @@
 
 use if_ir::{AtomId, Property};
 
-use super::harvest::{Harvest, Origin, Spot, state_properties};
+use super::observations::{Observations, Origin, WitnessEnd, state_properties};
 use super::worker::Shared;
 use crate::Interpreter;
 use crate::engine::{Engine, Successors};
@@ -65,9 +65,15 @@ impl<'a> Judge<'a> {
     }
 
     /// Evaluates the properties that speak of no step; in the first state, all.
-    pub fn state(&self, engine: &mut Engine, source: &[u32], origin: Origin, harvest: &mut Harvest) {
+    pub fn state(
+        &self,
+        engine: &mut Engine,
+        source: &[u32],
+        origin: Origin,
+        observations: &mut Observations,
+    ) {
         for &(at, property, _) in self.properties.iter().filter(|it| !it.2 || origin.state == 0) {
-            harvest.judge((at, property), (origin, Spot::State), |atom| {
+            observations.judge((at, property), (origin, WitnessEnd::State), |atom| {
                 engine.atom(atom, source, 0, property.place)
             });
         }
@@ -79,7 +85,7 @@ impl<'a> Judge<'a> {
         engine: &mut Engine,
         (source, successors): (&[u32], &Successors),
         origin: Origin,
-        harvest: &mut Harvest,
+        observations: &mut Observations,
     ) {
         for &(at, property, sees_all) in &self.of_steps {
             for (code, edge) in
@@ -88,7 +94,7 @@ impl<'a> Judge<'a> {
                 source.clone_into(&mut self.target);
                 successors.apply(edge, &mut self.target);
                 let atom = |atom| engine.atom(atom, &self.target, edge.events, property.place);
-                harvest.judge((at, property), (origin, Spot::Successor(code)), atom);
+                observations.judge((at, property), (origin, WitnessEnd::Successor(code)), atom);
             }
         }
     }

@@ -6,8 +6,8 @@ mod cluster;
 mod conclusion;
 mod ending;
 mod growth;
-mod harvest;
 mod judge;
+mod observations;
 mod plain;
 mod round;
 mod route;
@@ -19,17 +19,14 @@ mod worker;
 
 use std::num::NonZero;
 
+use common::{Budget, STACK_SIZE, Severity, Unlimited, on_deep_stack};
+use if_ir::{Refinement, System};
+
+use crate::{ExternalCode, Interpreter, Report, liveness};
+
 pub use checkpoint::{CHECKPOINT_VERSION, Checkpoints};
 pub use cluster::{Peers, dismiss, follow};
-pub use conclusion::limit;
-pub(crate) use harvest::title;
-use if_ir::{Severity, Shortfall, System};
-use serde::{Deserialize, Serialize};
-
-use crate::{ExternalCode, Interpreter, Report, Stop, liveness};
-
-/// Expressions are evaluated by recursion, and operators may call each other.
-pub(crate) const STACK_SIZE: usize = 64 << 20;
+pub(crate) use observations::title;
 
 /// How many states [`calibrate`] looks at.
 const CALIBRATION_STATES: u64 = 200_000;
@@ -51,10 +48,12 @@ pub struct Search<'a> {
     pub order: Order,
     /// How the visited states are kept.
     pub storage: Storage,
+    /// The sizes at which it changes its methods.
+    pub tuning: crate::Tuning,
     /// Whether to use the slow, obvious search that the fast one is tested against.
     pub plain: bool,
     /// Told of progress, and asked whether to go on.
-    pub monitor: &'a dyn Monitor,
+    pub budget: &'a dyn Budget,
     /// The user's implementation of linked external code.
     pub external: Option<&'a dyn ExternalCode>,
     /// The cluster that shares the search for safety, which must not be depth-first.
@@ -87,37 +86,6 @@ pub enum Storage {
     Bitstate,
 }
 
-/// How far a search has come.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Progress {
-    /// The states found.
-    pub states: u64,
-    /// The steps taken.
-    pub transitions: u64,
-    /// The distance from the first state.
-    pub depth: u64,
-}
-
-/// The caller's eye on time, memory and the user.
-pub trait Monitor: Sync {
-    /// Called many thousand times a second, from any thread, so it must be cheap. It may end the search.
-    fn poll(&self, progress: &Progress) -> Option<Stop>;
-
-    /// Whether the search may take this many more bytes at once.
-    fn admits(&self, bytes: u64) -> bool;
-}
-
-/// Never ends a search.
-impl Monitor for () {
-    fn poll(&self, _: &Progress) -> Option<Stop> {
-        None
-    }
-
-    fn admits(&self, _: u64) -> bool {
-        true
-    }
-}
-
 impl Default for Search<'_> {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
@@ -129,8 +97,9 @@ impl Default for Search<'_> {
             reduce: true,
             order: Order::default(),
             storage: Storage::default(),
+            tuning: crate::Tuning::DEFAULT,
             plain: false,
-            monitor: &(),
+            budget: &Unlimited,
             external: None,
             peers: None,
             checkpoints: None,
@@ -147,7 +116,7 @@ pub fn check(system: &mut System, search: &Search) -> Report {
 pub(crate) fn check_by(
     system: &mut System,
     search: &Search,
-    safety: impl Fn(&Interpreter, &Search) -> (Report, Vec<Shortfall>) + Sync,
+    safety: impl Fn(&Interpreter, &Search) -> (Report, Vec<Refinement>) + Sync,
 ) -> Report {
     search.checkpoints.into_iter().for_each(|it| checkpoint::refine(system, it));
     let attempt = |interpreter: &Interpreter| {
@@ -159,18 +128,18 @@ pub(crate) fn check_by(
 /// Searches `system` only for what a single state or step can tell. The traces of warnings are not shortened.
 pub(crate) fn check_safety(system: &mut System, search: &Search) -> Report {
     let attempt = |interpreter: &Interpreter| {
-        let (mut report, shortfalls) = explore(interpreter, search);
+        let (mut report, refinements) = explore(interpreter, search);
         if report.findings.iter().any(|it| it.severity != Severity::Warning) {
             shorten_if_needed(interpreter, search, &mut report);
         }
-        (report, shortfalls)
+        (report, refinements)
     };
     on_deep_stack(|| refining(system, search, attempt))
 }
 
 /// Refines the clock and slots of `system` by a short search, for a back end that cannot do so as it goes.
 pub fn calibrate(system: &mut System, search: &Search) {
-    if system.may_fall_short() {
+    if system.may_need_refinement() {
         let search =
             Search { all: true, max_states: Some(CALIBRATION_STATES), order: Order::BreadthFirst, ..*search };
         on_deep_stack(|| {
@@ -180,13 +149,13 @@ pub fn calibrate(system: &mut System, search: &Search) {
 }
 
 /// The search for safety, or else what must be refined before it is repeated.
-pub(crate) fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
-    let (mut report, shortfalls) = explore(interpreter, search);
+pub(crate) fn safety(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
+    let (mut report, refinements) = explore(interpreter, search);
     shorten_if_needed(interpreter, search, &mut report);
-    (report, shortfalls)
+    (report, refinements)
 }
 
-fn explore(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+fn explore(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
     if search.plain {
         return plain::search(&interpreter.plain(), search);
     }
@@ -201,7 +170,7 @@ fn shorten_if_needed(interpreter: &Interpreter, search: &Search, report: &mut Re
 }
 
 /// The part of a check that the nodes of a cluster share.
-fn sweep_or_swarm(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+fn sweep_or_swarm(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
     let course = sweep::Course { peers: search.peers, checkpoints: search.checkpoints, ..Default::default() };
     match search.order {
         Order::Swarm => swarm::search(interpreter, search),
@@ -213,25 +182,20 @@ fn sweep_or_swarm(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Sh
 pub(crate) fn refining<T>(
     system: &mut System,
     search: &Search,
-    attempt: impl Fn(&Interpreter) -> (T, Vec<Shortfall>),
+    attempt: impl Fn(&Interpreter) -> (T, Vec<Refinement>),
 ) -> T {
     loop {
-        let (result, mut shortfalls) = attempt(&Interpreter::new(system, search.external));
+        let (result, mut refinements) = attempt(&Interpreter::new(system, search.external));
         // Of several horizons that fall short, the farthest serves all.
-        shortfalls.sort_unstable_by(|a, b| b.cmp(a));
-        shortfalls.retain(|shortfall| system.can_refine(*shortfall));
-        shortfalls
-            .dedup_by(|a, b| a == b || matches!((a, b), (Shortfall::Horizon(_), Shortfall::Horizon(_))));
-        if shortfalls.is_empty() {
+        refinements.sort_unstable_by(|a, b| b.cmp(a));
+        refinements.retain(|refinement| system.can_refine(*refinement));
+        refinements
+            .dedup_by(|a, b| a == b || matches!((a, b), (Refinement::Horizon(_), Refinement::Horizon(_))));
+        if refinements.is_empty() {
             return result;
         }
-        shortfalls.into_iter().for_each(|shortfall| _ = system.refine(shortfall));
+        refinements.into_iter().for_each(|refinement| _ = system.refine(refinement));
     }
-}
-
-/// Runs `work` on a thread with room for the interpreter's deepest recursion.
-pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| join(spawn(scope, work)))
 }
 
 pub(crate) fn spawn<'scope, T: Send + 'scope>(

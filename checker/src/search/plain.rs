@@ -1,14 +1,15 @@
 //! The slow, obvious search: whole states in a hash map, and the interpreter on every one.
 
-use if_ir::Shortfall;
+use common::{Progress, Stop};
+use if_ir::Refinement;
 use rustc_hash::FxHashSet;
 
+use super::Search;
 use super::conclusion::conclude;
-use super::harvest::{Explored, Origin, Spot, state_properties};
-use super::{Progress, Search};
-use crate::{Interpreter, Report, State, Step, Stop};
+use super::observations::{Explored, Origin, WitnessEnd, state_properties};
+use crate::{Interpreter, Report, State, Step};
 
-pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
     let mut graph =
         Graph { states: vec![interpreter.initial()], parents: vec![None], seen: FxHashSet::default() };
     graph.seen.insert(interpreter.initial());
@@ -22,7 +23,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
                 transitions: explored.transitions,
                 depth: explored.depth,
             };
-            explored.stop = search.monitor.poll(&progress);
+            explored.stop = search.budget.poll(&progress);
             if explored.stop.is_some() {
                 break;
             }
@@ -35,7 +36,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
         explored.is_exhausted = level.is_empty() && explored.stop.is_none();
         if level.is_empty()
             || explored.stop.is_some()
-            || explored.harvest.is_enough(interpreter.system(), search.all)
+            || explored.observations.is_enough(interpreter.system(), search.all)
         {
             break;
         }
@@ -53,19 +54,23 @@ struct Graph {
 
 impl Graph {
     fn expand(&mut self, interpreter: &Interpreter, origin: Origin, explored: &mut Explored) {
-        let (state, harvest) = (self.states[origin.state as usize].clone(), &mut explored.harvest);
+        let (state, observations) = (self.states[origin.state as usize].clone(), &mut explored.observations);
         let properties = state_properties(interpreter.system());
         for &(at, property, _) in properties.iter().filter(|it| !it.2 || origin.state == 0) {
-            harvest.judge((at, property), (origin, Spot::State), |atom| {
+            observations.judge((at, property), (origin, WitnessEnd::State), |atom| {
                 interpreter.atom(atom, &state, 0, property.place)
             });
         }
         let moves = interpreter.moves(&state);
         let deadlock = moves.steps.is_empty().then(|| interpreter.deadlock(&state)).flatten();
-        moves.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
+        moves
+            .notes
+            .iter()
+            .chain(&deadlock)
+            .for_each(|note| observations.observe(note, origin, WitnessEnd::State));
         for step in &moves.steps {
-            harvest.log(&step.log, origin);
-            harvest.has_cut |= step.target.is_none();
+            observations.log(&step.log, origin);
+            observations.has_cut |= step.target.is_none();
         }
         for (position, (target, events)) in
             (0..).zip(moves.steps.into_iter().filter_map(|it| Some((it.target?, it.log.events))))
@@ -73,7 +78,7 @@ impl Graph {
             explored.transitions += 1;
             for &(at, property, _) in properties.iter().filter(|it| it.2) {
                 let atom = |atom| interpreter.atom(atom, &target, events, property.place);
-                harvest.judge((at, property), (origin, Spot::Successor(position)), atom);
+                observations.judge((at, property), (origin, WitnessEnd::Successor(position)), atom);
             }
             if self.seen.insert(target.clone()) {
                 self.states.push(target);

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use common::{Progress, Stop};
+
 use super::cluster::first_number;
 use super::sweep::Sweep;
 use super::worker::{Block, CLAIM, Chunk, Level, Pause, Worker};
-use super::{Order, Progress, join, spawn};
-use crate::Stop;
+use super::{Order, join, spawn};
 
 /// How many states a thread takes at a time.
 const CHUNK: usize = 256;
@@ -62,7 +63,7 @@ impl<'a> Sweep<'a> {
         while self.counters.stop.get().is_none() {
             let cluster = self.spread.as_ref().zip(self.course.peers);
             let level = Level {
-                monitor: self.search.monitor,
+                budget: self.search.budget,
                 // A checkpoint must hold every successor of the states that it counts as expanded.
                 max_states: self.search.max_states.filter(|_| self.course.checkpoints.is_none()),
                 mode: self.stage.mode,
@@ -142,7 +143,7 @@ impl<'a> Sweep<'a> {
     fn gather(&mut self, depth: u64) {
         let base = self.course.peers.map_or(0, |it| first_number(it.node()));
         for worker in &mut self.workers {
-            self.explored.harvest.merge(std::mem::take(&mut worker.harvest));
+            self.explored.observations.merge(std::mem::take(&mut worker.observations));
             for (words, links) in worker.found.drain(..).filter(|(words, _)| !words.is_empty()) {
                 self.frontier.push(Block { first: base + self.ancestry.append(&links), depth, words });
             }

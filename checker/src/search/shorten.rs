@@ -1,12 +1,12 @@
 //! Short traces for a search that was reduced, or not breadth-first.
 
-use if_ir::Severity;
+use common::{Severity, Stop, Verdict};
 use rustc_hash::FxHashMap;
 
-use super::harvest::{Harvest, Origin, Spot, state_properties};
+use super::observations::{Observations, Origin, WitnessEnd, state_properties};
 use super::sweep::{self, Course};
 use super::{Order, Search, Storage};
-use crate::{Finding, Interpreter, Narrator, Report, State, Step, StepId, Stop, Trace, Verdict};
+use crate::{Finding, Interpreter, Report, State, Step, StepId, Trace, Tracer};
 
 /// How many states may be spent on shortest traces.
 const BUDGET: u64 = if cfg!(test) { 1 << 8 } else { 1 << 18 };
@@ -47,8 +47,8 @@ pub(super) fn shorten(interpreter: &Interpreter, search: &Search, report: &mut R
         if let Some(twin) = twin {
             report.findings[at] = near.findings[twin].clone();
         } else if own.severity != Severity::Warning && trimmed < TRIMMED {
-            let is_found = |harvest: &Harvest| {
-                let mut notes = harvest.findings(interpreter.system()).map(|it| &it.note);
+            let is_found = |observations: &Observations| {
+                let mut notes = observations.findings(interpreter.system()).map(|it| &it.note);
                 notes.any(|it| (it.kind, Some(it.place), &it.message) == (own.kind, own.place, &own.message))
             };
             trimmed += usize::from(!own.trace.steps.is_empty());
@@ -60,18 +60,18 @@ pub(super) fn shorten(interpreter: &Interpreter, search: &Search, report: &mut R
     for (at, result) in report.properties.iter_mut().enumerate() {
         let Some(witness) = &result.witness else { continue };
         let shorter = near.properties.get_mut(at).and_then(|it| it.witness.take());
-        let shorter =
-            shorter.or_else(|| trim(interpreter, witness, |harvest| harvest.decided.contains_key(&at)));
+        let shorter = shorter
+            .or_else(|| trim(interpreter, witness, |observations| observations.decided.contains_key(&at)));
         result.witness = shorter.or(result.witness.take());
     }
     report.sort();
 }
 
 /// A run that ends as `trace` does, without its detours and the late steps that are not needed.
-fn trim(interpreter: &Interpreter, trace: &Trace, is_goal: impl Fn(&Harvest) -> bool) -> Option<Trace> {
+fn trim(interpreter: &Interpreter, trace: &Trace, is_goal: impl Fn(&Observations) -> bool) -> Option<Trace> {
     let ids = trace.steps.iter().map(|step| &step.id);
     let mut steps = straightened(interpreter, replay(interpreter, interpreter.initial(), ids)?)?;
-    let arrives = |last: &Step| is_goal(&harvest(interpreter, last));
+    let arrives = |last: &Step| is_goal(&observations(interpreter, last));
     for at in (steps.len().saturating_sub(TAIL)..steps.len()).rev() {
         let source = at.checked_sub(1).map_or(Some(interpreter.initial()), |it| steps[it].target.clone())?;
         let tail = replay(interpreter, source, steps[at + 1..].iter().map(|step| &step.id));
@@ -80,8 +80,8 @@ fn trim(interpreter: &Interpreter, trace: &Trace, is_goal: impl Fn(&Harvest) -> 
         }
     }
     steps.last().filter(|last| arrives(last))?;
-    let mut narrator = Narrator::new(interpreter);
-    Some(Trace { steps: steps.iter().map(|step| narrator.take(step)).collect(), loop_start: None })
+    let mut tracer = Tracer::new(interpreter);
+    Some(Trace { steps: steps.iter().map(|step| tracer.take(step)).collect(), loop_start: None })
 }
 
 /// `None` unless each step is possible in turn.
@@ -118,17 +118,21 @@ fn straightened(interpreter: &Interpreter, mut steps: Vec<Step>) -> Option<Vec<S
 }
 
 /// What a search would notice in `step`, and in the state after it.
-fn harvest(interpreter: &Interpreter, step: &Step) -> Harvest {
-    let (mut harvest, origin) = (Harvest::default(), Origin { state: 0, depth: 0 });
-    harvest.log(&step.log, origin);
+fn observations(interpreter: &Interpreter, step: &Step) -> Observations {
+    let (mut observations, origin) = (Observations::default(), Origin { state: 0, depth: 0 });
+    observations.log(&step.log, origin);
     if let Some(state) = &step.target {
         let moves = interpreter.moves(state);
         let deadlock = moves.steps.is_empty().then(|| interpreter.deadlock(state)).flatten();
-        moves.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
+        moves
+            .notes
+            .iter()
+            .chain(&deadlock)
+            .for_each(|note| observations.observe(note, origin, WitnessEnd::State));
         for (at, property, _) in state_properties(interpreter.system()) {
             let atom = |atom| interpreter.atom(atom, state, step.log.events, property.place);
-            harvest.judge((at, property), (origin, Spot::State), atom);
+            observations.judge((at, property), (origin, WitnessEnd::State), atom);
         }
     }
-    harvest
+    observations
 }

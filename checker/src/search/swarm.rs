@@ -5,12 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use if_ir::{FindingKind, Place, Shortfall};
+use common::{Budget, Progress, Stop, Verdict};
+use if_ir::{FindingKind, Place, Refinement};
 use serde::{Deserialize, Serialize};
 
 use super::sweep::{self, Course};
-use super::{Monitor, Peers, Progress, Search, join, limit, spawn};
-use crate::{Interpreter, NodeShare, PropertyResult, Report, StepId, Stop, Trace, Verdict, narrate};
+use super::{Peers, Search, join, spawn};
+use crate::{Interpreter, NodeShare, PropertyResult, Report, StepId, Trace, trace_of};
 
 /// How many states the first searches may find. The number doubles after each generation.
 const FIRST_BUDGET: u64 = 1 << 14;
@@ -22,7 +23,7 @@ const ROLL_CALL: Duration = Duration::from_millis(10);
 
 /// Ends when one search finds an error or covers everything, or all together meet a limit.
 /// The report is that of this search, or of the largest one, with the states of all and what else they found.
-pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Shortfall>) {
+pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
     let [next, states, elsewhere] = Default::default();
     let swarm = Swarm { outer: search, next, states, elsewhere, is_over: AtomicBool::new(false) };
     let own = std::thread::scope(|scope| {
@@ -35,16 +36,16 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
         Some(peers) => own.pooled(interpreter, peers, swarm.states.load(Relaxed)),
         None => own,
     };
-    let Flight { mut report, shortfalls, tries, .. } = all;
-    if !report.is_exhausted && shortfalls.is_empty() {
+    let Flight { mut report, refinements, tries, .. } = all;
+    if !report.is_exhausted && refinements.is_empty() {
         report.findings.retain(|it| it.kind != FindingKind::Limit);
         if let Some(stop) = report.stop.filter(|_| search.all || report.verdict() != Verdict::Fail) {
-            let message = limit(stop, &format!("after {} states in {tries} tries", report.states));
+            let message = stop.message(&format!("after {} states in {tries} tries", report.states));
             report.add(interpreter, FindingKind::Limit, message, None, Trace::default());
         }
         report.sort();
     }
-    (report, shortfalls)
+    (report, refinements)
 }
 
 /// The result of one search, or of several together.
@@ -54,7 +55,7 @@ struct Flight {
     is_last: bool,
     tries: u64,
     report: Report,
-    shortfalls: Vec<Shortfall>,
+    refinements: Vec<Refinement>,
 }
 
 /// What a [`Report`] leaves out when it is serialised, with the traces as node 0 can tell them again.
@@ -66,11 +67,11 @@ struct Evidence {
 
 impl Flight {
     fn joined(mut all: Vec<Self>) -> Self {
-        all.sort_by_key(|Self { is_last, report, shortfalls, .. }| {
-            is_last.then(|| (report.is_exhausted, !shortfalls.is_empty(), report.verdict() == Verdict::Fail))
+        all.sort_by_key(|Self { is_last, report, refinements, .. }| {
+            is_last.then(|| (report.is_exhausted, !refinements.is_empty(), report.verdict() == Verdict::Fail))
         });
         let mut last = all.pop().unwrap_or_default();
-        if !last.report.is_exhausted && last.shortfalls.is_empty() {
+        if !last.report.is_exhausted && last.refinements.is_empty() {
             all.into_iter().for_each(|other| last.absorb(other));
         }
         last
@@ -129,7 +130,7 @@ impl Evidence {
 
     /// `None` unless every trace is a run of the system.
     fn add_to(self, interpreter: &Interpreter, report: &mut Report) -> Option<()> {
-        let told = |ids: &[StepId]| Some(narrate(interpreter, ids)).filter(|it| it.steps.len() == ids.len());
+        let told = |ids: &[StepId]| Some(trace_of(interpreter, ids)).filter(|it| it.steps.len() == ids.len());
         for (kind, message, place, ids) in self.findings {
             report.add(interpreter, kind, message, place, told(&ids)?);
         }
@@ -164,16 +165,16 @@ impl Swarm<'_> {
             let member = Search {
                 threads: NonZero::<usize>::MIN,
                 max_states: Some(budget.min(left)),
-                monitor: self,
+                budget: self,
                 ..*search
             };
             let course = Course { seed: Some(nth * nodes + node), ..Course::default() };
-            let (report, shortfalls) = sweep::search(interpreter, &member, course);
+            let (report, refinements) = sweep::search(interpreter, &member, course);
             self.states.fetch_add(report.states, Relaxed);
             let has_failed = report.verdict() == Verdict::Fail && !search.all;
             let is_last = report.stop != Some(Stop::States) || left <= budget || has_failed;
             let is_late = self.is_over.fetch_or(is_last, Relaxed);
-            flights.push(Flight { is_last: is_last && !is_late, tries: 1, report, shortfalls });
+            flights.push(Flight { is_last: is_last && !is_late, tries: 1, report, refinements });
             if is_last || is_late {
                 return flights;
             }
@@ -196,13 +197,13 @@ impl Swarm<'_> {
     }
 }
 
-impl Monitor for Swarm<'_> {
+impl Budget for Swarm<'_> {
     fn poll(&self, progress: &Progress) -> Option<Stop> {
         let progress = Progress { states: progress.states + self.spent(), ..*progress };
-        self.outer.monitor.poll(&progress).or(self.is_over.load(Relaxed).then_some(Stop::Interrupted))
+        self.outer.budget.poll(&progress).or(self.is_over.load(Relaxed).then_some(Stop::Interrupted))
     }
 
     fn admits(&self, bytes: u64) -> bool {
-        self.outer.monitor.admits(bytes.saturating_mul(self.outer.threads.get() as u64))
+        self.outer.budget.admits(bytes.saturating_mul(self.outer.threads.get() as u64))
     }
 }

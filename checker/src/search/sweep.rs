@@ -3,17 +3,18 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use if_ir::Shortfall;
+use common::Stop;
+use if_ir::Refinement;
 use serde::{Deserialize, Serialize};
 
 use super::cluster::Spread;
-use super::harvest::Explored;
+use super::observations::Explored;
 use super::visited::Visited;
 use super::worker::{Block, Chunk, Counters, Mode, Shared, Tally, Worker};
 use super::{Checkpoints, Order, Peers, Search};
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::{Ancestry, Components, Layout, Packer, Tree};
-use crate::{Interpreter, Report, Stop};
+use crate::{Interpreter, Report};
 
 /// With this many states, and each time that they have doubled, a reduction must show that it pays.
 const FIRST_REVIEW: u64 = if cfg!(test) { 1 << 8 } else { 1 << 14 };
@@ -34,7 +35,11 @@ pub(super) struct Course<'a> {
     pub checkpoints: Option<&'a dyn Checkpoints>,
 }
 
-pub(super) fn search(interpreter: &Interpreter, search: &Search, course: Course) -> (Report, Vec<Shortfall>) {
+pub(super) fn search(
+    interpreter: &Interpreter,
+    search: &Search,
+    course: Course,
+) -> (Report, Vec<Refinement>) {
     let components = Components::new(interpreter);
     let shared = Shared {
         interpreter,
@@ -180,7 +185,10 @@ impl Sweep<'_> {
             states: self.counters.states.load(Relaxed),
             tally: self.tally(),
             is_waiting: !self.frontier.is_empty() || self.spread.as_ref().is_some_and(|it| !it.is_idle()),
-            is_enough: self.explored.harvest.is_enough(self.shared.interpreter.system(), self.search.all),
+            is_enough: self
+                .explored
+                .observations
+                .is_enough(self.shared.interpreter.system(), self.search.all),
             is_checkpoint_due: self.course.checkpoints.is_some_and(Checkpoints::is_due),
             stop: self.counters.stop.get().copied(),
         };

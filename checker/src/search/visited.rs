@@ -1,8 +1,10 @@
 //! The set of visited states, and how it grows within the memory that there is.
 
+use common::Stop;
+
 use super::{Search, Storage};
+use crate::Coverage;
 use crate::store::{Layout, Lossy, Packer, Reader, Table, Tree, Writer, digest};
-use crate::{Coverage, Stop};
 
 const FIRST_CAPACITY: usize = 1 << 13;
 
@@ -41,7 +43,7 @@ impl Visited {
     }
 
     pub fn restore(search: &Search, states: u64, reader: &mut Reader) -> Result<Self, Stop> {
-        let admitted = |bytes| if search.monitor.admits(bytes) { Ok(()) } else { Err(Stop::Memory) };
+        let admitted = |bytes| if search.budget.admits(bytes) { Ok(()) } else { Err(Stop::Memory) };
         if let Some((bytes, first)) = reader.get::<Option<(usize, u64)>>().ok_or(Stop::Checkpoint)? {
             admitted(bytes as u64)?;
             let lossy = Lossy::new(search.storage, bytes).ok_or(Stop::Memory)?;
@@ -81,7 +83,7 @@ impl Visited {
         (states, least): (usize, usize),
     ) -> Result<(), Stop> {
         let old = self.table().ok_or(Stop::Memory)?;
-        let (size, admits) = (old.capacity(), |bytes| search.monitor.admits(bytes));
+        let (size, admits) = (old.capacity(), |bytes| search.budget.admits(bytes));
         let usual = if size < LARGE { 2 * size } else { size / 2 * 3 };
         let capacities = [usual, size / 8 * 9].map(|it| it.max(Table::capacity_for(least)));
         if search.storage != Storage::Exact && !admits(EXACT_SHARE * Table::bytes(capacities[0])) {
@@ -105,7 +107,7 @@ impl Visited {
     /// Gives every state a new word.
     pub fn convert(&mut self, search: &Search, convert: impl Fn(u64) -> u64 + Sync) -> Result<(), Stop> {
         if let Some(capacity) = self.table().map(Table::capacity) {
-            let new = search.monitor.admits(Table::bytes(capacity)).then(|| Table::new(capacity)).flatten();
+            let new = search.budget.admits(Table::bytes(capacity)).then(|| Table::new(capacity)).flatten();
             self.replace(search, new.ok_or(Stop::Memory)?, convert);
         }
         Ok(())
@@ -131,11 +133,10 @@ impl Visited {
     }
 }
 
-/// The most bytes that the monitor admits, to within a 64th.
+/// The most bytes that the budget admits, to within a 64th.
 fn free(search: &Search) -> u64 {
-    let top = (0..48).rfind(|bit| search.monitor.admits(1 << bit)).unwrap_or(0_u32);
-    let more = |bytes: u64, bit: u32| {
-        Some(bytes | 1 << bit).filter(|it| search.monitor.admits(*it)).unwrap_or(bytes)
-    };
+    let top = (0..48).rfind(|bit| search.budget.admits(1 << bit)).unwrap_or(0_u32);
+    let more =
+        |bytes: u64, bit: u32| Some(bytes | 1 << bit).filter(|it| search.budget.admits(*it)).unwrap_or(bytes);
     (top.saturating_sub(6)..top).rev().fold(1 << top, more)
 }

@@ -5,18 +5,18 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
+use common::{Budget, Progress, Stop};
 use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, Candidate};
 use super::cluster::{Mail, Outbox};
-use super::harvest::{Harvest, Origin, Spot};
 use super::judge::Judge;
+use super::observations::{Observations, Origin, WitnessEnd};
 use super::visited::Visited;
-use super::{Monitor, Progress};
+use crate::Interpreter;
 use crate::engine::{Engine, Shortcuts, Successors, Units};
 use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
 use crate::store::{Components, Layout, Links, Packer, Tree, digest};
-use crate::{Interpreter, Stop};
 
 /// How many successors are looked up together.
 const BATCH: usize = 512;
@@ -92,7 +92,7 @@ pub(super) enum Pause {
 
 /// What the threads share while they work through a level.
 pub(super) struct Level<'a> {
-    pub monitor: &'a dyn Monitor,
+    pub budget: &'a dyn Budget,
     /// No successor is kept once all nodes together have more states than this.
     pub max_states: Option<u64>,
     pub mode: Mode,
@@ -156,7 +156,7 @@ pub(super) struct Worker<'a> {
     pub tally: Tally,
     /// The states of the next level that it was the first to find.
     pub found: Vec<(Vec<u64>, Links)>,
-    pub harvest: Harvest,
+    pub observations: Observations,
 }
 
 impl<'a> Worker<'a> {
@@ -182,7 +182,7 @@ impl<'a> Worker<'a> {
             transitions: 0,
             tally: Tally::default(),
             found: Vec::new(),
-            harvest: Harvest::default(),
+            observations: Observations::default(),
         }
     }
 
@@ -304,7 +304,7 @@ impl<'a> Worker<'a> {
                 &mut self.engine,
                 self.packer.unpack(level.layout, word),
                 origin,
-                &mut self.harvest,
+                &mut self.observations,
             );
         }
         Ok(())
@@ -320,7 +320,7 @@ impl<'a> Worker<'a> {
         self.engine.expand_only(self.packer.unpack(level.layout, word), only, &mut self.successors);
         self.inspect(origin);
         let Self { shared, engine, packer, successors, target, changes, saved, .. } = self;
-        self.judge.steps(engine, (packer.vector(), successors), origin, &mut self.harvest);
+        self.judge.steps(engine, (packer.vector(), successors), origin, &mut self.observations);
         for (code, edge) in successors.codes(shared.interpreter) {
             let mut changed = successors.changes(edge);
             if let Some(sorter) = self.sorter.as_mut().filter(|_| level.mode.sorts) {
@@ -341,12 +341,16 @@ impl<'a> Worker<'a> {
 
     /// Harvests the findings of the state that was last expanded.
     fn inspect(&mut self, origin: Origin) {
-        let Self { shared, successors, harvest, .. } = self;
-        harvest.has_cut |= successors.has_cut;
-        successors.news.iter().for_each(|log| harvest.log(log, origin));
+        let Self { shared, successors, observations, .. } = self;
+        observations.has_cut |= successors.has_cut;
+        successors.news.iter().for_each(|log| observations.log(log, origin));
         let state = successors.is_dead_end().then(|| shared.components.state(self.packer.vector()));
         let deadlock = state.and_then(|state| shared.interpreter.deadlock(&state));
-        successors.notes.iter().chain(&deadlock).for_each(|note| harvest.sight(note, origin, Spot::State));
+        successors
+            .notes
+            .iter()
+            .chain(&deadlock)
+            .for_each(|note| observations.observe(note, origin, WitnessEnd::State));
     }
 
     #[inline(never)]
@@ -396,7 +400,7 @@ impl<'a> Worker<'a> {
         let states = add(&level.counters.states, std::mem::take(&mut self.states)) + level.elsewhere.states;
         let transitions = add(&level.counters.transitions, std::mem::take(&mut self.transitions))
             + level.elsewhere.transitions;
-        let stop = level.monitor.poll(&Progress { states, transitions, depth: level.depth });
+        let stop = level.budget.poll(&Progress { states, transitions, depth: level.depth });
         level.counters.heed(stop.map_or(Ok(()), Err));
         if stop.is_some() || pause.is_some() {
             level.counters.is_pausing.store(true, Relaxed);

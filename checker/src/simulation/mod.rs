@@ -2,14 +2,14 @@
 
 mod movers;
 
-use if_ir::{AtomId, FindingKind, Model, Place, Property, PropertyKind, Rational, Shortfall, System};
+use if_ir::{AtomId, FindingKind, Model, Place, Property, PropertyKind, Rational, Refinement, System};
 pub use movers::Mover;
 use num_traits::CheckedAdd;
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::interpreter::tape::Tape;
-use crate::{Interpreter, Narrator, Note, State, Step, TraceStep, evaluate};
+use crate::{Interpreter, Note, State, Step, TraceStep, Tracer, evaluate};
 
 /// The chance in a run. PCG promises the same numbers for a seed on every platform and in every version.
 #[derive(Clone, Debug)]
@@ -37,7 +37,7 @@ impl Dice {
 /// What a run found too coarse, and when. Once it is lifted, the run starts again.
 #[derive(Clone, Copy, Debug)]
 pub struct Lack {
-    shortfall: Shortfall,
+    refinement: Refinement,
     now: Rational,
 }
 
@@ -46,13 +46,13 @@ impl Lack {
     pub fn lift(self, system: &mut System) {
         match self.horizon(system) {
             Some(horizon) => system.clock.horizon = horizon,
-            None => _ = system.refine(self.shortfall),
+            None => _ = system.refine(self.refinement),
         }
     }
 
     /// A search must limit the ages that it tells apart. One run can afford them all.
     fn horizon(self, system: &System) -> Option<Rational> {
-        let is_due = matches!(self.shortfall, Shortfall::Horizon(_)) && system.clock.horizon < self.now;
+        let is_due = matches!(self.refinement, Refinement::Horizon(_)) && system.clock.horizon < self.now;
         self.now.checked_add(&self.now).filter(|_| is_due)
     }
 }
@@ -61,7 +61,7 @@ impl Lack {
 #[derive(Clone)]
 pub struct Run<'a> {
     interpreter: &'a Interpreter<'a>,
-    narrator: Narrator<'a>,
+    tracer: Tracer<'a>,
     /// The `sent` and `received` atoms of the last step.
     events: u64,
     movers: Vec<Mover>,
@@ -71,15 +71,15 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// A run at the first state.
     pub fn new(interpreter: &'a Interpreter<'a>) -> Self {
-        let narrator = Narrator::new(interpreter);
-        let mut run = Self { interpreter, narrator, events: 0, movers: Vec::new(), notes: Vec::new() };
+        let tracer = Tracer::new(interpreter);
+        let mut run = Self { interpreter, tracer, events: 0, movers: Vec::new(), notes: Vec::new() };
         run.look_around();
         run
     }
 
     /// Takes one of the present state's steps. After one that is cut, nobody can move.
     pub fn take(&mut self, step: &Step) -> TraceStep {
-        let told = self.narrator.take(step);
+        let told = self.tracer.take(step);
         (self.events, self.notes, self.movers) = (step.log.events, step.log.notes.clone(), Vec::new());
         if step.target.is_some() {
             self.look_around();
@@ -128,13 +128,13 @@ impl<'a> Run<'a> {
     }
 
     /// The names and values of the present state.
-    pub fn narrator(&self) -> &Narrator<'a> {
-        &self.narrator
+    pub fn tracer(&self) -> &Tracer<'a> {
+        &self.tracer
     }
 
     /// The present state.
     pub fn state(&self) -> &State {
-        self.narrator.state()
+        self.tracer.state()
     }
 
     /// The findings of the last step and of the present state.
@@ -146,8 +146,8 @@ impl<'a> Run<'a> {
     pub fn lack(&self, notes: &[Note]) -> Option<Lack> {
         let system = self.interpreter.system();
         let mut lacks =
-            notes.iter().filter_map(|it| Some(Lack { shortfall: it.shortfall?, now: self.narrator.now() }));
-        lacks.find(|it| it.horizon(system).is_some() || system.can_refine(it.shortfall))
+            notes.iter().filter_map(|it| Some(Lack { refinement: it.refinement?, now: self.tracer.now() }));
+        lacks.find(|it| it.horizon(system).is_some() || system.can_refine(it.refinement))
     }
 
     /// The atoms that are true now, a bit for each. `is_idle` is for a run that has ended, where nothing is sent.

@@ -1,10 +1,10 @@
 //! Runs in SDL's terms.
 
-mod narrator;
+mod tracer;
 
 use if_ir::Place;
-pub use narrator::{Narrator, narrate};
 use serde::{Deserialize, Serialize};
+pub use tracer::{Tracer, trace_of};
 
 use crate::StepId;
 

@@ -1,10 +1,10 @@
 //! The challenges, which skip and merge searches, against one search with the options of each.
 
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 
-use checker::{Challenge, Challenges, Engine, Explicit, Report, Search, Verdict};
-use if_ir::{Environment, FindingKind, Observe, OnFull, Options, Severity, System};
+use checker::{Challenge, Challenges, Engine, Explicit, Report, Search};
+use common::{Severity, Verdict};
+use if_ir::{Environment, FindingKind, Observe, OnFull, Options, System};
 
 use super::{Disagreement, Trial};
 use crate::case::Case;
@@ -16,13 +16,16 @@ const MOST_STATES: u64 = 5_000;
 struct Brief;
 
 impl Engine for Brief {
-    type Error = Infallible;
-
-    fn check(&self, system: &mut System, all: &Challenges, search: &Search) -> Result<Report, Infallible> {
+    fn check(
+        &self,
+        system: &mut System,
+        all: &Challenges,
+        search: &Search,
+    ) -> Result<Report, checker::EngineError> {
         Explicit.check(system, all, search)
     }
 
-    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, Infallible> {
+    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, checker::EngineError> {
         // Symmetry can number stale PIds otherwise, which makes a few more states.
         Explicit.check_safety(system, &Search { max_states: Some(4 * MOST_STATES), ..*search })
     }
@@ -34,8 +37,8 @@ pub(super) fn compare(trial: &Trial, case: &Case) -> Result<usize, Disagreement>
     let search = Search { find_stuck: false, max_states: Some(MOST_STATES), ..trial.search() };
     let Some(main) = trial.check(&case, Observe::Findings, search)? else { return Ok(0) };
     let usual = Search { reduce: true, all: false, max_states: Some(4 * MOST_STATES), ..search };
-    let Ok(verified) =
-        checker::verify(&Brief, &mut case.close(Observe::Findings)?, &case.challenges(), &usual);
+    let verified = checker::verify(&Brief, &mut case.close(Observe::Findings)?, &case.challenges(), &usual)
+        .expect("the explicit engine refuses nothing");
     let mut compared = 0;
     for challenge in Challenge::ALL {
         let Some(options) = widened(challenge, &main.system.options) else { continue };

@@ -3,7 +3,8 @@
 use std::io::{self, Cursor, Read, Write};
 use std::sync::{Mutex, mpsc};
 
-use checker::{Checkpoints, Monitor, Order, Peers, Progress, Report, Search, Stop};
+use checker::{Checkpoints, Order, Peers, Report, Search};
+use common::{Budget, Progress, Stop};
 use if_ir::Observe;
 
 use super::searches::{findings, verdicts};
@@ -27,7 +28,7 @@ pub(super) fn compare(trial: &Trial, case: &Case) -> Result<(), Disagreement> {
         for leg in 1..=legs {
             let quota = Quota(if leg == legs { u64::MAX } else { whole.states * leg / legs });
             let own = |node: usize| Search {
-                monitor: if node == nodes - 1 { &quota } else { &() },
+                budget: if node == nodes - 1 { &quota } else { &common::Unlimited },
                 checkpoints: (legs > 1).then_some(&shelves[node]),
                 ..search
             };
@@ -125,7 +126,7 @@ impl Checkpoints for Shelf {
 /// Ends a search wherever it has so many states, which is mostly within a level.
 struct Quota(u64);
 
-impl Monitor for Quota {
+impl Budget for Quota {
     fn poll(&self, progress: &Progress) -> Option<Stop> {
         (progress.states >= self.0).then_some(Stop::Time)
     }

@@ -16,12 +16,14 @@ use std::fmt::{self, Debug, Display};
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use checker::{Reductions, Report, Search, Verdict};
+use checker::{Reductions, Report, Search};
+use common::Verdict;
 use if_ir::{FindingKind, Observe, System};
 
-pub use self::walk::Coverage;
 use crate::Sketch;
 use crate::case::Case;
+
+pub use self::walk::Coverage;
 
 /// How systems are tried.
 #[derive(Clone, Debug)]

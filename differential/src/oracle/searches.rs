@@ -40,6 +40,6 @@ pub(super) fn findings(report: &Report) -> Vec<(FindingKind, Option<if_ir::Place
     all
 }
 
-pub(super) fn verdicts(report: &Report) -> Vec<checker::Verdict> {
+pub(super) fn verdicts(report: &Report) -> Vec<common::Verdict> {
     report.properties.iter().map(|property| property.verdict).chain([report.verdict()]).collect()
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use if_ir::{FindingKind, Place, Severity, System};
+use common::Severity;
+use if_ir::{FindingKind, Place, System};
 use promela_back::pan::Violation;
 use promela_back::{Goal, Limits, Translation, translate_for};
 

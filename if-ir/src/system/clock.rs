@@ -170,7 +170,7 @@ fn is_stored_time(sorts: &Sorts, expr: &Expr) -> bool {
 }
 
 /// Whether `expr` may give a Duration that the unit does not measure, or an age beyond the horizon.
-pub(super) fn may_fall_short(sorts: &Sorts, expr: &Expr) -> bool {
+pub(super) fn may_need_refinement(sorts: &Sorts, expr: &Expr) -> bool {
     let is_scaled = matches!(expr.kind, ExprKind::Apply(Op::Multiply | Op::Divide) | ExprKind::External(..));
     is_scaled && sorts[expr.sort].kind == SortKind::Duration
         || expr.kind != ExprKind::Faint && is_stored_time(sorts, expr)

@@ -56,7 +56,7 @@ pub struct System {
     /// Where the options leave out behaviour. Each is an `approximate` finding, and prevents `pass`.
     pub gaps: Vec<Approximation>,
     /// What it has been refined for, in order.
-    pub refinements: Vec<Shortfall>,
+    pub refinements: Vec<Refinement>,
 }
 
 /// The arguments that the environment tries for a signal.
@@ -85,7 +85,7 @@ pub struct InstanceSet {
 
 /// What a search found too coarse. See [`System::refine`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Shortfall {
+pub enum Refinement {
     /// This computed duration is no multiple of the unit.
     Unit(Rational),
     /// An age was needed that lies beyond the horizon, by this much if that is known.
@@ -147,41 +147,41 @@ impl System {
 
     /// Makes room for what a search lacked, after which the search starts again.
     /// Returns false, and changes nothing, once the limit of refinement is reached.
-    pub fn refine(&mut self, shortfall: Shortfall) -> bool {
-        let is_refined = match shortfall {
-            Shortfall::Unit(duration) => self.clock.divide(duration),
-            Shortfall::Horizon(gap) => self.clock.extend(gap),
-            Shortfall::Slots(process) => {
+    pub fn refine(&mut self, refinement: Refinement) -> bool {
+        let is_refined = match refinement {
+            Refinement::Unit(duration) => self.clock.divide(duration),
+            Refinement::Horizon(gap) => self.clock.extend(gap),
+            Refinement::Slots(process) => {
                 let set = &mut self.sets[process.index()];
                 let more = (set.slots * 2).min(set.capacity);
                 std::mem::replace(&mut set.slots, more) < more
             }
         };
-        self.refinements.extend(is_refined.then_some(shortfall));
+        self.refinements.extend(is_refined.then_some(refinement));
         is_refined
     }
 
     /// Catches up with a copy of this system that has these `refinements`. Returns whether it could.
-    pub fn refine_as(&mut self, refinements: &[Shortfall]) -> bool {
+    pub fn refine_as(&mut self, refinements: &[Refinement]) -> bool {
         let missing = refinements.strip_prefix(&self.refinements[..]);
         missing.is_some_and(|it| it.iter().all(|&it| self.can_refine(it) && self.refine(it)))
     }
 
-    /// Whether a search could meet a [`Shortfall`] at all.
-    pub fn may_fall_short(&self) -> bool {
+    /// Whether a search could meet a [`Refinement`] at all.
+    pub fn may_need_refinement(&self) -> bool {
         let expressions = self.model.bodies().flat_map(|body| body.expressions()).map(|(_, expr)| expr);
         let mut parts = expressions.chain(self.properties.expressions()).flat_map(Expr::walk);
-        parts.any(|part| clock::may_fall_short(&self.model.sorts, part))
+        parts.any(|part| clock::may_need_refinement(&self.model.sorts, part))
             || self.sets.iter().any(|set| set.slots < set.capacity)
     }
 
     /// Whether [`Self::refine`] would succeed.
-    pub fn can_refine(&self, shortfall: Shortfall) -> bool {
+    pub fn can_refine(&self, refinement: Refinement) -> bool {
         let mut clock = self.clock;
-        match shortfall {
-            Shortfall::Unit(duration) => clock.divide(duration),
-            Shortfall::Horizon(gap) => clock.extend(gap),
-            Shortfall::Slots(process) => {
+        match refinement {
+            Refinement::Unit(duration) => clock.divide(duration),
+            Refinement::Horizon(gap) => clock.extend(gap),
+            Refinement::Slots(process) => {
                 self.sets.get(process.index()).is_some_and(|set| set.slots < set.capacity)
             }
         }

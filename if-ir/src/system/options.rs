@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::Severity;
 use num_traits::Zero;
 use serde::{Deserialize, Serialize};
 
-use crate::{FindingKind, ProcessId, Severity, SignalId, Value};
+use crate::{FindingKind, ProcessId, SignalId, Value};
 
 /// The model options, which mean the same to every back end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

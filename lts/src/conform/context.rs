@@ -1,9 +1,10 @@
 //! A test context: queues between the tester and the system.
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
 use crate::ports::{Ports, Wait};
-use crate::{Edge, Kind, Label, Labels, State, Stop, Successors};
+use crate::{Edge, Kind, Label, Labels, State, Successors};
 
 /// A system behind one FIFO for its inputs and one for its outputs. A full FIFO makes its sender wait.
 /// They take no time: time passes only while they have nothing to deliver.

@@ -3,11 +3,12 @@
 //! The attacker takes a step on either side, and the defender must answer it on the other. The game only
 //! ever shows that two states differ, so it can be left at any point, and unknown steps count for the defender.
 
+use common::Stop;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Difference, Side};
 use crate::stored::{Stored, has, targets};
-use crate::{Edge, Label, Limits, State, Stop, Successors};
+use crate::{Edge, Label, Limits, State, Successors};
 
 /// A state with its steps.
 type Defence = (State, std::rc::Rc<[Edge]>);

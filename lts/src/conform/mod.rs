@@ -11,13 +11,14 @@ mod suspension;
 mod tests;
 mod traces;
 
+use common::Stop;
 pub use context::Context;
 use suspension::{Remarks, Suspension};
 use traces::{Mode, Product};
 
 use crate::minimize::quotient;
 use crate::stored::Stored;
-use crate::{Label, Limits, Lts, Stop, Successors};
+use crate::{Label, Limits, Lts, Successors};
 
 /// The effort of the first round, in pairs and members of sets.
 const FIRST_EFFORT: usize = 1 << 12;
@@ -154,9 +155,9 @@ fn inclusion<'a>(
                 let mut product = Product::new(&mut left, &mut right, mode, limits)?.in_one_graph(&alphabet);
                 return Ok(product.search(&mut left, &mut right, usize::MAX)?.unwrap_or(Conclusion::Open));
             }
-            Some(Err(Stop::Asked)) => return Err(Stop::Asked),
             // The part that the comparison needs may have been found nevertheless.
             Some(Err(Stop::States)) => may_fit = false,
+            Some(Err(stop)) => return Err(stop),
             _ => {}
         }
     }
@@ -172,17 +173,11 @@ fn minimized(
     limits: Limits,
 ) -> Result<Option<[Lts; 2]>, Stop> {
     let most = (effort / EFFORT_OF_STATE) as u64;
-    let whole = |graph: &mut Graph| {
-        let found = std::cell::Cell::new(0);
-        let should_stop = |states| {
-            found.set(states);
-            states > most || (limits.should_stop)(states)
-        };
-        match Lts::explore(graph, Limits { should_stop: &should_stop, ..limits }) {
-            (lts, None) => Ok(Some(lts)),
-            (_, Some(Stop::Asked)) if found.get() > most => Ok(None),
-            (_, Some(stop)) => Err(stop),
-        }
+    let within_effort = Limits { max_states: most.min(limits.max_states), ..limits };
+    let whole = |graph: &mut Graph| match Lts::explore(graph, within_effort) {
+        (lts, None) => Ok(Some(lts)),
+        (_, Some(Stop::States)) if most < limits.max_states => Ok(None),
+        (_, Some(stop)) => Err(stop),
     };
     let Some(left) = whole(left)? else { return Ok(None) };
     let Some(right) = whole(right)? else { return Ok(None) };

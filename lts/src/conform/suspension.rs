@@ -1,10 +1,11 @@
 //! All that ioco needs to know of a system, as labels. In that form it can be minimised like any other.
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
 use crate::ports::{Ports, Wait};
 use crate::stored::has;
-use crate::{Edge, Kind, Label, Labels, State, Stop, Successors};
+use crate::{Edge, Kind, Label, Labels, State, Successors};
 
 /// What a state does about an input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

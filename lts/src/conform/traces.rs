@@ -1,12 +1,13 @@
 //! Inclusion of traces: each state of one system against the set of states in which the other may be.
 
+use common::Stop;
 use rustc_hash::FxHashSet;
 
 use super::suspension::{Remark, Remarks};
 use super::{Conclusion, Difference, Side};
 use crate::stored::Stored;
 use crate::subsets::{Set, Subsets};
-use crate::{Kind, Label, Labels, Limits, State, Stop, Successors};
+use crate::{Kind, Label, Labels, Limits, State, Successors};
 
 /// Which labels of the left system the right one must match.
 #[derive(Clone, Copy)]

@@ -19,10 +19,12 @@ mod value;
 pub use evidence::Run;
 pub use solver::MAX_VALUES;
 
+use common::Stop;
+
 use self::action::{Action, Parsed};
 use self::equations::Equations;
 use self::solver::Solver;
-use crate::{Limits, Lts, Stop, Successors};
+use crate::{Limits, Lts, Successors};
 
 /// A stretch of a formula's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

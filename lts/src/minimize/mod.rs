@@ -4,10 +4,12 @@ mod refine;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use common::Stop;
+
 use crate::components::components;
 use crate::stored::{Stored, targets};
 use crate::subsets::{Set, Subsets};
-use crate::{Edge, Label, Limits, Lts, State, Stop, Successors};
+use crate::{Edge, Label, Limits, Lts, State, Successors};
 
 /// When two states count as the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,10 +8,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
 use crate::stored::targets;
-use crate::{Label, Limits, Lts, State, Stop};
+use crate::{Label, Limits, Lts, State};
 
 /// A label and a block, or `INERT` and the number of a signature.
 type Move = (u32, u32);

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use common::Stop;
 use rustc_hash::FxHashSet;
 
 use super::Step;
 use super::tree::{Guide, Oracle};
-use crate::{Edge, Kind, Label, Labels, Limits, State, Stop, Successors};
+use crate::{Edge, Kind, Label, Labels, Limits, State, Successors};
 
 /// A tour takes on no further goal once it has this many signals. A longer test would be less likely to reach
 /// its end on a system that has choices.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use common::Stop;
 use rustc_hash::FxHashSet;
 
 use super::Step;
 use super::tree::{Guide, Oracle};
 use crate::label::loosened;
-use crate::{Kind, Label, Labels, Limits, Parts, State, Stop, Successors};
+use crate::{Kind, Label, Labels, Limits, Parts, State, Successors};
 
 /// How many values of an input are tried where the purpose leaves them open.
 const MAX_TRIES: usize = 16;

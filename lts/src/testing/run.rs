@@ -1,12 +1,13 @@
 //! Runs a test against a system, in every way that the system allows.
 
+use common::Stop;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tree::Observed;
 use super::{Action, Next, Test, Verdict};
 use crate::ports::Ports;
 use crate::stored::Stored;
-use crate::{Kind, Label, Limits, State, Stop, Successors};
+use crate::{Kind, Label, Limits, State, Successors};
 
 /// What all runs of a test come to.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
 use super::{Action, Next, Step, Verdict};
 use crate::ports::Ports;
 use crate::stored::{Stored, has};
 use crate::subsets::{Set, Subsets};
-use crate::{Edge, Kind, Label, Labels, Limits, State, Stop, Successors};
+use crate::{Edge, Kind, Label, Labels, Limits, State, Successors};
 
 /// For how many ticks a tester watches on after the aim is missed. An output counts as a third of them.
 const PATIENCE: usize = 200;

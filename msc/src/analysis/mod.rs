@@ -15,6 +15,8 @@ use std::collections::HashSet;
 use crate::chart::reachable;
 use crate::flow::{Walk, has_cycle};
 use crate::scenario::MAX_OCCURRENCES;
+use common::Severity;
+
 use crate::{Address, Body, Chart, Document, EventKind, Flow, Interval, Scenario, Span};
 
 /// The most paths, and events on them, that one analysis of one chart looks at.
@@ -31,17 +33,6 @@ pub enum Architecture {
     Pair,
     /// Any message may overtake any other.
     Unordered,
-}
-
-/// What a finding means for the verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    /// The chart is at fault.
-    Error,
-    /// Not everything was looked at.
-    Bound,
-    /// It deserves a look.
-    Warning,
 }
 
 /// The kind of a finding.

@@ -1,8 +1,8 @@
 //! The actions of a transition.
 
+use common::Severity;
 use if_ir::{
-    Action, Answer, Comparison, Condition, Expr, ExprKind, FindingKind, NodeId, Severity, Target, Transition,
-    Value,
+    Action, Answer, Comparison, Condition, Expr, ExprKind, FindingKind, NodeId, Target, Transition, Value,
 };
 
 use super::Position;

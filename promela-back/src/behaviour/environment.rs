@@ -1,6 +1,7 @@
 //! What the environment may send, and when.
 
-use if_ir::{Environment, FindingKind, ProcessId, Severity, SignalId};
+use common::Severity;
+use if_ir::{Environment, FindingKind, ProcessId, SignalId};
 
 use super::Step;
 use crate::Mover;

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use common::Severity;
 use if_ir::{
-    Action, BodyId, Expr, FindingKind, Keep, Live, NodeId, Process, ProcessId, Severity, SignalId, State,
-    StateId, System, VarId,
+    Action, BodyId, Expr, FindingKind, Keep, Live, NodeId, Process, ProcessId, SignalId, State, StateId,
+    System, VarId,
 };
 
 use super::pause::Activation;

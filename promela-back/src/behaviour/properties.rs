@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use common::Severity;
 use if_ir::{
-    Atom, AtomId, Expr, ExprKind, FindingKind, Formula, ProcessId, Property, PropertyKind, Severity, SignalId,
+    Atom, AtomId, Expr, ExprKind, FindingKind, Formula, ProcessId, Property, PropertyKind, SignalId,
 };
 
 use crate::Goal;

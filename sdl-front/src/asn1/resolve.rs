@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use common::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tree::{Actual, Assignment, Module, Type, TypeKind};
 use crate::ast::{Expr, ExprKind, Name, UnaryOp};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 
 /// The longest chain of references and imports.
 pub(super) const MAX_REFERENCES: usize = 200;

@@ -1,5 +1,6 @@
 //! The sorts that stand for ASN.1's types.
 
+use common::Span;
 use if_ir::Notation;
 
 use super::resolve::Context;
@@ -10,7 +11,6 @@ use crate::ast::{
     Properties, Range, RangeCondition, Unit, UnitKind,
 };
 use crate::diagnostic::{semantics, syntax};
-use crate::source::Span;
 
 /// The package of the sorts that all modules share.
 pub(super) const BASE_PACKAGE: &str = "ASN.1";

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use common::{Code, Diagnostic, Span};
 use if_ir::Notation;
 
 use super::resolve::{Context, MAX_REFERENCES, Referent, Resolver};
@@ -11,8 +12,7 @@ use super::tree::{Assignment, Constraint, ConstraintKind, Type, TypeKind};
 use crate::ast::{
     self, Definition, DefinitionKind, EntityKind, Expr, ExprKind, Identifier, Name, PathItem, Unit, UnitKind,
 };
-use crate::diagnostic::{Code, Diagnostic, semantics, syntax};
-use crate::source::Span;
+use crate::diagnostic::{semantics, syntax};
 
 /// The most types in one module, with every instance of a parameterised one.
 const MAX_TYPES: usize = 100_000;

@@ -1,7 +1,8 @@
 //! ASN.1 as it is written. Its names have `_` for `-`, and are compared by their spelling.
 
+use common::Span;
+
 use crate::ast::{Expr, Name};
-use crate::source::Span;
 
 pub(super) struct Module {
     pub(super) name: Name,

@@ -1,7 +1,8 @@
 //! States, transitions and statements.
 
+use common::Span;
+
 use super::{Expr, Identifier, Name, RangeCondition, SignalItem, Text, Variable, Virtuality};
-use crate::source::Span;
 
 /// The state machine of a process, service, procedure or operator.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,8 @@
 //! Signals, timers, and the paths on which signals travel.
 
+use common::Span;
+
 use super::{Constraint, ContextParameter, Expr, Identifier, Name, TypeExpr, Unit};
-use crate::source::Span;
 
 /// A channel or signal route.
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! Sorts, generators, synonyms and axioms.
 
+use common::Span;
+
 use super::{ContextParameter, Expr, Identifier, Name, RangeCondition, TypeExpr, Unit};
-use crate::source::Span;
 
 /// `NEWTYPE`.
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! Expressions and range conditions.
 
+use common::Span;
+
 use super::{Call, Destination, Identifier, Name, PathItem, TimerRef};
-use crate::source::Span;
 
 /// An expression. Parentheses leave no node, only a wider span.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::source::Span;
+use common::Span;
 
 /// A spelling and its case-folded form, shared by all its occurrences.
 #[derive(Debug)]

@@ -1,10 +1,11 @@
 //! Scopes and what they define, apart from data types.
 
+use common::Span;
+
 use super::{
     Body, Channel, Connect, EntityKind, Expr, Gate, Generator, Identifier, Name, Newtype, Properties, Signal,
     SignalItem, Synonym, Syntype, Timer,
 };
-use crate::source::Span;
 
 /// All files of a specification.
 #[derive(Clone, Debug, Default)]

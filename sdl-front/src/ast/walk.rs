@@ -1,10 +1,11 @@
 //! What rewrites of the tree need: the parts of a node, and nodes that no text has.
 
+use common::Span;
+
 use super::{
     Action, ActionKind, Body, Destination, Expr, ExprKind, Identifier, Iteration, Name, Range, Transition,
     UnaryOp,
 };
-use crate::source::Span;
 
 impl Expr {
     /// A variable, synonym or literal.

@@ -3,7 +3,7 @@
 /// What to do about a [`SKIPPED_DIRECTIVE`].
 pub const DIRECTIVE_HELP: &str = "say in SDL what the directive does, or remove its `#` if it cannot matter";
 
-super::codes! {
+common::codes! {
     SKIPPED_DIRECTIVE = Warning "skipped-directive" {
         summary: "A directive of another tool may change behaviour, and is not carried out.",
         explanation: "Telelogic's `#CODE` runs C, `#PRIO` reorders signals, and so on. sdlv searches the SDL alone, \

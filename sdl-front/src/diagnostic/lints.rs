@@ -1,6 +1,6 @@
 //! The codes for what is legal enough to check, but probably a mistake.
 
-super::codes! {
+common::codes! {
     OVERLAPPING_ANSWERS = Warning "overlapping-answers" {
         summary: "Two answers of a decision hold for the same value.",
         explanation: "Z.100 forbids this, and a code generator takes whichever it tests first. sdlv takes each \

@@ -2,7 +2,7 @@
 
 pub use super::syntax::TOO_LARGE;
 
-super::codes! {
+common::codes! {
     UNKNOWN_NAME = Error "unknown-name" {
         summary: "A name has no definition that is visible at this place.",
         explanation: "A definition is visible in the unit that holds it and in all units within. One in a \

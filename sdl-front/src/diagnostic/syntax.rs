@@ -1,8 +1,9 @@
 //! The codes of the lexer, the macro expander and the parser.
 
-use super::Diagnostic;
+use common::Span;
+
 use crate::ast::Name;
-use crate::source::Span;
+use common::Diagnostic;
 
 /// No `;` follows the token at `last`.
 pub(crate) fn missing_semicolon(last: Span) -> Diagnostic {
@@ -16,7 +17,7 @@ pub(crate) fn closing_name(opening: &Name, closing: &Name) -> Diagnostic {
         .with_help(format!("write `{opening}`, or no name"))
 }
 
-super::codes! {
+common::codes! {
     SYNTAX = Error "syntax" {
         summary: "The text does not follow the grammar of SDL.",
         explanation: "The message says what could stand at this place. Reading goes on at the next \

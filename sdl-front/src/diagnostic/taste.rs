@@ -1,6 +1,6 @@
 //! The codes of TASTE's projects, and of the properties that its model checker reads.
 
-super::codes! {
+common::codes! {
     BAD_VIEW = Error "bad-interface-view" {
         summary: "The interface view of a TASTE project contradicts itself, or lacks something.",
         explanation: "Each function needs a name and a language, and each interface a name and a kind. A connection \

@@ -1,9 +1,9 @@
 //! What the words of a text tell before it is read: its dialect, and the files that belong to it.
 
+use common::{Diagnostic, FileId, Sources, Span};
+
 use super::{Dialect, split};
-use crate::diagnostic::Diagnostic;
 use crate::scan::{Cursor, Kind, Language, Token};
-use crate::source::{FileId, Sources, Span};
 use crate::{asn1, opengeode, parser, pragmadev};
 
 /// What the files at hand refer to. Names of definitions are in lower case, with `_` for `-`.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use common::Span;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Name, Word};
-use crate::source::Span;
 
 macro_rules! kinds {
     (

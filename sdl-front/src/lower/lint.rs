@@ -2,12 +2,11 @@
 //!
 //! The text of a type or procedure is lowered many times. It deserves a warning only if every copy does.
 
+use common::{Code, Diagnostic, FileId, Span};
 use if_ir::Place;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{FileId, Span};
 
 /// The name of a code, a place, and the name that stands there.
 type Suspect = (&'static str, Span, String);

@@ -19,17 +19,17 @@ mod unassigned;
 
 use std::collections::BTreeMap;
 
+use behaviour::{Behaviour, Frame};
+use common::{Code, Diagnostic, FileId, Sources, Span};
+use data::Data;
 use if_ir::{Approximation, Defines, Model, Place};
+use names::{Names, ScopeId};
+use routing::Network;
 
 use crate::Settings;
 use crate::ast::{Name, Specification};
-use crate::diagnostic::{self, Code, Diagnostic, dialects, semantics, syntax};
+use crate::diagnostic::{dialects, semantics, syntax};
 use crate::dialect::Rules;
-use crate::source::{FileId, Sources, Span};
-use behaviour::{Behaviour, Frame};
-use data::Data;
-use names::{Names, ScopeId};
-use routing::Network;
 
 /// How many definitions and expressions may wait for one another.
 const MAX_DEPTH: usize = 3000;
@@ -186,7 +186,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
-        diagnostic::sort(&mut self.diagnostics);
+        common::diagnostic::sort(&mut self.diagnostics);
         std::mem::take(&mut self.diagnostics)
     }
 

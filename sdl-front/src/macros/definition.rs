@@ -2,11 +2,11 @@
 
 use std::collections::hash_map::Entry;
 
+use common::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::{Kind, Token, Words};
-use crate::source::Span;
 
 pub(super) struct Macro {
     pub(super) name: Token,

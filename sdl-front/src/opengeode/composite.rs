@@ -7,14 +7,14 @@
 mod flat;
 mod moves;
 
+use common::{Code, Diagnostic, Span};
+use flat::Flat;
 use rustc_hash::FxHashMap;
 
 use super::rename;
 use super::tree::{Composite, Contents};
 use crate::ast::{ActionKind, MAX_NESTING, Name, State, TriggerKind, Unit};
-use crate::diagnostic::{Code, Diagnostic, semantics, syntax};
-use crate::source::Span;
-use flat::Flat;
+use crate::diagnostic::{semantics, syntax};
 pub(crate) use moves::NO_STATE;
 
 /// The most flat states of a process, and the most states with all instances of composite ones.

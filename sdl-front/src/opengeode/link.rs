@@ -1,8 +1,10 @@
 //! Puts each process where its block names it. A process type has no gates, and sees what its instance sees.
 
+use common::Diagnostic;
+
 use super::{define, processes, units};
 use crate::ast::{self, DefinitionKind, Expr, Name, Scope, Unit, UnitForm, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 
 pub(super) fn place_processes(outermost: &mut Scope, diagnostics: &mut Vec<Diagnostic>) {
     if !units(outermost).any(|unit| unit.kind == UnitKind::System) {

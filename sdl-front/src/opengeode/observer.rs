@@ -1,13 +1,13 @@
 //! What an observer has that other models have not.
 
+use common::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Model, call_of, define, predefined, processes, rename, variable_of};
 use crate::ast::{
     DefinitionKind, Expr, Identifier, Name, SignalItem, SignalItemKind, TriggerKind, Unit, UnitKind,
 };
-use crate::diagnostic::{Diagnostic, dialects};
-use crate::source::Span;
+use crate::diagnostic::dialects;
 
 /// The procedure that cuts the run of an observer without a system. No text can spell it.
 pub(crate) const UNOBSERVED: &str = "nothing to observe";

@@ -95,7 +95,7 @@ pub(super) struct Reader {
 }
 
 /// An observer's event stands as a Boolean variable that tells whether it has just happened.
-fn event_flag(span: crate::source::Span) -> Name {
+fn event_flag(span: common::Span) -> Name {
     Name::new(&format!("event {}:{}", span.file.0, span.start), span)
 }
 

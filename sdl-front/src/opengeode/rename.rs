@@ -64,7 +64,7 @@ fn name_of(definition: &mut Definition) -> Option<&mut Name> {
 }
 
 /// Messages should point at the use, not at the declaration.
-fn moved(mut expr: Expr, span: crate::source::Span) -> Expr {
+fn moved(mut expr: Expr, span: common::Span) -> Expr {
     expr.span = span;
     if let ExprKind::Name(id) = &mut expr.kind {
         id.name.span = span;

@@ -1,10 +1,11 @@
 //! The files of stop conditions that TASTE's model checker reads.
 
+use common::{Diagnostic, FileId, Sources, Span};
+
 use super::parser;
 use crate::ast::Expr;
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
 use crate::scan::{Cursor, Language, Parsed};
-use crate::source::{FileId, Sources, Span};
 
 /// One statement.
 #[derive(Clone)]

@@ -1,8 +1,9 @@
 //! A body as it is written, before its composite states and aliases are gone.
 
+use common::{Diagnostic, Span};
+
 use crate::ast::{Body, Definition, Expr, Name, Parameter, Returns, Start, State, Transition, Unit};
-use crate::diagnostic::{Diagnostic, semantics};
-use crate::source::Span;
+use crate::diagnostic::semantics;
 
 /// What stands in a unit or a composite state.
 #[derive(Clone, Default)]

@@ -1,5 +1,6 @@
 //! State machines: states, triggers and transitions.
 
+use common::{Diagnostic, Span};
 use nom::Parser;
 use nom::sequence::{delimited, terminated};
 
@@ -13,9 +14,8 @@ use super::reader::Reader;
 use super::refusal::{self, LATER, QSDL, Role};
 use super::sentence::{ACTIONS, BODY_PARTS, CLOSERS, DEFINITIONS, comment, end};
 use crate::ast::*;
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
-use crate::source::Span;
 
 fn start_heading(input: Input<'_>) -> Parsed<'_, Option<Virtuality>> {
     let (input, virtuality) = virtuality(input.next())?;

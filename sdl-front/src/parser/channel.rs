@@ -1,5 +1,6 @@
 //! Channels, signal routes, gates and connections.
 
+use common::Span;
 use nom::Parser;
 use nom::sequence::{preceded, separated_pair};
 
@@ -9,7 +10,6 @@ use super::reader::Reader;
 use super::sentence::{comment, end};
 use crate::ast::*;
 use crate::lexer::Kind;
-use crate::source::Span;
 
 pub(super) fn signal_item(input: Input<'_>) -> Parsed<'_, SignalItem> {
     let (input, kind) = match input.kind() {

@@ -1,5 +1,6 @@
 //! Decisions and transition options.
 
+use common::{Diagnostic, Span};
 use nom::Parser;
 
 use super::expression::{expression, range_condition};
@@ -7,9 +8,8 @@ use super::input::{Input, Parsed, parenthesized};
 use super::reader::Reader;
 use super::sentence::{end, end_unless};
 use crate::ast::*;
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
-use crate::source::Span;
 
 /// `ANY`, or an expression.
 fn question(input: Input<'_>) -> Parsed<'_, Option<Expr>> {

@@ -2,15 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 
+use common::{Diagnostic, Span, did_you_mean};
 use nom::error::{ErrorKind, ParseError};
 use nom::sequence::delimited;
 use nom::{Err, IResult, Mode, OutputMode, PResult, Parser};
 use rustc_hash::FxHashSet;
 
 use crate::ast::{MAX_NESTING, Name};
-use crate::diagnostic::{Diagnostic, did_you_mean, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::{Kind, Token, Words};
-use crate::source::Span;
 
 /// What all parsers share.
 pub(super) struct Context {

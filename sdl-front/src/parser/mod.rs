@@ -21,13 +21,14 @@ mod sentence;
 mod statement;
 mod unit;
 
-use crate::ast::{Expr, Specification};
-use crate::diagnostic::{self, Diagnostic, syntax};
-use crate::lexer::{self, Kind, Token, Words};
-use crate::macros;
-use crate::source::{FileId, Sources, Span};
+use common::{Diagnostic, FileId, Sources, Span};
 use input::Context;
 use reader::Reader;
+
+use crate::ast::{Expr, Specification};
+use crate::diagnostic::syntax;
+use crate::lexer::{self, Kind, Token, Words};
+use crate::macros;
 
 /// Reads all files. There is always a tree, however many errors come with it.
 pub fn parse(sources: &Sources) -> (Specification, Vec<Diagnostic>) {
@@ -58,7 +59,7 @@ pub(crate) fn parse_tokens(
     let context = Context::new(tokens, words, calls, diagnostics);
     let specification = Reader::new(context.start()).specification();
     let mut diagnostics = context.diagnostics.into_inner();
-    diagnostic::sort(&mut diagnostics);
+    common::diagnostic::sort(&mut diagnostics);
     (specification, diagnostics)
 }
 

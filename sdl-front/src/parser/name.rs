@@ -1,12 +1,13 @@
 //! Names, qualifiers, and keywords that are used as names.
 
+use common::Diagnostic;
 use nom::Parser;
 use nom::sequence::terminated;
 
 use super::input::{Input, Parsed, list};
 use super::refusal;
 use crate::ast::{EntityKind, Identifier, Name, PathItem};
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::{Kind, Token};
 
 /// `INPUT none;`, `DECISION any;` and `TO this` read both ways, so the declarations must decide.

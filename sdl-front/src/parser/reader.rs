@@ -1,5 +1,6 @@
 //! The layer that reads sentence after sentence, and recovers from mistakes.
 
+use common::{Diagnostic, Span};
 use nom::Err;
 
 use super::input::{Expected, Input, Mistake, Rule};
@@ -7,9 +8,8 @@ use super::name::qualifier;
 use super::refusal;
 use super::sentence::end;
 use crate::ast::Name;
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
-use crate::source::Span;
 
 pub(super) struct Reader<'a> {
     pub(super) input: Input<'a>,

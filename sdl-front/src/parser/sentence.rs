@@ -1,7 +1,9 @@
 //! Where sentences begin and end, and what to say of a mistake in one.
 
+use common::{Diagnostic, did_you_mean};
+
 use super::input::{Expected, Input, Mistake, Parsed};
-use crate::diagnostic::{Diagnostic, did_you_mean, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
 
 /// The keywords that begin an action or terminator.

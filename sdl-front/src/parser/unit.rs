@@ -1,5 +1,7 @@
 //! Files, units and the definitions in them.
 
+use common::{Diagnostic, Span};
+
 use super::declaration::declaration;
 use super::expression::expression;
 use super::heading::{heading, heading_tail, preamble, unit_kind, uses};
@@ -8,9 +10,8 @@ use super::reader::Reader;
 use super::refusal::{self, Role};
 use super::sentence::{ACTIONS, BODY_PARTS, CLOSERS, DEFINITIONS, end};
 use crate::ast::*;
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
-use crate::source::Span;
 
 /// Whether a unit may lie directly within another, in SDL-92.
 fn may_hold(outer: UnitKind, inner: &Unit) -> bool {

@@ -1,12 +1,12 @@
 //! The flow of a process or procedure. Where two lines meet, a free action begins.
 
+use common::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use super::diagram::{Diagram, Shape, Symbol};
 use super::writer::{Writer, outermost, starts_with, with_depths};
-use crate::diagnostic::{Diagnostic, dialects};
+use crate::diagnostic::dialects;
 use crate::lexer::{Kind, Token};
-use crate::source::Span;
 
 /// A flow within more decisions than this goes on as a free action.
 const MAX_DECISIONS: usize = 50;

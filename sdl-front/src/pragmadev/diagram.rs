@@ -1,10 +1,10 @@
 //! An `.rdd` file of either form as one graph of symbols, and as text for people.
 
+use common::{Diagnostic, SourceFile, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use super::refusal;
-use crate::diagnostic::{Diagnostic, dialects};
-use crate::source::{SourceFile, Sources, Span};
+use crate::diagnostic::dialects;
 use crate::xml::{Element, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! What PragmaDev Studio leaves implicit, made explicit in the tree.
 
+use common::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::project::Project;
@@ -8,7 +9,6 @@ use crate::ast::{
     self, ActionKind, ContextKind, Definition, DefinitionKind, Identifier, Name, PathItem, Scope, SignalItem,
     SignalItemKind, TriggerKind, Unit, UnitForm, UnitKind,
 };
-use crate::diagnostic::Diagnostic;
 
 pub(super) fn apply(
     outermost: &mut Scope,

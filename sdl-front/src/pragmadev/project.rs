@@ -1,10 +1,11 @@
 //! The `.rdp` file: which diagram lies within which, and the options that bear on their meaning.
 
+use common::{Diagnostic, FileId, Sources, Span};
+
 use super::has_ending;
 use crate::asn1;
 use crate::ast::Name;
-use crate::diagnostic::{Diagnostic, dialects, semantics};
-use crate::source::{FileId, Sources, Span};
+use crate::diagnostic::{dialects, semantics};
 use crate::xml::{self, Element, Text};
 
 pub(super) struct Project {

@@ -1,13 +1,13 @@
 //! A state with several symbols for one signal. PragmaDev Studio runs such a diagram, and picks one of them.
 
+use common::{Diagnostic, Severity, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{
     ActionKind, Answer, BinaryOp, Body, Decision, Expr, ExprKind, Name, Range, RangeCondition, State,
     Stimulus, Text, Transition, Trigger, TriggerKind,
 };
-use crate::diagnostic::{Diagnostic, Severity, semantics};
-use crate::source::Span;
+use crate::diagnostic::semantics;
 
 /// The position of a state among those of a body, and that of a trigger in it.
 type Position = (usize, usize);

@@ -1,14 +1,14 @@
 //! Packages, the system, blocks and channels, and the heading and declarations of each diagram.
 
+use common::{Diagnostic, Severity, Span};
 use rustc_hash::FxHashSet;
 
 use super::diagram::{Channel, Diagram, End, Shape, Symbol};
 use super::project::{Node, NodeKind};
 use super::refusal;
 use super::writer::{Path, Writer, outermost, starts_with};
-use crate::diagnostic::{Diagnostic, Severity, dialects};
+use crate::diagnostic::dialects;
 use crate::lexer::{Kind, Token};
-use crate::source::Span;
 
 /// The keywords that begin a unit, and the one that ends it.
 fn keywords_of(kind: NodeKind) -> (&'static [Kind], Kind) {

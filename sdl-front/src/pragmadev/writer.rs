@@ -1,12 +1,12 @@
 //! The tokens of PR that a project stands for. A keyword gets the place of the symbol that it spells out.
 
+use common::{Code, Diagnostic, FileId, Span};
+
 use super::Shown;
 use super::project::Project;
 use crate::ast::Scope;
-use crate::diagnostic::{Code, Diagnostic};
 use crate::lexer::{self, Kind, Token, Words};
 use crate::parser;
-use crate::source::{FileId, Span};
 
 /// A channel's name as it is written, in lower case, and a name that no other channel of its diagram has.
 pub(super) type Path = (String, Token);

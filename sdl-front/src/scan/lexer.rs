@@ -1,15 +1,15 @@
 //! From characters to tokens.
 
+use common::{Code, Diagnostic, FileId, Span};
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, digit0, digit1, one_of, satisfy};
 use nom::combinator::{not, opt, recognize};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
-use crate::diagnostic::{Code, Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::directive::{self, Unknown};
 use crate::lexer::is_space;
-use crate::source::{FileId, Span};
 
 /// The languages differ in their names, strings and comments.
 #[derive(Clone, Copy, PartialEq, Eq)]

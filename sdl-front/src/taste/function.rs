@@ -1,5 +1,6 @@
 //! The block of one function: its process, and what TASTE declares around that.
 
+use common::{Diagnostic, FileId, Sources, Span};
 use if_ir::Notation;
 
 use super::view::{Function, Interface, View};
@@ -9,9 +10,8 @@ use crate::ast::{
     UnitKind,
 };
 use crate::attachments::Plan;
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
 use crate::opengeode::{self, define, pid, signal_of};
-use crate::source::{FileId, Sources, Span};
 use crate::xml::Text;
 
 /// The types of context parameters that are no data.

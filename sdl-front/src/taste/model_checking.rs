@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Sources};
+use common::{Diagnostic, FileId, Sources};
+
 use crate::xml;
 
 /// The file of subtypes that a configuration of TASTE's model checker selects.

@@ -1,13 +1,12 @@
 //! The ASN.1 of a project: the user's files, what TASTE adds to them, and its copy of both.
 
+use common::{Diagnostic, FileId, Sources};
 use rustc_hash::FxHashSet;
 
 use super::view::View;
 use super::{DATA_VIEW, data_files, is_named};
 use crate::asn1::{self, Packages, in_package};
 use crate::ast::{DefinitionKind, Identifier, Name};
-use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Sources};
 
 const BASIC_TYPES: &str = "\
 TASTE-BasicTypes DEFINITIONS ::= BEGIN

@@ -1,8 +1,9 @@
 //! `interfaceview.xml`: the functions that run, and which interface of one leads to which of another.
 
+use common::{Diagnostic, FileId, Sources, Span};
+
 use crate::ast::Name;
-use crate::diagnostic::{Diagnostic, syntax, taste};
-use crate::source::{FileId, Sources, Span};
+use crate::diagnostic::{syntax, taste};
 use crate::xml::{self, Element, Text};
 
 /// The longest queue.

@@ -1,7 +1,8 @@
 //! What is probably a mistake, beside what only looks like one.
 
+use common::Sources;
 use sdl_front::diagnostic::lints;
-use sdl_front::{Settings, Sources, analyse};
+use sdl_front::{Settings, analyse};
 
 use crate::{annotated, codes};
 

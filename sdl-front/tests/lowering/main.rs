@@ -1,4 +1,5 @@
 //! Names, sorts, routes and properties, from text to model and diagnostics.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests may do I/O")]
 
 mod limits;
 mod lints;
@@ -6,9 +7,10 @@ mod model;
 mod properties;
 mod robustness;
 
+use common::{Diagnostic, Sources};
 use if_ir::Model;
 use sdl_front::diagnostic::semantics;
-use sdl_front::{Analysis, Diagnostic, Settings, Sources, analyse};
+use sdl_front::{Analysis, Settings, analyse};
 
 macro_rules! mistakes {
     ($($name:ident)*) => {$(

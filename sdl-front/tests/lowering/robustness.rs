@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use common::Sources;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use sdl_front::diagnostic::semantics;
-use sdl_front::{Analysis, Settings, Sources};
+use sdl_front::{Analysis, Settings};
 
 use crate::{analysed, annotated};
 

@@ -1,11 +1,13 @@
 //! The lexer, the macro expander and the parser, from text to tree and diagnostics.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests may do I/O")]
 
 mod limits;
 mod outline;
 mod robustness;
 mod text;
 
-use sdl_front::{Sources, parse};
+use common::Sources;
+use sdl_front::parse;
 
 /// Files that are read without an error, and files that are not.
 macro_rules! cases {

@@ -1,9 +1,10 @@
 //! Damaged input always gives a tree, and one slip gives one error.
 
+use common::Sources;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use sdl_front::{Sources, parse};
+use sdl_front::parse;
 
 use crate::{MISTAKES, TREES, with_diagnostics};
 

@@ -1,11 +1,13 @@
 //! Files as users save them, places in them, and how diagnostics are shown.
 
+use common::{FileId, Sources, Span, did_you_mean};
 use proptest::prelude::*;
-use sdl_front::diagnostic::{catalogue, did_you_mean, syntax};
-use sdl_front::source::FileId;
-use sdl_front::{Sources, Span, parse, parse_expression};
+use sdl_front::diagnostic::{catalogue, syntax};
+use sdl_front::{parse, parse_expression};
 
-use crate::{MISTAKES, TREES, codes, outline::outline, robustness::seeded, tree};
+use crate::outline::outline;
+use crate::robustness::seeded;
+use crate::{MISTAKES, TREES, codes, tree};
 
 #[test]
 fn the_way_a_file_is_saved_does_not_matter() {

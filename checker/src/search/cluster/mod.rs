@@ -6,16 +6,18 @@ mod parcel;
 mod paths;
 mod spread;
 
-use if_ir::{Shortfall, System};
+use common::{Stop, on_deep_stack};
+use if_ir::{Refinement, System};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use super::{Search, sweep_or_swarm};
+use crate::store::encode;
+use crate::{Challenges, Interpreter};
 
 pub(super) use self::parcel::Outbox;
 pub(super) use self::paths::{first_number, trace_back};
 pub(super) use self::spread::{Mail, Spread};
-use super::{Search, on_deep_stack, sweep_or_swarm};
-use crate::store::encode;
-use crate::{Challenges, Interpreter, Stop};
 
 /// The nodes of a cluster, as one of them sees them. All must make their exchanges in the same order.
 pub trait Peers: Sync {
@@ -57,7 +59,7 @@ impl dyn Peers + '_ {
 #[derive(Serialize, Deserialize)]
 enum Command {
     Search {
-        refinements: Vec<Shortfall>,
+        refinements: Vec<Refinement>,
         is_interleaved: bool,
         max_states: Option<u64>,
         all: bool,

@@ -193,7 +193,7 @@ mod tests {
             choices in prop::collection::vec(any::<bool>(), 1..70),
             (at, flip) in (any::<prop::sample::Index>(), 1..=255_u8),
         ) {
-            let model = sdl_front::analyse(&sdl_front::Sources::single("s.pr", COUNTERS), &Default::default()).model;
+            let model = sdl_front::analyse(&common::Sources::single("s.pr", COUNTERS), &Default::default()).model;
             let system = if_ir::System::close(model.unwrap(), Default::default(), Default::default()).unwrap();
             let interpreter = Interpreter::new(&system, None);
             let states = run(&interpreter, &choices);

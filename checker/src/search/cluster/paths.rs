@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::Stop;
+
 use super::Peers;
-use crate::Stop;
 use crate::store::Ancestry;
 
 /// A state's number has its node above this many bits.

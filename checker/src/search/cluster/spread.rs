@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use common::{Progress, Stop};
 use serde::{Deserialize, Serialize};
 
 use super::Peers;
 use super::dictionary::Dictionary;
 use super::parcel::{Codec, Outbox, Parcel};
 use crate::store::Components;
-use crate::{Progress, Stop};
 
 /// What a node holds between two exchanges.
 #[derive(Serialize, Deserialize)]

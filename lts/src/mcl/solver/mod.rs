@@ -4,6 +4,7 @@ mod blocks;
 
 use std::rc::Rc;
 
+use common::Stop;
 use rustc_hash::FxHashMap;
 
 use self::blocks::Progress;
@@ -13,7 +14,7 @@ use super::equations::{Equations, Id, Node};
 use super::value::{Value, assign};
 use super::{Fault, Halt};
 use crate::system::entry;
-use crate::{Edge, Label, Limits, State, Stop, Successors};
+use crate::{Edge, Label, Limits, State, Successors};
 
 /// The most combinations of values that the variables of a formula may take, and the widest quantifier.
 pub const MAX_VALUES: usize = 1_000_000;

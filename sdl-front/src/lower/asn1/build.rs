@@ -1,5 +1,6 @@
 //! The pieces that ASN.1's operations are made of: sorts, expressions, and operators with a loop.
 
+use common::Span;
 use if_ir::{
     Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, FindingKind, Node, NodeId, Notation,
     Op, Range, Selector, Sort, SortId, SortKind, Target, Transition, Value, Var, VarId, Variable,
@@ -7,7 +8,6 @@ use if_ir::{
 };
 
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 pub(in crate::lower) fn int(number: i64) -> Expr {
     Expr::constant(SortId::INTEGER, Value::Int(number))

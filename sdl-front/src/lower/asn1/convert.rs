@@ -1,12 +1,12 @@
 //! Values of one sort as values of another that has the same structure.
 
+use common::Span;
 use if_ir::{Expr, Field, FindingKind, Notation, Op, Range, SortId, SortKind, Value};
 
 use super::build::error;
 use super::names::position;
 use crate::lower::Lowerer;
 use crate::lower::expression::fits;
-use crate::source::Span;
 
 /// The most items of an array that is used as a list.
 const MAX_LISTED: usize = if_ir::MAX_STRING_LENGTH;

@@ -1,5 +1,6 @@
 //! OpenGEODE's predefined functions.
 
+use common::Span;
 use if_ir::{Comparison, Expr, FindingKind, Notation, Op, Rational, RealFunction, SortId, SortKind, Value};
 
 use super::build::{Start, error, int, when};
@@ -9,7 +10,6 @@ use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::names::Space;
 use crate::opengeode::pid::AS_PID;
-use crate::source::Span;
 
 const OF_ONE: [&str; 16] = [
     "abs", "ceil", "floor", "round", "trunc", "sqrt", "sin", "cos", "float", "fix", "chr", "length",

@@ -12,6 +12,7 @@ mod notation;
 mod operators;
 mod parts;
 
+use common::Span;
 use if_ir::{Expr, SortId, SortKind};
 
 use super::Lowerer;
@@ -19,7 +20,6 @@ use super::behaviour::Role;
 use super::data::TypeId;
 use crate::ast::{self, BinaryOp, ExprKind};
 use crate::diagnostic::semantics;
-use crate::source::Span;
 pub(super) use build::{error, int};
 pub(super) use operators::comparison;
 pub(super) use parts::{Location, Step};

@@ -1,5 +1,6 @@
 //! ASN.1's value notation.
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, Body, BodyId, Expr, ExprKind, Field, Node, NodeId, Notation, Op, Selector, SortId, SortKind,
     Value,
@@ -7,9 +8,8 @@ use if_ir::{
 
 use super::build::{int, truth};
 use crate::ast::{self, BinaryOp, Name, UnaryOp};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 type Item = (Option<Name>, ast::Expr);
 

@@ -1,12 +1,12 @@
 //! Prefix and infix operators, and the conditional.
 
+use common::Span;
 use if_ir::{Action, Comparison, Expr, FindingKind, Op, SortId, SortKind, Target};
 
 use super::Dependence;
 use super::build::{Start, balanced, error, int, truth, when};
 use crate::ast::{self, BinaryOp, ExprKind, UnaryOp};
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 pub(in crate::lower) fn comparison(op: BinaryOp) -> Option<Comparison> {
     Some(match op {

@@ -1,15 +1,15 @@
 //! Fields, alternatives, items and slices: reading them, and finding them for an assignment.
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Comparison, Expr, ExprKind, FindingKind, Notation, Op, Selector, SortId, SortKind, Target, Value,
 };
 
 use super::build::{error, int, truth, when};
 use crate::ast::{self, Name};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::names::{Entity, Space};
-use crate::source::Span;
 
 /// A part of a variable that can be assigned.
 #[derive(Clone)]

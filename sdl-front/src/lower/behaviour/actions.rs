@@ -1,12 +1,12 @@
 //! Transitions, and the actions that concern only the instance itself.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Expr};
 
 use super::Role;
 use crate::ast::{self, ActionKind, Assignment, Name};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     /// Appends a whole transition, which must end. `heading` is its START or trigger.

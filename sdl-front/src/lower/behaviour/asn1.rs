@@ -1,5 +1,6 @@
 //! The actions whose meaning depends on ASN.1's data, and those that only OpenGEODE has.
 
+use common::Span;
 use if_ir::{
     Action, Argument, Comparison, Condition, Expr, FindingKind, Op, Selector, SortId, SortKind, Target,
     Value, Var, VariableKind,
@@ -18,7 +19,6 @@ use crate::lower::unassigned::has_unassigned;
 use crate::lower::{Lowerer, all};
 use crate::opengeode::composite::NO_STATE;
 use crate::opengeode::observer::UNOBSERVED;
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn asn1_assignment(&mut self, text: &ast::Assignment, span: Span) -> Option<()> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use common::Span;
 use if_ir::{Action, Argument, BodyId, Expr, ExprKind, ExternalId, Op, Selector, Target, Var};
 
 use super::procedure::{Callee, Code, Signature};
@@ -10,7 +11,6 @@ use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, Space};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn is_procedure(&mut self, id: &Identifier) -> bool {

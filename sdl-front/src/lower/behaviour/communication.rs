@@ -1,15 +1,15 @@
 //! Outputs, timers and CREATE.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Expr, ExprKind, Op, SignalId, SignalKind, SortId};
 
 use crate::ast::{self, Destination, Identifier, PidExpr, TimerRef, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::expression::Argument;
 use crate::lower::names::{Entity, Space};
 use crate::lower::routing::{Address, AgentId, PathId, Sending};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn output(&mut self, text: &ast::Output, span: Span) -> Option<()> {

@@ -1,5 +1,6 @@
 //! Decisions.
 
+use common::Span;
 use if_ir::{Action, Answer, Comparison, Condition, Expr, NodeId, Transition};
 
 use crate::ast::{self, BinaryOp, Decision, ExprKind, Range};
@@ -7,7 +8,6 @@ use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::expression::Term;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// How a decision picks its branch.
 pub(super) enum Choice {

@@ -1,16 +1,17 @@
 //! What a process shares with others, and how it answers their requests.
 
+use common::{Diagnostic, Span};
+use if_ir::{Action, Argument, Expr, Input, SignalId, SortId, Target, Var, VarId, VariableKind};
+
 use super::procedure::{Code, Signature};
 use super::remote::Export;
 use super::variables::Origin;
 use super::{RemoteId, VariableId};
 use crate::ast::{Identifier, Name, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, Layer, Space, UnitId};
 use crate::lower::routing::{Address, AgentId, Sending};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
-use if_ir::{Action, Argument, Expr, Input, SignalId, SortId, Target, Var, VarId, VariableKind};
 
 impl<'a> Lowerer<'a> {
     /// Notes a variable of the process at hand that others can read.

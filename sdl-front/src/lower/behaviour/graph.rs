@@ -1,17 +1,16 @@
 //! Building a body's control-flow graph, from the first action to the last.
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, Answer, Body, Comparison, Condition, Expr, Node, NodeId, Part, PartId, SortId, Target,
     Transition, Value, Var, VarId, Variable, VariableKind,
 };
-
 use rustc_hash::FxHashSet;
 
 use super::Role;
 use crate::ast::Name;
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 pub(super) struct Label<'a> {
     node: NodeId,

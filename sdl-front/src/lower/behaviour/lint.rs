@@ -1,5 +1,6 @@
 //! States that nothing leads to, answers that overlap, and conditions that cannot see what they seem to.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Comparison, Condition, Expr, ExprKind, NodeId, SortId, StateId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,10 +8,9 @@ use super::VariableId;
 use super::states::Handling;
 use super::variables::Origin;
 use crate::ast::{self, Stimulus};
-use crate::diagnostic::{Diagnostic, lints};
+use crate::diagnostic::lints;
 use crate::lower::Lowerer;
 use crate::lower::names::{Entity, Space};
-use crate::source::Span;
 
 /// The end of an interval of values.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -23,6 +23,7 @@ mod view;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use common::Span;
 use if_ir::{Body, BodyId, Expr, NodeId, ProcessId, SortId, StateId, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,7 +34,6 @@ use super::routing::AgentId;
 use super::table::{Table, ids};
 use crate::ast::Name;
 use crate::diagnostic::semantics;
-use crate::source::Span;
 pub(super) use graph::prune;
 pub(super) use remote::Export;
 

@@ -1,5 +1,6 @@
 //! ALTERNATIVE, which keeps one branch of a transition, and drops the states that only the others reach.
 
+use common::Span;
 use if_ir::{Comparison, Condition, Expr, compare};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +9,6 @@ use crate::ast::{self, ActionKind, Decision};
 use crate::diagnostic::semantics;
 use crate::lower::names::Layer;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// Where a transition may begin.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

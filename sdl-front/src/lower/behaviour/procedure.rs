@@ -4,12 +4,13 @@
 
 use std::sync::Arc;
 
+use common::Diagnostic;
 use if_ir::{Body, BodyId, ExternalId, VariableKind};
 
 use super::variables::Origin;
 use super::{Frame, RemoteId, Role, VariableId};
 use crate::ast::Mode;
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::data::{OperatorId, TypeId};
 use crate::lower::names::{Entity, Layer, UnitId};
 use crate::lower::{Lowerer, all};

@@ -1,12 +1,13 @@
 //! Instance sets, and the order in which a system is lowered.
 
+use common::Diagnostic;
 use if_ir::{Action, Body, BodyId, Process, ProcessId, Value, VariableKind};
 
 use super::procedure::Code;
 use super::variables::Origin;
 use super::{Frame, Role};
 use crate::ast::{self, Counts, Mode, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space, UnitEntry, UnitId};

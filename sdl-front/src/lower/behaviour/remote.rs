@@ -1,5 +1,6 @@
 //! Remote calls and IMPORT, which exchange hidden signals.
 
+use common::Span;
 use if_ir::{
     Action, Argument, Body, BodyId, Expr, Input, SignalId, SignalKind, State, StateId, VarId, VariableKind,
 };
@@ -13,7 +14,6 @@ use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space, UnitId};
 use crate::lower::routing::{Address, AgentId, Sending};
 use crate::lower::{Lazy, Lowerer, all};
-use crate::source::Span;
 
 /// A remote procedure, or a remote variable, which is one without parameters.
 pub(super) struct Remote<'a> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use common::Diagnostic;
 use if_ir::{
     Action, Body, Continuous, Expr, ExprKind, Input, Node, NodeId, Place, SignalId, SignalKind, SortId,
     State, StateId, Transition,
@@ -9,7 +10,7 @@ use if_ir::{
 use rustc_hash::FxHashMap;
 
 use super::inline::{Depths, Obstacle, inline_waiting_procedures};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
 

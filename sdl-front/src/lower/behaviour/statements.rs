@@ -1,5 +1,6 @@
 //! The statements of SDL-2000: compound statements, IF and loops.
 
+use common::Span;
 use if_ir::{Action, NodeId, Target, VariableKind};
 
 use super::graph::two_way;
@@ -7,7 +8,6 @@ use crate::ast::{self, Compound, If, Loop, Name};
 use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// A statement that BREAK can leave.
 pub(super) struct Exit<'a> {

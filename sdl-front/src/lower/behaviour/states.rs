@@ -1,15 +1,15 @@
 //! The start, the states and the free actions of a body, from all types that it inherits.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, BodyId, Expr, Input, NodeId, SignalKind, State, StateId, Transition};
 use rustc_hash::FxHashSet;
 
 use super::{Graph, Role};
 use crate::ast::{self, ActionKind, Name, Virtuality};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::names::Layer;
 use crate::lower::routing::AgentId;
-use crate::source::Span;
 
 /// What a state does with the signals that it does not name.
 pub(super) struct Asterisk {

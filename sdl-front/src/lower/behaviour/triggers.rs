@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, Continuous, Expr, Input, SignalId, Spontaneous, StateId, Target, Transition, Value, Var,
 };
@@ -10,13 +11,12 @@ use rustc_hash::FxHashMap;
 use super::states::{Asterisk, Handling, redefinition_fault};
 use super::{RemoteId, Role};
 use crate::ast::{self, Stimulus, Trigger, TriggerKind, Virtuality};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::expression::fits;
 use crate::lower::names::{Layer, ScopeId};
 use crate::lower::routing::Item;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// What at most one trigger of a state can claim.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,14 +1,14 @@
 //! Variables and formal parameters.
 
+use common::{Diagnostic, Span};
 use if_ir::{Expr, ProcessId, Target, Var, VarId, VariableKind};
 
 use super::{Role, VariableId};
 use crate::ast::{self, Identifier, Mode, Name, Unit};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, Layer, ScopeId, Space};
 use crate::lower::{Lazy, Lowerer};
-use crate::source::Span;
 
 pub(super) struct Variable<'a> {
     pub(super) name: &'a Name,

@@ -1,14 +1,14 @@
 //! VIEW, which reads a variable that another process of the block reveals.
 
+use common::{Diagnostic, Span};
 use if_ir::{Expr, ExprKind, ProcessId, SortId, VarId};
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Identifier};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, Space};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     /// The qualified name and the sort that VIEWED gives a variable.

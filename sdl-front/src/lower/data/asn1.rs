@@ -1,12 +1,12 @@
 //! What the sorts of the model keep of ASN.1.
 
+use common::Span;
 use if_ir::{Range, SortId};
 
 use super::{TypeId, TypeText};
 use crate::ast::Asn1Sort;
 use crate::lower::Lowerer;
 use crate::lower::names::ScopeId;
-use crate::source::Span;
 
 /// The most items that a SIZE may demand.
 const MAX_LENGTH: i64 = 1 << 20;

@@ -1,14 +1,14 @@
 //! Axioms that read as rewrite rules: `f(patterns) == term`, perhaps under conditions.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Body, Expr, ExprKind, FindingKind, SortId, Var};
 
 use super::{OperatorId, TypeId};
 use crate::ast::{self, Equality, Equation, EquationKind, Identifier, Name, UnaryOp};
-use crate::diagnostic::{Diagnostic, syntax};
+use crate::diagnostic::syntax;
 use crate::lower::behaviour::Frame;
 use crate::lower::names::{ScopeId, Space, operator_key};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// An axiom that says what one operator gives.
 #[derive(Clone)]

@@ -1,14 +1,14 @@
 //! How the model computes an operator of the user's: by a body, by axioms, or by external code.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Body, BodyId, Expr, ExprKind, External, ExternalId, SortId, Var};
 
 use super::{Declared, Meaning, OperatorId, TypeId};
 use crate::ast::{EntityKind, Name, Unit, UnitForm};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::behaviour::{Frame, Role};
 use crate::lower::names::{ScopeId, UnitEntry, operator_key};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn declared(&mut self, id: OperatorId) -> Option<&mut Declared<'a>> {

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use common::Span;
 use if_ir::{Comparison, Expr, ExprKind, Field, NodeId, Op, Range, Sort, SortId, SortKind, Value};
 use rustc_hash::FxHashSet;
 
@@ -15,7 +16,6 @@ use super::{Shape, TypeId};
 use crate::ast::{self, Equation, EquationKind, Name, Properties};
 use crate::lower::names::{ScopeId, operator_key};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// A literal, or an operator that makes new values, with the sorts of its operands.
 pub(in crate::lower) type Constructor<'a> = (&'a Name, Vec<TypeId>);

@@ -1,11 +1,11 @@
 //! Calls of the user's operators in synonyms, ranges and initialisers, which are computed beforehand.
 
+use common::Span;
 use if_ir::{
     Action, Body, Comparison, Condition, Expr, ExprKind, Key, Model, Selector, Target, Value, Var, compare,
 };
 
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 /// The most actions that one constant may take. Past that, it is left to the search.
 const MAX_STEPS: u32 = 100_000;

@@ -17,17 +17,17 @@ mod synonyms;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use common::Span;
 use if_ir::{BodyId, Expr, ExprKind, Op, SortId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use synonyms::Synonym;
 
 use super::names::{Entity, ScopeId, Space};
 use super::table::{Table, ids};
 use super::{Lazy, Lowerer};
 use crate::ast::{self, Identifier, Name};
 use crate::diagnostic::semantics;
-use crate::source::Span;
 pub(super) use predefined::{NAMED_OPERATORS, NUMERAL, PredefinedGenerator, TEXT};
-use synonyms::Synonym;
 
 ids!(TypeId, OperatorId, SynonymId);
 

@@ -3,13 +3,14 @@
 //! The text of a generator or of an inherited sort is read anew in a scope of its own, where its
 //! name stands for the new sort.
 
+use common::Diagnostic;
 use if_ir::Value;
 use rustc_hash::FxHashMap;
 
 use super::predefined::Members;
 use super::{Declared, Meaning, Member, PredefinedGenerator, Shape, TypeId, TypeText};
 use crate::ast::{self, ExprKind, Extension, GeneratorParameterKind, Identifier, Name, Properties};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, ScopeId, Space, operator_key};
 use crate::lower::{Lowerer, all, counted};
 

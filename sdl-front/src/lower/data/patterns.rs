@@ -2,6 +2,7 @@
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
+use common::Span;
 use if_ir::{Action, Answer, Comparison, Condition, Expr, NodeId, Op, Range, SortId, Transition, Value};
 
 use super::axioms::{Rule, application};
@@ -10,7 +11,6 @@ use crate::ast;
 use crate::lower::behaviour::Binding;
 use crate::lower::expression::fits;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// A pattern, and the value with its sort that it must fit.
 type Part<'e> = (&'e ast::Expr, Expr, TypeId);

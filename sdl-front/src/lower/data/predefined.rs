@@ -1,5 +1,6 @@
 //! The package Predefined.
 
+use common::Span;
 use if_ir::{Comparison, Op, Pid, SortId, Value};
 
 use super::{Data, Meaning, Member, Operator, Shape, Type, TypeId, TypeText};
@@ -7,7 +8,6 @@ use crate::ast::EntityKind;
 use crate::lower::names::{Declaration, Entity, ScopeId, Space};
 use crate::lower::table::Id;
 use crate::lower::{Lazy, Lowerer};
-use crate::source::Span;
 
 /// The name under which the sorts that have numerals are found. No text can spell it.
 pub(in crate::lower) const NUMERAL: &str = " numeral";

@@ -1,11 +1,12 @@
 //! Synonyms, and the values that the user gives to EXTERNAL ones.
 
+use common::Diagnostic;
 use if_ir::{Expr, SortKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{SynonymId, TypeId};
 use crate::ast::{self, ExprKind, Identifier, Name};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, ScopeId, Space};
 use crate::lower::{Lazy, Lowerer};
 use crate::{ExternalSynonym, Wanted};
@@ -171,7 +172,7 @@ impl<'a> Lowerer<'a> {
             if externals.iter().any(|name| name.key() == defined.to_lowercase()) {
                 continue;
             }
-            let meant = crate::diagnostic::did_you_mean(&defined, externals.iter().map(|name| name.text()));
+            let meant = common::did_you_mean(&defined, externals.iter().map(|name| name.text()));
             let meant = externals.iter().find(|name| Some(name.text()) == meant);
             missing.retain(|name| Some(name) != meant);
             let span = meant.map_or(self.names.library.system, |name| name.span);

@@ -1,13 +1,13 @@
 //! The second pass over an expression: from the sort that is needed to the model's expression.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Expr, ExprKind, FindingKind, Op, SortId, Target, Value};
 
 use super::term::{Form, How, Reading, Term};
 use crate::ast;
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::data::{Meaning, OperatorId, Shape, TypeId};
 use crate::lower::{Lowerer, all, counted};
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     /// The sort of a term that has no context but `peers`, which should have the same sort.

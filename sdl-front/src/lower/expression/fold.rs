@@ -1,12 +1,12 @@
 //! Range checks, and computing what is constant.
 
+use common::{Diagnostic, Span};
 use if_ir::{Expr, ExprKind, Op, Range, SortId, Sorts};
 
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::behaviour::Role;
 use crate::lower::data::TypeId;
-use crate::source::Span;
 
 /// Whether every value of `from` lies in `to`, which is of the same kind.
 pub(in crate::lower) fn fits(sorts: &Sorts, from: SortId, to: SortId) -> bool {

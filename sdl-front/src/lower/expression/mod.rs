@@ -12,13 +12,13 @@ mod target;
 mod term;
 mod variants;
 
+use common::Span;
 use if_ir::{Expr, Value};
 
 use super::data::TypeId;
 use super::{Lowerer, all, counted};
 use crate::ast::{self, ExprKind};
 use crate::diagnostic::semantics;
-use crate::source::Span;
 pub(super) use fold::fits;
 pub(super) use term::{Reading, Term};
 

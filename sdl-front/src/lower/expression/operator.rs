@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use common::{Diagnostic, Span};
+
 use super::term::{Form, How, Reading, Term};
 use crate::ast::{self, ExprKind, Identifier, PathItem};
-use crate::diagnostic::{Diagnostic, semantics, syntax};
+use crate::diagnostic::{semantics, syntax};
 use crate::lower::Lowerer;
 use crate::lower::data::{Meaning, NAMED_OPERATORS, OperatorId, Shape, TypeId};
 use crate::lower::names::{Space, operator_key, split_sort};
-use crate::source::Span;
 
 /// A predefined operator yields to one of the user's with the same sorts, however far away that is.
 const PREDEFINED_COST: u32 = 500;

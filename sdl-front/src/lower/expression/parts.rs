@@ -1,13 +1,13 @@
 //! Fields of structs, and elements of arrays and strings.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Expr, ExprKind as Kind, Op, Selector, Target};
 
 use super::term::{Form, How, Reading, Term};
 use crate::ast::{self, ExprKind, Identifier, Name};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::data::{Shape, TypeId};
-use crate::source::Span;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn field_term<'e>(&mut self, whole: Term<'e>, field: &Name, span: Span) -> Option<Term<'e>> {

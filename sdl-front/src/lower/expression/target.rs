@@ -1,9 +1,10 @@
 //! Variables and their parts, where they are assigned.
 
+use common::Diagnostic;
 use if_ir::{Selector, Target};
 
 use crate::ast::{self, ExprKind, Identifier, Name};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::data::{Shape, TypeId};
 use crate::lower::names::{Entity, Space};

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use common::{Diagnostic, Span};
 use if_ir::{Expr, Op, SortId, Var, VarId};
 
 use crate::ast::{self, ExprKind, Identifier, Name, PathItem, PidExpr};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::behaviour::Role;
 use crate::lower::data::{NUMERAL, OperatorId, Shape, TEXT, TypeId};
 use crate::lower::names::{Entity, ScopeId, Space, operator_key};
-use crate::source::Span;
 
 /// Generators that hand their constants on can double the text at each step.
 const MAX_SUBSTITUTIONS: usize = 100_000;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, Expr, Model, NodeId, ProcessId, SignalId, SignalKind};
 
 use super::Links;
@@ -12,9 +13,8 @@ use super::graft::At;
 use super::passages::{Party, Passage};
 use super::wires::Project;
 use crate::ast::Name;
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 use crate::taste::view::{Interface, View};
 
 /// A required interface, by the positions of its function and of itself.

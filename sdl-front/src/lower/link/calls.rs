@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::Diagnostic;
 use if_ir::{
     Action, BodyId, Expr, ExprKind, Input, Invocation, NodeId, ProcessId, SignalId, SortId, StateId, Var,
 };
 
 use super::graft::{At, Copier, number, truth, variable_of};
 use super::wires::Project;
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
 use crate::lower::{Lowerer, all};
 use crate::taste::call_signal;
 use crate::taste::view::{Interface, Kind, View};

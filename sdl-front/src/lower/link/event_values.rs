@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use common::Span;
 use if_ir::{Expr, Field, NodeId, Notation, Op, ProcessId, Range, SortId, SortKind, Value, Var};
 
 use super::graft::At;
@@ -10,7 +11,6 @@ use super::passages::Party;
 use crate::ast::Name;
 use crate::lower::{Lowerer, all};
 use crate::opengeode::observer::EventKind;
-use crate::source::Span;
 use crate::taste::view::{Function, Interface};
 
 const KINDS: [(&str, EventKind); 3] = [

@@ -3,6 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::Span;
 use if_ir::{
     Action, BodyId, Expr, ExprKind, Input, Invocation, NodeId, ProcessId, Receiver, Route, RouteId, SignalId,
     SignalKind, SortId, StateId, Value, Var,
@@ -15,7 +16,6 @@ use super::reactions::Sighting;
 use super::wires::set;
 use crate::lower::{Lowerer, all};
 use crate::opengeode::observer::EventKind;
-use crate::source::Span;
 
 /// What a process has to tell when its transition ends: nothing, or that the system has changed.
 /// A higher number is an event as well.

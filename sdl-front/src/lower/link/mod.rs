@@ -19,6 +19,7 @@ mod wires;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::Span;
 use if_ir::{ProcessId, Properties, SignalId, Value, VarId};
 
 use super::Lowerer;
@@ -27,7 +28,6 @@ use super::routing::AgentId;
 use crate::ast::Name;
 use crate::attachments::Plan;
 use crate::dialect::Dialect;
-use crate::source::Span;
 
 /// What is known of the parts to be joined.
 #[derive(Default)]

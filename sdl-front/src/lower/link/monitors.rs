@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, Argument, Comparison, Expr, ExprKind, NodeId, ProcessId, Range, SignalId, SignalKind, SortId,
     SortKind, StateId, Target, Value, Var, VarId,
@@ -10,12 +11,11 @@ use if_ir::{
 use super::graft::{At, compare, hidden, number};
 use super::states::{by_state, regions};
 use crate::ast::{self, Name};
-use crate::diagnostic::{Diagnostic, semantics, taste};
+use crate::diagnostic::{semantics, taste};
 use crate::lower::Lowerer;
 use crate::lower::asn1::Location;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space};
-use crate::source::Span;
 
 /// The value of a state that is not in any of its regions' states.
 const NO_STATE: &str = "no state";

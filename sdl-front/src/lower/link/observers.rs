@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, Atom, Body, BodyId, Expr, ExprKind, Filter, FindingKind, Formula, NodeId, ProcessId, Property,
     PropertyKind, SignalId, SortId, State, StateId, Var,
@@ -13,10 +14,9 @@ use super::passages::{Party, Passage};
 use super::stop_conditions::observed;
 use crate::ast::Name;
 use crate::attachments::Attached;
-use crate::diagnostic::{Diagnostic, semantics, taste};
+use crate::diagnostic::{semantics, taste};
 use crate::lower::{Lowerer, all};
 use crate::opengeode::observer::{Event, EventKind};
-use crate::source::Span;
 
 /// An observer in the model.
 #[derive(Clone)]

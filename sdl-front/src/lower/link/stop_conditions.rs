@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Atom, AtomId, Body, Comparison, Expr, ExprKind, Filter, Formula, MAX_ATOMS, NodeId, ONLY_INSTANCE,
     ProcessId, Property, PropertyKind, SignalId, SortId, Var, VarId,
@@ -12,11 +13,10 @@ use super::monitors::dotted;
 use super::operands::{Condition, Needs};
 use super::states::{UNSTARTED, by_state};
 use crate::ast::{self, BinaryOp, Name, UnaryOp};
-use crate::diagnostic::{Diagnostic, semantics, taste};
+use crate::diagnostic::{semantics, taste};
 use crate::lower::behaviour::Frame;
 use crate::lower::{Lowerer, all};
 use crate::opengeode::stop_conditions::{Kind, StopCondition};
-use crate::source::Span;
 
 /// The most operands of one statement, once XOR is written out.
 const MAX_OPERANDS: usize = 1000;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
+use common::Diagnostic;
 use if_ir::{Field, Range, SignalId, SortId, SortKind, Sorts, Value};
 
 use super::wires::Project;
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
 use crate::lower::{Lowerer, all};
 use crate::taste::call_signal;
 use crate::taste::view::View;

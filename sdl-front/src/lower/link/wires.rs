@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, Expr, ExprKind, NodeId, Op, ProcessId, Receiver, Route, RouteId, SignalId, SignalKind, SortId,
     SortKind, Value, Var, VarId,
@@ -10,9 +11,8 @@ use if_ir::{
 use super::graft::{At, arrivals};
 use super::passages::{Party, Passage};
 use crate::ast::{self, Name};
-use crate::diagnostic::{Diagnostic, taste};
+use crate::diagnostic::taste;
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 use crate::taste::view::{Connection, Interface, Kind, View};
 
 /// A view, and the process of each of its functions in SDL.

@@ -1,10 +1,11 @@
 //! Context parameters, which become other names for the actual ones.
 
+use common::Span;
+
 use super::{Entity, ScopeId, Space};
 use crate::ast::{ContextKind, ContextParameter, Identifier, Name, TypeExpr};
 use crate::diagnostic::semantics;
 use crate::lower::{Lowerer, counted};
-use crate::source::Span;
 
 /// The actual context parameters of an instance.
 pub(super) struct Actuals<'a> {

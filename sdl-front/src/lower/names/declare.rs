@@ -1,8 +1,10 @@
 //! Entering the definitions of a scope.
 
+use common::Diagnostic;
+
 use super::{Entity, ScopeId, Space, UnitEntry};
 use crate::ast::{self, Definition, DefinitionKind, Unit, UnitForm, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 
 impl<'a> Lowerer<'a> {

@@ -1,5 +1,6 @@
 //! Instances of scope units: inheritance and virtual types.
 
+use common::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use super::context::Actuals;
@@ -7,7 +8,7 @@ use super::{Entity, ScopeId, Space, UnitId};
 use crate::ast::{
     DefinitionKind, Identifier, MAX_NESTING, Parameter, TypeExpr, Unit, UnitForm, UnitKind, Virtuality,
 };
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
 

@@ -1,12 +1,12 @@
 //! What stands outermost in the files: the system, packages, and definitions that are REFERENCED.
 
+use common::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Import, ScopeId, UnitEntry, UnitId};
 use crate::ast::{self, DefinitionKind, EntityKind, Name, Specification, Unit, UnitForm, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::{Lazy, Lowerer};
-use crate::source::Span;
 
 #[derive(Default)]
 pub(in crate::lower) struct Library<'a> {
@@ -133,7 +133,7 @@ impl<'a> Lowerer<'a> {
                 .iter()
                 .filter(|it| it.entity_kind() == kind && !library.referenced.contains(&title(it)))
         };
-        let similar = crate::diagnostic::did_you_mean(name.text(), spare().map(|it| it.name.name.text()));
+        let similar = common::did_you_mean(name.text(), spare().map(|it| it.name.name.text()));
         let similar = spare().find(|it| Some(it.name.name.text()) == similar);
         if let Some(others) = library.by_name.get(&title(reference)) {
             diagnostic.message =

@@ -9,6 +9,8 @@ mod unused;
 
 use std::sync::Arc;
 
+use common::{Diagnostic, Span};
+use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
@@ -18,10 +20,8 @@ use super::expression::Reading;
 use super::routing::{ListId, PathId, SignalEntryId};
 use super::table::{Table, ids};
 use crate::ast::{self, EntityKind, Identifier, PathItem, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
-use crate::source::Span;
+use crate::diagnostic::semantics;
 pub(super) use instance::{Layer, UnitEntry};
-use library::Library;
 
 ids!(ScopeId, DeclarationId, UnitId);
 

@@ -1,10 +1,11 @@
 //! Definitions that nothing names.
 
+use common::Span;
+
 use super::{Declaration, Entity, ScopeId, Space};
 use crate::ast::EntityKind;
 use crate::diagnostic::lints;
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 impl Lowerer<'_> {
     pub(in crate::lower) fn lint_unused(&mut self) {

@@ -1,10 +1,11 @@
 //! The atoms of properties: states, variables and signals, by their names in the specification.
 
+use common::Diagnostic;
 use if_ir::{Atom, Expr, ExprKind, ONLY_INSTANCE, Op, ProcessId, SignalId, SignalKind, Value, VarId};
 
 use super::syntax::{Instance, Observed};
 use crate::ast::{self, Name};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::behaviour::{Binding, Frame};
 use crate::lower::data::{Shape, TypeId};
 use crate::lower::names::{Entity, ScopeId, Space};

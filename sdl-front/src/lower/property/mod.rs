@@ -3,13 +3,13 @@
 mod atoms;
 mod syntax;
 
+use common::{Diagnostic, FileId, Span};
 use if_ir::{Atom, AtomId, Formula, MAX_ATOMS, Properties, Property, PropertyKind, SortId, Value};
+use syntax::{Form, Infix, Observed, Parsed, Prefix, Reader, Syntax};
 
 use super::Lowerer;
 use crate::ast;
-use crate::diagnostic::{Diagnostic, semantics};
-use crate::source::{FileId, Span};
-use syntax::{Form, Infix, Observed, Parsed, Prefix, Reader, Syntax};
+use crate::diagnostic::semantics;
 
 /// The most connectives in a formula once `<->`, XOR and `W`, which repeat an operand, are written out.
 const MAX_SIZE: usize = 10_000;

@@ -4,8 +4,9 @@
 
 mod instances;
 
+use common::Span;
+
 use crate::ast::{self, BinaryOp, ExprKind, MAX_NESTING, Name, UnaryOp};
-use crate::source::Span;
 
 /// The most operators and operands in a formula.
 const MAX_PARTS: usize = 1000;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use common::{Diagnostic, Span};
+
 use super::lint::Connection;
 use super::{AgentId, End, Item, Link, Path, PathId, Side, Signals};
 use crate::ast::{self, Channel, Connect, DefinitionKind, Endpoint, Flow, Identifier, Name, UnitKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, ScopeId, Space, UnitEntry};
 use crate::lower::{Lowerer, all};
-use crate::source::Span;
 
 /// The most links that one direction of a channel between block sets may stand for.
 const MAX_LINKS: usize = 100_000;

@@ -1,12 +1,12 @@
 //! Signals that are never sent or never received, and connections whose sides differ.
 
+use common::{Diagnostic, Span};
 use if_ir::{Action, ExprKind, Model, ProcessId, Receiver, SignalId, SignalKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{AgentId, PathId, Side, Signals};
-use crate::diagnostic::{Diagnostic, lints};
+use crate::diagnostic::lints;
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 /// How many signals a message lists.
 const MAX_NAMES: usize = 4;

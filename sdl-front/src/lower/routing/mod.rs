@@ -10,6 +10,7 @@ mod ways;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use common::Span;
 use if_ir::{ChannelId, ProcessId, SignalId, Transition};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,7 +19,6 @@ use super::data::TypeId;
 use super::names::{Layer, ScopeId, UnitId};
 use super::table::{Table, ids};
 use crate::ast::{self, UnitKind};
-use crate::source::Span;
 pub(super) use outputs::{Address, Sending};
 pub(super) use signals::Item;
 

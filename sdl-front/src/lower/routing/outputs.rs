@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::{Diagnostic, Span};
 use if_ir::{
     Action, BodyId, Channel, ChannelId, Expr, ExprKind, Node, NodeId, Receiver, Route, RouteId, SignalId,
     SignalKind, SortId, Transition,
@@ -11,9 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ways::{Search, Takers, Way};
 use super::{AgentId, LinkId, PathId, Side};
 use crate::ast::UnitKind;
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
-use crate::source::Span;
 
 /// Whom an output is for.
 #[derive(Clone, Default)]

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use common::{Diagnostic, Span};
 use if_ir::{Expr, Signal, SignalId, SignalKind};
 
 use super::{ListId, SignalEntryId};
 use crate::ast::{self, Identifier, Name, SignalItem, SignalItemKind};
-use crate::diagnostic::{Diagnostic, semantics};
+use crate::diagnostic::semantics;
 use crate::lower::behaviour::RemoteId;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space};
 use crate::lower::{Lazy, Lowerer, all};
-use crate::source::Span;
 
 /// The longest chain of signals that inherit from one another.
 const MAX_LAYERS: usize = 100;

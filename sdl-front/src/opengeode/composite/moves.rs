@@ -1,12 +1,13 @@
 //! The actions that enter, leave and resume composite states.
 
+use common::Span;
+
 use super::flat::Flat;
 use super::{Flattener, Kind, ROOT};
 use crate::ast::{ActionKind, Assignment, Definition, DefinitionKind, Entry, Expr, Name, Transition};
 use crate::diagnostic::{dialects, semantics};
 use crate::opengeode::tree::{Connect, Contents};
 use crate::opengeode::{call_of, decision_of, predefined, variable_of};
-use crate::source::Span;
 
 /// The inner state of a composite one is the number of its node, or 0 before it has any, or this in a region.
 pub(super) const RETURNED: i64 = -1;

@@ -1,5 +1,7 @@
 //! Transitions.
 
+use common::Span;
+
 use super::expression::{arguments, before_colon, call, expression, range_condition, variable};
 use super::{end, is_name, name, skip_sentence};
 use crate::ast::{
@@ -8,7 +10,6 @@ use crate::ast::{
 };
 use crate::diagnostic::semantics;
 use crate::scan::{Cursor, Kind, Parsed};
-use crate::source::Span;
 
 const KEYWORDS: [&str; 11] = [
     "task",

@@ -1,8 +1,9 @@
 //! Where the name of an instance ends, and that of its state or variable begins.
 
+use common::Span;
+
 use super::{Form, Instance, Observed, Parsed, Reader, Syntax};
 use crate::ast::{ExprKind, MAX_NESTING, Name};
-use crate::source::Span;
 
 impl<'t> Reader<'t> {
     /// The names, dots, slashes and numbers in brackets from here on.

@@ -1,0 +1,131 @@
+//! Charts as requirements: scenarios that a system must be able to run, and TASTE's property charts.
+
+mod cast;
+mod observer;
+mod progress;
+mod script;
+pub mod search;
+
+use std::path::PathBuf;
+
+use common::{Diagnostic, Sources};
+use if_ir::{Model, Place};
+use msc::{Body, Chart, Flow};
+use report::Diagnostics;
+use report::catalogue::charts as codes;
+use sdl_front::Analysis;
+
+use super::Charts;
+use crate::Host;
+use crate::load::files;
+
+pub use self::script::Script;
+
+/// The most scenarios that one chart may stand for.
+const MAX_SCENARIOS: usize = 256;
+
+/// The files of `--msc`. Each is a document of its own.
+pub struct Requirements(Vec<Sources>);
+
+impl Requirements {
+    /// Reads the files.
+    pub fn read(host: &dyn Host, paths: &[PathBuf]) -> Result<Self, Diagnostics> {
+        paths
+            .iter()
+            .map(|path| files::read_all(host, std::slice::from_ref(path)))
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
+    /// The name and the text of an observer for each property chart. Values need the `model`, for their sorts.
+    pub fn observers(&self, model: impl Fn() -> Option<Model>) -> Result<Vec<(String, String)>, Diagnostics> {
+        let (model, mut all) = (std::cell::LazyCell::new(model), Vec::new());
+        for sources in &self.0 {
+            let charts = Charts::after(Diagnostics::default(), sources)?;
+            for chart in charts.document.charts.iter().filter(|it| observer::is_property(it)) {
+                let text = observer::write(chart, all.len(), &|| model.as_ref())
+                    .map_err(|(span, why)| charts.misfit(span, why))?;
+                let file = charts.reading.sources.file(charts.span(chart.span).file).name();
+                all.push((format!("{file} ({} as an observer)", chart.name), text));
+            }
+        }
+        Ok(all)
+    }
+
+    /// The scenarios of all other charts. Their files and warnings are added to `reading`.
+    pub fn scripts(
+        &self,
+        analysis: &Analysis,
+        model: &Model,
+        reading: &mut Diagnostics,
+    ) -> Result<Vec<Script>, Diagnostics> {
+        let mut scripts = Vec::new();
+        for sources in &self.0 {
+            let charts = Charts::after(reading.clone(), sources)?;
+            let (document, mut warnings) = (&charts.document, Vec::new());
+            warnings.extend(document.charts.iter().filter_map(observer::premise).map(|span| {
+                let message = "only the first occurrence of what follows `When` is judged, as in TASTE";
+                Diagnostic::new(codes::UNCHECKED, charts.span(span), message)
+                    .with_help("a formula for `--ltl` can speak of every occurrence")
+            }));
+            // TASTE puts each property into a document of its own, and checks each by itself.
+            let has_properties = document.charts.iter().any(observer::is_property);
+            let is_scenario = |it: &&Chart| matches!(it.body, Body::Basic(_)) && !observer::is_property(it);
+            for chart in if has_properties {
+                document.charts.iter().filter(is_scenario).collect()
+            } else {
+                document.roots()
+            } {
+                let flow = Flow::new(document, chart).map_err(|error| charts.refuse(&error))?;
+                let scenarios = flow.scenarios(MAX_SCENARIOS).ok_or_else(|| {
+                    let cure = "`sdlv msc draw --path` and `--hide` write a part of it";
+                    charts.misfit(chart.span, format!("this chart has more than {MAX_SCENARIOS} scenarios, or one that is too long; {cure}"))
+                })?;
+                let mut writer = script::Writer::new(&charts, analysis, model, &flow)?;
+                let mut own = scenarios
+                    .iter()
+                    .map(|it| writer.script(chart, it, scenarios.len() > 1))
+                    .collect::<Result<Vec<_>, _>>()?;
+                if own.iter().all(Script::is_idle) {
+                    return Err(charts.misfit(chart.span, "this chart asks nothing of the system"));
+                }
+                if let Some(longest) =
+                    own.iter_mut().filter(|it| !it.is_idle()).max_by_key(|it| it.cues.len())
+                {
+                    longest.has_more_rounds = flow.has_loop();
+                }
+                scripts.extend(own.into_iter().filter(|it| !it.is_idle()));
+                warnings.extend(writer.warnings);
+            }
+            *reading = charts.reading;
+            common::diagnostic::sort(&mut warnings);
+            reading.diagnostics.extend(warnings);
+        }
+        Ok(scripts)
+    }
+}
+
+impl Charts {
+    /// The refusal of a chart that does not fit the system.
+    fn misfit(&self, span: msc::Span, message: impl Into<String>) -> Diagnostics {
+        let mut reading = self.reading.clone();
+        reading.diagnostics.push(Diagnostic::new(codes::REQUIREMENT, self.span(span), message));
+        reading
+    }
+
+    fn place(&self, span: msc::Span) -> Place {
+        let span = self.span(span);
+        let at = self.reading.sources.position(span);
+        Place { file: span.file.0, line: at.line, column: at.column }
+    }
+}
+
+/// A name of a chart or a model, such that both spell it alike. ASN.1 has hyphens where SDL has underscores.
+fn key(name: &str) -> String {
+    msc::to_name(name).trim_end_matches('_').to_lowercase()
+}
+
+/// Whether a value in a chart stands for any.
+fn is_wildcard(value: &str) -> bool {
+    ["", "_", "*", "?"].contains(&value.trim())
+}

@@ -1,0 +1,74 @@
+//! The files of observers, stop conditions and subtypes.
+
+use std::path::{Path, PathBuf};
+
+use report::Diagnostics;
+use sdl_front::{Attachments, asn1, dialect};
+
+use super::companions::{STRUCTURE, find};
+use super::files::{self, SettingsFile};
+use crate::Host;
+use crate::options::PropertyOptions;
+
+/// TASTE generates the file that defines this from the system, whose own types an observer sees here.
+const GENERATED_TYPE: &str = "Observable-Event";
+
+/// Reads those of the settings and then those of the options, and adds their paths to `inputs`.
+pub fn read(
+    host: &dyn Host,
+    file: &SettingsFile,
+    options: &PropertyOptions,
+    inputs: &mut Vec<PathBuf>,
+) -> Result<Attachments, Diagnostics> {
+    let settings = &file.settings;
+    let mut read_one = |path: &PathBuf| {
+        inputs.push(path.clone());
+        files::read(host, path)
+            .map(|text| (files::name(path), text))
+            .map_err(|error| files::unreadable(path, &error))
+    };
+    let stop_conditions =
+        distinct(host, file.paths(host, &settings.stop_conditions)?, &options.stop_conditions);
+    let observers = distinct(host, file.paths(host, &settings.observers)?, &options.observer);
+    let subtypes = options.subtypes.clone().or(file.paths(host, settings.subtypes.as_slice())?.pop());
+    let requirements = settings.requirements.iter().cloned().chain(options.requirements());
+    Ok(Attachments {
+        stop_conditions: stop_conditions.iter().map(&mut read_one).collect::<Result<_, _>>()?,
+        observers: observers
+            .iter()
+            .map(|it| observer_files(host, it)?.iter().map(&mut read_one).collect())
+            .collect::<Result<_, _>>()?,
+        subtypes: subtypes.as_ref().map(read_one).transpose()?,
+        formulas: requirements.map(|it| it.formula.text).collect(),
+        delays_first_cycle: false,
+    })
+}
+
+/// These paths and then `more`, each file once.
+pub fn distinct(host: &dyn Host, mut paths: Vec<PathBuf>, more: &[PathBuf]) -> Vec<PathBuf> {
+    let mut seen = std::collections::BTreeSet::new();
+    paths.extend_from_slice(more);
+    paths.retain(|it| seen.insert(host.identity(it)));
+    paths
+}
+
+/// The text of an observer, or its folder, with the system around its process and the ASN.1 that is its own.
+pub fn observer_files(host: &dyn Host, path: &Path) -> Result<Vec<PathBuf>, Diagnostics> {
+    let is_folder = host.is_folder(path);
+    let (mut paths, folder) = if is_folder {
+        (files::in_folder(host, path)?, path)
+    } else {
+        (vec![path.to_owned()], path.parent().unwrap_or(path))
+    };
+    let needs = dialect::needs(&files::read_all(host, &paths)?);
+    paths.extend(find(host, folder, STRUCTURE).filter(|_| needs.system));
+    paths.extend(needs.processes.iter().filter_map(|(name, _)| find(host, folder, &format!("{name}.pr"))));
+    let needs = dialect::needs(&files::read_all(host, &paths)?);
+    let named = needs
+        .files
+        .iter()
+        .filter(|it| asn1::has_extension(&it.0) && !it.0.ends_with(sdl_front::taste::DATA_VIEW));
+    let own = named.filter_map(|it| find(host, folder, &it.0));
+    paths.extend(own.filter(|it| !files::read(host, it).is_ok_and(|text| text.contains(GENERATED_TYPE))));
+    Ok(distinct(host, paths, &[]))
+}

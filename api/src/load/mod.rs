@@ -1,0 +1,176 @@
+//! From files, settings and options to a closed system.
+
+mod attachments;
+pub mod companions;
+pub mod files;
+pub mod project;
+mod resolve;
+
+use std::path::{Path, PathBuf};
+
+use checker::{Challenges, Stated};
+use common::{Code, Diagnostic, FileId, Span};
+use if_ir::{Model, Observe, Options, Properties, System};
+use report::catalogue::charts;
+use report::{Diagnostics, codes};
+
+use self::files::SettingsFile;
+use self::resolve::Resolver;
+use crate::Host;
+use crate::charts::requirement::{Requirements, Script};
+use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::settings::Settings;
+
+/// A specification that was read without error.
+pub struct Loaded<T> {
+    /// What it became: an [`Open`] model, or a closed [`System`].
+    pub system: T,
+    /// Its text and warnings. [`if_ir::Place::file`] is a position among these sources.
+    pub reading: Diagnostics,
+    /// The search options of its settings.
+    pub search: SearchOptions,
+    /// Every file that was read, or that the settings name. No output may replace one.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// A model with all that the user has said about it.
+pub struct Open {
+    /// The model.
+    pub model: Model,
+    /// The assumptions.
+    pub options: Options,
+    /// The requirements.
+    pub properties: Properties,
+    /// Which of the assumptions are the user's own.
+    pub stated: Stated,
+}
+
+impl Open {
+    /// What the challenges of its other assumptions are made from.
+    pub fn challenges(&self) -> Challenges {
+        Challenges::new(self.model.clone(), self.options.clone(), self.properties.clone(), self.stated)
+    }
+}
+
+/// Reads and analyses a specification. `model` and `properties` go on top of its settings.
+pub fn load(
+    host: &dyn Host,
+    spec: &Spec,
+    model: &ModelOptions,
+    properties: &PropertyOptions,
+) -> Result<Loaded<Open>, Diagnostics> {
+    load_with(host, spec, model, properties, |_| {})
+}
+
+/// [`load`], with a chance to `adjust` the settings first.
+pub fn load_with(
+    host: &dyn Host,
+    spec: &Spec,
+    model: &ModelOptions,
+    properties: &PropertyOptions,
+    adjust: impl FnOnce(&mut Settings),
+) -> Result<Loaded<Open>, Diagnostics> {
+    let (mut loaded, scripts) = load_with_scripts(host, spec, model, properties, adjust)?;
+    let Some(script) = scripts.first() else { return Ok(loaded) };
+    // The settings serve every command, but an option asks this one.
+    let code = if properties.msc.is_empty() { charts::UNCHECKED } else { charts::REQUIREMENT };
+    loaded.reading =
+        loaded.reading.with_error(code, script.place, "only `sdlv check` runs a scenario".to_owned());
+    if loaded.reading.is_refused() { Err(loaded.reading) } else { Ok(loaded) }
+}
+
+/// [`load_with`], for a command that has a use for the scenarios among the charts.
+pub fn load_with_scripts(
+    host: &dyn Host,
+    spec: &Spec,
+    model: &ModelOptions,
+    properties: &PropertyOptions,
+    adjust: impl FnOnce(&mut Settings),
+) -> Result<(Loaded<Open>, Vec<Script>), Diagnostics> {
+    if let Some(message) = model.contradiction() {
+        return Err(Diagnostics::refusal(codes::USAGE, "", message));
+    }
+    let mut file = SettingsFile::of(host, spec)?;
+    let named = files::of_settings(file.path.as_ref(), &file.settings);
+    adjust(&mut file.settings);
+    let mut inputs = files::of(host, spec, &file)?;
+    let sources = companions::read(host, &mut inputs)?;
+    let given = model.over(&file.settings.model);
+    let dialect = given.dialect.unwrap_or_else(|| sdl_front::dialect::recognise(&sources));
+    let mut options = given.with_defaults(dialect);
+    let mut attachments = attachments::read(host, &file, properties, &mut inputs)?;
+    attachments.delays_first_cycle = given.delays_first_cycle(options.timers);
+    let mut front = sdl_front::Settings {
+        defines: given.define.clone(),
+        instance_bound: options.instances,
+        dialect: Some(dialect),
+        attachments,
+        lints: file.settings.lints,
+    };
+    let chart_files = attachments::distinct(host, file.paths(host, &file.settings.charts)?, &properties.msc);
+    let charts = Requirements::read(host, &chart_files)?;
+    inputs.extend(chart_files);
+    let observers = charts.observers(|| sdl_front::analyse(&sources, &front).model)?;
+    front.attachments.observers.extend(observers.into_iter().map(|it| vec![it]));
+    let mut analysis = sdl_front::analyse(&sources, &front);
+    let diagnostics = std::mem::take(&mut analysis.diagnostics);
+    let (sources, defines) = (analysis.sources.clone(), if_ir::Defines::in_force(&given.define));
+    let reading = Diagnostics { sources, diagnostics, dialect: Some(analysis.dialect), defines };
+    let Some(mut model) = analysis.model.take() else { return Err(reading) };
+
+    if let Some((sizes, size)) = model.runtime.interfaces.as_mut().zip(given.queue) {
+        sizes.extend((0..model.signals.len()).map(|it| (if_ir::SignalId::new(it), size)));
+    }
+
+    let mut resolver = Resolver::new(reading, &analysis, &model, &file);
+    options.end_states = given.end_state.iter().flat_map(|it| resolver.end_state(it)).collect();
+    given.constraint.iter().for_each(|it| resolver.constraint(it));
+    options.offered =
+        analysis.offered.clone().into_iter().chain(resolver.offered(&file.settings.values)).collect();
+    let properties =
+        resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
+    let mut reading = resolver.finish();
+    let scripts = charts.scripts(&analysis, &model, &mut reading)?;
+    // Freeing a large syntax tree takes a tenth of the time of reading it.
+    _ = std::thread::Builder::new().spawn(move || drop(analysis));
+    if let Some(first) = given.external_c.first()
+        && let Err(message) = host.link_c(&given.external_c, &mut model, &mut reading)
+    {
+        remark_on_c(&mut reading, codes::EXTERNAL_C, first, &message);
+    }
+    inputs.extend(given.external_c.iter().cloned());
+    if reading.is_refused() {
+        return Err(reading);
+    }
+    model.files = reading.sources.files().map(|(_, file)| file.name().to_owned()).collect();
+    inputs.extend(named);
+    let system = Open { model, options, properties, stated: given.stated() };
+    Ok((Loaded { system, reading, search: file.settings.search, inputs }, scripts))
+}
+
+impl Loaded<Open> {
+    /// Adds the environment, the bounds and the clock.
+    pub fn close(self, observe: Observe) -> Result<Loaded<System>, Diagnostics> {
+        let Self { system: Open { model, options, properties, .. }, reading, search, inputs } = self;
+        match common::on_deep_stack(|| System::close(model, Options { observe, ..options }, properties)) {
+            Ok(system) => Ok(Loaded { system, reading, search, inputs }),
+            Err(error) => {
+                let code = if error.is_of_option { codes::OPTION } else { codes::TOO_MANY_INSTANCES };
+                Err(reading.with_error(code, error.place, error.message))
+            }
+        }
+    }
+}
+
+/// Adds a diagnostic about the C file at `path`. A second line of `message` is its help.
+pub fn remark_on_c(reading: &mut Diagnostics, code: &'static Code, path: &Path, message: &str) {
+    let file = reading.sources.add("--external-c", files::name(path));
+    let span = span(file, 0, files::name(path).len());
+    let mut lines = message.splitn(2, '\n');
+    let diagnostic = Diagnostic::new(code, span, lines.next().unwrap_or_default());
+    reading.diagnostics.push(Diagnostic { help: lines.next().map(str::to_owned), ..diagnostic });
+}
+
+fn span(file: FileId, start: usize, length: usize) -> Span {
+    Span { file, start: start as u32, end: (start + length) as u32 }
+}

@@ -1,0 +1,93 @@
+//! A model in another language.
+
+use std::path::Path;
+use std::time::Instant;
+
+use if_ir::{Observe, System};
+use msc::draw::Graph;
+use promela_back::Limits;
+use report::{Diagnostics, codes, diagram};
+
+use crate::load::{Loaded, Open, load};
+use crate::{Config, Host, Target, with_search};
+
+/// What a model can be written as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    /// Discrete-time Promela, for Spin.
+    #[default]
+    Promela,
+    /// IF 2.0.
+    If,
+    /// sdlv's own model, with a format version.
+    Json,
+    /// The architecture and each state machine, for Graphviz.
+    Dot,
+}
+
+impl Language {
+    /// The ending of its files.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Promela => "pml",
+            Self::If => "if",
+            Self::Json => "json",
+            Self::Dot => "dot",
+        }
+    }
+}
+
+/// Writes the model into the file `output`, or else to standard output, and gives the warnings.
+pub fn translate(
+    host: &dyn Host,
+    config: &Config,
+    to: Language,
+    output: Option<&Path>,
+) -> Result<Diagnostics, Diagnostics> {
+    let loaded = load(host, &config.spec, &config.model, &config.properties)?;
+    let target = Target::new(host, output, &loaded.inputs)?;
+    let (text, reading) = common::on_deep_stack(|| match to {
+        Language::Promela => to_promela(host, loaded),
+        Language::If => to_if(loaded),
+        Language::Json => to_json(loaded),
+        Language::Dot => {
+            let model = &loaded.system.model;
+            let heading = model.defines.between("// Defined: ", "\n").unwrap_or_default();
+            Ok((heading + &Graph::dot(&model.name, &diagram::all(model)), loaded.reading))
+        }
+    })?;
+    target.write(host, &text)?;
+    Ok(reading)
+}
+
+fn to_promela(host: &dyn Host, loaded: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
+    let Open { model, options, properties, .. } = &loaded.system;
+    let labelled = System::close(
+        model.clone(),
+        if_ir::Options { observe: Observe::Labels, ..options.clone() },
+        properties.clone(),
+    );
+    let Loaded { mut system, reading, search, .. } = loaded.close(Observe::Findings)?;
+    with_search(host, &search, Instant::now(), |search| checker::calibrate(&mut system, search));
+    match promela_back::translate(&system, labelled.as_ref().ok(), Limits::default()) {
+        Ok(translation) => Ok((translation.text, reading)),
+        Err(refusal) => Err(reading.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.message)),
+    }
+}
+
+fn to_if(loaded: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
+    let Loaded { system, reading, .. } = loaded.close(Observe::Everything)?;
+    match if_back::write(&system) {
+        Ok(text) => Ok((text, reading)),
+        Err(refusals) => Err(refusals.into_iter().fold(reading, |reading, refusal| {
+            reading.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.to_string())
+        })),
+    }
+}
+
+fn to_json(Loaded { system, reading, .. }: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
+    match if_ir::json::write(system.model, system.options, system.properties) {
+        Ok(text) => Ok((text, reading)),
+        Err(error) => Err(Diagnostics::refusal(codes::FILE, "", format!("cannot write JSON: {error}"))),
+    }
+}

@@ -1,0 +1,258 @@
+//! Runs Spin, gcc and the verifier that they make, in a temporary folder and without a shell.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use common::{Budget, Progress, Stop};
+use promela_back::pan::{self, Outcome, Shortage};
+
+const MODEL: &str = "model.pml";
+const TICK: Duration = Duration::from_millis(20);
+
+/// A search of more states than this is worth the time that gcc takes to optimise.
+const FEW_STATES: u64 = 500_000;
+
+/// The depths, in Promela's steps, and the most states of the searches near the first state.
+const NEAR_DEPTHS: [u64; 4] = [40, 120, 500, 5000];
+const NEAR_STATES: u64 = 100_000;
+
+/// How many states pan stores between two lines of progress.
+const PROGRESS_STATES: u64 = 10_000;
+
+/// What pan takes for each step of its depth limit, about.
+const FRAME_BYTES: u64 = 64;
+
+/// pan clears a stack for its whole depth limit, so that starts small.
+const FIRST_DEPTH: u64 = 100_000;
+
+const MAX_VECTOR: u64 = 1 << 24;
+
+/// The C compiler for the verifier: that of `CC`, which may carry options, or else gcc.
+fn compiler() -> Command {
+    let named = std::env::var("CC").unwrap_or_default();
+    let mut words = named.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or("gcc"));
+    command.args(words);
+    command
+}
+
+/// Why there is no outcome.
+pub enum Trouble {
+    /// A limit or the user ended the work, after this much of the search.
+    Stopped(Stop, Progress),
+    /// A program is missing or failed. The words are for the user.
+    Tool(String),
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        Self::Tool(format!("cannot work in a temporary folder: {error}"))
+    }
+}
+
+/// A folder with one Promela model.
+pub struct Verifier<'a> {
+    folder: tempfile::TempDir,
+    budget: &'a dyn Budget,
+    /// A search ends once it has more states than this.
+    pub max_states: u64,
+    /// The assertions that are switched off.
+    pub spared: BTreeSet<String>,
+    /// Whether an invalid end state is a violation.
+    pub seeks_deadlock: bool,
+    has_claim: bool,
+    memory: u64,
+    vector: u64,
+    depth: u64,
+    is_optimised: bool,
+}
+
+impl<'a> Verifier<'a> {
+    /// Builds the verifier of the model `text`. `memory` is in bytes.
+    pub fn new(text: &str, has_claim: bool, budget: &'a dyn Budget, memory: u64) -> Result<Self, Trouble> {
+        let folder = tempfile::Builder::new().prefix("sdlv-spin-").tempdir()?;
+        std::fs::write(folder.path().join(MODEL), text)?;
+        let verifier = Self {
+            folder,
+            budget,
+            max_states: u64::MAX,
+            spared: BTreeSet::new(),
+            seeks_deadlock: true,
+            has_claim,
+            memory,
+            vector: 1 << 16,
+            depth: (memory / 8 / FRAME_BYTES).min(FIRST_DEPTH),
+            is_optimised: false,
+        };
+        verifier.build(Command::new("spin").args(["-a", MODEL]))?;
+        verifier.compile().map(|()| verifier)
+    }
+
+    /// Searches until the first violation. What pan finds too small is enlarged, as far as memory allows.
+    pub fn search(&mut self) -> Result<Outcome, Trouble> {
+        let mut has_looked_near = false;
+        loop {
+            let most = if self.is_optimised { self.max_states } else { self.max_states.min(FEW_STATES) };
+            let can_deepen = self.depth * 8 * FRAME_BYTES < self.memory / 2;
+            let result = self.pan(self.depth, most, can_deepen);
+            let is_unfinished = match &result {
+                Ok(outcome) => outcome.violation.is_none() && outcome.shortage == Some(Shortage::Depth),
+                Err(trouble) => matches!(trouble, Trouble::Stopped(Stop::States, _)),
+            };
+            if is_unfinished
+                && !std::mem::replace(&mut has_looked_near, true)
+                && let Some(near) = self.near()?
+            {
+                return Ok(near);
+            }
+            let outcome = match result {
+                Err(Trouble::Stopped(Stop::States, _)) if most < self.max_states => {
+                    self.is_optimised = true;
+                    self.compile()?;
+                    continue;
+                }
+                other => other?,
+            };
+            match outcome.shortage.filter(|_| outcome.violation.is_none()) {
+                Some(Shortage::Depth) if can_deepen => self.depth *= 8,
+                Some(Shortage::Vector) if self.vector < MAX_VECTOR => {
+                    self.vector *= 16;
+                    self.compile()?;
+                }
+                _ => return Ok(outcome),
+            }
+        }
+    }
+
+    /// A violation near the first state, which a depth-first search of a large system may pass by for ever.
+    fn near(&self) -> Result<Option<Outcome>, Trouble> {
+        for depth in NEAR_DEPTHS {
+            match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
+                Ok(outcome) if outcome.violation.is_some() => return Ok(Some(outcome)),
+                Ok(_) => {}
+                Err(Trouble::Stopped(Stop::States, _)) => break,
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(None)
+    }
+
+    /// What the model prints along a trail to the violation of `outcome`. A depth-first search finds long
+    /// trails, so shallow searches are tried first.
+    pub fn trail(&self, outcome: &Outcome) -> Result<String, Trouble> {
+        let replay = || Ok(self.run(self.verifier().args(["-r", "-S"]), u64::MAX)?.1);
+        let long = replay();
+        let depths = std::iter::successors(Some(32), |depth| Some(depth + depth / 2));
+        for depth in depths.take_while(|depth| *depth < outcome.depth) {
+            match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
+                Ok(shallow) if shallow.violation == outcome.violation => return replay().or(long),
+                Ok(shallow) if shallow.violation.is_none() => {}
+                _ => break,
+            }
+        }
+        long
+    }
+
+    fn compile(&self) -> Result<(), Trouble> {
+        let limits = [
+            format!("-DVECTORSZ={}", self.vector),
+            format!("-DMEMLIM={}", (self.memory >> 20).max(1)),
+            format!("-DFREQ={PROGRESS_STATES}"),
+        ];
+        let level = if self.is_optimised { "-O2" } else { "-O0" };
+        let purpose = if self.has_claim { "-DNOFAIR" } else { "-DSAFETY" };
+        self.build(compiler().args([level, "-w", purpose]).args(limits).args(["-o", "pan", "pan.c", "-lm"]))
+    }
+
+    fn verifier(&self) -> Command {
+        let mut pan = Command::new(self.folder.path().join("pan"));
+        pan.envs(self.spared.iter().map(|name| (name, "off")));
+        pan
+    }
+
+    /// With `gives_up`, the search ends at the first run that is deeper than `depth`.
+    fn pan(&self, depth: u64, most: u64, gives_up: bool) -> Result<Outcome, Trouble> {
+        let slots = (self.memory / 64).min(most).max(1 << 10).ilog2().min(24);
+        let arguments = [format!("-m{depth}"), format!("-w{slots}"), "-n".to_owned()];
+        let switches = [(self.has_claim, "-a"), (!self.seeks_deadlock, "-E"), (gives_up, "-b")];
+        let switches = switches.into_iter().filter(|it| it.0).map(|it| it.1);
+        let outcome = Outcome::read(&self.run(self.verifier().args(arguments).args(switches), most)?.1);
+        if outcome.violation.is_none() && outcome.states > most {
+            let Outcome { transitions, depth, .. } = outcome;
+            return Err(Trouble::Stopped(Stop::States, Progress { states: most, transitions, depth }));
+        }
+        Ok(outcome)
+    }
+
+    fn build(&self, command: &mut Command) -> Result<(), Trouble> {
+        let name = command.get_program().display().to_string();
+        // Spin calls gcc as its preprocessor, and says little if that is missing.
+        if name == "spin" {
+            self.run(Command::new("gcc").arg("--version"), u64::MAX)?;
+        }
+        match self.run(command, u64::MAX)? {
+            (true, _) => Ok(()),
+            (false, said) => {
+                let said: Vec<_> = said.lines().take(5).collect();
+                Err(Trouble::Tool(format!("{name} failed on the Promela model: {}", said.join(" "))))
+            }
+        }
+    }
+
+    /// Whether `command` succeeded, and all that it printed. It is ended once it tells of more than `most` states.
+    fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Trouble> {
+        let (folder, name) = (self.folder.path(), command.get_program().display().to_string());
+        // Should sdlv be killed, its end of the pipe closes, and that ends pan at its next line of progress.
+        let (reader, writer) = io::pipe()?;
+        command
+            .current_dir(folder)
+            .env("TMPDIR", folder)
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer);
+        let mut child = command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Trouble::Tool(format!(
+                "`--engine spin` needs the program `{name}`, which is not on the PATH; install Spin and gcc with \
+                 `apt install spin gcc` on Debian and Ubuntu, or `brew install spin` on macOS"
+            )),
+            _ => Trouble::Tool(format!("cannot run {name}: {error}")),
+        })?;
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || {
+            BufReader::new(reader).split(b'\n').map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        let (mut said, mut counts) = (String::new(), (0, 0, 0));
+        loop {
+            let mut status = None;
+            match lines.recv_timeout(TICK) {
+                Ok(line) => {
+                    let line = String::from_utf8_lossy(&line) + "\n";
+                    counts = pan::progress(&line).unwrap_or(counts);
+                    said += &line;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => status = Some(child.wait()?),
+            }
+            let (states, transitions, depth) = counts;
+            let progress = Progress { states: states.min(most), transitions, depth };
+            let stop = self.budget.poll(&progress).or((states > most).then_some(Stop::States));
+            match (status, stop) {
+                (Some(status), _) if status.success() => return Ok((true, said)),
+                // Ctrl-C reaches the child too.
+                (Some(_), _) if crate::is_interrupted() => {
+                    return Err(Trouble::Stopped(Stop::Interrupted, progress));
+                }
+                (Some(_), _) => return Ok((false, said)),
+                (None, Some(stop)) => {
+                    child.kill().and_then(|()| child.wait())?;
+                    return Err(Trouble::Stopped(stop, progress));
+                }
+                (None, None) => {}
+            }
+        }
+    }
+}

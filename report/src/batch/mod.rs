@@ -1,0 +1,5 @@
+//! The report of a batch.
+
+pub mod junit;
+pub mod summary;
+pub mod table;

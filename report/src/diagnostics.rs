@@ -1,0 +1,95 @@
+//! Diagnostics together with the texts that they point into.
+
+use common::{Code, Diagnostic, FileId, SourceFile, Sources, Span, Verdict};
+use if_ir::{Defines, Place};
+use sdl_front::Dialect;
+
+use crate::characters::explained;
+
+/// The texts that were read, and what there is to say about them.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    /// The files of the specification, then its settings and the texts of options.
+    pub sources: Sources,
+    /// Errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The dialect in which the specification was read, if it got that far.
+    pub dialect: Option<Dialect>,
+    /// The values of the EXTERNAL synonyms with which it was read.
+    pub defines: Defines,
+}
+
+impl Diagnostics {
+    /// What there is to say about texts that are not read as SDL.
+    pub fn new(sources: Sources, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { sources, diagnostics, ..Self::default() }
+    }
+
+    /// The dialect, unless it is the standard's.
+    pub fn vendor_dialect(&self) -> Option<Dialect> {
+        self.dialect.filter(|it| *it != Dialect::Z100)
+    }
+
+    /// One error that has no line. `file` is empty where it has no file either.
+    pub fn refusal(code: &'static Code, file: impl Into<String>, message: impl Into<String>) -> Self {
+        let diagnostics = vec![Diagnostic::new(code, Span::default(), message)];
+        Self::new(Sources::single(file, ""), diagnostics)
+    }
+
+    /// The refusal of the one file of `sources` for a fault in this line, counted from 1.
+    pub fn malformed(sources: &Sources, line: usize, code: &'static Code, message: String) -> Self {
+        let line = sources.file(FileId(0)).line_range(line as u32).unwrap_or_default();
+        let span = Span { file: FileId(0), start: line.start as u32, end: line.end as u32 };
+        Self::new(sources.clone(), vec![explained(Diagnostic::new(code, span, message), sources)])
+    }
+
+    /// Adds an error at a place in the model.
+    pub fn with_error(mut self, code: &'static Code, place: Place, message: String) -> Self {
+        self.diagnostics.push(Diagnostic::new(code, self.span(place), message));
+        self
+    }
+
+    /// Sets the help of the last diagnostic.
+    pub fn with_help(mut self, help: &str) -> Self {
+        self.diagnostics.last_mut().into_iter().for_each(|it| it.help = Some(help.to_owned()));
+        self
+    }
+
+    /// Whether there is an error.
+    pub fn is_refused(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// `invalid` or `pass`.
+    pub fn verdict(&self) -> Verdict {
+        if self.is_refused() { Verdict::Invalid } else { Verdict::Pass }
+    }
+
+    /// The file of a place in the model, unless the place is unknown.
+    pub fn file(&self, place: Place) -> Option<&SourceFile> {
+        let is_known = place.line > 0 && (place.file as usize) < self.sources.files().len();
+        is_known.then(|| self.sources.file(FileId(place.file)))
+    }
+
+    /// The word at a place in the model, for a diagnostic about it.
+    fn span(&self, place: Place) -> Span {
+        let Some((file, line)) = self.file(place).and_then(|it| Some((it, it.line_range(place.line)?)))
+        else {
+            return Span::default();
+        };
+        let mut rest = file.text()[line.clone()].char_indices().skip(place.column.saturating_sub(1) as usize);
+        let start = rest.next().map_or(line.len(), |(at, _)| at);
+        let end = rest.find(|(_, c)| !c.is_alphanumeric() && *c != '_').map_or(line.len(), |(at, _)| at);
+        Span { file: FileId(place.file), start: (line.start + start) as u32, end: (line.start + end) as u32 }
+    }
+}
+
+impl std::fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.diagnostics
+            .iter()
+            .try_for_each(|diagnostic| writeln!(f, "{}", diagnostic.one_line(&self.sources)))
+    }
+}
+
+impl std::error::Error for Diagnostics {}
