@@ -17,6 +17,8 @@ pub struct Diagnostics {
     pub dialect: Option<Dialect>,
     /// The values of the EXTERNAL synonyms with which it was read.
     pub defines: Defines,
+    /// The names among those that are no EXTERNAL synonyms of the specification.
+    pub unknown_defines: Vec<String>,
 }
 
 impl Diagnostics {

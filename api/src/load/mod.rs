@@ -115,7 +115,13 @@ pub fn load_with_scripts(
     let mut analysis = sdl_front::analyse(&sources, &front);
     let diagnostics = std::mem::take(&mut analysis.diagnostics);
     let (sources, defines) = (analysis.sources.clone(), if_ir::Defines::in_force(&given.define));
-    let reading = Diagnostics { sources, diagnostics, dialect: Some(analysis.dialect), defines };
+    let reading = Diagnostics {
+        sources,
+        diagnostics,
+        dialect: Some(analysis.dialect),
+        defines,
+        unknown_defines: Vec::new(),
+    };
     let Some(mut model) = analysis.model.take() else { return Err(reading) };
 
     if let Some((sizes, size)) = model.runtime.interfaces.as_mut().zip(given.queue) {
