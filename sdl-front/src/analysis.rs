@@ -87,6 +87,8 @@ pub struct Analysis {
     pub offered: BTreeMap<SignalId, Vec<Vec<Value>>>,
     /// The EXTERNAL synonyms, each name once.
     pub external_synonyms: Vec<ExternalSynonym>,
+    /// The names in [`Settings::defines`] that were refused because they are no EXTERNAL synonyms.
+    pub unknown_defines: Vec<String>,
     names: Names,
 }
 
@@ -112,11 +114,13 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
         }
         attachments.join(&mut shown.sources, &mut specification, &mut plan, &mut syntax_errors);
         let (mut outcome, mut properties, mut offered, mut external_synonyms) = Default::default();
+        let mut unknown_defines = Vec::new();
         let names = Names::new(specification, |specification| {
             let mut lowerer = Lowerer::new(&shown.sources, settings, dialect.rules(sources), syntax_errors);
             lowerer.links.plan = plan;
             outcome = lowerer.run(specification);
             external_synonyms = lowerer.external_synonyms();
+            unknown_defines = std::mem::take(&mut lowerer.unknown_defines);
             (properties, offered) =
                 (std::mem::take(&mut lowerer.links.properties), std::mem::take(&mut lowerer.links.offered));
             Mutex::new(lowerer)
@@ -131,6 +135,7 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
             properties,
             offered,
             external_synonyms,
+            unknown_defines,
             names,
         }
     })

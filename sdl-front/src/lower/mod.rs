@@ -57,6 +57,7 @@ pub(crate) struct Lowerer<'a> {
     network: Network<'a>,
     behaviour: Behaviour<'a>,
     pub(crate) links: link::Links,
+    pub(crate) unknown_defines: Vec<String>,
     lints: lint::Lints,
     unassigned: unassigned::Unassigned,
     /// Where the text that is being lowered stands.
@@ -94,6 +95,7 @@ impl<'a> Lowerer<'a> {
             network: Network::default(),
             behaviour: Behaviour::default(),
             links: link::Links::default(),
+            unknown_defines: Vec::new(),
             lints: lint::Lints::default(),
             unassigned: unassigned::Unassigned::default(),
             frame: Frame::default(),

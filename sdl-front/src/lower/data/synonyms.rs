@@ -179,6 +179,9 @@ impl<'a> Lowerer<'a> {
             let message = format!("`{defined}` is given a value, but is no EXTERNAL synonym");
             let diagnostic = Diagnostic::new(semantics::BAD_DEFINE, span, message);
             self.report(diagnostic.with_suggestion(&defined, meant.map(|name| name.text())));
+            if !self.unknown_defines.contains(&defined) {
+                self.unknown_defines.push(defined);
+            }
         }
         for name in missing {
             let message = format!("the EXTERNAL synonym `{name}` has no value");
