@@ -8,6 +8,9 @@ const THREAD_SPACE: u64 = 128 << 20;
 /// With less than this free on the machine, the next allocation may get some process killed.
 const RESERVE: u64 = 64 << 20;
 
+/// The memos and interners may all double between two measurements, which takes up to this much address space.
+const DOUBLING_SPACE: u64 = 256 << 20;
+
 /// Measures the process against its limits.
 pub struct Gauge {
     system: System,
@@ -36,7 +39,10 @@ impl Gauge {
         let (resident, space) = gauge.own();
         let free = available().map_or(u64::MAX, |free| resident + free - free / 8);
         gauge.resident = wish.map_or(free, |wish| free.min(wish - wish / 16));
-        gauge.space = space_limit().map(|limit| space + limit.saturating_sub(space) / 4 * 3);
+        gauge.space = space_limit().map(|limit| {
+            let room = limit.saturating_sub(space);
+            space + room - (room / 4).max((room / 2).min(DOUBLING_SPACE))
+        });
         gauge
     }
 

@@ -71,7 +71,7 @@ fn text(entry: &Entry) -> String {
 
 fn page(entries: &[Entry]) -> String {
     let mut page = "# Codes\n\n<!-- Generated: cargo run -- explain --format markdown > docs/codes.md -->\n\n\
-        A search reports *findings*. Diagnostics a specification gives *diagnostics*. `sdlv explain CODE` prints an\n\
+        A search reports *findings*. Reading a specification gives *diagnostics*. `sdlv explain CODE` prints an\n\
         entry of this page.\n"
         .to_owned();
     for (title, is_finding) in [("Findings", true), ("Diagnostics", false)] {
