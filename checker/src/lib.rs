@@ -5,7 +5,6 @@
 //! [`with_labels`] gives its labelled transition system; a [`Tracer`] tells a run in SDL's terms.
 
 mod challenge;
-mod engine;
 mod interpreter;
 mod labelled;
 mod liveness;
@@ -17,6 +16,7 @@ mod simulation;
 mod state;
 mod step;
 mod store;
+mod successors;
 mod trace;
 mod traffic;
 mod tuning;

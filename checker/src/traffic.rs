@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 /// An instance set by its position, or a channel by its position after those.
-pub(crate) type Station = usize;
+pub(crate) type Endpoint = usize;
 
 /// Something that may lead to further steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +50,7 @@ pub(crate) struct Traffic {
 
 impl Token {
     /// Whose queue it is in, if it is a signal.
-    pub fn queue(self, model: &Model) -> Option<Station> {
+    pub fn queue(self, model: &Model) -> Option<Endpoint> {
         match self {
             Self::InPort(process, _) => Some(process.index()),
             Self::InChannel(channel, ..) => Some(model.processes.len() + channel.index()),
@@ -77,7 +77,7 @@ fn hop(model: &Model, route: RouteId, passed: usize, signal: SignalId) -> Vec<To
 }
 
 /// The pairs of stations of which one passes signals straight to the other, the lower one first.
-pub(crate) fn links(model: &Model) -> BTreeSet<[Station; 2]> {
+pub(crate) fn links(model: &Model) -> BTreeSet<[Endpoint; 2]> {
     let mut links = BTreeSet::new();
     for (id, process) in ProcessId::each(&model.processes) {
         for node in process.bodies.iter().flat_map(|body| &body.nodes) {

@@ -7,7 +7,7 @@ use if_ir::{
 
 use super::Interpreter;
 use super::eval::Scope;
-use super::tape::{Halt, every_way};
+use super::tape::{Halt, every_branch};
 use crate::{Instance, Message, Note, State};
 
 impl Interpreter<'_> {
@@ -98,7 +98,7 @@ impl Interpreter<'_> {
             _ if !Self::subjects(atom).iter().all(exists) => Ok(false),
             Atom::InState { process, instance, state: name } => {
                 let wanted = instance.and_then(|number| self.numbered(state, *process, number));
-                let mut all = self.slots(*process).filter_map(|slot| self.resting(state, slot));
+                let mut all = self.slots(*process).filter_map(|slot| self.live_instance(state, slot));
                 Ok(all.any(|it| {
                     wanted.is_none_or(|wanted| std::ptr::eq(wanted, it.instance))
                         && it.table().is_some_and(|table| table.is_named(name))
@@ -111,9 +111,9 @@ impl Interpreter<'_> {
                 Ok(state.instances[self.slots(*process)].iter().flatten().any(Instance::is_paused))
             }
             Atom::Holds(expr) => {
-                let mut ways =
-                    every_way(place, |tape| Scope::new(self, place, None, Some(state)).truth(expr, tape));
-                match (ways.pop().map(|way| way.result), ways.is_empty()) {
+                let mut branches =
+                    every_branch(place, |tape| Scope::new(self, place, None, Some(state)).truth(expr, tape));
+                match (branches.pop().map(|branch| branch.result), branches.is_empty()) {
                     (Some(Ok(truth)), true) => Ok(truth),
                     (Some(Err(Halt::Cut(note))), _) => Err(*note),
                     _ => Err(Note::new(
@@ -149,13 +149,13 @@ impl Interpreter<'_> {
 
     /// Where the live instances outside their end states wait, and the place of the first.
     pub(crate) fn blocked(&self, state: &State) -> Option<(Place, String)> {
-        let live = (0..self.slot_count()).filter_map(|slot| self.resting(state, slot));
+        let all_live = (0..self.slot_count()).filter_map(|slot| self.live_instance(state, slot));
         let mut blocked: Vec<(Place, String)> = Vec::new();
-        for resting in live.filter(|it| {
+        for live in all_live.filter(|it| {
             !it.table().is_some_and(|table| self.system.is_end_state(self.owner(it.slot), table))
         }) {
-            let process = self.process(resting.slot);
-            let entry = match resting.table() {
+            let process = self.process(live.slot);
+            let entry = match live.table() {
                 Some(table) => (table.place, format!("{} waits in {}", process.name, table.name)),
                 None => (process.place, format!("{} cannot finish a transition", process.name)),
             };

@@ -4,7 +4,7 @@ use if_ir::{Environment, FindingKind, Observe, Pid, SignalId};
 
 use super::Interpreter;
 use super::effect::Effect;
-use super::select::{Resting, waiting_inputs};
+use super::select::{LiveInstance, waiting_inputs};
 use super::tape::{Halt, Tape};
 use crate::step::{Destination, Happening};
 use crate::{Actor, Burst, Label, Message, Note, Slot, State};
@@ -43,13 +43,13 @@ impl Interpreter<'_> {
     }
 
     /// Those that it may send politely, unless their like waits in the port.
-    pub(crate) fn offered(&self, resting: &Resting) -> impl Iterator<Item = SignalId> {
-        self.inputs(resting.slot).filter(|id| !self.holds_back() || resting.expects(*id))
+    pub(crate) fn offered(&self, live: &LiveInstance) -> impl Iterator<Item = SignalId> {
+        self.inputs(live.slot).filter(|id| !self.holds_back() || live.expects(*id))
     }
 
     fn is_polite(&self, state: &State, slot: Slot, signal: SignalId) -> bool {
         !self.holds_back()
-            || self.resting(state, slot).is_some_and(|it| it.expects(signal))
+            || self.live_instance(state, slot).is_some_and(|it| it.expects(signal))
                 && waiting_inputs(&state.queues[slot]).all(|waiting| waiting != signal)
     }
 
@@ -62,8 +62,8 @@ impl Interpreter<'_> {
     }
 
     /// Whether a `signal` that the environment sends to this instance now is marked as unexpected.
-    pub(crate) fn is_unexpected(&self, resting: &Resting, signal: SignalId) -> bool {
-        self.system.options.marks_unexpected() && !resting.expects(signal)
+    pub(crate) fn is_unexpected(&self, live: &LiveInstance, signal: SignalId) -> bool {
+        self.system.options.marks_unexpected() && !live.expects(signal)
     }
 
     /// Whether discarding `message` is a finding. The environment's is one only if it was expected when it was sent.

@@ -22,7 +22,7 @@ struct Head {
 }
 
 /// What is known of a [`Head`].
-struct Junction {
+struct LoopState {
     place: Place,
     /// The way here: the junction before, and the choices since. Whole ways would take quadratic room.
     way: (Option<usize>, Vec<u32>),
@@ -34,7 +34,7 @@ struct Junction {
 #[derive(Default)]
 pub(super) struct Loops {
     ids: FxHashMap<Head, usize>,
-    junctions: Vec<Junction>,
+    loop_states: Vec<LoopState>,
     run: Run,
 }
 
@@ -43,7 +43,7 @@ pub(super) struct Loops {
 struct Run {
     /// The targets of backward jumps so far. Only a second jump to one shows a loop.
     targets: FxHashSet<(BodyId, NodeId)>,
-    junction: Option<usize>,
+    loop_state: Option<usize>,
     /// How many choices had been made at the last loop head.
     choices: usize,
     /// Brent's cycle detection between two choices: an earlier head with the other instances that it had made or changed, and the laps since.
@@ -90,21 +90,21 @@ impl Loops {
             events: tape.log.events,
             stage,
         };
-        let fresh = self.junctions.len();
+        let fresh = self.loop_states.len();
         let id = *self.ids.entry(head).or_insert(fresh);
         if id == fresh {
-            self.junctions.push(Junction {
+            self.loop_states.push(LoopState {
                 place,
-                way: (self.run.junction, tape.choices_since(before)),
+                way: (self.run.loop_state, tape.choices_since(before)),
                 reached_from: Vec::new(),
                 has_exit: false,
             });
         }
-        let from = self.run.junction.replace(id);
+        let from = self.run.loop_state.replace(id);
         if !tape.is_past_script() {
             return Ok(());
         }
-        self.junctions[id].reached_from.extend(from);
+        self.loop_states[id].reached_from.extend(from);
         if id == fresh { Ok(()) } else { Err(Halt::Blocked) }
     }
 
@@ -135,24 +135,24 @@ impl Loops {
 
     /// Ends the present run, which either `exits` the transition somehow or has met an earlier one.
     pub fn finish_run(&mut self, exits: bool) {
-        if let Some(id) = std::mem::take(&mut self.run).junction {
-            self.junctions[id].has_exit |= exits;
+        if let Some(id) = std::mem::take(&mut self.run).loop_state {
+            self.loop_states[id].has_exit |= exits;
         }
     }
 
     /// After all runs: the way to a loop that no choice leaves, if there is one.
     pub fn trap(self) -> Option<(Vec<u32>, Note)> {
-        let mut escapes = vec![false; self.junctions.len()];
-        let mut todo: Vec<usize> = (0..escapes.len()).filter(|&id| self.junctions[id].has_exit).collect();
+        let mut escapes = vec![false; self.loop_states.len()];
+        let mut todo: Vec<usize> = (0..escapes.len()).filter(|&id| self.loop_states[id].has_exit).collect();
         while let Some(id) = todo.pop() {
             if !std::mem::replace(&mut escapes[id], true) {
-                todo.extend(&self.junctions[id].reached_from);
+                todo.extend(&self.loop_states[id].reached_from);
             }
         }
         let trapped = escapes.iter().position(|it| !it)?;
-        let back: Vec<_> = std::iter::successors(Some(trapped), |&it| self.junctions[it].way.0).collect();
-        let choices = back.iter().rev().flat_map(|&it| &self.junctions[it].way.1).copied().collect();
-        Some((choices, endless(self.junctions[trapped].place)))
+        let back: Vec<_> = std::iter::successors(Some(trapped), |&it| self.loop_states[it].way.0).collect();
+        let choices = back.iter().rev().flat_map(|&it| &self.loop_states[it].way.1).copied().collect();
+        Some((choices, endless(self.loop_states[trapped].place)))
     }
 }
 

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use atoms::evaluate;
 pub use if_ir::ExternalCode;
 use if_ir::{Body, BodyId, Live, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId};
-use select::Resting;
+use select::LiveInstance;
 use summary::Summaries;
 pub use transition::MAX_CALL_DEPTH;
 
@@ -186,8 +186,8 @@ impl<'a> Interpreter<'a> {
         self.system.options.timers == Timers::Discrete
     }
 
-    pub(crate) fn resting<'s>(&'s self, state: &'s State, slot: Slot) -> Option<Resting<'s>> {
-        Some(Resting {
+    pub(crate) fn live_instance<'s>(&'s self, state: &'s State, slot: Slot) -> Option<LiveInstance<'s>> {
+        Some(LiveInstance {
             interpreter: self,
             slot,
             instance: state.instances[slot].as_ref()?,

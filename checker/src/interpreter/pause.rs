@@ -7,7 +7,7 @@ use if_ir::{Action, FindingKind, NodeId};
 
 use super::Interpreter;
 use super::invocation::Caller;
-use super::select::{Resting, Trigger};
+use super::select::{LiveInstance, Trigger};
 use super::tape::{Halt, Tape};
 use super::transition::{End, Next, Run};
 use crate::state::Activation;
@@ -55,7 +55,7 @@ fn lock_holder(state: &State, slot: Slot) -> Option<Slot> {
     matches!(function.position, Position::Paused(_)).then_some(slot).or(function.split.lock_holder)
 }
 
-impl Resting<'_> {
+impl LiveInstance<'_> {
     /// Whether another instance holds its lock, so that it can begin no transition.
     pub fn is_locked(&self) -> bool {
         self.instance.split.lock_holder.is_some()

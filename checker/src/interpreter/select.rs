@@ -22,14 +22,14 @@ pub(crate) enum Trigger {
 
 /// An instance between steps, with what its conditions can read.
 #[derive(Clone, Copy)]
-pub(crate) struct Resting<'a> {
+pub(crate) struct LiveInstance<'a> {
     pub interpreter: &'a Interpreter<'a>,
     pub slot: Slot,
     pub instance: &'a Instance,
     pub world: Option<&'a State>,
 }
 
-impl<'a> Resting<'a> {
+impl<'a> LiveInstance<'a> {
     /// The table of the state in which it waits.
     pub fn table(&self) -> Option<&'a if_ir::State> {
         let Position::Waiting(state) = self.instance.position else { return None };

@@ -4,8 +4,8 @@ use if_ir::{ChannelId, Place, Rational, SignalId};
 
 use super::Interpreter;
 use super::effect::Effect;
-use super::select::{Resting, Trigger};
-use super::tape::{Halt, Tape, Way, every_way};
+use super::select::{LiveInstance, Trigger};
+use super::tape::{Branch, Halt, Tape, every_branch};
 use super::transition::{End, Reaction};
 use crate::step::{Destination, Happening};
 use crate::{Actor, Burst, Instance, Label, Log, Message, Note, Slot, State, Step, StepId};
@@ -65,8 +65,8 @@ impl Interpreter<'_> {
     /// The passing of time, if that can be beside the other `moves`.
     fn step_of_time(&self, state: &State, moves: &Moves, is_quiet: bool) -> Option<Step> {
         let delayed = if is_quiet { None } else { Some(self.with_late_signals(state, &moves.steps)?) };
-        let outlook = super::time::Outlook { watching: moves.is_held_back, ..Default::default() };
-        let passed = self.delay(self.outlook(state).and(outlook), !moves.steps.is_empty())?;
+        let timing = super::time::TimeSummary { watching: moves.is_held_back, ..Default::default() };
+        let passed = self.delay(self.timing(state).and(timing), !moves.steps.is_empty())?;
         let mut tape = Tape::new();
         let target = Some(self.tick(delayed.as_ref().unwrap_or(state), passed, &mut tape));
         let id = StepId { actor: Actor::Time, choices: Vec::new() };
@@ -93,18 +93,20 @@ impl Interpreter<'_> {
                 Actor::Channel(channel) => self.has_late_head(state, channel),
                 _ => matches!(actor, Actor::Environment(..)),
             };
-            let ways = every_way(Place::default(), |tape| self.transport(state, actor, tape));
-            ways.into_iter().for_each(|way| moves.add(actor, optional, (&[], &Log::default()), way));
+            let branches = every_branch(Place::default(), |tape| self.transport(state, actor, tape));
+            branches
+                .into_iter()
+                .for_each(|branch| moves.add(actor, optional, (&[], &Log::default()), branch));
             return;
         };
-        let Some(resting) = self.resting(state, slot) else { return };
+        let Some(live) = self.live_instance(state, slot) else { return };
         let place = self.process(slot).place;
         let selections =
-            every_way(place, |tape| Self::choose_trigger(&resting, actor, &state.queues[slot], tape));
+            every_branch(place, |tape| Self::choose_trigger(&live, actor, &state.queues[slot], tape));
         // A condition with ANY in it may keep the instance waiting, or not.
         let optional = actor != Actor::Instance(slot)
             || selections.iter().any(|it| matches!(it.result, Err(Halt::Blocked)));
-        for Way { choices, log, result } in selections {
+        for Branch { choices, log, result } in selections {
             let (trigger, taken) = match result {
                 Ok(selected) => selected,
                 Err(Halt::Blocked) => {
@@ -116,24 +118,24 @@ impl Interpreter<'_> {
                         actor,
                         optional,
                         (&[], &Log::default()),
-                        Way { choices, log, result: Err(halt) },
+                        Branch { choices, log, result: Err(halt) },
                     );
                     continue;
                 }
             };
             let optional = optional || matches!(&trigger, Trigger::Signal(message) if message.is_late);
-            for reaction in resting.reactions(&trigger) {
+            for reaction in live.reactions(&trigger) {
                 let (choices, mut log) = ([&choices[..], &reaction.choices].concat(), log.clone());
                 log.append(&reaction.log);
                 let commit = |tape: &mut Tape| {
                     self.commit(state, slot, taken, reaction.result.as_ref().map_err(Halt::clone)?, tape)
                 };
-                for way in every_way(place, commit) {
+                for branch in every_branch(place, commit) {
                     let mut log = std::borrow::Cow::Borrowed(&log);
-                    if let Err(Halt::Cut(note)) = &way.result {
+                    if let Err(Halt::Cut(note)) = &branch.result {
                         self.stretches.take_back(log.to_mut(), note);
                     }
-                    moves.add(actor, optional, (&choices, &log), way);
+                    moves.add(actor, optional, (&choices, &log), branch);
                 }
             }
         }
@@ -144,14 +146,14 @@ impl Interpreter<'_> {
     }
 
     pub(crate) fn choose_trigger(
-        resting: &Resting,
+        live: &LiveInstance,
         actor: Actor,
         port: &[Message],
         tape: &mut Tape,
     ) -> Result<(Trigger, Option<usize>), Halt> {
         match actor {
-            Actor::Spontaneous(_) => Ok((resting.spontaneous(tape)?, None)),
-            _ => resting.select(port, tape),
+            Actor::Spontaneous(_) => Ok((live.spontaneous(tape)?, None)),
+            _ => live.select(port, tape),
         }
     }
 
@@ -181,9 +183,9 @@ impl Interpreter<'_> {
         tape: &mut Tape,
     ) -> Result<(Option<usize>, Reaction), Halt> {
         let (Actor::Instance(slot) | Actor::Spontaneous(slot)) = actor else { return Err(Halt::Blocked) };
-        let resting = self.resting(state, slot).ok_or(Halt::Blocked)?;
-        let (trigger, taken) = Self::choose_trigger(&resting, actor, &state.queues[slot], tape)?;
-        Ok((taken, resting.reaction(&trigger, tape)?))
+        let live = self.live_instance(state, slot).ok_or(Halt::Blocked)?;
+        let (trigger, taken) = Self::choose_trigger(&live, actor, &state.queues[slot], tape)?;
+        Ok((taken, live.reaction(&trigger, tape)?))
     }
 
     /// The state after a reaction of the instance in `slot`, which took this signal from its port.
@@ -222,7 +224,7 @@ impl Interpreter<'_> {
             }
             Actor::Environment(slot, signal) => {
                 let is_unexpected =
-                    self.resting(state, slot).is_some_and(|it| self.is_unexpected(&it, signal));
+                    self.live_instance(state, slot).is_some_and(|it| self.is_unexpected(&it, signal));
                 self.input(slot, signal, is_unexpected, tape)?
             }
             Actor::Channel(id) => {
@@ -278,10 +280,10 @@ pub(crate) fn due_timers(instance: &Instance) -> Vec<SignalId> {
 
 impl Moves {
     /// Adds the last phase of a step, after the choices and the log of the earlier ones.
-    fn add(&mut self, actor: Actor, optional: bool, (choices, log): (&[u32], &Log), way: Way<State>) {
+    fn add(&mut self, actor: Actor, optional: bool, (choices, log): (&[u32], &Log), branch: Branch<State>) {
         let mut log = log.clone();
-        log.append(&way.log);
-        let target = match way.result {
+        log.append(&branch.log);
+        let target = match branch.result {
             Ok(target) => Some(target),
             Err(Halt::Cut(note)) => {
                 log.notes.push(*note);
@@ -293,7 +295,7 @@ impl Moves {
             }
         };
         self.steps.push(Step {
-            id: StepId { actor, choices: [choices, &way.choices].concat() },
+            id: StepId { actor, choices: [choices, &branch.choices].concat() },
             optional,
             target,
             log,

@@ -119,13 +119,13 @@ impl Tape {
 
 /// One way in which a phase of a step can go.
 #[derive(Clone, Debug)]
-pub(crate) struct Way<T> {
+pub(crate) struct Branch<T> {
     pub choices: Vec<u32>,
     pub log: Log,
     pub result: Result<T, Halt>,
 }
 
-impl<T> Way<T> {
+impl<T> Branch<T> {
     /// Ends a run, and takes its record off the tape.
     pub fn take(tape: &mut Tape, result: Result<T, Halt>) -> Self {
         Self { choices: tape.choices(), log: std::mem::take(&mut tape.log), result }
@@ -140,17 +140,20 @@ impl<T> Way<T> {
 }
 
 /// Runs `phase` with every sequence of choices.
-pub(crate) fn every_way<T>(place: Place, mut phase: impl FnMut(&mut Tape) -> Result<T, Halt>) -> Vec<Way<T>> {
-    let (mut tape, mut ways) = (Tape::new(), Vec::new());
+pub(crate) fn every_branch<T>(
+    place: Place,
+    mut phase: impl FnMut(&mut Tape) -> Result<T, Halt>,
+) -> Vec<Branch<T>> {
+    let (mut tape, mut branches) = (Tape::new(), Vec::new());
     loop {
         let result = phase(&mut tape);
-        ways.push(Way::take(&mut tape, result));
+        branches.push(Branch::take(&mut tape, result));
         if !tape.advance() {
-            return ways;
+            return branches;
         }
-        if ways.len() >= MAX_ALTERNATIVES || tape.fuel == 0 {
-            ways.push(Way::too_many(place));
-            return ways;
+        if branches.len() >= MAX_ALTERNATIVES || tape.fuel == 0 {
+            branches.push(Branch::too_many(place));
+            return branches;
         }
     }
 }

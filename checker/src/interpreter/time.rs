@@ -4,13 +4,13 @@ use if_ir::{Rational, Value};
 use num_traits::CheckedSub;
 
 use super::Interpreter;
-use super::select::Resting;
+use super::select::LiveInstance;
 use crate::state::Scalars;
 use crate::{Instance, Message, State};
 
 /// What some part of a state has to do with time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Outlook {
+pub(crate) struct TimeSummary {
     /// The time until the next timer is due.
     pub expiry: Option<Rational>,
     /// Whether a Time value that will be read is still young enough to be told from older ones.
@@ -19,7 +19,7 @@ pub(crate) struct Outlook {
     pub watching: bool,
 }
 
-impl Outlook {
+impl TimeSummary {
     pub fn and(self, other: Self) -> Self {
         Self {
             expiry: self.expiry.into_iter().chain(other.expiry).min(),
@@ -35,38 +35,41 @@ impl Interpreter<'_> {
         values.any(|value| value.find(&mut |part| clock.aged(part, clock.unit).is_some()).is_some())
     }
 
-    pub(crate) fn instance_outlook(&self, resting: &Resting) -> Outlook {
-        let Instance { frames, timers, split, .. } = resting.instance;
+    pub(crate) fn instance_timing(&self, live: &LiveInstance) -> TimeSummary {
+        let Instance { frames, timers, split, .. } = live.instance;
         let values = frames
             .iter()
             .chain(split.calls.iter().flat_map(|call| &call.frames))
             .flat_map(|frame| &frame.variables)
             .chain(timers.iter().flat_map(|it| &it.arguments));
-        Outlook {
+        TimeSummary {
             expiry: timers.iter().filter_map(|timer| timer.remaining).filter(|it| *it > 0.into()).min(),
             ageing: self.is_ageing(values),
-            watching: resting.watches_time(),
+            watching: live.watches_time(),
         }
     }
 
-    pub(crate) fn queue_outlook(&self, queue: &[Message]) -> Outlook {
-        Outlook {
+    pub(crate) fn queue_timing(&self, queue: &[Message]) -> TimeSummary {
+        TimeSummary {
             ageing: self.is_ageing(queue.iter().flat_map(|message| &message.arguments)),
-            ..Outlook::default()
+            ..TimeSummary::default()
         }
     }
 
-    pub(crate) fn outlook(&self, state: &State) -> Outlook {
-        let instances = (0..self.slot_count()).filter_map(|slot| self.resting(state, slot));
-        let queues = state.queues.iter().map(|queue| self.queue_outlook(queue));
-        instances.map(|it| self.instance_outlook(&it)).chain(queues).fold(Outlook::default(), Outlook::and)
+    pub(crate) fn timing(&self, state: &State) -> TimeSummary {
+        let instances = (0..self.slot_count()).filter_map(|slot| self.live_instance(state, slot));
+        let queues = state.queues.iter().map(|queue| self.queue_timing(queue));
+        instances
+            .map(|it| self.instance_timing(&it))
+            .chain(queues)
+            .fold(TimeSummary::default(), TimeSummary::and)
     }
 
     /// How much time passes in a quiet state. `may_move` tells whether a spontaneous transition or the
     /// environment could move there.
-    pub(crate) fn delay(&self, outlook: Outlook, may_move: bool) -> Option<Rational> {
-        let is_watched = outlook.ageing && (may_move || outlook.watching || self.properties_read_now);
-        match outlook.expiry {
+    pub(crate) fn delay(&self, timing: TimeSummary, may_move: bool) -> Option<Rational> {
+        let is_watched = timing.ageing && (may_move || timing.watching || self.properties_read_now);
+        match timing.expiry {
             _ if !self.counts_time() => None,
             Some(_) if may_move => Some(self.system.clock.unit),
             _ if is_watched => Some(self.system.clock.unit),

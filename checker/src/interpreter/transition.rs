@@ -10,8 +10,8 @@ use super::eval::{Scope, resolve};
 use super::invocation::Caller;
 use super::loops::{Loops, out_of_fuel};
 use super::pause::Stage;
-use super::select::{Resting, Trigger};
-use super::tape::{Halt, MAX_ALTERNATIVES, Tape, Way};
+use super::select::{LiveInstance, Trigger};
+use super::tape::{Branch, Halt, MAX_ALTERNATIVES, Tape};
 use super::{Interpreter, initial_values};
 use crate::reached::{Stretch, within_stretch};
 use crate::step::{Destination, Happening};
@@ -37,38 +37,38 @@ pub(crate) enum End {
     Cut(Box<Note>),
 }
 
-impl Resting<'_> {
+impl LiveInstance<'_> {
     /// Every way in which the instance can react to `trigger`. It halts only with `NeedsWorld`, or past a limit.
-    pub fn reactions(&self, trigger: &Trigger) -> Vec<Way<Reaction>> {
-        let (mut tape, mut loops, mut ways) = (Tape::new(), Loops::default(), Vec::new());
+    pub fn reactions(&self, trigger: &Trigger) -> Vec<Branch<Reaction>> {
+        let (mut tape, mut loops, mut branches) = (Tape::new(), Loops::default(), Vec::new());
         let mut merged = crate::Log::default();
         let is_complete = loop {
             let result = self.react(trigger, &mut loops, &mut tape);
             let has_merged = matches!(result, Err(Halt::Blocked));
             loops.finish_run(!has_merged);
-            let way = Way::take(&mut tape, result);
+            let branch = Branch::take(&mut tape, result);
             if has_merged {
-                merged.append(&crate::Log { events: 0, ..way.log });
+                merged.append(&crate::Log { events: 0, ..branch.log });
             } else {
-                ways.push(way);
+                branches.push(branch);
             }
             if !tape.advance() {
                 break true;
             }
-            if tape.fuel == 0 || ways.len() >= MAX_ALTERNATIVES {
+            if tape.fuel == 0 || branches.len() >= MAX_ALTERNATIVES {
                 break false;
             }
         };
         if !is_complete {
-            ways.push(Way::too_many(
+            branches.push(Branch::too_many(
                 self.table().map_or(self.interpreter.process(self.slot).place, |it| it.place),
             ));
         } else if let Some((choices, note)) = loops.trap() {
-            ways.push(Way { choices, log: crate::Log::default(), result: Err(note.into()) });
+            branches.push(Branch { choices, log: crate::Log::default(), result: Err(note.into()) });
         }
         // A run that met an earlier one has no step of its own, but the branches that it passed are not dead.
-        ways.iter_mut().for_each(|way| way.log.append(&merged));
-        ways
+        branches.iter_mut().for_each(|branch| branch.log.append(&merged));
+        branches
     }
 
     /// The one reaction that follows the choices on `tape`.

@@ -10,7 +10,7 @@ use crate::{Actor, Note, State};
 
 /// What a state does by itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Settling {
+pub(super) enum Urgency {
     Unexplored,
     Quiet,
     /// It must move, and its first step is cut.
@@ -32,7 +32,7 @@ impl Labelled<'_> {
                 at = self.onward(state);
             }
             if let Some(state) = at.filter(|it| walks.get(*it as usize) == Some(&walk))
-                && !self.can_settle(state, |it| {
+                && !self.can_become_quiet(state, |it| {
                     walks.get(it as usize).is_none_or(|met| (1..walk).contains(met))
                 })?
                 && let Some(note) = self.frozen(state)
@@ -45,15 +45,19 @@ impl Labelled<'_> {
     }
 
     fn onward(&self, state: lts::State) -> Option<lts::State> {
-        match (&self.nodes[state as usize], self.settling[state as usize]) {
+        match (&self.nodes[state as usize], self.urgency[state as usize]) {
             (Node::Chain(_, target), _) => Some(*target),
-            (_, Settling::Busy(target)) => Some(target),
+            (_, Urgency::Busy(target)) => Some(target),
             _ => None,
         }
     }
 
     /// The first steps go round in a circle, so all steps are tried.
-    fn can_settle(&mut self, start: lts::State, is_fine: impl Fn(lts::State) -> bool) -> Result<bool, Stop> {
+    fn can_become_quiet(
+        &mut self,
+        start: lts::State,
+        is_fine: impl Fn(lts::State) -> bool,
+    ) -> Result<bool, Stop> {
         let (mut todo, mut seen, mut edges) = (vec![start], rustc_hash::FxHashSet::default(), Vec::new());
         while let Some(state) = todo.pop() {
             if is_fine(state) || self.onward(state).is_none() {
@@ -76,7 +80,9 @@ impl Labelled<'_> {
         let has_timer = interpreter.counts_time()
             && live().any(|(_, it)| it.timers.iter().any(|it| it.remaining > Some(0.into())));
         let listens = |slot| {
-            interpreter.resting(&state, slot).is_some_and(|it| interpreter.offered(&it).next().is_some())
+            interpreter
+                .live_instance(&state, slot)
+                .is_some_and(|it| interpreter.offered(&it).next().is_some())
         };
         let has_input = interpreter.holds_back() && live().any(|(slot, _)| listens(slot));
         let busy = interpreter.moves(&state).steps.into_iter().find_map(|step| match step.id.actor {

@@ -6,12 +6,12 @@ use if_ir::{FindingKind, Pid, SignalId, Value};
 use lts::{Labels, Parts};
 use rustc_hash::FxHashMap;
 
-use super::frozen::Settling;
+use super::frozen::Urgency;
 use super::text::{Misfit, read};
 use super::{Labelled, Node};
 use crate::interpreter::effect::Effect;
 use crate::interpreter::select::waiting_inputs;
-use crate::interpreter::tape::{Halt, every_way};
+use crate::interpreter::tape::{Halt, every_branch};
 use crate::step::Destination;
 use crate::{Burst, Interpreter, Label, Message, Note, Slot, State};
 
@@ -89,19 +89,18 @@ impl Labelled<'_> {
             }
         };
         let mut receivers: Vec<(Slot, &Sent, bool)> = Vec::new();
-        for resting in (0..interpreter.slot_count()).filter_map(|slot| interpreter.resting(state, slot)) {
-            let routed = meanings
-                .iter()
-                .filter(|it| interpreter.process(resting.slot).from_environment.contains(&it.0));
-            receivers.extend(routed.map(|it| (resting.slot, it, resting.expects(it.0))));
+        for live in (0..interpreter.slot_count()).filter_map(|slot| interpreter.live_instance(state, slot)) {
+            let routed =
+                meanings.iter().filter(|it| interpreter.process(live.slot).from_environment.contains(&it.0));
+            receivers.extend(routed.map(|it| (live.slot, it, live.expects(it.0))));
         }
         if receivers.is_empty() {
             return vec![source];
         }
-        if self.settling[source as usize] == Settling::Unexplored {
+        if self.urgency[source as usize] == Urgency::Unexplored {
             self.expand(source, state, &mut Vec::new());
         }
-        let burst = if self.settling[source as usize] == Settling::Quiet {
+        let burst = if self.urgency[source as usize] == Urgency::Quiet {
             Burst::default()
         } else {
             state.globals.burst
@@ -127,8 +126,8 @@ impl Labelled<'_> {
                 let mut next = next.clone();
                 interpreter.carry_out(&mut next, None, &effect, tape).map(|()| next)
             };
-            for way in every_way(place, arrive) {
-                match way.result {
+            for branch in every_branch(place, arrive) {
+                match branch.result {
                     Ok(next) => targets.push(self.whole(&next)),
                     Err(Halt::Cut(note)) => targets.push(self.cut(&note)),
                     Err(_) if insists => {

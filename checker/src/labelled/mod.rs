@@ -12,7 +12,7 @@ use if_ir::{Approximation, Decimal, FindingKind, PartId, ProcessId, Rational, Sy
 use lts::{Edge, Labels, Successors};
 use rustc_hash::FxHashMap;
 
-use self::frozen::Settling;
+use self::frozen::Urgency;
 use self::inputs::Inputs;
 use crate::store::{decode, encode};
 use crate::{Actor, Interpreter, Label, Note, Search, State, Step, Trace, Tracer};
@@ -65,7 +65,7 @@ pub struct Labelled<'a> {
     tick: Option<Rational>,
     nodes: Vec<Node>,
     numbers: FxHashMap<Node, lts::State>,
-    settling: Vec<Settling>,
+    urgency: Vec<Urgency>,
     inputs: Inputs,
     known_labels: FxHashMap<Label, lts::Label>,
     /// Kept once a test generator has asked for it.
@@ -125,7 +125,7 @@ impl<'a> Labelled<'a> {
             tick,
             nodes: Vec::new(),
             numbers: FxHashMap::default(),
-            settling: Vec::new(),
+            urgency: Vec::new(),
             inputs: Inputs::of(interpreter, labels),
             known_labels: FxHashMap::default(),
             parts: None,
@@ -189,7 +189,7 @@ impl<'a> Labelled<'a> {
         *self.numbers.entry(node).or_insert_with_key(|node| {
             self.exploration.states += u64::from(matches!(node, Node::Whole(_)));
             self.nodes.push(node.clone());
-            self.settling.push(Settling::Unexplored);
+            self.urgency.push(Urgency::Unexplored);
             self.nodes.len() as lts::State - 1
         })
     }
@@ -223,7 +223,7 @@ impl<'a> Labelled<'a> {
 
     fn expand(&mut self, source: lts::State, state: &State, edges: &mut Vec<Edge>) {
         let is_bound = |note: &&Note| note.kind.default_severity() == Severity::Bound;
-        let (moves, mut settling) = (self.interpreter.moves(state), Settling::Quiet);
+        let (moves, mut urgency) = (self.interpreter.moves(state), Urgency::Quiet);
         for note in moves.notes.iter().filter(is_bound) {
             self.omit(note);
             edges.push(Edge::new(lts::Label::UNKNOWN, source));
@@ -240,8 +240,8 @@ impl<'a> Labelled<'a> {
                 ));
             }
             let edge = self.edge(step);
-            if !step.optional && settling == Settling::Quiet {
-                settling = edge.map_or(Settling::Cut, |edge| Settling::Busy(edge.target));
+            if !step.optional && urgency == Urgency::Quiet {
+                urgency = edge.map_or(Urgency::Cut, |edge| Urgency::Busy(edge.target));
             }
             if let Some((edge, parts)) = edge.zip(self.parts.as_mut()).filter(|_| !step.log.parts.is_empty())
             {
@@ -261,7 +261,7 @@ impl<'a> Labelled<'a> {
             }
             edges.push(Edge::new(self.label(&Label::Tick(unit)), self.whole(&later)));
         }
-        if std::mem::replace(&mut self.settling[source as usize], settling) == Settling::Unexplored {
+        if std::mem::replace(&mut self.urgency[source as usize], urgency) == Urgency::Unexplored {
             self.exploration.transitions += moves.steps.len() as u64;
         }
     }

@@ -40,13 +40,13 @@ pub(super) enum Effort {
 /// The result of a search for runs.
 #[derive(Default)]
 pub(super) struct Outcome {
-    pub run: Option<Run>,
+    pub run: Option<Counterexample>,
     /// Whether every node was searched.
     pub is_exhausted: bool,
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
     /// An error in an atom, and the way to it.
-    pub trouble: Option<(Note, Vec<Step>)>,
+    pub atom_error: Option<(Note, Vec<Step>)>,
     pub refinements: Vec<Refinement>,
     pub stop: Option<Stop>,
 }
@@ -54,12 +54,12 @@ pub(super) struct Outcome {
 impl Outcome {
     /// Whether there is no such run.
     pub fn is_proof(&self) -> bool {
-        self.run.is_none() && self.is_exhausted && !self.is_partial && self.trouble.is_none()
+        self.run.is_none() && self.is_exhausted && !self.is_partial && self.atom_error.is_none()
     }
 }
 
 /// A run whose steps from `loop_start` on repeat. If there are none, it ends, or it does not matter how it goes on.
-pub(super) struct Run {
+pub(super) struct Counterexample {
     pub steps: Vec<Step>,
     pub loop_start: usize,
 }
@@ -89,7 +89,7 @@ impl Sequel {
     }
 }
 
-impl Run {
+impl Counterexample {
     /// The same run with as few steps as can tell it. An automaton may need more rounds than the system.
     pub fn new(interpreter: &Interpreter, mut steps: Vec<Step>, mut loop_start: usize) -> Self {
         let initial = Some(interpreter.initial());
@@ -126,24 +126,24 @@ impl Run {
 
     pub fn trace(&self, interpreter: &Interpreter) -> Trace {
         let loop_start = Some(self.loop_start).filter(|it| *it < self.steps.len());
-        Trace { loop_start, ..tell(interpreter, &self.steps) }
+        Trace { loop_start, ..trace_along(interpreter, &self.steps) }
     }
 }
 
 /// The trace of steps from the first state.
-pub(super) fn tell(interpreter: &Interpreter, steps: &[Step]) -> Trace {
+pub(super) fn trace_along(interpreter: &Interpreter, steps: &[Step]) -> Trace {
     let mut tracer = Tracer::new(interpreter);
     Trace { steps: steps.iter().map(|step| tracer.take(step)).collect(), loop_start: None }
 }
 
 /// The conditions of an automaton in one state, as far as they have been needed.
 #[derive(Default)]
-pub(super) struct Letter {
+pub(super) struct Valuation {
     true_ones: u64,
     false_ones: u64,
 }
 
-impl Letter {
+impl Valuation {
     /// Whether `transition` can be taken, or the error that it tells of.
     #[inline]
     pub fn admits(
@@ -153,17 +153,17 @@ impl Letter {
     ) -> Result<bool, Box<Note>> {
         let Guarded { required, forbidden, failing, .. } = *transition;
         let mut unknown = (required | forbidden | failing) & !(self.true_ones | self.false_ones);
-        let mut trouble = None;
+        let mut atom_error = None;
         while (required | failing) & self.false_ones | (forbidden | failing) & self.true_ones == 0 {
             if unknown == 0 {
-                return trouble.map_or(Ok(true), Err);
+                return atom_error.map_or(Ok(true), Err);
             }
             let at = unknown.trailing_zeros();
             unknown &= unknown - 1;
             match condition(at as usize) {
                 Ok(true) => self.true_ones |= 1 << at,
                 Ok(false) => self.false_ones |= 1 << at,
-                Err(note) if failing >> at & 1 == 1 => trouble = trouble.or(Some(Box::new(note))),
+                Err(note) if failing >> at & 1 == 1 => atom_error = atom_error.or(Some(Box::new(note))),
                 Err(_) => break,
             }
         }

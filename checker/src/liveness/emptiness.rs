@@ -9,10 +9,10 @@ use std::ops::ControlFlow;
 use common::Stop;
 use fixedbitset::FixedBitSet;
 
-use super::claim::{Claim, Effort, Outcome, Run};
-use super::debt::Debt;
-use super::fairness::{FIRST_DUTY, NO_TICK, TIMELESS, holds_time_back};
-use super::graph::{Arrow, Graph, Node, START, positions};
+use super::claim::{Claim, Counterexample, Effort, Outcome};
+use super::fairness::{FIRST_ACCEPTANCE, NO_TICK, TIMELESS, holds_time_back};
+use super::graph::{Graph, Link, Node, START, positions};
+use super::marks::Marks;
 use super::product::Product;
 use super::scc::{Component, Sccs};
 use super::space::with_space;
@@ -27,14 +27,14 @@ const SHORTENING: usize = 1 << 20;
 pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim, effort: Effort) -> Outcome {
     let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
     if effort == Effort::Near {
-        let (budget, mut has_doom) = (NEAR.min(most), false);
+        let (budget, mut has_bad_prefix) = (NEAR.min(most), false);
         let whole = attempt(interpreter, search, claim, |product| {
-            product.stops_at_doom = false;
+            product.stops_at_bad_prefix = false;
             let found = nearest(product, budget);
-            has_doom = product.has_doom;
+            has_bad_prefix = product.has_bad_prefix;
             found
         });
-        let is_enough = whole.run.is_some() || !has_doom;
+        let is_enough = whole.run.is_some() || !has_bad_prefix;
         return if is_enough { whole } else { attempt(interpreter, search, claim, |it| nearest(it, budget)) };
     }
     let mut size = 0;
@@ -55,8 +55,8 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim, e
 
 /// The edges to a fair accepting cycle, and round it.
 struct Lasso {
-    stem: Vec<Arrow>,
-    cycle: Vec<Arrow>,
+    stem: Vec<Link>,
+    cycle: Vec<Link>,
 }
 
 /// Runs a search on a new product. It tells what it found, and whether that is all there is.
@@ -72,19 +72,19 @@ fn attempt(
         match find(&mut product) {
             Ok((Some(Lasso { stem, cycle }), _)) => {
                 let (stem, cycle) = (positions(&stem), positions(&cycle));
-                let steps = product.space.engine.route(stem.iter().chain(&cycle).copied());
-                outcome.run = Some(Run::new(interpreter, steps, stem.len()));
+                let steps = product.space.expander.route(stem.iter().chain(&cycle).copied());
+                outcome.run = Some(Counterexample::new(interpreter, steps, stem.len()));
             }
             Ok((None, is_exhausted)) => outcome.is_exhausted = is_exhausted,
             Err(stop) => outcome.stop = Some(stop),
         }
-        if let Some((note, node, position)) = product.trouble.take() {
+        if let Some((note, node, position)) = product.atom_error.take() {
             let known = product.size();
             match product.reach(|it| (it as usize) < known, |it| it == node) {
                 Ok(walk) => {
                     let mut route = positions(&walk.unwrap_or_default());
-                    route.extend((position != Arrow::STAY).then_some(position));
-                    outcome.trouble = Some((note, product.space.engine.route(route)));
+                    route.extend((position != Link::STAY).then_some(position));
+                    outcome.atom_error = Some((note, product.space.expander.route(route)));
                 }
                 Err(stop) => (outcome.stop, outcome.is_exhausted) = (Some(stop), false),
             }
@@ -97,11 +97,11 @@ fn attempt(
 
 /// Searches breadth-first, and looks for a cycle each time that the nodes have doubled, up to `budget`.
 fn nearest(product: &mut Product, budget: usize) -> Result<(Option<Lasso>, bool), Stop> {
-    let (mut expanded, mut arrows) = (0, Vec::new());
+    let (mut expanded, mut links) = (0, Vec::new());
     loop {
         let goal = (2 * product.size()).min(budget);
         while expanded < product.size() && product.size() <= goal {
-            product.arrows(expanded as Node, &mut arrows)?;
+            product.links(expanded as Node, &mut links)?;
             expanded += 1;
         }
         let lasso = accepted(product, Some(expanded as Node), usize::MAX)?;
@@ -114,7 +114,7 @@ fn nearest(product: &mut Product, budget: usize) -> Result<(Option<Lasso>, bool)
 
 /// The lasso that is found first, or with a `border` the one that begins nearest among the nodes below it.
 fn accepted(product: &mut Product, border: Option<Node>, most: usize) -> Result<Option<Lasso>, Stop> {
-    let is_inside = |arrow: &Arrow| border.is_none_or(|border| arrow.target < border);
+    let is_inside = |link: &Link| border.is_none_or(|border| link.target < border);
     let mut finder = Finder { is_eager: border.is_none(), best: Vec::new(), doubtful: Vec::new() };
     let mut sccs = Sccs::default();
     let mut is_done = sccs.run(product, (START, most), is_inside, |_, it| finder.visit(it))?.is_some();
@@ -123,7 +123,7 @@ fn accepted(product: &mut Product, border: Option<Node>, most: usize) -> Result<
     let mut doubted = Sccs::default();
     let is_doubtful = set_of(&doubtful);
     for &start in &doubtful {
-        let admits = |arrow: &Arrow| arrow.debt.has(TIMELESS) && is_doubtful.contains(arrow.target as usize);
+        let admits = |link: &Link| link.marks.has(TIMELESS) && is_doubtful.contains(link.target as usize);
         is_done = is_done || doubted.run(product, (start, most), admits, |_, it| finder.visit(it))?.is_some();
     }
     let members = set_of(&finder.best);
@@ -132,7 +132,7 @@ fn accepted(product: &mut Product, border: Option<Node>, most: usize) -> Result<
         return Ok(None);
     }
     let stem = product.reach(|node| sccs.has_seen(node), is_member)?.expect("the search came that way");
-    let cycle = cycle(product, stem.last().map_or(START, |arrow| arrow.target), is_member)?;
+    let cycle = cycle(product, stem.last().map_or(START, |link| link.target), is_member)?;
     Ok(Some(Lasso { stem, cycle }))
 }
 
@@ -152,11 +152,11 @@ struct Finder {
 
 impl Finder {
     #[inline]
-    fn visit(&mut self, Component { members, debt, is_whole, .. }: Component) -> ControlFlow<()> {
-        if debt.first_from(FIRST_DUTY).is_some() || !is_whole && !self.is_eager {
+    fn visit(&mut self, Component { members, marks, is_whole, .. }: Component) -> ControlFlow<()> {
+        if marks.first_from(FIRST_ACCEPTANCE).is_some() || !is_whole && !self.is_eager {
             return ControlFlow::Continue(());
         }
-        if holds_time_back(debt) {
+        if holds_time_back(marks) {
             self.doubtful.extend(if is_whole { members } else { &[] });
             return ControlFlow::Continue(());
         }
@@ -169,21 +169,21 @@ impl Finder {
 }
 
 /// A fair accepting cycle through `entry`: a shortest cycle, then to the nearest edges that pay what it owes, and back.
-fn cycle(product: &mut Product, entry: Node, is_member: impl Fn(Node) -> bool) -> Result<Vec<Arrow>, Stop> {
-    let (mut cycle, mut debt) = (Vec::<Arrow>::new(), None::<Debt>);
+fn cycle(product: &mut Product, entry: Node, is_member: impl Fn(Node) -> bool) -> Result<Vec<Link>, Stop> {
+    let (mut cycle, mut marks) = (Vec::<Link>::new(), None::<Marks>);
     loop {
-        let at = cycle.last().map_or(entry, |arrow| arrow.target);
-        let unpaid = debt
-            .as_ref()
-            .and_then(|debt| debt.first_from(FIRST_DUTY).or(holds_time_back(debt).then_some(NO_TICK)));
+        let at = cycle.last().map_or(entry, |link| link.target);
+        let unpaid = marks.as_ref().and_then(|marks| {
+            marks.first_from(FIRST_ACCEPTANCE).or(holds_time_back(marks).then_some(NO_TICK))
+        });
         let walk = match unpaid {
-            Some(duty) => product.walk(at, &is_member, |arrow| !arrow.debt.has(duty))?,
-            None if at == entry && debt.is_some() => return Ok(cycle),
-            None => product.walk(at, &is_member, |arrow| arrow.target == entry)?,
+            Some(duty) => product.walk(at, &is_member, |link| !link.marks.has(duty))?,
+            None if at == entry && marks.is_some() => return Ok(cycle),
+            None => product.walk(at, &is_member, |link| link.target == entry)?,
         };
-        for arrow in walk.expect("some edge of the component pays each duty") {
-            debt.get_or_insert_with(|| arrow.debt.clone()).meet(&arrow.debt);
-            cycle.push(arrow);
+        for link in walk.expect("some edge of the component pays each duty") {
+            marks.get_or_insert_with(|| link.marks.clone()).intersect(&link.marks);
+            cycle.push(link);
         }
     }
 }

@@ -7,10 +7,10 @@
 use if_ir::{SignalId, Value};
 use rustc_hash::FxHashMap;
 
-use super::debt::Debt;
+use super::marks::Marks;
 use super::space::Space;
-use crate::engine::Edge;
 use crate::store::Components;
+use crate::successors::Edge;
 use crate::{Actor, Slot};
 
 /// Owed by every step but that of time.
@@ -18,15 +18,15 @@ pub(super) const NO_TICK: usize = 0;
 /// Owed by the steps of a state in which time cannot pass.
 pub(super) const TIMELESS: usize = 1;
 /// The promises of the automaton come from here on, and then the actors.
-pub(super) const FIRST_DUTY: usize = 2;
+pub(super) const FIRST_ACCEPTANCE: usize = 2;
 
 /// Whether time could pass on a cycle with this debt, and does not.
-pub(super) fn holds_time_back(debt: &Debt) -> bool {
-    debt.has(NO_TICK) && !debt.has(TIMELESS)
+pub(super) fn holds_time_back(marks: &Marks) -> bool {
+    marks.has(NO_TICK) && !marks.has(TIMELESS)
 }
 
 /// The numbers of the actors' duties.
-pub(super) struct Duties {
+pub(super) struct Fairness {
     first_slot: usize,
     first_channel: usize,
     first_timer: usize,
@@ -37,9 +37,9 @@ pub(super) struct Duties {
     has_due_timer: bool,
 }
 
-impl Duties {
+impl Fairness {
     pub fn new(space: &Space, promises: u32) -> Self {
-        let first_slot = FIRST_DUTY + promises as usize;
+        let first_slot = FIRST_ACCEPTANCE + promises as usize;
         let first_channel = first_slot + space.interpreter.slot_count();
         let first_timer = first_channel + space.interpreter.model.channels.len();
         Self {
@@ -54,17 +54,17 @@ impl Duties {
 
     /// What is due in the state that was last expanded.
     #[inline]
-    pub fn due(&mut self, space: &Space) -> Debt {
-        let mut debt = Debt::from_iter([NO_TICK, TIMELESS]);
+    pub fn due(&mut self, space: &Space) -> Marks {
+        let mut marks = Marks::from_iter([NO_TICK, TIMELESS]);
         self.has_due_timer = false;
         let edges = space.successors.edges.iter().map(|edge| (edge.actor, edge.optional));
         for (actor, optional) in edges.chain(space.successors.cuts.iter().copied()) {
             match actor {
-                Actor::Instance(slot) if !optional => debt.add(self.first_slot + slot),
-                Actor::Channel(channel) => debt.add(self.first_channel + channel.index()),
-                Actor::Timer(slot, signal) => self.add_timers(space, slot, signal, &mut debt),
+                Actor::Instance(slot) if !optional => marks.add(self.first_slot + slot),
+                Actor::Channel(channel) => marks.add(self.first_channel + channel.index()),
+                Actor::Timer(slot, signal) => self.add_timers(space, slot, signal, &mut marks),
                 // No signal has to be late.
-                Actor::Time if space.successors.is_quiet => debt.pay(TIMELESS),
+                Actor::Time if space.successors.is_quiet => marks.remove(TIMELESS),
                 _ => {}
             }
         }
@@ -74,20 +74,20 @@ impl Duties {
                 .edges
                 .iter()
                 .filter(|it| !it.optional || space.interpreter.may_be_late_in_queue());
-            let taken = owed.filter_map(|edge| space.engine.log(edge).queue);
+            let taken = owed.filter_map(|edge| space.expander.log(edge).queue);
             for queue in taken.chain(space.successors.cut_queues.iter().copied()) {
                 let next = self.first_timer + self.timers.len() + self.queues.len();
-                debt.add(*self.queues.entry(queue).or_insert(next));
+                marks.add(*self.queues.entry(queue).or_insert(next));
             }
         }
-        debt
+        marks
     }
 
-    fn add_timers(&mut self, space: &Space, slot: Slot, signal: SignalId, debt: &mut Debt) {
+    fn add_timers(&mut self, space: &Space, slot: Slot, signal: SignalId, marks: &mut Marks) {
         self.has_due_timer = true;
         let mut add = |arguments| {
             let next = self.first_timer + self.timers.len() + self.queues.len();
-            debt.add(*self.timers.entry((slot, signal, arguments)).or_insert(next));
+            marks.add(*self.timers.entry((slot, signal, arguments)).or_insert(next));
         };
         if space.interpreter.model.signals[signal].parameters.is_empty() {
             return add(Vec::new());
@@ -101,31 +101,31 @@ impl Duties {
 
     /// What `edge` leaves undone of what is `due`. A timer that is set anew has ended, and another one runs.
     #[inline]
-    pub fn after(&self, space: &Space, due: &Debt, edge: &Edge) -> Debt {
-        let mut debt = due.clone();
+    pub fn after(&self, space: &Space, due: &Marks, edge: &Edge) -> Marks {
+        let mut marks = due.clone();
         match edge.actor {
-            Actor::Instance(slot) | Actor::Spontaneous(slot) => debt.pay(self.first_slot + slot),
-            Actor::Channel(channel) => debt.pay(self.first_channel + channel.index()),
-            Actor::Time => debt.pay(NO_TICK),
+            Actor::Instance(slot) | Actor::Spontaneous(slot) => marks.remove(self.first_slot + slot),
+            Actor::Channel(channel) => marks.remove(self.first_channel + channel.index()),
+            Actor::Time => marks.remove(NO_TICK),
             Actor::Timer(..) | Actor::Environment(..) => {}
         }
         if !self.queues.is_empty() {
             space
-                .engine
+                .expander
                 .log(edge)
                 .queue
                 .and_then(|it| self.queues.get(&it))
                 .into_iter()
-                .for_each(|it| debt.pay(*it));
+                .for_each(|it| marks.remove(*it));
         }
         if self.has_due_timer {
-            for it in space.engine.log(edge).timers.iter().filter(|it| !it.is_set) {
+            for it in space.expander.log(edge).timers.iter().filter(|it| !it.is_set) {
                 self.timers
                     .get(&(it.slot, it.signal, it.arguments.clone()))
                     .into_iter()
-                    .for_each(|it| debt.pay(*it));
+                    .for_each(|it| marks.remove(*it));
             }
         }
-        debt
+        marks
     }
 }

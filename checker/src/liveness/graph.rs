@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use common::Stop;
 
-use super::debt::Debt;
+use super::marks::Marks;
 
 /// Nodes are numbered as they are found.
 pub(super) type Node = u32;
@@ -14,21 +14,21 @@ pub(super) const START: Node = 0;
 
 /// An edge of a [`Graph`].
 #[derive(Clone, Debug)]
-pub(super) struct Arrow {
+pub(super) struct Link {
     pub target: Node,
     /// Which successor of the system's state it leads to, or [`Self::STAY`].
     pub position: u32,
-    pub debt: Debt,
+    pub marks: Marks,
 }
 
-impl Arrow {
+impl Link {
     /// The system takes no step.
     pub const STAY: u32 = u32::MAX;
 }
 
 pub(super) trait Graph {
     /// Replaces the contents of `out` with the edges of `node`, which are the same each time.
-    fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop>;
+    fn links(&mut self, node: Node, out: &mut Vec<Link>) -> Result<(), Stop>;
 
     /// How many nodes have been found.
     fn size(&self) -> usize;
@@ -38,31 +38,31 @@ pub(super) trait Graph {
         &mut self,
         from: Node,
         within: impl Fn(Node) -> bool,
-        is_goal: impl Fn(&Arrow) -> bool,
-    ) -> Result<Option<Vec<Arrow>>, Stop> {
+        is_goal: impl Fn(&Link) -> bool,
+    ) -> Result<Option<Vec<Link>>, Stop> {
         // One more than the parent, or 0 for a node not yet reached.
         let mut parents = vec![0; self.size()];
         parents[from as usize] = from + 1;
-        let (mut queue, mut arrows) = (VecDeque::from([from]), Vec::new());
+        let (mut queue, mut links) = (VecDeque::from([from]), Vec::new());
         while let Some(mut node) = queue.pop_front() {
-            self.arrows(node, &mut arrows)?;
+            self.links(node, &mut links)?;
             parents.resize(self.size(), 0);
-            arrows.retain(|arrow| within(arrow.target));
-            if let Some(last) = arrows.iter().find(|arrow| is_goal(arrow)) {
+            links.retain(|link| within(link.target));
+            if let Some(last) = links.iter().find(|link| is_goal(link)) {
                 let mut walk = vec![last.clone()];
                 while node != from {
                     let parent = parents[node as usize] - 1;
-                    self.arrows(parent, &mut arrows)?;
-                    walk.extend(arrows.iter().find(|arrow| arrow.target == node).cloned());
+                    self.links(parent, &mut links)?;
+                    walk.extend(links.iter().find(|link| link.target == node).cloned());
                     node = parent;
                 }
                 walk.reverse();
                 return Ok(Some(walk));
             }
-            for arrow in &arrows {
-                if parents[arrow.target as usize] == 0 {
-                    parents[arrow.target as usize] = node + 1;
-                    queue.push_back(arrow.target);
+            for link in &links {
+                if parents[link.target as usize] == 0 {
+                    parents[link.target as usize] = node + 1;
+                    queue.push_back(link.target);
                 }
             }
         }
@@ -74,12 +74,12 @@ pub(super) trait Graph {
         &mut self,
         within: impl Fn(Node) -> bool,
         is_goal: impl Fn(Node) -> bool,
-    ) -> Result<Option<Vec<Arrow>>, Stop> {
+    ) -> Result<Option<Vec<Link>>, Stop> {
         if is_goal(START) { Ok(Some(Vec::new())) } else { self.walk(START, within, |it| is_goal(it.target)) }
     }
 }
 
 /// The positions of the system's steps along a walk.
-pub(super) fn positions(walk: &[Arrow]) -> Vec<u32> {
-    walk.iter().map(|arrow| arrow.position).filter(|it| *it != Arrow::STAY).collect()
+pub(super) fn positions(walk: &[Link]) -> Vec<u32> {
+    walk.iter().map(|link| link.position).filter(|it| *it != Link::STAY).collect()
 }

@@ -1,26 +1,26 @@
 //! What no single state can tell: LTL, progress, vacuity, `stuck` and `frozen-time`.
 
-mod bare;
 mod claim;
-mod debt;
 mod emptiness;
 mod fairness;
-mod fate;
 mod graph;
+mod marks;
 mod nodes;
 mod plain;
 mod product;
 mod scc;
-mod silence;
 mod space;
+mod starvation;
+mod state_graph;
+mod stuck;
+mod stutter;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod vacuity;
-mod waiting;
 
 pub use claim::Sequel;
-use claim::{Claim, Effort, Outcome, tell};
+use claim::{Claim, Effort, Outcome, trace_along};
 use common::{Severity, Stop, Verdict};
 use if_ir::{Automaton, FindingKind, Property, PropertyKind, Refinement, SignalId};
 
@@ -52,7 +52,7 @@ pub(crate) fn complete(
     for (at, claim, mut outcome) in near {
         if goes_on && outcome.run.is_none() && !outcome.is_exhausted {
             let far = checker.look(claim, Effort::Short);
-            outcome = Outcome { trouble: outcome.trouble.or(far.trouble), ..far };
+            outcome = Outcome { atom_error: outcome.atom_error.or(far.atom_error), ..far };
         }
         if goes_on && outcome.run.is_none() {
             refinements.extend(outcome.refinements.iter().filter(|it| system.can_refine(**it)));
@@ -106,7 +106,13 @@ pub(crate) fn report_endless_timer(
     steps.extend(interpreter.moves(&state).steps.into_iter().find(sets));
     let (timer, owner) = (&interpreter.model.signals[signal], &interpreter.process(slot).name);
     let message = format!("time stands still: the timer {} of {owner} is set, and never ends", timer.name);
-    report.add(interpreter, FindingKind::FrozenTime, message, Some(timer.place), tell(interpreter, &steps));
+    report.add(
+        interpreter,
+        FindingKind::FrozenTime,
+        message,
+        Some(timer.place),
+        trace_along(interpreter, &steps),
+    );
 }
 
 struct Checker<'a> {
@@ -146,8 +152,14 @@ impl<'a> Checker<'a> {
             report.refute(interpreter, at, run.trace(interpreter), run.sequel(interpreter, claim));
         }
         let is_refinable = |it: &Option<Refinement>| it.is_some_and(|it| system.can_refine(it));
-        if let Some((note, steps)) = outcome.trouble.filter(|it| !is_refinable(&it.0.refinement)) {
-            report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
+        if let Some((note, steps)) = outcome.atom_error.filter(|it| !is_refinable(&it.0.refinement)) {
+            report.add(
+                interpreter,
+                note.kind,
+                note.message,
+                Some(note.place),
+                trace_along(interpreter, &steps),
+            );
         }
         if let Some(stop) = outcome.stop.filter(|_| outcome.run.is_none()) {
             self.give_up(stop, &format!("before {} was decided", title(property)), report);
@@ -165,18 +177,24 @@ impl<'a> Checker<'a> {
         let (interpreter, search, system) = (self.interpreter, self.search, self.interpreter.system());
         // A tree has no cycle. A swarm counts several searches together.
         let is_tree = report.transitions < report.states && !reductions.any() && search.order != Order::Swarm;
-        let may_find = !is_tree && (waiting::may_be_stuck(system) || waiting::may_freeze(system));
+        let may_find = !is_tree && (stuck::may_be_stuck(system) || stuck::may_freeze(system));
         report.left_out_stuck = !search.find_stuck;
         let mut is_undecided = false;
         if search.find_stuck && report.is_exhausted && may_find {
-            let terminal::Examined { findings, stop, is_partial, .. } = match search.plain {
+            let terminal::TerminalFindings { findings, stop, is_partial, .. } = match search.plain {
                 true => plain::terminal(interpreter, search),
                 false => terminal::search(interpreter, search, reductions),
             };
             // These tell more than a timer that never ends.
             report.findings.retain(|it| stop.is_some() || it.kind != FindingKind::FrozenTime);
             for (note, steps) in findings {
-                report.add(interpreter, note.kind, note.message, Some(note.place), tell(interpreter, &steps));
+                report.add(
+                    interpreter,
+                    note.kind,
+                    note.message,
+                    Some(note.place),
+                    trace_along(interpreter, &steps),
+                );
             }
             // Another engine need not have met the same bounds.
             if is_partial && std::mem::take(&mut report.is_complete) {
@@ -187,7 +205,7 @@ impl<'a> Checker<'a> {
                 let when =
                     "before `stuck` and `frozen-time` were decided; `--find-stuck=false` leaves them out";
                 self.give_up(stop, when, report);
-                is_undecided = waiting::may_freeze(system);
+                is_undecided = stuck::may_freeze(system);
             }
         }
         if is_undecided || report.findings.iter().any(|it| it.kind == FindingKind::FrozenTime) {
@@ -241,14 +259,14 @@ impl<'a> Checker<'a> {
 
     /// The message about the first premise of `property` that never occurs.
     fn idle_premise(&self, property: &Property) -> Result<Option<String>, Stop> {
-        let (denials, title) = (vacuity::denials(property), title(property));
-        for (number, denial) in (1..).zip(&denials) {
+        let (negated_premises, title) = (vacuity::negated_premises(property), title(property));
+        for (number, negated) in (1..).zip(&negated_premises) {
             let Ok(automaton) =
-                Automaton::violating(&denial.formula, self.interpreter.system().properties.kinds())
+                Automaton::violating(&negated.formula, self.interpreter.system().properties.kinds())
             else {
                 continue;
             };
-            let is_fair = self.interpreter.system().options.fair && denial.is_temporal;
+            let is_fair = self.interpreter.system().options.fair && negated.is_temporal;
             let Property { place, expects_inputs, .. } = *property;
             let claim =
                 Claim { automaton: &automaton, place, is_fair, counts_ended_runs: true, expects_inputs };
@@ -256,7 +274,7 @@ impl<'a> Checker<'a> {
             if outcome.run.is_none() && !outcome.is_exhausted {
                 outcome = self.look(claim, Effort::Any);
             }
-            match (outcome.stop, denials.len()) {
+            match (outcome.stop, negated_premises.len()) {
                 (Some(stop), _) if outcome.run.is_none() => return Err(stop),
                 _ if !outcome.is_proof() => {}
                 (_, 1) => return Ok(Some(format!("{title} holds only because its premise never occurs"))),

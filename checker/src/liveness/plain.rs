@@ -10,14 +10,14 @@ use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, Letter, Outcome, Run};
-use super::terminal::Examined;
-use super::waiting::{Fate, frozen, is_inexact, listed, stuck, transition_of};
+use super::claim::{Claim, Counterexample, Outcome, Valuation};
+use super::stuck::{Activity, frozen, is_inexact, listed, stuck, transition_of};
+use super::terminal::TerminalFindings;
 use crate::{Actor, Interpreter, Note, Search, Slot, State, Step, evaluate};
 
 /// Who must not be kept waiting for ever.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Duty {
+enum Obligation {
     Of(Actor),
     Timer(Slot, SignalId, Vec<Value>),
     Queue((Slot, SignalId)),
@@ -40,18 +40,18 @@ fn is_weakly_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool 
     waiting.reduce(|a, b| &a & &b).is_none_or(|starved| starved.is_empty())
 }
 
-fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
+fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Obligation> {
     let mut duties = BTreeSet::new();
     for step in interpreter.moves(state).steps {
         let is_owed = !step.optional || step.target.is_none() || interpreter.may_be_late_in_queue();
-        duties.extend(step.log.queue.filter(|_| is_owed).map(Duty::Queue));
+        duties.extend(step.log.queue.filter(|_| is_owed).map(Obligation::Queue));
         match step.id.actor {
             Actor::Instance(_) if step.optional => {}
-            Actor::Instance(_) | Actor::Channel(_) => _ = duties.insert(Duty::Of(step.id.actor)),
+            Actor::Instance(_) | Actor::Channel(_) => _ = duties.insert(Obligation::Of(step.id.actor)),
             Actor::Timer(slot, signal) => {
                 let timers = state.instances[slot].iter().flat_map(|owner| &owner.timers);
                 let due = timers.filter(|it| it.signal == signal && it.remaining == Some(0.into()));
-                duties.extend(due.map(|it| Duty::Timer(slot, signal, it.arguments.clone())));
+                duties.extend(due.map(|it| Obligation::Timer(slot, signal, it.arguments.clone())));
             }
             _ => {}
         }
@@ -59,14 +59,14 @@ fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Duty> {
     duties
 }
 
-fn served(step: &Step) -> BTreeSet<Duty> {
+fn served(step: &Step) -> BTreeSet<Obligation> {
     let actor =
         if let Actor::Spontaneous(slot) = step.id.actor { Actor::Instance(slot) } else { step.id.actor };
     let ended = step.log.timers.iter().filter(|it| !it.is_set);
     ended
-        .map(|it| Duty::Timer(it.slot, it.signal, it.arguments.clone()))
-        .chain([Duty::Of(actor)])
-        .chain(step.log.queue.map(Duty::Queue))
+        .map(|it| Obligation::Timer(it.slot, it.signal, it.arguments.clone()))
+        .chain([Obligation::Of(actor)])
+        .chain(step.log.queue.map(Obligation::Queue))
         .collect()
 }
 
@@ -162,7 +162,7 @@ struct Visit {
 /// The twin of [`super::emptiness::search`].
 pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -> Outcome {
     let mut outcome = Outcome { is_partial: !interpreter.system.gaps.is_empty(), ..Outcome::default() };
-    let mut trouble = None;
+    let mut atom_error = None;
     let first = Visit { state: interpreter.initial(), read: None, stays: false };
     let product = Explored::new(search, first, |node, Visit { state, read, stays }| {
         let moves = if read.is_some() && !stays { interpreter.moves(state) } else { Default::default() };
@@ -179,7 +179,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
             let events = step.as_ref().map_or(0, |step| step.log.events);
             for transition in &claim.automaton.states[read.unwrap_or(0) as usize] {
                 let atom = &mut |id| interpreter.atom(id, &target, events, claim.place);
-                match Letter::default()
+                match Valuation::default()
                     .admits(transition, |at| evaluate(&claim.automaton.conditions[at], atom))
                 {
                     Ok(true) => {
@@ -190,30 +190,30 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
                     Ok(false) => {}
                     Err(note) => {
                         outcome.refinements.extend(note.refinement);
-                        trouble.get_or_insert((*note, node, step.clone()));
+                        atom_error.get_or_insert((*note, node, step.clone()));
                     }
                 }
             }
         }
         edges
     });
-    let trouble =
-        trouble.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
+    let atom_error =
+        atom_error.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
     let is_doomed = |node: &NodeIndex| product.graph[*node].read.is_some_and(|state| claim.is_doomed(state));
     let run = run(interpreter, &product, claim).or_else(|| {
         let steps = product.steps_to(product.graph.node_indices().find(is_doomed)?);
-        Some(Run { loop_start: steps.len(), steps })
+        Some(Counterexample { loop_start: steps.len(), steps })
     });
     Outcome {
         stop: product.stop.filter(|_| run.is_none()),
         run,
         is_exhausted: product.stop.is_none(),
-        trouble,
+        atom_error,
         ..outcome
     }
 }
 
-fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Option<Run> {
+fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Option<Counterexample> {
     let graph = &product.graph;
     let is_good = |edges: &[EdgeIndex]| {
         let steps =
@@ -238,17 +238,17 @@ fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Op
     });
     let (cycle, stem) = (cycles.into_iter().find(|cycle| is_good(cycle))?, product.steps_to(entry));
     let loop_start = stem.len();
-    Some(Run::new(interpreter, [stem, product.steps(&cycle)].concat(), loop_start))
+    Some(Counterexample::new(interpreter, [stem, product.steps(&cycle)].concat(), loop_start))
 }
 
 /// The twin of [`super::terminal::search`].
-pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Examined {
+pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> TerminalFindings {
     let all = Explored::new(search, interpreter.initial(), |_, state| {
         let steps = interpreter.moves(state).steps.into_iter();
         steps.filter_map(|step| Some((step.target.clone()?, (Some(step), 0)))).collect()
     });
     if all.stop.is_some() {
-        return Examined { stop: all.stop, ..Examined::default() };
+        return TerminalFindings { stop: all.stop, ..TerminalFindings::default() };
     }
     let mut findings: Vec<(Note, Vec<Step>)> = Vec::new();
     for edges in all.components(|_| true) {
@@ -260,35 +260,40 @@ pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> Examined {
             continue;
         }
         let is_busy = moves.iter().all(|steps| steps.iter().any(|step| !step.optional));
-        let fate =
-            |slot| fate(interpreter, slot, &states().collect::<Vec<_>>(), &steps().collect::<Vec<_>>());
-        let fates: Vec<Fate> = (0..interpreter.slot_count()).map(fate).collect();
+        let activity =
+            |slot| activity(interpreter, slot, &states().collect::<Vec<_>>(), &steps().collect::<Vec<_>>());
+        let activities: Vec<Activity> = (0..interpreter.slot_count()).map(activity).collect();
         let (first, frozen) =
             (all.source(edges[0]), states().filter(|_| is_busy).find_map(|it| frozen(interpreter, it)));
         let stuck =
-            stuck(interpreter, &all.graph[first], &fates).filter(|_| interpreter.system.gaps.is_empty());
+            stuck(interpreter, &all.graph[first], &activities).filter(|_| interpreter.system.gaps.is_empty());
         let Some(note) = frozen.or(stuck) else { continue };
         let count = |kind: FindingKind| findings.iter().filter(|it| it.0.kind == kind).count();
         if count(note.kind) < listed(search) && findings.iter().all(|it| it.0 != note) {
             findings.push((note, all.steps_to(first)));
         }
     }
-    Examined { findings, ..Examined::default() }
+    TerminalFindings { findings, ..TerminalFindings::default() }
 }
 
 /// The fate of the instance in `slot`, in a terminal component with these states and steps.
-fn fate<'a>(interpreter: &'a Interpreter, slot: Slot, states: &[&'a State], steps: &[&Step]) -> Fate<'a> {
+fn activity<'a>(
+    interpreter: &'a Interpreter,
+    slot: Slot,
+    states: &[&'a State],
+    steps: &[&Step],
+) -> Activity<'a> {
     if steps.iter().all(|step| transition_of(step.id.actor, &step.log) != Some(slot)) {
-        return Fate::Idle;
+        return Activity::Idle;
     }
     let is_held = |signal: &SignalId| {
         states.iter().all(|state| state.queues[slot].iter().any(|it| it.signal == *signal))
             && steps.iter().all(|it| (it.id.actor, it.log.taken) != (Actor::Instance(slot), Some(*signal)))
     };
     let signals: BTreeSet<_> = states[0].queues[slot].iter().map(|it| it.signal).filter(is_held).collect();
-    let tables = || states.iter().filter_map(|state| interpreter.resting(state, slot)?.table());
+    let tables = || states.iter().filter_map(|state| interpreter.live_instance(state, slot)?.table());
     if signals.is_empty() || tables().any(|it| interpreter.system.is_end_state(interpreter.owner(slot), it)) {
-        return Fate::Free;
+        return Activity::Free;
     }
-    Fate::Holds { signals, states: tables().map(|it| (it.place, &it.name[..])).collect() }
+    Activity::Holds { signals, states: tables().map(|it| (it.place, &it.name[..])).collect() }
 }

@@ -6,53 +6,53 @@
 use common::{Severity, Stop};
 use if_ir::{Guarded, Refinement};
 
-use super::claim::{Claim, Letter};
-use super::debt::Debt;
-use super::fairness::{Duties, FIRST_DUTY, NO_TICK, TIMELESS};
-use super::graph::{Arrow, Graph, Node, START};
+use super::claim::{Claim, Valuation};
+use super::fairness::{FIRST_ACCEPTANCE, Fairness, NO_TICK, TIMELESS};
+use super::graph::{Graph, Link, Node, START};
+use super::marks::Marks;
 use super::space::Space;
-use crate::engine::Edge;
 use crate::store::Components;
+use crate::successors::Edge;
 use crate::{Interpreter, Note, evaluate};
 
 pub(super) struct Product<'a> {
     pub space: Space<'a>,
     claim: Claim<'a>,
-    duties: Duties,
+    duties: Fairness,
     target: Vec<u32>,
     /// By position in the vector: whether an atom may depend on it.
     watched: Vec<bool>,
     /// What is known of the conditions in the present node's own state, without events.
-    still: Letter,
+    still: Valuation,
     /// The states of the automaton that [`Self::minds_silence`] has met.
     met: Vec<u32>,
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
     /// Whether a node in which the automaton is doomed has only an edge to itself.
-    pub stops_at_doom: bool,
+    pub stops_at_bad_prefix: bool,
     /// Whether such a node was expanded.
-    pub has_doom: bool,
+    pub has_bad_prefix: bool,
     pub refinements: Vec<Refinement>,
     /// The first error in an atom, and the node and position of the edge after which it occurs.
-    pub trouble: Option<(Note, Node, u32)>,
+    pub atom_error: Option<(Note, Node, u32)>,
 }
 
 impl<'a> Product<'a> {
     pub fn new(space: Space<'a>, claim: Claim<'a>) -> Self {
-        let duties = Duties::new(&space, claim.automaton.promises);
+        let duties = Fairness::new(&space, claim.automaton.promises);
         Self {
             watched: watched(&space),
-            still: Letter::default(),
+            still: Valuation::default(),
             met: Vec::new(),
             space,
             claim,
             duties,
             target: Vec::new(),
             is_partial: false,
-            stops_at_doom: true,
-            has_doom: false,
+            stops_at_bad_prefix: true,
+            has_bad_prefix: false,
             refinements: Vec::new(),
-            trouble: None,
+            atom_error: None,
         }
     }
 
@@ -68,7 +68,7 @@ impl<'a> Product<'a> {
     /// Whether the automaton might accept from `state` on, or report an error, if the system stays where it is.
     /// Mostly it cannot, and the nodes for that are saved.
     fn minds_silence(&mut self, state: u32) -> bool {
-        let Self { space: Space { engine, source, .. }, claim, still, met, .. } = self;
+        let Self { space: Space { expander, source, .. }, claim, still, met, .. } = self;
         let (mut next, mut always_owed) = (0, None);
         met.clear();
         met.push(state);
@@ -76,7 +76,7 @@ impl<'a> Product<'a> {
             for transition in &claim.automaton.states[state as usize] {
                 let condition = |at: usize| {
                     evaluate(&claim.automaton.conditions[at], &mut |id| {
-                        engine.atom(id, source, 0, claim.place)
+                        expander.atom(id, source, 0, claim.place)
                     })
                 };
                 match still.admits(transition, condition) {
@@ -99,14 +99,14 @@ impl<'a> Product<'a> {
         &mut self,
         (node, position): (Node, u32),
         transitions: &[Guarded],
-        debt: &Debt,
-        out: &mut Vec<Arrow>,
+        marks: &Marks,
+        out: &mut Vec<Link>,
     ) {
-        let Self { space: Space { engine, source, successors, .. }, target, claim, watched, still, .. } =
+        let Self { space: Space { expander, source, successors, .. }, target, claim, watched, still, .. } =
             self;
         let is_seen =
             |it: &&Edge| it.events != 0 || successors.changes(it).iter().any(|it| watched[it.0 as usize]);
-        let mut own = Letter::default();
+        let mut own = Valuation::default();
         let (target, events, letter) = match successors.edges.get(position as usize).filter(is_seen) {
             Some(edge) => {
                 source.clone_into(target);
@@ -118,22 +118,22 @@ impl<'a> Product<'a> {
         for transition in transitions {
             let condition = |at: usize| {
                 evaluate(&claim.automaton.conditions[at], &mut |id| {
-                    engine.atom(id, target, events, claim.place)
+                    expander.atom(id, target, events, claim.place)
                 })
             };
             match letter.admits(transition, condition) {
                 Ok(false) => {}
                 Ok(true) => {
-                    let (mut debt, mut owed) = (debt.clone(), transition.owed);
+                    let (mut marks, mut owed) = (marks.clone(), transition.owed);
                     while owed != 0 {
-                        debt.add(FIRST_DUTY + owed.trailing_zeros() as usize);
+                        marks.add(FIRST_ACCEPTANCE + owed.trailing_zeros() as usize);
                         owed &= owed - 1;
                     }
-                    out.push(Arrow { target: transition.target + 1, position, debt });
+                    out.push(Link { target: transition.target + 1, position, marks });
                 }
                 Err(note) => {
                     self.refinements.extend(note.refinement.filter(|it| !self.refinements.contains(it)));
-                    self.trouble.get_or_insert((*note, node, position));
+                    self.atom_error.get_or_insert((*note, node, position));
                 }
             }
         }
@@ -149,23 +149,23 @@ fn watched(Space { interpreter, components, .. }: &Space) -> Vec<bool> {
 }
 
 impl Graph for Product<'_> {
-    fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop> {
+    fn links(&mut self, node: Node, out: &mut Vec<Link>) -> Result<(), Stop> {
         out.clear();
-        self.still = Letter::default();
+        self.still = Valuation::default();
         let states = &self.claim.automaton.states;
         let (tag, count) = (self.space.load(node), states.len() as u32);
         let is_silent = tag > count;
         let state = tag.saturating_sub(if is_silent { count + 1 } else { 1 });
         let (transitions, tags) = (&states[state as usize], 2 * states.len() + 1);
-        let idle = Debt::from_iter([NO_TICK, TIMELESS]);
+        let idle = Marks::from_iter([NO_TICK, TIMELESS]);
         if node == START {
-            self.read((node, Arrow::STAY), transitions, &idle, out);
+            self.read((node, Link::STAY), transitions, &idle, out);
             return self.space.resolve(node, out, tags);
         }
         if self.claim.is_doomed(state) {
-            self.has_doom = true;
-            if self.stops_at_doom {
-                out.push(Arrow { target: node, position: Arrow::STAY, debt: idle });
+            self.has_bad_prefix = true;
+            if self.stops_at_bad_prefix {
+                out.push(Link { target: node, position: Link::STAY, marks: idle });
                 return Ok(());
             }
         }
@@ -178,9 +178,9 @@ impl Graph for Product<'_> {
                 && self.space.may_stay(self.claim.expects_inputs)
                 && self.minds_silence(state)
         {
-            self.read((node, Arrow::STAY), transitions, &idle, out);
+            self.read((node, Link::STAY), transitions, &idle, out);
             if is_silent || !self.space.successors.is_dead_end() {
-                out.iter_mut().for_each(|arrow| arrow.target += count);
+                out.iter_mut().for_each(|link| link.target += count);
             }
         }
         if is_silent {
@@ -188,8 +188,8 @@ impl Graph for Product<'_> {
         }
         let due = if self.claim.is_fair { self.duties.due(&self.space) } else { idle };
         for position in 0..self.space.successors.edges.len() {
-            let debt = self.duties.after(&self.space, &due, &self.space.successors.edges[position]);
-            self.read((node, position as u32), transitions, &debt, out);
+            let marks = self.duties.after(&self.space, &due, &self.space.successors.edges[position]);
+            self.read((node, position as u32), transitions, &marks, out);
         }
         self.space.resolve(node, out, tags)
     }

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use common::Stop;
 
-use super::debt::Debt;
-use super::graph::{Arrow, Graph, Node};
+use super::graph::{Graph, Link, Node};
+use super::marks::Marks;
 
 const UNSEEN: u32 = 0;
 const DONE: u32 = u32::MAX;
@@ -17,7 +17,7 @@ const MAX_PENDING: usize = if cfg!(test) { 8 } else { 1 << 18 };
 pub(super) struct Component<'a> {
     pub members: &'a [Node],
     /// What all the edges among them that were followed so far owe.
-    pub debt: &'a Debt,
+    pub marks: &'a Marks,
     /// Whether no node or edge will be added.
     pub is_whole: bool,
     /// Whether one of those edges leaves it.
@@ -29,8 +29,8 @@ struct Root {
     rank: u32,
     has_exit: bool,
     /// The debt of the edge that led to it.
-    entry: Debt,
-    debt: Option<Debt>,
+    entry: Marks,
+    marks: Option<Marks>,
 }
 
 /// A depth-first search. Nothing is kept of an edge once it has been followed.
@@ -42,10 +42,10 @@ pub(super) struct Sccs {
     open: Vec<Node>,
     roots: Vec<Root>,
     path: Vec<Node>,
-    pending: Vec<Arrow>,
+    pending: Vec<Link>,
     /// Where the pending edges of the last nodes of `path` begin.
     starts: Vec<usize>,
-    arrows: Vec<Arrow>,
+    links: Vec<Link>,
 }
 
 impl Sccs {
@@ -59,29 +59,29 @@ impl Sccs {
         &mut self,
         graph: &mut G,
         (start, most): (Node, usize),
-        admits: impl Fn(&Arrow) -> bool,
+        admits: impl Fn(&Link) -> bool,
         mut visit: impl FnMut(&mut G, Component) -> ControlFlow<B>,
     ) -> Result<Option<B>, Stop> {
         self.ranks.resize(graph.size(), UNSEEN);
         let mut needs_edges = !self.has_seen(start);
         if needs_edges {
-            self.enter(start, Debt::default());
+            self.enter(start, Marks::default());
         }
         while let Some(&node) = self.path.last() {
             let mut has_grown = false;
             if std::mem::take(&mut needs_edges) || self.starts.is_empty() {
-                graph.arrows(node, &mut self.arrows)?;
+                graph.links(node, &mut self.links)?;
                 if graph.size() > most {
                     return Err(Stop::States);
                 }
                 self.ranks.resize(graph.size(), UNSEEN);
                 has_grown = self.sort_edges(&admits);
-            } else if let Some(arrow) = self.next_pending() {
-                needs_edges = self.ranks[arrow.target as usize] == UNSEEN;
+            } else if let Some(link) = self.next_pending() {
+                needs_edges = self.ranks[link.target as usize] == UNSEEN;
                 if needs_edges {
-                    self.enter(arrow.target, arrow.debt);
+                    self.enter(link.target, link.marks);
                 } else {
-                    has_grown = self.merge(arrow);
+                    has_grown = self.merge(link);
                 }
             } else if self.is_root(node) {
                 if let Some(ControlFlow::Break(result)) = self.top(true).map(|it| visit(graph, it)) {
@@ -99,52 +99,52 @@ impl Sccs {
         Ok(None)
     }
 
-    fn enter(&mut self, node: Node, entry: Debt) {
+    fn enter(&mut self, node: Node, entry: Marks) {
         self.open.push(node);
         self.path.push(node);
         let rank = self.open.len() as u32;
         self.ranks[node as usize] = rank;
-        self.roots.push(Root { rank, has_exit: false, entry, debt: None });
+        self.roots.push(Root { rank, has_exit: false, entry, marks: None });
     }
 
     /// Follows the edges to known nodes at once, and keeps the others. Returns whether one closed a cycle.
-    fn sort_edges(&mut self, admits: impl Fn(&Arrow) -> bool) -> bool {
+    fn sort_edges(&mut self, admits: impl Fn(&Link) -> bool) -> bool {
         if self.pending.len() > MAX_PENDING {
             self.pending.clear();
             self.starts.clear();
         }
         self.starts.push(self.pending.len());
         let mut has_grown = false;
-        while let Some(arrow) = self.arrows.pop() {
-            match self.ranks[arrow.target as usize] {
-                _ if !admits(&arrow) => {}
-                UNSEEN => self.pending.push(arrow),
-                _ => has_grown |= self.merge(arrow),
+        while let Some(link) = self.links.pop() {
+            match self.ranks[link.target as usize] {
+                _ if !admits(&link) => {}
+                UNSEEN => self.pending.push(link),
+                _ => has_grown |= self.merge(link),
             }
         }
         has_grown
     }
 
-    fn next_pending(&mut self) -> Option<Arrow> {
+    fn next_pending(&mut self) -> Option<Link> {
         if self.pending.len() > *self.starts.last()? { self.pending.pop() } else { None }
     }
 
     /// Follows an edge to a known node. Returns whether it closes a cycle.
     #[inline]
-    fn merge(&mut self, Arrow { target, mut debt, .. }: Arrow) -> bool {
+    fn merge(&mut self, Link { target, mut marks, .. }: Link) -> bool {
         let rank = self.ranks[target as usize];
         let mut has_exit = rank == DONE;
         while let Some(root) = self.roots.pop_if(|root| root.rank > rank) {
-            debt.meet(&root.entry);
-            root.debt.iter().for_each(|own| debt.meet(own));
+            marks.intersect(&root.entry);
+            root.marks.iter().for_each(|own| marks.intersect(own));
             has_exit |= root.has_exit;
         }
         let Some(root) = self.roots.last_mut() else { return false };
         root.has_exit |= has_exit;
-        match &mut root.debt {
+        match &mut root.marks {
             _ if rank == DONE => return false,
-            Some(own) => own.meet(&debt),
-            none => *none = Some(debt),
+            Some(own) => own.intersect(&marks),
+            none => *none = Some(marks),
         }
         true
     }
@@ -157,7 +157,7 @@ impl Sccs {
     fn top(&self, is_whole: bool) -> Option<Component<'_>> {
         let root = self.roots.last()?;
         let members = &self.open[root.rank as usize - 1..];
-        Some(Component { members, debt: root.debt.as_ref()?, is_whole, has_exit: root.has_exit })
+        Some(Component { members, marks: root.marks.as_ref()?, is_whole, has_exit: root.has_exit })
     }
 
     fn leave(&mut self) {

@@ -2,11 +2,11 @@
 
 use common::{Budget, Progress, Stop};
 
-use super::graph::{Arrow, Node};
+use super::graph::{Link, Node};
 use super::nodes::Nodes;
-use crate::engine::{Engine, Successors, Units};
 use crate::reduction::Sorter;
 use crate::store::{Components, Layout, Packer, Tree};
+use crate::successors::{Expander, Successors, Units};
 use crate::{Interpreter, Slot};
 
 /// How many states are expanded from one question to the budget to the next, unless they are slow.
@@ -15,7 +15,7 @@ const POLL_PERIOD: u32 = 256;
 pub(super) struct Space<'a> {
     pub interpreter: &'a Interpreter<'a>,
     pub components: &'a Components,
-    pub engine: Engine<'a>,
+    pub expander: Expander<'a>,
     /// The state that was last expanded, and its steps.
     pub source: Vec<u32>,
     pub successors: Successors,
@@ -44,7 +44,7 @@ pub(super) fn with_space<T>(
     let mut space = Space {
         interpreter,
         components: &components,
-        engine: Engine::new(interpreter, &components),
+        expander: Expander::new(interpreter, &components),
         source: Vec::new(),
         successors: Successors::default(),
         sorter: None,
@@ -59,14 +59,14 @@ pub(super) fn with_space<T>(
         changes: Vec::new(),
         words: Vec::new(),
     };
-    space.plant()?;
+    space.insert_initial()?;
     work(space)
 }
 
 impl Space<'_> {
     /// Turns the word of zeros into that of the first state.
-    fn plant(&mut self) -> Result<(), Stop> {
-        let initial = [self.engine.initial(), vec![0]].concat();
+    fn insert_initial(&mut self) -> Result<(), Stop> {
+        let initial = [self.expander.initial(), vec![0]].concat();
         self.nodes.intern(0);
         loop {
             match self.packer.pack_whole(&self.layout, &initial) {
@@ -98,9 +98,9 @@ impl Space<'_> {
     /// The same for `only` some units.
     #[inline]
     pub fn expand_only(&mut self, only: Option<Units>) -> Result<(), Stop> {
-        self.engine.expand_only(&self.source, only, &mut self.successors);
+        self.expander.expand_only(&self.source, only, &mut self.successors);
         self.transitions += self.successors.edges.len() as u64;
-        if self.until_poll > 0 && !self.engine.has_interpreted() {
+        if self.until_poll > 0 && !self.expander.has_interpreted() {
             self.until_poll -= 1;
             return Ok(());
         }
@@ -111,15 +111,15 @@ impl Space<'_> {
 
     /// Takes edges of `node`, which was last loaded, whose targets are tags below `tags`. Puts the nodes there.
     #[inline]
-    pub fn resolve(&mut self, node: Node, arrows: &mut [Arrow], tags: usize) -> Result<(), Stop> {
-        while self.pack(node, arrows).is_none() {
+    pub fn resolve(&mut self, node: Node, links: &mut [Link], tags: usize) -> Result<(), Stop> {
+        while self.pack(node, links).is_none() {
             self.widen(tags)?;
             self.load(node);
         }
-        self.nodes.reserve(arrows.len(), self.budget)?;
+        self.nodes.reserve(links.len(), self.budget)?;
         self.nodes.warm(&self.words);
-        for (arrow, word) in arrows.iter_mut().zip(&self.words) {
-            arrow.target = self.nodes.intern(*word);
+        for (link, word) in links.iter_mut().zip(&self.words) {
+            link.target = self.nodes.intern(*word);
         }
         Ok(())
     }
@@ -134,12 +134,12 @@ impl Space<'_> {
     }
 
     #[inline]
-    fn pack(&mut self, node: Node, arrows: &[Arrow]) -> Option<()> {
+    fn pack(&mut self, node: Node, links: &[Link]) -> Option<()> {
         let (word, width) = (self.nodes.word(node), self.source.len());
         let tag = self.packer.vector()[width];
         self.words.clear();
-        for arrow in arrows {
-            let edge = self.successors.edges.get(arrow.position as usize);
+        for link in links {
+            let edge = self.successors.edges.get(link.position as usize);
             let mut changes = edge.map_or(&[][..], |edge| self.successors.changes(edge));
             if let Some((sorter, edge)) = self.sorter.as_mut().zip(edge) {
                 self.source.clone_into(&mut self.target);
@@ -148,11 +148,11 @@ impl Space<'_> {
                 let ids = (0..).zip(self.target.iter().copied());
                 self.changes.clear();
                 self.changes.extend(ids.filter(|&(at, id)| self.source[at as usize] != id));
-                self.changes.extend((arrow.target != tag).then_some((width as u32, arrow.target)));
+                self.changes.extend((link.target != tag).then_some((width as u32, link.target)));
                 changes = &self.changes;
-            } else if arrow.target != tag {
+            } else if link.target != tag {
                 changes.clone_into(&mut self.changes);
-                self.changes.push((width as u32, arrow.target));
+                self.changes.push((width as u32, link.target));
                 changes = &self.changes;
             }
             self.words.push(self.packer.pack(&self.layout, word, changes)?);

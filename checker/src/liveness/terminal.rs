@@ -7,11 +7,11 @@ use common::Stop;
 use if_ir::FindingKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bare::{BUSY, Bare, EXACT, Reduced};
 use super::graph::{Graph, Node, START};
 use super::scc::{Component, Sccs};
 use super::space::{Space, with_space};
-use super::waiting::{Fate, frozen, listed, stuck};
+use super::state_graph::{BUSY, EXACT, Reduced, StateGraph};
+use super::stuck::{Activity, frozen, listed, stuck};
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::Components;
 use crate::{Interpreter, Note, Reductions, Search, Step};
@@ -21,7 +21,7 @@ const SHORTENING: usize = if cfg!(test) { 1 << 12 } else { 1_000_000 };
 
 /// The result of a search of the terminal components.
 #[derive(Default)]
-pub(super) struct Examined {
+pub(super) struct TerminalFindings {
     /// Each finding, with a way into its component.
     pub findings: Vec<(Note, Vec<Step>)>,
     /// Why there may be others.
@@ -36,7 +36,7 @@ pub(super) struct Examined {
 ///
 /// A stubborn set leaves every step reachable, so the reduced graph has such a component only if the whole one has.
 /// It may lack one only where the environment is shut out: a step that comes sooner can start its burst anew.
-pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Reductions) -> Examined {
+pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Reductions) -> TerminalFindings {
     let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
     let order = reductions.partial_order.then(|| PartialOrder::new(interpreter)).flatten();
     let symmetry = reductions.symmetry.then(|| Symmetry::new(interpreter)).flatten();
@@ -45,7 +45,8 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
     if examined.may_shut_out {
         reduced.order = None;
         let again = examine(interpreter, search, reduced, most);
-        examined = if again.stop.is_some() { Examined { stop: again.stop, ..examined } } else { again };
+        examined =
+            if again.stop.is_some() { TerminalFindings { stop: again.stop, ..examined } } else { again };
     }
     let is_reduced = reduced.order.is_some() || reduced.symmetry.is_some();
     if is_reduced && examined.stop.is_none() && !examined.findings.is_empty() {
@@ -58,10 +59,10 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
 }
 
 /// One search, of at `most` so many states.
-fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: usize) -> Examined {
+fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: usize) -> TerminalFindings {
     let examined = with_space(interpreter, search.budget, |space| {
-        let (mut graph, mut found) = (Bare::new(space, reduced), BTreeMap::<Note, Vec<Node>>::new());
-        let visit = |graph: &mut Bare, component: Component| {
+        let (mut graph, mut found) = (StateGraph::new(space, reduced), BTreeMap::<Note, Vec<Node>>::new());
+        let visit = |graph: &mut StateGraph, component: Component| {
             if component.is_whole && !component.has_exit {
                 match graph.judge(&component) {
                     Ok(Some(note)) => found.entry(note).or_default().extend(component.members),
@@ -78,20 +79,20 @@ fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: u
         let is_partial = graph.is_partial;
         let has_bursts = interpreter.holds_back() && interpreter.system.offers.iter().any(Option::is_some);
         if stop.is_some() || !reduced.order.is_some_and(|it| has_bursts && !it.comes_to_rest()) {
-            return Ok(Examined { findings, stop, is_partial, may_shut_out: false });
+            return Ok(TerminalFindings { findings, stop, is_partial, may_shut_out: false });
         }
         let may_shut_out = graph.has_busy_cycle();
-        Ok(Examined {
+        Ok(TerminalFindings {
             findings,
             stop: may_shut_out.err(),
             is_partial,
             may_shut_out: may_shut_out == Ok(true),
         })
     });
-    examined.unwrap_or_else(|stop| Examined { stop: Some(stop), ..Examined::default() })
+    examined.unwrap_or_else(|stop| TerminalFindings { stop: Some(stop), ..TerminalFindings::default() })
 }
 
-impl Bare<'_> {
+impl StateGraph<'_> {
     /// The nearest `count` findings of each kind among those `found`, each with a shortest way `within` some nodes.
     fn ways_into(
         &mut self,
@@ -109,7 +110,7 @@ impl Bare<'_> {
                     break;
                 }
                 let walk = self.reach(&within, |node| goals.contains_key(&node))?.unwrap_or_default();
-                let note = goals[&walk.last().map_or(START, |arrow| arrow.target)];
+                let note = goals[&walk.last().map_or(START, |link| link.target)];
                 goals.retain(|_, other| *other != note);
                 findings.push((note.clone(), self.route(&walk)?));
             }
@@ -122,7 +123,7 @@ impl Bare<'_> {
         let mut sccs = Sccs::default();
         for node in 0..self.size() as Node {
             if sccs
-                .run(self, (node, usize::MAX), |it| it.debt.has(BUSY), |_, _| ControlFlow::Break(()))?
+                .run(self, (node, usize::MAX), |it| it.marks.has(BUSY), |_, _| ControlFlow::Break(()))?
                 .is_some()
             {
                 return Ok(true);
@@ -133,20 +134,20 @@ impl Bare<'_> {
 
     fn judge(&mut self, component: &Component) -> Result<Option<Note>, Stop> {
         let interpreter = self.space.interpreter;
-        if !component.debt.has(EXACT) {
+        if !component.marks.has(EXACT) {
             return Ok(None);
         }
-        let frozen = component.debt.has(BUSY).then(|| self.frozen(component.members)).flatten();
+        let frozen = component.marks.has(BUSY).then(|| self.frozen(component.members)).flatten();
         if frozen.is_some() || !self.may_be_stuck {
             return Ok(frozen);
         }
-        let fates = (0..interpreter.slot_count()).map(|slot| self.fate(component, slot));
-        let fates = fates.collect::<Result<Vec<_>, _>>()?;
-        if fates.iter().all(|fate| matches!(fate, Fate::Free)) {
+        let activities = (0..interpreter.slot_count()).map(|slot| self.activity(component, slot));
+        let activities = activities.collect::<Result<Vec<_>, _>>()?;
+        if activities.iter().all(|activity| matches!(activity, Activity::Free)) {
             return Ok(None);
         }
         self.space.load(component.members[0]);
-        Ok(stuck(interpreter, &self.space.components.state(&self.space.source), &fates))
+        Ok(stuck(interpreter, &self.space.components.state(&self.space.source), &activities))
     }
 
     fn frozen(&mut self, members: &[Node]) -> Option<Note> {

@@ -16,35 +16,42 @@ pub(super) fn absent_instance(system: &System, property: &Property) -> Option<St
 }
 
 /// For each implication that the property requires, from left to right: the formula that its premise never occurs.
-pub(super) fn denials(property: &Property) -> Vec<Denial> {
-    let mut denials = Vec::new();
+pub(super) fn negated_premises(property: &Property) -> Vec<NegatedPremise> {
+    let mut negated_premises = Vec::new();
     if matches!(property.kind, PropertyKind::Invariant | PropertyKind::Ltl) {
-        collect(&property.formula, None, property.kind == PropertyKind::Invariant, &mut denials);
+        collect(&property.formula, None, property.kind == PropertyKind::Invariant, &mut negated_premises);
     }
-    denials
+    negated_premises
 }
 
-pub(super) struct Denial {
+pub(super) struct NegatedPremise {
     pub formula: Formula,
     /// Whether the premise speaks of whole runs. Otherwise fairness cannot matter, since every path begins a fair run.
     pub is_temporal: bool,
 }
 
 /// `given` holds wherever `formula` matters, which `is_anywhere` in a run or only at its start.
-fn collect(formula: &Formula, given: Option<&Formula>, is_anywhere: bool, denials: &mut Vec<Denial>) {
+fn collect(
+    formula: &Formula,
+    given: Option<&Formula>,
+    is_anywhere: bool,
+    negated_premises: &mut Vec<NegatedPremise>,
+) {
     match formula {
         Formula::Implies(premise, conclusion) => {
             let premise =
                 given.map_or(*premise.clone(), |it| Formula::And(it.clone().into(), premise.clone()));
             let denied = Formula::Not(premise.clone().into());
             let formula = if is_anywhere { Formula::Always(denied.into()) } else { denied };
-            denials.push(Denial { formula, is_temporal: premise.is_temporal() });
-            collect(conclusion, Some(&premise), is_anywhere, denials);
+            negated_premises.push(NegatedPremise { formula, is_temporal: premise.is_temporal() });
+            collect(conclusion, Some(&premise), is_anywhere, negated_premises);
         }
         Formula::Not(_) => {}
         Formula::And(a, b) | Formula::Or(a, b) => {
-            [a, b].into_iter().for_each(|operand| collect(operand, given, is_anywhere, denials));
+            [a, b].into_iter().for_each(|operand| collect(operand, given, is_anywhere, negated_premises));
         }
-        _ => formula.operands().into_iter().for_each(|operand| collect(operand, None, true, denials)),
+        _ => {
+            formula.operands().into_iter().for_each(|operand| collect(operand, None, true, negated_premises))
+        }
     }
 }

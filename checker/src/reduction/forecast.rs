@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use if_ir::Model;
 
-use crate::traffic::{Station, Token, TokenId, Traffic};
+use crate::traffic::{Endpoint, Token, TokenId, Traffic};
 
 /// The weight of a token that may lead to any number of signals.
 pub(super) const UNBOUNDED: u8 = u8::MAX;
@@ -37,7 +37,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// By token: at most how many signals for `target` it leads to, while nothing moves at `frozen`.
-    pub fn weights(&self, frozen: &[Station], target: Station) -> Box<[u8]> {
+    pub fn weights(&self, frozen: &[Endpoint], target: Endpoint) -> Box<[u8]> {
         let Traffic { tokens, rules, .. } = &self.traffic;
         let queue = |token: TokenId| tokens[token as usize].queue(self.model);
         let mut weights = vec![0; tokens.len()].into_boxed_slice();

@@ -1,15 +1,15 @@
 //! Ways to visit fewer states, and still meet every finding.
 
-mod ample;
 mod forecast;
 mod orbit;
 mod pruner;
+mod stubborn;
 mod symmetry;
 mod visibility;
 
-pub(crate) use ample::PartialOrder;
 pub(crate) use orbit::Follower;
 pub(crate) use pruner::Pruner;
+pub(crate) use stubborn::PartialOrder;
 pub(crate) use symmetry::{Sorter, Symmetry};
 pub(crate) use visibility::without_events;
 

@@ -5,10 +5,10 @@ use if_ir::ChannelId;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ample::{Choice, PartialOrder, Scene};
+use super::stubborn::{AbstractState, Choice, PartialOrder};
 use crate::Position;
-use crate::engine::{Engine, Prompt};
-use crate::store::{Components, EMPTY, Letter};
+use crate::store::{Components, EMPTY, MessageId};
+use crate::successors::{Cause, Expander};
 use crate::traffic::{Token, TokenId};
 
 /// A thread's memo is emptied when it has this many entries.
@@ -74,7 +74,7 @@ impl<'a> Pruner<'a> {
     }
 
     /// The steps that are enough in `source`, if that is not all. It depends on no id.
-    pub fn choose(&mut self, engine: &mut Engine, source: &[u32]) -> Option<Choice> {
+    pub fn choose(&mut self, expander: &mut Expander, source: &[u32]) -> Option<Choice> {
         let (interpreter, components, units) = (self.order.interpreter, self.components, self.known.len());
         if self.entries > MAX_ENTRIES {
             *self = Self::new(self.order, components);
@@ -83,8 +83,10 @@ impl<'a> Pruner<'a> {
             let instance =
                 if unit < interpreter.slot_count() { source[Components::of_instance(unit)] } else { EMPTY };
             let key = u64::from(instance) << 32 | u64::from(source[components.of_queue(unit)]);
-            self.cast[unit] =
-                self.known[unit].get(&key).copied().unwrap_or_else(|| self.learn(engine, source, unit, key));
+            self.cast[unit] = self.known[unit]
+                .get(&key)
+                .copied()
+                .unwrap_or_else(|| self.learn(expander, source, unit, key));
         }
         self.cast[units] = match interpreter.holds_back() {
             true => interpreter
@@ -96,19 +98,19 @@ impl<'a> Pruner<'a> {
         };
         self.choices.get(&self.cast[..]).copied().unwrap_or_else(|| {
             let roles = self.cast[..units].iter().map(|at| &self.roles[*at as usize]).collect();
-            let choice = Scene { order: self.order, roles, burst_left: self.cast[units] }.choose();
+            let choice = AbstractState { order: self.order, roles, burst_left: self.cast[units] }.choose();
             self.entries += 1;
             *self.choices.entry(self.cast[..].into()).or_insert(choice)
         })
     }
 
     #[cold]
-    fn learn(&mut self, engine: &mut Engine, source: &[u32], unit: usize, key: u64) -> u32 {
+    fn learn(&mut self, expander: &mut Expander, source: &[u32], unit: usize, key: u64) -> u32 {
         let (order, components) = (self.order, self.components);
-        let (id, taken) = engine.selected(source, unit);
+        let (id, taken) = expander.selected(source, unit);
         let letter = taken.map(|(letter, _)| letter);
-        let bare = self.bare.entry([unit as u32, id, letter.unwrap_or(Letter::MAX)]);
-        let mut role = bare.or_insert_with(|| role(order, components, engine, unit, (id, letter))).clone();
+        let bare = self.bare.entry([unit as u32, id, letter.unwrap_or(MessageId::MAX)]);
+        let mut role = bare.or_insert_with(|| role(order, components, expander, unit, (id, letter))).clone();
         let letters = components.letters(unit, source[components.of_queue(unit)]);
         role.tokens.extend(letters.iter().filter_map(|letter| signal(order, components, unit, *letter)));
         role.tokens.sort_unstable();
@@ -126,9 +128,9 @@ impl<'a> Pruner<'a> {
 fn role(
     order: &PartialOrder,
     components: &Components,
-    engine: &mut Engine,
+    expander: &mut Expander,
     unit: usize,
-    (id, letter): (u32, Option<Letter>),
+    (id, letter): (u32, Option<MessageId>),
 ) -> Role {
     let (interpreter, visibility) = (order.interpreter, &order.visibility);
     let instance = (id != EMPTY).then(|| components.instance(unit, id)).flatten();
@@ -147,15 +149,15 @@ fn role(
     // A key step lessens, in this order: the instances yet to start, the due timers, the ranks of the waiting signals.
     let rank =
         |queue, letter| signal(order, components, queue, letter).map(|it| order.forecast.ranks[it as usize]);
-    let is_key = |(prompt, sent): &(Prompt, Vec<(usize, Letter)>)| match (prompt, letter) {
-        (Prompt::Timer, _) => true,
-        (Prompt::Signal, Some(taken)) => sent.iter().all(|&(queue, it)| rank(queue, it) < rank(unit, taken)),
+    let is_key = |(cause, sent): &(Cause, Vec<(usize, MessageId)>)| match (cause, letter) {
+        (Cause::Timer, _) => true,
+        (Cause::Signal, Some(taken)) => sent.iter().all(|&(queue, it)| rank(queue, it) < rank(unit, taken)),
         _ => instance.as_ref().is_some_and(|it| it.position == Position::Start),
     };
-    let footprint = engine.footprint(unit, (id, letter)).filter(|_| order.viewed >> unit & 1 == 0);
+    let footprint = expander.footprint(unit, (id, letter)).filter(|_| order.viewed >> unit & 1 == 0);
     let plan = footprint.map(|footprint| {
         let is_seen = |&new: &u32| {
-            let (before, after) = (engine.own_atoms(unit, id), engine.own_atoms(unit, new));
+            let (before, after) = (expander.own_atoms(unit, id), expander.own_atoms(unit, new));
             ((before.0 ^ after.0) | (before.1 ^ after.1)) & visibility.own != 0
                 || new != id && visibility.related.contains(&unit)
         };
@@ -174,7 +176,7 @@ fn role(
 }
 
 /// The token of a signal that waits in the queue of `unit`. One that no rule knows leads to nothing.
-fn signal(order: &PartialOrder, components: &Components, unit: usize, letter: Letter) -> Option<TokenId> {
+fn signal(order: &PartialOrder, components: &Components, unit: usize, letter: MessageId) -> Option<TokenId> {
     let message = components.message(letter);
     let token = match unit.checked_sub(order.interpreter.slot_count()) {
         Some(it) => {

@@ -103,7 +103,7 @@ fn named_slots(interpreter: &Interpreter) -> Vec<Slot> {
 }
 
 /// An instance or queue, as far as no renaming changes it.
-struct Sight {
+struct Signature {
     hash: u64,
     /// The slots whose PIds it holds, each with a hash of where.
     mentions: SmallVec<[(Slot, u64); 2]>,
@@ -114,7 +114,7 @@ pub(crate) struct Sorter<'a> {
     symmetry: &'a Symmetry<'a>,
     components: &'a Components,
     /// By position in the vector and id.
-    sights: FxHashMap<[u32; 2], Sight>,
+    known_signatures: FxHashMap<[u32; 2], Signature>,
     renamer: Renamer<'a>,
     signatures: Vec<u64>,
     order: Vec<Slot>,
@@ -128,7 +128,7 @@ impl<'a> Sorter<'a> {
         Self {
             symmetry,
             components,
-            sights: FxHashMap::default(),
+            known_signatures: FxHashMap::default(),
             renamer: Renamer::new(components),
             signatures: vec![0; symmetry.leaders.len()],
             order: Vec::new(),
@@ -140,13 +140,15 @@ impl<'a> Sorter<'a> {
     /// Replaces `vector` with the representative of its orbit. Returns about how many states that stands for.
     pub fn sort(&mut self, vector: &mut [u32]) -> u64 {
         let (symmetry, components) = (self.symmetry, self.components);
-        if self.sights.len() > MAX_ENTRIES {
-            self.sights.clear();
+        if self.known_signatures.len() > MAX_ENTRIES {
+            self.known_signatures.clear();
         }
         self.signatures.fill(0);
         for (at, &id) in vector[..components.of_globals()].iter().enumerate().filter(|it| *it.1 != EMPTY) {
-            let observe =
-                self.sights.entry([at as u32, id]).or_insert_with(|| observe(symmetry, components, at, id));
+            let observe = self
+                .known_signatures
+                .entry([at as u32, id])
+                .or_insert_with(|| observe(symmetry, components, at, id));
             for (unit, hash) in
                 observe.mentions.iter().copied().chain([(components.unit_at(at), observe.hash)])
             {
@@ -192,7 +194,7 @@ impl<'a> Sorter<'a> {
 
 /// It hashes contents, never ids, so that every thread and every run sorts alike.
 #[cold]
-fn observe(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Sight {
+fn observe(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Signature {
     let (unit, mut slots) = (components.unit_at(at), Vec::new());
     let mut blur = |value: &Value| {
         let slot = symmetry.member(value)?;
@@ -209,7 +211,7 @@ fn observe(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> 
         mix(messages)
     };
     let hash = mix((contents, symmetry.leaders[unit]));
-    Sight {
+    Signature {
         hash,
         mentions: slots.into_iter().enumerate().map(|(nth, slot)| (slot, mix((hash, nth)))).collect(),
     }

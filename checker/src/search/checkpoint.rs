@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use common::Stop;
 use if_ir::{Refinement, System};
 
-use super::sweep::Sweep;
+use super::bfs::Bfs;
 use super::visited::Visited;
 use crate::store::{Ancestry, Layout, Reader, Writer};
 
@@ -56,15 +56,15 @@ pub(super) fn refine(system: &mut System, checkpoints: &dyn Checkpoints) {
     }
 }
 
-impl Sweep<'_> {
+impl Bfs<'_> {
     pub(super) fn save(&self) {
-        let Some(checkpoints) = self.course.checkpoints else { return };
+        let Some(checkpoints) = self.options.checkpoints else { return };
         let states = self.counters.states.load(Relaxed);
         checkpoints.save(&|to| {
             let mut writer = Writer::new(to);
             writer.put(&self.shared.interpreter.system().refinements);
             writer.put(&self.shared.interpreter.system().options.interleave);
-            writer.put(&(states, self.tally(), &self.stage, &self.explored.observations, &self.spread));
+            writer.put(&(states, self.tally(), &self.stage, &self.explored.observations, &self.exchange));
             self.shared.components.save(&mut writer);
             self.shared.tree.save(&mut writer);
             self.layout.save(&mut writer);
@@ -78,7 +78,7 @@ impl Sweep<'_> {
     /// Returns whether there was a checkpoint of this search. One of a coarser system is of no more use.
     pub(super) fn restore(&mut self) -> Result<bool, Stop> {
         let Some(Opened { version, refinements, is_interleaved, mut reader }) =
-            self.course.checkpoints.map_or(Ok(None), open)?
+            self.options.checkpoints.map_or(Ok(None), open)?
         else {
             return Ok(false);
         };
@@ -98,8 +98,8 @@ impl Sweep<'_> {
 
     /// Returns the number of states.
     fn restore_tables(&mut self, reader: &mut Reader, version: u32) -> Option<u64> {
-        let (states, tally, stage, observations, spread): (_, _, _, _, Option<_>) = reader.get()?;
-        (spread.is_some() == self.course.peers.is_some()).then_some(())?;
+        let (states, tally, stage, observations, exchange): (_, _, _, _, Option<_>) = reader.get()?;
+        (exchange.is_some() == self.options.peers.is_some()).then_some(())?;
         match version {
             1 => {
                 self.shared.components.restore_version_1(reader, &self.shared.interpreter.system().options)?
@@ -110,8 +110,8 @@ impl Sweep<'_> {
         self.layout = Layout::restore(&self.shared.tree, reader)?;
         self.ancestry = Ancestry::restore(reader)?;
         self.frontier = reader.get_all()?;
-        (self.workers[0].tally, self.stage, self.explored.observations, self.spread) =
-            (tally, stage, observations, spread);
+        (self.workers[0].tally, self.stage, self.explored.observations, self.exchange) =
+            (tally, stage, observations, exchange);
         Some(states)
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn conclude(
         return (Report::default(), observations.refinements.into_iter().collect());
     }
     let mut trace = |witness: &Witness| {
-        let then = if let WitnessEnd::Successor(code) = witness.spot { Some(code) } else { None };
+        let then = if let WitnessEnd::Successor(code) = witness.end { Some(code) } else { None };
         tell(interpreter, &path(witness.origin.state, then), witness)
     };
     let is_sampled =
@@ -60,7 +60,7 @@ pub(super) fn conclude(
         report.add(interpreter, note.kind, note.message.clone(), Some(note.place), trace(witness));
     }
     for (at, property) in system.properties.list.iter().enumerate() {
-        let is_covered = is_complete && !observations.troubled.contains(&at);
+        let is_covered = is_complete && !observations.unevaluable.contains(&at);
         let (verdict, witness) = match (property.kind, observations.decided.get(&at)) {
             (PropertyKind::Invariant, Some(_)) => (Verdict::Fail, None),
             (PropertyKind::Invariant, None) if is_covered => (Verdict::Pass, None),
@@ -202,7 +202,7 @@ fn listed<'a>(
 fn tell(interpreter: &Interpreter, path: &[Step], witness: &Witness) -> Trace {
     let mut tracer = Tracer::new(interpreter);
     let mut steps: Vec<_> = path.iter().map(|step| tracer.take(step)).collect();
-    if witness.spot == WitnessEnd::Step {
+    if witness.end == WitnessEnd::Step {
         let moves = interpreter.moves(tracer.state());
         steps.extend(
             moves.steps.iter().find(|it| it.log.notes.contains(&witness.note)).map(|it| tracer.take(it)),

@@ -7,12 +7,12 @@ use common::Stop;
 use if_ir::Refinement;
 use serde::{Deserialize, Serialize};
 
+use super::bfs::Bfs;
 use super::cluster::trace_back;
 use super::conclusion::{conclude, traced_states};
 use super::growth;
 use super::observations::Observations;
-use super::route::route;
-use super::sweep::Sweep;
+use super::replay::replay_codes;
 use super::visited::Visited;
 use super::worker::Tally;
 use crate::{Coverage, NodeShare, Reductions, Report};
@@ -26,11 +26,11 @@ struct Findings {
     coverage: Option<Coverage>,
 }
 
-impl Sweep<'_> {
+impl Bfs<'_> {
     /// The report, which only node 0 of a cluster makes.
     pub(super) fn conclude(mut self) -> (Report, Vec<Refinement>) {
-        let (shared, search, peers) = (self.shared, self.search, self.course.peers);
-        let (shares, mut links) = (self.pool(), BTreeMap::new());
+        let (shared, search, peers) = (self.shared, self.search, self.options.peers);
+        let (shares, mut links) = (self.gather_nodes(), BTreeMap::new());
         if let Some(peers) = peers {
             let wanted = traced_states(shared.interpreter, &self.explored.observations, search.all);
             match trace_back(peers, &self.ancestry, wanted) {
@@ -46,7 +46,12 @@ impl Sweep<'_> {
         let path = |state, then: Option<u64>| {
             let back = std::iter::successors(link(state), |(parent, _)| link(*parent));
             let codes: Vec<u64> = back.map(|(_, code)| code).take(stage.depth as usize + 1).collect();
-            route(shared, &mut workers[0].engine, codes.into_iter().rev().chain(then), stage.sorted_depth)
+            replay_codes(
+                shared,
+                &mut workers[0].expander,
+                codes.into_iter().rev().chain(then),
+                stage.sorted_depth,
+            )
         };
         let (mut report, refinements) = conclude(shared.interpreter, search, explored, path);
         if report.stop.is_some_and(|stop| stop != Stop::Node) {
@@ -57,8 +62,8 @@ impl Sweep<'_> {
     }
 
     /// Completes what was explored with the findings of all nodes, and returns the share of each.
-    fn pool(&mut self) -> Vec<NodeShare> {
-        let (peers, states) = (self.course.peers, self.counters.states.load(Relaxed));
+    fn gather_nodes(&mut self) -> Vec<NodeShare> {
+        let (peers, states) = (self.options.peers, self.counters.states.load(Relaxed));
         let share = NodeShare {
             states,
             bytes_sent: peers.map_or(0, |it| it.bytes_sent()),
@@ -75,9 +80,9 @@ impl Sweep<'_> {
             None => vec![own],
             Some(Ok(all)) => all,
             Some(Err(stop)) => {
-                let elsewhere = self.spread.as_ref().map(|it| it.elsewhere).unwrap_or_default();
-                self.explored.states = states + elsewhere.states;
-                self.explored.transitions = own.tally.taken + elsewhere.transitions;
+                let remote = self.exchange.as_ref().map(|it| it.remote).unwrap_or_default();
+                self.explored.states = states + remote.states;
+                self.explored.transitions = own.tally.taken + remote.transitions;
                 self.give_up(stop);
                 return Vec::new();
             }
@@ -88,13 +93,16 @@ impl Sweep<'_> {
             shares.iter().map(|it| it.states).sum::<u64>().min(self.search.max_states.unwrap_or(u64::MAX));
         explored.transitions = total.taken;
         explored.reductions =
-            Reductions { partial_order: total.taken < total.possible, symmetry: total.twins > 0 };
+            Reductions { partial_order: total.taken < total.possible, symmetry: total.symmetric > 0 };
         explored.coverage = all.iter().filter_map(|it| it.coverage).reduce(|a, b| Coverage {
             hash_factor: a.hash_factor.min(b.hash_factor),
             missed: a.missed + b.missed,
         });
         all.into_iter().for_each(|it| explored.observations.merge(it.observations));
-        self.shared.symmetry.iter().for_each(|it| explored.observations.identify(|slot| it.leader(slot)));
+        self.shared
+            .symmetry
+            .iter()
+            .for_each(|it| explored.observations.merge_symmetric(|slot| it.leader(slot)));
         shares
     }
 

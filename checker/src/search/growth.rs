@@ -39,7 +39,7 @@ pub(super) fn suspects(interpreter: &Interpreter, components: &Components) -> Ve
     suspects.extend((0..interpreter.unit_count()).map(|queue| {
         let count = counts[components.of_queue(queue)];
         let longest =
-            |ids: std::ops::Range<usize>| ids.map(|id| components.letters(queue, id as u32).len()).max();
+            |ids: std::ops::Range<usize>| ids.map(|id| components.messages(queue, id as u32).len()).max();
         let (what, place) =
             match queue.checked_sub(interpreter.slot_count()).map(|it| &interpreter.model.channels[it]) {
                 Some(channel) => (format!("the channel {}", channel.name), channel.place),

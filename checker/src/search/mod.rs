@@ -1,19 +1,19 @@
 //! Searches for safety: every reachable state is visited once.
 
 mod batch;
+mod bfs;
 pub(crate) mod checkpoint;
 mod cluster;
 mod conclusion;
 mod ending;
 mod growth;
-mod judge;
+mod invariants;
 mod observations;
 mod plain;
+mod replay;
 mod round;
-mod route;
 mod shorten;
 mod swarm;
-mod sweep;
 mod visited;
 mod worker;
 
@@ -142,9 +142,7 @@ pub fn calibrate(system: &mut System, search: &Search) {
     if system.may_need_refinement() {
         let search =
             Search { all: true, max_states: Some(CALIBRATION_STATES), order: Order::BreadthFirst, ..*search };
-        on_deep_stack(|| {
-            refining(system, &search, |it| sweep::search(it, &search, sweep::Course::default()))
-        });
+        on_deep_stack(|| refining(system, &search, |it| bfs::search(it, &search, bfs::Options::default())));
     }
 }
 
@@ -159,8 +157,8 @@ fn explore(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinemen
     if search.plain {
         return plain::search(&interpreter.plain(), search);
     }
-    search.peers.into_iter().for_each(|peers| cluster::summon(peers, interpreter.system(), search));
-    sweep_or_swarm(interpreter, search)
+    search.peers.into_iter().for_each(|peers| cluster::announce_search(peers, interpreter.system(), search));
+    bfs_or_swarm(interpreter, search)
 }
 
 fn shorten_if_needed(interpreter: &Interpreter, search: &Search, report: &mut Report) {
@@ -170,11 +168,11 @@ fn shorten_if_needed(interpreter: &Interpreter, search: &Search, report: &mut Re
 }
 
 /// The part of a check that the nodes of a cluster share.
-fn sweep_or_swarm(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
-    let course = sweep::Course { peers: search.peers, checkpoints: search.checkpoints, ..Default::default() };
+fn bfs_or_swarm(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
+    let options = bfs::Options { peers: search.peers, checkpoints: search.checkpoints, ..Default::default() };
     match search.order {
         Order::Swarm => swarm::search(interpreter, search),
-        Order::BreadthFirst | Order::DepthFirst => sweep::search(interpreter, search, course),
+        Order::BreadthFirst | Order::DepthFirst => bfs::search(interpreter, search, options),
     }
 }
 

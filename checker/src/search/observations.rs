@@ -32,13 +32,13 @@ pub(super) enum WitnessEnd {
 pub(super) struct Witness {
     pub note: Note,
     pub origin: Origin,
-    pub spot: WitnessEnd,
+    pub end: WitnessEnd,
 }
 
 impl Witness {
     /// The length of its trace.
     pub fn length(&self) -> u64 {
-        self.origin.depth + u64::from(self.spot != WitnessEnd::State)
+        self.origin.depth + u64::from(self.end != WitnessEnd::State)
     }
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Observations {
     /// For each property by position: the nearest state that violates an invariant, or that was to be reached.
     pub decided: BTreeMap<usize, Witness>,
     /// The properties that could not be evaluated in some state.
-    pub troubled: BTreeSet<usize>,
+    pub unevaluable: BTreeSet<usize>,
     pub parts: BTreeSet<(ProcessId, PartId)>,
     pub refinements: BTreeSet<Refinement>,
     pub has_cut: bool,
@@ -66,10 +66,10 @@ fn keep_nearest<K: Ord>(map: &mut BTreeMap<K, Witness>, key: K, witness: Witness
 }
 
 impl Observations {
-    pub fn observe(&mut self, note: &Note, origin: Origin, spot: WitnessEnd) {
+    pub fn observe(&mut self, note: &Note, origin: Origin, end: WitnessEnd) {
         self.refinements.extend(note.refinement);
         let key = (note.kind, note.place, note.subject.clone());
-        keep_nearest(&mut self.witnesses, key, Witness { note: note.clone(), origin, spot });
+        keep_nearest(&mut self.witnesses, key, Witness { note: note.clone(), origin, end });
     }
 
     pub fn log(&mut self, log: &Log, origin: Origin) {
@@ -90,23 +90,23 @@ impl Observations {
     }
 
     /// Evaluates a property about single states.
-    pub fn judge(
+    pub fn check_property(
         &mut self,
         (at, property): (usize, &Property),
-        (origin, spot): (Origin, WitnessEnd),
+        (origin, end): (Origin, WitnessEnd),
         mut atom: impl FnMut(AtomId) -> Result<bool, Note>,
     ) {
         match evaluate(&property.formula, &mut atom) {
             Ok(truth) if truth == (property.kind == PropertyKind::Invariant) => {}
             Ok(_) => {
-                let length = origin.depth + u64::from(spot != WitnessEnd::State);
+                let length = origin.depth + u64::from(end != WitnessEnd::State);
                 if self.decided.get(&at).is_none_or(|known| length < known.length()) {
-                    self.decided.insert(at, Witness { note: Note::violation(property), origin, spot });
+                    self.decided.insert(at, Witness { note: Note::violation(property), origin, end });
                 }
             }
             Err(note) => {
-                self.troubled.insert(at);
-                self.observe(&note, origin, spot);
+                self.unevaluable.insert(at);
+                self.observe(&note, origin, end);
             }
         }
     }
@@ -114,7 +114,7 @@ impl Observations {
     pub fn merge(&mut self, other: Self) {
         other.witnesses.into_iter().for_each(|(key, it)| keep_nearest(&mut self.witnesses, key, it));
         other.decided.into_iter().for_each(|(at, it)| keep_nearest(&mut self.decided, at, it));
-        self.troubled.extend(other.troubled);
+        self.unevaluable.extend(other.unevaluable);
         self.parts.extend(other.parts);
         self.refinements.extend(other.refinements);
         self.has_cut |= other.has_cut;
@@ -123,7 +123,7 @@ impl Observations {
     }
 
     /// Counts the timers of slots with the same `leader` as one, since any of those stands for all.
-    pub fn identify(&mut self, leader: impl Fn(Slot) -> Slot) {
+    pub fn merge_symmetric(&mut self, leader: impl Fn(Slot) -> Slot) {
         for ((slot, signal), origin) in std::mem::take(&mut self.set_timers) {
             self.set_timer((leader(slot), signal), origin);
         }

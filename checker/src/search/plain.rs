@@ -57,7 +57,7 @@ impl Graph {
         let (state, observations) = (self.states[origin.state as usize].clone(), &mut explored.observations);
         let properties = state_properties(interpreter.system());
         for &(at, property, _) in properties.iter().filter(|it| !it.2 || origin.state == 0) {
-            observations.judge((at, property), (origin, WitnessEnd::State), |atom| {
+            observations.check_property((at, property), (origin, WitnessEnd::State), |atom| {
                 interpreter.atom(atom, &state, 0, property.place)
             });
         }
@@ -78,7 +78,7 @@ impl Graph {
             explored.transitions += 1;
             for &(at, property, _) in properties.iter().filter(|it| it.2) {
                 let atom = |atom| interpreter.atom(atom, &target, events, property.place);
-                observations.judge((at, property), (origin, WitnessEnd::Successor(position)), atom);
+                observations.check_property((at, property), (origin, WitnessEnd::Successor(position)), atom);
             }
             if self.seen.insert(target.clone()) {
                 self.states.push(target);

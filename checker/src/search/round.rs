@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use common::{Progress, Stop};
 
+use super::bfs::Bfs;
 use super::cluster::first_number;
-use super::sweep::Sweep;
 use super::worker::{Block, CLAIM, Chunk, Level, Pause, Worker};
 use super::{Order, join, spawn};
 
@@ -21,7 +21,7 @@ const ARRIVALS_PER_STATE: usize = 8;
 /// How many states a depth-first search expands side by side.
 const BEAM: usize = 4;
 
-impl<'a> Sweep<'a> {
+impl<'a> Bfs<'a> {
     /// Expands the states of a round, or as many as it can before a stop. Fails only if the cluster does.
     pub(super) fn take_round(&mut self, depth: u64) -> Result<(), Stop> {
         let states = self.choose_chunks(depth);
@@ -61,11 +61,11 @@ impl<'a> Sweep<'a> {
             self.workers.push_mut(Worker::new(self.shared)).adopt(&self.layout);
         }
         while self.counters.stop.get().is_none() {
-            let cluster = self.spread.as_ref().zip(self.course.peers);
+            let cluster = self.exchange.as_ref().zip(self.options.peers);
             let level = Level {
                 budget: self.search.budget,
                 // A checkpoint must hold every successor of the states that it counts as expanded.
-                max_states: self.search.max_states.filter(|_| self.course.checkpoints.is_none()),
+                max_states: self.search.max_states.filter(|_| self.options.checkpoints.is_none()),
                 mode: self.stage.mode,
                 visited: &self.visited,
                 layout: &self.layout,
@@ -74,8 +74,8 @@ impl<'a> Sweep<'a> {
                 depth,
                 is_shared: threads > 1,
                 counters: &self.counters,
-                mail: cluster.map(|(spread, peers)| spread.mail(peers, self.shared.components)),
-                elsewhere: self.spread.as_ref().map(|it| it.elsewhere).unwrap_or_default(),
+                router: cluster.map(|(exchange, peers)| exchange.router(peers, self.shared.components)),
+                remote: self.exchange.as_ref().map(|it| it.remote).unwrap_or_default(),
             };
             let pause = match &mut self.workers[..threads] {
                 [] => None,
@@ -90,17 +90,19 @@ impl<'a> Sweep<'a> {
             self.counters.is_pausing.store(false, Relaxed);
             let mended = match pause.filter(|_| self.counters.stop.get().is_none()) {
                 Some(Pause::Grow(wanted)) => self.grow(wanted),
-                Some(Pause::Widen) => self.relay(false),
+                Some(Pause::Widen) => self.repack(false),
                 None => return,
             };
-            self.counters.heed(mended);
+            self.counters.record_stop(mended);
         }
     }
 
     /// In a cluster, sends the successors so far to their owners, and stores those that come.
     /// Returns whether the level goes on.
     fn exchange(&mut self, depth: u64) -> Result<bool, Stop> {
-        let Some((spread, peers)) = self.spread.as_mut().zip(self.course.peers) else { return Ok(false) };
+        let Some((exchange, peers)) = self.exchange.as_mut().zip(self.options.peers) else {
+            return Ok(false);
+        };
         let counters = &self.counters;
         let progress = Progress {
             states: counters.states.load(Relaxed),
@@ -111,11 +113,14 @@ impl<'a> Sweep<'a> {
             || self.workers.iter().any(|worker| !worker.chunk.range.is_empty());
         let outboxes = self.workers.iter_mut().map(|worker| std::mem::take(&mut worker.outbox));
         let own = (progress, has_more, counters.stop.get().is_some());
-        let goes_on = spread.exchange((peers, self.shared.components), outboxes, own)?;
-        let arrivals = spread.arrivals();
-        counters.next_parcel.store(0, Relaxed);
+        let goes_on = exchange.exchange((peers, self.shared.components), outboxes, own)?;
+        let arrivals = exchange.arrivals();
+        counters.next_packet.store(0, Relaxed);
         self.work(arrivals / ARRIVALS_PER_STATE, depth, Worker::receive);
-        self.spread.iter_mut().filter(|_| self.counters.stop.get().is_none()).for_each(|it| it.clear_inbox());
+        self.exchange
+            .iter_mut()
+            .filter(|_| self.counters.stop.get().is_none())
+            .for_each(|it| it.clear_inbox());
         Ok(goes_on)
     }
 
@@ -141,7 +146,7 @@ impl<'a> Sweep<'a> {
 
     /// Adds the states that were found to the frontier.
     fn gather(&mut self, depth: u64) {
-        let base = self.course.peers.map_or(0, |it| first_number(it.node()));
+        let base = self.options.peers.map_or(0, |it| first_number(it.node()));
         for worker in &mut self.workers {
             self.explored.observations.merge(std::mem::take(&mut worker.observations));
             for (words, links) in worker.found.drain(..).filter(|(words, _)| !words.is_empty()) {
@@ -160,7 +165,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Gives every state a new word: with room for more ids, or else with small pairs of them folded.
-    pub(super) fn relay(&mut self, folds: bool) -> Result<(), Stop> {
+    pub(super) fn repack(&mut self, folds: bool) -> Result<(), Stop> {
         let tree = &self.shared.tree;
         let found = || self.workers.iter().flat_map(|worker| &worker.found).map(|(words, _)| words);
         let waiting = || self.frontier.iter().map(|block| &block.words).chain(found()).flatten().copied();

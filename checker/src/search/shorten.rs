@@ -3,8 +3,8 @@
 use common::{Severity, Stop, Verdict};
 use rustc_hash::FxHashMap;
 
+use super::bfs::{self, Options};
 use super::observations::{Observations, Origin, WitnessEnd, state_properties};
-use super::sweep::{self, Course};
 use super::{Order, Search, Storage};
 use crate::{Finding, Interpreter, Report, State, Step, StepId, Trace, Tracer};
 
@@ -28,7 +28,7 @@ pub(super) fn shorten(interpreter: &Interpreter, search: &Search, report: &mut R
     let plain =
         Search { reduce: false, order: Order::BreadthFirst, storage: Storage::Exact, max_states, ..*search };
     let (mut near, _) =
-        sweep::search(interpreter, &plain, Course { max_depth: Some(longest), ..Course::default() });
+        bfs::search(interpreter, &plain, Options { max_depth: Some(longest), ..Options::default() });
     if !search.all && near.verdict() == Verdict::Fail && near.stop.is_none() && !report.is_exhausted {
         *report = Report { coverage: report.coverage, nodes: std::mem::take(&mut report.nodes), ..near };
         return;
@@ -131,7 +131,7 @@ fn observations(interpreter: &Interpreter, step: &Step) -> Observations {
             .for_each(|note| observations.observe(note, origin, WitnessEnd::State));
         for (at, property, _) in state_properties(interpreter.system()) {
             let atom = |atom| interpreter.atom(atom, state, step.log.events, property.place);
-            observations.judge((at, property), (origin, WitnessEnd::State), atom);
+            observations.check_property((at, property), (origin, WitnessEnd::State), atom);
         }
     }
     observations

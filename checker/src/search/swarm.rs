@@ -9,34 +9,34 @@ use common::{Budget, Progress, Stop, Verdict};
 use if_ir::{FindingKind, Place, Refinement};
 use serde::{Deserialize, Serialize};
 
-use super::sweep::{self, Course};
+use super::bfs::{self, Options};
 use super::{Peers, Search, join, spawn};
 use crate::{Interpreter, NodeShare, PropertyResult, Report, StepId, Trace, trace_of};
 
 /// How many states the first searches may find. The number doubles after each generation.
-const FIRST_BUDGET: u64 = 1 << 14;
+const FIRST_LIMIT: u64 = 1 << 14;
 
 const GENERATION: u64 = 8;
 
 /// How often the nodes of a cluster ask each other whether the swarm is over.
-const ROLL_CALL: Duration = Duration::from_millis(10);
+const POLL_PERIOD: Duration = Duration::from_millis(10);
 
 /// Ends when one search finds an error or covers everything, or all together meet a limit.
 /// The report is that of this search, or of the largest one, with the states of all and what else they found.
 pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
-    let [next, states, elsewhere] = Default::default();
-    let swarm = Swarm { outer: search, next, states, elsewhere, is_over: AtomicBool::new(false) };
+    let [next, states, remote] = Default::default();
+    let swarm = Swarm { outer: search, next, states, remote, is_over: AtomicBool::new(false) };
     let own = std::thread::scope(|scope| {
         let threads: Vec<_> =
-            (0..search.threads.get()).map(|_| spawn(scope, || swarm.fly(interpreter))).collect();
-        search.peers.into_iter().for_each(|peers| swarm.keep_in_touch(peers));
-        Flight::joined(threads.into_iter().flat_map(join).collect())
+            (0..search.threads.get()).map(|_| spawn(scope, || swarm.run_searches(interpreter))).collect();
+        search.peers.into_iter().for_each(|peers| swarm.poll_peers(peers));
+        Attempt::joined(threads.into_iter().flat_map(join).collect())
     });
     let all = match search.peers {
-        Some(peers) => own.pooled(interpreter, peers, swarm.states.load(Relaxed)),
+        Some(peers) => own.gathered(interpreter, peers, swarm.states.load(Relaxed)),
         None => own,
     };
-    let Flight { mut report, refinements, tries, .. } = all;
+    let Attempt { mut report, refinements, tries, .. } = all;
     if !report.is_exhausted && refinements.is_empty() {
         report.findings.retain(|it| it.kind != FindingKind::Limit);
         if let Some(stop) = report.stop.filter(|_| search.all || report.verdict() != Verdict::Fail) {
@@ -50,7 +50,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
 
 /// The result of one search, or of several together.
 #[derive(Default, Serialize, Deserialize)]
-struct Flight {
+struct Attempt {
     /// Whether it has ended the swarm.
     is_last: bool,
     tries: u64,
@@ -65,7 +65,7 @@ struct Evidence {
     properties: Vec<(Verdict, Option<Vec<StepId>>)>,
 }
 
-impl Flight {
+impl Attempt {
     fn joined(mut all: Vec<Self>) -> Self {
         all.sort_by_key(|Self { is_last, report, refinements, .. }| {
             is_last.then(|| (report.is_exhausted, !refinements.is_empty(), report.verdict() == Verdict::Fail))
@@ -93,20 +93,20 @@ impl Flight {
     }
 
     /// Those of all nodes together. This one has found so many `states`.
-    fn pooled(mut self, interpreter: &Interpreter, peers: &dyn Peers, states: u64) -> Self {
+    fn gathered(mut self, interpreter: &Interpreter, peers: &dyn Peers, states: u64) -> Self {
         let stopped = self.report.stop.filter(|_| self.is_last);
         let share = NodeShare { states, bytes_sent: peers.bytes_sent(), stopped };
         let own = (share, Evidence::of(&self.report), self);
         let all = peers.share(&own).and_then(|all| {
-            let told = |(node, (share, evidence, mut flight)): (usize, (_, Evidence, Self))| {
-                evidence.add_to(interpreter, &mut flight.report).ok_or_else(|| peers.reject(node))?;
-                Ok((share, flight))
+            let told = |(node, (share, evidence, mut attempt)): (usize, (_, Evidence, Self))| {
+                evidence.add_to(interpreter, &mut attempt.report).ok_or_else(|| peers.reject(node))?;
+                Ok((share, attempt))
             };
             all.into_iter().enumerate().map(told).collect::<Result<(Vec<_>, Vec<_>), _>>()
         });
         match all {
-            Ok((shares, flights)) => {
-                self = Self::joined(flights);
+            Ok((shares, attempts)) => {
+                self = Self::joined(attempts);
                 self.report.nodes = shares;
             }
             // What this node has found by itself still holds.
@@ -149,18 +149,18 @@ struct Swarm<'a> {
     next: AtomicU64,
     /// The states of the searches that have ended: on this node, and on the others.
     states: AtomicU64,
-    elsewhere: AtomicU64,
+    remote: AtomicU64,
     is_over: AtomicBool,
 }
 
 impl Swarm<'_> {
     /// One thread's searches.
-    fn fly(&self, interpreter: &Interpreter) -> Vec<Flight> {
-        let (search, mut flights) = (self.outer, Vec::new());
+    fn run_searches(&self, interpreter: &Interpreter) -> Vec<Attempt> {
+        let (search, mut attempts) = (self.outer, Vec::new());
         let (node, nodes) = search.peers.map_or((0, 1), |it| (it.node() as u64, it.nodes() as u64));
         loop {
             let nth = self.next.fetch_add(1, Relaxed);
-            let budget = FIRST_BUDGET << (nth / GENERATION).min(32);
+            let budget = FIRST_LIMIT << (nth / GENERATION).min(32);
             let left = search.max_states.map_or(u64::MAX, |most| most.saturating_sub(self.spent()));
             let member = Search {
                 threads: NonZero::<usize>::MIN,
@@ -168,30 +168,30 @@ impl Swarm<'_> {
                 budget: self,
                 ..*search
             };
-            let course = Course { seed: Some(nth * nodes + node), ..Course::default() };
-            let (report, refinements) = sweep::search(interpreter, &member, course);
+            let options = Options { seed: Some(nth * nodes + node), ..Options::default() };
+            let (report, refinements) = bfs::search(interpreter, &member, options);
             self.states.fetch_add(report.states, Relaxed);
             let has_failed = report.verdict() == Verdict::Fail && !search.all;
             let is_last = report.stop != Some(Stop::States) || left <= budget || has_failed;
             let is_late = self.is_over.fetch_or(is_last, Relaxed);
-            flights.push(Flight { is_last: is_last && !is_late, tries: 1, report, refinements });
+            attempts.push(Attempt { is_last: is_last && !is_late, tries: 1, report, refinements });
             if is_last || is_late {
-                return flights;
+                return attempts;
             }
         }
     }
 
     fn spent(&self) -> u64 {
-        self.states.load(Relaxed) + self.elsewhere.load(Relaxed)
+        self.states.load(Relaxed) + self.remote.load(Relaxed)
     }
 
     /// Returns once the swarm is over on some node, or the cluster has failed.
-    fn keep_in_touch(&self, peers: &dyn Peers) {
+    fn poll_peers(&self, peers: &dyn Peers) {
         loop {
             let own = (self.states.load(Relaxed), self.is_over.load(Relaxed));
             let Some(all) = peers.share(&own).ok().filter(|all| !all.iter().any(|it| it.1)) else { break };
-            self.elsewhere.store(all.iter().map(|it| it.0).sum::<u64>() - own.0, Relaxed);
-            std::thread::sleep(ROLL_CALL);
+            self.remote.store(all.iter().map(|it| it.0).sum::<u64>() - own.0, Relaxed);
+            std::thread::sleep(POLL_PERIOD);
         }
         self.is_over.store(true, Relaxed);
     }

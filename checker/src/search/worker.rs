@@ -9,14 +9,14 @@ use common::{Budget, Progress, Stop};
 use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, Candidate};
-use super::cluster::{Mail, Outbox};
-use super::judge::Judge;
+use super::cluster::{Outbox, Router};
+use super::invariants::StateChecker;
 use super::observations::{Observations, Origin, WitnessEnd};
 use super::visited::Visited;
 use crate::Interpreter;
-use crate::engine::{Engine, Shortcuts, Successors, Units};
 use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
 use crate::store::{Components, Layout, Links, Packer, Tree, digest};
+use crate::successors::{Expander, Shortcuts, Successors, Units};
 
 /// How many successors are looked up together.
 const BATCH: usize = 512;
@@ -50,7 +50,7 @@ pub(super) struct Tally {
     pub possible: u64,
     pub taken: u64,
     /// How many other states the targets of those taken stand for.
-    pub twins: u64,
+    pub symmetric: u64,
 }
 
 impl Tally {
@@ -58,13 +58,13 @@ impl Tally {
         Self {
             possible: self.possible + other.possible,
             taken: self.taken + other.taken,
-            twins: self.twins + other.twins,
+            symmetric: self.symmetric + other.symmetric,
         }
     }
 }
 
 /// The most twins that count for one state, so that their sum cannot overflow.
-const MAX_TWINS: u64 = 1 << 10;
+const MAX_SYMMETRIC: u64 = 1 << 10;
 
 /// States of one depth with consecutive numbers.
 #[derive(Serialize, Deserialize)]
@@ -104,14 +104,14 @@ pub(super) struct Level<'a> {
     pub is_shared: bool,
     pub counters: &'a Counters,
     /// In a cluster: where successors go, and the counts of the other nodes.
-    pub mail: Option<Mail<'a>>,
-    pub elsewhere: Progress,
+    pub router: Option<Router<'a>>,
+    pub remote: Progress,
 }
 
 #[derive(Default)]
 pub(super) struct Counters {
     pub next_chunk: AtomicUsize,
-    pub next_parcel: AtomicUsize,
+    pub next_packet: AtomicUsize,
     /// The room in the table that no thread has claimed.
     pub room: AtomicUsize,
     pub states: AtomicU64,
@@ -122,7 +122,7 @@ pub(super) struct Counters {
 
 impl Counters {
     /// Lets a failure end the search.
-    pub fn heed(&self, result: Result<(), Stop>) {
+    pub fn record_stop(&self, result: Result<(), Stop>) {
         if let Err(stop) = result {
             self.stop.get_or_init(|| stop);
         }
@@ -131,11 +131,11 @@ impl Counters {
 
 pub(super) struct Worker<'a> {
     shared: &'a Shared<'a>,
-    pub engine: Engine<'a>,
+    pub expander: Expander<'a>,
     shortcuts: Option<Shortcuts<'a>>,
     pruner: Option<Pruner<'a>>,
     sorter: Option<Sorter<'a>>,
-    judge: Judge<'a>,
+    checker: StateChecker<'a>,
     packer: Packer<'a>,
     successors: Successors,
     target: Vec<u32>,
@@ -146,7 +146,7 @@ pub(super) struct Worker<'a> {
     /// What is left of its chunk.
     pub chunk: Chunk,
     /// The parcel that it has begun to store.
-    parcel: Option<usize>,
+    packet: Option<usize>,
     pub outbox: Outbox,
     /// The room that it has claimed.
     pub room: usize,
@@ -163,11 +163,11 @@ impl<'a> Worker<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Self {
         Self {
             shared,
-            engine: Engine::new(shared.interpreter, shared.components),
+            expander: Expander::new(shared.interpreter, shared.components),
             shortcuts: None,
             pruner: shared.partial_order.as_ref().map(|it| Pruner::new(it, shared.components)),
             sorter: shared.symmetry.as_ref().map(|it| Sorter::new(it, shared.components)),
-            judge: Judge::new(shared),
+            checker: StateChecker::new(shared),
             packer: Packer::new(&shared.tree),
             successors: Successors::default(),
             target: Vec::new(),
@@ -175,7 +175,7 @@ impl<'a> Worker<'a> {
             batch: Batch::default(),
             saved: Tally::default(),
             chunk: Chunk::default(),
-            parcel: None,
+            packet: None,
             outbox: Outbox::default(),
             room: 0,
             states: 0,
@@ -189,9 +189,9 @@ impl<'a> Worker<'a> {
     /// Must be called before the first level, and whenever the layout has changed.
     pub fn adopt(&mut self, layout: &Layout) {
         self.batch.forget();
-        let events = self.judge.adopt(layout);
+        let events = self.checker.adopt(layout);
         self.shortcuts =
-            events.and_then(|events| Shortcuts::new(&self.engine, &self.shared.tree, layout, events));
+            events.and_then(|events| Shortcuts::new(&self.expander, &self.shared.tree, layout, events));
     }
 
     /// Works until the level is done, its outbox is full, or it must pause. It then goes on where it was.
@@ -211,14 +211,14 @@ impl<'a> Worker<'a> {
 
     /// Stores the states that other nodes have sent. After a pause it begins its parcel again, which does no harm.
     pub fn receive(&mut self, level: &Level) -> Option<Pause> {
-        let (mail, counters) = (level.mail?, level.counters);
+        let (router, counters) = (level.router?, level.counters);
         while !counters.is_pausing.load(Relaxed) {
-            let parcel = self.parcel.take().unwrap_or_else(|| counters.next_parcel.fetch_add(1, Relaxed));
-            if parcel >= mail.parcels() {
+            let packet = self.packet.take().unwrap_or_else(|| counters.next_packet.fetch_add(1, Relaxed));
+            if packet >= router.packets() {
                 break;
             }
             self.batch.candidates.clear();
-            let opened = mail.open(parcel, |vector, (parent, code)| {
+            let opened = router.open(packet, |vector, (parent, code)| {
                 if self.batch.candidates.len() >= BATCH {
                     self.store(level)?;
                     self.batch.candidates.clear();
@@ -230,11 +230,11 @@ impl<'a> Worker<'a> {
                 );
                 Ok(())
             });
-            counters.heed(opened.map(drop));
+            counters.record_stop(opened.map(drop));
             let pause = opened.ok().and_then(|it| it.and_then(|()| self.store(level)).err());
             self.publish(level, pause);
             if pause.is_some() {
-                self.parcel = Some(parcel);
+                self.packet = Some(packet);
                 return pause;
             }
         }
@@ -245,7 +245,7 @@ impl<'a> Worker<'a> {
     fn run_batches(&mut self, level: &Level) -> Result<(), Pause> {
         let block = &level.blocks[self.chunk.block];
         // Past the limit of states the level is still searched for errors, so that no race decides the verdict.
-        let states = level.counters.states.load(Relaxed) + level.elsewhere.states;
+        let states = level.counters.states.load(Relaxed) + level.remote.states;
         let is_storing = level.max_states.is_none_or(|most| states <= most);
         self.shortcuts.take_if(|it| it.is_overgrown());
         let mut is_slow = false;
@@ -259,7 +259,7 @@ impl<'a> Worker<'a> {
                     block.words[at],
                     Origin { state: block.first + at as u64, depth: level.depth },
                 )?;
-                is_slow = self.engine.has_interpreted();
+                is_slow = self.expander.has_interpreted();
                 if is_slow || self.batch.candidates.len() >= BATCH {
                     break;
                 }
@@ -268,12 +268,12 @@ impl<'a> Worker<'a> {
                 self.batch.shuffle(seed);
             }
             let taken = self.batch.candidates.len() as u64;
-            match level.mail {
+            match level.router {
                 _ if !is_storing => {}
-                Some(mail) => self.post(level, mail),
+                Some(router) => self.post(level, router),
                 None => self.store(level)?,
             }
-            self.tally = self.tally.plus(self.saved).plus(Tally { possible: taken, taken, twins: 0 });
+            self.tally = self.tally.plus(self.saved).plus(Tally { possible: taken, taken, symmetric: 0 });
             self.transitions += taken;
             self.chunk.range = rest;
         }
@@ -284,7 +284,7 @@ impl<'a> Worker<'a> {
     fn expand(&mut self, level: &Level, word: u64, origin: Origin) -> Result<(), Pause> {
         let pruner = self.pruner.as_mut().filter(|_| level.mode.prunes);
         let choice =
-            pruner.and_then(|it| it.choose(&mut self.engine, self.packer.unpack(level.layout, word)));
+            pruner.and_then(|it| it.choose(&mut self.expander, self.packer.unpack(level.layout, word)));
         self.saved.possible += choice.map_or(0, |it| u64::from(it.left_out));
         let only = choice.map(|it| it.units);
         let (first, batch) = (self.batch.candidates.len(), &mut self.batch);
@@ -292,16 +292,16 @@ impl<'a> Worker<'a> {
         let shortcuts = self.shortcuts.as_mut().filter(|_| !level.mode.sorts);
         // Two calls, so that the one without a choice is compiled without its tests.
         let expand = |it: &mut Shortcuts| match only {
-            None => it.expand(&mut self.engine, (word, None), add),
-            Some(_) => it.expand(&mut self.engine, (word, only), add),
+            None => it.expand(&mut self.expander, (word, None), add),
+            Some(_) => it.expand(&mut self.expander, (word, only), add),
         };
         if shortcuts.and_then(expand).is_none() {
             self.batch.candidates.truncate(first);
             self.expand_in_general(level, (word, only), origin)?;
         }
-        if self.judge.is_news(word) || origin.state == 0 {
-            self.judge.state(
-                &mut self.engine,
+        if self.checker.is_news(word) || origin.state == 0 {
+            self.checker.state(
+                &mut self.expander,
                 self.packer.unpack(level.layout, word),
                 origin,
                 &mut self.observations,
@@ -317,16 +317,16 @@ impl<'a> Worker<'a> {
         (word, only): (u64, Option<Units>),
         origin: Origin,
     ) -> Result<(), Pause> {
-        self.engine.expand_only(self.packer.unpack(level.layout, word), only, &mut self.successors);
+        self.expander.expand_only(self.packer.unpack(level.layout, word), only, &mut self.successors);
         self.inspect(origin);
-        let Self { shared, engine, packer, successors, target, changes, saved, .. } = self;
-        self.judge.steps(engine, (packer.vector(), successors), origin, &mut self.observations);
+        let Self { shared, expander, packer, successors, target, changes, saved, .. } = self;
+        self.checker.steps(expander, (packer.vector(), successors), origin, &mut self.observations);
         for (code, edge) in successors.codes(shared.interpreter) {
             let mut changed = successors.changes(edge);
             if let Some(sorter) = self.sorter.as_mut().filter(|_| level.mode.sorts) {
                 packer.vector().clone_into(target);
                 successors.apply(edge, target);
-                saved.twins += sorter.sort(target).saturating_sub(1).min(MAX_TWINS);
+                saved.symmetric += sorter.sort(target).saturating_sub(1).min(MAX_SYMMETRIC);
                 changes.clear();
                 changes.extend(
                     (0..).zip(target.iter().copied()).filter(|&(at, id)| packer.vector()[at as usize] != id),
@@ -354,10 +354,10 @@ impl<'a> Worker<'a> {
     }
 
     #[inline(never)]
-    fn post(&mut self, level: &Level, mail: Mail) {
+    fn post(&mut self, level: &Level, router: Router) {
         self.batch.drop_recent();
         for it in &self.batch.candidates {
-            mail.post(&mut self.outbox, self.packer.unpack(level.layout, it.word), (it.parent, it.code));
+            router.post(&mut self.outbox, self.packer.unpack(level.layout, it.word), (it.parent, it.code));
         }
     }
 
@@ -373,7 +373,7 @@ impl<'a> Worker<'a> {
             self.found.push(Default::default());
         }
         // In a cluster, the recent words are those that were posted, and perhaps to this node.
-        if level.mail.is_none() {
+        if level.router.is_none() {
             self.batch.drop_recent();
         }
         match level.visited {
@@ -381,7 +381,7 @@ impl<'a> Worker<'a> {
             Visited::Lossy(lossy, _) => {
                 let locate = |it: &Candidate| lossy.locate(digest(self.packer.unpack(level.layout, it.word)));
                 let mut spots = self.batch.candidates.iter().map(locate).collect::<Vec<_>>().into_iter();
-                self.batch.candidates.retain(|_| spots.next().is_some_and(|spot| lossy.insert(spot)));
+                self.batch.candidates.retain(|_| spots.next().is_some_and(|end| lossy.insert(end)));
             }
             Visited::Nothing => return Err(Pause::Grow(CLAIM)),
         }
@@ -397,11 +397,11 @@ impl<'a> Worker<'a> {
 
     fn publish(&mut self, level: &Level, pause: Option<Pause>) {
         let add = |counter: &AtomicU64, own: u64| counter.fetch_add(own, Relaxed) + own;
-        let states = add(&level.counters.states, std::mem::take(&mut self.states)) + level.elsewhere.states;
+        let states = add(&level.counters.states, std::mem::take(&mut self.states)) + level.remote.states;
         let transitions = add(&level.counters.transitions, std::mem::take(&mut self.transitions))
-            + level.elsewhere.transitions;
+            + level.remote.transitions;
         let stop = level.budget.poll(&Progress { states, transitions, depth: level.depth });
-        level.counters.heed(stop.map_or(Ok(()), Err));
+        level.counters.record_stop(stop.map_or(Ok(()), Err));
         if stop.is_some() || pause.is_some() {
             level.counters.is_pausing.store(true, Relaxed);
         }

@@ -3,7 +3,7 @@
 use if_ir::Place;
 
 use super::Dice;
-use crate::interpreter::tape::{Halt, Tape, every_way};
+use crate::interpreter::tape::{Halt, Tape, every_branch};
 use crate::{Actor, Burst, Interpreter, Log, Moves, Note, State, Step, StepId};
 
 /// How often a random step is drawn in vain before all steps of its actor are computed.
@@ -72,13 +72,13 @@ impl Interpreter<'_> {
             }
             Actor::Environment(..) | Actor::Time => return Some(true),
         };
-        let resting = self.resting(state, slot)?;
-        let select = |tape: &mut Tape| Self::choose_trigger(&resting, actor, &state.queues[slot], tape);
-        let (closed, open): (Vec<_>, Vec<_>) = every_way(Place::default(), select)
+        let live = self.live_instance(state, slot)?;
+        let select = |tape: &mut Tape| Self::choose_trigger(&live, actor, &state.queues[slot], tape);
+        let (closed, open): (Vec<_>, Vec<_>) = every_branch(Place::default(), select)
             .into_iter()
-            .partition(|way| matches!(way.result, Err(Halt::Blocked)));
+            .partition(|branch| matches!(branch.result, Err(Halt::Blocked)));
         let optional = actor != Actor::Instance(slot) || !closed.is_empty();
-        notes.extend(closed.into_iter().flat_map(|way| way.log.notes));
+        notes.extend(closed.into_iter().flat_map(|branch| branch.log.notes));
         (!open.is_empty()).then_some(optional)
     }
 

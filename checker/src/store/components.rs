@@ -8,12 +8,12 @@ use crate::{Globals, Instance, Interpreter, Message, Slot, State};
 pub(crate) const EMPTY: u32 = 0;
 
 /// The id of a [`Message`].
-pub(crate) type Letter = u32;
+pub(crate) type MessageId = u32;
 
 /// Ports are interned apart from their instances, so that a long port does not multiply the instance's ids.
 pub(crate) struct Components {
     instances: Vec<Interner<Box<[u8]>>>,
-    queues: Vec<Interner<Box<[Letter]>>>,
+    queues: Vec<Interner<Box<[MessageId]>>>,
     letters: Interner<Message>,
     globals: Interner<Globals>,
 }
@@ -81,19 +81,19 @@ impl Components {
         decode(self.instances[slot].get(id))
     }
 
-    pub fn queue_id(&self, queue: usize, letters: &[Letter]) -> u32 {
+    pub fn queue_id(&self, queue: usize, letters: &[MessageId]) -> u32 {
         self.queues[queue].intern(letters, || letters.into())
     }
 
-    pub fn letters(&self, queue: usize, id: u32) -> &[Letter] {
+    pub fn letters(&self, queue: usize, id: u32) -> &[MessageId] {
         self.queues[queue].get(id)
     }
 
-    pub fn letter(&self, message: &Message) -> Letter {
+    pub fn letter(&self, message: &Message) -> MessageId {
         self.letters.intern(message, || message.clone())
     }
 
-    pub fn message(&self, letter: Letter) -> &Message {
+    pub fn message(&self, letter: MessageId) -> &Message {
         self.letters.get(letter)
     }
 

@@ -17,7 +17,7 @@ mod version_1;
 
 pub(crate) use ancestry::{Ancestry, Links};
 pub(crate) use archive::{Reader, Writer};
-pub(crate) use components::{Components, EMPTY, Letter};
+pub(crate) use components::{Components, EMPTY, MessageId};
 pub(crate) use layout::{Field, Layout, Packer};
 pub(crate) use lossy::{Lossy, digest};
 pub(crate) use renamer::Renamer;

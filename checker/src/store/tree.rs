@@ -7,7 +7,7 @@ use if_ir::ProcessId;
 use super::interner::Interner;
 use super::{Components, Reader, Writer};
 use crate::Interpreter;
-use crate::traffic::{self, Station};
+use crate::traffic::{self, Endpoint};
 
 /// Leaves are the positions of the vector. Every node comes after its children.
 pub(crate) struct Tree {
@@ -23,17 +23,17 @@ impl Tree {
     /// Those who talk to each other have states that go together, so there are few pairs of them.
     pub fn new(interpreter: &Interpreter, components: &Components, extra: usize) -> Self {
         let (mut tree, model) = (Self::of_leaves(components.width() + extra), interpreter.model);
-        let mut stations = BTreeMap::new();
+        let mut endpoints = BTreeMap::new();
         for (id, _) in ProcessId::each(&model.processes) {
             let unit = |slot| tree.join([Components::of_instance(slot), components.of_queue(slot)]);
             let units = interpreter.slots(id).map(unit).collect();
-            stations.extend(tree.balanced(units).map(|node| (id.index(), node)));
+            endpoints.extend(tree.balanced(units).map(|node| (id.index(), node)));
         }
         for channel in 0..model.channels.len() {
             let leaf = components.of_queue(interpreter.slot_count() + channel);
-            stations.insert(model.processes.len() + channel, leaf);
+            endpoints.insert(model.processes.len() + channel, leaf);
         }
-        let system = tree.cluster(stations, traffic::links(model));
+        let system = tree.cluster(endpoints, traffic::links(model));
         let rest = tree.balanced((components.of_globals()..tree.leaves).collect());
         tree.balanced(system.into_iter().chain(rest).collect());
         tree
@@ -71,16 +71,16 @@ impl Tree {
     /// Halves the number of groups in each round. Partners who have few others are paired first.
     fn cluster(
         &mut self,
-        mut groups: BTreeMap<Station, usize>,
-        mut links: BTreeSet<[Station; 2]>,
+        mut groups: BTreeMap<Endpoint, usize>,
+        mut links: BTreeSet<[Endpoint; 2]>,
     ) -> Option<usize> {
         while groups.len() > 1 {
             links.retain(|[a, b]| a != b && groups.contains_key(a) && groups.contains_key(b));
-            let mut degrees = BTreeMap::<Station, usize>::new();
+            let mut degrees = BTreeMap::<Endpoint, usize>::new();
             links.iter().flatten().for_each(|end| *degrees.entry(*end).or_default() += 1);
             let mut order: Vec<_> = links.iter().copied().collect();
             order.sort_by_key(|[a, b]| degrees[a] + degrees[b]);
-            let mut single: BTreeSet<Station> = groups.keys().copied().collect();
+            let mut single: BTreeSet<Endpoint> = groups.keys().copied().collect();
             order.retain(|[a, b]| single.contains(b) && single.remove(a) && single.remove(b));
             order.extend(Vec::from_iter(single).as_chunks().0);
             for [kept, merged] in &order {

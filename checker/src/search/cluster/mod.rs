@@ -2,22 +2,22 @@
 //! (Stern and Dill 1997). Node 0 tells the others what to search, and makes the report.
 
 mod dictionary;
-mod parcel;
+mod exchange;
+mod packet;
 mod paths;
-mod spread;
 
 use common::{Stop, on_deep_stack};
 use if_ir::{Refinement, System};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Search, sweep_or_swarm};
+use super::{Search, bfs_or_swarm};
 use crate::store::encode;
 use crate::{Challenges, Interpreter};
 
-pub(super) use self::parcel::Outbox;
+pub(super) use self::exchange::{Exchange, Router};
+pub(super) use self::packet::Outbox;
 pub(super) use self::paths::{first_number, trace_back};
-pub(super) use self::spread::{Mail, Spread};
 
 /// The nodes of a cluster, as one of them sees them. All must make their exchanges in the same order.
 pub trait Peers: Sync {
@@ -28,7 +28,7 @@ pub trait Peers: Sync {
     fn nodes(&self) -> usize;
 
     /// Sends a letter to each node, this one too, and waits for one from each. Once it has failed, it always does.
-    fn exchange(&self, letters: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop>;
+    fn exchange(&self, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop>;
 
     /// Gives up the cluster, since `node` has sent what makes no sense.
     fn reject(&self, node: usize) -> Stop;
@@ -44,14 +44,17 @@ impl dyn Peers + '_ {
     }
 
     /// The same with a value for each node.
-    fn trade<T: Serialize + DeserializeOwned>(&self, each: impl Iterator<Item = T>) -> Result<Vec<T>, Stop> {
+    fn all_to_all<T: Serialize + DeserializeOwned>(
+        &self,
+        each: impl Iterator<Item = T>,
+    ) -> Result<Vec<T>, Stop> {
         self.read(each.map(|it| encode(&it)).collect())
     }
 
-    fn read<T: DeserializeOwned>(&self, letters: Vec<Vec<u8>>) -> Result<Vec<T>, Stop> {
+    fn read<T: DeserializeOwned>(&self, messages: Vec<Vec<u8>>) -> Result<Vec<T>, Stop> {
         let read =
             |(node, bytes): (usize, Vec<u8>)| postcard::from_bytes(&bytes).map_err(|_| self.reject(node));
-        self.exchange(letters)?.into_iter().enumerate().map(read).collect()
+        self.exchange(messages)?.into_iter().enumerate().map(read).collect()
     }
 }
 
@@ -69,7 +72,7 @@ enum Command {
 }
 
 /// Calls the other nodes to a search of `system`.
-pub(super) fn summon(peers: &dyn Peers, system: &System, search: &Search) {
+pub(super) fn announce_search(peers: &dyn Peers, system: &System, search: &Search) {
     let command = Command::Search {
         refinements: system.refinements.clone(),
         is_interleaved: system.options.interleave,
@@ -108,7 +111,7 @@ pub fn follow(
                     }
                     let checkpoints = search.checkpoints.filter(|_| is_kept);
                     let search = Search { max_states, all, checkpoints, peers: Some(peers), ..*search };
-                    sweep_or_swarm(&Interpreter::new(&asked, search.external), &search);
+                    bfs_or_swarm(&Interpreter::new(&asked, search.external), &search);
                 }
                 None => return Err(peers.reject(0)),
             }

@@ -4,8 +4,8 @@ use if_ir::{Atom, AtomId, ExprKind, Place, ProcessId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Engine;
-use crate::interpreter::select::Resting;
+use super::Expander;
+use crate::interpreter::select::LiveInstance;
 use crate::store::{Components, EMPTY};
 use crate::{Globals, Interpreter, Note, Slot, State};
 
@@ -59,8 +59,8 @@ impl JointAtoms {
 }
 
 /// The atoms about single instances that this one makes true, and those that raise an error on it.
-pub(super) fn own_atoms(resting: &Resting) -> (u64, u64) {
-    let Resting { interpreter, slot, instance, .. } = *resting;
+pub(super) fn own_atoms(live: &LiveInstance) -> (u64, u64) {
+    let LiveInstance { interpreter, slot, instance, .. } = *live;
     let atoms = &interpreter.system.properties.atoms;
     if atoms.is_empty() {
         return (0, 0);
@@ -68,15 +68,15 @@ pub(super) fn own_atoms(resting: &Resting) -> (u64, u64) {
     let mut instances = vec![None; interpreter.slot_count()];
     instances[slot] = Some(instance.clone());
     let alone = State { instances, queues: Vec::new(), globals: Globals::default() };
-    AtomId::each(atoms).filter(|(_, atom)| is_own(atom)).fold((0, 0), |(truths, troubles), (id, _)| {
+    AtomId::each(atoms).filter(|(_, atom)| is_own(atom)).fold((0, 0), |(truths, errors), (id, _)| {
         match interpreter.atom(id, &alone, 0, Place::default()) {
-            Ok(truth) => (truths | u64::from(truth) << id.0, troubles),
-            Err(_) => (truths, troubles | 1 << id.0),
+            Ok(truth) => (truths | u64::from(truth) << id.0, errors),
+            Err(_) => (truths, errors | 1 << id.0),
         }
     })
 }
 
-impl Engine<'_> {
+impl Expander<'_> {
     /// Like [`Interpreter::atom`].
     pub fn atom(&mut self, id: AtomId, vector: &[u32], events: u64, place: Place) -> Result<bool, Note> {
         let interpret = || self.interpreter.atom(id, &self.components.state(vector), events, place);
@@ -84,13 +84,13 @@ impl Engine<'_> {
         match &mut self.atoms.0[id.index()] {
             Lookup::Event => Ok(events >> id.0 & 1 == 1),
             Lookup::Own(slots) => {
-                let (mut truths, mut troubles) = (0, 0);
+                let (mut truths, mut errors) = (0, 0);
                 for slot in slots.clone().filter(|&slot| instance(slot) != EMPTY) {
                     let known = self.memo.local(slot, instance(slot));
                     truths |= self.memo.traits[known].true_atoms;
-                    troubles |= self.memo.traits[known].troubled_atoms;
+                    errors |= self.memo.traits[known].error_atoms;
                 }
-                if troubles >> id.0 & 1 == 1 { interpret() } else { Ok(truths >> id.0 & 1 == 1) }
+                if errors >> id.0 & 1 == 1 { interpret() } else { Ok(truths >> id.0 & 1 == 1) }
             }
             Lookup::Joint(positions, known) => {
                 let key: SmallVec<_> = positions.iter().map(|&at| vector[at]).collect();

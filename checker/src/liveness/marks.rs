@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 /// A set of duties by number. A cycle neglects those that all its steps leave undone, so it owes their intersection.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Debt {
+pub(super) struct Marks {
     low: u64,
     /// The duties from 64 on, which few systems have.
     high: Option<Box<FixedBitSet>>,
@@ -12,7 +12,7 @@ pub(super) struct Debt {
 
 const LOW: usize = u64::BITS as usize;
 
-impl Debt {
+impl Marks {
     #[inline]
     pub fn has(&self, duty: usize) -> bool {
         match duty.checked_sub(LOW) {
@@ -30,7 +30,7 @@ impl Debt {
     }
 
     #[inline]
-    pub fn pay(&mut self, duty: usize) {
+    pub fn remove(&mut self, duty: usize) {
         match (duty.checked_sub(LOW), &mut self.high) {
             (None, _) => self.low &= !(1 << duty),
             (Some(at), Some(high)) if at < high.len() => high.remove(at),
@@ -40,7 +40,7 @@ impl Debt {
 
     /// Keeps what `other` owes as well.
     #[inline]
-    pub fn meet(&mut self, other: &Self) {
+    pub fn intersect(&mut self, other: &Self) {
         self.low &= other.low;
         match (&mut self.high, &other.high) {
             (None, _) => {}
@@ -59,10 +59,10 @@ impl Debt {
     }
 }
 
-impl FromIterator<usize> for Debt {
+impl FromIterator<usize> for Marks {
     fn from_iter<I: IntoIterator<Item = usize>>(duties: I) -> Self {
-        let mut debt = Self::default();
-        duties.into_iter().for_each(|duty| debt.add(duty));
-        debt
+        let mut marks = Self::default();
+        duties.into_iter().for_each(|duty| marks.add(duty));
+        marks
     }
 }

@@ -9,13 +9,13 @@ use smallvec::SmallVec;
 use super::environment::Input;
 use super::queues::{Discipline, FIFO};
 use crate::interpreter::effect::Effect;
-use crate::interpreter::select::{Resting, Trigger};
+use crate::interpreter::select::{LiveInstance, Trigger};
 use crate::interpreter::steps::due_timers;
-use crate::interpreter::tape::{Halt, Tape, Way, every_way};
-use crate::interpreter::time::Outlook;
+use crate::interpreter::tape::{Branch, Halt, Tape, every_branch};
+use crate::interpreter::time::TimeSummary;
 use crate::interpreter::transition::{End, Reaction};
 use crate::step::Destination;
-use crate::store::{Components, EMPTY, Letter};
+use crate::store::{Components, EMPTY, MessageId};
 use crate::{Actor, Interpreter, Log, Note, Slot, State};
 
 /// The memo is emptied when it has this many entries. Where one instance has nearly as many states as the whole
@@ -71,11 +71,11 @@ pub(super) struct Local {
 /// What is seldom needed of a [`Local`].
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
-    pub outlook: Outlook,
+    pub timing: TimeSummary,
     pub is_unstarted: bool,
     /// The atoms about single instances that it makes true, and those that raise an error on it.
     pub true_atoms: u64,
-    pub troubled_atoms: u64,
+    pub error_atoms: u64,
 }
 
 /// One way in which an actor can move, up to where its signals arrive.
@@ -101,18 +101,18 @@ pub(super) enum Finish {
 
 /// An [`Effect`].
 #[derive(Clone, Copy)]
-pub(super) enum Post {
+pub(super) enum Op {
     /// To any live one of some [`Memo::addresses`]. The mark is for when there is none.
     Send(Span, Mark),
-    Withdraw(Slot, Letter),
+    Withdraw(Slot, MessageId),
     /// Another slot gets the instance with this id. Only [`Memo::in_world`] has these.
     Put(Slot, u32),
 }
 
 /// Which of an instance's moves are meant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Cue {
-    Signal(Letter),
+pub(super) enum Stimulus {
+    Signal(MessageId),
     Unprompted,
     Spontaneous,
 }
@@ -125,7 +125,7 @@ type Seen = SmallVec<[u32; 4]>;
 pub(super) struct Address {
     /// `None` for the environment.
     pub queue: Option<u32>,
-    pub letter: Letter,
+    pub letter: MessageId,
     /// For when the queue is full.
     pub overflow: Mark,
 }
@@ -136,7 +136,7 @@ struct SlotMemo {
     locals: Vec<u32>,
     /// By instance id and letter.
     reactions: FxHashMap<[u32; 2], Span>,
-    in_world: FxHashMap<(Cue, Seen), Span>,
+    in_world: FxHashMap<(Stimulus, Seen), Span>,
     /// By signal, and whether it is marked as unexpected.
     inputs: FxHashMap<(SignalId, bool), Span>,
     aged: FxHashMap<(u32, Rational), u32>,
@@ -191,14 +191,14 @@ pub(super) struct Memo<'a> {
     interpreter: &'a Interpreter<'a>,
     components: &'a Components,
     slots: Vec<SlotMemo>,
-    onward: FxHashMap<(ChannelId, Letter), Span>,
-    posted: FxHashMap<Effect, Post>,
+    onward: FxHashMap<(ChannelId, MessageId), Span>,
+    known_ops: FxHashMap<Effect, Op>,
     discipline_ids: FxHashMap<Discipline, u32>,
     pub disciplines: Vec<Discipline>,
     pub locals: Vec<Local>,
     pub traits: Vec<Traits>,
     pub moves: Vec<Move>,
-    pub posts: Vec<Post>,
+    pub ops: Vec<Op>,
     pub addresses: Vec<Address>,
     pub inputs: Vec<Input>,
     pub marks: Marks,
@@ -214,13 +214,13 @@ impl<'a> Memo<'a> {
             components,
             slots: std::iter::repeat_with(SlotMemo::default).take(interpreter.slot_count()).collect(),
             onward: FxHashMap::default(),
-            posted: FxHashMap::default(),
+            known_ops: FxHashMap::default(),
             discipline_ids: [(Discipline::default(), FIFO)].into_iter().collect(),
             disciplines: vec![Discipline::default()],
             locals: Vec::new(),
             traits: Vec::new(),
             moves: Vec::new(),
-            posts: Vec::new(),
+            ops: Vec::new(),
             addresses: Vec::new(),
             inputs: Vec::new(),
             marks: Marks::default(),
@@ -250,14 +250,14 @@ impl<'a> Memo<'a> {
 
     /// The moves of an instance that takes `letter` from its port.
     #[inline]
-    pub fn reaction(&mut self, slot: Slot, id: u32, letter: Letter) -> Span {
+    pub fn reaction(&mut self, slot: Slot, id: u32, letter: MessageId) -> Span {
         let known = self.slots[slot].reactions.get(&[id, letter]).copied();
         known.unwrap_or_else(|| self.learn_reaction(slot, id, letter))
     }
 
     /// The moves of a unit that has selected `letter`, in the order of its edges. The first span holds those that
     /// take the signal, if there is one.
-    pub fn moves_of(&mut self, unit: usize, id: u32, letter: Option<Letter>) -> [Span; 3] {
+    pub fn moves_of(&mut self, unit: usize, id: u32, letter: Option<MessageId>) -> [Span; 3] {
         let none = Span::default();
         match unit.checked_sub(self.interpreter.slot_count()) {
             Some(channel) => {
@@ -277,26 +277,31 @@ impl<'a> Memo<'a> {
     }
 
     /// The moves that follow a cue in every `world` of which the same is seen.
-    pub fn in_world<'w>(&mut self, slot: Slot, key: (Cue, Seen), world: impl FnOnce() -> &'w State) -> Span {
+    pub fn in_world<'w>(
+        &mut self,
+        slot: Slot,
+        key: (Stimulus, Seen),
+        world: impl FnOnce() -> &'w State,
+    ) -> Span {
         if let Some(known) = self.slots[slot].in_world.get(&key) {
             return *known;
         }
         let (interpreter, components, known) =
             (self.interpreter, self.components, self.local(slot, key.1[0]));
-        let resting = interpreter.resting(world(), slot).expect("only live instances move");
-        let moves = match (key.0, resting.table(), self.locals[known].discipline) {
-            (Cue::Spontaneous, ..) => {
-                self.triggered(&resting, Actor::Spontaneous(slot), |tape| resting.spontaneous(tape))
+        let live = interpreter.live_instance(world(), slot).expect("only live instances move");
+        let moves = match (key.0, live.table(), self.locals[known].discipline) {
+            (Stimulus::Spontaneous, ..) => {
+                self.triggered(&live, Actor::Spontaneous(slot), |tape| live.spontaneous(tape))
             }
-            (Cue::Signal(letter), ..) => self.triggered(&resting, Actor::Instance(slot), |_| {
+            (Stimulus::Signal(letter), ..) => self.triggered(&live, Actor::Instance(slot), |_| {
                 Ok(Trigger::Signal(components.message(letter).clone()))
             }),
-            (Cue::Unprompted, None, _) => {
-                self.triggered(&resting, Actor::Instance(slot), |_| resting.proceed())
+            (Stimulus::Unprompted, None, _) => {
+                self.triggered(&live, Actor::Instance(slot), |_| live.proceed())
             }
-            (Cue::Unprompted, _, None) => Span::INTERPRETED,
-            (Cue::Unprompted, ..) => {
-                self.triggered(&resting, Actor::Instance(slot), |tape| resting.continuous(tape))
+            (Stimulus::Unprompted, _, None) => Span::INTERPRETED,
+            (Stimulus::Unprompted, ..) => {
+                self.triggered(&live, Actor::Instance(slot), |tape| live.continuous(tape))
             }
         };
         (self.has_interpreted, self.worlds) = (true, self.worlds + 1);
@@ -306,22 +311,22 @@ impl<'a> Memo<'a> {
     /// The moves of the environment that send `signal` to `slot`.
     pub fn input(&mut self, slot: Slot, signal: SignalId, is_unexpected: bool) -> Span {
         self.slots[slot].inputs.get(&(signal, is_unexpected)).copied().unwrap_or_else(|| {
-            let ways = every_way(Place::default(), |tape| {
+            let branches = every_branch(Place::default(), |tape| {
                 Ok((EMPTY, self.interpreter.input(slot, signal, is_unexpected, tape)?))
             });
-            let moves = self.transports(Actor::Environment(slot, signal), slot, ways);
+            let moves = self.transports(Actor::Environment(slot, signal), slot, branches);
             *self.slots[slot].inputs.entry((signal, is_unexpected)).or_insert(moves)
         })
     }
 
     /// The move of a channel whose oldest signal is `letter`.
-    pub fn onward(&mut self, channel: ChannelId, letter: Letter) -> Span {
+    pub fn onward(&mut self, channel: ChannelId, letter: MessageId) -> Span {
         self.onward.get(&(channel, letter)).copied().unwrap_or_else(|| {
             let effect = self.interpreter.onward(channel, self.components.message(letter));
             let moves = self.transports(
                 Actor::Channel(channel),
                 0,
-                vec![Way::take(&mut Tape::new(), Ok((EMPTY, effect)))],
+                vec![Branch::take(&mut Tape::new(), Ok((EMPTY, effect)))],
             );
             *self.onward.entry((channel, letter)).or_insert(moves)
         })
@@ -336,33 +341,37 @@ impl<'a> Memo<'a> {
         })
     }
 
-    fn with_resting<T>(&mut self, slot: Slot, id: u32, work: impl FnOnce(&mut Self, &Resting) -> T) -> T {
+    fn with_instance<T>(
+        &mut self,
+        slot: Slot,
+        id: u32,
+        work: impl FnOnce(&mut Self, &LiveInstance) -> T,
+    ) -> T {
         self.has_interpreted = true;
         let instance = self.components.instance(slot, id).expect("only live instances move");
-        work(self, &Resting { interpreter: self.interpreter, slot, instance: &instance, world: None })
+        work(self, &LiveInstance { interpreter: self.interpreter, slot, instance: &instance, world: None })
     }
 
     #[cold]
     fn learn(&mut self, slot: Slot, id: u32) -> usize {
-        self.with_resting(slot, id, |memo, resting| {
-            let (discipline, unprompted) = match resting.table().map(|_| memo.discipline(resting)) {
-                None => (None, memo.triggered(resting, Actor::Instance(slot), |_| resting.proceed())),
-                Some(_) if resting.is_locked() => (None, Span::default()),
+        self.with_instance(slot, id, |memo, live| {
+            let (discipline, unprompted) = match live.table().map(|_| memo.discipline(live)) {
+                None => (None, memo.triggered(live, Actor::Instance(slot), |_| live.proceed())),
+                Some(_) if live.is_locked() => (None, Span::default()),
                 Some(None) => (None, Span::INTERPRETED),
                 Some(known) => {
-                    (known, memo.triggered(resting, Actor::Instance(slot), |tape| resting.continuous(tape)))
+                    (known, memo.triggered(live, Actor::Instance(slot), |tape| live.continuous(tape)))
                 }
             };
-            let spontaneous =
-                memo.triggered(resting, Actor::Spontaneous(slot), |tape| resting.spontaneous(tape));
-            let (timers, inputs) = (memo.timers(resting), memo.inputs_of(resting));
+            let spontaneous = memo.triggered(live, Actor::Spontaneous(slot), |tape| live.spontaneous(tape));
+            let (timers, inputs) = (memo.timers(live), memo.inputs_of(live));
             memo.locals.push(Local { discipline, unprompted, spontaneous, timers, inputs });
-            let (true_atoms, troubled_atoms) = super::atoms::own_atoms(resting);
+            let (true_atoms, error_atoms) = super::atoms::own_atoms(live);
             memo.traits.push(Traits {
-                outlook: memo.interpreter.instance_outlook(resting),
-                is_unstarted: resting.instance.position == crate::Position::Start,
+                timing: memo.interpreter.instance_timing(live),
+                is_unstarted: live.instance.position == crate::Position::Start,
                 true_atoms,
-                troubled_atoms,
+                error_atoms,
             });
         });
         let known = &mut self.slots[slot].locals;
@@ -371,12 +380,12 @@ impl<'a> Memo<'a> {
         self.locals.len() - 1
     }
 
-    fn inputs_of(&mut self, resting: &Resting) -> Span {
+    fn inputs_of(&mut self, live: &LiveInstance) -> Span {
         let (interpreter, first) = (self.interpreter, self.inputs.len());
-        let offered: Vec<SignalId> = interpreter.offered(resting).collect();
-        for signal in interpreter.inputs(resting.slot) {
+        let offered: Vec<SignalId> = interpreter.offered(live).collect();
+        for signal in interpreter.inputs(live.slot) {
             let (is_offered, is_unexpected) =
-                (offered.contains(&signal), interpreter.is_unexpected(resting, signal));
+                (offered.contains(&signal), interpreter.is_unexpected(live, signal));
             if is_offered || interpreter.system.options.impolite > 0 {
                 self.inputs.push(Input { signal, is_offered, is_unexpected });
             }
@@ -385,9 +394,9 @@ impl<'a> Memo<'a> {
     }
 
     #[cold]
-    fn learn_reaction(&mut self, slot: Slot, id: u32, letter: Letter) -> Span {
+    fn learn_reaction(&mut self, slot: Slot, id: u32, letter: MessageId) -> Span {
         let trigger = Trigger::Signal(self.components.message(letter).clone());
-        let moves = self.with_resting(slot, id, |memo, it| {
+        let moves = self.with_instance(slot, id, |memo, it| {
             memo.triggered(it, Actor::Instance(slot), |_| Ok(trigger.clone()))
         });
         self.slots[slot].reactions.insert([id, letter], moves);
@@ -395,13 +404,13 @@ impl<'a> Memo<'a> {
     }
 
     /// `None` if an enabling condition does anything but give its one value. Whether that matters depends on the port.
-    fn discipline(&mut self, resting: &Resting) -> Option<u32> {
-        let table = resting.table()?;
+    fn discipline(&mut self, live: &LiveInstance) -> Option<u32> {
+        let table = live.table()?;
         let mut discipline = Discipline { saved: table.saves.clone(), priority: Vec::new() };
         for input in &table.inputs {
             discipline.priority.extend(input.priority.then_some(input.signal));
             let mut tape = Tape::new();
-            let is_saved = resting.saves(input.signal, &mut tape).ok()?;
+            let is_saved = live.saves(input.signal, &mut tape).ok()?;
             if tape.position() > 0 || !tape.log.notes.is_empty() {
                 return None;
             }
@@ -416,28 +425,28 @@ impl<'a> Memo<'a> {
     /// The moves that follow each trigger that `select` may give.
     fn triggered(
         &mut self,
-        resting: &Resting,
+        live: &LiveInstance,
         actor: Actor,
         select: impl FnMut(&mut Tape) -> Result<Trigger, Halt>,
     ) -> Span {
-        let selections = every_way(Place::default(), select);
+        let selections = every_branch(Place::default(), select);
         // Only the interpreter makes the steps optional where a condition with ANY may keep the instance waiting.
-        let may_idle = selections.len() > 1 && actor == Actor::Instance(resting.slot);
+        let may_idle = selections.len() > 1 && actor == Actor::Instance(live.slot);
         let first = self.moves.len();
-        let added = selections.into_iter().try_for_each(|way| match way.result {
-            _ if !way.log.notes.is_empty() => None,
-            Ok(trigger) => resting
+        let added = selections.into_iter().try_for_each(|branch| match branch.result {
+            _ if !branch.log.notes.is_empty() => None,
+            Ok(trigger) => live
                 .reactions(&trigger)
                 .into_iter()
-                .try_for_each(|it| self.add_reaction(resting.slot, actor, it)),
+                .try_for_each(|it| self.add_reaction(live.slot, actor, it)),
             Err(Halt::Blocked) if !may_idle => Some(()),
             Err(_) => None,
         });
         added.map_or(Span::INTERPRETED, |()| Span::since(first, &self.moves))
     }
 
-    fn add_reaction(&mut self, slot: Slot, actor: Actor, way: Way<Reaction>) -> Option<()> {
-        let (instance, effects, end) = match way.result {
+    fn add_reaction(&mut self, slot: Slot, actor: Actor, branch: Branch<Reaction>) -> Option<()> {
+        let (instance, effects, end) = match branch.result {
             Ok(reaction) => (Some(reaction.instance), reaction.effects, reaction.end),
             Err(Halt::Cut(note)) => (None, Vec::new(), End::Cut(note)),
             Err(_) => return None,
@@ -450,29 +459,29 @@ impl<'a> Memo<'a> {
             End::Stops => (EMPTY, Finish::Stops),
             End::Cut(note) => (EMPTY, Finish::Cut(self.marks.of_note(*note))),
         };
-        self.add_move(actor, slot, (instance, end), &effects, &way.log)
+        self.add_move(actor, slot, (instance, end), &effects, &branch.log)
     }
 
-    fn timers(&mut self, resting: &Resting) -> Span {
-        let (first, slot) = (self.moves.len(), resting.slot);
-        for signal in due_timers(resting.instance) {
-            let ways = every_way(Place::default(), |tape| {
-                let mut instance = resting.instance.clone();
+    fn timers(&mut self, live: &LiveInstance) -> Span {
+        let (first, slot) = (self.moves.len(), live.slot);
+        for signal in due_timers(live.instance) {
+            let branches = every_branch(Place::default(), |tape| {
+                let mut instance = live.instance.clone();
                 let effect = self.interpreter.expire(slot, &mut instance, signal, tape)?;
                 Ok((self.components.instance_id(slot, Some(&instance)), effect))
             });
-            if self.transports(Actor::Timer(slot, signal), slot, ways) == Span::INTERPRETED {
+            if self.transports(Actor::Timer(slot, signal), slot, branches) == Span::INTERPRETED {
                 return Span::INTERPRETED;
             }
         }
         Span::since(first, &self.moves)
     }
 
-    fn transports(&mut self, actor: Actor, slot: Slot, ways: Vec<Way<(u32, Effect)>>) -> Span {
+    fn transports(&mut self, actor: Actor, slot: Slot, branches: Vec<Branch<(u32, Effect)>>) -> Span {
         let first = self.moves.len();
-        let added = ways.into_iter().try_for_each(|way| match way.result {
+        let added = branches.into_iter().try_for_each(|branch| match branch.result {
             Ok((instance, effect)) => {
-                self.add_move(actor, slot, (instance, Finish::Rests), &[effect], &way.log)
+                self.add_move(actor, slot, (instance, Finish::Rests), &[effect], &branch.log)
             }
             Err(Halt::Blocked) => Some(()),
             Err(_) => None,
@@ -488,23 +497,23 @@ impl<'a> Memo<'a> {
         effects: &[Effect],
         log: &Log,
     ) -> Option<()> {
-        let first = self.posts.len();
+        let first = self.ops.len();
         if effects.len() > MAX_EFFECTS {
             return None;
         }
         for effect in effects {
             let post = self.post(slot, effect)?;
-            self.posts.push(post);
+            self.ops.push(post);
         }
-        let (effects, mark) = (Span::since(first, &self.posts), self.marks.of(log));
+        let (effects, mark) = (Span::since(first, &self.ops), self.marks.of(log));
         self.moves.push(Move { actor, instance, effects, mark, events: log.events, end });
         Some(())
     }
 
-    fn post(&mut self, slot: Slot, effect: &Effect) -> Option<Post> {
+    fn post(&mut self, slot: Slot, effect: &Effect) -> Option<Op> {
         let (place, message, to, destinations) = match effect {
             Effect::Send { place, message, to, destinations } => (*place, message, *to, destinations),
-            Effect::Withdraw(timer) => return Some(Post::Withdraw(slot, self.components.letter(timer))),
+            Effect::Withdraw(timer) => return Some(Op::Withdraw(slot, self.components.letter(timer))),
             // Its number depends on the globals.
             Effect::Create(slot, _)
                 if self.interpreter.system.sets[self.interpreter.owner(*slot).index()].numbered > 0 =>
@@ -512,10 +521,10 @@ impl<'a> Memo<'a> {
                 return None;
             }
             Effect::Create(slot, instance) | Effect::Update(slot, instance) => {
-                return Some(Post::Put(*slot, self.components.instance_id(*slot, Some(instance))));
+                return Some(Op::Put(*slot, self.components.instance_id(*slot, Some(instance))));
             }
         };
-        if let Some(known) = self.posted.get(effect) {
+        if let Some(known) = self.known_ops.get(effect) {
             return Some(*known);
         }
         let first = self.addresses.len();
@@ -533,14 +542,14 @@ impl<'a> Memo<'a> {
         let nobody = self.marks.of_note(self.interpreter.no_receiver(place, message, to));
         Some(
             *self
-                .posted
+                .known_ops
                 .entry(effect.clone())
-                .or_insert(Post::Send(Span::since(first, &self.addresses), nobody)),
+                .or_insert(Op::Send(Span::since(first, &self.addresses), nobody)),
         )
     }
 
     /// Whether `letter` is the signal of a timer that stays active while it waits.
-    pub fn is_timer(&self, letter: Letter) -> bool {
+    pub fn is_timer(&self, letter: MessageId) -> bool {
         !self.interpreter.has_interfaces()
             && self.interpreter.model.signals[self.components.message(letter).signal].kind
                 == SignalKind::Timer

@@ -10,7 +10,7 @@ use crate::Interpreter;
 use crate::interpreter::effect::is_same_timer;
 use crate::interpreter::late::Head;
 use crate::interpreter::select::{first_to_take, heads};
-use crate::store::{Components, EMPTY, Letter};
+use crate::store::{Components, EMPTY, MessageId};
 
 /// The memo of one queue is emptied when it has this many entries.
 const MAX_ENTRIES: usize = 1 << 22;
@@ -34,7 +34,7 @@ struct Tables {
     appended: FxHashMap<[u32; 2], u32>,
     withdrawn: FxHashMap<[u32; 2], u32>,
     /// By queue and discipline: the letter, and what is left.
-    taken: FxHashMap<[u32; 2], (Letter, u32)>,
+    taken: FxHashMap<[u32; 2], (MessageId, u32)>,
     heads: FxHashMap<[u32; 2], Heads>,
     aged: FxHashMap<(u32, Rational), u32>,
     is_ageing: FxHashMap<u32, bool>,
@@ -49,9 +49,9 @@ pub(super) struct Queues<'a> {
 }
 
 /// Each signal that can be taken, with what is left.
-type Heads = SmallVec<[(Letter, u32); 4]>;
+type Heads = SmallVec<[(MessageId, u32); 4]>;
 
-type Letters = SmallVec<[Letter; 16]>;
+type MessageIds = SmallVec<[MessageId; 16]>;
 
 /// The operations of [`Queues`] without the memo.
 pub(super) struct Plain<'a> {
@@ -60,9 +60,9 @@ pub(super) struct Plain<'a> {
 }
 
 impl Plain<'_> {
-    pub fn append(&self, queue: usize, id: u32, letter: Letter) -> Option<u32> {
-        let mut letters = Letters::from_slice(self.components.letters(queue, id));
-        let signal = |letter: &Letter| self.components.message(*letter).signal;
+    pub fn append(&self, queue: usize, id: u32, letter: MessageId) -> Option<u32> {
+        let mut letters = MessageIds::from_slice(self.components.letters(queue, id));
+        let signal = |letter: &MessageId| self.components.message(*letter).signal;
         letters.insert(self.interpreter.room(letters.iter().map(signal), signal(&letter))?, letter);
         Some(self.components.queue_id(queue, &letters))
     }
@@ -72,23 +72,23 @@ impl Plain<'_> {
         let signals = letters.iter().map(|letter| self.components.message(*letter).signal);
         let Ok(heads) = heads(signals, |signal| Ok::<_, Infallible>(discipline.saved.contains(&signal)));
         let take = |at| {
-            let mut rest = Letters::from_slice(letters);
+            let mut rest = MessageIds::from_slice(letters);
             (rest.remove(at), self.components.queue_id(queue, &rest))
         };
         heads.into_iter().map(take).collect()
     }
 
-    pub fn take(&self, queue: usize, id: u32, discipline: &Discipline) -> Option<(Letter, u32)> {
-        let mut letters = Letters::from_slice(self.components.letters(queue, id));
+    pub fn take(&self, queue: usize, id: u32, discipline: &Discipline) -> Option<(MessageId, u32)> {
+        let mut letters = MessageIds::from_slice(self.components.letters(queue, id));
         let signals = letters.iter().map(|letter| self.components.message(*letter).signal);
         let is_saved = |signal| Ok::<_, Infallible>(discipline.saved.contains(&signal));
         let Ok(at) = first_to_take(signals, |signal| discipline.priority.contains(&signal), is_saved);
         at.map(|at| (letters.remove(at), self.components.queue_id(queue, &letters)))
     }
 
-    pub fn withdraw(&self, queue: usize, id: u32, timer: Letter) -> u32 {
+    pub fn withdraw(&self, queue: usize, id: u32, timer: MessageId) -> u32 {
         let components = self.components;
-        let mut letters = Letters::from_slice(components.letters(queue, id));
+        let mut letters = MessageIds::from_slice(components.letters(queue, id));
         letters.retain(|letter| !is_same_timer(components.message(*letter), components.message(timer)));
         components.queue_id(queue, &letters)
     }
@@ -128,7 +128,7 @@ impl<'a> Queues<'a> {
 
     /// The queue with `letter` at its end, unless it is full.
     #[inline]
-    pub fn append(&mut self, queue: usize, id: u32, letter: Letter) -> Option<u32> {
+    pub fn append(&mut self, queue: usize, id: u32, letter: MessageId) -> Option<u32> {
         let compute = || self.plain.append(queue, id, letter).unwrap_or(NONE);
         Some(memoised(&mut self.tables[queue].appended, [id, letter], compute)).filter(|id| *id != NONE)
     }
@@ -141,7 +141,7 @@ impl<'a> Queues<'a> {
         id: u32,
         discipline: u32,
         all: &[Discipline],
-    ) -> Option<(Letter, u32)> {
+    ) -> Option<(MessageId, u32)> {
         if id == EMPTY {
             return None;
         }
@@ -163,7 +163,7 @@ impl<'a> Queues<'a> {
     }
 
     /// The port without the signal of a timer.
-    pub fn withdraw(&mut self, queue: usize, id: u32, timer: Letter) -> u32 {
+    pub fn withdraw(&mut self, queue: usize, id: u32, timer: MessageId) -> u32 {
         memoised(&mut self.tables[queue].withdrawn, [id, timer], || self.plain.withdraw(queue, id, timer))
     }
 
@@ -177,7 +177,7 @@ impl<'a> Queues<'a> {
     /// Whether the passing of time changes the queue.
     #[inline]
     pub fn is_ageing(&mut self, queue: usize, id: u32) -> bool {
-        let compute = || self.interpreter.queue_outlook(&self.components.messages(queue, id)).ageing;
+        let compute = || self.interpreter.queue_timing(&self.components.messages(queue, id)).ageing;
         id != EMPTY && memoised(&mut self.tables[queue].is_ageing, id, compute)
     }
 

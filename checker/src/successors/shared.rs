@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use if_ir::{Action, ExprKind, Pid, ProcessId};
 use smallvec::SmallVec;
 
-use super::Engine;
-use super::memo::{Cue, Span};
+use super::Expander;
+use super::memo::{Span, Stimulus};
 use crate::store::{Components, EMPTY};
 use crate::{Interpreter, Slot};
 
@@ -57,15 +57,15 @@ impl Reach {
     }
 }
 
-impl Engine<'_> {
-    /// `moves`, which follow `cue`; or if they depend on other instances, those that do so in `source`.
+impl Expander<'_> {
+    /// `moves`, which follow `stimulus`; or if they depend on other instances, those that do so in `source`.
     #[inline]
-    pub(super) fn in_world(&mut self, source: &[u32], slot: Slot, cue: Cue, moves: Span) -> Span {
-        if moves == Span::INTERPRETED { self.look_outside(source, slot, cue) } else { moves }
+    pub(super) fn in_world(&mut self, source: &[u32], slot: Slot, stimulus: Stimulus, moves: Span) -> Span {
+        if moves == Span::INTERPRETED { self.look_outside(source, slot, stimulus) } else { moves }
     }
 
     #[inline(never)]
-    fn look_outside(&mut self, source: &[u32], slot: Slot, cue: Cue) -> Span {
+    fn look_outside(&mut self, source: &[u32], slot: Slot, stimulus: Stimulus) -> Span {
         let (interpreter, components) = (self.interpreter, self.components);
         let reach = &self.reaches.get_or_init(|| Reach::of_all(interpreter))[interpreter.owner(slot).index()];
         let id = |slot: &Slot| source[Components::of_instance(*slot)];
@@ -74,8 +74,9 @@ impl Engine<'_> {
         let seen =
             [id(&slot)].into_iter().chain(reach.whole.iter().map(id)).chain(reach.free.chunks(32).map(bits));
         let whole = &mut self.whole;
-        self.memo
-            .in_world(slot, (cue, seen.collect()), || whole.get_or_insert_with(|| components.state(source)))
+        self.memo.in_world(slot, (stimulus, seen.collect()), || {
+            whole.get_or_insert_with(|| components.state(source))
+        })
     }
 
     /// Adds to the changes so far what [`Interpreter::retire`] does to the PIds, for a slot that they have emptied.

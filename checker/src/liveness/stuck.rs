@@ -47,7 +47,7 @@ pub(super) fn is_inexact(log: &Log) -> bool {
 }
 
 /// What an instance does in a terminal component.
-pub(super) enum Fate<'a> {
+pub(super) enum Activity<'a> {
     /// It takes no transition, so it stays the same one, in the same SDL state.
     Idle,
     /// It takes transitions, but is never in an end state. Its port always holds these signals, and it takes none of them.
@@ -56,12 +56,14 @@ pub(super) enum Fate<'a> {
     Free,
 }
 
-/// The finding for a terminal component in which the instances of `state` have these `fates`, by slot.
-pub(super) fn stuck(interpreter: &Interpreter, state: &State, fates: &[Fate]) -> Option<Note> {
+/// The finding for a terminal component in which the instances of `state` have these `activities`, by slot.
+pub(super) fn stuck(interpreter: &Interpreter, state: &State, activities: &[Activity]) -> Option<Note> {
     let (mut idle, mut holders) = (state.clone(), BTreeSet::new());
-    for (slot, fate) in fates.iter().enumerate().filter(|(_, fate)| !matches!(fate, Fate::Idle)) {
+    for (slot, activity) in
+        activities.iter().enumerate().filter(|(_, activity)| !matches!(activity, Activity::Idle))
+    {
         idle.instances[slot] = None;
-        let Fate::Holds { signals, states } = fate else { continue };
+        let Activity::Holds { signals, states } = activity else { continue };
         let process = interpreter.process(slot);
         let signals: Vec<_> = signals.iter().map(|it| &interpreter.model.signals[*it].name[..]).collect();
         let names: Vec<_> = states.iter().map(|(_, name)| *name).collect();
@@ -79,7 +81,7 @@ pub(super) fn stuck(interpreter: &Interpreter, state: &State, fates: &[Fate]) ->
 /// The finding for a state after which the system is never quiet, if something there waits for that.
 pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
     let signals = &interpreter.model.signals;
-    let live = || (0..interpreter.slot_count()).filter_map(|slot| interpreter.resting(state, slot));
+    let live = || (0..interpreter.slot_count()).filter_map(|slot| interpreter.live_instance(state, slot));
     let timer = live().find_map(|it| {
         let running =
             it.instance.timers.iter().find(|timer| timer.remaining.is_some_and(|left| left > 0.into()))?;
@@ -87,8 +89,8 @@ pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
         Some((timer.place, format!("time stands still while the timer {} of {owner} runs", timer.name)))
     });
     let clock = || {
-        let outlook = |it: &_| interpreter.instance_outlook(it);
-        let waiting = live().find(|it| outlook(it).watching && outlook(it).ageing)?;
+        let timing = |it: &_| interpreter.instance_timing(it);
+        let waiting = live().find(|it| timing(it).watching && timing(it).ageing)?;
         let name = &interpreter.process(waiting.slot).name;
         Some((waiting.table()?.place, format!("time stands still while {name} waits on NOW")))
     };

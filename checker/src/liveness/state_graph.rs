@@ -2,10 +2,10 @@
 
 use common::Stop;
 
-use super::debt::Debt;
-use super::graph::{Arrow, Graph, Node, START};
+use super::graph::{Graph, Link, Node, START};
+use super::marks::Marks;
 use super::space::Space;
-use super::waiting::{is_inexact, may_be_stuck, may_freeze, transition_of};
+use super::stuck::{is_inexact, may_be_stuck, may_freeze, transition_of};
 use crate::Step;
 use crate::reduction::{Follower, PartialOrder, Pruner, Sorter, Symmetry};
 
@@ -23,7 +23,7 @@ pub(super) struct Reduced<'a> {
     pub symmetry: Option<&'a Symmetry<'a>>,
 }
 
-pub(super) struct Bare<'a> {
+pub(super) struct StateGraph<'a> {
     pub space: Space<'a>,
     pub symmetry: Option<&'a Symmetry<'a>>,
     /// Which findings the model leaves possible.
@@ -32,30 +32,30 @@ pub(super) struct Bare<'a> {
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
     pruner: Option<Pruner<'a>>,
-    all: Debt,
+    all: Marks,
 }
 
-impl Graph for Bare<'_> {
+impl Graph for StateGraph<'_> {
     #[inline]
-    fn arrows(&mut self, node: Node, out: &mut Vec<Arrow>) -> Result<(), Stop> {
+    fn links(&mut self, node: Node, out: &mut Vec<Link>) -> Result<(), Stop> {
         self.expand(node)?;
         let (successors, mut due) = (&self.space.successors, self.all.clone());
         if successors.is_quiet {
-            due.pay(BUSY);
+            due.remove(BUSY);
         }
         if !successors.cuts.is_empty() {
-            due.pay(EXACT);
+            due.remove(EXACT);
             self.is_partial = true;
         }
         out.clear();
         for (position, edge) in (0..).zip(&successors.edges) {
-            let (log, mut debt) = (self.space.engine.log(edge), due.clone());
-            transition_of(edge.actor, log).into_iter().for_each(|slot| debt.pay(FIRST_SLOT + slot));
+            let (log, mut marks) = (self.space.expander.log(edge), due.clone());
+            transition_of(edge.actor, log).into_iter().for_each(|slot| marks.remove(FIRST_SLOT + slot));
             if is_inexact(log) {
-                debt.pay(EXACT);
+                marks.remove(EXACT);
                 self.is_partial = true;
             }
-            out.push(Arrow { target: 0, position, debt });
+            out.push(Link { target: 0, position, marks });
         }
         self.space.resolve(node, out, 1)
     }
@@ -65,7 +65,7 @@ impl Graph for Bare<'_> {
     }
 }
 
-impl<'a> Bare<'a> {
+impl<'a> StateGraph<'a> {
     pub fn new(mut space: Space<'a>, Reduced { order, symmetry }: Reduced<'a>) -> Self {
         let all = (0..FIRST_SLOT + space.interpreter.slot_count()).collect();
         let pruner = order.map(|order| Pruner::new(order, space.components));
@@ -86,20 +86,20 @@ impl<'a> Bare<'a> {
     fn expand(&mut self, node: Node) -> Result<(), Stop> {
         self.space.load(node);
         let choice =
-            self.pruner.as_mut().and_then(|it| it.choose(&mut self.space.engine, &self.space.source));
+            self.pruner.as_mut().and_then(|it| it.choose(&mut self.space.expander, &self.space.source));
         self.space.expand_only(choice.map(|it| it.units))
     }
 
     /// The steps of real instances along a walk from the first state.
-    pub fn route(&mut self, walk: &[Arrow]) -> Result<Vec<Step>, Stop> {
+    pub fn route(&mut self, walk: &[Link]) -> Result<Vec<Step>, Stop> {
         let (mut steps, mut node) = (Vec::new(), START);
         let mut follower = self.symmetry.map(Follower::new);
-        for arrow in walk {
-            self.expand(std::mem::replace(&mut node, arrow.target))?;
-            let Space { engine, components, source, successors, sorter, .. } = &mut self.space;
-            let edge = &successors.edges[arrow.position as usize];
+        for link in walk {
+            self.expand(std::mem::replace(&mut node, link.target))?;
+            let Space { expander, components, source, successors, sorter, .. } = &mut self.space;
+            let edge = &successors.edges[link.position as usize];
             let step = match follower.as_mut().zip(sorter.as_mut()) {
-                None => engine.take(source, successors, edge),
+                None => expander.take(source, successors, edge),
                 Some((follower, sorter)) => {
                     successors.apply(edge, source);
                     let step = follower.follow(edge.actor, edge.events, components.state(source));

@@ -3,15 +3,15 @@
 use smallvec::SmallVec;
 
 use super::memo::UNREMARKABLE;
-use super::{Engine, Successors};
+use super::{Expander, Successors};
 use crate::interpreter::late::Head;
-use crate::interpreter::time::Outlook;
-use crate::store::{Components, EMPTY, Letter};
+use crate::interpreter::time::TimeSummary;
+use crate::store::{Components, EMPTY, MessageId};
 use crate::{Actor, Globals};
 
-impl Engine<'_> {
+impl Expander<'_> {
     #[inline]
-    pub(super) fn is_late(&self, letter: Letter) -> bool {
+    pub(super) fn is_late(&self, letter: MessageId) -> bool {
         self.has_late && self.components.message(letter).is_late
     }
 
@@ -40,22 +40,22 @@ impl Engine<'_> {
         let (slots, components) = (0..self.interpreter.slot_count(), self.components);
         let live = slots.map(|slot| (slot, source[Components::of_instance(slot)])).filter(|it| it.1 != EMPTY);
         let queues = (0..self.interpreter.unit_count()).map(|it| (it, components.of_queue(it)));
-        let mut outlook = Outlook { watching: out.is_held_back, ..Outlook::default() };
+        let mut timing = TimeSummary { watching: out.is_held_back, ..TimeSummary::default() };
         for (slot, id) in live.clone() {
             let known = self.memo.local(slot, id);
-            outlook = outlook.and(self.memo.traits[known].outlook);
+            timing = timing.and(self.memo.traits[known].timing);
         }
-        outlook.ageing |= queues.clone().any(|(queue, at)| self.queues.is_ageing(queue, source[at]));
-        let Some(passed) = self.interpreter.delay(outlook, !out.is_dead_end()) else { return };
+        timing.ageing |= queues.clone().any(|(queue, at)| self.queues.is_ageing(queue, source[at]));
+        let Some(passed) = self.interpreter.delay(timing, !out.is_dead_end()) else { return };
         for (slot, id) in live {
             let known = self.memo.local(slot, id);
-            let Outlook { expiry, ageing, .. } = self.memo.traits[known].outlook;
+            let TimeSummary { expiry, ageing, .. } = self.memo.traits[known].timing;
             if expiry.is_some() || ageing {
                 self.changes.push((Components::of_instance(slot) as u32, self.memo.aged(slot, id, passed)));
             }
         }
         for (queue, at) in queues {
-            if outlook.ageing && self.queues.is_ageing(queue, source[at]) {
+            if timing.ageing && self.queues.is_ageing(queue, source[at]) {
                 self.changes.push((at as u32, self.queues.aged(queue, source[at], passed)));
             }
         }

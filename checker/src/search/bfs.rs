@@ -7,7 +7,7 @@ use common::Stop;
 use if_ir::Refinement;
 use serde::{Deserialize, Serialize};
 
-use super::cluster::Spread;
+use super::cluster::Exchange;
 use super::observations::Explored;
 use super::visited::Visited;
 use super::worker::{Block, Chunk, Counters, Mode, Shared, Tally, Worker};
@@ -25,7 +25,7 @@ const FOLDING: u64 = if cfg!(test) { 1 << 9 } else { 1 << 16 };
 
 /// What only the callers in this module choose.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Course<'a> {
+pub(super) struct Options<'a> {
     /// Shuffles the order in which a depth-first search tries the steps.
     pub seed: Option<u64>,
     /// The search ends after this level.
@@ -38,7 +38,7 @@ pub(super) struct Course<'a> {
 pub(super) fn search(
     interpreter: &Interpreter,
     search: &Search,
-    course: Course,
+    options: Options,
 ) -> (Report, Vec<Refinement>) {
     let components = Components::new(interpreter);
     let shared = Shared {
@@ -49,10 +49,10 @@ pub(super) fn search(
         symmetry: search.reduce.then(|| Symmetry::new(interpreter)).flatten(),
     };
     let mode =
-        Mode { prunes: shared.partial_order.is_some(), sorts: shared.symmetry.is_some(), seed: course.seed };
-    let mut sweep = Sweep {
+        Mode { prunes: shared.partial_order.is_some(), sorts: shared.symmetry.is_some(), seed: options.seed };
+    let mut bfs = Bfs {
         search,
-        course,
+        options,
         shared: &shared,
         stage: Stage { mode, next_review: FIRST_REVIEW, ..Stage::default() },
         workers: vec![Worker::new(&shared)],
@@ -63,15 +63,15 @@ pub(super) fn search(
         ancestry: Ancestry::default(),
         counters: Counters::default(),
         explored: Explored::default(),
-        spread: None,
+        exchange: None,
     };
-    sweep.explored.stop = sweep.run().err();
-    sweep.conclude()
+    bfs.explored.stop = bfs.run().err();
+    bfs.conclude()
 }
 
-pub(super) struct Sweep<'a> {
+pub(super) struct Bfs<'a> {
     pub search: &'a Search<'a>,
-    pub course: Course<'a>,
+    pub options: Options<'a>,
     pub shared: &'a Shared<'a>,
     pub stage: Stage,
     pub workers: Vec<Worker<'a>>,
@@ -84,7 +84,7 @@ pub(super) struct Sweep<'a> {
     /// These count only this node's states.
     pub counters: Counters,
     pub explored: Explored,
-    pub spread: Option<Spread>,
+    pub exchange: Option<Exchange>,
 }
 
 /// How far the search has come, and what it has decided on the way.
@@ -105,7 +105,7 @@ pub(super) struct Stage {
 
 /// What decides how the search goes on after a round. All nodes go by the sum of theirs.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Standing {
+struct Status {
     states: u64,
     tally: Tally,
     is_waiting: bool,
@@ -114,7 +114,7 @@ struct Standing {
     stop: Option<Stop>,
 }
 
-impl Standing {
+impl Status {
     fn plus(self, other: Self) -> Self {
         Self {
             states: self.states + other.states,
@@ -127,11 +127,12 @@ impl Standing {
     }
 }
 
-impl Sweep<'_> {
+impl Bfs<'_> {
     fn run(&mut self) -> Result<(), Stop> {
-        let begun = self.restore().and_then(|is_restored| if is_restored { Ok(()) } else { self.plant() });
-        self.counters.heed(begun);
-        self.explored.is_exhausted = !self.confer()?.is_waiting;
+        let begun =
+            self.restore().and_then(|is_restored| if is_restored { Ok(()) } else { self.insert_initial() });
+        self.counters.record_stop(begun);
+        self.explored.is_exhausted = !self.all_reduce()?.is_waiting;
         let result = self.take_rounds();
         // Other long searches may follow, and be cut short.
         let has_sequel =
@@ -151,28 +152,28 @@ impl Sweep<'_> {
                 self.stage.sorted_depth = self.stage.sorted_depth.max(depth + 1);
             }
             self.take_round(depth)?;
-            let standing = self.confer()?;
+            let status = self.all_reduce()?;
             self.stage.level += 1;
-            if standing.states >= self.stage.next_review {
-                self.review(standing);
+            if status.states >= self.stage.next_review {
+                self.review(status);
             }
-            if self.search.max_states.is_some_and(|most| standing.states > most) {
+            if self.search.max_states.is_some_and(|most| status.states > most) {
                 return Err(Stop::States);
             }
-            self.explored.is_exhausted = !standing.is_waiting;
-            if self.course.max_depth == Some(depth) || standing.is_enough || !standing.is_waiting {
+            self.explored.is_exhausted = !status.is_waiting;
+            if self.options.max_depth == Some(depth) || status.is_enough || !status.is_waiting {
                 break;
             }
-            if standing.states >= FOLDING
+            if status.states >= FOLDING
                 && !std::mem::replace(&mut self.stage.has_folded, true)
                 && !self.stage.mode.prunes
-                && self.spread.is_none()
+                && self.exchange.is_none()
                 && !self.is_open()
             {
-                let folded = self.relay(true);
-                self.counters.heed(folded);
+                let folded = self.repack(true);
+                self.counters.record_stop(folded);
             }
-            if standing.is_checkpoint_due {
+            if status.is_checkpoint_due {
                 self.save();
             }
         }
@@ -180,28 +181,28 @@ impl Sweep<'_> {
     }
 
     /// The standing of all nodes together, unless one of them must stop.
-    fn confer(&self) -> Result<Standing, Stop> {
-        let own = Standing {
+    fn all_reduce(&self) -> Result<Status, Stop> {
+        let own = Status {
             states: self.counters.states.load(Relaxed),
             tally: self.tally(),
-            is_waiting: !self.frontier.is_empty() || self.spread.as_ref().is_some_and(|it| !it.is_idle()),
+            is_waiting: !self.frontier.is_empty() || self.exchange.as_ref().is_some_and(|it| !it.is_idle()),
             is_enough: self
                 .explored
                 .observations
                 .is_enough(self.shared.interpreter.system(), self.search.all),
-            is_checkpoint_due: self.course.checkpoints.is_some_and(Checkpoints::is_due),
+            is_checkpoint_due: self.options.checkpoints.is_some_and(Checkpoints::is_due),
             stop: self.counters.stop.get().copied(),
         };
-        let all = match self.course.peers {
-            Some(peers) => peers.share(&own)?.into_iter().fold(Standing::default(), Standing::plus),
+        let all = match self.options.peers {
+            Some(peers) => peers.share(&own)?.into_iter().fold(Status::default(), Status::plus),
             None => own,
         };
         all.stop.map_or(Ok(all), Err)
     }
 
     /// Makes the first state the only one. In a cluster it belongs to node 0.
-    fn plant(&mut self) -> Result<(), Stop> {
-        let (initial, tree) = (self.workers[0].engine.initial(), &self.shared.tree);
+    fn insert_initial(&mut self) -> Result<(), Stop> {
+        let (initial, tree) = (self.workers[0].expander.initial(), &self.shared.tree);
         let (mut packer, mut zeros) = (Packer::new(tree), 0);
         let word = loop {
             if let Some(word) = packer.pack_whole(&self.layout, &initial) {
@@ -211,8 +212,8 @@ impl Sweep<'_> {
             zeros = wider.convert(tree, &self.layout, zeros);
             self.layout = wider;
         };
-        let words = Vec::from_iter(self.course.peers.is_none_or(|it| it.node() == 0).then_some(word));
-        self.spread = self.course.peers.map(|_| Spread::new(&initial));
+        let words = Vec::from_iter(self.options.peers.is_none_or(|it| it.node() == 0).then_some(word));
+        self.exchange = self.options.peers.map(|_| Exchange::new(&initial));
         self.visited = Visited::of(&words)?;
         self.begin_with(words.len() as u64);
         self.frontier.extend((!words.is_empty()).then_some(Block { first: 0, depth: 0, words }));
@@ -238,14 +239,14 @@ impl Sweep<'_> {
 
     /// Gives up a reduction that saves less than it costs. A reduced state takes longer than a plain one,
     /// by far where the plain one would take the shortcuts.
-    fn review(&mut self, Standing { states, tally: now, .. }: Standing) {
+    fn review(&mut self, Status { states, tally: now, .. }: Status) {
         self.stage.next_review = 2 * states;
         let before = std::mem::replace(&mut self.stage.reviewed, now);
         let since = |count: fn(Tally) -> u64| (count(now) - count(before)) as f64;
         let (taken, is_open) = (since(|it| it.taken), self.is_open());
         self.stage.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 1.25 };
         // A path tells by its depth alone which of its states were sorted.
-        self.stage.mode.sorts &= since(|it| it.twins) >= taken * if is_open { 0.5 } else { 3.0 }
+        self.stage.mode.sorts &= since(|it| it.symmetric) >= taken * if is_open { 0.5 } else { 3.0 }
             || self.search.order != Order::BreadthFirst;
     }
 }

@@ -7,25 +7,25 @@ use serde::{Deserialize, Serialize};
 
 use super::Peers;
 use super::dictionary::Dictionary;
-use super::parcel::{Codec, Outbox, Parcel};
+use super::packet::{Codec, Outbox, Packet};
 use crate::store::Components;
 
 /// What a node holds between two exchanges.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Spread {
+pub(crate) struct Exchange {
     dictionary: Dictionary,
     /// The states that were late at the last exchange.
     outbox: Outbox,
     /// The parcels whose states are yet to be stored, each with its sender.
-    inbox: Vec<(usize, Parcel)>,
+    inbox: Vec<(usize, Packet)>,
     /// The counts of the other nodes, at the last exchange.
-    pub elsewhere: Progress,
+    pub remote: Progress,
 }
 
 /// What one node sends to another.
 #[derive(Serialize, Deserialize)]
-struct Shipment {
-    parcels: Vec<Parcel>,
+struct Envelope {
+    packets: Vec<Packet>,
     /// The parts that need a name, each with its position.
     news: Vec<(usize, Vec<u8>)>,
     progress: Progress,
@@ -34,19 +34,19 @@ struct Shipment {
     is_stopping: bool,
 }
 
-impl Spread {
+impl Exchange {
     pub fn new(initial: &[u32]) -> Self {
         Self {
             dictionary: Dictionary::new(initial),
             outbox: Outbox::default(),
             inbox: Vec::new(),
-            elsewhere: Progress::default(),
+            remote: Progress::default(),
         }
     }
 
     /// How many states have come and are not yet stored.
     pub fn arrivals(&self) -> usize {
-        self.inbox.iter().map(|(_, parcel)| parcel.len()).sum()
+        self.inbox.iter().map(|(_, packet)| packet.len()).sum()
     }
 
     /// Notes that all of them are.
@@ -66,11 +66,11 @@ impl Spread {
         outboxes: impl Iterator<Item = Outbox>,
         (progress, has_more, is_stopping): (Progress, bool, bool),
     ) -> Result<bool, Stop> {
-        let (mut parcels, mut late) = (Vec::new(), Vec::new());
-        parcels.resize_with(peers.nodes(), Vec::new);
+        let (mut packets, mut late) = (Vec::new(), Vec::new());
+        packets.resize_with(peers.nodes(), Vec::new);
         for outbox in outboxes.chain([std::mem::take(&mut self.outbox)]) {
-            let filled = parcels.iter_mut().zip(outbox.parcels).filter(|(_, parcel)| parcel.len() > 0);
-            filled.for_each(|(all, parcel)| all.push(parcel));
+            let filled = packets.iter_mut().zip(outbox.packets).filter(|(_, packet)| packet.len() > 0);
+            filled.for_each(|(all, packet)| all.push(packet));
             late.extend(outbox.late);
         }
         let parts = late.iter().flat_map(|(vector, _)| vector.iter().copied().enumerate());
@@ -78,19 +78,19 @@ impl Spread {
             parts.filter(|&(at, id)| self.dictionary.name(at, id).is_none()).collect();
         let news: Vec<_> = nameless.into_iter().map(|(at, id)| (at, components.spell(at, id))).collect();
         let has_more = has_more || !late.is_empty();
-        let shipment = |parcels| Shipment { parcels, news: news.clone(), progress, has_more, is_stopping };
-        let shipments = peers.trade(parcels.into_iter().map(shipment))?;
+        let envelope = |packets| Envelope { packets, news: news.clone(), progress, has_more, is_stopping };
+        let envelopes = peers.all_to_all(packets.into_iter().map(envelope))?;
 
-        let goes_on = shipments.iter().any(|it| it.has_more) && !shipments.iter().any(|it| it.is_stopping);
-        self.elsewhere = Progress::default();
-        for (node, shipment) in shipments.into_iter().enumerate() {
-            for (at, part) in shipment.news {
+        let goes_on = envelopes.iter().any(|it| it.has_more) && !envelopes.iter().any(|it| it.is_stopping);
+        self.remote = Progress::default();
+        for (node, envelope) in envelopes.into_iter().enumerate() {
+            for (at, part) in envelope.news {
                 self.dictionary.add(at, components.learn(at, &part).ok_or_else(|| peers.reject(node))?);
             }
-            self.inbox.extend(shipment.parcels.into_iter().map(|parcel| (node, parcel)));
+            self.inbox.extend(envelope.packets.into_iter().map(|packet| (node, packet)));
             if node != peers.node() {
-                self.elsewhere.states += shipment.progress.states;
-                self.elsewhere.transitions += shipment.progress.transitions;
+                self.remote.states += envelope.progress.states;
+                self.remote.transitions += envelope.progress.transitions;
             }
         }
         let codec = Codec { dictionary: &self.dictionary, components, nodes: peers.nodes() };
@@ -98,28 +98,28 @@ impl Spread {
         Ok(goes_on)
     }
 
-    pub fn mail<'a>(&'a self, peers: &'a dyn Peers, components: &'a Components) -> Mail<'a> {
+    pub fn router<'a>(&'a self, peers: &'a dyn Peers, components: &'a Components) -> Router<'a> {
         let codec = Codec { dictionary: &self.dictionary, components, nodes: peers.nodes() };
-        Mail { peers, codec, inbox: &self.inbox }
+        Router { peers, codec, inbox: &self.inbox }
     }
 }
 
 /// A thread's means to post states, and to open those that have come.
 #[derive(Clone, Copy)]
-pub(crate) struct Mail<'a> {
+pub(crate) struct Router<'a> {
     peers: &'a dyn Peers,
     codec: Codec<'a>,
-    inbox: &'a [(usize, Parcel)],
+    inbox: &'a [(usize, Packet)],
 }
 
-impl Mail<'_> {
+impl Router<'_> {
     #[inline]
     pub fn post(&self, outbox: &mut Outbox, vector: &[u32], link: (u64, u64)) {
         outbox.add(self.codec, vector, link);
     }
 
     /// How many parcels have come.
-    pub fn parcels(&self) -> usize {
+    pub fn packets(&self) -> usize {
         self.inbox.len()
     }
 
@@ -127,10 +127,10 @@ impl Mail<'_> {
     #[inline]
     pub fn open<E>(
         &self,
-        parcel: usize,
+        packet: usize,
         take: impl FnMut(&[u32], (u64, u64)) -> Result<(), E>,
     ) -> Result<Result<(), E>, Stop> {
-        let (sender, parcel) = &self.inbox[parcel];
-        parcel.open((self.codec, self.peers.node()), take).ok_or_else(|| self.peers.reject(*sender))
+        let (sender, packet) = &self.inbox[packet];
+        packet.open((self.codec, self.peers.node()), take).ok_or_else(|| self.peers.reject(*sender))
     }
 }

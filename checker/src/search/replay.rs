@@ -2,24 +2,24 @@
 
 use super::worker::Shared;
 use crate::Step;
-use crate::engine::{Engine, Successors};
 use crate::reduction::{Follower, Sorter};
+use crate::successors::{Expander, Successors};
 
 /// The run that follows `codes` from the first state. The search has sorted the states up to `sorted_depth`.
-pub(super) fn route(
+pub(super) fn replay_codes(
     shared: &Shared,
-    engine: &mut Engine,
+    expander: &mut Expander,
     codes: impl Iterator<Item = u64>,
     sorted_depth: u64,
 ) -> Vec<Step> {
-    let (mut vector, mut successors) = (engine.initial(), Successors::default());
+    let (mut vector, mut successors) = (expander.initial(), Successors::default());
     let mut orbits =
         shared.symmetry.as_ref().map(|it| (Sorter::new(it, shared.components), Follower::new(it)));
     let step = |(depth, code): (u64, u64)| {
-        engine.expand(&vector, &mut successors);
+        expander.expand(&vector, &mut successors);
         let (_, edge) = successors.codes(shared.interpreter).find(|it| it.0 == code)?;
         let Some((sorter, follower)) = &mut orbits else {
-            return engine.take(&mut vector, &successors, edge);
+            return expander.take(&mut vector, &successors, edge);
         };
         successors.apply(edge, &mut vector);
         let step = follower.follow(edge.actor, edge.events, shared.components.state(&vector));

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::Engine;
-use super::memo::{Finish, Post, Span};
+use super::Expander;
+use super::memo::{Finish, Op, Span};
 use super::queues::FIFO;
 use crate::Actor;
-use crate::store::{Components, EMPTY, Letter};
+use crate::store::{Components, EMPTY, MessageId};
 
 /// The steps of a unit, apart from the environment's.
 #[derive(Clone, Default)]
@@ -24,12 +24,12 @@ pub(crate) struct Footprint {
     /// Each queue that they add to, and the most signals that one step adds.
     pub targets: SmallVec<[(usize, usize); 2]>,
     /// Of each step that keeps the system from being quiet and is not cut: what prompts it, and what it may send.
-    pub eager: Vec<(Prompt, Vec<(usize, Letter)>)>,
+    pub eager: Vec<(Cause, Vec<(usize, MessageId)>)>,
 }
 
 /// Why a step is taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Prompt {
+pub(crate) enum Cause {
     /// It takes the selected signal.
     Signal,
     /// A timer is due.
@@ -38,10 +38,10 @@ pub(crate) enum Prompt {
     Nothing,
 }
 
-impl Engine<'_> {
+impl Expander<'_> {
     /// The id of the instance of `unit`, and the signal that it would take now with the queue that this leaves.
     #[inline]
-    pub fn selected(&mut self, vector: &[u32], unit: usize) -> (u32, Option<(Letter, u32)>) {
+    pub fn selected(&mut self, vector: &[u32], unit: usize) -> (u32, Option<(MessageId, u32)>) {
         let (mut id, mut discipline) = (EMPTY, Some(FIFO));
         if unit < self.interpreter.slot_count() {
             id = vector[Components::of_instance(unit)];
@@ -54,7 +54,7 @@ impl Engine<'_> {
     }
 
     /// The footprint of an instance that has selected `letter`. `None` if a step reads outside its unit, or stops.
-    pub fn footprint(&mut self, unit: usize, (id, letter): (u32, Option<Letter>)) -> Option<Footprint> {
+    pub fn footprint(&mut self, unit: usize, (id, letter): (u32, Option<MessageId>)) -> Option<Footprint> {
         let spans = self.memo.moves_of(unit, id, letter);
         let mut footprint = Footprint { is_firm: letter.is_some(), ..Footprint::default() };
         if id != EMPTY {
@@ -82,8 +82,8 @@ impl Engine<'_> {
             footprint.moves += 1;
             footprint.events |= it.events;
             footprint.instances.extend((id != EMPTY && it.end == Finish::Rests).then_some(it.instance));
-            for post in &self.memo.posts[it.effects.range()] {
-                let Post::Send(addresses, _) = post else { continue };
+            for post in &self.memo.ops[it.effects.range()] {
+                let Op::Send(addresses, _) = post else { continue };
                 let addresses = self.memo.addresses[addresses.range()].iter();
                 sent.extend(addresses.filter_map(|to| Some((to.queue? as usize, to.letter))));
             }
@@ -94,15 +94,15 @@ impl Engine<'_> {
                     None => footprint.targets.push((queue, count)),
                 }
             }
-            let prompt = match (it.end, it.actor) {
+            let cause = match (it.end, it.actor) {
                 (Finish::Stops | Finish::Retires, _) => return None,
                 (Finish::Cut(_), _) | (_, Actor::Spontaneous(_)) => continue,
                 (_, Actor::Timer(..)) if !self.interpreter.counts_time() => continue,
-                (_, Actor::Timer(..)) => Prompt::Timer,
-                _ if letter.is_some() => Prompt::Signal,
-                _ => Prompt::Nothing,
+                (_, Actor::Timer(..)) => Cause::Timer,
+                _ if letter.is_some() => Cause::Signal,
+                _ => Cause::Nothing,
             };
-            footprint.eager.push((prompt, sent));
+            footprint.eager.push((cause, sent));
         }
         Some(footprint)
     }
@@ -113,6 +113,6 @@ impl Engine<'_> {
             return (0, 0);
         }
         let known = self.memo.local(slot, id);
-        (self.memo.traits[known].true_atoms, self.memo.traits[known].troubled_atoms)
+        (self.memo.traits[known].true_atoms, self.memo.traits[known].error_atoms)
     }
 }

@@ -2,11 +2,11 @@
 
 use if_ir::SignalId;
 
-use super::{Engine, Successors, Units, is_among};
+use super::{Expander, Successors, Units, is_among};
 use crate::store::{Components, EMPTY};
 use crate::{Actor, Burst, Globals, Slot};
 
-impl Engine<'_> {
+impl Expander<'_> {
     /// Adds the steps of the environment and of time to those of the system.
     pub(super) fn expand_open(&mut self, source: &[u32], only: Option<Units>, out: &mut Successors) {
         let interpreter = self.interpreter;

@@ -19,8 +19,8 @@ use super::forecast::{Forecast, UNBOUNDED};
 use super::pruner::Role;
 use super::visibility::Visibility;
 use crate::Interpreter;
-use crate::engine::Units;
-use crate::traffic::{Station, Token, TokenId, Traffic};
+use crate::successors::Units;
+use crate::traffic::{Endpoint, Token, TokenId, Traffic};
 
 /// The most rules times units for which forecasts are made.
 const MAX_EFFORT: usize = 1 << 24;
@@ -43,7 +43,7 @@ pub(crate) struct PartialOrder<'a> {
     pub(super) viewed: Units,
     /// The slots to which the environment sends, each with its [`Token::Input`].
     inputs: Vec<(usize, TokenId)>,
-    weights: Mutex<FxHashMap<(Units, Station), Weights>>,
+    weights: Mutex<FxHashMap<(Units, Endpoint), Weights>>,
 }
 
 impl<'a> PartialOrder<'a> {
@@ -100,7 +100,7 @@ impl<'a> PartialOrder<'a> {
         self.forecast.is_acyclic && states.all(|state| state.continuous.is_empty())
     }
 
-    fn station(&self, unit: usize) -> Station {
+    fn endpoint(&self, unit: usize) -> Endpoint {
         match unit.checked_sub(self.interpreter.slot_count()) {
             Some(channel) => self.interpreter.model.processes.len() + channel,
             None => self.interpreter.owner(unit).index(),
@@ -109,12 +109,12 @@ impl<'a> PartialOrder<'a> {
 
     /// The weights for the queue of `target`, while the `frozen` units stand still. Each is alone at its station.
     fn weights(&self, frozen: Units, target: usize) -> Weights {
-        let (stations, target): (Vec<_>, _) =
-            (members(frozen).map(|it| self.station(it)).collect(), self.station(target));
+        let (endpoints, target): (Vec<_>, _) =
+            (members(frozen).map(|it| self.endpoint(it)).collect(), self.endpoint(target));
         let mut known = self.weights.lock().unwrap_or_else(PoisonError::into_inner);
         known
             .entry((frozen, target))
-            .or_insert_with(|| self.forecast.weights(&stations, target).into())
+            .or_insert_with(|| self.forecast.weights(&endpoints, target).into())
             .clone()
     }
 
@@ -134,14 +134,14 @@ pub(crate) struct Choice {
 }
 
 /// A state, as far as the choice depends on it.
-pub(super) struct Scene<'a> {
+pub(super) struct AbstractState<'a> {
     pub order: &'a PartialOrder<'a>,
     pub roles: Vec<&'a Role>,
     /// How many more signals the environment may send.
     pub burst_left: u32,
 }
 
-impl Scene<'_> {
+impl AbstractState<'_> {
     /// The smallest stubborn set that is found, unless it has all steps.
     pub fn choose(&self) -> Option<Choice> {
         let total: usize = (0..self.roles.len()).map(|unit| self.size(unit)).sum();

@@ -54,12 +54,12 @@ impl Space<'_> {
     /// Like [`Moves::may_stay`], for the state that was last expanded.
     #[inline]
     pub fn may_stay(&self, expects_inputs: bool) -> bool {
-        let Self { successors, engine, interpreter, .. } = self;
+        let Self { successors, expander, interpreter, .. } = self;
         let mut actors =
             successors.edges.iter().map(|it| it.actor).chain(successors.cuts.iter().map(|it| it.0));
         let takes_from_queue = || {
             !successors.cut_queues.is_empty()
-                || successors.edges.iter().any(|it| engine.log(it).queue.is_some())
+                || successors.edges.iter().any(|it| expander.log(it).queue.is_some())
         };
         successors.is_quiet
             && !successors.is_filtered

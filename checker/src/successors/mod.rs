@@ -9,14 +9,14 @@ mod environment;
 mod expand;
 mod footprint;
 mod memo;
-mod outside;
 mod queues;
+mod shared;
 mod shortcut;
 mod time;
 
 use std::ops::Range;
 
-pub(crate) use footprint::Prompt;
+pub(crate) use footprint::Cause;
 use memo::Memo;
 use queues::Queues;
 use rustc_hash::FxHashMap;
@@ -35,13 +35,13 @@ fn is_among(only: Option<Units>, unit: usize) -> bool {
 }
 
 /// One thread's successor function. Engines that share their [`Components`] agree on every id.
-pub(crate) struct Engine<'a> {
+pub(crate) struct Expander<'a> {
     interpreter: &'a Interpreter<'a>,
     components: &'a Components,
     memo: Memo<'a>,
     queues: Queues<'a>,
     atoms: atoms::JointAtoms,
-    reaches: std::cell::OnceCell<Vec<outside::Reach>>,
+    reaches: std::cell::OnceCell<Vec<shared::Reach>>,
     renamer: Renamer<'a>,
     /// The changes and marks of the step that is being put together.
     changes: Vec<(u32, u32)>,
@@ -131,7 +131,7 @@ impl Successors {
     }
 }
 
-impl<'a> Engine<'a> {
+impl<'a> Expander<'a> {
     pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components) -> Self {
         Self {
             interpreter,

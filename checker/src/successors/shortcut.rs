@@ -2,16 +2,16 @@
 //!
 //! Most steps take at most one signal, and send to live instances whose ports have room. For those, dense tables
 //! in front of the memo give each successor in a few loads and no unpredictable branch. A state with any other
-//! step, or with something to report, is left to [`Engine::expand`].
+//! step, or with something to report, is left to [`Expander::expand`].
 
 use std::ops::Range;
 
 use super::columns::Columns;
-use super::memo::{Finish, Move, Post, Span};
+use super::memo::{Finish, Move, Op, Span};
 use super::queues::FIFO;
-use super::{Engine, Units, is_among};
+use super::{Expander, Units, is_among};
 use crate::Actor;
-use crate::store::{Components, EMPTY, Field, Layout, Letter, Packer, Tree};
+use crate::store::{Components, EMPTY, Field, Layout, MessageId, Packer, Tree};
 
 /// The most steps that one thread keeps.
 const MAX_STEPS: usize = 1 << 21;
@@ -41,15 +41,15 @@ struct Group {
 /// What a column of steps is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Mover {
-    Single(usize, Option<Letter>),
+    Single(usize, Option<MessageId>),
     Group(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Edit {
     Nothing,
-    Append(usize, Letter),
-    Withdraw(usize, Letter),
+    Append(usize, MessageId),
+    Withdraw(usize, MessageId),
 }
 
 /// The field that an edit changes, and the bits of the receiver, of which one must be set.
@@ -93,7 +93,7 @@ const EAGER: u16 = 2;
 const GENERAL: Steps = Steps { first: 0, count: u16::MAX, flags: KNOWN };
 
 /// Why a move has no shortcut.
-enum Detour {
+enum Fallback {
     /// It has news to report, which the general way does.
     ForNow,
     ForGood,
@@ -126,8 +126,8 @@ pub(crate) struct Shortcuts<'a> {
 
 impl<'a> Shortcuts<'a> {
     /// `None` if the globals are folded, or the steps are not those of plain SDL.
-    pub fn new(engine: &Engine, tree: &'a Tree, layout: &Layout, events: u64) -> Option<Self> {
-        let (components, interpreter) = (engine.components, engine.interpreter);
+    pub fn new(expander: &Expander, tree: &'a Tree, layout: &Layout, events: u64) -> Option<Self> {
+        let (components, interpreter) = (expander.components, expander.interpreter);
         if !interpreter.has_plain_steps() {
             return None;
         }
@@ -172,16 +172,16 @@ impl<'a> Shortcuts<'a> {
     }
 
     /// Gives each successor of `word` by `only` some units to `emit`, with the code of its edge. After `None`,
-    /// those so far are void, and the state needs [`Engine::expand`].
+    /// those so far are void, and the state needs [`Expander::expand`].
     #[inline(always)]
     pub fn expand(
         &mut self,
-        engine: &mut Engine,
+        expander: &mut Expander,
         (word, only): (u64, Option<Units>),
         mut emit: impl FnMut(u64, u32),
     ) -> Option<()> {
-        let is_open = |id| engine.interpreter.may_send(engine.components.globals(id).burst);
-        if engine.has_environment && is_open(self.globals.get(word)) {
+        let is_open = |id| expander.interpreter.may_send(expander.components.globals(id).burst);
+        if expander.has_environment && is_open(self.globals.get(word)) {
             return None;
         }
         let (mut jobs, mut flags) = (0, 0);
@@ -191,15 +191,17 @@ impl<'a> Shortcuts<'a> {
                 continue;
             }
             let (id, port) = (single.instance.get(word), single.port.get(word));
-            let column =
-                self.disciplines.get(at as u32, id).unwrap_or_else(|| self.learn_discipline(engine, at, id))
-                    - 1;
+            let column = self
+                .disciplines
+                .get(at as u32, id)
+                .unwrap_or_else(|| self.learn_discipline(expander, at, id))
+                - 1;
             let [column, rest] =
-                self.selections.get(column, port).or_else(|| self.learn_selection(engine, column, port))?;
+                self.selections.get(column, port).or_else(|| self.learn_selection(expander, column, port))?;
             let steps = self
                 .reactions
                 .get(column - 1, id)
-                .or_else(|| self.learn_steps(engine, column - 1, id, word))?;
+                .or_else(|| self.learn_steps(expander, column - 1, id, word))?;
             jobs = self.add_jobs(jobs, steps, single.port.place(port ^ rest))?;
             flags |= steps.flags;
         }
@@ -209,11 +211,11 @@ impl<'a> Shortcuts<'a> {
             }
             let (column, id) = (self.groups[at].column, self.groups[at].field.get(word));
             let steps =
-                self.reactions.get(column, id).or_else(|| self.learn_steps(engine, column, id, word))?;
+                self.reactions.get(column, id).or_else(|| self.learn_steps(expander, column, id, word))?;
             jobs = self.add_jobs(jobs, steps, 0)?;
             flags |= steps.flags;
         }
-        if jobs == 0 || (engine.has_time || engine.has_environment) && flags & EAGER == 0 {
+        if jobs == 0 || (expander.has_time || expander.has_environment) && flags & EAGER == 0 {
             return None;
         }
         for job in 0..jobs {
@@ -232,7 +234,7 @@ impl<'a> Shortcuts<'a> {
                 let new = self
                     .edits
                     .get(delivery.column, old)
-                    .or_else(|| self.learn_edit(engine, delivery.column, next))?
+                    .or_else(|| self.learn_edit(expander, delivery.column, next))?
                     - 1;
                 next ^= field.place(old ^ new);
                 let Some(more) = delivery.next.checked_sub(1) else { break };
@@ -258,13 +260,13 @@ impl<'a> Shortcuts<'a> {
     }
 
     #[cold]
-    fn learn_discipline(&mut self, engine: &mut Engine, single: usize, id: u32) -> u32 {
-        engine.memo.trim();
+    fn learn_discipline(&mut self, expander: &mut Expander, single: usize, id: u32) -> u32 {
+        expander.memo.trim();
         let discipline = match id {
             EMPTY => Some(FIFO),
             _ => {
-                let known = engine.memo.local(self.singles[single].unit, id);
-                engine.memo.locals[known].discipline
+                let known = expander.memo.local(self.singles[single].unit, id);
+                expander.memo.locals[known].discipline
             }
         };
         let column = self.selections.column((single, discipline), ());
@@ -272,39 +274,40 @@ impl<'a> Shortcuts<'a> {
     }
 
     #[cold]
-    fn learn_selection(&mut self, engine: &Engine, column: u32, port: u32) -> Option<[u32; 2]> {
+    fn learn_selection(&mut self, expander: &Expander, column: u32, port: u32) -> Option<[u32; 2]> {
         let (at, discipline) = self.selections.key(column);
         let (single, discipline) =
-            (self.singles[at], discipline.map(|it| &engine.memo.disciplines[it as usize]));
-        let taken = discipline.and_then(|discipline| engine.queues.plain.take(single.unit, port, discipline));
+            (self.singles[at], discipline.map(|it| &expander.memo.disciplines[it as usize]));
+        let taken =
+            discipline.and_then(|discipline| expander.queues.plain.take(single.unit, port, discipline));
         let rest = Some(taken.map_or(port, |(_, rest)| rest)).filter(|rest| single.port.holds(*rest))?;
         let reactions = self.reactions.column(Mover::Single(at, taken.map(|(letter, _)| letter)), ());
         Some(self.selections.set(column, port, [reactions + 1, rest]))
     }
 
     #[cold]
-    fn learn_edit(&mut self, engine: &Engine, column: u32, word: u64) -> Option<u32> {
+    fn learn_edit(&mut self, expander: &Expander, column: u32, word: u64) -> Option<u32> {
         let (edit, field) = (self.edits.key(column), self.edits.note(column).field);
         let new = match edit.unit() {
             Some(unit)
                 if self.groups.iter().any(|group| group.field == field && group.units.contains(&unit)) =>
             {
                 let mut changes = Vec::new();
-                edit.change(engine, self.packer.unpack(&self.layout, word), &mut changes)?;
+                edit.change(expander, self.packer.unpack(&self.layout, word), &mut changes)?;
                 field.get(self.packer.pack(&self.layout, word, &changes)?)
             }
-            _ => edit.apply(engine, field.get(word)).filter(|new| field.holds(*new))?,
+            _ => edit.apply(expander, field.get(word)).filter(|new| field.holds(*new))?,
         };
         Some(self.edits.set(column, field.get(word), new + 1))
     }
 
     #[cold]
-    fn learn_steps(&mut self, engine: &mut Engine, column: u32, id: u32, word: u64) -> Option<Steps> {
-        engine.memo.trim();
+    fn learn_steps(&mut self, expander: &mut Expander, column: u32, id: u32, word: u64) -> Option<Steps> {
+        expander.memo.trim();
         let first = self.steps.len();
         let flags = match self.reactions.key(column) {
-            Mover::Single(at, letter) => self.add_single(engine, self.singles[at], (id, letter)),
-            Mover::Group(at) => self.add_group(engine, at, word),
+            Mover::Single(at, letter) => self.add_single(expander, self.singles[at], (id, letter)),
+            Mover::Group(at) => self.add_group(expander, at, word),
         };
         let steps = match flags {
             Ok(flags) => Steps {
@@ -312,9 +315,9 @@ impl<'a> Shortcuts<'a> {
                 count: (self.steps.len() - first).min(MAX_JOBS + 1) as u16,
                 flags,
             },
-            Err(detour) => {
+            Err(fallback) => {
                 self.steps.truncate(first);
-                matches!(detour, Detour::ForGood).then_some(GENERAL)?
+                matches!(fallback, Fallback::ForGood).then_some(GENERAL)?
             }
         };
         Some(self.reactions.set(column, id, steps))
@@ -322,17 +325,18 @@ impl<'a> Shortcuts<'a> {
 
     fn add_single(
         &mut self,
-        engine: &mut Engine,
+        expander: &mut Expander,
         single: Single,
-        (id, letter): (u32, Option<Letter>),
-    ) -> Result<u16, Detour> {
-        let (ways, flags) = self.ways(engine, single.unit, (id, letter))?;
-        for (way, code) in ways.into_iter().zip(codes(engine, single.unit)) {
-            single.instance.holds(way.instance).then_some(()).ok_or(Detour::ForNow)?;
-            let (flips, delivery) = (single.instance.place(id ^ way.instance), self.chain(&way.edits));
+        (id, letter): (u32, Option<MessageId>),
+    ) -> Result<u16, Fallback> {
+        let (variants, flags) = self.variants(expander, single.unit, (id, letter))?;
+        for (variant, code) in variants.into_iter().zip(codes(expander, single.unit)) {
+            single.instance.holds(variant.instance).then_some(()).ok_or(Fallback::ForNow)?;
+            let (flips, delivery) =
+                (single.instance.place(id ^ variant.instance), self.chain(&variant.edits));
             self.steps.push(Step {
                 flips,
-                takes: -i16::from(way.takes),
+                takes: -i16::from(variant.takes),
                 unit: single.unit as u16,
                 code,
                 delivery,
@@ -341,28 +345,28 @@ impl<'a> Shortcuts<'a> {
         Ok(flags)
     }
 
-    fn add_group(&mut self, engine: &mut Engine, group: usize, word: u64) -> Result<u16, Detour> {
+    fn add_group(&mut self, expander: &mut Expander, group: usize, word: u64) -> Result<u16, Fallback> {
         let (units, mut all_flags) = (self.groups[group].units.clone(), KNOWN);
         let vector = self.packer.unpack(&self.layout, word).to_vec();
         for &unit in &units {
-            let (id, taken) = engine.selected(&vector, unit);
-            let (ways, flags) = self.ways(engine, unit, (id, taken.map(|(letter, _)| letter)))?;
+            let (id, taken) = expander.selected(&vector, unit);
+            let (variants, flags) = self.variants(expander, unit, (id, taken.map(|(letter, _)| letter)))?;
             all_flags |= flags;
-            for (way, code) in ways.into_iter().zip(codes(engine, unit)) {
+            for (variant, code) in variants.into_iter().zip(codes(expander, unit)) {
                 let mut changes = Vec::from_iter(
-                    (id != EMPTY).then_some((Components::of_instance(unit) as u32, way.instance)),
+                    (id != EMPTY).then_some((Components::of_instance(unit) as u32, variant.instance)),
                 );
                 let rest = taken
-                    .filter(|_| way.takes)
-                    .map(|(_, rest)| (engine.components.of_queue(unit) as u32, rest));
+                    .filter(|_| variant.takes)
+                    .map(|(_, rest)| (expander.components.of_queue(unit) as u32, rest));
                 changes.extend(rest);
                 let (inner, outer): (Vec<Edit>, Vec<_>) =
-                    way.edits.iter().partition(|edit| edit.unit().is_some_and(|it| units.contains(&it)));
+                    variant.edits.iter().partition(|edit| edit.unit().is_some_and(|it| units.contains(&it)));
                 inner
                     .iter()
-                    .try_for_each(|edit| edit.change(engine, &vector, &mut changes))
-                    .ok_or(Detour::ForGood)?;
-                let flips = word ^ self.packer.pack(&self.layout, word, &changes).ok_or(Detour::ForNow)?;
+                    .try_for_each(|edit| edit.change(expander, &vector, &mut changes))
+                    .ok_or(Fallback::ForGood)?;
+                let flips = word ^ self.packer.pack(&self.layout, word, &changes).ok_or(Fallback::ForNow)?;
                 let delivery = self.chain(&outer);
                 self.steps.push(Step { flips, takes: 0, unit: unit as u16, code, delivery });
             }
@@ -371,33 +375,33 @@ impl<'a> Shortcuts<'a> {
     }
 
     /// The moves of a unit with each choice of receivers, in the order of its edges, and their flags.
-    fn ways(
+    fn variants(
         &self,
-        engine: &mut Engine,
+        expander: &mut Expander,
         unit: usize,
-        (id, letter): (u32, Option<Letter>),
-    ) -> Result<(Vec<Way>, u16), Detour> {
-        let (spans, mut ways, mut flags) = (engine.memo.moves_of(unit, id, letter), Vec::new(), KNOWN);
+        (id, letter): (u32, Option<MessageId>),
+    ) -> Result<(Vec<Variant>, u16), Fallback> {
+        let (spans, mut variants, mut flags) = (expander.memo.moves_of(unit, id, letter), Vec::new(), KNOWN);
         if spans.contains(&Span::INTERPRETED) {
-            return Err(Detour::ForGood);
+            return Err(Fallback::ForGood);
         }
         for (at, span) in spans.into_iter().enumerate() {
-            for it in &engine.memo.moves[span.range()] {
+            for it in &expander.memo.moves[span.range()] {
                 if it.end != Finish::Rests || it.events & self.events != 0 {
-                    return Err(Detour::ForGood);
-                } else if engine.memo.marks.unreported[it.mark as usize] {
-                    return Err(Detour::ForNow);
+                    return Err(Fallback::ForGood);
+                } else if expander.memo.marks.unreported[it.mark as usize] {
+                    return Err(Fallback::ForNow);
                 }
-                let each = edits(engine, it).ok_or(Detour::ForGood)?.into_iter();
-                ways.extend(each.map(|edits| Way { instance: it.instance, takes: at == 0, edits }));
+                let each = edits(expander, it).ok_or(Fallback::ForGood)?.into_iter();
+                variants.extend(each.map(|edits| Variant { instance: it.instance, takes: at == 0, edits }));
                 let is_optional = match it.actor {
-                    Actor::Timer(..) => !engine.interpreter.counts_time(),
+                    Actor::Timer(..) => !expander.interpreter.counts_time(),
                     actor => matches!(actor, Actor::Spontaneous(_)),
                 };
                 flags |= if is_optional { 0 } else { EAGER };
             }
         }
-        if ways.len() > MAX_JOBS { Err(Detour::ForGood) } else { Ok((ways, flags)) }
+        if variants.len() > MAX_JOBS { Err(Fallback::ForGood) } else { Ok((variants, flags)) }
     }
 
     /// The first of the deliveries that make `edits`.
@@ -420,36 +424,36 @@ impl<'a> Shortcuts<'a> {
 }
 
 /// A move with one choice of receivers.
-struct Way {
+struct Variant {
     instance: u32,
     takes: bool,
     edits: Vec<Edit>,
 }
 
 /// The edits of a move for each choice of receivers, unless there are none or too many.
-fn edits(engine: &Engine, it: &Move) -> Option<Vec<Vec<Edit>>> {
-    let mut ways = vec![Vec::new()];
-    for post in &engine.memo.posts[it.effects.range()] {
+fn edits(expander: &Expander, it: &Move) -> Option<Vec<Vec<Edit>>> {
+    let mut variants = vec![Vec::new()];
+    for post in &expander.memo.ops[it.effects.range()] {
         let edits: Vec<Option<Edit>> = match *post {
-            Post::Withdraw(slot, timer) => vec![Some(Edit::Withdraw(slot, timer))],
-            Post::Put(..) => return None,
-            Post::Send(addresses, _) => {
-                let addresses = engine.memo.addresses[addresses.range()].iter();
+            Op::Withdraw(slot, timer) => vec![Some(Edit::Withdraw(slot, timer))],
+            Op::Put(..) => return None,
+            Op::Send(addresses, _) => {
+                let addresses = expander.memo.addresses[addresses.range()].iter();
                 addresses.map(|to| to.queue.map(|queue| Edit::Append(queue as usize, to.letter))).collect()
             }
         };
-        ways = ways
+        variants = variants
             .iter()
-            .flat_map(|way| edits.iter().map(move |edit| [way, edit.as_slice()].concat()))
+            .flat_map(|variant| edits.iter().map(move |edit| [variant, edit.as_slice()].concat()))
             .collect();
-        (1..=MAX_JOBS).contains(&ways.len()).then_some(())?;
+        (1..=MAX_JOBS).contains(&variants.len()).then_some(())?;
     }
-    Some(ways)
+    Some(variants)
 }
 
 /// The codes of the edges of a unit, as [`Successors::codes`](super::Successors::codes) has them.
-fn codes(engine: &Engine, unit: usize) -> impl Iterator<Item = u32> + use<> {
-    (unit as u32..).step_by(engine.interpreter.unit_count() + 1)
+fn codes(expander: &Expander, unit: usize) -> impl Iterator<Item = u32> + use<> {
+    (unit as u32..).step_by(expander.interpreter.unit_count() + 1)
 }
 
 impl Edit {
@@ -461,22 +465,22 @@ impl Edit {
     }
 
     /// The id of the queue afterwards, unless it is full.
-    fn apply(self, engine: &Engine, old: u32) -> Option<u32> {
+    fn apply(self, expander: &Expander, old: u32) -> Option<u32> {
         match self {
             Self::Nothing => Some(old),
-            Self::Append(unit, letter) => engine.queues.plain.append(unit, old, letter),
-            Self::Withdraw(unit, timer) => Some(engine.queues.plain.withdraw(unit, old, timer)),
+            Self::Append(unit, letter) => expander.queues.plain.append(unit, old, letter),
+            Self::Withdraw(unit, timer) => Some(expander.queues.plain.withdraw(unit, old, timer)),
         }
     }
 
     /// Adds itself to the `changes` of `vector`, unless the receiver is dead or its queue is full.
-    fn change(self, engine: &Engine, vector: &[u32], changes: &mut Vec<(u32, u32)>) -> Option<()> {
+    fn change(self, expander: &Expander, vector: &[u32], changes: &mut Vec<(u32, u32)>) -> Option<()> {
         let is_alive = |it: &usize| {
-            *it >= engine.interpreter.slot_count() || vector[Components::of_instance(*it)] != EMPTY
+            *it >= expander.interpreter.slot_count() || vector[Components::of_instance(*it)] != EMPTY
         };
-        let at = engine.components.of_queue(self.unit().filter(is_alive)?);
+        let at = expander.components.of_queue(self.unit().filter(is_alive)?);
         let old = changes.iter().rfind(|it| it.0 as usize == at).map_or(vector[at], |it| it.1);
-        changes.push((at as u32, self.apply(engine, old)?));
+        changes.push((at as u32, self.apply(expander, old)?));
         Some(())
     }
 }

@@ -9,60 +9,62 @@ use common::Stop;
 use if_ir::SignalId;
 use rustc_hash::FxHashSet;
 
-use super::bare::{Bare, FIRST_SLOT};
 use super::graph::{Graph, Node};
 use super::scc::Component;
-use super::waiting::{Fate, transition_of};
+use super::state_graph::{FIRST_SLOT, StateGraph};
+use super::stuck::{Activity, transition_of};
 use crate::store::{Components, EMPTY};
 use crate::{Actor, Position, Slot};
 
-impl<'a> Bare<'a> {
+impl<'a> StateGraph<'a> {
     /// The fate of the instance that has `slot` in the first member of `component`.
-    pub fn fate(&mut self, component: &Component, slot: Slot) -> Result<Fate<'a>, Stop> {
+    pub fn activity(&mut self, component: &Component, slot: Slot) -> Result<Activity<'a>, Stop> {
         let (interpreter, first) = (self.space.interpreter, component.members[0]);
         let is_sorted = self.symmetry.is_some_and(|it| it.is_member(slot));
         self.space.load(first);
         if self.space.source[Components::of_instance(slot)] == EMPTY {
-            return Ok(Fate::Free);
+            return Ok(Activity::Free);
         }
-        if !is_sorted && component.debt.has(FIRST_SLOT + slot) {
-            return Ok(Fate::Idle);
+        if !is_sorted && component.marks.has(FIRST_SLOT + slot) {
+            return Ok(Activity::Idle);
         }
         let (mut is_idle, mut signals) = (is_sorted, self.port(slot).collect::<BTreeSet<_>>());
         let (mut states, mut known) = (BTreeSet::new(), FxHashSet::default());
         let mut seen: FxHashSet<(Node, Slot)> = [(first, slot)].into_iter().collect();
-        let (mut todo, mut arrows) = (VecDeque::from([(first, slot)]), Vec::new());
+        let (mut todo, mut links) = (VecDeque::from([(first, slot)]), Vec::new());
         while let Some((node, slot)) = todo.pop_front() {
             if !is_idle && signals.is_empty() {
-                return Ok(Fate::Free);
+                return Ok(Activity::Free);
             }
-            self.arrows(node, &mut arrows)?;
+            self.links(node, &mut links)?;
             let id = self.space.source[Components::of_instance(slot)];
             if known.insert((slot, id)) {
-                let Some(instance) = self.space.components.instance(slot, id) else { return Ok(Fate::Free) };
+                let Some(instance) = self.space.components.instance(slot, id) else {
+                    return Ok(Activity::Free);
+                };
                 if let Position::Waiting(state) = instance.position {
                     let table = &interpreter.process(slot).bodies[instance.body()].states[state];
                     if interpreter.system.is_end_state(interpreter.owner(slot), table) {
-                        return Ok(Fate::Free);
+                        return Ok(Activity::Free);
                     }
                     states.insert((table.place, &table.name[..]));
                 }
             }
             signals.retain(|signal| self.port(slot).any(|it| it == *signal));
-            for arrow in &arrows {
-                let edge = &self.space.successors.edges[arrow.position as usize];
-                let log = self.space.engine.log(edge);
+            for link in &links {
+                let edge = &self.space.successors.edges[link.position as usize];
+                let log = self.space.expander.log(edge);
                 is_idle &= transition_of(edge.actor, log) != Some(slot);
                 signals.retain(|signal| edge.actor != Actor::Instance(slot) || log.taken != Some(*signal));
                 let next =
-                    (arrow.target, if is_sorted { self.space.image(arrow.position, slot) } else { slot });
+                    (link.target, if is_sorted { self.space.image(link.position, slot) } else { slot });
                 todo.extend(seen.insert(next).then_some(next));
             }
         }
         Ok(match signals.is_empty() {
-            _ if is_idle => Fate::Idle,
-            true => Fate::Free,
-            false => Fate::Holds { signals, states },
+            _ if is_idle => Activity::Idle,
+            true => Activity::Free,
+            false => Activity::Holds { signals, states },
         })
     }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use if_ir::{ChannelId, OnFull};
 
-use super::memo::{Address, Cue, Finish, Mark, Move, Post, Span};
+use super::memo::{Address, Finish, Mark, Move, Op, Span, Stimulus};
 use super::queues::FIFO;
-use super::{Edge, Engine, Successors, Units, is_among};
+use super::{Edge, Expander, Successors, Units, is_among};
 use crate::interpreter::steps::due_timers;
 use crate::interpreter::tape::MAX_ALTERNATIVES;
 use crate::store::{Components, EMPTY};
@@ -20,7 +20,7 @@ struct Moving<'a> {
     optional: bool,
 }
 
-impl Engine<'_> {
+impl Expander<'_> {
     /// Replaces the contents of `out` with the steps of `source`.
     #[inline]
     pub fn expand(&mut self, source: &[u32], out: &mut Successors) {
@@ -92,7 +92,7 @@ impl Engine<'_> {
         let heads = self.queues.heads(slot, source[at + 1], discipline, &self.memo.disciplines);
         let is_made = heads.iter().all(|&(letter, rest)| {
             let moves = self.memo.reaction(slot, source[at], letter);
-            let moves = self.in_world(source, slot, Cue::Signal(letter), moves);
+            let moves = self.in_world(source, slot, Stimulus::Signal(letter), moves);
             self.try_moves(source, (moves, self.is_late(letter)), Some((at + 1, rest)), out)
         });
         if !is_made {
@@ -119,17 +119,17 @@ impl Engine<'_> {
         match shared.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
             Some((letter, rest)) => {
                 let moves = self.memo.reaction(slot, id, letter);
-                let moves = self.in_world(source, slot, Cue::Signal(letter), moves);
+                let moves = self.in_world(source, slot, Stimulus::Signal(letter), moves);
                 self.make(source, Actor::Instance(slot), (moves, false), Some((at + 1, rest)), out);
             }
             None if port != EMPTY
                 && apart.is_some_and(|it| self.take_from_interfaces(source, slot, it, out)) => {}
             None => {
-                let moves = self.in_world(source, slot, Cue::Unprompted, local.unprompted);
+                let moves = self.in_world(source, slot, Stimulus::Unprompted, local.unprompted);
                 self.make(source, Actor::Instance(slot), (moves, false), None, out);
             }
         }
-        let moves = self.in_world(source, slot, Cue::Spontaneous, local.spontaneous);
+        let moves = self.in_world(source, slot, Stimulus::Spontaneous, local.spontaneous);
         self.make(source, Actor::Spontaneous(slot), (moves, true), None, out);
         if !local.timers.is_empty()
             && !self.try_moves(source, (local.timers, !self.interpreter.counts_time()), None, out)
@@ -193,13 +193,13 @@ impl Engine<'_> {
     #[inline]
     fn post(&mut self, moving: &Moving, mut effects: Range<usize>, out: &mut Successors) -> bool {
         while let Some(at) = effects.next() {
-            let (addresses, nobody) = match self.memo.posts[at] {
-                Post::Send(addresses, nobody) => (addresses.range(), nobody),
-                Post::Put(slot, id) => {
+            let (addresses, nobody) = match self.memo.ops[at] {
+                Op::Send(addresses, nobody) => (addresses.range(), nobody),
+                Op::Put(slot, id) => {
                     self.changes.push((Components::of_instance(slot) as u32, id));
                     continue;
                 }
-                Post::Withdraw(slot, timer) => {
+                Op::Withdraw(slot, timer) => {
                     let at = self.components.of_queue(slot);
                     let port = self.queues.withdraw(slot, self.current(moving.source, at), timer);
                     self.changes.push((at as u32, port));

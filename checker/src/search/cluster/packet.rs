@@ -7,11 +7,11 @@ use crate::store::{Components, Links, append};
 
 /// How many states a thread posts between two exchanges, unless that leaves the parcels smaller than this.
 const ROUND: usize = 1 << 15;
-const PARCEL: usize = 1 << 8;
+const PACKET: usize = 1 << 8;
 
 /// Some states for one node, each with the edge that leads to it.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Parcel {
+pub(super) struct Packet {
     /// The bits of the name at each position.
     widths: Vec<u8>,
     /// The names of one state after another, each state in whole bytes.
@@ -51,7 +51,7 @@ pub(super) struct Codec<'a> {
     pub nodes: usize,
 }
 
-impl Parcel {
+impl Packet {
     pub fn len(&self) -> usize {
         self.links.len()
     }
@@ -116,7 +116,7 @@ impl Parcel {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Outbox {
     /// By node.
-    pub(super) parcels: Vec<Parcel>,
+    pub(super) packets: Vec<Packet>,
     /// The states that wait for the names of their parts, with their links.
     pub(super) late: Vec<(Vec<u32>, (u64, u64))>,
     count: usize,
@@ -125,7 +125,7 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn is_full(&self) -> bool {
-        self.count >= ROUND.max(PARCEL * self.parcels.len())
+        self.count >= ROUND.max(PACKET * self.packets.len())
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -149,14 +149,14 @@ impl Outbox {
                 spelt = append(&part, spelt);
             }
         }
-        if self.parcels.is_empty() {
+        if self.packets.is_empty() {
             let widths = codec.dictionary.widths();
-            self.parcels.resize_with(codec.nodes, || Parcel { widths: widths.clone(), ..Parcel::default() });
+            self.packets.resize_with(codec.nodes, || Packet { widths: widths.clone(), ..Packet::default() });
         }
-        let parcel = &mut self.parcels[address.owner(codec.nodes)];
-        parcel.push(&self.names, link);
+        let packet = &mut self.packets[address.owner(codec.nodes)];
+        packet.push(&self.names, link);
         if !spelt.is_empty() {
-            parcel.spelt.append(&mut spelt);
+            packet.spelt.append(&mut spelt);
         }
     }
 }
@@ -208,18 +208,18 @@ mod tests {
             let receiver = Codec { dictionary: &theirs, components: &far, nodes: 3 };
             let (mut outbox, mut arrived) = (Outbox::default(), vec![None; states.len()]);
             (0..).zip(&states).for_each(|(nth, state)| outbox.add(sender, &near.ids(state), (nth, 0)));
-            for (node, parcel) in outbox.parcels.iter().enumerate().filter(|it| it.1.len() > 0) {
+            for (node, packet) in outbox.packets.iter().enumerate().filter(|it| it.1.len() > 0) {
                 let mut take = |vector: &[u32], (nth, _)| {
                     arrived[nth as usize] = Some(far.state(vector));
                     Ok::<_, ()>(())
                 };
-                prop_assert_eq!(parcel.open((receiver, node), &mut take), Some(Ok(())));
-                prop_assert_eq!(parcel.open((receiver, (node + 1) % 3), &mut take), None);
+                prop_assert_eq!(packet.open((receiver, node), &mut take), Some(Ok(())));
+                prop_assert_eq!(packet.open((receiver, (node + 1) % 3), &mut take), None);
 
                 // What is let through of a damaged one still stands for states.
-                let mut bytes = encode(parcel);
+                let mut bytes = encode(packet);
                 *at.get_mut(&mut bytes) ^= flip;
-                if let Ok(damaged) = postcard::from_bytes::<Parcel>(&bytes) {
+                if let Ok(damaged) = postcard::from_bytes::<Packet>(&bytes) {
                     damaged.open((receiver, node), |vector, _| (far.ids(&far.state(vector)) == vector).then_some(()).ok_or(()))
                         .transpose().unwrap();
                 }

@@ -5,14 +5,14 @@ use if_ir::{AtomId, Property};
 use super::observations::{Observations, Origin, WitnessEnd, state_properties};
 use super::worker::Shared;
 use crate::Interpreter;
-use crate::engine::{Engine, Successors};
 use crate::reduction::without_events;
 use crate::store::{Components, Layout};
+use crate::successors::{Expander, Successors};
 
-/// The size of [`Judge::judged`], in bits.
+/// The size of [`StateChecker::judged`], in bits.
 const CACHE_BITS: u32 = 12;
 
-pub(super) struct Judge<'a> {
+pub(super) struct StateChecker<'a> {
     shared: &'a Shared<'a>,
     properties: Vec<(usize, &'a Property, bool)>,
     /// Those that speak of a step, by position, and whether a step without such an event can decide them.
@@ -25,7 +25,7 @@ pub(super) struct Judge<'a> {
     judged: Vec<u64>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> StateChecker<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Self {
         let properties = state_properties(shared.interpreter.system());
         let all = &shared.interpreter.system().properties;
@@ -67,14 +67,14 @@ impl<'a> Judge<'a> {
     /// Evaluates the properties that speak of no step; in the first state, all.
     pub fn state(
         &self,
-        engine: &mut Engine,
+        expander: &mut Expander,
         source: &[u32],
         origin: Origin,
         observations: &mut Observations,
     ) {
         for &(at, property, _) in self.properties.iter().filter(|it| !it.2 || origin.state == 0) {
-            observations.judge((at, property), (origin, WitnessEnd::State), |atom| {
-                engine.atom(atom, source, 0, property.place)
+            observations.check_property((at, property), (origin, WitnessEnd::State), |atom| {
+                expander.atom(atom, source, 0, property.place)
             });
         }
     }
@@ -82,7 +82,7 @@ impl<'a> Judge<'a> {
     /// Evaluates the others after each step.
     pub fn steps(
         &mut self,
-        engine: &mut Engine,
+        expander: &mut Expander,
         (source, successors): (&[u32], &Successors),
         origin: Origin,
         observations: &mut Observations,
@@ -93,8 +93,8 @@ impl<'a> Judge<'a> {
             {
                 source.clone_into(&mut self.target);
                 successors.apply(edge, &mut self.target);
-                let atom = |atom| engine.atom(atom, &self.target, edge.events, property.place);
-                observations.judge((at, property), (origin, WitnessEnd::Successor(code)), atom);
+                let atom = |atom| expander.atom(atom, &self.target, edge.events, property.place);
+                observations.check_property((at, property), (origin, WitnessEnd::Successor(code)), atom);
             }
         }
     }
