@@ -4,10 +4,10 @@
 
 pub mod mutation;
 
-use common::{Diagnostic, Sources};
+use common::{Diagnostic, FileId, Sources};
 use if_ir::{Options, PropertyKind, System};
 use lts::{Equivalence, Labels, Limits};
-use lts::mcl::{Formula, Surroundings};
+use lts::mcl::{Context, Formula};
 use msc::draw::{self, Notes};
 use sdl_front::{Dialect, Settings, dialect, pragmadev, taste};
 use sdl_front::diagnostic::semantics;
@@ -98,7 +98,7 @@ fn show(diagnostics: &[Diagnostic], sources: &Sources) {
 /// Reads, writes, analyses and draws charts, and derives SDL from them.
 pub fn charts(text: &str) {
     let (document, errors) = msc::read(text);
-    if errors.iter().any(msc::Error::refuses) {
+    if errors.iter().any(Diagnostic::is_error) {
         return;
     }
     msc::read(&document.to_string());
@@ -119,11 +119,11 @@ pub fn graph(input: &str) {
     let mut library = |name: &str| {
         files(input)
             .find(|it| it.0 == name)
-            .map(|it| it.1.to_owned())
+            .map(|it| (FileId(1), it.1.to_owned()))
             .ok_or_else(|| "no such file".to_owned())
     };
-    let surroundings = Surroundings { library: &mut library, is_literal: &|name| name == "red" };
-    let formula = Formula::parse(texts.next().unwrap_or_default(), surroundings);
+    let context = Context { library: &mut library, is_literal: &|name| name == "red" };
+    let formula = Formula::parse(FileId(0), texts.next().unwrap_or_default(), context);
     let Ok(mut graph) = graph else { return };
     _ = lts::minimize(&graph, Equivalence::Branching, LIMITS);
     _ = formula.map(|it| it.check(&mut graph, true, LIMITS));

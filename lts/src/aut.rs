@@ -3,30 +3,22 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Edge, Label, Labels, Lts, State, Successors};
+use common::{Diagnostic, FileId, Sources, Span};
+
+use crate::{Edge, Label, Labels, Lts, State, Successors, codes};
 
 /// How many more states a header may announce than its transitions can touch.
 pub const MAX_ISOLATED_STATES: usize = 1 << 24;
 
-/// Why a text is no `.aut` file.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct Error {
-    /// The line, counted from 1.
-    pub line: usize,
-    /// What is wrong there.
-    pub message: String,
-}
-
 /// The system in `text`. Its labels may be quoted or not, and `i` and `tau` are hidden.
-pub fn read(text: &str, labels: &Labels) -> Result<Lts, Error> {
+pub fn read(text: &str, labels: &Labels) -> Result<Lts, Diagnostic> {
     let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty());
     let (first_line, first) = lines.next().unwrap_or((1, ""));
-    let at_header = |message| Error { line: first_line, message };
+    let at_header = |message| error(text, first_line, message);
     let (initial, announced, states) = header(first).map_err(at_header)?;
     let mut transitions = Vec::new();
-    for (line, text) in lines {
-        transitions.push(transition(text, states, labels).map_err(|message| Error { line, message })?);
+    for (number, line) in lines {
+        transitions.push(transition(line, states, labels).map_err(|message| error(text, number, message))?);
     }
     let found = transitions.len();
     if found != announced {
@@ -38,6 +30,13 @@ pub fn read(text: &str, labels: &Labels) -> Result<Lts, Error> {
         return Err(at_header(format!("the header announces {states} states for only {found} transitions")));
     }
     Ok(Lts::new(labels, initial, states, &transitions))
+}
+
+/// An error that marks a whole line, counted from 1.
+fn error(text: &str, line: u32, message: String) -> Diagnostic {
+    let file = FileId(0);
+    let range = Sources::single("", text).file(file).line_range(line).unwrap_or_default();
+    Diagnostic::new(codes::AUT, Span { file, start: range.start as u32, end: range.end as u32 }, message)
 }
 
 fn header(line: &str) -> Result<(State, usize, usize), String> {
@@ -123,7 +122,12 @@ mod tests {
     use super::*;
 
     fn rewritten(text: &str) -> String {
-        read(text, &Labels::exact()).map_or_else(|error| error.to_string(), |lts| lts.to_string())
+        match read(text, &Labels::exact()) {
+            Ok(lts) => lts.to_string(),
+            Err(error) => {
+                format!("line {}: {}", Sources::single("", text).position(error.span).line, error.message)
+            }
+        }
     }
 
     #[test]

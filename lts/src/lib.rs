@@ -25,10 +25,11 @@
 //!     next += 1;
 //! }
 //! assert_eq!(hopeful, [1, 0]);
-//! # Ok::<(), aut::Error>(())
+//! # Ok::<(), common::Diagnostic>(())
 //! ```
 
 pub mod aut;
+pub mod codes;
 mod components;
 pub mod conform;
 pub mod dot;

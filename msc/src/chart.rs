@@ -1,15 +1,8 @@
 //! Charts as trees. Text of either orientation becomes one sequence of items, from top to bottom.
 
-use crate::Window;
+use common::Span;
 
-/// A range in what a chart was made from: the bytes of a text, or the steps of a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    /// The first position.
-    pub start: usize,
-    /// The position after the last.
-    pub end: usize,
-}
+use crate::Window;
 
 /// A name as it is used somewhere.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,8 +6,8 @@
 
 mod analysis;
 mod chart;
+pub mod codes;
 pub mod draw;
-mod error;
 mod flow;
 mod matching;
 mod read;
@@ -19,9 +19,8 @@ mod write;
 
 pub use analysis::{Analysis, Architecture, Finding, FindingKind, Implied, analyse};
 pub use chart::*;
-pub use error::{Error, ErrorKind};
 pub use flow::Flow;
-pub use read::read;
+pub use read::{read, read_files};
 pub use scenario::{Distance, Happening, Moment, Occurrence, Scenario};
 pub use synthesis::synthesize;
 pub use time::{Interval, Limit, Time, Window};

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use common::Span;
 use fixedbitset::FixedBitSet;
 
 use crate::flow::{Direction, Ends, Point, Term};
-use crate::{Address, Condition, Event, EventKind, Flow, Instance, Interval, Side, Span, Window, matching};
+use crate::{Address, Condition, Event, EventKind, Flow, Instance, Interval, Side, Window, matching};
 
 /// The order of a scenario takes memory by the square of this.
 pub const MAX_OCCURRENCES: usize = 10_000;

@@ -38,7 +38,7 @@ fn list(all: impl IntoIterator<Item = impl Display>) -> String {
 /// A value as it is, or as a string if it would not be read back as one value.
 fn value(text: &str) -> String {
     let enclosed = format!("({text})");
-    let is_one = lexer::tokens(&enclosed)
+    let is_one = lexer::tokens(&[(common::FileId(0), &enclosed)])
         .map(Cursor::new)
         .is_ok_and(|mut cursor| cursor.arguments().is_ok_and(|all| all.len() <= 1) && cursor.is_done());
     if is_one { text.to_owned() } else { quoted(text) }

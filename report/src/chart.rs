@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use checker::{Actor, EventKind as Told, Signal, Trace, TraceStep};
+use common::Span;
 use if_ir::{Decimal, Model, Place, Rational, System, Timers, parse_decimal};
 use msc::draw::{self, Mark, Notes};
 use msc::{
     Address, Basic, Body, Bound, Chart, Condition, Content, Event, EventKind, Frame, Instance, Interval,
-    Item, Message, Operator, Span, Target, Time, Window, to_name,
+    Item, Message, Operator, Target, Time, Window, to_name,
 };
 
 /// The kind of the instance that stands for the environment.
@@ -117,7 +118,7 @@ impl TraceChart<'_> {
 }
 
 fn span(step: usize) -> Span {
-    Span { start: step, end: step + 1 }
+    Span { start: step as u32, end: step as u32 + 1, ..Span::default() }
 }
 
 fn message(signal: &Signal) -> Message {

@@ -221,7 +221,7 @@ impl Draw {
         } else {
             msc::read(&charts.document.to_string())
         };
-        let document = if joined.charts.is_empty() || errors.iter().any(msc::Error::refuses) {
+        let document = if joined.charts.is_empty() || errors.iter().any(common::Diagnostic::is_error) {
             &charts.document
         } else {
             &joined

@@ -7,10 +7,9 @@ pub mod requirement;
 use std::path::{Path, PathBuf};
 
 use ::report::Diagnostics;
-use ::report::catalogue::charts as codes;
 use ::report::characters::explained;
-use common::{Code, Diagnostic, FileId, Sources, Span};
-use msc::{Chart, Document, ErrorKind};
+use common::{Diagnostic, SourceFile, Sources};
+use msc::{Chart, Document};
 
 use crate::Host;
 use crate::load::files::read_all;
@@ -47,8 +46,8 @@ pub struct Charts {
     pub document: Document,
     /// Their text and warnings.
     pub reading: Diagnostics,
-    /// The files, each with the offset at which it starts in their joint text.
-    starts: Vec<(FileId, usize)>,
+    /// The file that errors without a place are reported in.
+    first_file: String,
 }
 
 impl Charts {
@@ -59,53 +58,30 @@ impl Charts {
 
     /// Reads `sources` as one document, and adds them to what has been read already.
     pub fn after(mut reading: Diagnostics, sources: &Sources) -> Result<Self, Diagnostics> {
-        let (mut text, mut starts) = (String::new(), Vec::new());
-        for (_, file) in sources.files() {
-            starts.push((reading.sources.add(file.name(), file.text()), text.len()));
-            text += &format!("{}\n", file.text());
+        let add = |(_, file)| (reading.sources.add(SourceFile::name(file), file.text()), file.text());
+        let (document, diagnostics) = msc::read_files(&Vec::from_iter(sources.files().map(add)));
+        for diagnostic in diagnostics {
+            let is_syntax = diagnostic.code == msc::codes::SYNTAX;
+            reading.diagnostics.push(if is_syntax {
+                explained(diagnostic, &reading.sources)
+            } else {
+                diagnostic
+            });
         }
-        let (document, errors) = msc::read(&text);
-        let mut charts = Self { document, reading, starts };
-        let diagnostics: Vec<_> = errors.iter().map(|it| charts.diagnostic(it)).collect();
-        charts.reading.diagnostics.extend(diagnostics);
-        if charts.reading.is_refused() { Err(charts.reading) } else { Ok(charts) }
-    }
-
-    /// Where a part of a chart is among the sources.
-    pub fn span(&self, span: msc::Span) -> Span {
-        let (file, start) = self.starts.iter().copied().rfind(|it| it.1 <= span.start).unwrap_or_default();
-        let length = self.reading.sources.file(file).text().len();
-        let within = |offset: usize| (offset - start).min(length) as u32;
-        Span { file, start: within(span.start), end: within(span.end) }
-    }
-
-    fn diagnostic(&self, error: &msc::Error) -> Diagnostic {
-        let code = match error.kind {
-            ErrorKind::Syntax => codes::SYNTAX,
-            ErrorKind::Name => codes::NAME,
-            ErrorKind::Structure => codes::STRUCTURE,
-            ErrorKind::Unmatched => codes::UNMATCHED,
-            ErrorKind::Outside => codes::OUTSIDE,
-        };
-        let fault = Diagnostic::new(code, self.span(error.span), &error.message);
-        if code == codes::SYNTAX { explained(fault, &self.reading.sources) } else { fault }
+        let first_file = sources.files().next().map_or("", |(_, file)| file.name()).to_owned();
+        if reading.is_refused() { Err(reading) } else { Ok(Self { document, reading, first_file }) }
     }
 
     /// The refusal of the charts for an error that was found after reading.
-    pub fn refuse(&self, error: &msc::Error) -> Diagnostics {
-        let mut reading = self.reading.clone();
-        reading.diagnostics.push(self.diagnostic(error));
-        reading
+    pub fn refuse(&self, error: &Diagnostic) -> Diagnostics {
+        let mut refusal = self.reading.clone();
+        refusal.diagnostics.push(error.clone());
+        refusal
     }
 
     /// The refusal of an option that does not fit the charts.
     pub fn misuse(&self, message: impl Into<String>) -> Diagnostics {
-        self.refusal(::report::codes::USAGE, message)
-    }
-
-    fn refusal(&self, code: &'static Code, message: impl Into<String>) -> Diagnostics {
-        let file = self.starts.first().map(|it| self.reading.sources.file(it.0).name());
-        Diagnostics::refusal(code, file.unwrap_or_default(), message)
+        Diagnostics::refusal(::report::codes::USAGE, &self.first_file, message)
     }
 
     /// The chart of this name, or else the only one that no other refers to.

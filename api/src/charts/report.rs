@@ -1,6 +1,7 @@
 //! The report of `sdlv msc check`.
 
-use common::{Severity, Verdict};
+use common::diagnostic::Label;
+use common::{Severity, Span, Verdict};
 use msc::{Analysis, Architecture, Finding, FindingKind};
 use report::document::{Document, Location};
 use report::style::{FAINT, HELP, paint, printable};
@@ -54,12 +55,12 @@ impl Report<'_> {
         all
     }
 
-    fn location(&self, span: msc::Span) -> Location {
-        Location::of_span(&self.charts.reading, self.charts.span(span), true)
+    fn location(&self, span: Span) -> Location {
+        Location::of_span(&self.charts.reading, span, true)
     }
 
     /// `object`, with the fields of a place.
-    fn placed(&self, mut object: Value, span: msc::Span) -> Value {
+    fn placed(&self, mut object: Value, span: Span) -> Value {
         let Location { file, line, column } = self.location(span);
         (object["file"], object["line"], object["column"]) = (json!(file), json!(line), json!(column));
         object
@@ -71,7 +72,7 @@ impl Report<'_> {
             let related: Vec<_> = it
                 .related
                 .iter()
-                .map(|(span, text)| self.placed(json!({ "message": text }), *span))
+                .map(|Label { span, text }| self.placed(json!({ "message": text }), *span))
                 .collect();
             let object = json!({
                 "kind": it.kind.name(), "severity": it.severity, "message": it.message,
@@ -132,9 +133,9 @@ impl Report<'_> {
     }
 
     fn finding(&self, finding: &Finding) -> String {
-        let excerpt = |span| {
+        let excerpt = |span: Span| {
             let Location { file, line, .. } = self.location(span);
-            let file_of = self.charts.reading.sources.file(self.charts.span(span).file);
+            let file_of = self.charts.reading.sources.file(span.file);
             let source = line.and_then(|it| file_of.line(it)).unwrap_or_default();
             let source: String =
                 Vec::from_iter(source.split_whitespace()).join(" ").chars().take(100).collect();
@@ -146,12 +147,9 @@ impl Report<'_> {
         };
         let mut text = text::headline(finding.severity, finding.kind.name(), &finding.message, None);
         text += &format!("{}\n", excerpt(finding.span));
-        text.extend(
-            finding
-                .related
-                .iter()
-                .map(|(span, what)| format!("{}  {}\n", excerpt(*span), paint(HELP, format!("({what})")))),
-        );
+        text.extend(finding.related.iter().map(|Label { span, text: what }| {
+            format!("{}  {}\n", excerpt(*span), paint(HELP, format!("({what})")))
+        }));
         if !finding.way.is_empty() {
             text += &text::note(&format!(
                 "in `{}`, on the way through {}",

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use common::Diagnostic;
+use common::{Diagnostic, Span};
 use if_ir::{Decimal, Rational};
 use lts::testing::{self, Action, Next, Test};
 use lts::{Kind, Parts};
@@ -24,7 +24,7 @@ const MAX_SCENARIOS: usize = 64;
 fn state(name: &str) -> Item {
     Item::Condition(
         vec![0],
-        Condition { names: vec![name.to_owned()], is_guard: false, span: msc::Span::default() },
+        Condition { names: vec![name.to_owned()], is_guard: false, span: Span::default() },
     )
 }
 
@@ -40,16 +40,12 @@ fn item(label: &str, comment: Option<String>) -> Item {
         _ if label == QUIESCENCE && comment.is_none() => return state("quiescent"),
         _ => EventKind::Action(label.to_owned()),
     };
-    Item::Event(Event { comment, ..Event::new(0, kind, msc::Span::default()) })
+    Item::Event(Event { comment, ..Event::new(0, kind, Span::default()) })
 }
 
 fn chart(name: &str, system: &str, items: Vec<Item>) -> Chart {
-    let instances = vec![Instance { name: msc::to_name(system), kind: None, span: msc::Span::default() }];
-    Chart {
-        name: msc::to_name(name),
-        span: msc::Span::default(),
-        body: Body::Basic(Basic { instances, items }),
-    }
+    let instances = vec![Instance { name: msc::to_name(system), kind: None, span: Span::default() }];
+    Chart { name: msc::to_name(name), span: Span::default(), body: Body::Basic(Basic { instances, items }) }
 }
 
 /// A trace of `system`.
@@ -110,7 +106,7 @@ pub struct Purpose {
 pub fn purposes(host: &dyn Host, path: &Path, parts: &[String]) -> Result<Vec<Purpose>, Diagnostics> {
     let charts = Charts::read(host, &[path.to_owned()])?;
     let refusal = |span, message: String| {
-        let diagnostic = Diagnostic::new(codes::PURPOSE, charts.span(span), message);
+        let diagnostic = Diagnostic::new(codes::PURPOSE, span, message);
         Diagnostics::new(charts.reading.sources.clone(), vec![diagnostic])
     };
     let mut all = Vec::new();
@@ -133,7 +129,7 @@ pub fn purposes(host: &dyn Host, path: &Path, parts: &[String]) -> Result<Vec<Pu
             return Err(fault("has no message between the system and a tester"));
         }
     }
-    if all.is_empty() { Err(refusal(msc::Span::default(), "there is no chart".to_owned())) } else { Ok(all) }
+    if all.is_empty() { Err(refusal(Span::default(), "there is no chart".to_owned())) } else { Ok(all) }
 }
 
 fn purpose(name: String, scenario: &Scenario, parts: &[String]) -> Purpose {

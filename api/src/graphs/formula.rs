@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use checker::{Finding, PropertyResult, Report, Search, Timing, Trace};
-use common::{Diagnostic, FileId, Severity, Span, Stop, Verdict};
+use common::{Diagnostic, FileId, Severity, Stop, Verdict};
 use if_ir::{FindingKind, Place, SortKind, System};
-use lts::mcl::{self, Halt, MAX_VALUES, Surroundings};
-use lts::{Labels, Parts};
+use lts::mcl::{self, Abort, Context, MAX_VALUES};
+use lts::{Labels, Parts, codes};
 use report::Diagnostics;
-use report::catalogue::graphs as codes;
 use report::outcome::{Outcome, Remark, Run};
 
 use super::{Subject, shapes, within};
@@ -27,8 +26,6 @@ pub struct Formulas {
 struct Formula {
     name: String,
     parsed: mcl::Formula,
-    /// Its own file and its libraries, among the sources.
-    files: Vec<FileId>,
 }
 
 /// `options` with the formulas that the settings name.
@@ -56,31 +53,22 @@ impl Formulas {
         }
         let mut list = Vec::new();
         for path in &options.mcl {
-            let mut files = Vec::new();
             let mut add = |path: PathBuf| {
                 let text =
                     files::read_all(host, std::slice::from_ref(&path))?.file(FileId(0)).text().to_owned();
-                files.push(reading.sources.add(files::name(&path), &text));
+                let file = reading.sources.add(files::name(&path), &text);
                 inputs.push(path);
-                Ok::<_, Diagnostics>(text)
+                Ok::<_, Diagnostics>((file, text))
             };
-            let text = add(path.clone())?;
+            let (file, text) = add(path.clone())?;
             let mut library =
                 |name: &str| add(path.with_file_name(name)).map_err(|it| it.diagnostics[0].message.clone());
-            match mcl::Formula::parse(&text, Surroundings { library: &mut library, is_literal }) {
+            match mcl::Formula::parse(file, &text, Context { library: &mut library, is_literal }) {
                 Ok(parsed) => {
-                    let doubts = parsed
-                        .warnings
-                        .iter()
-                        .map(|it| Diagnostic::new(codes::MCL_DOUBT, span(&files, it.span), &it.message));
-                    reading.diagnostics.extend(doubts);
-                    list.push(Formula { name: files::name(path), parsed, files });
+                    reading.diagnostics.extend_from_slice(&parsed.warnings);
+                    list.push(Formula { name: files::name(path), parsed });
                 }
-                Err(fault) => reading.diagnostics.push(Diagnostic::new(
-                    codes::MCL_FORMULA,
-                    span(&files, fault.span),
-                    fault.message,
-                )),
+                Err(error) => reading.diagnostics.push(error),
             }
         }
         if reading.is_refused() {
@@ -167,17 +155,13 @@ impl Formulas {
     }
 }
 
-fn span(files: &[FileId], span: mcl::Span) -> Span {
-    Span { file: files[span.file], start: span.start as u32, end: span.end as u32 }
-}
-
-fn stop(halt: &Halt) -> Option<Stop> {
-    if let Halt::Stopped(stop) = halt { Some(*stop) } else { None }
+fn stop(abort: &Abort) -> Option<Stop> {
+    if let Abort::Stopped(stop) = abort { Some(*stop) } else { None }
 }
 
 impl Formula {
     fn place(&self, reading: &Diagnostics) -> Place {
-        let start = span(&self.files, self.parsed.span);
+        let start = self.parsed.span;
         let at = reading.sources.position(start);
         Place { file: start.file.0, line: at.line, column: at.column }
     }
@@ -199,7 +183,7 @@ impl Formula {
                     Some((FindingKind::Mcl, format!("the formula in {name} is false{why}"))),
                 );
             }
-            Err(Halt::Stopped(stop)) => stop.message(&format!("on the formula in {name}")),
+            Err(Abort::Stopped(stop)) => stop.message(&format!("on the formula in {name}")),
             Err(_) => {
                 format!("the formula in {name} diverges: its variables take more than {MAX_VALUES} values")
             }
@@ -219,17 +203,11 @@ impl Formulas {
         labels: (&[String], &[String]),
         reading: &mut Diagnostics,
     ) -> Result<(), Diagnostics> {
-        if let Err(Halt::Undefined(fault)) = &result.holds {
-            reading.diagnostics.push(Diagnostic::new(
-                codes::MCL_FORMULA,
-                span(&formula.files, fault.span),
-                &fault.message,
-            ));
+        if let Err(Abort::Undefined(error)) = &result.holds {
+            reading.diagnostics.push(error.clone());
             return Err(reading.clone());
         }
-        for unmatched in
-            formula.parsed.unmatched(labels.0, labels.1).into_iter().map(|it| span(&formula.files, it))
-        {
+        for unmatched in formula.parsed.unmatched(labels.0, labels.1) {
             let message = format!("`{}` matches no label that was met", reading.sources.text(unmatched));
             let help = "a name alone stands for a label without values; `{ NAME ... }` allows any";
             reading.diagnostics.push(Diagnostic::new(codes::MCL_DOUBT, unmatched, message).with_help(help));

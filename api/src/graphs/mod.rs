@@ -14,7 +14,7 @@ use checker::{Exploration, Labelled, Note, Search, Timing};
 use common::{Budget, FileId, Progress, Severity, Stop};
 use if_ir::{FindingKind, Observe, Place, Properties, System};
 use lts::{Labels, Limits, Lts, Successors, aut};
-use report::catalogue::graphs as codes;
+use report::characters::explained;
 use report::outcome::{Outcome, Remark};
 use report::{Diagnostics, advice, assumptions};
 
@@ -135,7 +135,7 @@ impl Subject {
         };
         let sources = files::read_all(host, &spec.paths)?;
         let lts = aut::read(sources.file(FileId(0)).text(), labels)
-            .map_err(|error| Diagnostics::malformed(&sources, error.line, codes::AUT, error.message))?;
+            .map_err(|error| Diagnostics::new(sources.clone(), vec![explained(error, &sources)]))?;
         let gap = lts.has_gaps().then(|| {
             let message = format!(
                 "{} is incomplete: steps are missing where it has a loop `(unknown)` or `(sampled)`",

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use common::{Diagnostic, Span};
 use regex_lite::Regex;
 
+use super::error;
 use super::value::{Expr, Slot, Spelling, Type, Value};
-use super::{Fault, Span, fault};
 use crate::label::loosened;
 use crate::{Kind, Parts};
 
@@ -84,13 +85,13 @@ pub(super) enum Action {
 }
 
 impl Offer {
-    fn matches(&self, value: &Value, values: &mut [Value]) -> Result<bool, Fault> {
+    fn matches(&self, value: &Value, values: &mut [Value]) -> Result<bool, Diagnostic> {
         Ok(match self {
             Self::Any => true,
             Self::Equal(expr) => expr.value(values)?.equals(value),
             Self::Gate([name, _], _) if name.equals(value) => true,
             Self::Gate([_, upper], span) if upper.equals(value) => {
-                return fault(*span, "the system has this gate in upper case, and letter case counts in MCL");
+                return error(*span, "the system has this gate in upper case, and letter case counts in MCL");
             }
             Self::Gate(..) => false,
             Self::Typed(sort, slot) => {
@@ -147,7 +148,7 @@ fn aligned<'a>(
 
 impl Action {
     /// Whether it matches. If so, `values` holds what it has extracted.
-    pub fn matches(&self, label: &Parsed, values: &mut [Value]) -> Result<bool, Fault> {
+    pub fn matches(&self, label: &Parsed, values: &mut [Value]) -> Result<bool, Diagnostic> {
         Ok(match self {
             Self::Constant(truth) => *truth,
             Self::Hidden => label.kind == Kind::Hidden,

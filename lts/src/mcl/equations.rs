@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use common::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::action::Action;
+use super::error;
 use super::syntax::{Assignments, Property, Regular};
 use super::value::{Expr, Slot};
-use super::{Fault, Span, fault};
 use crate::components::components;
 
 /// The most equations. The solver recurses once for each block.
@@ -106,7 +107,7 @@ struct Builder {
 }
 
 impl Equations {
-    pub fn of(formula: &Property, slots: usize, whole: Span) -> Result<Self, Fault> {
+    pub fn of(formula: &Property, slots: usize, whole: Span) -> Result<Self, Diagnostic> {
         let mut builder = Builder { whole, ..Builder::default() };
         let root = builder.property(formula, true)?;
         let mut signs = vec![None; builder.nodes.len()];
@@ -139,9 +140,9 @@ fn live(nodes: &[Node]) -> Vec<Vec<Slot>> {
 }
 
 impl Builder {
-    fn add(&mut self, node: Node) -> Result<Id, Fault> {
+    fn add(&mut self, node: Node) -> Result<Id, Diagnostic> {
         if self.nodes.len() == MAX_NODES {
-            return fault(self.whole, format!("the formula needs more than {MAX_NODES} equations"));
+            return error(self.whole, format!("the formula needs more than {MAX_NODES} equations"));
         }
         self.nodes.push(node);
         Ok(self.nodes.len() as Id - 1)
@@ -152,7 +153,7 @@ impl Builder {
     }
 
     /// A fixed point whose operands are still to come.
-    fn open(&mut self, is_greatest: bool, span: Span) -> Result<Id, Fault> {
+    fn open(&mut self, is_greatest: bool, span: Span) -> Result<Id, Diagnostic> {
         self.add(Node::Constant(false)).inspect(|id| self.fixed.push((*id, is_greatest, span)))
     }
 
@@ -162,7 +163,7 @@ impl Builder {
     }
 
     /// The node of `formula`, or unless it `is_positive` of its negation.
-    fn property(&mut self, formula: &Property, is_positive: bool) -> Result<Id, Fault> {
+    fn property(&mut self, formula: &Property, is_positive: bool) -> Result<Id, Diagnostic> {
         let node = match formula {
             Property::Holds(expr) => {
                 let ends = [self.add(Node::Constant(is_positive))?, self.add(Node::Constant(!is_positive))?];
@@ -191,7 +192,7 @@ impl Builder {
             Property::Again(number, span) => {
                 let binder = self.binders.get(number).filter(|it| it.1 == is_positive);
                 let why = "this variable stands under a negation or in a condition, so its fixed point need not exist";
-                return binder.map_or_else(|| fault(*span, why), |it| Ok(it.0));
+                return binder.map_or_else(|| error(*span, why), |it| Ok(it.0));
             }
             Property::Exists(slot, ends, body) => {
                 Node::Quantifier(is_positive, *slot, ends.clone(), self.property(body, is_positive)?)
@@ -210,7 +211,7 @@ impl Builder {
         self.add(node)
     }
 
-    fn switch(&mut self, condition: &Property, ways: [Id; 2]) -> Result<Id, Fault> {
+    fn switch(&mut self, condition: &Property, ways: [Id; 2]) -> Result<Id, Diagnostic> {
         let tests = [self.property(condition, true)?, self.property(condition, false)?];
         let arms = [0, 1].map(|at| self.add(Node::Junction(false, vec![tests[at], ways[at]])));
         let id = self.add(Node::Junction(true, arms.into_iter().collect::<Result<_, _>>()?))?;
@@ -219,7 +220,7 @@ impl Builder {
     }
 
     /// The node of `< regular > next`, or of `[ regular ] next`.
-    fn regular(&mut self, regular: &Regular, is_diamond: bool, next: Id) -> Result<Id, Fault> {
+    fn regular(&mut self, regular: &Regular, is_diamond: bool, next: Id) -> Result<Id, Diagnostic> {
         let node = match regular {
             Regular::Step(action) => Node::Modality(is_diamond, action.clone(), next),
             Regular::Sequence(parts) => {
@@ -247,7 +248,7 @@ impl Builder {
     }
 
     /// How to solve these nodes, which are ascending.
-    fn block(&mut self, members: &[Id]) -> Result<Block, Fault> {
+    fn block(&mut self, members: &[Id]) -> Result<Block, Diagnostic> {
         let is_member = |id: &Id| members.binary_search(id).is_ok();
         let fixed: Vec<_> = self.fixed.iter().copied().filter(|it| is_member(&it.0)).collect();
         let Some(&(_, outermost, _)) =
@@ -263,7 +264,7 @@ impl Builder {
         }
         match fixed.iter().find(|it| it.1 != outermost) {
             None => Ok(Block::General(outermost)),
-            Some(&(.., span)) => fault(
+            Some(&(.., span)) => error(
                 span,
                 "the formula is not alternation-free: this and a fixed point of the other sign depend on each other",
             ),

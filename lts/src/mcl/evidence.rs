@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Halt;
+use super::Abort;
 use super::equations::Block;
 use super::solver::{Operand, Rest, Solver, Variable};
 use crate::components::components;
@@ -26,7 +26,7 @@ type Grounds = Vec<(Operand, Option<Edge>)>;
 
 impl Solver<'_> {
     /// Follows the grounds of `root` as long as they form one path.
-    pub(super) fn run(&mut self, root: Operand) -> Result<Run, Halt> {
+    pub(super) fn run(&mut self, root: Operand) -> Result<Run, Abort> {
         let (mut run, mut seen, mut next, mut chosen) = (Run::default(), FxHashMap::default(), root, 0);
         while let Operand::Variable(variable) = next {
             if let Some(start) = seen.insert(variable, run.steps.len()) {
@@ -53,7 +53,7 @@ impl Solver<'_> {
     }
 
     /// Of several grounds in one state: those that lead on, and among them those that go on with the fixed point.
-    fn main_grounds(&mut self, variable: Variable, grounds: Grounds) -> Result<Grounds, Halt> {
+    fn main_grounds(&mut self, variable: Variable, grounds: Grounds) -> Result<Grounds, Abort> {
         let mut moving = Vec::new();
         for ground in grounds {
             let (mut todo, mut seen) = (vec![ground], FxHashSet::default());
@@ -73,7 +73,7 @@ impl Solver<'_> {
     }
 
     /// Every step that the value of `root` rests on.
-    pub(super) fn evidence(&mut self, root: Operand) -> Result<Lts, Halt> {
+    pub(super) fn evidence(&mut self, root: Operand) -> Result<Lts, Abort> {
         let (mut todo, mut seen, mut transitions) = (vec![root], FxHashSet::default(), Vec::new());
         while let Some(operand) = todo.pop() {
             if let Operand::Variable(variable) = operand
@@ -92,7 +92,7 @@ impl Solver<'_> {
     }
 
     /// The operands that give a solved variable its value: one that decides it, or else all.
-    fn grounds(&mut self, variable: Variable) -> Result<Grounds, Halt> {
+    fn grounds(&mut self, variable: Variable) -> Result<Grounds, Abort> {
         let (value, block) = (self.value(Operand::Variable(variable))?, self.block(variable));
         if let Block::Linear { wins, .. } = self.equations.blocks[block as usize]
             && wins == value
@@ -119,7 +119,7 @@ impl Solver<'_> {
 
     /// Gives reasons to the variables on a short path by which `start` wins its linear block. A search without a
     /// `limit` keeps to variables that are known to win.
-    fn find_path(&mut self, start: Variable, wins: bool, limit: usize) -> Result<bool, Halt> {
+    fn find_path(&mut self, start: Variable, wins: bool, limit: usize) -> Result<bool, Abort> {
         let mut graph = Explored { variables: vec![start], operands: Vec::new() };
         let mut positions = FxHashMap::from_iter([(start, 0)]);
         while let Some(&variable) =

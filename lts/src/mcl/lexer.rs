@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
-use super::{Fault, Span, fault};
+use common::{Diagnostic, FileId, Span};
+
+use super::error;
 
 /// Longer ones come before their prefixes.
 const SYMBOLS: [&str; 33] = [
@@ -64,22 +66,22 @@ impl Display for Word {
 }
 
 /// The tokens of `text`, without [`Word::End`].
-pub(super) fn tokens(text: &str, file: usize) -> Result<Vec<Token>, Fault> {
+pub(super) fn tokens(text: &str, file: FileId) -> Result<Vec<Token>, Diagnostic> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
-        let span = |length| Span { file, start, end: start + length };
+        let span = |length| Span { file, start: start as u32, end: (start + length) as u32 };
         let length = if let Some(comment) = rest.strip_prefix("(*") {
             comment
                 .find("*)")
-                .map_or_else(|| fault(span(2), "this comment has no `*)`"), |end| Ok(end + 4))?
+                .map_or_else(|| error(span(2), "this comment has no `*)`"), |end| Ok(end + 4))?
         } else if rest
             .strip_prefix("--")
             .is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_digit() || c == '('))
         {
             rest.find('\n').unwrap_or(rest.len())
         } else {
-            let (word, length) = word(rest, first).or_else(|why| fault(span(first.len_utf8()), why))?;
+            let (word, length) = word(rest, first).or_else(|why| error(span(first.len_utf8()), why))?;
             tokens.push(Token { word, span: span(length) });
             length
         };

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use common::{Diagnostic, FileId, Span};
+
 use super::lexer::{Token, Word, tokens};
-use super::{Fault, Span, fault};
+use super::{Loader, error};
 
 /// The macros that every formula can use.
 const BUILT_IN: &str = include_str!("library.mcl");
@@ -23,28 +25,28 @@ struct Macro {
 }
 
 struct Expander<'a> {
-    library: &'a mut dyn FnMut(&str) -> Result<String, String>,
+    library: &'a mut Loader<'a>,
     /// By name and number of parameters.
     macros: BTreeMap<(String, usize), Rc<Macro>>,
     included: BTreeSet<String>,
-    files: usize,
     calls: usize,
     produced: usize,
 }
 
 /// The tokens of the formula in `text`, with [`Word::End`].
-pub(super) fn expand(
+pub(super) fn expand<'a>(
+    file: FileId,
     text: &str,
-    library: &mut dyn FnMut(&str) -> Result<String, String>,
-) -> Result<Vec<Token>, Fault> {
+    library: &'a mut Loader<'a>,
+) -> Result<Vec<Token>, Diagnostic> {
     let (macros, included) = Default::default();
-    let mut expander = Expander { library, macros, included, files: 0, calls: 0, produced: 0 };
-    expander.definitions(&tokens(BUILT_IN, 0)?, true, 0)?;
-    let own = tokens(text, 0)?;
+    let mut expander = Expander { library, macros, included, calls: 0, produced: 0 };
+    expander.definitions(&tokens(BUILT_IN, file)?, true, 0)?;
+    let own = tokens(text, file)?;
     let formula = expander.definitions(&own, false, 0)?;
     let mut expanded = expander.replace(&formula, 0)?;
     let end = own.last().map_or(0, |last| last.span.end);
-    expanded.push(Token { word: Word::End, span: Span { file: 0, start: end, end } });
+    expanded.push(Token { word: Word::End, span: Span { file, start: end, end } });
     Ok(expanded)
 }
 
@@ -55,7 +57,7 @@ impl Expander<'_> {
         mut rest: &[Token],
         is_built_in: bool,
         depth: usize,
-    ) -> Result<Vec<Token>, Fault> {
+    ) -> Result<Vec<Token>, Diagnostic> {
         let mut others = Vec::new();
         while let Some((first, after)) = rest.split_first() {
             rest = after;
@@ -66,7 +68,7 @@ impl Expander<'_> {
             let closer = format!("end_{kind}");
             let end =
                 rest.iter().position(|it| it.is(&closer) || it.is(kind)).filter(|at| rest[*at].is(&closer));
-            let Some(end) = end else { return fault(first.span, format!("this {kind} has no `{closer}`")) };
+            let Some(end) = end else { return error(first.span, format!("this {kind} has no `{closer}`")) };
             match kind {
                 "macro" => self.define(first.span, &rest[..end], is_built_in)?,
                 _ => {
@@ -80,50 +82,47 @@ impl Expander<'_> {
         Ok(others)
     }
 
-    fn define(&mut self, at: Span, text: &[Token], is_built_in: bool) -> Result<(), Fault> {
+    fn define(&mut self, at: Span, text: &[Token], is_built_in: bool) -> Result<(), Diagnostic> {
         let heading = text.split_first().and_then(|(name, rest)| Some((name.name()?, arguments(rest)?)));
         let heading = heading.filter(|(_, (parameters, rest))| {
             parameters.iter().all(|it| matches!(it, [one] if one.name().is_some()))
                 && rest.first().is_some_and(|it| it.is("="))
         });
         let Some((name, (parameters, rest))) = heading else {
-            return fault(at, "expected `macro NAME (PARAMETER, ...) = TEXT end_macro`");
+            return error(at, "expected `macro NAME (PARAMETER, ...) = TEXT end_macro`");
         };
         let key = (name.to_owned(), parameters.len());
         let new = Macro { parameters: parameters.concat(), body: rest[1..].to_vec(), is_built_in };
         if self.macros.insert(key, Rc::new(new)).is_some_and(|old| !old.is_built_in) {
-            return fault(text[0].span, format!("the macro `{name}` is defined twice"));
+            return error(text[0].span, format!("the macro `{name}` is defined twice"));
         }
         Ok(())
     }
 
-    fn include(&mut self, at: Span, words: &[Token], depth: usize) -> Result<Vec<Token>, Fault> {
+    fn include(&mut self, at: Span, words: &[Token], depth: usize) -> Result<Vec<Token>, Diagnostic> {
         let name: String = words.iter().map(|it| it.word.to_string().replace(['`', '"'], "")).collect();
-        let span = words.first().zip(words.last()).map_or(at, |(a, b)| Span { end: b.span.end, ..a.span });
+        let span = words.first().zip(words.last()).map_or(at, |(a, b)| a.span.to(b.span));
         if depth > MAX_DEPTH {
-            return fault(span, format!("libraries are nested more than {MAX_DEPTH} deep"));
+            return error(span, format!("libraries are nested more than {MAX_DEPTH} deep"));
         }
         if !self.included.insert(name.clone()) {
             return Ok(Vec::new());
         }
         match (self.library)(&name) {
-            Ok(text) => {
-                self.files += 1;
-                self.definitions(&tokens(&text, self.files)?, false, depth + 1)
-            }
+            Ok((file, text)) => self.definitions(&tokens(&text, file)?, false, depth + 1),
             Err(_) if BUILT_IN_NAMES.contains(&&name[..]) => Ok(Vec::new()),
-            Err(why) => fault(span, why),
+            Err(why) => error(span, why),
         }
     }
 
     /// `rest` with every call of a macro replaced.
-    fn replace(&mut self, mut rest: &[Token], depth: usize) -> Result<Vec<Token>, Fault> {
+    fn replace(&mut self, mut rest: &[Token], depth: usize) -> Result<Vec<Token>, Diagnostic> {
         let mut out = Vec::new();
         while let Some((first, after)) = rest.split_first() {
             self.produced += 1;
             if depth > MAX_DEPTH || self.produced > MAX_TOKENS {
                 let why = format!("the formula passes {MAX_TOKENS} words or {MAX_DEPTH} nested macros");
-                return fault(first.span, why + "; a macro cannot call itself");
+                return error(first.span, why + "; a macro cannot call itself");
             }
             let name = first.name().unwrap_or_default().to_owned();
             let counts: Vec<_> =
@@ -135,7 +134,7 @@ impl Expander<'_> {
             };
             let Some(called) = self.macros.get(&(name.clone(), given.len())).cloned() else {
                 let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
-                return fault(
+                return error(
                     first.span,
                     format!("the macro `{name}` takes {counts} arguments, not {}", given.len()),
                 );

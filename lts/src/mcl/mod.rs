@@ -19,42 +19,24 @@ mod value;
 pub use evidence::Run;
 pub use solver::MAX_VALUES;
 
-use common::Stop;
+use common::{Diagnostic, FileId, Span, Stop};
 
 use self::action::{Action, Parsed};
 use self::equations::Equations;
 use self::solver::Solver;
-use crate::{Limits, Lts, Successors};
+use crate::{Limits, Lts, Successors, codes};
 
-/// A stretch of a formula's text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
-    /// 0 for the formula's own text, and then the libraries that were read, in order.
-    pub file: usize,
-    /// Its first byte.
-    pub start: usize,
-    /// The byte after it.
-    pub end: usize,
+fn error<T>(span: Span, message: impl Into<String>) -> Result<T, Diagnostic> {
+    Err(Diagnostic::new(codes::MCL_FORMULA, span, message))
 }
 
-/// What is wrong with a formula, or doubtful.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Fault {
-    /// Where.
-    pub span: Span,
-    /// What.
-    pub message: String,
-}
-
-fn fault<T>(span: Span, message: impl Into<String>) -> Result<T, Fault> {
-    Err(Fault { span, message: message.into() })
-}
+/// Gives the file and the text of the library of this name, or says why there is none.
+pub type Loader<'a> = dyn FnMut(&str) -> Result<(FileId, String), String> + 'a;
 
 /// What a formula may refer to outside its text.
-pub struct Surroundings<'a> {
-    /// The text of the library file of this name, or why there is none.
-    pub library: &'a mut dyn FnMut(&str) -> Result<String, String>,
+pub struct Context<'a> {
+    /// Loads the libraries that it names.
+    pub library: &'a mut Loader<'a>,
     /// Whether the system has a literal of this name, which then needs no quotes.
     pub is_literal: &'a dyn Fn(&str) -> bool,
 }
@@ -66,25 +48,25 @@ pub struct Formula {
     /// Where it starts, after any macros.
     pub span: Span,
     /// What may not mean what it seems to.
-    pub warnings: Vec<Fault>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// Why a check has no answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Halt {
+pub enum Abort {
     /// It ended early.
     Stopped(Stop),
     /// Its parameters took more than [`MAX_VALUES`] combinations of values.
     Diverged,
     /// An expression has no value.
-    Undefined(Fault),
+    Undefined(Diagnostic),
 }
 
 /// What a check concludes.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     /// Whether the formula holds. It is `None` where it does only if the unknown steps are as it would like.
-    pub holds: Result<Option<bool>, Halt>,
+    pub holds: Result<Option<bool>, Abort>,
     /// The witness or counterexample, as far as one run can show it.
     pub run: Run,
     /// All of it, if that was asked for: the part of the system that gives the formula its value.
@@ -97,9 +79,9 @@ pub struct Outcome {
 
 impl Formula {
     /// Reads a formula, with its macros and libraries.
-    pub fn parse(text: &str, surroundings: Surroundings) -> Result<Self, Fault> {
-        let tokens = macros::expand(text, surroundings.library)?;
-        let parsed = parser::parse(&tokens, surroundings.is_literal)?;
+    pub fn parse(file: FileId, text: &str, context: Context) -> Result<Self, Diagnostic> {
+        let tokens = macros::expand(file, text, context.library)?;
+        let parsed = parser::parse(&tokens, context.is_literal)?;
         let (span, equations) =
             (tokens[0].span, Equations::of(&parsed.formula, parsed.slots, tokens[0].span)?);
         Ok(Self { equations, atoms: parsed.atoms, span, warnings: parsed.warnings })

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Span;
+use common::Span;
+
 use super::action::Action;
 use super::value::{Expr, Slot};
 

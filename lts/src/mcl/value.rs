@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::{Fault, Span, fault};
+use common::{Diagnostic, Span};
+
+use super::error;
 
 /// The place of a data variable among the values of all.
 pub(super) type Slot = usize;
@@ -192,17 +194,17 @@ impl Expr {
         }
     }
 
-    pub fn holds(&self, values: &[Value]) -> Result<bool, Fault> {
+    pub fn holds(&self, values: &[Value]) -> Result<bool, Diagnostic> {
         Ok(self.value(values)? == Value::Truth(true))
     }
 
-    pub fn value(&self, values: &[Value]) -> Result<Value, Fault> {
+    pub fn value(&self, values: &[Value]) -> Result<Value, Diagnostic> {
         match self {
             Self::Constant(value) => Ok(value.clone()),
             Self::Variable(slot) => Ok(values[*slot].clone()),
             Self::Narrow(sort, operand, span) => match sort.admit(&operand.value(values)?) {
                 Some(value) => Ok(value),
-                None => fault(*span, format!("this takes a value that is no {}", sort.name())),
+                None => error(*span, format!("this takes a value that is no {}", sort.name())),
             },
             Self::Binary(operator, operands, span) => match (operator, operands[0].value(values)?) {
                 (Operator::And, left @ Value::Truth(false)) | (Operator::Or, left @ Value::Truth(true)) => {
@@ -212,14 +214,14 @@ impl Expr {
                     let right = operands[1].value(values)?;
                     let is_negative = |it: &Value| it.real().is_some_and(|it| it < 0.0);
                     if *operator == Operator::Remainder && (is_negative(&left) || is_negative(&right)) {
-                        return fault(
+                        return error(
                             *span,
                             "`%` has no defined value for a negative operand; `mod` is never negative",
                         );
                     }
                     match operator.apply(left, right) {
                         Some(value) => Ok(value),
-                        None => fault(*span, "this divides by zero, or its value does not fit into 64 bits"),
+                        None => error(*span, "this divides by zero, or its value does not fit into 64 bits"),
                     }
                 }
             },
@@ -263,7 +265,7 @@ impl Operator {
 }
 
 /// Gives variables new values, all computed before any is stored.
-pub(super) fn assign(assignments: &[(Slot, Expr)], values: &mut [Value]) -> Result<(), Fault> {
+pub(super) fn assign(assignments: &[(Slot, Expr)], values: &mut [Value]) -> Result<(), Diagnostic> {
     let new: Result<Vec<_>, _> = assignments.iter().map(|(_, expr)| expr.value(values)).collect();
     assignments.iter().zip(new?).for_each(|((slot, _), value)| values[*slot] = value);
     Ok(())

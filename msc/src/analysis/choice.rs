@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use common::Span;
+
 use super::{Finding, FindingKind, Findings, Severity};
 use crate::chart::reachable;
-use crate::{EventKind, Flow, Scenario, Span};
+use crate::{EventKind, Flow, Scenario};
 
 /// The instances that can act without hearing from another, each with such an event.
 type Initiators = BTreeMap<usize, (Span, String)>;

@@ -15,9 +15,10 @@ use std::collections::HashSet;
 use crate::chart::reachable;
 use crate::flow::{Walk, has_cycle};
 use crate::scenario::MAX_OCCURRENCES;
-use common::Severity;
+use common::diagnostic::Label;
+use common::{Severity, Span};
 
-use crate::{Address, Body, Chart, Document, EventKind, Flow, Interval, Scenario, Span};
+use crate::{Address, Body, Chart, Document, EventKind, Flow, Interval, Scenario};
 
 /// The most paths, and events on them, that one analysis of one chart looks at.
 const MAX_PATHS: usize = 50_000;
@@ -96,7 +97,7 @@ pub struct Finding {
     /// Where it is.
     pub span: Span,
     /// The other events, bounds and nodes that take part, and what each is.
-    pub related: Vec<(Span, String)>,
+    pub related: Vec<Label>,
     /// The chart that was analysed, which may only refer to the one that holds the place.
     pub chart: String,
     /// The charts, alternatives and rounds on the way that shows it.
@@ -132,7 +133,7 @@ impl Finding {
     }
 
     fn with(mut self, related: impl IntoIterator<Item = (Span, String)>) -> Self {
-        self.related.extend(related);
+        self.related.extend(related.into_iter().map(|(span, text)| Label { span, text }));
         self
     }
 }
@@ -147,7 +148,7 @@ struct Findings {
 
 impl Findings {
     fn add(&mut self, finding: Finding, way: &[String]) {
-        let mut related: Vec<_> = finding.related.iter().map(|it| it.0).collect();
+        let mut related: Vec<_> = finding.related.iter().map(|it| it.span).collect();
         related.sort();
         if self.seen.insert((finding.kind, finding.span, related)) {
             self.list.push(Finding { chart: self.chart.clone(), way: way.to_vec(), ..finding });

@@ -1,9 +1,10 @@
 //! Cycles, overtaking and races: where the order that is drawn is not the order that is enforced.
 
+use common::Span;
 use fixedbitset::FixedBitSet;
 
 use super::{Architecture, Finding, FindingKind, Findings};
-use crate::{EventKind, Scenario, Span};
+use crate::{EventKind, Scenario};
 
 /// Whether it matters that a message arrives before this. An action or a timer's start waits for nobody.
 pub fn can_race(kind: &EventKind) -> bool {

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use common::Span;
+
 use super::{Notes, clip, width};
-use crate::{Address, Basic, Bound, Content, Event, EventKind, Item, Span, matching};
+use crate::{Address, Basic, Bound, Content, Event, EventKind, Item, matching};
 
 /// A column is an instance, counted from 1, or a side of the chart's frame.
 pub type Column = usize;

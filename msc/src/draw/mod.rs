@@ -10,7 +10,9 @@ use std::collections::HashMap;
 
 pub use graph::{Arc, Graph, Shape, Vertex};
 
-use crate::{Analysis, Body, Bound, Chart, FindingKind, Span};
+use common::Span;
+
+use crate::{Analysis, Body, Bound, Chart, FindingKind};
 
 /// Something to point out in a picture.
 #[derive(Clone, Debug)]
@@ -34,7 +36,7 @@ impl Notes {
     /// The findings of an analysis, and the implied bounds for `chart`.
     pub fn of(analysis: &Analysis, chart: &Chart) -> Self {
         let marks = analysis.findings.iter().filter(|it| it.kind != FindingKind::Limit).map(|it| Mark {
-            spans: [it.span].into_iter().chain(it.related.iter().map(|it| it.0)).collect(),
+            spans: [it.span].into_iter().chain(it.related.iter().map(|it| it.span)).collect(),
             text: format!("{}: {}", it.kind.name(), it.message),
         });
         let implied = analysis.implied.iter().filter(|it| it.chart == chart.name);

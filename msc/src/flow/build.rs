@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use common::{Diagnostic, Span};
+
 use super::{Constraint, Direction, Ends, Flow, Node, Point, Term, guards};
 use crate::chart::reachable;
 use crate::{
-    Basic, Body, Bound, Chart, Content, Document, Error, ErrorKind, Expression, Item, NodeKind, Operator,
-    Side, Span, Target,
+    Basic, Body, Bound, Chart, Content, Document, Expression, Item, NodeKind, Operator, Side, Target, codes,
 };
 
 pub const MAX_NODES: usize = 20_000;
@@ -16,15 +17,15 @@ const MAX_DEPTH: usize = 200;
 /// The most ways through one `par`.
 const MAX_WAYS: usize = 256;
 
-pub fn too_large(span: Span) -> Error {
+pub fn too_large(span: Span) -> Diagnostic {
     let message = format!(
         "with references and counted loops written out, this has more than {MAX_NODES} branches or {MAX_TERMS} events, \
          or is nested more than {MAX_DEPTH} deep"
     );
-    Error::new(ErrorKind::Structure, span, message)
+    Diagnostic::new(codes::STRUCTURE, span, message)
 }
 
-pub fn build<'a>(document: &'a Document, chart: &'a Chart) -> Result<Flow<'a>, Error> {
+pub fn build<'a>(document: &'a Document, chart: &'a Chart) -> Result<Flow<'a>, Diagnostic> {
     let mut builder = Builder { document, flow: Flow::default(), terms: 0, depth: 0 };
     builder.flow.nodes.push(Node::default());
     let last = builder.chart(chart, 0)?;
@@ -52,7 +53,8 @@ struct Scope<'a> {
 }
 
 /// Appends an operand to a node, and gives the node that comes after it.
-type Operand<'s, 'a> = &'s dyn Fn(&mut Builder<'a>, &mut Scope<'a>, usize, usize) -> Result<usize, Error>;
+type Operand<'s, 'a> =
+    &'s dyn Fn(&mut Builder<'a>, &mut Scope<'a>, usize, usize) -> Result<usize, Diagnostic>;
 
 fn address<T>(it: &T) -> usize {
     std::ptr::from_ref(it).addr()
@@ -76,14 +78,14 @@ impl<'a> Builder<'a> {
         self.flow.points.len() - 1
     }
 
-    fn within_limits(&mut self, span: Span) -> Result<(), Error> {
+    fn within_limits(&mut self, span: Span) -> Result<(), Diagnostic> {
         self.terms += 1;
         let is_small =
             self.flow.nodes.len() <= MAX_NODES && self.terms <= MAX_TERMS && self.depth <= MAX_DEPTH;
         if is_small { Ok(()) } else { Err(too_large(span)) }
     }
 
-    fn chart(&mut self, chart: &'a Chart, from: usize) -> Result<usize, Error> {
+    fn chart(&mut self, chart: &'a Chart, from: usize) -> Result<usize, Diagnostic> {
         if !self.flow.charts.iter().any(|it| std::ptr::eq(*it, chart)) {
             self.flow.charts.push(chart);
         }
@@ -196,7 +198,12 @@ impl<'a> Builder<'a> {
         self.flow.constraints.push(Constraint { ends, window: &bound.window, span: bound.span });
     }
 
-    fn items(&mut self, items: &'a [Item], scope: &mut Scope<'a>, mut at: usize) -> Result<usize, Error> {
+    fn items(
+        &mut self,
+        items: &'a [Item],
+        scope: &mut Scope<'a>,
+        mut at: usize,
+    ) -> Result<usize, Diagnostic> {
         let mut coregions = HashSet::new();
         for item in items {
             let point = scope.points.get(&(address(item), None)).copied().unwrap_or_default();
@@ -250,7 +257,7 @@ impl<'a> Builder<'a> {
         nodes: &'a [crate::Node],
         scope: &mut Scope<'a>,
         from: usize,
-    ) -> Result<Vec<usize>, Error> {
+    ) -> Result<Vec<usize>, Diagnostic> {
         let next = |at: usize| nodes[at].next.iter().copied();
         let live = reachable(nodes.len(), (!nodes.is_empty()).then_some(0), next);
         let bounds = nodes.iter().flat_map(|it| &it.bounds);
@@ -300,12 +307,12 @@ impl<'a> Builder<'a> {
         choice: (Span, Option<Vec<usize>>),
         scope: &mut Scope<'a>,
         at: usize,
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, Diagnostic> {
         match expression {
             Expression::Empty => Ok(at),
             Expression::Chart(name) => {
                 let missing =
-                    || Error::new(ErrorKind::Name, name.span, format!("there is no chart `{name}`"));
+                    || Diagnostic::new(codes::NAME, name.span, format!("there is no chart `{name}`"));
                 let chart = self.document.chart(&name.text).ok_or_else(missing)?;
                 let first = self.node([at]);
                 self.flow.nodes[first].chart = Some(chart.name.clone());
@@ -326,7 +333,7 @@ impl<'a> Builder<'a> {
         choice: (Span, Option<Vec<usize>>),
         scope: &mut Scope<'a>,
         mut at: usize,
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, Diagnostic> {
         let span = choice.0;
         let branch = |this: &mut Self, scope: &mut Scope<'a>, which: usize, from: usize, title: String| {
             this.within_limits(span)?;
@@ -383,10 +390,10 @@ impl<'a> Builder<'a> {
         span: Span,
         scope: &mut Scope<'a>,
         at: usize,
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, Diagnostic> {
         let too_many = || {
-            Error::new(
-                ErrorKind::Structure,
+            Diagnostic::new(
+                codes::STRUCTURE,
                 span,
                 format!("there are more than {MAX_WAYS} ways through this `par`"),
             )
@@ -398,8 +405,8 @@ impl<'a> Builder<'a> {
             self.flow.operands.push(first);
             operand(self, scope, which, first)?;
             if !scope.exits.is_empty() {
-                return Err(Error::new(
-                    ErrorKind::Structure,
+                return Err(Diagnostic::new(
+                    codes::STRUCTURE,
                     span,
                     "sdlv cannot follow an exception out of a `par`",
                 ));

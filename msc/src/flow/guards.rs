@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use common::{Diagnostic, Span};
+
 use super::build::{MAX_NODES, too_large};
 use super::{Flow, Node, Point, Term};
-use crate::{Condition, Error, Span};
+use crate::Condition;
 
 /// The names that were last set, for each set of instances.
 type Settings = BTreeMap<Vec<usize>, Vec<String>>;
@@ -15,7 +17,7 @@ pub fn asks_by_name(condition: &Condition) -> bool {
         && !condition.names.iter().any(|it| it.starts_with('(') || it.eq_ignore_ascii_case("otherwise"))
 }
 
-pub fn refine(mut flow: Flow, span: Span) -> Result<Flow, Error> {
+pub fn refine(mut flow: Flow, span: Span) -> Result<Flow, Diagnostic> {
     if !flow
         .points
         .iter()

@@ -8,10 +8,10 @@ mod paths;
 
 pub(crate) use paths::{Walk, has_cycle};
 
+use common::{Diagnostic, Span};
+
 use crate::chart::reachable;
-use crate::{
-    Chart, Condition, Document, Error, Event, EventKind, Instance, Message, Scenario, Side, Span, Window,
-};
+use crate::{Chart, Condition, Document, Event, EventKind, Instance, Message, Scenario, Side, Window};
 
 /// The graph of a chart. Its first node is the start.
 #[derive(Default)]
@@ -92,7 +92,7 @@ pub(crate) enum Direction {
 
 impl<'a> Flow<'a> {
     /// The graph of `chart`, unless it is too large.
-    pub fn new(document: &'a Document, chart: &'a Chart) -> Result<Self, Error> {
+    pub fn new(document: &'a Document, chart: &'a Chart) -> Result<Self, Diagnostic> {
         build::build(document, chart).and_then(|flow| guards::refine(flow, chart.span))
     }
 

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use common::{Diagnostic, Span};
+
 use super::lexer::{Cursor, Kind};
 use super::merge::{self, Draft, Owners, Statement};
 use super::{bounds, ends_chart, expression, misfit};
 use crate::chart::position;
 use crate::{
-    Address, Basic, Bound, Content, Error, ErrorKind, Event, EventKind, Frame, Instance, Interval, Message,
-    Name, Operator, Span, Time, Window,
+    Address, Basic, Bound, Content, Event, EventKind, Frame, Instance, Interval, Message, Name, Operator,
+    Time, Window, codes,
 };
 
 const OPERATORS: [&str; 6] = ["alt", "par", "seq", "opt", "exc", "loop"];
@@ -17,7 +19,7 @@ const OPERATORS: [&str; 6] = ["alt", "par", "seq", "opt", "exc", "loop"];
 const CONTROL: [&str; 4] = ["method", "endmethod", "suspension", "endsuspension"];
 
 /// `inst a: process p, b;`
-pub fn declaration(cursor: &mut Cursor, instances: &mut Vec<Instance>) -> Result<(), Error> {
+pub fn declaration(cursor: &mut Cursor, instances: &mut Vec<Instance>) -> Result<(), Diagnostic> {
     cursor.bump();
     loop {
         let Name { text: name, span } = cursor.name("the name of an instance")?;
@@ -84,7 +86,7 @@ impl Reader {
         statements
     }
 
-    fn statement(&mut self, cursor: &mut Cursor, statements: &mut Vec<Statement>) -> Result<(), Error> {
+    fn statement(&mut self, cursor: &mut Cursor, statements: &mut Vec<Statement>) -> Result<(), Diagnostic> {
         if cursor.is_keyword(&["gate", "msg", "timer"]) {
             return cursor.skip_declaration();
         } else if cursor.is_keyword(&["inst"]) {
@@ -130,10 +132,10 @@ impl Reader {
         Ok(())
     }
 
-    fn heading(&mut self, cursor: &mut Cursor, Name { text: name, span }: Name) -> Result<(), Error> {
+    fn heading(&mut self, cursor: &mut Cursor, Name { text: name, span }: Name) -> Result<(), Diagnostic> {
         if name.eq_ignore_ascii_case("all") {
-            return Err(Error::new(
-                ErrorKind::Name,
+            return Err(Diagnostic::new(
+                codes::NAME,
                 span,
                 "`all` stands for all instances, so none can have that name",
             ));
@@ -148,7 +150,7 @@ impl Reader {
         cursor.end().map(drop)
     }
 
-    fn owners(&self, names: &[Name]) -> Result<Owners, Error> {
+    fn owners(&self, names: &[Name]) -> Result<Owners, Diagnostic> {
         let find = |name: &Name| position(self.instances.iter().map(|it| it.name.as_str()), &name.text);
         if names[0].text.eq_ignore_ascii_case("all") && find(&names[0]).is_none() {
             return Ok(Owners::All);
@@ -156,7 +158,7 @@ impl Reader {
         let unknown = |name: &Name| {
             let message =
                 format!("there is no instance `{0}` yet; begin it with `{0}: instance;`", name.text);
-            Error::new(ErrorKind::Name, name.span, message)
+            Diagnostic::new(codes::NAME, name.span, message)
         };
         names
             .iter()
@@ -171,7 +173,7 @@ impl Reader {
         cursor: &mut Cursor,
         owners: Owners,
         statements: &mut Vec<Statement>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Diagnostic> {
         let start = cursor.at;
         let (draft, shared) = if cursor.eat("condition") {
             let parts = (Draft::Condition(expression::condition(cursor)?), shared(cursor)?);
@@ -194,7 +196,7 @@ impl Reader {
         Ok(())
     }
 
-    fn reference(&mut self, cursor: &mut Cursor) -> Result<(Draft, Option<Vec<Name>>), Error> {
+    fn reference(&mut self, cursor: &mut Cursor) -> Result<(Draft, Option<Vec<Name>>), Diagnostic> {
         let start = cursor.at - 1;
         let mut label = self.label.take().map(|it| it.text);
         if cursor.is_ahead(1, ":") {
@@ -217,7 +219,7 @@ impl Reader {
         cursor: &mut Cursor,
         operator: Operator,
         start: usize,
-    ) -> Result<(Draft, Option<Vec<Name>>), Error> {
+    ) -> Result<(Draft, Option<Vec<Name>>), Diagnostic> {
         cursor.expect("begin")?;
         let span = cursor.span_from(start);
         let is_named = cursor.peek().kind == Kind::Word && !cursor.is("shared") && !cursor.is("comment");
@@ -248,7 +250,7 @@ impl Reader {
     }
 
     /// A statement that only one instance can make. Some are no events.
-    fn local(&mut self, cursor: &mut Cursor, instance: usize) -> Result<Option<Event>, Error> {
+    fn local(&mut self, cursor: &mut Cursor, instance: usize) -> Result<Option<Event>, Diagnostic> {
         let span = cursor.peek().span;
         if cursor.eat("label") {
             self.label = Some(cursor.name("the name of the event")?);
@@ -271,7 +273,7 @@ impl Reader {
         cursor.end().map(|_| None)
     }
 
-    fn event(&mut self, cursor: &mut Cursor, instance: usize) -> Result<Event, Error> {
+    fn event(&mut self, cursor: &mut Cursor, instance: usize) -> Result<Event, Diagnostic> {
         let (start, label) = (cursor.at, self.label.take().map(|it| it.text));
         let kind = event_kind(cursor)?;
         let coregion = self.coregions.get(&instance).map(|it| it.0);
@@ -292,7 +294,7 @@ impl Reader {
 }
 
 /// Bounds in a statement of their own belong to what came before.
-fn late_bounds(cursor: &mut Cursor, statements: &mut [Statement]) -> Result<(), Error> {
+fn late_bounds(cursor: &mut Cursor, statements: &mut [Statement]) -> Result<(), Diagnostic> {
     let (span, is_time) = (cursor.peek().span, cursor.is("time"));
     let bounds: &mut Vec<Bound> = match statements.last_mut().map(|it| &mut it.draft) {
         Some(Draft::Event(event)) if is_time => &mut event.bounds,
@@ -303,7 +305,7 @@ fn late_bounds(cursor: &mut Cursor, statements: &mut [Statement]) -> Result<(), 
     cursor.end().map(drop)
 }
 
-fn shared(cursor: &mut Cursor) -> Result<Option<Vec<Name>>, Error> {
+fn shared(cursor: &mut Cursor) -> Result<Option<Vec<Name>>, Diagnostic> {
     if !cursor.eat("shared") {
         return Ok(None);
     }
@@ -311,7 +313,7 @@ fn shared(cursor: &mut Cursor) -> Result<Option<Vec<Name>>, Error> {
     Ok(Some(if is_empty { Vec::new() } else { cursor.names("the name of an instance")? }))
 }
 
-fn event_kind(cursor: &mut Cursor) -> Result<EventKind, Error> {
+fn event_kind(cursor: &mut Cursor) -> Result<EventKind, Diagnostic> {
     let unknown = cursor.expected("an event, such as `out`, `in` or `action`");
     let word = cursor.peek().text.to_lowercase();
     cursor.at += usize::from(cursor.peek().kind == Kind::Word);
@@ -345,14 +347,14 @@ fn event_kind(cursor: &mut Cursor) -> Result<EventKind, Error> {
     })
 }
 
-fn message(cursor: &mut Cursor) -> Result<Message, Error> {
+fn message(cursor: &mut Cursor) -> Result<Message, Diagnostic> {
     let name = cursor.name("a name")?.text;
     let id = cursor.eat(",").then(|| cursor.name("a name or number")).transpose()?.map(|it| it.text);
     Ok(Message { name, id, arguments: cursor.arguments()? })
 }
 
 /// A message with no address crosses the frame of the chart.
-fn address(cursor: &mut Cursor, preposition: &str, missing: &str) -> Result<Address, Error> {
+fn address(cursor: &mut Cursor, preposition: &str, missing: &str) -> Result<Address, Diagnostic> {
     if !cursor.eat(preposition) {
         return Ok(Address::Environment);
     }

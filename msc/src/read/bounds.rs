@@ -1,8 +1,10 @@
 //! Time intervals.
 
+use common::Diagnostic;
+
 use super::lexer::{Cursor, Kind};
 use super::misfit;
-use crate::{Bound, Error, Interval, Limit, Side, Target, Time, Window};
+use crate::{Bound, Interval, Limit, Side, Target, Time, Window};
 
 /// Whether time bounds come next.
 pub fn begin(cursor: &Cursor) -> bool {
@@ -10,7 +12,7 @@ pub fn begin(cursor: &Cursor) -> bool {
 }
 
 /// `time`, `top` or `bottom`, and the list after it.
-pub fn list(cursor: &mut Cursor) -> Result<Vec<Bound>, Error> {
+pub fn list(cursor: &mut Cursor) -> Result<Vec<Bound>, Diagnostic> {
     let own = side(cursor);
     cursor.at += usize::from(own.is_none());
     let mut bounds = Vec::new();
@@ -45,7 +47,7 @@ fn side(cursor: &mut Cursor) -> Option<Side> {
 }
 
 /// Intervals with `+` between them, and whether an `@` makes them absolute.
-pub fn window(cursor: &mut Cursor) -> Result<(Window, bool), Error> {
+pub fn window(cursor: &mut Cursor) -> Result<(Window, bool), Diagnostic> {
     let mut is_absolute = cursor.eat("@");
     let (start, mut intervals) = (cursor.at, Some(Vec::new()));
     loop {

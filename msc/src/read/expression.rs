@@ -1,14 +1,16 @@
 //! Conditions, operators and reference expressions, which basic and high-level charts share.
 
+use common::Diagnostic;
+
 use super::lexer::{Cursor, Kind};
 use super::misfit;
-use crate::{Condition, Error, Expression, Operator};
+use crate::{Condition, Expression, Operator};
 
 /// The words that may follow the name of a condition.
 const AFTER_CONDITION: [&str; 5] = ["shared", "comment", "connect", "seq", "goto"];
 
 /// What follows `condition`. TASTE's names have blanks in them.
-pub fn condition(cursor: &mut Cursor) -> Result<Condition, Error> {
+pub fn condition(cursor: &mut Cursor) -> Result<Condition, Diagnostic> {
     let start = cursor.at - 1;
     let is_name = |cursor: &Cursor, at| {
         cursor.ahead(at).kind == Kind::Word && !AFTER_CONDITION.iter().any(|it| cursor.is_ahead(at, it))
@@ -35,7 +37,7 @@ pub fn condition(cursor: &mut Cursor) -> Result<Condition, Error> {
 }
 
 /// The operator that comes next, with the bounds of a loop.
-pub fn operator(cursor: &mut Cursor) -> Result<Option<Operator>, Error> {
+pub fn operator(cursor: &mut Cursor) -> Result<Option<Operator>, Diagnostic> {
     use Operator::*;
     let start = cursor.at;
     if !cursor.eat("loop") {
@@ -60,11 +62,11 @@ pub fn operator(cursor: &mut Cursor) -> Result<Option<Operator>, Error> {
 }
 
 /// Charts joined by `alt`, `par` and `seq`, which bind ever more tightly.
-pub fn expression(cursor: &mut Cursor) -> Result<Expression, Error> {
+pub fn expression(cursor: &mut Cursor) -> Result<Expression, Diagnostic> {
     joined(cursor, &[("alt", Operator::Alt), ("par", Operator::Par), ("seq", Operator::Seq)])
 }
 
-fn joined(cursor: &mut Cursor, levels: &[(&str, Operator)]) -> Result<Expression, Error> {
+fn joined(cursor: &mut Cursor, levels: &[(&str, Operator)]) -> Result<Expression, Diagnostic> {
     let Some(((word, operator), tighter)) = levels.split_first() else { return operand(cursor) };
     let mut operands = vec![joined(cursor, tighter)?];
     while cursor.eat(word) {
@@ -74,7 +76,7 @@ fn joined(cursor: &mut Cursor, levels: &[(&str, Operator)]) -> Result<Expression
 }
 
 /// A chart, an expression in parentheses, or either after `loop`, `opt` or `exc`.
-pub fn operand(cursor: &mut Cursor) -> Result<Expression, Error> {
+pub fn operand(cursor: &mut Cursor) -> Result<Expression, Diagnostic> {
     if cursor.eat("(") {
         let inner = cursor.nested(expression)?;
         return cursor.expect(")").map(|()| inner);

@@ -1,9 +1,11 @@
 //! High-level charts: with `initial` and `connect` as since 2004, or with `expr` and `seq` as before.
 
+use common::Diagnostic;
+
 use super::lexer::Cursor;
 use super::{add_unnamed, bounds, ends_chart, expression, misfit};
 use crate::chart::position;
-use crate::{Document, Error, ErrorKind, Expression, Name, Node, NodeKind, Operator};
+use crate::{Document, Expression, Name, Node, NodeKind, Operator, codes};
 
 /// Whether the body of a chart is a graph.
 pub fn begins(cursor: &Cursor) -> bool {
@@ -40,14 +42,14 @@ pub fn nodes(cursor: &mut Cursor, document: &mut Document, chart: &str) -> Vec<N
         if labels[..at].contains(&node.label) {
             let what =
                 if node.label.is_empty() { "start".to_owned() } else { format!("node `{}`", node.label) };
-            cursor.errors.push(Error::new(ErrorKind::Name, node.span, format!("there is another {what}")));
+            cursor.errors.push(Diagnostic::new(codes::NAME, node.span, format!("there is another {what}")));
         }
         for name in next {
             match position(labels.iter().map(String::as_str), &name.text) {
                 Some(to) if !node.next.contains(&to) => node.next.push(to),
                 None if is_whole => {
                     let message = format!("there is no node `{}`", name.text);
-                    cursor.errors.push(Error::new(ErrorKind::Name, name.span, message));
+                    cursor.errors.push(Diagnostic::new(codes::NAME, name.span, message));
                 }
                 _ => {}
             }
@@ -57,7 +59,7 @@ pub fn nodes(cursor: &mut Cursor, document: &mut Document, chart: &str) -> Vec<N
     linked.collect()
 }
 
-fn node(cursor: &mut Cursor, document: &mut Document, chart: &str) -> Result<(Node, Vec<Name>), Error> {
+fn node(cursor: &mut Cursor, document: &mut Document, chart: &str) -> Result<(Node, Vec<Name>), Diagnostic> {
     let start = cursor.at;
     if cursor.is_keyword(&["initial", "expr"]) {
         let is_old = cursor.bump().text.eq_ignore_ascii_case("expr");
@@ -103,7 +105,7 @@ fn node(cursor: &mut Cursor, document: &mut Document, chart: &str) -> Result<(No
 }
 
 /// `expr ... endexpr par expr ... endexpr`. Each operand becomes a chart.
-fn parallel(cursor: &mut Cursor, document: &mut Document, name: &str) -> Result<Expression, Error> {
+fn parallel(cursor: &mut Cursor, document: &mut Document, name: &str) -> Result<Expression, Diagnostic> {
     let mut operands = Vec::new();
     loop {
         let name = Name { text: format!("{name}.{}", operands.len() + 1), span: cursor.peek().span };
@@ -119,12 +121,12 @@ fn parallel(cursor: &mut Cursor, document: &mut Document, name: &str) -> Result<
     }
 }
 
-fn successors(cursor: &mut Cursor) -> Result<Vec<Name>, Error> {
+fn successors(cursor: &mut Cursor) -> Result<Vec<Name>, Diagnostic> {
     let leads_on = cursor.eat("seq") || cursor.eat("connect") || cursor.eat("goto");
     if leads_on && !cursor.is(";") { labels(cursor) } else { Ok(Vec::new()) }
 }
 
-fn labels(cursor: &mut Cursor) -> Result<Vec<Name>, Error> {
+fn labels(cursor: &mut Cursor) -> Result<Vec<Name>, Diagnostic> {
     let is_enclosed = cursor.eat("(");
     let mut labels = vec![cursor.name("the label of a node")?];
     while cursor.eat(",") || cursor.eat("alt") {

@@ -1,6 +1,8 @@
 //! Text into tokens, and a cursor over them.
 
-use crate::{Error, ErrorKind, Name, Span};
+use common::{Diagnostic, FileId, Span};
+
+use crate::{Name, codes};
 
 /// The deepest nesting of documents, expressions and references.
 pub const MAX_DEPTH: usize = 64;
@@ -26,14 +28,24 @@ pub fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '.')
 }
 
-/// The tokens, the last of which is the end.
-pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Error> {
-    let (mut tokens, mut start, mut note) = (Vec::new(), 0, "");
+/// The tokens of all files, followed by one of [`Kind::End`].
+pub fn tokens<'a>(files: &[(FileId, &'a str)]) -> Result<Vec<Token<'a>>, Diagnostic> {
+    let mut tokens = Vec::new();
+    for &(file, text) in files {
+        add_tokens(file, text, &mut tokens)?;
+    }
+    let file = files.first().map_or(FileId(0), |&(file, _)| file);
+    let span = tokens.last().map_or(Span { file, start: 0, end: 0 }, |last| last.span.after());
+    tokens.push(Token { kind: Kind::End, text: "", span, note: "" });
+    Ok(tokens)
+}
+
+fn add_tokens<'a>(file: FileId, text: &'a str, tokens: &mut Vec<Token<'a>>) -> Result<(), Diagnostic> {
+    let (mut start, mut note) = (0, "");
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
-        let unclosed = |what| {
-            Error::new(ErrorKind::Syntax, Span { start, end: start + 1 }, format!("this {what} never ends"))
-        };
+        let span = |length| Span { file, start: start as u32, end: (start + length) as u32 };
+        let unclosed = |what| Diagnostic::new(codes::SYNTAX, span(1), format!("this {what} never ends"));
         let (kind, length) = if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{1a}' | '\u{200b}') {
             (None, first.len_utf8())
         } else if let Some(inside) = rest.strip_prefix("/*") {
@@ -48,21 +60,19 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Error> {
             (Some(Kind::Sign), first.len_utf8())
         };
         if let Some(kind) = kind {
-            let span = Span { start, end: start + length };
+            let span = span(length);
             // Values are compared as text, so one that an editor has changed would differ unseen.
             let is_comment = tokens.last().is_some_and(|it: &Token| it.text.eq_ignore_ascii_case("comment"));
             if matches!(first, '‘'..='‟')
                 || !is_comment && rest[..length].contains(char::REPLACEMENT_CHARACTER)
             {
-                return Err(Error::new(ErrorKind::Syntax, span, "this cannot be read for certain"));
+                return Err(Diagnostic::new(codes::SYNTAX, span, "this cannot be read for certain"));
             }
             tokens.push(Token { kind, text: &rest[..length], span, note: std::mem::take(&mut note) });
         }
         start += length;
     }
-    let end = tokens.last().map_or(0, |it| it.span.end);
-    tokens.push(Token { kind: Kind::End, text: "", span: Span { start: end, end }, note });
-    Ok(tokens)
+    Ok(())
 }
 
 /// A doubled quote stands for one.
@@ -86,7 +96,7 @@ fn word_length(text: &str) -> usize {
 pub struct Cursor<'a> {
     tokens: Vec<Token<'a>>,
     pub at: usize,
-    pub errors: Vec<Error>,
+    pub errors: Vec<Diagnostic>,
     pub depth: usize,
 }
 
@@ -132,11 +142,11 @@ impl<'a> Cursor<'a> {
         is_there
     }
 
-    pub fn expect(&mut self, text: &str) -> Result<(), Error> {
+    pub fn expect(&mut self, text: &str) -> Result<(), Diagnostic> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
-    pub fn expected(&self, what: &str) -> Error {
+    pub fn expected(&self, what: &str) -> Diagnostic {
         let token = self.peek();
         let found = match token.kind {
             Kind::End => "the end of the text".to_owned(),
@@ -144,10 +154,10 @@ impl<'a> Cursor<'a> {
                 format!("`{}`", token.text.chars().take(40).flat_map(char::escape_debug).collect::<String>())
             }
         };
-        Error::new(ErrorKind::Syntax, token.span, format!("expected {what}, found {found}"))
+        Diagnostic::new(codes::SYNTAX, token.span, format!("expected {what}, found {found}"))
     }
 
-    pub fn name(&mut self, what: &str) -> Result<Name, Error> {
+    pub fn name(&mut self, what: &str) -> Result<Name, Diagnostic> {
         if self.peek().kind != Kind::Word {
             return Err(self.expected(what));
         }
@@ -156,7 +166,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Names with commas between them.
-    pub fn names(&mut self, what: &str) -> Result<Vec<Name>, Error> {
+    pub fn names(&mut self, what: &str) -> Result<Vec<Name>, Diagnostic> {
         let mut names = vec![self.name(what)?];
         while self.eat(",") {
             names.push(self.name(what)?);
@@ -173,14 +183,15 @@ impl<'a> Cursor<'a> {
     /// From the token at `start` to the last one taken.
     pub fn span_from(&self, start: usize) -> Span {
         let last = self.at.saturating_sub(1).max(start);
-        Span { start: self.tokens[start].span.start, end: self.tokens[last].span.end }
+        self.tokens[start].span.to(self.tokens[last].span)
     }
 
     /// The tokens taken since `start`, with one blank for every gap.
     pub fn text_from(&self, start: usize) -> String {
         let mut text = String::new();
         for at in start..self.at {
-            if at > start && self.tokens[at - 1].span.end < self.tokens[at].span.start {
+            let span = self.tokens[at].span;
+            if at > start && self.tokens[at - 1].span.after() != (Span { end: span.start, ..span }) {
                 text.push(' ');
             }
             text += self.tokens[at].text;
@@ -204,7 +215,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The values in parentheses, if there are any.
-    pub fn arguments(&mut self) -> Result<Vec<String>, Error> {
+    pub fn arguments(&mut self) -> Result<Vec<String>, Diagnostic> {
         let mut arguments = Vec::new();
         if self.eat("(") && !self.eat(")") {
             arguments.push(self.text_until(&[","]));
@@ -217,7 +228,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The comment, if one comes next.
-    pub fn comment(&mut self) -> Result<Option<String>, Error> {
+    pub fn comment(&mut self) -> Result<Option<String>, Diagnostic> {
         if !self.eat("comment") {
             return Ok(None);
         }
@@ -225,20 +236,20 @@ impl<'a> Cursor<'a> {
     }
 
     /// The end of a statement, and its comment.
-    pub fn end(&mut self) -> Result<Option<String>, Error> {
+    pub fn end(&mut self) -> Result<Option<String>, Diagnostic> {
         let comment = self.comment()?;
         self.expect(";").map(|()| comment)
     }
 
     /// Passes over a declaration. Where its `;` is missing, it does not swallow what follows.
-    pub fn skip_declaration(&mut self) -> Result<(), Error> {
+    pub fn skip_declaration(&mut self) -> Result<(), Diagnostic> {
         self.bump();
         self.text_until(&["msc", "mscdocument", "instance", "endmsc"]);
         self.expect(";")
     }
 
     /// Notes an error, and goes on after the statement.
-    pub fn recover(&mut self, result: Result<(), Error>) {
+    pub fn recover(&mut self, result: Result<(), Diagnostic>) {
         if let Err(error) = result {
             self.errors.push(error);
             while !self.is_done() && self.bump().text != ";" {}
@@ -246,10 +257,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Runs `parse` one level deeper. Past the limit, the rest of the text is given up.
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+    pub fn nested<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
         if self.depth >= MAX_DEPTH {
             let message = format!("this is nested more than {MAX_DEPTH} deep");
-            let error = Error::new(ErrorKind::Structure, self.peek().span, message);
+            let error = Diagnostic::new(codes::STRUCTURE, self.peek().span, message);
             self.at = self.tokens.len() - 1;
             return Err(error);
         }

@@ -5,11 +5,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use common::{Diagnostic, Span};
+
 use super::misfit;
 use crate::chart::position;
-use crate::{
-    Condition, Content, Error, ErrorKind, Event, EventKind, Frame, Instance, Item, Name, Span, matching,
-};
+use crate::{Condition, Content, Event, EventKind, Frame, Instance, Item, Name, codes, matching};
 
 /// The instances that make a statement.
 #[derive(Clone, PartialEq)]
@@ -56,7 +56,7 @@ pub fn merge(
     statements: Vec<Statement>,
     instances: &[Instance],
     interleaves: bool,
-    errors: &mut Vec<Error>,
+    errors: &mut Vec<Diagnostic>,
 ) -> Vec<Item> {
     let (mut wholes, lanes) = join_parts(statements, instances, errors);
     for whole in &mut wholes {
@@ -116,7 +116,7 @@ fn span_of(draft: &Draft) -> Span {
 fn join_parts(
     statements: Vec<Statement>,
     instances: &[Instance],
-    errors: &mut Vec<Error>,
+    errors: &mut Vec<Diagnostic>,
 ) -> (Vec<Whole>, Vec<VecDeque<usize>>) {
     let (mut wholes, mut lanes) = (Vec::<Whole>::new(), vec![VecDeque::new(); instances.len()]);
     let mut seen: HashMap<(String, Vec<usize>), Vec<usize>> = HashMap::new();
@@ -130,8 +130,8 @@ fn join_parts(
             match position(instances.iter().map(|it| it.name.as_str()), &name.text) {
                 Some(at) => covered.push(at),
                 None if name.text.eq_ignore_ascii_case("all") => covered.extend(0..instances.len()),
-                None => errors.push(Error::new(
-                    ErrorKind::Name,
+                None => errors.push(Diagnostic::new(
+                    codes::NAME,
                     name.span,
                     format!("there is no instance `{}`", name.text),
                 )),
@@ -176,7 +176,7 @@ fn interleave(
     wholes: &[Whole],
     mut lanes: Vec<VecDeque<usize>>,
     instances: &[Instance],
-    errors: &mut Vec<Error>,
+    errors: &mut Vec<Diagnostic>,
 ) -> Vec<usize> {
     let event = |at: usize| if let Draft::Event(event) = &wholes[at].draft { Some(event) } else { None };
     let named =

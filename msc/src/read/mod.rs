@@ -8,8 +8,10 @@ pub(crate) mod lexer;
 mod merge;
 mod resolve;
 
+use common::{Diagnostic, FileId, Span};
+
 use self::lexer::{Cursor, Kind};
-use crate::{Body, Chart, Document, Error, ErrorKind, Expression, Name, Node, NodeKind, Operator, Span};
+use crate::{Body, Chart, Document, Expression, Name, Node, NodeKind, Operator, codes};
 
 /// After this many errors, more would say nothing new.
 const MAX_ERRORS: usize = 50;
@@ -18,19 +20,28 @@ const MAX_ERRORS: usize = 50;
 const DECLARATIONS: [&str; 9] =
     ["language", "data", "inst", "msg", "timer", "using", "wildcards", "parenthesis", "text"];
 
-/// The charts in `text`, and its errors. Unless none of those refuses it, the charts are incomplete.
-pub fn read(text: &str) -> (Document, Vec<Error>) {
-    let mut cursor = match lexer::tokens(text) {
+/// The charts in one text. They are incomplete if a diagnostic is an error.
+pub fn read(text: &str) -> (Document, Vec<Diagnostic>) {
+    read_files(&[(FileId(0), text)])
+}
+
+/// Like [`read`], for several files that make up one document.
+pub fn read_files(files: &[(FileId, &str)]) -> (Document, Vec<Diagnostic>) {
+    let mut cursor = match lexer::tokens(files) {
         Ok(tokens) => Cursor::new(tokens),
         Err(error) => return (Document::default(), vec![error]),
     };
     let mut document = Document::default();
     parts(&mut cursor, &mut document);
     let mut errors = cursor.errors;
-    if errors.is_empty() {
+    if errors.is_empty() && document.charts.is_empty() {
+        let file = files.first().map_or(FileId(0), |&(file, _)| file);
+        let start = Span { file, start: 0, end: 0 };
+        errors.push(Diagnostic::new(codes::SYNTAX, start, "there is no chart in this text"));
+    } else if errors.is_empty() {
         resolve::resolve(&mut document, &mut errors);
     }
-    errors.sort_by_key(|it| (!it.refuses(), it.span));
+    errors.sort_by_key(|it| (!it.is_error(), it.span));
     errors.dedup_by_key(|it| it.span);
     errors.truncate(MAX_ERRORS);
     (document, errors)
@@ -57,7 +68,7 @@ fn parts(cursor: &mut Cursor, document: &mut Document) -> Vec<Expression> {
 }
 
 /// ObjectGEODE and TASTE say in a note how the parts of a document compose.
-fn inner_document(cursor: &mut Cursor, document: &mut Document) -> Result<Option<Expression>, Error> {
+fn inner_document(cursor: &mut Cursor, document: &mut Document) -> Result<Option<Expression>, Diagnostic> {
     cursor.bump();
     let name = cursor.name("the name of the document")?;
     document.name.get_or_insert_with(|| name.text.clone());
@@ -98,7 +109,7 @@ fn add_unnamed(document: &mut Document, mut name: Name, nodes: Vec<Node>) -> Exp
     Expression::Chart(name)
 }
 
-fn chart(cursor: &mut Cursor, document: &mut Document) -> Result<Name, Error> {
+fn chart(cursor: &mut Cursor, document: &mut Document) -> Result<Name, Diagnostic> {
     cursor.bump();
     let name = cursor.name("the name of the chart")?;
     cursor.arguments()?;
@@ -137,6 +148,6 @@ fn ends_chart(cursor: &Cursor) -> bool {
     cursor.is_done() || cursor.is_keyword(&["endmsc", "endsubmsc", "msc", "mscdocument", "endmscdocument"])
 }
 
-fn misfit(span: Span, message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Structure, span, message)
+fn misfit(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(codes::STRUCTURE, span, message)
 }

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use common::{Diagnostic, Span};
+
 use super::misfit;
 use crate::chart::{position, reachable};
 use crate::{
-    Address, Basic, Body, Bound, Chart, Content, Document, Error, ErrorKind, Event, EventKind, Frame, Item,
-    Name, Span, Target, matching,
+    Address, Basic, Body, Bound, Chart, Content, Document, Event, EventKind, Frame, Item, Name, Target,
+    codes, matching,
 };
 
-pub fn resolve(document: &mut Document, errors: &mut Vec<Error>) {
-    if document.charts.is_empty() {
-        errors.push(Error::new(ErrorKind::Syntax, Span::default(), "there is no chart in this text"));
-    }
+pub fn resolve(document: &mut Document, errors: &mut Vec<Diagnostic>) {
     spell_instances(document, errors);
     let mut names = HashSet::new();
     for chart in &document.charts {
@@ -50,11 +49,11 @@ pub fn resolve(document: &mut Document, errors: &mut Vec<Error>) {
     ends_of_no_kind(&composed, &known, errors);
 }
 
-fn unknown(span: Span, message: String) -> Error {
-    Error::new(ErrorKind::Name, span, message)
+fn unknown(span: Span, message: String) -> Diagnostic {
+    Diagnostic::new(codes::NAME, span, message)
 }
 
-fn spell_instances(document: &mut Document, errors: &mut Vec<Error>) {
+fn spell_instances(document: &mut Document, errors: &mut Vec<Diagnostic>) {
     let mut everywhere = BTreeSet::new();
     for chart in &document.charts {
         if let Body::Basic(basic) = &chart.body {
@@ -86,7 +85,7 @@ fn spell_instances(document: &mut Document, errors: &mut Vec<Error>) {
                 None if outside.insert(name.clone()) => {
                     let message =
                         format!("no chart has an instance `{name}`, so it counts as the environment");
-                    errors.push(Error::new(ErrorKind::Outside, event.span, message));
+                    errors.push(Diagnostic::new(codes::OUTSIDE, event.span, message));
                 }
                 None => {}
             }
@@ -106,7 +105,7 @@ fn each_event(items: &mut [Item], visit: &mut impl FnMut(&mut Event)) {
     }
 }
 
-fn labels(chart: &Chart, errors: &mut Vec<Error>) {
+fn labels(chart: &Chart, errors: &mut Vec<Diagnostic>) {
     let (mut events, mut frames) = (HashSet::new(), HashSet::new());
     let (mut orders, mut bounds): (Vec<&Name>, Vec<&Bound>) = Default::default();
     match &chart.body {
@@ -152,7 +151,7 @@ fn labels(chart: &Chart, errors: &mut Vec<Error>) {
     }
 }
 
-fn references(document: &Document, errors: &mut Vec<Error>) {
+fn references(document: &Document, errors: &mut Vec<Diagnostic>) {
     let find = |name: &Name| position(document.charts.iter().map(|it| it.name.as_str()), &name.text);
     let uses: Vec<Vec<_>> = document
         .charts
@@ -171,7 +170,7 @@ fn references(document: &Document, errors: &mut Vec<Error>) {
     }
 }
 
-fn after_stop(basic: &Basic, errors: &mut Vec<Error>) {
+fn after_stop(basic: &Basic, errors: &mut Vec<Diagnostic>) {
     let mut has_stopped = vec![false; basic.instances.len()];
     for item in &basic.items {
         if let Item::Event(event) = item
@@ -186,7 +185,7 @@ fn after_stop(basic: &Basic, errors: &mut Vec<Error>) {
 }
 
 /// In a chart that stands alone and has no choices, every message between two instances has both its ends.
-fn single_ends(events: &[(String, Event)], basic: &Basic, errors: &mut Vec<Error>) {
+fn single_ends(events: &[(String, Event)], basic: &Basic, errors: &mut Vec<Diagnostic>) {
     let named: Vec<_> =
         events.iter().map(|(instance, event)| Some((instance.as_str(), &event.kind))).collect();
     for ((_, event), partner) in events.iter().zip(matching::partners(&named)) {
@@ -199,7 +198,7 @@ fn single_ends(events: &[(String, Event)], basic: &Basic, errors: &mut Vec<Error
 }
 
 /// Where charts are composed, the other end may be in any of them, or behind a gate.
-fn ends_of_no_kind(events: &[(String, Event)], known: &HashSet<&str>, errors: &mut Vec<Error>) {
+fn ends_of_no_kind(events: &[(String, Event)], known: &HashSet<&str>, errors: &mut Vec<Diagnostic>) {
     let key = |own: &str, peer: Option<&str>, event: &Event, is_output: bool| {
         let message = event.kind.message()?.0;
         let id = peer.and(message.id.clone());
@@ -225,14 +224,14 @@ fn ends_of_no_kind(events: &[(String, Event)], known: &HashSet<&str>, errors: &m
     }
 }
 
-fn unmatched(event: &Event, peer: &str) -> Error {
+fn unmatched(event: &Event, peer: &str) -> Diagnostic {
     let (verb, cure) = match event.kind {
         EventKind::Output(..) => ("consumes", format!("to lost {peer}")),
         _ => ("sends", format!("from found {peer}")),
     };
     let name = event.kind.message().map(|it| it.0.name.as_str()).unwrap_or_default();
-    Error::new(
-        ErrorKind::Unmatched,
+    Diagnostic::new(
+        codes::UNMATCHED,
         event.span,
         format!("`{peer}` never {verb} this `{name}`; if that is meant, write `{cure}`"),
     )

@@ -6,17 +6,19 @@ mod process;
 
 use std::collections::BTreeMap;
 
+use common::Diagnostic;
+
 use self::automaton::Automaton;
 use self::names::{Ends, Names};
-use crate::{Chart, Document, Error, ErrorKind, EventKind, Flow, Scenario};
+use crate::{Chart, Document, EventKind, Flow, Scenario, codes};
 
 /// SDL/PR for a system that can run all that `chart` allows. `is_keyword` tells the words that SDL reserves.
 pub fn synthesize(
     document: &Document,
     chart: &Chart,
     is_keyword: &dyn Fn(&str) -> bool,
-) -> Result<String, Error> {
-    let refusal = |span, message: &str| Error::new(ErrorKind::Structure, span, message);
+) -> Result<String, Diagnostic> {
+    let refusal = |span, message: &str| Diagnostic::new(codes::STRUCTURE, span, message);
     let too_large =
         || refusal(chart.span, "an instance of this chart has too many events or states for a process");
     let flow = Flow::new(document, chart)?;

@@ -10,7 +10,7 @@ use msc::{Architecture, Document};
 #[track_caller]
 fn read(text: &str) -> Document {
     let (document, errors) = msc::read(text);
-    assert!(!errors.iter().any(msc::Error::refuses), "{errors:?} in\n{text}");
+    assert!(!errors.iter().any(common::Diagnostic::is_error), "{errors:?} in\n{text}");
     document
 }
 

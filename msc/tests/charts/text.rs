@@ -1,7 +1,7 @@
 //! Reading and writing.
 
 use msc::draw::{self, Notes};
-use msc::{Architecture, ErrorKind};
+use msc::{Architecture, codes};
 
 use crate::{Dice, chart, read};
 
@@ -91,27 +91,23 @@ fn nested_documents_compose_as_their_notes_say() {
 #[test]
 fn faults_are_told_where_they_are() {
     for (body, kind, at) in [
-        ("a: out x to b a: in y from b;", ErrorKind::Syntax, "a"),
-        ("a: action 'open;", ErrorKind::Syntax, "'"),
-        ("a>b:x time [1];", ErrorKind::Structure, "[1]"),
-        ("d: stop;", ErrorKind::Name, "d"),
-        ("a: out x to b;", ErrorKind::Unmatched, "out x to b"),
-        ("a: opt begin; a: in x from b; opt end;", ErrorKind::Unmatched, "in x from b"),
-        ("a: action 'x' before nothing;", ErrorKind::Name, "nothing"),
-        ("a: concurrent; a: stop;", ErrorKind::Structure, "concurrent"),
-        ("a: opt begin; b: stop; opt end;", ErrorKind::Structure, "stop"),
-        ("a: opt begin shared b; opt end; b: action 'x';", ErrorKind::Structure, "opt begin"),
-        ("all: loop <3,2> begin; loop end;", ErrorKind::Structure, "loop <3,2>"),
-        ("all: reference m;", ErrorKind::Structure, "m"),
-        ("a: out x to d;", ErrorKind::Outside, "out x to d"),
+        ("a: out x to b a: in y from b;", codes::SYNTAX, "a"),
+        ("a: action 'open;", codes::SYNTAX, "'"),
+        ("a>b:x time [1];", codes::STRUCTURE, "[1]"),
+        ("d: stop;", codes::NAME, "d"),
+        ("a: out x to b;", codes::UNMATCHED, "out x to b"),
+        ("a: opt begin; a: in x from b; opt end;", codes::UNMATCHED, "in x from b"),
+        ("a: action 'x' before nothing;", codes::NAME, "nothing"),
+        ("a: concurrent; a: stop;", codes::STRUCTURE, "concurrent"),
+        ("a: opt begin; b: stop; opt end;", codes::STRUCTURE, "stop"),
+        ("a: opt begin shared b; opt end; b: action 'x';", codes::STRUCTURE, "opt begin"),
+        ("all: loop <3,2> begin; loop end;", codes::STRUCTURE, "loop <3,2>"),
+        ("all: reference m;", codes::STRUCTURE, "m"),
+        ("a: out x to d;", codes::OUTSIDE, "out x to d"),
     ] {
         let text = chart("m", body);
         let errors = msc::read(&text).1;
-        assert_eq!(
-            errors.first().map(|it| (it.kind, &text[it.span.start..it.span.end])),
-            Some((kind, at)),
-            "{body}"
-        );
+        assert_eq!(errors.first().map(|it| (it.code, &text[it.span.range()])), Some((kind, at)), "{body}");
     }
 }
 
@@ -157,7 +153,7 @@ fn damaged_text_never_panics() {
             }
         }
         let (document, errors) = msc::read(&words.concat());
-        if errors.iter().any(msc::Error::refuses) {
+        if errors.iter().any(common::Diagnostic::is_error) {
             continue;
         }
         let (analysis, written) = (msc::analyse(&document, Architecture::Process), document.to_string());

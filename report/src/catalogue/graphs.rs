@@ -1,6 +1,7 @@
 //! The diagnostics and findings of `lts`, `conform`, `testgen`, `test` and `check --mcl`.
 
 use common::{Code, Severity};
+use lts::codes::{AUT, MCL_DOUBT, MCL_FORMULA};
 
 /// Their diagnostics.
 pub const ALL: &[&Code] = &[AUT, MCL_FORMULA, MCL_DOUBT, CONSTRAINT, UNIT, PURPOSE, SUITE];
@@ -13,42 +14,6 @@ pub const FINDINGS: &[(&Code, Severity)] = &[
     (TEST_FAILED, Severity::Error),
     (TEST_INCONCLUSIVE, Severity::Bound),
 ];
-
-/// A file that is not in the Aldebaran format.
-pub const AUT: &Code = &Code {
-    name: "aut",
-    severity: Severity::Error,
-    summary: "An `.aut` file is malformed, or does not fit its header.",
-    explanation: "The first line is `des (FIRST, TRANSITIONS, STATES)`, and each further one is \
-        `(FROM, \"LABEL\", TO)`. States are numbered from 0. A file with fewer transitions than it announces \
-        has probably been cut short.",
-    example: "sdlv lts a.aut --format json\n/* a.aut */\ndes (0, 2, 2)\n(0, \"?coin\", 1)",
-    cure: "Correct the marked line, or write the file again.",
-};
-
-/// A formula that cannot be checked.
-pub const MCL_FORMULA: &Code = &Code {
-    name: "mcl-formula",
-    severity: Severity::Error,
-    summary: "A formula is no valid MCL, or one of its expressions has no value.",
-    explanation: "Names must be declared and types must fit. The variable of a fixed point stands under an even \
-        number of negations. A least and a greatest fixed point depend on each other only as in `< R > @`. \
-        While the formula is checked, a nat must not fall below 0, nor a divisor be 0.",
-    example: "sdlv check spec.pr --mcl a.mcl\n/* a.mcl */\nmu X . not X",
-    cure: "Correct the marked place. `docs/mcl.md` has the language.",
-};
-
-/// A formula that may not mean what it seems to.
-pub const MCL_DOUBT: &Code = &Code {
-    name: "mcl-doubt",
-    severity: Severity::Warning,
-    summary: "A part of a formula probably does not mean what was intended.",
-    explanation: "A pattern that matches no label makes `[ R ] false` true for no good reason. Only signals from \
-        and to the environment are labels, and a pattern must account for all their values. And `mu`, `nu`, \
-        `exists` and `forall` bind more tightly than `and` and `or`.",
-    example: "sdlv check spec.pr --mcl a.mcl\n/* a.mcl */\n[ true* . glow ] false",
-    cure: "Write `{ glow ... }` for a signal with any values. Put the body of a fixed point in parentheses.",
-};
 
 /// Options that may not go together.
 pub const CONSTRAINT: &Code = &Code {

@@ -8,7 +8,7 @@ pub mod search;
 
 use std::path::PathBuf;
 
-use common::{Diagnostic, Sources};
+use common::{Diagnostic, Sources, Span};
 use if_ir::{Model, Place};
 use msc::{Body, Chart, Flow};
 use report::Diagnostics;
@@ -45,7 +45,7 @@ impl Requirements {
             for chart in charts.document.charts.iter().filter(|it| observer::is_property(it)) {
                 let text = observer::write(chart, all.len(), &|| model.as_ref())
                     .map_err(|(span, why)| charts.misfit(span, why))?;
-                let file = charts.reading.sources.file(charts.span(chart.span).file).name();
+                let file = charts.reading.sources.file(chart.span.file).name();
                 all.push((format!("{file} ({} as an observer)", chart.name), text));
             }
         }
@@ -65,7 +65,7 @@ impl Requirements {
             let (document, mut warnings) = (&charts.document, Vec::new());
             warnings.extend(document.charts.iter().filter_map(observer::premise).map(|span| {
                 let message = "only the first occurrence of what follows `When` is judged, as in TASTE";
-                Diagnostic::new(codes::UNCHECKED, charts.span(span), message)
+                Diagnostic::new(codes::UNCHECKED, span, message)
                     .with_help("a formula for `--ltl` can speak of every occurrence")
             }));
             // TASTE puts each property into a document of its own, and checks each by itself.
@@ -107,14 +107,13 @@ impl Requirements {
 
 impl Charts {
     /// The refusal of a chart that does not fit the system.
-    fn misfit(&self, span: msc::Span, message: impl Into<String>) -> Diagnostics {
+    fn misfit(&self, span: Span, message: impl Into<String>) -> Diagnostics {
         let mut reading = self.reading.clone();
-        reading.diagnostics.push(Diagnostic::new(codes::REQUIREMENT, self.span(span), message));
+        reading.diagnostics.push(Diagnostic::new(codes::REQUIREMENT, span, message));
         reading
     }
 
-    fn place(&self, span: msc::Span) -> Place {
-        let span = self.span(span);
+    fn place(&self, span: Span) -> Place {
         let at = self.reading.sources.position(span);
         Place { file: span.file.0, line: at.line, column: at.column }
     }

@@ -4,8 +4,9 @@
 
 use std::collections::BTreeSet;
 
+use common::Span;
 use if_ir::Model;
-use msc::{Address, Basic, Body, Chart, Condition, EventKind, Item, Span};
+use msc::{Address, Basic, Body, Chart, Condition, EventKind, Item};
 
 use super::{is_wildcard, key};
 

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use common::Diagnostic;
+use common::{Diagnostic, Span};
 use if_ir::{Model, Place, SignalId, SignalKind, SortId, Value};
 use msc::{
-    Address, Chart, Distance, EventKind, Flow, Happening, Interval, Message, Occurrence, Scenario, Span,
-    Window,
+    Address, Chart, Distance, EventKind, Flow, Happening, Interval, Message, Occurrence, Scenario, Window,
 };
 use report::catalogue::charts as codes;
 use report::chart::DISCARD;
@@ -242,7 +241,7 @@ impl<'a> Writer<'a> {
                 Vec::from_iter(role.processes().iter().map(|it| self.model.processes[*it].name.as_str()))
                     .join(" or ");
             let message = format!("`{condition}` is no state of {processes}, so it is not checked there");
-            self.warnings.push(Diagnostic::new(codes::UNCHECKED, self.charts.span(condition.span), message));
+            self.warnings.push(Diagnostic::new(codes::UNCHECKED, condition.span, message));
         }
         if states.is_empty() { Act::Free } else { Act::State(states) }
     }

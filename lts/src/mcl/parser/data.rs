@@ -3,11 +3,14 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::rc::Rc;
 
+use common::{Diagnostic, Span};
+
 use super::{Meaning, Parser, Position, Read, Term};
+use crate::codes;
+use crate::mcl::error;
 use crate::mcl::lexer::Word;
 use crate::mcl::syntax::Property;
 use crate::mcl::value::{Expr, Operator, Spelling, Type, Value};
-use crate::mcl::{Fault, Span, fault};
 
 /// The binary operators, from those that bind least. All group to the left.
 ///
@@ -100,7 +103,7 @@ impl Parser<'_> {
         let start = self.peek().span;
         let (expr, sort) = self.data()?;
         if sort.family() != wanted.family() || sort == Type::Real && wanted != Type::Real {
-            return fault(
+            return error(
                 self.since(start),
                 format!("expected a value of type {}, not {}", wanted.name(), sort.name()),
             );
@@ -112,7 +115,7 @@ impl Parser<'_> {
     /// The constant that comes next, if one does.
     pub(super) fn literal(&mut self) -> Read<Option<(Expr, Type)>> {
         match &self.peek().word {
-            Word::Text(text) | Word::Quoted(text) if text.contains('\\') => fault(
+            Word::Text(text) | Word::Quoted(text) if text.contains('\\') => error(
                 self.peek().span,
                 "a backslash in a value is not supported; match the whole label instead",
             ),
@@ -178,8 +181,8 @@ impl Parser<'_> {
             None if ["min", "max", "abs", "succ"].contains(&name) && self.eat("(") => {
                 self.function(name, start)
             }
-            None if self.peek().is("(") => fault(start, format!("there is no macro or fixed point {word}")),
-            None => fault(start, format!("there is no variable {word} here; a string needs quotes")),
+            None if self.peek().is("(") => error(start, format!("there is no macro or fixed point {word}")),
+            None => error(start, format!("there is no variable {word} here; a string needs quotes")),
         }
     }
 
@@ -195,17 +198,17 @@ impl Parser<'_> {
     }
 }
 
-pub(super) fn ambiguity(span: Span, earlier: &str, later: &str) -> Fault {
+pub(super) fn ambiguity(span: Span, earlier: &str, later: &str) -> Diagnostic {
     let message = format!(
         "CADP applies the `{earlier}` before this `{later}`, which is not the usual order; add parentheses"
     );
-    Fault { span, message }
+    Diagnostic::new(codes::MCL_FORMULA, span, message)
 }
 
 fn data(term: Term, span: Span) -> Read<(Expr, Type)> {
     match term {
         Term::Data(expr, sort) => Ok((expr, sort)),
-        Term::State(_) => fault(span, "expected a value, not a formula about states"),
+        Term::State(_) => error(span, "expected a value, not a formula about states"),
     }
 }
 
@@ -213,7 +216,7 @@ pub(super) fn property(term: Term, span: Span) -> Read<Property> {
     match term {
         Term::Data(expr, Type::Bool) => Ok(Property::Holds(expr)),
         Term::Data(_, sort) => {
-            fault(span, format!("expected a formula, not a value of type {}", sort.name()))
+            error(span, format!("expected a formula, not a value of type {}", sort.name()))
         }
         Term::State(property) => Ok(property),
     }
@@ -270,7 +273,7 @@ fn arithmetic(text: &str, [left, right]: [(Term, Span); 2], span: Span) -> Read<
         _ if [ours, theirs] == [Type::Nat; 2] => Type::Nat,
         _ if ours.is_whole() && theirs.is_whole() => Type::Int,
         _ if [ours.family(), theirs.family()] == [Type::Real; 2] => Type::Real,
-        _ => return fault(span, format!("`{text}` does not apply to {} and {}", ours.name(), theirs.name())),
+        _ => return error(span, format!("`{text}` does not apply to {} and {}", ours.name(), theirs.name())),
     };
     let is_real = [ours, theirs].contains(&Type::Real);
     let [a, b] = [a, b].map(|it| if is_real { it.in_real_context() } else { it });

@@ -6,11 +6,13 @@ mod state;
 
 use std::rc::Rc;
 
+use common::{Diagnostic, Span};
+
 use super::action::Action;
+use super::error;
 use super::lexer::{Token, Word};
 use super::syntax::{Assignments, Property};
 use super::value::{Expr, Slot, Type};
-use super::{Fault, Span, fault};
 
 /// How deep formulas may be nested, or operators chained.
 const MAX_DEPTH: usize = 200;
@@ -27,7 +29,7 @@ pub(super) struct Parsed {
     pub slots: usize,
     /// Its strings, regular expressions and patterns.
     pub atoms: Vec<(Span, Action)>,
-    pub warnings: Vec<Fault>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -55,15 +57,15 @@ struct Parser<'a> {
     slots: usize,
     fixed_points: usize,
     atoms: Vec<(Span, Action)>,
-    warnings: Vec<Fault>,
+    warnings: Vec<Diagnostic>,
     /// Where a Boolean operator follows a weaker one, and the refusal if that turns out to be within a value.
-    mixed: Vec<(Position, Fault)>,
+    mixed: Vec<(Position, Diagnostic)>,
 }
 
 /// The index of a token.
 type Position = usize;
 
-type Read<T> = Result<T, Fault>;
+type Read<T> = Result<T, Diagnostic>;
 
 /// `tokens` ends with [`Word::End`].
 pub(super) fn parse(tokens: &[Token], is_literal: &dyn Fn(&str) -> bool) -> Read<Parsed> {
@@ -121,20 +123,19 @@ impl<'a> Parser<'a> {
     }
 
     fn expected<T>(&self, what: &str) -> Read<T> {
-        fault(self.peek().span, format!("expected {what}, not {}", self.peek().word))
+        error(self.peek().span, format!("expected {what}, not {}", self.peek().word))
     }
 
     /// From `first` to the last token that was read, as far as they are in one place.
     fn since(&self, first: Span) -> Span {
-        let last = self.tokens[self.at.clamp(1, self.tokens.len()) - 1].span;
-        if last.file == first.file && last.end > first.end { Span { end: last.end, ..first } } else { first }
+        first.to(self.tokens[self.at.clamp(1, self.tokens.len()) - 1].span)
     }
 
     /// Counts a level, until the [`Self::nested`] around it ends.
     fn descend(&mut self) -> Read<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return fault(self.peek().span, format!("the formula is nested more than {MAX_DEPTH} deep"));
+            return error(self.peek().span, format!("the formula is nested more than {MAX_DEPTH} deep"));
         }
         Ok(())
     }

@@ -3,13 +3,15 @@
 use std::cmp::Ordering::{Greater, Less};
 use std::rc::Rc;
 
+use common::Span;
+
 use super::data::{COMPARISON, LEVELS};
 use super::{Meaning, Parser, Read, Scope};
 use crate::mcl::action::{Action, Offer};
 use crate::mcl::lexer::Word;
 use crate::mcl::syntax::Regular;
 use crate::mcl::value::{Expr, Operator, Spelling, Type, Value};
-use crate::mcl::{Span, fault, regex};
+use crate::mcl::{error, regex};
 
 impl Parser<'_> {
     /// A whole regular formula. The variables that every way through it extracts stay in scope.
@@ -148,7 +150,7 @@ impl Parser<'_> {
                     return self.statement(name, token.span);
                 }
                 "loop" | "case" | "repeat" if !self.peek().is(".") => {
-                    return fault(
+                    return error(
                         token.span,
                         format!(
                             "sdlv has no `{name}` in regular formulas; use `while`, `for`, `if` or a fixed point"
@@ -193,7 +195,7 @@ impl Parser<'_> {
         }
         match &plain[..] {
             _ if !is_plain => {
-                regex::whole_label(&pattern).map(Action::Regex).or_else(|why| fault(self.since(start), why))
+                regex::whole_label(&pattern).map(Action::Regex).or_else(|why| error(self.since(start), why))
             }
             "i" | "tau" => Ok(Action::Hidden),
             _ => Ok(Action::Text(plain)),
@@ -242,7 +244,7 @@ impl Parser<'_> {
         }
         match all.len() {
             1 => Ok(all.remove(0)),
-            _ if self.scope.len() > outer => fault(self.since(start), "alternatives cannot extract a value"),
+            _ if self.scope.len() > outer => error(self.since(start), "alternatives cannot extract a value"),
             _ => Ok(Offer::OneOf(all)),
         }
     }
@@ -322,7 +324,7 @@ impl Parser<'_> {
         let name = self.name()?;
         let sort = self.expect(":").and_then(|()| self.sort())?;
         if !sort.is_whole() {
-            return fault(self.since(span), "`for` counts a nat or an int");
+            return error(self.since(span), "`for` counts a nat or an int");
         }
         let first = self.expect("from").and_then(|()| self.value_of(sort))?;
         let last = self.expect("to").and_then(|()| self.value_of(Type::Int))?;
@@ -339,6 +341,6 @@ impl Parser<'_> {
 fn action(regular: Regular, span: Span) -> Read<Action> {
     match regular {
         Regular::Step(action) => Ok(action),
-        _ => fault(span, "`not`, `and` and `or` apply to single actions, not to sequences"),
+        _ => error(span, "`not`, `and` and `or` apply to single actions, not to sequences"),
     }
 }

@@ -3,12 +3,15 @@
 use std::cmp::Ordering::Equal;
 use std::rc::Rc;
 
+use common::Diagnostic;
+
 use super::data::{self, COMPARISON, LEVELS};
 use super::{Meaning, Parser, Read, Term};
+use crate::codes;
+use crate::mcl::error;
 use crate::mcl::lexer::Token;
 use crate::mcl::syntax::Property;
 use crate::mcl::value::{Expr, Operator, Type};
-use crate::mcl::{Fault, fault};
 
 impl Parser<'_> {
     /// A whole state formula.
@@ -95,7 +98,7 @@ impl Parser<'_> {
                     binder.word,
                     self.peek().word
                 );
-                self.warnings.push(Fault { span: self.peek().span, message });
+                self.warnings.push(Diagnostic::new(codes::MCL_DOUBT, self.peek().span, message));
             }
         }
         data::property(term, self.since(start.span))
@@ -124,7 +127,7 @@ impl Parser<'_> {
             let ends = match sort {
                 Type::Bool if !self.peek().is("among") => [false, true].map(Expr::truth),
                 Type::Bool | Type::Nat | Type::Int => self.range(sort)?,
-                _ => return fault(self.since(start), "a quantifier ranges over bool, nat or int"),
+                _ => return error(self.since(start), "a quantifier ranges over bool, nat or int"),
             };
             for name in names {
                 self.descend()?;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::{Operand, Solver, Variable};
-use crate::mcl::Halt;
+use crate::mcl::Abort;
 use crate::mcl::equations::Block;
 use crate::system::entry;
 
@@ -37,7 +37,7 @@ impl Progress {
 }
 
 impl Solver<'_> {
-    pub fn value(&mut self, operand: Operand) -> Result<bool, Halt> {
+    pub fn value(&mut self, operand: Operand) -> Result<bool, Abort> {
         let variable = match operand {
             Operand::Constant(truth) => return Ok(truth),
             Operand::Variable(variable) => variable,
@@ -58,7 +58,7 @@ impl Solver<'_> {
     }
 
     /// Solves the operands in other blocks. Of those in its own, one with the value `unseen` counts as open.
-    pub fn rest(&mut self, variable: Variable, unseen: Option<bool>) -> Result<Rest, Halt> {
+    pub fn rest(&mut self, variable: Variable, unseen: Option<bool>) -> Result<Rest, Abort> {
         let (decisive, block, mut open) = (self.decisive(variable), self.block(variable), Vec::new());
         for (operand, _) in self.operands(variable)? {
             match operand {
@@ -83,7 +83,7 @@ impl Solver<'_> {
         }
     }
 
-    fn settle(&mut self, variable: Variable) -> Result<Rest, Halt> {
+    fn settle(&mut self, variable: Variable) -> Result<Rest, Abort> {
         let rest = self.rest(variable, None)?;
         if let Rest::Decided(value) = rest {
             self.values[variable as usize] = Some(value);
@@ -97,7 +97,7 @@ impl Solver<'_> {
 
     /// Finds a shortest path, even in a system without end, but forgets all that is not on it. So it serves only a
     /// block's first question, which for the outermost block is the only one.
-    fn breadth_first(&mut self, start: Variable, wins: bool) -> Result<(), Halt> {
+    fn breadth_first(&mut self, start: Variable, wins: bool) -> Result<(), Abort> {
         let (mut found, mut next) = (vec![(start, 0)], 0);
         *self.mark(start) = 1;
         while let Some(&(variable, _)) = found.get(next) {
@@ -126,7 +126,7 @@ impl Solver<'_> {
     }
 
     /// A component that is finished has lost. At the first win, all that are not finished lead to it.
-    fn depth_first(&mut self, start: Variable, wins: bool) -> Result<(), Halt> {
+    fn depth_first(&mut self, start: Variable, wins: bool) -> Result<(), Abort> {
         // Each root is the mark at which a component starts, and whether that has a winning fixed point.
         let (mut open, mut roots) = (Vec::new(), Vec::<(u32, bool)>::new());
         let (mut path, mut pending) = (Vec::<(u32, usize)>::new(), vec![start]);
@@ -168,7 +168,7 @@ impl Solver<'_> {
     }
 
     /// Explores breadth first, and passes each value back along the stored dependencies.
-    fn propagate(&mut self, start: Variable, otherwise: bool) -> Result<(), Halt> {
+    fn propagate(&mut self, start: Variable, otherwise: bool) -> Result<(), Abort> {
         let block = self.block(start);
         let (mut waiting, mut expanded) = self.progress.queues.remove(&block).unwrap_or_default();
         waiting.push_front(start);

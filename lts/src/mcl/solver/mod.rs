@@ -4,15 +4,16 @@ mod blocks;
 
 use std::rc::Rc;
 
+use common::Diagnostic;
 use common::Stop;
 use rustc_hash::FxHashMap;
 
 use self::blocks::Progress;
 pub(super) use self::blocks::Rest;
+use super::Abort;
 use super::action::Parsed;
 use super::equations::{Equations, Id, Node};
 use super::value::{Value, assign};
-use super::{Fault, Halt};
 use crate::system::entry;
 use crate::{Edge, Label, Limits, State, Successors};
 
@@ -54,14 +55,14 @@ pub(super) struct Solver<'a> {
     pub has_met_gap: bool,
 }
 
-impl From<Stop> for Halt {
+impl From<Stop> for Abort {
     fn from(stop: Stop) -> Self {
         Self::Stopped(stop)
     }
 }
 
-impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
+impl From<Diagnostic> for Abort {
+    fn from(fault: Diagnostic) -> Self {
         Self::Undefined(fault)
     }
 }
@@ -92,7 +93,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The formula in the first state.
-    pub fn root(&mut self) -> Result<Operand, Halt> {
+    pub fn root(&mut self) -> Result<Operand, Abort> {
         self.operand(self.equations.root, self.system.initial())
     }
 
@@ -113,7 +114,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The node `id` in `state` with the data of the moment. What only computes needs no variable.
-    fn operand(&mut self, mut id: Id, state: State) -> Result<Operand, Halt> {
+    fn operand(&mut self, mut id: Id, state: State) -> Result<Operand, Abort> {
         loop {
             id = match &self.equations.nodes[id as usize] {
                 Node::Constant(truth) => return Ok(Operand::Constant(*truth)),
@@ -132,14 +133,14 @@ impl<'a> Solver<'a> {
         Ok(Operand::Variable(variable))
     }
 
-    fn combination(&mut self, id: Id) -> Result<u32, Halt> {
+    fn combination(&mut self, id: Id) -> Result<u32, Abort> {
         let live: Vec<_> =
             self.equations.live[id as usize].iter().map(|slot| self.data[*slot].clone()).collect();
         if let Some(number) = if live.is_empty() { Some(&0) } else { self.numbers.get(&live[..]) } {
             return Ok(*number);
         }
         if self.combinations.len() > MAX_VALUES {
-            return Err(Halt::Diverged);
+            return Err(Abort::Diverged);
         }
         let (live, number): (Rc<[Value]>, _) = (live.into(), self.combinations.len() as u32);
         self.combinations.push(live.clone());
@@ -171,7 +172,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The operands of a variable, each with the step that leads to it, up to the first constant that decides.
-    pub fn operands(&mut self, variable: Variable) -> Result<Vec<(Operand, Option<Edge>)>, Halt> {
+    pub fn operands(&mut self, variable: Variable) -> Result<Vec<(Operand, Option<Edge>)>, Abort> {
         let (key, mut all) = (self.keys[variable as usize], Vec::new());
         let (node, state) = (&self.equations.nodes[key.0 as usize], key.1);
         let mut is_decided_by = |operand, edge| {
@@ -225,10 +226,10 @@ impl<'a> Solver<'a> {
 }
 
 /// The values from one end to the other.
-pub(super) fn range(ends: [Value; 2]) -> Result<Vec<Value>, Halt> {
+pub(super) fn range(ends: [Value; 2]) -> Result<Vec<Value>, Abort> {
     match ends {
         [Value::Whole(low), Value::Whole(high)] if high.saturating_sub(low) >= MAX_VALUES as i64 => {
-            Err(Halt::Diverged)
+            Err(Abort::Diverged)
         }
         [Value::Whole(low), Value::Whole(high)] => Ok((low..=high).map(Value::Whole).collect()),
         [low, high] => {

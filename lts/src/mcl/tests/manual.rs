@@ -7,7 +7,7 @@ const SYSTEM: &str = "0 PUT !8 1, 1 a^b$c 2, 2 *x 3, 3 GET !0 4, 4 WAIT !0.5 5";
 /// Why a formula is refused, while it is read or solved.
 fn refusal(text: &str) -> String {
     match parsed(text).map(|_| checked(text, &sketch(SYSTEM, &Labels::exact())).holds) {
-        Err(fault) | Ok(Err(Halt::Undefined(fault))) => fault.message,
+        Err(fault) | Ok(Err(Abort::Undefined(fault))) => fault.message,
         other => panic!("{text}: {other:?}"),
     }
 }

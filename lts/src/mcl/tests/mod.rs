@@ -8,12 +8,12 @@ use super::*;
 use crate::Labels;
 use crate::random::{Dice, sketch};
 
-fn parsed(text: &str) -> Result<Formula, Fault> {
+fn parsed(text: &str) -> Result<Formula, Diagnostic> {
     let mut library = |name: &str| match name {
-        "own.mcl" => Ok("macro TWICE (A) = (A) . (A) end_macro".to_owned()),
+        "own.mcl" => Ok((FileId(1), "macro TWICE (A) = (A) . (A) end_macro".to_owned())),
         _ => Err(format!("no file {name}")),
     };
-    Formula::parse(text, Surroundings { library: &mut library, is_literal: &|name| name == "red" })
+    Formula::parse(FileId(0), text, Context { library: &mut library, is_literal: &|name| name == "red" })
 }
 
 fn checked(text: &str, lts: &Lts) -> Outcome {
@@ -165,8 +165,8 @@ fn faults_are_named_with_their_place() {
         (&"(".repeat(5000), "(", "the formula is nested more than 200 deep"),
     ] {
         let fault = parsed(text).err().unwrap_or_else(|| panic!("{text}"));
-        assert_eq!(&text[fault.span.start..fault.span.end], place, "{text}");
-        assert!(fault.message.starts_with(message), "{text}: {fault}");
+        assert_eq!(&text[fault.span.range()], place, "{text}");
+        assert!(fault.message.starts_with(message), "{text}: {fault:?}");
     }
 }
 
@@ -188,7 +188,7 @@ fn no_damage_to_a_formula_causes_a_panic() {
             Ok(formula) => {
                 _ = formula.check(&mut lts.clone(), true, Limits { max_states: 2000, ..Limits::NONE })
             }
-            Err(fault) => assert!(text.get(fault.span.start..fault.span.end).is_some(), "{text}"),
+            Err(fault) => assert!(text.get(fault.span.range()).is_some(), "{text}"),
         }
     }
 }
@@ -200,7 +200,7 @@ fn a_doubtful_formula_gets_a_warning() {
     let text = "[put | {put ?n:nat} | {put ?b:bool} | {get !7} | \"!get(7)\" | {gte ...}] false";
     let unmatched = parsed(text).unwrap().unmatched(&["?put(1)"], &["!get(0)".to_owned()]);
     assert_eq!(
-        unmatched.iter().map(|it| &text[it.start..it.end]).collect::<Vec<_>>(),
+        unmatched.iter().map(|it| &text[it.range()]).collect::<Vec<_>>(),
         ["put", "{put ?b:bool}", "{gte ...}"]
     );
 }

@@ -180,11 +180,14 @@ fn the_solver_agrees_with_its_twin() {
         let text = format!("let n:nat := 1 in {prefix} {} end let", property(&mut dice, depth, &[]));
         let lts = dice.lts(5, &["a !0", "a !1", "a !2", "b", "b", "i"], &Labels::exact());
         if let Err(fault) = parsed(&text) {
-            assert!(fault.message.contains("alternation-free"), "{text}: {fault}");
+            assert!(fault.message.contains("alternation-free"), "{text}: {fault:?}");
             continue;
         }
         let tree =
-            parser::parse(&macros::expand(&text, &mut |_| Err(String::new())).unwrap(), &|_| false).unwrap();
+            parser::parse(&macros::expand(FileId(0), &text, &mut |_| Err(String::new())).unwrap(), &|_| {
+                false
+            })
+            .unwrap();
         let mut naive = Naive { lts: &lts, tables: BTreeMap::new() };
         let expected = naive.holds(&tree.formula, (0, vec![Value::Whole(0); tree.slots]));
         let outcome = checked(&text, &lts);

@@ -166,6 +166,6 @@ fn parentheses() {
 #[test]
 fn a_formula_that_diverges_meets_the_limit() {
     let lts = sketch("0 a 0", &Labels::exact());
-    assert_eq!(checked("mu X (n:Nat := 0) . <a> X (n + 1)", &lts).holds, Err(Halt::Diverged));
-    assert!(matches!(checked("mu X (n:Nat := 3) . <a> X (n - 1)", &lts).holds, Err(Halt::Undefined(_))));
+    assert_eq!(checked("mu X (n:Nat := 0) . <a> X (n + 1)", &lts).holds, Err(Abort::Diverged));
+    assert!(matches!(checked("mu X (n:Nat := 3) . <a> X (n - 1)", &lts).holds, Err(Abort::Undefined(_))));
 }
