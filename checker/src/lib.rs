@@ -30,7 +30,7 @@ pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
 pub use liveness::{Sequel, examine_graph};
 pub use reached::Reached;
-pub use report::{Coverage, Finding, Growth, NodeShare, PropertyResult, Reductions, Report};
+pub use report::{Coverage, Finding, Growth, Listed, NodeShare, PropertyResult, Reductions, Report};
 pub use search::{
     CHECKPOINT_VERSION, Checkpoints, Order, Peers, Search, Storage, calibrate, check, dismiss, follow,
 };

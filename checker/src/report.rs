@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use common::{Severity, Stop, Verdict};
-use if_ir::{FindingKind, PartId, Place, ProcessId, System};
+use if_ir::{FindingKind, PartId, Place, ProcessId, PropertyKind, System};
 use serde::{Deserialize, Serialize};
 
 use crate::{ChallengeResult, Challenged, Trace};
@@ -36,6 +36,9 @@ pub struct Report {
     pub premises: BTreeMap<Place, String>,
     /// What the search ran, for [`Reached`](crate::Reached), unless its engine does not tell.
     pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
+    /// The result for each scenario of a chart, with its title.
+    #[serde(skip)]
+    pub scenarios: Vec<(String, PropertyResult)>,
     /// The result for each MCL formula, with the name of its file. No search of this crate gives any.
     #[serde(skip)]
     pub formulas: Vec<(String, PropertyResult)>,
@@ -147,7 +150,36 @@ pub struct Growth {
     pub is_growing: bool,
 }
 
+/// A property or a scenario, as a report lists it.
+pub struct Listed<'a> {
+    /// The name that the user has given it.
+    pub name: Option<&'a str>,
+    /// Its kind. A scenario must be reachable.
+    pub kind: PropertyKind,
+    /// Its formula, or the title of the scenario.
+    pub text: &'a str,
+    /// The conclusion about it.
+    pub result: &'a PropertyResult,
+}
+
 impl Report {
+    /// The properties of `system`, which was checked, and then the scenarios.
+    pub fn listed<'a>(&'a self, system: &'a System) -> impl Iterator<Item = Listed<'a>> {
+        let properties = system.properties.list.iter().zip(&self.properties).map(|(it, result)| Listed {
+            name: it.name.as_deref(),
+            kind: it.kind,
+            text: &it.text,
+            result,
+        });
+        let kind = PropertyKind::Reachable;
+        properties.chain(self.scenarios.iter().map(move |(text, result)| Listed {
+            name: None,
+            kind,
+            text,
+            result,
+        }))
+    }
+
     /// The conclusion about the whole system.
     pub fn verdict(&self) -> Verdict {
         let mut results = self.properties.iter().chain(self.formulas.iter().map(|it| &it.1));

@@ -150,12 +150,12 @@ impl Document {
             loop_start: it.trace.loop_start,
             property: None,
         });
-        let properties = system.properties.list.iter().zip(&report.properties).map(|(it, result)| Property {
-            name: it.name.clone(),
+        let properties = report.listed(system).map(|it| Property {
+            name: it.name.map(str::to_owned),
             kind: it.kind.name().to_owned(),
-            formula: it.text.clone(),
-            verdict: result.verdict,
-            witness: result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
+            formula: it.text.to_owned(),
+            verdict: it.result.verdict,
+            witness: it.result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
         });
         let formulas = report.formulas.iter().map(|(name, result)| Property {
             name: None,

@@ -131,9 +131,8 @@ fn steps(checked: Checked, trace: &Trace, cause: Option<&Finding>, in_full: bool
 }
 
 fn properties(checked: Checked, all_traces: bool) -> String {
-    let results = checked.system.properties.list.iter().zip(&checked.report.properties);
-    let rows = results.map(|(property, result)| {
-        let verdict = result.verdict;
+    let rows = checked.report.listed(checked.system).map(|property| {
+        let (result, verdict) = (property.result, property.result.verdict);
         let name = property.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         let reached = result.witness.as_ref().map(|it| format!(" (in {})", counted(it.steps.len(), "step")));
         let what = format!("{name}{} {}{}", property.kind.name(), property.text, reached.unwrap_or_default());
@@ -148,7 +147,7 @@ fn properties(checked: Checked, all_traces: bool) -> String {
     });
     let report = checked.report;
     let is_cut_short = !report.is_exhausted && report.stop.is_none();
-    let is_open = report.properties.iter().any(|it| it.verdict == Verdict::Inconclusive);
+    let is_open = report.listed(checked.system).any(|it| it.result.verdict == Verdict::Inconclusive);
     let advice =
         (is_cut_short && is_open).then(|| "the search ended at the first error; `--all` goes on".to_owned());
     section("Properties", rows.chain(formulas).collect::<String>() + &help(advice))

@@ -74,7 +74,7 @@ pub fn of_searches(searches: &CheckReport) -> String {
         format!("Not listed: {} in other states.", counted(document.unlisted_deadlocks, "more deadlock"))
     });
     findings.extend(remarks.chain(unlisted).map(|it| format!("<p class=\"note\">{it}</p>")));
-    let properties = document.properties.iter().zip(&report.properties).map(|(told, result)| {
+    let properties = document.properties.iter().zip(report.listed(system)).map(|(told, listed)| {
         let name = told.name.as_ref().map(|it| format!("<b>{}</b>: ", escape(it))).unwrap_or_default();
         let heading = format!(
             "{} {name}{} <code>{}</code>",
@@ -84,7 +84,7 @@ pub fn of_searches(searches: &CheckReport) -> String {
         );
         entry(
             &heading,
-            &result.witness.as_ref().map(|it| viewers.add(it, None, None)).unwrap_or_default(),
+            &listed.result.witness.as_ref().map(|it| viewers.add(it, None, None)).unwrap_or_default(),
             false,
         )
     });
