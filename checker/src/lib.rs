@@ -8,6 +8,7 @@ mod challenge;
 mod interpreter;
 mod labelled;
 mod liveness;
+mod pool;
 mod reached;
 mod reduction;
 mod report;

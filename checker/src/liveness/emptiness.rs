@@ -18,16 +18,10 @@ use super::scc::{Component, Sccs};
 use super::space::with_space;
 use crate::{Interpreter, Search};
 
-/// How many nodes count as near the first state.
-const NEAR: usize = if cfg!(test) { 8 } else { 1 << 14 };
-
-/// How many nodes may be spent on a shorter run, unless finding the first one took more.
-const SHORTENING: usize = 1 << 20;
-
 pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim, effort: Effort) -> Outcome {
     let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
     if effort == Effort::Near {
-        let (budget, mut has_bad_prefix) = (NEAR.min(most), false);
+        let (budget, mut has_bad_prefix) = (search.tuning.near_nodes.min(most), false);
         let whole = attempt(interpreter, search, claim, |product| {
             product.stops_at_bad_prefix = false;
             let found = nearest(product, budget);
@@ -44,7 +38,9 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim, e
         found.map(|lasso| (lasso, true))
     });
     let budget = match (&first.run, first.stop) {
-        (Some(_), _) if effort == Effort::Short => SHORTENING.max(2 * size).min(most),
+        (Some(_), _) if effort == Effort::Short => {
+            search.tuning.lasso_shortening_nodes.max(2 * size).min(most)
+        }
         (None, Some(Stop::States | Stop::Memory)) => size.min(most),
         _ => return first,
     };
@@ -66,7 +62,7 @@ fn attempt(
     claim: Claim,
     find: impl FnOnce(&mut Product) -> Result<(Option<Lasso>, bool), Stop>,
 ) -> Outcome {
-    let outcome = with_space(interpreter, search.budget, |space| {
+    let outcome = with_space(interpreter, search, |space| {
         let mut product = Product::new(space, claim);
         let mut outcome = Outcome::default();
         match find(&mut product) {
@@ -116,11 +112,11 @@ fn nearest(product: &mut Product, budget: usize) -> Result<(Option<Lasso>, bool)
 fn accepted(product: &mut Product, border: Option<Node>, most: usize) -> Result<Option<Lasso>, Stop> {
     let is_inside = |link: &Link| border.is_none_or(|border| link.target < border);
     let mut finder = Finder { is_eager: border.is_none(), best: Vec::new(), doubtful: Vec::new() };
-    let mut sccs = Sccs::default();
+    let mut sccs = Sccs::new(&product.space.components.tuning);
     let mut is_done = sccs.run(product, (START, most), is_inside, |_, it| finder.visit(it))?.is_some();
     // Where time could pass and never does, a fair cycle must keep clear of the states in which it could.
     let doubtful = if is_done { Vec::new() } else { std::mem::take(&mut finder.doubtful) };
-    let mut doubted = Sccs::default();
+    let mut doubted = Sccs::new(&product.space.components.tuning);
     let is_doubtful = set_of(&doubtful);
     for &start in &doubtful {
         let admits = |link: &Link| link.marks.has(TIMELESS) && is_doubtful.contains(link.target as usize);

@@ -6,12 +6,10 @@ use common::Stop;
 
 use super::graph::{Graph, Link, Node};
 use super::marks::Marks;
+use crate::Tuning;
 
 const UNSEEN: u32 = 0;
 const DONE: u32 = u32::MAX;
-
-/// Past this many edges that wait to be followed, they are forgotten, and computed again on the way back.
-const MAX_PENDING: usize = if cfg!(test) { 8 } else { 1 << 18 };
 
 /// Strongly connected nodes with at least one edge among them.
 pub(super) struct Component<'a> {
@@ -46,9 +44,14 @@ pub(super) struct Sccs {
     /// Where the pending edges of the last nodes of `path` begin.
     starts: Vec<usize>,
     links: Vec<Link>,
+    most_pending: usize,
 }
 
 impl Sccs {
+    pub fn new(tuning: &Tuning) -> Self {
+        Self { most_pending: tuning.pending_edges, ..Self::default() }
+    }
+
     pub fn has_seen(&self, node: Node) -> bool {
         self.ranks.get(node as usize).is_some_and(|rank| *rank != UNSEEN)
     }
@@ -109,7 +112,7 @@ impl Sccs {
 
     /// Follows the edges to known nodes at once, and keeps the others. Returns whether one closed a cycle.
     fn sort_edges(&mut self, admits: impl Fn(&Link) -> bool) -> bool {
-        if self.pending.len() > MAX_PENDING {
+        if self.pending.len() > self.most_pending {
             self.pending.clear();
             self.starts.clear();
         }

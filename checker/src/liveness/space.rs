@@ -7,7 +7,7 @@ use super::nodes::Nodes;
 use crate::reduction::Sorter;
 use crate::store::{Components, Layout, Packer, Tree};
 use crate::successors::{Expander, Successors, Units};
-use crate::{Interpreter, Slot};
+use crate::{Interpreter, Search, Slot};
 
 /// How many states are expanded from one question to the budget to the next, unless they are slow.
 const POLL_PERIOD: u32 = 256;
@@ -36,10 +36,10 @@ pub(super) struct Space<'a> {
 /// Lends `work` a space whose only node is the first state, with the tag 0.
 pub(super) fn with_space<T>(
     interpreter: &Interpreter,
-    budget: &dyn Budget,
+    search: &Search,
     work: impl FnOnce(Space) -> Result<T, Stop>,
 ) -> Result<T, Stop> {
-    let components = Components::new(interpreter);
+    let components = Components::new(interpreter, search.tuning);
     let tree = Tree::new(interpreter, &components, 1);
     let mut space = Space {
         interpreter,
@@ -52,7 +52,7 @@ pub(super) fn with_space<T>(
         packer: Packer::new(&tree),
         layout: Layout::new(&tree),
         nodes: Nodes::new()?,
-        budget,
+        budget: search.budget,
         transitions: 0,
         until_poll: 0,
         target: Vec::new(),

@@ -16,9 +16,6 @@ use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::Components;
 use crate::{Interpreter, Note, Reductions, Search, Step};
 
-/// How many states of the whole graph may be spent on shorter traces than a reduced graph has given.
-const SHORTENING: usize = if cfg!(test) { 1 << 12 } else { 1_000_000 };
-
 /// The result of a search of the terminal components.
 #[derive(Default)]
 pub(super) struct TerminalFindings {
@@ -38,7 +35,7 @@ pub(super) struct TerminalFindings {
 /// It may lack one only where the environment is shut out: a step that comes sooner can start its burst anew.
 pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Reductions) -> TerminalFindings {
     let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
-    let order = reductions.partial_order.then(|| PartialOrder::new(interpreter)).flatten();
+    let order = reductions.partial_order.then(|| PartialOrder::new(interpreter, &search.tuning)).flatten();
     let symmetry = reductions.symmetry.then(|| Symmetry::new(interpreter)).flatten();
     let mut reduced = Reduced { order: order.as_ref(), symmetry: symmetry.as_ref() };
     let mut examined = examine(interpreter, search, reduced, most);
@@ -50,7 +47,8 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
     }
     let is_reduced = reduced.order.is_some() || reduced.symmetry.is_some();
     if is_reduced && examined.stop.is_none() && !examined.findings.is_empty() {
-        let whole = examine(interpreter, search, Reduced::default(), most.min(SHORTENING));
+        let whole =
+            examine(interpreter, search, Reduced::default(), most.min(search.tuning.stuck_shortening_states));
         if whole.stop.is_none() {
             return whole;
         }
@@ -60,7 +58,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
 
 /// One search, of at `most` so many states.
 fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: usize) -> TerminalFindings {
-    let examined = with_space(interpreter, search.budget, |space| {
+    let examined = with_space(interpreter, search, |space| {
         let (mut graph, mut found) = (StateGraph::new(space, reduced), BTreeMap::<Note, Vec<Node>>::new());
         let visit = |graph: &mut StateGraph, component: Component| {
             if component.is_whole && !component.has_exit {
@@ -72,7 +70,7 @@ fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: u
             }
             ControlFlow::Continue(())
         };
-        let mut sccs = Sccs::default();
+        let mut sccs = Sccs::new(&search.tuning);
         let stop = sccs.run(&mut graph, (START, most), |_| true, visit).unwrap_or_else(Some);
         let findings = graph.ways_into(&found, |node| sccs.has_seen(node), listed(search))?;
         drop(sccs);
@@ -120,7 +118,7 @@ impl StateGraph<'_> {
 
     /// Whether some cycle among the nodes so far has no quiet state.
     fn has_busy_cycle(&mut self) -> Result<bool, Stop> {
-        let mut sccs = Sccs::default();
+        let mut sccs = Sccs::new(&self.space.components.tuning);
         for node in 0..self.size() as Node {
             if sccs
                 .run(self, (node, usize::MAX), |it| it.marks.has(BUSY), |_, _| ControlFlow::Break(()))?

@@ -30,7 +30,13 @@ fn system(text: &str, options: Options, formulas: &[(PropertyKind, &str)]) -> Sy
 }
 
 fn search(plain: bool) -> Search<'static> {
-    Search { plain, all: true, threads: NonZero::<usize>::MIN, ..Search::default() }
+    Search {
+        plain,
+        all: true,
+        threads: NonZero::<usize>::MIN,
+        tuning: crate::Tuning::SMALL,
+        ..Search::default()
+    }
 }
 
 /// A process with two states, which can take `inputs` and do `actions`.

@@ -11,9 +11,6 @@ use crate::store::{Components, EMPTY, MessageId};
 use crate::successors::{Cause, Expander};
 use crate::traffic::{Token, TokenId};
 
-/// A thread's memo is emptied when it has this many entries.
-const MAX_ENTRIES: usize = 1 << 20;
-
 /// A unit without its data.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Role {
@@ -76,7 +73,7 @@ impl<'a> Pruner<'a> {
     /// The steps that are enough in `source`, if that is not all. It depends on no id.
     pub fn choose(&mut self, expander: &mut Expander, source: &[u32]) -> Option<Choice> {
         let (interpreter, components, units) = (self.order.interpreter, self.components, self.known.len());
-        if self.entries > MAX_ENTRIES {
+        if self.entries > components.tuning.memo_entries {
             *self = Self::new(self.order, components);
         }
         for unit in 0..units {

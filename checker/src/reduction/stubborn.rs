@@ -18,9 +18,9 @@ use rustc_hash::FxHashMap;
 use super::forecast::{Forecast, UNBOUNDED};
 use super::pruner::Role;
 use super::visibility::Visibility;
-use crate::Interpreter;
 use crate::successors::Units;
 use crate::traffic::{Endpoint, Token, TokenId, Traffic};
+use crate::{Interpreter, Tuning};
 
 /// The most rules times units for which forecasts are made.
 const MAX_EFFORT: usize = 1 << 24;
@@ -48,7 +48,7 @@ pub(crate) struct PartialOrder<'a> {
 
 impl<'a> PartialOrder<'a> {
     /// `None` where no step can be left out, or the system is too large to tell.
-    pub fn new(interpreter: &'a Interpreter<'a>) -> Option<Self> {
+    pub fn new(interpreter: &'a Interpreter<'a>, tuning: &Tuning) -> Option<Self> {
         let (model, units) = (interpreter.model, interpreter.unit_count());
         if !super::is_plain(interpreter) || !model.invoked().is_empty() {
             return None;
@@ -79,7 +79,8 @@ impl<'a> PartialOrder<'a> {
             *it >= interpreter.slot_count() || interpreter.slots(interpreter.owner(*it)).len() == 1
         };
         let alone = (0..units).filter(is_alone).fold(0, |all: Units, unit| all | 1 << unit);
-        let has_few = (traffic.rules.len() * units) << alone.count_ones().min(24) <= MAX_EFFORT;
+        let has_few =
+            (traffic.rules.len() * units) << alone.count_ones().min(24) <= tuning.subset_forecast_effort;
         let forecast = Forecast::new(model, traffic);
         Some(Self {
             interpreter,

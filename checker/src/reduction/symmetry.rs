@@ -13,9 +13,6 @@ use crate::state::Scalars;
 use crate::store::{Components, EMPTY, Renamer};
 use crate::{Interpreter, Slot};
 
-/// A thread's memo is emptied when it has this many entries.
-const MAX_ENTRIES: usize = 1 << 20;
-
 /// The classes of slots whose instances nothing tells apart.
 pub(crate) struct Symmetry<'a> {
     pub(super) interpreter: &'a Interpreter<'a>,
@@ -140,7 +137,7 @@ impl<'a> Sorter<'a> {
     /// Replaces `vector` with the representative of its orbit. Returns about how many states that stands for.
     pub fn sort(&mut self, vector: &mut [u32]) -> u64 {
         let (symmetry, components) = (self.symmetry, self.components);
-        if self.known_signatures.len() > MAX_ENTRIES {
+        if self.known_signatures.len() > components.tuning.memo_entries {
             self.known_signatures.clear();
         }
         self.signatures.fill(0);

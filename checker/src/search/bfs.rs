@@ -12,16 +12,10 @@ use super::observations::Explored;
 use super::visited::Visited;
 use super::worker::{Block, Chunk, Counters, Mode, Shared, Tally, Worker};
 use super::{Checkpoints, Order, Peers, Search};
+use crate::pool::Pool;
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::{Ancestry, Components, Layout, Packer, Tree};
 use crate::{Interpreter, Report};
-
-/// With this many states, and each time that they have doubled, a reduction must show that it pays.
-const FIRST_REVIEW: u64 = if cfg!(test) { 1 << 8 } else { 1 << 14 };
-
-/// With this many states it is plain which units stay small. The shortcuts take those faster in one field,
-/// but a cluster would lose more by taking them apart for its parcels.
-const FOLDING: u64 = if cfg!(test) { 1 << 9 } else { 1 << 16 };
 
 /// What only the callers in this module choose.
 #[derive(Clone, Copy, Default)]
@@ -40,12 +34,12 @@ pub(super) fn search(
     search: &Search,
     options: Options,
 ) -> (Report, Vec<Refinement>) {
-    let components = Components::new(interpreter);
+    let components = Components::new(interpreter, search.tuning);
     let shared = Shared {
         interpreter,
         components: &components,
         tree: Tree::new(interpreter, &components, 0),
-        partial_order: search.reduce.then(|| PartialOrder::new(interpreter)).flatten(),
+        partial_order: search.reduce.then(|| PartialOrder::new(interpreter, &search.tuning)).flatten(),
         symmetry: search.reduce.then(|| Symmetry::new(interpreter)).flatten(),
     };
     let mode =
@@ -54,7 +48,8 @@ pub(super) fn search(
         search,
         options,
         shared: &shared,
-        stage: Stage { mode, next_review: FIRST_REVIEW, ..Stage::default() },
+        stage: Stage { mode, next_review: search.tuning.first_review_states, ..Stage::default() },
+        pool: Pool::new(search.threads.get() - 1),
         workers: vec![Worker::new(&shared)],
         layout: Layout::new(&shared.tree),
         visited: Visited::default(),
@@ -74,6 +69,7 @@ pub(super) struct Bfs<'a> {
     pub options: Options<'a>,
     pub shared: &'a Shared<'a>,
     pub stage: Stage,
+    pub pool: Pool,
     pub workers: Vec<Worker<'a>>,
     pub layout: Layout,
     pub visited: Visited,
@@ -164,7 +160,7 @@ impl Bfs<'_> {
             if self.options.max_depth == Some(depth) || status.is_enough || !status.is_waiting {
                 break;
             }
-            if status.states >= FOLDING
+            if status.states >= self.search.tuning.folding_states
                 && !std::mem::replace(&mut self.stage.has_folded, true)
                 && !self.stage.mode.prunes
                 && self.exchange.is_none()
@@ -214,7 +210,7 @@ impl Bfs<'_> {
         };
         let words = Vec::from_iter(self.options.peers.is_none_or(|it| it.node() == 0).then_some(word));
         self.exchange = self.options.peers.map(|_| Exchange::new(&initial));
-        self.visited = Visited::of(&words)?;
+        self.visited = Visited::of(self.search, &words)?;
         self.begin_with(words.len() as u64);
         self.frontier.extend((!words.is_empty()).then_some(Block { first: 0, depth: 0, words }));
         Ok(())

@@ -4,16 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use common::{Progress, Stop};
 
+use super::Order;
 use super::bfs::Bfs;
 use super::cluster::first_number;
-use super::worker::{Block, CLAIM, Chunk, Level, Pause, Worker};
-use super::{Order, join, spawn};
-
-/// How many states a thread takes at a time.
-const CHUNK: usize = 256;
-
-/// A level gets one thread for every so many states, since starting one costs as much as expanding those.
-const STATES_PER_THREAD: usize = 1024;
+use super::worker::{Block, Chunk, Level, Pause, Worker, claim};
 
 /// Storing a state that another node has sent takes this much less than expanding one.
 const ARRIVALS_PER_STATE: usize = 8;
@@ -40,11 +34,12 @@ impl<'a> Bfs<'a> {
     /// Picks the chunks of the next round, and returns how many states they have.
     fn choose_chunks(&mut self, depth: u64) -> usize {
         self.chunks.clear();
+        let size = self.search.tuning.chunk_states;
         let blocks = self.frontier.iter().map(|block| block.words.len()).enumerate();
         if self.search.order == Order::BreadthFirst {
             for (block, length) in blocks.take(self.frontier.partition_point(|block| block.depth == depth)) {
-                let chunk = |start| Chunk { block, range: start..length.min(start + CHUNK) };
-                self.chunks.extend((0..length).step_by(CHUNK).map(chunk));
+                let chunk = |start| Chunk { block, range: start..length.min(start + size) };
+                self.chunks.extend((0..length).step_by(size).map(chunk));
             }
         } else {
             let beam =
@@ -55,14 +50,15 @@ impl<'a> Bfs<'a> {
     }
 
     /// Lets as many threads as so many `states` are worth do a `task`, until they are done or the search must stop.
-    fn work(&mut self, states: usize, depth: u64, task: fn(&mut Worker<'a>, &Level) -> Option<Pause>) {
-        let threads = (states / STATES_PER_THREAD).clamp(1, self.search.threads.get());
+    fn work(&mut self, states: usize, depth: u64, task: fn(&mut Worker<'a>, &Level)) {
+        let threads = (states / self.search.tuning.states_per_thread).clamp(1, self.search.threads.get());
         while self.workers.len() < threads {
             self.workers.push_mut(Worker::new(self.shared)).adopt(&self.layout);
         }
         while self.counters.stop.get().is_none() {
             let cluster = self.exchange.as_ref().zip(self.options.peers);
             let level = Level {
+                tuning: &self.search.tuning,
                 budget: self.search.budget,
                 // A checkpoint must hold every successor of the states that it counts as expanded.
                 max_states: self.search.max_states.filter(|_| self.options.checkpoints.is_none()),
@@ -77,16 +73,8 @@ impl<'a> Bfs<'a> {
                 router: cluster.map(|(exchange, peers)| exchange.router(peers, self.shared.components)),
                 remote: self.exchange.as_ref().map(|it| it.remote).unwrap_or_default(),
             };
-            let pause = match &mut self.workers[..threads] {
-                [] => None,
-                [alone] => task(alone, &level),
-                [first, others @ ..] => std::thread::scope(|scope| {
-                    let others: Vec<_> =
-                        others.iter_mut().map(|worker| spawn(scope, || task(worker, &level))).collect();
-                    let own = task(first, &level);
-                    others.into_iter().map(join).fold(own, Option::max)
-                }),
-            };
+            self.pool.for_each(self.workers[..threads].iter_mut(), |worker| task(worker, &level));
+            let pause = self.workers.iter_mut().filter_map(|worker| worker.pause.take()).max();
             self.counters.is_pausing.store(false, Relaxed);
             let mended = match pause.filter(|_| self.counters.stop.get().is_none()) {
                 Some(Pause::Grow(wanted)) => self.grow(wanted),
@@ -150,15 +138,19 @@ impl<'a> Bfs<'a> {
         for worker in &mut self.workers {
             self.explored.observations.merge(std::mem::take(&mut worker.observations));
             for (words, links) in worker.found.drain(..).filter(|(words, _)| !words.is_empty()) {
-                self.frontier.push(Block { first: base + self.ancestry.append(&links), depth, words });
+                self.frontier.push(Block {
+                    first: base + self.ancestry.append(&links, self.search.tuning.ancestry_bytes),
+                    depth,
+                    words,
+                });
             }
         }
     }
 
     fn grow(&mut self, wanted: usize) -> Result<(), Stop> {
         let states = self.counters.states.load(Relaxed) as usize;
-        let least = states + wanted + CLAIM * self.workers.len();
-        self.visited.grow(self.search, (&self.shared.tree, &self.layout), (states, least))?;
+        let least = states + wanted + claim(&self.search.tuning) * self.workers.len();
+        self.visited.grow(self.search, &self.pool, (&self.shared.tree, &self.layout), (states, least))?;
         self.counters.room.store(self.visited.room() - states, Relaxed);
         self.workers.iter_mut().for_each(|worker| worker.room = 0);
         Ok(())
@@ -178,7 +170,7 @@ impl<'a> Bfs<'a> {
         };
         let Some(wider) = wider else { return Ok(()) };
         let convert = |word| wider.convert(tree, &self.layout, word);
-        self.visited.convert(self.search, convert)?;
+        self.visited.convert(self.search, &self.pool, convert)?;
         let found = self.workers.iter_mut().flat_map(|worker| &mut worker.found).map(|(words, _)| words);
         let lists = self.frontier.iter_mut().map(|block| &mut block.words).chain(found);
         lists.flatten().for_each(|word| *word = convert(*word));

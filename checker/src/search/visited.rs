@@ -4,12 +4,8 @@ use common::Stop;
 
 use super::{Search, Storage};
 use crate::Coverage;
+use crate::pool::Pool;
 use crate::store::{Layout, Lossy, Packer, Reader, Table, Tree, Writer, digest};
-
-const FIRST_CAPACITY: usize = 1 << 13;
-
-/// A table with fewer cells than this doubles. A larger one grows by half, so that it stays well filled.
-const LARGE: usize = 1 << 23;
 
 /// A lossy set takes over once the exact one would need this share of the free memory.
 const EXACT_SHARE: u64 = 16;
@@ -26,8 +22,8 @@ pub(super) enum Visited {
 
 impl Visited {
     /// The set of a few states.
-    pub fn of(words: &[u64]) -> Result<Self, Stop> {
-        let table = Table::new(FIRST_CAPACITY).ok_or(Stop::Memory)?;
+    pub fn of(search: &Search, words: &[u64]) -> Result<Self, Stop> {
+        let table = Table::new(search.tuning.first_table_cells).ok_or(Stop::Memory)?;
         words.iter().for_each(|&word| _ = table.insert(word, table.home(word), false));
         Ok(Self::Exact(table))
     }
@@ -49,7 +45,7 @@ impl Visited {
             let lossy = Lossy::new(search.storage, bytes).ok_or(Stop::Memory)?;
             return lossy.restore(reader).map(|()| Self::Lossy(lossy, first)).ok_or(Stop::Checkpoint);
         }
-        let capacity = FIRST_CAPACITY.max(Table::capacity_for(states as usize));
+        let capacity = search.tuning.first_table_cells.max(Table::capacity_for(states as usize));
         admitted(Table::bytes(capacity))?;
         let table = Table::new(capacity).ok_or(Stop::Memory)?;
         let insert = |word| table.insert(word, table.home(word), false);
@@ -79,12 +75,13 @@ impl Visited {
     pub fn grow(
         &mut self,
         search: &Search,
+        pool: &Pool,
         (tree, layout): (&Tree, &Layout),
         (states, least): (usize, usize),
     ) -> Result<(), Stop> {
         let old = self.table().ok_or(Stop::Memory)?;
         let (size, admits) = (old.capacity(), |bytes| search.budget.admits(bytes));
-        let usual = if size < LARGE { 2 * size } else { size / 2 * 3 };
+        let usual = if size < search.tuning.large_table_cells { 2 * size } else { size / 2 * 3 };
         let capacities = [usual, size / 8 * 9].map(|it| it.max(Table::capacity_for(least)));
         if search.storage != Storage::Exact && !admits(EXACT_SHARE * Table::bytes(capacities[0])) {
             // The rest is for the states that wait, and for the byte that each leaves for its trace.
@@ -100,22 +97,27 @@ impl Visited {
             return Ok(());
         }
         let new = capacities.into_iter().filter(|it| admits(Table::bytes(it - size))).find_map(Table::new);
-        self.replace(search, new.ok_or(Stop::Memory)?, |word| word);
+        self.replace(search, pool, new.ok_or(Stop::Memory)?, |word| word);
         Ok(())
     }
 
     /// Gives every state a new word.
-    pub fn convert(&mut self, search: &Search, convert: impl Fn(u64) -> u64 + Sync) -> Result<(), Stop> {
+    pub fn convert(
+        &mut self,
+        search: &Search,
+        pool: &Pool,
+        convert: impl Fn(u64) -> u64 + Sync,
+    ) -> Result<(), Stop> {
         if let Some(capacity) = self.table().map(Table::capacity) {
             let new = search.budget.admits(Table::bytes(capacity)).then(|| Table::new(capacity)).flatten();
-            self.replace(search, new.ok_or(Stop::Memory)?, convert);
+            self.replace(search, pool, new.ok_or(Stop::Memory)?, convert);
         }
         Ok(())
     }
 
-    fn replace(&mut self, search: &Search, new: Table, convert: impl Fn(u64) -> u64 + Sync) {
+    fn replace(&mut self, search: &Search, pool: &Pool, new: Table, convert: impl Fn(u64) -> u64 + Sync) {
         if let Self::Exact(old) = std::mem::take(self) {
-            old.drain_into(&new, search.threads.get(), convert);
+            old.drain_into(&new, pool, search.tuning.moved_cells, convert);
         }
         *self = Self::Exact(new);
     }

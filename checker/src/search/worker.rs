@@ -13,19 +13,15 @@ use super::cluster::{Outbox, Router};
 use super::invariants::StateChecker;
 use super::observations::{Observations, Origin, WitnessEnd};
 use super::visited::Visited;
-use crate::Interpreter;
 use crate::reduction::{PartialOrder, Pruner, Sorter, Symmetry};
 use crate::store::{Components, Layout, Links, Packer, Tree, digest};
 use crate::successors::{Expander, Shortcuts, Successors, Units};
+use crate::{Interpreter, Tuning};
 
-/// How many successors are looked up together.
-const BATCH: usize = 512;
-
-/// How much of the table's room a thread claims at a time.
-pub(super) const CLAIM: usize = 1024;
-
-/// The most states in a block. Finding a state's parent reads the links of its block.
-const BLOCK: usize = 1 << 13;
+/// How much of the table's room a thread claims at a time: enough for a batch, which may run over.
+pub(super) fn claim(tuning: &Tuning) -> usize {
+    2 * tuning.batch_states
+}
 
 /// What stays the same throughout a search.
 pub(super) struct Shared<'a> {
@@ -92,6 +88,7 @@ pub(super) enum Pause {
 
 /// What the threads share while they work through a level.
 pub(super) struct Level<'a> {
+    pub tuning: &'a Tuning,
     pub budget: &'a dyn Budget,
     /// No successor is kept once all nodes together have more states than this.
     pub max_states: Option<u64>,
@@ -148,6 +145,7 @@ pub(super) struct Worker<'a> {
     /// The parcel that it has begun to store.
     packet: Option<usize>,
     pub outbox: Outbox,
+    pub pause: Option<Pause>,
     /// The room that it has claimed.
     pub room: usize,
     /// What it has found but not yet added to the counters.
@@ -177,6 +175,7 @@ impl<'a> Worker<'a> {
             chunk: Chunk::default(),
             packet: None,
             outbox: Outbox::default(),
+            pause: None,
             room: 0,
             states: 0,
             transitions: 0,
@@ -195,23 +194,25 @@ impl<'a> Worker<'a> {
     }
 
     /// Works until the level is done, its outbox is full, or it must pause. It then goes on where it was.
-    pub fn run(&mut self, level: &Level) -> Option<Pause> {
-        while !level.counters.is_pausing.load(Relaxed) && !self.outbox.is_full() {
+    pub fn run(&mut self, level: &Level) {
+        while !level.counters.is_pausing.load(Relaxed) && !self.outbox.is_full(level.tuning) {
             if self.chunk.range.is_empty() {
-                self.chunk = level.chunks.get(level.counters.next_chunk.fetch_add(1, Relaxed))?.clone();
+                let Some(chunk) = level.chunks.get(level.counters.next_chunk.fetch_add(1, Relaxed)) else {
+                    return;
+                };
+                self.chunk = chunk.clone();
             }
             let pause = self.run_batches(level).err();
             self.publish(level, pause);
             if pause.is_some() {
-                return pause;
+                return;
             }
         }
-        None
     }
 
     /// Stores the states that other nodes have sent. After a pause it begins its parcel again, which does no harm.
-    pub fn receive(&mut self, level: &Level) -> Option<Pause> {
-        let (router, counters) = (level.router?, level.counters);
+    pub fn receive(&mut self, level: &Level) {
+        let (Some(router), counters) = (level.router, level.counters) else { return };
         while !counters.is_pausing.load(Relaxed) {
             let packet = self.packet.take().unwrap_or_else(|| counters.next_packet.fetch_add(1, Relaxed));
             if packet >= router.packets() {
@@ -219,7 +220,7 @@ impl<'a> Worker<'a> {
             }
             self.batch.candidates.clear();
             let opened = router.open(packet, |vector, (parent, code)| {
-                if self.batch.candidates.len() >= BATCH {
+                if self.batch.candidates.len() >= level.tuning.batch_states {
                     self.store(level)?;
                     self.batch.candidates.clear();
                 }
@@ -235,10 +236,9 @@ impl<'a> Worker<'a> {
             self.publish(level, pause);
             if pause.is_some() {
                 self.packet = Some(packet);
-                return pause;
+                return;
             }
         }
-        None
     }
 
     /// Works through the chunk, but returns early where a batch may have taken long.
@@ -247,9 +247,9 @@ impl<'a> Worker<'a> {
         // Past the limit of states the level is still searched for errors, so that no race decides the verdict.
         let states = level.counters.states.load(Relaxed) + level.remote.states;
         let is_storing = level.max_states.is_none_or(|most| states <= most);
-        self.shortcuts.take_if(|it| it.is_overgrown());
+        self.shortcuts.take_if(|it| it.is_overgrown(level.tuning.shortcut_steps));
         let mut is_slow = false;
-        while !self.chunk.range.is_empty() && !is_slow && !self.outbox.is_full() {
+        while !self.chunk.range.is_empty() && !is_slow && !self.outbox.is_full(level.tuning) {
             let mut rest = self.chunk.range.clone();
             self.batch.candidates.clear();
             self.saved = Tally::default();
@@ -260,7 +260,7 @@ impl<'a> Worker<'a> {
                     Origin { state: block.first + at as u64, depth: level.depth },
                 )?;
                 is_slow = self.expander.has_interpreted();
-                if is_slow || self.batch.candidates.len() >= BATCH {
+                if is_slow || self.batch.candidates.len() >= level.tuning.batch_states {
                     break;
                 }
             }
@@ -364,12 +364,12 @@ impl<'a> Worker<'a> {
     #[inline(never)]
     fn store(&mut self, level: &Level) -> Result<(), Pause> {
         if self.room < self.batch.candidates.len() {
-            let claim = self.batch.candidates.len().max(CLAIM);
-            let left = level.counters.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(claim));
-            left.or(Err(Pause::Grow(claim)))?;
-            self.room += claim;
+            let wanted = self.batch.candidates.len().max(claim(level.tuning));
+            let left = level.counters.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(wanted));
+            left.or(Err(Pause::Grow(wanted)))?;
+            self.room += wanted;
         }
-        if self.found.last().is_none_or(|(words, _)| words.len() >= BLOCK - 2 * BATCH) {
+        if self.found.last().is_none_or(|(words, _)| words.len() >= level.tuning.block_states) {
             self.found.push(Default::default());
         }
         // In a cluster, the recent words are those that were posted, and perhaps to this node.
@@ -383,7 +383,7 @@ impl<'a> Worker<'a> {
                 let mut spots = self.batch.candidates.iter().map(locate).collect::<Vec<_>>().into_iter();
                 self.batch.candidates.retain(|_| spots.next().is_some_and(|end| lossy.insert(end)));
             }
-            Visited::Nothing => return Err(Pause::Grow(CLAIM)),
+            Visited::Nothing => return Err(Pause::Grow(claim(level.tuning))),
         }
         let (Some((words, links)), new) = (self.found.last_mut(), &self.batch.candidates) else {
             return Ok(());
@@ -402,6 +402,7 @@ impl<'a> Worker<'a> {
             + level.remote.transitions;
         let stop = level.budget.poll(&Progress { states, transitions, depth: level.depth });
         level.counters.record_stop(stop.map_or(Ok(()), Err));
+        self.pause = pause;
         if stop.is_some() || pause.is_some() {
             level.counters.is_pausing.store(true, Relaxed);
         }

@@ -79,12 +79,10 @@ pub(crate) struct Ancestry {
 }
 
 impl Ancestry {
-    const CHUNK: usize = 1 << 20;
-
     /// Numbers the states of `links`, and returns the first of those numbers.
-    pub fn append(&mut self, links: &Links) -> u64 {
-        if self.chunks.last().is_none_or(|chunk| chunk.len() + links.bytes.len() > Self::CHUNK) {
-            self.chunks.push(Vec::with_capacity(Self::CHUNK));
+    pub fn append(&mut self, links: &Links, chunk_bytes: usize) -> u64 {
+        if self.chunks.last().is_none_or(|chunk| chunk.len() + links.bytes.len() > chunk_bytes) {
+            self.chunks.push(Vec::with_capacity(chunk_bytes));
         }
         let (first, chunk) = (self.count + 1, self.chunks.len() - 1);
         self.runs.push((first, chunk as u32, self.chunks[chunk].len() as u32));
@@ -129,7 +127,7 @@ mod tests {
                     links.push(parent, code);
                     expected.push(Some((parent, code)));
                 }
-                prop_assert_eq!(ancestry.append(&links), first);
+                prop_assert_eq!(ancestry.append(&links, 64), first);
             }
             let found: Vec<_> = (0..expected.len() as u64).map(|state| ancestry.link(state)).collect();
             prop_assert_eq!(found, expected);

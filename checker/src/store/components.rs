@@ -2,7 +2,7 @@
 
 use super::interner::Interner;
 use super::{Reader, Writer, decode, encode, version_1};
-use crate::{Globals, Instance, Interpreter, Message, Slot, State};
+use crate::{Globals, Instance, Interpreter, Message, Slot, State, Tuning};
 
 /// The id of an empty slot, port or channel.
 pub(crate) const EMPTY: u32 = 0;
@@ -16,16 +16,19 @@ pub(crate) struct Components {
     queues: Vec<Interner<Box<[MessageId]>>>,
     letters: Interner<Message>,
     globals: Interner<Globals>,
+    /// That of the search, for the memos of these ids.
+    pub tuning: Tuning,
 }
 
 impl Components {
-    pub fn new(interpreter: &Interpreter) -> Self {
+    pub fn new(interpreter: &Interpreter, tuning: Tuning) -> Self {
         let (slots, channels) = (interpreter.slot_count(), interpreter.model.channels.len());
         let components = Self {
             instances: std::iter::repeat_with(Interner::default).take(slots).collect(),
             queues: std::iter::repeat_with(Interner::default).take(slots + channels).collect(),
             letters: Interner::default(),
             globals: Interner::default(),
+            tuning,
         };
         (0..slots).for_each(|slot| _ = components.instance_id(slot, None));
         (0..slots + channels).for_each(|queue| _ = components.queue_id(queue, &[]));

@@ -8,9 +8,6 @@ use super::{Reader, Tree, Writer};
 /// The top bit stays free, so that the table can tell every word from an empty cell.
 const WORD_BITS: u32 = 63;
 
-/// With no more bits than this, a table of the steps of each pair stays in the cache.
-const SMALL_PAIR_BITS: u32 = 13;
-
 /// Two ids with no more bits than this together have few pairs.
 const CHEAP_PAIR_BITS: u32 = 20;
 
@@ -129,7 +126,7 @@ impl Layout {
         };
         let mut has_folded = false;
         loop {
-            let spare = WORD_BITS.checked_sub(cut.iter().map(|node| needs(*node)).sum());
+            let spare = tree.tuning.word_bits.checked_sub(cut.iter().map(|node| needs(*node)).sum());
             let siblings = (1..cut.len()).filter(|&at| tree.parents[cut[at - 1]] == tree.parents[cut[at]]);
             let mut siblings: Vec<usize> = siblings.collect();
             let size = |at: &usize| needs(cut[at - 1]) + needs(cut[*at]);
@@ -150,7 +147,7 @@ impl Layout {
             words().for_each(|word| fresh.iter().for_each(|node| _ = self.id(tree, word, *node)));
         }
         let needed: Vec<u32> = cut.iter().map(|node| needs(*node)).collect();
-        Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed)))
+        Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed, tree.tuning.word_bits)))
     }
 
     /// The same with each pair of ids in one field, where both are at leaves and few. `None` if there is no such pair.
@@ -166,7 +163,7 @@ impl Layout {
             tree.children
                 .get(node.wrapping_sub(tree.leaves))
                 .and_then(|it| it.iter().map(size).sum::<Option<u32>>())
-                .is_some_and(|it| it <= SMALL_PAIR_BITS)
+                .is_some_and(|it| it <= tree.tuning.small_pair_bits)
         };
         let mut cut: Vec<_> = self
             .cut
@@ -205,9 +202,9 @@ impl Layout {
 }
 
 /// The ids that are already many are the likeliest to become more, so they get most of the spare bits.
-fn share_spare_bits(needed: &[u32]) -> Vec<u32> {
+fn share_spare_bits(needed: &[u32], word_bits: u32) -> Vec<u32> {
     let mut widths = needed.to_vec();
-    for _ in needed.iter().sum()..WORD_BITS {
+    for _ in needed.iter().sum()..word_bits {
         let claim = |at: &usize| 64 * (2 * needed[*at] + 1) / (1 + widths[*at] - needed[*at]);
         if let Some(at) = (0..widths.len()).filter(|&at| widths[at] < u32::BITS).max_by_key(claim) {
             widths[at] += 1;

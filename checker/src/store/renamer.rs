@@ -7,9 +7,6 @@ use smallvec::SmallVec;
 use super::{Components, EMPTY};
 use crate::state::Scalars;
 
-/// The memo is emptied when it has this many entries.
-const MAX_ENTRIES: usize = 1 << 20;
-
 /// Positions are those of a state's vector.
 pub(crate) struct Renamer<'a> {
     components: &'a Components,
@@ -30,7 +27,7 @@ impl<'a> Renamer<'a> {
         if id == EMPTY {
             return &[];
         }
-        if self.mentions.len() + self.renamed.len() > MAX_ENTRIES {
+        if self.mentions.len() + self.renamed.len() > self.components.tuning.memo_entries {
             *self = Self::new(self.components);
         }
         self.mentions.entry([at as u32, id]).or_insert_with(|| {

@@ -4,9 +4,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::pages::{HUGE_PAGE, LINE, Pages};
+use crate::pool::Pool;
 
 /// Set in every cell that holds a word.
 const TAKEN: u64 = 1 << 63;
+
+/// How many cells are moved to a new table together, so that they wait for memory only once.
+const DRAIN_BATCH: usize = 512;
 
 pub(crate) struct Table(Pages);
 
@@ -87,17 +91,17 @@ impl Table {
         self.cells().iter().map(|cell| cell.load(Relaxed)).filter(|cell| *cell != 0).map(|cell| cell ^ TAKEN)
     }
 
-    /// Moves every word to `new`, through `convert`. Memory is given back on the way, so that plain growth,
-    /// which fills the new table in order, never needs both tables whole.
-    pub fn drain_into(self, new: &Self, threads: usize, convert: impl Fn(u64) -> u64 + Sync) {
-        let threads = threads.min(self.capacity() / HUGE_PAGE);
+    /// Moves every word to `new`, through `convert`, a `stripe` of cells at a time. Memory is given back on the way,
+    /// so that plain growth, which fills the new table in order, never needs both tables whole.
+    pub fn drain_into(self, new: &Self, pool: &Pool, stripe: usize, convert: impl Fn(u64) -> u64 + Sync) {
+        let threads = (self.capacity() / stripe).clamp(1, pool.threads());
         let next = AtomicUsize::new(0);
-        let work = || {
-            let mut batch = [(0, 0); 512];
-            let starts = std::iter::repeat_with(|| next.fetch_add(HUGE_PAGE, Relaxed));
+        pool.for_each(0..threads, |_| {
+            let mut batch = [(0, 0); DRAIN_BATCH];
+            let starts = std::iter::repeat_with(|| next.fetch_add(stripe, Relaxed));
             for start in starts.take_while(|start| *start < self.capacity()) {
-                let page = start..self.capacity().min(start + HUGE_PAGE);
-                for cells in self.cells()[page.clone()].chunks(batch.len()) {
+                let range = start..self.capacity().min(start + stripe);
+                for cells in self.cells()[range.clone()].chunks(batch.len()) {
                     let mut count = 0;
                     for cell in cells.iter().map(|cell| cell.load(Relaxed)) {
                         batch[count].0 = cell ^ TAKEN;
@@ -115,13 +119,11 @@ impl Table {
                         }
                     }
                 }
-                self.0.release(page);
+                // Part of a page cannot be given back without the cells of other stripes.
+                if stripe.is_multiple_of(HUGE_PAGE) {
+                    self.0.release(range);
+                }
             }
-        };
-        std::thread::scope(|scope| {
-            // Where the system refuses a thread, the others do its share.
-            (1..threads).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
-            work();
         });
     }
 }
@@ -144,7 +146,7 @@ mod tests {
         let expected: BTreeSet<u64> = words().collect();
         assert_eq!(added, expected.len());
         let larger = Table::new(900_000).unwrap();
-        table.drain_into(&larger, 2, |word| word);
+        table.drain_into(&larger, &Pool::new(1), HUGE_PAGE, |word| word);
         assert_eq!(larger.words().count(), expected.len());
         assert_eq!(larger.words().collect::<BTreeSet<_>>(), expected);
     }

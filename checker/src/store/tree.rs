@@ -6,8 +6,8 @@ use if_ir::ProcessId;
 
 use super::interner::Interner;
 use super::{Components, Reader, Writer};
-use crate::Interpreter;
 use crate::traffic::{self, Endpoint};
+use crate::{Interpreter, Tuning};
 
 /// Leaves are the positions of the vector. Every node comes after its children.
 pub(crate) struct Tree {
@@ -15,6 +15,7 @@ pub(crate) struct Tree {
     pub(super) children: Vec<[usize; 2]>,
     pub(super) parents: Vec<usize>,
     pub(super) pairs: Vec<Interner<[u32; 2]>>,
+    pub(super) tuning: Tuning,
 }
 
 impl Tree {
@@ -22,7 +23,8 @@ impl Tree {
     ///
     /// Those who talk to each other have states that go together, so there are few pairs of them.
     pub fn new(interpreter: &Interpreter, components: &Components, extra: usize) -> Self {
-        let (mut tree, model) = (Self::of_leaves(components.width() + extra), interpreter.model);
+        let (mut tree, model) =
+            (Self::of_leaves(components.width() + extra, components.tuning), interpreter.model);
         let mut endpoints = BTreeMap::new();
         for (id, _) in ProcessId::each(&model.processes) {
             let unit = |slot| tree.join([Components::of_instance(slot), components.of_queue(slot)]);
@@ -42,13 +44,13 @@ impl Tree {
     /// A tree that pairs neighbours.
     #[cfg(test)]
     pub fn plain(leaves: usize) -> Self {
-        let mut tree = Self::of_leaves(leaves);
+        let mut tree = Self::of_leaves(leaves, Tuning::DEFAULT);
         tree.balanced((0..leaves).collect());
         tree
     }
 
-    fn of_leaves(leaves: usize) -> Self {
-        Self { leaves, children: Vec::new(), parents: vec![usize::MAX; leaves], pairs: Vec::new() }
+    fn of_leaves(leaves: usize, tuning: Tuning) -> Self {
+        Self { leaves, children: Vec::new(), parents: vec![usize::MAX; leaves], pairs: Vec::new(), tuning }
     }
 
     fn join(&mut self, children: [usize; 2]) -> usize {

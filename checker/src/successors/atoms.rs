@@ -9,9 +9,6 @@ use crate::interpreter::select::LiveInstance;
 use crate::store::{Components, EMPTY};
 use crate::{Globals, Interpreter, Note, Slot, State};
 
-/// The memo of one atom is emptied when it has this many entries.
-const MAX_ENTRIES: usize = 1 << 20;
-
 /// How each atom is looked up.
 pub(super) struct JointAtoms(Vec<Lookup>);
 
@@ -97,7 +94,7 @@ impl Expander<'_> {
                 if let Some(truth) = known.get(&key) {
                     return Ok(*truth);
                 }
-                if known.len() >= MAX_ENTRIES {
+                if known.len() >= self.components.tuning.memo_entries {
                     known.clear();
                 }
                 interpret().inspect(|truth| _ = known.insert(key, *truth))

@@ -4,20 +4,18 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-/// The most cells in all columns of one table.
-const MAX_CELLS: usize = 1 << 24;
-
 /// A column for each key, with a note beside it. A cell has the default value until it is known.
 pub(super) struct Columns<K, N, T> {
     columns: Vec<(Vec<T>, N)>,
     keys: Vec<K>,
     positions: FxHashMap<K, u32>,
-    size: usize,
+    /// How many more cells all columns together may get.
+    room: usize,
 }
 
 impl<K: Copy + Eq + Hash, N: Copy, T: Copy + Default + PartialEq> Columns<K, N, T> {
-    pub fn new() -> Self {
-        Self { columns: Vec::new(), keys: Vec::new(), positions: FxHashMap::default(), size: 0 }
+    pub fn new(room: usize) -> Self {
+        Self { columns: Vec::new(), keys: Vec::new(), positions: FxHashMap::default(), room }
     }
 
     /// The column of `key`. New ones are numbered in order.
@@ -47,8 +45,8 @@ impl<K: Copy + Eq + Hash, N: Copy, T: Copy + Default + PartialEq> Columns<K, N, 
     pub fn set(&mut self, column: u32, id: u32, value: T) -> T {
         let cells = &mut self.columns[column as usize].0;
         let missing = (id as usize + 1).saturating_sub(cells.len());
-        if self.size + missing <= MAX_CELLS {
-            self.size += missing;
+        if missing <= self.room {
+            self.room -= missing;
             cells.resize(cells.len() + missing, T::default());
             cells[id as usize] = value;
         }

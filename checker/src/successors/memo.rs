@@ -18,10 +18,6 @@ use crate::step::Destination;
 use crate::store::{Components, EMPTY, MessageId};
 use crate::{Actor, Interpreter, Log, Note, Slot, State};
 
-/// The memo is emptied when it has this many entries. Where one instance has nearly as many states as the whole
-/// system, it would otherwise take far more room than they do.
-const MAX_ENTRIES: usize = 1 << 19;
-
 /// A reaction with more effects than this is left to the interpreter.
 const MAX_EFFECTS: usize = 64;
 
@@ -232,7 +228,8 @@ impl<'a> Memo<'a> {
     /// Starts afresh if the memo is too large. That voids every span and position but the disciplines' and marks'.
     #[inline]
     pub fn trim(&mut self) {
-        if self.locals.len() + self.moves.len() + self.worlds > MAX_ENTRIES {
+        // Its entries are larger than those of other memos.
+        if self.locals.len() + self.moves.len() + self.worlds > self.components.tuning.memo_entries / 2 {
             let old = std::mem::replace(self, Self::new(self.interpreter, self.components));
             (self.marks, self.disciplines, self.discipline_ids) =
                 (old.marks, old.disciplines, old.discipline_ids);

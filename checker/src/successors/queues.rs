@@ -1,6 +1,7 @@
 //! Memoised operations on ports and channels.
 
 use std::convert::Infallible;
+use std::hash::Hash;
 
 use if_ir::{Pid, Rational, SignalId};
 use rustc_hash::FxHashMap;
@@ -11,9 +12,6 @@ use crate::interpreter::effect::is_same_timer;
 use crate::interpreter::late::Head;
 use crate::interpreter::select::{first_to_take, heads};
 use crate::store::{Components, EMPTY, MessageId};
-
-/// The memo of one queue is emptied when it has this many entries.
-const MAX_ENTRIES: usize = 1 << 22;
 
 /// How an instance treats the signals in its port: all but these are taken in order of arrival.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -94,25 +92,30 @@ impl Plain<'_> {
     }
 }
 
-#[cold]
-fn remember<K: Eq + std::hash::Hash, V: Copy>(
-    table: &mut FxHashMap<K, V>,
-    key: K,
-    compute: impl FnOnce() -> V,
-) -> V {
-    if table.len() >= MAX_ENTRIES {
-        table.clear();
+impl Plain<'_> {
+    #[inline]
+    fn memoised<K: Eq + Hash, V: Copy>(
+        &self,
+        table: &mut FxHashMap<K, V>,
+        key: K,
+        compute: impl FnOnce() -> V,
+    ) -> V {
+        table.get(&key).copied().unwrap_or_else(|| *self.remember(table, key, compute))
     }
-    *table.entry(key).or_insert_with(compute)
-}
 
-#[inline]
-fn memoised<K: Eq + std::hash::Hash, V: Copy>(
-    table: &mut FxHashMap<K, V>,
-    key: K,
-    compute: impl FnOnce() -> V,
-) -> V {
-    table.get(&key).copied().unwrap_or_else(|| remember(table, key, compute))
+    #[cold]
+    fn remember<'t, K: Eq + Hash, V>(
+        &self,
+        table: &'t mut FxHashMap<K, V>,
+        key: K,
+        compute: impl FnOnce() -> V,
+    ) -> &'t V {
+        // Its entries are smaller than those of other memos.
+        if table.len() >= 4 * self.components.tuning.memo_entries {
+            table.clear();
+        }
+        table.entry(key).or_insert_with(compute)
+    }
 }
 
 impl<'a> Queues<'a> {
@@ -130,7 +133,8 @@ impl<'a> Queues<'a> {
     #[inline]
     pub fn append(&mut self, queue: usize, id: u32, letter: MessageId) -> Option<u32> {
         let compute = || self.plain.append(queue, id, letter).unwrap_or(NONE);
-        Some(memoised(&mut self.tables[queue].appended, [id, letter], compute)).filter(|id| *id != NONE)
+        Some(self.plain.memoised(&mut self.tables[queue].appended, [id, letter], compute))
+            .filter(|id| *id != NONE)
     }
 
     /// The signal that is taken next, and the queue without it.
@@ -146,25 +150,26 @@ impl<'a> Queues<'a> {
             return None;
         }
         let compute = || self.plain.take(queue, id, &all[discipline as usize]).unwrap_or((0, NONE));
-        Some(memoised(&mut self.tables[queue].taken, [id, discipline], compute)).filter(|it| it.1 != NONE)
+        Some(self.plain.memoised(&mut self.tables[queue].taken, [id, discipline], compute))
+            .filter(|it| it.1 != NONE)
     }
 
     /// Like [`Self::take`], where each signal has a queue of its own.
     #[inline]
     pub fn heads(&mut self, queue: usize, id: u32, discipline: u32, all: &[Discipline]) -> Heads {
         let table = &mut self.tables[queue].heads;
-        if table.len() >= MAX_ENTRIES {
-            table.clear();
+        let compute = || self.plain.heads(queue, id, &all[discipline as usize]);
+        match table.get(&[id, discipline]) {
+            Some(heads) => Heads::from_slice(heads),
+            None => self.plain.remember(table, [id, discipline], compute).clone(),
         }
-        let heads = table
-            .entry([id, discipline])
-            .or_insert_with(|| self.plain.heads(queue, id, &all[discipline as usize]));
-        Heads::from_slice(heads)
     }
 
     /// The port without the signal of a timer.
     pub fn withdraw(&mut self, queue: usize, id: u32, timer: MessageId) -> u32 {
-        memoised(&mut self.tables[queue].withdrawn, [id, timer], || self.plain.withdraw(queue, id, timer))
+        self.plain.memoised(&mut self.tables[queue].withdrawn, [id, timer], || {
+            self.plain.withdraw(queue, id, timer)
+        })
     }
 
     /// Whether a `signal` from the environment waits in the port.
@@ -178,12 +183,12 @@ impl<'a> Queues<'a> {
     #[inline]
     pub fn is_ageing(&mut self, queue: usize, id: u32) -> bool {
         let compute = || self.interpreter.queue_timing(&self.components.messages(queue, id)).ageing;
-        id != EMPTY && memoised(&mut self.tables[queue].is_ageing, id, compute)
+        id != EMPTY && self.plain.memoised(&mut self.tables[queue].is_ageing, id, compute)
     }
 
     /// The queue in which `head` is late.
     pub fn delayed(&mut self, head: Head, id: u32) -> u32 {
-        memoised(&mut self.tables[head.queue].delayed, (id, head.signal), || {
+        self.plain.memoised(&mut self.tables[head.queue].delayed, (id, head.signal), || {
             let mut messages = self.components.messages(head.queue, id);
             head.delay(&mut messages);
             self.components.messages_id(head.queue, &messages)
@@ -191,7 +196,7 @@ impl<'a> Queues<'a> {
     }
 
     pub fn aged(&mut self, queue: usize, id: u32, passed: Rational) -> u32 {
-        memoised(&mut self.tables[queue].aged, (id, passed), || {
+        self.plain.memoised(&mut self.tables[queue].aged, (id, passed), || {
             let mut messages = self.components.messages(queue, id);
             self.interpreter.age_queue(&mut messages, passed);
             self.components.messages_id(queue, &messages)

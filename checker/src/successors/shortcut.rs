@@ -13,9 +13,6 @@ use super::{Expander, Units, is_among};
 use crate::Actor;
 use crate::store::{Components, EMPTY, Field, Layout, MessageId, Packer, Tree};
 
-/// The most steps that one thread keeps.
-const MAX_STEPS: usize = 1 << 21;
-
 /// The most steps of one state.
 const MAX_JOBS: usize = 126;
 
@@ -139,10 +136,10 @@ impl<'a> Shortcuts<'a> {
             sites: Vec::new(),
             globals: Some(layout.field(tree, components.of_globals())).filter(|it| it.1)?.0,
             events,
-            disciplines: Columns::new(),
-            selections: Columns::new(),
-            reactions: Columns::new(),
-            edits: Columns::new(),
+            disciplines: Columns::new(components.tuning.shortcut_cells),
+            selections: Columns::new(components.tuning.shortcut_cells),
+            reactions: Columns::new(components.tuning.shortcut_cells),
+            edits: Columns::new(components.tuning.shortcut_cells),
             steps: Vec::new(),
             deliveries: Vec::new(),
             jobs: [(0, 0); MAX_JOBS + 2],
@@ -167,8 +164,8 @@ impl<'a> Shortcuts<'a> {
     }
 
     /// Whether there are so many steps that few are used twice.
-    pub fn is_overgrown(&self) -> bool {
-        self.steps.len() > MAX_STEPS
+    pub fn is_overgrown(&self, most_steps: usize) -> bool {
+        self.steps.len() > most_steps
     }
 
     /// Gives each successor of `word` by `only` some units to `emit`, with the code of its edge. After `None`,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(super) type Name = u32;
 
 /// The most bits of a name.
-pub(super) const NAME_BITS: u8 = if cfg!(test) { 3 } else { 18 };
+pub(super) const NAME_BITS: u8 = 18;
 
 /// Stands for a part that is spelt out. All names are less.
 pub(super) const UNNAMED: Name = (1 << NAME_BITS) - 1;
@@ -27,13 +27,13 @@ impl Dictionary {
     pub fn new(initial: &[u32]) -> Self {
         let mut dictionary =
             Self { names: vec![Vec::new(); initial.len()], ids: vec![Vec::new(); initial.len()] };
-        initial.iter().enumerate().for_each(|(at, id)| dictionary.add(at, *id));
+        initial.iter().enumerate().for_each(|(at, id)| dictionary.add(at, *id, 1));
         dictionary
     }
 
-    /// Gives a part the next name, unless it has one or none is left.
-    pub fn add(&mut self, at: usize, id: u32) {
-        if self.name(at, id).is_none() {
+    /// Gives a part the next name, unless it has one or its position has the `most` that it may.
+    pub fn add(&mut self, at: usize, id: u32, most: usize) {
+        if self.name(at, id, most).is_none() {
             let names = &mut self.names[at];
             names.resize(names.len().max(id as usize + 1), UNNAMED);
             names[id as usize] = self.ids[at].len() as Name;
@@ -43,9 +43,9 @@ impl Dictionary {
 
     /// `None` while the part is yet to be named. The answer never changes after that.
     #[inline]
-    pub fn name(&self, at: usize, id: u32) -> Option<Name> {
+    pub fn name(&self, at: usize, id: u32, most: usize) -> Option<Name> {
         let name = self.names[at].get(id as usize).copied().unwrap_or(UNNAMED);
-        (name != UNNAMED || self.is_full(at)).then_some(name)
+        (name != UNNAMED || self.ids[at].len() >= most).then_some(name)
     }
 
     #[inline]
@@ -53,12 +53,10 @@ impl Dictionary {
         self.ids[at].get(name as usize).copied()
     }
 
-    fn is_full(&self, at: usize) -> bool {
-        self.ids[at].len() == UNNAMED as usize
-    }
-
     /// The bits that a name takes at each position.
-    pub fn widths(&self) -> Vec<u8> {
-        self.ids.iter().map(|ids| ids.len().next_power_of_two().trailing_zeros() as u8).collect()
+    pub fn widths(&self, most: usize) -> Vec<u8> {
+        let width =
+            |count: usize| if count < most { count.next_power_of_two().ilog2() as u8 } else { NAME_BITS };
+        self.ids.iter().map(|ids| width(ids.len())).collect()
     }
 }

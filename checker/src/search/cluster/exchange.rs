@@ -73,9 +73,10 @@ impl Exchange {
             filled.for_each(|(all, packet)| all.push(packet));
             late.extend(outbox.late);
         }
+        let most = components.tuning.named_parts;
         let parts = late.iter().flat_map(|(vector, _)| vector.iter().copied().enumerate());
         let nameless: BTreeSet<_> =
-            parts.filter(|&(at, id)| self.dictionary.name(at, id).is_none()).collect();
+            parts.filter(|&(at, id)| self.dictionary.name(at, id, most).is_none()).collect();
         let news: Vec<_> = nameless.into_iter().map(|(at, id)| (at, components.spell(at, id))).collect();
         let has_more = has_more || !late.is_empty();
         let envelope = |packets| Envelope { packets, news: news.clone(), progress, has_more, is_stopping };
@@ -85,7 +86,7 @@ impl Exchange {
         self.remote = Progress::default();
         for (node, envelope) in envelopes.into_iter().enumerate() {
             for (at, part) in envelope.news {
-                self.dictionary.add(at, components.learn(at, &part).ok_or_else(|| peers.reject(node))?);
+                self.dictionary.add(at, components.learn(at, &part).ok_or_else(|| peers.reject(node))?, most);
             }
             self.inbox.extend(envelope.packets.into_iter().map(|packet| (node, packet)));
             if node != peers.node() {

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::dictionary::{Dictionary, NAME_BITS, Name, UNNAMED};
+use crate::Tuning;
 use crate::store::{Components, Links, append};
 
-/// How many states a thread posts between two exchanges, unless that leaves the parcels smaller than this.
-const ROUND: usize = 1 << 15;
-const PACKET: usize = 1 << 8;
+/// With more nodes than this an outbox grows in proportion, so that its packets do not get too small.
+const NODES_PER_OUTBOX: usize = 128;
 
 /// Some states for one node, each with the edge that leads to it.
 #[derive(Default, Serialize, Deserialize)]
@@ -124,8 +124,8 @@ pub(crate) struct Outbox {
 }
 
 impl Outbox {
-    pub fn is_full(&self) -> bool {
-        self.count >= ROUND.max(PACKET * self.packets.len())
+    pub fn is_full(&self, tuning: &Tuning) -> bool {
+        self.count >= tuning.outbox_states * self.packets.len().max(NODES_PER_OUTBOX) / NODES_PER_OUTBOX
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -135,10 +135,11 @@ impl Outbox {
     #[inline]
     pub(super) fn add(&mut self, codec: Codec, vector: &[u32], link: (u64, u64)) {
         let (mut address, mut spelt) = (Address::default(), Vec::new());
+        let most = codec.components.tuning.named_parts;
         self.count += 1;
         self.names.resize(vector.len(), 0);
         for (at, (id, name)) in vector.iter().zip(&mut self.names).enumerate() {
-            let Some(known) = codec.dictionary.name(at, *id) else {
+            let Some(known) = codec.dictionary.name(at, *id, most) else {
                 return self.late.push((vector.to_vec(), link));
             };
             *name = known;
@@ -150,7 +151,7 @@ impl Outbox {
             }
         }
         if self.packets.is_empty() {
-            let widths = codec.dictionary.widths();
+            let widths = codec.dictionary.widths(most);
             self.packets.resize_with(codec.nodes, || Packet { widths: widths.clone(), ..Packet::default() });
         }
         let packet = &mut self.packets[address.owner(codec.nodes)];
@@ -197,12 +198,12 @@ mod tests {
             let system = if_ir::System::close(model.unwrap(), Default::default(), Default::default()).unwrap();
             let interpreter = Interpreter::new(&system, None);
             let states = run(&interpreter, &choices);
-            let [near, far] = [(); 2].map(|()| Components::new(&interpreter));
+            let [near, far] = [(); 2].map(|()| Components::new(&interpreter, Tuning::SMALL));
             states.iter().rev().for_each(|state| _ = far.ids(state));
             let [mut ours, mut theirs] = [&near, &far].map(|it| Dictionary::new(&it.ids(&interpreter.initial())));
             for (at, id) in states.iter().flat_map(|state| near.ids(state).into_iter().enumerate()) {
-                ours.add(at, id);
-                theirs.add(at, far.learn(at, &near.spell(at, id)).unwrap());
+                ours.add(at, id, Tuning::SMALL.named_parts);
+                theirs.add(at, far.learn(at, &near.spell(at, id)).unwrap(), Tuning::SMALL.named_parts);
             }
             let sender = Codec { dictionary: &ours, components: &near, nodes: 3 };
             let receiver = Codec { dictionary: &theirs, components: &far, nodes: 3 };
