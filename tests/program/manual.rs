@@ -1,21 +1,31 @@
-//! The pages of the manual lead to one another.
+//! The links between the pages of the manual.
 
-use std::path::PathBuf;
+use std::fs::read_to_string;
+use std::path::{Path, PathBuf};
 
 use crate::support::{judge_all, repository};
 
 fn pages(folder: &str) -> Vec<PathBuf> {
-    let all = repository(folder).read_dir().unwrap().map(|it| it.unwrap().path());
-    all.filter(|it| it.extension().is_some_and(|it| it == "md")).collect()
+    let paths = repository(folder).read_dir().unwrap().map(|it| it.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|it| it == "md")).collect()
 }
 
-fn text(page: &PathBuf) -> String {
-    std::fs::read_to_string(page).unwrap_or_default()
+/// The fragment by which a link names the heading on this line.
+fn anchor(line: &str) -> Option<String> {
+    let heading = line.strip_prefix('#')?.trim_start_matches('#').trim().to_lowercase();
+    Some(heading.replace(|it: char| !it.is_alphanumeric() && !" -_".contains(it), "").replace(' ', "-"))
+}
+
+fn is_broken(page: &Path, link: &str) -> bool {
+    let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
+    let Ok(text) = read_to_string(target) else { return true };
+    !heading.is_empty() && !text.lines().filter_map(anchor).any(|it| it == heading)
 }
 
 #[test]
 fn the_readme_lists_every_page() {
-    let readme = text(&repository("README.md"));
+    let readme = read_to_string(repository("README.md")).unwrap();
     judge_all(&pages("docs"), |page| {
         let link = format!("(docs/{})", page.file_name().unwrap().display());
         if readme.contains(&link) { Ok(()) } else { Err(link) }
@@ -24,22 +34,11 @@ fn the_readme_lists_every_page() {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let anchor = |heading: &str| {
-        let kept = heading.trim().chars().filter(|it| it.is_alphanumeric() || " -_".contains(*it));
-        kept.collect::<String>().to_lowercase().replace(' ', "-")
-    };
     judge_all(&[pages(""), pages("docs")].concat(), |page| {
-        let is_broken = |link: &&str| {
-            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
-            let file = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let has_it =
-                |line: &str| line.starts_with('#') && anchor(line.trim_start_matches('#')) == heading;
-            !file.exists() || !heading.is_empty() && !text(&file).lines().any(has_it)
-        };
-        let text = text(page);
-        let links = text.split("](").skip(1).filter_map(|it| Some(it.split_once(')')?.0));
-        let broken =
-            Vec::from_iter(links.filter(|it| it.contains(".md") || it.starts_with('#')).filter(is_broken));
+        let text = read_to_string(page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        let to_pages = links.filter(|link| link.contains(".md") || link.starts_with('#'));
+        let broken = Vec::from_iter(to_pages.filter(|link| is_broken(page, link)));
         if broken.is_empty() { Ok(()) } else { Err(format!("{}: {broken:?}", page.display())) }
     });
 }
