@@ -186,7 +186,7 @@ impl Job {
 
     fn run_scenarios(&mut self, report: &mut Report, search: &Search) {
         if let Some(scenarios) = &mut self.scenarios {
-            scenarios.add_to(&mut self.loaded.system, report, search);
+            scenarios.add_to(report, search);
         }
     }
 

@@ -1,14 +1,18 @@
-//! The explicit-state model checker of sdlv.
+//! The model checker of sdlv.
 //!
-//! The [`Interpreter`] defines a step. [`check`] searches a closed system and gives a [`Report`];
-//! [`verify`] also challenges the assumptions that the user did not make;
-//! [`with_labels`] gives its labelled transition system; a [`Tracer`] tells a run in SDL's terms.
+//! The [`Interpreter`] defines a step. An [`Engine`], such as [`Explicit`], searches a closed system and gives
+//! [`Evidence`]. [`verify`] refines the system as far as the engine needs, challenges the assumptions that the user did
+//! not make, and turns the evidence into the verdicts of a [`Report`]; [`check`] does so without challenges.
+//! [`with_labels`] gives a labelled transition system, and a [`Tracer`] describes a run in SDL's terms.
 
 mod challenge;
+mod engine;
+mod explicit;
 mod interpreter;
 mod labelled;
 mod liveness;
 mod pool;
+mod options;
 mod reached;
 mod reduction;
 mod report;
@@ -21,20 +25,21 @@ mod successors;
 mod trace;
 mod traffic;
 mod tuning;
+mod verdict;
 
 pub use challenge::{
-    Assumption, CHALLENGE_STATES, Challenge, ChallengeResult, Challenged, Challenges, Engine, EngineError,
-    Explicit, Outcome, Stated, verify,
+    Assumption, CHALLENGE_STATES, Challenge, ChallengeResult, Challenged, Challenges, Outcome, Stated, verify,
 };
+pub use engine::{Engine, EngineError, Refine, Task, gather_evidence, refining};
+pub use explicit::{Explicit, calibrate, check};
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
 pub use liveness::{Sequel, examine_graph};
+pub use options::{Order, Search, Storage};
 pub use reached::Reached;
 pub use report::{Coverage, Finding, Growth, Listed, NodeShare, PropertyResult, Reductions, Report};
-pub use search::{
-    CHECKPOINT_VERSION, Checkpoints, Order, Peers, Search, Storage, calibrate, check, dismiss, follow,
-};
+pub use search::{CHECKPOINT_VERSION, Checkpoints, Peers, dismiss, follow};
 pub use simulation::{Dice, Lack, Mover, Run};
 pub use state::{
     Activation, Burst, Frame, Globals, Instance, Message, Position, Reference, Slot, Split, State, Timer,
@@ -42,6 +47,7 @@ pub use state::{
 pub use step::{Actor, Label, Log, Note, Step, StepId, TimerChange};
 pub use trace::{Change, Event, EventKind, Late, Signal, Trace, TraceStep, Tracer, trace_of};
 pub use tuning::Tuning;
+pub use verdict::{Answer, Evidence, Quantifier, property_verdict};
 
 /// A configuration for property tests that gives the same cases on every run.
 #[cfg(test)]

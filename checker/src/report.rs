@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ChallengeResult, Challenged, Trace};
 
-/// The result of a search. It is serialised without the parts that hold traces.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// The result of a check.
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     /// How many states were found.
     pub states: u64,
@@ -24,23 +24,18 @@ pub struct Report {
     /// Whether the user has left out the search for `stuck` and `frozen-time`.
     pub left_out_stuck: bool,
     /// Errors first, then bounds, then warnings; within each, shorter traces first.
-    #[serde(skip)]
     pub findings: Vec<Finding>,
     /// How many more deadlocks, in other SDL states, were found than are listed.
     pub unlisted: usize,
     /// The result for each property, in the order of [`if_ir::Properties::list`].
-    #[serde(skip)]
     pub properties: Vec<PropertyResult>,
     /// By the place of a property: the premise that excludes its counterexample, if that stays where it could move.
-    #[serde(skip)]
     pub premises: BTreeMap<Place, String>,
     /// What the search ran, for [`Reached`](crate::Reached), unless its engine does not tell.
     pub reached: Option<BTreeSet<(ProcessId, PartId)>>,
     /// The result for each scenario of a chart, with its title.
-    #[serde(skip)]
     pub scenarios: Vec<(String, PropertyResult)>,
     /// The result for each MCL formula, with the name of its file. No search of this crate gives any.
-    #[serde(skip)]
     pub formulas: Vec<(String, PropertyResult)>,
     /// Why the search ended early, if it did.
     pub stop: Option<Stop>,
@@ -53,8 +48,9 @@ pub struct Report {
     /// The share of each node, if a cluster saw the search to its end.
     pub nodes: Vec<NodeShare>,
     /// How each challenge went. There are none unless something was about to pass.
-    #[serde(skip)]
     pub challenges: Vec<ChallengeResult>,
+    /// SHIM: carries evidence out of `bfs::search`.
+    pub evidence: Option<Box<crate::Evidence>>,
 }
 
 /// What one node of a cluster has done.
@@ -122,6 +118,11 @@ impl Finding {
         Self { kind, severity, message, place, trace, challenged: None }
     }
 
+    /// Its position in [`Report::findings`].
+    pub(crate) fn order(&self) -> impl Ord + use<> {
+        (self.severity, self.trace.steps.len(), self.kind, self.place)
+    }
+
     /// The system that its trace is a run of, where `main` is the one that was checked.
     pub fn system<'a>(&'a self, main: &'a System) -> &'a System {
         self.challenged.as_ref().map_or(main, |it| &it.system)
@@ -180,20 +181,8 @@ impl Report {
         }))
     }
 
-    /// The conclusion about the whole system.
-    pub fn verdict(&self) -> Verdict {
-        let mut results = self.properties.iter().chain(self.formulas.iter().map(|it| &it.1));
-        let is_decided = results.all(|it| it.verdict != Verdict::Inconclusive);
-        match self.findings.iter().map(|finding| finding.severity).min() {
-            Some(Severity::Error) => Verdict::Fail,
-            Some(Severity::Bound) => Verdict::Inconclusive,
-            _ if self.is_complete && is_decided => Verdict::Pass,
-            _ => Verdict::Inconclusive,
-        }
-    }
-
     /// Restores the order of [`Self::findings`].
     pub fn sort(&mut self) {
-        self.findings.sort_by_key(|it| (it.severity, it.trace.steps.len(), it.kind, it.place));
+        self.findings.sort_by_key(Finding::order);
     }
 }

@@ -7,6 +7,7 @@ pub mod saved;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+pub use checker::refining;
 use checker::{EventKind, Lack, Note, Run};
 use if_ir::{Observe, System};
 use report::Diagnostics;
@@ -140,16 +141,6 @@ pub fn search_for(
         Some(it) => Ok(Some(Note::new(it.kind, it.place.unwrap_or_default(), it.message.clone()))),
         None if report.is_complete && report.stop.is_none() => Ok(None),
         None => Err(format!("the search for `{}` did not cover everything", finding.kind)),
-    }
-}
-
-/// Repeats `attempt` on ever finer systems, until it lacks nothing.
-pub fn refining<T>(system: &mut System, mut attempt: impl FnMut(&System) -> Result<T, Lack>) -> T {
-    loop {
-        match attempt(system) {
-            Ok(result) => return result,
-            Err(lack) => lack.lift(system),
-        }
     }
 }
 

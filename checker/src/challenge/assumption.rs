@@ -16,11 +16,11 @@ pub enum Assumption {
     PunctualSignals,
     /// The environment sends at most so many signals from one quiet state to the next.
     ShortBursts(u32),
-    /// It sends only what the receiver expects, and nothing while its like waits.
+    /// It sends only what the receiver expects, and no signal while one of that name waits.
     PoliteEnvironment,
 }
 
-/// Where a finding comes from that the system of a challenge has.
+/// The origin of a finding that a challenge has made.
 #[derive(Clone, Debug)]
 pub struct Challenged {
     /// The challenge.
@@ -40,12 +40,11 @@ impl Assumption {
         main: &Options,
     ) -> Option<Self> {
         let (mut state, mut broken) = (interpreter.initial(), None);
-        for told in &trace.steps {
-            if challenge == Challenge::Interleave && interrupts(&state, told.id.actor) {
+        for step in &trace.steps {
+            if challenge == Challenge::Interleave && interrupts(&state, step.id.actor) {
                 return Some(Self::AtomicTransitions);
             }
-            let step = interpreter.moves(&state).steps.into_iter().find(|step| step.id == told.id);
-            let Some(target) = step.and_then(|step| step.target) else { break };
+            let Some(target) = interpreter.step(&state, &step.id).and_then(|it| it.target) else { break };
             state = target;
             if state.globals.late > main.late {
                 return Some(Self::PunctualSignals);

@@ -1,21 +1,23 @@
 //! Challenges: searches of the runs that Z.100 allows and the default model leaves out.
 //!
 //! Before a system or an invariant passes, each assumption that the user did not state is dropped in turn, and the
-//! wider system is searched for safety.
+//! system with those further runs is searched for safety.
 
 mod assumption;
-mod replacement;
-mod wider;
+mod widen;
 
 pub use assumption::{Assumption, Challenged};
 use common::{Severity, Stop, Verdict};
 use if_ir::{FindingKind, System};
 use serde::{Deserialize, Serialize};
-use wider::Wider;
+pub(crate) use widen::Widened;
+pub use widen::{Challenges, Stated};
 
-use crate::search::{self, checkpoint};
-use crate::{Finding, Order, Report, Search, Storage, Trace};
-pub use wider::{Challenges, Stated};
+use crate::verdict::conclude;
+use crate::{
+    Answer, Engine, EngineError, Evidence, Finding, Order, Report, Search, Storage, Task, Trace,
+    gather_evidence,
+};
 
 /// How many states a challenge searches whose system may have no end.
 pub const CHALLENGE_STATES: u64 = 1_000_000;
@@ -54,9 +56,9 @@ pub enum Outcome {
     Skipped,
     /// It covered all its states, and found no error.
     Complete,
-    /// It found no error within its budget and its bounds, which is all that it owes.
+    /// It found no error within its budget and its bounds, and nothing more is asked of it.
     Partial,
-    /// It found no error, but a bound or limit kept it from what it owes.
+    /// It found no error, but met a bound or limit that counts.
     Undecided,
     /// It found an error.
     Failed,
@@ -75,96 +77,52 @@ pub struct ChallengeResult {
     pub states: u64,
 }
 
-/// Why an engine gives no report.
-#[derive(Clone, Debug)]
-pub enum EngineError {
-    /// It cannot take the construct at this place.
-    Unsupported(if_ir::Place, String),
-    /// A program that it needs is missing or has failed.
-    Tool(String),
-}
-
-/// What searches a system.
-pub trait Engine {
-    /// Searches `system` for every kind of finding. It may make the first of the `challenges` in the same search, and
-    /// then says so in [`Report::challenges`].
-    fn check(
-        &self,
-        system: &mut System,
-        challenges: &Challenges,
-        search: &Search,
-    ) -> Result<Report, EngineError>;
-
-    /// Searches a system whose properties are all invariants for what a single state or step can tell.
-    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, EngineError>;
-}
-
-/// The engine of this crate.
-pub struct Explicit;
-
-impl Engine for Explicit {
-    fn check(
-        &self,
-        system: &mut System,
-        challenges: &Challenges,
-        search: &Search,
-    ) -> Result<Report, EngineError> {
-        Ok(search::check_by(system, search, |interpreter, search| {
-            replacement::safety(interpreter, challenges, search)
-        }))
-    }
-
-    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, EngineError> {
-        Ok(search::check_safety(system, search))
-    }
-}
-
-/// Searches `system`, and makes the `challenges` before it or one of its invariants passes.
+/// Lets `engine` search `system`, and makes the `challenges` before it or one of its invariants passes.
 pub fn verify(
     engine: &dyn Engine,
     system: &mut System,
     challenges: &Challenges,
     search: &Search,
 ) -> Result<Report, EngineError> {
-    let mut report = engine.check(system, challenges, search)?;
+    let mut evidence = gather_evidence(engine, system, Task::Everything(Some(challenges)), search)?;
     for challenge in Challenge::ALL {
-        let is_made = report.challenges.iter().any(|it| it.name == challenge);
-        let has_pass = report.verdict() == Verdict::Pass
-            || challenges.invariants().any(|at| report.properties[at].verdict == Verdict::Pass);
-        let goes_on = search.all && report.challenges.iter().any(|it| it.outcome == Outcome::Failed);
-        if is_made || !has_pass && report.challenges.is_empty() {
+        let verdict = evidence.verdict(system);
+        let has_pass = verdict == Verdict::Pass
+            || challenges.invariants().any(|at| evidence.property_verdict(system, at) == Verdict::Pass);
+        let is_made = evidence.challenges.iter().any(|it| it.name == challenge);
+        if is_made || !has_pass && evidence.challenges.is_empty() {
             continue;
         }
+        let wants_more_errors =
+            search.all && evidence.challenges.iter().any(|it| it.outcome == Outcome::Failed);
+        let skipped = (!has_pass && !wants_more_errors).then_some(Outcome::Skipped);
         let without_search = |outcome| ChallengeResult { name: challenge, options: None, outcome, states: 0 };
+        if let Some(outcome) = challenges.exemption(challenge, system).or(skipped) {
+            evidence.challenges.push(without_search(outcome));
+            continue;
+        }
         match challenges.widen(challenge, system) {
-            Err(Refusal::Unneeded(outcome)) => report.challenges.push(without_search(outcome)),
-            _ if !has_pass && !goes_on => report.challenges.push(without_search(Outcome::Skipped)),
-            Err(Refusal::TooLarge(why)) => {
-                report.challenges.push(without_search(Outcome::Undecided));
-                let (kind, severity, place) = (FindingKind::Limit, Severity::Bound, Some(why.place));
-                report.findings.push(Finding::new(kind, severity, why.message, place, Trace::default()));
-                retract(&mut report, challenges);
-            }
-            Ok(mut wider) => {
+            Ok(mut widened) => {
                 // The errors that are known must not end the search before an invariant is decided.
-                let all = search.all || report.verdict() == Verdict::Fail;
-                let found =
-                    engine.check_safety(&mut wider.system, &limits(challenge, &Search { all, ..*search }))?;
-                absorb(&mut report, challenges, wider, found, all);
+                let search =
+                    limits(challenge, &Search { all: search.all || verdict == Verdict::Fail, ..*search });
+                let found = gather_evidence(engine, &mut widened.system, Task::Safety, &search)?;
+                merge(&mut evidence, challenges, widened, found, &search);
+            }
+            Err(too_large) => {
+                evidence.challenges.push(without_search(Outcome::Undecided));
+                let (message, place) = (too_large.message, Some(too_large.place));
+                let finding =
+                    Finding::new(FindingKind::Limit, Severity::Bound, message, place, Trace::default());
+                evidence.findings.push(finding);
+                reopen(&mut evidence, challenges);
             }
         }
     }
-    report.sort();
-    Ok(report)
+    Ok(conclude(system, evidence))
 }
 
-/// Why a challenge has no system.
-enum Refusal {
-    Unneeded(Outcome),
-    TooLarge(if_ir::TooLarge),
-}
-
-/// How `challenge` is searched. A budget is small enough for one machine and one sitting.
+/// How `challenge` is searched. [`CHALLENGE_STATES`] are few enough for one machine, and need no checkpoint.
 fn limits<'a>(challenge: Challenge, search: &Search<'a>) -> Search<'a> {
     let search = Search { find_stuck: false, ..*search };
     if challenge.is_exhaustive() {
@@ -174,69 +132,57 @@ fn limits<'a>(challenge: Challenge, search: &Search<'a>) -> Search<'a> {
     Search { max_states: Some(CHALLENGE_STATES), order, storage, peers: None, checkpoints: None, ..search }
 }
 
-/// Adds to `report` what the search of a `wider` system has `found`. With `all`, that went on after an error.
-fn absorb(report: &mut Report, challenges: &Challenges, wider: Wider, mut found: Report, all: bool) {
-    let (challenge, states) = (wider.challenge, found.states);
-    let is_covered = if challenge.is_exhaustive() {
-        found.is_complete
-    } else {
-        found.is_exhausted || found.stop == Some(Stop::States)
-    };
-    let options = Some(wider.options(challenges));
-    for (at, result) in challenges.invariants().zip(&found.properties) {
-        match result.verdict {
-            Verdict::Fail => report.properties[at].verdict = Verdict::Fail,
-            // A budget leaves every invariant open, but an error in one of its atoms is a finding.
-            Verdict::Inconclusive
-                if challenge.is_exhaustive() && report.properties[at].verdict == Verdict::Pass =>
-            {
-                report.properties[at].verdict = Verdict::Inconclusive;
-            }
-            _ => {}
+/// Adds to the `main` evidence what this `search` of a `widened` system has `found`.
+fn merge(
+    main: &mut Evidence,
+    challenges: &Challenges,
+    widened: Widened,
+    mut found: Evidence,
+    search: &Search,
+) {
+    // `frozen-time` is decided in the default model.
+    found.findings.retain(|it| it.kind != FindingKind::FrozenTime);
+    let (is_exhaustive, is_complete) = (widened.challenge.is_exhaustive(), found.covers(&widened.system));
+    let went_far_enough =
+        if is_exhaustive { is_complete } else { found.is_exhausted || found.stop == Some(Stop::States) };
+    for (own, at) in challenges.invariants().enumerate() {
+        match found.answer(&widened.system, own) {
+            Answer::Found => _ = main.answers.insert(at, Answer::Found),
+            // A search of only so many states leaves every invariant open. An error in an atom is a finding.
+            Answer::Unknown if is_exhaustive => main.reopen(at),
+            Answer::Unknown | Answer::Absent => {}
         }
     }
-    let mut news = wider.tell(challenges, std::mem::take(&mut found.findings));
-    news.retain(|finding| match finding.severity {
-        _ if finding.kind == FindingKind::FrozenTime => false,
+    let (result, mut findings) = (widened.result(Outcome::Undecided, found.states), found.findings);
+    widened.attribute(challenges, &mut findings);
+    findings.retain(|finding| match finding.severity {
         Severity::Error => true,
-        Severity::Bound => challenge.is_exhaustive() || !is_covered && finding.trace.steps.is_empty(),
+        Severity::Bound => is_exhaustive || !went_far_enough && finding.trace.steps.is_empty(),
         // An allowed deadlock on locks cuts its path, and so tells why the search is not complete.
-        Severity::Warning => {
-            challenge.is_exhaustive() && finding.kind == FindingKind::Deadlock && finding.trace.is_cut()
-        }
+        Severity::Warning => is_exhaustive && finding.kind == FindingKind::Deadlock && finding.trace.is_cut(),
     });
-    let has_error = news.iter().any(|finding| finding.severity == Severity::Error);
-    let is_known =
-        |new: &Finding| report.findings.iter().any(|it| (it.kind, it.place) == (new.kind, new.place));
-    news.retain(|finding| !is_known(finding));
-    let outcome = match news.iter().any(|finding| finding.severity == Severity::Error) {
-        true => Outcome::Failed,
-        false if found.is_complete => Outcome::Complete,
-        false if is_covered => Outcome::Partial,
-        false => Outcome::Undecided,
+    let has_error = |findings: &[Finding]| findings.iter().any(|it| it.severity == Severity::Error);
+    if !went_far_enough || has_error(&findings) && !search.all {
+        reopen(main, challenges);
+    }
+    findings
+        .retain(|new| main.findings.iter().all(|known| (known.kind, known.place) != (new.kind, new.place)));
+    let outcome = if has_error(&findings) {
+        Outcome::Failed
+    } else if is_complete {
+        Outcome::Complete
+    } else if went_far_enough {
+        Outcome::Partial
+    } else {
+        (main.stop, main.growth) = (found.stop, found.growth);
+        Outcome::Undecided
     };
-    if !is_covered || has_error && !all {
-        retract(report, challenges);
-    }
-    if outcome == Outcome::Undecided {
-        (report.stop, report.growth) = (found.stop, found.growth);
-    }
-    report.findings.append(&mut news);
-    report.challenges.push(ChallengeResult { name: challenge, options, outcome, states });
+    main.findings.append(&mut findings);
+    main.challenges.push(ChallengeResult { outcome, ..result });
 }
 
-/// Takes back the passes that rest on a challenge which has not come to its end.
-fn retract(report: &mut Report, challenges: &Challenges) {
-    report.is_complete = false;
-    for at in challenges.invariants() {
-        if report.properties[at].verdict == Verdict::Pass {
-            report.properties[at].verdict = Verdict::Inconclusive;
-        }
-    }
-}
-
-/// `search` for the system with atomic transitions. It must not replace a checkpoint of the interleaved one.
-fn sparing_checkpoint<'a>(system: &System, search: &Search<'a>) -> Search<'a> {
-    let is_of_challenge = |it| !system.options.interleave && checkpoint::is_interleaved(it) == Some(true);
-    Search { checkpoints: search.checkpoints.filter(|it| !is_of_challenge(*it)), ..*search }
+/// Takes back what rests on a challenge that has not come to its end.
+fn reopen(evidence: &mut Evidence, challenges: &Challenges) {
+    evidence.is_complete = false;
+    challenges.invariants().for_each(|at| evidence.reopen(at));
 }

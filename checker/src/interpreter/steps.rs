@@ -29,6 +29,17 @@ impl Interpreter<'_> {
         self.moves_by(state, |actor, moves| self.add_steps(state, actor, moves))
     }
 
+    /// The step of `state` with this id, if it has one.
+    pub fn step(&self, state: &State, id: &StepId) -> Option<Step> {
+        self.moves(state).steps.into_iter().find(|step| step.id == *id)
+    }
+
+    /// The findings in `state` itself, which has these `moves`: those of its conditions, and a deadlock.
+    pub fn state_notes(&self, state: &State, moves: &Moves) -> Vec<Note> {
+        let deadlock = if moves.steps.is_empty() { self.deadlock(state) } else { None };
+        moves.notes.iter().cloned().chain(deadlock).collect()
+    }
+
     /// Asks `add` for the steps of each actor that may move, and adds that of time.
     pub(crate) fn moves_by(&self, state: &State, mut add: impl FnMut(Actor, &mut Moves)) -> Moves {
         let mut moves = Moves::default();

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use self::frozen::Urgency;
 use self::inputs::Inputs;
 use crate::store::{decode, encode};
-use crate::{Actor, Interpreter, Label, Note, Search, State, Step, Trace, Tracer};
+use crate::{Actor, Interpreter, Label, Note, Refine, Search, State, Step, Trace, Tracer, refining};
 pub use text::{read_arguments, shapes};
 pub use unit::{goals, isolate};
 
@@ -83,20 +83,24 @@ pub fn with_labels<T>(
     search: &Search,
     mut work: impl FnMut(&mut [Labelled]) -> T,
 ) -> (T, Vec<Exploration>) {
-    loop {
+    refining(systems, |systems| {
         let tick = if let Timing::Clock(length) = timing { common_unit(systems, length) } else { None };
         let interpreters: Vec<_> = systems.iter().map(|it| Interpreter::new(it, search.external)).collect();
         let view = |it| Labelled::new(it, search, labels, timing == Timing::Hidden, tick);
         let mut views: Vec<_> = interpreters.iter().map(view).collect();
         let result = work(&mut views);
+        let needs_refinement = views.iter().any(|it| it.needs_refinement);
         let explorations: Vec<_> = views.into_iter().map(|it| it.exploration).collect();
-        let mut is_refined = false;
-        for (system, exploration) in systems.iter_mut().zip(&explorations) {
-            let refinements = exploration.omissions.iter().filter_map(|note| note.refinement);
-            refinements.for_each(|refinement| is_refined |= system.refine(refinement));
-        }
-        if !is_refined {
-            return (result, explorations);
+        if needs_refinement { Err(explorations) } else { Ok((result, explorations)) }
+    })
+}
+
+impl Refine<[&mut System]> for Vec<Exploration> {
+    fn refine(self, systems: &mut [&mut System]) {
+        for (system, exploration) in systems.iter_mut().zip(self) {
+            for refinement in exploration.omissions.iter().filter_map(|note| note.refinement) {
+                system.refine(refinement);
+            }
         }
     }
 }

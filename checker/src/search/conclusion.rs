@@ -1,47 +1,43 @@
-//! From what a search noticed to its report.
+//! From what a search for safety has noticed to its evidence.
 
 use std::collections::BTreeSet;
 
-use common::{Severity, Stop, Verdict};
+use common::{Severity, Stop};
 use if_ir::{
-    BodyId, FindingKind, Model, NodeId, PartId, Place, Process, ProcessId, PropertyKind, Refinement,
-    SignalId, Transition,
+    BodyId, FindingKind, NodeId, PartId, Place, Process, ProcessId, PropertyKind, SignalId, System,
+    Transition,
 };
 
-use super::observations::{Explored, Observations, Origin, Witness, WitnessEnd, title};
+use super::observations::{Explored, Observations, Origin, Witness, WitnessEnd};
 use super::{Search, Storage};
 use crate::reached::{EndlessCall, Reached, branches};
-use crate::{Coverage, Finding, Interpreter, PropertyResult, Report, Slot, Step, Trace, Tracer};
+use crate::{Answer, Coverage, Evidence, Finding, Interpreter, Slot, Step, Trace};
 
 /// Deadlocks differ by the SDL states of all instances together, so there can be very many.
 const MAX_DEADLOCKS: usize = 20;
 
-/// The report, or else what must be refined before the search is repeated.
+/// The evidence of a search, or else only what must be refined before it is repeated.
 /// `path` gives the steps to a state by its number, and then along the edge with some code.
-pub(super) fn conclude(
+pub(super) fn evidence(
     interpreter: &Interpreter,
     search: &Search,
     explored: Explored,
     mut path: impl FnMut(u64, Option<u64>) -> Vec<Step>,
-) -> (Report, Vec<Refinement>) {
+) -> Evidence {
     let Explored { observations, states, transitions, depth, is_exhausted, stop, reductions, coverage } =
         explored;
     let system = interpreter.system();
-    let is_settled =
-        !search.all && observations.has_error(system) || stop.is_some_and(|it| it != Stop::States);
-    let refinable = |refinement: &Refinement| system.can_refine(*refinement);
-    if !is_settled && observations.refinements.iter().any(refinable) {
-        return (Report::default(), observations.refinements.into_iter().collect());
+    let has_error = observations.has_error(system);
+    let is_final = !search.all && has_error || stop.is_some_and(|it| it != Stop::States);
+    if !is_final && observations.refinements.iter().any(|it| system.can_refine(*it)) {
+        return Evidence { refinements: Vec::from_iter(observations.refinements), ..Evidence::default() };
     }
-    let mut trace = |witness: &Witness| {
-        let then = if let WitnessEnd::Successor(code) = witness.end { Some(code) } else { None };
-        tell(interpreter, &path(witness.origin.state, then), witness)
-    };
-    let is_sampled =
+    let has_bound =
         observations.findings(system).any(|it| it.note.kind.default_severity() == Severity::Bound);
     let is_complete =
-        is_exhausted && !observations.has_cut && !is_sampled && system.gaps.is_empty() && coverage.is_none();
-    let mut report = Report {
+        is_exhausted && !observations.has_cut && !has_bound && system.gaps.is_empty() && coverage.is_none();
+    let (listed, unlisted) = listed(system, &observations, search);
+    let mut evidence = Evidence {
         states,
         transitions,
         depth,
@@ -50,94 +46,51 @@ pub(super) fn conclude(
         stop,
         reductions,
         coverage,
-        ..Report::default()
+        unlisted,
+        reached: Some(observations.parts.clone()),
+        ..Evidence::default()
     };
-    let (listed, unlisted) = listed(interpreter, &observations, search.all);
-    report.unlisted = unlisted;
-    report.reached = Some(observations.parts.iter().copied().collect());
     for witness in listed {
-        let note = &witness.note;
-        report.add(interpreter, note.kind, note.message.clone(), Some(note.place), trace(witness));
+        evidence.add_note(system, witness.note.clone(), trace(interpreter, witness, &mut path));
     }
-    for (at, property) in system.properties.list.iter().enumerate() {
-        let is_covered = is_complete && !observations.unevaluable.contains(&at);
-        let (verdict, witness) = match (property.kind, observations.decided.get(&at)) {
-            (PropertyKind::Invariant, Some(_)) => (Verdict::Fail, None),
-            (PropertyKind::Invariant, None) if is_covered => (Verdict::Pass, None),
-            (PropertyKind::Reachable, Some(witness)) => (Verdict::Pass, Some(trace(witness))),
-            (PropertyKind::Reachable, None) if is_covered => {
-                let message = format!("no run reaches {}", title(property));
-                report.add(
-                    interpreter,
-                    FindingKind::Unreachable,
-                    message,
-                    Some(property.place),
-                    Trace::default(),
-                );
-                (Verdict::Fail, None)
-            }
-            _ => (Verdict::Inconclusive, None),
-        };
-        report.properties.push(PropertyResult { verdict, witness });
+    for (&at, witness) in &observations.decided {
+        if system.properties.list[at].kind == PropertyKind::Reachable {
+            evidence.add_witness(at, trace(interpreter, witness, &mut path));
+        } else {
+            evidence.answers.insert(at, Answer::Found);
+        }
     }
+    evidence.answer_state_properties(system, &observations.unevaluable);
+    // Otherwise the search of the terminal components finds it.
     if let Some((timer, origin)) = endless_timer(&observations)
         && is_complete
         && (reductions.any() || !search.find_stuck)
     {
-        crate::liveness::report_endless_timer(interpreter, timer, path(origin.state, None), &mut report);
+        add_endless_timer(interpreter, timer, path(origin.state, None), &mut evidence);
     }
+    let mut add = |kind, message, place| evidence.add(system, kind, message, place, Trace::default());
     for gap in &system.gaps {
-        report.add(
-            interpreter,
-            FindingKind::Approximate,
-            gap.description.clone(),
-            Some(gap.place),
-            Trace::default(),
-        );
+        add(FindingKind::Approximate, gap.description.clone(), Some(gap.place));
     }
-    if let Some(coverage) = coverage.filter(|_| !observations.has_error(system)) {
-        report.add(
-            interpreter,
-            FindingKind::Approximate,
-            lossy(search.storage, coverage),
-            None,
-            Trace::default(),
-        );
+    if let Some(coverage) = coverage.filter(|_| !has_error) {
+        add(FindingKind::Approximate, lossy(search.storage, coverage), None);
     }
-    if let Some(stop) = stop.filter(|_| search.all || !observations.has_error(system)) {
-        report.add(
-            interpreter,
-            FindingKind::Limit,
-            stop.message(&format!("after {states} states")),
-            None,
-            Trace::default(),
-        );
+    if let Some(stop) = stop.filter(|_| search.all || !has_error) {
+        add(FindingKind::Limit, stop.message(&format!("after {states} states")), None);
     }
-    // Slicing keeps the ids of nodes, but makes a mere jump of an action that cannot matter.
-    let reached = is_complete.then(|| Reached::of(&system.unsliced, &observations.parts)).flatten();
-    let endless = reached.map(|it| it.endless_calls()).unwrap_or_default();
-    for EndlessCall { process, lost, procedure, .. } in &endless {
-        let process = &interpreter.model.processes[*process].name;
-        let message =
-            format!("no run of {process} reaches what follows the call of {procedure}, which never returns");
-        report.add(interpreter, FindingKind::DeadCode, message, Some(*lost), Trace::default());
+    if is_complete {
+        for (place, message) in dead_code(system, &observations) {
+            add(FindingKind::DeadCode, message, Some(place));
+        }
     }
-    for (process, part) in dead_parts(interpreter.model, &observations, &endless).filter(|_| is_complete) {
-        let (process, part) = (&process.name, &process.parts[part]);
-        let message = format!("no run of {process} reaches {}", part.description);
-        report.add(interpreter, FindingKind::DeadCode, message, Some(part.place), Trace::default());
-    }
-    report.sort();
-    (report, Vec::new())
+    evidence.findings.sort_by_key(Finding::order);
+    evidence
 }
 
-/// The states that [`conclude`] may ask the way to.
-pub(super) fn traced_states(
-    interpreter: &Interpreter,
-    observations: &Observations,
-    all: bool,
-) -> BTreeSet<u64> {
-    let witnesses = listed(interpreter, observations, all).0.into_iter().chain(observations.decided.values());
+/// The states that [`evidence`] may ask the way to.
+pub(super) fn traced_states(system: &System, observations: &Observations, search: &Search) -> BTreeSet<u64> {
+    let (listed, _) = listed(system, observations, search);
+    let witnesses = listed.into_iter().chain(observations.decided.values());
     let endless = endless_timer(observations).map(|(_, origin)| origin);
     witnesses.map(|it| it.origin).chain(endless).map(|origin| origin.state).collect()
 }
@@ -149,18 +102,20 @@ fn endless_timer(observations: &Observations) -> Option<((Slot, SignalId), Origi
     endless.min_by_key(|(_, origin)| origin.depth).map(|(timer, origin)| (*timer, *origin))
 }
 
-impl Report {
-    pub(crate) fn add(
-        &mut self,
-        interpreter: &Interpreter,
-        kind: FindingKind,
-        message: String,
-        place: Option<if_ir::Place>,
-        trace: Trace,
-    ) {
-        let severity = interpreter.system().options.severity(kind);
-        self.findings.push(Finding::new(kind, severity, message, place, trace));
-    }
+/// Reports `frozen-time` for a timer that ends nowhere, and that some step sets after `steps`.
+fn add_endless_timer(
+    interpreter: &Interpreter,
+    timer: (Slot, SignalId),
+    mut steps: Vec<Step>,
+    to: &mut Evidence,
+) {
+    let (slot, signal) = timer;
+    let sets = |step: &Step| step.log.timers.iter().any(|it| it.signal == signal);
+    steps.extend(step_after(interpreter, &steps, sets));
+    let (timer, owner) = (&interpreter.model.signals[signal], &interpreter.process(slot).name);
+    let message = format!("time stands still: the timer {} of {owner} is set, and never ends", timer.name);
+    let trace = Trace::along(interpreter, &steps);
+    to.add(interpreter.system(), FindingKind::FrozenTime, message, Some(timer.place), trace);
 }
 
 /// The message of the finding that storage may have lost states.
@@ -176,20 +131,19 @@ fn lossy(storage: Storage, Coverage { hash_factor, missed }: Coverage) -> String
     )
 }
 
-/// The witnesses to report, and how many deadlocks are left out. Without `all`, one error of each kind is enough.
+/// The witnesses to report, and how many deadlocks are left out. Without `--all`, one error of each kind is enough.
 fn listed<'a>(
-    interpreter: &'a Interpreter,
+    system: &'a System,
     observations: &'a Observations,
-    all: bool,
+    search: &Search,
 ) -> (Vec<&'a Witness>, usize) {
-    let system = interpreter.system();
     let mut witnesses: Vec<&Witness> = observations.findings(system).collect();
     witnesses.retain(|it| !it.note.refinement.is_some_and(|refinement| system.can_refine(refinement)));
     witnesses.sort_by_key(|it| (it.length(), &it.note));
     let (mut kinds, mut deadlocks) = (BTreeSet::new(), 0_usize);
     witnesses.retain(|it| {
         let kind = it.note.kind;
-        let is_repeated = !kinds.insert(kind) && !all && kind != FindingKind::Invariant;
+        let is_repeated = !kinds.insert(kind) && !search.all && kind != FindingKind::Invariant;
         if is_repeated && system.options.severity(kind) == Severity::Error {
             return false;
         }
@@ -199,34 +153,44 @@ fn listed<'a>(
     (witnesses, deadlocks.saturating_sub(MAX_DEADLOCKS))
 }
 
-fn tell(interpreter: &Interpreter, path: &[Step], witness: &Witness) -> Trace {
-    let mut tracer = Tracer::new(interpreter);
-    let mut steps: Vec<_> = path.iter().map(|step| tracer.take(step)).collect();
+fn trace(
+    interpreter: &Interpreter,
+    witness: &Witness,
+    path: &mut impl FnMut(u64, Option<u64>) -> Vec<Step>,
+) -> Trace {
+    let code = if let WitnessEnd::Successor(code) = witness.end { Some(code) } else { None };
+    let mut steps = path(witness.origin.state, code);
     if witness.end == WitnessEnd::Step {
-        let moves = interpreter.moves(tracer.state());
-        steps.extend(
-            moves.steps.iter().find(|it| it.log.notes.contains(&witness.note)).map(|it| tracer.take(it)),
-        );
+        steps.extend(step_after(interpreter, &steps, |step| step.log.notes.contains(&witness.note)));
     }
-    Trace { steps, loop_start: None }
+    Trace::along(interpreter, &steps)
 }
 
-/// The parts that no run reaches, without those that lie within another such part.
-fn dead_parts<'a>(
-    model: &'a Model,
-    observations: &'a Observations,
-    endless: &'a [EndlessCall],
-) -> impl Iterator<Item = (&'a Process, PartId)> {
-    ProcessId::each(&model.processes).flat_map(move |(id, process)| {
+/// The first step that `is_wanted` in the state that `steps` lead to.
+fn step_after(interpreter: &Interpreter, steps: &[Step], is_wanted: impl Fn(&Step) -> bool) -> Option<Step> {
+    let state = steps.last().and_then(|step| step.target.clone()).unwrap_or_else(|| interpreter.initial());
+    interpreter.moves(&state).steps.into_iter().find(is_wanted)
+}
+
+/// The place and the message of each part that no run reaches, without those that lie within another such part.
+fn dead_code(system: &System, observations: &Observations) -> Vec<(Place, String)> {
+    // Slicing keeps the ids of nodes, but makes a mere jump of an action that cannot matter.
+    let reached = Reached::of(&system.unsliced, &observations.parts);
+    let (endless, mut dead) = (reached.map(|it| it.endless_calls()).unwrap_or_default(), Vec::new());
+    for EndlessCall { process, lost, procedure, .. } in &endless {
+        let name = &system.model.processes[*process].name;
+        let what = format!("what follows the call of {procedure}, which never returns");
+        dead.push((*lost, format!("no run of {name} reaches {what}")));
+    }
+    for (id, process) in ProcessId::each(&system.model.processes) {
         let is_dead = |part: &PartId| !observations.parts.contains(&(id, *part));
         let is_lost = |place| endless.iter().any(|it| (it.process, it.lost) == (id, place));
         let nested = nested_parts(process, &is_dead, &is_lost);
-        let parts = PartId::each(&process.parts).map(|(part, _)| part);
-        parts
-            .filter(|part| is_dead(part) && !nested.contains(part))
-            .map(|part| (process, part))
-            .collect::<Vec<_>>()
-    })
+        for (_, part) in PartId::each(&process.parts).filter(|(id, _)| is_dead(id) && !nested.contains(id)) {
+            dead.push((part.place, format!("no run of {} reaches {}", process.name, part.description)));
+        }
+    }
+    dead
 }
 
 /// The branches whose decision lies only behind dead parts, or behind calls that never return.

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::bfs::Bfs;
 use super::cluster::trace_back;
-use super::conclusion::{conclude, traced_states};
+use super::conclusion::{self, traced_states};
 use super::growth;
 use super::observations::Observations;
 use super::replay::replay_codes;
 use super::visited::Visited;
 use super::worker::Tally;
-use crate::{Coverage, NodeShare, Reductions, Report};
+use crate::{Coverage, Evidence, NodeShare, Reductions, Report};
 
 /// What one node has found.
 #[derive(Serialize, Deserialize)]
@@ -27,14 +27,19 @@ struct Findings {
 }
 
 impl Bfs<'_> {
-    /// The report, which only node 0 of a cluster makes.
-    pub(super) fn conclude(mut self) -> (Report, Vec<Refinement>) {
+    // SHIM: `bfs::search` still returns a report, which carries its evidence.
+    pub(super) fn conclude(self) -> (Report, Vec<Refinement>) {
+        (Report { evidence: Some(Box::new(self.evidence())), ..Report::default() }, Vec::new())
+    }
+
+    /// The evidence, which only node 0 of a cluster puts together.
+    pub(super) fn evidence(mut self) -> Evidence {
         let (shared, search, peers) = (self.shared, self.search, self.options.peers);
         let (shares, mut links) = (self.gather_nodes(), BTreeMap::new());
         if let Some(peers) = peers {
-            let wanted = traced_states(shared.interpreter, &self.explored.observations, search.all);
+            let wanted = traced_states(shared.interpreter.system(), &self.explored.observations, search);
             match trace_back(peers, &self.ancestry, wanted) {
-                _ if peers.node() != 0 => return Default::default(),
+                _ if peers.node() != 0 => return Evidence::default(),
                 Ok(found) => links = found,
                 Err(stop) => self.give_up(stop),
             }
@@ -53,12 +58,12 @@ impl Bfs<'_> {
                 stage.sorted_depth,
             )
         };
-        let (mut report, refinements) = conclude(shared.interpreter, search, explored, path);
-        if report.stop.is_some_and(|stop| stop != Stop::Node) {
-            report.growth = growth::suspects(shared.interpreter, shared.components);
+        let mut evidence = conclusion::evidence(shared.interpreter, search, explored, path);
+        if evidence.stop.is_some_and(|stop| stop != Stop::Node) {
+            evidence.growth = growth::suspects(shared.interpreter, shared.components);
         }
-        report.nodes = if peers.is_some() { shares } else { Vec::new() };
-        (report, refinements)
+        evidence.nodes = if peers.is_some() { shares } else { Vec::new() };
+        evidence
     }
 
     /// Completes what was explored with the findings of all nodes, and returns the share of each.

@@ -1,15 +1,14 @@
 //! The slow, obvious search: whole states in a hash map, and the interpreter on every one.
 
 use common::{Progress, Stop};
-use if_ir::Refinement;
 use rustc_hash::FxHashSet;
 
 use super::Search;
-use super::conclusion::conclude;
+use super::conclusion;
 use super::observations::{Explored, Origin, WitnessEnd, state_properties};
-use crate::{Interpreter, Report, State, Step};
+use crate::{Evidence, Interpreter, State, Step};
 
-pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
+pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
     let mut graph =
         Graph { states: vec![interpreter.initial()], parents: vec![None], seen: FxHashSet::default() };
     graph.seen.insert(interpreter.initial());
@@ -42,7 +41,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
         }
         explored.depth += 1;
     }
-    conclude(interpreter, search, explored, |state, then| graph.path(interpreter, state, then))
+    conclusion::evidence(interpreter, search, explored, |state, then| graph.path(interpreter, state, then))
 }
 
 struct Graph {
@@ -62,12 +61,9 @@ impl Graph {
             });
         }
         let moves = interpreter.moves(&state);
-        let deadlock = moves.steps.is_empty().then(|| interpreter.deadlock(&state)).flatten();
-        moves
-            .notes
-            .iter()
-            .chain(&deadlock)
-            .for_each(|note| observations.observe(note, origin, WitnessEnd::State));
+        for note in interpreter.state_notes(&state, &moves) {
+            observations.observe(&note, origin, WitnessEnd::State);
+        }
         for step in &moves.steps {
             observations.log(&step.log, origin);
             observations.has_cut |= step.target.is_none();

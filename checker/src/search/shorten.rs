@@ -3,68 +3,67 @@
 use common::{Severity, Stop, Verdict};
 use rustc_hash::FxHashMap;
 
-use super::bfs::{self, Options};
+use super::bfs::Options;
 use super::observations::{Observations, Origin, WitnessEnd, state_properties};
-use super::{Order, Search, Storage};
-use crate::{Finding, Interpreter, Report, State, Step, StepId, Trace, Tracer};
+use super::{Order, Search, Storage, run_bfs};
+use crate::{Evidence, Finding, Interpreter, State, Step, StepId, Trace};
 
-/// How many states may be spent on shortest traces.
-const BUDGET: u64 = if cfg!(test) { 1 << 8 } else { 1 << 18 };
+/// Trimming replays the end of a trace once for each step that it tries to drop. So it is done for only this many
+/// findings, and within this many steps of the end.
+const MAX_TRIMMED: usize = 4;
+const TRIMMED_STEPS: usize = 96;
 
-/// Beyond the budget, this many traces are trimmed, each within this many steps of its end.
-const TRIMMED: usize = 4;
-const TAIL: usize = 96;
-
-/// Takes the traces of a plain breadth-first search as far as the budget goes, and trims the others.
-pub(super) fn shorten(interpreter: &Interpreter, search: &Search, report: &mut Report) {
-    let witnesses = report.properties.iter().filter_map(|it| it.witness.as_ref());
-    let lengths = report.findings.iter().map(|it| &it.trace).chain(witnesses).map(|it| it.steps.len() as u64);
-    let Some(longest) =
-        lengths.max().filter(|it| *it > 0 && matches!(report.stop, None | Some(Stop::States)))
-    else {
-        return;
-    };
-    let max_states = Some(BUDGET.min(search.max_states.unwrap_or(BUDGET)));
-    let plain =
-        Search { reduce: false, order: Order::BreadthFirst, storage: Storage::Exact, max_states, ..*search };
-    let (mut near, _) =
-        bfs::search(interpreter, &plain, Options { max_depth: Some(longest), ..Options::default() });
-    if !search.all && near.verdict() == Verdict::Fail && near.stop.is_none() && !report.is_exhausted {
-        *report = Report { coverage: report.coverage, nodes: std::mem::take(&mut report.nodes), ..near };
+/// Takes the traces of an unreduced breadth-first search as far as [`Tuning`](crate::Tuning) lets that go, and trims
+/// the others.
+pub(super) fn shorten(interpreter: &Interpreter, search: &Search, evidence: &mut Evidence) {
+    let are_shortest = search.plain || search.order == Order::BreadthFirst && !evidence.reductions.any();
+    let traces = evidence.findings.iter().map(|it| &it.trace).chain(evidence.witnesses.values());
+    let longest = traces.map(|it| it.steps.len() as u64).max().unwrap_or_default();
+    if are_shortest || longest == 0 || evidence.stop.is_some_and(|stop| stop != Stop::States) {
         return;
     }
-    let is_alone = |all: &[Finding], it: &Finding| {
-        all.iter().filter(|other| (other.kind, other.place) == (it.kind, it.place)).count() == 1
-    };
+    let (system, most) = (interpreter.system(), search.tuning.shortening_states);
+    let max_states = Some(search.max_states.map_or(most, |own| own.min(most)));
+    let unreduced =
+        Search { reduce: false, order: Order::BreadthFirst, storage: Storage::Exact, max_states, ..*search };
+    let mut near =
+        run_bfs(interpreter, &unreduced, Options { max_depth: Some(longest), ..Options::default() });
+    // Both searches have ended at their first error, and this one at the nearest.
+    if !search.all && near.verdict(system) == Verdict::Fail && near.stop.is_none() && !evidence.is_exhausted {
+        *evidence =
+            Evidence { coverage: evidence.coverage, nodes: std::mem::take(&mut evidence.nodes), ..near };
+        return;
+    }
     let mut trimmed = 0;
-    for at in 0..report.findings.len() {
-        let own = &report.findings[at];
-        let twin = near.findings.iter().position(|it| {
-            (it.kind, it.place) == (own.kind, own.place)
-                && (it.message == own.message
-                    || is_alone(&near.findings, it) && is_alone(&report.findings, own))
-        });
-        if let Some(twin) = twin {
-            report.findings[at] = near.findings[twin].clone();
-        } else if own.severity != Severity::Warning && trimmed < TRIMMED {
+    for at in 0..evidence.findings.len() {
+        let own = &evidence.findings[at];
+        if let Some(same) = counterpart(own, &evidence.findings, &near.findings) {
+            evidence.findings[at] = same.clone();
+        } else if own.severity != Severity::Warning && trimmed < MAX_TRIMMED {
             let is_found = |observations: &Observations| {
-                let mut notes = observations.findings(interpreter.system()).map(|it| &it.note);
+                let mut notes = observations.findings(system).map(|it| &it.note);
                 notes.any(|it| (it.kind, Some(it.place), &it.message) == (own.kind, own.place, &own.message))
             };
             trimmed += usize::from(!own.trace.steps.is_empty());
             if let Some(trace) = trim(interpreter, &own.trace, is_found) {
-                report.findings[at].trace = trace;
+                evidence.findings[at].trace = trace;
             }
         }
     }
-    for (at, result) in report.properties.iter_mut().enumerate() {
-        let Some(witness) = &result.witness else { continue };
-        let shorter = near.properties.get_mut(at).and_then(|it| it.witness.take());
-        let shorter = shorter
-            .or_else(|| trim(interpreter, witness, |observations| observations.decided.contains_key(&at)));
-        result.witness = shorter.or(result.witness.take());
+    for (at, witness) in &mut evidence.witnesses {
+        let trimmed = || trim(interpreter, witness, |observations| observations.decided.contains_key(at));
+        if let Some(shorter) = near.witnesses.remove(at).or_else(trimmed) {
+            *witness = shorter;
+        }
     }
-    report.sort();
+}
+
+/// The one among `others` that is the same as `finding`, which is among `own`. A message may show values, which differ
+/// from run to run, so it need not agree where kind and place leave no doubt.
+fn counterpart<'a>(finding: &Finding, own: &[Finding], others: &'a [Finding]) -> Option<&'a Finding> {
+    let is_alike = |it: &&Finding| (it.kind, it.place) == (finding.kind, finding.place);
+    let is_unique = [own, others].iter().all(|all| all.iter().filter(is_alike).count() == 1);
+    others.iter().filter(is_alike).find(|it| is_unique || it.message == finding.message)
 }
 
 /// A run that ends as `trace` does, without its detours and the late steps that are not needed.
@@ -72,16 +71,14 @@ fn trim(interpreter: &Interpreter, trace: &Trace, is_goal: impl Fn(&Observations
     let ids = trace.steps.iter().map(|step| &step.id);
     let mut steps = straightened(interpreter, replay(interpreter, interpreter.initial(), ids)?)?;
     let arrives = |last: &Step| is_goal(&observations(interpreter, last));
-    for at in (steps.len().saturating_sub(TAIL)..steps.len()).rev() {
+    for at in (steps.len().saturating_sub(TRIMMED_STEPS)..steps.len()).rev() {
         let source = at.checked_sub(1).map_or(Some(interpreter.initial()), |it| steps[it].target.clone())?;
         let tail = replay(interpreter, source, steps[at + 1..].iter().map(|step| &step.id));
         if let Some(tail) = tail.filter(|tail| tail.last().or(steps[..at].last()).is_some_and(arrives)) {
             steps.splice(at.., tail);
         }
     }
-    steps.last().filter(|last| arrives(last))?;
-    let mut tracer = Tracer::new(interpreter);
-    Some(Trace { steps: steps.iter().map(|step| tracer.take(step)).collect(), loop_start: None })
+    steps.last().is_some_and(arrives).then(|| Trace::along(interpreter, &steps))
 }
 
 /// `None` unless each step is possible in turn.
@@ -92,7 +89,7 @@ fn replay<'a>(
 ) -> Option<Vec<Step>> {
     let mut state = Some(from);
     let take = |id: &StepId| {
-        let step = interpreter.moves(state.as_ref()?).steps.into_iter().find(|step| step.id == *id)?;
+        let step = interpreter.step(state.as_ref()?, id)?;
         state.clone_from(&step.target);
         Some(step)
     };
@@ -108,8 +105,8 @@ fn straightened(interpreter: &Interpreter, mut steps: Vec<Step>) -> Option<Vec<S
     let (mut straight, mut position) = (Vec::new(), 0);
     while position < steps.len() {
         let ahead = |step: Step| Some((*positions.get(step.target.as_ref()?)?, step));
-        let (next, step) =
-            interpreter.moves(&state).steps.into_iter().filter_map(ahead).max_by_key(|it| it.0)?;
+        let jumps = interpreter.moves(&state).steps.into_iter().filter_map(ahead);
+        let (next, step) = jumps.max_by_key(|(position, _)| *position)?;
         (position, state) = (next, step.target.clone().filter(|_| next > position)?);
         straight.push(step);
     }
@@ -122,13 +119,9 @@ fn observations(interpreter: &Interpreter, step: &Step) -> Observations {
     let (mut observations, origin) = (Observations::default(), Origin { state: 0, depth: 0 });
     observations.log(&step.log, origin);
     if let Some(state) = &step.target {
-        let moves = interpreter.moves(state);
-        let deadlock = moves.steps.is_empty().then(|| interpreter.deadlock(state)).flatten();
-        moves
-            .notes
-            .iter()
-            .chain(&deadlock)
-            .for_each(|note| observations.observe(note, origin, WitnessEnd::State));
+        for note in interpreter.state_notes(state, &interpreter.moves(state)) {
+            observations.observe(&note, origin, WitnessEnd::State);
+        }
         for (at, property, _) in state_properties(interpreter.system()) {
             let atom = |atom| interpreter.atom(atom, state, step.log.events, property.place);
             observations.check_property((at, property), (origin, WitnessEnd::State), atom);

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use common::{Budget, Progress, Stop, Verdict};
-use if_ir::{FindingKind, Place, Refinement};
+use if_ir::{FindingKind, Place};
 use serde::{Deserialize, Serialize};
 
-use super::bfs::{self, Options};
-use super::{Peers, Search, join, spawn};
-use crate::{Interpreter, NodeShare, PropertyResult, Report, StepId, Trace, trace_of};
+use super::bfs::Options;
+use super::{Peers, Search, join, run_bfs, spawn};
+use crate::{Evidence, Finding, Interpreter, NodeShare, StepId, Trace, trace_of};
 
 /// How many states the first searches may find. The number doubles after each generation.
 const FIRST_LIMIT: u64 = 1 << 14;
@@ -22,8 +22,8 @@ const GENERATION: u64 = 8;
 const POLL_PERIOD: Duration = Duration::from_millis(10);
 
 /// Ends when one search finds an error or covers everything, or all together meet a limit.
-/// The report is that of this search, or of the largest one, with the states of all and what else they found.
-pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec<Refinement>) {
+/// The evidence is that of this search, or of the largest one, with the states of all and what else they found.
+pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
     let [next, states, remote] = Default::default();
     let swarm = Swarm { outer: search, next, states, remote, is_over: AtomicBool::new(false) };
     let own = std::thread::scope(|scope| {
@@ -36,16 +36,17 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> (Report, Vec
         Some(peers) => own.gathered(interpreter, peers, swarm.states.load(Relaxed)),
         None => own,
     };
-    let Attempt { mut report, refinements, tries, .. } = all;
-    if !report.is_exhausted && refinements.is_empty() {
-        report.findings.retain(|it| it.kind != FindingKind::Limit);
-        if let Some(stop) = report.stop.filter(|_| search.all || report.verdict() != Verdict::Fail) {
-            let message = stop.message(&format!("after {} states in {tries} tries", report.states));
-            report.add(interpreter, FindingKind::Limit, message, None, Trace::default());
+    let (Attempt { mut evidence, tries, .. }, system) = (all, interpreter.system());
+    if !evidence.is_exhausted && evidence.refinements.is_empty() {
+        evidence.findings.retain(|it| it.kind != FindingKind::Limit);
+        if let Some(stop) = evidence.stop.filter(|_| search.all || evidence.verdict(system) != Verdict::Fail)
+        {
+            let message = stop.message(&format!("after {} states in {tries} tries", evidence.states));
+            evidence.add(system, FindingKind::Limit, message, None, Trace::default());
         }
-        report.sort();
+        evidence.findings.sort_by_key(Finding::order);
     }
-    (report, refinements)
+    evidence
 }
 
 /// The result of one search, or of several together.
@@ -54,89 +55,88 @@ struct Attempt {
     /// Whether it has ended the swarm.
     is_last: bool,
     tries: u64,
-    report: Report,
-    refinements: Vec<Refinement>,
+    evidence: Evidence,
 }
 
-/// What a [`Report`] leaves out when it is serialised, with the traces as node 0 can tell them again.
+/// What [`Evidence`] leaves out when it is serialised, with each trace as the steps that node 0 can take again.
 #[derive(Serialize, Deserialize)]
-struct Evidence {
+struct Traced {
     findings: Vec<(FindingKind, String, Option<Place>, Vec<StepId>)>,
-    properties: Vec<(Verdict, Option<Vec<StepId>>)>,
+    witnesses: Vec<(usize, Vec<StepId>)>,
 }
 
 impl Attempt {
     fn joined(mut all: Vec<Self>) -> Self {
-        all.sort_by_key(|Self { is_last, report, refinements, .. }| {
-            is_last.then(|| (report.is_exhausted, !refinements.is_empty(), report.verdict() == Verdict::Fail))
+        all.sort_by_key(|Self { is_last, evidence, .. }| {
+            is_last.then(|| (evidence.is_exhausted, !evidence.refinements.is_empty(), evidence.has_error()))
         });
         let mut last = all.pop().unwrap_or_default();
-        if !last.report.is_exhausted && last.refinements.is_empty() {
-            all.into_iter().for_each(|other| last.absorb(other));
+        if !last.evidence.is_exhausted && last.evidence.refinements.is_empty() {
+            all.into_iter().for_each(|other| last.merge(other));
         }
         last
     }
 
-    fn absorb(&mut self, Self { report: other, tries, .. }: Self) {
-        let report = &mut self.report;
+    fn merge(&mut self, Self { evidence: mut other, tries, .. }: Self) {
+        let own = &mut self.evidence;
         self.tries += tries;
-        report.states += other.states;
-        report.transitions += other.transitions;
-        report.depth = report.depth.max(other.depth);
+        own.states += other.states;
+        own.transitions += other.transitions;
+        own.depth = own.depth.max(other.depth);
         for finding in other.findings {
-            if !report.findings.iter().any(|it| (it.kind, it.place) == (finding.kind, finding.place)) {
-                report.findings.push(finding);
+            if !own.findings.iter().any(|it| (it.kind, it.place) == (finding.kind, finding.place)) {
+                own.findings.push(finding);
             }
         }
-        let results = report.properties.iter_mut().zip(other.properties);
-        results.filter(|(own, _)| own.verdict == Verdict::Inconclusive).for_each(|(own, other)| *own = other);
+        // Where both have an answer, this one's stays.
+        other.answers.append(&mut own.answers);
+        other.witnesses.append(&mut own.witnesses);
+        (own.answers, own.witnesses) = (other.answers, other.witnesses);
     }
 
     /// Those of all nodes together. This one has found so many `states`.
-    fn gathered(mut self, interpreter: &Interpreter, peers: &dyn Peers, states: u64) -> Self {
-        let stopped = self.report.stop.filter(|_| self.is_last);
+    fn gathered(self, interpreter: &Interpreter, peers: &dyn Peers, states: u64) -> Self {
+        let stopped = self.evidence.stop.filter(|_| self.is_last);
         let share = NodeShare { states, bytes_sent: peers.bytes_sent(), stopped };
-        let own = (share, Evidence::of(&self.report), self);
+        let own = (share, Traced::of(&self.evidence), self);
         let all = peers.share(&own).and_then(|all| {
-            let told = |(node, (share, evidence, mut attempt)): (usize, (_, Evidence, Self))| {
-                evidence.add_to(interpreter, &mut attempt.report).ok_or_else(|| peers.reject(node))?;
-                Ok((share, attempt))
-            };
-            all.into_iter().enumerate().map(told).collect::<Result<(Vec<_>, Vec<_>), _>>()
+            let (mut shares, mut attempts) = (Vec::new(), Vec::new());
+            for (node, (share, traced, mut attempt)) in all.into_iter().enumerate() {
+                traced.add_to(interpreter, &mut attempt.evidence).ok_or_else(|| peers.reject(node))?;
+                shares.push(share);
+                attempts.push(attempt);
+            }
+            let mut joined = Self::joined(attempts);
+            joined.evidence.nodes = shares;
+            Ok(joined)
         });
-        match all {
-            Ok((shares, attempts)) => {
-                self = Self::joined(attempts);
-                self.report.nodes = shares;
-            }
-            // What this node has found by itself still holds.
-            Err(stop) => {
-                self = own.2;
-                self.report.stop = (!self.report.is_exhausted).then_some(stop);
-            }
-        }
-        self
+        // What this node has found by itself still holds.
+        all.unwrap_or_else(|stop| {
+            let (.., mut own) = own;
+            own.evidence.stop = (!own.evidence.is_exhausted).then_some(stop);
+            own
+        })
     }
 }
 
-impl Evidence {
-    fn of(report: &Report) -> Self {
+impl Traced {
+    fn of(evidence: &Evidence) -> Self {
         let ids = |trace: &Trace| trace.steps.iter().map(|step| step.id.clone()).collect();
         let findings =
-            report.findings.iter().map(|it| (it.kind, it.message.clone(), it.place, ids(&it.trace)));
-        let properties = report.properties.iter().map(|it| (it.verdict, it.witness.as_ref().map(ids)));
-        Self { findings: findings.collect(), properties: properties.collect() }
+            evidence.findings.iter().map(|it| (it.kind, it.message.clone(), it.place, ids(&it.trace)));
+        let witnesses = evidence.witnesses.iter().map(|(at, trace)| (*at, ids(trace)));
+        Self { findings: findings.collect(), witnesses: witnesses.collect() }
     }
 
     /// `None` unless every trace is a run of the system.
-    fn add_to(self, interpreter: &Interpreter, report: &mut Report) -> Option<()> {
-        let told = |ids: &[StepId]| Some(trace_of(interpreter, ids)).filter(|it| it.steps.len() == ids.len());
+    fn add_to(self, interpreter: &Interpreter, evidence: &mut Evidence) -> Option<()> {
+        let trace =
+            |ids: &[StepId]| Some(trace_of(interpreter, ids)).filter(|it| it.steps.len() == ids.len());
         for (kind, message, place, ids) in self.findings {
-            report.add(interpreter, kind, message, place, told(&ids)?);
+            evidence.add(interpreter.system(), kind, message, place, trace(&ids)?);
         }
-        for (verdict, ids) in self.properties {
-            let witness = ids.map_or(Some(None), |ids| told(&ids).map(Some))?;
-            report.properties.push(PropertyResult { verdict, witness });
+        for (at, ids) in self.witnesses {
+            evidence.add_witness(at, trace(&ids)?);
         }
         Some(())
     }
@@ -169,12 +169,12 @@ impl Swarm<'_> {
                 ..*search
             };
             let options = Options { seed: Some(nth * nodes + node), ..Options::default() };
-            let (report, refinements) = bfs::search(interpreter, &member, options);
-            self.states.fetch_add(report.states, Relaxed);
-            let has_failed = report.verdict() == Verdict::Fail && !search.all;
-            let is_last = report.stop != Some(Stop::States) || left <= budget || has_failed;
+            let evidence = run_bfs(interpreter, &member, options);
+            self.states.fetch_add(evidence.states, Relaxed);
+            let has_failed = evidence.has_error() && !search.all;
+            let is_last = evidence.stop != Some(Stop::States) || left <= budget || has_failed;
             let is_late = self.is_over.fetch_or(is_last, Relaxed);
-            attempts.push(Attempt { is_last: is_last && !is_late, tries: 1, report, refinements });
+            attempts.push(Attempt { is_last: is_last && !is_late, tries: 1, evidence });
             if is_last || is_late {
                 return attempts;
             }

@@ -9,7 +9,7 @@ use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::interpreter::tape::Tape;
-use crate::{Interpreter, Note, State, Step, TraceStep, Tracer, evaluate};
+use crate::{Interpreter, Note, Refine, State, Step, TraceStep, Tracer, evaluate};
 
 /// The chance in a run. PCG promises the same numbers for a seed on every platform and in every version.
 #[derive(Clone, Debug)]
@@ -54,6 +54,12 @@ impl Lack {
     fn horizon(self, system: &System) -> Option<Rational> {
         let is_due = matches!(self.refinement, Refinement::Horizon(_)) && system.clock.horizon < self.now;
         self.now.checked_add(&self.now).filter(|_| is_due)
+    }
+}
+
+impl Refine<System> for Lack {
+    fn refine(self, system: &mut System) {
+        self.lift(system);
     }
 }
 

@@ -34,11 +34,16 @@ pub struct Tracer<'a> {
 /// The trace of these steps from the first state, up to the first that is not possible.
 pub fn trace_of(interpreter: &Interpreter, steps: &[StepId]) -> Trace {
     let mut tracer = Tracer::new(interpreter);
-    let told = steps.iter().map_while(|id| {
-        let step = interpreter.moves(tracer.state()).steps.into_iter().find(|step| step.id == *id)?;
-        Some(tracer.take(&step))
-    });
-    Trace { steps: told.collect(), loop_start: None }
+    let steps = steps.iter().map_while(|id| interpreter.step(tracer.state(), id).map(|it| tracer.take(&it)));
+    Trace { steps: steps.collect(), loop_start: None }
+}
+
+impl Trace {
+    /// The trace of these steps from the first state.
+    pub(crate) fn along(interpreter: &Interpreter, steps: &[Step]) -> Self {
+        let mut tracer = Tracer::new(interpreter);
+        Self { steps: steps.iter().map(|step| tracer.take(step)).collect(), loop_start: None }
+    }
 }
 
 impl<'a> Tracer<'a> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use checker::{Challenge, Challenges, Engine, Explicit, Report, Search};
+use checker::{Challenge, Engine, EngineError, Evidence, Explicit, Report, Search, Task};
 use common::{Severity, Verdict};
 use if_ir::{Environment, FindingKind, Observe, OnFull, Options, System};
 
@@ -16,18 +16,9 @@ const MOST_STATES: u64 = 5_000;
 struct Brief;
 
 impl Engine for Brief {
-    fn check(
-        &self,
-        system: &mut System,
-        all: &Challenges,
-        search: &Search,
-    ) -> Result<Report, checker::EngineError> {
-        Explicit.check(system, all, search)
-    }
-
-    fn check_safety(&self, system: &mut System, search: &Search) -> Result<Report, checker::EngineError> {
+    fn search(&self, system: &mut System, task: Task, search: &Search) -> Result<Evidence, EngineError> {
         // Symmetry can number stale PIds otherwise, which makes a few more states.
-        Explicit.check_safety(system, &Search { max_states: Some(4 * MOST_STATES), ..*search })
+        Explicit.search(system, task, &Search { max_states: Some(4 * MOST_STATES), ..*search })
     }
 }
 

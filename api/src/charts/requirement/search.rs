@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use checker::{Actor, Finding, Interpreter, PropertyResult, Report, Search, Step, StepId, Tracer, trace_of};
-use common::{Severity, Stop, Verdict};
+use checker::{
+    Actor, Answer, Engine, EngineError, Evidence, Interpreter, Report, Search, Step, StepId, Task, Tracer,
+    gather_evidence, trace_of,
+};
+use common::{Severity, Stop};
 use if_ir::{
-    Decimal, FindingKind, Formula, Observe, Options, Place, Properties, Property, PropertyKind, Rational,
-    Refinement, System, Timers, parse_decimal,
+    Decimal, FindingKind, Observe, Options, Place, Properties, Rational, Refinement, System, Timers,
+    parse_decimal,
 };
 use msc::Time;
 
@@ -75,88 +78,63 @@ impl ScenarioCheck {
         Ok(Some(Self { scripts, system }))
     }
 
-    /// Adds a property to `checked` for each script, and its result to `report`.
-    pub fn add_to(&mut self, checked: &mut System, report: &mut Report, search: &Search) {
-        let system = &mut self.system;
-        // Each refinement changes what the steps found so far mean, so all scripts start again.
-        let outcomes = common::on_deep_stack(|| {
-            loop {
-                match self.scripts.iter().map(|it| play(it, system, search)).collect::<Result<Vec<_>, _>>() {
-                    Ok(outcomes) => {
-                        let interpreter = Interpreter::new(system, search.external);
-                        return Vec::from_iter(
-                            outcomes.into_iter().map(|it| (trace_of(&interpreter, &it.steps), it)),
-                        );
-                    }
-                    Err(refinement) => _ = system.refine(refinement),
+    /// Adds the result for each script to `report`.
+    pub fn add_to(&mut self, report: &mut Report, search: &Search) {
+        let evidence =
+            gather_evidence(&Scenarios(&self.scripts), &mut self.system, Task::Everything(None), search);
+        let titles = self.scripts.iter().map(|script| script.title.clone());
+        report.add_scenarios(titles, evidence.expect("no scenario is refused"));
+    }
+}
+
+/// The engine that looks for a witness of each script. Its answers are by the position of the script.
+struct Scenarios<'a>(&'a [Script]);
+
+impl Engine for Scenarios<'_> {
+    fn search(&self, system: &mut System, _: Task, search: &Search) -> Result<Evidence, EngineError> {
+        let (interpreter, mut evidence) = (Interpreter::new(system, search.external), Evidence::default());
+        for (at, script) in self.0.iter().enumerate() {
+            let Outcome { steps, failure, gap, stop } = match play(script, system, search) {
+                Ok(outcome) => outcome,
+                // A refinement changes what the steps found so far mean, so all scripts start again.
+                Err(refinement) => {
+                    return Ok(Evidence { refinements: vec![refinement], ..Evidence::default() });
                 }
-            }
-        });
-        for (script, (trace, Outcome { failure, gap, stop, .. })) in self.scripts.iter().zip(outcomes) {
-            let (title, is_untimed) =
-                (&script.title, checked.options.timers == Timers::Any && !script.distances.is_empty());
-            let mut add = |kind, message, place, trace| {
-                report.findings.push(Finding::new(
-                    kind,
-                    checked.options.severity(kind),
-                    message,
-                    Some(place),
-                    trace,
-                ));
             };
-            let (verdict, witness) = match (failure, gap) {
-                (None, _) if is_untimed => {
-                    add(
-                        FindingKind::Approximate,
-                        format!("the time bounds of `{title}` are not checked, since no time is counted"),
-                        script.place,
-                        trace,
-                    );
-                    (Verdict::Inconclusive, None)
+            evidence.stop = evidence.stop.or(stop);
+            let (title, trace) = (&script.title, trace_of(&interpreter, &steps));
+            let (kind, message, place) = match (failure, gap) {
+                (None, _) if let Some(message) = unchecked_part(script, system) => {
+                    (FindingKind::Approximate, message, script.place)
                 }
-                (None, _) if script.has_more_rounds => {
-                    let message = format!(
-                        "a run follows `{title}`, but further rounds of its loop are not checked; \
-                         give the loop a last round, as in `loop <0,9>`"
-                    );
-                    add(FindingKind::Approximate, message, script.place, trace);
-                    (Verdict::Inconclusive, None)
+                (None, _) => {
+                    evidence.add_witness(at, trace);
+                    continue;
                 }
-                (None, _) => (Verdict::Pass, Some(trace)),
                 (Some((furthest, place)), None) => {
-                    add(
-                        FindingKind::Unreachable,
-                        format!("no run follows `{title}`: {furthest}"),
-                        place,
-                        trace,
-                    );
-                    (Verdict::Fail, None)
+                    evidence.answers.insert(at, Answer::Absent);
+                    (FindingKind::Unreachable, format!("no run follows `{title}`: {furthest}"), place)
                 }
                 (Some((furthest, place)), Some((kind, why))) => {
-                    add(
-                        kind,
-                        format!("no run was found that follows `{title}`, but {why}: {furthest}"),
-                        place,
-                        trace,
-                    );
-                    (Verdict::Inconclusive, None)
+                    (kind, format!("no run was found that follows `{title}`, but {why}: {furthest}"), place)
                 }
             };
-            let formula = Formula::Constant(true);
-            checked.properties.list.push(Property {
-                expects_inputs: false,
-                name: None,
-                text: title.clone(),
-                place: script.place,
-                kind: PropertyKind::Reachable,
-                formula,
-            });
-            checked.automata.push(None);
-            report.properties.push(PropertyResult { verdict, witness });
-            report.stop = report.stop.or(stop);
+            evidence.add(system, kind, message, Some(place), trace);
         }
-        report.sort();
+        Ok(evidence)
     }
+}
+
+/// Why a run that follows `script` is no witness of its whole chart.
+fn unchecked_part(script: &Script, system: &System) -> Option<String> {
+    let title = &script.title;
+    if system.options.timers == Timers::Any && !script.distances.is_empty() {
+        return Some(format!("the time bounds of `{title}` are not checked, since no time is counted"));
+    }
+    let advice = "give the loop a last round, as in `loop <0,9>`";
+    let message =
+        || format!("a run follows `{title}`, but further rounds of its loop are not checked; {advice}");
+    script.has_more_rounds.then(message)
 }
 
 #[derive(Clone)]

@@ -7,10 +7,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use common::{Budget, Progress, Stop};
+use promela_back::Goal;
 use promela_back::pan::{self, Outcome, Shortage};
 
 const MODEL: &str = "model.pml";
-const TICK: Duration = Duration::from_millis(20);
+const POLL_PERIOD: Duration = Duration::from_millis(20);
 
 /// A search of more states than this is worth the time that gcc takes to optimise.
 const FEW_STATES: u64 = 500_000;
@@ -40,14 +41,14 @@ fn compiler() -> Command {
 }
 
 /// Why there is no outcome.
-pub enum Trouble {
+pub enum Failure {
     /// A limit or the user ended the work, after this much of the search.
     Stopped(Stop, Progress),
     /// A program is missing or failed. The words are for the user.
     Tool(String),
 }
 
-impl From<io::Error> for Trouble {
+impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Tool(format!("cannot work in a temporary folder: {error}"))
     }
@@ -60,7 +61,7 @@ pub struct Verifier<'a> {
     /// A search ends once it has more states than this.
     pub max_states: u64,
     /// The assertions that are switched off.
-    pub spared: BTreeSet<String>,
+    pub disabled: BTreeSet<String>,
     /// Whether an invalid end state is a violation.
     pub seeks_deadlock: bool,
     has_claim: bool,
@@ -72,16 +73,16 @@ pub struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     /// Builds the verifier of the model `text`. `memory` is in bytes.
-    pub fn new(text: &str, has_claim: bool, budget: &'a dyn Budget, memory: u64) -> Result<Self, Trouble> {
+    pub fn new(text: &str, goal: Goal, budget: &'a dyn Budget, memory: u64) -> Result<Self, Failure> {
         let folder = tempfile::Builder::new().prefix("sdlv-spin-").tempdir()?;
         std::fs::write(folder.path().join(MODEL), text)?;
         let verifier = Self {
             folder,
             budget,
             max_states: u64::MAX,
-            spared: BTreeSet::new(),
+            disabled: BTreeSet::new(),
             seeks_deadlock: true,
-            has_claim,
+            has_claim: goal != Goal::States,
             memory,
             vector: 1 << 16,
             depth: (memory / 8 / FRAME_BYTES).min(FIRST_DEPTH),
@@ -92,7 +93,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Searches until the first violation. What pan finds too small is enlarged, as far as memory allows.
-    pub fn search(&mut self) -> Result<Outcome, Trouble> {
+    pub fn search(&mut self) -> Result<Outcome, Failure> {
         let mut has_looked_near = false;
         loop {
             let most = if self.is_optimised { self.max_states } else { self.max_states.min(FEW_STATES) };
@@ -100,7 +101,7 @@ impl<'a> Verifier<'a> {
             let result = self.pan(self.depth, most, can_deepen);
             let is_unfinished = match &result {
                 Ok(outcome) => outcome.violation.is_none() && outcome.shortage == Some(Shortage::Depth),
-                Err(trouble) => matches!(trouble, Trouble::Stopped(Stop::States, _)),
+                Err(failure) => matches!(failure, Failure::Stopped(Stop::States, _)),
             };
             if is_unfinished
                 && !std::mem::replace(&mut has_looked_near, true)
@@ -109,7 +110,7 @@ impl<'a> Verifier<'a> {
                 return Ok(near);
             }
             let outcome = match result {
-                Err(Trouble::Stopped(Stop::States, _)) if most < self.max_states => {
+                Err(Failure::Stopped(Stop::States, _)) if most < self.max_states => {
                     self.is_optimised = true;
                     self.compile()?;
                     continue;
@@ -128,12 +129,12 @@ impl<'a> Verifier<'a> {
     }
 
     /// A violation near the first state, which a depth-first search of a large system may pass by for ever.
-    fn near(&self) -> Result<Option<Outcome>, Trouble> {
+    fn near(&self) -> Result<Option<Outcome>, Failure> {
         for depth in NEAR_DEPTHS {
             match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
                 Ok(outcome) if outcome.violation.is_some() => return Ok(Some(outcome)),
                 Ok(_) => {}
-                Err(Trouble::Stopped(Stop::States, _)) => break,
+                Err(Failure::Stopped(Stop::States, _)) => break,
                 Err(other) => return Err(other),
             }
         }
@@ -142,7 +143,7 @@ impl<'a> Verifier<'a> {
 
     /// What the model prints along a trail to the violation of `outcome`. A depth-first search finds long
     /// trails, so shallow searches are tried first.
-    pub fn trail(&self, outcome: &Outcome) -> Result<String, Trouble> {
+    pub fn trail(&self, outcome: &Outcome) -> Result<String, Failure> {
         let replay = || Ok(self.run(self.verifier().args(["-r", "-S"]), u64::MAX)?.1);
         let long = replay();
         let depths = std::iter::successors(Some(32), |depth| Some(depth + depth / 2));
@@ -156,7 +157,7 @@ impl<'a> Verifier<'a> {
         long
     }
 
-    fn compile(&self) -> Result<(), Trouble> {
+    fn compile(&self) -> Result<(), Failure> {
         let limits = [
             format!("-DVECTORSZ={}", self.vector),
             format!("-DMEMLIM={}", (self.memory >> 20).max(1)),
@@ -169,12 +170,12 @@ impl<'a> Verifier<'a> {
 
     fn verifier(&self) -> Command {
         let mut pan = Command::new(self.folder.path().join("pan"));
-        pan.envs(self.spared.iter().map(|name| (name, "off")));
+        pan.envs(self.disabled.iter().map(|name| (name, "off")));
         pan
     }
 
     /// With `gives_up`, the search ends at the first run that is deeper than `depth`.
-    fn pan(&self, depth: u64, most: u64, gives_up: bool) -> Result<Outcome, Trouble> {
+    fn pan(&self, depth: u64, most: u64, gives_up: bool) -> Result<Outcome, Failure> {
         let slots = (self.memory / 64).min(most).max(1 << 10).ilog2().min(24);
         let arguments = [format!("-m{depth}"), format!("-w{slots}"), "-n".to_owned()];
         let switches = [(self.has_claim, "-a"), (!self.seeks_deadlock, "-E"), (gives_up, "-b")];
@@ -182,12 +183,12 @@ impl<'a> Verifier<'a> {
         let outcome = Outcome::read(&self.run(self.verifier().args(arguments).args(switches), most)?.1);
         if outcome.violation.is_none() && outcome.states > most {
             let Outcome { transitions, depth, .. } = outcome;
-            return Err(Trouble::Stopped(Stop::States, Progress { states: most, transitions, depth }));
+            return Err(Failure::Stopped(Stop::States, Progress { states: most, transitions, depth }));
         }
         Ok(outcome)
     }
 
-    fn build(&self, command: &mut Command) -> Result<(), Trouble> {
+    fn build(&self, command: &mut Command) -> Result<(), Failure> {
         let name = command.get_program().display().to_string();
         // Spin calls gcc as its preprocessor, and says little if that is missing.
         if name == "spin" {
@@ -195,15 +196,15 @@ impl<'a> Verifier<'a> {
         }
         match self.run(command, u64::MAX)? {
             (true, _) => Ok(()),
-            (false, said) => {
-                let said: Vec<_> = said.lines().take(5).collect();
-                Err(Trouble::Tool(format!("{name} failed on the Promela model: {}", said.join(" "))))
+            (false, output) => {
+                let output: Vec<_> = output.lines().take(5).collect();
+                Err(Failure::Tool(format!("{name} failed on the Promela model: {}", output.join(" "))))
             }
         }
     }
 
     /// Whether `command` succeeded, and all that it printed. It is ended once it tells of more than `most` states.
-    fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Trouble> {
+    fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Failure> {
         let (folder, name) = (self.folder.path(), command.get_program().display().to_string());
         // Should sdlv be killed, its end of the pipe closes, and that ends pan at its next line of progress.
         let (reader, writer) = io::pipe()?;
@@ -214,25 +215,25 @@ impl<'a> Verifier<'a> {
             .stdout(writer.try_clone()?)
             .stderr(writer);
         let mut child = command.spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Trouble::Tool(format!(
+            ErrorKind::NotFound => Failure::Tool(format!(
                 "`--engine spin` needs the program `{name}`, which is not on the PATH; install Spin and gcc with \
                  `apt install spin gcc` on Debian and Ubuntu, or `brew install spin` on macOS"
             )),
-            _ => Trouble::Tool(format!("cannot run {name}: {error}")),
+            _ => Failure::Tool(format!("cannot run {name}: {error}")),
         })?;
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {
             BufReader::new(reader).split(b'\n').map_while(Result::ok).try_for_each(|it| sender.send(it))
         });
-        let (mut said, mut counts) = (String::new(), (0, 0, 0));
+        let (mut output, mut counts) = (String::new(), (0, 0, 0));
         loop {
             let mut status = None;
-            match lines.recv_timeout(TICK) {
+            match lines.recv_timeout(POLL_PERIOD) {
                 Ok(line) => {
                     let line = String::from_utf8_lossy(&line) + "\n";
                     counts = pan::progress(&line).unwrap_or(counts);
-                    said += &line;
+                    output += &line;
                 }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => status = Some(child.wait()?),
@@ -241,15 +242,15 @@ impl<'a> Verifier<'a> {
             let progress = Progress { states: states.min(most), transitions, depth };
             let stop = self.budget.poll(&progress).or((states > most).then_some(Stop::States));
             match (status, stop) {
-                (Some(status), _) if status.success() => return Ok((true, said)),
+                (Some(status), _) if status.success() => return Ok((true, output)),
                 // Ctrl-C reaches the child too.
                 (Some(_), _) if crate::is_interrupted() => {
-                    return Err(Trouble::Stopped(Stop::Interrupted, progress));
+                    return Err(Failure::Stopped(Stop::Interrupted, progress));
                 }
-                (Some(_), _) => return Ok((false, said)),
+                (Some(_), _) => return Ok((false, output)),
                 (None, Some(stop)) => {
                     child.kill().and_then(|()| child.wait())?;
-                    return Err(Trouble::Stopped(stop, progress));
+                    return Err(Failure::Stopped(stop, progress));
                 }
                 (None, None) => {}
             }
