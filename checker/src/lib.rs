@@ -8,6 +8,7 @@
 mod challenge;
 mod engine;
 mod explicit;
+pub mod guided;
 mod interpreter;
 mod labelled;
 mod liveness;

@@ -7,6 +7,9 @@ use if_ir::{Formula, Lasso, PropertyKind};
 
 use super::saved;
 
+/// An actor whose choices have more outcomes than this counts as able to move, without a look at each.
+const FEW_STEPS: usize = 64;
+
 /// The endless part of a run, while it is replayed.
 #[derive(Default)]
 pub struct Loop {
@@ -40,7 +43,7 @@ impl Loop {
         let moving = if let Actor::Spontaneous(slot) = moving { Actor::Instance(slot) } else { moving };
         let is_ready = |actor: &Actor| {
             let mover = run.movers().iter().find(|it| it.actor == *actor && !it.optional);
-            mover.is_some_and(|it| run.few_steps(it, 64).is_none_or(|steps| !steps.is_empty()))
+            mover.is_some_and(|it| run.few_steps(it, FEW_STEPS).is_none_or(|steps| !steps.is_empty()))
         };
         self.starved.retain(|actor| *actor != moving && is_ready(actor));
     }
@@ -71,13 +74,10 @@ impl Loop {
             return Err(format!("its loop is no longer fair to {}", run.tracer().actor(*actor)));
         }
         let formula = match (property.kind, property.formula.clone()) {
-            (PropertyKind::Progress, event) => {
-                Formula::Always(Box::new(Formula::Eventually(Box::new(event))))
-            }
+            (PropertyKind::Progress, event) => Formula::Always(Formula::Eventually(event.into()).into()),
             (_, formula) => formula,
         };
-        Ok((!Lasso { letters: self.letters, loop_start, kinds: system.properties.kinds() }
-            .satisfies(&formula))
-        .then_some(note))
+        let lasso = Lasso { letters: self.letters, loop_start, kinds: system.properties.kinds() };
+        Ok((!lasso.satisfies(&formula)).then_some(note))
     }
 }

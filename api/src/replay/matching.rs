@@ -2,9 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
-use checker::{Actor, EventKind, Interpreter, Lack, Mover, Run, Step, TraceStep};
-use if_ir::{Rational, System};
+use checker::guided::{self, Frontier, Guide, Path};
+use checker::{Actor, EventKind, Interpreter, Lack, Mover, Run, State, Step, TraceStep};
+use if_ir::System;
+use num_traits::CheckedAdd;
 
 use super::lacks_nothing;
 use super::saved::{self, Branches};
@@ -44,81 +47,103 @@ struct Likeness {
 struct Candidate {
     likeness: Likeness,
     step: Step,
-    told: TraceStep,
+    described: TraceStep,
 }
 
-/// The steps that lead on from one of the runs before.
-type Link = (usize, Vec<(usize, Step)>);
+/// Saved steps with their positions: one alone, or several in which only time passes.
+type Stretch<'a> = &'a [(usize, &'a saved::Step)];
+
+/// A run of the model that has matched so many stretches.
+#[derive(Clone)]
+struct Node<'a> {
+    run: Run<'a>,
+    steps: Path<(usize, Step)>,
+    matched: usize,
+}
+
+impl Node<'_> {
+    /// Takes `step` for the saved one at `position`.
+    fn take(&mut self, position: usize, step: Step) -> TraceStep {
+        let described = self.run.take(&step);
+        self.steps = self.steps.then((position, step));
+        described
+    }
+}
 
 /// Follows `saved` as far as `system` can. `pause` is a position at which a stretch of time must end.
 pub fn follow(system: &System, saved: &[saved::Step], pause: Option<usize>) -> Result<Followed, Lack> {
-    let interpreter = Interpreter::new(system, None);
-    let matcher = Matcher::new(system, saved);
-    let (mut runs, mut levels) = (vec![Run::new(&interpreter)], Vec::new());
-    let numbered: Vec<_> = saved.iter().enumerate().collect();
-    let stretches = numbered.chunk_by(|a, b| a.1.tick().and(b.1.tick()).is_some() && pause != Some(b.0));
-    let mut departure = None;
-    for stretch in stretches {
-        let (mut next, mut links): (Vec<Run>, Vec<Link>) = Default::default();
-        let mut nearest = None;
-        for (parent, run) in runs.iter().enumerate() {
-            lacks_nothing(run, run.notes())?;
-            for (after, steps) in matcher.continuations(run, stretch, &mut nearest)? {
-                if next.len() < MAX_RUNS && next.iter().all(|it| it.state() != after.state()) {
-                    next.push(after);
-                    links.push((parent, steps));
-                }
-            }
-        }
-        if next.is_empty() {
-            departure = Some(Departure { position: stretch[0].0, nearest });
-            break;
-        }
-        runs = next;
-        levels.push(links);
-    }
-    lacks_nothing(&runs[0], runs[0].notes())?;
-    Ok(Followed { steps: first_path(levels), departure })
+    let (interpreter, numbered) = (Interpreter::new(system, None), Vec::from_iter(saved.iter().enumerate()));
+    let stretches =
+        numbered.chunk_by(|(_, a), (at, b)| a.tick().is_some() && b.tick().is_some() && pause != Some(*at));
+    let changes =
+        saved.iter().flat_map(|step| step.changes.iter().map(|it| whole(&step.actor, &it.variable)));
+    let first = Node { run: Run::new(&interpreter), steps: Path::EMPTY, matched: 0 };
+    let mut matcher = Matcher {
+        stretches: stretches.collect(),
+        branches: Branches::of(system),
+        variables: changes.collect(),
+        furthest: first.clone(),
+        nearest: None,
+        continued: 0,
+    };
+    guided::search(&mut matcher, first).transpose()?;
+    let Matcher { stretches, furthest, nearest, .. } = matcher;
+    let departure =
+        stretches.get(furthest.matched).map(|stretch| Departure { position: stretch[0].0, nearest });
+    Ok(Followed { steps: furthest.steps.items().into_iter().cloned().collect(), departure })
 }
 
-/// The steps to the first run of the last level.
-fn first_path(levels: Vec<Vec<Link>>) -> Vec<(usize, Step)> {
-    let (mut at, mut backwards) = (0, Vec::new());
-    for mut links in levels.into_iter().rev() {
-        let (parent, steps) = links.swap_remove(at);
-        backwards.extend(steps.into_iter().rev());
-        at = parent;
-    }
-    backwards.into_iter().rev().collect()
-}
-
-type Continuation<'a> = (Run<'a>, Vec<(usize, Step)>);
-
-struct Matcher {
+/// Matches one stretch after the other, breadth-first.
+struct Matcher<'a> {
+    stretches: Vec<Stretch<'a>>,
     branches: Branches,
     /// The variables that the saved run changes. Others may have been added since.
     variables: BTreeSet<String>,
+    /// The first run that has matched the most stretches.
+    furthest: Node<'a>,
+    /// For the stretch after those: the step that is most like it, and how many runs match it.
+    nearest: Option<TraceStep>,
+    continued: usize,
 }
 
-impl Matcher {
-    fn new(system: &System, saved: &[saved::Step]) -> Self {
-        let changes =
-            saved.iter().flat_map(|step| step.changes.iter().map(|it| whole(&step.actor, &it.variable)));
-        Self { branches: Branches::of(system), variables: changes.collect() }
-    }
+impl<'a> Guide for Matcher<'a> {
+    type Node = Node<'a>;
+    type Key = (usize, State);
+    type Rank = usize;
+    type End = Result<(), Lack>;
 
-    /// The ways to take one saved step, or a stretch of time; the most alike first.
-    fn continuations<'a>(
-        &self,
-        run: &Run<'a>,
-        stretch: &[(usize, &saved::Step)],
-        nearest: &mut Option<TraceStep>,
-    ) -> Result<Vec<Continuation<'a>>, Lack> {
+    fn expand(&mut self, node: Node<'a>, frontier: &mut Frontier<Self>) -> ControlFlow<Self::End> {
+        if node.matched > self.furthest.matched {
+            (self.furthest, self.nearest, self.continued) = (node.clone(), None, 0);
+        }
+        let is_fine_enough = lacks_nothing(&node.run, node.run.notes());
+        let Some(&stretch) = self.stretches.get(node.matched) else {
+            return ControlFlow::Break(is_fine_enough);
+        };
+        let next = Node { matched: node.matched + 1, ..node };
+        let continuations = match is_fine_enough.and_then(|()| self.continuations(next, stretch)) {
+            Ok(continuations) => continuations,
+            Err(request) => return ControlFlow::Break(Err(request)),
+        };
+        for next in continuations {
+            if self.continued < MAX_RUNS
+                && frontier.add(next.matched, (next.matched, next.run.state().clone()), next)
+            {
+                self.continued += 1;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl<'a> Matcher<'a> {
+    /// The ways in which `node` can go through `stretch`, the most alike first.
+    fn continuations(&mut self, node: Node<'a>, stretch: Stretch) -> Result<Vec<Node<'a>>, Lack> {
         let (position, saved) = stretch[0];
         if saved.tick().is_some() {
-            return Ok(wait(run, stretch, nearest)?.into_iter().collect());
+            return self.wait(node, stretch).map(Vec::from_iter);
         }
-        let mut candidates = Vec::new();
+        let (run, mut candidates) = (&node.run, Vec::new());
         for mover in run.movers().iter().filter(|it| may_be(run, it.actor, saved)) {
             match run.few_steps(mover, FEW_STEPS) {
                 Some(steps) => candidates.extend(steps.into_iter().map(|it| self.compare(run, it, saved))),
@@ -127,16 +152,36 @@ impl Matcher {
         }
         candidates.iter().try_for_each(|it| lacks_nothing(run, &it.step.log.notes))?;
         candidates.sort_by_key(|it| Reverse(it.likeness));
-        *nearest = nearest.take().or_else(|| Some(candidates.first()?.told.clone()));
+        if self.nearest.is_none() {
+            self.nearest = candidates.first().map(|it| it.described.clone());
+        }
         let same = candidates.into_iter().take_while(|it| it.likeness.is_same).map(|it| {
-            let mut after = run.clone();
-            after.take(&it.step);
-            (after, vec![(position, it.step)])
+            let mut after = node.clone();
+            after.take(position, it.step);
+            after
         });
         Ok(same.collect())
     }
 
-    /// Makes one choice after the other as `saved` did, which costs their sum and not their product.
+    /// Lets as much time pass as in `stretch`, in whatever steps the model takes.
+    fn wait(&mut self, mut node: Node<'a>, stretch: Stretch) -> Result<Option<Node<'a>>, Lack> {
+        let now = |node: &Node| node.run.tracer().now();
+        let mut end = now(&node);
+        for (position, saved) in stretch {
+            let Some(later) = saved.tick().and_then(|it| end.checked_add(&it)) else { return Ok(None) };
+            end = later;
+            while now(&node) < end {
+                let time = node.run.movers().iter().find(|it| it.actor == Actor::Time);
+                let Some(step) = time.and_then(|it| node.run.way(it, &[]).0) else { return Ok(None) };
+                let described = node.take(*position, step);
+                lacks_nothing(&node.run, node.run.notes())?;
+                self.nearest = (now(&node) > end).then_some(described);
+            }
+        }
+        Ok((now(&node) == end).then_some(node))
+    }
+
+    /// Hill climbing: makes one choice after the other as `saved` did, which costs their sum and not their product.
     fn climb(&self, run: &Run, mover: &Mover, saved: &saved::Step) -> Option<Candidate> {
         let (mut choices, mut best) = (Vec::new(), None::<Candidate>);
         while let Some(&width) = run.way(mover, &choices).1.get(choices.len()) {
@@ -163,16 +208,13 @@ impl Matcher {
     }
 
     fn compare(&self, run: &Run, step: Step, saved: &saved::Step) -> Candidate {
-        let told = run.tracer().clone().take(&step);
-        let (ours, theirs) = (self.facts(&self.branches.step(&told)), self.facts(saved));
+        let described = run.tracer().clone().take(&step);
+        let (ours, theirs) = (self.facts(&self.branches.step(&described)), self.facts(saved));
         let strictly = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-        let loosely = ours.iter().zip(&theirs).take_while(|(a, b)| a.0 == b.0).count();
+        let loosely = ours.iter().zip(&theirs).take_while(|((a, _), (b, _))| a == b).count();
         let is_same = loosely == ours.len().max(theirs.len());
-        Candidate {
-            likeness: Likeness { is_same, strictly, loosely, changes: Reverse(told.changes.len()) },
-            step,
-            told,
-        }
+        let likeness = Likeness { is_same, strictly, loosely, changes: Reverse(described.changes.len()) };
+        Candidate { likeness, step, described }
     }
 
     /// What identifies a step, in the order in which it happens, with the numbers of branches.
@@ -185,31 +227,6 @@ impl Matcher {
         let all = [(format!("{:?}", step.from), None)].into_iter().chain(events).chain([(end, None)]);
         all.map(|(text, branch)| (folded(&text), branch)).collect()
     }
-}
-
-/// Lets as much time pass as in `stretch`, in whatever steps the model takes.
-fn wait<'a>(
-    run: &Run<'a>,
-    stretch: &[(usize, &saved::Step)],
-    nearest: &mut Option<TraceStep>,
-) -> Result<Option<Continuation<'a>>, Lack> {
-    let (mut run, mut steps) = (run.clone(), Vec::new());
-    let mut end: Rational = run.tracer().now();
-    for (position, saved) in stretch {
-        let Some(later) = saved.tick().and_then(|it| num_traits::CheckedAdd::checked_add(&end, &it)) else {
-            return Ok(None);
-        };
-        end = later;
-        while run.tracer().now() < end {
-            let time = run.movers().iter().find(|it| it.actor == Actor::Time);
-            let Some(step) = time.and_then(|it| run.way(it, &[]).0) else { return Ok(None) };
-            let told = run.take(&step);
-            lacks_nothing(&run, run.notes())?;
-            *nearest = (run.tracer().now() > end).then_some(told);
-            steps.push((*position, step));
-        }
-    }
-    Ok((run.tracer().now() == end).then_some((run, steps)))
 }
 
 /// Whether `saved` is a step of this actor, as far as names tell.

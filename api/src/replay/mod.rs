@@ -4,7 +4,7 @@ pub mod lasso;
 pub mod matching;
 pub mod saved;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 pub use checker::refining;
@@ -33,17 +33,25 @@ pub struct Replay<'a> {
     pub properties: &'a PropertyOptions,
 }
 
+/// Whether the saved end states and property are restored. What they name may be gone from the specification.
+#[derive(Clone, Copy, PartialEq)]
+enum Names {
+    Saved,
+    Dropped,
+}
+
 impl Replay<'_> {
     /// The system under the saved options, and how far it follows the run.
     ///
     /// A run from a search may need the values forgotten that the search forgot, and a simulated one may need
     /// them kept. So each of `views` is tried, and the one that gets furthest wins.
     pub fn follow(&self, views: &[Observe]) -> Result<(Loaded<System>, Followed), Diagnostics> {
+        let departure = |(_, followed): &(_, Followed)| followed.departure.as_ref().map(|it| it.position);
         let mut best = self.follow_in(views[0])?;
         for view in &views[1..] {
-            let Some(reached) = best.1.departure.as_ref().map(|it| it.position) else { break };
+            let Some(reached) = departure(&best) else { break };
             let other = self.follow_in(*view)?;
-            if other.1.departure.as_ref().is_none_or(|it| it.position > reached) {
+            if departure(&other).is_none_or(|position| position > reached) {
                 best = other;
             }
         }
@@ -51,7 +59,7 @@ impl Replay<'_> {
     }
 
     fn follow_in(&self, view: Observe) -> Result<(Loaded<System>, Followed), Diagnostics> {
-        let mut loaded = self.load(true).or_else(|_| self.load(false))?.close(view)?;
+        let mut loaded = self.load(Names::Saved).or_else(|_| self.load(Names::Dropped))?.close(view)?;
         self.saved.set_clock(&mut loaded.system);
         self.offer_saved_inputs(&mut loaded.system);
         let pause = self.saved.loop_start.map(|number| number - 1);
@@ -59,14 +67,13 @@ impl Replay<'_> {
         Ok((loaded, followed))
     }
 
-    /// `with_names` includes the saved end states and property, whose names may be gone.
-    fn load(&self, with_names: bool) -> Result<Loaded<Open>, Diagnostics> {
+    fn load(&self, names: Names) -> Result<Loaded<Open>, Diagnostics> {
         if let Some(name) = &self.saved.project_property {
-            return self.load_with_project_property(name, with_names);
+            return self.load_with_project_property(name, names);
         }
         load_with(self.host, self.spec, self.model, self.properties, |settings| {
-            self.restore_options(settings, with_names);
-            let Some(property) = self.saved.property().filter(|_| with_names) else { return };
+            self.restore_options(settings, names);
+            let Some(property) = self.saved.property().filter(|_| names == Names::Saved) else { return };
             let is_it =
                 |it: &crate::options::Requirement| property.is(it.name.as_ref(), it.kind, &it.formula.text);
             // What only another property looks at could keep the loop from closing.
@@ -80,41 +87,41 @@ impl Replay<'_> {
     }
 
     /// The system of the search for a property of the project, with what the command line adds.
-    fn load_with_project_property(&self, name: &str, with_names: bool) -> Result<Loaded<Open>, Diagnostics> {
+    fn load_with_project_property(&self, name: &str, names: Names) -> Result<Loaded<Open>, Diagnostics> {
         let own = project::property(self.host, self.spec, name, self.properties.subtypes.as_deref())?;
         let mut all = PropertyOptions { subtypes: own.subtypes, ..self.properties.clone() };
         all.stop_conditions.extend(own.stop_conditions);
         all.observer.extend(own.observer);
         all.msc.extend(own.msc);
         let (loaded, _) = load_with_scripts(self.host, self.spec, self.model, &all, |settings| {
-            self.restore_options(settings, with_names);
+            self.restore_options(settings, names);
             settings.clear_properties();
         })?;
         Ok(loaded)
     }
 
-    fn restore_options(&self, settings: &mut Settings, with_names: bool) {
+    fn restore_options(&self, settings: &mut Settings, names: Names) {
         let mut saved = self.saved.model_options();
-        saved.end_state.retain(|_| with_names);
+        saved.end_state.retain(|_| names == Names::Saved);
         settings.model = saved.over(&settings.model);
     }
 
     /// Lets the environment send what it sent then. Its samples of a large sort shift with the constants.
     fn offer_saved_inputs(&self, system: &mut System) {
         let inputs = self.saved.steps.iter().filter(|step| step.actor == "env").flat_map(|step| &step.events);
-        let signals: BTreeSet<_> = inputs
-            .filter_map(|event| match &event.kind {
-                EventKind::Output { signal, .. } if !signal.values.is_empty() => {
-                    Some((&signal.name, &signal.values))
-                }
-                _ => None,
-            })
-            .collect();
-        for same in signals.into_iter().collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0) {
-            let tries = same.iter().map(|(_, values)| values.iter().map(|it| it.clone().into()).collect());
-            let offered = Offered { signal: same[0].0.clone().into(), tries: tries.collect() };
+        let mut sent: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for event in inputs {
+            if let EventKind::Output { signal, .. } = &event.kind
+                && !signal.values.is_empty()
+            {
+                sent.entry(&signal.name).or_default().insert(&signal.values);
+            }
+        }
+        for (name, tuples) in sent {
+            let tries = tuples.iter().map(|values| values.iter().map(|it| it.clone().into()).collect());
+            let offered = Offered { signal: name.clone().into(), tries: tries.collect() };
             let read = load_with(self.host, self.spec, self.model, &PropertyOptions::default(), |settings| {
-                self.restore_options(settings, false);
+                self.restore_options(settings, Names::Dropped);
                 settings.values = vec![offered];
             });
             for (signal, tries) in read.map(|it| it.system.options.offered).unwrap_or_default() {
@@ -144,7 +151,7 @@ pub fn search_for(
     }
 }
 
-/// Fails with what `run` lacks for these findings.
+/// Fails with the refinement that `run` needs for these findings, if any.
 pub fn lacks_nothing(run: &Run, notes: &[Note]) -> Result<(), Lack> {
     run.lack(notes).map_or(Ok(()), Err)
 }

@@ -1,8 +1,8 @@
 //! The truth of a property's atoms, and what is wrong with a state in which nothing can happen.
 
 use if_ir::{
-    Atom, AtomId, Comparison, ExprKind, Fault, FindingKind, Formula, ONLY_INSTANCE, Place, ProcessId, Value,
-    compare,
+    Atom, AtomId, Comparison, ExprKind, Fault, FindingKind, Formula, ONLY_INSTANCE, Place, ProcessId,
+    Property, Value, compare,
 };
 
 use super::Interpreter;
@@ -124,6 +124,33 @@ impl Interpreter<'_> {
                 }
             }
         }
+    }
+
+    /// Those among the atoms of `mask` that are true, a bit for each. One with an error counts as false.
+    pub fn true_atoms(&self, mask: u64, state: &State, events: u64) -> u64 {
+        let atoms = AtomId::each(&self.system.properties.atoms).map(|(id, _)| id);
+        let is_true =
+            |id: AtomId| mask >> id.0 & 1 == 1 && self.atom(id, state, events, Place::default()) == Ok(true);
+        atoms.fold(0, |all, id| all | u64::from(is_true(id)) << id.0)
+    }
+
+    /// Whether `formula`, which is `property` or a part of it, is true in `state`.
+    pub fn holds(
+        &self,
+        property: &Property,
+        formula: &Formula,
+        state: &State,
+        events: u64,
+    ) -> Result<bool, Note> {
+        evaluate(formula, &mut |id| self.atom(id, state, events, property.place))
+    }
+
+    /// The errors that the conditions of the property at this position raise in `state`.
+    pub fn condition_errors(&self, at: usize, state: &State, events: u64) -> Vec<Note> {
+        let (property, automaton) = (&self.system.properties.list[at], &self.system.automata[at]);
+        let conditions =
+            automaton.as_ref().map_or(std::slice::from_ref(&property.formula), |it| &it.conditions);
+        conditions.iter().filter_map(|it| self.holds(property, it, state, events).err()).collect()
     }
 
     /// Whether one of the filters holds, given the truth of atoms. Their dynamic errors go to `notes`.

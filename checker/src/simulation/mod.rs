@@ -2,21 +2,21 @@
 
 mod movers;
 
-use if_ir::{AtomId, FindingKind, Model, Place, Property, PropertyKind, Rational, Refinement, System};
+use if_ir::{FindingKind, Model, PropertyKind, Rational, Refinement, System};
 pub use movers::Mover;
 use num_traits::CheckedAdd;
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::interpreter::tape::Tape;
-use crate::{Interpreter, Note, Refine, State, Step, TraceStep, Tracer, evaluate};
+use crate::{Interpreter, Note, Refine, State, Step, TraceStep, Tracer};
 
-/// The chance in a run. PCG promises the same numbers for a seed on every platform and in every version.
+/// The random generator of a run. PCG promises the same numbers for a seed on every platform and in every version.
 #[derive(Clone, Debug)]
 pub struct Dice(Pcg64Mcg);
 
 impl Dice {
-    /// The dice of this seed.
+    /// The generator with this seed.
     pub fn new(seed: u64) -> Self {
         Self(Pcg64Mcg::seed_from_u64(seed))
     }
@@ -25,6 +25,7 @@ impl Dice {
         (self.0.next_u64() % count as u64) as usize
     }
 
+    /// A generator of its own, seeded from this one.
     fn fork(&mut self) -> Self {
         Self::new(self.0.next_u64())
     }
@@ -34,7 +35,7 @@ impl Dice {
     }
 }
 
-/// What a run found too coarse, and when. Once it is lifted, the run starts again.
+/// A run's request for a refinement, with the time at which it arose. Once that is granted, the run starts again.
 #[derive(Clone, Copy, Debug)]
 pub struct Lack {
     refinement: Refinement,
@@ -79,48 +80,45 @@ impl<'a> Run<'a> {
     pub fn new(interpreter: &'a Interpreter<'a>) -> Self {
         let tracer = Tracer::new(interpreter);
         let mut run = Self { interpreter, tracer, events: 0, movers: Vec::new(), notes: Vec::new() };
-        run.look_around();
+        run.examine_state();
         run
     }
 
     /// Takes one of the present state's steps. After one that is cut, nobody can move.
     pub fn take(&mut self, step: &Step) -> TraceStep {
-        let told = self.tracer.take(step);
+        let described = self.tracer.take(step);
         (self.events, self.notes, self.movers) = (step.log.events, step.log.notes.clone(), Vec::new());
         if step.target.is_some() {
-            self.look_around();
+            self.examine_state();
         }
         // One run never claims to have tried every value.
         self.notes.retain(|note| note.kind != FindingKind::SampledInput);
-        told
+        described
     }
 
-    fn look_around(&mut self) {
-        let properties = self.interpreter.system().properties.list.iter();
-        let invariants = properties.filter(|it| it.kind == PropertyKind::Invariant);
-        let violations: Vec<_> = invariants.filter_map(|it| self.violation(it)).collect();
-        let (movers, notes) = self.interpreter.movers(self.state());
-        let deadlock = movers.is_empty().then(|| self.interpreter.deadlock(self.state())).flatten();
-        self.notes.extend(violations.into_iter().chain(notes).chain(deadlock));
-        self.movers = movers;
-    }
-
-    fn violation(&self, invariant: &Property) -> Option<Note> {
-        let mut atom = |id| self.interpreter.atom(id, self.state(), self.events, invariant.place);
-        match evaluate(&invariant.formula, &mut atom) {
-            Ok(holds) => (!holds).then(|| Note::violation(invariant)),
-            Err(note) => Some(note),
+    /// Finds the movers and the findings of the present state.
+    fn examine_state(&mut self) {
+        let (interpreter, state) = (self.interpreter, self.tracer.state());
+        for invariant in
+            interpreter.system().properties.list.iter().filter(|it| it.kind == PropertyKind::Invariant)
+        {
+            match interpreter.holds(invariant, &invariant.formula, state, self.events) {
+                Ok(true) => {}
+                Ok(false) => self.notes.push(Note::violation(invariant)),
+                Err(note) => self.notes.push(note),
+            }
         }
+        let (movers, notes) = interpreter.movers(state);
+        self.notes.extend(notes);
+        if movers.is_empty() {
+            self.notes.extend(interpreter.deadlock(state));
+        }
+        self.movers = movers;
     }
 
     /// An error that a condition of the property at this position raises now.
     pub fn trouble(&self, at: usize) -> Option<Note> {
-        let system = self.interpreter.system();
-        let property = &system.properties.list[at];
-        let conditions =
-            system.automata[at].as_ref().map_or(std::slice::from_ref(&property.formula), |it| &it.conditions);
-        let mut atom = |id| self.interpreter.atom(id, self.state(), self.events, property.place);
-        conditions.iter().find_map(|condition| evaluate(condition, &mut atom).err())
+        self.interpreter.condition_errors(at, self.state(), self.events).into_iter().next()
     }
 
     /// The interpreter.
@@ -151,17 +149,14 @@ impl<'a> Run<'a> {
     /// The first bound among `notes` that a finer system would not meet.
     pub fn lack(&self, notes: &[Note]) -> Option<Lack> {
         let system = self.interpreter.system();
-        let mut lacks =
+        let mut requests =
             notes.iter().filter_map(|it| Some(Lack { refinement: it.refinement?, now: self.tracer.now() }));
-        lacks.find(|it| it.horizon(system).is_some() || system.can_refine(it.refinement))
+        requests.find(|it| it.horizon(system).is_some() || system.can_refine(it.refinement))
     }
 
     /// The atoms that are true now, a bit for each. `is_idle` is for a run that has ended, where nothing is sent.
     pub fn letter(&self, is_idle: bool) -> u64 {
-        let events = if is_idle { 0 } else { self.events };
-        let is_true = |id| self.interpreter.atom(id, self.state(), events, Place::default()) == Ok(true);
-        let atoms = AtomId::each(&self.interpreter.system().properties.atoms);
-        atoms.fold(0, |all, (id, _)| all | u64::from(is_true(id)) << id.0)
+        self.interpreter.true_atoms(u64::MAX, self.state(), if is_idle { 0 } else { self.events })
     }
 
     /// Those who may move. Some may turn out to have no step, but never all.

@@ -1,11 +1,13 @@
 //! Maps a trail of Spin back to SDL: the checker's interpreter follows who moved, until it meets the finding.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::ControlFlow;
 
+use checker::guided::{self, Frontier, Guide, Path};
 use checker::{Actor, Interpreter, Moves, Note, Sequel, State, Step, StepId, evaluate};
 use common::Severity;
-use if_ir::{AtomId, FindingKind, Formula, Lasso, Place, PropertyKind};
+use if_ir::{FindingKind, Lasso, Place, PropertyKind};
 use promela_back::{Move, Mover, Trail};
 
 /// A trail does not tell every choice. So many states are tried beyond its own.
@@ -38,117 +40,143 @@ pub enum Sought {
 #[derive(Clone)]
 struct Visit {
     state: State,
+    /// The last of those steps, and its event atoms. A move of time may need no step.
+    step: Option<StepId>,
     events: u64,
     done: usize,
-    /// How many visits come before it.
-    depth: usize,
-    step: Option<StepId>,
-    /// Stands for all that matters of the way here.
+    /// A hash of all that matters of the way here.
     history: u64,
 }
 
-fn steps(path: &[Visit]) -> Vec<StepId> {
-    path.iter().filter_map(|visit| visit.step.clone()).collect()
+impl Run {
+    fn along(visits: &[&Visit]) -> Self {
+        Self { steps: visits.iter().filter_map(|visit| visit.step.clone()).collect(), ..Self::default() }
+    }
 }
 
-/// Searches the runs that fit `moves` for one that `judge` takes. Runs that `remember` tells apart are both tried.
-fn walk(
+/// Follows a trail depth-first, with the likeliest step first.
+struct TrailGuide<'a> {
+    interpreter: &'a Interpreter<'a>,
+    moves: &'a [Move],
+    /// The history of a visit that still has the one before. Runs with different histories are both tried.
+    history: &'a dyn Fn(&Visit) -> u64,
+    /// The result, if a path ends the search. It is given the last visit and the moves there.
+    accept: &'a dyn Fn(&Path<Visit>, &Visit, &Moves) -> Option<Run>,
+    expanded: usize,
+    /// The longest path that nothing continues, and its number of moves.
+    longest: (Path<Visit>, usize),
+}
+
+impl Guide for TrailGuide<'_> {
+    /// A visit, after those before it.
+    type Node = (Path<Visit>, Visit);
+    type Key = (State, u64, usize, u64);
+    type Rank = Reverse<usize>;
+    type End = Option<Run>;
+
+    fn expand(&mut self, node: Self::Node, frontier: &mut Frontier<Self>) -> ControlFlow<Option<Run>> {
+        self.expanded += 1;
+        if self.expanded > self.moves.len() + MAX_DETOURS {
+            return ControlFlow::Break(None);
+        }
+        let (before, visit) = node;
+        let (path, possible) = (before.then(visit.clone()), self.interpreter.moves(&visit.state));
+        if let Some(run) = (self.accept)(&path, &visit, &possible) {
+            return ControlFlow::Break(Some(run));
+        }
+        let next =
+            self.moves.get(visit.done).map(|it| successors(self.interpreter, &visit, possible.steps, it));
+        let next = next.unwrap_or_default();
+        if next.is_empty() && visit.done > self.longest.1 {
+            self.longest = (path.clone(), visit.done);
+        }
+        for mut visit in next {
+            visit.history = (self.history)(&visit);
+            let key = (visit.state.clone(), visit.events, visit.done, visit.history);
+            frontier.add(Reverse(visit.done), key, (path.clone(), visit));
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// The run that `accept` makes of a path that fits `moves`, or else the longest path.
+fn search(
     interpreter: &Interpreter,
     moves: &[Move],
-    remember: impl Fn(&Visit) -> u64,
-    judge: impl Fn(&[Visit], &Moves) -> Option<Run>,
+    history: &dyn Fn(&Visit) -> u64,
+    accept: &dyn Fn(&Path<Visit>, &Visit, &Moves) -> Option<Run>,
 ) -> Run {
-    let first = Visit { state: interpreter.initial(), events: 0, done: 0, depth: 0, step: None, history: 0 };
-    let (mut todo, mut seen, mut path) = (vec![first], HashSet::new(), Vec::new());
-    let mut best = (0, Run::default());
-    while let Some(mut visit) = todo.pop().filter(|_| seen.len() < moves.len() + MAX_DETOURS) {
-        visit.history = remember(&visit);
-        if !seen.insert((visit.state.clone(), visit.events, visit.done, visit.history)) {
-            continue;
-        }
-        let (possible, done) = (interpreter.moves(&visit.state), visit.done);
-        let next = moves
-            .get(done)
-            .map(|next| onward(interpreter, &visit, &possible.steps, next))
-            .unwrap_or_default();
-        path.truncate(visit.depth);
-        path.push(visit);
-        if let Some(run) = judge(&path, &possible) {
-            return run;
-        }
-        if next.is_empty() && done > best.0 {
-            best = (done, Run { steps: steps(&path), ..Run::default() });
-        }
-        todo.extend(next);
-    }
-    best.1
+    let mut first = Visit { state: interpreter.initial(), step: None, events: 0, done: 0, history: 0 };
+    first.history = history(&first);
+    let mut guide =
+        TrailGuide { interpreter, moves, history, accept, expanded: 0, longest: (Path::EMPTY, 0) };
+    let accepted = guided::search(&mut guide, (Path::EMPTY, first)).flatten();
+    accepted.unwrap_or_else(|| Run::along(&guide.longest.0.items()))
 }
 
 /// A run that fits `moves`, up to what is `sought`.
 pub fn follow(interpreter: &Interpreter, moves: &[Move], sought: Sought) -> Run {
     let system = interpreter.system();
-    let judge = |path: &[Visit], possible: &Moves| {
-        let visit = path.last()?;
+    let accept = |path: &Path<Visit>, visit: &Visit, possible: &Moves| {
         let (kind, place) = match sought {
             Sought::Finding(kind, place) => (kind, place),
             Sought::Property(at) => {
                 let property = &system.properties.list[at];
-                let holds = truth(interpreter, visit, &property.formula, property.place).ok()?;
-                let is_met = holds == (property.kind == PropertyKind::Reachable);
-                return is_met.then(|| Run { steps: steps(path), ..Run::default() });
+                let holds =
+                    interpreter.holds(property, &property.formula, &visit.state, visit.events).ok()?;
+                return (holds == (property.kind == PropertyKind::Reachable))
+                    .then(|| Run::along(&path.items()));
             }
         };
-        // Promela may meet a bound within a step that the interpreter sees through as an error.
-        let is_late = visit.done + 1 >= moves.len();
-        let is_endless = |note: &Note| {
-            note.kind == FindingKind::EndlessTransition
-                && system.options.severity(note.kind) == Severity::Error
+        let is_at_end = visit.done + 1 >= moves.len();
+        let distance = |note: &Note| {
+            if note.kind == kind {
+                return if place.is_none_or(|it| it == note.place) {
+                    Some(0)
+                } else {
+                    is_at_end.then_some(1)
+                };
+            }
+            // Promela may meet a bound within a step that the interpreter recognises as an endless loop.
+            let is_endless = note.kind == FindingKind::EndlessTransition
+                && system.options.severity(note.kind) == Severity::Error;
+            (is_at_end && is_endless && kind.default_severity() == Severity::Bound).then_some(2)
         };
-        let rank = |note: &Note| match note.kind == kind {
-            true if place.is_none_or(|place| place == note.place) => Some(0),
-            true => is_late.then_some(1),
-            false => (is_late && kind.default_severity() == Severity::Bound && is_endless(note)).then_some(2),
-        };
-        let found =
-            findings(interpreter, visit, possible).into_iter().filter_map(|it| Some((rank(&it.0)?, it)));
-        let (note, step) = found.min_by_key(|it| it.0)?.1;
-        Some(Run { steps: steps(path).into_iter().chain(step).collect(), note: Some(note), ..Run::default() })
+        let fitting =
+            findings(interpreter, visit, possible).into_iter().filter(|(note, _)| distance(note).is_some());
+        let (note, step) = fitting.min_by_key(|(note, _)| distance(note))?;
+        let mut run = Run { note: Some(note), ..Run::along(&path.items()) };
+        run.steps.extend(step);
+        Some(run)
     };
-    walk(interpreter, moves, |_| 0, judge)
+    search(interpreter, moves, &|_| 0, &accept)
 }
 
 /// A run that fits a trail of the claim, and violates the property at this position.
 pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run {
     let (properties, length) = (&interpreter.system().properties, trail.moves.len());
     let (property, loop_start) = (&properties.list[at], trail.loop_start.filter(|it| *it < length));
-    let letter = |state: &State, events| {
-        let atoms = AtomId::each(&properties.atoms)
-            .map(|it| it.0)
-            .filter(|id| property.formula.atoms() >> id.0 & 1 == 1);
-        let is_true = |id: &AtomId| interpreter.atom(*id, state, events, property.place) == Ok(true);
-        atoms.filter(is_true).fold(0, |all, id| all | 1_u64 << id.0)
-    };
-    let remember = |visit: &Visit| {
-        let (mut hasher, entry) =
-            (DefaultHasher::new(), (Some(visit.done) == loop_start).then_some(&visit.state));
-        (visit.history, letter(&visit.state, visit.events), entry).hash(&mut hasher);
+    let letter = |state: &State, events| interpreter.true_atoms(property.formula.atoms(), state, events);
+    let history = |visit: &Visit| {
+        let loop_entry = (Some(visit.done) == loop_start).then_some(&visit.state);
+        let mut hasher = DefaultHasher::new();
+        (visit.history, letter(&visit.state, visit.events), loop_entry).hash(&mut hasher);
         hasher.finish()
     };
-    let judge = |path: &[Visit], possible: &Moves| {
-        let last = path.last().filter(|it| it.done == length)?;
-        let mut letters: Vec<u64> = path.iter().map(|it| letter(&it.state, it.events)).collect();
-        let is_closed = loop_start.map_or(possible.may_stay(interpreter, property.expects_inputs), |start| {
-            path[start].state == last.state
-        });
-        let automaton = interpreter.system().automata[at].as_ref()?;
+    let accept = |path: &Path<Visit>, last: &Visit, possible: &Moves| {
+        let automaton = interpreter.system().automata[at].as_ref().filter(|_| last.done == length)?;
+        let visits = path.items();
+        let mut letters: Vec<u64> = visits.iter().map(|it| letter(&it.state, it.events)).collect();
         if trail.loop_start.is_none() && automaton.is_doomed_by(&letters) {
-            return Some(Run {
-                steps: steps(path),
-                sequel: Sequel::after(interpreter, possible, true),
-                ..Run::default()
-            });
+            return Some(Run { sequel: Sequel::after(interpreter, possible, true), ..Run::along(&visits) });
         }
-        letters.extend(loop_start.is_none().then(|| letter(&last.state, 0)));
+        let is_closed = match loop_start {
+            Some(start) => visits[start].state == last.state,
+            None => {
+                letters.push(letter(&last.state, 0));
+                possible.may_stay(interpreter, property.expects_inputs)
+            }
+        };
         let lasso =
             Lasso { loop_start: loop_start.unwrap_or(length) + 1, letters, kinds: properties.kinds() };
         let is_violated = match property.kind {
@@ -157,16 +185,16 @@ pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run 
             }),
             _ => !lasso.satisfies(&property.formula),
         };
-        let sequel = || Sequel::after(interpreter, possible, false);
-        (is_closed && is_violated).then(|| Run { sequel: sequel(), ..shortened(path, loop_start) })
+        let run = || loop_start.map_or_else(|| Run::along(&visits), |start| shortened(&visits, start));
+        (is_closed && is_violated)
+            .then(|| Run { sequel: Sequel::after(interpreter, possible, false), ..run() })
     };
-    let run = walk(interpreter, &trail.moves, remember, judge);
+    let run = search(interpreter, &trail.moves, &history, &accept);
     Run { loop_start: run.loop_start.or(loop_start.filter(|it| *it < run.steps.len())), ..run }
 }
 
-/// The same endless run with as few steps as can tell it. The claim may need more rounds than the system.
-fn shortened(path: &[Visit], loop_start: Option<usize>) -> Run {
-    let Some(mut start) = loop_start else { return Run { steps: steps(path), ..Run::default() } };
+/// The same endless run with as few steps as can show it. The claim may need more rounds than the system.
+fn shortened(path: &[&Visit], mut start: usize) -> Run {
     let is_same = |a: usize, b: usize| path[a].state == path[b].state && path[a + 1].step == path[b + 1].step;
     let (end, length) = (path.len() - 1, path.len() - 1 - start);
     let is_period = |period: &usize| {
@@ -176,60 +204,39 @@ fn shortened(path: &[Visit], loop_start: Option<usize>) -> Run {
     while start > 0 && is_same(start - 1, start - 1 + period) {
         start -= 1;
     }
-    Run {
-        steps: steps(&path[..=start + period]),
-        loop_start: Some(steps(&path[..=start]).len()),
-        ..Run::default()
-    }
-}
-
-fn truth(interpreter: &Interpreter, visit: &Visit, formula: &Formula, place: Place) -> Result<bool, Note> {
-    evaluate(formula, &mut |atom| interpreter.atom(atom, &visit.state, visit.events, place))
+    Run { loop_start: Some(Run::along(&path[..=start]).steps.len()), ..Run::along(&path[..=start + period]) }
 }
 
 /// Each finding in a state, with the step that has it.
 fn findings(interpreter: &Interpreter, visit: &Visit, moves: &Moves) -> Vec<(Note, Option<StepId>)> {
-    let (system, mut notes) = (interpreter.system(), moves.notes.clone());
-    for (property, automaton) in system.properties.list.iter().zip(&system.automata) {
-        let conditions =
-            automaton.as_ref().map_or(std::slice::from_ref(&property.formula), |it| &it.conditions);
-        notes.extend(conditions.iter().filter_map(|it| truth(interpreter, visit, it, property.place).err()));
+    let mut notes = interpreter.state_notes(&visit.state, moves);
+    for at in 0..interpreter.system().properties.list.len() {
+        notes.extend(interpreter.condition_errors(at, &visit.state, visit.events));
     }
-    notes.extend(moves.steps.is_empty().then(|| interpreter.deadlock(&visit.state)).flatten());
-    let in_steps = moves
-        .steps
-        .iter()
-        .flat_map(|step| step.log.notes.iter().map(|it| (it.clone(), Some(step.id.clone()))));
-    notes.into_iter().map(|note| (note, None)).chain(in_steps).collect()
+    let mut findings = Vec::from_iter(notes.into_iter().map(|note| (note, None)));
+    for step in &moves.steps {
+        findings.extend(step.log.notes.iter().map(|note| (note.clone(), Some(step.id.clone()))));
+    }
+    findings
 }
 
-/// The visits that may be the move `next`, the likeliest last.
-fn onward(interpreter: &Interpreter, visit: &Visit, steps: &[Step], next: &Move) -> Vec<Visit> {
-    let mut fitting: Vec<&Step> =
-        steps.iter().filter(|step| step.id.actor == actor(interpreter, next)).collect();
-    let (done, depth, history) = (visit.done + 1, visit.depth + 1, visit.history);
+/// The visits after those `steps` that may be the move `next`, the likeliest first.
+fn successors(interpreter: &Interpreter, visit: &Visit, mut steps: Vec<Step>, next: &Move) -> Vec<Visit> {
+    steps.retain(|step| step.id.actor == actor(interpreter, next));
+    let (done, history) = (visit.done + 1, visit.history);
     // Promela may take in units what the interpreter takes as one jump of time.
-    if fitting.is_empty() && next.mover == Mover::Time {
-        return vec![Visit { done, depth, step: None, ..visit.clone() }];
+    if steps.is_empty() && next.mover == Mover::Time {
+        return vec![Visit { done, step: None, ..visit.clone() }];
     }
-    fitting.sort_by_key(|step| {
+    steps.sort_by_key(|step| {
         let mut own = step.id.choices.iter();
-        (
-            next.choices.iter().all(|choice| own.any(|it| it == choice)),
-            step.id.choices.starts_with(&next.choices),
-        )
+        let has_all_choices = next.choices.iter().all(|choice| own.any(|it| it == choice));
+        (has_all_choices, step.id.choices.starts_with(&next.choices))
     });
-    let after = |step: &Step| {
-        Some(Visit {
-            state: step.target.clone()?,
-            events: step.log.events,
-            done,
-            depth,
-            step: Some(step.id.clone()),
-            history,
-        })
+    let after = |step: Step| {
+        Some(Visit { state: step.target?, step: Some(step.id), events: step.log.events, done, history })
     };
-    fitting.into_iter().filter_map(after).collect()
+    steps.into_iter().rev().filter_map(after).collect()
 }
 
 fn actor(interpreter: &Interpreter, next: &Move) -> Actor {

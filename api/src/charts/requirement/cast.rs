@@ -19,45 +19,40 @@ pub enum Role {
 
 /// The role of each instance of a chart.
 #[derive(Clone)]
-pub struct Cast(pub Vec<Role>);
+pub struct InstanceMap {
+    pub roles: Vec<Role>,
+}
 
-impl Cast {
+impl InstanceMap {
     /// It fails with an instance that has no role, or that of another. In a TASTE project, an instance that is no
     /// process is a function outside.
     pub fn new<'a>(model: &Model, instances: &[&'a Instance]) -> Result<Self, (&'a Instance, String)> {
         let mut roles: Vec<Role> = Vec::new();
         for instance in instances {
-            let role = role(model, instance, &roles).or(model
-                .runtime
-                .interfaces
-                .is_some()
-                .then_some(Role::Environment));
-            let role = role.ok_or_else(|| {
-                let name = &instance.name;
-                let cure = format!("give it a kind, as in `{name}: instance process NAME;` or `{name}: instance {ENVIRONMENT};`");
-                (*instance, format!("the system has no process or block `{name}`; {cure}"))
+            let (name, is_taste) = (&instance.name, model.runtime.interfaces.is_some());
+            let role = role(model, instance, &roles).or(is_taste.then_some(Role::Environment)).ok_or_else(|| {
+                let advice = format!("give it a kind, as in `{name}: instance process NAME;` or `{name}: instance {ENVIRONMENT};`");
+                (*instance, format!("the system has no process or block `{name}`; {advice}"))
             })?;
             let overlaps = |other: &Role| match (&role, other) {
                 (Role::Instance(..), Role::Instance(..)) => role == *other,
                 _ => role.processes().iter().any(|it| other.processes().contains(it)),
             };
             if let Some(other) = roles.iter().position(overlaps) {
-                return Err((
-                    instance,
-                    format!("`{}` and `{}` stand for the same process", instances[other].name, instance.name),
-                ));
+                let other = &instances[other].name;
+                return Err((instance, format!("`{other}` and `{name}` stand for the same process")));
             }
             roles.push(role);
         }
-        Ok(Self(roles))
+        Ok(Self { roles })
     }
 
     /// The chart's instance for an instance of a run, such as `user[2]`.
     pub fn of(&self, model: &Model, name: &str) -> Option<usize> {
         let process = ProcessId::new(process_of(model, name)?);
-        let number = name.rsplit_once('[').and_then(|it| it.1.trim_end_matches(']').parse().ok());
+        let number = name.rsplit_once('[').and_then(|(_, it)| it.trim_end_matches(']').parse().ok());
         let number = number.filter(|_| model.processes[process].name != name).unwrap_or(1);
-        self.0.iter().position(|role| match role {
+        self.roles.iter().position(|role| match role {
             Role::Instance(..) => *role == Role::Instance(process, number),
             _ => role.processes().contains(&process),
         })
@@ -65,7 +60,7 @@ impl Cast {
 
     /// Whether an instance of the chart is outside the system.
     pub fn is_outside(&self, instance: usize) -> bool {
-        self.0[instance] == Role::Environment
+        self.roles[instance] == Role::Environment
     }
 }
 
@@ -93,28 +88,26 @@ fn role(model: &Model, instance: &Instance, earlier: &[Role]) -> Option<Role> {
     }
     let numbered =
         name.rsplit_once('_').and_then(|(stem, number)| Some((stem.to_owned(), number.parse::<u32>().ok()?)));
-    let processes =
-        || ProcessId::each(&model.processes).filter(|it| !model.runtime.observers.contains(&it.0));
     let process = |name: &String| {
-        let exact = ProcessId::each(&model.processes).find(|it| key(&it.1.name) == *name).map(|it| it.0);
-        exact
-            .or_else(|| if let [only] = model.processes_named(name)[..] { Some(only) } else { None })
-            .filter(|_| is_process)
+        let exact =
+            ProcessId::each(&model.processes).find(|(_, it)| key(&it.name) == *name).map(|(id, _)| id);
+        let only = || if let [only] = model.processes_named(name)[..] { Some(only) } else { None };
+        exact.or_else(only).filter(|_| is_process)
     };
+    let (stem, suffix) = numbered.unzip();
     let candidates = || kind_name.iter().chain([&name]);
-    if let Some(id) = candidates().chain(numbered.iter().map(|it| &it.0)).find_map(process) {
-        let own = numbered
-            .as_ref()
-            .filter(|it| process(&it.0) == Some(id) && process(&name) != Some(id))
-            .map(|it| it.1);
+    if let Some(id) = candidates().chain(&stem).find_map(process) {
+        let is_numbered = stem.as_ref().and_then(process) == Some(id) && process(&name) != Some(id);
         let next = (1..).find(|it| !earlier.contains(&Role::Instance(id, *it)));
-        return Some(Role::Instance(id, given.or(own).or(next)?));
+        return Some(Role::Instance(id, given.or(suffix.filter(|_| is_numbered)).or(next)?));
     }
     let block = |name: &String| {
         let is_system = *name == key(&model.name) || name == "taste_system" || kind == "system";
-        let inside =
-            processes().filter(|it| is_system || it.1.path.iter().rev().skip(1).any(|it| key(it) == *name));
-        Some(Vec::from_iter(inside.map(|it| it.0))).filter(|it| !it.is_empty())
+        let inside = ProcessId::each(&model.processes).filter(|(id, process)| {
+            let mut blocks = process.path.iter().rev().skip(1);
+            !model.runtime.observers.contains(id) && (is_system || blocks.any(|it| key(it) == *name))
+        });
+        Some(Vec::from_iter(inside.map(|(id, _)| id))).filter(|it| !it.is_empty())
     };
     candidates().find_map(block).map(Role::Group).or((name == ENVIRONMENT).then_some(Role::Environment))
 }

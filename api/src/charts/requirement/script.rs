@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use common::{Diagnostic, Span};
-use if_ir::{Model, Place, SignalId, SignalKind, SortId, Value};
+use if_ir::{Body, Model, Place, Signal, SignalId, SignalKind, SortId, State, Value};
 use msc::{
     Address, Chart, Distance, EventKind, Flow, Happening, Interval, Message, Occurrence, Scenario, Window,
 };
@@ -12,12 +12,16 @@ use report::chart::DISCARD;
 use report::{Diagnostics, counted};
 use sdl_front::Analysis;
 
-use super::cast::{Cast, Role};
+use super::cast::{InstanceMap, Role};
 use super::{is_wildcard, key};
 use crate::charts::Charts;
 
 /// A signal with those of its values that the chart gives.
-type Pattern = (SignalId, Vec<Option<Value>>);
+pub struct Pattern {
+    pub signal: SignalId,
+    /// `None` stands for any.
+    pub values: Vec<Option<Value>>,
+}
 
 /// One way through a chart.
 pub struct Script {
@@ -25,21 +29,21 @@ pub struct Script {
     pub(super) title: String,
     /// The chart's heading.
     pub place: Place,
-    pub(super) cast: Cast,
-    pub(super) cues: Vec<Cue>,
-    /// The chart's own bounds. The duration of a timer is a part of its cue.
+    pub(super) instances: InstanceMap,
+    pub(super) cues: Vec<Expected>,
+    /// The chart's own bounds. The duration of a timer is a part of its event.
     pub(super) distances: Vec<Distance>,
     pub(super) frames: Vec<Vec<usize>>,
-    /// The values that the environment is to send, `None` standing for any.
-    pub(super) offers: Vec<(SignalId, Vec<Option<Value>>)>,
+    /// What the environment is to send.
+    pub(super) offers: Vec<Pattern>,
     /// Whether it stands for the further rounds of a loop too, which no script follows.
     pub(super) has_more_rounds: bool,
 }
 
-/// Something that has to happen.
-pub struct Cue {
+/// An event that has to happen.
+pub struct Expected {
     pub instance: usize,
-    pub act: Act,
+    pub kind: Kind,
     /// The [`key`] of its signal or timer.
     pub name: String,
     /// For each value, the ways in which it may be shown; none for any value.
@@ -48,14 +52,15 @@ pub struct Cue {
     pub peer: Peer,
     /// The durations that a timer may be set to; none for any.
     pub durations: Vec<Interval>,
-    /// The cues that come first.
+    /// The events that come first.
     pub after: Vec<usize>,
     pub text: String,
     pub place: Place,
 }
 
+/// What an instance does.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Act {
+pub enum Kind {
     Output,
     Input,
     Discard,
@@ -70,6 +75,7 @@ pub enum Act {
     Free,
 }
 
+/// Who is at the other end.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Peer {
     Instance(usize),
@@ -81,7 +87,17 @@ pub enum Peer {
 impl Script {
     /// Whether every system can run it.
     pub fn is_idle(&self) -> bool {
-        self.cues.iter().all(|it| it.act == Act::Free)
+        self.cues.iter().all(|it| it.kind == Kind::Free)
+    }
+
+    /// The ends of its time bounds.
+    pub(super) fn limits(&self) -> impl Iterator<Item = msc::Limit> {
+        self.distances.iter().flat_map(|it| &it.intervals).flat_map(|it| [it.low, it.high]).flatten()
+    }
+
+    /// The values with which the environment is to send `signal`, for each time that it does.
+    pub(super) fn offers_of(&self, signal: SignalId) -> impl Iterator<Item = &[Option<Value>]> {
+        self.offers.iter().filter(move |it| it.signal == signal).map(|it| &it.values[..])
     }
 }
 
@@ -98,7 +114,7 @@ pub struct Writer<'a> {
     charts: &'a Charts,
     analysis: &'a Analysis,
     model: &'a Model,
-    cast: Cast,
+    instances: InstanceMap,
     values: HashMap<(String, SortId), Result<Value, String>>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -110,9 +126,9 @@ impl<'a> Writer<'a> {
         model: &'a Model,
         flow: &Flow,
     ) -> Result<Self, Diagnostics> {
-        let cast =
-            Cast::new(model, &flow.instances).map_err(|(instance, why)| charts.misfit(instance.span, why))?;
-        Ok(Self { charts, analysis, model, cast, values: HashMap::new(), warnings: Vec::new() })
+        let instances = InstanceMap::new(model, &flow.instances)
+            .map_err(|(instance, why)| charts.misfit(instance.span, why))?;
+        Ok(Self { charts, analysis, model, instances, values: HashMap::new(), warnings: Vec::new() })
     }
 
     pub fn script(
@@ -122,10 +138,8 @@ impl<'a> Writer<'a> {
         is_one_of_many: bool,
     ) -> Result<Script, Diagnostics> {
         if scenario.is_cyclic() {
-            return Err(self.charts.misfit(
-                chart.span,
-                "an event of this chart comes before itself; `sdlv msc check` shows which",
-            ));
+            let why = "an event of this chart comes before itself; `sdlv msc check` shows which";
+            return Err(self.charts.misfit(chart.span, why));
         }
         if let Some((span, why)) = scenario.unmeasured.first() {
             return Err(self.charts.misfit(*span, format!("this bound cannot be checked: {why}")));
@@ -139,45 +153,52 @@ impl<'a> Writer<'a> {
         let mut script = Script {
             title: format!("msc {}{way}", chart.name),
             place: self.charts.place(chart.span),
-            cast: self.cast.clone(),
+            instances: self.instances.clone(),
             cues: Vec::new(),
             distances: scenario.distances.iter().filter(|it| !is_timer(it.span)).cloned().collect(),
             frames: scenario.frames.clone(),
             offers: Vec::new(),
             has_more_rounds: false,
         };
-        for at in 0..scenario.occurrences.len() {
-            let cue = self
-                .cue(scenario, at, &mut script.offers)
-                .map_err(|why| self.charts.misfit(scenario.occurrences[at].span(), why))?;
-            script.cues.push(cue);
+        for (at, occurrence) in scenario.occurrences.iter().enumerate() {
+            let event = self.event(scenario, at, &mut script.offers);
+            script.cues.push(event.map_err(|why| self.charts.misfit(occurrence.span(), why))?);
         }
         Ok(script)
     }
 
-    fn cue(
+    fn event(
         &mut self,
         scenario: &Scenario,
         at: usize,
-        offers: &mut Vec<(SignalId, Vec<Option<Value>>)>,
-    ) -> Result<Cue, String> {
+        offers: &mut Vec<Pattern>,
+    ) -> Result<Expected, String> {
         let occurrence = &scenario.occurrences[at];
         let (instance, place) = (occurrence.instance, self.charts.place(occurrence.span()));
         let (name, values, durations) = Default::default();
         let (after, text) = (occurrence.predecessors().collect(), scenario.describe(at));
-        let mut cue =
-            Cue { instance, act: Act::Free, name, values, peer: Peer::Anyone, durations, after, text, place };
+        let mut event = Expected {
+            instance,
+            kind: Kind::Free,
+            name,
+            values,
+            peer: Peer::Anyone,
+            durations,
+            after,
+            text,
+            place,
+        };
         let kind = match occurrence.what {
             Happening::Event(event) => &event.kind,
             Happening::Condition(condition) => {
-                return Ok(Cue { act: self.state(instance, condition), ..cue });
+                return Ok(Expected { kind: self.state(instance, condition), ..event });
             }
         };
         let named = |name: &str| scenario.instances.iter().position(|it| it.name == name);
         let peer = |instance: Option<usize>| {
-            instance.filter(|it| !self.cast.is_outside(*it)).map_or(Peer::Outside, Peer::Instance)
+            instance.filter(|it| !self.instances.is_outside(*it)).map_or(Peer::Outside, Peer::Instance)
         };
-        cue.peer = match (kind, kind.message().map(|it| it.1), occurrence.partner) {
+        event.peer = match (kind, kind.message().map(|it| it.1), occurrence.partner) {
             (_, _, Some(partner)) => peer(Some(scenario.occurrences[partner].instance)),
             (EventKind::Create(Message { name, .. }), ..)
             | (_, Some(Address::Instance(name) | Address::Missing(Some(name))), _) => peer(named(name)),
@@ -188,106 +209,97 @@ impl<'a> Writer<'a> {
             it.after == [at] && matches!(it.kind(), Some(EventKind::Action(text)) if text == DISCARD)
         };
         let next = scenario.occurrences[at + 1..].iter().find(|it| it.instance == instance);
-        let is_outside = self.cast.is_outside(instance);
-        cue.act = match kind {
-            EventKind::Output(..) if !is_outside || cue.peer != Peer::Outside => Act::Output,
-            EventKind::Action(_) => Act::Free,
-            _ if is_outside => Act::Free,
-            EventKind::Output(..) => Act::Output,
-            EventKind::Input(..) if next.is_some_and(is_discard) => Act::Discard,
-            EventKind::Input(..) => Act::Input,
+        let is_outside = self.instances.is_outside(instance);
+        event.kind = match kind {
+            EventKind::Output(..) if !is_outside || event.peer != Peer::Outside => Kind::Output,
+            EventKind::Action(_) => Kind::Free,
+            _ if is_outside => Kind::Free,
+            EventKind::Output(..) => Kind::Output,
+            EventKind::Input(..) if next.is_some_and(is_discard) => Kind::Discard,
+            EventKind::Input(..) => Kind::Input,
             EventKind::StartTimer(_, duration) => {
-                cue.durations =
+                event.durations =
                     if let Some(Window::Known(all)) = duration { all.clone() } else { Vec::new() };
-                Act::Set
+                Kind::Set
             }
-            EventKind::StopTimer(_) => Act::Reset,
-            EventKind::Timeout(_) => Act::Timeout,
+            EventKind::StopTimer(_) => Kind::Reset,
+            EventKind::Timeout(_) => Kind::Timeout,
             EventKind::Create(created) if !created.arguments.is_empty() => {
                 return Err("sdlv does not compare the values of a creation; leave them out".to_owned());
             }
-            EventKind::Create(_) => Act::Create,
-            EventKind::Stop => Act::Stop,
+            EventKind::Create(_) => Kind::Create,
+            EventKind::Stop => Kind::Stop,
         };
         if let Some(message) =
             kind.message().map(|it| it.0).or(kind.timer()).filter(|_| !is_outside || kind.message().is_some())
         {
             let is_offered = if is_outside {
-                cue.act == Act::Output
+                event.kind == Kind::Output
             } else {
-                occurrence.is_input() && !matches!(cue.peer, Peer::Instance(_))
+                occurrence.is_input() && !matches!(event.peer, Peer::Instance(_))
             };
-            let all = self.signal(message, kind.timer().is_some(), &mut cue)?;
-            offers.extend(all.into_iter().filter(|_| is_offered));
+            let all = self.signal(message, kind.timer().is_some(), &mut event)?;
+            if is_offered {
+                offers.extend(all);
+            }
         }
-        Ok(cue)
+        Ok(event)
     }
 
     /// A condition that names no state of its process is only a label.
-    fn state(&mut self, instance: usize, condition: &msc::Condition) -> Act {
-        let role = &self.cast.0[instance];
+    fn state(&mut self, instance: usize, condition: &msc::Condition) -> Kind {
+        let role = &self.instances.roles[instance];
         let bodies = || role.processes().iter().flat_map(|it| &self.model.processes[*it].bodies);
-        let is_state = |name: &String| {
-            bodies().any(|body| {
-                body.states.iter().any(|it| {
-                    it.is_named(name)
-                        || [key(&it.name), key(&format!("{}.{}", body.name, it.name))].contains(name)
-                })
-            })
+        let has_name = |body: &Body, state: &State, name: &String| {
+            state.is_named(name)
+                || [key(&state.name), key(&format!("{}.{}", body.name, state.name))].contains(name)
         };
+        let is_state =
+            |name: &String| bodies().any(|body| body.states.iter().any(|it| has_name(body, it, name)));
         let states: Vec<_> = condition.names.iter().map(|it| key(it)).filter(is_state).collect();
         if states.is_empty() && *role != Role::Environment {
-            let processes =
-                Vec::from_iter(role.processes().iter().map(|it| self.model.processes[*it].name.as_str()))
-                    .join(" or ");
+            let names = role.processes().iter().map(|it| self.model.processes[*it].name.as_str());
+            let processes = Vec::from_iter(names).join(" or ");
             let message = format!("`{condition}` is no state of {processes}, so it is not checked there");
             self.warnings.push(Diagnostic::new(codes::UNCHECKED, condition.span, message));
         }
-        if states.is_empty() { Act::Free } else { Act::State(states) }
+        if states.is_empty() { Kind::Free } else { Kind::State(states) }
     }
 
-    /// Gives `cue` the name and the values of a message, and returns them for each signal that it may be.
-    fn signal(&mut self, message: &Message, is_timer: bool, cue: &mut Cue) -> Result<Vec<Pattern>, String> {
+    /// Gives `event` the name and the values of a message, and returns them for each signal that it may be.
+    fn signal(
+        &mut self,
+        message: &Message,
+        is_timer: bool,
+        event: &mut Expected,
+    ) -> Result<Vec<Pattern>, String> {
         let (model, arguments) = (self.model, &message.arguments);
-        cue.name = key(&message.name);
-        cue.values =
+        event.name = key(&message.name);
+        event.values =
             arguments.iter().map(|it| Vec::from_iter((!is_wildcard(it)).then(|| plain(it)))).collect();
-        let named = || {
-            SignalId::each(&model.signals).filter(|(_, it)| {
-                key(&it.name) == key(&message.name) && (it.kind == SignalKind::Timer) == is_timer
-            })
-        };
-        let is_call = !is_timer
-            && model
-                .invoked()
-                .iter()
-                .any(|(process, body)| key(&model.processes[*process].bodies[*body].name) == cue.name);
-        let mut fault = match named().next() {
-            None => {
-                format!("the system has no {} `{}`", if is_timer { "timer" } else { "signal" }, message.name)
-            }
-            Some((_, first)) => format!(
-                "`{}` carries {}, not {}",
-                message.name,
-                counted(first.parameters.len(), "value"),
-                arguments.len()
-            ),
+        let is_named =
+            |it: &Signal| key(&it.name) == event.name && (it.kind == SignalKind::Timer) == is_timer;
+        let named = Vec::from_iter(SignalId::each(&model.signals).filter(|(_, it)| is_named(it)));
+        let mut procedures =
+            model.invoked().into_iter().map(|(process, body)| &model.processes[process].bodies[body]);
+        let is_call = !is_timer && procedures.any(|it| key(&it.name) == event.name);
+        let (name, what) = (&message.name, if is_timer { "timer" } else { "signal" });
+        let mut fault = match named.first().map(|(_, first)| counted(first.parameters.len(), "value")) {
+            None => format!("the system has no {what} `{name}`"),
+            Some(values) => format!("`{name}` carries {values}, not {}", arguments.len()),
         };
         let mut all = Vec::new();
-        for (id, signal) in
-            named().filter(|it| arguments.is_empty() || it.1.parameters.len() == arguments.len())
-        {
-            match arguments
-                .iter()
-                .zip(&signal.parameters)
-                .map(|(text, sort)| self.value(text, *sort))
-                .collect::<Result<Vec<_>, _>>()
-            {
+        for (signal, Signal { parameters, .. }) in named {
+            if !arguments.is_empty() && parameters.len() != arguments.len() {
+                continue;
+            }
+            let values = arguments.iter().zip(parameters).map(|(text, sort)| self.value(text, *sort));
+            match values.collect::<Result<Vec<_>, _>>() {
                 Ok(values) => {
-                    for ((shown, value), sort) in cue.values.iter_mut().zip(&values).zip(&signal.parameters) {
+                    for ((shown, value), sort) in event.values.iter_mut().zip(&values).zip(parameters) {
                         shown.extend(value.iter().map(|it| plain(&model.sorts.show(*sort, it).to_string())));
                     }
-                    all.push((id, values));
+                    all.push(Pattern { signal, values });
                 }
                 Err(why) => fault = why,
             }
@@ -295,9 +307,11 @@ impl<'a> Writer<'a> {
         if all.is_empty() && !is_call { Err(fault) } else { Ok(all) }
     }
 
-    /// Nothing for a wildcard, or for what only a trace can show, such as a PId. That is compared as text.
+    /// Nothing for a wildcard, or for what only a trace can show: a PId, a Time, or a value with an undefined part.
+    /// That is compared as text.
     fn value(&mut self, text: &str, sort: SortId) -> Result<Option<Value>, String> {
-        if is_wildcard(text) || [SortId::PID, SortId::TIME].contains(&sort) || text.contains("undefined") {
+        let undefined = self.model.sorts.show(sort, &Value::Undefined).to_string();
+        if is_wildcard(text) || [SortId::PID, SortId::TIME].contains(&sort) || text.contains(&undefined) {
             return Ok(None);
         }
         let (analysis, sources) = (self.analysis, &self.charts.reading.sources);

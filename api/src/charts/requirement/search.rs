@@ -1,42 +1,36 @@
 //! Looks for a run that follows a script, always going on from the state that has come furthest.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::ops::ControlFlow;
 
+use checker::guided::{self, Frontier, Guide, Path};
 use checker::{
-    Actor, Answer, Engine, EngineError, Evidence, Interpreter, Report, Search, Step, StepId, Task, Tracer,
-    gather_evidence, trace_of,
+    Actor, Answer, Engine, EngineError, Evidence, Interpreter, Report, Search, State, Step, StepId, Task,
+    Tracer, gather_evidence, trace_of,
 };
-use common::{Severity, Stop};
+use common::{Progress, Severity, Stop};
 use if_ir::{
-    Decimal, FindingKind, Observe, Options, Place, Properties, Rational, Refinement, System, Timers,
-    parse_decimal,
+    Decimal, FindingKind, Observe, Options, Place, Properties, Rational, Refinement, SignalId, System,
+    Timers, Value, parse_decimal,
 };
 use msc::Time;
 
-use super::progress::{Progress, Prompter};
+use super::progress::{Digest, Matched, Matcher};
+use super::script::Pattern;
 use super::{Script, key};
 use crate::load::Open;
 
 /// The most states for one script, unless the user says otherwise.
 const DEFAULT_STATES: u64 = 200_000;
 
+/// A message names at most this many of the events that could have come next.
+const LISTED_EVENTS: usize = 4;
+
 /// Scripts, and the system to run them on. It forgets no value, since a chart may ask for any.
 pub struct ScenarioCheck {
     scripts: Vec<Script>,
     /// The system that the traces of the results are runs of.
     pub system: System,
-}
-
-/// What became of a script.
-struct Outcome {
-    /// The run that follows it, or else the one that comes furthest.
-    steps: Vec<StepId>,
-    /// For the latter: what was due, what happened instead, and where the first due cue is.
-    failure: Option<(String, Place)>,
-    /// Why some runs were not tried.
-    gap: Option<(FindingKind, String)>,
-    stop: Option<Stop>,
 }
 
 impl ScenarioCheck {
@@ -48,31 +42,25 @@ impl ScenarioCheck {
         let options = Options { observe: Observe::Everything, ..open.options.clone() };
         let mut system = System::close(open.model.clone(), options, Properties::default())
             .map_err(|it| (it.place, it.message))?;
-        for (signal, values) in scripts.iter().flat_map(|it| &it.offers) {
+        for Pattern { signal, values } in scripts.iter().flat_map(|it| &it.offers) {
             let Some(offer) = &mut system.offers[signal.index()] else { continue };
             for mut tuple in offer.arguments.clone() {
-                tuple
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(own, given)| given.iter().for_each(|it| *own = it.clone()));
-                offer.arguments.extend((!offer.arguments.contains(&tuple)).then_some(tuple));
+                for (own, given) in tuple.iter_mut().zip(values) {
+                    *own = given.as_ref().unwrap_or(own).clone();
+                }
+                if !offer.arguments.contains(&tuple) {
+                    offer.arguments.push(tuple);
+                }
             }
         }
-        let limits = || {
-            scripts
-                .iter()
-                .flat_map(|it| &it.distances)
-                .flat_map(|it| &it.intervals)
-                .flat_map(|it| [it.low, it.high])
-                .flatten()
-        };
+        let limits = Vec::from_iter(scripts.iter().flat_map(Script::limits));
         for amount in
-            limits().filter(|it| it.time > Time(0)).filter_map(|it| parse_decimal(&it.time.to_string()))
+            limits.iter().filter(|it| it.time > Time(0)).filter_map(|it| parse_decimal(&it.time.to_string()))
         {
             system.refine(Refinement::Unit(amount));
         }
         // An open interval needs a time between its ends.
-        if limits().any(|it| it.is_open) {
+        if limits.iter().any(|it| it.is_open) {
             system.refine(Refinement::Unit(system.clock.unit / Rational::from(2)));
         }
         Ok(Some(Self { scripts, system }))
@@ -94,16 +82,19 @@ impl Engine for Scenarios<'_> {
     fn search(&self, system: &mut System, _: Task, search: &Search) -> Result<Evidence, EngineError> {
         let (interpreter, mut evidence) = (Interpreter::new(system, search.external), Evidence::default());
         for (at, script) in self.0.iter().enumerate() {
-            let Outcome { steps, failure, gap, stop } = match play(script, system, search) {
-                Ok(outcome) => outcome,
+            let mut guide = ScenarioGuide::new(script, &interpreter, search);
+            let first = guide.first_node();
+            match guided::search(&mut guide, first) {
                 // A refinement changes what the steps found so far mean, so all scripts start again.
-                Err(refinement) => {
-                    return Ok(Evidence { refinements: vec![refinement], ..Evidence::default() });
+                Some(End::Refine(it)) => {
+                    return Ok(Evidence { refinements: vec![it], ..Evidence::default() });
                 }
-            };
-            evidence.stop = evidence.stop.or(stop);
+                Some(End::Stopped(stop)) => evidence.stop = evidence.stop.or(Some(stop)),
+                Some(End::Matched) | None => {}
+            }
+            let steps = Vec::from_iter(guide.furthest.steps.items().into_iter().cloned());
             let (title, trace) = (&script.title, trace_of(&interpreter, &steps));
-            let (kind, message, place) = match (failure, gap) {
+            let (kind, message, place) = match (guide.missing_events(), guide.gap) {
                 (None, _) if let Some(message) = unchecked_part(script, system) => {
                     (FindingKind::Approximate, message, script.place)
                 }
@@ -137,14 +128,14 @@ fn unchecked_part(script: &Script, system: &System) -> Option<String> {
     script.has_more_rounds.then(message)
 }
 
+/// A run, and how much of the script it has matched.
 #[derive(Clone)]
 struct Node<'a> {
     tracer: Tracer<'a>,
-    progress: Progress,
+    matched: Matched,
     /// The time that has passed while nothing in the system counted it.
     idle: Time,
-    /// Its last step, among all that were taken.
-    trail: Option<usize>,
+    steps: Path<StepId>,
     depth: usize,
 }
 
@@ -158,140 +149,168 @@ impl Node<'_> {
     }
 }
 
-/// Fails with what the system lacks to tell.
-fn play(script: &Script, system: &System, search: &Search) -> Result<Outcome, Refinement> {
-    let (interpreter, prompter) = (Interpreter::new(system, search.external), Prompter::new(script, system));
-    let slots = || 0..interpreter.slot_count();
-    let settle = |tracer: &Tracer, progress, now| {
-        let is_in = |instance, states: &[String]| {
-            let mut own =
-                slots().filter(|slot| script.cast.of(&system.model, tracer.name(*slot)) == Some(instance));
-            own.any(|slot| {
-                let (state, name) = (
-                    interpreter.waiting_in(tracer.state(), slot),
-                    tracer.state_name(slot).map(|it| key(&it)),
-                );
-                states
-                    .iter()
-                    .any(|it| name.as_ref() == Some(it) || state.is_some_and(|state| state.is_named(it)))
-            })
-        };
-        prompter.settle(progress, now, &is_in)
-    };
-    let tracer = Tracer::new(&interpreter);
-    let first = Node {
-        progress: settle(&tracer, prompter.start(), Time(0)),
-        tracer,
-        idle: Time(0),
-        trail: None,
-        depth: 0,
-    };
-    let (mut trails, mut seen): (Vec<(Option<usize>, StepId)>, _) = (Vec::new(), HashSet::new());
-    let mut furthest = (first.progress.clone(), None, None::<String>);
-    let (mut open, mut gap, mut stop) = (BTreeMap::from([((Reverse(0), 0, 0), first)]), None, None);
-    while let Some((_, node)) = open.pop_first().filter(|_| furthest.0.count < script.cues.len()) {
-        let figures = common::Progress {
-            states: seen.len() as u64,
-            transitions: trails.len() as u64,
-            depth: node.depth as u64,
-        };
-        stop = search
-            .budget
-            .poll(&figures)
-            .or((figures.states > search.max_states.unwrap_or(DEFAULT_STATES)).then_some(Stop::States));
-        if let Some(stop) = stop {
-            gap = Some((FindingKind::Limit, stop.message(&format!("after {} states", figures.states))));
-            break;
+/// The run that has matched the most events.
+struct Furthest {
+    matched: Matched,
+    steps: Path<StepId>,
+    /// What its last step does that the script does not allow.
+    mismatch: Option<String>,
+}
+
+/// Why the search for a script ends early.
+enum End {
+    Matched,
+    Stopped(Stop),
+    Refine(Refinement),
+}
+
+/// Goes on from the run that has matched the most events, and among those from the shortest.
+struct ScenarioGuide<'a> {
+    script: &'a Script,
+    interpreter: &'a Interpreter<'a>,
+    search: &'a Search<'a>,
+    matcher: Matcher<'a>,
+    furthest: Furthest,
+    /// Why some runs were not tried.
+    gap: Option<(FindingKind, String)>,
+    transitions: u64,
+}
+
+impl<'a> Guide for ScenarioGuide<'a> {
+    type Node = Node<'a>;
+    /// The state, the names of its instances, and what the script still depends on.
+    type Key = (State, Vec<String>, Digest);
+    type Rank = (Reverse<usize>, usize);
+    type End = End;
+
+    fn expand(&mut self, node: Node<'a>, frontier: &mut Frontier<Self>) -> ControlFlow<End> {
+        if self.furthest.matched.count >= self.script.cues.len() {
+            return ControlFlow::Break(End::Matched);
         }
-        let (steps, mut next) = (interpreter.moves(node.tracer.state()).steps, Vec::new());
+        let states = frontier.added() as u64;
+        let stop = self.search.budget.poll(&Progress {
+            states,
+            transitions: self.transitions,
+            depth: node.depth as u64,
+        });
+        let is_too_large = states > self.search.max_states.unwrap_or(DEFAULT_STATES);
+        if let Some(stop) = stop.or(is_too_large.then_some(Stop::States)) {
+            self.gap = Some((FindingKind::Limit, stop.message(&format!("after {states} states"))));
+            return ControlFlow::Break(End::Stopped(stop));
+        }
+        for mut next in self.successors(&node)? {
+            let now = next.now();
+            next.matched = self.settle(&next.tracer, next.matched, now);
+            if next.matched.count > self.furthest.matched.count {
+                self.furthest =
+                    Furthest { matched: next.matched.clone(), steps: next.steps.clone(), mismatch: None };
+            }
+            if self.matcher.is_in_time(&next.matched, now) {
+                let names = (0..self.interpreter.slot_count()).map(|slot| next.tracer.name(slot).to_owned());
+                let key =
+                    (next.tracer.state().clone(), names.collect(), self.matcher.digest(&next.matched, now));
+                frontier.add((Reverse(next.matched.count), next.depth), key, next);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl<'a> ScenarioGuide<'a> {
+    fn new(script: &'a Script, interpreter: &'a Interpreter<'a>, search: &'a Search<'a>) -> Self {
+        let matcher = Matcher::new(script, interpreter.system());
+        let furthest = Furthest { matched: matcher.start(), steps: Path::EMPTY, mismatch: None };
+        Self { script, interpreter, search, matcher, furthest, gap: None, transitions: 0 }
+    }
+
+    fn first_node(&mut self) -> Node<'a> {
+        let tracer = Tracer::new(self.interpreter);
+        self.furthest.matched = self.settle(&tracer, self.matcher.start(), Time(0));
+        Node { tracer, matched: self.furthest.matched.clone(), idle: Time(0), steps: Path::EMPTY, depth: 0 }
+    }
+
+    /// Matches the events that need no step, in the present state of `tracer`.
+    fn settle(&self, tracer: &Tracer, matched: Matched, now: Time) -> Matched {
+        let (interpreter, model) = (self.interpreter, &self.interpreter.system().model);
+        let waits_in = |slot, wanted: &String| {
+            tracer.state_name(slot).is_some_and(|name| key(&name) == *wanted)
+                || interpreter.waiting_in(tracer.state(), slot).is_some_and(|state| state.is_named(wanted))
+        };
+        self.matcher.settle(matched, now, &|instance, states| {
+            let is_own = |slot: &usize| self.script.instances.of(model, tracer.name(*slot)) == Some(instance);
+            (0..interpreter.slot_count())
+                .filter(is_own)
+                .any(|slot| states.iter().any(|it| waits_in(slot, it)))
+        })
+    }
+
+    /// The runs that are one step longer than that of `node`, and still fit the script.
+    fn successors(&mut self, node: &Node<'a>) -> ControlFlow<End, Vec<Node<'a>>> {
+        let (script, system) = (self.script, self.interpreter.system());
+        let (steps, mut successors) = (self.interpreter.moves(node.tracer.state()).steps, Vec::new());
+        // A bound of the chart may need time to pass where the system has no step for that.
         if !script.distances.is_empty() && steps.iter().all(|it| it.optional && it.id.actor != Actor::Time) {
-            next.push(Node { idle: Time(node.idle.0 + time(system.clock.unit).0), ..node.clone() });
+            successors.push(Node { idle: Time(node.idle.0 + time(system.clock.unit).0), ..node.clone() });
         }
         for step in &steps {
-            if let Some(refinement) =
-                step.log.notes.iter().find_map(|it| it.refinement.filter(|it| system.can_refine(*it)))
-            {
-                return Err(refinement);
+            let mut refinements = step.log.notes.iter().filter_map(|it| it.refinement);
+            if let Some(refinement) = refinements.find(|it| system.can_refine(*it)) {
+                return ControlFlow::Break(End::Refine(refinement));
             }
             let mut tracer = node.tracer.clone();
-            let told = tracer.take(step);
-            let (ways, instead) = match prompter.follow(&node.progress, &told, node.now()) {
-                Ok(ways) => (ways, None),
-                Err((progress, instead)) => (vec![progress], Some(instead)),
-            };
-            let is_offer = matches!(step.id.actor, Actor::Environment(..));
-            gap = gap.or_else(|| {
-                bound(script, step).filter(|_| instead.is_none() || is_offer && is_wanted(script, step))
-            });
-            if instead.is_some() && is_offer {
+            let (ways, mismatch) = self.matcher.follow(&node.matched, &tracer.take(step), node.now());
+            let input = if let Actor::Environment(_, signal) = step.id.actor { Some(signal) } else { None };
+            // An input that the chart has may fit with a value that was left out.
+            if self.gap.is_none()
+                && (mismatch.is_none() || input.is_some_and(|it| script.offers_of(it).count() > 0))
+            {
+                self.gap = bound(script, step, input);
+            }
+            if mismatch.is_some() && input.is_some() {
                 continue;
             }
-            trails.push((node.trail, step.id.clone()));
-            for progress in ways {
-                let after = Node {
-                    tracer: tracer.clone(),
-                    progress,
-                    idle: node.idle,
-                    trail: Some(trails.len() - 1),
-                    depth: node.depth + 1,
-                };
-                if instead.is_none() && step.target.is_some() {
-                    next.push(after);
-                } else if (after.progress.count, instead.is_some()) > (furthest.0.count, furthest.2.is_some())
-                {
-                    furthest = (after.progress, after.trail, instead.clone());
+            self.transitions += 1;
+            let (steps, idle, depth) = (node.steps.then(step.id.clone()), node.idle, node.depth + 1);
+            for matched in ways {
+                let best = (self.furthest.matched.count, self.furthest.mismatch.is_some());
+                if mismatch.is_none() && step.target.is_some() {
+                    successors.push(Node {
+                        tracer: tracer.clone(),
+                        matched,
+                        idle,
+                        steps: steps.clone(),
+                        depth,
+                    });
+                } else if (matched.count, mismatch.is_some()) > best {
+                    self.furthest = Furthest { matched, steps: steps.clone(), mismatch: mismatch.clone() };
                 }
             }
         }
-        for mut node in next {
-            let now = node.now();
-            node.progress = settle(&node.tracer, node.progress, now);
-            if node.progress.count > furthest.0.count {
-                furthest = (node.progress.clone(), node.trail, None);
-            }
-            let names: Vec<_> = slots().map(|slot| node.tracer.name(slot).to_owned()).collect();
-            if prompter.is_in_time(&node.progress, now)
-                && seen.insert((node.tracer.state().clone(), names, prompter.digest(&node.progress, now)))
-            {
-                open.insert((Reverse(node.progress.count), node.depth, seen.len()), node);
-            }
-        }
+        ControlFlow::Continue(successors)
     }
-    let (progress, trail, instead) = furthest;
-    let mut steps: Vec<_> =
-        std::iter::successors(trail, |at| trails[*at].0).map(|at| trails[at].1.clone()).collect();
-    steps.reverse();
-    let due: Vec<_> = prompter.due(&progress).map(|it| it.1).collect();
-    let failure = due.first().map(|first| {
-        let next = Vec::from_iter(due.iter().take(4).map(|it| it.text.as_str())).join(" or ");
-        let timely = if script.distances.is_empty() { "" } else { " within the time bounds" };
-        let instead = instead.map(|it| format!("; instead {it}")).unwrap_or_default();
-        (
-            format!(
-                "the furthest has {} of its {} events, and lacks {next}{timely}{instead}",
-                progress.count,
-                script.cues.len()
-            ),
-            first.place,
-        )
-    });
-    Ok(Outcome { steps, failure, gap, stop })
+
+    /// What the furthest run lacks, and the place of the first such event, unless it has matched all.
+    fn missing_events(&self) -> Option<(String, Place)> {
+        let Furthest { matched, mismatch, .. } = &self.furthest;
+        let due = Vec::from_iter(self.matcher.due(matched).map(|(_, event)| event).take(LISTED_EVENTS));
+        let (place, count, all) = (due.first()?.place, matched.count, self.script.cues.len());
+        let next = Vec::from_iter(due.iter().map(|it| it.text.as_str())).join(" or ");
+        let timely = if self.script.distances.is_empty() { "" } else { " within the time bounds" };
+        let instead = mismatch.as_ref().map(|it| format!("; instead {it}")).unwrap_or_default();
+        Some((
+            format!("the furthest has {count} of its {all} events, and lacks {next}{timely}{instead}"),
+            place,
+        ))
+    }
 }
 
-/// The bound that a step meets. Samples leave nothing out where the chart gives every value.
-fn bound(script: &Script, step: &Step) -> Option<(FindingKind, String)> {
-    let is_given = |signal| {
-        let own = || script.offers.iter().filter(move |it| it.0 == signal);
-        own().next().is_some() && own().all(|it| !it.1.is_empty() && it.1.iter().all(Option::is_some))
-    };
-    let is_exact = matches!(step.id.actor, Actor::Environment(_, signal) if is_given(signal));
+/// The bound that a step meets. Samples of an `input` leave nothing out where the chart gives every value.
+fn bound(script: &Script, step: &Step, input: Option<SignalId>) -> Option<(FindingKind, String)> {
+    let offers = Vec::from_iter(input.into_iter().flat_map(|signal| script.offers_of(signal)));
+    let is_given = |values: &&[Option<Value>]| !values.is_empty() && values.iter().all(Option::is_some);
+    let is_exact = !offers.is_empty() && offers.iter().all(is_given);
     let mut bounds = step.log.notes.iter().filter(|it| it.kind.default_severity() == Severity::Bound);
     bounds
         .find(|it| it.kind != FindingKind::SampledInput || !is_exact)
         .map(|it| (it.kind, it.message.clone()))
-}
-
-/// Whether the chart has the environment send the signal of this step, with whatever values.
-fn is_wanted(script: &Script, step: &Step) -> bool {
-    matches!(step.id.actor, Actor::Environment(_, signal) if script.offers.iter().any(|it| it.0 == signal))
 }
