@@ -33,7 +33,7 @@ pub struct Globals {
 pub struct Burst {
     /// How many there have been.
     pub signals: u32,
-    /// How many of them the receiver did not expect, or found their like waiting.
+    /// How many of them the receiver did not expect, or found one of their name waiting.
     pub impolite: u32,
 }
 
@@ -173,6 +173,13 @@ impl Instance {
     }
 }
 
+impl Timer {
+    /// Whether its signal may enter the port now.
+    pub(crate) fn is_due(&self) -> bool {
+        self.remaining == Some(0.into())
+    }
+}
+
 impl Activation {
     /// The running body.
     pub fn body(&self) -> BodyId {
@@ -182,17 +189,14 @@ impl Activation {
 
 impl Scalars for Instance {
     fn replace_scalars(&mut self, replace: &mut impl FnMut(&Value) -> Option<Value>) {
-        for frame in
-            self.frames.iter_mut().chain(self.split.calls.iter_mut().flat_map(|call| &mut call.frames))
-        {
+        let paused = self.split.calls.iter_mut().flat_map(|call| &mut call.frames);
+        for frame in self.frames.iter_mut().chain(paused) {
             let keys = frame.references.iter_mut().flat_map(|(_, reference)| &mut reference.path);
             let indices = keys.filter_map(|key| if let Key::Index(index) = key { Some(index) } else { None });
             frame.variables.iter_mut().chain(indices).for_each(|value| value.replace_scalars(replace));
         }
-        self.timers
-            .iter_mut()
-            .flat_map(|timer| &mut timer.arguments)
-            .for_each(|value| value.replace_scalars(replace));
+        let arguments = self.timers.iter_mut().flat_map(|timer| &mut timer.arguments);
+        arguments.for_each(|value| value.replace_scalars(replace));
         self.timers.sort_unstable();
     }
 }

@@ -26,6 +26,13 @@ pub enum Actor {
     Time,
 }
 
+impl Actor {
+    /// The instance whose transition a step of this actor is, if it is one.
+    pub fn instance(self) -> Option<Slot> {
+        if let Self::Instance(slot) | Self::Spontaneous(slot) = self { Some(slot) } else { None }
+    }
+}
+
 /// Tells a step from all others of its state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StepId {
@@ -40,7 +47,7 @@ pub struct StepId {
 pub struct Step {
     /// Which one.
     pub id: StepId,
-    /// Whether the system counts as quiet although this step is possible.
+    /// Whether the step need not be taken: time may pass although it is possible.
     pub optional: bool,
     /// Where it leads; `None` where a dynamic error or a bound cuts the path. That is then the log's last note.
     pub target: Option<State>,
@@ -80,6 +87,12 @@ pub struct TimerChange {
     pub arguments: Vec<Value>,
     /// Whether it is set, rather than ends.
     pub is_set: bool,
+}
+
+impl TimerChange {
+    pub(crate) fn end(slot: Slot, timer: &Timer) -> Self {
+        Self { slot, signal: timer.signal, arguments: timer.arguments.clone(), is_set: false }
+    }
 }
 
 /// A finding, before it has a trace.
@@ -122,8 +135,7 @@ impl Log {
         }
     }
 
-    pub(crate) fn timer(&mut self, slot: Slot, timer: &Timer, is_set: bool) {
-        let change = TimerChange { slot, signal: timer.signal, arguments: timer.arguments.clone(), is_set };
+    pub(crate) fn timer(&mut self, change: TimerChange) {
         if !self.timers.contains(&change) {
             self.timers.push(change);
         }
@@ -161,9 +173,9 @@ pub(crate) enum Destination {
     Channel(ChannelId, if_ir::RouteId),
 }
 
-/// One thing that happens within a step. These are recorded only while a step is narrated.
+/// One thing that happens within a step. These are recorded only for the [`Tracer`](crate::Tracer).
 #[derive(Clone, Debug)]
-pub(crate) enum Happening {
+pub(crate) enum Recorded {
     Start,
     Resume,
     Continuous,
@@ -172,8 +184,10 @@ pub(crate) enum Happening {
     Discard(Message),
     /// A signal sets out. Its [`Self::Arrival`] is recorded later, in the same order.
     Send(Message),
-    /// `None` where nobody can get the signal; with `true` where it is lost at a full port or channel.
-    Arrival(Option<Destination>, bool),
+    /// A signal enters its queue, or reaches the environment. `None` where nobody can get it.
+    Arrival(Option<Destination>),
+    /// In place of that, it finds the queue full.
+    Refusal(Destination),
     Set(Message, Rational),
     Reset(Message),
     Expire(Message),

@@ -40,7 +40,7 @@ impl Loop {
 
     /// Notes who could have moved in the present state of `run`, besides the actor that is `moving`.
     pub fn leave(&mut self, run: &Run, moving: Actor) {
-        let moving = if let Actor::Spontaneous(slot) = moving { Actor::Instance(slot) } else { moving };
+        let moving = moving.instance().map_or(moving, Actor::Instance);
         let is_ready = |actor: &Actor| {
             let mover = run.movers().iter().find(|it| it.actor == *actor && !it.optional);
             mover.is_some_and(|it| run.few_steps(it, FEW_STEPS).is_none_or(|steps| !steps.is_empty()))

@@ -1,5 +1,7 @@
 //! The truth of a property's atoms, and what is wrong with a state in which nothing can happen.
 
+use std::collections::BTreeSet;
+
 use if_ir::{
     Atom, AtomId, Comparison, ExprKind, Fault, FindingKind, Formula, ONLY_INSTANCE, Place, ProcessId,
     Property, Value, compare,
@@ -10,19 +12,31 @@ use super::eval::Scope;
 use super::tape::{Halt, every_branch};
 use crate::{Instance, Message, Note, State};
 
+const NO_SINGLE_VALUE: &str = "the property has no single value";
+
 impl Interpreter<'_> {
-    /// The `received` or the `sent` atoms that `message` makes true.
-    pub(crate) fn events(&self, message: &Message, received: bool, place: Place) -> Result<u64, Halt> {
-        let mut events = 0;
-        for (id, atom) in AtomId::each(&self.system.properties.atoms) {
-            if let (Atom::Sent { signals, pattern }, false) | (Atom::Received { signals, pattern }, true) =
-                (atom, received)
+    /// The `sent` atoms that `message` makes true.
+    pub(crate) fn sent(&self, message: &Message, place: Place) -> Result<u64, Halt> {
+        self.events(message, place, |atom| matches!(atom, Atom::Sent { .. }))
+    }
+
+    /// The `received` atoms that `message` makes true.
+    pub(crate) fn received(&self, message: &Message, place: Place) -> Result<u64, Halt> {
+        self.events(message, place, |atom| matches!(atom, Atom::Received { .. }))
+    }
+
+    fn events(
+        &self,
+        message: &Message,
+        place: Place,
+        is_wanted: impl Fn(&Atom) -> bool,
+    ) -> Result<u64, Halt> {
+        let (scope, mut events) = (Scope::new(self, place, None, None), 0);
+        for (id, atom) in AtomId::each(&self.system.properties.atoms).filter(|(_, atom)| is_wanted(atom)) {
+            if let Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } = atom
                 && signals.contains(&message.signal)
             {
-                let fits = self
-                    .fits(message, pattern)
-                    .map_err(|it| Scope::new(self, place, None, None).fault(&it))?;
-                events |= u64::from(fits) << id.0;
+                events |= u64::from(self.fits(message, pattern).map_err(|it| scope.fault(&it))?) << id.0;
             }
         }
         Ok(events)
@@ -34,7 +48,8 @@ impl Interpreter<'_> {
         atoms.fold(0, |all, (id, atom)| all | u64::from(*atom == Atom::Spontaneous(process)) << id.0)
     }
 
-    /// A value that was never assigned equals no other, unless a zero stands in for it.
+    /// Whether `message` has the values of `pattern`. A value that was never assigned equals no other, unless a zero
+    /// stands in for it.
     fn fits(&self, message: &Message, pattern: &[Option<Value>]) -> Result<bool, Fault> {
         let (sorts, parameters) = (&self.model.sorts, &self.model.signals[message.signal].parameters);
         for ((wanted, whole), sort) in pattern.iter().zip(&message.arguments).zip(parameters) {
@@ -116,11 +131,7 @@ impl Interpreter<'_> {
                 match (branches.pop().map(|branch| branch.result), branches.is_empty()) {
                     (Some(Ok(truth)), true) => Ok(truth),
                     (Some(Err(Halt::Cut(note))), _) => Err(*note),
-                    _ => Err(Note::new(
-                        FindingKind::Approximate,
-                        place,
-                        "the property has no single value".to_owned(),
-                    )),
+                    _ => Err(Note::new(FindingKind::Approximate, place, NO_SINGLE_VALUE.to_owned())),
                 }
             }
         }
@@ -160,8 +171,8 @@ impl Interpreter<'_> {
         mut atom: impl FnMut(AtomId, Place) -> Result<bool, Note>,
     ) -> bool {
         self.system.properties.filters.iter().any(|filter| {
-            evaluate(&filter.formula, &mut |id| atom(id, filter.place)).map_err(|note| notes.push(note))
-                == Ok(true)
+            let truth = evaluate(&filter.formula, &mut |id| atom(id, filter.place));
+            truth.map_err(|note| notes.push(note)).unwrap_or(false)
         })
     }
 
@@ -176,24 +187,17 @@ impl Interpreter<'_> {
 
     /// Where the live instances outside their end states wait, and the place of the first.
     pub(crate) fn blocked(&self, state: &State) -> Option<(Place, String)> {
-        let all_live = (0..self.slot_count()).filter_map(|slot| self.live_instance(state, slot));
-        let mut blocked: Vec<(Place, String)> = Vec::new();
-        for live in all_live.filter(|it| {
-            !it.table().is_some_and(|table| self.system.is_end_state(self.owner(it.slot), table))
-        }) {
+        let mut blocked = BTreeSet::new();
+        for live in (0..self.slot_count()).filter_map(|slot| self.live_instance(state, slot)) {
             let process = self.process(live.slot);
-            let entry = match live.table() {
+            blocked.insert(match live.table() {
+                Some(table) if self.system.is_end_state(self.owner(live.slot), table) => continue,
                 Some(table) => (table.place, format!("{} waits in {}", process.name, table.name)),
                 None => (process.place, format!("{} cannot finish a transition", process.name)),
-            };
-            if !blocked.contains(&entry) {
-                blocked.push(entry);
-            }
+            });
         }
-        blocked.sort();
-        let place = blocked.first()?.0;
-        let all: Vec<String> = blocked.into_iter().map(|(_, text)| text).collect();
-        Some((place, all.join(", ")))
+        let &(place, _) = blocked.first()?;
+        Some((place, Vec::from_iter(blocked.into_iter().map(|(_, text)| text)).join(", ")))
     }
 }
 

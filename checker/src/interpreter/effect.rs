@@ -7,27 +7,29 @@ use if_ir::{
 use super::Interpreter;
 use super::tape::{Halt, Tape};
 use crate::state::Scalars;
-use crate::step::{Destination, Happening};
+use crate::step::{Destination, Recorded};
 use crate::{Instance, Label, Message, Note, Slot, State};
 
 /// A change outside the instance that moves. Effects take place in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Effect {
     /// A signal goes to any one of `destinations` that is alive.
-    Send {
-        place: Place,
-        message: Message,
-        to: Option<Pid>,
-        destinations: Vec<Destination>,
-    },
+    Send { place: Place, message: Message, to: Option<Pid>, destinations: Vec<Destination> },
     /// A timer's signal is taken out of the instance's own port.
     Withdraw(Message),
+    /// A free slot gets this instance.
     Create(Slot, Instance),
     /// Another instance has run a procedure, and is this now.
     Update(Slot, Instance),
 }
 
 impl Effect {
+    /// Sends `message` straight to the port of `slot`.
+    pub fn to_port(place: Place, message: Message, slot: Slot) -> Self {
+        Self::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] }
+    }
+
+    /// The instance in `slot` as this effect leaves it, if it changes that.
     pub fn updates(&self, slot: Slot) -> Option<&Instance> {
         match self {
             Self::Update(own, instance) if *own == slot => Some(instance),
@@ -35,6 +37,7 @@ impl Effect {
         }
     }
 
+    /// The instance that it creates in `slot`, if any.
     pub fn creates(&self, slot: Slot) -> Option<&Instance> {
         match self {
             Self::Create(own, instance) if *own == slot => Some(instance),
@@ -94,14 +97,14 @@ impl Interpreter<'_> {
         match destination {
             Destination::Environment => None,
             Destination::Port(slot) => Some(slot),
-            Destination::Channel(channel, _) => Some(self.slot_count() + channel.index()),
+            Destination::Channel(channel, _) => Some(self.queue_of(channel)),
         }
     }
 
     /// `message` as it waits at `destination`.
     pub(crate) fn as_queued(&self, message: &Message, to: Option<Pid>, destination: Destination) -> Message {
         let transit = if let Destination::Channel(_, route) = destination { Some((route, to)) } else { None };
-        if self.shows {
+        if self.is_tracing {
             return Message { transit, ..message.clone() };
         }
         let keep = &self.system.relevance.signals[message.signal.index()];
@@ -152,17 +155,18 @@ impl Interpreter<'_> {
     ) -> Result<(), Halt> {
         match effect {
             Effect::Send { place, message, to, destinations } => {
-                let is_alive = |it: &Destination| !matches!(it, Destination::Port(slot) if state.instances[*slot].is_none());
-                match tape.pick_from(destinations.iter().copied().filter(is_alive).collect()) {
-                    Some(destination) => {
-                        return self.deliver(state, (*place, message, *to), destination, tape);
-                    }
-                    None => tape.log.note(self.no_receiver(*place, message, *to)),
+                let is_dead = |it| matches!(it, Destination::Port(slot) if state.instances[slot].is_none());
+                let alive = destinations.iter().copied().filter(|it| !is_dead(*it));
+                if let Some(destination) = tape.pick_from(alive.collect()) {
+                    return self.deliver(state, *place, message, *to, destination, tape);
                 }
-                tape.record(*place, || Happening::Arrival(None, false));
+                tape.log.note(self.no_receiver(*place, message, *to));
+                tape.record(*place, || Recorded::Arrival(None));
             }
             Effect::Withdraw(timer) => {
-                own.into_iter().for_each(|slot| state.queues[slot].retain(|it| !is_same_timer(it, timer)))
+                if let Some(slot) = own {
+                    state.queues[slot].retain(|it| !is_same_timer(it, timer));
+                }
             }
             Effect::Update(slot, instance) => state.instances[*slot] = Some(instance.clone()),
             Effect::Create(slot, instance) => {
@@ -183,12 +187,10 @@ impl Interpreter<'_> {
         waiting: impl Iterator<Item = SignalId> + Clone,
         signal: SignalId,
     ) -> Option<usize> {
-        let (before, sharing) = match self.has_interfaces() {
-            true => (
-                waiting.clone().filter(|it| *it <= signal).count(),
-                waiting.filter(|it| *it == signal).count(),
-            ),
-            false => (waiting.clone().count(), waiting.count()),
+        let (before, sharing) = if self.has_interfaces() {
+            (waiting.clone().filter(|it| *it <= signal).count(), waiting.filter(|it| *it == signal).count())
+        } else {
+            (waiting.clone().count(), waiting.count())
         };
         (sharing < self.system.queue_size(signal) as usize).then_some(before)
     }
@@ -196,35 +198,36 @@ impl Interpreter<'_> {
     fn deliver(
         &self,
         state: &mut State,
-        (place, message, to): (Place, &Message, Option<Pid>),
+        place: Place,
+        message: &Message,
+        to: Option<Pid>,
         destination: Destination,
         tape: &mut Tape,
     ) -> Result<(), Halt> {
-        let queue = self.queue(destination);
-        let waiting = queue.into_iter().flat_map(|queue| &state.queues[queue]).map(|it| it.signal);
-        let room = self.room(waiting, message.signal);
-        let is_full = queue.is_some() && room.is_none();
-        tape.record(place, || Happening::Arrival(Some(destination), is_full));
-        let Some(queue) = queue else {
+        let Some(queue) = self.queue(destination) else {
+            tape.record(place, || Recorded::Arrival(Some(destination)));
             if self.system.options.observe != Observe::Findings {
                 tape.log.labels.push(Label::Output(message.signal, message.arguments.clone()));
             }
             return Ok(());
         };
-        if let Some(at) = room {
+        if let Some(at) = self.room(state.queues[queue].iter().map(|it| it.signal), message.signal) {
+            tape.record(place, || Recorded::Arrival(Some(destination)));
             state.queues[queue].insert(at, self.as_queued(message, to, destination));
             return Ok(());
         }
+        tape.record(place, || Recorded::Refusal(destination));
         let note = self.overflow(place, message, destination);
         match self.system.options.on_full {
             OnFull::Cut => return Err(note.into()),
             OnFull::Block => return Err(Halt::Blocked),
             OnFull::Lose => tape.log.note(note),
         }
+        // A timer whose signal is lost is no longer active.
         if self.model.signals[message.signal].kind == SignalKind::Timer
             && let Some(owner) = &mut state.instances[queue]
         {
-            owner.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
+            owner.timers.retain(|timer| !(timer.remaining.is_none() && is_signal_of(message, timer)));
         }
         Ok(())
     }
@@ -251,19 +254,19 @@ impl Interpreter<'_> {
         });
         // A tracer knows stale PIds by their numbers, so there they keep them.
         let unused = (0..).map(Pid::Stale).find(|pid| !stale.contains(pid)).unwrap_or(own);
-        tape.record(Place::default(), || Happening::Retire(unused));
+        tape.record(Place::default(), || Recorded::Retire(unused));
         state.replace_scalars(&mut |value| {
             let Value::Pid(pid) = value else { return None };
             let number = stale.iter().position(|other| other == pid)?;
             let renamed =
-                if self.shows { (*pid == own).then_some(unused)? } else { Pid::Stale(number as u32) };
+                if self.is_tracing { (*pid == own).then_some(unused)? } else { Pid::Stale(number as u32) };
             Some(Value::Pid(renamed))
         });
     }
 }
 
 /// Whether `message` is the signal of `timer`.
-pub(crate) fn is_of(message: &Message, timer: &crate::Timer) -> bool {
+pub(crate) fn is_signal_of(message: &Message, timer: &crate::Timer) -> bool {
     message.signal == timer.signal && message.arguments == timer.arguments
 }
 

@@ -6,7 +6,7 @@ use super::Interpreter;
 use super::effect::Effect;
 use super::select::{LiveInstance, waiting_inputs};
 use super::tape::{Halt, Tape};
-use crate::step::{Destination, Happening};
+use crate::step::Recorded;
 use crate::{Actor, Burst, Label, Message, Note, Slot, State};
 
 impl Interpreter<'_> {
@@ -20,7 +20,7 @@ impl Interpreter<'_> {
         !self.holds_back() || burst.signals < self.system.options.burst
     }
 
-    /// Whether that may be one which the receiver does not expect, or whose like still waits.
+    /// Whether that may be one which the receiver does not expect, or while one of its name still waits.
     pub(crate) fn may_be_impolite(&self, burst: Burst) -> bool {
         self.holds_back() && self.may_send(burst) && burst.impolite < self.system.options.impolite
     }
@@ -42,23 +42,22 @@ impl Interpreter<'_> {
         signals.filter(|id| self.system.offers[id.index()].is_some())
     }
 
-    /// Those that it may send politely, unless their like waits in the port.
+    /// Those that it may send politely, unless one of the same name waits in the port.
     pub(crate) fn offered(&self, live: &LiveInstance) -> impl Iterator<Item = SignalId> {
         self.inputs(live.slot).filter(|id| !self.holds_back() || live.expects(*id))
     }
 
-    fn is_polite(&self, state: &State, slot: Slot, signal: SignalId) -> bool {
+    /// Whether the instance in `slot` expects `signal`, and none of that name from the environment waits in its port.
+    pub(super) fn is_polite(&self, state: &State, slot: Slot, signal: SignalId) -> bool {
         !self.holds_back()
             || self.live_instance(state, slot).is_some_and(|it| it.expects(signal))
                 && waiting_inputs(&state.queues[slot]).all(|waiting| waiting != signal)
     }
 
-    /// The actors for the signals that the environment could send politely in `state`, or else for the others.
-    pub(super) fn senders(&self, state: &State, politely: bool) -> Vec<Actor> {
+    /// Each signal that the environment has for an instance of `state`.
+    pub(super) fn all_inputs(&self, state: &State) -> impl Iterator<Item = (Slot, SignalId)> {
         let live = (0..self.slot_count()).filter(|slot| state.instances[*slot].is_some());
-        let inputs = live.flat_map(|slot| self.inputs(slot).map(move |signal| (slot, signal)));
-        let chosen = inputs.filter(|&(slot, signal)| self.is_polite(state, slot, signal) == politely);
-        chosen.map(|(slot, signal)| Actor::Environment(slot, signal)).collect()
+        live.flat_map(|slot| self.inputs(slot).map(move |signal| (slot, signal)))
     }
 
     /// Whether a `signal` that the environment sends to this instance now is marked as unexpected.
@@ -67,7 +66,7 @@ impl Interpreter<'_> {
     }
 
     /// Whether discarding `message` is a finding. The environment's is one only if it was expected when it was sent.
-    pub(super) fn misses(&self, message: &Message) -> bool {
+    pub(super) fn reports_discard(&self, message: &Message) -> bool {
         let options = &self.system.options;
         message.sender != Pid::Environment
             || options.sends_only_expected()
@@ -86,18 +85,16 @@ impl Interpreter<'_> {
         let arguments = offer.arguments.get(tape.pick(offer.arguments.len())).ok_or(Halt::Blocked)?.clone();
         let (name, place) = (&self.model.signals[signal].name, self.model.signals[signal].place);
         if offer.sampled {
-            let text = format!(
-                "the environment sent {name} with only {} of its possible values",
-                offer.arguments.len()
-            );
+            let count = offer.arguments.len();
+            let text = format!("the environment sent {name} with only {count} of its possible values");
             tape.log.note(Note::new(FindingKind::SampledInput, place, text));
         }
         if self.system.options.observe != Observe::Findings {
             tape.log.labels.push(Label::Input(signal, arguments.clone()));
         }
         let message = Message { is_unexpected, ..Message::new(signal, arguments, Pid::Environment) };
-        tape.log.events |= self.events(&message, false, place)?;
-        tape.record(place, || Happening::Send(message.clone()));
-        Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })
+        tape.log.events |= self.sent(&message, place)?;
+        tape.record(place, || Recorded::Send(message.clone()));
+        Ok(Effect::to_port(place, message, slot))
     }
 }

@@ -2,15 +2,15 @@
 
 use if_ir::{
     Action, Answer, Body, BodyId, Comparison, Condition, Domain, Expr, ExprKind, ExternalId, Fault,
-    FindingKind, Key, Op, Pid, Place, ProcessId, Refinement, Selector, SortId, SortKind, Target, Transition,
-    Value, Var, VarId, compare,
+    FindingKind, Key, Op, Pid, Place, ProcessId, Refinement, Selector, SortId, SortKind, Sorts, Target,
+    Transition, Value, Var, VarId, Variable, compare,
 };
 use smallvec::SmallVec;
 
 use super::Interpreter;
 use super::effect::Effect;
 use super::tape::{Halt, Tape};
-use crate::step::Happening;
+use crate::step::Recorded;
 use crate::{Instance, Note, Reference, Slot, State};
 
 /// How deep expressions and calls of operators may nest together.
@@ -43,8 +43,17 @@ impl<'a> Scope<'a> {
         Self { interpreter, place, own, effects: &[], world, operator: None, depth: 0 }
     }
 
+    /// The same scope after these effects of the step.
     pub fn after(self, effects: &'a [Effect]) -> Self {
         Self { effects, ..self }
+    }
+
+    fn sorts(&self) -> &'a Sorts {
+        &self.interpreter.model.sorts
+    }
+
+    fn world(&self) -> Result<&'a State, Halt> {
+        self.world.ok_or(Halt::NeedsWorld)
     }
 
     /// The value of `expr`, which may be undefined.
@@ -62,26 +71,25 @@ impl<'a> Scope<'a> {
                 inner.value(&operands[if inner.truth(&operands[0], tape)? { 1 } else { 2 }], tape)
             }
             ExprKind::Now => Ok(Value::Time(0.into())),
-            ExprKind::SelfPid => Ok(Value::Pid(self.interpreter.pid(self.own()?.0))),
+            ExprKind::SelfPid => self.own().map(|(slot, _)| Value::Pid(self.interpreter.pid(slot))),
             ExprKind::Active(signal) => {
                 let arguments = inner.identity(operands, tape)?;
-                let mut timers = self.own()?.1.timers.iter();
-                Ok(timers.any(|timer| timer.signal == *signal && timer.arguments == arguments).into())
+                let (_, instance) = self.own()?;
+                Ok(instance.timers.iter().any(|it| it.signal == *signal && it.arguments == arguments).into())
             }
             ExprKind::View(process, var) => inner.view(*process, *var, expr, tape),
             ExprKind::Observe(process, number, var) => {
-                let instance =
-                    self.interpreter.numbered(self.world.ok_or(Halt::NeedsWorld)?, *process, *number);
+                let instance = self.interpreter.numbered(self.world()?, *process, *number);
                 Ok(instance.map(|it| it.frames[0].variables[var.index()].clone()).unwrap_or_default())
             }
             ExprKind::Queued(process, signal) => {
-                let world = self.world.ok_or(Halt::NeedsWorld)?;
+                let world = self.world()?;
                 let port = self.interpreter.slots(*process).take(1).flat_map(|slot| &world.queues[slot]);
                 Ok(Value::Int(port.filter(|it| it.signal == *signal).count() as i64))
             }
             ExprKind::IsOf(process) => {
-                Ok(matches!(inner.address(&operands[0], tape)?, Pid::Instance(set, _) if set == *process)
-                    .into())
+                let pid = inner.address(&operands[0], tape)?;
+                Ok(matches!(pid, Pid::Instance(set, _) if set == *process).into())
             }
             ExprKind::Call(operator) => inner.call(*operator, inner.values(operands, tape)?, tape),
             ExprKind::External(id, output) => inner.external(*id, *output, expr, tape),
@@ -89,6 +97,7 @@ impl<'a> Scope<'a> {
             ExprKind::OneOf(domain) => {
                 inner.values(operands, tape).map(|_| self.one_of(expr.sort, domain, tape))
             }
+            // Slicing has left only the operands, for the sake of their errors.
             ExprKind::Faint => inner.values(operands, tape).map(|_| Value::Forgotten),
             ExprKind::Any | ExprKind::Epoch => Err(self.fault(&Fault::IllTyped)),
         }
@@ -128,6 +137,7 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// The way from the variable of `target` to the part that it names.
     pub fn keys(&self, target: &Target, tape: &mut Tape) -> Result<Vec<Key>, Halt> {
         let key = |selector: &Selector| match selector {
             Selector::Field(at) => Ok(Key::Field(*at)),
@@ -163,35 +173,34 @@ impl<'a> Scope<'a> {
                     }
                 };
             }
-            open.extend(matches.then_some(&answer.transition));
+            if matches {
+                open.push(&answer.transition);
+            }
         }
         tape.pick_from(open).or(otherwise).ok_or_else(|| {
-            let shown = self.interpreter.model.sorts.show(question.sort, &value);
+            let shown = self.sorts().show(question.sort, &value);
             self.halt(FindingKind::NoAnswer, format!("no answer of the decision matches {shown}"))
         })
     }
 
-    /// Stores `value` in a part of `whole`, which is the variable `name` of `sort`.
+    /// Stores `value` in a part of `whole`, which is the value of `variable`.
     pub fn store(
         &self,
-        (name, sort): (&str, SortId),
+        variable: &Variable,
         whole: &mut Value,
         path: &[Key],
         value: Value,
         tape: &mut Tape,
     ) -> Result<(), Halt> {
-        match self.interpreter.model.sorts.assign(sort, whole, path, value) {
+        match self.sorts().assign(variable.sort, whole, path, value) {
             Ok(()) => Ok(()),
             // Only an undefined string refuses an element, and its stand-in, the empty one, has none either.
             Err(Fault::Undefined(_)) => {
-                self.undefined(
-                    format!("an element of `{name}` is assigned before the string has a value"),
-                    tape,
-                )?;
-                Err(self.halt(
-                    FindingKind::Index,
-                    format!("the empty string in `{name}` has no element to assign"),
-                ))
+                let name = &variable.name;
+                let message = format!("an element of `{name}` is assigned before the string has a value");
+                self.undefined(message, tape)?;
+                let message = format!("the empty string in `{name}` has no element to assign");
+                Err(self.halt(FindingKind::Index, message))
             }
             Err(fault) => Err(self.fault(&fault)),
         }
@@ -203,11 +212,7 @@ impl<'a> Scope<'a> {
 
     pub fn fault(&self, fault: &Fault) -> Halt {
         let refinement = if let Fault::TooOld(gap) = fault { Some(Refinement::Horizon(*gap)) } else { None };
-        Note {
-            refinement,
-            ..Note::new(fault.kind(), self.place, fault.describe(&self.interpreter.model.sorts))
-        }
-        .into()
+        Note { refinement, ..Note::new(fault.kind(), self.place, fault.describe(self.sorts())) }.into()
     }
 
     fn own(&self) -> Result<(Slot, &'a Instance), Halt> {
@@ -223,10 +228,7 @@ impl<'a> Scope<'a> {
         let frame = &instance.frames[reference.frame];
         let sort = self.interpreter.process(slot).bodies[frame.body].variables[reference.var].sort;
         let whole = (sort, frame.variables[reference.var.index()].clone());
-        let part = reference
-            .path
-            .iter()
-            .try_fold(whole, |(sort, whole), key| self.interpreter.model.sorts.part(sort, &whole, key));
+        let part = reference.path.iter().try_fold(whole, |(sort, it), key| self.sorts().part(sort, &it, key));
         part.map(|(_, value)| value).map_err(|fault| self.fault(&fault))
     }
 
@@ -237,7 +239,7 @@ impl<'a> Scope<'a> {
         }
         let first = expr.operands.first().map_or(expr.sort, |operand| operand.sort);
         loop {
-            match op.apply(&self.interpreter.model.sorts, expr.sort, first, &values) {
+            match op.apply(self.sorts(), expr.sort, first, &values) {
                 Ok(value) if matches!(op, Op::Multiply | Op::Divide) => {
                     return self.measured(expr.sort, value);
                 }
@@ -252,7 +254,7 @@ impl<'a> Scope<'a> {
                     values[at] = self.stand_in(&expr.operands[at], &values[at], tape)?
                 }
                 // The search has shown that this step goes through, so this value is one that cannot matter.
-                Err(Fault::Overflow | Fault::TooLong | Fault::Forgotten) if self.interpreter.shows => {
+                Err(Fault::Overflow | Fault::TooLong | Fault::Forgotten) if self.interpreter.is_tracing => {
                     return Ok(Value::Forgotten);
                 }
                 Err(fault) => return Err(self.fault(&fault)),
@@ -267,7 +269,7 @@ impl<'a> Scope<'a> {
             interpreter.model.sorts[sort].kind == SortKind::Duration && interpreter.counts_time();
         match value {
             Value::Real(duration)
-                if is_counted && !interpreter.shows && !interpreter.system.clock.measures(duration) =>
+                if is_counted && !interpreter.is_tracing && !interpreter.system.clock.measures(duration) =>
             {
                 let message = "computed durations need an ever finer unit of time".to_owned();
                 let refinement = Some(Refinement::Unit(duration));
@@ -282,10 +284,11 @@ impl<'a> Scope<'a> {
         let name = self.name(expr).map_or("a value".to_owned(), |name| format!("`{name}`"));
         let part = if *value == Value::Undefined { "" } else { "a part of " };
         self.undefined(format!("{part}{name} is used before it has been assigned"), tape)?;
-        let filled = self.interpreter.model.sorts.or_zero(expr.sort, value);
+        let filled = self.sorts().or_zero(expr.sort, value);
         if filled == *value { Err(self.fault(&Fault::IllTyped)) } else { Ok(filled) }
     }
 
+    /// Reports an undefined value, which cuts the path unless that is allowed.
     fn undefined(&self, message: String, tape: &mut Tape) -> Result<(), Halt> {
         let note = Note::distinct(FindingKind::UndefinedValue, self.place, message);
         if !self.interpreter.system.options.tolerates_undefined() {
@@ -318,6 +321,7 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// Any value of `domain`, for ANY or for external code without a body.
     fn one_of(&self, sort: SortId, domain: &Domain, tape: &mut Tape) -> Value {
         let model = self.interpreter.model;
         if domain.sampled {
@@ -328,30 +332,28 @@ impl<'a> Scope<'a> {
         }
         let value = &domain.values[tape.pick(domain.values.len())];
         if domain.values.len() > 1 {
-            tape.record(self.place, || Happening::Pick(sort, value.clone(), domain.external));
+            tape.record(self.place, || Recorded::Pick(sort, value.clone(), domain.external));
         }
         value.clone()
     }
 
     fn view(&self, process: ProcessId, var: VarId, expr: &Expr, tape: &mut Tape) -> Result<Value, Halt> {
-        let world = self.world.ok_or(Halt::NeedsWorld)?;
+        let world = self.world()?;
         let wanted = expr.operands.first().map(|pid| self.address(pid, tape)).transpose()?;
         let instance = |slot: Slot| {
-            let own = self.own.filter(|own| own.0 == slot).map(|own| own.1);
+            let own = self.own.and_then(|(own, instance)| (own == slot).then_some(instance));
             own.or_else(|| self.effects.iter().find_map(|it| it.updates(slot)))
                 .or(world.instances[slot].as_ref())
                 .or_else(|| self.effects.iter().find_map(|it| it.creates(slot)))
         };
-        let slots = self
-            .interpreter
-            .slots(process)
-            .filter(|&slot| wanted.is_none_or(|pid| pid == self.interpreter.pid(slot)));
+        let is_wanted = |slot: &Slot| wanted.is_none_or(|pid| pid == self.interpreter.pid(*slot));
+        let slots = self.interpreter.slots(process).filter(is_wanted);
         if let Some(owner) = tape.pick_from(slots.filter_map(instance).collect()) {
             return Ok(owner.frames[0].variables[var.index()].clone());
         }
         let name = self.name(expr).unwrap_or_default();
         self.undefined(format!("VIEW of `{name}` finds no such instance"), tape)?;
-        Ok(self.interpreter.model.sorts.zero(expr.sort))
+        Ok(self.sorts().zero(expr.sort))
     }
 
     fn external(
@@ -367,18 +369,15 @@ impl<'a> Scope<'a> {
             return Err(self.halt(FindingKind::Approximate, format!("the code of `{name}` was not supplied")));
         };
         let value = code.call(id, output, &arguments).map_err(|(kind, why)| {
-            let sorts = &self.interpreter.model.sorts;
-            let shown = expr
-                .operands
-                .iter()
-                .zip(&arguments)
-                .map(|(it, value)| sorts.show(it.sort, value).to_string());
+            let pairs = expr.operands.iter().zip(&arguments);
+            let shown = pairs.map(|(operand, value)| self.sorts().show(operand.sort, value).to_string());
             self.halt(kind, format!("the call {name}({}) {why}", shown.collect::<Vec<_>>().join(", ")))
         })?;
-        let value = Op::Narrow.apply(&self.interpreter.model.sorts, expr.sort, expr.sort, &[value]);
+        let value = Op::Narrow.apply(self.sorts(), expr.sort, expr.sort, &[value]);
         self.measured(expr.sort, value.map_err(|fault| self.fault(&fault))?)
     }
 
+    /// Runs an operator that the specification defines.
     fn call(&self, operator: BodyId, arguments: Vec<Value>, tape: &mut Tape) -> Result<Value, Halt> {
         let body = &self.interpreter.model.operators[operator];
         let mut variables = super::initial_values(body, arguments);
@@ -396,14 +395,8 @@ impl<'a> Scope<'a> {
                 Action::Assign { target, value, next } => {
                     let (path, value) = (scope.keys(target, tape)?, scope.value(value, tape)?);
                     let (_, id) = target.var.declared_in(operator);
-                    let declared = (&body.variables[id].name[..], body.variables[id].sort);
-                    Scope { place: node.place, ..*self }.store(
-                        declared,
-                        &mut variables[id.index()],
-                        &path,
-                        value,
-                        tape,
-                    )?;
+                    let scope = Scope { place: node.place, ..*self };
+                    scope.store(&body.variables[id], &mut variables[id.index()], &path, value, tape)?;
                     *next
                 }
                 Action::Evaluate { checks, next } => scope.values(checks, tape).map(|_| *next)?,
@@ -432,9 +425,10 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
+    /// Any branch, for DECISION ANY or an informal decision.
     pub fn choose<'b>(&self, branches: &'b [Transition], informal: bool, tape: &mut Tape) -> &'b Transition {
         let branch = &branches[tape.pick(branches.len())];
-        tape.record(branch.place, || Happening::Branch { informal });
+        tape.record(branch.place, || Recorded::Branch { informal });
         branch
     }
 }

@@ -6,8 +6,8 @@ use if_ir::{Action, Fault, FindingKind, Invocation, Node, NodeId, Place, Process
 
 use super::effect::Effect;
 use super::tape::{Halt, Tape};
-use super::transition::{MAX_CALL_DEPTH, Next, Run};
-use crate::step::Happening;
+use super::transition::{Execution, MAX_CALL_DEPTH, Next};
+use crate::step::Recorded;
 use crate::{Frame, Instance, Slot};
 
 /// An invocation under way.
@@ -20,10 +20,10 @@ pub(super) struct Caller {
     pub is_protected: bool,
 }
 
-impl Run<'_> {
+impl Execution<'_> {
     /// Carries out the [`Action::Invoke`] at the node `call`.
     pub(super) fn invoke(&mut self, call: NodeId, tape: &mut Tape) -> Result<Next, Halt> {
-        let Node { place, action } = &self.body(self.instance.body()).nodes[call];
+        let Node { place, action } = self.node(call);
         let (place, scope) = (*place, self.scope(*place));
         let Action::Invoke { process, procedure, arguments, kind, next, .. } = action else {
             return Err(scope.fault(&Fault::IllTyped));
@@ -38,17 +38,13 @@ impl Run<'_> {
         }
         let (caller, is_protected) = (self.slot, *kind == Invocation::Protected);
         if is_protected && self.has_lock(slot) {
-            tape.record(place, || Happening::Invoke(slot, *procedure, values.clone()));
-            return Err(self.lock_cycle(call, true));
+            tape.record(place, || Recorded::Invoke(slot, *procedure, values.clone()));
+            return Err(self.lock_cycle(call));
         }
         self.enter_callee(slot, place)?;
-        tape.record(place, || Happening::Invoke(slot, *procedure, values.clone()));
-        self.callers.push(Caller {
-            slot: caller,
-            callee: slot,
-            depth: self.instance.frames.len(),
-            is_protected,
-        });
+        tape.record(place, || Recorded::Invoke(slot, *procedure, values.clone()));
+        let depth = self.instance.frames.len();
+        self.callers.push(Caller { slot: caller, callee: slot, depth, is_protected });
         let callee = self.body(*procedure);
         let variables = super::initial_values(callee, values);
         self.instance.frames.push(Frame { body: *procedure, call, variables, references: Vec::new() });
@@ -94,8 +90,7 @@ impl Run<'_> {
         };
         let parameters = &self.body(frame.body).parameters;
         self.switch_to(caller.slot, None);
-        let Action::Invoke { results, next, .. } = &self.body(self.instance.body()).nodes[frame.call].action
-        else {
+        let Action::Invoke { results, next, .. } = &self.node(frame.call).action else {
             return Err(self.scope(place).fault(&Fault::IllTyped));
         };
         for (result, parameter) in results.iter().zip(parameters) {
@@ -120,7 +115,7 @@ impl Run<'_> {
         running.find(|slot| !observers.contains(&self.interpreter.owner(*slot))).unwrap_or(self.slot)
     }
 
-    /// `before` is the instance in `slot`, unless this step has put it aside.
+    /// Goes on as the instance in `slot`. That is `before`, unless this step has put it aside.
     pub(super) fn switch_to(&mut self, slot: Slot, before: Option<&Instance>) {
         if slot == self.slot {
             return;

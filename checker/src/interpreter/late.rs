@@ -14,6 +14,7 @@ use crate::{Actor, Message, Slot, State, Step};
 pub(crate) struct Head {
     /// The position of the channel or port in [`State::queues`].
     pub queue: usize,
+    /// The name, in a port.
     pub signal: Option<SignalId>,
 }
 
@@ -37,9 +38,7 @@ impl Interpreter<'_> {
         let mut heads = SmallVec::new();
         for (actor, taken) in urgent {
             let head = match (actor, taken) {
-                (Actor::Channel(channel), _) => {
-                    Head { queue: self.slot_count() + channel.index(), signal: None }
-                }
+                (Actor::Channel(channel), _) => Head { queue: self.queue_of(channel), signal: None },
                 // A timer keeps its time, and so does a period.
                 (Actor::Instance(_), Some((slot, signal)))
                     if self.model.signals[signal].kind != SignalKind::Timer =>
@@ -55,7 +54,7 @@ impl Interpreter<'_> {
         (late_so_far as usize + heads.len() <= self.system.options.late as usize).then_some(heads)
     }
 
-    /// The busy `state` in which those signals are late that make it quiet, if it has such `steps`.
+    /// `state`, which has these `steps`, with each signal late that keeps time from passing, if all of those can be.
     pub(crate) fn with_late_signals(&self, state: &State, steps: &[Step]) -> Option<State> {
         let urgent = steps.iter().filter(|step| !step.optional).map(|step| (step.id.actor, step.log.queue));
         let heads = self.late_heads(state.globals.late, urgent)?;

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::effect::Effect;
 use super::pause::Stage;
 use super::tape::{FUEL, Halt, Tape};
+use super::transition::Execution;
 use crate::{Instance, Note};
 
 /// The most effects that a loop with choices may pile up.
@@ -22,10 +23,11 @@ struct Head {
 }
 
 /// What is known of a [`Head`].
-struct LoopState {
+struct HeadNode {
     place: Place,
-    /// The way here: the junction before, and the choices since. Whole ways would take quadratic room.
-    way: (Option<usize>, Vec<u32>),
+    /// The head that it was first reached from, and the choices since. Whole ways would take quadratic room.
+    parent: Option<usize>,
+    choices: Vec<u32>,
     reached_from: Vec<usize>,
     has_exit: bool,
 }
@@ -34,19 +36,21 @@ struct LoopState {
 #[derive(Default)]
 pub(super) struct Loops {
     ids: FxHashMap<Head, usize>,
-    loop_states: Vec<LoopState>,
-    run: Run,
+    nodes: Vec<HeadNode>,
+    run: CurrentRun,
 }
 
 /// What is known of the present run.
 #[derive(Default)]
-struct Run {
+struct CurrentRun {
     /// The targets of backward jumps so far. Only a second jump to one shows a loop.
     targets: FxHashSet<(BodyId, NodeId)>,
-    loop_state: Option<usize>,
+    /// The node of the last loop head.
+    last_head: Option<usize>,
     /// How many choices had been made at the last loop head.
     choices: usize,
-    /// Brent's cycle detection between two choices: an earlier head with the other instances that it had made or changed, and the laps since.
+    /// For Brent's cycle detection between two choices: an earlier head, with the instances that the run had created
+    /// or changed by then.
     earlier: Option<(NodeId, Instance, Vec<Effect>)>,
     laps: u64,
 }
@@ -64,17 +68,13 @@ pub(super) fn out_of_fuel(place: Place, is_endless: bool) -> Note {
 
 impl Loops {
     /// Called at each backward jump. `Blocked` means that an earlier run has already gone on from here.
-    pub fn pass(
-        &mut self,
-        (place, node): (Place, NodeId),
-        (instance, effects, stage): (&Instance, &[Effect], Stage),
-        tape: &mut Tape,
-    ) -> Result<(), Halt> {
+    pub fn jump_back(&mut self, execution: &Execution, node: NodeId, tape: &mut Tape) -> Result<(), Halt> {
+        let (Execution { instance, effects, stage, .. }, place) = (execution, execution.node(node).place);
         if self.run.targets.insert((instance.body(), node)) {
             return Ok(());
         }
         if self.run.choices == tape.position() {
-            return self.lap(place, node, instance, effects);
+            return self.detect_cycle(execution, node);
         }
         let before = self.run.choices;
         (self.run.choices, self.run.earlier, self.run.laps) = (tape.position(), None, 0);
@@ -83,48 +83,31 @@ impl Loops {
                 format!("a loop with choices may send more than {MAX_EFFECTS} signals in one transition");
             return Err(Note::new(FindingKind::ValueBound, place, message).into());
         }
-        let head = Head {
-            node,
-            instance: instance.clone(),
-            effects: effects.to_vec(),
-            events: tape.log.events,
-            stage,
-        };
-        let fresh = self.loop_states.len();
+        let (instance, effects, fresh) = (instance.clone(), effects.clone(), self.nodes.len());
+        let head = Head { node, instance, effects, events: tape.log.events, stage: *stage };
         let id = *self.ids.entry(head).or_insert(fresh);
         if id == fresh {
-            self.loop_states.push(LoopState {
-                place,
-                way: (self.run.loop_state, tape.choices_since(before)),
-                reached_from: Vec::new(),
-                has_exit: false,
-            });
+            let (parent, choices) = (self.run.last_head, tape.choices_since(before));
+            self.nodes.push(HeadNode { place, parent, choices, reached_from: Vec::new(), has_exit: false });
         }
-        let from = self.run.loop_state.replace(id);
-        if !tape.is_past_script() {
+        let from = self.run.last_head.replace(id);
+        if !tape.is_past_known_choices() {
             return Ok(());
         }
-        self.loop_states[id].reached_from.extend(from);
+        self.nodes[id].reached_from.extend(from);
         if id == fresh { Ok(()) } else { Err(Halt::Blocked) }
     }
 
-    /// Called in place of [`Self::pass`] where no choice lies between two laps.
-    pub fn lap(
-        &mut self,
-        place: Place,
-        node: NodeId,
-        instance: &Instance,
-        effects: &[Effect],
-    ) -> Result<(), Halt> {
-        let others =
-            || effects.iter().filter(|effect| matches!(effect, Effect::Create(..) | Effect::Update(..)));
-        if self
-            .run
-            .earlier
-            .as_ref()
-            .is_some_and(|it| it.0 == node && is_same(&it.1, instance) && it.2.iter().eq(others()))
+    /// Called in place of [`Self::jump_back`] where no choice lies between two laps.
+    pub fn detect_cycle(&mut self, execution: &Execution, node: NodeId) -> Result<(), Halt> {
+        let Execution { instance, effects, .. } = execution;
+        let others = || effects.iter().filter(|it| matches!(it, Effect::Create(..) | Effect::Update(..)));
+        if let Some((earlier_node, earlier, earlier_others)) = &self.run.earlier
+            && *earlier_node == node
+            && is_same(earlier, instance)
+            && earlier_others.iter().eq(others())
         {
-            return Err(endless(place).into());
+            return Err(endless(execution.node(node).place).into());
         }
         self.run.laps += 1;
         if self.run.laps.is_power_of_two() {
@@ -135,24 +118,24 @@ impl Loops {
 
     /// Ends the present run, which either `exits` the transition somehow or has met an earlier one.
     pub fn finish_run(&mut self, exits: bool) {
-        if let Some(id) = std::mem::take(&mut self.run).loop_state {
-            self.loop_states[id].has_exit |= exits;
+        if let Some(id) = std::mem::take(&mut self.run).last_head {
+            self.nodes[id].has_exit |= exits;
         }
     }
 
     /// After all runs: the way to a loop that no choice leaves, if there is one.
-    pub fn trap(self) -> Option<(Vec<u32>, Note)> {
-        let mut escapes = vec![false; self.loop_states.len()];
-        let mut todo: Vec<usize> = (0..escapes.len()).filter(|&id| self.loop_states[id].has_exit).collect();
+    pub fn endless_loop(self) -> Option<(Vec<u32>, Note)> {
+        let mut escapes = vec![false; self.nodes.len()];
+        let mut todo: Vec<usize> = (0..escapes.len()).filter(|&id| self.nodes[id].has_exit).collect();
         while let Some(id) = todo.pop() {
             if !std::mem::replace(&mut escapes[id], true) {
-                todo.extend(&self.loop_states[id].reached_from);
+                todo.extend(&self.nodes[id].reached_from);
             }
         }
         let trapped = escapes.iter().position(|it| !it)?;
-        let back: Vec<_> = std::iter::successors(Some(trapped), |&it| self.loop_states[it].way.0).collect();
-        let choices = back.iter().rev().flat_map(|&it| &self.loop_states[it].way.1).copied().collect();
-        Some((choices, endless(self.loop_states[trapped].place)))
+        let back: Vec<_> = std::iter::successors(Some(trapped), |&it| self.nodes[it].parent).collect();
+        let choices = back.iter().rev().flat_map(|&it| &self.nodes[it].choices).copied().collect();
+        Some((choices, endless(self.nodes[trapped].place)))
     }
 }
 

@@ -20,7 +20,9 @@ use std::sync::Arc;
 
 pub use atoms::evaluate;
 pub use if_ir::ExternalCode;
-use if_ir::{Body, BodyId, Live, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId};
+use if_ir::{
+    Body, BodyId, ChannelId, Live, Model, NodeId, Pid, Process, ProcessId, System, Timers, Value, VarId,
+};
 use select::LiveInstance;
 use summary::Summaries;
 pub use transition::MAX_CALL_DEPTH;
@@ -34,10 +36,11 @@ pub struct Interpreter<'a> {
     pub(crate) system: &'a System,
     pub(crate) model: &'a Model,
     /// Whether it computes and keeps every value, to show a step that a search has found.
-    pub(crate) shows: bool,
+    pub(crate) is_tracing: bool,
     external: Option<&'a dyn ExternalCode>,
     /// The first slot of each set, and then the number of slots.
     first_slots: Vec<Slot>,
+    /// The set of each slot.
     owners: Vec<ProcessId>,
     properties_read_now: bool,
     summaries: Arc<Summaries>,
@@ -57,7 +60,7 @@ impl<'a> Interpreter<'a> {
         Self {
             system,
             model: &system.model,
-            shows: false,
+            is_tracing: false,
             external: external.or(system.model.code.as_deref()),
             first_slots,
             owners,
@@ -68,14 +71,14 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// The twin that runs every procedure step by step.
+    /// A copy that runs every procedure step by step, to test the summaries against.
     pub(crate) fn plain(&self) -> Self {
         Self { uses_summaries: false, ..self.clone() }
     }
 
-    /// The twin that forgets nothing. It can only follow steps that this one has found.
-    pub(crate) fn showing(&self) -> Self {
-        Self { model: &self.system.unsliced, shows: true, ..self.plain() }
+    /// A copy that forgets no value. It can only follow steps that this one has found.
+    pub(crate) fn unsliced(&self) -> Self {
+        Self { model: &self.system.unsliced, is_tracing: true, ..self.plain() }
     }
 
     /// The system that it runs.
@@ -125,6 +128,11 @@ impl<'a> Interpreter<'a> {
         self.slot_count() + self.model.channels.len()
     }
 
+    /// The position of a channel among the units and queues.
+    pub(crate) fn queue_of(&self, channel: ChannelId) -> usize {
+        self.slot_count() + channel.index()
+    }
+
     /// The unit that a step is of, or that the environment sends to.
     #[inline]
     pub(crate) fn unit(&self, actor: Actor) -> Option<usize> {
@@ -133,7 +141,7 @@ impl<'a> Interpreter<'a> {
             | Actor::Spontaneous(slot)
             | Actor::Timer(slot, _)
             | Actor::Environment(slot, _) => Some(slot),
-            Actor::Channel(channel) => Some(self.slot_count() + channel.index()),
+            Actor::Channel(channel) => Some(self.queue_of(channel)),
             Actor::Time => None,
         }
     }
@@ -187,26 +195,18 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(crate) fn live_instance<'s>(&'s self, state: &'s State, slot: Slot) -> Option<LiveInstance<'s>> {
-        Some(LiveInstance {
-            interpreter: self,
-            slot,
-            instance: state.instances[slot].as_ref()?,
-            world: Some(state),
-        })
+        let instance = state.instances[slot].as_ref()?;
+        Some(LiveInstance { interpreter: self, slot, instance, world: Some(state) })
     }
 
+    /// A new instance, before its start transition.
     fn spawn(&self, slot: Slot, arguments: Vec<Value>, parent: Pid) -> Instance {
         let mut variables = initial_values(self.process(slot).main(), arguments);
         variables[VarId::PARENT.index()] = Value::Pid(parent);
         let frames =
             vec![Frame { body: BodyId::MAIN, call: NodeId::default(), variables, references: Vec::new() }];
-        let mut instance = Instance {
-            position: Position::Start,
-            frames,
-            timers: Vec::new(),
-            number: 0,
-            split: Split::default(),
-        };
+        let (position, split) = (Position::Start, Split::default());
+        let mut instance = Instance { position, frames, timers: Vec::new(), number: 0, split };
         self.forget(slot, &mut instance);
         instance
     }
@@ -219,7 +219,7 @@ impl<'a> Interpreter<'a> {
             Position::Waiting(state) => relevance.in_state(process, body, state),
             Position::Paused(node) => relevance.before(process, body, node),
         };
-        if self.shows {
+        if self.is_tracing {
             return;
         }
         keep_only(live, &mut instance.frames);
@@ -231,9 +231,7 @@ impl<'a> Interpreter<'a> {
 
 fn keep_only(live: &Live, frames: &mut [Frame]) {
     for frame in frames {
-        for (at, value) in
-            frame.variables.iter_mut().enumerate().filter(|(_, value)| **value != Value::Undefined)
-        {
+        for (at, value) in frame.variables.iter_mut().enumerate().filter(|(_, it)| **it != Value::Undefined) {
             *value = live.get(frame.body, VarId::new(at)).apply(value);
         }
     }

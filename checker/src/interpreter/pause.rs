@@ -9,9 +9,9 @@ use super::Interpreter;
 use super::invocation::Caller;
 use super::select::{LiveInstance, Trigger};
 use super::tape::{Halt, Tape};
-use super::transition::{End, Next, Run};
+use super::transition::{End, Execution, Next};
 use crate::state::Activation;
-use crate::step::Happening;
+use crate::step::Recorded;
 use crate::{Frame, Instance, Position, Slot, State};
 
 /// How far a step has come with its interactions.
@@ -72,7 +72,7 @@ impl LiveInstance<'_> {
     }
 }
 
-impl Run<'_> {
+impl Execution<'_> {
     /// The instance whose step it is.
     fn actor(&self) -> Slot {
         self.callers.first().map_or(self.slot, |it| it.slot)
@@ -92,7 +92,7 @@ impl Run<'_> {
         }
         let stage = std::mem::replace(&mut self.stage, Stage::Interacted);
         let mut must_pause = stage == Stage::Interacted;
-        if let Some(callee) = self.body(body).nodes[at].action.protected_callee() {
+        if let Some(callee) = self.node(at).action.protected_callee() {
             let function = interpreter.slots(callee).start;
             // The call itself reports that it comes back to its own lock.
             if self.has_lock(function) {
@@ -100,7 +100,7 @@ impl Run<'_> {
             }
             let world = self.world.ok_or(Halt::NeedsWorld)?;
             if pauses.is_on_call_cycle(callee) && self.closes_lock_cycle(world, function) {
-                return Err(self.lock_cycle(at, false));
+                return Err(self.lock_cycle(at));
             }
             must_pause |= lock_holder(world, function).is_some_and(|holder| holder != self.actor())
                 || stage == Stage::Begun && pauses.is_on_call_cycle(interpreter.owner(self.actor()));
@@ -123,14 +123,15 @@ impl Run<'_> {
     }
 
     /// The error of the protected call at the node `at`, which can never get its lock.
-    pub(super) fn lock_cycle(&self, at: NodeId, is_own: bool) -> Halt {
-        let (model, node) = (self.interpreter.model, &self.body(self.instance.body()).nodes[at]);
+    pub(super) fn lock_cycle(&self, at: NodeId) -> Halt {
+        let (model, node) = (self.interpreter.model, self.node(at));
         let Action::Invoke { process, procedure, .. } = node.action else {
             return self.scope(node.place).fault(&if_ir::Fault::IllTyped);
         };
+        let is_own = self.has_lock(self.interpreter.slots(process).start);
         let message = model.lock_cycle(self.interpreter.owner(self.slot), process, procedure, is_own);
-        self.scope(model.processes[process].bodies[procedure].start.place)
-            .halt(FindingKind::Deadlock, message)
+        let place = model.processes[process].bodies[procedure].start.place;
+        self.scope(place).halt(FindingKind::Deadlock, message)
     }
 
     /// Puts the calls under way aside, and leaves the instance whose step it is paused.
@@ -159,11 +160,10 @@ impl Run<'_> {
     /// Takes up the transition that was paused at `node` of the instance's own body.
     pub(super) fn resume(&mut self, mut node: NodeId, tape: &mut Tape) -> Result<Next, Halt> {
         tape.log.events |= std::mem::take(&mut self.instance.split.events);
-        for Activation { slot, mut frames, node: within, is_protected } in
-            std::mem::take(&mut self.instance.split.calls)
-        {
+        let calls = std::mem::take(&mut self.instance.split.calls);
+        for Activation { slot, mut frames, node: within, is_protected } in calls {
             let caller = self.slot;
-            self.enter_callee(slot, self.body(self.instance.body()).nodes[node].place)?;
+            self.enter_callee(slot, self.node(node).place)?;
             let depth = self.instance.frames.len();
             self.callers.push(Caller { slot: caller, callee: slot, depth, is_protected });
             renumber(&mut frames, 1, depth);
@@ -174,7 +174,7 @@ impl Run<'_> {
             }
             node = within;
         }
-        tape.record(self.body(self.instance.body()).nodes[node].place, || Happening::Resume);
+        tape.record(self.node(node).place, || Recorded::Resume);
         Ok(Next::Node(node))
     }
 }

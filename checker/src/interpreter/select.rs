@@ -1,6 +1,6 @@
 //! Which transition an instance takes next.
 
-use if_ir::{Pid, SignalId};
+use if_ir::{Expr, Pid, SignalId, Transition};
 
 use super::Interpreter;
 use super::eval::Scope;
@@ -26,6 +26,7 @@ pub(crate) struct LiveInstance<'a> {
     pub interpreter: &'a Interpreter<'a>,
     pub slot: Slot,
     pub instance: &'a Instance,
+    /// The whole state. Without it, whatever reads another instance halts with `NeedsWorld`.
     pub world: Option<&'a State>,
 }
 
@@ -36,14 +37,10 @@ impl<'a> LiveInstance<'a> {
         Some(&self.interpreter.process(self.slot).bodies[self.instance.body()].states[state])
     }
 
-    fn holds(
-        &self,
-        condition: &if_ir::Expr,
-        transition: &if_ir::Transition,
-        tape: &mut Tape,
-    ) -> Result<bool, Halt> {
-        Scope::new(self.interpreter, transition.place, Some((self.slot, self.instance)), self.world)
-            .truth(condition, tape)
+    /// Whether the `condition` `of` a transition is true. Without one, it is enabled.
+    fn holds(&self, condition: Option<&Expr>, of: &Transition, tape: &mut Tape) -> Result<bool, Halt> {
+        let scope = Scope::new(self.interpreter, of.place, Some((self.slot, self.instance)), self.world);
+        condition.map_or(Ok(true), |it| scope.truth(it, tape))
     }
 
     /// What it does next, and the position in `port` of the signal that this takes. `Blocked` if nothing.
@@ -81,10 +78,7 @@ impl<'a> LiveInstance<'a> {
     pub fn saves(&self, signal: SignalId, tape: &mut Tape) -> Result<bool, Halt> {
         let Some(table) = self.table() else { return Ok(true) };
         match table.input(signal) {
-            Some(input) => input
-                .condition
-                .as_ref()
-                .map_or(Ok(false), |it| Ok(!self.holds(it, &input.transition, tape)?)),
+            Some(input) => Ok(!self.holds(input.condition.as_ref(), &input.transition, tape)?),
             None => Ok(table.saves.contains(&signal)),
         }
     }
@@ -94,10 +88,12 @@ impl<'a> LiveInstance<'a> {
         let mut ranked: Vec<_> =
             self.table().into_iter().flat_map(|table| table.continuous.iter().enumerate()).collect();
         ranked.sort_by_key(|(_, it)| (it.priority.is_none(), it.priority));
-        for equals in ranked.chunk_by(|a, b| a.1.priority == b.1.priority) {
+        for equals in ranked.chunk_by(|(_, a), (_, b)| a.priority == b.priority) {
             let mut open = Vec::new();
             for (at, it) in equals {
-                open.extend(self.holds(&it.condition, &it.transition, tape)?.then_some(*at));
+                if self.holds(Some(&it.condition), &it.transition, tape)? {
+                    open.push(*at);
+                }
             }
             if let Some(at) = tape.pick_from(open) {
                 return Ok(Trigger::Continuous(at));
@@ -111,10 +107,7 @@ impl<'a> LiveInstance<'a> {
         let all = self.table().filter(|_| !self.is_locked()).map_or(&[][..], |table| &table.spontaneous);
         let at = tape.pick(all.len());
         let it = all.get(at).ok_or(Halt::Blocked)?;
-        let is_open = it
-            .condition
-            .as_ref()
-            .map_or(Ok(true), |condition| self.holds(condition, &it.transition, tape))?;
+        let is_open = self.holds(it.condition.as_ref(), &it.transition, tape)?;
         if is_open { Ok(Trigger::Spontaneous(at)) } else { Err(Halt::Blocked) }
     }
 
@@ -125,10 +118,8 @@ impl<'a> LiveInstance<'a> {
 
     /// Whether one of its conditions may change while it waits, because it reads NOW.
     pub fn watches_time(&self) -> bool {
-        self.table()
-            .into_iter()
-            .flat_map(if_ir::State::triggers)
-            .any(|(it, _)| it.is_some_and(if_ir::Expr::reads_now))
+        let mut triggers = self.table().into_iter().flat_map(if_ir::State::triggers);
+        triggers.any(|(condition, _)| condition.is_some_and(Expr::reads_now))
     }
 }
 

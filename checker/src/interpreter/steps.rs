@@ -7,8 +7,8 @@ use super::effect::Effect;
 use super::select::{LiveInstance, Trigger};
 use super::tape::{Branch, Halt, Tape, every_branch};
 use super::transition::{End, Reaction};
-use crate::step::{Destination, Happening};
-use crate::{Actor, Burst, Instance, Label, Log, Message, Note, Slot, State, Step, StepId};
+use crate::step::Recorded;
+use crate::{Actor, Burst, Instance, Label, Message, Note, Slot, State, Step, StepId, TimerChange};
 
 /// The steps of a state.
 #[derive(Default)]
@@ -58,12 +58,19 @@ impl Interpreter<'_> {
         let is_quiet = moves.steps.iter().all(|step| step.optional);
         let burst = if is_quiet { Burst::default() } else { state.globals.burst };
         if self.may_send(burst) {
-            self.senders(state, true).into_iter().for_each(|actor| add(actor, &mut moves));
+            for (slot, signal) in self.all_inputs(state).filter(|&(slot, it)| self.is_polite(state, slot, it))
+            {
+                add(Actor::Environment(slot, signal), &mut moves);
+            }
         }
         moves.steps.extend(self.step_of_time(state, &moves, is_quiet));
         // An impolite signal sets nothing going, so it must not hide a deadlock.
         if self.may_be_impolite(burst) && !moves.steps.is_empty() {
-            self.senders(state, false).into_iter().for_each(|actor| add(actor, &mut moves));
+            for (slot, signal) in
+                self.all_inputs(state).filter(|&(slot, it)| !self.is_polite(state, slot, it))
+            {
+                add(Actor::Environment(slot, signal), &mut moves);
+            }
         }
         for step in &mut moves.steps {
             if let Some(target) = &mut step.target {
@@ -97,17 +104,18 @@ impl Interpreter<'_> {
     }
 
     /// Adds the steps of any actor but time. Their targets still have the burst of `state`.
+    ///
+    /// A step of an instance has three phases, each with its choices: its trigger, its reaction, and its effects.
     pub(crate) fn add_steps(&self, state: &State, actor: Actor, moves: &mut Moves) {
-        let (Actor::Instance(slot) | Actor::Spontaneous(slot)) = actor else {
+        let Some(slot) = actor.instance() else {
             let optional = match actor {
                 Actor::Timer(..) => !self.counts_time(),
                 Actor::Channel(channel) => self.has_late_head(state, channel),
                 _ => matches!(actor, Actor::Environment(..)),
             };
-            let branches = every_branch(Place::default(), |tape| self.transport(state, actor, tape));
-            branches
-                .into_iter()
-                .for_each(|branch| moves.add(actor, optional, (&[], &Log::default()), branch));
+            for branch in every_branch(Place::default(), |tape| self.transport(state, actor, tape)) {
+                moves.add(actor, optional, branch);
+            }
             return;
         };
         let Some(live) = self.live_instance(state, slot) else { return };
@@ -125,37 +133,35 @@ impl Interpreter<'_> {
                     continue;
                 }
                 Err(halt) => {
-                    moves.add(
-                        actor,
-                        optional,
-                        (&[], &Log::default()),
-                        Branch { choices, log, result: Err(halt) },
-                    );
+                    moves.add(actor, optional, Branch { choices, log, result: Err(halt) });
                     continue;
                 }
             };
             let optional = optional || matches!(&trigger, Trigger::Signal(message) if message.is_late);
             for reaction in live.reactions(&trigger) {
-                let (choices, mut log) = ([&choices[..], &reaction.choices].concat(), log.clone());
-                log.append(&reaction.log);
                 let commit = |tape: &mut Tape| {
                     self.commit(state, slot, taken, reaction.result.as_ref().map_err(Halt::clone)?, tape)
                 };
                 for branch in every_branch(place, commit) {
-                    let mut log = std::borrow::Cow::Borrowed(&log);
+                    let choices = [&choices[..], &reaction.choices, &branch.choices].concat();
+                    let mut log = log.clone();
+                    log.append(&reaction.log);
                     if let Err(Halt::Cut(note)) = &branch.result {
-                        self.stretches.take_back(log.to_mut(), note);
+                        self.stretches.take_back(&mut log, note);
                     }
-                    moves.add(actor, optional, (&choices, &log), branch);
+                    log.append(&branch.log);
+                    moves.add(actor, optional, Branch { choices, log, result: branch.result });
                 }
             }
         }
     }
 
+    /// Whether the oldest signal of `channel` is late.
     pub(crate) fn has_late_head(&self, state: &State, channel: ChannelId) -> bool {
-        state.queues[self.slot_count() + channel.index()].first().is_some_and(|oldest| oldest.is_late)
+        state.queues[self.queue_of(channel)].first().is_some_and(|oldest| oldest.is_late)
     }
 
+    /// The trigger of a step of `actor`, and the position in `port` of the signal that it takes.
     pub(crate) fn choose_trigger(
         live: &LiveInstance,
         actor: Actor,
@@ -193,7 +199,7 @@ impl Interpreter<'_> {
         actor: Actor,
         tape: &mut Tape,
     ) -> Result<(Option<usize>, Reaction), Halt> {
-        let (Actor::Instance(slot) | Actor::Spontaneous(slot)) = actor else { return Err(Halt::Blocked) };
+        let slot = actor.instance().ok_or(Halt::Blocked)?;
         let live = self.live_instance(state, slot).ok_or(Halt::Blocked)?;
         let (trigger, taken) = Self::choose_trigger(&live, actor, &state.queues[slot], tape)?;
         Ok((taken, live.reaction(&trigger, tape)?))
@@ -209,7 +215,9 @@ impl Interpreter<'_> {
         tape: &mut Tape,
     ) -> Result<State, Halt> {
         let mut next = state.clone();
-        taken.into_iter().for_each(|at| _ = next.queues[slot].remove(at));
+        if let Some(at) = taken {
+            next.queues[slot].remove(at);
+        }
         next.instances[slot] = Some(reaction.instance.clone());
         for effect in &reaction.effects {
             self.carry_out(&mut next, Some(slot), effect, tape)?;
@@ -224,8 +232,7 @@ impl Interpreter<'_> {
 
     /// A step that only moves a signal: of a timer, a channel or the environment.
     fn transport(&self, state: &State, actor: Actor, tape: &mut Tape) -> Result<State, Halt> {
-        let channel = |id: ChannelId| self.slot_count() + id.index();
-        if matches!(actor, Actor::Channel(id) if state.queues[channel(id)].is_empty()) {
+        if matches!(actor, Actor::Channel(id) if state.queues[self.queue_of(id)].is_empty()) {
             return Err(Halt::Blocked);
         }
         let mut next = state.clone();
@@ -239,8 +246,8 @@ impl Interpreter<'_> {
                 self.input(slot, signal, is_unexpected, tape)?
             }
             Actor::Channel(id) => {
-                let oldest = next.queues[channel(id)].remove(0);
-                tape.record(self.model.channels[id].place, || Happening::Send(oldest.clone()));
+                let oldest = next.queues[self.queue_of(id)].remove(0);
+                tape.record(self.model.channels[id].place, || Recorded::Send(oldest.clone()));
                 self.onward(id, &oldest)
             }
             _ => return Err(Halt::Blocked),
@@ -256,60 +263,50 @@ impl Interpreter<'_> {
         signal: SignalId,
         tape: &mut Tape,
     ) -> Result<Effect, Halt> {
-        let due = instance
-            .timers
-            .iter_mut()
-            .filter(|timer| timer.signal == signal && timer.remaining == Some(0.into()));
+        let due = instance.timers.iter_mut().filter(|timer| timer.signal == signal && timer.is_due());
         let timer = tape.pick_from(due.collect()).ok_or(Halt::Blocked)?;
         timer.remaining = None;
-        tape.log.timer(slot, timer, false);
+        tape.log.timer(TimerChange::end(slot, timer));
         let message = Message::new(signal, timer.arguments.clone(), self.pid(slot));
         if self.has_interfaces() {
             instance.timers.retain(|timer| timer.remaining.is_some());
         }
         let place = self.model.signals[signal].place;
-        tape.record(place, || Happening::Expire(message.clone()));
-        Ok(Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] })
+        tape.record(place, || Recorded::Expire(message.clone()));
+        Ok(Effect::to_port(place, message, slot))
     }
 
     fn tick(&self, state: &State, passed: Rational, tape: &mut Tape) -> State {
         let mut next = state.clone();
         self.age(&mut next, passed);
         tape.log.labels.push(Label::Tick(passed));
-        tape.record(Place::default(), || Happening::Tick(passed));
+        tape.record(Place::default(), || Recorded::Tick(passed));
         next
     }
 }
 
 /// The names of the timers that may enter the port now.
 pub(crate) fn due_timers(instance: &Instance) -> Vec<SignalId> {
-    let mut due: Vec<_> =
-        instance.timers.iter().filter(|it| it.remaining == Some(0.into())).map(|it| it.signal).collect();
+    let mut due: Vec<_> = instance.timers.iter().filter(|it| it.is_due()).map(|it| it.signal).collect();
     due.dedup();
     due
 }
 
 impl Moves {
-    /// Adds the last phase of a step, after the choices and the log of the earlier ones.
-    fn add(&mut self, actor: Actor, optional: bool, (choices, log): (&[u32], &Log), branch: Branch<State>) {
-        let mut log = log.clone();
-        log.append(&branch.log);
-        let target = match branch.result {
+    /// Adds the step that `branch` is, unless that is blocked.
+    fn add(&mut self, actor: Actor, optional: bool, branch: Branch<State>) {
+        let Branch { choices, mut log, result } = branch;
+        let target = match result {
             Ok(target) => Some(target),
             Err(Halt::Cut(note)) => {
                 log.notes.push(*note);
                 None
             }
             Err(Halt::Blocked | Halt::NeedsWorld) => {
-                self.is_held_back |= matches!(actor, Actor::Instance(_) | Actor::Spontaneous(_));
+                self.is_held_back |= actor.instance().is_some();
                 return;
             }
         };
-        self.steps.push(Step {
-            id: StepId { actor, choices: [choices, &branch.choices].concat() },
-            optional,
-            target,
-            log,
-        });
+        self.steps.push(Step { id: StepId { actor, choices }, optional, target, log });
     }
 }

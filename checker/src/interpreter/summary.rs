@@ -1,6 +1,6 @@
 //! Procedures that only compute, such as checksums, are run once for each list of arguments.
 //!
-//! The engine's memo has the whole instance in its key, and so would run them again whenever any variable differs.
+//! The memo of successors has the whole instance in its key, and so would run them again whenever any variable differs.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::loops::Loops;
 use super::tape::{FUEL, Halt, Tape};
-use super::transition::{Next, Run};
+use super::transition::{Execution, Next};
 use crate::Log;
 
 /// A run of fewer actions costs less than looking it up.
@@ -26,7 +26,9 @@ const MAX_WRITES: usize = 1024;
 struct Summary {
     /// The assignments to IN/OUT parameters, in order.
     writes: Vec<(Place, Var, Vec<Key>, Value)>,
-    result: (Place, Value),
+    /// The RETURN, and its value.
+    place: Place,
+    result: Value,
     log: Log,
     actions: u64,
 }
@@ -34,6 +36,7 @@ struct Summary {
 /// The runs of one procedure.
 #[derive(Default)]
 struct Runs {
+    /// Whether any is kept, which can be asked without the lock.
     has_long: AtomicBool,
     /// By the first values of its variables.
     known: Mutex<FxHashMap<Vec<Value>, Arc<Summary>>>,
@@ -82,7 +85,7 @@ fn only_computes(body: &Body) -> bool {
         && body.expressions().flat_map(|(_, expr)| expr.walk()).all(|part| is_closed(&part.kind))
 }
 
-impl Run<'_> {
+impl Execution<'_> {
     /// Runs the procedure of the last frame from its start: at once if it has a summary, and else step by step.
     pub(super) fn begin_procedure(&mut self, procedure: BodyId, tape: &mut Tape) -> Result<Next, Halt> {
         self.choices_at_call = tape.position();
@@ -95,7 +98,7 @@ impl Run<'_> {
         for (place, var, path, value) in &summary.writes {
             self.store(*place, *var, path.clone(), value.clone(), tape)?;
         }
-        self.leave(summary.result.0, summary.result.1.clone(), tape)
+        self.leave(summary.place, summary.result.clone(), tape)
     }
 
     /// Whether the running procedure is one that a summary could have stood for, having made no choice so far.
@@ -105,19 +108,17 @@ impl Run<'_> {
             && interpreter.summaries.of(interpreter.owner(self.slot), self.instance.body()).is_some()
     }
 
-    /// The answer does not depend on what is kept.
+    /// The summary of the call that has just begun. Those that are kept only save time.
     fn summary(&mut self, procedure: BodyId) -> Option<Arc<Summary>> {
         let interpreter = self.interpreter;
-        let runs = interpreter
-            .summaries
-            .of(interpreter.owner(self.slot), procedure)
-            .filter(|_| interpreter.uses_summaries)?;
+        let runs = interpreter.summaries.of(interpreter.owner(self.slot), procedure);
+        let runs = runs.filter(|_| interpreter.uses_summaries)?;
         let known = || runs.known.lock().unwrap_or_else(PoisonError::into_inner);
         let first = self.instance.frames.last()?.variables.clone();
         if let Some(summary) = runs.has_long.load(Relaxed).then(|| known().get(&first).cloned()).flatten() {
             return Some(summary);
         }
-        let summary = self.rehearse(procedure).map(Arc::new);
+        let summary = self.summarise(procedure).map(Arc::new);
         self.instance.frames.last_mut()?.variables.clone_from(&first);
         if let Some(summary) = summary.as_ref().filter(|it| it.actions >= LONG) {
             runs.has_long.store(true, Relaxed);
@@ -131,12 +132,12 @@ impl Run<'_> {
     }
 
     /// `None` if the procedure meets a choice or has something to report.
-    fn rehearse(&mut self, procedure: BodyId) -> Option<Summary> {
+    fn summarise(&mut self, procedure: BodyId) -> Option<Summary> {
         let (body, mut tape, mut loops) = (self.body(procedure), Tape::new(), Loops::default());
         let (mut at, mut writes, mut stretch) = (body.start.entry, Vec::new(), None);
-        let result = loop {
+        let (place, result) = loop {
             tape.fuel = tape.fuel.checked_sub(1)?;
-            self.come_to(&mut stretch, at, &body.nodes[at].action, &mut tape);
+            self.note_reached(&mut stretch, at, &body.nodes[at].action, &mut tape);
             let (place, scope) = (body.nodes[at].place, self.scope(body.nodes[at].place));
             let next = match &body.nodes[at].action {
                 Action::Return(None) => break (place, Value::Undefined),
@@ -152,12 +153,14 @@ impl Run<'_> {
                     Next::End(_) => return None,
                 },
             };
-            (tape.position() == 0 && writes.len() <= MAX_WRITES).then_some(())?;
+            if tape.position() > 0 || writes.len() > MAX_WRITES {
+                return None;
+            }
             if next <= std::mem::replace(&mut at, next) {
-                loops.pass((place, at), (&self.instance, &[], self.stage), &mut tape).ok()?;
+                loops.jump_back(self, at, &mut tape).ok()?;
             }
         };
         let is_plain = tape.position() == 0 && tape.log.notes.is_empty();
-        is_plain.then_some(Summary { writes, result, log: tape.log, actions: FUEL - tape.fuel })
+        is_plain.then_some(Summary { writes, place, result, log: tape.log, actions: FUEL - tape.fuel })
     }
 }

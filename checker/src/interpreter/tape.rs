@@ -5,7 +5,7 @@
 
 use if_ir::Place;
 
-use crate::step::Happening;
+use crate::step::Recorded;
 use crate::{Dice, Log, Note};
 
 /// How many nodes all runs of one transition may pass together.
@@ -31,13 +31,24 @@ impl From<Note> for Halt {
     }
 }
 
+/// All that happens in a step, and where.
+pub(crate) type Journal = Vec<(Place, Recorded)>;
+
+/// The alternative that is taken, and how many there are.
+struct Choice {
+    taken: u32,
+    count: u32,
+}
+
 pub(crate) struct Tape {
-    /// Each choice, and the number of its alternatives.
-    choices: Vec<(u32, u32)>,
+    choices: Vec<Choice>,
+    /// How many of them this run has made.
     cursor: usize,
     pub log: Log,
+    /// What is left of [`FUEL`].
     pub fuel: u64,
-    pub journal: Option<Vec<(Place, Happening)>>,
+    /// Kept only for a trace.
+    pub journal: Option<Journal>,
     /// Makes the choices that are not on the tape yet. Without it, they are the first alternatives.
     pub dice: Option<Dice>,
 }
@@ -49,11 +60,8 @@ impl Tape {
 
     /// A tape that makes these choices, and keeps a journal.
     pub fn following(choices: &[u32]) -> Self {
-        Self {
-            choices: choices.iter().map(|&choice| (choice, 0)).collect(),
-            journal: Some(Vec::new()),
-            ..Self::new()
-        }
+        let choices = choices.iter().map(|&taken| Choice { taken, count: 0 }).collect();
+        Self { choices, journal: Some(Vec::new()), ..Self::new() }
     }
 
     /// One of `count` alternatives.
@@ -61,13 +69,14 @@ impl Tape {
         if count <= 1 {
             return 0;
         }
-        if self.is_past_script() {
-            self.choices.push((self.dice.as_mut().map_or(0, |dice| dice.below(count) as u32), 0));
+        if self.is_past_known_choices() {
+            let taken = self.dice.as_mut().map_or(0, |random| random.below(count) as u32);
+            self.choices.push(Choice { taken, count: 0 });
         }
-        let (choice, alternatives) = &mut self.choices[self.cursor];
-        *alternatives = count as u32;
+        let choice = &mut self.choices[self.cursor];
+        choice.count = count as u32;
         self.cursor += 1;
-        (*choice as usize).min(count - 1)
+        (choice.taken as usize).min(count - 1)
     }
 
     /// One of `alternatives`, if there are any.
@@ -80,8 +89,8 @@ impl Tape {
         self.cursor
     }
 
-    /// Whether this run has gone where no earlier one went.
-    pub fn is_past_script(&self) -> bool {
+    /// Whether this run has used up the choices that were on the tape when it began.
+    pub fn is_past_known_choices(&self) -> bool {
         self.cursor >= self.choices.len()
     }
 
@@ -90,29 +99,29 @@ impl Tape {
     }
 
     pub fn choices_since(&self, position: usize) -> Vec<u32> {
-        self.choices[position..self.cursor].iter().map(|&(choice, _)| choice).collect()
+        self.choices[position..self.cursor].iter().map(|choice| choice.taken).collect()
     }
 
     /// How many alternatives each choice of this run had.
     pub fn widths(&self) -> Vec<u32> {
-        self.choices[..self.cursor].iter().map(|&(_, alternatives)| alternatives).collect()
+        self.choices[..self.cursor].iter().map(|choice| choice.count).collect()
     }
 
     /// Prepares the next run, if there is one.
     pub fn advance(&mut self) -> bool {
         self.choices.truncate(std::mem::take(&mut self.cursor));
-        while let Some((choice, alternatives)) = self.choices.pop() {
-            if choice + 1 < alternatives {
-                self.choices.push((choice + 1, alternatives));
+        while let Some(Choice { taken, count }) = self.choices.pop() {
+            if taken + 1 < count {
+                self.choices.push(Choice { taken: taken + 1, count });
                 return true;
             }
         }
         false
     }
 
-    pub fn record(&mut self, place: Place, happening: impl FnOnce() -> Happening) {
+    pub fn record(&mut self, place: Place, entry: impl FnOnce() -> Recorded) {
         if let Some(journal) = &mut self.journal {
-            journal.push((place, happening()));
+            journal.push((place, entry()));
         }
     }
 }

@@ -20,6 +20,7 @@ pub(crate) struct TimeSummary {
 }
 
 impl TimeSummary {
+    /// That of both parts together.
     pub fn and(self, other: Self) -> Self {
         Self {
             expiry: self.expiry.into_iter().chain(other.expiry).min(),
@@ -37,11 +38,8 @@ impl Interpreter<'_> {
 
     pub(crate) fn instance_timing(&self, live: &LiveInstance) -> TimeSummary {
         let Instance { frames, timers, split, .. } = live.instance;
-        let values = frames
-            .iter()
-            .chain(split.calls.iter().flat_map(|call| &call.frames))
-            .flat_map(|frame| &frame.variables)
-            .chain(timers.iter().flat_map(|it| &it.arguments));
+        let frames = frames.iter().chain(split.calls.iter().flat_map(|call| &call.frames));
+        let values = frames.flat_map(|it| &it.variables).chain(timers.iter().flat_map(|it| &it.arguments));
         TimeSummary {
             expiry: timers.iter().filter_map(|timer| timer.remaining).filter(|it| *it > 0.into()).min(),
             ageing: self.is_ageing(values),
@@ -50,19 +48,15 @@ impl Interpreter<'_> {
     }
 
     pub(crate) fn queue_timing(&self, queue: &[Message]) -> TimeSummary {
-        TimeSummary {
-            ageing: self.is_ageing(queue.iter().flat_map(|message| &message.arguments)),
-            ..TimeSummary::default()
-        }
+        let ageing = self.is_ageing(queue.iter().flat_map(|message| &message.arguments));
+        TimeSummary { ageing, ..TimeSummary::default() }
     }
 
     pub(crate) fn timing(&self, state: &State) -> TimeSummary {
         let instances = (0..self.slot_count()).filter_map(|slot| self.live_instance(state, slot));
         let queues = state.queues.iter().map(|queue| self.queue_timing(queue));
-        instances
-            .map(|it| self.instance_timing(&it))
-            .chain(queues)
-            .fold(TimeSummary::default(), TimeSummary::and)
+        let parts = instances.map(|it| self.instance_timing(&it)).chain(queues);
+        parts.fold(TimeSummary::default(), TimeSummary::and)
     }
 
     /// How much time passes in a quiet state. `may_move` tells whether a spontaneous transition or the
@@ -79,7 +73,7 @@ impl Interpreter<'_> {
 
     fn aged(&self, value: &Value, passed: Rational) -> Option<Value> {
         match value {
-            Value::Time(offset) if self.shows => offset.checked_sub(&passed).map(Value::Time),
+            Value::Time(offset) if self.is_tracing => offset.checked_sub(&passed).map(Value::Time),
             _ => self.system.clock.aged(value, passed),
         }
     }
@@ -95,6 +89,7 @@ impl Interpreter<'_> {
         queue.replace_scalars(&mut |value| self.aged(value, passed));
     }
 
+    /// Lets time pass. Timers and Time values are relative to NOW, so they all count down.
     pub(crate) fn age(&self, state: &mut State, passed: Rational) {
         state.instances.iter_mut().flatten().for_each(|instance| self.age_instance(instance, passed));
         state.queues.iter_mut().for_each(|queue| self.age_queue(queue, passed));

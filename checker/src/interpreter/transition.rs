@@ -5,7 +5,7 @@ use if_ir::{
     ProcessId, Refinement, RouteId, SignalId, SignalKind, Target, Transition, Value, Var, VarId, compare,
 };
 
-use super::effect::{Effect, is_of};
+use super::effect::{Effect, is_signal_of};
 use super::eval::{Scope, resolve};
 use super::invocation::Caller;
 use super::loops::{Loops, out_of_fuel};
@@ -14,13 +14,13 @@ use super::select::{LiveInstance, Trigger};
 use super::tape::{Branch, Halt, MAX_ALTERNATIVES, Tape};
 use super::{Interpreter, initial_values};
 use crate::reached::{Stretch, within_stretch};
-use crate::step::{Destination, Happening};
-use crate::{Frame, Instance, Message, Note, Position, Slot, State, Timer};
+use crate::step::{Destination, Recorded};
+use crate::{Frame, Instance, Message, Note, Position, Slot, State, Timer, TimerChange};
 
 /// How many procedures may be running in one instance.
 pub const MAX_CALL_DEPTH: usize = 1000;
 
-/// How a transition went.
+/// The result of a transition.
 #[derive(Clone, Debug)]
 pub(crate) struct Reaction {
     /// The instance afterwards.
@@ -31,6 +31,7 @@ pub(crate) struct Reaction {
 
 #[derive(Clone, Debug)]
 pub(crate) enum End {
+    /// In a state, or in a pause.
     Rests,
     Stops,
     /// Its effects come first, since one of them may block the step or cut it earlier.
@@ -60,10 +61,9 @@ impl LiveInstance<'_> {
             }
         };
         if !is_complete {
-            branches.push(Branch::too_many(
-                self.table().map_or(self.interpreter.process(self.slot).place, |it| it.place),
-            ));
-        } else if let Some((choices, note)) = loops.trap() {
+            let place = self.table().map_or(self.interpreter.process(self.slot).place, |it| it.place);
+            branches.push(Branch::too_many(place));
+        } else if let Some((choices, note)) = loops.endless_loop() {
             branches.push(Branch { choices, log: crate::Log::default(), result: Err(note.into()) });
         }
         // A run that met an earlier one has no step of its own, but the branches that it passed are not dead.
@@ -78,24 +78,18 @@ impl LiveInstance<'_> {
 
     fn react(&self, trigger: &Trigger, loops: &mut Loops, tape: &mut Tape) -> Result<Reaction, Halt> {
         let Self { interpreter, slot, world, .. } = *self;
-        let instance = self.instance.clone();
-        let mut run = Run {
-            interpreter,
-            slot,
-            world,
-            instance,
-            callers: Vec::new(),
-            effects: Vec::new(),
-            choices_at_call: 0,
-            stage: interpreter.first_stage(slot, self.instance),
-        };
-        let end = match run.begin(self.table(), trigger, tape).and_then(|entry| run.go(entry, loops, tape)) {
+        let (instance, stage) = (self.instance.clone(), interpreter.first_stage(slot, self.instance));
+        let (callers, effects) = (Vec::new(), Vec::new());
+        let mut run =
+            Execution { interpreter, slot, world, instance, callers, effects, choices_at_call: 0, stage };
+        let end = match run.begin(self.table(), trigger, tape).and_then(|next| run.finish(next, loops, tape))
+        {
             Ok(end) => end,
             Err(Halt::Cut(note)) => End::Cut(note),
             Err(other) => return Err(other),
         };
         run.unwind();
-        let Run { mut instance, mut effects, .. } = run;
+        let Execution { mut instance, mut effects, .. } = run;
         match &end {
             End::Rests | End::Stops => {
                 if matches!(end, End::Rests) {
@@ -115,7 +109,8 @@ impl LiveInstance<'_> {
     }
 }
 
-pub(super) struct Run<'a> {
+/// A transition under way, with one sequence of choices.
+pub(super) struct Execution<'a> {
     pub interpreter: &'a Interpreter<'a>,
     /// The instance that runs. While it is invoked, `callers` lead to it from the one whose step it is.
     pub slot: Slot,
@@ -133,14 +128,19 @@ pub(super) enum Next {
     End(End),
 }
 
-impl<'a> Run<'a> {
+impl<'a> Execution<'a> {
     pub(super) fn scope(&self, place: Place) -> Scope<'_> {
-        Scope::new(self.interpreter, place, Some((self.slot, &self.instance)), self.world)
-            .after(&self.effects)
+        let own = Some((self.slot, &self.instance));
+        Scope::new(self.interpreter, place, own, self.world).after(&self.effects)
     }
 
     pub(super) fn body(&self, id: BodyId) -> &'a if_ir::Body {
         &self.interpreter.process(self.slot).bodies[id]
+    }
+
+    /// A node of the running body.
+    pub(super) fn node(&self, at: NodeId) -> &'a if_ir::Node {
+        &self.body(self.instance.body()).nodes[at]
     }
 
     pub(super) fn enter(&self, transition: &Transition, tape: &mut Tape) -> Next {
@@ -160,38 +160,38 @@ impl<'a> Run<'a> {
         trigger: &Trigger,
         tape: &mut Tape,
     ) -> Result<Next, Halt> {
-        let (transition, happening) = match (table, trigger, self.instance.position) {
+        let (transition, entry) = match (table, trigger, self.instance.position) {
             (Some(table), Trigger::Signal(message), _) => return self.consume(table, message, tape),
             (Some(table), Trigger::Continuous(at), _) => {
-                (&table.continuous[*at].transition, Happening::Continuous)
+                (&table.continuous[*at].transition, Recorded::Continuous)
             }
             (Some(table), Trigger::Spontaneous(at), _) => {
                 tape.log.events |= self.interpreter.spontaneous_events(self.interpreter.owner(self.slot));
-                (&table.spontaneous[*at].transition, Happening::Spontaneous)
+                (&table.spontaneous[*at].transition, Recorded::Spontaneous)
             }
             (_, _, Position::Paused(node)) => return self.resume(node, tape),
-            _ => (&self.body(BodyId::MAIN).start, Happening::Start),
+            _ => (&self.body(BodyId::MAIN).start, Recorded::Start),
         };
         if table.is_some() {
             self.set_pid(VarId::SENDER, self.interpreter.pid(self.slot));
         }
-        tape.record(transition.place, || happening);
+        tape.record(transition.place, || entry);
         Ok(self.enter(transition, tape))
     }
 
     fn consume(&mut self, table: &'a if_ir::State, message: &Message, tape: &mut Tape) -> Result<Next, Halt> {
         self.set_pid(VarId::SENDER, message.sender);
-        self.instance.timers.retain(|timer| !(timer.remaining.is_none() && is_of(message, timer)));
+        self.instance.timers.retain(|timer| !(timer.remaining.is_none() && is_signal_of(message, timer)));
         tape.log.taken = Some(message.signal);
         tape.log.queue = self.interpreter.has_interfaces().then_some((self.slot, message.signal));
         let input = table.input(message.signal);
         if let Some(input) = input.filter(|it| !it.discard) {
-            tape.record(input.transition.place, || Happening::Input(message.clone()));
-            tape.log.events |= self.interpreter.events(message, true, input.transition.place)?;
+            tape.record(input.transition.place, || Recorded::Input(message.clone()));
+            tape.log.events |= self.interpreter.received(message, input.transition.place)?;
         } else {
-            tape.record(table.place, || Happening::Discard(message.clone()));
+            tape.record(table.place, || Recorded::Discard(message.clone()));
             tape.log.is_discard = true;
-            if self.interpreter.misses(message) {
+            if self.interpreter.reports_discard(message) {
                 let signal = &self.interpreter.model.signals[message.signal];
                 let what = if signal.kind == SignalKind::Timer { "the timer " } else { "" };
                 let (process, state) = (&self.interpreter.process(self.slot).name, &table.name);
@@ -202,19 +202,24 @@ impl<'a> Run<'a> {
         let Some(input) = input else { return Ok(Next::End(End::Rests)) };
         let place = input.transition.place;
         for (var, value) in input.variables.iter().zip(&message.arguments) {
-            var.map_or(Ok(()), |var| self.store(place, var, Vec::new(), value.clone(), tape))?;
+            if let Some(var) = var {
+                self.store(place, *var, Vec::new(), value.clone(), tape)?;
+            }
         }
         Ok(self.enter(&input.transition, tape))
     }
 
-    fn go(&mut self, next: Next, loops: &mut Loops, tape: &mut Tape) -> Result<End, Halt> {
+    /// Runs the transition from `next` to its end, and notes the nodes that it reaches.
+    fn finish(&mut self, next: Next, loops: &mut Loops, tape: &mut Tape) -> Result<End, Halt> {
         let mut unfinished = None;
-        let end = self.go_through(next, &mut unfinished, loops, tape);
-        unfinished.into_iter().for_each(|it| self.interpreter.stretches.note_each(it, &mut tape.log));
+        let end = self.run_nodes(next, &mut unfinished, loops, tape);
+        if let Some(stretch) = unfinished {
+            self.interpreter.stretches.note_each(stretch, &mut tape.log);
+        }
         end
     }
 
-    fn go_through(
+    fn run_nodes(
         &mut self,
         mut next: Next,
         stretch: &mut Option<Stretch>,
@@ -227,31 +232,37 @@ impl<'a> Run<'a> {
                 Next::Node(at) => at,
                 Next::End(end) => return Ok(end),
             };
-            let node = &self.body(self.instance.body()).nodes[at];
+            let node = self.node(at);
             if tape.fuel == 0 {
                 return Err(out_of_fuel(node.place, self.is_endless(at)).into());
             }
             tape.fuel -= 1;
             // Every cycle has a jump that does not go forward.
-            if previous.replace(at).is_some_and(|previous| at <= previous) && !self.interpreter.shows {
+            if previous.replace(at).is_some_and(|previous| at <= previous) && !self.interpreter.is_tracing {
                 // Runs do not meet within a computation, so that its summary gives the same steps.
                 if self.is_computing(tape) {
-                    loops.lap(node.place, at, &self.instance, &self.effects)?;
+                    loops.detect_cycle(self, at)?;
                 } else {
-                    loops.pass((node.place, at), (&self.instance, &self.effects, self.stage), tape)?;
+                    loops.jump_back(self, at, tape)?;
                 }
             }
             if let Some(end) = self.pause_before(at, tape)? {
                 return Ok(end);
             }
-            self.come_to(stretch, at, &node.action, tape);
+            self.note_reached(stretch, at, &node.action, tape);
             next = self.act(at, node.place, &node.action, tape)?;
         }
     }
 
     /// Takes a node into the `open` stretch, and notes that if it ends there.
-    pub(super) fn come_to(&self, open: &mut Option<Stretch>, at: NodeId, action: &Action, tape: &mut Tape) {
-        if self.interpreter.shows {
+    pub(super) fn note_reached(
+        &self,
+        open: &mut Option<Stretch>,
+        at: NodeId,
+        action: &Action,
+        tape: &mut Tape,
+    ) {
+        if self.interpreter.is_tracing {
             return;
         }
         let first =
@@ -263,10 +274,11 @@ impl<'a> Run<'a> {
     }
 
     fn is_endless(&self, at: NodeId) -> bool {
-        if_ir::flow::endless(&self.interpreter.process(self.slot).bodies)[self.instance.body().index()]
-            [at.index()]
+        let bodies = &self.interpreter.process(self.slot).bodies;
+        if_ir::flow::endless(bodies)[self.instance.body().index()][at.index()]
     }
 
+    /// Carries out the action of the node `at`.
     pub(super) fn act(
         &mut self,
         at: NodeId,
@@ -284,18 +296,20 @@ impl<'a> Run<'a> {
             Action::Evaluate { checks, next } => scope.values(checks, tape).map(|_| next)?,
             Action::Write { values, next } => {
                 let parts = values.iter().map(|it| it.sort).zip(scope.values(values, tape)?);
-                tape.record(place, || Happening::Write(parts.collect()));
+                tape.record(place, || Recorded::Write(parts.collect()));
                 next
             }
             Action::Assert { condition, message, next } => {
                 scope.assert(condition, message, tape).map(|()| next)?
             }
             Action::Output { signal, arguments, to, routes, next } => {
-                self.output(place, (*signal, arguments), (to.as_ref(), routes), tape).map(|()| next)?
+                let message = self.message(*signal, scope.values(arguments, tape)?);
+                let to = to.as_ref().map(|to| scope.address(to, tape)).transpose()?;
+                self.output(place, message, to, routes, tape).map(|()| next)?
             }
             Action::Announce { signal, arguments, next } => {
                 let message = self.message(*signal, scope.values(arguments, tape)?);
-                tape.log.events |= self.interpreter.events(&message, false, place)?;
+                tape.log.events |= self.interpreter.sent(&message, place)?;
                 next
             }
             Action::Set { time, timer, arguments, next } => {
@@ -303,7 +317,7 @@ impl<'a> Run<'a> {
             }
             Action::Reset { timer, arguments, next } => {
                 let message = self.message(*timer, scope.identity(arguments, tape)?);
-                tape.record(place, || Happening::Reset(message.clone()));
+                tape.record(place, || Recorded::Reset(message.clone()));
                 self.reset(&message, tape);
                 next
             }
@@ -317,11 +331,10 @@ impl<'a> Run<'a> {
             // A function that is paused will go to the state that its own transition names.
             Action::Enter { next, .. } if matches!(self.instance.position, Position::Paused(_)) => next,
             Action::Enter { state, next } => {
-                if std::mem::replace(&mut self.instance.position, Position::Waiting(*state))
-                    != Position::Waiting(*state)
-                {
-                    tape.record(place, || Happening::Enter(self.slot, *state));
+                if self.instance.position != Position::Waiting(*state) {
+                    tape.record(place, || Recorded::Enter(self.slot, *state));
                 }
+                self.instance.position = Position::Waiting(*state);
                 next
             }
             Action::Return(_) if self.is_invoked() => return self.reply(place, tape),
@@ -335,20 +348,18 @@ impl<'a> Run<'a> {
             Action::Choose { branches, informal } => {
                 return Ok(self.enter(scope.choose(branches, *informal, tape), tape));
             }
-            Action::NextState(state) => return Ok(self.rest(Position::Waiting(*state))),
+            Action::NextState(state) => {
+                self.instance.position = Position::Waiting(*state);
+                return Ok(Next::End(End::Rests));
+            }
             Action::SameState => return Err(scope.fault(&Fault::IllTyped)),
             Action::Stop => {
-                tape.record(place, || Happening::Stop);
-                self.instance.timers.iter().for_each(|timer| tape.log.timer(self.slot, timer, false));
+                tape.record(place, || Recorded::Stop);
+                self.instance.timers.iter().for_each(|it| tape.log.timer(TimerChange::end(self.slot, it)));
                 return Ok(Next::End(End::Stops));
             }
         };
         Ok(Next::Node(*next))
-    }
-
-    fn rest(&mut self, position: Position) -> Next {
-        self.instance.position = position;
-        Next::End(End::Rests)
     }
 
     pub(super) fn store(
@@ -364,7 +375,7 @@ impl<'a> Run<'a> {
         let declared = &self.body(self.instance.frames[reference.frame].body).variables[reference.var];
         let whole = &mut self.instance.frames[reference.frame].variables[reference.var.index()];
         let scope = Scope::new(self.interpreter, place, None, None);
-        scope.store((&declared.name, declared.sort), whole, &reference.path, value, tape)
+        scope.store(declared, whole, &reference.path, value, tape)
     }
 
     fn message(&self, signal: SignalId, arguments: Vec<Value>) -> Message {
@@ -374,16 +385,15 @@ impl<'a> Run<'a> {
     fn output(
         &mut self,
         place: Place,
-        (signal, arguments): (SignalId, &[Expr]),
-        (to, routes): (Option<&Expr>, &[RouteId]),
+        message: Message,
+        to: Option<Pid>,
+        routes: &[RouteId],
         tape: &mut Tape,
     ) -> Result<(), Halt> {
-        let (scope, interpreter) = (self.scope(place), self.interpreter);
-        let message = self.message(signal, scope.values(arguments, tape)?);
-        let to = to.map(|to| scope.address(to, tape)).transpose()?;
+        let interpreter = self.interpreter;
         let destinations = interpreter.destinations(routes, to);
-        tape.log.events |= interpreter.events(&message, false, place)?;
-        tape.record(place, || Happening::Send(message.clone()));
+        tape.log.events |= interpreter.sent(&message, place)?;
+        tape.record(place, || Recorded::Send(message.clone()));
         // An output that nobody sees leaves no effect, so that a loop of them comes back to where it was.
         let is_watched = tape.journal.is_some() || interpreter.system.options.observe != Observe::Findings;
         if is_watched || destinations != [Destination::Environment] {
@@ -406,33 +416,30 @@ impl<'a> Run<'a> {
         let is_due =
             compare(Comparison::LessOrEqual, &time, &Value::Time(0.into())).map_err(|it| scope.fault(&it))?;
         let wait = if let (Value::Time(wait), false) = (&time, is_due) { *wait } else { 0.into() };
-        tape.record(place, || Happening::Set(message.clone(), wait));
+        tape.record(place, || Recorded::Set(message.clone(), wait));
         self.reset(&message, tape);
         let remaining = (!is_due).then(|| if self.interpreter.counts_time() { wait } else { 0.into() });
         let timer = Timer { signal: timer, arguments: message.arguments.clone(), remaining };
         if !is_due {
-            tape.log.timer(self.slot, &timer, true);
+            tape.log.timer(TimerChange { is_set: true, ..TimerChange::end(self.slot, &timer) });
         }
         if !(is_due && self.interpreter.has_interfaces()) {
             self.instance.timers.push(timer);
         }
         self.instance.timers.sort_unstable();
         if is_due {
-            tape.record(place, || Happening::Expire(message.clone()));
-            self.effects.push(Effect::Send {
-                place,
-                message,
-                to: None,
-                destinations: vec![Destination::Port(self.slot)],
-            });
+            tape.record(place, || Recorded::Expire(message.clone()));
+            self.effects.push(Effect::to_port(place, message, self.slot));
         }
         Ok(())
     }
 
     fn reset(&mut self, message: &Message, tape: &mut Tape) {
-        let Some(at) = self.instance.timers.iter().position(|timer| is_of(message, timer)) else { return };
+        let Some(at) = self.instance.timers.iter().position(|timer| is_signal_of(message, timer)) else {
+            return;
+        };
         let timer = self.instance.timers.remove(at);
-        tape.log.timer(self.slot, &timer, false);
+        tape.log.timer(TimerChange::end(self.slot, &timer));
         if timer.remaining.is_none() {
             self.effects.push(Effect::Withdraw(message.clone()));
         }
@@ -460,13 +467,11 @@ impl<'a> Run<'a> {
             None if process.maximum == Some(set.slots) => {}
             None => {
                 let message = format!("{} would have more than {} instances", process.name, set.slots);
-                let refinement = Some(Refinement::Slots(id));
-                return Err(
-                    Note { refinement, ..Note::new(FindingKind::InstanceBound, place, message) }.into()
-                );
+                let note = Note::new(FindingKind::InstanceBound, place, message);
+                return Err(Note { refinement: Some(Refinement::Slots(id)), ..note }.into());
             }
         }
-        tape.record(place, || Happening::Create(id, slot));
+        tape.record(place, || Recorded::Create(id, slot));
         self.set_pid(VarId::OFFSPRING, slot.map_or(Pid::Null, |slot| interpreter.pid(slot)));
         Ok(())
     }
@@ -495,12 +500,8 @@ impl<'a> Run<'a> {
                 }
             });
         }
-        self.instance.frames.push(Frame {
-            body: procedure,
-            call,
-            variables: initial_values(callee, values),
-            references,
-        });
+        let variables = initial_values(callee, values);
+        self.instance.frames.push(Frame { body: procedure, call, variables, references });
         self.begin_procedure(procedure, tape)
     }
 
@@ -516,13 +517,15 @@ impl<'a> Run<'a> {
         Ok(reference)
     }
 
+    /// The RETURN of a procedure of its own.
     pub(super) fn leave(&mut self, place: Place, value: Value, tape: &mut Tape) -> Result<Next, Halt> {
-        let call =
-            self.instance.frames.pop().map(|frame| &self.body(self.instance.body()).nodes[frame.call].action);
+        let call = self.instance.frames.pop().map(|frame| &self.node(frame.call).action);
         let Some(Action::Call { result, next, .. }) = call else {
             return Err(self.scope(place).fault(&Fault::IllTyped));
         };
-        result.map_or(Ok(()), |var| self.store(place, var, Vec::new(), value, tape))?;
+        if let Some(var) = result {
+            self.store(place, *var, Vec::new(), value, tape)?;
+        }
         Ok(Next::Node(*next))
     }
 }

@@ -14,7 +14,7 @@ const DRAWS: usize = 64;
 pub struct Mover {
     /// Who it is.
     pub actor: Actor,
-    /// Whether the system counts as quiet although it can move.
+    /// Whether it need not move: time may pass although it can.
     pub optional: bool,
     /// The environment's burst after any of its steps.
     burst: Burst,
@@ -35,7 +35,7 @@ impl Interpreter<'_> {
                 return;
             }
             let Some(optional) = self.readiness(state, actor, &mut moves.notes) else { return };
-            // Whether the system is quiet must be known for sure. After that, a try can wait.
+            // Whether the system is quiet must be exact. Once it is known to be busy, an actor needs no trial step.
             if is_quiet && self.attempt(state, actor, &mut Tape::new()).is_none() {
                 let mut all = Moves::default();
                 self.add_steps(state, actor, &mut all);
@@ -67,8 +67,7 @@ impl Interpreter<'_> {
             Actor::Instance(slot) | Actor::Spontaneous(slot) => slot,
             Actor::Timer(..) => return Some(!self.counts_time()),
             Actor::Channel(id) => {
-                return (!state.queues[self.slot_count() + id.index()].is_empty())
-                    .then(|| self.has_late_head(state, id));
+                return state.queues[self.queue_of(id)].first().map(|oldest| oldest.is_late);
             }
             Actor::Environment(..) | Actor::Time => return Some(true),
         };
@@ -158,7 +157,9 @@ impl Mover {
     }
 
     fn with_burst(&self, mut step: Step) -> Step {
-        step.target.iter_mut().for_each(|target| target.globals.burst = self.burst);
+        if let Some(target) = &mut step.target {
+            target.globals.burst = self.burst;
+        }
         step
     }
 }

@@ -20,7 +20,7 @@ pub struct Trace {
 /// One step. Values are SDL text, and an instance is named `sender`, or `client[2]` by order of creation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct TraceStep {
-    /// Tells the step to an interpreter of the same system.
+    /// Identifies the step to an interpreter of the same system.
     pub id: StepId,
     /// The time at which it begins.
     pub time: String,

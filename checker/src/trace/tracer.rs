@@ -1,12 +1,14 @@
 //! Follows a run twice over: as the search saw it, and with every value that the search forgot.
 
+use std::collections::BTreeMap;
+
 use if_ir::{BodyId, Decimal, FindingKind, Pid, Place, Rational, SortId, SortKind, Value, VariableKind};
 use num_traits::CheckedAdd;
 
 use super::{Change, Event, EventKind, Late, Signal, Trace, TraceStep};
-use crate::interpreter::tape::{Halt, Tape};
-use crate::interpreter::transition::{End, Reaction};
-use crate::step::{Destination, Happening};
+use crate::interpreter::tape::{Halt, Journal, Tape};
+use crate::interpreter::transition::End;
+use crate::step::{Destination, Recorded};
 use crate::{Actor, Frame, Instance, Interpreter, Label, Message, Slot, State, Step, StepId};
 
 /// How many actions of a transition that never ends are shown.
@@ -15,11 +17,12 @@ const ENDLESS_FUEL: u64 = 40;
 /// An array with more changed elements than this is shown whole.
 const MAX_CHANGED_ELEMENTS: usize = 8;
 
-/// Tells a run step by step. Clone it to go back.
+/// Describes a run step by step. Clone it to go back.
 #[derive(Clone)]
 pub struct Tracer<'a> {
     interpreter: &'a Interpreter<'a>,
-    showing: Interpreter<'a>,
+    unsliced: Interpreter<'a>,
+    /// The present state of each of the two interpreters.
     state: State,
     shown: State,
     now: Rational,
@@ -28,7 +31,16 @@ pub struct Tracer<'a> {
     /// How many instances each set has had.
     made: Vec<u32>,
     /// The name behind each stale PId of `shown`.
-    stale: Vec<(Pid, String)>,
+    stale: BTreeMap<Pid, String>,
+}
+
+/// A step that was taken again, to see what happens in it.
+struct Replayed {
+    journal: Journal,
+    /// The shown state after it, unless it is cut.
+    after: Option<State>,
+    /// The moving instance as it was when it stopped moving.
+    instance: Option<Instance>,
 }
 
 /// The trace of these steps from the first state, up to the first that is not possible.
@@ -49,20 +61,22 @@ impl Trace {
 impl<'a> Tracer<'a> {
     /// A tracer at the first state.
     pub fn new(interpreter: &'a Interpreter<'a>) -> Self {
-        let showing = interpreter.showing();
+        let unsliced = interpreter.unsliced();
         let mut tracer = Self {
             interpreter,
             state: interpreter.initial(),
-            shown: showing.initial(),
-            showing,
+            shown: unsliced.initial(),
+            unsliced,
             now: 0.into(),
             names: vec![String::new(); interpreter.slot_count()],
             made: vec![0; interpreter.model.processes.len()],
-            stale: Vec::new(),
+            stale: BTreeMap::new(),
         };
-        let live: Vec<Slot> =
-            (0..interpreter.slot_count()).filter(|&it| tracer.state.instances[it].is_some()).collect();
-        live.into_iter().for_each(|slot| tracer.christen(slot));
+        for slot in 0..interpreter.slot_count() {
+            if tracer.state.instances[slot].is_some() {
+                tracer.name_instance(slot);
+            }
+        }
         tracer
     }
 
@@ -108,25 +122,22 @@ impl<'a> Tracer<'a> {
 
     /// Takes one of the steps of [`Self::state`]. A step that is cut leaves the tracer where it was.
     pub fn take(&mut self, step: &Step) -> TraceStep {
-        let actor = step.id.actor;
-        let moving =
-            if let Actor::Instance(slot) | Actor::Spontaneous(slot) = actor { Some(slot) } else { None };
+        let (actor, moving) = (step.id.actor, step.id.actor.instance());
         let passed =
             step.log.labels.iter().find_map(|it| if let Label::Tick(time) = it { Some(*time) } else { None });
         let (from, time, name) =
             (moving.and_then(|slot| self.state_name(slot)), Decimal(self.now).to_string(), self.actor(actor));
-        let (mut tape, after, instance) = self.perform(step, passed.unwrap_or_default());
-        let journal = tape.journal.take().unwrap_or_default();
+        let Replayed { journal, after, instance } = self.replay(step, passed.unwrap_or_default());
         let mut events = self.events(&journal, step);
+        // A loop that never ends repeats its events.
         events.dedup_by(|a, b| step.target.is_none() && a == b);
         let mut changes =
             moving.zip(instance).map(|(slot, after)| self.changes(slot, &after)).unwrap_or_default();
         changes.extend(after.iter().flat_map(|after| self.changes_of_callees(&journal, moving, after)));
         if let Some((target, after)) = step.target.clone().zip(after) {
-            for (_, happening) in &journal {
-                if let Happening::Retire(pid) = happening {
-                    self.stale.retain(|(other, _)| other != pid);
-                    self.stale.push((*pid, name.clone()));
+            for (_, entry) in &journal {
+                if let Recorded::Retire(pid) = entry {
+                    self.stale.insert(*pid, name.clone());
                 }
             }
             self.now = passed.and_then(|passed| self.now.checked_add(&passed)).unwrap_or(self.now);
@@ -134,57 +145,56 @@ impl<'a> Tracer<'a> {
         }
         let is_cut = step.target.is_none();
         let to = moving.filter(|_| !is_cut).and_then(|slot| self.state_name(slot));
-        let place = journal.iter().find(|it| !matches!(it.1, Happening::Pick(..))).and_then(|it| known(it.0));
+        let first = journal.iter().find(|(_, entry)| !matches!(entry, Recorded::Pick(..)));
+        let place = first.and_then(|(place, _)| known(*place));
         TraceStep { id: step.id.clone(), time, actor: name, place, from, to, events, changes, is_cut }
     }
 
-    /// The journal of `step`, the shown state after it, and the moving instance as it was when it stopped moving.
-    fn perform(&self, step: &Step, passed: Rational) -> (Tape, Option<State>, Option<Instance>) {
+    /// Takes `step` with every value. Where that goes another way than the search, it takes it as the search did.
+    fn replay(&self, step: &Step, passed: Rational) -> Replayed {
         let cause = step.log.notes.last().filter(|_| step.target.is_none()).map(|note| note.kind);
-        let run = |interpreter: &Interpreter, state: &State| {
-            let tape = || {
-                let mut tape = Tape::following(&step.id.choices);
-                tape.fuel =
-                    if cause == Some(FindingKind::EndlessTransition) { ENDLESS_FUEL } else { tape.fuel };
-                tape
-            };
-            let instance =
-                interpreter.react_as(state, step.id.actor, &mut tape()).ok().and_then(|it| match it {
-                    (_, Reaction { end: End::Cut(note), .. })
-                        if note.kind == FindingKind::EndlessTransition =>
-                    {
-                        None
-                    }
-                    (_, reaction) => Some(reaction.instance),
-                });
-            let mut tape = tape();
+        let new_tape = || {
+            let mut tape = Tape::following(&step.id.choices);
+            if cause == Some(FindingKind::EndlessTransition) {
+                tape.fuel = ENDLESS_FUEL;
+            }
+            tape
+        };
+        let follow = |interpreter: &Interpreter, state: &State| {
+            let mut tape = new_tape();
             let after = interpreter.follow(state, step.id.actor, passed, &mut tape);
-            (tape, after, instance)
+            (after, tape.journal.unwrap_or_default())
         };
-        let positions = |state: &State| {
-            state.instances.iter().map(|it| it.as_ref().map(|it| it.position)).collect::<Vec<_>>()
-        };
+        let positions =
+            |state: &State| Vec::from_iter(state.instances.iter().map(|it| Some(it.as_ref()?.position)));
         // With every value at hand, the bounds on values are not where the search met them.
         if cause != Some(FindingKind::ValueBound) {
-            match (run(&self.showing, &self.shown), &step.target) {
-                ((tape, Ok(after), instance), Some(target)) if positions(&after) == positions(target) => {
-                    return (tape, Some(after), instance);
-                }
-                ((tape, Err(Halt::Cut(_)), instance), None) => return (tape, None, instance),
-                _ => {}
+            let (after, journal) = follow(&self.unsliced, &self.shown);
+            let agrees = match (&after, &step.target) {
+                (Ok(after), Some(target)) => positions(after) == positions(target),
+                (after, target) => matches!(after, Err(Halt::Cut(_))) && target.is_none(),
+            };
+            if agrees {
+                let is_endless =
+                    |end: &End| matches!(end, End::Cut(it) if it.kind == FindingKind::EndlessTransition);
+                let reaction = self.unsliced.react_as(&self.shown, step.id.actor, &mut new_tape()).ok();
+                let instance = reaction.and_then(|(_, it)| (!is_endless(&it.end)).then_some(it.instance));
+                return Replayed { journal, after: after.ok(), instance };
             }
         }
-        let (tape, ..) = run(self.interpreter, &self.state);
-        (tape, step.target.clone(), None)
+        let (_, journal) = follow(self.interpreter, &self.state);
+        Replayed { journal, after: step.target.clone(), instance: None }
     }
 
-    fn christen(&mut self, slot: Slot) {
+    /// Gives the new instance in `slot` its name.
+    fn name_instance(&mut self, slot: Slot) -> &str {
         let (id, process) = (self.interpreter.owner(slot).index(), self.interpreter.process(slot));
         let set = self.interpreter.system.sets[id];
         self.made[id] += 1;
         let is_alone = set.capacity == 1 && !set.created;
         self.names[slot] =
             if is_alone { process.name.clone() } else { format!("{}[{}]", process.name, self.made[id]) };
+        &self.names[slot]
     }
 
     fn pid(&self, pid: Pid) -> String {
@@ -194,9 +204,7 @@ impl<'a> Tracer<'a> {
             Pid::Instance(process, at) => {
                 self.names[self.interpreter.slots(process).start + at as usize].clone()
             }
-            Pid::Stale(_) => {
-                self.stale.iter().find(|it| it.0 == pid).map_or("stopped".to_owned(), |it| it.1.clone())
-            }
+            Pid::Stale(_) => self.stale.get(&pid).map_or("stopped", String::as_str).to_owned(),
         }
     }
 
@@ -220,43 +228,44 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn events(&mut self, journal: &[(Place, Happening)], step: &Step) -> Vec<Event> {
+    fn events(&mut self, journal: &Journal, step: &Step) -> Vec<Event> {
         let model = self.interpreter.model;
-        let mut arrivals = journal
-            .iter()
-            .filter_map(|it| if let Happening::Arrival(to, full) = it.1 { Some((to, full)) } else { None });
+        let mut arrivals = journal.iter().filter_map(|(_, entry)| match *entry {
+            Recorded::Arrival(to) => Some((to, false)),
+            Recorded::Refusal(to) => Some((Some(to), true)),
+            _ => None,
+        });
         let mut events = Vec::new();
-        for (place, happening) in journal {
-            let kind = match happening {
-                Happening::Start => EventKind::Start,
-                Happening::Resume => EventKind::Resume,
-                Happening::Continuous => EventKind::Continuous,
-                Happening::Spontaneous => EventKind::Spontaneous,
-                Happening::Input(it) => {
+        for (place, entry) in journal {
+            let kind = match entry {
+                Recorded::Start => EventKind::Start,
+                Recorded::Resume => EventKind::Resume,
+                Recorded::Continuous => EventKind::Continuous,
+                Recorded::Spontaneous => EventKind::Spontaneous,
+                Recorded::Input(it) => {
                     EventKind::Input { signal: self.signal(it), sender: self.pid(it.sender) }
                 }
-                Happening::Discard(it) => {
+                Recorded::Discard(it) => {
                     EventKind::Discard { signal: self.signal(it), sender: self.pid(it.sender) }
                 }
-                Happening::Send(it) => {
+                Recorded::Send(it) => {
                     let Some((to, is_refused)) = arrivals.next() else { continue };
                     let (sender, to) = (self.pid(it.sender), to.map(|to| self.destination(to)));
                     EventKind::Output { signal: self.signal(it), sender, to, is_refused }
                 }
-                Happening::Expire(it) => EventKind::Expire {
+                Recorded::Expire(it) => EventKind::Expire {
                     timer: self.signal(it),
-                    is_refused: arrivals.next().is_some_and(|it| it.1),
+                    is_refused: arrivals.next().is_some_and(|(_, is_refused)| is_refused),
                 },
-                Happening::Set(it, after) => {
+                Recorded::Set(it, after) => {
                     EventKind::Set { timer: self.signal(it), after: Decimal(*after).to_string() }
                 }
-                Happening::Reset(it) => EventKind::Reset { timer: self.signal(it) },
-                Happening::Create(process, slot) => {
-                    slot.iter().for_each(|slot| self.christen(*slot));
-                    let instance = slot.map(|slot| self.names[slot].clone());
+                Recorded::Reset(it) => EventKind::Reset { timer: self.signal(it) },
+                Recorded::Create(process, slot) => {
+                    let instance = slot.map(|slot| self.name_instance(slot).to_owned());
                     EventKind::Create { process: model.processes[*process].name.clone(), instance }
                 }
-                Happening::Invoke(slot, body, values) => {
+                Recorded::Invoke(slot, body, values) => {
                     let callee = &self.interpreter.process(*slot).bodies[*body];
                     // What observers and their hidden helpers do shows in its results.
                     if callee.name.is_empty() {
@@ -267,24 +276,24 @@ impl<'a> Tracer<'a> {
                     let procedure = Signal { name: callee.name.clone(), values };
                     EventKind::Call { procedure, instance: self.names[*slot].clone() }
                 }
-                Happening::Enter(slot, state) => EventKind::Enter {
+                Recorded::Enter(slot, state) => EventKind::Enter {
                     instance: self.names[*slot].clone(),
                     state: self.interpreter.process(*slot).main().states[*state].name.clone(),
                 },
-                Happening::Stop => EventKind::Stop,
-                Happening::Branch { informal } => EventKind::Branch { informal: *informal },
-                Happening::Pick(sort, value, external) => {
+                Recorded::Stop => EventKind::Stop,
+                Recorded::Branch { informal } => EventKind::Branch { informal: *informal },
+                Recorded::Pick(sort, value, external) => {
                     let external = external.map(|id| model.externals[id].name.clone());
                     EventKind::Pick { value: self.value(*sort, value), external }
                 }
-                Happening::Write(values) => EventKind::Write {
+                Recorded::Write(values) => EventKind::Write {
                     text: values.iter().map(|(sort, value)| model.sorts.written(*sort, value)).collect(),
                 },
-                Happening::Tick(duration) => EventKind::Tick {
+                Recorded::Tick(duration) => EventKind::Tick {
                     duration: Decimal(*duration).to_string(),
                     late: self.late_signals(step),
                 },
-                Happening::Arrival(..) | Happening::Retire(_) => continue,
+                Recorded::Arrival(_) | Recorded::Refusal(_) | Recorded::Retire(_) => continue,
             };
             let is_refusal = matches!(
                 kind,
@@ -306,9 +315,8 @@ impl<'a> Tracer<'a> {
                 Some(channel) => Actor::Channel(if_ir::ChannelId::new(channel)),
                 None => Actor::Instance(queue),
             });
-            for ((before, after), shown) in
-                self.state.queues[queue].iter().zip(after).zip(&self.shown.queues[queue])
-            {
+            let (before, shown) = (&self.state.queues[queue], &self.shown.queues[queue]);
+            for ((before, after), shown) in before.iter().zip(after).zip(shown) {
                 if after.is_late && !before.is_late {
                     late.push(Late { signal: self.signal(shown), within: within.clone() });
                 }
@@ -333,35 +341,29 @@ impl<'a> Tracer<'a> {
             for (at, variable) in declared.filter(|(_, it)| it.kind == VariableKind::Declared) {
                 let old = earlier.map_or(&variable.initial, |earlier| &earlier.variables[at]);
                 let name = self.qualified(slot, frame.body, &variable.name);
-                self.compare(name, variable.sort, (old, &frame.variables[at]), &mut changes);
+                self.compare(name, variable.sort, old, &frame.variables[at], &mut changes);
             }
         }
         changes
     }
 
-    fn changes_of_callees(
-        &self,
-        journal: &[(Place, Happening)],
-        moving: Option<Slot>,
-        after: &State,
-    ) -> Vec<Change> {
+    fn changes_of_callees(&self, journal: &Journal, moving: Option<Slot>, after: &State) -> Vec<Change> {
         let caller = moving.and_then(|slot| self.state.instances[slot].as_ref());
         let is_called = |slot| {
-            journal.iter().any(|it| matches!(it.1, Happening::Invoke(callee, ..) if callee == slot))
+            journal.iter().any(|(_, it)| matches!(it, Recorded::Invoke(callee, ..) if *callee == slot))
                 || caller.is_some_and(|it| it.split.calls.iter().any(|call| call.slot == slot))
         };
         let mut all = Vec::new();
         for slot in (0..after.instances.len()).filter(|&slot| Some(slot) != moving && is_called(slot)) {
             let own = after.instances[slot].iter().flat_map(|instance| self.changes(slot, instance));
-            all.extend(
-                own.map(|it| Change { variable: format!("{}.{}", self.names[slot], it.variable), ..it }),
-            );
+            let name = &self.names[slot];
+            all.extend(own.map(|it| Change { variable: format!("{name}.{}", it.variable), ..it }));
         }
         all
     }
 
     /// Lists the parts that differ, or the whole where most of it does.
-    fn compare(&self, name: String, sort: SortId, (old, new): (&Value, &Value), changes: &mut Vec<Change>) {
+    fn compare(&self, name: String, sort: SortId, old: &Value, new: &Value, changes: &mut Vec<Change>) {
         if old == new {
             return;
         }
@@ -385,11 +387,13 @@ impl<'a> Tracer<'a> {
             return changes.push(Change { variable: name, value: self.value(sort, new) });
         }
         for at in changed {
-            self.compare(parts[at].0.clone(), parts[at].1, (&part(old, at), &part(new, at)), changes);
+            let (name, sort) = parts[at].clone();
+            self.compare(name, sort, &part(old, at), &part(new, at), changes);
         }
     }
 }
 
+/// A place in the source, unless it is the default that stands for none.
 fn known(place: Place) -> Option<Place> {
     (place.line > 0).then_some(place)
 }
