@@ -17,7 +17,7 @@ mod swarm;
 mod visited;
 mod worker;
 
-use common::{STACK_SIZE, Severity};
+use common::Severity;
 
 use crate::{Evidence, Interpreter, Order, Search, Storage};
 
@@ -74,18 +74,4 @@ pub(crate) fn local(interpreter: &Interpreter, search: &Search) -> Evidence {
 // SHIM: `bfs::search` still returns a report, which carries its evidence.
 fn run_bfs(interpreter: &Interpreter, search: &Search, options: bfs::Options) -> Evidence {
     bfs::search(interpreter, search, options).0.evidence.map(|it| *it).unwrap_or_default()
-}
-
-pub(crate) fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope std::thread::Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> std::thread::ScopedJoinHandle<'scope, T> {
-    std::thread::Builder::new()
-        .stack_size(STACK_SIZE)
-        .spawn_scoped(scope, work)
-        .expect("the system refused a thread")
-}
-
-pub(crate) fn join<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

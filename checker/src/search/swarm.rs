@@ -10,7 +10,8 @@ use if_ir::{FindingKind, Place};
 use serde::{Deserialize, Serialize};
 
 use super::bfs::Options;
-use super::{Peers, Search, join, run_bfs, spawn};
+use super::{Peers, Search, run_bfs};
+use crate::pool::Pool;
 use crate::{Evidence, Finding, Interpreter, NodeShare, StepId, Trace, trace_of};
 
 /// How many states the first searches may find. The number doubles after each generation.
@@ -26,12 +27,16 @@ const POLL_PERIOD: Duration = Duration::from_millis(10);
 pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
     let [next, states, remote] = Default::default();
     let swarm = Swarm { outer: search, next, states, remote, is_over: AtomicBool::new(false) };
-    let own = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..search.threads.get()).map(|_| spawn(scope, || swarm.run_searches(interpreter))).collect();
-        search.peers.into_iter().for_each(|peers| swarm.poll_peers(peers));
-        Attempt::joined(threads.into_iter().flat_map(join).collect())
+    // The calling thread only keeps in touch with the other nodes.
+    let mut attempts = Vec::from_iter((0..=search.threads.get()).map(|_| Vec::new()));
+    Pool::new(search.threads.get()).for_each(attempts.iter_mut().enumerate(), |(thread, attempts)| {
+        if thread > 0 {
+            *attempts = swarm.run_searches(interpreter);
+        } else if let Some(peers) = search.peers {
+            swarm.poll_peers(peers);
+        }
     });
+    let own = Attempt::joined(attempts.into_iter().flatten().collect());
     let all = match search.peers {
         Some(peers) => own.gathered(interpreter, peers, swarm.states.load(Relaxed)),
         None => own,

@@ -11,6 +11,8 @@ use promela_back::Goal;
 use promela_back::pan::{self, Outcome, Shortage};
 
 const MODEL: &str = "model.pml";
+
+/// How often the budget is asked while a program prints nothing.
 const POLL_PERIOD: Duration = Duration::from_millis(20);
 
 /// A search of more states than this is worth the time that gcc takes to optimise.
@@ -29,6 +31,7 @@ const FRAME_BYTES: u64 = 64;
 /// pan clears a stack for its whole depth limit, so that starts small.
 const FIRST_DEPTH: u64 = 100_000;
 
+/// The most bytes of a state in pan.
 const MAX_VECTOR: u64 = 1 << 24;
 
 /// The C compiler for the verifier: that of `CC`, which may carry options, or else gcc.
@@ -54,6 +57,21 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// What pan does with a run that is deeper than its limit.
+#[derive(PartialEq)]
+enum AtDepth {
+    /// It ends the search.
+    Stop,
+    /// It goes on with the other runs.
+    Prune,
+}
+
+/// How a program has ended, and all that it printed.
+struct Exit {
+    is_success: bool,
+    output: String,
+}
+
 /// A folder with one Promela model.
 pub struct Verifier<'a> {
     folder: tempfile::TempDir,
@@ -65,6 +83,7 @@ pub struct Verifier<'a> {
     /// Whether an invalid end state is a violation.
     pub seeks_deadlock: bool,
     has_claim: bool,
+    /// pan's limits: its memory and the size of a state, in bytes, and the depth of its search.
     memory: u64,
     vector: u64,
     depth: u64,
@@ -98,7 +117,7 @@ impl<'a> Verifier<'a> {
         loop {
             let most = if self.is_optimised { self.max_states } else { self.max_states.min(FEW_STATES) };
             let can_deepen = self.depth * 8 * FRAME_BYTES < self.memory / 2;
-            let result = self.pan(self.depth, most, can_deepen);
+            let result = self.pan(self.depth, most, if can_deepen { AtDepth::Stop } else { AtDepth::Prune });
             let is_unfinished = match &result {
                 Ok(outcome) => outcome.violation.is_none() && outcome.shortage == Some(Shortage::Depth),
                 Err(failure) => matches!(failure, Failure::Stopped(Stop::States, _)),
@@ -131,7 +150,7 @@ impl<'a> Verifier<'a> {
     /// A violation near the first state, which a depth-first search of a large system may pass by for ever.
     fn near(&self) -> Result<Option<Outcome>, Failure> {
         for depth in NEAR_DEPTHS {
-            match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
+            match self.shallow(depth) {
                 Ok(outcome) if outcome.violation.is_some() => return Ok(Some(outcome)),
                 Ok(_) => {}
                 Err(Failure::Stopped(Stop::States, _)) => break,
@@ -144,17 +163,22 @@ impl<'a> Verifier<'a> {
     /// What the model prints along a trail to the violation of `outcome`. A depth-first search finds long
     /// trails, so shallow searches are tried first.
     pub fn trail(&self, outcome: &Outcome) -> Result<String, Failure> {
-        let replay = || Ok(self.run(self.verifier().args(["-r", "-S"]), u64::MAX)?.1);
+        let replay = || Ok(self.run(self.verifier().args(["-r", "-S"]), u64::MAX)?.output);
         let long = replay();
         let depths = std::iter::successors(Some(32), |depth| Some(depth + depth / 2));
         for depth in depths.take_while(|depth| *depth < outcome.depth) {
-            match self.pan(depth, NEAR_STATES.min(self.max_states), false) {
+            match self.shallow(depth) {
                 Ok(shallow) if shallow.violation == outcome.violation => return replay().or(long),
                 Ok(shallow) if shallow.violation.is_none() => {}
                 _ => break,
             }
         }
         long
+    }
+
+    /// A short search of the runs up to `depth`.
+    fn shallow(&self, depth: u64) -> Result<Outcome, Failure> {
+        self.pan(depth, NEAR_STATES.min(self.max_states), AtDepth::Prune)
     }
 
     fn compile(&self) -> Result<(), Failure> {
@@ -174,13 +198,16 @@ impl<'a> Verifier<'a> {
         pan
     }
 
-    /// With `gives_up`, the search ends at the first run that is deeper than `depth`.
-    fn pan(&self, depth: u64, most: u64, gives_up: bool) -> Result<Outcome, Failure> {
+    /// One search of at `most` so many states.
+    fn pan(&self, depth: u64, most: u64, at_depth: AtDepth) -> Result<Outcome, Failure> {
+        // The hash table has 2 ** `slots` entries. pan clears it, so it is no larger than the search needs.
         let slots = (self.memory / 64).min(most).max(1 << 10).ilog2().min(24);
-        let arguments = [format!("-m{depth}"), format!("-w{slots}"), "-n".to_owned()];
-        let switches = [(self.has_claim, "-a"), (!self.seeks_deadlock, "-E"), (gives_up, "-b")];
-        let switches = switches.into_iter().filter(|it| it.0).map(|it| it.1);
-        let outcome = Outcome::read(&self.run(self.verifier().args(arguments).args(switches), most)?.1);
+        let mut pan = self.verifier();
+        pan.args([format!("-m{depth}"), format!("-w{slots}"), "-n".to_owned()]);
+        let switches =
+            [(self.has_claim, "-a"), (!self.seeks_deadlock, "-E"), (at_depth == AtDepth::Stop, "-b")];
+        pan.args(switches.into_iter().filter_map(|(is_on, switch)| is_on.then_some(switch)));
+        let outcome = Outcome::read(&self.run(&mut pan, most)?.output);
         if outcome.violation.is_none() && outcome.states > most {
             let Outcome { transitions, depth, .. } = outcome;
             return Err(Failure::Stopped(Stop::States, Progress { states: most, transitions, depth }));
@@ -194,26 +221,22 @@ impl<'a> Verifier<'a> {
         if name == "spin" {
             self.run(Command::new("gcc").arg("--version"), u64::MAX)?;
         }
-        match self.run(command, u64::MAX)? {
-            (true, _) => Ok(()),
-            (false, output) => {
-                let output: Vec<_> = output.lines().take(5).collect();
-                Err(Failure::Tool(format!("{name} failed on the Promela model: {}", output.join(" "))))
-            }
+        let Exit { is_success, output } = self.run(command, u64::MAX)?;
+        let start = Vec::from_iter(output.lines().take(5)).join(" ");
+        if is_success {
+            Ok(())
+        } else {
+            Err(Failure::Tool(format!("{name} failed on the Promela model: {start}")))
         }
     }
 
-    /// Whether `command` succeeded, and all that it printed. It is ended once it tells of more than `most` states.
-    fn run(&self, command: &mut Command, most: u64) -> Result<(bool, String), Failure> {
+    /// Runs `command`, and ends it once it reports more than `most` states.
+    fn run(&self, command: &mut Command, most: u64) -> Result<Exit, Failure> {
         let (folder, name) = (self.folder.path(), command.get_program().display().to_string());
         // Should sdlv be killed, its end of the pipe closes, and that ends pan at its next line of progress.
         let (reader, writer) = io::pipe()?;
-        command
-            .current_dir(folder)
-            .env("TMPDIR", folder)
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer);
+        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        command.current_dir(folder).env("TMPDIR", folder);
         let mut child = command.spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Failure::Tool(format!(
                 "`--engine spin` needs the program `{name}`, which is not on the PATH; install Spin and gcc with \
@@ -221,6 +244,7 @@ impl<'a> Verifier<'a> {
             )),
             _ => Failure::Tool(format!("cannot run {name}: {error}")),
         })?;
+        // The command holds its ends of the pipe, which would otherwise never close.
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {
@@ -242,12 +266,11 @@ impl<'a> Verifier<'a> {
             let progress = Progress { states: states.min(most), transitions, depth };
             let stop = self.budget.poll(&progress).or((states > most).then_some(Stop::States));
             match (status, stop) {
-                (Some(status), _) if status.success() => return Ok((true, output)),
                 // Ctrl-C reaches the child too.
-                (Some(_), _) if crate::is_interrupted() => {
+                (Some(status), _) if !status.success() && crate::is_interrupted() => {
                     return Err(Failure::Stopped(Stop::Interrupted, progress));
                 }
-                (Some(_), _) => return Ok((false, output)),
+                (Some(status), _) => return Ok(Exit { is_success: status.success(), output }),
                 (None, Some(stop)) => {
                     child.kill().and_then(|()| child.wait())?;
                     return Err(Failure::Stopped(stop, progress));
