@@ -1,7 +1,7 @@
-//! The way in: from the text of a specification to its model.
+//! The entry point: from the text of a specification to its model.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 
 use common::{Diagnostic, FileId, Sources, Span};
 use if_ir::{Model, Properties, PropertyKind, SignalId, SortId, Value};
@@ -10,7 +10,8 @@ use crate::ast::Specification;
 use crate::attachments::{Attachments, Plan};
 use crate::diagnostic::taste;
 use crate::dialect::{self, Dialect};
-use crate::lower::Lowerer;
+use crate::link::{Linked, link};
+use crate::lower::{Lowered, Lowerer};
 use crate::pragmadev::Shown;
 
 /// What the user has chosen that bears on the meaning of the text.
@@ -58,14 +59,15 @@ pub struct Wanted {
     pub example: String,
 }
 
-type SharedLowerer<'a> = Mutex<Lowerer<'a>>;
+/// Formulas and values are lowered later, through a shared reference, and that fills the lowerer's tables.
+type LowererCell<'a> = RefCell<Lowerer<'a>>;
 
 self_cell::self_cell! {
-    /// The syntax tree, and the tables that point into it.
+    /// The syntax tree and the plan, and the lowerer whose tables point into them.
     struct Names {
-        owner: Specification,
+        owner: (Specification, Plan),
         #[not_covariant]
-        dependent: SharedLowerer,
+        dependent: LowererCell,
     }
 }
 
@@ -105,33 +107,29 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
             _ => dialect.parse(sources),
         };
         if let Some(file) = subtypes.filter(|_| dialect != Dialect::Taste) {
-            let fault = Diagnostic::new(
-                taste::BAD_SUBTYPE,
-                Span { file, start: 0, end: 0 },
-                "only a TASTE project has subtypes",
-            );
+            let span = Span { file, start: 0, end: 0 };
+            let fault = Diagnostic::new(taste::BAD_SUBTYPE, span, "only a TASTE project has subtypes");
             syntax_errors.push(fault.with_help("list the values under `[values]` in sdlv.toml"));
         }
-        attachments.join(&mut shown.sources, &mut specification, &mut plan, &mut syntax_errors);
-        let (mut outcome, mut properties, mut offered, mut external_synonyms) = Default::default();
-        let mut unknown_defines = Vec::new();
-        let names = Names::new(specification, |specification| {
-            let mut lowerer = Lowerer::new(&shown.sources, settings, dialect.rules(sources), syntax_errors);
-            lowerer.links.plan = plan;
-            outcome = lowerer.run(specification);
-            external_synonyms = lowerer.external_synonyms();
-            unknown_defines = std::mem::take(&mut lowerer.unknown_defines);
-            (properties, offered) =
-                (std::mem::take(&mut lowerer.links.properties), std::mem::take(&mut lowerer.links.offered));
-            Mutex::new(lowerer)
+        attachments.attach(&mut shown.sources, &mut specification, &mut plan, &mut syntax_errors);
+        let mut names = Names::new((specification, plan), |(_, plan)| {
+            RefCell::new(Lowerer::new(&shown.sources, settings, plan, dialect.rules(sources), syntax_errors))
         });
-        let (model, mut diagnostics): (_, Vec<_>) = outcome;
+        let (lowered, linked) = names.with_dependent_mut(|(specification, plan), lowerer| {
+            let lowerer = lowerer.get_mut();
+            lowerer.lower(specification);
+            let linked = lowerer.rewrite_model(|model, lowering| link(model, plan, lowering));
+            (lowerer.finish(), linked)
+        });
+        let Lowered { model, mut diagnostics, external_synonyms, unknown_defines } = lowered;
+        let Linked { properties, offered } = linked.unwrap_or_default();
         shown.name_symbols(&mut diagnostics);
+        let sources = shown.sources;
         Analysis {
             diagnostics,
             model,
             dialect,
-            sources: shown.sources,
+            sources,
             properties,
             offered,
             external_synonyms,
@@ -169,9 +167,7 @@ impl Analysis {
         lower: impl FnOnce(&mut Lowerer<'_>) -> Option<T>,
     ) -> Result<T, Vec<Diagnostic>> {
         common::on_deep_stack(|| {
-            self.names.with_dependent(|_, lowerer| {
-                lowerer.lock().unwrap_or_else(PoisonError::into_inner).further_text(sources, file, lower)
-            })
+            self.names.with_dependent(|_, lowerer| lowerer.borrow_mut().further_text(sources, file, lower))
         })
     }
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use common::{Diagnostic, FileId, Sources, Span};
 
 use crate::asn1;
-use crate::ast::{DefinitionKind, Identifier, Name, Specification, UnitKind};
+use crate::ast::{DefinitionKind, Identifier, Name, Specification, Unit, UnitForm, UnitKind, Use};
 use crate::diagnostic::taste;
 use crate::opengeode;
 use crate::opengeode::observer::Observer;
 use crate::opengeode::stop_conditions::{self, StopCondition};
-use crate::taste::view::View;
+use crate::taste::view::{Function, Interface, View};
 
 /// The name and the text of a file.
 pub type File = (String, String);
@@ -24,29 +24,28 @@ pub struct Attachments {
     pub stop_conditions: Vec<File>,
     /// ASN.1 types that narrow what the environment of a TASTE project sends.
     pub subtypes: Option<File>,
-    /// The formulas that will be added to the analysis. The model tells only of the calls that they name.
+    /// The formulas that will be added to the analysis. Only the calls that they name become events.
     pub formulas: Vec<String>,
     /// Whether each cyclic interface of a TASTE project waits one more period before its first cycle.
     pub delays_first_cycle: bool,
 }
 
-/// What lowering must know besides the tree, to join its parts.
+/// What lowering and linking must know besides the syntax tree.
 #[derive(Default)]
 pub(crate) struct Plan {
     /// The interface view, if the system is a TASTE project.
     pub(crate) view: Option<View>,
-    pub(crate) observers: Vec<Attached>,
+    pub(crate) observers: Vec<AttachedObserver>,
     pub(crate) stop_conditions: Vec<StopCondition>,
     /// The types in the subtypes file.
     pub(crate) subtypes: Vec<Identifier>,
     /// The words of the formulas with `sent` or `received`, in lower case.
-    pub(crate) events: BTreeSet<String>,
+    pub(crate) event_words: BTreeSet<String>,
     pub(crate) delays_first_cycle: bool,
 }
 
 /// An observer, whose process has been put into the system.
-#[derive(Clone)]
-pub(crate) struct Attached {
+pub(crate) struct AttachedObserver {
     pub(crate) name: Name,
     pub(crate) files: Vec<FileId>,
     pub(crate) declared: Observer,
@@ -59,14 +58,19 @@ impl Plan {
         self.subtypes.iter().find(|it| it.name.key() == key)
     }
 
-    /// The position of the observer whose text is at `span`.
-    pub(crate) fn observer_at(&self, span: Span) -> Option<usize> {
-        self.observers.iter().position(|it| it.files.contains(&span.file))
+    /// The observer whose text is at `span`.
+    pub(crate) fn observer_at(&self, span: Span) -> Option<&AttachedObserver> {
+        self.observers.iter().find(|it| it.files.contains(&span.file))
     }
 
     /// Whether the text at `span` is a stop condition.
     pub(crate) fn is_stop_condition(&self, span: Span) -> bool {
         self.stop_conditions.iter().any(|it| it.span.file == span.file)
+    }
+
+    /// Whether the outputs in the text at `span` get their routes from linking, and not from channels.
+    pub(crate) fn is_linked(&self, span: Span) -> bool {
+        self.view.is_some() || self.observer_at(span).is_some()
     }
 
     /// Whether a definition at `span` stems from the interface view, or belongs to an observer.
@@ -76,9 +80,32 @@ impl Plan {
     }
 }
 
+/// The position of a function in the view, and that of one of its required or provided interfaces.
+pub(crate) type InterfaceId = (usize, usize);
+
+pub(crate) fn function_of(view: &View, id: InterfaceId) -> &Function {
+    &view.functions[id.0]
+}
+
+pub(crate) fn required(view: &View, id: InterfaceId) -> &Interface {
+    &function_of(view, id).required[id.1]
+}
+
+pub(crate) fn provided(view: &View, id: InterfaceId) -> &Interface {
+    &function_of(view, id).provided[id.1]
+}
+
+/// What the caller and each callee call a required interface, in lower case.
+pub(crate) fn interface_names(view: &View, from: InterfaceId) -> impl Iterator<Item = &str> {
+    [required(view, from)]
+        .into_iter()
+        .chain(view.targets(from).map(|to| provided(view, to)))
+        .map(|it| it.name.key())
+}
+
 impl Attachments {
     /// Adds the observers and stop conditions to `sources` and to `plan`, and each observer's process to the system.
-    pub(crate) fn join(
+    pub(crate) fn attach(
         &self,
         sources: &mut Sources,
         specification: &mut Specification,
@@ -89,7 +116,7 @@ impl Attachments {
         for formula in self.formulas.iter().map(|it| it.to_lowercase()) {
             let words = || formula.split(|it: char| !it.is_alphanumeric() && it != '_');
             if words().any(|it| ["sent", "received"].contains(&it)) {
-                plan.events.extend(words().map(str::to_owned));
+                plan.event_words.extend(words().map(str::to_owned));
             }
         }
         for (name, text) in &self.stop_conditions {
@@ -109,7 +136,7 @@ fn add_observer(
     files: &[FileId],
     specification: &mut Specification,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Attached> {
+) -> Option<AttachedObserver> {
     let (data, texts): (Vec<_>, Vec<_>) = files.iter().partition(|&&file| asn1::is_asn1(sources, file));
     let first = Span { file: *files.first()?, start: 0, end: 0 };
     let mut model = opengeode::read(sources, &texts, diagnostics)?;
@@ -121,24 +148,22 @@ fn add_observer(
     let outermost = &mut specification.scope.definitions;
     let mut packages = asn1::read(sources, &data, diagnostics);
     let is_known = |name: &Name| {
-        outermost.iter().any(|it| matches!(&it.kind, DefinitionKind::Unit(it) if it.kind == UnitKind::Package && it.name.name == *name))
+        let is_package = |unit: &Unit| unit.kind == UnitKind::Package && unit.name.name == *name;
+        outermost.iter().any(|it| matches!(&it.kind, DefinitionKind::Unit(unit) if is_package(unit)))
     };
     packages.units.retain(|it| !is_known(&it.name.name));
-    let own = packages.modules.into_iter().filter(|it| !is_known(&it.1));
-    block.uses =
-        own.map(|(_, package)| crate::ast::Use { package, selection: None, span: name.span }).collect();
-    let define = |unit: crate::ast::Unit| opengeode::define(unit.span, DefinitionKind::Unit(Box::new(unit)));
+    let own = packages.modules.into_iter().filter(|(_, package)| !is_known(package));
+    block.uses = own.map(|(_, package)| Use { package, selection: None, span: name.span }).collect();
+    let define = |unit: Unit| opengeode::define(unit.span, DefinitionKind::Unit(Box::new(unit)));
     outermost.extend(packages.units.into_iter().map(define));
     let system = outermost.iter_mut().find_map(|it| match &mut it.kind {
         DefinitionKind::Unit(it) if it.kind == UnitKind::System && !it.is_type => Some(it),
         _ => None,
     })?;
     // A system that is an instance has no definitions of its own, so it becomes a subtype.
-    if let crate::ast::UnitForm::Instance(of) =
-        std::mem::replace(&mut system.form, crate::ast::UnitForm::Defined)
-    {
+    if let UnitForm::Instance(of) = std::mem::replace(&mut system.form, UnitForm::Defined) {
         system.inherits = Some(of);
     }
     system.scope.definitions.push(define(block));
-    Some(Attached { name, files: texts, declared, has_outputs })
+    Some(AttachedObserver { name, files: texts, declared, has_outputs })
 }

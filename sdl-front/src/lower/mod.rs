@@ -9,12 +9,13 @@ mod asn1;
 mod behaviour;
 mod data;
 mod expression;
-mod link;
+mod interface;
 mod lint;
 mod names;
 mod property;
 mod routing;
 mod table;
+mod taste;
 mod unassigned;
 
 use std::collections::BTreeMap;
@@ -26,10 +27,13 @@ use if_ir::{Approximation, Defines, Model, Place};
 use names::{Names, ScopeId};
 use routing::Network;
 
-use crate::Settings;
 use crate::ast::{Name, Specification};
+use crate::attachments::Plan;
 use crate::diagnostic::{dialects, semantics, syntax};
 use crate::dialect::Rules;
+use crate::{ExternalSynonym, Settings};
+pub(crate) use interface::Lowering;
+pub(crate) use taste::{Monitors, Preconditions, SystemPart, event_name};
 
 /// How many definitions and expressions may wait for one another.
 const MAX_DEPTH: usize = 3000;
@@ -43,10 +47,19 @@ enum Lazy<T> {
     Done(Option<T>),
 }
 
+/// The result of lowering. [`crate::Analysis`] describes the fields.
+pub(crate) struct Lowered {
+    pub(crate) model: Option<Model>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) external_synonyms: Vec<ExternalSynonym>,
+    pub(crate) unknown_defines: Vec<String>,
+}
+
 /// All that is known about a specification, and the model so far.
 pub(crate) struct Lowerer<'a> {
     sources: Sources,
     settings: Settings,
+    plan: &'a Plan,
     rules: Rules,
     /// The bytes in all files.
     text_size: usize,
@@ -56,8 +69,7 @@ pub(crate) struct Lowerer<'a> {
     data: Data<'a>,
     network: Network<'a>,
     behaviour: Behaviour<'a>,
-    pub(crate) links: link::Links,
-    pub(crate) unknown_defines: Vec<String>,
+    notes: taste::Notes,
     lints: lint::Lints,
     unassigned: unassigned::Unassigned,
     /// Where the text that is being lowered stands.
@@ -77,6 +89,7 @@ impl<'a> Lowerer<'a> {
     pub(crate) fn new(
         sources: &Sources,
         settings: &Settings,
+        plan: &'a Plan,
         rules: Rules,
         diagnostics: Vec<Diagnostic>,
     ) -> Self {
@@ -84,6 +97,7 @@ impl<'a> Lowerer<'a> {
         Lowerer {
             sources: sources.clone(),
             settings: settings.clone(),
+            plan,
             rules,
             sorts_in_model: usize::MAX,
             operators_in_model: usize::MAX,
@@ -94,8 +108,7 @@ impl<'a> Lowerer<'a> {
             data: Data::default(),
             network: Network::default(),
             behaviour: Behaviour::default(),
-            links: link::Links::default(),
-            unknown_defines: Vec::new(),
+            notes: taste::Notes::default(),
             lints: lint::Lints::default(),
             unassigned: unassigned::Unassigned::default(),
             frame: Frame::default(),
@@ -105,21 +118,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Lowers the specification. The model is there unless one of the diagnostics is an error.
-    pub(crate) fn run(&mut self, specification: &'a Specification) -> (Option<Model>, Vec<Diagnostic>) {
+    /// Lowers the system into the model.
+    pub(crate) fn lower(&mut self, specification: &'a Specification) {
         if self.sources.files().len() == 0 {
             self.sources.add("", "");
         }
         self.declare_predefined();
         if let Some(system) = self.open_library(specification) {
             self.lower_system(system);
-            self.link();
-            self.check_unassigned_reads();
         }
+    }
+
+    /// Completes the model, and checks the text that it does not use.
+    pub(crate) fn finish(&mut self) -> Lowered {
+        self.check_unassigned_reads();
         self.note_directives();
         let model = self.detach_model();
         self.check_unused_text();
-        self.check_defines();
+        let unknown_defines = self.check_defines();
         self.check_unreferenced();
         if !self.has_errors() {
             self.confirm(&model);
@@ -130,7 +146,8 @@ impl<'a> Lowerer<'a> {
             self.report_lints();
         }
         let model = (!self.has_errors()).then_some(model);
-        (model, self.take_diagnostics())
+        let diagnostics = self.take_diagnostics();
+        Lowered { model, diagnostics, external_synonyms: self.external_synonyms(), unknown_defines }
     }
 
     /// Lowers a text that was added to the sources after the specification.
@@ -295,9 +312,23 @@ impl<'a> Lowerer<'a> {
 }
 
 /// Every item if none is missing. Unlike `collect`, it goes to the end, so that all errors are reported.
-fn all<T>(items: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
+pub(crate) fn all<T>(items: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
     let items: Vec<_> = items.into_iter().collect();
     items.into_iter().collect()
+}
+
+/// Lowers a part that the text may leave out. The outer `None` is a mistake in it.
+pub(crate) fn optional<T, U>(part: Option<T>, lower: impl FnOnce(T) -> Option<U>) -> Option<Option<U>> {
+    part.map_or(Some(None), |it| lower(it).map(Some))
+}
+
+/// The error that `name` is none of the `known` ones. It suggests one that is spelt similarly.
+pub(crate) fn unknown_name<'k>(
+    name: &Name,
+    message: String,
+    known: impl IntoIterator<Item = &'k str>,
+) -> Diagnostic {
+    Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message).with_suggestion(name.text(), known)
 }
 
 /// `1 value`, `2 values`.

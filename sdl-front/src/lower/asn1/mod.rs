@@ -75,8 +75,8 @@ impl<'a> Lowerer<'a> {
 
     /// An expression of any sort. `hint` is the one that is expected, if that is known.
     pub(super) fn infer(&mut self, expr: &ast::Expr, hint: Option<SortId>) -> Option<Expr> {
-        if let Some(watched) = self.watched(expr) {
-            return watched;
+        if let Some(found) = self.system_value(expr) {
+            return found;
         }
         let span = expr.span;
         self.depth += 1;

@@ -2,7 +2,7 @@
 
 use common::{Diagnostic, Span};
 use if_ir::{
-    Comparison, Expr, ExprKind, FindingKind, Notation, Op, Selector, SortId, SortKind, Target, Value,
+    Comparison, Expr, ExprKind, FindingKind, Notation, Op, Selector, SortId, SortKind, Target, Value, Var,
 };
 
 use super::build::{error, int, truth, when};
@@ -21,6 +21,13 @@ pub(in crate::lower) struct Location {
     pub(in crate::lower) raw: Expr,
     /// The steps on the way that are more than a selector.
     pub(in crate::lower) steps: Vec<Step>,
+}
+
+impl Location {
+    /// The whole of `var`, which holds `value`.
+    pub(in crate::lower) fn whole(var: Var, value: Expr) -> Self {
+        Location { target: Target::whole(var), raw: value.clone(), value, steps: Vec::new() }
+    }
 }
 
 /// One such step.
@@ -213,8 +220,8 @@ impl Lowerer<'_> {
 
     /// What `expr` assigns. With `is_used_later`, its indices are computed now.
     pub(in crate::lower) fn locate(&mut self, expr: &ast::Expr, is_used_later: bool) -> Option<Location> {
-        if let Some(watched) = self.watched_location(expr) {
-            return watched;
+        if let Some(found) = self.system_location(expr) {
+            return found;
         }
         match &expr.kind {
             ast::ExprKind::Name(id) => {
@@ -222,12 +229,7 @@ impl Lowerer<'_> {
                     || matches!(self.find(self.frame.scope, Space::Value, id), Some(Entity::Variable(_)));
                 let value = self.named_value(id, None)?;
                 match value.kind {
-                    ExprKind::Variable(var) if is_variable => Some(Location {
-                        target: Target::whole(var),
-                        raw: value.clone(),
-                        value,
-                        steps: Vec::new(),
-                    }),
+                    ExprKind::Variable(var) if is_variable => Some(Location::whole(var, value)),
                     _ => self.fail(
                         semantics::SORT_MISMATCH,
                         expr.span,

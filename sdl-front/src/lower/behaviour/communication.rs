@@ -23,7 +23,7 @@ impl<'a> Lowerer<'a> {
                 None
             }
         };
-        if self.is_linked(span) {
+        if self.plan.is_linked(span) {
             let to = text.to.as_ref().map_or(Some(None), |to| self.addressed_function(to).map(Some));
             let (signal, arguments, to) = (signal?, arguments?, to?);
             self.emit(span, |next| Action::Output { signal, arguments, to, routes: Vec::new(), next });

@@ -2,14 +2,15 @@
 
 use common::{Diagnostic, Span};
 use if_ir::{
-    Action, Answer, Body, Comparison, Condition, Expr, Node, NodeId, Part, PartId, SortId, Target,
-    Transition, Value, Var, VarId, Variable, VariableKind,
+    Action, Body, Expr, Node, NodeId, Part, PartId, SortId, Target, Transition, Value, Var, VarId, Variable,
+    VariableKind,
 };
 use rustc_hash::FxHashSet;
 
 use super::Role;
 use crate::ast::Name;
 use crate::diagnostic::semantics;
+use crate::ir::two_way;
 use crate::lower::Lowerer;
 
 pub(super) struct Label<'a> {
@@ -201,37 +202,5 @@ impl<'a> Lowerer<'a> {
             0
         });
         self.report(diagnostic.with_suggestion(name.text(), known));
-    }
-}
-
-/// A decision on a Boolean.
-pub(super) fn two_way(question: Expr, then: Transition, otherwise: Transition) -> Action {
-    let conditions = vec![Condition::Is(Comparison::Equal, Expr::constant(question.sort, true.into()))];
-    Action::Decide {
-        question,
-        answers: vec![Answer { conditions, transition: then }],
-        otherwise: Some(otherwise),
-    }
-}
-
-/// Drops the nodes that no transition leads to.
-pub(in crate::lower) fn prune(body: &mut Body) {
-    let mut renumbered = vec![None; body.nodes.len()];
-    let triggers = body.states.iter().flat_map(|state| state.triggers().map(|it| it.1.entry));
-    let mut todo: Vec<_> = triggers.chain([body.start.entry]).collect();
-    while let Some(id) = todo.pop() {
-        if renumbered.get_mut(id.index()).is_some_and(|it| it.replace(id).is_none()) {
-            todo.extend(body.nodes[id].action.successors());
-        }
-    }
-    for (index, id) in renumbered.iter_mut().flatten().enumerate() {
-        *id = NodeId::new(index);
-    }
-    let mut kept = renumbered.iter();
-    body.nodes.retain(|_| kept.next().is_some_and(Option::is_some));
-    let successors = body.nodes.iter_mut().flat_map(|node| node.action.successors_mut());
-    let entries = body.states.iter_mut().flat_map(|state| state.triggers_mut().map(|it| &mut it.1.entry));
-    for id in successors.chain(entries).chain([&mut body.start.entry]) {
-        *id = renumbered.get(id.index()).copied().flatten().unwrap_or_default();
     }
 }

@@ -34,7 +34,6 @@ use super::routing::AgentId;
 use super::table::{Table, ids};
 use crate::ast::Name;
 use crate::diagnostic::semantics;
-pub(super) use graph::prune;
 pub(super) use remote::Export;
 
 ids!(VariableId, RemoteId);

@@ -54,9 +54,7 @@ impl<'a> Lowerer<'a> {
             Some(self.variable_sort(id).map(|sort| (sort, mode != Mode::In)))
         }));
         let result = match layers.iter().rev().find_map(|it| Some((it.scope, it.text.result.as_ref()?))) {
-            Some((scope, result)) => {
-                Some(self.sort_named(scope, &result.sort).filter(|&it| self.sort(it).is_some())?)
-            }
+            Some((scope, result)) => Some(self.valid_sort_named(scope, &result.sort)?),
             None => None,
         };
         // A heading with a mistake may have had more parameters.

@@ -29,8 +29,8 @@ impl<'a> Lowerer<'a> {
         }
         self.name_processes();
         self.note_opaque_sorts();
-        self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(super::graph::prune);
-        self.model.operators.iter_mut().for_each(super::graph::prune);
+        self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(crate::ir::edit::prune);
+        self.model.operators.iter_mut().for_each(crate::ir::edit::prune);
     }
 
     /// Lowers a unit and all agents within. Gives the processes.
@@ -44,10 +44,10 @@ impl<'a> Lowerer<'a> {
         let processes: Vec<_> = self.network.agents.ids_from(first).filter(is_process).collect();
         // CREATE, VIEW and remote calls need the headings of other processes.
         for &process in &processes {
-            self.as_written(self.network.agents[process].span, |this| this.process_heading(process));
+            self.in_dialect_of(self.network.agents[process].span, |this| this.process_heading(process));
         }
         for &process in &processes {
-            self.as_written(self.network.agents[process].span, |this| {
+            self.in_dialect_of(self.network.agents[process].span, |this| {
                 this.process_body(process);
                 this.lower_procedures();
             });
@@ -72,7 +72,7 @@ impl<'a> Lowerer<'a> {
             next += 1;
             let heading = self.names.units[id].heading;
             if !heading.is_type && heading.kind != UnitKind::Procedure
-                || self.links.plan.observer_at(heading.span).is_some()
+                || self.plan.observer_at(heading.span).is_some()
             {
                 continue;
             }

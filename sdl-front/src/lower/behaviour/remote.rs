@@ -77,7 +77,7 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn remote_signature(&mut self, id: RemoteId) -> Option<Signature> {
         let Remote { name, scope, parameters, result, .. } = self.behaviour.remotes[id];
         let compute = |this: &mut Self| {
-            let mut sort = |name| this.sort_named(scope, name).filter(|&it| this.sort(it).is_some());
+            let mut sort = |name| this.valid_sort_named(scope, name);
             let parameters =
                 all(parameters.iter().map(|(mode, name)| Some((sort(name)?, *mode != Mode::In))));
             let result = result.map_or(Some(None), |name| sort(name).map(Some));

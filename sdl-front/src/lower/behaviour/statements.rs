@@ -3,9 +3,9 @@
 use common::Span;
 use if_ir::{Action, NodeId, Target, VariableKind};
 
-use super::graph::two_way;
 use crate::ast::{self, Compound, If, Loop, Name};
 use crate::diagnostic::semantics;
+use crate::ir::two_way;
 use crate::lower::data::TypeId;
 use crate::lower::{Lowerer, all};
 

@@ -71,8 +71,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn variable_sort(&mut self, id: VariableId) -> Option<TypeId> {
         let Variable { name, scope, sort_name, .. } = self.behaviour.variables[id];
-        let compute =
-            |this: &mut Self| this.sort_named(scope, sort_name).filter(|&it| this.sort(it).is_some());
+        let compute = |this: &mut Self| this.valid_sort_named(scope, sort_name);
         self.once(name, |this| &mut this.behaviour.variables[id].sort, compute)
     }
 

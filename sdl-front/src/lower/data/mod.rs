@@ -255,13 +255,23 @@ impl<'a> Lowerer<'a> {
 
     /// The sort that `id` names in `scope`.
     pub(super) fn sort_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<TypeId> {
-        if let Some(sort) = self.watched_sort(scope, id) {
+        if let Some(sort) = self.system_sort(scope, id) {
             return Some(sort);
         }
         match self.lookup(scope, Space::Sort, id)? {
             Entity::Sort(sort) => Some(sort),
             _ => self.lacks_context(id.span(), &id.name),
         }
+    }
+
+    /// The same, once its whole definition is known to be in order.
+    pub(super) fn valid_sort_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<TypeId> {
+        self.sort_named(scope, id).filter(|&it| self.sort(it).is_some())
+    }
+
+    /// The model's sort for the one that `id` names in `scope`.
+    pub(super) fn model_sort_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<SortId> {
+        self.sort_named(scope, id).and_then(|it| self.sort(it))
     }
 
     pub(super) fn lacks_context<T>(&mut self, span: Span, name: &Name) -> Option<T> {

@@ -134,7 +134,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Every EXTERNAL synonym, each name once.
-    pub(crate) fn external_synonyms(&mut self) -> Vec<ExternalSynonym> {
+    pub(in crate::lower) fn external_synonyms(&mut self) -> Vec<ExternalSynonym> {
         let missing: FxHashMap<_, _> = self.data.missing_values.iter().map(|it| (it.0.key(), it.1)).collect();
         let (mut names, mut seen) = (self.names.library.external_synonyms.clone(), FxHashSet::default());
         names.retain(|name| seen.insert(name.key()));
@@ -160,11 +160,12 @@ impl<'a> Lowerer<'a> {
         Wanted { sort: self.data.types[id].name.to_owned(), example: example.unwrap_or("...".to_owned()) }
     }
 
-    /// Reports the defines that fit no synonym, and then the synonyms that lack one. A missing value
-    /// is no fault of the text, so it waits until the text is right.
-    pub(in crate::lower) fn check_defines(&mut self) {
+    /// Reports the defines that fit no synonym, whose names it gives, and then the synonyms that lack one.
+    /// A missing value is no fault of the text, so it waits until the text is right.
+    pub(in crate::lower) fn check_defines(&mut self) -> Vec<String> {
+        let mut unknown = Vec::new();
         if self.has_errors() {
-            return;
+            return unknown;
         }
         let externals = self.names.library.external_synonyms.clone();
         let mut missing = Vec::from_iter(self.data.missing_values.iter().map(|it| it.0));
@@ -179,8 +180,8 @@ impl<'a> Lowerer<'a> {
             let message = format!("`{defined}` is given a value, but is no EXTERNAL synonym");
             let diagnostic = Diagnostic::new(semantics::BAD_DEFINE, span, message);
             self.report(diagnostic.with_suggestion(&defined, meant.map(|name| name.text())));
-            if !self.unknown_defines.contains(&defined) {
-                self.unknown_defines.push(defined);
+            if !unknown.contains(&defined) {
+                unknown.push(defined);
             }
         }
         for name in missing {
@@ -188,5 +189,6 @@ impl<'a> Lowerer<'a> {
             let diagnostic = Diagnostic::new(semantics::MISSING_VALUE, name.span, message);
             self.report(diagnostic.with_help(format!("give it one with `--define {name}=VALUE`")));
         }
+        unknown
     }
 }

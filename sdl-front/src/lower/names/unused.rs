@@ -16,7 +16,7 @@ impl Lowerer<'_> {
                 let Declaration { name, span, space, entity, used, .. } = self.names.declarations[member];
                 let Some(noun) = self
                     .needless_noun(space, entity)
-                    .filter(|_| span != Span::default() && !self.links.plan.is_imposed(span))
+                    .filter(|_| span != Span::default() && !self.plan.is_imposed(span))
                 else {
                     continue;
                 };

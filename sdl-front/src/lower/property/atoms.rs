@@ -1,13 +1,13 @@
-//! The atoms of properties: states, variables and signals, by their names in the specification.
+//! The atoms of properties: states and variables, by their names in the specification.
 
 use common::Diagnostic;
-use if_ir::{Atom, Expr, ExprKind, ONLY_INSTANCE, Op, ProcessId, SignalId, SignalKind, Value, VarId};
+use if_ir::{Atom, Expr, ExprKind, ONLY_INSTANCE, Op, ProcessId, Value, VarId};
 
 use super::syntax::{Instance, Observed};
 use crate::ast::{self, Name};
 use crate::diagnostic::semantics;
 use crate::lower::behaviour::{Binding, Frame};
-use crate::lower::data::{Shape, TypeId};
+use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space};
 use crate::lower::routing::AgentId;
 use crate::lower::{Lowerer, all};
@@ -219,111 +219,5 @@ impl<'a> Lowerer<'a> {
             }
         }
         (!found.is_empty()).then_some(found)
-    }
-
-    /// One atom for each way in which the signals of this name can read the pattern.
-    pub(super) fn event_atoms(
-        &mut self,
-        is_sent: bool,
-        name: &Name,
-        pattern: &[Option<ast::Expr>],
-    ) -> Option<Vec<Atom>> {
-        let signals = &self.model.signals[..self.network.signals_in_model];
-        let named: Vec<_> = SignalId::each(signals)
-            .filter(|it| it.1.name.to_lowercase() == name.key() || self.links.is_sent_as(name.key(), it.0))
-            .map(|it| it.0)
-            .collect();
-        let meant = self.events_meant(is_sent, name, named)?;
-        let signals = &self.model.signals[..self.network.signals_in_model];
-        if meant.signals.is_empty() && meant.announced.is_empty() {
-            let diagnostic = Diagnostic::new(
-                semantics::UNKNOWN_NAME,
-                name.span,
-                format!("there is no signal or timer `{name}`"),
-            );
-            return self
-                .fail_with(diagnostic.with_suggestion(name.text(), signals.iter().map(|it| &it.name[..])));
-        }
-        let is_timer = |it: &SignalId| signals[it.index()].kind == SignalKind::Timer;
-        if is_sent && meant.announced.is_empty() && meant.signals.iter().all(is_timer) {
-            let message = format!("`{name}` is a timer, which is never sent");
-            let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, name.span, message);
-            return self
-                .fail_with(diagnostic.with_help(format!("`received {name}` is true when it is consumed")));
-        }
-        let before = self.diagnostics.len();
-        let (signals, announced) =
-            (self.by_pattern(meant.signals, name, pattern), self.by_pattern(meant.announced, name, pattern));
-        let atom = |(signals, pattern)| {
-            if is_sent { Atom::Sent { signals, pattern } } else { Atom::Received { signals, pattern } }
-        };
-        let announced = announced.into_iter().map(|(signals, pattern)| Atom::Sent { signals, pattern });
-        let atoms: Vec<_> = signals.into_iter().map(atom).chain(announced).collect();
-        atoms.first()?;
-        self.diagnostics.truncate(before);
-        Some(atoms)
-    }
-
-    /// The signals that can read the pattern, grouped by the values that they read.
-    fn by_pattern(
-        &mut self,
-        signals: Vec<SignalId>,
-        name: &Name,
-        pattern: &[Option<ast::Expr>],
-    ) -> Vec<(Vec<SignalId>, Vec<Option<Value>>)> {
-        let mut groups: Vec<(Vec<_>, _)> = Vec::new();
-        for signal in signals {
-            let Some(values) = self.pattern(signal, name, pattern) else { continue };
-            match groups.iter_mut().find(|it| it.1 == values) {
-                Some(group) => group.0.push(signal),
-                None => groups.push((vec![signal], values)),
-            }
-        }
-        groups
-    }
-
-    fn pattern(
-        &mut self,
-        signal: SignalId,
-        name: &Name,
-        pattern: &[Option<ast::Expr>],
-    ) -> Option<Vec<Option<Value>>> {
-        let sorts = self.network.parameters(signal);
-        if pattern.len() > sorts.len() {
-            return self.wrong_count(&name.clone().into(), sorts.len(), pattern.len());
-        }
-        let value = |(expr, &sort): (&Option<ast::Expr>, _)| {
-            expr.as_ref().map_or(Some(None), |it| self.pattern_value(it, sort).map(Some))
-        };
-        let mut values = all(pattern.iter().zip(sorts.iter()).map(value))?;
-        values.truncate(values.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-        Some(values)
-    }
-
-    /// A constant in which any field of a struct may be `_`.
-    fn pattern_value(&mut self, expr: &ast::Expr, sort: TypeId) -> Option<Value> {
-        let root = self.form(sort)?;
-        match (&expr.kind, &self.data.types[root].shape) {
-            (ast::ExprKind::Name(_), _) if has_wildcard(expr) => Some(Value::Forgotten),
-            (ast::ExprKind::Struct(_, parts), Shape::Struct(fields)) if has_wildcard(expr) => {
-                let sorts: Vec<_> = fields.iter().map(|field| field.1).collect();
-                if sorts.len() != parts.len() {
-                    let message = format!("this struct has {} fields, not {}", sorts.len(), parts.len());
-                    return self.fail(semantics::ARGUMENT_COUNT, expr.span, message);
-                }
-                self.needs_plain_struct(root, expr.span)?;
-                all(parts.iter().zip(sorts).map(|(part, sort)| self.pattern_value(part, sort)))
-                    .map(Value::record)
-            }
-            _ => self.given_value(expr, sort),
-        }
-    }
-}
-
-fn has_wildcard(expr: &ast::Expr) -> bool {
-    match &expr.kind {
-        ast::ExprKind::Name(id) => id.name.text() == "_",
-        ast::ExprKind::Struct(_, parts) => parts.iter().any(has_wildcard),
-        _ => false,
     }
 }

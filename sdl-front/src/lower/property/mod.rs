@@ -1,6 +1,7 @@
 //! Properties, and other texts that the user writes in the names of a specification.
 
 mod atoms;
+mod events;
 mod syntax;
 
 use common::{Diagnostic, FileId, Span};
@@ -113,21 +114,21 @@ impl<'a> Lowerer<'a> {
             }
             Form::InState(instance, state) => vec![self.state_atom(instance, state)?],
             Form::Spontaneous(set) => vec![self.spontaneous_atom(set)?],
-            Form::Event { is_sent, signal, pattern } => self.event_atoms(*is_sent, signal, pattern)?,
+            Form::Event(event) => self.event_atoms(event)?,
         };
-        let atoms = atoms.into_iter().map(|atom| self.share(atom, draft, syntax.span).map(Formula::Atom));
+        let atoms = atoms.into_iter().map(|atom| self.atom(&mut draft.atoms, atom, syntax.span));
         atoms.reduce(|a, b| Some(Formula::Or(Box::new(a?), Box::new(b?))))?
     }
 
-    fn share(&mut self, atom: Atom, draft: &mut Draft, span: Span) -> Option<AtomId> {
-        match draft.atoms.iter().position(|known| *known == atom) {
-            Some(known) => Some(AtomId::new(known)),
-            None if draft.atoms.len() < MAX_ATOMS => Some(AtomId::push(&mut draft.atoms, atom)),
-            None => self.fail(
-                semantics::TOO_LARGE,
-                span,
-                format!("the properties have more than {MAX_ATOMS} different atoms"),
-            ),
+    /// The formula for an atom, which is added to `atoms` unless it is there.
+    pub(super) fn atom(&mut self, atoms: &mut Vec<Atom>, atom: Atom, span: Span) -> Option<Formula> {
+        match atoms.iter().position(|known| *known == atom) {
+            Some(known) => Some(Formula::Atom(AtomId::new(known))),
+            None if atoms.len() < MAX_ATOMS => Some(Formula::Atom(AtomId::push(atoms, atom))),
+            None => {
+                let message = format!("the properties have more than {MAX_ATOMS} different atoms");
+                self.fail(semantics::TOO_LARGE, span, message)
+            }
         }
     }
 }

@@ -19,12 +19,7 @@ pub(super) struct Syntax {
 pub(super) enum Form {
     Data(ast::Expr),
     InState(Instance, Name),
-    /// `sent` or `received`, with a pattern in which `None` fits any value.
-    Event {
-        is_sent: bool,
-        signal: Name,
-        pattern: Vec<Option<ast::Expr>>,
-    },
+    Event(Event),
     /// `spontaneous`, with the set whose instance takes such a transition.
     Spontaneous(Instance),
     Prefix(Prefix, Box<Syntax>),
@@ -49,6 +44,14 @@ pub(super) enum Infix {
     Until,
     WeakUntil,
     Release,
+}
+
+/// `sent signal(pattern)` or `received signal(pattern)`.
+pub(super) struct Event {
+    pub(super) is_sent: bool,
+    pub(super) signal: Name,
+    /// `None` fits any value.
+    pub(super) pattern: Vec<Option<ast::Expr>>,
 }
 
 /// `process` or `process[number]`.
@@ -359,7 +362,7 @@ impl<'t> Reader<'t> {
             if is_any { Ok(None) } else { this.expression().map(Some) }
         };
         let pattern = if self.eat("(") { self.list(")", item)? } else { Vec::new() };
-        self.node(start, Form::Event { is_sent, signal, pattern })
+        self.node(start, Form::Event(Event { is_sent, signal, pattern }))
     }
 }
 

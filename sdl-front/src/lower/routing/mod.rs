@@ -173,6 +173,11 @@ impl Agent<'_> {
         }
     }
 
+    /// The scope of its own text, within those of its supertypes.
+    pub(super) fn scope(&self) -> Option<ScopeId> {
+        Some(self.layers.last()?.scope)
+    }
+
     /// The parts of its valid input set that the text gives.
     fn inputs(&self) -> impl Iterator<Item = &Signals> {
         [&self.carried, &self.named, &self.timers].into_iter().chain(&self.signal_set)
@@ -182,6 +187,14 @@ impl Agent<'_> {
 impl<'a> Network<'a> {
     pub(super) fn parameters(&self, signal: SignalId) -> Arc<[TypeId]> {
         self.parameters[signal.index()].clone()
+    }
+
+    pub(super) fn agent_of(&self, process: ProcessId) -> &Agent<'a> {
+        &self.agents[self.processes[process.index()]]
+    }
+
+    pub(super) fn system_scope(&self) -> Option<ScopeId> {
+        self.agents[self.agents.ids().next()?].scope()
     }
 
     /// A process, and then its services.

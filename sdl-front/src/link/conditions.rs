@@ -3,51 +3,42 @@
 //! An operand is void while an instance that it names does not live or has not started, or while a `queue_last` in it has
 //! no value. A connective is true or false if it is so whatever its void operands would be, and else void too.
 
-use std::collections::BTreeSet;
+use if_ir::{Expr, Op, SortId};
 
-use if_ir::{Expr, Op, ProcessId, SignalId, SortId};
-
-use super::graft::{either, truth};
 use crate::ast::BinaryOp;
+use crate::ir::{conditional, truth};
+use crate::lower::Preconditions;
 
-/// What an operand needs to have a value.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Needs {
-    /// The processes whose instance must live, and have started.
-    pub(super) processes: BTreeSet<ProcessId>,
-    /// The signals that a process must have taken.
-    pub(super) taken: Vec<(ProcessId, SignalId)>,
-}
-
-/// A condition, split where its parts have different needs.
+/// A condition, split where its parts have different preconditions.
 pub(super) enum Condition {
-    Operand(Expr, Needs),
+    Operand(Expr, Preconditions),
     Not(Box<Condition>),
     And(Box<Condition>, Box<Condition>),
     Or(Box<Condition>, Box<Condition>),
     Xor(Box<Condition>, Box<Condition>),
 }
 
+fn choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    conditional(SortId::BOOLEAN, condition, then, otherwise)
+}
+
 impl Condition {
     pub(super) fn not(self) -> Self {
         match self {
-            Self::Operand(a, needs) => {
-                Self::Operand(either(SortId::BOOLEAN, a, truth(false), truth(true)), needs)
-            }
+            Self::Operand(a, needs) => Self::Operand(choose(a, truth(false), truth(true)), needs),
             other => Self::Not(other.into()),
         }
     }
 
     /// `self op other`, where `op` is AND, OR, XOR or `=>`. As in TASTE's model checker, the left side guards the right.
     pub(super) fn connect(self, op: BinaryOp, other: Self) -> Self {
-        let pick = |condition, then, otherwise| either(SortId::BOOLEAN, condition, then, otherwise);
         match (self, op, other) {
             (Self::Operand(a, needs), _, Self::Operand(b, same)) if needs == same => {
                 let whole = match op {
-                    BinaryOp::And => pick(a, b, truth(false)),
-                    BinaryOp::Or => pick(a, truth(true), b),
+                    BinaryOp::And => choose(a, b, truth(false)),
+                    BinaryOp::Or => choose(a, truth(true), b),
                     BinaryOp::Xor => Expr::apply(SortId::BOOLEAN, Op::Xor, vec![a, b]),
-                    _ => pick(a, b, truth(true)),
+                    _ => choose(a, b, truth(true)),
                 };
                 Self::Operand(whole, needs)
             }
@@ -58,12 +49,14 @@ impl Condition {
         }
     }
 
-    /// What each operand needs.
-    pub(super) fn needs(&self) -> Vec<&Needs> {
+    /// Those of each operand.
+    pub(super) fn preconditions(&self) -> Vec<&Preconditions> {
         match self {
             Self::Operand(_, needs) => vec![needs],
-            Self::Not(a) => a.needs(),
-            Self::And(a, b) | Self::Or(a, b) | Self::Xor(a, b) => [a.needs(), b.needs()].concat(),
+            Self::Not(a) => a.preconditions(),
+            Self::And(a, b) | Self::Or(a, b) | Self::Xor(a, b) => {
+                [a.preconditions(), b.preconditions()].concat()
+            }
         }
     }
 

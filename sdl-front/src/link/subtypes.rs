@@ -6,43 +6,44 @@ use std::ops::Bound;
 use common::Diagnostic;
 use if_ir::{Field, Range, SignalId, SortId, SortKind, Sorts, Value};
 
-use super::wires::Project;
+use super::Linker;
+use super::project::Project;
+use crate::attachments::{function_of, provided, required};
 use crate::diagnostic::taste;
-use crate::lower::{Lowerer, all};
+use crate::lower::all;
 use crate::taste::call_signal;
-use crate::taste::view::View;
+use crate::taste::view::{Connection, View};
 
-/// The most values of a subtype, and the most combinations for one interface.
+/// The most values of a subtype, and the most combinations for one interface. The search tries each of them.
 const MAX_VALUES: usize = 1 << 16;
 
+/// A list of values, or the end of a sentence that says why there is none.
 type Listed<T = Vec<Value>> = Result<T, String>;
 
-impl Lowerer<'_> {
+impl Linker<'_, '_> {
     pub(super) fn apply_subtypes(&mut self, project: &Project) -> Option<()> {
-        let (view, Some(first)) = (project.view, self.links.plan.subtypes.first().cloned()) else {
-            return Some(());
-        };
-        let mut offers = BTreeMap::<SignalId, Option<BTreeSet<Vec<Value>>>>::new();
-        for connection in view.connections.iter().filter(|it| project.processes[it.from.0].is_none()) {
-            let Some(process) = project.processes[connection.to.0] else { continue };
-            let (sender, provided) = (
-                &view.functions[connection.from.0],
-                &view.functions[connection.to.0].provided[connection.to.1],
-            );
-            let required = &sender.required[connection.from.1];
+        let (view, Some(first)) = (project.view, self.plan.subtypes.first()) else { return Some(()) };
+        let (mut offered, mut unrestricted) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
+        for &Connection { from, to } in &view.connections {
+            let (None, Some(process)) = (project.process(from), project.process(to)) else { continue };
+            let (sender, required, provided) =
+                (function_of(view, from), required(view, from), provided(view, to));
             let name =
                 if provided.is_synchronous() { call_signal(&provided.name) } else { provided.name.clone() };
-            let signal = self.signal_in(process, &name)?;
+            let signal = self.lowering.signal(self.model, process, &name)?;
             let inputs = required.parameters.iter().filter(|it| !it.is_output);
             let names: Vec<_> =
                 inputs.map(|it| View::subtype_name(&sender.name, &required.name, &it.name)).collect();
-            let tries = self.tries(&names, signal)?;
-            // What one sender may send in full, all may.
-            let known = offers.entry(signal).or_insert(Some(BTreeSet::new()));
-            *known = known.take().zip(tries).map(|(known, tries)| known.into_iter().chain(tries).collect());
+            match self.argument_lists(&names, signal)? {
+                Some(lists) => offered.entry(signal).or_default().extend(lists),
+                None => _ = unrestricted.insert(signal),
+            }
         }
-        self.links.offered =
-            offers.into_iter().filter_map(|(signal, it)| Some((signal, it?.into_iter().collect()))).collect();
+        // What one sender may send in full, all may.
+        offered.retain(|signal, _| !unrestricted.contains(signal));
+        self.linked.offered =
+            offered.into_iter().map(|(signal, lists)| (signal, Vec::from_iter(lists))).collect();
+
         let mut names = Vec::new();
         for function in &view.functions {
             for interface in &function.required {
@@ -50,31 +51,24 @@ impl Lowerer<'_> {
                 names.extend(open.map(|it| View::subtype_name(&function.name, &interface.name, &it.name)));
             }
         }
-        if names.iter().any(|it| self.links.plan.subtype(it).is_some()) {
+        if names.iter().any(|it| self.plan.subtype(it).is_some()) {
             return Some(());
         }
-        let fault = Diagnostic::new(
-            taste::BAD_SUBTYPE,
-            first.name.span,
-            "no type in this file is named after a parameter",
-        );
-        let spelt = |it: &String| format!("`{}{}`", it[..1].to_uppercase(), it[1..].replace('_', "-"));
-        self.fail_with(match names.first() {
-            Some(name) => fault.with_help(format!(
-                "name one after its function, interface and parameter, such as {}",
-                spelt(name)
-            )),
-            None => fault.with_help("the environment passes no values in this project"),
-        })
+        let help = match names.first() {
+            Some(name) => {
+                let example = name[..1].to_uppercase() + &name[1..].replace('_', "-");
+                format!("name one after its function, interface and parameter, such as `{example}`")
+            }
+            None => "the environment passes no values in this project".to_owned(),
+        };
+        let message = "no type in this file is named after a parameter";
+        self.lowering.fail_with(Diagnostic::new(taste::BAD_SUBTYPE, first.name.span, message).with_help(help))
     }
 
-    /// The arguments that a signal is tried with, unless none of its parameters has a subtype.
-    fn tries(&mut self, names: &[String], signal: SignalId) -> Option<Option<Vec<Vec<Value>>>> {
-        let Some(span) = names.iter().find_map(|it| self.links.plan.subtype(it)).map(|it| it.name.span)
-        else {
-            return Some(None);
-        };
-        let sorts = self.model_signal_sorts(signal);
+    /// The arguments that a signal is tried with. The inner `None` says that none of its parameters has a subtype.
+    fn argument_lists(&mut self, names: &[String], signal: SignalId) -> Option<Option<Vec<Vec<Value>>>> {
+        let Some(first) = names.iter().find_map(|it| self.plan.subtype(it)) else { return Some(None) };
+        let sorts = self.signal_sorts(signal);
         let listed = all(names.iter().zip(&sorts).map(|(name, sort)| self.subtype_values(name, *sort)))?;
         if listed.iter().all(Option::is_none) {
             return Some(None);
@@ -82,26 +76,24 @@ impl Lowerer<'_> {
         let columns = (listed.into_iter().zip(sorts))
             .map(|(listed, sort)| listed.map_or_else(|| values(&self.model.sorts, sort, sort), Ok));
         match columns.collect::<Listed<Vec<_>>>().and_then(|it| product(&it)) {
-            Ok(tries) => Some(Some(tries)),
-            Err(why) => self.fail(
-                taste::BAD_SUBTYPE,
-                span,
-                format!("with the other parameters of its interface, this {why}"),
-            ),
+            Ok(lists) => Some(Some(lists)),
+            Err(why) => {
+                let message = format!("with the other parameters of its interface, this {why}");
+                self.lowering.fail(taste::BAD_SUBTYPE, first.name.span, message)
+            }
         }
     }
 
-    /// The values of the subtype with this name as those of `sort`, if there is one.
+    /// The values of the subtype with this name as those of `sort`. The inner `None` says that there is no such subtype.
     pub(super) fn subtype_values(&mut self, key: &str, sort: SortId) -> Option<Option<Vec<Value>>> {
-        let Some(name) = self.links.plan.subtype(key).cloned() else { return Some(None) };
-        let scope = self.system_scope()?;
-        let subtype = self.sort_named(scope, &name).and_then(|it| self.sort(it))?;
+        let Some(id) = self.plan.subtype(key) else { return Some(None) };
+        let subtype = self.lowering.sort(self.model, id)?;
         let [own, target] = [subtype, sort].map(|it| &self.model.sorts[it]);
         match values(&self.model.sorts, subtype, sort) {
             Ok(values) => Some(Some(values)),
             // The file that TASTE generates begins with each parameter's own type.
             Err(_) if own.kind == target.kind && own.range == target.range => Some(None),
-            Err(why) => self.fail(taste::BAD_SUBTYPE, name.name.span, format!("`{}` {why}", name.name)),
+            Err(why) => self.lowering.fail(taste::BAD_SUBTYPE, id.name.span, format!("`{}` {why}", id.name)),
         }
     }
 }
@@ -110,22 +102,22 @@ fn too_many<T>() -> Listed<T> {
     Err(format!("has more than {MAX_VALUES} values"))
 }
 
+/// Every way to pick one value from each column.
 fn product(columns: &[Vec<Value>]) -> Listed<Vec<Vec<Value>>> {
     columns.iter().try_fold(vec![Vec::new()], |rows: Vec<Vec<Value>>, column| {
         if rows.len() * column.len() > MAX_VALUES {
             return too_many();
         }
-        Ok(rows
-            .iter()
-            .flat_map(|row| column.iter().map(|it| row.iter().chain([it]).cloned().collect()))
-            .collect())
+        let longer =
+            rows.iter().flat_map(|row| column.iter().map(|it| row.iter().chain([it]).cloned().collect()));
+        Ok(longer.collect())
     })
 }
 
 /// Every value of `subtype`, as one of `sort`. Enumerants, fields and alternatives are matched by name.
 fn values(sorts: &Sorts, subtype: SortId, sort: SortId) -> Listed {
     let (own, target) = (&sorts[subtype], &sorts[sort]);
-    let unlike = || format!("does not have the structure of `{}`", target.name);
+    let unlike = || unlike(sorts, sort);
     let ordinals = || match own.count() {
         Some(count) if count <= MAX_VALUES as u64 => {
             Ok(own.ordinals().into_iter().flatten().flat_map(|(low, high)| low..=high))
@@ -145,40 +137,7 @@ fn values(sorts: &Sorts, subtype: SortId, sort: SortId) -> Listed {
             ordinals()?.map(|at| Ok(Value::Int(position(at)? as i64))).collect::<Listed>()?
         }
         (SortKind::Struct(own), SortKind::Struct(all)) if sorts.notation(subtype) == sorts.notation(sort) => {
-            let same = |fields: &[Field], name: &str| {
-                fields.iter().position(|it| it.name.eq_ignore_ascii_case(name))
-            };
-            match sorts.variants(subtype) {
-                Some(variants) => {
-                    let mut listed = Vec::new();
-                    for (selector, field) in variants {
-                        let Some(field) = field.map(|at| &own[at as usize]) else {
-                            listed.push(sorts.variant(sort, selector, None));
-                            continue;
-                        };
-                        let at = same(all, &field.name).ok_or_else(unlike)?;
-                        let selector = if is_optional(sorts, sort) { selector } else { at as i64 - 1 };
-                        let contents = values(sorts, field.sort, all[at].sort)?.into_iter();
-                        listed
-                            .extend(contents.map(|it| sorts.variant(sort, selector, Some((at as u32, it)))));
-                    }
-                    listed
-                }
-                None if own.iter().any(|it| same(all, &it.name).is_none()) => return Err(unlike()),
-                None => {
-                    let column = |field: &Field| match same(own, &field.name) {
-                        Some(at) => values(sorts, own[at].sort, field.sort),
-                        None if is_optional(sorts, field.sort) => {
-                            Ok(vec![sorts.variant(field.sort, 0, None)])
-                        }
-                        None => Err(unlike()),
-                    };
-                    product(&all.iter().map(column).collect::<Listed<Vec<_>>>()?)?
-                        .into_iter()
-                        .map(Value::record)
-                        .collect()
-                }
-            }
+            struct_values(sorts, subtype, own, sort, all)?
         }
         (SortKind::String(own_item), SortKind::String(item)) => {
             let Range::Lengths(lengths) = &own.range else { return too_many() };
@@ -213,6 +172,41 @@ fn values(sorts: &Sorts, subtype: SortId, sort: SortId) -> Listed {
         }
         None => Ok(all),
     }
+}
+
+/// [`values`] for a SEQUENCE, a CHOICE or an OPTIONAL field. `own` are the fields of `subtype`, and `all` those of `sort`.
+fn struct_values(sorts: &Sorts, subtype: SortId, own: &[Field], sort: SortId, all: &[Field]) -> Listed {
+    let position = |fields: &[Field], field: &Field| {
+        fields
+            .iter()
+            .position(|it| it.name.eq_ignore_ascii_case(&field.name))
+            .ok_or_else(|| unlike(sorts, sort))
+    };
+    let Some(variants) = sorts.variants(subtype) else {
+        own.iter().try_for_each(|it| position(all, it).map(drop))?;
+        let column = |field: &Field| match position(own, field) {
+            Err(_) if is_optional(sorts, field.sort) => Ok(vec![sorts.variant(field.sort, 0, None)]),
+            at => values(sorts, own[at?].sort, field.sort),
+        };
+        let columns = all.iter().map(column).collect::<Listed<Vec<_>>>()?;
+        return Ok(product(&columns)?.into_iter().map(Value::record).collect());
+    };
+    let mut listed = Vec::new();
+    for (selector, field) in variants {
+        let Some(field) = field.map(|at| &own[at as usize]) else {
+            listed.push(sorts.variant(sort, selector, None));
+            continue;
+        };
+        let at = position(all, field)?;
+        let selector = if is_optional(sorts, sort) { selector } else { at as i64 - 1 };
+        let contents = values(sorts, field.sort, all[at].sort)?;
+        listed.extend(contents.into_iter().map(|it| sorts.variant(sort, selector, Some((at as u32, it)))));
+    }
+    Ok(listed)
+}
+
+fn unlike(sorts: &Sorts, sort: SortId) -> String {
+    format!("does not have the structure of `{}`", sorts[sort].name)
 }
 
 fn is_optional(sorts: &Sorts, sort: SortId) -> bool {

@@ -1,0 +1,267 @@
+//! The protected and unprotected interfaces of a TASTE project, which are synchronous calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use common::Diagnostic;
+use if_ir::{
+    Action, BodyId, Expr, ExprKind, Input, Invocation, NodeId, ProcessId, SortId, StateId, Transition, Var,
+    VarId,
+};
+
+use super::Linker;
+use super::project::Project;
+use crate::attachments::{InterfaceId, function_of, provided, required};
+use crate::diagnostic::taste;
+use crate::ir::edit::{Copier, Site};
+use crate::ir::{branch, int, truth, variable_of};
+use crate::lower::all;
+use crate::taste::call_signal;
+use crate::taste::view::{Interface, Kind, View};
+
+/// What a function in SDL does when one of its synchronous interfaces is called.
+struct Callee<'v> {
+    /// The main body of the function, at the name of the interface.
+    main: Site,
+    interface: &'v Interface,
+    procedure: BodyId,
+    /// The inputs that name the interface. The transition of such an input runs after the procedure.
+    inputs: Vec<(StateId, Input)>,
+}
+
+impl Linker<'_, '_> {
+    /// Lowers the procedure of each synchronous interface that a function in SDL provides.
+    pub(super) fn lower_provided_procedures(
+        &mut self,
+        project: &Project,
+    ) -> Option<Vec<(InterfaceId, BodyId)>> {
+        let mut procedures = Vec::new();
+        for (function, process) in project.sdl_functions() {
+            let provided = project.view.functions[function].provided.iter().enumerate();
+            for (at, interface) in provided.filter(|(_, it)| it.is_synchronous()) {
+                procedures
+                    .push(self.provided_procedure(process, interface).map(|body| ((function, at), body)));
+            }
+        }
+        all(procedures)
+    }
+
+    fn provided_procedure(&mut self, process: ProcessId, interface: &Interface) -> Option<BodyId> {
+        let (name, count) = (&interface.name, interface.parameters.len());
+        let found = self.lowering.procedure(self.model, process, name)?;
+        let owner = &self.model.processes[process];
+        let (place, message) = match found.map(|id| &owner.bodies[id]) {
+            Some(body) if body.parameters.len() == count && body.result.is_none() => return found,
+            Some(body) => {
+                (body.start.place, format!("`{name}` does not have the parameters of its interface"))
+            }
+            None => (owner.place, format!("`{}` has no procedure `{name}`", owner.name)),
+        };
+        let fault = Diagnostic::new(taste::BAD_FUNCTION, self.lowering.span_at(place), message);
+        self.lowering.fail_with(fault.with_label(name.span, "the interface"))
+    }
+
+    pub(super) fn link_calls(
+        &mut self,
+        project: &Project,
+        procedures: Vec<(InterfaceId, BodyId)>,
+    ) -> Option<()> {
+        let (view, mut callees) = (project.view, BTreeMap::new());
+        for (id, procedure) in procedures {
+            let (process, interface) = (project.process(id)?, provided(view, id));
+            let main = Site { process, body: BodyId::MAIN, place: self.lowering.place(interface.name.span) };
+            let (signal, mut inputs) =
+                (self.lowering.signal(self.model, process, &interface.name)?, Vec::new());
+            for (at, state) in main.body(self.model).states.iter_mut().enumerate() {
+                let named = state.inputs.extract_if(.., |it| it.signal == signal);
+                inputs.extend(named.filter(|it| !it.asterisk).map(|it| (StateId::new(at), it)));
+                state.saves.retain(|it| *it != signal);
+            }
+            callees.insert(id, Callee { main, interface, procedure, inputs });
+        }
+        for (function, process) in project.sdl_functions() {
+            let required = 0..view.functions[function].required.len();
+            all(required.map(|at| self.fill_stub(project, &callees, (function, at), process)))?;
+        }
+        // A state without triggers only waits for calls, so it is no deadlock.
+        for process in callees.values().map(|it| it.main.process).collect::<BTreeSet<_>>() {
+            let idle = self.model.processes[process]
+                .main()
+                .states
+                .iter()
+                .filter(|it| it.triggers().next().is_none());
+            self.model.runtime.end_states.extend(idle.map(|it| (process, it.name.clone())));
+        }
+        for (&to, callee) in &callees {
+            let callers: Vec<_> = view.sources(to).filter(|it| project.process(*it).is_none()).collect();
+            if !callers.is_empty() {
+                self.serve_environment(project, callee, &callers)?;
+            }
+        }
+        // A call must return to its caller, and can start no instance.
+        let bodies = self.model.bodies().zip(self.model.serving().concat());
+        let nodes = bodies.filter(|(_, serves)| *serves).flat_map(|(body, _)| &body.nodes);
+        let faulty = nodes
+            .filter(|it| matches!(it.action, Action::Stop | Action::Create { .. }))
+            .map(|it| it.place)
+            .next();
+        faulty.map_or(Some(()), |place| self.refuse_at(place, "STOP or CREATE in a synchronous call"))
+    }
+
+    fn parameter_sorts(&self, callee: &Callee) -> Vec<SortId> {
+        let body = &self.model.processes[callee.main.process].bodies[callee.procedure];
+        body.parameters.iter().map(|it| body.variables[*it].sort).collect()
+    }
+
+    /// Writes the body of the procedure that stands for a required interface, if the process calls it.
+    fn fill_stub(
+        &mut self,
+        project: &Project,
+        callees: &BTreeMap<InterfaceId, Callee>,
+        from: InterfaceId,
+        process: ProcessId,
+    ) -> Option<()> {
+        let (function, interface) = (function_of(project.view, from), required(project.view, from));
+        let (name, place) = (&interface.name, self.lowering.place(interface.name.span.after()));
+        let stub = BodyId::each(&self.model.processes[process].bodies)
+            .find(|(_, it)| it.start.place == place && it.name == name.text());
+        let Some((body, stub)) = stub else { return Some(()) };
+        let parameter = |id: &VarId| Expr::variable(stub.variables[*id].sort, Var::Local(*id));
+        let values: Vec<_> = stub.parameters.iter().map(parameter).collect();
+        let site = Site { process, body, place };
+        let mut next = site.node(self.model, Action::Return(None));
+        for to in project.view.targets(from).collect::<Vec<_>>().into_iter().rev() {
+            if let Some(callee) = callees.get(&to) {
+                let entry = self.entry_procedure(project, callee, from)?;
+                next = self.invoke_callee(site, callee, entry, &values, next)?;
+                continue;
+            }
+            for (value, parameter) in
+                values.iter().zip(&interface.parameters).rev().filter(|(_, it)| it.is_output)
+            {
+                let subtype = View::subtype_name(&function.name, name, &parameter.name);
+                next = self.assign_any(site, value, &subtype, next)?;
+            }
+        }
+        site.start_at(self.model, next);
+        Some(())
+    }
+
+    /// Gives `variable` what the environment returns: a value of the subtype with this name, or else any.
+    fn assign_any(&mut self, site: Site, variable: &Expr, subtype: &str, next: NodeId) -> Option<NodeId> {
+        let (var, sort) = (variable_of(variable)?, variable.sort);
+        let values = match self.subtype_values(subtype, sort)? {
+            Some(values) => values.into_iter().map(|it| Expr::constant(sort, it)).collect(),
+            None => vec![Expr::leaf(sort, ExprKind::Any)],
+        };
+        let entries = values.into_iter().map(|it| site.assign(self.model, var, it, next)).collect();
+        Some(site.any_of(self.model, entries, next))
+    }
+
+    /// Invokes the `entry` of `callee` with the stub's parameters, and copies the results back into them.
+    fn invoke_callee(
+        &mut self,
+        site: Site,
+        callee: &Callee,
+        entry: Site,
+        values: &[Expr],
+        mut next: NodeId,
+    ) -> Option<NodeId> {
+        let sorts = self.parameter_sorts(callee);
+        let arguments = self.convert(site, values, &sorts)?;
+        let (temporaries, mut results) = (site.temporaries(self.model, &sorts), vec![None; values.len()]);
+        for (at, _) in callee.interface.parameters.iter().enumerate().filter(|(_, it)| it.is_output) {
+            let result = self.convert(site, &temporaries[at..=at], &[values[at].sort])?;
+            next = site.assign_all(self.model, &values[at..=at], &result, next);
+            results[at] = variable_of(&temporaries[at]);
+        }
+        let is_protected = callee.interface.kind == Kind::Protected;
+        let kind = if is_protected { Invocation::Protected } else { Invocation::Unprotected };
+        Some(site.node(self.model, entry.invocation(kind, arguments, results, next)))
+    }
+
+    /// The procedure by which a call over `from` enters a function. It runs the user's procedure, and then the
+    /// transition that the function's state has for the interface.
+    fn entry_procedure(&mut self, project: &Project, callee: &Callee, from: InterfaceId) -> Option<Site> {
+        let (process, sorts) = (callee.main.process, self.parameter_sorts(callee));
+        let (site, values, exit) = callee.main.procedure(self.model, callee.interface.name.text(), &sorts);
+        let main = self.model.processes[process].main().clone();
+        let (mut copier, mut cases) = (Copier::new(site, exit), Vec::new());
+        for (state, input) in &callee.inputs {
+            let otherwise = match copier.copy(self.model, &main, input.transition.entry) {
+                Ok(entry) => Some(Transition { entry, ..input.transition }),
+                Err(place) => return self.refuse_at(place, "STOP in a synchronous call"),
+            };
+            // As the one branch of a decision, the transition still counts for dead code.
+            let mut entry = site
+                .node(self.model, Action::Decide { question: truth(true), answers: Vec::new(), otherwise });
+            if let Some(condition) = &input.condition {
+                entry = site.when(self.model, condition.clone(), entry, exit);
+            }
+            cases.push((int(state.0.into()), entry));
+        }
+        let mut next = exit;
+        if !cases.is_empty() {
+            self.lowering.notes().moved.insert(process);
+            next = self.by_state(site, cases, exit);
+        }
+        next = site.call(self.model, callee.procedure, &values, next);
+        let inputs = values.iter().zip(&callee.interface.parameters).filter(|(_, it)| !it.is_output);
+        next =
+            self.announce(site, from, &inputs.map(|(value, _)| value.clone()).collect::<Vec<_>>(), next)?;
+        if let Some(sender) = self.sender_variable(process) {
+            let pid = self.pid(&project.endpoint(from))?;
+            next = site.assign(self.model, sender, pid, next);
+        }
+        site.start_at(self.model, next);
+        Some(site)
+    }
+
+    /// A call by a function outside SDL is a signal that every state takes.
+    fn serve_environment(
+        &mut self,
+        project: &Project,
+        callee: &Callee,
+        callers: &[InterfaceId],
+    ) -> Option<()> {
+        let &Callee { main, interface, procedure, .. } = callee;
+        let signal = self.lowering.signal(self.model, main.process, &call_signal(&interface.name))?;
+        self.model.signals[signal].name = interface.name.to_string();
+        self.open_to_environment(main.process, signal);
+        let names = callers.iter().map(|it| (required(project.view, *it).name.key().to_owned(), signal));
+        self.lowering.notes().calls_from_outside.extend(names);
+
+        let (carried, sorts) = (self.signal_sorts(signal), self.parameter_sorts(callee));
+        let (received, arguments) =
+            (main.temporaries(self.model, &carried), main.temporaries(self.model, &sorts));
+        let (mut inputs, mut values) = (received.iter(), Vec::new());
+        for (parameter, &sort) in interface.parameters.iter().zip(&sorts) {
+            let zero = Expr::constant(sort, self.lowering.first_value(self.model, sort)?);
+            values.push(if parameter.is_output { zero } else { inputs.next()?.clone() });
+        }
+        let values = self.convert(main, &values, &sorts)?;
+        let sender = self.sender_variable(main.process);
+        let pids = all(callers.iter().map(|it| self.pid(&project.endpoint(*it))))?;
+        let model = &mut *self.model;
+        for state in (0..main.body(model).states.len()).map(StateId::new) {
+            let (mut next, mut part) = (main.node(model, Action::NextState(state)), None);
+            if let Some((_, Input { condition, transition, .. })) =
+                callee.inputs.iter().find(|(it, _)| *it == state)
+            {
+                next = condition
+                    .clone()
+                    .map_or(transition.entry, |it| main.when(model, it, transition.entry, next));
+                part = transition.part;
+            }
+            next = main.call(model, procedure, &arguments, next);
+            next = main.assign_all(model, &arguments, &values, next);
+            if let Some(sender) = sender {
+                let entries = pids.iter().map(|pid| main.assign(model, sender, pid.clone(), next)).collect();
+                next = main.any_of(model, entries, next);
+            }
+            let variables = received.iter().map(variable_of).collect();
+            let input = Input::plain(signal, variables, Transition { part, ..branch(main.place, next) });
+            main.body(model).states[state].inputs.push(input);
+        }
+        Some(())
+    }
+}
