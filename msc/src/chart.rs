@@ -124,7 +124,7 @@ pub enum EventKind {
 pub struct Message {
     /// Its name.
     pub name: String,
-    /// What tells it from others of that name.
+    /// The message instance name, which tells it from others of that name.
     pub id: Option<String>,
     /// Its values as written.
     pub arguments: Vec<String>,
@@ -137,10 +137,19 @@ pub enum Address {
     Instance(String),
     /// The frame of the chart.
     Environment,
-    /// A gate of the chart, of a reference or of an inline expression, as written.
-    Gate(String),
+    /// A gate.
+    Gate(Gate),
     /// There is none: the message is lost or found. The name says where it was meant to go or come from.
     Missing(Option<String>),
+}
+
+/// A point where a message crosses a frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gate {
+    /// Whether the frame is that of a reference or inline expression, rather than the chart's own.
+    pub is_inner: bool,
+    /// The address as written, such as `env via g`.
+    pub text: String,
 }
 
 /// A state, or a guard that asks for one.
@@ -286,12 +295,15 @@ impl Document {
 }
 
 impl Chart {
+    /// Its instances and items, unless it is a high-level chart.
+    pub fn basic(&self) -> Option<&Basic> {
+        if let Body::Basic(basic) = &self.body { Some(basic) } else { None }
+    }
+
     /// The names of the charts that it refers to.
     pub fn references(&self) -> Vec<&Name> {
         match &self.body {
-            Body::High(nodes) => {
-                nodes.iter().filter_map(Node::expression).flat_map(Expression::names).collect()
-            }
+            Body::High(nodes) => nodes.iter().flat_map(Node::references).collect(),
             Body::Basic(basic) => {
                 let expressions = basic.all_items().into_iter().filter_map(|item| match item {
                     Item::Frame(_, Frame { content: Content::Reference(expression), .. }) => Some(expression),
@@ -309,9 +321,7 @@ impl Basic {
         fn gather<'a>(items: &'a [Item], all: &mut Vec<&'a Item>) {
             for item in items {
                 all.push(item);
-                if let Item::Frame(_, Frame { content: Content::Inline(_, operands), .. }) = item {
-                    operands.iter().for_each(|operand| gather(operand, all));
-                }
+                item.operands().iter().for_each(|operand| gather(operand, all));
             }
         }
         let mut all = Vec::new();
@@ -323,6 +333,24 @@ impl Basic {
     pub fn events(&self) -> Vec<&Event> {
         let items = self.all_items().into_iter();
         items.filter_map(|item| if let Item::Event(event) = item { Some(event) } else { None }).collect()
+    }
+}
+
+impl Item {
+    /// The operands of an inline expression. Other items have none.
+    pub fn operands(&self) -> &[Vec<Item>] {
+        match self {
+            Self::Frame(_, Frame { content: Content::Inline(_, operands), .. }) => operands,
+            _ => &[],
+        }
+    }
+
+    /// The time bounds of an event or frame.
+    pub fn bounds(&self) -> &[Bound] {
+        match self {
+            Self::Event(Event { bounds, .. }) | Self::Frame(_, Frame { bounds, .. }) => bounds,
+            _ => &[],
+        }
     }
 }
 
@@ -352,6 +380,13 @@ impl EventKind {
     }
 }
 
+impl Address {
+    /// Whether it is a gate of a reference or inline expression, so that the other end is within the chart.
+    pub fn is_inner_gate(&self) -> bool {
+        matches!(self, Self::Gate(gate) if gate.is_inner)
+    }
+}
+
 impl Expression {
     /// The names of the charts in it.
     pub fn names(&self) -> Vec<&Name> {
@@ -364,6 +399,11 @@ impl Expression {
 }
 
 impl Node {
+    /// The names of the charts that it refers to.
+    pub fn references(&self) -> Vec<&Name> {
+        self.expression().map(Expression::names).unwrap_or_default()
+    }
+
     /// A node with no successors.
     pub fn new(label: impl Into<String>, kind: NodeKind, span: Span) -> Self {
         Self { label: label.into(), kind, next: Vec::new(), bounds: Vec::new(), comment: None, span }
@@ -372,6 +412,13 @@ impl Node {
     /// What a reference refers to.
     pub fn expression(&self) -> Option<&Expression> {
         if let NodeKind::Reference(expression) = &self.kind { Some(expression) } else { None }
+    }
+}
+
+impl Bound {
+    /// The label that it measures to or from.
+    pub(crate) fn label(&self) -> Option<&str> {
+        self.target.label().map(|(name, _)| name.text.as_str())
     }
 }
 
@@ -388,19 +435,4 @@ impl Target {
 /// Where `name` is among `names`. Older editions of Z.120 ignore letter case, and newer ones do not.
 pub(crate) fn position<'a>(mut names: impl Iterator<Item = &'a str> + Clone, name: &str) -> Option<usize> {
     names.clone().position(|it| it == name).or_else(|| names.position(|it| it.eq_ignore_ascii_case(name)))
-}
-
-/// Which of `count` nodes can be reached from `starts`, these included.
-pub(crate) fn reachable<I: IntoIterator<Item = usize>>(
-    count: usize,
-    starts: impl IntoIterator<Item = usize>,
-    mut next: impl FnMut(usize) -> I,
-) -> Vec<bool> {
-    let (mut seen, mut open) = (vec![false; count], Vec::from_iter(starts));
-    while let Some(at) = open.pop() {
-        if !std::mem::replace(&mut seen[at], true) {
-            open.extend(next(at));
-        }
-    }
-    seen
 }

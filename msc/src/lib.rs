@@ -1,7 +1,7 @@
 //! Message sequence charts (ITU-T Z.120).
 //!
 //! [`read`] gives a [`Document`], which prints as Z.120 again. A [`Flow`] is the graph of all that a chart
-//! allows, and a [`Scenario`] is the partial order of one way through it. [`analyse`] looks for faults in
+//! allows, and a [`Scenario`] is the partial order of one path through it. [`analyse`] looks for faults in
 //! those, [`draw`] makes pictures, and [`synthesize`] derives an SDL system.
 
 mod analysis;
@@ -9,6 +9,7 @@ mod chart;
 pub mod codes;
 pub mod draw;
 mod flow;
+mod graph;
 mod matching;
 mod read;
 mod scenario;
@@ -21,7 +22,8 @@ pub use analysis::{Analysis, Architecture, Finding, FindingKind, Implied, analys
 pub use chart::*;
 pub use flow::Flow;
 pub use read::{read, read_files};
-pub use scenario::{Distance, Happening, Moment, Occurrence, Scenario};
+pub use scenario::{Distance, Element, Occurrence, Scenario, TimePoint};
+pub use scenario::{Element as Happening, TimePoint as Moment};
 pub use synthesis::synthesize;
 pub use time::{Interval, Limit, Time, Window};
-pub use write::to_name;
+pub use write::{enclosed, to_name};

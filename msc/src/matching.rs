@@ -35,19 +35,19 @@ pub fn partners(events: &[Option<(&str, &EventKind)>]) -> Vec<Option<usize>> {
     partners
 }
 
-/// A gate stands for whoever is behind it, and the side within a reference may simply say `env`.
+/// Pairs the messages that pass a gate. A gate matches any instance, and within a referenced chart the
+/// address may be just `env`.
 fn through_gates(events: &[Option<(&str, &EventKind)>], partners: &mut [Option<usize>]) {
     let fits = |address: &Address, instance: &str| match address {
         Address::Instance(name) => name == instance,
         other => !matches!(other, Address::Missing(_)),
     };
-    let is_inner = |address: &Address| matches!(address, Address::Gate(gate) if !gate.starts_with("env"));
     let is_gate = |address: &Address| matches!(address, Address::Gate(_));
     let is_named = |address: &Address| matches!(address, Address::Instance(_));
-    let belong = |output: usize, input: usize| match (events[output], events[input]) {
+    let are_partners = |output: usize, input: usize| match (events[output], events[input]) {
         (Some((sender, EventKind::Output(sent, to))), Some((receiver, EventKind::Input(got, from)))) => {
-            let is_joined = is_inner(to)
-                || is_inner(from)
+            let is_joined = to.is_inner_gate()
+                || from.is_inner_gate()
                 || is_gate(to) && is_named(from)
                 || is_named(to) && is_gate(from);
             is_joined && fits(to, receiver) && fits(from, sender) && sent.name.eq_ignore_ascii_case(&got.name)
@@ -55,11 +55,11 @@ fn through_gates(events: &[Option<(&str, &EventKind)>], partners: &mut [Option<u
         _ => false,
     };
     for at in 0..events.len() {
-        let has_gate = events[at].and_then(|it| it.1.message()).is_some_and(|it| is_gate(it.1));
+        let has_gate = matches!(events[at].and_then(|(_, kind)| kind.message()), Some((_, Address::Gate(_))));
         if has_gate
             && partners[at].is_none()
-            && let Some(other) =
-                (0..events.len()).find(|&it| partners[it].is_none() && (belong(at, it) || belong(it, at)))
+            && let Some(other) = (0..events.len())
+                .find(|&it| partners[it].is_none() && (are_partners(at, it) || are_partners(it, at)))
         {
             (partners[at], partners[other]) = (Some(other), Some(at));
         }

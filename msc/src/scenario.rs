@@ -1,17 +1,20 @@
-//! One way through a chart: its events, their partial order, and the distances in time between them.
+//! One path through a chart: its events, their partial order, and the distances in time between them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use common::Span;
 use fixedbitset::FixedBitSet;
 
 use crate::flow::{Direction, Ends, Point, Term};
-use crate::{Address, Condition, Event, EventKind, Flow, Instance, Interval, Side, Window, matching};
+use crate::{
+    Address, Condition, Event, EventKind, Flow, Instance, Interval, Message, Side, Window, matching,
+};
 
-/// The order of a scenario takes memory by the square of this.
+/// The most occurrences in a scenario, whose order takes quadratic memory.
 pub const MAX_OCCURRENCES: usize = 10_000;
 
 /// A chart without choices.
+#[derive(Default)]
 pub struct Scenario<'a> {
     /// The instances.
     pub instances: Vec<&'a Instance>,
@@ -38,7 +41,7 @@ pub struct Occurrence<'a> {
     /// An index into [`Scenario::instances`].
     pub instance: usize,
     /// What happens.
-    pub what: Happening<'a>,
+    pub what: Element<'a>,
     /// What comes directly before it on its instance.
     pub after: Vec<usize>,
     /// What a general ordering or a creation puts before it.
@@ -49,7 +52,7 @@ pub struct Occurrence<'a> {
 
 /// What occurs.
 #[derive(Clone, Copy)]
-pub enum Happening<'a> {
+pub enum Element<'a> {
     /// An event.
     Event(&'a Event),
     /// A condition, which takes no time and makes no instance wait for another.
@@ -58,7 +61,7 @@ pub enum Happening<'a> {
 
 /// A point in time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum TimePoint {
     /// The start of time.
     Start,
     /// That of an occurrence.
@@ -67,13 +70,13 @@ pub enum Moment {
     Side(Side, usize),
 }
 
-/// The time from one moment to another lies in one of some intervals.
+/// The time from one point to another lies in one of some intervals.
 #[derive(Clone, Debug)]
 pub struct Distance {
-    /// The first moment.
-    pub from: Moment,
+    /// The first point in time.
+    pub from: TimePoint,
     /// The second.
-    pub to: Moment,
+    pub to: TimePoint,
     /// The intervals.
     pub intervals: Vec<Interval>,
     /// The bound, or the start of the timer.
@@ -83,14 +86,14 @@ pub struct Distance {
 impl<'a> Occurrence<'a> {
     /// What it does, unless it is a condition.
     pub fn kind(&self) -> Option<&'a EventKind> {
-        if let Happening::Event(event) = self.what { Some(&event.kind) } else { None }
+        if let Element::Event(event) = self.what { Some(&event.kind) } else { None }
     }
 
     /// Where it is written.
     pub fn span(&self) -> Span {
         match self.what {
-            Happening::Event(event) => event.span,
-            Happening::Condition(condition) => condition.span,
+            Element::Event(event) => event.span,
+            Element::Condition(condition) => condition.span,
         }
     }
 
@@ -105,19 +108,46 @@ impl<'a> Occurrence<'a> {
     }
 }
 
-/// Where each instance has got to, and where it was before its present coregion.
+/// What identifies a timer.
+#[derive(PartialEq, Eq, Hash)]
+struct Timer<'a> {
+    instance: usize,
+    name: String,
+    id: &'a Option<String>,
+    arguments: &'a [String],
+}
+
+/// The last occurrences on an instance, and the last before its present coregion.
 #[derive(Clone, Default)]
 struct Frontier {
     last: Vec<usize>,
     before_coregion: Vec<usize>,
 }
 
-/// The points of a path as they come.
+impl Frontier {
+    /// Orders what comes next after all so far.
+    fn advance(&mut self) {
+        self.before_coregion = std::mem::take(&mut self.last);
+    }
+}
+
+/// When each point of the flow is passed: the position among all passes, and the time.
+type Passes = HashMap<usize, Vec<(usize, TimePoint)>>;
+
+/// What is recorded while a path is followed.
 #[derive(Default)]
-struct Trail {
-    moments: Vec<(usize, Moment)>,
-    /// The frames that have begun, by the point of their top.
+struct Recorder {
+    passes: Passes,
+    count: usize,
+    /// The frames that have begun: the point of the top of each, and its index in [`Scenario::frames`].
     open: Vec<(usize, usize)>,
+}
+
+impl Recorder {
+    fn pass(&mut self, point: usize, time: TimePoint) {
+        self.passes.entry(point).or_default().push((self.count, time));
+        self.count += 1;
+    }
 }
 
 impl<'a> Scenario<'a> {
@@ -127,31 +157,17 @@ impl<'a> Scenario<'a> {
         let way = nodes().flat_map(|it| {
             it.branch.clone().into_iter().chain(it.chart.as_ref().map(|it| format!("`{it}`")))
         });
-        let (occurrences, distances, frames, unmeasured, order, earlier, idle_timeouts) = Default::default();
-        let (instances, way) = (flow.instances.clone(), way.collect());
-        let mut scenario = Self {
-            instances,
-            occurrences,
-            distances,
-            frames,
-            way,
-            unmeasured,
-            order,
-            earlier,
-            idle_timeouts,
-        };
-        let (mut frontiers, mut trail) = (vec![Frontier::default(); flow.instances.len()], Trail::default());
-        nodes().for_each(|node| scenario.append(flow, &node.terms, &mut frontiers, &mut trail));
+        let mut scenario = Self { instances: flow.instances.clone(), way: way.collect(), ..Self::default() };
+        let (mut frontiers, mut recorder) =
+            (vec![Frontier::default(); flow.instances.len()], Recorder::default());
+        nodes().for_each(|node| scenario.append(flow, &node.terms, &mut frontiers, &mut recorder));
         if scenario.occurrences.len() > MAX_OCCURRENCES {
             return None;
         }
-        let mut moments: HashMap<usize, Vec<(usize, Moment)>> = HashMap::new();
-        for (position, (point, moment)) in trail.moments.into_iter().enumerate() {
-            moments.entry(point).or_default().push((position, moment));
-        }
-        scenario.link(flow, &moments);
-        scenario.sort();
-        scenario.measure(flow, &moments);
+        let passes = recorder.passes;
+        scenario.link(flow, &passes);
+        scenario.sort_topologically();
+        scenario.add_distances(flow, &passes);
         scenario.follow_timers(flow);
         Some(scenario)
     }
@@ -170,8 +186,8 @@ impl<'a> Scenario<'a> {
     pub fn describe(&self, at: usize) -> String {
         let occurrence = &self.occurrences[at];
         let text = match occurrence.what {
-            Happening::Event(event) => event.kind.to_string(),
-            Happening::Condition(condition) => format!("condition {condition}"),
+            Element::Event(event) => event.kind.to_string(),
+            Element::Condition(condition) => format!("condition {condition}"),
         };
         format!("`{}: {text}`", self.instances[occurrence.instance].name)
     }
@@ -181,41 +197,48 @@ impl<'a> Scenario<'a> {
         matches!(address, Address::Instance(name) if self.instances.iter().any(|it| it.name == *name))
     }
 
-    fn append(&mut self, flow: &Flow<'a>, terms: &[Term], frontiers: &mut [Frontier], trail: &mut Trail) {
+    fn append(
+        &mut self,
+        flow: &Flow<'a>,
+        terms: &[Term],
+        frontiers: &mut [Frontier],
+        recorder: &mut Recorder,
+    ) {
         for term in terms {
             let point = match term {
                 Term::Point(point) | Term::Beside(point) => *point,
                 Term::Par(operands) => {
-                    self.append_parallel(flow, operands, frontiers, trail);
+                    self.append_parallel(flow, operands, frontiers, recorder);
                     continue;
                 }
             };
             let at = self.occurrences.len();
             match &flow.points[point] {
                 Point::Event(instance, event) => {
-                    self.occur(
-                        *instance,
-                        Happening::Event(event),
-                        matches!(term, Term::Beside(_)),
-                        frontiers,
-                    );
-                    trail.open.iter().for_each(|(_, frame)| self.frames[*frame].push(at));
-                    trail.moments.push((point, Moment::At(at)));
+                    let frontier = &mut frontiers[*instance];
+                    if !matches!(term, Term::Beside(_)) {
+                        frontier.advance();
+                    }
+                    self.push(*instance, Element::Event(event), frontier);
+                    recorder.open.iter().for_each(|(_, frame)| self.frames[*frame].push(at));
+                    recorder.pass(point, TimePoint::At(at));
                 }
                 Point::Condition { instances, condition, .. } => {
-                    instances
-                        .iter()
-                        .for_each(|it| self.occur(*it, Happening::Condition(condition), false, frontiers));
+                    for &instance in instances {
+                        frontiers[instance].advance();
+                        self.push(instance, Element::Condition(condition), &mut frontiers[instance]);
+                    }
                 }
                 Point::Side(Side::Top, _) => {
-                    trail.open.push((point, self.frames.len()));
-                    trail.moments.push((point, Moment::Side(Side::Top, self.frames.len())));
+                    recorder.open.push((point, self.frames.len()));
+                    recorder.pass(point, TimePoint::Side(Side::Top, self.frames.len()));
                     self.frames.push(Vec::new());
                 }
                 Point::Side(Side::Bottom, top) => {
-                    if let Some(depth) = trail.open.iter().rposition(|it| it.0 == *top) {
-                        trail.moments.push((point, Moment::Side(Side::Bottom, trail.open[depth].1)));
-                        trail.open.truncate(depth);
+                    if let Some(depth) = recorder.open.iter().rposition(|(open, _)| open == top) {
+                        let (_, frame) = recorder.open[depth];
+                        recorder.pass(point, TimePoint::Side(Side::Bottom, frame));
+                        recorder.open.truncate(depth);
                     }
                 }
             }
@@ -227,47 +250,43 @@ impl<'a> Scenario<'a> {
         flow: &Flow<'a>,
         operands: &[Vec<Term>],
         frontiers: &mut [Frontier],
-        trail: &mut Trail,
+        recorder: &mut Recorder,
     ) {
         let (first, mut lasts) = (self.occurrences.len(), vec![Vec::new(); frontiers.len()]);
         for operand in operands {
             let mut own = frontiers.to_vec();
-            self.append(flow, operand, &mut own, trail);
+            self.append(flow, operand, &mut own, recorder);
             for (last, own) in lasts.iter_mut().zip(own) {
                 last.extend(own.last.into_iter().filter(|it| *it >= first));
             }
         }
-        for (frontier, last) in frontiers.iter_mut().zip(lasts).filter(|it| !it.1.is_empty()) {
+        for (frontier, last) in frontiers.iter_mut().zip(lasts).filter(|(_, last)| !last.is_empty()) {
             frontier.last = last;
         }
     }
 
-    fn occur(&mut self, instance: usize, what: Happening<'a>, is_beside: bool, frontiers: &mut [Frontier]) {
-        let frontier = &mut frontiers[instance];
-        if !is_beside {
-            frontier.before_coregion = std::mem::take(&mut frontier.last);
-        }
+    fn push(&mut self, instance: usize, what: Element<'a>, frontier: &mut Frontier) {
         frontier.last.push(self.occurrences.len());
         let after = frontier.before_coregion.clone();
         self.occurrences.push(Occurrence { instance, what, after, ordered_after: Vec::new(), partner: None });
     }
 
     /// Adds the order between instances: messages, general orderings and creation.
-    fn link(&mut self, flow: &Flow, moments: &HashMap<usize, Vec<(usize, Moment)>>) {
+    fn link(&mut self, flow: &Flow, passes: &Passes) {
         let named =
             self.occurrences.iter().map(|it| Some((self.instances[it.instance].name.as_str(), it.kind()?)));
         let partners = matching::partners(&named.collect::<Vec<_>>());
         self.occurrences.iter_mut().zip(partners).for_each(|(it, partner)| it.partner = partner);
         for &(a, b) in &flow.orderings {
-            for pair in pairs(moments, a.min(b), a.max(b)) {
-                if let (Moment::At(earlier), Moment::At(later)) = if a < b { pair } else { (pair.1, pair.0) }
-                {
+            for (first, second) in pairs(passes, a.min(b), a.max(b)) {
+                if let (TimePoint::At(first), TimePoint::At(second)) = (first, second) {
+                    let (earlier, later) = if a < b { (first, second) } else { (second, first) };
                     self.occurrences[later].ordered_after.push(earlier);
                 }
             }
             // An event before itself is a cycle too.
-            for (_, moment) in moments.get(&a).filter(|_| a == b).into_iter().flatten() {
-                if let Moment::At(at) = *moment {
+            for (_, time) in passes.get(&a).filter(|_| a == b).into_iter().flatten() {
+                if let TimePoint::At(at) = *time {
                     self.occurrences[at].ordered_after.push(at);
                 }
             }
@@ -276,12 +295,10 @@ impl<'a> Scenario<'a> {
         let mut stops = vec![false; self.instances.len()];
         for (at, occurrence) in self.occurrences.iter().enumerate() {
             stops[occurrence.instance] |= occurrence.kind() == Some(&EventKind::Stop);
-            if let Some(EventKind::Create(created)) = occurrence.kind() {
-                self.instances
-                    .iter()
-                    .position(|it| it.name == created.name)
-                    .into_iter()
-                    .for_each(|it| creations[it].push(at));
+            if let Some(EventKind::Create(created)) = occurrence.kind()
+                && let Some(instance) = flow.instance_named(&created.name)
+            {
+                creations[instance].push(at);
             }
         }
         for at in 0..self.occurrences.len() {
@@ -293,18 +310,18 @@ impl<'a> Scenario<'a> {
         }
     }
 
-    fn sort(&mut self) {
+    fn sort_topologically(&mut self) {
         let count = self.occurrences.len();
-        let (mut waiting, mut successors) = (vec![0; count], vec![Vec::new(); count]);
+        let (mut in_degrees, mut successors) = (vec![0; count], vec![Vec::new(); count]);
         for (at, occurrence) in self.occurrences.iter().enumerate() {
             for earlier in occurrence.predecessors() {
-                waiting[at] += 1;
+                in_degrees[at] += 1;
                 successors[earlier].push(at);
             }
         }
         self.earlier = vec![FixedBitSet::new(); count];
-        let mut free: std::collections::BTreeSet<_> = (0..count).filter(|at| waiting[*at] == 0).collect();
-        while let Some(at) = free.pop_first() {
+        let mut ready: BTreeSet<_> = (0..count).filter(|at| in_degrees[*at] == 0).collect();
+        while let Some(at) = ready.pop_first() {
             let mut earlier = FixedBitSet::with_capacity(count);
             for other in self.occurrences[at].predecessors() {
                 earlier.union_with(&self.earlier[other]);
@@ -313,34 +330,34 @@ impl<'a> Scenario<'a> {
             self.earlier[at] = earlier;
             self.order.push(at);
             for &later in &successors[at] {
-                waiting[later] -= 1;
-                free.extend((waiting[later] == 0).then_some(later));
+                in_degrees[later] -= 1;
+                if in_degrees[later] == 0 {
+                    ready.insert(later);
+                }
             }
         }
     }
 
-    fn measure(&mut self, flow: &Flow, moments: &HashMap<usize, Vec<(usize, Moment)>>) {
+    fn add_distances(&mut self, flow: &Flow, passes: &Passes) {
         for constraint in &flow.constraints {
-            let each = |point| moments.get(&point).into_iter().flatten().map(|it: &(usize, Moment)| it.1);
-            let (ends, direction): (Vec<_>, _) = match constraint.ends {
-                Ends::Absolute(point) => {
-                    (each(point).map(|it| (Moment::Start, it)).collect(), Direction::Forward)
+            let each = |point| passes.get(&point).into_iter().flatten().map(|&(_, time)| time);
+            let ends: Vec<_> = match constraint.ends {
+                Ends::Absolute(point) => each(point).map(|it| (TimePoint::Start, it)).collect(),
+                Ends::Implicit(point) => {
+                    each(point).flat_map(|it| self.implicit_ends(it, constraint.span)).collect()
                 }
-                Ends::Implicit(point) => (
-                    each(point).flat_map(|it| self.implicit_ends(it, constraint.span)).collect(),
-                    Direction::Forward,
-                ),
-                Ends::Between(a, b, direction) => (pairs(moments, a, b), direction),
+                Ends::Between(a, b, _) => pairs(passes, a, b),
             };
+            let direction = if let Ends::Between(.., it) = constraint.ends { it } else { Direction::Forward };
             for (from, to) in ends {
                 let Some(known) = self.known(constraint.window, constraint.span) else { continue };
                 let negated = known.iter().map(Interval::negated);
                 let intervals = match (direction, from, to) {
                     (Direction::Backward, ..) => negated.collect(),
-                    (Direction::AsDrawn, Moment::At(a), Moment::At(b)) if self.precedes(b, a) => {
+                    (Direction::AsDrawn, TimePoint::At(a), TimePoint::At(b)) if self.precedes(b, a) => {
                         negated.collect()
                     }
-                    (Direction::AsDrawn, Moment::At(a), Moment::At(b)) if !self.precedes(a, b) => {
+                    (Direction::AsDrawn, TimePoint::At(a), TimePoint::At(b)) if !self.precedes(a, b) => {
                         negated.chain(known.iter().copied()).collect()
                     }
                     _ => known.to_vec(),
@@ -350,52 +367,45 @@ impl<'a> Scenario<'a> {
         }
     }
 
+    /// The intervals of a window. A symbolic one has none, and is recorded as unmeasured.
     fn known<'w>(&mut self, window: &'w Window, span: Span) -> Option<&'w [Interval]> {
-        match window {
-            Window::Known(intervals) => return Some(intervals),
-            Window::Symbolic(text) => {
-                self.unmeasured.push((span, format!("`{text}` is no interval of numbers")))
-            }
+        if let Window::Known(intervals) = window {
+            return Some(intervals);
         }
+        self.unmeasured.push((span, format!("`{window}` is no interval of numbers")));
         None
     }
 
-    fn implicit_ends(&mut self, moment: Moment, span: Span) -> Vec<(Moment, Moment)> {
-        let Moment::At(at) = moment else { return Vec::new() };
+    /// The ends of a bound that names no label.
+    fn implicit_ends(&mut self, time: TimePoint, span: Span) -> Option<(TimePoint, TimePoint)> {
+        let TimePoint::At(at) = time else { return None };
         let occurrence = &self.occurrences[at];
-        match (occurrence.kind(), occurrence.partner) {
-            (Some(EventKind::Output(..)), Some(input)) => vec![(moment, Moment::At(input))],
-            (Some(EventKind::Output(_, to)), None) if self.is_inside(to) => Vec::new(),
-            (Some(EventKind::Output(..)), None) => {
+        let other = if let Some(EventKind::Output(_, to)) = occurrence.kind() {
+            if occurrence.partner.is_none() && !self.is_inside(to) {
                 self.unmeasured.push((span, "the input of this message is not in the chart".to_owned()));
-                Vec::new()
             }
-            _ => {
-                let is_later = |it: &usize| {
-                    let other = &self.occurrences[*it];
-                    other.instance == occurrence.instance && other.kind().is_some() && self.precedes(at, *it)
-                };
-                (at..self.occurrences.len())
-                    .find(is_later)
-                    .map(|next| (moment, Moment::At(next)))
-                    .into_iter()
-                    .collect()
-            }
-        }
+            occurrence.partner
+        } else {
+            (at..self.occurrences.len()).find(|&next| {
+                let other = &self.occurrences[next];
+                other.instance == occurrence.instance && other.kind().is_some() && self.precedes(at, next)
+            })
+        };
+        Some((time, TimePoint::At(other?)))
     }
 
     /// A timer expires after its duration, and can only be stopped or started again until then.
     fn follow_timers(&mut self, flow: &Flow) {
-        type Timer<'a> = (usize, String, &'a Option<String>, &'a [String]);
-        let (mut running, mut ended) =
-            (HashMap::<Timer, (usize, Option<&Window>)>::new(), HashMap::<Timer, usize>::new());
+        // The event that started each timer, with the duration, and the event that ended it.
+        let mut running: HashMap<Timer, (usize, Option<&Window>)> = HashMap::new();
+        let mut ended: HashMap<Timer, usize> = HashMap::new();
         for at in 0..self.occurrences.len() {
-            let Some((kind, timer)) = self.occurrences[at].kind().and_then(|it| Some((it, it.timer()?)))
+            let Occurrence { instance, what: Element::Event(Event { kind, .. }), .. } = self.occurrences[at]
             else {
                 continue;
             };
-            let key =
-                (self.occurrences[at].instance, timer.name.to_lowercase(), &timer.id, &timer.arguments[..]);
+            let Some(timer @ Message { name, id, arguments }) = kind.timer() else { continue };
+            let key = Timer { instance, name: name.to_lowercase(), id, arguments };
             let (is_timeout, start) = (matches!(kind, EventKind::Timeout(_)), running.remove(&key));
             if let Some((start, Some(window))) = start
                 && let span = self.occurrences[start].span()
@@ -403,20 +413,16 @@ impl<'a> Scenario<'a> {
             {
                 let intervals =
                     known.iter().map(|it| Interval { low: it.low.filter(|_| is_timeout), ..*it }).collect();
-                self.distances.push(Distance {
-                    from: Moment::At(start),
-                    to: Moment::At(at),
-                    intervals,
-                    span,
-                });
+                let (from, to) = (TimePoint::At(start), TimePoint::At(at));
+                self.distances.push(Distance { from, to, intervals, span });
             }
             match kind {
                 EventKind::StartTimer(_, duration) => {
-                    ended.retain(|other, _| (other.0, &other.1) != (key.0, &key.1));
+                    ended.retain(|other, _| other.instance != instance || other.name != key.name);
                     running.insert(key, (at, duration.as_ref()));
                 }
                 _ if is_timeout && start.is_none() => {
-                    let end = if flow.starts_timer(key.0, timer) {
+                    let end = if flow.starts_timer(instance, timer) {
                         ended.insert(key, at)
                     } else {
                         ended.get(&key).copied()
@@ -430,18 +436,14 @@ impl<'a> Scenario<'a> {
     }
 }
 
-/// Each moment of the point `second`, with the latest of `first` since the one before.
-fn pairs(
-    moments: &HashMap<usize, Vec<(usize, Moment)>>,
-    first: usize,
-    second: usize,
-) -> Vec<(Moment, Moment)> {
-    let (Some(firsts), Some(seconds)) = (moments.get(&first), moments.get(&second)) else {
+/// Each pass of the point `second`, with the latest pass of `first` since the previous one of `second`.
+fn pairs(passes: &Passes, first: usize, second: usize) -> Vec<(TimePoint, TimePoint)> {
+    let (Some(firsts), Some(seconds)) = (passes.get(&first), passes.get(&second)) else {
         return Vec::new();
     };
     let mut used = 0;
     let paired = seconds.iter().filter_map(|(position, to)| {
-        let count = firsts.partition_point(|it| it.0 < *position);
+        let count = firsts.partition_point(|(other, _)| other < position);
         (std::mem::replace(&mut used, count) < count).then(|| (firsts[count - 1].1, *to))
     });
     paired.collect()

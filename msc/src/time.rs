@@ -5,7 +5,7 @@ use std::fmt;
 const DIGITS: usize = 9;
 const ONE: i128 = 10_i128.pow(DIGITS as u32);
 
-/// Sums of any number of times below this stay in range.
+/// Larger times are refused, so that sums of them cannot overflow.
 const LARGEST: i128 = ONE * 10_i128.pow(19);
 
 /// An exact amount of time, in billionths of the chart's unit.
@@ -116,9 +116,7 @@ pub enum Window {
 impl fmt::Display for Window {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Known(all) => {
-                f.write_str(&all.iter().map(Interval::to_string).collect::<Vec<_>>().join("+"))
-            }
+            Self::Known(all) => f.write_str(&crate::write::joined(all, "+")),
             Self::Symbolic(text) => f.write_str(text),
         }
     }

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::chart::reachable;
+use crate::graph::{live, reachable};
 use crate::{
-    Basic, Body, Bound, Chart, Content, Document, EventKind, Expression, Frame, Instance, Item, Name, Node,
+    Basic, Body, Bound, Chart, Content, Document, EventKind, Expression, Frame, Instance, Item, Node,
     NodeKind, Operator, Target,
 };
 
@@ -15,11 +15,12 @@ pub fn part(document: &Document, chart: &Chart) -> Document {
 
 fn with_references(document: &Document, roots: Vec<&Chart>) -> Document {
     let position = |chart: &Chart| document.charts.iter().position(|it| it.name == chart.name);
-    let next = |at: usize| {
-        document.charts[at].references().into_iter().filter_map(|it| position(document.chart(&it.text)?))
+    let uses = |chart: &Chart| {
+        Vec::from_iter(chart.references().into_iter().filter_map(|it| position(document.chart(&it.text)?)))
     };
-    let is_used = reachable(document.charts.len(), roots.into_iter().filter_map(position), next);
-    let charts = document.charts.iter().zip(is_used).filter(|it| it.1).map(|it| it.0.clone());
+    let uses = Vec::from_iter(document.charts.iter().map(uses));
+    let is_used = reachable(uses.len(), roots.into_iter().filter_map(position), |at| &uses[at]);
+    let charts = (0..uses.len()).filter(|&at| is_used[at]).map(|at| document.charts[at].clone());
     Document { name: document.name.clone(), charts: charts.collect() }
 }
 
@@ -33,7 +34,8 @@ pub fn hide(document: &Document, kinds: &[String]) -> Result<Document, String> {
         let Body::High(nodes) = &mut chart.body else { continue };
         let is_hidden = |node: &Node| {
             let own = kinds_of(document, node);
-            let fits = |kind: &String| own.iter().any(|it| fits(&kind.to_lowercase(), &it.to_lowercase()));
+            let fits =
+                |kind: &String| own.iter().any(|it| matches_glob(&kind.to_lowercase(), &it.to_lowercase()));
             unused.retain(|kind| !fits(kind));
             kinds.iter().any(fits)
         };
@@ -54,27 +56,26 @@ fn kinds_of(document: &Document, node: &Node) -> Vec<String> {
     if let NodeKind::Condition(condition) = &node.kind {
         kinds.extend(condition.names.iter().cloned());
     }
-    for name in node.expression().into_iter().flat_map(Expression::names) {
+    for name in node.references() {
         kinds.push(name.text.clone());
-        if let Some(Chart { body: Body::Basic(basic), .. }) = document.chart(&name.text) {
+        if let Some(basic) = document.chart(&name.text).and_then(Chart::basic) {
             let events = basic.events();
             let mut firsts =
                 (0..basic.instances.len()).filter_map(|at| events.iter().find(|it| it.instance == at));
-            kinds.extend(
-                firsts.any(|it| matches!(it.kind, EventKind::Timeout(_))).then(|| "timeout".to_owned()),
-            );
+            if firsts.any(|it| matches!(it.kind, EventKind::Timeout(_))) {
+                kinds.push("timeout".to_owned());
+            }
         }
     }
     kinds
 }
 
-fn fits(pattern: &str, text: &str) -> bool {
+fn matches_glob(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
-    inner
-        .and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)))
-        .is_some()
+    let after = |rest, part| str::split_once(rest, part).map(|(_, after)| after);
+    inner.and_then(|inner| middle.split('*').try_fold(inner, after)).is_some()
 }
 
 fn without(nodes: &[Node], mut hidden: Vec<bool>) -> Vec<Node> {
@@ -88,12 +89,11 @@ fn without(nodes: &[Node], mut hidden: Vec<bool>) -> Vec<Node> {
         hidden[at] = true;
     }
     let start = (!nodes.is_empty()).then_some(0);
-    let before = reachable(nodes.len(), start, |at| nodes[at].next.iter().copied());
-    let after = reachable(nodes.len(), start, |at| nodes[at].next.iter().copied().filter(|to| !hidden[*to]));
+    let before = live(nodes);
+    let after = reachable(nodes.len(), start, |at| nodes[at].next.iter().filter(|&&to| !hidden[to]));
     let kept: Vec<_> = (0..nodes.len()).filter(|at| after[*at] || !before[*at] && !hidden[*at]).collect();
-    let is_kept = |bound: &&Bound| {
-        bound.target.label().is_none_or(|(name, _)| kept.iter().any(|at| nodes[*at].label == name.text))
-    };
+    let is_kept =
+        |bound: &&Bound| bound.label().is_none_or(|label| kept.iter().any(|&at| nodes[at].label == label));
     let copy = |node: &Node| Node {
         next: node.next.iter().filter_map(|to| kept.binary_search(to).ok()).collect(),
         bounds: node.bounds.iter().filter(is_kept).cloned().collect(),
@@ -103,36 +103,31 @@ fn without(nodes: &[Node], mut hidden: Vec<bool>) -> Vec<Node> {
 }
 
 /// The shortest path from the start through these nodes, each named by its label or by its chart.
-pub fn path(nodes: &[Node], stations: &[String]) -> Result<Vec<usize>, String> {
+pub fn path(nodes: &[Node], waypoints: &[String]) -> Result<Vec<usize>, String> {
     let mut path = vec![0];
-    for station in stations {
-        let is_label = nodes.iter().any(|it| it.label == *station);
-        let is_station = |node: &Node| {
-            let mut names = node
-                .expression()
-                .into_iter()
-                .flat_map(Expression::names)
-                .map(|it| &it.text)
-                .chain([&node.label]);
-            if is_label { node.label == *station } else { names.any(|it| it.eq_ignore_ascii_case(station)) }
+    for waypoint in waypoints {
+        let is_label = nodes.iter().any(|it| it.label == *waypoint);
+        let is_waypoint = |node: &Node| {
+            let mut names = node.references().into_iter().map(|it| &it.text).chain([&node.label]);
+            if is_label { node.label == *waypoint } else { names.any(|it| it.eq_ignore_ascii_case(waypoint)) }
         };
-        if !nodes.iter().any(is_station) {
-            return Err(format!("no node has the label or chart `{station}`"));
+        if !nodes.iter().any(is_waypoint) {
+            return Err(format!("no node has the label or chart `{waypoint}`"));
         }
         let from = path[path.len() - 1];
         let (mut open, mut seen) = (VecDeque::from([(from, Vec::new())]), vec![false; nodes.len()]);
         loop {
-            let Some((at, way)) = open.pop_front() else {
+            let Some((at, suffix)) = open.pop_front() else {
                 let name =
                     if from == 0 { "the start".to_owned() } else { format!("`{}`", nodes[from].label) };
-                return Err(format!("no path leads from {name} to `{station}`"));
+                return Err(format!("no path leads from {name} to `{waypoint}`"));
             };
-            if !way.is_empty() && is_station(&nodes[at]) {
-                path.extend(way);
+            if !suffix.is_empty() && is_waypoint(&nodes[at]) {
+                path.extend(suffix);
                 break;
             }
             let new = nodes[at].next.iter().filter(|to| !std::mem::replace(&mut seen[**to], true));
-            open.extend(new.map(|to| (*to, [&way[..], &[*to]].concat())));
+            open.extend(new.map(|to| (*to, [&suffix[..], &[*to]].concat())));
         }
     }
     Ok(path)
@@ -140,108 +135,96 @@ pub fn path(nodes: &[Node], stations: &[String]) -> Result<Vec<usize>, String> {
 
 /// The charts along a path as one basic chart, followed by those that it still refers to.
 pub fn join(document: &Document, chart: &Chart, nodes: &[Node], path: &[usize]) -> Document {
-    let mut basic = Basic::default();
-    let mut used: Vec<&Chart> = Vec::new();
-    let mut open: Vec<&Name> =
-        path.iter().rev().filter_map(|at| nodes[*at].expression()).flat_map(Expression::names).collect();
-    while let Some(name) = open.pop() {
-        let Some(part) =
-            document.chart(&name.text).filter(|part| !used.iter().any(|it| it.name == part.name))
-        else {
-            continue;
-        };
-        used.push(part);
-        open.extend(part.references());
-        if let Body::Basic(part) = &part.body {
-            let new: Vec<Instance> = part
-                .instances
-                .iter()
-                .filter(|it| !basic.instances.iter().any(|known| known.name == it.name))
-                .cloned()
-                .collect();
-            basic.instances.extend(new);
+    let used = charts_along(document, nodes, path);
+    let (mut instances, mut items) = (Vec::<Instance>::new(), Vec::new());
+    for instance in used.iter().filter_map(|it| it.basic()).flat_map(|basic| &basic.instances) {
+        if !instances.iter().any(|known| known.name == instance.name) {
+            instances.push(instance.clone());
         }
     }
-    let everyone: Vec<_> = (0..basic.instances.len()).collect();
-    let label = |step: usize| format!("{}.{step}", nodes[path[step]].label);
-    let mut bounds = vec![Vec::new(); path.len()];
-    for (step, at) in path.iter().enumerate() {
-        for mut bound in nodes[*at].bounds.iter().cloned() {
-            if let Target::Label(name, _) | Target::Origin(name, _) = &mut bound.target {
-                let is_it = |other: &usize| nodes[path[*other]].label == name.text;
-                let mut ahead = (step..path.len()).take_while(|other| *other == step || path[*other] != *at);
-                let leads_there = reachable(nodes.len(), [*at], |at| nodes[at].next.iter().copied());
-                let is_ahead =
-                    nodes.iter().zip(leads_there).any(|(node, leads)| leads && node.label == name.text);
-                let Some(other) = (if is_ahead { ahead.find(is_it) } else { (0..step).rfind(is_it) }) else {
-                    continue;
-                };
-                name.text = label(other);
-            }
-            bounds[step].push(bound);
-        }
-    }
-    let measured: Vec<String> =
-        bounds.iter().flatten().filter_map(|it| Some(it.target.label()?.0.text.clone())).collect();
+    let column = |it: &Instance| instances.iter().position(|known| known.name == it.name).unwrap_or_default();
+    let everyone = Vec::from_iter(0..instances.len());
+    let bounds = Vec::from_iter((0..path.len()).map(|step| bounds_at(nodes, path, step)));
+    let measured: Vec<_> = bounds.iter().flatten().filter_map(Bound::label).collect();
     let mut coregions = HashMap::new();
-    for ((step, at), bounds) in path.iter().enumerate().zip(bounds) {
-        let node = &nodes[*at];
-        let is_measured = !bounds.is_empty() || measured.contains(&label(step));
+    for (step, bounds) in bounds.iter().enumerate() {
+        let (node, label) = (&nodes[path[step]], step_label(nodes, path, step));
+        let label = (!bounds.is_empty() || measured.contains(&label.as_str())).then_some(label);
         let frame = |content| {
-            Item::Frame(
-                everyone.clone(),
-                Frame { label: is_measured.then(|| label(step)), content, bounds, span: node.span },
-            )
+            let frame = Frame { label: label.clone(), content, bounds: bounds.clone(), span: node.span };
+            Item::Frame(everyone.clone(), frame)
         };
-        let part = if let Some(Expression::Chart(name)) = node.expression() {
-            document.chart(&name.text)
-        } else {
-            None
-        };
-        match (&node.kind, part) {
-            (_, Some(Chart { name, body: Body::Basic(part), .. })) if !ends_early(part) => {
-                let place = |it: &Instance| {
-                    basic.instances.iter().position(|known| known.name == it.name).unwrap_or_default()
-                };
-                let mut items = part.items.clone();
-                adopt(
-                    &mut items,
-                    &part.instances.iter().map(place).collect::<Vec<_>>(),
-                    step,
-                    &mut coregions,
-                );
-                basic.items.push(Item::Note(name.clone(), node.span));
-                basic.items.extend(if is_measured {
-                    vec![frame(Content::Inline(Operator::Seq, vec![items]))]
-                } else {
-                    items
-                });
+        if let Some(Expression::Chart(name)) = node.expression()
+            && let Some(Chart { name, body: Body::Basic(part), .. }) = document.chart(&name.text)
+            && !has_exception(part)
+        {
+            let mut own = part.items.clone();
+            renumber(&mut own, &Vec::from_iter(part.instances.iter().map(column)), step, &mut coregions);
+            if label.is_some() {
+                own = vec![frame(Content::Inline(Operator::Seq, vec![own]))];
             }
-            _ if everyone.is_empty() => {}
-            (NodeKind::Reference(expression), _) => {
-                basic.items.push(frame(Content::Reference(expression.clone())))
+            items.push(Item::Note(name.clone(), node.span));
+            items.extend(own);
+        } else if !instances.is_empty() {
+            match node.kind.clone() {
+                NodeKind::Reference(expression) => items.push(frame(Content::Reference(expression))),
+                NodeKind::Condition(condition) => items.push(Item::Condition(everyone.clone(), condition)),
+                _ => {}
             }
-            (NodeKind::Condition(condition), _) => {
-                basic.items.push(Item::Condition(everyone.clone(), condition.clone()))
-            }
-            _ => {}
         }
     }
-    let joined = Chart { name: chart.name.clone(), span: chart.span, body: Body::Basic(basic) };
+    let body = Body::Basic(Basic { instances, items });
+    let joined = Chart { name: chart.name.clone(), span: chart.span, body };
     let charts = [joined].into_iter().chain(used.into_iter().cloned()).collect();
     part(&Document { name: document.name.clone(), charts }, chart)
 }
 
-/// An exception leaves its own chart, so that chart has to stay one.
-fn ends_early(basic: &Basic) -> bool {
-    basic
-        .all_items()
-        .iter()
-        .any(|it| matches!(it, Item::Frame(_, Frame { content: Content::Inline(Operator::Exc, _), .. })))
+/// The charts that the nodes of a path refer to, directly or not, each once.
+fn charts_along<'d>(document: &'d Document, nodes: &[Node], path: &[usize]) -> Vec<&'d Chart> {
+    let mut used: Vec<&Chart> = Vec::new();
+    let mut open: Vec<_> = path.iter().rev().flat_map(|&at| nodes[at].references()).collect();
+    while let Some(name) = open.pop() {
+        if let Some(chart) = document.chart(&name.text)
+            && !used.iter().any(|it| it.name == chart.name)
+        {
+            used.push(chart);
+            open.extend(chart.references());
+        }
+    }
+    used
+}
+
+/// A path may pass a node twice, so each step needs a label of its own.
+fn step_label(nodes: &[Node], path: &[usize], step: usize) -> String {
+    format!("{}.{step}", nodes[path[step]].label)
+}
+
+/// The bounds of a step's node, each measured to the nearest step with its label, or dropped if there is none.
+fn bounds_at(nodes: &[Node], path: &[usize], step: usize) -> Vec<Bound> {
+    let relabelled = |mut bound: Bound| {
+        if let Target::Label(name, _) | Target::Origin(name, _) = &mut bound.target {
+            let is_target = |&other: &usize| nodes[path[other]].label == name.text;
+            let is_ahead = reachable(nodes.len(), [path[step]], |at| &nodes[at].next);
+            let other = if (0..nodes.len()).any(|at| is_ahead[at] && nodes[at].label == name.text) {
+                (step..path.len()).take_while(|&it| it == step || path[it] != path[step]).find(is_target)
+            } else {
+                (0..step).rfind(is_target)
+            };
+            name.text = step_label(nodes, path, other?);
+        }
+        Some(bound)
+    };
+    nodes[path[step]].bounds.iter().cloned().filter_map(relabelled).collect()
+}
+
+/// An exception leaves its own chart, so such a chart cannot be inlined.
+fn has_exception(basic: &Basic) -> bool {
+    let is_exception = |frame: &Frame| matches!(frame.content, Content::Inline(Operator::Exc, _));
+    basic.all_items().iter().any(|item| matches!(item, Item::Frame(_, frame) if is_exception(frame)))
 }
 
 /// Gives items the instances of the joined chart, and labels and coregions of their own.
-fn adopt(
+fn renumber(
     items: &mut [Item],
     instances: &[usize],
     step: usize,
@@ -261,11 +244,8 @@ fn adopt(
                 event.instance = instances[event.instance];
                 let count = coregions.len();
                 event.coregion = event.coregion.map(|it| *coregions.entry((step, it)).or_insert(count));
-                event
-                    .label
-                    .iter_mut()
-                    .chain(event.before.iter_mut().chain(&mut event.after).map(|it| &mut it.text))
-                    .for_each(rename);
+                event.label.iter_mut().for_each(rename);
+                event.before.iter_mut().chain(&mut event.after).for_each(|name| rename(&mut name.text));
                 rename_bounds(&mut event.bounds);
             }
             Item::Condition(covered, _) => covered.iter_mut().for_each(|it| *it = instances[*it]),
@@ -274,7 +254,7 @@ fn adopt(
                 frame.label.iter_mut().for_each(rename);
                 rename_bounds(&mut frame.bounds);
                 if let Content::Inline(_, operands) = &mut frame.content {
-                    operands.iter_mut().for_each(|operand| adopt(operand, instances, step, coregions));
+                    operands.iter_mut().for_each(|operand| renumber(operand, instances, step, coregions));
                 }
             }
             Item::Note(..) => {}

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 
-use crate::read::lexer::{self, Cursor, is_word_character};
+use crate::read::cursor::Cursor;
+use crate::read::lexer::{self, is_word_character};
 use crate::{
     Address, Basic, Body, Bound, Chart, Condition, Content, Document, Event, EventKind, Expression, Frame,
-    Item, Message, Name, Node, NodeKind, Operator, Side, Target,
+    Gate, Item, Message, Name, Node, NodeKind, Operator, Side, Target,
 };
 
 const KEYWORDS: &str = "action after all alt as before begin block bottom call comment concurrent condition connect \
@@ -31,8 +32,18 @@ fn comment(text: &Option<String>) -> String {
     text.as_ref().map(|it| format!(" comment {}", quoted(it))).unwrap_or_default()
 }
 
-fn list(all: impl IntoIterator<Item = impl Display>) -> String {
-    all.into_iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ")
+pub(crate) fn joined(all: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    Vec::from_iter(all.into_iter().map(|it| it.to_string())).join(separator)
+}
+
+pub(crate) fn list(all: impl IntoIterator<Item = impl Display>) -> String {
+    joined(all, ", ")
+}
+
+/// A list in parentheses, or nothing if it is empty.
+pub fn enclosed(all: impl IntoIterator<Item = impl Display>) -> String {
+    let mut all = all.into_iter().peekable();
+    if all.peek().is_none() { String::new() } else { format!("({})", list(all)) }
 }
 
 /// A value as it is, or as a string if it would not be read back as one value.
@@ -47,11 +58,7 @@ fn value(text: &str) -> String {
 impl Message {
     /// Its name and values, for people.
     pub fn shown(&self) -> String {
-        if self.arguments.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{}({})", self.name, list(&self.arguments))
-        }
+        self.name.clone() + &enclosed(&self.arguments)
     }
 
     fn identified(&self) -> String {
@@ -59,11 +66,7 @@ impl Message {
     }
 
     fn values(&self) -> String {
-        if self.arguments.is_empty() {
-            String::new()
-        } else {
-            format!("({})", list(self.arguments.iter().map(|it| value(it))))
-        }
+        enclosed(self.arguments.iter().map(|it| value(it)))
     }
 }
 
@@ -76,7 +79,7 @@ impl Display for Message {
 impl Display for EventKind {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let address = |address: &Address, missing: &str| match address {
-            Address::Instance(text) | Address::Gate(text) => text.clone(),
+            Address::Instance(text) | Address::Gate(Gate { text, .. }) => text.clone(),
             Address::Environment => "env".to_owned(),
             Address::Missing(None) => missing.to_owned(),
             Address::Missing(Some(name)) => format!("{missing} {name}"),
@@ -137,7 +140,7 @@ impl Display for Operator {
 
 impl Display for Expression {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let enclosed =
+        let operand =
             |it: &Self| if matches!(it, Self::Composed(..)) { format!("({it})") } else { it.to_string() };
         match self {
             Self::Empty => f.write_str("empty"),
@@ -145,13 +148,11 @@ impl Display for Expression {
             Self::Composed(operator @ (Operator::Alt | Operator::Par | Operator::Seq), operands) => {
                 match &operands[..] {
                     [only] => only.fmt(f),
-                    _ => f.write_str(
-                        &operands.iter().map(enclosed).collect::<Vec<_>>().join(&format!(" {operator} ")),
-                    ),
+                    _ => f.write_str(&joined(operands.iter().map(operand), &format!(" {operator} "))),
                 }
             }
             Self::Composed(operator, operands) => {
-                write!(f, "{operator} {}", list(operands.iter().map(enclosed)))
+                write!(f, "{operator} {}", list(operands.iter().map(operand)))
             }
         }
     }
@@ -203,7 +204,7 @@ impl Display for Document {
         if let Some(name) = &self.name {
             writeln!(f, "mscdocument {name};\n")?;
         }
-        f.write_str(&self.charts.iter().map(Chart::to_string).collect::<Vec<_>>().join("\n"))
+        f.write_str(&joined(&self.charts, "\n"))
     }
 }
 
@@ -218,9 +219,9 @@ impl Display for Chart {
                     writeln!(f, "  {}: instance{kind};", instance.name)?;
                 }
                 items(f, basic, &basic.items, 1)?;
-                let stops = |at, item: &Item| matches!(item, Item::Event(Event { instance, kind: EventKind::Stop, .. }) if *instance == at);
                 for (at, instance) in basic.instances.iter().enumerate() {
-                    if !basic.items.iter().any(|item| stops(at, item)) {
+                    let is_stop = |event: &Event| event.instance == at && event.kind == EventKind::Stop;
+                    if !basic.items.iter().any(|item| matches!(item, Item::Event(event) if is_stop(event))) {
                         writeln!(f, "  {}: endinstance;", instance.name)?;
                     }
                 }
@@ -252,6 +253,7 @@ fn items(f: &mut Formatter<'_>, basic: &Basic, all: &[Item], depth: usize) -> fm
         count if count == basic.instances.len() && count != 1 => "all".to_owned(),
         _ => list(covered.iter().map(|at| &basic.instances[*at].name)),
     };
+    // The first and the last item of each coregion.
     let mut coregions: HashMap<usize, (usize, usize)> = HashMap::new();
     for (at, item) in all.iter().enumerate() {
         if let Item::Event(Event { coregion: Some(coregion), .. }) = item {
@@ -282,18 +284,17 @@ fn items(f: &mut Formatter<'_>, basic: &Basic, all: &[Item], depth: usize) -> fm
                     writeln!(f, "{head} endconcurrent;")?;
                 }
             }
-            Item::Frame(
-                covered,
-                Frame { label, content: Content::Reference(expression), bounds: times, .. },
-            ) => {
-                let label = label.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
-                writeln!(f, "{indent}{}: reference {label}{expression};{}", owners(covered), bounds(times))?;
+            Item::Frame(covered, frame @ Frame { content: Content::Reference(expression), .. }) => {
+                let label = frame.label.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
+                writeln!(
+                    f,
+                    "{indent}{}: reference {label}{expression};{}",
+                    owners(covered),
+                    bounds(&frame.bounds)
+                )?;
             }
-            Item::Frame(
-                covered,
-                Frame { label, content: Content::Inline(operator, operands), bounds: times, .. },
-            ) => {
-                let label = label.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+            Item::Frame(covered, frame @ Frame { content: Content::Inline(operator, operands), .. }) => {
+                let label = frame.label.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
                 writeln!(f, "{indent}{}: {operator} begin{label};", owners(covered))?;
                 for (at, operand) in operands.iter().enumerate() {
                     if at > 0 {
@@ -301,7 +302,7 @@ fn items(f: &mut Formatter<'_>, basic: &Basic, all: &[Item], depth: usize) -> fm
                     }
                     items(f, basic, operand, depth + 1)?;
                 }
-                writeln!(f, "{indent}{} end;{}", operator.word(), bounds(times))?;
+                writeln!(f, "{indent}{} end;{}", operator.word(), bounds(&frame.bounds))?;
             }
         }
     }

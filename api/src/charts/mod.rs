@@ -28,7 +28,7 @@ pub enum Medium {
 }
 
 impl Medium {
-    /// The one that the ending of a file names.
+    /// The medium that a file's extension stands for.
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "txt" | "text" => Some(Self::Text),
@@ -44,7 +44,7 @@ impl Medium {
 pub struct Charts {
     /// The charts of all files.
     pub document: Document,
-    /// Their text and warnings.
+    /// Their sources and warnings.
     pub reading: Diagnostics,
     /// The file that errors without a place are reported in.
     first_file: String,
@@ -87,18 +87,15 @@ impl Charts {
     /// The chart of this name, or else the only one that no other refers to.
     pub fn main(&self, name: Option<&str>) -> Result<&Chart, Diagnostics> {
         let names = |all: Vec<&Chart>| Vec::from_iter(all.iter().map(|it| it.name.as_str())).join(", ");
-        match (name, &self.document.roots()[..]) {
-            (Some(name), _) => self.document.chart(name).ok_or_else(|| {
-                self.misuse(format!(
-                    "there is no chart `{name}`; the charts are {}",
-                    names(self.document.charts.iter().collect())
-                ))
-            }),
-            (None, [only]) => Ok(only),
-            (None, roots) => {
-                Err(self
-                    .misuse(format!("say with `--chart` which chart is meant: {}", names(roots.to_vec()))))
-            }
-        }
+        let message = match (name, &self.document.roots()[..]) {
+            (Some(name), _) if let Some(chart) = self.document.chart(name) => return Ok(chart),
+            (None, [only]) => return Ok(only),
+            (Some(name), _) => format!(
+                "there is no chart `{name}`; the charts are {}",
+                names(self.document.charts.iter().collect())
+            ),
+            (None, roots) => format!("say with `--chart` which chart is meant: {}", names(roots.to_vec())),
+        };
+        Err(self.misuse(message))
     }
 }

@@ -1,22 +1,23 @@
 //! Faults in charts, after Alur, Holzmann and Peled (1996).
 //!
-//! A graph with loops has endlessly many paths. Each analysis looks at finitely many that stand for all,
+//! A graph with loops has infinitely many paths. Each analysis looks at finitely many that stand for all,
 //! and reports a [`FindingKind::Limit`] where there are none such.
 
 mod choice;
-mod graph;
+mod high;
 mod order;
 mod solver;
-mod spans;
+mod timed_edges;
 mod timing;
 
 use std::collections::HashSet;
 
-use crate::chart::reachable;
-use crate::flow::{Walk, has_cycle};
-use crate::scenario::MAX_OCCURRENCES;
 use common::diagnostic::Label;
 use common::{Severity, Span};
+
+use crate::flow::Paths;
+use crate::graph::reachable;
+use crate::scenario::MAX_OCCURRENCES;
 
 use crate::{Address, Body, Chart, Document, EventKind, Flow, Interval, Scenario};
 
@@ -53,7 +54,7 @@ pub enum FindingKind {
     NonLocalChoice,
     /// No path leads to a node.
     UnreachableNode,
-    /// Something was left out.
+    /// A part of the chart was not analysed.
     Limit,
 }
 
@@ -100,7 +101,7 @@ pub struct Finding {
     pub related: Vec<Label>,
     /// The chart that was analysed, which may only refer to the one that holds the place.
     pub chart: String,
-    /// The charts, alternatives and rounds on the way that shows it.
+    /// The charts, alternatives and rounds on the path that shows it.
     pub way: Vec<String>,
 }
 
@@ -132,9 +133,20 @@ impl Finding {
         Self { kind, severity: kind.severity(), message: message.into(), span, related, chart, way }
     }
 
-    fn with(mut self, related: impl IntoIterator<Item = (Span, String)>) -> Self {
-        self.related.extend(related.into_iter().map(|(span, text)| Label { span, text }));
-        self
+    fn with(self, related: impl IntoIterator<Item = Label>) -> Self {
+        Self { related: Vec::from_iter(related), ..self }
+    }
+}
+
+impl Scenario<'_> {
+    /// A finding at an occurrence.
+    fn finding(&self, kind: FindingKind, at: usize, message: String) -> Finding {
+        Finding::new(kind, self.occurrences[at].span(), message)
+    }
+
+    /// A related place at an occurrence.
+    fn label(&self, at: usize, text: impl Into<String>) -> Label {
+        Label { span: self.occurrences[at].span(), text: text.into() }
     }
 }
 
@@ -155,8 +167,13 @@ impl Findings {
         }
     }
 
+    /// Adds a finding that belongs to no particular path.
+    fn report(&mut self, kind: FindingKind, span: Span, message: impl Into<String>) {
+        self.add(Finding::new(kind, span, message), &[]);
+    }
+
     fn limit(&mut self, span: Span, message: impl Into<String>) {
-        self.add(Finding::new(FindingKind::Limit, span, message), &[]);
+        self.report(FindingKind::Limit, span, message);
     }
 }
 
@@ -182,7 +199,7 @@ pub fn analyse(document: &Document, architecture: Architecture) -> Analysis {
     for chart in &document.charts {
         findings.chart.clone_from(&chart.name);
         if let Body::High(nodes) = &chart.body {
-            graph::analyse(nodes, &mut findings);
+            high::analyse(nodes, &mut findings);
         }
         implied.extend(Flow::new(document, chart).iter().flat_map(|flow| timing::implied(flow, chart)));
     }
@@ -193,7 +210,7 @@ pub fn analyse(document: &Document, architecture: Architecture) -> Analysis {
 fn analyse_flow(
     flow: &Flow,
     chart: &Chart,
-    is_whole: bool,
+    is_root: bool,
     architecture: Architecture,
     findings: &mut Findings,
 ) {
@@ -202,44 +219,52 @@ fn analyse_flow(
     }
     for span in &flow.barred {
         let message = "the chart can come to this guard when neither it nor any other way on is open";
-        findings.add(Finding::new(FindingKind::Deadlock, *span, message), &[]);
+        findings.report(FindingKind::Deadlock, *span, message);
     }
     choice::analyse(flow, findings);
-    let spanned = spans::edges(flow, findings);
-    let live = flow.live();
+    let spanned = timed_edges::find(flow, findings);
+    let live = flow.reachable_from([0]);
     let nodes = || (0..flow.nodes.len()).filter(|at| live[*at]);
-    if nodes().any(|node| has_loose_end(flow, node)) {
-        if has_cycle(flow, |from, _| live[from]) {
+    if nodes().any(|node| crosses_nodes(flow, node)) {
+        if flow.has_cycle(|from, _| live[from]) {
             findings.limit(chart.span, "messages cross between the parts of this chart, so its loops were followed for two rounds only");
         }
-        return along(flow, chart, Walk::new(flow, 0, |_, _| true), findings, |scenario, path, findings| {
-            order::analyse(scenario, architecture, findings);
-            timing::analyse(scenario, findings);
-            if is_whole && flow.nodes[path[path.len() - 1]].next.is_empty() {
-                order::unsent(scenario, findings);
-            }
-        });
+        return visit_scenarios(
+            flow,
+            chart,
+            Paths::new(flow, 0, |_, _| true),
+            findings,
+            |scenario, path, findings| {
+                order::analyse(scenario, architecture, findings);
+                timing::analyse(scenario, findings);
+                if is_root && flow.nodes[path[path.len() - 1]].next.is_empty() {
+                    order::unsent(scenario, findings);
+                }
+            },
+        );
     }
-    let windows = Windows::new(flow);
+    let windows = RaceWindows::new(flow);
     let paths = nodes().filter(|at| !flow.events_of(*at).is_empty());
-    let paths = paths.flat_map(|start| Walk::new(flow, start, |path, to| windows.follows(path, to)));
-    along(flow, chart, paths, findings, |scenario, _, findings| {
+    let paths = paths.flat_map(|start| Paths::new(flow, start, |path, to| windows.follows(path, to)));
+    visit_scenarios(flow, chart, paths, findings, |scenario, _, findings| {
         order::analyse(scenario, architecture, findings)
     });
-    if has_cycle(flow, |from, to| live[from] && spanned.contains(&(from, to))) {
+    if flow.has_cycle(|from, to| live[from] && spanned.contains(&(from, to))) {
         findings.limit(chart.span, "time bounds or timers reach all round a loop of this chart, which was followed for two rounds only");
     }
-    // Where no bound spans an edge, all that follows can wait until all before it is over.
+    // What follows an edge that no bound spans can be delayed at will, so its timing is independent.
     let predecessors = flow.predecessors();
     let starts =
         nodes().filter(|&at| at == 0 || predecessors[at].iter().any(|from| !spanned.contains(&(*from, at))));
     let paths = starts
-        .flat_map(|start| Walk::new(flow, start, |path, to| spanned.contains(&(path[path.len() - 1], to))));
-    along(flow, chart, paths, findings, |scenario, _, findings| timing::analyse(scenario, findings));
+        .flat_map(|start| Paths::new(flow, start, |path, to| spanned.contains(&(path[path.len() - 1], to))));
+    visit_scenarios(flow, chart, paths, findings, |scenario, _, findings| {
+        timing::analyse(scenario, findings)
+    });
 }
 
 /// Visits the scenario of each path, within the limits.
-fn along(
+fn visit_scenarios(
     flow: &Flow,
     chart: &Chart,
     paths: impl Iterator<Item = Vec<usize>>,
@@ -249,65 +274,65 @@ fn along(
     let mut events = 0;
     for (count, path) in paths.enumerate() {
         if count >= MAX_PATHS || events >= MAX_EVENTS {
-            return findings.limit(
-                chart.span,
-                format!("there are too many ways through this chart; only {count} were followed"),
-            );
+            let message = format!("there are too many ways through this chart; only {count} were followed");
+            return findings.limit(chart.span, message);
         }
         let Some(scenario) = Scenario::new(flow, &path) else {
-            return findings.limit(
-                chart.span,
-                format!("a way through this chart has more than {MAX_OCCURRENCES} events"),
-            );
+            let message = format!("a way through this chart has more than {MAX_OCCURRENCES} events");
+            return findings.limit(chart.span, message);
         };
+        // Nodes without events take time too, though less.
         events += scenario.occurrences.len() + path.len() / 8;
         visit(&scenario, &path, findings);
     }
 }
 
 /// Whether a message or general ordering in this node has its other end in another.
-fn has_loose_end(flow: &Flow, node: usize) -> bool {
+fn crosses_nodes(flow: &Flow, node: usize) -> bool {
     let events = flow.events_of(node);
     let named: Vec<_> =
         events.iter().map(|(at, event)| Some((flow.instances[*at].name.as_str(), &event.kind))).collect();
-    let is_loose = |kind: &EventKind| match kind.message() {
-        Some((_, Address::Instance(peer))) => flow.instances.iter().any(|it| it.name == *peer),
-        Some((_, Address::Gate(gate))) => !gate.starts_with("env"),
-        _ => false,
+    let has_partner_in_flow = |kind: &EventKind| match kind.message() {
+        Some((_, Address::Instance(peer))) => flow.instance_named(peer).is_some(),
+        other => other.is_some_and(|(_, address)| address.is_inner_gate()),
     };
+    let mut ends = events.iter().zip(crate::matching::partners(&named));
     let points: HashSet<_> = flow.points_of(node).into_iter().collect();
-    crate::matching::partners(&named)
-        .iter()
-        .zip(&events)
-        .any(|(partner, it)| partner.is_none() && is_loose(&it.1.kind))
+    ends.any(|((_, event), partner)| partner.is_none() && has_partner_in_flow(&event.kind))
         || flow.orderings.iter().any(|(a, b)| points.contains(a) != points.contains(b))
 }
 
-/// A race is between an event and the next input of its instance. More events between the two only enforce more,
-/// so it is enough to follow simple paths from each node, until each of its instances has had another message.
-struct Windows {
+/// Selects the paths that can show a race. A race is between an event and the next input of its instance, and
+/// more events between the two only enforce more order. So it is enough to follow simple paths from each node,
+/// until each of its instances has had another message.
+struct RaceWindows {
     /// The instances that take part in a message or timeout, for each node.
     active: Vec<HashSet<usize>>,
     /// For each instance, the nodes from which an input of it can be reached.
     leads_to_input: Vec<Vec<bool>>,
 }
 
-impl Windows {
+impl RaceWindows {
     fn new(flow: &Flow) -> Self {
-        let events: Vec<_> = (0..flow.nodes.len()).map(|node| flow.events_of(node)).collect();
-        let active = events
-            .iter()
-            .map(|all| all.iter().filter(|it| order::can_race(&it.1.kind)).map(|it| it.0).collect());
+        let (nodes, instances) = (flow.nodes.len(), flow.instances.len());
+        let (mut active, mut receivers) = (vec![HashSet::new(); nodes], vec![HashSet::new(); nodes]);
+        for node in 0..nodes {
+            for (instance, event) in flow.events_of(node) {
+                if order::can_race(&event.kind) {
+                    active[node].insert(instance);
+                }
+                if matches!(event.kind, EventKind::Input(..)) {
+                    receivers[node].insert(instance);
+                }
+            }
+        }
         let predecessors = flow.predecessors();
-        let leads_to_input = (0..flow.instances.len()).map(|instance| {
-            let has_input = |node: &usize| {
-                events[*node].iter().any(|it| it.0 == instance && matches!(it.1.kind, EventKind::Input(..)))
-            };
-            reachable(events.len(), (0..events.len()).filter(has_input), |at| {
-                predecessors[at].iter().copied()
+        let leads_to_input = (0..instances).map(|instance| {
+            reachable(nodes, (0..nodes).filter(|&at| receivers[at].contains(&instance)), |at| {
+                &predecessors[at]
             })
         });
-        Self { active: active.collect(), leads_to_input: leads_to_input.collect() }
+        Self { active, leads_to_input: leads_to_input.collect() }
     }
 
     fn follows(&self, path: &[usize], to: usize) -> bool {

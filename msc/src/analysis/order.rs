@@ -1,10 +1,9 @@
 //! Cycles, overtaking and races: where the order that is drawn is not the order that is enforced.
 
-use common::Span;
 use fixedbitset::FixedBitSet;
 
 use super::{Architecture, Finding, FindingKind, Findings};
-use crate::{EventKind, Scenario};
+use crate::{Address, EventKind, Scenario};
 
 /// Whether it matters that a message arrives before this. An action or a timer's start waits for nobody.
 pub fn can_race(kind: &EventKind) -> bool {
@@ -15,20 +14,15 @@ pub fn analyse(scenario: &Scenario, architecture: Architecture, findings: &mut F
     if scenario.is_cyclic() {
         return findings.add(cycle(scenario), &scenario.way);
     }
-    let mut lanes = vec![Vec::new(); scenario.instances.len()];
-    scenario.order.iter().for_each(|at| lanes[scenario.occurrences[*at].instance].push(*at));
-    let enforced = enforced(scenario, &lanes, architecture);
+    let mut per_instance = vec![Vec::new(); scenario.instances.len()];
+    scenario.order.iter().for_each(|at| per_instance[scenario.occurrences[*at].instance].push(*at));
+    let enforced = enforced(scenario, &per_instance, architecture);
     let occurrences = &scenario.occurrences;
     for input in (0..occurrences.len()).filter(|at| occurrences[*at].is_input()) {
-        let earlier = || {
-            lanes[occurrences[input].instance]
-                .iter()
-                .rev()
-                .copied()
-                .filter(|it| scenario.precedes(*it, input))
-        };
-        let passes = |other: &usize| {
-            let Some((first, second)) = sends(scenario, *other, input) else { return false };
+        let own = &per_instance[occurrences[input].instance];
+        let earlier = || own.iter().rev().copied().filter(|&it| scenario.precedes(it, input));
+        let overtakes = |other: &usize| {
+            let Some((first, second)) = outputs_of(scenario, *other, input) else { return false };
             match architecture {
                 Architecture::Unordered => false,
                 _ if occurrences[first].instance == occurrences[second].instance => {
@@ -38,7 +32,7 @@ pub fn analyse(scenario: &Scenario, architecture: Architecture, findings: &mut F
                 Architecture::Process => enforced[first].contains(second),
             }
         };
-        if let Some(other) = earlier().find(passes) {
+        if let Some(other) = earlier().find(overtakes) {
             findings.add(overtaking(scenario, other, input), &scenario.way);
         }
         // If each input is enforced after the events just before it, all are.
@@ -48,59 +42,61 @@ pub fn analyse(scenario: &Scenario, architecture: Architecture, findings: &mut F
                 continue;
             }
             nearest.push(other);
-            if !enforced[input].contains(other) && !passes(&other) {
-                let message = format!(
-                    "{} may come before {}, though it is drawn after it",
-                    scenario.describe(input),
-                    scenario.describe(other)
-                );
-                let related =
-                    [(occurrences[other].span(), "nothing makes the message wait for this".to_owned())];
-                findings.add(
-                    Finding::new(FindingKind::Race, occurrences[input].span(), message).with(related),
-                    &scenario.way,
-                );
+            if !enforced[input].contains(other) && !overtakes(&other) {
+                let (drawn_later, drawn_first) = (scenario.describe(input), scenario.describe(other));
+                let message =
+                    format!("{drawn_later} may come before {drawn_first}, though it is drawn after it");
+                let related = [scenario.label(other, "nothing makes the message wait for this")];
+                findings
+                    .add(scenario.finding(FindingKind::Race, input, message).with(related), &scenario.way);
             }
         }
     }
 }
 
-/// Inputs whose message is not sent on this way through the chart.
+/// Inputs whose message is not sent on this path.
 pub fn unsent(scenario: &Scenario, findings: &mut Findings) {
     for (at, occurrence) in scenario.occurrences.iter().enumerate() {
         if let (Some(EventKind::Input(_, from)), None) = (occurrence.kind(), occurrence.partner)
             && scenario.is_inside(from)
         {
             let message = format!("{} can wait for a message that is never sent", scenario.describe(at));
-            findings.add(Finding::new(FindingKind::Deadlock, occurrence.span(), message), &scenario.way);
+            findings.add(scenario.finding(FindingKind::Deadlock, at, message), &scenario.way);
         }
     }
 }
 
 /// The outputs of two inputs.
-fn sends(scenario: &Scenario, a: usize, b: usize) -> Option<(usize, usize)> {
+fn outputs_of(scenario: &Scenario, a: usize, b: usize) -> Option<(usize, usize)> {
     let send = |at: usize| scenario.occurrences[at].partner.filter(|_| scenario.occurrences[at].is_input());
     send(a).zip(send(b))
 }
 
 /// For each occurrence, those that come before it in every execution. An instance controls all that it does,
 /// except when a message arrives.
-fn enforced(scenario: &Scenario, lanes: &[Vec<usize>], architecture: Architecture) -> Vec<FixedBitSet> {
+fn enforced(
+    scenario: &Scenario,
+    per_instance: &[Vec<usize>],
+    architecture: Architecture,
+) -> Vec<FixedBitSet> {
     let occurrences = &scenario.occurrences;
     let is_external = |at: &usize| {
         occurrences[*at].kind().is_some_and(|it| it.message().is_some()) && occurrences[*at].partner.is_none()
     };
-    let is_seen_outside = |at: &usize| matches!(occurrences[*at].kind(), Some(EventKind::Output(_, to)) if !matches!(to, crate::Address::Missing(_)));
+    let is_seen_outside = |at: &usize| match occurrences[*at].kind() {
+        Some(EventKind::Output(_, to)) => !matches!(to, Address::Missing(_)),
+        _ => false,
+    };
     let leaving: Vec<_> = (0..occurrences.len()).rev().filter(is_external).filter(is_seen_outside).collect();
     let mut enforced = vec![FixedBitSet::with_capacity(occurrences.len()); occurrences.len()];
-    // A FIFO may order two inputs of a coregion against the order of this pass, which then takes another.
+    // One pass is enough without coregions. A FIFO may order their inputs against the order of the pass.
     let is_sequential = occurrences.iter().all(|it| it.after.len() <= 1)
-        && lanes.iter().all(|lane| lane.windows(2).all(|it| scenario.precedes(it[0], it[1])));
+        && per_instance.iter().all(|own| own.windows(2).all(|it| scenario.precedes(it[0], it[1])));
     loop {
         let mut has_grown = false;
         for &at in &scenario.order {
             let occurrence = &occurrences[at];
-            let is_queued_before = |other: usize| match (sends(scenario, other, at), architecture) {
+            let is_queued_before = |other: usize| match (outputs_of(scenario, other, at), architecture) {
                 (_, Architecture::Unordered) => false,
                 (Some((first, second)), Architecture::Process) => enforced[second].contains(first),
                 (Some((first, second)), Architecture::Pair) => {
@@ -129,11 +125,8 @@ fn enforced(scenario: &Scenario, lanes: &[Vec<usize>], architecture: Architectur
                     add(&mut set, other);
                 }
             }
-            for &other in lanes[occurrence.instance]
-                .iter()
-                .rev()
-                .filter(|it| **it != at && !scenario.precedes(at, **it))
-            {
+            let own = &per_instance[occurrence.instance];
+            for &other in own.iter().rev().filter(|&&it| it != at && !scenario.precedes(at, it)) {
                 let is_before =
                     || if is_input { is_queued_before(other) } else { scenario.precedes(other, at) };
                 if !(is_sequential && set.contains(other)) && is_before() {
@@ -141,10 +134,8 @@ fn enforced(scenario: &Scenario, lanes: &[Vec<usize>], architecture: Architectur
                 }
             }
             // The environment is taken to wait for all that it can see.
-            for &other in
-                leaving.iter().filter(|it| is_input && is_external(&at) && scenario.precedes(**it, at))
-            {
-                add(&mut set, other);
+            if is_input && is_external(&at) {
+                leaving.iter().filter(|&&it| scenario.precedes(it, at)).for_each(|&it| add(&mut set, it));
             }
             has_grown |= set != enforced[at];
             enforced[at] = set;
@@ -156,20 +147,15 @@ fn enforced(scenario: &Scenario, lanes: &[Vec<usize>], architecture: Architectur
 }
 
 fn overtaking(scenario: &Scenario, first: usize, second: usize) -> Finding {
-    let (sent_first, sent_second) = sends(scenario, first, second).unwrap_or_default();
+    let (sent_first, sent_second) = outputs_of(scenario, first, second).unwrap_or_default();
     let how = if scenario.precedes(sent_second, sent_first) { "is sent later" } else { "may be sent later" };
-    let message = format!(
-        "{} comes before {}, though its message {how}",
-        scenario.describe(first),
-        scenario.describe(second)
-    );
-    let related = [
-        (second, "overtaken"),
-        (sent_second, "its output"),
-        (sent_first, "the output of the one that overtakes"),
-    ];
-    let related = related.map(|(at, text)| (scenario.occurrences[at].span(), text.to_owned()));
-    Finding::new(FindingKind::Overtaking, scenario.occurrences[first].span(), message).with(related)
+    let (overtaker, overtaken) = (scenario.describe(first), scenario.describe(second));
+    let message = format!("{overtaker} comes before {overtaken}, though its message {how}");
+    scenario.finding(FindingKind::Overtaking, first, message).with([
+        scenario.label(second, "overtaken"),
+        scenario.label(sent_second, "its output"),
+        scenario.label(sent_first, "the output of the one that overtakes"),
+    ])
 }
 
 fn cycle(scenario: &Scenario) -> Finding {
@@ -177,21 +163,19 @@ fn cycle(scenario: &Scenario) -> Finding {
     scenario.order.iter().for_each(|at| is_sorted[*at] = true);
     // Each occurrence that could not be sorted has such a predecessor, so going backwards comes round.
     let back = |at: &usize| scenario.occurrences[*at].predecessors().find(|it| !is_sorted[*it]);
-    let mut trail: Vec<usize> = Vec::new();
+    let mut members: Vec<usize> = Vec::new();
     for at in std::iter::successors(is_sorted.iter().position(|it| !it), back) {
-        if let Some(start) = trail.iter().position(|it| *it == at) {
-            trail.drain(..start);
+        if let Some(start) = members.iter().position(|it| *it == at) {
+            members.drain(..start);
             break;
         }
-        trail.push(at);
+        members.push(at);
     }
-    trail.reverse();
-    let first = (0..trail.len()).min_by_key(|at| scenario.occurrences[trail[*at]].span()).unwrap_or_default();
-    trail.rotate_left(first);
-    let step = |at: &usize| -> (Span, String) {
-        (scenario.occurrences[*at].span(), format!("then {}", scenario.describe(*at)))
-    };
-    let message = format!("{} would have to come before itself", scenario.describe(trail[0]));
-    Finding::new(FindingKind::Cycle, scenario.occurrences[trail[0]].span(), message)
-        .with(trail[1..].iter().map(step))
+    members.reverse();
+    let first =
+        (0..members.len()).min_by_key(|at| scenario.occurrences[members[*at]].span()).unwrap_or_default();
+    members.rotate_left(first);
+    let step = |&at: &usize| scenario.label(at, format!("then {}", scenario.describe(at)));
+    let message = format!("{} would have to come before itself", scenario.describe(members[0]));
+    scenario.finding(FindingKind::Cycle, members[0], message).with(members[1..].iter().map(step))
 }

@@ -1,17 +1,20 @@
 //! Whether some times fit all bounds of a scenario, and which times those are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
+
+use common::diagnostic::Label;
 
 use super::solver::{Outcome, Problem};
 use super::{Finding, FindingKind, Findings, Implied};
-use crate::{Chart, EventKind, Flow, Interval, Moment, Scenario, Side, Window};
+use crate::{Chart, Event, EventKind, Flow, Interval, Scenario, Side, TimePoint, Window};
 
 /// After this many conflicts in one scenario, more are not looked for.
 const MAX_CONFLICTS: usize = 8;
 
-/// Bounds are implied for a chart with up to this many ways through it.
-const MAX_WAYS: usize = 64;
+/// Bounds are implied for a chart with up to this many paths.
+const MAX_PATHS: usize = 64;
 
+/// Why a constraint is in the problem.
 #[derive(Clone, Copy)]
 enum Reason {
     /// The start comes first, and a frame lasts from its first event to its last.
@@ -33,21 +36,12 @@ pub fn analyse(scenario: &Scenario, findings: &mut Findings) {
     }
     for &(timeout, end) in &scenario.idle_timeouts {
         let message = format!("{} comes when the timer no longer runs", scenario.describe(timeout));
-        let related = [(scenario.occurrences[end].span(), "it ends here".to_owned())];
-        findings.add(
-            Finding::new(FindingKind::Timing, scenario.occurrences[timeout].span(), message).with(related),
-            &scenario.way,
-        );
+        let finding = scenario.finding(FindingKind::Timing, timeout, message);
+        findings.add(finding.with([scenario.label(end, "it ends here")]), &scenario.way);
     }
     // A single bound with a name in it can have any value.
-    let mut places: Vec<_> = scenario
-        .distances
-        .iter()
-        .map(|it| it.span)
-        .chain(scenario.unmeasured.iter().map(|it| it.0))
-        .collect();
-    places.sort();
-    places.dedup();
+    let unmeasured = scenario.unmeasured.iter().map(|(span, _)| *span);
+    let places: BTreeSet<_> = scenario.distances.iter().map(|it| it.span).chain(unmeasured).collect();
     for (span, why) in scenario.unmeasured.iter().filter(|_| places.len() > 1) {
         findings.limit(*span, format!("this bound was left out: {why}"));
     }
@@ -56,31 +50,29 @@ pub fn analyse(scenario: &Scenario, findings: &mut Findings) {
     }
 }
 
-/// The bounds of each event over all ways through the chart. What is in conflict is left out of them.
+/// The bounds of each event over all paths through the chart. What is in conflict is left out of them.
 pub fn implied(flow: &Flow, chart: &Chart) -> Vec<Implied> {
-    let has_duration = |at| {
-        flow.event(at).is_some_and(|it| matches!(it.1.kind, EventKind::StartTimer(_, Some(Window::Known(_)))))
-    };
-    if flow.constraints.is_empty() && !(0..flow.points.len()).any(has_duration) || flow.has_loop() {
+    let has_duration =
+        |(_, event): (_, &Event)| matches!(event.kind, EventKind::StartTimer(_, Some(Window::Known(_))));
+    if flow.constraints.is_empty() && !flow.events().any(has_duration) || flow.has_loop() {
         return Vec::new();
     }
-    let mut all: BTreeMap<_, (usize, Implied)> = BTreeMap::new();
-    for scenario in flow.scenarios(MAX_WAYS).unwrap_or_default() {
+    let (mut all, mut positions) = (Vec::new(), HashMap::new());
+    for scenario in flow.scenarios(MAX_PATHS).unwrap_or_default() {
         let Some(ranges) = (!scenario.is_cyclic()).then(|| Timing::new(&scenario).ranges()).flatten() else {
             return Vec::new();
         };
         for &at in scenario.order.iter().filter(|at| scenario.occurrences[**at].kind().is_some()) {
-            let (span, interval, position) = (scenario.occurrences[at].span(), ranges[at + 1], all.len());
-            let event = scenario.describe(at).trim_matches('`').to_owned();
-            let known = all
-                .entry(span)
-                .or_insert((position, Implied { chart: chart.name.clone(), span, event, interval }));
-            known.1.interval = known.1.interval.hull(&interval);
+            let (span, interval) = (scenario.occurrences[at].span(), ranges[at + 1]);
+            let position = *positions.entry(span).or_insert_with(|| {
+                let event = scenario.describe(at).trim_matches('`').to_owned();
+                all.push(Implied { chart: chart.name.clone(), span, event, interval });
+                all.len() - 1
+            });
+            all[position].interval = all[position].interval.hull(&interval);
         }
     }
-    let mut all: Vec<_> = all.into_values().collect();
-    all.sort_by_key(|it| it.0);
-    all.into_iter().map(|it| it.1).collect()
+    all
 }
 
 impl<'s, 'a> Timing<'s, 'a> {
@@ -97,7 +89,7 @@ impl<'s, 'a> Timing<'s, 'a> {
         }
         for (frame, events) in scenario.frames.iter().enumerate() {
             let [top, bottom] =
-                [Side::Top, Side::Bottom].map(|side| timing.variable(Moment::Side(side, frame)));
+                [Side::Top, Side::Bottom].map(|side| timing.variable(TimePoint::Side(side, frame)));
             let (first, last) = (timing.reason(Reason::Structure), timing.reason(Reason::Structure));
             timing.problem.order(top, bottom, start);
             for at in events {
@@ -111,11 +103,8 @@ impl<'s, 'a> Timing<'s, 'a> {
             timing.problem.order_any(lasts.map(|at| (bottom, at + 1)), last);
         }
         for (at, distance) in scenario.distances.iter().enumerate() {
-            let (from, to, reason) = (
-                timing.variable(distance.from),
-                timing.variable(distance.to),
-                timing.reason(Reason::Distance(at)),
-            );
+            let (from, to) = (timing.variable(distance.from), timing.variable(distance.to));
+            let reason = timing.reason(Reason::Distance(at));
             timing.problem.distance(from, to, &distance.intervals, reason);
         }
         timing
@@ -126,11 +115,12 @@ impl<'s, 'a> Timing<'s, 'a> {
         self.reasons.len() - 1
     }
 
-    fn variable(&self, moment: Moment) -> usize {
+    /// The solver's variable: the start, then the occurrences, then both sides of each frame.
+    fn variable(&self, moment: TimePoint) -> usize {
         match moment {
-            Moment::Start => 0,
-            Moment::At(at) => at + 1,
-            Moment::Side(side, frame) => 1 + self.scenario.occurrences.len() + 2 * frame + side as usize,
+            TimePoint::Start => 0,
+            TimePoint::At(at) => at + 1,
+            TimePoint::Side(side, frame) => 1 + self.scenario.occurrences.len() + 2 * frame + side as usize,
         }
     }
 
@@ -140,15 +130,11 @@ impl<'s, 'a> Timing<'s, 'a> {
         while findings.len() < MAX_CONFLICTS {
             match self.problem.solve() {
                 Outcome::Consistent => break,
-                Outcome::Conflict(reasons) => findings.push(self.give_up(Vec::from_iter(reasons))),
+                Outcome::Conflict(reasons) => findings.push(self.explain_and_relax(Vec::from_iter(reasons))),
                 Outcome::Unknown => {
                     let message = "the time bounds have too many alternatives to be decided";
-                    findings.extend(
-                        self.scenario
-                            .distances
-                            .first()
-                            .map(|it| Finding::new(FindingKind::Limit, it.span, message)),
-                    );
+                    let first = self.scenario.distances.first();
+                    findings.extend(first.map(|it| Finding::new(FindingKind::Limit, it.span, message)));
                     break;
                 }
             }
@@ -156,21 +142,17 @@ impl<'s, 'a> Timing<'s, 'a> {
         findings
     }
 
-    /// The arrival of a message is the likeliest thing to be drawn in the wrong place.
-    fn give_up(&mut self, conflict: Vec<usize>) -> Finding {
+    /// The finding for a conflict, of which one constraint is removed. The arrival of a message is blamed first,
+    /// since it is the likeliest thing to be drawn in the wrong place.
+    fn explain_and_relax(&mut self, conflict: Vec<usize>) -> Finding {
         let (scenario, occurrences) = (self.scenario, &self.scenario.occurrences);
-        let distances: Vec<_> = conflict
-            .iter()
-            .filter_map(|it| {
-                if let Reason::Distance(at) = self.reasons[*it] {
-                    Some((*it, &scenario.distances[at]))
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let distance = |&reason: &usize| match self.reasons[reason] {
+            Reason::Distance(at) => Some((reason, &scenario.distances[at])),
+            _ => None,
+        };
+        let (bound_reasons, distances): (Vec<_>, Vec<_>) = conflict.iter().filter_map(distance).unzip();
         let is_measured =
-            |a, b| distances.iter().any(|it| (it.1.from, it.1.to) == (Moment::At(a), Moment::At(b)));
+            |a, b| distances.iter().any(|it| it.from == TimePoint::At(a) && it.to == TimePoint::At(b));
         let arrival = conflict.iter().find_map(|reason| match self.reasons[*reason] {
             Reason::Order(a, b)
                 if occurrences[b].is_input() && occurrences[b].partner != Some(a) && !is_measured(a, b) =>
@@ -179,13 +161,11 @@ impl<'s, 'a> Timing<'s, 'a> {
             }
             _ => None,
         });
-        let window = |intervals: &[Interval]| Window::Known(intervals.to_vec());
-        let mut related: Vec<_> = distances
-            .iter()
-            .map(|(_, it)| (it.span, format!("the bound {}", window(&it.intervals))))
-            .collect();
-        related.sort();
-        related.dedup_by_key(|it| it.0);
+        let text = |intervals: &[Interval]| format!("the bound {}", Window::Known(intervals.to_vec()));
+        let mut related: Vec<_> =
+            distances.iter().map(|it| Label { span: it.span, text: text(&it.intervals) }).collect();
+        related.sort_by_key(|it| (it.span, it.text.clone()));
+        related.dedup_by_key(|it| it.span);
         if let Some((reason, earlier, later)) = arrival {
             self.problem.remove(reason);
             let lead = self.problem.ranges(later + 1).map(|it| it[earlier + 1]);
@@ -196,30 +176,29 @@ impl<'s, 'a> Timing<'s, 'a> {
                 let message = format!(
                     "{shown_later} is drawn after {shown_earlier}, but the time bounds put it earlier, by {lead}"
                 );
-                related.insert(0, (occurrences[earlier].span(), "this comes later in time".to_owned()));
-                return Finding::new(FindingKind::Timing, occurrences[later].span(), message).with(related);
+                related.insert(0, scenario.label(earlier, "this comes later in time"));
+                return scenario.finding(FindingKind::Timing, later, message).with(related);
             }
         }
-        distances.last().into_iter().for_each(|it| self.problem.remove(it.0));
-        let (span, first) = if related.is_empty() { Default::default() } else { related.remove(0) };
+        if let Some(&reason) = bound_reasons.last() {
+            self.problem.remove(reason);
+        }
+        let mut related = related.into_iter();
+        let (span, first) = related.next().map(|it| (it.span, it.text)).unwrap_or_default();
         let others = match related.len() {
             0 => String::new(),
             1 => " and one other bound".to_owned(),
             count => format!(" and {count} other bounds"),
         };
-        Finding::new(
-            FindingKind::Timing,
-            span,
-            format!("no times fit {first}, given the order of the events{others}"),
-        )
-        .with(related)
+        let message = format!("no times fit {first}, given the order of the events{others}");
+        Finding::new(FindingKind::Timing, span, message).with(related)
     }
 
-    /// Without absolute times, the start is the first event.
+    /// The times of each variable. Without absolute times, the start is the first event.
     fn ranges(mut self) -> Option<Vec<Interval>> {
         self.resolve();
         let (scenario, reason) = (self.scenario, self.reason(Reason::Structure));
-        if scenario.distances.iter().all(|it| it.from != Moment::Start) {
+        if scenario.distances.iter().all(|it| it.from != TimePoint::Start) {
             let is_event = |at: usize| scenario.occurrences[at].kind().is_some();
             let firsts = (0..scenario.occurrences.len())
                 .filter(|at| is_event(*at) && !scenario.earlier[*at].ones().any(is_event));

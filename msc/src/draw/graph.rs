@@ -1,7 +1,8 @@
 //! Directed graphs with labels: high-level charts, and whatever else a caller has to draw.
 
-use super::layers::{Pair, Placement, place};
-use super::{EM, LINE, Notes, Picture, arrowhead, clip, escape, text_at, width};
+use super::layers::{Link, Placement, Route, place};
+use super::{EM, LINE, Notes, Pair, Picture, area, arrowhead, clip, escape, path, text_at, width};
+use crate::write::{joined, list};
 use crate::{Bound, Node, NodeKind};
 
 const MAX_LABEL: usize = 48;
@@ -91,11 +92,8 @@ fn extent(lines: &[String]) -> Pair {
 
 fn lines_at((x, y): Pair, class: &str, lines: &[String]) -> String {
     let top = y - extent(lines).1 / 2.0 + 11.5;
-    lines
-        .iter()
-        .enumerate()
-        .map(|(at, line)| text_at(x, top + at as f64 * LINE, class, &clip(line, MAX_LABEL)))
-        .collect()
+    let line = |at: usize| text_at(x, top + at as f64 * LINE, class, &clip(&lines[at], MAX_LABEL));
+    (0..lines.len()).map(line).collect()
 }
 
 /// A string of DOT, in which `\` and `&` start escapes.
@@ -103,7 +101,7 @@ fn quoted(lines: &[String]) -> String {
     let escape = |it: &String| {
         clip(it, 4 * MAX_LABEL).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
     };
-    format!("\"{}\"", lines.iter().map(escape).collect::<Vec<_>>().join("\\n"))
+    format!("\"{}\"", joined(lines.iter().map(escape), "\\n"))
 }
 
 impl Graph {
@@ -120,10 +118,8 @@ impl Graph {
             };
             let title =
                 numbers(node).iter().fold(text, |text, it| format!("{text} ({it})")).trim_start().to_owned();
-            let lines = [title]
-                .into_iter()
-                .chain(node.bounds.iter().map(Bound::to_string))
-                .chain(node.comment.clone());
+            let mut lines = vec![title];
+            lines.extend(node.bounds.iter().map(Bound::to_string).chain(node.comment.clone()));
             Vertex { is_marked: !numbers(node).is_empty(), ..Vertex::new(shape, lines) }
         });
         let arcs = nodes.iter().enumerate().flat_map(|(from, node)| {
@@ -142,22 +138,18 @@ impl Graph {
         };
         let names: Vec<_> = self.vertices.iter().map(|it| clip(name(it).trim(), 2 * MAX_LABEL)).collect();
         let widest = names.iter().map(|it| width(it)).max().unwrap_or_default();
-        let line = |(at, name): (usize, &String)| {
-            let next = self
-                .arcs
-                .iter()
-                .filter(|it| it.from == at)
-                .filter_map(|it| names[it.to].split([':', ' ']).next());
-            let next = next.collect::<Vec<_>>().join(", ");
-            if next.is_empty() { name.clone() } else { format!("{name:widest$} ──> {next}") }
-        };
-        names
-            .iter()
-            .enumerate()
-            .map(line)
-            .chain(self.legend.iter().map(|it| clip(it, usize::MAX)))
-            .map(|it| it + "\n")
-            .collect()
+        let mut text = String::new();
+        for (at, name) in names.iter().enumerate() {
+            let arcs = self.arcs.iter().filter(|arc| arc.from == at);
+            let next = list(arcs.filter_map(|arc| names[arc.to].split([':', ' ']).next()));
+            text += &if next.is_empty() {
+                format!("{name}\n")
+            } else {
+                format!("{name:widest$} ──> {next}\n")
+            };
+        }
+        text.extend(self.legend.iter().map(|it| clip(it, usize::MAX) + "\n"));
+        text
     }
 
     /// Graphs side by side, in the language of Graphviz.
@@ -165,8 +157,7 @@ impl Graph {
         let mut text = format!("digraph {} {{\n  fontname=Helvetica;\n", quoted(&[name.to_owned()]));
         text += "  node [fontname=Helvetica, fontsize=11];\n  edge [fontname=Helvetica, fontsize=9];\n";
         for (number, graph) in graphs.iter().enumerate() {
-            let title: Vec<_> =
-                [graph.name.clone()].into_iter().chain(graph.legend.iter().cloned()).collect();
+            let title = [std::slice::from_ref(&graph.name), &graph.legend].concat();
             text += &format!("  subgraph cluster_{number} {{\n    label={};\n", quoted(&title));
             graph.dot_group(number, &Vec::from_iter(0..graph.vertices.len()), 0, &mut text);
             for Arc { from, to, lines, is_dashed } in &graph.arcs {
@@ -194,23 +185,16 @@ impl Graph {
                 };
                 let label = if vertex.has_text() { "label" } else { "label=\"\", xlabel" };
                 let colour = if vertex.is_marked { ", color=red, fontcolor=red" } else { "" };
-                *text += &format!(
-                    "{indent}v{number}_{at} [shape={shape}, {label}={}{colour}];\n",
-                    quoted(&vertex.lines)
-                );
+                let lines = quoted(&vertex.lines);
+                *text += &format!("{indent}v{number}_{at} [shape={shape}, {label}={lines}{colour}];\n");
                 continue;
             };
             if !done.contains(&group) {
                 done.push(group);
-                *text += &format!(
-                    "{indent}subgraph cluster_{number}_{at}_{depth} {{\n{indent}  label={};\n",
-                    quoted(std::slice::from_ref(group))
-                );
-                let inner: Vec<_> = members
-                    .iter()
-                    .copied()
-                    .filter(|it| self.vertices[*it].groups.get(depth) == Some(group))
-                    .collect();
+                *text += &format!("{indent}subgraph cluster_{number}_{at}_{depth} {{\n");
+                *text += &format!("{indent}  label={};\n", quoted(std::slice::from_ref(group)));
+                let mut inner = members.to_vec();
+                inner.retain(|&it| self.vertices[it].groups.get(depth) == Some(group));
                 self.dot_group(number, &inner, depth + 1, text);
                 *text += &format!("{indent}}}\n");
             }
@@ -230,20 +214,17 @@ impl Graph {
             let (own, text) = (vertex.size(), extent(&aside(at)));
             (own.0 + 2.0 * (indent(at) + text.0), own.1.max(text.1))
         };
-        let ends: Vec<_> = arcs.iter().map(|it| (it.from, it.to, extent(&it.lines))).collect();
+        let ends: Vec<_> =
+            arcs.iter().map(|it| Link { from: it.from, to: it.to, label_size: extent(&it.lines) }).collect();
         let placement = place(self.vertices.iter().enumerate().map(room).collect(), &ends);
         let mut elements = text_at(8.0, 17.0, "bold", &self.name)
             + &format!("<g transform=\"translate({} {})\">\n", MARGIN.0, MARGIN.1);
         elements
             .extend(arcs.iter().zip(&placement.routes).map(|(arc, route)| self.arc(arc, route, &placement)));
         for (at, (vertex, &(x, y))) in self.vertices.iter().zip(&placement.centres).enumerate() {
-            let (class, right) =
-                (if vertex.is_marked { "vertex marked" } else { "vertex" }, x + vertex.size().0 / 2.0);
-            elements += &format!(
-                "<g class=\"{class}\"><title>{}</title>{}",
-                escape(&vertex.lines.join("\n")),
-                symbol(vertex, (x, y))
-            );
+            let class = if vertex.is_marked { "vertex marked" } else { "vertex" };
+            let (title, right) = (escape(&vertex.lines.join("\n")), x + vertex.size().0 / 2.0);
+            elements += &format!("<g class=\"{class}\"><title>{title}</title>{}", symbol(vertex, (x, y)));
             if loops.iter().any(|it| it.from == at) {
                 elements += &format!("<path d=\"M{right:.0} {:.0}c30 -14 30 22 0 8\"/>", y - 4.0);
                 elements += &arrowhead((right + 20.0, y + 12.0), (right, y + 4.0));
@@ -255,7 +236,8 @@ impl Graph {
             .with_legend(&self.legend)
     }
 
-    fn arc(&self, arc: &Arc, (route, is_upwards): &(Vec<usize>, bool), placement: &Placement) -> String {
+    fn arc(&self, arc: &Arc, route: &Route, placement: &Placement) -> String {
+        let Route { nodes: route, is_upwards } = route;
         let (centres, last) = (&placement.centres, route.len() - 1);
         // An arc meets a box on the side of its nearest bend.
         let port = |vertex: usize, bend: usize, side: f64| {
@@ -282,18 +264,13 @@ impl Graph {
         let class = if arc.is_dashed { "frame dashed" } else { "frame" };
         let (middle, (width, height)) = (centres[route[1]], placement.sizes[route[1]]);
         let (left, top) = (middle.0 - width / 2.0, middle.1 - height / 2.0);
-        let paper = format!(
-            "<rect class=\"paper\" x=\"{left:.0}\" y=\"{top:.0}\" width=\"{width:.0}\" height=\"{height:.0}\"/>"
-        );
-        let label = if arc.lines.is_empty() {
-            String::new()
-        } else {
-            paper + &lines_at(middle, "middle", &arc.lines)
-        };
-        format!(
-            "<path class=\"{class}\" d=\"M{:.0} {:.0}{curves}\"/>{tip}{label}\n",
-            points[0].0, points[0].1
-        )
+        let (start_x, start_y) = points[0];
+        let mut elements = path(class, format!("M{start_x:.0} {start_y:.0}{curves}")) + &tip;
+        if !arc.lines.is_empty() {
+            elements += &format!("<rect class=\"paper\" {}/>", area(left, top, width, height));
+            elements += &lines_at(middle, "middle", &arc.lines);
+        }
+        elements + "\n"
     }
 }
 
@@ -301,20 +278,17 @@ fn symbol(vertex: &Vertex, (x, y): Pair) -> String {
     let (width, height) = vertex.size();
     let (left, top) = (x - width / 2.0, y - height / 2.0);
     let outline = match vertex.shape {
-        Shape::Start => return format!("<path class=\"box\" d=\"M{left:.0} {top:.0}h22l-11 16z\"/>"),
-        Shape::End => return format!("<path class=\"box\" d=\"M{x:.0} {top:.0}l11 16h-22z\"/>"),
+        Shape::Start => return path("box", format!("M{left:.0} {top:.0}h22l-11 16z")),
+        Shape::End => return path("box", format!("M{x:.0} {top:.0}l11 16h-22z")),
         Shape::Point => return format!("<circle class=\"box\" cx=\"{x:.0}\" cy=\"{y:.0}\" r=\"5\"/>"),
         Shape::Condition => {
             let (side, rise) = (width - 20.0, height / 2.0);
-            format!(
-                "<path class=\"state\" d=\"M{left:.0} {y:.0}l10 -{rise:.0}h{side:.0}l10 {rise:.0}l-10 {rise:.0}h-{side:.0}z\"/>"
-            )
+            let upper = format!("M{left:.0} {y:.0}l10 -{rise:.0}h{side:.0}l10 {rise:.0}");
+            path("state", format!("{upper}l-10 {rise:.0}h-{side:.0}z"))
         }
         Shape::Rounded | Shape::Box => {
             let radius = if vertex.shape == Shape::Box { 2 } else { 10 };
-            format!(
-                "<rect class=\"head\" x=\"{left:.0}\" y=\"{top:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"{radius}\"/>"
-            )
+            format!("<rect class=\"head\" {} rx=\"{radius}\"/>", area(left, top, width, height))
         }
     };
     outline + &lines_at((x, y), "middle", &vertex.lines)

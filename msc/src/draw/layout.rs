@@ -1,10 +1,11 @@
 //! A basic chart as rows and columns, for either kind of picture.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use common::Span;
 
 use super::{Notes, clip, width};
+use crate::write::joined;
 use crate::{Address, Basic, Bound, Content, Event, EventKind, Item, matching};
 
 /// A column is an instance, counted from 1, or a side of the chart's frame.
@@ -12,6 +13,12 @@ pub type Column = usize;
 
 /// Longer labels are cut.
 pub const MAX_LABEL: usize = 44;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Medium {
+    Text,
+    Svg,
+}
 
 /// What a row shows.
 pub enum Figure {
@@ -68,19 +75,40 @@ pub struct Row {
     /// Where its events come from, each with its column.
     pub spans: Vec<(Span, Column)>,
     /// The numbers of its marks.
-    pub marks: Vec<usize>,
+    pub marks: BTreeSet<usize>,
     /// Labels, bounds, comments and notes.
     pub margin: Vec<String>,
+}
+
+/// The rows in which an instance is created and stops.
+#[derive(Clone, Copy, Default)]
+pub struct Life {
+    pub created: Option<usize>,
+    pub stopped: Option<usize>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Coregion {
+    pub column: Column,
+    pub first_row: usize,
+    pub last_row: usize,
 }
 
 pub struct Layout {
     pub rows: Vec<Row>,
     /// The names of the columns, of which the first and last are empty.
     pub names: Vec<String>,
-    /// The rows in which each column is created and stops.
-    pub lives: Vec<(Option<usize>, Option<usize>)>,
-    /// The column, and the first and last row, of each coregion.
-    pub coregions: Vec<(Column, usize, usize)>,
+
+    pub lives: Vec<Life>,
+    pub coregions: Vec<Coregion>,
+}
+
+impl Row {
+    /// The numbers of its marks, and its other margin notes, each cut to `most` characters.
+    pub fn margin_text(&self, most: usize) -> String {
+        let marks = self.marks.iter().map(|number| format!("({number})"));
+        joined(marks.chain(self.margin.iter().map(|it| clip(it, most))), " ")
+    }
 }
 
 struct Builder<'a> {
@@ -92,8 +120,9 @@ struct Builder<'a> {
     /// The row of each event so far.
     rows: Vec<usize>,
     timers: HashMap<(Column, String), usize>,
-    coregions: HashMap<usize, (Column, usize, usize)>,
-    last_note: Option<&'a String>,
+    coregions: HashMap<usize, Coregion>,
+    /// The span of the last note in the margin.
+    last_note: Option<Span>,
 }
 
 impl Layout {
@@ -103,20 +132,22 @@ impl Layout {
             events.iter().map(|it| Some((basic.instances[it.instance].name.as_str(), &it.kind))).collect();
         let names = basic.instances.iter().map(|it| it.name.clone());
         let names: Vec<_> = [String::new()].into_iter().chain(names).chain([String::new()]).collect();
-        let layout =
-            Self { rows: Vec::new(), lives: vec![(None, None); names.len()], names, coregions: Vec::new() };
+        let layout = Self {
+            rows: Vec::new(),
+            lives: vec![Life::default(); names.len()],
+            names,
+            coregions: Vec::new(),
+        };
         let (rows, timers, coregions, last_note) = Default::default();
         let partners = matching::partners(&named);
         let mut builder =
             Builder { basic, notes, layout, events, partners, rows, timers, coregions, last_note };
         builder.items(&basic.items);
         let Builder { mut layout, partners, rows, events, coregions, .. } = builder;
-        for (at, partner) in partners
-            .into_iter()
-            .enumerate()
-            .filter(|(at, _)| matches!(events[*at].kind, EventKind::Output(..)))
-        {
-            if let (Figure::Arrow { until, .. }, Some(input)) = (&mut layout.rows[rows[at]].figure, partner) {
+        for (at, event) in events.iter().enumerate() {
+            if let (EventKind::Output(..), Some(input)) = (&event.kind, partners[at])
+                && let Figure::Arrow { until, .. } = &mut layout.rows[rows[at]].figure
+            {
                 *until = rows[input];
             }
         }
@@ -125,10 +156,13 @@ impl Layout {
         layout
     }
 
-    /// The position of each column in characters, where an arrow is `padding` longer than its label.
-    pub fn columns(&self, padding: usize, shows_arrivals: bool) -> Vec<usize> {
+    /// The position of each column in characters.
+    pub fn columns(&self, medium: Medium) -> Vec<usize> {
+        // How much longer an arrow is than its label.
+        let padding = if medium == Medium::Text { 6 } else { 5 };
         let count = self.names.len();
         let name = |at: usize| width(&clip(&self.names[at], MAX_LABEL));
+        // Two columns, and the least distance between them.
         let mut needs: Vec<(Column, Column, usize)> =
             (1..count).map(|at| (at - 1, at, (name(at - 1) + name(at)).div_ceil(2) + 4)).collect();
         for row in &self.rows {
@@ -139,7 +173,7 @@ impl Layout {
                     needs.push((from.min(to), from.max(to), length))
                 }
                 Figure::Stub { at, towards_right: false, .. } => needs.push((at - 1, at, length + 2)),
-                Figure::Arrival(_) if !shows_arrivals => {}
+                Figure::Arrival(_) if medium == Medium::Svg => {}
                 Figure::Arrow { from: at, .. } | Figure::Stub { at, .. } => {
                     needs.push((at, at + 1, length + 2))
                 }
@@ -158,7 +192,7 @@ impl Layout {
                 _ => {}
             }
         }
-        needs.sort_unstable_by_key(|it| it.1);
+        needs.sort_unstable_by_key(|&(_, right, _)| right);
         let mut columns = vec![0; count];
         for (left, right, room) in needs {
             columns[right] = columns[right].max(columns[left] + room);
@@ -184,7 +218,7 @@ fn reach(rows: &[Row], first: Column, last: Column) -> (usize, usize) {
         };
         (if left == first { reach.0 } else { 0 }, if right == last { reach.1 } else { 0 })
     });
-    needs.fold((5, 5), |all, it| (all.0.max(it.0), all.1.max(it.1)))
+    needs.fold((5, 5), |(left, right), (more_left, more_right)| (left.max(more_left), right.max(more_right)))
 }
 
 impl<'a> Builder<'a> {
@@ -193,31 +227,23 @@ impl<'a> Builder<'a> {
         self.layout.rows.push(Row { figure, label: label.into(), spans, marks, margin });
     }
 
-    /// Says where the last row comes from.
-    fn annotate(
-        &mut self,
-        span: Span,
-        column: Column,
-        words: impl IntoIterator<Item = String>,
-        bounds: &[Bound],
-    ) {
+    /// Says where the last row comes from, and what stands in its margin.
+    fn annotate(&mut self, span: Span, column: Column, mut words: Vec<String>, bounds: &[Bound]) {
         let Some(row) = self.layout.rows.last_mut() else { return };
-        // The events of one step of a run have one note between them.
-        let note = self
-            .notes
-            .margin
-            .get(&span)
-            .filter(|note| !self.last_note.replace(note).is_some_and(|it| std::ptr::eq(it, *note)));
-        let words: Vec<_> =
-            note.cloned().into_iter().chain(words).chain(bounds.iter().map(Bound::to_string)).collect();
+        // The events of one step of a run share a note, which only the first shows.
+        if let Some(note) = self.notes.margin.get(&span)
+            && self.last_note.replace(span) != Some(span)
+        {
+            words.insert(0, note.clone());
+        }
+        words.extend(bounds.iter().map(Bound::to_string));
         row.spans.push((span, column));
         row.marks.extend(self.notes.numbers(span, bounds));
-        row.marks.sort_unstable();
-        row.marks.dedup();
-        // The second event of a row is the input of the first.
-        let arrow = if row.spans.len() > 1 { "→ " } else { "" };
-        row.margin
-            .extend((!words.is_empty()).then(|| format!("{arrow}{}", words.join("; ").replace(":;", ":"))));
+        if !words.is_empty() {
+            // The second event of a row is the input of the first.
+            let arrow = if row.spans.len() > 1 { "→ " } else { "" };
+            row.margin.push(format!("{arrow}{}", words.join("; ").replace(":;", ":")));
+        }
     }
 
     fn items(&mut self, items: &'a [Item]) {
@@ -229,23 +255,19 @@ impl<'a> Builder<'a> {
                 Item::Event(event) => self.event(event),
                 Item::Note(text, span) => {
                     self.push(Figure::Note, text);
-                    self.annotate(*span, 0, None, &[]);
+                    self.annotate(*span, 0, Vec::new(), &[]);
                 }
                 _ if self.basic.instances.is_empty() => {}
                 Item::Condition(covered, condition) => {
                     let (first, last) = ends(covered);
                     self.push(Figure::Condition(first, last), condition.to_string());
-                    self.annotate(condition.span, first, None, &[]);
+                    self.annotate(condition.span, first, Vec::new(), &[]);
                 }
                 Item::Frame(covered, frame) => {
                     let ((first, last), top) = (ends(covered), self.layout.rows.len());
                     self.push(Figure::Reference(first, last), frame.content.heading());
-                    self.annotate(
-                        frame.span,
-                        first,
-                        frame.label.iter().map(|it| format!("{it}:")),
-                        &frame.bounds,
-                    );
+                    let label = frame.label.iter().map(|it| format!("{it}:"));
+                    self.annotate(frame.span, first, label.collect(), &frame.bounds);
                     let Content::Inline(_, operands) = &frame.content else { continue };
                     for (at, operand) in operands.iter().enumerate() {
                         if at > 0 {
@@ -275,13 +297,14 @@ impl<'a> Builder<'a> {
         }
         let row = self.layout.rows.len() - 1;
         self.rows.push(row);
-        event.coregion.into_iter().for_each(|it| self.coregions.entry(it).or_insert((at, row, row)).2 = row);
-        let orders = event
-            .before
-            .iter()
-            .map(|it| format!("before {it}"))
-            .chain(event.after.iter().map(|it| format!("after {it}")));
-        let words = event.label.iter().map(|it| format!("{it}:")).chain(orders).chain(event.comment.clone());
+        if let Some(number) = event.coregion {
+            let new = Coregion { column: at, first_row: row, last_row: row };
+            self.coregions.entry(number).or_insert(new).last_row = row;
+        }
+        let mut words = Vec::from_iter(event.label.iter().map(|it| format!("{it}:")));
+        words.extend(event.before.iter().map(|it| format!("before {it}")));
+        words.extend(event.after.iter().map(|it| format!("after {it}")));
+        words.extend(event.comment.clone());
         self.annotate(event.span, at, words, &event.bounds);
     }
 
@@ -291,30 +314,26 @@ impl<'a> Builder<'a> {
         let side = if 2 * at <= last { 0 } else { last };
         let is_output = matches!(event.kind, EventKind::Output(..));
         if let Some((message, peer)) = event.kind.message() {
-            let (label, preposition) = (message.shown(), if is_output { "to" } else { "from" });
-            return match (self.partners[number], peer) {
-                (Some(input), _) if is_output => {
-                    (Figure::Arrow { from: at, to: self.events[input].instance + 1, until: row }, label)
-                }
-                (Some(_), _) => (Figure::Arrival(at), label),
-                (None, Address::Environment | Address::Gate(_)) if is_output => {
-                    (Figure::Arrow { from: at, to: side, until: row }, label)
-                }
-                (None, Address::Environment | Address::Gate(_)) => {
-                    (Figure::Arrow { from: side, to: at, until: row }, label)
-                }
+            let (mut label, preposition) = (message.shown(), if is_output { "to" } else { "from" });
+            let arrow = |from, to| Figure::Arrow { from, to, until: row };
+            let figure = match (self.partners[number], peer) {
+                (Some(input), _) if is_output => arrow(at, self.events[input].instance + 1),
+                (Some(_), _) => Figure::Arrival(at),
+                (None, Address::Environment | Address::Gate(_)) if is_output => arrow(at, side),
+                (None, Address::Environment | Address::Gate(_)) => arrow(side, at),
                 (None, Address::Instance(name) | Address::Missing(Some(name))) => {
-                    let towards_right = column(name).is_none_or(|it| it >= at);
-                    (Figure::Stub { at, is_output, towards_right }, format!("{label} {preposition} {name}"))
+                    label += &format!(" {preposition} {name}");
+                    Figure::Stub { at, is_output, towards_right: column(name).is_none_or(|it| it >= at) }
                 }
-                (None, Address::Missing(None)) => {
-                    (Figure::Stub { at, is_output, towards_right: true }, label)
-                }
+                (None, Address::Missing(None)) => Figure::Stub { at, is_output, towards_right: true },
             };
+            return (figure, label);
         }
         let mut timer = |timer: &crate::Message, sign| {
             let since = self.timers.remove(&(at, timer.shown()));
-            self.timers.extend((sign == TimerSign::Start).then(|| ((at, timer.shown()), row)));
+            if sign == TimerSign::Start {
+                self.timers.insert((at, timer.shown()), row);
+            }
             Figure::Timer { at, sign, since }
         };
         match &event.kind {
@@ -326,7 +345,8 @@ impl<'a> Builder<'a> {
             EventKind::Timeout(it) => (timer(it, TimerSign::Timeout), format!("timeout {}", it.shown())),
             EventKind::Create(created) => match column(&created.name).filter(|it| *it != at) {
                 Some(to) => {
-                    self.layout.lives[to] = (self.layout.lives[to].0.or(Some(row)), None);
+                    let life = &mut self.layout.lives[to];
+                    *life = Life { created: life.created.or(Some(row)), stopped: None };
                     (Figure::Create { from: at, to }, format!("create {}", created.shown()))
                 }
                 None => (Figure::Action(at), format!("create {}", created.shown())),
@@ -335,7 +355,7 @@ impl<'a> Builder<'a> {
             _ => {
                 // A stop within an operand leaves the instance alive in the others.
                 let is_final = !self.events[number + 1..].iter().any(|it| it.instance == event.instance);
-                self.layout.lives[at].1 = is_final.then_some(row);
+                self.layout.lives[at].stopped = is_final.then_some(row);
                 (Figure::Stop(at), String::new())
             }
         }

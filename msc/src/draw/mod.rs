@@ -6,11 +6,11 @@ mod layout;
 mod svg;
 mod text;
 
-use std::collections::HashMap;
-
-pub use graph::{Arc, Graph, Shape, Vertex};
+use std::collections::{BTreeSet, HashMap};
 
 use common::Span;
+
+pub use graph::{Arc, Graph, Shape, Vertex};
 
 use crate::{Analysis, Body, Bound, Chart, FindingKind};
 
@@ -40,10 +40,8 @@ impl Notes {
             text: format!("{}: {}", it.kind.name(), it.message),
         });
         let implied = analysis.implied.iter().filter(|it| it.chart == chart.name);
-        Self {
-            marks: marks.collect(),
-            margin: implied.map(|it| (it.span, format!("at {}", it.interval))).collect(),
-        }
+        let margin = implied.map(|it| (it.span, format!("at {}", it.interval))).collect();
+        Self { marks: marks.collect(), margin }
     }
 
     /// The numbers of the marks on something, or on one of its bounds.
@@ -56,7 +54,7 @@ impl Notes {
 
     /// The lines that explain these numbers.
     fn legend(&self, numbers: impl IntoIterator<Item = usize>) -> Vec<String> {
-        let numbers: std::collections::BTreeSet<_> = numbers.into_iter().collect();
+        let numbers: BTreeSet<_> = numbers.into_iter().collect();
         numbers.into_iter().map(|it| format!("({it}) {}", self.marks[it - 1].text)).collect()
     }
 }
@@ -68,9 +66,12 @@ pub struct Picture {
     height: f64,
 }
 
+/// A position, or a width and a height, in pixels.
+type Pair = (f64, f64);
+
 const STYLE: &str = include_str!("style.css");
 
-/// The width of a character, and the height of a line.
+/// The width of a character and the height of a line, in pixels, for the font in `style.css`.
 const EM: f64 = 7.25;
 const LINE: f64 = 15.0;
 
@@ -133,26 +134,36 @@ fn text_at(x: f64, y: f64, class: &str, text: &str) -> String {
 }
 
 /// The tip of an arrow that comes from `from` and ends at `to`.
-fn arrowhead(from: (f64, f64), to: (f64, f64)) -> String {
-    let angle = (to.1 - from.1).atan2(to.0 - from.0).to_degrees();
+fn arrowhead((from_x, from_y): Pair, (x, y): Pair) -> String {
+    let angle = (y - from_y).atan2(x - from_x).to_degrees();
     format!(
-        "<path class=\"tip\" d=\"M0 0l-8 -3.5v7z\" transform=\"translate({:.0} {:.0}) rotate({angle:.0})\"/>",
-        to.0, to.1
+        r#"<path class="tip" d="M0 0l-8 -3.5v7z" transform="translate({x:.0} {y:.0}) rotate({angle:.0})"/>"#
     )
+}
+
+fn path(class: &str, data: String) -> String {
+    format!(r#"<path class="{class}" d="{data}"/>"#)
+}
+
+/// The attributes that place a `rect`.
+fn area(x: f64, y: f64, width: f64, height: f64) -> String {
+    format!(r#"x="{x:.0}" y="{y:.0}" width="{width:.0}" height="{height:.0}""#)
 }
 
 impl Picture {
     /// Adds lines below, broken between words to fit.
     fn with_legend(mut self, legend: &[String]) -> Self {
-        let most = ((self.width / EM) as usize).saturating_sub(4).max(72);
+        const INDENT: &str = "    ";
+        let most = ((self.width / EM) as usize).saturating_sub(INDENT.len()).max(72);
         for entry in legend {
-            let mut lines = vec![String::new()];
+            let (mut lines, mut line) = (Vec::new(), String::new());
             for word in entry.split(' ') {
-                if lines.last().is_some_and(|line| width(line) + width(word) > most && width(line) > 4) {
-                    lines.push("    ".to_owned());
+                if width(&line) + width(word) > most && width(&line) > INDENT.len() {
+                    lines.push(std::mem::replace(&mut line, INDENT.to_owned()));
                 }
-                lines.last_mut().into_iter().for_each(|line| *line += &format!("{} ", clip(word, most)));
+                line += &format!("{} ", clip(word, most));
             }
+            lines.push(line);
             for line in lines {
                 self.elements += &(text_at(10.0, self.height + 8.0, "legend", &line) + "\n");
                 self.width = self.width.max(width(&line) as f64 * EM + 20.0);

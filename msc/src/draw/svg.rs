@@ -1,8 +1,9 @@
 //! A basic chart as SVG. Each row is a group whose `data-at` lists where its events come from.
 
-use super::layout::{Figure, Layout, MAX_LABEL, Row, TimerSign};
-use super::{EM, Notes, Picture, arrowhead, clip, escape, text_at, width};
+use super::layout::{Figure, Layout, Life, MAX_LABEL, Medium, Row, TimerSign};
+use super::{EM, Notes, Picture, area, arrowhead, clip, escape, path, text_at, width};
 use crate::Basic;
+use crate::write::joined;
 
 const ROW: f64 = 23.0;
 const LEFT: f64 = 8.0;
@@ -13,61 +14,54 @@ struct Canvas<'l> {
     x: Vec<f64>,
 }
 
+/// The height at which a row is drawn.
 fn level(row: usize) -> f64 {
     HEAD + 22.0 + row as f64 * ROW
 }
 
-fn path(class: &str, data: String) -> String {
-    format!("<path class=\"{class}\" d=\"{data}\"/>")
-}
-
 fn rectangle(class: &str, (left, right): (f64, f64), (top, bottom): (f64, f64), radius: u8) -> String {
-    let (width, height) = (right - left, bottom - top);
-    format!(
-        "<rect class=\"{class}\" x=\"{left:.0}\" y=\"{top:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"{radius}\"/>"
-    )
+    format!("<rect class=\"{class}\" {} rx=\"{radius}\"/>", area(left, top, right - left, bottom - top))
 }
 
 fn arrow(class: &str, from: (f64, f64), to: (f64, f64)) -> String {
     path(class, format!("M{:.0} {:.0}L{:.0} {:.0}", from.0, from.1, to.0, to.1)) + &arrowhead(from, to)
 }
 
+/// Half the width of a box around `text`.
 fn half(text: &str) -> f64 {
     width(text) as f64 * EM / 2.0 + 7.0
 }
 
 pub fn picture(name: &str, basic: &Basic, notes: &Notes) -> Picture {
     let layout = Layout::new(basic, notes);
-    let x = layout.columns(5, false).into_iter().map(|it| (LEFT + it as f64 * EM).round()).collect();
+    let x = layout.columns(Medium::Svg).into_iter().map(|it| (LEFT + it as f64 * EM).round()).collect();
     let canvas = Canvas { layout: &layout, x };
     let (right, bottom) = (canvas.right(), level(layout.rows.len()));
     let mut elements = canvas.lanes(bottom);
-    let margins: Vec<_> = layout.rows.iter().map(margin).collect();
+    let margins: Vec<_> = layout.rows.iter().map(|row| row.margin_text(2 * MAX_LABEL)).collect();
     let title = clip(&format!("msc {name}"), 2 * MAX_LABEL);
     let widest = margins.iter().map(|it| width(it)).max().unwrap_or_default();
     let full = (right + 16.0 + widest as f64 * EM).max(2.0 * half(&title) + LEFT);
     for (number, (row, margin)) in layout.rows.iter().zip(&margins).enumerate() {
-        let at: Vec<_> = row.spans.iter().map(|it| it.0.start.to_string()).collect();
+        let at = joined(row.spans.iter().map(|(span, _)| span.start), " ");
         let class = if row.marks.is_empty() { "row" } else { "row marked" };
-        elements += &format!("<g class=\"{class}\" data-at=\"{}\">", at.join(" "));
+        elements += &format!("<g class=\"{class}\" data-at=\"{at}\">");
         if width(&row.label) > MAX_LABEL {
             elements += &format!("<title>{}</title>", escape(&row.label));
         }
         elements += &rectangle("band", (0.0, full), (level(number) - 14.0, level(number) - 14.0 + ROW), 0);
         elements += &canvas.figure(number, row);
-        elements
-            .extend((!margin.is_empty()).then(|| text_at(right + 8.0, level(number) + 3.0, "aside", margin)));
+        if !margin.is_empty() {
+            elements += &text_at(right + 8.0, level(number) + 3.0, "aside", margin);
+        }
         elements += "</g>\n";
     }
     elements += &canvas.links(notes);
-    elements += &format!(
-        "<g class=\"heads\">{}{}",
-        rectangle("paper", (0.0, full), (0.0, HEAD), 0),
-        text_at(LEFT, 17.0, "bold", &title)
-    );
+    elements += "<g class=\"heads\">";
+    elements += &(rectangle("paper", (0.0, full), (0.0, HEAD), 0) + &text_at(LEFT, 17.0, "bold", &title));
     for at in 1..layout.names.len() - 1 {
         let (name, x) = (clip(&layout.names[at], MAX_LABEL), canvas.x[at]);
-        let class = if layout.lives[at].0.is_some() { "head dashed" } else { "head" };
+        let class = if layout.lives[at].created.is_some() { "head dashed" } else { "head" };
         let kind = basic.instances[at - 1].kind.as_deref().unwrap_or_default();
         elements += &format!("<g><title>{} {}</title>", escape(&layout.names[at]), escape(kind));
         elements += &rectangle(class, (x - half(&name), x + half(&name)), (HEAD - 26.0, HEAD - 1.0), 2);
@@ -76,11 +70,6 @@ pub fn picture(name: &str, basic: &Basic, notes: &Notes) -> Picture {
     elements += "</g>\n";
     Picture { elements, width: full, height: bottom + 16.0 }
         .with_legend(&notes.legend(layout.rows.iter().flat_map(|it| it.marks.clone())))
-}
-
-fn margin(row: &Row) -> String {
-    let marks = row.marks.iter().map(|it| format!("({it})"));
-    marks.chain(row.margin.iter().map(|it| clip(it, 2 * MAX_LABEL))).collect::<Vec<_>>().join(" ")
 }
 
 impl Canvas<'_> {
@@ -92,28 +81,28 @@ impl Canvas<'_> {
     fn lanes(&self, bottom: f64) -> String {
         let mut elements = String::new();
         for at in 1..self.x.len() - 1 {
-            let (x, (birth, death)) = (self.x[at], self.layout.lives[at]);
+            let (x, Life { created, stopped }) = (self.x[at], self.layout.lives[at]);
             let line = |class, from: f64, to: f64| path(class, format!("M{x} {from}V{to}"));
-            let mut top = birth.map_or(HEAD, level);
-            elements.extend(birth.map(|_| line("unborn", HEAD, top)));
-            for (_, first, last) in self.layout.coregions.iter().filter(|it| it.0 == at) {
-                let (from, to) = (level(*first) - 10.0, level(*last) + 8.0);
+            let mut top = created.map_or(HEAD, level);
+            if created.is_some() {
+                elements += &line("unborn", HEAD, top);
+            }
+            for coregion in self.layout.coregions.iter().filter(|it| it.column == at) {
+                let (from, to) = (level(coregion.first_row) - 10.0, level(coregion.last_row) + 8.0);
                 elements += &(line("lane", top, from) + &line("dashed", from, to));
                 elements += &path("", format!("M{0} {from}h12M{0} {to}h12", x - 6.0));
                 top = to;
             }
-            elements += &line("lane", top, death.map_or(bottom, level));
-            elements.extend(
-                death.is_none().then(|| rectangle("solid", (x - 14.0, x + 14.0), (bottom, bottom + 4.0), 0)),
-            );
+            elements += &line("lane", top, stopped.map_or(bottom, level));
+            if stopped.is_none() {
+                elements += &rectangle("solid", (x - 14.0, x + 14.0), (bottom, bottom + 4.0), 0);
+            }
             elements.push('\n');
         }
         for (number, row) in self.layout.rows.iter().enumerate() {
             if let Figure::Timer { at, since: Some(since), .. } = row.figure {
-                elements += &path(
-                    "timer dashed",
-                    format!("M{} {}V{}", self.x[at] + 16.0, level(since) + 3.0, level(number) - 7.0),
-                );
+                let (x, top, end) = (self.x[at] + 16.0, level(since) + 3.0, level(number) - 7.0);
+                elements += &path("timer dashed", format!("M{x} {top}V{end}"));
             }
         }
         elements
@@ -124,7 +113,7 @@ impl Canvas<'_> {
         let place = |span| {
             let mut rows = self.layout.rows.iter().enumerate();
             rows.find_map(|(number, row)| {
-                row.spans.iter().find(|it| it.0 == span).map(|it| (it.1, level(number)))
+                row.spans.iter().find(|(own, _)| *own == span).map(|&(_, column)| (column, level(number)))
             })
         };
         let link = |spans: &[_]| {
@@ -145,16 +134,14 @@ impl Canvas<'_> {
 
     fn figure(&self, number: usize, row: &Row) -> String {
         let (label, x, y) = (clip(&row.label, MAX_LABEL), &self.x, level(number));
-        let beside = |x: f64, is_right: bool| match is_right {
-            true => text_at(x + 10.0, y - 5.0, "halo", &label),
-            false => text_at(x - 10.0, y - 5.0, "halo end", &label),
+        let beside = |x: f64, is_right: bool| {
+            let (x, class) = if is_right { (x + 10.0, "halo") } else { (x - 10.0, "halo end") };
+            text_at(x, y - 5.0, class, &label)
         };
         let around = |first: usize, last: usize| {
             let middle = x[first].midpoint(x[last]);
-            (
-                middle,
-                ((middle - half(&label)).min(x[first] - 16.0), (middle + half(&label)).max(x[last] + 16.0)),
-            )
+            let (left, right) = (middle - half(&label), middle + half(&label));
+            (middle, (left.min(x[first] - 16.0), right.max(x[last] + 16.0)))
         };
         let centred = |middle| text_at(middle, y + 2.0, "middle", &label);
         match row.figure {
@@ -172,10 +159,8 @@ impl Canvas<'_> {
                 let end = x[at] + (2.0 * half(&label) + 10.0) * if towards_right { 1.0 } else { -1.0 };
                 let (from, to) = if is_output { (x[at], end) } else { (end, x[at]) };
                 let centre = end + if towards_right { 3.0 } else { -3.0 };
-                let dot = format!(
-                    "<circle class=\"{}\" cx=\"{centre:.0}\" cy=\"{y}\" r=\"4\"/>",
-                    if is_output { "solid" } else { "box" }
-                );
+                let class = if is_output { "solid" } else { "box" };
+                let dot = format!("<circle class=\"{class}\" cx=\"{centre:.0}\" cy=\"{y}\" r=\"4\"/>");
                 arrow("", (from, y), (to, y)) + &dot + &beside(x[at], towards_right)
             }
             Figure::Create { from, to } => {
@@ -219,13 +204,8 @@ impl Canvas<'_> {
             }
             Figure::Note => {
                 let (text, middle) = (clip(&row.label, 2 * MAX_LABEL), LEFT.midpoint(self.right()));
-                let rule = format!(
-                    "M{LEFT} {0}H{1:.0}M{2:.0} {0}H{3}",
-                    y - 2.0,
-                    middle - half(&text),
-                    middle + half(&text),
-                    self.right()
-                );
+                let (gap_start, gap_end) = (middle - half(&text), middle + half(&text));
+                let rule = format!("M{LEFT} {0}H{gap_start:.0}M{gap_end:.0} {0}H{1}", y - 2.0, self.right());
                 path("rule dashed", rule) + &text_at(middle, y + 2.0, "middle halo aside", &text)
             }
         }

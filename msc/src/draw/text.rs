@@ -1,6 +1,6 @@
 //! A basic chart in a terminal, one line to a row.
 
-use super::layout::{Figure, Layout, MAX_LABEL};
+use super::layout::{Figure, Layout, Life, MAX_LABEL, Medium};
 use super::{Notes, clip, width};
 use crate::Basic;
 
@@ -16,7 +16,7 @@ impl Line {
         self.put(at.saturating_sub(width(text) / 2), text);
     }
 
-    /// From `left` to `right`, with both: the first and last of three signs, and the middle one between them.
+    /// Draws a line from `left` to `right` inclusive, with its own characters at both ends.
     fn rule(&mut self, left: usize, right: usize, [first, fill, last]: [char; 3]) {
         let inner = std::iter::repeat_n(fill, (right - left).saturating_sub(1));
         self.put(left, &[first].into_iter().chain(inner).chain([last]).collect::<String>());
@@ -39,22 +39,24 @@ impl Line {
 
 pub fn draw(basic: &Basic, notes: &Notes) -> String {
     let layout = Layout::new(basic, notes);
-    let x = layout.columns(6, true);
+    let x = layout.columns(Medium::Text);
     let (lanes, right) = (1..x.len() - 1, x[x.len() - 1]);
     let mut head = Line(Vec::new());
     lanes.clone().for_each(|at| head.centre(x[at], &clip(&layout.names[at], MAX_LABEL)));
     let mut lines = vec![head.text()];
+    // The left and right sides of the open inline expressions.
     let mut frames: Vec<(usize, usize)> = Vec::new();
     for (number, row) in layout.rows.iter().enumerate() {
         let mut line = Line(Vec::new());
         for at in lanes.clone() {
-            let (birth, death) = layout.lives[at];
-            let is_loose = layout.coregions.iter().any(|it| it.0 == at && (it.1..=it.2).contains(&number));
-            if birth.is_none_or(|it| it <= number) && death.is_none_or(|it| number <= it) {
-                line.put(x[at], if is_loose { "┆" } else { "│" });
+            let Life { created, stopped } = layout.lives[at];
+            let mut own = layout.coregions.iter().filter(|it| it.column == at);
+            let is_in_coregion = own.any(|it| (it.first_row..=it.last_row).contains(&number));
+            if created.is_none_or(|it| it <= number) && stopped.is_none_or(|it| number <= it) {
+                line.put(x[at], if is_in_coregion { "┆" } else { "│" });
             }
         }
-        frames.iter().flat_map(|it| [it.0, it.1]).for_each(|at| line.put(at, "║"));
+        frames.iter().flat_map(|&(left, right)| [left, right]).for_each(|at| line.put(at, "║"));
         let label = clip(&row.label, MAX_LABEL);
         let spaced = format!(" {label} ");
         match row.figure {
@@ -85,11 +87,8 @@ pub fn draw(basic: &Basic, notes: &Notes) -> String {
             Figure::Condition(first, last) if first == last => line.centre(x[first], &format!("<{label}>")),
             Figure::Reference(first, last) if first == last => line.centre(x[first], &format!("({label})")),
             Figure::Condition(first, last) | Figure::Reference(first, last) => {
-                let signs = if matches!(row.figure, Figure::Condition(..)) {
-                    ['<', '=', '>']
-                } else {
-                    ['(', '~', ')']
-                };
+                let is_condition = matches!(row.figure, Figure::Condition(..));
+                let signs = if is_condition { ['<', '=', '>'] } else { ['(', '~', ')'] };
                 line.rule(x[first] - 1, x[last] + 1, signs);
                 line.centre(x[first].midpoint(x[last]), &spaced);
             }
@@ -100,25 +99,25 @@ pub fn draw(basic: &Basic, notes: &Notes) -> String {
                 line.put(left + 2, &spaced);
             }
             Figure::Separator(_) => {
-                frames.last().into_iter().for_each(|it| line.rule(it.0, it.1, ['╟', '╌', '╢']))
+                if let Some(&(left, right)) = frames.last() {
+                    line.rule(left, right, ['╟', '╌', '╢']);
+                }
             }
-            Figure::Close => frames.pop().into_iter().for_each(|it| line.rule(it.0, it.1, ['╚', '═', '╝'])),
+            Figure::Close => {
+                if let Some((left, right)) = frames.pop() {
+                    line.rule(left, right, ['╚', '═', '╝']);
+                }
+            }
             Figure::Note => {
                 line.rule(0, right, ['·'; 3]);
                 line.centre(right / 2, &format!(" {} ", clip(&row.label, 2 * MAX_LABEL)));
             }
         }
-        let marks = row.marks.iter().map(|it| format!("({it})"));
-        let margin: Vec<_> = marks.chain(row.margin.iter().map(|it| clip(it, 3 * MAX_LABEL))).collect();
-        line.put(right + 2, &margin.join(" "));
+        line.put(right + 2, &row.margin_text(3 * MAX_LABEL));
         lines.push(line.text());
     }
-    let indent = lines
-        .iter()
-        .filter(|it| !it.is_empty())
-        .map(|it| it.len() - it.trim_start_matches(' ').len())
-        .min()
-        .unwrap_or_default();
+    let indents = lines.iter().filter_map(|line| line.find(|c| c != ' '));
+    let indent = indents.min().unwrap_or_default();
     let legend = notes.legend(layout.rows.iter().flat_map(|it| it.marks.clone()));
     let lines = lines.iter().map(|it| it.get(indent..).unwrap_or_default().to_owned());
     lines.chain(legend.iter().map(|it| clip(it, usize::MAX))).map(|it| it + "\n").collect()

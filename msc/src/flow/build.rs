@@ -4,18 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use common::{Diagnostic, Span};
 
-use super::{Constraint, Direction, Ends, Flow, Node, Point, Term, guards};
-use crate::chart::reachable;
+use super::{Choice, Constraint, Direction, Ends, Flow, Node, Point, Term, guards};
+use crate::graph::{live, reachable};
 use crate::{
     Basic, Body, Bound, Chart, Content, Document, Expression, Item, NodeKind, Operator, Side, Target, codes,
 };
 
+// Counted loops and references multiply, so a short text can stand for a graph that fits no memory.
 pub const MAX_NODES: usize = 20_000;
 const MAX_TERMS: usize = 500_000;
 const MAX_DEPTH: usize = 200;
 
-/// The most ways through one `par`.
-const MAX_WAYS: usize = 256;
+/// The most paths through one `par`.
+const MAX_PAR_PATHS: usize = 256;
 
 pub fn too_large(span: Span) -> Diagnostic {
     let message = format!(
@@ -52,9 +53,11 @@ struct Scope<'a> {
     exits: Vec<usize>,
 }
 
-/// Appends an operand to a node, and gives the node that comes after it.
-type Operand<'s, 'a> =
-    &'s dyn Fn(&mut Builder<'a>, &mut Scope<'a>, usize, usize) -> Result<usize, Diagnostic>;
+/// Appends the operand with an index to a node, and gives the node that comes after it.
+type Operand<'s, 'a> = &'s dyn Fn(&mut Builder<'a>, &mut Scope<'a>, usize, usize) -> Built;
+
+/// The node at which the graph goes on.
+type Built = Result<usize, Diagnostic>;
 
 fn address<T>(it: &T) -> usize {
     std::ptr::from_ref(it).addr()
@@ -85,7 +88,7 @@ impl<'a> Builder<'a> {
         if is_small { Ok(()) } else { Err(too_large(span)) }
     }
 
-    fn chart(&mut self, chart: &'a Chart, from: usize) -> Result<usize, Diagnostic> {
+    fn chart(&mut self, chart: &'a Chart, from: usize) -> Built {
         if !self.flow.charts.iter().any(|it| std::ptr::eq(*it, chart)) {
             self.flow.charts.push(chart);
         }
@@ -109,22 +112,18 @@ impl<'a> Builder<'a> {
     /// Makes the points of a basic chart, in order, and what relates them.
     fn declare(&mut self, basic: &'a Basic, scope: &mut Scope<'a>) {
         for instance in &basic.instances {
-            let known = self.flow.instances.iter().position(|it| it.name == instance.name);
+            let known = self.flow.instance_named(&instance.name);
             scope.instances.push(known.unwrap_or(self.flow.instances.len()));
-            self.flow.instances.extend(known.is_none().then_some(instance));
+            if known.is_none() {
+                self.flow.instances.push(instance);
+            }
         }
         let all = basic.all_items();
-        let bounds = |item: &&'a Item| match *item {
-            Item::Event(event) => &event.bounds[..],
-            Item::Frame(_, frame) => &frame.bounds[..],
-            _ => &[],
-        };
-        let measured =
-            all.iter().flat_map(bounds).filter_map(|it| it.target.label()).map(|it| it.0.text.as_str());
+        let measured = all.iter().flat_map(|item| item.bounds()).filter_map(Bound::label);
         self.declare_items(&basic.items, &measured.collect(), scope);
         for item in &all {
             let own = |side| scope.points.get(&(address(*item), side)).copied();
-            bounds(item).iter().for_each(|bound| self.constrain(bound, own, scope, |a, b| a <= b));
+            item.bounds().iter().for_each(|bound| self.constrain(bound, own, scope, |a, b| a <= b));
             if let (Item::Event(event), Some(own)) = (item, own(None)) {
                 let labelled = |name: &crate::Name| scope.labels.get(&(name.text.as_str(), None)).copied();
                 self.flow.orderings.extend(event.before.iter().filter_map(labelled).map(|it| (own, it)));
@@ -153,10 +152,10 @@ impl<'a> Builder<'a> {
                     let is_measured =
                         !frame.bounds.is_empty() || label.is_some_and(|it| measured.contains(it));
                     let top = is_measured.then(|| self.point(Point::Side(Side::Top, 0)));
-                    if let Content::Inline(_, operands) = &frame.content {
-                        operands.iter().for_each(|operand| self.declare_items(operand, measured, scope));
+                    item.operands().iter().for_each(|operand| self.declare_items(operand, measured, scope));
+                    if let Some(top) = top {
+                        self.declare_sides(top, address(item), label, scope);
                     }
-                    top.into_iter().for_each(|top| self.declare_sides(top, address(item), label, scope));
                 }
                 Item::Note(..) => {}
             }
@@ -198,12 +197,7 @@ impl<'a> Builder<'a> {
         self.flow.constraints.push(Constraint { ends, window: &bound.window, span: bound.span });
     }
 
-    fn items(
-        &mut self,
-        items: &'a [Item],
-        scope: &mut Scope<'a>,
-        mut at: usize,
-    ) -> Result<usize, Diagnostic> {
+    fn items(&mut self, items: &'a [Item], scope: &mut Scope<'a>, mut at: usize) -> Built {
         let mut coregions = HashSet::new();
         for item in items {
             let point = scope.points.get(&(address(item), None)).copied().unwrap_or_default();
@@ -219,20 +213,13 @@ impl<'a> Builder<'a> {
                 Item::Frame(covered, frame) => {
                     self.side(address(item), Side::Top, scope, at);
                     let among = Some(covered.iter().map(|it| scope.instances[*it]).collect());
+                    let choice = Choice { span: frame.span, among };
                     at = match &frame.content {
-                        Content::Reference(expression) => {
-                            self.expression(expression, (frame.span, among), scope, at)?
-                        }
+                        Content::Reference(expression) => self.expression(expression, &choice, scope, at)?,
                         Content::Inline(operator, operands) => {
                             let operand: Operand =
-                                &|this, scope, which, at| this.items(&operands[which], scope, at);
-                            self.compose(
-                                *operator,
-                                (operands.len(), operand),
-                                (frame.span, among),
-                                scope,
-                                at,
-                            )?
+                                &|this, scope, index, at| this.items(&operands[index], scope, at);
+                            self.compose(*operator, operands.len(), operand, &choice, scope, at)?
                         }
                     };
                     self.side(address(item), Side::Bottom, scope, at);
@@ -244,34 +231,31 @@ impl<'a> Builder<'a> {
     }
 
     fn side(&mut self, address: usize, side: Side, scope: &Scope, at: usize) {
-        scope
-            .points
-            .get(&(address, Some(side)))
-            .into_iter()
-            .for_each(|point| self.append(at, Term::Point(*point)));
+        if let Some(&point) = scope.points.get(&(address, Some(side))) {
+            self.append(at, Term::Point(point));
+        }
     }
 
-    /// Gives the nodes of its ends.
+    /// Appends a high-level chart, and gives the nodes of its ends.
     fn graph(
         &mut self,
         nodes: &'a [crate::Node],
         scope: &mut Scope<'a>,
         from: usize,
     ) -> Result<Vec<usize>, Diagnostic> {
-        let next = |at: usize| nodes[at].next.iter().copied();
-        let live = reachable(nodes.len(), (!nodes.is_empty()).then_some(0), next);
-        let bounds = nodes.iter().flat_map(|it| &it.bounds);
-        let measured: HashSet<_> = bounds.filter_map(|it| it.target.label()).map(|it| &it.0.text).collect();
+        let live = live(nodes);
+        let measured: HashSet<_> = nodes.iter().flat_map(|it| &it.bounds).filter_map(Bound::label).collect();
+        let is_measured =
+            |node: &crate::Node| !node.bounds.is_empty() || measured.contains(node.label.as_str());
         let mut owners = HashMap::new();
-        for (at, node) in
-            nodes.iter().enumerate().filter(|(_, it)| !it.bounds.is_empty() || measured.contains(&it.label))
-        {
+        for (at, node) in nodes.iter().enumerate().filter(|(_, node)| is_measured(node)) {
             let top = self.point(Point::Side(Side::Top, 0));
             self.declare_sides(top, address(node), Some(&node.label), scope);
             owners.extend([(top, at), (top + 1, at)]);
         }
         let precedes = |a, b| {
-            owners[&a] == owners[&b] && a < b || reachable(nodes.len(), next(owners[&a]), next)[owners[&b]]
+            let (from, to) = (owners[&a], owners[&b]);
+            from == to && a < b || reachable(nodes.len(), nodes[from].next.clone(), |at| &nodes[at].next)[to]
         };
         for node in nodes {
             let own = |side| scope.points.get(&(address(node), side)).copied();
@@ -280,7 +264,7 @@ impl<'a> Builder<'a> {
         let entries: Vec<_> = (0..nodes.len()).map(|at| self.node((at == 0).then_some(from))).collect();
         let mut ends = Vec::new();
         for (position, node) in nodes.iter().enumerate().filter(|(at, _)| live[*at]) {
-            let mut at = entries[position];
+            let (mut at, choice) = (entries[position], Choice { span: node.span, among: None });
             self.side(address(node), Side::Top, scope, at);
             match &node.kind {
                 NodeKind::Start | NodeKind::Connector => {}
@@ -290,13 +274,11 @@ impl<'a> Builder<'a> {
                         self.point(Point::Condition { instances: Vec::new(), is_global: true, condition });
                     self.append(at, Term::Point(point));
                 }
-                NodeKind::Reference(expression) => {
-                    at = self.expression(expression, (node.span, None), scope, at)?
-                }
+                NodeKind::Reference(expression) => at = self.expression(expression, &choice, scope, at)?,
             }
             self.side(address(node), Side::Bottom, scope, at);
             self.flow.nodes[at].next.extend(node.next.iter().map(|to| entries[*to]));
-            self.flow.nodes[at].choice = Some((node.span, None));
+            self.flow.nodes[at].choice = Some(choice);
         }
         Ok(ends)
     }
@@ -304,10 +286,10 @@ impl<'a> Builder<'a> {
     fn expression(
         &mut self,
         expression: &'a Expression,
-        choice: (Span, Option<Vec<usize>>),
+        choice: &Choice,
         scope: &mut Scope<'a>,
         at: usize,
-    ) -> Result<usize, Diagnostic> {
+    ) -> Built {
         match expression {
             Expression::Empty => Ok(at),
             Expression::Chart(name) => {
@@ -320,8 +302,8 @@ impl<'a> Builder<'a> {
             }
             Expression::Composed(operator, operands) => {
                 let operand: Operand =
-                    &|this, scope, which, at| this.expression(&operands[which], choice.clone(), scope, at);
-                self.compose(*operator, (operands.len(), operand), choice.clone(), scope, at)
+                    &|this, scope, index, at| this.expression(&operands[index], choice, scope, at);
+                self.compose(*operator, operands.len(), operand, choice, scope, at)
             }
         }
     }
@@ -329,25 +311,26 @@ impl<'a> Builder<'a> {
     fn compose(
         &mut self,
         operator: Operator,
-        (count, operand): (usize, Operand<'_, 'a>),
-        choice: (Span, Option<Vec<usize>>),
+        count: usize,
+        operand: Operand<'_, 'a>,
+        choice: &Choice,
         scope: &mut Scope<'a>,
         mut at: usize,
-    ) -> Result<usize, Diagnostic> {
-        let span = choice.0;
-        let branch = |this: &mut Self, scope: &mut Scope<'a>, which: usize, from: usize, title: String| {
+    ) -> Built {
+        let span = choice.span;
+        let branch = |this: &mut Self, scope: &mut Scope<'a>, index: usize, from: usize, title: String| {
             this.within_limits(span)?;
             this.flow.nodes[from].choice = Some(choice.clone());
             let first = this.node([from]);
             this.flow.nodes[first].branch = Some(title);
-            operand(this, scope, which, first)
+            operand(this, scope, index, first)
         };
         self.depth += 1;
         let last = match operator {
-            Operator::Seq => (0..count).try_fold(at, |at, which| operand(self, scope, which, at))?,
+            Operator::Seq => (0..count).try_fold(at, |at, index| operand(self, scope, index, at))?,
             Operator::Alt => {
                 let ends = (0..count)
-                    .map(|which| branch(self, scope, which, at, format!("alternative {}", which + 1)));
+                    .map(|index| branch(self, scope, index, at, format!("alternative {}", index + 1)));
                 let ends = ends.collect::<Result<Vec<_>, _>>()?;
                 self.node(ends)
             }
@@ -377,48 +360,43 @@ impl<'a> Builder<'a> {
                 }
                 self.node(exits.into_iter().chain(least.map(|_| at)))
             }
-            Operator::Par => self.parallel((count, operand), span, scope, at)?,
+            Operator::Par => self.parallel(count, operand, span, scope, at)?,
         };
         self.depth -= 1;
         Ok(last)
     }
 
-    /// A branch for each combination of ways through the operands.
+    /// A branch for each combination of paths through the operands.
     fn parallel(
         &mut self,
-        (count, operand): (usize, Operand<'_, 'a>),
+        count: usize,
+        operand: Operand<'_, 'a>,
         span: Span,
         scope: &mut Scope<'a>,
         at: usize,
-    ) -> Result<usize, Diagnostic> {
-        let too_many = || {
-            Diagnostic::new(
-                codes::STRUCTURE,
-                span,
-                format!("there are more than {MAX_WAYS} ways through this `par`"),
-            )
-        };
+    ) -> Built {
+        let error = |message: &str| Diagnostic::new(codes::STRUCTURE, span, message);
+        let too_many = || error(&format!("there are more than {MAX_PAR_PATHS} ways through this `par`"));
         let mut combinations: Vec<Vec<Vec<Term>>> = vec![Vec::new()];
         let outer_exits = std::mem::take(&mut scope.exits);
-        for which in 0..count {
+        for index in 0..count {
             let first = self.node([]);
             self.flow.operands.push(first);
-            operand(self, scope, which, first)?;
+            operand(self, scope, index, first)?;
             if !scope.exits.is_empty() {
-                return Err(Diagnostic::new(
-                    codes::STRUCTURE,
-                    span,
-                    "sdlv cannot follow an exception out of a `par`",
-                ));
+                return Err(error("sdlv cannot follow an exception out of a `par`"));
             }
-            self.flow.shortened.extend(self.flow.loops_from(first).then_some(span));
-            let ways = self.flow.ways(first, MAX_WAYS / combinations.len()).ok_or_else(too_many)?;
+            if self.flow.loops_from(first) {
+                self.flow.shortened.push(span);
+            }
+            let paths =
+                self.flow.complete_paths(first, MAX_PAR_PATHS / combinations.len()).ok_or_else(too_many)?;
             let terms =
-                |way: &Vec<usize>| way.iter().flat_map(|at| self.flow.nodes[*at].terms.clone()).collect();
-            let longer = combinations
-                .iter()
-                .flat_map(|it| ways.iter().map(|way| [it.clone(), vec![terms(way)]].concat()));
-            combinations = longer.collect();
+                |path: &Vec<usize>| path.iter().flat_map(|&at| self.flow.nodes[at].terms.clone()).collect();
+            let longer = |known: &Vec<_>| {
+                Vec::from_iter(paths.iter().map(|path| [known.clone(), vec![terms(path)]].concat()))
+            };
+            combinations = combinations.iter().flat_map(longer).collect();
         }
         scope.exits = outer_exits;
         let mut ends = Vec::new();

@@ -6,11 +6,11 @@ mod build;
 mod guards;
 mod paths;
 
-pub(crate) use paths::{Walk, has_cycle};
+pub(crate) use paths::Paths;
 
 use common::{Diagnostic, Span};
 
-use crate::chart::reachable;
+use crate::graph::{self, reachable};
 use crate::{Chart, Condition, Document, Event, EventKind, Instance, Message, Scenario, Side, Window};
 
 /// The graph of a chart. Its first node is the start.
@@ -29,7 +29,7 @@ pub struct Flow<'a> {
     pub(crate) charts: Vec<&'a Chart>,
     /// Each `par` with a loop in it, of which only the first rounds are in the graph.
     pub(crate) shortened: Vec<Span>,
-    /// Guards at which every way on is barred.
+    /// Guards that fail where no other successor is open: deadlocks.
     pub(crate) barred: Vec<Span>,
 }
 
@@ -46,6 +46,7 @@ pub(crate) enum Point<'a> {
     Side(Side, usize),
 }
 
+/// What a node holds, in order.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Term {
     Point(usize),
@@ -63,10 +64,18 @@ pub(crate) struct Node {
     pub chart: Option<String>,
     /// The operand or round that begins here.
     pub branch: Option<String>,
-    /// Where the choice among its successors is written, and whom it concerns if not everyone.
-    pub choice: Option<(Span, Option<Vec<usize>>)>,
+    /// The choice among its successors.
+    pub choice: Option<Choice>,
 }
 
+#[derive(Clone)]
+pub(crate) struct Choice {
+    pub span: Span,
+    /// The instances that it concerns, if not all.
+    pub among: Option<Vec<usize>>,
+}
+
+/// A time bound between points.
 pub(crate) struct Constraint<'a> {
     pub ends: Ends,
     pub window: &'a Window,
@@ -93,13 +102,13 @@ pub(crate) enum Direction {
 impl<'a> Flow<'a> {
     /// The graph of `chart`, unless it is too large.
     pub fn new(document: &'a Document, chart: &'a Chart) -> Result<Self, Diagnostic> {
-        build::build(document, chart).and_then(|flow| guards::refine(flow, chart.span))
+        build::build(document, chart).and_then(|flow| guards::unfold(flow, chart.span))
     }
 
-    /// One scenario for each way from the start to the end, with each loop taken up to twice.
+    /// One scenario for each path from the start to the end, with each loop taken up to twice.
     /// There are none if that would be more than `most`.
     pub fn scenarios(&self, most: usize) -> Option<Vec<Scenario<'a>>> {
-        self.ways(0, most)?.iter().map(|path| Scenario::new(self, path)).collect()
+        self.complete_paths(0, most)?.iter().map(|path| Scenario::new(self, path)).collect()
     }
 
     /// Whether [`Self::scenarios`] leaves out further rounds of a loop.
@@ -108,8 +117,8 @@ impl<'a> Flow<'a> {
     }
 
     fn loops_from(&self, start: usize) -> bool {
-        let live = reachable(self.nodes.len(), [start], |at| self.nodes[at].next.iter().copied());
-        has_cycle(self, |from, _| live[from])
+        let live = self.reachable_from([start]);
+        self.has_cycle(|from, _| live[from])
     }
 
     /// The points of a node, in order.
@@ -136,23 +145,38 @@ impl<'a> Flow<'a> {
         if let Point::Event(instance, event) = self.points[point] { Some((instance, event)) } else { None }
     }
 
+    /// All events, each with its instance.
+    pub(crate) fn events(&self) -> impl Iterator<Item = (usize, &'a Event)> {
+        (0..self.points.len()).filter_map(|point| self.event(point))
+    }
+
+    pub(crate) fn instance_named(&self, name: &str) -> Option<usize> {
+        self.instances.iter().position(|it| it.name == name)
+    }
+
     /// Whether `instance` starts this timer anywhere. If not, it may well be periodic.
     pub(crate) fn starts_timer(&self, instance: usize, timer: &Message) -> bool {
-        let mut events = (0..self.points.len()).filter_map(|at| self.event(at)).filter(|it| it.0 == instance);
-        events.any(|it| matches!(&it.1.kind, EventKind::StartTimer(other, _) if other.name.eq_ignore_ascii_case(&timer.name)))
+        self.events().any(|(owner, event)| match &event.kind {
+            EventKind::StartTimer(started, _) => {
+                owner == instance && started.name.eq_ignore_ascii_case(&timer.name)
+            }
+            _ => false,
+        })
     }
 
     /// The predecessors of each node.
     pub(crate) fn predecessors(&self) -> Vec<Vec<usize>> {
-        let mut predecessors = vec![Vec::new(); self.nodes.len()];
-        for (from, node) in self.nodes.iter().enumerate() {
-            node.next.iter().for_each(|to| predecessors[*to].push(from));
-        }
-        predecessors
+        graph::predecessors(self.nodes.iter().map(|node| &node.next))
     }
 
-    /// Which nodes some path from the start reaches.
-    pub(crate) fn live(&self) -> Vec<bool> {
-        reachable(self.nodes.len(), [0], |at| self.nodes[at].next.iter().copied())
+    /// Which nodes a path from one of `starts` reaches.
+    pub(crate) fn reachable_from(&self, starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        reachable(self.nodes.len(), starts, |at| &self.nodes[at].next)
+    }
+
+    /// Which nodes have a path to one that `is_goal`.
+    pub(crate) fn leads_to(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
+        let (count, predecessors) = (self.nodes.len(), self.predecessors());
+        reachable(count, (0..count).filter(|&at| is_goal(at)), |at| &predecessors[at])
     }
 }

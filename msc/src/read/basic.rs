@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use common::{Diagnostic, Span};
+use common::Span;
 
-use super::lexer::{Cursor, Kind};
+use super::cursor::{Cursor, Read};
+use super::lexer::Kind;
 use super::merge::{self, Draft, Owners, Statement};
-use super::{bounds, ends_chart, expression, misfit};
+use super::{bounds, ends_chart, expression, name_error, structure_error};
 use crate::chart::position;
 use crate::{
-    Address, Basic, Bound, Content, Event, EventKind, Frame, Instance, Interval, Message, Name, Operator,
-    Time, Window, codes,
+    Address, Basic, Bound, Content, Event, EventKind, Frame, Gate, Instance, Interval, Message, Name,
+    Operator, Time, Window,
 };
 
 const OPERATORS: [&str; 6] = ["alt", "par", "seq", "opt", "exc", "loop"];
@@ -19,7 +20,7 @@ const OPERATORS: [&str; 6] = ["alt", "par", "seq", "opt", "exc", "loop"];
 const CONTROL: [&str; 4] = ["method", "endmethod", "suspension", "endsuspension"];
 
 /// `inst a: process p, b;`
-pub fn declaration(cursor: &mut Cursor, instances: &mut Vec<Instance>) -> Result<(), Diagnostic> {
+pub fn declaration(cursor: &mut Cursor, instances: &mut Vec<Instance>) -> Read<()> {
     cursor.bump();
     loop {
         let Name { text: name, span } = cursor.name("the name of an instance")?;
@@ -42,23 +43,33 @@ fn kind(cursor: &mut Cursor, stops: &[&str]) -> Option<String> {
 /// The statements up to the end of the chart.
 pub fn body(cursor: &mut Cursor, instances: Vec<Instance>) -> Basic {
     let mut reader = Reader { instances, ..Reader::default() };
-    let statements = reader.statements(cursor, false);
-    cursor
-        .errors
-        .extend(reader.coregions.values().map(|it| misfit(it.1, "this coregion has no `endconcurrent`")));
+    let statements = reader.statements(cursor);
+    for coregion in reader.coregions.values() {
+        cursor.errors.push(structure_error(coregion.span, "this coregion has no `endconcurrent`"));
+    }
     let Reader { instances, is_instance_oriented, .. } = reader;
     let items = merge::merge(statements, &instances, is_instance_oriented, &mut cursor.errors);
     Basic { instances, items }
 }
 
+struct Coregion {
+    number: usize,
+    span: Span,
+}
+
+/// A statement, and the names after its `shared`.
+type Shared = (Draft, Option<Vec<Name>>);
+
 #[derive(Default)]
 struct Reader {
     instances: Vec<Instance>,
-    /// Whose statement it is where none is named.
+    /// The instance of a statement that names none.
     current: Option<usize>,
     /// The open coregion of each instance.
-    coregions: HashMap<usize, (usize, Span)>,
+    coregions: HashMap<usize, Coregion>,
     coregion_count: usize,
+    /// How many inline expressions enclose the present statement.
+    open_expressions: usize,
     /// The label for the next event.
     label: Option<Name>,
     /// Whether some event stands without the name of its instance.
@@ -66,27 +77,30 @@ struct Reader {
 }
 
 impl Reader {
-    fn statements(&mut self, cursor: &mut Cursor, is_operand: bool) -> Vec<Statement> {
+    /// The statements up to the end of the chart, or of the present operand.
+    fn statements(&mut self, cursor: &mut Cursor) -> Vec<Statement> {
         let mut statements = Vec::new();
         while !ends_chart(cursor) {
             let start = cursor.at;
             // Some tools name the instances before the end of an operand too.
-            while cursor.peek().kind == Kind::Word && (cursor.is_ahead(1, ",") || cursor.is_ahead(1, ":")) {
+            while names_instance(cursor) {
                 cursor.at += 2;
             }
-            let is_operator = OPERATORS.iter().any(|it| cursor.is(it));
-            if is_operand && is_operator && ["end", ";", "comment"].iter().any(|it| cursor.is_ahead(1, it)) {
+            let is_operator = cursor.is_any(&OPERATORS);
+            if self.open_expressions > 0 && is_operator && cursor.is_any_ahead(1, &["end", ";", "comment"]) {
                 break;
             }
             cursor.at = start;
             let result = self.statement(cursor, &mut statements);
             cursor.recover(result);
         }
-        cursor.errors.extend(self.label.take().map(|it| misfit(it.span, "no event follows this label")));
+        cursor
+            .errors
+            .extend(self.label.take().map(|it| structure_error(it.span, "no event follows this label")));
         statements
     }
 
-    fn statement(&mut self, cursor: &mut Cursor, statements: &mut Vec<Statement>) -> Result<(), Diagnostic> {
+    fn statement(&mut self, cursor: &mut Cursor, statements: &mut Vec<Statement>) -> Read<()> {
         if cursor.is_keyword(&["gate", "msg", "timer"]) {
             return cursor.skip_declaration();
         } else if cursor.is_keyword(&["inst"]) {
@@ -99,15 +113,11 @@ impl Reader {
         } else if cursor.is_keyword(&["text"]) {
             let span = cursor.bump().span;
             let text = cursor.string().ok_or_else(|| cursor.expected("a text in quotes"))?;
-            statements.push(Statement {
-                owners: Owners::These(Vec::new()),
-                shared: None,
-                draft: Draft::Note(text, span),
-            });
+            let draft = Draft::Note(text, span);
+            statements.push(Statement { owners: Owners::These(Vec::new()), shared: None, draft });
             return cursor.end().map(drop);
         }
-        let is_named =
-            cursor.peek().kind == Kind::Word && (cursor.is_ahead(1, ":") || cursor.is_ahead(1, ","));
+        let is_named = names_instance(cursor);
         let owners = if is_named {
             let mut names = cursor.names("the name of an instance")?;
             cursor.expect(":")?;
@@ -121,24 +131,20 @@ impl Reader {
             Owners::These(self.current.into_iter().collect())
         };
         if bounds::begin(cursor) {
-            return late_bounds(cursor, statements);
+            return trailing_bounds(cursor, statements);
         }
         if owners == Owners::These(Vec::new()) {
             return Err(cursor.expected("`instance`, or the name of an instance and `:`"));
         }
         let count = statements.len();
-        self.owned(cursor, owners, statements)?;
+        self.instance_statement(cursor, owners, statements)?;
         self.is_instance_oriented |= !is_named && statements.len() > count;
         Ok(())
     }
 
-    fn heading(&mut self, cursor: &mut Cursor, Name { text: name, span }: Name) -> Result<(), Diagnostic> {
+    fn heading(&mut self, cursor: &mut Cursor, Name { text: name, span }: Name) -> Read<()> {
         if name.eq_ignore_ascii_case("all") {
-            return Err(Diagnostic::new(
-                codes::NAME,
-                span,
-                "`all` stands for all instances, so none can have that name",
-            ));
+            return Err(name_error(span, "`all` stands for all instances, so none can have that name"));
         }
         let kind = kind(cursor, &[]);
         let at = self.instances.iter().position(|it| it.name == name).unwrap_or_else(|| {
@@ -150,7 +156,7 @@ impl Reader {
         cursor.end().map(drop)
     }
 
-    fn owners(&self, names: &[Name]) -> Result<Owners, Diagnostic> {
+    fn owners(&self, names: &[Name]) -> Read<Owners> {
         let find = |name: &Name| position(self.instances.iter().map(|it| it.name.as_str()), &name.text);
         if names[0].text.eq_ignore_ascii_case("all") && find(&names[0]).is_none() {
             return Ok(Owners::All);
@@ -158,22 +164,19 @@ impl Reader {
         let unknown = |name: &Name| {
             let message =
                 format!("there is no instance `{0}` yet; begin it with `{0}: instance;`", name.text);
-            Diagnostic::new(codes::NAME, name.span, message)
+            name_error(name.span, message)
         };
-        names
-            .iter()
-            .map(|name| find(name).ok_or_else(|| unknown(name)))
-            .collect::<Result<_, _>>()
-            .map(Owners::These)
+        let found = names.iter().map(|name| find(name).ok_or_else(|| unknown(name)));
+        Ok(Owners::These(found.collect::<Read<_>>()?))
     }
 
     /// A statement of one or more instances.
-    fn owned(
+    fn instance_statement(
         &mut self,
         cursor: &mut Cursor,
         owners: Owners,
         statements: &mut Vec<Statement>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Read<()> {
         let start = cursor.at;
         let (draft, shared) = if cursor.eat("condition") {
             let parts = (Draft::Condition(expression::condition(cursor)?), shared(cursor)?);
@@ -189,14 +192,14 @@ impl Reader {
         } else {
             return Err(cursor.expected("a condition, a reference or an inline expression"));
         };
-        let is_in_coregion = self.coregions.keys().any(|it| owners.includes(*it));
-        let span = cursor.span_from(start);
-        cursor.errors.extend(is_in_coregion.then(|| misfit(span, "a coregion can hold only events")));
+        if self.coregions.keys().any(|it| owners.includes(*it)) {
+            cursor.errors.push(structure_error(cursor.span_from(start), "a coregion can hold only events"));
+        }
         statements.push(Statement { owners, shared, draft });
         Ok(())
     }
 
-    fn reference(&mut self, cursor: &mut Cursor) -> Result<(Draft, Option<Vec<Name>>), Diagnostic> {
+    fn reference(&mut self, cursor: &mut Cursor) -> Read<Shared> {
         let start = cursor.at - 1;
         let mut label = self.label.take().map(|it| it.text);
         if cursor.is_ahead(1, ":") {
@@ -214,26 +217,22 @@ impl Reader {
         Ok((Draft::Frame(frame, Vec::new()), sharing))
     }
 
-    fn inline(
-        &mut self,
-        cursor: &mut Cursor,
-        operator: Operator,
-        start: usize,
-    ) -> Result<(Draft, Option<Vec<Name>>), Diagnostic> {
+    fn inline(&mut self, cursor: &mut Cursor, operator: Operator, start: usize) -> Read<Shared> {
         cursor.expect("begin")?;
         let span = cursor.span_from(start);
-        let is_named = cursor.peek().kind == Kind::Word && !cursor.is("shared") && !cursor.is("comment");
+        let is_named = cursor.is_word_except(&["shared", "comment"]);
         let label =
             if is_named { Some(cursor.bump().text.to_owned()) } else { self.label.take().map(|it| it.text) };
         let shared = shared(cursor)?;
         cursor.end()?;
         let (word, outer, mut operands) = (operator.word(), self.current, Vec::new());
         loop {
-            operands.push(self.statements(cursor, true));
+            self.open_expressions += 1;
+            operands.push(self.statements(cursor));
+            self.open_expressions -= 1;
             self.current = outer;
             if !cursor.eat(word) {
-                let error = cursor.expected(&format!("`{word} end`"));
-                cursor.errors.push(error);
+                cursor.report_missing(&format!("`{word} end`"));
                 break;
             }
             let is_last = cursor.eat("end");
@@ -250,7 +249,7 @@ impl Reader {
     }
 
     /// A statement that only one instance can make. Some are no events.
-    fn local(&mut self, cursor: &mut Cursor, instance: usize) -> Result<Option<Event>, Diagnostic> {
+    fn local(&mut self, cursor: &mut Cursor, instance: usize) -> Read<Option<Event>> {
         let span = cursor.peek().span;
         if cursor.eat("label") {
             self.label = Some(cursor.name("the name of the event")?);
@@ -260,11 +259,11 @@ impl Reader {
             return Ok(None);
         } else if cursor.eat("concurrent") {
             self.coregion_count += 1;
-            if self.coregions.insert(instance, (self.coregion_count, span)).is_some() {
-                return Err(misfit(span, "a coregion cannot hold another"));
+            if self.coregions.insert(instance, Coregion { number: self.coregion_count, span }).is_some() {
+                return Err(structure_error(span, "a coregion cannot hold another"));
             }
         } else if cursor.eat("endconcurrent") {
-            self.coregions.remove(&instance).ok_or_else(|| misfit(span, "no coregion has begun"))?;
+            self.coregions.remove(&instance).ok_or_else(|| structure_error(span, "no coregion has begun"))?;
         } else if cursor.eat("endinstance") {
             self.current = None;
         } else if !CONTROL.iter().any(|it| cursor.eat(it)) {
@@ -273,10 +272,10 @@ impl Reader {
         cursor.end().map(|_| None)
     }
 
-    fn event(&mut self, cursor: &mut Cursor, instance: usize) -> Result<Event, Diagnostic> {
+    fn event(&mut self, cursor: &mut Cursor, instance: usize) -> Read<Event> {
         let (start, label) = (cursor.at, self.label.take().map(|it| it.text));
         let kind = event_kind(cursor)?;
-        let coregion = self.coregions.get(&instance).map(|it| it.0);
+        let coregion = self.coregions.get(&instance).map(|it| it.number);
         let mut event = Event { label, coregion, ..Event::new(instance, kind, cursor.span_from(start)) };
         loop {
             if cursor.eat("before") {
@@ -293,27 +292,32 @@ impl Reader {
     }
 }
 
+/// Whether the name of an instance comes next, before a `:` or in a list.
+fn names_instance(cursor: &Cursor) -> bool {
+    cursor.peek().kind == Kind::Word && cursor.is_any_ahead(1, &[":", ","])
+}
+
 /// Bounds in a statement of their own belong to what came before.
-fn late_bounds(cursor: &mut Cursor, statements: &mut [Statement]) -> Result<(), Diagnostic> {
+fn trailing_bounds(cursor: &mut Cursor, statements: &mut [Statement]) -> Read<()> {
     let (span, is_time) = (cursor.peek().span, cursor.is("time"));
     let bounds: &mut Vec<Bound> = match statements.last_mut().map(|it| &mut it.draft) {
         Some(Draft::Event(event)) if is_time => &mut event.bounds,
         Some(Draft::Frame(frame, _)) => &mut frame.bounds,
-        _ => return Err(misfit(span, "this bound follows nothing that it can measure")),
+        _ => return Err(structure_error(span, "this bound follows nothing that it can measure")),
     };
     bounds.extend(bounds::list(cursor)?);
     cursor.end().map(drop)
 }
 
-fn shared(cursor: &mut Cursor) -> Result<Option<Vec<Name>>, Diagnostic> {
+fn shared(cursor: &mut Cursor) -> Read<Option<Vec<Name>>> {
     if !cursor.eat("shared") {
         return Ok(None);
     }
-    let is_empty = cursor.is(";") || cursor.is("comment");
+    let is_empty = cursor.is_any(&[";", "comment"]);
     Ok(Some(if is_empty { Vec::new() } else { cursor.names("the name of an instance")? }))
 }
 
-fn event_kind(cursor: &mut Cursor) -> Result<EventKind, Diagnostic> {
+fn event_kind(cursor: &mut Cursor) -> Read<EventKind> {
     let unknown = cursor.expected("an event, such as `out`, `in` or `action`");
     let word = cursor.peek().text.to_lowercase();
     cursor.at += usize::from(cursor.peek().kind == Kind::Word);
@@ -322,7 +326,8 @@ fn event_kind(cursor: &mut Cursor) -> Result<EventKind, Diagnostic> {
         "in" | "receive" | "replyin" => EventKind::Input(message(cursor)?, address(cursor, "from", "found")?),
         "starttimer" => {
             let mut timer = message(cursor)?;
-            let duration = cursor.is("[").then(|| bounds::window(cursor)).transpose()?.map(|it| it.0);
+            let duration =
+                cursor.is("[").then(|| bounds::window(cursor)).transpose()?.map(|(window, _)| window);
             timer.arguments.extend(cursor.arguments()?);
             EventKind::StartTimer(timer, duration)
         }
@@ -338,46 +343,42 @@ fn event_kind(cursor: &mut Cursor) -> Result<EventKind, Diagnostic> {
         "timeout" => EventKind::Timeout(message(cursor)?),
         "create" => EventKind::Create(message(cursor)?),
         "stop" => EventKind::Stop,
-        "action" => EventKind::Action(
-            cursor
-                .string()
-                .unwrap_or_else(|| cursor.text_until(&["comment", "before", "after", "in", "out"])),
-        ),
+        "action" => {
+            let stops = ["comment", "before", "after", "in", "out"];
+            EventKind::Action(cursor.string().unwrap_or_else(|| cursor.text_until(&stops)))
+        }
         _ => return Err(unknown),
     })
 }
 
-fn message(cursor: &mut Cursor) -> Result<Message, Diagnostic> {
+fn message(cursor: &mut Cursor) -> Read<Message> {
     let name = cursor.name("a name")?.text;
     let id = cursor.eat(",").then(|| cursor.name("a name or number")).transpose()?.map(|it| it.text);
     Ok(Message { name, id, arguments: cursor.arguments()? })
 }
 
-/// A message with no address crosses the frame of the chart.
-fn address(cursor: &mut Cursor, preposition: &str, missing: &str) -> Result<Address, Diagnostic> {
+/// The other end of a message, after `to` or `from`. Without one, that is the environment.
+fn address(cursor: &mut Cursor, preposition: &str, missing: &str) -> Read<Address> {
     if !cursor.eat(preposition) {
         return Ok(Address::Environment);
     }
     let start = cursor.at;
-    let has_name = |cursor: &Cursor| {
-        cursor.peek().kind == Kind::Word
-            && !["via", "comment", "before", "after", "time"].iter().any(|it| cursor.is(it))
-    };
+    let has_name = |cursor: &Cursor| cursor.is_word_except(&["via", "comment", "before", "after", "time"]);
     let name = cursor.name("an instance or `env`")?.text;
     let is = |word: &str| name.eq_ignore_ascii_case(word);
-    let address = if is(missing) {
-        Address::Missing(has_name(cursor).then(|| cursor.bump().text.to_owned()))
-    } else if (is("reference") || is("inline")) && has_name(cursor) {
-        cursor.bump();
-        Address::Gate(String::new())
-    } else if is("env") {
-        if cursor.is("via") { Address::Gate(String::new()) } else { Address::Environment }
-    } else {
-        Address::Instance(name.clone())
-    };
-    if cursor.eat("via") {
+    let is_inner = (is("reference") || is("inline")) && has_name(cursor);
+    let peer = (is_inner || is(missing) && has_name(cursor)).then(|| cursor.bump().text.to_owned());
+    let has_gate = cursor.eat("via");
+    if has_gate {
         cursor.name("the name of a gate")?;
     }
-    let gate = || name.to_lowercase() + &cursor.text_from(start)[name.len()..];
-    Ok(if matches!(address, Address::Gate(_)) { Address::Gate(gate()) } else { address })
+    Ok(if is(missing) {
+        Address::Missing(peer)
+    } else if is_inner || is("env") && has_gate {
+        Address::Gate(Gate { is_inner, text: name.to_lowercase() + &cursor.text_from(start)[name.len()..] })
+    } else if is("env") {
+        Address::Environment
+    } else {
+        Address::Instance(name)
+    })
 }

@@ -1,48 +1,45 @@
 //! Conditions, operators and reference expressions, which basic and high-level charts share.
 
-use common::Diagnostic;
-
-use super::lexer::{Cursor, Kind};
-use super::misfit;
+use super::cursor::{Cursor, Read};
+use super::lexer::Kind;
+use super::structure_error;
 use crate::{Condition, Expression, Operator};
 
 /// The words that may follow the name of a condition.
 const AFTER_CONDITION: [&str; 5] = ["shared", "comment", "connect", "seq", "goto"];
 
-/// What follows `condition`. TASTE's names have blanks in them.
-pub fn condition(cursor: &mut Cursor) -> Result<Condition, Diagnostic> {
+/// What follows `condition`. TASTE's `Then Not` is one name.
+pub fn condition(cursor: &mut Cursor) -> Read<Condition> {
     let start = cursor.at - 1;
-    let is_name = |cursor: &Cursor, at| {
-        cursor.ahead(at).kind == Kind::Word && !AFTER_CONDITION.iter().any(|it| cursor.is_ahead(at, it))
-    };
-    let is_guard = cursor.is("when") && (is_name(cursor, 1) || cursor.is_ahead(1, "("));
+    let has_name = cursor.ahead(1).kind == Kind::Word && !cursor.is_any_ahead(1, &AFTER_CONDITION);
+    let is_guard = cursor.is("when") && (has_name || cursor.is_ahead(1, "("));
     cursor.at += usize::from(is_guard);
-    let mut names = Vec::new();
-    loop {
+    let names = cursor.list(",", |cursor| {
         let first = cursor.at;
         if cursor.is("(") {
             cursor.arguments()?;
         } else {
             cursor.name("the name of the condition")?;
-            if is_name(cursor, 0) && cursor.is("not") {
-                cursor.bump();
-            }
+            cursor.eat("not");
         }
-        names.push(cursor.text_from(first));
-        if !cursor.eat(",") {
-            let is_guard = is_guard || names[0].eq_ignore_ascii_case("otherwise");
-            return Ok(Condition { names, is_guard, span: cursor.span_from(start) });
-        }
-    }
+        Ok(cursor.text_from(first))
+    })?;
+    let is_guard = is_guard || names[0].eq_ignore_ascii_case("otherwise");
+    Ok(Condition { names, is_guard, span: cursor.span_from(start) })
 }
 
 /// The operator that comes next, with the bounds of a loop.
-pub fn operator(cursor: &mut Cursor) -> Result<Option<Operator>, Diagnostic> {
+pub fn operator(cursor: &mut Cursor) -> Read<Option<Operator>> {
     use Operator::*;
     let start = cursor.at;
     if !cursor.eat("loop") {
-        let all = [("alt", Alt), ("par", Par), ("seq", Seq), ("opt", Opt), ("exc", Exc)];
-        return Ok(all.into_iter().find(|(word, _)| cursor.eat(word)).map(|it| it.1));
+        return Ok(cursor.eat_one_of(&[
+            ("alt", Alt),
+            ("par", Par),
+            ("seq", Seq),
+            ("opt", Opt),
+            ("exc", Exc),
+        ]));
     }
     if !cursor.eat("<") {
         return Ok(Some(Loop(Some(1), None)));
@@ -56,34 +53,34 @@ pub fn operator(cursor: &mut Cursor) -> Result<Option<Operator>, Diagnostic> {
     let most = if cursor.eat(",") { count(cursor)? } else { least };
     cursor.expect(">")?;
     if most.is_some_and(|most| least.is_none_or(|least| least > most)) {
-        return Err(misfit(cursor.span_from(start), "this loop has more rounds at least than at most"));
+        return Err(structure_error(
+            cursor.span_from(start),
+            "this loop has more rounds at least than at most",
+        ));
     }
     Ok(Some(Loop(least, most)))
 }
 
 /// Charts joined by `alt`, `par` and `seq`, which bind ever more tightly.
-pub fn expression(cursor: &mut Cursor) -> Result<Expression, Diagnostic> {
+pub fn expression(cursor: &mut Cursor) -> Read<Expression> {
     joined(cursor, &[("alt", Operator::Alt), ("par", Operator::Par), ("seq", Operator::Seq)])
 }
 
-fn joined(cursor: &mut Cursor, levels: &[(&str, Operator)]) -> Result<Expression, Diagnostic> {
+fn joined(cursor: &mut Cursor, levels: &[(&str, Operator)]) -> Read<Expression> {
     let Some(((word, operator), tighter)) = levels.split_first() else { return operand(cursor) };
-    let mut operands = vec![joined(cursor, tighter)?];
-    while cursor.eat(word) {
-        operands.push(joined(cursor, tighter)?);
-    }
+    let mut operands = cursor.list(word, |cursor| joined(cursor, tighter))?;
     Ok(if operands.len() == 1 { operands.remove(0) } else { Expression::Composed(*operator, operands) })
 }
 
 /// A chart, an expression in parentheses, or either after `loop`, `opt` or `exc`.
-pub fn operand(cursor: &mut Cursor) -> Result<Expression, Diagnostic> {
+pub fn operand(cursor: &mut Cursor) -> Read<Expression> {
     if cursor.eat("(") {
         let inner = cursor.nested(expression)?;
         return cursor.expect(")").map(|()| inner);
     }
-    let has_operand = !cursor.is_ahead(1, ";") && !AFTER_CONDITION.iter().any(|it| cursor.is_ahead(1, it));
+    let has_operand = !cursor.is_ahead(1, ";") && !cursor.is_any_ahead(1, &AFTER_CONDITION);
     if has_operand
-        && ["loop", "opt", "exc"].iter().any(|it| cursor.is(it))
+        && cursor.is_any(&["loop", "opt", "exc"])
         && let Some(operator) = operator(cursor)?
     {
         return Ok(Expression::Composed(operator, vec![cursor.nested(operand)?]));
@@ -95,7 +92,7 @@ pub fn operand(cursor: &mut Cursor) -> Result<Expression, Diagnostic> {
     if cursor.is("(") || cursor.is("subst") {
         let message =
             "sdlv does not put parameters or substitutions into a chart; refer to a chart without any";
-        return Err(misfit(cursor.peek().span, message));
+        return Err(structure_error(cursor.peek().span, message));
     }
     Ok(Expression::Chart(name))
 }

@@ -7,9 +7,12 @@ use std::collections::{HashMap, VecDeque};
 
 use common::{Diagnostic, Span};
 
-use super::misfit;
+use super::{name_error, structure_error};
 use crate::chart::position;
-use crate::{Condition, Content, Event, EventKind, Frame, Instance, Item, Name, codes, matching};
+use crate::{Condition, Content, Event, EventKind, Frame, Instance, Item, Name, matching};
+
+/// How many further events of a coregion compete for the next row. More would make merging quadratic.
+const COREGION_LOOKAHEAD: usize = 64;
 
 /// The instances that make a statement.
 #[derive(Clone, PartialEq)]
@@ -35,6 +38,7 @@ pub struct Statement {
     pub draft: Draft,
 }
 
+/// An item whose instances and operands are not settled yet.
 pub enum Draft {
     Event(Event),
     Condition(Condition),
@@ -43,8 +47,8 @@ pub enum Draft {
     Note(String, Span),
 }
 
-/// An item, from all its parts.
-struct Whole {
+/// An item, merged from the statements that repeat it on several instances.
+struct Merged {
     draft: Draft,
     /// The instances that it covers.
     covered: Vec<usize>,
@@ -52,38 +56,37 @@ struct Whole {
     written_on: Vec<usize>,
 }
 
+/// The items of a chart or operand, from top to bottom.
 pub fn merge(
     statements: Vec<Statement>,
     instances: &[Instance],
-    interleaves: bool,
+    is_instance_oriented: bool,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Item> {
-    let (mut wholes, lanes) = join_parts(statements, instances, errors);
-    for whole in &mut wholes {
+    let (mut merged, per_instance) = join_parts(statements, instances, errors);
+    for item in &mut merged {
         // A condition has no place on an instance that does not repeat it.
-        if matches!(whole.draft, Draft::Condition(_)) {
-            whole.covered.retain(|it| whole.written_on.contains(it) || lanes[*it].is_empty());
+        if matches!(item.draft, Draft::Condition(_)) {
+            item.covered.retain(|it| item.written_on.contains(it) || per_instance[*it].is_empty());
         }
 
         let absent =
-            whole.covered.iter().find(|it| !whole.written_on.contains(it) && !lanes[**it].is_empty());
-        if let (Draft::Frame(frame, _), Some(&absent)) = (&whole.draft, absent) {
-            errors.push(misfit(
-                frame.span,
-                format!("`{}` shares this, but does not repeat it", instances[absent].name),
-            ));
+            item.covered.iter().find(|it| !item.written_on.contains(it) && !per_instance[**it].is_empty());
+        if let (Draft::Frame(frame, _), Some(&absent)) = (&item.draft, absent) {
+            let message = format!("`{}` shares this, but does not repeat it", instances[absent].name);
+            errors.push(structure_error(frame.span, message));
         }
     }
-    let is_shared = wholes.iter().any(|it| it.written_on.len() > 1);
-    let is_in_order = lanes.iter().all(|lane| lane.iter().is_sorted());
-    let order = if interleaves || is_shared && !is_in_order {
-        interleave(&wholes, lanes, instances, errors)
+    let is_shared = merged.iter().any(|it| it.written_on.len() > 1);
+    let is_in_order = per_instance.iter().all(|sequence| sequence.iter().is_sorted());
+    let order = if is_instance_oriented || is_shared && !is_in_order {
+        interleave(&merged, per_instance, instances, errors)
     } else {
-        (0..wholes.len()).collect()
+        (0..merged.len()).collect()
     };
-    let mut wholes: Vec<_> = wholes.into_iter().map(Some).collect();
-    let ordered = order.into_iter().filter_map(|at| wholes[at].take());
-    let items = ordered.map(|Whole { draft, covered, .. }| match draft {
+    let mut merged: Vec<_> = merged.into_iter().map(Some).collect();
+    let ordered = order.into_iter().filter_map(|at| merged[at].take());
+    let items = ordered.map(|Merged { draft, covered, .. }| match draft {
         Draft::Event(event) => Item::Event(event),
         Draft::Condition(condition) => Item::Condition(covered, condition),
         Draft::Note(text, span) => Item::Note(text, span),
@@ -93,8 +96,8 @@ pub fn merge(
                     let stray =
                         operand.iter().find(|it| it.owners.single().is_some_and(|it| !covered.contains(&it)));
                     let message = "this belongs to an instance that the inline expression does not cover";
-                    errors.extend(stray.map(|it| misfit(span_of(&it.draft), message)));
-                    operands.push(merge(operand, instances, interleaves, errors));
+                    errors.extend(stray.map(|it| structure_error(span_of(&it.draft), message)));
+                    operands.push(merge(operand, instances, is_instance_oriented, errors));
                 }
             }
             Item::Frame(covered, frame)
@@ -117,8 +120,8 @@ fn join_parts(
     statements: Vec<Statement>,
     instances: &[Instance],
     errors: &mut Vec<Diagnostic>,
-) -> (Vec<Whole>, Vec<VecDeque<usize>>) {
-    let (mut wholes, mut lanes) = (Vec::<Whole>::new(), vec![VecDeque::new(); instances.len()]);
+) -> (Vec<Merged>, Vec<VecDeque<usize>>) {
+    let (mut merged, mut per_instance) = (Vec::<Merged>::new(), vec![VecDeque::new(); instances.len()]);
     let mut seen: HashMap<(String, Vec<usize>), Vec<usize>> = HashMap::new();
     for Statement { owners, shared, draft } in statements {
         let mut written_on =
@@ -130,37 +133,38 @@ fn join_parts(
             match position(instances.iter().map(|it| it.name.as_str()), &name.text) {
                 Some(at) => covered.push(at),
                 None if name.text.eq_ignore_ascii_case("all") => covered.extend(0..instances.len()),
-                None => errors.push(Diagnostic::new(
-                    codes::NAME,
-                    name.span,
-                    format!("there is no instance `{}`", name.text),
-                )),
+                None => errors.push(name_error(name.span, format!("there is no instance `{}`", name.text))),
             }
         }
         covered.sort_unstable();
         covered.dedup();
-        let mut at = wholes.len();
+        let mut at = merged.len();
         if shared.is_some() {
             let alike = seen.entry((identity(&draft), covered.clone())).or_default();
-            let lacks_part = |it: &usize| !written_on.iter().any(|own| wholes[*it].written_on.contains(own));
+            let lacks_part = |it: &usize| !written_on.iter().any(|own| merged[*it].written_on.contains(own));
             at = alike.iter().copied().find(lacks_part).unwrap_or(at);
-            alike.extend((at == wholes.len()).then_some(at));
+            if at == merged.len() {
+                alike.push(at);
+            }
         }
-        written_on.iter().for_each(|instance| lanes[*instance].push_back(at));
-        let Some(whole) = wholes.get_mut(at) else {
-            wholes.push(Whole { draft, covered, written_on });
+        written_on.iter().for_each(|instance| per_instance[*instance].push_back(at));
+        let Some(item) = merged.get_mut(at) else {
+            merged.push(Merged { draft, covered, written_on });
             continue;
         };
-        whole.written_on.extend(written_on);
-        if let (Draft::Frame(frame, operands), Draft::Frame(part, more)) = (&mut whole.draft, draft) {
+        item.written_on.extend(written_on);
+        if let (Draft::Frame(frame, operands), Draft::Frame(part, more)) = (&mut item.draft, draft) {
             if operands.len() != more.len() {
-                errors.push(misfit(part.span, "this has another number of operands on another instance"));
+                errors.push(structure_error(
+                    part.span,
+                    "this has another number of operands on another instance",
+                ));
             }
             operands.iter_mut().zip(more).for_each(|(operand, more)| operand.extend(more));
             frame.bounds.extend(part.bounds);
         }
     }
-    (wholes, lanes)
+    (merged, per_instance)
 }
 
 /// What the parts of one item have in common.
@@ -172,38 +176,48 @@ fn identity(draft: &Draft) -> String {
     }
 }
 
+/// An order of all items that keeps the order on each instance.
 fn interleave(
-    wholes: &[Whole],
-    mut lanes: Vec<VecDeque<usize>>,
+    merged: &[Merged],
+    mut per_instance: Vec<VecDeque<usize>>,
     instances: &[Instance],
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<usize> {
-    let event = |at: usize| if let Draft::Event(event) = &wholes[at].draft { Some(event) } else { None };
+    let event = |at: usize| if let Draft::Event(event) = &merged[at].draft { Some(event) } else { None };
     let named =
-        (0..wholes.len()).map(|at| event(at).map(|it| (instances[it.instance].name.as_str(), &it.kind)));
+        (0..merged.len()).map(|at| event(at).map(|it| (instances[it.instance].name.as_str(), &it.kind)));
     let partners = matching::partners(&named.collect::<Vec<_>>());
     let mut creators = vec![None; instances.len()];
-    for at in 0..wholes.len() {
+    for at in 0..merged.len() {
         if let Some(Event { kind: EventKind::Create(created), .. }) = event(at)
             && let Some(instance) = position(instances.iter().map(|it| it.name.as_str()), &created.name)
         {
             creators[instance].get_or_insert(at);
         }
     }
-    let mut order: Vec<usize> = (0..wholes.len()).filter(|at| wholes[*at].written_on.is_empty()).collect();
-    let mut is_placed = vec![false; wholes.len()];
+    let mut order: Vec<usize> = (0..merged.len()).filter(|at| merged[*at].written_on.is_empty()).collect();
+    let mut is_placed = vec![false; merged.len()];
     loop {
         let mut heads = Vec::new();
-        for lane in &lanes {
-            let coregion = lane.front().and_then(|at| event(*at)?.coregion);
+        for sequence in &per_instance {
+            let coregion = sequence.front().and_then(|at| event(*at)?.coregion);
             let is_beside =
                 |at: &&usize| coregion.is_some() && event(**at).is_some_and(|it| it.coregion == coregion);
-            heads.extend(lane.front().into_iter().chain(lane.iter().skip(1).take_while(is_beside).take(64)));
+            heads.extend(
+                sequence
+                    .front()
+                    .into_iter()
+                    .chain(sequence.iter().skip(1).take_while(is_beside).take(COREGION_LOOKAHEAD)),
+            );
         }
-        // The lower, the sooner: an arrow is best drawn in one piece, and worst drawn upwards.
-        let urgency = |at: usize| {
+        // The lowest rank comes next. An input should follow its output at once, and never precede it.
+        let rank = |at: usize| {
             let Some(event) = event(at) else {
-                return wholes[at].written_on.iter().all(|it| lanes[*it].front() == Some(&at)).then_some(3);
+                return merged[at]
+                    .written_on
+                    .iter()
+                    .all(|it| per_instance[*it].front() == Some(&at))
+                    .then_some(3);
             };
             Some(match (&event.kind, partners[at]) {
                 _ if creators[event.instance].is_some_and(|it| !is_placed[it]) => 5,
@@ -214,15 +228,16 @@ fn interleave(
                 _ => 1,
             })
         };
-        let Some((_, next)) = heads.iter().filter_map(|at: &usize| Some((urgency(*at)?, *at))).min() else {
+        let Some((_, next)) = heads.iter().filter_map(|at: &usize| Some((rank(*at)?, *at))).min() else {
             let message =
                 "the instances that share this have it in different orders with what else they share";
-            errors.extend(heads.first().map(|at| misfit(span_of(&wholes[*at].draft), message)));
+            errors.extend(heads.first().map(|at| structure_error(span_of(&merged[*at].draft), message)));
             return order;
         };
-        for lane in &wholes[next].written_on {
-            let place = lanes[*lane].iter().position(|it| *it == next);
-            place.and_then(|at| lanes[*lane].remove(at));
+        for instance in &merged[next].written_on {
+            if let Some(at) = per_instance[*instance].iter().position(|it| *it == next) {
+                per_instance[*instance].remove(at);
+            }
         }
         is_placed[next] = true;
         order.push(next);

@@ -2,6 +2,7 @@
 
 mod basic;
 mod bounds;
+pub(crate) mod cursor;
 mod expression;
 mod high;
 pub(crate) mod lexer;
@@ -10,10 +11,11 @@ mod resolve;
 
 use common::{Diagnostic, FileId, Span};
 
-use self::lexer::{Cursor, Kind};
+use self::cursor::{Cursor, Read};
+
 use crate::{Body, Chart, Document, Expression, Name, Node, NodeKind, Operator, codes};
 
-/// After this many errors, more would say nothing new.
+/// The most errors that are reported. Later ones mostly follow from earlier ones.
 const MAX_ERRORS: usize = 50;
 
 /// The statements of a document's heading, which say nothing about behaviour.
@@ -53,9 +55,9 @@ fn parts(cursor: &mut Cursor, document: &mut Document) -> Vec<Expression> {
     while !(cursor.is_done() || cursor.depth > 0 && cursor.is("endmscdocument")) {
         let result = if cursor.is("mscdocument") {
             cursor.nested(|cursor| inner_document(cursor, document)).map(|it| parts.extend(it))
-        } else if cursor.is("msc") || cursor.is("submsc") {
+        } else if cursor.is_any(&["msc", "submsc"]) {
             chart(cursor, document).map(|name| parts.push(Expression::Chart(name)))
-        } else if DECLARATIONS.iter().any(|it| cursor.is(it)) {
+        } else if cursor.is_any(&DECLARATIONS) {
             cursor.skip_declaration()
         } else if cursor.eat("utilities") {
             Ok(())
@@ -67,8 +69,8 @@ fn parts(cursor: &mut Cursor, document: &mut Document) -> Vec<Expression> {
     parts
 }
 
-/// ObjectGEODE and TASTE say in a note how the parts of a document compose.
-fn inner_document(cursor: &mut Cursor, document: &mut Document) -> Result<Option<Expression>, Diagnostic> {
+/// An `mscdocument` as an expression. ObjectGEODE and TASTE say in a note how its parts compose.
+fn inner_document(cursor: &mut Cursor, document: &mut Document) -> Read<Option<Expression>> {
     cursor.bump();
     let name = cursor.name("the name of the document")?;
     document.name.get_or_insert_with(|| name.text.clone());
@@ -80,11 +82,11 @@ fn inner_document(cursor: &mut Cursor, document: &mut Document) -> Result<Option
     if cursor.eat("endmscdocument") {
         cursor.end()?;
     }
-    let in_turn = |parts| vec![Expression::Composed(Operator::Seq, parts)];
+    let in_sequence = |parts| vec![Expression::Composed(Operator::Seq, parts)];
     let expression = match note.as_str() {
         _ if parts.is_empty() => return Ok(None),
-        "REPEAT" => Expression::Composed(Operator::Loop(Some(0), None), in_turn(parts)),
-        "EXCEPTION" => return Ok(Some(Expression::Composed(Operator::Exc, in_turn(parts)))),
+        "REPEAT" => Expression::Composed(Operator::Loop(Some(0), None), in_sequence(parts)),
+        "EXCEPTION" => return Ok(Some(Expression::Composed(Operator::Exc, in_sequence(parts)))),
         _ if parts.len() == 1 => return Ok(parts.pop()),
         "AND" => Expression::Composed(Operator::Seq, parts),
         "OR" => Expression::Composed(Operator::Alt, parts),
@@ -109,13 +111,12 @@ fn add_unnamed(document: &mut Document, mut name: Name, nodes: Vec<Node>) -> Exp
     Expression::Chart(name)
 }
 
-fn chart(cursor: &mut Cursor, document: &mut Document) -> Result<Name, Diagnostic> {
+fn chart(cursor: &mut Cursor, document: &mut Document) -> Read<Name> {
     cursor.bump();
     let name = cursor.name("the name of the chart")?;
     cursor.arguments()?;
-    if cursor.peek().kind != Kind::End && !cursor.is(";") && !cursor.is("comment") {
-        let error = cursor.expected("`;`");
-        cursor.errors.push(error);
+    if !cursor.is_done() && !cursor.is_any(&[";", "comment"]) {
+        cursor.report_missing("`;`");
     } else {
         cursor.end()?;
     }
@@ -138,8 +139,7 @@ fn chart(cursor: &mut Cursor, document: &mut Document) -> Result<Name, Diagnosti
     if cursor.eat("endmsc") || cursor.eat("endsubmsc") {
         cursor.end()?;
     } else {
-        let error = cursor.expected("`endmsc`");
-        cursor.errors.push(error);
+        cursor.report_missing("`endmsc`");
     }
     Ok(name)
 }
@@ -148,6 +148,10 @@ fn ends_chart(cursor: &Cursor) -> bool {
     cursor.is_done() || cursor.is_keyword(&["endmsc", "endsubmsc", "msc", "mscdocument", "endmscdocument"])
 }
 
-fn misfit(span: Span, message: impl Into<String>) -> Diagnostic {
+fn name_error(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(codes::NAME, span, message)
+}
+
+fn structure_error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(codes::STRUCTURE, span, message)
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use common::{Diagnostic, Span};
+use common::Diagnostic;
 
-use super::misfit;
-use crate::chart::{position, reachable};
+use super::{name_error, structure_error};
+use crate::chart::position;
+use crate::graph::reachable;
 use crate::{
     Address, Basic, Body, Bound, Chart, Content, Document, Event, EventKind, Frame, Item, Name, Target,
     codes, matching,
@@ -16,50 +17,34 @@ pub fn resolve(document: &mut Document, errors: &mut Vec<Diagnostic>) {
     let mut names = HashSet::new();
     for chart in &document.charts {
         if !names.insert(&chart.name) {
-            errors.push(unknown(chart.span, format!("there is another chart `{}`", chart.name)));
+            errors.push(name_error(chart.span, format!("there is another chart `{}`", chart.name)));
         }
-        labels(chart, errors);
+        check_labels(chart, errors);
     }
-    references(document, errors);
+    check_references(document, errors);
     let roots = document.roots();
-    let basics = || {
-        document
-            .charts
-            .iter()
-            .filter_map(|it| if let Body::Basic(basic) = &it.body { Some((it, basic)) } else { None })
-    };
-    let events = |basic: &'_ Basic| {
-        basic
-            .events()
-            .into_iter()
-            .map(|it| (basic.instances[it.instance].name.clone(), it.clone()))
-            .collect::<Vec<_>>()
-    };
     let mut composed = Vec::new();
-    for (chart, basic) in basics() {
+    for chart in &document.charts {
+        let Some(basic) = chart.basic() else { continue };
+        let events = basic.events().into_iter().map(|it| (basic.instances[it.instance].name.as_str(), it));
         let is_flat = !basic.items.iter().any(|it| matches!(it, Item::Frame(..)));
         if is_flat && roots.iter().any(|it| std::ptr::eq(*it, chart)) {
-            single_ends(&events(basic), basic, errors);
+            check_flat_messages(&Vec::from_iter(events), basic, errors);
         } else {
-            composed.extend(events(basic));
+            composed.extend(events);
         }
-        after_stop(basic, errors);
+        check_stops(basic, errors);
     }
-    let known: HashSet<_> = basics().flat_map(|it| &it.1.instances).map(|it| it.name.as_str()).collect();
-    ends_of_no_kind(&composed, &known, errors);
+    check_composed_messages(&composed, &instance_names(document), errors);
 }
 
-fn unknown(span: Span, message: String) -> Diagnostic {
-    Diagnostic::new(codes::NAME, span, message)
+fn instance_names(document: &Document) -> BTreeSet<String> {
+    let instances = document.charts.iter().filter_map(Chart::basic).flat_map(|basic| &basic.instances);
+    instances.map(|it| it.name.clone()).collect()
 }
 
 fn spell_instances(document: &mut Document, errors: &mut Vec<Diagnostic>) {
-    let mut everywhere = BTreeSet::new();
-    for chart in &document.charts {
-        if let Body::Basic(basic) = &chart.body {
-            everywhere.extend(basic.instances.iter().map(|it| it.name.clone()));
-        }
-    }
+    let everywhere = instance_names(document);
     let mut outside = HashSet::new();
     for chart in &mut document.charts {
         let Body::Basic(Basic { instances, items }) = &mut chart.body else { continue };
@@ -80,7 +65,7 @@ fn spell_instances(document: &mut Document, errors: &mut Vec<Diagnostic>) {
             match find(name) {
                 Some(spelling) => *name = spelling,
                 None if is_created => {
-                    errors.push(unknown(event.span, format!("there is no instance `{name}`")))
+                    errors.push(name_error(event.span, format!("there is no instance `{name}`")))
                 }
                 None if outside.insert(name.clone()) => {
                     let message =
@@ -105,7 +90,7 @@ fn each_event(items: &mut [Item], visit: &mut impl FnMut(&mut Event)) {
     }
 }
 
-fn labels(chart: &Chart, errors: &mut Vec<Diagnostic>) {
+fn check_labels(chart: &Chart, errors: &mut Vec<Diagnostic>) {
     let (mut events, mut frames) = (HashSet::new(), HashSet::new());
     let (mut orders, mut bounds): (Vec<&Name>, Vec<&Bound>) = Default::default();
     match &chart.body {
@@ -115,25 +100,22 @@ fn labels(chart: &Chart, errors: &mut Vec<Diagnostic>) {
         }
         Body::Basic(basic) => {
             for item in basic.all_items() {
+                bounds.extend(item.bounds());
                 let (label, span, set) = match item {
                     Item::Event(event) => {
                         let is_input = matches!(event.kind, EventKind::Input(..));
                         let unclear =
                             event.bounds.iter().filter(|it| is_input && it.target == Target::Implicit);
                         let message = "name the event that this bound measures to, or write the delay of the message on its output";
-                        errors.extend(unclear.map(|it| misfit(it.span, message)));
+                        errors.extend(unclear.map(|it| structure_error(it.span, message)));
                         orders.extend(event.before.iter().chain(&event.after));
-                        bounds.extend(&event.bounds);
                         (&event.label, event.span, &mut events)
                     }
-                    Item::Frame(_, frame) => {
-                        bounds.extend(&frame.bounds);
-                        (&frame.label, frame.span, &mut frames)
-                    }
+                    Item::Frame(_, frame) => (&frame.label, frame.span, &mut frames),
                     _ => continue,
                 };
                 if let Some(label) = label.as_ref().filter(|label| !set.insert(*label)) {
-                    errors.push(unknown(span, format!("there is another label `{label}`")));
+                    errors.push(name_error(span, format!("there is another label `{label}`")));
                 }
             }
         }
@@ -147,47 +129,40 @@ fn labels(chart: &Chart, errors: &mut Vec<Diagnostic>) {
             (None, ..) => format!("no event of `{}` has the label `{text}`", chart.name),
             _ => format!("no reference or inline expression of `{}` has the label `{text}`", chart.name),
         };
-        errors.push(unknown(*span, message));
+        errors.push(name_error(*span, message));
     }
 }
 
-fn references(document: &Document, errors: &mut Vec<Diagnostic>) {
+fn check_references(document: &Document, errors: &mut Vec<Diagnostic>) {
     let find = |name: &Name| position(document.charts.iter().map(|it| it.name.as_str()), &name.text);
-    let uses: Vec<Vec<_>> = document
-        .charts
-        .iter()
-        .map(|chart| chart.references().into_iter().map(|it| (it, find(it))).collect())
-        .collect();
-    let next = |at: usize| uses[at].iter().filter_map(|it| it.1);
+    let uses = |chart: &Chart| Vec::from_iter(chart.references().into_iter().filter_map(find));
+    let uses = Vec::from_iter(document.charts.iter().map(uses));
     for (at, chart) in document.charts.iter().enumerate() {
-        let missing = uses[at].iter().filter(|it| it.1.is_none());
-        errors.extend(
-            missing.map(|(name, _)| unknown(name.span, format!("there is no chart `{}`", name.text))),
-        );
-        if reachable(uses.len(), next(at), next)[at] {
-            errors.push(misfit(chart.span, format!("`{}` refers to itself; use a loop instead", chart.name)));
+        for name in chart.references().into_iter().filter(|name| find(name).is_none()) {
+            errors.push(name_error(name.span, format!("there is no chart `{name}`")));
+        }
+        if reachable(uses.len(), uses[at].clone(), |at| &uses[at])[at] {
+            let message = format!("`{}` refers to itself; use a loop instead", chart.name);
+            errors.push(structure_error(chart.span, message));
         }
     }
 }
 
-fn after_stop(basic: &Basic, errors: &mut Vec<Diagnostic>) {
+fn check_stops(basic: &Basic, errors: &mut Vec<Diagnostic>) {
     let mut has_stopped = vec![false; basic.instances.len()];
     for item in &basic.items {
         if let Item::Event(event) = item
             && std::mem::replace(&mut has_stopped[event.instance], event.kind == EventKind::Stop)
         {
-            errors.push(misfit(
-                event.span,
-                format!("`{}` has stopped before this", basic.instances[event.instance].name),
-            ));
+            let name = &basic.instances[event.instance].name;
+            errors.push(structure_error(event.span, format!("`{name}` has stopped before this")));
         }
     }
 }
 
 /// In a chart that stands alone and has no choices, every message between two instances has both its ends.
-fn single_ends(events: &[(String, Event)], basic: &Basic, errors: &mut Vec<Diagnostic>) {
-    let named: Vec<_> =
-        events.iter().map(|(instance, event)| Some((instance.as_str(), &event.kind))).collect();
+fn check_flat_messages(events: &[(&str, &Event)], basic: &Basic, errors: &mut Vec<Diagnostic>) {
+    let named: Vec<_> = events.iter().map(|&(instance, event)| Some((instance, &event.kind))).collect();
     for ((_, event), partner) in events.iter().zip(matching::partners(&named)) {
         if let (Some((_, Address::Instance(peer))), None) = (event.kind.message(), partner)
             && basic.instances.iter().any(|it| it.name == *peer)
@@ -198,27 +173,26 @@ fn single_ends(events: &[(String, Event)], basic: &Basic, errors: &mut Vec<Diagn
 }
 
 /// Where charts are composed, the other end may be in any of them, or behind a gate.
-fn ends_of_no_kind(events: &[(String, Event)], known: &HashSet<&str>, errors: &mut Vec<Diagnostic>) {
-    let key = |own: &str, peer: Option<&str>, event: &Event, is_output: bool| {
-        let message = event.kind.message()?.0;
-        let id = peer.and(message.id.clone());
-        Some((own.to_owned(), peer.map(str::to_owned), message.name.to_lowercase(), id, is_output))
-    };
+fn check_composed_messages(
+    events: &[(&str, &Event)],
+    instances: &BTreeSet<String>,
+    errors: &mut Vec<Diagnostic>,
+) {
     let is_output = |event: &Event| matches!(event.kind, EventKind::Output(..));
-    let ends = events.iter().filter_map(|(own, event)| match event.kind.message()?.1 {
-        Address::Instance(peer) => key(own, Some(peer), event, is_output(event)),
-        Address::Gate(_) => key(own, None, event, is_output(event)),
-        _ => None,
-    });
-    let ends: HashSet<_> = ends.collect();
-    for (own, event) in events {
-        if let Some((_, Address::Instance(peer))) = event.kind.message()
-            && known.contains(peer.as_str())
-            && ![Some(own.as_str()), None]
-                .into_iter()
-                .filter_map(|it| key(peer, it, event, !is_output(event)))
-                .any(|it| ends.contains(&it))
-        {
+    // The ends at an instance, by that instance, the message's name and the direction. A gate has no peer.
+    let mut ends = HashSet::new();
+    for &(own, event) in events {
+        let (message, peer) = match event.kind.message() {
+            Some((message, Address::Instance(peer))) => (message, Some((peer.as_str(), &message.id))),
+            Some((message, Address::Gate(_))) => (message, None),
+            _ => continue,
+        };
+        ends.insert((own, message.name.to_lowercase(), is_output(event), peer));
+    }
+    for &(own, event) in events {
+        let Some((message, Address::Instance(peer))) = event.kind.message() else { continue };
+        let has_end = |to| ends.contains(&(peer, message.name.to_lowercase(), !is_output(event), to));
+        if instances.contains(peer) && !has_end(Some((own, &message.id))) && !has_end(None) {
             errors.push(unmatched(event, peer));
         }
     }
@@ -229,10 +203,7 @@ fn unmatched(event: &Event, peer: &str) -> Diagnostic {
         EventKind::Output(..) => ("consumes", format!("to lost {peer}")),
         _ => ("sends", format!("from found {peer}")),
     };
-    let name = event.kind.message().map(|it| it.0.name.as_str()).unwrap_or_default();
-    Diagnostic::new(
-        codes::UNMATCHED,
-        event.span,
-        format!("`{peer}` never {verb} this `{name}`; if that is meant, write `{cure}`"),
-    )
+    let name = event.kind.message().map_or("", |(message, _)| &message.name);
+    let message = format!("`{peer}` never {verb} this `{name}`; if that is meant, write `{cure}`");
+    Diagnostic::new(codes::UNMATCHED, event.span, message)
 }

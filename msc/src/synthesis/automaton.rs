@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{EventKind, Flow, Scenario};
 
+/// The subset construction can take exponentially many states, so it gives up here.
 const MAX_STATES: usize = 20_000;
 
 /// The first state is the start.
@@ -13,12 +14,13 @@ pub struct Automaton<'a> {
 
 #[derive(Default)]
 pub struct State<'a> {
+    /// Each event, with the state that it leads to.
     pub moves: Vec<(&'a EventKind, usize)>,
     /// Whether the chart may be over for the instance here.
-    pub may_rest: bool,
+    pub is_final: bool,
 }
 
-/// With several moves for one event, and moves for none.
+/// The projection of a flow on one instance: a nondeterministic automaton, with empty moves.
 #[derive(Default)]
 struct Projection<'a> {
     moves: Vec<Vec<(Option<usize>, usize)>>,
@@ -29,19 +31,21 @@ struct Projection<'a> {
 }
 
 impl<'a> Automaton<'a> {
-    /// That of `instance`, from the scenario of each node. There is none if it would be too large.
+    /// The events of all moves.
+    pub fn events(&self) -> impl Iterator<Item = &'a EventKind> {
+        self.states.iter().flat_map(|state| &state.moves).map(|&(event, _)| event)
+    }
+
+    /// The automaton of `instance`, from the scenario of each node. There is none if it would be too large.
     pub fn new(flow: &Flow<'a>, scenarios: &[Scenario<'a>], instance: usize) -> Option<Self> {
-        let mut projection = Projection {
-            moves: vec![Vec::new(); flow.nodes.len()],
-            is_end: vec![false; flow.nodes.len()],
-            ..Projection::default()
-        };
+        let (moves, is_end) = (vec![Vec::new(); flow.nodes.len()], vec![false; flow.nodes.len()]);
+        let mut projection = Projection { moves, is_end, ..Projection::default() };
         for (node, scenario) in scenarios.iter().enumerate() {
             let last = projection.linearise(node, scenario, instance)?;
             projection.moves[last].extend(flow.nodes[node].next.iter().map(|to| (None, *to)));
             projection.is_end[last] = flow.nodes[node].is_end;
         }
-        // An instance also rests while the others go on for ever without it.
+        // An instance is also done while the others go on for ever without it.
         let is_idle = |node: usize| {
             scenarios[node].occurrences.iter().all(|it| it.instance != instance || it.kind().is_none())
         };
@@ -59,23 +63,22 @@ impl<'a> Automaton<'a> {
 impl<'a> Projection<'a> {
     /// Adds a state for each set of the instance's events that can be done first, and gives the one for all.
     fn linearise(&mut self, node: usize, scenario: &Scenario<'a>, instance: usize) -> Option<usize> {
-        let events = scenario.occurrences.iter().enumerate().filter(|(_, it)| it.instance == instance);
-        let events: Vec<_> = events.filter_map(|(at, it)| Some((at, it.kind()?))).collect();
-        let mut level = BTreeMap::from([(Vec::from_iter(0..events.len()), node)]);
+        let own = scenario.occurrences.iter().enumerate().filter(|(_, it)| it.instance == instance);
+        let events: BTreeMap<_, _> = own.filter_map(|(at, it)| Some((at, it.kind()?))).collect();
+        // The states that are equally far on, by the events that they have left to do.
+        let mut level = BTreeMap::from([(Vec::from_iter(events.keys().copied()), node)]);
         for _ in 0..events.len() {
             let mut next = BTreeMap::new();
             for (left, state) in level {
-                let is_first =
-                    |at: &usize| !left.iter().any(|it| scenario.precedes(events[*it].0, events[*at].0));
+                let is_first = |&at: &usize| !left.iter().any(|&other| scenario.precedes(other, at));
                 for first in left.iter().copied().filter(is_first) {
-                    let target = *next
-                        .entry(Vec::from_iter(left.iter().copied().filter(|it| *it != first)))
-                        .or_insert_with(|| {
-                            self.moves.push(Vec::new());
-                            self.is_end.push(false);
-                            self.moves.len() - 1
-                        });
-                    let letter = self.letter(events[first].1);
+                    let rest = Vec::from_iter(left.iter().copied().filter(|&it| it != first));
+                    let target = *next.entry(rest).or_insert_with(|| {
+                        self.moves.push(Vec::new());
+                        self.is_end.push(false);
+                        self.moves.len() - 1
+                    });
+                    let letter = self.letter(events[&first]);
                     self.moves[state].push((Some(letter), target));
                 }
                 if self.moves.len() > 4 * MAX_STATES {
@@ -102,12 +105,15 @@ impl<'a> Projection<'a> {
         let mut all = BTreeSet::new();
         while let Some(state) = open.pop() {
             if all.insert(state) {
-                open.extend(self.moves[state].iter().filter(|it| it.0.is_none()).map(|it| it.1));
+                open.extend(
+                    self.moves[state].iter().filter(|(letter, _)| letter.is_none()).map(|(_, to)| to),
+                );
             }
         }
         all
     }
 
+    /// The subset construction, and then minimisation.
     fn determinise(&self) -> Option<Automaton<'a>> {
         let mut sets = vec![self.closure(vec![0])];
         let mut numbers = HashMap::from([(sets[0].clone(), 0)]);
@@ -115,7 +121,9 @@ impl<'a> Projection<'a> {
         while let Some(set) = sets.get(states.len()).cloned() {
             let mut targets: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
             for (letter, to) in set.iter().flat_map(|it| &self.moves[*it]) {
-                letter.iter().for_each(|letter| targets.entry(*letter).or_default().push(*to));
+                if let Some(letter) = letter {
+                    targets.entry(*letter).or_default().push(*to);
+                }
             }
             let moves = targets.into_iter().map(|(letter, targets)| {
                 let target = *numbers.entry(self.closure(targets)).or_insert_with_key(|set| {
@@ -133,11 +141,10 @@ impl<'a> Projection<'a> {
         let (mut classes, mut count) = (vec![0; states.len()], 1);
         loop {
             let mut numbers = HashMap::new();
-            let class = |(may_rest, moves): &(bool, Vec<(usize, usize)>)| {
+            let class = |(is_final, moves): &(bool, Vec<(usize, usize)>)| {
+                let signature = Vec::from_iter(moves.iter().map(|&(letter, to)| (letter, classes[to])));
                 let next = numbers.len();
-                *numbers
-                    .entry((*may_rest, Vec::from_iter(moves.iter().map(|it| (it.0, classes[it.1])))))
-                    .or_insert(next)
+                *numbers.entry((*is_final, signature)).or_insert(next)
             };
             classes = states.iter().map(class).collect();
             if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
@@ -145,11 +152,9 @@ impl<'a> Projection<'a> {
             }
         }
         let mut minimal: Vec<_> = (0..count).map(|_| State::default()).collect();
-        for ((may_rest, moves), class) in states.iter().zip(&classes) {
-            minimal[*class] = State {
-                moves: moves.iter().map(|it| (self.letters[it.0], classes[it.1])).collect(),
-                may_rest: *may_rest,
-            };
+        for ((is_final, moves), class) in states.iter().zip(&classes) {
+            let moves = moves.iter().map(|&(letter, to)| (self.letters[letter], classes[to])).collect();
+            minimal[*class] = State { moves, is_final: *is_final };
         }
         Some(Automaton { states: minimal })
     }

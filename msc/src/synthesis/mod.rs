@@ -28,62 +28,44 @@ pub fn synthesize(
     if flow.instances.is_empty() {
         return Err(refusal(chart.span, "this chart has no instance, and a system needs a process"));
     }
-    let scenarios = (0..flow.nodes.len())
-        .map(|node| Scenario::new(&flow, &[node]))
-        .collect::<Option<Vec<_>>>()
-        .ok_or_else(too_large)?;
+    let scenarios: Option<Vec<_>> = (0..flow.nodes.len()).map(|at| Scenario::new(&flow, &[at])).collect();
+    let scenarios = scenarios.ok_or_else(too_large)?;
     if scenarios.iter().any(Scenario::is_cyclic) {
-        return Err(refusal(
-            chart.span,
-            "an event of this chart comes before itself, so no system can run it",
-        ));
+        let message = "an event of this chart comes before itself, so no system can run it";
+        return Err(refusal(chart.span, message));
     }
     let mut events = scenarios.iter().flat_map(|it| &it.occurrences);
-    let is_behind_gate = |kind: &EventKind| matches!(kind.message(), Some((_, crate::Address::Gate(gate))) if !gate.starts_with("env"));
+    let is_behind_gate = |kind: &EventKind| kind.message().is_some_and(|(_, peer)| peer.is_inner_gate());
     if let Some(gated) = events.find(|it| it.kind().is_some_and(is_behind_gate)) {
-        return Err(refusal(
-            gated.span(),
-            "sdlv derives no route through a gate; name the instance at the other end",
-        ));
+        let message = "sdlv derives no route through a gate; name the instance at the other end";
+        return Err(refusal(gated.span(), message));
     }
-    let automata = (0..flow.instances.len())
-        .map(|it| Automaton::new(&flow, &scenarios, it))
-        .collect::<Option<Vec<_>>>()
-        .ok_or_else(too_large)?;
+    let automata = (0..flow.instances.len()).map(|instance| Automaton::new(&flow, &scenarios, instance));
+    let automata = automata.collect::<Option<Vec<_>>>().ok_or_else(too_large)?;
     let mut names = Names::new(&flow, &automata, is_keyword);
     let (system, block) = (names.fresh(&chart.name), names.fresh("main"));
     let omission =
         if flow.constraints.is_empty() { "" } else { " The chart's time bounds are not carried over." };
-    let mut text = format!(
-        "/* Derived by `sdlv msc synthesize`.{omission} */\nSYSTEM {system};\n{}",
-        names.declarations()
-    );
+    let mut text = format!("/* Derived by `sdlv msc synthesize`.{omission} */\nSYSTEM {system};\n");
+    text += &names.declarations();
     let mut routes: BTreeMap<Ends, Vec<String>> = BTreeMap::new();
     for (instance, automaton) in automata.iter().enumerate() {
-        for (event, _) in automaton.states.iter().flat_map(|it| &it.moves) {
-            let Some((signal, ends)) = names.signal(instance, event).filter(|(_, ends)| ends.0 != ends.1)
-            else {
-                continue;
-            };
-            let signals = routes.entry(ends).or_default();
-            if !signals.contains(&signal.name) {
-                signals.push(signal.name.clone());
+        for (signal, ends) in automaton.events().filter_map(|event| names.signal(instance, event)) {
+            if ends.from != ends.to && !routes.entry(ends).or_default().contains(&signal.name) {
+                routes.entry(ends).or_default().push(signal.name.clone());
             }
         }
     }
     let mut inner = String::new();
-    for ((from, to), signals) in routes {
+    for (ends @ Ends { from, to }, signals) in routes {
         let end = |it: Option<usize>, inside: Option<&str>| {
             it.map_or("ENV", |it| inside.unwrap_or(&names.processes[it])).to_owned()
         };
         let path = |inside| {
             format!("FROM {} TO {} WITH {};", end(from, inside), end(to, inside), signals.join(", "))
         };
-        let (route_path, channel_path, title) = (
-            path(None),
-            path(Some(&block)),
-            format!("{}_to_{}", end(from, None), end(to, None)).to_lowercase(),
-        );
+        let (route_path, channel_path) = (path(None), path(Some(&block)));
+        let title = format!("{}_to_{}", end(from, None), end(to, None)).to_lowercase();
         let route = names.fresh(&title);
         inner += &format!("    SIGNALROUTE {route} {route_path}\n");
         if from.is_none() || to.is_none() {
@@ -91,7 +73,7 @@ pub fn synthesize(
             text += &format!("  CHANNEL {channel} {channel_path} ENDCHANNEL {channel};\n");
             inner += &format!("    CONNECT {channel} AND {route};\n");
         }
-        names.routes.insert((from, to), route);
+        names.routes.insert(ends, route);
     }
     text += &format!("\n  BLOCK {block};\n{inner}");
     text.extend((0..automata.len()).map(|instance| process::write(&flow, &automata, instance, &names)));

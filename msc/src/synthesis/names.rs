@@ -2,18 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::automaton::Automaton;
-use crate::{Address, EventKind, Flow};
+use common::names::Mangler;
 
-/// Names that SDL has defined already.
-const PREDEFINED: &str =
-    "boolean integer natural real character charstring pid duration time true false null";
+use super::automaton::Automaton;
+use crate::write::list;
+use crate::{Address, EventKind, Flow, Message, enclosed};
+
+/// SDL's identifiers, apart from its keywords.
+const SDL: Mangler = Mangler {
+    reserved: "boolean integer natural real character charstring pid duration time true false null",
+    first_letter: 'v',
+    max_length: Some(60),
+    first_suffix: 1,
+};
 
 /// A sender and a receiver. `None` is the environment.
-pub type Ends = (Option<usize>, Option<usize>);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ends {
+    pub from: Option<usize>,
+    pub to: Option<usize>,
+}
 
-/// What tells signals apart: the message's name and number of values, and its sender where that matters.
-type Key = (String, usize, Option<Option<usize>>);
+/// What tells signals apart.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    name: String,
+    arity: usize,
+    /// Only for a message that one instance gets from several.
+    sender: Option<Option<usize>>,
+}
 
 pub struct Signal {
     pub name: String,
@@ -41,65 +58,51 @@ pub struct Names<'k> {
 impl<'k> Names<'k> {
     pub fn new(flow: &Flow, automata: &[Automaton], is_keyword: &'k dyn Fn(&str) -> bool) -> Self {
         let instances: Vec<_> = flow.instances.iter().map(|it| it.name.clone()).collect();
-        let (processes, routes, signals, ambiguous) = Default::default();
-        let taken = PREDEFINED.split(' ').map(str::to_owned).collect();
+        let (taken, processes, routes, signals, ambiguous) = Default::default();
         let mut names =
             Self { is_keyword, taken, instances: instances.clone(), processes, routes, signals, ambiguous };
         names.processes = instances.iter().map(|it| names.fresh(it)).collect();
-        let events = automata
-            .iter()
-            .enumerate()
-            .flat_map(|(at, it)| it.states.iter().flat_map(|it| &it.moves).map(move |it| (at, it.0)));
-        let messages: Vec<_> =
-            events.filter_map(|(at, event)| Some((event.message()?.0, names.ends(at, event)?))).collect();
+        let mut messages = Vec::new();
+        for (instance, automaton) in automata.iter().enumerate() {
+            for event in automaton.events() {
+                messages.extend(event.message().map(|(message, _)| message).zip(names.ends(instance, event)));
+            }
+        }
         let mut senders = HashMap::new();
-        for (message, (from, to)) in messages.iter().filter(|it| it.1.1.is_some()) {
-            if senders.entry((message.name.to_lowercase(), to)).or_insert(from) != &from {
+        for (message, Ends { from, to }) in &messages {
+            if to.is_some() && *senders.entry((message.name.to_lowercase(), to)).or_insert(from) != from {
                 names.ambiguous.insert(message.name.to_lowercase());
             }
         }
         let mut uses: BTreeMap<Key, Vec<_>> = BTreeMap::new();
-        messages
-            .iter()
-            .for_each(|(message, ends)| uses.entry(names.key(message, *ends)).or_default().push(*message));
+        for (message, ends) in messages {
+            uses.entry(names.key(message, ends)).or_default().push(message);
+        }
         for (key, messages) in uses {
-            let sender = key
-                .2
-                .map(|it| format!("_from_{}", it.map_or("env", |it| &names.instances[it])))
-                .unwrap_or_default();
-            let name = names.fresh(&format!("{}{sender}", messages[0].name));
+            let sender = key.sender.map(|it| format!("_from_{}", it.map_or("env", |at| &instances[at])));
+            let name = names.fresh(&format!("{}{}", messages[0].name, sender.unwrap_or_default()));
             let parameter = |at: usize| {
                 names.parameter(&name, messages.iter().map(|it| it.arguments[at].clone()).collect())
             };
-            let parameters = (0..key.1).map(parameter).collect();
+            let parameters = (0..key.arity).map(parameter).collect();
             names.signals.insert(key, Signal { name, parameters });
         }
         names
     }
 
-    /// A name like `wish` that nothing else in the system has.
-    pub fn fresh(&mut self, wish: &str) -> String {
-        let name = self.unlike(wish, &HashSet::new());
+    /// A name like `hint` that nothing else in the system has.
+    pub fn fresh(&mut self, hint: &str) -> String {
+        let name = self.fresh_local(hint, &HashSet::new());
         self.taken.insert(name.to_lowercase());
         name
     }
 
-    /// A name like `wish` that neither the system nor one of `locals` has.
-    pub fn unlike(&self, wish: &str, locals: &HashSet<String>) -> String {
-        let words: Vec<_> =
-            wish.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
-        let mut stem: String =
-            words.join("_").chars().take(60).collect::<String>().trim_end_matches('_').to_owned();
-        if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
-            stem.insert(0, 'v');
-        }
-        let is_free = |it: &String| {
-            !(self.is_keyword)(it)
-                && !self.taken.contains(&it.to_lowercase())
-                && !locals.contains(&it.to_lowercase())
-        };
-        let free = [stem.clone()].into_iter().chain((1..).map(|it| format!("{stem}_{it}"))).find(is_free);
-        free.unwrap_or(stem)
+    /// A name like `hint` that neither the system nor one of `locals` has.
+    pub fn fresh_local(&self, hint: &str, locals: &HashSet<String>) -> String {
+        SDL.unique(hint, |name| {
+            let lower = name.to_lowercase();
+            (self.is_keyword)(name) || self.taken.contains(&lower) || locals.contains(&lower)
+        })
     }
 
     /// Values are whole numbers, truth values, or else the literals of a new sort.
@@ -116,7 +119,7 @@ impl<'k> Names<'k> {
         let sort = predefined.map_or_else(|| self.fresh(&format!("{signal}_value")), str::to_owned);
         let mut literals = HashSet::new();
         let values = values.into_iter().map(|value| {
-            let text = if predefined.is_some() { value.clone() } else { self.unlike(&value, &literals) };
+            let text = if predefined.is_some() { value.clone() } else { self.fresh_local(&value, &literals) };
             literals.insert(text.to_lowercase());
             (value, text)
         });
@@ -125,31 +128,27 @@ impl<'k> Names<'k> {
 
     /// The literals of the new sorts, which a variable must not hide.
     pub fn literals(&self) -> HashSet<String> {
-        self.signals
-            .values()
-            .flat_map(|it| &it.parameters)
-            .flat_map(|it| it.values.values())
-            .map(|it| it.to_lowercase())
-            .collect()
+        let parameters = self.signals.values().flat_map(|signal| &signal.parameters);
+        parameters.flat_map(|it| it.values.values()).map(|it| it.to_lowercase()).collect()
     }
 
-    /// A lost message has none, and a found one comes from the environment.
+    /// The ends of a message. A lost one has none, and a found one comes from the environment.
     fn ends(&self, instance: usize, event: &EventKind) -> Option<Ends> {
         let peer = |address: &Address| {
             self.instances.iter().position(|it| matches!(address, Address::Instance(name) if name == it))
         };
         match event {
             EventKind::Output(_, Address::Missing(_)) => None,
-            EventKind::Output(_, to) => Some((Some(instance), peer(to))),
-            EventKind::Input(_, from) => Some((peer(from), Some(instance))),
+            EventKind::Output(_, to) => Some(Ends { from: Some(instance), to: peer(to) }),
+            EventKind::Input(_, from) => Some(Ends { from: peer(from), to: Some(instance) }),
             _ => None,
         }
     }
 
-    fn key(&self, message: &crate::Message, ends: Ends) -> Key {
+    fn key(&self, message: &Message, ends: Ends) -> Key {
         let name = message.name.to_lowercase();
-        let sender = self.ambiguous.contains(&name).then_some(ends.0);
-        (name, message.arguments.len(), sender)
+        let sender = self.ambiguous.contains(&name).then_some(ends.from);
+        Key { name, arity: message.arguments.len(), sender }
     }
 
     /// The signal of an event of `instance`, if it has one.
@@ -163,19 +162,10 @@ impl<'k> Names<'k> {
         let mut text = String::new();
         for Signal { name, parameters } in self.signals.values() {
             for Parameter { sort, values, .. } in parameters.iter().filter(|it| !it.is_predefined) {
-                text += &format!(
-                    "  NEWTYPE {sort} LITERALS {}; ENDNEWTYPE {sort};\n",
-                    Vec::from_iter(values.values().cloned()).join(", ")
-                );
+                text += &format!("  NEWTYPE {sort} LITERALS {}; ENDNEWTYPE {sort};\n", list(values.values()));
             }
-            text += &format!("  SIGNAL {name}{};\n", enclosed(parameters.iter().map(|it| it.sort.clone())));
+            text += &format!("  SIGNAL {name}{};\n", enclosed(parameters.iter().map(|it| &it.sort)));
         }
         text
     }
-}
-
-/// A list in parentheses, or nothing.
-pub fn enclosed(all: impl IntoIterator<Item = String>) -> String {
-    let all = Vec::from_iter(all);
-    if all.is_empty() { String::new() } else { format!("({})", all.join(", ")) }
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::automaton::Automaton;
-use super::names::{Names, enclosed};
-use crate::{EventKind, Flow, Message, Time, Window};
+use super::names::Names;
+use crate::write::{joined, list};
+use crate::{EventKind, Flow, Message, Time, Window, enclosed};
 
 struct Process<'p, 'k> {
     flow: &'p Flow<'p>,
@@ -15,8 +16,13 @@ struct Process<'p, 'k> {
     states: BTreeMap<usize, String>,
     /// The timers that the instance starts.
     timers: BTreeMap<String, String>,
-    /// The variables for the values of each signal, with their sorts.
-    variables: BTreeMap<String, Vec<(String, String)>>,
+    /// The variables for the values of each signal.
+    variables: BTreeMap<String, Vec<Variable>>,
+}
+
+struct Variable {
+    name: String,
+    sort: String,
 }
 
 fn timer_key(timer: &Message) -> String {
@@ -27,16 +33,18 @@ pub fn write(flow: &Flow, automata: &[Automaton], instance: usize, names: &Names
     let (states, timers, variables) = Default::default();
     let mut process =
         Process { flow, automaton: &automata[instance], instance, names, states, timers, variables };
-    process.name_things(names.literals());
-    let creates = |event: &EventKind| matches!(event, EventKind::Create(it) if it.name == flow.instances[instance].name);
-    let is_created =
-        automata.iter().flat_map(|it| &it.states).flat_map(|it| &it.moves).any(|it| creates(it.0));
+    process.declare_names(names.literals());
+    let own_name = &flow.instances[instance].name;
+    let creates = |event: &EventKind| matches!(event, EventKind::Create(it) if it.name == *own_name);
+    let is_created = automata.iter().flat_map(Automaton::events).any(creates);
     let name = &names.processes[instance];
     let mut lines = Vec::new();
-    lines.extend(process.variables.values().flatten().map(|(name, sort)| format!("DCL {name} {sort};")));
+    lines.extend(
+        process.variables.values().flatten().map(|Variable { name, sort }| format!("DCL {name} {sort};")),
+    );
     lines.extend(process.timers.values().map(|it| format!("TIMER {it};")));
     lines.push("START;".to_owned());
-    lines.extend(indented(process.go(0)));
+    lines.extend(indented(process.transition_from(0)));
     for (state, name) in &process.states {
         lines.push(format!("STATE {name};"));
         lines.extend(indented(process.triggers(*state)));
@@ -54,10 +62,10 @@ fn informal(text: &str) -> String {
 }
 
 impl Process<'_, '_> {
-    fn name_things(&mut self, mut locals: HashSet<String>) {
+    fn declare_names(&mut self, mut locals: HashSet<String>) {
         let (names, automaton) = (self.names, self.automaton);
-        let mut fresh = |wish: &str| {
-            let name = names.unlike(wish, &locals);
+        let mut fresh = |hint: &str| {
+            let name = names.fresh_local(hint, &locals);
             locals.insert(name.to_lowercase());
             name
         };
@@ -71,28 +79,24 @@ impl Process<'_, '_> {
         }
         for (at, state) in automaton.states.iter().enumerate() {
             let (waits, acts): (Vec<_>, Vec<_>) =
-                state.moves.iter().map(|it| it.0).partition(|it| self.trigger(it).is_some());
+                state.moves.iter().map(|&(event, _)| event).partition(|it| self.trigger(it).is_some());
             // A process that only acts goes straight on, unless that would copy its actions or never end.
-            if !waits.is_empty() || !acts.is_empty() && (arrivals[at] > 1 || acts.len() > 1 || state.may_rest)
+            if !waits.is_empty() || !acts.is_empty() && (arrivals[at] > 1 || acts.len() > 1 || state.is_final)
             {
-                let awaited = waits
-                    .first()
-                    .and_then(|it| self.trigger(it))
-                    .map(|it| format!("await_{}", it.to_lowercase()));
-                self.states.insert(at, fresh(awaited.as_deref().unwrap_or("ready")));
+                let awaited = waits.first().and_then(|it| self.trigger(it));
+                let hint = awaited.map_or("ready".to_owned(), |it| format!("await_{}", it.to_lowercase()));
+                self.states.insert(at, fresh(&hint));
             }
             for event in &waits {
-                let is_told_apart =
+                let needs_values =
                     waits.iter().filter(|it| self.trigger(it) == self.trigger(event)).count() > 1;
-                if let Some((signal, _)) = names.signal(self.instance, event).filter(|_| is_told_apart) {
-                    let variables = || {
-                        signal
-                            .parameters
-                            .iter()
-                            .map(|it| (fresh(&format!("{}_got", signal.name)), it.sort.clone()))
-                            .collect()
-                    };
-                    self.variables.entry(signal.name.clone()).or_insert_with(variables);
+                if let Some((signal, _)) = names.signal(self.instance, event).filter(|_| needs_values) {
+                    let hint = format!("{}_got", signal.name);
+                    let variables = signal
+                        .parameters
+                        .iter()
+                        .map(|it| Variable { name: fresh(&hint), sort: it.sort.clone() });
+                    self.variables.entry(signal.name.clone()).or_insert_with(|| variables.collect());
                 }
             }
         }
@@ -108,37 +112,43 @@ impl Process<'_, '_> {
     }
 
     fn values(&self, event: &EventKind) -> Vec<String> {
-        let parts = self.names.signal(self.instance, event).zip(event.message());
-        let pairs = parts
-            .into_iter()
-            .flat_map(|((signal, _), (message, _))| signal.parameters.iter().zip(&message.arguments));
+        let (Some((signal, _)), Some((message, _))) =
+            (self.names.signal(self.instance, event), event.message())
+        else {
+            return Vec::new();
+        };
+        let pairs = signal.parameters.iter().zip(&message.arguments);
         pairs.map(|(parameter, value)| parameter.values[value].clone()).collect()
     }
 
+    /// The inputs, saves and spontaneous transitions of a state.
     fn triggers(&self, at: usize) -> Vec<String> {
         let state = &self.automaton.states[at];
         let (mut waits, mut acts) = (BTreeMap::<String, Vec<_>>::new(), Vec::new());
         for &(event, to) in &state.moves {
             match self.trigger(event) {
                 Some(signal) => waits.entry(signal).or_default().push((event, to)),
-                None => acts.push(self.act(event, to)),
+                None => acts.push(self.transition_by(event, to)),
             }
         }
         let mut lines = Vec::new();
         for (signal, moves) in &waits {
             let variables =
                 self.variables.get(signal).filter(|_| moves.len() > 1).map_or(&[][..], Vec::as_slice);
-            lines.push(format!("INPUT {signal}{};", enclosed(variables.iter().map(|it| it.0.clone()))));
-            lines.extend(indented(self.tell_apart(moves, variables)));
+            lines.push(format!("INPUT {signal}{};", enclosed(variables.iter().map(|it| &it.name))));
+            lines.extend(indented(self.branch_on_values(moves, variables)));
         }
-        // What comes before its time waits. The environment sends only what is asked for.
-        let early = self.automaton.states.iter().flat_map(|it| &it.moves).map(|it| it.0);
-        let early =
-            early.filter(|it| self.names.signal(self.instance, it).is_none_or(|(_, ends)| ends.0.is_some()));
+        // Signals that other states await are saved. The environment sends only what is awaited.
+        let is_internal = |it: &&EventKind| {
+            self.names.signal(self.instance, it).is_none_or(|(_, ends)| ends.from.is_some())
+        };
+        let early = self.automaton.events().filter(is_internal);
         let saved: BTreeSet<_> =
             early.filter_map(|it| self.trigger(it)).filter(|it| !waits.contains_key(it)).collect();
-        lines.extend((!saved.is_empty()).then(|| format!("SAVE {};", Vec::from_iter(saved).join(", "))));
-        match (waits.is_empty(), state.may_rest) {
+        if !saved.is_empty() {
+            lines.push(format!("SAVE {};", list(saved)));
+        }
+        match (waits.is_empty(), state.is_final) {
             (true, true) => acts.push(vec!["STOP;".to_owned()]),
             (false, true) => acts.push(vec!["NEXTSTATE -; /* The chart may end here. */".to_owned()]),
             _ => {}
@@ -155,22 +165,20 @@ impl Process<'_, '_> {
         lines
     }
 
-    /// Goes on by the values that came with a signal.
-    fn tell_apart(&self, moves: &[(&EventKind, usize)], variables: &[(String, String)]) -> Vec<String> {
+    /// Decides by the values of a signal which of several moves its input is.
+    fn branch_on_values(&self, moves: &[(&EventKind, usize)], variables: &[Variable]) -> Vec<String> {
         let mut rest = moves.iter().rev();
-        let last = rest.next().map(|it| self.go(it.1)).unwrap_or_default();
+        let last = rest.next().map(|&(_, to)| self.transition_from(to)).unwrap_or_default();
         rest.filter(|_| !variables.is_empty()).fold(last, |otherwise, (event, to)| {
-            let tests: Vec<_> = variables
-                .iter()
-                .zip(self.values(event))
-                .map(|(it, value)| format!("{} = {value}", it.0))
-                .collect();
-            decision(&tests.join(" AND "), [("(true)", self.go(*to)), ("(false)", otherwise)])
+            let values = variables.iter().zip(self.values(event));
+            let test =
+                joined(values.map(|(variable, value)| format!("{} = {value}", variable.name)), " AND ");
+            decision(&test, [("(true)", self.transition_from(*to)), ("(false)", otherwise)])
         })
     }
 
     /// The rest of a transition that has come to a state of the automaton.
-    fn go(&self, mut at: usize) -> Vec<String> {
+    fn transition_from(&self, mut at: usize) -> Vec<String> {
         let mut lines = Vec::new();
         while let (None, Some(&(event, to))) = (self.states.get(&at), self.automaton.states[at].moves.first())
             && *event != EventKind::Stop
@@ -182,11 +190,11 @@ impl Process<'_, '_> {
         lines
     }
 
-    fn act(&self, event: &EventKind, to: usize) -> Vec<String> {
+    fn transition_by(&self, event: &EventKind, to: usize) -> Vec<String> {
         if *event == EventKind::Stop {
             vec!["STOP;".to_owned()]
         } else {
-            self.action(event).into_iter().chain(self.go(to)).collect()
+            self.action(event).into_iter().chain(self.transition_from(to)).collect()
         }
     }
 
@@ -194,30 +202,24 @@ impl Process<'_, '_> {
         Some(match event {
             EventKind::Output(message, _) => match self.names.signal(self.instance, event) {
                 Some((signal, ends)) => {
-                    let way =
+                    let route =
                         self.names.routes.get(&ends).map_or("TO SELF".to_owned(), |it| format!("VIA {it}"));
-                    format!("OUTPUT {}{} {way};", signal.name, enclosed(self.values(event)))
+                    format!("OUTPUT {}{} {route};", signal.name, enclosed(self.values(event)))
                 }
                 None => informal(&format!("{} is lost", message.shown())),
             },
             EventKind::StartTimer(timer, duration) => {
-                let limits = match duration {
-                    Some(Window::Known(all)) => {
-                        all.first().and_then(|it| it.high.filter(|it| !it.is_open).or(it.low))
-                    }
-                    _ => None,
-                };
-                let duration = limits
-                    .map(|it| it.time)
-                    .filter(|it| *it > Time(0))
-                    .map_or("1".to_owned(), |it| it.to_string());
+                let first = if let Some(Window::Known(all)) = duration { all.first() } else { None };
+                let limit = first.and_then(|it| it.high.filter(|high| !high.is_open).or(it.low));
+                let duration =
+                    limit.filter(|it| it.time > Time(0)).map_or("1".to_owned(), |it| it.time.to_string());
                 format!("SET (NOW + {duration}, {});", self.timers.get(&timer_key(timer))?)
             }
             EventKind::StopTimer(timer) => format!("RESET ({});", self.timers.get(&timer_key(timer))?),
             EventKind::Timeout(timer) => informal(&format!("{} expires", timer.shown())),
             EventKind::Action(text) => informal(text),
             EventKind::Create(created) => {
-                let at = self.flow.instances.iter().position(|it| it.name == created.name)?;
+                let at = self.flow.instance_named(&created.name)?;
                 format!("CREATE {};", self.names.processes[at])
             }
             EventKind::Input(..) | EventKind::Stop => return None,
@@ -226,12 +228,11 @@ impl Process<'_, '_> {
 }
 
 fn decision<'a>(question: &str, answers: impl IntoIterator<Item = (&'a str, Vec<String>)>) -> Vec<String> {
-    let answers = answers
-        .into_iter()
-        .flat_map(|(answer, lines)| [format!("{answer}:")].into_iter().chain(indented(lines)));
-    [format!("DECISION {question};")]
-        .into_iter()
-        .chain(indented(answers.collect()))
-        .chain(["ENDDECISION;".to_owned()])
-        .collect()
+    let mut lines = vec![format!("DECISION {question};")];
+    for (answer, branch) in answers {
+        lines.push(format!("  {answer}:"));
+        lines.extend(branch.iter().map(|line| format!("    {line}")));
+    }
+    lines.push("ENDDECISION;".to_owned());
+    lines
 }

@@ -70,11 +70,9 @@ fn races_reach_across_charts_and_rounds() {
     finds("all: loop begin; a>b:x b>a:y loop end;", "");
     finds("a>c:x all: opt begin; a>c:ask c>a:ok opt end; a>b:go b>c:y", "race");
     let parts = [("p", "a>c:x"), ("q", "a>b:go"), ("r", "b>c:y")];
-    graph_finds(
-        "initial connect p; p: reference p connect q; q: reference q connect r; r: reference r connect e; e: final;",
-        &parts,
-        "race",
-    );
+    let graph =
+        "initial connect p; p: reference p connect q; q: reference q connect r; r: reference r connect e;";
+    graph_finds(&format!("{graph} e: final;"), &parts, "race");
 }
 
 #[test]
@@ -174,16 +172,10 @@ fn paths_must_reach_an_end_or_go_on() {
     let parts = [("p", "a>b:x b>a:y")];
     graph_finds("initial connect p; p: reference p connect p;", &parts, "");
     graph_finds("initial connect p; p: reference p;", &parts, "deadlock");
-    graph_finds(
-        "initial connect p; p: reference p connect e, q; q: connect q; e: final;",
-        &parts,
-        "deadlock",
-    );
-    graph_finds(
-        "initial connect e; p: reference p connect e; e: final;",
-        &[("p", "a>c:x b>c:y")],
-        "race unreachable-node",
-    );
+    let idle_loop = "initial connect p; p: reference p connect e, q; q: connect q; e: final;";
+    graph_finds(idle_loop, &parts, "deadlock");
+    let bypass = "initial connect e; p: reference p connect e; e: final;";
+    graph_finds(bypass, &[("p", "a>c:x b>c:y")], "race unreachable-node");
 }
 
 #[test]

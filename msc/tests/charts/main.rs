@@ -5,6 +5,8 @@ mod text;
 mod twins;
 
 use msc::{Architecture, Document};
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::{Rng, SeedableRng};
 
 /// The charts of a text that has no error.
 #[track_caller]
@@ -17,15 +19,12 @@ fn read(text: &str) -> Document {
 /// A chart of the instances `a`, `b` and `c`. In `body`, `a>b:m` is a message with both its ends,
 /// and `a>b:m@[1]` is one with a delay.
 fn chart(name: &str, body: &str) -> String {
-    let word = |word: &str| match word
-        .split_once('>')
-        .and_then(|(from, rest)| Some((from, rest.split_once(':')?)))
-    {
-        Some((from, (to, name))) if let Some((name, delay)) = name.split_once('@') => {
-            format!("{from}: out {name} to {to}; time {delay}; {to}: in {name} from {from};")
-        }
-        Some((from, (to, name))) => format!("{from}: out {name} to {to}; {to}: in {name} from {from};"),
-        None => word.to_owned(),
+    let word = |word: &str| {
+        let Some((from, rest)) = word.split_once('>') else { return word.to_owned() };
+        let Some((to, name)) = rest.split_once(':') else { return word.to_owned() };
+        let (name, delay) =
+            name.split_once('@').map_or((name, String::new()), |(name, it)| (name, format!(" time {it};")));
+        format!("{from}: out {name} to {to};{delay} {to}: in {name} from {from};")
     };
     let body: Vec<_> = body.split_whitespace().map(word).collect();
     format!("msc {name}; a: instance; b: instance; c: instance; {} endmsc;\n", body.join(" "))
@@ -41,12 +40,15 @@ fn kinds(text: &str, architecture: Architecture) -> String {
     kinds.join(" ")
 }
 
-/// A generator that gives the same numbers on every run.
-struct Dice(u64);
+/// A seeded generator, so that every run tests the same.
+struct Random(Pcg32);
 
-impl Dice {
+impl Random {
+    fn new(seed: u64) -> Self {
+        Self(Pcg32::seed_from_u64(seed))
+    }
+
     fn below(&mut self, count: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % count
+        self.0.next_u32() as usize % count
     }
 }

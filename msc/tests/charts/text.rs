@@ -3,7 +3,7 @@
 use msc::draw::{self, Notes};
 use msc::{Architecture, codes};
 
-use crate::{Dice, chart, read};
+use crate::{Random, chart, read};
 
 const INSTANCE_ORIENTED: &str = "MSCDOCUMENT shop; language ASN.1; data shop-types.asn;
 MSC order; INST buyer : PROCESS customer, seller;
@@ -89,8 +89,8 @@ fn nested_documents_compose_as_their_notes_say() {
 }
 
 #[test]
-fn faults_are_told_where_they_are() {
-    for (body, kind, at) in [
+fn errors_have_a_code_and_a_place() {
+    for (body, code, at) in [
         ("a: out x to b a: in y from b;", codes::SYNTAX, "a"),
         ("a: action 'open;", codes::SYNTAX, "'"),
         ("a>b:x time [1];", codes::STRUCTURE, "[1]"),
@@ -106,8 +106,9 @@ fn faults_are_told_where_they_are() {
         ("a: out x to d;", codes::OUTSIDE, "out x to d"),
     ] {
         let text = chart("m", body);
-        let errors = msc::read(&text).1;
-        assert_eq!(errors.first().map(|it| (it.code, &text[it.span.range()])), Some((kind, at)), "{body}");
+        let (_, errors) = msc::read(&text);
+        let first = errors.first().map(|it| (it.code, &text[it.span.range()]));
+        assert_eq!(first, Some((code, at)), "{body}");
     }
 }
 
@@ -136,17 +137,13 @@ fn text_stays_text_in_pictures() {
 /// Whatever is accepted can be analysed, drawn, written and read again.
 #[test]
 fn damaged_text_never_panics() {
-    let mut dice = Dice(1);
+    let mut random = Random::new(1);
     for round in 0..1500 {
         let text = [INSTANCE_ORIENTED, EVENT_ORIENTED][round % 2];
-        let mut words: Vec<_> = if round % 4 < 2 {
-            text.split_inclusive(';').collect()
-        } else {
-            text.split_inclusive(' ').collect()
-        };
-        for _ in 0..=dice.below(2) {
-            let (a, b) = (dice.below(words.len()), dice.below(words.len()));
-            match dice.below(3) {
+        let mut words: Vec<_> = text.split_inclusive(if round % 4 < 2 { ';' } else { ' ' }).collect();
+        for _ in 0..=random.below(2) {
+            let (a, b) = (random.below(words.len()), random.below(words.len()));
+            match random.below(3) {
                 0 => drop(words.remove(a)),
                 1 => words.swap(a, b),
                 _ => words.insert(a, words[b]),
@@ -159,11 +156,9 @@ fn damaged_text_never_panics() {
         let (analysis, written) = (msc::analyse(&document, Architecture::Process), document.to_string());
         for chart in &document.charts {
             let notes = Notes::of(&analysis, chart);
-            _ = (
-                draw::text(chart, &notes),
-                draw::picture(chart, &notes),
-                msc::synthesize(&document, chart, &|_| false),
-            );
+            draw::text(chart, &notes);
+            draw::picture(chart, &notes);
+            _ = msc::synthesize(&document, chart, &|_| false);
         }
         assert_eq!(read(&written).to_string(), written, "{}", words.concat());
     }

@@ -4,35 +4,32 @@ use std::collections::HashSet;
 
 use msc::Architecture::{self, Pair, Process, Unordered};
 
-use crate::{Dice, chart, kinds};
+use crate::{Random, chart, kinds};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
-fn messages(dice: &mut Dice, most: usize) -> Vec<(usize, usize)> {
-    let message = |dice: &mut Dice| {
-        let from = dice.below(3);
-        (from, (from + 1 + dice.below(2)) % 3)
+fn messages(random: &mut Random, most: usize) -> Vec<(usize, usize)> {
+    let message = |random: &mut Random| {
+        let from = random.below(3);
+        (from, (from + 1 + random.below(2)) % 3)
     };
-    (0..=dice.below(most)).map(|_| message(dice)).collect()
+    (0..=random.below(most)).map(|_| message(random)).collect()
 }
 
 fn body(messages: &[(usize, usize)]) -> String {
-    messages
-        .iter()
-        .enumerate()
-        .map(|(at, (from, to))| format!("{}>{}:m{at} ", NAMES[*from], NAMES[*to]))
-        .collect()
+    let word = |(at, &(from, to)): (usize, &(usize, usize))| format!("{}>{}:m{at} ", NAMES[from], NAMES[to]);
+    messages.iter().enumerate().map(word).collect()
 }
 
-/// Runs the chart in every way. An instance sends once all above is done, and messages arrive as the queues let them.
+/// Explores all runs of the chart. An instance sends once all above is done, and messages arrive as the queues let them.
 fn arrives_early(messages: &[(usize, usize)], architecture: Architecture) -> bool {
     let (mut open, mut seen) = (vec![(Vec::<usize>::new(), 0_u32)], HashSet::new());
     while let Some((sent, arrived)) = open.pop() {
         let has_arrived = |at: usize| arrived >> at & 1 == 1;
         let is_ready = |instance: usize, at: usize| {
             (0..at).all(|it| {
-                (messages[it].0 != instance || sent.contains(&it))
-                    && (messages[it].1 != instance || has_arrived(it))
+                let (from, to) = messages[it];
+                (from != instance || sent.contains(&it)) && (to != instance || has_arrived(it))
             })
         };
         for (at, &(from, to)) in messages.iter().enumerate().filter(|(at, _)| !has_arrived(*at)) {
@@ -51,7 +48,9 @@ fn arrives_early(messages: &[(usize, usize)], architecture: Architecture) -> boo
                 }
                 _ => continue,
             };
-            open.extend(seen.insert(next.clone()).then_some(next));
+            if seen.insert(next.clone()) {
+                open.push(next);
+            }
         }
     }
     false
@@ -59,16 +58,13 @@ fn arrives_early(messages: &[(usize, usize)], architecture: Architecture) -> boo
 
 #[test]
 fn a_race_is_a_run_in_another_order() {
-    let (mut dice, mut counts) = (Dice(2), [0; 2]);
+    let (mut random, mut counts) = (Random::new(2), [0; 2]);
     for _ in 0..600 {
-        let messages = messages(&mut dice, 6);
+        let messages = messages(&mut random, 6);
         for architecture in [Process, Pair, Unordered] {
             let has_race = arrives_early(&messages, architecture);
-            assert_eq!(
-                kinds(&chart("m", &body(&messages)), architecture) == "race",
-                has_race,
-                "{messages:?} {architecture:?}"
-            );
+            let found = kinds(&chart("m", &body(&messages)), architecture);
+            assert_eq!(found == "race", has_race, "{messages:?} {architecture:?}");
             counts[usize::from(has_race)] += 1;
         }
     }
@@ -77,28 +73,26 @@ fn a_race_is_a_run_in_another_order() {
 
 #[test]
 fn a_graph_has_a_race_if_one_of_its_paths_has() {
-    let (mut dice, mut counts) = (Dice(3), [0; 2]);
+    let (mut random, mut counts) = (Random::new(3), [0; 2]);
     for _ in 0..400 {
-        let parts: Vec<_> = (0..3).map(|_| messages(&mut dice, 2)).collect();
+        let parts: Vec<_> = (0..3).map(|_| messages(&mut random, 2)).collect();
         let next: Vec<Vec<usize>> =
-            (0..3).map(|_| (0..=dice.below(2)).map(|_| dice.below(3)).collect()).collect();
+            (0..3).map(|_| (0..=random.below(2)).map(|_| random.below(3)).collect()).collect();
         let mut text = "msc top; initial connect n0, n1, n2;".to_owned();
         for (at, next) in next.iter().enumerate() {
-            text += &format!(
-                "n{at}: reference p{at} connect {};",
-                Vec::from_iter(next.iter().map(|it| format!("n{it}"))).join(", ")
-            );
+            let next = Vec::from_iter(next.iter().map(|it| format!("n{it}"))).join(", ");
+            text += &format!("n{at}: reference p{at} connect {next};");
         }
         text += "endmsc;";
         text.extend(parts.iter().enumerate().map(|(at, it)| chart(&format!("p{at}"), &body(it))));
         let mut paths = vec![vec![0], vec![1], vec![2]];
         for _ in 0..4 {
-            paths = paths
-                .iter()
-                .flat_map(|path| next[path[path.len() - 1]].iter().map(|to| [&path[..], &[*to]].concat()))
-                .collect();
+            let longer = |path: Vec<usize>| {
+                next[path[path.len() - 1]].iter().map(move |&to| [&path[..], &[to]].concat())
+            };
+            paths = paths.into_iter().flat_map(longer).collect();
         }
-        let architecture = [Process, Pair][dice.below(2)];
+        let architecture = [Process, Pair][random.below(2)];
         let has_race = paths.iter().any(|path| {
             arrives_early(&Vec::from_iter(path.iter().flat_map(|it| parts[*it].clone())), architecture)
         });
@@ -111,14 +105,14 @@ fn a_graph_has_a_race_if_one_of_its_paths_has() {
 /// Closed bounds of whole numbers have a solution in whole numbers, if they have any.
 #[test]
 fn bounds_conflict_if_no_whole_times_fit() {
-    let (mut dice, mut counts) = (Dice(4), [0; 2]);
+    let (mut random, mut counts) = (Random::new(4), [0; 2]);
     for _ in 0..400 {
-        let bound = |dice: &mut Dice| {
-            let (from, low) = (dice.below(3), dice.below(3));
-            let other = dice.below(6);
-            (from, from + 1 + dice.below(3 - from), [(low, low + dice.below(2)), (other, other)])
+        let bound = |random: &mut Random| {
+            let (from, low) = (random.below(3), random.below(3));
+            let other = random.below(6);
+            (from, from + 1 + random.below(3 - from), [(low, low + random.below(2)), (other, other)])
         };
-        let bounds: Vec<_> = (0..3).map(|_| bound(&mut dice)).collect();
+        let bounds: Vec<_> = (0..3).map(|_| bound(&mut random)).collect();
         let event = |at: usize| {
             let own = bounds.iter().filter(|it| it.0 == at);
             let own: String =

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use common::{Diagnostic, Sources, Span};
 use if_ir::{Model, Place};
-use msc::{Body, Chart, Flow};
+use msc::{Chart, Flow};
 use report::Diagnostics;
 use report::catalogue::charts as codes;
 use sdl_front::Analysis;
@@ -30,11 +30,8 @@ pub struct Requirements(Vec<Sources>);
 impl Requirements {
     /// Reads the files.
     pub fn read(host: &dyn Host, paths: &[PathBuf]) -> Result<Self, Diagnostics> {
-        paths
-            .iter()
-            .map(|path| files::read_all(host, std::slice::from_ref(path)))
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let files = paths.iter().map(|path| files::read_all(host, std::slice::from_ref(path)));
+        Ok(Self(files.collect::<Result<_, _>>()?))
     }
 
     /// The name and the text of an observer for each property chart. Values need the `model`, for their sorts.
@@ -44,7 +41,7 @@ impl Requirements {
             let charts = Charts::after(Diagnostics::default(), sources)?;
             for chart in charts.document.charts.iter().filter(|it| observer::is_property(it)) {
                 let text = observer::write(chart, all.len(), &|| model.as_ref())
-                    .map_err(|(span, why)| charts.misfit(span, why))?;
+                    .map_err(|error| charts.refuse(&error))?;
                 let file = charts.reading.sources.file(chart.span.file).name();
                 all.push((format!("{file} ({} as an observer)", chart.name), text));
             }
@@ -70,12 +67,13 @@ impl Requirements {
             }));
             // TASTE puts each property into a document of its own, and checks each by itself.
             let has_properties = document.charts.iter().any(observer::is_property);
-            let is_scenario = |it: &&Chart| matches!(it.body, Body::Basic(_)) && !observer::is_property(it);
-            for chart in if has_properties {
+            let is_scenario = |it: &&Chart| it.basic().is_some() && !observer::is_property(it);
+            let roots = if has_properties {
                 document.charts.iter().filter(is_scenario).collect()
             } else {
                 document.roots()
-            } {
+            };
+            for chart in roots {
                 let flow = Flow::new(document, chart).map_err(|error| charts.refuse(&error))?;
                 let scenarios = flow.scenarios(MAX_SCENARIOS).ok_or_else(|| {
                     let cure = "`sdlv msc draw --path` and `--hide` write a part of it";
@@ -108,9 +106,7 @@ impl Requirements {
 impl Charts {
     /// The refusal of a chart that does not fit the system.
     fn misfit(&self, span: Span, message: impl Into<String>) -> Diagnostics {
-        let mut reading = self.reading.clone();
-        reading.diagnostics.push(Diagnostic::new(codes::REQUIREMENT, span, message));
-        reading
+        self.refuse(&Diagnostic::new(codes::REQUIREMENT, span, message))
     }
 
     fn place(&self, span: Span) -> Place {
@@ -119,7 +115,7 @@ impl Charts {
     }
 }
 
-/// A name of a chart or a model, such that both spell it alike. ASN.1 has hyphens where SDL has underscores.
+/// What a name in a chart and one in the model are compared by. ASN.1 has hyphens where SDL has underscores.
 fn key(name: &str) -> String {
     msc::to_name(name).trim_end_matches('_').to_lowercase()
 }

@@ -4,71 +4,89 @@
 
 use std::collections::BTreeSet;
 
-use common::Span;
+use common::names::underscored;
+use common::{Diagnostic, Span};
 use if_ir::Model;
-use msc::{Address, Basic, Body, Chart, Condition, EventKind, Item};
+use msc::{Address, Basic, Chart, Condition, EventKind, Item, enclosed};
+use report::catalogue::charts::REQUIREMENT;
 
 use super::{is_wildcard, key};
 
+/// The subset construction for the trigger can take exponentially many states, so it gives up here.
 const MAX_STATES: usize = 2000;
+/// Values that are nested more deeply are compared as a whole, which bounds the recursion.
 const MAX_DEPTH: usize = 32;
 
-type Refusal = (Span, String);
+/// That a part of a message's values, such as `s0_1.field`, has this value.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Test {
+    part: String,
+    value: String,
+}
 
-/// What a message must carry: parts of its values, each with its text. Each part exists if those before it fit.
-type Pattern = Vec<(String, String)>;
+/// A message that the observer looks for.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Letter {
+    /// An index into [`Observer::signals`].
+    signal: usize,
+    /// The part that each test reads exists if the tests before it hold.
+    tests: Vec<Test>,
+}
 
-/// A signal of the observer, by its position, and a pattern.
-type Letter = (usize, Pattern);
+/// The input of a signal by one receiver.
+struct Signal {
+    name: String,
+    receiver: String,
+    /// Empty unless the chart tests its values.
+    sorts: Vec<String>,
+}
 
+fn error(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(REQUIREMENT, span, message)
+}
+
+/// The condition that a part of a property chart begins with.
 #[derive(Clone, Copy, PartialEq)]
-enum Mode {
+enum Section {
     Never,
     When,
     Then,
     ThenNot,
 }
 
-fn mode(condition: &Condition) -> Option<Mode> {
+fn section(condition: &Condition) -> Option<Section> {
     Some(match condition.names.concat().replace([' ', '_', '-'], "").to_lowercase().as_str() {
         _ if condition.is_guard => return None,
-        "never" => Mode::Never,
-        "when" => Mode::When,
-        "then" => Mode::Then,
-        "thennot" => Mode::ThenNot,
+        "never" => Section::Never,
+        "when" => Section::When,
+        "then" => Section::Then,
+        "thennot" => Section::ThenNot,
         _ => return None,
     })
 }
 
 /// Whether all instances of a chart share the condition `Never` or `When`.
 pub fn is_property(chart: &Chart) -> bool {
-    let Body::Basic(basic) = &chart.body else { return false };
-    let opens = |item: &Item| matches!(item, Item::Condition(_, it) if matches!(mode(it), Some(Mode::Never | Mode::When)));
-    basic.items.iter().any(opens)
+    let is_first = |it: &Condition| matches!(section(it), Some(Section::Never | Section::When));
+    let opens = |item: &Item| matches!(item, Item::Condition(_, it) if is_first(it));
+    chart.basic().is_some_and(|basic| basic.items.iter().any(opens))
 }
 
 /// The condition `When` of a property chart, if it has one.
 pub fn premise(chart: &Chart) -> Option<Span> {
-    let Body::Basic(basic) = &chart.body else { return None };
-    basic.items.iter().find_map(|item| match item {
-        Item::Condition(_, it) if mode(it) == Some(Mode::When) => Some(it.span),
+    chart.basic()?.items.iter().find_map(|item| match item {
+        Item::Condition(_, it) if section(it) == Some(Section::When) => Some(it.span),
         _ => None,
     })
 }
 
-/// A name of OpenGEODE's dialect.
-fn identifier(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-}
-
 #[derive(Default)]
 struct Observer {
-    /// The name, the receiver and the sorts of each signal. Without values to look at, it has no sorts.
-    signals: Vec<(String, String, Vec<String>)>,
+    signals: Vec<Signal>,
     /// What must not happen, or what starts the obligation.
     trigger: Vec<Letter>,
     /// What must, or must not, come next.
-    sequel: Vec<Letter>,
+    response: Vec<Letter>,
 }
 
 /// The observer of a property chart. `number` tells it from those of other charts.
@@ -76,62 +94,50 @@ pub fn write<'m>(
     chart: &Chart,
     number: usize,
     model: &dyn Fn() -> Option<&'m Model>,
-) -> Result<String, Refusal> {
-    let Body::Basic(basic) = &chart.body else {
-        return Err((chart.span, "a property is a basic chart".to_owned()));
-    };
-    let (mut observer, mut present) = (Observer::default(), None);
+) -> Result<String, Diagnostic> {
+    let basic = chart.basic().ok_or_else(|| error(chart.span, "a property is a basic chart"))?;
+    let (mut observer, mut current) = (Observer::default(), None);
     for item in &basic.items {
-        let refusal = |span, message: &str| Err((span, message.to_owned()));
         match item {
             Item::Note(..) => {}
-            Item::Condition(_, condition) => match (present, mode(condition)) {
-                (None, next @ Some(Mode::Never | Mode::When))
-                | (Some(Mode::When), next @ Some(Mode::Then | Mode::ThenNot)) => present = next,
+            Item::Condition(_, condition) => match (current, section(condition)) {
+                (None, next @ Some(Section::Never | Section::When))
+                | (Some(Section::When), next @ Some(Section::Then | Section::ThenNot)) => current = next,
                 _ => {
-                    return refusal(
-                        condition.span,
-                        "a property has the condition `Never`, or `When` and then `Then` or `Then Not`, each shared by all",
-                    );
+                    let message = "a property has the condition `Never`, or `When` and then `Then` or \
+                        `Then Not`, each shared by all";
+                    return Err(error(condition.span, message));
                 }
             },
-            Item::Frame(_, frame) => return refusal(frame.span, "a property chart holds only messages"),
+            Item::Frame(_, frame) => return Err(error(frame.span, "a property chart holds only messages")),
             Item::Event(event) => {
-                let is_plain = event.coregion.is_none()
-                    && event.bounds.is_empty()
-                    && event.before.is_empty()
-                    && event.after.is_empty();
+                let is_ordered = !event.before.is_empty() || !event.after.is_empty();
+                let is_plain = event.coregion.is_none() && event.bounds.is_empty() && !is_ordered;
                 if !is_plain || event.kind.message().is_none() {
-                    return refusal(
-                        event.span,
-                        "a property chart holds only messages, without coregions, orderings or time",
-                    );
+                    let message =
+                        "a property chart holds only messages, without coregions, orderings or time";
+                    return Err(error(event.span, message));
                 }
-                let Some(mode) = present else {
-                    return refusal(event.span, "this comes before the condition `Never` or `When`");
-                };
+                let too_early = || error(event.span, "this comes before the condition `Never` or `When`");
+                let section = current.ok_or_else(too_early)?;
                 let letter = observer.letter(basic, event, model)?;
-                (if matches!(mode, Mode::Never | Mode::When) {
-                    &mut observer.trigger
-                } else {
-                    &mut observer.sequel
-                })
-                .extend(letter);
+                match section {
+                    Section::Never | Section::When => observer.trigger.extend(letter),
+                    Section::Then | Section::ThenNot => observer.response.extend(letter),
+                }
             }
         }
     }
-    let mode = present.unwrap_or(Mode::Never);
-    if observer.trigger.is_empty() && mode == Mode::Never || mode != Mode::Never && observer.sequel.is_empty()
-    {
-        return Err((
-            chart.span,
-            "a property needs a message after `Never`, or after `Then` or `Then Not`".to_owned(),
-        ));
+    let last = current.unwrap_or(Section::Never);
+    let required = if last == Section::Never { &observer.trigger } else { &observer.response };
+    if required.is_empty() {
+        let message = "a property needs a message after `Never`, or after `Then` or `Then Not`";
+        return Err(error(chart.span, message));
     }
-    let name = format!("chart{}_{}", number + 1, identifier(&chart.name));
-    observer
-        .text(name.trim_end_matches('_'), mode)
-        .ok_or_else(|| (chart.span, format!("the observer of this chart has more than {MAX_STATES} states")))
+    let name = format!("chart{}_{}", number + 1, underscored(&chart.name));
+    let too_large =
+        || error(chart.span, format!("the observer of this chart has more than {MAX_STATES} states"));
+    observer.text(name.trim_end_matches('_'), last).ok_or_else(too_large)
 }
 
 impl Observer {
@@ -141,7 +147,7 @@ impl Observer {
         basic: &Basic,
         event: &msc::Event,
         model: &dyn Fn() -> Option<&'m Model>,
-    ) -> Result<Option<Letter>, Refusal> {
+    ) -> Result<Option<Letter>, Diagnostic> {
         let (message, receiver) = match &event.kind {
             EventKind::Input(message, _) => (message, basic.instances[event.instance].name.as_str()),
             EventKind::Output(_, Address::Instance(to))
@@ -151,185 +157,164 @@ impl Observer {
             }
             EventKind::Output(message, Address::Instance(to)) => (message, to.as_str()),
             EventKind::Output(message, Address::Environment | Address::Gate(_)) => (message, "env"),
-            _ => return Err((event.span, "an observer sees no message that is lost".to_owned())),
+            _ => return Err(error(event.span, "an observer sees no message that is lost")),
         };
         let (name, receiver) =
-            (identifier(&message.name).to_lowercase(), identifier(receiver).to_lowercase());
-        let signal =
-            self.signals.iter().position(|it| (&it.0, &it.1) == (&name, &receiver)).unwrap_or_else(|| {
-                self.signals.push((name.clone(), receiver.clone(), Vec::new()));
-                self.signals.len() - 1
-            });
-        let mut pattern = Pattern::new();
+            (underscored(&message.name).to_lowercase(), underscored(receiver).to_lowercase());
+        let known = self.signals.iter().position(|it| it.name == name && it.receiver == receiver);
+        let signal = known.unwrap_or_else(|| {
+            self.signals.push(Signal { name: name.clone(), receiver: receiver.clone(), sorts: Vec::new() });
+            self.signals.len() - 1
+        });
+        let mut tests = Vec::new();
         // Without a model, the specification has errors of its own to report.
         if let Some(model) = (!message.arguments.is_empty()).then(model).flatten() {
-            let inputs = model
-                .processes_named(&receiver)
-                .into_iter()
-                .flat_map(|it| model.processes[it].states())
-                .flat_map(|it| &it.inputs);
+            let receivers = model.processes_named(&receiver).into_iter();
+            let inputs = receivers.flat_map(|it| model.processes[it].states()).flat_map(|it| &it.inputs);
             let mut signals = inputs.map(|it| &model.signals[it.signal]).chain(&model.signals);
             let declared = signals
                 .find(|it| key(&it.name) == key(&name))
-                .ok_or_else(|| (event.span, format!("the system has no signal `{}`", message.name)))?;
+                .ok_or_else(|| error(event.span, format!("the system has no signal `{}`", message.name)))?;
             if declared.parameters.len() != message.arguments.len() {
                 let count = report::counted(declared.parameters.len(), "value");
-                return Err((
-                    event.span,
-                    format!("`{}` carries {count}, not {}", message.name, message.arguments.len()),
-                ));
+                let (name, given) = (&message.name, message.arguments.len());
+                return Err(error(event.span, format!("`{name}` carries {count}, not {given}")));
             }
-            self.signals[signal].2 =
-                declared.parameters.iter().map(|it| identifier(&model.sorts[*it].name)).collect();
+            self.signals[signal].sorts =
+                declared.parameters.iter().map(|it| underscored(&model.sorts[*it].name)).collect();
             for (at, value) in message.arguments.iter().enumerate() {
-                take_apart(&format!("s{signal}_{at}"), value, MAX_DEPTH, &mut pattern);
+                add_tests(&format!("s{signal}_{at}"), value, MAX_DEPTH, &mut tests);
             }
         }
-        Ok(Some((signal, pattern)))
+        Ok(Some(Letter { signal, tests }))
     }
 
-    /// A state of the search for the trigger is the set of lengths up to which it has just been seen.
-    fn text(&self, name: &str, mode: Mode) -> Option<String> {
+    /// The observer in SDL, unless it is too large. `section` is the last of the chart. While it waits for the
+    /// trigger, its state is the set of lengths of the prefixes of the trigger that have just been seen.
+    fn text(&self, name: &str, section: Section) -> Option<String> {
         let mut text = format!("system {name};\n");
-        for (at, (signal, receiver, sorts)) in self.signals.iter().enumerate() {
-            text +=
-                &format!("signal s{at}{} renames input {signal} to {receiver};\n", enclosed(sorts.clone()));
+        for (at, Signal { name: signal, receiver, sorts }) in self.signals.iter().enumerate() {
+            text += &format!("signal s{at}{} renames input {signal} to {receiver};\n", enclosed(sorts));
         }
         text += &format!("process {name};\n");
-        for (signal, (.., sorts)) in self.signals.iter().enumerate() {
+        for (signal, Signal { sorts, .. }) in self.signals.iter().enumerate() {
             text.extend(sorts.iter().enumerate().map(|(at, sort)| format!("dcl s{signal}_{at} {sort};\n")));
         }
-        let (triggered, fitting, other) = match mode {
-            Mode::Never | Mode::When => ("violated", "", ""),
-            Mode::Then => ("then_0", "fulfilled", "violated"),
-            Mode::ThenNot => ("then_0", "violated", "fulfilled"),
+        let (triggered, fitting, other) = match section {
+            Section::Never | Section::When => ("violated", "", ""),
+            Section::Then => ("then_0", "fulfilled", "violated"),
+            Section::ThenNot => ("then_0", "violated", "fulfilled"),
         };
-        text += if mode == Mode::Then {
-            "errorstates violated;\nsuccessstates fulfilled;\n"
-        } else {
-            "errorstates violated;\n"
-        };
+        text += "errorstates violated;\n";
+        if section == Section::Then {
+            text += "successstates fulfilled;\n";
+        }
         text +=
             &format!("start; nextstate {};\n", if self.trigger.is_empty() { triggered } else { "seen_0" });
-        let mut sets = Vec::from_iter((!self.trigger.is_empty()).then(|| BTreeSet::from([0])));
+        let mut sets = if self.trigger.is_empty() { Vec::new() } else { vec![BTreeSet::from([0])] };
         for done in 0.. {
             let Some(set) = sets.get(done).cloned() else { break };
             let reaction = |signal| {
                 let letters: BTreeSet<_> =
-                    set.iter().map(|it| &self.trigger[*it]).filter(|it| it.0 == signal).collect();
+                    set.iter().map(|it| &self.trigger[*it]).filter(|it| it.signal == signal).collect();
                 let mut next = |fitting: &[&Letter]| {
-                    let longer: BTreeSet<_> = set
-                        .iter()
-                        .filter(|it| fitting.contains(&&self.trigger[**it]))
-                        .map(|it| it + 1)
-                        .chain([0])
-                        .collect();
+                    let extended = set.iter().filter(|&&length| fitting.contains(&&self.trigger[length]));
+                    let longer: BTreeSet<_> = extended.map(|length| length + 1).chain([0]).collect();
                     if longer.contains(&self.trigger.len()) {
                         return triggered.to_owned();
                     }
-                    sets.extend((!sets.contains(&longer)).then(|| longer.clone()));
-                    seen(&longer)
+                    if !sets.contains(&longer) {
+                        sets.push(longer.clone());
+                    }
+                    state_name(&longer)
                 };
                 decide(&Vec::from_iter(letters), &[], &mut next)
             };
-            text += &self.state(&seen(&set), reaction);
+            text += &self.state(&state_name(&set), reaction);
             if sets.len() > MAX_STATES {
                 return None;
             }
         }
-        for (at, letter) in self.sequel.iter().enumerate() {
+        for (at, letter) in self.response.iter().enumerate() {
             let after =
-                if at + 1 == self.sequel.len() { fitting.to_owned() } else { format!("then_{}", at + 1) };
+                if at + 1 == self.response.len() { fitting.to_owned() } else { format!("then_{}", at + 1) };
             let mut next =
                 |fitting: &[&Letter]| if fitting.is_empty() { other.to_owned() } else { after.clone() };
             text += &self.state(&format!("then_{at}"), |signal| {
-                decide(Some(letter).filter(|it| it.0 == signal).as_slice(), &[], &mut next)
+                decide(Some(letter).filter(|it| it.signal == signal).as_slice(), &[], &mut next)
             });
         }
-        text += if mode == Mode::Never {
-            "state violated; endstate;\n"
-        } else {
-            "state violated; endstate;\nstate fulfilled; endstate;\n"
-        };
+        text += "state violated; endstate;\n";
+        if section != Section::Never {
+            text += "state fulfilled; endstate;\n";
+        }
         Some(text + &format!("endprocess {name};\nendsystem;\n"))
     }
 
     fn state(&self, name: &str, mut reaction: impl FnMut(usize) -> String) -> String {
-        let inputs = self.signals.iter().enumerate().map(|(signal, (name, _, sorts))| {
-            let variables = enclosed((0..sorts.len()).map(|at| format!("s{signal}_{at}")).collect());
+        let inputs = self.signals.iter().enumerate().map(|(signal, Signal { name, sorts, .. })| {
+            let variables = enclosed((0..sorts.len()).map(|at| format!("s{signal}_{at}")));
             format!("  input s{signal}{variables}; {} -- {name}\n", reaction(signal))
         });
         format!("state {name};\n{}endstate;\n", inputs.collect::<String>())
     }
 }
 
-fn seen(lengths: &BTreeSet<usize>) -> String {
-    lengths
-        .iter()
-        .skip(usize::from(lengths.len() > 1))
-        .fold("seen".to_owned(), |name, it| format!("{name}_{it}"))
+fn state_name(lengths: &BTreeSet<usize>) -> String {
+    let shown = lengths.iter().skip(usize::from(lengths.len() > 1));
+    shown.fold("seen".to_owned(), |name, length| format!("{name}_{length}"))
 }
 
-fn enclosed(all: Vec<String>) -> String {
-    if all.is_empty() { String::new() } else { format!("({})", all.join(", ")) }
-}
-
-/// A transition that finds out which of `letters` fit, besides those known to, and goes to the `next` state for them.
+/// A transition that decides which of `letters` fit, besides the `fitting` ones, and goes to the `next` state.
 fn decide(letters: &[&Letter], fitting: &[&Letter], next: &mut dyn FnMut(&[&Letter]) -> String) -> String {
     let Some((letter, rest)) = letters.split_first() else { return format!("nextstate {};", next(fitting)) };
-    let excludes = |other: &&Letter| {
-        other.1.iter().any(|a| letter.1.iter().any(|b| a.0 == b.0 && !a.1.eq_ignore_ascii_case(&b.1)))
-    };
-    let compatible: Vec<_> = rest.iter().copied().filter(|it| !excludes(it)).collect();
+    let contradicts =
+        |a: &Test| letter.tests.iter().any(|b| a.part == b.part && !a.value.eq_ignore_ascii_case(&b.value));
+    let compatible: Vec<_> = rest.iter().copied().filter(|it| !it.tests.iter().any(contradicts)).collect();
     let fits = decide(&compatible, &[fitting, &[*letter]].concat(), next);
-    let tests =
-        letter.1.iter().rev().fold(fits, |inner, (part, value)| {
-            format!("decision {part}; ({value}): {inner} else: enddecision;")
-        });
-    if letter.1.is_empty() { tests } else { format!("{tests} {}", decide(rest, fitting, next)) }
+    let tests = letter.tests.iter().rfold(fits, |inner, Test { part, value }| {
+        format!("decision {part}; ({value}): {inner} else: enddecision;")
+    });
+    if letter.tests.is_empty() { tests } else { format!("{tests} {}", decide(rest, fitting, next)) }
 }
 
 /// Adds what an ASN.1 value demands of `subject`. A `*` may stand for any part of it.
-fn take_apart(subject: &str, value: &str, depth: usize, pattern: &mut Pattern) {
+fn add_tests(subject: &str, value: &str, depth: usize, tests: &mut Vec<Test>) {
     let value = value.trim();
     if is_wildcard(value) {
         return;
     }
     if let Some(inner) = value.strip_prefix('{').and_then(|it| it.strip_suffix('}')).filter(|_| depth > 0) {
         let parts = parts(inner);
-        let fields: Option<Vec<_>> = parts
-            .iter()
-            .map(|it| named(it).filter(|it| !it.1.is_empty() && !it.1.starts_with(':')))
-            .collect();
-        match fields.filter(|it| !it.is_empty()) {
-            Some(fields) => fields.iter().for_each(|(name, value)| {
-                take_apart(&format!("{subject}.{name}"), value, depth - 1, pattern)
-            }),
-            None => {
-                pattern.push((format!("length({subject})"), parts.len().to_string()));
-                parts.iter().enumerate().for_each(|(at, value)| {
-                    take_apart(&format!("{subject}({at})"), value, depth - 1, pattern)
-                });
+        let is_field = |(_, value): &(String, &str)| !value.is_empty() && !value.starts_with(':');
+        let fields: Option<Vec<_>> = parts.iter().map(|it| named(it).filter(is_field)).collect();
+        if let Some(fields) = fields.filter(|it| !it.is_empty()) {
+            for (name, value) in fields {
+                add_tests(&format!("{subject}.{name}"), value, depth - 1, tests);
+            }
+        } else {
+            tests.push(Test { part: format!("length({subject})"), value: parts.len().to_string() });
+            for (at, value) in parts.iter().enumerate() {
+                add_tests(&format!("{subject}({at})"), value, depth - 1, tests);
             }
         }
         return;
     }
     match named(value) {
         Some((name, rest)) if let Some(content) = rest.strip_prefix(':').filter(|_| depth > 0) => {
-            pattern.push((format!("present({subject})"), name.clone()));
-            take_apart(&format!("{subject}.{name}"), content, depth - 1, pattern);
+            tests.push(Test { part: format!("present({subject})"), value: name.clone() });
+            add_tests(&format!("{subject}.{name}"), content, depth - 1, tests);
         }
-        Some((name, "")) => pattern.push((subject.to_owned(), name)),
-        _ => pattern.push((subject.to_owned(), value.to_owned())),
+        Some((name, "")) => tests.push(Test { part: subject.to_owned(), value: name }),
+        _ => tests.push(Test { part: subject.to_owned(), value: value.to_owned() }),
     }
 }
 
 /// The name that a text begins with, and the rest.
 fn named(text: &str) -> Option<(String, &str)> {
-    let (name, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').unwrap_or(text.len()),
-    );
-    name.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| (identifier(name), rest.trim_start()))
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+    name.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| (underscored(name), rest.trim_start()))
 }
 
 /// What stands between the outermost commas.

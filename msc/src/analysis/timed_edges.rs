@@ -2,23 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Finding, FindingKind, Findings};
-use crate::chart::reachable;
-use crate::flow::{Ends, Point, has_cycle};
+use super::{FindingKind, Findings};
+use crate::flow::{Ends, Point};
+use crate::graph::reachable;
 use crate::{EventKind, Flow, Side, Window};
 
 type Edges = HashSet<(usize, usize)>;
 
 /// The spanned edges. An upper bound across a loop with no limit on its rounds is a finding.
-pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
-    let live = flow.live();
+pub fn find(flow: &Flow, findings: &mut Findings) -> Edges {
+    let live = flow.reachable_from([0]);
     let points: Vec<_> =
         (0..flow.nodes.len()).map(|at| if live[at] { flow.points_of(at) } else { Vec::new() }).collect();
-    let mut homes: HashMap<usize, Vec<usize>> = HashMap::new();
+    let mut holders: HashMap<usize, Vec<usize>> = HashMap::new();
     for (node, points) in points.iter().enumerate() {
-        points.iter().for_each(|point| homes.entry(*point).or_default().push(node));
+        points.iter().for_each(|point| holders.entry(*point).or_default().push(node));
     }
-    let graph = Graph { flow, points, homes, predecessors: flow.predecessors(), live };
+    let graph = Graph { flow, points, holders, predecessors: flow.predecessors(), live };
     let mut edges = Edges::new();
     if flow.nodes.len() == 1 {
         return edges;
@@ -28,9 +28,10 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
             Ends::Absolute(point) => (graph.up_to(point), true),
             Ends::Between(first, second, _) => (graph.between(first, |it| it == second), true),
             Ends::Implicit(point) => match flow.event(point) {
-                Some((instance, event)) if !matches!(event.kind, EventKind::Output(..)) => {
-                    (graph.between(point, |it| flow.event(it).is_some_and(|it| it.0 == instance)), false)
-                }
+                Some((instance, event)) if !matches!(event.kind, EventKind::Output(..)) => (
+                    graph.between(point, |it| flow.event(it).is_some_and(|(owner, _)| owner == instance)),
+                    false,
+                ),
                 _ => continue,
             },
         };
@@ -39,13 +40,13 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
         if has_deadline
             && is_finite
             && !own.inner.is_empty()
-            && has_cycle(flow, |from, to| own.inner.contains(&(from, to)))
+            && flow.has_cycle(|from, to| own.inner.contains(&(from, to)))
         {
             let message = format!(
                 "the bound {} spans a loop that may go round any number of times, so it holds only if the rounds take no time",
                 constraint.window
             );
-            findings.add(Finding::new(FindingKind::Timing, constraint.span, message), &[]);
+            findings.report(FindingKind::Timing, constraint.span, message);
         }
         edges.extend(own.all);
     }
@@ -61,7 +62,7 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
                     })
                 };
                 let is_timeout =
-                    |it| flow.event(it).is_some_and(|it| matches!(it.1.kind, EventKind::Timeout(_)));
+                    |it| flow.event(it).is_some_and(|(_, event)| matches!(event.kind, EventKind::Timeout(_)));
                 match event.kind {
                     EventKind::StartTimer(_, Some(_))
                         if !flow.constraints.is_empty() || has_other_timer(flow, at) =>
@@ -82,7 +83,7 @@ pub fn edges(flow: &Flow, findings: &mut Findings) -> Edges {
     edges
 }
 
-/// One timer alone can contradict nothing.
+/// Whether another timer has a duration. One timer alone can contradict nothing.
 fn has_other_timer(flow: &Flow, point: usize) -> bool {
     let timed = |at| match flow.event(at)? {
         (instance, crate::Event { kind: EventKind::StartTimer(timer, Some(_)), .. }) => {
@@ -95,32 +96,33 @@ fn has_other_timer(flow: &Flow, point: usize) -> bool {
 
 struct Graph<'f, 'a> {
     flow: &'f Flow<'a>,
+    /// The points of each node that can be reached.
     points: Vec<Vec<usize>>,
     /// The nodes that hold each point.
-    homes: HashMap<usize, Vec<usize>>,
+    holders: HashMap<usize, Vec<usize>>,
     predecessors: Vec<Vec<usize>>,
     live: Vec<bool>,
 }
 
 #[derive(Default)]
-struct Reach {
+struct Spanned {
     all: Edges,
     /// Those that touch neither end.
     inner: Edges,
 }
 
 impl Graph<'_, '_> {
-    fn up_to(&self, point: usize) -> Reach {
-        let homes = self.homes.get(&point).into_iter().flatten().copied();
-        let leads_there = reachable(self.points.len(), homes, |at| self.predecessors[at].iter().copied());
+    fn up_to(&self, point: usize) -> Spanned {
+        let holders = self.holders.get(&point).into_iter().flatten().copied();
+        let leads_there = reachable(self.points.len(), holders, |at| &self.predecessors[at]);
         let into = |to: usize| {
             self.predecessors[to].iter().filter(|from| self.live[**from]).map(move |from| (*from, to))
         };
         let all: Edges = (0..self.points.len()).filter(|at| leads_there[*at]).flat_map(into).collect();
-        Reach { inner: all.clone(), all }
+        Spanned { inner: all.clone(), all }
     }
 
-    fn between(&self, first: usize, ends: impl Fn(usize) -> bool) -> Reach {
+    fn between(&self, first: usize, ends: impl Fn(usize) -> bool) -> Spanned {
         self.between_unless(first, ends, |_| false)
     }
 
@@ -130,35 +132,33 @@ impl Graph<'_, '_> {
         first: usize,
         ends: impl Fn(usize) -> bool,
         cancels: impl Fn(usize) -> bool,
-    ) -> Reach {
+    ) -> Spanned {
+        // `Some(true)` if one of the points ends the span, `Some(false)` if one cancels it first.
         let outcome = |points: &[usize]| {
             points.iter().find(|it| ends(**it) || cancels(**it) || **it == first).map(|it| ends(*it))
         };
         let leaves =
             |node: &usize| self.points[*node].rsplit(|it| *it == first).next().and_then(outcome).is_none();
         let sources: HashSet<_> =
-            self.homes.get(&first).into_iter().flatten().copied().filter(leaves).collect();
+            self.holders.get(&first).into_iter().flatten().copied().filter(leaves).collect();
         if sources.is_empty() {
-            return Reach::default();
+            return Spanned::default();
         }
         let outcomes: Vec<_> = self.points.iter().map(|points| outcome(points)).collect();
-        let next = |at: usize| self.flow.nodes[at].next.iter().copied();
-        let is_open = |at: &usize| outcomes[*at].is_none();
-        let ahead =
-            reachable(outcomes.len(), sources.iter().flat_map(|it| next(*it)).filter(is_open), |at| {
-                next(at).filter(is_open)
-            });
+        let next = |at: usize| self.flow.nodes[at].next.iter().filter(|&&to| outcomes[to].is_none());
+        let ahead = reachable(outcomes.len(), sources.iter().flat_map(|&it| next(it)).copied(), next);
         let goals = (0..outcomes.len()).filter(|at| outcomes[*at] == Some(true));
-        let leads_there = reachable(outcomes.len(), goals, |at| {
-            self.predecessors[at].iter().copied().filter(|it| ahead[*it])
-        });
-        let mut reach = Reach::default();
+        let leads_there =
+            reachable(outcomes.len(), goals, |at| self.predecessors[at].iter().filter(|&&it| ahead[it]));
+        let mut spanned = Spanned::default();
         for to in (0..outcomes.len()).filter(|at| leads_there[*at]) {
             for &from in self.predecessors[to].iter().filter(|it| ahead[**it] || sources.contains(it)) {
-                reach.all.insert((from, to));
-                reach.inner.extend((ahead[from] && ahead[to]).then_some((from, to)));
+                spanned.all.insert((from, to));
+                if ahead[from] && ahead[to] {
+                    spanned.inner.insert((from, to));
+                }
             }
         }
-        reach
+        spanned
     }
 }
