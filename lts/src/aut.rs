@@ -7,8 +7,8 @@ use common::{Diagnostic, FileId, Sources, Span};
 
 use crate::{Edge, Label, Labels, Lts, State, Successors, codes};
 
-/// How many more states a header may announce than its transitions can touch.
-pub const MAX_ISOLATED_STATES: usize = 1 << 24;
+/// How many more states a header may announce than its transitions can touch. Each takes memory.
+const MAX_ISOLATED_STATES: usize = 1 << 24;
 
 /// The system in `text`. Its labels may be quoted or not, and `i` and `tau` are hidden.
 pub fn read(text: &str, labels: &Labels) -> Result<Lts, Diagnostic> {
@@ -22,9 +22,8 @@ pub fn read(text: &str, labels: &Labels) -> Result<Lts, Diagnostic> {
     }
     let found = transitions.len();
     if found != announced {
-        return Err(at_header(format!(
-            "the header announces {announced} transitions, but the file has {found}"
-        )));
+        let message = format!("the header announces {announced} transitions, but the file has {found}");
+        return Err(at_header(message));
     }
     if states > (2 * found + MAX_ISOLATED_STATES).min(i32::MAX as usize) {
         return Err(at_header(format!("the header announces {states} states for only {found} transitions")));
@@ -52,14 +51,16 @@ fn header(line: &str) -> Result<(State, usize, usize), String> {
 }
 
 fn transition(line: &str, states: usize, labels: &Labels) -> Result<(State, Edge), String> {
-    let parts =
-        bracketed(line).and_then(|it| it.split_once(',')).and_then(|it| Some((it.0, it.1.rsplit_once(',')?)));
-    let (source, (label, target)) = parts.ok_or("expected a transition `(FROM, \"LABEL\", TO)`")?;
+    let parts = || {
+        let (source, rest) = bracketed(line)?.split_once(',')?;
+        Some((source, rest.rsplit_once(',')?))
+    };
+    let (source, (label, target)) = parts().ok_or("expected a transition `(FROM, \"LABEL\", TO)`")?;
     let label = match label.trim().strip_prefix('"') {
         Some(rest) => rest.strip_suffix('"').ok_or("the label lacks its closing `\"`")?,
         None => label.trim(),
     };
-    // A label in other quotes would differ unseen from its like, and two transitions would pass for one.
+    // Curly quotes would become part of the label, which then silently differs from the one that is meant.
     if label.starts_with(['“', '”', '„', '‘', '’', '«']) {
         return Err("the label needs straight quotes".to_owned());
     }
@@ -73,9 +74,8 @@ fn transition(line: &str, states: usize, labels: &Labels) -> Result<(State, Edge
         return Err("each transition needs a line of its own".to_owned());
     }
     let (source, target) = (state(source, states)?, state(target, states)?);
-    let gap = [Label::UNKNOWN, Label::SAMPLED]
-        .into_iter()
-        .find(|it| source == target && *labels.text(*it) == *label);
+    let is_meant = |gap: &Label| source == target && *labels.text(*gap) == *label;
+    let gap = [Label::UNKNOWN, Label::SAMPLED].into_iter().find(is_meant);
     Ok((source, Edge::new(gap.unwrap_or_else(|| labels.intern(&plain(label))), target)))
 }
 
@@ -141,7 +141,7 @@ mod tests {
     }
 
     #[test]
-    fn faults_have_a_line_and_a_cause() {
+    fn errors_have_a_line_and_a_cause() {
         for (text, expected) in [
             ("", "line 1: expected the header `des (FIRST, TRANSITIONS, STATES)`"),
             ("des (0, x, 1)", "line 1: expected a count, not `x`"),

@@ -6,7 +6,7 @@ use crate::system::entry;
 
 const DONE: u32 = u32::MAX;
 
-/// The path-based search. It can go on from further roots, and gives each component once.
+/// Gabow's path-based search. It can go on from further roots, and gives each component once.
 #[derive(Default)]
 pub(crate) struct Components {
     /// One more than a node's position in `open`, 0 before it is met, or `DONE`.
@@ -27,7 +27,7 @@ impl Components {
         if *entry(&mut self.marks, root) != 0 {
             return Ok(());
         }
-        // Each node on the path owns the part of `pending` from its number on.
+        // Each node on the path is paired with the position in `pending` at which its successors start.
         let (mut path, mut pending) = (Vec::<(u32, usize)>::new(), vec![root]);
         loop {
             if let Some(&(node, _)) = path.last().filter(|(_, floor)| *floor == pending.len()) {

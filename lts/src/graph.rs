@@ -23,6 +23,7 @@ impl Lts {
     /// # Panics
     /// If a source is not below `states`.
     pub fn new(labels: &Labels, initial: State, states: usize, transitions: &[(State, Edge)]) -> Self {
+        // A counting sort by source, and then each state's edges are sorted and deduplicated in place.
         let mut ends = vec![0; states + 1];
         transitions.iter().for_each(|(source, _)| ends[*source as usize + 1] += 1);
         (0..states).for_each(|state| ends[state + 1] += ends[state]);
@@ -52,6 +53,7 @@ impl Lts {
     pub fn explore(system: &mut dyn Successors, limits: Limits) -> (Self, Option<Stop>) {
         let mut lts =
             Self { labels: system.labels().clone(), initial: 0, starts: vec![0], edges: Vec::new() };
+        // `numbers` holds one more than the new number of each state, so that 0 means not found.
         let (mut found, mut numbers) = (vec![system.initial()], Vec::<u32>::new());
         *entry(&mut numbers, system.initial()) = 1;
         let (mut own, mut stop) = (Vec::new(), None);
@@ -89,10 +91,10 @@ impl Lts {
 
     /// The transitions from `state`.
     pub fn edges(&self, state: State) -> &[Edge] {
-        &self.edges[self.span(state)]
+        &self.edges[self.range(state)]
     }
 
-    fn span(&self, state: State) -> Range<usize> {
+    fn range(&self, state: State) -> Range<usize> {
         self.starts[state as usize]..self.starts[state as usize + 1]
     }
 
@@ -105,7 +107,7 @@ impl Lts {
     pub fn alphabet(&self) -> Vec<Label> {
         let mut occurs = Vec::<bool>::new();
         self.edges.iter().for_each(|edge| *entry(&mut occurs, edge.label.0) = true);
-        (0..).zip(occurs).filter(|it| it.1).map(|it| Label(it.0)).collect()
+        (0..occurs.len()).filter(|&at| occurs[at]).map(|at| Label(at as u32)).collect()
     }
 
     /// The same states, with each transition replaced or dropped.
@@ -115,7 +117,7 @@ impl Lts {
         Self::new(&self.labels, self.initial, self.states(), &transitions)
     }
 
-    /// Every transition turned round, for walking backward.
+    /// Every transition reversed, for walking backward.
     pub fn reversed(&self) -> Self {
         self.filter_map(|source, edge| Some((edge.target, Edge::new(edge.label, source))))
     }
@@ -133,7 +135,7 @@ impl Lts {
     }
 
     /// The same transitions with another first state.
-    pub fn starting_at(self, initial: State) -> Self {
+    pub(crate) fn starting_at(self, initial: State) -> Self {
         Self { initial, ..self }
     }
 
@@ -166,6 +168,6 @@ impl Successors for Lts {
 
     fn goals(&self, state: State, edge: Edge) -> Vec<u32> {
         let at = self.edges(state).binary_search(&edge).ok();
-        at.map(|at| (self.span(state).start + at) as u32).into_iter().collect()
+        at.map(|at| (self.range(state).start + at) as u32).into_iter().collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Labels, and what their text says.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -38,8 +39,15 @@ pub enum Kind {
     Time,
     /// Any other text.
     Plain,
-    /// No step of a system: a gap, quiescence, or a note that an algorithm keeps on a state.
-    Remark,
+    /// No step of a system: a gap, quiescence, or a mark that an algorithm puts on a state.
+    Marker,
+}
+
+const TICK: &str = "tick";
+
+/// The text of the label by which this much time passes. [`Parts::duration`] reads it.
+pub fn tick(duration: impl Display) -> String {
+    format!("{TICK}({duration})")
 }
 
 /// The text of a label in pieces: `?` `sig` `(1,true)`, or `GATE` ` !1 !2` without a mark.
@@ -64,17 +72,21 @@ impl<'a> Parts<'a> {
 
     /// What a label of this text stands for.
     pub fn kind(&self) -> Kind {
-        let is_duration = |text: &str| {
-            let inner = text.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or_default();
-            !inner.is_empty() && inner.chars().all(|c| c.is_ascii_digit() || "./".contains(c))
-        };
         match (self.mark, self.name, self.rest) {
             ("?", ..) | ("", _, "?") => Kind::Input,
             ("!", ..) | ("", _, "!") => Kind::Output,
             (_, "i" | "tau", "") => Kind::Hidden,
-            (_, "tick", rest) if is_duration(rest) => Kind::Time,
+            _ if self.duration().is_some() => Kind::Time,
             _ => Kind::Plain,
         }
+    }
+
+    /// The time that passes, if this is a label as [`tick`] writes it.
+    pub fn duration(&self) -> Option<&'a str> {
+        let duration = self.rest.strip_prefix('(')?.strip_suffix(')')?;
+        let is_number =
+            !duration.is_empty() && duration.chars().all(|c| c.is_ascii_digit() || "./".contains(c));
+        (self.mark.is_empty() && self.name == TICK && is_number).then_some(duration)
     }
 
     /// The text of each value, in our notation or CADP's.
@@ -101,7 +113,9 @@ impl<'a> Parts<'a> {
                 _ => {}
             }
         }
-        pieces.extend(Some(text[start..].trim()).filter(|last| start > 0 || !last.is_empty()));
+        if !text.trim().is_empty() {
+            pieces.push(text[start..].trim());
+        }
         pieces
     }
 }
@@ -126,9 +140,18 @@ pub struct Labels(Rc<RefCell<Table>>);
 
 #[derive(Debug)]
 struct Table {
-    entries: Vec<(Rc<str>, Kind)>,
+    texts: Vec<Rc<str>>,
+    kinds: Vec<Kind>,
     ids: FxHashMap<Rc<str>, Label>,
     is_loose: bool,
+}
+
+impl Table {
+    fn add(&mut self, text: Rc<str>, kind: Kind) -> Label {
+        self.texts.push(text);
+        self.kinds.push(kind);
+        Label(self.texts.len() as u32 - 1)
+    }
 }
 
 impl Labels {
@@ -143,10 +166,11 @@ impl Labels {
     }
 
     fn new(is_loose: bool) -> Self {
-        let remarks = ["(unknown)", "(sampled)", "quiescence"].map(|text| (text.into(), Kind::Remark));
-        let entries = [("i".into(), Kind::Hidden)].into_iter().chain(remarks).collect();
+        // In the order of the constants of `Label`.
+        let texts = ["i", "(unknown)", "(sampled)", "quiescence"].map(Rc::from).into();
+        let kinds = vec![Kind::Hidden, Kind::Marker, Kind::Marker, Kind::Marker];
         let ids = ["i", "tau"].map(|text| (text.into(), Label::HIDDEN)).into_iter().collect();
-        Self(Rc::new(RefCell::new(Table { entries, ids, is_loose })))
+        Self(Rc::new(RefCell::new(Table { texts, kinds, ids, is_loose })))
     }
 
     /// The label of this text.
@@ -157,35 +181,30 @@ impl Labels {
         }
         let (text, kind): (Rc<str>, _) = (text.into(), Parts::of(text).kind());
         let key = if table.is_loose && kind != Kind::Plain { loosened(&text).into() } else { text.clone() };
-        let label = *table.ids.entry(key).or_insert_with(|| {
-            table.entries.push((text.clone(), kind));
-            Label(table.entries.len() as u32 - 1)
-        });
-        table.ids.insert(text, label);
+        let label = table.ids.get(&key).copied().unwrap_or_else(|| table.add(text.clone(), kind));
+        table.ids.extend([(key, label), (text, label)]);
         label
     }
 
     /// A new label that no text stands for.
-    pub(crate) fn remark(&self) -> Label {
-        let entries = &mut self.0.borrow_mut().entries;
-        entries.push(("(remark)".into(), Kind::Remark));
-        Label(entries.len() as u32 - 1)
+    pub(crate) fn marker(&self) -> Label {
+        self.0.borrow_mut().add("(marker)".into(), Kind::Marker)
     }
 
     /// The text with which the label was first met.
     pub fn text(&self, label: Label) -> Rc<str> {
-        self.0.borrow().entries[label.0 as usize].0.clone()
+        self.0.borrow().texts[label.0 as usize].clone()
     }
 
     /// What the label stands for.
     pub fn kind(&self, label: Label) -> Kind {
-        self.0.borrow().entries[label.0 as usize].1
+        self.0.borrow().kinds[label.0 as usize]
     }
 
     /// Every label of a step that has been met, the hidden one first.
     pub fn all(&self) -> Vec<Label> {
-        let entries = &self.0.borrow().entries;
-        (0..).zip(entries).filter(|(_, it)| it.1 != Kind::Remark).map(|(at, _)| Label(at)).collect()
+        let count = self.0.borrow().kinds.len() as u32;
+        (0..count).map(Label).filter(|&label| self.kind(label) != Kind::Marker).collect()
     }
 
     /// Whether both are inputs of one signal, whatever their values.

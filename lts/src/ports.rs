@@ -1,8 +1,9 @@
-//! A system as a tester meets it: inputs arrive whether they are expected or not, and silence can be seen.
+//! A system as a tester sees it: inputs arrive whether they are expected or not, and quiescence is observable.
 
 use common::Stop;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use crate::bfs::Bfs;
 use crate::components::Components;
 use crate::stored::{Stored, has, targets};
 use crate::system::entry;
@@ -12,9 +13,9 @@ use crate::{Kind, Label, Labels, State, Successors};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Wait {
     /// Only hidden ones.
-    Unseen,
+    Hidden,
     /// Outputs and time too.
-    Long,
+    Any,
 }
 
 pub(crate) struct Ports<S> {
@@ -32,12 +33,12 @@ impl<S: Successors> Ports<S> {
         Self { graph, labels, hidden_cycles, is_silent, accepts }
     }
 
-    pub fn exist(&self) -> bool {
+    pub fn has_ports(&self) -> bool {
         self.graph.system.has_ports()
     }
 
-    /// Whether the system may show no output here: time passes, or it has only inputs, or it goes round
-    /// among hidden steps with no way out.
+    /// Whether the system may give no output here: time passes, or it has only inputs, or it is in a cycle of
+    /// hidden steps that it cannot leave.
     pub fn is_quiescent(&mut self, state: State) -> Result<bool, Stop> {
         if self.graph.edges(state)?.iter().any(|edge| self.labels.kind(edge.label) == Kind::Time) {
             return Ok(true);
@@ -64,7 +65,7 @@ impl<S: Successors> Ports<S> {
 
     /// Where `input` leads at once. See [`Successors::offer`].
     pub fn offer(&mut self, state: State, input: Label) -> Result<Vec<State>, Stop> {
-        if self.exist() {
+        if self.has_ports() {
             return self.graph.system.offer(state, input, false);
         }
         Ok(targets(&self.graph.edges(state)?, input).collect())
@@ -73,36 +74,38 @@ impl<S: Successors> Ports<S> {
     /// Where `input` leads if its sender does not wait. Without ports it is dropped where the system cannot
     /// take it, even after hidden steps.
     pub fn send(&mut self, state: State, input: Label) -> Result<Vec<State>, Stop> {
-        if self.exist() {
+        if self.has_ports() {
             return self.graph.system.offer(state, input, true);
         }
-        if self.may_accept(state, input, Wait::Unseen)? { self.offer(state, input) } else { Ok(vec![state]) }
+        if self.may_accept(state, input, Wait::Hidden)? { self.offer(state, input) } else { Ok(vec![state]) }
     }
 
-    /// Whether some way leads to a state that accepts `input`, or of which that is not known.
+    /// Whether some path leads to a state that accepts `input`, or of which that is not known.
     pub fn may_accept(&mut self, start: State, input: Label, wait: Wait) -> Result<bool, Stop> {
         if let Some(known) = self.accepts.get(&(start, input, wait)) {
             return Ok(*known);
         }
-        let (mut found, mut seen, mut next) = (vec![(start, 0)], FxHashSet::from_iter([start]), 0);
-        while let Some(&(state, _)) = found.get(next) {
-            let (known, edges) = (self.accepts.get(&(state, input, wait)).copied(), self.graph.edges(state)?);
-            let is_open = || has(&edges, input) || has(&edges, Label::UNKNOWN);
-            if known == Some(true) || known.is_none() && (is_open() || !self.offer(state, input)?.is_empty())
-            {
-                let way = std::iter::successors(Some(next), |at| (*at > 0).then(|| found[*at].1));
-                self.accepts.extend(way.map(|at| ((found[at].0, input, wait), true)));
+        let mut search = Bfs::new(start);
+        let key = |state: &State| (*state, input, wait);
+        while let Some(state) = search.pop() {
+            let (known, edges) = (self.accepts.get(&key(&state)).copied(), self.graph.edges(state)?);
+            if known == Some(false) {
+                continue;
+            }
+            let has_step = has(&edges, input) || has(&edges, Label::UNKNOWN);
+            if known == Some(true) || has_step || !self.offer(state, input)?.is_empty() {
+                self.accepts.insert(key(&start), true);
+                self.accepts.extend(search.path().into_iter().map(|(_, state)| (key(state), true)));
                 return Ok(true);
             }
-            let onward = edges.iter().filter(|edge| match self.labels.kind(edge.label) {
-                Kind::Hidden => known.is_none(),
-                Kind::Input | Kind::Remark => false,
-                _ => known.is_none() && wait == Wait::Long,
-            });
-            found.extend(onward.filter(|edge| seen.insert(edge.target)).map(|edge| (edge.target, next)));
-            next += 1;
+            for edge in edges.iter() {
+                let kind = self.labels.kind(edge.label);
+                if kind == Kind::Hidden || wait == Wait::Any && kind != Kind::Input && kind != Kind::Marker {
+                    search.push(edge.label, edge.target);
+                }
+            }
         }
-        self.accepts.extend(found.iter().map(|(state, _)| ((*state, input, wait), false)));
+        self.accepts.extend(search.nodes.iter().map(|state| (key(state), false)));
         Ok(false)
     }
 }

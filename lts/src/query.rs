@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::components::components;
 use crate::{Edge, Label, Lts, State, Successors};
 
-/// A shortest way from some state to each that it reaches.
+/// A shortest path from some state to each that it reaches.
 pub struct Paths {
     /// The states that are reached, nearest first.
     pub states: Vec<State>,
@@ -14,7 +14,7 @@ pub struct Paths {
 }
 
 impl Paths {
-    /// The ways from `start` along the edges that are `usable`.
+    /// The paths from `start` along the edges that are `usable`.
     pub fn from(lts: &Lts, start: State, usable: impl Fn(&Edge) -> bool) -> Self {
         let (mut paths, mut next) = (Self { states: vec![start], parents: vec![None; lts.states()] }, 0);
         while let Some(&state) = paths.states.get(next) {
@@ -29,10 +29,11 @@ impl Paths {
         paths
     }
 
-    /// The labels on the way to `state`.
+    /// The labels on the path to `state`.
     pub fn to(&self, state: State) -> Vec<Label> {
-        let links = std::iter::successors(self.parents[state as usize], |link| self.parents[link.0 as usize]);
-        let mut labels: Vec<_> = links.map(|link| link.1).collect();
+        let parent = |state: State| self.parents[state as usize];
+        let links = std::iter::successors(parent(state), |&(before, _)| parent(before));
+        let mut labels: Vec<_> = links.map(|(_, label)| label).collect();
         labels.reverse();
         labels
     }
@@ -52,7 +53,7 @@ pub struct Found {
 pub struct Example {
     /// The state.
     pub state: State,
-    /// A shortest way there.
+    /// A shortest path there.
     pub path: Vec<Label>,
     /// A shortest cycle through it, or the label that it has twice.
     pub evidence: Vec<Label>,
@@ -110,9 +111,9 @@ fn find(paths: &Paths, is_one: impl Fn(State) -> bool, evidence: impl Fn(State) 
 fn cycles(lts: &Lts, paths: &Paths, usable: fn(&Edge) -> bool) -> Found {
     let edges = |state| lts.edges(state).iter().filter(move |edge| usable(edge));
     let (component, _) = components(lts.states(), |state| edges(state).map(|edge| edge.target));
-    let stays =
+    let is_on_cycle =
         |state: State| edges(state).any(|it| component[it.target as usize] == component[state as usize]);
-    find(paths, stays, |start| {
+    find(paths, is_on_cycle, |start| {
         let round = Paths::from(lts, start, usable);
         let closing = |last: &State| Some((*last, edges(*last).find(|edge| edge.target == start)?.label));
         let cycle = round.states.iter().find_map(closing);
@@ -124,7 +125,7 @@ fn cycles(lts: &Lts, paths: &Paths, usable: fn(&Edge) -> bool) -> Found {
 mod tests {
     use super::*;
     use crate::Labels;
-    use crate::random::{Dice, sketch};
+    use crate::random::{Random, sketch};
 
     #[test]
     fn the_answers_speak_of_reachable_states() {
@@ -132,18 +133,18 @@ mod tests {
         let lts = sketch("0 a 1, 0 a 2, 1 b 3, 3 i 4, 4 i 3, 3 c 1, 2 d 5, 6 e 7, 6 e 6", &labels);
         let it = summary(&lts);
         assert_eq!((it.states, it.transitions, it.radius, it.labels[&labels.intern("a")]), (6, 7, 3, 2));
-        let told = |found: Found| {
+        let shown = |found: Found| {
             let words = |all: Vec<Label>| all.iter().map(|it| labels.text(*it)).collect::<Vec<_>>().concat();
             found.nearest.map(|it| format!("{} {} {}", found.count, words(it.path), words(it.evidence)))
         };
-        let all = [it.deadlocks, it.cycles, it.livelocks, it.nondeterminism].map(|it| told(it).unwrap());
+        let all = [it.deadlocks, it.cycles, it.livelocks, it.nondeterminism].map(|it| shown(it).unwrap());
         assert_eq!(all, ["1 ad ", "3 a bc", "2 ab ii", "1  a"]);
     }
 
     #[test]
     fn a_state_lies_on_a_cycle_if_a_successor_reaches_it() {
         for seed in 0..300 {
-            let lts = Dice::new(seed).lts(9, &["a", "i"], &Labels::exact());
+            let lts = Random::new(seed).lts(9, &["a", "i"], &Labels::exact());
             let reached = |state| Paths::from(&lts, state, |_| true).states;
             let returns =
                 |state: &State| lts.edges(*state).iter().any(|it| reached(it.target).contains(state));

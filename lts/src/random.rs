@@ -1,5 +1,8 @@
 //! Small systems for tests: written down, or drawn from a seed.
 
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::{Rng, SeedableRng};
+
 use crate::{Edge, Label, Labels, Lts, State};
 
 /// The system of transitions such as `0 a 1, 1 i 0`. The labels `...` and `?...` are the two gaps.
@@ -19,17 +22,16 @@ pub fn sketch(text: &str, labels: &Labels) -> Lts {
     Lts::new(labels, 0, last as usize + 1, &all)
 }
 
-/// Numbers that are the same on every run.
-pub struct Dice(u64);
+/// A seeded generator, so that every run tests the same.
+pub struct Random(Pcg32);
 
-impl Dice {
+impl Random {
     pub fn new(seed: u64) -> Self {
-        Self(seed)
+        Self(Pcg32::seed_from_u64(seed))
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        ((self.0 ^ self.0 >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 33) as usize % bound
+        self.0.next_u32() as usize % bound
     }
 
     pub fn pick<T: Copy>(&mut self, all: &[T]) -> T {

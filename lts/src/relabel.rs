@@ -32,9 +32,8 @@ fn glob(pattern: &str, text: &str) -> bool {
     let Some((first, others)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
     let between = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
-    between
-        .and_then(|it| middle.split('*').try_fold(it, |rest, piece| Some(rest.split_once(piece)?.1)))
-        .is_some()
+    let after = |rest, piece| str::split_once(rest, piece).map(|(_, after)| after);
+    between.and_then(|between| middle.split('*').try_fold(between, after)).is_some()
 }
 
 /// What becomes of each label. Its fields apply in their order.
@@ -55,18 +54,14 @@ pub struct Relabelling {
 impl Relabelling {
     /// What `label` becomes.
     pub fn apply(&self, labels: &Labels, label: Label) -> Label {
-        if matches!(labels.kind(label), Kind::Hidden | Kind::Remark) {
+        if matches!(labels.kind(label), Kind::Hidden | Kind::Marker) {
             return label;
         }
         let mut text = self.renamed(&labels.text(label));
         let any = |patterns: &[Pattern], text: &str| patterns.iter().any(|it| it.matches(text));
         let kind = Parts::of(&text).kind();
-        let is_hidden = any(&self.hide, &text)
-            || if kind == Kind::Time {
-                self.hides_time
-            } else {
-                !self.keep.is_empty() && !any(&self.keep, &text)
-            };
+        let is_kept = self.keep.is_empty() || any(&self.keep, &text);
+        let is_hidden = any(&self.hide, &text) || if kind == Kind::Time { self.hides_time } else { !is_kept };
         if kind == Kind::Plain && !self.inputs.is_empty() {
             text.insert(0, if any(&self.inputs, &text) { '?' } else { '!' });
         }
@@ -74,7 +69,7 @@ impl Relabelling {
     }
 
     fn renamed(&self, text: &str) -> String {
-        let Some((pattern, new)) = self.rename.iter().find(|it| it.0.matches(text)) else {
+        let Some((pattern, new)) = self.rename.iter().find(|(pattern, _)| pattern.matches(text)) else {
             return text.into();
         };
         let (old, new) = (Parts::of(text), Parts::of(new));
@@ -162,7 +157,7 @@ impl<S: Successors> Successors for Relabelled<S> {
             self.origins.insert(input, self.origins(input));
         }
         let origins = &self.origins[&input];
-        let mut targets = Vec::from_iter(origins.is_empty().then_some(state));
+        let mut targets = if origins.is_empty() { vec![state] } else { Vec::new() };
         for &origin in origins {
             targets.extend(self.system.offer(state, origin, insists)?);
         }
@@ -187,10 +182,8 @@ mod tests {
     fn a_pattern_names_a_signal_or_a_whole_label() {
         let rules = Relabelling { hide: patterns(&["dt", "!AK", "G !1", "c*(*e)"]), ..Default::default() };
         let texts = ["?DT(1)", "!DT", "?DTX", "!AK(0)", "?AK(0)", "G !1", "G !12", "c3(e)", "c3(d)", "DT"];
-        assert_eq!(
-            applied(&rules, &texts),
-            ["i", "i", "?DTX", "i", "?AK(0)", "i", "G !12", "i", "c3(d)", "DT"]
-        );
+        let expected = ["i", "i", "?DTX", "i", "?AK(0)", "i", "G !12", "i", "c3(d)", "DT"];
+        assert_eq!(applied(&rules, &texts), expected);
     }
 
     #[test]
@@ -198,10 +191,8 @@ mod tests {
         let rename = [("a", "b"), ("b", "a"), ("G !1", "one"), ("x", "tau")];
         let rename = rename.map(|(old, new)| (Pattern(old.into()), new.to_owned())).into();
         let rules = Relabelling { rename, ..Default::default() };
-        assert_eq!(
-            applied(&rules, &["?a(1)", "b !2", "G !1", "G !2", "x"]),
-            ["?b(1)", "a !2", "one", "G !2", "i"]
-        );
+        let texts = ["?a(1)", "b !2", "G !1", "G !2", "x"];
+        assert_eq!(applied(&rules, &texts), ["?b(1)", "a !2", "one", "G !2", "i"]);
     }
 
     #[test]

@@ -10,13 +10,11 @@ use crate::{Edge, Label, Labels, State, Successors};
 pub(crate) struct Stored<S> {
     pub system: S,
     edges: Vec<Option<Rc<[Edge]>>>,
-    /// How many states have been expanded, and how many edges they have.
-    pub size: (usize, usize),
 }
 
 impl<S: Successors> Stored<S> {
     pub fn new(system: S) -> Self {
-        Self { system, edges: Vec::new(), size: (0, 0) }
+        Self { system, edges: Vec::new() }
     }
 
     /// The steps of `state`, sorted, so that the hidden ones come first.
@@ -28,7 +26,6 @@ impl<S: Successors> Stored<S> {
         self.system.steps(state, &mut edges)?;
         edges.sort_unstable();
         edges.dedup();
-        self.size = (self.size.0 + 1, self.size.1 + edges.len());
         Ok(self.edges[state as usize].insert(edges.into()).clone())
     }
 }

@@ -45,11 +45,11 @@ pub trait Successors {
         false
     }
 
-    /// Where it leads if `input` arrives in `state`, whether it is expected or not. There is no target if
-    /// the sender would wait for now, unless it `insists`.
+    /// The states after `input` arrives in `state`, whether it is expected or not. There are none if the
+    /// sender would have to wait, unless it `insists` on sending now.
     fn offer(&mut self, state: State, input: Label, insists: bool) -> Result<Vec<State>, Stop> {
         _ = input;
-        Ok(insists.then_some(state).into_iter().collect())
+        Ok(if insists { vec![state] } else { Vec::new() })
     }
 
     /// The numbers of the things that a test covers by taking this step, which [`Self::steps`] has given.

@@ -1,18 +1,16 @@
 //! A test context: queues between the tester and the system.
 
 use common::Stop;
-use rustc_hash::FxHashMap;
 
 use crate::ports::{Ports, Wait};
-use crate::{Edge, Kind, Label, Labels, State, Successors};
+use crate::{Edge, Kind, Label, Labels, Numbered, State, Successors};
 
 /// A system behind one FIFO for its inputs and one for its outputs. A full FIFO makes its sender wait.
 /// They take no time: time passes only while they have nothing to deliver.
 pub struct Context<S> {
     ports: Ports<S>,
     capacity: usize,
-    states: Vec<Queued>,
-    numbers: FxHashMap<Queued, State>,
+    states: Numbered<Queued>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,29 +24,20 @@ impl<S: Successors> Context<S> {
     /// `system` behind FIFOs that hold `capacity` signals each.
     pub fn new(system: S, capacity: usize) -> Self {
         let first = Queued { state: system.initial(), inputs: Vec::new(), outputs: Vec::new() };
-        let mut context =
-            Self { ports: Ports::new(system), capacity, states: Vec::new(), numbers: FxHashMap::default() };
-        context.number(first);
-        context
+        Self { ports: Ports::new(system), capacity, states: Numbered::from_iter([first]) }
     }
 
-    fn number(&mut self, queued: Queued) -> State {
-        *self.numbers.entry(queued).or_insert_with_key(|queued| {
-            self.states.push(queued.clone());
-            self.states.len() as State - 1
-        })
-    }
-
+    /// The number of `from` with the system in `state`, after a `change` to the queues.
     fn changed(&mut self, from: &Queued, state: State, change: impl FnOnce(&mut Queued)) -> State {
         let mut next = Queued { state, ..from.clone() };
         change(&mut next);
-        self.number(next)
+        self.states.insert_full(next).0 as State
     }
 
-    /// Where the oldest input leads. It waits for a system that will accept it, and else is not asked for.
+    /// Where the oldest input leads. It waits if the system may accept it later, and else arrives at once.
     fn deliveries(&mut self, from: &Queued) -> Result<Vec<State>, Stop> {
         let Some(&input) = from.inputs.first() else { return Ok(Vec::new()) };
-        if self.ports.may_accept(from.state, input, Wait::Long)? {
+        if self.ports.may_accept(from.state, input, Wait::Any)? {
             return self.ports.offer(from.state, input);
         }
         self.ports.send(from.state, input)
@@ -100,9 +89,9 @@ impl<S: Successors> Successors for Context<S> {
     /// An input that cannot wait for room takes the one extra place that a sender has; a second one is lost.
     fn offer(&mut self, state: State, input: Label, insists: bool) -> Result<Vec<State>, Stop> {
         let from = self.states[state as usize].clone();
-        Ok(match from.inputs.len() < self.capacity + usize::from(insists) {
-            true => vec![self.changed(&from, from.state, |it| it.inputs.push(input))],
-            false => Vec::from_iter(insists.then_some(state)),
-        })
+        if from.inputs.len() < self.capacity + usize::from(insists) {
+            return Ok(vec![self.changed(&from, from.state, |it| it.inputs.push(input))]);
+        }
+        Ok(if insists { vec![state] } else { Vec::new() })
     }
 }

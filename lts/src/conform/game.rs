@@ -3,15 +3,17 @@
 //! The attacker takes a step on either side, and the defender must answer it on the other. The game only
 //! ever shows that two states differ, so it can be left at any point, and unknown steps count for the defender.
 
+use std::rc::Rc;
+
 use common::Stop;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Difference, Side};
 use crate::stored::{Stored, has, targets};
-use crate::{Edge, Label, Limits, State, Successors};
+use crate::{Edge, Equivalence, Label, Limits, State, Successors};
 
 /// A state with its steps.
-type Defence = (State, std::rc::Rc<[Edge]>);
+type Expanded = (State, Rc<[Edge]>);
 
 #[derive(Clone, Copy)]
 enum Position {
@@ -27,9 +29,17 @@ struct Node {
     position: Position,
     /// How many more of its successors the attacker must win.
     needed: u32,
-    /// The successor that was won last, and whether the way there takes the attack's label.
-    cause: Option<(u32, bool)>,
-    parents: Vec<(u32, bool)>,
+    /// The successor that was won last.
+    cause: Option<Link>,
+    parents: Vec<Link>,
+}
+
+/// A neighbour of a node.
+#[derive(Clone, Copy)]
+struct Link {
+    node: u32,
+    /// Whether the move between them takes the label of the attack.
+    takes_label: bool,
 }
 
 struct Game<'a, S> {
@@ -43,11 +53,12 @@ struct Game<'a, S> {
 /// A play that the attacker wins against the defender's longest resistance, if one is found with this effort.
 pub(super) fn play<S: Successors>(
     graphs: [&mut Stored<S>; 2],
-    is_branching: bool,
+    equivalence: Equivalence,
     effort: usize,
     limits: Limits,
 ) -> Result<Option<Difference>, Stop> {
     let first = [graphs[0].initial(), graphs[1].initial()];
+    let is_branching = equivalence.is_weak();
     let mut game = Game { graphs, is_branching, nodes: Vec::new(), pairs: FxHashMap::default(), work: 0 };
     game.pair(first);
     let mut next = 0;
@@ -78,26 +89,26 @@ impl<S: Successors> Game<'_, S> {
         })
     }
 
+    /// Adds a move, and passes a win of the attacker back as far as it decides.
     fn link(&mut self, parent: u32, child: u32, takes_label: bool) {
+        let parent = Link { node: parent, takes_label };
         if self.nodes[child as usize].needed > 0 {
-            return self.nodes[child as usize].parents.push((parent, takes_label));
+            return self.nodes[child as usize].parents.push(parent);
         }
-        let mut won = vec![(parent, child, takes_label)];
-        while let Some((parent, child, takes_label)) = won.pop() {
-            let node = &mut self.nodes[parent as usize];
+        let mut won = vec![(parent, child)];
+        while let Some((parent, child)) = won.pop() {
+            let node = &mut self.nodes[parent.node as usize];
             if node.needed > 0 {
-                (node.needed, node.cause) = (node.needed - 1, Some((child, takes_label)));
+                (node.needed, node.cause) = (node.needed - 1, Some(Link { node: child, ..parent }));
                 if node.needed == 0 {
-                    won.extend(
-                        node.parents.drain(..).map(|(above, takes_label)| (above, parent, takes_label)),
-                    );
+                    won.extend(node.parents.drain(..).map(|above| (above, parent.node)));
                 }
             }
         }
     }
 
     /// The states from which the defender can answer, with their steps.
-    fn defences(&mut self, side: usize, start: State) -> Result<Vec<Defence>, Stop> {
+    fn defender_states(&mut self, side: usize, start: State) -> Result<Vec<Expanded>, Stop> {
         let (mut all, mut todo, mut seen) = (Vec::new(), vec![start], FxHashSet::from_iter([start]));
         while let Some(state) = todo.pop() {
             let edges = self.graphs[side].edges(state)?;
@@ -112,26 +123,27 @@ impl<S: Successors> Game<'_, S> {
         let labels = self.graphs[0].labels().clone();
         for side in 0..2 {
             let ordered = |own, other| if side == 0 { [own, other] } else { [other, own] };
-            let defences = self.defences(1 - side, states[1 - side])?;
+            let defender_states = self.defender_states(1 - side, states[1 - side])?;
             for edge in self.graphs[side].edges(states[side])?.iter().filter(|edge| !edge.label.is_gap()) {
                 let is_open = |edges: &[Edge]| {
                     let is_untried = has(edges, Label::SAMPLED) && !has(edges, edge.label);
                     has(edges, Label::UNKNOWN)
                         || is_untried && edges.iter().any(|it| labels.are_like_inputs(it.label, edge.label))
                 };
-                if defences.iter().any(|(_, edges)| is_open(edges)) {
+                if defender_states.iter().any(|(_, edges)| is_open(edges)) {
                     continue;
                 }
-                let answers =
-                    defences.iter().flat_map(|(from, all)| targets(all, edge.label).map(|to| (*from, to)));
+                let answers = defender_states
+                    .iter()
+                    .flat_map(|(from, all)| targets(all, edge.label).map(|to| (*from, to)));
                 let mut answers: Vec<_> = answers.collect();
                 if self.is_branching && edge.label == Label::HIDDEN {
                     answers.push((states[1 - side], states[1 - side]));
                 }
                 let attack = self.node(Position::Attack(side, edge.label, states), answers.len());
                 for (from, to) in answers {
-                    let (answer, after) =
-                        (self.node(Position::Answer, 1), self.pair(ordered(edge.target, to)));
+                    let answer = self.node(Position::Answer, 1);
+                    let after = self.pair(ordered(edge.target, to));
                     self.link(answer, after, true);
                     if from != states[1 - side] {
                         let before = self.pair(ordered(states[side], from));
@@ -152,15 +164,17 @@ impl<S: Successors> Game<'_, S> {
             if let Position::Attack(side, label, states) = node.position {
                 attack = Some((side, label, states));
             }
-            let Some((next, takes_label)) = node.cause else { break };
-            trace.extend(attack.filter(|_| takes_label).map(|it| it.1));
+            let Some(Link { node: next, takes_label }) = node.cause else { break };
+            if takes_label && let Some((_, label, _)) = attack {
+                trace.push(label);
+            }
             at = next as usize;
         }
         let Some((side, label, states)) = attack else { return Ok(None) };
         trace.push(label);
-        let defences = self.defences(1 - side, states[1 - side])?;
+        let defender_states = self.defender_states(1 - side, states[1 - side])?;
         let mut instead: Vec<_> =
-            defences.iter().flat_map(|(_, edges)| edges.iter().map(|it| it.label)).collect();
+            defender_states.iter().flat_map(|(_, edges)| edges.iter().map(|it| it.label)).collect();
         for labels in [&mut trace, &mut instead] {
             labels.retain(|label| !label.is_gap() && (!self.is_branching || *label != Label::HIDDEN));
         }

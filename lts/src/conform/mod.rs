@@ -13,12 +13,12 @@ mod traces;
 
 use common::Stop;
 pub use context::Context;
-use suspension::{Remarks, Suspension};
+use suspension::{Reactions, Suspension};
 use traces::{Mode, Product};
 
 use crate::minimize::quotient;
 use crate::stored::Stored;
-use crate::{Label, Limits, Lts, Successors};
+use crate::{Equivalence, Label, Limits, Lts, Successors};
 
 /// The effort of the first round, in pairs and members of sets.
 const FIRST_EFFORT: usize = 1 << 12;
@@ -36,7 +36,7 @@ pub enum Relation {
     Included,
     /// Every trace of the specification is one of the implementation.
     Includes,
-    /// After every trace of the specification, it allows each output and each silence of the implementation.
+    /// After every trace of the specification, it allows each output and each quiescence of the implementation.
     Ioco,
     /// They are strongly bisimilar.
     Strong,
@@ -98,10 +98,7 @@ pub fn compare(
     relation: Relation,
     limits: Limits,
 ) -> Conclusion {
-    assert!(
-        implementation.labels().is(specification.labels()),
-        "the systems have different tables of labels"
-    );
+    assert!(implementation.labels().is(specification.labels()), "the systems must share their labels");
     let traces = Mode::Traces { is_weak: true };
     let result = match relation {
         Relation::Included => inclusion(implementation, specification, traces, limits),
@@ -109,13 +106,13 @@ pub fn compare(
             inclusion(specification, implementation, traces, limits).map(Conclusion::swapped)
         }
         Relation::Ioco => {
-            let remarks = Remarks::new(specification);
-            let (mut left, mut right) =
-                (Suspension::new(implementation, &remarks), Suspension::new(specification, &remarks));
-            inclusion(&mut left, &mut right, Mode::Ioco(&remarks), limits)
+            let reactions = Reactions::new(specification);
+            let mut left = Suspension::new(implementation, &reactions);
+            let mut right = Suspension::new(specification, &reactions);
+            inclusion(&mut left, &mut right, Mode::Ioco(&reactions), limits)
         }
-        Relation::Strong => bisimilarity(implementation, specification, false, limits),
-        Relation::Branching => bisimilarity(implementation, specification, true, limits),
+        Relation::Strong => bisimilarity(implementation, specification, Equivalence::Strong, limits),
+        Relation::Branching => bisimilarity(implementation, specification, Equivalence::Branching, limits),
     };
     result.unwrap_or_else(Conclusion::Stopped)
 }
@@ -143,20 +140,20 @@ fn inclusion<'a>(
 ) -> Result<Conclusion, Stop> {
     let (mut left, mut right) = (Stored::new(left), Stored::new(right));
     let mut product = Product::new(&mut left, &mut right, mode, limits)?;
-    let mut may_fit = true;
+    let mut may_minimize = true;
     for effort in efforts() {
         if let Some(conclusion) = product.search(&mut left, &mut right, effort)? {
             return Ok(conclusion);
         }
-        match may_fit.then(|| minimized(&mut left, &mut right, true, effort, limits)) {
+        match may_minimize.then(|| minimized(&mut left, &mut right, Equivalence::Branching, effort, limits)) {
             Some(Ok(Some([left, right]))) => {
                 let alphabet = left.alphabet();
                 let (mut left, mut right) = (Stored::new(left), Stored::new(right));
                 let mut product = Product::new(&mut left, &mut right, mode, limits)?.in_one_graph(&alphabet);
                 return Ok(product.search(&mut left, &mut right, usize::MAX)?.unwrap_or(Conclusion::Open));
             }
-            // The part that the comparison needs may have been found nevertheless.
-            Some(Err(Stop::States)) => may_fit = false,
+            // The systems are too large to minimise, but the search may still succeed.
+            Some(Err(Stop::States)) => may_minimize = false,
             Some(Err(stop)) => return Err(stop),
             _ => {}
         }
@@ -168,7 +165,7 @@ fn inclusion<'a>(
 fn minimized(
     left: &mut Graph,
     right: &mut Graph,
-    is_branching: bool,
+    equivalence: Equivalence,
     effort: usize,
     limits: Limits,
 ) -> Result<Option<[Lts; 2]>, Stop> {
@@ -182,34 +179,32 @@ fn minimized(
     let Some(left) = whole(left)? else { return Ok(None) };
     let Some(right) = whole(right)? else { return Ok(None) };
     let (both, second) = left.union(&right);
-    let (both, classes) = quotient(&both, is_branching, limits)?;
+    let (both, classes) = quotient(&both, equivalence, limits)?;
     Ok(Some([both.clone(), both.starting_at(classes[second as usize])]))
 }
 
 fn bisimilarity<'a>(
     left: &'a mut dyn Successors,
     right: &'a mut dyn Successors,
-    is_branching: bool,
+    equivalence: Equivalence,
     limits: Limits,
 ) -> Result<Conclusion, Stop> {
     let (mut left, mut right) = (Stored::new(left), Stored::new(right));
     for effort in efforts() {
-        let whole = minimized(&mut left, &mut right, is_branching, effort, limits);
+        let whole = minimized(&mut left, &mut right, equivalence, effort, limits);
         if let Ok(Some([left, right])) = whole {
             let has_gap = left.alphabet().iter().any(|label| label.is_gap());
             if left.initial() == right.initial() {
                 return Ok(if has_gap { Conclusion::Open } else { Conclusion::Holds });
             }
             let (mut left, mut right) = (Stored::new(left), Stored::new(right));
-            return Ok(
-                match difference(&mut left, &mut right, is_branching, effort.max(LAST_EFFORT), limits) {
-                    Ok(Some(difference)) => Conclusion::Fails(Some(difference)),
-                    _ if !has_gap => Conclusion::Fails(None),
-                    other => other.map(|_| Conclusion::Open)?,
-                },
-            );
+            return match difference(&mut left, &mut right, equivalence, effort.max(LAST_EFFORT), limits) {
+                Ok(Some(difference)) => Ok(Conclusion::Fails(Some(difference))),
+                _ if !has_gap => Ok(Conclusion::Fails(None)),
+                other => other.map(|_| Conclusion::Open),
+            };
         }
-        if let Some(difference) = difference(&mut left, &mut right, is_branching, effort, limits)? {
+        if let Some(difference) = difference(&mut left, &mut right, equivalence, effort, limits)? {
             return Ok(Conclusion::Fails(Some(difference)));
         }
         whole?;
@@ -217,15 +212,15 @@ fn bisimilarity<'a>(
     Err(Stop::States)
 }
 
-/// Why two systems are not bisimilar. A trace that only one has says it best.
+/// Why two systems are not bisimilar: a trace that only one has, or else a play of the bisimulation game.
 fn difference<S: Successors>(
     left: &mut Stored<S>,
     right: &mut Stored<S>,
-    is_branching: bool,
+    equivalence: Equivalence,
     effort: usize,
     limits: Limits,
 ) -> Result<Option<Difference>, Stop> {
-    let mode = Mode::Traces { is_weak: is_branching };
+    let mode = Mode::Traces { is_weak: equivalence.is_weak() };
     let mut forth = Product::new(left, right, mode, limits)?;
     let mut back = Product::new(right, left, mode, limits)?;
     let found = |conclusion: Option<Conclusion>| match conclusion {
@@ -234,16 +229,15 @@ fn difference<S: Successors>(
     };
     let mut extra = found(forth.search(left, right, effort)?);
     // Where one direction has a difference, the other is searched just far enough to beat it.
-    let within = |other: &Option<Difference>| other.as_ref().map(|it| (it.trace.len() - 1, usize::MAX));
-    let (length, effort_back) = within(&extra).unwrap_or((usize::MAX, effort));
-    back.max_length = length;
+    back.max_length = extra.as_ref().map_or(usize::MAX, |it| it.trace.len() - 1);
+    let effort_back = if extra.is_some() { usize::MAX } else { effort };
     let lacking = found(back.search(right, left, effort_back)?.map(Conclusion::swapped));
-    if let Some((length, effort)) = within(&lacking).filter(|_| extra.is_none()) {
-        forth.max_length = length;
-        extra = found(forth.search(left, right, effort)?);
+    if let (None, Some(lacking)) = (&extra, &lacking) {
+        forth.max_length = lacking.trace.len() - 1;
+        extra = found(forth.search(left, right, usize::MAX)?);
     }
     match [extra, lacking].into_iter().flatten().min_by_key(|it| it.trace.len()) {
         Some(shortest) => Ok(Some(shortest)),
-        None => game::play([left, right], is_branching, effort, limits),
+        None => game::play([left, right], equivalence, effort, limits),
     }
 }

@@ -1,4 +1,5 @@
-//! All that ioco needs to know of a system, as labels. In that form it can be minimised like any other.
+//! The suspension automaton: all that ioco needs to know of a system, as labels.
+//! In that form it can be minimised like any other.
 
 use common::Stop;
 use rustc_hash::FxHashMap;
@@ -9,79 +10,81 @@ use crate::{Edge, Kind, Label, Labels, State, Successors};
 
 /// What a state does about an input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Remark {
+pub(super) enum Reaction {
     /// The input arrives. This is the input's own label.
-    Gets,
+    Arrives,
     /// A loop: the state expects the input, so as a specification it asks for it to be tried.
-    Takes,
+    Expected,
     /// A loop: the input has to wait until something visible has happened.
-    Delays,
-    /// Where it leads if it does not wait.
-    Urged,
+    Delayed,
+    /// The step by which a delayed input arrives if its sender does not wait.
+    Forced,
     /// A loop: a state without a port cannot take it. As an implementation it drops it.
-    Drops,
+    Dropped,
 }
 
-/// A label for each remark on each input of the specification.
-pub(super) struct Remarks {
+/// A label for each reaction to each input of the specification.
+pub(super) struct Reactions {
     inputs: Vec<Label>,
-    labels: FxHashMap<(Remark, Label), Label>,
-    meanings: FxHashMap<Label, (Remark, Label)>,
+    labels: FxHashMap<(Reaction, Label), Label>,
+    meanings: FxHashMap<Label, (Reaction, Label)>,
 }
 
-impl Remarks {
+impl Reactions {
     pub fn new(specification: &dyn Successors) -> Self {
         let (inputs, mut labels) = (specification.inputs(), FxHashMap::default());
         for &input in &inputs {
-            labels.insert((Remark::Gets, input), input);
-            for remark in [Remark::Takes, Remark::Delays, Remark::Urged, Remark::Drops] {
-                labels.insert((remark, input), specification.labels().remark());
+            labels.insert((Reaction::Arrives, input), input);
+            for reaction in [Reaction::Expected, Reaction::Delayed, Reaction::Forced, Reaction::Dropped] {
+                labels.insert((reaction, input), specification.labels().marker());
             }
         }
         Self { inputs, meanings: labels.iter().map(|(meaning, label)| (*label, *meaning)).collect(), labels }
     }
 
-    pub fn of(&self, label: Label) -> Option<(Remark, Label)> {
+    pub fn of(&self, label: Label) -> Option<(Reaction, Label)> {
         self.meanings.get(&label).copied()
     }
 
     /// The input that a step of the implementation stands for, if the tester sends it to a specification
     /// that `has` these labels. It may wait for the implementation only where it would for the specification.
     pub fn input_sent(&self, label: Label, has: impl Fn(Label) -> bool) -> Option<Label> {
-        let (remark, input) = self.of(label)?;
-        let says = |remark| has(self.labels[&(remark, input)]);
-        let is_sent = match remark {
-            Remark::Gets | Remark::Drops => true,
-            Remark::Urged => !says(Remark::Delays),
-            Remark::Takes | Remark::Delays => false,
+        let (reaction, input) = self.of(label)?;
+        let says = |reaction| has(self.labels[&(reaction, input)]);
+        let is_sent = match reaction {
+            Reaction::Arrives | Reaction::Dropped => true,
+            Reaction::Forced => !says(Reaction::Delayed),
+            Reaction::Expected | Reaction::Delayed => false,
         };
-        (is_sent && says(Remark::Takes)).then_some(input)
+        (is_sent && says(Reaction::Expected)).then_some(input)
     }
 }
 
-/// A system with its quiescence and its [`Remark`]s in place of its inputs.
+/// A system with its quiescence and its [`Reaction`]s in place of its inputs.
 pub(super) struct Suspension<'a, S> {
     ports: Ports<S>,
-    remarks: &'a Remarks,
+    reactions: &'a Reactions,
 }
 
 impl<'a, S: Successors> Suspension<'a, S> {
-    pub fn new(system: S, remarks: &'a Remarks) -> Self {
-        Self { ports: Ports::new(system), remarks }
+    pub fn new(system: S, reactions: &'a Reactions) -> Self {
+        Self { ports: Ports::new(system), reactions }
     }
 
-    fn arrivals(&mut self, state: State, input: Label) -> Result<Vec<(Remark, State)>, Stop> {
-        let all = |remark, targets: Vec<State>| targets.into_iter().map(move |target| (remark, target));
+    fn arrivals(&mut self, state: State, input: Label) -> Result<Vec<(Reaction, State)>, Stop> {
+        let all = |reaction, targets: Vec<State>| targets.into_iter().map(move |target| (reaction, target));
         let targets = self.ports.offer(state, input)?;
-        Ok(if !targets.is_empty() || self.ports.may_accept(state, input, Wait::Unseen)? {
-            all(Remark::Gets, targets).collect()
-        } else if !self.ports.exist() {
-            vec![(Remark::Delays, state), (Remark::Drops, state)]
-        } else if self.ports.may_accept(state, input, Wait::Long)? {
-            all(Remark::Urged, self.ports.send(state, input)?).chain([(Remark::Delays, state)]).collect()
+        Ok(if !targets.is_empty() || self.ports.may_accept(state, input, Wait::Hidden)? {
+            all(Reaction::Arrives, targets).collect()
+        } else if !self.ports.has_ports() {
+            vec![(Reaction::Delayed, state), (Reaction::Dropped, state)]
+        } else if self.ports.may_accept(state, input, Wait::Any)? {
+            all(Reaction::Forced, self.ports.send(state, input)?)
+                .chain([(Reaction::Delayed, state)])
+                .collect()
         } else {
-            // To wait would be never to send.
-            all(Remark::Gets, self.ports.send(state, input)?).collect()
+            // The input would never be accepted, so waiting is no use.
+            all(Reaction::Arrives, self.ports.send(state, input)?).collect()
         })
     }
 }
@@ -98,17 +101,20 @@ impl<S: Successors> Successors for Suspension<'_, S> {
     fn steps(&mut self, state: State, edges: &mut Vec<Edge>) -> Result<(), Stop> {
         let own = self.ports.graph.edges(state)?;
         edges.extend(own.iter().filter(|edge| self.labels().kind(edge.label) != Kind::Input));
-        edges.extend(self.ports.is_quiescent(state)?.then_some(Edge::new(Label::QUIESCENCE, state)));
-        for &input in &self.remarks.inputs {
-            let takes = has(&own, input).then_some((Remark::Takes, state));
-            let all = self.arrivals(state, input)?.into_iter().chain(takes);
-            edges
-                .extend(all.map(|(remark, target)| Edge::new(self.remarks.labels[&(remark, input)], target)));
+        if self.ports.is_quiescent(state)? {
+            edges.push(Edge::new(Label::QUIESCENCE, state));
+        }
+        for &input in &self.reactions.inputs {
+            let edge = |(reaction, target)| Edge::new(self.reactions.labels[&(reaction, input)], target);
+            edges.extend(self.arrivals(state, input)?.into_iter().map(edge));
+            if has(&own, input) {
+                edges.push(edge((Reaction::Expected, state)));
+            }
         }
         Ok(())
     }
 
     fn inputs(&self) -> Vec<Label> {
-        self.remarks.inputs.clone()
+        self.reactions.inputs.clone()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::minimize::tests::{after, bisimilar, closure};
-use crate::random::{Dice, sketch};
+use crate::random::{Random, sketch};
 use crate::stored::has;
 use crate::{Edge, Kind, Labels, State};
 
@@ -15,7 +15,7 @@ fn conclusion(left: &Lts, right: &Lts, relation: Relation) -> Conclusion {
     compare(&mut left.clone(), &mut right.clone(), relation, Limits::NONE)
 }
 
-fn told(left: &str, right: &str, relation: Relation) -> String {
+fn described(left: &str, right: &str, relation: Relation) -> String {
     let labels = Labels::exact();
     let words = |all: &[Label]| all.iter().map(|it| labels.text(*it)).collect::<Vec<_>>().join(" ");
     match conclusion(&sketch(left, &labels), &sketch(right, &labels), relation) {
@@ -34,10 +34,12 @@ fn shortest(left: &Lts, right: &Lts, must_match: impl Fn(Label) -> bool) -> Opti
         let mut next = Vec::new();
         for (ours, theirs) in &level {
             for label in left.alphabet().into_iter().filter(|it| *it != Label::HIDDEN) {
-                let pair = (after(left, ours, label), after(right, theirs, label));
-                match (pair.0.is_empty(), pair.1.is_empty()) {
+                let (ours, theirs) = (after(left, ours, label), after(right, theirs, label));
+                match (ours.is_empty(), theirs.is_empty()) {
                     (false, true) if must_match(label) => return Some(length),
-                    (false, false) if seen.insert(pair.clone()) => next.push(pair),
+                    (false, false) if seen.insert((ours.clone(), theirs.clone())) => {
+                        next.push((ours, theirs))
+                    }
                     _ => {}
                 }
             }
@@ -67,15 +69,16 @@ fn suspended(lts: &Lts, inputs: &[Label]) -> Lts {
     Lts::new(lts.labels(), 0, lts.states(), &all)
 }
 
-fn pair(seed: u64) -> (Dice, Lts, Lts) {
-    let (mut dice, labels, alphabet) = (Dice::new(seed), Labels::exact(), ["?a", "?b", "!x", "!y", "i", "i"]);
-    let right = dice.lts(8, &alphabet[seed as usize % 2..], &labels);
+fn pair(seed: u64) -> (Random, Lts, Lts) {
+    let (mut random, labels, alphabet) =
+        (Random::new(seed), Labels::exact(), ["?a", "?b", "!x", "!y", "i", "i"]);
+    let right = random.lts(8, &alphabet[seed as usize % 2..], &labels);
     let left = match seed % 4 {
-        0 => dice.lts(4, &alphabet, &labels),
-        1 => crate::minimize(&right, crate::Equivalence::Trace, Limits::NONE).unwrap(),
-        _ => dice.mutant(&right),
+        0 => random.lts(4, &alphabet, &labels),
+        1 => crate::minimize(&right, Equivalence::Trace, Limits::NONE).unwrap(),
+        _ => random.mutant(&right),
     };
-    (dice, left, right)
+    (random, left, right)
 }
 
 #[test]
@@ -94,14 +97,15 @@ fn inclusion_and_ioco_give_a_shortest_trace_by_their_definitions() {
         assert_eq!(found, expected, "{left}{right}");
 
         // Systems as small as these are decided before they are minimised.
-        let remarks = Remarks::new(&right);
+        let reactions = Reactions::new(&right);
         let (mut ours, mut theirs) =
-            (Suspension::new(left.clone(), &remarks), Suspension::new(right.clone(), &remarks));
+            (Suspension::new(left.clone(), &reactions), Suspension::new(right.clone(), &reactions));
         let [mut ours, mut theirs]: [Graph; 2] = [Stored::new(&mut ours), Stored::new(&mut theirs)];
-        let both = minimized(&mut ours, &mut theirs, true, usize::MAX, Limits::NONE).unwrap().unwrap();
+        let both = minimized(&mut ours, &mut theirs, Equivalence::Branching, usize::MAX, Limits::NONE);
+        let both = both.unwrap().unwrap();
         let alphabet = both[0].alphabet();
         let [mut ours, mut theirs] = both.map(Stored::new);
-        let product = Product::new(&mut ours, &mut theirs, Mode::Ioco(&remarks), Limits::NONE).unwrap();
+        let product = Product::new(&mut ours, &mut theirs, Mode::Ioco(&reactions), Limits::NONE).unwrap();
         let found = product.in_one_graph(&alphabet).search(&mut ours, &mut theirs, usize::MAX).unwrap();
         assert_eq!(length(found.unwrap()), ioco, "{left}{right}");
     }
@@ -112,14 +116,16 @@ fn bisimilarity_and_its_game_follow_the_definition() {
     for seed in 0..800 {
         let (_, left, right) = pair(seed);
         let (both, second) = left.union(&right);
-        for (relation, is_branching) in [(Relation::Strong, false), (Relation::Branching, true)] {
-            let expected = bisimilar(&both, is_branching).contains(&(0, second));
+        for (relation, equivalence) in
+            [(Relation::Strong, Equivalence::Strong), (Relation::Branching, Equivalence::Branching)]
+        {
+            let expected = bisimilar(&both, equivalence).contains(&(0, second));
             match conclusion(&left, &right, relation) {
                 Conclusion::Holds => assert!(expected, "{left}{right}"),
                 other => assert!(!expected && matches!(other, Conclusion::Fails(Some(_))), "{left}{right}"),
             }
             let graphs = [&mut Stored::new(left.clone()), &mut Stored::new(right.clone())];
-            let play = game::play(graphs, is_branching, usize::MAX, Limits::NONE).unwrap();
+            let play = game::play(graphs, equivalence, usize::MAX, Limits::NONE).unwrap();
             assert_eq!(play.is_none(), expected, "{left}{right}");
         }
     }
@@ -128,8 +134,8 @@ fn bisimilarity_and_its_game_follow_the_definition() {
 #[test]
 fn a_cut_never_leads_to_a_wrong_conclusion() {
     for seed in 0..1500 {
-        let (mut dice, left, right) = pair(seed);
-        let (cut_left, cut_right) = (dice.cut(&left), dice.cut(&right));
+        let (mut random, left, right) = pair(seed);
+        let (cut_left, cut_right) = (random.cut(&left), random.cut(&right));
         for relation in ALL {
             let holds = conclusion(&left, &right, relation) == Conclusion::Holds;
             match conclusion(&cut_left, &cut_right, relation) {
@@ -143,28 +149,28 @@ fn a_cut_never_leads_to_a_wrong_conclusion() {
 #[test]
 fn an_input_that_is_left_out_is_no_way_to_conform() {
     let (specification, lazy) = ("0 ?a 1, 1 !x 0, 0 ?b 2, 2 !y 0", "0 ?a 1, 1 !x 0");
-    assert_eq!(told(lazy, specification, Relation::Included), "Holds");
-    assert_eq!(told(lazy, specification, Relation::Ioco), "Implementation: ?b quiescence / !y");
-    assert_eq!(told(specification, lazy, Relation::Ioco), "Holds");
-    assert_eq!(told("0 ?a 1, 1 i 1", lazy, Relation::Ioco), "Implementation: ?a quiescence / !x");
+    assert_eq!(described(lazy, specification, Relation::Included), "Holds");
+    assert_eq!(described(lazy, specification, Relation::Ioco), "Implementation: ?b quiescence / !y");
+    assert_eq!(described(specification, lazy, Relation::Ioco), "Holds");
+    assert_eq!(described("0 ?a 1, 1 i 1", lazy, Relation::Ioco), "Implementation: ?a quiescence / !x");
 }
 
 #[test]
 fn an_early_choice_shows_only_in_bisimulation() {
     let (early, late) = ("0 a 1, 0 a 2, 1 b 3, 2 c 3", "0 a 1, 1 b 2, 1 c 2");
-    assert_eq!(told(early, late, Relation::Includes), "Holds");
-    assert_eq!(told(early, late, Relation::Branching), "Specification: a c / b");
+    assert_eq!(described(early, late, Relation::Includes), "Holds");
+    assert_eq!(described(early, late, Relation::Branching), "Specification: a c / b");
 }
 
 #[test]
 fn a_value_that_was_not_tried_is_no_difference() {
     let sampled = "0 ?a(1) 1, 0 ?... 0, 1 !x 0";
     for relation in ALL {
-        assert_eq!(told(sampled, sampled, relation), "Open");
+        assert_eq!(described(sampled, sampled, relation), "Open");
     }
-    assert_eq!(told("0 ?a(2) 1", sampled, Relation::Included), "Open");
-    assert_eq!(told("0 ?b 1", sampled, Relation::Included), "Implementation: ?b / ?a(1)");
-    assert_eq!(told("0 ?a(1) 1, 1 !y 0", sampled, Relation::Included), "Implementation: ?a(1) !y / !x");
+    assert_eq!(described("0 ?a(2) 1", sampled, Relation::Included), "Open");
+    assert_eq!(described("0 ?b 1", sampled, Relation::Included), "Implementation: ?b / ?a(1)");
+    assert_eq!(described("0 ?a(1) 1, 1 !y 0", sampled, Relation::Included), "Implementation: ?a(1) !y / !x");
 }
 
 #[test]
@@ -172,24 +178,21 @@ fn queues_let_an_input_overtake_an_output() {
     let labels = Labels::exact();
     let system = sketch("0 !x 1, 1 ?a 2", &labels);
     let mut queued = Context::new(system.clone(), 1);
-    let Conclusion::Fails(Some(found)) =
-        compare(&mut queued, &mut system.clone(), Relation::Included, Limits::NONE)
-    else {
-        panic!("the queues cannot be seen")
-    };
+    let mut compared = |relation| compare(&mut queued, &mut system.clone(), relation, Limits::NONE);
+    let Conclusion::Fails(Some(found)) = compared(Relation::Included) else { panic!("no difference") };
     assert_eq!(found.trace, [labels.intern("?a")]);
-    assert_eq!(
-        compare(&mut queued, &mut system.clone(), Relation::Includes, Limits::NONE),
-        Conclusion::Holds
-    );
+    assert_eq!(compared(Relation::Includes), Conclusion::Holds);
 }
 
 /// Counts without end, and can say `!odd` at one number.
-struct Counter(Labels, State);
+struct Counter {
+    labels: Labels,
+    odd: State,
+}
 
 impl Successors for Counter {
     fn labels(&self) -> &Labels {
-        &self.0
+        &self.labels
     }
 
     fn initial(&self) -> State {
@@ -197,8 +200,10 @@ impl Successors for Counter {
     }
 
     fn steps(&mut self, state: State, edges: &mut Vec<Edge>) -> Result<(), Stop> {
-        edges.push(Edge::new(self.0.intern("!up"), state + 1));
-        edges.extend((state == self.1).then(|| Edge::new(self.0.intern("!odd"), 0)));
+        edges.push(Edge::new(self.labels.intern("!up"), state + 1));
+        if state == self.odd {
+            edges.push(Edge::new(self.labels.intern("!odd"), 0));
+        }
         Ok(())
     }
 
@@ -211,13 +216,10 @@ impl Successors for Counter {
 fn systems_without_end_are_compared_on_the_fly() {
     let (labels, limits) = (Labels::exact(), Limits { max_states: 20_000, ..Limits::NONE });
     for relation in ALL {
-        let of = |a, b| {
-            compare(&mut Counter(labels.clone(), a), &mut Counter(labels.clone(), b), relation, limits)
-        };
-        assert!(
-            matches!(of(3000, 3001), Conclusion::Fails(Some(it)) if it.trace.len() <= 3002),
-            "{relation:?}"
-        );
+        let counter = |odd| Counter { labels: labels.clone(), odd };
+        let of = |a, b| compare(&mut counter(a), &mut counter(b), relation, limits);
+        let Conclusion::Fails(Some(found)) = of(3000, 3001) else { panic!("{relation:?}") };
+        assert!(found.trace.len() <= 3002, "{relation:?}");
         assert_eq!(of(5, 5), Conclusion::Stopped(Stop::States));
     }
 }

@@ -3,7 +3,7 @@
 use common::Stop;
 use rustc_hash::FxHashSet;
 
-use super::suspension::{Remark, Remarks};
+use super::suspension::{Reaction, Reactions};
 use super::{Conclusion, Difference, Side};
 use crate::stored::Stored;
 use crate::subsets::{Set, Subsets};
@@ -15,7 +15,7 @@ pub(super) enum Mode<'a> {
     /// All, or if it `is_weak` all but hidden ones.
     Traces { is_weak: bool },
     /// Outputs and quiescence, after the inputs that the right one takes. Both are suspension automata.
-    Ioco(&'a Remarks),
+    Ioco(&'a Reactions),
 }
 
 #[derive(Clone, Copy)]
@@ -27,11 +27,11 @@ struct Pair {
     label: Option<Label>,
 }
 
-/// What a step of the left system means.
-enum Judged {
-    Unseen,
-    Matched(Label),
-    Unmatched,
+/// Whether the right system can match a step of the left one.
+enum Match {
+    Hidden,
+    By(Label),
+    Missing,
     Unknown,
     Irrelevant,
 }
@@ -63,7 +63,8 @@ impl<'a> Product<'a> {
         mode: Mode<'a>,
         limits: Limits<'a>,
     ) -> Result<Self, Stop> {
-        let mut subsets = Subsets::new(!matches!(mode, Mode::Traces { is_weak: false }), limits);
+        let mut subsets = Subsets::new(limits);
+        subsets.is_weak = !matches!(mode, Mode::Traces { is_weak: false });
         let set = subsets.close(right, vec![right.initial()])?;
         Ok(Self {
             mode,
@@ -84,8 +85,11 @@ impl<'a> Product<'a> {
     /// Both systems are states of one graph with these labels, so a state conforms to a set that holds it.
     /// That is not so in ioco if one of them can drop an input that the other takes.
     pub fn in_one_graph(self, alphabet: &[Label]) -> Self {
-        let drops = |it: &Label| matches!(self.mode, Mode::Ioco(all) if matches!(all.of(*it), Some((Remark::Drops, _))));
-        let shared = (!alphabet.iter().any(drops)).then(|| alphabet.iter().any(|label| label.is_gap()));
+        let can_drop = match self.mode {
+            Mode::Ioco(all) => alphabet.iter().any(|&it| matches!(all.of(it), Some((Reaction::Dropped, _)))),
+            Mode::Traces { .. } => false,
+        };
+        let shared = (!can_drop).then(|| alphabet.iter().any(|label| label.is_gap()));
         Self { shared, ..self }
     }
 
@@ -127,54 +131,56 @@ impl<'a> Product<'a> {
         let (Pair { state, set, .. }, parent) = (self.pairs[self.done], self.done as u32);
         self.done += 1;
         let menu = self.subsets.menu(set);
+        // The labels of gaps sort first, after the hidden one.
         self.has_met_gap |= menu.iter().take(3).any(|label| label.is_gap());
-        let is_plain = self.shared.is_some_and(|has_gap| !has_gap || self.has_met_gap)
+        let is_trivial = self.shared.is_some_and(|has_gap| !has_gap || self.has_met_gap)
             && self.subsets.states(set).binary_search(&state).is_ok();
         // Behind an unknown step the right system may do anything.
-        if is_plain || menu.binary_search(&Label::UNKNOWN).is_ok() {
+        if is_trivial || menu.binary_search(&Label::UNKNOWN).is_ok() {
             return Ok(None);
         }
         for edge in left.edges(state)?.iter() {
-            match self.judge(edge.label, &menu) {
-                Judged::Unseen => self.add(Pair { state: edge.target, set, parent, label: None }),
-                Judged::Matched(label) => {
+            match self.match_step(edge.label, &menu) {
+                Match::Hidden => self.add(Pair { state: edge.target, set, parent, label: None }),
+                Match::By(label) => {
                     let set = self.subsets.after(right, set, label)?;
                     if !self.seen.contains(&(edge.target, set)) {
                         self.later.push(Pair { state: edge.target, set, parent, label: Some(label) });
                     }
                 }
-                Judged::Unmatched => return Ok(Some(self.difference(parent, edge.label, &menu))),
-                Judged::Unknown => self.has_met_gap = true,
-                Judged::Irrelevant => {}
+                Match::Missing => return Ok(Some(self.difference(parent, edge.label, &menu))),
+                Match::Unknown => self.has_met_gap = true,
+                Match::Irrelevant => {}
             }
         }
         Ok(None)
     }
 
-    fn judge(&self, label: Label, menu: &[Label]) -> Judged {
+    fn match_step(&self, label: Label, menu: &[Label]) -> Match {
         let has = |label| menu.binary_search(&label).is_ok();
         match self.mode {
-            Mode::Traces { is_weak: true } | Mode::Ioco(_) if label == Label::HIDDEN => Judged::Unseen,
-            Mode::Ioco(_) if label == Label::SAMPLED => Judged::Irrelevant,
-            _ if label.is_gap() => Judged::Unknown,
-            Mode::Ioco(remarks) if remarks.of(label).is_some() => {
-                remarks.input_sent(label, has).map_or(Judged::Irrelevant, Judged::Matched)
+            Mode::Traces { is_weak: true } | Mode::Ioco(_) if label == Label::HIDDEN => Match::Hidden,
+            Mode::Ioco(_) if label == Label::SAMPLED => Match::Irrelevant,
+            _ if label.is_gap() => Match::Unknown,
+            Mode::Ioco(reactions) if reactions.of(label).is_some() => {
+                reactions.input_sent(label, has).map_or(Match::Irrelevant, Match::By)
             }
-            _ if has(label) => Judged::Matched(label),
+            _ if has(label) => Match::By(label),
             _ if has(Label::SAMPLED) && menu.iter().any(|it| self.labels.are_like_inputs(*it, label)) => {
-                Judged::Unknown
+                Match::Unknown
             }
-            _ => Judged::Unmatched,
+            _ => Match::Missing,
         }
     }
 
     fn difference(&self, last: u32, label: Label, menu: &[Label]) -> Difference {
-        let way = std::iter::successors(Some(last), |at| (*at > 0).then(|| self.pairs[*at as usize].parent));
+        let pairs =
+            std::iter::successors(Some(last), |at| (*at > 0).then(|| self.pairs[*at as usize].parent));
         let mut trace: Vec<_> =
-            [label].into_iter().chain(way.filter_map(|at| self.pairs[at as usize].label)).collect();
+            [label].into_iter().chain(pairs.filter_map(|at| self.pairs[at as usize].label)).collect();
         trace.reverse();
         let is_shown = |label: &Label| match self.labels.kind(*label) {
-            Kind::Remark => *label == Label::QUIESCENCE,
+            Kind::Marker => *label == Label::QUIESCENCE,
             kind => kind != Kind::Input || !matches!(self.mode, Mode::Ioco(_)),
         };
         let instead = menu.iter().copied().filter(is_shown).collect();

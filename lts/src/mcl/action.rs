@@ -11,21 +11,19 @@ use crate::label::loosened;
 use crate::{Kind, Parts};
 
 /// A label as MCL sees it.
-pub(super) struct Parsed {
+pub(super) struct ParsedLabel {
     text: Rc<str>,
     kind: Kind,
     /// The gate, then what it carries.
     values: Vec<Value>,
 }
 
-impl Parsed {
+impl ParsedLabel {
     pub fn of(text: &str) -> Self {
         let parts = Parts::of(text);
-        let (of_gate, of_names) = if parts.mark.is_empty() {
-            (Spelling::Exact, Spelling::Exact)
-        } else {
-            (Spelling::Signal, Spelling::Name)
-        };
+        let is_sdl = !parts.mark.is_empty();
+        let (of_gate, of_names) =
+            if is_sdl { (Spelling::Signal, Spelling::Name) } else { (Spelling::Exact, Spelling::Exact) };
         let gate = Value::Text(format!("{}{}", parts.mark, parts.name).into(), of_gate);
         let values =
             [gate].into_iter().chain(parts.values().into_iter().map(|it| value(it, of_names))).collect();
@@ -45,7 +43,7 @@ fn value(text: &str, of_names: Spelling) -> Value {
     if let Ok(truth) = text.to_lowercase().parse() {
         Value::Truth(truth)
     } else if let Ok(number) = text.parse() {
-        Value::Whole(number)
+        Value::Integer(number)
     } else if let Some(number) = real(text).or_else(fraction) {
         Value::of_real(number)
     } else if let Some(content) = between('"').map(|it| it.replace("\\\"", "\"")) {
@@ -57,6 +55,13 @@ fn value(text: &str, of_names: Spelling) -> Value {
     }
 }
 
+/// Whether a label stands for itself, or for all with its gate and number of values.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Values {
+    AsGiven,
+    Any,
+}
+
 /// What one value of a label must be.
 #[derive(Clone, Debug)]
 pub(super) enum Offer {
@@ -65,8 +70,12 @@ pub(super) enum Offer {
     /// Any of this type, which the variable then holds if there is one.
     Typed(Type, Option<Slot>),
     OneOf(Vec<Offer>),
-    /// A gate by its name, and that in upper case, which is refused rather than taken for it.
-    Gate([Value; 2], Span),
+    /// A gate by its name. A label that has it in upper case is an error, since it was probably meant.
+    Gate {
+        name: Value,
+        upper: Value,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -89,20 +98,21 @@ impl Offer {
         Ok(match self {
             Self::Any => true,
             Self::Equal(expr) => expr.value(values)?.equals(value),
-            Self::Gate([name, _], _) if name.equals(value) => true,
-            Self::Gate([_, upper], span) if upper.equals(value) => {
+            Self::Gate { name, .. } if name.equals(value) => true,
+            Self::Gate { upper, span, .. } if upper.equals(value) => {
                 return error(*span, "the system has this gate in upper case, and letter case counts in MCL");
             }
-            Self::Gate(..) => false,
+            Self::Gate { .. } => false,
             Self::Typed(sort, slot) => {
-                sort.admit(value).map(|value| slot.map(|slot| values[slot] = value)).is_some()
+                let Some(value) = sort.admit(value) else { return Ok(false) };
+                if let Some(slot) = *slot {
+                    values[slot] = value;
+                }
+                true
             }
             Self::OneOf(all) => {
-                return all
-                    .iter()
-                    .map(|it| it.matches(value, values))
-                    .find(|it| *it != Ok(false))
-                    .unwrap_or(Ok(false));
+                let mut results = all.iter().map(|it| it.matches(value, values));
+                results.find(|it| *it != Ok(false)).unwrap_or(Ok(false))?
             }
         })
     }
@@ -113,7 +123,7 @@ impl Offer {
             Self::Any => Some(true),
             Self::Equal(Expr::Constant(own)) => Some(own.equals(value)),
             Self::Equal(_) => None,
-            Self::Gate(names, _) => Some(names.iter().any(|it| it.equals(value))),
+            Self::Gate { name, upper, .. } => Some(name.equals(value) || upper.equals(value)),
             Self::Typed(sort, _) => Some(sort.admit(value).is_some()),
             Self::OneOf(all) => {
                 all.iter().map(|it| it.fits(value)).find(|it| *it != Some(false)).unwrap_or(Some(false))
@@ -123,7 +133,7 @@ impl Offer {
 
     fn variables(&self, reads: &mut Vec<Slot>, writes: &mut Vec<Slot>) {
         match self {
-            Self::Any | Self::Gate(..) => {}
+            Self::Any | Self::Gate { .. } => {}
             Self::Equal(expr) => expr.reads(reads),
             Self::Typed(_, slot) => writes.extend(slot),
             Self::OneOf(all) => all.iter().for_each(|it| it.variables(reads, writes)),
@@ -135,20 +145,16 @@ impl Offer {
 fn aligned<'a>(
     offers: &'a [Offer],
     gap: Option<usize>,
-    label: &Parsed,
+    label: &ParsedLabel,
 ) -> Option<impl Iterator<Item = (&'a Offer, usize)> + use<'a>> {
     let skipped = label.values.len().checked_sub(offers.len()).filter(|it| *it == 0 || gap.is_some())?;
-    Some(
-        offers
-            .iter()
-            .enumerate()
-            .map(move |(at, offer)| (offer, if Some(at) < gap { at } else { at + skipped })),
-    )
+    let position = move |at| if Some(at) < gap { at } else { at + skipped };
+    Some(offers.iter().zip((0..).map(position)))
 }
 
 impl Action {
     /// Whether it matches. If so, `values` holds what it has extracted.
-    pub fn matches(&self, label: &Parsed, values: &mut [Value]) -> Result<bool, Diagnostic> {
+    pub fn matches(&self, label: &ParsedLabel, values: &mut [Value]) -> Result<bool, Diagnostic> {
         Ok(match self {
             Self::Constant(truth) => *truth,
             Self::Hidden => label.kind == Kind::Hidden,
@@ -171,18 +177,19 @@ impl Action {
         })
     }
 
-    /// Whether it could match `label`, or unless that `is_exact` one that carries other values.
-    pub fn may_fit(&self, label: &Parsed, is_exact: bool) -> bool {
-        self.fits(label, is_exact) != Some(false)
+    /// Whether it could match `label`, whatever its variables hold.
+    pub fn may_fit(&self, label: &ParsedLabel, values: Values) -> bool {
+        self.fits(label, values) != Some(false)
     }
 
     /// `None` where it cannot be told.
-    fn fits(&self, label: &Parsed, is_exact: bool) -> Option<bool> {
+    fn fits(&self, label: &ParsedLabel, values: Values) -> Option<bool> {
+        let is_exact = values == Values::AsGiven;
         let is_known = is_exact || label.values.len() == 1;
-        let each = |both: &[Self; 2]| both.each_ref().map(|it| it.fits(label, is_exact));
+        let each = |both: &[Self; 2]| both.each_ref().map(|it| it.fits(label, values));
         match self {
             Self::Text(text) if !is_known => {
-                (!Parsed::of(text).values[0].equals(&label.values[0])).then_some(false)
+                (!ParsedLabel::of(text).values[0].equals(&label.values[0])).then_some(false)
             }
             Self::Regex(_) if !is_known => None,
             Self::Pattern(offers, gap, condition) => {
@@ -193,7 +200,7 @@ impl Action {
                 };
                 all(pairs.map(fit).chain(condition.iter().map(|_| None)))
             }
-            Self::Not(inner) => inner.fits(label, is_exact).map(|it| !it),
+            Self::Not(inner) => inner.fits(label, values).map(|it| !it),
             Self::And(both) => all(each(both).into_iter()),
             Self::Or(both) => all(each(both).into_iter().map(|it| it.map(|it| !it))).map(|it| !it),
             Self::Equivalent(both) => each(both).into_iter().try_fold(true, |a, b| Some(a == b?)),
@@ -217,7 +224,7 @@ impl Action {
     }
 }
 
-/// Conjunction with an unknown value.
+/// Three-valued conjunction, in which `None` is unknown.
 fn all(mut truths: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     let mut is_known = true;
     let may_hold = truths.all(|it| {

@@ -70,7 +70,7 @@ impl Node {
     }
 
     /// The variables that it reads before it sets any, and those that it sets.
-    pub fn variables(&self) -> (Vec<Slot>, Vec<Slot>) {
+    fn variables(&self) -> (Vec<Slot>, Vec<Slot>) {
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         match self {
             Self::Constant(_) | Self::Junction(..) => {}
@@ -94,24 +94,32 @@ impl Node {
     }
 }
 
+#[derive(Clone, Copy)]
+struct FixedPoint {
+    id: Id,
+    /// True for a greatest fixed point.
+    sign: bool,
+    span: Span,
+}
+
 #[derive(Default)]
 struct Builder {
     nodes: Vec<Node>,
-    /// The fixed points, with their signs. On every cycle the outermost one comes first.
-    fixed: Vec<(Id, bool, Span)>,
+    /// On every cycle the outermost one comes first.
+    fixed: Vec<FixedPoint>,
     /// The node and polarity of each fixed point's latest copy, by its number.
     binders: FxHashMap<usize, (Id, bool)>,
     /// The `if`s about states, each with its condition and that negated. They are written as `(c and a) or ...`.
     switches: Vec<(Id, [Id; 2])>,
-    whole: Span,
+    span_of_formula: Span,
 }
 
 impl Equations {
-    pub fn of(formula: &Property, slots: usize, whole: Span) -> Result<Self, Diagnostic> {
-        let mut builder = Builder { whole, ..Builder::default() };
+    pub fn of(formula: &Property, slots: usize, span_of_formula: Span) -> Result<Self, Diagnostic> {
+        let mut builder = Builder { span_of_formula, ..Builder::default() };
         let root = builder.property(formula, true)?;
         let mut signs = vec![None; builder.nodes.len()];
-        builder.fixed.iter().for_each(|&(id, sign, _)| signs[id as usize] = Some(sign));
+        builder.fixed.iter().for_each(|it| signs[it.id as usize] = Some(it.sign));
         let (block_of, count) = components(builder.nodes.len(), |id| builder.operands(id));
         let mut members = vec![Vec::new(); count];
         (0..).zip(&block_of).for_each(|(id, block)| members[*block as usize].push(id));
@@ -120,20 +128,20 @@ impl Equations {
     }
 }
 
+/// The live data variables of each node, by backward data flow.
 fn live(nodes: &[Node]) -> Vec<Vec<Slot>> {
-    let own: Vec<_> = nodes.iter().map(Node::variables).collect();
+    let (reads, writes): (Vec<_>, Vec<_>) = nodes.iter().map(Node::variables).unzip();
     let mut users = vec![Vec::new(); nodes.len()];
     for (id, node) in nodes.iter().enumerate() {
         node.operands().iter().for_each(|operand| users[*operand as usize].push(id));
     }
     let mut live = vec![BTreeSet::new(); nodes.len()];
     let mut todo: Vec<_> =
-        own.iter().enumerate().flat_map(|(id, it)| it.0.iter().map(move |slot| (id, *slot))).collect();
+        (0..nodes.len()).flat_map(|id| reads[id].iter().map(move |&slot| (id, slot))).collect();
     while let Some((id, slot)) = todo.pop() {
         if live[id].insert(slot) {
-            todo.extend(
-                users[id].iter().filter(|user| !own[**user].1.contains(&slot)).map(|user| (*user, slot)),
-            );
+            let users = users[id].iter().filter(|&&user| !writes[user].contains(&slot));
+            todo.extend(users.map(|&user| (user, slot)));
         }
     }
     live.into_iter().map(Vec::from_iter).collect()
@@ -142,7 +150,7 @@ fn live(nodes: &[Node]) -> Vec<Vec<Slot>> {
 impl Builder {
     fn add(&mut self, node: Node) -> Result<Id, Diagnostic> {
         if self.nodes.len() == MAX_NODES {
-            return error(self.whole, format!("the formula needs more than {MAX_NODES} equations"));
+            return error(self.span_of_formula, format!("the formula needs more than {MAX_NODES} equations"));
         }
         self.nodes.push(node);
         Ok(self.nodes.len() as Id - 1)
@@ -154,7 +162,9 @@ impl Builder {
 
     /// A fixed point whose operands are still to come.
     fn open(&mut self, is_greatest: bool, span: Span) -> Result<Id, Diagnostic> {
-        self.add(Node::Constant(false)).inspect(|id| self.fixed.push((*id, is_greatest, span)))
+        let id = self.add(Node::Constant(false))?;
+        self.fixed.push(FixedPoint { id, sign: is_greatest, span });
+        Ok(id)
     }
 
     fn close(&mut self, id: Id, decisive: bool, operands: Vec<Id>) -> Id {
@@ -180,19 +190,18 @@ impl Builder {
             }
             Property::Repeats(regular, span) => {
                 let id = self.open(is_positive, *span)?;
-                return self
-                    .regular(regular, is_positive, id)
-                    .map(|body| self.close(id, is_positive, vec![body]));
+                let body = self.regular(regular, is_positive, id)?;
+                return Ok(self.close(id, is_positive, vec![body]));
             }
             Property::Fixed { number, is_greatest, body, span } => {
                 let id = self.open(*is_greatest == is_positive, *span)?;
                 self.binders.insert(*number, (id, is_positive));
                 return self.property(body, is_positive).map(|body| self.close(id, true, vec![body]));
             }
-            Property::Again(number, span) => {
-                let binder = self.binders.get(number).filter(|it| it.1 == is_positive);
+            Property::Variable(number, span) => {
+                let binder = self.binders.get(number).filter(|&&(_, polarity)| polarity == is_positive);
                 let why = "this variable stands under a negation or in a condition, so its fixed point need not exist";
-                return binder.map_or_else(|| error(*span, why), |it| Ok(it.0));
+                return binder.map_or_else(|| error(*span, why), |&(id, _)| Ok(id));
             }
             Property::Exists(slot, ends, body) => {
                 Node::Quantifier(is_positive, *slot, ends.clone(), self.property(body, is_positive)?)
@@ -201,19 +210,20 @@ impl Builder {
                 Node::Let(assignments.clone(), self.property(body, is_positive)?)
             }
             Property::If(parts) => {
-                let ways = [self.property(&parts[1], is_positive)?, self.property(&parts[2], is_positive)?];
+                let branches =
+                    [self.property(&parts[1], is_positive)?, self.property(&parts[2], is_positive)?];
                 match &parts[0] {
-                    Property::Holds(condition) => Node::If(condition.clone(), ways),
-                    condition => return self.switch(condition, ways),
+                    Property::Holds(condition) => Node::If(condition.clone(), branches),
+                    condition => return self.switch(condition, branches),
                 }
             }
         };
         self.add(node)
     }
 
-    fn switch(&mut self, condition: &Property, ways: [Id; 2]) -> Result<Id, Diagnostic> {
+    fn switch(&mut self, condition: &Property, branches: [Id; 2]) -> Result<Id, Diagnostic> {
         let tests = [self.property(condition, true)?, self.property(condition, false)?];
-        let arms = [0, 1].map(|at| self.add(Node::Junction(false, vec![tests[at], ways[at]])));
+        let arms = [0, 1].map(|at| self.add(Node::Junction(false, vec![tests[at], branches[at]])));
         let id = self.add(Node::Junction(true, arms.into_iter().collect::<Result<_, _>>()?))?;
         self.switches.push((id, tests));
         Ok(id)
@@ -226,15 +236,15 @@ impl Builder {
             Regular::Sequence(parts) => {
                 return parts.iter().try_rfold(next, |next, part| self.regular(part, is_diamond, next));
             }
-            Regular::Choice(ways) => {
-                let ways = ways.iter().map(|way| self.regular(way, is_diamond, next));
-                Node::Junction(is_diamond, ways.collect::<Result<_, _>>()?)
+            Regular::Choice(branches) => {
+                let branches = branches.iter().map(|branch| self.regular(branch, is_diamond, next));
+                Node::Junction(is_diamond, branches.collect::<Result<_, _>>()?)
             }
-            Regular::Repeat(body, is_needed, span) => {
+            Regular::Star(body, span) | Regular::Plus(body, span) => {
                 let id = self.open(!is_diamond, *span)?;
                 let body = self.regular(body, is_diamond, id)?;
                 self.close(id, is_diamond, vec![next, body]);
-                return Ok(if *is_needed { body } else { id });
+                return Ok(if matches!(regular, Regular::Plus(..)) { body } else { id });
             }
             Regular::Let(assignments) => Node::Let(assignments.clone(), next),
             Regular::Test(test) => match &**test {
@@ -250,25 +260,19 @@ impl Builder {
     /// How to solve these nodes, which are ascending.
     fn block(&mut self, members: &[Id]) -> Result<Block, Diagnostic> {
         let is_member = |id: &Id| members.binary_search(id).is_ok();
-        let fixed: Vec<_> = self.fixed.iter().copied().filter(|it| is_member(&it.0)).collect();
-        let Some(&(_, outermost, _)) =
-            fixed.first().filter(|it| self.operands(it.0).any(|it| is_member(&it)))
-        else {
+        let fixed: Vec<_> = self.fixed.iter().copied().filter(|it| is_member(&it.id)).collect();
+        let Some(outermost) = fixed.first().filter(|it| self.operands(it.id).any(|id| is_member(&id))) else {
             return Ok(Block::Acyclic);
         };
         for wins in [true, false] {
             if self.is_linear(members, wins) && self.is_outside(&fixed, wins) {
-                return Ok(Block::Linear { wins, has_winning_cycle: fixed.iter().any(|it| it.1 == wins) });
+                return Ok(Block::Linear { wins, has_winning_cycle: fixed.iter().any(|it| it.sign == wins) });
             }
             self.flip_switches(members);
         }
-        match fixed.iter().find(|it| it.1 != outermost) {
-            None => Ok(Block::General(outermost)),
-            Some(&(.., span)) => error(
-                span,
-                "the formula is not alternation-free: this and a fixed point of the other sign depend on each other",
-            ),
-        }
+        let message = "the formula is not alternation-free: this and a fixed point of the other sign depend on each other";
+        let alternating = fixed.iter().find(|it| it.sign != outermost.sign);
+        alternating.map_or(Ok(Block::General(outermost.sign)), |it| error(it.span, message))
     }
 
     /// Whether each node that needs all its operands to have the value `wins` has only one among `members`.
@@ -283,25 +287,26 @@ impl Builder {
     }
 
     /// Whether every cycle through one of the `fixed` points with this sign has such a one outermost.
-    fn is_outside(&self, fixed: &[(Id, bool, Span)], sign: bool) -> bool {
-        let has_inner = |at: &usize| fixed[*at].1 != sign && fixed[*at..].iter().any(|it| it.1 == sign);
+    fn is_outside(&self, fixed: &[FixedPoint], sign: bool) -> bool {
+        let has_inner = |at: &usize| fixed[*at].sign != sign && fixed[*at..].iter().any(|it| it.sign == sign);
         (0..fixed.len()).filter(has_inner).all(|at| {
-            let is_inner = |id: &Id| fixed[..at].binary_search_by_key(id, |outer| outer.0).is_err();
+            let is_inner = |id: &Id| fixed[..at].binary_search_by_key(id, |outer| outer.id).is_err();
             let (cycle, _) = components(self.nodes.len(), |id| self.operands(id).filter(is_inner));
-            fixed[at..].iter().all(|it| it.1 != sign || cycle[it.0 as usize] != cycle[fixed[at].0 as usize])
+            fixed[at..]
+                .iter()
+                .all(|it| it.sign != sign || cycle[it.id as usize] != cycle[fixed[at].id as usize])
         })
     }
 
     /// Turns each `(c and a) or (not c and b)` among `members` into `(not c or a) and (c or b)`, or back.
     fn flip_switches(&mut self, members: &[Id]) {
-        for &(id, tests) in self.switches.iter().filter(|it| members.binary_search(&it.0).is_ok()) {
+        for &(id, tests) in self.switches.iter().filter(|(id, _)| members.binary_search(id).is_ok()) {
             for id in [id].into_iter().chain(self.nodes[id as usize].operands().to_vec()) {
                 if let Node::Junction(decisive, operands) = &mut self.nodes[id as usize] {
                     *decisive = !*decisive;
-                    operands[0] = tests
-                        .iter()
-                        .position(|it| *it == operands[0])
-                        .map_or(operands[0], |at| tests[1 - at]);
+                    if let Some(at) = tests.iter().position(|&test| test == operands[0]) {
+                        operands[0] = tests[1 - at];
+                    }
                 }
             }
         }

@@ -4,28 +4,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Abort;
 use super::equations::Block;
-use super::solver::{Operand, Rest, Solver, Variable};
+use super::solver::{Operand, Residue, Solver, Variable};
 use crate::components::components;
-use crate::{Edge, Limits, Lts, State};
+use crate::{Edge, Limits, Lts, Numbered, State};
 
 /// How many variables the search for a short path looks at before it keeps to those that are solved.
-const DETOUR: usize = 1 << 15;
+const MAX_SEARCHED: usize = 1 << 15;
 
 /// A run from the first state.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Run {
     /// Its steps, each with its source.
     pub steps: Vec<(State, Edge)>,
-    /// For a run without end: the position of the step that follows the last one again.
+    /// For an infinite run: the position of the step that follows the last one again.
     pub loop_start: Option<usize>,
-    /// Whether the reason goes on in several directions after the last step.
+    /// Whether the evidence branches after the last step.
     pub branches: bool,
 }
 
-type Grounds = Vec<(Operand, Option<Edge>)>;
+/// The operands that give a variable its value, each with the step that leads to it.
+type Support = Vec<(Operand, Option<Edge>)>;
 
 impl Solver<'_> {
-    /// Follows the grounds of `root` as long as they form one path.
+    /// Follows the support of `root` as long as it is one path.
     pub(super) fn run(&mut self, root: Operand) -> Result<Run, Abort> {
         let (mut run, mut seen, mut next, mut chosen) = (Run::default(), FxHashMap::default(), root, 0);
         while let Operand::Variable(variable) = next {
@@ -33,13 +34,13 @@ impl Solver<'_> {
                 run.loop_start = Some(start).filter(|start| *start < run.steps.len());
                 break;
             }
-            let mut grounds = self.grounds(variable)?;
-            if grounds.len() > 1 && grounds[0].1.is_none() {
-                grounds = self.main_grounds(variable, grounds)?;
+            let mut support = self.support(variable)?;
+            if let [(_, None), _, ..] = support[..] {
+                support = self.main_support(variable, support)?;
             }
-            let [(operand, edge)] = grounds[..] else {
-                // Steps that were merely the only ones tell nothing if the reason branches after them.
-                run.branches = !grounds.is_empty();
+            let [(operand, edge)] = support[..] else {
+                // Steps after the last real choice explain nothing if the evidence branches after them.
+                run.branches = !support.is_empty();
                 run.steps.truncate(if run.branches { chosen } else { usize::MAX });
                 break;
             };
@@ -52,23 +53,26 @@ impl Solver<'_> {
         Ok(run)
     }
 
-    /// Of several grounds in one state: those that lead on, and among them those that go on with the fixed point.
-    fn main_grounds(&mut self, variable: Variable, grounds: Grounds) -> Result<Grounds, Abort> {
+    /// Of several operands in one state: those that lead to a step, and among them those of the same block.
+    fn main_support(&mut self, variable: Variable, support: Support) -> Result<Support, Abort> {
         let mut moving = Vec::new();
-        for ground in grounds {
-            let (mut todo, mut seen) = (vec![ground], FxHashSet::default());
+        for first in support {
+            let (mut todo, mut seen) = (vec![first], FxHashSet::default());
             while let Some((operand, None)) = todo.last().copied() {
                 todo.pop();
                 if let Operand::Variable(inner) = operand
                     && seen.insert(inner)
                 {
-                    todo.extend(self.grounds(inner)?);
+                    todo.extend(self.support(inner)?);
                 }
             }
-            moving.extend(todo.last().map(|_| ground));
+            if !todo.is_empty() {
+                moving.push(first);
+            }
         }
-        let is_own = |it: &(Operand, _)| matches!(it.0, Operand::Variable(it) if self.block(it) == self.block(variable));
-        let own: Grounds = moving.iter().copied().filter(is_own).collect();
+        let is_own =
+            |operand| matches!(operand, Operand::Variable(it) if self.block(it) == self.block(variable));
+        let own: Support = moving.iter().copied().filter(|&(operand, _)| is_own(operand)).collect();
         Ok(if own.is_empty() { moving } else { own })
     }
 
@@ -79,7 +83,7 @@ impl Solver<'_> {
             if let Operand::Variable(variable) = operand
                 && seen.insert(variable)
             {
-                for (operand, edge) in self.grounds(variable)? {
+                for (operand, edge) in self.support(variable)? {
                     transitions.extend(edge.map(|edge| (self.state(variable), edge)));
                     todo.push(operand);
                 }
@@ -92,12 +96,12 @@ impl Solver<'_> {
     }
 
     /// The operands that give a solved variable its value: one that decides it, or else all.
-    fn grounds(&mut self, variable: Variable) -> Result<Grounds, Abort> {
+    fn support(&mut self, variable: Variable) -> Result<Support, Abort> {
         let (value, block) = (self.value(Operand::Variable(variable))?, self.block(variable));
         if let Block::Linear { wins, .. } = self.equations.blocks[block as usize]
             && wins == value
             && !self.reasons.contains_key(&variable)
-            && !self.find_path(variable, wins, DETOUR)?
+            && !self.find_path(variable, wins, MAX_SEARCHED)?
         {
             self.find_path(variable, wins, usize::MAX)?;
         }
@@ -111,8 +115,8 @@ impl Solver<'_> {
                 }
                 _ => (operand != Operand::Constant(!value)).then_some(0),
             };
-            let best = all.iter().filter_map(|ground| Some((rank(ground.0)?, *ground))).min_by_key(|it| it.0);
-            all = best.map(|it| it.1).into_iter().collect();
+            all.retain(|&(operand, _)| rank(operand).is_some());
+            all = Vec::from_iter(all.into_iter().min_by_key(|&(operand, _)| rank(operand)));
         }
         Ok(all)
     }
@@ -120,32 +124,26 @@ impl Solver<'_> {
     /// Gives reasons to the variables on a short path by which `start` wins its linear block. A search without a
     /// `limit` keeps to variables that are known to win.
     fn find_path(&mut self, start: Variable, wins: bool, limit: usize) -> Result<bool, Abort> {
-        let mut graph = Explored { variables: vec![start], operands: Vec::new() };
-        let mut positions = FxHashMap::from_iter([(start, 0)]);
-        while let Some(&variable) =
-            graph.variables.get(graph.operands.len()).filter(|_| graph.operands.len() < limit)
+        let mut graph = Explored { variables: Numbered::from_iter([start]), operands: Vec::new() };
+        while graph.operands.len() < limit
+            && let Some(&variable) = graph.variables.get_index(graph.operands.len())
         {
             let at = graph.operands.len() as u32;
             let is_proved = self.reasons.contains_key(&variable);
-            let mut open =
-                match if is_proved { Rest::Decided(wins) } else { self.rest(variable, Some(wins))? } {
-                    Rest::Decided(value) if value == wins => {
-                        self.reasons.entry(variable).or_insert(variable);
-                        self.values[variable as usize] = Some(wins);
-                        self.prove(&graph, &graph.path(0, at).unwrap_or_default(), wins);
-                        return Ok(true);
-                    }
-                    Rest::Decided(_) => Vec::new(),
-                    Rest::Open(open) => open,
-                };
-            open.retain(|it| limit < usize::MAX || self.values[*it as usize].is_some());
-            let position = |it| {
-                *positions.entry(it).or_insert_with(|| {
-                    graph.variables.push(it);
-                    graph.variables.len() as u32 - 1
-                })
+            let residue =
+                if is_proved { Residue::Decided(wins) } else { self.residue(variable, Some(wins))? };
+            let mut open = match residue {
+                Residue::Decided(value) if value == wins => {
+                    self.reasons.entry(variable).or_insert(variable);
+                    self.values[variable as usize] = Some(wins);
+                    self.prove(&graph, &graph.path(0, at).unwrap_or_default(), wins);
+                    return Ok(true);
+                }
+                Residue::Decided(_) => Vec::new(),
+                Residue::Open(open) => open,
             };
-            let operands = open.into_iter().map(position).collect();
+            open.retain(|it| limit < usize::MAX || self.values[*it as usize].is_some());
+            let operands = open.into_iter().map(|it| graph.variables.insert_full(it).0 as u32).collect();
             graph.operands.push(operands);
             if (at + 1).is_power_of_two() || graph.operands.len() == graph.variables.len() {
                 let is_winning = |it: Variable| self.equations.signs[self.id(it)] == Some(wins);
@@ -169,7 +167,7 @@ impl Solver<'_> {
 
 /// Some variables, nearest first, and the positions of the operands of the first of them.
 struct Explored {
-    variables: Vec<Variable>,
+    variables: Numbered<Variable>,
     operands: Vec<Vec<u32>>,
 }
 
@@ -199,7 +197,7 @@ impl Explored {
         Some(path)
     }
 
-    /// The way to the nearest winning variable on a cycle, and that cycle.
+    /// The path to the nearest winning variable on a cycle, and that cycle.
     fn lasso(&self, is_winning: impl Fn(Variable) -> bool) -> Option<[Vec<u32>; 2]> {
         let (component, _) = components(self.variables.len(), |at| self.after(at));
         let stays = |at: u32| self.after(at).any(|it| component[it as usize] == component[at as usize]);

@@ -1,4 +1,4 @@
-//! The words of MCL.
+//! The tokens of MCL.
 
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
@@ -17,7 +17,7 @@ const SYMBOLS: [&str; 33] = [
 pub(super) enum Word {
     /// An identifier or a keyword.
     Name(Rc<str>),
-    Whole(i64),
+    Integer(i64),
     Real(f64),
     /// In double quotes.
     Text(Rc<str>),
@@ -39,14 +39,17 @@ impl Token {
         self.name() == Some(text) || matches!(self.word, Word::Symbol(own) if own == text)
     }
 
+    pub fn is_any(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.is(text))
+    }
+
     pub fn name(&self) -> Option<&str> {
         if let Word::Name(name) = &self.word { Some(name) } else { None }
     }
 
     /// 1 for an opening bracket, -1 for a closing one.
     pub fn nesting(&self) -> isize {
-        let any = |all: [&str; 3]| isize::from(all.iter().any(|it| self.is(it)));
-        any(["(", "[", "{"]) - any([")", "]", "}"])
+        isize::from(self.is_any(&["(", "[", "{"])) - isize::from(self.is_any(&[")", "]", "}"]))
     }
 }
 
@@ -55,7 +58,7 @@ impl Display for Word {
         match self {
             // What follows `#` keeps a macro's own variable apart from the user's.
             Self::Name(name) => write!(f, "`{}`", name.split('#').next().unwrap_or_default()),
-            Self::Whole(number) => write!(f, "`{number}`"),
+            Self::Integer(number) => write!(f, "`{number}`"),
             Self::Real(number) => write!(f, "`{number}`"),
             Self::Text(text) => write!(f, "`\"{text}\"`"),
             Self::Quoted(text) => write!(f, "`'{text}'`"),
@@ -71,14 +74,11 @@ pub(super) fn tokens(text: &str, file: FileId) -> Result<Vec<Token>, Diagnostic>
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
         let span = |length| Span { file, start: start as u32, end: (start + length) as u32 };
+        let is_line_comment = |after: &str| !after.starts_with(|c: char| c.is_ascii_digit() || c == '(');
         let length = if let Some(comment) = rest.strip_prefix("(*") {
-            comment
-                .find("*)")
-                .map_or_else(|| error(span(2), "this comment has no `*)`"), |end| Ok(end + 4))?
-        } else if rest
-            .strip_prefix("--")
-            .is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_digit() || c == '('))
-        {
+            let Some(end) = comment.find("*)") else { return error(span(2), "this comment has no `*)`") };
+            end + 4
+        } else if rest.strip_prefix("--").is_some_and(is_line_comment) {
             rest.find('\n').unwrap_or(rest.len())
         } else {
             let (word, length) = word(rest, first).or_else(|why| error(span(first.len_utf8()), why))?;
@@ -108,10 +108,8 @@ fn word(text: &str, first: char) -> Result<(Word, usize), String> {
         if first == '0' && end > 1 {
             return Err("a number that begins with 0 is octal in C; write it in decimal".to_owned());
         }
-        return Ok((
-            Word::Whole(text[..end].parse().map_err(|_| "this number does not fit into 64 bits")?),
-            end,
-        ));
+        let number = text[..end].parse().map_err(|_| "this number does not fit into 64 bits")?;
+        return Ok((Word::Integer(number), end));
     }
     if first == '"' || first == '\'' {
         let (content, length) =
@@ -119,11 +117,8 @@ fn word(text: &str, first: char) -> Result<(Word, usize), String> {
         if content.contains(char::REPLACEMENT_CHARACTER) {
             return Err("this string has bytes that are not UTF-8; save the file as UTF-8".to_owned());
         }
-        let content = content.replace('\u{a0}', " ");
-        return Ok((
-            if first == '"' { Word::Text(content.into()) } else { Word::Quoted(content.into()) },
-            length,
-        ));
+        let word = if first == '"' { Word::Text } else { Word::Quoted };
+        return Ok((word(content.replace('\u{a0}', " ").into()), length));
     }
     let symbol = SYMBOLS.into_iter().find(|symbol| text.starts_with(symbol));
     symbol.map(|it| (Word::Symbol(it), it.len())).ok_or(format!(
@@ -135,13 +130,16 @@ fn word(text: &str, first: char) -> Result<(Word, usize), String> {
 
 /// A backslash escapes the quote, and in a string also itself.
 fn quoted(text: &str, quote: char) -> Option<(String, usize)> {
-    let (mut content, mut rest) = (String::new(), text.char_indices().skip(1).take_while(|it| it.1 != '\n'));
+    let (mut content, mut rest) =
+        (String::new(), text.char_indices().skip(1).take_while(|&(_, c)| c != '\n'));
     loop {
         match rest.next()? {
             (at, c) if c == quote => return Some((content, at + 1)),
             (_, '\\') => {
                 let (_, next) = rest.next()?;
-                content.extend((next != quote && (next, quote) != ('\\', '"')).then_some('\\'));
+                if next != quote && (next, quote) != ('\\', '"') {
+                    content.push('\\');
+                }
                 content.push(next);
             }
             (_, c) => content.push(c),

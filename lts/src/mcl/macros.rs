@@ -15,9 +15,11 @@ const BUILT_IN: &str = include_str!("library.mcl");
 const BUILT_IN_NAMES: [&str; 6] =
     ["standard.mcl", "ctl.mcl", "actl.mcl", "patterns.mcl", "actl_pattern.mcl", "mcl_pattern.mcl"];
 
+// Macros can recurse or grow exponentially, and these limits end that.
 const MAX_TOKENS: usize = 200_000;
 const MAX_DEPTH: usize = 64;
 
+#[derive(Clone)]
 struct Macro {
     parameters: Vec<Token>,
     body: Vec<Token>,
@@ -41,9 +43,10 @@ pub(super) fn expand<'a>(
 ) -> Result<Vec<Token>, Diagnostic> {
     let (macros, included) = Default::default();
     let mut expander = Expander { library, macros, included, calls: 0, produced: 0 };
-    expander.definitions(&tokens(BUILT_IN, file)?, true, 0)?;
+    expander.definitions(&tokens(BUILT_IN, file)?, 0)?;
+    expander.macros.values_mut().for_each(|it| Rc::make_mut(it).is_built_in = true);
     let own = tokens(text, file)?;
-    let formula = expander.definitions(&own, false, 0)?;
+    let formula = expander.definitions(&own, 0)?;
     let mut expanded = expander.replace(&formula, 0)?;
     let end = own.last().map_or(0, |last| last.span.end);
     expanded.push(Token { word: Word::End, span: Span { file, start: end, end } });
@@ -51,13 +54,8 @@ pub(super) fn expand<'a>(
 }
 
 impl Expander<'_> {
-    /// Takes in the macros and libraries among `rest`, and returns all else.
-    fn definitions(
-        &mut self,
-        mut rest: &[Token],
-        is_built_in: bool,
-        depth: usize,
-    ) -> Result<Vec<Token>, Diagnostic> {
+    /// Defines the macros and libraries among `rest`, and returns all else.
+    fn definitions(&mut self, mut rest: &[Token], depth: usize) -> Result<Vec<Token>, Diagnostic> {
         let mut others = Vec::new();
         while let Some((first, after)) = rest.split_first() {
             rest = after;
@@ -70,7 +68,7 @@ impl Expander<'_> {
                 rest.iter().position(|it| it.is(&closer) || it.is(kind)).filter(|at| rest[*at].is(&closer));
             let Some(end) = end else { return error(first.span, format!("this {kind} has no `{closer}`")) };
             match kind {
-                "macro" => self.define(first.span, &rest[..end], is_built_in)?,
+                "macro" => self.define(first.span, &rest[..end])?,
                 _ => {
                     for name in rest[..end].split(|it| it.is(",")) {
                         others.extend(self.include(first.span, name, depth)?);
@@ -82,7 +80,7 @@ impl Expander<'_> {
         Ok(others)
     }
 
-    fn define(&mut self, at: Span, text: &[Token], is_built_in: bool) -> Result<(), Diagnostic> {
+    fn define(&mut self, at: Span, text: &[Token]) -> Result<(), Diagnostic> {
         let heading = text.split_first().and_then(|(name, rest)| Some((name.name()?, arguments(rest)?)));
         let heading = heading.filter(|(_, (parameters, rest))| {
             parameters.iter().all(|it| matches!(it, [one] if one.name().is_some()))
@@ -92,7 +90,7 @@ impl Expander<'_> {
             return error(at, "expected `macro NAME (PARAMETER, ...) = TEXT end_macro`");
         };
         let key = (name.to_owned(), parameters.len());
-        let new = Macro { parameters: parameters.concat(), body: rest[1..].to_vec(), is_built_in };
+        let new = Macro { parameters: parameters.concat(), body: rest[1..].to_vec(), is_built_in: false };
         if self.macros.insert(key, Rc::new(new)).is_some_and(|old| !old.is_built_in) {
             return error(text[0].span, format!("the macro `{name}` is defined twice"));
         }
@@ -109,7 +107,7 @@ impl Expander<'_> {
             return Ok(Vec::new());
         }
         match (self.library)(&name) {
-            Ok((file, text)) => self.definitions(&tokens(&text, file)?, false, depth + 1),
+            Ok((file, text)) => self.definitions(&tokens(&text, file)?, depth + 1),
             Err(_) if BUILT_IN_NAMES.contains(&&name[..]) => Ok(Vec::new()),
             Err(why) => error(span, why),
         }
@@ -125,18 +123,18 @@ impl Expander<'_> {
                 return error(first.span, why + "; a macro cannot call itself");
             }
             let name = first.name().unwrap_or_default().to_owned();
-            let counts: Vec<_> =
-                self.macros.range((name.clone(), 0)..(name.clone(), usize::MAX)).map(|it| it.0.1).collect();
+            let overloads = self.macros.range((name.clone(), 0)..(name.clone(), usize::MAX));
+            let counts: Vec<_> = overloads.map(|((_, count), _)| count.to_string()).collect();
             let Some((given, after)) = Some(after).filter(|_| !counts.is_empty()).and_then(arguments) else {
                 out.push(first.clone());
                 rest = after;
                 continue;
             };
             let Some(called) = self.macros.get(&(name.clone(), given.len())).cloned() else {
-                let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
+                let (counts, given) = (counts.join(" or "), given.len());
                 return error(
                     first.span,
-                    format!("the macro `{name}` takes {counts} arguments, not {}", given.len()),
+                    format!("the macro `{name}` takes {counts} arguments, not {given}"),
                 );
             };
             let instance = self.instance(&called, &given, first.span);
@@ -149,12 +147,8 @@ impl Expander<'_> {
     /// The body with its arguments. Its fixed points get names of their own, so that they capture none.
     fn instance(&mut self, called: &Macro, given: &[&[Token]], call: Span) -> Vec<Token> {
         self.calls += 1;
-        let bound: Vec<_> = called
-            .body
-            .windows(2)
-            .filter(|it| it[0].is("mu") || it[0].is("nu"))
-            .map(|it| &it[1].word)
-            .collect();
+        let binders = called.body.windows(2).filter(|pair| pair[0].is_any(&["mu", "nu"]));
+        let bound: Vec<_> = binders.map(|pair| &pair[1].word).collect();
         let mut out = Vec::new();
         for token in &called.body {
             let span = if called.is_built_in { call } else { token.span };
@@ -173,12 +167,16 @@ impl Expander<'_> {
 
 /// The parts of the list in parentheses with which `text` starts, and what follows it.
 fn arguments(text: &[Token]) -> Option<(Vec<&[Token]>, &[Token])> {
-    text.first().filter(|it| it.is("("))?;
+    if !text.first()?.is("(") {
+        return None;
+    }
     let (mut parts, mut start, mut depth) = (Vec::new(), 1, 0);
     for (at, token) in text.iter().enumerate() {
         depth += token.nesting();
         if depth == 0 || depth == 1 && token.is(",") {
-            parts.extend((at > 1).then(|| &text[start..at]));
+            if at > 1 {
+                parts.push(&text[start..at]);
+            }
             start = at + 1;
         }
         if depth == 0 {

@@ -19,9 +19,11 @@ mod value;
 pub use evidence::Run;
 pub use solver::MAX_VALUES;
 
+use std::collections::BTreeSet;
+
 use common::{Diagnostic, FileId, Span, Stop};
 
-use self::action::{Action, Parsed};
+use self::action::{Action, ParsedLabel, Values};
 use self::equations::Equations;
 use self::solver::Solver;
 use crate::{Limits, Lts, Successors, codes};
@@ -65,15 +67,14 @@ pub enum Abort {
 /// What a check concludes.
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    /// Whether the formula holds. It is `None` where it does only if the unknown steps are as it would like.
+    /// Whether the formula holds, or `None` if that depends on unknown steps.
     pub holds: Result<Option<bool>, Abort>,
     /// The witness or counterexample, as far as one run can show it.
     pub run: Run,
-    /// All of it, if that was asked for: the part of the system that gives the formula its value.
+    /// If it was asked for: the part of the system that gives the formula its value.
     pub evidence: Option<Lts>,
-    /// How many Boolean variables were made.
-    pub variables: usize,
-    /// How many dependencies between them were stored.
+
+    /// How many dependencies between Boolean variables were stored.
     pub dependencies: usize,
 }
 
@@ -82,8 +83,8 @@ impl Formula {
     pub fn parse(file: FileId, text: &str, context: Context) -> Result<Self, Diagnostic> {
         let tokens = macros::expand(file, text, context.library)?;
         let parsed = parser::parse(&tokens, context.is_literal)?;
-        let (span, equations) =
-            (tokens[0].span, Equations::of(&parsed.formula, parsed.slots, tokens[0].span)?);
+        let span = tokens[0].span;
+        let equations = Equations::of(&parsed.formula, parsed.slots, span)?;
         Ok(Self { equations, atoms: parsed.atoms, span, warnings: parsed.warnings })
     }
 
@@ -92,23 +93,21 @@ impl Formula {
         let mut solver = Solver::new(&self.equations, system, limits);
         let solved = solver.root().and_then(|root| Ok((root, solver.value(root)?)));
         let holds = solved.clone().map(|(_, holds)| (!holds || !solver.has_met_gap).then_some(holds));
-        let (variables, dependencies) = solver.size();
+        let dependencies = solver.dependencies();
         let root = solved.ok().filter(|_| holds != Ok(None)).map(|(root, _)| root);
-        // The answer stands even if a limit ends the search for its reasons.
+        // The answer stands even if a limit ends the search for its evidence.
         let run = root.and_then(|root| solver.run(root).ok()).unwrap_or_default();
         let evidence = root.filter(|_| wants_evidence).and_then(|root| solver.evidence(root).ok());
-        Outcome { holds, run, evidence, variables, dependencies }
+        Outcome { holds, run, evidence, dependencies }
     }
 
     /// The action patterns that fit none of these labels, whatever their variables hold. In `shapes` any
     /// value stands for all.
     pub fn unmatched(&self, labels: &[impl AsRef<str>], shapes: &[String]) -> Vec<Span> {
-        let exact = labels.iter().map(|it| (Parsed::of(it.as_ref()), true));
-        let all: Vec<_> = exact.chain(shapes.iter().map(|it| (Parsed::of(it), false))).collect();
-        let fits = |atom: &Action| all.iter().any(|(label, is_exact)| atom.may_fit(label, *is_exact));
-        let mut spans: Vec<_> = self.atoms.iter().filter(|it| !fits(&it.1)).map(|it| it.0).collect();
-        spans.sort_unstable();
-        spans.dedup();
-        spans
+        let exact = labels.iter().map(|it| (ParsedLabel::of(it.as_ref()), Values::AsGiven));
+        let all: Vec<_> = exact.chain(shapes.iter().map(|it| (ParsedLabel::of(it), Values::Any))).collect();
+        let fits = |atom: &Action| all.iter().any(|(label, values)| atom.may_fit(label, *values));
+        let unmatched = self.atoms.iter().filter(|(_, atom)| !fits(atom));
+        Vec::from_iter(BTreeSet::from_iter(unmatched.map(|&(span, _)| span)))
     }
 }

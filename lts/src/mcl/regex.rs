@@ -7,7 +7,7 @@ use regex_lite::Regex;
 /// The expression that matches a whole label as `basic` does.
 pub(super) fn whole_label(basic: &str) -> Result<Regex, String> {
     let (mut extended, mut rest) = (String::from("^(?:"), basic.chars());
-    // At the start of an expression, group or alternative, `^` is an anchor and `*` a character. Elsewhere it is reversed.
+    // Only at the start of an expression, group or alternative is `^` an anchor, and `*` a character.
     let mut is_at_start = true;
     while let Some(c) = rest.next() {
         let was_at_start = std::mem::take(&mut is_at_start);
@@ -24,13 +24,13 @@ pub(super) fn whole_label(basic: &str) -> Result<Regex, String> {
                 other => extended += &regex_lite::escape(&other.to_string()),
             },
             '[' => bracket(&mut rest, &mut extended)?,
-            '^' if was_at_start => is_at_start = rest.as_str().starts_with('*'),
+            '^' if was_at_start => {
+                is_at_start = rest.as_str().starts_with('*');
+                extended.push(c);
+            }
             '$' if is_at_end(rest.as_str()) => extended.push(c),
             _ if "(){}|+?^$".contains(c) || c == '*' && was_at_start => extended.extend(['\\', c]),
             _ => extended.push(c),
-        }
-        if c == '^' && was_at_start {
-            extended.push(c);
         }
     }
     Regex::new(&(extended + ")$")).map_err(|error| error.to_string())
@@ -50,7 +50,9 @@ fn bracket(rest: &mut Chars, extended: &mut String) -> Result<(), String> {
         }
         let is_first = matches!(&extended[start..], "" | "^");
         let opens_class = c == '[' && rest.as_str().starts_with(':');
-        extended.extend((c == '\\' || c == '[' && !opens_class || c == ']' && is_first).then_some('\\'));
+        if c == '\\' || c == '[' && !opens_class || c == ']' && is_first {
+            extended.push('\\');
+        }
         extended.push(c);
         if c == ']' && !is_first && !std::mem::take(&mut is_in_class) {
             break;

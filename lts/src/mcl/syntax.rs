@@ -27,7 +27,7 @@ pub(super) enum Property {
         span: Span,
     },
     /// The variable of the fixed point with this number.
-    Again(usize, Span),
+    Variable(usize, Span),
     /// For some value from the first to the second.
     Exists(Slot, [Expr; 2], Rc<Property>),
     Let(Assignments, Rc<Property>),
@@ -40,8 +40,10 @@ pub(super) enum Regular {
     Step(Action),
     Sequence(Vec<Regular>),
     Choice(Vec<Regular>),
-    /// Any number of times, or with `true` at least once.
-    Repeat(Rc<Regular>, bool, Span),
+    /// `R*`.
+    Star(Rc<Regular>, Span),
+    /// `R+`.
+    Plus(Rc<Regular>, Span),
     /// No step, but new values.
     Let(Assignments),
     /// No step, where the formula holds.
@@ -72,6 +74,6 @@ impl Regular {
     }
 
     pub fn star(steps: Vec<Self>, span: Span) -> Self {
-        Self::Repeat(Rc::new(Self::Sequence(steps)), false, span)
+        Self::Star(Rc::new(Self::Sequence(steps)), span)
     }
 }

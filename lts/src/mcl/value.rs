@@ -34,7 +34,7 @@ impl Type {
         Self::NAMES[self as usize].0
     }
 
-    pub fn is_whole(self) -> bool {
+    pub fn is_integer(self) -> bool {
         matches!(self, Self::Nat | Self::Int)
     }
 
@@ -51,10 +51,10 @@ impl Type {
     pub fn admit(self, value: &Value) -> Option<Value> {
         let is_own = match (self, value) {
             (Self::Real, _) => return value.real().map(Value::of_real),
-            (Self::Nat, Value::Whole(number)) => *number >= 0,
+            (Self::Nat, Value::Integer(number)) => *number >= 0,
             (Self::Char, Value::Text(text, _)) => text.chars().count() == 1,
             (Self::Bool, Value::Truth(_))
-            | (Self::Int, Value::Whole(_))
+            | (Self::Int, Value::Integer(_))
             | (Self::String, Value::Text(..)) => true,
             _ => false,
         };
@@ -75,7 +75,7 @@ pub(super) enum Spelling {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Value {
     Truth(bool),
-    Whole(i64),
+    Integer(i64),
     /// The bits of a finite `f64`.
     Real(u64),
     /// A string, a character, a gate, or a value of a type that MCL lacks.
@@ -89,7 +89,7 @@ impl Value {
 
     fn real(&self) -> Option<f64> {
         match *self {
-            Self::Whole(number) => Some(number as f64),
+            Self::Integer(number) => Some(number as f64),
             Self::Real(bits) => Some(f64::from_bits(bits)),
             _ => None,
         }
@@ -99,7 +99,7 @@ impl Value {
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Truth(a), Self::Truth(b)) => Some(a.cmp(b)),
-            (Self::Whole(a), Self::Whole(b)) => Some(a.cmp(b)),
+            (Self::Integer(a), Self::Integer(b)) => Some(a.cmp(b)),
             (Self::Text(a, Spelling::Exact), Self::Text(b, Spelling::Exact)) => Some(a.cmp(b)),
             (Self::Text(a, ours), Self::Text(b, theirs)) => {
                 let marks = ['?', '!'];
@@ -121,13 +121,14 @@ impl Value {
 pub(super) enum Operator {
     And,
     Or,
-    /// Whether the order of the operands is this one, or with `false` is not.
-    Is(Ordering, bool),
+    /// Whether the operands compare like this.
+    Is(Ordering),
+    IsNot(Ordering),
     Add,
     Subtract,
     Multiply,
     Divide,
-    /// `div`, which stays whole in a real context.
+    /// `div`, which stays an integer in a real context.
     Quotient,
     Modulo,
     /// `%`, which CADP leaves to C where an operand is negative.
@@ -147,8 +148,8 @@ pub(super) enum Expr {
 }
 
 impl Expr {
-    pub fn whole(number: i64) -> Self {
-        Self::Constant(Value::Whole(number))
+    pub fn integer(number: i64) -> Self {
+        Self::Constant(Value::Integer(number))
     }
 
     pub fn truth(truth: bool) -> Self {
@@ -160,7 +161,7 @@ impl Expr {
     }
 
     pub fn negated(self) -> Self {
-        self.with(Operator::Is(Ordering::Equal, true), Self::truth(false), Span::default())
+        self.with(Operator::Is(Ordering::Equal), Self::truth(false), Span::default())
     }
 
     /// Whether it reads no variable.
@@ -174,7 +175,7 @@ impl Expr {
     pub fn in_real_context(self) -> Self {
         use Operator::{Add, Divide, Multiply, Power, Subtract};
         match &self {
-            Self::Constant(Value::Whole(number)) => Self::Constant(Value::of_real(*number as f64)),
+            Self::Constant(Value::Integer(number)) => Self::Constant(Value::of_real(*number as f64)),
             Self::Binary(operator @ (Add | Subtract | Multiply | Divide | Power), operands, span)
                 if self.is_constant() =>
             {
@@ -206,47 +207,45 @@ impl Expr {
                 Some(value) => Ok(value),
                 None => error(*span, format!("this takes a value that is no {}", sort.name())),
             },
-            Self::Binary(operator, operands, span) => match (operator, operands[0].value(values)?) {
-                (Operator::And, left @ Value::Truth(false)) | (Operator::Or, left @ Value::Truth(true)) => {
-                    Ok(left)
+            Self::Binary(operator, operands, span) => {
+                let left = operands[0].value(values)?;
+                if let (Operator::And, Value::Truth(false)) | (Operator::Or, Value::Truth(true)) =
+                    (operator, &left)
+                {
+                    return Ok(left);
                 }
-                (_, left) => {
-                    let right = operands[1].value(values)?;
-                    let is_negative = |it: &Value| it.real().is_some_and(|it| it < 0.0);
-                    if *operator == Operator::Remainder && (is_negative(&left) || is_negative(&right)) {
-                        return error(
-                            *span,
-                            "`%` has no defined value for a negative operand; `mod` is never negative",
-                        );
-                    }
-                    match operator.apply(left, right) {
-                        Some(value) => Ok(value),
-                        None => error(*span, "this divides by zero, or its value does not fit into 64 bits"),
-                    }
+                let right = operands[1].value(values)?;
+                let is_negative = |it: &Value| it.real().is_some_and(|it| it < 0.0);
+                if *operator == Operator::Remainder && (is_negative(&left) || is_negative(&right)) {
+                    let message = "`%` has no defined value for a negative operand; `mod` is never negative";
+                    return error(*span, message);
                 }
-            },
+                let undefined =
+                    || error(*span, "this divides by zero, or its value does not fit into 64 bits");
+                operator.apply(left, right).map_or_else(undefined, Ok)
+            }
         }
     }
 }
 
 impl Operator {
     fn apply(self, left: Value, right: Value) -> Option<Value> {
-        let whole = match (self, &left, &right) {
+        let integer = match (self, &left, &right) {
             (Self::And | Self::Or, ..) => return Some(right),
-            (Self::Is(order, is), ..) => return Some(Value::Truth((left.compare(&right)? == order) == is)),
+            (Self::Is(order), ..) => return Some(Value::Truth(left.compare(&right)? == order)),
+            (Self::IsNot(order), ..) => return Some(Value::Truth(left.compare(&right)? != order)),
             (Self::Minimum | Self::Maximum, ..) => {
-                return Some(if left.compare(&right)?.is_le() == (self == Self::Minimum) {
-                    left
-                } else {
-                    right
-                });
+                let keeps_left = left.compare(&right)?.is_le() == (self == Self::Minimum);
+                return Some(if keeps_left { left } else { right });
             }
-            (Self::Add, Value::Whole(a), Value::Whole(b)) => a.checked_add(*b),
-            (Self::Subtract, Value::Whole(a), Value::Whole(b)) => a.checked_sub(*b),
-            (Self::Multiply, Value::Whole(a), Value::Whole(b)) => a.checked_mul(*b),
-            (Self::Divide | Self::Quotient, Value::Whole(a), Value::Whole(b)) => a.checked_div(*b),
-            (Self::Modulo | Self::Remainder, Value::Whole(a), Value::Whole(b)) => a.checked_rem_euclid(*b),
-            (Self::Power, Value::Whole(a), Value::Whole(b)) => a.checked_pow(u32::try_from(*b).ok()?),
+            (Self::Add, Value::Integer(a), Value::Integer(b)) => a.checked_add(*b),
+            (Self::Subtract, Value::Integer(a), Value::Integer(b)) => a.checked_sub(*b),
+            (Self::Multiply, Value::Integer(a), Value::Integer(b)) => a.checked_mul(*b),
+            (Self::Divide | Self::Quotient, Value::Integer(a), Value::Integer(b)) => a.checked_div(*b),
+            (Self::Modulo | Self::Remainder, Value::Integer(a), Value::Integer(b)) => {
+                a.checked_rem_euclid(*b)
+            }
+            (Self::Power, Value::Integer(a), Value::Integer(b)) => a.checked_pow(u32::try_from(*b).ok()?),
             _ => {
                 let (a, b) = (left.real()?, right.real()?);
                 let number = match self {
@@ -260,7 +259,7 @@ impl Operator {
                 return number.is_finite().then(|| Value::of_real(number));
             }
         };
-        whole.map(Value::Whole)
+        integer.map(Value::Integer)
     }
 }
 

@@ -22,39 +22,51 @@ pub enum Equivalence {
     Trace,
 }
 
+impl Equivalence {
+    /// Whether it abstracts from hidden steps.
+    pub(crate) fn is_weak(self) -> bool {
+        self != Self::Strong
+    }
+}
+
 /// The quotient of the reachable part of `lts`. For traces it is deterministic, and has no hidden step.
 pub fn minimize(lts: &Lts, equivalence: Equivalence, limits: Limits) -> Result<Lts, Stop> {
-    let (mut smaller, _) = quotient(lts, equivalence != Equivalence::Strong, limits)?;
+    let (mut smaller, _) = quotient(lts, equivalence, limits)?;
     if equivalence == Equivalence::Trace {
-        smaller = quotient(&determinize(smaller, limits)?, false, limits)?.0;
+        (smaller, _) = quotient(&determinize(smaller, limits)?, Equivalence::Strong, limits)?;
     }
     Ok(Lts::explore(&mut smaller, Limits::NONE).0)
 }
 
-/// One state for each class of strongly or branching bisimilar states, and the class of each state.
-pub(crate) fn quotient(lts: &Lts, is_branching: bool, limits: Limits) -> Result<(Lts, Vec<State>), Stop> {
-    if !is_branching {
-        let (classes, count) = refine::classes(lts, false, limits)?;
-        return Ok((merged(lts, &classes, count, false), classes));
+/// One state for each class of bisimilar states, and the class of each state. Unless the equivalence is strong,
+/// the bisimulation is branching.
+pub(crate) fn quotient(
+    lts: &Lts,
+    equivalence: Equivalence,
+    limits: Limits,
+) -> Result<(Lts, Vec<State>), Stop> {
+    let merged = |lts: &Lts, classes: &[State], count: usize| {
+        let class = |state: State| classes[state as usize];
+        let all = lts
+            .transitions()
+            .map(|(source, edge)| (class(source), Edge::new(edge.label, class(edge.target))));
+        let is_inert = |class, edge| equivalence.is_weak() && edge == Edge::new(Label::HIDDEN, class);
+        let kept: Vec<_> = all.filter(|&(class, edge)| !is_inert(class, edge)).collect();
+        Lts::new(lts.labels(), class(lts.initial()), count, &kept)
+    };
+    if !equivalence.is_weak() {
+        let (classes, count) = refine::classes(lts, equivalence, limits)?;
+        return Ok((merged(lts, &classes, count), classes));
     }
     let (mut cycles, count) = components(lts.states(), |state| targets(lts.edges(state), Label::HIDDEN));
-    let acyclic = merged(lts, &cycles, count, true);
-    let (classes, count) = refine::classes(&acyclic, true, limits)?;
+    let acyclic = merged(lts, &cycles, count);
+    let (classes, count) = refine::classes(&acyclic, equivalence, limits)?;
     cycles.iter_mut().for_each(|it| *it = classes[*it as usize]);
-    Ok((merged(&acyclic, &classes, count, true), cycles))
-}
-
-fn merged(lts: &Lts, classes: &[State], count: usize, drops_inert: bool) -> Lts {
-    let class = |state: State| classes[state as usize];
-    let all =
-        lts.transitions().map(|(source, edge)| (class(source), Edge::new(edge.label, class(edge.target))));
-    let kept: Vec<_> =
-        all.filter(|&(class, edge)| !drops_inert || edge != Edge::new(Label::HIDDEN, class)).collect();
-    Lts::new(lts.labels(), class(lts.initial()), count, &kept)
+    Ok((merged(&acyclic, &classes, count), cycles))
 }
 
 fn determinize(lts: Lts, limits: Limits) -> Result<Lts, Stop> {
-    let (initial, mut graph, mut subsets) = (lts.initial(), Stored::new(lts), Subsets::new(true, limits));
+    let (initial, mut graph, mut subsets) = (lts.initial(), Stored::new(lts), Subsets::new(limits));
     let (mut set, mut transitions): (Set, _) = (subsets.close(&mut graph, vec![initial])?, Vec::new());
     while (set as usize) < subsets.len() {
         for &label in subsets.menu(set).iter() {

@@ -2,17 +2,15 @@
 //!
 //! A round looks only at the states that have a step into a block made in the round before, and the largest
 //! piece of a block keeps its number. So a state changes its block at most log n times, and a long chain costs
-//! no more than a bush. A signature names those of its inert successors instead of copying them, as Martens
+//! no more than a shallow graph. A signature names those of its inert successors instead of copying them, as Martens
 //! and Laveaux do, which keeps it as short as the state's list of edges.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use common::Stop;
-use rustc_hash::FxHashMap;
 
 use crate::stored::targets;
-use crate::{Label, Limits, Lts, State};
+use crate::{Equivalence, Label, Limits, Lts, Numbered, State};
 
 /// A label and a block, or `INERT` and the number of a signature.
 type Move = (u32, u32);
@@ -20,12 +18,16 @@ type Move = (u32, u32);
 const INERT: u32 = u32::MAX;
 
 /// The class of each state, and their number. For branching, hidden steps must lead to lower numbers.
-pub(super) fn classes(lts: &Lts, is_branching: bool, limits: Limits) -> Result<(Vec<u32>, usize), Stop> {
+pub(super) fn classes(
+    lts: &Lts,
+    equivalence: Equivalence,
+    limits: Limits,
+) -> Result<(Vec<u32>, usize), Stop> {
     let all: Vec<State> = (0..lts.states() as State).collect();
     let mut partition = Partition {
         lts,
         backward: lts.reversed(),
-        is_branching,
+        is_branching: equivalence.is_weak(),
         block: vec![0; all.len()],
         ranges: Vec::from([0..all.len() as u32; 1]),
         is_dirty: vec![true; all.len()],
@@ -41,6 +43,13 @@ pub(super) fn classes(lts: &Lts, is_branching: bool, limits: Limits) -> Result<(
     Ok((partition.block, partition.ranges.len()))
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    block: u32,
+    signature: u32,
+    state: State,
+}
+
 struct Partition<'a> {
     lts: &'a Lts,
     backward: Lts,
@@ -50,7 +59,7 @@ struct Partition<'a> {
     order: Vec<State>,
     position: Vec<u32>,
     ranges: Vec<Range<u32>>,
-    /// Whether a state's signature has changed. The others of its block still share one, and it differs.
+    /// Whether a state's signature has changed. The clean states of a block share one, unlike any dirty state's.
     is_dirty: Vec<bool>,
     signature: Vec<u32>,
 }
@@ -63,26 +72,30 @@ impl Partition<'_> {
     /// Splits the blocks of the `dirty` states, and returns those that are dirty then.
     fn round(&mut self, mut dirty: Vec<State>) -> Vec<State> {
         dirty.sort_unstable();
-        self.sign(&dirty);
-        let key = |state: State| (self.block(state), self.signature[state as usize], state);
+        self.number_signatures(&dirty);
+        let key = |state: State| Member {
+            block: self.block(state),
+            signature: self.signature[state as usize],
+            state,
+        };
         let mut keyed: Vec<_> = dirty.iter().map(|state| key(*state)).collect();
         keyed.sort_unstable();
         dirty.iter().for_each(|state| self.is_dirty[*state as usize] = false);
         let mut moved = Vec::new();
-        keyed.chunk_by(|a, b| a.0 == b.0).for_each(|members| self.split(members, &mut moved));
+        keyed.chunk_by(|a, b| a.block == b.block).for_each(|members| self.split(members, &mut moved));
         self.affected(&moved)
     }
 
     /// Numbers the signatures of `dirty`, which is ascending.
-    fn sign(&mut self, dirty: &[State]) {
-        let (mut numbers, mut known) = (FxHashMap::<Rc<[Move]>, u32>::default(), Vec::<Rc<[Move]>>::new());
+    fn number_signatures(&mut self, dirty: &[State]) {
+        let mut known = Numbered::<Box<[Move]>>::default();
         let mut moves = Vec::new();
         for &state in dirty {
             moves.clear();
             moves.extend(self.lts.edges(state).iter().map(|edge| {
                 let (target, block) = (edge.target as usize, self.block(edge.target));
-                let stays = self.is_branching && edge.label == Label::HIDDEN && block == self.block(state);
-                if stays && self.is_dirty[target] {
+                let is_inert = self.is_branching && edge.label == Label::HIDDEN && block == self.block(state);
+                if is_inert && self.is_dirty[target] {
                     (INERT, self.signature[target])
                 } else {
                     (edge.label.0, block)
@@ -94,30 +107,32 @@ impl Partition<'_> {
             let inherited = moves.split_last().filter(|((kind, latest), others)| {
                 *kind == INERT && others.iter().all(|it| known[*latest as usize].binary_search(it).is_ok())
             });
-            let number = inherited.map(|(latest, _)| latest.1).or_else(|| numbers.get(&moves[..]).copied());
-            self.signature[state as usize] = number.unwrap_or_else(|| {
-                known.push(moves[..].into());
-                numbers.insert(known[known.len() - 1].clone(), known.len() as u32 - 1);
-                known.len() as u32 - 1
-            });
+            self.signature[state as usize] = match inherited {
+                Some((&(_, latest), _)) => latest,
+                None => known
+                    .get_index_of(&moves[..])
+                    .unwrap_or_else(|| known.insert_full(moves[..].into()).0) as u32,
+            };
         }
     }
 
     /// Splits one block, given its dirty states by signature. Notes each state that leaves it, and the block.
-    fn split(&mut self, members: &[(u32, u32, State)], moved: &mut Vec<(State, u32)>) {
-        let old = members[0].0;
+    fn split(&mut self, members: &[Member], moved: &mut Vec<(State, u32)>) {
+        let old = members[0].block;
         let (whole, mut pieces) = (self.ranges[old as usize].clone(), Vec::new());
         let mut next = whole.start;
-        for alike in members.chunk_by(|a, b| a.1 == b.1) {
+        for alike in members.chunk_by(|a, b| a.signature == b.signature) {
             pieces.push(next..next + alike.len() as u32);
-            for &(_, _, state) in alike {
+            for &Member { state, .. } in alike {
                 let (other, from) = (self.order[next as usize], self.position[state as usize]);
                 self.order.swap(next as usize, from as usize);
                 (self.position[state as usize], self.position[other as usize]) = (next, from);
                 next += 1;
             }
         }
-        pieces.extend(Some(next..whole.end).filter(|clean| !clean.is_empty()));
+        if next < whole.end {
+            pieces.push(next..whole.end);
+        }
         let largest = (0..pieces.len()).max_by_key(|at| pieces[*at].len()).unwrap_or_default();
         self.ranges[old as usize] = pieces.swap_remove(largest);
         for piece in pieces {

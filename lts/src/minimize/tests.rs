@@ -1,11 +1,11 @@
-//! The definitions of bisimilarity and of traces, as twins of the minimisation.
+//! The definitions of bisimilarity and of traces, as references for the minimisation.
 
 use std::collections::BTreeSet;
 
 use super::*;
 use crate::Labels;
 use crate::query::Paths;
-use crate::random::{Dice, sketch};
+use crate::random::{Random, sketch};
 
 /// The states that hidden steps lead to from `state`, and itself.
 pub fn closure(lts: &Lts, state: State) -> Vec<State> {
@@ -18,7 +18,8 @@ pub fn after(lts: &Lts, states: &BTreeSet<State>, label: Label) -> BTreeSet<Stat
 }
 
 /// The largest bisimulation: starts with all pairs, and drops those that break the definition.
-pub fn bisimilar(lts: &Lts, is_branching: bool) -> BTreeSet<(State, State)> {
+pub fn bisimilar(lts: &Lts, equivalence: Equivalence) -> BTreeSet<(State, State)> {
+    let is_branching = equivalence.is_weak();
     let states = 0..lts.states() as State;
     let mut pairs: BTreeSet<_> = states.clone().flat_map(|p| states.clone().map(move |q| (p, q))).collect();
     let near: Vec<_> = states.map(|q| if is_branching { closure(lts, q) } else { vec![q] }).collect();
@@ -57,20 +58,17 @@ fn traces(lts: &Lts, states: &BTreeSet<State>, length: usize) -> BTreeSet<Vec<La
 fn the_classes_are_those_of_the_definition() {
     for seed in 0..1500 {
         let alphabets: [&[&str]; 3] = [&["a", "i"], &["a", "b", "i", "i"], &["a", "i", "i", "i"]];
-        let mut dice = Dice::new(seed);
+        let mut random = Random::new(seed);
         let lts =
-            dice.lts(if seed % 10 == 0 { 24 } else { 9 }, alphabets[seed as usize % 3], &Labels::exact());
-        let (lts, _) = lts.union(&dice.mutant(&lts));
-        for is_branching in [false, true] {
-            let (_, class) = quotient(&lts, is_branching, Limits::NONE).unwrap();
-            let states = || (0..).zip(&class);
-            let alike =
-                states().flat_map(|(p, a)| states().filter(move |it| it.1 == a).map(move |it| (p, it.0)));
-            assert_eq!(
-                alike.collect::<BTreeSet<_>>(),
-                bisimilar(&lts, is_branching),
-                "{is_branching}\n{lts}"
-            );
+            random.lts(if seed % 10 == 0 { 24 } else { 9 }, alphabets[seed as usize % 3], &Labels::exact());
+        let (lts, _) = lts.union(&random.mutant(&lts));
+        for equivalence in [Equivalence::Strong, Equivalence::Branching] {
+            let (_, class) = quotient(&lts, equivalence, Limits::NONE).unwrap();
+            let states = 0..lts.states() as State;
+            let mut alike: BTreeSet<_> =
+                states.clone().flat_map(|p| states.clone().map(move |q| (p, q))).collect();
+            alike.retain(|&(p, q)| class[p as usize] == class[q as usize]);
+            assert_eq!(alike, bisimilar(&lts, equivalence), "{equivalence:?}\n{lts}");
         }
     }
 }
@@ -78,7 +76,7 @@ fn the_classes_are_those_of_the_definition() {
 #[test]
 fn every_quotient_keeps_the_traces() {
     for seed in 0..300 {
-        let lts = Dice::new(seed).lts(9, &["a", "b", "i"], &Labels::exact());
+        let lts = Random::new(seed).lts(9, &["a", "b", "i"], &Labels::exact());
         let of = |lts: &Lts| traces(lts, &closure(lts, lts.initial()).into_iter().collect(), 5);
         for equivalence in [Equivalence::Strong, Equivalence::Branching, Equivalence::Trace] {
             assert_eq!(of(&minimize(&lts, equivalence, Limits::NONE).unwrap()), of(&lts), "{lts}");

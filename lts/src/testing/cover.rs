@@ -1,12 +1,12 @@
-//! A small suite that takes every transition: greedy tours, each to the nearest transition that is left.
+//! A small suite that takes every transition: transition tours, which greedily go to the nearest that is left.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use common::Stop;
-use rustc_hash::FxHashSet;
 
 use super::Step;
-use super::tree::{Guide, Oracle};
+use super::tree::{Guide, Oracle, Progress};
+use crate::bfs::Bfs;
 use crate::{Edge, Kind, Label, Labels, Limits, State, Successors};
 
 /// A tour takes on no further goal once it has this many signals. A longer test would be less likely to reach
@@ -19,7 +19,7 @@ const NEARBY: usize = 20_000;
 /// Tests, and what they cover.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    /// The steps of each test, and the goals that the run which it aims at covers.
+    /// The steps of each test, and the goals that its intended run covers.
     pub tests: Vec<(Vec<Step>, BTreeSet<u32>)>,
     /// The goals that no test covers.
     pub left: BTreeSet<u32>,
@@ -41,12 +41,14 @@ pub fn cover<'a>(
     let mut tests = Vec::new();
     let stop = planner.tours(&mut tests).err();
     // An early test may take nothing that the later ones do not.
-    let mut counts = std::collections::BTreeMap::<u32, usize>::new();
+    let mut counts = BTreeMap::<u32, usize>::new();
     tests.iter_mut().for_each(|(_, own)| own.retain(|goal| goals.contains(goal)));
-    tests.iter().flat_map(|it| &it.1).for_each(|goal| *counts.entry(*goal).or_default() += 1);
+    tests.iter().flat_map(|(_, own)| own).for_each(|goal| *counts.entry(*goal).or_default() += 1);
     tests.retain(|(_, own)| {
         let is_needed = own.iter().any(|goal| counts[goal] == 1);
-        own.iter().filter(|_| !is_needed).for_each(|goal| _ = counts.entry(*goal).and_modify(|it| *it -= 1));
+        if !is_needed {
+            own.iter().for_each(|&goal| *counts.entry(goal).or_default() -= 1);
+        }
         is_needed
     });
     let left: BTreeSet<_> = goals.into_iter().filter(|goal| !counts.contains_key(goal)).collect();
@@ -66,18 +68,20 @@ struct Planner<'a> {
 enum Sending {
     Never,
     /// Where the system is quiescent, so that no race decides the outcome.
-    Calmly,
+    IfQuiescent,
     Always,
 }
 
-/// Where a search ends.
+/// What a search looks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Aim {
+enum Until {
     Goal,
     Output,
     Quiescence,
 }
 
+/// A run of the specification, from which one test is made.
+#[derive(Default)]
 struct Tour {
     state: State,
     trace: Vec<Label>,
@@ -87,24 +91,19 @@ struct Tour {
 
 impl Planner<'_> {
     fn tours(&mut self, tests: &mut Vec<(Vec<Step>, BTreeSet<u32>)>) -> Result<(), Stop> {
-        for sending in [Sending::Calmly, Sending::Always] {
+        for sending in [Sending::IfQuiescent, Sending::Always] {
             loop {
-                let mut tour = Tour {
-                    state: self.oracle.graph.initial(),
-                    trace: Vec::new(),
-                    goals: BTreeSet::new(),
-                    signals: 0,
-                };
-                if !self.extend(&mut tour, Aim::Goal, sending, usize::MAX)? {
+                let mut tour = Tour { state: self.oracle.graph.initial(), ..Tour::default() };
+                if !self.extend(&mut tour, Until::Goal, sending, usize::MAX)? {
                     break;
                 }
-                // Where the way to the first goal is long, short tours would repeat it for every few goals.
+                // Where the path to the first goal is long, short tours would repeat it for every few goals.
                 let length = if tour.signals < TOUR_LENGTH { TOUR_LENGTH } else { 2 * tour.signals };
-                while tour.signals < length && self.extend(&mut tour, Aim::Goal, sending, NEARBY)? {}
+                while tour.signals < length && self.extend(&mut tour, Until::Goal, sending, NEARBY)? {}
                 // What the last transition did shows only in what follows it.
-                self.extend(&mut tour, Aim::Quiescence, Sending::Never, NEARBY)?;
-                self.extend(&mut tour, Aim::Output, Sending::Calmly, NEARBY)?;
-                if self.extend(&mut tour, Aim::Quiescence, Sending::Never, NEARBY)? {
+                self.extend(&mut tour, Until::Quiescence, Sending::Never, NEARBY)?;
+                self.extend(&mut tour, Until::Output, Sending::IfQuiescent, NEARBY)?;
+                if self.extend(&mut tour, Until::Quiescence, Sending::Never, NEARBY)? {
                     tour.trace.push(Label::QUIESCENCE);
                 }
                 let steps = self.oracle.test(&Trace { labels: &self.labels, trace: &tour.trace })?;
@@ -114,9 +113,9 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Adds a shortest way to `aim`, if one is found among this many states.
-    fn extend(&mut self, tour: &mut Tour, aim: Aim, sending: Sending, most: usize) -> Result<bool, Stop> {
-        let Some(path) = self.search(tour.state, aim, sending, most)? else { return Ok(false) };
+    /// Adds a shortest path to what is looked for, if one is found among `most` states.
+    fn extend(&mut self, tour: &mut Tour, until: Until, sending: Sending, most: usize) -> Result<bool, Stop> {
+        let Some(path) = self.search(tour.state, until, sending, most)? else { return Ok(false) };
         for edge in path {
             let (ports, kind) = (self.oracle.ports(), self.labels.kind(edge.label));
             if kind == Kind::Input && ports.is_quiescent(tour.state)? {
@@ -126,7 +125,9 @@ impl Planner<'_> {
                 self.left.remove(&goal);
                 tour.goals.insert(goal);
             }
-            tour.trace.extend((kind != Kind::Hidden).then_some(edge.label));
+            if kind != Kind::Hidden {
+                tour.trace.push(edge.label);
+            }
             tour.signals += usize::from(matches!(kind, Kind::Input | Kind::Output));
             tour.state = edge.target;
         }
@@ -136,41 +137,43 @@ impl Planner<'_> {
     fn search(
         &mut self,
         start: State,
-        aim: Aim,
+        until: Until,
         sending: Sending,
         most: usize,
     ) -> Result<Option<Vec<Edge>>, Stop> {
-        let (mut found, mut seen) =
-            (vec![(Edge::new(Label::HIDDEN, start), 0)], FxHashSet::from_iter([start]));
-        let path = |found: &[(Edge, usize)], last: usize| {
-            let way = std::iter::successors(Some(last), |at| Some(found[*at].1)).take_while(|at| *at > 0);
-            Some(way.map(|at| found[at].0).collect::<Vec<_>>().into_iter().rev().collect())
+        let mut search = Bfs::new(start);
+        let path = |search: &Bfs<State>, last: Option<Edge>| {
+            let edges = search.path().into_iter().map(|(label, &target)| Edge::new(label, target));
+            Ok(Some(edges.chain(last).collect()))
         };
-        let mut next = 0;
-        while next < found.len().min(most) && !(aim == Aim::Goal && self.left.is_empty()) {
-            self.oracle.limits.poll(found.len())?;
-            let (state, ports) = (found[next].0.target, self.oracle.ports());
+        if until == Until::Goal && self.left.is_empty() {
+            return Ok(None);
+        }
+        while search.taken < most
+            && let Some(state) = search.pop()
+        {
+            self.oracle.limits.poll(search.nodes.len())?;
+            let ports = self.oracle.ports();
             let is_quiescent = sending != Sending::Always && ports.is_quiescent(state)?;
-            if aim == Aim::Quiescence && is_quiescent {
-                return Ok(path(&found, next));
+            if until == Until::Quiescence && is_quiescent {
+                return path(&search, None);
             }
-            let may_send = sending == Sending::Always || sending == Sending::Calmly && is_quiescent;
+            let may_send = sending == Sending::Always || sending == Sending::IfQuiescent && is_quiescent;
             for &edge in ports.graph.edges(state)?.iter() {
                 let kind = self.labels.kind(edge.label);
                 self.has_met_gap |= edge.label.is_gap();
-                let is_reached = match aim {
+                let is_reached = match until {
                     _ if edge.label.is_gap() || kind == Kind::Input && !may_send => continue,
-                    Aim::Goal => {
+                    Until::Goal => {
                         ports.graph.system.goals(state, edge).iter().any(|it| self.left.contains(it))
                     }
-                    _ => aim == Aim::Output && kind == Kind::Output,
+                    _ => until == Until::Output && kind == Kind::Output,
                 };
-                found.extend((is_reached || seen.insert(edge.target)).then_some((edge, next)));
                 if is_reached {
-                    return Ok(path(&found, found.len() - 1));
+                    return path(&search, Some(edge));
                 }
+                search.push(edge.label, edge.target);
             }
-            next += 1;
         }
         Ok(None)
     }
@@ -183,36 +186,23 @@ struct Trace<'a> {
 }
 
 impl Guide for Trace<'_> {
-    /// The position of the first label that is not done, and those of the later ones that are.
-    type Progress = (usize, BTreeSet<usize>);
-
-    fn first(&self) -> Self::Progress {
-        Default::default()
+    fn is_done(&self, progress: &Progress) -> bool {
+        progress.prefix == self.trace.len()
     }
 
-    fn is_done(&self, progress: &Self::Progress) -> bool {
-        progress.0 == self.trace.len()
+    fn inputs(&self, progress: &Progress) -> Vec<Label> {
+        let next = self.trace.get(progress.prefix).copied();
+        Vec::from_iter(next.filter(|&label| self.labels.kind(label) == Kind::Input))
     }
 
-    fn inputs(&self, progress: &Self::Progress) -> Vec<Label> {
-        self.trace
-            .get(progress.0)
-            .copied()
-            .filter(|it| self.labels.kind(*it) == Kind::Input)
-            .into_iter()
-            .collect()
-    }
-
-    fn after(&self, progress: &Self::Progress, label: Label) -> Option<Self::Progress> {
-        let (mut next, mut early) = progress.clone();
-        let outputs =
-            self.trace[next..].iter().take_while(|it| self.labels.kind(**it) == Kind::Output).count();
-        early.insert(
-            (next..next + outputs.max(1)).find(|at| self.trace[*at] == label && !early.contains(at))?,
-        );
-        while early.remove(&next) {
-            next += 1;
+    fn after(&self, progress: &Progress, label: Label) -> Option<Progress> {
+        let Progress { mut prefix, mut done } = progress.clone();
+        let outputs = self.trace[prefix..].iter().take_while(|&&it| self.labels.kind(it) == Kind::Output);
+        let mut candidates = prefix..prefix + outputs.count().max(1);
+        done.insert(candidates.find(|at| self.trace[*at] == label && !done.contains(at))?);
+        while done.remove(&prefix) {
+            prefix += 1;
         }
-        Some((next, early))
+        Some(Progress { prefix, done })
     }
 }

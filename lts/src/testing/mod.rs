@@ -1,6 +1,6 @@
 //! Tests: their generation from a specification, and their execution against a system.
 //!
-//! A test is judged by the set of all states in which the specification may be, so whatever that allows never
+//! Verdicts come from the set of all states in which the specification may be, so no run that it allows
 //! fails. The tester's inputs arrive in any state, as they do at a real port.
 
 mod cover;

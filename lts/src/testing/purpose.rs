@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use common::Stop;
-use rustc_hash::FxHashSet;
 
 use super::Step;
-use super::tree::{Guide, Oracle};
+use super::tree::{Guide, Oracle, Progress};
+use crate::bfs::Bfs;
 use crate::label::loosened;
-use crate::{Kind, Label, Labels, Limits, Parts, State, Successors};
+use crate::{Edge, Kind, Label, Labels, Limits, Parts, State, Successors};
 
 /// How many values of an input are tried where the purpose leaves them open.
 const MAX_TRIES: usize = 16;
@@ -76,87 +76,72 @@ struct Purpose<'a> {
 }
 
 impl Purpose<'_> {
+    fn is_signal(&self, label: Label) -> bool {
+        matches!(self.labels.kind(label), Kind::Input | Kind::Output)
+    }
+
     fn enabled(&self, done: &BTreeSet<usize>) -> impl Iterator<Item = usize> {
         let is_enabled =
             |at: &usize| !done.contains(at) && self.events[*at].after.iter().all(|it| done.contains(it));
         (0..self.events.len()).filter(is_enabled)
     }
 
-    /// The signals on a shortest way to a state from which the events can happen.
+    /// The signals on a shortest path to a state from which the events can happen.
     fn preamble<S: Successors>(&self, oracle: &mut Oracle<S>) -> Result<Option<Vec<Label>>, Stop> {
-        // Each has a state, the progress if the events have begun, the label that led there, and its parent.
-        let first: (State, Option<_>) = (oracle.graph.initial(), None);
-        let (mut seen, mut found, mut next) =
-            (FxHashSet::from_iter([first.clone()]), vec![(first, Label::HIDDEN, 0)], 0);
-        while let Some(((state, progress), ..)) = found.get(next).cloned() {
-            oracle.limits.admit(found.len())?;
+        // A node has no progress until the events begin.
+        let mut search: Bfs<(State, Option<Progress>)> = Bfs::new((oracle.graph.initial(), None));
+        while let Some((state, progress)) = search.pop() {
+            oracle.limits.admit(search.nodes.len())?;
             if progress.as_ref().is_some_and(|it| self.is_done(it)) {
-                let way = std::iter::successors(Some(next), |at| (*at > 0).then(|| found[*at].2));
-                let before = way.filter(|at| found[*at].0.1.is_none()).map(|at| found[at].1);
-                let signals: Vec<_> =
-                    before.filter(|it| matches!(self.labels.kind(*it), Kind::Input | Kind::Output)).collect();
-                return Ok(Some(signals.into_iter().rev().collect()));
+                let before = search.path().into_iter().take_while(|(_, (_, progress))| progress.is_none());
+                return Ok(Some(before.map(|(label, _)| label).filter(|&it| self.is_signal(it)).collect()));
             }
-            let (edges, mut onward) = (oracle.ports().graph.edges(state)?, Vec::new());
+            let mut edges = oracle.ports().graph.edges(state)?.to_vec();
             oracle.has_met_gap |= edges.iter().any(|edge| edge.label.is_gap());
-            let known = edges.iter().filter(|edge| !edge.label.is_gap());
-            match &progress {
-                None => {
-                    onward.extend(known.map(|edge| ((edge.target, None), edge.label)));
-                    onward.push(((state, Some(self.first())), Label::HIDDEN));
-                }
-                Some(progress) => {
-                    let own = known.filter(|edge| self.labels.kind(edge.label) != Kind::Input);
-                    let mut steps: Vec<_> = own.map(|edge| (edge.label, edge.target)).collect();
-                    for input in self.inputs(progress) {
-                        steps.extend(
-                            oracle.ports().send(state, input)?.into_iter().map(|target| (input, target)),
-                        );
-                    }
-                    let after = |(label, target)| Some(((target, Some(self.after(progress, label)?)), label));
-                    onward.extend(steps.into_iter().filter_map(after));
+            edges.retain(|edge| !edge.label.is_gap());
+            let Some(progress) = progress else {
+                edges.iter().for_each(|edge| search.push(edge.label, (edge.target, None)));
+                search.push(Label::HIDDEN, (state, Some(Progress::default())));
+                continue;
+            };
+            edges.retain(|edge| self.labels.kind(edge.label) != Kind::Input);
+            for input in self.inputs(&progress) {
+                edges.extend(oracle.ports().send(state, input)?.into_iter().map(|it| Edge::new(input, it)));
+            }
+            for edge in edges {
+                if let Some(progress) = self.after(&progress, edge.label) {
+                    search.push(edge.label, (edge.target, Some(progress)));
                 }
             }
-            found.extend(
-                onward
-                    .into_iter()
-                    .filter(|it| seen.insert(it.0.clone()))
-                    .map(|(key, label)| (key, label, next)),
-            );
-            next += 1;
         }
         Ok(None)
     }
 }
 
 impl Guide for Purpose<'_> {
-    /// How much of the preamble is done, and which events are.
-    type Progress = (usize, BTreeSet<usize>);
-
-    fn first(&self) -> Self::Progress {
-        Default::default()
+    fn is_done(&self, progress: &Progress) -> bool {
+        progress.done.len() == self.events.len()
     }
 
-    fn is_done(&self, progress: &Self::Progress) -> bool {
-        progress.1.len() == self.events.len()
-    }
-
-    fn inputs(&self, (prefix, done): &Self::Progress) -> Vec<Label> {
-        match self.preamble.get(*prefix) {
-            Some(next) => Vec::from_iter((self.labels.kind(*next) == Kind::Input).then_some(*next)),
-            None => self.enabled(done).flat_map(|at| self.tries[at].iter().copied()).collect(),
+    fn inputs(&self, progress: &Progress) -> Vec<Label> {
+        match self.preamble.get(progress.prefix) {
+            Some(&next) if self.labels.kind(next) == Kind::Input => vec![next],
+            Some(_) => Vec::new(),
+            None => self.enabled(&progress.done).flat_map(|at| self.tries[at].iter().copied()).collect(),
         }
     }
 
-    fn after(&self, progress: &Self::Progress, label: Label) -> Option<Self::Progress> {
-        let (prefix, mut done) = progress.clone();
-        if !matches!(self.labels.kind(label), Kind::Input | Kind::Output) {
-            return Some((prefix, done));
+    fn after(&self, progress: &Progress, label: Label) -> Option<Progress> {
+        let mut next = progress.clone();
+        match self.preamble.get(progress.prefix) {
+            _ if !self.is_signal(label) => {}
+            Some(&expected) if expected == label => next.prefix += 1,
+            Some(_) => return None,
+            None => {
+                let text = self.labels.text(label);
+                next.done.insert(self.enabled(&progress.done).find(|&at| self.events[at].fits(&text))?);
+            }
         }
-        if let Some(next) = self.preamble.get(prefix) {
-            return (*next == label).then_some((prefix + 1, done));
-        }
-        done.insert(self.enabled(&progress.1).find(|at| self.events[*at].fits(&self.labels.text(label)))?);
-        Some((prefix, done))
+        Some(next)
     }
 }

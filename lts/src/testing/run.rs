@@ -1,10 +1,11 @@
-//! Runs a test against a system, in every way that the system allows.
+//! Runs a test against a system, with every choice that the system has.
 
 use common::Stop;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::tree::Observed;
 use super::{Action, Next, Test, Verdict};
+use crate::bfs::Bfs;
 use crate::ports::Ports;
 use crate::stored::Stored;
 use crate::{Kind, Label, Limits, State, Successors};
@@ -30,14 +31,20 @@ pub struct Runner<'a> {
     limits: Limits<'a>,
 }
 
-/// A state of the system, a step of the test, and how many of the system's ticks that has waited.
-type Point = (State, usize, u64);
+/// A state of the system and the tester together.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Node {
+    state: State,
+    step: usize,
+    /// How many of the system's ticks the step has waited.
+    waited: u64,
+}
 
 impl<'a> Runner<'a> {
     /// `tick` is the system's only label for time, with how many of them make a tick of the suite.
     pub fn new(system: &'a mut dyn Successors, tick: Option<(Label, u64)>, limits: Limits<'a>) -> Self {
-        let graph = Stored::new(Observed { ports: Ports::new(system), tick: tick.map(|it| it.0) });
-        Self { graph, ratio: tick.map_or(1, |it| it.1), limits }
+        let graph = Stored::new(Observed { ports: Ports::new(system), tick: tick.map(|(label, _)| label) });
+        Self { graph, ratio: tick.map_or(1, |(_, ratio)| ratio), limits }
     }
 
     /// Runs a test of a suite that has no [`fault`](super::Suite::fault).
@@ -47,77 +54,49 @@ impl<'a> Runner<'a> {
             step.outputs.iter().map(|(text, next)| (labels.intern(text), *next)).collect()
         };
         let outputs: Vec<FxHashMap<Label, Next>> = test.steps.iter().map(allowed).collect();
-        let first: Point = (self.graph.initial(), 0, 0);
-        let (mut found, mut seen, mut next) =
-            (vec![(first, Label::HIDDEN, 0)], FxHashSet::from_iter([first]), 0);
-        let mut result = Execution {
-            verdict: Verdict::Inconclusive,
-            failure: Vec::new(),
-            may_stray: false,
-            has_gap: false,
-        };
-        while let Some(&((state, at, waited), ..)) = found.get(next) {
-            self.limits.admit(found.len())?;
+        let mut search = Bfs::new(Node { state: self.graph.initial(), step: 0, waited: 0 });
+        let (mut may_pass, mut may_stray, mut has_gap) = (false, false, false);
+        while let Some(Node { state, step: at, waited }) = search.pop() {
+            self.limits.admit(search.nodes.len())?;
             let (step, mut moves) = (&test.steps[at], Vec::new());
             if let Action::Send(text) = &step.action {
                 let input = labels.intern(text);
-                moves.extend(
-                    self.graph
-                        .system
-                        .ports
-                        .send(state, input)?
-                        .into_iter()
-                        .map(|it| (input, it, step.then, 0)),
-                );
+                let targets = self.graph.system.ports.send(state, input)?;
+                moves.extend(targets.into_iter().map(|target| (input, target, step.then, 0)));
             }
             for edge in self.graph.edges(state)?.iter() {
-                let (onward, waited) = match (labels.kind(edge.label), &step.action) {
+                let (next, waited) = match (labels.kind(edge.label), &step.action) {
                     (Kind::Hidden, _) => (Next::Step(at), waited),
-                    (Kind::Time, Action::Wait(ticks))
-                        if waited + 1 < self.ratio.saturating_mul((*ticks).into()) =>
-                    {
-                        (Next::Step(at), waited + 1)
+                    (Kind::Time, &Action::Wait(ticks)) => {
+                        let is_over = waited + 1 >= self.ratio.saturating_mul(ticks.into());
+                        if is_over { (step.then, 0) } else { (Next::Step(at), waited + 1) }
                     }
-                    (Kind::Time, Action::Wait(_)) => (step.then, 0),
-                    (Kind::Remark, Action::Observe) if edge.label == Label::QUIESCENCE => (step.then, 0),
-                    (Kind::Time | Kind::Remark, _) => {
-                        result.has_gap |= edge.label.is_gap();
+                    (Kind::Marker, Action::Observe) if edge.label == Label::QUIESCENCE => (step.then, 0),
+                    (Kind::Time | Kind::Marker, _) => {
+                        has_gap |= edge.label.is_gap();
                         continue;
                     }
-                    _ => (
-                        outputs[at]
-                            .get(&edge.label)
-                            .filter(|_| waited == 0)
-                            .map_or(Next::End(step.otherwise), |it| *it),
-                        0,
-                    ),
+                    _ => match outputs[at].get(&edge.label) {
+                        Some(&next) if waited == 0 => (next, 0),
+                        _ => (Next::End(step.otherwise), 0),
+                    },
                 };
-                moves.push((edge.label, edge.target, onward, waited));
+                moves.push((edge.label, edge.target, next, waited));
             }
-            for (label, target, onward, waited) in moves {
-                match onward {
-                    Next::Step(at) => found.extend(seen.insert((target, at, waited)).then_some((
-                        (target, at, waited),
-                        label,
-                        next,
-                    ))),
-                    Next::End(Verdict::Pass) => result.verdict = Verdict::Pass,
-                    Next::End(Verdict::Inconclusive) => result.may_stray = true,
+            for (label, state, next, waited) in moves {
+                match next {
+                    Next::Step(step) => search.push(label, Node { state, step, waited }),
+                    Next::End(Verdict::Pass) => may_pass = true,
+                    Next::End(Verdict::Inconclusive) => may_stray = true,
                     Next::End(Verdict::Fail) => {
-                        let way = std::iter::successors(Some(next), |at| (*at > 0).then(|| found[*at].2));
-                        let mut failure: Vec<_> =
-                            [label].into_iter().chain(way.map(|at| found[at].1)).collect();
-                        failure.retain(|label| *label != Label::HIDDEN);
-                        failure.reverse();
-                        return Ok(Execution { verdict: Verdict::Fail, failure, ..result });
+                        let trace = search.path().into_iter().map(|(label, _)| label).chain([label]);
+                        let failure = trace.filter(|&label| label != Label::HIDDEN).collect();
+                        return Ok(Execution { verdict: Verdict::Fail, failure, may_stray, has_gap });
                     }
                 }
             }
-            next += 1;
         }
-        Ok(Execution {
-            verdict: if result.has_gap { Verdict::Inconclusive } else { result.verdict },
-            ..result
-        })
+        let verdict = if may_pass && !has_gap { Verdict::Pass } else { Verdict::Inconclusive };
+        Ok(Execution { verdict, failure: Vec::new(), may_stray, has_gap })
     }
 }

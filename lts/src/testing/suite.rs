@@ -101,37 +101,36 @@ impl Suite {
         if self.tests.is_empty() {
             return Some("it holds no test".to_owned());
         }
-        self.tests
-            .iter()
-            .find_map(|test| Some(format!("the test `{}` {}", test.name, test.fault(self.tick.is_some())?)))
+        let fault = |test: &Test| Some(format!("the test `{}` {}", test.name, self.fault_of(test)?));
+        self.tests.iter().find_map(fault)
     }
-}
 
-impl Test {
-    fn fault(&self, is_timed: bool) -> Option<String> {
+    fn fault_of(&self, test: &Test) -> Option<String> {
+        if test.steps.is_empty() {
+            return Some("has no step".to_owned());
+        }
         let is_no = |kind, text: &str| Parts::of(text).kind() != kind;
         let of_step = |(at, step): (usize, &Step)| {
-            let is_astray = |next: Next| matches!(next, Next::Step(to) if to <= at || to >= self.steps.len());
+            let is_invalid =
+                |next: Next| matches!(next, Next::Step(to) if to <= at || to >= test.steps.len());
             let fault = match &step.action {
                 Action::Send(label) if is_no(Kind::Input, label) => "sends something that is no input",
-                Action::Wait(ticks) if *ticks == 0 || !is_timed => {
+                Action::Wait(ticks) if *ticks == 0 || self.tick.is_none() => {
                     "waits, which needs a `tick` and a number above 0"
                 }
                 _ if step.outputs.keys().any(|it| is_no(Kind::Output, it)) => {
                     "expects something that is no output"
                 }
-                _ if step.branches().any(is_astray) => "leads to a step that is no later one",
+                _ if step.branches().any(is_invalid) => "leads to a step that is no later one",
                 _ => return None,
             };
             Some(format!("in step {at} {fault}"))
         };
-        self.steps
-            .iter()
-            .enumerate()
-            .find_map(of_step)
-            .or(self.steps.is_empty().then(|| "has no step".to_owned()))
+        test.steps.iter().enumerate().find_map(of_step)
     }
+}
 
+impl Test {
     /// Tells how many steps it is to `pass`, if that can still come.
     pub fn distances(&self) -> impl Fn(Next) -> Option<usize> {
         let mut distances = vec![None; self.steps.len()];
@@ -146,22 +145,19 @@ impl Test {
         move |next| distance(&distances, next)
     }
 
-    /// A shortest way to `pass`: each step, and the output that it sees, if it does.
+    /// A shortest path to `pass`: each step, and the output that it sees, if it does.
     pub fn main_path(&self) -> Vec<(&Step, Option<&str>)> {
         let distance = self.distances();
         let (mut path, mut next) = (Vec::new(), Next::Step(0));
         while let Next::Step(at) = next {
             let step = &self.steps[at];
-            let ways = [(None, step.then)]
-                .into_iter()
-                .chain(step.outputs.iter().map(|(seen, next)| (Some(&seen[..]), *next)));
-            let Some((_, seen, way)) =
-                ways.filter_map(|it| Some((distance(it.1)?, it.0, it.1))).min_by_key(|it| it.0)
-            else {
-                break;
-            };
+            let outputs = step.outputs.iter().map(|(seen, &next)| (Some(seen.as_str()), next));
+            let options = [(None, step.then)].into_iter().chain(outputs);
+            let best =
+                options.filter(|&(_, next)| distance(next).is_some()).min_by_key(|&(_, next)| distance(next));
+            let Some((seen, best)) = best else { break };
             path.push((step, seen));
-            next = way;
+            next = best;
         }
         path
     }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::conform::{Conclusion, Relation, compare};
 use crate::query::Paths;
-use crate::random::{Dice, sketch};
+use crate::random::{Random, sketch};
 use crate::{Label, Labels, Limits, Lts};
 
 fn named(steps: Vec<Step>) -> Test {
@@ -12,7 +12,7 @@ fn named(steps: Vec<Step>) -> Test {
 
 fn suite(lts: &Lts, tick: Option<Label>) -> (Vec<Test>, Coverage) {
     let coverage = cover(&mut lts.clone(), (0..lts.size() as u32).collect(), tick, Limits::NONE);
-    (coverage.tests.iter().map(|it| named(it.0.clone())).collect(), coverage)
+    (coverage.tests.iter().map(|(steps, _)| named(steps.clone())).collect(), coverage)
 }
 
 fn verdicts(tests: &[Test], lts: &Lts, tick: Option<(Label, u64)>) -> Vec<Verdict> {
@@ -25,26 +25,24 @@ fn verdicts(tests: &[Test], lts: &Lts, tick: Option<(Label, u64)>) -> Vec<Verdic
 fn a_suite_covers_what_is_reachable_and_fails_only_what_does_not_conform() {
     let mut caught = 0;
     for seed in 0..1000 {
-        let mut dice = Dice::new(seed);
-        let mut lts = dice.lts(8, &["?a", "?b", "!x", "!y", "i"], &Labels::exact());
+        let mut random = Random::new(seed);
+        let mut lts = random.lts(8, &["?a", "?b", "!x", "!y", "i"], &Labels::exact());
         let (tests, coverage) = suite(&lts, None);
         let reachable = Paths::from(&lts, 0, |_| true).states;
-        let dead = (0..).zip(lts.transitions()).filter(|it| !reachable.contains(&it.1.0)).map(|it| it.0);
+        let dead = (0..).zip(lts.transitions()).filter(|(_, (source, _))| !reachable.contains(source));
+        let dead = dead.map(|(goal, _)| goal);
         assert_eq!((coverage.left, coverage.is_complete), (dead.collect(), true), "{lts}");
         let stored = Suite { tests: tests.clone(), ..Suite::default() };
         assert_eq!(stored.fault().filter(|_| !tests.is_empty()), None);
         assert!(verdicts(&tests, &lts, None).iter().all(|it| *it == Verdict::Pass), "{lts}");
 
-        let mut mutant = dice.mutant(&lts);
+        let mut mutant = random.mutant(&lts);
         if verdicts(&tests, &mutant, None).contains(&Verdict::Fail) {
-            assert_ne!(
-                compare(&mut mutant, &mut lts, Relation::Ioco, Limits::NONE),
-                Conclusion::Holds,
-                "{mutant}{lts}"
-            );
+            let conclusion = compare(&mut mutant, &mut lts, Relation::Ioco, Limits::NONE);
+            assert_ne!(conclusion, Conclusion::Holds, "{mutant}{lts}");
             caught += 1;
         }
-        let cut = dice.cut(&lts);
+        let cut = random.cut(&lts);
         assert!(!verdicts(&tests, &cut, None).contains(&Verdict::Fail), "{lts}{cut}");
         assert!(!verdicts(&suite(&cut, None).0, &lts, None).contains(&Verdict::Fail), "{lts}{cut}");
     }
@@ -52,7 +50,7 @@ fn a_suite_covers_what_is_reachable_and_fails_only_what_does_not_conform() {
 }
 
 #[test]
-fn a_long_way_is_not_repeated_for_every_few_transitions() {
+fn a_long_prefix_is_not_repeated_for_every_few_transitions() {
     let edges = (0..600).map(|at| format!("{at} {} {}", ["?a", "!x"][at % 2], at + 1));
     let (tests, coverage) = suite(&sketch(&Vec::from_iter(edges).join(", "), &Labels::exact()), None);
     assert!(coverage.left.is_empty());
@@ -82,10 +80,9 @@ fn an_output_at_another_time_fails() {
     assert!(tests[0].steps.iter().any(|step| step.action == Action::Wait(3)));
     let against = |ticks, ratio| verdicts(&tests, &after(ticks), Some((tick, ratio)))[0];
     assert_eq!([against(3, 1), against(6, 2)], [Verdict::Pass; 2]);
-    assert_eq!(
-        [against(2, 1), against(4, 1), against(5, 2), against(1, 2), against(0, 1)],
-        [Verdict::Fail; 5]
-    );
+    for (ticks, ratio) in [(2, 1), (4, 1), (5, 2), (1, 2), (0, 1)] {
+        assert_eq!(against(ticks, ratio), Verdict::Fail);
+    }
 }
 
 #[test]

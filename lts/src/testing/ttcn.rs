@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use super::{Action, Next, Step, Suite, Test, Verdict};
-use crate::Parts;
+use common::names::underscored;
+
+use super::{Action, Next, Step, Suite, Test};
+use crate::{Kind, Parts};
 
 /// Shows a suite as one module, with a record type for each signal and one port to the system.
 pub struct Module<'a> {
     suite: &'a Suite,
-    /// By a label's mark, name and number of values.
-    signals: BTreeMap<(bool, String, usize), Signal>,
+    signals: BTreeMap<Key, Signal>,
 }
 
 struct Signal {
@@ -18,7 +19,7 @@ struct Signal {
     fields: Vec<Field>,
 }
 
-/// The types of values, each able to stand for those before it, if they are numbers.
+/// The type of a field. A float also holds integers, and text holds any value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Field {
     Integer,
@@ -71,17 +72,21 @@ fn string(text: &str) -> String {
     format!("\"{}\"", text.chars().map(character).collect::<String>())
 }
 
-fn identifier(text: &str) -> String {
-    text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
-}
-
 fn comment(text: &str) -> String {
     text.chars().map(|c| if c.is_ascii_graphic() && c != '\\' { c } else { ' ' }).collect()
 }
 
-fn key(label: &str) -> (bool, String, usize) {
+/// What tells the record types apart.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    is_input: bool,
+    name: String,
+    arity: usize,
+}
+
+fn key(label: &str) -> Key {
     let parts = Parts::of(label);
-    (parts.kind() == crate::Kind::Input, parts.name.to_owned(), parts.values().len())
+    Key { is_input: parts.kind() == Kind::Input, name: parts.name.to_owned(), arity: parts.values().len() }
 }
 
 impl<'a> Module<'a> {
@@ -91,9 +96,10 @@ impl<'a> Module<'a> {
         for step in suite.tests.iter().flat_map(|test| &test.steps) {
             let sent = if let Action::Send(label) = &step.action { Some(label) } else { None };
             for label in step.outputs.keys().chain(sent) {
-                let (key, fields): (_, Vec<_>) =
-                    (key(label), Parts::of(label).values().into_iter().map(Field::of).collect());
-                let mut name = format!("{}_{}", if key.0 { "In" } else { "Out" }, identifier(&key.1));
+                let key = key(label);
+                let fields: Vec<_> = Parts::of(label).values().into_iter().map(Field::of).collect();
+                let mut name =
+                    format!("{}_{}", if key.is_input { "In" } else { "Out" }, underscored(&key.name));
                 while signals.values().any(|it| it.name == name) {
                     name.push('_');
                 }
@@ -106,7 +112,7 @@ impl<'a> Module<'a> {
 
     /// The name of the module, which some tools want its file to have.
     pub fn name(&self) -> String {
-        format!("Test_{}", identifier(self.suite.unit.as_ref().unwrap_or(&self.suite.system)))
+        format!("Test_{}", underscored(self.suite.unit.as_ref().unwrap_or(&self.suite.system)))
     }
 
     fn template(&self, label: &str) -> String {
@@ -122,13 +128,11 @@ impl<'a> Module<'a> {
                 (1..).zip(fields).map(|(at, field)| format!("{} p{at}", field.name())).collect();
             writeln!(f, "  type record {name} {{{}}}", fields.join(", "))?;
         }
-        writeln!(
-            f,
-            "  // For an output that no test expects.\n  type record Unexpected {{universal charstring text}}\n"
-        )?;
+        writeln!(f, "  // For an output that no test expects.")?;
+        writeln!(f, "  type record Unexpected {{universal charstring text}}\n")?;
         writeln!(f, "  type port Signals message {{\n    in Unexpected;")?;
-        for ((is_input, ..), signal) in &self.signals {
-            writeln!(f, "    {} {};", if *is_input { "out" } else { "in" }, signal.name)?;
+        for (key, signal) in &self.signals {
+            writeln!(f, "    {} {};", if key.is_input { "out" } else { "in" }, signal.name)?;
         }
         writeln!(f, "  }}\n\n  type component Tester {{ port Signals pco; timer clock; }}")?;
         writeln!(f, "  type component System {{ port Signals pco; }}")
@@ -148,54 +152,36 @@ impl<'a> Module<'a> {
     }
 
     fn step(&self, f: &mut Formatter<'_>, step: &Step) -> fmt::Result {
-        let Step { action, then, outputs, otherwise } = step;
-        match action {
+        let then = statement(step.then);
+        let other = format!("      [] pco.receive {{ {} }}\n", statement(Next::End(step.otherwise)));
+        let expected = step.outputs.iter().map(|(label, next)| {
+            format!("      [] pco.receive({}) {{ {} }}\n", self.template(label), statement(*next))
+        });
+        let outputs = String::from_iter(expected) + &other;
+        let mut wait = |time: &str, on_timeout: &str, outputs: &str| {
+            writeln!(f, "    clock.start({time});")?;
+            writeln!(f, "    alt {{\n      [] clock.timeout {{ {on_timeout}}}\n{outputs}    }}")
+        };
+        match &step.action {
             Action::Send(label) => {
-                let sending = format!("[else] {{ pco.send({}); {} }}", self.template(label), go(*then));
-                self.alternatives(f, [None, Some(sending)], outputs, *otherwise)
+                let send = format!("[else] {{ pco.send({}); {then} }}", self.template(label));
+                writeln!(f, "    alt {{\n{outputs}      {send}\n    }}")
             }
-            Action::Observe | Action::Wait(_) => {
-                let timeout = |then: String| [Some(format!("[] clock.timeout {{ {then}}}")), None];
-                let Action::Wait(ticks) = action else {
-                    writeln!(f, "    clock.start(quiescence);")?;
-                    return self.alternatives(f, timeout(go(*then) + " "), outputs, *otherwise);
-                };
+            Action::Observe => wait("quiescence", &(then + " "), &outputs),
+            Action::Wait(ticks) => {
                 // The outputs of this instant come first. Then none may, until just before the last tick.
                 let mut time = format!("{ticks}.0 * tick - quiescence / 2.0");
-                if !outputs.is_empty() {
-                    writeln!(f, "    clock.start(quiescence);")?;
-                    self.alternatives(f, timeout(String::new()), outputs, *otherwise)?;
+                if !step.outputs.is_empty() {
+                    wait("quiescence", "", &outputs)?;
                     time += " - quiescence";
                 }
-                writeln!(f, "    clock.start({time});")?;
-                self.alternatives(f, timeout(go(*then) + " "), &BTreeMap::new(), *otherwise)
+                wait(&time, &(then + " "), &other)
             }
         }
     }
-
-    fn alternatives(
-        &self,
-        f: &mut Formatter<'_>,
-        [first, last]: [Option<String>; 2],
-        outputs: &BTreeMap<String, Next>,
-        otherwise: Verdict,
-    ) -> fmt::Result {
-        let expected = outputs
-            .iter()
-            .map(|(label, next)| format!("[] pco.receive({}) {{ {} }}", self.template(label), go(*next)));
-        let other = format!("[] pco.receive {{ {} }}", go(Next::End(otherwise)));
-        writeln!(f, "    alt {{")?;
-        first
-            .into_iter()
-            .chain(expected)
-            .chain([other])
-            .chain(last)
-            .try_for_each(|line| writeln!(f, "      {line}"))?;
-        writeln!(f, "    }}")
-    }
 }
 
-fn go(next: Next) -> String {
+fn statement(next: Next) -> String {
     match next {
         Next::Step(at) => format!("goto step_{at};"),
         Next::End(verdict) => format!("setverdict({}); stop;", ["pass", "inconc", "fail"][verdict as usize]),
@@ -204,26 +190,22 @@ fn go(next: Next) -> String {
 
 impl Display for Module<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "// Tests of {}, written by sdlv.\nmodule {} {{",
-            comment(&self.suite.system),
-            self.name()
-        )?;
+        writeln!(f, "// Tests of {}, written by sdlv.", comment(&self.suite.system))?;
+        writeln!(f, "module {} {{", self.name())?;
         if let Some(tick) = &self.suite.tick {
             writeln!(f, "  // The seconds that {} in the specification's time take.", comment(tick))?;
             writeln!(f, "  modulepar float tick := 1.0;")?;
             writeln!(f, "  // The seconds within which the system reacts. Keep them far below a tick.")?;
             writeln!(f, "  modulepar float quiescence := 0.01;\n")?;
         } else {
-            writeln!(
-                f,
-                "  // The seconds after which no output comes any more.\n  modulepar float quiescence := 1.0;\n"
-            )?;
+            writeln!(f, "  // The seconds after which no output comes any more.")?;
+            writeln!(f, "  modulepar float quiescence := 1.0;\n")?;
         }
         self.types(f)?;
-        let names: Vec<_> =
-            (1..).zip(&self.suite.tests).map(|(at, it)| format!("tc{at}_{}", identifier(&it.name))).collect();
+        let names: Vec<_> = (1..)
+            .zip(&self.suite.tests)
+            .map(|(at, it)| format!("tc{at}_{}", underscored(&it.name)))
+            .collect();
         names.iter().zip(&self.suite.tests).try_for_each(|(name, test)| self.test(f, name, test))?;
         writeln!(f, "\n  control {{")?;
         names.iter().try_for_each(|name| writeln!(f, "    execute({name}());"))?;

@@ -31,6 +31,17 @@ pub(super) const COMPARISON: usize = 4;
 
 const SUM: usize = 5;
 
+struct Operand {
+    term: Term,
+    span: Span,
+}
+
+impl Term {
+    fn at(self, span: Span) -> Operand {
+        Operand { term: self, span }
+    }
+}
+
 impl Parser<'_> {
     /// A term whose operators are all of `level` or tighter.
     pub(super) fn term(&mut self, level: usize) -> Read<Term> {
@@ -52,15 +63,15 @@ impl Parser<'_> {
             let right_start = self.at;
             let right = self.nested(|this| {
                 let first = this.operand()?;
-                this.confirm_order((operator, level), [&left, &first])?;
+                this.check_precedence(operator, level, [&left, &first])?;
                 this.operations(first, right_start, level + 1)
             })?;
-            let operands = [(left, before), (right, self.since(self.span_at(right_start)))];
+            let (first, second) = (left.at(before), right.at(self.since(self.span_at(right_start))));
             left = if level < COMPARISON {
-                logical(operator, operands)?
+                logical(operator, first, second)?
             } else {
-                self.confirm_value(start)?;
-                arithmetic(operator, operands, span)?
+                self.check_value(start)?;
+                arithmetic(operator, first, second, span)?
             };
         }
     }
@@ -72,29 +83,30 @@ impl Parser<'_> {
     }
 
     /// Refuses the next operator if it binds tighter than the `earlier` one, and CADP would apply that first.
-    fn confirm_order(&mut self, (earlier, level): (&str, usize), operands: [&Term; 2]) -> Read<()> {
+    fn check_precedence(&mut self, earlier: &str, level: usize, operands: [&Term; 2]) -> Read<()> {
         let Some((later, tighter)) = self.operator(level + 1) else { return Ok(()) };
-        let are_truths = operands.iter().all(|it| matches!(it, Term::Data(_, Type::Bool)));
-        let fault = ambiguity(self.peek().span, earlier, later);
-        if level >= SUM || are_truths && level < COMPARISON && tighter == COMPARISON {
-            return Err(fault);
+        let are_booleans = operands.iter().all(|it| matches!(it, Term::Data(_, Type::Bool)));
+        let ambiguous = ambiguity(self.peek().span, earlier, later);
+        if level >= SUM || are_booleans && level < COMPARISON && tighter == COMPARISON {
+            return Err(ambiguous);
         }
-        if are_truths && tighter < COMPARISON {
-            self.mixed.push((self.at, fault));
+        if are_booleans && tighter < COMPARISON {
+            self.mixed.push((self.at, ambiguous));
         }
         Ok(())
     }
 
-    /// A state formula gives its Boolean operators an order, but the value that began at `first` does not.
-    fn confirm_value(&self, first: Position) -> Read<()> {
-        self.mixed.last().filter(|it| it.0 >= first).map_or(Ok(()), |it| Err(it.1.clone()))
+    /// Refuses mixed Boolean operators in the value that began at `first`. Only in a state formula do they have
+    /// precedences.
+    fn check_value(&self, first: Position) -> Read<()> {
+        self.mixed.last().filter(|(at, _)| *at >= first).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
     /// An expression with its type.
     pub(super) fn data(&mut self) -> Read<(Expr, Type)> {
         let start = self.at;
         let term = self.term(0)?;
-        self.confirm_value(start)?;
+        self.check_value(start)?;
         data(term, self.since(self.span_at(start)))
     }
 
@@ -103,10 +115,8 @@ impl Parser<'_> {
         let start = self.peek().span;
         let (expr, sort) = self.data()?;
         if sort.family() != wanted.family() || sort == Type::Real && wanted != Type::Real {
-            return error(
-                self.since(start),
-                format!("expected a value of type {}, not {}", wanted.name(), sort.name()),
-            );
+            let message = format!("expected a value of type {}, not {}", wanted.name(), sort.name());
+            return error(self.since(start), message);
         }
         let expr = if wanted == Type::Real { expr.in_real_context() } else { expr };
         Ok(if sort == wanted { expr } else { Expr::Narrow(wanted, Rc::new(expr), self.since(start)) })
@@ -114,34 +124,28 @@ impl Parser<'_> {
 
     /// The constant that comes next, if one does.
     pub(super) fn literal(&mut self) -> Read<Option<(Expr, Type)>> {
-        match &self.peek().word {
-            Word::Text(text) | Word::Quoted(text) if text.contains('\\') => error(
-                self.peek().span,
-                "a backslash in a value is not supported; match the whole label instead",
-            ),
-            _ => Ok(self.plain_literal()),
-        }
-    }
-
-    fn plain_literal(&mut self) -> Option<(Expr, Type)> {
         let (value, sort) = match &self.peek().word {
-            Word::Whole(number) => (Value::Whole(*number), Type::Nat),
+            Word::Text(text) | Word::Quoted(text) if text.contains('\\') => {
+                let message = "a backslash in a value is not supported; match the whole label instead";
+                return error(self.peek().span, message);
+            }
+            Word::Integer(number) => (Value::Integer(*number), Type::Nat),
             Word::Real(number) => (Value::of_real(*number), Type::Real),
             Word::Text(text) | Word::Quoted(text) => {
                 (Value::Text(text.clone(), Spelling::Exact), Type::String)
             }
-            Word::Name(name) if self.lookup(name).is_some() => return None,
+            Word::Name(name) if self.lookup(name).is_some() => return Ok(None),
             Word::Name(name) => match name.to_lowercase().parse() {
                 Ok(truth) => (Value::Truth(truth), Type::Bool),
-                Err(_) if self.identifier(0).is_some() && (self.is_literal)(name) => {
+                Err(_) if self.identifier(0).is_some() && self.is_literal.is_some_and(|it| it(name)) => {
                     (Value::Text(name.clone(), Spelling::Name), Type::String)
                 }
-                Err(_) => return None,
+                Err(_) => return Ok(None),
             },
-            _ => return None,
+            _ => return Ok(None),
         };
         self.at += 1;
-        Some((Expr::Constant(value), sort))
+        Ok(Some((Expr::Constant(value), sort)))
     }
 
     /// An operand that starts with no keyword of state formulas.
@@ -157,7 +161,8 @@ impl Parser<'_> {
             }
             return arithmetic(
                 "-",
-                [(Term::Data(Expr::whole(0), Type::Int), start), (operand, start)],
+                Term::Data(Expr::integer(0), Type::Int).at(start),
+                operand.at(start),
                 start,
             );
         }
@@ -175,8 +180,10 @@ impl Parser<'_> {
                     self.expect(if arguments.is_empty() { "(" } else { "," })?;
                     arguments.push((*slot, self.value_of(*sort)?));
                 }
-                parameters.first().map_or(Ok(()), |_| self.expect(")"))?;
-                Ok(Term::State(Property::Let(arguments, Rc::new(Property::Again(number, start)))))
+                if !parameters.is_empty() {
+                    self.expect(")")?;
+                }
+                Ok(Term::State(Property::Let(arguments, Rc::new(Property::Variable(number, start)))))
             }
             None if ["min", "max", "abs", "succ"].contains(&name) && self.eat("(") => {
                 self.function(name, start)
@@ -189,12 +196,14 @@ impl Parser<'_> {
     fn function(&mut self, name: &str, span: Span) -> Read<Term> {
         let (first, sort) = self.data()?;
         let (operator, second) = match name {
-            "abs" => ("max", Term::Data(Expr::whole(0).with(Operator::Subtract, first.clone(), span), sort)),
-            "succ" => ("+", Term::Data(Expr::whole(1), Type::Nat)),
+            "abs" => {
+                ("max", Term::Data(Expr::integer(0).with(Operator::Subtract, first.clone(), span), sort))
+            }
+            "succ" => ("+", Term::Data(Expr::integer(1), Type::Nat)),
             _ => (name, self.expect(",").and_then(|()| self.term(0))?),
         };
         self.expect(")")?;
-        arithmetic(operator, [(Term::Data(first, sort), span), (second, span)], span)
+        arithmetic(operator, Term::Data(first, sort).at(span), second.at(span), span)
     }
 }
 
@@ -229,9 +238,9 @@ pub(super) fn term(property: Property) -> Term {
     }
 }
 
-fn logical(operator: &str, [left, right]: [(Term, Span); 2]) -> Read<Term> {
-    let span = left.1;
-    let (mut left, right) = (property(left.0, left.1)?, property(right.0, right.1)?);
+fn logical(operator: &str, left: Operand, right: Operand) -> Read<Term> {
+    let span = left.span;
+    let (mut left, right) = (property(left.term, span)?, property(right.term, right.span)?);
     if operator == "implies" || operator == "xor" {
         left = left.negated();
     }
@@ -239,7 +248,7 @@ fn logical(operator: &str, [left, right]: [(Term, Span); 2]) -> Read<Term> {
         (_, Property::Holds(a), Property::Holds(b)) => Property::Holds(match operator {
             "and" => a.with(Operator::And, b, span),
             "or" | "implies" => a.with(Operator::Or, b, span),
-            _ => a.with(Operator::Is(Equal, true), b, span),
+            _ => a.with(Operator::Is(Equal), b, span),
         }),
         ("and", a, b) => a.negated().or(b.negated()).negated(),
         ("or" | "implies", a, b) => a.or(b),
@@ -247,12 +256,15 @@ fn logical(operator: &str, [left, right]: [(Term, Span); 2]) -> Read<Term> {
     }))
 }
 
-fn arithmetic(text: &str, [left, right]: [(Term, Span); 2], span: Span) -> Read<Term> {
-    let ((a, ours), (b, theirs)) = (data(left.0, left.1)?, data(right.0, right.1)?);
+fn arithmetic(text: &str, left: Operand, right: Operand, span: Span) -> Read<Term> {
+    let ((a, ours), (b, theirs)) = (data(left.term, left.span)?, data(right.term, right.span)?);
     let operator = match text {
-        "=" | "<>" => Operator::Is(Equal, text == "="),
-        "<" | ">=" => Operator::Is(Less, text == "<"),
-        ">" | "<=" => Operator::Is(Greater, text == ">"),
+        "=" => Operator::Is(Equal),
+        "<>" => Operator::IsNot(Equal),
+        "<" => Operator::Is(Less),
+        ">=" => Operator::IsNot(Less),
+        ">" => Operator::Is(Greater),
+        "<=" => Operator::IsNot(Greater),
         "+" => Operator::Add,
         "-" => Operator::Subtract,
         "*" => Operator::Multiply,
@@ -265,13 +277,13 @@ fn arithmetic(text: &str, [left, right]: [(Term, Span); 2], span: Span) -> Read<
         _ => Operator::Modulo,
     };
     let sort = match operator {
-        Operator::Is(..) if ours.family() == theirs.family() => Type::Bool,
+        Operator::Is(_) | Operator::IsNot(_) if ours.family() == theirs.family() => Type::Bool,
         Operator::Subtract if [ours, theirs] == [Type::Nat; 2] && a.is_constant() && b.is_constant() => {
             let difference = a.clone().with(operator, b.clone(), span).value(&[])?;
             if Type::Nat.admit(&difference).is_some() { Type::Nat } else { Type::Int }
         }
         _ if [ours, theirs] == [Type::Nat; 2] => Type::Nat,
-        _ if ours.is_whole() && theirs.is_whole() => Type::Int,
+        _ if ours.is_integer() && theirs.is_integer() => Type::Int,
         _ if [ours.family(), theirs.family()] == [Type::Real; 2] => Type::Real,
         _ => return error(span, format!("`{text}` does not apply to {} and {}", ours.name(), theirs.name())),
     };

@@ -48,19 +48,22 @@ enum Term {
     State(Property),
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     tokens: &'a [Token],
     at: usize,
     depth: usize,
     scope: Scope,
-    is_literal: &'a dyn Fn(&str) -> bool,
+    is_literal: Option<&'a IsLiteral<'a>>,
     slots: usize,
     fixed_points: usize,
     atoms: Vec<(Span, Action)>,
     warnings: Vec<Diagnostic>,
-    /// Where a Boolean operator follows a weaker one, and the refusal if that turns out to be within a value.
+    /// Each Boolean operator that follows a weaker one, and the error if that turns out to be within a value.
     mixed: Vec<(Position, Diagnostic)>,
 }
+
+type IsLiteral<'a> = dyn Fn(&str) -> bool + 'a;
 
 /// The index of a token.
 type Position = usize;
@@ -69,24 +72,16 @@ type Read<T> = Result<T, Diagnostic>;
 
 /// `tokens` ends with [`Word::End`].
 pub(super) fn parse(tokens: &[Token], is_literal: &dyn Fn(&str) -> bool) -> Read<Parsed> {
-    let (scope, atoms, warnings, mixed) = Default::default();
-    let mut parser = Parser {
-        tokens,
-        at: 0,
-        depth: 0,
-        scope,
-        is_literal,
-        slots: 0,
-        fixed_points: 0,
-        atoms,
-        warnings,
-        mixed,
-    };
+    let mut parser = Parser { tokens, is_literal: Some(is_literal), ..Parser::default() };
     let formula = parser.property()?;
     if parser.peek().word != Word::End {
         return parser.expected("an operator, or the end of the formula");
     }
     Ok(Parsed { formula, slots: parser.slots, atoms: parser.atoms, warnings: parser.warnings })
+}
+
+fn lookup(scope: &[(Rc<str>, Meaning)], name: &str) -> Option<Meaning> {
+    scope.iter().rfind(|(own, _)| **own == *name).map(|(_, meaning)| meaning.clone())
 }
 
 impl<'a> Parser<'a> {
@@ -116,6 +111,21 @@ impl<'a> Parser<'a> {
 
     fn expect(&mut self, text: &str) -> Read<()> {
         if self.eat(text) { Ok(()) } else { self.expected(&format!("`{text}`")) }
+    }
+
+    /// Takes `keyword`, and reads what follows it.
+    fn after<T>(&mut self, keyword: &str, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
+        self.expect(keyword)?;
+        read(self)
+    }
+
+    /// One or more of what `read` reads, with `separator` between them.
+    fn list<T>(&mut self, separator: &str, mut read: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+        let mut all = vec![read(self)?];
+        while self.eat(separator) {
+            all.push(read(self)?);
+        }
+        Ok(all)
     }
 
     fn end(&mut self, keyword: &str) -> Read<()> {
@@ -155,17 +165,18 @@ impl<'a> Parser<'a> {
         result
     }
 
-    /// Takes the variables since `outer` that hide an earlier one out of scope, and gives them. MCL has the earlier one
-    /// there; the others may stay, since it would refuse their use.
-    fn unhide(&mut self, outer: usize) -> Scope {
+    /// Takes the variables declared since `outer` that shadow an earlier one out of scope, and returns them.
+    /// In MCL the earlier one is visible there. The others may stay, since MCL would refuse their use.
+    fn take_shadowing(&mut self, outer: usize) -> Scope {
         let own = self.scope.split_off(outer);
-        let (hiding, new): (Scope, Scope) = own.into_iter().partition(|it| self.lookup(&it.0).is_some());
+        let (shadowing, new): (Scope, Scope) =
+            own.into_iter().partition(|(name, _)| self.lookup(name).is_some());
         self.scope.extend(new);
-        hiding
+        shadowing
     }
 
     fn lookup(&self, name: &str) -> Option<Meaning> {
-        self.scope.iter().rfind(|it| *it.0 == *name).map(|it| it.1.clone())
+        lookup(&self.scope, name)
     }
 
     fn identifier(&self, by: usize) -> Option<&'a str> {
@@ -191,7 +202,7 @@ impl<'a> Parser<'a> {
 
     fn sort(&mut self) -> Read<Type> {
         let name = self.peek().name().unwrap_or_default();
-        let Some((_, sort)) = Type::NAMES.iter().find(|it| it.0.eq_ignore_ascii_case(name)) else {
+        let Some((_, sort)) = Type::NAMES.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)) else {
             return self
                 .expected("a type: bool, nat, int, real, char or string (also for literals and structs)");
         };
@@ -201,12 +212,7 @@ impl<'a> Parser<'a> {
 
     /// `x, y : nat`.
     fn names_and_sort(&mut self) -> Read<(Vec<Rc<str>>, Type)> {
-        let mut names = vec![self.name()?];
-        while self.eat(",") {
-            names.push(self.name()?);
-        }
-        self.expect(":")?;
-        Ok((names, self.sort()?))
+        Ok((self.list(",", Self::name)?, self.after(":", Self::sort)?))
     }
 
     /// `x, y : nat := 0, b : bool := true`. The variables come into scope after the last.

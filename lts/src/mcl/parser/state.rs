@@ -6,7 +6,7 @@ use std::rc::Rc;
 use common::Diagnostic;
 
 use super::data::{self, COMPARISON, LEVELS};
-use super::{Meaning, Parser, Read, Term};
+use super::{Meaning, Parser, Read, Term, lookup};
 use crate::codes;
 use crate::mcl::error;
 use crate::mcl::lexer::Token;
@@ -33,7 +33,7 @@ impl Parser<'_> {
             "let" => Self::binding,
             "if" => |this: &mut Self, _: &Token| this.conditional(),
             "case" => Self::case,
-            _ if self.peek().is("<") || self.peek().is("[") || self.peek().is("@") => Self::modality,
+            _ if self.peek().is_any(&["<", "[", "@"]) => Self::modality,
             _ => return self.simple_operand(),
         };
         self.scoped(|this| {
@@ -54,17 +54,16 @@ impl Parser<'_> {
 
     fn modality(&mut self, first: &Token) -> Read<Property> {
         if first.is("@") {
-            self.expect("(")?;
-            let regular = self.regular()?;
+            let regular = self.after("(", Self::regular)?;
             return self.expect(")").map(|()| Property::Repeats(regular, first.span));
         }
         let (is_box, regular) = (first.is("["), self.regular()?);
         let flipped = |property: Property| if is_box { property.negated() } else { property };
         self.expect(if is_box { "]" } else { ">" })?;
-        Ok(flipped(match self.eat(if is_box { "-|" } else { "@" }) {
-            true => Property::Repeats(regular, first.span),
-            false => Property::Possibly(regular, Rc::new(flipped(self.property_from(COMPARISON)?))),
-        }))
+        if self.eat(if is_box { "-|" } else { "@" }) {
+            return Ok(flipped(Property::Repeats(regular, first.span)));
+        }
+        Ok(flipped(Property::Possibly(regular, Rc::new(flipped(self.property_from(COMPARISON)?)))))
     }
 
     fn fixed_point(&mut self, first: &Token) -> Read<Property> {
@@ -88,17 +87,14 @@ impl Parser<'_> {
         self.expect(".")?;
         let (at, start) = (self.at, self.peek());
         let mut term = self.term(COMPARISON)?;
-        if LEVELS[..COMPARISON].concat().iter().any(|it| self.peek().is(it)) {
-            let is_new = |name: &str| self.scope[..outer].iter().all(|it| *it.0 != *name);
+        if self.peek().is_any(&LEVELS[..COMPARISON].concat()) {
+            let is_new = |name: &str| lookup(&self.scope[..outer], name).is_none();
             if self.scope[outer..].iter().any(|(name, _)| is_new(name) && self.is_used_later(name)) {
                 term = self.operations(term, at, 0)?;
             } else if !start.is("(") {
-                let message = format!(
-                    "{} ends before this {}; parentheses would say so",
-                    binder.word,
-                    self.peek().word
-                );
-                self.warnings.push(Diagnostic::new(codes::MCL_DOUBT, self.peek().span, message));
+                let Token { word, span } = self.peek();
+                let message = format!("{} ends before this {word}; parentheses would say so", binder.word);
+                self.warnings.push(Diagnostic::new(codes::MCL_DOUBT, *span, message));
             }
         }
         data::property(term, self.since(start.span))
@@ -109,8 +105,7 @@ impl Parser<'_> {
         let mut depth = 0;
         for at in self.at..self.tokens.len() - 1 {
             let [before, token, after] = [at - 1, at, at + 1].map(|at| &self.tokens[at]);
-            let opens =
-                ["if", "let", "for", "while", "case"].iter().any(|it| token.is(it)) && !before.is("end");
+            let opens = token.is_any(&["if", "let", "for", "while", "case"]) && !before.is("end");
             depth += token.nesting() + isize::from(opens) - isize::from(token.is("end"));
             if depth < 0 || token.is(name) {
                 return depth >= 0 && !(before.is("mu") || before.is("nu") || after.is(":"));
@@ -120,7 +115,7 @@ impl Parser<'_> {
     }
 
     fn quantifier(&mut self, first: &Token) -> Read<Property> {
-        let (outer, mut ranges, mut hiding) = (self.scope.len(), Vec::new(), Vec::new());
+        let (outer, mut ranges, mut shadowing) = (self.scope.len(), Vec::new(), Vec::new());
         while ranges.is_empty() || self.eat(",") {
             let start = self.peek().span;
             let (names, sort) = self.names_and_sort()?;
@@ -133,14 +128,13 @@ impl Parser<'_> {
                 self.descend()?;
                 ranges.push((self.declare(name, sort), ends.clone()));
             }
-            hiding.extend(self.unhide(outer));
+            shadowing.extend(self.take_shadowing(outer));
         }
-        self.scope.extend(hiding);
+        self.scope.extend(shadowing);
         let flipped = |property: Property| if first.is("forall") { property.negated() } else { property };
         let body = flipped(self.body(first, outer)?);
-        Ok(flipped(
-            ranges.into_iter().rfold(body, |body, (slot, ends)| Property::Exists(slot, ends, body.into())),
-        ))
+        let exists = |body: Property, (slot, ends)| Property::Exists(slot, ends, body.into());
+        Ok(flipped(ranges.into_iter().rfold(body, exists)))
     }
 
     /// `among { 0 ... 3 }`. The upper end may be below any nat, for an empty range.
@@ -155,15 +149,13 @@ impl Parser<'_> {
 
     fn binding(&mut self, _: &Token) -> Read<Property> {
         let (assignments, _) = self.initialised()?;
-        self.expect("in")?;
-        let body = self.property()?;
+        let body = self.after("in", Self::property)?;
         self.end("let").map(|()| Property::Let(assignments, Rc::new(body)))
     }
 
     fn conditional(&mut self) -> Read<Property> {
         let condition = self.property()?;
-        self.expect("then")?;
-        let then = self.property()?;
+        let then = self.after("then", Self::property)?;
         let otherwise = if self.eat("elsif") {
             self.nested(Self::conditional)?
         } else {
@@ -191,11 +183,8 @@ impl Parser<'_> {
                     assignments
                         .extend(names.into_iter().map(|name| (this.declare(name, wanted), value.clone())));
                 } else if !this.eat("any") {
-                    fits = subject.clone().with(
-                        Operator::Is(Equal, true),
-                        this.value_of(sort.family())?,
-                        first.span,
-                    );
+                    let value = this.value_of(sort.family())?;
+                    fits = subject.clone().with(Operator::Is(Equal), value, first.span);
                 }
                 if this.eat("where") {
                     fits = fits.with(Operator::And, this.value_of(Type::Bool)?, first.span);

@@ -10,19 +10,19 @@ use crate::mcl::equations::Block;
 use crate::system::entry;
 
 /// What is left of a variable once all that lies outside its block is solved.
-pub(in crate::mcl) enum Rest {
+pub(in crate::mcl) enum Residue {
     Decided(bool),
     /// The operands that it still depends on.
     Open(Vec<Variable>),
 }
 
-/// What the searches keep from one question to the next.
+/// What the searches keep from one query to the next.
 #[derive(Default)]
 pub(super) struct Progress {
     /// For each variable, 0 until a search meets it. Then in a linear block it is one more than its position in
     /// the search, and in a general one it is one more than the number of its operands that are still open.
     marks: Vec<u32>,
-    /// For each block, whether it has had a question.
+    /// For each block, whether it has had a query.
     is_begun: Vec<bool>,
     /// For each general block: the variables that wait to be expanded, and those that have been.
     queues: FxHashMap<u32, (VecDeque<Variable>, Vec<Variable>)>,
@@ -30,13 +30,12 @@ pub(super) struct Progress {
     stored: usize,
 }
 
-impl Progress {
-    pub fn dependencies(&self) -> usize {
-        self.stored
-    }
-}
-
 impl Solver<'_> {
+    /// How many dependencies have been stored.
+    pub fn dependencies(&self) -> usize {
+        self.progress.stored
+    }
+
     pub fn value(&mut self, operand: Operand) -> Result<bool, Abort> {
         let variable = match operand {
             Operand::Constant(truth) => return Ok(truth),
@@ -57,24 +56,24 @@ impl Solver<'_> {
         Ok(self.values[variable as usize] == Some(true))
     }
 
-    /// Solves the operands in other blocks. Of those in its own, one with the value `unseen` counts as open.
-    pub fn rest(&mut self, variable: Variable, unseen: Option<bool>) -> Result<Rest, Abort> {
+    /// Solves the operands in other blocks. Of those in its own, one with the value `ignored` counts as open.
+    pub fn residue(&mut self, variable: Variable, ignored: Option<bool>) -> Result<Residue, Abort> {
         let (decisive, block, mut open) = (self.decisive(variable), self.block(variable), Vec::new());
         for (operand, _) in self.operands(variable)? {
             match operand {
                 Operand::Variable(other) if self.block(other) == block => match self.values[other as usize] {
-                    value if value.is_none() || value == unseen => open.push(other),
+                    value if value.is_none() || value == ignored => open.push(other),
                     value if value == Some(decisive) => {
                         self.note_reason(variable, other);
-                        return Ok(Rest::Decided(decisive));
+                        return Ok(Residue::Decided(decisive));
                     }
                     _ => {}
                 },
-                _ if self.value(operand)? == decisive => return Ok(Rest::Decided(decisive)),
+                _ if self.value(operand)? == decisive => return Ok(Residue::Decided(decisive)),
                 _ => {}
             }
         }
-        Ok(if open.is_empty() { Rest::Decided(!decisive) } else { Rest::Open(open) })
+        Ok(if open.is_empty() { Residue::Decided(!decisive) } else { Residue::Open(open) })
     }
 
     fn note_reason(&mut self, variable: Variable, reason: Variable) {
@@ -83,38 +82,39 @@ impl Solver<'_> {
         }
     }
 
-    fn settle(&mut self, variable: Variable) -> Result<Rest, Abort> {
-        let rest = self.rest(variable, None)?;
-        if let Rest::Decided(value) = rest {
+    fn settle(&mut self, variable: Variable) -> Result<Residue, Abort> {
+        let residue = self.residue(variable, None)?;
+        if let Residue::Decided(value) = residue {
             self.values[variable as usize] = Some(value);
         }
-        Ok(rest)
+        Ok(residue)
     }
 
     fn mark(&mut self, variable: Variable) -> &mut u32 {
         entry(&mut self.progress.marks, variable)
     }
 
-    /// Finds a shortest path, even in a system without end, but forgets all that is not on it. So it serves only a
-    /// block's first question, which for the outermost block is the only one.
+    /// Finds a shortest path, even in an infinite system, but forgets all that is not on it. So it serves only a
+    /// block's first query, which for the outermost block is the only one.
     fn breadth_first(&mut self, start: Variable, wins: bool) -> Result<(), Abort> {
         let (mut found, mut next) = (vec![(start, 0)], 0);
         *self.mark(start) = 1;
         while let Some(&(variable, _)) = found.get(next) {
             match self.settle(variable)? {
-                Rest::Decided(value) if value == wins => {
+                Residue::Decided(value) if value == wins => {
                     self.reasons.insert(variable, variable);
                     while next > 0 {
                         let (reason, parent) = found[next];
                         next = parent as usize;
-                        self.values[found[next].0 as usize] = Some(wins);
-                        self.reasons.insert(found[next].0, reason);
+                        let (variable, _) = found[next];
+                        self.values[variable as usize] = Some(wins);
+                        self.reasons.insert(variable, reason);
                     }
                     found.iter().for_each(|(variable, _)| *self.mark(*variable) = 0);
                     return Ok(());
                 }
-                Rest::Decided(_) => {}
-                Rest::Open(open) => {
+                Residue::Decided(_) => {}
+                Residue::Open(open) => {
                     let new = open.into_iter().filter(|it| std::mem::replace(self.mark(*it), 1) == 0);
                     found.extend(new.map(|it| (it, next as u32)));
                 }
@@ -125,16 +125,17 @@ impl Solver<'_> {
         Ok(())
     }
 
-    /// A component that is finished has lost. At the first win, all that are not finished lead to it.
+    /// A search for strongly connected components. A finished one lacks the value `wins`. Once a variable has it,
+    /// so have all unfinished ones, since they lead to it.
     fn depth_first(&mut self, start: Variable, wins: bool) -> Result<(), Abort> {
         // Each root is the mark at which a component starts, and whether that has a winning fixed point.
         let (mut open, mut roots) = (Vec::new(), Vec::<(u32, bool)>::new());
         let (mut path, mut pending) = (Vec::<(u32, usize)>::new(), vec![start]);
         loop {
             if let Some((mark, _)) = path.pop_if(|(_, floor)| *floor == pending.len()) {
-                if roots.pop_if(|root| root.0 == mark).is_some() {
-                    open.drain(mark as usize - 1..)
-                        .for_each(|it: Variable| self.values[it as usize] = Some(!wins));
+                if roots.pop_if(|&mut (start, _)| start == mark).is_some() {
+                    let finished = open.drain(mark as usize - 1..);
+                    finished.for_each(|it: Variable| self.values[it as usize] = Some(!wins));
                 }
                 continue;
             }
@@ -142,20 +143,20 @@ impl Solver<'_> {
             let has_won = match (self.values[variable as usize], *self.mark(variable)) {
                 (Some(value), _) => value == wins,
                 (None, 0) => match self.settle(variable)? {
-                    Rest::Decided(value) => value == wins,
-                    Rest::Open(operands) => {
+                    Residue::Decided(value) => value == wins,
+                    Residue::Open(operands) => {
                         open.push(variable);
-                        *self.mark(variable) = open.len() as u32;
-                        roots
-                            .push((open.len() as u32, self.equations.signs[self.id(variable)] == Some(wins)));
-                        path.push((open.len() as u32, pending.len()));
+                        let mark = open.len() as u32;
+                        *self.mark(variable) = mark;
+                        roots.push((mark, self.equations.signs[self.id(variable)] == Some(wins)));
+                        path.push((mark, pending.len()));
                         pending.extend(operands.into_iter().rev());
                         false
                     }
                 },
                 (None, mark) => {
-                    let merged = roots.partition_point(|root| root.0 <= mark);
-                    let is_winning = roots[merged - 1..].iter().any(|root| root.1);
+                    let merged = roots.partition_point(|&(start, _)| start <= mark);
+                    let is_winning = roots[merged - 1..].iter().any(|&(_, is_winning)| is_winning);
                     roots.truncate(merged);
                     is_winning
                 }
@@ -185,13 +186,13 @@ impl Solver<'_> {
             }
             *self.mark(variable) = 1;
             match self.settle(variable)? {
-                Rest::Decided(value) => self.pass_back(variable, value),
-                Rest::Open(operands) => {
+                Residue::Decided(value) => self.pass_back(variable, value),
+                Residue::Open(operands) => {
                     *self.mark(variable) += operands.len() as u32;
                     self.progress.stored += operands.len();
-                    operands
-                        .iter()
-                        .for_each(|it| self.progress.dependants.entry(*it).or_default().push(variable));
+                    for &operand in &operands {
+                        self.progress.dependants.entry(operand).or_default().push(variable);
+                    }
                     waiting.extend(operands);
                     expanded.push(variable);
                 }

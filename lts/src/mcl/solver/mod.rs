@@ -4,18 +4,17 @@ mod blocks;
 
 use std::rc::Rc;
 
-use common::Diagnostic;
-use common::Stop;
+use common::{Diagnostic, Stop};
 use rustc_hash::FxHashMap;
 
 use self::blocks::Progress;
-pub(super) use self::blocks::Rest;
+pub(super) use self::blocks::Residue;
 use super::Abort;
-use super::action::Parsed;
+use super::action::{ParsedLabel, Values};
 use super::equations::{Equations, Id, Node};
 use super::value::{Value, assign};
 use crate::system::entry;
-use crate::{Edge, Label, Limits, State, Successors};
+use crate::{Edge, Label, Limits, Numbered, State, Successors};
 
 /// The most combinations of values that the variables of a formula may take, and the widest quantifier.
 pub const MAX_VALUES: usize = 1_000_000;
@@ -26,8 +25,14 @@ const RECENT_STATES: usize = 1 << 12;
 /// The position of a variable.
 pub(super) type Variable = u32;
 
-/// An equation, a state, and the number of the values of its data variables.
-type Key = (Id, State, u32);
+/// What a Boolean variable stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    id: Id,
+    state: State,
+    /// The number of the values of the live data variables.
+    combination: u32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operand {
@@ -42,16 +47,15 @@ pub(super) struct Solver<'a> {
     keys: Vec<Key>,
     variables: FxHashMap<Key, Variable>,
     pub values: Vec<Option<bool>>,
-    /// For some variables that one operand decides: that one. Following them proves the value.
+    /// For some variables, the operand that decides them. A chain of these proves the value.
     pub reasons: FxHashMap<Variable, Variable>,
     progress: Progress,
-    combinations: Vec<Rc<[Value]>>,
-    numbers: FxHashMap<Rc<[Value]>, u32>,
-    /// The data variables of the moment.
+    combinations: Numbered<Vec<Value>>,
+    /// The current values of the data variables.
     data: Vec<Value>,
-    labels: Vec<Option<Rc<Parsed>>>,
+    labels: Vec<Option<Rc<ParsedLabel>>>,
     recent: Vec<Option<(State, Rc<[Edge]>)>>,
-    /// Whether a state with unknown steps was looked at. They are taken to be as the formula would like.
+    /// Whether a state with unknown steps was looked at. They are taken to satisfy the formula.
     pub has_met_gap: bool,
 }
 
@@ -62,8 +66,8 @@ impl From<Stop> for Abort {
 }
 
 impl From<Diagnostic> for Abort {
-    fn from(fault: Diagnostic) -> Self {
-        Self::Undefined(fault)
+    fn from(error: Diagnostic) -> Self {
+        Self::Undefined(error)
     }
 }
 
@@ -78,18 +82,12 @@ impl<'a> Solver<'a> {
             values: Vec::new(),
             reasons: FxHashMap::default(),
             progress: Progress::default(),
-            combinations: vec![Rc::new([])],
-            numbers: FxHashMap::default(),
+            combinations: Numbered::from_iter([Vec::new()]),
             data: vec![Value::Truth(false); equations.slots],
             labels: Vec::new(),
             recent: vec![None; RECENT_STATES],
             has_met_gap: false,
         }
-    }
-
-    /// How many variables there are, and how many dependencies are stored.
-    pub fn size(&self) -> (usize, usize) {
-        (self.keys.len(), self.progress.dependencies())
     }
 
     /// The formula in the first state.
@@ -98,11 +96,11 @@ impl<'a> Solver<'a> {
     }
 
     pub fn id(&self, variable: Variable) -> usize {
-        self.keys[variable as usize].0 as usize
+        self.keys[variable as usize].id as usize
     }
 
     pub fn state(&self, variable: Variable) -> State {
-        self.keys[variable as usize].1
+        self.keys[variable as usize].state
     }
 
     pub fn block(&self, variable: Variable) -> u32 {
@@ -113,17 +111,17 @@ impl<'a> Solver<'a> {
         self.equations.nodes[self.id(variable)].decisive()
     }
 
-    /// The node `id` in `state` with the data of the moment. What only computes needs no variable.
+    /// The node `id` in `state` with the current data. Assignments and tests of data need no variable.
     fn operand(&mut self, mut id: Id, state: State) -> Result<Operand, Abort> {
         loop {
             id = match &self.equations.nodes[id as usize] {
                 Node::Constant(truth) => return Ok(Operand::Constant(*truth)),
                 Node::Let(assignments, next) => assign(assignments, &mut self.data).map(|()| *next)?,
-                Node::If(condition, ways) => ways[usize::from(!condition.holds(&self.data)?)],
+                Node::If(condition, branches) => branches[usize::from(!condition.holds(&self.data)?)],
                 _ => break,
             };
         }
-        let key = (id, state, self.combination(id)?);
+        let key = Key { id, state, combination: self.combination(id)? };
         let variable = *self.variables.entry(key).or_insert(self.keys.len() as Variable);
         if variable as usize == self.keys.len() {
             self.keys.push(key);
@@ -136,29 +134,21 @@ impl<'a> Solver<'a> {
     fn combination(&mut self, id: Id) -> Result<u32, Abort> {
         let live: Vec<_> =
             self.equations.live[id as usize].iter().map(|slot| self.data[*slot].clone()).collect();
-        if let Some(number) = if live.is_empty() { Some(&0) } else { self.numbers.get(&live[..]) } {
-            return Ok(*number);
-        }
-        if self.combinations.len() > MAX_VALUES {
-            return Err(Abort::Diverged);
-        }
-        let (live, number): (Rc<[Value]>, _) = (live.into(), self.combinations.len() as u32);
-        self.combinations.push(live.clone());
-        self.numbers.insert(live, number);
-        Ok(number)
+        let number = if live.is_empty() { 0 } else { self.combinations.insert_full(live).0 };
+        if number > MAX_VALUES { Err(Abort::Diverged) } else { Ok(number as u32) }
     }
 
-    fn load(&mut self, (id, _, combination): Key) {
-        let values = self.combinations[combination as usize].iter();
-        self.equations.live[id as usize]
-            .iter()
-            .zip(values)
-            .for_each(|(slot, value)| self.data[*slot] = value.clone());
+    /// Restores the data variables of `key`.
+    fn load(&mut self, key: Key) {
+        let values = &self.combinations[key.combination as usize];
+        for (&slot, value) in self.equations.live[key.id as usize].iter().zip(values) {
+            self.data[slot] = value.clone();
+        }
     }
 
     fn edges(&mut self, state: State) -> Result<Rc<[Edge]>, Stop> {
         let place = &mut self.recent[state as usize % RECENT_STATES];
-        if let Some((_, edges)) = place.as_ref().filter(|it| it.0 == state) {
+        if let Some((_, edges)) = place.as_ref().filter(|(own, _)| *own == state) {
             return Ok(edges.clone());
         }
         let mut edges = Vec::new();
@@ -166,15 +156,15 @@ impl<'a> Solver<'a> {
         Ok(place.insert((state, edges.into())).1.clone())
     }
 
-    fn parsed(&mut self, label: Label) -> Rc<Parsed> {
-        let parse = || Rc::new(Parsed::of(&self.system.labels().text(label)));
+    fn parsed(&mut self, label: Label) -> Rc<ParsedLabel> {
+        let parse = || Rc::new(ParsedLabel::of(&self.system.labels().text(label)));
         entry(&mut self.labels, label.0).get_or_insert_with(parse).clone()
     }
 
     /// The operands of a variable, each with the step that leads to it, up to the first constant that decides.
     pub fn operands(&mut self, variable: Variable) -> Result<Vec<(Operand, Option<Edge>)>, Abort> {
         let (key, mut all) = (self.keys[variable as usize], Vec::new());
-        let (node, state) = (&self.equations.nodes[key.0 as usize], key.1);
+        let (node, state) = (&self.equations.nodes[key.id as usize], key.state);
         let mut is_decided_by = |operand, edge| {
             all.push((operand, edge));
             operand == Operand::Constant(node.decisive())
@@ -208,7 +198,7 @@ impl<'a> Solver<'a> {
                         let mut inputs =
                             edges.iter().filter(|it| !it.label.is_gap()).map(|it| self.parsed(it.label));
                         let may_match = edge.label == Label::UNKNOWN
-                            || inputs.any(|it| it.is_input() && action.may_fit(&it, false));
+                            || inputs.any(|it| it.is_input() && action.may_fit(&it, Values::Any));
                         (*is_diamond && may_match).then_some(Operand::Constant(true))
                     } else {
                         let matches = action.matches(&self.parsed(edge.label), &mut self.data)?;
@@ -228,10 +218,10 @@ impl<'a> Solver<'a> {
 /// The values from one end to the other.
 pub(super) fn range(ends: [Value; 2]) -> Result<Vec<Value>, Abort> {
     match ends {
-        [Value::Whole(low), Value::Whole(high)] if high.saturating_sub(low) >= MAX_VALUES as i64 => {
+        [Value::Integer(low), Value::Integer(high)] if high.saturating_sub(low) >= MAX_VALUES as i64 => {
             Err(Abort::Diverged)
         }
-        [Value::Whole(low), Value::Whole(high)] => Ok((low..=high).map(Value::Whole).collect()),
+        [Value::Integer(low), Value::Integer(high)] => Ok((low..=high).map(Value::Integer).collect()),
         [low, high] => {
             let is_within = |it: &Value| {
                 low.compare(it).zip(it.compare(&high)).is_some_and(|(a, b)| a.is_le() && b.is_le())

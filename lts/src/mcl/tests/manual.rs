@@ -7,7 +7,7 @@ const SYSTEM: &str = "0 PUT !8 1, 1 a^b$c 2, 2 *x 3, 3 GET !0 4, 4 WAIT !0.5 5";
 /// Why a formula is refused, while it is read or solved.
 fn refusal(text: &str) -> String {
     match parsed(text).map(|_| checked(text, &sketch(SYSTEM, &Labels::exact())).holds) {
-        Err(fault) | Ok(Err(Abort::Undefined(fault))) => fault.message,
+        Err(error) | Ok(Err(Abort::Undefined(error))) => error.message,
         other => panic!("{text}: {other:?}"),
     }
 }
@@ -29,11 +29,9 @@ fn an_expression_that_depends_on_precedence_is_refused() {
     }
     assert_values(
         SYSTEM,
-        &[
-            ("<{PUT !(2 + 2) * 2}> true and <{PUT !2 * 3 + 2}> true and 2 ^ 3 ^ 2 = 64", true),
-            ("<{PUT ?n:nat where n = 7 + 1 and n > 0}> true", true),
-            ("true or true and false", true),
-        ],
+        "true: <{PUT !(2 + 2) * 2}> true and <{PUT !2 * 3 + 2}> true and 2 ^ 3 ^ 2 = 64
+         true: <{PUT ?n:nat where n = 7 + 1 and n > 0}> true
+         true: true or true and false",
     );
 }
 
@@ -49,7 +47,7 @@ fn a_count_is_what_it_stands_for_when_written_out() {
 
 #[test]
 fn each_construct_exports_what_the_manual_says() {
-    let within = |it: &str| format!("let n:nat := 1 in {it} end let");
+    let within = |it: &str| format!("true: let n:nat := 1 in {it} end let");
     for text in [
         "<let k:nat := 0 in {PUT ?n:nat} end let> n = 8",
         "<let n:nat := 2 in nil end let> n = 1",
@@ -59,21 +57,19 @@ fn each_construct_exports_what_the_manual_says() {
         "<{PUT ?n:nat} and {PUT !n + 7}> true",
         "forall n:nat among {5 ... 5}, k:nat among {n ... n} . (k = 1)",
     ] {
-        assert_values(SYSTEM, &[(&within(text), true)]);
+        assert_values(SYSTEM, &within(text));
     }
-    assert_values("0 a !2 !1 1", &[(&within("<{a ?n:nat !n where n = 2}> true"), true)]);
+    assert_values("0 a !2 !1 1", &within("<{a ?n:nat !n where n = 2}> true"));
 }
 
 #[test]
 fn numbers_have_the_type_of_their_context() {
     assert_values(
         SYSTEM,
-        &[
-            ("<true* . {WAIT ?d:real}> (d = 1 / 2 and 1 / 2 = 0)", true),
-            ("let d:real := 3 / 2 in d > 1 end let and 0 - 1 < 0", true),
-            ("forall i:nat among {1 ... 0} . (false) and not exists i:nat among {1 ... 0} . (true)", true),
-            ("if false then false end if", true),
-        ],
+        "true: <true* . {WAIT ?d:real}> (d = 1 / 2 and 1 / 2 = 0)
+         true: let d:real := 3 / 2 in d > 1 end let and 0 - 1 < 0
+         true: forall i:nat among {1 ... 0} . (false) and not exists i:nat among {1 ... 0} . (true)
+         true: if false then false end if",
     );
     assert!(refusal("[true* . {GET ?n:nat}] n - 1 < n").contains("no nat"));
     assert!(refusal("let k:int := -1 in k % 2 = 1 end let").contains("negative"));
@@ -90,5 +86,9 @@ fn text_that_could_be_read_otherwise_is_refused() {
     ] {
         assert!(refusal(text).contains(why), "{text}: {}", refusal(text));
     }
-    assert_values(SYSTEM, &[("<'^PUT.*$' . 'a^b$c' . '*x'> true", true), ("2 = 2 --1", false)]);
+    assert_values(
+        SYSTEM,
+        "true: <'^PUT.*$' . 'a^b$c' . '*x'> true
+         false: 2 = 2 --1",
+    );
 }

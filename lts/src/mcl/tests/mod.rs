@@ -1,4 +1,4 @@
-//! The formulas of the slides, the language's corners, and the solver against its twin.
+//! The formulas of the slides, the language's corners, and the solver against a naive one.
 
 mod manual;
 mod naive;
@@ -6,7 +6,7 @@ mod slides;
 
 use super::*;
 use crate::Labels;
-use crate::random::{Dice, sketch};
+use crate::random::{Random, sketch};
 
 fn parsed(text: &str) -> Result<Formula, Diagnostic> {
     let mut library = |name: &str| match name {
@@ -17,27 +17,31 @@ fn parsed(text: &str) -> Result<Formula, Diagnostic> {
 }
 
 fn checked(text: &str, lts: &Lts) -> Outcome {
-    parsed(text).unwrap_or_else(|fault| panic!("{text}: {fault:?}")).check(
-        &mut lts.clone(),
-        true,
-        Limits::NONE,
-    )
+    let formula = parsed(text).unwrap_or_else(|error| panic!("{text}: {error:?}"));
+    formula.check(&mut lts.clone(), true, Limits::NONE)
 }
 
 fn holds(text: &str, lts: &Lts) -> bool {
     checked(text, lts).holds.unwrap().unwrap()
 }
 
-fn assert_values(system: &str, cases: &[(&str, bool)]) {
+/// Each line of `cases` is `true:` or `false:`, and a formula that has this value in `system`.
+fn assert_values(system: &str, cases: &str) {
     let lts = sketch(system, &Labels::exact());
-    cases.iter().for_each(|(formula, expected)| assert_eq!(holds(formula, &lts), *expected, "{formula}"));
+    for case in cases.trim().lines() {
+        let (expected, formula) = case.trim().split_once(':').unwrap();
+        assert_eq!(holds(formula, &lts), expected.parse().unwrap(), "{formula}");
+    }
 }
 
 /// The labels of the run, with `|` where its loop starts.
 fn run(text: &str, lts: &Lts) -> String {
     let run = checked(text, lts).run;
-    let mut words: Vec<_> = run.steps.iter().map(|it| lts.labels().text(it.1.label).to_string()).collect();
-    run.loop_start.into_iter().for_each(|at| words.insert(at, "|".to_owned()));
+    let mut words: Vec<_> =
+        run.steps.iter().map(|(_, edge)| lts.labels().text(edge.label).to_string()).collect();
+    if let Some(at) = run.loop_start {
+        words.insert(at, "|".to_owned());
+    }
     words.join(" ")
 }
 
@@ -45,102 +49,54 @@ fn run(text: &str, lts: &Lts) -> String {
 fn patterns_match_our_labels_and_those_of_cadp() {
     assert_values(
         "0 ?Put(3,Red) 1, 0 !done 1, 0 tick(2.5) 1, 0 GET !-1 !TRUE !\"a b\" 1, 0 i 1, 0 !say('x',(.1,2.)) 1",
-        &[
-            ("<{ PUT ?n:nat !\"red\" where n > 0 }> n = 3", true),
-            ("<{ put !3 !red }> true and <{ ?put ... }> true and <\"?put(3, red)\"> true", true),
-            ("<{ !put ... } or { put ?any } or { put ?b:bool ?any } or put> true", false),
-            ("<done> true and <{ \"!done\" }> true and <'!d.*'> true and <\"!\" # '[a-e]one'> true", true),
-            ("<'?Put([0-9]*,[[:alpha:]]*)'> true and not <'one'> true", true),
-            ("<{ tick ?d:real }> d * 2 = 5", true),
-            ("<{ GET ?k:int ?b:bool !\"a b\" }> (b and k = -1) and not <{ GET ?k:nat ... }> true", true),
-            ("<{ ?g:string ... ?\"x\"|\"a b\" }> g = \"GET\"", true),
-            ("<{ say ?c:char !\"(.1,2.)\" }> c = 'x' and <tau> true and <\"i\"> true", true),
-        ],
+        r#"true: <{ PUT ?n:nat !"red" where n > 0 }> n = 3
+         true: <{ put !3 !red }> true and <{ ?put ... }> true and <"?put(3, red)"> true
+         false: <{ !put ... } or { put ?any } or { put ?b:bool ?any } or put> true
+         true: <done> true and <{ "!done" }> true and <'!d.*'> true and <"!" # '[a-e]one'> true
+         true: <'?Put([0-9]*,[[:alpha:]]*)'> true and not <'one'> true
+         true: <{ tick ?d:real }> d * 2 = 5
+         true: <{ GET ?k:int ?b:bool !"a b" }> (b and k = -1) and not <{ GET ?k:nat ... }> true
+         true: <{ ?g:string ... ?"x"|"a b" }> g = "GET"
+         true: <{ say ?c:char !"(.1,2.)" }> c = 'x' and <tau> true and <"i"> true"#,
     );
 }
 
 #[test]
 fn regular_formulas_count_and_branch() {
-    assert_values(
-        "0 a !1 1, 1 a !2 2, 2 a !3 3, 3 b !3 4",
-        &[
-            ("<{a ...}{3} . {b ...}> true and not <{a ...}{2} . {b ...}> true", true),
-            ("<{a ...}{1 ... 3} . {b ...}> true and <{a ...}{2 ...} . {b ...}> true", true),
-            ("<{a ...}{... 2} . {b ...}> true or <{a ...}{4,} > true", false),
-            ("<for i:nat from 1 to 3 do {a !i} end for . {b !3}> true", true),
-            ("<for i:nat from 1 to 0 do false end for . {a !1}> true", true),
-            ("<{a ?n:nat}+ . {b !n}> true and <nil . {b ...}? . {a !1}> true", true),
-            ("<true* . ({b ?n:nat} | {a ?n:nat where n > 5})> n = 3", true),
-            (
-                "<while <{a ...}> true do true end while . {b ?n:nat}> if n = 2 then false else true end if",
-                true,
-            ),
-            (
-                "<{a ?n:nat} . if n = 0 then false elsif n = 1 then {a !2} end if . let m:nat := n + 2 in {a !m} end let> true",
-                true,
-            ),
-            (
-                "forall i:nat among { 1 ... 3 } . <true* . {a !i}> true and exists j:nat among {i...3}, b:bool . (b and j = 3)",
-                true,
-            ),
-            ("exists i:nat among { 4 ... 9 } . <true* . {a !i}> true", false),
-            (
-                "[{a ?n:nat}] case n is 0 -> false | k:nat where k > 1 -> false | any -> max (n, abs (-2)) = 2 end case",
-                true,
-            ),
-            (
-                "library own.mcl, standard.mcl end_library macro ANY () = true end_macro <TWICE (ANY ()) . {a !3}> true",
-                true,
-            ),
-        ],
-    );
+    assert_values("0 a !1 1, 1 a !2 2, 2 a !3 3, 3 b !3 4", "true: <{a ...}{3} . {b ...}> true and not <{a ...}{2} . {b ...}> true
+         true: <{a ...}{1 ... 3} . {b ...}> true and <{a ...}{2 ...} . {b ...}> true
+         false: <{a ...}{... 2} . {b ...}> true or <{a ...}{4,} > true
+         true: <for i:nat from 1 to 3 do {a !i} end for . {b !3}> true
+         true: <for i:nat from 1 to 0 do false end for . {a !1}> true
+         true: <{a ?n:nat}+ . {b !n}> true and <nil . {b ...}? . {a !1}> true
+         true: <true* . ({b ?n:nat} | {a ?n:nat where n > 5})> n = 3
+         true: <while <{a ...}> true do true end while . {b ?n:nat}> if n = 2 then false else true end if
+         true: <{a ?n:nat} . if n = 0 then false elsif n = 1 then {a !2} end if . let m:nat := n + 2 in {a !m} end let> true
+         true: forall i:nat among { 1 ... 3 } . <true* . {a !i}> true and exists j:nat among {i...3}, b:bool . (b and j = 3)
+         false: exists i:nat among { 4 ... 9 } . <true* . {a !i}> true
+         true: [{a ?n:nat}] case n is 0 -> false | k:nat where k > 1 -> false | any -> max (n, abs (-2)) = 2 end case
+         true: library own.mcl, standard.mcl end_library macro ANY () = true end_macro <TWICE (ANY ()) . {a !3}> true");
 }
 
 #[test]
 fn the_library_has_ctl_actl_and_the_patterns() {
-    assert_values(
-        "0 open 1, 1 ask 2, 2 i 3, 3 answer 1, 1 close 4, 4 end_ 5",
-        &[
-            (
-                "DEADLOCK_FREE () or INEVITABLE (close) or AF ([true] false) or AX (<close> true) and EG (<open> true)",
-                false,
-            ),
-            ("LIVELOCK_FREE () and FAIRLY (close) and AG (EF ([true] false)) and EG (<true> true)", true),
-            ("AU (<open> true, <ask> true)", true),
-            (
-                "EU_A_B (true, open or ask, answer, true) and not AU_A_B (true, open or ask, answer, true)",
-                true,
-            ),
-            (
-                "AU_A_B (true, open, ask or close, true) and AG_A (open or ask, [end_] false) and AF_A (open, <ask> true)",
-                true,
-            ),
-            ("RESPONSE_GLOBALLY (ask, answer) and RESPONSE_BETWEEN (ask, answer, open, close)", true),
-            (
-                "RESPONSE_AFTER_UNTIL (ask, answer, open, close) and PRECEDENCE_AFTER (ask, answer, open)",
-                true,
-            ),
-            (
-                "ABSENCE_AFTER (ask, close) and ABSENCE_BEFORE (ask, open) and EXISTENCE_BEFORE (open, close)",
-                true,
-            ),
-            (
-                "UNIVERSALITY_BETWEEN (ask or answer or tau, open, close) and PRECEDENCE_BEFORE (open, ask, close)",
-                true,
-            ),
-            ("EXISTENCE_BETWEEN (ask, open, close) or ABSENCE_AFTER_UNTIL (ask, open, close)", false),
-            (
-                "EXISTENCE_AFTER (close, open) or PRECEDENCE_GLOBALLY (answer, ask) or RESPONSE_BEFORE (open, ask, close)",
-                false,
-            ),
-        ],
-    );
+    assert_values("0 open 1, 1 ask 2, 2 i 3, 3 answer 1, 1 close 4, 4 end_ 5", "false: DEADLOCK_FREE () or INEVITABLE (close) or AF ([true] false) or AX (<close> true) and EG (<open> true)
+         true: LIVELOCK_FREE () and FAIRLY (close) and AG (EF ([true] false)) and EG (<true> true)
+         true: AU (<open> true, <ask> true)
+         true: EU_A_B (true, open or ask, answer, true) and not AU_A_B (true, open or ask, answer, true)
+         true: AU_A_B (true, open, ask or close, true) and AG_A (open or ask, [end_] false) and AF_A (open, <ask> true)
+         true: RESPONSE_GLOBALLY (ask, answer) and RESPONSE_BETWEEN (ask, answer, open, close)
+         true: RESPONSE_AFTER_UNTIL (ask, answer, open, close) and PRECEDENCE_AFTER (ask, answer, open)
+         true: ABSENCE_AFTER (ask, close) and ABSENCE_BEFORE (ask, open) and EXISTENCE_BEFORE (open, close)
+         true: UNIVERSALITY_BETWEEN (ask or answer or tau, open, close) and PRECEDENCE_BEFORE (open, ask, close)
+         false: EXISTENCE_BETWEEN (ask, open, close) or ABSENCE_AFTER_UNTIL (ask, open, close)
+         false: EXISTENCE_AFTER (close, open) or PRECEDENCE_GLOBALLY (answer, ask) or RESPONSE_BEFORE (open, ask, close)");
     // The macro's own X must not capture this one.
-    assert_values("0 a 1, 1 b 2", &[("mu X . (<b> true or <a> EU (false, X))", true)]);
+    assert_values("0 a 1, 1 b 2", "true: mu X . (<b> true or <a> EU (false, X))");
 }
 
 #[test]
-fn faults_are_named_with_their_place() {
+fn errors_have_a_place_and_a_message() {
     for (text, place, message) in [
         ("", "", "expected a formula, not the end of the text"),
         ("[a] false )", ")", "expected an operator, or the end of the formula, not `)`"),
@@ -164,9 +120,9 @@ fn faults_are_named_with_their_place() {
         ("(* true", "(*", "this comment has no `*)`"),
         (&"(".repeat(5000), "(", "the formula is nested more than 200 deep"),
     ] {
-        let fault = parsed(text).err().unwrap_or_else(|| panic!("{text}"));
-        assert_eq!(&text[fault.span.range()], place, "{text}");
-        assert!(fault.message.starts_with(message), "{text}: {fault:?}");
+        let error = parsed(text).err().unwrap_or_else(|| panic!("{text}"));
+        assert_eq!(&text[error.span.range()], place, "{text}");
+        assert!(error.message.starts_with(message), "{text}: {error:?}");
     }
 }
 
@@ -175,20 +131,20 @@ fn no_damage_to_a_formula_causes_a_panic() {
     let words: Vec<_> = slides::ALL.iter().flat_map(|it| it.split_whitespace()).collect();
     let lts = sketch("0 PUT !1 1, 1 CS !ENTER !0 0", &Labels::exact());
     for seed in 0..3000 {
-        let mut dice = Dice::new(seed);
-        let mut own: Vec<_> = dice.pick(&slides::ALL).split_whitespace().collect();
-        let at = dice.below(own.len());
-        match dice.below(3) {
+        let mut random = Random::new(seed);
+        let mut own: Vec<_> = random.pick(&slides::ALL).split_whitespace().collect();
+        let at = random.below(own.len());
+        match random.below(3) {
             0 => own.truncate(at),
             1 => _ = own.remove(at),
-            _ => own[at] = dice.pick(&words),
+            _ => own[at] = random.pick(&words),
         }
         let text = own.join(" ");
         match parsed(&text) {
             Ok(formula) => {
                 _ = formula.check(&mut lts.clone(), true, Limits { max_states: 2000, ..Limits::NONE })
             }
-            Err(fault) => assert!(text.get(fault.span.range()).is_some(), "{text}"),
+            Err(error) => assert!(text.get(error.span.range()).is_some(), "{text}"),
         }
     }
 }
@@ -236,7 +192,7 @@ fn a_value_that_was_not_tried_decides_nothing() {
         ("[{a !1}] false", Some(false)),
         ("<x> true", Some(false)),
     ];
-    cases
-        .iter()
-        .for_each(|(formula, expected)| assert_eq!(checked(formula, &lts).holds, Ok(*expected), "{formula}"));
+    for (formula, expected) in cases {
+        assert_eq!(checked(formula, &lts).holds, Ok(expected), "{formula}");
+    }
 }

@@ -1,16 +1,16 @@
-//! The slow, obvious twin: sets of states and values, with each fixed point iterated from the start.
+//! A slow and obvious solver: sets of states and values, with each fixed point iterated from the start.
 
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::mcl::action::Parsed;
+use crate::mcl::action::ParsedLabel;
 use crate::mcl::solver::range;
 use crate::mcl::syntax::{Property, Regular};
 use crate::mcl::value::{Value, assign};
 use crate::{Edge, State};
 
 /// A state, and the value of each data variable.
-type Point = (State, Vec<Value>);
+type Configuration = (State, Vec<Value>);
 
 /// The parameter of a fixed point is 0, 1 or 2 in the formulas that are drawn.
 type Table = BTreeMap<(State, Option<i64>), bool>;
@@ -22,7 +22,7 @@ struct Naive<'a> {
 }
 
 impl Naive<'_> {
-    fn holds(&mut self, formula: &Property, (state, mut data): Point) -> bool {
+    fn holds(&mut self, formula: &Property, (state, mut data): Configuration) -> bool {
         match formula {
             Property::Holds(expr) => expr.holds(&data).unwrap(),
             Property::Not(inner) => !self.holds(inner, (state, data)),
@@ -35,7 +35,7 @@ impl Naive<'_> {
                 for _ in 0..self.lts.states() {
                     let old = alive.clone();
                     alive.retain(|it| {
-                        self.ends(regular, (*it, data.clone())).iter().any(|end| old.contains(&end.0))
+                        self.ends(regular, (*it, data.clone())).iter().any(|(end, _)| old.contains(end))
                     });
                 }
                 alive.contains(&state)
@@ -50,24 +50,25 @@ impl Naive<'_> {
                 assign(assignments, &mut data).unwrap();
                 match &**body {
                     Property::Fixed { .. } => {
-                        self.fixed_point(body, assignments.first().map(|it| it.0), (state, data))
+                        self.fixed_point(body, assignments.first().map(|&(slot, _)| slot), (state, data))
                     }
                     _ => self.holds(body, (state, data)),
                 }
             }
             Property::If(parts) => {
-                let way = if self.holds(&parts[0], (state, data.clone())) { 1 } else { 2 };
-                self.holds(&parts[way], (state, data))
+                let branch = if self.holds(&parts[0], (state, data.clone())) { 1 } else { 2 };
+                self.holds(&parts[branch], (state, data))
             }
-            Property::Again(number, _) | Property::Fixed { number, .. } => {
+            Property::Variable(number, _) | Property::Fixed { number, .. } => {
                 let (parameter, table) = &self.tables[number];
-                let argument = parameter.map(|slot| if let Value::Whole(it) = data[slot] { it } else { -1 });
+                let argument =
+                    parameter.map(|slot| if let Value::Integer(it) = data[slot] { it } else { -1 });
                 table[&(state, argument)]
             }
         }
     }
 
-    fn fixed_point(&mut self, formula: &Property, parameter: Option<usize>, point: Point) -> bool {
+    fn fixed_point(&mut self, formula: &Property, parameter: Option<usize>, at: Configuration) -> bool {
         let Property::Fixed { number, is_greatest, body, .. } = formula else { unreachable!() };
         let arguments = if parameter.is_some() { vec![Some(0), Some(1), Some(2)] } else { vec![None] };
         let keys =
@@ -76,42 +77,45 @@ impl Naive<'_> {
         loop {
             self.tables.insert(*number, (parameter, table.clone()));
             let entry = |(state, argument): (State, Option<i64>)| {
-                let mut data = point.1.clone();
-                parameter.zip(argument).into_iter().for_each(|(slot, it)| data[slot] = Value::Whole(it));
+                let mut data = at.1.clone();
+                if let (Some(slot), Some(argument)) = (parameter, argument) {
+                    data[slot] = Value::Integer(argument);
+                }
                 ((state, argument), self.holds(body, (state, data)))
             };
             let next: Table = keys.clone().map(entry).collect();
             if std::mem::replace(&mut table, next) == table {
-                return self.holds(formula, point);
+                return self.holds(formula, at);
             }
         }
     }
 
     /// Where the sequences of `regular` lead.
-    fn ends(&mut self, regular: &Regular, (state, mut data): Point) -> Vec<Point> {
+    fn ends(&mut self, regular: &Regular, (state, mut data): Configuration) -> Vec<Configuration> {
         match regular {
             Regular::Step(action) => {
                 let step = |edge: &Edge| {
-                    let (label, mut data) = (Parsed::of(&self.lts.labels().text(edge.label)), data.clone());
+                    let (label, mut data) =
+                        (ParsedLabel::of(&self.lts.labels().text(edge.label)), data.clone());
                     action.matches(&label, &mut data).unwrap().then_some((edge.target, data))
                 };
                 self.lts.edges(state).iter().filter_map(step).collect()
             }
-            Regular::Sequence(parts) => parts.iter().fold(vec![(state, data)], |points, part| {
-                points.into_iter().flat_map(|point| self.ends(part, point)).collect()
+            Regular::Sequence(parts) => parts.iter().fold(vec![(state, data)], |all, part| {
+                all.into_iter().flat_map(|at| self.ends(part, at)).collect()
             }),
-            Regular::Choice(ways) => {
-                ways.iter().flat_map(|way| self.ends(way, (state, data.clone()))).collect()
+            Regular::Choice(branches) => {
+                branches.iter().flat_map(|branch| self.ends(branch, (state, data.clone()))).collect()
             }
-            Regular::Repeat(body, is_needed, _) => {
+            Regular::Star(body, _) | Regular::Plus(body, _) => {
                 let (mut all, mut todo) = (Vec::new(), vec![(state, data)]);
-                if *is_needed {
+                if matches!(regular, Regular::Plus(..)) {
                     todo = self.ends(body, todo.remove(0));
                 }
-                while let Some(point) = todo.pop() {
-                    if !all.contains(&point) {
-                        all.push(point.clone());
-                        todo.extend(self.ends(body, point));
+                while let Some(at) = todo.pop() {
+                    if !all.contains(&at) {
+                        all.push(at.clone());
+                        todo.extend(self.ends(body, at));
                     }
                 }
                 all
@@ -126,83 +130,77 @@ impl Naive<'_> {
     }
 }
 
-fn regular(dice: &mut Dice, depth: usize) -> String {
+fn regular(random: &mut Random, depth: usize) -> String {
     let actions =
         ["true", "b", "not b", "tau", "{a ...}", "{a !n}", "{a ?n:nat}", "{a ?n:nat where n > 0} or b"];
     let (first, second) =
-        if depth > 0 { (regular(dice, depth - 1), regular(dice, depth - 1)) } else { Default::default() };
-    match if depth > 0 { dice.below(12) } else { 0 } {
-        0..4 => dice.pick(&actions).to_owned(),
+        if depth > 0 { (regular(random, depth - 1), regular(random, depth - 1)) } else { Default::default() };
+    match if depth > 0 { random.below(12) } else { 0 } {
+        0..4 => random.pick(&actions).to_owned(),
         4 | 5 => format!("({first} . {second})"),
         6 => format!("({first} | {second})"),
         7 => format!("if <{first}> true then {second} else b end if"),
-        _ => format!("({first}){}", dice.pick(&["*", "*", "+", "?", "{n}", "{1 ...}", "{n ... 1}"])),
+        _ => format!("({first}){}", random.pick(&["*", "*", "+", "?", "{n}", "{1 ...}", "{n ... 1}"])),
     }
 }
 
 /// `calls` are the fixed points in scope.
-fn property(dice: &mut Dice, depth: usize, calls: &[&str]) -> String {
+fn property(random: &mut Random, depth: usize, calls: &[&str]) -> String {
     if depth == 0 {
         let closed = ["true", "false", "n = 1", "<b> true", "[{a !n}] false"];
-        let is_call = !calls.is_empty() && dice.below(4) > 0;
-        return dice.pick(if is_call { calls } else { &closed }).to_owned();
+        let is_call = !calls.is_empty() && random.below(4) > 0;
+        return random.pick(if is_call { calls } else { &closed }).to_owned();
     }
-    let inner = |dice: &mut Dice| property(dice, depth - 1, calls);
-    let length = dice.pick(&[0, 0, 0, 1, 2]);
-    match dice.below(if calls.is_empty() { 20 } else { 14 }) {
-        0..3 => format!("({} and {})", inner(dice), inner(dice)),
-        3..6 => format!("({} or {})", inner(dice), inner(dice)),
-        6 | 7 => format!("<{}> {}", regular(dice, length), inner(dice)),
-        8 | 9 => format!("[{}] {}", regular(dice, length), inner(dice)),
-        10 => format!("{}<{}> @", dice.pick(&["", "not "]), regular(dice, 2)),
-        11 => format!("if {} then {} else {} end if", property(dice, 1, &[]), inner(dice), inner(dice)),
-        12 => format!("{} n:nat among {{ 0 ... n }} . ({})", dice.pick(&["exists", "forall"]), inner(dice)),
-        14 => format!("not {}", inner(dice)),
+    let inner = |random: &mut Random| property(random, depth - 1, calls);
+    let length = random.pick(&[0, 0, 0, 1, 2]);
+    match random.below(if calls.is_empty() { 20 } else { 14 }) {
+        0..3 => format!("({} and {})", inner(random), inner(random)),
+        3..6 => format!("({} or {})", inner(random), inner(random)),
+        6 | 7 => format!("<{}> {}", regular(random, length), inner(random)),
+        8 | 9 => format!("[{}] {}", regular(random, length), inner(random)),
+        10 => format!("{}<{}> @", random.pick(&["", "not "]), regular(random, 2)),
+        11 => format!("if {} then {} else {} end if", property(random, 1, &[]), inner(random), inner(random)),
+        12 => {
+            format!("{} n:nat among {{ 0 ... n }} . ({})", random.pick(&["exists", "forall"]), inner(random))
+        }
+        14 => format!("not {}", inner(random)),
         _ => {
             let (heading, call) =
-                dice.pick(&[("X", "X"), ("Y", "Y"), ("Z (n:nat := n)", "Z ((n + 1) mod 3)")]);
-            format!(
-                "{} {heading} . ({})",
-                dice.pick(&["mu", "nu"]),
-                property(dice, depth - 1, &[calls, &[call]].concat())
-            )
+                random.pick(&[("X", "X"), ("Y", "Y"), ("Z (n:nat := n)", "Z ((n + 1) mod 3)")]);
+            let sign = random.pick(&["mu", "nu"]);
+            format!("{sign} {heading} . ({})", property(random, depth - 1, &[calls, &[call]].concat()))
         }
     }
 }
 
 #[test]
-fn the_solver_agrees_with_its_twin() {
+fn the_solver_agrees_with_the_naive_one() {
     let (mut solved, mut with_dependencies) = (0, 0);
     for seed in 0..2500 {
-        let mut dice = Dice::new(seed);
-        let depth = 3 + dice.below(2);
-        let prefix = dice.pick(&["", "[true*]", "<true*>"]);
-        let text = format!("let n:nat := 1 in {prefix} {} end let", property(&mut dice, depth, &[]));
-        let lts = dice.lts(5, &["a !0", "a !1", "a !2", "b", "b", "i"], &Labels::exact());
-        if let Err(fault) = parsed(&text) {
-            assert!(fault.message.contains("alternation-free"), "{text}: {fault:?}");
+        let mut random = Random::new(seed);
+        let depth = 3 + random.below(2);
+        let prefix = random.pick(&["", "[true*]", "<true*>"]);
+        let text = format!("let n:nat := 1 in {prefix} {} end let", property(&mut random, depth, &[]));
+        let lts = random.lts(5, &["a !0", "a !1", "a !2", "b", "b", "i"], &Labels::exact());
+        if let Err(error) = parsed(&text) {
+            assert!(error.message.contains("alternation-free"), "{text}: {error:?}");
             continue;
         }
-        let tree =
-            parser::parse(&macros::expand(FileId(0), &text, &mut |_| Err(String::new())).unwrap(), &|_| {
-                false
-            })
-            .unwrap();
+        let tokens = macros::expand(FileId(0), &text, &mut |_| Err(String::new())).unwrap();
+        let tree = parser::parse(&tokens, &|_| false).unwrap();
         let mut naive = Naive { lts: &lts, tables: BTreeMap::new() };
-        let expected = naive.holds(&tree.formula, (0, vec![Value::Whole(0); tree.slots]));
+        let expected = naive.holds(&tree.formula, (0, vec![Value::Integer(0); tree.slots]));
         let outcome = checked(&text, &lts);
         assert_eq!(outcome.holds, Ok(Some(expected)), "{text}\n{lts}");
         assert_eq!(holds(&text, &outcome.evidence.unwrap()), expected, "the evidence for {text}\n{lts}");
-        let end = outcome
-            .run
-            .steps
-            .iter()
-            .try_fold(0, |at, it| (it.0 == at && lts.edges(at).contains(&it.1)).then_some(it.1.target));
-        assert!(
-            end.is_some_and(|end| outcome.run.loop_start.is_none_or(|at| outcome.run.steps[at].0 == end))
-        );
+        let mut at = 0;
+        for (source, edge) in &outcome.run.steps {
+            assert!(*source == at && lts.edges(at).contains(edge));
+            at = edge.target;
+        }
+        assert!(outcome.run.loop_start.is_none_or(|start| outcome.run.steps[start].0 == at));
 
-        let cut = dice.cut(&lts);
+        let cut = random.cut(&lts);
         assert_ne!(checked(&text, &cut).holds, Ok(Some(!expected)), "{text}\n{lts}{cut}");
         (solved, with_dependencies) = (solved + 1, with_dependencies + usize::from(outcome.dependencies > 0));
     }

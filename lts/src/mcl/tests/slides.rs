@@ -63,7 +63,9 @@ fn explored<T: Clone + PartialEq>(first: T, steps: impl Fn(&T) -> Vec<(String, T
     while let Some(state) = states.get(next) {
         for (label, target) in steps(state) {
             let at = states.iter().position(|it| *it == target).unwrap_or(states.len());
-            states.extend((at == states.len()).then_some(target));
+            if at == states.len() {
+                states.push(target);
+            }
             transitions.push((next as State, Edge::new(labels.intern(&label), at as State)));
         }
         next += 1;
@@ -72,29 +74,29 @@ fn explored<T: Clone + PartialEq>(first: T, steps: impl Fn(&T) -> Vec<(String, T
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Lock {
+enum Protocol {
     Peterson,
     /// Each raises its flag, and waits for the other's to fall.
     Flags,
     /// Each waits first, and raises its flag then.
-    Careless,
+    Unsafe,
 }
 
 /// Two processes: where each is, their flags, and whose turn it is.
-fn lock(kind: Lock) -> Lts {
+fn mutex(kind: Protocol) -> Lts {
     explored(([0, 0], [false; 2], 0), |&(places, flags, turn)| {
         let step = |own: usize| {
             let (mut places, mut flags, mut turn, other) = (places, flags, turn, 1 - own);
             let (label, place) = match (places[own], kind) {
-                (0, Lock::Careless) => ("NCS", 3),
+                (0, Protocol::Unsafe) => ("NCS", 3),
                 (0, _) => ("NCS", 1),
-                (1, Lock::Peterson) => ("FLAG !WRITE", 2),
-                (1, Lock::Flags) => ("FLAG !WRITE", 3),
-                (1, Lock::Careless) => ("FLAG !WRITE", 5),
+                (1, Protocol::Peterson) => ("FLAG !WRITE", 2),
+                (1, Protocol::Flags) => ("FLAG !WRITE", 3),
+                (1, Protocol::Unsafe) => ("FLAG !WRITE", 5),
                 (2, _) => ("TURN !WRITE", 3),
-                (3, Lock::Peterson) if flags[other] => ("FLAG !READ", 4),
+                (3, Protocol::Peterson) if flags[other] => ("FLAG !READ", 4),
                 (3, _) if flags[other] => ("FLAG !READ", 3),
-                (3, _) => ("FLAG !READ", if kind == Lock::Careless { 1 } else { 5 }),
+                (3, _) => ("FLAG !READ", if kind == Protocol::Unsafe { 1 } else { 5 }),
                 (4, _) => ("TURN !READ", if turn == other { 3 } else { 5 }),
                 (5, _) => ("CS !ENTER", 6),
                 (6, _) => ("CS !LEAVE", 7),
@@ -113,16 +115,19 @@ fn lock(kind: Lock) -> Lts {
 
 #[test]
 fn mutual_exclusion() {
-    assert!(holds(MUTUAL_EXCLUSION, &lock(Lock::Peterson)) && holds(MUTUAL_EXCLUSION, &lock(Lock::Flags)));
-    let outcome = checked(MUTUAL_EXCLUSION, &lock(Lock::Careless));
+    assert!(
+        holds(MUTUAL_EXCLUSION, &mutex(Protocol::Peterson))
+            && holds(MUTUAL_EXCLUSION, &mutex(Protocol::Flags))
+    );
+    let outcome = checked(MUTUAL_EXCLUSION, &mutex(Protocol::Unsafe));
     assert_eq!((outcome.holds, outcome.run.steps.len()), (Ok(Some(false)), 8));
 }
 
 #[test]
 fn livelock() {
     for formula in [LIVELOCK_OF_TWO, LIVELOCK_OF_MANY, LIVELOCK_IN_FIXED_POINTS] {
-        assert!(holds(formula, &lock(Lock::Peterson)), "{formula}");
-        let outcome = checked(formula, &lock(Lock::Flags));
+        assert!(holds(formula, &mutex(Protocol::Peterson)), "{formula}");
+        let outcome = checked(formula, &mutex(Protocol::Flags));
         assert_eq!((outcome.holds, outcome.run.loop_start.is_some()), (Ok(Some(false)), true), "{formula}");
     }
 }
@@ -130,24 +135,24 @@ fn livelock() {
 #[test]
 fn bounded_overtaking() {
     let can = |times: u32, kind| {
-        holds(&OVERTAKING.replace("times:Nat := 1", &format!("times:Nat := {times}")), &lock(kind))
+        holds(&OVERTAKING.replace("times:Nat := 1", &format!("times:Nat := {times}")), &mutex(kind))
     };
-    assert_eq!([1, 2, 3].map(|times| can(times, Lock::Peterson)), [true, false, false]);
-    assert!(can(50, Lock::Careless));
+    assert_eq!([1, 2, 3].map(|times| can(times, Protocol::Peterson)), [true, false, false]);
+    assert!(can(50, Protocol::Unsafe));
 }
 
 #[test]
 fn the_buffer() {
     let buffer = |keeps_ones: bool| {
         explored((None, None), |&(first, second): &(Option<u8>, Option<u8>)| {
-            let puts = [0, 1].map(|it| first.is_none().then(|| (format!("PUT !{it}"), (Some(it), second))));
-            let passes = first
-                .filter(|_| second.is_none())
-                .map(|it| ("i".to_owned(), (None, Some(it * u8::from(keeps_ones)))));
-            puts.into_iter()
-                .chain([passes, second.map(|it| (format!("GET !{it}"), (first, None)))])
-                .flatten()
-                .collect()
+            let mut steps = Vec::new();
+            match (first, second) {
+                (None, _) => steps.extend([0, 1].map(|it| (format!("PUT !{it}"), (Some(it), second)))),
+                (Some(it), None) => steps.push(("i".to_owned(), (None, Some(it * u8::from(keeps_ones))))),
+                _ => {}
+            }
+            steps.extend(second.map(|it| (format!("GET !{it}"), (first, None))));
+            steps
         })
     };
     for formula in [BUFFER, BUFFER_IN_FIXED_POINTS] {
