@@ -10,5 +10,5 @@ mod verdict;
 pub use budget::{Budget, Progress, Stop, Unlimited};
 pub use diagnostic::{Code, Diagnostic, did_you_mean};
 pub use source::{FileId, Position, SourceFile, Sources, Span};
-pub use stack::{STACK_SIZE, on_deep_stack};
+pub use stack::{STACK_SIZE, on_deep_stack, on_stack_of};
 pub use verdict::{Severity, Verdict};

@@ -40,12 +40,46 @@ impl Mangler {
 
     /// The identifier nearest to `name` that is neither reserved nor taken.
     pub fn unique(&self, name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-        let stem = self.stem(name);
-        let (mut candidate, mut suffix) = (stem.clone(), self.first_suffix);
-        while self.is_reserved(&candidate) || is_taken(&candidate) {
-            candidate = format!("{stem}_{suffix}");
-            suffix += 1;
+        self.first_free(&self.stem(name), &mut 0, is_taken)
+    }
+
+    /// The first of `stem` and its numbered forms that is neither reserved nor taken. It passes over `skipped` of
+    /// them untried, and counts on, so a caller who keeps that number for each stem names in linear time.
+    pub fn first_free(&self, stem: &str, skipped: &mut u32, is_taken: impl Fn(&str) -> bool) -> String {
+        loop {
+            let candidate = match *skipped {
+                0 => stem.to_owned(),
+                count => format!("{stem}_{}", self.first_suffix + count - 1),
+            };
+            if !is_taken(&candidate) && !self.is_reserved(&candidate) {
+                return candidate;
+            }
+            *skipped += 1;
         }
-        candidate
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAIN: Mangler =
+        Mangler { reserved: "if do", first_letter: 'x', max_length: None, first_suffix: 2 };
+
+    #[test]
+    fn a_stem_is_an_identifier() {
+        let (names, short) =
+            (["a__b.", "7up", "größe", "+", "abcd_ef"], Mangler { max_length: Some(5), ..PLAIN });
+        assert_eq!(names.map(|it| PLAIN.stem(it)), ["a__b_", "x7up", "gr__e", "x_", "abcd_ef"]);
+        assert_eq!(names.map(|it| short.stem(it)), ["a_b", "x7up", "gr_e", "x", "abcd"]);
+    }
+
+    #[test]
+    fn reserved_and_taken_names_are_numbered() {
+        let is_taken = |name: &str| ["a", "a_2"].contains(&name);
+        assert_eq!(["Do", "a", "b"].map(|it| PLAIN.unique(it, is_taken)), ["Do_2", "a_3", "b"]);
+        let mut skipped = 0;
+        assert_eq!(PLAIN.first_free("a", &mut skipped, is_taken), "a_3");
+        assert_eq!(PLAIN.first_free("a", &mut skipped, |_| false), "a_3");
     }
 }
