@@ -1,7 +1,9 @@
 //! Questions about control flow.
 
+use std::collections::BTreeSet;
+
 use petgraph::algo::kosaraju_scc;
-use petgraph::graphmap::DiGraphMap;
+use petgraph::graphmap::{DiGraphMap, NodeTrait};
 use rustc_hash::FxHashSet;
 
 use crate::{Action, Body, BodyId, NodeId, Process};
@@ -40,18 +42,19 @@ pub fn recursive(process: &Process) -> Vec<bool> {
             }
         }
     }
-    let mut recursive = vec![false; process.bodies.len()];
-    for component in kosaraju_scc(&calls) {
-        for &body in &component {
-            recursive[body.index()] = component.len() > 1 || calls.contains_edge(body, body);
-        }
-    }
-    recursive
+    let recursive = on_cycles(&calls);
+    BodyId::each(&process.bodies).map(|(id, _)| recursive.contains(&id)).collect()
+}
+
+/// The nodes of `graph` that lie on a cycle.
+pub(crate) fn on_cycles<N: NodeTrait>(graph: &DiGraphMap<N, ()>) -> BTreeSet<N> {
+    let is_cycle = |nodes: &Vec<N>| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]);
+    kosaraju_scc(graph).into_iter().filter(is_cycle).flatten().collect()
 }
 
 /// For each node of each body, whether no path from it leads to a state, a STOP or the body's RETURN.
 pub fn endless(bodies: &[Body]) -> Vec<Vec<bool>> {
-    const RESTS: u8 = 1;
+    const ENDS_STEP: u8 = 1;
     const RETURNS: u8 = 2;
     let mut exits: Vec<Vec<u8>> = bodies.iter().map(|body| vec![0; body.nodes.len()]).collect();
     let mut changed = true;
@@ -61,11 +64,11 @@ pub fn endless(bodies: &[Body]) -> Vec<Vec<bool>> {
                 let onward =
                     node.action.successors().iter().fold(0, |all, next| all | exits[at][next.index()]);
                 let now = match node.action {
-                    Action::NextState(_) | Action::SameState | Action::Stop => RESTS,
+                    Action::NextState(_) | Action::SameState | Action::Stop => ENDS_STEP,
                     Action::Return(_) => RETURNS,
                     Action::Call { procedure, .. } => {
                         let callee = exits[procedure.index()][bodies[procedure.index()].start.entry.index()];
-                        callee & RESTS | if callee & RETURNS == 0 { 0 } else { onward }
+                        callee & ENDS_STEP | if callee & RETURNS == 0 { 0 } else { onward }
                     }
                     _ => onward,
                 };

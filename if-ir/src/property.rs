@@ -46,8 +46,8 @@ pub struct Property {
     pub kind: PropertyKind,
     /// The formula. Only that of [`PropertyKind::Ltl`] has temporal operators.
     pub formula: Formula,
-    /// Whether a run goes on while the environment can send. TASTE's requirements mean that, and take no premise.
-    /// It bears on no state, so checkpoints do not know of it.
+    /// Whether only those runs count that do not end while the environment can still send, as in TASTE's requirements.
+    /// No state depends on it, so checkpoints leave it out.
     #[serde(skip)]
     pub expects_inputs: bool,
 }
@@ -108,7 +108,7 @@ pub enum Atom {
 /// What a temporal formula must know of its atoms, a bit for each.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AtomKinds {
-    /// Those that speak of what sets a step going.
+    /// Those that speak of the trigger of a step.
     pub inputs: u64,
     /// Those that speak of what it sends.
     pub outputs: u64,
@@ -151,10 +151,10 @@ impl Sorts {
         let is_open = pattern.find(&mut |part| *part == Value::Forgotten).is_some();
         match (&self[sort].kind, pattern) {
             _ if !is_open => vec![(Vec::new(), sort, pattern)],
-            (SortKind::Struct(fields), Value::List(parts)) => {
+            (SortKind::Struct(_), Value::List(_)) => {
                 let mut all = Vec::new();
-                for (at, (field, part)) in fields.iter().zip(parts.iter()).enumerate() {
-                    let within = self.compared(field.sort, part).into_iter();
+                for (at, (sort, part)) in self.parts(sort, pattern).into_iter().enumerate() {
+                    let within = self.compared(sort, part).into_iter();
                     all.extend(within.map(|(path, sort, part)| ([&[at], &path[..]].concat(), sort, part)));
                 }
                 all
@@ -194,25 +194,19 @@ pub enum Formula {
 impl Formula {
     /// The immediate subformulas.
     pub fn operands(&self) -> Vec<&Self> {
+        use Formula::*;
         match self {
-            Self::Constant(_) | Self::Atom(_) => Vec::new(),
-            Self::Not(a) | Self::Next(a) | Self::Always(a) | Self::Eventually(a) => vec![a],
-            Self::And(a, b)
-            | Self::Or(a, b)
-            | Self::Implies(a, b)
-            | Self::Until(a, b)
-            | Self::Release(a, b) => {
-                vec![a, b]
-            }
+            Constant(_) | Atom(_) => Vec::new(),
+            Not(a) | Next(a) | Always(a) | Eventually(a) => vec![a],
+            And(a, b) | Or(a, b) | Implies(a, b) | Until(a, b) | Release(a, b) => vec![a, b],
         }
     }
 
     /// Whether a temporal operator occurs in it.
     pub fn is_temporal(&self) -> bool {
-        matches!(
-            self,
-            Self::Next(_) | Self::Always(_) | Self::Eventually(_) | Self::Until(..) | Self::Release(..)
-        ) || self.operands().into_iter().any(Self::is_temporal)
+        use Formula::*;
+        matches!(self, Next(_) | Always(_) | Eventually(_) | Until(..) | Release(..))
+            || self.operands().into_iter().any(Self::is_temporal)
     }
 
     /// The condition that it demands of every state, if that is all that it says.
@@ -236,25 +230,22 @@ impl Formula {
     /// A condition that it demands of every state, whatever else it says.
     pub fn implied_invariant(&self) -> Option<Self> {
         match self {
-            Self::And(a, b) => [a, b]
-                .into_iter()
-                .filter_map(|it| it.implied_invariant())
-                .reduce(|a, b| Self::And(a.into(), b.into())),
+            Self::And(a, b) => match (a.implied_invariant(), b.implied_invariant()) {
+                (Some(a), Some(b)) => Some(Self::And(a.into(), b.into())),
+                (a, b) => a.or(b),
+            },
             _ => self.as_invariant(),
         }
     }
 
     /// Puts the atom `new` wherever `old` occurs.
     pub(crate) fn replace_atom(&mut self, old: AtomId, new: AtomId) {
+        use Formula::*;
         match self {
-            Self::Atom(atom) if *atom == old => *atom = new,
-            Self::Constant(_) | Self::Atom(_) => {}
-            Self::Not(a) | Self::Next(a) | Self::Always(a) | Self::Eventually(a) => a.replace_atom(old, new),
-            Self::And(a, b)
-            | Self::Or(a, b)
-            | Self::Implies(a, b)
-            | Self::Until(a, b)
-            | Self::Release(a, b) => {
+            Atom(atom) if *atom == old => *atom = new,
+            Constant(_) | Atom(_) => {}
+            Not(a) | Next(a) | Always(a) | Eventually(a) => a.replace_atom(old, new),
+            And(a, b) | Or(a, b) | Implies(a, b) | Until(a, b) | Release(a, b) => {
                 a.replace_atom(old, new);
                 b.replace_atom(old, new);
             }
@@ -267,7 +258,7 @@ impl Formula {
         matches!(&**either, Self::Or(_, again) if again == goal).then(|| (either.operands()[0], &**goal))
     }
 
-    /// The atoms outside its temporal operators whose truth speaks for its having this `truth`, a bit for each.
+    /// The atoms outside its temporal operators that occur positively, or for the `truth` false negatively, as bits.
     pub fn witnesses(&self, truth: bool) -> u64 {
         match self {
             Self::Atom(atom) => u64::from(truth) << atom.0,
@@ -276,6 +267,11 @@ impl Formula {
             Self::Implies(a, b) => a.witnesses(!truth) | b.witnesses(truth),
             _ => 0,
         }
+    }
+
+    /// Whether the atom `id` occurs in it.
+    pub fn has_atom(&self, id: AtomId) -> bool {
+        self.atoms() >> id.0 & 1 == 1
     }
 
     /// The atoms that occur in it, as a bit for each [`AtomId`].

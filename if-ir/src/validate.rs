@@ -1,9 +1,10 @@
 //! Confirms that a model is well formed, so that a back end may trust every index and sort in it.
 
+use crate::data::covers;
 use crate::{
-    Action, Argument, Body, BodyId, Condition, Expr, ExprKind, Model, Node, Op, Place, Process, ProcessId,
-    Range, Receiver, Runtime, Selector, SignalId, SignalKind, SortId, SortKind, State, Target, Transition,
-    Var, VariableKind,
+    Action, Argument, Body, BodyId, Expr, ExprKind, Model, Node, Op, Place, Process, ProcessId, Range,
+    Receiver, Runtime, Selector, SignalId, SignalKind, SortId, SortKind, State, Target, Transition, Var,
+    VariableKind,
 };
 
 /// A fault of whoever built the model, never of the specification.
@@ -37,10 +38,9 @@ pub fn validate(model: &Model) -> Result<(), Malformed> {
             Scope { model, process: Some(process), body, is_main: id == BodyId::MAIN }.body()?;
         }
     }
-    model
-        .operators
-        .iter()
-        .try_for_each(|body| Scope { model, process: None, body, is_main: false }.body())?;
+    for body in &model.operators {
+        Scope { model, process: None, body, is_main: false }.body()?;
+    }
     at(Place::default(), runtime(model))
 }
 
@@ -50,19 +50,17 @@ fn is_single(model: &Model, id: ProcessId) -> bool {
 
 fn runtime(model: &Model) -> Checked {
     let Runtime { interfaces, start_order, observers, .. } = &model.runtime;
-    require(
-        start_order.iter().chain(observers).all(|id| is_single(model, *id)),
-        "a set where one instance belongs",
-    )?;
+    let are_single = start_order.iter().chain(observers).all(|id| is_single(model, *id));
+    require(are_single, "a set where one instance belongs")?;
     require(interfaces.is_none() || model.channels.is_empty(), "a channel before an interface")?;
     for (process, serving) in model.processes.iter().zip(model.serving()) {
-        for (body, is_serving) in process.bodies.iter().zip(serving) {
+        for (body, is_invoked) in process.bodies.iter().zip(serving) {
             let fits = |node: &Node| match node.action {
                 Action::Invoke { .. } => !model.runtime.is_standard(),
                 Action::NextState(_) | Action::SameState | Action::Stop | Action::Create { .. } => {
-                    !is_serving
+                    !is_invoked
                 }
-                Action::Set { .. } | Action::Reset { .. } => !is_serving || interfaces.is_some(),
+                Action::Set { .. } | Action::Reset { .. } => !is_invoked || interfaces.is_some(),
                 _ => true,
             };
             require(body.nodes.iter().all(fits), "an invoked procedure does what only a transition may")?;
@@ -75,36 +73,29 @@ fn tables(model: &Model) -> Checked {
     let sorts = model.sorts.all();
     for (id, sort) in SortId::each(sorts) {
         require(sort.components().iter().all(|part| *part < id), "a sort refers to a later one")?;
-        match sort.range {
-            Range::All => {}
-            Range::Ordinals(_) => {
-                require(sort.count().is_some_and(|count| count > 0), "a bad or empty range")?
+        let (fits, otherwise) = match &sort.range {
+            Range::All => (true, ""),
+            Range::Ordinals(_) => (sort.count().is_some_and(|count| count > 0), "a bad or empty range"),
+            Range::Lengths(lengths) => {
+                (matches!((&sort.kind, &lengths[..]), (SortKind::String(_), [(0.., _), ..])), "a bad SIZE")
             }
-            Range::Lengths(ref lengths) => require(
-                matches!(sort.kind, SortKind::String(_)) && lengths.first().is_some_and(|it| it.0 >= 0),
-                "a bad SIZE",
-            )?,
-            Range::Rationals(_) => {
-                require(matches!(sort.kind, SortKind::Real | SortKind::Duration), "a bad range")?
-            }
-        }
+            Range::Rationals(_) => (matches!(sort.kind, SortKind::Real | SortKind::Duration), "a bad range"),
+        };
+        require(fits, otherwise)?;
         if let SortKind::Array(index, _) = sort.kind {
             let fits =
                 model.sorts[index].is_scalar() || matches!(model.sorts[index].kind, SortKind::String(_));
-            require(
-                fits && !model.sorts.holds(index, &SortKind::Time),
-                "an index sort that arrays cannot have",
-            )?;
+            let has_time = model.sorts.holds(index, &SortKind::Time);
+            require(fits && !has_time, "an index sort that arrays cannot have")?;
         }
     }
     let variables =
         model.bodies().flat_map(|body| body.variables.iter().map(|it| it.sort).chain(body.result));
     let signals = model.signals.iter().flat_map(|signal| signal.parameters.iter().copied());
-    let externals = model.externals.iter().flat_map(|it| it.parameters.iter().map(|p| p.0).chain(it.result));
-    require(
-        variables.chain(signals).chain(externals).all(|sort| sort.index() < sorts.len()),
-        "an unknown sort",
-    )?;
+    let results = model.externals.iter().filter_map(|it| it.result);
+    let parameters = model.externals.iter().flat_map(|it| &it.parameters).map(|&(sort, _)| sort);
+    let mut used = variables.chain(signals).chain(results).chain(parameters);
+    require(used.all(|sort| sort.index() < sorts.len()), "an unknown sort")?;
     for body in model.bodies() {
         require(body.parameters.iter().all(|id| id.index() < body.variables.len()), "an unknown parameter")?;
     }
@@ -126,13 +117,15 @@ fn heading(model: &Model, process: &Process) -> Checked {
     let main = process.bodies.first().ok_or("a process without a body")?;
     let implicit = main.variables.get(..3).is_some_and(|first| first.iter().all(|it| it.sort == SortId::PID));
     require(implicit, "a process without SENDER, PARENT and OFFSPRING")?;
-    require(
-        process.maximum.is_none_or(|maximum| process.initial <= maximum),
-        "more instances than the maximum",
-    )?;
+    require(process.maximum.is_none_or(|most| process.initial <= most), "more instances than the maximum")?;
     require(process.from_environment.iter().all(|id| id.index() < model.signals.len()), "an unknown signal")
 }
 
+fn procedure_of(process: &Process, id: BodyId) -> Checked<&Body> {
+    process.bodies.get(id.index()).filter(|_| id != BodyId::MAIN).ok_or("an unknown procedure")
+}
+
+/// The body that is being checked.
 struct Scope<'a> {
     model: &'a Model,
     /// `None` in an operator.
@@ -174,23 +167,16 @@ impl Scope<'_> {
         let (from, to) = (&self.model.sorts[from], &self.model.sorts[to]);
         require(from.kind == to.kind, "a value of the wrong sort")?;
         let within = match (from.ordinals(), to.ordinals()) {
-            (Some(from), Some(to)) => from.iter().all(|a| to.iter().any(|b| b.0 <= a.0 && a.1 <= b.1)),
+            (Some(from), Some(to)) => covers(&to, &from),
             _ => to.range.includes(&from.range),
         };
         require(within, "a range check is missing")
     }
 
     fn value(&self, value: &Expr, to: SortId) -> Checked {
-        match value.as_constant() {
-            Some(constant) => {
-                let (from, to) = (&self.model.sorts[value.sort], &self.model.sorts[to]);
-                require(
-                    from.kind == to.kind && to.range.contains(constant),
-                    "a constant of the wrong sort or range",
-                )
-            }
-            None => self.fits(value.sort, to),
-        }
+        let Some(constant) = value.as_constant() else { return self.fits(value.sort, to) };
+        let (from, to) = (&self.model.sorts[value.sort], &self.model.sorts[to]);
+        require(from.kind == to.kind && to.range.contains(constant), "a constant of the wrong sort or range")
     }
 
     fn values(&self, values: &[Expr], sorts: impl ExactSizeIterator<Item = SortId>) -> Checked {
@@ -202,11 +188,24 @@ impl Scope<'_> {
         self.values(values, callee.parameters.iter().map(|id| callee.variables[*id].sort))
     }
 
-    fn signal(&self, id: SignalId, arguments: &[Expr], timer: bool) -> Checked {
+    /// Checks the arguments of a signal or timer, and gives which of them it is.
+    fn signal_kind(&self, id: SignalId, arguments: &[Expr]) -> Checked<SignalKind> {
         self.process()?;
         let signal = self.model.signals.get(id.index()).ok_or("an unknown signal")?;
-        require((signal.kind == SignalKind::Timer) == timer, "a timer and a signal are mixed up")?;
-        self.values(arguments, signal.parameters.iter().copied())
+        self.values(arguments, signal.parameters.iter().copied()).and(Ok(signal.kind))
+    }
+
+    fn signal(&self, id: SignalId, arguments: &[Expr]) -> Checked {
+        require(self.signal_kind(id, arguments)? != SignalKind::Timer, "a timer where a signal belongs")
+    }
+
+    fn timer(&self, id: SignalId, arguments: &[Expr]) -> Checked {
+        require(self.signal_kind(id, arguments)? == SignalKind::Timer, "a signal where a timer belongs")
+    }
+
+    /// The set that an action or expression of a process names.
+    fn other_process(&self, id: ProcessId) -> Checked<&Process> {
+        self.process().and(self.model.processes.get(id.index()).ok_or("an unknown process"))
     }
 
     fn variable(&self, var: Var) -> Checked<SortId> {
@@ -218,10 +217,11 @@ impl Scope<'_> {
         Ok(body.variables.get(id.index()).ok_or("an unknown variable")?.sort)
     }
 
-    fn target(&self, target: &Target, is_reference: bool) -> Checked<SortId> {
+    /// The sort of `target`, which is assigned, or passed for a parameter of this `kind`.
+    fn target(&self, target: &Target, kind: VariableKind) -> Checked<SortId> {
         target.path.iter().try_fold(self.variable(target.var)?, |sort, selector| {
             let in_string = matches!(self.model.sorts[sort].kind, SortKind::String(_));
-            require(!(is_reference && in_string), "a reference into a string")?;
+            require(kind != VariableKind::Reference || !in_string, "a reference into a string")?;
             let field = if let Selector::Field(field) = selector { Some(*field) } else { None };
             self.model.sorts.part_sort(sort, field).ok_or("a selector of the wrong sort")
         })
@@ -258,35 +258,30 @@ impl Scope<'_> {
         match action {
             Action::Join(_) | Action::Evaluate { .. } => Ok(()),
             Action::Write { .. } => self.process().map(drop),
-            Action::Assign { target, value, .. } => self.value(value, self.target(target, false)?),
+            Action::Assign { target: to, value, .. } => {
+                self.value(value, self.target(to, VariableKind::Declared)?)
+            }
             Action::Assert { condition, .. } => self.value(condition, SortId::BOOLEAN),
             Action::Output { signal, arguments, to, routes, .. } => {
                 require(routes.iter().all(|id| id.index() < self.model.routes.len()), "an unknown route")?;
                 to.iter().try_for_each(|to| self.value(to, SortId::PID))?;
-                self.signal(*signal, arguments, false)
+                self.signal(*signal, arguments)
             }
-            Action::Announce { signal, arguments, .. } => self.signal(*signal, arguments, false),
+            Action::Announce { signal, arguments, .. } => self.signal(*signal, arguments),
             Action::Set { time, timer, arguments, .. } => {
-                self.value(time, SortId::TIME).and(self.signal(*timer, arguments, true))
+                self.value(time, SortId::TIME).and(self.timer(*timer, arguments))
             }
-            Action::Reset { timer, arguments, .. } => self.signal(*timer, arguments, true),
+            Action::Reset { timer, arguments, .. } => self.timer(*timer, arguments),
             Action::Create { process, arguments, .. } => {
-                self.process()?;
-                self.arguments(
-                    arguments,
-                    self.model.processes.get(process.index()).ok_or("an unknown process")?.main(),
-                )
+                self.arguments(arguments, self.other_process(*process)?.main())
             }
             Action::Call { procedure, arguments, result, .. } => self.call(*procedure, arguments, *result),
             Action::Invoke { process, procedure, arguments, results, .. } => {
-                self.process()?;
                 require(is_single(self.model, *process), "a set where one instance belongs")?;
-                let callee = self.model.processes[*process].bodies.get(procedure.index());
-                let callee = callee.filter(|_| *procedure != BodyId::MAIN).ok_or("an unknown procedure")?;
+                let callee = procedure_of(self.other_process(*process)?, *procedure)?;
                 require(results.len() == callee.parameters.len(), "the wrong number of variables")?;
-                for (parameter, result) in
-                    callee.parameters.iter().map(|id| &callee.variables[*id]).zip(results)
-                {
+                for (id, result) in callee.parameters.iter().zip(results) {
+                    let parameter = &callee.variables[*id];
                     require(parameter.kind != VariableKind::Reference, "a reference into another instance")?;
                     result.map_or(Ok(()), |var| self.fits(parameter.sort, self.variable(var)?))?;
                 }
@@ -298,19 +293,10 @@ impl Scope<'_> {
             ),
             Action::Decide { question, answers, otherwise } => {
                 let kind = |expr: &Expr| &self.model.sorts[expr.sort].kind;
-                let same =
-                    answers.iter().flat_map(|answer| &answer.conditions).all(|condition| match condition {
-                        Condition::Is(_, value) => kind(value) == kind(question),
-                        Condition::Between(low, high) => {
-                            kind(low) == kind(question) && kind(high) == kind(question)
-                        }
-                    });
-                require(same, "an answer of the wrong sort")?;
-                answers
-                    .iter()
-                    .map(|it| &it.transition)
-                    .chain(otherwise)
-                    .try_for_each(|it| self.transition(it))
+                let are_alike = action.expressions().into_iter().all(|it| kind(it) == kind(question));
+                require(are_alike, "an answer of the wrong sort")?;
+                let mut branches = answers.iter().map(|it| &it.transition).chain(otherwise);
+                branches.try_for_each(|it| self.transition(it))
             }
             Action::Choose { branches, .. } => {
                 require(!branches.is_empty(), "a choice without branches")?;
@@ -328,18 +314,14 @@ impl Scope<'_> {
     }
 
     fn call(&self, procedure: BodyId, arguments: &[Argument], result: Option<Var>) -> Checked {
-        let bodies = &self.process()?.bodies;
-        let callee = bodies
-            .get(procedure.index())
-            .filter(|_| procedure != BodyId::MAIN)
-            .ok_or("an unknown procedure")?;
+        let callee = procedure_of(self.process()?, procedure)?;
         require(arguments.len() == callee.parameters.len(), "the wrong number of arguments")?;
         for (argument, parameter) in arguments.iter().zip(&callee.parameters) {
             let parameter = &callee.variables[*parameter];
             match (argument, parameter.kind == VariableKind::Reference) {
                 (Argument::Value(value), false) => self.value(value, parameter.sort)?,
                 (Argument::Reference(target), true) => {
-                    let sort = self.target(target, true)?;
+                    let sort = self.target(target, parameter.kind)?;
                     self.fits(sort, parameter.sort).and(self.fits(parameter.sort, sort))?;
                 }
                 _ => return Err("IN and IN/OUT are mixed up"),
@@ -359,14 +341,10 @@ impl Scope<'_> {
             ExprKind::Apply(op) => self.application(*op, expr),
             ExprKind::If => self.values(operands, [SortId::BOOLEAN, expr.sort, expr.sort].into_iter()),
             ExprKind::Now | ExprKind::Epoch | ExprKind::SelfPid => self.process().map(drop),
-            ExprKind::Active(timer) => self.signal(*timer, operands, true),
+            ExprKind::Active(timer) => self.timer(*timer, operands),
             ExprKind::View(process, var) => {
-                self.process()?;
-                let owner = self.model.processes.get(process.index()).ok_or("an unknown process")?;
-                self.fits(
-                    owner.main().variables.get(var.index()).ok_or("an unknown variable")?.sort,
-                    expr.sort,
-                )?;
+                let variable = self.other_process(*process)?.main().variables.get(var.index());
+                self.fits(variable.ok_or("an unknown variable")?.sort, expr.sort)?;
                 self.values(operands, std::iter::repeat_n(SortId::PID, operands.len().min(1)))
             }
             ExprKind::Call(id) => {
@@ -376,10 +354,10 @@ impl Scope<'_> {
             }
             ExprKind::External(id, output) => {
                 let external = self.model.externals.get(id.index()).ok_or("unknown external code")?;
-                let sort =
-                    output.map_or(external.result, |at| external.parameters.get(at as usize).map(|it| it.0));
+                let parameters = || external.parameters.iter().map(|&(sort, _)| sort);
+                let sort = output.map_or(external.result, |at| parameters().nth(at as usize));
                 self.fits(sort.ok_or("external code without that result")?, expr.sort)?;
-                self.values(operands, external.parameters.iter().map(|it| it.0))
+                self.values(operands, parameters())
             }
             ExprKind::Any | ExprKind::Error(..) => Ok(()),
             ExprKind::IsOf(process) => {

@@ -26,13 +26,13 @@ impl Lasso {
     }
 
     pub(super) fn holds(&self, formula: &Formula, at: usize, view: View) -> bool {
-        // An operand begins after the input if the other one is `open` on account of an output.
+        // If an output gives the other operand the truth `open`, this one is read from after the input of that step.
         let beside = |operand, other: &Formula, open| {
             let is_later =
                 view == View::Whole && self.letters[at] & other.witnesses(open) & self.kinds.outputs != 0;
             self.holds(operand, at, if is_later { View::AfterInput } else { view })
         };
-        let until = |a, b, truth| self.until([a, b], truth, at, view);
+        let until = |a, b, truth| self.until(a, b, truth, at, view);
         if let Some((a, b)) = formula.weak_until() {
             return until(a, b, true) != Some(false);
         }
@@ -55,7 +55,7 @@ impl Lasso {
     }
 
     /// Whether `b` comes to have `truth` before `a` ceases to. `None` if neither happens.
-    fn until(&self, [a, b]: [&Formula; 2], truth: bool, from: usize, view: View) -> Option<bool> {
+    fn until(&self, a: &Formula, b: &Formula, truth: bool, from: usize, view: View) -> Option<bool> {
         let future =
             std::iter::successors(Some(from), |at| Some(self.next(*at))).take(self.letters.len() + 1);
         future.enumerate().find_map(|(distance, at)| {
@@ -73,7 +73,7 @@ impl Lasso {
         })
     }
 
-    /// The truth of `formula`, if the input of the step settles it alone.
+    /// The truth of `formula`, if the input of the step alone decides it.
     fn by_input(&self, formula: &Formula, at: usize) -> Option<bool> {
         let of = |operand| self.by_input(operand, at);
         let (a, b, decisive) = match formula {

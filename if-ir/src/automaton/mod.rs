@@ -1,7 +1,7 @@
 //! From a formula of linear temporal logic to the automaton of the runs that violate it.
 //!
-//! The order within a step is written out. The formula is then put in negation normal form, together with the runs on
-//! which it raises an error, unfolded into a tableau (Couvreur 1999), and pruned and merged.
+//! The formula is rewritten so that inputs precede outputs, and put in negation normal form, together with the runs on
+//! which it raises an error. That is unfolded into a tableau (Couvreur 1999), which is pruned and merged.
 
 mod errors;
 mod lasso;
@@ -27,7 +27,7 @@ pub const MAX_AUTOMATON_STATES: usize = 2048;
 /// A generalised Büchi automaton with acceptance on its transitions.
 ///
 /// It starts in state 0, and takes one transition for each state of a run, the first included. It accepts a run
-/// if it can go on for ever such that no promise is owed by all transitions from some point on.
+/// if it can go on for ever and put off no promise for ever. A promise is the goal of an until, as in Couvreur.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Automaton {
     /// What its guards test: formulas without temporal operators, in the order in which they are written.
@@ -39,7 +39,7 @@ pub struct Automaton {
 }
 
 /// A transition of an [`Automaton`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Guarded {
     /// The next state.
     pub target: u32,
@@ -47,8 +47,8 @@ pub struct Guarded {
     pub required: u64,
     /// The conditions that must be false.
     pub forbidden: u64,
-    /// The conditions that must raise an error. With any, it is never taken: the formula needs them here, so their
-    /// error is reported. Any other error only closes the transitions that test its condition.
+    /// The conditions that must raise an error. If there are any, the transition is never taken, and their error is
+    /// reported, since the formula needs them here. Any other error only disables the transitions that test it.
     pub failing: u64,
     /// The promises that it puts off, a bit for each. It belongs to the acceptance sets of all others.
     pub owed: u64,
@@ -67,6 +67,8 @@ pub enum TooComplex {
     Automaton,
 }
 
+type Limited<T> = Result<T, TooComplex>;
+
 impl Automaton {
     /// The automaton of the runs on which `formula` is false.
     pub fn violating(formula: &Formula, kinds: AtomKinds) -> Result<Self, TooComplex> {
@@ -80,28 +82,22 @@ impl Automaton {
     /// The automaton of the runs that violate `property`; `None` for a property of single states.
     /// For progress, a back end must also leave out the runs that end.
     pub fn of(property: &Property, kinds: AtomKinds) -> Result<Option<Self>, TooComplex> {
-        let formula = || Box::new(property.formula.clone());
-        match property.kind {
-            PropertyKind::Invariant | PropertyKind::Reachable => Ok(None),
-            PropertyKind::Ltl => Self::violating(&property.formula, kinds).map(Some),
+        let formula = match property.kind {
+            PropertyKind::Invariant | PropertyKind::Reachable => return Ok(None),
+            PropertyKind::Ltl => &property.formula,
             PropertyKind::Progress => {
-                Self::violating(&Formula::Always(Box::new(Formula::Eventually(formula()))), kinds).map(Some)
+                &Formula::Always(Formula::Eventually(property.formula.clone().into()).into())
             }
-        }
+        };
+        Self::violating(formula, kinds).map(Some)
     }
 
-    /// Whether it accepts from `state` on whatever follows.
+    /// Whether it accepts every continuation from `state`, so that a run that gets there has a bad prefix.
     pub fn is_doomed(&self, state: u32) -> bool {
-        self.states[state as usize].contains(&Guarded {
-            target: state,
-            required: 0,
-            forbidden: 0,
-            failing: 0,
-            owed: 0,
-        })
+        self.states[state as usize].contains(&Guarded { target: state, ..Guarded::default() })
     }
 
-    /// Whether a run that begins with these true atoms, a bit for each, can lead it to a doomed state.
+    /// Whether `letters`, the true atoms of each state as bits, are a bad prefix.
     pub fn is_doomed_by(&self, letters: &[u64]) -> bool {
         let after = |states: BTreeSet<u32>, letter: &u64| {
             let now = Lasso { letters: vec![*letter], loop_start: 0, kinds: AtomKinds::default() };
@@ -109,12 +105,8 @@ impl Automaton {
                 it.failing == 0
                     && it.literals().all(|(at, truth)| now.satisfies(&self.conditions[at]) == truth)
             };
-            states
-                .into_iter()
-                .flat_map(|it| &self.states[it as usize])
-                .filter(is_open)
-                .map(|it| it.target)
-                .collect()
+            let transitions = states.into_iter().flat_map(|it| &self.states[it as usize]);
+            transitions.filter(is_open).map(|it| it.target).collect()
         };
         letters.iter().fold(BTreeSet::from([0]), after).into_iter().any(|state| self.is_doomed(state))
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{MAX_TEMPORAL_OPERATORS, TooComplex};
+use super::{Limited, MAX_TEMPORAL_OPERATORS, TooComplex};
 use crate::Formula;
 
 /// A position in [`Terms::list`]. Operands come before the terms that use them.
@@ -30,6 +30,7 @@ pub(super) struct Terms {
     /// Each is kept whole, so that its connectives still guard the atoms to their right.
     pub conditions: Vec<Formula>,
     ids: FxHashMap<Term, TermId>,
+    /// How many of the terms are temporal operators.
     temporal: usize,
 }
 
@@ -42,35 +43,31 @@ impl Default for Terms {
 
 impl Terms {
     /// The term that says that `formula` has this `truth`.
-    pub fn of(&mut self, formula: &Formula, truth: bool) -> Result<TermId, TooComplex> {
+    pub fn of(&mut self, formula: &Formula, truth: bool) -> Limited<TermId> {
+        use Formula::*;
         let (left, right) = match formula {
-            Formula::Constant(value) => return Ok(if *value == truth { TRUE } else { FALSE }),
-            Formula::Not(a) => return self.of(a, !truth),
+            Constant(value) => return Ok(if *value == truth { TRUE } else { FALSE }),
+            Not(a) => return self.of(a, !truth),
             _ if !formula.is_temporal() => return self.literal(formula, truth),
-            Formula::Atom(_) => return self.literal(formula, truth),
-            Formula::Next(a) => {
+            Atom(_) => return self.literal(formula, truth),
+            Next(a) => {
                 let a = self.of(a, truth)?;
                 return self.add(Term::Next(a));
             }
-            Formula::Always(a) => (if truth { FALSE } else { TRUE }, self.of(a, truth)?),
-            Formula::Eventually(a) => (if truth { TRUE } else { FALSE }, self.of(a, truth)?),
-            Formula::Implies(a, b) => (self.of(a, !truth)?, self.of(b, truth)?),
-            Formula::And(a, b) | Formula::Or(a, b) | Formula::Until(a, b) | Formula::Release(a, b) => {
-                (self.of(a, truth)?, self.of(b, truth)?)
-            }
+            Always(a) => (if truth { FALSE } else { TRUE }, self.of(a, truth)?),
+            Eventually(a) => (if truth { TRUE } else { FALSE }, self.of(a, truth)?),
+            Implies(a, b) => (self.of(a, !truth)?, self.of(b, truth)?),
+            And(a, b) | Or(a, b) | Until(a, b) | Release(a, b) => (self.of(a, truth)?, self.of(b, truth)?),
         };
         self.add(match (formula, truth) {
-            (Formula::And(..), true) | (Formula::Or(..) | Formula::Implies(..), false) => {
-                Term::And(left, right)
-            }
-            (Formula::And(..) | Formula::Or(..) | Formula::Implies(..), _) => Term::Or(left, right),
-            (Formula::Eventually(_) | Formula::Until(..), true)
-            | (Formula::Always(_) | Formula::Release(..), false) => Term::Until(left, right),
+            (And(..), true) | (Or(..) | Implies(..), false) => Term::And(left, right),
+            (And(..) | Or(..) | Implies(..), _) => Term::Or(left, right),
+            (Eventually(_) | Until(..), true) | (Always(_) | Release(..), false) => Term::Until(left, right),
             _ => Term::Release(left, right),
         })
     }
 
-    fn literal(&mut self, condition: &Formula, truth: bool) -> Result<TermId, TooComplex> {
+    fn literal(&mut self, condition: &Formula, truth: bool) -> Limited<TermId> {
         let at = self.condition(condition);
         self.add(Term::Literal(at, truth))
     }
@@ -84,12 +81,12 @@ impl Terms {
     }
 
     /// The id of `term`, or of a simpler one that means the same.
-    pub fn add(&mut self, term: Term) -> Result<TermId, TooComplex> {
+    pub fn add(&mut self, term: Term) -> Limited<TermId> {
         if let Some(known) = self.simpler(term).or_else(|| self.ids.get(&term).copied()) {
             return Ok(known);
         }
-        if let Some((meanwhile, goal, timeless)) = self.postponable(term) {
-            let goal = self.add(Term::And(timeless, goal))?;
+        if let Some((meanwhile, goal, assumption)) = self.postponable(term) {
+            let goal = self.add(Term::And(assumption, goal))?;
             return self.add(Term::Until(meanwhile, goal));
         }
         self.temporal += usize::from(matches!(term, Term::Next(_) | Term::Until(..) | Term::Release(..)));
@@ -107,12 +104,8 @@ impl Terms {
         match term {
             And(FALSE, _) | And(_, FALSE) => Some(FALSE),
             Or(TRUE, _) | Or(_, TRUE) => Some(TRUE),
-            And(TRUE, a)
-            | And(a, TRUE)
-            | Or(FALSE, a)
-            | Or(a, FALSE)
-            | Until(FALSE, a)
-            | Release(TRUE, a) => Some(a),
+            And(TRUE, a) | And(a, TRUE) | Or(FALSE, a) | Or(a, FALSE) => Some(a),
+            Until(FALSE, a) | Release(TRUE, a) => Some(a),
             And(a, b) | Or(a, b) | Until(a, b) | Release(a, b) if a == b => Some(a),
             Next(a) | Until(_, a) | Release(_, a) if self.ignores_prefixes(a) => Some(a),
             Until(a, b) if matches!(self.list[b], Until(c, _) if c == a || c == TRUE) => Some(b),

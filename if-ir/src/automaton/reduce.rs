@@ -21,21 +21,23 @@ pub(super) fn reduce(mut states: States) -> (States, u32) {
     }
 }
 
-/// Drops the transitions after which nothing is accepted. Those on no accepting cycle come to owe everything,
-/// which makes more states alike.
+/// Drops the transitions after which nothing is accepted. Those on no accepting cycle leave every acceptance set,
+/// which makes more states bisimilar.
 fn prune(states: &mut States) {
     let everything = states.iter().flatten().fold(0, |all, it| all | it.owed);
     let mut graph = DiGraph::<(), ()>::new();
-    states.iter().for_each(|_| _ = graph.add_node(()));
+    for _ in 0..states.len() {
+        graph.add_node(());
+    }
     for (source, transitions) in (0..).zip(&*states) {
         graph.extend_with_edges(transitions.iter().map(|it| (source, it.target)));
     }
-    let (mut is_useful, mut owners) = (vec![false; states.len()], vec![usize::MAX; states.len()]);
+    let (mut is_useful, mut components) = (vec![false; states.len()], vec![usize::MAX; states.len()]);
     // Each component comes after those that it leads to.
     for (number, component) in kosaraju_scc(&graph).into_iter().enumerate() {
         let members = || component.iter().copied().map(NodeIndex::index);
-        members().for_each(|state| owners[state] = number);
-        let is_inner = |it: &Guarded| owners[it.target as usize] == number;
+        members().for_each(|state| components[state] = number);
+        let is_inner = |it: &Guarded| components[it.target as usize] == number;
         let transitions = || members().flat_map(|state| &states[state]);
         let accepts =
             transitions().filter(|it| is_inner(it)).map(|it| it.owed).reduce(|a, b| a & b) == Some(0);
@@ -43,7 +45,9 @@ fn prune(states: &mut States) {
         members().for_each(|state| is_useful[state] = leads_on);
         for state in members() {
             states[state].retain(|it| is_useful[it.target as usize]);
-            states[state].iter_mut().filter(|_| !accepts).for_each(|it| it.owed = everything);
+            if !accepts {
+                states[state].iter_mut().for_each(|it| it.owed = everything);
+            }
         }
     }
 }
@@ -70,7 +74,7 @@ fn merge(states: &States) -> States {
     }
 }
 
-/// Drops each transition that another one to the same target makes needless.
+/// Drops each transition that another one to the same target subsumes.
 fn weakest(transitions: &[Guarded]) -> Vec<Guarded> {
     let covers = |a: &Guarded, b: &Guarded| {
         a != b
@@ -98,7 +102,7 @@ fn reachable(states: &States) -> States {
     kept
 }
 
-/// Drops each promise that is only owed along with another one, and numbers the rest from 0.
+/// Drops each acceptance set that includes another one, and numbers the rest from 0.
 fn renumber_promises(states: &mut States) -> u32 {
     let mut kept = states.iter().flatten().fold(0, |all, it| all | it.owed);
     for promise in ones(kept.into()) {

@@ -2,7 +2,7 @@
 //!
 //! [`super::Lasso`] has the rule as a definition, and docs/properties.md in words.
 
-use super::{TooComplex, ones};
+use super::{Limited, TooComplex, ones};
 use crate::{AtomId, AtomKinds, Formula};
 
 /// The most connectives and atoms that are written, since a temporal operator may need its operand three times.
@@ -20,13 +20,13 @@ pub(super) enum View {
 }
 
 /// The formula of plain LTL that says the same. `a W b` becomes `b V (b || a)`, where `b` guards `a`.
-pub(super) fn rewrite(formula: &Formula, kinds: AtomKinds) -> Result<Formula, TooComplex> {
-    Rewriter { kinds, room: MAX_SIZE }.formula(formula, View::Whole)
+pub(super) fn rewrite(formula: &Formula, kinds: AtomKinds) -> Limited<Formula> {
+    Rewriter { kinds, size_left: MAX_SIZE }.formula(formula, View::Whole)
 }
 
 struct Rewriter {
     kinds: AtomKinds,
-    room: usize,
+    size_left: usize,
 }
 
 /// A formula, or its negation.
@@ -36,6 +36,30 @@ struct Signed<'a> {
     truth: bool,
 }
 
+/// The outermost operator of a [`Signed`], once its negations are pushed inwards.
+enum Shape<'a> {
+    TrueAtom(AtomId),
+    Both(Signed<'a>, Signed<'a>),
+    Either(Signed<'a>, Signed<'a>),
+    Other,
+}
+
+impl<'a> Signed<'a> {
+    fn shape(self) -> Shape<'a> {
+        let truth = self.truth;
+        let (conjunction, disjunction): (fn(_, _) -> _, fn(_, _) -> _) =
+            if truth { (Shape::Both, Shape::Either) } else { (Shape::Either, Shape::Both) };
+        match self.formula {
+            Formula::Atom(atom) if truth => Shape::TrueAtom(*atom),
+            Formula::Not(a) => a.being(!truth).shape(),
+            Formula::And(a, b) => conjunction(a.being(truth), b.being(truth)),
+            Formula::Or(a, b) => disjunction(a.being(truth), b.being(truth)),
+            Formula::Implies(a, b) => disjunction(a.being(!truth), b.being(truth)),
+            _ => Shape::Other,
+        }
+    }
+}
+
 impl Formula {
     fn being(&self, truth: bool) -> Signed<'_> {
         Signed { formula: self, truth }
@@ -43,29 +67,23 @@ impl Formula {
 }
 
 impl Rewriter {
-    fn formula(&mut self, formula: &Formula, view: View) -> Result<Formula, TooComplex> {
-        self.room = self.room.checked_sub(1).ok_or(TooComplex::Formula)?;
+    fn formula(&mut self, formula: &Formula, view: View) -> Limited<Formula> {
+        self.size_left = self.size_left.checked_sub(1).ok_or(TooComplex::Formula)?;
         if let Some((a, b)) = formula.weak_until() {
             let (meanwhile, goal) = (a.being(true), b.being(true));
             let either = or(self.goal(meanwhile, goal)?, self.formula(a, View::Whole)?);
             let whole = Formula::Release(self.goal(meanwhile, goal)?.into(), either.into());
             return self.begin(meanwhile, goal, whole, view);
         }
+        let unseen = if view == View::WithoutInput { self.kinds.inputs } else { 0 };
+        let mut beside = |operand, other| self.beside(operand, other, view);
         Ok(match formula {
-            Formula::Atom(atom) if view == View::WithoutInput && self.kinds.inputs >> atom.0 & 1 == 1 => {
-                FALSE
-            }
+            Formula::Atom(atom) if unseen >> atom.0 & 1 == 1 => FALSE,
             Formula::Constant(_) | Formula::Atom(_) => formula.clone(),
             Formula::Not(a) => not(self.formula(a, view)?),
-            Formula::And(a, b) => {
-                and(self.beside(a, b.being(true), view)?, self.beside(b, a.being(true), view)?)
-            }
-            Formula::Or(a, b) => {
-                or(self.beside(a, b.being(false), view)?, self.beside(b, a.being(false), view)?)
-            }
-            Formula::Implies(a, b) => {
-                or(not(self.beside(a, b.being(false), view)?), self.beside(b, a.being(true), view)?)
-            }
+            Formula::And(a, b) => and(beside(a, b.being(true))?, beside(b, a.being(true))?),
+            Formula::Or(a, b) => or(beside(a, b.being(false))?, beside(b, a.being(false))?),
+            Formula::Implies(a, b) => or(not(beside(a, b.being(false))?), beside(b, a.being(true))?),
             Formula::Next(a) => Formula::Next(self.formula(a, View::Whole)?.into()),
             Formula::Eventually(a) => {
                 let whole = Formula::Eventually(self.formula(a, View::Whole)?.into());
@@ -80,12 +98,12 @@ impl Rewriter {
         })
     }
 
-    fn signed(&mut self, Signed { formula, truth }: Signed, view: View) -> Result<Formula, TooComplex> {
-        self.formula(formula, view).map(|it| if truth { it } else { not(it) })
+    fn signed(&mut self, claim: Signed, view: View) -> Limited<Formula> {
+        self.formula(claim.formula, view).map(|it| if claim.truth { it } else { not(it) })
     }
 
     /// The `operand` of a connective, which matters where the `other` one holds.
-    fn beside(&mut self, operand: &Formula, other: Signed, view: View) -> Result<Formula, TooComplex> {
+    fn beside(&mut self, operand: &Formula, other: Signed, view: View) -> Limited<Formula> {
         let outputs = other.formula.witnesses(other.truth) & self.kinds.outputs;
         if view != View::Whole || outputs == 0 || !operand.is_temporal() || !self.has_input(operand) {
             return self.formula(operand, view);
@@ -101,14 +119,14 @@ impl Rewriter {
         formula.atoms() & self.kinds.inputs != 0
     }
 
-    fn until(&mut self, meanwhile: Signed, goal: Signed, view: View) -> Result<Formula, TooComplex> {
+    fn until(&mut self, meanwhile: Signed, goal: Signed, view: View) -> Limited<Formula> {
         let whole =
             Formula::Until(self.signed(meanwhile, View::Whole)?.into(), self.goal(meanwhile, goal)?.into());
         self.begin(meanwhile, goal, whole, view)
     }
 
     /// `goal`, unless it is met by an output of a step whose input has broken what must hold `meanwhile`.
-    fn goal(&mut self, meanwhile: Signed, goal: Signed) -> Result<Formula, TooComplex> {
+    fn goal(&mut self, meanwhile: Signed, goal: Signed) -> Limited<Formula> {
         let witnesses = goal.formula.witnesses(goal.truth);
         let is_output = and(any(witnesses & self.kinds.outputs), not(any(witnesses & self.kinds.inputs)));
         let is_broken = self.by_input(meanwhile.formula.being(!meanwhile.truth));
@@ -116,27 +134,18 @@ impl Rewriter {
     }
 
     /// The condition that the input of a step makes `claim` hold, whatever else is true.
-    fn by_input(&self, Signed { formula, truth }: Signed) -> Formula {
-        let (a, b, needs_both) = match formula {
-            Formula::Atom(atom) if truth && self.kinds.inputs >> atom.0 & 1 == 1 => return formula.clone(),
-            Formula::Not(a) => return self.by_input(a.being(!truth)),
-            Formula::And(a, b) => (a.being(truth), b.being(truth), truth),
-            Formula::Or(a, b) => (a.being(truth), b.being(truth), !truth),
-            Formula::Implies(a, b) => (a.being(!truth), b.being(truth), !truth),
-            _ => return FALSE,
-        };
-        (if needs_both { and } else { or })(self.by_input(a), self.by_input(b))
+    fn by_input(&self, claim: Signed) -> Formula {
+        match claim.shape() {
+            Shape::TrueAtom(atom) if self.kinds.inputs >> atom.0 & 1 == 1 => Formula::Atom(atom),
+            Shape::Both(a, b) => and(self.by_input(a), self.by_input(b)),
+            Shape::Either(a, b) => or(self.by_input(a), self.by_input(b)),
+            _ => FALSE,
+        }
     }
 
     /// Lets `whole`, which waits for `goal`, begin as `view` says. An input that is past neither meets the goal, nor
     /// breaks what must hold `meanwhile`.
-    fn begin(
-        &mut self,
-        meanwhile: Signed,
-        goal: Signed,
-        whole: Formula,
-        view: View,
-    ) -> Result<Formula, TooComplex> {
+    fn begin(&mut self, meanwhile: Signed, goal: Signed, whole: Formula, view: View) -> Limited<Formula> {
         if view == View::Whole || !self.has_input(meanwhile.formula) && !self.has_input(goal.formula) {
             return Ok(whole);
         }
@@ -148,17 +157,13 @@ impl Rewriter {
 }
 
 /// Whether `claim` can hold only where one of `atoms` is true.
-fn needs_one_of(Signed { formula, truth }: Signed, atoms: u64) -> bool {
-    let (operands, needs_both) = match formula {
-        Formula::Atom(atom) => return truth && atoms >> atom.0 & 1 == 1,
-        Formula::Not(a) => return needs_one_of(a.being(!truth), atoms),
-        Formula::And(a, b) => ([a.being(truth), b.being(truth)], truth),
-        Formula::Or(a, b) => ([a.being(truth), b.being(truth)], !truth),
-        Formula::Implies(a, b) => ([a.being(!truth), b.being(truth)], !truth),
-        _ => return false,
-    };
-    let [a, b] = operands.map(|it| needs_one_of(it, atoms));
-    if needs_both { a || b } else { a && b }
+fn needs_one_of(claim: Signed, atoms: u64) -> bool {
+    match claim.shape() {
+        Shape::TrueAtom(atom) => atoms >> atom.0 & 1 == 1,
+        Shape::Both(a, b) => needs_one_of(a, atoms) || needs_one_of(b, atoms),
+        Shape::Either(a, b) => needs_one_of(a, atoms) && needs_one_of(b, atoms),
+        Shape::Other => false,
+    }
 }
 
 static TRUE: Formula = Formula::Constant(true);
@@ -177,29 +182,19 @@ fn not(a: Formula) -> Formula {
 }
 
 fn and(a: Formula, b: Formula) -> Formula {
-    connect(a, b, false, Formula::And)
+    match (a, b) {
+        (FALSE, _) | (_, FALSE) => FALSE,
+        (Formula::Constant(true), other) | (other, Formula::Constant(true)) => other,
+        (a, b) if a == b => a,
+        (a, b) => Formula::And(a.into(), b.into()),
+    }
 }
 
 fn or(a: Formula, b: Formula) -> Formula {
-    connect(a, b, true, Formula::Or)
-}
-
-/// A connective without needless operands. One that is `decisive` gives it its truth.
-fn connect(
-    a: Formula,
-    b: Formula,
-    decisive: bool,
-    make: fn(Box<Formula>, Box<Formula>) -> Formula,
-) -> Formula {
     match (a, b) {
-        (Formula::Constant(truth), other) | (other, Formula::Constant(truth)) => {
-            if truth == decisive {
-                Formula::Constant(truth)
-            } else {
-                other
-            }
-        }
+        (Formula::Constant(true), _) | (_, Formula::Constant(true)) => TRUE.clone(),
+        (FALSE, other) | (other, FALSE) => other,
         (a, b) if a == b => a,
-        (a, b) => make(a.into(), b.into()),
+        (a, b) => Formula::Or(a.into(), b.into()),
     }
 }

@@ -1,11 +1,11 @@
-//! The tableau of a term: each state is a set of obligations, and each transition one way to meet them for now.
+//! The tableau of a term: each state is a set of obligations, and each transition a branch that meets them for now.
 
 use rustc_hash::FxHashMap;
 
 use super::normal_form::{Term, TermId, Terms};
-use super::{Guarded, MAX_AUTOMATON_STATES, TooComplex, ones};
+use super::{Guarded, Limited, MAX_AUTOMATON_STATES, TooComplex, ones};
 
-/// How many pairs of ways may be joined or compared in all, which takes a fraction of a second.
+/// How many pairs of branches may be joined or compared in all, which takes a fraction of a second.
 const BUDGET: usize = 20_000_000;
 
 /// The most transitions that an automaton may have before it is reduced.
@@ -13,7 +13,7 @@ const MAX_TRANSITIONS: usize = 1 << 15;
 
 /// What must hold now, and what is left for the next state.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Way {
+struct Branch {
     required: u64,
     forbidden: u64,
     failing: u64,
@@ -22,7 +22,7 @@ struct Way {
     next: u128,
 }
 
-impl Way {
+impl Branch {
     fn and(self, other: Self) -> Self {
         Self {
             required: self.required | other.required,
@@ -34,9 +34,8 @@ impl Way {
     }
 
     fn weight(&self) -> u32 {
-        (self.required | self.forbidden | self.failing).count_ones()
-            + self.owed.count_ones()
-            + self.next.count_ones()
+        let conditions = self.required | self.forbidden | self.failing;
+        conditions.count_ones() + self.owed.count_ones() + self.next.count_ones()
     }
 }
 
@@ -45,100 +44,102 @@ struct Tableau<'a> {
     /// The terms that a state can hold: the root, and at most one for each temporal operator.
     obligations: Vec<TermId>,
     promises: u32,
-    ways: FxHashMap<TermId, Vec<Way>>,
+    branches: FxHashMap<TermId, Vec<Branch>>,
     budget: usize,
 }
 
 /// The transitions of each state that `root` leads to.
-pub(super) fn unfold(terms: &Terms, root: TermId) -> Result<Vec<Vec<Guarded>>, TooComplex> {
-    let mut tableau =
-        Tableau { terms, obligations: Vec::new(), promises: 0, ways: FxHashMap::default(), budget: BUDGET };
+pub(super) fn unfold(terms: &Terms, root: TermId) -> Limited<Vec<Vec<Guarded>>> {
+    let (obligations, branches) = Default::default();
+    let mut tableau = Tableau { terms, obligations, promises: 0, branches, budget: BUDGET };
     let mut sets = vec![tableau.later(root).next];
     let mut numbers: FxHashMap<u128, u32> = [(sets[0], 0)].into_iter().collect();
     let (mut states, mut transitions) = (Vec::new(), 0);
     while let Some(&set) = sets.get(states.len()) {
-        let mut ways = vec![Way::default()];
+        let mut branches = vec![Branch::default()];
         for at in ones(set) {
-            let own = tableau.ways(tableau.obligations[at])?;
-            ways = tableau.both(&ways, &own)?;
+            let own = tableau.branches(tableau.obligations[at])?;
+            branches = tableau.both(&branches, &own)?;
         }
-        transitions += ways.len();
+        transitions += branches.len();
         if sets.len() > MAX_AUTOMATON_STATES || transitions > MAX_TRANSITIONS {
             return Err(TooComplex::Automaton);
         }
-        let guarded = |Way { required, forbidden, failing, owed, next }| {
+        let guarded = |Branch { required, forbidden, failing, owed, next }| {
             let target = *numbers.entry(tableau.essential(next)).or_insert_with_key(|set| {
                 sets.push(*set);
                 sets.len() as u32 - 1
             });
             Guarded { target, required, forbidden, failing, owed }
         };
-        states.push(ways.into_iter().map(guarded).collect());
+        states.push(branches.into_iter().map(guarded).collect());
     }
     Ok(states)
 }
 
 impl Tableau<'_> {
-    /// The way that leaves `term` to the next state.
-    fn later(&mut self, term: TermId) -> Way {
+    /// The branch that leaves `term` to the next state.
+    fn later(&mut self, term: TermId) -> Branch {
         let at = self.obligations.iter().position(|it| *it == term).unwrap_or_else(|| {
             self.obligations.push(term);
             self.obligations.len() - 1
         });
-        Way { next: 1 << at, ..Way::default() }
+        Branch { next: 1 << at, ..Branch::default() }
     }
 
-    fn ways(&mut self, id: TermId) -> Result<Vec<Way>, TooComplex> {
-        if let Some(known) = self.ways.get(&id) {
+    fn branches(&mut self, id: TermId) -> Limited<Vec<Branch>> {
+        if let Some(known) = self.branches.get(&id) {
             return Ok(known.clone());
         }
-        let ways = match self.terms.list[id] {
-            Term::Constant(truth) => Vec::from_iter(truth.then(Way::default)),
-            Term::Literal(at, true) => vec![Way { required: 1 << at, ..Way::default() }],
-            Term::Literal(at, false) => vec![Way { forbidden: 1 << at, ..Way::default() }],
-            Term::Error(at) => vec![Way { failing: 1 << at, ..Way::default() }],
+        let branches = match self.terms.list[id] {
+            Term::Constant(true) => vec![Branch::default()],
+            Term::Constant(false) => Vec::new(),
+            Term::Literal(at, true) => vec![Branch { required: 1 << at, ..Branch::default() }],
+            Term::Literal(at, false) => vec![Branch { forbidden: 1 << at, ..Branch::default() }],
+            Term::Error(at) => vec![Branch { failing: 1 << at, ..Branch::default() }],
             Term::Next(a) => vec![self.later(a)],
             Term::And(a, b) => {
-                let (a, b) = (self.ways(a)?, self.ways(b)?);
+                let (a, b) = (self.branches(a)?, self.branches(b)?);
                 self.both(&a, &b)?
             }
             Term::Or(a, b) => {
-                let either = [self.ways(a)?, self.ways(b)?].concat();
-                self.weakest(either)?
+                let either = [self.branches(a)?, self.branches(b)?].concat();
+                self.without_subsumed(either)?
             }
             Term::Until(a, b) => {
-                let postponed = Way { owed: 1 << self.promises, ..self.later(id) };
+                let postponed = Branch { owed: 1 << self.promises, ..self.later(id) };
                 self.promises += 1;
-                let meanwhile = self.ways(a)?;
-                let either = [self.ways(b)?, self.both(&meanwhile, &[postponed])?].concat();
-                self.weakest(either)?
+                let meanwhile = self.branches(a)?;
+                let either = [self.branches(b)?, self.both(&meanwhile, &[postponed])?].concat();
+                self.without_subsumed(either)?
             }
             Term::Release(a, b) => {
-                let (either, b) = ([self.ways(a)?, vec![self.later(id)]].concat(), self.ways(b)?);
+                let (either, b) = ([self.branches(a)?, vec![self.later(id)]].concat(), self.branches(b)?);
                 self.both(&either, &b)?
             }
         };
-        self.ways.insert(id, ways.clone());
-        Ok(ways)
+        self.branches.insert(id, branches.clone());
+        Ok(branches)
     }
 
-    fn both(&mut self, left: &[Way], right: &[Way]) -> Result<Vec<Way>, TooComplex> {
+    fn both(&mut self, left: &[Branch], right: &[Branch]) -> Limited<Vec<Branch>> {
         if left.len() * right.len() > MAX_TRANSITIONS {
             return Err(TooComplex::Automaton);
         }
         let pairs = left.iter().flat_map(|a| right.iter().map(|b| a.and(*b)));
-        self.weakest(pairs.collect())
+        self.without_subsumed(pairs.collect())
     }
 
-    /// Drops the ways that contradict themselves, or ask for all that another does.
-    fn weakest(&mut self, mut ways: Vec<Way>) -> Result<Vec<Way>, TooComplex> {
-        ways.sort_by_key(Way::weight);
-        let mut kept: Vec<Way> = Vec::new();
-        for way in ways {
+    /// Drops the branches that contradict themselves, or ask for all that another does.
+    fn without_subsumed(&mut self, mut branches: Vec<Branch>) -> Limited<Vec<Branch>> {
+        branches.sort_by_key(Branch::weight);
+        let mut kept: Vec<Branch> = Vec::new();
+        for branch in branches {
             self.budget = self.budget.checked_sub(kept.len() + 1).ok_or(TooComplex::Automaton)?;
-            let contradictions = way.required & way.forbidden | way.failing & (way.required | way.forbidden);
-            if contradictions == 0 && kept.iter().all(|other| way.and(*other) != way) {
-                kept.push(way);
+            let contradictions =
+                branch.required & branch.forbidden | branch.failing & (branch.required | branch.forbidden);
+            if contradictions == 0 && kept.iter().all(|other| branch.and(*other) != branch) {
+                kept.push(branch);
             }
         }
         Ok(kept)

@@ -64,11 +64,8 @@ fn formulas() -> impl Strategy<Value = Formula> {
 }
 
 fn lassos() -> impl Strategy<Value = Lasso> {
-    (prop::collection::vec(0..64_u64, 1..7), any::<usize>()).prop_map(|(letters, start)| Lasso {
-        loop_start: start % letters.len(),
-        letters,
-        kinds: KINDS,
-    })
+    let parts = (prop::collection::vec(0..64_u64, 1..7), any::<usize>());
+    parts.prop_map(|(letters, start)| Lasso { loop_start: start % letters.len(), letters, kinds: KINDS })
 }
 
 /// The truth of a condition, unless it needs one of the `failing` atoms.
@@ -86,8 +83,8 @@ fn truth(condition: &Formula, letter: u64, failing: u64) -> Option<bool> {
 
 /// Whether the run is accepted, unless an error is reported on it. `failing` has the atoms that raise one, by position.
 fn accepts(automaton: &Automaton, lasso: &Lasso, failing: &[u64]) -> Option<bool> {
-    let (mut graph, mut edges, mut todo) =
-        (DiGraphMap::<_, (), rustc_hash::FxBuildHasher>::new(), Vec::new(), vec![(0, 0)]);
+    let mut graph: DiGraphMap<_, ()> = DiGraphMap::new();
+    let (mut edges, mut todo) = (Vec::new(), vec![(0, 0)]);
     graph.add_node((0, 0));
     while let Some((state, at)) = todo.pop() {
         let value = |condition: usize| {
@@ -102,14 +99,16 @@ fn accepts(automaton: &Automaton, lasso: &Lasso, failing: &[u64]) -> Option<bool
                 return None;
             }
             let target = (transition.target, lasso.next(at));
-            todo.extend((!graph.contains_node(target)).then_some(target));
+            if !graph.contains_node(target) {
+                todo.push(target);
+            }
             graph.add_edge((state, at), target, ());
             edges.push(((state, at), target, transition.owed));
         }
     }
     Some(kosaraju_scc(&graph).iter().any(|component| {
-        let inner = edges.iter().filter(|it| component.contains(&it.0) && component.contains(&it.1));
-        inner.map(|it| it.2).reduce(|a, b| a & b) == Some(0)
+        let inner = edges.iter().filter(|(from, to, _)| component.contains(from) && component.contains(to));
+        inner.map(|&(_, _, owed)| owed).reduce(|a, b| a & b) == Some(0)
     }))
 }
 
@@ -154,7 +153,7 @@ fn an_assumption_waits_until_something_has_gone_wrong() {
 }
 
 #[test]
-fn only_a_safety_formula_is_refuted_by_a_beginning() {
+fn only_a_safety_formula_is_refuted_by_a_prefix() {
     let is_refuted = |formula, letters: &[u64]| plain(&formula).unwrap().is_doomed_by(letters);
     assert!(is_refuted(always(atom(0)), &[1, 0, 1]));
     assert!(!is_refuted(always(atom(0)), &[1, 1]));

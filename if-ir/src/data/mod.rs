@@ -14,6 +14,6 @@ pub use number::{Rational, gcd, parse_decimal};
 pub use ops::{Comparison, Fault, Op, RealFunction, compare};
 pub use parts::Key;
 pub use show::{Decimal, Shown};
-pub(crate) use sort::rational_landmarks;
 pub use sort::{Field, MAX_DENSE_ARRAY, Range, Sort, SortKind, Sorts};
+pub(crate) use sort::{covers, rational_boundaries};
 pub use value::{Beyond, MAX_STRING_LENGTH, Map, Pid, Value};

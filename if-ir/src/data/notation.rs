@@ -31,7 +31,8 @@ impl Sort {
     pub fn lengths(&self) -> Option<(usize, usize)> {
         let Range::Lengths(intervals) = &self.range else { return None };
         let length = |number: i64| usize::try_from(number).unwrap_or(0);
-        Some((length(intervals.first()?.0), length(intervals.last()?.1)))
+        let (&(least, _), &(_, most)) = intervals.first().zip(intervals.last())?;
+        Some((length(least), length(most)))
     }
 }
 

@@ -175,16 +175,17 @@ impl Fault {
 
     /// A sentence for the user.
     pub fn describe(&self, sorts: &Sorts) -> String {
+        let (name, show) = (|sort: &SortId| &sorts[*sort].name, |sort: &SortId, it| sorts.show(*sort, it));
         match self {
             Self::Undefined(_) => "a value that was never assigned is used".to_owned(),
             Self::Range { sort, value: Value::List(items) } => {
-                format!("a length of {} is outside the SIZE of {}", items.len(), sorts[*sort].name)
+                format!("a length of {} is outside the SIZE of {}", items.len(), name(sort))
             }
             Self::Range { sort, value } => {
-                format!("{} is outside the range of {}", sorts.show(*sort, value), sorts[*sort].name)
+                format!("{} is outside the range of {}", show(sort, value), name(sort))
             }
             Self::ArrayIndex { sort, index } => {
-                format!("the index {} is outside {}", sorts.show(*sort, index), sorts[*sort].name)
+                format!("the index {} is outside {}", show(sort, index), name(sort))
             }
             Self::StringIndex { index, length } => format!("a string of length {length} has no item {index}"),
             Self::DivisionByZero => "the divisor is zero".to_owned(),
@@ -221,6 +222,7 @@ impl Op {
         first: SortId,
         operands: &[Value],
     ) -> Result<Value, Fault> {
+        let part = |whole, key| sorts.part(first, whole, &key).map(|(_, part)| part);
         match (self, operands) {
             (Self::Narrow, [value]) => narrowed(sorts, result, value),
             (Self::MakeStruct, _) => Ok(Value::record(operands.iter().cloned())),
@@ -228,9 +230,9 @@ impl Op {
                 SortKind::Array(index, _) => Ok(Value::filled(&sorts[index], item.clone())),
                 _ => Err(Fault::IllTyped),
             },
-            (Self::Field(at), [whole]) => Ok(sorts.part(first, whole, &Key::Field(at))?.1),
+            (Self::Field(at), [whole]) => part(whole, Key::Field(at)),
             (Self::Index, [_, Value::Undefined]) => Err(Fault::Undefined(1)),
-            (Self::Index, [whole, index]) => Ok(sorts.part(first, whole, &Key::Index(index.clone()))?.1),
+            (Self::Index, [whole, index]) => part(whole, Key::Index(index.clone())),
             (Self::MkString, [item]) => Ok(Value::List([item.clone()].into())),
             _ => match operands.iter().position(|operand| *operand == Value::Undefined) {
                 Some(position) => Err(Fault::Undefined(position)),
@@ -243,6 +245,7 @@ impl Op {
 
     fn apply_to_defined(self, operands: &[Value]) -> Result<Value, Fault> {
         use Value::{Int, List, Real, Set};
+        let empty_at = |index| Fault::StringIndex { index, length: 0 };
         Ok(match (self, operands) {
             (Self::Compare(relation), [a, b]) => compare(relation, a, b)?.into(),
             (Self::Not, [Int(a)]) => (*a == 0).into(),
@@ -254,12 +257,8 @@ impl Op {
             (Self::Num, [Int(a)]) => Int(*a),
             (Self::Chr, [Int(a)]) => Int(a.rem_euclid(128)),
             (Self::Length, [List(items)]) => Int(items.len() as i64),
-            (Self::First, [List(items)]) => {
-                items.first().ok_or(Fault::StringIndex { index: 1, length: 0 })?.clone()
-            }
-            (Self::Last, [List(items)]) => {
-                items.last().ok_or(Fault::StringIndex { index: 0, length: 0 })?.clone()
-            }
+            (Self::First, [List(items)]) => items.first().ok_or(empty_at(1))?.clone(),
+            (Self::Last, [List(items)]) => items.last().ok_or(empty_at(0))?.clone(),
             (Self::Concat, [List(a), List(b)]) => bounded(List(a.iter().chain(b.iter()).cloned().collect()))?,
             (Self::Substring, [List(items), Int(start), Int(length)]) => substring(items, *start, *length)?,
             (Self::In | Self::Incl | Self::Del, [item, set @ Set(items)]) => {
@@ -284,7 +283,7 @@ impl Op {
     }
 }
 
-/// Confirms that every part of an operand is known.
+/// Confirms that every part of the operand at `position` is defined and exact.
 pub(super) fn exact(value: &Value, position: usize) -> Result<(), Fault> {
     match value.find(&mut |part| matches!(part, Value::Undefined | Value::Forgotten | Value::Beyond(_))) {
         None => Ok(()),
@@ -384,9 +383,8 @@ impl Magnitude {
         let (number, side, time) = match value {
             Value::Real(number) => (*number, Ordering::Equal, false),
             Value::Time(number) => (*number, Ordering::Equal, true),
-            Value::Beyond(it) => {
-                (it.bound, if it.above { Ordering::Greater } else { Ordering::Less }, it.time)
-            }
+            Value::Beyond(it) if it.above => (it.bound, Ordering::Greater, it.time),
+            Value::Beyond(it) => (it.bound, Ordering::Less, it.time),
             _ => return Err(Fault::IllTyped),
         };
         Ok(Self { number: widen(number), side, time })

@@ -39,12 +39,29 @@ impl Sorts {
             (Value::List(parts), Position::List(at, _)) => parts.get(at).ok_or(Fault::IllTyped)?,
             (Value::Map(map), Position::Map(index)) => {
                 let found = map.entries.binary_search_by(|(other, _)| other.cmp(index));
-                found.map_or(&map.default, |at| &map.entries[at].1)
+                found.map(|at| &map.entries[at]).map_or(&map.default, |(_, item)| item)
             }
             (Value::Undefined | Value::Forgotten, _) => whole,
             _ => return Err(Fault::IllTyped),
         };
         Ok((part_sort, part.clone()))
+    }
+
+    /// The fields or items of `whole`, each with its sort.
+    pub fn parts<'v>(&self, sort: SortId, whole: &'v Value) -> Vec<(SortId, &'v Value)> {
+        use SortKind::{Array, Powerset, String, Struct};
+        match (&self[sort].kind, whole) {
+            (Struct(fields), Value::List(parts)) => {
+                fields.iter().map(|it| it.sort).zip(parts.iter()).collect()
+            }
+            (Array(_, item) | String(item) | Powerset(item), Value::List(items) | Value::Set(items)) => {
+                items.iter().map(|it| (*item, it)).collect()
+            }
+            (Array(_, item), Value::Map(map)) => {
+                map.entries.iter().map(|(_, it)| it).chain([&map.default]).map(|it| (*item, it)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Stores `value` in the part of `whole` that `path` leads to.
@@ -92,9 +109,7 @@ impl Sorts {
             }
             (SortKind::String(item), Key::Index(index)) => match (whole, index) {
                 (Value::List(items), &Value::Int(index)) => match usize::try_from(index) {
-                    Ok(at) if (1..=items.len()).contains(&at) => {
-                        Ok((*item, Position::List(at - 1, items.len())))
-                    }
+                    Ok(at @ 1..) if at <= items.len() => Ok((*item, Position::List(at - 1, items.len()))),
                     _ => Err(Fault::StringIndex { index, length: items.len() }.counted_in(self, sort)),
                 },
                 (Value::Undefined, _) => Err(Fault::Undefined(0)),

@@ -45,15 +45,15 @@ impl Sorts {
     }
 
     fn has_spelling(&self, sort: SortId, value: &Value) -> bool {
+        let has_spelled_parts =
+            || self.parts(sort, value).into_iter().all(|(sort, it)| self.has_spelling(sort, it));
         match (&self[sort].kind, value) {
             // Options and settings take SDL's expressions, and not ASN.1's values.
             _ if self.notation(sort).is_some_and(|it| it != Notation::Text) => false,
             (SortKind::Character, _) => !self.show(sort, value).to_string().contains('\\'),
-            (SortKind::Struct(fields), Value::List(parts)) => {
-                fields.iter().zip(parts.iter()).all(|(field, part)| self.has_spelling(field.sort, part))
-            }
-            (SortKind::String(item), Value::List(items)) => {
-                self[*item].kind == SortKind::Character && items.iter().all(|it| self.has_spelling(*item, it))
+            (SortKind::Struct(_), Value::List(_)) => has_spelled_parts(),
+            (SortKind::String(item), Value::List(_)) => {
+                self[*item].kind == SortKind::Character && has_spelled_parts()
             }
             _ => matches!(value, Value::Int(_) | Value::Real(_) | Value::Pid(Pid::Null)),
         }
@@ -75,22 +75,22 @@ impl<'a> Shown<'a> {
         Self { sort, value, ..self }
     }
 
+    fn parts(self) -> impl Iterator<Item = Self> {
+        self.sorts.parts(self.sort, self.value).into_iter().map(move |(sort, value)| self.part(sort, value))
+    }
+
     /// Writes ASN.1's value notation, unless the value is better shown as SDL's.
     fn in_asn1(&self, f: &mut Formatter<'_>, notation: Notation, parts: &'a [Value]) -> Option<fmt::Result> {
         let number = |part: &Value| if let Value::Int(n) = part { Some(*n) } else { None };
         let numbers = || parts.iter().map(number).collect::<Option<Vec<_>>>();
         Some(match (notation, &self.sorts[self.sort].kind) {
             (Notation::Sequence, SortKind::Struct(fields)) => {
-                let is_absent = |sort, part: &Value| {
-                    self.sorts.notation(sort) == Some(Notation::Optional)
-                        && matches!(part, Value::List(inner) if inner.first() == Some(&false.into()))
+                let is_absent = |part: &Self| {
+                    self.sorts.notation(part.sort) == Some(Notation::Optional)
+                        && matches!(part.value, Value::List(inner) if inner.first() == Some(&false.into()))
                 };
-                let present = fields.iter().zip(parts).filter(|(field, part)| !is_absent(field.sort, part));
-                list(
-                    f,
-                    ["{", "}"],
-                    present.map(|(field, part)| format!("{} {}", field.name, self.part(field.sort, part))),
-                )
+                let present = fields.iter().zip(self.parts()).filter(|(_, part)| !is_absent(part));
+                list(f, ["{", "}"], present.map(|(field, part)| format!("{} {part}", field.name)))
             }
             (Notation::Choice, SortKind::Struct(fields)) => {
                 let at = number(parts.first()?)? as usize + 1;
@@ -106,9 +106,7 @@ impl<'a> Shown<'a> {
             (Notation::Bits, _) => {
                 write!(f, "'{}'B", numbers()?.iter().map(i64::to_string).collect::<String>())
             }
-            (Notation::List, SortKind::String(item)) => {
-                list(f, ["{", "}"], parts.iter().map(|it| self.part(*item, it)))
-            }
+            (Notation::List, SortKind::String(_)) => list(f, ["{", "}"], self.parts()),
             _ => return None,
         })
     }
@@ -185,22 +183,12 @@ impl Display for Shown<'_> {
             }
             (_, Value::Pid(pid)) => self.pid(f, *pid),
             (SortKind::String(item), Value::List(items)) if is_character(item) => quoted(f, items.iter()),
-            (SortKind::Struct(fields), Value::List(parts)) => list(
-                f,
-                ["(.", ".)"],
-                fields.iter().zip(parts.iter()).map(|(field, part)| self.part(field.sort, part)),
-            ),
-            (SortKind::Array(_, item) | SortKind::String(item), Value::List(items)) => {
-                list(f, ["[", "]"], items.iter().map(|value| self.part(*item, value)))
-            }
-            (SortKind::Powerset(item), Value::Set(items)) => {
-                list(f, ["{", "}"], items.iter().map(|value| self.part(*item, value)))
-            }
+            (SortKind::Struct(_), Value::List(_)) => list(f, ["(.", ".)"], self.parts()),
+            (SortKind::Array(..) | SortKind::String(_), Value::List(_)) => list(f, ["[", "]"], self.parts()),
+            (SortKind::Powerset(_), Value::Set(_)) => list(f, ["{", "}"], self.parts()),
             (SortKind::Array(index, item), Value::Map(map)) => {
-                let entries = map
-                    .entries
-                    .iter()
-                    .map(|(i, x)| format!("{}:{}", self.part(*index, i), self.part(*item, x)));
+                let entry = |(key, it): &_| format!("{}:{}", self.part(*index, key), self.part(*item, it));
+                let entries = map.entries.iter().map(entry);
                 list(f, ["[", "]"], entries.chain([format!("else:{}", self.part(*item, &map.default))]))
             }
             _ => f.write_char('_'),

@@ -59,6 +59,11 @@ pub struct Field {
     pub sort: SortId,
 }
 
+/// Whether each of the `inner` intervals lies within one of the `outer` ones.
+pub(crate) fn covers<T: Ord>(outer: &[(T, T)], inner: &[(T, T)]) -> bool {
+    inner.iter().all(|(low, high)| outer.iter().any(|(from, to)| from <= low && high <= to))
+}
+
 /// The values that a sort admits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Range {
@@ -91,9 +96,7 @@ impl Range {
     /// Whether every value of a sort with the range `other` lies in this one, where neither is ordinal.
     pub fn includes(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Lengths(outer), Self::Lengths(inner)) => {
-                inner.iter().all(|a| outer.iter().any(|b| b.0 <= a.0 && a.1 <= b.1))
-            }
+            (Self::Lengths(outer), Self::Lengths(inner)) => covers(outer, inner),
             _ => *self == Self::All || self == other,
         }
     }
@@ -129,6 +132,12 @@ impl Sort {
         })
     }
 
+    /// The least and the greatest value of an ordinal sort.
+    pub fn bounds(&self) -> Option<(i64, i64)> {
+        let intervals = self.ordinals()?;
+        intervals.first().zip(intervals.last()).map(|(&(low, _), &(_, high))| (low, high))
+    }
+
     /// How many values an ordinal sort has; `u64::MAX` stands for more.
     pub fn count(&self) -> Option<u64> {
         let sizes = self.ordinals()?.into_iter().map(|(low, high)| high.abs_diff(low).saturating_add(1));
@@ -142,10 +151,8 @@ impl Sort {
 
     /// Whether its values have no parts.
     pub fn is_scalar(&self) -> bool {
-        !matches!(
-            self.kind,
-            SortKind::Struct(_) | SortKind::Array(..) | SortKind::String(_) | SortKind::Powerset(_)
-        )
+        use SortKind::*;
+        !matches!(self.kind, Struct(_) | Array(..) | String(_) | Powerset(_))
     }
 
     /// The sorts that its values are made of; for an array, the index sort too.
@@ -246,12 +253,10 @@ impl Sorts {
             SortKind::Real | SortKind::Duration => Value::Real(rational_zero(&sort.range)),
             SortKind::Time => Value::Time(0.into()),
             SortKind::Pid => Value::Pid(Pid::Null),
-            SortKind::Struct(fields) => {
-                Value::List(fields.iter().map(|field| self.zero(field.sort)).collect())
-            }
+            SortKind::Struct(fields) => Value::List(fields.iter().map(|it| self.zero(it.sort)).collect()),
             SortKind::Array(index, item) => Value::filled(&self[*index], self.zero(*item)),
             SortKind::String(item) => {
-                Value::List(vec![self.zero(*item); sort.lengths().map_or(0, |it| it.0)].into())
+                Value::List(vec![self.zero(*item); sort.lengths().map_or(0, |(least, _)| least)].into())
             }
             SortKind::Powerset(_) => Value::Set([].into()),
             SortKind::Boolean | SortKind::Integer | SortKind::Character | SortKind::Literals(_) => {
@@ -265,12 +270,8 @@ impl Sorts {
     pub fn or_zero(&self, id: SortId, value: &Value) -> Value {
         match (&self[id].kind, value) {
             (_, Value::Undefined) => self.zero(id),
-            (SortKind::Struct(fields), Value::List(values)) => Value::List(
-                fields
-                    .iter()
-                    .zip(values.iter())
-                    .map(|(field, value)| self.or_zero(field.sort, value))
-                    .collect(),
+            (SortKind::Struct(_), Value::List(_)) => Value::List(
+                self.parts(id, value).into_iter().map(|(sort, it)| self.or_zero(sort, it)).collect(),
             ),
             (SortKind::Array(_, item) | SortKind::String(item), _) => {
                 value.map_items(|value| self.or_zero(*item, value))
@@ -281,7 +282,7 @@ impl Sorts {
 }
 
 /// Numbers at and beside the ends of a rational range, whether admitted or not.
-pub(crate) fn rational_landmarks(range: &Range) -> Vec<Rational> {
+pub(crate) fn rational_boundaries(range: &Range) -> Vec<Rational> {
     use super::number::{narrow, widen};
 
     let mut marks = vec![Rational::from(0)];
@@ -300,6 +301,6 @@ pub(crate) fn rational_landmarks(range: &Range) -> Vec<Rational> {
 }
 
 fn rational_zero(range: &Range) -> Rational {
-    let admitted = rational_landmarks(range).into_iter().filter(|x| range.contains(&Value::Real(*x)));
+    let admitted = rational_boundaries(range).into_iter().filter(|x| range.contains(&Value::Real(*x)));
     admitted.min_by_key(|x| *x.max(&-x)).unwrap_or_default()
 }

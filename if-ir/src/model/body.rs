@@ -1,5 +1,7 @@
 //! State tables and control-flow graphs.
 
+use std::iter::{once, repeat};
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -55,14 +57,13 @@ pub enum VariableKind {
 impl Variable {
     /// SENDER, PARENT and OFFSPRING, which are the first variables of every process.
     pub fn implicit(place: Place) -> Vec<Self> {
-        let variable = |name: &str| Self {
-            name: name.to_owned(),
-            place,
-            sort: SortId::PID,
-            initial: Value::Pid(Pid::Null),
-            kind: VariableKind::Implicit,
-        };
+        let variable = |name| Self::hidden(name, place, SortId::PID, Value::Pid(Pid::Null));
         ["SENDER", "PARENT", "OFFSPRING"].map(variable).into()
+    }
+
+    /// A variable that the user has not declared.
+    pub(crate) fn hidden(name: &str, place: Place, sort: SortId, initial: Value) -> Self {
+        Self { name: name.to_owned(), place, sort, initial, kind: VariableKind::Implicit }
     }
 }
 
@@ -100,7 +101,7 @@ impl State {
     /// Whether `PROCESS@name` means this state.
     pub fn is_named(&self, name: &str) -> bool {
         let name = name.to_lowercase();
-        std::iter::once(&self.name).chain(&self.aliases).any(|own| own.to_lowercase() == name)
+        once(&self.name).chain(&self.aliases).any(|own| own.to_lowercase() == name)
     }
 
     /// The input for `signal`.
@@ -119,6 +120,11 @@ impl State {
         let continuous = self.continuous.iter().map(|it| (Some(&it.condition), &it.transition));
         let spontaneous = self.spontaneous.iter().map(|it| (it.condition.as_ref(), &it.transition));
         inputs.chain(continuous).chain(spontaneous)
+    }
+
+    /// The enabling conditions, and those of the continuous signals.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        self.triggers().filter_map(|(condition, _)| condition)
     }
 
     /// Like [`Self::triggers`], for rewriting.
@@ -254,7 +260,7 @@ pub enum Action {
 /// What an [`Action::Invoke`] stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Invocation {
-    /// An observer sees an event, or has something done for it. It is never split.
+    /// An observer is shown an event, or has a function do something. No instance pauses within it.
     #[default]
     Hidden,
     /// An observer looks at the state after a transition, unless an instance that it views is paused.
@@ -347,7 +353,7 @@ macro_rules! accessors {
                 | Self::Create { arguments: list, .. } => all.extend(list),
                 Self::Assert { condition, .. } => all.push(condition),
                 Self::Output { arguments, to, .. } => all.extend(arguments.$iter().chain(to)),
-                Self::Set { time, arguments, .. } => all.extend(std::iter::once(time).chain(arguments)),
+                Self::Set { time, arguments, .. } => all.extend(once(time).chain(arguments)),
                 Self::Call { arguments, .. } => {
                     for argument in arguments {
                         match argument {
@@ -390,10 +396,7 @@ impl Action {
 impl Body {
     /// The outermost expressions of all actions and conditions, with their places.
     pub fn expressions(&self) -> impl Iterator<Item = (Place, &Expr)> {
-        let actions = self
-            .nodes
-            .iter()
-            .flat_map(|node| node.action.expressions().into_iter().map(|expr| (node.place, expr)));
+        let actions = self.nodes.iter().flat_map(|node| repeat(node.place).zip(node.action.expressions()));
         let triggers = self.states.iter().flat_map(State::triggers);
         actions.chain(triggers.filter_map(|(condition, transition)| Some((transition.place, condition?))))
     }
@@ -401,8 +404,22 @@ impl Body {
     /// The outermost expressions of all actions and conditions, for rewriting.
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let actions = self.nodes.iter_mut().flat_map(|node| node.action.expressions_mut());
-        actions.chain(
-            self.states.iter_mut().flat_map(State::triggers_mut).filter_map(|(condition, _)| condition),
-        )
+        let triggers = self.states.iter_mut().flat_map(State::triggers_mut);
+        actions.chain(triggers.filter_map(|(condition, _)| condition))
+    }
+
+    /// Every expression of its actions and conditions, operands included.
+    pub fn subexpressions(&self) -> impl Iterator<Item = &Expr> {
+        self.expressions().flat_map(|(_, expr)| expr.walk())
+    }
+
+    /// The transitions of all its states.
+    pub fn transitions(&self) -> impl Iterator<Item = &Transition> {
+        self.states.iter().flat_map(State::triggers).map(|(_, transition)| transition)
+    }
+
+    /// Its RETURN nodes.
+    pub(crate) fn returns(&self) -> impl Iterator<Item = NodeId> {
+        NodeId::each(&self.nodes).filter(|(_, it)| matches!(it.action, Action::Return(_))).map(|(id, _)| id)
     }
 }

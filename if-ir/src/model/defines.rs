@@ -12,7 +12,7 @@ pub struct Defines(pub BTreeMap<String, String>);
 impl Defines {
     /// Those in force: the last one for a name wins, in any letter case.
     pub fn in_force(given: &[(String, String)]) -> Self {
-        let last: BTreeMap<_, _> = given.iter().map(|it| (it.0.to_lowercase(), it)).collect();
+        let last: BTreeMap<_, _> = given.iter().map(|it @ (name, _)| (name.to_lowercase(), it)).collect();
         Self(last.into_values().cloned().collect())
     }
 

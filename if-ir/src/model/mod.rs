@@ -187,10 +187,20 @@ impl Model {
         self.processes.iter().flat_map(|process| &process.bodies).chain(&self.operators)
     }
 
+    /// The actions of all bodies.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.bodies().flat_map(|body| &body.nodes).map(|node| &node.action)
+    }
+
     /// Whether some CREATE names this set.
     pub fn is_created(&self, id: ProcessId) -> bool {
-        let mut nodes = self.bodies().flat_map(|body| &body.nodes);
-        nodes.any(|node| matches!(node.action, Action::Create { process, .. } if process == id))
+        self.actions().any(|action| matches!(action, Action::Create { process, .. } if *process == id))
+    }
+
+    /// `place` as `file:line`, without the folder of the file.
+    pub fn short_place(&self, place: Place) -> String {
+        let file = self.files.get(place.file as usize).map_or("", String::as_str);
+        format!("{}:{}", file.rsplit(['/', '\\']).next().unwrap_or(file), place.line)
     }
 }
 
@@ -204,6 +214,11 @@ impl Process {
     pub fn variable(&self, body: BodyId, var: Var) -> &Variable {
         let (body, id) = var.declared_in(body);
         &self.bodies[body].variables[id]
+    }
+
+    /// The actions of all its bodies.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.bodies.iter().flat_map(|body| &body.nodes).map(|node| &node.action)
     }
 
     /// The states of all its bodies.

@@ -35,7 +35,7 @@ impl Runtime {
 impl Model {
     /// The procedures that some [`Action::Invoke`] names.
     pub fn invoked(&self) -> BTreeSet<(ProcessId, BodyId)> {
-        let callees = self.bodies().flat_map(|body| &body.nodes).filter_map(|node| match node.action {
+        let callees = self.actions().filter_map(|action| match *action {
             Action::Invoke { process, procedure, .. } => Some((process, procedure)),
             _ => None,
         });
@@ -44,8 +44,8 @@ impl Model {
 
     /// The sets whose variables `process` views.
     pub fn viewed_by(&self, process: ProcessId) -> BTreeSet<ProcessId> {
-        let expressions = self.processes[process].bodies.iter().flat_map(Body::expressions);
-        let owners = expressions.flat_map(|(_, expr)| expr.walk()).filter_map(|part| match part.kind {
+        let parts = self.processes[process].bodies.iter().flat_map(Body::subexpressions);
+        let owners = parts.filter_map(|part| match part.kind {
             ExprKind::View(owner, _) => Some(owner),
             _ => None,
         });

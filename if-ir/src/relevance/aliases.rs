@@ -34,15 +34,12 @@ impl<'a> Aliases<'a> {
             for (caller, body) in BodyId::each(&process.bodies) {
                 for node in &body.nodes {
                     let Action::Call { procedure, arguments, .. } = &node.action else { continue };
-                    for (argument, parameter) in arguments.iter().zip(&process.bodies[*procedure].parameters)
-                    {
+                    let parameters = &process.bodies[*procedure].parameters;
+                    for (argument, parameter) in arguments.iter().zip(parameters) {
                         let Argument::Reference(target) = argument else { continue };
                         for location in aliases.of_target(caller, target) {
-                            grew |= aliases
-                                .references
-                                .entry((*procedure, *parameter))
-                                .or_default()
-                                .insert(location);
+                            let known = aliases.references.entry((*procedure, *parameter)).or_default();
+                            grew |= known.insert(location);
                         }
                     }
                 }

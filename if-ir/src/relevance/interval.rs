@@ -1,37 +1,36 @@
 //! Bounds on whole numbers that follow from their sorts alone. They prove the check in `n := n + 1` needless
 //! for a Natural, without which no counter of that sort could be forgotten.
 
+use crate::data::covers;
 use crate::{Expr, ExprKind, Op, SortId, Sorts, Value};
 
-/// Stands for no end. It is far enough out that no 64-bit number comes near, and near enough to multiply.
-const ENDLESS: i128 = 1 << 100;
+/// Stands for no bound. No 64-bit number comes near it, and sums of it do not overflow.
+const INFINITY: i128 = 1 << 100;
 
 type Interval = (i128, i128);
 
-fn widened((low, high): (i64, i64)) -> Interval {
-    (
-        if low == i64::MIN { -ENDLESS } else { low.into() },
-        if high == i64::MAX { ENDLESS } else { high.into() },
-    )
+fn widened(interval: (i64, i64)) -> Interval {
+    let (low, high) = interval;
+    let low = if low == i64::MIN { -INFINITY } else { low.into() };
+    (low, if high == i64::MAX { INFINITY } else { high.into() })
 }
 
 fn hull(values: impl IntoIterator<Item = i128>) -> Interval {
     let (low, high) =
         values.into_iter().fold((i128::MAX, i128::MIN), |(low, high), n| (low.min(n), high.max(n)));
     let is_far = |n: i128| n.unsigned_abs() > u128::from(u64::MAX);
-    let low = if is_far(low) { if low < 0 { -ENDLESS } else { u64::MAX.into() } } else { low };
-    let high = if is_far(high) { if high > 0 { ENDLESS } else { -i128::from(u64::MAX) } } else { high };
+    let low = if is_far(low) { if low < 0 { -INFINITY } else { u64::MAX.into() } } else { low };
+    let high = if is_far(high) { if high > 0 { INFINITY } else { -i128::from(u64::MAX) } } else { high };
     (low, high)
 }
 
 fn bounds(sorts: &Sorts, expr: &Expr) -> Option<Interval> {
-    let intervals = sorts[expr.sort].ordinals()?;
-    let of_sort = (widened(*intervals.first()?).0, widened(*intervals.last()?).1);
+    let of_sort = widened(sorts[expr.sort].bounds()?);
     let operand = |at: usize| bounds(sorts, expr.operands.get(at)?);
     let computed = || match &expr.kind {
         ExprKind::Constant(Value::Int(n)) => Some(((*n).into(), (*n).into())),
-        ExprKind::If => operand(1).zip(operand(2)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))),
-        ExprKind::Apply(Op::Length) => Some((0, ENDLESS)),
+        ExprKind::If => operand(1).zip(operand(2)).map(|((a, b), (c, d))| (a.min(c), b.max(d))),
+        ExprKind::Apply(Op::Length) => Some((0, INFINITY)),
         ExprKind::Apply(Op::Num) => operand(0),
         ExprKind::Apply(Op::Negate) => operand(0).map(|(low, high)| (-high, -low)),
         ExprKind::Apply(op @ (Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Mod | Op::Rem)) => {
@@ -43,17 +42,17 @@ fn bounds(sorts: &Sorts, expr: &Expr) -> Option<Interval> {
 }
 
 fn arithmetic(op: Op, a: Interval, b: Interval) -> Option<Interval> {
-    let largest_remainder =
-        if b.0.abs().max(b.1.abs()) >= ENDLESS { ENDLESS } else { b.0.abs().max(b.1.abs()) - 1 };
+    let ((a_low, a_high), (b_low, b_high)) = (a, b);
+    let largest_divisor = b_low.abs().max(b_high.abs());
+    let largest_remainder = if largest_divisor >= INFINITY { INFINITY } else { (largest_divisor - 1).max(0) };
     Some(match op {
-        Op::Add => hull([a.0 + b.0, a.1 + b.1]),
-        Op::Subtract => hull([a.0 - b.1, a.1 - b.0]),
-        Op::Multiply => {
-            hull([(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(x, y)| x.saturating_mul(y)))
-        }
-        Op::Divide if a.0 >= 0 && b.0 >= 0 => (0, if a.1 >= ENDLESS { ENDLESS } else { a.1 / b.0.max(1) }),
-        Op::Mod => (0, largest_remainder.max(0)),
-        Op::Rem => (if a.0 >= 0 { 0 } else { -largest_remainder.max(0) }, largest_remainder.max(0)),
+        Op::Add => hull([a_low + b_low, a_high + b_high]),
+        Op::Subtract => hull([a_low - b_high, a_high - b_low]),
+        Op::Multiply => hull([a_low, a_high].map(|x| [b_low, b_high].map(|y| x.saturating_mul(y))).concat()),
+        Op::Divide if a_low < 0 || b_low < 0 => return None,
+        Op::Divide => (0, if a_high >= INFINITY { INFINITY } else { a_high / b_low.max(1) }),
+        Op::Mod => (0, largest_remainder),
+        Op::Rem => (if a_low >= 0 { 0 } else { -largest_remainder }, largest_remainder),
         _ => return None,
     })
 }
@@ -67,8 +66,8 @@ pub(super) fn lies_within(sorts: &Sorts, expr: &Expr, sort: SortId) -> bool {
     if let Some(value) = expr.as_constant() {
         return wanted.contains(value);
     }
-    let intervals = sorts[sort].ordinals().into_iter().flatten().map(widened);
-    bounds(sorts, expr).is_some_and(|(low, high)| intervals.into_iter().any(|it| it.0 <= low && high <= it.1))
+    let intervals: Vec<_> = sorts[sort].ordinals().into_iter().flatten().map(widened).collect();
+    bounds(sorts, expr).is_some_and(|own| covers(&intervals, &[own]))
 }
 
 /// Whether `expr` cannot be zero.

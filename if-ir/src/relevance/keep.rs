@@ -54,10 +54,8 @@ impl Keep {
     pub fn join(&self, other: &Self) -> Self {
         match (self, other) {
             _ if self == other => self.clone(),
-            (Self::Nothing, wider)
-            | (wider, Self::Nothing)
-            | (Self::Defined, wider)
-            | (wider, Self::Defined) => wider.clone(),
+            (Self::Nothing, wider) | (wider, Self::Nothing) => wider.clone(),
+            (Self::Defined, wider) | (wider, Self::Defined) => wider.clone(),
             (Self::Fields(a), Self::Fields(b)) => Self::Fields(
                 (0..a.len().max(b.len()) as u32).map(|at| self.field(at).join(other.field(at))).collect(),
             ),
@@ -85,8 +83,8 @@ impl Keep {
         *self == Self::Nothing
     }
 
-    /// Whether more matters than that the value is defined.
-    pub(super) fn is_substantial(&self) -> bool {
+    /// Whether the value itself matters, and not only that it is defined.
+    pub(super) fn needs_value(&self) -> bool {
         !matches!(self, Self::Nothing | Self::Defined)
     }
 
@@ -141,7 +139,7 @@ impl Live {
         self.0.iter().map(|(&(body, var), keep)| (body, var, keep))
     }
 
-    /// Returns whether that adds anything.
+    /// Lets `keep` of a variable matter too. Returns whether that adds anything.
     pub(super) fn add(&mut self, body: BodyId, var: VarId, keep: &Keep) -> bool {
         let joined = self.get(body, var).join(keep);
         let grows = joined != *self.get(body, var);
@@ -151,7 +149,7 @@ impl Live {
         grows
     }
 
-    /// Returns whether that adds anything.
+    /// Lets all of `other` matter too. Returns whether that adds anything.
     pub(super) fn add_all(&mut self, other: &Self) -> bool {
         if self.0.is_empty() {
             self.0.clone_from(&other.0);

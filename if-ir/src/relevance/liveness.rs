@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::aliases::{Aliases, Location};
-use super::demand::demand;
+use super::demand::{Residue, demand};
 use super::{Keep, Live, Relevance, SignalKeep};
 use crate::{
-    Action, Argument, Atom, BodyId, Expr, ExprKind, Model, NodeId, Observe, Options, Pauses, Process,
-    ProcessId, Properties, Receiver, Selector, SignalKind, StateId, Target, Transition, Var, VarId,
-    VariableKind, flow,
+    Action, Argument, Atom, BodyId, Expr, ExprKind, Model, NodeId, Observe, Op, Options, Pauses, Process,
+    ProcessId, Properties, Receiver, Selector, SignalKind, StateId, Target, Var, VarId, VariableKind,
 };
 
 /// The solution, from which the model is sliced.
@@ -25,13 +24,19 @@ pub(crate) struct Analysis<'a> {
 struct Shared {
     signals: Vec<SignalKeep>,
     /// What others read of each process wherever it rests: by VIEW, or in a property.
-    watched: Vec<Live>,
+    observed: Vec<Live>,
     /// What matters before each start transition, and so of the arguments of CREATE.
     starts: Vec<Live>,
-    /// For each procedure that is invoked: what matters of its parameters before it, and after it.
-    invoked: BTreeMap<(ProcessId, BodyId), [Vec<Keep>; 2]>,
+    invoked: BTreeMap<(ProcessId, BodyId), Parameters>,
     /// For each process that is invoked: what matters of its variables anywhere.
     anywhere: BTreeMap<ProcessId, Live>,
+}
+
+/// What matters of the parameters of a procedure that another instance invokes.
+#[derive(Clone, PartialEq)]
+struct Parameters {
+    before: Vec<Keep>,
+    after: Vec<Keep>,
 }
 
 /// The solution within one process.
@@ -45,7 +50,7 @@ struct Flow<'a> {
     /// The points whose equations read each point.
     readers: BTreeMap<Point, Vec<Point>>,
     /// By body: whether it may run while the instance is anywhere, because another invokes it.
-    serving: Vec<bool>,
+    is_invoked: Vec<bool>,
     /// What may matter after such a body.
     anywhere: Live,
 }
@@ -62,12 +67,8 @@ pub(crate) fn analyse<'a>(
     properties: &Properties,
     pauses: &'a Pauses,
 ) -> Analysis<'a> {
-    let flows = model
-        .processes
-        .iter()
-        .zip(model.serving())
-        .map(|(process, serving)| Flow::new(model, process, serving))
-        .collect();
+    let processes = model.processes.iter().zip(model.serving());
+    let flows = processes.map(|(process, is_invoked)| Flow::new(model, process, is_invoked)).collect();
     let mut analysis =
         Analysis { model, options, pauses, flows, shared: Shared::new(model, options, properties) };
     loop {
@@ -90,16 +91,16 @@ impl Shared {
         let nothing = vec![Live::default(); model.processes.len()];
         let unneeded = |(process, body): (ProcessId, BodyId)| {
             let parameters = vec![Keep::Nothing; model.processes[process].bodies[body].parameters.len()];
-            ((process, body), [parameters.clone(), parameters])
+            ((process, body), Parameters { before: parameters.clone(), after: parameters })
         };
         let invoked: BTreeMap<_, _> = model.invoked().into_iter().map(unneeded).collect();
-        let anywhere = invoked.keys().map(|it| (it.0, Live::default())).collect();
-        let mut shared =
-            Self { signals: signals.collect(), watched: nothing.clone(), starts: nothing, invoked, anywhere };
+        let anywhere = invoked.keys().map(|&(process, _)| (process, Live::default())).collect();
+        let (signals, observed) = (signals.collect(), nothing.clone());
+        let mut shared = Self { signals, observed, starts: nothing, invoked, anywhere };
         for atom in &properties.atoms {
             match atom {
                 Atom::InState { .. } | Atom::Paused { .. } | Atom::Spontaneous(_) => {}
-                Atom::Holds(expr) => shared.watch(model, expr, &Keep::All),
+                Atom::Holds(expr) => shared.observe(model, expr, &Keep::All),
                 Atom::Sent { signals, pattern } | Atom::Received { signals, pattern } => {
                     for id in signals {
                         let matched = shared.signals[id.index()].parameters.iter_mut().zip(pattern);
@@ -112,64 +113,49 @@ impl Shared {
     }
 
     /// Atoms are not sliced, so an operator's operands matter as much as when its result does.
-    fn watch(&mut self, model: &Model, expr: &Expr, need: &Keep) {
+    fn observe(&mut self, model: &Model, expr: &Expr, need: &Keep) {
         if let ExprKind::Observe(process, _, var) = expr.kind {
-            self.watched[process.index()].add(BodyId::MAIN, var, need);
+            self.observed[process.index()].add(BodyId::MAIN, var, need);
         }
-        let need = if need.is_substantial() { need } else { &Keep::All };
+        let need = if need.needs_value() { need } else { &Keep::All };
         let demand = demand(model, expr, need);
         for (operand, keep) in expr.operands.iter().zip(&demand.operands) {
-            self.watch(
-                model,
-                operand,
-                if demand.fate == super::demand::Fate::Kept { keep } else { &Keep::All },
-            );
+            self.observe(model, operand, if demand.residue == Residue::Whole { keep } else { &Keep::All });
         }
     }
 }
 
 impl<'a> Flow<'a> {
-    fn new(model: &'a Model, process: &'a Process, serving: Vec<bool>) -> Self {
+    fn new(model: &'a Model, process: &'a Process, is_invoked: Vec<bool>) -> Self {
         let mut callers = vec![Vec::new(); process.bodies.len()];
         let mut readers: BTreeMap<Point, Vec<Point>> = BTreeMap::new();
         let mut reads = |reader, read| readers.entry(read).or_default().push(reader);
         for (id, body) in BodyId::each(&process.bodies) {
-            for (at, before) in flow::predecessors(body).into_iter().enumerate() {
-                before
-                    .into_iter()
-                    .for_each(|node| reads(Point::Node(id, node), Point::Node(id, NodeId::new(at))));
-            }
             for (at, state) in StateId::each(&body.states) {
                 state.triggers().for_each(|(_, it)| reads(Point::State(id, at), Point::Node(id, it.entry)));
             }
             for (at, node) in NodeId::each(&body.nodes) {
+                let here = Point::Node(id, at);
+                node.action.successors().into_iter().for_each(|next| reads(here, Point::Node(id, *next)));
                 match node.action {
-                    Action::NextState(state) => reads(Point::Node(id, at), Point::State(id, state)),
-                    Action::Enter { state, .. } => {
-                        reads(Point::Node(id, at), Point::State(BodyId::MAIN, state))
-                    }
+                    Action::NextState(state) => reads(here, Point::State(id, state)),
+                    Action::Enter { state, .. } => reads(here, Point::State(BodyId::MAIN, state)),
                     Action::Call { procedure, next, .. } => {
                         let callee = &process.bodies[procedure];
                         callers[procedure.index()].push((id, at));
-                        reads(Point::Node(id, at), Point::Node(procedure, callee.start.entry));
-                        let exits =
-                            NodeId::each(&callee.nodes).filter(|it| matches!(it.1.action, Action::Return(_)));
-                        exits
-                            .for_each(|(exit, _)| reads(Point::Node(procedure, exit), Point::Node(id, next)));
+                        reads(here, Point::Node(procedure, callee.start.entry));
+                        for exit in callee.returns() {
+                            reads(Point::Node(procedure, exit), Point::Node(id, next));
+                        }
                     }
                     _ => {}
                 }
             }
         }
-        Self {
-            aliases: Aliases::of(&model.sorts, process),
-            callers,
-            nodes: process.bodies.iter().map(|body| vec![Live::default(); body.nodes.len()]).collect(),
-            states: process.bodies.iter().map(|body| vec![Live::default(); body.states.len()]).collect(),
-            readers,
-            serving,
-            anywhere: Live::default(),
-        }
+        let nodes = process.bodies.iter().map(|body| vec![Live::default(); body.nodes.len()]).collect();
+        let states = process.bodies.iter().map(|body| vec![Live::default(); body.states.len()]).collect();
+        let aliases = Aliases::of(&model.sorts, process);
+        Self { aliases, callers, nodes, states, readers, is_invoked, anywhere: Live::default() }
     }
 
     fn before(&self, body: BodyId, node: NodeId) -> &Live {
@@ -183,7 +169,7 @@ impl<'a> Flow<'a> {
     /// Steps back over an assignment, and returns what matters of the value that it stores.
     fn overwrite(&self, live: &mut Live, body: BodyId, locations: &[Location]) -> Keep {
         let mut need = Self::need(live, locations);
-        if self.serving[body.index()] {
+        if self.is_invoked[body.index()] {
             need = need.join(&Self::need(&self.anywhere, locations));
         }
         if let [only] = locations
@@ -196,6 +182,15 @@ impl<'a> Flow<'a> {
 
     fn overwrite_var(&self, live: &mut Live, body: BodyId, var: Var) -> Keep {
         self.overwrite(live, body, &self.aliases.of_var(body, var))
+    }
+
+    /// Steps back over storing values in `variables`, and adds what matters of each value to `needs`.
+    fn overwrite_each(&self, live: &mut Live, body: BodyId, variables: &[Option<Var>], needs: &mut [Keep]) {
+        for (need, var) in needs.iter_mut().zip(variables).rev() {
+            if let Some(var) = var {
+                *need = need.join(&self.overwrite_var(live, body, *var));
+            }
+        }
     }
 }
 
@@ -217,13 +212,13 @@ impl Analysis<'_> {
             todo.extend(NodeId::each(&definition.nodes).map(|(node, _)| Point::Node(body, node)));
             todo.extend(StateId::each(&definition.states).map(|(state, _)| Point::State(body, state)));
         }
-        // Sweeps from last to first, so that one pass carries a fact back through a whole transition.
+        // Goes from last to first, so that one pass carries a fact back through a whole transition.
         while !todo.is_empty() {
-            let mut sweep = std::mem::take(&mut todo);
-            while let Some(point) = sweep.pop_last() {
+            let mut pass = std::mem::take(&mut todo);
+            while let Some(point) = pass.pop_last() {
                 if self.update(id, point) {
                     for &reader in self.flows[id.index()].readers.get(&point).into_iter().flatten() {
-                        (if reader < point { &mut sweep } else { &mut todo }).insert(reader);
+                        (if reader < point { &mut pass } else { &mut todo }).insert(reader);
                     }
                 }
             }
@@ -231,30 +226,31 @@ impl Analysis<'_> {
         let mut start = self.flows[id.index()].before(BodyId::MAIN, process.main().start.entry).clone();
         start.add_all(&self.at_rest(id));
         self.shared.starts[id.index()] = start;
-        self.share_services(id);
+        self.share_invoked(id);
     }
 
-    /// Tells what the procedures need that others invoke. They read the variables wherever the instance is.
-    fn share_services(&mut self, id: ProcessId) {
+    /// Tells other processes what the procedures that they invoke need. Those read the variables wherever the instance is.
+    fn share_invoked(&mut self, id: ProcessId) {
         let (flow, shared) = (&mut self.flows[id.index()], &mut self.shared);
         let Some(anywhere) = shared.anywhere.get_mut(&id) else { return };
         let add_own = |to: &mut Live, live: &Live| {
-            live.iter()
-                .filter(|it| it.0 == BodyId::MAIN)
-                .for_each(|(body, var, keep)| _ = to.add(body, var, keep));
+            for (body, var, keep) in live.iter().filter(|(body, ..)| *body == BodyId::MAIN) {
+                to.add(body, var, keep);
+            }
         };
         let everywhere = flow.nodes.iter().chain(&flow.states).flatten().chain([&shared.starts[id.index()]]);
         everywhere.for_each(|live| add_own(anywhere, live));
         flow.anywhere.clone_from(anywhere);
-        for (&(_, body), [before, _]) in shared.invoked.iter_mut().filter(|it| it.0.0 == id) {
+        for (&(_, body), parameters) in shared.invoked.iter_mut().filter(|((owner, _), _)| *owner == id) {
             let definition = &self.model.processes[id].bodies[body];
             let live = flow.before(body, definition.start.entry);
-            *before = definition.parameters.iter().map(|var| live.get(body, *var).clone()).collect();
-            add_own(&mut shared.watched[id.index()], live);
+            parameters.before =
+                definition.parameters.iter().map(|var| live.get(body, *var).clone()).collect();
+            add_own(&mut shared.observed[id.index()], live);
         }
         // A call that is paused goes on with the variables as the instance has kept them meanwhile.
-        for (body, node) in self.pauses.of(id).filter(|(body, _)| flow.serving[body.index()]) {
-            add_own(&mut shared.watched[id.index()], flow.before(body, node));
+        for (body, node) in self.pauses.of(id).filter(|(body, _)| flow.is_invoked[body.index()]) {
+            add_own(&mut shared.observed[id.index()], flow.before(body, node));
         }
     }
 
@@ -274,12 +270,14 @@ impl Analysis<'_> {
 
     /// What matters wherever an instance rests, whatever it does next.
     fn at_rest(&self, id: ProcessId) -> Live {
-        let mut live = self.shared.watched[id.index()].clone();
+        let mut live = self.shared.observed[id.index()].clone();
         if self.options.observe == Observe::Everything {
             for (body, definition) in BodyId::each(&self.model.processes[id].bodies) {
-                let stored =
-                    VarId::each(&definition.variables).filter(|it| it.1.kind != VariableKind::Reference);
-                stored.for_each(|(var, _)| live.set(body, var, Keep::All));
+                for (var, variable) in VarId::each(&definition.variables) {
+                    if variable.kind != VariableKind::Reference {
+                        live.set(body, var, Keep::All);
+                    }
+                }
             }
         }
         live
@@ -289,25 +287,18 @@ impl Analysis<'_> {
         let action = &self.model.processes[id].bodies[body].nodes[node].action;
         let Transfer { mut live, needs, dead_target } = self.transfer(id, body, action);
         if let Action::Invoke { process, procedure, results, next, .. } = action
-            && let Some([_, after]) = self.shared.invoked.get_mut(&(*process, *procedure))
+            && let Some(parameters) = self.shared.invoked.get_mut(&(*process, *procedure))
         {
             let flow = &self.flows[id.index()];
-            let mut later = flow.before(body, *next).clone();
-            for (keep, var) in after.iter_mut().zip(results).rev() {
-                *keep =
-                    keep.join(&var.map_or(Keep::Nothing, |var| flow.overwrite_var(&mut later, body, var)));
-            }
+            flow.overwrite_each(&mut flow.before(body, *next).clone(), body, results, &mut parameters.after);
         }
-        let expressions = action.expressions();
-        match &dead_target {
-            Some(target) => {
-                let read = [target].into_iter().chain(expressions.last().copied());
-                read.for_each(|expr| self.read(id, body, expr, &Keep::Nothing, &mut live));
+        if let (Some(target), Action::Assign { value, .. }) = (&dead_target, action) {
+            self.read(id, body, target, &Keep::Nothing, &mut live);
+            self.read(id, body, value, &Keep::Nothing, &mut live);
+        } else {
+            for (expr, need) in action.expressions().into_iter().zip(&needs) {
+                self.read(id, body, expr, need, &mut live);
             }
-            None => expressions
-                .iter()
-                .zip(&needs)
-                .for_each(|(expr, need)| self.read(id, body, expr, need, &mut live)),
         }
         if self.pauses.is_interaction(id, body, node) {
             live.add_all(&self.at_rest(id));
@@ -319,26 +310,20 @@ impl Analysis<'_> {
         let state = &self.model.processes[id].bodies[body].states[state];
         let mut live = self.at_rest(id);
         let flow = &self.flows[id.index()];
-        let mut enter = |transition: &Transition,
-                         variables: &[Option<Var>],
-                         signal: Option<&mut SignalKeep>| {
-            let mut after = flow.before(body, transition.entry).clone();
-            let sender = flow.overwrite_var(&mut after, body, Var::Process(VarId::SENDER));
-            if let Some(signal) = signal {
-                signal.sender |= !sender.is_nothing();
-                for (keep, var) in signal.parameters.iter_mut().zip(variables).rev() {
-                    *keep = keep
-                        .join(&var.map_or(Keep::Nothing, |var| flow.overwrite_var(&mut after, body, var)));
-                }
-            }
-            live.add_all(&after);
-        };
+        let sender = Var::Process(VarId::SENDER);
         for input in &state.inputs {
-            enter(&input.transition, &input.variables, Some(&mut self.shared.signals[input.signal.index()]));
+            let mut after = flow.before(body, input.transition.entry).clone();
+            let signal = &mut self.shared.signals[input.signal.index()];
+            signal.sender |= !flow.overwrite_var(&mut after, body, sender).is_nothing();
+            flow.overwrite_each(&mut after, body, &input.variables, &mut signal.parameters);
+            live.add_all(&after);
         }
-        state.continuous.iter().for_each(|it| enter(&it.transition, &[], None));
-        state.spontaneous.iter().for_each(|it| enter(&it.transition, &[], None));
-        for condition in state.triggers().filter_map(|(condition, _)| condition) {
+        for (_, transition) in state.triggers().skip(state.inputs.len()) {
+            let mut after = flow.before(body, transition.entry).clone();
+            flow.overwrite_var(&mut after, body, sender);
+            live.add_all(&after);
+        }
+        for condition in state.conditions() {
             self.read(id, body, condition, &Keep::All, &mut live);
         }
         // A discard sets SENDER too, and comes back to this state.
@@ -356,7 +341,7 @@ impl Analysis<'_> {
                 }
             }
             ExprKind::View(owner, var) => {
-                self.shared.watched[owner.index()].add(BodyId::MAIN, var, need);
+                self.shared.observed[owner.index()].add(BodyId::MAIN, var, need);
                 if owner == id {
                     live.add(BodyId::MAIN, var, need);
                 }
@@ -380,9 +365,9 @@ impl Analysis<'_> {
             Action::Assign { target, .. } => {
                 let locations = flow.aliases.of_target(body, target);
                 let need = flow.overwrite(&mut live, body, &locations);
-                locations
-                    .iter()
-                    .for_each(|it| _ = live.add(it.body, it.var, &Keep::Nothing.within(&it.path)));
+                for it in &locations {
+                    live.add(it.body, it.var, &Keep::Nothing.within(&it.path));
+                }
                 // An open index has other values to try when it does not matter, and the unsliced model must agree.
                 let is_open = |it: &Expr| matches!(it.kind, ExprKind::Any | ExprKind::External(..));
                 let has_open_index = target.expressions().flat_map(Expr::walk).any(is_open);
@@ -393,37 +378,34 @@ impl Analysis<'_> {
                 needs.push(need);
             }
             Action::Evaluate { .. } | Action::Write { .. } => needs.fill(Keep::Nothing),
-            Action::Announce { signal, .. } => {
-                needs.clone_from(&self.shared.signals[signal.index()].parameters)
-            }
+            Action::Announce { signal, .. } => needs = self.shared.signals[signal.index()].parameters.clone(),
             Action::Output { signal, arguments, routes, .. } => {
                 let mut receivers = routes.iter().flat_map(|route| &self.model.routes[*route].receivers);
-                if self.options.observe == Observe::Findings
-                    || !receivers.any(|it| *it == Receiver::Environment)
-                {
-                    needs[..arguments.len()]
-                        .clone_from_slice(&self.shared.signals[signal.index()].parameters);
+                let is_label = self.options.observe != Observe::Findings
+                    && receivers.any(|it| *it == Receiver::Environment);
+                if !is_label {
+                    let parameters = &self.shared.signals[signal.index()].parameters;
+                    needs[..arguments.len()].clone_from_slice(parameters);
                 }
             }
             Action::Create { process, .. } => {
                 flow.overwrite_var(&mut live, body, Var::Process(VarId::OFFSPRING));
                 let parameters = self.model.processes[*process].main().parameters.iter();
-                needs = parameters
-                    .map(|var| self.shared.starts[process.index()].get(BodyId::MAIN, *var).clone())
-                    .collect();
+                let start = &self.shared.starts[process.index()];
+                needs = parameters.map(|var| start.get(BodyId::MAIN, *var).clone()).collect();
             }
             Action::Call { procedure, arguments, .. } => (live, needs) = self.call(id, *procedure, arguments),
             Action::Return(_) => {
                 let need = self.after_return(id, body, &mut live);
                 needs.fill(need);
                 let parameters = &self.model.processes[id].bodies[body].parameters;
-                let after = self.shared.invoked.get(&(id, body)).into_iter().flat_map(|it| &it[1]);
+                let after = self.shared.invoked.get(&(id, body)).into_iter().flat_map(|it| &it.after);
                 parameters.iter().zip(after).for_each(|(var, keep)| _ = live.add(body, *var, keep));
             }
             Action::Invoke { process, procedure, results, .. } => {
                 results.iter().flatten().for_each(|var| _ = flow.overwrite_var(&mut live, body, *var));
-                live.add_all(&self.shared.watched[id.index()]);
-                needs.clone_from(&self.shared.invoked[&(*process, *procedure)][0]);
+                live.add_all(&self.shared.observed[id.index()]);
+                needs.clone_from(&self.shared.invoked[&(*process, *procedure)].before);
             }
             Action::Enter { state, .. } => {
                 _ = live.add_all(&flow.states[BodyId::MAIN.index()][state.index()])
@@ -458,14 +440,11 @@ impl Analysis<'_> {
         let flow = &self.flows[id.index()];
         let mut need = Keep::Nothing;
         for &(caller, node) in &flow.callers[body.index()] {
-            if let Action::Call { result, next, .. } =
-                self.model.processes[id].bodies[caller].nodes[node].action
-            {
-                let mut after = flow.before(caller, next).clone();
-                need = need
-                    .join(&result.map_or(Keep::Nothing, |var| flow.overwrite_var(&mut after, caller, var)));
-                live.add_all(&after);
-            }
+            let call = &self.model.processes[id].bodies[caller].nodes[node];
+            let Action::Call { result, next, .. } = call.action else { continue };
+            let mut after = flow.before(caller, next).clone();
+            flow.overwrite_each(&mut after, caller, &[result], std::slice::from_mut(&mut need));
+            live.add_all(&after);
         }
         need
     }
@@ -475,10 +454,8 @@ impl Analysis<'_> {
         target.path.iter().fold(whole, |whole, selector| {
             let part = |field| self.model.sorts.part_sort(whole.sort, field).unwrap_or(whole.sort);
             match selector {
-                Selector::Field(at) => Expr::apply(part(Some(*at)), crate::Op::Field(*at), vec![whole]),
-                Selector::Index(index) => {
-                    Expr::apply(part(None), crate::Op::Index, vec![whole, index.clone()])
-                }
+                Selector::Field(at) => Expr::apply(part(Some(*at)), Op::Field(*at), vec![whole]),
+                Selector::Index(index) => Expr::apply(part(None), Op::Index, vec![whole, index.clone()]),
             }
         })
     }

@@ -1,7 +1,7 @@
 //! Finds what can still influence control, an address, an error, a label or a property, so that the rest
 //! can be forgotten.
 //!
-//! This is faint-variable analysis: a backward data flow in which a use counts only if its result matters.
+//! This is strong liveness, or faint-variable, analysis: a backward data flow in which a use counts only if its result matters.
 //! It runs through calls, signal parameters, CREATE and VIEW, and tells fields apart.
 
 mod aliases;
@@ -13,6 +13,7 @@ mod slice;
 
 pub use keep::{Keep, Live};
 pub(crate) use liveness::analyse;
+pub(crate) use slice::Slicing;
 
 use crate::{BodyId, NodeId, ProcessId, StateId};
 

@@ -1,24 +1,31 @@
 //! Rewrites a model so that it computes only what matters, and still raises every error.
 
-use super::demand::{Fate, demand};
+use super::demand::{Residue, demand};
 use super::liveness::Analysis;
 use crate::{
     Action, BodyId, Domain, Expr, ExprKind, ExternalId, Keep, MAX_ANY_VALUES, Model, Op, ProcessId, Sampler,
     SortId, SortKind, State, Value,
 };
 
+/// Whether computations that cannot matter are dropped.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Slicing {
+    On,
+    Off,
+}
+
 impl Analysis<'_> {
-    /// The model with its open choices spelled out; with `faint`, also without needless computations.
-    /// Both results make the same choices in the same order.
-    pub(crate) fn rewrite(&self, sampler: &Sampler, faint: bool) -> Model {
-        let slicer = Slicer { model: self.model, sampler, faint };
+    /// The model with its open choices spelled out. Either `slicing` gives the same choices in the same order.
+    pub(crate) fn rewrite(&self, sampler: &Sampler, slicing: Slicing) -> Model {
+        let slicer = Slicer { model: self.model, sampler, slices: slicing == Slicing::On };
         let mut model = self.model.clone();
         for (id, process) in model.processes.iter_mut().enumerate() {
             for (at, body) in process.bodies.iter_mut().enumerate() {
                 for node in &mut body.nodes {
                     self.rewrite_action(&slicer, ProcessId::new(id), BodyId::new(at), &mut node.action);
                 }
-                let conditions = body.states.iter_mut().flat_map(State::triggers_mut).filter_map(|it| it.0);
+                let conditions =
+                    body.states.iter_mut().flat_map(State::triggers_mut).filter_map(|(it, _)| it);
                 conditions.for_each(|condition| *condition = slicer.slice(condition, &Keep::All));
             }
         }
@@ -30,26 +37,22 @@ impl Analysis<'_> {
 
     fn rewrite_action(&self, slicer: &Slicer, id: ProcessId, body: BodyId, action: &mut Action) {
         let transfer = self.transfer(id, body, action);
-        if let (Some(target), Action::Assign { value, next, .. }) = (&transfer.dead_target, &*action)
-            && slicer.faint
-        {
-            let checks = checks([target, value].map(|expr| slicer.slice(expr, &Keep::Nothing)));
-            *action = if checks.is_empty() {
-                Action::Join(*next)
-            } else {
-                Action::Evaluate { checks, next: *next }
-            };
-            return;
-        }
-        if let Action::Write { values, next } = &*action
-            && slicer.faint
-        {
-            let checks = checks(values.iter().map(|expr| slicer.slice(expr, &Keep::Nothing)));
-            *action = Action::Evaluate { checks, next: *next };
-            return;
-        }
-        for (expr, need) in action.expressions_mut().into_iter().zip(&transfer.needs) {
-            *expr = slicer.slice(expr, need);
+        let only_checks =
+            |expressions: Vec<&Expr>| checks(expressions.iter().map(|it| slicer.slice(it, &Keep::Nothing)));
+        match (&*action, &transfer.dead_target) {
+            (&Action::Assign { ref value, next, .. }, Some(target)) if slicer.slices => {
+                let checks = only_checks(vec![target, value]);
+                *action =
+                    if checks.is_empty() { Action::Join(next) } else { Action::Evaluate { checks, next } };
+            }
+            (&Action::Write { next, .. }, _) if slicer.slices => {
+                *action = Action::Evaluate { checks: only_checks(action.expressions()), next };
+            }
+            _ => {
+                for (expr, need) in action.expressions_mut().into_iter().zip(&transfer.needs) {
+                    *expr = slicer.slice(expr, need);
+                }
+            }
         }
     }
 }
@@ -57,33 +60,29 @@ impl Analysis<'_> {
 struct Slicer<'a> {
     model: &'a Model,
     sampler: &'a Sampler<'a>,
-    faint: bool,
+    slices: bool,
 }
 
 impl Slicer<'_> {
     fn slice(&self, expr: &Expr, need: &Keep) -> Expr {
         let demand = demand(self.model, expr, need);
-        let mut operands: Vec<Expr> = expr
-            .operands
-            .iter()
-            .zip(&demand.operands)
-            .map(|(operand, need)| self.slice(operand, need))
-            .collect();
-        let kind = match (&expr.kind, demand.fate) {
+        let needs = expr.operands.iter().zip(&demand.operands);
+        let mut operands: Vec<Expr> = needs.map(|(operand, need)| self.slice(operand, need)).collect();
+        let kind = match (&expr.kind, demand.residue) {
             (ExprKind::Any, _) => ExprKind::OneOf(self.domain(expr.sort, need, None)),
             (ExprKind::External(id, _), _) if !self.model.externals[*id].linked => {
-                operands = if self.faint { checks(operands) } else { operands };
+                operands = if self.slices { checks(operands) } else { operands };
                 ExprKind::OneOf(self.domain(expr.sort, need, Some(*id)))
             }
-            (_, Fate::Needless) => return operands.swap_remove(0),
-            (ExprKind::Apply(op), Fate::Faint) if self.faint => {
+            (_, Residue::Operand) => return operands.swap_remove(0),
+            (ExprKind::Apply(op), Residue::Checks) if self.slices => {
                 let guarded =
                     operands.into_iter().zip(&demand.operands).map(|(it, need)| self.guard(*op, it, need));
                 operands = checks(guarded);
                 ExprKind::Faint
             }
             (ExprKind::Variable(_) | ExprKind::Constant(_) | ExprKind::Now | ExprKind::SelfPid, _)
-                if self.faint && need.is_nothing() =>
+                if self.slices && need.is_nothing() =>
             {
                 ExprKind::Faint
             }
@@ -92,7 +91,7 @@ impl Slicer<'_> {
         Expr { sort: expr.sort, kind, operands }
     }
 
-    /// What is left of a faint `op` for one of its operands.
+    /// What raises the errors that `op` would for this operand, where the result of `op` cannot matter.
     fn guard(&self, op: Op, operand: Expr, need: &Keep) -> Expr {
         match need {
             Keep::Nothing => operand,
@@ -110,9 +109,9 @@ impl Slicer<'_> {
 
     fn domain(&self, sort: SortId, need: &Keep, external: Option<ExternalId>) -> Domain {
         let offer = self.sampler.tuples(&[(sort, need)], MAX_ANY_VALUES);
-        // Beside a lone literal, as in a stack without axioms, an operator is there to make further values.
+        // A sort with one literal, such as a stack without axioms, has further values that only its operators make.
         let makes_values = external.is_some()
-            && need.is_substantial()
+            && need.needs_value()
             && matches!(&self.model.sorts[sort].kind, SortKind::Literals(names) if names.len() == 1);
         let sampled = offer.sampled || makes_values;
         Domain { values: offer.arguments.into_iter().flatten().collect(), sampled, external }

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use num_traits::{CheckedAdd, CheckedDiv, CheckedSub, Signed, Zero};
 
 use crate::{
-    Action, Approximation, Beyond, Expr, ExprKind, Model, Op, Options, Properties, Range, Rational, SortId,
-    SortKind, Sorts, State, Value, gcd,
+    Action, Approximation, Atom, AtomId, Beyond, Expr, ExprKind, Model, Op, Options, Properties, Range,
+    Rational, SortId, SortKind, Sorts, State, Value, gcd,
 };
 
-/// How many times finer than the constants' own unit computed durations may make it.
+/// Refinement makes the unit at most this many times finer, so that it ends for a duration that keeps shrinking.
 const MAX_DIVISION: i64 = 4096;
 
-/// How often the horizon may move by a known distance, and how often it may double on a guess.
+/// How often the horizon may move by a known distance, and how often it may double on a guess. These end the
+/// refinement for an age that keeps growing.
 const MAX_EXTENSIONS: u32 = 24;
 const MAX_DOUBLINGS: u32 = 6;
 
@@ -35,32 +36,24 @@ impl Clock {
     pub(super) fn of(model: &Model, options: &Options, properties: &Properties) -> Self {
         let sorts = &model.sorts;
         let mut all = BTreeSet::new();
-        for variable in model.bodies().flat_map(|body| &body.variables) {
-            durations(sorts, variable.sort, &variable.initial, &mut all);
-        }
-        for (signal, tries) in &options.offered {
-            for (sort, value) in
-                tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().zip(values))
-            {
-                durations(sorts, *sort, value, &mut all);
-            }
+        let initial = model.bodies().flat_map(|body| &body.variables).map(|it| (it.sort, &it.initial));
+        for (sort, value) in initial.chain(options.offered_values(model)) {
+            durations(sorts, sort, value, &mut all);
         }
         let mut horizon = Rational::zero();
         for group in expression_groups(model, properties) {
             let mut own = BTreeSet::new();
-            for expr in group.iter().flat_map(|expr| expr.walk()) {
-                expr.as_constant().into_iter().for_each(|value| durations(sorts, expr.sort, value, &mut own));
+            let parts = || group.iter().flat_map(|expr| expr.walk());
+            for (sort, value) in parts().filter_map(|expr| Some((expr.sort, expr.as_constant()?))) {
+                durations(sorts, sort, value, &mut own);
             }
-            if group.iter().flat_map(|expr| expr.walk()).any(|expr| is_stored_time(sorts, expr)) {
+            if parts().any(|expr| is_stored_time(sorts, expr)) {
                 horizon = horizon.max(own.last().copied().unwrap_or_default());
             }
             all.append(&mut own);
         }
         let ends = checked_ends(model, properties);
-        let unit = all
-            .iter()
-            .chain(&ends)
-            .fold(Rational::zero(), |unit, duration| gcd(unit, *duration).unwrap_or(unit));
+        let unit = all.iter().chain(&ends).fold(Rational::zero(), |unit, it| gcd(unit, *it).unwrap_or(unit));
         let unit = if unit.is_zero() { 1.into() } else { unit };
         let longest = all.last().copied().unwrap_or(unit).max(unit);
         Self { unit, horizon, first_unit: unit, longest, extensions: 0, doublings: 0 }
@@ -85,13 +78,16 @@ impl Clock {
         }
     }
 
+    /// Makes the unit fine enough for `duration`. Returns whether it has changed.
     pub(super) fn divide(&mut self, duration: Rational) -> bool {
         let is_coarse =
             |unit: &Rational| self.first_unit.checked_div(unit).is_some_and(|n| n <= MAX_DIVISION.into());
         let finer = gcd(self.unit, duration).filter(|unit| *unit < self.unit && is_coarse(unit));
-        finer.map(|unit| self.unit = unit).is_some()
+        self.unit = finer.unwrap_or(self.unit);
+        finer.is_some()
     }
 
+    /// Moves the horizon by `gap`, or doubles it. Returns whether it has changed.
     pub(super) fn extend(&mut self, gap: Option<Rational>) -> bool {
         let (count, limit, step) = match gap {
             Some(gap) => (&mut self.extensions, MAX_EXTENSIONS, gap.max(self.unit)),
@@ -105,20 +101,16 @@ impl Clock {
 }
 
 /// The expressions of each action, condition and atom.
-fn expression_groups<'a>(
-    model: &'a Model,
-    properties: &'a Properties,
-) -> impl Iterator<Item = Vec<&'a Expr>> {
-    let actions = model.bodies().flat_map(|body| &body.nodes).map(|node| node.action.expressions());
-    let triggers = model.bodies().flat_map(|body| &body.states).flat_map(State::triggers);
-    let conditions = triggers.filter_map(|(condition, _)| condition).chain(properties.expressions());
-    actions.chain(conditions.map(|condition| vec![condition]))
+fn expression_groups<'a>(model: &'a Model, properties: &'a Properties) -> Vec<Vec<&'a Expr>> {
+    let conditions = model.bodies().flat_map(|body| &body.states).flat_map(State::conditions);
+    let conditions = conditions.chain(properties.expressions()).map(|condition| vec![condition]);
+    model.actions().map(Action::expressions).chain(conditions).collect()
 }
 
 /// The ends of the ranges that Durations are checked against, if one of those may be the time that has passed.
 fn checked_ends(model: &Model, properties: &Properties) -> BTreeSet<Rational> {
     let (sorts, mut ends, mut measures) = (&model.sorts, BTreeSet::new(), false);
-    for expr in expression_groups(model, properties).flatten().flat_map(Expr::walk) {
+    for expr in expression_groups(model, properties).into_iter().flatten().flat_map(Expr::walk) {
         match (&expr.kind, &sorts[expr.sort].range) {
             _ if sorts[expr.sort].kind != SortKind::Duration => {}
             (ExprKind::Apply(Op::Subtract), _) => {
@@ -140,26 +132,10 @@ fn checked_ends(model: &Model, properties: &Properties) -> BTreeSet<Rational> {
 /// Collects the lengths of the Durations within `value`.
 fn durations(sorts: &Sorts, sort: SortId, value: &Value, found: &mut BTreeSet<Rational>) {
     match (&sorts[sort].kind, value) {
-        (SortKind::Duration, Value::Real(duration)) | (SortKind::Time, Value::Time(duration)) => {
-            found.insert(duration.abs());
+        (SortKind::Duration, Value::Real(it)) | (SortKind::Time, Value::Time(it)) => {
+            _ = found.insert(it.abs())
         }
-        (SortKind::Struct(fields), Value::List(parts)) => {
-            fields
-                .iter()
-                .zip(parts.iter())
-                .for_each(|(field, part)| durations(sorts, field.sort, part, found));
-        }
-        (SortKind::Array(_, item) | SortKind::String(item) | SortKind::Powerset(item), _) => match value {
-            Value::List(items) | Value::Set(items) => {
-                items.iter().for_each(|it| durations(sorts, *item, it, found))
-            }
-            Value::Map(map) => {
-                let items = map.entries.iter().map(|entry| &entry.1).chain([&map.default]);
-                items.for_each(|it| durations(sorts, *item, it, found));
-            }
-            _ => {}
-        },
-        _ => {}
+        _ => sorts.parts(sort, value).into_iter().for_each(|(sort, it)| durations(sorts, sort, it, found)),
     }
 }
 
@@ -203,9 +179,8 @@ pub(super) fn untimed_gaps(sliced: &Model, properties: &Properties) -> Vec<Appro
         places.extend(timed.map(|node| node.place));
     }
     for property in &properties.list {
-        let own =
-            properties.atoms.iter().enumerate().filter(|(at, _)| property.formula.atoms() >> at & 1 == 1);
-        if own.into_iter().any(|(_, atom)| matches!(atom, crate::Atom::Holds(expr) if measures(expr))) {
+        let mut own = AtomId::each(&properties.atoms).filter(|(id, _)| property.formula.has_atom(*id));
+        if own.any(|(_, atom)| matches!(atom, Atom::Holds(expr) if measures(expr))) {
             places.insert(property.place);
         }
     }

@@ -2,9 +2,9 @@
 
 mod clock;
 mod domain;
-mod judging;
 mod normalise;
 mod options;
+mod paused_properties;
 mod pauses;
 mod separate;
 mod shared;
@@ -16,10 +16,10 @@ pub use domain::{MAX_ANY_VALUES, MAX_OFFERED_VALUES};
 pub use options::*;
 pub use pauses::Pauses;
 
-use crate::relevance::analyse;
+use crate::relevance::{Slicing, analyse};
 use crate::{
-    Action, Approximation, Atom, Automaton, Expr, ExprKind, Keep, Model, Place, ProcessId, Properties,
-    Rational, Relevance, SignalId, SignalKind, SortKind, State, Value,
+    Action, Approximation, Atom, Automaton, Body, Expr, ExprKind, Keep, Model, Place, ProcessId, Properties,
+    Property, Rational, Receiver, Relevance, Route, RouteId, SignalId, SignalKind, SortKind, State, Value,
 };
 
 /// The most instances that one set may have at once.
@@ -110,18 +110,19 @@ impl System {
     /// Closes a validated model.
     pub fn close(mut model: Model, options: Options, mut properties: Properties) -> Result<Self, TooLarge> {
         let deferred_events = if options.interleave && !options.pauses_only_at_outputs {
-            judging::wait_for_pauses(&model, &mut properties)?
+            paused_properties::wait_for_pauses(&model, &mut properties)?
         } else {
             vec![0; model.processes.len()]
         };
-        let automata = automata(&properties)?;
+        let automata =
+            properties.list.iter().map(|it| automaton(it, &properties)).collect::<Result<_, _>>()?;
         normalise::normalise(&mut model, &options);
         let pauses = Pauses::place(&mut model, &options);
         let sets = instance_sets(&model, &options, &properties)?;
         let clock = Clock::of(&model, &options, &properties);
         let sampler = Sampler::new(&model, &properties, clock.unit);
         let analysis = analyse(&model, &options, &properties, &pauses);
-        let [sliced, unsliced] = [true, false].map(|faint| analysis.rewrite(&sampler, faint));
+        let [sliced, unsliced] = [Slicing::On, Slicing::Off].map(|it| analysis.rewrite(&sampler, it));
         let relevance = analysis.into_relevance();
         let offers = offers(&model, &options, &relevance, &sampler);
         let mut gaps = model.gaps.clone();
@@ -145,7 +146,7 @@ impl System {
         })
     }
 
-    /// Makes room for what a search lacked, after which the search starts again.
+    /// Makes room for what a search found too coarse, after which the search starts again.
     /// Returns false, and changes nothing, once the limit of refinement is reached.
     pub fn refine(&mut self, refinement: Refinement) -> bool {
         let is_refined = match refinement {
@@ -157,7 +158,9 @@ impl System {
                 std::mem::replace(&mut set.slots, more) < more
             }
         };
-        self.refinements.extend(is_refined.then_some(refinement));
+        if is_refined {
+            self.refinements.push(refinement);
+        }
         is_refined
     }
 
@@ -169,9 +172,8 @@ impl System {
 
     /// Whether a search could meet a [`Refinement`] at all.
     pub fn may_need_refinement(&self) -> bool {
-        let expressions = self.model.bodies().flat_map(|body| body.expressions()).map(|(_, expr)| expr);
-        let mut parts = expressions.chain(self.properties.expressions()).flat_map(Expr::walk);
-        parts.any(|part| clock::may_need_refinement(&self.model.sorts, part))
+        subexpressions(&self.model, &self.properties)
+            .any(|part| clock::may_need_refinement(&self.model.sorts, part))
             || self.sets.iter().any(|set| set.slots < set.capacity)
     }
 
@@ -211,18 +213,14 @@ impl System {
 
     /// Whether a signal can be late: one waits on a delaying channel or in an interface's queue, and time can pass.
     pub fn can_be_late(&self) -> bool {
-        let mut nodes = self.model.bodies().flat_map(|body| &body.nodes);
-        let waits = |route: &crate::RouteId| {
-            let route = &self.model.routes[*route];
-            let has_queue = || route.receivers.iter().any(|it| *it != crate::Receiver::Environment);
-            !route.channels.is_empty() || self.model.runtime.interfaces.is_some() && has_queue()
+        let has_interfaces = self.model.runtime.interfaces.is_some();
+        let waits = |route: &RouteId| {
+            let Route { channels, receivers } = &self.model.routes[*route];
+            !channels.is_empty() || has_interfaces && receivers.iter().any(|it| *it != Receiver::Environment)
         };
-        let has_input = self.model.runtime.interfaces.is_some() && self.offers.iter().any(Option::is_some);
-        self.has_time()
-            && (has_input
-                || nodes.any(
-                    |it| matches!(&it.action, Action::Output { routes, .. } if routes.iter().any(waits)),
-                ))
+        let is_queued = |it: &Action| matches!(it, Action::Output { routes, .. } if routes.iter().any(waits));
+        let has_input = has_interfaces && self.offers.iter().any(Option::is_some);
+        self.has_time() && (has_input || self.model.actions().any(is_queued))
     }
 
     /// Whether a property reads NOW, so that it must see every instant.
@@ -238,15 +236,14 @@ impl Properties {
     }
 }
 
-fn automata(properties: &Properties) -> Result<Vec<Option<Automaton>>, TooLarge> {
-    let each = properties.list.iter().map(|property| {
-        Automaton::of(property, properties.kinds()).map_err(|why| TooLarge {
-            place: property.place,
-            message: why.to_string(),
-            is_of_option: false,
-        })
-    });
-    each.collect()
+/// Every expression of the model and of the atoms, operands included.
+pub fn subexpressions<'a>(model: &'a Model, properties: &'a Properties) -> impl Iterator<Item = &'a Expr> {
+    model.bodies().flat_map(Body::subexpressions).chain(properties.expressions().flat_map(Expr::walk))
+}
+
+fn automaton(property: &Property, properties: &Properties) -> Result<Option<Automaton>, TooLarge> {
+    let too_large = |message| TooLarge { place: property.place, message, is_of_option: false };
+    Automaton::of(property, properties.kinds()).map_err(|why| too_large(why.to_string()))
 }
 
 fn instance_sets(
@@ -255,8 +252,8 @@ fn instance_sets(
     properties: &Properties,
 ) -> Result<Vec<InstanceSet>, TooLarge> {
     let mut created = vec![false; model.processes.len()];
-    for node in model.bodies().flat_map(|body| &body.nodes) {
-        if let Action::Create { process, .. } = node.action {
+    for action in model.actions() {
+        if let Action::Create { process, .. } = action {
             created[process.index()] = true;
         }
     }
@@ -280,7 +277,7 @@ fn instance_sets(
             return Ok(InstanceSet { capacity: initial, slots: initial, created, numbered: 0 });
         }
         let capacity = process.maximum.unwrap_or(options.instances).clamp(initial, MAX_INSTANCES);
-        let numbered = named.iter().filter(|it| it.0 == id).map(|it| it.1).max().unwrap_or(0);
+        let numbered = named.iter().filter(|(set, _)| *set == id).map(|&(_, n)| n).max().unwrap_or(0);
         Ok(InstanceSet { capacity, slots: capacity.min(FIRST_SLOTS.max(initial)), created, numbered })
     });
     sets.collect()

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Action, Body, BodyId, Continuous, Expr, ExprKind, FindingKind, Model, Node, NodeId, Options, Process,
-    ProcessId, SortId, StateId, Timers, Transition, Value, Var, VarId, Variable, VariableKind, flow,
+    ProcessId, SortId, StateId, Timers, Transition, Value, Var, VarId, Variable, flow,
 };
 
 /// Procedures are copied for each call until a process has grown by this many nodes; later calls share a copy.
@@ -16,7 +16,7 @@ pub(super) fn normalise(model: &mut Model, options: &Options) {
         model.routes.iter_mut().for_each(|route| route.channels.clear());
     }
     let invoked = model.invoked();
-    let entries = |id: ProcessId| invoked.iter().filter(move |it| it.0 == id).map(|it| it.1);
+    let entries = |id| invoked.iter().filter(move |(owner, _)| *owner == id).map(|&(_, body)| body);
     for (id, process) in model.processes.iter_mut().enumerate() {
         if options.timers == Timers::Any {
             process.bodies.iter_mut().for_each(cut_waits_for_time);
@@ -29,10 +29,7 @@ pub(super) fn normalise(model: &mut Model, options: &Options) {
             }
         }
     }
-    let mut expressions = model.bodies().flat_map(Body::expressions).flat_map(|(_, expr)| expr.walk());
-    let uses_epoch = expressions.any(|expr| expr.kind == ExprKind::Epoch);
-    drop(expressions);
-    if uses_epoch {
+    if model.bodies().flat_map(Body::subexpressions).any(|expr| expr.kind == ExprKind::Epoch) {
         model.processes.iter_mut().for_each(store_epoch);
     }
 }
@@ -41,8 +38,8 @@ pub(super) fn normalise(model: &mut Model, options: &Options) {
 /// a fair run, the state gets a last continuous signal that cuts the path.
 fn cut_waits_for_time(body: &mut Body) {
     for state in &mut body.states {
-        let timed = state.triggers().find(|it| it.0.is_some_and(Expr::reads_now));
-        let Some(place) = timed.map(|it| it.1.place) else { continue };
+        let timed = state.triggers().find(|(condition, _)| condition.is_some_and(Expr::reads_now));
+        let Some((_, &Transition { place, .. })) = timed else { continue };
         let message = "this waits for time to pass, and `--timers any` counts none".to_owned();
         let checks = vec![Expr::leaf(SortId::BOOLEAN, ExprKind::Error(FindingKind::Approximate, message))];
         let next = NodeId::push(&mut body.nodes, Node { place, action: Action::SameState });
@@ -103,10 +100,9 @@ impl Copier<'_> {
         for at in first..self.nodes.len() {
             let mut action = std::mem::replace(&mut self.nodes[at].action, Action::NextState(origin));
             if !matches!(action, Action::SameState) {
-                action
-                    .successors_mut()
-                    .into_iter()
-                    .for_each(|next| *next = self.copies[&self.key(*next, origin)]);
+                for next in action.successors_mut() {
+                    *next = self.copies[&self.key(*next, origin)];
+                }
                 self.nodes[at].action = action;
             }
         }
@@ -143,13 +139,7 @@ fn copy_procedures(process: &mut Process, invoked: impl Iterator<Item = BodyId>)
 
 /// Absolute time is no part of a state, so the start of time becomes a Time variable that CREATE hands on.
 fn store_epoch(process: &mut Process) {
-    let epoch = Variable {
-        name: "epoch".to_owned(),
-        place: process.place,
-        sort: SortId::TIME,
-        initial: Value::Time(0.into()),
-        kind: VariableKind::Implicit,
-    };
+    let epoch = Variable::hidden("epoch", process.place, SortId::TIME, Value::Time(0.into()));
     let main = &mut process.bodies[BodyId::MAIN];
     let id = VarId::push(&mut main.variables, epoch);
     main.parameters.push(id);

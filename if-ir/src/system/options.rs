@@ -6,7 +6,7 @@ use common::Severity;
 use num_traits::Zero;
 use serde::{Deserialize, Serialize};
 
-use crate::{FindingKind, ProcessId, SignalId, Value};
+use crate::{FindingKind, Model, ProcessId, SignalId, SortId, Value};
 
 /// The model options, which mean the same to every back end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Options {
     pub environment: Environment,
     /// How many signals [`Environment::Bursts`] sends from one quiet state to the next.
     pub burst: u32,
-    /// How many of those may be ones that the receiver's state does not take, or whose like still waits.
+    /// How many of those may be ones that the receiver's state does not take, or of which an earlier one still waits.
     #[serde(default, skip_serializing_if = "Zero::is_zero")]
     pub impolite: u32,
     /// The arguments that the environment sends a signal with, where the user lists them.
@@ -97,7 +97,7 @@ pub enum Observe {
     Findings,
     /// The values in inputs from and outputs to the environment.
     Labels,
-    /// Every value. Nothing is forgotten, which is the slow twin of the relevance analysis.
+    /// Every value. Nothing is forgotten, which tests compare the relevance analysis with.
     Everything,
 }
 
@@ -136,6 +136,13 @@ impl Options {
             _ if allowed && kind.default_severity() == Severity::Error => Severity::Warning,
             _ => kind.default_severity(),
         }
+    }
+
+    /// Every value in [`Self::offered`], with its sort.
+    pub fn offered_values<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (SortId, &'a Value)> {
+        self.offered.iter().flat_map(|(signal, tries)| {
+            tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().copied().zip(values))
+        })
     }
 
     /// Whether the environment sends only what the receiver's state inputs or saves.

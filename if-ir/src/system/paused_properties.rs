@@ -1,7 +1,7 @@
-//! When a property of single states is judged, under `--interleave`.
+//! Rewrites the properties of single states for `--interleave`.
 //!
-//! It says nothing while an instance that it names is paused. If it relates the events of a transition to each other,
-//! or to the instance that takes it, it sees them all in the last step of that transition.
+//! Such a property is not evaluated while an instance that it names is paused. If it relates the events of a transition
+//! to each other, or to the instance that takes it, it sees them all in the last step of that transition.
 
 use std::collections::BTreeSet;
 
@@ -32,15 +32,14 @@ pub(super) fn wait_for_pauses(model: &Model, properties: &mut Properties) -> Res
             PropertyKind::Progress => continue,
         };
         let named = named(model, atoms, formula);
-        let events =
-            AtomId::each(atoms).filter(|(id, atom)| formula.atoms() >> id.0 & 1 == 1 && atom.is_event());
-        let event_count = events.count();
+        let event_count =
+            AtomId::each(atoms).filter(|(id, atom)| formula.has_atom(*id) && atom.is_event()).count();
         // Any function's transition may run within one that is called.
         let concerns_all = event_count > 1 || named.iter().any(|(process, _)| invoked.contains(process));
         if event_count > 0 && (concerns_all || !named.is_empty()) {
             let own = own_events(atoms, formula, place)?;
             for (process, mask) in deferred.iter_mut().enumerate() {
-                if concerns_all || named.iter().any(|it| it.0 == ProcessId::new(process)) {
+                if concerns_all || named.iter().any(|(set, _)| set.index() == process) {
                     *mask |= own;
                 }
             }
@@ -49,7 +48,8 @@ pub(super) fn wait_for_pauses(model: &Model, properties: &mut Properties) -> Res
     }
     for filter in filters {
         let named = named(model, atoms, &filter.formula);
-        guard(atoms, &mut filter.formula, &named, false, filter.place)?;
+        let while_paused = false;
+        guard(atoms, &mut filter.formula, &named, while_paused, filter.place)?;
     }
     Ok(deferred)
 }
@@ -57,7 +57,7 @@ pub(super) fn wait_for_pauses(model: &Model, properties: &mut Properties) -> Res
 /// The instances that `formula` names. An observer never pauses.
 fn named(model: &Model, atoms: &[Atom], formula: &Formula) -> BTreeSet<Named> {
     let mut named = BTreeSet::new();
-    for (_, atom) in atoms.iter().enumerate().filter(|(at, _)| formula.atoms() >> at & 1 == 1) {
+    for (_, atom) in AtomId::each(atoms).filter(|(id, _)| formula.has_atom(*id)) {
         match atom {
             Atom::InState { process, instance, .. } => _ = named.insert((*process, *instance)),
             Atom::Holds(expr) => named.extend(expr.walk().filter_map(|part| match part.kind {
@@ -86,11 +86,11 @@ fn guard(
             Some(at) => AtomId::new(at),
             None => add(atoms, atom, place)?,
         };
-        let (is_paused, judged) = (Formula::Atom(id), std::mem::replace(formula, Formula::Constant(true)));
+        let (is_paused, inner) = (Formula::Atom(id), std::mem::replace(formula, Formula::Constant(true)));
         *formula = if while_paused {
-            Formula::Or(is_paused.into(), judged.into())
+            Formula::Or(is_paused.into(), inner.into())
         } else {
-            Formula::And(Formula::Not(is_paused.into()).into(), judged.into())
+            Formula::And(Formula::Not(is_paused.into()).into(), inner.into())
         };
     }
     Ok(())
@@ -100,7 +100,7 @@ fn guard(
 fn own_events(atoms: &mut Vec<Atom>, formula: &mut Formula, place: Place) -> Result<u64, TooLarge> {
     let mut own = 0;
     for shared in (0..atoms.len()).map(AtomId::new) {
-        if formula.atoms() >> shared.0 & 1 == 1 && atoms[shared].is_event() {
+        if formula.has_atom(shared) && atoms[shared].is_event() {
             let copy = add(atoms, atoms[shared].clone(), place)?;
             formula.replace_atom(shared, copy);
             own |= 1 << copy.0;

@@ -6,8 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{Dfs, Walker};
 
 use super::separate;
 use super::shared::Shared;
@@ -40,7 +40,7 @@ impl Pauses {
                 |body: &Body, action: &Action| is_interaction(body, action, shared, has_ports);
             for (at, body) in process.bodies.iter_mut().enumerate() {
                 let at = BodyId::new(at);
-                // A procedure without a name does the work of an observer, which is never split.
+                // A procedure without a name runs on behalf of an observer, and observers never pause.
                 if observers.contains(&id) || body.name.is_empty() && at != BodyId::MAIN {
                     continue;
                 }
@@ -58,7 +58,9 @@ impl Pauses {
                         _ => matches!(action, Action::Output { .. }),
                     };
                     if options.pauses_only_at_outputs {
-                        nodes.extend(is_output.then_some(node));
+                        if is_output {
+                            nodes.push(node);
+                        }
                     } else if is_output {
                         nodes.push(first_observation(body, &before, node));
                     } else if is_interaction(body, action)
@@ -81,9 +83,8 @@ impl Pauses {
 
     /// The interactions of one process.
     pub fn of(&self, process: ProcessId) -> impl Iterator<Item = (BodyId, NodeId)> {
-        let own =
-            self.interactions.range((process, BodyId(0), NodeId(0))..).take_while(move |it| it.0 == process);
-        own.map(|&(_, body, node)| (body, node))
+        let onward = self.interactions.range((process, BodyId(0), NodeId(0))..);
+        onward.map_while(move |&(owner, body, node)| (owner == process).then_some((body, node)))
     }
 
     /// Whether a function pauses even before its first protected call, so that it holds its lock while others move.
@@ -95,15 +96,11 @@ impl Pauses {
     /// environment cannot, unless a call or an observer can look into the instance meanwhile.
     pub fn can_add_runs(&self, model: &Model) -> bool {
         let has_invocations = !model.invoked().is_empty();
-        let stays_inside = |&(process, body, node): &Point| match &model.processes[process].bodies[body].nodes
-            [node]
-            .action
-        {
-            Action::Output { routes, .. } if !has_invocations => routes
-                .iter()
-                .flat_map(|route| &model.routes[*route].receivers)
-                .any(|receiver| *receiver != Receiver::Environment),
-            _ => true,
+        let stays_inside = |&(process, body, node): &Point| {
+            let action = &model.processes[process].bodies[body].nodes[node].action;
+            let Action::Output { routes, .. } = action else { return true };
+            let mut receivers = routes.iter().flat_map(|route| &model.routes[*route].receivers);
+            has_invocations || receivers.any(|receiver| *receiver != Receiver::Environment)
         };
         let inner: BTreeSet<Point> = self.interactions.iter().copied().filter(stays_inside).collect();
         let graph = control_flow(model);
@@ -114,9 +111,7 @@ impl Pauses {
 
     /// Whether a loop within a transition may pause. If it never ends, only the atomic transition shows that.
     pub fn may_split_loop(&self, model: &Model) -> bool {
-        let graph = control_flow(model);
-        let is_loop = |points: &Vec<Point>| points.len() > 1 || graph.contains_edge(points[0], points[0]);
-        kosaraju_scc(&graph).into_iter().filter(is_loop).flatten().any(|it| self.interactions.contains(&it))
+        !flow::on_cycles(&control_flow(model)).is_disjoint(&self.interactions)
     }
 }
 
@@ -125,17 +120,9 @@ type Point = (ProcessId, BodyId, NodeId);
 
 /// Whether one of the `later` points may come after one of the `earlier` ones.
 fn may_follow(graph: &DiGraphMap<Point, ()>, earlier: &BTreeSet<Point>, later: &BTreeSet<Point>) -> bool {
-    let mut todo: Vec<Point> = earlier.iter().flat_map(|point| graph.neighbors(*point)).collect();
-    let mut reached = BTreeSet::new();
-    while let Some(point) = todo.pop() {
-        if later.contains(&point) {
-            return true;
-        }
-        if reached.insert(point) {
-            todo.extend(graph.neighbors(point));
-        }
-    }
-    false
+    let mut search = Dfs::empty(graph);
+    search.stack.extend(earlier.iter().flat_map(|point| graph.neighbors(*point)));
+    search.iter(graph).any(|point| later.contains(&point))
 }
 
 /// What may follow each node within one transition, through calls and their returns.
@@ -159,9 +146,7 @@ fn control_flow(model: &Model) -> DiGraphMap<Point, ()> {
                 };
                 let callee = &model.processes[owner].bodies[procedure];
                 graph.add_edge(here, (owner, procedure, callee.start.entry), ());
-                for (exit, _) in
-                    NodeId::each(&callee.nodes).filter(|it| matches!(it.1.action, Action::Return(_)))
-                {
+                for exit in callee.returns() {
                     graph.add_edge((owner, procedure, exit), (process, body, next), ());
                 }
             }
@@ -175,7 +160,7 @@ fn is_interaction(body: &Body, action: &Action, shared: &Shared, has_ports: bool
     match action {
         Action::Output { .. } | Action::Create { .. } => true,
         Action::Invoke { kind, .. } => kind.is_call(),
-        Action::Assign { target, .. } => shared.shows(body, target.var),
+        Action::Assign { target, .. } => shared.is_visible(body, target.var),
         // A timer that is due at once is an output to SELF.
         Action::Set { time, .. } => has_ports && !time.is_later_than_now(),
         _ => false,
@@ -190,12 +175,8 @@ fn reads_shared(body: &Body, expr: &Expr, shared: &Shared) -> bool {
 /// The observers, if one of them may send. An output that it intercepts is then left to it.
 fn sending_observers(model: &Model) -> Vec<ProcessId> {
     let observers = &model.runtime.observers;
-    let mut nodes = observers.iter().flat_map(|it| &model.processes[*it].bodies).flat_map(|it| &it.nodes);
-    if nodes.any(|node| matches!(node.action, Action::Output { .. })) {
-        observers.clone()
-    } else {
-        Vec::new()
-    }
+    let mut actions = observers.iter().flat_map(|it| model.processes[*it].actions());
+    if actions.any(|it| matches!(it, Action::Output { .. })) { observers.clone() } else { Vec::new() }
 }
 
 /// The first of the nodes that show the output at `node` to observers. They and the output are one interaction.
@@ -218,7 +199,7 @@ fn mark_triggers(body: &mut Body, shared: &Shared) -> Vec<NodeId> {
         let has_input = state.inputs.iter().any(|it| !it.discard);
         let has_priority = state.inputs.iter().any(|it| it.priority);
         for input in &mut state.inputs {
-            let writes = input.variables.iter().flatten().any(|var| shared.shows(body, *var));
+            let writes = input.variables.iter().flatten().any(|var| shared.is_visible(body, *var));
             if writes || reads(input.condition.as_ref()) || has_priority && !input.priority {
                 marked.push(&mut input.transition);
             }
@@ -240,15 +221,13 @@ fn mark_triggers(body: &mut Body, shared: &Shared) -> Vec<NodeId> {
 fn on_call_cycle(model: &Model) -> BTreeSet<ProcessId> {
     let mut calls = DiGraphMap::<ProcessId, ()>::new();
     for (caller, process) in ProcessId::each(&model.processes) {
-        for node in process.bodies.iter().flat_map(|body| &body.nodes) {
-            if let Action::Invoke { process, kind, .. } = node.action
+        for action in process.actions() {
+            if let Action::Invoke { process, kind, .. } = *action
                 && kind.is_call()
             {
                 calls.add_edge(caller, process, ());
             }
         }
     }
-    let comes_back =
-        |it: &ProcessId| calls.neighbors(*it).any(|next| has_path_connecting(&calls, next, *it, None));
-    calls.nodes().filter(comes_back).collect()
+    flow::on_cycles(&calls)
 }

@@ -3,7 +3,7 @@
 use super::shared::Shared;
 use crate::{
     Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, Node, NodeId, Place, SortId, Target,
-    Transition, Value, Var, VarId, Variable, VariableKind,
+    Transition, Value, Var, VarId, Variable,
 };
 
 /// How many VIEWs `expr` has.
@@ -14,21 +14,29 @@ pub(super) fn count_views(expr: &Expr) -> usize {
 /// Moves the VIEWs of each action with several interactions into assignments before it.
 pub(super) fn views(body: &mut Body, id: BodyId, is_interaction: impl Fn(&Body, &Action) -> bool) {
     for node in (0..body.nodes.len()).map(NodeId::new) {
-        let Node { place, mut action } = body.nodes[node].clone();
+        let action = &body.nodes[node].action;
         let views: usize = action.expressions().into_iter().map(count_views).sum();
-        if views + usize::from(is_interaction(body, &action)) < 2 {
-            continue;
+        if views + usize::from(is_interaction(body, action)) > 1 {
+            hoist(body, id, node, Separator::extract);
         }
-        let mut writer = Separator { body, id, place };
-        // The action goes to a new node, so that all that led to it now leads to its first VIEW.
-        let last = writer.node(Action::Stop);
-        let mut entry = last;
-        for expr in action.expressions_mut().into_iter().rev() {
-            entry = writer.extract(expr, entry);
-        }
-        body.nodes[last].action = action;
-        body.nodes[node].action = Action::Join(entry);
     }
+}
+
+/// Moves the action at `node` behind the nodes that `extract` makes of its expressions. All that led to the action
+/// then leads to the first of those.
+fn hoist<'a>(
+    body: &'a mut Body,
+    id: BodyId,
+    node: NodeId,
+    extract: impl Fn(&mut Separator<'a>, &mut Expr, NodeId) -> NodeId,
+) {
+    let Node { place, mut action } = body.nodes[node].clone();
+    let mut separator = Separator { body, id, place };
+    let last = separator.node(Action::Stop);
+    let expressions = action.expressions_mut().into_iter().rev();
+    let entry = expressions.fold(last, |next, expr| extract(&mut separator, expr, next));
+    separator.body.nodes[last].action = action;
+    separator.body.nodes[node].action = Action::Join(entry);
 }
 
 /// Makes an assignment of its own of each result of a call that goes into a `shared` variable.
@@ -42,15 +50,15 @@ pub(super) fn results(body: &mut Body, id: BodyId, shared: &Shared) {
         };
         for result in results.iter_mut().rev().flatten() {
             let sort = match *result {
-                _ if !shared.shows(body, *result) => continue,
+                _ if !shared.is_visible(body, *result) => continue,
                 Var::Process(var) => shared.sort_of(var),
                 Var::Local(var) => body.variables[var].sort,
             };
-            let mut writer = Separator { body, id, place };
-            let copy = writer.variable(sort);
+            let mut separator = Separator { body, id, place };
+            let copy = separator.variable(sort);
             let (target, value) =
                 (Target::whole(std::mem::replace(result, copy)), Expr::variable(sort, copy));
-            *next = writer.node(Action::Assign { target, value, next: *next });
+            *next = separator.node(Action::Assign { target, value, next: *next });
         }
         body.nodes[node].action = action;
     }
@@ -64,28 +72,21 @@ pub(super) fn reads(
     is_interaction: impl Fn(&Body, &Action) -> bool,
 ) {
     for node in (0..body.nodes.len()).map(NodeId::new) {
-        let Node { place, mut action } = body.nodes[node].clone();
-        if !is_interaction(body, &action)
-            || !action.expressions().iter().any(|it| shared.is_read_by(body, it))
-        {
-            continue;
-        }
-        let mut writer = Separator { body, id, place };
-        let last = writer.node(Action::Stop);
-        let mut next = last;
-        for expr in action.expressions_mut().into_iter().rev() {
-            if shared.is_read_by(writer.body, expr) {
-                let copy = writer.variable(expr.sort);
+        let action = &body.nodes[node].action;
+        if is_interaction(body, action) && action.expressions().iter().any(|it| shared.is_read_by(body, it)) {
+            hoist(body, id, node, |separator, expr, next| {
+                if !shared.is_read_by(separator.body, expr) {
+                    return next;
+                }
+                let copy = separator.variable(expr.sort);
                 let value = std::mem::replace(expr, Expr::variable(expr.sort, copy));
-                next = writer.node(Action::Assign { target: Target::whole(copy), value, next });
-            }
+                separator.node(Action::Assign { target: Target::whole(copy), value, next })
+            });
         }
-        body.nodes[last].action = action;
-        body.nodes[node].action = Action::Join(next);
     }
 }
 
-/// Writes nodes from last to first.
+/// Adds nodes from last to first. One whose successors come later begins as a STOP, and is filled in afterwards.
 struct Separator<'a> {
     body: &'a mut Body,
     id: BodyId,
@@ -135,9 +136,7 @@ impl Separator<'_> {
     }
 
     fn variable(&mut self, sort: SortId) -> Var {
-        let (name, place) = ("copy".to_owned(), self.place);
-        let variable =
-            Variable { name, place, sort, initial: Value::Undefined, kind: VariableKind::Implicit };
+        let variable = Variable::hidden("copy", self.place, sort, Value::Undefined);
         let id = VarId::push(&mut self.body.variables, variable);
         if self.id == BodyId::MAIN { Var::Process(id) } else { Var::Local(id) }
     }

@@ -10,7 +10,7 @@ use crate::{
     VariableKind, flow,
 };
 
-/// Those of one process.
+/// The shared variables of one process.
 #[derive(Clone, Default)]
 pub(super) struct Shared {
     /// Others read these by VIEW.
@@ -24,13 +24,12 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    /// For each process.
+    /// The shared variables of each process.
     pub(super) fn of_each(model: &Model) -> Vec<Self> {
         let mut all = vec![Self::default(); model.processes.len()];
         let processes =
-            || ProcessId::each(&model.processes).filter(|it| !model.runtime.observers.contains(&it.0));
-        let expressions = processes().flat_map(|(_, it)| &it.bodies).flat_map(Body::expressions);
-        for part in expressions.flat_map(|(_, expr)| expr.walk()) {
+            || ProcessId::each(&model.processes).filter(|(id, _)| !model.runtime.observers.contains(id));
+        for part in processes().flat_map(|(_, it)| &it.bodies).flat_map(Body::subexpressions) {
             if let ExprKind::View(owner, var) = part.kind {
                 all[owner.index()].viewed.insert(var);
             }
@@ -40,8 +39,7 @@ impl Shared {
             let own = &mut all[id.index()];
             own.sorts = process.main().variables.iter().map(|it| it.sort).collect();
             own.unlocked = calls.unlocked(id);
-            let nodes = process.bodies.iter().flat_map(|body| &body.nodes);
-            own.passed = nodes.flat_map(|node| passed(&node.action)).collect();
+            own.passed = process.actions().flat_map(passed).collect();
             own.passed.retain(|var| own.viewed.contains(var) || own.unlocked.contains(var));
         }
         all
@@ -52,7 +50,7 @@ impl Shared {
     }
 
     /// Whether others can tell when `var` of `body` is written.
-    pub(super) fn shows(&self, body: &Body, var: Var) -> bool {
+    pub(super) fn is_visible(&self, body: &Body, var: Var) -> bool {
         match var {
             Var::Process(var) => self.viewed.contains(&var) || self.unlocked.contains(&var),
             Var::Local(var) => body.variables[var].kind == VariableKind::Reference && !self.passed.is_empty(),
@@ -90,8 +88,9 @@ impl<'a> Calls<'a> {
                     let callee = match node.action {
                         Action::Call { procedure, .. } => (id, procedure),
                         Action::Invoke { process, procedure, kind, .. } if kind.is_call() => {
-                            unprotected
-                                .extend((kind == Invocation::Unprotected).then_some((process, procedure)));
+                            if kind == Invocation::Unprotected {
+                                unprotected.insert((process, procedure));
+                            }
                             (process, procedure)
                         }
                         _ => continue,
@@ -105,18 +104,19 @@ impl<'a> Calls<'a> {
 
     /// The bodies of `process` that may run within `from`.
     fn bodies_within(&self, from: (ProcessId, BodyId), process: ProcessId) -> impl Iterator<Item = BodyId> {
-        Dfs::new(&self.graph, from).iter(&self.graph).filter(move |it| it.0 == process).map(|it| it.1)
+        let reached = Dfs::new(&self.graph, from).iter(&self.graph);
+        reached.filter(move |(owner, _)| *owner == process).map(|(_, body)| body)
     }
 
     /// The variables of `process` on which two transitions can race.
     fn unlocked(&self, process: ProcessId) -> BTreeSet<VarId> {
-        let entries = self.unprotected.iter().filter(|it| it.0 == process);
+        let entries = self.unprotected.iter().filter(|(owner, _)| *owner == process);
         let bodies: BTreeSet<BodyId> = entries.flat_map(|it| self.bodies_within(*it, process)).collect();
         let has_transitions = |id: &ProcessId| {
             self.model.processes[*id].states().any(|state| state.triggers().next().is_some())
         };
         let runs_in_it = |id: &ProcessId| self.bodies_within((*id, BodyId::MAIN), process).next().is_some();
-        let all = ProcessId::each(&self.model.processes).map(|it| it.0);
+        let all = ProcessId::each(&self.model.processes).map(|(id, _)| id);
         if bodies.is_empty() || all.filter(has_transitions).filter(runs_in_it).count() < 2 {
             return BTreeSet::new();
         }
@@ -124,14 +124,13 @@ impl<'a> Calls<'a> {
         let mut used = BTreeSet::new();
         for body in bodies.into_iter().map(|it| &definition.bodies[it]) {
             used.extend(body.nodes.iter().flat_map(|node| written(&node.action)));
-            let parts = body.expressions().flat_map(|(_, expr)| expr.walk());
-            used.extend(parts.filter_map(|part| match part.kind {
+            used.extend(body.subexpressions().filter_map(|part| match part.kind {
                 ExprKind::Variable(var) => of_process(var),
                 _ => None,
             }));
         }
-        let changing: BTreeSet<VarId> =
-            BodyId::each(&definition.bodies).flat_map(written_after_start).collect();
+        let each = BodyId::each(&definition.bodies);
+        let changing: BTreeSet<VarId> = each.flat_map(|(id, body)| written_after_start(id, body)).collect();
         let is_declared = |var: &VarId| definition.main().variables[*var].kind == VariableKind::Declared;
         used.intersection(&changing).copied().filter(is_declared).collect()
     }
@@ -163,9 +162,9 @@ fn written(action: &Action) -> Vec<VarId> {
 }
 
 /// What a body may write, apart from the start transition of its process, which nobody interrupts.
-fn written_after_start((id, body): (BodyId, &Body)) -> Vec<VarId> {
-    let triggers = body.states.iter().flat_map(|state| state.triggers()).map(|it| it.1);
-    let entries = triggers.chain((id != BodyId::MAIN).then_some(&body.start)).map(|it| it.entry);
+fn written_after_start(id: BodyId, body: &Body) -> Vec<VarId> {
+    let start = (id != BodyId::MAIN).then_some(&body.start);
+    let entries = body.transitions().chain(start).map(|it| it.entry);
     let nodes: BTreeSet<NodeId> = entries.flat_map(|entry| flow::reachable(body, entry)).collect();
     let inputs = body.states.iter().flat_map(|state| &state.inputs);
     let received = inputs.flat_map(|input| input.variables.iter().flatten().copied()).filter_map(of_process);

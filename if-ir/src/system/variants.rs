@@ -1,6 +1,6 @@
 //! The values that are tried for a CHOICE, an OPTIONAL field and a string with a SIZE.
 
-use super::domain::{FEW, Picked, Sampler};
+use super::domain::{Candidates, SMALL_DOMAIN, Sampler};
 use crate::{Keep, Range, SortId, Value};
 
 /// Among samples, no string is longer than this unless its sort has no shorter ones.
@@ -16,18 +16,19 @@ impl Sampler<'_> {
 
     pub(super) fn count_variants(&self, id: SortId, keep: &Keep) -> u64 {
         let count = |(at, sort)| self.count(sort, keep.field(at));
-        self.alternatives(id).into_iter().map(|it| it.1.map_or(1, count)).fold(0, u64::saturating_add)
+        let counts = self.alternatives(id).into_iter().map(|(_, field)| field.map_or(1, count));
+        counts.fold(0, u64::saturating_add)
     }
 
     /// Only canonical values.
-    pub(super) fn pick_variants(&self, id: SortId, keep: &Keep, limit: u64) -> Picked {
-        let mut all = Picked { values: Vec::new(), sampled: false };
+    pub(super) fn pick_variants(&self, id: SortId, keep: &Keep, limit: u64) -> Candidates {
+        let mut all = Candidates { values: Vec::new(), sampled: false };
         for (selector, field) in self.alternatives(id) {
             let Some((at, sort)) = field else {
                 all.values.push(self.sorts.variant(id, selector, None));
                 continue;
             };
-            let Picked { values, sampled } = self.pick(sort, keep.field(at), limit);
+            let Candidates { values, sampled } = self.pick(sort, keep.field(at), limit);
             all.values.extend(values.into_iter().map(|it| self.sorts.variant(id, selector, Some((at, it)))));
             all.sampled |= sampled;
         }
@@ -50,18 +51,18 @@ impl Sampler<'_> {
     }
 
     /// Every string if there are at most `limit`. Otherwise the shortest, the longest and some lengths between.
-    pub(super) fn pick_sized(&self, id: SortId, item: SortId, keep: &Keep, limit: u64) -> Picked {
+    pub(super) fn pick_sized(&self, id: SortId, item: SortId, keep: &Keep, limit: u64) -> Candidates {
         if self.count_sized(id, item, keep) <= limit {
             let of_length =
                 |length| self.tuples(&vec![(item, keep.item()); length as usize], limit).arguments;
             let values = self.sizes(id).flat_map(of_length).map(|items| Value::List(items.into()));
-            return Picked { values: values.collect(), sampled: false };
+            return Candidates { values: values.collect(), sampled: false };
         }
-        let items = self.pick(item, keep.item(), FEW).values;
+        let items = self.pick(item, keep.item(), SMALL_DOMAIN).values;
         let mut lengths: Vec<_> = self.sizes(id).take(3).collect();
         lengths.dedup_by(|longer, _| *longer > LONGEST_SAMPLE);
         lengths.extend(self.sizes(id).take_while(|it| *it <= LONGEST_SAMPLE).last());
-        let stride = items.len().div_ceil(FEW as usize);
+        let stride = items.len().div_ceil(SMALL_DOMAIN as usize);
         let of_length = |length: i64| {
             let uniform = items.iter().step_by(stride).map(move |it| vec![it.clone(); length as usize]);
             uniform.chain([items.iter().cycle().take(length as usize).cloned().collect()])
