@@ -10,13 +10,17 @@ use std::rc::Rc;
 
 use if_ir::SignalId;
 
-use crate::syntax::{CellId, Ex};
+use crate::syntax::{CellId, Term};
 
 /// The largest magnitude of a number. One more marks an undefined `int`.
 pub const MAX_INT: i64 = i32::MAX as i64 - 1;
 
-/// How often a cell's bounds grow exactly before they jump to those of a type.
-const EXACT_GROWTHS: u32 = 6;
+/// The same for a `short`, and for a `byte`.
+pub const MAX_SHORT: i64 = i16::MAX as i64 - 1;
+pub const MAX_BYTE: i64 = u8::MAX as i64 - 1;
+
+/// How often a cell's bounds grow exactly before they are widened to those of a type.
+const EXACT_WIDENINGS: u32 = 6;
 
 /// Spin copies names into buffers of fixed size.
 const MAX_NAME: usize = 90;
@@ -29,14 +33,15 @@ pub enum Type {
     Int,
 }
 
-/// How long a cell's value lasts.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Home {
+/// Where a cell is stored, and so how long its value lasts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Region {
     /// From step to step.
+    #[default]
     State,
     /// Within one step.
     Scratch,
-    /// For ever: a constant table.
+    /// For ever, outside the state: a constant table, or a number that is set before each use.
     Table,
     /// In a message, and in the buffer while that is read or written.
     Message(SignalId),
@@ -49,7 +54,7 @@ pub struct Queue {
     /// The types of the fields after the signal.
     pub types: Vec<Type>,
     /// Where each field of a message is buffered, the signal included.
-    pub buffer: Vec<Ex>,
+    pub buffer: Vec<Term>,
 }
 
 /// What must happen to a cell when time passes or an instance stops.
@@ -63,10 +68,11 @@ pub enum Role {
     Timer,
 }
 
-#[derive(Clone, Debug)]
+/// A variable, array or channel of the file.
+#[derive(Clone, Debug, Default)]
 pub struct Cell {
     pub name: Rc<str>,
-    pub home: Home,
+    pub region: Region,
     pub role: Role,
     pub size: u32,
     /// The bounds of its defined values. They include 0, which it holds while it is dead.
@@ -77,7 +83,7 @@ pub struct Cell {
     pub is_verified: bool,
     /// Whether it is scratch that outlives a choice, so that the verifier must restore it when it backtracks.
     pub spans_choice: bool,
-    growths: u32,
+    widenings: u32,
 }
 
 #[derive(Default)]
@@ -87,7 +93,7 @@ pub struct Cells {
     /// Whether anything has become known since this was last cleared.
     pub has_grown: bool,
     /// Whether bounds go to their limit at once, which ends long chains of small growths.
-    pub is_hurried: bool,
+    pub widens_fully: bool,
 }
 
 impl Type {
@@ -117,11 +123,11 @@ impl Cell {
     }
 
     /// What it holds while it is undefined: the largest value of its type.
-    pub fn undefined(&self) -> Ex {
+    pub fn undefined(&self) -> Term {
         match self.kind() {
-            Type::Bit | Type::Byte => Ex::Named("UNDEFINED__BYTE".into(), u8::MAX.into()),
-            Type::Short => Ex::Named("UNDEFINED__SHORT".into(), i16::MAX.into()),
-            Type::Int => Ex::Named("UNDEFINED__INT".into(), i32::MAX.into()),
+            Type::Bit | Type::Byte => Term::Named("UNDEFINED__BYTE".into(), u8::MAX.into()),
+            Type::Short => Term::Named("UNDEFINED__SHORT".into(), i16::MAX.into()),
+            Type::Int => Term::Named("UNDEFINED__INT".into(), i32::MAX.into()),
         }
     }
 
@@ -131,56 +137,46 @@ impl Cell {
     }
 
     pub fn is_hidden(&self) -> bool {
-        self.home != Home::State && !self.spans_choice
+        self.region != Region::State && !self.spans_choice
     }
 }
 
 impl Cells {
     /// The cell of this name, with room for at least `size` values.
-    pub fn get(&mut self, name: &str, home: &Home, size: u32) -> CellId {
-        let id = self.ids.get(name).copied().unwrap_or_else(|| self.add(name, home));
+    pub fn get(&mut self, name: &str, region: &Region, size: u32) -> CellId {
+        let id = self.ids.get(name).copied().unwrap_or_else(|| self.add(name, region));
         let cell = &mut self.all[id.0];
         self.has_grown |= size > cell.size;
         cell.size = cell.size.max(size);
         id
     }
 
-    fn add(&mut self, name: &str, home: &Home) -> CellId {
+    fn add(&mut self, name: &str, region: &Region) -> CellId {
         let id = CellId(self.all.len());
         self.ids.insert(name.to_owned(), id);
         let name =
             if name.len() > MAX_NAME { format!("{name:.MAX_NAME$}__{}", id.0) } else { name.to_owned() };
-        self.all.push(Cell {
-            name: name.into(),
-            home: home.clone(),
-            role: Role::Plain,
-            size: 0,
-            low: 0,
-            high: 0,
-            may_be_undefined: false,
-            is_verified: false,
-            spans_choice: false,
-            growths: 0,
-        });
+        self.all.push(Cell { name: name.into(), region: region.clone(), ..Cell::default() });
         id
     }
 
-    /// Makes room in a cell for `low..=high`, which lies within `limits`.
-    pub fn admit(&mut self, id: CellId, (low, high): (i64, i64), limits: (i64, i64)) {
+    /// Widens the bounds of a cell to include `values`, which lie within `limits`.
+    pub fn widen(&mut self, id: CellId, values: (i64, i64), limits: (i64, i64)) {
+        let ((low, high), (least, most)) = (values, limits);
         let cell = &mut self.all[id.0];
         if cell.low <= low && high <= cell.high {
             return;
         }
-        cell.growths += 1;
+        cell.widenings += 1;
         let rounded = |end: i64| match end {
-            _ if cell.growths <= EXACT_GROWTHS => end,
-            0..=254 if !self.is_hurried => 254,
-            -32_766..=32_766 if !self.is_hurried => 32_766 * end.signum(),
+            _ if cell.widenings <= EXACT_WIDENINGS => end,
+            0..=MAX_BYTE if !self.widens_fully => MAX_BYTE,
+            _ if (-MAX_SHORT..=MAX_SHORT).contains(&end) && !self.widens_fully => MAX_SHORT * end.signum(),
             _ => MAX_INT * end.signum(),
         };
-        let widest = (rounded(low).max(limits.0).min(low), rounded(high).min(limits.1).max(high));
-        cell.low = if low < cell.low { widest.0 } else { cell.low };
-        cell.high = if high > cell.high { widest.1 } else { cell.high };
+        let (lowest, highest) = (rounded(low).max(least).min(low), rounded(high).min(most).max(high));
+        cell.low = if low < cell.low { lowest } else { cell.low };
+        cell.high = if high > cell.high { highest } else { cell.high };
         self.has_grown = true;
     }
 

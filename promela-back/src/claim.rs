@@ -11,8 +11,8 @@ use if_ir::{Automaton, FindingKind, Guarded, PropertyKind};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use crate::behaviour::{Condition, Fairness};
-use crate::syntax::{Block, Ex, FALSE, Label, Stmt, TRUE};
+use crate::behaviour::{Condition, Fairness, TimeFairness};
+use crate::syntax::{Block, FALSE, Label, Stmt, TRUE, Term};
 use crate::writer::Writer;
 use crate::{Goal, PROPERTY};
 
@@ -21,8 +21,8 @@ const ANY_RUN: &str = "any__0";
 const DEAD_END: &str = "dead__0";
 
 /// Whether the user lets the property at this position count.
-pub fn is_chosen(at: usize) -> Ex {
-    Ex::word(PROPERTY).is(0).or(Ex::word(PROPERTY).is(at as i64 + 1))
+pub fn is_chosen(at: usize) -> Term {
+    Term::word(PROPERTY).is(0).or(Term::word(PROPERTY).is(at as i64 + 1))
 }
 
 /// A state of the claim.
@@ -31,32 +31,35 @@ struct Node {
     state: u32,
     /// Whether time can never pass again.
     is_timeless: bool,
-    /// How many of the component's duties have been met since it last accepted.
+    /// How many of the component's acceptance conditions have been met since it last accepted.
     level: usize,
     accepts: bool,
 }
 
-/// Something that must happen again and again.
-enum Duty {
-    Probe(Ex),
-    Promise(u32),
+/// A strongly connected component of an automaton in which it can accept.
+#[derive(Clone, Copy, PartialEq)]
+struct Component {
+    number: usize,
+    /// The promises that it puts off somewhere.
+    promises: u64,
 }
 
+/// The part of the claim for one property.
 struct Branch<'a> {
     number: usize,
     automaton: &'a Automaton,
     conditions: &'a [Condition],
     fairness: &'a Fairness,
-    /// For each state: the number of its component, and the promises that this puts off, if it can accept.
-    components: Vec<Option<(usize, u64)>>,
+    /// By state.
+    components: Vec<Option<Component>>,
     /// Whether the state between two steps is part of a run that counts.
-    is_on: Ex,
+    counts: Term,
     /// The same, or a filter ends the run here.
-    is_read: Ex,
+    is_read: Term,
     /// Whether the state lies within a step.
-    is_within: Ex,
-    /// The assertion for a beginning after which every run violates the formula. Progress has none.
-    doom: Option<Rc<str>>,
+    is_within: Term,
+    /// The assertion for a bad prefix, after which every run violates the formula. Progress has none.
+    bad_prefix: Option<Rc<str>>,
 }
 
 impl Writer<'_> {
@@ -73,37 +76,35 @@ impl Writer<'_> {
             else {
                 continue;
             };
-            let counts = match property.kind {
+            let is_relevant = match property.kind {
                 PropertyKind::Progress => has_ended.not(),
                 _ if property.expects_inputs => self.global("silent", 1).not(),
                 _ => TRUE,
             };
-            let (is_on, is_within) = (is_running.and(is_within.not()).and(counts), is_within.clone());
-            let components = components(automaton);
+            let counts = is_running.and(is_within.not()).and(is_relevant);
             let is_filtered =
                 if self.system.properties.filters.is_empty() { FALSE } else { self.global("filtered", 1) };
-            (self.place, self.draft.property) = (property.place, Some(*at));
+            (self.at.place, self.at.property) = (property.place, Some(*at));
             let message = format!("every run that begins like this violates {}", property.text);
-            let doom =
-                (property.kind == PropertyKind::Ltl).then(|| self.finding(FindingKind::Ltl, &message, false));
-            self.draft.property = None;
-            let (number, is_read) = (at + 1, is_on.or(is_filtered));
+            let bad_prefix =
+                (property.kind == PropertyKind::Ltl).then(|| self.finding(FindingKind::Ltl, &message));
+            self.at.property = None;
             let branch = Branch {
-                number,
+                number: at + 1,
                 automaton,
                 conditions,
                 fairness,
-                components,
-                is_on,
-                is_read,
-                is_within,
-                doom,
+                components: components(automaton),
+                is_read: counts.or(is_filtered),
+                counts,
+                is_within: is_within.clone(),
+                bad_prefix,
             };
             entries.push((is_chosen(*at), vec![Stmt::Goto(branch.label(Node::default()))]));
             states.push(Stmt::Comment(format!("property {}: {}", at + 1, property.text)));
             states.extend(branch.states());
         }
-        if self.goal == Goal::All {
+        if self.request.goal == Goal::All {
             entries.push((TRUE, vec![Stmt::Goto(ANY_RUN.into())]));
             states.push(Stmt::Comment("Any run, so that every assertion is checked.".to_owned()));
             states.extend([Stmt::Label(ANY_RUN.into()), Stmt::Do(vec![vec![Stmt::Await(is_running)]])]);
@@ -114,7 +115,7 @@ impl Writer<'_> {
     }
 }
 
-fn components(automaton: &Automaton) -> Vec<Option<(usize, u64)>> {
+fn components(automaton: &Automaton) -> Vec<Option<Component>> {
     let edges = || (0..).zip(&automaton.states).flat_map(|(from, all)| all.iter().map(move |it| (from, it)));
     let graph: DiGraphMap<u32, ()> = edges().map(|(from, it)| (from, it.target)).collect();
     let mut components = vec![None; automaton.states.len()];
@@ -123,7 +124,7 @@ fn components(automaton: &Automaton) -> Vec<Option<(usize, u64)>> {
         let owed: Vec<u64> = inner.filter(|it| members.contains(&it.target)).map(|it| it.owed).collect();
         if owed.iter().copied().reduce(|a, b| a & b) == Some(0) {
             let promises = owed.iter().fold(0, |a, b| a | b);
-            members.iter().for_each(|it| components[*it as usize] = Some((number, promises)));
+            members.iter().for_each(|it| components[*it as usize] = Some(Component { number, promises }));
         }
     }
     components
@@ -145,62 +146,52 @@ impl Branch<'_> {
             let transitions = &self.automaton.states[node.state as usize];
             // A loop within a step is no run, so it must not accept.
             let mut moves = vec![(self.is_within.clone(), Node { accepts: false, ..node })];
-            let (doomed, open): (Vec<_>, Vec<_>) = transitions
-                .iter()
-                .filter(|it| it.failing == 0)
-                .partition(|it| self.doom.is_some() && self.automaton.is_doomed(it.target));
-            moves.extend(open.into_iter().flat_map(|it| self.moves(node, it)));
-            moves.retain(|it| !it.0.is_false());
-            todo.extend(moves.iter().rev().map(|it| it.1));
-            let jump = |(guard, next)| vec![Stmt::Await(guard), Stmt::Goto(self.label(next))];
-            let doomed = doomed
-                .into_iter()
-                .filter_map(|it| Some(failure(self.is_read.and(self.admits(it)), self.doom.as_ref()?)));
-            let options: Vec<Block> = self
-                .errors(transitions)
-                .into_iter()
-                .chain(doomed)
-                .chain(moves.into_iter().map(jump))
-                .collect();
+            let mut options = self.errors(transitions);
+            for it in transitions.iter().filter(|it| it.failing == 0) {
+                match self.bad_prefix.as_ref().filter(|_| self.automaton.is_doomed(it.target)) {
+                    Some(finding) => options.push(failure(self.is_read.and(self.admits(it)), finding)),
+                    None => moves.extend(self.moves(node, it)),
+                }
+            }
+            moves.retain(|(guard, _)| !guard.is_false());
+            todo.extend(moves.iter().rev().map(|(_, next)| *next));
+            for (guard, next) in moves {
+                options.push(vec![Stmt::Await(guard), Stmt::Goto(self.label(next))]);
+            }
             let body = if options.is_empty() { Stmt::Await(FALSE) } else { Stmt::Do(options) };
             block.extend([Stmt::Label(self.label(node)), body]);
         }
         block
     }
 
-    fn admits(&self, transition: &Guarded) -> Ex {
-        Ex::all(transition.literals().map(|(at, truth)| self.conditions[at].is(truth)))
+    fn admits(&self, transition: &Guarded) -> Term {
+        Term::all(transition.literals().map(|(at, truth)| self.conditions[at].is(truth)))
     }
 
     /// Where `transition` may lead from `node`, and when.
-    fn moves(&self, node: Node, transition: &Guarded) -> Vec<(Ex, Node)> {
-        let guard = self.is_on.and(self.admits(transition));
+    fn moves(&self, node: Node, transition: &Guarded) -> Vec<(Term, Node)> {
+        let guard = self.counts.and(self.admits(transition));
         let target = Node { state: transition.target, ..Node::default() };
         let [own, next] = [node.state, transition.target].map(|it| self.components[it as usize]);
-        let Some((_, promises)) = own.filter(|_| own == next) else {
-            return (!node.is_timeless).then_some((guard, target)).into_iter().collect();
+        let Some(Component { promises, .. }) = own.filter(|_| own == next) else {
+            return if node.is_timeless { Vec::new() } else { vec![(guard, target)] };
         };
-        let (mut moves, mut guard, mut duties) = (Vec::new(), guard, Vec::new());
+        let (mut moves, mut guard, mut acceptance) = (Vec::new(), guard, Vec::new());
         match &self.fairness.time {
-            Some((_, may_tick)) if node.is_timeless => guard = guard.and(may_tick.not()),
-            Some((has_ticked, may_tick)) => {
-                // The tick comes first, so a run that is fair but for that comes to rest on level 0.
-                duties.push(Duty::Probe(has_ticked.clone()));
-                moves.push((
-                    guard.and(may_tick.not()).and(node.level == 0),
-                    Node { is_timeless: true, ..target },
-                ));
+            Some(TimeFairness { may_tick, .. }) if node.is_timeless => guard = guard.and(may_tick.not()),
+            Some(TimeFairness { has_ticked, may_tick }) => {
+                // The tick comes first, so a run that is fair but for that ends up on level 0.
+                acceptance.push(has_ticked.clone());
+                let stops_time = guard.and(may_tick.not()).and(node.level == 0);
+                moves.push((stops_time, Node { is_timeless: true, ..target }));
             }
             None => {}
         }
-        duties.extend(self.fairness.round.clone().map(Duty::Probe));
-        duties.extend((0..u64::BITS).filter(|it| promises >> it & 1 == 1).map(Duty::Promise));
+        acceptance.extend(self.fairness.round.clone());
+        let open_promises = (0..u64::BITS).filter(|it| promises >> it & 1 == 1);
+        acceptance.extend(open_promises.map(|it| Term::Bool(transition.owed >> it & 1 == 0)));
         let target = Node { is_timeless: node.is_timeless, ..target };
-        for (level, duty) in duties.into_iter().enumerate().skip(node.level) {
-            let is_met = match duty {
-                Duty::Probe(probe) => probe,
-                Duty::Promise(promise) => Ex::Bool(transition.owed >> promise & 1 == 0),
-            };
+        for (level, is_met) in acceptance.into_iter().enumerate().skip(node.level) {
             moves.push((guard.and(is_met.not()), Node { level, ..target }));
             guard = guard.and(is_met);
         }
@@ -216,7 +207,7 @@ impl Branch<'_> {
             let mut failing = transition.failures().map(|at| &self.conditions[at]);
             let Some(first) = failing.next() else { continue };
             let is_open =
-                self.is_read.and(self.admits(transition)).and(Ex::all(failing.map(Condition::fails)));
+                self.is_read.and(self.admits(transition)).and(Term::all(failing.map(Condition::fails)));
             for (value, error) in (2_i64..).zip(&first.errors) {
                 options.push(failure(is_open.and(first.value.is(value)), error));
             }
@@ -226,16 +217,16 @@ impl Branch<'_> {
 }
 
 /// An option that fails an assertion, and follows the run no further.
-fn failure(guard: Ex, finding: &Rc<str>) -> Block {
+fn failure(guard: Term, finding: &Rc<str>) -> Block {
     vec![Stmt::Atomic(vec![Stmt::Await(guard), Stmt::Report(finding.clone())]), Stmt::Goto(DEAD_END.into())]
 }
 
 impl Condition {
-    fn fails(&self) -> Ex {
+    fn fails(&self) -> Term {
         if self.errors.is_empty() { FALSE } else { self.value.above(1) }
     }
 
-    fn is(&self, truth: bool) -> Ex {
+    fn is(&self, truth: bool) -> Term {
         if self.errors.is_empty() { self.value.is(truth) } else { self.value.is(i64::from(truth)) }
     }
 }

@@ -2,9 +2,11 @@
 
 use if_ir::{Decimal, Environment, OnFull, Options, PropertyKind, System, Timers};
 
+use crate::writer::Writer;
 use crate::{ERRORS_ONLY, Limits, PROPERTY};
 
-pub fn lines(system: &System, limits: Limits, has_claim: bool, has_recursion: bool) -> Vec<String> {
+pub fn lines(writer: &Writer) -> Vec<String> {
+    let (system, limits, has_claim) = (writer.system, writer.request.limits, writer.has_claim());
     let (build, search) = if has_claim { ("-DNOFAIR", "-a ") } else { ("-DSAFETY", "") };
     let libraries = if system.model.code.is_some() { " -lm" } else { "" };
     let deadlock =
@@ -27,14 +29,12 @@ pub fn lines(system: &System, limits: Limits, has_claim: bool, has_recursion: bo
     lines.extend(properties(system, has_claim));
     lines.extend([String::new(), "Assumptions:".to_owned()]);
     lines.extend(assumptions(system, limits).into_iter().map(|it| format!("  - {it}")));
-    lines.extend(
-        has_recursion
-            .then(|| format!("  - Recursion is unrolled to a depth of at most {}.", limits.recursion)),
-    );
-    let gaps = system.model.approximations.iter().chain(&system.gaps);
-    lines.extend(
-        gaps.map(|it| format!("  - Line {}: {}.", it.place.line, it.description.trim_end_matches('.'))),
-    );
+    if writer.draft.cuts_recursion {
+        lines.push(format!("  - Recursion is unrolled to a depth of at most {}.", limits.recursion));
+    }
+    for gap in system.model.approximations.iter().chain(&system.gaps) {
+        lines.push(format!("  - Line {}: {}.", gap.place.line, gap.description.trim_end_matches('.')));
+    }
     lines
 }
 
@@ -64,7 +64,7 @@ fn properties(system: &System, has_claim: bool) -> Vec<String> {
 }
 
 fn assumptions(system: &System, limits: Limits) -> Vec<String> {
-    let Options { queue, instances, burst, .. } = system.options;
+    let (Options { queue, instances, burst, impolite, .. }, items) = (&system.options, limits.items);
     let (options, unit) = (&system.options, Decimal(system.clock.unit));
     let full = match options.on_full {
         OnFull::Cut => "one more is a bound",
@@ -90,9 +90,8 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
             Timers::Any => "A running timer may expire at any moment.".to_owned(),
         },
         match options.environment {
-            Environment::Bursts if options.impolite > 0 => format!(
-                "The environment sends at most {burst} signals between two quiet states, {} of them impolitely.",
-                options.impolite
+            Environment::Bursts if *impolite > 0 => format!(
+                "The environment sends at most {burst} signals between two quiet states, {impolite} of them impolitely."
             ),
             Environment::Bursts => {
                 format!("The environment sends at most {burst} expected signals between two quiet states.")
@@ -105,10 +104,7 @@ fn assumptions(system: &System, limits: Limits) -> Vec<String> {
             None => format!("A port or channel holds {queue} signals; {full}."),
         },
         format!("A process without a maximum has at most {instances} instances."),
-        format!(
-            "Numbers have 32 bits. A growing string, powerset or sparse array holds {} items.",
-            limits.items
-        ),
+        format!("Numbers have 32 bits. A growing string, powerset or sparse array holds {items} items."),
         "Values that nothing can depend on are not kept.".to_owned(),
     ]
 }

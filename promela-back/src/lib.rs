@@ -19,20 +19,20 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use if_ir::{Body, Expr, FindingKind, Place, Process, ProcessId, System, Value};
+use if_ir::{FindingKind, Place, Process, ProcessId, SortId, SortKind, Sorts, System, Value};
 pub use replay::{Move, Mover, Trail};
 
 use crate::behaviour::Instances;
 use crate::passes::{Need, unfuse};
-use crate::writer::{Facts, Writer};
+use crate::writer::{Facts, Legend, Request, Writer};
 
-/// After so many passes, the bounds of a variable that still grow go to those of its sort.
-const PATIENT_PASSES: u32 = 24;
+/// After so many passes, the bounds of a variable that still grow are widened to those of its sort.
+const PASSES_BEFORE_WIDENING: u32 = 24;
 
 /// Spin needs about a second for a file of this size, and its time grows with the square.
 const MAX_UNROLLED_BYTES: usize = 1 << 20;
 
-/// Expressions and calls are translated by recursion.
+/// Calls are written out, and expressions translated, by recursion that only the limit on statements bounds.
 const STACK_SIZE: usize = 256 << 20;
 
 /// With `spin -D` and this name, a bound cuts its path without failing an assertion.
@@ -44,7 +44,7 @@ pub const PROPERTY: &str = "PROPERTY";
 /// What a file is written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
-    /// A Spin user. One run of pan decides everything, apart from what must be reachable.
+    /// For a user of Spin. One run of pan decides everything, apart from what must be reachable.
     All,
     /// A search for all that single states and steps tell. What must be reachable fails an assertion when it is
     /// reached. An assertion is switched off by an environment variable of its name.
@@ -126,29 +126,20 @@ pub fn translate_for(
     limits: Limits,
 ) -> Result<Translation, Refusal> {
     let items = longest_constant(labelled.unwrap_or(system)).saturating_mul(2).max(limits.items);
-    let work = || unroll(goal, system, labelled, Limits { items, ..limits });
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => work(),
-        }
-    })
+    let request = Request { goal, system, labelled, limits: Limits { items, ..limits } };
+    common::on_stack_of(STACK_SIZE, || unroll(request))
 }
 
 /// Unrolls recursion as deep as `limits` allows, unless the file grows too large for Spin before that.
-fn unroll(
-    goal: Goal,
-    system: &System,
-    labelled: Option<&System>,
-    limits: Limits,
-) -> Result<Translation, Refusal> {
-    let attempt = |recursion| settle_facts(goal, system, labelled, Limits { recursion, ..limits });
+fn unroll(request: Request) -> Result<Translation, Refusal> {
+    let limits = request.limits;
+    let to_depth = |recursion| fixed_point(Request { limits: Limits { recursion, ..limits }, ..request });
     let mut depth = limits.recursion.min(2);
-    let mut best = attempt(depth)?;
+    let mut best = to_depth(depth)?;
     let most = MAX_UNROLLED_BYTES.max(best.text.len() * 2);
     while best.cuts_recursion && depth < limits.recursion {
         depth = (depth + depth / 2).min(limits.recursion);
-        match attempt(depth) {
+        match to_depth(depth) {
             Ok(deeper) if deeper.text.len() <= most => best = deeper,
             _ => break,
         }
@@ -157,42 +148,33 @@ fn unroll(
 }
 
 /// Writes the model again and again, until a pass learns nothing new about its variables.
-fn settle_facts(
-    goal: Goal,
-    system: &System,
-    labelled: Option<&System>,
-    limits: Limits,
-) -> Result<Translation, Refusal> {
+fn fixed_point(request: Request) -> Result<Translation, Refusal> {
     let mut facts = Facts::new();
-    let sets = Instances::all(system, labelled, &mut facts.names)?;
+    let sets = Instances::all(request, &mut facts.names)?;
     let mut passes = 0;
     loop {
         passes += 1;
-        (facts.cells.has_grown, facts.cells.is_hurried) = (false, passes > PATIENT_PASSES);
-        let mut writer = Writer::new(goal, system, labelled, limits, sets.clone(), &mut facts);
+        (facts.cells.has_grown, facts.cells.widens_fully) = (false, passes > PASSES_BEFORE_WIDENING);
+        let mut writer = Writer::new(request, sets.clone(), &mut facts);
         let steps = writer.write_steps();
-        if let Some(refusal) = writer.refusal {
+        if let Some(refusal) = writer.draft.refusal {
             return Err(refusal);
         }
         if writer.facts.cells.has_grown {
             continue;
         }
         let mut file = writer.assemble(steps);
-        unfuse(&mut file, limits.d_steps).map_err(|need| too_many_steps(system, need))?;
+        unfuse(&mut file, request.limits.d_steps).map_err(|need| too_many_steps(request.system, need))?;
         let text = file.print(&writer.facts.cells);
-        let started =
-            writer.sets.iter().enumerate().filter(|(_, set)| set.first > 0).flat_map(|(id, set)| {
-                let mover = Mover::Instance(ProcessId::new(id));
-                (0..set.slots as usize).map(move |position| Move { mover, position, choices: Vec::new() })
-            });
-        let checks = writer.checks.into_iter().map(|(check, name)| (name.to_string(), check)).collect();
-        return Ok(Translation {
-            text,
-            checks,
-            movers: writer.movers,
-            started: started.collect(),
-            cuts_recursion: writer.draft.cuts_recursion,
-        });
+        let mut started = Vec::new();
+        for (id, set) in writer.sets.iter().enumerate().filter(|(_, set)| set.first > 0) {
+            let mover = Mover::Instance(ProcessId::new(id));
+            let start = |position| Move { mover, position, choices: Vec::new() };
+            started.extend((0..set.slots as usize).map(start));
+        }
+        let (Legend { checks, movers, .. }, cuts_recursion) = (writer.legend, writer.draft.cuts_recursion);
+        let checks = checks.into_iter().map(|(check, name)| (name.to_string(), check)).collect();
+        return Ok(Translation { text, checks, movers, started, cuts_recursion });
     }
 }
 
@@ -204,45 +186,24 @@ fn too_many_steps(system: &System, need: Need) -> Refusal {
         Need::ExternalCode => "external C",
         Need::WideSignal => "a signal with more than 250 parts",
     };
-    Refusal {
-        place,
-        message: format!("the model has more `d_step`s than Spin can hold, and {cause} needs them"),
-    }
+    let message = format!("the model has more `d_step`s than Spin can hold, and {cause} needs them");
+    Refusal { place, message }
 }
 
 /// The length of the longest string or powerset that the model writes out, or that the environment sends.
 fn longest_constant(system: &System) -> u32 {
-    fn longest(sorts: &if_ir::Sorts, sort: if_ir::SortId, value: &Value) -> usize {
+    fn longest(sorts: &Sorts, sort: SortId, value: &Value) -> usize {
         let (Value::List(parts) | Value::Set(parts)) = value else { return 0 };
-        let (components, kind) = (sorts[sort].components(), &sorts[sort].kind);
-        let own = if matches!(kind, if_ir::SortKind::String(_) | if_ir::SortKind::Powerset(_)) {
-            parts.len()
-        } else {
-            0
-        };
-        let sort_of = |at| {
-            components.get(at).filter(|_| matches!(kind, if_ir::SortKind::Struct(_))).or(components.last())
-        };
-        parts
-            .iter()
-            .enumerate()
-            .filter_map(|(at, part)| Some(longest(sorts, *sort_of(at)?, part)))
-            .fold(own, usize::max)
+        let is_list = matches!(sorts[sort].kind, SortKind::String(_) | SortKind::Powerset(_));
+        let within = sorts.parts(sort, value).into_iter().map(|(sort, part)| longest(sorts, sort, part));
+        within.fold(if is_list { parts.len() } else { 0 }, usize::max)
     }
     let model = &system.model;
-    let expressions = model
-        .bodies()
-        .flat_map(Body::expressions)
-        .map(|it| it.1)
-        .chain(system.properties.expressions())
-        .flat_map(Expr::walk);
-    let constants = expressions.filter_map(|expr: &Expr| Some((expr.sort, expr.as_constant()?)));
+    let expressions = if_ir::subexpressions(model, &system.properties);
+    let constants = expressions.filter_map(|expr| Some((expr.sort, expr.as_constant()?)));
     let initial = model.bodies().flat_map(|body| &body.variables).map(|it| (it.sort, &it.initial));
-    let offered = system.options.offered.iter().flat_map(|(signal, tries)| {
-        tries.iter().flat_map(|values| model.signals[*signal].parameters.iter().copied().zip(values))
-    });
-    let lengths =
-        constants.chain(initial).chain(offered).map(|(sort, value)| longest(&model.sorts, sort, value));
-    let sizes = model.sorts.all().iter().filter_map(|sort| Some(sort.lengths()?.1));
+    let values = constants.chain(initial).chain(system.options.offered_values(model));
+    let lengths = values.map(|(sort, value)| longest(&model.sorts, sort, value));
+    let sizes = model.sorts.all().iter().filter_map(|sort| sort.lengths()).map(|(_, most)| most);
     lengths.chain(sizes.filter(|size| *size <= if_ir::MAX_STRING_LENGTH)).max().unwrap_or(0) as u32
 }

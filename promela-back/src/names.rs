@@ -4,9 +4,14 @@
 //! variables apart from each other and from everything in C, whatever they are called.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
 use std::rc::Rc;
 
-const MAX_LENGTH: usize = 40;
+use common::names::Mangler;
+
+/// A variable's name joins several of these, and Spin limits its length.
+const MANGLER: Mangler =
+    Mangler { reserved: RESERVED, first_letter: 'x', max_length: Some(40), first_suffix: 2 };
 
 /// The words of Promela, of C and its preprocessor, and of the generated file.
 const RESERVED: &str = "active always assert atomic bit bool break byte c_code c_decl c_expr c_state c_track \
@@ -43,18 +48,27 @@ pub enum Scope {
 pub struct Names {
     given: BTreeMap<(Scope, String), Rc<str>>,
     taken: BTreeSet<(Scope, String)>,
+    /// How many names with each stem are known not to be free.
+    skipped: BTreeMap<(Scope, String), u32>,
 }
 
 impl Names {
-    /// The name of the thing that `key` stands for, as near to `wish` as is safe.
-    pub fn get(&mut self, scope: Scope, key: String, wish: &str) -> Rc<str> {
-        let key = (scope, key);
+    /// The name of the thing that `key` stands for, as near to `wanted` as is safe.
+    pub fn get(&mut self, scope: Scope, key: impl Debug, wanted: &str) -> Rc<str> {
+        let key = (scope, format!("{key:?}"));
         if let Some(name) = self.given.get(&key) {
             return name.clone();
         }
-        let wish = identifier(wish);
-        let mut candidates = [wish.clone()].into_iter().chain((2..).map(|number| format!("{wish}_{number}")));
-        let name: Rc<str> = candidates.find(|name| self.is_free(scope, name)).unwrap_or_default().into();
+        let (reserved, outer) = match scope {
+            Scope::File | Scope::Labels(_) => (RESERVED, Scope::File),
+            Scope::Process(_) => (MEMBERS, scope),
+            Scope::Body(..) | Scope::Sort(_) => ("", scope),
+        };
+        let is_taken =
+            |name: &str| [scope, outer].iter().any(|it| self.taken.contains(&(*it, name.to_owned())));
+        let stem = stem(wanted);
+        let skipped = self.skipped.entry((scope, stem.clone())).or_default();
+        let name: Rc<str> = Mangler { reserved, ..MANGLER }.first_free(&stem, skipped, is_taken).into();
         self.taken.insert((scope, name.to_string()));
         self.given.insert(key, name.clone());
         name
@@ -63,48 +77,30 @@ impl Names {
     /// The proctype of the process that has this `name` in the file.
     pub fn proctype(&mut self, name: &Rc<str>) -> Rc<str> {
         // The verifier's own macros, and those of C's headers, are in capitals.
-        if name.contains(char::is_lowercase) && !listed(AFTER_P, name) {
+        if name.contains(char::is_lowercase) && !(Mangler { reserved: AFTER_P, ..MANGLER }).is_reserved(name)
+        {
             return name.clone();
         }
-        self.get(Scope::File, format!("proctype {name}"), &format!("{name:.30}_process"))
+        self.get(Scope::File, ("proctype", name), &format!("{name:.30}_process"))
     }
 
     /// A label. Spin gives a meaning to those that begin with `end`, `accept` or `progress`.
-    pub fn label(&mut self, process: u32, key: String, wish: &str, is_end: bool) -> Rc<str> {
-        let plain = identifier(wish);
+    pub fn label(&mut self, process: u32, key: &str, wanted: &str, is_end: bool) -> Rc<str> {
+        let plain = stem(wanted);
         let is_special = ["end", "accept", "progress"].iter().any(|it| plain.to_lowercase().starts_with(it));
-        let prefix = if is_end {
-            "end_"
-        } else if is_special {
-            "in_"
-        } else {
-            ""
+        let prefix = match (is_end, is_special) {
+            (true, _) => "end_",
+            (false, true) => "in_",
+            (false, false) => "",
         };
         self.get(Scope::Labels(process), key, &format!("{prefix}{plain}"))
     }
-
-    fn is_free(&self, scope: Scope, name: &str) -> bool {
-        let is_taken = |scope| self.taken.contains(&(scope, name.to_owned()));
-        let is_reserved = match scope {
-            Scope::File | Scope::Labels(_) => listed(RESERVED, name) || is_taken(Scope::File),
-            Scope::Process(_) => listed(MEMBERS, name),
-            Scope::Body(..) | Scope::Sort(_) => false,
-        };
-        !is_reserved && !is_taken(scope)
-    }
 }
 
-fn listed(words: &str, name: &str) -> bool {
-    words.split_whitespace().any(|word| word.eq_ignore_ascii_case(name))
-}
-
-fn identifier(wish: &str) -> String {
-    let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let joined = words.collect::<Vec<_>>().join("_");
+fn stem(wanted: &str) -> String {
+    let stem = MANGLER.stem(wanted);
     // Spin numbers the pieces of C as `c_code1` and so on.
-    let prefix =
-        if joined.starts_with(char::is_alphabetic) && !joined.starts_with("c_code") { "" } else { "x" };
-    format!("{prefix}{joined:.MAX_LENGTH$}").trim_end_matches('_').to_owned()
+    if stem.starts_with("c_code") { format!("x{stem}") } else { stem }
 }
 
 #[cfg(test)]
@@ -115,10 +111,10 @@ mod tests {
     fn names_are_safe_and_distinct() {
         let mut names = Names::default();
         let wishes = ["Skip", "a.b", "a__b", "7up", "größe", "+", "unix"];
-        let given = wishes.map(|wish| names.get(Scope::File, wish.to_owned(), wish).to_string());
+        let given = wishes.map(|wanted| names.get(Scope::File, wanted, wanted).to_string());
         assert_eq!(given, ["Skip_2", "a_b", "a_b_2", "x7up", "gr_e", "x", "unix_2"]);
-        assert_eq!(&*names.label(0, "1".to_owned(), "ending", false), "in_ending");
-        assert_eq!(&*names.label(0, "2".to_owned(), "a_b", false), "a_b_3");
+        assert_eq!(&*names.label(0, "1", "ending", false), "in_ending");
+        assert_eq!(&*names.label(0, "2", "a_b", false), "a_b_3");
         assert_eq!(&*names.proctype(&"ROV".into()), "ROV_process");
     }
 }

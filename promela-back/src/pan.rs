@@ -107,14 +107,16 @@ impl Violation {
 
 /// The states, transitions and depth in the last line of progress that pan has printed so far.
 pub fn progress(output: &str) -> Option<(u64, u64, u64)> {
-    let mut words = output.rsplit_once("Depth=")?.1.split_once('\n')?.0.split_whitespace();
+    let (_, last) = output.rsplit_once("Depth=")?;
+    let (line, _) = last.split_once('\n')?;
+    let mut words = line.split_whitespace();
     let mut number = |skipped| words.nth(skipped)?.parse::<f64>().ok().map(|it| it as u64);
     let depth = number(0)?;
     Some((number(1)?, number(1)?, depth))
 }
 
 fn number_after(output: &str, words: &str) -> Option<u64> {
-    let rest = output.rsplit_once(words)?.1;
+    let (_, rest) = output.rsplit_once(words)?;
     rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
 }
 
@@ -150,10 +152,8 @@ mod tests {
 
     #[test]
     fn progress_is_read_from_whole_lines() {
-        assert_eq!(
-            progress("Depth=  59 States=  1e+06 Transitions= 4.5e+06 Memory= 189.2\n"),
-            Some((1_000_000, 4_500_000, 59))
-        );
+        let line = "Depth=  59 States=  1e+06 Transitions= 4.5e+06 Memory= 189.2\n";
+        assert_eq!(progress(line), Some((1_000_000, 4_500_000, 59)));
         assert_eq!(progress("Depth=  59 States=  1"), None);
     }
 

@@ -47,8 +47,9 @@ pub struct Trail {
 impl Translation {
     /// The run in the output of `pan -r -S`.
     pub fn trail(&self, output: &str) -> Trail {
-        let stem = output.split_once("<<<<<START OF CYCLE>>>>>").map(|it| it.0);
-        Trail { moves: self.moves(output), loop_start: stem.map(|stem| self.moves(stem).len()) }
+        let loop_start =
+            output.split_once("<<<<<START OF CYCLE>>>>>").map(|(stem, _)| self.moves(stem).len());
+        Trail { moves: self.moves(output), loop_start }
     }
 
     /// The steps in the output of `spin -T` or of `pan -r -S`. A step that fails before it has
@@ -56,8 +57,8 @@ impl Translation {
     pub fn moves(&self, output: &str) -> Vec<Move> {
         let mut moves = self.started.clone();
         for line in output.lines().map(str::trim) {
-            if let Some(choice) = line.strip_prefix(CHOICE) {
-                moves.last_mut().into_iter().for_each(|last| last.choices.extend(choice.parse::<u32>()));
+            if let (Some(choice), Some(last)) = (line.strip_prefix(CHOICE), moves.last_mut()) {
+                last.choices.extend(choice.parse::<u32>());
             }
             moves.extend(line.strip_prefix(STEP).and_then(|step| self.read_move(step)));
         }

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use common::Severity;
-use if_ir::{FindingKind, NodeId, Place, ProcessId, Rational, SignalId, Sorts, System};
+use common::names::underscored;
+use if_ir::{BodyId, FindingKind, Model, NodeId, Options, Place, ProcessId, Rational, Sorts, System};
 
-use crate::behaviour::{Caller, Frame, Instances, Root, Running};
-use crate::cells::{Cells, Home, MAX_INT};
+use crate::behaviour::{Caller, Frame, Instances, Queues, Root, StepContext};
+use crate::cells::{Cells, MAX_INT, Region};
 use crate::data::{Form, Store, Val};
 use crate::names::Names;
-use crate::syntax::{Block, CellId, Ex, Label, Stmt, ZERO};
+use crate::syntax::{Block, CellId, Label, Stmt, Term, ZERO, choice_among};
 use crate::{Check, Goal, Limits, Mover, Refusal};
 
 /// More statements than this are beyond what gcc compiles in reasonable time.
@@ -22,6 +23,19 @@ const MAX_REPEATED: usize = 16;
 /// A loop of at most so many rounds is written out.
 pub const MAX_UNROLLED: i64 = 4;
 
+/// Spin copies a string into a buffer of fixed size, so no format of `printf` is made longer than this.
+const MAX_FORMAT: usize = 200;
+
+/// What is to be translated, and for what.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub goal: Goal,
+    pub system: &'a System,
+    /// The same system with the values that the labels of a simulation show.
+    pub labelled: Option<&'a System>,
+    pub limits: Limits,
+}
+
 /// What one pass hands on to the next.
 pub struct Facts {
     pub cells: Cells,
@@ -30,7 +44,9 @@ pub struct Facts {
     pub written: BTreeMap<String, BTreeSet<Root>>,
     /// Every stored Real is a multiple of this.
     pub real_unit: Rational,
-    pub scratch: BTreeMap<(Site, u32, String), usize>,
+    /// The number of each scratch variable, by its owner and its form.
+    scratch: BTreeMap<(Site, String), usize>,
+    /// The constant tables, each with the form of its items.
     pub tables: Vec<(Rc<Form>, Rc<[Val]>)>,
 }
 
@@ -38,71 +54,96 @@ pub struct Facts {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub process: Option<ProcessId>,
-    pub frame: (u32, u32),
+    pub body: BodyId,
+    pub depth: u32,
     pub node: Option<NodeId>,
+    /// How many it has taken so far.
+    pub taken: u32,
 }
 
-/// Who runs the statements that are being written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Audience {
+/// Which run of Spin executes the statements that are being written.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
     Both,
-    Verifier,
-    Simulator,
+    Verification,
+    Simulation,
 }
 
+/// One pass over the model.
 pub struct Writer<'a> {
-    pub goal: Goal,
+    pub request: Request<'a>,
+    /// The system of the request, and its most used parts.
     pub system: &'a System,
-    pub labelled: Option<&'a System>,
+    pub model: &'a Model,
     pub sorts: &'a Sorts,
-    pub limits: Limits,
+    pub options: &'a Options,
     pub facts: &'a mut Facts,
     /// What is known of each instance set.
     pub sets: Vec<Instances<'a>>,
-    /// The signals that each channel may hold.
-    pub carried: Vec<BTreeSet<SignalId>>,
-    /// The position in the buffer of each cell of a message.
-    pub offsets: BTreeMap<CellId, u32>,
-    pub audience: Audience,
-    /// Where findings are reported.
-    pub place: Place,
-    pub site: (Site, u32),
-    /// The running body. A property has none.
-    pub frame: Option<Rc<Frame<'a>>>,
-    /// Those that wait for it, outermost first.
-    pub callers: Vec<Caller<'a>>,
-    pub step: Running,
-    pub checks: BTreeMap<Check, Rc<str>>,
-    pub movers: BTreeMap<String, Mover>,
-    pub refusal: Option<Refusal>,
-    /// How many flags tell of steps that a full port holds back.
-    pub held: u32,
+    pub queues: Queues,
+    pub at: Context<'a>,
+    pub step: StepContext,
     pub draft: Draft,
+    pub legend: Legend,
 }
 
-/// The statements under way.
+/// Where the next statement stands.
+#[derive(Default)]
+pub struct Context<'a> {
+    pub mode: Mode,
+    /// Where findings are reported.
+    pub place: Place,
+    pub site: Site,
+    /// The running body. A property has none.
+    pub frame: Option<Rc<Frame<'a>>>,
+    /// The instances that wait for it, outermost first.
+    pub callers: Vec<Caller<'a>>,
+    /// The position of the property that is being evaluated.
+    pub property: Option<usize>,
+    /// How many counting loops, and how many decisions, lie around it.
+    pub loops: u32,
+    pub nesting: u32,
+}
+
+/// The statements so far.
 #[derive(Default)]
 pub struct Draft {
     out: Block,
     statements: usize,
     labels: u32,
-    /// How many counting loops lie around the next statement.
-    pub loops: u32,
     /// How many loops are watched for a repetition.
     pub heads: i64,
     /// Whether some step lets the verifier store a state in its middle.
     pub has_pauses: bool,
-    findings: BTreeMap<String, u32>,
-    /// How many decisions lie around the next statement.
-    pub nesting: u32,
     /// Whether some call lies deeper than recursion is unrolled.
     pub cuts_recursion: bool,
-    /// The position of the property that is being evaluated.
-    pub property: Option<usize>,
-    /// What works out whether a full port holds back a channel.
-    pub trials: Block,
-    /// How many of the flags for steps that are held back belong to instances.
-    pub held_by_instances: u32,
+    /// The first thing that could not be written.
+    pub refusal: Option<Refusal>,
+}
+
+/// What the names in Spin's output stand for.
+#[derive(Default)]
+pub struct Legend {
+    pub checks: BTreeMap<Check, Rc<str>>,
+    /// How many checks have asked for each name.
+    counts: BTreeMap<String, u32>,
+    pub movers: BTreeMap<String, Mover>,
+}
+
+impl Legend {
+    fn name(&mut self, check: Check) -> Rc<str> {
+        let name = self.checks.entry(check).or_insert_with_key(|Check { kind, place, property, .. }| {
+            let word = if *kind == FindingKind::Unreachable { "reached" } else { kind.name() };
+            let name = match property {
+                Some(at) => format!("{}__{}__property", underscored(word), at + 1),
+                None => format!("{}__at__{}", underscored(word), place.line),
+            };
+            let count = self.counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count == 1 { name.into() } else { format!("{name}_{count}").into() }
+        });
+        name.clone()
+    }
 }
 
 impl Facts {
@@ -113,48 +154,23 @@ impl Facts {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(
-        goal: Goal,
-        system: &'a System,
-        labelled: Option<&'a System>,
-        limits: Limits,
-        sets: Vec<Instances<'a>>,
-        facts: &'a mut Facts,
-    ) -> Self {
-        let (offsets, place, site, frame, step, checks, movers, refusal, held, draft) = Default::default();
-        let (sorts, audience) = (&system.model.sorts, Audience::Both);
-        let carried = vec![BTreeSet::new(); system.model.channels.len()];
-        Self {
-            goal,
-            system,
-            labelled,
-            sorts,
-            limits,
-            facts,
-            sets,
-            carried,
-            offsets,
-            audience,
-            place,
-            site,
-            callers: Vec::new(),
-            frame,
-            step,
-            checks,
-            movers,
-            refusal,
-            held,
-            draft,
-        }
+    pub fn new(request: Request<'a>, sets: Vec<Instances<'a>>, facts: &'a mut Facts) -> Self {
+        let system @ System { model, options, .. } = request.system;
+        let (sorts, (queues, at, step, draft, legend)) = (&model.sorts, Default::default());
+        Self { request, system, model, sorts, options, facts, sets, queues, at, step, draft, legend }
+    }
+
+    pub fn is_simulation(&self) -> bool {
+        self.at.mode == Mode::Simulation
     }
 
     /// The system whose values are being computed.
     pub fn observed(&self) -> &'a System {
-        self.labelled.filter(|_| self.audience == Audience::Simulator).unwrap_or(self.system)
+        self.request.labelled.filter(|_| self.is_simulation()).unwrap_or(self.system)
     }
 
     pub fn refuse(&mut self, message: String) {
-        self.refusal.get_or_insert(Refusal { place: self.place, message });
+        self.draft.refusal.get_or_insert(Refusal { place: self.at.place, message });
     }
 
     pub fn emit(&mut self, stmt: Stmt) {
@@ -166,15 +182,16 @@ impl<'a> Writer<'a> {
             // Two question marks would begin a trigraph.
             (Some(Stmt::Print(format, all)), Stmt::Print(more, rest))
                 if !(format.ends_with("\\n") || format.ends_with("??"))
-                    && format.len() + more.len() < 200 =>
+                    && format.len() + more.len() < MAX_FORMAT =>
             {
                 format.push_str(&more);
                 all.extend(rest);
             }
             (Some(Stmt::If(arms, otherwise)), Stmt::If(mut more, rest))
-                if arms[0].0 == Ex::Verifying && more[0].0 == Ex::Verifying =>
+                if matches!((&arms[0], &more[0]), ((Term::Verifying, _), (Term::Verifying, _))) =>
             {
-                arms[0].1.append(&mut more[0].1);
+                let ((_, first), (_, second)) = (&mut arms[0], &mut more[0]);
+                first.append(second);
                 otherwise.extend(rest);
             }
             (Some(last @ Stmt::Check { .. }), stmt) if *last == stmt => {}
@@ -194,53 +211,59 @@ impl<'a> Writer<'a> {
     }
 
     pub fn block(&mut self, write: impl FnOnce(&mut Self)) -> Block {
-        self.capture(write).0
+        let (block, ()) = self.capture(write);
+        block
     }
 
-    pub fn set(&mut self, target: &Ex, value: impl Into<Ex>) {
+    /// Assigns to `target`. A constant stands for a variable that the file does not need, and is left alone.
+    pub fn set(&mut self, target: &Term, value: impl Into<Term>) {
         let value = value.into();
         if *target != value && target.constant().is_none() {
-            self.emit(Stmt::Assign(target.clone(), value));
+            self.emit(Stmt::set(target, value));
         }
     }
 
-    pub fn when(&mut self, condition: &Ex, then: impl FnOnce(&mut Self)) {
+    pub fn when(&mut self, condition: &Term, then: impl FnOnce(&mut Self)) {
         self.either(condition, then, |_| {});
     }
 
-    pub fn either(
-        &mut self,
-        condition: &Ex,
-        then: impl FnOnce(&mut Self),
-        otherwise: impl FnOnce(&mut Self),
-    ) {
-        let then = if condition.is_false() { Vec::new() } else { self.block(then) };
-        let otherwise = if condition.is_true() { Vec::new() } else { self.block(otherwise) };
-        self.cases(vec![(condition.clone(), then)], otherwise);
+    /// Like [`Self::when`], for statements that are written already.
+    pub fn emit_if(&mut self, condition: Term, then: Block) {
+        self.cases(vec![(condition, then)], Vec::new());
+    }
+
+    pub fn either(&mut self, test: &Term, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        let then = if test.is_false() { Vec::new() } else { self.block(then) };
+        let otherwise = if test.is_true() { Vec::new() } else { self.block(otherwise) };
+        self.cases(vec![(test.clone(), then)], otherwise);
     }
 
     /// Takes the one arm whose guard is true, or else `otherwise`.
-    pub fn cases(&mut self, mut arms: Vec<(Ex, Block)>, otherwise: Block) {
+    pub fn cases(&mut self, mut arms: Vec<(Term, Block)>, otherwise: Block) {
         arms.retain(|(guard, body)| !(guard.is_false() || body.is_empty() && otherwise.is_empty()));
-        match arms.iter().position(|arm| arm.0.is_true()) {
-            Some(at) => self.extend(arms.swap_remove(at).1),
-            None if arms.is_empty() => self.extend(otherwise),
-            None => self.emit(Stmt::If(arms, otherwise)),
+        if let Some((_, body)) = arms.iter_mut().find(|(guard, _)| guard.is_true()) {
+            return self.extend(std::mem::take(body));
         }
+        if arms.is_empty() { self.extend(otherwise) } else { self.emit(Stmt::If(arms, otherwise)) }
+    }
+
+    /// Takes the one arm whose guard is true. There is always one, so the last needs no test.
+    pub fn all_cases(&mut self, mut arms: Vec<(Term, Block)>) {
+        let (_, last) = arms.pop().unzip();
+        self.cases(arms, last.unwrap_or_default());
     }
 
     /// Takes any arm whose guard is true, or else `otherwise`.
-    pub fn any_case(&mut self, mut arms: Vec<(Ex, Block)>, otherwise: Block) {
-        arms.retain(|arm| !arm.0.is_false());
+    pub fn any_case(&mut self, mut arms: Vec<(Term, Block)>, otherwise: Block) {
+        arms.retain(|(guard, _)| !guard.is_false());
         if arms.len() <= 1 {
             return self.cases(arms, otherwise);
         }
-        let some = Ex::any(arms.iter().map(|arm| arm.0.clone()));
-        self.cases(vec![(some, vec![Stmt::Choice(arms)])], otherwise);
+        self.cases(vec![choice_among(arms)], otherwise);
     }
 
     /// Runs `body` with each index below `count`, which `body` does not change.
-    pub fn repeat(&mut self, count: &Ex, mut body: impl FnMut(&mut Self, &Ex)) {
+    pub fn repeat(&mut self, count: &Term, mut body: impl FnMut(&mut Self, &Term)) {
         match count.constant() {
             Some(count @ ..=MAX_UNROLLED) => (0..count).for_each(|index| body(self, &index.into())),
             _ => self.count_to(count, body),
@@ -248,124 +271,127 @@ impl<'a> Writer<'a> {
     }
 
     /// Like [`Self::repeat`], but always as a loop.
-    pub fn count_to(&mut self, count: &Ex, body: impl FnOnce(&mut Self, &Ex)) {
-        self.draft.loops += 1;
-        let index = self.register(&format!("i{}", self.draft.loops));
-        let mut body = self.block(|w| body(w, &index));
-        self.draft.loops -= 1;
+    pub fn count_to(&mut self, count: &Term, body: impl FnOnce(&mut Self, &Term)) {
+        self.at.loops += 1;
+        let index = self.register(&format!("i{}", self.at.loops));
+        let body = self.block(|w| body(w, &index));
+        self.at.loops -= 1;
         if !body.is_empty() {
-            self.set(&index, ZERO);
-            body.push(Stmt::Assign(index.clone(), index.plus(1)));
-            self.emit(Stmt::While(index.below(count), body));
+            self.count_with(&index, count, body);
         }
+    }
+
+    /// Runs `body` with `index` going from 0 to below `count`.
+    pub fn count_with(&mut self, index: &Term, count: impl Into<Term>, mut body: Block) {
+        self.set(index, ZERO);
+        body.push(Stmt::set(index, index.plus(1)));
+        self.emit(Stmt::While(index.below(count), body));
     }
 
     /// Writes something once for the verifier and once for simulations, which keep the values of labels too.
     pub fn for_both(&mut self, write: impl Fn(&mut Self)) {
-        if self.labelled.is_none() || self.audience != Audience::Both {
+        if self.request.labelled.is_none() || self.at.mode != Mode::Both {
             return write(self);
         }
-        let (site, labels) = (self.site, self.draft.labels);
-        let variant = |w: &mut Self, audience, labels| {
-            (w.audience, w.site, w.draft.labels) = (audience, site, labels);
+        let (site, labels) = (self.at.site, self.draft.labels);
+        let variant = |w: &mut Self, mode, labels| {
+            (w.at.mode, w.at.site, w.draft.labels) = (mode, site, labels);
             let block = w.block(&write);
-            w.audience = Audience::Both;
+            w.at.mode = Mode::Both;
             block
         };
-        let verified = variant(self, Audience::Verifier, labels);
+        let verified = variant(self, Mode::Verification, labels);
         let later = self.draft.labels;
-        let mut simulated = variant(self, Audience::Simulator, labels);
+        let mut simulated = variant(self, Mode::Simulation, labels);
         if verified == simulated {
             return self.extend(verified);
         }
         if later != labels {
-            simulated = variant(self, Audience::Simulator, later);
+            simulated = variant(self, Mode::Simulation, later);
         }
-        self.emit(Stmt::If(vec![(Ex::Verifying, verified)], simulated));
+        self.emit(Stmt::If(vec![(Term::Verifying, verified)], simulated));
     }
 
+    /// A new label.
     pub fn label(&mut self, purpose: &str) -> Label {
         self.draft.labels += 1;
         format!("{purpose}__{}", self.draft.labels).into()
     }
 
     /// A cell that is not the user's, with room for `size` values from 0 to `high`.
-    pub fn helper(&mut self, name: &str, home: &Home, size: u32, high: i64) -> CellId {
-        let id = self.facts.cells.get(name, home, size);
-        self.facts.cells.admit(id, (0, high), (0, high));
+    pub fn helper(&mut self, name: &str, region: &Region, size: u32, high: i64) -> CellId {
+        let id = self.facts.cells.get(name, region, size);
+        self.facts.cells.widen(id, (0, high), (0, high));
         id
     }
 
-    /// One number of the state, from 0 to `high`.
-    pub fn global(&mut self, name: &str, high: i64) -> Ex {
-        self.helper(&format!("sdl__{name}"), &Home::State, 1, high).at(ZERO)
+    /// One number of the state, from 0 to `high` as far as Promela counts.
+    pub fn global(&mut self, name: &str, high: i64) -> Term {
+        self.helper(&format!("sdl__{name}"), &Region::State, 1, high.min(MAX_INT)).at(ZERO)
+    }
+
+    /// A number that is never part of the state, not even across a choice.
+    pub fn hidden(&mut self, name: &str) -> Term {
+        self.helper(name, &Region::Table, 1, MAX_INT).at(ZERO)
     }
 
     /// A scratch number that everyone shares.
-    pub fn register(&mut self, name: &str) -> Ex {
-        self.helper(&format!("sdl__{name}"), &Home::Scratch, 1, MAX_INT).at(ZERO)
+    pub fn register(&mut self, name: &str) -> Term {
+        self.helper(&format!("sdl__{name}"), &Region::Scratch, 1, MAX_INT).at(ZERO)
     }
 
     /// Scratch that belongs to the present action.
     pub fn scratch(&mut self, form: &Rc<Form>) -> Store {
-        self.site.1 += 1;
+        self.at.site.taken += 1;
         let next = self.facts.scratch.len() + 1;
-        let number =
-            *self.facts.scratch.entry((self.site.0, self.site.1, format!("{form:?}"))).or_insert(next);
-        Store::single(format!("sdl__t{number}"), Home::Scratch, form.clone())
+        let number = *self.facts.scratch.entry((self.at.site, format!("{form:?}"))).or_insert(next);
+        Store::single(format!("sdl__t{number}"), Region::Scratch, form.clone())
     }
 
     /// A scratch number that belongs to the present action.
-    pub fn temporary(&mut self, value: impl Into<Ex>) -> Ex {
+    pub fn temporary(&mut self, value: impl Into<Term>) -> Term {
         let name = self.scratch(&Rc::new(Form::Void)).name;
-        let cell = self.helper(&name, &Home::Scratch, 1, MAX_INT).at(ZERO);
+        let cell = self.helper(&name, &Region::Scratch, 1, MAX_INT).at(ZERO);
         self.set(&cell, value);
         cell
     }
 
-    /// `ex` in a form that is cheap to repeat.
-    pub fn short(&mut self, ex: &Ex) -> Ex {
-        if ex.size() > MAX_REPEATED { self.temporary(ex) } else { ex.clone() }
+    /// `term` in a form that is cheap to repeat.
+    pub fn short(&mut self, term: &Term) -> Term {
+        if term.size() > MAX_REPEATED { self.temporary(term) } else { term.clone() }
     }
 
-    /// The value that `ex` has now, whatever is assigned later.
-    pub fn fixed(&mut self, ex: &Ex) -> Ex {
-        if ex.constant().is_some() { ex.clone() } else { self.temporary(ex) }
+    /// The value that `term` has now, whatever is assigned later.
+    pub fn fixed(&mut self, term: &Term) -> Term {
+        if term.constant().is_some() { term.clone() } else { self.temporary(term) }
     }
 
-    /// The name of the assertion for a finding at the present place.
-    pub fn finding(&mut self, kind: FindingKind, message: &str, cuts: bool) -> Rc<str> {
-        let (place, property) = (self.place, self.draft.property);
-        let check = Check { kind, place, message: message.to_owned(), property, cuts };
-        let (word, counts) = (kind.name().replace('-', "_"), &mut self.draft.findings);
-        let name = self.checks.entry(check).or_insert_with(|| {
-            let word = if kind == FindingKind::Unreachable { "reached" } else { &word };
-            let name = match property {
-                Some(at) => format!("{word}__{}__property", at + 1),
-                None => format!("{word}__at__{}", place.line),
-            };
-            let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-            if *count == 1 { name.into() } else { format!("{name}_{count}").into() }
-        });
-        name.clone()
+    /// The name of the assertion for a finding at the present place that does not cut its path.
+    pub fn finding(&mut self, kind: FindingKind, message: &str) -> Rc<str> {
+        self.legend.name(self.describe(kind, message))
+    }
+
+    fn describe(&self, kind: FindingKind, message: &str) -> Check {
+        Check { kind, place: self.at.place, message: message.into(), property: self.at.property, cuts: false }
     }
 
     /// Cuts the path with a finding unless `holds`.
-    pub fn check(&mut self, holds: Ex, kind: FindingKind, message: &str) {
+    pub fn check(&mut self, holds: Term, kind: FindingKind, message: &str) {
         if !holds.is_true() {
-            let finding = self.finding(kind, message, true);
+            let finding = self.legend.name(Check { cuts: true, ..self.describe(kind, message) });
             self.emit(Stmt::Check { holds, finding, exit: None });
         }
     }
 
-    pub fn bound(&mut self, holds: Ex, message: &str) {
+    /// Cuts the path with `value-bound` unless `holds`.
+    pub fn bound(&mut self, holds: Term, message: &str) {
         self.check(holds, FindingKind::ValueBound, message);
     }
 
     /// Notes a finding that does not cut its path, unless it is only a warning.
     pub fn report(&mut self, kind: FindingKind, message: &str) {
-        if self.system.options.severity(kind) != Severity::Warning {
-            let finding = self.finding(kind, message, false);
+        if self.options.severity(kind) != Severity::Warning {
+            let finding = self.finding(kind, message);
             self.emit(Stmt::Report(finding));
         }
     }
@@ -373,21 +399,20 @@ impl<'a> Writer<'a> {
     /// Notes that the search leaves something out. That is no reason to end a simulation.
     pub fn report_gap(&mut self, kind: FindingKind, message: &str) {
         self.for_both(|w| {
-            if w.audience != Audience::Simulator {
+            if !w.is_simulation() {
                 w.report(kind, message);
             }
         });
     }
 
-    /// A place as comments show it.
-    pub fn source(&self, place: Place) -> String {
-        let file = self.system.model.files.get(place.file as usize).map_or("", String::as_str);
-        format!("{}:{}", file.rsplit(['/', '\\']).next().unwrap_or(file), place.line)
+    /// A comment that begins with a place in the source.
+    pub fn title(&self, place: Place, what: &str) -> String {
+        format!("{}: {what}", self.model.short_place(place))
     }
 }
 
 impl CellId {
-    pub fn at(self, index: impl Into<Ex>) -> Ex {
-        Ex::Cell(self, Box::new(index.into()))
+    pub fn at(self, index: impl Into<Term>) -> Term {
+        Term::Cell(self, Box::new(index.into()))
     }
 }

@@ -7,14 +7,15 @@ use if_ir::{
 
 use super::Position;
 use super::flow::Flow;
+use super::properties::Event;
 use crate::data::{Key, Num, Val};
-use crate::syntax::{Block, Ex, FALSE, Stmt, TRUE};
+use crate::syntax::{Block, FALSE, Stmt, TRUE, Term, choice_among};
 use crate::writer::Writer;
 
 impl<'a> Writer<'a> {
-    /// The action at a node of the running body, with the computations that the audience needs.
+    /// The action at a node of the running body, with the computations that the present mode needs.
     pub fn action(&self, node: NodeId) -> &'a Action {
-        match &self.frame {
+        match &self.at.frame {
             Some(frame) if frame.is_operator => &frame.body.nodes[node].action,
             frame => {
                 let body = frame.as_ref().map(|frame| frame.id).unwrap_or_default();
@@ -32,18 +33,18 @@ impl<'a> Writer<'a> {
                 return self.call_procedure(node, *procedure, arguments).then_some(*next);
             }
             Action::Decide { question, answers, otherwise } => {
-                self.decide(flow, question, answers, otherwise.as_ref())
+                self.decide(flow, question, answers, otherwise)
             }
             Action::Choose { branches, .. } => {
                 let arm = |(at, branch)| {
-                    let announce = self.block(|w| w.announce_choice(Ex::Int(at)));
+                    let announce = self.block(|w| w.announce_choice(Term::Int(at)));
                     (TRUE, [announce, self.branch(flow, branch)].concat())
                 };
                 let arms = (0..).zip(branches).map(arm).collect();
                 self.any_case(arms, Vec::new());
             }
             Action::Invoke { next, .. } => return self.invoke(node).then_some(*next),
-            Action::NextState(state) => self.rest(Position::Waiting(*state)),
+            Action::NextState(state) => self.end_in(Position::Waiting(*state)),
             Action::Stop => self.stop(),
             Action::Return(value) => {
                 match flow.result.zip(value.as_ref()) {
@@ -70,8 +71,8 @@ impl<'a> Writer<'a> {
             Action::Assign { target, value, .. } => self.assignment(target, value),
             Action::Evaluate { checks, .. } | Action::Write { values: checks, .. } => _ = self.values(checks),
             Action::Assert { condition, message, .. } => {
-                let holds = self.number(condition).ex;
-                if self.system.options.severity(FindingKind::Invariant) == Severity::Error {
+                let holds = self.number(condition).term;
+                if self.options.severity(FindingKind::Invariant) == Severity::Error {
                     self.check(holds, FindingKind::Invariant, message);
                 }
             }
@@ -80,26 +81,23 @@ impl<'a> Writer<'a> {
             }
             Action::Announce { signal, arguments, .. } => {
                 let values = self.values(arguments);
-                self.probe(*signal, &values, false);
+                self.probe(Event::Sent, *signal, &values);
             }
             Action::Set { time, timer, arguments, .. } => self.set_timer(time, *timer, arguments),
             Action::Reset { timer, arguments, .. } => self.reset_timer(*timer, arguments),
             Action::Create { process, arguments, .. } => self.create(*process, arguments),
             Action::Enter { state, .. } => self.enter(*state),
-            // These decide what follows, and so are the caller's.
-            Action::Join(_)
-            | Action::Call { .. }
-            | Action::Invoke { .. }
-            | Action::Decide { .. }
-            | Action::Choose { .. } => {}
+            // These decide what follows, so `act` writes them.
+            Action::Join(_) | Action::Decide { .. } | Action::Choose { .. } => {}
+            Action::Call { .. } | Action::Invoke { .. } => {}
             Action::NextState(_) | Action::SameState | Action::Return(_) | Action::Stop => {}
         }
     }
 
-    /// The value of `expr`. With `is_needed`, a composite one is copied unless it is a constant.
-    pub fn apart(&mut self, expr: &Expr, is_needed: bool) -> Val {
+    /// The value of `expr`, in a form that no assignment to a variable can change part of.
+    pub fn detached(&mut self, expr: &Expr) -> Val {
         let val = self.value(expr);
-        if !is_needed || self.sorts[expr.sort].is_scalar() || expr.as_constant().is_some() {
+        if self.sorts[expr.sort].is_scalar() || expr.as_constant().is_some() {
             return val;
         }
         let form = self.whole(expr.sort);
@@ -123,33 +121,27 @@ impl<'a> Writer<'a> {
                 *index = Val::Stored(self.copied(index, &form));
             }
         }
-        let is_entangled = reads_target(self, value);
-        let mut val = self.apart(value, is_entangled);
+        let overlaps = reads_target(self, value);
+        let mut val = if overlaps { self.detached(value) } else { self.value(value) };
         // Making room in a sparse array moves its entries.
-        if is_entangled && matches!(val, Val::Stored(_)) && self.sorts[value.sort].is_scalar() {
+        if overlaps && matches!(val, Val::Stored(_)) && self.sorts[value.sort].is_scalar() {
             val = self.scalar(&val).into();
         }
         self.assign_to(target.var, &keys, &val);
     }
 
     fn branch(&mut self, flow: &mut Flow, transition: &Transition) -> Block {
-        let outer = (self.step.has_interacted, self.place, self.site);
+        let outer = (self.step.has_interacted, self.at.place, self.at.site);
         let block = self.block(|w| w.follow(flow, transition.entry));
-        (self.step.has_interacted, self.place, self.site) = outer;
+        (self.step.has_interacted, self.at.place, self.at.site) = outer;
         block
     }
 
-    fn decide(
-        &mut self,
-        flow: &mut Flow,
-        question: &Expr,
-        answers: &[Answer],
-        otherwise: Option<&Transition>,
-    ) {
+    fn decide(&mut self, flow: &mut Flow, question: &Expr, answers: &[Answer], other: &Option<Transition>) {
         let val = self.value(question);
         let mut val = self.comparable(&val, question.sort);
         if let Val::Num(num) = &mut val {
-            *num = Num { ex: self.short(&num.ex), ..num.clone() };
+            *num = Num { term: self.short(&num.term), ..num.clone() };
         }
         let mut guards = Vec::new();
         for answer in answers {
@@ -158,7 +150,7 @@ impl<'a> Writer<'a> {
                 let other = self.comparable(&other, bound.sort);
                 self.compare(relation, question.sort, &val, &other)
             };
-            guards.push(Ex::any(answer.conditions.iter().map(|condition| match condition {
+            guards.push(Term::any(answer.conditions.iter().map(|condition| match condition {
                 Condition::Is(relation, bound) => is(*relation, bound),
                 Condition::Between(low, high) => {
                     is(Comparison::GreaterOrEqual, low).and(is(Comparison::LessOrEqual, high))
@@ -167,26 +159,28 @@ impl<'a> Writer<'a> {
         }
         let spans = spans(answers);
         let is_covered = matches!((&val, &spans), (Val::Num(num), Some(spans)) if covers(spans, num));
-        let open = guards.into_iter().zip(answers).filter(|it| !it.0.is_false());
+        let open = guards.into_iter().zip(answers).filter(|(guard, _)| !guard.is_false());
         let mut arms: Vec<_> =
             open.map(|(guard, answer)| (guard, self.branch(flow, &answer.transition))).collect();
-        let is_exclusive =
-            spans.map_or_else(|| are_distinct(answers), |spans| spans.is_sorted_by(|a, b| a.1 < b.0));
-        let otherwise = match otherwise {
-            _ if is_covered && is_exclusive && !arms.is_empty() => arms.remove(arms.len() - 1).1,
-            Some(otherwise) => self.branch(flow, otherwise),
+        let are_disjoint = |spans: Vec<_>| spans.is_sorted_by(|(_, high), (low, _)| high < low);
+        let is_exclusive = spans.map_or_else(|| are_distinct(answers), are_disjoint);
+        let otherwise = match other {
+            _ if is_covered
+                && is_exclusive
+                && let Some((_, last)) = arms.pop() =>
+            {
+                last
+            }
+            Some(other) => self.branch(flow, other),
             None => {
                 self.block(|w| w.check(FALSE, FindingKind::NoAnswer, "no answer of the decision matches"))
             }
         };
         // An arm that is never taken may hold a label that others jump to, so none is dropped.
-        match arms.is_empty() {
-            true => self.extend(otherwise),
-            false if is_exclusive || arms.len() == 1 => self.emit(Stmt::If(arms, otherwise)),
-            false => {
-                let some = Ex::any(arms.iter().map(|arm| arm.0.clone()));
-                self.emit(Stmt::If(vec![(some, vec![Stmt::Choice(arms)])], otherwise));
-            }
+        match arms.len() {
+            0 => self.extend(otherwise),
+            2.. if !is_exclusive => self.emit(Stmt::If(vec![choice_among(arms)], otherwise)),
+            _ => self.emit(Stmt::If(arms, otherwise)),
         }
     }
 }
@@ -217,10 +211,15 @@ fn spans(answers: &[Answer]) -> Option<Vec<(i64, i64)>> {
     Some(spans)
 }
 
+/// Whether every value of `num` lies in one of `spans`.
 fn covers(spans: &[(i64, i64)], num: &Num) -> bool {
-    let next =
-        |next: i64, span: &(i64, i64)| if span.0 <= next { next.max(span.1.saturating_add(1)) } else { next };
-    spans.iter().fold(num.low, next) > num.high
+    let mut next = num.low;
+    for &(low, high) in spans {
+        if low <= next {
+            next = next.max(high.saturating_add(1));
+        }
+    }
+    next > num.high
 }
 
 /// Whether the answers are different constants.

@@ -2,16 +2,17 @@
 
 use if_ir::{Expr, Transition};
 
-use crate::syntax::{Ex, Stmt, TRUE, has_choice, rewrite};
+use crate::passes::Storing;
+use crate::syntax::{Stmt, TRUE, Term, catch_failures, has_choice};
 use crate::writer::Writer;
 
 /// A condition as a guard sees it. One that would raise an error counts as true, and its step raises the error.
 #[derive(Clone)]
 pub struct Guard {
     /// Whether the condition may be true.
-    pub may: Ex,
+    pub may: Term,
     /// Whether it cannot be false. That differs from `may` only if it makes a choice.
-    pub must: Ex,
+    pub must: Term,
     /// Whether the step need not evaluate it again.
     pub is_plain: bool,
 }
@@ -21,49 +22,47 @@ impl Guard {
         Self { may: TRUE, must: TRUE, is_plain: true }
     }
 
+    /// Whether the condition makes a choice.
     pub fn is_open(&self) -> bool {
         self.may != self.must
     }
 }
 
 impl Writer<'_> {
-    pub fn condition(&mut self, condition: &Expr, transition: &Transition) -> Ex {
-        self.place = transition.place;
-        self.number(condition).ex
+    pub fn condition(&mut self, condition: &Expr, transition: &Transition) -> Term {
+        self.at.place = transition.place;
+        self.number(condition).term
     }
 
     /// The guard for a condition of the location at hand. `flags` counts those that needed a variable.
     pub fn guard(&mut self, condition: Option<&Expr>, transition: &Transition, flags: &mut u32) -> Guard {
-        let Some((condition, (process, location))) = condition.zip(self.step.source) else {
+        let Some((condition, (process, _))) = condition.zip(self.step.source) else {
             return Guard::always();
         };
         let (mut before, holds) = self.capture(|w| w.condition(condition, transition));
         let failure =
             |stmt: &Stmt| if let Stmt::Check { holds, .. } = stmt { Some(holds.not()) } else { None };
         if let Some(failures) = before.iter().map(failure).collect::<Option<Vec<_>>>() {
-            let may = Ex::any(failures).or(holds);
+            let may = Term::any(failures).or(holds);
             return Guard { must: may.clone(), may, is_plain: before.is_empty() };
         }
         *flags += 1;
         let (me, is_open, next) = (self.me(), has_choice(&before), self.label("told"));
         let may = self.member(process, &format!("open__{flags}"), 1, &me);
         let may_not = is_open.then(|| self.member(process, &format!("open__{flags}__not"), 1, &me));
-        let raise = |flag: &Ex| Stmt::Assign(flag.clone(), TRUE);
-        self.guard_loops(&mut before, false);
-        rewrite(&mut before, &mut |stmt| match stmt {
-            Stmt::Check { holds, .. } => {
-                vec![Stmt::when(holds.not(), vec![raise(&may), Stmt::Goto(next.clone())])]
-            }
-            other => vec![other],
-        });
+        let raise = |flag: &Term| Stmt::set(flag, true);
+        self.guard_loops(&mut before, Storing::Never);
+        catch_failures(&mut before, |_| vec![raise(&may), Stmt::Goto(next.clone())]);
         before.push(Stmt::If(vec![(holds, vec![raise(&may)])], may_not.iter().map(raise).collect()));
-        let every_way = self.every_way(before, next);
-        let is_here = self.state_of(process, &me).is(&self.sets[process.index()].locations[location].number);
+        let for_all_choices = self.for_all_choices(before, next);
+        let is_here = self.is_at_source();
         let conditions = &mut self.sets[process.index()].conditions;
-        for lower in [&may].into_iter().chain(&may_not).map(|flag| Stmt::Assign(flag.clone(), false.into())) {
-            conditions.splice(..0, (!conditions.contains(&lower)).then_some(lower));
+        for reset in [&may].into_iter().chain(&may_not).map(|flag| Stmt::set(flag, false)) {
+            if !conditions.contains(&reset) {
+                conditions.insert(0, reset);
+            }
         }
-        conditions.push(Stmt::when(is_here, every_way));
+        conditions.push(Stmt::when(is_here, for_all_choices));
         Guard { must: may_not.map_or(may.clone(), |it| it.not()), may, is_plain: false }
     }
 }

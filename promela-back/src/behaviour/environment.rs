@@ -4,24 +4,24 @@ use common::Severity;
 use if_ir::{Environment, FindingKind, ProcessId, SignalId};
 
 use super::Step;
+use super::properties::Event;
 use crate::Mover;
 use crate::cells::MAX_INT;
 use crate::data::Val;
-use crate::syntax::{Ex, FALSE, TRUE};
-use crate::writer::{Audience, Writer};
+use crate::syntax::{FALSE, TRUE, Term};
+use crate::writer::Writer;
 
 impl Writer<'_> {
     /// How many signals the environment has sent since the last quiet state, if that is limited.
-    pub fn burst(&mut self) -> Option<Ex> {
-        let options = &self.system.options;
+    pub fn burst(&mut self) -> Option<Term> {
         let is_open = self.system.offers.iter().any(Option::is_some);
-        (is_open && options.environment == Environment::Bursts)
-            .then(|| self.global("burst", i64::from(options.burst).min(MAX_INT)))
+        let is_limited = is_open && self.options.environment == Environment::Bursts;
+        is_limited.then(|| self.global("burst", self.options.burst.into()))
     }
 
     /// How many of those were impolite, if any may be.
-    pub fn impolite(&mut self) -> Option<Ex> {
-        let most = i64::from(self.system.options.impolite).min(MAX_INT);
+    pub fn impolite(&mut self) -> Option<Term> {
+        let most = self.options.impolite.into();
         (self.burst().is_some() && most > 0).then(|| self.global("impolite", most))
     }
 
@@ -34,36 +34,27 @@ impl Writer<'_> {
 
     /// The field of a message that tells that its receiver did not expect it, where that keeps a discard from being
     /// an error.
-    pub fn unexpected_field(&mut self) -> Option<Ex> {
-        let options = &self.system.options;
+    pub fn unexpected_field(&mut self) -> Option<Term> {
+        let options = self.options;
         let matters = options.marks_unexpected() && options.severity(FindingKind::Discard) == Severity::Error;
         matters.then(|| self.register("unexpected"))
     }
 
-    /// The steps in which the environment keeps its manners, or all where it has none.
-    pub fn polite_steps(&mut self) -> Vec<Step> {
-        self.environment_steps(None)
-    }
-
-    /// The other steps. They set nothing going, so they wait for `is_moving`, lest they hide a deadlock.
-    pub fn impolite_steps(&mut self, is_moving: &Ex) -> Vec<Step> {
-        self.environment_steps(Some(is_moving))
-    }
-
-    fn environment_steps(&mut self, impolitely_while: Option<&Ex>) -> Vec<Step> {
-        let (mut steps, burst, options) = (Vec::new(), self.burst(), &self.system.options);
+    /// The polite steps of the environment, which are all that an eager one has. With `impolitely_while`, the others.
+    /// Those make nobody move, so they would hide a deadlock if they were possible once nothing else is.
+    pub fn environment_steps(&mut self, impolitely_while: Option<&Term>) -> Vec<Step> {
+        let (mut steps, burst, options) = (Vec::new(), self.burst(), self.options);
         let impolite = self.impolite().filter(|_| impolitely_while.is_some());
         let has_room =
             burst.as_ref().map_or(TRUE, |burst| burst.below(i64::from(options.burst).min(MAX_INT)));
         for (process, position) in self.positions() {
-            let offered = self.sets[process.index()].process.from_environment.iter();
-            for &signal in offered.filter(|it| {
-                self.system.offers[it.index()].as_ref().is_some_and(|it| !it.arguments.is_empty())
-            }) {
-                let (is_alive, expects) = (
-                    self.is_alive(process, &position),
-                    self.rests_in(process, &position, |it| it.expects(signal)),
-                );
+            let offered = self.model.processes[process].from_environment.iter();
+            let offers = &self.system.offers;
+            let has_values =
+                |it: &&SignalId| offers[it.index()].as_ref().is_some_and(|it| !it.arguments.is_empty());
+            for &signal in offered.filter(has_values) {
+                let is_alive = self.is_alive(process, &position);
+                let expects = self.waits_in(process, &position, |it| it.expects(signal));
                 let port = self.port_for(process, signal, &position);
                 let is_polite = expects.and(self.waits_from_environment(&port, signal).not());
                 let guard = match (&burst, impolite.as_ref().zip(impolitely_while)) {
@@ -75,11 +66,11 @@ impl Writer<'_> {
                     }
                 };
                 let guard = guard.and(self.may_enter(process, signal, &position));
-                let declared = &self.system.model.signals[signal];
-                self.place = declared.place;
+                let declared = &self.model.signals[signal];
+                self.at.place = declared.place;
                 let manner = if impolite.is_some() { ", impolitely" } else { "" };
-                let comment = format!("{}: {}{manner}", self.source(declared.place), declared.name);
-                steps.push(self.sure_step(comment, (guard, FALSE), |w| {
+                let comment = self.title(declared.place, &format!("{}{manner}", declared.name));
+                steps.push(self.nonblocking_step(Step::new(comment, guard, FALSE), |w| {
                     w.announce(Mover::Environment(process, signal), &position);
                     burst.iter().chain(&impolite).for_each(|count| w.set(count, count.plus(1)));
                     w.offer(process, &position, signal, &expects);
@@ -89,21 +80,20 @@ impl Writer<'_> {
         steps
     }
 
-    fn offer(&mut self, process: ProcessId, position: &Ex, signal: SignalId, is_expected: &Ex) {
+    fn offer(&mut self, process: ProcessId, position: &Term, signal: SignalId, is_expected: &Term) {
         let Some(offer) = &self.observed().offers[signal.index()] else { return };
-        let (declared, count) = (&self.system.model.signals[signal], offer.arguments.len());
-        if offer.sampled && self.audience != Audience::Simulator {
+        let (declared, count) = (&self.model.signals[signal], offer.arguments.len());
+        if offer.sampled && !self.is_simulation() {
             let message =
                 format!("the environment sent {} with only {count} of its possible values", declared.name);
             self.report(FindingKind::SampledInput, &message);
         }
         let picked = self.pick(count);
-        let column = |(at, sort): (usize, &_)| {
-            self.nth(*sort, &offer.arguments.iter().map(|it| &it[at]).collect::<Vec<_>>(), &picked)
-        };
-        let values: Vec<Val> = declared.parameters.iter().enumerate().map(column).collect();
-        self.say_label('?', signal, &values);
-        self.probe(signal, &values, false);
+        let column = |at: usize| Vec::from_iter(offer.arguments.iter().map(|it| &it[at]));
+        let sorts = declared.parameters.iter().enumerate();
+        let values: Vec<Val> = sorts.map(|(at, sort)| self.nth(*sort, &column(at), &picked)).collect();
+        self.print_label('?', signal, &values);
+        self.probe(Event::Sent, signal, &values);
         let mut message = self.compose(signal, &values, Self::environment_pid());
         message.extend(self.unexpected_field().map(|field| (field, is_expected.not())));
         self.deliver_to_port(process, position, &message, Vec::new());

@@ -5,19 +5,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use if_ir::flow::{endless, reachable};
 use if_ir::{Action, Body, FindingKind, NodeId};
 use petgraph::algo::{dominators, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{DfsPostOrder, Walker};
 
 use crate::data::Store;
-use crate::syntax::{Ex, FALSE, Label, Lap, Stmt};
+use crate::syntax::{FALSE, Label, LoopMark, Stmt, Term};
 use crate::writer::{Site, Writer};
 
-/// Decisions nest no deeper than this; a further one is reached by a jump.
+/// Decisions nest no deeper than this, so that the text stays shallow. A further one is reached by a jump.
 const MAX_NESTING: u32 = 40;
 
 /// The nodes of one activation of a body, from where a step enters it.
+#[derive(Default)]
 pub struct Flow<'r> {
     /// The nodes that several ways lead to.
     merges: BTreeSet<NodeId>,
@@ -35,36 +37,30 @@ pub struct Flow<'r> {
 
 impl<'r> Flow<'r> {
     fn new(body: &Body, entry: NodeId, result: Option<&'r Store>) -> Self {
-        let (mut graph, mut entered, mut merges) =
-            (DiGraphMap::<NodeId, ()>::new(), BTreeSet::from([entry]), BTreeSet::new());
+        let mut graph = DiGraphMap::<NodeId, ()>::new();
+        let (mut entered, mut merges) = (BTreeSet::from([entry]), BTreeSet::new());
         graph.add_node(entry);
-        for node in if_ir::flow::reachable(body, entry) {
+        for node in reachable(body, entry) {
             for &next in body.nodes[node].action.successors() {
                 graph.add_edge(node, next, ());
-                merges.extend((!entered.insert(next)).then_some(next));
+                if !entered.insert(next) {
+                    merges.insert(next);
+                }
             }
         }
         let order: Vec<NodeId> = DfsPostOrder::new(&graph, entry).iter(&graph).collect();
         let rank: BTreeMap<NodeId, usize> = order.iter().copied().zip(0..).collect();
         let (tree, mut dominated) = (dominators::simple_fast(&graph, entry), BTreeMap::<_, Vec<_>>::new());
         for &node in order.iter().filter(|node| merges.contains(node)) {
-            tree.immediate_dominator(node)
-                .into_iter()
-                .for_each(|above| dominated.entry(above).or_default().push(node));
+            if let Some(above) = tree.immediate_dominator(node) {
+                dominated.entry(above).or_default().push(node);
+            }
         }
         let back = graph.all_edges().filter(|(from, to, ())| rank[to] >= rank[from]);
         let escaping: BTreeSet<NodeId> =
             kosaraju_scc(&graph).iter().flat_map(|nodes| escaping(body, nodes)).collect();
         let heads = back.map(|(_, head, ())| (head, escaping.contains(&head))).collect();
-        Self {
-            merges,
-            dominated,
-            heads,
-            labels: BTreeMap::new(),
-            written: BTreeSet::new(),
-            exit: None,
-            result,
-        }
+        Self { merges, dominated, heads, result, ..Self::default() }
     }
 }
 
@@ -89,49 +85,53 @@ impl Writer<'_> {
     /// Writes the rest of a step from `entry` in the running body, and on through the bodies that called it.
     /// Returns whether the invoked procedure that they belong to may return.
     pub fn run(&mut self, mut entry: NodeId) -> bool {
-        let start = self.frame.clone();
+        let start = self.at.frame.clone();
         let mut returns = self.run_body(entry, None);
         while returns
-            && let Some((caller, call)) = self.frame.as_ref().and_then(|frame| frame.own_caller())
+            && let Some((caller, call)) = self.at.frame.as_ref().and_then(|frame| frame.own_caller())
             && let Action::Call { next, .. } = caller.body.nodes[call].action
         {
-            (self.frame, entry) = (Some(caller), next);
+            (self.at.frame, entry) = (Some(caller), next);
             returns = self.run_body(entry, None);
         }
-        self.frame = start;
+        self.at.frame = start;
         returns
     }
 
     /// Writes the running body from `entry`. Returns whether it may return, which leads to the next statement.
     pub fn run_body(&mut self, entry: NodeId, result: Option<&Store>) -> bool {
-        let Some(frame) = self.frame.clone().filter(|_| self.refusal.is_none()) else { return false };
+        let Some(frame) = self.at.frame.clone().filter(|_| self.draft.refusal.is_none()) else {
+            return false;
+        };
         let mut flow = Flow::new(frame.body, entry, result);
         if !flow.heads.is_empty() {
-            let (counter, place) = (self.lap_counter(), self.place);
-            self.emit(Stmt::Lap(Lap { place, counter, is_head: false, has_exit: true }));
+            let (counter, place) = (self.loop_counter(), self.at.place);
+            self.emit(Stmt::LoopMark(LoopMark { place, counter, is_head: false, has_exit: true }));
         }
         self.follow(&mut flow, entry);
         while let Some(node) = flow.labels.keys().copied().find(|node| !flow.written.contains(node)) {
             self.write_from(&mut flow, node);
         }
-        self.step.has_interacted = self.step.has_interacted.filter(|_| !self.system.options.interleave);
-        flow.exit.map(|exit| self.emit(Stmt::Label(exit))).is_some()
+        self.step.has_interacted = self.step.has_interacted.filter(|_| !self.options.interleave);
+        let Some(exit) = flow.exit else { return false };
+        self.emit(Stmt::Label(exit));
+        true
     }
 
-    fn lap_counter(&mut self) -> Ex {
-        let depth = self.frame.as_ref().map_or(0, |frame| frame.chain().count());
-        let depth = depth + self.callers.iter().map(super::Caller::depth).sum::<usize>();
+    fn loop_counter(&mut self) -> Term {
+        let frames = self.at.frame.iter().chain(self.at.callers.iter().map(|caller| &caller.frame));
+        let depth = frames.flat_map(|frame| frame.chain()).count();
         self.register(&format!("laps{depth}"))
     }
 
     /// Goes on at `node`.
     pub fn follow(&mut self, flow: &mut Flow, node: NodeId) {
-        if flow.merges.contains(&node) || self.draft.nesting > MAX_NESTING {
+        if flow.merges.contains(&node) || self.at.nesting > MAX_NESTING {
             return self.jump(flow, node);
         }
-        self.draft.nesting += 1;
+        self.at.nesting += 1;
         self.write_from(flow, node);
-        self.draft.nesting -= 1;
+        self.at.nesting -= 1;
     }
 
     fn jump(&mut self, flow: &mut Flow, node: NodeId) {
@@ -146,7 +146,7 @@ impl Writer<'_> {
 
     fn write_from(&mut self, flow: &mut Flow, first: NodeId) {
         let (mut next, mut todo) = (Some(first), Vec::new());
-        while let Some(node) = next.filter(|_| self.refusal.is_none()) {
+        while let Some(node) = next.filter(|_| self.draft.refusal.is_none()) {
             flow.written.insert(node);
             todo.extend(flow.dominated.get(&node).into_iter().flatten());
             next = if self.arrive(flow, node) { self.act(flow, node) } else { None };
@@ -161,15 +161,15 @@ impl Writer<'_> {
 
     /// Makes `node` of the running body the one whose statements are written.
     pub fn arrive_at(&mut self, node: NodeId) {
-        let Some(frame) = self.frame.clone() else { return };
+        let Some(frame) = self.at.frame.clone() else { return };
         let process = (!frame.is_operator).then(|| self.own());
-        self.site = (Site { process, frame: (frame.id.0, frame.depth), node: Some(node) }, 0);
-        self.place = frame.body.nodes[node].place;
+        self.at.site = Site { process, body: frame.id, depth: frame.depth, node: Some(node), taken: 0 };
+        self.at.place = frame.body.nodes[node].place;
     }
 
     /// Writes what comes before a node's action. Returns whether that action may be reached.
     fn arrive(&mut self, flow: &mut Flow, node: NodeId) -> bool {
-        let Some(frame) = self.frame.clone() else { return false };
+        let Some(frame) = self.at.frame.clone() else { return false };
         self.arrive_at(node);
         if let Some(label) = flow.labels.get(&node) {
             self.emit(Stmt::Label(label.clone()));
@@ -181,26 +181,24 @@ impl Writer<'_> {
             self.system.pauses.is_interaction(self.own(), frame.id, it)
                 || matches!(frame.body.nodes[it].action, Action::Call { .. })
         };
-        let pauses = !(self.step.is_atomic || frame.is_operator)
-            && if_ir::flow::reachable(frame.body, node).into_iter().any(may_pause);
+        let pauses = self.step.may_pause
+            && !frame.is_operator
+            && reachable(frame.body, node).into_iter().any(may_pause);
         if !pauses && self.is_endless(node) {
             self.check(FALSE, FindingKind::EndlessTransition, "this loop can never reach a state");
             return false;
         }
-        let (counter, place) = (self.lap_counter(), self.place);
-        self.emit(Stmt::Lap(Lap { place, counter, is_head: true, has_exit }));
+        let (counter, place) = (self.loop_counter(), self.at.place);
+        self.emit(Stmt::LoopMark(LoopMark { place, counter, is_head: true, has_exit }));
         true
     }
 
     /// Whether no path from a node of the running body ends its transition, or returns.
     pub fn is_endless(&self, node: NodeId) -> bool {
-        match &self.frame {
-            Some(frame) if frame.is_operator => {
-                if_ir::flow::endless(std::slice::from_ref(frame.body))[0][node.index()]
-            }
-            Some(frame) => if_ir::flow::endless(&self.sets[self.own().index()].process.bodies)
-                [frame.id.index()][node.index()],
-            None => false,
+        let Some(frame) = &self.at.frame else { return false };
+        if frame.is_operator {
+            return endless(std::slice::from_ref(frame.body))[0][node.index()];
         }
+        endless(&self.model.processes[self.own()].bodies)[frame.id.index()][node.index()]
     }
 }

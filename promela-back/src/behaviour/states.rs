@@ -1,39 +1,59 @@
-//! The steps of an instance, from each place where it rests.
+//! The steps of an instance, from each place where it waits.
 
-use if_ir::{Continuous, FindingKind, Input, NodeId, OnFull, ProcessId, SignalId, State, Transition, VarId};
+use if_ir::{
+    BodyId, Continuous, FindingKind, Input, Keep, NodeId, OnFull, ProcessId, SignalId, State, Transition,
+    VarId,
+};
 
 use super::conditions::Guard;
-use super::{Location, Position, Step};
+use super::properties::Event;
+use super::{Location, Position, SetSteps, Step};
 use crate::Mover;
-use crate::data::Val;
-use crate::syntax::{Ex, FALSE, Stmt, TRUE};
+use crate::data::{Num, Val};
+use crate::syntax::{Access, FALSE, Stmt, TRUE, Term};
 use crate::writer::{Site, Writer};
 
 /// What a state does with the signals that can reach it.
 struct Table<'a> {
     state: &'a State,
-    port: Ex,
+    port: Term,
     inputs: Vec<(&'a Input, Guard)>,
     /// The signals that it discards: timers, and others.
     timers: Vec<SignalId>,
     others: Vec<SignalId>,
-    /// Whether it always takes the oldest signal.
-    is_fifo: bool,
+    /// Where in the port it looks for the next signal.
+    access: Access,
+    /// How many of its conditions have needed a variable.
     flags: u32,
     steps: Vec<Step>,
 }
 
+impl Table<'_> {
+    /// The signals that need a branch of their own.
+    fn named_signals(&self) -> Vec<SignalId> {
+        self.inputs.iter().map(|(input, _)| input.signal).chain(self.timers.iter().copied()).collect()
+    }
+
+    /// Every signal that it does not save, with the condition for taking it.
+    fn unsaved(&self) -> Vec<(SignalId, Guard)> {
+        let dropped = self.timers.iter().chain(&self.others).map(|signal| (*signal, Guard::always()));
+        self.inputs.iter().map(|(input, guard)| (input.signal, guard.clone())).chain(dropped).collect()
+    }
+}
+
 impl<'a> Writer<'a> {
     /// The steps from each location of a set. Writing them finds the further locations.
-    pub fn steps_of(&mut self, process: ProcessId) -> Vec<Vec<Step>> {
+    pub fn steps_of(&mut self, process: ProcessId) -> SetSteps {
         let mut all = Vec::new();
-        while let Some(location) = self.sets[process.index()].locations.get(all.len()).cloned() {
-            (self.step.source, self.frame) = (Some((process, all.len())), Some(location.frame.clone()));
-            self.site = (Site { process: Some(process), ..Site::default() }, 0);
-            let is_skipped = all.len() < self.sets[process.index()].first || self.refusal.is_some();
+        while self.slots(process) > 0
+            && let Some(location) = self.sets[process.index()].locations.get(all.len()).cloned()
+        {
+            (self.step.source, self.at.frame) = (Some((process, all.len())), Some(location.frame.clone()));
+            self.at.site = Site { process: Some(process), ..Site::default() };
+            let is_skipped = all.len() < self.sets[process.index()].first || self.draft.refusal.is_some();
             all.push(if is_skipped { Vec::new() } else { self.steps_from(&location) });
         }
-        (self.step.source, self.frame, self.site) = Default::default();
+        (self.step.source, self.at.frame, self.at.site) = Default::default();
         all
     }
 
@@ -44,30 +64,25 @@ impl<'a> Writer<'a> {
             Position::Paused(node) => (body.nodes[node].place, node, "after a pause"),
             Position::Waiting(state) => return self.steps_of_state(&body.states[state]),
         };
-        vec![self.own_step(0, format!("{}: {what}", self.source(place)), (TRUE, TRUE), |w| {
+        vec![self.own_step(0, Step::new(self.title(place, what), TRUE, TRUE), |w| {
             w.announce(Mover::Instance(w.own()), &w.me());
             if location.position == Position::Start { _ = w.run(entry) } else { w.resume(location, entry) }
         })]
     }
 
-    fn own_step(
-        &mut self,
-        number: usize,
-        comment: String,
-        guards: (Ex, Ex),
-        write: impl FnOnce(&mut Self),
-    ) -> Step {
-        let set = &self.sets[self.own().index()];
-        let location = set.locations[self.step.source.map_or(0, |it| it.1)].clone();
-        let key = format!("{} {} {number}", set.name, location.label);
+    /// Writes the step with this `number` among those from the present location.
+    fn own_step(&mut self, number: usize, mut step: Step, write: impl FnOnce(&mut Self)) -> Step {
+        let (set, (_, at)) = (&self.sets[self.own().index()], self.step.source.unwrap_or_default());
+        let location = set.locations[at].clone();
+        step.key = format!("{} {} {number}", set.name, location.label);
         // TASTE's functions all start before anything else happens.
-        let starts_first = location.position == Position::Start
-            && self.system.model.runtime.start_order.contains(&self.own());
-        let may_leave = self.may_leave(&location);
-        self.step(key, comment, (may_leave.and(guards.0), may_leave.and(guards.1)), |w| {
-            w.step.is_atomic = !w.system.options.interleave || starts_first;
+        let starts_first =
+            location.position == Position::Start && self.model.runtime.start_order.contains(&self.own());
+        step.require(&self.may_leave(&location));
+        self.step(step, |w| {
+            w.step.may_pause = w.options.interleave && !starts_first;
             w.step.is_resumed = matches!(location.position, Position::Paused(_));
-            if !w.step.is_atomic {
+            if w.step.may_pause {
                 let has_interacted = w.register("has_interacted");
                 w.set(&has_interacted, false);
             }
@@ -75,14 +90,8 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn add_step(
-        &mut self,
-        table: &mut Table,
-        comment: String,
-        guards: (Ex, Ex),
-        write: impl FnOnce(&mut Self, &Table),
-    ) {
-        let step = self.own_step(table.steps.len(), comment, guards, |w| write(w, table));
+    fn add_step(&mut self, table: &mut Table, step: Step, write: impl FnOnce(&mut Self, &Table)) {
+        let step = self.own_step(table.steps.len(), step, |w| write(w, table));
         table.steps.push(step);
     }
 
@@ -97,8 +106,9 @@ impl<'a> Writer<'a> {
         let is_fifo = inputs.len() + timers.len() + others.len() == arriving.len()
             && inputs.iter().all(|(input, _)| input.condition.is_none() && !input.priority);
         let port = self.port(self.own(), &self.me());
-        let mut table = Table { state, port, inputs, timers, others, is_fifo, flags, steps: Vec::new() };
-        let is_busy = if self.system.model.runtime.interfaces.is_some() {
+        let access = if is_fifo || !self.has_ports() { Access::Fifo } else { Access::Random };
+        let mut table = Table { state, port, inputs, timers, others, access, flags, steps: Vec::new() };
+        let is_busy = if !self.has_ports() {
             self.oldest_of_each(&mut table)
         } else if is_fifo {
             self.oldest_signal(&mut table)
@@ -110,92 +120,75 @@ impl<'a> Writer<'a> {
         table.steps
     }
 
-    fn title(&mut self, input: &Input) -> String {
-        format!(
-            "{}: INPUT {}",
-            self.source(input.transition.place),
-            self.system.model.signals[input.signal].name
-        )
+    /// The comment of the step in which `state` takes `signal`.
+    fn input_title(&self, state: &State, signal: SignalId) -> String {
+        let name = &self.model.signals[signal].name;
+        match state.input(signal) {
+            Some(input) => self.title(input.transition.place, &format!("INPUT {name}")),
+            None => format!("discard {name}"),
+        }
     }
 
     /// The steps of a state that saves nothing. Returns whether one of them is possible.
-    fn oldest_signal(&mut self, table: &mut Table<'a>) -> Ex {
+    fn oldest_signal(&mut self, table: &mut Table<'a>) -> Term {
         let mut is_known = FALSE;
-        let inputs: Vec<_> = table.inputs.iter().map(|it| (it.0.signal, Some(it.0))).collect();
-        for (signal, input) in inputs.into_iter().chain(table.timers.clone().into_iter().map(|it| (it, None)))
-        {
-            let is_oldest = self.poll(&table.port, signal, false);
-            let discard = format!("discard {}", self.system.model.signals[signal].name);
-            let title = input.map_or(discard, |input| self.title(input));
-            self.add_step(table, title, (is_oldest.clone(), is_oldest.clone()), |w, table| {
-                w.take(table, signal)
-            });
+        for signal in table.named_signals() {
+            let is_oldest = self.poll(&table.port, signal, Access::Fifo);
+            let step = Step::new(self.input_title(table.state, signal), is_oldest.clone(), is_oldest.clone());
+            self.add_step(table, step, |w, table| w.take(table, signal));
             is_known = is_known.or(is_oldest);
         }
         if table.others.is_empty() {
             return if is_known.is_false() { FALSE } else { table.port.length().above(0) };
         }
         let is_other = table.port.length().above(0).and(is_known.not());
-        let title = "discard any other signal".to_owned();
-        self.add_step(table, title, (is_other.clone(), is_other), |w, table| {
-            w.discard(table, Ex::word("_"), None)
-        });
+        let step = Step::new("discard any other signal".to_owned(), is_other.clone(), is_other);
+        self.add_step(table, step, |w, table| w.discard(table, Term::word("_"), None));
         table.port.length().above(0)
     }
 
     /// A step for each signal, where each has its own queue. Returns whether one of them is sure to be possible.
-    fn oldest_of_each(&mut self, table: &mut Table<'a>) -> Ex {
-        let dropped = table.timers.iter().chain(&table.others).map(|signal| (*signal, None, Guard::always()));
-        let inputs = table.inputs.iter().map(|(input, guard)| (input.signal, Some(*input), guard.clone()));
+    fn oldest_of_each(&mut self, table: &mut Table<'a>) -> Term {
         let mut is_busy = FALSE;
-        table.is_fifo = true;
-        for (signal, input, guard) in inputs.chain(dropped).collect::<Vec<_>>() {
+        for (signal, guard) in table.unsaved() {
             table.port = self.port_for(self.own(), signal, &self.me());
-            let (waits, discard) =
-                (table.port.length().above(0), format!("discard {}", self.system.model.signals[signal].name));
-            let title = input.map_or(discard, |input| self.title(input));
-            let late = self.late_in_queue(signal);
-            let is_urgent = waits.and(&guard.must).and(Ex::all(late.iter().map(Ex::not)));
-            self.add_step(table, title, (waits.and(&guard.may), is_urgent), |w, table| {
-                let condition = input
-                    .filter(|_| !guard.is_plain)
-                    .and_then(|it| Some((it.condition.as_ref()?, &it.transition)));
-                let holds =
-                    condition.map_or(TRUE, |(condition, transition)| w.condition(condition, transition));
+            let (waits, late) = (table.port.length().above(0), self.late_in_queue(signal));
+            let is_urgent = waits.and(&guard.must).and(late.not());
+            let step = Step::new(self.input_title(table.state, signal), waits.and(&guard.may), is_urgent);
+            self.add_step(table, Step { queue: Some(signal), late: late.clone(), ..step }, |w, table| {
+                let holds = match table.state.input(signal) {
+                    Some(Input { condition: Some(it), transition, .. }) if !guard.is_plain => {
+                        w.condition(it, transition)
+                    }
+                    _ => TRUE,
+                };
                 let take = |w: &mut Self| {
-                    late.iter().for_each(|is_late| w.set(is_late, false));
+                    w.set(&late, false);
                     w.take(table, signal);
                 };
                 w.either(if guard.is_open() { &holds } else { &TRUE }, take, Self::stay);
             });
-            if let Some(step) = table.steps.last_mut() {
-                (step.queue, step.late) = (Some(signal), late);
-            }
             is_busy = is_busy.or(waits.and(&guard.must));
         }
         is_busy
     }
 
     /// The one step that takes a signal in any other state. Returns whether it is sure to take one.
-    fn first_unsaved(&mut self, table: &mut Table<'a>) -> Ex {
-        let dropped = table.timers.iter().chain(&table.others).map(|signal| (*signal, Guard::always()));
-        let all: Vec<_> =
-            table.inputs.iter().map(|(input, guard)| (input.signal, guard.clone())).chain(dropped).collect();
-        let (mut may, mut must) = (FALSE, FALSE);
+    fn first_unsaved(&mut self, table: &mut Table<'a>) -> Term {
+        let (all, mut may, mut must) = (table.unsaved(), FALSE, FALSE);
         for (signal, guard) in &all {
-            let waits = self.poll(&table.port, *signal, true);
+            let waits = self.poll(&table.port, *signal, Access::Random);
             (may, must) = (may.or(waits.and(&guard.may)), must.or(waits.and(&guard.must)));
         }
-        match (&all[..], table.inputs.first()) {
-            ([], _) => {}
-            ([(signal, guard)], Some((input, _))) if guard.is_plain => {
-                let title = self.title(input);
-                self.add_step(table, title, (may, must.clone()), |w, table| w.take(table, *signal));
+        match &all[..] {
+            [] => {}
+            [(signal, guard)] if guard.is_plain && !table.inputs.is_empty() => {
+                let step = Step::new(self.input_title(table.state, *signal), may, must.clone());
+                self.add_step(table, step, |w, table| w.take(table, *signal));
             }
             _ => {
-                let title =
-                    format!("{}: the oldest signal that is not saved", self.source(table.state.place));
-                self.add_step(table, title, (may, must.clone()), Self::select_and_take);
+                let title = self.title(table.state.place, "the oldest signal that is not saved");
+                self.add_step(table, Step::new(title, may, must.clone()), Self::select_and_take);
             }
         }
         must
@@ -204,80 +197,74 @@ impl<'a> Writer<'a> {
     fn select_and_take(&mut self, table: &Table) {
         let chosen = self.temporary(0);
         // A condition that makes a choice is evaluated once, however many signals of its name wait.
-        let asked: Vec<_> =
-            table.inputs.iter().map(|it| it.1.is_open().then(|| self.temporary(false))).collect();
+        let flag = |(_, guard): &(_, Guard)| if guard.is_open() { self.temporary(false) } else { FALSE };
+        let asked: Vec<_> = table.inputs.iter().map(flag).collect();
         for priority in [true, false] {
             let (signal, mut arms) = (self.register("signal"), Vec::new());
-            let choose = Stmt::Assign(chosen.clone(), signal.clone());
+            let choose = Stmt::set(&chosen, signal.clone());
             let mut unconditional: Vec<_> =
                 table.timers.iter().chain(&table.others).filter(|_| !priority).collect();
-            for ((input, _), asked) in
-                table.inputs.iter().zip(&asked).filter(|it| it.0.0.priority == priority)
-            {
+            let inputs = table.inputs.iter().map(|(input, _)| input).zip(&asked);
+            for (input, asked) in inputs.filter(|(input, _)| input.priority == priority) {
                 let Some(condition) = &input.condition else {
                     unconditional.push(&input.signal);
                     continue;
                 };
                 // The variables of the search must differ from those of the conditions within it.
-                self.draft.loops += 1;
+                self.at.loops += 1;
                 let ask = self.block(|w| {
-                    asked.iter().for_each(|asked| w.set(asked, true));
+                    w.set(asked, true);
                     let holds = w.condition(condition, &input.transition);
                     w.when(&holds, |w| w.emit(choose.clone()));
                 });
-                self.draft.loops -= 1;
-                arms.push((
-                    signal.is(self.signal(input.signal)).and(Ex::all(asked.iter().map(Ex::not))),
-                    ask,
-                ));
+                self.at.loops -= 1;
+                arms.push((signal.is(self.signal(input.signal)).and(asked.not()), ask));
             }
-            arms.push((
-                Ex::any(unconditional.into_iter().map(|it| signal.is(self.signal(*it)))),
-                vec![choose],
-            ));
+            let is_taken = Term::any(unconditional.into_iter().map(|it| signal.is(self.signal(*it))));
+            arms.push((is_taken, vec![choose]));
             let look = self.block(|w| w.cases(arms, Vec::new()));
             if !look.is_empty() {
-                self.rotate(&table.port, |w, put_back| {
-                    w.extend(vec![put_back, Stmt::when(chosen.is(0), look)])
-                });
+                let look = Stmt::when(chosen.is(0), look);
+                self.rotate(&table.port, |w, put_back| w.extend(vec![put_back, look]));
             }
         }
         let mut arms = Vec::new();
-        for signal in table.inputs.iter().map(|it| it.0.signal).chain(table.timers.iter().copied()) {
+        for signal in table.named_signals() {
             self.step.has_interacted = Some(false);
-            let title = table.state.input(signal).map(|input| Stmt::Comment(self.title(input)));
+            let title =
+                table.state.input(signal).map(|_| Stmt::Comment(self.input_title(table.state, signal)));
             let take = self.block(|w| w.take(table, signal));
             arms.push((chosen.is(self.signal(signal)), title.into_iter().chain(take).collect()));
         }
-        if table.inputs.iter().any(|it| it.1.is_open()) {
+        if table.inputs.iter().any(|(_, guard)| guard.is_open()) {
             arms.push((chosen.is(0), self.block(Self::stay)));
         }
-        let otherwise = match table.others.is_empty() {
-            true => arms.pop().map(|arm| arm.1).unwrap_or_default(),
-            false => self.block(|w| w.discard(table, Ex::Eval(chosen.into()), None)),
-        };
+        if table.others.is_empty() {
+            return self.all_cases(arms);
+        }
+        let otherwise = self.block(|w| w.discard(table, Term::Eval(chosen.into()), None));
         self.cases(arms, otherwise);
     }
 
     /// Ends a step whose conditions have chosen to be false.
     fn stay(&mut self) {
-        if self.system.options.on_full == OnFull::Block {
+        if self.options.on_full == OnFull::Block {
             self.emit(Stmt::Blocked);
         } else if self.counts_steps() {
             // This is no step, so no property may see it. The state has not changed, so nothing is lost.
             let halted = self.global("halted", 1);
-            self.when(&Ex::Verifying, |w| w.set(&halted, true));
+            self.when(&Term::Verifying, |w| w.set(&halted, true));
         }
-        self.end_step(self.step.source.map(|it| it.1));
+        self.end_step(self.step.source.map(|(_, at)| at));
     }
 
     fn take(&mut self, table: &Table, signal: SignalId) {
         let name = self.signal(signal);
         let Some(input) = table.state.input(signal) else { return self.discard(table, name, Some(signal)) };
-        self.place = input.transition.place;
+        self.at.place = input.transition.place;
         self.announce(Mover::Instance(self.own()), &self.me());
         self.for_both(|w| {
-            w.receive(&table.port, (name.clone(), !table.is_fifo), |w| {
+            w.receive(&table.port, name.clone(), table.access, |w| {
                 let values: Vec<_> = w.parameters(signal).into_iter().map(Val::Stored).collect();
                 let sender = w.sender(&table.port);
                 w.set_sender(input.transition.entry, sender.clone());
@@ -287,7 +274,7 @@ impl<'a> Writer<'a> {
                 if input.discard {
                     w.report_discard(table, &sender)
                 } else {
-                    w.probe(signal, &values, true)
+                    w.probe(Event::Received, signal, &values)
                 }
                 let assigned =
                     input.variables.iter().zip(&values).filter_map(|(var, val)| Some(((*var)?, val)));
@@ -297,43 +284,43 @@ impl<'a> Writer<'a> {
         self.run(input.transition.entry);
     }
 
-    fn set_sender(&mut self, entry: NodeId, sender: crate::data::Num) {
-        let body = self.frame.as_ref().map(|frame| frame.id).unwrap_or_default();
-        if *self.observed().relevance.before(self.own(), body, entry).get(if_ir::BodyId::MAIN, VarId::SENDER)
-            != if_ir::Keep::Nothing
-        {
+    fn set_sender(&mut self, entry: NodeId, sender: Num) {
+        let body = self.at.frame.as_ref().map(|frame| frame.id).unwrap_or_default();
+        let live = self.observed().relevance.before(self.own(), body, entry);
+        if *live.get(BodyId::MAIN, VarId::SENDER) != Keep::Nothing {
             self.set_pid(VarId::SENDER, sender);
         }
     }
 
-    fn discard(&mut self, table: &Table, pattern: Ex, timer: Option<SignalId>) {
+    fn discard(&mut self, table: &Table, pattern: Term, timer: Option<SignalId>) {
         let Some((process, at)) = self.step.source else { return };
         let location = self.sets[process.index()].locations[at].clone();
-        self.place = table.state.place;
+        self.at.place = table.state.place;
         self.announce(Mover::Instance(process), &self.me());
         self.for_both(|w| {
-            w.receive(&table.port, (pattern.clone(), !table.is_fifo), |w| {
+            w.receive(&table.port, pattern.clone(), table.access, |w| {
                 let sender = w.sender(&table.port);
-                if *w.live(process, &location).get(if_ir::BodyId::MAIN, VarId::SENDER) != if_ir::Keep::Nothing
-                {
+                if *w.live(process, &location).get(BodyId::MAIN, VarId::SENDER) != Keep::Nothing {
                     w.set_pid(VarId::SENDER, sender.clone());
                 }
-                timer.into_iter().for_each(|timer| w.consume_timer(timer));
+                if let Some(timer) = timer {
+                    w.consume_timer(timer);
+                }
                 w.report_discard(table, &sender);
             });
         });
-        self.rest(location.position);
+        self.end_in(location.position);
     }
 
-    fn report_discard(&mut self, table: &Table, sender: &crate::data::Num) {
-        let name = &self.sets[self.own().index()].process.name;
+    fn report_discard(&mut self, table: &Table, sender: &Num) {
+        let name = &self.model.processes[self.own()].name;
         let message = format!("{name} discards a signal in state {}", table.state.name);
         // A signal from the environment is missed only if it was expected when it was sent.
         let was_expected = match self.unexpected_field() {
             Some(field) if self.buffer(&table.port).contains(&field) => field.is(0),
-            _ => self.system.options.sends_only_expected().into(),
+            _ => self.options.sends_only_expected().into(),
         };
-        let is_missed = sender.ex.is_not(Self::environment_pid()).or(was_expected);
+        let is_missed = sender.term.is_not(Self::environment_pid()).or(was_expected);
         self.when(&is_missed, |w| w.report(FindingKind::Discard, &message));
     }
 
@@ -341,7 +328,9 @@ impl<'a> Writer<'a> {
     fn fire(&mut self, mover: Mover, choice: Option<i64>, transition: &Transition) {
         self.step.has_interacted = Some(false);
         self.announce(mover, &self.me());
-        choice.into_iter().for_each(|choice| self.announce_choice(choice.into()));
+        if let Some(choice) = choice {
+            self.announce_choice(choice.into());
+        }
         self.for_both(|w| w.set_sender(transition.entry, w.own_pid()));
         if let Mover::Spontaneous(process) = mover {
             self.probe_spontaneous(process);
@@ -349,46 +338,40 @@ impl<'a> Writer<'a> {
         self.run(transition.entry);
     }
 
-    fn continuous_signals(&mut self, table: &mut Table<'a>, is_busy: &Ex) {
+    fn continuous_signals(&mut self, table: &mut Table<'a>, is_busy: &Term) {
         let each =
             |it: &'a Continuous| (it, self.guard(Some(&it.condition), &it.transition, &mut table.flags));
         let mut ranked: Vec<_> = table.state.continuous.iter().map(each).collect();
         ranked.sort_by_key(|(it, _)| (it.priority.is_none(), it.priority));
-        let ranks: Vec<_> = ranked.chunk_by(|a, b| a.0.priority == b.0.priority).collect();
+        let ranks: Vec<_> = ranked.chunk_by(|(a, _), (b, _)| a.priority == b.priority).collect();
         let mut is_free = is_busy.not();
-        if ranked.iter().any(|it| !it.1.is_plain) {
-            let [may, must] = [|it: &Guard| it.may.clone(), |it: &Guard| it.must.clone()]
-                .map(|part| is_free.and(Ex::any(ranked.iter().map(|it| part(&it.1)))));
-            let title = format!("{}: the continuous signals", self.source(table.state.place));
-            return self.add_step(table, title, (may, must), |w, _| w.best_continuous(&ranks));
+        if ranked.iter().any(|(_, guard)| !guard.is_plain) {
+            let may = is_free.and(Term::any(ranked.iter().map(|(_, guard)| guard.may.clone())));
+            let must = is_free.and(Term::any(ranked.iter().map(|(_, guard)| guard.must.clone())));
+            let step = Step::new(self.title(table.state.place, "the continuous signals"), may, must);
+            return self.add_step(table, step, |w, _| w.best_continuous(&ranks));
         }
         for rank in ranks {
             for (it, guard) in rank {
-                let (title, guard) =
-                    (format!("{}: PROVIDED", self.source(it.transition.place)), is_free.and(&guard.may));
-                self.add_step(table, title, (guard.clone(), guard), |w, _| {
-                    w.fire(Mover::Instance(w.own()), None, &it.transition)
-                });
+                let guard = is_free.and(&guard.may);
+                let step = Step::new(self.title(it.transition.place, "PROVIDED"), guard.clone(), guard);
+                self.add_step(table, step, |w, _| w.fire(Mover::Instance(w.own()), None, &it.transition));
             }
-            is_free = is_free.and(Ex::any(rank.iter().map(|it| it.1.may.clone())).not());
+            is_free = is_free.and(Term::any(rank.iter().map(|(_, guard)| guard.may.clone())).not());
         }
     }
 
     fn best_continuous(&mut self, ranks: &[&[(&Continuous, Guard)]]) {
         let Some((best, rest)) = ranks.split_first() else { return self.stay() };
-        let holds: Vec<Ex> =
+        let holds: Vec<Term> =
             best.iter().map(|(it, _)| self.condition(&it.condition, &it.transition)).collect();
-        let site = self.site;
-        let arm = |(holds, (it, _)): (Ex, &(&Continuous, Guard))| {
-            let title = Stmt::Comment(format!("{}: PROVIDED", self.source(it.transition.place)));
-            (
-                holds,
-                [vec![title], self.block(|w| w.fire(Mover::Instance(w.own()), None, &it.transition))]
-                    .concat(),
-            )
-        };
-        let arms = holds.into_iter().zip(*best).map(arm).collect();
-        self.site = site;
+        let (site, mut arms) = (self.at.site, Vec::new());
+        for (holds, (it, _)) in holds.into_iter().zip(*best) {
+            let title = Stmt::Comment(self.title(it.transition.place, "PROVIDED"));
+            let fire = self.block(|w| w.fire(Mover::Instance(w.own()), None, &it.transition));
+            arms.push((holds, [vec![title], fire].concat()));
+        }
+        self.at.site = site;
         let otherwise = self.block(|w| w.best_continuous(rest));
         self.any_case(arms, otherwise);
     }
@@ -396,8 +379,8 @@ impl<'a> Writer<'a> {
     fn spontaneous_transitions(&mut self, table: &mut Table<'a>) {
         for (at, it) in (0..).zip(&table.state.spontaneous) {
             let guard = self.guard(it.condition.as_ref(), &it.transition, &mut table.flags);
-            let title = format!("{}: INPUT NONE", self.source(it.transition.place));
-            self.add_step(table, title, (guard.may.clone(), FALSE), |w, table| {
+            let step = Step::new(self.title(it.transition.place, "INPUT NONE"), guard.may.clone(), FALSE);
+            self.add_step(table, step, |w, table| {
                 let holds =
                     it.condition.as_ref().map_or(TRUE, |condition| w.condition(condition, &it.transition));
                 let choice = (table.state.spontaneous.len() > 1).then_some(at);

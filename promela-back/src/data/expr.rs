@@ -1,11 +1,14 @@
 //! Expressions. Each becomes a value, after the statements that check and prepare it.
 
+use std::rc::Rc;
+
 use if_ir::{Domain, Expr, ExprKind, FindingKind, Op, ProcessId, SortId, SortKind, Value, VarId};
 
 use super::number::negated;
-use super::{Key, Num, Val};
-use crate::syntax::{Block, Ex, FALSE, Operator, Stmt, TRUE, ZERO};
-use crate::writer::{Audience, Writer};
+use super::{Form, Key, Num, Val};
+use crate::behaviour::Lookup;
+use crate::syntax::{Block, FALSE, Operator, Stmt, TRUE, Term};
+use crate::writer::Writer;
 
 /// A choice among more values than this is made bit by bit.
 const MAX_LISTED: i64 = 8;
@@ -30,7 +33,7 @@ impl Writer<'_> {
             ExprKind::Active(timer) => Num::truth(self.is_active(*timer, operands)).into(),
             ExprKind::View(process, var) => self.view(*process, *var, expr),
             ExprKind::Observe(process, number, var) => {
-                let position = self.numbered(*process, *number).1;
+                let position = self.numbered(*process, *number).position;
                 Val::Stored(self.variable_of(*process, *var, &position))
             }
             ExprKind::Queued(process, signal) => self.queued(*process, *signal).into(),
@@ -44,7 +47,7 @@ impl Writer<'_> {
             }
             ExprKind::Error(kind, message) => {
                 self.check(FALSE, *kind, message);
-                Val::Faint
+                Val::Forgotten
             }
             ExprKind::OneOf(domain) => {
                 self.values(operands);
@@ -52,12 +55,12 @@ impl Writer<'_> {
             }
             ExprKind::Faint => {
                 self.values(operands);
-                Val::Faint
+                Val::Forgotten
             }
             ExprKind::External(id, output) => self.call_external(*id, *output, expr),
             ExprKind::Any | ExprKind::Epoch => {
                 self.refuse("the model was not closed; this is a bug in sdlv".to_owned());
-                Val::Faint
+                Val::Forgotten
             }
         }
     }
@@ -84,18 +87,16 @@ impl Writer<'_> {
                 }
                 _ => Val::Struct([values[0].clone(), Val::Items([].into())].into()),
             },
-            Op::Field(at) => Self::field(&values[0], at as usize),
+            Op::Field(at) => values[0].field(at as usize),
             Op::Index => {
                 let index = self.wholly_defined(&values[1], sort(1));
-                self.part(sort(0), &values[0], &Key::Index(index)).1
+                let (_, item) = self.part(sort(0), &values[0], &Key::Index(index));
+                item
             }
+            Op::Rounded(_) if self.is_simulation() => Val::Forgotten,
             Op::Rounded(_) => {
-                if self.audience != Audience::Simulator {
-                    self.refuse(
-                        "Promela has no square root, sine or cosine, and this one matters".to_owned(),
-                    );
-                }
-                Val::Faint
+                self.refuse("Promela has no square root, sine or cosine, and this one matters".to_owned());
+                Val::Forgotten
             }
             Op::MkString => Val::Items(values.into()),
             Op::Length | Op::First | Op::Last | Op::Concat | Op::Substring => {
@@ -123,11 +124,11 @@ impl Writer<'_> {
             Op::And if is_integer => self.bitwise(Operator::BitAnd, a, b),
             Op::Or if is_integer => self.bitwise(Operator::BitOr, a, b),
             Op::Xor if is_integer => self.bitwise(Operator::BitXor, a, b),
-            Op::Not => Num::truth(a.ex.not()),
-            Op::And => Num::truth(a.ex.and(b.ex)),
-            Op::Or => Num::truth(a.ex.or(b.ex)),
-            Op::Xor => Num::truth(a.ex.is_not(b.ex)),
-            Op::Implies => Num::truth(a.ex.not().or(b.ex)),
+            Op::Not => Num::truth(a.term.not()),
+            Op::And => Num::truth(a.term.and(b.term)),
+            Op::Or => Num::truth(a.term.or(b.term)),
+            Op::Xor => Num::truth(a.term.is_not(b.term)),
+            Op::Implies => Num::truth(a.term.not().or(b.term)),
             Op::Negate => negated(a),
             Op::Float | Op::Num => a,
             Op::Fix => self.floor(a),
@@ -144,12 +145,9 @@ impl Writer<'_> {
 
     pub fn check_length(&mut self, length: &Num, sort: SortId) {
         if let if_ir::Range::Lengths(intervals) = &self.sorts[sort].range {
-            let fits = length.undefined.or(Ex::any(intervals.iter().map(|it| length.within(it.0, it.1))));
-            self.check(
-                fits,
-                FindingKind::Range,
-                &format!("a length is outside the SIZE of {}", self.sorts[sort].name),
-            );
+            let fits = Term::any(intervals.iter().map(|&(low, high)| length.within(low, high)));
+            let message = format!("a length is outside the SIZE of {}", self.sorts[sort].name);
+            self.check(length.undefined.or(fits), FindingKind::Range, &message);
         }
     }
 
@@ -162,9 +160,9 @@ impl Writer<'_> {
             return val.clone();
         }
         let num = self.scalar(val);
-        let num = if num.ex.constant().is_some() { num } else { self.repeatable(num) };
+        let num = if num.term.constant().is_some() { num } else { self.repeatable(num) };
         let (checks, is_inside) = self.capture(|w| w.lies_in(&num, sort));
-        self.cases(vec![(num.undefined.not(), checks)], Vec::new());
+        self.emit_if(num.undefined.not(), checks);
         let message = format!("a value is outside the range of {}", self.sorts[sort].name);
         self.check(num.undefined.or(is_inside), FindingKind::Range, &message);
         let (num, (low, high)) = (self.fitting(num), self.limits_of(sort));
@@ -178,7 +176,7 @@ impl Writer<'_> {
         }
         let form = self.whole(sort);
         let is_unassigned = self.is_unassigned(val, &form);
-        if !self.stands_in(&is_unassigned) {
+        if !self.check_defined(&is_unassigned) {
             return val.clone();
         }
         let (result, zero) = (self.scratch(&form), self.zero(sort));
@@ -187,13 +185,13 @@ impl Writer<'_> {
     }
 
     fn conditional(&mut self, expr: &Expr) -> Val {
-        let condition = self.number(&expr.operands[0]).ex;
+        let condition = self.number(&expr.operands[0]).term;
         if let Some(truth) = condition.constant() {
             return self.value(&expr.operands[if truth == 0 { 2 } else { 1 }]);
         }
         let arms = [1, 2].map(|at| self.capture(|w| w.value(&expr.operands[at])));
         let is_plain = |block: &Block| block.iter().all(|stmt| matches!(stmt, Stmt::Check { .. }));
-        if self.sorts[expr.sort].is_scalar() && arms.iter().all(|arm| is_plain(&arm.0)) {
+        if self.sorts[expr.sort].is_scalar() && arms.iter().all(|(before, _)| is_plain(before)) {
             let condition = self.short(&condition);
             for ((checks, _), is_skipped) in arms.iter().zip([condition.not(), condition.clone()]) {
                 for mut check in checks.iter().cloned() {
@@ -201,7 +199,7 @@ impl Writer<'_> {
                     self.emit(check);
                 }
             }
-            let [yes, no] = arms.map(|arm| self.scalar(&arm.1));
+            let [yes, no] = arms.map(|(_, val)| self.scalar(&val));
             return self.select(&condition, yes, no).into();
         }
         let form = self.whole(expr.sort);
@@ -212,7 +210,7 @@ impl Writer<'_> {
     }
 
     /// Tells a replay which alternative is taken.
-    pub fn announce_choice(&mut self, number: Ex) {
+    pub fn announce_choice(&mut self, number: Term) {
         self.emit(match number.constant() {
             Some(number) => Stmt::Print(format!("{CHOICE}{number}\\n"), Vec::new()),
             None => Stmt::Print(format!("{CHOICE}%d\\n"), vec![number]),
@@ -226,7 +224,7 @@ impl Writer<'_> {
             return Num::constant(0);
         }
         let (start, picked) = self.capture(|w| w.temporary(0));
-        let becomes = |value: Ex| vec![Stmt::Assign(picked.clone(), value)];
+        let becomes = |value: Term| vec![Stmt::set(&picked, value)];
         if count <= MAX_LISTED {
             self.emit(Stmt::Choice((0..count).map(|it| (TRUE, becomes(it.into()))).collect()));
         } else {
@@ -244,42 +242,41 @@ impl Writer<'_> {
     pub fn nth(&mut self, sort: SortId, values: &[&Value], picked: &Num) -> Val {
         let stride = values.iter().take_while(|it| **it == values[0]).count();
         if stride == values.len() {
-            return values.first().map_or(Val::Faint, |value| self.constant(sort, value));
+            return values.first().map_or(Val::Forgotten, |value| self.constant(sort, value));
         }
-        // The values of a sort, and the columns of their combinations, count up like an odometer.
+        // The values of a sort, and the columns of their combinations, count up like the digits of a number.
         if let (Value::Int(low), Some(Value::Int(high))) = (values[0], values.iter().max())
             && low.saturating_abs().max(high.saturating_abs()) < crate::cells::MAX_INT / 2
             && let (stride, period) = (stride as i64, high - low + 1)
             && (0..).zip(values).all(|(at, it)| **it == Value::Int(low + at / stride % period))
         {
-            let rounds = picked.ex.over(stride);
+            let rounds = picked.term.over(stride);
             let digit = if picked.high / stride < period { rounds } else { rounds.remainder(period) };
             return Num::new(digit.plus(*low), *low, *high).into();
         }
-        let form = super::Form::Array(values.len() as u32, self.whole(sort));
-        let table = Val::Items(values.iter().map(|value| self.constant(sort, value)).collect());
-        self.table_item(&table, &form, sort, picked)
+        let form = self.whole(sort);
+        let items: Vec<_> = values.iter().map(|value| self.constant(sort, value)).collect();
+        self.table_item(&items, &form, picked)
     }
 
     /// A table holds no number that is too wide, since filling it would fail before any step.
-    fn table_item(&mut self, table: &Val, form: &super::Form, sort: SortId, picked: &Num) -> Val {
-        let Val::Items(items) = table else { return Val::Faint };
-        let (whole, mut fitting) = (self.whole(sort), Vec::new());
+    fn table_item(&mut self, items: &[Val], form: &Rc<Form>, picked: &Num) -> Val {
+        let mut fitting = Vec::new();
         for (at, item) in (0..).zip(items.iter()) {
-            let site = self.site;
-            let trial = self.block(|w| _ = w.copied(item, &whole));
-            self.site = site;
+            let site = self.at.site;
+            let dry_run = self.block(|w| _ = w.copied(item, form));
+            self.at.site = site;
             let failure =
-                trial.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
-            fitting.push(if failure.is_some() { Val::Faint } else { item.clone() });
-            self.cases(vec![(picked.ex.is(at), failure.into_iter().collect())], Vec::new());
+                dry_run.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
+            fitting.push(if failure.is_some() { Val::Forgotten } else { item.clone() });
+            self.emit_if(picked.term.is(at), failure.into_iter().collect());
         }
-        self.item(&Val::Items(fitting.into()), form, &picked.ex)
+        self.item(&Val::Items(fitting.into()), &Form::Array(items.len() as u32, form.clone()), &picked.term)
     }
 
     fn one_of(&mut self, sort: SortId, domain: &Domain) -> Val {
         if domain.sampled {
-            let source = domain.external.map_or("ANY", |id| &self.system.model.externals[id].name);
+            let source = domain.external.map_or("ANY", |id| &self.model.externals[id].name);
             let (count, sort) = (domain.values.len(), &self.sorts[sort].name);
             let message = format!("{source} may give any {sort}, and only {count} values were tried");
             self.report_gap(FindingKind::SampledInput, &message);
@@ -289,24 +286,22 @@ impl Writer<'_> {
     }
 
     fn view(&mut self, process: ProcessId, var: VarId, expr: &Expr) -> Val {
-        let (position, exists) = match expr.operands.first() {
+        let Lookup { exists, position } = match expr.operands.first() {
             Some(pid) => {
                 let pid = self.number(pid);
                 self.addressee(process, &pid)
             }
-            None if self.sets[process.index()].slots <= 1 => (ZERO, self.is_alive(process, &ZERO)),
+            None if self.slots(process) <= 1 => self.in_slot(process, 0),
             None => {
-                let (position, slots) = (self.temporary(-1), self.sets[process.index()].slots);
-                let arm = |at| {
-                    (self.is_alive(process, &Ex::Int(at)), vec![Stmt::Assign(position.clone(), Ex::Int(at))])
-                };
-                let arms = (0..slots.into()).map(arm).collect();
+                let (position, slots) = (self.temporary(-1), 0..self.slots(process));
+                let arm = |at: i64| (self.is_alive(process, &at.into()), vec![Stmt::set(&position, at)]);
+                let arms = slots.map(arm).collect();
                 self.any_case(arms, Vec::new());
-                (position.clone(), position.at_least(0))
+                Lookup { exists: position.at_least(0), position }
             }
         };
         let viewed = Val::Stored(self.variable_of(process, var, &position));
-        if !self.stands_in(&exists.not()) {
+        if !self.check_defined(&exists.not()) {
             return viewed;
         }
         let (form, zero) = (self.whole(expr.sort), self.zero(expr.sort));

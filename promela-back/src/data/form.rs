@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use if_ir::{Keep, MAX_STRING_LENGTH, SortId, SortKind};
 
-use crate::cells::Home;
+use super::Val;
+use crate::cells::Region;
 use crate::names::Scope;
-use crate::syntax::{Ex, ZERO};
+use crate::syntax::{Term, ZERO};
 use crate::writer::Writer;
 
 /// A powerset or sparse array over a sort with at most so many values has room for them all.
@@ -42,10 +43,10 @@ pub enum ListKind {
 pub struct Store {
     /// What the names of the cells begin with.
     pub name: String,
-    pub home: Home,
+    pub region: Region,
     pub form: Rc<Form>,
     /// Which of the `count` values in those cells this is.
-    pub index: Ex,
+    pub index: Term,
     pub count: u32,
 }
 
@@ -62,7 +63,7 @@ impl Form {
     }
 
     pub fn field(&self, at: usize) -> Rc<Self> {
-        self.fields().get(at).map_or_else(|| Self::Void.into(), |field| field.1.clone())
+        self.fields().get(at).map_or_else(|| Self::Void.into(), |(_, form)| form.clone())
     }
 
     pub fn item(&self) -> Rc<Self> {
@@ -73,22 +74,27 @@ impl Form {
     }
 
     pub fn entries(most: u32, key: Rc<Self>, item: Rc<Self>) -> Rc<Self> {
-        Self::List(
-            ListKind::Entries,
-            most,
-            Self::Struct(vec![("key".into(), key), ("item".into(), item)]).into(),
-        )
-        .into()
+        let entry = Self::Struct(vec![("key".into(), key), ("item".into(), item)]);
+        Self::List(ListKind::Entries, most, entry.into()).into()
     }
 }
 
 impl Store {
-    pub fn single(name: String, home: Home, form: Rc<Form>) -> Self {
-        Self { name, home, form, index: ZERO, count: 1 }
+    pub fn single(name: String, region: Region, form: Rc<Form>) -> Self {
+        Self { name, region, form, index: ZERO, count: 1 }
     }
 
     pub fn part(&self, name: &str, form: Rc<Form>) -> Self {
         Self { name: format!("{}__{name}", self.name), form, ..self.clone() }
+    }
+
+    pub fn val(&self) -> Val {
+        Val::Stored(self.clone())
+    }
+
+    /// The cells of the length of a list.
+    pub fn length(&self) -> Self {
+        self.part("length", Form::Void.into())
     }
 
     pub fn field(&self, at: usize) -> Self {
@@ -99,7 +105,7 @@ impl Store {
     }
 
     /// The item at `offset`, where each value has room for `room`.
-    pub fn item(&self, room: u32, offset: &Ex) -> Self {
+    pub fn item(&self, room: u32, offset: &Term) -> Self {
         let index = self.index.times(i64::from(room)).plus(offset);
         let item =
             Self { form: self.form.item(), index, count: self.count.saturating_mul(room), ..self.clone() };
@@ -108,6 +114,7 @@ impl Store {
 }
 
 impl Writer<'_> {
+    /// The form that keeps all of a sort's values.
     pub fn whole(&mut self, sort: SortId) -> Rc<Form> {
         self.form(sort, &Keep::All)
     }
@@ -119,24 +126,21 @@ impl Writer<'_> {
             (SortKind::Powerset(_), Keep::Defined) => Form::List(ListKind::Set, 0, Form::Void.into()),
             (SortKind::Struct(fields), _) => {
                 let each = (0..).zip(fields).map(|(at, field)| {
-                    let name = self.facts.names.get(Scope::Sort(sort.0), at.to_string(), &field.name);
+                    let name = self.facts.names.get(Scope::Sort(sort.0), at, &field.name);
                     (name, self.form(field.sort, keep.field(at)))
                 });
                 Form::Struct(each.collect())
             }
             (SortKind::Array(index, item), _) => {
                 let item = self.form(*item, keep.item());
-                match self.sorts[*index].dense_length() {
-                    Some(length) => Form::Array(length as u32, item),
-                    None => Form::Map(
-                        item.clone(),
-                        Form::entries(self.most_keys(&[*index]), self.whole(*index), item),
-                    ),
+                if let Some(length) = self.sorts[*index].dense_length() {
+                    return Form::Array(length as u32, item).into();
                 }
+                Form::Map(item.clone(), Form::entries(self.most_keys(&[*index]), self.whole(*index), item))
             }
             (SortKind::String(item), _) => {
-                let size = self.sorts[sort].lengths().map(|it| it.1).filter(|it| *it <= MAX_STRING_LENGTH);
-                let most = size.map_or(self.limits.items, |size| size.max(1) as u32);
+                let size = self.sorts[sort].lengths().filter(|(_, most)| *most <= MAX_STRING_LENGTH);
+                let most = size.map_or(self.request.limits.items, |(_, most)| most.max(1) as u32);
                 Form::List(ListKind::String, most, self.form(*item, keep.item()))
             }
             (SortKind::Powerset(item), _) => {
@@ -153,7 +157,7 @@ impl Writer<'_> {
         let counts = sorts.iter().map(|sort| self.sorts[*sort].count().unwrap_or(u64::MAX));
         match counts.fold(1, u64::saturating_mul) {
             count @ ..=FEW_KEYS => count as u32,
-            _ => self.limits.items,
+            _ => self.request.limits.items,
         }
     }
 }

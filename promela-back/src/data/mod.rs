@@ -17,8 +17,9 @@ pub use form::{Form, ListKind, Store};
 use if_ir::{Pid, ProcessId, Rational, SortId, SortKind, Value};
 use num_traits::CheckedDiv;
 
+use crate::cells::MAX_BYTE;
 use crate::names::Scope;
-use crate::syntax::{Ex, FALSE, ZERO};
+use crate::syntax::{FALSE, TRUE, Term, ZERO};
 use crate::writer::Writer;
 
 /// What an expression gives. It names the cells that hold the value, and so is valid until they change.
@@ -26,7 +27,7 @@ use crate::writer::Writer;
 pub enum Val {
     Undefined,
     /// Assigned, but nothing can depend on what.
-    Faint,
+    Forgotten,
     Num(Num),
     Struct(Rc<[Val]>),
     /// An array with one value everywhere.
@@ -39,46 +40,47 @@ pub enum Val {
 /// A scalar.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Num {
-    pub ex: Ex,
-    /// The bounds of `ex` while it is defined.
+    pub term: Term,
+    /// The bounds of `term` while it is defined.
     pub low: i64,
     pub high: i64,
     /// When it is undefined.
-    pub undefined: Ex,
+    pub undefined: Term,
     /// What a Real, Duration or Time is counted in.
     pub unit: Rational,
-    /// 0 if it is exact; -1 or 1 if it stems from an age that is not kept, and lies on that side of `ex`.
-    pub side: Ex,
+    /// 0 if it is exact; -1 or 1 if it stems from an age that is not kept, and lies on that side of `term`.
+    pub side: Term,
 }
 
 impl Num {
-    pub fn new(ex: Ex, low: i64, high: i64) -> Self {
-        let (low, high) = ex.constant().map_or((low, high), |it| (it, it));
-        Self { ex, low, high, undefined: FALSE, unit: 1.into(), side: ZERO }
+    pub fn new(term: Term, low: i64, high: i64) -> Self {
+        let (low, high) = term.constant().map_or((low, high), |it| (it, it));
+        Self { term, low, high, undefined: FALSE, unit: 1.into(), side: ZERO }
     }
 
-    pub fn constant(ex: impl Into<Ex>) -> Self {
-        Self::new(ex.into(), 0, 0)
+    pub fn constant(term: impl Into<Term>) -> Self {
+        Self::new(term.into(), 0, 0)
     }
 
-    pub fn truth(ex: Ex) -> Self {
-        Self::new(ex, 0, 1)
+    pub fn truth(term: Term) -> Self {
+        Self::new(term, 0, 1)
+    }
+
+    /// The same, once a check has shown that it is defined.
+    pub fn known_defined(self) -> Self {
+        Self { undefined: FALSE, ..self }
     }
 
     /// Whether it lies in `low..=high`, without the comparisons that its bounds decide.
-    pub fn within(&self, low: i64, high: i64) -> Ex {
+    pub fn within(&self, low: i64, high: i64) -> Term {
         if self.high < low || high < self.low || high < low {
             return FALSE;
         }
-        let ends = [
-            (self.low < low).then(|| self.ex.at_least(low)),
-            (self.high > high).then(|| self.ex.at_most(high)),
-        ];
         if low == high && self.low < self.high {
-            self.ex.is(low)
-        } else {
-            Ex::all(ends.into_iter().flatten())
+            return self.term.is(low);
         }
+        let above = if self.low < low { self.term.at_least(low) } else { TRUE };
+        above.and(if self.high > high { self.term.at_most(high) } else { TRUE })
     }
 
     /// The same, once a check has shown that it lies in `low..=high`. If it never does, any stand-in serves.
@@ -90,42 +92,54 @@ impl Num {
     }
 }
 
+impl Val {
+    pub fn field(&self, at: usize) -> Self {
+        match self {
+            Self::Struct(parts) => parts.get(at).cloned().unwrap_or(Self::Forgotten),
+            Self::Stored(store) => Self::Stored(store.field(at)),
+            Self::Undefined => Self::Undefined,
+            _ => Self::Forgotten,
+        }
+    }
+}
+
 impl From<Num> for Val {
     fn from(num: Num) -> Self {
         Self::Num(num)
     }
 }
 
+/// The PId of the environment.
 pub const ENVIRONMENT: i64 = 1;
 
-impl Writer<'_> {
-    /// The PId of the first slot of a set. Null is 0, and stale PIds follow those of the last set.
-    pub fn first_pid(&self, process: ProcessId) -> i64 {
-        self.sets.get(process.index()).map_or_else(|| self.first_stale(), |set| set.first_pid)
-    }
+/// Stale PIds get the rest of a `byte` if at least so many are left there, and else the larger number.
+const FEWEST_STALE_PIDS: i64 = 65;
+const MOST_STALE_PIDS: i64 = 1000;
 
+impl Writer<'_> {
+    /// Null is 0, the environment and the slots of each set follow, and then the stale PIds.
     pub fn first_stale(&self) -> i64 {
         self.sets.last().map_or(ENVIRONMENT + 1, |set| set.first_pid + i64::from(set.slots))
     }
 
     pub fn last_pid(&self) -> i64 {
         let first = self.first_stale();
-        match self.sets.iter().any(|set| set.leaves_stale_pids()) {
-            true if first < 190 => 254,
-            true => first + 1000,
-            false => first - 1,
+        if !self.sets.iter().any(|set| set.is_created && set.may_stop) {
+            return first - 1;
         }
+        if first + FEWEST_STALE_PIDS <= MAX_BYTE { MAX_BYTE } else { first + MOST_STALE_PIDS }
     }
 
-    pub fn pid(&self, process: ProcessId, position: &Ex) -> Num {
-        let (first, set) = (self.first_pid(process), &self.sets[process.index()]);
-        let named = Ex::Named(format!("PID__{}", set.name).into(), first);
-        let ex = if position.is_false() { named } else { named.plus(position) };
-        Num::new(ex, first, first + i64::from(set.slots.max(1)) - 1)
+    pub fn pid(&self, process: ProcessId, position: &Term) -> Num {
+        let set = &self.sets[process.index()];
+        let first = set.first_pid;
+        let named = Term::Named(format!("PID__{}", set.name).into(), first);
+        let term = if position.is_false() { named } else { named.plus(position) };
+        Num::new(term, first, first + i64::from(set.slots.max(1)) - 1)
     }
 
-    pub fn environment_pid() -> Ex {
-        Ex::Named("ENV__PID".into(), ENVIRONMENT)
+    pub fn environment_pid() -> Term {
+        Term::Named("ENV__PID".into(), ENVIRONMENT)
     }
 
     /// A number in the clock's unit if that measures it, else in a unit of its own.
@@ -139,47 +153,42 @@ impl Writer<'_> {
 
     pub fn constant(&mut self, sort: SortId, value: &Value) -> Val {
         let kind = &self.sorts[sort].kind;
+        let is_uniform = |items: &[Value]| items.len() > 1 && items.iter().all(|it| *it == items[0]);
         match (kind, value) {
             (_, Value::Undefined) => Val::Undefined,
-            (SortKind::Boolean, Value::Int(n)) => Num::constant(Ex::Bool(*n != 0)).into(),
+            (SortKind::Boolean, Value::Int(n)) => Num::constant(Term::Bool(*n != 0)).into(),
             (SortKind::Literals(_), Value::Int(n)) => Num::constant(self.literal(sort, *n)).into(),
             (_, Value::Int(n)) => Num::constant(*n).into(),
             (_, Value::Real(number) | Value::Time(number)) => self.rational(kind, *number).into(),
             (_, Value::Pid(Pid::Environment)) => Num::constant(Self::environment_pid()).into(),
-            (_, Value::Pid(_)) => Num::constant(Ex::Named("NULL__PID".into(), 0)).into(),
-            (SortKind::Struct(fields), Value::List(parts)) => Val::Struct(
-                fields.iter().zip(parts.iter()).map(|(field, it)| self.constant(field.sort, it)).collect(),
-            ),
-            (SortKind::Array(_, item), Value::List(items))
-                if items.len() > 1 && items.iter().all(|it| *it == items[0]) =>
-            {
+            (_, Value::Pid(_)) => Num::constant(Term::Named("NULL__PID".into(), 0)).into(),
+            (SortKind::Struct(_), Value::List(_)) => Val::Struct(self.constant_parts(sort, value)),
+            (SortKind::Array(_, item), Value::List(items)) if is_uniform(items) => {
                 Val::Fill(self.constant(*item, &items[0]).into())
             }
-            (
-                SortKind::Array(_, item) | SortKind::String(item) | SortKind::Powerset(item),
-                Value::List(items) | Value::Set(items),
-            ) => Val::Items(items.iter().map(|it| self.constant(*item, it)).collect()),
+            (_, Value::List(_) | Value::Set(_)) => Val::Items(self.constant_parts(sort, value)),
             (SortKind::Array(index, item), Value::Map(map)) => {
-                let mut entry = |(key, it): &_| {
-                    Val::Struct([self.constant(*index, key), self.constant(*item, it)].into())
-                };
-                let entries = Val::Items(map.entries.iter().map(&mut entry).collect());
-                Val::Struct([self.constant(*item, &map.default), entries].into())
+                let entry = |(key, it): &_| [self.constant(*index, key), self.constant(*item, it)];
+                let entries = map.entries.iter().map(entry).map(|it| Val::Struct(it.into())).collect();
+                Val::Struct([self.constant(*item, &map.default), Val::Items(entries)].into())
             }
-            _ => Val::Faint,
+            _ => Val::Forgotten,
         }
     }
 
-    fn literal(&mut self, sort: SortId, position: i64) -> Ex {
+    fn constant_parts(&mut self, sort: SortId, value: &Value) -> Rc<[Val]> {
+        self.sorts.parts(sort, value).into_iter().map(|(sort, part)| self.constant(sort, part)).collect()
+    }
+
+    fn literal(&mut self, sort: SortId, position: i64) -> Term {
         let kind = &self.sorts[sort].kind;
         let SortKind::Literals(literals) = kind else { return position.into() };
         let Some(literal) = literals.get(position as usize) else { return position.into() };
         // A syntype repeats the literals of its parent.
-        let (id, parent) =
-            SortId::each(self.sorts.all()).find(|it| it.1.kind == *kind).unwrap_or((sort, &self.sorts[sort]));
-        let parent = self.facts.names.get(Scope::File, format!("{id:?}"), &parent.name);
-        let literal = self.facts.names.get(Scope::Sort(id.0), position.to_string(), literal);
-        Ex::Named(format!("{parent}__{literal}").into(), position)
+        let id = self.sorts.all().iter().position(|it| it.kind == *kind).map_or(sort, SortId::new);
+        let parent = self.facts.names.get(Scope::File, id, &self.sorts[id].name);
+        let literal = self.facts.names.get(Scope::Sort(id.0), position, literal);
+        Term::Named(format!("{parent}__{literal}").into(), position)
     }
 
     pub fn zero(&mut self, sort: SortId) -> Val {

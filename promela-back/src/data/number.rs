@@ -7,12 +7,15 @@ use num_traits::{CheckedDiv, CheckedMul, Signed};
 
 use super::Num;
 use crate::cells::MAX_INT;
-use crate::syntax::{Ex, FALSE, Operator, TRUE, ZERO};
+use crate::syntax::{FALSE, Operator, TRUE, Term, ZERO};
 use crate::writer::Writer;
 
 const TOO_WIDE: &str = "a number needs more than the 32 bits of Promela";
 const TOO_FINE: &str = "a Real or Duration needs a finer unit than the Promela model counts in";
 pub const TOO_OLD: &str = "the result depends on an age that keeps growing";
+
+/// The size of the side of a stored Time, `cell[0] - 1`. A larger one has been computed.
+pub const PLAIN_SIDE: usize = 4;
 
 /// A Real that is divided by a variable is counted in this part of one.
 const QUOTIENT_PARTS: i64 = 1000;
@@ -21,19 +24,20 @@ fn magnitude(num: &Num) -> i64 {
     num.low.saturating_abs().max(num.high.saturating_abs())
 }
 
-fn absolute(num: &Num) -> Ex {
-    num.within(0, i64::MAX).select(&num.ex, ZERO.minus(&num.ex))
+fn absolute(num: &Num) -> Term {
+    num.within(0, i64::MAX).select(&num.term, ZERO.minus(&num.term))
 }
 
-fn clipped(ex: Ex, ends: impl IntoIterator<Item = i64> + Clone) -> Num {
+/// `term`, which a check keeps within 32 bits, with the least and the greatest of `ends` as its bounds.
+fn clipped(term: Term, ends: impl IntoIterator<Item = i64> + Clone) -> Num {
     let clip = |end: Option<i64>| end.unwrap_or(0).clamp(-MAX_INT, MAX_INT);
-    let ex = if ex.constant().is_some_and(|it| it.saturating_abs() > MAX_INT) { ZERO } else { ex };
-    Num::new(ex, clip(ends.clone().into_iter().min()), clip(ends.into_iter().max()))
+    let term = if term.constant().is_some_and(|it| it.saturating_abs() > MAX_INT) { ZERO } else { term };
+    Num::new(term, clip(ends.clone().into_iter().min()), clip(ends.into_iter().max()))
 }
 
 pub fn negated(num: Num) -> Num {
     let (low, high) = (num.high.saturating_neg(), num.low.saturating_neg());
-    Num { ex: ZERO.minus(&num.ex), low, high, side: ZERO.minus(&num.side), ..num }
+    Num { term: ZERO.minus(&num.term), low, high, side: ZERO.minus(&num.side), ..num }
 }
 
 impl Writer<'_> {
@@ -46,26 +50,27 @@ impl Writer<'_> {
         num.known_within(-MAX_INT, MAX_INT)
     }
 
+    /// `num` in a form that is cheap to repeat.
     pub fn repeatable(&mut self, num: Num) -> Num {
         let num = self.fitting(num);
-        Num { ex: self.short(&num.ex), side: self.short(&num.side), ..num }
+        Num { term: self.short(&num.term), side: self.short(&num.side), ..num }
     }
 
     /// `yes` if `condition` holds, else `no`.
-    pub fn select(&mut self, condition: &Ex, yes: Num, no: Num) -> Num {
+    pub fn select(&mut self, condition: &Term, yes: Num, no: Num) -> Num {
         let undefined = condition.select(&yes.undefined, &no.undefined);
         let unit = gcd(yes.unit, no.unit).unwrap_or(yes.unit);
-        let mut counted = |num: Num, is_taken: Ex| {
+        let mut counted = |num: Num, is_taken: Term| {
             let guard = is_taken.and(num.undefined.not());
             let (checks, num) = self.capture(|w| {
                 let num = w.counted_in(num, unit);
                 w.fitting(num)
             });
-            self.cases(vec![(guard, checks)], Vec::new());
+            self.emit_if(guard, checks);
             num
         };
         let (yes, no) = (counted(yes, condition.clone()), counted(no, condition.not()));
-        let num = Num::new(condition.select(yes.ex, no.ex), yes.low.min(no.low), yes.high.max(no.high));
+        let num = Num::new(condition.select(yes.term, no.term), yes.low.min(no.low), yes.high.max(no.high));
         Num { undefined, unit, side: condition.select(yes.side, no.side), ..num }
     }
 
@@ -80,12 +85,12 @@ impl Writer<'_> {
     }
 
     fn exact_quotient(&mut self, a: Num, b: Num) -> Num {
-        if b.ex == Ex::Int(1) {
+        if b.term == Term::Int(1) {
             return a;
         }
         let (a, b) = (self.repeatable(a), self.repeatable(b));
         let quotient = self.division(Op::Divide, a.clone(), b.clone());
-        self.bound(a.ex.remainder(if b.ex.is_false() { 1.into() } else { b.ex }).is(0), TOO_FINE);
+        self.bound(a.term.remainder(if b.term.is_false() { 1.into() } else { b.term }).is(0), TOO_FINE);
         quotient
     }
 
@@ -111,13 +116,14 @@ impl Writer<'_> {
             (a, b) = (self.repeatable(a), self.repeatable(b));
         }
         let added = signed(&b);
-        let room = |end: i64| Ex::Int(end).minus(&added.ex);
-        let below = (ends[1] > MAX_INT).then(|| added.within(i64::MIN, 0).or(a.ex.at_most(room(MAX_INT))));
-        let above = (ends[0] < -MAX_INT).then(|| added.within(0, i64::MAX).or(a.ex.at_least(room(-MAX_INT))));
-        self.bound(Ex::all(below.into_iter().chain(above)), TOO_WIDE);
+        let room = |end: i64| Term::Int(end).minus(&added.term);
+        let below = (ends[1] > MAX_INT).then(|| added.within(i64::MIN, 0).or(a.term.at_most(room(MAX_INT))));
+        let above =
+            (ends[0] < -MAX_INT).then(|| added.within(0, i64::MAX).or(a.term.at_least(room(-MAX_INT))));
+        self.bound(Term::all(below.into_iter().chain(above)), TOO_WIDE);
         self.bound(a.side.times(&added.side).at_least(0), TOO_OLD);
         let side = if added.side.is_false() { a.side } else { a.side.select(&a.side, added.side) };
-        Num { unit: a.unit, side, ..clipped(Ex::binary(sign, a.ex, b.ex), ends) }
+        Num { unit: a.unit, side, ..clipped(Term::binary(sign, a.term, b.term), ends) }
     }
 
     /// The product of the numbers, whatever their units.
@@ -125,10 +131,11 @@ impl Writer<'_> {
         let (mut a, mut b) = (self.fitting(a), self.fitting(b));
         if magnitude(&a) * magnitude(&b) > MAX_INT {
             (a, b) = (self.repeatable(a), self.repeatable(b));
-            let (x, y) = if a.ex.constant().is_some() { (&b, &a) } else { (&a, &b) };
-            self.bound(y.within(0, 0).or(absolute(x).at_most(Ex::Int(MAX_INT).over(absolute(y)))), TOO_WIDE);
+            let (x, y) = if a.term.constant().is_some() { (&b, &a) } else { (&a, &b) };
+            let fits = absolute(x).at_most(Term::Int(MAX_INT).over(absolute(y)));
+            self.bound(y.within(0, 0).or(fits), TOO_WIDE);
         }
-        clipped(a.ex.times(&b.ex), [a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high])
+        clipped(a.term.times(&b.term), [a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high])
     }
 
     fn check_divisor(&mut self, divisor: &Num) {
@@ -140,18 +147,16 @@ impl Writer<'_> {
         let (a, b) = (self.fitting(a), self.repeatable(b));
         self.check_divisor(&b);
         let largest = magnitude(&b) - 1;
-        let rest = a.ex.remainder(&b.ex);
+        let (quotient, rest) = (a.term.over(&b.term), a.term.remainder(&b.term));
         match op {
-            _ if b.ex.is_false() || magnitude(&b) == 0 => Num::constant(0),
+            _ if b.term.is_false() || magnitude(&b) == 0 => Num::constant(0),
             Op::Divide if b.low > 0 => {
-                clipped(a.ex.over(&b.ex), [a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high])
+                clipped(quotient, [a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high])
             }
-            Op::Divide => clipped(
-                a.ex.over(&b.ex),
-                [if a.low >= 0 && b.low >= 0 { 0 } else { -magnitude(&a) }, magnitude(&a)],
-            ),
+            Op::Divide if a.low >= 0 && b.low >= 0 => clipped(quotient, [0, magnitude(&a)]),
+            Op::Divide => clipped(quotient, [-magnitude(&a), magnitude(&a)]),
             Op::Mod if a.low < 0 && largest < MAX_INT / 2 => {
-                clipped(rest.plus(absolute(&b)).remainder(&b.ex), [0, largest])
+                clipped(rest.plus(absolute(&b)).remainder(&b.term), [0, largest])
             }
             Op::Mod if a.low < 0 => {
                 let rest = self.short(&rest);
@@ -170,7 +175,7 @@ impl Writer<'_> {
             Some(high) => (0, high),
             None => (if a.low >= 0 && b.low >= 0 { 0 } else { -power }, power - 1),
         };
-        self.fitting(Num::new(Ex::binary(operator, a.ex, b.ex), low, high))
+        self.fitting(Num::new(Term::binary(operator, a.term, b.term), low, high))
     }
 
     /// `+`, `-`, `*`, `/`, MOD or REM, with a result of `sort`.
@@ -185,10 +190,10 @@ impl Writer<'_> {
             _ => self.quotient(kind, a, b),
         };
         match kind {
-            SortKind::Time if result.side.size() > 4 || result.side.is_true() => {
+            SortKind::Time if result.side.size() > PLAIN_SIDE || result.side.is_true() => {
                 self.bound(result.side.at_most(0), TOO_OLD)
             }
-            SortKind::Duration if self.system.options.timers == Timers::Discrete => {
+            SortKind::Duration if self.options.timers == Timers::Discrete => {
                 return self.counted_in(result, self.system.clock.unit);
             }
             _ => {}
@@ -197,7 +202,7 @@ impl Writer<'_> {
     }
 
     fn unit(&mut self, unit: Option<Rational>) -> Rational {
-        self.bound(Ex::Bool(unit.is_some()), TOO_FINE);
+        self.bound(Term::Bool(unit.is_some()), TOO_FINE);
         unit.unwrap_or(1.into())
     }
 
@@ -213,7 +218,7 @@ impl Writer<'_> {
         self.bound(b.side.is(0), TOO_OLD);
         self.check_divisor(&b);
         let ratio = self.unit(a.unit.checked_div(&b.unit));
-        if let Some(divisor) = b.ex.constant().filter(|it| *it != 0) {
+        if let Some(divisor) = b.term.constant().filter(|it| *it != 0) {
             let unit = self.unit(ratio.checked_div(&Rational::from(divisor).abs()));
             return Num { unit, ..if divisor < 0 { negated(a) } else { a } };
         }
@@ -236,7 +241,7 @@ impl Writer<'_> {
         self.division(Op::Divide, whole, parts)
     }
 
-    pub fn compare_numbers(&mut self, relation: Comparison, a: Num, b: Num) -> Ex {
+    pub fn compare_numbers(&mut self, relation: Comparison, a: Num, b: Num) -> Term {
         let operator = match relation {
             Comparison::Equal => Operator::Equal,
             Comparison::NotEqual => Operator::Unequal,
@@ -248,32 +253,29 @@ impl Writer<'_> {
         if !a.side.is_false() || !b.side.is_false() {
             let gap = self.difference(a, b);
             let gap = self.repeatable(gap);
-            self.bound(gap.side.times(&gap.ex).at_least(0), TOO_OLD);
-            return Ex::binary(operator, gap.side.select(&gap.side, gap.ex), ZERO);
+            self.bound(gap.side.times(&gap.term).at_least(0), TOO_OLD);
+            return Term::binary(operator, gap.side.select(&gap.side, gap.term), ZERO);
         }
         let (a, b) = self.in_one_unit(a, b);
         // A constant beyond 32 bits differs from every variable alike.
         if magnitude(&a).max(magnitude(&b)) > MAX_INT {
-            return Ex::binary(operator, a.low.into(), b.low.into());
+            return Term::binary(operator, a.low.into(), b.low.into());
         }
-        Ex::binary(operator, a.ex, b.ex)
+        Term::binary(operator, a.term, b.term)
     }
 
     /// Whether a defined number lies in the range of `sort`.
-    pub fn lies_in(&mut self, num: &Num, sort: SortId) -> Ex {
+    pub fn lies_in(&mut self, num: &Num, sort: SortId) -> Term {
         let sort = &self.sorts[sort];
         let Range::Rationals(intervals) = &sort.range else {
-            return sort.ordinals().map_or(TRUE, |all| Ex::any(all.iter().map(|it| num.within(it.0, it.1))));
+            return sort.ordinals().map_or(TRUE, |all| Term::any(all.iter().map(|&(a, b)| num.within(a, b))));
         };
         self.bound(num.side.is(0), TOO_OLD);
         let mut beside = |end: &Bound<Rational>, included, excluded| {
             let (Bound::Included(number) | Bound::Excluded(number)) = end else { return TRUE };
             let relation = if matches!(end, Bound::Included(_)) { included } else { excluded };
-            self.compare_numbers(
-                relation,
-                Num { side: ZERO, ..num.clone() },
-                self.rational(&sort.kind, *number),
-            )
+            let exact = Num { side: ZERO, ..num.clone() };
+            self.compare_numbers(relation, exact, self.rational(&sort.kind, *number))
         };
         intervals.iter().fold(FALSE, |any, (low, high)| {
             let above = beside(low, Comparison::GreaterOrEqual, Comparison::Greater);
@@ -282,6 +284,6 @@ impl Writer<'_> {
     }
 }
 
-fn sign(num: &Num) -> Ex {
+fn sign(num: &Num) -> Term {
     num.within(1, i64::MAX).select(1, num.within(0, 0).select(0, -1))
 }

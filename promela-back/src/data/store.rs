@@ -8,10 +8,11 @@ use std::rc::Rc;
 use if_ir::{FindingKind, Rational, SortId, SortKind, gcd};
 use num_traits::CheckedDiv;
 
+use super::number::PLAIN_SIDE;
 use super::{Form, ListKind, Num, Store, Val};
-use crate::cells::{Home, MAX_INT, Role};
-use crate::syntax::{CellId, Ex, FALSE, TRUE, ZERO};
-use crate::writer::{Audience, Writer};
+use crate::cells::{MAX_INT, Region, Role};
+use crate::syntax::{CellId, FALSE, TRUE, Term, ZERO};
+use crate::writer::Writer;
 
 /// Stored Reals are counted in a unit no finer than this part of one.
 const FINEST_REAL: i64 = 100_000;
@@ -21,26 +22,33 @@ pub const MAX_CELL_SIZE: u32 = 1 << 20;
 
 const UNBOUNDED: (i64, i64) = (-MAX_INT, MAX_INT);
 
+/// What a copy makes of the undefined parts of a value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Undefined {
+    Kept,
+    AsZero,
+}
+
 impl Writer<'_> {
     pub fn cell(&mut self, store: &Store) -> CellId {
         if store.count > MAX_CELL_SIZE {
+            let name = &store.name;
             self.refuse(format!(
-                "`{}` has more than {MAX_CELL_SIZE} parts, and does not fit into Spin's state vector",
-                store.name
+                "`{name}` has more than {MAX_CELL_SIZE} parts, and does not fit into Spin's state vector"
             ));
         }
-        let id = self.facts.cells.get(&store.name, &store.home, store.count.max(1));
-        if self.audience != Audience::Simulator {
+        let id = self.facts.cells.get(&store.name, &store.region, store.count.max(1));
+        if !self.is_simulation() {
             self.facts.cells.learn(id, |cell| &mut cell.is_verified, true);
         }
         id
     }
 
     /// One value of a cell as it is held.
-    pub fn raw(&mut self, id: CellId, index: &Ex) -> Ex {
-        match self.facts.cells[id].home {
+    pub fn raw(&mut self, id: CellId, index: &Term) -> Term {
+        match self.facts.cells[id].region {
             _ if self.facts.cells[id].is_constant() => ZERO,
-            Home::Message(_) => self.buffered(id, index),
+            Region::Message(_) => self.buffered(id, index),
             _ => id.at(index),
         }
     }
@@ -48,27 +56,25 @@ impl Writer<'_> {
     /// The number in a cell, whose live values lie within `limits`.
     pub fn read(&mut self, store: &Store, limits: (i64, i64)) -> Num {
         let id = self.cell(store);
-        let ex = self.raw(id, &store.index);
+        let term = self.raw(id, &store.index);
         let cell = &self.facts.cells[id];
-        let undefined = if cell.may_be_undefined { ex.is(cell.undefined()) } else { FALSE };
-        Num { undefined, ..Num::new(ex, cell.low, cell.high).known_within(limits.0, limits.1) }
+        let undefined = if cell.may_be_undefined { term.is(cell.undefined()) } else { FALSE };
+        let (low, high) = limits;
+        Num { undefined, ..Num::new(term, cell.low, cell.high).known_within(low, high) }
     }
 
     pub fn write(&mut self, store: &Store, num: &Num, limits: (i64, i64)) -> CellId {
         let id = self.cell(store);
         if !num.undefined.is_true() {
             // What lies outside the limits is dead, and a dead value may be 0.
-            self.facts.cells.admit(id, (num.low, num.high), limits);
+            self.facts.cells.widen(id, (num.low, num.high), limits);
         }
         if !num.undefined.is_false() {
             self.facts.cells.learn(id, |cell| &mut cell.may_be_undefined, true);
         }
         let mark = self.facts.cells[id].undefined();
-        let value = if num.undefined == num.ex.is(&mark) {
-            num.ex.clone()
-        } else {
-            num.undefined.select(mark, &num.ex)
-        };
+        let is_marked = num.undefined == num.term.is(&mark);
+        let value = if is_marked { num.term.clone() } else { num.undefined.select(mark, &num.term) };
         let target = self.raw(id, &store.index);
         self.set(&target, value);
         id
@@ -80,9 +86,8 @@ impl Writer<'_> {
         if self.sorts[sort].kind == SortKind::Character && self.sorts[sort].range == if_ir::Range::All {
             return (0, char::MAX as i64);
         }
-        let intervals = self.sorts[sort].ordinals().unwrap_or_default();
-        match intervals.first().zip(intervals.last()) {
-            Some((first, last)) => (first.0.clamp(-MAX_INT, MAX_INT), last.1.clamp(-MAX_INT, MAX_INT)),
+        match self.sorts[sort].bounds() {
+            Some((low, high)) => (low.clamp(-MAX_INT, MAX_INT), high.clamp(-MAX_INT, MAX_INT)),
             None if self.sorts[sort].kind == SortKind::Pid => (0, self.last_pid()),
             None => UNBOUNDED,
         }
@@ -114,17 +119,11 @@ impl Writer<'_> {
         let (unit, beside) = (self.system.clock.unit, store.part("side", store.form.clone()));
         match self.sorts[sort].kind {
             SortKind::Real => Num { unit: self.facts.real_unit, ..num },
-            SortKind::Duration => Num { unit, side: self.read(&beside, (-1, 1)).ex, ..num },
+            SortKind::Duration => Num { unit, side: self.read(&beside, (-1, 1)).term, ..num },
             SortKind::Time => {
-                let (horizon, side) = (self.horizon().low, self.read(&beside, (0, 1)).ex.minus(1));
-                Num {
-                    ex: num.ex.minus(horizon),
-                    low: num.low - horizon,
-                    high: num.high - horizon,
-                    unit,
-                    side,
-                    ..num
-                }
+                let (horizon, side) = (self.horizon().low, self.read(&beside, (0, 1)).term.minus(1));
+                let (term, low, high) = (num.term.minus(horizon), num.low - horizon, num.high - horizon);
+                Num { term, low, high, unit, side, ..num }
             }
             _ => num,
         }
@@ -143,10 +142,10 @@ impl Writer<'_> {
             let (counted, horizon) = (w.fitting(counted), w.horizon());
             if *kind == SortKind::Time { w.sum(Num { side: ZERO, ..counted }, horizon) } else { counted }
         });
-        self.cases(vec![(undefined.not(), checks)], Vec::new());
+        self.emit_if(undefined.not(), checks);
         let (beside, counted) = (store.part("side", store.form.clone()), Num { undefined, ..counted });
         // The side may depend on the number that is about to be overwritten.
-        let side = if side.size() > 4 { self.fixed(&side) } else { side };
+        let side = if side.size() > PLAIN_SIDE { self.fixed(&side) } else { side };
         let id = self.write(store, &counted, self.limits_of(sort));
         let role = match kind {
             SortKind::Pid => Role::Pid,
@@ -168,39 +167,30 @@ impl Writer<'_> {
         self.facts.real_unit
     }
 
-    pub fn field(val: &Val, at: usize) -> Val {
-        match val {
-            Val::Struct(parts) => parts.get(at).cloned().unwrap_or(Val::Faint),
-            Val::Stored(store) => Val::Stored(store.field(at)),
-            Val::Undefined => Val::Undefined,
-            _ => Val::Faint,
-        }
-    }
-
     /// How many items the cells of an array or list have room for.
     pub fn room(&mut self, store: &Store) -> u32 {
         match *store.form {
             Form::Array(length, _) => length,
             Form::List(..) => {
-                let id = self.cell(&store.part("length", Form::Void.into()));
+                let id = self.cell(&store.length());
                 self.facts.cells[id].high as u32
             }
             _ => 0,
         }
     }
 
-    pub fn item_store(&mut self, store: &Store, offset: &Ex) -> Store {
+    pub fn item_store(&mut self, store: &Store, offset: &Term) -> Store {
         let room = self.room(store);
         store.item(room, offset)
     }
 
     /// The item at `offset` from 0 of an array or list, which has `form`.
-    pub fn item(&mut self, val: &Val, form: &Form, offset: &Ex) -> Val {
+    pub fn item(&mut self, val: &Val, form: &Form, offset: &Term) -> Val {
         match (val, offset.constant()) {
             (Val::Stored(store), _) => Val::Stored(self.item_store(store, offset)),
             (Val::Fill(item), _) => (**item).clone(),
-            (Val::Items(items), Some(at)) => items.get(at as usize).cloned().unwrap_or(Val::Faint),
-            (Val::Items(items), None) if items.len() <= 1 => items.first().cloned().unwrap_or(Val::Faint),
+            (Val::Items(items), Some(at)) => items.get(at as usize).cloned().unwrap_or(Val::Forgotten),
+            (Val::Items(items), None) if items.len() <= 1 => items.first().cloned().unwrap_or(Val::Forgotten),
             (Val::Items(items), None) => {
                 let table = (form.item(), items.clone());
                 let at = self.facts.tables.iter().position(|it| *it == table).unwrap_or_else(|| {
@@ -211,22 +201,21 @@ impl Writer<'_> {
                 Val::Stored(Store { index: offset.clone(), ..self.table(at) })
             }
             (Val::Undefined, _) => Val::Undefined,
-            _ => Val::Faint,
+            _ => Val::Forgotten,
         }
     }
 
     fn table(&self, at: usize) -> Store {
         let (form, items) = &self.facts.tables[at];
-        Store {
-            count: items.len() as u32,
-            ..Store::single(format!("sdl__table{}", at + 1), Home::Table, form.clone())
-        }
+        let first = Store::single(format!("sdl__table{}", at + 1), Region::Table, form.clone());
+        Store { count: items.len() as u32, ..first }
     }
 
     pub fn fill_tables(&mut self) {
         for at in 0..self.facts.tables.len() {
-            for (index, item) in (0..).zip(self.facts.tables[at].1.clone().iter()) {
-                self.store(&Store { index: Ex::Int(index), ..self.table(at) }, item);
+            let (_, items) = self.facts.tables[at].clone();
+            for (index, item) in (0..).zip(items.iter()) {
+                self.store(&Store { index: Term::Int(index), ..self.table(at) }, item);
             }
         }
     }
@@ -236,7 +225,7 @@ impl Writer<'_> {
         match val {
             Val::Items(items) => Num::constant(items.len() as i64),
             Val::Stored(store) if let Form::List(_, most, _) = *store.form => {
-                let length = self.read(&store.part("length", Form::Void.into()), (0, MAX_INT));
+                let length = self.read(&store.length(), (0, MAX_INT));
                 if most == 0 { Num { undefined: length.undefined, ..Num::constant(0) } } else { length }
             }
             Val::Undefined => self.scalar(val),
@@ -244,10 +233,15 @@ impl Writer<'_> {
         }
     }
 
+    /// How many items an array or list of this form has.
+    pub fn item_count(&mut self, val: &Val, form: &Form) -> Num {
+        if let Form::Array(length, _) = form { Num::constant(i64::from(*length)) } else { self.count(val) }
+    }
+
     /// How many items a list has, which is none if it is undefined.
     pub fn count(&mut self, val: &Val) -> Num {
         let length = self.length(val);
-        Num::new(length.undefined.select(0, &length.ex), 0, length.high)
+        Num::new(length.undefined.select(0, &length.term), 0, length.high)
     }
 
     /// Sets the length of a list, which is a bound if it has no room for that.
@@ -260,21 +254,19 @@ impl Writer<'_> {
             ListKind::Set => "items in a powerset",
             ListKind::Entries => "entries in a sparse array, or timers of one name",
         };
-        self.bound(
-            length.undefined.or(length.within(0, most)),
-            &format!("the Promela model holds at most {most} {what}"),
-        );
+        let message = format!("the Promela model holds at most {most} {what}");
+        self.bound(length.undefined.or(length.within(0, most)), &message);
         let length = Num { undefined: length.undefined.clone(), ..length.known_within(0, most) };
-        self.write(&store.part("length", Form::Void.into()), &length, (0, most));
+        self.write(&store.length(), &length, (0, most));
     }
 
     /// Copies `val`, which must not depend on the cells of `store` unless it is a scalar.
     pub fn store(&mut self, store: &Store, val: &Val) {
-        self.copy(store, val, false);
+        self.copy(store, val, Undefined::Kept);
     }
 
-    /// With `zeroes`, each undefined part becomes the zero of its sort.
-    pub fn copy(&mut self, store: &Store, val: &Val, zeroes: bool) {
+    /// Like [`Self::store`], with a choice of what becomes of undefined parts.
+    pub fn copy(&mut self, store: &Store, val: &Val, undefined: Undefined) {
         match &*store.form {
             Form::Void => {}
             Form::Flag(_) => {
@@ -288,37 +280,38 @@ impl Writer<'_> {
             }
             Form::Scalar(sort) => {
                 let num = self.scalar(val);
-                let num = if zeroes { self.or_zero(num, *sort) } else { num };
+                let num = if undefined == Undefined::AsZero { self.or_zero(num, *sort) } else { num };
                 self.store_scalar(store, *sort, num);
             }
             Form::Struct(_) | Form::Map(..) => {
-                (0..store.form.fields().len())
-                    .for_each(|at| self.copy(&store.field(at), &Self::field(val, at), zeroes));
+                for at in 0..store.form.fields().len() {
+                    self.copy(&store.field(at), &val.field(at), undefined);
+                }
             }
-            Form::Array(length, _) => self.copy_items(store, val, &i64::from(*length).into(), zeroes),
+            Form::Array(length, _) => self.copy_items(store, val, &i64::from(*length).into(), undefined),
             Form::List(kind, ..) => {
                 let count = self.count(val);
-                let length =
-                    if zeroes || *kind == ListKind::Entries { count.clone() } else { self.length(val) };
+                let is_defined = undefined == Undefined::AsZero || *kind == ListKind::Entries;
+                let length = if is_defined { count.clone() } else { self.length(val) };
                 self.resize(store, length);
                 let room = i64::from(self.room(store));
-                let count = count.ex.constant().map_or(count.ex, |count| count.min(room).into());
-                self.copy_items(store, val, &count, zeroes);
+                let count = count.term.constant().map_or(count.term, |count| count.min(room).into());
+                self.copy_items(store, val, &count, undefined);
                 self.clear_tail(store, &count);
             }
         }
     }
 
-    fn copy_items(&mut self, store: &Store, val: &Val, count: &Ex, zeroes: bool) {
+    fn copy_items(&mut self, store: &Store, val: &Val, count: &Term, undefined: Undefined) {
         self.repeat(count, |w, at| {
             let (target, item) = (w.item_store(store, at), w.item(val, &store.form, at));
-            w.copy(&target, &item, zeroes);
+            w.copy(&target, &item, undefined);
         });
     }
 
     /// Clears the items of a list from `offset` on.
-    pub fn clear_tail(&mut self, store: &Store, offset: &Ex) {
-        let room = Ex::Int(self.room(store).into());
+    pub fn clear_tail(&mut self, store: &Store, offset: &Term) {
+        let room = Term::Int(self.room(store).into());
         self.repeat(&room.minus(offset), |w, at| {
             let item = w.item_store(store, &offset.plus(at));
             w.clear(&item);
@@ -344,33 +337,35 @@ impl Writer<'_> {
         let beside = store.part("side", store.form.clone());
         match &*store.form {
             Form::Void => {}
-            Form::Flag(_) | Form::Timer => self.clear_cell(store, run, *kept != Form::Void),
+            Form::Flag(_) | Form::Timer => self.clear_cell(store, run, kept),
             Form::Scalar(sort) => {
-                self.clear_cell(store, run, *kept != Form::Void);
+                self.clear_cell(store, run, kept);
                 if matches!(self.sorts[*sort].kind, SortKind::Duration | SortKind::Time) {
-                    self.clear_cell(&beside, run, false);
+                    self.clear_cell(&beside, run, &Form::Void);
                 }
             }
             Form::Struct(_) | Form::Map(..) => {
-                (0..store.form.fields().len())
-                    .for_each(|at| self.trim(&store.field(at), &kept.field(at), run));
+                for at in 0..store.form.fields().len() {
+                    self.trim(&store.field(at), &kept.field(at), run);
+                }
             }
             Form::Array(..) | Form::List(..) => {
                 let room = self.room(store);
                 self.trim(&store.item(room, &ZERO), &kept.item(), run.saturating_mul(room));
                 if matches!(*store.form, Form::List(..)) && matches!(kept, Form::Void | Form::List(_, 0, _)) {
-                    self.clear_cell(&store.part("length", Form::Void.into()), run, *kept != Form::Void);
+                    self.clear_cell(&store.length(), run, kept);
                 }
             }
         }
     }
 
-    fn clear_cell(&mut self, store: &Store, run: u32, keeps_undefined: bool) {
+    /// Clears `run` values of a cell. Unless nothing is `kept`, an undefined one stays so.
+    fn clear_cell(&mut self, store: &Store, run: u32, kept: &Form) {
         let id = self.cell(store);
         self.repeat(&i64::from(run).into(), |w, at| {
             let (target, cell) = (w.raw(id, &store.index.plus(at)), &w.facts.cells[id]);
             let is_undefined =
-                Ex::Bool(keeps_undefined && cell.may_be_undefined).and(target.is(cell.undefined()));
+                Term::Bool(*kept != Form::Void && cell.may_be_undefined).and(target.is(cell.undefined()));
             w.set(&target, is_undefined.select(cell.undefined(), 0));
         });
     }
@@ -381,18 +376,15 @@ impl Writer<'_> {
         }
         let zero = self.zero(sort);
         let zero = self.scalar(&zero);
-        self.select(&num.undefined.clone(), zero, Num { undefined: FALSE, ..num })
+        self.select(&num.undefined.clone(), zero, num.known_defined())
     }
 
     /// Raises `undefined-value` when `undefined` holds. Returns whether zeros stand in instead.
-    pub fn stands_in(&mut self, undefined: &Ex) -> bool {
-        let is_tolerated = self.system.options.tolerates_undefined();
+    pub fn check_defined(&mut self, undefined: &Term) -> bool {
+        let is_tolerated = self.options.tolerates_undefined();
         if !is_tolerated {
-            self.check(
-                undefined.not(),
-                FindingKind::UndefinedValue,
-                "a value is used before it has been assigned",
-            );
+            let message = "a value is used before it has been assigned";
+            self.check(undefined.not(), FindingKind::UndefinedValue, message);
         }
         is_tolerated && !undefined.is_false()
     }
@@ -400,13 +392,13 @@ impl Writer<'_> {
     /// A scalar that decides something.
     pub fn defined(&mut self, val: &Val, sort: SortId) -> Num {
         let num = self.scalar(val);
-        if self.stands_in(&num.undefined) { self.or_zero(num, sort) } else { Num { undefined: FALSE, ..num } }
+        if self.check_defined(&num.undefined) { self.or_zero(num, sort) } else { num.known_defined() }
     }
 
     /// The length of a string or powerset that must have been assigned.
     pub fn defined_length(&mut self, val: &Val) -> Num {
         let length = self.length(val);
-        if self.stands_in(&length.undefined) { self.count(val) } else { Num { undefined: FALSE, ..length } }
+        if self.check_defined(&length.undefined) { self.count(val) } else { length.known_defined() }
     }
 
     /// A value that decides something, so that all its parts must be defined.
@@ -416,11 +408,11 @@ impl Writer<'_> {
         }
         let form = self.whole(sort);
         let undefined = self.anywhere(val, &form, &|num| num.undefined.clone());
-        if !self.stands_in(&undefined) {
+        if !self.check_defined(&undefined) {
             return val.clone();
         }
         let copy = self.scratch(&form);
-        self.copy(&copy, val, true);
+        self.copy(&copy, val, Undefined::AsZero);
         Val::Stored(copy)
     }
 }

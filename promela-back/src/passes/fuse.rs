@@ -4,13 +4,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::syntax::{Block, CellId, Ex, Label, Stmt, rewrite, walk};
+use crate::syntax::{Block, CellId, Label, Stmt, Term, rewrite, walk};
 
+/// Well below those 2048, since [`weight`] only estimates.
 const MAX_WEIGHT: usize = 1500;
 
 /// `exit` gives a new label for the end of a `d_step`, where a failed check leads. The verifier does not restore
 /// the `hidden` cells.
-pub fn fuse(block: Block, hidden: &BTreeSet<CellId>, exit: &mut impl FnMut() -> Label) -> Block {
+pub fn fuse(block: Block, hidden: &BTreeSet<CellId>, exit: &mut dyn FnMut() -> Label) -> Block {
     let mut jumps = BTreeMap::new();
     for stmt in walk(&block) {
         if let Stmt::Goto(label) = stmt {
@@ -20,28 +21,20 @@ pub fn fuse(block: Block, hidden: &BTreeSet<CellId>, exit: &mut impl FnMut() -> 
     Fuser { jumps, hidden, exit }.block(block)
 }
 
-struct Fuser<'a, F> {
+struct Fuser<'a> {
     /// How many jumps lead to each label.
     jumps: BTreeMap<Label, i64>,
     hidden: &'a BTreeSet<CellId>,
-    exit: &'a mut F,
+    exit: &'a mut dyn FnMut() -> Label,
 }
 
-fn waits(stmt: &Stmt) -> bool {
-    let mut has_timeout = false;
-    if let Stmt::Await(guard) = stmt {
-        guard.walk(&mut |part| has_timeout |= *part == Ex::word("timeout"));
+/// Whether a statement can be part of a `d_step`.
+fn can_fuse(stmt: &Stmt) -> bool {
+    use Stmt::*;
+    match stmt {
+        Await(guard) => !guard.has(&|part| *part == Term::word("timeout")),
+        _ => !matches!(stmt, Choice(_) | Pause(_) | SwitchOff(_) | Run(..) | AfterStep | DetectVerifier),
     }
-    has_timeout
-        || matches!(
-            stmt,
-            Stmt::Choice(_)
-                | Stmt::Pause(_)
-                | Stmt::Spare(_)
-                | Stmt::Run(..)
-                | Stmt::Settle
-                | Stmt::DetectVerifier
-        )
 }
 
 /// No less than the parts that Spin makes of a statement, without those in its blocks.
@@ -54,31 +47,29 @@ pub(super) fn weight(stmt: &Stmt) -> usize {
     }
 }
 
-impl<F: FnMut() -> Label> Fuser<'_, F> {
+impl Fuser<'_> {
     fn block(&mut self, block: Block) -> Block {
         let (mut rest, mut fused) = (std::collections::VecDeque::from(block), Vec::new());
         while !rest.is_empty() {
             let length = self.longest_run(rest.make_contiguous());
             let mut run: Block = rest.drain(..length.max(1)).collect();
+            let is_trivial =
+                run.iter().map(weight).sum::<usize>() <= 1 && run.iter().all(|it| self.can_undo(it));
             if length == 0 {
                 self.guard_against_backtracking(&mut run[0]);
                 run[0].blocks_mut().into_iter().for_each(|inner| *inner = self.block(std::mem::take(inner)));
-                fused.extend(run);
-            } else if run.iter().map(weight).sum::<usize>() <= 1
-                && run.iter().all(|it| self.can_be_undone(it))
-            {
-                fused.extend(run);
-            } else {
-                fused.push(self.d_step(run));
+            } else if !is_trivial {
+                run = vec![self.d_step(run)];
             }
+            fused.extend(run);
         }
         fused
     }
 
     /// Outside a `d_step`, the verifier undoes a statement by its index or its fields, which must still be the same.
-    fn can_be_undone(&self, stmt: &Stmt) -> bool {
+    fn can_undo(&self, stmt: &Stmt) -> bool {
         let needed = match stmt {
-            Stmt::Assign(Ex::Cell(_, index), _) => std::slice::from_ref(&**index),
+            Stmt::Assign(Term::Cell(_, index), _) => std::slice::from_ref(&**index),
             Stmt::Send(all) => &all[..1],
             Stmt::Receive(_, all) => all,
             _ => &[],
@@ -86,17 +77,15 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
         !needed.iter().any(|it| self.names_hidden(it))
     }
 
-    fn names_hidden(&self, ex: &Ex) -> bool {
-        let mut found = false;
-        ex.walk(&mut |part| found |= part.cell().is_some_and(|id| self.hidden.contains(&id)));
-        found
+    fn names_hidden(&self, term: &Term) -> bool {
+        term.has(&|part| part.cell().is_some_and(|id| self.hidden.contains(&id)))
     }
 
     /// Outside a `d_step`, the verifier comes back to an `if` to try its later guards, and hidden cells have other
     /// values by then. It does not try an `else` again, so those guards go there.
     fn guard_against_backtracking(&self, stmt: &mut Stmt) {
         let Stmt::If(arms, otherwise) = stmt else { return };
-        if arms.iter().skip(1).any(|it| self.names_hidden(&it.0)) {
+        if arms.iter().skip(1).any(|(guard, _)| self.names_hidden(guard)) {
             *otherwise = vec![Stmt::If(arms.split_off(1), std::mem::take(otherwise))];
         }
     }
@@ -108,7 +97,7 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
         for (at, top) in block.iter().enumerate() {
             for stmt in walk(std::slice::from_ref(top)) {
                 total += weight(stmt);
-                if total > MAX_WEIGHT || waits(stmt) {
+                if total > MAX_WEIGHT || !can_fuse(stmt) {
                     return longest;
                 }
                 if let Stmt::Label(label) | Stmt::Goto(label) = stmt {
@@ -134,10 +123,8 @@ impl<F: FnMut() -> Label> Fuser<'_, F> {
             vec![stmt]
         });
         // A jump back to the first statement would count as one into the `d_step`.
-        if matches!(
-            run.iter().find(|it| !matches!(it, Stmt::Comment(_))),
-            Some(Stmt::Label(_) | Stmt::While(..))
-        ) {
+        if let Some(Stmt::Label(_) | Stmt::While(..)) = run.iter().find(|it| !matches!(it, Stmt::Comment(_)))
+        {
             run.insert(0, Stmt::Await(true.into()));
         }
         run.extend(end.map(Stmt::Label));

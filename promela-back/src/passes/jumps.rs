@@ -36,14 +36,23 @@ fn drop_jumps(block: &mut Block, after: &[Label]) {
     block.reverse();
 }
 
+/// Which loops [`cycles`] looks for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loops {
+    Jumps,
+    JumpsAndWhiles,
+}
+
 /// Disjoint ranges of positions in [`walk`], such that every cycle lies within one of them.
-pub fn cycles(block: &[Stmt], with_whiles: bool) -> Vec<RangeInclusive<usize>> {
+pub fn cycles(block: &[Stmt], loops: Loops) -> Vec<RangeInclusive<usize>> {
     let (mut labels, mut spans) = (BTreeMap::new(), Vec::new());
     for (at, stmt) in walk(block).enumerate() {
         match stmt {
             Stmt::Label(label) => _ = labels.insert(label, at),
             Stmt::Goto(label) => spans.extend(labels.get(label).map(|start| (*start, at))),
-            Stmt::While(_, body) if with_whiles => spans.push((at, at + walk(body).count())),
+            Stmt::While(_, body) if loops == Loops::JumpsAndWhiles => {
+                spans.push((at, at + walk(body).count()))
+            }
             _ => {}
         }
     }

@@ -3,33 +3,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::jumps::cycles;
-use crate::cells::{Home, MAX_INT};
-use crate::syntax::{Block, CellId, Ex, Stmt, walk};
+use super::jumps::{Loops, cycles};
+use crate::cells::Region;
+use crate::syntax::{Block, CellId, Stmt, Term, walk};
 use crate::writer::{MAX_UNROLLED, Writer};
 
 impl Writer<'_> {
     /// Marks the scratch that `block` names both before and after a choice.
     pub fn find_spanning(&mut self, block: &[Stmt]) {
-        let is_choice = |(_, stmt): &(usize, &Stmt)| matches!(stmt, Stmt::Choice(_));
-        let choices: Vec<usize> = walk(block).enumerate().filter(is_choice).map(|it| it.0).collect();
+        let choices = walk(block).enumerate().filter(|(_, stmt)| matches!(stmt, Stmt::Choice(_)));
+        let choices: Vec<usize> = choices.map(|(at, _)| at).collect();
         if choices.is_empty() {
             return;
         }
-        let (loops, mut spans) = (cycles(block, true), BTreeMap::new());
+        let (loops, mut spans) = (cycles(block, Loops::JumpsAndWhiles), BTreeMap::new());
         for (at, stmt) in walk(block).enumerate() {
             let around = loops.iter().find(|it| it.contains(&at)).cloned().unwrap_or(at..=at);
             for id in stmt.mentioned() {
                 // The guards of a choice are evaluated again after backtracking.
                 let end = *around.end() + usize::from(matches!(stmt, Stmt::Choice(_)));
-                let span = spans.entry(id).or_insert((*around.start(), end));
-                span.1 = span.1.max(end);
+                let (_, last) = spans.entry(id).or_insert((*around.start(), end));
+                *last = end.max(*last);
             }
         }
         for (id, (first, last)) in spans {
             let cell = &mut self.facts.cells[id];
             cell.spans_choice |=
-                cell.home == Home::Scratch && choices.iter().any(|at| (first..last).contains(at));
+                cell.region == Region::Scratch && choices.iter().any(|at| (first..last).contains(at));
         }
     }
 
@@ -43,14 +43,12 @@ impl Writer<'_> {
     }
 
     /// Runs `body` with each index below `size`. It may stand within any other loop, and has none itself.
-    pub fn each_value(&mut self, size: i64, mut body: impl FnMut(&mut Self, &Ex)) {
+    pub fn each_value(&mut self, size: i64, mut body: impl FnMut(&mut Self, &Term)) {
         if size <= MAX_UNROLLED {
             return (0..size).for_each(|at| body(self, &at.into()));
         }
-        let at = self.helper("sdl__each", &Home::Table, 1, MAX_INT).at(0);
-        self.set(&at, 0);
-        let mut body = self.block(|w| body(w, &at));
-        body.push(Stmt::Assign(at.clone(), at.plus(1)));
-        self.emit(Stmt::While(at.below(size), body));
+        let at = self.hidden("sdl__each");
+        let body = self.block(|w| body(w, &at));
+        self.count_with(&at, size, body);
     }
 }

@@ -19,10 +19,10 @@ pub enum Need {
 /// Leaves plain atomic sequences, unless the `d_step`s fit into a table of `room` entries.
 pub fn unfuse(file: &mut File, room: usize) -> Result<(), Need> {
     let statements = || file.proctypes.iter().flat_map(|it| walk(&it.body)).chain(walk(&file.init));
-    let all = || statements().chain(walk(&file.settle));
-    let settles = statements().filter(|it| **it == Stmt::Settle).count();
+    let all = || statements().chain(walk(&file.after_step));
+    let has_epilogue = statements().filter(|it| **it == Stmt::AfterStep).count();
     let longest = all().filter(|it| is_d_step(it)).map(|it| walk(it.blocks()[0]).map(weight).sum()).max();
-    if exits(statements()) + settles * exits(walk(&file.settle)) + longest.unwrap_or(0) <= room {
+    if exits(statements()) + has_epilogue * exits(walk(&file.after_step)) + longest.unwrap_or(0) <= room {
         return Ok(());
     }
     if file.code.is_some() {
@@ -32,7 +32,7 @@ pub fn unfuse(file: &mut File, room: usize) -> Result<(), Need> {
         return Err(Need::WideSignal);
     }
     let bodies = file.proctypes.iter_mut().map(|it| &mut it.body);
-    bodies.chain([&mut file.init, &mut file.settle]).for_each(dissolve);
+    bodies.chain([&mut file.init, &mut file.after_step]).for_each(dissolve);
     Ok(())
 }
 
@@ -76,7 +76,7 @@ fn break_merges(block: &mut Block) {
         stmt.blocks_mut().into_iter().for_each(break_merges);
         let own = match &stmt {
             Stmt::Assign(..) | Stmt::Receive(..) => stmt.written().len(),
-            Stmt::If(..) | Stmt::Choice(_) | Stmt::While(..) | Stmt::Settle => MAX_CHANGES,
+            Stmt::If(..) | Stmt::Choice(_) | Stmt::While(..) | Stmt::AfterStep => MAX_CHANGES,
             _ => 0,
         };
         // The other half is left for what comes before and after the block.

@@ -6,8 +6,18 @@ use std::rc::Rc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CellId(pub usize);
 
+/// Which message of a channel is looked at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The oldest.
+    Fifo,
+    /// The oldest that fits, wherever it is.
+    Random,
+}
+
+/// An expression of Promela, as opposed to an [`if_ir::Expr`].
 #[derive(Clone, Debug, PartialEq)]
-pub enum Ex {
+pub enum Term {
     Int(i64),
     Bool(bool),
     /// A number that the file defines as a macro.
@@ -18,45 +28,68 @@ pub enum Ex {
     Me,
     /// True in the verifier, false in a simulation.
     Verifying,
-    Cell(CellId, Box<Ex>),
-    Not(Box<Ex>),
-    Binary(Operator, Box<[Ex; 2]>),
-    Conditional(Box<[Ex; 3]>),
-    Length(Box<Ex>),
+    Cell(CellId, Box<Term>),
+    Not(Box<Term>),
+    Binary(Operator, Box<[Term; 2]>),
+    Conditional(Box<[Term; 3]>),
+    Length(Box<Term>),
     /// A field that a message must match.
-    Eval(Box<Ex>),
-    /// Whether a channel, the first of the list, holds a message that fits the rest. Only its oldest counts
-    /// unless the flag is set.
-    Poll(bool, Vec<Ex>),
+    Eval(Box<Term>),
+    /// Whether a channel, the first of the list, holds a message that fits the rest.
+    Poll(Access, Vec<Term>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Or,
-    And,
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-    Plus,
-    Minus,
-    Times,
-    Over,
-    Remainder,
-    BitAnd,
-    BitOr,
-    BitXor,
+/// Gives each operator its sign, how tightly it binds, and its result for the constants `$a` and `$b`.
+macro_rules! operator_table {
+    (|$a:ident, $b:ident| $($operator:ident $sign:literal $level:literal => $result:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Operator { $($operator),* }
+
+        impl Operator {
+            pub fn spelling(self) -> (&'static str, u8) {
+                match self { $(Self::$operator => ($sign, $level)),* }
+            }
+
+            fn apply(self, $a: i64, $b: i64) -> Term {
+                match self { $(Self::$operator => $result.into()),* }
+            }
+        }
+    };
 }
 
-pub const TRUE: Ex = Ex::Bool(true);
-pub const FALSE: Ex = Ex::Bool(false);
-pub const ZERO: Ex = Ex::Int(0);
+operator_table! { |a, b|
+    Or "||" 1 => a != 0 || b != 0;
+    And "&&" 1 => a != 0 && b != 0;
+    BitAnd "&" 2 => a & b;
+    BitOr "|" 2 => a | b;
+    BitXor "^" 2 => a ^ b;
+    Equal "==" 2 => a == b;
+    Unequal "!=" 2 => a != b;
+    Less "<" 2 => a < b;
+    AtMost "<=" 2 => a <= b;
+    Greater ">" 2 => a > b;
+    AtLeast ">=" 2 => a >= b;
+    Plus "+" 3 => a.saturating_add(b);
+    Minus "-" 3 => a.saturating_sub(b);
+    Times "*" 4 => a.saturating_mul(b);
+    // A check has cut the path before any division by zero, so its result does not matter.
+    Over "/" 4 => a.checked_div(b).unwrap_or(0);
+    Remainder "%" 4 => a.checked_rem(b).unwrap_or(0);
+}
 
-impl From<i64> for Ex {
+pub const TRUE: Term = Term::Bool(true);
+pub const FALSE: Term = Term::Bool(false);
+pub const ZERO: Term = Term::Int(0);
+
+impl From<i64> for Term {
     fn from(number: i64) -> Self {
         Self::Int(number)
+    }
+}
+
+impl From<bool> for Term {
+    fn from(truth: bool) -> Self {
+        Self::Bool(truth)
     }
 }
 
@@ -68,13 +101,13 @@ macro_rules! operators {
     )*};
 }
 
-impl From<&Ex> for Ex {
-    fn from(ex: &Ex) -> Self {
-        ex.clone()
+impl From<&Term> for Term {
+    fn from(term: &Term) -> Self {
+        term.clone()
     }
 }
 
-impl Ex {
+impl Term {
     operators!(or Or, and And, is Equal, is_not Unequal, below Less, at_most AtMost, above Greater);
     operators!(at_least AtLeast, plus Plus, minus Minus, times Times, over Over, remainder Remainder);
 
@@ -151,9 +184,7 @@ impl Ex {
 
     fn operands(&self) -> &[Self] {
         match self {
-            Self::Cell(_, inner) | Self::Not(inner) | Self::Length(inner) | Self::Eval(inner) => {
-                std::slice::from_ref(inner)
-            }
+            Self::Cell(_, it) | Self::Not(it) | Self::Length(it) | Self::Eval(it) => std::slice::from_ref(it),
             Self::Binary(_, operands) => &operands[..],
             Self::Conditional(operands) => &operands[..],
             Self::Poll(_, operands) => operands,
@@ -165,6 +196,11 @@ impl Ex {
     pub fn walk(&self, visit: &mut impl FnMut(&Self)) {
         visit(self);
         self.operands().iter().for_each(|operand| operand.walk(visit));
+    }
+
+    /// Whether this expression, or one within it, passes `test`.
+    pub fn has(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.operands().iter().any(|operand| operand.has(test))
     }
 
     pub fn size(&self) -> usize {
@@ -185,38 +221,16 @@ impl Ex {
             Self::Length(inner) => of(inner).length(),
             Self::Binary(operator, it) => Self::binary(*operator, of(&it[0]), of(&it[1])),
             Self::Conditional(it) => of(&it[0]).select(of(&it[1]), of(&it[2])),
-            Self::Poll(anywhere, operands) => Self::Poll(*anywhere, operands.iter().map(of).collect()),
+            Self::Poll(access, operands) => Self::Poll(*access, operands.iter().map(of).collect()),
             _ => self.clone(),
         }
     }
 }
 
 impl Operator {
-    /// A check has cut the path before any division by zero, so its result does not matter.
-    fn apply(self, a: i64, b: i64) -> Ex {
-        match self {
-            Self::Or => Ex::Bool(a != 0 || b != 0),
-            Self::And => Ex::Bool(a != 0 && b != 0),
-            Self::Equal => Ex::Bool(a == b),
-            Self::Unequal => Ex::Bool(a != b),
-            Self::Less => Ex::Bool(a < b),
-            Self::AtMost => Ex::Bool(a <= b),
-            Self::Greater => Ex::Bool(a > b),
-            Self::AtLeast => Ex::Bool(a >= b),
-            Self::Plus => Ex::Int(a.saturating_add(b)),
-            Self::Minus => Ex::Int(a.saturating_sub(b)),
-            Self::Times => Ex::Int(a.saturating_mul(b)),
-            Self::Over => Ex::Int(a.checked_div(b).unwrap_or(0)),
-            Self::BitAnd => Ex::Int(a & b),
-            Self::BitOr => Ex::Int(a | b),
-            Self::BitXor => Ex::Int(a ^ b),
-            Self::Remainder => Ex::Int(a.checked_rem(b).unwrap_or(0)),
-        }
-    }
-
     fn opposite(self) -> Option<Self> {
-        let pairs =
-            [(Self::Equal, Self::Unequal), (Self::Less, Self::AtLeast), (Self::Greater, Self::AtMost)];
-        pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|it| it.0 == self).map(|it| it.1)
+        use Operator::*;
+        let pairs = [(Equal, Unequal), (Less, AtLeast), (Greater, AtMost)];
+        pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|(a, _)| *a == self).map(|(_, b)| b)
     }
 }

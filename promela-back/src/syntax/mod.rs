@@ -14,35 +14,35 @@ pub type Label = Rc<str>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stmt {
     Comment(String),
-    Assign(Ex, Ex),
+    Assign(Term, Term),
     /// Blocks until the expression is true.
-    Await(Ex),
+    Await(Term),
     /// Blocks within a step, and so cannot be part of a `d_step`.
-    Pause(Ex),
+    Pause(Term),
     /// The channel, and then the fields.
-    Send(Vec<Ex>),
-    /// The channel, and then the fields. With the flag, it takes the oldest message that fits from anywhere.
-    Receive(bool, Vec<Ex>),
+    Send(Vec<Term>),
+    /// The channel, and then the fields.
+    Receive(Access, Vec<Term>),
     /// A format for `printf`, and its arguments.
-    Print(String, Vec<Ex>),
+    Print(String, Vec<Term>),
     /// Unless `holds`, fails the assertion `finding` and cuts the path. `exit` is the end of its `d_step`.
     Check {
-        holds: Ex,
+        holds: Term,
         finding: Rc<str>,
         exit: Option<Label>,
     },
     /// Fails an assertion, and goes on.
     Report(Rc<str>),
     /// Takes the one arm whose guard is true, or else the last block.
-    If(Vec<(Ex, Block)>, Block),
+    If(Vec<(Term, Block)>, Block),
     /// Takes any arm whose guard is true. There is always one.
-    Choice(Vec<(Ex, Block)>),
-    While(Ex, Block),
+    Choice(Vec<(Term, Block)>),
+    While(Term, Block),
     Label(Label),
     Goto(Label),
-    /// The head of a loop of the specification, until [`passes::loops`](crate::passes) guards it.
-    Lap(Lap),
-    /// The step cannot be taken, until [`passes::attempt`](crate::passes) undoes it.
+    /// Marks a loop of the specification. [`passes::loops`](crate::passes) replaces this.
+    LoopMark(LoopMark),
+    /// A full port blocks the step. [`passes::rollback`](crate::passes) replaces this.
     Blocked,
     DStep(Block),
     Atomic(Block),
@@ -53,18 +53,18 @@ pub enum Stmt {
     /// A statement of C.
     Code(String),
     /// Switches off each of these assertions for which the environment has a variable.
-    Spare(Vec<Rc<str>>),
-    /// Sets [`Ex::Verifying`].
+    SwitchOff(Vec<Rc<str>>),
+    /// Sets [`Term::Verifying`].
     DetectVerifier,
-    /// Runs [`File::settle`].
-    Settle,
+    /// Runs [`File::after_step`].
+    AfterStep,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lap {
+pub struct LoopMark {
     pub place: if_ir::Place,
-    /// Counts the laps of one activation of a body.
-    pub counter: Ex,
+    /// Counts the iterations in one activation of a body.
+    pub counter: Term,
     /// Whether this is a loop's head, and not the entry to its body.
     pub is_head: bool,
     /// Whether some choices lead out of the loop whatever the variables hold.
@@ -82,7 +82,7 @@ pub struct Assertion {
     pub name: Rc<str>,
     pub meaning: String,
     /// A constant expression that tells whether it may fail.
-    pub counts: Ex,
+    pub counts: Term,
 }
 
 pub struct File {
@@ -92,73 +92,62 @@ pub struct File {
     pub code: Option<String>,
     pub signals: Vec<Rc<str>>,
     pub assertions: Vec<Assertion>,
-    /// What follows every step.
-    pub settle: Block,
+    /// What follows every step. The file calls it `after_step`.
+    pub after_step: Block,
     pub proctypes: Vec<Proctype>,
     pub init: Block,
     /// The never claim; empty if there is none.
     pub claim: Block,
-    pub halted: Ex,
+    /// The flag that a failed check sets.
+    pub halted: Term,
     /// What a process needs to move at all.
-    pub provided: Ex,
+    pub provided: Term,
+}
+
+/// Writes the methods once for shared and for mutable access.
+macro_rules! accessors {
+    ($blocks:ident, $expressions:ident, $iter:ident $(, $mutable:tt)?) => {
+        pub fn $blocks(&$($mutable)? self) -> Vec<&$($mutable)? Block> {
+            match self {
+                Self::If(arms, otherwise) => arms.$iter().map(|(_, body)| body).chain([otherwise]).collect(),
+                Self::Choice(arms) => arms.$iter().map(|(_, body)| body).collect(),
+                Self::While(_, body) | Self::DStep(body) | Self::Atomic(body) => vec![body],
+                Self::Do(options) => options.$iter().collect(),
+                _ => Vec::new(),
+            }
+        }
+
+        /// Its own expressions, without those of its blocks.
+        pub fn $expressions(&$($mutable)? self) -> Vec<&$($mutable)? Term> {
+            match self {
+                Self::Assign(target, value) => vec![target, value],
+                Self::Await(it) | Self::Pause(it) | Self::While(it, _) | Self::Check { holds: it, .. } => vec![it],
+                Self::Send(all) | Self::Receive(_, all) | Self::Print(_, all) => all.$iter().collect(),
+                Self::If(arms, _) | Self::Choice(arms) => arms.$iter().map(|(guard, _)| guard).collect(),
+                _ => Vec::new(),
+            }
+        }
+    };
 }
 
 impl Stmt {
-    pub fn when(condition: Ex, then: Block) -> Self {
+    accessors!(blocks, expressions, iter);
+    accessors!(blocks_mut, expressions_mut, iter_mut, mut);
+
+    pub fn when(condition: Term, then: Block) -> Self {
         Self::If(vec![(condition, then)], Vec::new())
     }
 
-    pub fn blocks(&self) -> Vec<&Block> {
-        match self {
-            Self::If(arms, otherwise) => arms.iter().map(|arm| &arm.1).chain([otherwise]).collect(),
-            Self::Choice(arms) => arms.iter().map(|arm| &arm.1).collect(),
-            Self::While(_, body) | Self::DStep(body) | Self::Atomic(body) => vec![body],
-            Self::Do(options) => options.iter().collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
-        match self {
-            Self::If(arms, otherwise) => arms.iter_mut().map(|arm| &mut arm.1).chain([otherwise]).collect(),
-            Self::Choice(arms) => arms.iter_mut().map(|arm| &mut arm.1).collect(),
-            Self::While(_, body) | Self::DStep(body) | Self::Atomic(body) => vec![body],
-            Self::Do(options) => options.iter_mut().collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Its own expressions, without those of its blocks.
-    pub fn expressions(&self) -> Vec<&Ex> {
-        match self {
-            Self::Assign(target, value) => vec![target, value],
-            Self::Await(ex) | Self::Pause(ex) | Self::While(ex, _) | Self::Check { holds: ex, .. } => {
-                vec![ex]
-            }
-            Self::Send(all) | Self::Receive(_, all) | Self::Print(_, all) => all.iter().collect(),
-            Self::If(arms, _) | Self::Choice(arms) => arms.iter().map(|arm| &arm.0).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    pub fn expressions_mut(&mut self) -> Vec<&mut Ex> {
-        match self {
-            Self::Assign(target, value) => vec![target, value],
-            Self::Await(ex) | Self::Pause(ex) | Self::While(ex, _) | Self::Check { holds: ex, .. } => {
-                vec![ex]
-            }
-            Self::Send(all) | Self::Receive(_, all) | Self::Print(_, all) => all.iter_mut().collect(),
-            Self::If(arms, _) | Self::Choice(arms) => arms.iter_mut().map(|arm| &mut arm.0).collect(),
-            _ => Vec::new(),
-        }
+    pub fn set(target: &Term, value: impl Into<Term>) -> Self {
+        Self::Assign(target.clone(), value.into())
     }
 
     /// The variables and channels that it changes itself.
     pub fn written(&self) -> Vec<CellId> {
         match self {
             Self::Assign(target, _) => target.cell().into_iter().collect(),
-            Self::Send(all) => all.iter().take(1).filter_map(Ex::cell).collect(),
-            Self::Receive(_, all) => all.iter().filter_map(Ex::cell).collect(),
+            Self::Send(all) => all.iter().take(1).filter_map(Term::cell).collect(),
+            Self::Receive(_, all) => all.iter().filter_map(Term::cell).collect(),
             _ => Vec::new(),
         }
     }
@@ -166,7 +155,7 @@ impl Stmt {
     /// The variables and channels that it names itself.
     pub fn mentioned(&self) -> Vec<CellId> {
         let mut all = Vec::new();
-        self.expressions().into_iter().for_each(|ex| ex.walk(&mut |part| all.extend(part.cell())));
+        self.expressions().into_iter().for_each(|term| term.walk(&mut |part| all.extend(part.cell())));
         all
     }
 }
@@ -187,6 +176,19 @@ pub fn rewrite(block: &mut Block, replace: &mut impl FnMut(Stmt) -> Block) {
         stmt.blocks_mut().into_iter().for_each(|inner| rewrite(inner, replace));
         block.extend(replace(stmt));
     }
+}
+
+/// Makes each failed check in `block` run what `fail` gives for its finding, instead of cutting the path.
+pub fn catch_failures(block: &mut Block, mut fail: impl FnMut(Rc<str>) -> Block) {
+    rewrite(block, &mut |stmt| match stmt {
+        Stmt::Check { holds, finding, .. } => vec![Stmt::when(holds.not(), fail(finding))],
+        other => vec![other],
+    });
+}
+
+/// One arm that is open if any of `arms` is, and then takes any of those.
+pub fn choice_among(arms: Vec<(Term, Block)>) -> (Term, Block) {
+    (Term::any(arms.iter().map(|(guard, _)| guard.clone())), vec![Stmt::Choice(arms)])
 }
 
 pub fn has_choice(block: &[Stmt]) -> bool {
