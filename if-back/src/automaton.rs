@@ -1,33 +1,39 @@
 //! An IF process while it is written: its variables, and states whose transitions grow line by line.
 
-use super::declarations::Declarations;
-use super::names::remark;
-use if_ir::{FindingKind, SortId};
+use crate::declarations::Declarations;
+use crate::names::sanitised;
+use if_ir::{FindingKind, Model, SortId};
 
-/// A transition that is being written.
+/// A transition of an [`Automaton`].
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cursor {
+pub(super) struct TransitionRef {
     state: usize,
     transition: usize,
 }
 
 /// A state of an [`Automaton`].
 #[derive(Clone, Copy)]
-pub(super) struct Label(usize);
+pub(super) struct StateRef(usize);
 
 struct State {
     name: String,
     option: &'static str,
     saves: Vec<String>,
-    /// The trigger and the actions of each.
-    transitions: Vec<(Vec<String>, Vec<String>)>,
+    transitions: Vec<Transition>,
 }
 
-/// A process, with a cursor in it.
+struct Transition {
+    trigger: Vec<String>,
+    actions: Vec<String>,
+}
+
+/// An IF process.
 pub(super) struct Automaton<'a, 's> {
     pub system: &'a mut Declarations<'s>,
+    pub model: &'s Model,
     pub name: String,
-    pub cursor: Cursor,
+    /// The transition that gets the next line.
+    pub current: TransitionRef,
     pub parameters: Vec<String>,
     variables: Vec<String>,
     states: Vec<State>,
@@ -35,46 +41,59 @@ pub(super) struct Automaton<'a, 's> {
 
 impl<'a, 's> Automaton<'a, 's> {
     pub fn new(system: &'a mut Declarations<'s>, name: String) -> Self {
-        system.names.leave();
-        let (parameters, variables, states) = (Vec::new(), Vec::new(), Vec::new());
-        Self { system, name, cursor: Cursor::default(), parameters, variables, states }
+        system.names.next_process();
+        let (current, parameters, variables, states) = Default::default();
+        Self { model: system.model, system, name, current, parameters, variables, states }
+    }
+
+    pub fn refuse(&mut self, what: impl Into<String>) -> String {
+        self.system.refuse(what)
     }
 
     /// Declares a variable of one of IF's types.
-    pub fn declare(&mut self, wish: &str, type_name: &str) -> String {
-        let name = self.system.names.local(wish);
+    pub fn declare(&mut self, wanted: &str, type_name: &str) -> String {
+        let name = self.system.names.local(wanted);
         self.variables.push(format!("var {name} {type_name};"));
         name
     }
 
     /// Declares a variable of an SDL sort.
-    pub fn variable(&mut self, wish: &str, sort: SortId) -> String {
+    pub fn variable(&mut self, wanted: &str, sort: SortId) -> String {
         let type_name = self.system.type_name(sort);
-        self.declare(wish, &type_name)
+        self.declare(wanted, &type_name)
     }
 
     /// Adds a state. `option` is empty, ` #start` or ` #unstable`.
-    pub fn state(&mut self, wish: &str, option: &'static str, saves: Vec<String>) -> Label {
-        let name = self.system.names.local(wish);
+    pub fn state(&mut self, wanted: &str, option: &'static str, saves: Vec<String>) -> StateRef {
+        let name = self.system.names.local(wanted);
         self.states.push(State { name, option, saves, transitions: Vec::new() });
-        Label(self.states.len() - 1)
+        StateRef(self.states.len() - 1)
     }
 
     /// Adds a state within a step.
-    pub fn unstable(&mut self) -> Label {
+    pub fn unstable(&mut self) -> StateRef {
         self.state(&format!("line{}", self.system.place.line), " #unstable", Vec::new())
     }
 
-    /// Adds a transition to a state, without moving the cursor.
-    pub fn transition(&mut self, state: Label, trigger: Vec<String>) -> Cursor {
+    /// Adds a transition to a state, without making it the current one.
+    fn transition(&mut self, state: StateRef, trigger: Vec<String>) -> TransitionRef {
         let transitions = &mut self.states[state.0].transitions;
-        transitions.push((trigger, Vec::new()));
-        Cursor { state: state.0, transition: transitions.len() - 1 }
+        transitions.push(Transition { trigger, actions: Vec::new() });
+        TransitionRef { state: state.0, transition: transitions.len() - 1 }
     }
 
-    /// Writes a line at the cursor.
+    /// Adds a transition to a state, and goes on in it.
+    pub fn begin(&mut self, state: StateRef, trigger: Vec<String>) {
+        self.current = self.transition(state, trigger);
+    }
+
+    fn actions(&mut self) -> &mut Vec<String> {
+        &mut self.states[self.current.state].transitions[self.current.transition].actions
+    }
+
+    /// Adds an action to the current transition.
     pub fn line(&mut self, text: impl Into<String>) {
-        self.states[self.cursor.state].transitions[self.cursor.transition].1.push(text.into());
+        self.actions().push(text.into());
     }
 
     pub fn task(&mut self, target: &str, value: &str) {
@@ -84,10 +103,9 @@ impl<'a, 's> Automaton<'a, 's> {
     /// Writes what `body` writes between two lines, such as `if a then` and `endif`.
     pub fn block(&mut self, opening: String, closing: &str, body: impl FnOnce(&mut Self)) {
         self.line(opening);
-        let first = self.states[self.cursor.state].transitions[self.cursor.transition].1.len();
+        let first = self.actions().len();
         body(self);
-        let lines = &mut self.states[self.cursor.state].transitions[self.cursor.transition].1;
-        lines[first..].iter_mut().for_each(|line| line.insert_str(0, "  "));
+        self.actions()[first..].iter_mut().for_each(|line| line.insert_str(0, "  "));
         self.line(closing);
     }
 
@@ -106,13 +124,13 @@ impl<'a, 's> Automaton<'a, 's> {
         self.task(&counter, "0");
     }
 
-    /// Ends the transition at the cursor.
-    pub fn go_to(&mut self, state: Label) {
+    /// Ends the current transition.
+    pub fn go_to(&mut self, state: StateRef) {
         self.line(format!("nextstate {};", self.states[state.0].name));
     }
 
-    /// Ends the transition at the cursor with a choice among those guards that hold.
-    pub fn branch(&mut self, guards: &[String]) -> Vec<Cursor> {
+    /// Ends the current transition with a choice among those guards that hold.
+    pub fn branch(&mut self, guards: &[String]) -> Vec<TransitionRef> {
         let state = self.unstable();
         self.go_to(state);
         guards.iter().map(|guard| self.transition(state, vec![format!("provided {guard};")])).collect()
@@ -124,28 +142,26 @@ impl<'a, 's> Automaton<'a, 's> {
             return arm(self, 0);
         }
         let (arms, after) = (self.branch(guards), self.unstable());
-        for (position, cursor) in arms.into_iter().enumerate() {
-            self.cursor = cursor;
+        for (position, current) in arms.into_iter().enumerate() {
+            self.current = current;
             arm(self, position);
             self.go_to(after);
         }
-        self.cursor = self.transition(after, Vec::new());
+        self.begin(after, Vec::new());
     }
 
     /// Goes on only if `condition` holds, and fails otherwise.
     pub fn require(&mut self, condition: &str, kind: FindingKind) {
         let arms = self.branch(&[condition.to_owned(), not(condition)]);
-        self.cursor = arms[1];
+        self.current = arms[1];
         self.fail(kind);
-        self.cursor = arms[0];
+        self.current = arms[0];
     }
 
-    /// Ends the transition at the cursor with a dynamic error.
+    /// Ends the current transition with a dynamic error.
     pub fn fail(&mut self, kind: FindingKind) {
-        let place = self.system.place;
-        let file = self.system.model.files.get(place.file as usize).map_or("", String::as_str);
-        let file = remark(file.rsplit(['/', '\\']).next().unwrap_or(file)).replace('"', "'");
-        self.line(format!("informal \"error: {kind} at {file}:{}\";", place.line));
+        let place = sanitised(&self.model.short_place(self.system.place)).replace('"', "'");
+        self.line(format!("informal \"error: {kind} at {place}\";"));
         self.line("stop;");
     }
 
@@ -161,7 +177,7 @@ impl<'a, 's> Automaton<'a, 's> {
             if !saves.is_empty() {
                 text += &format!("    save {};\n", saves.join(", "));
             }
-            for (trigger, actions) in transitions {
+            for Transition { trigger, actions } in transitions {
                 text.extend(trigger.iter().map(|line| format!("    {line}\n")));
                 text.extend(actions.iter().map(|line| format!("      {line}\n")));
             }

@@ -3,9 +3,9 @@
 
 use num_traits::{CheckedDiv, ToPrimitive};
 
-use super::automaton::{all, any, not};
-use super::declarations::STRING_CAPACITY;
-use super::process::Writer;
+use crate::automaton::{all, any, not};
+use crate::declarations::STRING_CAPACITY;
+use crate::process::{Binding, Writer};
 use if_ir::{Domain, Expr, ExprKind, FindingKind, Pid, Range, Rational, SortId, SortKind, Value};
 
 /// The most values of an ANY, each of which is a transition.
@@ -26,15 +26,13 @@ impl Writer<'_, '_> {
                 self.apply(*op, expr, &operands)
             }
             ExprKind::If => self.conditional(expr),
-            ExprKind::Active(timer) => any(self
-                .timers
-                .get(timer)
-                .into_iter()
-                .flat_map(|it| [it.running.clone(), it.reminder.queued.clone()])),
+            ExprKind::Active(timer) => match self.timers.get(timer) {
+                Some(it) => any([it.running.clone(), it.self_signal.queued.clone()]),
+                None => "false".to_owned(),
+            },
             ExprKind::Call(operator) => {
-                let arguments = self.expressions(&expr.operands).into_iter().map(|it| (it, false)).collect();
-                let (body, result) =
-                    (&self.system.model.operators[*operator], self.variable("result", expr.sort));
+                let arguments = self.expressions(&expr.operands).into_iter().map(Binding::Value).collect();
+                let (body, result) = (&self.model.operators[*operator], self.variable("result", expr.sort));
                 self.call(body, arguments, Some(result.clone()));
                 result
             }
@@ -46,33 +44,29 @@ impl Writer<'_, '_> {
                 self.require("false", *kind);
                 self.zero(expr.sort)
             }
-            ExprKind::Now | ExprKind::Epoch => self.system.refuse("NOW outside a SET"),
-            ExprKind::View(..) => self.system.refuse("VIEW"),
-            ExprKind::External(..) => self.system.refuse("a call of C code"),
-            ExprKind::Any
-            | ExprKind::Observe(..)
-            | ExprKind::Queued(..)
-            | ExprKind::IsOf(_)
-            | ExprKind::Faint => self.system.refuse("this expression"),
+            ExprKind::Now | ExprKind::Epoch => self.refuse("NOW outside a SET"),
+            ExprKind::View(..) => self.refuse("VIEW"),
+            ExprKind::External(..) => self.refuse("a call of C code"),
+            _ => self.refuse("this expression"),
         }
     }
 
     fn conditional(&mut self, expr: &Expr) -> String {
         let (condition, result) = (self.expression(&expr.operands[0]), self.variable("chosen", expr.sort));
         let (arms, after) = (self.branch(&[condition.clone(), not(&condition)]), self.unstable());
-        for (cursor, arm) in arms.into_iter().zip(&expr.operands[1..]) {
-            self.cursor = cursor;
+        for (current, arm) in arms.into_iter().zip(&expr.operands[1..]) {
+            self.current = current;
             let value = self.expression(arm);
             self.task(&result, &value);
             self.go_to(after);
         }
-        self.cursor = self.transition(after, Vec::new());
+        self.begin(after, Vec::new());
         result
     }
 
     fn one_of(&mut self, sort: SortId, domain: &Domain) -> String {
         if domain.sampled || domain.values.len() > MAX_CHOICES {
-            return self.system.refuse(format!("ANY or external code with more than {MAX_CHOICES} values"));
+            return self.refuse(format!("ANY or external code with more than {MAX_CHOICES} values"));
         }
         let result = self.variable("any", sort);
         let values: Vec<_> = domain.values.iter().map(|value| self.constant(sort, value)).collect();
@@ -82,7 +76,7 @@ impl Writer<'_, '_> {
 
     /// A variable that is never assigned, and so holds what IF starts a variable with.
     pub fn zero(&mut self, sort: SortId) -> String {
-        self.spare(if sort == SortId::PID { "nobody" } else { "blank" }, sort)
+        self.scratch(if sort == SortId::PID { "nobody" } else { "blank" }, sort)
     }
 
     /// A new variable with this value.
@@ -93,7 +87,7 @@ impl Writer<'_, '_> {
     }
 
     fn constant(&mut self, sort: SortId, value: &Value) -> String {
-        match (&self.system.model.sorts[sort].kind, value) {
+        match (&self.model.sorts[sort].kind, value) {
             (_, Value::Undefined | Value::Pid(Pid::Null)) => self.zero(sort),
             (SortKind::Boolean, Value::Int(truth)) => (*truth != 0).to_string(),
             (SortKind::Literals(_), Value::Int(position)) => self.system.member(sort, *position as usize),
@@ -109,17 +103,17 @@ impl Writer<'_, '_> {
     }
 
     fn fraction(&mut self, sort: SortId, number: Rational) -> String {
-        if self.system.model.sorts[sort].kind == SortKind::Real {
+        if self.model.sorts[sort].kind == SortKind::Real {
             let text = number.to_f64().unwrap_or_default().to_string();
             return signed(if text.contains('.') { text } else { text + ".0" });
         }
         let units = number.checked_div(&self.system.closed.clock.unit).filter(Rational::is_integer);
-        units.map_or_else(|| self.system.refuse("a Duration that is no whole number of units"), signed)
+        units.map_or_else(|| self.refuse("a Duration that is no whole number of units"), signed)
     }
 
     /// Assigns a constant, part by part.
     pub fn store(&mut self, target: &str, sort: SortId, value: &Value) {
-        let sorts = &self.system.model.sorts;
+        let sorts = &self.model.sorts;
         if matches!(sorts[sort].kind, SortKind::String(_) | SortKind::Powerset(_)) {
             let blank = self.zero(sort);
             self.task(target, &blank);
@@ -134,17 +128,16 @@ impl Writer<'_, '_> {
             (SortKind::Array(index, item), Value::List(parts)) => {
                 let ordinals =
                     sorts[*index].ordinals().into_iter().flatten().flat_map(|(low, high)| low..=high);
-                let low = self.system.extent(*index).unwrap_or_default().0;
+                let (low, _) = self.system.extent(*index).unwrap_or_default();
                 for (ordinal, part) in ordinals.zip(parts.iter()) {
                     self.store(&format!("{target}[{}]", ordinal.saturating_sub(low)), *item, part);
                 }
             }
             (SortKind::String(item), Value::List(items)) if items.len() <= STRING_CAPACITY => {
                 self.task(&format!("{target}.size"), &items.len().to_string());
-                items
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(it, at)| self.store(&format!("{target}.items[{at}]"), *item, it));
+                for (at, it) in items.iter().enumerate() {
+                    self.store(&format!("{target}.items[{at}]"), *item, it);
+                }
             }
             (SortKind::Powerset(item), Value::Set(items)) => {
                 for value in items.iter() {
@@ -158,15 +151,15 @@ impl Writer<'_, '_> {
                 self.task(target, &value);
             }
             (SortKind::String(_), _) => {
-                _ = self.system.refuse(format!("a string of more than {STRING_CAPACITY} items"))
+                _ = self.refuse(format!("a string of more than {STRING_CAPACITY} items"))
             }
-            _ => _ = self.system.refuse(format!("this value of {}", sorts[sort].name)),
+            _ => _ = self.refuse(format!("this value of {}", sorts[sort].name)),
         }
     }
 
-    /// A value as a whole number. Only a Boolean is none already.
+    /// A value as a whole number. Only a Boolean needs converting.
     pub fn ordinal(&mut self, sort: SortId, value: &str) -> String {
-        if self.system.model.sorts[sort].kind != SortKind::Boolean {
+        if self.model.sorts[sort].kind != SortKind::Boolean {
             return value.to_owned();
         }
         let number = self.copy(SortId::INTEGER, "0");
@@ -176,17 +169,17 @@ impl Writer<'_, '_> {
 
     /// Where a value of an index sort lies in an IF array, which counts from 0.
     pub fn position(&mut self, index: SortId, value: &str) -> String {
-        match (self.ordinal(index, value), self.system.extent(index).unwrap_or_default().0) {
-            (ordinal, 0) => ordinal,
-            (ordinal, low) => format!("({ordinal} - {})", signed(low)),
+        match (self.ordinal(index, value), self.system.extent(index).unwrap_or_default()) {
+            (ordinal, (0, _)) => ordinal,
+            (ordinal, (low, _)) => format!("({ordinal} - {})", signed(low)),
         }
     }
 
     /// The element of an array or string at `value`, which is that of `index`.
     pub fn element(&mut self, whole: &str, sort: SortId, value: &str, index: &Expr) -> String {
-        if let SortKind::Array(bounds, _) = self.system.model.sorts[sort].kind {
+        if let SortKind::Array(bounds, _) = self.model.sorts[sort].kind {
             if index.sort != bounds {
-                self.confine(bounds, value, FindingKind::Index);
+                self.check_range(bounds, value, FindingKind::Index);
             }
             return format!("{whole}[{}]", self.position(bounds, value));
         }
@@ -195,7 +188,7 @@ impl Writer<'_, '_> {
     }
 
     /// Fails with `kind` unless the value lies in the range of `sort`.
-    pub fn confine(&mut self, sort: SortId, value: &str, kind: FindingKind) {
+    pub fn check_range(&mut self, sort: SortId, value: &str, kind: FindingKind) {
         let condition = self.within(sort, value);
         if condition != "true" {
             self.require(&condition, kind);
@@ -205,7 +198,7 @@ impl Writer<'_, '_> {
     /// Whether the value lies in the range of `sort`.
     pub fn within(&mut self, sort: SortId, value: &str) -> String {
         use std::ops::Bound::{Excluded, Included, Unbounded};
-        let range = &self.system.model.sorts[sort].range;
+        let range = &self.model.sorts[sort].range;
         match range {
             Range::All => "true".to_owned(),
             Range::Ordinals(intervals) | Range::Lengths(intervals) => {

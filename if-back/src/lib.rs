@@ -1,7 +1,7 @@
 //! A closed system as text in IF 2.0, the language of Verimag's IF toolset.
 //!
 //! IF has processes with ports, states, save and clocks, but no SENDER, timer signals, enabling conditions,
-//! continuous signals or procedures with states. Those are encoded; `docs/translate.md` tells how.
+//! continuous signals or procedures with states. Those are encoded; `docs/promela.md` tells how.
 
 mod action;
 mod automaton;
@@ -16,7 +16,7 @@ mod state;
 use self::declarations::Declarations;
 use if_ir::{Decimal, OnFull, Place, ProcessId, System};
 
-/// Something that is not written in IF.
+/// Something that IF cannot express.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[error("{what} cannot be translated to IF")]
 pub struct Refusal {
@@ -26,7 +26,7 @@ pub struct Refusal {
     pub what: String,
 }
 
-/// The text, or all that stands in its way. `system` was closed with [`Observe::Everything`](if_ir::Observe).
+/// The text, or every refusal. `system` was closed with [`Observe::Everything`](if_ir::Observe).
 pub fn write(system: &System) -> Result<String, Vec<Refusal>> {
     let model = &system.unsliced;
     let mut declarations = Declarations::new(system);
@@ -46,7 +46,7 @@ pub fn write(system: &System) -> Result<String, Vec<Refusal>> {
     }
     let mut processes: Vec<_> =
         ProcessId::each(&model.processes).map(|(id, _)| process::write(&mut declarations, id)).collect();
-    processes.extend(output::relays(&mut declarations));
+    processes.extend(output::channel_processes(&mut declarations));
     if !declarations.refusals.is_empty() {
         return Err(declarations.refusals.into_iter().collect());
     }
@@ -60,21 +60,14 @@ fn header(system: &System) -> String {
         format!("One unit of time here is {} of the specification's.", Decimal(system.clock.unit)),
         "A dynamic error is an informal action \"error: ...\", after which the instance stops.".to_owned(),
         "Left to the IF tools: values that were never assigned, the size of ports, the number of".to_owned(),
-        "instances where no maximum is given, and when and with what values the environment sends."
-            .to_owned(),
+        "instances where no maximum is given, and when and with what values the environment sends.".into(),
     ];
     lines.extend(system.unsliced.defines.between("Defined: ", ""));
     let properties = system.properties.list.iter().map(|it| &it.text);
     let properties = properties.chain(system.properties.filters.iter().map(|it| &it.text));
     lines.extend(properties.map(|it| format!("Not translated, to be written as an observer: {it}")));
-    lines.extend(
-        system
-            .unsliced
-            .approximations
-            .iter()
-            .chain(&system.unsliced.gaps)
-            .map(|it| format!("Approximation at line {}: {}", it.place.line, it.description)),
-    );
-    let lines: Vec<_> = lines.iter().map(|line| names::remark(line)).collect();
+    let gaps = system.unsliced.approximations.iter().chain(&system.unsliced.gaps);
+    lines.extend(gaps.map(|it| format!("Approximation at line {}: {}", it.place.line, it.description)));
+    let lines: Vec<_> = lines.iter().map(|line| names::sanitised(line)).collect();
     format!("/* {} */\n", lines.join("\n   "))
 }

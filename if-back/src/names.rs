@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use common::names::Mangler;
 use rustc_hash::FxHashMap;
+
+const MANGLER: Mangler = Mangler { reserved: RESERVED, first_letter: 'n', max_length: None, first_suffix: 2 };
 
 const RESERVED: &str = "abstract acquire active and array boolean call clock const cut deadline delayable \
     deliver discard do eager else endabstract endenum endif endobserver endprocedure endprocess endrecord \
@@ -16,61 +19,47 @@ const RESERVED: &str = "abstract acquire active and array boolean call clock con
     struct switch template this throw try typedef typename union unsigned using virtual void volatile xor";
 
 /// The names that are taken, in lower case.
+#[derive(Default)]
 pub(super) struct Names {
     global: BTreeSet<String>,
     /// Those of the present process.
     local: BTreeSet<String>,
     /// Those of any process, which no later global name may hide.
     any_local: BTreeSet<String>,
-    /// The last number that was put behind each stem in the present process.
-    numbers: FxHashMap<String, u32>,
-}
-
-impl Default for Names {
-    fn default() -> Self {
-        let global = RESERVED.split_whitespace().map(str::to_owned).collect();
-        Self { global, local: BTreeSet::new(), any_local: BTreeSet::new(), numbers: FxHashMap::default() }
-    }
+    /// How many forms of each name are known not to be free in the present process.
+    skipped: FxHashMap<String, u32>,
 }
 
 impl Names {
-    /// A name like `wish` that nothing else has.
-    pub fn global(&mut self, wish: &str) -> String {
-        let name = free(wish, &mut 1, [&self.global, &self.any_local]);
+    /// A name like `wanted` that nothing else has.
+    pub fn global(&mut self, wanted: &str) -> String {
+        let name = MANGLER.unique(wanted, |name| is_among(name, [&self.global, &self.any_local]));
         self.global.insert(name.to_lowercase());
         name
     }
 
-    /// A name like `wish` that nothing else in the present process has.
-    pub fn local(&mut self, wish: &str) -> String {
-        let name = free(wish, self.numbers.entry(wish.to_owned()).or_insert(1), [&self.global, &self.local]);
+    /// A name like `wanted` that nothing else in the present process has.
+    pub fn local(&mut self, wanted: &str) -> String {
+        let skipped = self.skipped.entry(wanted.to_owned()).or_default();
+        let is_taken = |name: &str| is_among(name, [&self.global, &self.local]);
+        let name = MANGLER.first_free(&MANGLER.stem(wanted), skipped, is_taken);
         self.local.insert(name.to_lowercase());
         self.any_local.insert(name.to_lowercase());
         name
     }
 
     /// Goes on to the next process.
-    pub fn leave(&mut self) {
+    pub fn next_process(&mut self) {
         self.local.clear();
-        self.numbers.clear();
+        self.skipped.clear();
     }
 }
 
-fn free(wish: &str, number: &mut u32, taken: [&BTreeSet<String>; 2]) -> String {
-    let mut stem = wish.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        stem.insert(0, 'n');
-    }
-    loop {
-        let name = if *number == 1 { stem.clone() } else { format!("{stem}_{number}") };
-        if !taken.iter().any(|names| names.contains(&name.to_lowercase())) {
-            return name;
-        }
-        *number += 1;
-    }
+fn is_among(name: &str, taken: [&BTreeSet<String>; 2]) -> bool {
+    taken.iter().any(|names| names.contains(&name.to_lowercase()))
 }
 
 /// A user's text that cannot end the comment or string that it stands in.
-pub(super) fn remark(text: &str) -> String {
+pub(super) fn sanitised(text: &str) -> String {
     text.replace(|c: char| c.is_control() || c == '\\', " ").replace("*/", "* /")
 }

@@ -1,21 +1,20 @@
 //! The predefined operators.
 
-use super::automaton::{all, not};
-use super::declarations::STRING_CAPACITY;
-use super::process::Writer;
+use crate::automaton::{all, not};
+use crate::declarations::STRING_CAPACITY;
+use crate::process::Writer;
 use if_ir::{Comparison, Expr, FindingKind, Op, SortId, SortKind};
 
 impl Writer<'_, '_> {
     /// `op` on operands that have been translated.
     pub fn apply(&mut self, op: Op, expr: &Expr, operands: &[String]) -> String {
-        let sorts = &self.system.model.sorts;
+        let sorts = &self.model.sorts;
         let first = expr.operands.first().map_or(expr.sort, |it| it.sort);
         let is_set = matches!(sorts[expr.sort].kind, SortKind::Powerset(_));
         let is_timed = |it: &Expr| matches!(sorts[it.sort].kind, SortKind::Duration | SortKind::Time);
         match (op, operands) {
-            (Op::And | Op::Or, [a, b]) if is_set => {
-                self.combine(expr.sort, a, if op == Op::And { "and" } else { "or" }, b)
-            }
+            (Op::And, [a, b]) if is_set => self.combine(expr.sort, a, "and", b),
+            (Op::Or, [a, b]) if is_set => self.combine(expr.sort, a, "or", b),
             (Op::Not, [a]) => not(a),
             (Op::And, [a, b]) => format!("({a} and {b})"),
             (Op::Or, [a, b]) => format!("({a} or {b})"),
@@ -26,24 +25,22 @@ impl Writer<'_, '_> {
             (Op::Add, [a, b]) => format!("({a} + {b})"),
             (Op::Subtract, [a, b]) => format!("({a} - {b})"),
             (Op::Multiply | Op::Divide, _) if expr.operands.iter().any(is_timed) => {
-                self.system.refuse("the product or quotient of a Duration")
+                self.refuse("the product or quotient of a Duration")
             }
             (Op::Multiply, [a, b]) => format!("({a} * {b})"),
             (Op::Divide | Op::Rem | Op::Mod, [a, b]) => self.divide(op, expr.sort, a, b),
-            (Op::Float | Op::Fix, _) => self.system.refuse("a conversion between Integer and Real"),
+            (Op::Float | Op::Fix, _) => self.refuse("a conversion between Integer and Real"),
             (Op::Num, [a]) => self.ordinal(first, a),
             (Op::Chr, [a]) => self.divide(Op::Mod, SortId::INTEGER, a, "128"),
             (Op::Defined, [a]) => a.clone(),
             (Op::Narrow, [a]) => {
-                self.confine(expr.sort, a, FindingKind::Range);
+                self.check_range(expr.sort, a, FindingKind::Range);
                 a.clone()
             }
             (Op::Field(at), [a]) => format!("{a}.{}", self.system.member(first, at as usize)),
             (Op::Index, [a, index]) => self.element(a, first, index, &expr.operands[1]),
             (Op::MakeStruct | Op::Fill, _) => self.make(expr.sort, operands),
-            (Op::In | Op::Incl | Op::Del, [item, set]) => {
-                self.membership(op, expr.operands[1].sort, item, set)
-            }
+            (Op::In | Op::Incl | Op::Del, [a, b]) => self.membership(op, expr.operands[1].sort, a, b),
             _ => self.on_string(op, expr.sort, operands),
         }
     }
@@ -60,7 +57,7 @@ impl Writer<'_, '_> {
             (Greater, _) => ">",
             (GreaterOrEqual, _) => ">=",
         };
-        if matches!(self.system.model.sorts[sort].kind, SortKind::Powerset(_)) {
+        if matches!(self.model.sorts[sort].kind, SortKind::Powerset(_)) {
             let (union, greater) =
                 (self.combine(sort, a, "or", b), if sign.starts_with('<') { b } else { a });
             let is_proper = matches!(relation, Less | Greater).then(|| format!("({a} <> {b})"));
@@ -74,7 +71,7 @@ impl Writer<'_, '_> {
         let is_positive =
             b.parse::<f64>().is_ok_and(|it| it > 0.0 && b.starts_with(|c: char| c.is_ascii_digit()));
         if !is_positive {
-            let zero = if self.system.model.sorts[sort].kind == SortKind::Real { "0.0" } else { "0" };
+            let zero = if self.model.sorts[sort].kind == SortKind::Real { "0.0" } else { "0" };
             self.require(&format!("({b} <> {zero})"), FindingKind::DivisionByZero);
         }
         match op {
@@ -91,10 +88,11 @@ impl Writer<'_, '_> {
 
     fn make(&mut self, sort: SortId, parts: &[String]) -> String {
         let whole = self.variable("made", sort);
-        if let (SortKind::Array(index, _), [item]) = (&self.system.model.sorts[sort].kind, parts) {
+        if let (SortKind::Array(index, _), [item]) = (&self.model.sorts[sort].kind, parts) {
             // The gaps of an index sort stay blank, as in constants, so that equal arrays compare equal.
-            for (low, high) in self.system.model.sorts[*index].ordinals().unwrap_or_default() {
-                let first = low.saturating_sub(self.system.extent(*index).unwrap_or_default().0);
+            let (least, _) = self.system.extent(*index).unwrap_or_default();
+            for (low, high) in self.model.sorts[*index].ordinals().unwrap_or_default() {
+                let first = low.saturating_sub(least);
                 let count = high.saturating_sub(low).saturating_add(1).to_string();
                 self.repeat(&count, |this, at| this.task(&format!("{whole}[{first} + {at}]"), item));
             }
@@ -109,12 +107,13 @@ impl Writer<'_, '_> {
 
     /// A powerset is an array of Booleans.
     fn item_sort(&self, set: SortId) -> SortId {
-        self.system.model.sorts[set].components().first().copied().unwrap_or(set)
+        self.model.sorts[set].components().first().copied().unwrap_or(set)
     }
 
     fn combine(&mut self, sort: SortId, a: &str, word: &str, b: &str) -> String {
-        let (result, extent) = (self.variable("items", sort), self.system.extent(self.item_sort(sort)));
-        self.repeat(&extent.unwrap_or_default().1.to_string(), |this, at| {
+        let result = self.variable("items", sort);
+        let (_, count) = self.system.extent(self.item_sort(sort)).unwrap_or_default();
+        self.repeat(&count.to_string(), |this, at| {
             this.task(&format!("{result}[{at}]"), &format!("{a}[{at}] {word} {b}[{at}]"));
         });
         result
@@ -128,10 +127,8 @@ impl Writer<'_, '_> {
             self.only_if(&fits, |this| this.task(&found, &format!("{set}[{position}]")));
             return found;
         }
-        let result = self.copy(sort, set);
-        self.only_if(&fits, |this| {
-            this.task(&format!("{result}[{position}]"), &(op == Op::Incl).to_string())
-        });
+        let (result, is_member) = (self.copy(sort, set), (op == Op::Incl).to_string());
+        self.only_if(&fits, |this| this.task(&format!("{result}[{position}]"), &is_member));
         result
     }
 
@@ -143,15 +140,10 @@ impl Writer<'_, '_> {
             this.task(&format!("{result}.size"), size);
             result
         };
-        let copy_items =
-            |this: &mut Self, count: &str, (to, to_first): (&str, &str), (from, first): (&str, &str)| {
-                this.repeat(count, |this, at| {
-                    this.task(
-                        &format!("{to}.items[{to_first} + {at}]"),
-                        &format!("{from}.items[{first} + {at}]"),
-                    );
-                });
-            };
+        // `to` and `from` are open subscripts, such as `a.items[1`, to which the counter is added.
+        let copy_items = |this: &mut Self, count: &str, to: String, from: String| {
+            this.repeat(count, |this, at| this.task(&format!("{to} + {at}]"), &format!("{from} + {at}]")));
+        };
         match (op, operands) {
             (Op::Length, [a]) => format!("{a}.size"),
             (Op::First | Op::Last, [a]) => {
@@ -167,18 +159,18 @@ impl Writer<'_, '_> {
                 let [left, right] = [a, b].map(|it| format!("{it}.size"));
                 self.require(&format!("({left} + {right} <= {STRING_CAPACITY})"), FindingKind::ValueBound);
                 let result = fresh(self, &format!("{left} + {right}"));
-                copy_items(self, &left, (&result, "0"), (a, "0"));
-                copy_items(self, &right, (&result, &left), (b, "0"));
+                copy_items(self, &left, format!("{result}.items[0"), format!("{a}.items[0"));
+                copy_items(self, &right, format!("{result}.items[{left}"), format!("{b}.items[0"));
                 result
             }
             (Op::Substring, [a, start, count]) => {
                 let fits = format!("({start} >= 1 and {count} >= 0 and {start} + {count} - 1 <= {a}.size)");
                 self.require(&fits, FindingKind::Index);
                 let result = fresh(self, count);
-                copy_items(self, count, (&result, "0"), (a, &format!("{start} - 1")));
+                copy_items(self, count, format!("{result}.items[0"), format!("{a}.items[{start} - 1"));
                 result
             }
-            _ => self.system.refuse(format!("the operator {op:?}")),
+            _ => self.refuse(format!("the operator {op:?}")),
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 
-use super::automaton::{Automaton, Cursor, Label};
-use super::declarations::{Declarations, Leg};
-use super::output::kind;
+use crate::automaton::{Automaton, StateRef, TransitionRef};
+use crate::declarations::{Declarations, Variant};
+use crate::output::kind;
 use if_ir::{
     Action, Body, Environment, NodeId, ProcessId, Receiver, SignalId, SortId, StateId, Value, Var, VarId,
     Variable, flow,
@@ -23,24 +23,14 @@ pub(super) fn write(system: &mut Declarations, id: ProcessId) -> String {
     let mut out = Automaton::new(system, name);
     let address = out.system.address.clone();
     let me = out.declare("me", &address);
-    let mut writer = Writer {
-        out,
-        id,
-        me,
-        arrivals: Vec::new(),
-        timers: BTreeMap::new(),
-        probe: None,
-        frames: Vec::new(),
-        frame: 0,
-        todo: Vec::new(),
-        spares: BTreeMap::new(),
-    };
-    writer.survey();
+    let (arrivals, timers, probe, frames, frame, todo, scratch_names) = Default::default();
+    let mut writer = Writer { out, id, me, arrivals, timers, probe, frames, frame, todo, scratch_names };
+    writer.find_arrivals();
     writer.start();
     while let Some((frame, job)) = writer.todo.pop() {
         writer.frame = frame;
         match job {
-            Job::Node(cursor, node) => writer.run(cursor, node),
+            Job::Node(current, node) => writer.run(current, node),
             Job::State(entry, state) => writer.wait(entry, state),
         }
     }
@@ -53,30 +43,42 @@ pub(super) struct Frame<'s> {
     /// What each variable is called here. An IN/OUT parameter is the caller's variable.
     pub variables: Vec<String>,
     pub caller: Option<usize>,
-    /// Where RETURN goes, and where it leaves the result.
-    pub exit: Option<(Label, Option<String>)>,
-    /// The nodes with more than one way in, and their states once they have one.
-    pub joins: BTreeMap<NodeId, Option<Label>>,
-    pub states: BTreeMap<StateId, Label>,
+    pub exit: Option<Exit>,
+    /// The nodes with several predecessors, and their states once they have one.
+    pub joins: BTreeMap<NodeId, Option<StateRef>>,
+    pub states: BTreeMap<StateId, StateRef>,
+}
+
+/// Where RETURN goes, and where it leaves the result.
+#[derive(Clone)]
+pub(super) struct Exit {
+    pub after: StateRef,
+    pub result: Option<String>,
+}
+
+/// What a parameter gets: a value, or for IN/OUT the caller's variable.
+pub(super) enum Binding {
+    Value(String),
+    Reference(String),
 }
 
 /// What is yet to be written.
 pub(super) enum Job {
-    Node(Cursor, NodeId),
-    State(Label, StateId),
+    Node(TransitionRef, NodeId),
+    State(StateRef, StateId),
 }
 
 /// A signal that an instance sends to itself and may take back. IF cannot remove one from a port, so
 /// `stale` counts how many of the next to arrive must be dropped.
 #[derive(Clone)]
-pub(super) struct Reminder {
+pub(super) struct SelfSignal {
     pub signal: String,
     /// Whether one that still counts is in the port.
     pub queued: String,
     pub stale: String,
 }
 
-impl Reminder {
+impl SelfSignal {
     /// Puts one into the port of the instance, whose address is `me`.
     pub fn send(&self, out: &mut Automaton, me: &str) {
         out.line(format!("output {}({me}) to self;", self.signal));
@@ -87,7 +89,7 @@ impl Reminder {
 /// A timer: a clock that runs up to a length.
 #[derive(Clone)]
 pub(super) struct Timer {
-    pub reminder: Reminder,
+    pub self_signal: SelfSignal,
     pub running: String,
     pub clock: String,
     pub length: String,
@@ -95,21 +97,21 @@ pub(super) struct Timer {
 
 /// The translation of one process.
 pub(super) struct Writer<'a, 's> {
-    out: Automaton<'a, 's>,
+    pub out: Automaton<'a, 's>,
     pub id: ProcessId,
     /// The variable that holds SELF.
     pub me: String,
     /// All that can come into its port.
-    pub arrivals: Vec<(SignalId, Leg)>,
+    pub arrivals: Vec<(SignalId, Variant)>,
     pub timers: BTreeMap<SignalId, Timer>,
     /// Sent to find out whether the port is empty, which continuous signals wait for.
-    pub probe: Option<Reminder>,
+    pub probe: Option<SelfSignal>,
     pub frames: Vec<Frame<'s>>,
     /// The frame that is being written.
     pub frame: usize,
     pub todo: Vec<(usize, Job)>,
     /// Variables for each sort and purpose that hold nothing from one line to the next.
-    spares: BTreeMap<(String, SortId), String>,
+    scratch_names: BTreeMap<(String, SortId), String>,
 }
 
 impl<'a, 's> Deref for Writer<'a, 's> {
@@ -128,28 +130,28 @@ impl DerefMut for Writer<'_, '_> {
 
 impl<'s> Writer<'_, 's> {
     /// Finds what can arrive, and declares the timers.
-    fn survey(&mut self) {
-        let (model, me) = (self.system.model, Receiver::Process(self.id));
+    fn find_arrivals(&mut self) {
+        let (model, me) = (self.model, Receiver::Process(self.id));
         let process = &model.processes[self.id];
         let mut arrivals = BTreeSet::new();
-        for node in model.bodies().flat_map(|body| &body.nodes) {
-            if let Action::Output { signal, routes, .. } = &node.action
+        for action in model.actions() {
+            if let Action::Output { signal, routes, .. } = action
                 && routes.iter().any(|route| model.routes[*route].receivers.contains(&me))
             {
-                arrivals.insert((*signal, Leg::Inside));
+                arrivals.insert((*signal, Variant::Internal));
             }
         }
         if self.system.closed.options.environment != Environment::None {
             for &signal in &process.from_environment {
                 self.system.place = model.signals[signal].place;
-                let name = self.system.signal(signal, Leg::Outside);
-                self.out.system.route("env", &self.out.name, &name);
-                arrivals.insert((signal, Leg::Outside));
+                let name = self.system.signal(signal, Variant::External);
+                self.out.system.via("env", &self.out.name, &name);
+                arrivals.insert((signal, Variant::External));
             }
         }
-        for node in process.bodies.iter().flat_map(|body| &body.nodes) {
-            if let Action::Set { timer, .. } = node.action
-                && arrivals.insert((timer, Leg::Inside))
+        for action in process.actions() {
+            if let Action::Set { timer, .. } = *action
+                && arrivals.insert((timer, Variant::Internal))
             {
                 self.declare_timer(timer);
             }
@@ -158,40 +160,38 @@ impl<'s> Writer<'_, 's> {
         if process.states().any(|state| !state.continuous.is_empty()) {
             let address = self.system.address.clone();
             let signal = self.system.hidden_signal(&format!("{}_probe", process.name), &address);
-            self.probe = Some(self.reminder(signal));
+            self.probe = Some(self.self_signal(signal));
         }
     }
 
     fn declare_timer(&mut self, id: SignalId) {
-        let timer = &self.system.model.signals[id];
+        let timer = &self.model.signals[id];
         self.system.place = timer.place;
         if !timer.parameters.is_empty() {
-            self.system.refuse("a timer with parameters");
+            self.refuse("a timer with parameters");
         }
-        let signal = self.system.signal(id, Leg::Inside);
+        let signal = self.system.signal(id, Variant::Internal);
         let [running, clock, length] = [("running", "boolean"), ("clock", "clock"), ("length", "integer")]
             .map(|(part, type_name)| self.declare(&format!("{signal}_{part}"), type_name));
-        let reminder = self.reminder(signal);
-        self.timers.insert(id, Timer { reminder, running, clock, length });
+        let self_signal = self.self_signal(signal);
+        self.timers.insert(id, Timer { self_signal, running, clock, length });
     }
 
-    fn reminder(&mut self, signal: String) -> Reminder {
+    fn self_signal(&mut self, signal: String) -> SelfSignal {
         let queued = self.declare(&format!("{signal}_queued"), "boolean");
-        Reminder { queued, stale: self.declare(&format!("{signal}_stale"), "integer"), signal }
+        SelfSignal { queued, stale: self.declare(&format!("{signal}_stale"), "integer"), signal }
     }
 
     fn start(&mut self) {
-        let main = self.system.model.processes[self.id].main();
+        let main = self.model.processes[self.id].main();
         let formal: Vec<_> = [VarId::PARENT].into_iter().chain(main.parameters.iter().copied()).collect();
         let mut variables = Vec::new();
         for (id, variable) in VarId::each(&main.variables) {
             self.system.place = variable.place;
-            let name = &variable.name;
-            variables.push(if formal.contains(&id) {
-                self.system.names.local(name)
-            } else {
-                self.variable(name, variable.sort)
-            });
+            let Variable { name, sort, .. } = variable;
+            let name =
+                if formal.contains(&id) { self.system.names.local(name) } else { self.variable(name, *sort) };
+            variables.push(name);
         }
         for id in formal {
             self.system.place = main.variables[id].place;
@@ -199,10 +199,9 @@ impl<'s> Writer<'_, 's> {
                 format!("{} {}", variables[id.index()], self.system.type_name(main.variables[id].sort));
             self.parameters.push(parameter);
         }
-        let saves =
-            self.arrivals.clone().into_iter().map(|(signal, leg)| self.arrival(signal, leg)).collect();
+        let saves = self.saves(|_| true);
         let start = self.state("start", " #start", saves);
-        self.cursor = self.transition(start, Vec::new());
+        self.begin(start, Vec::new());
         let (me, own) = (self.me.clone(), kind(Receiver::Process(self.id)));
         self.task(&format!("{me}.kind"), &own);
         self.task(&format!("{me}.instance"), "self");
@@ -212,10 +211,16 @@ impl<'s> Writer<'_, 's> {
         self.enter(main, variables, None);
     }
 
+    /// The names of the signals that can arrive and pass `is_saved`.
+    pub fn saves(&mut self, is_saved: impl Fn(SignalId) -> bool) -> Vec<String> {
+        let saved = self.arrivals.clone().into_iter().filter(|(signal, _)| is_saved(*signal));
+        saved.map(|(signal, variant)| self.arrival(signal, variant)).collect()
+    }
+
     /// The name of a signal that can arrive.
-    pub fn arrival(&mut self, signal: SignalId, leg: Leg) -> String {
-        self.system.place = self.system.model.signals[signal].place;
-        self.system.signal(signal, leg)
+    pub fn arrival(&mut self, signal: SignalId, variant: Variant) -> String {
+        self.system.place = self.model.signals[signal].place;
+        self.system.signal(signal, variant)
     }
 
     pub fn initialise(&mut self, name: &str, variable: &Variable) {
@@ -235,29 +240,27 @@ impl<'s> Writer<'_, 's> {
         } else {
             return true;
         };
-        self.system.refuse(obstacle);
+        self.refuse(obstacle);
         false
     }
 
-    /// Goes on at the cursor with the start of `body`.
-    pub fn enter(&mut self, body: &'s Body, variables: Vec<String>, exit: Option<(Label, Option<String>)>) {
-        let mut ways_in: Vec<_> = flow::predecessors(body).iter().map(Vec::len).collect();
-        let triggers =
-            body.states.iter().flat_map(|state| state.triggers()).map(|(_, transition)| transition);
-        triggers.chain([&body.start]).for_each(|transition| ways_in[transition.entry.index()] += 1);
+    /// Goes on in the current transition with the start of `body`.
+    pub fn enter(&mut self, body: &'s Body, variables: Vec<String>, exit: Option<Exit>) {
+        let mut entries: Vec<_> = flow::predecessors(body).iter().map(Vec::len).collect();
+        body.transitions().chain([&body.start]).for_each(|it| entries[it.entry.index()] += 1);
         // These are written more than once: for each truth of the conditions, and for each origin of a signal.
         for state in &body.states {
             let is_split = state.inputs.iter().any(|it| it.condition.is_some());
-            let origins = |signal| self.arrivals.iter().filter(|it| it.0 == signal).count();
+            let origins = |signal| self.arrivals.iter().filter(|(it, _)| *it == signal).count();
             let twice = state.inputs.iter().filter(|it| origins(it.signal) > 1).map(|it| &it.transition);
             let split = state.triggers().map(|(_, transition)| transition).filter(|_| is_split);
-            twice.chain(split).for_each(|transition| ways_in[transition.entry.index()] += 1);
+            twice.chain(split).for_each(|transition| entries[transition.entry.index()] += 1);
         }
         let joins =
-            (0..ways_in.len()).filter(|at| ways_in[*at] > 1).map(|at| (NodeId::new(at), None)).collect();
+            (0..entries.len()).filter(|at| entries[*at] > 1).map(|at| (NodeId::new(at), None)).collect();
         let caller = exit.is_some().then_some(self.frame);
         self.frames.push(Frame { body, variables, caller, exit, joins, states: BTreeMap::new() });
-        self.todo.push((self.frames.len() - 1, Job::Node(self.cursor, body.start.entry)));
+        self.todo.push((self.frames.len() - 1, Job::Node(self.current, body.start.entry)));
     }
 
     /// What a variable is called in the present frame.
@@ -269,18 +272,15 @@ impl<'s> Writer<'_, 's> {
     }
 
     /// The one variable of a sort for this purpose.
-    pub fn spare(&mut self, purpose: &str, sort: SortId) -> String {
-        let name = self.spares.get(&(purpose.to_owned(), sort)).cloned();
+    pub fn scratch(&mut self, purpose: &str, sort: SortId) -> String {
+        let name = self.scratch_names.get(&(purpose.to_owned(), sort)).cloned();
         let name = name.unwrap_or_else(|| self.variable(purpose, sort));
-        self.spares.insert((purpose.to_owned(), sort), name.clone());
+        self.scratch_names.insert((purpose.to_owned(), sort), name.clone());
         name
     }
 
-    pub fn remind(&mut self, reminder: &Reminder) {
-        reminder.send(&mut self.out, &self.me);
-    }
-
-    pub fn take_back(&mut self, Reminder { queued, stale, .. }: &Reminder) {
+    pub fn cancel(&mut self, self_signal: &SelfSignal) {
+        let SelfSignal { queued, stale, .. } = self_signal;
         self.only_if(queued, |this| {
             this.task(stale, &format!("{stale} + 1"));
             this.task(queued, "false");
