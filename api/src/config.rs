@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
-use crate::table::{Table, options};
+use crate::table::{Syntax, Table, options};
 
 /// What to check, and how. The options go on top of the project's `sdlv.toml`.
 #[derive(Clone, Debug, Default)]
@@ -43,14 +43,37 @@ impl Config {
 
     /// Gives one value to the option that `sdlv check` knows as `--NAME`, or says what is wrong with it.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        fn set_in<T: Table>(group: &mut T, name: &str, value: &str) -> Option<Result<(), String>> {
-            T::row(name).map(|row| (row.set)(group, value.as_ref()))
+        self.set_by(name, |_| Some(value.to_owned()))
+    }
+
+    /// Sets options as a command line would, such as `["--queue", "2", "--all"]`.
+    pub fn set_flags(&mut self, words: impl IntoIterator<Item = impl Into<String>>) -> Result<(), String> {
+        let mut words = words.into_iter().map(Into::into);
+        while let Some(word) = words.next() {
+            let flag = word.strip_prefix("--").ok_or_else(|| format!("`{word}` is no option"))?;
+            match flag.split_once('=') {
+                Some((name, value)) => self.set(name, value)?,
+                None => self.set_by(flag, |syntax| match syntax {
+                    Syntax::Switch => Some("true".to_owned()),
+                    _ => words.next(),
+                })?,
+            }
         }
-        let result = set_in(&mut self.model, name, value)
-            .or_else(|| set_in(&mut self.properties, name, value))
-            .or_else(|| set_in(&mut self.separate, name, value))
-            .or_else(|| set_in(&mut self.search, name, value));
-        let result = result.ok_or_else(|| format!("there is no option `{name}`"))?;
-        result.map_err(|help| format!("invalid value `{value}` for `{name}`: {help}"))
+        Ok(())
+    }
+
+    /// Finds the group of the option, and asks `value` for what is written in the option's syntax.
+    fn set_by(&mut self, name: &str, value: impl FnOnce(Syntax) -> Option<String>) -> Result<(), String> {
+        if let Some(row) = ModelOptions::row(name) {
+            row.read(&mut self.model, value)
+        } else if let Some(row) = PropertyOptions::row(name) {
+            row.read(&mut self.properties, value)
+        } else if let Some(row) = SeparateProperties::row(name) {
+            row.read(&mut self.separate, value)
+        } else if let Some(row) = SearchOptions::row(name) {
+            row.read(&mut self.search, value)
+        } else {
+            Err(format!("there is no option `{name}`"))
+        }
     }
 }

@@ -33,6 +33,22 @@ pub struct Row<T> {
     pub set: fn(&mut T, &OsStr) -> Result<(), String>,
 }
 
+impl<T> Row<T> {
+    /// Asks `value` for what is written in the option's syntax, and reads that into `group`.
+    pub(crate) fn read(
+        &self,
+        group: &mut T,
+        value: impl FnOnce(Syntax) -> Option<String>,
+    ) -> Result<(), String> {
+        let text = value(self.syntax).ok_or_else(|| format!("`{}` needs a value", self.name))?;
+        for word in text.split(|c| c == ',' && self.syntax == Syntax::Words) {
+            let invalid = |help| format!("invalid value `{word}` for `{}`: {help}", self.name);
+            (self.set)(group, word.as_ref()).map_err(invalid)?;
+        }
+        Ok(())
+    }
+}
+
 /// A group of options.
 pub trait Table: Default {
     /// What the help calls the group.

@@ -90,6 +90,9 @@ pub fn of_settings(path: Option<&PathBuf>, settings: &Settings) -> Vec<PathBuf> 
 /// The files of a specification, each once. A list in the settings stands for their folder, and for any
 /// one file on the list.
 pub fn of(host: &dyn Host, spec: &Spec, settings: &SettingsFile) -> Result<Vec<PathBuf>, Diagnostics> {
+    if spec.paths.is_empty() {
+        return Err(Diagnostics::refusal(codes::USAGE, "", "no file or folder is named"));
+    }
     let listed = settings.files(host)?;
     let is_listed = |path: &Path| {
         host.is_folder(path) || listed.iter().any(|it| host.identity(it) == host.identity(path))
@@ -185,7 +188,7 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostics {
 /// The system's words for an error, without its number.
 pub fn cause(error: &io::Error) -> String {
     let text = error.to_string();
-    text.split_once(" (os error").map_or(text.clone(), |it| it.0.to_lowercase())
+    text.split_once(" (os error").map_or(text.clone(), |(words, _)| words.to_lowercase())
 }
 
 /// UTF-8, or what a byte order mark says. Every line ends in `\n`, so no reader needs to know other ends.

@@ -34,6 +34,7 @@ pub struct Loaded<T> {
 }
 
 /// A model with all that the user has said about it.
+#[derive(Clone)]
 pub struct Open {
     /// The model.
     pub model: Model,
@@ -120,7 +121,7 @@ pub fn load_with_scripts(
         diagnostics,
         dialect: Some(analysis.dialect),
         defines,
-        unknown_defines: Vec::new(),
+        unknown_defines: std::mem::take(&mut analysis.unknown_defines),
     };
     let Some(mut model) = analysis.model.take() else { return Err(reading) };
 
