@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, items, repository};
+use crate::support::{Finish, Folder, LAMP, PROGRAM, deadlocking, each, endless, items, repository};
 
 const BLOCK: &str = "BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; ENDBLOCK;";
 const MAIN: &str = "SYSTEM s; BLOCK b REFERENCED; ENDSYSTEM;";
@@ -20,7 +20,7 @@ fn rows(summary: &Value) -> Vec<String> {
 fn the_corpus_is_as_expected() {
     let mut command = std::process::Command::new(PROGRAM);
     command.arg("batch").arg(repository("corpus")).args(["--format", "json", "--max-time", "5m"]);
-    let summary = Run::from(command.output().unwrap()).json();
+    let summary = command.finish().json();
     assert_eq!(each(&summary["systems"], "expected"), each(&summary["systems"], "verdict"));
     assert_eq!(summary["verdict"], "pass");
     for name in ["alternating-bit", "daemon-game", "inres", "mutual-exclusion"] {

@@ -3,13 +3,16 @@
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::atomic::AtomicU16;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::Value;
 
 use crate::search::{counters, lock};
-use crate::support::{Folder, LAMP, PROGRAM, Run, deadlocking, each, errors, items, repository, system};
+use crate::support::{
+    DEADLINE, Finish, Folder, LAMP, PROGRAM, Run, deadlocking, each, errors, items, repository, system,
+    wait_for,
+};
 
 const KEY: &str = "SDLV_CLUSTER_KEY";
 
@@ -24,18 +27,20 @@ pub struct Node(Option<Child>);
 
 impl Node {
     pub fn end(mut self) -> Run {
-        self.0.take().unwrap().wait_with_output().unwrap().into()
+        self.0.take().unwrap().finish()
     }
 
     fn signal(&self, name: &str) {
         let command = format!("kill -{name} {}", self.0.as_ref().unwrap().id());
-        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+        assert_eq!(Command::new("sh").args(["-c", &command]).finish().status, Some(0));
     }
 }
 
 impl Drop for Node {
     fn drop(&mut self) {
-        self.0.iter_mut().for_each(|child| _ = child.kill().and_then(|()| child.wait()));
+        if let Some(child) = &mut self.0 {
+            _ = child.kill().and_then(|()| child.wait());
+        }
     }
 }
 
@@ -87,18 +92,15 @@ impl Site {
 
     /// Waits until every node has written a checkpoint `kept`, and so is in mid-search.
     pub fn wait_for_checkpoints(&self) {
-        while !(0..self.hosts.len()).all(|node| self.folder.path(&format!("kept.{node}")).exists()) {
-            std::thread::sleep(Duration::from_millis(10));
+        for node in 0..self.hosts.len() {
+            wait_for("a checkpoint", || self.folder.path(&format!("kept.{node}")).metadata().ok());
         }
     }
 
     fn connect(&self, node: usize) -> TcpStream {
-        loop {
-            match TcpStream::connect(&self.hosts[node]) {
-                Ok(stream) => return stream,
-                Err(_) => std::thread::sleep(Duration::from_millis(10)),
-            }
-        }
+        let stream = wait_for("a listener", || TcpStream::connect(&self.hosts[node]).ok());
+        stream.set_read_timeout(Some(DEADLINE)).unwrap();
+        stream
     }
 }
 
@@ -290,8 +292,8 @@ fn only_a_caller_that_knows_the_key_is_admitted() {
     rude.write_all(b"GET / HTTP/1.0\r\n\r\n").unwrap();
     _ = rude.read_to_end(&mut answer);
     assert_eq!(answer, b"");
-    let impostor = site.command(1, "s.pr").env(KEY, "another key").output().unwrap();
-    assert!(refusal(impostor.into()).contains("has another key"));
+    let impostor = site.command(1, "s.pr").env(KEY, "another key").finish();
+    assert!(refusal(impostor).contains("has another key"));
     assert_eq!([site.start(1, "s.pr"), first].map(|it| it.end().status), [Some(0); 2]);
 }
 
@@ -307,7 +309,7 @@ fn a_node_listens_only_on_its_own_address() {
 #[test]
 fn a_cluster_needs_a_key_and_a_sound_list_of_hosts() {
     let site = Site::new(2, LAMP);
-    assert!(refusal(site.command(0, "s.pr").env_remove(KEY).output().unwrap().into()).contains(KEY));
+    assert!(refusal(site.command(0, "s.pr").env_remove(KEY).finish()).contains(KEY));
     assert!(refusal(site.start(2, "s.pr").end()).contains("there is no node 2"));
     let [first, second] = &site.hosts[..] else { unreachable!() };
     for line in ["127.0.0.1", "127.0.0.1:0", "127.0.0.1:99999", "0.0.0.0:2101", first] {

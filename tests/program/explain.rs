@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, LAMP, PROGRAM, Run, each, items, judge_all, repository};
+use crate::support::{Finish, Folder, LAMP, PROGRAM, each, items, judge_all, repository};
 
 fn codes() -> Value {
     serde_json::from_str::<Value>(&Folder::with(&[]).run("explain --format json").stdout).unwrap()["codes"]
@@ -34,7 +34,7 @@ fn provoke(example: &str) -> String {
     if command.contains("--engine spin") {
         program.env("PATH", "");
     }
-    let run = Run::from(program.output().unwrap());
+    let run = program.finish();
     run.stdout + &run.stderr
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, PROGRAM, Run, each, endless};
+use crate::support::{Finish, Folder, PROGRAM, each, endless, wait_for};
 
 fn folder() -> Folder {
     Folder::with(&[("s.pr", &endless())])
@@ -36,7 +36,7 @@ fn a_limit_on_the_address_space_is_kept() {
     for (limit, command) in [("-v 500000", "check"), ("-d 300000", "check"), ("-v 500000", "lts -o s.aut")] {
         let folder = folder();
         let script = format!("ulimit {limit}; exec \"$0\" {command} s.pr");
-        let run = Run::from(folder.command("sh").args(["-c", &script, PROGRAM]).output().unwrap());
+        let run = folder.command("sh").args(["-c", &script, PROGRAM]).finish();
         assert!(run.status == Some(3) && run.stdout.contains("--max-memory"), "{limit} {command}: {run:?}");
     }
 }
@@ -53,11 +53,10 @@ fn ctrl_c_gives_a_report() {
         let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
         u64::from_str_radix(mask.trim(), 16).unwrap() & 0b10 != 0
     };
-    for _ in (0..6000).take_while(|_| !catches_interrupts()) {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    assert!(
-        folder.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    wait_for("the handler", || catches_interrupts().then_some(()));
+    assert_eq!(
+        folder.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).finish().status,
+        Some(0)
     );
-    assert_stopped(&Run::from(child.wait_with_output().unwrap()).json(), "interrupted");
+    assert_stopped(&child.finish().json(), "interrupted");
 }

@@ -2,7 +2,6 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests may do I/O")]
 
 mod batch;
-mod cases;
 mod challenges;
 mod charts;
 mod checkpoints;

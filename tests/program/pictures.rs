@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::reports::snapshot;
-use crate::support::{Folder, LAMP, deadlocking, errors, items, judge_all, repository, system};
+use crate::support::{Finish, Folder, LAMP, deadlocking, errors, items, judge_all, repository, system};
 
 /// A token goes round twelve stations, until its count leaves its range after some 300 steps.
 pub fn ring() -> String {
@@ -187,7 +187,7 @@ fn graphviz_takes_any_name() {
     let folder = Folder::with(&[("a.msc", chart), ("ring.pr", &ring())]);
     let draw = |command| {
         folder.run(command);
-        let run = crate::support::Run::from(folder.command("dot").args(["-Tsvg", "a.dot"]).output().unwrap());
+        let run = folder.command("dot").args(["-Tsvg", "a.dot"]).finish();
         assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
         run.stdout
     };
@@ -206,16 +206,15 @@ fn in_browser(spec: &str, script: &str) -> Value {
     folder.write("a.html", folder.read("a.html").replace("</body>", &probe));
     let flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
         --disable-sync --disable-quic --window-size=1280,900 --user-data-dir=profile --dump-dom";
-    let is_root = folder.command("id").arg("-u").output().unwrap().stdout == b"0\n";
+    let is_root = folder.command("id").arg("-u").finish().stdout == "0\n";
     let mut command = folder.command("chromium");
     let page = command
         .args(flags.split_whitespace())
         .args(is_root.then_some("--no-sandbox"))
         .arg(folder.path("a.html"))
-        .output()
-        .unwrap();
-    let page = String::from_utf8_lossy(&page.stdout).into_owned();
-    let answer = percent_encoding::percent_decode_str(page.split("@@").nth(1).unwrap()).decode_utf8_lossy();
+        .finish();
+    let answer =
+        percent_encoding::percent_decode_str(page.stdout.split("@@").nth(1).unwrap()).decode_utf8_lossy();
     serde_json::from_str(&answer).unwrap_or_else(|_| panic!("the script failed: {answer}"))
 }
 

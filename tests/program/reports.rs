@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, items, system};
+use crate::support::{Finish, Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, items, system};
 
 /// Holds the files, the command and its output together against a snapshot.
 #[track_caller]
@@ -130,7 +130,7 @@ fn colours_are_there_only_where_wanted() {
         let is_coloured = |variables: &[&str]| {
             let mut command = folder.command(PROGRAM);
             command.args(["check", file]).envs(variables.iter().map(|name| (name, "1")));
-            command.output().unwrap().stdout.contains(&0x1b)
+            command.finish().stdout.contains('\u{1b}')
         };
         assert!(is_coloured(&["CLICOLOR_FORCE"]));
         assert!(!is_coloured(&[]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
@@ -154,9 +154,9 @@ fn a_closed_pipe_keeps_the_verdict() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output =
-            folder.command(PROGRAM).args(arguments.split(' ')).stdout(writer).stderr(Stdio::piped()).output();
-        let run = Run::from(output.unwrap());
+        let child =
+            folder.command(PROGRAM).args(arguments.split(' ')).stdout(writer).stderr(Stdio::piped()).spawn();
+        let run = child.unwrap().finish();
         assert!(run.status == Some(status) && !run.stderr.contains("pipe"), "{arguments}: {run:?}");
     }
 }

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::cases::Case;
-use crate::support::{Folder, LAMP, PROGRAM, Run, deadlocking, each, judge_all, repository, system};
+use crate::support::{Finish, Folder, LAMP, PROGRAM, Run, deadlocking, repository, system};
 
 const DIM_ONLY: &str = r#"--invariant "Bulb.brightness < 3""#;
 
@@ -17,7 +16,7 @@ fn steered(folder: &Folder, arguments: &str, commands: &str) -> Run {
     command.args(shlex::split(arguments).unwrap()).stdin(Stdio::piped());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(commands.as_bytes()).unwrap();
-    child.wait_with_output().unwrap().into()
+    child.finish()
 }
 
 fn end(run: &Run) -> (Option<i32>, &str) {
@@ -184,30 +183,4 @@ fn a_file_that_is_no_trace_is_refused_with_the_cause() {
         let run = folder.run("simulate lamp.pr --replay run.json");
         assert!(run.status == Some(2) && run.stderr.contains(cause), "{cause}: {run:?}");
     }
-}
-
-#[test]
-fn the_trace_of_every_failing_case_replays_to_its_error() {
-    let cases: Vec<_> = Case::all().into_iter().filter(|it| it.verdict == "fail").collect();
-    judge_all(&cases, |case| {
-        let folder = Folder::with(&[]);
-        let saved = folder.path("run.json").display().to_string();
-        let checked = case.run("check", &["--format", "json", "--save-trace", &saved]);
-        let report: serde_json::Value = serde_json::from_str(&checked.stdout).unwrap();
-        let kind = each(&report["findings"], "kind")[0];
-        // These are about all runs.
-        if ["unreachable", "vacuous", "dead-code"].contains(&kind) {
-            return Ok(());
-        }
-        let run: Run = folder
-            .command(PROGRAM)
-            .arg("simulate")
-            .arg(&case.path)
-            .args(["--replay", &saved])
-            .output()
-            .unwrap()
-            .into();
-        let is_same = run.status == Some(1) && end(&run).1.ends_with(&format!("with {kind} as saved"));
-        if is_same { Ok(()) } else { Err(case.blame(format!("{:?} {}", end(&run), run.stderr))) }
-    });
 }

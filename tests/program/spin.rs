@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Folder, Run, each, items};
+use crate::support::{Finish, Folder, each, items};
 
 /// What both engines must agree on: the verdict, the kinds of error and bound, and each property's verdict.
 fn outcome(report: &Value) -> (String, BTreeSet<String>, Vec<String>) {
@@ -36,7 +36,7 @@ fn with_spec(spec: &str) -> Folder {
 
 /// Runs a line of the shell in `folder`.
 fn shell(folder: &Folder, line: &str) -> String {
-    let run: Run = folder.command("sh").args(["-c", line]).output().unwrap().into();
+    let run = folder.command("sh").args(["-c", line]).finish();
     assert_eq!(run.status, Some(0), "{line}: {run:?}");
     run.stdout
 }
@@ -46,10 +46,4 @@ fn verified(folder: &Folder, defines: &str) -> String {
     let model = folder.read("model.pml");
     let line = model.lines().find_map(|it| it.strip_prefix(" *   verify    spin ")).unwrap();
     shell(folder, &format!("spin {defines} {}", line.replace("gcc -O1", "${CC:-gcc}")))
-}
-
-/// The labels of one simulation of `model.pml`.
-fn simulated(folder: &Folder, seed: usize) -> Vec<String> {
-    let said = shell(folder, &format!("spin -T -n{seed} -u200000 model.pml"));
-    said.lines().filter_map(|it| it.strip_prefix("MSC: ")).map(str::to_owned).collect()
 }

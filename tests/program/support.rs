@@ -1,13 +1,19 @@
 //! Runs the program on files in a scratch folder.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
+use process_control::{ChildExt, Control};
 use serde_json::Value;
 
 /// The program under test.
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_sdlv");
+
+/// No test waits longer than this, which is many times what the slowest needs on a loaded machine.
+pub const DEADLINE: Duration = Duration::from_secs(600);
 
 /// A lamp that the environment switches on and dims, and that a timer switches off.
 pub const LAMP: &str = "SYSTEM Lamp;
@@ -92,7 +98,14 @@ impl Folder {
 
     /// Runs `sdlv` with arguments as a shell would split them.
     pub fn run(&self, arguments: &str) -> Run {
-        self.command(PROGRAM).args(shlex::split(arguments).unwrap()).output().unwrap().into()
+        self.command(PROGRAM).args(shlex::split(arguments).unwrap()).finish()
+    }
+
+    /// The labels of one simulation of `model.pml` by Spin.
+    pub fn simulated(&self, seed: usize) -> Vec<String> {
+        let run = self.command("spin").args(["-T", &format!("-n{seed}"), "-u200000", "model.pml"]).finish();
+        assert_eq!(run.status, Some(0), "{run:?}");
+        run.stdout.lines().filter_map(|it| it.strip_prefix("MSC: ")).map(str::to_owned).collect()
     }
 
     /// The report of a command with `--format json`.
@@ -109,11 +122,38 @@ pub struct Run {
     pub stderr: String,
 }
 
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
+/// What a test can wait for.
+pub trait Finish {
+    /// Waits for its end, and fails at the [`DEADLINE`].
+    fn finish(self) -> Run;
+}
+
+impl Finish for Child {
+    fn finish(self) -> Run {
+        let output = self.controlled_with_output().time_limit(DEADLINE).terminate_for_timeout().wait();
+        let output = output.unwrap().expect("the program did not end in time");
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        let status = output.status.code().map(|code| code as i32);
+        Run { status, stdout: text(output.stdout), stderr: text(output.stderr) }
     }
+}
+
+impl Finish for &mut Command {
+    fn finish(self) -> Run {
+        self.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap().finish()
+    }
+}
+
+/// Asks again and again until there is an answer, and fails at the [`DEADLINE`].
+pub fn wait_for<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    while started.elapsed() < DEADLINE {
+        if let Some(answer) = ask() {
+            return answer;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("{what} did not come in time");
 }
 
 impl Run {

@@ -40,7 +40,9 @@ pub fn complete<S: Clone + Ord>(
         }
         for (labels, target) in steps {
             let next = (target, labels.iter().fold(trace.clone(), |trace, label| extended(trace, label)));
-            todo.extend(seen.insert(next.clone()).then_some(next));
+            if seen.insert(next.clone()) {
+                todo.push(next);
+            }
         }
     }
     Ok(complete)
@@ -56,13 +58,4 @@ pub fn of_aut(aut: &str) -> Result<BTreeSet<Trace>, String> {
         edges.entry(source).or_default().push((vec![label.to_owned()], target));
     }
     complete("0", |state| edges.get(state).cloned().unwrap_or_default())
-}
-
-/// A trace that only one of the two sets has.
-pub fn compare(expected: &BTreeSet<Trace>, found: &BTreeSet<Trace>) -> Result<(), String> {
-    match (found.difference(expected).next(), expected.difference(found).next()) {
-        (Some(trace), _) => Err(format!("forbidden trace: {}", trace.join(" "))),
-        (_, Some(trace)) => Err(format!("missing trace: {}", trace.join(" "))),
-        _ => Ok(()),
-    }
 }

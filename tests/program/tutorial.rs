@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use crate::support::{Folder, PROGRAM, repository};
+use crate::support::{Finish, Folder, PROGRAM, repository};
 
 /// The tests share the page when they rewrite it.
 static PAGE: Mutex<()> = Mutex::new(());
@@ -33,8 +33,8 @@ fn play(fence: &str) {
 fn output(folder: &Folder, command: &str) -> String {
     let path =
         format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let output = folder.command("sh").args(["-c", command]).env("PATH", path).output().unwrap();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    let output = folder.command("sh").args(["-c", command]).env("PATH", path).finish();
+    output.stdout + &output.stderr
 }
 
 /// The lines without the seconds that a search took.

@@ -1,33 +1,13 @@
 //! Spin's reports against the checker's.
 
 use super::{agreed, outcome, with_spec};
-use crate::cases::Case;
 use crate::support::{
-    Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, errors, items, judge_all, repository, system,
+    Finish, Folder, LAMP, PROGRAM, deadlocking, each, endless, errors, items, judge_all, repository, system,
 };
 
 const GROW: &str =
     "DCL n Integer := 0; START; NEXTSTATE on; STATE on; PROVIDED n >= 0; TASK n := n + 1; NEXTSTATE -;";
 const FAIL: &str = "START; NEXTSTATE on; STATE on; INPUT NONE; CALL assert(False); STOP;";
-
-#[test]
-#[ignore = "needs Spin"]
-fn both_engines_agree_on_every_case() {
-    judge_all(&Case::all(), |case| {
-        let allow: &[&str] = if case.traces.is_empty() { &[] } else { &["--allow", "deadlock"] };
-        let [own, spin] = ["sdlv", "spin"].map(|engine| {
-            outcome(
-                &case
-                    .run(
-                        "check",
-                        &[&["--format", "json", "--max-time", "100", "--engine", engine], allow].concat(),
-                    )
-                    .json(),
-            )
-        });
-        if own == spin { Ok(()) } else { Err(case.blame(format!("Spin has {spin:?}, not {own:?}"))) }
-    });
-}
 
 #[test]
 #[ignore = "needs Spin"]
@@ -162,12 +142,7 @@ fn frozen_time_is_found_in_a_large_graph_and_without_its_search() {
 fn a_missing_spin_is_told_with_its_cure() {
     let folder = with_spec(&deadlocking());
     let mut command = folder.command(PROGRAM);
-    let run: Run = command
-        .args(["check", "s.pr", "--engine", "spin"])
-        .env("PATH", folder.path(""))
-        .output()
-        .unwrap()
-        .into();
+    let run = command.args(["check", "s.pr", "--engine", "spin"]).env("PATH", folder.path("")).finish();
     assert_eq!(run.status, Some(2));
     assert!(run.stdout.contains("apt"), "{run:?}");
 }

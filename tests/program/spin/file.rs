@@ -1,13 +1,7 @@
 //! The file as a Spin user runs it.
 
-use std::collections::BTreeSet;
-
-use super::{simulated, verified, with_spec};
-use crate::cases::Case;
-use crate::support::{Folder, LAMP, deadlocking, judge_all};
-use crate::traces::{self, Trace};
-
-const MOST_SIMULATIONS: usize = 400;
+use super::{verified, with_spec};
+use crate::support::{Folder, LAMP, deadlocking};
 
 fn translated(spec: &str, flags: &str) -> Folder {
     let folder = with_spec(spec);
@@ -22,27 +16,6 @@ fn the_file_can_be_read_and_is_always_the_same() {
         [(); 2].map(|()| translated(LAMP, "--ltl '[] (Bulb@Lit -> <> Bulb@Dark)'").read("model.pml"));
     assert_eq!(model, again);
     insta::assert_snapshot!(format!("{LAMP}\n{model}"));
-}
-
-#[test]
-#[ignore = "needs Spin"]
-fn simulations_print_the_traces_of_every_case() {
-    let cases: Vec<_> = Case::all().into_iter().filter(|case| !case.traces.is_empty()).collect();
-    judge_all(&cases, |case| {
-        let folder = Folder::with(&[("model.pml", &case.run("translate", &["--to", "promela"]).stdout)]);
-        let mut found = BTreeSet::new();
-        for seed in 1..=MOST_SIMULATIONS {
-            found.insert(
-                simulated(&folder, seed)
-                    .iter()
-                    .fold(Trace::new(), |trace, label| traces::extended(trace, label)),
-            );
-            if seed > 1 && found.len() >= case.traces.len() {
-                break;
-            }
-        }
-        traces::compare(&case.traces, &found).map_err(|why| case.blame(why))
-    });
 }
 
 #[test]

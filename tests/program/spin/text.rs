@@ -1,6 +1,6 @@
 //! The user's names, text and C stay what they are.
 
-use super::{agreed, simulated, verified, with_spec};
+use super::{agreed, verified, with_spec};
 use crate::support::{Folder, each, system};
 
 /// Words of Promela, of C and its headers, of the verifier and of the generated file, which SDL does not reserve.
@@ -51,7 +51,7 @@ fn text_is_never_code() {
     assert_eq!(run.status, Some(0), "{run:?}");
     assert!(verified(&folder, "").contains("errors: 0"));
     let aut = folder.run("lts 'a*'").stdout;
-    let labels = simulated(&folder, 1);
+    let labels = folder.simulated(1);
     assert_eq!(labels.len(), 2);
     assert!(labels.iter().all(|label| aut.contains(&format!("\"{label}\""))), "{labels:?} {aut}");
 }
