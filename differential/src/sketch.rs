@@ -66,7 +66,8 @@ impl Sketch {
     }
 
     fn marked(&self, is_plain: bool) -> String {
-        let text: String = self.visible(is_plain).map(|it| it.1).filter(|next| *next != OPEN).collect();
+        let text: String =
+            self.visible(is_plain).map(|(_, next)| next).filter(|next| *next != OPEN).collect();
         let (mut open, mut moved) = (vec![("", String::new())], BTreeMap::<&str, String>::new());
         for (at, piece) in text.split(['⟨', '⟩']).enumerate() {
             let last = open.len() - 1;
@@ -74,7 +75,8 @@ impl Sketch {
                 _ if at % 2 == 0 => open[last].1 += piece,
                 _ if piece.starts_with('=') => open[last].1 += &format!("⟨{piece}⟩"),
                 "" => {
-                    open.pop().into_iter().for_each(|(name, text)| *moved.entry(name).or_default() += &text)
+                    let (name, text) = open.remove(last);
+                    *moved.entry(name).or_default() += &text;
                 }
                 name => open.push((name, String::new())),
             }
@@ -90,8 +92,8 @@ impl Sketch {
             let is_read = groups.last().is_none_or(|it| *it == (0, true));
             match (next, groups.last_mut()) {
                 (OPEN, _) => {
-                    let takes_twin = is_plain && self.0[at + OPEN.len_utf8()..].starts_with('~');
-                    groups.push((1 + i32::from(takes_twin), is_read));
+                    let takes_plain = is_plain && self.0[at + OPEN.len_utf8()..].starts_with('~');
+                    groups.push((1 + i32::from(takes_plain), is_read));
                 }
                 (BAR, Some(group)) => group.0 -= 1,
                 (CLOSE, _) => _ = groups.pop(),

@@ -9,8 +9,10 @@ use differential::{Agreement, CONSTRUCTS, SIZES, Sketch, Spin};
 #[derive(Default)]
 pub struct Tally {
     counts: BTreeMap<String, u32>,
-    /// For each construct, how many systems have it, and in how many a run gets there.
-    constructs: BTreeMap<String, [u32; 2]>,
+    /// For each construct, how many systems have it.
+    occurs: BTreeMap<String, u32>,
+    /// And in how many a run gets there.
+    runs: BTreeMap<String, u32>,
     pub disagreements: u32,
 }
 
@@ -32,34 +34,37 @@ impl Tally {
         });
         agreement.kinds.iter().for_each(|kind| count(&format!("finding: {kind}")));
         let others = [
-            (agreement.has_twin, "the search that forgets nothing"),
+            (agreement.has_unsliced, "the search that forgets nothing"),
             (agreement.reductions.partial_order, "a search that partial order reduced"),
             (agreement.reductions.symmetry, "a search that symmetry reduced"),
             (agreement.is_respelled, "the plain spelling"),
             (agreement.spin == Spin::Agrees, "Spin"),
         ];
-        others.iter().filter(|it| it.0).for_each(|it| count(&format!("agreed with {}", it.1)));
+        for (_, other) in others.iter().filter(|(was_compared, _)| *was_compared) {
+            count(&format!("agreed with {other}"));
+        }
         if let Spin::Unable(why) = &agreement.spin {
             count(&format!("beyond Spin: {why}"));
         }
         let Some(coverage) = agreement.coverage else { return };
         coverage.situations.iter().for_each(|it| count(&format!("in some run, {it}")));
-        // The first line has the properties.
         let uses = sketch.constructs();
-        let runs = uses.iter().filter(|it| it.1 == 1 || coverage.lines.contains(&it.1));
-        let names: [BTreeSet<_>; 2] = [uses.iter().map(|it| &it.0).collect(), runs.map(|it| &it.0).collect()];
-        for (column, names) in names.into_iter().enumerate() {
-            names.into_iter().for_each(|name| self.constructs.entry(name.clone()).or_default()[column] += 1);
+        for name in BTreeSet::from_iter(uses.iter().map(|(name, _)| name)) {
+            // The first line has the properties, which every search evaluates.
+            let is_run =
+                uses.iter().any(|(own, line)| own == name && (*line == 1 || coverage.lines.contains(line)));
+            *self.occurs.entry(name.clone()).or_default() += 1;
+            *self.runs.entry(name.clone()).or_default() += u32::from(is_run);
         }
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.constructs.is_empty() {
+        if !self.occurs.is_empty() {
             writeln!(f, "occurs   runs")?;
             for name in CONSTRUCTS {
-                let [occurs, runs] = self.constructs.get(*name).copied().unwrap_or_default();
+                let [occurs, runs] = [&self.occurs, &self.runs].map(|it| it.get(*name).unwrap_or(&0));
                 writeln!(f, "{occurs:6} {runs:6} {name}")?;
             }
             writeln!(f)?;

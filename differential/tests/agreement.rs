@@ -25,7 +25,7 @@ fn the_searches_agree_on_small_systems() {
     for verdict in [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive] {
         assert!(agreements.iter().any(|it| it.verdict == verdict), "no system gives {verdict:?}");
     }
-    assert!(agreements.iter().filter(|it| it.has_twin).count() >= 15);
+    assert!(agreements.iter().filter(|it| it.has_unsliced).count() >= 15);
     assert!(agreements.iter().map(|it| it.wider_systems).sum::<usize>() >= 30);
 }
 

@@ -4,16 +4,13 @@
 
 pub mod mutation;
 
-use common::{Diagnostic, FileId, Sources};
-use if_ir::{Options, PropertyKind, System};
+use api::{Config, Diagnostics, MemoryHost, Project};
+use common::FileId;
 use lts::{Equivalence, Labels, Limits};
 use lts::mcl::{Context, Formula};
 use msc::draw::{self, Notes};
-use sdl_front::{Dialect, Settings, dialect, pragmadev, taste};
+use sdl_front::Dialect;
 use sdl_front::diagnostic::semantics;
-
-/// That of the program's thread.
-const STACK_SIZE: usize = 64 << 20;
 
 /// Makes a target of a function of a text.
 #[macro_export]
@@ -27,11 +24,8 @@ macro_rules! target {
 }
 
 /// Calls `read` on as much stack as the program has.
-pub fn run(bytes: &[u8], read: impl FnOnce(&str) + Send) {
-    let text = String::from_utf8_lossy(bytes);
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || read(&text)).unwrap();
-    });
+pub fn run(bytes: &[u8], read: impl FnOnce(&str)) {
+    common::on_deep_stack(|| read(&String::from_utf8_lossy(bytes)));
 }
 
 /// The name and the text of each file in an input.
@@ -40,59 +34,47 @@ fn files(input: &str) -> impl Iterator<Item = (&str, &str)> {
     parts.map(|it| it.split_once(" <==\n").unwrap_or(("input.pr", it)))
 }
 
-/// Reads, lowers and closes a specification. The ending of a file's name tells what it is for.
+/// Lints and loads a project through the library. The ending of a file's name tells what it is for.
 pub fn specification(input: &str, dialect: Option<Dialect>) {
-    let (mut sources, mut formulas) = (Sources::new(), Vec::new());
-    let mut settings = Settings { dialect, lints: true, ..Settings::default() };
+    let (host, mut config) = (MemoryHost::from_iter(files(input)), Config::default());
+    config.model.dialect = dialect;
     for (name, text) in files(input) {
-        let file = (name.to_owned(), text.to_owned());
-        match name.rsplit_once('.').unwrap_or_default() {
-            (_, "invariant") => formulas.push((PropertyKind::Invariant, text)),
-            (_, "reachable") => formulas.push((PropertyKind::Reachable, text)),
-            (_, "ltl") => formulas.push((PropertyKind::Ltl, text)),
-            (_, "progress") => formulas.push((PropertyKind::Progress, text)),
-            (synonym, "define") => settings.defines.push((synonym.to_owned(), file.1)),
-            (_, "observer") => settings.attachments.observers.push(vec![file]),
-            (_, "scl") => settings.attachments.stop_conditions.push(file),
-            (_, "subtypes") => settings.attachments.subtypes = Some(file),
-            _ => _ = sources.add(name, text),
+        // A value that is refused leaves its option out.
+        _ = match name.rsplit_once('.').unwrap_or_default() {
+            (_, kind @ ("invariant" | "reachable" | "ltl" | "progress")) => config.set(kind, text),
+            (synonym, "define") => config.set("define", &format!("{synonym}={text}")),
+            (_, option @ ("observer" | "subtypes" | "msc")) => config.set(option, name),
+            (_, "scl") => config.set("stop-conditions", name),
+            // The library finds the settings by itself.
+            (_, "toml") => continue,
+            _ => {
+                config.spec.paths.push(name.into());
+                continue;
+            }
+        };
+    }
+    match api::lint(&host, &config) {
+        Ok((warnings, _)) => {
+            assert!(!warnings.is_refused(), "there is a model or an error, and never both");
+            show(&warnings);
+            _ = Project::load(&host, &config).inspect_err(show);
+        }
+        Err(refusal) => {
+            assert!(refusal.is_refused(), "a refusal names its error");
+            show(&refusal);
         }
     }
-    if sources.files().len() == 0 {
-        return;
-    }
-    // The program asks these which further files to read.
-    match dialect {
-        Some(Dialect::PragmaDev) => {
-            _ = (pragmadev::listed_files(&sources), pragmadev::system_files(&sources))
-        }
-        Some(Dialect::Taste) => _ = taste::process_files(&sources),
-        _ => _ = dialect::needs(&sources),
-    }
-
-    let mut analysis = sdl_front::analyse(&sources, &settings);
-    let (mut sources, mut properties) = (analysis.sources.clone(), analysis.properties.clone());
-    show(&analysis.diagnostics, &sources);
-    let is_refused = analysis.diagnostics.iter().any(Diagnostic::is_error);
-    assert_eq!(analysis.model.is_none(), is_refused, "there is a model or an error, and never both");
-    let Some(mut model) = analysis.model.take() else { return };
-    for (kind, text) in formulas {
-        let file = sources.add("formula", text);
-        if let Err(faults) = analysis.add_property(&sources, file, kind, None, &mut properties) {
-            show(&faults, &sources);
-        }
-    }
-    model.files = sources.files().map(|(_, file)| file.name().to_owned()).collect();
-    _ = System::close(model, Options { offered: analysis.offered.clone(), ..Options::default() }, properties);
 }
 
 /// Every place lies in its file, and no error is sdlv's own.
-fn show(diagnostics: &[Diagnostic], sources: &Sources) {
-    for diagnostic in diagnostics {
-        let line = diagnostic.one_line(sources);
+fn show(all: &Diagnostics) {
+    for diagnostic in &all.diagnostics {
+        let line = diagnostic.one_line(&all.sources);
         assert!(diagnostic.code != semantics::INTERNAL, "{line}");
     }
-    diagnostics.first().map(|it| it.render(sources, false));
+    if let Some(first) = all.diagnostics.first() {
+        first.render(&all.sources, false);
+    }
 }
 
 /// Reads, writes, analyses and draws charts, and derives SDL from them.

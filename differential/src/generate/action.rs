@@ -1,11 +1,11 @@
 //! Transitions and their actions.
 
 use super::data::{Shape, Sort};
-use super::dress::Dress;
 use super::feature::Feature::*;
 use super::plan::Layout;
 use super::scope::{Scope, Signature, indent, listed};
 use super::structure::END;
+use super::variant::Variant;
 use crate::sketch::{optional, reducible};
 
 /// Where a transition begins, which decides how it may end.
@@ -21,16 +21,16 @@ fn line(text: Option<String>) -> Option<String> {
 
 impl Scope<'_> {
     pub fn transition(&self, origin: Origin) -> String {
-        let (plan, dice) = (self.plan, &self.plan.dice);
+        let (plan, random) = (self.plan, &self.plan.random);
         let label = plan.uses(Joins, 40).then(|| self.fresh_label());
         let is_lean = plan.layout != Layout::Mixed;
-        self.outputs.set(if is_lean { dice.pick(&[1, 1, 1, 1, 2]) } else { usize::MAX });
-        let is_noted = plan.layout == Layout::Crowd && origin == Origin::State && dice.percent(40);
-        let note = is_noted.then(|| optional(self.acquaintance()));
-        let relay = (is_lean && dice.percent(65)).then(|| line(self.output(true))).flatten().map(optional);
+        self.outputs.set(if is_lean { random.pick(&[1, 1, 1, 1, 2]) } else { usize::MAX });
+        let is_noted = plan.layout == Layout::ClientServer && origin == Origin::State && random.percent(40);
+        let note = is_noted.then(|| optional(self.keep_pid()));
+        let relay = (is_lean && random.percent(65)).then(|| line(self.output(true))).flatten().map(optional);
         let mut actions =
-            dice.several(usize::from(!is_lean), if is_lean { 2 } else { 4 }, |_| self.action(origin, 2));
-        actions.splice(..0, relay.clone().filter(|_| dice.percent(50)));
+            random.several(usize::from(!is_lean), if is_lean { 2 } else { 4 }, |_| self.action(origin, 2));
+        actions.splice(..0, relay.clone().filter(|_| random.percent(50)));
         actions.extend(relay.filter(|relay| actions.first() != Some(relay)));
         let probe = (origin == Origin::State && plan.uses(Probes, 70)).then(|| optional(self.probe()));
         actions.splice(..0, probe.into_iter().chain(note));
@@ -44,57 +44,62 @@ impl Scope<'_> {
     /// Gives a `no-receiver` at a line that tells what the instance did before, so a lost order of steps shows.
     fn probe(&self) -> String {
         let branches: String = (0..3).map(|it| format!("\n  ({it}): {Probes}OUTPUT o0 TO Null;")).collect();
-        let next = self.plan.dice.pick(&["0", "1", "2", "(trail + 1) MOD 3", "(2 * trail + 1) MOD 3"]);
+        let next = self.plan.random.pick(&["0", "1", "2", "(trail + 1) MOD 3", "(2 * trail + 1) MOD 3"]);
         format!("\nDECISION trail;{branches}\nENDDECISION;\nTASK trail := {next};")
     }
 
-    /// Keeps a PId for later, and perhaps greets the one that was kept before.
-    fn acquaintance(&self) -> String {
-        let greeting =
-            self.greeting().filter(|_| self.plan.dice.percent(60)).map(optional).unwrap_or_default();
-        format!("{greeting}\nTASK who := {};", self.plan.dice.pick(&["SENDER", "SENDER", "SENDER", "SELF"]))
+    /// Keeps a PId for later, and perhaps sends to the one that was kept before.
+    fn keep_pid(&self) -> String {
+        let output_to_kept =
+            self.output_to_kept().filter(|_| self.plan.random.percent(60)).map(optional).unwrap_or_default();
+        format!(
+            "{output_to_kept}\nTASK who := {};",
+            self.plan.random.pick(&["SENDER", "SENDER", "SENDER", "SELF"])
+        )
     }
 
     /// Perhaps a jump to a free action that holds the transition.
     fn freed(&self, text: String) -> String {
         let Some(ending) = self.ending.borrow().clone() else { return text };
-        let (free, label) = (self.plan.dress(FreeActions, 30), self.fresh_label());
+        let (free, label) = (self.plan.variant(FreeActions, 30), self.fresh_label());
         let whole = [free.add(format!("\nCONNECTION {label}:")), text, free.add("\nENDCONNECTION;")].concat();
         free.add(format!("\nJOIN {label};")) + &free.moved(&ending, whole)
     }
 
     fn terminator(&self, origin: Origin) -> String {
-        let (plan, dice) = (self.plan, &self.plan.dice);
+        let (plan, random) = (self.plan, &self.plan.random);
         let is_late = origin == Origin::State;
         let leave = self.within.as_ref().map(|procedure| match procedure.result {
             Some(sort) => format!("RETURN {}", self.value(sort, 1)),
             None => "RETURN".to_owned(),
         });
-        let state = dice.any(&self.states).map(|state| format!("NEXTSTATE {state}"));
+        let state = random.any(&self.states).map(|state| format!("NEXTSTATE {state}"));
         let simplest = leave.clone().or(self.states.first().map(|state| format!("NEXTSTATE {state}")));
-        let text = dice.until(12, |face| match face {
+        let text = random.until(12, |choice| match choice {
             0..5 => state.clone(),
             5..8 if is_late => Some("NEXTSTATE -".to_owned()),
             8 if is_late && leave.is_none() && plan.has(Stop) => Some(format!("STOP{Stop}")),
-            9 if is_late => dice.any(self.labels.borrow().iter()).map(|label| format!("JOIN {label}{Joins}")),
+            9 if is_late => {
+                random.any(self.labels.borrow().iter()).map(|label| format!("JOIN {label}{Joins}"))
+            }
             _ => leave.clone(),
         });
         format!("\n{};", reducible(text, &[&simplest.unwrap_or_default()]))
     }
 
     fn actions(&self, origin: Origin, depth: usize) -> String {
-        self.plan.dice.several(1, 2, |_| self.action(origin, depth)).concat()
+        self.plan.random.several(1, 2, |_| self.action(origin, depth)).concat()
     }
 
     fn action(&self, origin: Origin, depth: usize) -> String {
         let (plan, inner) = (self.plan, depth.checked_sub(1));
-        optional(plan.dice.until(44, |face| match face {
+        optional(plan.random.until(44, |choice| match choice {
             0..6 => line(Some(format!("TASK {}", self.assignment()?))),
             6..10 => line(self.output(true)),
             10..14 => line(self.output(false)),
             14..18 => line(self.timer_action()),
             18..22 if plan.has(Decisions) => self.decision(origin, inner?),
-            22..25 => line(self.call(plan.dice.any(&self.procedures)?)),
+            22..25 => line(self.call(plan.random.any(&self.procedures)?)),
             25 | 26 => line(self.create()),
             27 if plan.has(Loops) => Some(self.counted_loop(origin, inner.filter(|_| depth == 2)?)),
             28 if plan.has(Endless) => Some(self.open_loop()),
@@ -144,26 +149,26 @@ impl Scope<'_> {
     }
 
     fn macro_call(&self, origin: Origin, depth: usize) -> String {
-        let (dress, name) = (self.plan.dress(Macros, 100), format!("m{}", self.plan.fresh()));
-        let task = format!("\nTASK {} := {};", dress.pick("it", "k"), self.value(Sort::Small, 1));
+        let (variant, name) = (self.plan.variant(Macros, 100), format!("m{}", self.plan.fresh()));
+        let task = format!("\nTASK {} := {};", variant.pick("it", "k"), self.value(Sort::Small, 1));
         let body = self.actions(origin, depth) + &optional(task);
-        let heading = dress.add(format!("\nMACRODEFINITION {name} FPAR it;"));
-        let definition = [heading, body, dress.add("\nENDMACRO;")].concat();
-        dress.add(format!("\nMACRO {name}(k);")) + &dress.moved(END, definition)
+        let heading = variant.add(format!("\nMACRODEFINITION {name} FPAR it;"));
+        let definition = [heading, body, variant.add("\nENDMACRO;")].concat();
+        variant.add(format!("\nMACRO {name}(k);")) + &variant.moved(END, definition)
     }
 
     fn alternative(&self, origin: Origin, depth: usize) -> String {
-        let options = &self.plan.wardrobe.options;
+        let options = &self.plan.variants.options;
         let before = options.add("\nALTERNATIVE two; (0:1): TASK k := 2 - k; (2):");
         [before, self.actions(origin, depth), options.add("\nELSE: TASK b := NOT b; ENDALTERNATIVE;")]
             .concat()
     }
 
     fn decision(&self, origin: Origin, depth: usize) -> Option<String> {
-        let (plan, dice) = (self.plan, &self.plan.dice);
-        let (question, answers): (String, &[&str]) = match dice.below(14) {
+        let (plan, random) = (self.plan, &self.plan.random);
+        let (question, answers): (String, &[&str]) = match random.below(14) {
             0..4 => (self.condition(1), &["(True)", "(False)"]),
-            4 => (self.place(Sort::Small)?, &[dice.pick(&["(0)", "(0)", "(0:1)"]), "(1:2)"]),
+            4 => (self.place(Sort::Small)?, &[random.pick(&["(0)", "(0)", "(0:1)"]), "(1:2)"]),
             5 => (self.number(1), &["(< 0)", "(0, 2)", "ELSE"]),
             6 if plan.has(Faults) => (format!("{Faults}{}", self.number(1)), &["(<= 0)", "(1)"]),
             6 => (self.number(1), &["(/= 1)", "(= 1)"]),
@@ -184,7 +189,7 @@ impl Scope<'_> {
         let bodies: Vec<String> = answers.iter().map(body).collect();
         // The first branch goes on, so that what follows the decision can be reached.
         let ending =
-            |at| if at > 0 && dice.percent(25) { optional(self.terminator(origin)) } else { String::new() };
+            |at| if at > 0 && random.percent(25) { optional(self.terminator(origin)) } else { String::new() };
         let branches = answers.iter().zip(&bodies).enumerate();
         let branches =
             branches.map(|(at, (answer, body))| format!("\n{answer}:{}", indent(body.clone() + &ending(at))));
@@ -212,23 +217,23 @@ impl Scope<'_> {
 
     /// A compound statement of SDL-2000, which is plainly written with decisions and labels.
     fn compound(&self, depth: usize) -> String {
-        let dress = self.plan.dress(Statements, 100);
-        [dress.add("\nTASK {"), indent(self.statement(&dress, depth)), dress.add("\n};")].concat()
+        let variant = self.plan.variant(Statements, 100);
+        [variant.add("\nTASK {"), indent(self.statement(&variant, depth)), variant.add("\n};")].concat()
     }
 
-    fn statement(&self, dress: &Dress, depth: usize) -> String {
-        let inner = || Some(indent(self.statement(dress, depth.checked_sub(1)?)));
-        let (dice, pick) = (&self.plan.dice, |dressed: &str, plain: &str| dress.pick(dressed, plain));
+    fn statement(&self, variant: &Variant, depth: usize) -> String {
+        let inner = || Some(indent(self.statement(variant, depth.checked_sub(1)?)));
+        let (random, pick) = (&self.plan.random, |varied: &str, plain: &str| variant.pick(varied, plain));
         let fork = |opening: String, question: String, first: String, second: &str| {
             let parts = [opening, question, first, inner()?, pick(second, "\nELSE:"), inner()?];
             Some(parts.concat() + &pick("\n}", "\nENDDECISION;"))
         };
-        dice.until(7, |face| match face {
+        random.until(7, |choice| match choice {
             0 => Some(format!("\n{}{};", pick("", "TASK "), self.assignment()?)),
-            1 => line(self.output(dice.percent(50))),
+            1 => line(self.output(random.percent(50))),
             2 | 3 => fork(pick("\nif (", "\nDECISION "), self.condition(1), pick(") {", "; (True):"), "\n} else {"),
             4 | 5 => {
-                let (j, label, breaks) = (format!("j{depth}"), self.fresh_label(), dice.percent(50));
+                let (j, label, breaks) = (format!("j{depth}"), self.fresh_label(), random.percent(50));
                 let again = format!("TASK {j} := {j} + 1; JOIN {label};");
                 let (jump, leap) = if breaks { ("break", "") } else { ("continue", again.as_str()) };
                 let heading = pick(

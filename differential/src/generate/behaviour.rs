@@ -2,10 +2,10 @@
 
 use super::action::Origin;
 use super::data::Sort;
-use super::dress::Dress;
 use super::feature::Feature::*;
 use super::plan::{Plan, SERVER, Signal};
 use super::scope::{Scope, Signature, indent, listed};
+use super::variant::Variant;
 use crate::sketch::{anchor, optional};
 
 /// The inside of a process. `marks` tell of what lies around it.
@@ -31,7 +31,7 @@ pub(super) fn process(plan: &Plan, number: usize, marks: String) -> String {
     if process.is_created && process.initial == 0 {
         scope.variables.push(("given".to_owned(), Sort::Small));
     }
-    let is_ordinary = !process.typed.is_worn() && !plan.blocks[process.block].is_implicit;
+    let is_ordinary = !process.typed.is_used() && !plan.blocks[process.block].is_implicit;
     if is_ordinary && number != SERVER && plan.uses(Services, 70) {
         return text + &scope.services();
     }
@@ -50,23 +50,23 @@ pub(super) fn process(plan: &Plan, number: usize, marks: String) -> String {
 
 impl Scope<'_> {
     /// What a subtype of the process may hold instead.
-    pub fn heir(&self, chance: usize) -> Dress {
-        if self.within.is_none() && self.plan.dice.percent(chance) {
-            self.own().heir.clone()
+    pub fn subtype(&self, chance: usize) -> Variant {
+        if self.within.is_none() && self.plan.random.percent(chance) {
+            self.own().subtype.clone()
         } else {
-            Dress::Off
+            Variant::Off
         }
     }
 
     /// Text for the subtype, which shares no labels with its supertype.
-    pub fn inherited(&self, heir: &Dress, write: impl FnOnce() -> String) -> String {
-        if !heir.is_worn() {
+    pub fn inherited(&self, subtype: &Variant, write: impl FnOnce() -> String) -> String {
+        if !subtype.is_used() {
             return write();
         }
         let (labels, ending) = (self.labels.take(), self.ending.take());
         let text = write();
         (*self.labels.borrow_mut(), *self.ending.borrow_mut()) = (labels, ending);
-        heir.moved(&format!("heir{}", self.process), text)
+        subtype.moved(&format!("subtype{}", self.process), text)
     }
 
     /// The start transition, the states and the free actions.
@@ -79,7 +79,7 @@ impl Scope<'_> {
     fn declare_variables(&mut self, sorts: &[Sort], suffix: &str) -> String {
         let (plan, mut text) = (self.plan, optional("\nDCL i, j0, j1, j2 Integer;"));
         for &sort in sorts {
-            for twin in ["", "2"].iter().take(1 + usize::from(plan.dice.percent(25))) {
+            for twin in ["", "2"].iter().take(1 + usize::from(plan.random.percent(25))) {
                 let name = format!("{}{twin}{suffix}", sort.stem());
                 let absence = [Undefined, Defaults].into_iter().find(|it| plan.uses(*it, 30));
                 let absence = absence.filter(|it| *it == Undefined || sort == Sort::Small);
@@ -104,19 +104,19 @@ impl Scope<'_> {
             (self.is_client(Remote), "IMPORTED PROCEDURE serve; FPAR IN Small, IN/OUT Small"),
             (self.is_client(Remote), "IMPORTED PROCEDURE ask; FPAR IN Small; RETURNS Small"),
         ];
-        lines.iter().filter(|it| it.0).map(|it| optional(format!("\n{};", it.1))).collect()
+        lines.iter().filter(|(is_due, _)| *is_due).map(|(_, line)| optional(format!("\n{line};"))).collect()
     }
 
     fn declare_timers(&mut self, prefix: &str) -> String {
         let plan = self.plan;
-        let count = if plan.uses(Timers, 75) { plan.dice.between(1, 2) } else { 0 };
+        let count = if plan.uses(Timers, 75) { plan.random.between(1, 2) } else { 0 };
         let mut text = String::new();
         for number in 0..count {
             let fits =
                 |sort: Sort| sort.is_countable() || matches!(sort, Sort::Integer | Sort::PId | Sort::Pair);
-            let arity = if plan.uses(TimerParameters, 50) { plan.dice.pick(&[1, 1, 1, 2]) } else { 0 };
+            let arity = if plan.uses(TimerParameters, 50) { plan.random.pick(&[1, 1, 1, 2]) } else { 0 };
             let parameters = (0..arity).map(|_| plan.sort(fits)).collect();
-            let timer = Signal { name: format!("{prefix}{number}"), parameters, heir: Dress::Off };
+            let timer = Signal { name: format!("{prefix}{number}"), parameters, subtype: Variant::Off };
             text +=
                 &optional(format!("\nTIMER {} := {};", timer.declaration(), Sort::Duration.literal(plan)));
             self.timers.push(timer);
@@ -125,15 +125,15 @@ impl Scope<'_> {
     }
 
     fn declare_procedures(&mut self, prefix: &str, depth: usize) -> String {
-        let (plan, dice) = (self.plan, &self.plan.dice);
-        let count = if plan.uses(Procedures, 35 * depth) { dice.between(1, depth) } else { 0 };
+        let (plan, random) = (self.plan, &self.plan.random);
+        let count = if plan.uses(Procedures, 35 * depth) { random.between(1, depth) } else { 0 };
         let mut text = String::new();
         for number in 0..count {
-            let sort = if dice.percent(50) { Sort::Small } else { plan.sort(|_| true) };
+            let sort = if random.percent(50) { Sort::Small } else { plan.sort(|_| true) };
             let mut signature = Signature {
                 name: format!("{prefix}{number}"),
-                parameters: dice.several(0, 2, |_| (sort, dice.percent(55))),
-                result: dice.percent(40).then(|| plan.sort(|_| true)),
+                parameters: random.several(0, 2, |_| (sort, random.percent(55))),
+                result: random.percent(40).then(|| plan.sort(|_| true)),
                 marks: Procedures.to_string(),
             };
             if !self.is_service && plan.uses(Recursion, 40) {
@@ -149,7 +149,7 @@ impl Scope<'_> {
         let (plan, name) = (self.plan, signature.name.clone());
         let mut inner = Scope { within: Some(signature.clone()), labels: Default::default(), ..self.clone() };
         let count = if plan.uses(ProcedureStates, if is_exported { 20 } else { 60 }) {
-            plan.dice.between(1, 2)
+            plan.random.between(1, 2)
         } else {
             0
         };
@@ -167,14 +167,15 @@ impl Scope<'_> {
         text += &inner.declare_procedures(&format!("{name}_"), depth);
         let recursion = inner.recursion(signature).filter(|_| !is_exported).unwrap_or_default();
         // A virtual procedure is redefined by the subtype of its process, and any other by a name of its own.
-        let virtuality = self.heir(if is_exported { 0 } else { 50 });
-        let heir = plan.dress(ProcedureInheritance, if is_exported || virtuality.is_worn() { 0 } else { 70 });
-        let (redefined, base) = match virtuality.is_worn() {
+        let virtuality = self.subtype(if is_exported { 0 } else { 50 });
+        let subtype =
+            plan.variant(ProcedureInheritance, if is_exported || virtuality.is_used() { 0 } else { 70 });
+        let (redefined, base) = match virtuality.is_used() {
             true => {
                 (&virtuality, [format!("VIRTUAL PROCEDURE {name}"), format!("REDEFINED PROCEDURE {name};")])
             }
             false => (
-                &heir,
+                &subtype,
                 [format!("PROCEDURE {name}_base"), format!("PROCEDURE {name} INHERITS {name}_base ADDING;")],
             ),
         };
@@ -202,7 +203,7 @@ impl Scope<'_> {
         {
             return None;
         }
-        let others = signature.parameters[1..].iter().map(|it| self.place(it.0).unwrap_or_default());
+        let others = signature.parameters[1..].iter().map(|(sort, _)| self.place(*sort).unwrap_or_default());
         let call = format!("CALL {name}{}", listed([format!("a0_{name} - 1")].into_iter().chain(others)));
         let call = match signature.result {
             Some(sort) => format!("TASK {} := {call}", self.place(sort)?),
@@ -215,7 +216,7 @@ impl Scope<'_> {
     fn services(&self) -> String {
         let service = |number: usize| {
             let signals = self.signals.iter().skip(number).step_by(2).cloned().collect();
-            let typed = self.plan.dress(ServiceTypes, 70);
+            let typed = self.plan.variant(ServiceTypes, 70);
             let marks = format!("{}{Services}{}", self.marks, typed.mark());
             let mut inner =
                 Scope { signals, is_service: true, may_call_remotely: number == 0, marks, ..self.clone() };
@@ -235,14 +236,15 @@ impl Scope<'_> {
 
     /// It gives a value to the variables that hold a Time, and mostly sets a timer going.
     fn start(&self) -> String {
-        let unset = self.variables.iter().filter(|it| !it.1.has_constants());
+        let unset = self.variables.iter().filter(|(_, sort)| !sort.has_constants());
         let unset = unset.filter(|_| !self.plan.uses(Undefined, 25));
         let tasks = unset.map(|(name, sort)| format!("TASK {name} := {}", sort.literal(self.plan)));
         let first: String =
             tasks.chain(self.timer_action()).map(|it| optional(format!("\n  {it};"))).collect();
-        let heir = self.heir(30);
-        let own = || format!("\nSTART{};{first}{}", heir.add(" REDEFINED"), self.transition(Origin::Start));
-        heir.add("\nSTART VIRTUAL; STOP;") + &self.inherited(&heir, own)
+        let subtype = self.subtype(30);
+        let own =
+            || format!("\nSTART{};{first}{}", subtype.add(" REDEFINED"), self.transition(Origin::Start));
+        subtype.add("\nSTART VIRTUAL; STOP;") + &self.inherited(&subtype, own)
     }
 }
 

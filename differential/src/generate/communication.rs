@@ -13,7 +13,7 @@ impl Scope<'_> {
     }
 
     fn sending(&self, signal: &Signal) -> String {
-        format!("OUTPUT {}{}{}", signal.name, signal.heir.mark(), self.arguments(&signal.parameters, true))
+        format!("OUTPUT {}{}{}", signal.name, signal.subtype.mark(), self.arguments(&signal.parameters, true))
     }
 
     fn links(&self) -> impl Iterator<Item = (usize, &Link)> {
@@ -21,36 +21,36 @@ impl Scope<'_> {
     }
 
     pub fn output(&self, is_inner: bool) -> Option<String> {
-        let (plan, dice) = (self.plan, &self.plan.dice);
-        let (number, link) = dice.any(self.links().filter(|(_, link)| link.to.is_some() == is_inner))?;
+        let (plan, random) = (self.plan, &self.plan.random);
+        let (number, link) = random.any(self.links().filter(|(_, link)| link.to.is_some() == is_inner))?;
         if is_inner {
             self.spend_output()?;
         }
-        let id = dice.pick(&link.signals);
+        let id = random.pick(&link.signals);
         let crosses = (is_inner && link.channel.is_some()).then_some(Blocks);
         let is_implicit = plan.blocks[self.own().block].is_implicit.then_some(ImplicitRoutes);
         let marks: String = crosses.into_iter().chain(is_implicit).map(|it| it.to_string()).collect();
         let address = self.address(number, id).map(optional).unwrap_or_default();
-        Some([self.sending(&plan.signals[id]), address, marks, plan.wardrobe.signal_lists.mark()].concat())
+        Some([self.sending(&plan.signals[id]), address, marks, plan.variants.signal_lists.mark()].concat())
     }
 
     fn address(&self, number: usize, signal: usize) -> Option<String> {
-        let (plan, dice, link) = (self.plan, &self.plan.dice, &self.plan.links[number]);
-        let is_near = link.channel.is_none() && !self.own().typed.is_worn();
-        let is_reply = plan.layout == Layout::Crowd && link.to == Some(1) && dice.percent(60);
-        match (if is_reply { 0 } else { dice.below(10) }, link.to) {
+        let (plan, random, link) = (self.plan, &self.plan.random, &self.plan.links[number]);
+        let is_near = link.channel.is_none() && !self.own().typed.is_used();
+        let is_reply = plan.layout == Layout::ClientServer && link.to == Some(1) && random.percent(60);
+        match (if is_reply { 0 } else { random.below(10) }, link.to) {
             (0..4, Some(_)) if plan.has(To) => {
                 let takes_it = self.signals.iter().any(|it| it.name == plan.signals[signal].name);
                 let pid = || Some(self.value(Sort::PId, 1)).filter(|it| takes_it || !it.contains("SELF"));
-                Some(format!(" TO {}{To}", dice.until(1, |_| pid())))
+                Some(format!(" TO {}{To}", random.until(1, |_| pid())))
             }
             (4, Some(to)) if is_near && plan.has(To) => Some(format!(" TO {}", plan.processes[to].name)),
             (5 | 6, _) if plan.has(Via) => Some(format!(" VIA {}{Via}", self.path(number)?)),
             (7 | 8, _) if plan.has(ViaAll) => {
-                let carriers = self.links().filter(|it| it.1.signals.contains(&signal));
-                let mut paths: Vec<_> = carriers.filter_map(|it| self.path(it.0)).collect();
+                let carriers = self.links().filter(|(_, link)| link.signals.contains(&signal));
+                let mut paths: Vec<_> = carriers.filter_map(|(number, _)| self.path(number)).collect();
                 paths.dedup();
-                let all = if dice.percent(75) { format!("ALL {ViaAll}") } else { String::new() };
+                let all = if random.percent(75) { format!("ALL {ViaAll}") } else { String::new() };
                 (!paths.is_empty()).then(|| format!(" VIA {all}{}", paths.join(", ")))
             }
             _ => None,
@@ -60,9 +60,9 @@ impl Scope<'_> {
     /// A name for the way of a link.
     fn path(&self, number: usize) -> Option<String> {
         let (typed, block) = (&self.own().typed, &self.plan.blocks[self.own().block]);
-        let is_visible = !typed.is_worn() && !block.typed.is_worn();
+        let is_visible = !typed.is_used() && !block.typed.is_used();
         match self.plan.links[number].channel {
-            Some(channel) if is_visible && (block.is_implicit || self.plan.dice.percent(40)) => {
+            Some(channel) if is_visible && (block.is_implicit || self.plan.random.percent(40)) => {
                 Some(block.nested.pick(format!("d{channel}"), format!("c{channel}")))
             }
             _ => (!block.is_implicit).then(|| typed.pick(format!("g{number}"), format!("r{number}"))),
@@ -71,32 +71,35 @@ impl Scope<'_> {
 
     /// An output to this instance, or to another of its set.
     pub fn output_to_own_set(&self) -> Option<String> {
-        let (plan, signal) = (self.plan, self.plan.dice.any(&self.signals)?);
+        let (plan, signal) = (self.plan, self.plan.random.any(&self.signals)?);
         if self.is_service && plan.uses(PriorityOutput, 70) {
             return self
                 .spend_output()
                 .map(|()| format!("{PriorityOutput}PRIORITY {}", self.sending(signal)));
         }
-        plan.has(To).then_some(()).and_then(|()| self.spend_output())?;
+        if !plan.has(To) {
+            return None;
+        }
+        self.spend_output()?;
         let to = if self.own().initial > 1 { self.value(Sort::PId, 1) } else { "SELF".to_owned() };
         Some(format!("{} TO {to}{To}", self.sending(signal)))
     }
 
     /// An output to the PId that is kept, if there is one.
-    pub fn greeting(&self) -> Option<String> {
-        let inner = self.links().filter(|it| it.1.to.is_some()).flat_map(|it| &it.1.signals);
-        let signal = self.plan.dice.any(inner.map(|id| &self.plan.signals[*id]).chain(&self.signals))?;
+    pub fn output_to_kept(&self) -> Option<String> {
+        let inner = self.links().filter(|(_, link)| link.to.is_some()).flat_map(|(_, link)| &link.signals);
+        let signal = self.plan.random.any(inner.map(|id| &self.plan.signals[*id]).chain(&self.signals))?;
         self.spend_output()?;
         Some(format!("\nDECISION who; (Null): ELSE:\n  {} TO who{To};\nENDDECISION;", self.sending(signal)))
     }
 
     pub fn timer_action(&self) -> Option<String> {
-        let dice = &self.plan.dice;
-        let timer = dice.any(&self.timers)?;
+        let random = &self.plan.random;
+        let timer = random.any(&self.timers)?;
         let mark = if timer.parameters.is_empty() { Timers } else { TimerParameters };
         let name = format!("{mark}{}{}", timer.name, self.arguments(&timer.parameters, false));
-        let stored = self.place(Sort::Time).filter(|_| dice.percent(30));
-        Some(match dice.below(20) {
+        let stored = self.place(Sort::Time).filter(|_| random.percent(30));
+        Some(match random.below(20) {
             0..4 => format!("RESET ({name})"),
             4 => format!("SET (NOW, {name})"),
             5..8 => format!("SET ({name})"),
@@ -112,7 +115,7 @@ impl Scope<'_> {
         let own = self.own();
         let processes = self.plan.processes.iter().filter(|it| it.is_created && it.block == own.block);
         let process =
-            self.plan.dice.any(processes.filter(|it| !own.typed.is_worn() || it.name == own.name))?;
+            self.plan.random.any(processes.filter(|it| !own.typed.is_used() || it.name == own.name))?;
         let name = own.typed.pick("THIS", &process.name);
         Some(format!("{Create}CREATE {name}{}", self.arguments(&[Sort::Small], true)))
     }
@@ -122,7 +125,7 @@ impl Scope<'_> {
         let (plan, value) = (self.plan, self.value(Sort::Small, 1));
         let serves = |feature| plan.has(feature) && self.process == SERVER;
         let to = if plan.uses(To, 20) { " TO SENDER" } else { "" };
-        match plan.dice.below(5) {
+        match plan.random.below(5) {
             0..3 if !self.may_call_remotely => None,
             0 if self.is_client(Remote) => Some(format!("{Remote}CALL serve({value}, k){to}")),
             1 if self.is_client(Remote) => Some(format!("{Remote}TASK k := CALL ask({value}){to}")),

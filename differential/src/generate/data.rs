@@ -35,7 +35,7 @@ pub(super) enum Sort {
     Members,
     Guests,
     Parcel,
-    Shelf,
+    MemoryCheckpoint,
 }
 
 /// What a sort is made of.
@@ -86,9 +86,9 @@ impl Sort {
             (Self::Members, plan.has(Powersets)),
             (Self::Guests, plan.has(To) && plan.uses(Powersets, 60)),
             (Self::Parcel, nests(&[Strings, Structs])),
-            (Self::Shelf, nests(&[Strings, Arrays])),
+            (Self::MemoryCheckpoint, nests(&[Strings, Arrays])),
         ];
-        let extra = extra.into_iter().filter(|it| it.1).map(|it| it.0);
+        let extra = extra.into_iter().filter_map(|(sort, is_wanted)| is_wanted.then_some(sort));
         [Self::Integer, Self::Small, Self::Boolean].into_iter().chain(extra).collect()
     }
 
@@ -106,7 +106,7 @@ impl Sort {
             Peers => Shape::Array(Boolean, PId),
             Ledger => Shape::Array(PId, Small),
             Clocks => Shape::Array(Boolean, Time),
-            Shelf => Shape::Array(Boolean, List),
+            MemoryCheckpoint => Shape::Array(Boolean, List),
             List => Shape::String(Small),
             Log => Shape::String(Pair),
             Line => Shape::String(PId),
@@ -119,7 +119,7 @@ impl Sort {
     fn parts(self) -> Vec<Self> {
         match self.shape() {
             Shape::Predefined => Vec::new(),
-            Shape::Struct(fields) => fields.iter().map(|it| it.1).collect(),
+            Shape::Struct(fields) => fields.iter().map(|(_, sort)| *sort).collect(),
             Shape::Array(index, item) => vec![index, item],
             Shape::String(item) | Shape::Powerset(item) => vec![item],
         }
@@ -176,16 +176,16 @@ impl Sort {
             (_, Shape::Powerset(_)) => Some(Feature::Powersets),
             _ => None,
         };
-        let dress = match self {
-            Self::Colour => plan.wardrobe.colour_heir.mark(),
-            Self::Pair => plan.wardrobe.generator.mark(),
+        let variant = match self {
+            Self::Colour => plan.variants.colour_inherits.mark(),
+            Self::Pair => plan.variants.generator.mark(),
             _ => String::new(),
         };
         feature
             .into_iter()
             .chain(is_nested.then_some(Feature::Nesting))
             .map(|it| it.to_string())
-            .chain([dress])
+            .chain([variant])
             .collect()
     }
 
@@ -205,12 +205,12 @@ impl Sort {
 
     /// A value that reads no variable.
     pub fn literal(self, plan: &Plan) -> String {
-        let pick = |all: &[&str]| plan.dice.pick(all).to_owned();
+        let pick = |all: &[&str]| plan.random.pick(all).to_owned();
         match (self, self.shape()) {
             (_, Shape::Struct(_) | Shape::Array(..)) => self.filled(|part| part.literal(plan)),
             (_, Shape::String(item)) => {
                 let single = |_| format!("MkString{}", listed([item.literal(plan)]));
-                match &plan.dice.several(0, 2, single)[..] {
+                match &plan.random.several(0, 2, single)[..] {
                     [] => format!("No{self:?}"),
                     items => format!("({})", items.join(" // ")),
                 }

@@ -44,8 +44,12 @@ pub(super) fn all(plan: &Plan) -> String {
     let default = if plan.has(Feature::Defaults) { optional(" DEFAULT 1;") } else { String::new() };
     let mut text = optional(format!("\nSYNTYPE Small = Integer{default} CONSTANTS 0:2 ENDSYNTYPE Small;"));
     text.extend(plan.sorts.iter().filter_map(|sort| definition(plan, *sort)).map(optional));
-    text.extend(plan.has(Feature::Operators).then(|| optional(MATHS)));
-    text.extend(plan.has(Feature::External).then(|| optional(EXTERNAL)));
+    if plan.has(Feature::Operators) {
+        text += &optional(MATHS);
+    }
+    if plan.has(Feature::External) {
+        text += &optional(EXTERNAL);
+    }
     text
 }
 
@@ -55,7 +59,7 @@ fn definition(plan: &Plan, sort: Sort) -> Option<String> {
         (Sort::Wide, _) => format!("\nSYNTYPE Wide = Integer CONSTANTS {} ENDSYNTYPE;", Sort::width(plan).0),
         (Sort::Colour, _) => colour(plan),
         (Sort::Pair, _) => {
-            let generator = &plan.wardrobe.generator;
+            let generator = &plan.variants.generator;
             let fields = generator.pick("Duo(Small, Boolean);", "STRUCT tag Small; flag Boolean;");
             let equality = if plan.has(Feature::OwnEquality) { optional(EQUALITY) } else { String::new() };
             generator.add(GENERATOR) + &newtype(fields + &equality)
@@ -71,11 +75,11 @@ fn definition(plan: &Plan, sort: Sort) -> Option<String> {
 }
 
 fn colour(plan: &Plan) -> String {
-    let heir = &plan.wardrobe.colour_heir;
-    let operators = [SIGNATURES, &plan.wardrobe.axioms.pick(SUCCESSOR_AXIOMS, SUCCESSOR), WARMTH].concat();
+    let subtype = &plan.variants.colour_inherits;
+    let operators = [SIGNATURES, &plan.variants.axioms.pick(SUCCESSOR_AXIOMS, SUCCESSOR), WARMTH].concat();
     let operators = if plan.has(Feature::Operators) { optional(operators) } else { String::new() };
     let own =
         format!("\nNEWTYPE Colour LITERALS red, green, blue; OPERATORS ORDERING;{operators} ENDNEWTYPE;");
-    own.replace("Colour", &heir.pick("Tint", "Colour"))
-        + &heir.add("\nNEWTYPE Colour INHERITS Tint OPERATORS ALL; ENDNEWTYPE;")
+    own.replace("Colour", &subtype.pick("Tint", "Colour"))
+        + &subtype.add("\nNEWTYPE Colour INHERITS Tint OPERATORS ALL; ENDNEWTYPE;")
 }

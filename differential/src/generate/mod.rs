@@ -5,8 +5,6 @@ mod behaviour;
 mod communication;
 mod data;
 mod definitions;
-mod dice;
-mod dress;
 mod expression;
 mod feature;
 mod flags;
@@ -14,20 +12,22 @@ mod geode;
 mod names;
 mod plan;
 mod property;
+mod random;
 mod relay;
 mod scope;
 mod states;
 mod structure;
+mod variant;
 
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 
 use checker::{Report, Search};
-use dice::Dice;
 pub use feature::CONSTRUCTS;
 use feature::Feature;
 use if_ir::{FindingKind, Observe};
 use plan::{Layout, Plan};
+use random::Random;
 
 use crate::Sketch;
 use crate::case::Case;
@@ -40,20 +40,20 @@ pub const SIZES: RangeInclusive<u64> = 20..=3000;
 
 /// The system of a seed. Its first line is a comment with the flags to check it under.
 pub fn generate(seed: u64) -> Sketch {
-    let dice = Dice::new(seed);
+    let random = Random::new(seed);
     if seed % LARGE_EVERY == LARGE_EVERY - 1 {
-        return Sketch(format!("/* flags: {} */{}", relay::flags(&dice), relay::system(&dice)));
+        return Sketch(format!("/* flags: {} */{}", relay::flags(&random), relay::system(&random)));
     }
     // Sizes spread over many orders of magnitude whatever the odds, so those that miss are drawn again.
     // A few tiny ones stay, for the errors in start transitions.
-    let least = if dice.percent(15) { 1 } else { *SIZES.start() };
-    let family = family(seed, &dice);
-    dice.until(usize::MAX, |draw| fit(family, draw as u64, least))
+    let least = if random.percent(15) { 1 } else { *SIZES.start() };
+    let family = family(seed, &random);
+    random.until(usize::MAX, |draw| fit(family, draw as u64, least))
 }
 
 /// A system of any size, which takes no search to make.
 pub fn draft(seed: u64) -> Sketch {
-    with_queue(&write(family(seed, &Dice::new(!seed)), seed), 1)
+    with_queue(&write(family(seed, &Random::new(!seed)), seed), 1)
 }
 
 /// Which generator writes a system.
@@ -65,22 +65,23 @@ enum Family {
 }
 
 /// Every tenth seed gives a TASTE project.
-fn family(seed: u64, dice: &Dice) -> Family {
-    let [mixed, crowd, pipeline] = [Layout::Mixed, Layout::Crowd, Layout::Pipeline].map(Family::Classic);
+fn family(seed: u64, random: &Random) -> Family {
+    let [mixed, crowd, pipeline] =
+        [Layout::Mixed, Layout::ClientServer, Layout::Pipeline].map(Family::Classic);
     let others = [mixed, mixed, mixed, mixed, crowd, crowd, pipeline, pipeline, Family::OpenGeode];
-    if seed % 10 == 5 { Family::Taste } else { dice.pick(&others) }
+    if seed % 10 == 5 { Family::Taste } else { random.pick(&others) }
 }
 
 /// All that follows the flag `--queue`.
 fn write(family: Family, seed: u64) -> String {
-    let dice = Dice::new(seed);
+    let random = Random::new(seed);
     let plan = match family {
-        Family::Classic(layout) => Plan::new(dice, layout),
-        Family::Taste => return geode::project(&dice),
-        Family::OpenGeode => return geode::model(&dice),
+        Family::Classic(layout) => Plan::new(random, layout),
+        Family::Taste => return geode::project(&random),
+        Family::OpenGeode => return geode::model(&random),
     };
     let text = format!("{} */{}", flags::flags(&plan), structure::system(&plan));
-    if plan.has(Feature::ReservedNames) { names::respell(&text, &plan.dice) } else { text }
+    if plan.has(Feature::ReservedNames) { names::respell(&text, &plan.random) } else { text }
 }
 
 /// A project gives each queue its own size.
@@ -92,21 +93,21 @@ fn with_queue(rest: &str, queue: usize) -> Sketch {
 /// A system, if it has the right size. Reductions go wrong where a queue is just full, so the lean
 /// layouts get the least bound that suffices, or one less.
 fn fit(family: Family, seed: u64, least: u64) -> Option<Sketch> {
-    let (text, dice) = (write(family, seed), Dice::new(!seed));
+    let (text, random) = (write(family, seed), Random::new(!seed));
     let (sketch, is_lean) = (
         |queue| with_queue(&text, queue),
-        matches!(family, Family::Classic(Layout::Crowd | Layout::Pipeline)),
+        matches!(family, Family::Classic(Layout::ClientServer | Layout::Pipeline)),
     );
-    let (mut queue, mut smaller) = (if is_lean { 1 } else { dice.pick(&[1, 1, 2, 2, 2, 3]) }, None);
+    let (mut queue, mut smaller) = (if is_lean { 1 } else { random.pick(&[1, 1, 2, 2, 2, 3]) }, None);
     loop {
         let Some(report) = explore(&sketch(queue).text()) else { return Some(sketch(queue)) };
         if report.states > *SIZES.end() {
-            return smaller.filter(|_| dice.percent(25)).map(sketch);
+            return smaller.filter(|_| random.percent(25)).map(sketch);
         }
         let fitting = (report.states >= least).then_some(queue);
         let is_full = |kind| matches!(kind, FindingKind::QueueBound | FindingKind::Overflow);
         if !is_lean || queue == 4 || !report.findings.iter().any(|it| is_full(it.kind)) {
-            return smaller.filter(|_| dice.percent(35)).or(fitting).map(sketch);
+            return smaller.filter(|_| random.percent(35)).or(fitting).map(sketch);
         }
         (queue, smaller) = (queue + 1, fitting);
     }

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use super::data::Sort;
-use super::dice::Dice;
-use super::dress::Dress;
 use super::feature::{CHANCES, Feature};
+use super::random::Random;
+use super::variant::Variant;
 
 /// The process that exports the remote procedures and the remote variable, and reveals a variable.
 pub(super) const SERVER: usize = 0;
@@ -17,7 +17,7 @@ pub(super) enum Layout {
     /// At random.
     Mixed,
     /// A server, and like clients that hand PIds around.
-    Crowd,
+    ClientServer,
     /// A chain of processes through several blocks.
     Pipeline,
 }
@@ -27,16 +27,16 @@ pub(super) struct Signal {
     pub name: String,
     pub parameters: Vec<Sort>,
     /// It inherits its first parameter.
-    pub heir: Dress,
+    pub subtype: Variant,
 }
 
 #[derive(Default)]
 pub(super) struct Block {
-    pub typed: Dress,
+    pub typed: Variant,
     /// Whether it is a set of two.
     pub is_set: bool,
     /// Its processes lie in a block of its substructure.
-    pub nested: Dress,
+    pub nested: Variant,
     /// Whether the channels of that substructure delay.
     pub delays: bool,
     /// Whether it has no signal routes.
@@ -50,11 +50,11 @@ pub(super) struct Process {
     pub maximum: Option<usize>,
     /// Whether CREATE may name it, with an argument for its one formal parameter.
     pub is_created: bool,
-    pub typed: Dress,
+    pub typed: Variant,
     /// A subtype adds and redefines transitions.
-    pub heir: Dress,
+    pub subtype: Variant,
     /// Its type has the context parameter `one`.
-    pub context: Dress,
+    pub context: Variant,
     pub states: Vec<String>,
 }
 
@@ -75,27 +75,27 @@ pub(super) struct Channel {
     pub has_relay: bool,
 }
 
-/// The dresses that hold for the whole system.
+/// The variants that hold for the whole system.
 #[derive(Default)]
-pub(super) struct Wardrobe {
-    pub package: Dress,
-    pub signal_lists: Dress,
+pub(super) struct Variants {
+    pub package: Variant,
+    pub signal_lists: Variant,
     /// The synonyms `two`, which is external, and `unit`, which is selected.
-    pub options: Dress,
+    pub options: Variant,
     /// `Colour` inherits everything.
-    pub colour_heir: Dress,
+    pub colour_inherits: Variant,
     /// `succ` has axioms instead of a body.
-    pub axioms: Dress,
+    pub axioms: Variant,
     /// A generator makes `Pair`.
-    pub generator: Dress,
+    pub generator: Variant,
 }
 
 pub(super) struct Plan {
-    pub dice: Dice,
+    pub random: Random,
     pub layout: Layout,
     features: Vec<Feature>,
     numbers: Cell<usize>,
-    pub wardrobe: Wardrobe,
+    pub variants: Variants,
     /// Which of the ranges `Wide` has.
     pub width: usize,
     /// The sorts of variables.
@@ -108,24 +108,27 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(dice: Dice, layout: Layout) -> Self {
+    pub fn new(random: Random, layout: Layout) -> Self {
         use Feature::*;
         let (richness, needed): (_, &[_]) = match layout {
-            Layout::Mixed => (dice.pick(&[70, 100, 100, 150]), &[]),
-            Layout::Crowd => (dice.pick(&[40, 70, 100]), &[To, Instances, Decisions]),
-            Layout::Pipeline => (dice.pick(&[40, 70, 100]), &[Blocks, Decisions]),
+            Layout::Mixed => (random.pick(&[70, 100, 100, 150]), &[]),
+            Layout::ClientServer => (random.pick(&[40, 70, 100]), &[To, Instances, Decisions]),
+            Layout::Pipeline => (random.pick(&[40, 70, 100]), &[Blocks, Decisions]),
         };
-        let features = CHANCES.iter().filter(|it| dice.percent(it.1 * richness / 100)).map(|it| it.0);
-        let probes = (layout != Layout::Mixed && dice.percent(50)).then_some(Probes);
+        let features = CHANCES
+            .iter()
+            .filter(|(_, chance)| random.percent(chance * richness / 100))
+            .map(|(feature, _)| *feature);
+        let probes = (layout != Layout::Mixed && random.percent(50)).then_some(Probes);
         let (features, width) =
-            (features.chain(needed.iter().copied()).chain(probes).collect(), dice.below(12));
-        let (numbers, wardrobe, sorts, signals, blocks, processes, links, channels) = Default::default();
+            (features.chain(needed.iter().copied()).chain(probes).collect(), random.below(12));
+        let (numbers, variants, sorts, signals, blocks, processes, links, channels) = Default::default();
         let mut plan = Self {
-            dice,
+            random,
             layout,
             features,
             numbers,
-            wardrobe,
+            variants,
             width,
             sorts,
             signals,
@@ -134,10 +137,10 @@ impl Plan {
             links,
             channels,
         };
-        let [package, signal_lists, options, colour_heir, axioms, generator] =
+        let [package, signal_lists, options, colour_inherits, axioms, generator] =
             [Packages, SignalLists, Options, SortInheritance, Axioms, Generators]
-                .map(|it| plan.dress(it, 100));
-        plan.wardrobe = Wardrobe { package, signal_lists, options, colour_heir, axioms, generator };
+                .map(|it| plan.variant(it, 100));
+        plan.variants = Variants { package, signal_lists, options, colour_inherits, axioms, generator };
         plan.sorts = Sort::available(&plan);
         plan.add_processes();
         plan.add_inner_links();
@@ -151,7 +154,7 @@ impl Plan {
 
     /// Whether to use a feature at this place.
     pub fn uses(&self, feature: Feature, chance: usize) -> bool {
-        self.has(feature) && self.dice.percent(chance)
+        self.has(feature) && self.random.percent(chance)
     }
 
     /// A number that nothing else has.
@@ -159,16 +162,20 @@ impl Plan {
         self.numbers.replace(self.numbers.get() + 1)
     }
 
-    pub fn dress(&self, feature: Feature, chance: usize) -> Dress {
-        if self.uses(feature, chance) { Dress::On(feature, format!("~{}", self.fresh())) } else { Dress::Off }
+    pub fn variant(&self, feature: Feature, chance: usize) -> Variant {
+        if self.uses(feature, chance) {
+            Variant::On(feature, format!("~{}", self.fresh()))
+        } else {
+            Variant::Off
+        }
     }
 
     /// A sort for a parameter or an assignment.
     pub fn sort(&self, fits: impl Fn(Sort) -> bool) -> Sort {
-        let is_favoured = self.layout == Layout::Crowd && self.dice.percent(50);
+        let is_favoured = self.layout == Layout::ClientServer && self.random.percent(50);
         let fitting = || self.sorts.iter().copied().filter(|sort| fits(*sort));
-        let favourite = self.dice.any(fitting().filter(|sort| is_favoured && sort.holds(Sort::PId)));
-        favourite.or_else(|| self.dice.any(fitting())).unwrap_or(Sort::Boolean)
+        let favourite = self.random.any(fitting().filter(|sort| is_favoured && sort.holds(Sort::PId)));
+        favourite.or_else(|| self.random.any(fitting())).unwrap_or(Sort::Boolean)
     }
 
     pub fn block_of(&self, end: Option<usize>) -> Option<usize> {
@@ -182,73 +189,78 @@ impl Plan {
 
     fn block(&self, number: usize) -> Block {
         if number > 0 && self.uses(Feature::BlockSets, 70) {
-            return Block { typed: Dress::Fixed(Feature::BlockSets), is_set: true, ..Block::default() };
+            return Block { typed: Variant::Fixed(Feature::BlockSets), is_set: true, ..Block::default() };
         }
-        let typed = self.dress(Feature::BlockTypes, 70);
-        if typed.is_worn() {
+        let typed = self.variant(Feature::BlockTypes, 70);
+        if typed.is_used() {
             return Block { typed, ..Block::default() };
         }
         let delays = self.uses(Feature::Substructure, 35);
-        let nested =
-            if delays { Dress::Fixed(Feature::Substructure) } else { self.dress(Feature::Substructure, 70) };
+        let nested = if delays {
+            Variant::Fixed(Feature::Substructure)
+        } else {
+            self.variant(Feature::Substructure, 70)
+        };
         Block { typed, is_set: false, nested, delays, is_implicit: self.uses(Feature::ImplicitRoutes, 70) }
     }
 
     fn add_processes(&mut self) {
-        let count = self.dice.pick(match self.layout {
+        let count = self.random.pick(match self.layout {
             Layout::Mixed => &[1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4],
-            Layout::Crowd => &[2, 2, 2, 3],
+            Layout::ClientServer => &[2, 2, 2, 3],
             Layout::Pipeline => &[3, 3, 4, 4, 5],
         });
         let most = if self.layout == Layout::Pipeline { 4 } else { 3 };
-        let blocks = if self.has(Feature::Blocks) { count.min(self.dice.between(2, most)) } else { 1 };
+        let blocks = if self.has(Feature::Blocks) { count.min(self.random.between(2, most)) } else { 1 };
         self.blocks = (0..blocks).map(|number| self.block(number)).collect();
         for number in 0..count {
-            let block = if number < blocks { number } else { self.dice.below(blocks) };
+            let block = if number < blocks { number } else { self.random.below(blocks) };
             let is_created = self.uses(Feature::Create, if number == 0 { 15 } else { 60 });
-            let least = usize::from(!is_created || number < blocks || self.dice.percent(30));
+            let least = usize::from(!is_created || number < blocks || self.random.percent(30));
             let (initial, room) = match (self.layout, number) {
-                (Layout::Crowd, 0) => (1, 1),
-                (Layout::Crowd, 1) => (least * self.dice.pick(&[2, 2, 3]), self.dice.between(2, 3)),
+                (Layout::ClientServer, 0) => (1, 1),
+                (Layout::ClientServer, 1) => {
+                    (least * self.random.pick(&[2, 2, 3]), self.random.between(2, 3))
+                }
                 _ => {
                     let more = count < 4 && self.uses(Feature::Instances, 90 / count.max(2));
-                    (least + usize::from(more), self.dice.between(1, 2))
+                    (least + usize::from(more), self.random.between(1, 2))
                 }
             };
             let typed =
-                self.dress(Feature::ProcessTypes, if self.blocks[block].is_implicit { 0 } else { 60 });
-            let heir = self.dress(Feature::Inheritance, if typed.is_worn() { 90 } else { 0 });
-            let is_alone = typed.is_worn() && !heir.is_worn();
-            let context = self.dress(Feature::ContextParameters, if is_alone { 100 } else { 0 });
+                self.variant(Feature::ProcessTypes, if self.blocks[block].is_implicit { 0 } else { 60 });
+            let subtype = self.variant(Feature::Inheritance, if typed.is_used() { 90 } else { 0 });
+            let is_alone = typed.is_used() && !subtype.is_used();
+            let context = self.variant(Feature::ContextParameters, if is_alone { 100 } else { 0 });
             self.processes.push(Process {
                 name: format!("p{number}"),
                 block,
                 initial,
-                maximum: self.dice.percent(85).then_some(if is_created {
+                maximum: self.random.percent(85).then_some(if is_created {
                     room.max(initial)
                 } else {
                     initial
                 }),
                 is_created,
                 typed,
-                heir,
+                subtype,
                 context,
-                states: self.dice.several(1, 3, |state| format!("st{state}")),
+                states: self.random.several(1, 3, |state| format!("st{state}")),
             });
         }
     }
 
     fn add_signals(&mut self, prefix: &str, most: usize, fits: impl Fn(Sort) -> bool) -> Vec<usize> {
         let first = self.signals.len();
-        for number in 0..self.dice.between(most.div_ceil(2), most) {
+        for number in 0..self.random.between(most.div_ceil(2), most) {
             let counts: &[usize] = match prefix {
                 "e" => &[0, 0, 0, 0, 1, 1, 1, 2],
                 "o" => &[1, 1, 1, 2],
                 _ => &[0, 1, 1, 2],
             };
-            let parameters: Vec<_> = (0..self.dice.pick(counts)).map(|_| self.sort(&fits)).collect();
-            let heir = self.dress(Feature::SignalInheritance, 50 * parameters.len());
-            self.signals.push(Signal { name: format!("{prefix}{number}"), parameters, heir });
+            let parameters: Vec<_> = (0..self.random.pick(counts)).map(|_| self.sort(&fits)).collect();
+            let subtype = self.variant(Feature::SignalInheritance, 50 * parameters.len());
+            self.signals.push(Signal { name: format!("{prefix}{number}"), parameters, subtype });
         }
         (first..self.signals.len()).collect()
     }
@@ -258,17 +270,17 @@ impl Plan {
         let (signals, count) = (self.add_signals("s", 4, |_| true), self.processes.len());
         let chain = (1..count).map(|to| (to - 1, to));
         let random = |least, most| {
-            self.dice.several(least, most, |_| (self.dice.below(count), self.dice.below(count)))
+            self.random.several(least, most, |_| (self.random.below(count), self.random.below(count)))
         };
         let others = match self.layout {
             Layout::Mixed => random(1, 3),
-            Layout::Crowd => [vec![(1, 0)], random(0, 1)].concat(),
+            Layout::ClientServer => [vec![(1, 0)], random(0, 1)].concat(),
             Layout::Pipeline => {
-                [vec![(count - 1, self.dice.pick(&[0, 0, count - 1]))], random(0, 1)].concat()
+                [vec![(count - 1, self.random.pick(&[0, 0, count - 1]))], random(0, 1)].concat()
             }
         };
         for (from, to) in chain.chain(others).filter(|(from, to)| from != to) {
-            let carried = distinct(self.dice.several(1, 3, |_| self.dice.pick(&signals)));
+            let carried = distinct(self.random.several(1, 3, |_| self.random.pick(&signals)));
             self.link(Some(from), Some(to), carried);
         }
     }
@@ -277,15 +289,16 @@ impl Plan {
         let outputs = self.add_signals("o", 3, Sort::is_printable);
         (0..self.processes.len()).for_each(|process| self.link(Some(process), None, outputs.clone()));
         if self.has(Feature::Inputs) {
-            let (first, is_wide) = (self.signals.len(), self.dice.percent(8));
+            let (first, is_wide) = (self.signals.len(), self.random.percent(8));
             let fits = |sort| match sort {
                 Sort::Integer | Sort::Wide | Sort::List | Sort::Members | Sort::Duration => is_wide,
                 Sort::Pair => true,
                 _ => Sort::is_countable(sort),
             };
             for signal in self.add_signals("e", 2, fits) {
-                let is_first = signal == first && self.layout != Layout::Crowd || self.dice.percent(40);
-                let to = if is_first { 0 } else { self.dice.below(self.processes.len()) };
+                let is_first =
+                    signal == first && self.layout != Layout::ClientServer || self.random.percent(40);
+                let to = if is_first { 0 } else { self.random.below(self.processes.len()) };
                 self.link(None, Some(to), vec![signal]);
             }
         }
@@ -293,13 +306,13 @@ impl Plan {
 
     fn link(&mut self, from: Option<usize>, to: Option<usize>, signals: Vec<usize>) {
         let way = [self.block_of(from), self.block_of(to)];
-        let is_ordinary = |end: &Option<usize>| end.is_some_and(|it| !self.blocks[it].typed.is_worn());
+        let is_ordinary = |end: &Option<usize>| end.is_some_and(|it| !self.blocks[it].typed.is_used());
         let has_relay = way.iter().all(is_ordinary) && self.uses(Feature::ChannelSubstructure, 60);
         let ends = if has_relay { way } else { [way[0].min(way[1]), way[0].max(way[1])] };
         let channel = (ends[0] != ends[1]).then(|| {
             let shared = self.channels.iter().position(|it| it.ends == ends && it.has_relay == has_relay);
-            shared.filter(|_| self.dice.percent(65)).unwrap_or_else(|| {
-                self.channels.push(Channel { ends, nodelay: self.dice.percent(30), has_relay });
+            shared.filter(|_| self.random.percent(65)).unwrap_or_else(|| {
+                self.channels.push(Channel { ends, nodelay: self.random.percent(30), has_relay });
                 self.channels.len() - 1
             })
         });

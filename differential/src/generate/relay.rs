@@ -1,17 +1,17 @@
 //! A relay of stations with wide values: the size at which the fast search takes other paths than on small
 //! systems. Its levels are shared among threads, and its states do not fit in one word.
 
-use super::dice::Dice;
+use super::random::Random;
 use super::scope::indent;
 use crate::sketch::optional;
 
-pub(super) fn flags(dice: &Dice) -> String {
-    let flag = dice.pick(&["", " --interleave", " --deny no-receiver", " --invariant \"!sent done(7)\""]);
+pub(super) fn flags(random: &Random) -> String {
+    let flag = random.pick(&["", " --interleave", " --deny no-receiver", " --invariant \"!sent done(7)\""]);
     format!("--allow deadlock{}", optional(flag))
 }
 
-pub(super) fn system(dice: &Dice) -> String {
-    let (stations, side) = (dice.between(6, 8), dice.between(47, 52));
+pub(super) fn system(random: &Random) -> String {
+    let (stations, side) = (random.between(6, 8), random.between(47, 52));
     let mut text = format!(
         "\nSIGNALROUTE start_line FROM source TO station0 WITH token;
 SIGNALROUTE finish FROM station{} TO ENV WITH token, done;
@@ -26,7 +26,7 @@ ENDPROCESS source;",
     for number in 1..stations {
         text += &format!("\nSIGNALROUTE r{number} FROM station{} TO station{number} WITH token;", number - 1);
     }
-    text.extend((0..stations).map(|number| station(dice, number, number == stations - 1)));
+    text.extend((0..stations).map(|number| station(random, number, number == stations - 1)));
     format!(
         "\nSYSTEM relay;
   SYNTYPE Side = Integer CONSTANTS 1:{side} ENDSYNTYPE Side;
@@ -40,10 +40,10 @@ ENDSYSTEM relay;\n",
 }
 
 /// Its continuous signal keeps the last value in the state.
-fn station(dice: &Dice, number: usize, is_last: bool) -> String {
-    let (factor, offset, special) = (dice.between(1, 30), dice.below(100), dice.below(4001));
+fn station(random: &Random, number: usize, is_last: bool) -> String {
+    let (factor, offset, special) = (random.between(1, 30), random.below(100), random.below(4001));
     let (ending, output) = (
-        dice.pick(&["STOP", "TASK n := -1; NEXTSTATE -"]),
+        random.pick(&["STOP", "TASK n := -1; NEXTSTATE -"]),
         if is_last { "done(n MOD 9)" } else { "token(n)" },
     );
     format!(

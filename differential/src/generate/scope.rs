@@ -50,7 +50,7 @@ impl Scope<'_> {
     }
 
     pub fn variable(&self, sort: Sort) -> Option<String> {
-        let (name, _) = self.plan.dice.any(self.variables.iter().filter(|it| it.1 == sort))?;
+        let (name, _) = self.plan.random.any(self.variables.iter().filter(|(_, own)| *own == sort))?;
         Some(name.clone() + &sort.marks(self.plan))
     }
 
@@ -61,7 +61,7 @@ impl Scope<'_> {
     /// Whether it may use a feature that needs another process to serve it.
     pub fn is_client(&self, feature: Feature) -> bool {
         let server = &self.plan.processes[SERVER];
-        let is_near = self.own().block == server.block && !server.typed.is_worn();
+        let is_near = self.own().block == server.block && !server.typed.is_used();
         self.plan.has(feature) && self.process != SERVER && (feature != Feature::View || is_near)
     }
 }

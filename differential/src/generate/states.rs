@@ -13,8 +13,8 @@ impl Scope<'_> {
         let is_shared = !self.states.is_empty() && self.plan.uses(Asterisks, 50);
         let shared = stimuli.pop_if(|_| is_shared).map(|signal| {
             let states = match &self.states[..] {
-                [first, _, ..] if self.plan.dice.percent(30) => format!("*({first})"),
-                [first, second, ..] if self.plan.dice.percent(30) => format!("{first}, {second}"),
+                [first, _, ..] if self.plan.random.percent(30) => format!("*({first})"),
+                [first, second, ..] if self.plan.random.percent(30) => format!("{first}, {second}"),
                 _ => "*".to_owned(),
             };
             optional(format!("\nSTATE {states};{}", indent(self.input(signal, &Asterisks.to_string()))))
@@ -29,61 +29,63 @@ impl Scope<'_> {
 
     /// The triggers of a state, and its saves.
     fn triggers(&self, state: &str, stimuli: &[&Signal]) -> (String, String) {
-        let (plan, dice) = (self.plan, &self.plan.dice);
+        let (plan, random) = (self.plan, &self.plan.random);
         let transition = || self.transition(Origin::State);
         let (mut parts, mut saves) = (Vec::new(), Vec::new());
         for signal in stimuli {
             if plan.uses(Save, 20) {
                 saves.push(format!("\nSAVE {};", signal.name));
-            } else if dice.percent(if plan.layout == Layout::Mixed { 88 } else { 95 }) {
+            } else if random.percent(if plan.layout == Layout::Mixed { 88 } else { 95 }) {
                 parts.push(self.own_or_inherited_input(state, signal));
             }
         }
         match plan.uses(Asterisks, 35) {
-            true if dice.percent(40) => saves.push("\nSAVE *;".to_owned()),
+            true if random.percent(40) => saves.push("\nSAVE *;".to_owned()),
             true => parts.push(format!("\nINPUT *;{Asterisks}{}", transition())),
             false => {}
         }
         if self.process == SERVER && self.within.is_none() && plan.uses(Remote, 40) {
             let input = || format!("\nINPUT PROCEDURE serve;{}", transition());
-            parts.push(if dice.percent(50) { "\nSAVE PROCEDURE serve;".to_owned() } else { input() });
+            parts.push(if random.percent(50) { "\nSAVE PROCEDURE serve;".to_owned() } else { input() });
         }
         // Something must keep a closed system going.
         let (is_closed, is_mixed) = (!plan.has(Inputs), plan.layout == Layout::Mixed);
-        let is_motor = self.process == 0 && is_closed && dice.percent(if is_mixed { 85 } else { 20 });
+        let is_motor = self.process == 0 && is_closed && random.percent(if is_mixed { 85 } else { 20 });
         if plan.uses(Spontaneous, 35) || is_motor || parts.is_empty() && is_mixed {
-            let heir = self.heir(30);
+            let subtype = self.subtype(30);
             let own = || {
-                let heading = heir.pick(format!("\nSTATE {state}; INPUT REDEFINED"), "\nINPUT");
+                let heading = subtype.pick(format!("\nSTATE {state}; INPUT REDEFINED"), "\nINPUT");
                 format!("{heading} NONE;{Spontaneous}{}{}", self.enabling(), transition())
             };
-            parts.push(heir.add("\nINPUT VIRTUAL NONE; STOP;") + &self.inherited(&heir, own));
+            parts.push(subtype.add("\nINPUT VIRTUAL NONE; STOP;") + &self.inherited(&subtype, own));
         }
         for _ in (0..2).filter(|_| plan.uses(Continuous, 25)) {
-            let heir = self.heir(30);
-            parts.push(self.inherited(&heir, || heir.add(format!("\nSTATE {state};")) + &self.continuous()));
+            let subtype = self.subtype(30);
+            parts.push(
+                self.inherited(&subtype, || subtype.add(format!("\nSTATE {state};")) + &self.continuous()),
+            );
         }
         (parts.into_iter().map(optional).collect(), saves.into_iter().map(optional).collect())
     }
 
     /// A subtype may add it, or put it in place of a virtual input or save.
     fn own_or_inherited_input(&self, state: &str, signal: &Signal) -> String {
-        let (heir, name) = (self.heir(40), &signal.name);
-        let base = match self.plan.dice.below(3) {
+        let (subtype, name) = (self.subtype(40), &signal.name);
+        let base = match self.plan.random.below(3) {
             0 => format!("\nINPUT VIRTUAL {name}; STOP;"),
             1 => format!("\nSAVE VIRTUAL {name};"),
             _ => String::new(),
         };
-        let virtuality = heir.add(if base.is_empty() { "" } else { "REDEFINED " });
-        let own = || heir.add(format!("\nSTATE {state};")) + &self.input(signal, &virtuality);
-        heir.add(&base) + &self.inherited(&heir, own)
+        let virtuality = subtype.add(if base.is_empty() { "" } else { "REDEFINED " });
+        let own = || subtype.add(format!("\nSTATE {state};")) + &self.input(signal, &virtuality);
+        subtype.add(&base) + &self.inherited(&subtype, own)
     }
 
     /// Most make their own condition false, or else few systems would ever be quiet.
     fn continuous(&self) -> String {
-        let dice = &self.plan.dice;
-        let (condition, priority) = (self.guard(), dice.pick(&["", " PRIORITY 1;", " PRIORITY 2;"]));
-        let (condition, task) = match dice.percent(70) {
+        let random = &self.plan.random;
+        let (condition, priority) = (self.guard(), random.pick(&["", " PRIORITY 1;", " PRIORITY 2;"]));
+        let (condition, task) = match random.percent(70) {
             true => {
                 (reducible(format!("b AND {condition}"), &[&condition]), optional("\n  TASK b := False;"))
             }
@@ -93,7 +95,7 @@ impl Scope<'_> {
     }
 
     fn guard(&self) -> String {
-        match self.is_client(Import) && self.plan.dice.percent(20) {
+        match self.is_client(Import) && self.plan.random.percent(20) {
             true => format!("({Import}IMPORT (level) /= k)"),
             false => self.condition(1),
         }
@@ -105,16 +107,18 @@ impl Scope<'_> {
     }
 
     fn input(&self, signal: &Signal, prefix: &str) -> String {
-        let (plan, dice) = (self.plan, &self.plan.dice);
+        let (plan, random) = (self.plan, &self.plan.random);
         let target = |sort: &Sort| match *sort {
-            _ if dice.percent(10) => None,
+            _ if random.percent(10) => None,
             Sort::Integer if plan.uses(Faults, 30) => self.variable(Sort::Small),
-            sort if dice.percent(25) => self.place(sort),
+            sort if random.percent(25) => self.place(sort),
             sort => self.variable(sort),
         };
         let variables = listed(signal.parameters.iter().map(|sort| target(sort).unwrap_or_default()));
         let mut stimulus = format!("INPUT {prefix}{}{};", signal.name, optional(variables));
-        stimulus.extend(signal.name.starts_with('e').then(|| Inputs.to_string()));
+        if signal.name.starts_with('e') {
+            stimulus += &Inputs.to_string();
+        }
         stimulus.extend(self.within.as_ref().map(|_| ProcedureStates.to_string()));
         let heading = match plan.uses(Priority, 30) {
             true => optional(format!("PRIORITY {Priority}")) + &stimulus,

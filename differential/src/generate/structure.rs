@@ -1,9 +1,9 @@
 //! The system, its blocks, and the paths between them.
 
-use super::dress::Dress;
 use super::feature::Feature::*;
 use super::plan::{Link, Plan, Signal, distinct};
 use super::scope::{indent, listed};
+use super::variant::Variant;
 use super::{behaviour, definitions};
 use crate::sketch::{anchor, optional, reducible, tied};
 
@@ -16,7 +16,7 @@ SELECT IF (two = 2); SYNONYM unit Small = 1; ENDSELECT;
 SELECT IF (two < 2); SYNONYM unit Small = 0; ENDSELECT;";
 
 pub(super) fn system(plan: &Plan) -> String {
-    let (package, typed) = (&plan.wardrobe.package, plan.dress(SystemTypes, 100));
+    let (package, typed) = (&plan.variants.package, plan.variant(SystemTypes, 100));
     let mut shared = definitions::all(plan);
     shared.extend(plan.signals.iter().map(|it| optional(signal(it))));
     if plan.has(Remote) {
@@ -26,10 +26,10 @@ pub(super) fn system(plan: &Plan) -> String {
     if plan.has(Import) {
         shared += &optional("\nREMOTE level Small;");
     }
-    let mut text = package.moved("kit", shared) + &plan.wardrobe.options.add(OPTIONS);
+    let mut text = package.moved("kit", shared) + &plan.variants.options.add(OPTIONS);
     for (number, link) in plan.links.iter().enumerate() {
         let list = format!("\nSIGNALLIST list{number} = {};", names(plan, &link.signals));
-        text += &plan.wardrobe.signal_lists.add(optional(list));
+        text += &plan.variants.signal_lists.add(optional(list));
     }
     text.extend((0..plan.channels.len()).map(|number| channel(plan, number)));
     text.extend((0..plan.blocks.len()).map(|number| optional(block(plan, number, &typed))));
@@ -53,7 +53,7 @@ fn signal(signal: &Signal) -> String {
     let rest = listed(rest.iter().map(|sort| format!("{sort:?}")));
     let adding = if rest.is_empty() { "" } else { " ADDING " };
     signal
-        .heir
+        .subtype
         .pick(format!("\nSIGNAL {name}_base({first:?}), {name} INHERITS {name}_base{adding}{rest};"), plain)
 }
 
@@ -105,14 +105,14 @@ fn relay(plan: &Plan, number: usize) -> String {
         variables.extend(each().map(|(at, sort)| format!(" DCL {name}_{at} {sort:?};")));
         let whole = format!("{name}{}", listed(each().map(|(at, _)| format!("{name}_{at}"))));
         let loss =
-            if plan.dice.percent(40) { " DECISION ANY; (): NEXTSTATE -; (): ENDDECISION;" } else { "" };
+            if plan.random.percent(40) { " DECISION ANY; (): NEXTSTATE -; (): ENDDECISION;" } else { "" };
         inputs += &format!(
             "\n      INPUT {whole};{ChannelSubstructure}{loss} OUTPUT {whole} VIA leave; NEXTSTATE -;"
         );
     }
     let signals = names(plan, &signals);
     format!(
-        "\nSUBSTRUCTURE wire{number};
+        "\nSUBSTRUCTURE connection{number};
   CHANNEL entry NODELAY FROM ENV TO middle WITH {signals}; ENDCHANNEL;
   CHANNEL leave FROM middle TO ENV WITH {signals}; ENDCHANNEL;
   CONNECT blk{from} AND entry; CONNECT blk{to} AND leave;
@@ -124,7 +124,7 @@ ENDSUBSTRUCTURE;"
     )
 }
 
-fn block(plan: &Plan, number: usize, system: &Dress) -> String {
+fn block(plan: &Plan, number: usize, system: &Variant) -> String {
     let block = &plan.blocks[number];
     let (typed, nested) = (&block.typed, &block.nested);
     let is_inside = |end| plan.block_of(end) == Some(number);
@@ -133,11 +133,15 @@ fn block(plan: &Plan, number: usize, system: &Dress) -> String {
     let (mut text, mut around) = (String::new(), String::new());
     for channel in distinct(links().filter_map(|(_, link)| link.channel)) {
         let (outer, inner) = (format!("c{channel}"), format!("d{channel}"));
-        let routes: Vec<_> =
-            links().filter(|it| it.1.channel == Some(channel)).map(|it| format!("r{}", it.0)).collect();
+        let routes: Vec<_> = links()
+            .filter(|(_, link)| link.channel == Some(channel))
+            .map(|(at, _)| format!("r{at}"))
+            .collect();
         let connect = format!("\nCONNECT {} AND {};", nested.pick(&inner, &outer), routes.join(", "));
         let connection = typed.pick(block_gate(plan, number, channel), connect);
-        text.extend((!block.is_implicit).then(|| with_channel(Some(channel), connection)));
+        if !block.is_implicit {
+            text += &with_channel(Some(channel), connection);
+        }
         let flows = flows(plan, channel, |end| if end == Some(number) { "within" } else { "ENV" }.to_owned());
         let delay = if block.delays { "" } else { " NODELAY" };
         let lift = format!("\nCHANNEL {inner}{delay}{flows} ENDCHANNEL; CONNECT {outer} AND {inner};");
@@ -147,10 +151,11 @@ fn block(plan: &Plan, number: usize, system: &Dress) -> String {
         text.extend(links().map(|(at, link)| with_channel(link.channel, route(plan, number, at, link))));
     }
     // A definition within a type would need a qualifier to be referenced.
-    let chance = if typed.is_worn() || system.is_worn() { 0 } else { 60 };
-    let marks = [system, typed, nested, &plan.wardrobe.package].map(Dress::mark).concat();
+    let chance = if typed.is_used() || system.is_used() { 0 } else { 60 };
+    let marks = [system, typed, nested, &plan.variants.package].map(Variant::mark).concat();
     for id in (0..plan.processes.len()).filter(|it| is_inside(Some(*it))) {
-        let referenced = plan.dress(Referenced, if plan.processes[id].typed.is_worn() { 0 } else { chance });
+        let referenced =
+            plan.variant(Referenced, if plan.processes[id].typed.is_used() { 0 } else { chance });
         let reference = referenced.add(format!("\nPROCESS {} REFERENCED;", plan.processes[id].name));
         let definition = process(plan, id, marks.clone() + &referenced.mark());
         text += &optional(reference + &referenced.moved(END, definition));
@@ -163,17 +168,20 @@ fn block(plan: &Plan, number: usize, system: &Dress) -> String {
         nested.add("\nENDBLOCK within; ENDSUBSTRUCTURE;"),
         typed.pick(format!("\nENDBLOCK TYPE;\nBLOCK blk{number}{count}: Unit{number};"), "\nENDBLOCK;"),
     ];
-    let referenced = plan.dress(Referenced, chance / 2);
+    let referenced = plan.variant(Referenced, chance / 2);
     referenced.add(format!("\nBLOCK blk{number} REFERENCED;")) + &referenced.moved(END, definition.concat())
 }
 
 fn block_gate(plan: &Plan, block: usize, channel: usize) -> String {
     let [one, other] = plan.channels[channel].ends;
     let far = if one == Some(block) { other } else { one };
-    let ways = [("IN", far), ("OUT", Some(block))].map(|(way, from)| (way, carried(plan, channel, from)));
-    let ways = ways.iter().filter(|it| !it.1.is_empty());
-    let ways: String = ways.map(|(way, signals)| format!(" {way} WITH {};", names(plan, signals))).collect();
-    format!("\nGATE h{channel}{ways}")
+    let directions = [("IN", far), ("OUT", Some(block))]
+        .map(|(direction, from)| (direction, carried(plan, channel, from)));
+    let directions = directions.iter().filter(|(_, signals)| !signals.is_empty());
+    let directions: String = directions
+        .map(|(direction, signals)| format!(" {direction} WITH {};", names(plan, signals)))
+        .collect();
+    format!("\nGATE h{channel}{directions}")
 }
 
 fn route(plan: &Plan, block: usize, number: usize, link: &Link) -> String {
@@ -183,34 +191,38 @@ fn route(plan: &Plan, block: usize, number: usize, link: &Link) -> String {
             format!("ENV{}", plan.blocks[block].typed.add(format!(" VIA h{}", link.channel.unwrap_or(0))))
         }
     };
-    let signals = plan.wardrobe.signal_lists.pick(format!("(list{number})"), names(plan, &link.signals));
+    let signals = plan.variants.signal_lists.pick(format!("(list{number})"), names(plan, &link.signals));
     format!("\nSIGNALROUTE r{number} FROM {} TO {} WITH {signals};", end(link.from), end(link.to))
 }
 
 /// `marks` tell of what lies around it.
 fn process(plan: &Plan, number: usize, marks: String) -> String {
     let process = &plan.processes[number];
-    let (name, typed, heir, context) = (&process.name, &process.typed, &process.heir, &process.context);
+    let (name, typed, subtype, context) = (&process.name, &process.typed, &process.subtype, &process.context);
     let counts =
         format!("({}, {})", process.initial, process.maximum.map(|it| it.to_string()).unwrap_or_default());
     let heading = format!("\nPROCESS {name} {}", tied(&format!("count{number}"), counts, "(1, 1)"));
     let mut inside = if process.is_created { " FPAR given Small;" } else { "" }.to_owned();
     for (at, link) in plan.links.iter().enumerate() {
-        let ways = [(link.from, "OUT"), (link.to, "IN")].into_iter().filter(|it| it.0 == Some(number));
-        let gates = ways.map(|(_, way)| format!("\nGATE g{at} {way} WITH {};", names(plan, &link.signals)));
+        let directions =
+            [(link.from, "OUT"), (link.to, "IN")].into_iter().filter(|(end, _)| *end == Some(number));
+        let gates = directions
+            .map(|(_, direction)| format!("\nGATE g{at} {direction} WITH {};", names(plan, &link.signals)));
         inside.extend(gates.map(|gate| typed.add(with_channel(link.channel, gate))));
     }
     if plan.blocks[process.block].is_implicit {
         inside += &format!("\nSIGNALSET {};", names(plan, &plan.incoming(number)));
     }
     inside += &behaviour::process(plan, number, marks + &typed.mark());
-    let (base, addition) = (format!("Base{number}"), anchor(&format!("heir{number}")));
-    let subtype = format!("\nPROCESS TYPE Heir{number} INHERITS {base} ADDING;{addition}\nENDPROCESS TYPE;");
-    let instance = format!("{heading}: {}{};", heir.pick(format!("Heir{number}"), &base), context.add("<1>"));
+    let (base, addition) = (format!("Base{number}"), anchor(&format!("subtype{number}")));
+    let definition =
+        format!("\nPROCESS TYPE Heir{number} INHERITS {base} ADDING;{addition}\nENDPROCESS TYPE;");
+    let instance =
+        format!("{heading}: {}{};", subtype.pick(format!("Heir{number}"), &base), context.add("<1>"));
     [
         typed.pick(format!("\nPROCESS TYPE {base}{};", context.add(" <SYNONYM one Small>")), heading + ";"),
         indent(inside),
-        typed.pick(format!("\nENDPROCESS TYPE;{}{instance}", heir.add(subtype)), "\nENDPROCESS;"),
+        typed.pick(format!("\nENDPROCESS TYPE;{}{instance}", subtype.add(definition)), "\nENDPROCESS;"),
     ]
     .concat()
 }

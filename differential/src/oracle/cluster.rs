@@ -2,6 +2,7 @@
 
 use std::io::{self, Cursor, Read, Write};
 use std::sync::{Mutex, mpsc};
+use std::time::Duration;
 
 use checker::{Checkpoints, Order, Peers, Report, Search};
 use common::{Budget, Progress, Stop};
@@ -13,23 +14,27 @@ use crate::case::Case;
 
 const NODES: usize = 3;
 
+/// A node that waits longer than this for another has met a fault.
+const DEADLINE: Duration = Duration::from_secs(600);
+
 /// In how many runs a resumed search is made.
-const LEGS: u64 = 4;
+const RUNS: u64 = 4;
 
 pub(super) fn compare(trial: &Trial, case: &Case) -> Result<(), Disagreement> {
     let search = Search { reduce: true, max_states: Some(4 * trial.max_states), ..trial.search() };
     let Some(whole) = trial.check(case, Observe::Findings, search)?.map(|it| it.report) else {
         return Ok(());
     };
-    for (name, nodes, legs) in
-        [("three nodes", NODES, 1), ("resuming", 1, LEGS), ("resuming on three nodes", NODES, LEGS)]
+    for (name, nodes, runs) in
+        [("three nodes", NODES, 1), ("resuming", 1, RUNS), ("resuming on three nodes", NODES, RUNS)]
     {
-        let (shelves, mut report): (Vec<Shelf>, _) = ((0..nodes).map(|_| Shelf::default()).collect(), None);
-        for leg in 1..=legs {
-            let quota = Quota(if leg == legs { u64::MAX } else { whole.states * leg / legs });
+        let (stored, mut report): (Vec<MemoryCheckpoint>, _) =
+            ((0..nodes).map(|_| MemoryCheckpoint::default()).collect(), None);
+        for run in 1..=runs {
+            let limit = StateLimit(if run == runs { u64::MAX } else { whole.states * run / runs });
             let own = |node: usize| Search {
-                budget: if node == nodes - 1 { &quota } else { &common::Unlimited },
-                checkpoints: (legs > 1).then_some(&shelves[node]),
+                budget: if node == nodes - 1 { &limit } else { &common::Unlimited },
+                checkpoints: (runs > 1).then_some(&stored[node]),
                 ..search
             };
             report = on_nodes(trial, case, (0..nodes).map(own).collect())?;
@@ -89,9 +94,14 @@ impl Peers for Node {
         self.to.len()
     }
 
-    fn exchange(&self, letters: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
-        self.to.iter().zip(letters).try_for_each(|(to, letter)| to.send(letter)).or(Err(Stop::Node))?;
-        self.from.lock().or(Err(Stop::Node))?.iter().map(|from| from.recv().or(Err(Stop::Node))).collect()
+    fn exchange(&self, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
+        self.to.iter().zip(messages).try_for_each(|(to, message)| to.send(message)).or(Err(Stop::Node))?;
+        self.from
+            .lock()
+            .or(Err(Stop::Node))?
+            .iter()
+            .map(|from| from.recv_timeout(DEADLINE).or(Err(Stop::Node)))
+            .collect()
     }
 
     fn reject(&self, node: usize) -> Stop {
@@ -105,9 +115,9 @@ impl Peers for Node {
 
 /// Keeps a checkpoint in memory.
 #[derive(Default)]
-struct Shelf(Mutex<Option<Vec<u8>>>);
+struct MemoryCheckpoint(Mutex<Option<Vec<u8>>>);
 
-impl Checkpoints for Shelf {
+impl Checkpoints for MemoryCheckpoint {
     fn is_due(&self) -> bool {
         false
     }
@@ -124,9 +134,9 @@ impl Checkpoints for Shelf {
 }
 
 /// Ends a search wherever it has so many states, which is mostly within a level.
-struct Quota(u64);
+struct StateLimit(u64);
 
-impl Budget for Quota {
+impl Budget for StateLimit {
     fn poll(&self, progress: &Progress) -> Option<Stop> {
         (progress.states >= self.0).then_some(Stop::Time)
     }

@@ -75,7 +75,7 @@ pub struct Agreement {
     /// How many systems of challenges ended, and so were compared.
     pub wider_systems: usize,
     /// Whether the search that forgets nothing ended too, and so was compared.
-    pub has_twin: bool,
+    pub has_unsliced: bool,
     /// Whether it has a plain spelling, which was compared.
     pub is_respelled: bool,
     /// What its runs use, if some comparison has followed them all.
@@ -136,7 +136,7 @@ impl Trial {
             self.oracles.iter().any(|it| matches!(it, Oracle::Relevance | Oracle::Spelling | Oracle::Spin));
         let labelled = if needs_labels { self.check(&case, Observe::Labels, self.search())? } else { None };
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
-        let has_twin =
+        let has_unsliced =
             self.ask(Oracle::Relevance, || relevance::compare(self, &case, &checked, walked.as_ref()))?;
         let is_respelled = self.ask(Oracle::Spelling, || match (&walked, sketch.plain_text()) {
             (Some((labelled, walk)), plain) if plain != text => {
@@ -148,7 +148,7 @@ impl Trial {
             Some((labelled, walk)) => spin::compare(&self.compiler, &checked, labelled, walk),
             None => Ok(Spin::Unable("too many states with the values in labels".to_owned())),
         })?;
-        let (report, coverage) = (checked.report, walked.map(|it| it.1.coverage));
+        let (report, coverage) = (checked.report, walked.map(|(_, walk)| walk.coverage));
         let (verdict, kinds) =
             (report.verdict(), report.findings.iter().map(|finding| finding.kind).collect());
         Ok(Some(Agreement {
@@ -157,7 +157,7 @@ impl Trial {
             kinds,
             reductions,
             wider_systems,
-            has_twin,
+            has_unsliced,
             is_respelled,
             coverage,
             spin,

@@ -1,4 +1,4 @@
-//! The relevance analysis against its twin, which forgets nothing.
+//! The relevance analysis against the unsliced system, which forgets nothing.
 
 use std::collections::BTreeSet;
 
@@ -9,41 +9,41 @@ use super::walk::{Walk, walk};
 use super::{Checked, Disagreement, Trial, same};
 use crate::case::Case;
 
-/// An unread counter makes the twin endless, so it gets only so many times the states.
+/// An unread counter makes the unsliced system endless, so it gets only so many times the states.
 const GROWTH: u64 = 30;
 
-/// Whether the twin could be compared.
+/// Whether the unsliced system could be compared.
 pub(super) fn compare(
     trial: &Trial,
     case: &Case,
     checked: &Checked,
     labelled: Option<&(&Checked, Walk)>,
 ) -> Result<bool, Disagreement> {
-    if let Some((labelled, _)) = labelled.filter(|it| is_comparable(checked, it.0)) {
+    if let Some((labelled, _)) = labelled.filter(|(labelled, _)| is_comparable(checked, labelled)) {
         agree("labels", checked, labelled)?;
     }
     let max_states = Some(trial.max_states.min(500 + GROWTH * checked.report.states));
-    let twin = trial.check(case, Observe::Everything, Search { max_states, ..trial.search() })?;
-    let Some(twin) = twin.filter(|it| is_comparable(checked, it)) else { return Ok(false) };
-    agree("everything", checked, &twin)?;
-    if let Some((_, lean)) =
-        labelled.filter(|it| is_comparable(it.0, &twin) && !is_late_more_often(&twin.system))
+    let unsliced = trial.check(case, Observe::Everything, Search { max_states, ..trial.search() })?;
+    let Some(unsliced) = unsliced.filter(|it| is_comparable(checked, it)) else { return Ok(false) };
+    agree("everything", checked, &unsliced)?;
+    if let Some((_, sliced)) = labelled
+        .filter(|(labelled, _)| is_comparable(labelled, &unsliced) && !is_late_more_often(&unsliced.system))
     {
-        same("relevance: outputs", &lean.outputs, &walk(&twin.system).outputs)?;
+        same("relevance: outputs", &sliced.outputs, &walk(&unsliced.system).outputs)?;
     }
     Ok(true)
 }
 
 /// A search that keeps more values can meet a bound on one that does not matter.
-fn is_comparable(lean: &Checked, full: &Checked) -> bool {
+fn is_comparable(sliced: &Checked, full: &Checked) -> bool {
     use FindingKind::*;
     let is_about_values = |kind| matches!(kind, ValueBound | SampledInput | Approximate);
-    findings(&full.report, is_about_values).is_subset(&findings(&lean.report, is_about_values))
+    findings(&full.report, is_about_values).is_subset(&findings(&sliced.report, is_about_values))
 }
 
-fn agree(name: &str, lean: &Checked, full: &Checked) -> Result<(), Disagreement> {
+fn agree(name: &str, sliced: &Checked, full: &Checked) -> Result<(), Disagreement> {
     // A Time that is kept makes time pass, and `X` counts those steps.
-    let system = &lean.system;
+    let system = &sliced.system;
     if system.has_time() && system.properties.list.iter().any(|it| has_next(&it.formula)) {
         return Ok(());
     }
@@ -51,8 +51,8 @@ fn agree(name: &str, lean: &Checked, full: &Checked) -> Result<(), Disagreement>
         return Ok(());
     }
     let topic = |what| format!("relevance against {name}: {what}");
-    same(&topic("findings"), findings(&lean.report, |_| true), findings(&full.report, |_| true))?;
-    same(&topic("verdict"), lean.report.verdict(), full.report.verdict())
+    same(&topic("findings"), findings(&sliced.report, |_| true), findings(&full.report, |_| true))?;
+    same(&topic("verdict"), sliced.report.verdict(), full.report.verdict())
 }
 
 /// Whether keeping a Time that nobody reads may let time pass, and so let a signal be late.

@@ -18,12 +18,12 @@ pub(super) fn compare(
 ) -> Result<(), Disagreement> {
     let topic = |what: &str| format!("against the plain spelling: {what}");
     let case = Case::read(plain).map_err(|it| Disagreement::new(topic(&it.topic), it.detail))?;
-    let Some(twin) = trial.check(&case, Observe::Labels, trial.search())? else {
+    let Some(respelled) = trial.check(&case, Observe::Labels, trial.search())? else {
         return Err(Disagreement::new(topic("the end"), "only the former search ends"));
     };
-    let (one, other) = (&labelled.report, &twin.report);
+    let (one, other) = (&labelled.report, &respelled.report);
     same(&topic("findings"), kinds(one), kinds(other))?;
-    same(&topic("outputs"), &walk.outputs, &walk::walk(&twin.system).outputs)?;
+    same(&topic("outputs"), &walk.outputs, &walk::walk(&respelled.system).outputs)?;
     same(&topic("verdicts"), super::searches::verdicts(one), super::searches::verdicts(other))?;
     same(&topic("states"), one.states, other.states)
 }

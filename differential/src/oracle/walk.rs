@@ -42,7 +42,9 @@ pub(super) fn walk(system: &System) -> Walk {
         for step in interpreter.moves(&state).steps {
             for label in step.log.labels.iter().filter(|label| matches!(label, Label::Output(..))) {
                 let text = label.text(&interpreter);
-                walk.outputs.complete.extend(step.target.is_some().then(|| text.clone()));
+                if step.target.is_some() {
+                    walk.outputs.complete.insert(text.clone());
+                }
                 walk.outputs.begun.insert(text);
             }
             parts.extend(step.log.parts);
@@ -82,7 +84,9 @@ fn note_situations(interpreter: &Interpreter, state: &State, coverage: &mut Cove
                 is_second && holds(|pid| matches!(pid, Pid::Instance(..))),
             ),
         ];
-        coverage.situations.extend(shown.into_iter().filter(|it| it.1).map(|it| it.0));
+        coverage
+            .situations
+            .extend(shown.into_iter().filter_map(|(situation, holds)| holds.then_some(situation)));
     }
 }
 
@@ -92,7 +96,7 @@ fn note_lines(process: &Process, is_reached: impl Fn(PartId) -> bool, lines: &mu
     let (mut todo, mut seen) = (Vec::new(), BTreeSet::new());
     let start = Some(&process.main().start).filter(is_taken).map(|it| (BodyId::MAIN, it));
     let triggers = BodyId::each(&process.bodies).flat_map(|(id, body)| {
-        let triggers = body.states.iter().flat_map(if_ir::State::triggers).map(|it| it.1);
+        let triggers = body.states.iter().flat_map(if_ir::State::triggers).map(|(_, transition)| transition);
         triggers.filter(|it| it.part.is_some_and(&is_reached)).map(move |it| (id, it))
     });
     for (body, transition) in start.into_iter().chain(triggers) {

@@ -1,8 +1,8 @@
 //! One process in OpenGEODE's dialect, with composite states and aggregations.
 
 use super::grammar::{Grammar, SORTS, VARIABLES};
-use crate::generate::dice::Dice;
 use crate::generate::feature::Feature;
+use crate::generate::random::Random;
 use crate::generate::scope::indent;
 use crate::sketch::optional;
 
@@ -16,8 +16,8 @@ pub(super) struct Interface {
 
 impl Interface {
     /// Its parameter, if it has one, is of one of the first `sorts` sorts.
-    pub fn new(name: String, dice: &Dice, sorts: usize) -> Self {
-        Self { name, parameter: dice.percent(65).then(|| SORTS[dice.below(sorts.min(SORTS.len()))]) }
+    pub fn new(name: String, random: &Random, sorts: usize) -> Self {
+        Self { name, parameter: random.percent(65).then(|| SORTS[random.below(sorts.min(SORTS.len()))]) }
     }
 
     /// Its name, with what `argument` makes of its parameter.
@@ -56,8 +56,8 @@ procedure total; fpar in list Digits; returns Small; dcl sum Small;
 endprocedure;";
 
 impl Function<'_> {
-    fn dice(&self) -> &Dice {
-        self.grammar.dice
+    fn random(&self) -> &Random {
+        self.grammar.random
     }
 
     /// The model of this function alone.
@@ -91,21 +91,21 @@ endsystem;\n",
 
     /// The inside of the process.
     pub fn process(&self) -> String {
-        let dice = self.dice();
+        let random = self.random();
         let mut text = format!("\n{VARIABLES}{}", optional(PROCEDURES));
         text.extend(self.timers.iter().map(|it| format!("\ntimer {};", it.name)));
         text.extend(self.provided.iter().map(|it| self.served(it)));
         let (mut outer, mut inner): (Vec<_>, Vec<_>) =
             (self.inputs.iter().chain(&self.timers).collect(), Vec::new());
-        let mut states = dice.several(1, 2, |it| format!("st{it}"));
+        let mut states = random.several(1, 2, |it| format!("st{it}"));
         let level = Level { states: &states.clone(), exits: &[] };
         let all = outer.clone();
         let mut composite = String::new();
-        if dice.percent(if self.is_part { 15 } else { 60 }) {
+        if random.percent(if self.is_part { 15 } else { 60 }) {
             // No signal may be handled both on a composite state and inside it.
-            inner.extend(outer.extract_if(.., |_| dice.percent(65)));
+            inner.extend(outer.extract_if(.., |_| random.percent(65)));
             states.push("nest".to_owned());
-            let is_parallel = dice.percent(40);
+            let is_parallel = random.percent(40);
             text += &if is_parallel {
                 self.aggregation(&inner)
             } else {
@@ -126,8 +126,11 @@ endsystem;\n",
     }
 
     fn served(&self, interface: &Interface) -> String {
-        let formal = interface.parameter.map(|it| format!("in p1 {}, ", it.0)).unwrap_or_default();
-        let copy = interface.parameter.map(|it| format!("\n  task {} := p1;", it.1)).unwrap_or_default();
+        let formal = interface.parameter.map(|(sort, _)| format!("in p1 {sort}, ")).unwrap_or_default();
+        let copy = interface
+            .parameter
+            .map(|(_, variable)| format!("\n  task {variable} := p1;"))
+            .unwrap_or_default();
         let body = format!("{}\ntask p2 := {};", self.action(1), self.grammar.expand("Small"));
         format!(
             "\nprocedure {}; fpar {formal}in/out p2 Small; start;{copy}{}\n  return; endprocedure;",
@@ -141,10 +144,10 @@ endsystem;\n",
     }
 
     fn composite(&self, name: &str, stimuli: &[&Interface], exits: &[&str]) -> String {
-        let states = self.dice().several(1, 2, |it| format!("{name}{it}"));
+        let states = self.random().several(1, 2, |it| format!("{name}{it}"));
         let level = Level { states: &states, exits };
         let mut text = if exits.len() > 1 { " out (done);" } else { "" }.to_owned();
-        for hook in ["entry", "exit"].into_iter().filter(|_| self.dice().percent(50)) {
+        for hook in ["entry", "exit"].into_iter().filter(|_| self.random().percent(50)) {
             text += &optional(format!(
                 "\nprocedure {hook}; start;{}\n  return; endprocedure;",
                 indent(self.action(0))
@@ -169,7 +172,7 @@ endsystem;\n",
     }
 
     fn triggers(&self, stimuli: &[&Interface], level: Level, dashes: &[&str]) -> String {
-        let dice = self.dice();
+        let random = self.random();
         let input = |it: &&Interface| {
             format!(
                 "\ninput {};{}",
@@ -177,13 +180,13 @@ endsystem;\n",
                 self.transition(level, dashes)
             )
         };
-        let mut parts: Vec<String> = stimuli.iter().filter(|_| dice.percent(85)).map(input).collect();
+        let mut parts: Vec<String> = stimuli.iter().filter(|_| random.percent(85)).map(input).collect();
         let followers = self
             .provided
             .iter()
-            .filter(|_| !dashes.contains(&"-*") && level.exits.is_empty() && dice.percent(40));
+            .filter(|_| !dashes.contains(&"-*") && level.exits.is_empty() && random.percent(40));
         parts.extend(followers.map(|it| format!("\ninput {};{}", it.name, self.transition(level, dashes))));
-        if dice.percent(15) {
+        if random.percent(15) {
             let test = self.grammar.expand("Test");
             parts.push(format!(
                 "\nprovided b and {test};\n  task b := false;{}",
@@ -194,45 +197,45 @@ endsystem;\n",
     }
 
     fn transition(&self, level: Level, dashes: &[&str]) -> String {
-        let dice = self.dice();
-        let ending = dice.until(8, |face| match face {
-            0..4 => dice.any(level.states).map(|it| format!("nextstate {it}")),
-            4 | 5 => dice.any(dashes).map(|it| format!("nextstate {it}")),
-            _ => dice.any(level.exits).map(|it| format!("return{it}")),
+        let random = self.random();
+        let ending = random.until(8, |choice| match choice {
+            0..4 => random.any(level.states).map(|it| format!("nextstate {it}")),
+            4 | 5 => random.any(dashes).map(|it| format!("nextstate {it}")),
+            _ => random.any(level.exits).map(|it| format!("return{it}")),
         });
-        indent(format!("{}\n{ending};", dice.several(1, 3, |_| self.action(2)).concat()))
+        indent(format!("{}\n{ending};", random.several(1, 3, |_| self.action(2)).concat()))
     }
 
     fn action(&self, depth: usize) -> String {
-        let (dice, expand) = (self.dice(), |symbol: &str| self.grammar.expand(symbol));
+        let (random, expand) = (self.random(), |symbol: &str| self.grammar.expand(symbol));
         let inner = || depth.checked_sub(1).map(|depth| indent(self.action(depth)));
         let fork = |question: String, first: &str, second: &str| {
             Some(format!("decision {question};\n({first}):{}\n{second}:{}\nenddecision", inner()?, inner()?))
         };
-        let text = dice.until(if self.is_part { 26 } else { 20 }, |face| match face {
+        let text = random.until(if self.is_part { 26 } else { 20 }, |choice| match choice {
             0..5 => Some(format!("task {}", expand("Task"))),
-            5..10 => Some(format!("output {}", dice.any(&self.outputs)?.with(|sort, _| expand(sort)))),
+            5..10 => Some(format!("output {}", random.any(&self.outputs)?.with(|sort, _| expand(sort)))),
             10 | 11 => {
-                Some(format!("call set_timer({}, {})", dice.between(1, 3), dice.any(&self.timers)?.name))
+                Some(format!("call set_timer({}, {})", random.between(1, 3), random.any(&self.timers)?.name))
             }
-            12 => Some(format!("call reset_timer({})", dice.any(&self.timers)?.name)),
+            12 => Some(format!("call reset_timer({})", random.any(&self.timers)?.name)),
             13 | 14 => fork(expand("Test"), "true", "(false)"),
             15 => fork("present(order)".to_owned(), "one, list", "else"),
             16 => fork("any".to_owned(), "'heads'", "('tails')"),
-            17 => Some(format!("call bump({}, {})", dice.pick(&["k", "item.count"]), expand("Small"))),
+            17 => Some(format!("call bump({}, {})", random.pick(&["k", "item.count"]), expand("Small"))),
             18 => Some("task k := total(q)".to_owned()),
             20..23 => {
-                let output = dice.any(&self.outputs)?.with(|sort, _| expand(sort));
+                let output = random.any(&self.outputs)?.with(|sort, _| expand(sort));
                 Some(format!("output {output}{}", Feature::InterfaceQueues))
             }
             23.. => {
-                let callee = dice.any(&self.required)?;
-                let argument = callee.parameter.map(|it| expand(it.0) + ", ").unwrap_or_default();
+                let callee = random.any(&self.required)?;
+                let argument = callee.parameter.map(|(sort, _)| expand(sort) + ", ").unwrap_or_default();
                 Some(format!("call {}({argument}k){}", callee.name, Feature::SynchronousCalls))
             }
             _ => Some(format!(
                 "task for i{depth} in range({}):{}\nendfor",
-                dice.pick(&["2", "k", "1, 3"]),
+                random.pick(&["2", "k", "1, 3"]),
                 inner()?
             )),
         });

@@ -1,7 +1,7 @@
 //! Data, expressions and simple actions in OpenGEODE's dialect. Every function has the same variables.
 
-use crate::generate::dice::Dice;
 use crate::generate::feature::Feature;
+use crate::generate::random::Random;
 use crate::sketch::reducible;
 
 pub(super) const DATA: &str = "
@@ -80,7 +80,7 @@ const RULES: &[(&str, &str)] = &[
 
 /// Writes symbols out.
 pub(super) struct Grammar<'a> {
-    pub dice: &'a Dice,
+    pub random: &'a Random,
     /// Whether errors may be raised.
     pub is_risky: bool,
 }
@@ -91,11 +91,11 @@ impl Grammar<'_> {
     }
 
     fn symbol(&self, name: &str, depth: usize) -> String {
-        let rule = RULES.iter().find(|it| it.0 == name).map_or("", |it| it.1);
+        let rule = RULES.iter().find(|(known, _)| *known == name).map_or("", |(_, rule)| rule);
         let forms: Vec<&str> = rule.split('|').map(str::trim).collect();
         let fits =
             |form: &&&str| (self.is_risky || !form.starts_with('?')) && (depth > 0 || !form.contains('$'));
-        let form = self.dice.any(forms.iter().filter(fits)).unwrap_or(&forms[0]).trim_start_matches('?');
+        let form = self.random.any(forms.iter().filter(fits)).unwrap_or(&forms[0]).trim_start_matches('?');
         let mut pieces = form.split('$');
         let head = pieces.next().unwrap_or_default().to_owned();
         let text = pieces.fold(head, |text, piece| {

@@ -9,18 +9,18 @@ use grammar::{DATA, Grammar};
 
 pub(super) use project::project;
 
-use super::dice::Dice;
+use super::random::Random;
 use crate::case::FILE;
 use crate::sketch::optional;
 
 /// One process, with the flags but `--queue`.
-pub(super) fn model(dice: &Dice) -> String {
-    let grammar = Grammar { dice, is_risky: dice.percent(30) };
+pub(super) fn model(random: &Random) -> String {
+    let grammar = Grammar { random, is_risky: random.percent(30) };
     let interfaces = |prefix: &str, least, sorts| {
-        dice.several(least, 2, |it| Interface::new(format!("{prefix}{it}"), dice, sorts))
+        random.several(least, 2, |it| Interface::new(format!("{prefix}{it}"), random, sorts))
     };
-    let timers = dice.several(0, 2, |it| Interface { name: format!("t{it}"), parameter: None });
-    let (inputs, outputs) = (interfaces("e", 1, dice.pick(&[3, 3, 4, 7])), interfaces("o", 2, usize::MAX));
+    let timers = random.several(0, 2, |it| Interface { name: format!("t{it}"), parameter: None });
+    let (inputs, outputs) = (interfaces("e", 1, random.pick(&[3, 3, 4, 7])), interfaces("o", 2, usize::MAX));
     let function = Function {
         name: "f0".to_owned(),
         grammar: &grammar,
@@ -42,6 +42,6 @@ pub(super) fn model(dice: &Dice) -> String {
         (15, "--ltl \"[] (received e0 -> <> (sent o0 || f0@st0))\""),
     ];
     let flags: String =
-        options.iter().filter(|it| dice.percent(it.0)).map(|it| optional(format!(" {}", it.1))).collect();
+        random.each_by_chance(options).iter().map(|flag| optional(format!(" {flag}"))).collect();
     format!("--dialect opengeode{flags} */{}{FILE}data.asn{DATA}", function.system())
 }

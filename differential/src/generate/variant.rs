@@ -7,7 +7,7 @@ use crate::sketch::tied;
 
 /// One use of such a construct.
 #[derive(Clone, Default)]
-pub(super) enum Dress {
+pub(super) enum Variant {
     #[default]
     Off,
     /// The plain text lacks it. All its parts have this key.
@@ -16,30 +16,32 @@ pub(super) enum Dress {
     Fixed(Feature),
 }
 
-impl Dress {
-    pub fn is_worn(&self) -> bool {
+impl Variant {
+    pub fn is_used(&self) -> bool {
         !matches!(self, Self::Off)
     }
 
-    /// What both texts have must stand outside, or else it could shrink in one alone.
-    pub fn pick(&self, dressed: impl AsRef<str>, plain: impl AsRef<str>) -> String {
+    /// `varied` where it is used, and else `plain`. Text that both have belongs outside the call: inside, shrinking
+    /// could drop it from one spelling only, and the two would no longer mean the same.
+    pub fn pick(&self, varied: impl AsRef<str>, plain: impl AsRef<str>) -> String {
         match self {
             Self::Off => plain.as_ref().to_owned(),
-            Self::On(feature, key) => tied(key, format!("{}{feature}", dressed.as_ref()), plain),
-            Self::Fixed(feature) => format!("{}{feature}", dressed.as_ref()),
+            Self::On(feature, key) => tied(key, format!("{}{feature}", varied.as_ref()), plain),
+            Self::Fixed(feature) => format!("{}{feature}", varied.as_ref()),
         }
     }
 
-    pub fn add(&self, dressed: impl AsRef<str>) -> String {
-        self.pick(dressed, "")
+    /// Text that the plain spelling lacks.
+    pub fn add(&self, varied: impl AsRef<str>) -> String {
+        self.pick(varied, "")
     }
 
-    /// Tells that a line depends on it.
+    /// Counts the present line as a use of the construct.
     pub fn mark(&self) -> String {
         self.add("")
     }
 
-    /// Text that stands at an anchor, but plainly stands here.
+    /// Text that the construct moves to `anchor`, and that the plain spelling has here.
     pub fn moved(&self, anchor: &str, text: impl AsRef<str>) -> String {
         self.add(format!("⟨{anchor}⟩")) + text.as_ref() + &self.add("⟨⟩")
     }

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 /// SplitMix64, written out so that no upgrade of a library changes what a seed means.
-pub(super) struct Dice(Cell<u64>);
+pub(super) struct Random(Cell<u64>);
 
-impl Dice {
+impl Random {
     pub fn new(seed: u64) -> Self {
         Self(Cell::new(seed))
     }
@@ -25,6 +25,11 @@ impl Dice {
         self.below(100) < chance
     }
 
+    /// Keeps each item by its own chance in a hundred.
+    pub fn each_by_chance<T>(&self, items: impl IntoIterator<Item = (usize, T)>) -> Vec<T> {
+        items.into_iter().filter(|(chance, _)| self.percent(*chance)).map(|(_, item)| item).collect()
+    }
+
     pub fn pick<T: Copy>(&self, items: &[T]) -> T {
         items[self.below(items.len())]
     }
@@ -39,10 +44,10 @@ impl Dice {
         (0..self.between(least, most)).map(make).collect()
     }
 
-    /// Rolls until `attempt` gives something.
-    pub fn until<T>(&self, faces: usize, attempt: impl Fn(usize) -> Option<T>) -> T {
+    /// Draws numbers below `choices` until `attempt` makes something of one.
+    pub fn until<T>(&self, choices: usize, attempt: impl Fn(usize) -> Option<T>) -> T {
         loop {
-            if let Some(made) = attempt(self.below(faces)) {
+            if let Some(made) = attempt(self.below(choices)) {
                 return made;
             }
         }
