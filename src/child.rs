@@ -16,6 +16,12 @@ const SPARE_MEMORY: u64 = 256 << 20;
 
 const POLL: Duration = Duration::from_millis(5);
 
+/// Measuring memory costs more than asking whether the child has ended.
+const POLLS_PER_MEASUREMENT: u64 = 10;
+
+/// So much of standard error holds the message of a crash, without its backtrace.
+const SHOWN_BYTES: u64 = 300;
+
 /// What a child may use. It keeps to that by itself while it searches, and is ended if it does not.
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -35,9 +41,9 @@ pub fn run(command: &mut Command, limits: Limits) -> Result<Document, String> {
 
 fn attempt(command: &mut Command, limits: Limits) -> io::Result<Result<Document, String>> {
     // Files, unlike pipes, never make the child wait.
-    let (mut report, mut complaints) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut report, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut child =
-        command.stdin(Stdio::null()).stdout(report.try_clone()?).stderr(complaints.try_clone()?).spawn()?;
+        command.stdin(Stdio::null()).stdout(report.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     let status = match supervise(&mut child, limits)? {
         Ok(status) => status,
         Err(why) => {
@@ -50,7 +56,7 @@ fn attempt(command: &mut Command, limits: Limits) -> io::Result<Result<Document,
     Ok(match serde_json::from_reader::<_, Document>(BufReader::new(report)) {
         Ok(document) if status.code() == Some(document.verdict.exit_status().into()) => Ok(document),
         _ if native::is_interrupted() => Err("was interrupted".to_owned()),
-        _ => Err(format!("ended without a report ({status}) {}", first_words(&mut complaints)?)
+        _ => Err(format!("ended without a report ({status}) {}", first_words(&mut stderr)?)
             .trim_end()
             .to_owned()),
     })
@@ -71,7 +77,9 @@ fn supervise(child: &mut Child, limits: Limits) -> io::Result<Result<ExitStatus,
         if native::is_interrupted() && interrupted.get_or_insert_with(Instant::now).elapsed() > GRACE {
             return Ok(Err("was interrupted"));
         }
-        if round % 10 == 0 && memory::resident(child.id()) > limits.memory.saturating_add(SPARE_MEMORY) {
+        if round % POLLS_PER_MEASUREMENT == 0
+            && memory::resident(child.id()) > limits.memory.saturating_add(SPARE_MEMORY)
+        {
             return Ok(Err("was ended for passing its limit of memory"));
         }
         std::thread::sleep(POLL);
@@ -82,7 +90,7 @@ fn supervise(child: &mut Child, limits: Limits) -> io::Result<Result<ExitStatus,
 fn first_words(file: &mut File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.take(300).read_to_end(&mut bytes)?;
+    file.take(SHOWN_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" "))
 }
 

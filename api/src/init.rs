@@ -116,7 +116,7 @@ fn listed(host: &dyn Host, named: &[PathBuf], folder: &Path) -> Vec<String> {
     let folder = host.identity(folder);
     let relative = |file: &PathBuf| {
         let file = host.identity(target::folder(file)).join(file.file_name().unwrap_or_default());
-        let shared = folder.components().zip(file.components()).take_while(|it| it.0 == it.1).count();
+        let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
         let up = folder.components().skip(shared).map(|_| Component::ParentDir);
         let parts = up.chain(file.components().skip(shared)).map(|it| it.as_os_str().to_string_lossy());
         Vec::from_iter(parts).join("/")

@@ -24,6 +24,9 @@ const FORMAT: &str = "sdlv checkpoint";
 /// Rises when the file changes. The earlier versions must still be read.
 const VERSION: u32 = checker::CHECKPOINT_VERSION;
 
+/// Long enough that writing a large search stays a small share of its time.
+const DEFAULT_PERIOD: Duration = Duration::from_secs(600);
+
 /// The longest first line that is looked at.
 const MAX_HEAD: u64 = 1 << 16;
 
@@ -133,7 +136,7 @@ impl CheckpointOptions {
             return Err(refusal(&path, "is no file"));
         }
         let last = Mutex::new(Last { time: Instant::now(), stamp: 0, result: None });
-        let period = self.checkpoint_every.unwrap_or(Duration::from_secs(600));
+        let period = self.checkpoint_every.unwrap_or(DEFAULT_PERIOD);
         let mut store = CheckpointStore {
             named,
             path,
@@ -204,10 +207,10 @@ impl CheckpointStore {
         }
     }
 
-    /// Settles on the latest checkpoint that all nodes have, if the search is resumed.
-    pub fn settle(&mut self, peers: Option<&dyn Peers>) -> Result<(), Diagnostics> {
+    /// Agrees on the latest checkpoint that all nodes have, if the search is resumed.
+    pub fn agree(&mut self, peers: Option<&dyn Peers>) -> Result<(), Diagnostics> {
         let own: Vec<u64> = self.stored.iter().map(|it| it.stamp).collect();
-        let Some(all) = told(peers, own.clone()).filter(|_| !own.is_empty()) else {
+        let Some(all) = all_gather(peers, own.clone()).filter(|_| !own.is_empty()) else {
             self.stored.clear();
             return Ok(());
         };
@@ -262,17 +265,20 @@ impl CheckpointStore {
         let (search, began_with_version_1) = (self.search.clone(), self.version_1.is_some());
         let head =
             Head { format, version: VERSION, sdlv, stamp, node: self.node, search, began_with_version_1 };
-        let mut to = Hashing(File::create(draft(&self.path))?, blake3::Hasher::new());
+        let mut to = Hashing { file: File::create(draft(&self.path))?, hasher: blake3::Hasher::new() };
         writeln!(to, "{}", serde_json::to_string(&head)?)?;
         write(&mut to)?;
-        let Hashing(mut file, hasher) = to;
+        let Hashing { mut file, hasher } = to;
         file.write_all(hasher.finalize().as_bytes())?;
         file.sync_all()
     }
 }
 
 /// What each node says, unless the cluster has failed. The search then learns of that by itself.
-fn told<T: Serialize + serde::de::DeserializeOwned>(peers: Option<&dyn Peers>, own: T) -> Option<Vec<T>> {
+fn all_gather<T: Serialize + serde::de::DeserializeOwned>(
+    peers: Option<&dyn Peers>,
+    own: T,
+) -> Option<Vec<T>> {
     peers.map(|it| it.share(&own).ok()).unwrap_or(Some(vec![own]))
 }
 
@@ -297,12 +303,12 @@ impl Checkpoints for NodeCheckpoints<'_> {
     fn save(&self, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) {
         let (store, mut last) = (self.store, self.store.last());
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_micros() as u64);
-        let Some(stamps) = told(self.peers, now.max(last.stamp + 1)) else { return };
+        let Some(stamps) = all_gather(self.peers, now.max(last.stamp + 1)) else { return };
         let own = match store.protection {
             Some(why) => Err(why.to_owned()),
             None => store.write_draft(stamps[0], write).map_err(|error| cause(&error)),
         };
-        let Some(all) = told(self.peers, own.clone()) else { return };
+        let Some(all) = all_gather(self.peers, own.clone()) else { return };
         let on_node =
             |(node, it): (usize, Result<(), String>)| it.map_err(|why| format!("on node {node}, {why}"));
         let mut result = own.and_then(|()| all.into_iter().enumerate().try_for_each(on_node));
@@ -327,14 +333,17 @@ impl Checkpoints for NodeCheckpoints<'_> {
     }
 }
 
-struct Hashing(File, blake3::Hasher);
+struct Hashing {
+    file: File,
+    hasher: blake3::Hasher,
+}
 
 impl Write for Hashing {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|size| _ = self.1.update(&bytes[..*size]))
+        self.file.write(bytes).inspect(|size| _ = self.hasher.update(&bytes[..*size]))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.file.flush()
     }
 }

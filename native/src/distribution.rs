@@ -96,7 +96,7 @@ impl DistributionOptions {
             .with("checkpoint", self.checkpoints.mode().unwrap_or("none"));
         let cluster = node_config.map(|it| it.join(fingerprint, search.max_time)).transpose()?;
         if let Some(store) = &mut store {
-            store.settle(cluster.as_ref().map(|it| it as &dyn Peers))?;
+            store.agree(cluster.as_ref().map(|it| it as &dyn Peers))?;
         }
         Ok(Distribution { cluster, store })
     }

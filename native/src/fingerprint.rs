@@ -28,7 +28,7 @@ impl Fingerprint {
             code.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("#line ")).collect();
         let model = nameless(system);
         let hashes = [hash(&system.options), hash(&system.properties), hash(&model), hash(&code)];
-        let hashed = HASHED.iter().zip(hashes).map(|(topic, hash)| (topic.0.to_owned(), hash));
+        let hashed = HASHED.iter().zip(hashes).map(|((topic, _), hash)| (topic.to_string(), hash));
         Self(hashed.collect())
             .with("nodes", nodes)
             .with("--no-reduce", search.no_reduce.unwrap_or_default())
@@ -45,13 +45,13 @@ impl Fingerprint {
     /// What the `other` has, if it is not the same.
     pub fn difference(&self, other: &Self) -> Option<String> {
         let differs = |topic: &str| self.0.get(topic) != other.0.get(topic);
-        let is_hashed = |topic: &str| HASHED.iter().any(|it| it.0 == topic);
+        let is_hashed = |topic: &str| HASHED.iter().any(|(hashed, _)| *hashed == topic);
         let topics = ["version"].into_iter().chain(self.0.keys().chain(other.0.keys()).map(String::as_str));
         let spelt = topics.filter(|it| !is_hashed(it)).find(|it| differs(it)).map(|topic| {
             let [theirs, ours] = [other, self].map(|it| it.0.get(topic).map_or("none", String::as_str));
             format!("{topic} = {theirs}, where this run has {ours}")
         });
-        spelt.or_else(|| HASHED.iter().find(|it| differs(it.0)).map(|it| it.1.to_owned()))
+        spelt.or_else(|| HASHED.iter().find(|(topic, _)| differs(topic)).map(|(_, words)| words.to_string()))
     }
 }
 
@@ -115,5 +115,5 @@ fn hash(value: &impl Serialize) -> String {
 }
 
 fn name<T: PartialEq>(names: &[(&'static str, T)], value: T) -> &'static str {
-    names.iter().find(|it| it.1 == value).map_or("", |it| it.0)
+    names.iter().find(|(_, own)| *own == value).map_or("", |(name, _)| name)
 }

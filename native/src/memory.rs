@@ -11,6 +11,14 @@ const RESERVE: u64 = 64 << 20;
 /// The memos and interners may all double between two measurements, which takes up to this much address space.
 const DOUBLING_SPACE: u64 = 256 << 20;
 
+/// The share of a limit that is kept for growth between two measurements, and for the report.
+const WISH_MARGIN: u64 = 16;
+
+/// What a search may take of `free` memory. The margin is twice that of a wish, since other programs grow too.
+pub fn with_margin(free: u64) -> u64 {
+    free - free / (WISH_MARGIN / 2)
+}
+
 /// Measures the process against its limits.
 pub struct Gauge {
     system: System,
@@ -32,13 +40,12 @@ pub struct Usage {
 
 impl Gauge {
     /// The limit is what the user `wishes`, or what is really there less a margin, whichever is less.
-    /// The margin pays for growth between two measurements, and for the report.
     pub fn new(wish: Option<u64>) -> Self {
         let process = sysinfo::get_current_pid().ok();
         let mut gauge = Self { system: System::new(), process, resident: u64::MAX, space: None };
         let (resident, space) = gauge.own();
-        let free = available().map_or(u64::MAX, |free| resident + free - free / 8);
-        gauge.resident = wish.map_or(free, |wish| free.min(wish - wish / 16));
+        let free = available().map_or(u64::MAX, |free| resident + with_margin(free));
+        gauge.resident = wish.map_or(free, |wish| free.min(wish - wish / WISH_MARGIN));
         gauge.space = space_limit().map(|limit| {
             let room = limit.saturating_sub(space);
             space + room - (room / 4).max((room / 2).min(DOUBLING_SPACE))
@@ -68,7 +75,8 @@ pub fn affordable_threads() -> usize {
 
 /// The resident bytes of another process.
 pub fn resident(process: u32) -> u64 {
-    of_process(&mut System::new(), Pid::from_u32(process)).0
+    let (resident, _) = of_process(&mut System::new(), Pid::from_u32(process));
+    resident
 }
 
 fn of_process(system: &mut System, id: Pid) -> (u64, u64) {

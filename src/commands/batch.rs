@@ -98,7 +98,7 @@ pub struct Batch {
     #[arg(long, value_enum, default_value_t, requires = "translate_to")]
     to: To,
     #[command(flatten)]
-    share: Share,
+    member: MemberFlags,
     #[command(flatten)]
     model: Flags<ModelOptions>,
     #[command(flatten)]
@@ -107,7 +107,7 @@ pub struct Batch {
 
 /// A child gets the command line of the batch, so that every option reaches it, and these to name its system.
 #[derive(clap::Args)]
-struct Share {
+struct MemberFlags {
     #[arg(long, hide = true)]
     member_file: Vec<PathBuf>,
     #[arg(long, hide = true)]
@@ -127,7 +127,7 @@ struct Share {
 impl Batch {
     /// Works through the folder and prints the summary.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        if !self.share.member_file.is_empty() {
+        if !self.member.member_file.is_empty() {
             return self.run_member();
         }
         let started = Instant::now();
@@ -186,7 +186,7 @@ impl Batch {
         let share = SearchOptions {
             threads: NonZero::new((cores / jobs).max(1)),
             max_time: Some(DEFAULT_TIME),
-            max_memory: memory::available().map(|free| (free - free / 8) / jobs as u64),
+            max_memory: memory::available().map(|free| memory::with_margin(free) / jobs as u64),
             ..SearchOptions::default()
         };
         let outputs = self.outputs(members);
@@ -202,7 +202,7 @@ impl Batch {
                 bar.set_message(self.name(&members[at]));
                 let page = self.report.as_deref().map(|it| Site::new(it).page(at, &self.name(&members[at])));
                 let row =
-                    self.run_one(&members[at], program, &share, [outputs[at].as_deref(), page.as_deref()]);
+                    self.run_one(&members[at], program, &share, outputs[at].as_deref(), page.as_deref());
                 bar.inc(1);
                 (at, row)
             });
@@ -225,7 +225,8 @@ impl Batch {
         member: &Member,
         program: &Path,
         share: &SearchOptions,
-        [output, page]: [Option<&Path>; 2],
+        output: Option<&Path>,
+        page: Option<&Path>,
     ) -> Row {
         // If the child dies, the index must not lead to the page of an earlier batch.
         _ = page.map(std::fs::remove_file);
@@ -254,13 +255,14 @@ impl Batch {
 
     /// What a child does.
     fn run_member(self) -> anyhow::Result<Verdict> {
-        let Self { share, model, search, .. } = self;
-        let no_settings = share.member_settings.is_none();
-        let spec = Spec { paths: share.member_file, settings: share.member_settings, no_settings };
-        let (threads, max_time, max_memory) = (share.member_threads, share.member_time, share.member_memory);
+        let Self { member, model, search, .. } = self;
+        let no_settings = member.member_settings.is_none();
+        let spec = Spec { paths: member.member_file, settings: member.member_settings, no_settings };
+        let (threads, max_time, max_memory) =
+            (member.member_threads, member.member_time, member.member_memory);
         let search = SearchOptions { threads, max_time, max_memory, ..*search };
         let config = Config { spec, model: model.0, search, ..Config::default() };
-        if let Some(output) = share.member_output {
+        if let Some(output) = member.member_output {
             // Where the folder cannot be made, writing the file says so.
             _ = output.parent().map(std::fs::create_dir_all);
             let translation = translate(HOST, &config, self.to.into(), Some(&output));
@@ -269,7 +271,7 @@ impl Batch {
         if self.lint_only {
             return lint(&config, Format::Json);
         }
-        let pictures = Pictures { report: share.member_page, ..Pictures::default() };
+        let pictures = Pictures { report: member.member_page, ..Pictures::default() };
         let outputs = check::Outputs { format: Format::Json, pictures, ..check::Outputs::default() };
         check::check(config, &outputs, &Default::default())
     }

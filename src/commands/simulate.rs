@@ -105,7 +105,7 @@ impl Simulate {
                 .and_then(|()| session.run(&mut system, Vec::new())));
         }
         let limit = self.steps.map_or(DEFAULT_STEPS, |it| usize::try_from(it).unwrap_or(usize::MAX));
-        Ok(random::simulate(&mut system, (seed, limit), printer, target.map(|target| (recorder, target))))
+        Ok(random::simulate(&mut system, seed, limit, printer, target.map(|target| (recorder, target))))
     }
 
     fn replayed(&self, saved: &Saved) -> Result<anyhow::Result<Verdict>, Diagnostics> {

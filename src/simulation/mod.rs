@@ -35,7 +35,11 @@ impl Findings {
 
     /// The first error, or else the first bound.
     fn gravest(&self) -> Option<&Note> {
-        self.0.iter().filter(|it| it.0 != Severity::Warning).min_by_key(|it| it.0).map(|it| &it.1)
+        self.0
+            .iter()
+            .filter(|(severity, _)| *severity != Severity::Warning)
+            .min_by_key(|(severity, _)| *severity)
+            .map(|(_, note)| note)
     }
 
     fn verdict(&self) -> Verdict {

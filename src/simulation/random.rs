@@ -16,7 +16,8 @@ use crate::output::Print;
 /// Prints the run of this seed, up to its first error or for `limit` steps.
 pub fn simulate(
     system: &mut System,
-    (seed, limit): (u64, usize),
+    seed: u64,
+    limit: usize,
     printer: &Printer,
     save: Option<(&Recorder, Target)>,
 ) -> anyhow::Result<Verdict> {
@@ -45,7 +46,9 @@ pub fn simulate(
         taken += 1;
         printer.step(&system.model, taken, &told)?;
         findings.collect(&run, Some(printer))?;
-        trace.steps.extend((save.is_some() || printer.charts(taken)).then_some(told));
+        if save.is_some() || printer.charts(taken) {
+            trace.steps.push(told);
+        }
     }
     if printer.charts(taken)
         && let Err(refusal) = printer.chart(system, &trace, findings.gravest())?

@@ -78,7 +78,7 @@ pub fn print(
         Err(why) if verdict == Verdict::Pass => {
             printer.end(Verdict::Inconclusive, &format!("{all}, but {why}"))
         }
-        _ if findings.0.iter().any(|it| it.1.kind == kind) => {
+        _ if findings.0.iter().any(|(_, note)| note.kind == kind) => {
             printer.end(verdict, &format!("{all}, with {kind} as saved"))
         }
         _ => printer.end(verdict, &format!("{all}, with {}; the saved {kind} is gone", findings.summary())),

@@ -10,7 +10,8 @@ use super::files::{self, SettingsFile};
 use crate::Host;
 use crate::options::PropertyOptions;
 
-/// TASTE generates the file that defines this from the system, whose own types an observer sees here.
+/// The ASN.1 file that defines this type is left out: TASTE generates it from the system, whose types an observer
+/// sees anyway.
 const GENERATED_TYPE: &str = "Observable-Event";
 
 /// Reads those of the settings and then those of the options, and adds their paths to `inputs`.
@@ -61,14 +62,16 @@ pub fn observer_files(host: &dyn Host, path: &Path) -> Result<Vec<PathBuf>, Diag
         (vec![path.to_owned()], path.parent().unwrap_or(path))
     };
     let needs = dialect::needs(&files::read_all(host, &paths)?);
-    paths.extend(find(host, folder, STRUCTURE).filter(|_| needs.system));
+    if needs.system {
+        paths.extend(find(host, folder, STRUCTURE));
+    }
     paths.extend(needs.processes.iter().filter_map(|(name, _)| find(host, folder, &format!("{name}.pr"))));
     let needs = dialect::needs(&files::read_all(host, &paths)?);
     let named = needs
         .files
         .iter()
-        .filter(|it| asn1::has_extension(&it.0) && !it.0.ends_with(sdl_front::taste::DATA_VIEW));
-    let own = named.filter_map(|it| find(host, folder, &it.0));
+        .filter(|(name, _)| asn1::has_extension(name) && !name.ends_with(sdl_front::taste::DATA_VIEW));
+    let own = named.filter_map(|(name, _)| find(host, folder, name));
     paths.extend(own.filter(|it| !files::read(host, it).is_ok_and(|text| text.contains(GENERATED_TYPE))));
     Ok(distinct(host, paths, &[]))
 }

@@ -42,7 +42,7 @@ fn stands_alone(sources: &Sources, paths: &[PathBuf]) -> bool {
             && !text[at + "use".len()..].starts_with(char::is_alphabetic)
     };
     let refers =
-        |text: &String| text.contains("asn") || text.match_indices("use").any(|it| is_word(text, it.0));
+        |text: &String| text.contains("asn") || text.match_indices("use").any(|(at, _)| is_word(text, at));
     texts.iter().any(|text| text.contains("endsystem"))
         && !texts.iter().any(refers)
         && !paths.iter().any(|it| is_asn1(it) || is_named(it, STRUCTURE))
@@ -87,7 +87,7 @@ fn look_for(
     if needs.system {
         found.extend(paths.iter().find_map(|it| find(host, folder_of(it), STRUCTURE)));
     }
-    for (name, span) in needs.processes.iter().filter(|it| is_named(path_of(&it.1), STRUCTURE)) {
+    for (name, span) in needs.processes.iter().filter(|(_, span)| is_named(path_of(span), STRUCTURE)) {
         // A function type lies in a folder of its own.
         let places = [String::new(), format!("../{name}/"), format!("../../../{name}/SDL/src/")];
         found.extend(

@@ -101,13 +101,15 @@ impl Tree {
         }
         match files::entries(host, folder) {
             // A link without an extension that leads nowhere may have been a folder of properties.
-            Ok(entries) => entries.into_iter().for_each(|path| {
-                if host.is_folder(&path) || path.extension().is_none() && !host.exists(&path) {
-                    self.walk(host, &path);
-                } else {
-                    self.files.push(path);
+            Ok(entries) => {
+                for path in entries {
+                    if host.is_folder(&path) || path.extension().is_none() && !host.exists(&path) {
+                        self.walk(host, &path);
+                    } else {
+                        self.files.push(path);
+                    }
                 }
-            }),
+            }
             Err(error) => self.unreadable.push((folder.to_owned(), files::unreadable(folder, &error))),
         }
     }

@@ -141,11 +141,15 @@ impl<'a> Resolver<'a> {
         for Requirement { name, kind, formula } in requirements {
             let mut sources = self.reading.sources.clone();
             let file = self.add(&mut sources, &format!("--{}", kind.name()), &formula);
-            self.pieces.extend(formula.offset.map(|_| file));
+            if formula.offset.is_some() {
+                self.pieces.push(file);
+            }
             match self.analysis.add_property(&sources, file, kind, name, &mut properties) {
-                Ok(()) => properties.list.last_mut().into_iter().for_each(|it| {
-                    it.text = formula.text.split_whitespace().collect::<Vec<_>>().join(" ");
-                }),
+                Ok(()) => {
+                    if let Some(it) = properties.list.last_mut() {
+                        it.text = formula.text.split_whitespace().collect::<Vec<_>>().join(" ");
+                    }
+                }
                 Err(faults) => self.report(faults, &sources, file, &formula),
             }
             self.reading.sources = sources;

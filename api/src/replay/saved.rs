@@ -115,7 +115,7 @@ pub struct Step {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
     /// What happens, in order.
-    pub events: Vec<Happening>,
+    pub events: Vec<SavedEvent>,
     /// The variables that have another value afterwards.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
@@ -126,7 +126,7 @@ pub struct Step {
 
 /// An event without its place in the source.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Happening {
+pub struct SavedEvent {
     /// What happens.
     #[serde(flatten)]
     pub kind: EventKind,
@@ -154,7 +154,7 @@ impl Branches {
         let events =
             step.events.iter().filter(|it| !matches!(it.kind, EventKind::Write { .. })).map(|event| {
                 let place = event.place.filter(|_| matches!(event.kind, EventKind::Branch { .. }));
-                Happening { kind: event.kind.clone(), branch: place.and_then(|it| self.0.get(&it).copied()) }
+                SavedEvent { kind: event.kind.clone(), branch: place.and_then(|it| self.0.get(&it).copied()) }
             });
         let events = events.collect();
         let TraceStep { actor, time, from, to, changes, is_cut, .. } = step.clone();
@@ -174,7 +174,7 @@ impl Step {
     /// How much time passes, if that is what the step is.
     pub fn tick(&self) -> Option<Rational> {
         match &self.events[..] {
-            [Happening { kind: EventKind::Tick { duration, .. }, .. }] => duration_of(duration),
+            [SavedEvent { kind: EventKind::Tick { duration, .. }, .. }] => duration_of(duration),
             _ => None,
         }
     }
@@ -189,10 +189,7 @@ impl Options {
         ModelOptions {
             late: Some(self.late),
             env_impolite: Some(self.env_impolite),
-            is_of_version_1: false,
-            suite: None,
             dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
-            external_c: Vec::new(),
             queue: self.queue,
             instances: Some(self.instances),
             on_full: Some(self.on_full),
@@ -204,9 +201,9 @@ impl Options {
             unfair: Some(self.unfair),
             end_state: self.end_state.iter().map(|it| it.clone().into()).collect(),
             define: self.define.clone().into_iter().collect(),
-            constraint: Vec::new(),
             allow: self.allow.clone(),
             deny: self.deny.clone(),
+            ..ModelOptions::default()
         }
     }
 }
@@ -300,7 +297,9 @@ impl Saved {
 
     /// Makes the clock of `system` at least as fine as it was for this run.
     pub fn set_clock(&self, system: &mut System) {
-        duration_of(&self.clock.unit).into_iter().for_each(|unit| _ = system.refine(Refinement::Unit(unit)));
+        if let Some(unit) = duration_of(&self.clock.unit) {
+            system.refine(Refinement::Unit(unit));
+        }
         system.clock.horizon = system.clock.horizon.max(duration_of(&self.clock.horizon).unwrap_or_default());
     }
 }

@@ -32,7 +32,9 @@ impl Display for Draft<'_> {
         if !self.files.is_empty() {
             writeln!(f, "files = {}", list(self.files.iter().map(|it| quoted(it))))?;
         }
-        self.dialect.iter().try_for_each(|it| writeln!(f, "dialect = {}", quoted(it.name())))?;
+        if let Some(it) = self.dialect {
+            writeln!(f, "dialect = {}", quoted(it.name()))?;
+        }
         if let Some(system) = self.system.filter(|it| it.model.runtime.interfaces.is_none()) {
             writeln!(f, "# queue = {}  # signals in a port or channel", system.options.queue)?;
             writeln!(f, "# instances = {}  # of a process without a maximum", system.options.instances)?;
@@ -53,7 +55,8 @@ impl Draft<'_> {
             writeln!(f, "\n## The EXTERNAL synonyms, each with an SDL expression.\n[define]")?;
         }
         self.synonyms.iter().try_for_each(|ExternalSynonym { name, wanted }| {
-            match (self.given.iter().rfind(|it| it.0.to_lowercase() == name.to_lowercase()), wanted) {
+            match (self.given.iter().rfind(|(given, _)| given.to_lowercase() == name.to_lowercase()), wanted)
+            {
                 (Some((_, given)), _) => writeln!(f, "{} = {}", key(name), value(given)),
                 (None, Some(it)) => {
                     writeln!(f, "# {} = {}  # {}; must be given", key(name), value(&it.example), it.sort)
@@ -79,7 +82,8 @@ impl Draft<'_> {
         writeln!(f, "[values]")?;
         inputs.iter().try_for_each(|(signal, offer)| {
             // One entry stands for all signals of its name.
-            let mut namesakes = inputs.iter().filter(|it| it.0.name.eq_ignore_ascii_case(&signal.name));
+            let mut namesakes =
+                inputs.iter().filter(|(other, _)| other.name.eq_ignore_ascii_case(&signal.name));
             input(f, system, signal, offer, namesakes.nth(1).is_none())
         })
     }

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use timely::communication::allocator::zero_copy::stream::Stream;
 
-use super::handshake::Seals;
+use super::handshake::SessionKeys;
 
 /// A node that sends nothing for this long has failed.
-pub const SILENCE: Duration = Duration::from_secs(10);
+pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The most bytes in a frame. An empty one ends the stream.
 const MAX_FRAME: usize = 1 << 16;
@@ -35,27 +35,27 @@ impl Health {
 /// Frames of a length, some bytes, and a keyed hash of both and of the frame's number.
 pub struct Frames<S> {
     stream: S,
-    seals: Seals,
+    keys: SessionKeys,
     /// How many frames were written and read.
     written: u64,
     read: u64,
 }
 
-fn seal(key: &[u8; 32], number: &mut u64, bytes: &[u8]) -> blake3::Hash {
+fn mac(key: &[u8; 32], number: &mut u64, bytes: &[u8]) -> blake3::Hash {
     *number += 1;
     blake3::Hasher::new_keyed(key).update(bytes).update(&number.to_le_bytes()).finalize()
 }
 
 impl<S: Read + Write> Frames<S> {
-    /// Frames on a stream whose handshake has given these `seals`.
-    pub fn new(stream: S, seals: Seals) -> Self {
-        Self { stream, seals, written: 0, read: 0 }
+    /// Frames on a stream whose handshake has given these `keys`.
+    pub fn new(stream: S, keys: SessionKeys) -> Self {
+        Self { stream, keys, written: 0, read: 0 }
     }
 
     /// Returns how many bytes the frame took.
     pub fn send(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let seal = seal(&self.seals.outgoing, &mut self.written, bytes);
-        let frame = [&(bytes.len() as u32).to_le_bytes(), bytes, seal.as_bytes()].concat();
+        let mac = mac(&self.keys.outgoing, &mut self.written, bytes);
+        let frame = [&(bytes.len() as u32).to_le_bytes(), bytes, mac.as_bytes()].concat();
         self.stream.write_all(&frame).map(|()| frame.len())
     }
 
@@ -67,7 +67,7 @@ impl<S: Read + Write> Frames<S> {
         let length = length.ok_or(ErrorKind::InvalidData)?;
         let mut frame = vec![0; length + blake3::OUT_LEN];
         self.stream.read_exact(&mut frame)?;
-        let is_genuine = seal(&self.seals.incoming, &mut self.read, &frame[..length]) == frame[length..];
+        let is_genuine = mac(&self.keys.incoming, &mut self.read, &frame[..length]) == frame[length..];
         frame.truncate(length);
         if is_genuine { Ok(frame) } else { Err(ErrorKind::InvalidData.into()) }
     }
@@ -86,7 +86,7 @@ pub struct Link {
 impl Link {
     /// The link to `node`.
     pub fn new(frames: Frames<TcpStream>, node: usize, health: Arc<Health>) -> io::Result<Self> {
-        frames.stream.set_read_timeout(Some(SILENCE))?;
+        frames.stream.set_read_timeout(Some(SILENCE_TIMEOUT))?;
         Ok(Self { frames, unread: Cursor::default(), node, health })
     }
 
@@ -99,7 +99,7 @@ impl Link {
         let how = match error.kind() {
             ErrorKind::InvalidData => "has sent bytes that were changed on the way".to_owned(),
             ErrorKind::WouldBlock | ErrorKind::TimedOut => {
-                format!("has been silent for {} s", SILENCE.as_secs())
+                format!("has been silent for {} s", SILENCE_TIMEOUT.as_secs())
             }
             _ => "has ended or lost its connection".to_owned(),
         };
@@ -148,13 +148,8 @@ impl Stream for Link {
 
     /// Timely calls this when it has written all.
     fn shutdown(&self, _: Shutdown) -> io::Result<()> {
-        _ = Frames {
-            stream: &self.frames.stream,
-            seals: self.frames.seals,
-            written: self.frames.written,
-            read: 0,
-        }
-        .send(&[]);
+        let Frames { stream, keys, written, .. } = &self.frames;
+        _ = Frames { stream, keys: *keys, written: *written, read: 0 }.send(&[]);
         Ok(())
     }
 }
@@ -166,7 +161,7 @@ mod tests {
     /// What a node reads of `bytes`, frame by frame, and why it stops.
     fn received(bytes: Vec<u8>, key: [u8; 32]) -> (Vec<Vec<u8>>, ErrorKind) {
         let (mut frames, mut all) =
-            (Frames::new(Cursor::new(bytes), Seals { outgoing: [0; 32], incoming: key }), Vec::new());
+            (Frames::new(Cursor::new(bytes), SessionKeys { outgoing: [0; 32], incoming: key }), Vec::new());
         loop {
             match frames.receive() {
                 Ok(frame) => all.push(frame),
@@ -177,7 +172,8 @@ mod tests {
 
     #[test]
     fn a_frame_that_is_changed_repeated_or_left_out_is_refused() {
-        let mut frames = Frames::new(Cursor::new(Vec::new()), Seals { outgoing: [1; 32], incoming: [2; 32] });
+        let mut frames =
+            Frames::new(Cursor::new(Vec::new()), SessionKeys { outgoing: [1; 32], incoming: [2; 32] });
         let size = frames.send(b"one").unwrap();
         frames.send(b"two").unwrap();
         let (bytes, [one, two]) = (frames.stream.into_inner(), [b"one", b"two"].map(Vec::from));

@@ -4,7 +4,7 @@ mod dataflow;
 mod handshake;
 mod hosts;
 mod link;
-mod meeting;
+mod rendezvous;
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,11 +21,14 @@ use self::dataflow::Dataflow;
 use self::handshake::Key;
 use self::hosts::Host;
 use self::link::{Health, Link};
-use self::meeting::{Failure, Meeting};
+use self::rendezvous::{Failure, Rendezvous};
 use crate::fingerprint::Fingerprint;
 
 /// The variable of the environment that holds the key.
 const KEY: &str = "SDLV_CLUSTER_KEY";
+
+/// Long enough to start the nodes by hand, one after another.
+const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
 /// The options of a search on several machines. No settings file can ask for one.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +41,7 @@ pub struct ClusterOptions {
     pub wait: Option<Duration>,
 }
 
-/// A node's place in a cluster that is yet to meet.
+/// What a node knows of its cluster before it connects.
 pub struct NodeConfig {
     hosts: Vec<Host>,
     node: usize,
@@ -61,7 +64,7 @@ impl ClusterOptions {
             let (file, nodes) = (files::name(path), counted(hosts.len(), "node"));
             return Err(refusal(format!("there is no node {node}: `{file}` lists {nodes}, counted from 0")));
         }
-        let wait = self.wait.unwrap_or(Duration::from_secs(30));
+        let wait = self.wait.unwrap_or(DEFAULT_WAIT);
         Ok(Some(NodeConfig { hosts, node, key: Key::new(key.as_encoded_bytes()), wait }))
     }
 }
@@ -75,9 +78,9 @@ impl NodeConfig {
     /// Waits for the other nodes, but not for longer than `limit`. Where some never come, the cluster has failed.
     pub fn join(self, fingerprint: Fingerprint, limit: Option<Duration>) -> Result<Cluster, Diagnostics> {
         let Self { hosts, node, key, wait } = self;
-        let meeting = Meeting { hosts: hosts.clone(), node, key, fingerprint };
+        let rendezvous = Rendezvous { hosts: hosts.clone(), node, key, fingerprint };
         let (health, refusal) = (Arc::default(), |message| Diagnostics::refusal(codes::CLUSTER, "", message));
-        let (links, dataflow) = match meeting.hold(limit.map_or(wait, |it| it.min(wait))) {
+        let (links, dataflow) = match rendezvous.connect(limit.map_or(wait, |it| it.min(wait))) {
             Ok(frames) => connect(frames, node, &health)
                 .map(|(links, dataflow)| (links, Ok(Mutex::new(dataflow))))
                 .map_err(|error| refusal(format!("cannot use the connections: {error}")))?,
@@ -118,7 +121,7 @@ impl Cluster {
     }
 
     /// Lets the others know at once that the cluster has failed.
-    fn break_up(&self, node: usize, how: &str) -> Stop {
+    fn fail(&self, node: usize, how: &str) -> Stop {
         self.health.fail(node, how);
         self.links.iter().for_each(Link::cut);
         Stop::Node
@@ -134,14 +137,14 @@ impl Peers for Cluster {
         self.hosts.len()
     }
 
-    fn exchange(&self, letters: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
+    fn exchange(&self, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
         let dataflow = self.dataflow.as_ref().or(Err(Stop::Node))?;
-        let replies = dataflow.lock().unwrap_or_else(PoisonError::into_inner).exchange(letters);
-        replies.ok_or_else(|| self.break_up(self.node, "could not read what it was sent"))
+        let replies = dataflow.lock().unwrap_or_else(PoisonError::into_inner).exchange(messages);
+        replies.ok_or_else(|| self.fail(self.node, "could not read what it was sent"))
     }
 
     fn reject(&self, node: usize) -> Stop {
-        self.break_up(node, "has sent what makes no sense")
+        self.fail(node, "has sent what makes no sense")
     }
 
     fn bytes_sent(&self) -> u64 {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use api::load::files::cause;
 
-/// How many lines of the compiler's complaints are passed on.
+/// How many lines of the compiler's errors are passed on.
 const MAX_LINES: usize = 20;
 
 /// Each of these would otherwise be a warning, and a wrong value.
@@ -49,7 +49,7 @@ impl Compiler {
             written.map_err(|it| format!("cannot write a scratch file: {}", cause(&it)))?;
         }
         let mut command = Command::new(&self.program);
-        command.args(options).args(files.iter().map(|it| it.0)).args(libraries);
+        command.args(options).args(files.iter().map(|(name, _)| name)).args(libraries);
         let output = command.current_dir(&self.folder).stdin(Stdio::null()).output().map_err(|error| {
             let program = self.program.display();
             format!("cannot run the C compiler `{program}`: {}\ninstall one, or name it in CC", cause(&error))
@@ -57,9 +57,9 @@ impl Compiler {
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
-        let complaints = String::from_utf8_lossy(&output.stderr);
-        let first = complaints.lines().find(|it| it.contains("error:") || it.contains("undefined"));
-        let shown: Vec<_> = complaints.lines().take(MAX_LINES).collect();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let first = errors.lines().find(|it| it.contains("error:") || it.contains("undefined"));
+        let shown: Vec<_> = errors.lines().take(MAX_LINES).collect();
         Err(format!("the C compiler refuses this: {}\n{}", first.unwrap_or_default(), shown.join("\n")))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use common::names::underscored;
 use if_ir::{External, ExternalId, SortId, SortKind, Sorts};
 
 use super::source::line_marker;
@@ -88,7 +89,7 @@ impl<'m> Glue<'m> {
             return Ok(known.clone());
         }
         let (definition, get, put) = self.form(id)?;
-        let mut name = format!("SDL_{}", identifier(&self.sorts[id].name));
+        let mut name = format!("SDL_{}", underscored(&self.sorts[id].name));
         if id > SortId::TIME {
             let is_taken = |name: &String| {
                 BASIC.split([' ', ',', ';', '*']).any(|it| it == name)
@@ -138,7 +139,7 @@ impl<'m> Glue<'m> {
             SortKind::Struct(ref fields) => {
                 let (mut members, mut get, mut put) = (String::new(), String::new(), String::new());
                 for field in fields {
-                    let (name, number) = (identifier(&field.name), field.sort.index());
+                    let (name, number) = (underscored(&field.name), field.sort.index());
                     let name = if KEYWORDS.split(' ').any(|it| it == name) { name + "_" } else { name };
                     let name = if name.starts_with(char::is_numeric) { format!("_{name}") } else { name };
                     members += &format!("{} {name}; ", self.name(field.sort)?);
@@ -162,8 +163,4 @@ impl<'m> Glue<'m> {
             }
         }
     }
-}
-
-fn identifier(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
 }

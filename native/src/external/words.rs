@@ -56,7 +56,9 @@ pub fn read(sorts: &Sorts, id: SortId, words: &mut impl Iterator<Item = i64>) ->
         _ => Value::Int(next()?),
     };
     let shown = match (&value, sort.ordinals()) {
-        (Value::Int(n), Some(all)) if !all.iter().any(|it| (it.0..=it.1).contains(n)) => n.to_string(),
+        (Value::Int(n), Some(all)) if !all.iter().any(|&(least, most)| (least..=most).contains(n)) => {
+            n.to_string()
+        }
         _ if !sort.range.contains(&value) => sorts.show(id, &value).to_string(),
         _ => return Ok(value),
     };

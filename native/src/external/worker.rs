@@ -21,6 +21,9 @@ const CLOCK_SECONDS: u32 = 30;
 /// The most words in the arguments, or in a result: `SDLV_WORDS` of `runtime.c`.
 const WORDS: usize = 1 << 17;
 
+/// A request begins with the function, the output that is wanted, and the number of words that follow.
+const HEADER_WORDS: usize = 3;
+
 /// The counts that stand for no result. The first two are those of `runtime.c`.
 const TOO_LONG: i64 = -1;
 const NO_FRACTION: i64 = -2;
@@ -68,7 +71,8 @@ impl Program {
         let mut worker = idle.map_or_else(|| Worker::start(self), Ok).map_err(|error| {
             (FindingKind::Approximate, format!("could not be made: {}", api::load::files::cause(&error)))
         })?;
-        let (count, result) = worker.ask(request).map_err(|_| (FindingKind::ExternalCode, worker.fate()))?;
+        let (count, result) =
+            worker.ask(request).map_err(|_| (FindingKind::ExternalCode, worker.explain_end()))?;
         locked(&self.idle).push(worker);
         let (kind, why) = match count {
             TOO_LONG => (FindingKind::ValueBound, "gives too large a value"),
@@ -87,10 +91,10 @@ impl ExternalCode for Program {
         for (&(sort, _), value) in parameters.iter().zip(arguments) {
             words::write(&self.sorts, sort, value, &mut request);
         }
-        if request.len() - 3 > WORDS {
+        if request.len() - HEADER_WORDS > WORDS {
             return Err((FindingKind::ValueBound, "has too large arguments".to_owned()));
         }
-        request[2] = request.len() as i64 - 3;
+        request[2] = (request.len() - HEADER_WORDS) as i64;
         if let Some(known) = locked(&self.failures).get(&request) {
             return Err(known.clone());
         }
@@ -110,17 +114,17 @@ struct Worker {
     child: Child,
     answers: BufReader<ChildStdout>,
     /// Its standard error, which has the words of a failed `assert`.
-    complaints: File,
+    stderr: File,
 }
 
 impl Worker {
     fn start(program: &Program) -> io::Result<Self> {
-        let complaints = tempfile::tempfile()?;
+        let stderr = tempfile::tempfile()?;
         let mut command = Command::new(&program.executable);
         let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(complaints.try_clone()?).spawn()?;
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?).spawn()?;
         let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { child, answers, complaints })
+        Ok(Self { child, answers, stderr })
     }
 
     /// The count that it answers with, and that many words.
@@ -136,16 +140,16 @@ impl Worker {
     }
 
     /// Why it gave no answer.
-    fn fate(&mut self) -> String {
+    fn explain_end(&mut self) -> String {
         const LAST_BYTES: u64 = 300;
-        let fate = self.child.wait().map_or("gives no answer".to_owned(), describe);
+        let end = self.child.wait().map_or("gives no answer".to_owned(), describe);
         let mut bytes = Vec::new();
-        let length = self.complaints.metadata().map_or(0, |it| it.len());
-        _ = self.complaints.seek(io::SeekFrom::Start(length.saturating_sub(LAST_BYTES)));
-        _ = self.complaints.read_to_end(&mut bytes);
+        let length = self.stderr.metadata().map_or(0, |it| it.len());
+        _ = self.stderr.seek(io::SeekFrom::Start(length.saturating_sub(LAST_BYTES)));
+        _ = self.stderr.read_to_end(&mut bytes);
         match String::from_utf8_lossy(&bytes).lines().last().map(|it| it.trim_start_matches("external: ")) {
-            Some(words) => format!("{fate}, saying: {words}"),
-            None => fate,
+            Some(words) => format!("{end}, saying: {words}"),
+            None => end,
         }
     }
 }
