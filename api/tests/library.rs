@@ -14,7 +14,7 @@ const PROCESS: &str = "PROCESS p; DCL n Integer := 0; START; NEXTSTATE on;
     STATE on; PROVIDED n /= last; TASK n := n + 1; NEXTSTATE -; PROVIDED n = last; STOP; ENDPROCESS;";
 
 fn host() -> MemoryHost {
-    let settings = "files = ['s.pr', '../parts/p.pr']\ninvariant = 'p.n < 5'\n[define]\nlast = 3";
+    let settings = "files = ['s.pr', '../parts/p.pr']\ninvariant = 'not (p.n > 5)'\n[define]\nlast = 3";
     MemoryHost::from_iter([("top/s.pr", SYSTEM), ("top/sdlv.toml", settings), ("parts/p.pr", PROCESS)])
 }
 
