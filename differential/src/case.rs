@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use api::load::{Open, load};
 use api::{Config, Diagnostics, MemoryHost};
-use checker::{Challenges, Stated};
+use checker::{Challenges, Stated, Tuning};
 use if_ir::{Observe, Options, Properties, PropertyKind, System};
 
 use crate::Disagreement;
@@ -20,18 +20,20 @@ pub(crate) const STOP_CONDITIONS: &str = "stop.scl";
 #[derive(Clone)]
 pub(crate) struct Case {
     open: Open,
+    pub tuning: Tuning,
 }
 
 impl Case {
-    /// Reads a specification whose first comment has `flags: ...`.
+    /// Reads a specification whose first comment has `flags: ...`, and before that perhaps `tuning: SEED`.
     pub fn read(text: &str) -> Result<Self, Disagreement> {
         let (host, config) = project(text)?;
         let loaded = load(&host, &config.spec, &config.model, &config.properties).map_err(refusal)?;
-        Ok(Self { open: loaded.system })
+        let seed = text.split_once("tuning: ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+        Ok(Self { open: loaded.system, tuning: seed.map_or(Tuning::DEFAULT, crate::generate::tuning) })
     }
 
     pub fn without_properties(self) -> Self {
-        Self { open: Open { properties: Properties::default(), ..self.open } }
+        Self { open: Open { properties: Properties::default(), ..self.open }, ..self }
     }
 
     /// Without what no challenge looks for.
@@ -42,7 +44,7 @@ impl Case {
     }
 
     pub fn with_options(&self, options: Options) -> Self {
-        Self { open: Open { options, ..self.open.clone() } }
+        Self { open: Open { options, ..self.open.clone() }, ..*self }
     }
 
     /// Only `--late` counts as stated, so that the environment's challenge is made whatever its flags.

@@ -22,8 +22,7 @@ mod variant;
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 
-use checker::{Report, Search};
-pub use feature::CONSTRUCTS;
+use checker::{Report, Search, Tuning};
 use feature::Feature;
 use if_ir::{FindingKind, Observe};
 use plan::{Layout, Plan};
@@ -31,6 +30,8 @@ use random::Random;
 
 use crate::Sketch;
 use crate::case::Case;
+use crate::sketch::optional;
+pub use feature::CONSTRUCTS;
 
 /// The last seed of every so many gives a large system.
 pub const LARGE_EVERY: u64 = 100;
@@ -38,8 +39,23 @@ pub const LARGE_EVERY: u64 = 100;
 /// The numbers of states that are aimed at.
 pub const SIZES: RangeInclusive<u64> = 20..=3000;
 
-/// The system of a seed. Its first line is a comment with the flags to check it under.
+/// The system of a seed. Its first line is a comment with the seed of its tuning, and the flags to check it under.
 pub fn generate(seed: u64) -> Sketch {
+    Sketch(sized(seed).0.replacen("/*", &format!("/*{}", optional(format!(" tuning: {seed}"))), 1))
+}
+
+/// Thresholds of which most are low, so that a small system takes the paths of a large one in ever other mixtures.
+pub(crate) fn tuning(seed: u64) -> Tuning {
+    let random = Random::new(seed);
+    Tuning::between(|small, default| match random.below(4) {
+        0 => default,
+        1 => random.between(small as usize, default.min(8 * small) as usize) as u64,
+        _ => small,
+    })
+}
+
+/// A system with a number of states among the [`SIZES`], or a large one.
+fn sized(seed: u64) -> Sketch {
     let random = Random::new(seed);
     if seed % LARGE_EVERY == LARGE_EVERY - 1 {
         return Sketch(format!("/* flags: {} */{}", relay::flags(&random), relay::system(&random)));

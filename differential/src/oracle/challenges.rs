@@ -12,10 +12,10 @@ use crate::case::Case;
 /// A wider system with more states than this is not compared. Many have no end.
 const MOST_STATES: u64 = 5_000;
 
-/// The engine of the checker, with a budget that a random system is worth.
-struct Brief;
+/// The engine of the checker, with the limit of states that a random system is worth.
+struct Bounded;
 
-impl Engine for Brief {
+impl Engine for Bounded {
     fn search(&self, system: &mut System, task: Task, search: &Search) -> Result<Evidence, EngineError> {
         // Symmetry can number stale PIds otherwise, which makes a few more states.
         Explicit.search(system, task, &Search { max_states: Some(4 * MOST_STATES), ..*search })
@@ -25,10 +25,10 @@ impl Engine for Brief {
 /// Returns how many wider systems were compared.
 pub(super) fn compare(trial: &Trial, case: &Case) -> Result<usize, Disagreement> {
     let case = case.for_safety();
-    let search = Search { find_stuck: false, max_states: Some(MOST_STATES), ..trial.search() };
+    let search = Search { find_stuck: false, max_states: Some(MOST_STATES), ..trial.search(&case) };
     let Some(main) = trial.check(&case, Observe::Findings, search)? else { return Ok(0) };
     let usual = Search { reduce: true, all: false, max_states: Some(4 * MOST_STATES), ..search };
-    let verified = checker::verify(&Brief, &mut case.close(Observe::Findings)?, &case.challenges(), &usual)
+    let verified = checker::verify(&Bounded, &mut case.close(Observe::Findings)?, &case.challenges(), &usual)
         .expect("the explicit engine refuses nothing");
     let mut compared = 0;
     for challenge in Challenge::ALL {

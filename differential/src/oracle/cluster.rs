@@ -21,7 +21,7 @@ const DEADLINE: Duration = Duration::from_secs(600);
 const RUNS: u64 = 4;
 
 pub(super) fn compare(trial: &Trial, case: &Case) -> Result<(), Disagreement> {
-    let search = Search { reduce: true, max_states: Some(4 * trial.max_states), ..trial.search() };
+    let search = Search { reduce: true, max_states: Some(4 * trial.max_states), ..trial.search(case) };
     let Some(whole) = trial.check(case, Observe::Findings, search)?.map(|it| it.report) else {
         return Ok(());
     };

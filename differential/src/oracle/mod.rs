@@ -126,7 +126,9 @@ impl Trial {
     fn compare(&self, sketch: &Sketch) -> Result<Option<Agreement>, Disagreement> {
         let text = sketch.text();
         let case = Case::read(&text)?;
-        let Some(checked) = self.check(&case, Observe::Findings, self.search())? else { return Ok(None) };
+        let Some(checked) = self.check(&case, Observe::Findings, self.search(&case))? else {
+            return Ok(None);
+        };
         self.ask(Oracle::Searches, || searches::compare(self, &case, &checked.report))?;
         let reductions =
             self.ask(Oracle::Reductions, || reductions::compare(self, &case, &checked.report))?;
@@ -134,7 +136,8 @@ impl Trial {
         let wider_systems = self.ask(Oracle::Challenges, || challenges::compare(self, &case))?;
         let needs_labels =
             self.oracles.iter().any(|it| matches!(it, Oracle::Relevance | Oracle::Spelling | Oracle::Spin));
-        let labelled = if needs_labels { self.check(&case, Observe::Labels, self.search())? } else { None };
+        let labelled =
+            if needs_labels { self.check(&case, Observe::Labels, self.search(&case))? } else { None };
         let walked = labelled.as_ref().map(|it| (it, walk::walk(&it.system)));
         let has_unsliced =
             self.ask(Oracle::Relevance, || relevance::compare(self, &case, &checked, walked.as_ref()))?;
@@ -174,12 +177,13 @@ impl Trial {
         result.map_err(|it| Disagreement { oracle: Some(oracle), ..it })
     }
 
-    fn search(&self) -> Search<'static> {
+    fn search(&self, case: &Case) -> Search<'static> {
         Search {
             threads: NonZero::<usize>::MIN,
             all: true,
             reduce: false,
             max_states: Some(self.max_states),
+            tuning: case.tuning,
             ..Search::default()
         }
     }

@@ -12,7 +12,7 @@ use crate::case::Case;
 
 /// `whole` is the report of the breadth-first search without reductions. Returns those that took effect.
 pub(super) fn compare(trial: &Trial, case: &Case, whole: &Report) -> Result<Reductions, Disagreement> {
-    let reduced = Search { reduce: true, ..trial.search() };
+    let reduced = Search { reduce: true, ..trial.search(case) };
     let threads = NonZero::new(3).expect("three is not zero");
     let others = [
         ("reductions", reduced),

@@ -23,7 +23,7 @@ pub(super) fn compare(
         agree("labels", checked, labelled)?;
     }
     let max_states = Some(trial.max_states.min(500 + GROWTH * checked.report.states));
-    let unsliced = trial.check(case, Observe::Everything, Search { max_states, ..trial.search() })?;
+    let unsliced = trial.check(case, Observe::Everything, Search { max_states, ..trial.search(case) })?;
     let Some(unsliced) = unsliced.filter(|it| is_comparable(checked, it)) else { return Ok(false) };
     agree("everything", checked, &unsliced)?;
     if let Some((_, sliced)) = labelled

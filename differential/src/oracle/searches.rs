@@ -12,8 +12,8 @@ use crate::case::Case;
 pub(super) fn compare(trial: &Trial, case: &Case, fast: &Report) -> Result<(), Disagreement> {
     let threads = NonZero::new(3).expect("three is not zero");
     let others = [
-        ("the plain search", Search { plain: true, ..trial.search() }),
-        ("three threads", Search { threads, ..trial.search() }),
+        ("the plain search", Search { plain: true, ..trial.search(case) }),
+        ("three threads", Search { threads, ..trial.search(case) }),
     ];
     for (name, search) in others {
         let topic = |what| format!("one thread against {name}: {what}");
@@ -25,7 +25,7 @@ pub(super) fn compare(trial: &Trial, case: &Case, fast: &Report) -> Result<(), D
         same(&topic("findings"), findings(fast), findings(other))?;
         same(&topic("verdicts"), verdicts(fast), verdicts(other))?;
     }
-    let first = trial.check(case, Observe::Findings, Search { all: false, ..trial.search() })?;
+    let first = trial.check(case, Observe::Findings, Search { all: false, ..trial.search(case) })?;
     same("with and without --all", Some(fast.verdict()), first.map(|it| it.report.verdict()))
 }
 

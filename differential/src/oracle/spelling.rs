@@ -18,7 +18,7 @@ pub(super) fn compare(
 ) -> Result<(), Disagreement> {
     let topic = |what: &str| format!("against the plain spelling: {what}");
     let case = Case::read(plain).map_err(|it| Disagreement::new(topic(&it.topic), it.detail))?;
-    let Some(respelled) = trial.check(&case, Observe::Labels, trial.search())? else {
+    let Some(respelled) = trial.check(&case, Observe::Labels, trial.search(&case))? else {
         return Err(Disagreement::new(topic("the end"), "only the former search ends"));
     };
     let (one, other) = (&labelled.report, &respelled.report);
