@@ -125,18 +125,19 @@ pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.dedup_by(|a, b| (a.span, a.code.name, &a.message) == (b.span, b.code.name, &b.message));
 }
 
-/// The candidate of which `written` is most likely a misspelling: at most one slip in three
+/// The candidate of which `written` is most likely a misspelling: at most one edit in three
 /// characters, whatever the case. Ties go by the alphabet, so the order of candidates does not matter.
 pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The edit distance takes quadratic time.
     const LONGEST_NAME: usize = 200;
     let written = written.to_lowercase();
     let length = written.chars().count();
-    let slips = (length / 3).clamp(1, 3);
+    let max_edits = (length / 3).clamp(1, 3);
     candidates
         .into_iter()
-        .filter(|candidate| length <= LONGEST_NAME && candidate.chars().count().abs_diff(length) <= slips)
+        .filter(|candidate| length <= LONGEST_NAME && candidate.chars().count().abs_diff(length) <= max_edits)
         .map(|candidate| (strsim::osa_distance(&written, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= slips && distance < length)
+        .filter(|&(distance, _)| distance <= max_edits && distance < length)
         .min()
         .map(|(_, candidate)| candidate)
 }

@@ -19,6 +19,16 @@ pub struct Span {
 }
 
 impl Span {
+    /// The bytes of `file` at these offsets.
+    pub fn new(file: FileId, offsets: Range<usize>) -> Span {
+        Span { file, start: offsets.start as u32, end: offsets.end as u32 }
+    }
+
+    /// The empty span right before this one.
+    pub fn before(self) -> Span {
+        Span { end: self.start, ..self }
+    }
+
     /// From the start of this span to the end of `last`. Where a macro has put the two out of
     /// order or in different files, this span stands for both.
     pub fn to(self, last: Span) -> Span {
@@ -45,7 +55,7 @@ pub struct Position {
     pub column: u32,
 }
 
-/// Columns are counted from the last multiple of this many bytes, so that long lines cost nothing.
+/// A running count of characters is kept every this many bytes, so that finding a column never scans a long line.
 const STRIDE: usize = 128;
 
 /// One file, with an index of its lines.
@@ -111,6 +121,7 @@ impl SourceFile {
     }
 }
 
+/// Counts the bytes that are no continuation of a character, so `utf8` may begin or end inside one.
 fn count_characters(utf8: &[u8]) -> usize {
     utf8.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }

@@ -7,15 +7,18 @@ mod translate;
 mod tree;
 
 use common::{Diagnostic, FileId, Sources};
-pub(crate) use parser::literal;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{Name, Unit};
 use crate::scan::{Cursor, Language};
+pub(crate) use sorts::sequence_sort;
 pub(crate) use translate::in_package;
 
 /// The endings of ASN.1 files, in any letter case.
 pub const EXTENSIONS: [&str; 2] = ["asn", "asn1"];
+
+type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// The modules of some files, as packages.
 #[derive(Default)]
@@ -44,76 +47,56 @@ pub fn is_asn1(sources: &Sources, file: FileId) -> bool {
 /// The names of the modules in a file, in lower case and with `_` for `-`.
 pub fn module_names(sources: &Sources, file: FileId) -> Vec<String> {
     let read = |language| parser::modules(&mut Cursor::new(sources, file, language));
-    [Language::Asn1Scc, Language::Asn1]
-        .map(read)
-        .iter()
-        .flatten()
-        .map(|it| it.name.key().to_owned())
-        .collect()
+    let modules = [Language::Asn1Scc, Language::Asn1].into_iter().flat_map(read);
+    modules.map(|it| it.name.key().to_owned()).collect()
 }
 
 /// Reads files whose modules may import from one another. All ASN.1 of a specification must be read in one call.
 /// As in TASTE's compiler, a comment runs to the end of its line.
 pub fn read(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
-    read_some(sources, files, |_, _| true, diagnostics)
+    read_wanted(Language::Asn1Scc, sources, files, |_, _| true, diagnostics)
 }
 
 /// Like [`read`], but only the modules that are wanted. Each is asked about in turn, with the names that it defines.
-pub(crate) fn read_some(
-    sources: &Sources,
-    files: &[FileId],
-    is_wanted: impl FnMut(&Name, &[&Name]) -> bool,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Packages {
-    read_in(Language::Asn1Scc, sources, files, is_wanted, diagnostics)
-}
-
-/// Like [`read`], but as in X.680 a second `--` ends a comment too.
-pub fn read_standard(sources: &Sources, files: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Packages {
-    read_in(Language::Asn1, sources, files, |_, _| true, diagnostics)
-}
-
-fn read_in(
+pub(crate) fn read_wanted(
     language: Language,
     sources: &Sources,
     files: &[FileId],
     mut is_wanted: impl FnMut(&Name, &[&Name]) -> bool,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Packages {
-    let (mut modules, mut faults) = (Vec::new(), Vec::new());
+    let (mut modules, mut errors) = (Vec::new(), Vec::new());
     for &file in files {
         let mut input = Cursor::new(sources, file, language);
         modules.extend(parser::modules(&mut input));
-        faults.append(&mut input.diagnostics);
+        errors.append(&mut input.diagnostics);
     }
     modules.retain(|it| is_wanted(&it.name, &it.assignments.iter().map(|it| &it.name).collect::<Vec<_>>()));
-    let mut packages = Packages::default();
-    if let Some(first) = modules.first().filter(|_| faults.is_empty()) {
+    if let Some(first) = modules.first().filter(|_| errors.is_empty()) {
         let names = package_names(sources, &modules);
-        let (resolver, mut done) = (resolve::Resolver::new(&modules, &mut faults), FxHashSet::default());
+        let (resolver, mut done) = (resolve::Resolver::new(&modules, &mut errors), FxHashSet::default());
         let distinct = (0..modules.len()).filter(|&at| done.insert(&names[at]));
-        packages.units = distinct.map(|at| translate::package(&resolver, &names, at, &mut faults)).collect();
-        packages.units.push(sorts::base_package(first.span.after()));
-        packages.modules = modules.iter().map(|it| it.span.file).zip(names).collect();
+        let packages = distinct.map(|at| translate::package(&resolver, &names, at, &mut errors));
+        let units = packages.chain([sorts::base_package(first.span.after())]).collect();
+        if errors.is_empty() {
+            return Packages { units, modules: modules.iter().map(|it| it.span.file).zip(names).collect() };
+        }
     }
-    if !faults.is_empty() {
-        packages = Packages::default();
-    }
-    diagnostics.append(&mut faults);
-    packages
+    diagnostics.append(&mut errors);
+    Packages::default()
 }
 
-/// Two modules are the same if their text is, and that of the modules that they may import from.
+/// The package of each module. Two modules share one if their text is the same, and that of the modules that they
+/// may import from.
 fn package_names(sources: &Sources, modules: &[tree::Module]) -> Vec<Name> {
-    let (mut by_text, mut taken) = (FxHashMap::default(), FxHashSet::default());
-    let name = |(at, module): (usize, &tree::Module)| {
-        let whole_file = sources.file(module.span.file).text();
-        let text = (sources.text(module.span), if module.imports.is_empty() { "" } else { whole_file });
-        let fresh = || match taken.insert(module.name.clone()) {
-            true => module.name.clone(),
-            false => Name::new(&format!("{} ({at})", module.name), module.name.span),
-        };
-        by_text.entry(text).or_insert_with(fresh).clone()
-    };
-    modules.iter().enumerate().map(name).collect()
+    let (mut by_text, mut taken, mut names) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
+    for (at, tree::Module { name, imports, span, .. }) in modules.iter().enumerate() {
+        let text =
+            (sources.text(*span), if imports.is_empty() { "" } else { sources.file(span.file).text() });
+        let package = by_text.entry(text).or_insert_with(|| {
+            if taken.insert(name) { name.clone() } else { Name::new(&format!("{name} ({at})"), name.span) }
+        });
+        names.push(package.clone());
+    }
+    names
 }

@@ -7,6 +7,7 @@
 //! The depth of the tree is bounded by [`MAX_NESTING`], so a pass over it may recurse.
 
 mod behaviour;
+mod build;
 mod communication;
 mod data;
 mod expression;

@@ -1,15 +1,16 @@
 //! The dialects of SDL/PR: how each is recognised and read, and the rules in which its meaning differs.
 
-mod signs;
+mod detect;
 
 use std::fmt;
 
 use common::{Diagnostic, FileId, Sources};
 
-use crate::ast::{Definition, DefinitionKind, Scope, Specification};
+use crate::ast::{Definition, Scope, Specification};
+use crate::scan::Language;
 use crate::{asn1, opengeode, parser, pragmadev};
 
-pub use signs::{Needs, needs, recognise};
+pub use detect::{Needs, needs, recognise};
 
 /// A family of tools that read SDL alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub enum Dialect {
     Taste,
 }
 
-/// What lowering does differently for a dialect. All else has been rewritten by then.
+/// What lowering does differently for a dialect. All other differences are desugared before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rules {
     /// Some sort may be a CHOICE, or have an OPTIONAL field.
@@ -37,7 +38,7 @@ pub(crate) struct Rules {
     pub(crate) lists_count_from_zero: bool,
     /// A variable starts at its sort's zero.
     pub(crate) variables_start_at_zero: bool,
-    /// That zero is cleared memory. Where a sort does not admit it, reading the variable is an error.
+    /// That zero is all bits cleared. Where a sort does not admit it, reading the variable is an error.
     pub(crate) zero_is_memory: bool,
     /// An Integer may be added to a Time, or taken from it.
     pub(crate) integers_are_durations: bool,
@@ -81,7 +82,7 @@ impl Dialect {
     }
 
     pub(crate) fn rules(self, sources: &Sources) -> Rules {
-        let standard = Rules { asn1_data: !split(sources).0.is_empty(), ..Rules::default() };
+        let standard = Rules { asn1_data: !Files::of(sources).asn1.is_empty(), ..Rules::default() };
         match self {
             Dialect::Z100 => standard,
             Dialect::PragmaDev => Rules {
@@ -109,32 +110,26 @@ impl Dialect {
         if self == Dialect::Taste {
             return crate::taste::read(&mut sources.clone(), None, &mut Default::default());
         }
-        let (data, text) = split(sources);
-        let mut diagnostics = Vec::new();
-        let read_data =
-            if matches!(self, Dialect::Z100 | Dialect::PragmaDev) { asn1::read_standard } else { asn1::read };
-        let packages = read_data(sources, &data, &mut diagnostics);
+        let (files, mut diagnostics) = (Files::of(sources), Vec::new());
+        let language = if self == Dialect::OpenGeode { Language::Asn1Scc } else { Language::Asn1 };
+        let packages = asn1::read_wanted(language, sources, &files.asn1, |_, _| true, &mut diagnostics);
         let is_data_sound = diagnostics.is_empty();
         let mut scope = match self {
             Dialect::Z100 => {
-                let (specification, faults) = parser::parse_files(sources, &text);
-                diagnostics.extend(faults);
+                let (specification, found) = parser::parse_files(sources, &files.sdl);
+                diagnostics.extend(found);
                 specification.scope
             }
-            Dialect::PragmaDev => pragmadev::read(sources, &packages, &mut diagnostics)
-                .unwrap_or(Scope { definitions: Vec::new(), incomplete: true }),
+            Dialect::PragmaDev => pragmadev::read(sources, &packages, &mut diagnostics),
             Dialect::OpenGeode | Dialect::Taste => {
-                match opengeode::read(sources, &text, &mut diagnostics).filter(|_| is_data_sound) {
-                    Some(model) => model.stand_alone(&packages, &mut diagnostics),
-                    None => Scope { definitions: Vec::new(), incomplete: true },
+                match opengeode::read(sources, &files.sdl, &mut diagnostics) {
+                    Some(model) if is_data_sound => model.stand_alone(&packages, &mut diagnostics),
+                    _ => Scope::UNREAD,
                 }
             }
         };
         scope.incomplete |= !is_data_sound;
-        let packages = packages.units.into_iter();
-        scope.definitions.extend(
-            packages.map(|it| Definition { span: it.span, kind: DefinitionKind::Unit(Box::new(it)) }),
-        );
+        scope.definitions.extend(packages.units.into_iter().map(Definition::from));
         (Specification { scope }, diagnostics)
     }
 }
@@ -145,7 +140,16 @@ impl fmt::Display for Dialect {
     }
 }
 
-/// The files of ASN.1, and the others.
-fn split(sources: &Sources) -> (Vec<FileId>, Vec<FileId>) {
-    sources.files().map(|(file, _)| file).partition(|&file| asn1::is_asn1(sources, file))
+/// The files of a specification, by their language.
+struct Files {
+    asn1: Vec<FileId>,
+    sdl: Vec<FileId>,
+}
+
+impl Files {
+    fn of(sources: &Sources) -> Self {
+        let (asn1, sdl) =
+            sources.files().map(|(file, _)| file).partition(|&file| asn1::is_asn1(sources, file));
+        Files { asn1, sdl }
+    }
 }

@@ -6,8 +6,8 @@ use common::{Diagnostic, Span};
 
 use crate::diagnostic::dialects;
 
-/// They name files, or things in generated code, or tell where a symbol was drawn. `c_predef` says that an external
-/// procedure is in C.
+/// The directives that change no behaviour. They name files or things in generated code, tell where a symbol was
+/// drawn, or (`c_predef`) say that an external procedure is in C.
 const HARMLESS: [&str; 5] = ["NAME", "SEPARATE", "SDTREF", "WITH", "C_PREDEF"];
 
 /// Those that change behaviour, each with its effect.
@@ -37,9 +37,9 @@ const REPLACES_OUTPUT: &str = "replaces an output by C code";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unknown {
     /// The tool that the text was written for may know it.
-    Counts,
+    Warn,
     /// It is prose.
-    IsIgnored,
+    Ignore,
 }
 
 /// The warning for the note, COMMENT or informal text at `span`, which has `text` between its marks.
@@ -51,7 +51,10 @@ pub(crate) fn warning(text: &str, span: Span, unknown: Unknown) -> Option<Diagno
 
 fn first_effect(text: &str, unknown: Unknown) -> Option<(&str, &'static str)> {
     let first = name_at(text.trim_start().strip_prefix('#')?)?;
-    let known = |name| Some((name, EFFECTS.iter().find(|it| it.0.eq_ignore_ascii_case(name))?.1));
+    let known = |name| {
+        let (_, effect) = EFFECTS.iter().find(|(directive, _)| directive.eq_ignore_ascii_case(name))?;
+        Some((name, *effect))
+    };
     if HARMLESS.iter().any(|it| it.eq_ignore_ascii_case(first)) {
         let unquoted = text.split('\'').step_by(2);
         return unquoted.flat_map(|it| it.split('#').skip(1)).filter_map(name_at).find_map(known);
@@ -60,7 +63,7 @@ fn first_effect(text: &str, unknown: Unknown) -> Option<(&str, &'static str)> {
     if !text.starts_with('#') {
         return known(first).filter(|_| !first.contains(char::is_lowercase));
     }
-    known(first).or((unknown == Unknown::Counts).then_some((first, "is unknown to sdlv")))
+    known(first).or((unknown == Unknown::Warn).then_some((first, "is unknown to sdlv")))
 }
 
 fn name_at(text: &str) -> Option<&str> {
@@ -82,7 +85,7 @@ mod tests {
             ("#SYNT", "SYNT"),
         ];
         for (text, name) in directives {
-            assert_eq!(first_effect(text, Unknown::Counts).map(|it| it.0), Some(name), "{text}");
+            assert_eq!(first_effect(text, Unknown::Warn).map(|(name, _)| name), Some(name), "{text}");
         }
         let silent = [
             " #3 ",
@@ -96,8 +99,8 @@ mod tests {
             "",
         ];
         for text in silent {
-            assert_eq!(first_effect(text, Unknown::Counts), None, "{text}");
+            assert_eq!(first_effect(text, Unknown::Warn), None, "{text}");
         }
-        assert_eq!(first_effect("#hello", Unknown::IsIgnored), None);
+        assert_eq!(first_effect("#hello", Unknown::Ignore), None);
     }
 }

@@ -15,12 +15,8 @@ use crate::diagnostic::syntax;
 pub(crate) use token::{Kind, Token, Words};
 
 /// The tokens of `text`, which stands at `span`. The last is [`Kind::End`].
-pub(crate) fn lex(
-    text: &str,
-    span: Span,
-    words: &mut Words,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Token> {
+pub(crate) fn lex(text: &str, span: Span, words: &mut Words, errors: &mut Vec<Diagnostic>) -> Vec<Token> {
+    // A compound statement ends in `;}` or `{}`, or has a note before its `}`.
     let has_statements =
         text.match_indices('}').any(|(at, _)| text[..at].trim_end().ends_with([';', '{', '/']));
     let mut lexer = Lexer {
@@ -31,12 +27,12 @@ pub(crate) fn lex(
         has_statements,
         has_line_comments: false,
         open: Vec::new(),
-        tokens: Vec::with_capacity(text.len() / 6),
+        tokens: Vec::with_capacity(text.len() / BYTES_PER_TOKEN),
         words,
-        diagnostics,
+        diagnostics: errors,
     };
     lexer.run();
-    let end = lexer.tokens.last().map_or(Span { end: span.start, ..span }, |last| last.span.after());
+    let end = lexer.tokens.last().map_or(span.before(), |last| last.span.after());
     lexer.tokens.push(Token { indent: 1, ..Token::new(Kind::End, end) });
     lexer.tokens
 }
@@ -55,6 +51,13 @@ struct Lexer<'a> {
     words: &'a mut Words,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
+
+/// A guess, to reserve room for the tokens.
+const BYTES_PER_TOKEN: usize = 6;
+/// Columns beyond this are not told apart, so that one fits a token.
+const MAX_INDENT: usize = 1000;
+/// How far a `]` is looked for, so that a long line of `[` takes linear time.
+const BRACKET_LOOKAHEAD: usize = 80;
 
 const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 const UNDECODED: char = char::REPLACEMENT_CHARACTER;
@@ -87,14 +90,14 @@ impl<'a> Lexer<'a> {
 
     /// Adds a token that ends at `end`, and moves there.
     fn push(&mut self, kind: Kind, word: u32, end: usize) {
-        let indent = self.line_start.take().map_or(0, |start| (self.at - start + 1).min(1000) as u16);
+        let indent = self.line_start.take().map_or(0, |start| (self.at - start + 1).min(MAX_INDENT) as u16);
         self.tokens.push(Token { kind, indent, word, call: 0, span: self.span(self.at, end) });
         self.at = end;
     }
 
     fn push_spelling(&mut self, text: &str, end: usize) {
-        let (word, kind) = self.words.intern(text);
-        self.push(kind, word, end);
+        let spelling = self.words.intern(text);
+        self.push(spelling.kind, spelling.number, end);
     }
 
     fn run(&mut self) {
@@ -117,7 +120,7 @@ impl<'a> Lexer<'a> {
                 '/' | '-' if self.at_line_comment() => self.line_comment(),
                 '\'' => self.string(),
                 '"' => self.quoted(),
-                '‘' | '’' | '“' | '”' | '„' | '´' => self.curly(c),
+                '‘' | '’' | '“' | '”' | '„' | '´' => self.typographic_quote(c),
                 _ => self.punctuation(c),
             }
         }
@@ -175,7 +178,7 @@ impl<'a> Lexer<'a> {
         let digits = self.words.text(*first);
         let is_fraction = first.kind == Kind::Word && digits.bytes().all(|byte| byte.is_ascii_digit());
         if open.kind == Kind::LeftStruct && open.span.end == first.span.start && is_fraction {
-            first.word = self.words.intern(&format!(".{digits}")).0;
+            first.word = self.words.intern(&format!(".{digits}")).number;
             open.kind = Kind::LeftParen;
             open.span.end -= 1;
             first.span.start -= 1;
@@ -207,9 +210,8 @@ impl<'a> Lexer<'a> {
             self.undecoded("name", end);
         }
         if text.strip_suffix('.').is_some_and(|whole| whole.bytes().all(|byte| byte.is_ascii_digit())) {
-            let (message, help) =
-                (format!("`{text}` has no digit after its point"), format!("write `{text}0`"));
-            self.report(syntax::TRAILING_POINT, self.at, end, &message, &help);
+            let message = format!("`{text}` has no digit after its point");
+            self.report(syntax::TRAILING_POINT, self.at, end, &message, &format!("write `{text}0`"));
             text.to_mut().push('0');
         }
         self.push_spelling(&text, end);
@@ -258,6 +260,7 @@ impl<'a> Lexer<'a> {
 
 /// Whether a `[` inside a word, with `after` behind it, is one of its letters.
 fn is_bracket_in_name(after: &str) -> bool {
-    let near = || after.chars().take(80).take_while(|&c| c != ';' && !LINE_BREAKS.contains(&c));
+    let near =
+        || after.chars().take(BRACKET_LOOKAHEAD).take_while(|&c| c != ';' && !LINE_BREAKS.contains(&c));
     after.starts_with(is_letter) && (near().find(|&c| !is_letter(c)) == Some(']') || near().all(|c| c != ']'))
 }

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::syntax;
 use crate::lexer::{self, Kind, Token, Words};
 
+// Expansions can grow exponentially, so each dimension has a limit.
+
 /// The most macro calls within one another.
 const MAX_DEPTH: usize = 64;
 /// The most tokens that all expansions together may give.
@@ -91,15 +93,18 @@ impl<'a> Expander<'a> {
             definition::skip_statement(tokens);
             return self.fail(Diagnostic::new(syntax::SYNTAX, keyword.span, "expected a name after `MACRO`"));
         };
-        let arguments = self.arguments(tokens)?;
-        if !definition::end(tokens, arguments.1.unwrap_or(name.span), self.diagnostics) {
+        let (arguments, last) = match definition::take_if(tokens, |kind| kind == Kind::LeftParen) {
+            Some(open) => self.arguments(open, tokens)?,
+            None => (Vec::new(), name),
+        };
+        if !definition::end(tokens, last.span, self.diagnostics) {
             return None;
         }
-        let called = self.resolve(name, arguments.0.len())?;
+        let called = self.resolve(name, arguments.len())?;
         if self.active.is_empty() {
             self.calls.push(keyword.span.to(name.span));
         }
-        let body = self.instantiate(called, &arguments.0)?;
+        let body = self.instantiate(called, &arguments)?;
         self.active.push(called);
         self.expand(&body);
         self.active.pop();
@@ -107,10 +112,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The arguments of a call, and the parenthesis that closes them.
-    fn arguments(&mut self, tokens: &mut &[Token]) -> Option<(Vec<Vec<Token>>, Option<Span>)> {
-        let Some(open) = definition::take_if(tokens, |kind| kind == Kind::LeftParen) else {
-            return Some((Vec::new(), None));
-        };
+    fn arguments(&mut self, open: Token, tokens: &mut &[Token]) -> Option<(Vec<Vec<Token>>, Token)> {
         let (mut arguments, mut start, mut depth) = (Vec::new(), 0, 0);
         for (at, token) in tokens.iter().enumerate() {
             match token.kind {
@@ -119,7 +121,7 @@ impl<'a> Expander<'a> {
                     start = at + 1;
                     if token.kind == Kind::RightParen {
                         *tokens = &tokens[start..];
-                        return Some((arguments, Some(token.span)));
+                        return Some((arguments, *token));
                     }
                 }
                 Kind::LeftParen | Kind::LeftStruct => depth += 1,
@@ -133,11 +135,8 @@ impl<'a> Expander<'a> {
             }
         }
         definition::skip_statement(tokens);
-        self.fail(Diagnostic::new(
-            syntax::SYNTAX,
-            open.span,
-            "the arguments of this macro call lack their `)`",
-        ))
+        let message = "the arguments of this macro call lack their `)`";
+        self.fail(Diagnostic::new(syntax::SYNTAX, open.span, message))
     }
 
     /// A string passes the text inside it, which is how SDL passes a `,` or `)`. One that holds
@@ -145,9 +144,8 @@ impl<'a> Expander<'a> {
     fn argument(&mut self, tokens: &[Token]) -> Vec<Token> {
         let [token @ Token { kind: Kind::String, .. }] = tokens else { return tokens.to_vec() };
         let text = self.words.string(*token).to_owned();
-        if !(text.contains([',', ')'])
-            || text.len() > 1 && text.contains(['(', ';', '=', '<', '>', '+', '*', '\'']))
-        {
+        let is_code = text.len() > 1 && text.contains(['(', ';', '=', '<', '>', '+', '*', '\'']);
+        if !is_code && !text.contains([',', ')']) {
             return tokens.to_vec();
         }
         let mut found = Vec::new();
@@ -178,10 +176,8 @@ impl<'a> Expander<'a> {
         } else {
             return Some(called);
         };
-        self.fail(
-            Diagnostic::new(code, name.span, message)
-                .with_label(called.name.span, "the macro is defined here"),
-        )
+        let error = Diagnostic::new(code, name.span, message);
+        self.fail(error.with_label(called.name.span, "the macro is defined here"))
     }
 
     fn spend(&mut self, tokens: usize) -> Option<()> {
@@ -203,14 +199,12 @@ impl<'a> Expander<'a> {
             if let Some(&index) = called.parameters.get(self.words.key(token)) {
                 self.spend(arguments[index].len())?;
                 for (at, &actual) in arguments[index].iter().enumerate() {
-                    self.append(
-                        &mut body,
-                        Token { indent: if at == 0 { token.indent } else { 0 }, ..actual },
-                    )?;
+                    let indent = if at == 0 { token.indent } else { 0 };
+                    self.append(&mut body, Token { indent, ..actual })?;
                 }
             } else if token.kind == Kind::MacroId {
-                let (word, kind) = self.words.intern(&format!("{}{}x", self.fresh_prefix, self.expansions));
-                self.append(&mut body, Token { kind, word, ..token })?;
+                let fresh = self.words.intern(&format!("{}{}x", self.fresh_prefix, self.expansions));
+                self.append(&mut body, token.respelt(fresh))?;
             } else {
                 self.append(&mut body, token)?;
             }
@@ -226,8 +220,9 @@ impl<'a> Expander<'a> {
                     let message = format!("`%` makes a name of more than {MAX_NAME} characters");
                     return self.fail(Diagnostic::new(syntax::TOO_LARGE, left.span, message));
                 }
+                // Each new spelling is kept, so a long one counts as several tokens.
                 self.spend(joined.len() / 8)?;
-                (left.word, left.kind) = self.words.intern(&joined);
+                *left = left.respelt(self.words.intern(&joined));
                 body.pop();
             }
             _ => body.push(Token { call: self.calls.len() as u32, ..token }),

@@ -4,28 +4,28 @@ use common::{Diagnostic, Span};
 
 use crate::diagnostic::syntax;
 
-/// What is wrong with the note at `span`, which has `text` between its marks.
-pub(crate) fn fault(text: &str, span: Span) -> Option<Diagnostic> {
+/// Checks the note at `span`, which has `text` between its marks.
+pub(crate) fn check(text: &str, span: Span) -> Result<(), Diagnostic> {
     if hides_statements(text) {
         let opening = Span { end: span.start + 2, ..span };
-        let help = "notes do not nest: add the missing `*/`, or else remove the inner `/*`";
-        return Some(
-            Diagnostic::new(syntax::NESTED_NOTE, opening, "this note runs on into another").with_help(help),
-        );
+        let error = Diagnostic::new(syntax::NESTED_NOTE, opening, "this note runs on into another");
+        Err(error.with_help("notes do not nest: add the missing `*/`, or else remove the inner `/*`"))
+    } else if includes_sdl(text) {
+        let message = "the file that this directive includes is not read";
+        Err(Diagnostic::new(syntax::SKIPPED_INCLUDE, span, message).with_help("put its text here"))
+    } else {
+        Ok(())
     }
-    let message = "the file that this directive includes is not read";
-    includes_sdl(text)
-        .then(|| Diagnostic::new(syntax::SKIPPED_INCLUDE, span, message).with_help("put its text here"))
 }
 
 /// Whether a line ends in `;` before another note begins. A path such as `src/*.c` begins none.
 fn hides_statements(text: &str) -> bool {
     let is_note = |at: &usize| text[..*at].ends_with(|it: char| it.is_whitespace() || it == ';');
-    let inner = text.rmatch_indices("/*").map(|it| it.0).find(is_note);
+    let inner = text.rmatch_indices("/*").map(|(at, _)| at).find(is_note);
     inner.is_some_and(|at| text[..at].split(['\n', '\r']).any(|line| line.trim_end().ends_with(';')))
 }
 
-/// Telelogic's directive has its file between apostrophes. That of C names a header, or follows another directive.
+/// Whether a note is Telelogic's `#INCLUDE 'file'`. C's `#include` names a header, or follows another directive.
 fn includes_sdl(text: &str) -> bool {
     if !text.trim_start().starts_with('#') {
         return false;
@@ -40,7 +40,7 @@ mod tests {
     use super::*;
 
     fn code(text: &str) -> Option<&'static str> {
-        fault(text, Span::default()).map(|it| it.code.name)
+        check(text, Span::default()).err().map(|it| it.code.name)
     }
 
     #[test]

@@ -1,13 +1,13 @@
 //! The projects of PragmaDev Studio and RTDS: a tree of diagrams, whose symbols hold SDL/PR.
 //!
-//! Each diagram is first [`Shown`] as text that has its symbols' words on the lines where the XML has them. All
-//! spans point there. The symbols are then written out as the tokens of PR, which the standard parser reads.
+//! Each diagram first becomes a *listing*: a text that has the words of its symbols on the lines where the XML has
+//! them. All spans point there. The symbols are then written out as the tokens of PR, which the standard parser reads.
 
 mod behaviour;
+mod desugar;
 mod diagram;
-mod habits;
+mod duplicate_inputs;
 mod project;
-mod rivals;
 mod structure;
 mod writer;
 
@@ -19,7 +19,7 @@ use project::Project;
 
 use crate::asn1::{self, Packages};
 use crate::ast::Scope;
-use crate::diagnostic::{dialects, semantics, syntax};
+use crate::diagnostic::{dialects, semantics};
 use crate::xml;
 
 /// The ending of a project's file, in any letter case.
@@ -28,14 +28,15 @@ pub const PROJECT: &str = "rdp";
 pub const DIAGRAM: &str = "rdd";
 
 fn has_ending(name: &str, ending: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|it| it.1.eq_ignore_ascii_case(ending))
+    name.rsplit_once('.').is_some_and(|(_, it)| it.eq_ignore_ascii_case(ending))
 }
 
-/// The files with this ending, or with this declaration of their type.
+/// The files with this ending, or with this DOCTYPE in their first lines.
 fn files_of<'s>(sources: &'s Sources, ending: &'s str, doctype: &'s str) -> impl Iterator<Item = FileId> {
     let declares =
         move |text: &str| text.starts_with("<?xml") && text.lines().take(5).any(|it| it.contains(doctype));
-    sources.files().filter(move |(_, it)| has_ending(it.name(), ending) || declares(it.text())).map(|it| it.0)
+    let files = sources.files().filter(move |(_, it)| has_ending(it.name(), ending) || declares(it.text()));
+    files.map(|(id, _)| id)
 }
 
 fn projects(sources: &Sources) -> impl Iterator<Item = FileId> {
@@ -77,85 +78,88 @@ pub(crate) fn forces_default_values(sources: &Sources) -> bool {
 }
 
 /// The files as messages show them: a diagram has the text of its symbols in place of its XML, line for line.
-pub(crate) struct Shown {
+pub(crate) struct Listings {
     pub(crate) sources: Sources,
     diagrams: BTreeMap<FileId, Result<Diagram, Diagnostic>>,
 }
 
-impl Shown {
+pub(crate) type Shown = Listings;
+
+impl Listings {
     /// Files that are no diagrams.
     pub(crate) fn plain(sources: &Sources) -> Self {
-        Shown { sources: sources.clone(), diagrams: BTreeMap::new() }
+        Listings { sources: sources.clone(), diagrams: BTreeMap::new() }
     }
 
     pub(crate) fn of(sources: &Sources) -> Self {
         let read = |file| xml::parse(sources, file).and_then(|root| Diagram::read(&root, sources));
         let diagrams: BTreeMap<_, _> = diagrams(sources).map(|file| (file, read(file))).collect();
         let texts = sources.files().map(|(id, file)| match diagrams.get(&id) {
-            Some(Ok(diagram)) => (file.name(), diagram.view.as_str()),
+            Some(Ok(diagram)) => (file.name(), diagram.listing.as_str()),
             _ => (file.name(), file.text()),
         });
-        Shown { sources: texts.collect(), diagrams }
+        Listings { sources: texts.collect(), diagrams }
     }
 
     /// Names the diagram and the symbol of each diagnostic. A text of several lines is quoted whole.
     pub(crate) fn name_symbols(&self, diagnostics: &mut [Diagnostic]) {
+        // A text symbol may hold pages of declarations.
         const LONGEST: usize = 400;
         for diagnostic in diagnostics {
             let Some(Ok(diagram)) = self.diagrams.get(&diagnostic.span.file) else { continue };
-            let Some(caption) = diagram.caption_at(diagnostic.span) else { continue };
-            diagnostic.message += &format!(" ({}, {})", diagram.title, self.sources.text(caption.span));
-            let text = self.sources.text(caption.text);
+            let Some(entry) = diagram.entry_at(diagnostic.span) else { continue };
+            diagnostic.message += &format!(" ({}, {})", diagram.title, self.sources.text(entry.heading));
+            let text = self.sources.text(entry.text);
             if text.lines().nth(1).is_some() {
                 let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
                 let (shown, rest) = words.split_at(words.floor_char_boundary(LONGEST));
                 let quote = format!("the symbol reads: {shown}{}", if rest.is_empty() { "" } else { "..." });
-                *diagnostic = diagnostic.clone().with_label(caption.span, quote);
+                *diagnostic = diagnostic.clone().with_label(entry.heading, quote);
             }
         }
     }
 }
 
 /// Reads the project among `sources`, with the `packages` of its ASN.1. There is nothing past a faulty diagram.
-pub(crate) fn read(
+pub(crate) fn read(sources: &Sources, packages: &Packages, diagnostics: &mut Vec<Diagnostic>) -> Scope {
+    read_project(sources, packages, diagnostics).unwrap_or_else(|error| {
+        diagnostics.push(error);
+        Scope::UNREAD
+    })
+}
+
+fn read_project(
     sources: &Sources,
     packages: &Packages,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Scope> {
-    let project = only_project(sources).map_err(|fault| diagnostics.push(fault)).ok()?;
-    let system = project.system().map_err(|fault| diagnostics.push(fault)).ok()?;
-    let shown = Shown::of(sources);
-    let is_pr = |file: &FileId| {
+    found: &mut Vec<Diagnostic>,
+) -> Result<Scope, Diagnostic> {
+    let project = only_project(sources)?;
+    let (system, listings) = (project.system()?, Listings::of(sources));
+    let is_pr = |&file: &FileId| {
         let is_listed =
-            project.lists(*file) || shown.diagrams.contains_key(file) || *file == project.span.file;
-        !is_listed && !asn1::is_asn1(sources, *file)
+            project.lists(file) || listings.diagrams.contains_key(&file) || file == project.span.file;
+        !is_listed && !asn1::is_asn1(sources, file)
     };
-    let further: Vec<_> = sources.files().map(|it| it.0).filter(is_pr).collect();
-    let mut writer = writer::Writer::new(&shown, &project);
+    let further: Vec<_> = sources.files().map(|(id, _)| id).filter(is_pr).collect();
+    let mut writer = writer::Writer::new(&listings, &project);
     writer.project(system);
-    let (mut scope, faults) = writer.parse(&further);
-    diagnostics.extend(faults);
-    scope.iter_mut().for_each(|scope| habits::apply(scope, &project, packages, diagnostics));
-    scope
+    let Some(mut scope) = writer.parse(&further, found) else { return Ok(Scope::UNREAD) };
+    desugar::apply(&mut scope, &project, packages, found);
+    Ok(scope)
 }
 
 fn only_project(sources: &Sources) -> Result<Project, Diagnostic> {
-    let start = |file| Span { file, ..Span::default() };
     match projects(sources).collect::<Vec<_>>()[..] {
         [only] => Project::read(sources, only),
-        [] => Err(Diagnostic::new(
-            dialects::MISSING_FILE,
-            Span::default(),
-            "there is no .rdp project for these files",
-        )
-        .with_help("name the project, which says where each diagram belongs")),
+        [] => {
+            let message = "there is no .rdp project for these files";
+            let help = "name the project, which says where each diagram belongs";
+            Err(Diagnostic::new(dialects::MISSING_FILE, Span::default(), message).with_help(help))
+        }
         [_, second, ..] => {
-            Err(Diagnostic::new(semantics::NO_SYSTEM, start(second), "this is a second project")
-                .with_help("name one of them"))
+            let error =
+                Diagnostic::new(semantics::NO_SYSTEM, Span::new(second, 0..0), "this is a second project");
+            Err(error.with_help("name one of them"))
         }
     }
-}
-
-fn refusal(span: Span, construct: &str) -> Diagnostic {
-    Diagnostic::new(syntax::UNSUPPORTED, span, format!("{construct} is not supported"))
 }

@@ -6,44 +6,44 @@ pub(crate) use lexer::{Kind, Language, Token};
 
 use common::{Code, Diagnostic, FileId, Sources, Span};
 
-use crate::ast::{MAX_NESTING, Name};
+use crate::ast::{Expr, ExprKind, MAX_NESTING, Name};
 use crate::diagnostic::syntax;
 
-/// The mistake has been reported.
+/// The error is among the cursor's diagnostics.
 pub(crate) struct Reported;
 
 pub(crate) type Parsed<T = ()> = Result<T, Reported>;
 
+/// The parser of one construct.
+type Rule<T> = fn(&mut Cursor) -> Parsed<T>;
+
+pub(crate) const PARENTHESES: [&str; 2] = ["(", ")"];
+pub(crate) const BRACES: [&str; 2] = ["{", "}"];
+
+/// A position among the tokens of one file, and the diagnostics so far.
 pub(crate) struct Cursor<'a> {
     tokens: Vec<Token<'a>>,
     pub(crate) language: Language,
     pub(crate) at: usize,
     /// How many constructs lie around the one at hand.
-    pub(crate) depth: usize,
+    depth: usize,
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The positions of constructs that the caller reads again once the whole file is read.
-    pub(crate) marks: Vec<usize>,
+    pub(crate) deferred: Vec<usize>,
     /// The lexer gave up, so the end of the tokens is not that of the text.
     is_cut_short: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(sources: &'a Sources, file: FileId, language: Language) -> Self {
-        Self::over(sources.file(file).text(), file, 0, language)
+        Self::over(sources.file(file).text(), Span::new(file, 0..0), language)
     }
 
-    /// A cursor over `text`, which begins at `start` in `file`.
-    pub(crate) fn over(text: &'a str, file: FileId, start: u32, language: Language) -> Self {
-        let (tokens, diagnostics) = lexer::lex(text, file, start, language);
-        Cursor {
-            tokens,
-            language,
-            at: 0,
-            depth: 0,
-            marks: Vec::new(),
-            is_cut_short: diagnostics.iter().any(Diagnostic::is_error),
-            diagnostics,
-        }
+    /// A cursor over `text`, which begins where `origin` does.
+    pub(crate) fn over(text: &'a str, origin: Span, language: Language) -> Self {
+        let (tokens, diagnostics) = lexer::lex(text, origin, language);
+        let is_cut_short = diagnostics.iter().any(Diagnostic::is_error);
+        Cursor { tokens, language, at: 0, depth: 0, deferred: Vec::new(), is_cut_short, diagnostics }
     }
 
     pub(crate) fn tokens(&self) -> &[Token<'a>] {
@@ -76,6 +76,10 @@ impl<'a> Cursor<'a> {
         *self.kind() == Kind::End
     }
 
+    pub(crate) fn is_word(&self) -> bool {
+        *self.kind() == Kind::Word
+    }
+
     pub(crate) fn advance(&mut self) {
         self.at += usize::from(!self.is_at_end());
     }
@@ -91,8 +95,17 @@ impl<'a> Cursor<'a> {
     }
 
     /// The one of `texts` that stands here.
-    pub(crate) fn among(&self, texts: &[&'static str]) -> Option<&'static str> {
+    pub(crate) fn which_of(&self, texts: &[&'static str]) -> Option<&'static str> {
         texts.iter().copied().find(|text| self.is(text))
+    }
+
+    pub(crate) fn is_any(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.is(text))
+    }
+
+    /// Takes the one of `texts` that stands here.
+    pub(crate) fn eat_any(&mut self, texts: &[&'static str]) -> Option<&'static str> {
+        texts.iter().copied().find(|text| self.eat(text))
     }
 
     pub(crate) fn eat(&mut self, text: &str) -> bool {
@@ -105,9 +118,17 @@ impl<'a> Cursor<'a> {
         if self.eat(text) { Ok(()) } else { self.expected(&format!("`{}`", text.to_uppercase())) }
     }
 
+    /// Skips to behind the next `text`, and says whether there was one.
+    pub(crate) fn skip_past(&mut self, text: &str) -> bool {
+        while !self.is(text) && !self.is_at_end() {
+            self.advance();
+        }
+        self.eat(text)
+    }
+
     /// Any word, as SDL spells it.
     pub(crate) fn word(&mut self) -> Parsed<Name> {
-        if *self.kind() != Kind::Word {
+        if !self.is_word() {
             return self.expected("a name");
         }
         let name = Name::new(&self.peek(0).text.replace('-', "_"), self.span());
@@ -115,12 +136,19 @@ impl<'a> Cursor<'a> {
         Ok(name)
     }
 
-    pub(crate) fn fail<T>(
-        &mut self,
-        code: &'static Code,
-        span: Span,
-        message: impl Into<String>,
-    ) -> Parsed<T> {
+    /// Takes a number or string, if one stands here.
+    pub(crate) fn literal(&mut self) -> Option<ExprKind> {
+        let literal = match self.kind() {
+            Kind::Number(digits) => ExprKind::Name(Name::new(digits, self.span()).into()),
+            Kind::Text(text) => Expr::string(text, self.span()).kind,
+            Kind::Bits(bits) => ExprKind::Bits(bits.as_str().into()),
+            _ => return None,
+        };
+        self.advance();
+        Some(literal)
+    }
+
+    pub(crate) fn fail<T>(&mut self, code: &'static Code, span: Span, message: &str) -> Parsed<T> {
         self.diagnostics.push(Diagnostic::new(code, span, message));
         Err(Reported)
     }
@@ -131,14 +159,15 @@ impl<'a> Cursor<'a> {
             Kind::End => "the end of the file".to_owned(),
             Kind::Text(_) | Kind::Bits(_) => "a string".to_owned(),
             Kind::FileName(_) => "the name of an ASN.1 file".to_owned(),
-            _ => format!("`{}`", self.peek(0).text.chars().take(60).collect::<String>()),
+            _ => syntax::quoted(self.peek(0).text),
         };
-        self.fail(syntax::SYNTAX, self.span(), format!("expected {what}, found {found}"))
+        self.fail(syntax::SYNTAX, self.span(), &format!("expected {what}, found {found}"))
     }
 
     /// Refuses the construct that begins here by its name.
     pub(crate) fn refuse<T>(&mut self, construct: &str) -> Parsed<T> {
-        self.fail(syntax::UNSUPPORTED, self.span(), format!("{construct} is not supported"))
+        self.diagnostics.push(syntax::unsupported(self.span(), construct));
+        Err(Reported)
     }
 
     /// Goes one level deeper. Past the limit, gives up the file.
@@ -149,11 +178,8 @@ impl<'a> Cursor<'a> {
         }
         let span = self.span();
         (self.at, self.is_cut_short) = (self.tokens.len() - 1, true);
-        self.fail(
-            syntax::TOO_LARGE,
-            span,
-            format!("this lies within more than {MAX_NESTING} other constructs"),
-        )
+        let message = format!("this lies within more than {MAX_NESTING} other constructs");
+        self.fail(syntax::TOO_LARGE, span, &message)
     }
 
     /// Reads something that may contain itself.
@@ -173,14 +199,25 @@ impl<'a> Cursor<'a> {
         Ok(items)
     }
 
-    /// Any number of items with commas between them, in brackets.
-    pub(crate) fn bracketed<T>(
-        &mut self,
-        [open, close]: [&str; 2],
-        item: impl FnMut(&mut Self) -> Parsed<T>,
-    ) -> Parsed<Vec<T>> {
-        self.expect(open)?;
-        let items = if self.is(close) { Vec::new() } else { self.list(item)? };
+    /// `[keyword item]`.
+    pub(crate) fn after<T>(&mut self, keyword: &str, item: Rule<T>) -> Parsed<Option<T>> {
+        if self.eat(keyword) { item(self).map(Some) } else { Ok(None) }
+    }
+
+    /// At least one item, and the closing bracket.
+    pub(crate) fn closed_list<T>(&mut self, close: &str, item: Rule<T>) -> Parsed<Vec<T>> {
+        let items = self.list(|input| item(input))?;
         if self.eat(close) { Ok(items) } else { self.expected(&format!("`,` or `{close}`")) }
+    }
+
+    /// Any number of items with commas between them, in brackets.
+    pub(crate) fn bracketed<T>(&mut self, [open, close]: [&str; 2], item: Rule<T>) -> Parsed<Vec<T>> {
+        self.expect(open)?;
+        if self.eat(close) { Ok(Vec::new()) } else { self.closed_list(close, item) }
+    }
+
+    /// Like [`Self::bracketed`], where the brackets may be left out.
+    pub(crate) fn optional_list<T>(&mut self, [open, close]: [&str; 2], item: Rule<T>) -> Parsed<Vec<T>> {
+        if self.is(open) { self.bracketed([open, close], item) } else { Ok(Vec::new()) }
     }
 }

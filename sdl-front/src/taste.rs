@@ -10,10 +10,9 @@ pub(crate) mod view;
 
 use common::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
-use view::{Function, View};
+use view::Function;
 
-use crate::asn1;
-use crate::ast::{Definition, DefinitionKind, Name, Scope, Specification, Unit, UnitKind, Use};
+use crate::ast::{Definition, Name, Scope, Specification, Unit, UnitKind, Use};
 use crate::attachments::Plan;
 use crate::diagnostic::taste;
 pub(crate) use function::call_signal;
@@ -34,7 +33,7 @@ fn view_file(sources: &Sources) -> Option<FileId> {
     let is_view = |name: &str, text: &str| {
         is_named(name, VIEW) || text.trim_start().starts_with('<') && text.contains("<InterfaceView")
     };
-    sources.files().find(|(_, file)| is_view(file.name(), file.text())).map(|it| it.0)
+    sources.files().find(|(_, file)| is_view(file.name(), file.text())).map(|(id, _)| id)
 }
 
 fn is_named(path: &str, name: &str) -> bool {
@@ -49,32 +48,31 @@ pub fn process_files(sources: &Sources) -> Vec<Vec<String>> {
 
 fn places(function: &Function) -> Vec<String> {
     let (own, text) = (function.name.key(), function.text_name().key());
-    let mut folders = Vec::new();
-    // The folder of an instance may hold a copy of its type's text, which is older if it differs.
+    let (mut folders, implementation) = (Vec::new(), &function.implementation);
+    // The folder of an instance may hold a copy of its type's process, which is older if it differs.
     for name in [text, own] {
-        let implementation = &function.implementation;
-        folders
-            .extend([format!("work/{name}/implem/{implementation}/SDL/src"), format!("work/{name}/SDL/src")]);
-        folders.extend([format!("{name}/SDL/src"), name.to_owned()]);
+        folders.push(format!("work/{name}/implem/{implementation}/SDL/src"));
+        folders.extend([format!("work/{name}/SDL/src"), format!("{name}/SDL/src"), name.to_owned()]);
     }
     folders.push(format!("{own}-{text}"));
     folders.into_iter().map(|folder| format!("{folder}/{text}.pr")).chain([format!("{text}.pr")]).collect()
 }
 
 /// The file with the process of a function: the first that lies in one of its places, or else has the right name.
-fn process_file(endings: &FxHashMap<String, FileId>, function: &Function) -> Option<FileId> {
-    places(function).iter().find_map(|place| endings.get(&place.to_lowercase()).copied())
+fn process_file(by_suffix: &FxHashMap<String, FileId>, function: &Function) -> Option<FileId> {
+    places(function).iter().find_map(|place| by_suffix.get(&place.to_lowercase()).copied())
 }
 
-/// The first file whose path ends in each sequence of names, in lower case.
-fn endings(sources: &Sources) -> FxHashMap<String, FileId> {
-    let mut endings = FxHashMap::default();
+/// For each suffix of a path, in lower case, the first file that has it.
+fn by_suffix(sources: &Sources) -> FxHashMap<String, FileId> {
+    let mut by_suffix = FxHashMap::default();
     for (id, file) in sources.files() {
         let path = format!("/{}", file.name().replace('\\', "/").to_lowercase());
-        path.match_indices('/')
-            .for_each(|(at, _)| _ = endings.entry(path[at + 1..].to_owned()).or_insert(id));
+        for (at, _) in path.match_indices('/') {
+            by_suffix.entry(path[at + 1..].to_owned()).or_insert(id);
+        }
     }
-    endings
+    by_suffix
 }
 
 /// Reads a project as one system. The types that TASTE predefines are added to `sources`.
@@ -85,11 +83,8 @@ pub(crate) fn read(
     plan: &mut Plan,
 ) -> (Specification, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
-    let scope = project(sources, subtypes, plan, &mut diagnostics);
-    (
-        Specification { scope: scope.unwrap_or(Scope { definitions: Vec::new(), incomplete: true }) },
-        diagnostics,
-    )
+    let scope = project(sources, subtypes, plan, &mut diagnostics).unwrap_or(Scope::UNREAD);
+    (Specification { scope }, diagnostics)
 }
 
 fn project(
@@ -99,9 +94,9 @@ fn project(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Scope> {
     let Some(file) = view_file(sources) else {
-        let fault =
+        let error =
             Diagnostic::new(taste::BAD_VIEW, Span::default(), "none of the files is an interface view");
-        diagnostics.push(fault.with_help(format!("name the project's `{VIEW}`")));
+        diagnostics.push(error.with_help(format!("name the project's `{VIEW}`")));
         return None;
     };
     let view = view::read(sources, file, diagnostics)?;
@@ -114,27 +109,23 @@ fn project(
         system.uses.push(Use { package: Name::new(package.text(), view.span), selection, span: view.span });
     }
     plan.subtypes = subtypes.map(|file| types::defined_in(&packages, file)).unwrap_or_default();
-    let endings = endings(sources);
-    for (at, function) in view.functions.iter().enumerate().filter(|it| it.1.is_sdl()) {
-        let Some(text) = process_file(&endings, function) else {
-            diagnostics.push(missing_process(function));
-            continue;
-        };
-        let block = function::block(sources, (&view, at), text, (&packages, plan), diagnostics);
-        system.scope.definitions.extend(block.map(definition));
+    let by_suffix = by_suffix(sources);
+    let project = function::Project { sources, view: &view, packages: &packages, plan };
+    for (at, function) in view.functions.iter().enumerate().filter(|(_, it)| it.is_sdl()) {
+        match process_file(&by_suffix, function) {
+            Some(file) => system.scope.definitions.extend(project.block(at, file, diagnostics)),
+            None => diagnostics.push(missing_process(function)),
+        }
     }
     if !view.functions.iter().any(Function::is_sdl) {
-        diagnostics.push(Diagnostic::new(
-            taste::BAD_VIEW,
-            view.span,
-            "no function of this view is written in SDL",
-        ));
+        let message = "no function of this view is written in SDL";
+        diagnostics.push(Diagnostic::new(taste::BAD_VIEW, view.span, message));
     }
     if diagnostics.iter().any(Diagnostic::is_error) {
         return None;
     }
     plan.view = Some(view);
-    let definitions = packages.units.into_iter().chain([system]).map(definition).collect();
+    let definitions = packages.units.into_iter().chain([system]).map(Definition::from).collect();
     Some(Scope { definitions, incomplete: false })
 }
 
@@ -143,20 +134,4 @@ fn missing_process(function: &Function) -> Diagnostic {
     let message = format!("there is no file `{text}.pr` for the function `{name}`");
     Diagnostic::new(crate::diagnostic::dialects::MISSING_FILE, name.span, message)
         .with_help(format!("TASTE keeps it in `work/{text}/SDL/src`; or name it on the command line"))
-}
-
-fn definition(unit: Unit) -> Definition {
-    Definition { span: unit.span, kind: DefinitionKind::Unit(Box::new(unit)) }
-}
-
-/// The ASN.1 files among `sources`, apart from `other`.
-fn data_files(sources: &Sources, other: Option<FileId>) -> impl Iterator<Item = FileId> {
-    sources.files().map(|it| it.0).filter(move |&file| Some(file) != other && asn1::is_asn1(sources, file))
-}
-
-impl View {
-    /// The name of the type in a subtypes file for a value that `function` passes to or gets from the environment.
-    pub(crate) fn subtype_name(function: &Name, interface: &Name, parameter: &Name) -> String {
-        format!("{}_{}_{}", function.key(), interface.key(), parameter.key())
-    }
 }

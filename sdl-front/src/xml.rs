@@ -6,7 +6,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use crate::diagnostic::{dialects, syntax};
 
-/// The most elements within one another.
+/// The most elements within one another. The readers of the tree recurse.
 const MAX_DEPTH: usize = 1000;
 
 #[derive(Default)]
@@ -29,7 +29,12 @@ pub(crate) struct Text {
 
 impl Element {
     pub(crate) fn attribute(&self, name: &str) -> Option<&Text> {
-        self.attributes.iter().find(|it| it.0 == name).map(|it| &it.1)
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    /// An attribute, or else an empty text at the opening tag.
+    pub(crate) fn attribute_or_empty(&self, name: &str) -> Text {
+        self.attribute(name).cloned().unwrap_or(Text { value: String::new(), span: self.span })
     }
 
     /// The value of an attribute, which is empty if there is none.
@@ -43,7 +48,7 @@ impl Element {
     }
 }
 
-/// The root element of a file, or the first mistake in it.
+/// The root element of a file, or the first error in it.
 pub(crate) fn parse(sources: &Sources, file: FileId) -> Result<Element, Diagnostic> {
     let document = Document { text: sources.file(file).text(), file };
     let mut reader = quick_xml::Reader::from_str(document.text);
@@ -100,8 +105,7 @@ struct Document<'a> {
 
 impl Document<'_> {
     fn span(&self, start: usize, end: usize) -> Span {
-        let (start, end) = (self.text.floor_char_boundary(start), self.text.ceil_char_boundary(end));
-        Span { file: self.file, start: start as u32, end: end as u32 }
+        Span::new(self.file, self.text.floor_char_boundary(start)..self.text.ceil_char_boundary(end))
     }
 
     fn resolved(&self, span: Span) -> Result<Text, Diagnostic> {
@@ -112,7 +116,7 @@ impl Document<'_> {
     }
 
     fn element(&self, tag: &BytesStart, span: Span) -> Result<Element, Diagnostic> {
-        // The reader takes what is no space in XML for a part of a name, which would hide that attribute.
+        // quick-xml reads a character such as a no-break space as part of a name, which would hide that attribute.
         let name = |bytes: &[u8]| {
             let name = String::from_utf8_lossy(bytes);
             let name = name.trim();

@@ -7,6 +7,7 @@ use miette::{
     SourceSpan, SpanContents,
 };
 
+use super::Label;
 use crate::{Diagnostic, Severity, Sources, Span};
 
 /// Of a longer line, only this many bytes on either side of the place are shown.
@@ -15,18 +16,13 @@ const MARGIN: usize = 160;
 impl Diagnostic {
     /// This diagnostic with its source lines, for any of miette's handlers.
     fn report(&self, sources: &Sources) -> Report {
-        let mut report = Report::at(sources, self.span, self.message.clone(), self.severity.into());
-        report.code = Some(self.code.name);
-        report.help = self.help.clone();
-        for label in &self.labels {
-            report.related.push(Report::at(
-                sources,
-                label.span,
-                label.text.clone(),
-                miette::Severity::Advice,
-            ));
+        let related = |label: &Label| Report::at(sources, label.span, &label.text, miette::Severity::Advice);
+        Report {
+            code: Some(self.code.name),
+            help: self.help.clone(),
+            related: self.labels.iter().map(related).collect(),
+            ..Report::at(sources, self.span, &self.message, self.severity.into())
         }
-        report
     }
 
     /// This diagnostic as text with its source lines.
@@ -72,9 +68,9 @@ struct Report {
 }
 
 impl Report {
-    fn at(sources: &Sources, span: Span, message: String, severity: miette::Severity) -> Self {
+    fn at(sources: &Sources, span: Span, message: &str, severity: miette::Severity) -> Self {
         let excerpt = Excerpt::new(sources, span);
-        Report { message, severity, code: None, help: None, excerpt, related: Vec::new() }
+        Report { message: message.to_owned(), severity, code: None, help: None, excerpt, related: Vec::new() }
     }
 }
 
@@ -123,15 +119,16 @@ impl Excerpt {
         let end = within((span.end as usize).clamp(start, start + MARGIN));
         let mut text = printable(&all[within(start.saturating_sub(MARGIN))..start]);
         let marked = printable(&all[start..end]);
-        let range = (text.len(), marked.len().max(1));
+        let offset = text.len();
         text += &marked;
         text += &printable(&all[end..within(end + MARGIN)]);
-        if text.len() == range.0 {
+        // An empty span marks the next character, and at the end of a line there is none.
+        if text.len() == offset {
             text.push(' ');
         }
-        let length = text.ceil_char_boundary(range.0 + range.1) - range.0;
+        let length = text.ceil_char_boundary(offset + marked.len().max(1)) - offset;
         let (line, column) = (at.line as usize - 1, at.column as usize - 1);
-        Excerpt { file: file.name().to_owned(), line, column, text, marked: (range.0, length).into() }
+        Excerpt { file: file.name().to_owned(), line, column, text, marked: (offset, length).into() }
     }
 }
 
@@ -148,13 +145,7 @@ impl SourceCode for Excerpt {
         _: usize,
     ) -> Result<Box<dyn SpanContents<'_> + '_>, MietteError> {
         let (name, whole) = (self.file.clone(), (0, self.text.len()).into());
-        Ok(Box::new(MietteSpanContents::new_named(
-            name,
-            self.text.as_bytes(),
-            whole,
-            self.line,
-            self.column,
-            1,
-        )))
+        let text = self.text.as_bytes();
+        Ok(Box::new(MietteSpanContents::new_named(name, text, whole, self.line, self.column, 1)))
     }
 }

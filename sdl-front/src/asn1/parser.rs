@@ -1,45 +1,30 @@
 //! From the tokens of ASN.1 to its modules.
 
 use super::tree::*;
-use crate::ast::{Expr, ExprKind, Name, Text, UnaryOp};
-use crate::scan::{Cursor, Kind, Language, Parsed};
+use crate::ast::{Expr, ExprKind, Name, UnaryOp};
+use crate::scan::{BRACES, Cursor, Language, Parsed};
 
 /// The words that begin a type that sdlv does not read.
-const OTHER_TYPES: [&str; 26] = [
-    "ANY",
-    "BMPString",
-    "CHARACTER",
-    "CLASS",
-    "DATE",
-    "DATE-TIME",
-    "DURATION",
-    "EMBEDDED",
-    "EXTERNAL",
-    "GeneralString",
-    "GeneralizedTime",
-    "GraphicString",
-    "INSTANCE",
-    "ISO646String",
-    "OID-IRI",
-    "ObjectDescriptor",
-    "RELATIVE-OID",
-    "T61String",
-    "TIME",
-    "TIME-OF-DAY",
-    "TYPE-IDENTIFIER",
-    "TeletexString",
-    "UTCTime",
-    "UTF8String",
-    "UniversalString",
-    "VideotexString",
+#[rustfmt::skip]
+const OTHER_TYPES: &[&str] = &[
+    "ANY", "BMPString", "CHARACTER", "CLASS", "DATE", "DATE-TIME", "DURATION", "EMBEDDED", "EXTERNAL",
+    "GeneralString", "GeneralizedTime", "GraphicString", "INSTANCE", "ISO646String", "OID-IRI",
+    "ObjectDescriptor", "RELATIVE-OID", "T61String", "TIME", "TIME-OF-DAY", "TYPE-IDENTIFIER",
+    "TeletexString", "UTCTime", "UTF8String", "UniversalString", "VideotexString",
 ];
 
-/// The strings that have only some of IA5's characters: the first and last of each run.
-const ALPHABETS: [(&str, &[&str]); 3] = [
-    ("NumericString", &["  ", "09"]),
-    ("PrintableString", &["  ", "')", "+:", "==", "??", "AZ", "az"]),
-    ("VisibleString", &[" ~"]),
-];
+/// The characters of a string type that has only some of IA5's, as the first and last of each run.
+fn alphabet(string_type: &Name) -> Option<Constraint> {
+    let runs: &[_] = match string_type.text() {
+        "NumericString" => &["  ", "09"],
+        "PrintableString" => &["  ", "')", "+:", "==", "??", "AZ", "az"],
+        "VisibleString" => &[" ~"],
+        _ => return None,
+    };
+    let character = |text| Some(Expr::string(text, string_type.span));
+    let intervals = runs.iter().map(|run| Interval { low: character(&run[..1]), high: character(&run[1..]) });
+    Some(Constraint { kind: ConstraintKind::Alphabet(intervals.collect()), span: string_type.span })
+}
 
 /// Whether a module begins here.
 pub(super) fn is_module(input: &Cursor) -> bool {
@@ -69,7 +54,7 @@ fn module(input: &mut Cursor) -> Parsed<Module> {
     if input.eat("EXPORTS") {
         skip_past(input, ";")?;
     }
-    let imports = if input.eat("IMPORTS") { imports(input)? } else { Vec::new() };
+    let imports = input.after("IMPORTS", imports)?.unwrap_or_default();
     let mut assignments = Vec::new();
     while !input.is("END") && !input.is_at_end() {
         let start = input.at;
@@ -83,26 +68,21 @@ fn module(input: &mut Cursor) -> Parsed<Module> {
 }
 
 fn skip_past(input: &mut Cursor, closer: &str) -> Parsed {
-    while !input.is(closer) && !input.is_at_end() {
-        input.advance();
-    }
-    input.expect(closer)
+    if input.skip_past(closer) { Ok(()) } else { input.expect(closer) }
 }
 
 /// Goes on at the next line that has a `::=`.
 fn skip_assignment(input: &mut Cursor, start: usize) {
     let begins_one = |input: &Cursor| {
-        let line = (1..).take_while(|&ahead| !input.peek(ahead).starts_line);
-        input.at > start
-            && input.peek(0).starts_line
-            && line.into_iter().any(|ahead| input.sees(ahead, "::="))
+        let mut line = (1..).take_while(|&ahead| !input.peek(ahead).starts_line);
+        input.at > start && input.peek(0).starts_line && line.any(|ahead| input.sees(ahead, "::="))
     };
     while !(input.is_at_end() || input.is("END") || begins_one(input)) {
         input.advance();
     }
 }
 
-/// An object identifier behind it says nothing about the data.
+/// Skips an object identifier behind the name, which says nothing about the data.
 fn module_name(input: &mut Cursor) -> Parsed<Name> {
     let name = input.word()?;
     if input.is("{") {
@@ -111,24 +91,24 @@ fn module_name(input: &mut Cursor) -> Parsed<Name> {
     Ok(name)
 }
 
-fn imports(input: &mut Cursor) -> Parsed<Vec<(Name, Name)>> {
+fn imports(input: &mut Cursor) -> Parsed<Vec<Import>> {
     let mut imports = Vec::new();
     while !input.eat(";") {
         let names = input.list(module_name)?;
         input.expect("FROM")?;
         let module = module_name(input)?;
-        imports.extend(names.into_iter().map(|name| (name, module.clone())));
+        imports.extend(names.into_iter().map(|name| Import { name, from: module.clone() }));
     }
     Ok(imports)
 }
 
 fn is_value_name(input: &Cursor) -> bool {
-    *input.kind() == Kind::Word && input.peek(0).text.starts_with(char::is_lowercase)
+    input.is_word() && input.peek(0).text.starts_with(char::is_lowercase)
 }
 
 fn assignment(input: &mut Cursor) -> Parsed<Assignment> {
     let (is_value, name) = (is_value_name(input), input.word()?);
-    let parameters = if input.is("{") { input.bracketed(["{", "}"], parameter)? } else { Vec::new() };
+    let parameters = input.optional_list(BRACES, parameter)?;
     if !is_value || input.is("::=") {
         input.expect("::=")?;
         return Ok(Assignment { name, parameters, of: any_type(input)?, value: None });
@@ -155,7 +135,7 @@ fn any_type(input: &mut Cursor) -> Parsed<Type> {
         // Tags concern only the encoding.
         while input.eat("[") {
             skip_past(input, "]")?;
-            let _ = input.eat("IMPLICIT") || input.eat("EXPLICIT");
+            input.eat_any(&["IMPLICIT", "EXPLICIT"]);
         }
         let (start, mut constraints) = (input.span(), Vec::new());
         let kind = type_kind(input, &mut constraints)?;
@@ -168,10 +148,10 @@ fn any_type(input: &mut Cursor) -> Parsed<Type> {
 }
 
 fn type_kind(input: &mut Cursor, constraints: &mut Vec<Constraint>) -> Parsed<TypeKind> {
-    if let Some(other) = input.among(&OTHER_TYPES).or(input.is("OBJECT").then_some("OBJECT IDENTIFIER")) {
+    if let Some(other) = input.which_of(OTHER_TYPES).or(input.is("OBJECT").then_some("OBJECT IDENTIFIER")) {
         return input.refuse(&format!("ASN.1's {other}"));
     }
-    if *input.kind() != Kind::Word {
+    if !input.is_word() {
         return input.expected("a type");
     }
     let word = input.word()?;
@@ -180,15 +160,8 @@ fn type_kind(input: &mut Cursor, constraints: &mut Vec<Constraint>) -> Parsed<Ty
         "NULL" => TypeKind::Null,
         "REAL" => TypeKind::Real,
         "IA5String" => TypeKind::Ia5String,
-        name if let Some((_, runs)) = ALPHABETS.iter().find(|it| it.0 == name) => {
-            let span = word.span;
-            let character = |text: &str| {
-                Some(Expr { kind: ExprKind::String(Box::default(), Text { value: text.into(), span }), span })
-            };
-            let kind = ConstraintKind::Alphabet(
-                runs.iter().map(|it| (character(&it[..1]), character(&it[1..]))).collect(),
-            );
-            constraints.push(Constraint { kind, span });
+        _ if let Some(alphabet) = alphabet(&word) => {
+            constraints.push(alphabet);
             TypeKind::Ia5String
         }
         "INTEGER" => TypeKind::Integer(named_numbers(input)?),
@@ -196,47 +169,41 @@ fn type_kind(input: &mut Cursor, constraints: &mut Vec<Constraint>) -> Parsed<Ty
         "ENUMERATED" => return input.expected("`{`"),
         "OCTET" => input.expect("STRING").map(|()| TypeKind::OctetString)?,
         "BIT" => TypeKind::BitString(input.expect("STRING").and_then(|()| named_numbers(input))?),
-        "CHOICE" => TypeKind::Choice(input.expect("{").and_then(|()| closed_list(input, component))?),
-        "SEQUENCE" | "SET" if input.is("{") => TypeKind::Sequence(input.bracketed(["{", "}"], component)?),
+        "CHOICE" => TypeKind::Choice(input.expect("{").and_then(|()| input.closed_list("}", component))?),
+        "SEQUENCE" | "SET" if input.is("{") => TypeKind::Sequence(input.bracketed(BRACES, component)?),
         "SEQUENCE" | "SET" => {
-            match input.among(&["(", "SIZE"]) {
-                Some("(") => constraints.push(constraint(input)?),
-                Some(_) => constraints.push(element(input)?),
-                None => {}
+            if input.is("(") {
+                constraints.push(constraint(input)?);
+            } else if input.is("SIZE") {
+                constraints.push(element(input)?);
             }
             input.expect("OF")?;
+            // The items may have a name, which means nothing.
             input.at += usize::from(is_value_name(input));
             TypeKind::SequenceOf(Box::new(any_type(input)?))
         }
         _ => {
             let (module, name) = if input.eat(".") { (Some(word), input.word()?) } else { (None, word) };
-            let actuals = if input.is("{") { input.bracketed(["{", "}"], actual)? } else { Vec::new() };
-            TypeKind::Reference { module, name, actuals }
+            TypeKind::Reference { module, name, actuals: input.optional_list(BRACES, actual)? }
         }
     })
-}
-
-/// At least one item, and the closing brace.
-fn closed_list<T>(input: &mut Cursor, item: fn(&mut Cursor) -> Parsed<T>) -> Parsed<Vec<T>> {
-    let items = input.list(|input| item(input))?;
-    if input.eat("}") { Ok(items) } else { input.expected("`,` or `}`") }
 }
 
 fn not_extensible(input: &mut Cursor) -> Parsed {
     if input.is("...") { input.refuse("ASN.1's extension marker `...`") } else { Ok(()) }
 }
 
-fn named_numbers(input: &mut Cursor) -> Parsed<Vec<Named>> {
-    if !input.eat("{") {
-        return Ok(Vec::new());
+fn named_numbers(input: &mut Cursor) -> Parsed<Vec<NamedNumber>> {
+    if input.eat("{") { input.closed_list("}", named_number) } else { Ok(Vec::new()) }
+}
+
+fn named_number(input: &mut Cursor) -> Parsed<NamedNumber> {
+    not_extensible(input)?;
+    let (name, number) = (input.word()?, input.after("(", value)?);
+    if number.is_some() {
+        input.expect(")")?;
     }
-    closed_list(input, |input| {
-        not_extensible(input)?;
-        let name = input.word()?;
-        let number = if input.eat("(") { Some(value(input)?) } else { None };
-        number.iter().try_for_each(|_| input.expect(")"))?;
-        Ok((name, number))
-    })
+    Ok(NamedNumber { name, number })
 }
 
 fn component(input: &mut Cursor) -> Parsed<Component> {
@@ -245,13 +212,12 @@ fn component(input: &mut Cursor) -> Parsed<Component> {
         return input.refuse("ASN.1's COMPONENTS OF");
     }
     let (name, of, is_optional) = (input.word()?, any_type(input)?, input.eat("OPTIONAL"));
-    let default = if !is_optional && input.eat("DEFAULT") { Some(value(input)?) } else { None };
+    let default = if is_optional { None } else { input.after("DEFAULT", value)? };
     Ok(Component { name, of, is_optional, default })
 }
 
 fn actual(input: &mut Cursor) -> Parsed<Actual> {
-    let is_type =
-        *input.kind() == Kind::Word && !is_value_name(input) && input.among(&["TRUE", "FALSE"]).is_none();
+    let is_type = input.is_word() && !is_value_name(input) && !input.is_any(&["TRUE", "FALSE"]);
     if is_type { any_type(input).map(Actual::Type) } else { value(input).map(Actual::Value) }
 }
 
@@ -268,7 +234,7 @@ fn constraint(input: &mut Cursor) -> Parsed<Constraint> {
                 _ => return input.refuse("a union of constraints other than ranges or sizes"),
             }
         }
-        if let Some(operator) = input.among(&["EXCEPT", "<"]) {
+        if let Some(operator) = input.which_of(&["EXCEPT", "<"]) {
             return input.refuse(&format!("`{operator}` in an ASN.1 constraint"));
         }
         if input.is(",") && input.sees(1, "...") {
@@ -290,7 +256,7 @@ fn intersection(input: &mut Cursor) -> Parsed<ConstraintKind> {
 
 fn element(input: &mut Cursor) -> Parsed<Constraint> {
     let start = input.span();
-    if let Some(word) = input.among(&["ALL", "INCLUDES", "PATTERN", "CONTAINING", "CONSTRAINED"]) {
+    if let Some(word) = input.which_of(&["ALL", "INCLUDES", "PATTERN", "CONTAINING", "CONSTRAINED"]) {
         return input.refuse(&format!("the ASN.1 constraint {word}"));
     }
     let kind = if input.is("(") {
@@ -309,15 +275,17 @@ fn element(input: &mut Cursor) -> Parsed<Constraint> {
         components(input)?
     } else {
         let low = if input.eat("MIN") { None } else { Some(value(input)?) };
-        let high = match input.eat("..") {
-            false => low.clone(),
-            true if input.eat("MAX") => None,
-            true if input.is("<") => return input.refuse("`<` in an ASN.1 constraint"),
-            true => Some(value(input)?),
-        };
-        ConstraintKind::Values(vec![(low, high)])
+        let high = if input.eat("..") { upper_end(input)? } else { low.clone() };
+        ConstraintKind::Values(vec![Interval { low, high }])
     };
     Ok(Constraint { kind, span: input.since(start) })
+}
+
+fn upper_end(input: &mut Cursor) -> Parsed<Option<Expr>> {
+    if input.is("<") {
+        return input.refuse("`<` in an ASN.1 constraint");
+    }
+    if input.eat("MAX") { Ok(None) } else { value(input).map(Some) }
 }
 
 fn components(input: &mut Cursor) -> Parsed<ConstraintKind> {
@@ -328,15 +296,12 @@ fn components(input: &mut Cursor) -> Parsed<ConstraintKind> {
     input.expect("{")?;
     // ASN1SCC takes every such constraint as partial.
     let is_partial = input.eat("...") && input.eat(",") || input.language == Language::Asn1Scc;
-    let named = closed_list(input, |input| {
+    let named = input.closed_list("}", |input| {
         let name = input.word()?;
         let constraint = if input.is("(") { Some(constraint(input)?) } else { None };
-        let presence = input.among(&["PRESENT", "ABSENT", "OPTIONAL"]).inspect(|_| input.advance());
-        Ok(ComponentConstraint {
-            name,
-            constraint,
-            is_present: presence.filter(|it| *it != "OPTIONAL").map(|it| it == "PRESENT"),
-        })
+        let presence = input.eat_any(&["PRESENT", "ABSENT", "OPTIONAL"]);
+        let is_present = presence.filter(|it| *it != "OPTIONAL").map(|it| it == "PRESENT");
+        Ok(ComponentConstraint { name, constraint, is_present })
     })?;
     Ok(ConstraintKind::Components { named, is_partial })
 }
@@ -344,14 +309,14 @@ fn components(input: &mut Cursor) -> Parsed<ConstraintKind> {
 fn value(input: &mut Cursor) -> Parsed<Expr> {
     input.nested(|input| {
         let start = input.span();
-        if let Some(special) = input.among(&["PLUS-INFINITY", "MINUS-INFINITY", "NOT-A-NUMBER"]) {
+        if let Some(special) = input.which_of(&["PLUS-INFINITY", "MINUS-INFINITY", "NOT-A-NUMBER"]) {
             return input.refuse(&format!("ASN.1's {special}"));
         }
-        let kind = match literal(input) {
+        let kind = match input.literal() {
             Some(literal) => literal,
             None if input.eat("-") => ExprKind::Unary(UnaryOp::Negate, Box::new(value(input)?)),
-            None if input.is("{") => ExprKind::Braces(input.bracketed(["{", "}"], item)?),
-            None if *input.kind() != Kind::Word => return input.expected("a value"),
+            None if input.is("{") => ExprKind::Braces(input.bracketed(BRACES, item)?),
+            None if !input.is_word() => return input.expected("a value"),
             None => match (input.word()?, input.eat(":")) {
                 (alternative, true) => ExprKind::Choice(alternative, Box::new(value(input)?)),
                 (name, false) => ExprKind::Name(name.into()),
@@ -364,17 +329,4 @@ fn value(input: &mut Cursor) -> Parsed<Expr> {
 fn item(input: &mut Cursor) -> Parsed<(Option<Name>, Expr)> {
     let is_named = is_value_name(input) && ![",", "}", ":"].iter().any(|it| input.sees(1, it));
     Ok((if is_named { Some(input.word()?) } else { None }, value(input)?))
-}
-
-/// Takes a number or string, if one stands here.
-pub(crate) fn literal(input: &mut Cursor) -> Option<ExprKind> {
-    let span = input.span();
-    let literal = match input.kind() {
-        Kind::Number(digits) => ExprKind::Name(Name::new(digits, span).into()),
-        Kind::Text(text) => ExprKind::String(Box::default(), Text { value: text.as_str().into(), span }),
-        Kind::Bits(bits) => ExprKind::Bits(bits.as_str().into()),
-        _ => return None,
-    };
-    input.advance();
-    Some(literal)
 }

@@ -3,35 +3,38 @@
 
 use std::collections::BTreeSet;
 
-use common::{Code, Diagnostic, Span};
+use common::{Diagnostic, Span};
 use if_ir::Notation;
 
-use super::resolve::{Context, MAX_REFERENCES, Referent, Resolver};
+use super::Result;
+use super::resolve::{Context, Defined, MAX_REFERENCES, Referent, Resolver};
 use super::sorts::{self, Base};
 use super::tree::{Assignment, Constraint, ConstraintKind, Type, TypeKind};
-use crate::ast::{
-    self, Definition, DefinitionKind, EntityKind, Expr, ExprKind, Identifier, Name, PathItem, Unit, UnitKind,
-};
+use crate::ast::{self, Definition, EntityKind, Expr, ExprKind, Identifier, Name, PathItem, Unit, UnitKind};
 use crate::diagnostic::{semantics, syntax};
 
-/// The most types in one module, with every instance of a parameterised one.
+/// The most types in one module. Instances of parameterised types can be exponentially many.
 const MAX_TYPES: usize = 100_000;
 
 /// A constraint, and where it is written.
-pub(super) type Limit<'a> = (&'a Constraint, Context<'a>);
-
-/// The constraints of an intersection, one by one.
-fn conjuncts((constraint, context): Limit<'_>) -> Vec<Limit<'_>> {
-    match &constraint.kind {
-        ConstraintKind::Intersection(all) => {
-            all.iter().flat_map(|it| conjuncts((it, context.clone()))).collect()
-        }
-        _ => vec![(constraint, context)],
-    }
+#[derive(Clone)]
+pub(super) struct Restriction<'a> {
+    pub(super) constraint: &'a Constraint,
+    pub(super) context: Context<'a>,
 }
 
-fn is_of_items(limit: &Limit) -> bool {
-    matches!(limit.0.kind, ConstraintKind::Alphabet(_) | ConstraintKind::Item(_))
+impl Restriction<'_> {
+    /// The constraints of an intersection, one by one.
+    fn conjuncts(self) -> Vec<Self> {
+        let ConstraintKind::Intersection(all) = &self.constraint.kind else { return vec![self] };
+        all.iter().flat_map(|constraint| Restriction { constraint, ..self.clone() }.conjuncts()).collect()
+    }
+
+    /// Whether it is on the fields, items or characters of a type.
+    fn is_on_parts(&self) -> bool {
+        use ConstraintKind::{Alphabet, Components, Item};
+        matches!(self.constraint.kind, Alphabet(_) | Item(_) | Components { .. })
+    }
 }
 
 pub(super) struct Translator<'a, 'r> {
@@ -43,10 +46,10 @@ pub(super) struct Translator<'a, 'r> {
     /// The other modules that the definitions refer to.
     used: BTreeSet<usize>,
     /// The named numbers of INTEGER types, which SDL knows as synonyms.
-    pub(super) named_numbers: Vec<(Name, i64)>,
+    named_numbers: Vec<(Name, i64)>,
     depth: usize,
+    /// Counts towards [`MAX_TYPES`].
     types: usize,
-    diagnostics: &'r mut Vec<Diagnostic>,
 }
 
 /// `<<PACKAGE package>> name`.
@@ -55,32 +58,25 @@ pub(crate) fn in_package(package: &str, name: Name) -> Identifier {
     Identifier { qualifier: [item].into(), name }
 }
 
-pub(super) fn package<'a>(
-    resolver: &Resolver<'a>,
+pub(super) fn package(
+    resolver: &Resolver,
     packages: &[Name],
     module: usize,
-    diagnostics: &mut Vec<Diagnostic>,
+    errors: &mut Vec<Diagnostic>,
 ) -> Unit {
-    let (definitions, used, named_numbers) = Default::default();
-    let mut this = Translator {
-        resolver,
-        packages,
-        module,
-        definitions,
-        used,
-        named_numbers,
-        depth: 0,
-        types: 0,
-        diagnostics,
-    };
-    let text = &resolver.modules[module];
-    for assignment in text.assignments.iter().filter(|it| it.parameters.is_empty()) {
-        this.assignment(assignment);
+    let (definitions, used, named_numbers, depth, types) = Default::default();
+    let mut this = Translator { resolver, packages, module, definitions, used, named_numbers, depth, types };
+    let source = &resolver.modules[module];
+    for assignment in source.assignments.iter().filter(|it| it.parameters.is_empty()) {
+        // Once a module is too large, each further type of it is too.
+        let was_too_large = this.types > MAX_TYPES;
+        let error = this.assignment(assignment).err();
+        errors.extend(error.filter(|it| !(was_too_large && it.code == syntax::TOO_LARGE)));
     }
     this.define_named_numbers();
-    let mut unit = Unit::new(UnitKind::Package, packages[module].clone().into(), text.span);
+    let mut unit = Unit::new(UnitKind::Package, packages[module].clone().into(), source.span);
     let others = this.used.iter().filter(|&&other| other != module).map(|&other| packages[other].text());
-    let span = text.name.span;
+    let span = source.name.span;
     let hidden = |package| ast::Use { package: Name::new(package, span), selection: Some(Vec::new()), span };
     unit.uses = others.chain([sorts::BASE_PACKAGE]).map(hidden).collect();
     unit.scope.definitions = this.definitions;
@@ -88,58 +84,53 @@ pub(super) fn package<'a>(
 }
 
 impl<'a> Translator<'a, '_> {
-    pub(super) fn fail<T>(
-        &mut self,
-        code: &'static Code,
-        span: Span,
-        message: impl Into<String>,
-    ) -> Option<T> {
-        self.diagnostics.push(Diagnostic::new(code, span, message));
-        None
+    /// Adds the sort that `definition` makes under `name`.
+    pub(super) fn define(&mut self, name: &Name, definition: impl FnOnce(Name) -> Definition) -> Identifier {
+        self.definitions.push(definition(name.clone()));
+        in_package(self.packages[self.module].text(), name.clone())
     }
 
-    pub(super) fn define(&mut self, name: &Name, kind: DefinitionKind) -> Identifier {
-        self.definitions.push(Definition { kind, span: name.span });
-        self.reference(self.module, name.clone())
+    /// A use of an assignment at `span`.
+    fn reference(&mut self, defined: Defined, span: Span) -> Identifier {
+        self.used.insert(defined.module);
+        let name = Name { span, ..self.resolver.name_in_sdl(defined) };
+        in_package(self.packages[defined.module].text(), name)
     }
 
-    fn reference(&mut self, module: usize, name: Name) -> Identifier {
-        self.used.insert(module);
-        in_package(self.packages[module].text(), name)
-    }
-
-    fn assignment(&mut self, text: &'a Assignment) -> Option<Identifier> {
-        let (name, context) = (self.resolver.name_in_sdl(self.module, text), Context::of(self.module));
-        let Some(value) = &text.value else { return self.named_sort(&name, &text.of, &context, Vec::new()) };
-        // Such a constant can still be the end of a range.
-        if self.resolver.number(value, &context).is_some_and(|it| sorts::is_beyond_64_bits(&it)) {
-            return None;
+    fn assignment(&mut self, assignment: &'a Assignment) -> Result<()> {
+        let name = self.resolver.name_in_sdl(Defined { module: self.module, assignment });
+        let context = Context::of(self.module);
+        let Some(value) = &assignment.value else {
+            return self.named_sort(&name, &assignment.of, &context, Vec::new()).map(drop);
+        };
+        // A larger constant gets no synonym, but can still be the end of a range.
+        if !self.resolver.number(value, &context).is_some_and(|it| it.is_beyond_64_bits()) {
+            let sort = self.inner_sort(&name, "type", &assignment.of, &context, Vec::new())?;
+            let value = self.value(value, &context);
+            self.definitions.push(Definition::synonym(name, Some(sort), Some(value)));
         }
-        let sort = Some(self.inner_sort(&name, "type", &text.of, &context, Vec::new())?);
-        let synonym = ast::Synonym { name: name.clone(), sort, value: Some(self.value(value, &context)) };
-        Some(self.define(&name, DefinitionKind::Synonym(Box::new(synonym))))
+        Ok(())
     }
 
     /// A name that two types give to different numbers, or that a value has, is left out.
     fn define_named_numbers(&mut self) {
         let mut named = std::mem::take(&mut self.named_numbers);
-        named.sort_by(|a, b| (a.0.key(), a.1).cmp(&(b.0.key(), b.1)));
+        named.sort_by(|(a, m), (b, n)| (a.key(), m).cmp(&(b.key(), n)));
         named.dedup();
-        let values = || self.resolver.modules[self.module].assignments.iter().filter(|it| it.value.is_some());
-        let taken: BTreeSet<_> = values().map(|it| it.name.key()).collect();
-        for alike in named.chunk_by(|a, b| a.0 == b.0) {
+        let values = self.resolver.modules[self.module].assignments.iter().filter(|it| it.value.is_some());
+        let taken: BTreeSet<_> = values.map(|it| it.name.key()).collect();
+        for alike in named.chunk_by(|(a, _), (b, _)| a == b) {
             let [(name, number)] = alike else { continue };
             if !taken.contains(name.key()) {
                 let (sort, value) = (Base::Integer.identifier(name.span), Expr::integer(*number, name.span));
-                let synonym = ast::Synonym { name: name.clone(), sort: Some(sort), value: Some(value) };
-                self.define(name, DefinitionKind::Synonym(Box::new(synonym)));
+                self.definitions.push(Definition::synonym(name.clone(), Some(sort), Some(value)));
             }
         }
     }
 
     /// The value with its references resolved. Any other name in it is an enumerant.
-    pub(super) fn value(&mut self, text: &Expr, context: &Context<'a>) -> Expr {
-        let mut value = text.clone();
+    pub(super) fn value(&mut self, written: &Expr, context: &Context<'a>) -> Expr {
+        let mut value = written.clone();
         self.resolve_names(&mut value, context);
         value
     }
@@ -148,13 +139,10 @@ impl<'a> Translator<'a, '_> {
         let ExprKind::Name(id) = &mut value.kind else {
             return value.operands_mut().into_iter().for_each(|it| self.resolve_names(it, context));
         };
-        if let Some((actual, outer)) = self.resolver.actual_value(&id.name, context) {
+        if let Some((actual, outer)) = context.actual_value(&id.name) {
             *value = self.value(actual, &outer);
-        } else if let Some((module, assignment)) = self.resolver.value_named(&id.name, context) {
-            *id = self.reference(
-                module,
-                Name::new(self.resolver.name_in_sdl(module, assignment).text(), value.span),
-            );
+        } else if let Some(defined) = self.resolver.value_named(&id.name, context) {
+            *id = self.reference(defined, value.span);
         }
     }
 
@@ -163,43 +151,29 @@ impl<'a> Translator<'a, '_> {
         &mut self,
         whole: &Name,
         part: &str,
-        text: &'a Type,
+        ty: &'a Type,
         context: &Context<'a>,
-        limits: Vec<Limit<'a>>,
-    ) -> Option<Identifier> {
-        if text.constraints.is_empty() && limits.is_empty() {
-            match self.referent(text, context)? {
-                Some(Referent::Named(module, named)) => return Some(self.sort_of(module, named, text.span)),
-                Some(Referent::Text(actual, outer)) => {
-                    return self
-                        .deeper(text.span, |this| this.inner_sort(whole, part, actual, &outer, limits));
-                }
-                None => {}
+        restrictions: Vec<Restriction<'a>>,
+    ) -> Result<Identifier> {
+        let is_plain = ty.constraints.is_empty() && restrictions.is_empty();
+        match if is_plain { self.resolver.referent(ty, context)? } else { None } {
+            Some(Referent::Named(named)) => Ok(self.reference(named, ty.span)),
+            Some(Referent::Inline(actual, outer)) => {
+                self.nested(ty.span, |this| this.inner_sort(whole, part, actual, &outer, restrictions))
+            }
+            None => {
+                self.named_sort(&Name::new(&format!("{whole}!{part}"), ty.span), ty, context, restrictions)
             }
         }
-        self.named_sort(&Name::new(&format!("{whole}!{part}"), text.span), text, context, limits)
     }
 
-    fn sort_of(&mut self, module: usize, named: &Assignment, span: Span) -> Identifier {
-        self.reference(module, Name::new(self.resolver.name_in_sdl(module, named).text(), span))
-    }
-
-    fn referent(&mut self, text: &'a Type, context: &Context<'a>) -> Option<Option<Referent<'a>>> {
-        self.resolver.referent(text, context).map_err(|fault| self.diagnostics.push(fault)).ok()
-    }
-
-    fn deeper(
-        &mut self,
-        span: Span,
-        translate: impl FnOnce(&mut Self) -> Option<Identifier>,
-    ) -> Option<Identifier> {
-        if self.types > MAX_TYPES {
-            return None;
-        }
+    /// Translates a type within another, unless there are too many.
+    fn nested<T>(&mut self, span: Span, translate: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.types += 1;
         if self.depth > ast::MAX_NESTING || self.types > MAX_TYPES {
-            self.types = usize::MAX;
-            return self.fail(syntax::TOO_LARGE, span, "this type contains itself, or too many others");
+            self.types = MAX_TYPES + 1;
+            let message = "this type contains itself, or too many others";
+            return Err(Diagnostic::new(syntax::TOO_LARGE, span, message));
         }
         self.depth += 1;
         let sort = translate(self);
@@ -207,74 +181,74 @@ impl<'a> Translator<'a, '_> {
         sort
     }
 
-    /// Defines `name` as the type `text`, with further constraints from outside.
+    /// Defines `name` as the type `ty`, with further restrictions from outside.
     fn named_sort(
         &mut self,
         name: &Name,
-        text: &'a Type,
+        ty: &'a Type,
         context: &Context<'a>,
-        mut limits: Vec<Limit<'a>>,
-    ) -> Option<Identifier> {
-        limits.splice(..0, text.constraints.iter().map(|it| (it, context.clone())));
-        let limits: Vec<_> = limits.into_iter().flat_map(conjuncts).collect();
-        let has_components =
-            limits.iter().any(|it| is_of_items(it) || matches!(it.0.kind, ConstraintKind::Components { .. }));
-        self.deeper(text.span, |this| match this.referent(text, context)? {
-            Some(Referent::Text(text, inner)) => this.named_sort(name, text, &inner, limits),
+        outer: Vec<Restriction<'a>>,
+    ) -> Result<Identifier> {
+        let own =
+            ty.constraints.iter().map(|constraint| Restriction { constraint, context: context.clone() });
+        let restrictions: Vec<_> = own.chain(outer).flat_map(Restriction::conjuncts).collect();
+        self.nested(ty.span, |this| match this.resolver.referent(ty, context)? {
+            Some(Referent::Inline(ty, inner)) => this.named_sort(name, ty, &inner, restrictions),
             // Such a constraint changes the fields or items, so the type is built anew.
-            Some(Referent::Named(module, named)) if has_components => {
-                this.named_sort(name, &named.of, &Context::of(module), limits)
+            Some(Referent::Named(named)) if restrictions.iter().any(Restriction::is_on_parts) => {
+                this.named_sort(name, &named.assignment.of, &Context::of(named.module), restrictions)
             }
-            Some(Referent::Named(module, named)) => {
-                let parent = this.sort_of(module, named, text.span);
-                let Some(kind) = this.resolver.underlying(text, context) else {
-                    return this.fail(
-                        semantics::CIRCULAR_DEFINITION,
-                        text.span,
-                        format!("`{name}` does not lead to a type within {MAX_REFERENCES} references"),
-                    );
+            Some(Referent::Named(named)) => {
+                let parent = this.reference(named, ty.span);
+                let Some(kind) = this.resolver.underlying(ty, context) else {
+                    let message =
+                        format!("`{name}` does not lead to a type within {MAX_REFERENCES} references");
+                    return Err(Diagnostic::new(semantics::CIRCULAR_DEFINITION, ty.span, message));
                 };
                 if matches!(kind, TypeKind::Choice(_)) {
                     let selection = Identifier { name: sorts::selection_of(&parent.name), ..parent.clone() };
-                    this.syntype(&sorts::selection_of(name), selection, None);
+                    this.definitions.push(Definition::syntype(sorts::selection_of(name), selection, None));
                 }
-                this.restricted(name, parent, kind, &limits)
+                this.restricted(name, parent, kind, &restrictions)
             }
-            None => this.built_in(name, &text.kind, context, &limits),
+            None => this.built_in(name, &ty.kind, context, restrictions),
         })
     }
 
+    /// Defines `name` as a type that is no reference.
     fn built_in(
         &mut self,
         name: &Name,
         kind: &'a TypeKind,
         context: &Context<'a>,
-        limits: &[Limit<'a>],
-    ) -> Option<Identifier> {
+        mut restrictions: Vec<Restriction<'a>>,
+    ) -> Result<Identifier> {
         let base = |base: Base| base.identifier(name.span);
-        let (of_items, limits): (Vec<_>, Vec<_>) = limits.iter().cloned().partition(|it| {
-            matches!(
-                (&it.0.kind, kind),
-                (ConstraintKind::Alphabet(_), TypeKind::Ia5String)
-                    | (ConstraintKind::Item(_), TypeKind::SequenceOf(_))
-            )
+        let mut of_items = Vec::new();
+        restrictions.retain(|it| {
+            let constraint = match (&it.constraint.kind, kind) {
+                (ConstraintKind::Alphabet(_), TypeKind::Ia5String) => it.constraint,
+                (ConstraintKind::Item(constraint), TypeKind::SequenceOf(_)) => constraint,
+                _ => return true,
+            };
+            of_items.push(Restriction { constraint, ..it.clone() });
+            false
         });
-        let limits = &limits[..];
+        let restrictions = &restrictions[..];
         let properties = match kind {
-            TypeKind::Reference { .. } => return None,
-            TypeKind::Boolean => return self.restricted(name, base(Base::Boolean), kind, limits),
-            TypeKind::Null => return self.restricted(name, base(Base::Null), kind, limits),
-            TypeKind::Real => return self.restricted(name, base(Base::Real), kind, limits),
+            TypeKind::Reference { .. } => unreachable!("a reference has a referent"),
+            TypeKind::Boolean => return self.restricted(name, base(Base::Boolean), kind, restrictions),
+            TypeKind::Null => return self.restricted(name, base(Base::Null), kind, restrictions),
+            TypeKind::Real => return self.restricted(name, base(Base::Real), kind, restrictions),
             TypeKind::Integer(named) => {
-                let numbers = self.numbers(named, context)?;
-                self.named_numbers.extend(numbers);
-                return self.restricted(name, base(Base::Integer), kind, limits);
+                self.named_numbers.extend(self.numbers(named, context)?);
+                return self.restricted(name, base(Base::Integer), kind, restrictions);
             }
             TypeKind::Sequence(fields) if fields.is_empty() => {
-                return self.restricted(name, base(Base::Empty), kind, limits);
+                return self.restricted(name, base(Base::Empty), kind, restrictions);
             }
-            TypeKind::Sequence(fields) => return self.sequence(name, fields, context, limits),
-            TypeKind::Choice(alternatives) => return self.choice(name, alternatives, context, limits),
+            TypeKind::Sequence(fields) => return self.sequence(name, fields, context, restrictions),
+            TypeKind::Choice(alternatives) => return self.choice(name, alternatives, context, restrictions),
             TypeKind::Enumerated(named) => sorts::enumerated(self.numbers(named, context)?),
             TypeKind::BitString(named) => {
                 sorts::string(base(Base::Boolean), Notation::Bits, self.numbers(named, context)?)
@@ -284,45 +258,38 @@ impl<'a> Translator<'a, '_> {
                 sorts::string(self.characters(name, &of_items)?, Notation::Text, Vec::new())
             }
             TypeKind::SequenceOf(item) => {
-                let inner = |(it, context): Limit<'a>| {
-                    if let ConstraintKind::Item(it) = &it.kind { Some((&**it, context)) } else { None }
-                };
-                let item = self.inner_sort(
-                    name,
-                    "item",
-                    item,
-                    context,
-                    of_items.into_iter().filter_map(inner).collect(),
-                )?;
+                let item = self.inner_sort(name, "item", item, context, of_items)?;
                 sorts::string(item, Notation::List, Vec::new())
             }
         };
-        let (first, further) = limits.split_at(limits.len().min(1));
-        let constants = match first {
-            [limit] => self.range(kind, limit)?,
-            _ => None,
+        let constants = match restrictions.first() {
+            Some(first) => self.constants(kind, first)?,
+            None => None,
         };
-        if further.is_empty() {
-            return Some(self.newtype(name, properties, constants));
+        let newtype = |name| Definition::newtype(name, properties, constants);
+        if restrictions.len() <= 1 {
+            return Ok(self.define(name, newtype));
         }
-        let wider = self.newtype(&Name::new(&format!("{name}!0"), name.span), properties, constants);
-        self.restricted(name, wider, kind, further)
+        let wider = self.define(&Name::new(&format!("{name}!0"), name.span), newtype);
+        self.restricted(name, wider, kind, &restrictions[1..])
     }
 
-    /// One syntype for each constraint.
+    /// A chain of syntypes, one for each restriction, of which the last is `name`.
     fn restricted(
         &mut self,
         name: &Name,
         mut parent: Identifier,
         kind: &TypeKind,
-        limits: &[Limit<'a>],
-    ) -> Option<Identifier> {
-        let Some((last, others)) = limits.split_last() else { return Some(self.syntype(name, parent, None)) };
-        for (number, limit) in (1..).zip(others) {
-            let constants = self.range(kind, limit)?;
-            parent = self.syntype(&Name::new(&format!("{name}!{number}"), name.span), parent, constants);
+        restrictions: &[Restriction<'a>],
+    ) -> Result<Identifier> {
+        let mut constants = None;
+        for (number, restriction) in restrictions.iter().enumerate() {
+            if number > 0 {
+                let link = Name::new(&format!("{name}!{number}"), name.span);
+                parent = self.define(&link, |link| Definition::syntype(link, parent, constants));
+            }
+            constants = self.constants(kind, restriction)?;
         }
-        let constants = self.range(kind, last)?;
-        Some(self.syntype(name, parent, constants))
+        Ok(self.define(name, |name| Definition::syntype(name, parent, constants)))
     }
 }

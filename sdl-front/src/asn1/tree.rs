@@ -6,10 +6,14 @@ use crate::ast::{Expr, Name};
 
 pub(super) struct Module {
     pub(super) name: Name,
-    /// Each imported name, and its module.
-    pub(super) imports: Vec<(Name, Name)>,
+    pub(super) imports: Vec<Import>,
     pub(super) assignments: Vec<Assignment>,
     pub(super) span: Span,
+}
+
+pub(super) struct Import {
+    pub(super) name: Name,
+    pub(super) from: Name,
 }
 
 pub(super) struct Assignment {
@@ -32,25 +36,22 @@ pub(super) enum TypeKind {
     Boolean,
     Null,
     Real,
-    /// With its named numbers.
-    Integer(Vec<Named>),
-    Enumerated(Vec<Named>),
-    /// With its named bits.
-    BitString(Vec<Named>),
+    Integer(Vec<NamedNumber>),
+    Enumerated(Vec<NamedNumber>),
+    BitString(Vec<NamedNumber>),
     OctetString,
     Ia5String,
     Sequence(Vec<Component>),
     Choice(Vec<Component>),
     SequenceOf(Box<Type>),
-    Reference {
-        module: Option<Name>,
-        name: Name,
-        actuals: Vec<Actual>,
-    },
+    Reference { module: Option<Name>, name: Name, actuals: Vec<Actual> },
 }
 
-/// `name(number)`.
-pub(super) type Named = (Name, Option<Expr>);
+/// `name [(number)]`.
+pub(super) struct NamedNumber {
+    pub(super) name: Name,
+    pub(super) number: Option<Expr>,
+}
 
 pub(super) enum Actual {
     Type(Type),
@@ -69,8 +70,11 @@ pub(super) struct Constraint {
     pub(super) span: Span,
 }
 
-/// Both ends; none for MIN and MAX.
-pub(super) type Interval = (Option<Expr>, Option<Expr>);
+/// An end is none for MIN and MAX.
+pub(super) struct Interval {
+    pub(super) low: Option<Expr>,
+    pub(super) high: Option<Expr>,
+}
 
 pub(super) enum ConstraintKind {
     Values(Vec<Interval>),

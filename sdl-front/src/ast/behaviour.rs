@@ -17,7 +17,7 @@ pub struct Body {
     pub aliases: Vec<(Name, Vec<String>)>,
     /// For each such state, what the hidden variables of those composite states hold.
     pub inner_states: Vec<(Name, Vec<(Name, i64)>)>,
-    /// Text was skipped after a mistake, so a start, state, input or label may be missing.
+    /// Text was skipped after an error, so a start, state, input or label may be missing.
     pub incomplete: bool,
     /// All of it.
     pub span: Span,
@@ -62,7 +62,7 @@ pub struct Trigger {
     pub span: Span,
 }
 
-/// What sets off a [`Trigger`].
+/// What fires a [`Trigger`].
 #[derive(Clone, Debug)]
 pub enum TriggerKind {
     /// `INPUT stimuli`.
@@ -267,7 +267,7 @@ pub struct TimerRef {
 }
 
 /// A decision or a transition option.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Decision {
     /// None for `ANY`. A lone string may be informal text, which only its sort can tell.
     pub question: Option<Expr>,
@@ -275,7 +275,7 @@ pub struct Decision {
     pub answers: Vec<Answer>,
     /// `ELSE`; its condition is none.
     pub otherwise: Option<Answer>,
-    /// An answer may have been lost to a mistake.
+    /// An answer may have been lost to an error.
     pub incomplete: bool,
 }
 

@@ -17,7 +17,7 @@ pub struct Channel {
     pub flows: Vec<Flow>,
     /// Its substructure.
     pub substructure: Option<Unit>,
-    /// A flow was lost to a mistake.
+    /// A flow was lost to an error.
     pub incomplete: bool,
 }
 

@@ -145,7 +145,7 @@ pub struct Inheritance {
 /// `new = old`, or `old` alone for both.
 #[derive(Clone, Debug)]
 pub struct Renaming {
-    /// The name in the heir.
+    /// The name in the inheriting sort.
     pub new: Name,
     /// The name in the parent.
     pub old: Name,

@@ -13,13 +13,6 @@ pub struct Expr {
     pub span: Span,
 }
 
-impl Expr {
-    /// What stands for an expression that could not be read.
-    pub fn error(span: Span) -> Self {
-        Expr { kind: ExprKind::Error, span }
-    }
-}
-
 /// The form of an [`Expr`].
 #[derive(Clone, Debug)]
 pub enum ExprKind {
@@ -133,6 +126,33 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    /// From the loosest to the tightest, in every dialect.
+    const BY_PRECEDENCE: [&[BinaryOp]; 6] = {
+        use BinaryOp::*;
+        [
+            &[Implies],
+            &[Or, Xor],
+            &[And],
+            &[Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, In],
+            &[Add, Subtract, Concatenate],
+            &[Multiply, Divide, Mod, Rem],
+        ]
+    };
+
+    pub(crate) fn all() -> impl Iterator<Item = BinaryOp> {
+        Self::BY_PRECEDENCE.into_iter().flatten().copied()
+    }
+
+    /// How tightly it binds, from 0.
+    pub(crate) fn precedence(self) -> usize {
+        Self::BY_PRECEDENCE.iter().take_while(|level| !level.contains(&self)).count()
+    }
+
+    /// Whether it may begin a [`Range::Open`].
+    pub(crate) fn opens_range(self) -> bool {
+        self != BinaryOp::In && self.precedence() == BinaryOp::Equal.precedence()
+    }
+
     /// How it is written, in lower case.
     pub fn symbol(self) -> &'static str {
         match self {

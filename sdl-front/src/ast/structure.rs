@@ -20,7 +20,7 @@ pub struct Specification {
 pub struct Scope {
     /// A list such as `SIGNAL a, b;` or `DCL x, y Integer;` gives one definition for each name.
     pub definitions: Vec<Definition>,
-    /// Text was skipped here after a mistake, so a name that seems undefined may have been defined.
+    /// Text was skipped here after an error, so a name that seems undefined may have been defined.
     pub incomplete: bool,
 }
 

@@ -1,29 +1,40 @@
-//! What rewrites of the tree need: the parts of a node, and nodes that no text has.
+//! Traversal of the tree: the parts of each node.
 
-use common::Span;
+use super::*;
 
-use super::{
-    Action, ActionKind, Body, Destination, Expr, ExprKind, Identifier, Iteration, Name, Range, Transition,
-    UnaryOp,
-};
+/// Declares a method that lists the definitions of one kind.
+macro_rules! definitions_of_kind {
+    ($($method:ident: $kind:ident),*) => {$(
+        pub(crate) fn $method(&self) -> impl Iterator<Item = &$kind> {
+            self.definitions.iter().filter_map(|it| match &it.kind {
+                DefinitionKind::$kind(definition) => Some::<&$kind>(definition),
+                _ => None,
+            })
+        }
+    )*};
+}
 
-impl Expr {
-    /// A variable, synonym or literal.
-    pub fn name(id: impl Into<Identifier>) -> Self {
-        let id = id.into();
-        Expr { span: id.span(), kind: ExprKind::Name(id) }
+impl Scope {
+    definitions_of_kind!(units: Unit, uses: Use, channels: Channel, gates: Gate, signals: Signal);
+    definitions_of_kind!(timers: Timer, variables: Variable, newtypes: Newtype);
+
+    pub(crate) fn units_mut(&mut self) -> impl Iterator<Item = &mut Unit> {
+        self.definitions.iter_mut().filter_map(|it| match &mut it.kind {
+            DefinitionKind::Unit(unit) => Some(&mut **unit),
+            _ => None,
+        })
     }
 
-    /// A whole number.
-    pub fn integer(number: i64, span: Span) -> Self {
-        let digits = Expr::name(Name::new(&number.unsigned_abs().to_string(), span));
-        if number < 0 {
-            Expr { kind: ExprKind::Unary(UnaryOp::Negate, Box::new(digits)), span }
-        } else {
-            digits
+    /// Visits the units at any depth, each before those within it.
+    pub(crate) fn each_unit(&mut self, visit: &mut impl FnMut(&mut Unit)) {
+        for unit in self.units_mut() {
+            visit(unit);
+            unit.scope.each_unit(visit);
         }
     }
+}
 
+impl Expr {
     /// The name, if this is one.
     pub fn as_name(&self) -> Option<&Name> {
         if let ExprKind::Name(id) = &self.kind { Some(&id.name) } else { None }
@@ -40,7 +51,7 @@ impl Expr {
             ExprKind::Binary(_, a, b) => vec![a, b],
             ExprKind::If(a, b, c) => vec![a, b, c],
             ExprKind::Struct(_, parts) => parts.iter_mut().collect(),
-            ExprKind::Braces(items) => items.iter_mut().map(|it| &mut it.1).collect(),
+            ExprKind::Braces(items) => items.iter_mut().map(|(_, value)| value).collect(),
             ExprKind::Call(call) => call.arguments.iter_mut().flatten().collect(),
             ExprKind::Active(timer) => timer.arguments.iter_mut().collect(),
             _ => Vec::new(),
@@ -67,18 +78,12 @@ impl Body {
 }
 
 impl Transition {
-    /// A transition of these actions, all at one place.
-    pub fn of(span: Span, actions: impl IntoIterator<Item = ActionKind>) -> Self {
-        Transition {
-            actions: actions.into_iter().map(|kind| Action { kind, span }).collect(),
-            incomplete: false,
-            span,
+    /// Visits the actions, also within decisions and loops.
+    pub(crate) fn each_action(&mut self, visit: &mut impl FnMut(&mut Action)) {
+        for action in &mut self.actions {
+            visit(action);
+            action.kind.transitions_mut().into_iter().for_each(|inner| inner.each_action(visit));
         }
-    }
-
-    /// Puts actions before all others.
-    pub fn prepend(&mut self, span: Span, actions: impl IntoIterator<Item = ActionKind>) {
-        self.actions.splice(..0, Transition::of(span, actions).actions);
     }
 
     /// Replaces each action for which `replace` gives others, also within decisions and loops.
@@ -93,13 +98,17 @@ impl Transition {
     }
 }
 
+impl Decision {
+    pub(crate) fn branches_mut(&mut self) -> impl Iterator<Item = &mut Transition> {
+        self.answers.iter_mut().chain(&mut self.otherwise).map(|answer| &mut answer.transition)
+    }
+}
+
 impl ActionKind {
     /// The branches or the body.
     pub fn transitions_mut(&mut self) -> Vec<&mut Transition> {
         match self {
-            ActionKind::Decision(it) | ActionKind::Alternative(it) => {
-                it.answers.iter_mut().chain(&mut it.otherwise).map(|answer| &mut answer.transition).collect()
-            }
+            ActionKind::Decision(it) | ActionKind::Alternative(it) => it.branches_mut().collect(),
             ActionKind::Compound(it) => vec![&mut it.body],
             ActionKind::If(it) => vec![&mut it.then, &mut it.otherwise],
             ActionKind::Loop(it) => vec![&mut it.body, &mut it.finally],

@@ -1,9 +1,18 @@
 //! The codes of the lexer, the macro expander and the parser.
 
-use common::Span;
+use common::{Diagnostic, Span};
 
 use crate::ast::Name;
-use common::Diagnostic;
+
+/// A token as a message quotes it. One token may be as long as its file, so it is cut.
+pub(crate) fn quoted(token: &str) -> String {
+    format!("`{token:.60}`")
+}
+
+/// Refuses a construct by its name.
+pub(crate) fn unsupported(span: Span, construct: &str) -> Diagnostic {
+    Diagnostic::new(UNSUPPORTED, span, format!("{construct} is not supported"))
+}
 
 /// No `;` follows the token at `last`.
 pub(crate) fn missing_semicolon(last: Span) -> Diagnostic {

@@ -1,15 +1,16 @@
 //! Notes, strings and quoted operators.
 
 use super::{Kind, LINE_BREAKS, Lexer, UNDECODED, is_letter, is_space};
+use crate::ast::{BinaryOp, UnaryOp};
 use crate::diagnostic::syntax;
 use crate::directive::{self, Unknown};
 
-const OPERATORS: [&str; 19] = [
-    "=>", "or", "xor", "and", "in", "/=", "=", ">", "<", "<=", ">=", "+", "/", "*", "//", "mod", "rem", "-",
-    "not",
-];
+/// What may stand in double quotes.
+fn operators() -> impl Iterator<Item = &'static str> {
+    BinaryOp::all().map(BinaryOp::symbol).chain([UnaryOp::Not.symbol()])
+}
 
-impl Lexer<'_> {
+impl<'a> Lexer<'a> {
     pub(super) fn note(&mut self) {
         let inside = self.at + 2;
         let Some(length) = self.text[inside..].find("*/") else {
@@ -18,8 +19,8 @@ impl Lexer<'_> {
         };
         let note = &self.text[inside..inside + length];
         let span = self.span(self.at, inside + length + 2);
-        let fault = crate::note::fault(note, span);
-        self.diagnostics.extend(fault.or_else(|| directive::warning(note, span, Unknown::Counts)));
+        let error = crate::note::check(note, span).err();
+        self.diagnostics.extend(error.or_else(|| directive::warning(note, span, Unknown::Warn)));
         if let Some(last_break) = note.rfind(LINE_BREAKS) {
             self.line_start = Some(inside + last_break + 1);
         }
@@ -52,13 +53,8 @@ impl Lexer<'_> {
         let (inside, after) = (&self.text[self.at + 1..end - 1], &self.text[end..]);
         if after.strip_prefix(['B', 'H', 'b', 'h']).is_some_and(|after| !after.starts_with(is_letter)) {
             let message = "the bit and hexadecimal strings of ASN.1 are not supported";
-            self.report(
-                syntax::UNSUPPORTED,
-                self.at,
-                end + 1,
-                message,
-                "write the value as a decimal number",
-            );
+            let help = "write the value as a decimal number";
+            self.report(syntax::UNSUPPORTED, self.at, end + 1, message, help);
             return self.push(Kind::Invalid, 0, end + 1);
         }
         let is_comment = self.tokens.last().is_some_and(|last| last.kind == Kind::Comment);
@@ -66,7 +62,7 @@ impl Lexer<'_> {
             self.undecoded("string", end);
         }
         if inside.contains('#') && self.is_at_informal_text() {
-            self.diagnostics.extend(directive::warning(inside, self.span(self.at, end), Unknown::Counts));
+            self.diagnostics.extend(directive::warning(inside, self.span(self.at, end), Unknown::Warn));
         }
         self.push_spelling(&format!("'{}'", characters(inside)), end);
     }
@@ -102,7 +98,7 @@ impl Lexer<'_> {
 
     pub(super) fn quoted(&mut self) {
         let Some((inside, end)) = self.up_to(1, &['"']) else { return self.illegal('"') };
-        if OPERATORS.iter().any(|operator| operator.eq_ignore_ascii_case(inside.trim())) {
+        if operators().any(|operator| operator.eq_ignore_ascii_case(inside.trim())) {
             return self.push_spelling(&format!("\"{}\"", inside.trim()), end);
         }
         let help = "double quotes only name an operator, as in `\"+\"`; write `'...'`";
@@ -110,22 +106,20 @@ impl Lexer<'_> {
         self.push_spelling(&format!("'{inside}'"), end);
     }
 
-    pub(super) fn curly(&mut self, quote: char) {
+    pub(super) fn typographic_quote(&mut self, quote: char) {
         let closed = self.up_to(quote.len_utf8(), &['‘', '’', '“', '”', '´', '\'', '"']);
         let message = format!("`{quote}` is a typographic quote, which SDL does not have");
         let help = "write the plain apostrophe `'` at both ends; word processors replace it as you type";
         self.report(syntax::WRONG_QUOTES, self.at, self.at + quote.len_utf8(), &message, help);
         match closed {
-            Some((inside, end)) if OPERATORS.contains(&inside) && matches!(quote, '“' | '”' | '„') => {
+            Some((inside, end)) if matches!(quote, '“' | '”' | '„') && operators().any(|it| it == inside) =>
+            {
                 self.push_spelling(&format!("\"{inside}\""), end);
             }
             Some((inside, end)) => self.push_spelling(&format!("'{inside}'"), end),
             None => self.push(Kind::Invalid, 0, self.at + quote.len_utf8()),
         }
     }
-}
-
-impl<'a> Lexer<'a> {
     /// The text from an opening quote of `width` bytes to one of `quotes` on its line, and the end of that.
     fn up_to(&self, width: usize, quotes: &[char]) -> Option<(&'a str, usize)> {
         let rest = &self.rest()[width..];

@@ -92,6 +92,15 @@ impl Kind {
         self.is_name() || self.is_reserved()
     }
 
+    /// 1 for `(` and `(.`, -1 for `)` and `.)`, else 0.
+    pub(crate) fn nesting(self) -> i32 {
+        match self {
+            Kind::LeftParen | Kind::LeftStruct => 1,
+            Kind::RightParen | Kind::RightStruct => -1,
+            _ => 0,
+        }
+    }
+
     /// The keyword of this spelling.
     pub(crate) fn keyword(text: &str) -> Option<Kind> {
         static TABLE: std::sync::LazyLock<FxHashMap<String, Kind>> = std::sync::LazyLock::new(|| {
@@ -101,7 +110,7 @@ impl Kind {
     }
 
     /// The spelling as messages give it.
-    pub(crate) fn shown(self) -> String {
+    pub(crate) fn in_capitals(self) -> String {
         self.text().to_ascii_uppercase()
     }
 }
@@ -110,7 +119,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
     pub(crate) kind: Kind,
-    /// Its column if it is the first on its line, else 0. Only the recovery from mistakes looks at layout.
+    /// Its column if it is the first on its line, else 0. Only the recovery from errors looks at layout.
     pub(crate) indent: u16,
     /// Its place among the [`Words`], for a word, string or quoted operator.
     pub(crate) word: u32,
@@ -124,6 +133,11 @@ impl Token {
         Token { kind, indent: 0, word: 0, call: 0, span }
     }
 
+    /// This token with another spelling.
+    pub(crate) fn respelt(self, spelling: Interned) -> Self {
+        Token { kind: spelling.kind, word: spelling.number, ..self }
+    }
+
     pub(crate) fn starts_line(self) -> bool {
         self.indent > 0
     }
@@ -132,16 +146,25 @@ impl Token {
 /// Every spelling, once. A string is kept between apostrophes, with those inside it single.
 pub(crate) struct Words {
     words: Vec<Arc<Word>>,
-    numbers: FxHashMap<Box<str>, (u32, Kind)>,
+    numbers: FxHashMap<Box<str>, Interned>,
+}
+
+/// The number of a spelling, and the kind of token that it is.
+#[derive(Clone, Copy)]
+pub(crate) struct Interned {
+    pub(crate) number: u32,
+    pub(crate) kind: Kind,
+}
+
+impl Default for Words {
+    /// The number 0 is the empty spelling, which punctuation has.
+    fn default() -> Self {
+        Words { words: vec![Word::new("")], numbers: FxHashMap::default() }
+    }
 }
 
 impl Words {
-    pub(crate) fn new() -> Self {
-        Words { words: vec![Word::new("")], numbers: FxHashMap::default() }
-    }
-
-    /// The number of a spelling, and the kind of token that it is.
-    pub(crate) fn intern(&mut self, text: &str) -> (u32, Kind) {
+    pub(crate) fn intern(&mut self, text: &str) -> Interned {
         if let Some(&known) = self.numbers.get(text) {
             return known;
         }
@@ -150,7 +173,7 @@ impl Words {
             Some(b'"') => Kind::Quoted,
             _ => Kind::keyword(text).unwrap_or(Kind::Word),
         };
-        let entry = (self.words.len() as u32, kind);
+        let entry = Interned { number: self.words.len() as u32, kind };
         self.words.push(Word::new(text));
         self.numbers.insert(text.into(), entry);
         entry

@@ -49,20 +49,13 @@ pub(super) fn extract(
 
 fn heading(keyword: Token, tokens: &mut &[Token], words: &Words, diagnostics: &mut Vec<Diagnostic>) -> Macro {
     let name = take_if(tokens, Kind::is_word);
-    let mut defined = Macro {
-        name: name.unwrap_or(keyword),
-        parameters: FxHashMap::default(),
-        body: Vec::new(),
-        faulty: name.is_none(),
-    };
+    let (parameters, body) = Default::default();
+    let mut defined = Macro { name: name.unwrap_or(keyword), parameters, body, faulty: name.is_none() };
     let mut last = defined.name;
-    if let [
-        Token { kind: Kind::Semicolon, .. },
-        Token { kind: Kind::Fpar, .. },
-        _,
-        Token { kind: Kind::Comma | Kind::Semicolon, .. },
-        ..,
-    ] = tokens
+    // A `;` may stand before the FPAR.
+    if let [semicolon, fpar, _, after, ..] = tokens
+        && (semicolon.kind, fpar.kind) == (Kind::Semicolon, Kind::Fpar)
+        && matches!(after.kind, Kind::Comma | Kind::Semicolon)
         && !has_sorts(&tokens[2..])
     {
         *tokens = &tokens[1..];
@@ -93,34 +86,21 @@ fn has_sorts(tokens: &[Token]) -> bool {
 }
 
 /// Takes the body and `ENDMACRO`, and says whether that was there.
-fn body(
-    defined: &mut Macro,
-    tokens: &mut &[Token],
-    words: &Words,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> bool {
-    while let Some(token) =
-        take_if(tokens, |kind| !matches!(kind, Kind::EndMacro | Kind::MacroDefinition | Kind::End))
-    {
-        defined.body.push(token);
-    }
-    let name = words.text(defined.name);
+fn body(defined: &mut Macro, tokens: &mut &[Token], words: &Words, errors: &mut Vec<Diagnostic>) -> bool {
+    let is_inside = |kind| !matches!(kind, Kind::EndMacro | Kind::MacroDefinition | Kind::End);
+    defined.body.extend(std::iter::from_fn(|| take_if(tokens, is_inside)));
+    let name = words.name(defined.name);
     let Some(keyword) = take_if(tokens, |kind| kind == Kind::EndMacro) else {
-        diagnostics.push(Diagnostic::new(
-            syntax::MISSING_END,
-            defined.name.span,
-            format!("macro `{name}` has no `ENDMACRO`"),
-        ));
+        let message = format!("macro `{name}` has no `ENDMACRO`");
+        errors.push(Diagnostic::new(syntax::MISSING_END, name.span, message));
         defined.faulty = true;
         return false;
     };
     let closing = take_if(tokens, Kind::is_name);
-    if let Some(closing) =
-        closing.filter(|&closing| !defined.faulty && words.key(closing) != words.key(defined.name))
-    {
-        diagnostics.push(syntax::closing_name(&words.name(defined.name), &words.name(closing)));
+    if let Some(other) = closing.map(|it| words.name(it)).filter(|it| !defined.faulty && *it != name) {
+        errors.push(syntax::closing_name(&name, &other));
     }
-    end(tokens, closing.unwrap_or(keyword).span, diagnostics);
+    end(tokens, closing.unwrap_or(keyword).span, errors);
     true
 }
 

@@ -5,23 +5,25 @@
 //! find the flat state that a transition ends in.
 
 mod flat;
-mod moves;
+mod transitions;
 
 use common::{Code, Diagnostic, Span};
-use flat::Flat;
-use rustc_hash::FxHashMap;
+use flat::FlatState;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rename;
-use super::tree::{Composite, Contents};
-use crate::ast::{ActionKind, MAX_NESTING, Name, State, TriggerKind, Unit};
+use super::tree::{Composite, Contents, StateInstance};
+use crate::ast::{ActionKind, Entry, MAX_NESTING, Name, State, TriggerKind, Unit};
 use crate::diagnostic::{semantics, syntax};
-pub(crate) use moves::NO_STATE;
+pub(crate) use transitions::NO_STATE;
 
-/// The most flat states of a process, and the most states with all instances of composite ones.
+/// The most flat states of a process, and the most nodes. Regions and instances multiply either.
 const MAX_STATES: usize = 20_000;
 
 /// The process itself.
 const ROOT: usize = 0;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -54,37 +56,38 @@ pub(super) fn flatten(unit: &mut Unit, mut contents: Contents, diagnostics: &mut
     if contents.composites.is_empty() && contents.connects.is_empty() && contents.instances.is_empty() {
         rename::expand_aliases(&mut contents);
         // Where no state has a history, going back to it is staying.
-        let is_history = |kind: &ActionKind| matches!(kind, ActionKind::Enter(crate::ast::Entry::History));
-        contents.transitions_mut().for_each(|it| {
-            it.rewrite(&mut |it| is_history(&it.kind).then(|| vec![ActionKind::NextState(None)]))
-        });
+        for transition in contents.transitions_mut() {
+            transition.each_action(&mut |action| {
+                if matches!(action.kind, ActionKind::Enter(Entry::History)) {
+                    action.kind = ActionKind::NextState(None);
+                }
+            });
+        }
         return contents.into_unit(unit, diagnostics);
     }
     let mut flattener = Flattener { nodes: Vec::new(), by_name: FxHashMap::default(), diagnostics };
     let process = Composite { name: unit.name.name.clone(), is_aggregation: false, contents };
-    let flats = flattener.add(process, None, &mut Vec::new()).and_then(|_| flattener.flats(ROOT));
-    let Some(flats) = flats else { return };
-    let contents = flattener.merged(&flats);
-    let aliases = flattener.aliases(&flats);
-    let inner_states = flats.iter().map(|flat| (flat.name.clone(), flattener.inner_states(flat))).collect();
+    let states =
+        match flattener.add(process, None, &mut Vec::new()).and_then(|()| flattener.flat_states(ROOT)) {
+            Ok(states) => states,
+            Err(error) => return diagnostics.push(error),
+        };
+    let (contents, aliases) = (flattener.merged(&states), flattener.aliases(&states));
+    let inner_states = states.iter().map(|flat| (flat.name.clone(), flattener.inner_states(flat))).collect();
     contents.into_unit(unit, diagnostics);
     if let Some(body) = &mut unit.body {
         (body.aliases, body.inner_states) = (aliases, inner_states);
     }
 }
 
-impl Flattener<'_> {
-    fn fail<T>(&mut self, code: &'static Code, span: Span, message: impl Into<String>) -> Option<T> {
-        self.diagnostics.push(Diagnostic::new(code, span, message));
-        None
-    }
+fn too_many(name: &Name) -> Diagnostic {
+    let message = format!("`{name}` stands for more than {MAX_STATES} combinations of states");
+    Diagnostic::new(syntax::TOO_LARGE, name.span, message)
+}
 
-    fn too_many<T>(&mut self, name: &Name) -> Option<T> {
-        self.fail(
-            syntax::TOO_LARGE,
-            name.span,
-            format!("`{name}` stands for more than {MAX_STATES} combinations of states"),
-        )
+impl Flattener<'_> {
+    fn report(&mut self, code: &'static Code, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::new(code, span, message));
     }
 
     fn push(&mut self, name: Name, kind: Kind, parent: Option<usize>) -> usize {
@@ -106,13 +109,13 @@ impl Flattener<'_> {
     /// Adds a state and all within it. `around` has the composite states that an instance may name, level by level.
     fn add(
         &mut self,
-        text: Composite,
+        state: Composite,
         parent: Option<usize>,
         around: &mut Vec<Vec<Composite>>,
-    ) -> Option<usize> {
-        let Composite { name, is_aggregation, mut contents } = text;
+    ) -> Result<()> {
+        let Composite { name, is_aggregation, mut contents } = state;
         if self.nodes.len() > MAX_STATES || around.len() > MAX_NESTING {
-            return self.too_many(&name);
+            return Err(too_many(&name));
         }
         let id = self.push(name, if is_aggregation { Kind::Aggregation } else { Kind::Composite }, parent);
         rename::expand_aliases(&mut contents);
@@ -123,28 +126,23 @@ impl Flattener<'_> {
             contents.states.iter().filter(|it| !it.asterisk).flat_map(|it| &it.names).cloned().collect();
         let mut inner = std::mem::take(&mut contents.composites);
         around.push(inner.clone());
-        inner
-            .retain(|it| named.contains(&it.name) || contents.instances.iter().all(|(_, of)| *of != it.name));
-        let mut seen = rustc_hash::FxHashSet::default();
-        for (name, of) in contents.instances.iter().filter(|it| seen.insert(*it)) {
-            let Some(text) = around.iter().rev().flatten().find(|it| it.name == *of) else {
-                return self.fail(
-                    semantics::UNKNOWN_NAME,
-                    of.span,
-                    format!("there is no composite state `{of}`"),
-                );
+        // One that only serves as the type of instances is no state itself.
+        let is_type = |name: &Name| contents.instances.iter().any(|it| it.composite == *name);
+        inner.retain(|it| named.contains(&it.name) || !is_type(&it.name));
+        let mut seen = FxHashSet::default();
+        for StateInstance { name, composite } in contents.instances.iter().filter(|it| seen.insert(*it)) {
+            let Some(of) = around.iter().rev().flatten().find(|it| it.name == *composite) else {
+                let message = format!("there is no composite state `{composite}`");
+                return Err(Diagnostic::new(semantics::UNKNOWN_NAME, composite.span, message));
             };
-            inner.push(Composite { name: name.clone(), ..text.clone() });
+            inner.push(Composite { name: name.clone(), ..of.clone() });
         }
-        for text in inner {
-            if self.by_name.contains_key(&(id, text.name.clone())) {
-                return self.fail(
-                    semantics::DUPLICATE_DEFINITION,
-                    text.name.span,
-                    format!("`{}` has two substructures", text.name),
-                );
+        for state in inner {
+            if self.by_name.contains_key(&(id, state.name.clone())) {
+                let message = format!("`{}` has two substructures", state.name);
+                return Err(Diagnostic::new(semantics::DUPLICATE_DEFINITION, state.name.span, message));
             }
-            self.add(text, Some(id), around)?;
+            self.add(state, Some(id), around)?;
         }
         around.pop();
         for name in named {
@@ -155,51 +153,41 @@ impl Flattener<'_> {
         self.nodes[id].returns =
             if is_aggregation { self.check_regions(id, &contents)? } else { first_return(&mut contents) };
         self.nodes[id].contents = contents;
-        Some(id)
+        Ok(())
     }
 
     /// Gives where the aggregation returns, if it can.
-    fn check_regions(&mut self, id: usize, contents: &Contents) -> Option<Option<Span>> {
-        let triggers = contents.states.iter().flat_map(|it| &it.triggers).map(|it| it.span);
-        let others =
-            contents.connects.iter().map(|it| it.span).chain(contents.starts.iter().map(|it| it.1.span));
-        if let Some(span) = triggers.chain(others).chain(contents.free_actions.iter().map(|it| it.span)).min()
-        {
-            return self.fail(
-                semantics::MISPLACED,
-                span,
-                "a transition belongs inside a region of the aggregation, or outside it",
-            );
+    fn check_regions(&self, id: usize, contents: &Contents) -> Result<Option<Span>> {
+        let transitions = (contents.states.iter().flat_map(|it| &it.triggers).map(|it| it.span))
+            .chain(contents.connects.iter().map(|it| it.span))
+            .chain(contents.starts.iter().map(|it| it.span))
+            .chain(contents.free_actions.iter().map(|it| it.span));
+        if let Some(span) = transitions.min() {
+            let message = "a transition belongs inside a region of the aggregation, or outside it";
+            return Err(Diagnostic::new(semantics::MISPLACED, span, message));
         }
-        let regions = || self.nodes[id].children.iter().map(|&it| &self.nodes[it]);
-        match regions()
-            .find(|it| it.kind == Kind::Simple)
-            .or(regions().next().is_none().then_some(&self.nodes[id]))
-        {
-            Some(empty) => self.fail(
-                semantics::MISPLACED,
-                empty.name.span,
-                format!("`{}` needs a substructure with states", empty.name),
-            ),
-            None => Some(regions().all(|it| it.returns.is_some()).then_some(self.nodes[id].name.span)),
+        let node = &self.nodes[id];
+        let regions = || node.children.iter().map(|&it| &self.nodes[it]);
+        let empty =
+            if node.children.is_empty() { Some(node) } else { regions().find(|it| it.kind == Kind::Simple) };
+        if let Some(Node { name, .. }) = empty {
+            let message = format!("`{name}` needs a substructure with states");
+            return Err(Diagnostic::new(semantics::MISPLACED, name.span, message));
         }
+        Ok(regions().all(|it| it.returns.is_some()).then_some(node.name.span))
     }
 
     /// The state of this name within `level`.
     fn child(&mut self, level: usize, name: &Name) -> Option<usize> {
-        self.by_name.get(&(level, name.clone())).copied().or_else(|| {
+        let child = self.by_name.get(&(level, name.clone())).copied();
+        if child.is_none() {
             let Node { name: around, children, .. } = &self.nodes[level];
-            let diagnostic = Diagnostic::new(
-                semantics::UNKNOWN_NAME,
-                name.span,
-                format!("there is no state `{name}` in `{around}`"),
-            );
-            self.diagnostics.push(
-                diagnostic
-                    .with_suggestion(name.text(), children.iter().map(|&it| self.nodes[it].name.text())),
-            );
-            None
-        })
+            let message = format!("there is no state `{name}` in `{around}`");
+            let known = children.iter().map(|&it| self.nodes[it].name.text());
+            let unknown = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
+            self.diagnostics.push(unknown.with_suggestion(name.text(), known));
+        }
+        child
     }
 
     fn states_meant(&mut self, level: usize, part: &State) -> Vec<usize> {
@@ -208,51 +196,43 @@ impl Flattener<'_> {
     }
 
     /// All levels as one body.
-    fn merged(&mut self, flats: &[Flat]) -> Contents {
-        let mut merged = Contents::default();
-        let declared = |flat: &Flat| State {
-            names: vec![flat.name.clone()],
-            asterisk: false,
-            triggers: Vec::new(),
-            span: flat.name.span,
-        };
-        merged.states.extend(flats.iter().map(declared));
-        let mut parts = Vec::new();
-        for level in
-            (0..self.nodes.len()).filter(|&it| self.nodes[it].kind != Kind::Simple).collect::<Vec<_>>()
-        {
-            let mut contents = self.nodes[level].contents.clone();
-            contents.transitions_mut().for_each(|it| self.rewrite(level, it));
-            merged.free_actions.extend(self.generated(level, &mut contents));
-            merged.definitions.extend(contents.definitions.into_iter().chain(self.hidden_variables(level)));
-            merged.starts.extend(contents.starts);
-            parts.extend(
-                contents.states.into_iter().map(|part| (level, self.states_meant(level, &part), part)),
-            );
-        }
+    fn merged(&mut self, flat_states: &[FlatState]) -> Contents {
+        let state = |names, triggers, span| State { names, asterisk: false, triggers, span };
         let is_asterisk =
             |kind: &TriggerKind| matches!(kind, TriggerKind::InputAsterisk | TriggerKind::SaveAsterisk);
-        let with_asterisk = parts.iter().filter(|it| it.2.triggers.iter().any(|it| is_asterisk(&it.kind)));
-        let with_asterisk: Vec<_> = with_asterisk.flat_map(|it| it.1.clone()).collect();
+        let states = flat_states.iter().map(|it| state(vec![it.name.clone()], Vec::new(), it.name.span));
+        let mut merged = Contents { states: states.collect(), ..Contents::default() };
+        let (mut parts, mut with_asterisk) = (Vec::new(), Vec::<usize>::new());
+        for level in 0..self.nodes.len() {
+            if self.nodes[level].kind == Kind::Simple {
+                continue;
+            }
+            let mut contents = self.nodes[level].contents.clone();
+            contents.transitions_mut().for_each(|it| self.rewrite(level, it));
+            merged.free_actions.extend(self.free_actions(level, &mut contents));
+            merged.definitions.extend(contents.definitions.into_iter().chain(self.hidden_variables(level)));
+            merged.starts.extend(contents.starts);
+            for part in contents.states {
+                let states = self.states_meant(level, &part);
+                if part.triggers.iter().any(|it| is_asterisk(&it.kind)) {
+                    with_asterisk.extend(&states);
+                }
+                parts.push((level, states, part));
+            }
+        }
         for (level, states, part) in parts {
             for mut trigger in part.triggers {
                 // An asterisk yields to one further in.
-                let yields = |flat: &Flat, state| {
+                let yields = |flat: &FlatState, state| {
                     is_asterisk(&trigger.kind)
                         && with_asterisk.iter().any(|&it| flat.has(it) && self.lies_within(it, state))
                 };
-                let holds =
-                    |flat: &&Flat| states.iter().any(|&state| flat.has(state) && !yields(flat, state));
-                let names = flats.iter().filter(holds).map(|flat| flat.name.clone()).collect();
+                let applies = |flat: &&FlatState| states.iter().any(|&it| flat.has(it) && !yields(flat, it));
+                let names = flat_states.iter().filter(applies).map(|flat| flat.name.clone()).collect();
                 if !matches!(trigger.kind, TriggerKind::Save(_) | TriggerKind::SaveAsterisk) {
                     trigger.transition.prepend(trigger.span, self.leave_any(level, &states));
                 }
-                merged.states.push(State {
-                    names,
-                    asterisk: false,
-                    triggers: vec![trigger],
-                    span: part.span,
-                });
+                merged.states.push(state(names, vec![trigger], part.span));
             }
         }
         merged
@@ -276,9 +256,10 @@ impl Flattener<'_> {
 fn first_return(contents: &mut Contents) -> Option<Span> {
     let mut first = None;
     for transition in contents.transitions_mut() {
-        transition.rewrite(&mut |action| {
-            first = first.or(matches!(action.kind, ActionKind::Return(_)).then_some(action.span));
-            None
+        transition.each_action(&mut |action| {
+            if matches!(action.kind, ActionKind::Return(_)) {
+                first.get_or_insert(action.span);
+            }
         });
     }
     first

@@ -1,29 +1,28 @@
 //! Exported procedures, which other functions call between two transitions of the process.
 
-use super::{call_of, define, processes, signal_of, units, variable_of};
-use crate::ast::{
-    self, ActionKind, Body, DefinitionKind, Expr, Mode, Name, Scope, SignalItem, SignalItemKind, State,
-    Stimulus, Transition, Trigger, TriggerKind, Unit, UnitForm, UnitKind,
-};
+use rustc_hash::FxHashSet;
+
+use super::{call_of, processes};
+use crate::ast::*;
+
+fn is_procedure_reference(unit: &Unit) -> bool {
+    unit.kind == UnitKind::Procedure && matches!(unit.form, UnitForm::Referenced)
+}
 
 /// Takes out the references to exported procedures, and leaves their bodies as plain procedures.
 pub(super) fn take_headings(scope: &mut Scope) -> Vec<Unit> {
-    let mut headings: Vec<Unit> = Vec::new();
-    for unit in units(scope) {
-        let is_exported = unit.exported.take().is_some();
-        if unit.kind == UnitKind::Procedure && (is_exported || matches!(unit.form, UnitForm::Referenced)) {
+    let mut headings = Vec::new();
+    for unit in scope.units_mut() {
+        let is_exported = unit.exported.take().is_some() && unit.kind == UnitKind::Procedure;
+        if is_exported || is_procedure_reference(unit) {
             headings.push(Unit { body: None, scope: Scope::default(), ..unit.clone() });
         }
-        for inner in take_headings(&mut unit.scope) {
-            if headings.iter().all(|known| known.name.name != inner.name.name) {
-                headings.push(inner);
-            }
-        }
+        headings.extend(take_headings(&mut unit.scope));
     }
-    scope.definitions.retain(|it| {
-        !matches!(&it.kind, DefinitionKind::Unit(unit) if unit.kind == UnitKind::Procedure && matches!(unit.form, UnitForm::Referenced))
-    });
-    let mut seen = rustc_hash::FxHashSet::default();
+    scope
+        .definitions
+        .retain(|it| !matches!(&it.kind, DefinitionKind::Unit(it) if is_procedure_reference(it)));
+    let mut seen = FxHashSet::default();
     headings.retain(|heading| seen.insert(heading.name.name.clone()));
     headings
 }
@@ -35,48 +34,48 @@ pub(super) fn let_environment_call(system: &mut Unit, headings: &[Unit]) {
         let mut parameters = heading.parameters.clone();
         for process in processes(&mut system.scope) {
             // TASTE's heading has IN/OUT where the body has OUT.
-            let own = units(&mut process.scope).find(|it| it.name.name == *name);
+            let own = process.scope.units().find(|it| it.name.name == *name);
             parameters = own.map_or(parameters, |it| it.parameters.clone());
-            serve(process, name, &parameters);
+            add_inputs(process, name, &parameters);
         }
         let sorts = parameters.into_iter().filter(|it| it.mode != Mode::Out).map(|it| it.sort).collect();
-        system.scope.definitions.push(signal_of(name.clone(), sorts));
-        lead_inward(system, name);
+        system.scope.definitions.push(Definition::signal(name.clone(), sorts));
+        add_inward_paths(system, name);
     }
 }
 
-fn item(name: &Name) -> SignalItem {
-    SignalItem { name: name.clone().into(), kind: SignalItemKind::Plain }
-}
-
-fn serve(process: &mut Unit, name: &Name, parameters: &[ast::Parameter]) {
+/// Gives each state an input that calls the procedure `name`. Where the text has such an input, it follows the call.
+fn add_inputs(process: &mut Unit, name: &Name, parameters: &[Parameter]) {
     let Some(body) = &mut process.body else { return };
     let span = name.span.after();
-    let holder = |parameter: &ast::Parameter| Name::new(&format!("{name}.{}", parameter.name), span);
-    process
-        .scope
-        .definitions
-        .extend(parameters.iter().map(|it| variable_of(holder(it), it.sort.clone(), None)));
-    let call = call_of(name.clone(), parameters.iter().map(|it| Expr::name(holder(it))).collect());
-    let variables =
-        parameters.iter().filter(|it| it.mode != Mode::Out).map(|it| Some(Expr::name(holder(it)))).collect();
-    let stimulus = Stimulus { signal: item(name), variables, span };
-    let input = |then| Trigger {
+    let (mut arguments, mut variables) = (Vec::new(), Vec::new());
+    for parameter in parameters {
+        let variable = Name::new(&format!("{name}.{}", parameter.name), span);
+        process.scope.definitions.push(Definition::variable(variable.clone(), parameter.sort.clone(), None));
+        arguments.push(Expr::name(variable.clone()));
+        if parameter.mode != Mode::Out {
+            variables.push(Some(Expr::name(variable)));
+        }
+    }
+    let call = call_of(name.clone(), arguments);
+    let stimulus = Stimulus { signal: SignalItem::plain(name.clone()), variables, span };
+    let input = |terminator| Trigger {
         kind: TriggerKind::Input(vec![stimulus.clone()]),
         virtuality: None,
         provided: None,
-        transition: Transition::of(name.span, [call.clone(), then]),
+        transition: Transition::of(name.span, [call.clone(), terminator]),
         span,
     };
     let mut others = state_names(body);
     for (part, state) in body.states.iter_mut().enumerate() {
-        let Some(written) = state.triggers.iter_mut().find(|it| names(it, name)) else { continue };
+        let Some(written) = state.triggers.iter_mut().find(|it| is_input_of(it, name)) else { continue };
         others.retain(|it| state.names.contains(it) == state.asterisk);
         let TriggerKind::Input(list) = &mut written.kind else { continue };
         if list.len() == 1 {
             list[0] = stimulus.clone();
             written.transition.prepend(name.span, [call.clone()]);
         } else {
+            // The other signals of the list must not call it.
             let label = Name::new(&format!("after {name} {part}"), span);
             list.retain(|it| it.signal.name.name != *name);
             written.transition.prepend(span, [ActionKind::Label(label.clone())]);
@@ -85,61 +84,41 @@ fn serve(process: &mut Unit, name: &Name, parameters: &[ast::Parameter]) {
         }
     }
     if !others.is_empty() {
-        body.states.push(State {
-            names: others,
-            asterisk: false,
-            triggers: vec![input(ActionKind::NextState(None))],
-            span,
-        });
+        let triggers = vec![input(ActionKind::NextState(None))];
+        body.states.push(State { names: others, asterisk: false, triggers, span });
     }
 }
 
-fn names(trigger: &Trigger, name: &Name) -> bool {
+fn is_input_of(trigger: &Trigger, name: &Name) -> bool {
     matches!(&trigger.kind, TriggerKind::Input(list) if list.iter().any(|it| it.signal.name.name == *name))
 }
 
 fn state_names(body: &Body) -> Vec<Name> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    body.states
-        .iter()
-        .filter(|it| !it.asterisk)
-        .flat_map(|it| &it.names)
-        .filter(|it| seen.insert(*it))
-        .cloned()
-        .collect()
+    let mut seen = FxHashSet::default();
+    let names = body.states.iter().filter(|it| !it.asterisk).flat_map(|it| &it.names);
+    names.filter(|it| seen.insert(*it)).cloned().collect()
 }
 
 /// Adds a path for `signal` from the environment of `unit` to each process in it.
-fn lead_inward(unit: &mut Unit, signal: &Name) {
+fn add_inward_paths(unit: &mut Unit, signal: &Name) {
     let span = signal.span;
     let path_to = |agent: &Unit| Name::new(&format!("{signal} to {:?} {}", agent.kind, agent.name), span);
+    let end = |agent| Endpoint { agent, gate: None, span };
     let (outer, mut added) = (path_to(unit), Vec::new());
-    for inner in units(&mut unit.scope).filter(|it| it.kind != UnitKind::Procedure) {
-        let (name, end) = (path_to(inner), |agent| ast::Endpoint { agent, gate: None, span });
-        let flows = vec![ast::Flow {
-            from: end(None),
-            to: end(Some(inner.name.clone())),
-            signals: vec![item(signal)],
-            span,
-        }];
+    for inner in unit.scope.units_mut().filter(|it| it.kind != UnitKind::Procedure) {
+        let (name, is_route) = (path_to(inner), inner.kind == UnitKind::Process);
         if unit.kind == UnitKind::Block {
-            added.push(DefinitionKind::Connect(ast::Connect {
-                outer: vec![outer.clone().into()],
-                inner: vec![name.clone().into()],
-            }));
+            let connect = Connect { outer: vec![outer.clone().into()], inner: vec![name.clone().into()] };
+            added.push(DefinitionKind::Connect(connect));
         }
-        let is_route = inner.kind == UnitKind::Process;
-        added.push(DefinitionKind::Channel(Box::new(ast::Channel {
-            name,
-            is_route,
-            no_delay: false,
-            flows,
-            substructure: None,
-            incomplete: false,
-        })));
+        let signals = vec![SignalItem::plain(signal.clone())];
+        let flows = vec![Flow { from: end(None), to: end(Some(inner.name.clone())), signals, span }];
+        let channel =
+            Channel { name, is_route, no_delay: false, flows, substructure: None, incomplete: false };
+        added.push(DefinitionKind::Channel(Box::new(channel)));
         if !is_route {
-            lead_inward(inner, signal);
+            add_inward_paths(inner, signal);
         }
     }
-    unit.scope.definitions.extend(added.into_iter().map(|kind| define(span, kind)));
+    added.into_iter().for_each(|kind| unit.scope.push(kind, span));
 }

@@ -1,12 +1,10 @@
-//! What an observer has that other models have not.
+//! The declarations that make a process an observer.
 
 use common::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::{Model, call_of, define, predefined, processes, rename, variable_of};
-use crate::ast::{
-    DefinitionKind, Expr, Identifier, Name, SignalItem, SignalItemKind, TriggerKind, Unit, UnitKind,
-};
+use super::{Model, call_of, predefined, processes, rename};
+use crate::ast::*;
 use crate::diagnostic::dialects;
 
 /// The procedure that cuts the run of an observer without a system. No text can spell it.
@@ -61,22 +59,14 @@ impl Observer {
     /// Declares the variables that the text leaves implicit: one for each condition, and those that take the
     /// values of renamed signals.
     pub fn declare(&self, system: &mut Unit) {
-        let sorts: FxHashMap<Name, Vec<Identifier>> = (system.scope.definitions.iter())
-            .filter_map(|it| {
-                if let DefinitionKind::Signal(it) = &it.kind {
-                    Some((it.name.clone(), it.sorts.clone()))
-                } else {
-                    None
-                }
-            })
-            .filter(|(signal, _)| self.signals.iter().any(|it| it.0 == *signal))
-            .collect();
+        let renamed =
+            system.scope.signals().filter(|it| self.signals.iter().any(|(name, _)| *name == it.name));
+        let sorts = renamed.map(|it| (it.name.clone(), it.sorts.clone())).collect();
         for process in processes(&mut system.scope) {
-            let flags = self
-                .conditions
-                .iter()
-                .map(|(flag, _)| variable_of(flag.clone(), predefined("Boolean", flag.span), None));
-            process.scope.definitions.extend(flags);
+            for (flag, _) in &self.conditions {
+                let boolean = predefined("Boolean", flag.span);
+                process.scope.definitions.push(Definition::variable(flag.clone(), boolean, None));
+            }
             declare_parameters(process, &sorts);
         }
     }
@@ -86,46 +76,40 @@ impl Observer {
         let (mut process, around) = model.into_process()?;
         // Monitors have no storage, and the procedure that older versions have for them is never called.
         process.scope.definitions.retain(|it| match &it.kind {
-            DefinitionKind::Variable(it) => self.monitors.iter().all(|monitor| monitor.0 != it.name),
+            DefinitionKind::Variable(it) => self.monitors.iter().all(|(monitor, _)| *monitor != it.name),
             DefinitionKind::Unit(it) => it.name.name.key() != "observe",
             _ => true,
         });
         let (name, span) = (process.name.name.clone(), process.span);
-        let taken = self
-            .signals
-            .iter()
-            .map(|it| SignalItem { name: it.0.clone().into(), kind: SignalItemKind::Plain });
-        process.scope.definitions.push(define(span, DefinitionKind::SignalSet(taken.collect())));
-        let mut block =
-            Unit::new(UnitKind::Block, Name::new(&format!("observer {name}"), name.span).into(), span);
+        let inputs = self.signals.iter().map(|(signal, _)| SignalItem::plain(signal.clone()));
+        process.scope.push(DefinitionKind::SignalSet(inputs.collect()), span);
+        let block_name = Name::new(&format!("observer {name}"), name.span);
+        let mut block = Unit::new(UnitKind::Block, block_name.into(), span);
         block.scope.definitions = around;
-        block.scope.definitions.push(define(span, DefinitionKind::Unit(Box::new(process))));
+        block.scope.definitions.push(process.into());
         self.declare(&mut block);
         Some((name, block))
     }
 
+    /// If the model is an observer, warns that there is nothing to observe, and cuts its run at the start.
     pub(super) fn stand_alone(&self, system: &mut Unit, diagnostics: &mut Vec<Diagnostic>) {
-        let named = [&self.signals, &self.conditions]
-            .into_iter()
-            .flatten()
-            .map(|it| &it.0)
-            .chain(self.monitors.iter().map(|it| &it.0));
+        let events = self.signals.iter().chain(&self.conditions).map(|(name, _)| name);
+        let named = events.chain(self.monitors.iter().map(|(name, _)| name));
         let states = [&self.error_states, &self.ignore_states, &self.success_states].into_iter().flatten();
         let Some(span) = named.chain(states).map(|it| it.span).min() else { return };
         let message = format!("`{}` is an observer, and there is no system for it to observe", system.name);
         diagnostics.push(Diagnostic::new(dialects::OBSERVER_ALONE, span, message));
         self.declare(system);
-        for start in
-            processes(&mut system.scope).into_iter().filter_map(|it| it.body.as_mut()?.start.as_mut())
-        {
+        let processes = processes(&mut system.scope).into_iter();
+        for start in processes.filter_map(|it| it.body.as_mut()?.start.as_mut()) {
             start.transition.prepend(span, [call_of(Name::new(UNOBSERVED, span), Vec::new())]);
         }
     }
 }
 
-/// Two inputs may give one name to values of different sorts.
+/// Declares the variables of inputs. Where two give one name to values of different sorts, the second is renamed.
 fn declare_parameters(process: &mut Unit, sorts: &FxHashMap<Name, Vec<Identifier>>) {
-    let definitions = &mut process.scope.definitions;
+    let scope = &mut process.scope;
     for trigger in process.body.iter_mut().flat_map(|it| &mut it.states).flat_map(|it| &mut it.triggers) {
         let TriggerKind::Input(list) = &mut trigger.kind else { continue };
         let [stimulus] = &mut list[..] else { continue };
@@ -133,19 +117,14 @@ fn declare_parameters(process: &mut Unit, sorts: &FxHashMap<Name, Vec<Identifier
         for (sort, variable) in sorts.get(signal).into_iter().flatten().zip(&mut stimulus.variables) {
             let Some(variable) = variable else { continue };
             let Some(mut name) = variable.as_name().cloned() else { continue };
-            let sort_of = |name: &Name| {
-                definitions.iter().find_map(|it| match &it.kind {
-                    DefinitionKind::Variable(it) if it.name == *name => Some(it.sort.name.clone()),
-                    _ => None,
-                })
-            };
-            if sort_of(&name).is_some_and(|known| known != sort.name) {
-                let own = Name::new(&format!("{}.{name}", signal), name.span);
+            let declared = |name: &Name| scope.variables().find(|it| it.name == *name);
+            if declared(&name).is_some_and(|it| it.sort.name != sort.name) {
+                let own = Name::new(&format!("{signal}.{name}"), name.span);
                 rename::within_transition(&mut trigger.transition, name, own.clone());
                 (*variable, name) = (Expr::name(own.clone()), own);
             }
-            if sort_of(&name).is_none() {
-                definitions.push(variable_of(name, sort.clone(), None));
+            if declared(&name).is_none() {
+                scope.definitions.push(Definition::variable(name, sort.clone(), None));
             }
         }
     }

@@ -5,110 +5,80 @@ mod declaration;
 mod expression;
 mod state;
 
+use common::{Diagnostic, FileId, Sources, Span};
 pub(super) use expression::expression;
 
 use super::observer::Observer;
-use super::tree::Contents;
-use super::{composite, define, rename};
-use crate::ast::{
-    self, ActionKind, Definition, DefinitionKind, Name, SignalItem, SignalItemKind, Unit, UnitForm, UnitKind,
-};
+use super::tree::{Contents, NamedStart};
+use super::{composite, rename};
+use crate::ast::*;
 use crate::diagnostic::{semantics, syntax};
-use crate::scan::{Cursor, Kind, Parsed};
+use crate::scan::{Cursor, Kind, Language, PARENTHESES, Parsed};
 
-/// No name is one of these. OpenGEODE reserves more, but reading does not need that.
-const RESERVED: [&str; 52] = [
-    "alternative",
-    "and",
-    "block",
-    "call",
-    "comment",
-    "connect",
-    "connection",
-    "constants",
-    "dcl",
-    "decision",
-    "else",
-    "endalternative",
-    "endblock",
-    "endchannel",
-    "endconnection",
-    "enddecision",
-    "endfor",
-    "endnewtype",
-    "endprocedure",
-    "endprocess",
-    "endstate",
-    "endsubstructure",
-    "endsyntype",
-    "endsystem",
-    "external",
-    "fi",
-    "for",
-    "fpar",
-    "from",
-    "if",
-    "in",
-    "input",
-    "join",
-    "mod",
-    "nextstate",
-    "not",
-    "or",
-    "output",
-    "procedure",
-    "process",
-    "provided",
-    "referenced",
-    "rem",
-    "renames",
-    "return",
-    "returns",
-    "state",
-    "substructure",
-    "task",
-    "then",
-    "to",
-    "xor",
+/// No name is one of these. OpenGEODE reserves more, but parsing does not need that.
+#[rustfmt::skip]
+const RESERVED: &[&str] = &[
+    "alternative", "and", "block", "call", "comment", "connect", "connection", "constants", "dcl", "decision",
+    "else", "endalternative", "endblock", "endchannel", "endconnection", "enddecision", "endfor",
+    "endnewtype", "endprocedure", "endprocess", "endstate", "endsubstructure", "endsyntype", "endsystem",
+    "external", "fi", "for", "fpar", "from", "if", "in", "input", "join", "mod", "nextstate", "not", "or",
+    "output", "procedure", "process", "provided", "referenced", "rem", "renames", "return", "returns",
+    "state", "substructure", "task", "then", "to", "xor",
 ];
 
 /// What Z.100 has and this dialect has not.
-const FOREIGN: [&str; 12] = [
-    "package",
-    "service",
-    "signallist",
-    "signalset",
-    "macro",
-    "macrodefinition",
-    "generator",
-    "imported",
-    "viewed",
-    "remote",
-    "gate",
-    "select",
+#[rustfmt::skip]
+const UNSUPPORTED: &[&str] = &[
+    "package", "service", "signallist", "signalset", "macro", "macrodefinition", "generator", "imported",
+    "viewed", "remote", "gate", "select",
 ];
 
-/// What the files say besides their units.
+/// What may go on with the heading of a procedure, without a `;` before it.
+const HEADING_TAIL: &[&str] = &["external", "referenced", "returns", "->"];
+
+/// What may begin the end of a statement.
+const END: &[&str] = &[";", "comment"];
+
+/// Collects what the files say besides their units.
 #[derive(Default)]
-pub(super) struct Reader {
-    pub(super) observer: Observer,
+struct Reader {
+    observer: Observer,
+}
+
+/// The outermost definitions of some files, and their declarations for an observer.
+pub(super) fn parse(
+    sources: &Sources,
+    files: &[FileId],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Scope, Observer) {
+    let (mut reader, mut outermost) = (Reader::default(), Scope::default());
+    for &file in files {
+        let mut input = Cursor::new(sources, file, Language::OpenGeode);
+        outermost.definitions.extend(reader.file(&mut input).unwrap_or_default());
+        diagnostics.append(&mut input.diagnostics);
+    }
+    (outermost, reader.observer)
 }
 
 /// An observer's event stands as a Boolean variable that tells whether it has just happened.
-fn event_flag(span: common::Span) -> Name {
+fn event_flag(span: Span) -> Name {
     Name::new(&format!("event {}:{}", span.file.0, span.start), span)
 }
 
 fn is_name(input: &Cursor) -> bool {
-    *input.kind() == Kind::Word && input.among(&RESERVED).is_none()
+    input.is_word() && !input.is_any(RESERVED)
 }
 
 fn name(input: &mut Cursor) -> Parsed<Name> {
     if is_name(input) { input.word() } else { input.expected("a name") }
 }
 
+fn optional_name(input: &mut Cursor) -> Parsed<Option<Name>> {
+    if is_name(input) { input.word().map(Some) } else { Ok(None) }
+}
+
 fn plain_signal(input: &mut Cursor) -> Parsed<SignalItem> {
-    Ok(SignalItem { name: name(input)?.into(), kind: SignalItemKind::Plain })
+    name(input).map(SignalItem::plain)
 }
 
 /// `[COMMENT 'text'] ;`.
@@ -134,41 +104,34 @@ fn closing(input: &mut Cursor, keyword: &str) -> Parsed {
     if input.is_at_end() { Ok(()) } else { end(input) }
 }
 
-fn skip_sentence(input: &mut Cursor) {
-    while !input.eat(";") && !input.is_at_end() {
-        input.advance();
-    }
-}
-
 impl Reader {
-    /// The outermost definitions of a file. After a mistake there are none.
-    pub(super) fn file(&mut self, input: &mut Cursor) -> Vec<Definition> {
-        let Ok(contents) = self.contents(input) else { return Vec::new() };
+    /// The outermost definitions of a file.
+    fn file(&mut self, input: &mut Cursor) -> Parsed<Vec<Definition>> {
+        let contents = self.contents(input)?;
         if !input.is_at_end() {
             let _: Parsed = input.expected("`SYSTEM`, `PROCESS` or `USE`");
         }
-        for at in std::mem::take(&mut input.marks) {
+        // The parser of expressions knows no observer, so it has only noted where their events stand.
+        for at in std::mem::take(&mut input.deferred) {
             input.at = at;
             self.observer.conditions.extend(declaration::event(input).map(|it| (event_flag(it.span), it)));
         }
-        structure(input, contents).unwrap_or_default()
+        structure(input, contents)
     }
 
     /// Reads up to the first word that begins nothing.
     fn contents(&mut self, input: &mut Cursor) -> Parsed<Contents> {
         let mut contents = Contents::default();
         loop {
-            if let Some(keyword) = input.among(&declaration::KEYWORDS) {
-                input.advance();
+            if let Some(keyword) = input.eat_any(declaration::KEYWORDS) {
                 match self.declaration(input, keyword, &mut contents) {
                     Err(_) if ["dcl", "signal", "synonym", "timer"].contains(&keyword) => {
-                        skip_sentence(input)
+                        _ = input.skip_past(";")
                     }
                     result => result?,
                 }
-            } else if input.among(&["system", "block", "process", "procedure", "exported"]).is_some() {
-                let unit = input.nested(|input| self.unit(input))?;
-                contents.definitions.push(define(unit.span, DefinitionKind::Unit(Box::new(unit))));
+            } else if input.is_any(&["system", "block", "process", "procedure", "exported"]) {
+                contents.definitions.push(input.nested(|input| self.unit(input))?.into());
             } else if input.eat("start") {
                 contents.starts.push(state::start(input)?);
             } else if input.eat("state") {
@@ -177,7 +140,7 @@ impl Reader {
                 contents.free_actions.push(state::free_action(input)?);
             } else if matches!(input.kind(), Kind::FileName(_)) || input.is(";") {
                 input.advance();
-            } else if let Some(keyword) = input.among(&FOREIGN) {
+            } else if let Some(keyword) = input.which_of(UNSUPPORTED) {
                 return input.refuse(&format!("in OpenGEODE's dialect, {}", keyword.to_uppercase()));
             } else {
                 return Ok(contents);
@@ -187,12 +150,14 @@ impl Reader {
 
     fn unit(&mut self, input: &mut Cursor) -> Parsed<Unit> {
         let start = input.span();
-        let exported = input.eat("exported").then_some(ast::Exported { remote: None, span: start });
-        let kinds =
-            [("system", UnitKind::System), ("block", UnitKind::Block), ("process", UnitKind::Process)];
-        let found = kinds.into_iter().find(|it| exported.is_none() && input.eat(it.0));
-        let (keyword, kind) = found
-            .map_or_else(|| input.expect("procedure").map(|()| ("procedure", UnitKind::Procedure)), Ok)?;
+        let exported = input.eat("exported").then_some(Exported { remote: None, span: start });
+        let kind =
+            match if exported.is_none() { input.eat_any(&["system", "block", "process"]) } else { None } {
+                Some("system") => UnitKind::System,
+                Some("block") => UnitKind::Block,
+                Some(_) => UnitKind::Process,
+                None => input.expect("procedure").map(|()| UnitKind::Procedure)?,
+            };
         let is_type = kind == UnitKind::Process && input.eat("type");
         let mut unit = Unit { is_type, exported, ..Unit::new(kind, name(input)?.into(), start) };
         match kind {
@@ -201,7 +166,7 @@ impl Reader {
             _ => {
                 end(input)?;
                 let contents = self.contents(input)?;
-                closing(input, &format!("end{keyword}"))?;
+                closing(input, if kind == UnitKind::System { "endsystem" } else { "endblock" })?;
                 unit.scope.definitions = structure(input, contents)?;
             }
         }
@@ -211,17 +176,15 @@ impl Reader {
     fn process(&mut self, input: &mut Cursor, unit: &mut Unit) -> Parsed {
         if input.is("(") {
             let start = input.span();
-            let count = |input: &mut Cursor| {
-                if input.among(&[",", ")"]).is_some() { Ok(None) } else { expression(input).map(Some) }
-            };
-            let mut counts = input.bracketed(["(", ")"], count)?.into_iter();
+            let count =
+                |it: &mut Cursor| if it.is_any(&[",", ")"]) { Ok(None) } else { expression(it).map(Some) };
+            let mut counts = input.bracketed(PARENTHESES, count)?.into_iter();
             let (initial, maximum) = (counts.next().flatten(), counts.next().flatten());
-            unit.counts = Some(ast::Counts { initial, maximum, span: input.since(start) });
+            unit.counts = Some(Counts { initial, maximum, span: input.since(start) });
         }
-        if input.eat(":") {
-            let base = name(input)?;
+        if let Some(base) = input.after(":", name)? {
             unit.form =
-                UnitForm::Instance(ast::TypeExpr { span: base.span, base: base.into(), actuals: Vec::new() });
+                UnitForm::Instance(TypeExpr { span: base.span, base: base.into(), actuals: Vec::new() });
         }
         if input.eat("referenced") && matches!(unit.form, UnitForm::Defined) {
             unit.form = UnitForm::Referenced;
@@ -246,20 +209,18 @@ impl Reader {
     }
 
     fn procedure(&mut self, input: &mut Cursor, unit: &mut Unit) -> Parsed {
-        if input.among(&["external", "referenced", "returns", "->"]).is_none() {
+        if !input.is_any(HEADING_TAIL) {
             end(input)?;
         }
         let mut contents = self.contents(input)?;
         (unit.parameters, unit.result) = (std::mem::take(&mut contents.parameters), contents.result.take());
-        if let Some(keyword) = input.among(&["external", "referenced"]) {
-            input.advance();
+        if let Some(keyword) = input.eat_any(&["external", "referenced"]) {
             unit.form = if keyword == "external" { UnitForm::External } else { UnitForm::Referenced };
             return end(input);
         }
         closing(input, "endprocedure")?;
-        if let Some(span) =
-            contents.states.first().map(|it| it.span).or(contents.composites.first().map(|it| it.name.span))
-        {
+        let composite = contents.composites.first().map(|it| it.name.span);
+        if let Some(span) = contents.states.first().map(|it| it.span).or(composite) {
             return input.fail(
                 semantics::MISPLACED,
                 span,
@@ -268,14 +229,14 @@ impl Reader {
         }
         if contents.starts.is_empty() {
             let span = unit.name.span().after();
-            contents.starts.push((
-                None,
-                ast::Start { virtuality: None, transition: ast::Transition::of(span, []), span },
-            ));
+            contents.starts.push(NamedStart {
+                entry_point: None,
+                transition: Transition::of(span, []),
+                span,
+            });
         }
-        let starts = contents.starts.iter_mut().map(|it| &mut it.1.transition);
-        for transition in starts.chain(&mut contents.free_actions) {
-            *transition = state::ended(std::mem::take(transition), ActionKind::Return(None));
+        for transition in contents.transitions_mut() {
+            *transition = state::terminated(std::mem::take(transition), ActionKind::Return(None));
         }
         rename::expand_aliases(&mut contents);
         contents.into_unit(unit, &mut input.diagnostics);
@@ -285,21 +246,15 @@ impl Reader {
 
 /// The definitions of a file, system or block, which can have no behaviour.
 fn structure(input: &mut Cursor, contents: Contents) -> Parsed<Vec<Definition>> {
-    let Contents {
-        definitions, aliases, parameters, result, starts, states, composites, free_actions, ..
-    } = contents;
-    let names = aliases
-        .iter()
-        .map(|it| &it.0)
-        .chain(parameters.iter().map(|it| &it.name))
-        .chain(composites.iter().map(|it| &it.name));
-    let behaviour = starts
-        .iter()
-        .map(|it| it.1.span)
-        .chain(states.iter().map(|it| it.span))
-        .chain(free_actions.iter().map(|it| it.span));
-    match names.map(|it| it.span).chain(behaviour).chain(result.map(|it| it.sort.span())).min() {
+    let misplaced = (contents.aliases.iter().map(|it| it.name.span))
+        .chain(contents.parameters.iter().map(|it| it.name.span))
+        .chain(contents.result.iter().map(|it| it.sort.span()))
+        .chain(contents.composites.iter().map(|it| it.name.span))
+        .chain(contents.starts.iter().map(|it| it.span))
+        .chain(contents.states.iter().map(|it| it.span))
+        .chain(contents.free_actions.iter().map(|it| it.span));
+    match misplaced.min() {
         Some(span) => input.fail(semantics::MISPLACED, span, "this belongs in a process or procedure"),
-        None => Ok(definitions),
+        None => Ok(contents.definitions),
     }
 }

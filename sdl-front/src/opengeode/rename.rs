@@ -1,11 +1,9 @@
-//! Replacing names, as far as no inner scope hides them.
+//! Capture-avoiding substitution of names.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tree::Contents;
-use crate::ast::{
-    ActionKind, Definition, DefinitionKind, Expr, ExprKind, Name, Transition, TriggerKind, Unit,
-};
+use super::tree::{Alias, Contents};
+use crate::ast::*;
 
 /// What stands for each name.
 #[derive(Clone, Default)]
@@ -25,14 +23,14 @@ pub(super) fn within_transition(transition: &mut Transition, old: Name, new: Nam
 /// Writes the part of a variable in place of each alias for it.
 pub(super) fn expand_aliases(contents: &mut Contents) {
     let mut renaming = Renaming::default();
-    for (alias, mut part) in std::mem::take(&mut contents.aliases) {
+    for Alias { name, mut part } in std::mem::take(&mut contents.aliases) {
         renaming.expression(&mut part);
         let mut todo = vec![&mut part];
         while let Some(expr) = todo.pop() {
             renaming.free.extend(expr.as_name().cloned());
             todo.extend(expr.operands_mut());
         }
-        renaming.values.insert(alias, part);
+        renaming.values.insert(name, part);
     }
     if !renaming.values.is_empty() {
         renaming.within(contents);
@@ -46,9 +44,10 @@ pub(super) fn qualify(contents: &mut Contents, path: &str) {
         let is_procedure = matches!(definition.kind, DefinitionKind::Unit(_));
         let Some(name) = name_of(definition) else { continue };
         let old = std::mem::replace(name, Name::new(&format!("{path}.{name}"), name.span));
-        match is_procedure {
-            true => drop(renaming.procedures.insert(old, name.clone())),
-            false => drop(renaming.values.insert(old, Expr::name(name.clone()))),
+        if is_procedure {
+            renaming.procedures.insert(old, name.clone());
+        } else {
+            renaming.values.insert(old, Expr::name(name.clone()));
         }
     }
     renaming.within(contents);
@@ -74,10 +73,10 @@ fn moved(mut expr: Expr, span: common::Span) -> Expr {
 
 impl Renaming {
     /// The renaming within a scope that has these definitions and further variables.
-    fn behind<'n>(
+    fn inside<'n>(
         &self,
         definitions: &mut [Definition],
-        variables: impl IntoIterator<Item = &'n mut Name>,
+        variables: impl Iterator<Item = &'n mut Name>,
     ) -> Self {
         let mut inner = self.clone();
         for definition in definitions {
@@ -88,10 +87,11 @@ impl Renaming {
                 None => {}
             }
         }
-        variables.into_iter().for_each(|name| inner.hide(name));
+        variables.for_each(|name| inner.hide(name));
         inner
     }
 
+    /// An inner declaration hides `name`. If it would capture a name in a replacement, it gets another itself.
     fn hide(&mut self, name: &mut Name) {
         self.values.remove(name);
         if self.free.contains(name) {
@@ -102,35 +102,33 @@ impl Renaming {
 
     fn within(&self, contents: &mut Contents) {
         contents.definitions.iter_mut().for_each(|it| self.definition(it));
-        contents.aliases.iter_mut().for_each(|it| self.expression(&mut it.1));
+        contents.aliases.iter_mut().for_each(|it| self.expression(&mut it.part));
         contents.transitions_mut().for_each(|it| self.transition(it));
         for trigger in contents.states.iter_mut().flat_map(|it| &mut it.triggers) {
-            trigger.provided.iter_mut().for_each(|it| self.expression(it));
+            self.expressions(&mut trigger.provided);
             match &mut trigger.kind {
                 TriggerKind::Continuous { condition, priority } => {
-                    priority.iter_mut().chain([condition]).for_each(|it| self.expression(it))
+                    self.expressions(priority.iter_mut().chain([condition]));
                 }
                 TriggerKind::Input(list) | TriggerKind::PriorityInput(list) => {
-                    list.iter_mut()
-                        .flat_map(|it| &mut it.variables)
-                        .flatten()
-                        .for_each(|it| self.expression(it));
+                    self.expressions(list.iter_mut().flat_map(|it| &mut it.variables).flatten());
                 }
                 _ => {}
             }
         }
         for inner in contents.composites.iter_mut().map(|it| &mut it.contents) {
-            self.behind(&mut inner.definitions, inner.aliases.iter_mut().map(|it| &mut it.0)).within(inner);
+            self.inside(&mut inner.definitions, inner.aliases.iter_mut().map(|it| &mut it.name))
+                .within(inner);
         }
     }
 
     fn definition(&self, definition: &mut Definition) {
         match &mut definition.kind {
-            DefinitionKind::Variable(it) => it.initial.iter_mut().for_each(|it| self.expression(it)),
-            DefinitionKind::Synonym(it) => it.value.iter_mut().for_each(|it| self.expression(it)),
+            DefinitionKind::Variable(it) => self.expressions(&mut it.initial),
+            DefinitionKind::Synonym(it) => self.expressions(&mut it.value),
             DefinitionKind::Syntype(it) => {
                 let ranges = it.constants.iter_mut().flat_map(|it| &mut it.ranges);
-                ranges.flat_map(|it| it.ends_mut()).for_each(|it| self.expression(it));
+                self.expressions(ranges.flat_map(Range::ends_mut));
             }
             DefinitionKind::Unit(unit) => self.procedure(unit),
             _ => {}
@@ -138,22 +136,21 @@ impl Renaming {
     }
 
     fn procedure(&self, unit: &mut Unit) {
-        let parameters = unit
-            .parameters
-            .iter_mut()
-            .map(|it| &mut it.name)
-            .chain(unit.result.iter_mut().flat_map(|it| &mut it.name));
-        let inner = self.behind(&mut unit.scope.definitions, parameters);
+        let parameters = unit.parameters.iter_mut().map(|it| &mut it.name);
+        let result = unit.result.iter_mut().flat_map(|it| &mut it.name);
+        let inner = self.inside(&mut unit.scope.definitions, parameters.chain(result));
         unit.scope.definitions.iter_mut().for_each(|it| inner.definition(it));
         unit.body.iter_mut().flat_map(|it| it.transitions_mut()).for_each(|it| inner.transition(it));
     }
 
     fn transition(&self, transition: &mut Transition) {
         for action in transition.actions.iter_mut().map(|it| &mut it.kind) {
-            action.expressions_mut().into_iter().for_each(|it| self.expression(it));
+            self.expressions(action.expressions_mut());
             match action {
                 ActionKind::Call(call) => self.callee(&mut call.procedure.name),
-                ActionKind::For(it) => self.behind(&mut [], [&mut it.variable]).transition(&mut it.body),
+                ActionKind::For(it) => {
+                    self.inside(&mut [], [&mut it.variable].into_iter()).transition(&mut it.body)
+                }
                 _ => action.transitions_mut().into_iter().for_each(|it| self.transition(it)),
             }
         }
@@ -165,13 +162,15 @@ impl Renaming {
         }
     }
 
+    fn expressions<'e>(&self, all: impl IntoIterator<Item = &'e mut Expr>) {
+        all.into_iter().for_each(|it| self.expression(it));
+    }
+
     fn expression(&self, expr: &mut Expr) {
-        expr.operands_mut().into_iter().for_each(|it| self.expression(it));
+        self.expressions(expr.operands_mut());
         match &mut expr.kind {
-            ExprKind::Name(id) => {
-                if let Some(new) = self.values.get(&id.name) {
-                    *expr = moved(new.clone(), expr.span);
-                }
+            ExprKind::Name(id) if let Some(new) = self.values.get(&id.name) => {
+                *expr = moved(new.clone(), expr.span)
             }
             ExprKind::Call(call) => self.callee(&mut call.procedure.name),
             ExprKind::Apply(callee, _) => {

@@ -24,14 +24,7 @@ pub(crate) enum Kind {
     FilterOut,
 }
 
-const KINDS: [(&str, Kind); 4] = [
-    ("always", Kind::Always),
-    ("never", Kind::Never),
-    ("eventually", Kind::Eventually),
-    ("filter_out", Kind::FilterOut),
-];
-
-/// The statements of a file that have no mistake.
+/// The statements of a file that have no error.
 pub(crate) fn read(sources: &Sources, file: FileId, diagnostics: &mut Vec<Diagnostic>) -> Vec<StopCondition> {
     let (mut input, mut all) = (Cursor::new(sources, file, Language::OpenGeode), Vec::new());
     while !input.is_at_end() {
@@ -40,20 +33,12 @@ pub(crate) fn read(sources: &Sources, file: FileId, diagnostics: &mut Vec<Diagno
         }
         match statement(&mut input) {
             Ok(statement) => all.push(statement),
-            Err(_) => {
-                while !input.is_at_end() && !input.eat(";") {
-                    input.advance();
-                }
-            }
+            Err(_) => _ = input.skip_past(";"),
         }
     }
     if all.is_empty() && input.diagnostics.is_empty() {
-        let span = Span { file, start: 0, end: 0 };
-        diagnostics.push(Diagnostic::new(
-            taste::BAD_STOP_CONDITION,
-            span,
-            "this file holds no stop condition",
-        ));
+        let message = "this file holds no stop condition";
+        diagnostics.push(Diagnostic::new(taste::BAD_STOP_CONDITION, Span::new(file, 0..0), message));
     }
     diagnostics.append(&mut input.diagnostics);
     all
@@ -61,8 +46,12 @@ pub(crate) fn read(sources: &Sources, file: FileId, diagnostics: &mut Vec<Diagno
 
 fn statement(input: &mut Cursor) -> Parsed<StopCondition> {
     let start = input.span();
-    let Some((_, kind)) = KINDS.into_iter().find(|it| input.eat(it.0)) else {
-        return input.expected("`always`, `never`, `eventually` or `filter_out`");
+    let kind = match input.eat_any(&["always", "never", "eventually", "filter_out"]) {
+        Some("always") => Kind::Always,
+        Some("never") => Kind::Never,
+        Some("eventually") => Kind::Eventually,
+        Some(_) => Kind::FilterOut,
+        None => return input.expected("`always`, `never`, `eventually` or `filter_out`"),
     };
     let condition = parser::expression(input)?;
     let span = input.since(start);

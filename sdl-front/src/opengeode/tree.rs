@@ -9,18 +9,37 @@ use crate::diagnostic::semantics;
 #[derive(Clone, Default)]
 pub(super) struct Contents {
     pub(super) definitions: Vec<Definition>,
-    /// `DCL name sort RENAMES part`.
-    pub(super) aliases: Vec<(Name, Expr)>,
+    pub(super) aliases: Vec<Alias>,
     pub(super) parameters: Vec<Parameter>,
     pub(super) result: Option<Returns>,
-    /// Each with its entry point.
-    pub(super) starts: Vec<(Option<Name>, Start)>,
+    pub(super) starts: Vec<NamedStart>,
     pub(super) states: Vec<State>,
     pub(super) connects: Vec<Connect>,
     pub(super) free_actions: Vec<Transition>,
     pub(super) composites: Vec<Composite>,
-    /// `STATE name : composite`.
-    pub(super) instances: Vec<(Name, Name)>,
+    pub(super) instances: Vec<StateInstance>,
+}
+
+/// `DCL name sort RENAMES part`.
+#[derive(Clone)]
+pub(super) struct Alias {
+    pub(super) name: Name,
+    pub(super) part: Expr,
+}
+
+/// `START [entry_point];`, and its transition.
+#[derive(Clone)]
+pub(super) struct NamedStart {
+    pub(super) entry_point: Option<Name>,
+    pub(super) transition: Transition,
+    pub(super) span: Span,
+}
+
+/// `STATE name : composite`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct StateInstance {
+    pub(super) name: Name,
+    pub(super) composite: Name,
 }
 
 /// A state with a substructure.
@@ -45,23 +64,27 @@ pub(super) struct Connect {
     pub(super) span: Span,
 }
 
+impl Connect {
+    pub(super) fn applies_to(&self, state: &Name) -> bool {
+        self.states.is_empty() || self.states.contains(state)
+    }
+}
+
 impl Contents {
     /// Its own transitions, without those of procedures and composite states.
     pub(super) fn transitions_mut(&mut self) -> impl Iterator<Item = &mut Transition> {
         let triggers = self.states.iter_mut().flat_map(|it| &mut it.triggers).map(|it| &mut it.transition);
-        let starts = self.starts.iter_mut().map(|it| &mut it.1.transition);
-        starts
-            .chain(triggers)
-            .chain(self.connects.iter_mut().map(|it| &mut it.transition))
-            .chain(&mut self.free_actions)
+        let starts = self.starts.iter_mut().map(|it| &mut it.transition);
+        let connects = self.connects.iter_mut().map(|it| &mut it.transition);
+        starts.chain(triggers).chain(connects).chain(&mut self.free_actions)
     }
 
     /// Makes flat contents the body of `unit`.
     pub(super) fn into_unit(self, unit: &mut Unit, diagnostics: &mut Vec<Diagnostic>) {
         let mut body =
             Body { states: self.states, free_actions: self.free_actions, span: unit.span, ..Body::default() };
-        for (entry_point, start) in self.starts {
-            let span = start.span;
+        for NamedStart { entry_point, transition, span } in self.starts {
+            let start = Start { virtuality: None, transition, span };
             if entry_point.is_some() || body.start.replace(start).is_some() {
                 let message = format!("`{}` can have only one START, without a name", unit.name);
                 diagnostics.push(Diagnostic::new(semantics::MISPLACED, span, message));

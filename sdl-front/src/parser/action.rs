@@ -1,13 +1,13 @@
-//! The actions and terminators that are one sentence long.
+//! The actions and terminators that are one statement long.
 
 use nom::Parser;
 use nom::sequence::separated_pair;
 
 use super::expression::{arguments, call, destination, expression, text, timer, variable};
-use super::input::{Input, Parsed, Rule, after, flat_list, list, parenthesized, spanned};
+use super::input::{Input, Parsed, Rule, after, flat_list, keyword_or, list, parenthesized, spanned};
 use super::name::{identifier, name};
 use super::refusal::{self, LATER, QSDL};
-use super::sentence::end;
+use super::statement::end;
 use crate::ast::*;
 use crate::lexer::Kind;
 
@@ -15,14 +15,13 @@ fn one<'a>(rule: impl Rule<'a, ActionKind>) -> impl Rule<'a, Action> {
     spanned(rule).map(|(kind, span)| Action { kind, span })
 }
 
-/// A sentence that begins with the keyword of an action. Gives an action for each item of its list.
+/// A statement that begins with the keyword of an action. Gives an action for each item of its list.
 pub(super) fn action(start: Input<'_>) -> Parsed<'_, Vec<Action>> {
     let input = start.next();
     let single = |(rest, kind)| (rest, vec![Action { kind, span: start.span() }]);
     let (rest, mut actions) = match start.kind() {
         Kind::Task => list(one(task)).parse(input)?,
-        Kind::Output => output(input, false)?,
-        Kind::Priority => output(Kind::Output.parse(input)?.0, true)?,
+        Kind::Output | Kind::Priority => output(start)?,
         Kind::Set => list(one(parenthesized(setting))).parse(input)?,
         Kind::Reset => flat_list(parenthesized(list(one(timer.map(ActionKind::Reset))))).parse(input)?,
         Kind::Export => parenthesized(list(one(identifier.map(ActionKind::Export)))).parse(input)?,
@@ -38,12 +37,12 @@ pub(super) fn action(start: Input<'_>) -> Parsed<'_, Vec<Action>> {
     if let [only] = &mut actions[..] {
         only.span = start.span_to(rest);
     }
-    Ok((end(rest)?.0, actions))
+    end(rest).map(|(rest, ())| (rest, actions))
 }
 
 fn has_no_value(input: Input<'_>) -> bool {
     matches!(input.kind(), Kind::Semicolon | Kind::Comment | Kind::RightBrace)
-        || input.begins_sentence()
+        || input.begins_statement()
             && !input.is(Kind::Call)
             && (!input.kind().is_name() || input.is_label())
             && !input.is(Kind::If)
@@ -62,20 +61,17 @@ pub(super) fn task(input: Input<'_>) -> Parsed<'_, ActionKind> {
     assignment.map(ActionKind::Assign).parse(input)
 }
 
-fn output(input: Input<'_>, priority: bool) -> Parsed<'_, Vec<Action>> {
-    let (input, (signals, early_to, via)) =
-        (list(spanned((identifier, arguments))), after(Kind::To, destination), after(Kind::Via, via))
-            .parse(input)?;
+fn output(start: Input<'_>) -> Parsed<'_, Vec<Action>> {
+    let (input, priority) = start.eat(Kind::Priority);
+    let signals = list(spanned((identifier, arguments)));
+    let (input, ((), signals, early_to, via)) =
+        (Kind::Output, signals, after(Kind::To, destination), after(Kind::Via, via)).parse(input)?;
     let (input, to) =
         if early_to.is_some() { (input, early_to) } else { after(Kind::To, destination).parse(input)? };
     let (input, ()) = refusal::clause(input, input.key() == "delay", "QSDL's DELAY of an output is", QSDL)?;
     let is_later = matches!(input.kind(), Kind::Priority | Kind::Active) && !input.token().starts_line();
-    let (input, ()) = refusal::clause(
-        input,
-        is_later,
-        "the signal priorities and activation delays of SDL-2010 are",
-        LATER,
-    )?;
+    let what = "the signal priorities and activation delays of SDL-2010 are";
+    let (input, ()) = refusal::clause(input, is_later, what, LATER)?;
     let (via_all, via) = via.unwrap_or_default();
     let action = |((signal, arguments), span)| {
         let output = Output { signal, arguments, to: to.clone(), via: via.clone(), via_all, priority };
@@ -84,8 +80,9 @@ fn output(input: Input<'_>, priority: bool) -> Parsed<'_, Vec<Action>> {
     Ok((input, signals.into_iter().map(action).collect()))
 }
 
+/// `[ALL] paths`.
 fn via(input: Input<'_>) -> Parsed<'_, (bool, Vec<Identifier>)> {
-    let all = input.is(Kind::All) && (input.next().kind().is_name() || input.next().has_qualifier());
+    let all = input.is(Kind::All) && input.next().has_identifier();
     list(identifier).map(|paths| (all, paths)).parse(if all { input.next() } else { input })
 }
 
@@ -95,8 +92,7 @@ fn setting(input: Input<'_>) -> Parsed<'_, ActionKind> {
     let stop = input.find(|at| {
         let ends = matches!(at.kind(), Kind::Semicolon | Kind::Set)
             || depth == 0 && matches!(at.kind(), Kind::Comma | Kind::RightParen);
-        depth += i64::from(matches!(at.kind(), Kind::LeftParen | Kind::LeftStruct));
-        depth -= i64::from(matches!(at.kind(), Kind::RightParen | Kind::RightStruct));
+        depth += at.kind().nesting();
         ends
     });
     if stop.is(Kind::Comma) || input.is(Kind::Now) {
@@ -109,15 +105,12 @@ fn setting(input: Input<'_>) -> Parsed<'_, ActionKind> {
 }
 
 fn create(input: Input<'_>) -> Parsed<'_, ActionKind> {
-    let (input, process) =
-        if input.is(Kind::This) { (input.next(), None) } else { identifier.map(Some).parse(input)? };
-    let (input, arguments) = arguments(input)?;
+    let (input, (process, arguments)) = (keyword_or(Kind::This, identifier), arguments).parse(input)?;
     Ok((input, ActionKind::Create(process, arguments)))
 }
 
 fn next_state(input: Input<'_>) -> Parsed<'_, ActionKind> {
-    let (input, state) =
-        if input.is(Kind::Minus) { (input.next(), None) } else { name.map(Some).parse(input)? };
+    let (input, state) = keyword_or(Kind::Minus, name).parse(input)?;
     let is_composite = matches!(input.kind(), Kind::Via | Kind::Star)
         || input.is(Kind::LeftParen) && !input.token().starts_line();
     let (input, ()) =

@@ -18,6 +18,7 @@ fn equality(input: Input<'_>) -> Parsed<'_, Equality> {
 
 pub(super) fn equation(start: Input<'_>) -> Parsed<'_, Equation> {
     let (input, kind) = match start.kind() {
+        // A quantifier counts as two levels, for the stack that it takes.
         Kind::For => nested(start.next(), |input| nested(input, quantified))?,
         Kind::String if start.next().is(Kind::Semicolon) || SECTIONS.contains(&start.next().kind()) => {
             (start.next(), EquationKind::Informal(text(start)))
@@ -44,7 +45,7 @@ fn quantified(input: Input<'_>) -> Parsed<'_, EquationKind> {
     while equations.is_empty() || !input.is(Kind::RightParen) {
         let (rest, equation) = equation(input)?;
         equations.push(equation);
-        input = item_end(rest)?.0;
+        (input, ()) = item_end(rest)?;
     }
     Ok((input.next(), EquationKind::ForAll { names, sort, literals, equations }))
 }

@@ -1,6 +1,6 @@
 //! State machines: states, triggers and transitions.
 
-use common::{Diagnostic, Span};
+use common::Span;
 use nom::Parser;
 use nom::sequence::{delimited, terminated};
 
@@ -12,18 +12,18 @@ use super::input::{Input, Parsed, after, list, omissible, optional_list, spanned
 use super::name::{name, new_name};
 use super::reader::Reader;
 use super::refusal::{self, LATER, QSDL, Role};
-use super::sentence::{ACTIONS, BODY_PARTS, CLOSERS, DEFINITIONS, comment, end};
+use super::statement::{ACTIONS, BODY_PARTS, comment, end, is_outside_transitions, optional_end};
 use crate::ast::*;
-use crate::diagnostic::syntax;
 use crate::lexer::Kind;
 
 fn start_heading(input: Input<'_>) -> Parsed<'_, Option<Virtuality>> {
     let (input, virtuality) = virtuality(input.next())?;
     let is_named = input.is(Kind::Word) && !input.token().starts_line() && input.next().is(Kind::Semicolon);
     let (input, ()) = refusal::clause(input, is_named, "the named entry points of SDL-2000 are", LATER)?;
-    Ok((end(input)?.0, virtuality))
+    end(input).map(|(rest, ())| (rest, virtuality))
 }
 
+/// The names of a state, and whether they follow an asterisk.
 fn state_heading(input: Input<'_>) -> Parsed<'_, (Vec<Name>, bool)> {
     let (input, asterisk) = input.next().eat(Kind::Star);
     let (input, names) =
@@ -31,7 +31,7 @@ fn state_heading(input: Input<'_>) -> Parsed<'_, (Vec<Name>, bool)> {
     let (input, ()) = refusal::clause(input, input.key() == "awake", "QSDL's AWAKE is", QSDL)?;
     let is_typed = input.is(Kind::Colon) && input.next().kind().is_name();
     let (input, ()) = refusal::clause(input, is_typed, "the composite states of SDL-2000 are", LATER)?;
-    Ok((end(input)?.0, (names, asterisk)))
+    end(input).map(|(rest, ())| (rest, (names, asterisk)))
 }
 
 fn stimulus(input: Input<'_>) -> Parsed<'_, Stimulus> {
@@ -45,9 +45,9 @@ fn stimulus(input: Input<'_>) -> Parsed<'_, Stimulus> {
 /// In `INPUT PROCEDURE p, q` the keyword holds for both.
 fn spread_procedure<'i>(mut items: impl Iterator<Item = &'i mut SignalItem>) {
     if items.next().is_some_and(|first| first.kind == SignalItemKind::Procedure) {
-        items
-            .filter(|item| item.kind == SignalItemKind::Plain)
-            .for_each(|item| item.kind = SignalItemKind::Procedure);
+        for item in items.filter(|item| item.kind == SignalItemKind::Plain) {
+            item.kind = SignalItemKind::Procedure;
+        }
     }
 }
 
@@ -58,7 +58,7 @@ fn stimuli(input: Input<'_>) -> Parsed<'_, Vec<Stimulus>> {
 }
 
 fn trigger_heading(start: Input<'_>) -> Parsed<'_, (Option<Virtuality>, TriggerKind)> {
-    let input = if start.is(Kind::Priority) { Kind::Input.parse(start.next())?.0 } else { start.next() };
+    let input = if start.is(Kind::Priority) { start.next().expect(Kind::Input)? } else { start.next() };
     let is_name = matches!(input.next().kind(), Kind::Semicolon | Kind::Comma | Kind::Comment | Kind::Equal);
     let (input, virtuality) = if is_name { (input, None) } else { virtuality(input)? };
     let (input, kind) = match (start.kind(), input.kind()) {
@@ -74,12 +74,12 @@ fn trigger_heading(start: Input<'_>) -> Parsed<'_, (Option<Virtuality>, TriggerK
         }
         _ => continuous_signal(input)?,
     };
-    Ok((end(input)?.0, (virtuality, kind)))
+    end(input).map(|(rest, ())| (rest, (virtuality, kind)))
 }
 
 fn continuous_signal(input: Input<'_>) -> Parsed<'_, TriggerKind> {
     let (input, condition) = expression(input)?;
-    let keyword = comment(input)?.0.skip(Kind::Semicolon);
+    let keyword = optional_end(input)?;
     let has_priority =
         keyword.is(Kind::Priority) && !matches!(keyword.next().kind(), Kind::Input | Kind::Output);
     let (input, priority) =
@@ -88,10 +88,10 @@ fn continuous_signal(input: Input<'_>) -> Parsed<'_, TriggerKind> {
 }
 
 impl Transition {
-    /// Adds an action that could not be read.
-    pub(super) fn push_error(&mut self, span: Span, may_be_control: bool) {
-        self.actions.push(Action { kind: ActionKind::Error, span });
-        self.incomplete |= may_be_control;
+    /// Adds an action that could not be read, and may have been a terminator or label.
+    pub(super) fn push_gap(&mut self, span: Span) {
+        self.push(ActionKind::Error, span);
+        self.incomplete = true;
     }
 }
 
@@ -105,7 +105,7 @@ impl Reader<'_> {
                     self.error("there is a `START` already");
                     body.incomplete = true;
                 }
-                let virtuality = self.sentence(start_heading).flatten();
+                let virtuality = self.parse_or_skip(start_heading).flatten();
                 let span = start.span_to(self.input);
                 let transition = self.transition();
                 body.start.get_or_insert(Start { virtuality, transition, span });
@@ -115,20 +115,17 @@ impl Reader<'_> {
             kind => {
                 body.incomplete = true;
                 if BODY_PARTS.contains(&kind) && self.has_trigger() {
-                    self.error(format!("{} must follow a `STATE`", start.described()));
+                    self.misplaced("must follow a `STATE`");
                     self.triggers(body);
                     self.end_state(&[]);
                 } else {
-                    self.error(format!(
-                        "{} must be part of a transition, after `START` or `INPUT`",
-                        start.described()
-                    ));
+                    self.misplaced("must be part of a transition, after `START` or `INPUT`");
                     self.transition();
                 }
             }
         }
         if self.input.at == start.at {
-            self.skip_sentence(start);
+            self.skip_statement(start);
         }
         body.span = body.span.to(start.span_to(self.input));
     }
@@ -139,7 +136,7 @@ impl Reader<'_> {
         }
         let label = Some(self.input).filter(|at| at.is_label()).map(Input::name);
         if label.is_none() {
-            self.error(format!("expected a label after `CONNECTION`, found {}", self.input.described()));
+            self.expected("a label after `CONNECTION`");
         }
         let transition = self.transition();
         match label {
@@ -164,7 +161,7 @@ impl Reader<'_> {
         if is_marked && !next.next().is(Kind::Semicolon) || has_substructure {
             start.refuse("the composite states of SDL-2000 are", LATER);
             if start.find(|at| matches!(at.kind(), Kind::Semicolon | Kind::Referenced)).is(Kind::Referenced) {
-                self.skip_sentence(start);
+                self.skip_statement(start);
             } else {
                 self.skip_construct("substructure", "endsubstructure");
             }
@@ -176,7 +173,7 @@ impl Reader<'_> {
 
     fn state(&mut self, body: &mut Body) {
         let start = self.input;
-        let heading = self.sentence(state_heading);
+        let heading = self.parse_or_skip(state_heading);
         let span = start.span_to(self.input);
         let triggers = self.triggers(body);
         body.incomplete |= heading.is_none();
@@ -209,20 +206,17 @@ impl Reader<'_> {
                 triggers.push(trigger);
                 continue;
             }
-            if keyword == Kind::Connect
-                && !start
-                    .next()
-                    .find(|at| matches!(at.kind(), Kind::And | Kind::Semicolon | Kind::Connect))
-                    .is(Kind::And)
-            {
+            // The CONNECT of a channel has an AND.
+            let is_stop = |at: Input<'_>| matches!(at.kind(), Kind::And | Kind::Semicolon | Kind::Connect);
+            if keyword == Kind::Connect && !start.next().find(is_stop).is(Kind::And) {
                 start.refuse("leaving a composite state of SDL-2000 is", LATER);
-                self.skip_sentence(start);
+                self.skip_statement(start);
             } else if ACTIONS.contains(&keyword) {
-                self.error(format!("expected `INPUT`, `SAVE` or `PROVIDED`, found {}", start.described()));
+                self.expected("`INPUT`, `SAVE` or `PROVIDED`");
             } else if self.ends_transition(keyword) || start.is_label() || refusal::lookup(start).is_some() {
                 return triggers;
             } else {
-                self.nonsense("`INPUT`, `SAVE` or `PROVIDED`");
+                self.skip_unexpected("`INPUT`, `SAVE` or `PROVIDED`");
             }
             body.incomplete = true;
             self.transition();
@@ -231,23 +225,18 @@ impl Reader<'_> {
 
     fn trigger(&mut self) -> Trigger {
         let start = self.input;
-        let (virtuality, kind) = self.sentence(trigger_heading).unwrap_or((None, TriggerKind::Error));
+        let (virtuality, kind) = self.parse_or_skip(trigger_heading).unwrap_or((None, TriggerKind::Error));
         let span = start.span_to(self.input);
         let mut provided = None;
         if matches!(start.kind(), Kind::Input | Kind::Priority) && self.opener() == Kind::Provided {
-            let condition = self.input;
+            let unread = Expr::error(self.input.span());
             if start.is(Kind::Priority) {
                 self.error("a priority input cannot have an enabling condition");
             }
-            provided = self
-                .sentence(delimited(Kind::Provided, expression, end))
-                .or(Some(Expr::error(condition.span())));
+            provided = Some(self.parse_or_skip(delimited(Kind::Provided, expression, end)).unwrap_or(unread));
         }
-        let transition = if start.is(Kind::Save) {
-            Transition { span: span.after(), ..Transition::default() }
-        } else {
-            self.transition()
-        };
+        let transition =
+            if start.is(Kind::Save) { Transition::of(span.after(), []) } else { self.transition() };
         Trigger { kind, virtuality, provided, transition, span }
     }
 
@@ -255,16 +244,16 @@ impl Reader<'_> {
         matches!(self.open.last(), Some(Kind::EndDecision | Kind::EndAlternative))
     }
 
-    /// Whether the sentence that begins here with `keyword` is no part of a transition.
+    /// Whether the statement that begins here with `keyword` is no part of a transition.
     pub(super) fn ends_transition(&self, keyword: Kind) -> bool {
         match keyword {
             Kind::End => true,
             Kind::Priority => self.has_trigger(),
             Kind::LeftParen | Kind::Else | Kind::EndDecision | Kind::EndAlternative => self.in_decision(),
             Kind::Word | Kind::Interface => {
-                refusal::lookup(self.input).is_some_and(|refused| refused.role == Role::Definition)
+                refusal::lookup(self.input).is_some_and(|it| matches!(it.role, Role::Definition(_)))
             }
-            _ => [BODY_PARTS, DEFINITIONS, CLOSERS].iter().any(|keywords| keywords.contains(&keyword)),
+            _ => is_outside_transitions(keyword),
         }
     }
 
@@ -284,7 +273,7 @@ impl Reader<'_> {
         transition
     }
 
-    /// Reads a sentence or decision that begins with the keyword of an action.
+    /// Reads a statement or decision that begins with the keyword of an action.
     pub(super) fn action(&mut self, transition: &mut Transition) {
         let start = self.input;
         match (start.kind(), start.next().kind()) {
@@ -299,32 +288,20 @@ impl Reader<'_> {
     }
 
     fn simple_action(&mut self, transition: &mut Transition) {
+        use Kind::{Colon, Invalid, Join, NextState, Return, Stop};
         let start = self.input;
         if start.is(Kind::Task) && start.next().is(Kind::For) {
-            start.next().refuse(
-                "OpenGEODE's FOR ... ENDFOR is",
-                "write `TASK { for (dcl i Integer := 0, i < n, i + 1) ... }`",
-            );
+            let help = "write `TASK { for (dcl i Integer := 0, i < n, i + 1) ... }`";
+            start.next().refuse("OpenGEODE's FOR ... ENDFOR is", help);
             self.skip_construct("for", "endfor");
-            return transition.push_error(start.span(), true);
-        }
-        match self.sentence(action) {
-            Some(actions) => transition.actions.extend(actions),
-            None => {
-                let is_control = |at: Input<'_>| {
-                    matches!(
-                        at.kind(),
-                        Kind::NextState
-                            | Kind::Join
-                            | Kind::Stop
-                            | Kind::Return
-                            | Kind::Invalid
-                            | Kind::Colon
-                    )
-                };
-                let lost_control = start.onward().take(self.input.at - start.at).any(is_control);
-                transition.push_error(start.span_to(self.input), lost_control);
-            }
+            transition.push_gap(start.span());
+        } else if let Some(actions) = self.parse_or_skip(action) {
+            transition.actions.extend(actions);
+        } else {
+            let is_control =
+                |at: Input<'_>| matches!(at.kind(), NextState | Join | Stop | Return | Invalid | Colon);
+            transition.incomplete |= start.onward().take(self.input.at - start.at).any(is_control);
+            transition.push(ActionKind::Error, start.span_to(self.input));
         }
     }
 
@@ -336,35 +313,33 @@ impl Reader<'_> {
             Kind::LeftBrace => return self.compound(transition),
             _ if let Some(refused) = refusal::lookup(start) => {
                 self.refuse(refused);
-                return transition.push_error(start.span_to(self.input), refused.role != Role::Action);
+                transition.incomplete |= refused.role != Role::Action;
+                return transition.push(ActionKind::Error, start.span_to(self.input));
             }
             Kind::LeftParen | Kind::Else => {
                 self.error("this answer belongs to no `DECISION`");
-                let mut decision =
-                    Decision { question: None, answers: Vec::new(), otherwise: None, incomplete: true };
+                let mut decision = Decision { incomplete: true, ..Decision::default() };
                 self.answers(&mut decision, start, Kind::EndDecision);
                 self.eat(Kind::EndDecision);
             }
             Kind::EndDecision | Kind::EndAlternative => {
-                self.error(format!("{} has nothing to close", start.described()));
+                self.misplaced("has nothing to close");
                 self.advance();
             }
             _ if start.kind().is_name()
                 && start.find(|at| !at.kind().is_name() && !at.is(Kind::Bang)).is(Kind::Assign) =>
             {
-                let needs_task =
-                    Diagnostic::new(syntax::SYNTAX, start.span(), "an assignment must begin with `TASK`");
-                start.report(needs_task);
-                self.sentence((list(assignment), end));
+                self.error("an assignment must begin with `TASK`");
+                self.parse_or_skip((list(assignment), end));
             }
-            _ => self.nonsense("an action"),
+            _ => self.skip_unexpected("an action"),
         }
-        transition.push_error(start.span_to(self.input), true);
+        transition.push_gap(start.span_to(self.input));
     }
 
     pub(super) fn label(&mut self, transition: &mut Transition) {
-        if let Some((name, span)) = self.sentence(spanned(terminated(name, Kind::Colon))) {
-            transition.actions.push(Action { kind: ActionKind::Label(name), span });
+        if let Some((name, span)) = self.parse_or_skip(spanned(terminated(name, Kind::Colon))) {
+            transition.push(ActionKind::Label(name), span);
         }
     }
 }

@@ -4,19 +4,18 @@ use common::Span;
 use nom::Parser;
 use nom::sequence::{preceded, separated_pair};
 
-use super::input::{Input, Parsed, after, flag, list, parenthesized, spanned};
+use super::input::{Input, Parsed, after, flag, keyword_or, list, parenthesized, spanned};
 use super::name::{identifier, name, new_name};
 use super::reader::Reader;
-use super::sentence::{comment, end};
+use super::statement::{end, optional_end};
 use crate::ast::*;
 use crate::lexer::Kind;
 
 pub(super) fn signal_item(input: Input<'_>) -> Parsed<'_, SignalItem> {
     let (input, kind) = match input.kind() {
         Kind::LeftParen => {
-            return parenthesized(identifier)
-                .map(|name| SignalItem { name, kind: SignalItemKind::List })
-                .parse(input);
+            let list = |name| SignalItem { name, kind: SignalItemKind::List };
+            return parenthesized(identifier).map(list).parse(input);
         }
         Kind::Procedure if !input.has_qualifier() => (input.next(), SignalItemKind::Procedure),
         Kind::Remote if input.next().kind().is_name() => (input.next(), SignalItemKind::Remote),
@@ -35,9 +34,7 @@ fn carried(input: Input<'_>) -> Parsed<'_, Vec<SignalItem>> {
 }
 
 fn endpoint(start: Input<'_>) -> Parsed<'_, Endpoint> {
-    let (input, agent) =
-        if start.is(Kind::Env) { (start.next(), None) } else { identifier.map(Some).parse(start)? };
-    let (input, gate) = after(Kind::Via, name).parse(input)?;
+    let (input, (agent, gate)) = (keyword_or(Kind::Env, identifier), after(Kind::Via, name)).parse(start)?;
     Ok((input, Endpoint { agent, gate, span: start.span_to(input) }))
 }
 
@@ -50,13 +47,9 @@ fn flow(input: Input<'_>) -> Parsed<'_, Flow> {
 
 /// What follows `CONNECT`.
 pub(super) fn connect(input: Input<'_>) -> Parsed<'_, Connect> {
-    let outer = |input| match Input::eat(input, Kind::Env) {
-        (input, true) => Ok((input, Vec::new())),
-        (input, false) => list(identifier).parse(input),
-    };
-    separated_pair(outer, Kind::And, list(identifier))
-        .map(|(outer, inner)| Connect { outer, inner })
-        .parse(input)
+    let outer = keyword_or(Kind::Env, list(identifier)).map(Option::unwrap_or_default);
+    let (input, (outer, inner)) = separated_pair(outer, Kind::And, list(identifier)).parse(input)?;
+    Ok((input, Connect { outer, inner }))
 }
 
 fn gate_flow(start: Input<'_>) -> Parsed<'_, GateFlow> {
@@ -76,7 +69,7 @@ pub(super) fn gate(input: Input<'_>) -> Parsed<'_, Gate> {
     let (mut input, (name, adding)) = (new_name, flag(Kind::Adding)).parse(input)?;
     let mut flows = Vec::new();
     loop {
-        let next = comment(input)?.0.skip(Kind::Semicolon);
+        let next = optional_end(input)?;
         if !matches!(next.kind(), Kind::In | Kind::Out) {
             break;
         }
@@ -90,6 +83,7 @@ pub(super) fn gate(input: Input<'_>) -> Parsed<'_, Gate> {
     Ok((input, Gate { name, adding, flows }))
 }
 
+/// The name of a channel, and whether it has `NODELAY`.
 fn channel_heading(keyword: Input<'_>) -> Parsed<'_, (Name, bool)> {
     let input = keyword.next();
     let (input, name) = if matches!(input.kind(), Kind::From | Kind::NoDelay) {
@@ -97,9 +91,8 @@ fn channel_heading(keyword: Input<'_>) -> Parsed<'_, (Name, bool)> {
     } else {
         new_name(input)?
     };
-    let (input, no_delay) =
-        if input.is_meant_as(Kind::NoDelay) { (input.next(), true) } else { (input, false) };
-    let input = comment(input)?.0.skip(Kind::Semicolon);
+    let no_delay = input.is_meant_as(Kind::NoDelay);
+    let input = optional_end(input.skip(Kind::NoDelay))?;
     if input.is_meant_as(Kind::From) { Ok((input, (name, no_delay))) } else { input.expected("`FROM`") }
 }
 
@@ -108,7 +101,7 @@ impl Reader<'_> {
     pub(super) fn channel(&mut self, scope: &mut Scope) {
         let start = self.input;
         let is_route = start.is(Kind::SignalRoute);
-        let heading = self.sentence(channel_heading);
+        let heading = self.parse_or_skip(channel_heading);
         let heading_span = start.span_to(self.input);
         let incomplete = heading.is_none();
         let (name, no_delay) = heading.unwrap_or_else(|| (start.next().name(), false));
@@ -120,7 +113,7 @@ impl Reader<'_> {
             if channel.flows.len() == 2 {
                 self.error("a channel or signal route has at most two directions");
             }
-            match self.sentence(flow) {
+            match self.parse_or_skip(flow) {
                 Some(flow) => channel.flows.push(flow),
                 None => channel.incomplete = true,
             }
@@ -143,15 +136,14 @@ impl Reader<'_> {
             self.enter(Kind::EndChannel);
             self.unit(&mut inner, Some(&channel.name));
             self.leave();
-            match inner.definitions.into_iter().next() {
-                Some(Definition { kind: DefinitionKind::Unit(unit), .. }) => {
-                    channel.substructure = Some(*unit)
-                }
+            match inner.definitions.into_iter().next().map(|it| it.kind) {
+                Some(DefinitionKind::Unit(unit)) => channel.substructure = Some(*unit),
                 _ => channel.incomplete = true,
             }
         }
-        while self.opener() != Kind::EndChannel && !self.input.begins_sentence() && !self.input.has_opener() {
-            self.nonsense("`FROM` or `ENDCHANNEL`");
+        while self.opener() != Kind::EndChannel && !self.input.begins_statement() && !self.input.has_opener()
+        {
+            self.skip_unexpected("`FROM` or `ENDCHANNEL`");
             channel.incomplete = true;
         }
         if self.input.is(Kind::EndChannel) {

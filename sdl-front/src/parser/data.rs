@@ -10,7 +10,7 @@ use super::input::{Input, Parsed, after, flag, flat_list, list, parenthesized, s
 use super::name::{identifier, names_of_sort, new_name, operator_name, sort};
 use super::reader::Reader;
 use super::refusal;
-use super::sentence::{CLOSERS, comment, end_unless};
+use super::statement::{CLOSERS, comment, end_unless};
 use crate::ast::*;
 use crate::diagnostic::syntax;
 use crate::lexer::Kind;
@@ -65,7 +65,7 @@ fn heading(keyword: Input<'_>) -> Parsed<'_, (Name, Heading)> {
         Kind::Syntype => preceded(Kind::Equal, sort).map(Heading::Syntype).parse(input)?,
         _ => parenthesized(generator_parameters).map(Heading::Generator).parse(input)?,
     };
-    Ok((comment(input)?.0, (name, heading)))
+    comment(input).map(|(rest, ())| (rest, (name, heading)))
 }
 
 fn generator_parameters<'a>(input: Input<'a>) -> Parsed<'a, Vec<(GeneratorParameterKind, Name)>> {
@@ -117,14 +117,10 @@ pub(super) fn operator_signature<'a>(start: Input<'a>, properties: &mut Properti
                 (list(operator_name), arguments, preceded(Kind::Arrow, sort), flag(Kind::External))
                     .parse(start)?;
             let span = start.span_to(rest);
-            let signature = |name| OperatorSignature {
-                name,
-                arguments: arguments.clone(),
-                result: result.clone(),
-                external,
-                span,
-            };
-            properties.operators.extend(names.into_iter().map(signature));
+            for name in names {
+                let (arguments, result) = (arguments.clone(), result.clone());
+                properties.operators.push(OperatorSignature { name, arguments, result, external, span });
+            }
             input = rest;
         }
     }
@@ -156,9 +152,7 @@ fn inheritance(input: Input<'_>) -> Parsed<'_, Inheritance> {
 }
 
 fn generator_instance(input: Input<'_>) -> Parsed<'_, GeneratorInstance> {
-    if refusal::sort(input) {
-        return input.abandon();
-    }
+    refusal::sort(input)?;
     if !input.has_qualifier() && !input.next().is(Kind::LeftParen) {
         return input
             .expected("`STRUCT`, `LITERALS`, `INHERITS` or a generator such as `Array(Index, Item)`");
@@ -170,13 +164,9 @@ fn generator_instance(input: Input<'_>) -> Parsed<'_, GeneratorInstance> {
 
 fn fields(input: Input<'_>) -> Parsed<'_, Vec<Field>> {
     let (input, fields) = flat_list(names_of_sort).parse(input)?;
-    let has_value = input.is(Kind::Assign);
-    let (input, ()) = refusal::clause(
-        input,
-        input.key() == "optional" || has_value,
-        "the optional fields and field defaults of SDL-2000 are",
-        refusal::LATER,
-    )?;
+    let is_later = input.key() == "optional" || input.is(Kind::Assign);
+    let what = "the optional fields and field defaults of SDL-2000 are";
+    let (input, ()) = refusal::clause(input, is_later, what, refusal::LATER)?;
     Ok((input, fields.into_iter().map(|(name, sort)| Field { name, sort }).collect()))
 }
 
@@ -189,7 +179,7 @@ impl<'a> Reader<'a> {
             Kind::Syntype => Kind::EndSyntype,
             _ => Kind::EndGenerator,
         };
-        let heading = self.attempt(heading);
+        let heading = self.try_parse(heading);
         let heading_span = start.span_to(self.input);
         let mut contents = Contents::default();
         self.enter(closer);
@@ -200,7 +190,7 @@ impl<'a> Reader<'a> {
         self.leave();
         if matches!(self.input.kind(), Kind::EndNewtype | Kind::EndSyntype | Kind::EndGenerator) {
             if !self.input.is(closer) {
-                self.error(format!("expected `{}`, found {}", closer.shown(), self.input.described()));
+                self.expected(&format!("`{}`", closer.in_capitals()));
             }
             self.close(heading.as_ref().map(|(name, _)| name));
         } else {
@@ -211,12 +201,10 @@ impl<'a> Reader<'a> {
             Some((name, Heading::Newtype(context))) => {
                 DefinitionKind::Newtype(Box::new(Newtype { name, context, properties, constants }))
             }
-            Some((name, Heading::Syntype(parent))) => DefinitionKind::Syntype(Box::new(Syntype {
-                name,
-                parent,
-                default: properties.default,
-                constants,
-            })),
+            Some((name, Heading::Syntype(parent))) => {
+                let default = properties.default;
+                DefinitionKind::Syntype(Box::new(Syntype { name, parent, default, constants }))
+            }
             Some((name, Heading::Generator(parameters))) => {
                 DefinitionKind::Generator(Box::new(Generator { name, parameters, properties }))
             }
@@ -236,18 +224,17 @@ impl<'a> Reader<'a> {
                 section = Section::None;
                 continue;
             }
+            // A field may be named by a keyword, unless `keyword name;` is a definition as well.
+            let definers = [Kind::Signal, Kind::Timer, Kind::Block, Kind::Process, Kind::Procedure];
             let is_field = section == Section::Fields
                 && start.next().kind().is_name()
                 && start.next().next().is(Kind::Semicolon)
-                && !matches!(
-                    start.kind(),
-                    Kind::Signal | Kind::Timer | Kind::Block | Kind::Process | Kind::Procedure
-                );
-            let is_item = start.kind().is_name() || is_field || start.has_qualifier();
+                && !definers.contains(&start.kind());
+            let is_item = is_field || start.has_identifier();
             if start.is(Kind::End) || CLOSERS.contains(&start.kind()) || start.has_opener() && !is_item {
                 return;
             }
-            if self.attempt(|input| item(input, &mut section, contents, closer)).is_none() {
+            if self.try_parse(|input| item(input, &mut section, contents, closer)).is_none() {
                 contents.faulty = true;
                 self.skip_item(start, section);
             }
@@ -309,17 +296,12 @@ fn ends_section(at: Input<'_>) -> bool {
     is_keyword
         && !matches!(at.previous().kind(), Kind::Comma | Kind::LeftParen)
         && !at.next().is(Kind::LeftParen)
-        || kind.is_reserved() && at.has_opener() && at.begins_sentence()
+        || kind.is_reserved() && at.has_opener() && at.begins_statement()
 }
 
 /// The keyword of a section, or one item of the current `section`.
-fn item<'a>(
-    start: Input<'a>,
-    section: &mut Section,
-    contents: &mut Contents,
-    closer: Kind,
-) -> Parsed<'a, ()> {
-    let (properties, mut input) = (&mut contents.properties, start.next());
+fn item<'a>(start: Input<'a>, section: &mut Section, into: &mut Contents, closer: Kind) -> Parsed<'a, ()> {
+    let (properties, mut input) = (&mut into.properties, start.next());
     let mut begin = |next| {
         *section = next;
         Ok((input, ()))
@@ -328,8 +310,8 @@ fn item<'a>(
         Kind::Default if properties.default.is_none() => {
             (input, properties.default) = expression.map(Some).parse(input)?
         }
-        Kind::Constants if contents.constants.is_none() && closer != Kind::EndGenerator => {
-            (input, contents.constants) = range_condition.map(Some).parse(input)?;
+        Kind::Constants if into.constants.is_none() && closer != Kind::EndGenerator => {
+            (input, into.constants) = range_condition.map(Some).parse(input)?;
         }
         _ if closer == Kind::EndSyntype && start.key() == "size" => {
             start.refuse("the size constraints of ASN.1 are", refusal::LATER);
@@ -357,9 +339,9 @@ fn item<'a>(
             *section = Section::None;
             let (rest, names) = literals(input)?;
             properties.literals.extend(names);
-            return end_unless(comment(rest)?.0, SECTIONS);
+            return comment(rest).and_then(|(rest, ())| end_unless(rest, SECTIONS));
         }
-        _ => input = section_item(start, *section, properties)?.0,
+        _ => (input, ()) = section_item(start, *section, properties)?,
     }
     item_end(input)
 }

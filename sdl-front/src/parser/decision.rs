@@ -5,8 +5,8 @@ use nom::Parser;
 
 use super::expression::{expression, range_condition};
 use super::input::{Input, Parsed, parenthesized};
-use super::reader::Reader;
-use super::sentence::{end, end_unless};
+use super::reader::{Reader, Unclosed};
+use super::statement::{end, end_unless};
 use crate::ast::*;
 use crate::diagnostic::syntax;
 use crate::lexer::Kind;
@@ -33,24 +33,20 @@ fn answer_heading(input: Input<'_>) -> Parsed<'_, Option<RangeCondition>> {
         _ if input.next().is(Kind::RightParen) => (input.next().next(), None),
         _ => parenthesized(range_condition).map(Some).parse(input)?,
     };
-    Ok((Kind::Colon.parse(input)?.0, condition))
+    Ok((input.expect(Kind::Colon)?, condition))
 }
 
 impl Decision {
-    fn branches(&mut self) -> impl Iterator<Item = &mut Transition> {
-        self.answers.iter_mut().chain(&mut self.otherwise).map(|answer| &mut answer.transition)
-    }
-
-    /// After a missing end, there is no telling to which decision an answer belongs.
-    fn doubt(&mut self) {
+    /// Marks it and all decisions within. After a missing end, there is no telling to which an answer belongs.
+    fn mark_incomplete(&mut self) {
         if std::mem::replace(&mut self.incomplete, true) {
             return;
         }
-        for branch in self.branches() {
+        for branch in self.branches_mut() {
             branch.incomplete = true;
             for action in &mut branch.actions {
                 if let ActionKind::Decision(inner) | ActionKind::Alternative(inner) = &mut action.kind {
-                    inner.doubt();
+                    inner.mark_incomplete();
                 }
             }
         }
@@ -58,13 +54,9 @@ impl Decision {
 
     /// Adds this decision to a transition, under the keyword that began it.
     fn add_to(mut self: Box<Self>, transition: &mut Transition, keyword: Kind, span: Span) {
-        transition.incomplete |= self.incomplete || self.branches().any(|branch| branch.incomplete);
-        let kind = if keyword == Kind::Alternative {
-            ActionKind::Alternative(self)
-        } else {
-            ActionKind::Decision(self)
-        };
-        transition.actions.push(Action { kind, span });
+        transition.incomplete |= self.incomplete || self.branches_mut().any(|branch| branch.incomplete);
+        let kind = if keyword == Kind::Alternative { ActionKind::Alternative } else { ActionKind::Decision };
+        transition.push(kind(self), span);
     }
 }
 
@@ -74,7 +66,7 @@ impl<'a> Reader<'a> {
         let closer = if start.is(Kind::Decision) { Kind::EndDecision } else { Kind::EndAlternative };
         let (mut decision, span) = self.decision_heading();
         if self.input.is(Kind::LeftBrace) {
-            self.statement_answers(&mut decision);
+            self.braced_answers(&mut decision);
         } else {
             if !self.in_decision() {
                 self.outdented = None;
@@ -92,18 +84,13 @@ impl<'a> Reader<'a> {
             if question.is_none() && start.is(Kind::Alternative) {
                 return start.next().expected("a constant condition");
             }
-            Ok((end_unless(input, &[Kind::LeftBrace])?.0, question))
+            end_unless(input, &[Kind::LeftBrace]).map(|(rest, ())| (rest, question))
         };
-        let question = self.attempt(heading).unwrap_or_else(|| {
-            self.input = self
-                .input
-                .find(|at| matches!(at.kind(), Kind::Semicolon | Kind::LeftBrace) || at.begins_sentence());
+        let question = self.try_parse(heading).unwrap_or_else(|| {
+            self.input = self.input.heading_end();
             Some(Expr::error(start.span_to(self.input)))
         });
-        (
-            Box::new(Decision { question, answers: Vec::new(), otherwise: None, incomplete: false }),
-            start.span_to(self.input),
-        )
+        (Box::new(Decision { question, ..Decision::default() }), start.span_to(self.input))
     }
 
     pub(super) fn answers(&mut self, decision: &mut Decision, heading: Input<'a>, closer: Kind) {
@@ -114,7 +101,7 @@ impl<'a> Reader<'a> {
             let is_outdented =
                 is_inner && start.token().starts_line() && start.token().indent < heading.token().indent;
             if is_outdented && self.outdented.is_none() {
-                self.outdented = Some((heading.span(), start.previous().span()));
+                self.outdented = Some(Unclosed { heading: heading.span(), last: start.previous().span() });
             }
             if matches!(keyword, Kind::LeftParen | Kind::Else) {
                 if is_outdented && decision.otherwise.is_some() {
@@ -124,7 +111,7 @@ impl<'a> Reader<'a> {
             } else if self.ends_transition(keyword) {
                 break;
             } else {
-                self.nonsense("an answer, such as `(true):`");
+                self.skip_unexpected("an answer, such as `(true):`");
                 self.transition();
                 decision.incomplete = true;
             }
@@ -146,7 +133,7 @@ impl<'a> Reader<'a> {
         if decision.otherwise.is_some() && !std::mem::replace(&mut decision.incomplete, true) {
             self.error("no answer may follow `ELSE`");
         }
-        self.attempt(answer_heading).unwrap_or_else(|| {
+        self.try_parse(answer_heading).unwrap_or_else(|| {
             let ends = |at: Input<'_>| {
                 at.is(Kind::Colon) && at.previous().is(Kind::RightParen)
                     || at.is(Kind::Semicolon)
@@ -155,10 +142,7 @@ impl<'a> Reader<'a> {
             self.input = self.input.find(ends).skip(Kind::Colon);
             decision.incomplete = true;
             let span = start.span_to(self.input);
-            (!start.is(Kind::Else)).then(|| RangeCondition {
-                ranges: vec![Range::Open(BinaryOp::Equal, Expr::error(span))],
-                span,
-            })
+            (!start.is(Kind::Else)).then(|| RangeCondition::one_of([Expr::error(span)], span))
         })
     }
 
@@ -166,20 +150,18 @@ impl<'a> Reader<'a> {
         let found = self.input.kind();
         let is_outer_closer = found != closer && self.open.contains(&found);
         if !matches!(found, Kind::EndDecision | Kind::EndAlternative) || is_outer_closer {
-            let (opened, last) = self.outdented.take().unwrap_or((span, self.input.last_written()));
-            self.missing_end(closer, opened, last);
+            let own = Unclosed { heading: span, last: self.input.last_written() };
+            let unclosed = self.outdented.take().unwrap_or(own);
+            self.missing_end(closer, unclosed.heading, unclosed.last);
             decision.incomplete = false;
-            return decision.doubt();
+            return decision.mark_incomplete();
         }
         if found != closer {
-            self.error(format!("expected `{}`, found {}", closer.shown(), self.input.described()));
+            self.expected(&format!("`{}`", closer.in_capitals()));
         } else if decision.answers.is_empty() && !std::mem::replace(&mut decision.incomplete, true) {
-            heading.report(Diagnostic::new(
-                syntax::SYNTAX,
-                span,
-                format!("this {} has no answer", heading.described()),
-            ));
+            let message = format!("this {} has no answer", heading.described());
+            heading.report(Diagnostic::new(syntax::SYNTAX, span, message));
         }
-        self.sentence(|input: Input<'a>| end(input.next()));
+        self.parse_or_skip(|input: Input<'a>| end(input.next()));
     }
 }

@@ -1,4 +1,4 @@
-//! The definitions that are one sentence long.
+//! The definitions that are one statement long.
 
 use nom::Parser;
 use nom::sequence::separated_pair;
@@ -6,10 +6,12 @@ use nom::sequence::separated_pair;
 use super::channel::{connect, gate, signal_items};
 use super::expression::expression;
 use super::heading::{context_parameters, inherits, signature, uses};
-use super::input::{Input, Parsed, Rule, after, flag, flat_list, list, nested, optional_list, spanned};
+use super::input::{
+    Input, Parsed, Rule, after, flag, flat_list, keyword_or, list, nested, optional_list, spanned,
+};
 use super::name::{identifier, names_of_sort, new_name, sort};
 use super::refusal;
-use super::sentence::end;
+use super::statement::end;
 use crate::ast::*;
 use crate::lexer::Kind;
 
@@ -17,7 +19,7 @@ fn one<'a>(rule: impl Rule<'a, DefinitionKind>) -> impl Rule<'a, Definition> {
     spanned(rule).map(|(kind, span)| Definition { kind, span })
 }
 
-/// A sentence that begins with the keyword of a definition. Gives a definition for each name.
+/// A statement that begins with the keyword of a definition. Gives a definition for each name.
 pub(super) fn declaration(start: Input<'_>) -> Parsed<'_, Vec<Definition>> {
     let input = start.next();
     let single = |(rest, kind)| (rest, vec![Definition { kind, span: start.span_to(rest) }]);
@@ -27,33 +29,25 @@ pub(super) fn declaration(start: Input<'_>) -> Parsed<'_, Vec<Definition>> {
                 |clause: Use| Definition { span: clause.span, kind: DefinitionKind::Use(clause) };
             return uses.map(|clauses| clauses.into_iter().map(definition).collect()).parse(start);
         }
-        Kind::Signal => {
-            list(one(signal.map(|signal| DefinitionKind::Signal(Box::new(signal))))).parse(input)?
-        }
+        Kind::Signal => list(one(signal.map(Box::new).map(DefinitionKind::Signal))).parse(input)?,
         Kind::Timer => list(one(timer.map(DefinitionKind::Timer))).parse(input)?,
-        Kind::Synonym => {
-            list(one(synonym.map(|synonym| DefinitionKind::Synonym(Box::new(synonym))))).parse(input)?
+        Kind::Synonym => list(one(synonym.map(Box::new).map(DefinitionKind::Synonym))).parse(input)?,
+        Kind::Dcl => variables.map(|all| all.into_iter().map(variable_definition).collect()).parse(input)?,
+        Kind::Viewed => flat_list(foreign_variables(DefinitionKind::Viewed)).parse(input)?,
+        Kind::Imported if input.is(Kind::Procedure) => {
+            let (rest, (name, signature)) = (identifier, signature).parse(input.next())?;
+            single((rest, DefinitionKind::ImportedProcedure(name, signature)))
         }
-        Kind::Dcl => variables
-            .map(|variables| variables.into_iter().map(variable_definition).collect())
-            .parse(input)?,
-        Kind::Viewed => flat_list(borrowed(DefinitionKind::Viewed)).parse(input)?,
-        Kind::Imported if input.is(Kind::Procedure) => single(
-            (identifier, signature)
-                .map(|(name, signature)| DefinitionKind::ImportedProcedure(name, signature))
-                .parse(input.next())?,
-        ),
-        Kind::Imported => flat_list(borrowed(DefinitionKind::Imported)).parse(input)?,
+        Kind::Imported => flat_list(foreign_variables(DefinitionKind::Imported)).parse(input)?,
         Kind::Remote if input.is(Kind::Procedure) => single(remote_procedure(input.next())?),
         Kind::Remote => flat_list(remote_variables).parse(input)?,
-        Kind::SignalList => single(
-            separated_pair(new_name, Kind::Equal, signal_items)
-                .map(|(name, items)| DefinitionKind::SignalList(name, items))
-                .parse(input)?,
-        ),
+        Kind::SignalList => {
+            let (rest, (name, items)) = separated_pair(new_name, Kind::Equal, signal_items).parse(input)?;
+            single((rest, DefinitionKind::SignalList(name, items)))
+        }
         Kind::SignalSet
             if matches!(input.kind(), Kind::Semicolon | Kind::Comment)
-                || input.begins_sentence_by_keyword() =>
+                || input.begins_statement_by_keyword() =>
         {
             single((input, DefinitionKind::SignalSet(Vec::new())))
         }
@@ -64,7 +58,7 @@ pub(super) fn declaration(start: Input<'_>) -> Parsed<'_, Vec<Definition>> {
     };
     let (rest, ()) =
         refusal::clause(rest, rest.key() == "renames", "OpenGEODE's RENAMES is", refusal::LATER)?;
-    Ok((end(rest)?.0, definitions))
+    end(rest).map(|(rest, ())| (rest, definitions))
 }
 
 fn signal(input: Input<'_>) -> Parsed<'_, Signal> {
@@ -75,15 +69,16 @@ fn signal(input: Input<'_>) -> Parsed<'_, Signal> {
         input = input.next();
         while !input.is(Kind::EndRefinement) {
             let (rest, reverse) = input.eat(Kind::Reverse);
-            let (rest, signals) = nested(Kind::Signal.parse(rest)?.0, subsignals)?;
+            let (rest, signals) = nested(rest.expect(Kind::Signal)?, subsignals)?;
             refinement.extend(signals.into_iter().map(|signal| Signal { reverse, ..signal }));
-            input = end(rest)?.0;
+            (input, ()) = end(rest)?;
         }
         input = input.next();
     }
     Ok((input, Signal { name, context, inherits, sorts, refinement, reverse: false }))
 }
 
+/// A refinement counts as two levels, for the stack that it takes.
 fn subsignals(input: Input<'_>) -> Parsed<'_, Vec<Signal>> {
     nested(input, |input| list(signal).parse(input))
 }
@@ -96,15 +91,11 @@ fn timer(input: Input<'_>) -> Parsed<'_, Timer> {
 
 fn synonym(input: Input<'_>) -> Parsed<'_, Synonym> {
     let (input, name) = new_name(input)?;
-    let (input, sort) = if matches!(input.kind(), Kind::Equal | Kind::Assign) {
-        (input, None)
-    } else {
-        sort.map(Some).parse(input)?
+    let (input, sort) = match input.kind() {
+        Kind::Equal | Kind::Assign => (input, None),
+        _ => sort.map(Some).parse(input)?,
     };
-    let (input, value) = match Kind::Equal.parse(input)?.0.eat(Kind::External) {
-        (input, true) => (input, None),
-        (input, false) => expression.map(Some).parse(input)?,
-    };
+    let (input, value) = keyword_or(Kind::External, expression).parse(input.expect(Kind::Equal)?)?;
     Ok((input, Synonym { name, sort, value }))
 }
 
@@ -134,12 +125,9 @@ pub(super) fn variables(mut input: Input<'_>) -> Parsed<'_, Vec<Variable>> {
         Ok((input, (name, exported.map(|span| Exported { remote, span }))))
     };
     let group = (list(name), sort, after(Kind::Assign, expression)).map(|(names, sort, initial)| {
-        let variable = |(name, exported)| Variable {
-            name,
-            sort: sort.clone(),
-            initial: initial.clone(),
-            revealed,
-            exported,
+        let variable = |(name, exported)| {
+            let (sort, initial) = (sort.clone(), initial.clone());
+            Variable { name, sort, initial, revealed, exported }
         };
         names.into_iter().map(variable).collect()
     });
@@ -157,7 +145,9 @@ fn is_history(input: Input<'_>) -> bool {
 }
 
 /// `name, ... sort` after `VIEWED` or `IMPORTED`.
-fn borrowed<'a>(kind: fn(Identifier, Identifier) -> DefinitionKind) -> impl Rule<'a, Vec<Definition>> {
+fn foreign_variables<'a>(
+    kind: fn(Identifier, Identifier) -> DefinitionKind,
+) -> impl Rule<'a, Vec<Definition>> {
     (list(identifier), sort).map(move |(names, sort)| {
         let definition = |name: Identifier| Definition {
             span: name.span().to(sort.span()),
@@ -178,12 +168,6 @@ fn remote_variables(input: Input<'_>) -> Parsed<'_, Vec<Definition>> {
 
 fn remote_procedure(input: Input<'_>) -> Parsed<'_, DefinitionKind> {
     let (input, (name, no_delay, signature)) = (new_name, flag(Kind::NoDelay), signature).parse(input)?;
-    Ok((
-        input,
-        DefinitionKind::RemoteProcedure(RemoteProcedure {
-            name,
-            no_delay,
-            signature: signature.unwrap_or_default(),
-        }),
-    ))
+    let signature = signature.unwrap_or_default();
+    Ok((input, DefinitionKind::RemoteProcedure(RemoteProcedure { name, no_delay, signature })))
 }

@@ -4,33 +4,29 @@ use nom::Parser;
 
 use super::input::{Input, Parsed, after, list, nested, omissible, optional_list, parenthesized, spanned};
 use super::name::{identifier, name, qualifier, sort, with_bang};
-use crate::ast::{
-    BinaryOp, Call, Destination, Expr, ExprKind, Identifier, Name, PidExpr, Range, RangeCondition, Text,
-    TimerRef, UnaryOp,
-};
+use crate::ast::*;
 use crate::lexer::Kind;
 
-/// An infix operator, and how tightly it binds.
-fn infix(kind: Kind) -> Option<(BinaryOp, u8)> {
+fn infix(kind: Kind) -> Option<BinaryOp> {
     Some(match kind {
-        Kind::Implies => (BinaryOp::Implies, 1),
-        Kind::Or => (BinaryOp::Or, 2),
-        Kind::Xor => (BinaryOp::Xor, 2),
-        Kind::And => (BinaryOp::And, 3),
-        Kind::Equal => (BinaryOp::Equal, 4),
-        Kind::NotEqual => (BinaryOp::NotEqual, 4),
-        Kind::Less => (BinaryOp::Less, 4),
-        Kind::LessEqual => (BinaryOp::LessEqual, 4),
-        Kind::Greater => (BinaryOp::Greater, 4),
-        Kind::GreaterEqual => (BinaryOp::GreaterEqual, 4),
-        Kind::In => (BinaryOp::In, 4),
-        Kind::Plus => (BinaryOp::Add, 5),
-        Kind::Minus => (BinaryOp::Subtract, 5),
-        Kind::Concatenate => (BinaryOp::Concatenate, 5),
-        Kind::Star => (BinaryOp::Multiply, 6),
-        Kind::Slash => (BinaryOp::Divide, 6),
-        Kind::Mod => (BinaryOp::Mod, 6),
-        Kind::Rem => (BinaryOp::Rem, 6),
+        Kind::Implies => BinaryOp::Implies,
+        Kind::Or => BinaryOp::Or,
+        Kind::Xor => BinaryOp::Xor,
+        Kind::And => BinaryOp::And,
+        Kind::Equal => BinaryOp::Equal,
+        Kind::NotEqual => BinaryOp::NotEqual,
+        Kind::Less => BinaryOp::Less,
+        Kind::LessEqual => BinaryOp::LessEqual,
+        Kind::Greater => BinaryOp::Greater,
+        Kind::GreaterEqual => BinaryOp::GreaterEqual,
+        Kind::In => BinaryOp::In,
+        Kind::Plus => BinaryOp::Add,
+        Kind::Minus => BinaryOp::Subtract,
+        Kind::Concatenate => BinaryOp::Concatenate,
+        Kind::Star => BinaryOp::Multiply,
+        Kind::Slash => BinaryOp::Divide,
+        Kind::Mod => BinaryOp::Mod,
+        Kind::Rem => BinaryOp::Rem,
         _ => return None,
     })
 }
@@ -53,18 +49,15 @@ fn add_link(input: Input<'_>) -> Parsed<'_, ()> {
     input.reach(input.context.deepest.get() + 1)
 }
 
-/// An operand, and the operators behind it that bind more tightly than `level`.
-fn binary(start: Input<'_>, level: u8) -> Parsed<'_, Expr> {
+/// An operand, and the operators behind it that have at least the precedence `lowest`.
+fn binary(start: Input<'_>, lowest: usize) -> Parsed<'_, Expr> {
     chain(start, |start| {
         let (mut input, mut left) = operand(start)?;
-        while let Some((operator, tighter)) = infix(input.kind()).filter(|&(_, binds)| binds > level) {
+        while let Some(operator) = infix(input.kind()).filter(|it| it.precedence() >= lowest) {
             add_link(input)?;
-            let (rest, right) = binary(input.next(), tighter)?;
-            left = Expr {
-                kind: ExprKind::Binary(operator, Box::new(left), Box::new(right)),
-                span: start.span_to(rest),
-            };
-            input = rest;
+            let (rest, right) = binary(input.next(), operator.precedence() + 1)?;
+            let kind = ExprKind::Binary(operator, Box::new(left), Box::new(right));
+            (input, left) = (rest, Expr { kind, span: start.span_to(rest) });
         }
         Ok((input, left))
     })
@@ -94,11 +87,13 @@ fn selections<'a>(start: Input<'a>, mut input: Input<'a>, mut kind: ExprKind) ->
         let base = Expr { kind, span: start.span_to(input) };
         (input, kind) = match input.kind() {
             Kind::LeftParen if !input.begins_line_with_answer() => {
-                let (rest, arguments) = operands(add_link(input)?.0.next(), Kind::RightParen)?;
+                add_link(input)?;
+                let (rest, arguments) = operands(input.next(), Kind::RightParen)?;
                 (rest, ExprKind::Apply(Box::new(base), arguments))
             }
             Kind::Bang => {
-                let (rest, field) = name(add_link(input)?.0.next())?;
+                add_link(input)?;
+                let (rest, field) = name(input.next())?;
                 (rest, ExprKind::Field(Box::new(base), field))
             }
             Kind::LeftBracket => refuse_brackets(input)?,
@@ -112,13 +107,13 @@ fn selections<'a>(start: Input<'a>, mut input: Input<'a>, mut kind: ExprKind) ->
 }
 
 /// `expression, ...` and the token that closes the list. Combinators would cost stack at each level.
-fn operands(mut input: Input<'_>, mut closer: Kind) -> Parsed<'_, Vec<Expr>> {
+fn operands(mut input: Input<'_>, closer: Kind) -> Parsed<'_, Vec<Expr>> {
     let mut values = Vec::with_capacity(1);
     loop {
         let (rest, value) = binary(input, 0)?;
         values.push(value);
         if !rest.is(Kind::Comma) {
-            return Ok((closer.parse(rest)?.0, values));
+            return Ok((rest.expect(closer)?, values));
         }
         input = rest.next();
     }
@@ -130,7 +125,7 @@ fn refuse_index(input: Input<'_>) {
 
 fn refuse_brackets(input: Input<'_>) -> Parsed<'_, ExprKind> {
     refuse_index(input);
-    Ok((operands(input.next(), Kind::RightBracket)?.0, ExprKind::Error))
+    operands(input.next(), Kind::RightBracket).map(|(rest, _)| (rest, ExprKind::Error))
 }
 
 fn primary(input: Input<'_>) -> Parsed<'_, ExprKind> {
@@ -139,7 +134,7 @@ fn primary(input: Input<'_>) -> Parsed<'_, ExprKind> {
     match input.kind() {
         Kind::LeftParen => {
             let (rest, inner) = binary(input.next(), 0)?;
-            Ok((Kind::RightParen.parse(rest)?.0, inner.kind))
+            Ok((rest.expect(Kind::RightParen)?, inner.kind))
         }
         Kind::Now => alone(ExprKind::Now),
         Kind::SelfPid => alone(ExprKind::Pid(PidExpr::Own)),
@@ -160,9 +155,9 @@ fn primary(input: Input<'_>) -> Parsed<'_, ExprKind> {
 
 fn conditional(input: Input<'_>) -> Parsed<'_, ExprKind> {
     let (input, condition) = binary(input.next(), 0)?;
-    let (input, then) = binary(Kind::Then.parse(input)?.0, 0)?;
-    let (input, otherwise) = binary(Kind::Else.parse(input)?.0, 0)?;
-    Ok((Kind::Fi.parse(input)?.0, ExprKind::If(Box::new(condition), Box::new(then), Box::new(otherwise))))
+    let (input, then) = binary(input.expect(Kind::Then)?, 0)?;
+    let (input, otherwise) = binary(input.expect(Kind::Else)?, 0)?;
+    Ok((input.expect(Kind::Fi)?, ExprKind::If(Box::new(condition), Box::new(then), Box::new(otherwise))))
 }
 
 /// A keyword with arguments. It counts as a level of its own, for the stack that it takes.
@@ -236,7 +231,7 @@ pub(super) fn arguments(input: Input<'_>) -> Parsed<'_, Vec<Option<Expr>>> {
 
 /// What follows `CALL`.
 pub(super) fn call(input: Input<'_>) -> Parsed<'_, Call> {
-    let this = input.is(Kind::This) && (input.next().kind().is_name() || input.next().has_qualifier());
+    let this = input.is(Kind::This) && input.next().has_identifier();
     (identifier, arguments, after(Kind::To, destination))
         .map(|(procedure, arguments, to)| Call { procedure, this, arguments, to })
         .parse(if this { input.next() } else { input })
@@ -248,7 +243,7 @@ pub(super) fn destination(input: Input<'_>) -> Parsed<'_, Destination> {
     }
     if input.is(Kind::Env) {
         input.refuse("`TO ENV` is", "leave it out, or name the path to the environment with VIA");
-        return Ok((input.next(), Destination::Expr(Expr { kind: ExprKind::Error, span: input.span() })));
+        return Ok((input.next(), Destination::Expr(Expr::error(input.span()))));
     }
     expression.map(Destination::Expr).parse(input)
 }
@@ -260,17 +255,14 @@ pub(super) fn timer(input: Input<'_>) -> Parsed<'_, TimerRef> {
 }
 
 fn range(input: Input<'_>) -> Parsed<'_, Range> {
-    if let Some((comparison, 4)) = infix(input.kind()).filter(|_| !input.is(Kind::In)) {
+    if let Some(comparison) = infix(input.kind()).filter(|it| it.opens_range()) {
         return expression.map(|bound| Range::Open(comparison, bound)).parse(input.next());
     }
     let (input, (low, high)) = (expression, after(Kind::Colon, expression)).parse(input)?;
-    Ok((
-        input,
-        match high {
-            Some(high) => Range::Closed(low, high),
-            None => Range::Open(BinaryOp::Equal, low),
-        },
-    ))
+    match high {
+        Some(high) => Ok((input, Range::Closed(low, high))),
+        None => Ok((input, Range::Open(BinaryOp::Equal, low))),
+    }
 }
 
 pub(super) fn range_condition(input: Input<'_>) -> Parsed<'_, RangeCondition> {

@@ -8,7 +8,7 @@ use super::expression::expression;
 use super::input::{Input, Parsed, after, flag, flat_list, list, nested, omissible, optional_list, spanned};
 use super::name::{entity_kind, identifier, name, names_of_sort, new_name, operator_name, qualifier, sort};
 use super::refusal;
-use super::sentence::{comment, end, end_unless};
+use super::statement::{comment, end, end_unless, optional_end};
 use crate::ast::*;
 use crate::lexer::Kind;
 
@@ -55,18 +55,19 @@ pub(super) fn preamble(start: Input<'_>) -> Parsed<'_, (Box<Unit>, Kind)> {
     Ok((if unit.is_type { rest.next().next() } else { rest.next() }, (unit, closer)))
 }
 
-/// The rest of a heading. What has been read stays in `unit`, even after a mistake.
+/// The rest of a heading. What has been read stays in `unit`, even after an error.
 pub(super) fn heading<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<'a, ()> {
     if unit.kind != UnitKind::Substructure || !matches!(input.kind(), Kind::Semicolon | Kind::Comment) {
         (input, unit.name.qualifier) = qualifier(input)?;
         (input, unit.name.name) =
             if unit.kind == UnitKind::Operator { operator_name(input)? } else { new_name(input)? };
     }
-    let is_routine = matches!(unit.kind, UnitKind::Procedure | UnitKind::Operator);
+    let is_routine = unit.is_routine();
     if is_routine && is_external_signature(input) {
         return external_signature(input, unit);
     }
     let has_counts = matches!(unit.kind, UnitKind::Block | UnitKind::Process) && !unit.is_type;
+    let takes_parameters = is_routine || unit.kind == UnitKind::Process;
     let is_agent =
         !is_routine && !unit.is_type && !matches!(unit.kind, UnitKind::Package | UnitKind::Substructure);
     loop {
@@ -79,11 +80,9 @@ pub(super) fn heading<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<'a, (
             Kind::LeftParen if has_counts && unit.counts.is_none() && !has_parameters(input) => {
                 (input, unit.counts) = counts.map(Some).parse(input)?;
             }
-            Kind::LeftParen
-                if (is_routine || unit.kind == UnitKind::Process) && unit.parameters.is_empty() =>
-            {
+            Kind::LeftParen if takes_parameters && unit.parameters.is_empty() => {
                 (input, unit.parameters) =
-                    optional_list(parameter_group).map(|groups| groups.concat()).parse(input)?;
+                    optional_list(parameter_group).map(|it| it.concat()).parse(input)?;
             }
             Kind::Colon if is_agent && matches!(unit.form, UnitForm::Defined) => {
                 (input, unit.form) = type_expression.map(UnitForm::Instance).parse(input.next())?;
@@ -96,9 +95,9 @@ pub(super) fn heading<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<'a, (
     }
 }
 
-/// `FPAR`, `RETURNS`, and `REFERENCED` or `EXTERNAL`, in the heading or as sentences of their own.
+/// `FPAR`, `RETURNS`, and `REFERENCED` or `EXTERNAL`, in the heading or as statements of their own.
 pub(super) fn heading_tail<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<'a, ()> {
-    let is_routine = matches!(unit.kind, UnitKind::Procedure | UnitKind::Operator);
+    let is_routine = unit.is_routine();
     if input.is(Kind::Fpar) && (is_routine || unit.kind == UnitKind::Process) {
         let (rest, parameters) = flat_list(parameter_group).parse(input.next())?;
         unit.parameters.extend(parameters);
@@ -115,7 +114,8 @@ pub(super) fn heading_tail<'a>(mut input: Input<'a>, unit: &mut Unit) -> Parsed<
             (input, unit.form) = (input.next(), UnitForm::External);
         }
     }
-    end_unless(comment(input)?.0, &[Kind::LeftBrace])
+    (input, ()) = comment(input)?;
+    end_unless(input, &[Kind::LeftBrace])
 }
 
 /// Whether sorts without names lead up to `EXTERNAL`, as SDL-96 has it.
@@ -134,12 +134,10 @@ fn is_external_signature(input: Input<'_>) -> bool {
 fn external_signature<'a>(input: Input<'a>, unit: &mut Unit) -> Parsed<'a, ()> {
     let (input, signature) = signature(input)?;
     let Signature { parameters, result } = signature.unwrap_or_default();
-    let parameter = |((mode, sort), number): ((Mode, Identifier), u32)| Parameter {
-        mode,
-        name: Name::new(&format!("parameter {number}"), sort.span()),
-        sort,
-    };
-    unit.parameters = parameters.into_iter().zip(1..).map(parameter).collect();
+    for (number, (mode, sort)) in (1..).zip(parameters) {
+        let name = Name::new(&format!("parameter {number}"), sort.span());
+        unit.parameters.push(Parameter { mode, name, sort });
+    }
     unit.result = result.map(|sort| Returns { name: None, sort });
     heading_tail(input.skip(Kind::Semicolon), unit)
 }
@@ -156,11 +154,9 @@ fn counts(start: Input<'_>) -> Parsed<'_, Counts> {
     let count = || omissible(expression);
     let (mut input, (initial, maximum)) = (count(), after(Kind::Comma, count())).parse(start.next())?;
     if input.is(Kind::Comma) {
-        input.next().refuse(
-            "QSDL's third number in a process heading, the size of the input port, is",
-            "remove it; `--queue` bounds the ports",
-        );
-        input = count().parse(input.next())?.0;
+        let what = "QSDL's third number in a process heading, the size of the input port, is";
+        input.next().refuse(what, "remove it; `--queue` bounds the ports");
+        (input, _) = count().parse(input.next())?;
     }
     let (input, ()) = Kind::RightParen.parse(input)?;
     Ok((input, Counts { initial, maximum: maximum.flatten(), span: start.span_to(input) }))
@@ -168,9 +164,7 @@ fn counts(start: Input<'_>) -> Parsed<'_, Counts> {
 
 fn mode(input: Input<'_>) -> Parsed<'_, Mode> {
     match input.kind() {
-        Kind::In if input.next().is(Kind::Slash) => {
-            Kind::Out.map(|()| Mode::InOut).parse(input.next().next())
-        }
+        Kind::In if input.next().is(Kind::Slash) => Ok((input.next().next().expect(Kind::Out)?, Mode::InOut)),
         Kind::In if input.next().is(Kind::Out) => input.next().expected("`/`"),
         Kind::In => Ok((input.next(), Mode::In)),
         Kind::Out => Ok((input.next(), Mode::Out)),
@@ -186,7 +180,7 @@ fn parameter_group(input: Input<'_>) -> Parsed<'_, Vec<Parameter>> {
 fn returns(input: Input<'_>) -> Parsed<'_, Returns> {
     let next = input.next();
     let has_sort =
-        next.kind().is_name() && next.key() != "raise" && !next.begins_sentence() || next.has_qualifier();
+        next.kind().is_name() && next.key() != "raise" && !next.begins_statement() || next.has_qualifier();
     let (input, name) =
         if has_sort && !input.has_qualifier() { new_name.map(Some).parse(input)? } else { (input, None) };
     let (input, sort) = sort(input)?;
@@ -199,10 +193,10 @@ pub(super) fn signature(mut input: Input<'_>) -> Parsed<'_, Option<Signature>> {
     let (start, mut signature) = (input.at, Signature::default());
     if input.is(Kind::LeftParen) {
         (input, signature.parameters) = optional_list(parameter()).parse(input)?;
-    } else if let (rest, true) = comment(input)?.0.skip(Kind::Semicolon).eat(Kind::Fpar) {
+    } else if let (rest, true) = optional_end(input)?.eat(Kind::Fpar) {
         (input, signature.parameters) = list((mode, unnamed_sort)).parse(rest)?;
     }
-    let keyword = comment(input)?.0.skip(Kind::Semicolon);
+    let keyword = optional_end(input)?;
     if matches!(keyword.kind(), Kind::Returns | Kind::Arrow) {
         (input, signature.result) = returns.map(|named| Some(named.sort)).parse(keyword.next())?;
     }
@@ -242,12 +236,8 @@ fn selection(input: Input<'_>) -> Parsed<'_, Selection> {
 /// `USE package [/ selection, ...], ...;`.
 pub(super) fn uses(input: Input<'_>) -> Parsed<'_, Vec<Use>> {
     let clause = spanned((name, after(Kind::Slash, list(selection))));
-    delimited(
-        Kind::Use,
-        list(clause.map(|((package, selection), span)| Use { package, selection, span })),
-        end,
-    )
-    .parse(input)
+    let clause = clause.map(|((package, selection), span)| Use { package, selection, span });
+    delimited(Kind::Use, list(clause), end).parse(input)
 }
 
 /// `[<parameter; ...>]`.
@@ -259,9 +249,9 @@ pub(super) fn context_parameters(mut input: Input<'_>) -> Parsed<'_, Vec<Context
     loop {
         let (rest, group) = nested(input.next(), context_group)?;
         parameters.extend(group.into_iter().map(|(name, kind)| ContextParameter { name, kind }));
-        input = comment(rest)?.0;
+        (input, ()) = comment(rest)?;
         if !input.is(Kind::Semicolon) || input.next().is(Kind::Greater) {
-            return Ok((Kind::Greater.parse(input.skip(Kind::Semicolon))?.0, parameters));
+            return Ok((input.skip(Kind::Semicolon).expect(Kind::Greater)?, parameters));
         }
     }
 }
@@ -295,9 +285,7 @@ fn constraint(input: Input<'_>) -> Parsed<'_, Constraint> {
         Kind::AtLeast => identifier.map(Constraint::AtLeast).parse(input.next()),
         Kind::Colon => identifier.map(Constraint::Exactly).parse(input.next()),
         Kind::Word | Kind::LeftQualifier => identifier.map(Constraint::Exactly).parse(input),
-        _ => {
-            signature.map(|signature| signature.map_or(Constraint::None, Constraint::Signature)).parse(input)
-        }
+        _ => signature.map(|it| it.map_or(Constraint::None, Constraint::Signature)).parse(input),
     }
 }
 
@@ -314,7 +302,8 @@ fn sort_constraint(start: Input<'_>) -> Parsed<'_, Constraint> {
     properties.literals = names.unwrap_or_default();
     input = input.skip(Kind::Operators);
     while !input.is(Kind::EndNewtype) {
-        input = operator_signature(input, &mut properties)?.0.skip(Kind::Semicolon);
+        let (rest, ()) = operator_signature(input, &mut properties)?;
+        input = rest.skip(Kind::Semicolon);
     }
     let is_empty = input.at == start.at;
     let rest = if input.next().kind().is_name() { input.next().next() } else { input.next() };

@@ -3,16 +3,18 @@
 use std::cell::{Cell, RefCell};
 
 use common::{Diagnostic, Span, did_you_mean};
-use nom::error::{ErrorKind, ParseError};
+
 use nom::sequence::delimited;
 use nom::{Err, IResult, Mode, OutputMode, PResult, Parser};
 use rustc_hash::FxHashSet;
 
+use super::error::{Expected, SyntaxError};
 use crate::ast::{MAX_NESTING, Name};
 use crate::diagnostic::syntax;
 use crate::lexer::{Kind, Token, Words};
 
 /// What all parsers share.
+#[derive(Default)]
 pub(super) struct Context {
     /// Each file ends in [`Kind::End`]. A misspelt keyword is put right in place.
     tokens: Vec<Cell<Token>>,
@@ -28,35 +30,24 @@ pub(super) struct Context {
     /// The text is an expression on its own.
     pub(super) is_fragment: bool,
     pub(super) in_axioms: Cell<bool>,
-    pub(super) in_statements: Cell<bool>,
+    /// The position is within the braces of SDL-2000.
+    pub(super) in_compound: Cell<bool>,
     /// How many nodes lie above the one being read.
     pub(super) depth: Cell<usize>,
     /// The greatest depth in the chain of operators being read.
     pub(super) deepest: Cell<usize>,
-    reported_depth: Cell<bool>,
+    has_reported_depth: Cell<bool>,
 }
 
 impl Context {
-    pub(super) fn new(
-        tokens: Vec<Token>,
-        words: Words,
-        macro_calls: Vec<Span>,
-        diagnostics: Vec<Diagnostic>,
-    ) -> Self {
+    pub(super) fn new(tokens: Vec<Token>, words: Words, calls: Vec<Span>, found: Vec<Diagnostic>) -> Self {
         Context {
             declared_keywords: super::name::declared_keywords(&tokens),
             tokens: tokens.into_iter().map(Cell::new).collect(),
             words,
-            macro_calls,
-            diagnostics: RefCell::new(diagnostics),
-            misused_keywords: RefCell::default(),
-            bracketed_names: RefCell::default(),
-            is_fragment: false,
-            in_axioms: Cell::new(false),
-            in_statements: Cell::new(false),
-            depth: Cell::new(0),
-            deepest: Cell::new(0),
-            reported_depth: Cell::new(false),
+            macro_calls: calls,
+            diagnostics: RefCell::new(found),
+            ..Context::default()
         }
     }
 
@@ -139,7 +130,12 @@ impl<'a> Input<'a> {
     }
 
     pub(super) fn skip(self, kind: Kind) -> Self {
-        self.eat(kind).0
+        if self.is(kind) { self.next() } else { self }
+    }
+
+    /// Moves past a token of this kind, which must be there.
+    pub(super) fn expect(self, mut kind: Kind) -> Result<Self, Err<SyntaxError>> {
+        kind.parse(self).map(|(rest, ())| rest)
     }
 
     /// What was written last before this position: a token, or the call of a macro that has ended.
@@ -163,20 +159,15 @@ impl<'a> Input<'a> {
 
     /// Reports a construct that sdlv does not read. `what` ends in its verb: "exceptions are".
     pub(super) fn refuse(self, what: &str, help: &str) {
-        self.report(
-            Diagnostic::new(syntax::UNSUPPORTED, self.span(), format!("{what} not supported"))
-                .with_help(help),
-        );
+        let message = format!("{what} not supported");
+        self.report(Diagnostic::new(syntax::UNSUPPORTED, self.span(), message).with_help(help));
     }
 
     /// Reads this word as `meant` from now on.
     pub(super) fn correct(self, written: &str, meant: Kind) {
-        let misspelt = Diagnostic::new(
-            syntax::MISSPELT_KEYWORD,
-            self.span(),
-            format!("`{written}` seems to be a misspelt keyword"),
-        );
-        self.report(misspelt.with_help(format!("did you mean `{}`?", meant.shown())));
+        let message = format!("`{written}` seems to be a misspelt keyword");
+        let misspelt = Diagnostic::new(syntax::MISSPELT_KEYWORD, self.span(), message);
+        self.report(misspelt.with_help(format!("did you mean `{}`?", meant.in_capitals())));
         self.context.tokens[self.at].set(Token { kind: meant, ..self.token() });
     }
 
@@ -194,73 +185,51 @@ impl<'a> Input<'a> {
         self.is(keyword)
     }
 
+    pub(super) fn fail<T>(self, expected: Expected) -> Parsed<'a, T> {
+        Err(Err::Failure(SyntaxError { at: self.at, expected }))
+    }
+
     pub(super) fn expected<T>(self, phrase: &'static str) -> Parsed<'a, T> {
-        Err(Err::Failure(Mistake { at: self.at, expected: Expected::Phrase(phrase) }))
+        self.fail(Expected::Phrase(phrase))
     }
 
-    /// Gives up the sentence, after a diagnostic that says why.
+    /// Gives up the statement, after a diagnostic that says why.
     pub(super) fn abandon<T>(self) -> Parsed<'a, T> {
-        Err(Err::Failure(Mistake { at: self.at, expected: Expected::Reported }))
+        self.fail(Expected::Reported)
     }
 
-    /// Notes that the tree reaches this depth here, if it may.
+    /// Notes that the tree has this depth here, or fails if that is too deep.
     pub(super) fn reach(self, depth: usize) -> Parsed<'a, ()> {
         if depth <= MAX_NESTING {
             self.context.deepest.set(self.context.deepest.get().max(depth));
             return Ok((self, ()));
         }
-        if !self.context.reported_depth.replace(true) {
+        if !self.context.has_reported_depth.replace(true) {
             let message = format!("more than {MAX_NESTING} constructs or operators lie within one another");
-            self.report(
-                Diagnostic::new(syntax::TOO_LARGE, self.span(), message).with_help("split this into parts"),
-            );
+            let error = Diagnostic::new(syntax::TOO_LARGE, self.span(), message);
+            self.report(error.with_help("split this into parts"));
         }
         self.abandon()
     }
 }
 
-/// Why a sentence could not be read.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Mistake {
-    pub(super) at: usize,
-    pub(super) expected: Expected,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Expected {
-    Token(Kind),
-    Phrase(&'static str),
-    /// There is a diagnostic already.
-    Reported,
-}
-
-impl ParseError<Input<'_>> for Mistake {
-    fn from_error_kind(input: Input<'_>, _: ErrorKind) -> Self {
-        Mistake { at: input.at, expected: Expected::Phrase("something else") }
-    }
-
-    fn append(_: Input<'_>, _: ErrorKind, other: Self) -> Self {
-        other
-    }
-}
-
-pub(super) type Parsed<'a, T> = IResult<Input<'a>, T, Mistake>;
+pub(super) type Parsed<'a, T> = IResult<Input<'a>, T, SyntaxError>;
 
 /// A parser of tokens.
-pub(super) trait Rule<'a, T>: Parser<Input<'a>, Output = T, Error = Mistake> {}
+pub(super) trait Rule<'a, T>: Parser<Input<'a>, Output = T, Error = SyntaxError> {}
 
-impl<'a, T, P: Parser<Input<'a>, Output = T, Error = Mistake>> Rule<'a, T> for P {}
+impl<'a, T, P: Parser<Input<'a>, Output = T, Error = SyntaxError>> Rule<'a, T> for P {}
 
 /// A kind of token is the parser that insists on one.
 impl<'a> Parser<Input<'a>> for Kind {
     type Output = ();
-    type Error = Mistake;
+    type Error = SyntaxError;
 
-    fn process<M: OutputMode>(&mut self, input: Input<'a>) -> PResult<M, Input<'a>, (), Mistake> {
+    fn process<M: OutputMode>(&mut self, input: Input<'a>) -> PResult<M, Input<'a>, (), SyntaxError> {
         if input.is_meant_as(*self) {
             Ok((input.next(), M::Output::bind(|| ())))
         } else {
-            Err(Err::Failure(Mistake { at: input.at, expected: Expected::Token(*self) }))
+            Err(Err::Failure(SyntaxError { at: input.at, expected: Expected::Token(*self) }))
         }
     }
 }
@@ -270,6 +239,14 @@ pub(super) fn after<'a, T>(keyword: Kind, mut rule: impl Rule<'a, T>) -> impl Ru
     move |input: Input<'a>| match input.eat(keyword) {
         (input, true) => rule.parse(input).map(|(input, value)| (input, Some(value))),
         (input, false) => Ok((input, None)),
+    }
+}
+
+/// `keyword | rule`, with no value for the keyword.
+pub(super) fn keyword_or<'a, T>(keyword: Kind, mut rule: impl Rule<'a, T>) -> impl Rule<'a, Option<T>> {
+    move |input: Input<'a>| match input.eat(keyword) {
+        (input, true) => Ok((input, None)),
+        (input, false) => rule.parse(input).map(|(input, value)| (input, Some(value))),
     }
 }
 

@@ -1,23 +1,25 @@
 //! From text to the syntax tree.
 //!
-//! The grammar has two layers. A *sentence*, the text up to a `;`, is read by nom parsers that choose
+//! The grammar has two layers. A *statement*, the text up to a `;`, is read by nom parsers that choose
 //! by the next few tokens and never backtrack, so they may record diagnostics as they go. The
-//! [`Reader`] nests sentences into definitions and transitions, and recovers from mistakes.
+//! [`Reader`] nests statements into definitions and transitions, and recovers from errors.
 
 mod action;
 mod axiom;
 mod behaviour;
 mod channel;
+mod compound;
 mod data;
 mod decision;
 mod declaration;
+mod error;
 mod expression;
 mod heading;
 mod input;
 mod name;
 mod reader;
 mod refusal;
-mod sentence;
+
 mod statement;
 mod unit;
 
@@ -36,10 +38,10 @@ pub fn parse(sources: &Sources) -> (Specification, Vec<Diagnostic>) {
 }
 
 pub(crate) fn parse_files(sources: &Sources, files: &[FileId]) -> (Specification, Vec<Diagnostic>) {
-    let (mut words, mut diagnostics, mut tokens) = (Words::new(), Vec::new(), Vec::new());
+    let (mut words, mut diagnostics, mut tokens) = (Words::default(), Vec::new(), Vec::new());
     for (file, source) in files.iter().map(|&file| (file, sources.file(file))) {
         let Ok(end) = u32::try_from(source.text().len()) else {
-            let start = Span { file, start: 0, end: 0 };
+            let start = Span::new(file, 0..0);
             diagnostics.push(Diagnostic::new(syntax::TOO_LARGE, start, "the file is larger than 4 GB"));
             continue;
         };
@@ -66,11 +68,11 @@ pub(crate) fn parse_tokens(
 /// Reads the text at `span` as one expression, such as a property or the value of an external synonym.
 /// `p@s` and `p[2]@s` are single names, since `@`, `[` and `]` are letters in SDL.
 pub fn parse_expression(sources: &Sources, span: Span) -> (Expr, Vec<Diagnostic>) {
-    let (mut words, mut diagnostics) = (Words::new(), Vec::new());
+    let (mut words, mut diagnostics) = (Words::default(), Vec::new());
     let tokens = lexer::lex(sources.text(span), span, &mut words, &mut diagnostics);
     let mut context = Context::new(tokens, words, Vec::new(), diagnostics);
     context.is_fragment = true;
     let whole = nom::sequence::terminated(expression::expression, Kind::End);
-    let expr = Reader::new(context.start()).sentence(whole).unwrap_or(Expr::error(span));
+    let expr = Reader::new(context.start()).parse_or_skip(whole).unwrap_or(Expr::error(span));
     (expr, context.diagnostics.into_inner())
 }

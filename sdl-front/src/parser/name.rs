@@ -4,6 +4,7 @@ use common::Diagnostic;
 use nom::Parser;
 use nom::sequence::terminated;
 
+use super::error::Expected;
 use super::input::{Input, Parsed, list};
 use super::refusal;
 use crate::ast::{EntityKind, Identifier, Name, PathItem};
@@ -18,8 +19,7 @@ pub(super) fn declared_keywords(tokens: &[Token]) -> Vec<Kind> {
         if last == Kind::Semicolon {
             (opener, depth) = (kind, 0);
         }
-        depth += i64::from(matches!(kind, Kind::LeftParen | Kind::LeftStruct));
-        depth -= i64::from(matches!(kind, Kind::RightParen | Kind::RightStruct));
+        depth += kind.nesting();
         let declares = match kind {
             Kind::None => matches!(opener, Kind::Signal | Kind::Timer),
             Kind::Any | Kind::This => matches!(opener, Kind::Dcl | Kind::Fpar | Kind::Synonym),
@@ -41,18 +41,12 @@ fn word(input: Input<'_>) -> Parsed<'_, Name> {
         && input.context.misused_keywords.borrow_mut().insert(kind)
     {
         input.report(if kind.is_reserved() {
-            Diagnostic::new(
-                syntax::RESERVED_WORD,
-                name.span,
-                format!("`{name}` is a keyword, and cannot be a name"),
-            )
-            .with_help("rename it, here and wherever it is used")
+            let message = format!("`{name}` is a keyword, and cannot be a name");
+            let help = "rename it, here and wherever it is used";
+            Diagnostic::new(syntax::RESERVED_WORD, name.span, message).with_help(help)
         } else {
-            Diagnostic::new(
-                syntax::KEYWORD_AS_NAME,
-                name.span,
-                format!("`{name}` is a keyword of SDL-92, but is read as a name"),
-            )
+            let message = format!("`{name}` is a keyword of SDL-92, but is read as a name");
+            Diagnostic::new(syntax::KEYWORD_AS_NAME, name.span, message)
         });
     }
     Ok((input.next(), name))
@@ -67,14 +61,41 @@ impl Input<'_> {
         let in_mid_line = !self.token().starts_line();
         match self.next().kind() {
             Kind::Comma | Kind::RightParen | Kind::Assign | Kind::Bang => true,
-            Kind::Semicolon if in_mid_line && !self.begins_sentence() => true,
+            Kind::Semicolon if in_mid_line && !self.begins_statement() => true,
             _ => in_mid_line && self.context.misused_keywords.borrow().contains(&self.kind()),
         }
+    }
+
+    /// As in `SIGNAL a, SIGNAL b;`, where a `;` was meant.
+    fn has_opener_after_comma(self) -> bool {
+        self.previous().is(Kind::Comma)
+            && matches!(self.kind(), Kind::Dcl | Kind::Signal | Kind::Timer | Kind::Synonym)
+            && self.next().kind().is_name()
+    }
+
+    /// As in a line that begins `SERVICE s`, where a lone `service` would be a name.
+    pub(super) fn begins_statement_by_keyword(self) -> bool {
+        self.token().starts_line() && self.has_opener() && self.next().kind().is_name()
+    }
+
+    pub(super) fn has_qualifier(self) -> bool {
+        let Some((name, _)) = entity_kind(self) else { return self.is(Kind::LeftQualifier) };
+        let after = name.next();
+        let goes_on = match after.kind() {
+            Kind::Slash => entity_kind(after.next()).is_some(),
+            Kind::String | Kind::Quoted | Kind::LeftStruct => true,
+            kind => kind.is_name() && !(after.token().starts_line() && after.has_opener()),
+        };
+        name.kind().is_name() && goes_on
+    }
+
+    pub(super) fn has_identifier(self) -> bool {
+        self.kind().is_name() || self.has_qualifier()
     }
 }
 
 pub(super) fn name(input: Input<'_>) -> Parsed<'_, Name> {
-    if input.has_name() { word(input) } else { input.expected("a name") }
+    if input.has_name() { word(input) } else { input.fail(Expected::Name) }
 }
 
 /// The name that a definition gives.
@@ -86,15 +107,6 @@ pub(super) fn new_name(input: Input<'_>) -> Parsed<'_, Name> {
         return word(input);
     }
     name(input)
-}
-
-impl Input<'_> {
-    /// As in `SIGNAL a, SIGNAL b;`, where a `;` was meant.
-    fn has_opener_after_comma(self) -> bool {
-        self.previous().is(Kind::Comma)
-            && matches!(self.kind(), Kind::Dcl | Kind::Signal | Kind::Timer | Kind::Synonym)
-            && self.next().kind().is_name()
-    }
 }
 
 /// The name of a literal or operator: also a string, a quoted operator, or a name with a closing `!`.
@@ -128,19 +140,6 @@ pub(super) fn entity_kind(input: Input<'_>) -> Option<(Input<'_>, EntityKind)> {
         _ => return None,
     };
     Some((input.next(), kind))
-}
-
-impl Input<'_> {
-    pub(super) fn has_qualifier(self) -> bool {
-        let Some((name, _)) = entity_kind(self) else { return self.is(Kind::LeftQualifier) };
-        let after = name.next();
-        let goes_on = match after.kind() {
-            Kind::Slash => entity_kind(after.next()).is_some(),
-            Kind::String | Kind::Quoted | Kind::LeftStruct => true,
-            kind => kind.is_name() && !(after.token().starts_line() && after.has_opener()),
-        };
-        name.kind().is_name() && goes_on
-    }
 }
 
 fn path(mut input: Input<'_>) -> Parsed<'_, Box<[PathItem]>> {
@@ -177,20 +176,11 @@ pub(super) fn identifier(input: Input<'_>) -> Parsed<'_, Identifier> {
 }
 
 pub(super) fn sort(input: Input<'_>) -> Parsed<'_, Identifier> {
-    if refusal::sort(input) {
-        return input.abandon();
-    }
-    if input.has_qualifier() || input.has_name() && !input.begins_sentence_by_keyword() {
+    refusal::sort(input)?;
+    if input.has_qualifier() || input.has_name() && !input.begins_statement_by_keyword() {
         identifier(input)
     } else {
         input.expected("a sort")
-    }
-}
-
-impl Input<'_> {
-    /// As in a line that begins `SERVICE s`, where a lone `service` would be a name.
-    pub(super) fn begins_sentence_by_keyword(self) -> bool {
-        self.token().starts_line() && self.has_opener() && self.next().kind().is_name()
     }
 }
 

@@ -1,12 +1,13 @@
-//! The layer that reads sentence after sentence, and recovers from mistakes.
+//! The layer that reads statement after statement, and recovers from errors.
 
 use common::{Diagnostic, Span};
 use nom::Err;
 
-use super::input::{Expected, Input, Mistake, Rule};
+use super::error::{self, Expected};
+use super::input::{Input, Rule};
 use super::name::qualifier;
 use super::refusal;
-use super::sentence::end;
+use super::statement::end;
 use crate::ast::Name;
 use crate::diagnostic::syntax;
 use crate::lexer::Kind;
@@ -15,17 +16,25 @@ pub(super) struct Reader<'a> {
     pub(super) input: Input<'a>,
     /// The keywords that will close the constructs being read, outermost first.
     pub(super) open: Vec<Kind>,
-    /// The heading of a decision, and where its layout suggests that it should have ended.
-    pub(super) outdented: Option<(Span, Span)>,
-    /// Where the last sentence ended that made no sense at all.
-    nonsense_end: Option<usize>,
+    /// The inner decision whose layout suggests that it has lost its end.
+    pub(super) outdented: Option<Unclosed>,
+    /// Where the last statement ended that [`Reader::skip_unexpected`] skipped.
+    unexpected_end: Option<usize>,
     /// The rest of the file was skipped, so nothing can be said to be missing.
     pub(super) gave_up: bool,
 }
 
+/// A construct that lacks its closing keyword.
+#[derive(Clone, Copy)]
+pub(super) struct Unclosed {
+    pub(super) heading: Span,
+    /// The token that the keyword should have followed.
+    pub(super) last: Span,
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn new(input: Input<'a>) -> Self {
-        Reader { input, open: Vec::new(), outdented: None, nonsense_end: None, gave_up: false }
+        Reader { input, open: Vec::new(), outdented: None, unexpected_end: None, gave_up: false }
     }
 
     pub(super) fn advance(&mut self) {
@@ -38,66 +47,75 @@ impl<'a> Reader<'a> {
         found
     }
 
-    /// Moves to the next sentence, and gives the keyword that it begins with: [`Kind::Word`] if that
+    /// Moves to the next statement, and gives the keyword that it begins with: [`Kind::Word`] if that
     /// is only a label or variable.
     pub(super) fn opener(&mut self) -> Kind {
         while self.eat(Kind::Semicolon) {}
         if self.input.is(Kind::Word) && refusal::lookup(self.input).is_none() {
             self.input = self.input.correct_opener();
         }
-        let is_name = self.input.kind().is_name()
-            && matches!(self.input.next().kind(), Kind::Colon | Kind::Assign | Kind::Bang);
+        let is_name = self.input.kind().is_name() && self.input.is_label_or_target();
         if is_name { Kind::Word } else { self.input.kind() }
     }
 
-    /// Runs a rule. After a mistake, reports it and stays there.
-    pub(super) fn attempt<T>(&mut self, mut rule: impl Rule<'a, T>) -> Option<T> {
+    /// Runs a rule. After an error, reports it and stays there.
+    pub(super) fn try_parse<T>(&mut self, mut rule: impl Rule<'a, T>) -> Option<T> {
         match rule.parse(self.input) {
             Ok((rest, value)) => {
                 self.input = rest;
                 Some(value)
             }
-            Err(Err::Error(mistake) | Err::Failure(mistake)) => {
-                self.input.at = mistake.at;
-                mistake.report(self.input);
+            Err(Err::Error(failure) | Err::Failure(failure)) => {
+                self.input.at = failure.at;
+                error::report(self.input, failure.expected);
                 None
             }
             Err(Err::Incomplete(_)) => None,
         }
     }
 
-    /// Runs a rule. After a mistake, reports it and skips the rest of the sentence.
-    pub(super) fn sentence<T>(&mut self, rule: impl Rule<'a, T>) -> Option<T> {
+    /// Runs a rule. After an error, reports it and skips the rest of the statement.
+    pub(super) fn parse_or_skip<T>(&mut self, rule: impl Rule<'a, T>) -> Option<T> {
         let start = self.input;
-        let value = self.attempt(rule);
+        let value = self.try_parse(rule);
         if value.is_none() {
-            self.skip_sentence(start);
+            self.skip_statement(start);
         }
         value
     }
 
-    /// Skips the rest of the sentence that began at `start`, and at least one token of it.
-    pub(super) fn skip_sentence(&mut self, start: Input<'a>) {
-        self.input = self.input.past_sentence();
+    /// Skips the rest of the statement that began at `start`, and at least one token of it.
+    pub(super) fn skip_statement(&mut self, start: Input<'a>) {
+        self.input = self.input.past_statement();
         if self.input.at == start.at {
-            self.input = start.next().past_sentence();
+            self.input = start.next().past_statement();
         }
     }
 
-    /// Reports and skips a sentence that cannot stand here. A run of them is one mistake.
-    pub(super) fn nonsense(&mut self, expected: &'static str) {
+    /// Reports and skips a statement that cannot stand here. A run of them is one error.
+    pub(super) fn skip_unexpected(&mut self, expected: &'static str) {
         let start = self.input;
-        if self.nonsense_end != Some(start.at) {
-            Mistake { at: start.at, expected: Expected::Phrase(expected) }.report(start);
+        if self.unexpected_end != Some(start.at) {
+            error::report(start, Expected::Phrase(expected));
         }
         if !self.eat(Kind::RightBrace) {
-            self.skip_sentence(start);
+            self.skip_statement(start);
         }
-        self.nonsense_end = Some(self.input.at);
+        self.unexpected_end = Some(self.input.at);
     }
 
     pub(super) fn error(&self, message: impl Into<String>) {
         self.input.report(Diagnostic::new(syntax::SYNTAX, self.input.span(), message));
+    }
+
+    /// Reports the token here, and stays there.
+    pub(super) fn expected(&self, what: &str) {
+        self.error(format!("expected {what}, found {}", self.input.described()));
+    }
+
+    /// Reports what is wrong with the token here, which is the subject of the message.
+    pub(super) fn misplaced(&self, predicate: &str) {
+        self.error(format!("{} {predicate}", self.input.described()));
     }
 
     /// Goes one level deeper, into a construct that `closer` ends. Past the limit, gives up the file.
@@ -118,16 +136,11 @@ impl<'a> Reader<'a> {
 
     /// Reports that `closer` should have followed the token at `last`.
     pub(super) fn missing_end(&self, closer: Kind, heading: Span, last: Span) {
-        // Nonsense right before this place was probably meant as the closer.
-        if !(self.gave_up
-            || self.nonsense_end == Some(self.input.at)
-            || self.input.is(Kind::End) && self.input.previous().is(Kind::Invalid))
-        {
-            let missing = Diagnostic::new(
-                syntax::MISSING_END,
-                last.after(),
-                format!("`{}` is missing here", closer.shown()),
-            );
+        let is_cut_short = self.input.is(Kind::End) && self.input.previous().is(Kind::Invalid);
+        // What was skipped right before this place was probably meant as the closer.
+        if !(self.gave_up || is_cut_short || self.unexpected_end == Some(self.input.at)) {
+            let message = format!("`{}` is missing here", closer.in_capitals());
+            let missing = Diagnostic::new(syntax::MISSING_END, last.after(), message);
             self.input.report(missing.with_label(heading, "it would close this"));
         }
     }
@@ -141,8 +154,7 @@ impl<'a> Reader<'a> {
         if has_closing_name(at, opening) {
             self.input = qualifier(at).map_or(at, |(rest, _)| rest);
             let closing = self.input.name();
-            if let Some(opening) = opening.filter(|&opening| *opening != closing && !opening.key().is_empty())
-            {
+            if let Some(opening) = opening.filter(|it| **it != closing && !it.key().is_empty()) {
                 self.input.report(syntax::closing_name(opening, &closing));
             }
             self.advance();
@@ -152,45 +164,31 @@ impl<'a> Reader<'a> {
             || self.input.is(Kind::End) && self.open.is_empty()
         {
             let (last, message) =
-                (self.input.previous(), format!("`{}` should be followed by `;`", closer.shown()));
+                (self.input.previous(), format!("`{}` should be followed by `;`", closer.in_capitals()));
             last.report(Diagnostic::new(syntax::OMITTED_SEMICOLON, last.span().after(), message));
-        } else if self.attempt(end).is_none() {
-            self.input = self.input.past_sentence();
+        } else if self.try_parse(end).is_none() {
+            self.input = self.input.past_statement();
         }
     }
 
     /// The names from `start` up to here that a faulty definition may have meant to define.
     pub(super) fn names_since(&self, start: Input<'a>) -> Vec<Name> {
-        const PREDEFINED: [&str; 15] = [
-            "integer",
-            "natural",
-            "boolean",
-            "real",
-            "character",
-            "charstring",
-            "pid",
-            "time",
-            "duration",
-            "true",
-            "false",
-            "null",
-            "array",
-            "string",
-            "powerset",
+        #[rustfmt::skip]
+        const PREDEFINED: &[&str] = &[
+            "integer", "natural", "boolean", "real", "character", "charstring", "pid", "time", "duration",
+            "true", "false", "null", "array", "string", "powerset",
         ];
         let words = start.next().onward().take_while(|at| at.at < self.input.at);
-        words
-            .filter(|at| at.kind().is_name() && !PREDEFINED.contains(&at.key()))
-            .map(Input::name)
-            .filter(|name| name.numeral().is_none())
-            .collect()
+        let names =
+            words.filter(|at| at.kind().is_name() && !PREDEFINED.contains(&at.key())).map(Input::name);
+        names.filter(|name| name.numeral().is_none()).collect()
     }
 }
 
-/// Whether the name that a closing keyword repeats stands here, and not the next sentence.
+/// Whether the name that a closing keyword repeats stands here, and not the next statement.
 fn has_closing_name(at: Input<'_>, opening: Option<&Name>) -> bool {
-    let ends_sentence = matches!(at.next().kind(), Kind::Semicolon | Kind::Comment) && !at.has_opener();
-    if at.token().starts_line() && !ends_sentence {
+    let ends_statement = matches!(at.next().kind(), Kind::Semicolon | Kind::Comment) && !at.has_opener();
+    if at.token().starts_line() && !ends_statement {
         return false;
     }
     let repeats = at.kind().is_word() && opening.is_some_and(|name| name.key() == at.key());

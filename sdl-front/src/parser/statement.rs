@@ -1,324 +1,187 @@
-//! The compound statements of SDL-2000.
+//! Where statements begin and end, also when a `;` is missing or a keyword is misspelt.
 
-use nom::Parser;
-use nom::sequence::{delimited, terminated};
+use common::did_you_mean;
 
-use super::action::{assignment, task};
-use super::declaration::variables;
-use super::expression::{call, expression, variable};
-use super::input::{Input, Parsed, after, list, parenthesized, spanned};
-use super::name::{name, new_name, sort};
-use super::reader::Reader;
-use super::refusal;
-use super::sentence::{ACTIONS, BODY_PARTS, CLOSERS, DEFINITIONS, end};
-use crate::ast::*;
+use super::error::{SEMICOLON, SyntaxError};
+use super::input::{Input, Parsed};
+use crate::diagnostic::syntax;
 use crate::lexer::Kind;
 
-/// Whether `:=` comes before the end of this item of a list.
-fn has_assignment(input: Input<'_>) -> bool {
-    let mut depth = 0;
-    let stop = input.find(|at| {
-        let ends = matches!(at.kind(), Kind::Assign | Kind::Semicolon | Kind::LeftBrace | Kind::RightBrace)
-            || depth == 0 && matches!(at.kind(), Kind::Comma | Kind::RightParen);
-        depth += i64::from(at.is(Kind::LeftParen)) - i64::from(at.is(Kind::RightParen));
-        ends || at.at > input.at && depth == 0 && at.kind().is_word() && at.token().starts_line()
-    });
-    stop.is(Kind::Assign) && depth == 0
+/// The keywords that begin an action or terminator.
+#[rustfmt::skip]
+pub(super) const ACTIONS: &[Kind] = &[
+    Kind::Task, Kind::Output, Kind::Create, Kind::Call, Kind::Set, Kind::Reset, Kind::Export,
+    Kind::Decision, Kind::Alternative, Kind::NextState, Kind::Join, Kind::Stop, Kind::Return,
+];
+
+/// The keywords that begin another part of a state machine.
+#[rustfmt::skip]
+pub(super) const BODY_PARTS: &[Kind] = &[
+    Kind::Start, Kind::State, Kind::Input, Kind::Save, Kind::Provided, Kind::Priority, Kind::Connection,
+];
+
+/// The keywords that begin a definition or go on with a heading.
+#[rustfmt::skip]
+pub(super) const DEFINITIONS: &[Kind] = &[
+    Kind::Package, Kind::System, Kind::Block, Kind::Substructure, Kind::Process, Kind::Service,
+    Kind::Procedure, Kind::Operator, Kind::Virtual, Kind::Redefined, Kind::Finalized, Kind::Exported,
+    Kind::Use, Kind::Channel, Kind::SignalRoute, Kind::Connect, Kind::Gate, Kind::Signal, Kind::SignalList,
+    Kind::SignalSet, Kind::Timer, Kind::Dcl, Kind::Viewed, Kind::Imported, Kind::Remote, Kind::Newtype,
+    Kind::Syntype, Kind::Synonym, Kind::Generator, Kind::Select, Kind::Fpar, Kind::Returns,
+];
+
+/// The keywords that close something.
+#[rustfmt::skip]
+pub(super) const CLOSERS: &[Kind] = &[
+    Kind::EndPackage, Kind::EndSystem, Kind::EndBlock, Kind::EndSubstructure, Kind::EndProcess,
+    Kind::EndService, Kind::EndProcedure, Kind::EndOperator, Kind::EndSelect, Kind::EndChannel,
+    Kind::EndNewtype, Kind::EndSyntype, Kind::EndGenerator, Kind::EndState, Kind::EndConnection,
+    Kind::EndDecision, Kind::EndAlternative,
+];
+
+/// Whether a keyword begins something that no transition holds.
+pub(super) fn is_outside_transitions(keyword: Kind) -> bool {
+    [BODY_PARTS, DEFINITIONS, CLOSERS].iter().any(|keywords| keywords.contains(&keyword))
 }
 
-/// A statement without a keyword, or `BREAK` or `CONTINUE`.
-fn simple_statement(input: Input<'_>) -> Parsed<'_, Vec<Action>> {
-    let label =
-        |input| if Input::kind(input).is_name() { name.map(Some).parse(input) } else { Ok((input, None)) };
-    let statement = |input| match Input::kind(input) {
-        _ if input.is(Kind::String) || has_assignment(input) || input.next().is(Kind::Equal) => task(input),
-        Kind::Break => label.map(ActionKind::Break).parse(input.next()),
-        Kind::Continue => label.map(ActionKind::Continue).parse(input.next()),
-        _ => call.map(|call| ActionKind::Call(Box::new(call))).parse(input),
-    };
-    terminated(list(spanned(statement).map(|(kind, span)| Action { kind, span })), end).parse(input)
+/// The keywords that may begin a statement.
+fn openers() -> impl Iterator<Item = Kind> {
+    [ACTIONS, BODY_PARTS, DEFINITIONS, CLOSERS].into_iter().flatten().copied()
 }
 
-/// The first part of a loop clause: the variable that it declares, its target, and its first value.
-fn loop_variable(input: Input<'_>) -> Parsed<'_, (Option<Variable>, Option<Expr>, Option<Expr>)> {
-    let first = || after(Kind::Assign, expression);
-    match input.kind() {
-        Kind::Comma | Kind::Semicolon | Kind::RightParen => Ok((input, (None, None, None))),
-        Kind::Dcl => {
-            let (input, (name, sort, value)) = (new_name, sort, first()).parse(input.next())?;
-            let target = Expr { span: name.span, kind: ExprKind::Name(name.clone().into()) };
-            Ok((
-                input,
-                (
-                    Some(Variable { name, sort, initial: None, revealed: false, exported: None }),
-                    Some(target),
-                    value,
-                ),
-            ))
+impl Input<'_> {
+    pub(super) fn is_label(self) -> bool {
+        self.kind().is_name() && self.next().is(Kind::Colon)
+    }
+
+    /// Whether the next token shows this word to be a label or variable.
+    pub(super) fn is_label_or_target(self) -> bool {
+        matches!(self.next().kind(), Kind::Colon | Kind::Assign | Kind::Bang)
+    }
+
+    /// Whether a keyword stands here that begins a statement.
+    pub(super) fn has_opener(self) -> bool {
+        let kind = self.kind();
+        let is_name =
+            || self.is_label_or_target() || matches!(self.next().kind(), Kind::Comma | Kind::RightParen);
+        kind != Kind::Word && openers().any(|opener| opener == kind) && !is_name()
+    }
+
+    /// Whether `(...):` stands here. Without the `;` before it, it looks like arguments.
+    pub(super) fn begins_line_with_answer(self) -> bool {
+        // In tokens. It keeps the look-ahead from taking quadratic time.
+        const LONGEST_ANSWER: usize = 100;
+        if !self.is(Kind::LeftParen) || !self.token().starts_line() {
+            return false;
         }
-        _ => (variable, first()).map(|(target, value)| (None, Some(target), value)).parse(input),
+        let mut depth = 0;
+        let close = self.onward().take(LONGEST_ANSWER).find(|at| {
+            depth += i32::from(at.is(Kind::LeftParen)) - i32::from(at.is(Kind::RightParen));
+            depth == 0
+        });
+        close.is_some_and(|close| close.next().is(Kind::Colon))
     }
-}
 
-/// The parts are separated by commas, or as in C by semicolons.
-fn loop_clause(start: Input<'_>) -> Parsed<'_, LoopClause> {
-    let is_omitted = |at: Input<'_>| matches!(at.kind(), Kind::Comma | Kind::Semicolon | Kind::RightParen);
-    let (mut input, (variable, target, first)) = loop_variable(start)?;
-    let separator = if input.is(Kind::Semicolon) { Kind::Semicolon } else { Kind::Comma };
-    let (mut condition, mut step) = (None, None);
-    if input.at > start.at || !input.is(Kind::RightParen) {
-        input = { separator }.parse(input)?.0;
-    }
-    if !is_omitted(input) {
-        (input, condition) = expression.map(Some).parse(input)?;
-    }
-    let (mut input, has_step) = input.eat(separator);
-    if has_step && !is_omitted(input) {
-        (input, step) = match &target {
-            Some(target) if !has_assignment(input) => {
-                expression.map(|value| Some(Assignment { target: target.clone(), value })).parse(input)?
-            }
-            _ => assignment.map(Some).parse(input)?,
+    /// Whether a new statement plainly begins here, even if no `;` came before.
+    pub(super) fn begins_statement(self) -> bool {
+        let on_new_line = || {
+            self.has_opener()
+                || self.is_label()
+                || self.is(Kind::From)
+                || self.begins_line_with_answer()
+                || self.context.in_compound.get()
+                    && (self.kind().is_name() || matches!(self.kind(), Kind::If | Kind::For | Kind::Else))
         };
-    }
-    let first = target.zip(first).map(|(target, value)| Assignment { target, value });
-    Ok((input, LoopClause { variable, start: first, condition, step, span: start.span_to(input) }))
-}
-
-fn loop_clauses(mut input: Input<'_>) -> Parsed<'_, Vec<LoopClause>> {
-    let mut clauses = Vec::new();
-    loop {
-        let (rest, clause) = loop_clause(input)?;
-        clauses.push(clause);
-        if !rest.is(Kind::Semicolon) {
-            return Ok((rest, clauses));
-        }
-        input = rest.next();
-    }
-}
-
-/// Whether control cannot reach the end of these statements.
-fn never_ends(statements: &Transition) -> bool {
-    statements.actions.last().is_some_and(|last| match &last.kind {
-        ActionKind::Return(_) | ActionKind::Stop | ActionKind::NextState(_) | ActionKind::Join(_) => true,
-        // A labelled statement may be left by BREAK.
-        _ if matches!(statements.actions[..], [.., Action { kind: ActionKind::Label(_), .. }, _]) => false,
-        ActionKind::Compound(compound) => never_ends(&compound.body),
-        ActionKind::If(choice) => never_ends(&choice.then) && never_ends(&choice.otherwise),
-        ActionKind::Decision(decision) => {
-            decision.answers.iter().chain(&decision.otherwise).all(|answer| never_ends(&answer.transition))
-        }
-        _ => false,
-    })
-}
-
-impl<'a> Reader<'a> {
-    /// Reads `{ statements }` as the body of a procedure or operator.
-    pub(super) fn textual_body(&mut self) -> Body {
-        let (start, mut transition) = (self.input, Transition::default());
-        self.compound(&mut transition);
-        if !never_ends(&transition) && !transition.incomplete {
-            transition
-                .actions
-                .push(Action { kind: ActionKind::Return(None), span: self.input.previous().span() });
-        }
-        let span = start.span_to(self.input);
-        transition.span = span;
-        Body {
-            start: Some(Start { virtuality: None, transition, span: start.span() }),
-            span,
-            ..Body::default()
-        }
+        self.is(Kind::End)
+            || self.is(Kind::Else) && self.next().is(Kind::Colon)
+            || self.kind().is_reserved() && CLOSERS.contains(&self.kind())
+            || self.token().starts_line() && on_new_line()
     }
 
-    /// Reads `{ statements }`.
-    pub(super) fn compound(&mut self, outer: &mut Transition) {
-        let (start, was_inside) = (self.input, self.open_brace());
-        self.block(outer, start);
-        outer.incomplete |= !self.close_brace(start, was_inside);
-    }
-
-    fn open_brace(&mut self) -> bool {
-        self.advance();
-        self.enter(Kind::RightBrace);
-        self.input.context.in_statements.replace(true)
-    }
-
-    /// Says whether the brace was there.
-    fn close_brace(&mut self, open: Input<'a>, was_inside: bool) -> bool {
-        self.input.context.in_statements.set(was_inside);
-        self.leave();
-        let is_closed = self.eat(Kind::RightBrace);
-        if !is_closed {
-            self.missing_end(Kind::RightBrace, open.span(), self.input.previous().span());
+    /// Puts right a word that begins a statement and is nearly a keyword, or one split in two.
+    pub(super) fn correct_opener(self) -> Self {
+        // A shorter word is near too many keywords, so its first letter must be right.
+        const DISTINCTIVE_LENGTH: usize = 7;
+        let (next, key) = (self.next(), self.key());
+        if !self.is(Kind::Word) || self.is_label_or_target() {
+            return self;
         }
-        is_closed
-    }
-
-    /// Reads declarations and statements. A declaration after a statement begins an inner block.
-    fn block(&mut self, outer: &mut Transition, start: Input<'a>) {
-        let mut compound = Box::new(Compound { variables: Vec::new(), body: Transition::default() });
-        let is_sound = self.local_variables(&mut compound.variables);
-        compound.body = self.statements();
-        if self.input.is(Kind::Dcl) {
-            self.enter(Kind::RightBrace);
-            self.block(&mut compound.body, self.input);
-            self.leave();
+        if let Some(joined) = Kind::keyword(&[key, next.key()].concat()).filter(|_| next.kind().is_word()) {
+            next.correct(&[self.text(), next.text()].join(" "), joined);
+            return next;
         }
-        if is_sound {
-            outer.incomplete |= compound.body.incomplete;
-            outer.actions.push(Action { kind: ActionKind::Compound(compound), span: start.span() });
-        } else {
-            // The statements would only be blamed for the variables that were lost.
-            outer.push_error(start.span(), true);
-        }
-    }
-
-    fn local_variables(&mut self, declared: &mut Vec<Variable>) -> bool {
-        let mut is_sound = true;
-        while self.input.is(Kind::Dcl) {
-            match self.sentence(delimited(Kind::Dcl, variables, end)) {
-                Some(variables) => declared.extend(variables),
-                None => is_sound = false,
-            }
-        }
-        is_sound
-    }
-
-    fn ends_statements(&self) -> bool {
-        let kind = self.input.kind();
-        let is_outside =
-            || [BODY_PARTS, DEFINITIONS, CLOSERS].iter().any(|keywords| keywords.contains(&kind));
-        matches!(kind, Kind::End | Kind::RightBrace)
-            || kind.is_reserved() && is_outside() && !self.input.next().is(Kind::Output)
-            || matches!(kind, Kind::EndOperator | Kind::EndPackage | Kind::EndConnection)
-            || self.open.last() == Some(&Kind::Colon) && matches!(kind, Kind::LeftParen | Kind::Else)
-    }
-
-    fn statements(&mut self) -> Transition {
-        let (mut statements, start) = (Transition::default(), self.input);
-        while !self.ends_statements() {
-            self.statement(&mut statements);
-        }
-        statements.span = start.span_to(self.input);
-        statements
-    }
-
-    /// Reads the one statement that belongs to an `if` or a loop.
-    fn inner_statement(&mut self) -> Transition {
-        let (mut statement, start) = (Transition::default(), self.input);
-        self.enter(Kind::Semicolon);
-        if !self.ends_statements() {
-            self.statement(&mut statement);
-        } else if !self.gave_up {
-            self.error(format!("expected a statement, found {}", start.described()));
-            statement.incomplete = true;
-        }
-        self.leave();
-        statement.span = start.span_to(self.input);
-        statement
-    }
-
-    fn statement(&mut self, statements: &mut Transition) {
-        while self.input.is_label() {
-            self.label(statements);
-        }
-        let start = self.input;
-        match start.kind() {
-            _ if self.ends_statements() => {}
-            Kind::Semicolon => self.advance(),
-            Kind::LeftBrace => self.compound(statements),
-            Kind::If => self.if_statement(statements),
-            Kind::For => self.loop_statement(statements),
-            Kind::Loop if start.next().is(Kind::LeftParen) && !has_assignment(start) => {
-                self.loop_statement(statements)
-            }
-            kind if ACTIONS.contains(&kind) || kind == Kind::Priority => self.action(statements),
-            _ => self.other_statement(statements),
-        }
-    }
-
-    fn other_statement(&mut self, statements: &mut Transition) {
-        let start = self.input;
-        let is_call = matches!(start.next().kind(), Kind::LeftParen | Kind::Semicolon);
-        if start.key() == "while" && is_call && !has_assignment(start) {
-            start.refuse("`while`, which is not SDL, is", "write `for (, condition, )`");
-            self.input = start.next().past_sentence();
-        } else if let Some(refused) = refusal::lookup(start).filter(|_| !is_call) {
-            self.refuse(refused);
-        } else if !start.kind().is_name() && !start.has_qualifier() && !start.is(Kind::String) {
-            self.nonsense("a statement");
-        } else if let Some(actions) = self.sentence(simple_statement) {
-            return statements.actions.extend(actions);
-        }
-        statements.push_error(start.span_to(self.input), true);
-    }
-
-    /// Reads `keyword (rule)`. After a mistake, goes on behind the parentheses.
-    fn statement_heading<T>(&mut self, rule: fn(Input<'a>) -> Parsed<'a, T>) -> Option<T> {
-        self.advance();
-        let open = self.input;
-        let value = self.attempt(parenthesized(rule));
-        if value.is_none() {
-            let mut depth = 0;
-            let stop = open.find(|at| {
-                depth += i64::from(at.is(Kind::LeftParen)) - i64::from(at.is(Kind::RightParen));
-                matches!(at.kind(), Kind::LeftBrace | Kind::RightBrace)
-                    || at.at >= self.input.at
-                        && (at.is(Kind::RightParen) && depth <= 0 || at.is(Kind::Semicolon))
-            });
-            self.input = stop.skip(Kind::RightParen);
-        }
-        value
-    }
-
-    fn if_statement(&mut self, statements: &mut Transition) {
-        let start = self.input;
-        let condition = self.statement_heading(expression);
-        let span = start.span_to(self.input);
-        let condition = condition.unwrap_or(Expr::error(span));
-        let mut choice =
-            Box::new(If { condition, then: self.inner_statement(), otherwise: Transition::default() });
-        let keyword = self.input.skip(Kind::Semicolon);
-        choice.otherwise.span = span.after();
-        if keyword.is(Kind::Else) && !keyword.next().is(Kind::Colon) {
-            self.input = keyword.next();
-            choice.otherwise = self.inner_statement();
-        }
-        statements.incomplete |= choice.then.incomplete || choice.otherwise.incomplete;
-        statements.actions.push(Action { kind: ActionKind::If(choice), span });
-    }
-
-    fn loop_statement(&mut self, statements: &mut Transition) {
-        let start = self.input;
-        let clauses = self.statement_heading(loop_clauses);
-        let span = start.span_to(self.input);
-        let body = self.inner_statement();
-        let finally = if self.eat(Kind::Then) {
-            self.inner_statement()
-        } else {
-            Transition { span: span.after(), ..Transition::default() }
+        let starts_alike =
+            |it: Kind| it.text().starts_with(|c: char| key.starts_with(c.to_ascii_lowercase()));
+        let fits = |&opener: &Kind| match opener {
+            _ if key.len() < DISTINCTIVE_LENGTH && !starts_alike(opener) => false,
+            Kind::Start | Kind::Stop => next.is(Kind::Semicolon),
+            Kind::Return => true,
+            _ => !next.is(Kind::Semicolon) || CLOSERS.contains(&opener),
         };
-        let Some(clauses) = clauses else { return statements.push_error(span, true) };
-        statements.incomplete |= body.incomplete || finally.incomplete;
-        statements
-            .actions
-            .push(Action { kind: ActionKind::Loop(Box::new(Loop { clauses, body, finally })), span });
+        let meant = did_you_mean(self.text(), openers().filter(fits).map(Kind::text));
+        if let Some(meant) = meant.and_then(Kind::keyword) {
+            self.correct(self.text(), meant);
+        }
+        self
     }
 
-    /// Reads `{ (answer): statements ... }`.
-    pub(super) fn statement_answers(&mut self, decision: &mut Decision) {
-        let (start, was_inside) = (self.input, self.open_brace());
-        self.enter(Kind::Colon);
-        if !matches!(self.input.kind(), Kind::LeftParen | Kind::Else) && !self.gave_up {
-            self.error(format!("expected an answer, such as `(true):`, found {}", self.input.described()));
-            self.statements();
-            decision.incomplete = true;
-        }
-        while matches!(self.input.kind(), Kind::LeftParen | Kind::Else) {
-            self.answer(decision, Self::statements);
-        }
-        self.leave();
-        decision.incomplete |= !self.close_brace(start, was_inside);
+    /// The position behind the statement that goes on here.
+    pub(super) fn past_statement(self) -> Self {
+        let mut braces = 0;
+        let stop = self.find(|at| match at.kind() {
+            Kind::LeftBrace => {
+                braces += 1;
+                false
+            }
+            Kind::RightBrace if braces > 0 => {
+                braces -= 1;
+                false
+            }
+            Kind::RightBrace => at.context.in_compound.get(),
+            kind if braces > 0 => CLOSERS.contains(&kind),
+            _ if at.at > self.at && at.previous().is(Kind::RightBrace) && at.token().starts_line() => true,
+            kind => kind == Kind::Semicolon || !at.is_label() && at.begins_statement(),
+        });
+        stop.skip(Kind::Semicolon)
     }
+
+    /// The `;` or `{` that ends a faulty heading, or else where the next statement begins.
+    pub(super) fn heading_end(self) -> Self {
+        self.find(|at| matches!(at.kind(), Kind::Semicolon | Kind::LeftBrace) || at.begins_statement())
+    }
+}
+
+/// `[COMMENT string]`.
+pub(super) fn comment(input: Input<'_>) -> Parsed<'_, ()> {
+    match input.eat(Kind::Comment) {
+        (input, true) if input.is(Kind::String) => Ok((input.next(), ())),
+        (input, true) => input.expected("a string"),
+        (input, false) => Ok((input, ())),
+    }
+}
+
+/// The position behind `[COMMENT string] [;]`, where a statement may or may not end.
+pub(super) fn optional_end(input: Input<'_>) -> Result<Input<'_>, nom::Err<SyntaxError>> {
+    comment(input).map(|(rest, ())| rest.skip(Kind::Semicolon))
+}
+
+/// `[COMMENT string] ;`. Where only the `;` is missing, that is reported and reading goes on.
+pub(super) fn end(input: Input<'_>) -> Parsed<'_, ()> {
+    let (input, ()) = comment(input)?;
+    if input.is(Kind::Semicolon) {
+        return Ok((input.find(|at| !at.is(Kind::Semicolon)), ()));
+    }
+    if input.is(Kind::RightBrace) && input.context.in_compound.get() {
+        return Ok((input, ()));
+    }
+    if input.begins_statement() || input.kind().is_reserved() && input.has_opener() {
+        input.previous().report(syntax::missing_semicolon(input.previous().span()));
+        return Ok((input, ()));
+    }
+    input.fail(SEMICOLON)
+}
+
+/// The [`end`] of a statement, unless one of `followers` makes it needless.
+pub(super) fn end_unless<'a>(input: Input<'a>, followers: &[Kind]) -> Parsed<'a, ()> {
+    if followers.contains(&input.kind()) { Ok((input, ())) } else { end(input) }
 }

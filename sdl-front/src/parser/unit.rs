@@ -1,6 +1,6 @@
 //! Files, units and the definitions in them.
 
-use common::{Diagnostic, Span};
+use common::Diagnostic;
 
 use super::declaration::declaration;
 use super::expression::expression;
@@ -8,7 +8,7 @@ use super::heading::{heading, heading_tail, preamble, unit_kind, uses};
 use super::input::{Input, parenthesized};
 use super::reader::Reader;
 use super::refusal::{self, Role};
-use super::sentence::{ACTIONS, BODY_PARTS, CLOSERS, DEFINITIONS, end};
+use super::statement::{ACTIONS, BODY_PARTS, CLOSERS, DEFINITIONS, end};
 use crate::ast::*;
 use crate::diagnostic::syntax;
 use crate::lexer::Kind;
@@ -33,9 +33,20 @@ fn begins_unit(keyword: Kind) -> bool {
         || matches!(keyword, Kind::Virtual | Kind::Redefined | Kind::Finalized | Kind::Exported)
 }
 
-impl Scope {
-    pub(super) fn push(&mut self, kind: DefinitionKind, span: Span) {
-        self.definitions.push(Definition { kind, span });
+impl Unit {
+    pub(super) fn is_routine(&self) -> bool {
+        matches!(self.kind, UnitKind::Procedure | UnitKind::Operator)
+    }
+
+    fn is_nameless(&self) -> bool {
+        self.name.name.key().is_empty()
+    }
+
+    fn mark_incomplete(&mut self) {
+        self.scope.incomplete = true;
+        if let Some(body) = &mut self.body {
+            body.incomplete = true;
+        }
     }
 }
 
@@ -51,16 +62,14 @@ impl<'a> Reader<'a> {
     }
 
     fn file(&mut self, scope: &mut Scope) {
-        let (mut pending, mut stray) = (
-            Vec::new(),
-            Unit::new(UnitKind::System, Name::new("", self.input.span()).into(), self.input.span()),
-        );
-        let mut has_strays = false;
+        let span = self.input.span();
+        let mut stray = Unit::new(UnitKind::System, Name::new("", span).into(), span);
+        let (mut pending, mut has_strays) = (Vec::new(), false);
         loop {
             match self.opener() {
                 Kind::End if pending.is_empty() => return,
                 Kind::End => return self.error("no system or package follows this file's `USE`"),
-                Kind::Use => match self.sentence(uses) {
+                Kind::Use => match self.parse_or_skip(uses) {
                     Some(clauses) => pending.extend(clauses),
                     None => scope.incomplete = true,
                 },
@@ -68,35 +77,31 @@ impl<'a> Reader<'a> {
                     let first = scope.definitions.len();
                     self.unit(scope, None);
                     let clauses = std::mem::take(&mut pending);
-                    if let Some(Definition { kind: DefinitionKind::Unit(unit), .. }) =
-                        scope.definitions.get_mut(first)
-                    {
+                    let read = scope.definitions.get_mut(first).map(|it| &mut it.kind);
+                    if let Some(DefinitionKind::Unit(unit)) = read {
                         unit.uses = clauses;
                     }
                 }
                 _ if let Some(refused) = refusal::lookup(self.input) => drop(self.refuse(refused)),
                 _ if self.input.has_opener() => {
                     if !std::mem::replace(&mut has_strays, true) {
-                        self.error(format!(
-                            "{} stands outside any system, package or other unit",
-                            self.input.described()
-                        ));
+                        self.misplaced("stands outside any system, package or other unit");
                     }
                     self.stray(&mut stray);
                     scope.incomplete = true;
                 }
                 _ => {
-                    self.nonsense("`SYSTEM`, `PACKAGE` or a referenced definition");
+                    self.skip_unexpected("`SYSTEM`, `PACKAGE` or a referenced definition");
                     scope.incomplete = true;
                 }
             }
         }
     }
 
-    /// Reads what stands outside all units, for the mistakes in it.
+    /// Reads what stands outside all units, for the errors in it.
     fn stray(&mut self, unit: &mut Unit) {
         if CLOSERS.contains(&self.input.kind()) {
-            self.skip_sentence(self.input);
+            self.skip_statement(self.input);
         } else {
             unit.body = None;
             self.part(unit);
@@ -106,21 +111,19 @@ impl<'a> Reader<'a> {
     /// Reads a unit into `outer`. A substructure without a name takes that of its `owner`.
     pub(super) fn unit(&mut self, outer: &mut Scope, owner: Option<&Name>) {
         let start = self.input;
-        let Some((mut unit, closer)) = self.sentence(preamble) else {
+        let Some((mut unit, closer)) = self.parse_or_skip(preamble) else {
             outer.incomplete = true;
             return;
         };
         let has_contents = self.heading(&mut unit);
-        if let Some(owner) =
-            owner.filter(|_| unit.kind == UnitKind::Substructure && unit.name.name.key().is_empty())
-        {
+        if let Some(owner) = owner.filter(|_| unit.kind == UnitKind::Substructure && unit.is_nameless()) {
             unit.name.name = Name::new(owner.text(), start.span());
         }
         unit.span = start.span_to(self.input);
         let overrun = if has_contents { self.contents(&mut unit, closer) } else { Vec::new() };
         let span = start.span_to(self.input);
         unit.span = span;
-        if unit.name.name.key().is_empty() || unit.scope.incomplete && !has_contents {
+        if unit.is_nameless() || unit.scope.incomplete && !has_contents {
             outer.incomplete = true;
             outer.push(DefinitionKind::Error(vec![unit.name.name]), span);
         } else {
@@ -131,37 +134,29 @@ impl<'a> Reader<'a> {
 
     /// Reads a heading, and says whether definitions follow it.
     fn heading(&mut self, unit: &mut Unit) -> bool {
+        // In tokens: how far the `>` of faulty context parameters is looked for.
         const LONGEST_CONTEXT: usize = 300;
         let start = self.input;
-        if self.attempt(|input| heading(input, unit)).is_some() {
-            let is_nameless = unit.name.name.key().is_empty() && self.open.is_empty();
-            if is_nameless {
-                start.report(Diagnostic::new(
-                    syntax::SYNTAX,
-                    start.span(),
-                    "a referenced substructure needs a name",
-                ));
+        if self.try_parse(|input| heading(input, unit)).is_some() {
+            if unit.is_nameless() && self.open.is_empty() {
+                let message = "a referenced substructure needs a name";
+                start.report(Diagnostic::new(syntax::SYNTAX, start.span(), message));
             }
             return matches!(unit.form, UnitForm::Defined);
         }
-        let (mistake, since) = (self.input.at, |end: usize| start.onward().take_while(move |at| at.at < end));
-        if since(mistake).any(|at| at.is(Kind::Less)) && !since(mistake).any(|at| at.is(Kind::Greater)) {
-            self.input = self
-                .input
-                .onward()
-                .take(LONGEST_CONTEXT)
-                .find(|at| at.is(Kind::Greater))
-                .unwrap_or(self.input);
+        let up_to = |end: Input<'_>| start.onward().take(end.at.saturating_sub(start.at));
+        let has_passed = |kind| up_to(self.input).any(|at| at.is(kind));
+        if has_passed(Kind::Less) && !has_passed(Kind::Greater) {
+            let closer = self.input.onward().take(LONGEST_CONTEXT).find(|at| at.is(Kind::Greater));
+            self.input = closer.unwrap_or(self.input);
         }
-        self.input = self
-            .input
-            .find(|at| matches!(at.kind(), Kind::Semicolon | Kind::LeftBrace) || at.begins_sentence());
+        self.input = self.input.heading_end();
         unit.scope.incomplete = true;
         let is_elsewhere = |at: Input<'_>| match at.kind() {
             Kind::Colon => at.next().kind().is_name() && unit.kind != UnitKind::Procedure && !unit.is_type,
             kind => matches!(kind, Kind::Referenced | Kind::External),
         };
-        !since(self.input.at).any(is_elsewhere)
+        !up_to(self.input).any(is_elsewhere)
     }
 
     /// Reads up to and including `closer`. If that is missing, gives back the definitions that were
@@ -204,24 +199,18 @@ impl<'a> Reader<'a> {
         }
         let (count, last) = overrun.unwrap_or((unit.scope.definitions.len(), self.input.last_written()));
         self.missing_end(closer, unit.span, last);
-        unit.scope.incomplete = true;
-        if let Some(body) = &mut unit.body {
-            body.incomplete = true;
-        }
+        unit.mark_incomplete();
         unit.scope.definitions.split_off(count)
     }
 
     /// Whether what begins here shows that the unit should have ended.
     fn ends_unit(&self, unit: &Unit, closer: Kind, keyword: Kind) -> bool {
+        let has_start = unit.body.as_ref().is_some_and(|body| body.start.is_some());
         match keyword {
             Kind::End => true,
-            Kind::Start
-                if unit.body.as_ref().is_some_and(|body| body.start.is_some()) && self.open.len() > 1 =>
-            {
-                let next = self
-                    .input
-                    .next()
-                    .find(|at| at.is(Kind::Start) || at.is(closer) || at.is(Kind::EndProcess));
+            Kind::Start if has_start && self.open.len() > 1 => {
+                let ends = [Kind::Start, Kind::EndProcess, closer];
+                let next = self.input.next().find(|at| ends.contains(&at.kind()));
                 unit.kind == UnitKind::Procedure && !next.is(closer)
             }
             Kind::Package | Kind::System | Kind::Block | Kind::Process | Kind::Service => unit.body.is_some(),
@@ -231,19 +220,12 @@ impl<'a> Reader<'a> {
 
     /// Reports the closing keyword of another kind of unit, where it can only be meant for this one.
     fn is_wrong_closer(&self, unit: &Unit, closer: Kind) -> bool {
+        use Kind::{EndBlock, EndPackage, EndProcedure, EndProcess, EndService, EndSystem};
         let (found, after) = (self.input.kind(), self.input.next());
-        if !matches!(
-            found,
-            Kind::EndSystem
-                | Kind::EndBlock
-                | Kind::EndProcess
-                | Kind::EndProcedure
-                | Kind::EndService
-                | Kind::EndPackage
-        ) {
+        if !matches!(found, EndSystem | EndBlock | EndProcess | EndProcedure | EndService | EndPackage) {
             return false;
         }
-        let following = after.past_sentence();
+        let following = after.past_statement();
         let is_last =
             following.is(Kind::End) || following.kind() != closer && !BODY_PARTS.contains(&following.kind());
         let is_meant = if self.open.contains(&found) {
@@ -252,7 +234,7 @@ impl<'a> Reader<'a> {
             after.key() == unit.name.name.key() || after.is(Kind::Semicolon) && is_last
         };
         if is_meant {
-            self.error(format!("expected `{}`, found {}", closer.shown(), self.input.described()));
+            self.expected(&format!("`{}`", closer.in_capitals()));
         }
         is_meant
     }
@@ -260,15 +242,13 @@ impl<'a> Reader<'a> {
     /// Contents that need no closing keyword: `REFERENCED;`, `EXTERNAL;` or statements in braces.
     fn alternative_contents(&mut self, unit: &mut Unit, closer: Kind) -> Vec<Definition> {
         if !self.input.is(Kind::LeftBrace) {
-            unit.scope.incomplete |= self.sentence(|input| heading_tail(input, unit)).is_none();
-        } else if matches!(unit.kind, UnitKind::Procedure | UnitKind::Operator) {
+            unit.scope.incomplete |= self.parse_or_skip(|input| heading_tail(input, unit)).is_none();
+        } else if unit.is_routine() {
             unit.body = Some(self.textual_body());
         } else {
-            self.input.refuse(
-                "the braces of SDL-2000 around anything but statements are",
-                &format!("write `;` and `{}`", closer.shown()),
-            );
-            self.input = self.input.past_sentence();
+            let help = format!("write `;` and `{}`", closer.in_capitals());
+            self.input.refuse("the braces of SDL-2000 around anything but statements are", &help);
+            self.input = self.input.past_statement();
             unit.scope.incomplete = true;
         }
         self.leave();
@@ -291,53 +271,43 @@ impl<'a> Reader<'a> {
             _ if DEFINITIONS.contains(&keyword) => self.definition(&mut unit.scope),
             _ if let Some(refused) = refusal::lookup(start) => {
                 let names = self.refuse(refused);
-                match (refused.role, &mut unit.body) {
-                    (Role::Definition, _) => {
-                        unit.scope.push(DefinitionKind::Error(names), start.span_to(self.input))
-                    }
-                    (_, Some(body)) => body.incomplete = true,
-                    (_, None) => {}
+                if let Role::Definition(_) = refused.role {
+                    unit.scope.push(DefinitionKind::Error(names), start.span_to(self.input));
+                } else if let Some(body) = &mut unit.body {
+                    body.incomplete = true;
                 }
             }
             _ if BODY_PARTS.contains(&keyword)
                 || ACTIONS.contains(&keyword)
                 || start.is_label() && unit.body.is_some() =>
             {
-                self.body_part(
-                    unit.body.get_or_insert_with(|| Body { span: start.span(), ..Body::default() }),
-                );
+                self.body_part(unit.body.get_or_insert(Body { span: start.span(), ..Body::default() }));
             }
             _ => {
                 if CLOSERS.contains(&keyword) {
-                    self.error(format!("{} has nothing to close", start.described()));
-                    self.skip_sentence(start);
+                    self.misplaced("has nothing to close");
+                    self.skip_statement(start);
+                } else if unit.body.is_some() {
+                    self.skip_unexpected("a state or the end of the definition");
                 } else {
-                    self.nonsense(if unit.body.is_some() {
-                        "a state or the end of the definition"
-                    } else {
-                        "a definition"
-                    });
+                    self.skip_unexpected("a definition");
                 }
-                unit.scope.incomplete = true;
-                if let Some(body) = &mut unit.body {
-                    body.incomplete = true;
-                }
+                unit.mark_incomplete();
             }
         }
     }
 
+    /// Reads an `FPAR` or `RETURNS` that stands behind the `;` of its heading.
     fn late_heading(&mut self, unit: &mut Unit) {
         let start = self.input;
-        let is_routine = matches!(unit.kind, UnitKind::Procedure | UnitKind::Operator);
-        let fits = if start.is(Kind::Fpar) {
-            is_routine || unit.kind == UnitKind::Process
-        } else {
-            is_routine && unit.result.is_none()
+        let fits = match start.kind() {
+            Kind::Fpar => unit.is_routine() || unit.kind == UnitKind::Process,
+            _ => unit.is_routine() && unit.result.is_none(),
         };
         if !fits || self.open.last() == Some(&Kind::EndSelect) {
             self.error(format!("this {} cannot have {} here", unit.entity_kind(), start.described()));
-            self.skip_sentence(start);
-        } else if self.sentence(|input| heading_tail(input, unit)).is_some() {
+            self.skip_statement(start);
+        } else if self.parse_or_skip(|input| heading_tail(input, unit)).is_some() {
             return;
         }
         unit.scope.incomplete = true;
@@ -346,7 +316,7 @@ impl<'a> Reader<'a> {
 
     fn select(&mut self, outer: &mut Unit) {
         let start = self.input;
-        let condition = self.sentence((Kind::Select, Kind::If, parenthesized(expression), end));
+        let condition = self.parse_or_skip((Kind::Select, Kind::If, parenthesized(expression), end));
         let span = start.span_to(self.input);
         let condition = condition.map_or(Expr::error(span), |(_, _, condition, _)| condition);
         let mut inner = Box::new(Unit::new(outer.kind, outer.name.clone(), span));
@@ -366,7 +336,7 @@ impl<'a> Reader<'a> {
         match start.kind() {
             Kind::Channel | Kind::SignalRoute => self.channel(scope),
             Kind::Newtype | Kind::Syntype | Kind::Generator => self.data_type(scope),
-            keyword => match self.sentence(declaration) {
+            keyword => match self.parse_or_skip(declaration) {
                 Some(definitions) => scope.definitions.extend(definitions),
                 None => {
                     scope.incomplete |=
@@ -379,7 +349,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Skips the further sentences of a faulty definition that begins with `keyword`.
+    /// Skips the further statements of a faulty definition that begins with `keyword`.
     fn skip_continuation(&mut self, keyword: Kind) {
         let continues = |next| match keyword {
             Kind::Gate => matches!(next, Kind::In | Kind::Out),
@@ -387,7 +357,7 @@ impl<'a> Reader<'a> {
             _ => next == Kind::EndRefinement,
         };
         while continues(self.input.kind()) {
-            self.skip_sentence(self.input);
+            self.skip_statement(self.input);
         }
     }
 }

@@ -8,13 +8,13 @@ use super::writer::{Writer, outermost, starts_with, with_depths};
 use crate::diagnostic::dialects;
 use crate::lexer::{Kind, Token};
 
-/// A flow within more decisions than this goes on as a free action.
+/// A flow within more decisions than this goes on as a free action, to stay well within the parser's nesting limit.
 const MAX_DECISIONS: usize = 50;
 
 struct Flow<'d> {
     symbols: &'d [Symbol],
     /// How many lines lead to each symbol.
-    entries: Vec<usize>,
+    in_degree: Vec<usize>,
     is_written: Vec<bool>,
     /// Where a free action begins that is still to be written.
     pending: Vec<usize>,
@@ -23,10 +23,6 @@ struct Flow<'d> {
 
 fn is_trigger(shape: Shape) -> bool {
     matches!(shape, Shape::Input | Shape::PriorityInput | Shape::Save | Shape::Provided)
-}
-
-fn is_terminator(shape: Shape) -> bool {
-    matches!(shape, Shape::State | Shape::Join | Shape::Stop | Shape::Return)
 }
 
 /// Whether a line may lead from one shape to the other.
@@ -38,7 +34,7 @@ fn may_follow(from: Shape, to: Shape) -> bool {
         Decision | Alternative => to == Answer,
         Input if to == Provided => true,
         _ if is_action(from) || matches!(from, Start | Input | PriorityInput | Provided | Answer) => {
-            is_action(to) || is_terminator(to) || matches!(to, Decision | Alternative)
+            is_action(to) || to.is_terminator() || matches!(to, Decision | Alternative)
         }
         _ => false,
     }
@@ -47,6 +43,10 @@ fn may_follow(from: Shape, to: Shape) -> bool {
 fn is_in_flow(shape: Shape) -> bool {
     use Shape::*;
     !matches!(shape, Frame | Comment | Text | Prototype | Procedure | Type | Block | Process)
+}
+
+fn parenthesized(text: &[Token], span: Span) -> Vec<Token> {
+    [&[Token::new(Kind::LeftParen, span)], text, &[Token::new(Kind::RightParen, span)]].concat()
 }
 
 /// Whether a statement is `variable = ...`.
@@ -62,53 +62,51 @@ fn is_comparison(statement: &[Token]) -> bool {
 impl Writer<'_> {
     pub(super) fn body(&mut self, diagram: &Diagram) {
         let symbols = &diagram.symbols[..];
-        if !self.lines_fit(symbols) {
+        if !self.check_lines(symbols) {
             return;
         }
-        let mut entries = vec![0; symbols.len()];
-        symbols.iter().flat_map(|it| &it.next).for_each(|&it| entries[it] += 1);
+        let mut in_degree = vec![0; symbols.len()];
+        symbols.iter().flat_map(|it| &it.next).for_each(|&it| in_degree[it] += 1);
         let (is_written, labelled) = (vec![false; symbols.len()], FxHashSet::default());
-        let mut flow = Flow { symbols, entries, is_written, pending: Vec::new(), labelled };
+        let mut flow = Flow { symbols, in_degree, is_written, pending: Vec::new(), labelled };
         let of_shape = |shape| (0..symbols.len()).filter(move |&at| symbols[at].shape == shape);
         for start in of_shape(Shape::Start) {
             self.transition(&mut flow, start, 0);
         }
         let mut declared = FxHashSet::default();
         of_shape(Shape::State).for_each(|it| self.state(&mut flow, it, &mut declared));
-        flow.pending.extend(of_shape(Shape::Label).filter(|&it| flow.entries[it] == 0));
+        flow.pending.extend(of_shape(Shape::Label).filter(|&it| flow.in_degree[it] == 0));
         while let Some(first) = flow.pending.pop() {
-            let span = symbols[first].caption.place();
+            let span = symbols[first].entry.place();
             self.keywords(&[Kind::Connection], span);
             if flow.labelled.contains(&first) {
-                let label = self.meeting(&symbols[first]);
+                let label = self.merge_label(&symbols[first]);
                 self.tokens.extend([label, Token::new(Kind::Colon, span)]);
             }
             self.transition(&mut flow, first, 0);
-            self.sentence(&[Kind::EndConnection], &[], span);
+            self.statement(&[Kind::EndConnection], &[], span);
         }
-        let loose: Vec<_> =
-            (0..symbols.len()).filter(|&it| is_in_flow(symbols[it].shape) && !flow.is_written[it]).collect();
-        let first: Vec<_> = loose.iter().filter(|&&it| flow.entries[it] == 0).collect();
-        for &&at in first.iter().chain(loose.first().filter(|_| first.is_empty()).as_ref()) {
+        let loose = (0..symbols.len()).filter(|&it| is_in_flow(symbols[it].shape) && !flow.is_written[it]);
+        let mut heads: Vec<_> = loose.clone().filter(|&it| flow.in_degree[it] == 0).collect();
+        // What is unreachable may be a cycle, which has no first symbol.
+        if heads.is_empty() {
+            heads.extend(loose.take(1));
+        }
+        for at in heads {
             let message = "no line from a start, a state or a label leads here, so this never runs";
-            self.diagnostics.push(Diagnostic::new(dialects::NO_EFFECT, symbols[at].caption.place(), message));
+            self.diagnostics.push(Diagnostic::new(dialects::NO_EFFECT, symbols[at].entry.place(), message));
         }
     }
 
-    fn lines_fit(&mut self, symbols: &[Symbol]) -> bool {
+    fn check_lines(&mut self, symbols: &[Symbol]) -> bool {
         let before = self.diagnostics.len();
         for from in symbols {
-            let span = from.caption.place();
+            let branches = matches!(from.shape, Shape::State | Shape::Decision | Shape::Alternative);
             if let Some(&to) = from.next.iter().find(|&&to| !may_follow(from.shape, symbols[to].shape)) {
-                let message = format!(
-                    "the {} cannot follow this symbol",
-                    self.shown.sources.text(symbols[to].caption.span)
-                );
-                self.fail(dialects::BAD_DIAGRAM, span, message);
-            } else if from.next.len() > 1
-                && !matches!(from.shape, Shape::State | Shape::Decision | Shape::Alternative)
-            {
-                self.fail(dialects::BAD_DIAGRAM, span, "several lines lead out of this symbol");
+                let to = self.listings.sources.text(symbols[to].entry.heading);
+                self.fail(from.entry.place(), format!("the {to} cannot follow this symbol"));
+            } else if from.next.len() > 1 && !branches {
+                self.fail(from.entry.place(), "several lines lead out of this symbol");
             }
         }
         self.diagnostics.len() == before
@@ -116,25 +114,25 @@ impl Writer<'_> {
 
     /// Any symbol with its name declares a state, also one that only ends a transition.
     fn state(&mut self, flow: &mut Flow, at: usize, declared: &mut FxHashSet<String>) {
-        let (symbol, span) = (&flow.symbols[at], flow.symbols[at].caption.place());
-        let names = self.lex_behind(Kind::State, symbol.caption.text);
+        let (symbol, span) = (&flow.symbols[at], flow.symbols[at].entry.place());
+        let names = self.lex_behind(Kind::State, symbol.entry.text);
         let is_new = matches!(names[..], [name] if name.kind.is_name() && declared.insert(self.words.key(name).to_owned()));
         flow.is_written[at] = true;
-        if symbol.next.is_empty() && !is_new && (flow.entries[at] > 0 || names.is_empty()) {
+        if symbol.next.is_empty() && !is_new && (flow.in_degree[at] > 0 || names.is_empty()) {
             return;
         }
-        self.sentence(&[Kind::State], &names, span);
+        self.statement(&[Kind::State], &names, span);
         // A PROVIDED behind an input would be its enabling condition.
         let (continuous, others): (Vec<usize>, Vec<usize>) =
             symbol.next.iter().partition(|&&it| flow.symbols[it].shape == Shape::Provided);
         continuous.into_iter().chain(others).for_each(|it| self.transition(flow, it, 0));
-        self.sentence(&[Kind::EndState], &[], span);
+        self.statement(&[Kind::EndState], &[], span);
     }
 
     /// The label of a symbol that several lines lead to.
-    fn meeting(&mut self, symbol: &Symbol) -> Token {
-        let span = symbol.caption.span;
-        self.name(&format!("{} @{}", self.shown.sources.text(span), span.start), span)
+    fn merge_label(&mut self, symbol: &Symbol) -> Token {
+        let span = symbol.entry.heading;
+        self.name(&format!("{} @{}", self.listings.sources.text(span), span.start), span)
     }
 
     /// Writes the symbol `at`, and all that only it leads to.
@@ -145,20 +143,20 @@ impl Writer<'_> {
         loop {
             let symbol = &symbols[at];
             flow.is_written[at] = true;
-            is_shared |= flow.entries[at] > 1 && is_trigger(symbol.shape);
+            is_shared |= flow.in_degree[at] > 1 && is_trigger(symbol.shape);
             match symbol.shape {
                 Shape::Decision | Shape::Alternative => return self.decision(flow, symbol, depth),
                 Shape::Answer => {}
                 _ => self.symbol(symbol),
             }
-            let Some(&next) = symbol.next.first().filter(|_| !is_terminator(symbol.shape)) else { return };
-            let is_copied = is_terminator(symbols[next].shape) || is_trigger(symbols[next].shape);
-            if !is_copied && (is_shared || flow.entries[next] > 1 || depth > MAX_DECISIONS) {
+            let Some(&next) = symbol.next.first().filter(|_| !symbol.shape.is_terminator()) else { return };
+            let is_copied = symbols[next].shape.is_terminator() || is_trigger(symbols[next].shape);
+            if !is_copied && (is_shared || flow.in_degree[next] > 1 || depth > MAX_DECISIONS) {
                 if flow.labelled.insert(next) {
                     flow.pending.push(next);
                 }
-                let label = self.meeting(&symbols[next]);
-                return self.sentence(&[Kind::Join], &[label], symbol.caption.place());
+                let label = self.merge_label(&symbols[next]);
+                return self.statement(&[Kind::Join], &[label], symbol.entry.place());
             }
             at = next;
         }
@@ -169,34 +167,33 @@ impl Writer<'_> {
             Shape::Decision => (Kind::Decision, Kind::EndDecision),
             _ => (Kind::Alternative, Kind::EndAlternative),
         };
-        let question = self.lex_behind(keyword, symbol.caption.text);
+        let question = self.lex_behind(keyword, symbol.entry.text);
         let is_any = matches!(question[..], [Token { kind: Kind::Any, .. }]);
-        self.sentence(&[keyword], &question, symbol.caption.place());
+        self.statement(&[keyword], &question, symbol.entry.place());
         let mut answers: Vec<_> =
             symbol.next.iter().map(|&it| (it, self.answer(&flow.symbols[it], is_any))).collect();
-        answers.sort_by_key(|it| starts_with(&it.1, Kind::Else));
+        answers.sort_by_key(|(_, answer)| starts_with(answer, Kind::Else));
         for (at, mut answer) in answers {
             answer[0].indent = 1;
             self.tokens.extend(answer);
-            self.keywords(&[Kind::Colon], flow.symbols[at].caption.place());
+            self.keywords(&[Kind::Colon], flow.symbols[at].entry.place());
             self.transition(flow, at, depth + 1);
         }
-        self.sentence(&[closer], &[], symbol.caption.place());
+        self.statement(&[closer], &[], symbol.entry.place());
     }
 
     /// An answer with its parentheses. The answers of ANY only have names.
     fn answer(&mut self, symbol: &Symbol, is_any: bool) -> Vec<Token> {
-        let text = if is_any { Vec::new() } else { self.lex(symbol.caption.text) };
-        let outside = with_depths(&text).filter(|it| it.1 == 0).map(|it| it.0.kind).collect::<Vec<_>>();
+        let text = if is_any { Vec::new() } else { self.lex(symbol.entry.text) };
+        let outside: Vec<_> =
+            with_depths(&text).filter(|&(_, depth)| depth == 0).map(|(it, _)| it.kind).collect();
         if matches!(outside[..], [Kind::Else] | [Kind::LeftParen, Kind::RightParen]) {
             return text;
         }
-        let [open, close] =
-            [Kind::LeftParen, Kind::RightParen].map(|it| Token::new(it, symbol.caption.place()));
-        [&[open], &text[..], &[close]].concat()
+        parenthesized(&text, symbol.entry.place())
     }
 
-    /// Writes a symbol that is one sentence.
+    /// Writes a symbol that is one statement.
     fn symbol(&mut self, symbol: &Symbol) {
         let keywords: &[Kind] = match symbol.shape {
             Shape::Start => &[Kind::Start],
@@ -216,8 +213,8 @@ impl Writer<'_> {
             Shape::Return => &[Kind::Return],
             _ => &[Kind::Task],
         };
-        let (span, mut text) =
-            (symbol.caption.place(), self.lex_behind(keywords[keywords.len() - 1], symbol.caption.text));
+        let span = symbol.entry.place();
+        let mut text = self.lex_behind(keywords[keywords.len() - 1], symbol.entry.text);
         match symbol.shape {
             Shape::Label => {
                 return self.tokens.extend(text.into_iter().chain([Token::new(Kind::Colon, span)]));
@@ -225,33 +222,31 @@ impl Writer<'_> {
             Shape::Task => return self.task(&text, span),
             Shape::Call if outermost(&text, Kind::Assign).is_some() => return self.task(&text, span),
             Shape::Set | Shape::Reset if !starts_with(&text, Kind::LeftParen) => {
-                text =
-                    [&[Token::new(Kind::LeftParen, span)], &text[..], &[Token::new(Kind::RightParen, span)]]
-                        .concat();
+                text = parenthesized(&text, span)
             }
             Shape::Output | Shape::PriorityOutput => text = self.addressed(text),
             _ => {}
         }
-        self.sentence(keywords, &text, span);
+        self.statement(keywords, &text, span);
     }
 
     /// A task holds statements, with commas or semicolons between them.
     fn task(&mut self, text: &[Token], span: Span) {
         self.keywords(&[Kind::Task, Kind::LeftBrace], span);
         let tokens: Vec<_> = with_depths(text).collect();
-        let is_separator =
-            |it: &(Token, usize)| it.1 == 0 && matches!(it.0.kind, Kind::Comma | Kind::Semicolon);
-        for piece in tokens.split_inclusive(is_separator) {
-            let mut statement: Vec<_> = piece.iter().map(|it| it.0).collect();
+        let is_separator = |token: &Token| matches!(token.kind, Kind::Comma | Kind::Semicolon);
+        for piece in tokens.split_inclusive(|(token, depth)| *depth == 0 && is_separator(token)) {
+            let mut statement: Vec<_> = piece.iter().map(|&(token, _)| token).collect();
             if !is_comparison(&statement) {
                 self.tokens.append(&mut statement);
                 continue;
             }
-            statement.pop_if(|it| matches!(it.kind, Kind::Comma | Kind::Semicolon));
+            statement.pop_if(|it| is_separator(it));
             let at = statement[0].span.to(statement[statement.len() - 1].span);
             let warning =
                 Diagnostic::new(dialects::NO_EFFECT, at, "this is a comparison, and assigns nothing");
             self.diagnostics.push(warning.with_help("an assignment has `:=`"));
+            // As `IF (comparison) {}` its names and sorts are still checked.
             self.tokens.pop_if(|it| it.kind == Kind::Comma);
             self.keywords(&[Kind::Semicolon, Kind::If, Kind::LeftParen], at);
             self.tokens.append(&mut statement);
@@ -264,7 +259,7 @@ impl Writer<'_> {
     fn addressed(&mut self, mut text: Vec<Token>) -> Vec<Token> {
         if let Some(via) = outermost(&text, Kind::Via) {
             let end = outermost(&text[via..], Kind::To).map_or(text.len(), |it| via + it);
-            let named = |&it: &Token| match Self::paths_named(&self.paths, self.words.key(it)) {
+            let named = |&it: &Token| match self.paths_named(self.words.key(it)) {
                 Some(paths) if it.kind.is_name() => Self::listed(&paths, it.span),
                 _ => vec![it],
             };

@@ -1,10 +1,9 @@
-//! An `.rdd` file of either form as one graph of symbols, and as text for people.
+//! An `.rdd` file of either form as one graph of symbols, and as a listing for messages.
 
 use common::{Diagnostic, SourceFile, Sources, Span};
 use rustc_hash::FxHashMap;
 
-use super::refusal;
-use crate::diagnostic::dialects;
+use crate::diagnostic::{dialects, syntax};
 use crate::xml::{Element, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +42,12 @@ pub(super) enum Shape {
     Unknown,
 }
 
+impl Shape {
+    pub(super) fn is_terminator(self) -> bool {
+        matches!(self, Shape::State | Shape::Join | Shape::Stop | Shape::Return)
+    }
+}
+
 /// The type of each symbol, its shape, and what a message calls it.
 const SHAPES: &[(&str, Shape, &str)] = &[
     ("sdlComment", Shape::Comment, "comment"),
@@ -79,38 +84,43 @@ const SHAPES: &[(&str, Shape, &str)] = &[
     ("sdlPrcdReturn", Shape::Return, "return"),
 ];
 
-const KINDS: [(&str, &str); 6] = [
-    ("sys", "system"),
-    ("blk", "block"),
-    ("blktype", "block type"),
-    ("prcs", "process"),
-    ("prcstype", "process type"),
-    ("prcd", "procedure"),
-];
+/// What a message calls a diagram of this type.
+fn noun_of_diagram(kind: &str) -> &'static str {
+    match kind {
+        "sys" => "system",
+        "blk" => "block",
+        "blktype" => "block type",
+        "prcs" => "process",
+        "prcstype" => "process type",
+        "prcd" => "procedure",
+        _ => "diagram",
+    }
+}
 
-/// What a symbol or line is called in the view, such as `task SYM4`, and the text behind that.
+/// A symbol or line in the listing: `task SYM4: x := 1`.
 #[derive(Clone, Copy)]
-pub(super) struct Caption {
-    pub(super) span: Span,
+pub(super) struct ListingEntry {
+    /// What stands before the colon.
+    pub(super) heading: Span,
     pub(super) text: Span,
 }
 
-impl Caption {
+impl ListingEntry {
     /// Where a message about the whole points.
     pub(super) fn place(self) -> Span {
-        if self.text.range().is_empty() { self.span } else { self.text }
+        if self.text.range().is_empty() { self.heading } else { self.text }
     }
 }
 
 pub(super) struct Symbol {
     pub(super) shape: Shape,
-    pub(super) caption: Caption,
+    pub(super) entry: ListingEntry,
     /// Where the lines out of it lead.
     pub(super) next: Vec<usize>,
 }
 
 pub(super) struct Channel {
-    pub(super) caption: Caption,
+    pub(super) entry: ListingEntry,
     pub(super) ends: [End; 2],
 }
 
@@ -126,48 +136,39 @@ pub(super) struct End {
 pub(super) struct Diagram {
     /// Its kind and name.
     pub(super) title: String,
-    pub(super) view: String,
+    pub(super) listing: String,
     pub(super) symbols: Vec<Symbol>,
     pub(super) channels: Vec<Channel>,
     pub(super) is_sdl_rt: bool,
-    pub(super) faults: Vec<Diagnostic>,
-    /// In the order of the view.
-    captions: Vec<Caption>,
+    pub(super) errors: Vec<Diagnostic>,
+    /// In the order of the listing.
+    entries: Vec<ListingEntry>,
 }
 
 impl Diagram {
     pub(super) fn read(root: &Element, sources: &Sources) -> Result<Self, Diagnostic> {
         if !["Diagram", "SdlFSMDiagram"].contains(&&root.name[..]) {
-            return Err(Diagnostic::new(
-                dialects::BAD_XML,
-                root.span,
-                "this is no SDL diagram of PragmaDev Studio",
-            ));
+            let message = "this is no SDL diagram of PragmaDev Studio";
+            return Err(Diagnostic::new(dialects::BAD_XML, root.span, message));
         }
         let file = sources.file(root.span.file);
         let stem =
             file.name().rsplit(['/', '\\']).next().and_then(|it| it.split('.').next()).unwrap_or_default();
-        let kind = KINDS.iter().find(|it| it.0 == root.get("type")).map_or("diagram", |it| it.1);
+        let kind = noun_of_diagram(root.get("type"));
         let title = format!("{kind} {}", root.attribute("name").map_or(stem, |it| &it.value));
         let diagram = Diagram { title, is_sdl_rt: root.get("language") == "sdl-rt", ..Diagram::default() };
-        let mut reader = Reader {
-            diagram,
-            file,
-            line: 1,
-            ids: FxHashMap::default(),
-            lines: Vec::new(),
-            channels: Vec::new(),
-        };
+        let (ids, lines, channels) = Default::default();
+        let mut reader = Reader { diagram, file, line: 1, ids, lines, channels };
         for partition in &root.children {
             reader.contents(partition);
-            reader.link_up();
+            reader.resolve_ids();
         }
         Ok(reader.diagram)
     }
 
     /// The symbol or line in which `span` begins.
-    pub(super) fn caption_at(&self, span: Span) -> Option<Caption> {
-        self.captions[..self.captions.partition_point(|it| it.span.start <= span.start)].last().copied()
+    pub(super) fn entry_at(&self, span: Span) -> Option<ListingEntry> {
+        self.entries[..self.entries.partition_point(|it| it.heading.start <= span.start)].last().copied()
     }
 
     pub(super) fn with_shape(&self, shape: Shape) -> impl Iterator<Item = &Symbol> {
@@ -177,80 +178,78 @@ impl Diagram {
 
 /// A symbol that has been read, or the id of one that may come later.
 #[derive(Clone, Copy)]
-enum Mention<'e> {
+enum SymbolRef<'e> {
     Known(usize),
-    Id(&'e str, Caption),
+    Id(&'e str, ListingEntry),
 }
 
 /// The symbols that lead on to whatever comes next.
-type Open<'e> = Vec<Mention<'e>>;
+type Open<'e> = Vec<SymbolRef<'e>>;
 
 struct Reader<'e> {
     diagram: Diagram,
     file: &'e SourceFile,
-    /// The last line of the view.
+    /// The last line of the listing.
     line: u32,
     ids: FxHashMap<&'e str, usize>,
-    lines: Vec<[Mention<'e>; 2]>,
-    channels: Vec<(Channel, [Mention<'e>; 2])>,
+    lines: Vec<[SymbolRef<'e>; 2]>,
+    channels: Vec<(Channel, [SymbolRef<'e>; 2])>,
 }
 
 impl<'e> Reader<'e> {
-    /// Appends `text` to the view, on the line where the file has `at`.
-    fn show(&mut self, text: &str, at: Span) -> Span {
-        let (view, line) = (&mut self.diagram.view, self.file.position(at.start as usize).line);
+    /// Appends `text` to the listing, on the line where the file has `at`.
+    fn append(&mut self, text: &str, at: Span) -> Span {
+        let (listing, line) = (&mut self.diagram.listing, self.file.position(at.start as usize).line);
         if line > self.line {
-            view.extend((self.line..line).map(|_| '\n'));
+            listing.extend((self.line..line).map(|_| '\n'));
             self.line = line;
         } else if !text.is_empty() {
-            view.push(' ');
+            listing.push(' ');
         }
         // A line break that was a character reference takes no line in the file.
         let lines = text.replace("\r\n", "\n").replace('\r', "\n");
         let breaks = lines.matches('\n').count() as u32;
         let fits = self.line + breaks <= self.file.position(at.end as usize).line;
-        let start = view.len() + lines.len() - lines.trim_start().len();
-        *view += &if fits { lines } else { lines.replace('\n', " ") };
+        let start = listing.len() + lines.len() - lines.trim_start().len();
+        *listing += &if fits { lines } else { lines.replace('\n', " ") };
         self.line += if fits { breaks } else { 0 };
-        Span { file: at.file, start: start as u32, end: view.trim_end().len().max(start) as u32 }
+        Span::new(at.file, start..listing.trim_end().len().max(start))
     }
 
-    fn caption(&mut self, noun: &str, id: &str, text: Option<&Text>, element: &Element) -> Caption {
+    fn add_entry(&mut self, noun: &str, id: &str, text: Option<&Text>, element: &Element) -> ListingEntry {
         let (value, at) = text.map_or(("", element.span), |it| (&it.value, it.span));
-        let span = self.show(format!("{noun} {id}").trim(), at);
-        self.diagram.view.push(':');
-        let caption = Caption { span, text: self.show(value, at) };
-        self.diagram.captions.push(caption);
-        caption
+        let heading = self.append(format!("{noun} {id}").trim(), at);
+        self.diagram.listing.push(':');
+        let entry = ListingEntry { heading, text: self.append(value, at) };
+        self.diagram.entries.push(entry);
+        entry
     }
 
-    fn add(&mut self, shape: Shape, caption: Caption) -> usize {
-        self.diagram.symbols.push(Symbol { shape, caption, next: Vec::new() });
+    fn add(&mut self, shape: Shape, entry: ListingEntry) -> usize {
+        self.diagram.symbols.push(Symbol { shape, entry, next: Vec::new() });
         self.diagram.symbols.len() - 1
     }
 
-    fn symbol(&mut self, element: &'e Element) -> Mention<'e> {
-        let (id, kind) = (
-            element.attribute("symbolId").map_or(element.get("identifier"), |it| &it.value),
-            element.get("type"),
-        );
+    fn symbol(&mut self, element: &'e Element) -> SymbolRef<'e> {
+        let id = element.attribute("symbolId").map_or(element.get("identifier"), |it| &it.value);
+        let kind = element.get("type");
         let text = element.attribute("text").or(element.each("Text").next().map(|it| &it.text));
         if element.name == "SdlFSMSymbolReference" {
-            return Mention::Id(id, self.caption("again", id, None, element));
+            return SymbolRef::Id(id, self.add_entry("again", id, None, element));
         }
-        let (shape, noun) = match SHAPES.iter().find(|it| it.0 == kind) {
+        let (shape, noun) = match SHAPES.iter().find(|(name, ..)| *name == kind) {
             Some(&(_, shape, noun)) => (shape, noun),
             None if kind.ends_with("DgmFrm") => (Shape::Frame, "frame"),
             None => (Shape::Unknown, "symbol"),
         };
-        let caption = self.caption(noun, id, text, element);
+        let entry = self.add_entry(noun, id, text, element);
         if shape == Shape::Unknown {
-            self.diagram.faults.push(refusal(caption.place(), &format!("a symbol of the type `{kind}`")));
+            self.refuse(entry, &format!("a symbol of the type `{kind}`"));
         }
-        let symbol = self.add(shape, caption);
+        let symbol = self.add(shape, entry);
         self.ids.insert(id, symbol);
         self.contents(element);
-        Mention::Known(symbol)
+        SymbolRef::Known(symbol)
     }
 
     /// What stands side by side in a partition or frame.
@@ -264,17 +263,13 @@ impl<'e> Reader<'e> {
         }
     }
 
-    /// Reads a piece of the tree form that follows the `open` symbols.
+    /// Reads a piece of the tree form that follows the `open` symbols, and gives those that are open behind it.
     fn flow(&mut self, element: &'e Element, mut open: Open<'e>) -> Open<'e> {
         match &element.name[..] {
             "SdlFSMSymbol" | "SdlFSMSymbolReference" => {
                 let symbol = self.symbol(element);
-                let shape = if let Mention::Known(at) = symbol {
-                    self.diagram.symbols[at].shape
-                } else {
-                    Shape::State
-                };
-                if shape == Shape::Comment {
+                if matches!(symbol, SymbolRef::Known(at) if self.diagram.symbols[at].shape == Shape::Comment)
+                {
                     return open;
                 }
                 self.lines.extend(open.into_iter().map(|from| [from, symbol]));
@@ -284,14 +279,9 @@ impl<'e> Reader<'e> {
                 let Some((head, branches)) = element.children.split_first() else { return open };
                 let head = self.flow(head, open);
                 let mut ends: Open = branches.iter().flat_map(|it| self.flow(it, head.clone())).collect();
-                let ends_flow = |at: usize| {
-                    matches!(
-                        self.diagram.symbols[at].shape,
-                        Shape::State | Shape::Join | Shape::Stop | Shape::Return
-                    )
-                };
-                let is_head = |at| matches!(head[..], [Mention::Known(head)] if head == at);
-                ends.retain(|it| matches!(*it, Mention::Known(at) if !ends_flow(at) && !is_head(at)));
+                let ends_flow = |at: usize| self.diagram.symbols[at].shape.is_terminator();
+                let is_head = |at| matches!(head[..], [SymbolRef::Known(head)] if head == at);
+                ends.retain(|it| matches!(*it, SymbolRef::Known(at) if !ends_flow(at) && !is_head(at)));
                 ends
             }
             _ => {
@@ -310,62 +300,59 @@ impl<'e> Reader<'e> {
             "dec" => "answer",
             _ => "line",
         };
-        let caption = self.caption(
-            noun,
-            element.get("linkId"),
-            element.each("Text").next().map(|it| &it.text),
-            element,
-        );
+        let text = element.each("Text").next().map(|it| &it.text);
+        let entry = self.add_entry(noun, element.get("linkId"), text, element);
         let [first, second] = element.each("Connector").collect::<Vec<_>>()[..] else {
-            return self.fault(caption, "this line does not have two ends");
+            return self.error(entry, "this line does not have two ends");
         };
-        let ends = [first, second].map(|it| Mention::Id(it.get("attachedSymbolId"), caption));
-        let [from, to] = if first.get("type") == "sdlarrow" && second.get("type") != "sdlarrow" {
-            [ends[1], ends[0]]
-        } else {
-            ends
-        };
+        let ends = [first, second].map(|it| SymbolRef::Id(it.get("attachedSymbolId"), entry));
+        let is_reversed = first.get("type") == "sdlarrow" && second.get("type") != "sdlarrow";
+        let [from, to] = if is_reversed { [ends[1], ends[0]] } else { ends };
         match kind {
             "chnl" => {
-                let channel = Channel { caption, ends: [first, second].map(|it| self.end(it)) };
+                let channel = Channel { entry, ends: [first, second].map(|it| self.end(it)) };
                 self.channels.push((channel, ends));
             }
             "dec" => {
-                let answer = Mention::Known(self.add(Shape::Answer, caption));
+                let answer = SymbolRef::Known(self.add(Shape::Answer, entry));
                 self.lines.extend([[from, answer], [answer, to]]);
             }
             "sbvoid" => self.lines.push([from, to]),
             // A dashed line leads to a comment, or shows who creates whom.
             "dbvoid" => {}
-            _ => self.diagram.faults.push(refusal(caption.place(), &format!("a line of the type `{kind}`"))),
+            _ => self.refuse(entry, &format!("a line of the type `{kind}`")),
         }
     }
 
     fn end(&mut self, connector: &Element) -> End {
         let [signals, gate] =
             ["1", "2"].map(|id| match connector.each("Text").find(|it| it.get("id") == id) {
-                Some(element) => self.show(&element.text.value, element.text.span),
-                None => self.show("", connector.span),
+                Some(element) => self.append(&element.text.value, element.text.span),
+                None => self.append("", connector.span),
             });
         End { symbol: 0, signals, gate }
     }
 
-    fn fault(&mut self, caption: Caption, message: impl Into<String>) {
-        self.diagram.faults.push(Diagnostic::new(dialects::BAD_DIAGRAM, caption.place(), message));
+    fn error(&mut self, entry: ListingEntry, message: impl Into<String>) {
+        self.diagram.errors.push(Diagnostic::new(dialects::BAD_DIAGRAM, entry.place(), message));
     }
 
-    fn find(&mut self, mention: Mention) -> Option<usize> {
-        match mention {
-            Mention::Known(symbol) => Some(symbol),
-            Mention::Id(id, caption) => self.ids.get(id).copied().or_else(|| {
-                self.fault(caption, format!("there is no symbol `{id}`"));
+    fn refuse(&mut self, entry: ListingEntry, construct: &str) {
+        self.diagram.errors.push(syntax::unsupported(entry.place(), construct));
+    }
+
+    fn find(&mut self, symbol_ref: SymbolRef) -> Option<usize> {
+        match symbol_ref {
+            SymbolRef::Known(symbol) => Some(symbol),
+            SymbolRef::Id(id, entry) => self.ids.get(id).copied().or_else(|| {
+                self.error(entry, format!("there is no symbol `{id}`"));
                 None
             }),
         }
     }
 
     /// Resolves the ids of a partition.
-    fn link_up(&mut self) {
+    fn resolve_ids(&mut self) {
         for ends in std::mem::take(&mut self.lines) {
             let [Some(from), Some(to)] = ends.map(|it| self.find(it)) else { continue };
             let symbols = &mut self.diagram.symbols;

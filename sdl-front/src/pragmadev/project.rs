@@ -36,7 +36,7 @@ pub(super) struct Node {
     pub(super) kind: NodeKind,
     pub(super) name: Name,
     /// Its file as the project names it.
-    pub(super) written: Text,
+    pub(super) path: Text,
     /// That file, if it is among the sources.
     pub(super) file: Option<FileId>,
     is_default: bool,
@@ -59,7 +59,7 @@ fn kind_of(element: &Element) -> Option<NodeKind> {
     })
 }
 
-/// Folders only sort what is in them.
+/// The nodes within an element. A folder is none, and passes on those within it.
 fn nodes_in(parent: &Element, sources: &Sources) -> Vec<Node> {
     let mut nodes = Vec::new();
     for element in &parent.children {
@@ -68,22 +68,10 @@ fn nodes_in(parent: &Element, sources: &Sources) -> Vec<Node> {
             nodes.append(&mut children);
             continue;
         };
-        let name = Name::new(
-            element.get("name").trim(),
-            element.attribute("name").map_or(element.span, |it| it.span),
-        );
-        let written = element
-            .attribute("fileName")
-            .cloned()
-            .unwrap_or(Text { value: String::new(), span: element.span });
-        let mut node = Node {
-            kind,
-            name,
-            written,
-            file: None,
-            is_default: element.get("default4Build") == "TRUE",
-            children,
-        };
+        let name = element.attribute_or_empty("name");
+        let (name, path) = (Name::new(name.value.trim(), name.span), element.attribute_or_empty("fileName"));
+        let is_default = element.get("default4Build") == "TRUE";
+        let mut node = Node { kind, name, path, file: None, is_default, children };
         node.file = node.places().iter().find_map(|place| source_at(sources, element.span.file, place));
         nodes.push(node);
     }
@@ -100,16 +88,14 @@ fn source_at(sources: &Sources, project: FileId, place: &str) -> Option<FileId> 
     folder.next_back();
     let wanted = folder.filter(|_| !place.starts_with('/')).chain(parts(place)).collect::<Vec<_>>().join("/");
     let names = sources.files().map(|(id, file)| (id, parts(file.name()).collect::<Vec<_>>().join("/")));
-    names
-        .filter(|it| it.1.to_lowercase() == wanted.to_lowercase())
-        .min_by_key(|it| it.1 != wanted)
-        .map(|it| it.0)
+    let alike = names.filter(|(_, name)| name.to_lowercase() == wanted.to_lowercase());
+    alike.min_by_key(|(_, name)| *name != wanted).map(|(id, _)| id)
 }
 
 impl Node {
     /// Where its file may be. One with a path from the root of another machine may lie beside the project.
     pub(super) fn places(&self) -> Vec<String> {
-        let path = self.written.value.replace('\\', "/");
+        let path = self.path.value.replace('\\', "/");
         let is_rooted = path.starts_with('/') || path.get(1..3) == Some(":/");
         let beside = parts(&path).next_back().filter(|_| is_rooted).map(str::to_owned);
         [path].into_iter().chain(beside).filter(|it| !it.is_empty()).collect()
@@ -125,11 +111,8 @@ impl Project {
     pub(super) fn read(sources: &Sources, file: FileId) -> Result<Self, Diagnostic> {
         let root = xml::parse(sources, file)?;
         if root.name != "Project" {
-            return Err(Diagnostic::new(
-                dialects::BAD_XML,
-                root.span,
-                "this is no project of PragmaDev Studio",
-            ));
+            let message = "this is no project of PragmaDev Studio";
+            return Err(Diagnostic::new(dialects::BAD_XML, root.span, message));
         }
         let profile = root.each("SdlSimulationOptions").min_by_key(|it| it.get("isDefault") != "TRUE");
         let is_set = |option| profile.is_some_and(|it| it.get(option) == "TRUE");
@@ -151,7 +134,7 @@ impl Project {
     }
 
     pub(super) fn listed_files(&self) -> Vec<(String, Span)> {
-        self.all().flat_map(|node| node.places().into_iter().map(|it| (it, node.written.span))).collect()
+        self.all().flat_map(|node| node.places().into_iter().map(|it| (it, node.path.span))).collect()
     }
 
     pub(super) fn systems(&self) -> impl Iterator<Item = &Node> {
@@ -162,15 +145,17 @@ impl Project {
     pub(super) fn system(&self) -> Result<&Node, Diagnostic> {
         let systems: Vec<_> = self.systems().collect();
         let named = systems.iter().find(|system| system.all().iter().any(|it| it.file == Some(FileId(0))));
-        let fault = |span, message| Diagnostic::new(semantics::NO_SYSTEM, span, message);
+        let error = |span, message| Diagnostic::new(semantics::NO_SYSTEM, span, message);
         match (named.or(systems.iter().find(|it| it.is_default)), &systems[..]) {
             (Some(system), _) | (None, [system]) => Ok(system),
-            (None, []) => Err(fault(self.span, "this project has no diagram of an SDL system")),
-            (None, [first, second, ..]) => Err(fault(second.name.span, "this project has several systems")
-                .with_help(format!(
+            (None, []) => Err(error(self.span, "this project has no diagram of an SDL system")),
+            (None, [first, second, ..]) => {
+                let help = format!(
                     "name the diagram of one in place of the project, such as `{}`",
-                    first.written.value
-                ))),
+                    first.path.value
+                );
+                Err(error(second.name.span, "this project has several systems").with_help(help))
+            }
         }
     }
 }

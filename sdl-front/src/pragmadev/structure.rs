@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::diagram::{Channel, Diagram, End, Shape, Symbol};
 use super::project::{Node, NodeKind};
-use super::refusal;
-use super::writer::{Path, Writer, outermost, starts_with};
-use crate::diagnostic::dialects;
+
+use super::writer::{PathName, Writer, outermost, starts_with};
+use crate::diagnostic::{dialects, syntax};
 use crate::lexer::{Kind, Token};
 
 /// The keywords that begin a unit, and the one that ends it.
@@ -51,52 +51,53 @@ impl<'a> Writer<'a> {
 
     fn package(&mut self, node: &'a Node) {
         let name = self.name(node.name.text(), node.name.span);
-        self.sentence(&[Kind::Package], &[name], name.span);
+        self.statement(&[Kind::Package], &[name], name.span);
         let around = self.project.all().filter(|it| it.children.iter().any(|it| std::ptr::eq(it, node)));
         for outer in around.filter(|it| it.kind == NodeKind::Package) {
             let outer = self.name(outer.name.text(), name.span);
-            self.sentence(&[Kind::Use], &[outer], name.span);
+            self.statement(&[Kind::Use], &[outer], name.span);
         }
         node.children.iter().for_each(|it| self.member(it));
-        self.sentence(&[Kind::EndPackage], &[], name.span);
+        self.statement(&[Kind::EndPackage], &[], name.span);
     }
 
-    /// Writes what the project places within a unit, unless a symbol has to.
+    /// Writes a child of a unit that needs no symbol there.
     fn member(&mut self, node: &'a Node) {
         match (node.kind, node.file) {
             (NodeKind::Package | NodeKind::System | NodeKind::Block | NodeKind::Process, _) => {}
             (_, None) => self.diagnostics.push(Diagnostic { severity: Severity::Warning, ..missing(node) }),
             (NodeKind::Asn1, _) => {}
-            (NodeKind::Declarations, Some(file)) => self.declarations(self.whole(file)),
+            (NodeKind::Declarations, Some(file)) => {
+                let tokens = self.lex(self.whole(file));
+                self.declarations(&tokens);
+            }
             _ => self.unit(node, None),
         }
     }
 
-    fn declarations(&mut self, span: Span) {
-        let tokens = self.lex(span);
-        tokens.last().into_iter().for_each(|last| self.sentence(&[], &tokens, last.span));
+    fn declarations(&mut self, tokens: &[Token]) {
+        if let Some(last) = tokens.last() {
+            self.statement(&[], tokens, last.span);
+        }
     }
 
     /// The diagram of a node, unless something is wrong with it.
     fn diagram(&mut self, node: &Node) -> Option<&'a Diagram> {
-        let faults = match node.file.map(|it| self.shown.diagrams.get(&it)) {
+        let errors = match node.file.map(|it| self.listings.diagrams.get(&it)) {
             None => vec![missing(node)],
-            Some(None) => {
-                vec![Diagnostic::new(dialects::BAD_XML, node.written.span, "this file is no diagram")]
-            }
-            Some(Some(Err(fault))) => vec![fault.clone()],
+            Some(None) => vec![Diagnostic::new(dialects::BAD_XML, node.path.span, "this file is no diagram")],
+            Some(Some(Err(error))) => vec![error.clone()],
             Some(Some(Ok(diagram))) if diagram.is_sdl_rt || self.project.is_sdl_rt => {
-                let in_c = [Shape::Task, Shape::Decision, Shape::Text]
-                    .into_iter()
-                    .find_map(|it| diagram.with_shape(it).next());
-                let span = in_c.map_or(node.name.span, |it| it.caption.place());
-                let refusal = refusal(span, "SDL-RT, whose actions and declarations are C,");
+                let with_code = [Shape::Task, Shape::Decision, Shape::Text];
+                let in_c = with_code.into_iter().find_map(|it| diagram.with_shape(it).next());
+                let span = in_c.map_or(node.name.span, |it| it.entry.place());
+                let refusal = syntax::unsupported(span, "SDL-RT, whose actions and declarations are C,");
                 vec![refusal.with_help("sdlv reads the projects whose language is SDL (Z.100)")]
             }
-            Some(Some(Ok(diagram))) if diagram.faults.is_empty() => return Some(diagram),
-            Some(Some(Ok(diagram))) => diagram.faults.clone(),
+            Some(Some(Ok(diagram))) if diagram.errors.is_empty() => return Some(diagram),
+            Some(Some(Ok(diagram))) => diagram.errors.clone(),
         };
-        faults.into_iter().for_each(|it| self.give_up(it));
+        errors.into_iter().for_each(|it| self.give_up(it));
         None
     }
 
@@ -108,26 +109,20 @@ impl<'a> Writer<'a> {
         let heading = own.filter(|it| !it.is_empty()).or(heading);
         let heading = heading.unwrap_or_else(|| vec![self.name(node.name.text(), node.name.span)]);
         let (span, (before, heading)) = (heading[0].span, heading.split_at(preamble(&heading)));
-        let mut texts: Vec<_> = diagram.with_shape(Shape::Text).map(|it| self.lex(it.caption.text)).collect();
+        let mut texts: Vec<_> = diagram.with_shape(Shape::Text).map(|it| self.lex(it.entry.text)).collect();
         let name_end = outermost(heading, Kind::Semicolon).unwrap_or(heading.len());
         self.tokens.extend(before);
         let heading = [&heading[..name_end], &take_inheritance(&mut texts), &heading[name_end..]].concat();
-        self.sentence(keywords, &heading, span);
-        for text in texts {
-            text.last().into_iter().for_each(|last| self.sentence(&[], &text, last.span));
-        }
+        self.statement(keywords, &heading, span);
+        texts.iter().for_each(|text| self.declarations(text));
         let paths = self.name_channels(diagram);
-        if node.kind == NodeKind::System {
-            let at_frame =
-                |it: &Channel| it.ends.iter().any(|it| diagram.symbols[it.symbol].shape == Shape::Frame);
-            self.to_environment =
-                diagram.channels.iter().zip(&paths).filter(|it| at_frame(it.0)).map(|it| it.1.1).collect();
+        for (channel, path) in diagram.channels.iter().zip(&paths) {
+            let is_at_frame = channel.ends.iter().any(|it| diagram.symbols[it.symbol].shape == Shape::Frame);
+            if node.kind == NodeKind::System && is_at_frame {
+                self.to_environment.push(path.token);
+            }
+            self.channel(node, diagram, channel, path.token);
         }
-        diagram
-            .channels
-            .iter()
-            .zip(&paths)
-            .for_each(|(channel, path)| self.channel(node, diagram, channel, path.1));
         self.paths.push(paths);
         self.inner_units(node, diagram);
         if node.kind == NodeKind::System {
@@ -138,12 +133,12 @@ impl<'a> Writer<'a> {
         }
         self.body(diagram);
         self.paths.pop();
-        self.sentence(&[closer], &[], span);
+        self.statement(&[closer], &[], span);
     }
 
     /// The text of a symbol that names a unit, without the unit's keyword.
     fn heading(&mut self, symbol: &Symbol, keyword: Kind) -> Vec<Token> {
-        let mut tokens = self.lex(symbol.caption.text);
+        let mut tokens = self.lex(symbol.entry.text);
         let first = preamble(&tokens);
         tokens.drain(first..first + usize::from(starts_with(&tokens[first..], keyword)));
         tokens.iter_mut().for_each(|it| it.indent = 0);
@@ -160,27 +155,20 @@ impl<'a> Writer<'a> {
                 Shape::Type => (&[NodeKind::BlockType, NodeKind::ProcessType], Kind::Type),
                 _ => continue,
             };
-            let (heading, span) = (self.heading(symbol, keyword), symbol.caption.place());
+            let (heading, span) = (self.heading(symbol, keyword), symbol.entry.place());
             let Some(name) = heading.get(preamble(&heading)).map(|&it| self.words.name(it)) else {
-                self.fail(dialects::BAD_DIAGRAM, span, "this symbol has no name");
+                self.fail(span, "this symbol has no name");
                 continue;
             };
             let is_agent = matches!(symbol.shape, Shape::Block | Shape::Process);
-            match (
-                node.children.iter().find(|it| kinds.contains(&it.kind) && it.name == name),
-                outermost(&heading, Kind::Colon),
-            ) {
+            let child = node.children.iter().find(|it| kinds.contains(&it.kind) && it.name == name);
+            match (child, outermost(&heading, Kind::Colon)) {
                 (_, Some(colon)) if is_agent => self.instance(keyword, &heading, colon, span),
                 (Some(child), _) if placed.iter().any(|it| std::ptr::eq(*it, child)) => {
                     // Channels on several partitions each need a symbol to end at.
-                    if heading.len() > 1
-                        && diagram.symbols[..at].iter().all(|it| !self.reads_alike(it, symbol))
-                    {
-                        self.fail(
-                            dialects::BAD_DIAGRAM,
-                            span,
-                            format!("another symbol gives `{name}` another heading"),
-                        );
+                    let is_repeated = diagram.symbols[..at].iter().any(|it| self.reads_alike(it, symbol));
+                    if heading.len() > 1 && !is_repeated {
+                        self.fail(span, format!("another symbol gives `{name}` another heading"));
                     }
                 }
                 (Some(child), _) => {
@@ -191,58 +179,54 @@ impl<'a> Writer<'a> {
                     self.paths.pop();
                 }
                 _ if outermost(&heading, Kind::External).is_some() => {
-                    self.sentence(&[keyword], &heading, span)
+                    self.statement(&[keyword], &heading, span)
                 }
                 _ if symbol.shape == Shape::Type => {}
-                _ => {
-                    self.fail(dialects::BAD_DIAGRAM, span, format!("the project has no diagram for `{name}`"))
-                }
+                _ => self.fail(span, format!("the project has no diagram for `{name}`")),
             }
         }
-        node.children
-            .iter()
-            .filter(|child| placed.iter().all(|it| !std::ptr::eq(*it, *child)))
-            .for_each(|it| self.member(it));
+        for child in node.children.iter().filter(|child| placed.iter().all(|it| !std::ptr::eq(*it, *child))) {
+            self.member(child);
+        }
     }
 
     fn reads_alike(&self, a: &Symbol, b: &Symbol) -> bool {
-        self.spelling(a.caption.text).to_lowercase() == self.spelling(b.caption.text).to_lowercase()
+        self.spelling(a.entry.text).to_lowercase() == self.spelling(b.entry.text).to_lowercase()
     }
 
     /// The numbers of instances may follow the type.
     fn instance(&mut self, keyword: Kind, heading: &[Token], colon: usize, span: Span) {
         let (name, rest) = heading.split_at(colon);
         let (of, counts) = rest.split_at(outermost(rest, Kind::LeftParen).unwrap_or(rest.len()));
-        self.sentence(&[keyword], &[name, counts, of].concat(), span);
+        self.statement(&[keyword], &[name, counts, of].concat(), span);
     }
 
     fn spelling(&self, span: Span) -> String {
-        self.shown.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
+        self.listings.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     /// A channel may have any text as its name, and share that with others.
-    fn name_channels(&mut self, diagram: &Diagram) -> Vec<Path> {
-        let mut paths: Vec<Path> = Vec::new();
-        for Channel { caption, .. } in &diagram.channels {
-            let written = self.spelling(caption.text);
+    fn name_channels(&mut self, diagram: &Diagram) -> Vec<PathName> {
+        let mut paths: Vec<PathName> = Vec::new();
+        for Channel { entry, .. } in &diagram.channels {
+            let written = self.spelling(entry.text);
             let key = written.to_lowercase();
-            let unique = match paths.iter().filter(|it| it.0 == key).count() {
-                _ if key.is_empty() => self.spelling(caption.span),
+            let unique = match paths.iter().filter(|it| it.key == key).count() {
+                _ if key.is_empty() => self.spelling(entry.heading),
                 0 => written,
                 earlier => format!("{written} ({})", earlier + 1),
             };
-            paths.push((key, self.name(&unique, caption.place())));
+            paths.push(PathName { key, token: self.name(&unique, entry.place()) });
         }
         paths
     }
 
     /// The channels that end at a symbol, under the names of the gates there.
-    fn gates_at(&self, diagram: &Diagram, symbol: usize) -> Vec<Path> {
+    fn gates_at(&self, diagram: &Diagram, symbol: usize) -> Vec<PathName> {
         let channels = diagram.channels.iter().zip(self.paths.last().into_iter().flatten());
-        let ends = channels.flat_map(|(channel, path)| channel.ends.iter().map(|end| (end, path.1)));
-        ends.filter(|it| it.0.symbol == symbol)
-            .map(|(end, name)| (self.spelling(end.gate).to_lowercase(), name))
-            .collect()
+        let ends = channels.flat_map(|(channel, path)| channel.ends.iter().map(|end| (end, path.token)));
+        let here = ends.filter(|(end, _)| end.symbol == symbol);
+        here.map(|(end, token)| PathName { key: self.spelling(end.gate).to_lowercase(), token }).collect()
     }
 
     /// A direction without signals is written too, and dropped from the tree, so that its channel has a name.
@@ -250,11 +234,7 @@ impl<'a> Writer<'a> {
         let (span, [first, second]) = (name.span, &channel.ends);
         let shapes = [first, second].map(|it| diagram.symbols[it.symbol].shape);
         if !shapes.iter().all(|it| matches!(it, Shape::Frame | Shape::Block | Shape::Process)) {
-            return self.fail(
-                dialects::BAD_DIAGRAM,
-                span,
-                "a channel must end at a block, a process or the frame",
-            );
+            return self.fail(span, "a channel must end at a block, a process or the frame");
         }
         let is_route = !shapes.contains(&Shape::Block);
         self.keywords(&[if is_route { Kind::SignalRoute } else { Kind::Channel }], span);
@@ -265,15 +245,15 @@ impl<'a> Writer<'a> {
             signals.pop_if(|it| it.kind == Kind::RightBracket);
             let (towards, with) = (self.keyword(Kind::To, span), self.keyword(Kind::With, span));
             let with = if signals.is_empty() { &[][..] } else { &[with] };
-            self.sentence(&[Kind::From], &[&from[..], &[towards], to, with, &signals].concat(), span);
+            self.statement(&[Kind::From], &[&from[..], &[towards], to, with, &signals].concat(), span);
         }
         if !is_route {
-            self.sentence(&[Kind::EndChannel], &[], span);
+            self.statement(&[Kind::EndChannel], &[], span);
         }
-        for (end, _) in
-            channel.ends.iter().zip(shapes).filter(|it| it.1 == Shape::Frame && node.kind == NodeKind::Block)
-        {
-            self.connect(end.gate, name);
+        for (end, shape) in channel.ends.iter().zip(shapes) {
+            if shape == Shape::Frame && node.kind == NodeKind::Block {
+                self.connect(end.gate, name);
+            }
         }
     }
 
@@ -298,25 +278,25 @@ impl<'a> Writer<'a> {
         let written = self.spelling(outer);
         let mut names = Vec::new();
         for name in written.split(',').map(str::trim).filter(|it| !it.is_empty()) {
-            let known = Self::paths_named(&self.paths, &name.to_lowercase());
+            let known = self.paths_named(&name.to_lowercase());
             names.extend(known.unwrap_or_else(|| vec![self.name(name, outer)]));
         }
         if !names.is_empty() {
             let and = self.keyword(Kind::And, outer);
-            self.sentence(&[Kind::Connect], &[Self::listed(&names, outer), vec![and, inner]].concat(), outer);
+            self.statement(
+                &[Kind::Connect],
+                &[Self::listed(&names, outer), vec![and, inner]].concat(),
+                outer,
+            );
         }
     }
 }
 
 fn missing(node: &Node) -> Diagnostic {
-    Diagnostic::new(
-        dialects::MISSING_FILE,
-        node.written.span,
-        format!("there is no file `{}`", node.written.value),
-    )
+    Diagnostic::new(dialects::MISSING_FILE, node.path.span, format!("there is no file `{}`", node.path.value))
 }
 
-/// Takes out the sentence that begins with INHERITS, which belongs in the heading.
+/// Takes out the statement that begins with INHERITS, which belongs in the heading.
 fn take_inheritance(texts: &mut [Vec<Token>]) -> Vec<Token> {
     for text in texts {
         let begins = |at: usize| at == 0 || text[at - 1].kind == Kind::Semicolon;

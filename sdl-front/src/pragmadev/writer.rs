@@ -1,24 +1,30 @@
 //! The tokens of PR that a project stands for. A keyword gets the place of the symbol that it spells out.
 
-use common::{Code, Diagnostic, FileId, Span};
+use common::{Diagnostic, FileId, Span};
 
-use super::Shown;
+use super::Listings;
 use super::project::Project;
 use crate::ast::Scope;
+use crate::diagnostic::dialects;
 use crate::lexer::{self, Kind, Token, Words};
 use crate::parser;
 
-/// A channel's name as it is written, in lower case, and a name that no other channel of its diagram has.
-pub(super) type Path = (String, Token);
+/// The name of a channel or gate.
+pub(super) struct PathName {
+    /// As it is written, in lower case.
+    pub(super) key: String,
+    /// A name that no other channel of its diagram has.
+    pub(super) token: Token,
+}
 
 pub(super) struct Writer<'a> {
-    pub(super) shown: &'a Shown,
+    pub(super) listings: &'a Listings,
     pub(super) project: &'a Project,
     pub(super) words: Words,
     pub(super) tokens: Vec<Token>,
     pub(super) diagnostics: Vec<Diagnostic>,
     /// The channels of the diagrams around the one at hand, from the outside in.
-    pub(super) paths: Vec<Vec<Path>>,
+    pub(super) paths: Vec<Vec<PathName>>,
     /// The channels that end at the system's frame.
     pub(super) to_environment: Vec<Token>,
     /// Something was left out, so the tokens would only give further errors.
@@ -64,40 +70,29 @@ pub(super) fn starts_with(tokens: &[Token], kind: Kind) -> bool {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(shown: &'a Shown, project: &'a Project) -> Self {
-        let (tokens, diagnostics, paths, to_environment) = Default::default();
-        Writer {
-            shown,
-            project,
-            words: Words::new(),
-            tokens,
-            diagnostics,
-            paths,
-            to_environment,
-            is_broken: false,
-        }
+    pub(super) fn new(listings: &'a Listings, project: &'a Project) -> Self {
+        let (words, tokens, diagnostics, paths, to_environment, is_broken) = Default::default();
+        Writer { listings, project, words, tokens, diagnostics, paths, to_environment, is_broken }
     }
 
     pub(super) fn whole(&self, file: FileId) -> Span {
-        Span { file, start: 0, end: self.shown.sources.file(file).text().len() as u32 }
+        Span::new(file, 0..self.listings.sources.file(file).text().len())
     }
 
     /// Reads what has been written, and these files of plain PR.
-    pub(super) fn parse(mut self, further: &[FileId]) -> (Option<Scope>, Vec<Diagnostic>) {
+    pub(super) fn parse(mut self, further: &[FileId], diagnostics: &mut Vec<Diagnostic>) -> Option<Scope> {
         if self.is_broken {
-            return (None, self.diagnostics);
+            diagnostics.append(&mut self.diagnostics);
+            return None;
         }
         self.keywords(&[Kind::End], self.tokens.last().map_or(self.project.span, |it| it.span));
-        for span in further.iter().map(|&it| self.whole(it)).collect::<Vec<_>>() {
-            self.tokens.extend(lexer::lex(
-                self.shown.sources.text(span),
-                span,
-                &mut self.words,
-                &mut self.diagnostics,
-            ));
+        for &file in further {
+            let (text, span) = (self.listings.sources.file(file).text(), self.whole(file));
+            self.tokens.extend(lexer::lex(text, span, &mut self.words, &mut self.diagnostics));
         }
-        let (specification, diagnostics) = parser::parse_tokens(self.tokens, self.words, self.diagnostics);
-        (Some(specification.scope), diagnostics)
+        let (specification, found) = parser::parse_tokens(self.tokens, self.words, self.diagnostics);
+        diagnostics.extend(found);
+        Some(specification.scope)
     }
 
     pub(super) fn give_up(&mut self, diagnostic: Diagnostic) {
@@ -105,17 +100,19 @@ impl<'a> Writer<'a> {
         self.diagnostics.push(diagnostic);
     }
 
-    pub(super) fn fail(&mut self, code: &'static Code, span: Span, message: impl Into<String>) {
-        self.give_up(Diagnostic::new(code, span, message));
+    pub(super) fn fail(&mut self, span: Span, message: impl Into<String>) {
+        self.give_up(Diagnostic::new(dialects::BAD_DIAGRAM, span, message));
     }
 
     /// The tokens of a text, without a last semicolon.
     pub(super) fn lex(&mut self, span: Span) -> Vec<Token> {
-        let text = with_colons(self.shown.sources.text(span));
+        let text = with_colons(self.listings.sources.text(span));
         let mut tokens = lexer::lex(&text, span, &mut self.words, &mut self.diagnostics);
         while tokens.pop_if(|it| matches!(it.kind, Kind::End | Kind::Semicolon)).is_some() {}
-        // Where a symbol breaks its lines says nothing about where a sentence ends.
-        tokens.iter_mut().take(1).for_each(|it| it.indent = 0);
+        // Where a symbol breaks its lines says nothing about where a statement ends.
+        if let Some(first) = tokens.first_mut() {
+            first.indent = 0;
+        }
         tokens
     }
 
@@ -129,24 +126,24 @@ impl<'a> Writer<'a> {
 
     /// A name, whatever its characters.
     pub(super) fn name(&mut self, text: &str, span: Span) -> Token {
-        Token { word: self.words.intern(text).0, ..Token::new(Kind::Word, span) }
+        Token { word: self.words.intern(text).number, ..Token::new(Kind::Word, span) }
     }
 
     pub(super) fn keyword(&mut self, kind: Kind, span: Span) -> Token {
-        let word = if kind.is_word() { self.words.intern(&kind.shown()).0 } else { 0 };
+        let word = if kind.is_word() { self.words.intern(&kind.in_capitals()).number } else { 0 };
         Token { word, ..Token::new(kind, span) }
     }
 
     pub(super) fn keywords(&mut self, kinds: &[Kind], span: Span) {
         for &kind in kinds {
             let token = self.keyword(kind, span);
-            let follows_sentence = self.tokens.last().is_none_or(|it| it.kind == Kind::Semicolon);
-            self.tokens.push(Token { indent: u16::from(follows_sentence || kind == Kind::End), ..token });
+            let follows_statement = self.tokens.last().is_none_or(|it| it.kind == Kind::Semicolon);
+            self.tokens.push(Token { indent: u16::from(follows_statement || kind == Kind::End), ..token });
         }
     }
 
     /// `keywords text ;`.
-    pub(super) fn sentence(&mut self, keywords: &[Kind], text: &[Token], span: Span) {
+    pub(super) fn statement(&mut self, keywords: &[Kind], text: &[Token], span: Span) {
         self.keywords(keywords, span);
         self.tokens.extend(text);
         self.keywords(&[Kind::Semicolon], span);
@@ -154,17 +151,14 @@ impl<'a> Writer<'a> {
 
     /// These names with commas between them, all at one place.
     pub(super) fn listed(names: &[Token], span: Span) -> Vec<Token> {
-        names
-            .iter()
-            .flat_map(|&name| [Token::new(Kind::Comma, span), Token { span, ..name }])
-            .skip(1)
-            .collect()
+        let with_commas =
+            names.iter().flat_map(|&name| [Token::new(Kind::Comma, span), Token { span, ..name }]);
+        with_commas.skip(1).collect()
     }
 
     /// The channels that a name stands for in the nearest diagram that has it.
-    pub(super) fn paths_named(paths: &[Vec<Path>], name: &str) -> Option<Vec<Token>> {
-        let named =
-            |paths: &Vec<Path>| paths.iter().filter(|it| it.0 == name).map(|it| it.1).collect::<Vec<_>>();
-        paths.iter().rev().map(named).find(|it| !it.is_empty())
+    pub(super) fn paths_named(&self, key: &str) -> Option<Vec<Token>> {
+        let nearest = self.paths.iter().rfind(|paths| paths.iter().any(|it| it.key == key))?;
+        Some(nearest.iter().filter(|it| it.key == key).map(|it| it.token).collect())
     }
 }

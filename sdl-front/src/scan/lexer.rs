@@ -1,10 +1,11 @@
 //! From characters to tokens.
 
-use common::{Code, Diagnostic, FileId, Span};
+use common::{Code, Diagnostic, Span};
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, digit0, digit1, one_of, satisfy};
 use nom::combinator::{not, opt, recognize};
 use nom::multi::many0_count;
+use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 use crate::diagnostic::syntax;
@@ -61,20 +62,18 @@ struct Lexer<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-/// The tokens of `text`, which begins at `start` in `file`. The last is [`Kind::End`].
-pub(crate) fn lex(
-    text: &str,
-    file: FileId,
-    start: u32,
-    language: Language,
-) -> (Vec<Token<'_>>, Vec<Diagnostic>) {
-    let origin = Span { file, start, end: start };
+/// The tokens of `text`, which begins where `origin` does. The last is [`Kind::End`].
+pub(crate) fn lex(text: &str, origin: Span, language: Language) -> (Vec<Token<'_>>, Vec<Diagnostic>) {
     let (tokens, diagnostics) = Default::default();
     let mut lexer = Lexer { language, text, origin, at: 0, starts_line: true, tokens, diagnostics };
     while let Some(first) = lexer.rest().chars().next() {
-        lexer.step(first);
+        // All that follows an error could be misread, so the first one ends the file.
+        if let Err(error) = lexer.step(first) {
+            lexer.diagnostics.push(error);
+            break;
+        }
     }
-    let span = lexer.tokens.last().map_or(origin, |last| last.span.after());
+    let span = lexer.tokens.last().map_or(origin.before(), |last| last.span.after());
     lexer.tokens.push(Token { kind: Kind::End, text: "", span, starts_line: true });
     (lexer.tokens, lexer.diagnostics)
 }
@@ -86,10 +85,17 @@ fn word(text: &str, language: Language) -> IResult<&str, &str> {
     recognize((satisfy(char::is_alphabetic), letters(), many0_count(further))).parse(text)
 }
 
-fn number(text: &str) -> IResult<&str, (&str, Option<&str>, Option<&str>)> {
-    let fraction = (char('.'), not(tag(".")), digit0).map(|it| it.2);
-    let exponent = (one_of("eE"), recognize((opt(one_of("+-")), digit1))).map(|it| it.1);
-    (digit1, opt(fraction), opt(exponent)).parse(text)
+/// A number as [`Kind::Number`] holds it. There is none if its exponent is too large.
+fn number(text: &str) -> IResult<&str, Option<String>> {
+    let fraction = preceded((char('.'), not(tag("."))), digit0);
+    let exponent = preceded(one_of("eE"), recognize((opt(one_of("+-")), digit1)));
+    let (rest, (whole, fraction, exponent)) = (digit1, opt(fraction), opt(exponent)).parse(text)?;
+    if fraction.is_none() && exponent.is_none() {
+        return Ok((rest, Some(whole.to_owned())));
+    }
+    let exponent = exponent.unwrap_or("0").parse().ok();
+    let exponent = exponent.filter(|it| (-MAX_EXPONENT..=MAX_EXPONENT).contains(it));
+    Ok((rest, exponent.map(|exponent| shifted(whole, fraction.unwrap_or(""), exponent))))
 }
 
 /// `1.5` with the exponent -3 is `0.0015`.
@@ -118,13 +124,12 @@ impl<'a> Lexer<'a> {
         self.at += length;
     }
 
-    /// Reports what begins here, and gives up the file, since all that follows could be misread.
-    fn give_up(&mut self, code: &'static Code, length: usize, message: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::new(code, self.span(length), message));
-        self.at = self.text.len();
+    /// An error in the next `length` bytes.
+    fn error<T>(&self, code: &'static Code, length: usize, message: &str) -> Result<T, Diagnostic> {
+        Err(Diagnostic::new(code, self.span(length), message))
     }
 
-    fn step(&mut self, first: char) {
+    fn step(&mut self, first: char) -> Result<(), Diagnostic> {
         let rest = self.rest();
         if is_space(first) {
             self.starts_line |= matches!(first, '\n' | '\r');
@@ -132,31 +137,33 @@ impl<'a> Lexer<'a> {
         } else if let Some(comment) = rest.strip_prefix("--") {
             self.line_comment(comment);
         } else if rest.starts_with("/*") {
-            self.note();
+            self.note()?;
         } else if matches!(first, '\'' | '"') {
-            self.string(first);
+            self.string(first)?;
         } else if let Ok((_, word)) = word(rest, self.language) {
             self.push(Kind::Word, word.len());
-        } else if let Ok((after, parts)) = number(rest) {
-            self.number(parts, rest.len() - after.len());
+        } else if let Ok((after, digits)) = number(rest) {
+            let length = rest.len() - after.len();
+            match digits {
+                Some(digits) => self.push(Kind::Number(digits), length),
+                None => return self.error(syntax::TOO_LARGE, length, "this exponent is too large"),
+            }
         } else if let Some(symbol) = SYMBOLS.iter().find(|it| rest.starts_with(**it)) {
             self.push(Kind::Symbol, symbol.len());
         } else if matches!(first, '\0' | char::REPLACEMENT_CHARACTER) {
-            self.give_up(
-                syntax::ENCODING,
-                first.len_utf8(),
-                "this cannot be read, because the file is not UTF-8",
-            );
+            let message = "this cannot be read, because the file is not UTF-8";
+            return self.error(syntax::ENCODING, first.len_utf8(), message);
         } else if matches!(first, '‘'..='‟' | '´') {
             let message = format!("`{first}` is a typographic quote; write a straight one");
-            self.give_up(syntax::WRONG_QUOTES, first.len_utf8(), message);
+            return self.error(syntax::WRONG_QUOTES, first.len_utf8(), &message);
         } else {
             let message = format!("the character {first:?} may stand only in a string or a comment");
-            self.give_up(syntax::ILLEGAL_CHARACTER, first.len_utf8(), message);
+            return self.error(syntax::ILLEGAL_CHARACTER, first.len_utf8(), &message);
         }
+        Ok(())
     }
 
-    /// It ends with its line, or at the next `--`. A rule of dashes may be of any length.
+    /// Skips a comment, which ends with its line or at the next `--`. A row of dashes may have an odd length.
     fn line_comment(&mut self, comment: &str) {
         if self.language == Language::Asn1Scc {
             self.at += 2 + comment.find(['\n', '\r']).unwrap_or(comment.len());
@@ -169,91 +176,74 @@ impl<'a> Lexer<'a> {
         self.at = self.text.len() - after.len();
     }
 
-    fn note(&mut self) {
+    fn note(&mut self) -> Result<(), Diagnostic> {
         let (rest, mut end, mut depth) = (self.rest(), 2, 1);
         while depth > 0 {
             match rest.as_bytes()[end..] {
-                [] => return self.give_up(syntax::UNTERMINATED, 2, "this comment never ends"),
+                [] => return self.error(syntax::UNTERMINATED, 2, "this comment never ends"),
                 [b'*', b'/', ..] => (end, depth) = (end + 2, depth - 1),
                 [b'/', b'*', ..] if self.language == Language::Asn1 => (end, depth) = (end + 2, depth + 1),
                 _ => end += 1,
             }
         }
-        if self.language == Language::OpenGeode
-            && let Some(fault) = crate::note::fault(&rest[2..end - 2], self.span(end))
-        {
-            self.diagnostics.push(fault);
-            self.at = self.text.len();
-            return;
-        }
+        let note = &rest[2..end - 2];
         if self.language == Language::OpenGeode {
-            self.diagnostics.extend(directive::warning(&rest[2..end - 2], self.span(end), Unknown::Counts));
+            crate::note::check(note, self.span(end))?;
+            self.diagnostics.extend(directive::warning(note, self.span(end), Unknown::Warn));
         }
-        let words = rest[2..end - 2].split(|c: char| c.is_whitespace() || matches!(c, '\'' | '"'));
+        let words = note.split(|c: char| c.is_whitespace() || matches!(c, '\'' | '"'));
         let heading: Vec<_> = words.filter(|it| !it.is_empty()).take(5).collect();
         let names_file = heading.join(" ").eq_ignore_ascii_case("CIF Keep Specific Geode ASNFilename");
-        match rest[..end].split(['\'', '"']).nth(1).filter(|_| names_file) {
-            Some(name) => self.push(Kind::FileName(name.to_owned()), end),
-            None => self.at += end,
+        match rest[..end].split(['\'', '"']).nth(1) {
+            Some(name) if names_file => self.push(Kind::FileName(name.to_owned()), end),
+            _ => self.at += end,
         }
+        Ok(())
     }
 
-    fn number(&mut self, (whole, fraction, exponent): (&str, Option<&str>, Option<&str>), length: usize) {
-        let digits = match exponent.map_or(Ok(0), str::parse::<i32>) {
-            Ok(_) if fraction.is_none() && exponent.is_none() => whole.to_owned(),
-            Ok(exponent @ ..=MAX_EXPONENT) if exponent >= -MAX_EXPONENT => {
-                shifted(whole, fraction.unwrap_or(""), exponent)
-            }
-            _ => return self.give_up(syntax::TOO_LARGE, length, "this exponent is too large"),
-        };
-        self.push(Kind::Number(digits), length);
-    }
-
-    fn string(&mut self, quote: char) {
+    fn string(&mut self, quote: char) -> Result<(), Diagnostic> {
         let (rest, mut value) = (self.rest(), String::new());
+        let is_sdl = self.language == Language::OpenGeode;
         let mut characters = rest.char_indices().skip(1).peekable();
         let end = loop {
-            match (characters.next(), characters.peek().map(|it| it.1)) {
-                (None, _) => return self.give_up(syntax::UNTERMINATED, 1, "this string never ends"),
-                (Some((_, '\\')), Some(next @ ('\'' | '"' | '\\' | 'n')))
-                    if self.language == Language::OpenGeode =>
-                {
+            let Some((at, c)) = characters.next() else {
+                return self.error(syntax::UNTERMINATED, 1, "this string never ends");
+            };
+            match (c, characters.peek().map(|&(_, next)| next)) {
+                ('\\', Some(next @ ('\'' | '"' | '\\' | 'n'))) if is_sdl => {
                     value.push(if next == 'n' { '\n' } else { next });
                     characters.next();
                 }
-                (Some((_, c)), next) if c == quote && next == Some(quote) => {
-                    value.extend(characters.next().map(|it| it.1))
+                (_, Some(next)) if c == quote && next == quote => {
+                    value.push(quote);
+                    characters.next();
                 }
-                (Some((at, c)), _) if c == quote => break at + 1,
-                (Some((_, '\r')), Some('\n')) => {}
-                (Some((_, c)), _) => value.push(c),
+                _ if c == quote => break at + 1,
+                ('\r', Some('\n')) => {}
+                _ => value.push(c),
             }
         };
-        let is_comment = self.tokens.last().is_some_and(|last| last.text.eq_ignore_ascii_case("comment"));
-        if !is_comment && value.contains(char::REPLACEMENT_CHARACTER) {
+        let follows = |word| self.tokens.last().is_some_and(|last| last.text.eq_ignore_ascii_case(word));
+        if !follows("comment") && value.contains(char::REPLACEMENT_CHARACTER) {
             let message = "this string has a character that cannot be read, because the file is not UTF-8";
-            return self.give_up(syntax::ENCODING, end, message);
+            return self.error(syntax::ENCODING, end, message);
         }
-        let is_task = self.tokens.last().is_some_and(|last| last.text.eq_ignore_ascii_case("task"));
-        if self.language == Language::OpenGeode && (is_comment || is_task) {
-            self.diagnostics.extend(directive::warning(&value, self.span(end), Unknown::IsIgnored));
+        if is_sdl && (follows("comment") || follows("task")) {
+            self.diagnostics.extend(directive::warning(&value, self.span(end), Unknown::Ignore));
         }
-        match word(&rest[end..], Language::OpenGeode).map(|it| it.1) {
-            Ok("B" | "b") => self.bits(&value, 1, end + 1),
-            Ok("H" | "h") => self.bits(&value, 4, end + 1),
-            _ => self.push(Kind::Text(value), end),
-        }
-    }
-
-    fn bits(&mut self, digits: &str, width: usize, length: usize) {
-        let binary = |digit: char| Some(format!("{:0width$b}", digit.to_digit(1 << width)?));
-        match digits.chars().filter(|it| !it.is_whitespace()).map(binary).collect() {
-            Some(bits) => self.push(Kind::Bits(bits), length),
-            None if width == 1 => self.give_up(syntax::SYNTAX, length, "a bit string holds only `0` and `1`"),
-            None => {
-                self.give_up(syntax::SYNTAX, length, "a hexadecimal string holds only digits and `A` to `F`")
+        let (width, complaint) = match word(&rest[end..], Language::OpenGeode) {
+            Ok((_, "B" | "b")) => (1, "a bit string holds only `0` and `1`"),
+            Ok((_, "H" | "h")) => (4, "a hexadecimal string holds only digits and `A` to `F`"),
+            _ => {
+                self.push(Kind::Text(value), end);
+                return Ok(());
             }
-        }
+        };
+        let binary = |digit: char| Some(format!("{:0width$b}", digit.to_digit(1 << width)?));
+        let bits: Option<String> = value.chars().filter(|it| !it.is_whitespace()).map(binary).collect();
+        let Some(bits) = bits else { return self.error(syntax::SYNTAX, end + 1, complaint) };
+        self.push(Kind::Bits(bits), end + 1);
+        Ok(())
     }
 }
 
@@ -262,7 +252,8 @@ mod tests {
     use super::*;
 
     fn kinds(text: &str) -> Vec<Kind> {
-        lex(text, FileId(0), 0, Language::OpenGeode).0.into_iter().map(|it| it.kind).collect()
+        let (tokens, _) = lex(text, Span::default(), Language::OpenGeode);
+        tokens.into_iter().map(|it| it.kind).collect()
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub fn watched_names(sources: &Sources, conditions: FileId) -> BTreeSet<String> 
     let text = Vec::from_iter(lines).join(" ").to_lowercase();
     let is_border = |it: char| !it.is_alphanumeric() && !"_.!".contains(it);
     let paths = Vec::from_iter(text.split(is_border).filter(|it| !it.is_empty()));
-    let owners = paths.iter().filter_map(|it| Some(it.split_once(['.', '!'])?.0));
+    let owners = paths.iter().filter_map(|it| it.split_once(['.', '!'])).map(|(owner, _)| owner);
     let asked = paths.windows(2).filter(|it| it[0] == "get_state").map(|it| it[1]);
     owners.chain(asked).map(str::to_owned).collect()
 }

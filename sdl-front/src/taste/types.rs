@@ -4,9 +4,10 @@ use common::{Diagnostic, FileId, Sources};
 use rustc_hash::FxHashSet;
 
 use super::view::View;
-use super::{DATA_VIEW, data_files, is_named};
+use super::{DATA_VIEW, is_named};
 use crate::asn1::{self, Packages, in_package};
 use crate::ast::{DefinitionKind, Identifier, Name};
+use crate::scan::Language;
 
 const BASIC_TYPES: &str = "\
 TASTE-BasicTypes DEFINITIONS ::= BEGIN
@@ -31,40 +32,43 @@ fn identities(view: &View) -> String {
     )
 }
 
-/// The user's files hold. TASTE's copy may be older, so it only adds the modules that they have nothing of.
+/// The user's files come first. TASTE's copy may be older, so it adds only the modules that define nothing of theirs.
 pub(super) fn read(
     sources: &mut Sources,
     view: &View,
     subtypes: Option<FileId>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Packages> {
+    let data =
+        sources.files().map(|(id, _)| id).filter(|&id| Some(id) != subtypes && asn1::is_asn1(sources, id));
     let (copies, own): (Vec<_>, Vec<_>) =
-        data_files(sources, subtypes).partition(|&file| is_named(sources.file(file).name(), DATA_VIEW));
+        data.partition(|&file| is_named(sources.file(file).name(), DATA_VIEW));
     let identities = sources.add("(TASTE's list of functions)", identities(view));
     let basic = sources.add("(TASTE's basic types)", BASIC_TYPES);
     let files: Vec<_> =
         subtypes.into_iter().chain([identities]).chain(own).chain(copies.clone()).chain([basic]).collect();
     let (mut modules, mut defined) = (FxHashSet::default(), FxHashSet::default());
     let is_wanted = |module: &Name, names: &[&Name]| {
-        let is_stale = module.key().starts_with("context_")
-            && names.iter().any(|it| it.key().ends_with("_ctxt"))
-            || copies.contains(&module.span.file) && names.iter().any(|it| defined.contains(*it));
-        let is_new = !is_stale && modules.insert(module.clone());
+        // The view has the values of context parameters.
+        let is_context =
+            module.key().starts_with("context_") && names.iter().any(|it| it.key().ends_with("_ctxt"));
+        let is_stale = copies.contains(&module.span.file) && names.iter().any(|it| defined.contains(*it));
+        let is_new = !is_context && !is_stale && modules.insert(module.clone());
         if is_new && Some(module.span.file) != subtypes {
             defined.extend(names.iter().map(|it| (*it).clone()));
         }
         is_new
     };
     let before = diagnostics.len();
-    let packages = asn1::read_some(sources, &files, is_wanted, diagnostics);
+    let packages = asn1::read_wanted(Language::Asn1Scc, sources, &files, is_wanted, diagnostics);
     (diagnostics.len() == before).then_some(packages)
 }
 
 /// The types that a file defines.
 pub(super) fn defined_in(packages: &Packages, file: FileId) -> Vec<Identifier> {
     let mut types = Vec::new();
-    let is_there = |name: &Name| packages.modules.iter().any(|it| it.0 == file && it.1 == *name);
-    for package in packages.units.iter().filter(|it| is_there(&it.name.name)) {
+    for package in packages.units.iter().filter(|it| packages.modules.contains(&(file, it.name.name.clone())))
+    {
         let names = package.scope.definitions.iter().filter_map(|it| match &it.kind {
             DefinitionKind::Newtype(it) => Some(&it.name),
             DefinitionKind::Syntype(it) => Some(&it.name),

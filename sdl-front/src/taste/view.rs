@@ -1,12 +1,14 @@
 //! `interfaceview.xml`: the functions that run, and which interface of one leads to which of another.
 
+use std::ops::RangeInclusive;
+
 use common::{Diagnostic, FileId, Sources, Span};
 
 use crate::ast::Name;
 use crate::diagnostic::{syntax, taste};
 use crate::xml::{self, Element, Text};
 
-/// The longest queue.
+/// The longest queue that an interface may ask for.
 const MAX_QUEUE: u32 = 65_535;
 
 /// The period, in milliseconds, of a cyclic interface that gives none.
@@ -30,10 +32,17 @@ pub(crate) struct Function {
     pub(crate) startup_priority: u32,
     pub(crate) provided: Vec<Interface>,
     pub(crate) required: Vec<Interface>,
-    /// Each context parameter: its name, its type, and its value.
-    pub(crate) context: Vec<(Name, Name, Text)>,
+    pub(super) context: Vec<ContextParameter>,
     is_type: bool,
+    /// It only holds other functions.
     is_group: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct ContextParameter {
+    pub(super) name: Name,
+    pub(super) sort: Name,
+    pub(super) value: Text,
 }
 
 #[derive(Clone)]
@@ -86,8 +95,8 @@ impl Function {
         self.instance_of.as_ref().unwrap_or(&self.name)
     }
 
-    fn interfaces(&self, is_provided: bool) -> &[Interface] {
-        if is_provided { &self.provided } else { &self.required }
+    fn runs(&self) -> bool {
+        !self.is_type && !self.is_group
     }
 }
 
@@ -104,6 +113,11 @@ impl Interface {
 }
 
 impl View {
+    /// The name of the type in a subtypes file for a value that `function` passes to or gets from the environment.
+    pub(crate) fn subtype_name(function: &Name, interface: &Name, parameter: &Name) -> String {
+        format!("{}_{}_{}", function.key(), interface.key(), parameter.key())
+    }
+
     /// The provided interfaces that a required one leads to.
     pub(crate) fn targets(&self, from: (usize, usize)) -> impl Iterator<Item = (usize, usize)> {
         self.connections.iter().filter(move |it| it.from == from).map(|it| it.to)
@@ -123,6 +137,18 @@ struct End {
     interface: usize,
 }
 
+/// A connection as it is drawn, in the direction of the call. It may end at the border of a group.
+struct Link {
+    from: End,
+    to: End,
+    span: Span,
+}
+
+/// A name of the view as SDL spells it.
+fn sdl_spelling(name: &str) -> String {
+    name.trim().replace(['-', ' '], "_")
+}
+
 struct Reader<'d> {
     functions: Vec<Function>,
     diagnostics: &'d mut Vec<Diagnostic>,
@@ -130,7 +156,7 @@ struct Reader<'d> {
 
 /// The view in `file`. There is none after an error.
 pub(super) fn read(sources: &Sources, file: FileId, diagnostics: &mut Vec<Diagnostic>) -> Option<View> {
-    let root = xml::parse(sources, file).map_err(|fault| diagnostics.push(fault)).ok()?;
+    let root = xml::parse(sources, file).map_err(|error| diagnostics.push(error)).ok()?;
     let before = diagnostics.len();
     let (mut reader, mut drawn) = (Reader { functions: Vec::new(), diagnostics }, Vec::new());
     if root.name != "InterfaceView" {
@@ -171,23 +197,26 @@ impl Reader<'_> {
         let Some(Text { value, span }) = element.attribute(attribute) else {
             return self.fail(element.span, format!("this `{}` has no `{attribute}`", element.name));
         };
-        let name = value.trim().replace(['-', ' '], "_");
+        let name = sdl_spelling(value);
         let is_name = name.starts_with(|it: char| it.is_ascii_alphabetic())
             && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        if is_name {
-            Some(Name::new(&name, *span))
-        } else {
-            self.fail(*span, format!("`{value}` is no name"))
+        if !is_name {
+            return self.fail(*span, format!("`{value}` is no name"));
         }
+        Some(Name::new(&name, *span))
     }
 
-    fn number(&mut self, element: &Element, attribute: &str, (least, most): (u32, u32), default: u32) -> u32 {
-        let Some(Text { value, span }) =
-            element.attribute(attribute).filter(|it| !it.value.trim().is_empty())
-        else {
-            return default;
-        };
-        let number = value.trim().parse().ok().filter(|it| (least..=most).contains(it));
+    fn number(
+        &mut self,
+        element: &Element,
+        attribute: &str,
+        range: RangeInclusive<u32>,
+        default: u32,
+    ) -> u32 {
+        let written = element.attribute(attribute).filter(|it| !it.value.trim().is_empty());
+        let Some(Text { value, span }) = written else { return default };
+        let number = value.trim().parse().ok().filter(|it| range.contains(it));
+        let (least, most) = range.into_inner();
         let message = || format!("`{attribute}` is a number from {least} to {most}, not `{value}`");
         number.or_else(|| self.fail(*span, message())).unwrap_or(default)
     }
@@ -198,7 +227,7 @@ impl Reader<'_> {
             return self.fail(name.span, format!("the name `{name}` is taken"));
         }
         let is_type = element.get("is_type").eq_ignore_ascii_case("yes");
-        let counts = ["instances_min", "instances_max"].map(|it| self.number(element, it, (0, u32::MAX), 1));
+        let counts = ["instances_min", "instances_max"].map(|it| self.number(element, it, 0..=u32::MAX, 1));
         if counts != [1, 1] && !is_type {
             let message = format!("`{name}` has a varying number of instances, which is not supported");
             self.diagnostics.push(Diagnostic::new(syntax::UNSUPPORTED, name.span, message));
@@ -211,22 +240,17 @@ impl Reader<'_> {
         let languages = [element.get("language"), chosen, element.get("type_language")];
         let mut context = Vec::new();
         for it in element.each("ContextParameter") {
-            let value =
-                it.attribute("value").cloned().unwrap_or(Text { value: String::new(), span: it.span });
-            context.extend(
-                self.name(it, "name").zip(self.name(it, "type")).map(|(name, sort)| (name, sort, value)),
-            );
+            if let (Some(name), Some(sort)) = (self.name(it, "name"), self.name(it, "type")) {
+                context.push(ContextParameter { name, sort, value: it.attribute_or_empty("value") });
+            }
         }
+        let is_instance = !element.get("instance_of").is_empty();
         Some(Function {
             name,
             language: languages.into_iter().find(|it| !it.is_empty()).unwrap_or_default().to_owned(),
-            instance_of: if element.get("instance_of").is_empty() {
-                None
-            } else {
-                self.name(element, "instance_of")
-            },
+            instance_of: if is_instance { self.name(element, "instance_of") } else { None },
             implementation: implementation.to_owned(),
-            startup_priority: self.number(element, "startup_priority", (0, u32::MAX), 1),
+            startup_priority: self.number(element, "startup_priority", 0..=u32::MAX, 1),
             provided: self.interfaces(element, "Provided_Interface"),
             required: self.interfaces(element, "Required_Interface"),
             context,
@@ -240,10 +264,8 @@ impl Reader<'_> {
         for element in function.each(tag) {
             let Some(interface) = self.interface(element) else { continue };
             if all.iter().any(|it| it.name == interface.name) {
-                self.fail::<()>(
-                    interface.name.span,
-                    format!("the function has two interfaces `{}`", interface.name),
-                );
+                let message = format!("the function has two interfaces `{}`", interface.name);
+                self.fail::<()>(interface.name.span, message);
             }
             all.push(interface);
         }
@@ -260,24 +282,20 @@ impl Reader<'_> {
             "any" | "" if element.name == "Required_Interface" => Kind::Any,
             _ => {
                 let (kind, kinds) = (element.get("kind"), "Sporadic, Cyclic, Protected and Unprotected");
-                return self
-                    .fail(name.span, format!("`{name}` is of the kind `{kind}`; the kinds are {kinds}"));
+                let message = format!("`{name}` is of the kind `{kind}`; the kinds are {kinds}");
+                return self.fail(name.span, message);
             }
         };
         let mut parameters = Vec::new();
         for it in &element.children {
             let is_output = it.name == "Output_Parameter";
             if is_output || it.name == "Input_Parameter" {
-                parameters.push(Parameter {
-                    name: self.name(it, "name")?,
-                    sort: self.name(it, "type")?,
-                    is_output,
-                });
+                let (name, sort) = (self.name(it, "name")?, self.name(it, "type")?);
+                parameters.push(Parameter { name, sort, is_output });
             }
         }
-        if let Some(it) =
-            parameters.iter().find(|it| kind == Kind::Cyclic || kind == Kind::Sporadic && it.is_output)
-        {
+        let is_forbidden = |it: &&Parameter| kind == Kind::Cyclic || kind == Kind::Sporadic && it.is_output;
+        if let Some(it) = parameters.iter().find(is_forbidden) {
             return self.fail(it.name.span, format!("an interface of this kind cannot have `{}`", it.name));
         }
         let mut number = |attribute, wanted, range, default| {
@@ -286,9 +304,9 @@ impl Reader<'_> {
         Some(Interface {
             name,
             kind,
-            queue_size: number("queue_size", Kind::Sporadic, (0, MAX_QUEUE), 1).max(1),
-            period: number("period", Kind::Cyclic, (0, u32::MAX), DEFAULT_PERIOD).max(1),
-            offset: number("dispatch_offset", Kind::Cyclic, (0, u32::MAX), 0),
+            queue_size: number("queue_size", Kind::Sporadic, 0..=MAX_QUEUE, 1).max(1),
+            period: number("period", Kind::Cyclic, 0..=u32::MAX, DEFAULT_PERIOD).max(1),
+            offset: number("dispatch_offset", Kind::Cyclic, 0..=u32::MAX, 0),
             parameters,
             id: element.get("id").to_owned(),
         })
@@ -311,17 +329,17 @@ impl Reader<'_> {
                     inherited.iter().filter(|it| own.iter().all(|own| own.name != it.name)).collect();
                 own.extend(missing.into_iter().map(|it| Interface { id: String::new(), ..it.clone() }));
             }
-            let missing = of.context.iter().filter(|it| function.context.iter().all(|own| own.0 != it.0));
+            let missing =
+                of.context.iter().filter(|it| function.context.iter().all(|own| own.name != it.name));
             function.context.extend(missing.cloned().collect::<Vec<_>>());
         }
-        let is_unknown = |it: &&Function| it.language.is_empty() && !it.is_type && !it.is_group;
+        let is_unknown = |it: &&Function| it.language.is_empty() && it.runs();
         for name in self.functions.iter().filter(is_unknown).map(|it| it.name.clone()).collect::<Vec<_>>() {
             self.fail::<()>(name.span, format!("the function `{name}` has no language"));
         }
     }
 
-    /// The ends of a connection, in the direction of the call.
-    fn link(&mut self, element: &Element) -> Option<(End, End, Span)> {
+    fn link(&mut self, element: &Element) -> Option<Link> {
         let [source, target] = ["Source", "Target"].map(|tag| match element.each(tag).next() {
             Some(end) => self.end(end),
             None => self.fail(element.span, format!("this connection has no `{tag}`")),
@@ -329,72 +347,76 @@ impl Reader<'_> {
         let (source, target) = (source?, target?);
         let is_reversed = source.is_provided && !self.functions[source.function].is_group
             || !target.is_provided && !self.functions[target.function].is_group;
-        Some(if is_reversed { (target, source, element.span) } else { (source, target, element.span) })
+        let (from, to) = if is_reversed { (target, source) } else { (source, target) };
+        Some(Link { from, to, span: element.span })
     }
 
+    /// The interface that an element names, or else has the id of.
     fn end(&mut self, element: &Element) -> Option<End> {
-        let spelt = |attribute| element.get(attribute).trim().replace(['-', ' '], "_").to_lowercase();
-        let (function, id) = (spelt("func_name"), element.get("iface_id"));
-        let is_provided = !element.get("pi_name").is_empty();
-        let interface = spelt(if is_provided { "pi_name" } else { "ri_name" });
-        let all = || {
-            self.functions.iter().enumerate().flat_map(|(function, owner)| {
-                [true, false].into_iter().flat_map(move |is_provided| {
-                    let each = owner.interfaces(is_provided).iter().enumerate();
-                    each.map(move |(interface, it)| {
-                        (End { function, is_provided, interface }, &owner.name, it)
-                    })
-                })
-            })
-        };
-        let named = all().find(|it| {
-            it.0.is_provided == is_provided && it.1.key() == function && it.2.name.key() == interface
-        });
-        if let Some((end, ..)) = named.or_else(|| all().find(|it| !id.is_empty() && it.2.id == id)) {
-            return Some(end);
-        }
-        let message = match () {
-            () if function.is_empty() => format!("no interface has the id `{id}`"),
-            () if self.functions.iter().all(|it| it.name.key() != function) => {
-                format!("there is no function `{function}`")
+        let key = |attribute| sdl_spelling(element.get(attribute)).to_lowercase();
+        let (owner_name, id) = (key("func_name"), element.get("iface_id"));
+        let names_provided = !element.get("pi_name").is_empty();
+        let name = key(if names_provided { "pi_name" } else { "ri_name" });
+        let mut by_id = None;
+        for (function, owner) in self.functions.iter().enumerate() {
+            for (is_provided, interfaces) in [(true, &owner.provided), (false, &owner.required)] {
+                for (interface, it) in interfaces.iter().enumerate() {
+                    let end = End { function, is_provided, interface };
+                    if is_provided == names_provided
+                        && owner.name.key() == owner_name
+                        && it.name.key() == name
+                    {
+                        return Some(end);
+                    } else if !id.is_empty() && it.id == id {
+                        by_id.get_or_insert(end);
+                    }
+                }
             }
-            () if is_provided => format!("`{function}` provides no interface `{interface}`"),
-            () => format!("`{function}` requires no interface `{interface}`"),
+        }
+        let message = if by_id.is_some() {
+            return by_id;
+        } else if owner_name.is_empty() {
+            format!("no interface has the id `{id}`")
+        } else if self.functions.iter().all(|it| it.name.key() != owner_name) {
+            format!("there is no function `{owner_name}`")
+        } else {
+            format!(
+                "`{owner_name}` {} no interface `{name}`",
+                if names_provided { "provides" } else { "requires" }
+            )
         };
         self.fail(element.span, message)
     }
 
     /// Follows the links through the borders of groups, and leaves out all functions that do not run.
-    fn join(mut self, links: &[(End, End, Span)], span: Span) -> View {
-        let runs: Vec<bool> = self.functions.iter().map(|it| !it.is_type && !it.is_group).collect();
+    fn join(mut self, links: &[Link], span: Span) -> View {
+        let runs: Vec<bool> = self.functions.iter().map(Function::runs).collect();
         let position = |end: End| (runs[..end.function].iter().filter(|it| **it).count(), end.interface);
         let mut connections = Vec::new();
-        for &(from, first, span) in links.iter().filter(|it| runs[it.0.function]) {
+        for &Link { from, to: first, span } in links.iter().filter(|it| runs[it.from.function]) {
             let (mut reached, mut next) = (vec![first], 0);
             while let Some(&to) = reached.get(next) {
                 next += 1;
                 if self.functions[to.function].is_group {
-                    let onward = links.iter().filter(|it| it.0 == to && !reached.contains(&it.1));
-                    reached.extend(onward.map(|it| it.1).collect::<Vec<_>>());
+                    let onward = links.iter().filter(|it| it.from == to && !reached.contains(&it.to));
+                    reached.extend(onward.map(|it| it.to).collect::<Vec<_>>());
                     continue;
                 }
                 let connection = Connection { from: position(from), to: position(to) };
-                if self.confirm(from, to, span).is_some() && !connections.contains(&connection) {
+                if self.check_ends(from, to, span).is_some() && !connections.contains(&connection) {
                     connections.push(connection);
                 }
             }
         }
-        self.functions.retain(|it| !it.is_type && !it.is_group);
+        self.functions.retain(Function::runs);
         View { functions: self.functions, connections, span }
     }
 
-    /// Confirms that the ends go together. The required one takes over what it leaves open.
-    fn confirm(&mut self, from: End, to: End, span: Span) -> Option<()> {
+    /// Checks that the ends go together. The required one takes the kind and parameters that it leaves open.
+    fn check_ends(&mut self, from: End, to: End, span: Span) -> Option<()> {
         if from.is_provided || !to.is_provided || self.functions[to.function].is_type {
-            return self.fail(
-                span,
-                "this does not lead from a required interface to one that a function provides".to_owned(),
-            );
+            let message = "this does not lead from a required interface to one that a function provides";
+            return self.fail(span, message.to_owned());
         }
         let provided = self.functions[to.function].provided[to.interface].clone();
         let required = &mut self.functions[from.function].required[from.interface];
@@ -405,13 +427,16 @@ impl Reader<'_> {
             required.parameters.clone_from(&provided.parameters);
         }
         let directions = |it: &Interface| it.parameters.iter().map(|it| it.is_output).collect::<Vec<_>>();
-        let fault = match () {
-            () if provided.kind == Kind::Cyclic => "is cyclic, so nothing may call it",
-            () if provided.is_synchronous() != required.is_synchronous() => "is of another kind",
-            () if directions(&provided) != directions(required) => "has other parameters",
-            () => return Some(()),
+        let error = if provided.kind == Kind::Cyclic {
+            "is cyclic, so nothing may call it"
+        } else if provided.is_synchronous() != required.is_synchronous() {
+            "is of another kind"
+        } else if directions(&provided) != directions(required) {
+            "has other parameters"
+        } else {
+            return Some(());
         };
-        let message = format!("`{}` leads to `{}`, which {fault}", required.name, provided.name);
+        let message = format!("`{}` leads to `{}`, which {error}", required.name, provided.name);
         self.fail(span, message)
     }
 }

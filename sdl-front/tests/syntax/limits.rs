@@ -42,11 +42,7 @@ fn nest([before, open, inside, close, after]: &[&str; 5], depth: usize) -> Strin
 fn deep_nesting_is_refused() {
     for parts in NESTS {
         assert!(codes(&nest(parts, MAX_NESTING / 4)).is_empty(), "{parts:?}");
-        assert_eq!(
-            codes(&nest(parts, MAX_NESTING * 10)).iter().take(3).collect::<Vec<_>>(),
-            [&"too-large"],
-            "{parts:?}"
-        );
+        assert_eq!(codes(&nest(parts, MAX_NESTING * 10)), ["too-large"], "{parts:?}");
     }
 }
 
@@ -63,10 +59,8 @@ fn runaway_macros_are_refused() {
         let level =
             |n| format!("MACRODEFINITION m{n}; {} ENDMACRO;", format!("MACRO m{};", n + 1).repeat(calls));
         let levels: String = (0..height).map(level).collect();
-        format!(
-            "{levels} MACRODEFINITION m{height}; {} ENDMACRO; SYSTEM s; MACRO m0; ENDSYSTEM;",
-            ";".repeat(5000)
-        )
+        let body = ";".repeat(5000);
+        format!("{levels} MACRODEFINITION m{height}; {body} ENDMACRO; SYSTEM s; MACRO m0; ENDSYSTEM;")
     };
     assert!(codes(&tower(60, 1)).is_empty());
     assert_eq!(codes(&tower(70, 1)), ["too-large"]);

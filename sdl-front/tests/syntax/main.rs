@@ -26,7 +26,7 @@ cases!(MISTAKES in "mistakes", shown by with_diagnostics: sentences ends words d
 /// The text, with each diagnostic under its place.
 fn with_diagnostics(text: &str) -> String {
     let sources = Sources::single("case.pr", text);
-    let diagnostics = parse(&sources).1;
+    let (_, diagnostics) = parse(&sources);
     let mut shown = String::new();
     for (line, number) in text.lines().zip(1..) {
         shown += &format!("{line}\n");
@@ -54,5 +54,6 @@ fn tree(text: &str) -> String {
 }
 
 fn codes(text: &str) -> Vec<&'static str> {
-    parse(&Sources::single("case.pr", text)).1.iter().map(|found| found.code.name).collect()
+    let (_, diagnostics) = parse(&Sources::single("case.pr", text));
+    diagnostics.iter().map(|found| found.code.name).collect()
 }

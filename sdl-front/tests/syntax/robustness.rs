@@ -1,4 +1,4 @@
-//! Damaged input always gives a tree, and one slip gives one error.
+//! Damaged input always gives a tree, and one typo gives one error.
 
 use common::Sources;
 use proptest::prelude::*;
@@ -10,12 +10,8 @@ use crate::{MISTAKES, TREES, with_diagnostics};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").ok().and_then(|more| more.parse().ok()).unwrap_or(cases);
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(100),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
+    let rng_seed = RngSeed::Fixed(100);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
 fn survives(text: &str) {
@@ -66,9 +62,8 @@ fn a_lost_semicolon_is_one_error_on_its_line() {
             let errors = parse(&sources).1.into_iter().filter(|found| found.is_error());
             let lines: Vec<_> = errors.map(|found| sources.position(found.span).line as usize).collect();
             if !lines.is_empty() && lines != [line] {
-                misses.extend(
-                    with_diagnostics(&damaged).lines().skip(line - 1).take(6).flat_map(|line| [line, "\n"]),
-                );
+                let shown = with_diagnostics(&damaged);
+                misses.extend(shown.lines().skip(line - 1).take(6).flat_map(|line| [line, "\n"]));
             }
         }
     }

@@ -74,8 +74,7 @@ fn macros_cross_files_and_mistakes_do_not() {
 fn an_expression_stands_alone() {
     let read = |text: &str| {
         let sources = Sources::single("--invariant", text);
-        let (expr, found) =
-            parse_expression(&sources, Span { file: FileId(0), start: 0, end: text.len() as u32 });
+        let (expr, found) = parse_expression(&sources, Span::new(FileId(0), 0..text.len()));
         (outline(&expr), found.into_iter().map(|found| found.message).collect::<Vec<_>>())
     };
     assert_eq!(read("not user[2]@busy"), ("Unary(Not, Name(user[2]@busy))".into(), vec![]));

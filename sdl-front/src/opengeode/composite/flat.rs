@@ -1,23 +1,31 @@
 //! The flat states, and their names.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
-use super::moves::RETURNED;
-use super::{Flattener, Kind, MAX_STATES, ROOT};
+use super::transitions::RETURNED;
+use super::{Flattener, Kind, MAX_STATES, Node, ROOT, Result, too_many};
 use crate::ast::Name;
 
-/// One way in which a state can be active.
+/// One way in which a state can be active: a choice of an inner state in each active region.
 #[derive(Clone)]
-pub(super) struct Flat {
+pub(super) struct FlatState {
     /// `outer.inner`, or `aggregation(left.a,right.b)`.
     pub(super) name: Name,
     /// The states that are active, ascending.
     active: Vec<usize>,
-    /// What the hidden variables of those states hold.
-    pub(super) choices: Vec<(usize, i64)>,
+    pub(super) choices: Vec<Choice>,
 }
 
-impl Flat {
+/// What the hidden variable of a composite state holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Choice {
+    pub(super) state: usize,
+    pub(super) inner: i64,
+}
+
+impl FlatState {
     pub(super) fn has(&self, state: usize) -> bool {
         self.active.binary_search(&state).is_ok()
     }
@@ -25,71 +33,66 @@ impl Flat {
 
 impl Flattener<'_> {
     /// Every way in which `id` can be active.
-    pub(super) fn flats(&mut self, id: usize) -> Option<Vec<Flat>> {
-        let (own, children) = (self.nodes[id].name.clone(), self.nodes[id].children.clone());
-        let alone = Flat { name: own.clone(), active: vec![id], choices: Vec::new() };
-        let mut flats = Vec::new();
-        match self.nodes[id].kind {
-            Kind::Simple => flats.push(alone.clone()),
+    pub(super) fn flat_states(&self, id: usize) -> Result<Vec<FlatState>> {
+        let Node { name, children, kind, returns, .. } = &self.nodes[id];
+        let alone = FlatState { name: name.clone(), active: vec![id], choices: Vec::new() };
+        let choosing = |inner| FlatState { choices: vec![Choice { state: id, inner }], ..alone.clone() };
+        let mut all = Vec::new();
+        match kind {
+            Kind::Simple => all.push(alone.clone()),
             Kind::Composite => {
-                for child in children {
-                    let prefix = if id == ROOT { String::new() } else { format!("{own}.") };
-                    let chosen = Flat { choices: vec![(id, child as i64)], ..alone.clone() };
-                    flats.extend(self.flats(child)?.iter().map(|inner| joined(&chosen, &prefix, inner, "")));
-                    if flats.len() > MAX_STATES {
-                        return self.too_many(&own);
+                let prefix = if id == ROOT { String::new() } else { format!("{name}.") };
+                for &child in children {
+                    let outer = choosing(child as i64);
+                    all.extend(
+                        self.flat_states(child)?.iter().map(|inner| joined(&outer, &prefix, inner, "")),
+                    );
+                    if all.len() > MAX_STATES {
+                        return Err(too_many(name));
                     }
                 }
             }
             Kind::Aggregation => {
-                let running = self.is_region(id).then_some((id, 0));
-                flats.push(Flat { choices: running.into_iter().collect(), ..alone.clone() });
+                all.push(if self.is_region(id) { choosing(0) } else { alone.clone() });
                 for (at, &region) in children.iter().enumerate() {
-                    let inner = self.flats(region)?;
-                    if flats.len() * inner.len() > MAX_STATES {
-                        return self.too_many(&own);
+                    let inner = self.flat_states(region)?;
+                    if all.len() * inner.len() > MAX_STATES {
+                        return Err(too_many(name));
                     }
-                    let (opener, closer) =
-                        (if at == 0 { "(" } else { "," }, if at + 1 == children.len() { ")" } else { "" });
-                    let pairs = flats.iter().flat_map(|flat| inner.iter().map(move |inner| (flat, inner)));
-                    flats = pairs
-                        .map(|(flat, inner)| joined(flat, &format!("{}{opener}", flat.name), inner, closer))
-                        .collect();
+                    let before = if at == 0 { "(" } else { "," };
+                    let after = if at + 1 == children.len() { ")" } else { "" };
+                    for outer in std::mem::take(&mut all) {
+                        let prefix = format!("{}{before}", outer.name);
+                        all.extend(inner.iter().map(|inner| joined(&outer, &prefix, inner, after)));
+                    }
                 }
             }
         }
-        if self.is_region(id) && self.nodes[id].returns.is_some() {
-            flats.push(Flat { active: Vec::new(), choices: vec![(id, RETURNED)], ..alone });
+        if self.is_region(id) && returns.is_some() {
+            all.push(FlatState { active: Vec::new(), ..choosing(RETURNED) });
         }
-        Some(flats)
+        Ok(all)
     }
 
-    /// Each active state by its path, and by each end of that which is no other state's whole path.
-    pub(super) fn aliases(&self, flats: &[Flat]) -> Vec<(Name, Vec<String>)> {
+    /// The other names of each flat state: the path of each active state, and each suffix that is no state's path.
+    pub(super) fn aliases(&self, states: &[FlatState]) -> Vec<(Name, Vec<String>)> {
         let paths: FxHashSet<_> = self.nodes.iter().map(|it| it.path.to_lowercase()).collect();
         let names = |id: &usize| {
             let path = &self.nodes[*id].path[..];
             let ends = path.match_indices('.').map(|(at, _)| &path[at + 1..]);
             std::iter::once(path).chain(ends.filter(|it| !paths.contains(&it.to_lowercase())))
         };
-        let aliases = |flat: &Flat| {
-            let mut all: Vec<_> = flat
-                .active
-                .iter()
-                .filter(|&&it| it != ROOT)
-                .flat_map(names)
-                .filter(|it| *it != flat.name.text())
-                .collect();
-            all.sort_unstable();
-            all.dedup();
+        let aliases = |flat: &FlatState| {
+            let mut all: BTreeSet<_> = flat.active.iter().filter(|&&it| it != ROOT).flat_map(names).collect();
+            all.remove(flat.name.text());
             all.into_iter().map(str::to_owned).collect()
         };
-        flats.iter().map(|flat| (flat.name.clone(), aliases(flat))).collect()
+        states.iter().map(|flat| (flat.name.clone(), aliases(flat))).collect()
     }
 }
 
-fn joined(outer: &Flat, before: &str, inner: &Flat, after: &str) -> Flat {
-    Flat {
+fn joined(outer: &FlatState, before: &str, inner: &FlatState, after: &str) -> FlatState {
+    FlatState {
         name: Name::new(&format!("{before}{}{after}", inner.name), inner.name.span),
         active: [&outer.active[..], &inner.active].concat(),
         choices: [&outer.choices[..], &inner.choices].concat(),

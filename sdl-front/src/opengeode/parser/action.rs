@@ -3,40 +3,28 @@
 use common::Span;
 
 use super::expression::{arguments, before_colon, call, expression, range_condition, variable};
-use super::{end, is_name, name, skip_sentence};
-use crate::ast::{
-    Action, ActionKind, Answer, Assignment, BinaryOp, Decision, Destination, Entry, Expr, ExprKind, For,
-    Iteration, Output, Text, TimerRef, Transition,
-};
+use super::{END, end, is_name, name};
+use crate::ast::*;
 use crate::diagnostic::semantics;
 use crate::scan::{Cursor, Kind, Parsed};
 
-const KEYWORDS: [&str; 11] = [
-    "task",
-    "for",
-    "output",
-    "call",
-    "create",
-    "decision",
-    "alternative",
-    "nextstate",
-    "join",
-    "return",
-    "stop",
-];
+/// The keywords that begin an action. A FOR loop is a task.
+const KEYWORDS: &[&str] =
+    &["task", "output", "call", "create", "decision", "alternative", "nextstate", "join", "return", "stop"];
 
 /// Actions, for as long as there are any.
 pub(super) fn transition(input: &mut Cursor) -> Parsed<Transition> {
     input.nested(|input| {
         let mut actions = Vec::new();
-        while input.among(&KEYWORDS).is_some()
+        while input.is_any(KEYWORDS)
+            || input.is("for")
             || is_name(input) && [":", ":=", "(", "!", "."].iter().any(|it| input.sees(1, it))
         {
-            let is_compound =
-                input.among(&["decision", "alternative", "for"]).is_some() || input.sees(1, "for");
+            // The next `;` does not end an action that holds others.
+            let is_compound = input.is_any(&["decision", "alternative", "for"]) || input.sees(1, "for");
             match action(input, &mut actions) {
                 Err(reported) if is_compound => return Err(reported),
-                Err(_) => skip_sentence(input),
+                Err(_) => _ = input.skip_past(";"),
                 Ok(()) => {}
             }
         }
@@ -46,9 +34,8 @@ pub(super) fn transition(input: &mut Cursor) -> Parsed<Transition> {
 }
 
 fn action(input: &mut Cursor, actions: &mut Vec<Action>) -> Parsed {
-    let (start, keyword) = (input.span(), input.among(&KEYWORDS).filter(|it| *it != "for"));
-    input.at += usize::from(keyword.is_some());
-    let has_operand = input.among(&[";", "comment"]).is_none();
+    let (start, keyword) = (input.span(), input.eat_any(KEYWORDS));
+    let has_operand = !input.is_any(END);
     let kind = match keyword.unwrap_or_default() {
         "task" if has_operand => {
             actions.extend(input.list(task)?);
@@ -60,7 +47,8 @@ fn action(input: &mut Cursor, actions: &mut Vec<Action>) -> Parsed {
             return end(input);
         }
         "decision" | "alternative" => {
-            return decision(input, start, keyword == Some("alternative")).map(|it| actions.push(it));
+            let is_alternative = keyword == Some("alternative");
+            return decision(input, start, is_alternative).map(|it| actions.push(it));
         }
         "call" => call_action(input)?,
         "create" => {
@@ -78,7 +66,7 @@ fn action(input: &mut Cursor, actions: &mut Vec<Action>) -> Parsed {
         // An assignment or a loop needs neither TASK nor a semicolon.
         _ => {
             actions.extend(input.list(task)?);
-            return if input.among(&[";", "comment"]).is_some() { end(input) } else { Ok(()) };
+            return if input.is_any(END) { end(input) } else { Ok(()) };
         }
     };
     actions.push(Action { kind, span: input.since(start) });
@@ -97,10 +85,8 @@ fn task(input: &mut Cursor) -> Parsed<Action> {
     }
     let target = variable(input)?;
     input.expect(":=")?;
-    Ok(Action {
-        kind: ActionKind::Assign(Assignment { target, value: expression(input)? }),
-        span: input.since(start),
-    })
+    let value = expression(input)?;
+    Ok(Action { kind: ActionKind::Assign(Assignment { target, value }), span: input.since(start) })
 }
 
 fn for_loop(input: &mut Cursor, start: Span) -> Parsed<Action> {
@@ -112,11 +98,8 @@ fn for_loop(input: &mut Cursor, start: Span) -> Parsed<Action> {
             [Some(to), None, None, None] => Iteration::Range { from: None, to, step: None },
             [from, Some(to), step, None] => Iteration::Range { from, to, step },
             _ => {
-                return input.fail(
-                    semantics::ARGUMENT_COUNT,
-                    input.since(start),
-                    "`range` takes one to three values",
-                );
+                let message = "`range` takes one to three values";
+                return input.fail(semantics::ARGUMENT_COUNT, input.since(start), message);
             }
         }
     } else {
@@ -129,39 +112,30 @@ fn for_loop(input: &mut Cursor, start: Span) -> Parsed<Action> {
     Ok(Action { kind: ActionKind::For(Box::new(For { variable, over, body })), span })
 }
 
-fn destination(input: &mut Cursor) -> Parsed<Option<Destination>> {
-    if !input.eat("to") {
-        return Ok(None);
-    }
-    Ok(Some(if input.eat("this") {
-        Destination::This(input.previous())
+fn destination(input: &mut Cursor) -> Parsed<Destination> {
+    if input.eat("this") {
+        Ok(Destination::This(input.previous()))
     } else {
-        Destination::Expr(expression(input)?)
-    }))
+        expression(input).map(Destination::Expr)
+    }
 }
 
 fn outputs(input: &mut Cursor) -> Parsed<Vec<Action>> {
     let signals = input.list(|input| Ok((name(input)?, arguments(input)?, input.previous())))?;
-    let to = destination(input)?;
-    let output = |(signal, arguments, last): (crate::ast::Name, Vec<Expr>, Span)| {
-        let (span, arguments) = (signal.span.to(last), arguments.into_iter().map(Some).collect());
-        let output = Output {
-            signal: signal.into(),
-            arguments,
-            to: to.clone(),
-            via: Vec::new(),
-            via_all: false,
-            priority: false,
-        };
-        Action { kind: ActionKind::Output(Box::new(output)), span }
-    };
-    Ok(signals.into_iter().map(output).collect())
+    let (to, mut actions) = (input.after("to", destination)?, Vec::new());
+    for (signal, arguments, last) in signals {
+        let (span, signal, to) = (signal.span.to(last), signal.into(), to.clone());
+        let arguments = arguments.into_iter().map(Some).collect();
+        let output = Output { signal, arguments, to, via: Vec::new(), via_all: false, priority: false };
+        actions.push(Action { kind: ActionKind::Output(Box::new(output)), span });
+    }
+    Ok(actions)
 }
 
 /// `set_timer(ms, t)` is `SET(NOW + ms, t)`, and `reset_timer(t)` is `RESET(t)`.
 fn call_action(input: &mut Cursor) -> Parsed<ActionKind> {
     let mut call = call(input)?;
-    call.to = destination(input)?;
+    call.to = input.after("to", destination)?;
     let timer = call.arguments.last().and_then(|it| it.as_ref()?.as_name());
     let timer = timer.map(|it| TimerRef { timer: it.clone().into(), arguments: Vec::new(), span: it.span });
     let name = &call.procedure.name;
@@ -178,7 +152,7 @@ fn call_action(input: &mut Cursor) -> Parsed<ActionKind> {
         ("set_timer", ..) => {
             input.fail(semantics::ARGUMENT_COUNT, name.span, "`set_timer` takes milliseconds and a timer")
         }
-        _ => Ok(ActionKind::Call(Box::new(call))),
+        _ => Ok(ActionKind::Call(call)),
     }
 }
 
@@ -192,13 +166,10 @@ fn next_state(input: &mut Cursor) -> Parsed<ActionKind> {
     }
     let state = name(input)?;
     // The state's own symbol names its type too.
-    if input.eat(":") {
-        name(input)?;
-    }
-    Ok(if input.eat("via") {
-        ActionKind::Enter(Entry::Via(state, name(input)?))
-    } else {
-        ActionKind::NextState(Some(state))
+    input.after(":", name)?;
+    Ok(match input.after("via", name)? {
+        Some(entry_point) => ActionKind::Enter(Entry::Via(state, entry_point)),
+        None => ActionKind::NextState(Some(state)),
     })
 }
 
@@ -206,8 +177,8 @@ fn decision(input: &mut Cursor, start: Span, is_alternative: bool) -> Parsed<Act
     let question = if input.eat("any") { None } else { Some(expression(input)?) };
     let span = input.since(start);
     end(input)?;
-    let mut decision = Decision { question, answers: Vec::new(), otherwise: None, incomplete: false };
-    while decision.otherwise.is_none() && input.among(&["(", "else"]).is_some() {
+    let mut decision = Decision { question, ..Decision::default() };
+    while decision.otherwise.is_none() && input.is_any(&["(", "else"]) {
         let (start, is_else) = (input.span(), input.is("else"));
         input.advance();
         let condition = if is_else || input.is(")") { None } else { Some(range_condition(input)?) };

@@ -1,34 +1,16 @@
 //! What text areas and the structure of a system declare.
 
 use super::expression::{expression, range_condition, variable};
-use super::{Reader, closing, end, is_name, name, plain_signal};
-use crate::ast::{
-    self, Channel, Definition, DefinitionKind, Endpoint, Expr, Extension, Flow, Identifier, Mode, Name,
-    Parameter, Properties,
-};
+use super::{END, HEADING_TAIL, Reader, closing, end, name, optional_name, plain_signal};
+use crate::ast::*;
 use crate::opengeode::observer::{Event, EventKind};
-use crate::opengeode::tree::Contents;
-use crate::opengeode::{define, variable_of};
-use crate::scan::{Cursor, Parsed};
+use crate::opengeode::tree::{Alias, Contents};
+use crate::scan::{Cursor, PARENTHESES, Parsed};
 
-pub(super) const KEYWORDS: [&str; 17] = [
-    "use",
-    "signal",
-    "dcl",
-    "monitor",
-    "timer",
-    "synonym",
-    "syntype",
-    "newtype",
-    "fpar",
-    "returns",
-    "->",
-    "errorstates",
-    "ignorestates",
-    "successstates",
-    "channel",
-    "signalroute",
-    "connect",
+#[rustfmt::skip]
+pub(super) const KEYWORDS: &[&str] = &[
+    "use", "signal", "dcl", "monitor", "timer", "synonym", "syntype", "newtype", "fpar", "returns", "->",
+    "errorstates", "ignorestates", "successstates", "channel", "signalroute", "connect",
 ];
 
 fn sort(input: &mut Cursor) -> Parsed<Identifier> {
@@ -42,68 +24,55 @@ fn names_and_sort(input: &mut Cursor) -> Parsed<(Vec<Name>, Identifier)> {
 
 impl Reader {
     /// What follows one of [`KEYWORDS`].
-    pub(super) fn declaration(
-        &mut self,
-        input: &mut Cursor,
-        keyword: &str,
-        contents: &mut Contents,
-    ) -> Parsed {
-        let definitions = &mut contents.definitions;
+    pub(super) fn declaration(&mut self, input: &mut Cursor, keyword: &str, into: &mut Contents) -> Parsed {
+        let definitions = &mut into.definitions;
         match keyword {
             // The file is named in the comment, and every module in it is visible.
             "use" => {
                 name(input)?;
-                if input.eat("/") {
-                    input.list(name)?;
-                }
+                input.after("/", |it| it.list(name))?;
             }
             "signal" => definitions.extend(input.list(|input| self.signal(input))?),
-            "dcl" => drop(input.list(|input| variables(input, contents))?),
+            "dcl" => _ = input.list(|input| variables(input, into))?,
             "monitor" => {
                 for (names, sort) in input.list(names_and_sort)? {
-                    definitions
-                        .extend(names.iter().map(|name| variable_of(name.clone(), sort.clone(), None)));
-                    self.observer.monitors.extend(names.into_iter().map(|name| (name, sort.name.clone())));
+                    for name in names {
+                        definitions.push(Definition::variable(name.clone(), sort.clone(), None));
+                        self.observer.monitors.push((name, sort.name.clone()));
+                    }
                 }
             }
-            "timer" => definitions.extend(input.list(name)?.into_iter().map(|name| {
-                define(
-                    name.span,
-                    DefinitionKind::Timer(ast::Timer { name, sorts: Vec::new(), duration: None }),
-                )
-            })),
+            "timer" => definitions.extend(input.list(name)?.into_iter().map(Definition::timer)),
             "synonym" => definitions.extend(input.list(synonym)?),
             "syntype" => return syntype(input).map(|it| definitions.push(it)),
             "newtype" => return newtype(input).map(|it| definitions.push(it)),
-            "channel" | "signalroute" => {
-                return channel(input, keyword == "signalroute").map(|it| definitions.push(it));
-            }
+            "channel" | "signalroute" => return channel(input, keyword).map(|it| definitions.push(it)),
             "connect" => {
                 let (start, outer) = (input.previous(), input.list(sort)?);
                 input.expect("and")?;
-                let connect = ast::Connect { outer, inner: input.list(sort)? };
-                definitions.push(define(input.since(start), DefinitionKind::Connect(connect)));
+                let kind = DefinitionKind::Connect(Connect { outer, inner: input.list(sort)? });
+                definitions.push(Definition { kind, span: input.since(start) });
             }
-            "fpar" => contents.parameters.extend(input.list(parameters)?.into_iter().flatten()),
+            "fpar" => into.parameters.extend(input.list(parameters)?.into_iter().flatten()),
             "returns" | "->" => {
-                let (first, second) = (name(input)?, if is_name(input) { Some(sort(input)?) } else { None });
-                let name = second.is_some().then(|| first.clone());
-                contents.result = Some(ast::Returns { name, sort: second.unwrap_or(first.into()) });
+                into.result = Some(match (name(input)?, optional_name(input)?) {
+                    (name, Some(sort)) => Returns { name: Some(name), sort: sort.into() },
+                    (sort, None) => Returns { name: None, sort: sort.into() },
+                });
             }
             "errorstates" => self.observer.error_states.extend(input.list(name)?),
             "ignorestates" => self.observer.ignore_states.extend(input.list(name)?),
             _ => self.observer.success_states.extend(input.list(name)?),
         }
-        if input.among(&["external", "referenced", "returns", "->"]).is_some() { Ok(()) } else { end(input) }
+        if input.is_any(HEADING_TAIL) { Ok(()) } else { end(input) }
     }
 
     fn signal(&mut self, input: &mut Cursor) -> Parsed<Definition> {
-        let name = name(input)?;
-        let sorts = if input.is("(") { input.bracketed(["(", ")"], sort)? } else { Vec::new() };
-        if input.eat("renames") {
-            self.observer.signals.push((name.clone(), event(input)?));
+        let (name, sorts) = (name(input)?, input.optional_list(PARENTHESES, sort)?);
+        if let Some(event) = input.after("renames", event)? {
+            self.observer.signals.push((name.clone(), event));
         }
-        Ok(crate::opengeode::signal_of(name, sorts))
+        Ok(Definition::signal(name, sorts))
     }
 }
 
@@ -112,28 +81,23 @@ pub(super) fn event(input: &mut Cursor) -> Parsed<Event> {
     let start = input.span();
     let kind = match (input.eat("unhandled"), input.eat("output")) {
         (false, true) => EventKind::Output,
-        (is_unhandled, _) => input
-            .expect("input")
-            .map(|()| if is_unhandled { EventKind::Unhandled } else { EventKind::Input })?,
+        (false, false) => input.expect("input").map(|()| EventKind::Input)?,
+        (true, _) => input.expect("input").map(|()| EventKind::Unhandled)?,
     };
-    let signal = if is_name(input) { Some(input.word()?) } else { None };
-    let parameter = if input.is("(") { input.bracketed(["(", ")"], name)?.pop() } else { None };
-    let mut behind = |keyword| if input.eat(keyword) { name(input).map(Some) } else { Ok(None) };
-    let (from, to) = (behind("from")?, behind("to")?);
+    let (signal, parameter) = (optional_name(input)?, input.optional_list(PARENTHESES, name)?.pop());
+    let (from, to) = (input.after("from", name)?, input.after("to", name)?);
     Ok(Event { kind, signal, parameter, from, to, span: input.since(start) })
 }
 
-fn variables(input: &mut Cursor, contents: &mut Contents) -> Parsed {
+fn variables(input: &mut Cursor, into: &mut Contents) -> Parsed {
     let (names, sort) = names_and_sort(input)?;
-    if input.eat("renames") {
-        let part = variable(input)?;
-        contents.aliases.extend(names.into_iter().map(|name| (name, part.clone())));
-        return Ok(());
+    if let Some(part) = input.after("renames", variable)? {
+        into.aliases.extend(names.into_iter().map(|name| Alias { name, part: part.clone() }));
+    } else {
+        let initial = input.after(":=", expression)?;
+        let variable = |name| Definition::variable(name, sort.clone(), initial.clone());
+        into.definitions.extend(names.into_iter().map(variable));
     }
-    let initial = if input.eat(":=") { Some(expression(input)?) } else { None };
-    contents
-        .definitions
-        .extend(names.into_iter().map(|name| variable_of(name, sort.clone(), initial.clone())));
     Ok(())
 }
 
@@ -151,20 +115,16 @@ fn synonym(input: &mut Cursor) -> Parsed<Definition> {
     let (name, sort) = (name(input)?, if input.is("=") { None } else { Some(sort(input)?) });
     input.expect("=")?;
     let value = if input.eat("external") { None } else { Some(expression(input)?) };
-    Ok(define(input.since(name.span), DefinitionKind::Synonym(Box::new(ast::Synonym { name, sort, value }))))
+    Ok(Definition { span: input.since(name.span), ..Definition::synonym(name, sort, value) })
 }
 
 fn syntype(input: &mut Cursor) -> Parsed<Definition> {
     let name = name(input)?;
     input.expect("=")?;
-    let parent = sort(input)?;
-    let constants = if input.eat("constants") { Some(range_condition(input)?) } else { None };
+    let (parent, constants) = (sort(input)?, input.after("constants", range_condition)?);
     input.eat(";");
     closing(input, "endsyntype")?;
-    Ok(define(
-        name.span,
-        DefinitionKind::Syntype(Box::new(ast::Syntype { name, parent, default: None, constants })),
-    ))
+    Ok(Definition::syntype(name, parent, constants))
 }
 
 fn newtype(input: &mut Cursor) -> Parsed<Definition> {
@@ -172,31 +132,28 @@ fn newtype(input: &mut Cursor) -> Parsed<Definition> {
     if input.eat("literals") {
         (properties.literals, properties.ordering) = (input.list(name)?, true);
     } else if input.is("array") {
-        let (generator, actuals) =
-            (input.word()?, input.bracketed(["(", ")"], |it| name(it).map(Expr::name))?);
-        let instance = ast::GeneratorInstance {
-            span: input.since(generator.span),
-            generator: generator.into(),
-            actuals,
-        };
+        let (start, generator) = (input.span(), input.word()?.into());
+        let actuals = input.bracketed(PARENTHESES, |it| name(it).map(Expr::name))?;
+        let instance = GeneratorInstance { generator, actuals, span: input.since(start) };
         properties.extension = Some(Extension::Generators(vec![instance]));
     } else {
         return input.refuse("in OpenGEODE's dialect, a NEWTYPE other than an array or literals");
     }
     input.eat(";");
     closing(input, "endnewtype")?;
-    let newtype = ast::Newtype { name: own, context: Vec::new(), properties, constants: None };
-    Ok(define(newtype.name.span, DefinitionKind::Newtype(Box::new(newtype))))
+    Ok(Definition::newtype(own, properties, None))
 }
 
-fn channel(input: &mut Cursor, is_route: bool) -> Parsed<Definition> {
+/// What follows the `keyword` of a channel or signal route.
+fn channel(input: &mut Cursor, keyword: &str) -> Parsed<Definition> {
+    let is_route = keyword == "signalroute";
     let endpoint = |input: &mut Cursor, keyword| {
         input.expect(keyword)?;
         let agent = if input.eat("env") { None } else { Some(sort(input)?) };
         Ok(Endpoint { agent, gate: None, span: input.previous() })
     };
     let (name, mut flows) = (name(input)?, Vec::new());
-    if input.among(&[";", "comment"]).is_some() {
+    if input.is_any(END) {
         end(input)?;
     }
     while input.is("from") {
@@ -210,5 +167,5 @@ fn channel(input: &mut Cursor, is_route: bool) -> Parsed<Definition> {
         closing(input, "endchannel")?;
     }
     let channel = Channel { name, is_route, no_delay: false, flows, substructure: None, incomplete: false };
-    Ok(define(channel.name.span, DefinitionKind::Channel(Box::new(channel))))
+    Ok(Definition { span: channel.name.span, kind: DefinitionKind::Channel(Box::new(channel)) })
 }

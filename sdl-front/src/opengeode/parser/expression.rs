@@ -2,22 +2,9 @@
 
 use super::declaration::event;
 use super::{event_flag, is_name, name};
-use crate::asn1::literal;
-use crate::ast::{BinaryOp, Call, Expr, ExprKind, Name, Range, RangeCondition, UnaryOp};
-use crate::scan::{Cursor, Kind, Parsed};
 
-/// From the loosest to the tightest.
-const LEVELS: [&[BinaryOp]; 6] = {
-    use BinaryOp::*;
-    [
-        &[Implies],
-        &[Or, Xor],
-        &[And],
-        &[Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, In],
-        &[Add, Subtract, Concatenate],
-        &[Multiply, Divide, Mod, Rem],
-    ]
-};
+use crate::ast::{BinaryOp, Call, Expr, ExprKind, Name, Range, RangeCondition, UnaryOp};
+use crate::scan::{BRACES, Cursor, Kind, PARENTHESES, Parsed};
 
 /// What a colon behind a name means.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,24 +32,24 @@ pub(super) fn variable(input: &mut Cursor) -> Parsed<Expr> {
     })
 }
 
-fn operator(input: &Cursor, ahead: usize) -> Option<(usize, BinaryOp)> {
-    let all = LEVELS.iter().enumerate().flat_map(|(level, ops)| ops.iter().map(move |&op| (level, op)));
-    all.into_iter().find(|it| input.sees(ahead, it.1.symbol()))
+fn operator(input: &Cursor, ahead: usize) -> Option<BinaryOp> {
+    BinaryOp::all().find(|op| input.sees(ahead, op.symbol()))
 }
 
+/// An operand, and the operators behind it that have at least the precedence `lowest`.
 fn binary(input: &mut Cursor, lowest: usize, colon: Colon) -> Parsed<Expr> {
     input.nested(|input| {
         let mut left = unary(input, colon)?;
-        while let Some((level, op)) = operator(input, 0).filter(|it| it.0 >= lowest) {
-            let truth = Box::new(Expr::name(Name::new(&(op == BinaryOp::Or).to_string(), input.span())));
+        while let Some(op) = operator(input, 0).filter(|op| op.precedence() >= lowest) {
+            let symbol = input.span();
             input.descend()?;
             input.advance();
             let is_lazy = op == BinaryOp::And && input.eat("then") || op == BinaryOp::Or && input.eat("else");
-            let (a, b) = (Box::new(left), Box::new(binary(input, level + 1, colon)?));
-            let span = a.span.to(b.span);
+            let (a, b) = (Box::new(left), Box::new(binary(input, op.precedence() + 1, colon)?));
+            let (span, literal) = (a.span.to(b.span), |text| Box::new(Expr::name(Name::new(text, symbol))));
             let kind = match op {
-                BinaryOp::And if is_lazy => ExprKind::If(a, b, truth),
-                BinaryOp::Or if is_lazy => ExprKind::If(a, truth, b),
+                BinaryOp::And if is_lazy => ExprKind::If(a, b, literal("false")),
+                BinaryOp::Or if is_lazy => ExprKind::If(a, literal("true"), b),
                 _ => ExprKind::Binary(op, a, b),
             };
             left = Expr { kind, span };
@@ -83,7 +70,7 @@ fn unary(input: &mut Cursor, colon: Colon) -> Parsed<Expr> {
 }
 
 fn selections(input: &mut Cursor, mut whole: Expr) -> Parsed<Expr> {
-    while let Some(symbol) = input.among(&["(", "!", "."]) {
+    while let Some(symbol) = input.which_of(&["(", "!", "."]) {
         input.descend()?;
         let start = whole.span;
         let kind = if symbol == "(" {
@@ -99,18 +86,12 @@ fn selections(input: &mut Cursor, mut whole: Expr) -> Parsed<Expr> {
 
 /// The values in parentheses, if there are any.
 pub(super) fn arguments(input: &mut Cursor) -> Parsed<Vec<Expr>> {
-    if input.is("(") { input.bracketed(["(", ")"], expression) } else { Ok(Vec::new()) }
+    input.optional_list(PARENTHESES, expression)
 }
 
 /// What follows `CALL`.
-pub(super) fn call(input: &mut Cursor) -> Parsed<Call> {
-    let procedure = name(input)?.into();
-    Ok(Call {
-        procedure,
-        this: false,
-        arguments: arguments(input)?.into_iter().map(Some).collect(),
-        to: None,
-    })
+pub(super) fn call(input: &mut Cursor) -> Parsed<Box<Call>> {
+    Ok(Call::new(name(input)?, arguments(input)?))
 }
 
 fn up_to(input: &mut Cursor, closer: &str) -> Parsed<Box<Expr>> {
@@ -119,22 +100,22 @@ fn up_to(input: &mut Cursor, closer: &str) -> Parsed<Box<Expr>> {
 }
 
 fn primary(input: &mut Cursor, colon: Colon) -> Parsed<ExprKind> {
-    Ok(if let Some(literal) = literal(input) {
+    Ok(if let Some(literal) = input.literal() {
         literal
     } else if input.eat("(") {
         up_to(input, ")")?.kind
     } else if input.is("{") {
-        ExprKind::Braces(input.bracketed(["{", "}"], item)?)
-    } else if colon == Colon::Chooses && *input.kind() == Kind::Word && input.sees(1, ":") {
+        ExprKind::Braces(input.bracketed(BRACES, item)?)
+    } else if colon == Colon::Chooses && input.is_word() && input.sees(1, ":") {
         let alternative = input.word()?;
         input.advance();
         ExprKind::Choice(alternative, Box::new(expression(input)?))
     } else if input.eat("if") {
         ExprKind::If(up_to(input, "then")?, up_to(input, "else")?, up_to(input, "fi")?)
     } else if input.eat("call") {
-        ExprKind::Call(Box::new(call(input)?))
-    } else if input.among(&["input", "output"]).is_some() || input.is("unhandled") && input.sees(1, "input") {
-        input.marks.push(input.at);
+        ExprKind::Call(call(input)?)
+    } else if input.is_any(&["input", "output"]) || input.is("unhandled") && input.sees(1, "input") {
+        input.deferred.push(input.at);
         ExprKind::Name(event_flag(event(input)?.span).into())
     } else if input.is("state") {
         return input.refuse("`state` as a value");
@@ -151,23 +132,23 @@ fn item(input: &mut Cursor) -> Parsed<(Option<Name>, Expr)> {
         Kind::Symbol => input.sees(1, "{"),
         _ => operator(input, 1).is_none(),
     };
-    let is_named =
-        *input.kind() == Kind::Word && input.among(&["not", "if", "call"]).is_none() && value_follows;
+    let is_named = input.is_word() && !input.is_any(&["not", "if", "call"]) && value_follows;
     Ok((if is_named { Some(input.word()?) } else { None }, expression(input)?))
+}
+
+fn range(input: &mut Cursor) -> Parsed<Range> {
+    if let Some(comparison) = operator(input, 0).filter(|op| op.opens_range()) {
+        input.advance();
+        return Ok(Range::Open(comparison, expression(input)?));
+    }
+    let low = before_colon(input)?;
+    Ok(match input.after(":", expression)? {
+        Some(high) => Range::Closed(low, high),
+        None => Range::Open(BinaryOp::Equal, low),
+    })
 }
 
 pub(super) fn range_condition(input: &mut Cursor) -> Parsed<RangeCondition> {
     let start = input.span();
-    let ranges = input.list(|input| {
-        if let Some(&relation) = LEVELS[3].iter().find(|it| **it != BinaryOp::In && input.eat(it.symbol())) {
-            return Ok(Range::Open(relation, expression(input)?));
-        }
-        let low = before_colon(input)?;
-        Ok(if input.eat(":") {
-            Range::Closed(low, expression(input)?)
-        } else {
-            Range::Open(BinaryOp::Equal, low)
-        })
-    })?;
-    Ok(RangeCondition { ranges, span: input.since(start) })
+    Ok(RangeCondition { ranges: input.list(range)?, span: input.since(start) })
 }

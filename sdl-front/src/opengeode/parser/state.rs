@@ -2,29 +2,26 @@
 
 use super::action::transition;
 use super::expression::{expression, variable};
-use super::{Reader, closing, end, is_name, name, plain_signal};
-use crate::ast::{ActionKind, Name, Start, State, Stimulus, Transition, Trigger, TriggerKind};
-use crate::opengeode::tree::{Composite, Connect, Contents};
-use crate::scan::{Cursor, Parsed};
+use super::{Reader, closing, end, is_name, name, optional_name, plain_signal};
+use crate::ast::{ActionKind, Name, State, Stimulus, Transition, Trigger, TriggerKind};
+use crate::opengeode::tree::{Composite, Connect, Contents, NamedStart, StateInstance};
+use crate::scan::{Cursor, PARENTHESES, Parsed};
 
-/// A transition that does not end stays in its state, and a procedure that does not end returns.
-pub(super) fn ended(mut transition: Transition, ending: ActionKind) -> Transition {
+/// Adds `terminator` to a transition that has none.
+pub(super) fn terminated(mut transition: Transition, terminator: ActionKind) -> Transition {
     use ActionKind::*;
-    if !matches!(
-        transition.actions.last().map(|it| &it.kind),
-        Some(NextState(_) | Enter(_) | Join(_) | Return(_) | Stop)
-    ) {
-        transition.actions.extend(Transition::of(transition.span.after(), [ending]).actions);
+    let last = transition.actions.last().map(|it| &it.kind);
+    if !matches!(last, Some(NextState(_) | Enter(_) | Join(_) | Return(_) | Stop)) {
+        transition.push(terminator, transition.span.after());
     }
     transition
 }
 
-pub(super) fn start(input: &mut Cursor) -> Parsed<(Option<Name>, Start)> {
-    let keyword = input.previous();
-    let entry_point = if is_name(input) { Some(input.word()?) } else { None };
+pub(super) fn start(input: &mut Cursor) -> Parsed<NamedStart> {
+    let (keyword, entry_point) = (input.previous(), optional_name(input)?);
     let span = input.since(keyword);
     end(input)?;
-    Ok((entry_point, Start { virtuality: None, transition: transition(input)?, span }))
+    Ok(NamedStart { entry_point, transition: transition(input)?, span })
 }
 
 pub(super) fn free_action(input: &mut Cursor) -> Parsed<Transition> {
@@ -40,8 +37,7 @@ pub(super) fn free_action(input: &mut Cursor) -> Parsed<Transition> {
 
 fn stimulus(input: &mut Cursor) -> Parsed<Stimulus> {
     let signal = plain_signal(input)?;
-    let variables =
-        if input.is("(") { input.bracketed(["(", ")"], |it| variable(it).map(Some))? } else { Vec::new() };
+    let variables = input.optional_list(PARENTHESES, |it| variable(it).map(Some))?;
     Ok(Stimulus { span: input.since(signal.name.span()), signal, variables })
 }
 
@@ -50,7 +46,7 @@ fn connect(input: &mut Cursor, states: &[Name]) -> Parsed<Connect> {
     let exit_points = if is_name(input) { input.list(name)? } else { Vec::new() };
     let span = input.since(keyword);
     end(input)?;
-    let transition = ended(transition(input)?, ActionKind::NextState(None));
+    let transition = terminated(transition(input)?, ActionKind::NextState(None));
     Ok(Connect { states: states.to_vec(), exit_points, asterisk, transition, span })
 }
 
@@ -60,19 +56,13 @@ impl Reader {
         let keyword = input.previous();
         let is_aggregation = !input.sees(1, ";") && !input.sees(1, ",") && input.eat("aggregation");
         let asterisk = input.eat("*");
-        let names = match asterisk {
-            true if input.is("(") => input.bracketed(["(", ")"], name)?,
-            true => Vec::new(),
-            false => input.list(name)?,
-        };
-        if input.eat(":") {
-            let of = name(input)?;
-            contents.instances.extend(names.iter().map(|it| (it.clone(), of.clone())));
+        let names = if asterisk { input.optional_list(PARENTHESES, name)? } else { input.list(name)? };
+        if let Some(composite) = input.after(":", name)? {
+            let instance = |name: &Name| StateInstance { name: name.clone(), composite: composite.clone() };
+            contents.instances.extend(names.iter().map(instance));
         }
         // A symbol that also ends a transition has the entry point that its NEXTSTATE names.
-        if input.eat("via") {
-            name(input)?;
-        }
+        input.after("via", name)?;
         let span = input.since(keyword);
         end(input)?;
         if is_aggregation || input.is("substructure") {
@@ -83,8 +73,7 @@ impl Reader {
             return Ok(());
         }
         let mut triggers = Vec::new();
-        while let Some(keyword) = input.among(&["input", "priority", "save", "provided", "connect"]) {
-            input.advance();
+        while let Some(keyword) = input.eat_any(&["input", "priority", "save", "provided", "connect"]) {
             match keyword {
                 "connect" => contents.connects.push(connect(input, if asterisk { &[] } else { &names })?),
                 _ => triggers.push(Self::trigger(input, keyword)?),
@@ -100,7 +89,7 @@ impl Reader {
     /// The starts and connects show which entry and exit points there are, so their lists add nothing.
     fn substructure(&mut self, input: &mut Cursor) -> Parsed<Contents> {
         while input.eat("in") || input.eat("out") {
-            input.bracketed(["(", ")"], name)?;
+            input.bracketed(PARENTHESES, name)?;
             end(input)?;
         }
         let contents = self.contents(input)?;
@@ -125,13 +114,8 @@ impl Reader {
         let mut provided = None;
         match &mut kind {
             TriggerKind::Save(_) | TriggerKind::SaveAsterisk => {
-                return Ok(Trigger {
-                    kind,
-                    virtuality: None,
-                    provided,
-                    transition: Transition::default(),
-                    span,
-                });
+                let transition = Transition::default();
+                return Ok(Trigger { kind, virtuality: None, provided, transition, span });
             }
             TriggerKind::Continuous { priority, .. } if input.is("priority") && !input.sees(1, "input") => {
                 input.advance();
@@ -145,7 +129,7 @@ impl Reader {
             }
             _ => {}
         }
-        let transition = ended(transition(input)?, ActionKind::NextState(None));
+        let transition = terminated(transition(input)?, ActionKind::NextState(None));
         Ok(Trigger { kind, virtuality: None, provided, transition, span })
     }
 }

@@ -1,0 +1,100 @@
+//! Puts each process where its block names it. A process type has no gates, and sees what its instance sees.
+
+use common::Diagnostic;
+
+use super::processes;
+use crate::ast::*;
+use crate::diagnostic::semantics;
+
+pub(super) fn place_processes(outermost: &mut Scope, diagnostics: &mut Vec<Diagnostic>) {
+    if !outermost.units().any(|unit| unit.kind == UnitKind::System) {
+        return;
+    }
+    let mut bodies = Vec::new();
+    take_bodies(outermost, true, &mut bodies);
+    let mut is_placed = vec![false; bodies.len()];
+    for process in processes(outermost) {
+        let wanted = match &process.form {
+            UnitForm::Instance(of) => Some(&of.base.name),
+            UnitForm::Referenced => Some(&process.name.name),
+            _ => None,
+        };
+        if let Some(at) = bodies.iter().position(|it| Some(&it.name.name) == wanted) {
+            is_placed[at] = true;
+            fill(process, bodies[at].clone());
+        }
+        apply_defaults(process);
+    }
+    for (process, _) in bodies.iter().zip(is_placed).filter(|(_, is_placed)| !is_placed) {
+        let message = format!("no block of the system has the process `{}`", process.name);
+        let diagnostic = Diagnostic::new(semantics::UNMATCHED_REFERENCE, process.name.span(), message);
+        diagnostics.push(diagnostic.with_help("name only the files of one model"));
+    }
+}
+
+/// Replaces the channels of a system with one process by copies of its routes. To OpenGEODE only the routes say what
+/// the process takes and sends, and any end other than ENV means the process.
+pub(super) fn follow_routes(system: &mut Unit) {
+    let blocks: Vec<_> = system.scope.units_mut().filter(|it| it.kind == UnitKind::Block).collect();
+    let Ok([block]) = <[_; 1]>::try_from(blocks) else { return };
+    let agents = block.scope.units().filter(|it| it.kind != UnitKind::Procedure);
+    let agents: Vec<_> = agents.map(|it| it.name.name.clone()).collect();
+    let [process] = &agents[..] else { return };
+    let mut channels = Vec::new();
+    for definition in &mut block.scope.definitions {
+        let DefinitionKind::Channel(route) = &mut definition.kind else { continue };
+        let mut outer = route.clone();
+        outer.name = Name::new(&format!("outside {}", route.name), route.name.span.after());
+        outer.is_route = false;
+        outer.flows.retain(|it| it.from.agent.is_none() || it.to.agent.is_none());
+        for (path, agent) in [(route, process), (&mut outer, &block.name.name)] {
+            for end in path.flows.iter_mut().flat_map(|it| [&mut it.from, &mut it.to]) {
+                end.agent = end.agent.as_ref().map(|it| Name::new(agent.text(), it.name.span).into());
+            }
+        }
+        channels.push(Definition { kind: DefinitionKind::Channel(outer), span: definition.span });
+    }
+    if !channels.is_empty() {
+        block.scope.definitions.retain(|it| !matches!(it.kind, DefinitionKind::Connect(_)));
+        system.scope.definitions.retain(|it| !matches!(it.kind, DefinitionKind::Channel(_)));
+        system.scope.definitions.append(&mut channels);
+    }
+}
+
+/// Takes out the processes that stand outermost, and the types that have instances.
+fn take_bodies(scope: &mut Scope, is_outermost: bool, bodies: &mut Vec<Unit>) {
+    let has_instance = processes(scope).iter().any(|it| matches!(it.form, UnitForm::Instance(_)));
+    for mut definition in std::mem::take(&mut scope.definitions) {
+        match definition.kind {
+            DefinitionKind::Unit(unit)
+                if unit.kind == UnitKind::Process && (is_outermost || unit.is_type && has_instance) =>
+            {
+                if unit.body.is_some() {
+                    bodies.push(*unit);
+                }
+                continue;
+            }
+            DefinitionKind::Unit(ref mut unit) => take_bodies(&mut unit.scope, false, bodies),
+            _ => {}
+        }
+        scope.definitions.push(definition);
+    }
+}
+
+/// Puts a definition in place of the reference to it, or of its instance.
+fn fill(process: &mut Unit, body: Unit) {
+    let name = if matches!(process.form, UnitForm::Instance(_)) { &process.name } else { &body.name }.clone();
+    let mut parameters = std::mem::take(&mut process.parameters);
+    parameters.retain(|it| body.parameters.iter().all(|own| own.name != it.name));
+    *process = Unit { name, counts: process.counts.take().or(body.counts.clone()), ..body };
+    process.parameters.extend(parameters);
+}
+
+/// There is one instance unless the text says otherwise, and TASTE's context parameters are constants from outside.
+pub(super) fn apply_defaults(process: &mut Unit) {
+    process.is_type = false;
+    process.counts.get_or_insert(Counts::one(process.name.span()));
+    for Parameter { name, sort, .. } in std::mem::take(&mut process.parameters) {
+        process.scope.definitions.push(Definition::synonym(name, Some(sort), None));
+    }
+}

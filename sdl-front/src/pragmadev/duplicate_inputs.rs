@@ -1,0 +1,88 @@
+//! A state with several symbols for one signal. PragmaDev Studio runs such a diagram, and picks one of them.
+
+use common::{Diagnostic, Severity};
+use rustc_hash::FxHashMap;
+
+use crate::ast::*;
+use crate::diagnostic::semantics;
+
+/// A trigger of a body.
+#[derive(Clone, Copy)]
+struct Position {
+    state: usize,
+    trigger: usize,
+}
+
+/// Merges the inputs of one signal in one state into an input that may take any of their transitions, and lets an
+/// input win over a save. Duplicates with different variables, or in lists, are left for lowering to refuse.
+pub(super) fn resolve(body: &mut Body, diagnostics: &mut Vec<Diagnostic>) {
+    // By the names of the state and the signal.
+    let mut inputs = FxHashMap::<(Name, Name), Vec<Position>>::default();
+    for (state, part) in body.states.iter().enumerate() {
+        for (trigger, input) in part.triggers.iter().enumerate() {
+            if let Some((name, stimulus)) = only_name(part).zip(only_stimulus(input)) {
+                let key = (name.clone(), stimulus.signal.name.name.clone());
+                inputs.entry(key).or_default().push(Position { state, trigger });
+            }
+        }
+    }
+    let mut warn = |span, message: &str| {
+        let duplicate = Diagnostic::new(semantics::DUPLICATE_TRIGGER, span, message);
+        diagnostics.push(Diagnostic { severity: Severity::Warning, ..duplicate });
+    };
+    for ((state, signal), duplicates) in inputs.iter().filter(|(_, all)| all.len() > 1) {
+        let mut triggers = duplicates.iter().map(|at| &body.states[at.state].triggers[at.trigger]);
+        let first = triggers.next().and_then(variables);
+        if first.is_some() && triggers.clone().all(|it| variables(it) == first) {
+            let message = format!("state `{state}` has another input of `{signal}`, and either may be taken");
+            triggers.for_each(|it| warn(it.span, &message));
+            merge(body, duplicates);
+        }
+    }
+    for state in &mut body.states {
+        let Some(name) = only_name(state).cloned() else { continue };
+        let has_input = |it: &mut SignalItem| inputs.contains_key(&(name.clone(), it.name.name.clone()));
+        state.triggers.retain_mut(|trigger| {
+            let TriggerKind::Save(items) = &mut trigger.kind else { return true };
+            for SignalItem { name: signal, .. } in items.extract_if(.., has_input) {
+                warn(
+                    signal.span(),
+                    &format!("state `{name}` has an input of `{signal}`, so it is never saved"),
+                );
+            }
+            !items.is_empty()
+        });
+    }
+}
+
+fn only_name(state: &State) -> Option<&Name> {
+    state.names.first().filter(|_| state.names.len() == 1 && !state.asterisk)
+}
+
+fn only_stimulus(trigger: &Trigger) -> Option<&Stimulus> {
+    let TriggerKind::Input(list) = &trigger.kind else { return None };
+    list.first().filter(|_| list.len() == 1 && trigger.provided.is_none() && trigger.virtuality.is_none())
+}
+
+/// The variables of an input, if they are all whole ones.
+fn variables(trigger: &Trigger) -> Option<Vec<&Name>> {
+    only_stimulus(trigger)?.variables.iter().map(|it| it.as_ref()?.as_name()).collect()
+}
+
+/// The decision is informal, so that a finding which depends on it says so. The other triggers become empty saves.
+fn merge(body: &mut Body, duplicates: &[Position]) {
+    let mut answers = Vec::new();
+    for (number, at) in (1..).zip(duplicates) {
+        let Trigger { kind, transition, span, .. } = &mut body.states[at.state].triggers[at.trigger];
+        let condition =
+            Some(RangeCondition::one_of([Expr::string(&format!("input {number}"), *span)], *span));
+        answers.push(Answer { condition, transition: std::mem::take(transition), span: *span });
+        if number > 1 {
+            *kind = TriggerKind::Save(Vec::new());
+        }
+    }
+    let first = &mut body.states[duplicates[0].state].triggers[duplicates[0].trigger];
+    let question = Some(Expr::string("which of the inputs", first.span));
+    let decision = Decision { question, answers, ..Decision::default() };
+    first.transition = Transition::of(first.span, [ActionKind::Decision(Box::new(decision))]);
+}
