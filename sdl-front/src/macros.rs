@@ -64,7 +64,6 @@ struct Expander<'a> {
     active: Vec<&'a Macro>,
     calls: Vec<Span>,
     expansions: usize,
-    /// Counts towards [`MAX_TOKENS`].
     spent: usize,
     output: Vec<Token>,
 }
@@ -180,14 +179,18 @@ impl<'a> Expander<'a> {
         self.fail(error.with_label(called.name.span, "the macro is defined here"))
     }
 
+    /// Counts towards [`MAX_TOKENS`], and reports the first time that is passed.
     fn spend(&mut self, tokens: usize) -> Option<()> {
-        let before = self.spent;
+        let was_within = self.spent <= MAX_TOKENS;
         self.spent += tokens;
-        if before <= MAX_TOKENS && self.spent > MAX_TOKENS {
-            let message = format!("the macros expand to more than {MAX_TOKENS} tokens");
-            return self.fail(Diagnostic::new(syntax::TOO_LARGE, *self.calls.last()?, message));
+        if self.spent <= MAX_TOKENS {
+            return Some(());
         }
-        (self.spent <= MAX_TOKENS).then_some(())
+        if was_within {
+            let message = format!("the macros expand to more than {MAX_TOKENS} tokens");
+            self.diagnostics.push(Diagnostic::new(syntax::TOO_LARGE, *self.calls.last()?, message));
+        }
+        None
     }
 
     /// The body of a macro, with its parameters and MACROID replaced and its names joined.

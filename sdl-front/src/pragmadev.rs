@@ -112,8 +112,8 @@ impl Listings {
             let text = self.sources.text(entry.text);
             if text.lines().nth(1).is_some() {
                 let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-                let (shown, rest) = words.split_at(words.floor_char_boundary(LONGEST));
-                let quote = format!("the symbol reads: {shown}{}", if rest.is_empty() { "" } else { "..." });
+                let (quoted, rest) = words.split_at(words.floor_char_boundary(LONGEST));
+                let quote = format!("the symbol reads: {quoted}{}", if rest.is_empty() { "" } else { "..." });
                 *diagnostic = diagnostic.clone().with_label(entry.heading, quote);
             }
         }

@@ -14,7 +14,7 @@ use view::Function;
 
 use crate::ast::{Definition, Name, Scope, Specification, Unit, UnitKind, Use};
 use crate::attachments::Plan;
-use crate::diagnostic::taste;
+use crate::diagnostic::{dialects, taste};
 pub(crate) use function::call_signal;
 pub use model_checking::{selected_subtypes, watched_names};
 
@@ -47,15 +47,16 @@ pub fn process_files(sources: &Sources) -> Vec<Vec<String>> {
 }
 
 fn places(function: &Function) -> Vec<String> {
-    let (own, text) = (function.name.key(), function.text_name().key());
+    let (own, process) = (function.name.key(), function.process_name().key());
     let (mut folders, implementation) = (Vec::new(), &function.implementation);
     // The folder of an instance may hold a copy of its type's process, which is older if it differs.
-    for name in [text, own] {
+    for name in [process, own] {
         folders.push(format!("work/{name}/implem/{implementation}/SDL/src"));
         folders.extend([format!("work/{name}/SDL/src"), format!("{name}/SDL/src"), name.to_owned()]);
     }
-    folders.push(format!("{own}-{text}"));
-    folders.into_iter().map(|folder| format!("{folder}/{text}.pr")).chain([format!("{text}.pr")]).collect()
+    folders.push(format!("{own}-{process}"));
+    let file = format!("{process}.pr");
+    folders.into_iter().map(|folder| format!("{folder}/{file}")).chain([file.clone()]).collect()
 }
 
 /// The file with the process of a function: the first that lies in one of its places, or else has the right name.
@@ -94,8 +95,8 @@ fn project(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Scope> {
     let Some(file) = view_file(sources) else {
-        let error =
-            Diagnostic::new(taste::BAD_VIEW, Span::default(), "none of the files is an interface view");
+        let message = "none of the files is an interface view";
+        let error = Diagnostic::new(taste::BAD_VIEW, Span::default(), message);
         diagnostics.push(error.with_help(format!("name the project's `{VIEW}`")));
         return None;
     };
@@ -130,8 +131,8 @@ fn project(
 }
 
 fn missing_process(function: &Function) -> Diagnostic {
-    let (name, text) = (&function.name, function.text_name().key());
-    let message = format!("there is no file `{text}.pr` for the function `{name}`");
-    Diagnostic::new(crate::diagnostic::dialects::MISSING_FILE, name.span, message)
-        .with_help(format!("TASTE keeps it in `work/{text}/SDL/src`; or name it on the command line"))
+    let (name, process) = (&function.name, function.process_name().key());
+    let message = format!("there is no file `{process}.pr` for the function `{name}`");
+    Diagnostic::new(dialects::MISSING_FILE, name.span, message)
+        .with_help(format!("TASTE keeps it in `work/{process}/SDL/src`; or name it on the command line"))
 }

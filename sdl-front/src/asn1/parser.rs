@@ -148,7 +148,8 @@ fn any_type(input: &mut Cursor) -> Parsed<Type> {
 }
 
 fn type_kind(input: &mut Cursor, constraints: &mut Vec<Constraint>) -> Parsed<TypeKind> {
-    if let Some(other) = input.which_of(OTHER_TYPES).or(input.is("OBJECT").then_some("OBJECT IDENTIFIER")) {
+    let other = if input.is("OBJECT") { Some("OBJECT IDENTIFIER") } else { input.which_of(OTHER_TYPES) };
+    if let Some(other) = other {
         return input.refuse(&format!("ASN.1's {other}"));
     }
     if !input.is_word() {
@@ -317,9 +318,9 @@ fn value(input: &mut Cursor) -> Parsed<Expr> {
             None if input.eat("-") => ExprKind::Unary(UnaryOp::Negate, Box::new(value(input)?)),
             None if input.is("{") => ExprKind::Braces(input.bracketed(BRACES, item)?),
             None if !input.is_word() => return input.expected("a value"),
-            None => match (input.word()?, input.eat(":")) {
-                (alternative, true) => ExprKind::Choice(alternative, Box::new(value(input)?)),
-                (name, false) => ExprKind::Name(name.into()),
+            None => match (input.word()?, input.after(":", value)?) {
+                (alternative, Some(value)) => ExprKind::Choice(alternative, Box::new(value)),
+                (name, None) => ExprKind::Name(name.into()),
             },
         };
         Ok(Expr { kind, span: input.since(start) })

@@ -36,7 +36,8 @@ impl<'a> Lexer<'a> {
     }
 
     pub(super) fn line_comment(&mut self) {
-        if !std::mem::replace(&mut self.has_line_comments, true) {
+        if !self.has_line_comments {
+            self.has_line_comments = true;
             let message = format!("comments that begin with `{}` are not supported", &self.rest()[..2]);
             let help = "write this one, and any others in the file, as `/* ... */`";
             self.report(syntax::UNSUPPORTED, self.at, self.at + 2, &message, help);
@@ -111,15 +112,16 @@ impl<'a> Lexer<'a> {
         let message = format!("`{quote}` is a typographic quote, which SDL does not have");
         let help = "write the plain apostrophe `'` at both ends; word processors replace it as you type";
         self.report(syntax::WRONG_QUOTES, self.at, self.at + quote.len_utf8(), &message, help);
+        let is_double = matches!(quote, '“' | '”' | '„');
         match closed {
-            Some((inside, end)) if matches!(quote, '“' | '”' | '„') && operators().any(|it| it == inside) =>
-            {
+            Some((inside, end)) if is_double && operators().any(|it| it == inside) => {
                 self.push_spelling(&format!("\"{inside}\""), end);
             }
             Some((inside, end)) => self.push_spelling(&format!("'{inside}'"), end),
             None => self.push(Kind::Invalid, 0, self.at + quote.len_utf8()),
         }
     }
+
     /// The text from an opening quote of `width` bytes to one of `quotes` on its line, and the end of that.
     fn up_to(&self, width: usize, quotes: &[char]) -> Option<(&'a str, usize)> {
         let rest = &self.rest()[width..];

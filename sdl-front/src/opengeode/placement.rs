@@ -11,7 +11,7 @@ pub(super) fn place_processes(outermost: &mut Scope, diagnostics: &mut Vec<Diagn
         return;
     }
     let mut bodies = Vec::new();
-    take_bodies(outermost, true, &mut bodies);
+    take_bodies(outermost, 0, &mut bodies);
     let mut is_placed = vec![false; bodies.len()];
     for process in processes(outermost) {
         let wanted = match &process.form {
@@ -62,19 +62,18 @@ pub(super) fn follow_routes(system: &mut Unit) {
 }
 
 /// Takes out the processes that stand outermost, and the types that have instances.
-fn take_bodies(scope: &mut Scope, is_outermost: bool, bodies: &mut Vec<Unit>) {
+fn take_bodies(scope: &mut Scope, depth: usize, bodies: &mut Vec<Unit>) {
     let has_instance = processes(scope).iter().any(|it| matches!(it.form, UnitForm::Instance(_)));
+    let is_taken = |it: &Unit| it.kind == UnitKind::Process && (depth == 0 || it.is_type && has_instance);
     for mut definition in std::mem::take(&mut scope.definitions) {
         match definition.kind {
-            DefinitionKind::Unit(unit)
-                if unit.kind == UnitKind::Process && (is_outermost || unit.is_type && has_instance) =>
-            {
+            DefinitionKind::Unit(unit) if is_taken(&unit) => {
                 if unit.body.is_some() {
                     bodies.push(*unit);
                 }
                 continue;
             }
-            DefinitionKind::Unit(ref mut unit) => take_bodies(&mut unit.scope, false, bodies),
+            DefinitionKind::Unit(ref mut unit) => take_bodies(&mut unit.scope, depth + 1, bodies),
             _ => {}
         }
         scope.definitions.push(definition);

@@ -39,9 +39,10 @@ fn answer_heading(input: Input<'_>) -> Parsed<'_, Option<RangeCondition>> {
 impl Decision {
     /// Marks it and all decisions within. After a missing end, there is no telling to which an answer belongs.
     fn mark_incomplete(&mut self) {
-        if std::mem::replace(&mut self.incomplete, true) {
+        if self.incomplete {
             return;
         }
+        self.incomplete = true;
         for branch in self.branches_mut() {
             branch.incomplete = true;
             for action in &mut branch.actions {
@@ -130,7 +131,8 @@ impl<'a> Reader<'a> {
 
     fn answer_condition(&mut self, decision: &mut Decision) -> Option<RangeCondition> {
         let start = self.input;
-        if decision.otherwise.is_some() && !std::mem::replace(&mut decision.incomplete, true) {
+        if decision.otherwise.is_some() && !decision.incomplete {
+            decision.incomplete = true;
             self.error("no answer may follow `ELSE`");
         }
         self.try_parse(answer_heading).unwrap_or_else(|| {
@@ -158,7 +160,8 @@ impl<'a> Reader<'a> {
         }
         if found != closer {
             self.expected(&format!("`{}`", closer.in_capitals()));
-        } else if decision.answers.is_empty() && !std::mem::replace(&mut decision.incomplete, true) {
+        } else if decision.answers.is_empty() && !decision.incomplete {
+            decision.incomplete = true;
             let message = format!("this {} has no answer", heading.described());
             heading.report(Diagnostic::new(syntax::SYNTAX, span, message));
         }

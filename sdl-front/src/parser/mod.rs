@@ -19,7 +19,6 @@ mod input;
 mod name;
 mod reader;
 mod refusal;
-
 mod statement;
 mod unit;
 

@@ -14,7 +14,8 @@ use crate::lexer::Kind;
 
 pub(super) struct Reader<'a> {
     pub(super) input: Input<'a>,
-    /// The keywords that will close the constructs being read, outermost first.
+    /// The tokens that will close the constructs being read, outermost first. A `:` stands for the answers in
+    /// braces, and a `;` for the one statement of an `if` or a loop.
     pub(super) open: Vec<Kind>,
     /// The inner decision whose layout suggests that it has lost its end.
     pub(super) outdented: Option<Unclosed>,

@@ -136,6 +136,7 @@ impl Reader<'_> {
             _ => self.names_since(start).into_iter().chain([start.name()]).collect(),
         }
     }
+
     /// Skips a construct from here to its `closer`, over any others that `opener` begins within it.
     pub(super) fn skip_construct(&mut self, opener: &str, closer: &str) {
         let mut depth = 0;

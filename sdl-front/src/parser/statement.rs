@@ -153,11 +153,11 @@ impl Input<'_> {
 
 /// `[COMMENT string]`.
 pub(super) fn comment(input: Input<'_>) -> Parsed<'_, ()> {
-    match input.eat(Kind::Comment) {
-        (input, true) if input.is(Kind::String) => Ok((input.next(), ())),
-        (input, true) => input.expected("a string"),
-        (input, false) => Ok((input, ())),
+    if !input.is(Kind::Comment) {
+        return Ok((input, ()));
     }
+    let text = input.next();
+    if text.is(Kind::String) { Ok((text.next(), ())) } else { text.expected("a string") }
 }
 
 /// The position behind `[COMMENT string] [;]`, where a statement may or may not end.

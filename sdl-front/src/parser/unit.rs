@@ -84,9 +84,10 @@ impl<'a> Reader<'a> {
                 }
                 _ if let Some(refused) = refusal::lookup(self.input) => drop(self.refuse(refused)),
                 _ if self.input.has_opener() => {
-                    if !std::mem::replace(&mut has_strays, true) {
+                    if !has_strays {
                         self.misplaced("stands outside any system, package or other unit");
                     }
+                    has_strays = true;
                     self.stray(&mut stray);
                     scope.incomplete = true;
                 }

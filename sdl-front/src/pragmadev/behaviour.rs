@@ -116,7 +116,8 @@ impl Writer<'_> {
     fn state(&mut self, flow: &mut Flow, at: usize, declared: &mut FxHashSet<String>) {
         let (symbol, span) = (&flow.symbols[at], flow.symbols[at].entry.place());
         let names = self.lex_behind(Kind::State, symbol.entry.text);
-        let is_new = matches!(names[..], [name] if name.kind.is_name() && declared.insert(self.words.key(name).to_owned()));
+        let is_one_name = names.len() == 1 && names[0].kind.is_name();
+        let is_new = is_one_name && declared.insert(self.words.key(names[0]).to_owned());
         flow.is_written[at] = true;
         if symbol.next.is_empty() && !is_new && (flow.in_degree[at] > 0 || names.is_empty()) {
             return;

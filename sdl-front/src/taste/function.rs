@@ -167,7 +167,7 @@ fn context(function: &Function, process: &mut Unit, diagnostics: &mut Vec<Diagno
         return all;
     }
     let span = function.name.span.after();
-    let sort = Name::new(&format!("Context_{}", function.text_name()), span);
+    let sort = Name::new(&format!("Context_{}", function.process_name()), span);
     all.push(asn1::sequence_sort(sort.clone(), fields));
     let value = Expr { kind: ExprKind::Braces(values), span };
     for owner in [&function.name].into_iter().chain(&function.instance_of) {

@@ -91,7 +91,7 @@ impl Function {
     }
 
     /// The name of its process, or of the process's type.
-    pub(crate) fn text_name(&self) -> &Name {
+    pub(crate) fn process_name(&self) -> &Name {
         self.instance_of.as_ref().unwrap_or(&self.name)
     }
 

@@ -6,7 +6,7 @@ mod outline;
 mod robustness;
 mod text;
 
-use common::Sources;
+use common::{Diagnostic, Sources};
 use sdl_front::parse;
 
 /// Files that are read without an error, and files that are not.
@@ -54,6 +54,10 @@ fn tree(text: &str) -> String {
 }
 
 fn codes(text: &str) -> Vec<&'static str> {
-    let (_, diagnostics) = parse(&Sources::single("case.pr", text));
-    diagnostics.iter().map(|found| found.code.name).collect()
+    diagnostics(&Sources::single("case.pr", text)).iter().map(|found| found.code.name).collect()
+}
+
+fn diagnostics(sources: &Sources) -> Vec<Diagnostic> {
+    let (_, diagnostics) = parse(sources);
+    diagnostics
 }

@@ -4,9 +4,8 @@ use common::Sources;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use sdl_front::parse;
 
-use crate::{MISTAKES, TREES, with_diagnostics};
+use crate::{MISTAKES, TREES, diagnostics, with_diagnostics};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").ok().and_then(|more| more.parse().ok()).unwrap_or(cases);
@@ -16,7 +15,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 fn survives(text: &str) {
     let sources = Sources::single("case.pr", text);
-    for found in parse(&sources).1.iter().take(8) {
+    for found in diagnostics(&sources).iter().take(8) {
         assert!(sources.file(found.span.file).text().get(found.span.range()).is_some(), "{found:?}");
         assert!(found.render(&sources, false).contains("case.pr"));
     }
@@ -59,7 +58,7 @@ fn a_lost_semicolon_is_one_error_on_its_line() {
             let damaged = [&text[..at], &text[at + 1..]].concat();
             let sources = Sources::single("case.pr", &*damaged);
             let line = text[..at].lines().count();
-            let errors = parse(&sources).1.into_iter().filter(|found| found.is_error());
+            let errors = diagnostics(&sources).into_iter().filter(|found| found.is_error());
             let lines: Vec<_> = errors.map(|found| sources.position(found.span).line as usize).collect();
             if !lines.is_empty() && lines != [line] {
                 let shown = with_diagnostics(&damaged);

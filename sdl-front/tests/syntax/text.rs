@@ -7,7 +7,7 @@ use sdl_front::{parse, parse_expression};
 
 use crate::outline::outline;
 use crate::robustness::seeded;
-use crate::{MISTAKES, TREES, codes, tree};
+use crate::{MISTAKES, TREES, codes, diagnostics, tree};
 
 #[test]
 fn the_way_a_file_is_saved_does_not_matter() {
@@ -23,7 +23,7 @@ fn the_way_a_file_is_saved_does_not_matter() {
 fn line_breaks_do_not_move_diagnostics() {
     let lines = |text: &str| {
         let sources = Sources::single("case.pr", text);
-        parse(&sources).1.iter().map(|found| found.one_line(&sources)).collect::<Vec<_>>()
+        diagnostics(&sources).iter().map(|found| found.one_line(&sources)).collect::<Vec<_>>()
     };
     for text in MISTAKES {
         assert_eq!(lines(&text.replace('\n', "\r\n")), lines(text));
@@ -78,8 +78,13 @@ fn an_expression_stands_alone() {
         (outline(&expr), found.into_iter().map(|found| found.message).collect::<Vec<_>>())
     };
     assert_eq!(read("not user[2]@busy"), ("Unary(Not, Name(user[2]@busy))".into(), vec![]));
-    assert_eq!(read("n <").1, ["expected an expression, found the end of the text"]);
-    assert_eq!(read("n)").1, ["expected the end of the text, found `)`"]);
+    for (text, message) in [
+        ("n <", "expected an expression, found the end of the text"),
+        ("n)", "expected the end of the text, found `)`"),
+    ] {
+        let (_, messages) = read(text);
+        assert_eq!(messages, [message]);
+    }
 }
 
 #[test]

@@ -188,10 +188,12 @@ fn decision(input: &mut Cursor, start: Span, is_alternative: bool) -> Parsed<Act
         input.expect(":")?;
         let answer = Answer { span: input.since(start), condition, transition: transition(input)? };
         // The answers of ANY are only names for the reader.
-        match (decision.question.is_none(), is_else) {
-            (true, _) => decision.answers.push(Answer { condition: None, ..answer }),
-            (_, true) => decision.otherwise = Some(answer),
-            _ => decision.answers.push(answer),
+        if decision.question.is_none() {
+            decision.answers.push(Answer { condition: None, ..answer });
+        } else if is_else {
+            decision.otherwise = Some(answer);
+        } else {
+            decision.answers.push(answer);
         }
     }
     // An ALTERNATIVE that has no answer for its question keeps nothing.

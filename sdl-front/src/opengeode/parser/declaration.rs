@@ -79,10 +79,12 @@ impl Reader {
 /// `[UNHANDLED] INPUT [m[(p)]] [FROM a] [TO b]`, or the same with `OUTPUT`.
 pub(super) fn event(input: &mut Cursor) -> Parsed<Event> {
     let start = input.span();
-    let kind = match (input.eat("unhandled"), input.eat("output")) {
-        (false, true) => EventKind::Output,
-        (false, false) => input.expect("input").map(|()| EventKind::Input)?,
-        (true, _) => input.expect("input").map(|()| EventKind::Unhandled)?,
+    let (is_unhandled, is_output) = (input.eat("unhandled"), input.eat("output"));
+    let kind = if is_output && !is_unhandled {
+        EventKind::Output
+    } else {
+        input.expect("input")?;
+        if is_unhandled { EventKind::Unhandled } else { EventKind::Input }
     };
     let (signal, parameter) = (optional_name(input)?, input.optional_list(PARENTHESES, name)?.pop());
     let (from, to) = (input.after("from", name)?, input.after("to", name)?);
@@ -102,11 +104,9 @@ fn variables(input: &mut Cursor, into: &mut Contents) -> Parsed {
 }
 
 fn parameters(input: &mut Cursor) -> Parsed<Vec<Parameter>> {
-    let mode = match (input.eat("in") && input.eat("/"), input.eat("out")) {
-        (_, false) => Mode::In,
-        (true, true) => Mode::InOut,
-        (false, true) => Mode::Out,
-    };
+    let has_in_slash = input.eat("in") && input.eat("/");
+    let output_mode = if has_in_slash { Mode::InOut } else { Mode::Out };
+    let mode = if input.eat("out") { output_mode } else { Mode::In };
     let (names, sort) = names_and_sort(input)?;
     Ok(names.into_iter().map(|name| Parameter { mode, name, sort: sort.clone() }).collect())
 }
