@@ -84,15 +84,18 @@ impl Plan {
 pub(crate) type InterfaceId = (usize, usize);
 
 pub(crate) fn function_of(view: &View, id: InterfaceId) -> &Function {
-    &view.functions[id.0]
+    let (function, _) = id;
+    &view.functions[function]
 }
 
 pub(crate) fn required(view: &View, id: InterfaceId) -> &Interface {
-    &function_of(view, id).required[id.1]
+    let (function, at) = id;
+    &view.functions[function].required[at]
 }
 
 pub(crate) fn provided(view: &View, id: InterfaceId) -> &Interface {
-    &function_of(view, id).provided[id.1]
+    let (function, at) = id;
+    &view.functions[function].provided[at]
 }
 
 /// What the caller and each callee call a required interface, in lower case.

@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::{branch, hidden_variable, truth, variable_of};
 
+/// The values that a decision tests for, each with the node at which it goes on.
+pub(crate) type Cases = Vec<(Expr, NodeId)>;
+
 /// A body to add to, and the place in the text that new nodes get.
 #[derive(Clone, Copy)]
 pub(crate) struct Site {
@@ -112,13 +115,7 @@ impl Site {
     }
 
     /// Goes on at any case whose value equals `key`, or else at `next`.
-    pub(crate) fn switch(
-        self,
-        model: &mut Model,
-        key: Expr,
-        cases: Vec<(Expr, NodeId)>,
-        next: NodeId,
-    ) -> NodeId {
+    pub(crate) fn switch(self, model: &mut Model, key: Expr, cases: Cases, next: NodeId) -> NodeId {
         if cases.is_empty() {
             return next;
         }
@@ -144,15 +141,9 @@ impl Site {
     }
 
     /// Invokes a procedure of another process that gives nothing back. Traces do not show that.
-    pub(crate) fn invoke(
-        self,
-        model: &mut Model,
-        callee: Site,
-        arguments: Vec<Expr>,
-        next: NodeId,
-    ) -> NodeId {
-        let results = vec![None; arguments.len()];
-        self.node(model, callee.invocation(Invocation::Hidden, arguments, results, next))
+    pub(crate) fn invoke(self, model: &mut Model, callee: Site, values: Vec<Expr>, next: NodeId) -> NodeId {
+        let results = vec![None; values.len()];
+        self.node(model, callee.invocation(Invocation::Hidden, values, results, next))
     }
 
     /// The action by which another process invokes this procedure.
@@ -166,14 +157,8 @@ impl Site {
         Action::Invoke { process: self.process, procedure: self.body, arguments, results, kind, next }
     }
 
-    /// Calls a procedure of the same process, with `variables` as its IN and IN/OUT arguments.
-    pub(crate) fn call(
-        self,
-        model: &mut Model,
-        procedure: BodyId,
-        variables: &[Expr],
-        next: NodeId,
-    ) -> NodeId {
+    /// Calls a procedure of the same process, with `passed` as its IN and IN/OUT arguments.
+    pub(crate) fn call(self, model: &mut Model, procedure: BodyId, passed: &[Expr], next: NodeId) -> NodeId {
         let callee = &model.processes[self.process].bodies[procedure];
         let argument = |(variable, parameter): (&Expr, &VarId)| match variable_of(variable) {
             Some(var) if callee.variables[*parameter].kind == VariableKind::Reference => {
@@ -181,7 +166,7 @@ impl Site {
             }
             _ => Argument::Value(variable.clone()),
         };
-        let arguments = variables.iter().zip(&callee.parameters).map(argument).collect();
+        let arguments = passed.iter().zip(&callee.parameters).map(argument).collect();
         self.node(model, Action::Call { procedure, arguments, result: None, next })
     }
 }
@@ -241,7 +226,9 @@ impl Copier {
         let nodes = &mut self.into.body(model).nodes;
         self.copies.extend(fresh.iter().copied().zip((nodes.len()..).map(NodeId::new)));
         for mut node in fresh.into_iter().map(|it| main.nodes[it].clone()) {
-            node.action.successors_mut().into_iter().for_each(|next| *next = self.copies[next]);
+            for next in node.action.successors_mut() {
+                *next = self.copies[next];
+            }
             match node.action {
                 Action::NextState(state) => node.action = Action::Enter { state, next: self.exit },
                 Action::SameState | Action::Stop => node.action = Action::Join(self.exit),

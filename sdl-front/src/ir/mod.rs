@@ -79,8 +79,6 @@ pub(crate) fn unrouted_output(
 
 /// The last variable of `body` whose name, in lower case, is `key`.
 pub(crate) fn variable_named(body: &Body, key: &str) -> Option<(VarId, SortId)> {
-    VarId::each(&body.variables)
-        .rev()
-        .find(|(_, it)| it.name.to_lowercase() == key)
-        .map(|(id, it)| (id, it.sort))
+    let at = body.variables.iter().rposition(|it| it.name.to_lowercase() == key)?;
+    Some((VarId::new(at), body.variables[at].sort))
 }

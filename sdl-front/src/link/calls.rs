@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use common::Diagnostic;
 use if_ir::{
-    Action, BodyId, Expr, ExprKind, Input, Invocation, NodeId, ProcessId, SortId, StateId, Transition, Var,
-    VarId,
+    Action, BodyId, Expr, ExprKind, Input, Invocation, Node, NodeId, ProcessId, SortId, StateId, Transition,
+    Var, VarId,
 };
 
 use super::Linker;
@@ -18,6 +18,9 @@ use crate::lower::all;
 use crate::taste::call_signal;
 use crate::taste::view::{Interface, Kind, View};
 
+/// The procedure behind each synchronous interface that a function in SDL provides.
+type Procedures = Vec<(InterfaceId, BodyId)>;
+
 /// What a function in SDL does when one of its synchronous interfaces is called.
 struct Callee<'v> {
     /// The main body of the function, at the name of the interface.
@@ -29,11 +32,7 @@ struct Callee<'v> {
 }
 
 impl Linker<'_, '_> {
-    /// Lowers the procedure of each synchronous interface that a function in SDL provides.
-    pub(super) fn lower_provided_procedures(
-        &mut self,
-        project: &Project,
-    ) -> Option<Vec<(InterfaceId, BodyId)>> {
+    pub(super) fn lower_callees(&mut self, project: &Project) -> Option<Procedures> {
         let mut procedures = Vec::new();
         for (function, process) in project.sdl_functions() {
             let provided = project.view.functions[function].provided.iter().enumerate();
@@ -60,11 +59,7 @@ impl Linker<'_, '_> {
         self.lowering.fail_with(fault.with_label(name.span, "the interface"))
     }
 
-    pub(super) fn link_calls(
-        &mut self,
-        project: &Project,
-        procedures: Vec<(InterfaceId, BodyId)>,
-    ) -> Option<()> {
+    pub(super) fn link_calls(&mut self, project: &Project, procedures: Procedures) -> Option<()> {
         let (view, mut callees) = (project.view, BTreeMap::new());
         for (id, procedure) in procedures {
             let (process, interface) = (project.process(id)?, provided(view, id));
@@ -84,27 +79,21 @@ impl Linker<'_, '_> {
         }
         // A state without triggers only waits for calls, so it is no deadlock.
         for process in callees.values().map(|it| it.main.process).collect::<BTreeSet<_>>() {
-            let idle = self.model.processes[process]
-                .main()
-                .states
-                .iter()
-                .filter(|it| it.triggers().next().is_none());
+            let states = &self.model.processes[process].main().states;
+            let idle = states.iter().filter(|it| it.triggers().next().is_none());
             self.model.runtime.end_states.extend(idle.map(|it| (process, it.name.clone())));
         }
         for (&to, callee) in &callees {
             let callers: Vec<_> = view.sources(to).filter(|it| project.process(*it).is_none()).collect();
             if !callers.is_empty() {
-                self.serve_environment(project, callee, &callers)?;
+                self.serve_outside(project, callee, &callers)?;
             }
         }
         // A call must return to its caller, and can start no instance.
-        let bodies = self.model.bodies().zip(self.model.serving().concat());
-        let nodes = bodies.filter(|(_, serves)| *serves).flat_map(|(body, _)| &body.nodes);
-        let faulty = nodes
-            .filter(|it| matches!(it.action, Action::Stop | Action::Create { .. }))
-            .map(|it| it.place)
-            .next();
-        faulty.map_or(Some(()), |place| self.refuse_at(place, "STOP or CREATE in a synchronous call"))
+        let bodies = self.model.bodies().zip(self.model.serving().concat()).filter(|(_, serves)| *serves);
+        let is_faulty = |it: &&Node| matches!(it.action, Action::Stop | Action::Create { .. });
+        let Some(node) = bodies.flat_map(|(body, _)| &body.nodes).find(is_faulty) else { return Some(()) };
+        self.refuse_at(node.place, "STOP or CREATE in a synchronous call")
     }
 
     fn parameter_sorts(&self, callee: &Callee) -> Vec<SortId> {
@@ -217,12 +206,7 @@ impl Linker<'_, '_> {
     }
 
     /// A call by a function outside SDL is a signal that every state takes.
-    fn serve_environment(
-        &mut self,
-        project: &Project,
-        callee: &Callee,
-        callers: &[InterfaceId],
-    ) -> Option<()> {
+    fn serve_outside(&mut self, project: &Project, callee: &Callee, callers: &[InterfaceId]) -> Option<()> {
         let &Callee { main, interface, procedure, .. } = callee;
         let signal = self.lowering.signal(self.model, main.process, &call_signal(&interface.name))?;
         self.model.signals[signal].name = interface.name.to_string();

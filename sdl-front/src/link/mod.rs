@@ -93,14 +93,8 @@ impl Linker<'_, '_> {
 
     fn add_property(&mut self, kind: PropertyKind, formula: Formula, text: String, span: Span) {
         let place = self.lowering.place(span);
-        self.linked.properties.list.push(Property {
-            name: None,
-            text,
-            place,
-            kind,
-            formula,
-            expects_inputs: true,
-        });
+        let property = Property { name: None, text, place, kind, formula, expects_inputs: true };
+        self.linked.properties.list.push(property);
     }
 
     fn refuse_at<T>(&mut self, place: Place, construct: &str) -> Option<T> {

@@ -59,16 +59,9 @@ impl Linker<'_, '_> {
         site
     }
 
-    /// Moves one region to the state `wanted`. The others stay as they are, as far as they still exist.
+    /// Moves one region to the state `goal`. The others stay as they are, as far as they still exist.
     /// `table` has the region's literal in each flattened state, which is 0 where the region is not active.
-    fn change_state(
-        &mut self,
-        site: Site,
-        region: &str,
-        table: &[i64],
-        wanted: &Expr,
-        exit: NodeId,
-    ) -> NodeId {
+    fn change_state(&mut self, site: Site, region: &str, table: &[i64], goal: &Expr, exit: NodeId) -> NodeId {
         let states = &self.model.processes[site.process].main().states;
         let states: Vec<_> = states.iter().map(|it| regions(&it.name)).collect();
         let entries: Vec<_> =
@@ -87,8 +80,8 @@ impl Linker<'_, '_> {
                     *best = to;
                 }
             }
-            let moves = nearest.into_iter().map(|(literal, to)| (ordinal(wanted.sort, literal), entries[to]));
-            cases.push((int(from as i64), site.switch(self.model, wanted.clone(), moves.collect(), exit)));
+            let moves = nearest.into_iter().map(|(literal, to)| (ordinal(goal.sort, literal), entries[to]));
+            cases.push((int(from as i64), site.switch(self.model, goal.clone(), moves.collect(), exit)));
         }
         self.by_state(site, cases, exit)
     }

@@ -87,12 +87,8 @@ fn start_reads_system(observer: &Process) -> bool {
     while let Some(body) = todo.pop().map(|it| &observer.bodies[it]) {
         for node in if_ir::flow::reachable(body, body.start.entry) {
             let action = &body.nodes[node].action;
-            if action
-                .expressions()
-                .into_iter()
-                .flat_map(Expr::walk)
-                .any(|it| matches!(it.kind, ExprKind::View(..)))
-            {
+            let mut parts = action.expressions().into_iter().flat_map(Expr::walk);
+            if parts.any(|it| matches!(it.kind, ExprKind::View(..))) {
                 return true;
             }
             if let Action::Call { procedure, .. } = *action
@@ -120,7 +116,9 @@ fn exempt_from_dead_code(observer: &mut Process) {
                 _ => {}
             }
         }
-        transitions.into_iter().for_each(|it| it.part = None);
+        for transition in transitions {
+            transition.part = None;
+        }
     }
 }
 
@@ -195,17 +193,13 @@ impl Linker<'_, '_> {
         })
     }
 
-    fn subscriptions(
-        &mut self,
-        process: ProcessId,
-        attached: &AttachedObserver,
-    ) -> Option<Vec<Subscription>> {
+    fn subscriptions(&mut self, process: ProcessId, text: &AttachedObserver) -> Option<Vec<Subscription>> {
         let mut found = Vec::new();
-        for (name, event) in &attached.declared.signals {
+        for (name, event) in &text.declared.signals {
             let signal = self.lowering.signal(self.model, process, name);
             found.push(signal.and_then(|it| self.subscribe(SeenAs::Input(it), event)));
         }
-        for (flag, event) in &attached.declared.conditions {
+        for (flag, event) in &text.declared.conditions {
             let variable = |name: &Name| variable_named(self.model.processes[process].main(), name.key());
             let value = event.parameter.as_ref().and_then(variable);
             let value = value.map(|(var, sort)| Expr::variable(sort, Var::Process(var)));
@@ -215,7 +209,7 @@ impl Linker<'_, '_> {
         if let Some(monitor) = self.monitors(process).event.clone() {
             for kind in [EventKind::Input, EventKind::Output, EventKind::Unhandled] {
                 let (seen_as, paths) = (SeenAs::Monitor(monitor.clone()), self.paths_where(|_| true));
-                found.push(Some(Subscription { seen_as, kind, paths, to: None, span: attached.name.span }));
+                found.push(Some(Subscription { seen_as, kind, paths, to: None, span: text.name.span }));
             }
         }
         all(found)
@@ -279,11 +273,8 @@ impl Linker<'_, '_> {
             return Some(found);
         }
         let known = self.model.processes.iter().map(|it| it.name.as_str()).chain(outside);
-        self.lowering.fail_with(unknown_name(
-            name,
-            format!("there is no process or function `{name}`"),
-            known,
-        ))
+        let message = format!("there is no process or function `{name}`");
+        self.lowering.fail_with(unknown_name(name, message, known))
     }
 
     fn subscribe(&mut self, seen_as: SeenAs, event: &Event) -> Option<Subscription> {

@@ -74,17 +74,17 @@ impl Linker<'_, '_> {
     pub(super) fn by_sender(
         &mut self,
         site: Site,
-        mut cases: Vec<(Endpoint, NodeId)>,
+        mut arms: Vec<(Endpoint, NodeId)>,
         next: NodeId,
     ) -> NodeId {
-        cases.sort();
-        cases.dedup();
-        let Some(&(_, first)) = cases.first() else { return next };
-        if cases.iter().all(|(_, entry)| *entry == first) {
+        arms.sort();
+        arms.dedup();
+        let Some(&(_, first)) = arms.first() else { return next };
+        if arms.iter().all(|(_, entry)| *entry == first) {
             return first;
         }
         let (mut inside, mut outside) = (Vec::new(), Vec::new());
-        for (sender, entry) in cases {
+        for (sender, entry) in arms {
             match sender {
                 Endpoint::Process(process) => inside.push((process, entry)),
                 _ => outside.push(entry),

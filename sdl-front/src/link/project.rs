@@ -56,17 +56,16 @@ impl Linker<'_, '_> {
             let description = format!(
                 "the function `{name}` is in {language}, so the environment sends and calls in its place"
             );
-            self.model
-                .approximations
-                .push(Approximation { place: self.lowering.place(name.span), description });
+            let place = self.lowering.place(name.span);
+            self.model.approximations.push(Approximation { place, description });
         }
         self.model.runtime.interfaces = Some(BTreeMap::new());
         self.model.runtime.start_order = start_order(project);
-        let procedures = self.lower_provided_procedures(project)?;
+        let procedures = self.lower_callees(project)?;
         // Formulas can name an announcement that no transition makes.
         for (function, process) in project.sdl_functions() {
             for at in 0..view.functions[function].required.len() {
-                self.lowering.declare_announcement(self.model, process, (function, at));
+                self.lowering.add_announcement(self.model, process, (function, at));
             }
         }
         all(view.connections.iter().map(|it| self.add_connection(project, it)))?;
@@ -131,9 +130,8 @@ impl Linker<'_, '_> {
         let name = Name::new(&self.model.signals[signal].name, self.lowering.span_at(site.place));
         let paths = self.output_paths(&view.functions[function], site.process, signal, &name)?;
         let interface = view.functions[function].required.iter().position(|it| it.name == name);
-        let announced = interface
-            .map(|at| (function, at))
-            .filter(|it| self.lowering.notes().announcements.contains_key(it));
+        let announcements = &self.lowering.notes().announcements;
+        let announced = interface.map(|at| (function, at)).filter(|it| announcements.contains_key(it));
         // Arguments that are used more than once are evaluated beforehand.
         let is_shared = paths.len() > 1 || to.is_some() || announced.is_some();
         let sorts = if is_shared { self.signal_sorts(signal) } else { Vec::new() };

@@ -153,12 +153,8 @@ impl Linker<'_, '_> {
                     cases.push((condition, entry));
                 }
             }
-            next = Site { place: equals[0].transition.place, ..site }.switch(
-                self.model,
-                truth(true),
-                cases,
-                next,
-            );
+            let place = equals[0].transition.place;
+            next = Site { place, ..site }.switch(self.model, truth(true), cases, next);
         }
         let input = |it: &&SeenAs| if let SeenAs::Input(signal) = it { state.input(*signal) } else { None };
         let mut inputs: Vec<_> = reaction.seen_as.iter().filter_map(input).collect();
@@ -210,10 +206,8 @@ impl Linker<'_, '_> {
         let name = self.model.signals[signal].name.clone();
         let mut renamed = self.observers[observer].subscriptions.iter().filter(|it| it.renames_output());
         let Some(paths) = renamed.find(|it| it.seen_as == SeenAs::Input(signal)).map(|it| &it.paths) else {
-            return self.bad_observer(
-                site.place,
-                format!("`{name}` does not rename an output, so it cannot be sent"),
-            );
+            let message = format!("`{name}` does not rename an output, so it cannot be sent");
+            return self.bad_observer(site.place, message);
         };
         // Among several paths, it takes that of the intercepted output, or else one between the same ends.
         let ends = |path: PathId| (&self.paths[path].from, &self.paths[path].to);

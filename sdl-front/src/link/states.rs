@@ -3,13 +3,13 @@
 use if_ir::{Action, BodyId, Expr, NodeId, SortId, StateId, Var, VarId};
 
 use super::Linker;
-use crate::ir::edit::Site;
+use crate::ir::edit::{Cases, Site};
 use crate::ir::int;
 use crate::ir::states::STARTING;
 
 impl Linker<'_, '_> {
     /// Goes on at the case for the position of the process's state.
-    pub(super) fn by_state(&mut self, site: Site, cases: Vec<(Expr, NodeId)>, otherwise: NodeId) -> NodeId {
+    pub(super) fn by_state(&mut self, site: Site, cases: Cases, otherwise: NodeId) -> NodeId {
         let var = Var::Process(self.lowering.state_variable(self.model, site.process));
         site.switch(self.model, Expr::variable(SortId::INTEGER, var), cases, otherwise)
     }
@@ -60,9 +60,10 @@ impl Linker<'_, '_> {
         let mut stores: Vec<_> =
             substates.filter_map(|(name, value)| Some((variable(name.text())?, value))).collect();
         stores.push((self.lowering.state_variable(self.model, site.process), state.0.into()));
-        let enter = site.node(self.model, Action::Enter { state, next });
-        stores
-            .into_iter()
-            .fold(enter, |next, (var, value)| site.assign(self.model, Var::Process(var), int(value), next))
+        let mut next = site.node(self.model, Action::Enter { state, next });
+        for (var, value) in stores {
+            next = site.assign(self.model, Var::Process(var), int(value), next);
+        }
+        next
     }
 }

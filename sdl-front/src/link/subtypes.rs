@@ -177,10 +177,8 @@ fn values(sorts: &Sorts, subtype: SortId, sort: SortId) -> Listed {
 /// [`values`] for a SEQUENCE, a CHOICE or an OPTIONAL field. `own` are the fields of `subtype`, and `all` those of `sort`.
 fn struct_values(sorts: &Sorts, subtype: SortId, own: &[Field], sort: SortId, all: &[Field]) -> Listed {
     let position = |fields: &[Field], field: &Field| {
-        fields
-            .iter()
-            .position(|it| it.name.eq_ignore_ascii_case(&field.name))
-            .ok_or_else(|| unlike(sorts, sort))
+        let found = fields.iter().position(|it| it.name.eq_ignore_ascii_case(&field.name));
+        found.ok_or_else(|| unlike(sorts, sort))
     };
     let Some(variants) = sorts.variants(subtype) else {
         own.iter().try_for_each(|it| position(all, it).map(drop))?;

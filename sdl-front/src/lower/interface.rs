@@ -57,13 +57,8 @@ impl<'a> Lowering<'_, 'a> {
         self.0.span_at(place)
     }
 
-    pub(crate) fn fail<T>(
-        &mut self,
-        code: &'static Code,
-        span: Span,
-        message: impl Into<String>,
-    ) -> Option<T> {
-        self.0.fail(code, span, message)
+    pub(crate) fn fail<T>(&mut self, code: &'static Code, span: Span, text: impl Into<String>) -> Option<T> {
+        self.0.fail(code, span, text)
     }
 
     pub(crate) fn fail_with<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
@@ -111,12 +106,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// Notes the signal that announces each use of a required interface of `process`, if a formula needs one.
-    pub(crate) fn declare_announcement(
-        &mut self,
-        model: &mut Model,
-        process: ProcessId,
-        required: InterfaceId,
-    ) {
+    pub(crate) fn add_announcement(&mut self, model: &mut Model, process: ProcessId, required: InterfaceId) {
         self.with(model, |it| it.announcement(process, required));
     }
 

@@ -8,39 +8,36 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 
-/// The name of a code, a place, and the name that stands there.
-type Suspect = (&'static str, Span, String);
+/// What a warning is about: the name of its code, a place, and the name that stands there.
+type Subject = (&'static str, Span, String);
 
 #[derive(Default)]
 pub(super) struct Lints {
-    /// The message, or none once a copy is in order.
-    suspects: FxHashMap<Suspect, Option<(&'static Code, String)>>,
+    /// The warning, or none once a copy is in order.
+    pending: FxHashMap<Subject, Option<Diagnostic>>,
     /// What SELECT, ALTERNATIVE or a substructure may have left out of the model.
     pub(super) dropped: Vec<Span>,
 }
 
 impl Lowerer<'_> {
     /// Notes whether one copy of `name` at `span` is at fault.
-    pub(super) fn suspect(&mut self, code: &'static Code, span: Span, name: &str, fault: Option<String>) {
-        let known = self.lints.suspects.entry((code.name, span, name.to_lowercase()));
+    pub(super) fn note_lint(&mut self, code: &'static Code, span: Span, name: &str, fault: Option<String>) {
+        let known = self.lints.pending.entry((code.name, span, name.to_lowercase()));
         match fault {
-            Some(message) => _ = known.or_insert(Some((code, message))),
+            Some(message) => _ = known.or_insert(Some(Diagnostic::new(code, span, message))),
             None => _ = known.insert_entry(None),
         }
     }
 
     /// Reports what no copy has cleared, unless dropped text names it.
     pub(super) fn report_lints(&mut self) {
-        let Lints { suspects, mut dropped } = std::mem::take(&mut self.lints);
+        let Lints { pending, mut dropped } = std::mem::take(&mut self.lints);
         dropped.sort_unstable();
         dropped.dedup();
         let words = dropped.iter().flat_map(|&it| self.sources.text(it).split(|c| !is_in_name(c)));
         let named: FxHashSet<_> = words.filter(|it| !it.is_empty()).map(str::to_lowercase).collect();
-        for ((_, span, name), fault) in suspects {
-            if let Some((code, message)) = fault.filter(|_| !named.contains(&name)) {
-                self.report(Diagnostic::new(code, span, message));
-            }
-        }
+        let warnings = pending.into_iter().filter(|((_, _, name), _)| !named.contains(name));
+        self.diagnostics.extend(warnings.filter_map(|(_, warning)| warning));
     }
 
     /// The word at a place in the model.
@@ -49,8 +46,8 @@ impl Lowerer<'_> {
         let line = self.sources.file(file).line_range(place.line).unwrap_or_default();
         let text = &self.sources.file(file).text()[line.clone()];
         let mut rest = text.char_indices().skip(place.column.saturating_sub(1) as usize);
-        let start = rest.next().map_or(text.len(), |it| it.0);
-        let end = rest.find(|it| !is_in_name(it.1)).map_or(text.len(), |it| it.0);
+        let start = rest.next().map_or(text.len(), |(at, _)| at);
+        let end = rest.find(|(_, it)| !is_in_name(*it)).map_or(text.len(), |(at, _)| at);
         Span { file, start: (line.start + start) as u32, end: (line.start + end) as u32 }
     }
 }

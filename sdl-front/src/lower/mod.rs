@@ -35,8 +35,11 @@ use crate::{ExternalSynonym, Settings};
 pub(crate) use interface::Lowering;
 pub(crate) use taste::{Monitors, Preconditions, SystemPart, event_name};
 
-/// How many definitions and expressions may wait for one another.
+/// How many definitions and expressions may wait for one another. Lowering recurses, and this bounds its stack.
 const MAX_DEPTH: usize = 3000;
+
+/// The longest chain of types, signals or sorts that inherit from one another. A longer one is taken for a cycle.
+const MAX_LAYERS: usize = 100;
 
 /// Something that is worked out on first use.
 #[derive(Clone, Default)]
@@ -138,7 +141,7 @@ impl<'a> Lowerer<'a> {
         let unknown_defines = self.check_defines();
         self.check_unreferenced();
         if !self.has_errors() {
-            self.confirm(&model);
+            self.validate(&model);
         }
         if self.settings.lints && !self.has_errors() {
             self.lint_signals(&model);
@@ -192,8 +195,8 @@ impl<'a> Lowerer<'a> {
         model
     }
 
-    /// The last line of defence against a model that is not the specification.
-    fn confirm(&mut self, model: &Model) {
+    /// Reports an internal error if text was left out without an error, or if the model is malformed.
+    fn validate(&mut self, model: &Model) {
         if let Some(span) = self.first_omission {
             self.error(semantics::INTERNAL, span, "this was not translated, for no known reason");
         } else if let Err(malformed) = if_ir::validate(model) {
@@ -232,15 +235,27 @@ impl<'a> Lowerer<'a> {
         None
     }
 
+    /// Reports that an agent or a path is missing, unless it may have been lost to a mistake that has been reported.
+    fn fail_unless_faulty<T>(&mut self, code: &'static Code, span: Span, message: String) -> Option<T> {
+        if self.network.faulty { None } else { self.fail(code, span, message) }
+    }
+
     /// Refuses a construct by its name.
     fn refuse<T>(&mut self, span: Span, construct: impl std::fmt::Display) -> Option<T> {
         self.fail(syntax::UNSUPPORTED, span, format!("{construct} is not supported"))
     }
 
-    /// Notes that the text at `span` is missing from the model unless it was `lowered`.
-    fn require<T>(&mut self, span: Span, lowered: Option<T>) -> Option<T> {
-        if lowered.is_none() && !self.only_checking {
+    /// Notes that the text at `span` is missing from the model.
+    fn omit(&mut self, span: Span) {
+        if !self.only_checking {
             self.first_omission.get_or_insert(span);
+        }
+    }
+
+    /// The same, unless it was `lowered`.
+    fn require<T>(&mut self, span: Span, lowered: Option<T>) -> Option<T> {
+        if lowered.is_none() {
+            self.omit(span);
         }
         lowered
     }
@@ -257,6 +272,7 @@ impl<'a> Lowerer<'a> {
 
     /// The text at `span` on one short line.
     fn quote(&self, span: Span) -> String {
+        // The most characters, so that a message with a quotation still fits a line.
         const LONGEST: usize = 60;
         let words = self.sources.text(span).split_whitespace().take(LONGEST);
         let text = words.collect::<Vec<_>>().join(" ");
@@ -275,7 +291,8 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `lower` where only the constants of `scope` can be used.
     fn in_scope<T>(&mut self, scope: ScopeId, lower: impl FnOnce(&mut Self) -> T) -> T {
-        self.in_frame(Frame::constant(scope), lower).0
+        let (result, _) = self.in_frame(Frame::constant(scope), lower);
+        result
     }
 
     /// What `slot` holds for the definition of `name`, computed on first use.
@@ -303,11 +320,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn circular<T>(&mut self, name: &Name) -> Option<T> {
-        self.fail(
-            semantics::CIRCULAR_DEFINITION,
-            name.span,
-            format!("`{name}` is defined in terms of itself"),
-        )
+        let message = format!("`{name}` is defined in terms of itself");
+        self.fail(semantics::CIRCULAR_DEFINITION, name.span, message)
     }
 }
 

@@ -7,11 +7,12 @@
 use std::collections::BTreeSet;
 
 use if_ir::{
-    Action, Body, BodyId, Comparison, Expr, ExprKind, NodeId, Notation, Op, Process, ProcessId, SortId,
-    SortKind, StateId, Value, Var, VarId, VariableKind,
+    Action, BodyId, Comparison, Expr, ExprKind, NodeId, Notation, Op, Process, ProcessId, SortId, SortKind,
+    StateId, Value, Var, VarId, VariableKind,
 };
 
 use super::Lowerer;
+use crate::ir::{compare, conditional, variable_of};
 
 /// A variable of a process, by the body that declares it.
 type Declared = (BodyId, VarId);
@@ -19,12 +20,12 @@ type Declared = (BodyId, VarId);
 /// What lowering has noted for this pass.
 #[derive(Default)]
 pub(super) struct Unassigned {
-    /// The processes that follow the rule.
+    /// The processes whose dialect has this rule.
     processes: BTreeSet<ProcessId>,
     /// The temporaries that stand for an IN/OUT argument. Filling one is no read.
-    stand_ins: BTreeSet<(ProcessId, Declared)>,
-    /// Whether an assignment into an absent OPTIONAL field leaves the rest of it unassigned. That can befall a
-    /// variable at any time.
+    argument_copies: BTreeSet<(ProcessId, Declared)>,
+    /// Whether an assignment into an absent OPTIONAL field leaves the rest of it unassigned. A variable that has
+    /// been assigned can then get unassigned parts again.
     pub(super) opens_fields: bool,
 }
 
@@ -42,9 +43,9 @@ impl Lowerer<'_> {
     }
 
     /// Notes a temporary that stands for an IN/OUT argument.
-    pub(super) fn note_stand_in(&mut self, var: Var) {
+    pub(super) fn note_argument_copy(&mut self, var: Var) {
         if self.rules.zero_is_memory {
-            self.unassigned.stand_ins.insert((self.process_id(), var.declared_in(self.frame.body_id)));
+            self.unassigned.argument_copies.insert((self.process_id(), var.declared_in(self.frame.body_id)));
         }
     }
 
@@ -57,8 +58,9 @@ impl Lowerer<'_> {
         // Observers follow the rule in a system of any dialect.
         self.rules.zero_is_memory = true;
         for id in self.unassigned.processes.clone() {
-            let entries: Vec<_> = invoked.iter().filter(|it| it.0 == id).map(|it| it.1).collect();
-            for declared in self.doubtful_variables(id) {
+            let entries: Vec<_> =
+                invoked.iter().filter(|(owner, _)| *owner == id).map(|(_, body)| *body).collect();
+            for declared in self.checked_variables(id) {
                 self.check_reads_of(id, declared, &entries);
             }
         }
@@ -66,7 +68,7 @@ impl Lowerer<'_> {
     }
 
     /// The variables that may hold an unassigned part.
-    fn doubtful_variables(&mut self, id: ProcessId) -> Vec<Declared> {
+    fn checked_variables(&mut self, id: ProcessId) -> Vec<Declared> {
         let mut candidates = Vec::new();
         for (at, body) in BodyId::each(&self.model.processes[id].bodies) {
             for (var, variable) in VarId::each(&body.variables) {
@@ -77,27 +79,27 @@ impl Lowerer<'_> {
                     VariableKind::Reference => true,
                     VariableKind::Implicit => continue,
                 };
-                candidates.extend(
-                    (starts_unassigned || self.may_open(variable.sort)).then_some(((at, var), variable.sort)),
-                );
+                if starts_unassigned || self.may_open(variable.sort) {
+                    candidates.push(((at, var), variable.sort));
+                }
             }
         }
-        candidates.into_iter().filter(|it| self.may_be_unassigned(it.1)).map(|it| it.0).collect()
+        candidates.into_iter().filter(|(_, sort)| self.may_be_unassigned(*sort)).map(|(it, _)| it).collect()
     }
 
     fn check_reads_of(&mut self, id: ProcessId, declared: Declared, invoked: &[BodyId]) {
-        let stand_ins: BTreeSet<_> =
-            self.unassigned.stand_ins.iter().filter(|it| it.0 == id).map(|it| it.1).collect();
-        let process = &self.model.processes[id];
-        let stays_assigned = !self.may_open(process.bodies[declared.0].variables[declared.1].sort);
-        let flow = Flow { process, declared, stand_ins: &stand_ins, stays_assigned };
+        let copies = self.unassigned.argument_copies.iter().filter(|(owner, _)| *owner == id);
+        let argument_copies: BTreeSet<_> = copies.map(|(_, it)| *it).collect();
+        let (process, (home, var)) = (&self.model.processes[id], declared);
+        let stays_assigned = !self.may_open(process.bodies[home].variables[var].sort);
+        let flow = Flow { process, declared, argument_copies: &argument_copies, stays_assigned };
         for (body, at) in flow.before_assignment(invoked) {
             let is_own = |var: Var| var.declared_in(body) == declared;
             let mut action = self.model.processes[id].bodies[body].nodes[at].action.clone();
             let stays_within = match &action {
                 // Its arguments were checked at the user's call, but for those that are IN/OUT.
                 Action::Invoke { .. } => continue,
-                Action::Assign { target, .. } if stand_ins.contains(&target.var.declared_in(body)) => {
+                Action::Assign { target, .. } if argument_copies.contains(&target.var.declared_in(body)) => {
                     continue;
                 }
                 Action::Assign { target, .. } => is_own(target.var),
@@ -150,9 +152,9 @@ impl Lowerer<'_> {
                 Expr::apply(sort, Op::MakeStruct, (0..).zip(&fields).map(field).collect())
             }
             SortKind::String(_) | SortKind::Array(..) => {
-                let reads_all =
-                    Expr::apply(SortId::BOOLEAN, Op::Compare(Comparison::Equal), vec![value.clone(); 2]);
-                Expr { sort, kind: ExprKind::If, operands: vec![reads_all, value.clone(), value] }
+                // The comparison reads every part.
+                let reads_all = compare(Comparison::Equal, value.clone(), value.clone());
+                conditional(sort, reads_all, value.clone(), value)
             }
             _ => Expr::apply(sort, Op::Defined, vec![value]),
         }
@@ -172,7 +174,7 @@ impl Lowerer<'_> {
                 _ => fields.iter().any(|it| self.may_be_unassigned(it.sort)),
             },
             SortKind::String(item) => {
-                let starts_with_items = self.model.sorts[sort].lengths().is_some_and(|it| it.0 > 0);
+                let starts_with_items = self.model.sorts[sort].lengths().is_some_and(|(least, _)| least > 0);
                 (starts_with_items || self.may_open(item)) && self.may_be_unassigned(item)
             }
             SortKind::Array(_, item) => self.may_be_unassigned(item),
@@ -209,7 +211,7 @@ fn root(expr: &Expr) -> Option<Var> {
 struct Flow<'f> {
     process: &'f Process,
     declared: Declared,
-    stand_ins: &'f BTreeSet<Declared>,
+    argument_copies: &'f BTreeSet<Declared>,
     stays_assigned: bool,
 }
 
@@ -217,9 +219,10 @@ impl Flow<'_> {
     /// The nodes that a run may get to before it assigns the whole variable. Others may call the `invoked`
     /// procedures at any time.
     fn before_assignment(&self, invoked: &[BodyId]) -> BTreeSet<(BodyId, NodeId)> {
-        let (bodies, is_of_process) = (&self.process.bodies, self.declared.0 == BodyId::MAIN);
+        let (bodies, (home, _)) = (&self.process.bodies, self.declared);
+        let is_of_process = home == BodyId::MAIN;
         let start = |body: BodyId| (body, bodies[body].start.entry);
-        let (mut todo, mut seen) = (vec![start(self.declared.0)], BTreeSet::new());
+        let (mut todo, mut seen) = (vec![start(home)], BTreeSet::new());
         todo.extend(invoked.iter().filter(|_| is_of_process).map(|it| start(*it)));
         while let Some((body, at)) = todo.pop() {
             if !seen.insert((body, at)) {
@@ -243,32 +246,21 @@ impl Flow<'_> {
 
     /// The first nodes of a state's transitions, but for those whose input assigns the variable.
     fn transitions(&self, id: BodyId, state: StateId) -> Vec<(BodyId, NodeId)> {
-        let body: &Body = &self.process.bodies[id];
-        let (state, is_own) = (&body.states[state], |var: &Var| var.declared_in(id) == self.declared);
-        let inputs = state
-            .inputs
-            .iter()
-            .filter(|it| !(self.stays_assigned && it.variables.iter().flatten().any(is_own)));
-        let others = state
-            .continuous
-            .iter()
-            .map(|it| it.transition)
-            .chain(state.spontaneous.iter().map(|it| it.transition));
-        inputs.map(|it| it.transition).chain(others).map(|it| (id, it.entry)).collect()
+        let state = &self.process.bodies[id].states[state];
+        let is_own = |var: &Var| self.stays_assigned && var.declared_in(id) == self.declared;
+        let inputs = state.inputs.iter().filter(|it| !it.variables.iter().flatten().any(is_own));
+        let continuous = state.continuous.iter().map(|it| it.transition);
+        let spontaneous = state.spontaneous.iter().map(|it| it.transition);
+        inputs.map(|it| it.transition).chain(continuous).chain(spontaneous).map(|it| (id, it.entry)).collect()
     }
 
     /// Whether no part of the variable is unassigned after this action.
     fn assigns(&self, body: BodyId, action: &Action) -> bool {
         let Action::Assign { target, value, .. } = action else { return false };
-        let is_unchecked = |it: &Expr| match it.kind {
-            ExprKind::Variable(var) => {
-                var.declared_in(body) == self.declared || self.stand_ins.contains(&var.declared_in(body))
-            }
-            _ => false,
-        };
+        let is_unchecked = |it: Declared| it == self.declared || self.argument_copies.contains(&it);
         self.stays_assigned
             && target.path.is_empty()
             && target.var.declared_in(body) == self.declared
-            && !value.walk().any(is_unchecked)
+            && !value.walk().filter_map(variable_of).any(|it| is_unchecked(it.declared_in(body)))
     }
 }

@@ -2,32 +2,19 @@
 
 use common::Span;
 use if_ir::{
-    Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, FindingKind, Node, NodeId, Notation,
-    Op, Range, Selector, Sort, SortId, SortKind, Target, Transition, Value, Var, VarId, Variable,
-    VariableKind,
+    Action, Answer, Body, BodyId, Comparison, Condition, Expr, ExprKind, Node, NodeId, Notation, Op, Range,
+    Selector, Sort, SortId, SortKind, Target, Value, Var, VarId,
 };
 
+use crate::ir::{branch, conditional, hidden_variable, int, ordinal};
 use crate::lower::Lowerer;
-
-pub(in crate::lower) fn int(number: i64) -> Expr {
-    Expr::constant(SortId::INTEGER, Value::Int(number))
-}
-
-pub(super) fn truth(holds: bool) -> Expr {
-    Expr::constant(SortId::BOOLEAN, holds.into())
-}
-
-/// Raises a dynamic error in place of a value of `sort`.
-pub(in crate::lower) fn error(sort: SortId, kind: FindingKind, message: String) -> Expr {
-    Expr::leaf(sort, ExprKind::Error(kind, message))
-}
 
 /// IF, or the arm that a constant picks. Both arms lie in `sort`.
 pub(super) fn when(sort: SortId, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
     match condition.as_constant() {
         Some(holds) if *holds == true.into() => then,
         Some(_) => otherwise,
-        None => Expr { sort, kind: ExprKind::If, operands: vec![condition, then, otherwise] },
+        None => conditional(sort, condition, then, otherwise),
     }
 }
 
@@ -42,6 +29,11 @@ pub(super) fn balanced(
     let right = parts.split_off(parts.len() / 2);
     let (left, right) = (balanced(parts, join)?, balanced(right, join)?);
     join(left, right)
+}
+
+/// The local variable at this position.
+pub(super) fn local(at: usize) -> Var {
+    Var::Local(VarId::new(at))
 }
 
 /// What the result of a generated loop begins as.
@@ -71,11 +63,12 @@ impl Lowerer<'_> {
         notation: Option<Notation>,
     ) -> SortId {
         let (sorts, sort) = (&mut self.model.sorts, Sort { name: name.to_owned(), kind, range });
-        let known = SortId::each(sorts.all())
-            .find(|(id, it)| **it == sort && sorts.notation(*id) == notation)
-            .map(|it| it.0);
-        let id = known.unwrap_or_else(|| sorts.push(sort));
-        notation.into_iter().for_each(|it| sorts.set_notation(id, it));
+        let known =
+            SortId::each(sorts.all()).find(|(id, it)| **it == sort && sorts.notation(*id) == notation);
+        let id = known.map(|(id, _)| id).unwrap_or_else(|| sorts.push(sort));
+        if let Some(notation) = notation {
+            sorts.set_notation(id, notation);
+        }
         id
     }
 
@@ -84,15 +77,9 @@ impl Lowerer<'_> {
         self.intern(&name, SortKind::String(item), Range::All, Some(Notation::List))
     }
 
-    /// `value`, which must lie from `low` to `high`, as what `name` says.
-    pub(super) fn within(
-        &mut self,
-        value: Expr,
-        name: &str,
-        (low, high): (i64, i64),
-        span: Span,
-    ) -> Option<Expr> {
-        let sort = self.intern(name, SortKind::Integer, Range::Ordinals(vec![(low, high)]), None);
+    /// `value`, which must lie in `range`. A fault calls that `name`.
+    pub(super) fn within(&mut self, value: Expr, name: &str, range: Range, span: Span) -> Option<Expr> {
+        let sort = self.intern(name, SortKind::Integer, range, None);
         self.convert(value, sort, span)
     }
 
@@ -111,14 +98,8 @@ impl Lowerer<'_> {
         self.fold(sort, op, vec![a, b], span)
     }
 
-    pub(in crate::lower) fn test(
-        &mut self,
-        relation: Comparison,
-        a: Expr,
-        b: Expr,
-        span: Span,
-    ) -> Option<Expr> {
-        self.fold(SortId::BOOLEAN, Op::Compare(relation), vec![a, b], span)
+    pub(in crate::lower) fn test(&mut self, op: Comparison, a: Expr, b: Expr, span: Span) -> Option<Expr> {
+        self.fold(SortId::BOOLEAN, Op::Compare(op), vec![a, b], span)
     }
 
     pub(in crate::lower) fn length(&mut self, list: Expr, span: Span) -> Option<Expr> {
@@ -142,15 +123,12 @@ impl Lowerer<'_> {
         if let Some(values) = items.iter().map(|it| it.as_constant().cloned()).collect() {
             return Some(Expr::constant(sort, Value::List(values)));
         }
-        let singles = items
-            .into_iter()
-            .map(|it| self.fold(sort, Op::MkString, vec![it], span))
-            .collect::<Option<_>>()?;
-        balanced(singles, &mut |a, b| self.fold(sort, Op::Concat, vec![a, b], span))
+        let singles = items.into_iter().map(|it| self.fold(sort, Op::MkString, vec![it], span));
+        balanced(singles.collect::<Option<_>>()?, &mut |a, b| self.fold(sort, Op::Concat, vec![a, b], span))
     }
 
     /// The case for the ordinal `key`, which is one of those listed. They are ascending.
-    pub(super) fn look_up(
+    pub(super) fn select_case(
         &mut self,
         key: &Expr,
         mut cases: Vec<(i64, Expr)>,
@@ -158,22 +136,42 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Option<Expr> {
         if cases.len() <= 1 {
-            return cases.pop().map(|it| it.1);
+            return cases.pop().map(|(_, value)| value);
         }
         let upper = cases.split_off(cases.len() / 2);
-        let (relation, bound) = if cases.len() == 1 && *self.kind(key.sort) != SortKind::Integer {
-            (Comparison::Equal, cases[0].0)
-        } else {
-            (Comparison::Less, upper[0].0)
+        let (relation, bound) = match (&cases[..], &upper[0]) {
+            ([(only, _)], _) if *self.kind(key.sort) != SortKind::Integer => (Comparison::Equal, *only),
+            (_, (middle, _)) => (Comparison::Less, *middle),
         };
-        let bound = Expr::constant(self.plain(key.sort), Value::Int(bound));
+        let bound = ordinal(self.plain(key.sort), bound);
         let is_lower = self.test(relation, key.clone(), bound, span)?;
-        Some(when(
-            sort,
-            is_lower,
-            self.look_up(key, cases, sort, span)?,
-            self.look_up(key, upper, sort, span)?,
-        ))
+        let (lower, upper) =
+            (self.select_case(key, cases, sort, span)?, self.select_case(key, upper, sort, span)?);
+        Some(when(sort, is_lower, lower, upper))
+    }
+
+    /// The call of a new operator, whose nodes are `actions`. Its variables are its parameters, then the result, and then
+    /// any others.
+    pub(super) fn call_new_operator(
+        &mut self,
+        name: &str,
+        operands: Vec<Expr>,
+        sorts: &[SortId],
+        actions: Vec<Action>,
+        span: Span,
+    ) -> Expr {
+        let (place, sort) = (self.place(span), sorts[operands.len()]);
+        let variable = |(at, &sort)| hidden_variable(&format!("v{at}"), place, sort, Value::Undefined);
+        let body = Body {
+            name: format!("{name}_{}", self.model.operators.len()),
+            variables: sorts.iter().enumerate().map(variable).collect(),
+            parameters: (0..operands.len()).map(VarId::new).collect(),
+            result: Some(sort),
+            start: branch(place, NodeId::new(0)),
+            nodes: actions.into_iter().map(|action| Node { place, action }).collect(),
+            ..Body::default()
+        };
+        Expr { sort, kind: ExprKind::Call(BodyId::push(&mut self.model.operators, body)), operands }
     }
 
     /// The call of a new operator that begins at `start` and then applies `step` for a number of rounds.
@@ -181,63 +179,36 @@ impl Lowerer<'_> {
     pub(super) fn repeat(
         &mut self,
         name: &str,
-        (arguments, start): (Vec<Expr>, Start),
+        arguments: Vec<Expr>,
+        start: Start,
         span: Span,
         step: impl FnOnce(&mut Self, Round) -> Option<Expr>,
     ) -> Option<Expr> {
         let (place, count) = (self.place(span), arguments.len());
         let (sort, first, is_by_item) = match start {
             Start::Value(value) => (value.sort, value, false),
-            Start::FirstArgument(sort) => {
-                (sort, Expr::variable(arguments.first()?.sort, Var::Local(VarId::new(0))), true)
-            }
+            Start::FirstArgument(sort) => (sort, Expr::variable(arguments.first()?.sort, local(0)), true),
         };
         let sorts: Vec<_> = arguments.iter().map(|it| it.sort).chain([sort, SortId::INTEGER]).collect();
-        let var = |at| Var::Local(VarId::new(at));
-        let read = |at: usize| Expr::variable(sorts[at], var(at));
+        let read = |at: usize| Expr::variable(sorts[at], local(at));
         let (result, number) = (read(count), read(count + 1));
         let parameters = (0..count).map(read).collect();
         let stepped = step(self, Round { parameters, result: result.clone(), number: number.clone() })?;
-        let branch = |at| Transition { place, entry: NodeId::new(at), part: None };
-        let assign = |at, value, next| Action::Assign {
-            target: Target::whole(var(at)),
-            value,
-            next: NodeId::new(next),
-        };
-        let goes_on = Answer {
-            conditions: vec![Condition::Is(Comparison::LessOrEqual, read(count - 1))],
-            transition: branch(3),
-        };
-        let path = is_by_item.then(|| Selector::Index(number.clone())).into_iter().collect();
-        let actions = [
-            assign(count, first, 1),
-            assign(count + 1, int(1), 2),
-            Action::Decide { question: number.clone(), answers: vec![goes_on], otherwise: Some(branch(5)) },
-            Action::Assign { target: Target { var: var(count), path }, value: stepped, next: NodeId::new(4) },
-            assign(count + 1, self.compute(Op::Add, number, int(1), span)?, 2),
+        let assign = |target, value, next| Action::Assign { target, value, next: NodeId::new(next) };
+        let (whole, counter) = (Target::whole(local(count)), Target::whole(local(count + 1)));
+        let conditions = vec![Condition::Is(Comparison::LessOrEqual, read(count - 1))];
+        let answers = vec![Answer { conditions, transition: branch(place, NodeId::new(3)) }];
+        let path = if is_by_item { vec![Selector::Index(number.clone())] } else { Vec::new() };
+        let otherwise = Some(branch(place, NodeId::new(5)));
+        let actions = vec![
+            assign(whole.clone(), first, 1),
+            assign(counter.clone(), int(1), 2),
+            Action::Decide { question: number.clone(), answers, otherwise },
+            assign(Target { path, ..whole }, stepped, 4),
+            assign(counter, self.compute(Op::Add, number, int(1), span)?, 2),
             Action::Return(Some(result)),
         ];
-        let variable = |(at, &sort)| Variable {
-            name: format!("v{at}"),
-            place,
-            sort,
-            initial: Value::Undefined,
-            kind: VariableKind::Implicit,
-        };
-        let body = Body {
-            name: format!("{name}_{}", self.model.operators.len()),
-            variables: sorts.iter().enumerate().map(variable).collect(),
-            parameters: (0..count).map(VarId::new).collect(),
-            result: Some(sort),
-            start: branch(0),
-            nodes: actions.map(|action| Node { place, action }).into(),
-            ..Body::default()
-        };
-        let call = Expr {
-            sort,
-            kind: ExprKind::Call(BodyId::push(&mut self.model.operators, body)),
-            operands: arguments,
-        };
+        let call = self.call_new_operator(name, arguments, &sorts, actions, span);
         self.precompute(call, span)
     }
 
@@ -250,15 +221,12 @@ impl Lowerer<'_> {
         item: impl Fn(&mut Self, Vec<Expr>) -> Option<Expr>,
     ) -> Option<Expr> {
         let items_at = |this: &mut Self, lists: &[Expr], at: &Expr| {
-            let items = lists
-                .iter()
-                .map(|list| this.item_at(list.clone(), at.clone(), span))
-                .collect::<Option<_>>()?;
-            item(this, items)
+            let items = lists.iter().map(|list| this.item_at(list.clone(), at.clone(), span));
+            items.collect::<Option<_>>().and_then(|items| item(this, items))
         };
         let length = self.length(lists.first()?.clone(), span)?;
-        if let (Some(&Value::Int(length)), true) =
-            (length.as_constant(), lists.iter().all(|it| it.as_constant().is_some()))
+        if let Some(&Value::Int(length)) = length.as_constant()
+            && lists.iter().all(|it| it.as_constant().is_some())
         {
             let items = (1..=length).map(|at| items_at(self, &lists, &int(at))).collect::<Option<_>>()?;
             return self.list(sort, items, span);
@@ -268,9 +236,9 @@ impl Lowerer<'_> {
         if self.kind(lists[0].sort) == self.kind(sort) {
             let step =
                 |this: &mut Self, round: Round| items_at(this, &round.parameters[..count], &round.number);
-            return self.repeat("each_item", (lists, Start::FirstArgument(sort)), span, step);
+            return self.repeat("each_item", lists, Start::FirstArgument(sort), span, step);
         }
-        self.repeat("each_item", (lists, Start::Value(empty)), span, |this, round| {
+        self.repeat("each_item", lists, Start::Value(empty), span, |this, round| {
             let item = items_at(this, &round.parameters[..count], &round.number)?;
             let single = this.list(sort, vec![item], span)?;
             this.fold(sort, Op::Concat, vec![round.result, single], span)

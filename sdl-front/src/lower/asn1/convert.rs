@@ -1,19 +1,18 @@
 //! Values of one sort as values of another that has the same structure.
 
 use common::Span;
-use if_ir::{Expr, Field, FindingKind, Notation, Op, Range, SortId, SortKind, Value};
+use if_ir::{Expr, Field, FindingKind, Op, Range, SortId, SortKind, Value};
 
-use super::build::error;
 use super::names::position;
-use crate::lower::Lowerer;
-use crate::lower::expression::fits;
+use crate::ir::{error, ordinal};
+use crate::lower::{Lowerer, optional};
 
 /// The most items of an array that is used as a list.
 const MAX_LISTED: usize = if_ir::MAX_STRING_LENGTH;
 
 impl Lowerer<'_> {
     /// Whether values of `from` can be converted to `to`, if they lie in its ranges.
-    pub(in crate::lower) fn goes_with(&self, from: SortId, to: SortId) -> bool {
+    pub(in crate::lower) fn is_convertible(&self, from: SortId, to: SortId) -> bool {
         let sorts = &self.model.sorts;
         match (self.kind(from), self.kind(to)) {
             (a, b) if a == b => sorts.variants(from).is_some() == sorts.variants(to).is_some(),
@@ -21,10 +20,10 @@ impl Lowerer<'_> {
             (SortKind::Literals(a), SortKind::Literals(b)) => {
                 a.len() == b.len() && a.iter().all(|it| position(b, it).is_some())
             }
-            (SortKind::String(a), SortKind::String(b)) => self.goes_with(*a, *b),
+            (SortKind::String(a), SortKind::String(b)) => self.is_convertible(*a, *b),
             (SortKind::Struct(a), SortKind::Struct(b)) => {
                 let same = |(a, b): (&Field, &Field)| {
-                    a.name.eq_ignore_ascii_case(&b.name) && self.goes_with(a.sort, b.sort)
+                    a.name.eq_ignore_ascii_case(&b.name) && self.is_convertible(a.sort, b.sort)
                 };
                 sorts.notation(from) == sorts.notation(to) && a.len() == b.len() && a.iter().zip(b).all(same)
             }
@@ -34,22 +33,21 @@ impl Lowerer<'_> {
 
     /// `value` as one of `sort`, with every check that takes.
     pub(in crate::lower) fn convert(&mut self, value: Expr, sort: SortId, span: Span) -> Option<Expr> {
-        if !self.goes_with(value.sort, sort) {
-            return self.unfit(&format!("`{}`", self.model.sorts[sort].name), value.sort, span);
+        if !self.is_convertible(value.sort, sort) {
+            return self.wrong_kind(&format!("`{}`", self.model.sorts[sort].name), value.sort, span);
         }
         let plain = self.plain(sort);
         let value = match (self.kind(value.sort).clone(), self.kind(sort).clone()) {
             (from, to) if from == to => value,
             (SortKind::Character, _) => self.fold(plain, Op::Num, vec![value], span)?,
             (SortKind::Integer, _) => {
-                let code = self.within(value, "the characters of IA5", (0, 127), span)?;
+                let code =
+                    self.within(value, "the characters of IA5", Range::Ordinals(vec![(0, 127)]), span)?;
                 self.fold(plain, Op::Chr, vec![code], span)?
             }
             (SortKind::Literals(from), SortKind::Literals(to)) => {
-                let case = |(at, name): (i64, &String)| {
-                    Some((at, Expr::constant(plain, Value::Int(position(&to, name)?))))
-                };
-                self.look_up(&value, (0..).zip(&from).map(case).collect::<Option<_>>()?, plain, span)?
+                let case = |(at, name): (i64, &String)| Some((at, ordinal(plain, position(&to, name)?)));
+                self.select_case(&value, (0..).zip(&from).map(case).collect::<Option<_>>()?, plain, span)?
             }
             (_, SortKind::String(item)) => {
                 self.map_items(vec![value], plain, span, |this, mut it| this.convert(it.pop()?, item, span))?
@@ -66,11 +64,7 @@ impl Lowerer<'_> {
             }
             _ => return None,
         };
-        let value = if fits(&self.model.sorts, value.sort, sort) {
-            value
-        } else {
-            self.fold(sort, Op::Narrow, vec![value], span)?
-        };
+        let value = self.check_range(value, sort, span)?;
         self.bounded(value, span)
     }
 
@@ -88,13 +82,10 @@ impl Lowerer<'_> {
                 }
                 _ => {}
             }
-            let content = match field {
-                Some(at) => Some(self.field_at(value.clone(), at, span)?),
-                None => None,
-            };
+            let content = optional(field, |at| self.field_at(value.clone(), at, span))?;
             cases.push((key, self.variant(sort, key, content, span)?));
         }
-        self.look_up(&selector, cases, sort, span)
+        self.select_case(&selector, cases, sort, span)
     }
 
     /// The canonical value of a CHOICE or OPTIONAL with this selector, and this content if that picks a field.
@@ -108,14 +99,10 @@ impl Lowerer<'_> {
         let SortKind::Struct(fields) = self.kind(sort).clone() else { return None };
         let mut parts: Vec<_> =
             fields.iter().map(|it| Expr::constant(it.sort, self.model.sorts.zero(it.sort))).collect();
-        let chosen = Expr::constant(self.plain(fields[0].sort), Value::Int(selector));
+        let chosen = ordinal(self.plain(fields[0].sort), selector);
         parts[0] = self.convert(chosen, fields[0].sort, span)?;
         if let Some(content) = content {
-            let at = if self.model.sorts.notation(sort) == Some(Notation::Choice) {
-                selector as usize + 1
-            } else {
-                1
-            };
+            let at = if self.is_choice(sort) { selector as usize + 1 } else { 1 };
             parts[at] = self.convert(content, fields[at].sort, span)?;
         }
         self.fold(sort, Op::MakeStruct, parts, span)
@@ -136,10 +123,13 @@ impl Lowerer<'_> {
 
     /// A sort that holds the values of both.
     pub(in crate::lower) fn common(&mut self, a: SortId, b: SortId) -> SortId {
-        match () {
-            () if a == b => a,
-            () if self.kind(a) == self.kind(b) || !self.goes_with(b, a) => self.plain(a),
-            () => self.widest(a),
+        if a == b {
+            return a;
+        }
+        if self.kind(a) == self.kind(b) || !self.is_convertible(b, a) {
+            self.plain(a)
+        } else {
+            self.widest(a)
         }
     }
 
@@ -148,15 +138,14 @@ impl Lowerer<'_> {
         let (index, item) = match *self.kind(value.sort) {
             SortKind::String(_) => return Some(value),
             SortKind::Array(index, item) => (index, item),
-            _ => return self.unfit("a list", value.sort, span),
+            _ => return self.wrong_kind("a list", value.sort, span),
         };
         if self.model.sorts[index].dense_length().is_none_or(|it| it > MAX_LISTED) {
             return self.refuse(span, format!("an array of more than {MAX_LISTED} items as a list"));
         }
         let indices = self.model.sorts[index].ordinals()?.into_iter().flat_map(|(low, high)| low..=high);
-        let items = indices
-            .map(|at| self.item_at(value.clone(), Expr::constant(index, Value::Int(at)), span))
-            .collect::<Option<_>>()?;
+        let items = indices.map(|at| self.item_at(value.clone(), ordinal(index, at), span));
+        let items = items.collect::<Option<_>>()?;
         let sort = self.list_of(item);
         self.list(sort, items, span)
     }

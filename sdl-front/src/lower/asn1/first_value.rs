@@ -1,13 +1,13 @@
 //! What a variable without an initial value starts with, in a dialect that gives it one.
 
-use if_ir::{Notation, SortId, SortKind, Value};
+use if_ir::{SortId, SortKind, Value};
 
-use crate::lower::{Lowerer, all};
+use crate::lower::{Lowerer, all, optional};
 
 impl Lowerer<'_> {
     /// The sort's zero, with each DEFAULT, and with the least size of each list. A part that has no zero is undefined.
     pub(in crate::lower) fn first_value(&mut self, sort: SortId) -> Option<Value> {
-        let least = self.model.sorts[sort].lengths().map_or(0, |it| it.0);
+        let least = self.model.sorts[sort].lengths().map_or(0, |(least, _)| least);
         Some(match self.kind(sort).clone() {
             SortKind::String(_) if least == 0 => Value::List([].into()),
             SortKind::String(item) => Value::List(vec![self.first_value(item)?; least].into()),
@@ -31,16 +31,12 @@ impl Lowerer<'_> {
         let Some(&(selector, picked)) = self.model.sorts.variants(sort)?.first() else {
             return Some(self.model.sorts.zero(sort));
         };
-        if selector != 0
-            && self.rules.zero_is_memory
-            && self.model.sorts.notation(sort) == Some(Notation::Choice)
-        {
+        if selector != 0 && self.rules.zero_is_memory && self.is_choice(sort) {
             return Some(Value::Undefined);
         }
-        let content = match picked {
-            Some(at) => Some((at, self.first_value(self.model.sorts.part_sort(sort, Some(at))?)?)),
-            None => None,
-        };
+        let content = optional(picked, |at| {
+            Some((at, self.first_value(self.model.sorts.part_sort(sort, Some(at))?)?))
+        })?;
         Some(self.model.sorts.variant(sort, selector, content))
     }
 
@@ -50,12 +46,12 @@ impl Lowerer<'_> {
             _ if !self.rules.zero_is_memory => return self.model.sorts.zero(sort),
             SortKind::Boolean | SortKind::Integer | SortKind::Character => Value::Int(0),
             SortKind::Real => Value::Real(0.into()),
-            SortKind::Literals(_) => match self.asn1_text(sort).map(|it| &it.2.numbers[..]) {
+            SortKind::Literals(_) => match self.asn1_text(sort).map(|(_, _, text)| &text.numbers[..]) {
                 None | Some([]) => Value::Int(0),
-                Some(numbers) => numbers
-                    .iter()
-                    .position(|it| it.1 == 0)
-                    .map_or(Value::Undefined, |at| Value::Int(at as i64)),
+                Some(numbers) => {
+                    let zero = numbers.iter().position(|(_, number)| *number == 0);
+                    zero.map_or(Value::Undefined, |at| Value::Int(at as i64))
+                }
             },
             _ => return self.model.sorts.zero(sort),
         };

@@ -1,20 +1,24 @@
 //! OpenGEODE's predefined functions.
 
 use common::Span;
-use if_ir::{Comparison, Expr, FindingKind, Notation, Op, Rational, RealFunction, SortId, SortKind, Value};
+use if_ir::{Comparison, Expr, FindingKind, Op, Range, Rational, RealFunction, SortId, SortKind, Value};
 
-use super::build::{Start, error, int, when};
+use super::build::{Start, when};
 use super::names::last_part;
-use crate::ast::{self, ExprKind, Identifier, Name};
+use crate::ast::{self, ExprKind, Name};
 use crate::diagnostic::semantics;
+use crate::ir::{error, int, ordinal};
 use crate::lower::Lowerer;
+use crate::lower::behaviour::{CallAs, plain_call};
 use crate::lower::names::Space;
 use crate::opengeode::pid::AS_PID;
 
+/// The functions of one operand.
 const OF_ONE: [&str; 16] = [
     "abs", "ceil", "floor", "round", "trunc", "sqrt", "sin", "cos", "float", "fix", "chr", "length",
     "present", "exist", "num", "mkstring",
 ];
+/// Those of two.
 const OF_TWO: [&str; 7] =
     ["power", "shift_left", "shift_right", "val", "to_enum", "to_selector", "choice_to_int"];
 
@@ -44,17 +48,12 @@ impl Lowerer<'_> {
             }
         }
         if self.is_procedure(id) {
-            let arguments = operands.iter().cloned().map(Some).collect();
-            return self
-                .call_value(&ast::Call { procedure: id.clone(), this: false, arguments, to: None }, span);
+            return self.call_value(&plain_call(id, operands), span);
+        }
+        if !is_function {
+            return self.unknown(&[Space::Value, Space::Procedure], "variable, procedure or operator", id);
         }
         match operands {
-            _ if !is_function => self.unknown(
-                self.frame.scope,
-                &[Space::Value, Space::Procedure],
-                "variable, procedure or operator",
-                id,
-            ),
             [operand] if id.name.text() == AS_PID => {
                 let sort = self.sort_in(&ast::Expr::name(Name::new("PID", span)))?;
                 self.read_as(operand, sort)
@@ -62,9 +61,7 @@ impl Lowerer<'_> {
             _ if key == "mkstring" => self.list_value(&operands.iter().collect::<Vec<_>>(), hint, span),
             [operand] if key == "exist" => self.exists(operand),
             [operand] if OF_ONE.contains(&key) => self.function(key, operand, hint, span),
-            [first, second] if OF_TWO.contains(&key) => {
-                self.function_of_two(key, [first, second], hint, span)
-            }
+            [first, second] if OF_TWO.contains(&key) => self.function_of_two(key, first, second, hint, span),
             _ => self.wrong_count(id, if OF_ONE.contains(&key) { 1 } else { 2 }, operands.len()),
         }
     }
@@ -74,10 +71,7 @@ impl Lowerer<'_> {
         if self.frame.in_condition {
             return self.refuse(span, "a procedure call in a condition or an answer");
         }
-        let result = self.call(call, span, true)?;
-        result.or_else(|| {
-            self.fail(semantics::SORT_MISMATCH, span, format!("`{}` returns no value", call.procedure))
-        })
+        self.call(call, span, CallAs::Expression)?.or_else(|| self.no_result(call, span))
     }
 
     /// The sort whose name is given as an operand.
@@ -85,105 +79,91 @@ impl Lowerer<'_> {
         let Some(name) = operand.as_name() else {
             return self.fail(semantics::SORT_MISMATCH, operand.span, "the name of a type is needed here");
         };
-        let sort =
-            self.sort_named(self.frame.scope, &Identifier::from(Name::new(last_part(name), name.span)))?;
-        self.sort(sort)
+        self.model_sort_named(self.frame.scope, &Name::new(last_part(name), name.span).into())
     }
 
     fn function(&mut self, key: &str, operand: &ast::Expr, hint: Option<SortId>, span: Span) -> Option<Expr> {
         let wants = |kind| hint.is_some_and(|it| *self.kind(it) == kind);
-        let (wants_integer, is_of_real) = (
-            wants(SortKind::Integer),
-            ["sqrt", "sin", "cos"].contains(&key) || key == "abs" && wants(SortKind::Real),
-        );
+        let wants_integer = wants(SortKind::Integer);
+        let is_of_real = ["sqrt", "sin", "cos"].contains(&key) || key == "abs" && wants(SortKind::Real);
         let x = self.infer(operand, is_of_real.then_some(SortId::REAL))?;
         let rounded = |function| Some(Expr::apply(SortId::REAL, Op::Rounded(function), vec![x.clone()]));
         match (key, self.kind(x.sort).clone()) {
-            ("abs", SortKind::Integer | SortKind::Real) => self.by_sign(x, span, |_, it| Some(it), false),
+            ("abs", SortKind::Integer | SortKind::Real) => self.abs(x, span),
             ("fix" | "floor" | "ceil" | "round" | "trunc", SortKind::Integer) | ("float", SortKind::Real) => {
                 Some(x)
             }
             ("fix" | "floor" | "ceil" | "round" | "trunc", SortKind::Real) => {
                 let whole = self.whole_number(key, x, span)?;
                 if key == "fix" || wants_integer {
-                    Some(whole)
-                } else {
-                    self.fold(SortId::REAL, Op::Float, vec![whole], span)
+                    return Some(whole);
                 }
+                self.fold(SortId::REAL, Op::Float, vec![whole], span)
             }
             ("float", SortKind::Integer) => self.fold(SortId::REAL, Op::Float, vec![x], span),
             ("sin", SortKind::Real) => rounded(RealFunction::Sin),
             ("cos", SortKind::Real) => rounded(RealFunction::Cos),
             ("sqrt", SortKind::Real) => {
                 let has_root = self.test(Comparison::GreaterOrEqual, x.clone(), real(0, 1), span)?;
-                let fault = error(
-                    SortId::REAL,
-                    FindingKind::Range,
-                    "a negative number has no square root".to_owned(),
-                );
+                let fault = error(SortId::REAL, FindingKind::Range, "a negative number has no square root");
                 Some(when(SortId::REAL, has_root, rounded(RealFunction::Sqrt)?, fault))
             }
-            ("chr", SortKind::Integer) => self.within(x, "an octet", (0, 255), span),
+            ("chr", SortKind::Integer) => self.within(x, "an octet", Range::Ordinals(vec![(0, 255)]), span),
             ("length", SortKind::Array(index, _))
                 if let Some(length) = self.model.sorts[index].dense_length() =>
             {
                 Some(int(length as i64))
             }
             ("length", SortKind::String(_)) => self.length(x, span),
-            ("present", _) if self.model.sorts.notation(x.sort) == Some(Notation::Choice) => {
-                self.field_at(x, 0, span)
-            }
+            ("present", _) if self.is_choice(x.sort) => self.field_at(x, 0, span),
             ("num", SortKind::Character) => self.convert(x, SortId::INTEGER, span),
             ("num", SortKind::Literals(_)) => {
                 let numbers = self.numbers_of(x.sort)?;
                 if numbers.iter().zip(0..).all(|(number, at)| *number == at) {
                     return self.fold(SortId::INTEGER, Op::Num, vec![x], span);
                 }
-                self.look_up(&x, (0..).zip(numbers.into_iter().map(int)).collect(), SortId::INTEGER, span)
+                self.select_case(&x, (0..).zip(numbers.into_iter().map(int)).collect(), SortId::INTEGER, span)
             }
-            ("length", _) => self.unfit("a list", x.sort, operand.span),
-            ("present", _) => self.unfit("a CHOICE", x.sort, operand.span),
-            ("num", _) => self.unfit("an ENUMERATED", x.sort, operand.span),
-            _ => self.unfit(if is_of_real { "a REAL" } else { "a number" }, x.sort, operand.span),
+            ("length", _) => self.wrong_kind("a list", x.sort, operand.span),
+            ("present", _) => self.wrong_kind("a CHOICE", x.sort, operand.span),
+            ("num", _) => self.wrong_kind("an ENUMERATED", x.sort, operand.span),
+            _ => self.wrong_kind(if is_of_real { "a REAL" } else { "a number" }, x.sort, operand.span),
         }
     }
 
-    /// `function` of the magnitude of `x`, and if it `is_odd` with the sign of `x`.
-    fn by_sign(
-        &mut self,
-        x: Expr,
-        span: Span,
-        function: impl Fn(&mut Self, Expr) -> Option<Expr>,
-        is_odd: bool,
-    ) -> Option<Expr> {
+    /// Whether `x` is negative, and its negation.
+    fn sign_and_negation(&mut self, x: &Expr, span: Span) -> Option<(Expr, Expr)> {
         let sort = self.plain(x.sort);
-        let is_negative =
-            self.test(Comparison::Less, x.clone(), Expr::constant(sort, self.model.sorts.zero(sort)), span)?;
-        let magnitude = self.fold(sort, Op::Negate, vec![x.clone()], span)?;
-        let mut below = function(self, magnitude)?;
-        if is_odd {
-            below = self.fold(below.sort, Op::Negate, vec![below], span)?;
-        }
-        Some(when(below.sort, is_negative, below, function(self, x)?))
+        let zero = Expr::constant(sort, self.model.sorts.zero(sort));
+        let is_negative = self.test(Comparison::Less, x.clone(), zero, span)?;
+        Some((is_negative, self.fold(sort, Op::Negate, vec![x.clone()], span)?))
+    }
+
+    fn abs(&mut self, x: Expr, span: Span) -> Option<Expr> {
+        let (is_negative, negation) = self.sign_and_negation(&x, span)?;
+        Some(when(negation.sort, is_negative, negation, x))
     }
 
     /// `fix` and `round` take a half away from zero, as Ada does.
     fn whole_number(&mut self, key: &str, x: Expr, span: Span) -> Option<Expr> {
-        let floor = |this: &mut Self, x| this.fold(SortId::INTEGER, Op::Fix, vec![x], span);
+        let floor = |this: &mut Self, x| {
+            let x =
+                if matches!(key, "fix" | "round") { this.compute(Op::Add, x, real(1, 2), span)? } else { x };
+            this.fold(SortId::INTEGER, Op::Fix, vec![x], span)
+        };
+        let negated_floor = |this: &mut Self, x| {
+            floor(this, x).and_then(|it| this.fold(SortId::INTEGER, Op::Negate, vec![it], span))
+        };
         match key {
             "floor" => floor(self, x),
             "ceil" => {
-                let below =
-                    self.fold(SortId::REAL, Op::Negate, vec![x], span).and_then(|it| floor(self, it))?;
-                self.fold(SortId::INTEGER, Op::Negate, vec![below], span)
+                self.fold(SortId::REAL, Op::Negate, vec![x], span).and_then(|it| negated_floor(self, it))
             }
-            "trunc" => self.by_sign(x, span, floor, true),
-            _ => self.by_sign(
-                x,
-                span,
-                |this, x| this.compute(Op::Add, x, real(1, 2), span).and_then(|it| floor(this, it)),
-                true,
-            ),
+            _ => {
+                let (is_negative, negation) = self.sign_and_negation(&x, span)?;
+                let upward = negated_floor(self, negation)?;
+                Some(when(upward.sort, is_negative, upward, floor(self, x)?))
+            }
         }
     }
 
@@ -191,22 +171,21 @@ impl Lowerer<'_> {
     fn numbers_of(&mut self, sort: SortId) -> Option<Vec<i64>> {
         let SortKind::Literals(names) = self.kind(sort) else { return None };
         let positions = (0..names.len() as i64).collect();
-        let written = self.asn1_text(sort).map(|it| it.2.numbers.iter().map(|it| it.1).collect());
+        let written =
+            self.asn1_text(sort).map(|(_, _, text)| text.numbers.iter().map(|(_, it)| *it).collect());
         Some(written.unwrap_or(positions))
     }
 
     fn function_of_two(
         &mut self,
         key: &str,
-        [first, second]: [&ast::Expr; 2],
+        first: &ast::Expr,
+        second: &ast::Expr,
         hint: Option<SortId>,
         span: Span,
     ) -> Option<Expr> {
-        let mut x =
-            self.infer(first, hint.filter(|it| key == "power" && *self.kind(*it) == SortKind::Real))?;
-        if self.calls(second) {
-            x = self.keep(x, span);
-        }
+        let hint = hint.filter(|it| key == "power" && *self.kind(*it) == SortKind::Real);
+        let x = self.infer(first, hint).map(|it| self.keep_before(second, it, span))?;
         match (key, self.kind(x.sort).clone()) {
             ("power", SortKind::Integer | SortKind::Real) => {
                 let exponent = self.read_as(second, SortId::INTEGER)?;
@@ -221,75 +200,52 @@ impl Lowerer<'_> {
             ("val", SortKind::Integer) => {
                 let sort = self.sort_in(second)?;
                 let Some(numbers) = self.numbers_of(sort) else {
-                    return self.unfit("an ENUMERATED", sort, second.span);
+                    return self.wrong_kind("an ENUMERATED", sort, second.span);
                 };
                 self.literal_numbered(x, numbers, sort, span)
             }
             ("to_enum" | "to_selector", SortKind::Literals(from)) => {
                 let named = self.sort_in(second)?;
-                let is_choice = self.model.sorts.notation(named) == Some(Notation::Choice);
+                let is_choice = self.is_choice(named);
                 let sort = if is_choice { self.model.sorts.part_sort(named, Some(0))? } else { named };
                 if !matches!(self.kind(sort), SortKind::Literals(to) if to.len() == from.len()) {
-                    return self.unfit(
-                        &format!("a type with {} enumerants or alternatives", from.len()),
-                        named,
-                        second.span,
-                    );
+                    let expected = format!("a type with {} enumerants or alternatives", from.len());
+                    return self.wrong_kind(&expected, named, second.span);
                 }
                 let plain = self.plain(sort);
-                self.look_up(
-                    &x,
-                    (0..from.len() as i64).map(|at| (at, Expr::constant(plain, Value::Int(at)))).collect(),
-                    plain,
-                    span,
-                )
+                let cases = (0..from.len() as i64).map(|at| (at, ordinal(plain, at)));
+                self.select_case(&x, cases.collect(), plain, span)
             }
-            ("choice_to_int", SortKind::Struct(fields))
-                if self.model.sorts.notation(x.sort) == Some(Notation::Choice) =>
-            {
+            ("choice_to_int", SortKind::Struct(fields)) if self.is_choice(x.sort) => {
                 let (selector, default) =
                     (self.field_at(x.clone(), 0, span)?, self.read_as(second, SortId::INTEGER)?);
                 let case = |at: u32| {
                     let is_number = *self.kind(fields[at as usize].sort) == SortKind::Integer;
-                    Some((
-                        i64::from(at) - 1,
-                        if is_number { self.field_at(x.clone(), at, span)? } else { default.clone() },
-                    ))
+                    let value = if is_number { self.field_at(x.clone(), at, span)? } else { default.clone() };
+                    Some((i64::from(at) - 1, value))
                 };
                 let cases = (1..fields.len() as u32).map(case).collect::<Option<_>>()?;
-                self.look_up(&selector, cases, SortId::INTEGER, span)
+                self.select_case(&selector, cases, SortId::INTEGER, span)
             }
-            ("choice_to_int", _) => self.unfit("a CHOICE", x.sort, first.span),
-            ("to_enum" | "to_selector", _) => self.unfit("an ENUMERATED", x.sort, first.span),
-            _ => self.unfit("a number", x.sort, first.span),
+            ("choice_to_int", _) => self.wrong_kind("a CHOICE", x.sort, first.span),
+            ("to_enum" | "to_selector", _) => self.wrong_kind("an ENUMERATED", x.sort, first.span),
+            _ => self.wrong_kind("a number", x.sort, first.span),
         }
     }
 
-    fn literal_numbered(
-        &mut self,
-        number: Expr,
-        numbers: Vec<i64>,
-        sort: SortId,
-        span: Span,
-    ) -> Option<Expr> {
+    /// The literal of `sort` that has the number `x`, where `numbers` are those of all.
+    fn literal_numbered(&mut self, x: Expr, numbers: Vec<i64>, sort: SortId, span: Span) -> Option<Expr> {
         let plain = self.plain(sort);
         let name = format!("the numbers of {}", self.model.sorts[sort].name);
-        let admitted = self.intern(
-            &name,
-            SortKind::Integer,
-            if_ir::Range::ordinals(numbers.iter().map(|&it| (it, it)).collect()),
-            None,
-        );
-        let number = self.convert(number, admitted, span)?;
-        let mut cases: Vec<_> = numbers
-            .into_iter()
-            .zip(0..)
-            .map(|(it, at)| (it, Expr::constant(plain, Value::Int(at))))
-            .collect();
-        cases.sort_by_key(|it| it.0);
+        let x = self.within(x, &name, Range::ordinals(numbers.iter().map(|&it| (it, it)).collect()), span)?;
+        let mut cases: Vec<_> =
+            numbers.into_iter().zip(0..).map(|(it, at)| (it, ordinal(plain, at))).collect();
+        cases.sort_by_key(|(number, _)| *number);
         // Even one literal needs the check of its number.
-        cases.extend(cases.last().cloned().filter(|_| cases.len() == 1));
-        self.look_up(&number, cases, plain, span)
+        if let [only] = &cases[..] {
+            cases.push(only.clone());
+        }
+        self.select_case(&x, cases, plain, span)
     }
 
     /// Only a Real has negative powers.
@@ -299,17 +255,13 @@ impl Lowerer<'_> {
             return self.product(base, exponent, int(1), span);
         }
         let is_negative = self.test(Comparison::Less, exponent.clone(), int(0), span)?;
-        let magnitude = self.by_sign(exponent, span, |_, it| Some(it), false)?;
+        let magnitude = self.abs(exponent, span)?;
         let product = self.product(base, magnitude, real(1, 1), span)?;
         if is_negative.as_constant() == Some(&false.into()) {
             return Some(product);
         }
-        Some(when(
-            SortId::REAL,
-            is_negative,
-            self.compute(Op::Divide, real(1, 1), product.clone(), span)?,
-            product,
-        ))
+        let inverse = self.compute(Op::Divide, real(1, 1), product.clone(), span)?;
+        Some(when(SortId::REAL, is_negative, inverse, product))
     }
 
     fn product(&mut self, base: Expr, count: Expr, one: Expr, span: Span) -> Option<Expr> {
@@ -317,7 +269,7 @@ impl Lowerer<'_> {
             (Some(_), Some(&Value::Int(count @ ..=MAX_FOLDED_EXPONENT))) => {
                 (0..count).try_fold(one, |it, _| self.compute(Op::Multiply, it, base.clone(), span))
             }
-            _ => self.repeat("power", (vec![base, count], Start::Value(one)), span, |this, round| {
+            _ => self.repeat("power", vec![base, count], Start::Value(one), span, |this, round| {
                 this.compute(Op::Multiply, round.result, round.parameters[0].clone(), span)
             }),
         }

@@ -1,6 +1,6 @@
 //! Expressions as ASN.1 and OpenGEODE have them.
 //!
-//! Sorts of one structure go together, and a literal has no sort but the one that its context expects.
+//! Sorts of one structure are compatible, and a literal has no sort but the one that its context expects.
 //! So an expression is read in one pass, with that sort as a hint, and then converted.
 
 mod build;
@@ -13,14 +13,13 @@ mod operators;
 mod parts;
 
 use common::Span;
-use if_ir::{Expr, SortId, SortKind};
+use if_ir::{Expr, Notation, SortId, SortKind};
 
 use super::Lowerer;
 use super::behaviour::Role;
 use super::data::TypeId;
 use crate::ast::{self, BinaryOp, ExprKind};
 use crate::diagnostic::semantics;
-pub(super) use build::{error, int};
 pub(super) use operators::comparison;
 pub(super) use parts::{Location, Step};
 
@@ -59,7 +58,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// An expression of the sort that it has by itself.
-    pub(super) fn asn1_value_of_any_sort(&mut self, expr: &ast::Expr) -> Option<(Expr, TypeId)> {
+    pub(super) fn asn1_typed_value(&mut self, expr: &ast::Expr) -> Option<(Expr, TypeId)> {
         let value = self.infer(expr, None)?;
         match self.data.origin(value.sort) {
             Some(sort) => Some((value, sort)),
@@ -92,7 +91,7 @@ impl<'a> Lowerer<'a> {
             ExprKind::Apply(callee, operands) => self.applied(callee, operands, hint, span),
             ExprKind::Unary(op, operand) => self.unary(*op, operand, hint, span),
             ExprKind::Binary(op, a, b) => self.binary(*op, [a, b], hint, span),
-            ExprKind::If(condition, a, b) => self.either(condition, [a, b], hint, span),
+            ExprKind::If(condition, a, b) => self.if_value(condition, [a, b], hint, span),
             ExprKind::Call(call) if !self.is_procedure(&call.procedure) && call.to.is_none() => {
                 let operands: Vec<_> = call.arguments.iter().flatten().cloned().collect();
                 self.applied(&ast::Expr::name(call.procedure.clone()), &operands, hint, span)
@@ -144,16 +143,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Two operands that should go together. The one that knows its sort best tells the other.
+    /// Two operands of compatible sorts. The one that depends less on its context gives the hint for the other.
     fn pair(&mut self, [a, b]: [&ast::Expr; 2], hint: Option<SortId>) -> Option<[Expr; 2]> {
-        if self.dependence(b) < self.dependence(a) && !self.calls(a) {
+        if self.dependence(b) < self.dependence(a) && !self.has_call(a) {
             let right = self.infer(b, hint)?;
             return Some([self.infer(a, hint.or(Some(right.sort)))?, right]);
         }
-        let mut left = self.infer(a, hint)?;
-        if self.calls(b) {
-            left = self.keep(left, a.span);
-        }
+        let left = self.infer(a, hint).map(|it| self.keep_before(b, it, a.span))?;
         let right = self.infer(b, hint.or(Some(left.sort)))?;
         Some([left, right])
     }
@@ -162,8 +158,12 @@ impl<'a> Lowerer<'a> {
         &self.model.sorts[sort].kind
     }
 
+    pub(super) fn is_choice(&self, sort: SortId) -> bool {
+        self.model.sorts.notation(sort) == Some(Notation::Choice)
+    }
+
     /// Reports that `found` is not the `expected` kind of value.
-    pub(super) fn unfit<T>(&mut self, expected: &str, found: SortId, span: Span) -> Option<T> {
+    pub(super) fn wrong_kind<T>(&mut self, expected: &str, found: SortId, span: Span) -> Option<T> {
         let message = format!("expected {expected}, found `{}`", self.model.sorts[found].name);
         self.fail(semantics::SORT_MISMATCH, span, message)
     }

@@ -2,10 +2,11 @@
 
 use if_ir::{Expr, SortId, SortKind, Value};
 
-use super::build::truth;
 use crate::ast::{self, ExprKind, Identifier, Name, PidExpr};
 use crate::diagnostic::semantics;
+use crate::ir::{int, ordinal, truth};
 use crate::lower::Lowerer;
+use crate::lower::behaviour::plain_call;
 use crate::lower::data::Meaning;
 use crate::lower::names::{Entity, Space};
 
@@ -39,10 +40,8 @@ impl Lowerer<'_> {
             return self.number(name, hint);
         }
         let enumerant = hint.and_then(|sort| self.enumerant(last_part(name), sort));
-        let value = match (
-            self.frame.binding(name).map(|it| it.value.clone()),
-            self.find(self.frame.scope, Space::Value, id),
-        ) {
+        let bound = self.frame.binding(name).map(|it| it.value.clone());
+        let value = match (bound, self.find(self.frame.scope, Space::Value, id)) {
             (Some(bound), _) => bound,
             (_, Some(Entity::Variable(_))) if enumerant.is_some() && !self.frame.is_running() => {
                 return enumerant;
@@ -51,57 +50,53 @@ impl Lowerer<'_> {
                 let (var, sort) = self.variable(variable, span)?;
                 Expr::variable(self.sort(sort)?, var)
             }
-            (_, Some(Entity::Synonym(synonym))) => self.synonym(synonym)?.0,
+            (_, Some(Entity::Synonym(synonym))) => self.synonym(synonym).map(|(value, _)| value)?,
             (_, Some(_)) => return None,
             (_, None) => return enumerant.or_else(|| self.undeclared(id, hint)),
         };
-        enumerant.filter(|it| !self.goes_with(value.sort, it.sort)).or(Some(value))
+        enumerant.filter(|it| !self.is_convertible(value.sort, it.sort)).or(Some(value))
     }
 
     fn enumerant(&mut self, name: &str, sort: SortId) -> Option<Expr> {
         let SortKind::Literals(literals) = self.kind(sort) else { return None };
         let at = position(literals, name)?;
-        Some(Expr::constant(self.plain(sort), Value::Int(at)))
+        Some(ordinal(self.plain(sort), at))
     }
 
     fn undeclared(&mut self, id: &Identifier, hint: Option<SortId>) -> Option<Expr> {
-        let (scope, span) = (self.frame.scope, id.span());
+        let span = id.span();
         let standard = match id.name.key() {
             key @ ("true" | "false") => return Some(truth(key == "true")),
             "self" => ExprKind::Pid(PidExpr::Own),
             "sender" => ExprKind::Pid(PidExpr::Sender),
             "parent" => ExprKind::Pid(PidExpr::Parent),
             "offspring" => ExprKind::Pid(PidExpr::Offspring),
-            _ if self.is_procedure(id) => {
-                return self.call_value(
-                    &ast::Call { procedure: id.clone(), this: false, arguments: Vec::new(), to: None },
-                    span,
-                );
-            }
-            _ => {
-                let mut owners = Vec::new();
-                for (operator, _) in self.names.operators(scope, &[], id.name.key()) {
-                    if let Meaning::Constant(value) = &self.data.operators[operator].meaning {
-                        let value = value.clone();
-                        owners.push(Expr::constant(
-                            self.plain_sort(self.data.operators[operator].owner)?,
-                            value,
-                        ));
-                    }
-                }
-                if owners.iter().any(|it| *self.kind(it.sort) != SortKind::Character) {
-                    owners.retain(|it| *self.kind(it.sort) != SortKind::Character);
-                }
-                return match (owners.pop(), hint) {
-                    (None, _) => self.unknown(scope, &[Space::Value], "variable, constant or enumerant", id),
-                    (Some(one), None) if !owners.iter().all(|it| self.goes_with(it.sort, one.sort)) => {
-                        self.needs_context(span)
-                    }
-                    (one, _) => one,
-                };
-            }
+            _ if self.is_procedure(id) => return self.call_value(&plain_call(id, &[]), span),
+            _ => return self.literal_of_any_sort(id, hint),
         };
         self.standard_value(&ast::Expr { kind: standard, span })
+    }
+
+    /// A literal that the hint does not have. The name of a control character yields to all others.
+    fn literal_of_any_sort(&mut self, id: &Identifier, hint: Option<SortId>) -> Option<Expr> {
+        let mut found = Vec::new();
+        for (operator, _) in self.names.operators(self.frame.scope, &[], id.name.key()) {
+            let operator = &self.data.operators[operator];
+            if let Meaning::Constant(value) = &operator.meaning {
+                let value = value.clone();
+                found.push(Expr::constant(self.plain_sort(operator.owner)?, value));
+            }
+        }
+        if found.iter().any(|it| *self.kind(it.sort) != SortKind::Character) {
+            found.retain(|it| *self.kind(it.sort) != SortKind::Character);
+        }
+        let Some(last) = found.pop() else {
+            return self.unknown(&[Space::Value], "variable, constant or enumerant", id);
+        };
+        if hint.is_none() && !found.iter().all(|it| self.is_convertible(it.sort, last.sort)) {
+            return self.needs_context(id.span());
+        }
+        Some(last)
     }
 
     fn number(&mut self, name: &Name, hint: Option<SortId>) -> Option<Expr> {
@@ -111,21 +106,15 @@ impl Lowerer<'_> {
         let exact = if_ir::parse_decimal(&format!("{whole}.{fraction}"));
         let digits = format!("{whole}{fraction}");
         let surplus = digits.trim_start_matches('0').len().saturating_sub(DOUBLE_DIGITS).min(fraction.len());
-        let Some(number) = exact
-            .or_else(|| if_ir::parse_decimal(&format!("{whole}.{}", &fraction[..fraction.len() - surplus])))
-        else {
+        let shortened =
+            || if_ir::parse_decimal(&format!("{whole}.{}", &fraction[..fraction.len() - surplus]));
+        let Some(number) = exact.or_else(shortened) else {
             return self.fail(semantics::TOO_LARGE, name.span, "this number needs more than 64 bits");
         };
         if exact.is_none() {
-            self.approximate(
-                name.span,
-                format!("a number is cut to the {DOUBLE_DIGITS} digits that a double holds"),
-            );
+            let description = format!("a number is cut to the {DOUBLE_DIGITS} digits that a double holds");
+            self.approximate(name.span, description);
         }
-        Some(if is_real {
-            Expr::constant(SortId::REAL, Value::Real(number))
-        } else {
-            super::int(*number.numer())
-        })
+        Some(if is_real { Expr::constant(SortId::REAL, Value::Real(number)) } else { int(*number.numer()) })
     }
 }

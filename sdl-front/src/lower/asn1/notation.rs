@@ -1,16 +1,16 @@
 //! ASN.1's value notation.
 
-use common::{Diagnostic, Span};
-use if_ir::{
-    Action, Body, BodyId, Expr, ExprKind, Field, Node, NodeId, Notation, Op, Selector, SortId, SortKind,
-    Value,
-};
+use common::Span;
+use if_ir::{Action, Expr, Field, NodeId, Notation, Op, Selector, SortId, SortKind, Target, Value};
 
-use super::build::{int, truth};
+use super::build::local;
 use crate::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::diagnostic::semantics;
+use crate::ir::{int, ordinal, truth};
+use crate::lower::expression::Use;
 use crate::lower::{Lowerer, all};
 
+/// A value in braces, perhaps behind the name of its field.
 type Item = (Option<Name>, ast::Expr);
 
 /// The most bits that a list of named bits may stand for.
@@ -37,6 +37,12 @@ fn as_field(expr: &ast::Expr) -> Option<(Name, ast::Expr)> {
     Some((name, value))
 }
 
+/// An item as the name of a field and its value.
+fn named_item(item: &Item) -> Option<(Name, ast::Expr)> {
+    let (name, value) = item;
+    name.clone().map(|it| (it, value.clone())).or_else(|| as_field(value))
+}
+
 /// The sign binds tighter than `*` and MOD.
 fn negated(expr: &ast::Expr) -> ast::Expr {
     let kind = match &expr.kind {
@@ -56,38 +62,36 @@ fn groups(bits: &str, width: usize) -> impl Iterator<Item = i64> {
 }
 
 impl Lowerer<'_> {
-    fn item_of(&self, hint: Option<SortId>) -> Option<(SortId, SortId)> {
+    /// The sort that is expected and that of its items, if it is a string.
+    fn expected_list(&self, hint: Option<SortId>) -> Option<(SortId, SortId)> {
         if let SortKind::String(item) = self.kind(hint?) { Some((hint?, *item)) } else { None }
     }
 
-    fn list_from(
-        &mut self,
-        items: impl IntoIterator<Item = Expr>,
-        (sort, item): (SortId, SortId),
-        span: Span,
-    ) -> Option<Expr> {
-        let items = items.into_iter().map(|it| self.convert(it, item, span)).collect::<Option<_>>()?;
+    /// The string of `sort` with these items, which are converted.
+    fn list_from(&mut self, items: impl Iterator<Item = Expr>, sort: SortId, span: Span) -> Option<Expr> {
+        let item = self.model.sorts.part_sort(sort, None)?;
+        let items = items.map(|it| self.convert(it, item, span)).collect::<Option<_>>()?;
         let plain = self.plain(sort);
         self.list(plain, items, span)
     }
 
     pub(super) fn text_value(&mut self, text: &str, hint: Option<SortId>, span: Span) -> Option<Expr> {
         let is_code = |sort: &SortId| matches!(self.kind(*sort), SortKind::Integer | SortKind::Character);
-        match (self.item_of(hint).filter(|it| is_code(&it.1)), text.as_bytes()) {
-            (Some(sorts), bytes) => self.list_from(bytes.iter().map(|&it| int(it.into())), sorts, span),
+        match (self.expected_list(hint).filter(|(_, item)| is_code(item)), text.as_bytes()) {
+            (Some((sort, _)), bytes) => self.list_from(bytes.iter().map(|&it| int(it.into())), sort, span),
             (None, &[code]) if hint.as_ref().is_some_and(is_code) => {
-                Some(Expr::constant(SortId::CHARACTER, Value::Int(code.into())))
+                Some(ordinal(SortId::CHARACTER, code.into()))
             }
             _ => Some(Expr::constant(SortId::CHARSTRING, Value::charstring(text))),
         }
     }
 
     pub(super) fn bits_value(&mut self, bits: &str, hint: Option<SortId>, span: Span) -> Option<Expr> {
-        match self.item_of(hint) {
-            Some(sorts) if *self.kind(sorts.1) == SortKind::Boolean => {
-                self.list_from(groups(bits, 1).map(|it| truth(it == 1)), sorts, span)
+        match self.expected_list(hint) {
+            Some((sort, item)) if *self.kind(item) == SortKind::Boolean => {
+                self.list_from(groups(bits, 1).map(|it| truth(it == 1)), sort, span)
             }
-            Some(sorts) => self.list_from(groups(bits, 8).map(int), sorts, span),
+            Some((sort, _)) => self.list_from(groups(bits, 8).map(int), sort, span),
             None => match i64::from_str_radix(&format!("0{bits}"), 2) {
                 Ok(number) => Some(int(number)),
                 Err(_) => self.fail(semantics::TOO_LARGE, span, "this number needs more than 63 bits"),
@@ -102,30 +106,27 @@ impl Lowerer<'_> {
 
     pub(super) fn choice_value(
         &mut self,
-        alternative: &Name,
+        name: &Name,
         content: &ast::Expr,
         hint: Option<SortId>,
     ) -> Option<Expr> {
-        let Some(sort) = hint else { return self.needs_context(alternative.span) };
-        if self.model.sorts.notation(sort) != Some(Notation::Choice) {
-            return self.literal_misfit("a CHOICE", sort, alternative.span);
+        let Some(sort) = hint else { return self.needs_context(name.span) };
+        if !self.is_choice(sort) {
+            return self.wrong_literal("a CHOICE", sort, name.span);
         }
-        let (at, part) = self.component(sort, alternative)?;
+        let (at, part) = self.component(sort, name)?;
         let value = self.read_as(content, part)?;
-        self.variant(sort, i64::from(at) - 1, Some(value), alternative.span)
+        self.variant(sort, i64::from(at) - 1, Some(value), name.span)
     }
 
-    fn literal_misfit<T>(&mut self, found: &str, sort: SortId, span: Span) -> Option<T> {
-        self.fail(
-            semantics::SORT_MISMATCH,
-            span,
-            format!("expected `{}`, found {found}", self.model.sorts[sort].name),
-        )
+    fn wrong_literal<T>(&mut self, found: &str, sort: SortId, span: Span) -> Option<T> {
+        let message = format!("expected `{}`, found {found}", self.model.sorts[sort].name);
+        self.fail(semantics::SORT_MISMATCH, span, message)
     }
 
     pub(super) fn braces_value(&mut self, items: &[Item], hint: Option<SortId>, span: Span) -> Option<Expr> {
-        let is_named = items.iter().any(|it| it.0.is_some());
-        let values: Vec<_> = items.iter().map(|it| &it.1).collect();
+        let is_named = items.iter().any(|(name, _)| name.is_some());
+        let values: Vec<_> = items.iter().map(|(_, value)| value).collect();
         let Some(sort) = hint else {
             return if is_named {
                 self.real_value(items, span)
@@ -134,35 +135,32 @@ impl Lowerer<'_> {
             };
         };
         match (self.kind(sort).clone(), self.model.sorts.notation(sort)) {
-            (SortKind::Literals(only), _) if items.is_empty() && only == ["{}"] => {
-                Some(Expr::constant(sort, Value::Int(0)))
-            }
+            (SortKind::Literals(only), _) if items.is_empty() && only == ["{}"] => Some(ordinal(sort, 0)),
             (SortKind::Struct(fields), Some(Notation::Sequence)) => {
                 self.record_value(items, sort, &fields, span)
             }
             (SortKind::Real, _) if is_named => self.real_value(items, span),
-            (SortKind::String(item), Some(Notation::Bits))
+            (SortKind::String(_), Some(Notation::Bits))
                 if !is_named && let Some(bits) = self.named_bits(&values, sort) =>
             {
-                self.list_from(bits.into_iter().map(truth), (sort, item), span)
+                self.list_from(bits.into_iter().map(truth), sort, span)
             }
             (SortKind::String(_) | SortKind::Array(..), _) if !is_named => {
                 self.list_value(&values, hint, span)
             }
-            _ => self.literal_misfit(if is_named { "a SEQUENCE" } else { "a list" }, sort, span),
+            _ => self.wrong_literal(if is_named { "a SEQUENCE" } else { "a list" }, sort, span),
         }
     }
 
     /// Evaluates from left to right. Values before a procedure call are kept from its effects.
     pub(super) fn read_all(&mut self, values: &[(&ast::Expr, SortId)]) -> Option<Vec<Expr>> {
-        let last_call = values.iter().rposition(|it| self.calls(it.0));
-        all(values.iter().enumerate().map(|(at, &(expr, sort))| {
-            let value = self.read_as(expr, sort)?;
-            Some(if Some(at) < last_call { self.keep(value, expr.span) } else { value })
+        let uses = self.uses(values.iter().map(|(expr, _)| Some(*expr)), Use::AtOnce);
+        all(values.iter().zip(uses).map(|(&(expr, sort), usage)| {
+            self.read_as(expr, sort).map(|it| self.keep_for(usage, it, expr.span))
         }))
     }
 
-    /// A list or array of these values. Without a hint, the first that knows its sort tells the others.
+    /// A list or array of these values. Without a hint, the one that depends least on its context gives the sort.
     pub(super) fn list_value(
         &mut self,
         values: &[&ast::Expr],
@@ -172,14 +170,11 @@ impl Lowerer<'_> {
         let sort = match hint.filter(|it| self.model.sorts.part_sort(*it, None).is_some()) {
             Some(sort) => self.plain(sort),
             None => {
-                let telling = values
-                    .iter()
-                    .filter(|it| !self.calls(it))
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .min_by_key(|it| self.dependence(it));
-                let Some(telling) = telling else { return self.needs_context(span) };
-                let item = self.infer(telling, None)?.sort;
+                let without_calls: Vec<_> = values.iter().filter(|it| !self.has_call(it)).collect();
+                let Some(clearest) = without_calls.into_iter().min_by_key(|it| self.dependence(it)) else {
+                    return self.needs_context(span);
+                };
+                let item = self.infer(clearest, None)?.sort;
                 let item = self.plain(item);
                 self.list_of(item)
             }
@@ -190,7 +185,7 @@ impl Lowerer<'_> {
             SortKind::Array(index, _) if self.model.sorts[index].dense_length() == Some(items.len()) => {
                 self.array(sort, index, items, span)
             }
-            SortKind::Array(..) => self.literal_misfit(&format!("a list of {}", items.len()), sort, span),
+            SortKind::Array(..) => self.wrong_literal(&format!("a list of {}", items.len()), sort, span),
             _ => self.list(sort, items, span),
         }
     }
@@ -200,87 +195,56 @@ impl Lowerer<'_> {
         if let Some(values) = items.iter().map(|it| it.as_constant().cloned()).collect::<Option<Vec<_>>>() {
             return Some(Expr::constant(sort, Value::record(values)));
         }
-        let (place, count) = (self.place(span), items.len());
-        let var = |at| if_ir::Var::Local(if_ir::VarId::new(at));
-        let variable = |(at, sort)| if_ir::Variable {
-            name: format!("v{at}"),
-            place,
-            sort,
-            initial: Value::Undefined,
-            kind: if_ir::VariableKind::Implicit,
-        };
+        let result = local(items.len());
         let indices = self.model.sorts[index].ordinals()?.into_iter().flat_map(|(low, high)| low..=high);
         let assignments = indices.zip(&items).enumerate().map(|(at, (key, item))| {
-            let target = if_ir::Target {
-                var: var(count),
-                path: vec![Selector::Index(Expr::constant(index, Value::Int(key)))],
-            };
-            Action::Assign { target, value: Expr::variable(item.sort, var(at)), next: NodeId::new(at + 1) }
+            let target = Target { var: result, path: vec![Selector::Index(ordinal(index, key))] };
+            Action::Assign { target, value: Expr::variable(item.sort, local(at)), next: NodeId::new(at + 1) }
         });
-        let actions = assignments.chain([Action::Return(Some(Expr::variable(sort, var(count))))]);
-        let body = Body {
-            name: format!("array_{}", self.model.operators.len()),
-            variables: items.iter().map(|it| it.sort).chain([sort]).enumerate().map(variable).collect(),
-            parameters: (0..count).map(if_ir::VarId::new).collect(),
-            result: Some(sort),
-            start: if_ir::Transition { place, ..Default::default() },
-            nodes: actions.map(|action| Node { place, action }).collect(),
-            ..Body::default()
-        };
-        Some(Expr {
-            sort,
-            kind: ExprKind::Call(BodyId::push(&mut self.model.operators, body)),
-            operands: items,
-        })
+        let actions = assignments.chain([Action::Return(Some(Expr::variable(sort, result)))]).collect();
+        let sorts: Vec<_> = items.iter().map(|it| it.sort).chain([sort]).collect();
+        Some(self.call_new_operator("array", items, &sorts, actions, span))
     }
 
     /// The bits that these names set, if they all name one.
     fn named_bits(&mut self, names: &[&ast::Expr], sort: SortId) -> Option<Vec<bool>> {
         let (root, _, text) = self.asn1_text(sort)?;
-        let number =
-            |it: &&ast::Expr| text.numbers.iter().find(|known| Some(&known.0) == it.as_name()).map(|it| it.1);
+        let number = |it: &&ast::Expr| {
+            text.numbers.iter().find(|(name, _)| Some(name) == it.as_name()).map(|(_, bit)| *bit)
+        };
         let set: Vec<_> = names.iter().map(number).collect::<Option<_>>()?;
-        let shortest =
-            self.sort(root).and_then(|it| self.model.sorts[it].lengths()).map_or(0, |it| it.0 as i64);
+        let lengths = self.sort(root).and_then(|it| self.model.sorts[it].lengths());
+        let shortest = lengths.map_or(0, |(least, _)| least as i64);
         let length = set.iter().map(|it| it.saturating_add(1)).fold(shortest, i64::max);
         (length <= MAX_BITS).then(|| (0..length).map(|at| set.contains(&at)).collect())
     }
 
     fn record_value(&mut self, items: &[Item], sort: SortId, fields: &[Field], span: Span) -> Option<Expr> {
-        let mut written: Vec<(u32, SortId, ast::Expr)> = Vec::new();
-        for (name, value) in items {
-            let Some((name, value)) = name.clone().map(|it| (it, value.clone())).or_else(|| as_field(value))
-            else {
-                return self.fail(
-                    semantics::SORT_MISMATCH,
-                    value.span,
-                    "in a SEQUENCE, the name of its field stands before each value",
-                );
+        let (mut positions, mut written) = (Vec::new(), Vec::new());
+        for item @ (_, value) in items {
+            let Some((name, value)) = named_item(item) else {
+                let message = "in a SEQUENCE, the name of its field stands before each value";
+                return self.fail(semantics::SORT_MISMATCH, value.span, message);
             };
             let (at, part) = self.component(sort, &name)?;
-            if written.iter().any(|it| it.0 == at) {
-                return self.fail(
-                    semantics::DUPLICATE_DEFINITION,
-                    name.span,
-                    format!("`{name}` is given twice"),
-                );
+            if positions.contains(&at) {
+                let message = format!("`{name}` is given twice");
+                return self.fail(semantics::DUPLICATE_DEFINITION, name.span, message);
             }
-            written.push((at, self.content_of(part).unwrap_or(part), value));
+            positions.push(at);
+            written.push((value, self.content_of(part).unwrap_or(part)));
         }
-        let values = self.read_all(&written.iter().map(|it| (&it.2, it.1)).collect::<Vec<_>>())?;
+        let values =
+            self.read_all(&written.iter().map(|(value, sort)| (value, *sort)).collect::<Vec<_>>())?;
         let parts = all((0..).zip(fields).map(|(at, field)| {
-            let value = written.iter().position(|it| it.0 == at).map(|it| values[it].clone());
+            let value = positions.iter().position(|it| *it == at).map(|it| values[it].clone());
             if self.content_of(field.sort).is_some() {
                 return self.variant(field.sort, value.is_some().into(), value, span);
             }
-            value.or_else(|| {
-                self.default_of(sort, field).unwrap_or_else(|| {
-                    let message = format!(
-                        "this value of `{}` lacks the field `{}`",
-                        self.model.sorts[sort].name, field.name
-                    );
-                    self.fail_with(Diagnostic::new(semantics::ARGUMENT_COUNT, span, message))
-                })
+            value.map(Some).or_else(|| self.default_of(sort, field)).unwrap_or_else(|| {
+                let (sort, field) = (&self.model.sorts[sort].name, &field.name);
+                let message = format!("this value of `{sort}` lacks the field `{field}`");
+                self.fail(semantics::ARGUMENT_COUNT, span, message)
             })
         }))?;
         self.fold(sort, Op::MakeStruct, parts, span)
@@ -289,26 +253,17 @@ impl Lowerer<'_> {
     /// The DEFAULT of a field, if it has one. The inner `None` is a mistake.
     pub(super) fn default_of(&mut self, sort: SortId, field: &Field) -> Option<Option<Expr>> {
         let (_, scope, text) = self.asn1_text(sort)?;
-        let (_, default) = text.defaults.iter().find(|it| it.0.text() == field.name)?;
+        let (_, default) = text.defaults.iter().find(|(name, _)| name.text() == field.name)?;
         Some(self.in_scope(scope, |this| this.read_as(default, field.sort)))
     }
 
     /// `{ mantissa m, base b, exponent e }`.
     fn real_value(&mut self, items: &[Item], span: Span) -> Option<Expr> {
-        let named: Option<Vec<_>> = items
-            .iter()
-            .map(|(name, value)| name.clone().map(|it| (it, value.clone())).or_else(|| as_field(value)))
-            .collect();
-        let Some([mantissa, base, exponent]) =
-            named.as_deref().filter(|it| it.iter().map(|it| it.0.key()).eq(["mantissa", "base", "exponent"]))
-        else {
+        let named: Vec<_> = items.iter().map(named_item).collect::<Option<_>>().unwrap_or_default();
+        if !named.iter().map(|(name, _)| name.key()).eq(["mantissa", "base", "exponent"]) {
             return self.needs_context(span);
-        };
-        let parts = self.read_all(&[
-            (&mantissa.1, SortId::INTEGER),
-            (&base.1, SortId::INTEGER),
-            (&exponent.1, SortId::INTEGER),
-        ])?;
+        }
+        let parts = self.read_all(&named.iter().map(|(_, it)| (it, SortId::INTEGER)).collect::<Vec<_>>())?;
         let [mantissa, base, exponent] = parts.try_into().ok()?;
         let [mantissa, base] = [mantissa, base].map(|it| self.fold(SortId::REAL, Op::Float, vec![it], span));
         let scale = self.power(base?, exponent, span)?;

@@ -4,8 +4,9 @@ use common::Span;
 use if_ir::{Action, Comparison, Expr, FindingKind, Op, SortId, SortKind, Target};
 
 use super::Dependence;
-use super::build::{Start, balanced, error, int, truth, when};
+use super::build::{Start, balanced, when};
 use crate::ast::{self, BinaryOp, ExprKind, UnaryOp};
+use crate::ir::{error, int, truth};
 use crate::lower::Lowerer;
 
 pub(in crate::lower) fn comparison(op: BinaryOp) -> Option<Comparison> {
@@ -35,7 +36,7 @@ impl Lowerer<'_> {
                 let sort = self.plain(value.sort);
                 self.fold(sort, Op::Negate, vec![value], span)
             }
-            _ => self.unfit("a number", value.sort, operand.span),
+            _ => self.wrong_kind("a number", value.sort, operand.span),
         }
     }
 
@@ -52,11 +53,10 @@ impl Lowerer<'_> {
                 let turned = this.complement(items.pop()?, span)?;
                 this.convert(turned, item, span)
             }),
-            _ => self.unfit(
-                "a Boolean, a list of them, or an unsigned number of fewer than 64 bits",
-                value.sort,
-                span,
-            ),
+            _ => {
+                let expected = "a Boolean, a list of them, or an unsigned number of fewer than 64 bits";
+                self.wrong_kind(expected, value.sort, span)
+            }
         }
     }
 
@@ -70,7 +70,7 @@ impl Lowerer<'_> {
         let kind = hint.map(|it| self.kind(it).clone());
         let list_hint = hint.filter(|_| matches!(kind, Some(SortKind::String(_))));
         let op = match op {
-            BinaryOp::In => return self.membership(operands, span),
+            BinaryOp::In => return self.membership(operands[0], operands[1], span),
             BinaryOp::Concatenate => return self.concatenation(operands, list_hint, span),
             BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Implies => {
                 let operands = self.pair(operands, list_hint)?;
@@ -89,51 +89,33 @@ impl Lowerer<'_> {
         };
         let [a, b] = self.pair(operands, hint.filter(|_| kind == Some(SortKind::Real)))?;
         let sort = match self.kind(a.sort) {
-            SortKind::Time => return self.later(op, a, b, span),
+            SortKind::Time => return self.shift_time(op, a, b, span),
             SortKind::Integer | SortKind::Character => SortId::INTEGER,
             SortKind::Real if !matches!(op, Op::Mod | Op::Rem) => SortId::REAL,
-            _ => {
-                return self.unfit(
-                    if matches!(op, Op::Mod | Op::Rem) { "an INTEGER" } else { "a number" },
-                    a.sort,
-                    operands[0].span,
-                );
+            _ if matches!(op, Op::Mod | Op::Rem) => {
+                return self.wrong_kind("an INTEGER", a.sort, operands[0].span);
             }
+            _ => return self.wrong_kind("a number", a.sort, operands[0].span),
         };
         let (a, b) = (self.convert(a, sort, operands[0].span)?, self.convert(b, sort, operands[1].span)?);
         self.compute(op, a, b, span)
     }
 
     /// A Time and a whole number of its units, which in OpenGEODE are milliseconds.
-    pub(in crate::lower) fn later(
-        &mut self,
-        op: Op,
-        time: Expr,
-        milliseconds: Expr,
-        span: Span,
-    ) -> Option<Expr> {
-        let milliseconds = self.convert(milliseconds, SortId::INTEGER, span)?;
-        let factor = self.fold(SortId::REAL, Op::Float, vec![milliseconds], span)?;
+    pub(in crate::lower) fn shift_time(&mut self, op: Op, time: Expr, by: Expr, span: Span) -> Option<Expr> {
+        let units = self.convert(by, SortId::INTEGER, span)?;
+        let factor = self.fold(SortId::REAL, Op::Float, vec![units], span)?;
         let one = Expr::constant(SortId::DURATION, if_ir::Value::Real(1.into()));
         let duration = self.fold(SortId::DURATION, Op::Multiply, vec![one, factor], span)?;
         Some(Expr::apply(SortId::TIME, op, vec![time, duration]))
     }
 
     /// Confirms that the values of `sort` can stand in this relation.
-    pub(in crate::lower) fn check_order(
-        &mut self,
-        relation: Comparison,
-        sort: SortId,
-        span: Span,
-    ) -> Option<()> {
-        let has_order = matches!(
-            self.kind(sort),
-            SortKind::Integer | SortKind::Real | SortKind::Character | SortKind::Literals(_)
-        );
-        if has_order || matches!(relation, Comparison::Equal | Comparison::NotEqual) {
-            Some(())
-        } else {
-            self.unfit("a number", sort, span)
+    pub(in crate::lower) fn check_order(&mut self, op: Comparison, sort: SortId, span: Span) -> Option<()> {
+        match (op, self.kind(sort)) {
+            (Comparison::Equal | Comparison::NotEqual, _) => Some(()),
+            (_, SortKind::Integer | SortKind::Real | SortKind::Character | SortKind::Literals(_)) => Some(()),
+            _ => self.wrong_kind("a number", sort, span),
         }
     }
 
@@ -167,29 +149,24 @@ impl Lowerer<'_> {
                 let message = format!("the operands of {} differ in length", op.symbol().to_uppercase());
                 Some(when(sort, are_alike, combined, error(sort, FindingKind::Index, message)))
             }
-            _ => self.unfit("a Boolean, an INTEGER or a list of them", a.sort, span),
+            _ => self.wrong_kind("a Boolean, an INTEGER or a list of them", a.sort, span),
         }
     }
 
     fn concatenation(&mut self, operands: [&ast::Expr; 2], hint: Option<SortId>, span: Span) -> Option<Expr> {
         let [a, b] = self.pair(operands, hint)?;
         let (a, b) = (self.as_list(a, operands[0].span)?, self.as_list(b, operands[1].span)?);
-        let sort = hint.unwrap_or_else(|| {
-            if self.model.sorts.notation(a.sort) == Some(if_ir::Notation::List) {
-                self.common(a.sort, b.sort)
-            } else {
-                a.sort
-            }
-        });
+        let is_list = self.model.sorts.notation(a.sort) == Some(if_ir::Notation::List);
+        let sort = hint.unwrap_or_else(|| if is_list { self.common(a.sort, b.sort) } else { a.sort });
         let sort = self.plain(sort);
         let (a, b) = (self.convert(a, sort, operands[0].span)?, self.convert(b, sort, operands[1].span)?);
         self.fold(sort, Op::Concat, vec![a, b], span)
     }
 
-    fn membership(&mut self, [item, list]: [&ast::Expr; 2], span: Span) -> Option<Expr> {
+    fn membership(&mut self, item: &ast::Expr, list: &ast::Expr, span: Span) -> Option<Expr> {
         if let ExprKind::Braces(members) = &list.kind
-            && members.iter().all(|it| it.0.is_none())
-            && !self.calls(list)
+            && members.iter().all(|(name, _)| name.is_none())
+            && !self.has_call(list)
             && self.dependence(item) < Dependence::Full
         {
             let wanted = self.infer(item, None)?;
@@ -198,33 +175,31 @@ impl Lowerer<'_> {
                 self.relation(Comparison::Equal, [wanted.clone(), member], span)
             };
             let tests: Vec<_> = members.iter().map(is).collect::<Option<_>>()?;
-            return if tests.is_empty() {
-                Some(truth(false))
-            } else {
-                balanced(tests, &mut |a, b| self.compute(Op::Or, a, b, span))
-            };
+            if tests.is_empty() {
+                return Some(truth(false));
+            }
+            return balanced(tests, &mut |a, b| self.compute(Op::Or, a, b, span));
         }
-        let first = if self.dependence(item) == Dependence::None {
-            let wanted = self.infer(item, None)?;
-            Some(if self.calls(list) { self.keep(wanted, span) } else { wanted })
-        } else {
-            None
-        };
+        let mut first = None;
+        if self.dependence(item) == Dependence::None {
+            first = Some(self.infer(item, None).map(|it| self.keep_before(list, it, span))?);
+        }
         let list = self.infer(list, None).and_then(|it| self.as_list(it, list.span))?;
         let member = self.model.sorts.part_sort(list.sort, None)?;
-        let wanted = match first.filter(|it| self.goes_with(it.sort, member) || item.as_name().is_none()) {
+        let wanted = match first.filter(|it| self.is_convertible(it.sort, member) || item.as_name().is_none())
+        {
             Some(wanted) => wanted,
             None => self.infer(item, Some(member))?,
         };
         let length = self.length(list.clone(), span)?;
-        self.repeat("is_in", (vec![wanted, list, length], Start::Value(truth(false))), span, |this, round| {
+        self.repeat("is_in", vec![wanted, list, length], Start::Value(truth(false)), span, |this, round| {
             let member = this.item_at(round.parameters[1].clone(), round.number, span)?;
             let is_it = this.relation(Comparison::Equal, [round.parameters[0].clone(), member], span)?;
             this.compute(Op::Or, round.result, is_it, span)
         })
     }
 
-    pub(super) fn either(
+    pub(super) fn if_value(
         &mut self,
         condition: &ast::Expr,
         arms: [&ast::Expr; 2],
@@ -234,33 +209,29 @@ impl Lowerer<'_> {
         let condition = self.read_as(condition, SortId::BOOLEAN)?;
         // An arm that would fault may be the one that is never taken.
         let strict = std::mem::replace(&mut self.frame.is_strict, false);
-        let result =
-            if arms.iter().any(|it| self.calls(it)) && self.frame.is_running() && !self.frame.in_condition {
-                self.either_by_decision(condition, arms, hint, span)
-            } else {
-                self.pair(arms, hint).and_then(|[a, b]| {
-                    let sort = self.sort_of_arms(a.sort, b.sort, hint);
-                    Some(when(
-                        sort,
-                        condition,
-                        self.convert(a, sort, arms[0].span)?,
-                        self.convert(b, sort, arms[1].span)?,
-                    ))
-                })
-            };
+        let has_call = arms.iter().any(|it| self.has_call(it));
+        let result = if has_call && self.frame.is_running() && !self.frame.in_condition {
+            self.if_by_decision(condition, arms, hint, span)
+        } else {
+            self.pair(arms, hint).and_then(|[a, b]| {
+                let sort = self.sort_of_arms(a.sort, b.sort, hint);
+                let (a, b) = (self.convert(a, sort, arms[0].span)?, self.convert(b, sort, arms[1].span)?);
+                Some(when(sort, condition, a, b))
+            })
+        };
         self.frame.is_strict = strict;
         result
     }
 
     fn sort_of_arms(&mut self, a: SortId, b: SortId, hint: Option<SortId>) -> SortId {
         match hint {
-            Some(hint) if self.kind(a) != self.kind(b) && self.goes_with(a, hint) => self.plain(hint),
+            Some(hint) if self.kind(a) != self.kind(b) && self.is_convertible(a, hint) => self.plain(hint),
             _ => self.common(a, b),
         }
     }
 
     /// Only the chosen arm makes its calls.
-    fn either_by_decision(
+    fn if_by_decision(
         &mut self,
         condition: Expr,
         arms: [&ast::Expr; 2],
@@ -270,7 +241,7 @@ impl Lowerer<'_> {
         let (otherwise, after, is_live) = (self.new_node(), self.new_node(), self.frame.is_live);
         self.go_on_if(span, condition, otherwise);
         let first = self.infer(arms[0], hint)?;
-        let sort = self.plain(hint.filter(|it| self.goes_with(first.sort, *it)).unwrap_or(first.sort));
+        let sort = self.plain(hint.filter(|it| self.is_convertible(first.sort, *it)).unwrap_or(first.sort));
         let result = self.temporary(sort, span);
         let value = self.convert(first, sort, arms[0].span)?;
         self.end(span, Action::Assign { target: Target::whole(result), value, next: after });

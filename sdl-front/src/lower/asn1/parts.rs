@@ -1,15 +1,15 @@
 //! Fields, alternatives, items and slices: reading them, and finding them for an assignment.
 
-use common::{Diagnostic, Span};
-use if_ir::{
-    Comparison, Expr, ExprKind, FindingKind, Notation, Op, Selector, SortId, SortKind, Target, Value, Var,
-};
+use common::Span;
+use if_ir::{Comparison, Expr, ExprKind, FindingKind, Notation, Op, Selector, SortId, SortKind, Target, Var};
 
-use super::build::{error, int, truth, when};
+use super::build::when;
 use crate::ast::{self, Name};
 use crate::diagnostic::semantics;
-use crate::lower::Lowerer;
+use crate::ir::{error, int, ordinal, truth};
+use crate::lower::expression::Use;
 use crate::lower::names::{Entity, Space};
+use crate::lower::{Lowerer, unknown_name};
 
 /// A part of a variable that can be assigned.
 #[derive(Clone)]
@@ -41,8 +41,9 @@ pub(in crate::lower) enum Step {
     Item,
 }
 
-/// Applies `select` beneath the checks that `whole` has, so that they are not copied with it.
-fn beneath(
+/// Applies `select` within the checks around `whole`, so that they are not copied with it. `failed` makes what stands
+/// for the part where a check fails, from the part's sort and the check's error.
+fn within_checks(
     whole: Expr,
     failed: &impl Fn(SortId, Expr) -> Expr,
     select: impl FnOnce(Expr) -> Option<Expr>,
@@ -50,7 +51,7 @@ fn beneath(
     match (&whole.kind, &whole.operands[..]) {
         (ExprKind::If, [_, _, Expr { kind: ExprKind::Error(..), .. }]) => {
             let [condition, inner, error] = whole.operands.try_into().ok()?;
-            let part = beneath(inner, failed, select)?;
+            let part = within_checks(inner, failed, select)?;
             Some(when(part.sort, condition, part.clone(), failed(part.sort, error)))
         }
         _ => select(whole),
@@ -65,27 +66,18 @@ impl Lowerer<'_> {
     /// The position and the sort of a field or alternative.
     pub(super) fn component(&mut self, sort: SortId, name: &Name) -> Option<(u32, SortId)> {
         let fields = if let SortKind::Struct(fields) = self.kind(sort) { &fields[..] } else { &[] };
-        let found =
-            (0..).zip(fields).find(|it| it.1.name.to_lowercase() == name.key()).map(|(at, it)| (at, it.sort));
-        if found.is_none() {
-            let noun = if self.model.sorts.notation(sort) == Some(Notation::Choice) {
-                "alternative"
-            } else {
-                "field"
-            };
-            let message = format!("`{}` has no {noun} `{name}`", self.model.sorts[sort].name);
-            let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
-            self.report(diagnostic.with_suggestion(name.text(), fields.iter().map(|it| &it.name[..])));
+        if let Some((at, field)) = (0..).zip(fields).find(|(_, it)| it.name.to_lowercase() == name.key()) {
+            return Some((at, field.sort));
         }
-        found
+        let noun = if self.is_choice(sort) { "alternative" } else { "field" };
+        let message = format!("`{}` has no {noun} `{name}`", self.model.sorts[sort].name);
+        self.fail_with(unknown_name(name, message, fields.iter().map(|it| &it.name[..])))
     }
 
     /// The sort of the value in an OPTIONAL field.
     pub(super) fn content_of(&self, sort: SortId) -> Option<SortId> {
-        self.model
-            .sorts
-            .part_sort(sort, Some(1))
-            .filter(|_| self.model.sorts.notation(sort) == Some(Notation::Optional))
+        let sorts = &self.model.sorts;
+        sorts.part_sort(sort, Some(1)).filter(|_| sorts.notation(sort) == Some(Notation::Optional))
     }
 
     /// The field `at` of a CHOICE or OPTIONAL, which is an error unless the selector picks it.
@@ -95,7 +87,7 @@ impl Lowerer<'_> {
         let (condition, message) = if self.content_of(whole.sort).is_some() {
             (selector, format!("the field `{name}` is read while it is absent"))
         } else {
-            let wanted = Expr::constant(self.plain(selector.sort), Value::Int(i64::from(at) - 1));
+            let wanted = ordinal(self.plain(selector.sort), i64::from(at) - 1);
             let message = format!("the alternative `{name}` is used while the CHOICE holds another");
             (self.test(Comparison::Equal, selector, wanted, name.span)?, message)
         };
@@ -104,8 +96,8 @@ impl Lowerer<'_> {
 
     pub(in crate::lower) fn read_field(&mut self, whole: Expr, name: &Name) -> Option<Expr> {
         let (at, sort) = self.component(whole.sort, name)?;
-        beneath(whole, &same_error, |whole| {
-            if self.model.sorts.notation(whole.sort) == Some(Notation::Choice) {
+        within_checks(whole, &same_error, |whole| {
+            if self.is_choice(whole.sort) {
                 return self.picked(whole, at, name);
             }
             let part = self.field_at(whole, at, name.span)?;
@@ -124,16 +116,15 @@ impl Lowerer<'_> {
 
     pub(in crate::lower) fn presence(&mut self, whole: Expr, name: &Name) -> Option<Expr> {
         let (at, sort) = self.component(whole.sort, name)?;
-        if self.model.sorts.notation(whole.sort) == Some(Notation::Choice) {
-            return self.unfit("a SEQUENCE", whole.sort, name.span);
+        if self.is_choice(whole.sort) {
+            return self.wrong_kind("a SEQUENCE", whole.sort, name.span);
         }
-        beneath(whole, &|_, _| truth(false), |whole| {
+        within_checks(whole, &|_, _| truth(false), |whole| {
             let part = self.field_at(whole, at, name.span)?;
-            let flag = if self.content_of(sort).is_some() {
-                self.field_at(part, 0, name.span)?
-            } else {
-                truth(true)
-            };
+            if self.content_of(sort).is_none() {
+                return Some(truth(true));
+            }
+            let flag = self.field_at(part, 0, name.span)?;
             Some(Expr { sort: SortId::BOOLEAN, ..flag })
         })
     }
@@ -153,15 +144,12 @@ impl Lowerer<'_> {
                 let plain = self.plain(sort);
                 self.read_index(index, plain)
             }
-            SortKind::String(_) => {
+            SortKind::String(_) if self.rules.lists_count_from_zero => {
                 let index = self.read_index(index, SortId::INTEGER)?;
-                if self.rules.lists_count_from_zero {
-                    self.compute(Op::Add, index, int(1), span)
-                } else {
-                    Some(index)
-                }
+                self.compute(Op::Add, index, int(1), span)
             }
-            _ => self.unfit("a list", whole, span),
+            SortKind::String(_) => self.read_index(index, SortId::INTEGER),
+            _ => self.wrong_kind("a list", whole, span),
         }
     }
 
@@ -169,57 +157,44 @@ impl Lowerer<'_> {
     pub(in crate::lower) fn slice_bounds(
         &mut self,
         whole: SortId,
-        [first, last]: [&ast::Expr; 2],
+        first: &ast::Expr,
+        last: &ast::Expr,
         span: Span,
     ) -> Option<[Expr; 2]> {
         if !matches!(self.kind(whole), SortKind::String(_)) {
-            return self.unfit("a SEQUENCE OF or a string", whole, span);
+            return self.wrong_kind("a SEQUENCE OF or a string", whole, span);
         }
-        let mut first = self.index(whole, first, span)?;
-        if self.calls(last) {
-            first = self.keep(first, span);
-        }
+        let first = self.index(whole, first, span).map(|it| self.keep_before(last, it, span))?;
         let last = self.index(whole, last, span)?;
         let distance = self.compute(Op::Subtract, last, first.clone(), span)?;
         Some([first, self.compute(Op::Add, distance, int(1), span)?])
     }
 
-    pub(in crate::lower) fn slice(
-        &mut self,
-        whole: Expr,
-        [start, length]: [Expr; 2],
-        span: Span,
-    ) -> Option<Expr> {
+    pub(in crate::lower) fn slice(&mut self, whole: Expr, bounds: [Expr; 2], span: Span) -> Option<Expr> {
+        let [start, length] = bounds;
         let sort = self.plain(whole.sort);
         self.fold(sort, Op::Substring, vec![whole, start, length], span)
     }
 
     /// `whole(index)` or `whole(first, last)`.
-    pub(super) fn read_items(
-        &mut self,
-        whole: &ast::Expr,
-        indices: &[ast::Expr],
-        span: Span,
-    ) -> Option<Expr> {
-        let mut whole = self.infer(whole, None)?;
-        if indices.iter().any(|it| self.calls(it)) {
-            whole = self.keep(whole, span);
-        }
+    pub(super) fn read_items(&mut self, list: &ast::Expr, indices: &[ast::Expr], span: Span) -> Option<Expr> {
+        let (whole, usage) = (self.infer(list, None)?, self.use_before(indices, Use::AtOnce));
+        let whole = self.keep_for(usage, whole, span);
         match indices {
             [index] => {
                 let index = self.index(whole.sort, index, span)?;
-                beneath(whole, &same_error, |whole| self.item_at(whole, index, span))
+                within_checks(whole, &same_error, |whole| self.item_at(whole, index, span))
             }
             [first, last] => {
-                let bounds = self.slice_bounds(whole.sort, [first, last], span)?;
+                let bounds = self.slice_bounds(whole.sort, first, last, span)?;
                 self.slice(whole, bounds, span)
             }
             _ => self.fail(semantics::ARGUMENT_COUNT, span, "an item has one index, and a slice has two"),
         }
     }
 
-    /// What `expr` assigns. With `is_used_later`, its indices are computed now.
-    pub(in crate::lower) fn locate(&mut self, expr: &ast::Expr, is_used_later: bool) -> Option<Location> {
+    /// What `expr` assigns. `usage` is that of its indices.
+    pub(in crate::lower) fn locate(&mut self, expr: &ast::Expr, usage: Use) -> Option<Location> {
         if let Some(found) = self.system_location(expr) {
             return found;
         }
@@ -230,26 +205,24 @@ impl Lowerer<'_> {
                 let value = self.named_value(id, None)?;
                 match value.kind {
                     ExprKind::Variable(var) if is_variable => Some(Location::whole(var, value)),
-                    _ => self.fail(
-                        semantics::SORT_MISMATCH,
-                        expr.span,
-                        format!("a variable is needed here, but `{id}` is a constant"),
-                    ),
+                    _ => self.no_target(id, "a constant"),
                 }
             }
             ast::ExprKind::Field(whole, name) => {
-                let whole = self.locate(whole, is_used_later)?;
+                let whole = self.locate(whole, usage)?;
                 self.locate_field(whole, name)
             }
             ast::ExprKind::Apply(whole, indices) if indices.len() == 1 => {
-                let is_used_later = is_used_later || self.calls(&indices[0]);
-                let Location { mut target, value, raw, mut steps } = self.locate(whole, is_used_later)?;
+                let usage = self.use_before(indices, usage);
+                let Location { mut target, value, raw, mut steps } = self.locate(whole, usage)?;
                 let index = self.index(raw.sort, &indices[0], expr.span)?;
-                let index = if is_used_later { self.keep(index, expr.span) } else { index };
-                steps.extend(matches!(self.kind(raw.sort), SortKind::String(_)).then_some(Step::Item));
+                let index = self.keep_for(usage, index, expr.span);
+                if matches!(self.kind(raw.sort), SortKind::String(_)) {
+                    steps.push(Step::Item);
+                }
                 target.path.push(Selector::Index(index.clone()));
                 let value =
-                    beneath(value, &same_error, |whole| self.item_at(whole, index.clone(), expr.span))?;
+                    within_checks(value, &same_error, |whole| self.item_at(whole, index.clone(), expr.span))?;
                 Some(Location { target, value, raw: self.item_at(raw, index, expr.span)?, steps })
             }
             _ => self.fail(semantics::SORT_MISMATCH, expr.span, "a variable is needed here"),
@@ -259,7 +232,7 @@ impl Lowerer<'_> {
     fn locate_field(&mut self, whole: Location, name: &Name) -> Option<Location> {
         let Location { mut target, value, raw, mut steps } = whole;
         let (at, sort) = self.component(raw.sort, name)?;
-        if self.model.sorts.notation(raw.sort) == Some(Notation::Choice) {
+        if self.is_choice(raw.sort) {
             let (depth, check) = (target.path.len(), self.picked(raw.clone(), at, name)?);
             steps.push(Step::Alternative { depth, choice: raw.sort, selector: i64::from(at) - 1, check });
         }
@@ -268,11 +241,8 @@ impl Lowerer<'_> {
         if self.content_of(sort).is_some() {
             let mut flag = target.clone();
             flag.path.push(Selector::Field(0));
-            steps.push(Step::Optional {
-                flag,
-                sort: self.model.sorts.part_sort(sort, Some(0))?,
-                field: raw.clone(),
-            });
+            let sort = self.model.sorts.part_sort(sort, Some(0))?;
+            steps.push(Step::Optional { flag, sort, field: raw.clone() });
             target.path.push(Selector::Field(1));
             raw = self.field_at(raw, 1, name.span)?;
         }

@@ -4,21 +4,22 @@ use common::{Diagnostic, Span};
 use if_ir::{Action, Expr};
 
 use super::Role;
+use super::statements::Jump;
 use crate::ast::{self, ActionKind, Assignment, Name};
 use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
+use crate::lower::expression::Use;
 
 impl<'a> Lowerer<'a> {
     /// Appends a whole transition, which must end. `heading` is its START or trigger.
     pub(super) fn transition(&mut self, text: &'a ast::Transition, heading: Span) {
         self.actions(text);
         let span = text.actions.last().map_or(heading, |last| last.span);
-        if self.frame.is_live && self.require::<()>(span, None).is_none() && !text.incomplete {
-            let ends = if self.frame.role == Role::Process {
-                "NEXTSTATE, JOIN or STOP"
-            } else {
-                "NEXTSTATE, JOIN or RETURN"
-            };
+        if self.frame.is_live {
+            self.omit(span);
+        }
+        if self.frame.is_live && !text.incomplete {
+            let last = if self.frame.role == Role::Process { "STOP" } else { "RETURN" };
             let message = match text.actions.last().map(|last| &last.kind) {
                 Some(ActionKind::Decision(_) | ActionKind::Alternative(_)) => {
                     "a branch of this decision does not end"
@@ -26,7 +27,7 @@ impl<'a> Lowerer<'a> {
                 _ => "the transition does not end",
             };
             let diagnostic = Diagnostic::new(semantics::MISSING_TERMINATOR, span, message);
-            self.report(diagnostic.with_help(format!("end it with {ends}")));
+            self.report(diagnostic.with_help(format!("end it with NEXTSTATE, JOIN or {last}")));
         }
         (self.frame.cursor, self.frame.is_live) = (None, false);
     }
@@ -36,13 +37,10 @@ impl<'a> Lowerer<'a> {
         let mut label = None;
         let mut was_live = false;
         for action in &text.actions {
-            let is_live = self.frame.is_live;
-            if std::mem::replace(&mut was_live, is_live)
-                && !is_live
-                && !matches!(action.kind, ActionKind::Label(_))
-            {
+            if was_live && !self.frame.is_live && !matches!(action.kind, ActionKind::Label(_)) {
                 self.note_unreachable(action.span, "nothing leads to this action".to_owned());
             }
+            was_live = self.frame.is_live;
             let lowered = self.action(action, label);
             self.require(action.span, lowered);
             label = if let ActionKind::Label(name) = &action.kind { Some(name) } else { None };
@@ -61,33 +59,25 @@ impl<'a> Lowerer<'a> {
             ActionKind::Set(time, timer) => self.set(time.as_ref(), timer, span)?,
             ActionKind::Reset(timer) => self.reset(timer, span)?,
             ActionKind::Export(variable) => self.export(variable, span)?,
-            ActionKind::Decision(decision) => {
-                self.breakable(label, span, |this| this.decision(decision, span))?
-            }
+            ActionKind::Decision(text) => self.breakable(label, span, |this| this.decision(text, span))?,
             ActionKind::Alternative(option) => self.alternative(option, span)?,
             ActionKind::Compound(compound) => self.breakable(label, span, |this| this.compound(compound))?,
-            ActionKind::If(statement) => {
-                self.breakable(label, span, |this| this.if_statement(statement, span))?
-            }
+            ActionKind::If(text) => self.breakable(label, span, |this| this.if_statement(text, span))?,
             ActionKind::Loop(statement) => self.loop_statement(statement, label, span)?,
             ActionKind::For(statement) => self.for_loop(statement, span)?,
             ActionKind::Enter(_) => {
                 self.end(span, Action::Stop);
-                return self.fail(
-                    semantics::MISPLACED,
-                    span,
-                    "only a composite state is entered in this way",
-                );
+                let message = "only a composite state is entered in this way";
+                return self.fail(semantics::MISPLACED, span, message);
             }
-            ActionKind::Break(label) => self.leave(label.as_ref(), false, span)?,
-            ActionKind::Continue(label) => self.leave(label.as_ref(), true, span)?,
+            ActionKind::Break(label) => self.leave(Jump::Break, label.as_ref(), span)?,
+            ActionKind::Continue(label) => self.leave(Jump::Continue, label.as_ref(), span)?,
             ActionKind::Join(label) => self.join(label, span),
             ActionKind::NextState(_) | ActionKind::Stop | ActionKind::Return(_) => {
                 let terminator = self.terminator(action);
-                let lowered = terminator.is_some();
                 // A faulty terminator still ends its transition.
-                self.end(span, terminator.unwrap_or(Action::Stop));
-                lowered.then_some(())?;
+                self.end(span, terminator.clone().unwrap_or(Action::Stop));
+                return terminator.map(drop);
             }
             ActionKind::Error => return None,
         }
@@ -98,13 +88,13 @@ impl<'a> Lowerer<'a> {
         if self.rules.asn1_expressions {
             return self.asn1_assignment(text, span);
         }
-        let call_follows = self.calls(&text.value);
+        let usage = self.use_before([&text.value], Use::AtOnce);
         if let Some(sort) = self.variant_target(&text.target) {
-            let location = self.locate(&text.target, call_follows)?;
+            let location = self.locate(&text.target, usage)?;
             let value = self.unchecked_value(&text.value, sort)?;
             return self.store(location, value, span);
         }
-        let Some((target, sort)) = self.target(&text.target, call_follows) else {
+        let Some((target, sort)) = self.target(&text.target, usage) else {
             self.check_anyway([&text.value]);
             return None;
         };

@@ -6,14 +6,15 @@ use if_ir::{
     Value, Var, VariableKind,
 };
 
-use super::Binding;
 use super::decision::Choice;
 use super::procedure::Code;
+use super::{Binding, CallAs};
 use crate::ast::{self, Call, Decision, ExprKind, Iteration, Mode, Range};
 use crate::diagnostic::semantics;
-use crate::lower::asn1::{Location, Step, comparison, error, int};
+use crate::ir::{compare, conditional, error, int, truth};
+use crate::lower::asn1::{Location, Step, comparison};
 use crate::lower::data::TypeId;
-use crate::lower::expression::fits;
+use crate::lower::expression::{Use, fits};
 use crate::lower::names::Space;
 use crate::lower::unassigned::has_unassigned;
 use crate::lower::{Lowerer, all};
@@ -25,10 +26,10 @@ impl<'a> Lowerer<'a> {
         if let ExprKind::Apply(whole, bounds) = &text.target.kind
             && let [first, last] = &bounds[..]
         {
-            return self.assign_slice(whole, [first, last], &text.value, span);
+            return self.assign_slice(whole, first, last, &text.value, span);
         }
-        let call_follows = self.calls(&text.value);
-        let location = self.locate(&text.target, call_follows)?;
+        let usage = self.use_before([&text.value], Use::AtOnce);
+        let location = self.locate(&text.target, usage)?;
         let value = self.read_as(&text.value, location.value.sort)?;
         self.store(location, value, span)
     }
@@ -56,7 +57,7 @@ impl<'a> Lowerer<'a> {
                     if flag.path.len() < target.path.len() {
                         self.open_field(&flag, field, span)?;
                     }
-                    let present = self.convert(Expr::constant(SortId::BOOLEAN, true.into()), sort, span)?;
+                    let present = self.convert(truth(true), sort, span)?;
                     self.assign(span, flag, present);
                 }
                 Step::Item => {}
@@ -66,7 +67,7 @@ impl<'a> Lowerer<'a> {
         Some(())
     }
 
-    /// Gives an absent OPTIONAL `field` its first value, before a part of it is assigned. It holds the stand-in for zero.
+    /// Gives an absent OPTIONAL `field` its first value, before a part of it is assigned. Until then it holds the sort's zero.
     fn open_field(&mut self, flag: &Target, field: Expr, span: Span) -> Option<()> {
         let (is_present, content) = (self.field_at(field.clone(), 0, span)?, self.field_at(field, 1, span)?);
         let (sort, first) = (content.sort, self.first_value(content.sort)?);
@@ -77,32 +78,30 @@ impl<'a> Lowerer<'a> {
         let mut target = flag.clone();
         target.path.pop();
         target.path.push(Selector::Field(1));
-        let operands = vec![is_present, content, Expr::constant(sort, first)];
-        self.assign(span, target, Expr { sort, kind: if_ir::ExprKind::If, operands });
+        self.assign(span, target, conditional(sort, is_present, content, Expr::constant(sort, first)));
         Some(())
     }
 
     fn assign_slice(
         &mut self,
         whole: &ast::Expr,
-        bounds: [&ast::Expr; 2],
+        first: &ast::Expr,
+        last: &ast::Expr,
         value: &ast::Expr,
         span: Span,
     ) -> Option<()> {
-        let location = self.locate(whole, true)?;
+        let location = self.locate(whole, Use::Later)?;
         let old = location.value.clone();
-        let [start, length] = self.slice_bounds(old.sort, bounds, span)?.map(|it| self.keep(it, span));
+        let [start, length] = self.slice_bounds(old.sort, first, last, span)?.map(|it| self.keep(it, span));
         let replaced = self.slice(old.clone(), [start.clone(), length.clone()], span)?;
         let new = self.read_as(value, replaced.sort)?;
-        let (sort, lengths) =
-            (replaced.sort, [self.length(replaced, span)?, self.length(new.clone(), span)?]);
-        let fault = error(sort, FindingKind::Range, "a slice is given a value of another length".to_owned());
-        let is_as_long = Expr::apply(SortId::BOOLEAN, Op::Compare(Comparison::Equal), lengths.into());
-        let new = Expr { sort, kind: if_ir::ExprKind::If, operands: vec![is_as_long, new, fault] };
-        let (before, behind) = (
-            self.compute(Op::Subtract, start.clone(), int(1), span)?,
-            self.compute(Op::Add, start, length, span)?,
-        );
+        let sort = replaced.sort;
+        let is_as_long =
+            compare(Comparison::Equal, self.length(replaced, span)?, self.length(new.clone(), span)?);
+        let fault = error(sort, FindingKind::Range, "a slice is given a value of another length");
+        let new = conditional(sort, is_as_long, new, fault);
+        let before = self.compute(Op::Subtract, start.clone(), int(1), span)?;
+        let behind = self.compute(Op::Add, start, length, span)?;
         let end = self.length(old.clone(), span).and_then(|it| self.compute(Op::Add, it, int(1), span))?;
         let rest = self.compute(Op::Subtract, end, behind.clone(), span)?;
         let (head, tail) =
@@ -119,7 +118,7 @@ impl<'a> Lowerer<'a> {
         carried: TypeId,
         is_direct: &mut bool,
     ) -> Option<Var> {
-        let (location, from) = (self.locate(expr, false)?, self.sort(carried)?);
+        let (location, from) = (self.locate(expr, Use::AtOnce)?, self.sort(carried)?);
         *is_direct &= location.target.path.is_empty() && self.holds_all(location.value.sort, from);
         if *is_direct {
             return Some(location.target.var);
@@ -133,7 +132,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// An IN/OUT argument that cannot be passed as it is, is copied in and back.
-    pub(super) fn asn1_call(&mut self, call: &Call, span: Span, wanted: bool) -> Option<Option<Expr>> {
+    pub(super) fn asn1_call(&mut self, call: &Call, span: Span, role: CallAs) -> Option<Option<Expr>> {
         let callee = self.callee(call)?;
         let unit = self.unit_named(self.frame.scope, Space::Procedure, &call.procedure)?;
         let (formals, actuals) =
@@ -144,56 +143,43 @@ impl<'a> Lowerer<'a> {
         let is_external = matches!(callee.code, Code::External(_));
         let declared = self.definition(unit)?.name.name.span;
         let announced = self.own_announcement(declared);
-        let last_call = if is_external || announced.is_some() {
-            Some(actuals.len())
-        } else {
-            actuals.iter().rposition(|it| self.calls(it))
-        };
-        let mut copies = Vec::new();
-        let arguments = all(actuals.iter().zip(formals).zip(&callee.signature.parameters).enumerate().map(
-            |(at, ((actual, formal), &(sort, _)))| {
+        let usage = if is_external || announced.is_some() { Use::Later } else { Use::AtOnce };
+        let (uses, mut copies) = (self.uses(actuals.iter().map(|it| Some(*it)), usage), Vec::new());
+        let parameters = formals.iter().zip(&callee.signature.parameters);
+        let arguments =
+            all(parameters.zip(actuals).zip(uses).map(|(((formal, parameter), actual), usage)| {
                 if formal.mode == Mode::In {
-                    return self
-                        .values(&[(Some(actual), sort)], Some(at) < last_call)?
-                        .pop()
-                        .map(Argument::Value);
+                    return self.argument(Some(actual), parameter.sort, usage).map(Argument::Value);
                 }
-                let (location, sort) = (self.locate(actual, true)?, self.sort(sort)?);
+                let (location, sort) = (self.locate(actual, Use::Later)?, self.sort(parameter.sort)?);
                 // External code needs a value for each argument, also for one that it only writes.
                 let needs_zero =
                     is_external && formal.mode == Mode::Out && has_unassigned(&self.first_value(sort)?);
-                if location.steps.is_empty()
-                    && !needs_zero
-                    && self.holds_all(sort, location.value.sort)
-                    && self.holds_all(location.value.sort, sort)
-                {
+                let (fits_in, fits_back) =
+                    (self.holds_all(sort, location.value.sort), self.holds_all(location.value.sort, sort));
+                if location.steps.is_empty() && !needs_zero && fits_in && fits_back {
                     return Some(Argument::Reference(location.target));
                 }
-                let is_readable = location.steps.iter().all(|it| matches!(it, Step::Item))
-                    && self.holds_all(sort, location.value.sort);
+                let is_readable = fits_in && location.steps.iter().all(|it| matches!(it, Step::Item));
                 let first = match formal.mode {
-                    // OpenGEODE passes OUT as IN/OUT, so what the callee leaves alone stays, if it can be read.
                     _ if needs_zero => Expr::constant(sort, self.model.sorts.zero(sort)),
                     Mode::Out if !is_readable => Expr::constant(sort, self.first_value(sort)?),
+                    // OpenGEODE passes OUT as IN/OUT, so what the callee leaves alone stays, if it can be read.
                     _ => self.convert(location.value.clone(), sort, actual.span)?,
                 };
                 let copy = self.temporary(sort, actual.span);
-                self.note_stand_in(copy);
+                self.note_argument_copy(copy);
                 self.assign(actual.span, Target::whole(copy), first);
                 copies.push((location, Expr::variable(sort, copy), actual.span));
                 Some(Argument::Reference(Target::whole(copy)))
-            },
-        ))?;
+            }))?;
         if let Some(signal) = announced {
             let input =
                 |it: &Argument| if let Argument::Value(value) = it { Some(value.clone()) } else { None };
             let arguments = arguments.iter().filter_map(input).collect();
             self.emit(span, |next| Action::Announce { signal, arguments, next });
         }
-        let result = match callee.code {
-            Code::External(external) => self.call_external(external, arguments, wanted, span),
-            _ => self.call_body(&callee, arguments, callee.signature.result.filter(|_| wanted), span),
-        };
+        let result = self.call_local(&callee, arguments, role, span);
         all(copies.into_iter().map(|(location, copy, span)| self.store(location, copy, span))).and(result)
     }
 
@@ -212,26 +198,25 @@ impl<'a> Lowerer<'a> {
             ),
             _ => return None,
         };
-        self.emit(span, |next| Action::Evaluate {
-            checks: vec![error(SortId::BOOLEAN, kind, message.to_owned())],
-            next,
-        });
+        let checks = vec![error(SortId::BOOLEAN, kind, message)];
+        self.emit(span, |next| Action::Evaluate { checks, next });
         Some(Some(()))
     }
 
     fn write(&mut self, call: &Call, ends_line: bool, span: Span) -> Option<()> {
-        let last_call =
-            call.arguments.iter().flatten().collect::<Vec<_>>().iter().rposition(|it| self.calls(it));
-        let mut values = all(call.arguments.iter().flatten().enumerate().map(|(at, expr)| {
+        let uses = self.uses(call.arguments.iter().flatten().map(Some), Use::AtOnce);
+        let mut values = all(call.arguments.iter().flatten().zip(uses).map(|(expr, usage)| {
             let value = match &expr.kind {
                 ExprKind::Bits(bits) => Self::bits_as_text(bits),
                 ExprKind::String(..) => self.infer(expr, None)?,
                 _ if self.rules.asn1_expressions => self.infer(expr, None)?,
                 _ => self.standard_value(expr)?,
             };
-            Some(if Some(at) < last_call { self.keep(value, expr.span) } else { value })
+            Some(self.keep_for(usage, value, expr.span))
         }))?;
-        values.extend(ends_line.then(|| Expr::constant(SortId::CHARSTRING, Value::charstring("\n"))));
+        if ends_line {
+            values.push(Expr::constant(SortId::CHARSTRING, Value::charstring("\n")));
+        }
         self.emit(span, |next| Action::Write { values, next });
         Some(())
     }
@@ -244,22 +229,18 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<Choice> {
         let question = self.infer(question, None)?;
-        let ranges = || text.answers.iter().flat_map(|it| &it.condition).flat_map(|it| &it.ranges);
-        let takes_text = matches!(self.kind(question.sort), SortKind::String(_) | SortKind::Character);
-        if !takes_text
-            && ranges().any(|it| matches!(it, Range::Open(_, ast::Expr { kind: ExprKind::String(..), .. })))
+        let mut ranges = text.answers.iter().flat_map(|it| &it.condition).flat_map(|it| &it.ranges);
+        let is_text = |it: &Range| matches!(it, Range::Open(_, ast::Expr { kind: ExprKind::String(..), .. }));
+        if !matches!(self.kind(question.sort), SortKind::String(_) | SortKind::Character)
+            && ranges.any(is_text)
         {
             self.emit(span, |next| Action::Evaluate { checks: vec![question], next });
             return Some(Choice::Informal);
         }
         let in_condition = std::mem::replace(&mut self.frame.in_condition, true);
-        let answers = all(text.answers.iter().map(|answer| match &answer.condition {
-            Some(condition) => {
-                all(condition.ranges.iter().map(|it| self.asn1_condition(it, question.sort, condition.span)))
-            }
-            None => {
-                self.fail(semantics::MISPLACED, answer.span, "only the answers of DECISION ANY are empty")
-            }
+        let answers = all(text.answers.iter().map(|answer| {
+            let Some(condition) = &answer.condition else { return self.empty_answer(answer) };
+            all(condition.ranges.iter().map(|it| self.asn1_condition(it, question.sort, condition.span)))
         }));
         self.frame.in_condition = in_condition;
         Some(Choice::Formal(question, answers?))
@@ -297,10 +278,8 @@ impl<'a> Lowerer<'a> {
                 (first?, end?, step.as_ref().map_or(Some(1), |it| self.step(it))?, None)
             }
             Iteration::Items(list) => {
-                let list = self
-                    .infer(list, None)
-                    .and_then(|it| self.as_list(it, list.span))
-                    .map(|it| self.keep(it, span))?;
+                let list = self.infer(list, None).and_then(|it| self.as_list(it, list.span))?;
+                let list = self.keep(list, span);
                 let length = self.length(list.clone(), span)?;
                 (int(1), self.compute(Op::Add, length, int(1), span)?, 1, Some(list))
             }
@@ -310,22 +289,14 @@ impl<'a> Lowerer<'a> {
         self.assign(span, Target::whole(counter), first);
         let (mut head, after, is_live) = (None, self.new_node(), self.frame.is_live);
         self.lead_to(&mut head, span);
-        self.resume_at_meeting(head);
-        let goes_on = self.test(
-            if step > 0 { Comparison::Less } else { Comparison::Greater },
-            count.clone(),
-            end,
-            span,
-        )?;
+        self.resume_at_merge(head);
+        let relation = if step > 0 { Comparison::Less } else { Comparison::Greater };
+        let goes_on = self.test(relation, count.clone(), end, span)?;
         self.go_on_if(span, goes_on, after);
         let value = list.map_or(Some(count.clone()), |list| self.item_at(list, count.clone(), span))?;
-        let variable =
-            self.add_variable(text.variable.text(), text.variable.span, value.sort, VariableKind::Implicit);
-        let binding = Binding {
-            name: text.variable.clone(),
-            value: Expr::variable(value.sort, variable),
-            sort: TypeId::INTEGER,
-        };
+        let name = text.variable.clone();
+        let variable = self.add_variable(name.text(), name.span, value.sort, VariableKind::Implicit);
+        let binding = Binding { name, value: Expr::variable(value.sort, variable), sort: TypeId::INTEGER };
         self.assign(span, Target::whole(variable), value);
         self.frame.bindings.insert(0, binding);
         self.actions(&text.body);
@@ -341,11 +312,10 @@ impl<'a> Lowerer<'a> {
     fn step(&mut self, expr: &ast::Expr) -> Option<i64> {
         match self.read_as(expr, SortId::INTEGER)?.as_constant() {
             Some(&Value::Int(step)) if step != 0 => Some(step),
-            _ => self.fail(
-                semantics::NOT_CONSTANT,
-                expr.span,
-                "the step of a range is a constant other than 0",
-            ),
+            _ => {
+                let message = "the step of a range is a constant other than 0";
+                self.fail(semantics::NOT_CONSTANT, expr.span, message)
+            }
         }
     }
 }

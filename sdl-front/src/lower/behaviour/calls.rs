@@ -5,18 +5,38 @@ use std::sync::Arc;
 use common::Span;
 use if_ir::{Action, Argument, BodyId, Expr, ExprKind, ExternalId, Op, Selector, Target, Var};
 
+use super::communication::destination;
 use super::procedure::{Callee, Code, Signature};
 use crate::ast::{self, Call, Identifier};
 use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
+use crate::lower::expression::Use;
 use crate::lower::names::{Entity, Space};
 use crate::lower::{Lowerer, all};
 
+/// Where a call stands, and so whether its result is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::lower) enum CallAs {
+    Action,
+    Expression,
+}
+
+/// The call that `procedure(operands)` in an expression stands for.
+pub(in crate::lower) fn plain_call(procedure: &Identifier, operands: &[ast::Expr]) -> Call {
+    let arguments = operands.iter().cloned().map(Some).collect();
+    Call { procedure: procedure.clone(), this: false, arguments, to: None }
+}
+
 impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn is_procedure(&mut self, id: &Identifier) -> bool {
-        [Space::Procedure, Space::RemoteProcedure]
-            .into_iter()
-            .any(|space| self.find(self.frame.scope, space, id).is_some())
+        let scope = self.frame.scope;
+        self.find(scope, Space::Procedure, id)
+            .or_else(|| self.find(scope, Space::RemoteProcedure, id))
+            .is_some()
+    }
+
+    pub(in crate::lower) fn no_result<T>(&mut self, call: &Call, span: Span) -> Option<T> {
+        self.fail(semantics::SORT_MISMATCH, span, format!("`{}` returns no value", call.procedure))
     }
 
     pub(in crate::lower) fn callee(&mut self, call: &Call) -> Option<Arc<Callee>> {
@@ -29,15 +49,12 @@ impl<'a> Lowerer<'a> {
             return self.procedure(unit);
         }
         match self.find(scope, Space::RemoteProcedure, id) {
-            Some(Entity::Remote(remote)) => Some(Arc::new(Callee {
-                signature: self.remote_signature(remote)?,
-                code: Code::Remote(remote),
-            })),
-            Some(_) => None,
-            None if call.to.is_some() => {
-                self.unknown(scope, &[Space::RemoteProcedure], "remote procedure", id)
+            Some(Entity::Remote(id)) => {
+                Some(Arc::new(Callee { signature: self.remote_signature(id)?, code: Code::Remote(id) }))
             }
-            None => self.unknown(scope, &[Space::Procedure, Space::RemoteProcedure], "procedure", id),
+            Some(_) => None,
+            None if call.to.is_some() => self.unknown(&[Space::RemoteProcedure], "remote procedure", id),
+            None => self.unknown(&[Space::Procedure, Space::RemoteProcedure], "procedure", id),
         }
     }
 
@@ -51,7 +68,7 @@ impl<'a> Lowerer<'a> {
         {
             return lowered;
         }
-        self.call(call, span, false).map(drop)
+        self.call(call, span, CallAs::Action).map(drop)
     }
 
     fn assertion(&mut self, call: &Call, span: Span) -> Option<()> {
@@ -61,11 +78,8 @@ impl<'a> Lowerer<'a> {
                 (condition, text.value.to_string())
             }
             _ => {
-                return self.fail(
-                    semantics::ARGUMENT_COUNT,
-                    span,
-                    "`assert` takes a condition, and perhaps a string",
-                );
+                let message = "`assert` takes a condition, and perhaps a string";
+                return self.fail(semantics::ARGUMENT_COUNT, span, message);
             }
         };
         let condition = self.value(condition, TypeId::BOOLEAN)?;
@@ -73,68 +87,60 @@ impl<'a> Lowerer<'a> {
         Some(())
     }
 
-    /// Appends a call. Gives its result if there is one and it is `wanted`.
-    pub(in crate::lower) fn call(&mut self, call: &Call, span: Span, wanted: bool) -> Option<Option<Expr>> {
+    /// Appends a call. The inner `None` says that it has no result, or that this is not used.
+    pub(in crate::lower) fn call(&mut self, call: &Call, span: Span, role: CallAs) -> Option<Option<Expr>> {
         if self.rules.asn1_expressions {
-            return self.asn1_call(call, span, wanted);
+            return self.asn1_call(call, span, role);
         }
         let Some(callee) = self.callee(call) else {
             self.check_anyway(call.arguments.iter().flatten());
             return None;
         };
-        let call_follows = matches!(&call.to, Some(ast::Destination::Expr(to)) if self.calls(to));
-        let is_external = matches!(callee.code, Code::External(_));
-        let arguments = self.call_arguments(call, &callee.signature, call_follows || is_external)?;
-        let result = callee.signature.result.filter(|_| wanted);
+        let mut usage = self.use_before(destination(call.to.as_ref()), Use::AtOnce);
+        if matches!(callee.code, Code::External(_)) {
+            usage = Use::Later;
+        }
+        let arguments = self.call_arguments(call, &callee.signature, usage)?;
         match callee.code {
-            Code::Body(..) => self.call_body(&callee, arguments, result, span),
-            Code::External(external) => self.call_external(external, arguments, wanted, span),
             Code::Remote(remote) => self.call_remote(remote, arguments, call.to.as_ref(), span),
+            _ => self.call_local(&callee, arguments, role, span),
         }
     }
 
-    fn call_arguments(
-        &mut self,
-        call: &Call,
-        signature: &Signature,
-        call_follows: bool,
-    ) -> Option<Vec<Argument>> {
-        let sorts: Vec<_> = signature.parameters.iter().map(|it| it.0).collect();
-        let arguments = self.match_arguments(&call.procedure, &call.arguments, &sorts)?;
-        let last_call = arguments.iter().rposition(|it| it.0.is_some_and(|expr| self.calls(expr)));
-        all(arguments.into_iter().zip(&signature.parameters).enumerate().map(
-            |(at, (argument, parameter))| {
-                let call_follows = call_follows || Some(at) < last_call;
-                match (argument, parameter.1) {
-                    (_, false) => self.values(&[argument], call_follows)?.pop().map(Argument::Value),
-                    ((Some(variable), sort), true) => {
-                        self.reference(variable, sort, call_follows).map(Argument::Reference)
-                    }
-                    ((None, _), true) => {
-                        let message = format!(
-                            "parameter {} of `{}` is IN/OUT, so it needs a variable",
-                            at + 1,
-                            call.procedure
-                        );
-                        self.fail(semantics::ARGUMENT_COUNT, call.procedure.span(), message)
-                    }
-                }
-            },
-        ))
+    fn call_arguments(&mut self, call: &Call, signature: &Signature, usage: Use) -> Option<Vec<Argument>> {
+        let (name, parameters) = (&call.procedure, &signature.parameters);
+        let sorts: Vec<_> = parameters.iter().map(|it| it.sort).collect();
+        let arguments = self.match_arguments(name, &call.arguments, &sorts)?;
+        let uses = self.uses(arguments.iter().map(|(expr, _)| *expr), usage);
+        all(arguments.into_iter().enumerate().map(|(at, (expr, sort))| match expr {
+            _ if !parameters[at].is_in_out => self.argument(expr, sort, uses[at]).map(Argument::Value),
+            Some(variable) => self.reference(variable, sort, uses[at]).map(Argument::Reference),
+            None => {
+                let message = format!("parameter {} of `{name}` is IN/OUT, so it needs a variable", at + 1);
+                self.fail(semantics::ARGUMENT_COUNT, name.span(), message)
+            }
+        }))
     }
 
-    pub(super) fn call_body(
+    /// Calls a procedure that is not remote.
+    pub(super) fn call_local(
         &mut self,
         callee: &Callee,
         mut arguments: Vec<Argument>,
-        result: Option<TypeId>,
+        role: CallAs,
         span: Span,
     ) -> Option<Option<Expr>> {
-        let Code::Body(procedure, around) = &callee.code else { return None };
+        let (procedure, around) = match &callee.code {
+            Code::Body(procedure, around) => (*procedure, around),
+            Code::External(external) => return self.call_external(*external, arguments, role, span),
+            Code::Remote(_) => return None,
+        };
         for &id in around {
-            arguments.push(Argument::Reference(Target::whole(self.variable(id, span)?.0)));
+            let (var, _) = self.variable(id, span)?;
+            arguments.push(Argument::Reference(Target::whole(var)));
         }
-        Some(self.emit_call(*procedure, arguments, result, span))
+        let result = callee.signature.result.filter(|_| role == CallAs::Expression);
+        Some(self.emit_call(procedure, arguments, result, span))
     }
 
     pub(super) fn emit_call(
@@ -145,16 +151,17 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<Expr> {
         let result = result.and_then(|sort| self.sort(sort)).map(|sort| (sort, self.temporary(sort, span)));
-        self.emit(span, |next| Action::Call { procedure, arguments, result: result.map(|it| it.1), next });
+        let variable = result.map(|(_, var)| var);
+        self.emit(span, |next| Action::Call { procedure, arguments, result: variable, next });
         result.map(|(sort, var)| Expr::variable(sort, var))
     }
 
     /// Each result of external code is a function of the arguments as they were before the call.
-    pub(super) fn call_external(
+    fn call_external(
         &mut self,
         id: ExternalId,
         arguments: Vec<Argument>,
-        wanted: bool,
+        role: CallAs,
         span: Span,
     ) -> Option<Option<Expr>> {
         let operands = all(arguments.iter().map(|argument| match argument {
@@ -162,14 +169,15 @@ impl<'a> Lowerer<'a> {
             Argument::Reference(target) => {
                 let kept = self.read(target).map(|value| self.keep(value, span))?;
                 if let ExprKind::Variable(var) = kept.kind {
-                    self.note_stand_in(var);
+                    self.note_argument_copy(var);
                 }
                 Some(kept)
             }
         }))?;
         let external = self.model.externals[id].clone();
         let output = |sort, at| Expr { sort, kind: ExprKind::External(id, at), operands: operands.clone() };
-        let result = external.result.filter(|_| wanted).map(|sort| self.keep(output(sort, None), span));
+        let sort = external.result.filter(|_| role == CallAs::Expression);
+        let result = sort.map(|sort| self.keep(output(sort, None), span));
         for ((at, argument), (sort, _)) in (0..).zip(arguments).zip(external.parameters) {
             if let Argument::Reference(target) = argument {
                 self.assign(span, target, output(sort, Some(at)));

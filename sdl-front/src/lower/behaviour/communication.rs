@@ -1,32 +1,37 @@
 //! Outputs, timers and CREATE.
 
 use common::{Diagnostic, Span};
-use if_ir::{Action, Expr, ExprKind, Op, SignalId, SignalKind, SortId};
+use if_ir::{Action, Expr, NodeId, SignalId, SignalKind};
 
 use crate::ast::{self, Destination, Identifier, PidExpr, TimerRef, UnitKind};
 use crate::diagnostic::semantics;
+use crate::ir::{from_now, unrouted_output};
 use crate::lower::data::TypeId;
-use crate::lower::expression::Argument;
+use crate::lower::expression::{Argument, Use};
 use crate::lower::names::{Entity, Space};
-use crate::lower::routing::{Address, AgentId, PathId, Sending};
-use crate::lower::{Lowerer, all};
+use crate::lower::routing::{Address, AgentId, PathId, PendingOutput, Via};
+use crate::lower::{Lowerer, all, optional};
+
+/// The expression behind TO, if there is one.
+pub(super) fn destination(to: Option<&Destination>) -> Option<&ast::Expr> {
+    if let Some(Destination::Expr(to)) = to { Some(to) } else { None }
+}
 
 impl<'a> Lowerer<'a> {
     pub(super) fn output(&mut self, text: &ast::Output, span: Span) -> Option<()> {
         self.needs_process(span, "OUTPUT")?;
-        let call_follows = matches!(&text.to, Some(Destination::Expr(to)) if self.calls(to));
+        // VIA ALL sends several copies.
+        let usage = self
+            .use_before(destination(text.to.as_ref()), if text.via_all { Use::Later } else { Use::AtOnce });
         let signal = self.signal_named(self.frame.scope, &text.signal);
-        let arguments = match signal {
-            Some(signal) => self.signal_arguments(signal, text, call_follows || text.via_all),
-            None => {
-                self.check_anyway(text.arguments.iter().flatten());
-                None
-            }
-        };
+        if signal.is_none() {
+            self.check_anyway(text.arguments.iter().flatten());
+        }
+        let arguments = signal.and_then(|signal| self.signal_arguments(signal, text, usage));
         if self.plan.is_linked(span) {
-            let to = text.to.as_ref().map_or(Some(None), |to| self.addressed_function(to).map(Some));
+            let to = optional(text.to.as_ref(), |to| self.addressed_function(to));
             let (signal, arguments, to) = (signal?, arguments?, to?);
-            self.emit(span, |next| Action::Output { signal, arguments, to, routes: Vec::new(), next });
+            self.emit(span, |next| unrouted_output(signal, arguments, to, next));
             return Some(());
         }
         let address = self.address(text.to.as_ref());
@@ -36,26 +41,27 @@ impl<'a> Lowerer<'a> {
         }
         let (signal, arguments, (address, to), via) = (signal?, arguments?, address?, via?);
         let address = if text.priority { Address::Priority } else { address };
-        let node = self.emit(span, |next| Action::Output { signal, arguments, to, routes: Vec::new(), next });
-        self.send(node, span, Sending { address, via, via_all: text.via_all, ..Sending::default() });
+        let node = self.emit(span, |next| unrouted_output(signal, arguments, to, next));
+        self.route_later(node, span, address, Via { paths: via, all: text.via_all });
         Some(())
     }
 
     /// Leaves the output at `node` to be routed when all bodies are known.
-    pub(super) fn send(&mut self, node: if_ir::NodeId, span: Span, sending: Sending) {
+    pub(super) fn route_later(&mut self, node: NodeId, span: Span, address: Address, via: Via) {
         let (sender, body, is_replaced) =
             (self.frame.agent, self.frame.body_id, self.frame.graph.is_replaced);
-        self.network.sendings.push(Sending { sender, body, node, span, is_replaced, ..sending });
+        let output = PendingOutput { sender, body, node, span, address, via, is_replaced };
+        self.network.pending_outputs.push(output);
     }
 
-    fn signal_arguments(&mut self, signal: SignalId, text: &ast::Output, keep: bool) -> Option<Vec<Expr>> {
+    fn signal_arguments(&mut self, signal: SignalId, text: &ast::Output, usage: Use) -> Option<Vec<Expr>> {
         if self.model.signals[signal].kind == SignalKind::Timer {
             let message = format!("`{}` is a timer, which only its expiry sends", text.signal);
             return self.fail(semantics::SORT_MISMATCH, text.signal.span(), message);
         }
         let sorts = self.network.parameters(signal);
         let arguments = self.match_arguments(&text.signal, &text.arguments, &sorts)?;
-        self.values(&arguments, keep)
+        self.values(&arguments, usage)
     }
 
     /// Whom TO names, and the PId if it is one.
@@ -81,7 +87,7 @@ impl<'a> Lowerer<'a> {
                         return Some((Address::Sets(self.qualified(named, id)), None));
                     }
                     if self.find(scope, Space::Value, id).is_none() {
-                        return self.unknown(scope, &[Space::Value, Space::Agent], "variable or process", id);
+                        return self.unknown(&[Space::Value, Space::Agent], "variable or process", id);
                     }
                 }
             }
@@ -92,11 +98,8 @@ impl<'a> Lowerer<'a> {
 
     /// Those of `agents` that lie where the qualifier of `id` says.
     fn qualified(&self, mut agents: Vec<AgentId>, id: &Identifier) -> Vec<AgentId> {
-        agents.retain(|&agent| {
-            self.network.agents[agent]
-                .unit
-                .is_some_and(|unit| self.names.is_at(self.names.units[unit].scope, &id.qualifier))
-        });
+        let fits = |unit| self.names.is_at(self.names.units[unit].scope, &id.qualifier);
+        agents.retain(|&agent| self.network.agents[agent].unit.is_some_and(fits));
         agents
     }
 
@@ -110,7 +113,7 @@ impl<'a> Lowerer<'a> {
         match self.find(scope, Space::Gate, id).or_else(|| self.find(scope, Space::Path, id)) {
             Some(Entity::Path(path)) => Some(path),
             Some(_) => None,
-            None => self.unknown(scope, &[Space::Gate, Space::Path], "signal route, channel or gate", id),
+            None => self.unknown(&[Space::Gate, Space::Path], "signal route, channel or gate", id),
         }
     }
 
@@ -127,15 +130,15 @@ impl<'a> Lowerer<'a> {
             return Some(());
         }
         let agent = name.map_or(Some(self.own_set()), |name| self.process_named(name));
-        let Some((agent, sorts)) =
-            agent.and_then(|it| Some((it, all(self.network.agents[it].parameters.clone())?)))
-        else {
+        let sorts = agent.and_then(|it| all(self.network.agents[it].parameters.clone()));
+        let Some((agent, sorts)) = agent.zip(sorts) else {
             self.check_anyway(arguments.iter().flatten());
             return None;
         };
         let this = Identifier::from(ast::Name::new("THIS", span));
         let arguments = self.match_arguments(name.unwrap_or(&this), arguments, &sorts)?;
-        let (process, arguments) = (self.network.agents[agent].process, self.values(&arguments, false)?);
+        let (process, arguments) =
+            (self.network.agents[agent].process, self.values(&arguments, Use::AtOnce)?);
         self.network.agents[agent].is_created = true;
         self.emit(span, |next| Action::Create { process, arguments, next });
         Some(())
@@ -153,7 +156,7 @@ impl<'a> Lowerer<'a> {
             }
             Some(_) => None,
             None if self.network.processes_called(name.name.key()).is_empty() => {
-                self.unknown(scope, &[Space::Agent], "process", name)
+                self.unknown(&[Space::Agent], "process", name)
             }
             None => {
                 let message = format!("no process `{name}` is visible here");
@@ -165,16 +168,10 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn set(&mut self, time: Option<&ast::Expr>, text: &TimerRef, span: Span) -> Option<()> {
         self.needs_process(span, "SET")?;
-        let call_follows = text.arguments.iter().any(|it| self.calls(it));
-        let time = time.map(|time| self.values(&[(Some(time), TypeId::TIME)], call_follows)?.pop());
+        let usage = self.use_before(&text.arguments, Use::AtOnce);
+        let time = time.map(|time| self.argument(Some(time), TypeId::TIME, usage));
         let (timer, arguments) = self.timer_instance(text)?;
-        let time = match time {
-            Some(time) => time?,
-            None => {
-                let now = Expr::leaf(SortId::TIME, ExprKind::Now);
-                Expr::apply(SortId::TIME, Op::Add, vec![now, self.default_duration(timer, text)?])
-            }
-        };
+        let time = time.unwrap_or_else(|| self.timer_duration(timer, text).map(from_now))?;
         self.network.agents[self.frame.agent].timers.insert(timer);
         self.emit(span, |next| Action::Set { time, timer, arguments, next });
         Some(())
@@ -202,6 +199,6 @@ impl<'a> Lowerer<'a> {
             return self.wrong_count(&text.timer, sorts.len(), text.arguments.len());
         }
         let arguments: Vec<Argument> = text.arguments.iter().map(Some).zip(sorts.iter().copied()).collect();
-        Some((timer, self.values(&arguments, false)?))
+        Some((timer, self.values(&arguments, Use::AtOnce)?))
     }
 }

@@ -1,11 +1,12 @@
 //! Decisions.
 
 use common::Span;
-use if_ir::{Action, Answer, Comparison, Condition, Expr, NodeId, Transition};
+use if_ir::{Action, Answer, Condition, Expr, NodeId, Transition};
 
-use crate::ast::{self, BinaryOp, Decision, ExprKind, Range};
+use crate::ast::{self, ActionKind, Decision, ExprKind, Range};
 use crate::diagnostic::semantics;
-use crate::lower::data::TypeId;
+use crate::lower::asn1::comparison;
+use crate::lower::data::{Shape, TypeId};
 use crate::lower::expression::Term;
 use crate::lower::{Lowerer, all};
 
@@ -18,30 +19,15 @@ pub(super) enum Choice {
 }
 
 fn bounds(answer: &ast::Answer) -> impl Iterator<Item = &ast::Expr> {
-    answer
-        .condition
-        .iter()
-        .flat_map(|it| &it.ranges)
-        .flat_map(|range| match range {
-            Range::Closed(low, high) => [Some(low), Some(high)],
-            Range::Open(_, value) => [Some(value), None],
-        })
-        .flatten()
+    let ends = |range| match range {
+        &Range::Closed(ref low, ref high) => vec![low, high],
+        Range::Open(_, value) => vec![value],
+    };
+    answer.condition.iter().flat_map(|it| &it.ranges).flat_map(ends)
 }
 
 fn is_text(expr: &ast::Expr) -> bool {
     matches!(&expr.kind, ExprKind::String(path, _) if path.is_empty())
-}
-
-fn comparison(op: BinaryOp) -> Comparison {
-    match op {
-        BinaryOp::NotEqual => Comparison::NotEqual,
-        BinaryOp::Less => Comparison::Less,
-        BinaryOp::LessEqual => Comparison::LessOrEqual,
-        BinaryOp::Greater => Comparison::Greater,
-        BinaryOp::GreaterEqual => Comparison::GreaterOrEqual,
-        _ => Comparison::Equal,
-    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -50,31 +36,28 @@ impl<'a> Lowerer<'a> {
         let is_live = self.frame.is_live;
         let node = self.take_cursor();
         let mut after = None;
-        let mut branch = |answer: &'a ast::Answer| {
-            let label = answer.condition.as_ref().map(|it| self.quote(it.span));
-            let is_else = text.otherwise.as_ref().is_some_and(|it| std::ptr::eq(it, answer));
-            let description = if is_else {
-                "the branch ELSE".to_owned()
-            } else {
-                format!("the branch ({})", label.unwrap_or_default())
-            };
-            self.branch(&answer.transition, (answer.span, description), is_live, &mut after)
+        let mut branches = Vec::new();
+        for answer in &text.answers {
+            let label = answer.condition.as_ref().map(|it| self.quote(it.span)).unwrap_or_default();
+            let description = format!("the branch ({label})");
+            branches.push(self.branch(&answer.transition, answer.span, &description, is_live, &mut after));
+        }
+        let branch = |it: &'a ast::Answer| {
+            self.branch(&it.transition, it.span, "the branch ELSE", is_live, &mut after)
         };
-        let branches: Vec<_> = text.answers.iter().map(&mut branch).collect();
         let otherwise = text.otherwise.as_ref().map(branch);
-        self.resume_at_meeting(after);
+        self.resume_at_merge(after);
         let action = match choice? {
             _ if branches.is_empty() && otherwise.is_none() => {
-                (!text.incomplete).then_some(())?;
+                if text.incomplete {
+                    return None;
+                }
                 return self.fail(semantics::MISSING_TERMINATOR, span, "this decision has no answers");
             }
             Choice::Formal(question, conditions) => {
                 let answer = |(conditions, transition)| Answer { conditions, transition };
-                Action::Decide {
-                    question,
-                    answers: conditions.into_iter().zip(branches).map(answer).collect(),
-                    otherwise,
-                }
+                let answers = conditions.into_iter().zip(branches).map(answer).collect();
+                Action::Decide { question, answers, otherwise }
             }
             choice => {
                 let informal = matches!(choice, Choice::Informal);
@@ -93,11 +76,12 @@ impl<'a> Lowerer<'a> {
     pub(super) fn branch(
         &mut self,
         text: &'a ast::Transition,
-        (span, description): (Span, String),
+        span: Span,
+        description: &str,
         is_live: bool,
         after: &mut Option<NodeId>,
     ) -> Transition {
-        let branch = self.begin_part(span, Some(description).filter(|_| has_actions(text)));
+        let branch = self.begin_part(span, has_actions(text).then(|| description.to_owned()));
         self.frame.is_live = is_live;
         self.actions(text);
         self.lead_to(after, span);
@@ -107,14 +91,11 @@ impl<'a> Lowerer<'a> {
     /// Evaluates the question, and reads the answers in its sort.
     pub(super) fn choice(&mut self, text: &'a Decision, span: Span) -> Option<Choice> {
         let Some(question) = &text.question else {
-            return match text.answers.iter().flat_map(bounds).find(|it| !is_text(it)) {
-                Some(bound) => self.fail(
-                    semantics::MISPLACED,
-                    bound.span,
-                    "the answers of DECISION ANY are empty: `():`",
-                ),
-                None => Some(Choice::Any),
+            let Some(bound) = text.answers.iter().flat_map(bounds).find(|it| !is_text(it)) else {
+                return Some(Choice::Any);
             };
+            let message = "the answers of DECISION ANY are empty: `():`";
+            return self.fail(semantics::MISPLACED, bound.span, message);
         };
         if is_text(question) {
             return Some(Choice::Informal);
@@ -149,13 +130,7 @@ impl<'a> Lowerer<'a> {
         sort: TypeId,
         terms: &mut std::slice::Iter<Term>,
     ) -> Option<Vec<Condition>> {
-        let Some(condition) = &answer.condition else {
-            return self.fail(
-                semantics::MISPLACED,
-                answer.span,
-                "only the answers of DECISION ANY are empty",
-            );
-        };
+        let Some(condition) = &answer.condition else { return self.empty_answer(answer) };
         all(condition.ranges.iter().map(|range| {
             let mut bound = || self.build(terms.next()?, sort);
             let (lowered, operator) = match range {
@@ -163,11 +138,15 @@ impl<'a> Lowerer<'a> {
                     (bound().zip(bound()).map(|(low, high)| Condition::Between(low, high)), "<=")
                 }
                 Range::Open(op, _) => {
-                    (bound().map(|value| Condition::Is(comparison(*op), value)), op.symbol())
+                    (comparison(*op).zip(bound()).map(|(op, it)| Condition::Is(op, it)), op.symbol())
                 }
             };
             self.check_comparable(sort, operator, condition.span).and(lowered)
         }))
+    }
+
+    pub(super) fn empty_answer<T>(&mut self, answer: &ast::Answer) -> Option<T> {
+        self.fail(semantics::MISPLACED, answer.span, "only the answers of DECISION ANY are empty")
     }
 
     /// Answers compare with the predefined operators, so the sort must have those, and no others.
@@ -175,19 +154,15 @@ impl<'a> Lowerer<'a> {
         let name = self.data.types[sort].name;
         let operator = if operator == "/=" && self.data.declares(sort, "=") { "=" } else { operator };
         if self.data.declares(sort, operator) {
-            return self.refuse(
-                span,
-                format!("an answer that needs the operator `{operator}` that `{name}` defines itself"),
-            );
+            let construct =
+                format!("an answer that needs the operator `{operator}` that `{name}` defines itself");
+            return self.refuse(span, construct);
         }
-        self.needs_plain_equality(sort, false, span)?;
-        let is_enumeration = matches!(self.data.types[sort].shape, crate::lower::data::Shape::Literals(_));
+        self.needs_plain_parts(sort, span)?;
+        let is_enumeration = matches!(self.data.types[sort].shape, Shape::Literals(_));
         if !is_enumeration && self.data.operators_on(sort, operator).next().is_none() {
-            return self.fail(
-                semantics::SORT_MISMATCH,
-                span,
-                format!("the values of `{name}` have no order"),
-            );
+            let message = format!("the values of `{name}` have no order");
+            return self.fail(semantics::SORT_MISMATCH, span, message);
         }
         Some(())
     }
@@ -195,7 +170,5 @@ impl<'a> Lowerer<'a> {
 
 /// Whether a branch does anything but fall through, or stay in the state.
 fn has_actions(text: &ast::Transition) -> bool {
-    text.actions
-        .iter()
-        .any(|action| !matches!(action.kind, ast::ActionKind::Label(_) | ast::ActionKind::NextState(None)))
+    !text.actions.iter().all(|it| matches!(it.kind, ActionKind::Label(_) | ActionKind::NextState(None)))
 }

@@ -3,74 +3,53 @@
 use common::{Diagnostic, Span};
 use if_ir::{Action, Argument, Expr, Input, SignalId, SortId, Target, Var, VarId, VariableKind};
 
-use super::procedure::{Code, Signature};
-use super::remote::Export;
+use super::procedure::{Callee, Parameter, Signature};
+use super::remote::{Export, Exporter};
 use super::variables::Origin;
-use super::{RemoteId, VariableId};
+use super::{CallAs, RemoteId, VariableId};
 use crate::ast::{Identifier, Name, UnitKind};
 use crate::diagnostic::semantics;
-use crate::lower::names::{Entity, Layer, Space, UnitId};
-use crate::lower::routing::{Address, AgentId, Sending};
+use crate::ir::unrouted_output;
+use crate::lower::names::{Entity, ScopeId, Space, UnitId};
+use crate::lower::routing::{Address, AgentId, Via};
 use crate::lower::{Lowerer, all};
 
 impl<'a> Lowerer<'a> {
     /// Notes a variable of the process at hand that others can read.
     pub(super) fn share_variable(&mut self, agent: AgentId, id: VariableId) -> Option<()> {
-        let (Origin::Declared(text), scope) =
-            (self.behaviour.variables[id].origin, self.behaviour.variables[id].scope)
-        else {
-            return None;
-        };
+        let variable = &self.behaviour.variables[id];
+        let (Origin::Declared(text), scope) = (variable.origin, variable.scope) else { return None };
         if text.revealed {
             let block = self.network.agents[self.own_set()].parent;
             self.network.revealed.entry((block, text.name.key())).or_default().push((self.frame.agent, id));
         }
         let own_name = Identifier::from(text.name.clone());
         let alias = text.exported.as_ref()?.remote.as_ref();
-        let remote = self.remote_variable(
-            scope,
-            alias.unwrap_or(&own_name),
-            alias.map_or(&text.name, |it| &it.name),
-            &text.sort,
-        )?;
+        let name = alias.map_or(&text.name, |it| &it.name);
+        let remote = self.remote_variable(scope, alias.unwrap_or(&own_name), name, &text.sort)?;
         let sort = self.variable_sort(id).and_then(|it| self.sort(it))?;
-        let (Var::Process(copy) | Var::Local(copy)) = self.add_variable(
-            &format!("{}_exported", text.name),
-            text.name.span,
-            sort,
-            VariableKind::Implicit,
-        );
+        let copy_name = format!("{}_exported", text.name);
+        let copy = self.add_variable(&copy_name, text.name.span, sort, VariableKind::Implicit);
+        let (Var::Process(copy) | Var::Local(copy)) = copy;
         self.behaviour.variables[id].exported = Some(copy);
         self.add_export(agent, remote, Export::Copy(copy), &text.name);
         Some(())
     }
 
-    pub(super) fn export_procedures(&mut self, agent: AgentId, layers: &[Layer<'a>]) {
-        for (scope, entity) in layers
-            .iter()
-            .flat_map(|it| self.entities(it.scope).into_iter().map(|entity| (it.scope, entity)))
-            .collect::<Vec<_>>()
-        {
+    /// Notes the exported procedures that one scope of `agent` defines.
+    pub(super) fn export_procedures(&mut self, agent: AgentId, scope: ScopeId) {
+        for entity in self.entities(scope) {
             let Entity::Unit(unit) = entity else { continue };
             let heading = self.names.units[unit].heading;
             if heading.kind != UnitKind::Procedure || self.names.units[unit].scope != scope {
                 continue;
             }
-            let Some(exported) =
-                heading.exported.as_ref().or_else(|| self.definition(unit)?.exported.as_ref())
-            else {
-                continue;
-            };
-            let own_name = Identifier::from(heading.name.name.clone());
-            match self.lookup(scope, Space::RemoteProcedure, exported.remote.as_ref().unwrap_or(&own_name)) {
-                Some(Entity::Remote(remote)) => {
-                    self.add_export(
-                        agent,
-                        remote,
-                        Export::Procedure(self.final_redefinition(unit)),
-                        &heading.name.name,
-                    );
-                }
+            let exported = heading.exported.as_ref().or_else(|| self.definition(unit)?.exported.as_ref());
+            let (Some(exported), name) = (exported, &heading.name.name) else { continue };
+            let id = exported.remote.clone().unwrap_or_else(|| name.clone().into());
+            let export = Export::Procedure(self.final_redefinition(unit));
+            match self.lookup(scope, Space::RemoteProcedure, &id) {
+                Some(Entity::Remote(remote)) => self.add_export(agent, remote, export, name),
                 _ => self.network.faulty = true,
             }
         }
@@ -79,15 +58,14 @@ impl<'a> Lowerer<'a> {
     fn add_export(&mut self, agent: AgentId, remote: RemoteId, export: Export, name: &Name) {
         let process = self.own_set();
         let exports = &mut self.network.agents[agent].exports;
-        match (exports.iter().find(|it| it.0 == remote).map(|it| it.1), export) {
+        match (exports.iter().find(|(it, _)| *it == remote).map(|(_, old)| *old), export) {
             (Some(Export::Procedure(old)), Export::Procedure(new)) if old == new => {}
             (Some(_), _) => {
                 self.error(semantics::DUPLICATE_DEFINITION, name.span, format!("`{name}` is exported twice"))
             }
             (None, _) => {
                 exports.push((remote, export));
-                let copy = if let Export::Copy(copy) = export { Some(copy) } else { None };
-                self.behaviour.remotes[remote].exporters.push((process, copy));
+                self.behaviour.remotes[remote].exporters.push(Exporter { process, export });
             }
         }
     }
@@ -95,16 +73,11 @@ impl<'a> Lowerer<'a> {
     pub(super) fn export(&mut self, id: &Identifier, span: Span) -> Option<()> {
         self.needs_process(span, "EXPORT")?;
         let variable = match self.lookup(self.frame.scope, Space::Value, id)? {
-            Entity::Variable(variable) => Some(variable),
-            _ => None,
-        };
-        let is_exported = |&it: &VariableId| matches!(self.behaviour.variables[it].origin, Origin::Declared(text) if text.exported.is_some());
-        let Some(variable) = variable.filter(is_exported) else {
-            return self.fail(
-                semantics::MISPLACED,
-                id.span(),
-                format!("`{id}` is not declared with `DCL EXPORTED`"),
-            );
+            Entity::Variable(it) if self.behaviour.variables[it].is_exported() => it,
+            _ => {
+                let message = format!("`{id}` is not declared with `DCL EXPORTED`");
+                return self.fail(semantics::MISPLACED, id.span(), message);
+            }
         };
         let (copy, (var, sort)) =
             (self.behaviour.variables[variable].exported?, self.variable(variable, span)?);
@@ -122,12 +95,14 @@ impl<'a> Lowerer<'a> {
 
     /// The request that `INPUT PROCEDURE` or `SAVE PROCEDURE` means.
     pub(super) fn served_request(&mut self, remote: RemoteId, span: Span) -> Option<SignalId> {
-        if !self.exports().iter().any(|it| it.0 == remote) {
-            (!self.only_checking && !self.network.faulty).then_some(())?;
-            let message = format!("this process does not export `{}`", self.behaviour.remotes[remote].name);
-            return self.fail(semantics::MISPLACED, span, message);
+        if self.exports().iter().any(|(it, _)| *it == remote) {
+            return self.remote_signals(remote).map(|(request, _)| request);
         }
-        Some(self.remote_signals(remote)?.0)
+        if self.only_checking {
+            return None;
+        }
+        let message = format!("this process does not export `{}`", self.behaviour.remotes[remote].name);
+        self.fail_unless_faulty(semantics::MISPLACED, span, message)
     }
 
     /// Lets each state from `first` on answer the requests that it does not name, and stay.
@@ -154,29 +129,25 @@ impl<'a> Lowerer<'a> {
     /// Appends the answer to a request. Gives the variables that take the request's values.
     pub(super) fn serve(&mut self, remote: RemoteId, span: Span) -> Option<Vec<Option<Var>>> {
         let (signature, (_, reply)) = (self.remote_signature(remote)?, self.remote_signals(remote)?);
-        let sorts = all(signature.parameters.iter().map(|it| self.sort(it.0)))?;
+        let sorts = all(signature.parameters.iter().map(|it| self.sort(it.sort)))?;
         let variables: Vec<_> = sorts.iter().map(|&sort| self.temporary(sort, span)).collect();
         let mut caller = Expr::variable(SortId::PID, Var::Process(VarId::SENDER));
-        let result = match self.exports().into_iter().find(|it| it.0 == remote)?.1 {
+        let (_, export) = self.exports().into_iter().find(|(it, _)| *it == remote)?;
+        let result = match export {
             Export::Copy(copy) => Some(self.read(&Target::whole(Var::Process(copy)))?),
             Export::Procedure(unit) => {
                 caller = self.keep(caller, span);
                 self.call_exported(unit, &signature, &variables, span)?
             }
         };
-        let both = signature.parameters.iter().zip(sorts.into_iter().zip(&variables)).filter(|it| it.0.1);
-        let mut arguments: Vec<_> = both.map(|(_, (sort, &var))| Expr::variable(sort, var)).collect();
+        let in_out =
+            signature.parameters.iter().zip(sorts.into_iter().zip(&variables)).filter(|(it, _)| it.is_in_out);
+        let mut arguments: Vec<_> = in_out.map(|(_, (sort, &var))| Expr::variable(sort, var)).collect();
         if let Some((result, sort)) = result.zip(signature.result) {
             arguments.push(self.narrow(result, sort, span)?);
         }
-        let node = self.emit(span, |next| Action::Output {
-            signal: reply,
-            arguments,
-            to: Some(caller),
-            routes: Vec::new(),
-            next,
-        });
-        self.send(node, span, Sending { address: Address::Callers, ..Sending::default() });
+        let node = self.emit(span, |next| unrouted_output(reply, arguments, Some(caller), next));
+        self.route_later(node, span, Address::Callers, Via::default());
         Some(variables.into_iter().map(Some).collect())
     }
 
@@ -189,30 +160,27 @@ impl<'a> Lowerer<'a> {
     ) -> Option<Option<Expr>> {
         let callee = self.procedure(unit)?;
         let mut outline = |signature: &Signature| {
-            let sorts = signature.parameters.iter().copied().chain(signature.result.map(|it| (it, false)));
-            let outline = sorts.map(|(sort, both)| {
-                Some((self.form(sort)?, self.sort(sort).map(|it| self.model.sorts[it].range.clone())?, both))
+            let result = signature.result.map(|sort| Parameter { sort, is_in_out: false });
+            let outline = signature.parameters.iter().chain(&result).map(|it| {
+                let (root, sort) = (self.root(it.sort)?, self.sort(it.sort)?);
+                Some((root, self.model.sorts[sort].range.clone(), it.is_in_out))
             });
             Some((all(outline)?, signature.result.is_some()))
         };
         if outline(remote)? != outline(&callee.signature)? {
             let name = &self.names.units[unit].heading.name;
             let message = format!("`{name}` does not have the parameters and result of the remote procedure");
-            return self.fail_with(
-                Diagnostic::new(semantics::SORT_MISMATCH, name.span(), message)
-                    .with_label(span, "the remote procedure"),
-            );
+            let diagnostic = Diagnostic::new(semantics::SORT_MISMATCH, name.span(), message);
+            return self.fail_with(diagnostic.with_label(span, "the remote procedure"));
         }
-        let arguments = all(remote.parameters.iter().zip(variables).map(|(&(sort, both), &var)| {
-            Some(if both {
-                Argument::Reference(Target::whole(var))
-            } else {
-                Argument::Value(Expr::variable(self.sort(sort)?, var))
-            })
+        let arguments = all(remote.parameters.iter().zip(variables).map(|(parameter, &var)| {
+            if parameter.is_in_out {
+                return Some(Argument::Reference(Target::whole(var)));
+            }
+            Some(Argument::Value(Expr::variable(self.sort(parameter.sort)?, var)))
         }))?;
-        match callee.code {
-            Code::External(external) => self.call_external(external, arguments, true, span),
-            _ => self.call_body(&callee, arguments, remote.result, span),
-        }
+        // The result has the sort that the remote procedure declares.
+        let callee = Callee { signature: remote.clone(), code: callee.code.clone() };
+        self.call_local(&callee, arguments, CallAs::Expression, span)
     }
 }

@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::Role;
 use crate::ast::Name;
-use crate::diagnostic::semantics;
-use crate::ir::two_way;
-use crate::lower::Lowerer;
+use crate::ir::{branch, two_way};
+use crate::lower::names::MAX_SUGGESTIONS;
+use crate::lower::{Lowerer, unknown_name};
 
 pub(super) struct Label<'a> {
     node: NodeId,
@@ -72,23 +72,22 @@ impl<'a> Lowerer<'a> {
 
     /// Goes on with the text if `condition` holds, and at `otherwise` if not.
     pub(in crate::lower) fn go_on_if(&mut self, span: Span, condition: Expr, otherwise: NodeId) {
-        let branch = |entry, place| Transition { place, entry, part: None };
         let place = self.place(span);
-        self.emit(span, |next| two_way(condition, branch(next, place), branch(otherwise, place)));
+        self.emit(span, |next| two_way(condition, branch(place, next), branch(place, otherwise)));
     }
 
-    /// Lets the text so far, if it can get here, go on at `meeting`, which is made on first need.
-    pub(super) fn lead_to(&mut self, meeting: &mut Option<NodeId>, span: Span) {
+    /// Lets the text so far, if it can get here, go on at the node `merge` where branches merge. It is made on first need.
+    pub(super) fn lead_to(&mut self, merge: &mut Option<NodeId>, span: Span) {
         if self.frame.is_live {
-            let node = *meeting.get_or_insert_with(|| self.new_node());
+            let node = *merge.get_or_insert_with(|| self.new_node());
             self.end(span, Action::Join(node));
         }
         self.frame.cursor = None;
     }
 
-    /// Goes on at `meeting`, if anything leads there.
-    pub(super) fn resume_at_meeting(&mut self, meeting: Option<NodeId>) {
-        (self.frame.cursor, self.frame.is_live) = (meeting, meeting.is_some());
+    /// Goes on at `merge`, if anything leads there.
+    pub(super) fn resume_at_merge(&mut self, merge: Option<NodeId>) {
+        (self.frame.cursor, self.frame.is_live) = (merge, merge.is_some());
     }
 
     /// Starts a transition or branch. It counts for dead code if it has a description.
@@ -105,13 +104,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn add_variable(&mut self, name: &str, span: Span, sort: SortId, kind: VariableKind) -> Var {
-        let variable = Variable {
-            name: name.to_owned(),
-            place: self.place(span),
-            sort,
-            initial: Value::Undefined,
-            kind,
-        };
+        let place = self.place(span);
+        let variable = Variable { name: name.to_owned(), place, sort, initial: Value::Undefined, kind };
         let id = VarId::push(&mut self.frame.body.variables, variable);
         if self.frame.role == Role::Process { Var::Process(id) } else { Var::Local(id) }
     }
@@ -134,12 +128,8 @@ impl<'a> Lowerer<'a> {
     fn label(&mut self, name: &'a Name) -> &mut Label<'a> {
         let key = (self.frame.graph.layer, name.key());
         let node = self.frame.graph.labels.get(&key).map(|it| it.node).unwrap_or_else(|| self.new_node());
-        self.frame.graph.labels.entry(key).or_insert(Label {
-            node,
-            definition: None,
-            joins: Vec::new(),
-            is_entered: false,
-        })
+        let label = Label { node, definition: None, joins: Vec::new(), is_entered: false };
+        self.frame.graph.labels.entry(key).or_insert(label)
     }
 
     pub(super) fn define_label(&mut self, name: &'a Name) {
@@ -152,7 +142,7 @@ impl<'a> Lowerer<'a> {
             node = Some(self.new_node());
         }
         self.lead_to(&mut node, name.span);
-        self.resume_at_meeting(node);
+        self.resume_at_merge(node);
     }
 
     pub(super) fn join(&mut self, name: &'a Name, span: Span) {
@@ -166,41 +156,35 @@ impl<'a> Lowerer<'a> {
     pub(super) fn resolve_labels(&mut self) {
         let labels = std::mem::take(&mut self.frame.graph.labels);
         let joined: FxHashSet<_> =
-            labels.iter().filter(|it| !it.1.joins.is_empty()).map(|it| it.0.1).collect();
+            labels.iter().filter(|(_, it)| !it.joins.is_empty()).map(|((_, key), _)| *key).collect();
         for name in labels.values().filter(|it| !it.is_entered).filter_map(|it| it.definition) {
             if !joined.contains(name.key()) {
                 self.note_unreachable(name.span, format!("no JOIN leads to the label `{name}`"));
             }
         }
-        for (&(layer, key), label) in labels.iter().filter(|it| it.1.definition.is_none()) {
+        for (&(layer, key), label) in labels.iter().filter(|(_, it)| it.definition.is_none()) {
             let mut inherited = (0..layer).rev().filter_map(|layer| labels.get(&(layer, key)));
             if let Some(inherited) = inherited.find(|it| it.definition.is_some()) {
                 self.frame.body.nodes[label.node].action = Action::Join(inherited.node);
                 continue;
             }
             for name in &label.joins {
-                self.require::<()>(name.span, None);
+                self.omit(name.span);
                 if !self.frame.graph.incomplete {
                     let defined = labels.values().filter_map(|it| it.definition).map(Name::text);
-                    self.unknown_in_body(name, "label", defined);
+                    self.report(self.unknown_in_body(name, "label", defined));
                 }
             }
         }
     }
 
     pub(super) fn unknown_in_body<'n>(
-        &mut self,
+        &self,
         name: &Name,
         noun: &str,
         known: impl Iterator<Item = &'n str>,
-    ) {
+    ) -> Diagnostic {
         let message = format!("there is no {noun} `{name}` in `{}`", self.frame.body.name);
-        let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
-        let known = known.take(if self.diagnostics.len() < crate::lower::names::MAX_SUGGESTIONS {
-            usize::MAX
-        } else {
-            0
-        });
-        self.report(diagnostic.with_suggestion(name.text(), known));
+        unknown_name(name, message, known.take_while(|_| self.diagnostics.len() < MAX_SUGGESTIONS))
     }
 }

@@ -3,6 +3,7 @@
 
 use if_ir::{
     Action, Argument, Body, BodyId, Expr, ExprKind, Node, NodeId, Process, StateId, Target, Var, VarId,
+    Variable,
 };
 
 /// The most actions after all copies.
@@ -30,9 +31,9 @@ impl Depths {
 }
 
 fn callees(body: &Body) -> impl Iterator<Item = BodyId> {
-    body.nodes.iter().filter_map(|node| {
-        if let Action::Call { procedure, .. } = node.action { Some(procedure) } else { None }
-    })
+    let callee =
+        |it: &Node| if let Action::Call { procedure, .. } = it.action { Some(procedure) } else { None };
+    body.nodes.iter().filter_map(callee)
 }
 
 /// Whether each procedure can wait or stop, by itself or in one that it calls.
@@ -44,7 +45,7 @@ fn can_wait(bodies: &[Body]) -> Vec<bool> {
     let does = |body: &Body| {
         !body.states.is_empty() || body.nodes.iter().any(|it| matches!(it.action, Action::Stop))
     };
-    let mut todo: Vec<_> = BodyId::each(bodies).filter(|it| does(it.1)).map(|it| it.0).collect();
+    let mut todo: Vec<_> = BodyId::each(bodies).filter(|(_, it)| does(it)).map(|(id, _)| id).collect();
     let mut waits = vec![false; bodies.len()];
     while let Some(id) = todo.pop() {
         if !std::mem::replace(&mut waits[id.index()], true) {
@@ -84,10 +85,11 @@ pub(super) fn inline_waiting_procedures(process: &mut Process) -> Result<Depths,
 }
 
 fn drop_bodies(process: &mut Process, dropped: &[bool]) {
-    let kept_before = dropped
-        .iter()
-        .scan(0, |kept, &is_dropped| Some(std::mem::replace(kept, *kept + usize::from(!is_dropped))));
-    let renumbered: Vec<_> = kept_before.map(BodyId::new).collect();
+    let (mut renumbered, mut kept) = (Vec::new(), 0);
+    for is_dropped in dropped {
+        renumbered.push(BodyId::new(kept));
+        kept += usize::from(!is_dropped);
+    }
     let mut dropped = dropped.iter();
     process.bodies.retain(|_| dropped.next() == Some(&false));
     for node in process.bodies.iter_mut().flat_map(|body| &mut body.nodes) {
@@ -97,16 +99,12 @@ fn drop_bodies(process: &mut Process, dropped: &[bool]) {
     }
 }
 
+/// Replaces `call` by a copy of `callee`. Gives `None` if an IN/OUT argument is only a part of a variable.
 fn inline(main: &mut Body, call: NodeId, callee: &Body) -> Option<()> {
-    let Node { place, action: Action::Call { arguments, result, next, .. } } = main.nodes[call].clone()
-    else {
-        return None;
-    };
-    let mut given: Vec<_> = callee
-        .variables
-        .iter()
-        .map(|it| Argument::Value(Expr::constant(it.sort, it.initial.clone())))
-        .collect();
+    let Node { place, action } = main.nodes[call].clone();
+    let Action::Call { arguments, result, next, .. } = action else { return None };
+    let initial = |it: &Variable| Argument::Value(Expr::constant(it.sort, it.initial.clone()));
+    let mut given: Vec<_> = callee.variables.iter().map(initial).collect();
     for (parameter, argument) in callee.parameters.iter().zip(arguments) {
         given[parameter.index()] = argument;
     }
@@ -117,11 +115,8 @@ fn inline(main: &mut Body, call: NodeId, callee: &Body) -> Option<()> {
             Argument::Reference(target) => target.path.is_empty().then_some(target.var)?,
             Argument::Value(value) => {
                 let name = format!("{}.{}", callee.name, variable.name);
-                let var = Var::Process(VarId::push(
-                    &mut main.variables,
-                    if_ir::Variable { name, ..variable.clone() },
-                ));
-
+                let var =
+                    Var::Process(VarId::push(&mut main.variables, Variable { name, ..variable.clone() }));
                 assignments.push((Target::whole(var), value));
                 var
             }
@@ -132,15 +127,10 @@ fn inline(main: &mut Body, call: NodeId, callee: &Body) -> Option<()> {
     append(main, copy, result, next);
     // Taking the start transition as a branch keeps it from counting as dead code.
     let start = if_ir::Transition { entry, ..callee.start };
-    entry = NodeId::push(
-        &mut main.nodes,
-        Node { place, action: Action::Choose { branches: vec![start], informal: false } },
-    );
+    let mut add = |action| NodeId::push(&mut main.nodes, Node { place, action });
+    entry = add(Action::Choose { branches: vec![start], informal: false });
     for (target, value) in assignments.into_iter().rev() {
-        entry = NodeId::push(
-            &mut main.nodes,
-            Node { place, action: Action::Assign { target, value, next: entry } },
-        );
+        entry = add(Action::Assign { target, value, next: entry });
     }
     main.nodes[call].action = Action::Join(entry);
     Some(())
@@ -160,11 +150,8 @@ fn rename(body: &mut Body, variables: &[Var]) {
             }
         });
     }
-    body.states
-        .iter_mut()
-        .flat_map(|it| &mut it.inputs)
-        .flat_map(|it| it.variables.iter_mut().flatten())
-        .for_each(replace);
+    let inputs = body.states.iter_mut().flat_map(|it| &mut it.inputs);
+    inputs.flat_map(|it| it.variables.iter_mut().flatten()).for_each(replace);
     for node in &mut body.nodes {
         match &mut node.action {
             Action::Assign { target, .. } => replace(&mut target.var),
@@ -183,7 +170,7 @@ fn rename(body: &mut Body, variables: &[Var]) {
 fn append(main: &mut Body, mut copy: Body, result: Option<Var>, next: NodeId) {
     let (first_node, first_state) = (main.nodes.len(), main.states.len());
     let successors = copy.nodes.iter_mut().flat_map(|node| node.action.successors_mut());
-    let entries = copy.states.iter_mut().flat_map(|state| state.triggers_mut().map(|it| &mut it.1.entry));
+    let entries = copy.states.iter_mut().flat_map(|state| state.triggers_mut().map(|(_, it)| &mut it.entry));
     successors.chain(entries).for_each(|id| *id = NodeId::new(first_node + id.index()));
     for mut node in copy.nodes {
         node.action = match (node.action, result) {

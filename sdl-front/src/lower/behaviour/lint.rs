@@ -55,23 +55,24 @@ fn intervals(condition: &Condition) -> Option<Vec<(End, End)>> {
 impl<'a> Lowerer<'a> {
     /// Warns of each answer that shares a value of `sort` with another.
     pub(super) fn check_overlap(&mut self, text: &ast::Decision, sort: SortId, answers: &[Vec<Condition>]) {
-        let range = self.model.sorts[sort].ordinals().and_then(|it| Some((it.first()?.0, it.last()?.1)));
-        let end = |number, open| {
-            if number == i64::MIN || number == i64::MAX { open } else { End::At(Value::Int(number), 0) }
+        let range = self.model.sorts[sort].ordinals().unwrap_or_default();
+        let end = |number: &i64| {
+            (![i64::MIN, i64::MAX].contains(number)).then_some(End::At(Value::Int(*number), 0))
         };
-        let (first, last) =
-            range.map_or((End::Lowest, End::Highest), |it| (end(it.0, End::Lowest), end(it.1, End::Highest)));
+        let first = range.first().and_then(|(low, _)| end(low)).unwrap_or(End::Lowest);
+        let last = range.last().and_then(|(_, high)| end(high)).unwrap_or(End::Highest);
         let mut all = Vec::new();
         for (at, conditions) in answers.iter().enumerate() {
             let own = conditions.iter().filter_map(intervals).flatten();
             all.extend(own.map(|(low, high)| (low.max(first.clone()), high.min(last.clone()), at)));
         }
-        all.retain(|it| it.0 <= it.1);
+        all.retain(|(low, high, _)| low <= high);
         all.sort_unstable();
         let mut reported = FxHashSet::default();
         let mut farthest: Option<(End, usize)> = None;
         for (low, high, at) in all {
-            if let Some((reach, other)) = farthest.as_ref().filter(|it| it.1 != at && it.0 >= low)
+            if let Some((reach, other)) =
+                farthest.as_ref().filter(|(reach, other)| *other != at && *reach >= low)
                 && reported.insert(at.max(*other))
             {
                 let shared = [&low, reach.min(&high)].into_iter().find_map(|it| match it {
@@ -101,10 +102,10 @@ impl<'a> Lowerer<'a> {
             {
                 let message = format!("this sees `{name}` as it was before the input");
                 let diagnostic = Diagnostic::new(lints::CONDITION_ON_INPUT, text.span, message);
+                let diagnostic =
+                    diagnostic.with_label(variable.span, "assigned only once the condition holds");
                 self.report(
-                    diagnostic
-                        .with_label(variable.span, "assigned only once the condition holds")
-                        .with_help("to test the signal's value, write a decision after the input"),
+                    diagnostic.with_help("to test the signal's value, write a decision after the input"),
                 );
             }
         }
@@ -114,20 +115,20 @@ impl<'a> Lowerer<'a> {
     /// `first_asterisk` on are theirs.
     pub(super) fn lint_states(&mut self, start: NodeId, first_state: usize, first_asterisk: usize) {
         let body = &self.frame.body;
-        let asterisks =
-            self.behaviour.asterisks[first_asterisk..].iter().filter_map(|it| match it.handling {
-                Handling::Input(_, transition) if it.body == self.frame.body_id => {
-                    Some((it.state, transition.entry))
-                }
-                _ => None,
-            });
-        let asterisks: FxHashMap<_, _> = asterisks.collect();
+        let mut asterisks = FxHashMap::default();
+        for asterisk in
+            self.behaviour.asterisks[first_asterisk..].iter().filter(|it| it.body == self.frame.body_id)
+        {
+            if let Handling::Input(_, transition) = asterisk.handling {
+                asterisks.insert(asterisk.state, transition.entry);
+            }
+        }
         let (mut seen, mut reached, mut todo) = (FxHashSet::default(), FxHashSet::default(), vec![start]);
         while let Some(node) = todo.pop() {
             match body.nodes[node].action {
                 _ if !seen.insert(node) => {}
                 Action::NextState(state) if reached.insert(state) => {
-                    todo.extend(body.states[state].triggers().map(|it| it.1.entry));
+                    todo.extend(body.states[state].triggers().map(|(_, it)| it.entry));
                     todo.extend(asterisks.get(&state));
                 }
                 ref action => todo.extend(action.successors()),
@@ -138,19 +139,20 @@ impl<'a> Lowerer<'a> {
             let (name, span) = (state.name.clone(), self.span_at(state.place));
             let fault =
                 (!reached.contains(&id)).then(|| format!("nothing leads from START to the state `{name}`"));
-            self.suspect(lints::UNREACHABLE_STATE, span, &name, fault);
+            self.note_lint(lints::UNREACHABLE_STATE, span, &name, fault);
         }
     }
 
     /// What an ALTERNATIVE cuts off, or a subtype may yet use, is no mistake.
     pub(super) fn note_unreachable(&mut self, span: Span, message: String) {
         if self.settings.lints && !self.only_checking && self.frame.graph.options.is_empty() {
-            self.suspect(lints::UNREACHABLE_ACTION, span, "", Some(message));
+            self.note_lint(lints::UNREACHABLE_ACTION, span, "", Some(message));
         }
     }
 
     /// Whether it is declared by DCL, and no other process can read it.
     pub(in crate::lower) fn is_private_variable(&self, id: VariableId) -> bool {
-        matches!(self.behaviour.variables[id].origin, Origin::Declared(it) if !it.revealed && it.exported.is_none())
+        let variable = &self.behaviour.variables[id];
+        matches!(variable.origin, Origin::Declared(it) if !it.revealed) && !variable.is_exported()
     }
 }

@@ -34,6 +34,7 @@ use super::routing::AgentId;
 use super::table::{Table, ids};
 use crate::ast::Name;
 use crate::diagnostic::semantics;
+pub(super) use calls::{CallAs, plain_call};
 pub(super) use remote::Export;
 
 ids!(VariableId, RemoteId);
@@ -114,7 +115,7 @@ struct Graph<'a> {
     exits: Vec<statements::Exit<'a>>,
     /// Each `NEXTSTATE -`.
     dashes: Vec<(NodeId, Span)>,
-    /// The branch that each ALTERNATIVE keeps, by its place in memory; none if that is not known.
+    /// The branch that each ALTERNATIVE keeps, by the address of its syntax node; none if that is not known.
     options: FxHashMap<usize, Option<&'a crate::ast::Answer>>,
     /// The states that only dropped branches lead to.
     dropped_states: FxHashSet<&'a str>,
@@ -154,18 +155,13 @@ impl Frame<'_> {
 impl<'a> Lowerer<'a> {
     /// Confirms that the text belongs to a process, as `what` requires.
     pub(super) fn needs_process(&mut self, span: Span, what: &str) -> Option<()> {
-        match self.frame.role {
-            Role::Process | Role::Procedure => Some(()),
-            Role::Constant => {
-                self.fail(semantics::NOT_CONSTANT, span, format!("{what} cannot be part of a constant"))
-            }
-            Role::Property => {
-                self.fail(semantics::BAD_PROPERTY, span, format!("{what} cannot be part of a property"))
-            }
-            Role::Operator => {
-                self.fail(semantics::MISPLACED, span, format!("{what} cannot be part of an operator"))
-            }
-        }
+        let (code, whole) = match self.frame.role {
+            Role::Process | Role::Procedure => return Some(()),
+            Role::Constant => (semantics::NOT_CONSTANT, "a constant"),
+            Role::Property => (semantics::BAD_PROPERTY, "a property"),
+            Role::Operator => (semantics::MISPLACED, "an operator"),
+        };
+        self.fail(code, span, format!("{what} cannot be part of {whole}"))
     }
 
     /// The instance set whose body is being lowered.

@@ -18,26 +18,31 @@ enum Origin<'a> {
     Label(&'a str),
 }
 
-/// Which origins lead to which; `true` where that holds without the dropped branches too.
-type Leads<'a> = FxHashMap<Origin<'a>, Vec<(Origin<'a>, bool)>>;
+/// A NEXTSTATE or JOIN.
+#[derive(Clone, Copy)]
+struct Edge<'a> {
+    to: Origin<'a>,
+    /// It is in no dropped branch.
+    is_kept: bool,
+}
 
-fn reached<'a>(leads: &Leads<'a>, with_dropped: bool) -> FxHashSet<Origin<'a>> {
+type Successors<'a> = FxHashMap<Origin<'a>, Vec<Edge<'a>>>;
+
+/// What the start leads to over the edges that pass `test`.
+fn reached<'a>(successors: &Successors<'a>, test: impl Fn(&Edge) -> bool) -> FxHashSet<Origin<'a>> {
     let (mut seen, mut todo) = (FxHashSet::default(), vec![Origin::Start]);
     while let Some(origin) = todo.pop() {
         if seen.insert(origin) {
-            todo.extend(
-                leads.get(&origin).into_iter().flatten().filter(|it| it.1 || with_dropped).map(|it| it.0),
-            );
+            todo.extend(successors.get(&origin).into_iter().flatten().filter(|it| test(it)).map(|it| it.to));
         }
     }
     seen
 }
 
-/// The ways into and out of one transition.
-#[derive(Default)]
+/// Where one transition can be entered, and where it leads.
 struct Ends<'a> {
     entries: Vec<Origin<'a>>,
-    exits: Vec<(Origin<'a>, bool)>,
+    exits: Vec<Edge<'a>>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -76,21 +81,21 @@ impl<'a> Lowerer<'a> {
                     Some(holds(Comparison::GreaterOrEqual, low)? && holds(Comparison::LessOrEqual, high)?)
                 }
             }))?;
-            fitting.extend(matching.contains(&true).then_some(answer));
-        }
-        match fitting[..] {
-            [] => {}
-            [only] => return Some(only),
-            [_, second, ..] => {
-                let message = "two answers of this ALTERNATIVE fit its value, but only one can be kept";
-                return self.fail(semantics::BAD_CONSTANT, second.span, message);
+            if matching.contains(&true) {
+                fitting.push(answer);
             }
         }
-        if text.otherwise.is_none() {
-            (!text.incomplete).then_some(())?;
-            return self.fail(semantics::BAD_CONSTANT, span, "no answer of this ALTERNATIVE fits its value");
+        match (&fitting[..], &text.otherwise) {
+            (&[only], _) | (&[], Some(only)) => Some(only),
+            ([], None) if text.incomplete => None,
+            ([], None) => {
+                self.fail(semantics::BAD_CONSTANT, span, "no answer of this ALTERNATIVE fits its value")
+            }
+            ([_, second, ..], _) => {
+                let message = "two answers of this ALTERNATIVE fit its value, but only one can be kept";
+                self.fail(semantics::BAD_CONSTANT, second.span, message)
+            }
         }
-        text.otherwise.as_ref()
     }
 
     /// Decides each ALTERNATIVE of a body, and notes the states and labels that go with the dropped branches.
@@ -99,8 +104,8 @@ impl<'a> Lowerer<'a> {
         for (layer, body) in layers.iter().filter_map(|layer| Some((layer, layer.text.body.as_ref()?))) {
             self.frame.scope = layer.scope;
             let mut add = |entries: Vec<Origin<'a>>, text| {
-                let mut ends = Ends { entries, exits: Vec::new() };
-                self.find_ends(text, true, &mut ends);
+                let (mut ends, is_kept) = (Ends { entries, exits: Vec::new() }, true);
+                self.find_ends(text, is_kept, &mut ends);
                 transitions.push(ends);
             };
             body.start.iter().for_each(|start| add(vec![Origin::Start], &start.transition));
@@ -115,18 +120,20 @@ impl<'a> Lowerer<'a> {
             return;
         }
         self.lints.dropped.extend(layers.iter().filter_map(|layer| Some(layer.text.body.as_ref()?.span)));
-        let mut leads = Leads::default();
+        let mut successors = Successors::default();
         for ends in transitions {
-            ends.entries.iter().for_each(|&entry| leads.entry(entry).or_default().extend(&ends.exits));
+            ends.entries.iter().for_each(|&entry| successors.entry(entry).or_default().extend(&ends.exits));
             // A state stays while a JOIN leads into one of its transitions.
-            let states =
-                || ends.entries.iter().filter(|it| matches!(it, Origin::State(_))).map(|&it| (it, true));
+            let states = ends.entries.iter().filter(|it| matches!(it, Origin::State(_)));
             for &label in ends.entries.iter().filter(|it| matches!(it, Origin::Label(_))) {
-                leads.entry(label).or_default().extend(states());
+                successors
+                    .entry(label)
+                    .or_default()
+                    .extend(states.clone().map(|&to| Edge { to, is_kept: true }));
             }
         }
-        let kept = reached(&leads, false);
-        for origin in reached(&leads, true).difference(&kept) {
+        let kept = reached(&successors, |it| it.is_kept);
+        for origin in reached(&successors, |_| true).difference(&kept) {
             match *origin {
                 Origin::State(key) => self.frame.graph.dropped_states.insert(key),
                 Origin::Label(key) => self.frame.graph.dropped_labels.insert(key),
@@ -139,8 +146,10 @@ impl<'a> Lowerer<'a> {
         for action in &text.actions {
             match &action.kind {
                 ActionKind::Label(name) => ends.entries.push(Origin::Label(name.key())),
-                ActionKind::Join(name) => ends.exits.push((Origin::Label(name.key()), is_kept)),
-                ActionKind::NextState(Some(name)) => ends.exits.push((Origin::State(name.key()), is_kept)),
+                ActionKind::Join(name) => ends.exits.push(Edge { to: Origin::Label(name.key()), is_kept }),
+                ActionKind::NextState(Some(name)) => {
+                    ends.exits.push(Edge { to: Origin::State(name.key()), is_kept })
+                }
                 ActionKind::Decision(it) | ActionKind::Alternative(it) => {
                     let is_option = matches!(action.kind, ActionKind::Alternative(_));
                     let kept = (is_option && is_kept).then(|| self.kept_branch(it, action.span));
@@ -153,10 +162,12 @@ impl<'a> Lowerer<'a> {
                 ActionKind::For(it) => self.find_ends(&it.body, is_kept, ends),
                 ActionKind::Compound(it) => self.find_ends(&it.body, is_kept, ends),
                 ActionKind::If(it) => {
-                    [&it.then, &it.otherwise].into_iter().for_each(|it| self.find_ends(it, is_kept, ends))
+                    self.find_ends(&it.then, is_kept, ends);
+                    self.find_ends(&it.otherwise, is_kept, ends);
                 }
                 ActionKind::Loop(it) => {
-                    [&it.body, &it.finally].into_iter().for_each(|it| self.find_ends(it, is_kept, ends))
+                    self.find_ends(&it.body, is_kept, ends);
+                    self.find_ends(&it.finally, is_kept, ends);
                 }
                 _ => {}
             }

@@ -12,8 +12,9 @@ use super::{Frame, RemoteId, Role, VariableId};
 use crate::ast::Mode;
 use crate::diagnostic::semantics;
 use crate::lower::data::{OperatorId, TypeId};
+use crate::lower::expression::fits;
 use crate::lower::names::{Entity, Layer, UnitId};
-use crate::lower::{Lowerer, all};
+use crate::lower::{Lowerer, all, optional};
 
 /// What a call needs to know.
 pub(in crate::lower) struct Callee {
@@ -23,11 +24,17 @@ pub(in crate::lower) struct Callee {
 
 #[derive(Clone)]
 pub(in crate::lower) struct Signature {
-    /// The sort of each parameter, and whether it is IN/OUT.
-    pub(super) parameters: Vec<(TypeId, bool)>,
+    pub(super) parameters: Vec<Parameter>,
     pub(in crate::lower) result: Option<TypeId>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    pub(super) sort: TypeId,
+    pub(super) is_in_out: bool,
+}
+
+#[derive(Clone)]
 pub(super) enum Code {
     /// A body of the calling process, and the variables around it.
     Body(BodyId, Vec<VariableId>),
@@ -51,12 +58,10 @@ impl<'a> Lowerer<'a> {
     fn signature(&mut self, layers: &[Layer<'a>]) -> Option<Signature> {
         let parameters = all(self.variables_of_layers(layers).into_iter().filter_map(|id| {
             let Origin::Parameter(mode) = self.behaviour.variables[id].origin else { return None };
-            Some(self.variable_sort(id).map(|sort| (sort, mode != Mode::In)))
+            Some(self.variable_sort(id).map(|sort| Parameter { sort, is_in_out: mode != Mode::In }))
         }));
-        let result = match layers.iter().rev().find_map(|it| Some((it.scope, it.text.result.as_ref()?))) {
-            Some((scope, result)) => Some(self.valid_sort_named(scope, &result.sort)?),
-            None => None,
-        };
+        let result = layers.iter().rev().find_map(|it| Some((it.scope, it.text.result.as_ref()?)));
+        let result = optional(result, |(scope, result)| self.valid_sort_named(scope, &result.sort))?;
         // A heading with a mistake may have had more parameters.
         let is_whole = layers.iter().all(|it| !it.text.scope.incomplete);
         Some(Signature { parameters: parameters.filter(|_| is_whole)?, result })
@@ -69,20 +74,15 @@ impl<'a> Lowerer<'a> {
         if layers.iter().all(|layer| layer.text.body.is_none()) {
             let signature = signature?;
             let parameters =
-                all(signature.parameters.iter().map(|&(sort, both)| Some((self.sort(sort)?, both))))?;
+                all(signature.parameters.iter().map(|it| Some((self.sort(it.sort)?, it.is_in_out))))?;
             let result = result.and_then(|sort| self.sort(sort));
-            return Some(Callee {
-                signature,
-                code: Code::External(self.add_external(name, "procedure", parameters, result)),
-            });
+            let external = self.add_external(name, "procedure", parameters, result);
+            return Some(Callee { signature, code: Code::External(external) });
         }
         let process = self.process_id();
         let body_id = BodyId::push(&mut self.model.processes[process].bodies, Body::default());
-        let body = Body {
-            name: name.text().to_owned(),
-            result: result.and_then(|it| self.sort(it)),
-            ..Body::default()
-        };
+        let sort = result.and_then(|it| self.sort(it));
+        let body = Body { name: name.text().to_owned(), result: sort, ..Body::default() };
         let (role, agent) = (Role::Procedure, self.frame.agent);
         let frame = Frame { role, agent, body, body_id, unit: Some(unit), result, ..Frame::default() };
         let (around, mut frame) = self.in_frame(frame, |this| {
@@ -132,7 +132,7 @@ impl<'a> Lowerer<'a> {
     /// Lowers the bodies of the procedures that have been called, and of those that they call.
     pub(super) fn lower_procedures(&mut self) {
         while let Some((frame, layers)) = self.behaviour.waiting.pop_front() {
-            let frame = self.in_frame(frame, |this| this.local_body(&layers)).1;
+            let ((), frame) = self.in_frame(frame, |this| this.local_body(&layers));
             let process = self.network.agents[frame.agent].process;
             self.model.processes[process].bodies[frame.body_id] = frame.body;
         }
@@ -151,27 +151,22 @@ impl<'a> Lowerer<'a> {
         let layers = self.instantiate(unit)?;
         let (text, signature) = (layers.last()?.text, self.signature(&layers)?);
         let (declared, result) = (self.data.operators[id].parameters.clone(), self.data.operators[id].result);
-        for (parameter, (&(sort, both), &declared)) in
-            text.parameters.iter().zip(signature.parameters.iter().zip(&*declared))
+        for ((written, parameter), &declared) in
+            text.parameters.iter().zip(&signature.parameters).zip(&*declared)
         {
-            let (sort, declared) = (self.sort(sort)?, self.sort(declared)?);
-            if both || !crate::lower::expression::fits(&self.model.sorts, declared, sort) {
-                let message = format!(
-                    "the signature of `{}` passes a copy of any `{}` here",
-                    text.name, self.model.sorts[declared].name
-                );
-                let diagnostic = Diagnostic::new(semantics::SORT_MISMATCH, parameter.name.span, message);
-                return self
-                    .fail_with(diagnostic.with_help("give the parameter the sort that the signature has"));
+            let (sort, declared) = (self.sort(parameter.sort)?, self.sort(declared)?);
+            if parameter.is_in_out || !fits(&self.model.sorts, declared, sort) {
+                let (name, sort) = (&text.name, &self.model.sorts[declared].name);
+                let message = format!("the signature of `{name}` passes a copy of any `{sort}` here");
+                let fault = Diagnostic::new(semantics::SORT_MISMATCH, written.name.span, message);
+                return self.fail_with(fault.with_help("give the parameter the sort that the signature has"));
             }
         }
         // RETURNS may be narrower than the signature.
         let (written, wide) = (signature.result?, self.sort(result)?);
-        let is_narrower =
-            self.sort(written).is_some_and(|it| crate::lower::expression::fits(&self.model.sorts, it, wide));
-        let checked = if is_narrower { written } else { result };
-        let frame =
-            Frame { result: Some(checked), ..Frame::operator(text.name.name.text(), self.sort(result)?) };
+        let is_narrower = self.sort(written).is_some_and(|it| fits(&self.model.sorts, it, wide));
+        let result = Some(if is_narrower { written } else { result });
+        let frame = Frame { result, ..Frame::operator(text.name.name.text(), wide) };
         let ((), frame) = self.in_frame(frame, |this| {
             this.allocate_locals(&layers);
             this.local_body(&layers);

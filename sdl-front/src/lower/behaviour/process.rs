@@ -1,23 +1,31 @@
 //! Instance sets, and the order in which a system is lowered.
 
 use common::Diagnostic;
-use if_ir::{Action, Body, BodyId, Process, ProcessId, Value, VariableKind};
+use if_ir::{Action, Body, BodyId, Process, ProcessId, Value, Variable, VariableKind};
 
 use super::procedure::Code;
 use super::variables::Origin;
 use super::{Frame, Role};
 use crate::ast::{self, Counts, Mode, UnitKind};
 use crate::diagnostic::semantics;
-use crate::lower::Lowerer;
+use crate::ir::edit::prune;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space, UnitEntry, UnitId};
-use crate::lower::routing::AgentId;
+use crate::lower::routing::{Agent, AgentId};
 use crate::lower::table::Id;
+use crate::lower::{Lowerer, optional};
 
 /// The most instances that a set may start with, or have at once.
 const MAX_INSTANCES: i64 = 1_000_000;
 /// The most actions in a model. Types and procedures multiply those of the text.
 const MAX_NODES: usize = 10_000_000;
+
+/// The numbers of instances in the heading of a process.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Instances {
+    initial: u32,
+    maximum: Option<u32>,
+}
 
 impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn lower_system(&mut self, system: UnitId) {
@@ -29,8 +37,8 @@ impl<'a> Lowerer<'a> {
         }
         self.name_processes();
         self.note_opaque_sorts();
-        self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(crate::ir::edit::prune);
-        self.model.operators.iter_mut().for_each(crate::ir::edit::prune);
+        self.model.processes.iter_mut().flat_map(|it| &mut it.bodies).for_each(prune);
+        self.model.operators.iter_mut().for_each(prune);
     }
 
     /// Lowers a unit and all agents within. Gives the processes.
@@ -71,9 +79,8 @@ impl<'a> Lowerer<'a> {
             let id = UnitId::new(next);
             next += 1;
             let heading = self.names.units[id].heading;
-            if !heading.is_type && heading.kind != UnitKind::Procedure
-                || self.plan.observer_at(heading.span).is_some()
-            {
+            let is_reusable = heading.is_type || heading.kind == UnitKind::Procedure;
+            if !is_reusable || self.plan.observer_at(heading.span).is_some() {
                 continue;
             }
             let Some(text) = self.definition(id) else { continue };
@@ -83,9 +90,8 @@ impl<'a> Lowerer<'a> {
             if heading.is_type {
                 self.lower_agents(id);
             } else {
-                self.in_frame(Frame { role: Role::Process, agent: host, ..Frame::default() }, |this| {
-                    this.procedure(id)
-                });
+                let frame = Frame { role: Role::Process, agent: host, ..Frame::default() };
+                self.in_frame(frame, |this| this.procedure(id));
                 self.lower_procedures();
             }
         }
@@ -98,12 +104,12 @@ impl<'a> Lowerer<'a> {
         agent: AgentId,
         name: &ast::Name,
     ) -> Option<Option<BodyId>> {
-        let scope = self.network.agents[agent].layers.last()?.scope;
+        let scope = self.network.agents[agent].scope()?;
         let Some(Entity::Unit(unit)) = self.find(scope, Space::Procedure, &name.clone().into()) else {
             return Some(None);
         };
         let frame = Frame { role: Role::Process, agent, ..Frame::default() };
-        let callee = self.in_frame(frame, |this| this.procedure(unit)).0;
+        let (callee, _) = self.in_frame(frame, |this| this.procedure(unit));
         self.lower_procedures();
         let body = if let Code::Body(body, _) = callee?.code { Some(body) } else { None };
         (!self.has_errors()).then_some(body)
@@ -111,30 +117,18 @@ impl<'a> Lowerer<'a> {
 
     /// A process without text, for the procedures that no other calls.
     fn add_bare_process(&mut self) -> AgentId {
-        let agent = self.network.agents.push(crate::lower::routing::Agent::new(
-            UnitKind::Process,
-            "",
-            Default::default(),
-        ));
-        self.add_process(agent, (0, None));
+        let agent = self.network.agents.push(Agent::new(UnitKind::Process, "", Default::default()));
+        self.add_process(agent, Instances { initial: 0, maximum: None });
         agent
     }
 
-    fn add_process(&mut self, agent: AgentId, (initial, maximum): (u32, Option<u32>)) -> ProcessId {
-        let (name, place) =
-            (self.network.agents[agent].name.clone(), self.place(self.network.agents[agent].span));
-        let main =
-            Body { name: name.clone(), variables: if_ir::Variable::implicit(place), ..Body::default() };
-        let process = Process {
-            name,
-            path: self.network.path_of(agent),
-            place,
-            initial,
-            maximum,
-            from_environment: Vec::new(),
-            bodies: vec![main],
-            parts: Vec::new(),
-        };
+    fn add_process(&mut self, agent: AgentId, instances: Instances) -> ProcessId {
+        let Agent { name, span, .. } = &self.network.agents[agent];
+        let (name, path, place) = (name.clone(), self.network.path_of(agent), self.place(*span));
+        let bodies =
+            vec![Body { name: name.clone(), variables: Variable::implicit(place), ..Body::default() }];
+        let (Instances { initial, maximum }, from_environment, parts) = (instances, Vec::new(), Vec::new());
+        let process = Process { name, path, place, initial, maximum, from_environment, bodies, parts };
         let id = ProcessId::push(&mut self.model.processes, process);
         self.network.processes.push(agent);
         for member in self.network.with_services(agent) {
@@ -148,7 +142,8 @@ impl<'a> Lowerer<'a> {
         let process = self.network.agents[agent].process;
         let body = std::mem::take(&mut self.model.processes[process].bodies[0]);
         let frame = Frame { role: Role::Process, agent, body, ..Frame::default() };
-        self.model.processes[process].bodies[0] = self.in_frame(frame, lower).1.body;
+        let ((), frame) = self.in_frame(frame, lower);
+        self.model.processes[process].bodies[0] = frame.body;
     }
 
     fn process_heading(&mut self, agent: AgentId) {
@@ -167,11 +162,8 @@ impl<'a> Lowerer<'a> {
                     variable.slot = slot.map(|slot| (process, slot));
                     if let (Origin::Parameter(mode), name) = (variable.origin, variable.name) {
                         if mode != Mode::In || member != agent {
-                            this.error(
-                                semantics::MISPLACED,
-                                name.span,
-                                "only a procedure has parameters of this kind",
-                            );
+                            let message = "only a procedure has parameters of this kind";
+                            this.error(semantics::MISPLACED, name.span, message);
                         }
                         this.frame.body.parameters.extend(slot);
                         let sort = this.variable_sort(id);
@@ -179,69 +171,66 @@ impl<'a> Lowerer<'a> {
                     }
                     this.share_variable(member, id);
                 }
-                this.export_procedures(member, &layers);
+                layers.iter().for_each(|layer| this.export_procedures(member, layer.scope));
             }
         });
     }
 
-    fn instance_counts(&mut self, agent: AgentId) -> (u32, Option<u32>) {
+    /// Both a reference and its definition may give the numbers.
+    fn instance_counts(&mut self, agent: AgentId) -> Instances {
         let Some(unit) = self.network.agents[agent].unit.filter(|_| !self.only_checking) else {
-            return (1, None);
+            return Instances { initial: 1, maximum: None };
         };
         let UnitEntry { scope, heading, .. } = self.names.units[unit];
         let defined =
             self.definition(unit).filter(|it| !std::ptr::eq(*it, heading)).and_then(|it| it.counts.as_ref());
-        let inner = self.network.agents[agent].layers.last().map_or(scope, |it| it.scope);
+        let inner = self.network.agents[agent].scope().unwrap_or(scope);
         let written = [(scope, heading.counts.as_ref()), (inner, defined)];
         let counts: Vec<_> =
             written.into_iter().filter_map(|(scope, it)| Some((self.counts(scope, it?), it?.span))).collect();
         match counts[..] {
             [(Some(first), other), (Some(second), span)] if first != second => {
                 let message = "these numbers of instances are not those of the reference";
-                self.report(
-                    Diagnostic::new(semantics::BAD_CONSTANT, span, message)
-                        .with_label(other, "the reference"),
-                );
+                let diagnostic = Diagnostic::new(semantics::BAD_CONSTANT, span, message);
+                self.report(diagnostic.with_label(other, "the reference"));
                 second
             }
-            [.., (None, span)] => self.require(span, None).unwrap_or((1, Some(1))),
-            [.., (Some((initial, Some(maximum))), _)] => (initial, Some(maximum)),
-            [.., (Some((initial, None)), _)] => self.unbounded(heading, initial),
+            [.., (None, span)] => {
+                self.omit(span);
+                Instances { initial: 1, maximum: Some(1) }
+            }
+            [.., (Some(Instances { initial, maximum: None }), _)] => self.unbounded(heading, initial),
+            [.., (Some(bounded), _)] => bounded,
             [] => self.unbounded(heading, 1),
         }
     }
 
-    fn unbounded(&mut self, heading: &ast::Unit, initial: u32) -> (u32, Option<u32>) {
-        let (name, bound) = (&heading.name.name, self.settings.instance_bound);
-        let message = format!(
-            "`{name}` has no maximum number of instances; the search stops at {}",
-            bound.max(initial)
-        );
+    fn unbounded(&mut self, heading: &ast::Unit, initial: u32) -> Instances {
+        let (name, bound) = (&heading.name.name, self.settings.instance_bound.max(initial));
+        let message = format!("`{name}` has no maximum number of instances; the search stops at {bound}");
         let help =
             format!("write `PROCESS {name} ({initial}, maximum)`, or change the bound with `--instances`");
         if !heading.scope.incomplete {
             self.report(Diagnostic::new(semantics::UNBOUNDED_INSTANCES, name.span, message).with_help(help));
         }
-        (initial, None)
+        Instances { initial, maximum: None }
     }
 
-    fn counts(&mut self, scope: ScopeId, text: &Counts) -> Option<(u32, Option<u32>)> {
+    fn counts(&mut self, scope: ScopeId, text: &Counts) -> Option<Instances> {
         let [initial, maximum] =
-            [&text.initial, &text.maximum].map(|it| it.as_ref().map(|it| self.count(scope, it)));
-        let (initial, maximum) =
-            (initial.unwrap_or(Some(1))?, maximum.map_or(Some(None), |it| it.map(Some))?);
+            [&text.initial, &text.maximum].map(|it| optional(it.as_ref(), |it| self.count(scope, it)));
+        let (initial, maximum) = (initial?.unwrap_or(1), maximum?);
         match maximum {
-            Some(0) => self.fail(
-                semantics::BAD_CONSTANT,
-                text.span,
-                "the maximum number of instances must be at least 1",
-            ),
+            Some(0) => {
+                let message = "the maximum number of instances must be at least 1";
+                self.fail(semantics::BAD_CONSTANT, text.span, message)
+            }
             Some(maximum) if maximum < initial => {
                 let message =
                     format!("{initial} instances at the start are more than the maximum of {maximum}");
                 self.fail(semantics::BAD_CONSTANT, text.span, message)
             }
-            _ => Some((initial, maximum)),
+            _ => Some(Instances { initial, maximum }),
         }
     }
 
@@ -249,11 +238,10 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn count(&mut self, scope: ScopeId, expr: &ast::Expr) -> Option<u32> {
         match self.in_scope(scope, |this| this.constant(expr, TypeId::NATURAL))? {
             Value::Int(count @ 0..=MAX_INSTANCES) => Some(count as u32),
-            _ => self.fail(
-                semantics::TOO_LARGE,
-                expr.span,
-                format!("a set can have at most {MAX_INSTANCES} instances"),
-            ),
+            _ => {
+                let message = format!("a set can have at most {MAX_INSTANCES} instances");
+                self.fail(semantics::TOO_LARGE, expr.span, message)
+            }
         }
     }
 

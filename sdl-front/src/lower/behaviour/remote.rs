@@ -5,15 +5,17 @@ use if_ir::{
     Action, Argument, Body, BodyId, Expr, Input, SignalId, SignalKind, State, StateId, VarId, VariableKind,
 };
 
-use super::procedure::Signature;
+use super::procedure::{Parameter, Signature};
 use super::states::Handling;
+use super::view::SharedVariable;
 use super::{Frame, RemoteId, Role};
-use crate::ast::{self, Destination, Identifier, Mode, Name};
+use crate::ast::{Destination, Identifier, Mode, Name, RemoteProcedure, RemoteVariable};
 use crate::diagnostic::semantics;
+use crate::ir::unrouted_output;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space, UnitId};
-use crate::lower::routing::{Address, AgentId, Sending};
-use crate::lower::{Lazy, Lowerer, all};
+use crate::lower::routing::{Address, AgentId, Via};
+use crate::lower::{Lazy, Lowerer, all, optional};
 
 /// A remote procedure, or a remote variable, which is one without parameters.
 pub(super) struct Remote<'a> {
@@ -24,8 +26,14 @@ pub(super) struct Remote<'a> {
     signature: Lazy<Signature>,
     /// The request and the reply.
     signals: Option<(SignalId, SignalId)>,
-    /// The processes that export it, each with the copy of a variable.
-    pub(super) exporters: Vec<(AgentId, Option<VarId>)>,
+    pub(super) exporters: Vec<Exporter>,
+}
+
+/// A process that exports a remote procedure or variable.
+#[derive(Clone, Copy)]
+pub(super) struct Exporter {
+    pub(super) process: AgentId,
+    pub(super) export: Export,
 }
 
 /// What answers the requests for a remote procedure or variable.
@@ -36,20 +44,12 @@ pub(in crate::lower) enum Export {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(in crate::lower) fn declare_remote_variable(
-        &mut self,
-        scope: ScopeId,
-        text: &'a ast::RemoteVariable,
-    ) {
+    pub(in crate::lower) fn declare_remote_variable(&mut self, scope: ScopeId, text: &'a RemoteVariable) {
         let id = self.add_remote(scope, &text.name, &[], Some(&text.sort));
         self.bind(scope, Space::RemoteVariable, &text.name, Entity::Remote(id));
     }
 
-    pub(in crate::lower) fn declare_remote_procedure(
-        &mut self,
-        scope: ScopeId,
-        text: &'a ast::RemoteProcedure,
-    ) {
+    pub(in crate::lower) fn declare_remote_procedure(&mut self, scope: ScopeId, text: &'a RemoteProcedure) {
         let id =
             self.add_remote(scope, &text.name, &text.signature.parameters, text.signature.result.as_ref());
         self.bind(scope, Space::RemoteProcedure, &text.name, Entity::Remote(id));
@@ -62,25 +62,17 @@ impl<'a> Lowerer<'a> {
         parameters: &'a [(Mode, Identifier)],
         result: Option<&'a Identifier>,
     ) -> RemoteId {
-        let (signature, exporters) = (Lazy::Pending, Vec::new());
-        self.behaviour.remotes.push(Remote {
-            name,
-            scope,
-            parameters,
-            result,
-            signature,
-            signals: None,
-            exporters,
-        })
+        let (signature, signals, exporters) = Default::default();
+        self.behaviour.remotes.push(Remote { name, scope, parameters, result, signature, signals, exporters })
     }
 
     pub(in crate::lower) fn remote_signature(&mut self, id: RemoteId) -> Option<Signature> {
         let Remote { name, scope, parameters, result, .. } = self.behaviour.remotes[id];
         let compute = |this: &mut Self| {
-            let mut sort = |name| this.valid_sort_named(scope, name);
-            let parameters =
-                all(parameters.iter().map(|(mode, name)| Some((sort(name)?, *mode != Mode::In))));
-            let result = result.map_or(Some(None), |name| sort(name).map(Some));
+            let parameters = all(parameters.iter().map(|(mode, sort)| {
+                Some(Parameter { sort: this.valid_sort_named(scope, sort)?, is_in_out: *mode != Mode::In })
+            }));
+            let result = optional(result, |sort| this.valid_sort_named(scope, sort));
             Some(Signature { parameters: parameters?, result: result? })
         };
         self.once(name, |this| &mut this.behaviour.remotes[id].signature, compute)
@@ -92,13 +84,9 @@ impl<'a> Lowerer<'a> {
             return self.behaviour.remotes[id].signals;
         };
         let Signature { parameters, result } = self.remote_signature(id)?;
-        let back = parameters.iter().filter(|it| it.1).map(|it| it.0).chain(result).collect();
-        let request = self.add_signal(
-            format!("{name}_request"),
-            name.span,
-            parameters.iter().map(|it| it.0).collect(),
-            SignalKind::Implicit,
-        )?;
+        let forth = parameters.iter().map(|it| it.sort).collect();
+        let back = parameters.iter().filter(|it| it.is_in_out).map(|it| it.sort).chain(result).collect();
+        let request = self.add_signal(format!("{name}_request"), name.span, forth, SignalKind::Implicit)?;
         let reply = self.add_signal(format!("{name}_reply"), name.span, back, SignalKind::Implicit)?;
         self.behaviour.remotes[id].signals = Some((request, reply));
         Some((request, reply))
@@ -112,7 +100,7 @@ impl<'a> Lowerer<'a> {
         name: &'a Name,
         sort: &'a Identifier,
     ) -> Option<RemoteId> {
-        let root = self.sort_named(scope, sort).and_then(|it| self.form(it))?;
+        let root = self.sort_named(scope, sort).and_then(|it| self.root(it))?;
         let remote = match self.find(scope, Space::RemoteVariable, id) {
             Some(Entity::Remote(remote)) => remote,
             Some(_) => return None,
@@ -125,7 +113,7 @@ impl<'a> Lowerer<'a> {
             },
         };
         let declared = self.remote_signature(remote)?.result?;
-        if self.form(declared) != Some(root) {
+        if self.root(declared) != Some(root) {
             let message =
                 format!("the remote variable `{name}` has the sort `{}`", self.data.types[declared].name);
             return self.fail(semantics::SORT_MISMATCH, sort.span(), message);
@@ -133,29 +121,20 @@ impl<'a> Lowerer<'a> {
         Some(remote)
     }
 
-    /// The processes that a request may go to, with their copies of a variable.
-    fn exporters(
-        &mut self,
-        remote: RemoteId,
-        address: &Address,
-        span: Span,
-    ) -> Option<Vec<(AgentId, Option<VarId>)>> {
+    /// The processes that a request may go to.
+    fn exporters(&mut self, remote: RemoteId, address: &Address, span: Span) -> Option<Vec<Exporter>> {
         let (own, Remote { name, exporters, .. }) = (self.own_set(), &self.behaviour.remotes[remote]);
         let mut exporters = exporters.clone();
-        exporters.retain(|it| !matches!(address, Address::Sets(sets) if !sets.contains(&it.0)));
+        exporters.retain(|it| !matches!(address, Address::Sets(sets) if !sets.contains(&it.process)));
         // An instance cannot answer itself.
-        if self.model.processes[self.process_id()].maximum == Some(1)
-            && exporters.iter().any(|it| it.0 != own)
-        {
-            exporters.retain(|it| it.0 != own);
+        let is_alone = self.model.processes[self.process_id()].maximum == Some(1);
+        if is_alone && exporters.iter().any(|it| it.process != own) {
+            exporters.retain(|it| it.process != own);
         }
         if exporters.is_empty() && !self.only_checking {
-            (!self.network.faulty).then_some(())?;
-            let message = format!(
-                "no process {}exports `{name}`",
-                if matches!(address, Address::Sets(_)) { "of that name " } else { "" }
-            );
-            return self.fail(semantics::NO_PATH, span, message);
+            let which = if matches!(address, Address::Sets(_)) { "of that name " } else { "" };
+            let message = format!("no process {which}exports `{name}`");
+            return self.fail_unless_faulty(semantics::NO_PATH, span, message);
         }
         Some(exporters)
     }
@@ -169,17 +148,14 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<Option<Expr>> {
         let (address, to) = self.address(to)?;
-
         let listed = self.network.listed_remotes.get(&remote).copied();
         if listed == Some(true) && !matches!(address, Address::Sets(_)) {
             return self.refuse(span, "a remote call or IMPORT that may go to the environment");
         }
-        let exporters: Vec<_> = self.exporters(remote, &address, span)?.into_iter().map(|it| it.0).collect();
+        let exporters: Vec<_> = self.exporters(remote, &address, span)?.iter().map(|it| it.process).collect();
         if listed.is_some() && to.is_none() && exporters.len() > 1 {
-            self.approximate(
-                span,
-                "this call may go to any process that exports it, whichever paths list it",
-            );
+            let description = "this call may go to any process that exports it, whichever paths list it";
+            self.approximate(span, description);
         }
         let process = self.process_id();
         let body_id = BodyId::push(&mut self.model.processes[process].bodies, Body::default());
@@ -203,41 +179,34 @@ impl<'a> Lowerer<'a> {
         let (signature, (request, reply)) = (self.remote_signature(remote)?, self.remote_signals(remote)?);
         let name = self.behaviour.remotes[remote].name;
         let (mut arguments, mut variables) = (Vec::new(), Vec::new());
-        for (at, (sort, both)) in
-            signature.parameters.into_iter().chain(has_pid.then_some((TypeId::PID, false))).enumerate()
-        {
-            let (sort, kind) =
-                (self.sort(sort)?, if both { VariableKind::Reference } else { VariableKind::Implicit });
+        let mut parameters = signature.parameters;
+        if has_pid {
+            parameters.push(Parameter { sort: TypeId::PID, is_in_out: false });
+        }
+        for (at, Parameter { sort, is_in_out }) in parameters.into_iter().enumerate() {
+            let kind = if is_in_out { VariableKind::Reference } else { VariableKind::Implicit };
+            let sort = self.sort(sort)?;
             let var = self.add_variable(&format!("argument_{}", at + 1), span, sort, kind);
             self.frame.body.parameters.push(VarId::new(at));
             arguments.push(Expr::variable(sort, var));
-            variables.extend(both.then_some(Some(var)));
+            if is_in_out {
+                variables.push(Some(var));
+            }
         }
         let to = if has_pid { arguments.pop() } else { None };
         (self.frame.body.name, self.frame.body.result) =
             (name.text().to_owned(), signature.result.and_then(|it| self.sort(it)));
         let result = self.frame.body.result.map(|sort| (sort, self.temporary(sort, span)));
-        variables.extend(result.map(|it| Some(it.1)));
+        variables.extend(result.map(|(_, var)| Some(var)));
 
         self.frame.body.start = self.begin_part(span, None);
-        let node = self.emit(span, |next| Action::Output {
-            signal: request,
-            arguments,
-            to,
-            routes: Vec::new(),
-            next,
-        });
-        self.send(node, span, Sending { address: Address::Exporters(exporters), ..Sending::default() });
+        let node = self.emit(span, |next| unrouted_output(request, arguments, to, next));
+        self.route_later(node, span, Address::Exporters(exporters), Via::default());
         self.end(span, Action::NextState(StateId::new(0)));
         let transition = self.begin_part(span, None);
         self.end(span, Action::Return(result.map(|(sort, var)| Expr::variable(sort, var))));
-        let input = Input::plain(reply, variables, transition);
-        let state = State {
-            name: format!("awaiting_{name}"),
-            place: transition.place,
-            inputs: vec![input],
-            ..State::default()
-        };
+        let (name, inputs) = (format!("awaiting_{name}"), vec![Input::plain(reply, variables, transition)]);
+        let state = State { name, place: transition.place, inputs, ..State::default() };
         let state = StateId::push(&mut self.frame.body.states, state);
         self.add_asterisk(state, Handling::SaveImplicit);
         self.network.agents[self.frame.agent].named.insert(reply);
@@ -249,15 +218,12 @@ impl<'a> Lowerer<'a> {
     /// The remote variable that IMPORT names.
     pub(in crate::lower) fn imported(&mut self, id: &Identifier) -> Option<RemoteId> {
         let scope = self.frame.scope;
-        let local = Identifier::from(id.name.clone());
-        match self
-            .find(scope, Space::Imported, &local)
-            .or_else(|| self.find(scope, Space::RemoteVariable, id))
-        {
+        let imported = self.find(scope, Space::Imported, &id.name.clone().into());
+        match imported.or_else(|| self.find(scope, Space::RemoteVariable, id)) {
             Some(Entity::Foreign(scope, id, sort)) => self.remote_variable(scope, id, &id.name, sort),
             Some(Entity::Remote(remote)) => Some(remote),
             Some(_) => None,
-            None => self.unknown(scope, &[Space::Imported, Space::RemoteVariable], "remote variable", id),
+            None => self.unknown(&[Space::Imported, Space::RemoteVariable], "remote variable", id),
         }
     }
 
@@ -274,14 +240,11 @@ impl<'a> Lowerer<'a> {
         let (address, pid) = self.address(from)?;
         let exporters = self.exporters(remote, &address, span)?;
         self.approximate(span, "IMPORT in a condition reads the exported value at once");
-        let copies = all(exporters.into_iter().map(|(exporter, copy)| {
-            let (process, copy) = (self.network.agents[exporter].process, copy?);
-            let main = if process == self.process_id() && self.frame.role == Role::Process {
-                &self.frame.body
-            } else {
-                self.model.processes[process].main()
-            };
-            Some((process, copy, main.variables.get(copy.index())?.sort))
+        let copies = all(exporters.into_iter().map(|exporter| {
+            let Export::Copy(var) = exporter.export else { return None };
+            let process = self.network.agents[exporter.process].process;
+            let sort = self.main_body(process).variables.get(var.index())?.sort;
+            Some(SharedVariable { process, var, sort })
         }))?;
         let sort = self.remote_signature(remote)?.result?;
         let common = self.plain_sort(sort)?;

@@ -1,20 +1,21 @@
 //! Services, which become one state machine whose states are the reachable combinations of theirs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use common::Diagnostic;
 use if_ir::{
-    Action, Body, Continuous, Expr, ExprKind, Input, Node, NodeId, Place, SignalId, SignalKind, SortId,
-    State, StateId, Transition,
+    Action, Body, Continuous, Expr, Input, Node, NodeId, Place, Signal, SignalId, SignalKind, SortId, State,
+    StateId, Transition,
 };
 use rustc_hash::FxHashMap;
 
 use super::inline::{Depths, Obstacle, inline_waiting_procedures};
 use crate::diagnostic::semantics;
+use crate::ir::{branch, conditional, truth};
 use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
 
-/// The most combinations of states in one process.
+/// The most combinations of states in one process. Their number is the product of the services' states.
 const MAX_STATES: usize = 20_000;
 /// The most actions that they may take together.
 const MAX_NODES: usize = 2_000_000;
@@ -30,14 +31,28 @@ enum Phase {
 /// The phase of each service.
 type Combination = Vec<Phase>;
 
+/// A copy of a node whose successors are still the original ones.
+struct OpenNode {
+    node: NodeId,
+    /// The combination in which its transition begins.
+    from: usize,
+    service: usize,
+    /// How many inlined calls lie around it.
+    depth: usize,
+}
+
+/// The product of the services' state machines, as far as it has been explored.
 struct Product<'b> {
+    /// The body in which each service has its own states.
     separate: &'b Body,
     depths: Depths,
-    /// The name and the start transition of each service.
-    services: Vec<(&'b str, Transition)>,
-    /// The signals that PRIORITY OUTPUT sends, with the number of their values.
-    urgent: Vec<(SignalId, usize)>,
-    is_implicit: &'b dyn Fn(SignalId) -> bool,
+    /// The name of each service.
+    names: Vec<&'b str>,
+    /// The start transition of each.
+    starts: Vec<Transition>,
+    /// The signals that PRIORITY OUTPUT sends.
+    priority_signals: &'b BTreeSet<SignalId>,
+    signals: &'b [Signal],
     is_reply: &'b dyn Fn(SignalId) -> bool,
     combinations: Vec<Combination>,
     numbers: FxHashMap<Combination, usize>,
@@ -45,8 +60,8 @@ struct Product<'b> {
     arrivals: FxHashMap<usize, NodeId>,
     /// The copy of a node for the transitions that begin in a combination.
     copies: FxHashMap<(usize, NodeId), NodeId>,
-    /// The copies whose successors are still the original ones, with their combination, service and depth.
-    open_nodes: Vec<(NodeId, usize, usize, usize)>,
+    open_nodes: Vec<OpenNode>,
+    /// The arrivals that have no action yet, with their combinations.
     open_arrivals: Vec<(NodeId, usize)>,
     nodes: Vec<Node>,
     states: Vec<State>,
@@ -63,7 +78,8 @@ impl Product<'_> {
     fn copy(&mut self, from: usize, service: usize, node: NodeId) -> NodeId {
         *self.copies.entry((from, node)).or_insert_with(|| {
             let copy = NodeId::push(&mut self.nodes, self.separate.nodes[node].clone());
-            self.open_nodes.push((copy, from, service, self.depths.nodes[node.index()]));
+            let depth = self.depths.nodes[node.index()];
+            self.open_nodes.push(OpenNode { node: copy, from, service, depth });
             copy
         })
     }
@@ -83,10 +99,10 @@ impl Product<'_> {
     /// Follows all transitions, or gives up past the limits.
     fn explore(&mut self) -> Option<()> {
         // Each service has an action in a combination that is found, though it is copied only later.
-        let size = |it: &Self| it.nodes.len().max(it.combinations.len() * it.services.len());
+        let size = |it: &Self| it.nodes.len().max(it.combinations.len() * it.names.len());
         while self.states.len() <= MAX_STATES && size(self) <= MAX_NODES {
-            if let Some((node, from, service, depth)) = self.open_nodes.pop() {
-                self.nodes[node].action = self.redirect(self.nodes[node].clone(), from, service, depth);
+            if let Some(open) = self.open_nodes.pop() {
+                self.nodes[open.node].action = self.redirect(&open);
             } else if let Some((node, combination)) = self.open_arrivals.pop() {
                 self.nodes[node].action = self.go_on(combination);
             } else {
@@ -96,13 +112,10 @@ impl Product<'_> {
         None
     }
 
-    fn redirect(
-        &mut self,
-        Node { place, mut action }: Node,
-        from: usize,
-        service: usize,
-        depth: usize,
-    ) -> Action {
+    /// The action of a copy, which leads to further copies, or to the combination in which its transition ends.
+    fn redirect(&mut self, open: &OpenNode) -> Action {
+        let &OpenNode { node, from, service, depth } = open;
+        let Node { place, mut action } = self.nodes[node].clone();
         if !matches!(action, Action::NextState(_) | Action::SameState | Action::Stop) {
             for next in action.successors_mut() {
                 *next = self.copy(from, service, *next);
@@ -132,15 +145,13 @@ impl Product<'_> {
         let mut unstarted: Vec<_> =
             (0..combination.len()).filter(|&it| combination[it] == Phase::Unstarted).collect();
         // A start that does nothing needs no more than one place in the order.
-        let is_idle = |&it: &usize| {
-            matches!(self.separate.nodes[self.services[it].1.entry].action, Action::NextState(_))
-        };
+        let is_idle =
+            |&it: &usize| matches!(self.separate.nodes[self.starts[it].entry].action, Action::NextState(_));
         if let Some(idle) = unstarted.iter().copied().find(is_idle) {
             unstarted = vec![idle];
         }
         if !unstarted.is_empty() {
-            let branches =
-                unstarted.into_iter().map(|it| self.copy_transition(number, it, self.services[it].1));
+            let branches = unstarted.into_iter().map(|it| self.copy_transition(number, it, self.starts[it]));
             return Action::Choose { branches: branches.collect(), informal: false };
         }
         if combination.iter().all(|it| *it == Phase::Stopped) {
@@ -164,12 +175,13 @@ impl Product<'_> {
     fn combined_state(&mut self, number: usize, combination: &[Phase]) -> State {
         let mut combined = State::default();
         let (mut names, mut held) = (Vec::new(), Vec::new());
+        // The input of each signal, or none if it is saved.
         let mut handled: BTreeMap<SignalId, Option<Input>> = BTreeMap::new();
         for (service, phase) in combination.iter().enumerate() {
             let Phase::In(states) = phase else { continue };
             let Some(&Some(state)) = states.last() else { continue };
             let state = &self.separate.states[state];
-            let full_name = format!("{}.{}", self.services[service].0, state.name);
+            let full_name = format!("{}.{}", self.names[service], state.name);
             combined.aliases.extend([state.name.clone(), full_name.clone()]);
             names.push(full_name);
             combined.place = state.place;
@@ -182,7 +194,8 @@ impl Product<'_> {
             }
             for input in &state.inputs {
                 // Each service answers the process's remote calls unless another says what to do.
-                let is_default = (self.is_implicit)(input.signal) && input.transition.part.is_none();
+                let is_implicit = self.signals[input.signal.index()].kind == SignalKind::Implicit;
+                let is_default = is_implicit && input.transition.part.is_none();
                 if !is_default || !handled.contains_key(&input.signal) {
                     let transition = self.copy_transition(number, service, input.transition);
                     handled.insert(input.signal, Some(Input { transition, ..input.clone() }));
@@ -194,21 +207,24 @@ impl Product<'_> {
             }
             for it in &state.continuous {
                 let (condition, transition) =
-                    (outranking(state, it), self.copy_transition(number, service, it.transition));
+                    (with_priority(state, it), self.copy_transition(number, service, it.transition));
                 combined.continuous.push(Continuous { condition, priority: None, transition });
             }
         }
         for signal in held {
             handled.entry(signal).or_insert(None);
         }
-        for (signal, values) in self.urgent.clone() {
-            let transition =
-                Transition { place: combined.place, entry: self.arrival(number, combined.place), part: None };
+        for &signal in self.priority_signals {
+            let values = self.signals[signal.index()].parameters.len();
+            let transition = branch(combined.place, self.arrival(number, combined.place));
             let discard = Input::plain(signal, vec![None; values], transition);
-            handled.entry(signal).or_insert(Some(discard)).iter_mut().for_each(|input| input.priority = true);
+            if let Some(input) = handled.entry(signal).or_insert(Some(discard)) {
+                input.priority = true;
+            }
         }
         combined.name = names.join("+");
-        combined.saves = handled.iter().filter(|it| it.1.is_none()).map(|it| *it.0).collect();
+        combined.saves =
+            handled.iter().filter(|(_, input)| input.is_none()).map(|(signal, _)| *signal).collect();
         combined.inputs = handled.into_values().flatten().collect();
         combined
     }
@@ -221,14 +237,13 @@ fn initialiser_waits(main: &Body) -> bool {
 }
 
 /// The condition of a continuous signal with its priority worked in, which counts only within its service.
-fn outranking(state: &State, signal: &Continuous) -> Expr {
+fn with_priority(state: &State, signal: &Continuous) -> Expr {
     let rank = |it: &Continuous| (it.priority.is_none(), it.priority);
-    let mut rivals: Vec<_> = state.continuous.iter().filter(|it| rank(it) < rank(signal)).collect();
-    rivals.sort_by_key(|it| rank(it));
-    rivals.into_iter().rev().fold(signal.condition.clone(), |rest, rival| {
-        let operands = vec![rival.condition.clone(), Expr::constant(SortId::BOOLEAN, false.into()), rest];
-        Expr { sort: SortId::BOOLEAN, kind: ExprKind::If, operands }
-    })
+    let mut higher: Vec<_> = state.continuous.iter().filter(|it| rank(it) < rank(signal)).collect();
+    higher.sort_by_key(|it| rank(it));
+    let unless =
+        |rest, it: &Continuous| conditional(SortId::BOOLEAN, it.condition.clone(), truth(false), rest);
+    higher.into_iter().rev().fold(signal.condition.clone(), unless)
 }
 
 impl<'a> Lowerer<'a> {
@@ -249,16 +264,13 @@ impl<'a> Lowerer<'a> {
     fn check_disjoint(&mut self, services: &[AgentId]) {
         let mut owners = FxHashMap::default();
         for &service in services {
-            for signal in self.network.arriving(service) {
+            for signal in self.network.receivable(service) {
                 let Some(other) = owners.insert(signal, service) else { continue };
-                if self.model.signals[signal].kind != SignalKind::Implicit
-                    || self.network.callers.contains_key(&signal)
-                {
+                let Signal { name, kind, .. } = &self.model.signals[signal];
+                if *kind != SignalKind::Implicit || self.network.callers.contains_key(&signal) {
                     let (this, other) = (&self.network.agents[service], &self.network.agents[other]);
-                    let message = format!(
-                        "the services `{}` and `{}` both take `{}`",
-                        other.name, this.name, self.model.signals[signal].name
-                    );
+                    let message =
+                        format!("the services `{}` and `{}` both take `{name}`", other.name, this.name);
                     let diagnostic = Diagnostic::new(semantics::DUPLICATE_TRIGGER, this.span, message);
                     self.report(diagnostic.with_label(other.span, "the other service"));
                 }
@@ -284,30 +296,30 @@ impl<'a> Lowerer<'a> {
             Err(Obstacle::Part(name)) => {
                 self.refuse(span, format!("a field or element as an IN/OUT argument of `{name}`, {context},"))
             }
-            Err(Obstacle::TooLarge(name)) => self.fail(
-                semantics::TOO_LARGE,
-                span,
-                format!("there are too many calls of `{name}`, {context}"),
-            ),
+            Err(Obstacle::TooLarge(name)) => {
+                let message = format!("there are too many calls of `{name}`, {context}");
+                self.fail(semantics::TOO_LARGE, span, message)
+            }
         }
     }
 
     pub(super) fn combine_services(&mut self, agent: AgentId) -> Option<()> {
         let services = self.network.agents[agent].children.clone();
-        services.first()?;
         self.check_disjoint(&services);
-        self.first_omission.is_none().then_some(())?;
+        if services.is_empty() || self.first_omission.is_some() {
+            return None;
+        }
         let depths = self.flatten_calls(agent)?;
-        let (agent, signals) = (&self.network.agents[agent], &self.model.signals);
+        let agent = &self.network.agents[agent];
         let separate = self.model.processes[agent.process].main();
-        let services =
-            services.iter().map(|&it| &self.network.agents[it]).map(|it| Some((&it.name[..], it.start?)));
+        let services = services.iter().map(|&it| &self.network.agents[it]);
         let mut product = Product {
             separate,
             depths,
-            services: services.collect::<Option<_>>()?,
-            urgent: agent.urgent.iter().map(|&it| (it, signals[it].parameters.len())).collect(),
-            is_implicit: &|signal| signals[signal].kind == SignalKind::Implicit,
+            names: services.clone().map(|it| &it.name[..]).collect(),
+            starts: services.clone().map(|it| it.start).collect::<Option<_>>()?,
+            priority_signals: &agent.priority_signals,
+            signals: &self.model.signals,
             is_reply: &|signal| self.network.callers.contains_key(&signal),
             combinations: Vec::new(),
             numbers: FxHashMap::default(),
@@ -318,7 +330,7 @@ impl<'a> Lowerer<'a> {
             nodes: Vec::new(),
             states: Vec::new(),
         };
-        let first = product.number(vec![Phase::Unstarted; product.services.len()]);
+        let first = product.number(vec![Phase::Unstarted; product.names.len()]);
         let start = product.copy_transition(first, 0, separate.start);
         if product.explore().is_none() {
             let message = format!(
@@ -327,7 +339,7 @@ impl<'a> Lowerer<'a> {
             );
             return self.fail(semantics::TOO_LARGE, agent.span, message);
         }
-        for service in agent.children.iter().map(|&it| &self.network.agents[it]) {
+        for service in services {
             product.keep_names(&service.name, &separate.states[service.states.clone()]);
         }
         let Product { nodes, states, .. } = product;

@@ -19,6 +19,12 @@ pub(super) struct Exit<'a> {
     next_round: Option<NodeId>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Jump {
+    Break,
+    Continue,
+}
+
 impl<'a> Lowerer<'a> {
     /// Lowers a statement that `BREAK label` may leave.
     pub(super) fn breakable(
@@ -32,13 +38,14 @@ impl<'a> Lowerer<'a> {
         let mut after = self.frame.graph.exits.pop()?.after;
         if after.is_some() {
             self.lead_to(&mut after, span);
-            self.resume_at_meeting(after);
+            self.resume_at_merge(after);
         }
         lowered
     }
 
-    /// BREAK, or with `continues` CONTINUE.
-    pub(super) fn leave(&mut self, label: Option<&'a Name>, continues: bool, span: Span) -> Option<()> {
+    /// A BREAK whose label names no statement around it is a JOIN.
+    pub(super) fn leave(&mut self, jump: Jump, label: Option<&'a Name>, span: Span) -> Option<()> {
+        let continues = jump == Jump::Continue;
         let is_meant =
             |exit: &Exit| label.map_or(exit.is_loop, |_| exit.label == label && (exit.is_loop || !continues));
         let Some(at) = self.frame.graph.exits.iter().rposition(is_meant) else {
@@ -50,10 +57,10 @@ impl<'a> Lowerer<'a> {
             return self.fail(semantics::MISPLACED, span, "this stands in no loop that it could leave");
         };
         let exit = &self.frame.graph.exits[at];
-        let mut meeting = if continues { exit.next_round } else { exit.after };
-        self.lead_to(&mut meeting, span);
+        let mut merge = if continues { exit.next_round } else { exit.after };
+        self.lead_to(&mut merge, span);
         let exit = &mut self.frame.graph.exits[at];
-        *(if continues { &mut exit.next_round } else { &mut exit.after }) = meeting;
+        *(if continues { &mut exit.next_round } else { &mut exit.after }) = merge;
         Some(())
     }
 
@@ -95,11 +102,10 @@ impl<'a> Lowerer<'a> {
         let condition = self.value(&text.condition, TypeId::BOOLEAN);
         let (is_live, mut after) = (self.frame.is_live, None);
         let node = self.take_cursor();
-        let then = self.branch(&text.then, (span, "the branch of this IF".to_owned()), is_live, &mut after);
+        let then = self.branch(&text.then, span, "the branch of this IF", is_live, &mut after);
         let place = text.otherwise.actions.first().map_or(span, |it| it.span);
-        let otherwise =
-            self.branch(&text.otherwise, (place, "the branch ELSE".to_owned()), is_live, &mut after);
-        self.resume_at_meeting(after);
+        let otherwise = self.branch(&text.otherwise, place, "the branch ELSE", is_live, &mut after);
+        self.resume_at_merge(after);
         self.fill(node, span, two_way(condition?, then, otherwise));
         Some(())
     }
@@ -115,7 +121,7 @@ impl<'a> Lowerer<'a> {
                 all(text.clauses.iter().filter_map(|it| Some(this.assignment(it.start.as_ref()?, it.span))));
             let (mut head, mut exhausted) = (None, None);
             this.lead_to(&mut head, span);
-            this.resume_at_meeting(head);
+            this.resume_at_merge(head);
             for condition in text.clauses.iter().filter_map(|it| it.condition.as_ref()) {
                 let otherwise = *exhausted.get_or_insert_with(|| this.new_node());
                 match this.value(condition, TypeId::BOOLEAN) {
@@ -127,14 +133,14 @@ impl<'a> Lowerer<'a> {
             this.actions(&text.body);
             let Exit { mut after, mut next_round, .. } = this.frame.graph.exits.pop()?;
             this.lead_to(&mut next_round, span);
-            this.resume_at_meeting(next_round);
+            this.resume_at_merge(next_round);
             let stepped =
                 all(text.clauses.iter().filter_map(|it| Some(this.assignment(it.step.as_ref()?, it.span))));
             this.lead_to(&mut head, span);
-            this.resume_at_meeting(exhausted);
+            this.resume_at_merge(exhausted);
             this.actions(&text.finally);
             this.lead_to(&mut after, span);
-            this.resume_at_meeting(after);
+            this.resume_at_merge(after);
             lowered.and(stepped).map(drop)
         })
     }

@@ -59,10 +59,10 @@ impl<'a> Lowerer<'a> {
         let (first_state, first_asterisk) = (self.frame.body.states.len(), self.behaviour.asterisks.len());
         let bodies =
             || layers.iter().enumerate().filter_map(|(at, it)| Some((at, it.scope, it.text.body.as_ref()?)));
-        for state in bodies().flat_map(|it| &it.2.states) {
+        for state in bodies().flat_map(|(_, _, body)| &body.states) {
             self.declare_states(state);
         }
-        for (name, aliases) in bodies().flat_map(|it| &it.2.aliases) {
+        for (name, aliases) in bodies().flat_map(|(_, _, body)| &body.aliases) {
             self.frame.graph.is_flattened = true;
             if let Some(&state) = self.frame.graph.states.get(name.key()) {
                 self.frame.body.states[state].aliases.clone_from(aliases);
@@ -74,11 +74,8 @@ impl<'a> Lowerer<'a> {
             (self.frame.graph.layer, self.frame.scope) = (layer, scope);
             for free in &body.free_actions {
                 let dropped = &self.frame.graph.dropped_labels;
-                let mut labels = free
-                    .actions
-                    .iter()
-                    .filter_map(|it| if let ActionKind::Label(name) = &it.kind { Some(name) } else { None });
-                if dropped.is_empty() || !labels.all(|name| dropped.contains(name.key())) {
+                let is_kept = |it: &ast::Action| matches!(&it.kind, ActionKind::Label(name) if !dropped.contains(name.key()));
+                if dropped.is_empty() || free.actions.iter().any(is_kept) {
                     self.transition(free, free.span);
                 }
             }
@@ -111,24 +108,18 @@ impl<'a> Lowerer<'a> {
         let graph = &self.frame.graph;
         let found = graph.states.get(name.key()).copied();
         if found.is_none() && !graph.incomplete && !graph.dropped_states.contains(name.key()) {
-            let states = std::mem::take(&mut self.frame.body.states);
-            let known = std::mem::take(&mut self.frame.graph.states);
-            self.unknown_in_body(name, "state", known.values().map(|&id| &states[id].name[..]));
-            (self.frame.body.states, self.frame.graph.states) = (states, known);
+            let known = graph.states.values().map(|&id| &self.frame.body.states[id].name[..]);
+            self.report(self.unknown_in_body(name, "state", known));
         }
         found
     }
 
     fn start(&mut self, layers: &[Layer<'a>], heading: Span) -> Option<Transition> {
-        let starts: Vec<_> = layers
-            .iter()
-            .enumerate()
-            .filter_map(|(at, it)| Some((at, it, it.text.body.as_ref()?.start.as_ref()?)))
-            .collect();
-        let mut start = None;
+        let start_of = |at: usize| Some((at, layers[at], layers[at].text.body.as_ref()?.start.as_ref()?));
+        let (starts, mut start) = (Vec::from_iter((0..layers.len()).filter_map(start_of)), None);
         for (position, &(at, layer, text)) in starts.iter().enumerate() {
             // Tools let a redefined procedure replace the whole behaviour without further marks.
-            if let Some(old) = position.checked_sub(1).map(|it| starts[it].2)
+            if let Some((_, _, old)) = starts[..position].last()
                 && let Some(fault) = redefinition_fault(old.virtuality, text.virtuality)
                 && !(self.frame.role == Role::Procedure && layer.text.inherits.is_none())
             {
@@ -167,31 +158,26 @@ impl<'a> Lowerer<'a> {
     pub(super) fn expand_asterisks(&mut self) {
         let written =
             self.behaviour.asterisks.iter().filter(|it| !matches!(it.handling, Handling::SaveImplicit));
-        self.network.claim_unnamed(&written.map(|it| it.agent).collect());
+        self.network.route_unnamed_signals(&written.map(|it| it.agent).collect());
+        let skips_timers = self.rules.asterisk_leaves_out_timers;
         for Asterisk { agent, body, state, handling } in std::mem::take(&mut self.behaviour.asterisks) {
-            let arriving = self.network.arriving(agent);
+            let receivable = self.network.receivable(agent);
             let process = &mut self.model.processes[self.network.agents[agent].process];
             let Some(state) = process.bodies[body].states.get_mut(state.index()) else { continue };
             let named: FxHashSet<_> =
                 state.inputs.iter().map(|it| it.signal).chain(state.saves.clone()).collect();
-            for signal in arriving.into_iter().filter(|it| !named.contains(it)) {
+            for signal in receivable.into_iter().filter(|it| !named.contains(it)) {
                 let declaration = &self.model.signals[signal];
                 match &handling {
                     Handling::SaveImplicit => state.saves.push(signal),
                     _ if declaration.kind == SignalKind::Implicit => {}
                     Handling::Save => state.saves.push(signal),
-                    Handling::Input(..)
-                        if declaration.kind == SignalKind::Timer && self.rules.asterisk_leaves_out_timers => {
+                    Handling::Input(..) if skips_timers && declaration.kind == SignalKind::Timer => {}
+                    Handling::Input(condition, transition) => {
+                        let input =
+                            Input::plain(signal, vec![None; declaration.parameters.len()], *transition);
+                        state.inputs.push(Input { asterisk: true, condition: condition.clone(), ..input });
                     }
-                    Handling::Input(condition, transition) => state.inputs.push(Input {
-                        signal,
-                        variables: vec![None; declaration.parameters.len()],
-                        priority: false,
-                        asterisk: true,
-                        discard: false,
-                        condition: condition.clone(),
-                        transition: *transition,
-                    }),
                 }
             }
         }

@@ -1,35 +1,32 @@
 //! Inputs, saves, continuous signals and spontaneous transitions.
 
-use std::collections::hash_map::Entry;
-
 use common::{Diagnostic, Span};
-use if_ir::{
-    Action, Continuous, Expr, Input, SignalId, Spontaneous, StateId, Target, Transition, Value, Var,
-};
+use if_ir::{Action, Continuous, Expr, Input, SignalId, Spontaneous, StateId, Transition, Value, Var};
 use rustc_hash::FxHashMap;
 
 use super::states::{Asterisk, Handling, redefinition_fault};
 use super::{RemoteId, Role};
 use crate::ast::{self, Stimulus, Trigger, TriggerKind, Virtuality};
 use crate::diagnostic::semantics;
+use crate::ir::truth;
 use crate::lower::data::TypeId;
-use crate::lower::expression::fits;
+use crate::lower::expression::{Use, fits};
 use crate::lower::names::{Layer, ScopeId};
 use crate::lower::routing::Item;
 use crate::lower::{Lowerer, all};
 
-/// What at most one trigger of a state can claim.
+/// What a state can have at most one trigger for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Signal(SignalId),
     Asterisk,
     VirtualSpontaneous,
     VirtualContinuous(Option<u32>),
-    /// The trigger at this position, which has no rivals.
+    /// The trigger at this position, which conflicts with no other.
     Alone(usize),
 }
 
-/// One thing that a trigger is set off by.
+/// One of the signals that a trigger lists, or else the trigger as a whole.
 struct Cause<'a> {
     key: Key,
     span: Span,
@@ -37,8 +34,8 @@ struct Cause<'a> {
     remote: Option<RemoteId>,
 }
 
-/// A trigger as it is written once.
-struct Written<'a> {
+/// A trigger as it is written, with the states that it stands in.
+struct StateTrigger<'a> {
     text: &'a Trigger,
     state: &'a ast::State,
     layer: usize,
@@ -48,14 +45,14 @@ struct Written<'a> {
     priority: Option<u32>,
 }
 
-impl Written<'_> {
+impl StateTrigger<'_> {
     fn is_save(&self) -> bool {
         matches!(self.text.kind, TriggerKind::Save(_) | TriggerKind::SaveAsterisk)
     }
 }
 
-/// The trigger and the cause within it that hold each key of each state.
-type Claims = FxHashMap<(StateId, Key), (usize, usize)>;
+/// The positions of the trigger, and of the cause within it, that each state has for each key.
+type Owners = FxHashMap<(StateId, Key), (usize, usize)>;
 
 impl<'a> Lowerer<'a> {
     /// Fills the tables of the states from `first_state` on.
@@ -70,29 +67,18 @@ impl<'a> Lowerer<'a> {
                 let Some(states) = self.states_meant(state, first_state) else { continue };
                 for text in &state.triggers {
                     let (causes, priority) = self.causes(text, written.len());
-                    written.push(Written {
-                        text,
-                        state,
-                        layer,
-                        scope,
-                        states: states.clone(),
-                        causes,
-                        priority,
-                    });
+                    let states = states.clone();
+                    written.push(StateTrigger { text, state, layer, scope, states, causes, priority });
                 }
             }
         }
-        let claims = self.claims(&written);
+        let owners = self.owners(&written);
         for (at, trigger) in written.iter().enumerate() {
-            let won = |(cause, it): (usize, &Cause)| -> Vec<_> {
-                trigger
-                    .states
-                    .iter()
-                    .copied()
-                    .filter(|&state| claims.get(&(state, it.key)) == Some(&(at, cause)))
-                    .collect()
+            let owned = |(position, cause): (usize, &Cause)| {
+                let is_owner = |state: &StateId| owners.get(&(*state, cause.key)) == Some(&(at, position));
+                trigger.states.iter().copied().filter(is_owner).collect()
             };
-            self.trigger(trigger, trigger.causes.iter().enumerate().map(won).collect());
+            self.trigger(trigger, trigger.causes.iter().enumerate().map(owned).collect());
         }
         self.frame.graph.is_replaced = false;
     }
@@ -124,7 +110,7 @@ impl<'a> Lowerer<'a> {
                 return (if_virtual(Key::VirtualContinuous(priority)), priority);
             }
             TriggerKind::Error => {
-                self.require::<()>(text.span, None);
+                self.omit(text.span);
                 self.network.agents[self.frame.agent].may_take_anything = true;
                 Vec::new()
             }
@@ -162,88 +148,72 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Merges the appearances of each state, and lets subtypes replace what is virtual.
-    fn claims(&mut self, written: &[Written<'a>]) -> Claims {
-        let mut claims = Claims::default();
+    fn owners(&mut self, written: &[StateTrigger<'a>]) -> Owners {
+        let mut owners = Owners::default();
         for (at, trigger) in written.iter().enumerate() {
             for (position, cause) in trigger.causes.iter().enumerate() {
                 let (mut replaces, mut clash) = (false, None);
+                let fault =
+                    |old: &StateTrigger| redefinition_fault(old.text.virtuality, trigger.text.virtuality);
+                let redefines = |old: &StateTrigger| old.layer < trigger.layer && fault(old).is_none();
                 for &state in &trigger.states {
-                    match claims.entry((state, cause.key)) {
-                        Entry::Vacant(free) => {
-                            free.insert((at, position));
-                            // A virtual asterisk stands for a virtual input or save of each signal.
-                            let asterisk = claims.get(&(state, Key::Asterisk)).map(|it| &written[it.0]);
-                            replaces |= asterisk.is_some_and(|old| {
-                                old.layer < trigger.layer
-                                    && redefinition_fault(old.text.virtuality, trigger.text.virtuality)
-                                        .is_none()
-                            });
-                        }
-                        Entry::Occupied(mut taken) => {
-                            let (old, old_cause) = (&written[taken.get().0], taken.get().1);
-                            let fault = redefinition_fault(old.text.virtuality, trigger.text.virtuality);
-                            replaces = true;
-                            if old.layer < trigger.layer && fault.is_none() {
-                                taken.insert((at, position));
-                            } else if !(old.is_save() && trigger.is_save()) {
-                                let fault = fault.filter(|_| old.layer < trigger.layer);
-                                clash.get_or_insert((state, old.causes[old_cause].span, fault));
-                            }
-                        }
+                    let Some(&(old, old_cause)) = owners.get(&(state, cause.key)) else {
+                        owners.insert((state, cause.key), (at, position));
+                        // A virtual asterisk stands for a virtual input or save of each signal.
+                        replaces |= owners
+                            .get(&(state, Key::Asterisk))
+                            .is_some_and(|&(old, _)| redefines(&written[old]));
+                        continue;
+                    };
+                    let old = &written[old];
+                    replaces = true;
+                    if redefines(old) {
+                        owners.insert((state, cause.key), (at, position));
+                    } else if !(old.is_save() && trigger.is_save()) {
+                        let fault = fault(old).filter(|_| old.layer < trigger.layer);
+                        clash.get_or_insert((state, old.causes[old_cause].span, fault));
                     }
                 }
-                if let Some(clash) = clash {
-                    self.report_clash(cause, clash);
+                if let Some((state, other, fault)) = clash {
+                    self.report_clash(cause, state, other, fault);
                 }
-                if !replaces
-                    && matches!(trigger.text.virtuality, Some(Virtuality::Redefined | Virtuality::Finalized))
-                    && !self.frame.graph.incomplete
-                {
+                let must_replace =
+                    matches!(trigger.text.virtuality, Some(Virtuality::Redefined | Virtuality::Finalized));
+                if must_replace && !replaces && !self.frame.graph.incomplete {
                     let message = "no virtual transition is inherited for this, so there is none to redefine";
                     self.error(semantics::BAD_REDEFINITION, cause.span, message);
                 }
             }
         }
-        claims
+        owners
     }
 
-    fn report_clash(&mut self, cause: &Cause, (state, other, fault): (StateId, Span, Option<&str>)) {
+    fn report_clash(&mut self, cause: &Cause, state: StateId, other: Span, fault: Option<&str>) {
         let state = &self.frame.body.states[state].name;
         let what = match cause.key {
             Key::Signal(signal) => format!("the input or save of `{}`", self.model.signals[signal].name),
             Key::Asterisk => "an asterisk input or save".to_owned(),
             _ => "this virtual transition".to_owned(),
         };
-        let diagnostic = match fault {
-            Some(fault) => Diagnostic::new(
-                semantics::BAD_REDEFINITION,
-                cause.span,
-                format!("{what} in state `{state}` {fault}"),
-            ),
-            None => Diagnostic::new(
-                semantics::DUPLICATE_TRIGGER,
-                cause.span,
-                format!("state `{state}` has {what} twice"),
-            ),
+        let (code, message) = match fault {
+            Some(fault) => (semantics::BAD_REDEFINITION, format!("{what} in state `{state}` {fault}")),
+            None => (semantics::DUPLICATE_TRIGGER, format!("state `{state}` has {what} twice")),
         };
-        self.report(diagnostic.with_label(other, "the other one"));
+        self.report(Diagnostic::new(code, cause.span, message).with_label(other, "the other one"));
     }
 
-    /// Lowers a trigger, and enters it in the states that each of its causes has won.
-    fn trigger(&mut self, trigger: &Written<'a>, won: Vec<Vec<StateId>>) {
+    /// Lowers a trigger. `owned` has, for each of its causes, the states in which no other trigger replaces it.
+    fn trigger(&mut self, trigger: &StateTrigger<'a>, owned: Vec<Vec<StateId>>) {
         let text = trigger.text;
         (self.frame.graph.layer, self.frame.scope) = (trigger.layer, trigger.scope);
-        self.frame.graph.is_replaced = !trigger.states.is_empty() && won.iter().all(Vec::is_empty);
+        self.frame.graph.is_replaced = !trigger.states.is_empty() && owned.iter().all(Vec::is_empty);
         if trigger.is_save() {
-            for (cause, state) in trigger
-                .causes
-                .iter()
-                .zip(won)
-                .flat_map(|(cause, states)| states.into_iter().map(move |it| (cause, it)))
-            {
-                match cause.key {
-                    Key::Signal(signal) => self.frame.body.states[state].saves.push(signal),
-                    _ => self.add_asterisk(state, Handling::Save),
+            for (cause, states) in trigger.causes.iter().zip(owned) {
+                for state in states {
+                    match cause.key {
+                        Key::Signal(signal) => self.frame.body.states[state].saves.push(signal),
+                        _ => self.add_asterisk(state, Handling::Save),
+                    }
                 }
             }
             return;
@@ -253,14 +223,14 @@ impl<'a> Lowerer<'a> {
             _ => text.provided.as_ref(),
         };
         let condition = written.map(|it| self.condition(it));
-        if let (TriggerKind::Input(stimuli), Some((written, condition))) =
-            (&text.kind, written.zip(condition.as_ref()))
+        if let (TriggerKind::Input(stimuli), Some(written), Some(condition)) =
+            (&text.kind, written, &condition)
         {
             self.check_condition(stimuli, written, condition);
         }
         let transition = self.begin_part(text.span, Some(self.describe(trigger)));
         self.transition(&text.transition, text.span);
-        for (cause, states) in trigger.causes.iter().zip(won) {
+        for (cause, states) in trigger.causes.iter().zip(owned) {
             let input = match cause.key {
                 Key::Signal(signal) => {
                     let input = self.input(signal, cause, transition);
@@ -280,11 +250,8 @@ impl<'a> Lowerer<'a> {
                         state.spontaneous.push(Spontaneous { condition, transition })
                     }
                     (TriggerKind::Continuous { .. }, Some(condition)) => {
-                        state.continuous.push(Continuous {
-                            condition,
-                            priority: trigger.priority,
-                            transition,
-                        });
+                        let priority = trigger.priority;
+                        state.continuous.push(Continuous { condition, priority, transition });
                     }
                     _ => state.inputs.extend(input.clone()),
                 }
@@ -293,15 +260,11 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn add_asterisk(&mut self, state: StateId, handling: Handling) {
-        self.behaviour.asterisks.push(Asterisk {
-            agent: self.frame.agent,
-            body: self.frame.body_id,
-            state,
-            handling,
-        });
+        let (agent, body) = (self.frame.agent, self.frame.body_id);
+        self.behaviour.asterisks.push(Asterisk { agent, body, state, handling });
     }
 
-    fn describe(&self, trigger: &Written) -> String {
+    fn describe(&self, trigger: &StateTrigger) -> String {
         let signals = |list: &[Stimulus]| {
             list.iter().map(|it| it.signal.name.name.text()).collect::<Vec<_>>().join(", ")
         };
@@ -327,7 +290,7 @@ impl<'a> Lowerer<'a> {
         self.frame.in_condition = true;
         let condition = self.value(expr, TypeId::BOOLEAN);
         self.frame.in_condition = false;
-        self.require(expr.span, condition).unwrap_or(Expr::constant(if_ir::SortId::BOOLEAN, false.into()))
+        self.require(expr.span, condition).unwrap_or(truth(false))
     }
 
     /// An input that stores its values, and then goes on with `transition`.
@@ -356,34 +319,22 @@ impl<'a> Lowerer<'a> {
             if self.rules.asn1_expressions || self.variant_target(expr).is_some() {
                 return self.asn1_receive(expr, carried, &mut is_direct).map(Some);
             }
-            let (target, sort) = self.target(expr, false)?;
+            let (target, sort) = self.target(expr, Use::AtOnce)?;
             let (from, to) = (self.sort(carried)?, self.sort(sort)?);
-            if self.form(carried) != self.form(sort) {
+            if self.root(carried) != self.root(sort) {
                 let (from, to) = (&self.model.sorts[from].name, &self.model.sorts[to].name);
-                let message = format!(
-                    "`{}` carries `{from}` here, but this variable holds `{to}`",
-                    stimulus.signal.name
-                );
+                let signal = &stimulus.signal.name;
+                let message = format!("`{signal}` carries `{from}` here, but this variable holds `{to}`");
                 return self.fail(semantics::SORT_MISMATCH, expr.span, message);
             }
             is_direct &= target.path.is_empty() && fits(&self.model.sorts, from, to);
             if is_direct {
                 return Some(Some(target.var));
             }
-            self.through_temporary(target, from, sort, expr.span).map(Some)
+            let temporary = self.temporary(from, expr.span);
+            let value = self.narrow(Expr::variable(from, temporary), sort, expr.span)?;
+            self.assign(expr.span, target, value);
+            Some(Some(temporary))
         }))
-    }
-
-    fn through_temporary(
-        &mut self,
-        target: Target,
-        from: if_ir::SortId,
-        to: TypeId,
-        span: Span,
-    ) -> Option<Var> {
-        let temporary = self.temporary(from, span);
-        let value = self.narrow(Expr::variable(from, temporary), to, span)?;
-        self.assign(span, target, value);
-        Some(temporary)
     }
 }

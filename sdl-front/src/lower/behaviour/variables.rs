@@ -8,7 +8,7 @@ use crate::ast::{self, Identifier, Mode, Name, Unit};
 use crate::diagnostic::semantics;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, Layer, ScopeId, Space};
-use crate::lower::{Lazy, Lowerer};
+use crate::lower::{Lazy, Lowerer, optional};
 
 pub(super) struct Variable<'a> {
     pub(super) name: &'a Name,
@@ -29,6 +29,12 @@ pub(super) enum Origin<'a> {
     Result,
 }
 
+impl Variable<'_> {
+    pub(super) fn is_exported(&self) -> bool {
+        matches!(self.origin, Origin::Declared(it) if it.exported.is_some())
+    }
+}
+
 impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn declare_variable(&mut self, scope: ScopeId, text: &'a ast::Variable) {
         self.bind_variable(scope, &text.name, &text.sort, Origin::Declared(text));
@@ -43,15 +49,9 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn bind_variable(
-        &mut self,
-        scope: ScopeId,
-        name: &'a Name,
-        sort_name: &'a Identifier,
-        origin: Origin<'a>,
-    ) {
-        let variable =
-            Variable { name, scope, origin, sort_name, sort: Lazy::Pending, slot: None, exported: None };
+    fn bind_variable(&mut self, scope: ScopeId, name: &'a Name, sort: &'a Identifier, origin: Origin<'a>) {
+        let (sort_name, sort) = (sort, Lazy::Pending);
+        let variable = Variable { name, scope, origin, sort_name, sort, slot: None, exported: None };
         let id = self.behaviour.variables.push(variable);
         self.bind(scope, Space::Value, name, Entity::Variable(id));
     }
@@ -94,9 +94,8 @@ impl<'a> Lowerer<'a> {
             (_, Some((process, _)), Role::Property) => {
                 let diagnostic =
                     Diagnostic::new(semantics::BAD_PROPERTY, span, format!("`{name}` needs its process"));
-                self.fail_with(
-                    diagnostic.with_help(format!("write `{}.{name}`", self.model.processes[process].name)),
-                )
+                let help = format!("write `{}.{name}`", self.model.processes[process].name);
+                self.fail_with(diagnostic.with_help(help))
             }
             (_, _, Role::Process | Role::Procedure) => {
                 self.refuse(span, format!("reaching the variable `{name}` from here"))
@@ -110,11 +109,8 @@ impl<'a> Lowerer<'a> {
         let sort = self.variable_sort(id).and_then(|sort| self.sort(sort))?;
         let name = self.behaviour.variables[id].name;
         // What a rewrite has generated has an empty span.
-        let kind = if kind == VariableKind::Declared && name.span.start == name.span.end {
-            VariableKind::Implicit
-        } else {
-            kind
-        };
+        let is_generated = kind == VariableKind::Declared && name.span.start == name.span.end;
+        let kind = if is_generated { VariableKind::Implicit } else { kind };
         let var = self.add_variable(name.text(), name.span, sort, kind);
         self.frame.locals.insert(id, var);
         let (Var::Process(slot) | Var::Local(slot)) = var;
@@ -133,20 +129,15 @@ impl<'a> Lowerer<'a> {
                 let value = if is_passed { self.model.sorts.or_zero(sort, &value) } else { value };
                 return Some(Some(Expr::constant(plain, value)));
             }
-            let Some(default) = default else {
-                return Some(None);
-            };
-            return self.usable(default, name.span).map(Some);
+            return optional(default, |it| self.refuse_epoch(it, name.span));
         };
         let outer = (self.frame.scope, self.frame.is_strict);
         (self.frame.scope, self.frame.is_strict) = (scope, true);
-        let value = match self.variable_sort(id) {
-            Some(sort) => self.value(initial, sort),
-            None => {
-                self.check_anyway([initial]);
-                None
-            }
-        };
+        let sort = self.variable_sort(id);
+        if sort.is_none() {
+            self.check_anyway([initial]);
+        }
+        let value = sort.and_then(|sort| self.value(initial, sort));
         (self.frame.scope, self.frame.is_strict) = outer;
         value.map(Some)
     }
@@ -157,11 +148,8 @@ impl<'a> Lowerer<'a> {
         for &id in variables {
             let Variable { name, origin, exported, .. } = self.behaviour.variables[id];
             let value = self.initial_value(id);
-            let (Some(Some(value)), Some((var, _))) =
-                (self.require(name.span, value), self.variable(id, name.span))
-            else {
-                continue;
-            };
+            let value = self.require(name.span, value).flatten();
+            let Some((value, (var, _))) = value.zip(self.variable(id, name.span)) else { continue };
             let (Var::Process(slot) | Var::Local(slot)) = var;
             match (value.as_constant(), origin) {
                 (_, Origin::Parameter(Mode::InOut | Mode::Out)) | (None, Origin::Parameter(_)) => {}

@@ -6,18 +6,23 @@ use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Identifier};
 use crate::diagnostic::semantics;
+use crate::ir::{conditional, is_instance_of};
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, Space};
-use crate::lower::{Lowerer, all};
+use crate::lower::{Lowerer, all, optional};
+
+/// A variable of a process that another reads.
+pub(super) struct SharedVariable {
+    pub(super) process: ProcessId,
+    pub(super) var: VarId,
+    pub(super) sort: SortId,
+}
 
 impl<'a> Lowerer<'a> {
     /// The qualified name and the sort that VIEWED gives a variable.
     pub(in crate::lower) fn viewed(&mut self, id: &Identifier) -> Option<(&'a Identifier, TypeId)> {
-        let Entity::Foreign(scope, declared, sort) =
-            self.lookup(self.frame.scope, Space::Viewed, &id.name.clone().into())?
-        else {
-            return None;
-        };
+        let found = self.lookup(self.frame.scope, Space::Viewed, &id.name.clone().into())?;
+        let Entity::Foreign(scope, declared, sort) = found else { return None };
         Some((declared, self.sort_named(scope, sort)?))
     }
 
@@ -28,24 +33,25 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Option<Expr> {
         let (declared, sort) = self.viewed(id)?;
-        let pid = all(from.map(|it| self.value(it, TypeId::PID)))?.pop();
-        let (own, path) =
-            (self.own_set(), if id.qualifier.is_empty() { &declared.qualifier } else { &id.qualifier });
-        let key = (self.network.agents[own].parent, declared.name.key());
+        let pid = optional(from, |it| self.value(it, TypeId::PID))?;
+        let path = if id.qualifier.is_empty() { &declared.qualifier } else { &id.qualifier };
+        let key = (self.network.agents[self.own_set()].parent, declared.name.key());
         let mut owners = self.network.revealed.get(&key).cloned().unwrap_or_default();
         owners.retain(|&(agent, _)| {
             path.last().is_none_or(|it| it.name.text().eq_ignore_ascii_case(&self.network.agents[agent].name))
         });
         let revealed = all(owners.into_iter().map(|(_, variable)| self.process_variable(variable)))?;
         let Some(&(.., first)) = revealed.first() else {
-            (!self.only_checking && !self.network.faulty).then_some(())?;
+            if self.only_checking {
+                return None;
+            }
             let message = format!("no process of this block has `DCL REVEALED {}`", id.name);
-            return self.fail(semantics::UNKNOWN_NAME, id.span(), message);
+            return self.fail_unless_faulty(semantics::UNKNOWN_NAME, id.span(), message);
         };
         let mut variables = Vec::new();
         for (process, var, revealed) in revealed {
-            if self.form(revealed) == self.form(sort) {
-                variables.push((process, var, self.sort(revealed)?));
+            if self.root(revealed) == self.root(sort) {
+                variables.push(SharedVariable { process, var, sort: self.sort(revealed)? });
             }
         }
         if variables.is_empty() {
@@ -61,21 +67,21 @@ impl<'a> Lowerer<'a> {
     pub(super) fn read_shared(
         &mut self,
         keyword: &str,
-        variables: &[(ProcessId, VarId, SortId)],
+        variables: &[SharedVariable],
         common: SortId,
         pid: Option<Expr>,
         span: Span,
     ) -> Option<Expr> {
-        let read = |&(process, var, sort): &(ProcessId, VarId, SortId), pid: Option<Expr>| Expr {
-            sort,
-            kind: ExprKind::View(process, var),
-            operands: pid.into_iter().collect(),
+        let read = |it: &SharedVariable, pid: Option<Expr>| Expr {
+            sort: it.sort,
+            kind: ExprKind::View(it.process, it.var),
+            operands: Vec::from_iter(pid),
         };
         let (last, others) = variables.split_last()?;
         if others.is_empty() {
             return Some(read(last, pid));
         }
-        let sets: FxHashSet<_> = variables.iter().map(|it| it.0).collect();
+        let sets: FxHashSet<_> = variables.iter().map(|it| it.process).collect();
         let Some(pid) = pid.filter(|_| sets.len() == variables.len()) else {
             let message =
                 format!("this {keyword} does not say which of several variables of that name it reads");
@@ -85,13 +91,8 @@ impl<'a> Lowerer<'a> {
         let pid = self.keep(pid, span);
         // The last set also reports a PId that belongs to none.
         Some(others.iter().fold(read(last, Some(pid.clone())), |rest, variable| {
-            let is_it =
-                Expr { sort: SortId::BOOLEAN, kind: ExprKind::IsOf(variable.0), operands: vec![pid.clone()] };
-            Expr {
-                sort: common,
-                kind: ExprKind::If,
-                operands: vec![is_it, read(variable, Some(pid.clone())), rest],
-            }
+            let is_it = is_instance_of(variable.process, pid.clone());
+            conditional(common, is_it, read(variable, Some(pid.clone())), rest)
         }))
     }
 }

@@ -8,20 +8,22 @@ use crate::ast::Asn1Sort;
 use crate::lower::Lowerer;
 use crate::lower::names::ScopeId;
 
-/// The most items that a SIZE may demand.
+/// The most scalars that a SIZE may demand of every value.
 const MAX_LENGTH: i64 = 1 << 20;
 
 impl<'a> Lowerer<'a> {
     /// The newtype behind a sort from ASN.1, where that is defined, and what ASN.1 says of it.
     pub(in crate::lower) fn asn1_text(&mut self, sort: SortId) -> Option<(TypeId, ScopeId, &'a Asn1Sort)> {
-        let root = self.form(self.data.origin(sort)?)?;
+        let root = self.root(self.data.origin(sort)?)?;
         let TypeText::Newtype(text) = self.data.types[root].text else { return None };
         Some((root, self.data.types[root].scope, text.properties.asn1.as_deref()?))
     }
 
     /// Notes what a new sort stands for, and how large a SIZE makes its values.
     pub(super) fn note_asn1(&mut self, sort: SortId, span: Span) -> Option<SortId> {
-        let Some(notation) = self.asn1_text(sort).and_then(|it| it.2.notation) else { return Some(sort) };
+        let Some(notation) = self.asn1_text(sort).and_then(|(_, _, text)| text.notation) else {
+            return Some(sort);
+        };
         self.model.sorts.set_notation(sort, notation);
         let (Some((shortest, _)), Some(item)) =
             (self.model.sorts[sort].lengths(), self.model.sorts.part_sort(sort, None))
@@ -50,7 +52,6 @@ impl<'a> Lowerer<'a> {
 /// A range of whole numbers as the lengths of a string.
 pub(super) fn as_lengths(range: Range) -> Range {
     let Range::Ordinals(intervals) = range else { return range };
-    Range::Lengths(
-        intervals.into_iter().filter(|it| it.1 >= 0).map(|(low, high)| (low.max(0), high)).collect(),
-    )
+    let possible = intervals.into_iter().filter(|(_, high)| *high >= 0);
+    Range::Lengths(possible.map(|(low, high)| (low.max(0), high)).collect())
 }

@@ -1,12 +1,13 @@
 //! Axioms that read as rewrite rules: `f(patterns) == term`, perhaps under conditions.
 
 use common::{Diagnostic, Span};
-use if_ir::{Action, Body, Expr, ExprKind, FindingKind, SortId, Var};
+use if_ir::{Action, Body, Expr, FindingKind};
 
+use super::patterns::Part;
 use super::{OperatorId, TypeId};
 use crate::ast::{self, Equality, Equation, EquationKind, Identifier, Name, UnaryOp};
 use crate::diagnostic::syntax;
-use crate::lower::behaviour::Frame;
+use crate::ir::{error, truth};
 use crate::lower::names::{ScopeId, Space, operator_key};
 use crate::lower::{Lowerer, all};
 
@@ -16,7 +17,7 @@ pub(super) struct Rule<'a> {
     pub(super) span: Span,
     pub(super) scope: ScopeId,
     /// The variables of the FOR ALLs around it, with their sorts.
-    pub(super) variables: Vec<(&'a Name, TypeId)>,
+    variables: Vec<(&'a Name, TypeId)>,
     conditions: &'a [Equality],
     patterns: Vec<&'a ast::Expr>,
     result: Outcome<'a>,
@@ -34,11 +35,19 @@ pub(super) fn application(expr: &ast::Expr) -> Option<(&str, Vec<&ast::Expr>)> {
     match &expr.kind {
         ast::ExprKind::Name(id) => Some((operator_key(&id.name), Vec::new())),
         ast::ExprKind::Apply(callee, operands) => {
-            application(callee).filter(|it| it.1.is_empty()).map(|(key, _)| (key, operands.iter().collect()))
+            let (key, _) = application(callee).filter(|(_, inner)| inner.is_empty())?;
+            Some((key, operands.iter().collect()))
         }
         ast::ExprKind::Unary(op, a) => Some((op.symbol(), vec![a])),
         ast::ExprKind::Binary(op, a, b) => Some((op.symbol(), vec![a, b])),
         _ => None,
+    }
+}
+
+impl Rule<'_> {
+    /// The sort that FOR ALL gives a variable.
+    pub(super) fn sort_of(&self, name: &Name) -> Option<TypeId> {
+        self.variables.iter().find(|(it, _)| *it == name).map(|(_, sort)| *sort)
     }
 }
 
@@ -75,22 +84,16 @@ impl<'a> Lowerer<'a> {
                     (_, None) => (&equality.left, Outcome::Truth(true)),
                 };
                 let (key, patterns) = application(left).unwrap_or_default();
-                let rule = Rule {
-                    span: equation.span,
-                    scope,
-                    variables: outer.to_vec(),
-                    conditions,
-                    patterns,
-                    result,
-                };
+                let (span, variables) = (equation.span, outer.to_vec());
+                let rule = Rule { span, scope, variables, conditions, patterns, result };
                 let candidates = self.own_operators(owner, scope, key);
                 let several = candidates.len() > 1;
                 let fits = |this: &mut Self, id: OperatorId| {
                     this.data.operators[id].parameters.len() == rule.patterns.len()
                         && (!several || this.patterns_fit(id, &rule))
                 };
-                match candidates.into_iter().find(|&id| fits(self, id)) {
-                    Some(id) => self.declared(id).into_iter().for_each(|it| it.rules.push(rule.clone())),
+                match candidates.into_iter().find(|&id| fits(self, id)).and_then(|id| self.declared(id)) {
+                    Some(operator) => operator.rules.push(rule),
                     None => self.check_theorem(&rule, key, equality),
                 }
             }
@@ -101,8 +104,8 @@ impl<'a> Lowerer<'a> {
         let parameters = self.data.operators[id].parameters.clone();
         rule.patterns.iter().zip(parameters.iter()).all(|(pattern, &sort)| {
             let ast::ExprKind::Name(name) = &pattern.kind else { return true };
-            match rule.variables.iter().find(|it| *it.0 == name.name) {
-                Some(&(_, declared)) => self.form(declared) == self.form(sort),
+            match rule.sort_of(&name.name) {
+                Some(declared) => self.root(declared) == self.root(sort),
                 None => {
                     self.is_variable(rule, name)
                         || self.in_scope(rule.scope, |this| this.can_be(pattern, sort))
@@ -116,24 +119,23 @@ impl<'a> Lowerer<'a> {
         let before = self.diagnostics.len();
         let truth = self.in_scope(rule.scope, |this| this.equality(equality));
         let holds = truth.as_ref().and_then(Expr::as_constant) == Some(&true.into());
-        let is_excused =
-            truth.is_none() && self.diagnostics.len() == before || self.names.is_excused(rule.scope, key);
+        let may_be_lost =
+            truth.is_none() && self.diagnostics.len() == before || self.names.may_be_lost(rule.scope, key);
         self.diagnostics.truncate(before);
-        if !holds && !is_excused {
+        if !holds && !may_be_lost {
             self.refuse_axiom::<()>(rule.span, "an axiom that does not define an operator of its sort");
         }
     }
 
     pub(super) fn refuse_axiom<T>(&mut self, span: Span, what: &str) -> Option<T> {
         let diagnostic = Diagnostic::new(syntax::UNSUPPORTED, span, format!("{what} is not supported"));
-        self.fail_with(diagnostic.with_help(
-            "write `f(variables, constants or constructors) == term`, or give the operator a body",
-        ))
+        let help = "write `f(variables, constants or constructors) == term`, or give the operator a body";
+        self.fail_with(diagnostic.with_help(help))
     }
 
     /// Whether a name in an axiom is a variable, by FOR ALL or for want of another meaning.
     pub(super) fn is_variable(&mut self, rule: &Rule<'a>, id: &Identifier) -> bool {
-        rule.variables.iter().any(|it| *it.0 == id.name)
+        rule.sort_of(&id.name).is_some()
             || id.name.numeral().is_none()
                 && self.find(rule.scope, Space::Value, id).is_none()
                 && self.names.operators(rule.scope, &[], id.name.key()).is_empty()
@@ -145,17 +147,9 @@ impl<'a> Lowerer<'a> {
         let (parameters, result) =
             (self.data.operators[id].parameters.clone(), self.data.operators[id].result);
         let result_sort = self.sort(result)?;
-        let mut frame = Frame::operator(name.text(), result_sort);
-        frame.body.start.place = self.place(name.span);
-        let (lowered, frame) = self.in_frame(frame, |this| {
-            let arguments = all(parameters.iter().map(|&sort| {
-                let model_sort = this.sort(sort)?;
-                let var = this.temporary(model_sort, name.span);
-                let (Var::Local(id) | Var::Process(id)) = var;
-                this.frame.body.parameters.push(id);
-                Some((Expr::variable(model_sort, var), sort))
-            }))?;
-            this.frame.body.start.entry = this.begin();
+        let sorts = all(parameters.iter().map(|&sort| self.sort(sort)))?;
+        self.generated_body(name.text(), &sorts, result_sort, name.span, |this, variables| {
+            let arguments: Vec<_> = variables.into_iter().zip(parameters.iter().copied()).collect();
             let fit_all =
                 all(rules.iter().map(|rule| this.lower_rule(rule, operator_key(name), &arguments, result)))?;
             if let Some([general, hidden, ..]) = fit_all.iter().position(|&it| it).map(|at| &rules[at..]) {
@@ -164,12 +158,9 @@ impl<'a> Lowerer<'a> {
                     .with_label(general.span, "this one always applies");
                 return this.fail_with(diagnostic.with_help("put the special case first"));
             }
-            let error =
-                ExprKind::Error(FindingKind::NoAnswer, format!("no axiom of `{name}` fits its arguments"));
-            this.end(name.span, Action::Return(Some(Expr::leaf(result_sort, error))));
-            Some(())
-        });
-        lowered.map(|()| frame.body)
+            let message = format!("no axiom of `{name}` fits its arguments");
+            Some(error(result_sort, FindingKind::NoAnswer, message))
+        })
     }
 
     /// Appends one rule, and says whether it fits all arguments.
@@ -184,7 +175,7 @@ impl<'a> Lowerer<'a> {
         self.frame.bindings.clear();
         let (first, otherwise) = (self.frame.cursor, self.new_node());
         for (pattern, (argument, sort)) in rule.patterns.iter().zip(arguments) {
-            self.match_pattern(rule, (pattern, argument.clone(), *sort), otherwise)?;
+            self.match_pattern(rule, Part { pattern, value: argument.clone(), sort: *sort }, otherwise)?;
         }
         for condition in rule.conditions {
             let test = self.equality(condition)?;
@@ -192,9 +183,7 @@ impl<'a> Lowerer<'a> {
         }
         let fits_all = self.frame.cursor == first;
         let value = match rule.result {
-            Outcome::Truth(truth) if self.form(result) == Some(TypeId::BOOLEAN) => {
-                Expr::constant(SortId::BOOLEAN, truth.into())
-            }
+            Outcome::Truth(holds) if self.root(result) == Some(TypeId::BOOLEAN) => truth(holds),
             Outcome::Truth(_) => return self.refuse_axiom(rule.span, "an axiom that is no equation"),
             Outcome::Term(term) if self.only_permutes(rule, key, term) => {
                 return self.refuse_axiom(rule.span, "an axiom that only exchanges operands");

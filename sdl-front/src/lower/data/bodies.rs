@@ -1,7 +1,7 @@
 //! How the model computes an operator of the user's: by a body, by axioms, or by external code.
 
 use common::{Diagnostic, Span};
-use if_ir::{Action, Body, BodyId, Expr, ExprKind, External, ExternalId, SortId, Var};
+use if_ir::{Action, Body, BodyId, Expr, ExprKind, External, ExternalId, SortId, VarId};
 
 use super::{Declared, Meaning, OperatorId, TypeId};
 use crate::ast::{EntityKind, Name, Unit, UnitForm};
@@ -37,13 +37,15 @@ impl<'a> Lowerer<'a> {
         }
         for id in self.data.types[owner].declared.clone() {
             let call = self.implement(id);
-            self.declared(id).into_iter().for_each(|declared| declared.call = call.clone());
+            if let Some(declared) = self.declared(id) {
+                declared.call = call;
+            }
         }
     }
 
     /// The operators that `owner` declares, and that `name` may mean in `scope`.
     pub(super) fn own_operators(&self, owner: TypeId, scope: ScopeId, key: &str) -> Vec<OperatorId> {
-        let visible = self.names.operators(scope, &[], key).into_iter().map(|it| it.0);
+        let visible = self.names.operators(scope, &[], key).into_iter().map(|(id, _)| id);
         let is_own = |&id: &OperatorId| {
             let operator = &self.data.operators[id];
             operator.owner == owner && matches!(operator.meaning, Meaning::Declared(_))
@@ -64,12 +66,10 @@ impl<'a> Lowerer<'a> {
             let message =
                 format!("`{}` declares no operator `{name}` with these sorts", self.data.types[owner].name);
             let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
-            let excused = self.names.is_excused(scope, key);
-            return if excused {
-                None
-            } else {
-                self.fail_with(diagnostic.with_help("list it under OPERATORS"))
-            };
+            if self.names.may_be_lost(scope, key) {
+                return None;
+            }
+            return self.fail_with(diagnostic.with_help("list it under OPERATORS"));
         };
         if let Some(first) = self.declared(candidates[at])?.body.replace(unit) {
             self.defined_twice(name, first.name.span());
@@ -81,8 +81,8 @@ impl<'a> Lowerer<'a> {
         let operator = &self.data.operators[id];
         let declared: Vec<_> = operator.parameters.iter().copied().chain([operator.result]).collect();
         let written = unit.parameters.iter().map(|it| &it.sort).chain(unit.result.iter().map(|it| &it.sort));
-        let written = all(written.map(|sort| self.sort_named(scope, sort).and_then(|sort| self.form(sort))))?;
-        Some(all(declared.into_iter().map(|sort| self.form(sort)))? == written)
+        let written = all(written.map(|sort| self.sort_named(scope, sort).and_then(|sort| self.root(sort))))?;
+        Some(all(declared.into_iter().map(|sort| self.root(sort)))? == written)
     }
 
     fn implement(&mut self, id: OperatorId) -> Option<ExprKind> {
@@ -91,7 +91,7 @@ impl<'a> Lowerer<'a> {
         if let (Some(_), Some(span)) = (body, first_rule) {
             self.approximate(span, format!("the axioms of `{name}` are not used, since it has a body"));
         }
-        let body = body.or_else(|| self.side_body(id, scope, name)).filter(|unit| unit.body.is_some());
+        let body = body.or_else(|| self.outer_body(id, scope, name)).filter(|unit| unit.body.is_some());
         self.declared(id)?.body = body;
         if body.is_some() || first_rule.is_some() {
             let slot = BodyId::push(&mut self.model.operators, Body::default());
@@ -101,10 +101,8 @@ impl<'a> Lowerer<'a> {
         let (parameters, result) =
             (self.data.operators[id].parameters.clone(), self.data.operators[id].result);
         if parameters.is_empty() {
-            return self.refuse(
-                name.span,
-                format!("a literal such as `{name}` that adds a value to an existing sort"),
-            );
+            let construct = format!("a literal such as `{name}` that adds a value to an existing sort");
+            return self.refuse(name.span, construct);
         }
         let parameters = all(parameters.iter().map(|&sort| Some((self.sort(sort)?, false))))?;
         let result = self.sort(result)?;
@@ -112,8 +110,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The body that stands outermost in some file for an operator that has none.
-    fn side_body(&mut self, id: OperatorId, scope: ScopeId, name: &'a Name) -> Option<&'a Unit> {
-        let unit = self.side_definition(scope, (EntityKind::Operator, operator_key(name)))?;
+    fn outer_body(&mut self, id: OperatorId, scope: ScopeId, name: &'a Name) -> Option<&'a Unit> {
+        let unit = self.outer_definition(scope, (EntityKind::Operator, operator_key(name)))?;
         if self.has_signature(id, scope, unit)? {
             return Some(unit);
         }
@@ -132,42 +130,61 @@ impl<'a> Lowerer<'a> {
         parameters: Vec<(SortId, bool)>,
         result: Option<SortId>,
     ) -> ExternalId {
-        for sort in parameters.iter().filter(|it| it.1).map(|it| it.0).chain(result) {
+        let in_out = parameters.iter().filter(|(_, is_in_out)| *is_in_out).map(|(sort, _)| *sort);
+        let results: Vec<_> = in_out.chain(result).collect();
+        for &sort in &results {
             self.needs_no_terms(sort, name.span, "code without a body");
         }
-        let gives_values = result.is_some() || parameters.iter().any(|it| it.1);
-        let effect = if gives_values { "stands for any result" } else { "does nothing" };
+        let effect = if results.is_empty() { "does nothing" } else { "stands for any result" };
         self.approximate(name.span, format!("the {noun} `{name}` has no body, and {effect}"));
-        let external = External {
-            name: name.text().to_owned(),
-            place: self.place(name.span),
-            parameters,
-            result,
-            linked: false,
-        };
+        let place = self.place(name.span);
+        let external = External { name: name.text().to_owned(), place, parameters, result, linked: false };
         let known = self.model.externals.iter().position(|it| {
             (it.place, &it.parameters, it.result) == (external.place, &external.parameters, external.result)
         });
         known.map_or_else(|| ExternalId::push(&mut self.model.externals, external), ExternalId::new)
     }
 
-    /// Refuses to compare values as they are held, if their parts or `itself` have an equality of their own.
-    pub(in crate::lower) fn needs_plain_equality(
-        &mut self,
-        root: TypeId,
-        itself: bool,
-        span: Span,
-    ) -> Option<()> {
-        if !self.data.has_own_equality {
-            return Some(());
+    /// Refuses to compare values as they are held, if they or their parts have an equality of their own.
+    pub(super) fn needs_plain_equality(&mut self, root: TypeId, span: Span) -> Option<()> {
+        if self.data.has_own_equality && self.data.declares(root, "=") {
+            return self.refuse_equality(root, span);
         }
-        let own = (itself && self.data.declares(root, "=")).then_some(root);
-        let Some(part) = own.or_else(|| self.data.part_with_equality(root)) else { return Some(()) };
-        let name = self.data.types[part].name;
-        self.refuse(
-            span,
-            format!("comparing `{name}`, which has its own `=`, as a part or index of another sort"),
-        )
+        self.needs_plain_parts(root, span)
+    }
+
+    /// The same for their parts alone.
+    pub(in crate::lower) fn needs_plain_parts(&mut self, root: TypeId, span: Span) -> Option<()> {
+        let part = if self.data.has_own_equality { self.data.part_with_equality(root) } else { None };
+        part.map_or(Some(()), |part| self.refuse_equality(part, span))
+    }
+
+    fn refuse_equality(&mut self, sort: TypeId, span: Span) -> Option<()> {
+        let name = self.data.types[sort].name;
+        let construct =
+            format!("comparing `{name}`, which has its own `=`, as a part or index of another sort");
+        self.refuse(span, construct)
+    }
+
+    /// The body of an operator that no text defines. It returns what `compute` gives from its parameters.
+    pub(super) fn generated_body(
+        &mut self,
+        name: &str,
+        parameters: &[SortId],
+        result: SortId,
+        span: Span,
+        compute: impl FnOnce(&mut Self, Vec<Expr>) -> Option<Expr>,
+    ) -> Option<Body> {
+        let mut frame = Frame::operator(name, result);
+        frame.body.start.place = self.place(span);
+        frame.body.parameters = (0..parameters.len()).map(VarId::new).collect();
+        let (lowered, frame) = self.in_frame(frame, |this| {
+            let variables =
+                parameters.iter().map(|&sort| Expr::variable(sort, this.temporary(sort, span))).collect();
+            this.frame.body.start.entry = this.begin();
+            compute(this, variables).map(|value| this.end(span, Action::Return(Some(value))))
+        });
+        lowered.map(|()| frame.body)
     }
 
     /// A call of a new operator, whose result `compute` gives from the variables that hold `operands`.
@@ -179,21 +196,9 @@ impl<'a> Lowerer<'a> {
         span: Span,
         compute: impl FnOnce(&mut Self, Vec<Expr>) -> Option<Expr>,
     ) -> Option<Expr> {
-        let mut frame = Frame::operator(name, result);
-        frame.body.start.place = self.place(span);
-        let (lowered, frame) = self.in_frame(frame, |this| {
-            let parameter = |operand: &Expr| {
-                let var = this.temporary(operand.sort, span);
-                let (Var::Local(id) | Var::Process(id)) = var;
-                this.frame.body.parameters.push(id);
-                Expr::variable(operand.sort, var)
-            };
-            let variables = operands.iter().map(parameter).collect();
-            this.frame.body.start.entry = this.begin();
-            compute(this, variables).map(|value| this.end(span, Action::Return(Some(value))))
-        });
-        lowered?;
-        let kind = ExprKind::Call(BodyId::push(&mut self.model.operators, frame.body));
+        let sorts: Vec<_> = operands.iter().map(|it| it.sort).collect();
+        let body = self.generated_body(name, &sorts, result, span, compute)?;
+        let kind = ExprKind::Call(BodyId::push(&mut self.model.operators, body));
         let call = self.precompute(Expr { sort: result, kind, operands }, span)?;
         // The model is complete by the time that a property is read.
         if self.frame.role == Role::Property && call.as_constant().is_none() {
@@ -216,9 +221,8 @@ impl<'a> Lowerer<'a> {
             let Some(id) = self.data.waiting.remove(&slot) else { continue };
             self.lower_operator(slot, id);
             let exprs = self.model.operators[slot].expressions().flat_map(|(_, expr)| expr.walk());
-            needed.extend(
-                exprs.filter_map(|it| if let ExprKind::Call(callee) = it.kind { Some(callee) } else { None }),
-            );
+            let callee = |it: &Expr| if let ExprKind::Call(callee) = it.kind { Some(callee) } else { None };
+            needed.extend(exprs.filter_map(callee));
         }
     }
 

@@ -14,11 +14,15 @@ use super::axioms::application;
 use super::sorts::Origin;
 use super::{Shape, TypeId};
 use crate::ast::{self, Equation, EquationKind, Name, Properties};
+use crate::ir::{compare, int, ordinal};
 use crate::lower::names::{ScopeId, operator_key};
 use crate::lower::{Lowerer, all};
 
-/// A literal, or an operator that makes new values, with the sorts of its operands.
-pub(in crate::lower) type Constructor<'a> = (&'a Name, Vec<TypeId>);
+/// A literal, or an operator that makes new values.
+pub(in crate::lower) struct Constructor<'a> {
+    pub(super) name: &'a Name,
+    pub(super) operands: Vec<TypeId>,
+}
 
 /// The left side of each equation.
 fn left_sides<'e>(equations: &'e [Equation], found: &mut Vec<&'e ast::Expr>) {
@@ -34,10 +38,6 @@ fn left_sides<'e>(equations: &'e [Equation], found: &mut Vec<&'e ast::Expr>) {
     }
 }
 
-fn integer(number: i64) -> Expr {
-    Expr::constant(SortId::INTEGER, Value::Int(number))
-}
-
 fn sum(op: Op, a: Expr, b: Expr) -> Expr {
     Expr::apply(SortId::INTEGER, op, vec![a, b])
 }
@@ -49,7 +49,7 @@ fn length(term: &Expr) -> Expr {
 /// The field of each operand of each constructor. The last subterm has none.
 fn fields(owner: TypeId, constructors: &[Constructor]) -> Vec<Vec<Option<u32>>> {
     let mut numbers = 1..;
-    let of_constructor = |(_, operands): &Constructor| {
+    let of_constructor = |Constructor { operands, .. }: &Constructor| {
         let last = operands.iter().rposition(|&it| it == owner);
         (0..operands.len()).map(|at| if Some(at) == last { None } else { numbers.next() }).collect()
     };
@@ -69,24 +69,23 @@ impl<'a> Lowerer<'a> {
         left_sides(&text.axioms, &mut sides);
         let sides: Vec<_> = sides.into_iter().filter_map(application).collect();
         let bodies = text.definitions.iter().map(|it| operator_key(&it.name.name));
-        let defined: FxHashSet<_> = sides.iter().map(|it| it.0).chain(bodies).collect();
-        let patterns = sides.iter().flat_map(|it| &it.1).filter_map(|it| application(it));
-        let taken_apart: FxHashSet<_> = patterns.filter(|it| !it.1.is_empty()).map(|it| it.0).collect();
+        let defined: FxHashSet<_> = sides.iter().map(|(key, _)| *key).chain(bodies).collect();
+        let patterns = sides.iter().flat_map(|(_, operands)| operands).filter_map(|it| application(it));
+        let taken_apart: FxHashSet<_> =
+            patterns.filter(|(_, it)| !it.is_empty()).map(|(key, _)| key).collect();
         if taken_apart.is_empty() {
             return None;
         }
         let mut found = Vec::new();
         for signature in text.operators.iter().filter(|it| !defined.contains(operator_key(&it.name))) {
             if self.sort_named(scope, &signature.result) == Some(owner) {
-                found.push((
-                    &signature.name,
-                    all(signature.arguments.iter().map(|it| self.sort_named(scope, it)))?,
-                ));
+                let operands = all(signature.arguments.iter().map(|it| self.sort_named(scope, it)))?;
+                found.push(Constructor { name: &signature.name, operands });
             }
         }
-        found.iter().find(|it| taken_apart.contains(operator_key(it.0)))?;
+        found.iter().find(|it| taken_apart.contains(operator_key(it.name)))?;
         let literals = text.literals.iter().filter(|it| !defined.contains(it.key()));
-        Some(literals.map(|name| (name, Vec::new())).chain(found).collect())
+        Some(literals.map(|name| Constructor { name, operands: Vec::new() }).chain(found).collect())
     }
 
     /// The string that holds the terms of `owner`.
@@ -96,10 +95,10 @@ impl<'a> Lowerer<'a> {
         name: &Name,
         constructors: &[Constructor],
     ) -> Option<SortKind> {
-        let tags = SortKind::Literals(constructors.iter().map(|it| it.0.text().to_owned()).collect());
+        let tags = SortKind::Literals(constructors.iter().map(|it| it.name.text().to_owned()).collect());
         let mut all =
             vec![Field { name: "operator".to_owned(), sort: self.part_of_term(owner, name, "tag", tags) }];
-        let operands = constructors.iter().flat_map(|it| &it.1);
+        let operands = constructors.iter().flat_map(|it| &it.operands);
         for (&sort, field) in operands.zip(fields(owner, constructors).into_iter().flatten()) {
             let Some(field) = field else { continue };
             let sort = if sort == owner { SortId::INTEGER } else { self.sort(sort)? };
@@ -136,12 +135,12 @@ impl<'a> Lowerer<'a> {
         Some(())
     }
 
-    /// The sorts of a term, of its nodes and of their fields; and the operands of one constructor with their fields.
     fn layout(&mut self, owner: TypeId, tag: usize) -> Option<Layout> {
         let Shape::Terms(constructors) = self.data.types[owner].shape.clone() else { return None };
         let term = self.plain_sort(owner)?;
         let node = self.model.sorts.part_sort(term, None)?;
-        let operands = constructors[tag].1.iter().copied().zip(fields(owner, &constructors).swap_remove(tag));
+        let operands =
+            constructors[tag].operands.iter().copied().zip(fields(owner, &constructors).swap_remove(tag));
         Some(Layout { term, node, fields: self.model.sorts[node].components(), operands: operands.collect() })
     }
 
@@ -163,17 +162,17 @@ impl<'a> Lowerer<'a> {
                 if let Some(field) = field {
                     parts[field as usize] = if sort == owner { length(&operand) } else { operand.clone() };
                 }
-                subterms.extend((sort == owner).then_some(operand));
+                if sort == owner {
+                    subterms.push(operand);
+                }
             }
             let node = this.fold(layout.node, Op::MakeStruct, parts, span)?;
             let last = this.fold(layout.term, Op::MkString, vec![node], span)?;
-            subterms
-                .into_iter()
-                .rev()
-                .try_fold(last, |rest, it| this.fold(layout.term, Op::Concat, vec![it, rest], span))
+            let prepend = |rest, it| this.fold(layout.term, Op::Concat, vec![it, rest], span);
+            subterms.into_iter().rev().try_fold(last, prepend)
         };
         // An operand that is needed twice must be evaluated only once.
-        if layout.operands.iter().any(|it| it.0 == owner && it.1.is_some()) {
+        if layout.operands.iter().any(|(sort, field)| *sort == owner && field.is_some()) {
             return self.through_operator("construct", operands, layout.term, span, make);
         }
         make(self, operands)
@@ -182,7 +181,8 @@ impl<'a> Lowerer<'a> {
     /// The operands of `term`, with their sorts. Leaves for `otherwise` unless its constructor is at `tag`.
     pub(super) fn take_apart(
         &mut self,
-        (owner, tag): (TypeId, usize),
+        owner: TypeId,
+        tag: usize,
         term: &Expr,
         otherwise: NodeId,
         span: Span,
@@ -190,9 +190,9 @@ impl<'a> Lowerer<'a> {
         let layout = self.layout(owner, tag)?;
         let node = Expr::apply(layout.node, Op::Last, vec![term.clone()]);
         let field = |at: u32| Expr::apply(layout.fields[at as usize], Op::Field(at), vec![node.clone()]);
-        let tags = vec![field(0), Expr::constant(layout.fields[0], Value::Int(tag as i64))];
-        self.go_on_if(span, Expr::apply(SortId::BOOLEAN, Op::Compare(Comparison::Equal), tags), otherwise);
-        let mut start = integer(1);
+        let has_tag = compare(Comparison::Equal, field(0), ordinal(layout.fields[0], tag as i64));
+        self.go_on_if(span, has_tag, otherwise);
+        let mut start = int(1);
         let operand = |&(sort, at): &(TypeId, Option<u32>)| {
             let size = at.map_or_else(|| sum(Op::Subtract, length(term), start.clone()), field);
             if sort != owner {
@@ -207,9 +207,12 @@ impl<'a> Lowerer<'a> {
     }
 }
 
+/// How the terms of one constructor are held.
 struct Layout {
     term: SortId,
     node: SortId,
+    /// The sorts of a node's fields.
     fields: Vec<SortId>,
+    /// The sort of each operand, and its field.
     operands: Vec<(TypeId, Option<u32>)>,
 }

@@ -2,14 +2,15 @@
 
 use common::Span;
 use if_ir::{
-    Action, Body, Comparison, Condition, Expr, ExprKind, Key, Model, Selector, Target, Value, Var, compare,
+    Action, Answer, Body, Comparison, Condition, Expr, ExprKind, Key, Model, Selector, Target, Value, Var,
+    compare,
 };
 
 use crate::lower::Lowerer;
 
 /// The most actions that one constant may take. Past that, it is left to the search.
 const MAX_STEPS: u32 = 100_000;
-/// The most calls and operators that may wait for one another.
+/// The most calls and operators that may wait for one another. The evaluator recurses, and this bounds its stack.
 const MAX_DEPTH: u32 = 2_000;
 
 enum Stop {
@@ -74,7 +75,7 @@ impl Evaluator<'_> {
                     let question = self.value(question, &variables)?;
                     let mut taken = Vec::new();
                     for answer in answers {
-                        if self.matches(&question, &answer.conditions, &variables)? {
+                        if self.fits(&question, answer, &variables)? {
                             taken.push(answer.transition);
                         }
                     }
@@ -91,47 +92,35 @@ impl Evaluator<'_> {
         Err(Stop::Unknown)
     }
 
-    fn assign(
-        &mut self,
-        body: &Body,
-        target: &Target,
-        value: &Expr,
-        variables: &mut [Value],
-    ) -> Result<(), Stop> {
+    fn assign(&mut self, body: &Body, target: &Target, value: &Expr, vars: &mut [Value]) -> Result<(), Stop> {
         let Var::Local(id) = target.var else { return Err(Stop::Unknown) };
         let key = |selector: &Selector| match selector {
             Selector::Field(at) => Ok(Key::Field(*at)),
-            Selector::Index(index) => self.value(index, variables).map(Key::Index),
+            Selector::Index(index) => self.value(index, vars).map(Key::Index),
         };
         let path = target.path.iter().map(key).collect::<Result<Vec<_>, _>>()?;
-        let value = self.value(value, variables)?;
-        self.checked(self.model.sorts.assign(
-            body.variables[id].sort,
-            &mut variables[id.index()],
-            &path,
-            value,
-        ))
+        let value = self.value(value, vars)?;
+        let (sort, whole) = (body.variables[id].sort, &mut vars[id.index()]);
+        self.checked(self.model.sorts.assign(sort, whole, &path, value))
     }
 
-    fn matches(
-        &mut self,
-        question: &Value,
-        conditions: &[Condition],
-        variables: &[Value],
-    ) -> Result<bool, Stop> {
+    fn fits(&mut self, question: &Value, answer: &Answer, variables: &[Value]) -> Result<bool, Stop> {
         let mut holds = |relation, bound: &Expr| {
             let bound = self.value(bound, variables)?;
             self.checked(compare(relation, question, &bound))
         };
-        conditions.iter().try_fold(false, |found, condition| {
-            Ok(found
-                || match condition {
-                    Condition::Is(relation, bound) => holds(*relation, bound)?,
-                    Condition::Between(low, high) => {
-                        holds(Comparison::GreaterOrEqual, low)? && holds(Comparison::LessOrEqual, high)?
-                    }
-                })
-        })
+        for condition in &answer.conditions {
+            let fits = match condition {
+                Condition::Is(relation, bound) => holds(*relation, bound)?,
+                Condition::Between(low, high) => {
+                    holds(Comparison::GreaterOrEqual, low)? && holds(Comparison::LessOrEqual, high)?
+                }
+            };
+            if fits {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
@@ -146,7 +135,7 @@ impl Lowerer<'_> {
         self.lower_operators_behind(body);
         match (Evaluator { model: &self.model, steps: 0, depth: 0 }).value(&call, &[]) {
             Ok(value) => Some(Expr::constant(call.sort, value)),
-            Err(Stop::Fault(message)) => self.constant_fault(message, call, span),
+            Err(Stop::Fault(message)) => self.constant_fault(message, span).map(|()| call),
             Err(Stop::Unknown) => Some(call),
         }
     }

@@ -63,6 +63,7 @@ pub(super) struct Data<'a> {
 }
 
 /// A newtype or syntype.
+#[derive(Default)]
 pub(super) struct Type<'a> {
     pub(super) name: &'a str,
     /// Where it is defined.
@@ -88,8 +89,9 @@ pub(super) struct Type<'a> {
     pub(super) is_used: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 enum TypeText<'a> {
+    #[default]
     Predefined,
     Newtype(&'a ast::Newtype),
     Syntype(&'a ast::Syntype),
@@ -111,6 +113,7 @@ pub(super) enum Shape<'a> {
     #[default]
     Opaque,
     Struct(Arc<[(&'a Name, TypeId)]>),
+    /// The sorts of the index and of the items.
     Array(TypeId, TypeId),
     String(TypeId),
     Powerset(TypeId),
@@ -159,24 +162,20 @@ pub(super) struct Declared<'a> {
     call: Option<ExprKind>,
 }
 
+impl Shape<'_> {
+    /// The operator behind `(. .)`, and the sorts of its operands.
+    pub(super) fn make(&self) -> Option<(Op, Vec<TypeId>)> {
+        match self {
+            Shape::Struct(fields) => Some((Op::MakeStruct, fields.iter().map(|(_, sort)| *sort).collect())),
+            Shape::Array(_, item) => Some((Op::Fill, vec![*item])),
+            _ => None,
+        }
+    }
+}
+
 impl<'a> Type<'a> {
     fn new(name: &'a str, scope: ScopeId, text: TypeText<'a>) -> Self {
-        Type {
-            name,
-            scope,
-            text,
-            root: Lazy::Pending,
-            shape: Shape::Opaque,
-            parent: None,
-            layers: Vec::new(),
-            members: Vec::new(),
-            declared: Vec::new(),
-            sort: Lazy::Pending,
-            plain: SortId::INTEGER,
-            default: Lazy::Pending,
-            has_implementations: false,
-            is_used: false,
-        }
+        Type { name, scope, text, plain: SortId::INTEGER, ..Type::default() }
     }
 
     /// Its name where it is defined, unless it is predefined.
@@ -205,7 +204,7 @@ impl<'a> Data<'a> {
     /// Whether the user has given the newtype `root` an operator called `key`.
     pub(super) fn declares(&self, root: TypeId, key: &str) -> bool {
         let own = |it: &Member| matches!(self.operators[it.operator].meaning, Meaning::Declared(_));
-        !self.types[root].layers.iter().all(|it| it.1.operators.is_empty())
+        !self.types[root].layers.iter().all(|(_, text)| text.operators.is_empty())
             && self.types[root].members.iter().any(|it| it.key == key && own(it))
     }
 
@@ -219,10 +218,10 @@ impl<'a> Data<'a> {
             }
             match &self.types[root].shape {
                 _ if !seen.insert(root) => {}
-                Shape::Struct(fields) => todo.extend(fields.iter().map(|it| it.1)),
+                Shape::Struct(fields) => todo.extend(fields.iter().map(|(_, sort)| *sort)),
                 &Shape::Array(index, item) => todo.extend([index, item]),
                 &(Shape::String(item) | Shape::Powerset(item)) => todo.push(item),
-                Shape::Terms(constructors) => todo.extend(constructors.iter().flat_map(|it| &it.1)),
+                Shape::Terms(constructors) => todo.extend(constructors.iter().flat_map(|it| &it.operands)),
                 _ => {}
             }
         }
@@ -237,12 +236,9 @@ impl<'a> Data<'a> {
 
 impl<'a> Lowerer<'a> {
     pub(super) fn declare_newtype(&mut self, scope: ScopeId, text: &'a ast::Newtype) {
+        let new = Type::new(text.name.text(), scope, TypeText::Newtype(text));
         let entity = match text.context[..] {
-            [] => Entity::Sort(self.data.types.push(Type::new(
-                text.name.text(),
-                scope,
-                TypeText::Newtype(text),
-            ))),
+            [] => Entity::Sort(self.data.types.push(new)),
             _ => Entity::Template(scope, text),
         };
         self.bind(scope, Space::Sort, &text.name, entity);
@@ -279,27 +275,25 @@ impl<'a> Lowerer<'a> {
         self.fail(semantics::ARGUMENT_COUNT, span, message)
     }
 
-    /// Works out the shape and the operators of a sort. Gives the newtype that it is, or restricts.
-    pub(super) fn form(&mut self, id: TypeId) -> Option<TypeId> {
-        let Type { scope, text, ref root, .. } = self.data.types[id];
-        match (root, text) {
-            (&Lazy::Done(root), _) => root,
-            (_, TypeText::Predefined) => Some(id),
-            (_, TypeText::Newtype(text)) => self.once(
-                &text.name,
-                |this| &mut this.data.types[id].root,
-                |this| this.form_newtype(id, text),
-            ),
-            (_, TypeText::Syntype(text)) => self.once(
-                &text.name,
-                |this| &mut this.data.types[id].root,
-                |this| {
-                    let parent = this.sort_named(scope, &text.parent)?;
-                    this.data.types[id].parent = Some(parent);
-                    this.form(parent)
-                },
-            ),
+    /// The newtype that a sort is, or restricts. Its shape and operators are worked out on first use.
+    pub(super) fn root(&mut self, id: TypeId) -> Option<TypeId> {
+        let entry = &self.data.types[id];
+        if let Lazy::Done(root) = entry.root {
+            return root;
         }
+        let (scope, text, Some(name)) = (entry.scope, entry.text, entry.declared_name()) else {
+            return Some(id);
+        };
+        let compute = |this: &mut Self| match text {
+            TypeText::Predefined => Some(id),
+            TypeText::Newtype(text) => this.resolve_newtype(id, text),
+            TypeText::Syntype(text) => {
+                let parent = this.sort_named(scope, &text.parent)?;
+                this.data.types[id].parent = Some(parent);
+                this.root(parent)
+            }
+        };
+        self.once(name, |this| &mut this.data.types[id].root, compute)
     }
 
     /// Checks all of a sort's definition.
@@ -315,7 +309,7 @@ impl<'a> Lowerer<'a> {
         if matches!(self.data.types[id].root, Lazy::Running) {
             return;
         }
-        let Some(root) = self.form(id) else { return };
+        let Some(root) = self.root(id) else { return };
         for member in self.data.types[root].members.iter().filter(|it| !it.by_operand) {
             self.names.add_operator(scope, member.key, member.operator);
         }

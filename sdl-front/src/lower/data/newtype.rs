@@ -3,19 +3,17 @@
 //! The text of a generator or of an inherited sort is read anew in a scope of its own, where its
 //! name stands for the new sort.
 
-use common::Diagnostic;
 use if_ir::Value;
 use rustc_hash::FxHashMap;
 
-use super::predefined::Members;
-use super::{Declared, Meaning, Member, PredefinedGenerator, Shape, TypeId, TypeText};
-use crate::ast::{self, ExprKind, Extension, GeneratorParameterKind, Identifier, Name, Properties};
+use super::{Declared, Meaning, Member, OperatorId, PredefinedGenerator, Shape, TypeId, TypeText};
+use crate::ast::{self, ExprKind, Extension, GeneratorParameterKind, Name, Properties};
 use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, ScopeId, Space, operator_key};
-use crate::lower::{Lowerer, all, counted};
+use crate::lower::{Lowerer, MAX_LAYERS, all, counted, unknown_name};
 
-/// The most sorts and generators that one sort may be built from.
-const MAX_LAYERS: usize = 100;
+/// The members that a text gives a sort, unless it is faulty.
+type Members<'a> = Option<Vec<Member<'a>>>;
 
 /// A newtype while its properties are gathered.
 struct Draft<'a> {
@@ -27,58 +25,51 @@ struct Draft<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn form_newtype(&mut self, id: TypeId, text: &'a ast::Newtype) -> Option<TypeId> {
+    pub(super) fn resolve_newtype(&mut self, id: TypeId, text: &'a ast::Newtype) -> Option<TypeId> {
         let scope = self.data.types[id].scope;
         let mut draft = Draft { id, name: &text.name, shape: Shape::Opaque, ordered: false, layers: 0 };
-        let Some(mut list) = self.gather(&mut draft, scope, &text.properties) else {
-            self.excuse_members(scope, &text.properties);
+        let Some(mut list) = self.add_properties(&mut draft, scope, &text.properties) else {
+            self.mark_members_faulty(scope, &text.properties);
             return None;
         };
-        let mut members = Members { data: &mut self.data, owner: id, list: &mut list };
+        let mut members = self.data.members(id, &mut list);
         members.equality();
         match draft.shape {
-            Shape::Literals(_) | Shape::Opaque if draft.ordered => members.ordering(),
-            Shape::Boolean
-            | Shape::Pid
-            | Shape::Struct(_)
-            | Shape::Array(..)
-            | Shape::String(_)
-            | Shape::Terms(_)
-                if draft.ordered =>
-            {
-                self.refuse::<()>(text.name.span, "ORDERING on a sort that is no list of literals");
-            }
-            _ => {}
+            _ if !draft.ordered => {}
+            Shape::Literals(_) | Shape::Opaque => members.ordering(),
+            // These are ordered anyway.
+            Shape::Integer
+            | Shape::Real
+            | Shape::Character
+            | Shape::Duration
+            | Shape::Time
+            | Shape::Powerset(_) => {}
+            _ => _ = self.refuse::<()>(text.name.span, "ORDERING on a sort that is no list of literals"),
         }
         if matches!(draft.shape, Shape::Literals(_)) {
-            Members { data: &mut self.data, owner: id, list: &mut list }.position();
+            self.data.members(id, &mut list).position();
         }
         list.sort_by_key(|member| !member.by_operand);
         (self.data.types[id].shape, self.data.types[id].members) = (draft.shape, list);
         Some(id)
     }
 
-    fn excuse_members(&mut self, scope: ScopeId, text: &'a Properties) {
+    fn mark_members_faulty(&mut self, scope: ScopeId, text: &'a Properties) {
         let instances = match &text.extension {
             Some(Extension::Generators(instances)) => &instances[..],
             Some(Extension::Inherits(_)) => return self.names.scopes[scope].incomplete = true,
             _ => &[],
         };
-        let actuals =
-            instances.iter().flat_map(|it| &it.actuals).filter_map(|it| Some(&as_identifier(it)?.name));
+        let actuals = instances.iter().flat_map(|it| &it.actuals).filter_map(|it| it.as_name());
         for name in text.literals.iter().chain(text.operators.iter().map(|it| &it.name)).chain(actuals) {
-            self.excuse(scope, operator_key(name));
+            self.mark_faulty(scope, operator_key(name));
         }
-        ["empty", "mkstring"].into_iter().for_each(|key| self.excuse(scope, key));
+        self.mark_faulty(scope, "empty");
+        self.mark_faulty(scope, "mkstring");
     }
 
     /// Adds what `text` says to the draft. Gives the members so far, and makes them visible in `scope`.
-    fn gather(
-        &mut self,
-        draft: &mut Draft<'a>,
-        scope: ScopeId,
-        text: &'a Properties,
-    ) -> Option<Vec<Member<'a>>> {
+    fn add_properties(&mut self, draft: &mut Draft<'a>, scope: ScopeId, text: &'a Properties) -> Members<'a> {
         draft.layers += 1;
         if draft.layers > MAX_LAYERS {
             return self.circular(draft.name);
@@ -98,17 +89,12 @@ impl<'a> Lowerer<'a> {
         for signature in &text.operators {
             let parameters = all(signature.arguments.iter().map(|sort| self.sort_named(scope, sort)));
             let (name, result) = (&signature.name, self.sort_named(scope, &signature.result));
-            match parameters.zip(result) {
-                Some((parameters, result)) => {
-                    Members { data: &mut self.data, owner: draft.id, list: &mut list }.named(
-                        operator_key(name),
-                        name.text(),
-                        (&parameters, result),
-                        declared(&draft.shape, name, scope),
-                    )
-                }
-                None => self.excuse(scope, operator_key(name)),
-            }
+            let Some((parameters, result)) = parameters.zip(result) else {
+                self.mark_faulty(scope, operator_key(name));
+                continue;
+            };
+            let (key, meaning) = (operator_key(name), declared(&draft.shape, name, scope));
+            self.data.members(draft.id, &mut list).named(key, name.text(), &parameters, result, meaning);
         }
         draft.ordered |= text.ordering;
         self.data.types[draft.id].layers.push((scope, text));
@@ -142,27 +128,22 @@ impl<'a> Lowerer<'a> {
                 // Beside other values, a literal is a constant that an axiom must define.
                 shape => declared(shape, name, scope),
             };
-            Members { data: &mut self.data, owner: draft.id, list }.literal(name.key(), name.text(), meaning);
+            self.data.members(draft.id, list).literal(name.key(), name.text(), meaning);
         }
     }
 
     /// Gives the draft its shape, and with that the predefined operators.
-    fn take_shape(&mut self, draft: &mut Draft<'a>, shape: Shape<'a>) -> Option<Vec<Member<'a>>> {
+    fn take_shape(&mut self, draft: &mut Draft<'a>, shape: Shape<'a>) -> Members<'a> {
         if !matches!(draft.shape, Shape::Opaque) {
             return self.refuse(draft.name.span, "a sort that gets its values from several generators");
         }
         let mut list = Vec::new();
-        Members { data: &mut self.data, owner: draft.id, list: &mut list }.of_shape(&shape);
+        self.data.members(draft.id, &mut list).of_shape(&shape);
         draft.shape = shape;
         Some(list)
     }
 
-    fn structure(
-        &mut self,
-        draft: &mut Draft<'a>,
-        scope: ScopeId,
-        fields: &'a [ast::Field],
-    ) -> Option<Vec<Member<'a>>> {
+    fn structure(&mut self, draft: &mut Draft<'a>, scope: ScopeId, fields: &'a [ast::Field]) -> Members<'a> {
         let mut seen = FxHashMap::default();
         let fields = all(fields.iter().map(|field| {
             if let Some(first) = seen.insert(field.name.key(), field.name.span) {
@@ -173,16 +154,11 @@ impl<'a> Lowerer<'a> {
         self.take_shape(draft, Shape::Struct(fields.into()))
     }
 
-    fn inherit(
-        &mut self,
-        draft: &mut Draft<'a>,
-        scope: ScopeId,
-        text: &'a ast::Inheritance,
-    ) -> Option<Vec<Member<'a>>> {
+    fn inherit(&mut self, draft: &mut Draft<'a>, scope: ScopeId, text: &'a ast::Inheritance) -> Members<'a> {
         let (home, parent) = match self.lookup(scope, Space::Sort, &text.parent.base)? {
             Entity::Template(home, parent) => (home, parent),
             Entity::Sort(parent) => {
-                let root = self.form(parent)?;
+                let root = self.root(parent)?;
                 self.data.types[draft.id].parent.get_or_insert(parent);
                 match self.data.types[root].text {
                     TypeText::Newtype(parent) => (self.data.types[root].scope, parent),
@@ -196,17 +172,17 @@ impl<'a> Lowerer<'a> {
         };
         let inner = self.context_scope(home, &parent.context, scope, &text.parent);
         self.bind(inner, Space::Sort, &parent.name, Entity::Sort(draft.id));
-        let members = self.gather(draft, inner, &parent.properties)?;
+        let members = self.add_properties(draft, inner, &parent.properties)?;
         self.rename_inherited(draft, text, members)
     }
 
-    /// The members that an heir gets, under their new names. It always keeps the predefined ones.
+    /// The members that an inheriting sort gets, under their new names. It always keeps the predefined ones.
     fn rename_inherited(
         &mut self,
         draft: &mut Draft<'a>,
         text: &'a ast::Inheritance,
         inherited: Vec<Member<'a>>,
-    ) -> Option<Vec<Member<'a>>> {
+    ) -> Members<'a> {
         let mut members = Vec::new();
         for renaming in text.literals.iter().chain(&text.operators) {
             let (old, new) = (operator_key(&renaming.old), &renaming.new);
@@ -214,14 +190,13 @@ impl<'a> Lowerer<'a> {
             for member in
                 inherited.iter().filter(|it| it.key == old && !(it.by_operand && renaming.old == *new))
             {
-                members.push(self.rename(draft, *member, operator_key(new), new.text()));
+                members.push(self.rename(draft, member.operator, operator_key(new), new.text()));
             }
             let is_comparison = ["=", "/=", "<", "<=", ">", ">="].contains(&old) && renaming.old == *new;
             if members.len() == before && !is_comparison && !inherited.iter().any(|it| it.key == old) {
                 let message = format!("`{}` has no literal or operator `{}`", text.parent.base, renaming.old);
                 let names = inherited.iter().map(|it| self.data.operators[it.operator].name);
-                let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, renaming.old.span, message);
-                return self.fail_with(diagnostic.with_suggestion(renaming.old.text(), names));
+                return self.fail_with(unknown_name(&renaming.old, message, names));
             }
         }
         members.extend(inherited.into_iter().filter(|member| {
@@ -235,21 +210,15 @@ impl<'a> Lowerer<'a> {
         Some(members)
     }
 
-    fn rename(
-        &mut self,
-        draft: &mut Draft<'a>,
-        member: Member<'a>,
-        key: &'a str,
-        name: &'a str,
-    ) -> Member<'a> {
-        let operator = &mut self.data.operators[member.operator];
+    fn rename(&mut self, draft: &mut Draft<'a>, id: OperatorId, key: &'a str, name: &'a str) -> Member<'a> {
+        let operator = &mut self.data.operators[id];
         operator.name = name;
         if let (Shape::Literals(names), &Meaning::Constant(Value::Int(at))) =
             (&mut draft.shape, &operator.meaning)
         {
             names[at as usize] = name;
         }
-        Member { key, operator: member.operator, by_operand: false }
+        Member { key, operator: id, by_operand: false }
     }
 
     fn generate(
@@ -257,7 +226,7 @@ impl<'a> Lowerer<'a> {
         draft: &mut Draft<'a>,
         scope: ScopeId,
         text: &'a ast::GeneratorInstance,
-    ) -> Option<Vec<Member<'a>>> {
+    ) -> Members<'a> {
         let (home, generator) = match self.lookup(scope, Space::Generator, &text.generator)? {
             Entity::Generator(home, generator) => (home, generator),
             Entity::PredefinedGenerator(generator) => {
@@ -276,7 +245,7 @@ impl<'a> Lowerer<'a> {
                     self.bind(inner, Space::Sort, formal, Entity::Sort(sort));
                 }
                 GeneratorParameterKind::Constant => {
-                    let synonym = self.generator_constant(formal, scope, actual);
+                    let synonym = self.add_constant(formal, scope, actual);
                     self.bind(inner, Space::Value, formal, synonym);
                 }
                 GeneratorParameterKind::Literal | GeneratorParameterKind::Operator => {
@@ -284,9 +253,9 @@ impl<'a> Lowerer<'a> {
                 }
             }
         }
-        let members = self.gather(draft, inner, &generator.properties)?;
+        let members = self.add_properties(draft, inner, &generator.properties)?;
         let rename = |member: Member<'a>| match renamed.get(member.key) {
-            Some(&(key, name)) => self.rename(draft, member, key, name),
+            Some(&(key, name)) => self.rename(draft, member.operator, key, name),
             None => member,
         };
         Some(members.into_iter().map(rename).collect())
@@ -298,7 +267,7 @@ impl<'a> Lowerer<'a> {
         scope: ScopeId,
         generator: PredefinedGenerator,
         text: &'a ast::GeneratorInstance,
-    ) -> Option<Vec<Member<'a>>> {
+    ) -> Members<'a> {
         let actuals = &text.actuals[..];
         let shape = match (generator, actuals) {
             (PredefinedGenerator::Array, [index, item]) => {
@@ -315,7 +284,7 @@ impl<'a> Lowerer<'a> {
         let mut list = self.take_shape(draft, shape)?;
         if let (PredefinedGenerator::String, [_, empty]) = (generator, actuals) {
             let ((key, name), value) = (self.actual_name(empty)?, Meaning::Constant(Value::charstring("")));
-            Members { data: &mut self.data, owner: draft.id, list: &mut list }.literal(key, name, value);
+            self.data.members(draft.id, &mut list).literal(key, name, value);
         }
         Some(list)
     }
@@ -350,16 +319,9 @@ impl<'a> Lowerer<'a> {
 
 fn declared<'a>(shape: &Shape, name: &'a Name, scope: ScopeId) -> Meaning<'a> {
     if let Shape::Terms(constructors) = shape
-        && let Some(tag) = constructors.iter().position(|it| std::ptr::eq(it.0, name))
+        && let Some(tag) = constructors.iter().position(|it| std::ptr::eq(it.name, name))
     {
         return Meaning::Constructor(tag);
     }
     Meaning::Declared(Box::new(Declared { name, scope, body: None, rules: Vec::new(), call: None }))
-}
-
-fn as_identifier(expr: &ast::Expr) -> Option<&Identifier> {
-    match &expr.kind {
-        ExprKind::Name(id) => Some(id),
-        _ => None,
-    }
 }

@@ -33,9 +33,15 @@ pub(in crate::lower) enum PredefinedGenerator {
 
 /// Collects the members of one sort.
 pub(super) struct Members<'d, 'a> {
-    pub(super) data: &'d mut Data<'a>,
-    pub(super) owner: TypeId,
-    pub(super) list: &'d mut Vec<Member<'a>>,
+    data: &'d mut Data<'a>,
+    owner: TypeId,
+    list: &'d mut Vec<Member<'a>>,
+}
+
+impl<'a> Data<'a> {
+    pub(super) fn members<'d>(&'d mut self, owner: TypeId, list: &'d mut Vec<Member<'a>>) -> Members<'d, 'a> {
+        Members { data: self, owner, list }
+    }
 }
 
 impl<'a> Members<'_, 'a> {
@@ -44,10 +50,11 @@ impl<'a> Members<'_, 'a> {
         &mut self,
         key: &'a str,
         name: &'a str,
-        signature: (&[TypeId], TypeId),
+        parameters: &[TypeId],
+        result: TypeId,
         meaning: Meaning<'a>,
     ) {
-        let (owner, parameters, result) = (self.owner, signature.0.into(), signature.1);
+        let (owner, parameters) = (self.owner, parameters.into());
         let operator = self.data.operators.push(Operator { name, owner, parameters, result, meaning });
         self.list.push(Member { key, operator, by_operand: false });
         if matches!(self.data.operators[operator].meaning, Meaning::Declared(_)) {
@@ -57,13 +64,15 @@ impl<'a> Members<'_, 'a> {
     }
 
     pub(super) fn literal(&mut self, key: &'a str, name: &'a str, meaning: Meaning<'a>) {
-        self.named(key, name, (&[], self.owner), meaning);
+        self.named(key, name, &[], self.owner, meaning);
     }
 
     fn operators(&mut self, operators: &[(&'static str, Op)], parameters: &[TypeId], result: TypeId) {
         for &(key, op) in operators {
-            self.named(key, key, (parameters, result), Meaning::Predefined(op));
-            self.list.last_mut().into_iter().for_each(|member| member.by_operand = true);
+            let (owner, parameters, meaning) = (self.owner, parameters.into(), Meaning::Predefined(op));
+            let operator =
+                self.data.operators.push(Operator { name: key, owner, parameters, result, meaning });
+            self.list.push(Member { key, operator, by_operand: true });
         }
     }
 
@@ -140,12 +149,10 @@ impl<'a> Members<'_, 'a> {
                 }
             }
             Shape::Pid => self.literal("null", "Null", Meaning::Constant(Value::Pid(Pid::Null))),
-            Shape::Struct(ref fields) => {
-                let fields: Vec<_> = fields.iter().map(|field| field.1).collect();
-                self.named("make!", "Make!", (&fields, own), Meaning::Predefined(Op::MakeStruct));
-            }
-            Shape::Array(_, item) => {
-                self.named("make!", "Make!", (&[item], own), Meaning::Predefined(Op::Fill))
+            Shape::Struct(_) | Shape::Array(..) => {
+                if let Some((op, parts)) = shape.make() {
+                    self.named("make!", "Make!", &parts, own, Meaning::Predefined(op));
+                }
             }
             Shape::String(item) => self.string(item),
             Shape::Powerset(item) => {
@@ -164,7 +171,7 @@ impl<'a> Members<'_, 'a> {
         if item == TypeId::CHARACTER {
             self.literal(TEXT, "", Meaning::Text);
         }
-        self.named("mkstring", "MkString", (&[item], own), Meaning::Predefined(Op::MkString));
+        self.named("mkstring", "MkString", &[item], own, Meaning::Predefined(Op::MkString));
         self.operators(&[("length", Op::Length)], &[own], TypeId::INTEGER);
         self.operators(&[("first", Op::First), ("last", Op::Last)], &[own], item);
         self.operators(&[("//", Op::Concat)], &[own, own], own);
@@ -205,22 +212,16 @@ impl<'a> Lowerer<'a> {
         let id = self.data.types.push(Type::new(name, ScopeId::PREDEFINED, TypeText::Predefined));
         let root = if id == TypeId::NATURAL { TypeId::INTEGER } else { id };
         let mut list = Vec::new();
-        let mut members = Members { data: &mut self.data, owner: id, list: &mut list };
+        let mut members = self.data.members(id, &mut list);
         members.equality();
         members.of_shape(&shape);
         list.sort_by_key(|member| !member.by_operand);
         let sort = SortId::new(id.index());
         self.data.origins.insert(sort, super::sorts::Origin { of: id, depth: 1, size: 1 });
-        self.data.types[id] = Type {
-            root: Lazy::Done(Some(root)),
-            shape,
-            members: list,
-            sort: Lazy::Done(Some(sort)),
-            plain: SortId::new(root.index()),
-            default: Lazy::Done(Some(None)),
-            has_implementations: true,
-            ..Type::new(name, ScopeId::PREDEFINED, TypeText::Predefined)
-        };
+        let entry = &mut self.data.types[id];
+        (entry.root, entry.shape, entry.members) = (Lazy::Done(Some(root)), shape, list);
+        (entry.sort, entry.plain) = (Lazy::Done(Some(sort)), SortId::new(root.index()));
+        (entry.default, entry.has_implementations) = (Lazy::Done(Some(None)), true);
         id
     }
 

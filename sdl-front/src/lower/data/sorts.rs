@@ -1,18 +1,19 @@
 //! The model's sort for a type, with its range and its default value.
 
+use std::cmp::Ordering;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
-use if_ir::{Expr, Field, Op, Range, Rational, Sort, SortId, SortKind, Value};
+use if_ir::{Expr, Field, Range, Rational, Sort, SortId, SortKind, Value};
 
-use super::{Shape, TypeId, TypeText};
+use super::{Shape, Type, TypeId, TypeText};
 use crate::ast::{self, BinaryOp, Name, RangeCondition};
 use crate::diagnostic::semantics;
 use crate::lower::names::{Declaration, Entity};
 use crate::lower::{Lazy, Lowerer, all};
 
-/// The most scalars in one value.
+/// The most scalars in one value. Sorts within sorts multiply them.
 const MAX_SIZE: u64 = 1 << 22;
-/// The most structs, arrays, strings and powersets within one another.
+/// The most structs, arrays, strings and powersets within one another. Code that handles values recurses over them.
 const MAX_DEPTH: u32 = 64;
 
 /// What is known about a sort of the model.
@@ -45,7 +46,7 @@ impl<'a> Lowerer<'a> {
 
     /// The sort of the model for the values that are computed from those of a type.
     pub(in crate::lower) fn plain_sort(&mut self, id: TypeId) -> Option<SortId> {
-        let root = self.form(id)?;
+        let root = self.root(id)?;
         self.sort(root)?;
         Some(self.data.types[root].plain)
     }
@@ -60,8 +61,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn make_sort(&mut self, id: TypeId, name: &Name) -> Option<SortId> {
-        self.form(id)?;
-        let super::Type { scope, text, parent, .. } = self.data.types[id];
+        self.root(id)?;
+        let Type { scope, text, parent, .. } = self.data.types[id];
         let (unrestricted, constants) = match text {
             TypeText::Syntype(text) => (self.sort(parent?)?, &text.constants),
             TypeText::Newtype(text) => (self.make_plain_sort(id, name)?, &text.constants),
@@ -79,9 +80,8 @@ impl<'a> Lowerer<'a> {
         }
         let sort =
             Sort { name: name.text().to_owned(), kind: self.model.sorts[unrestricted].kind.clone(), range };
-        if sort.count() == Some(0)
-            || [Range::Rationals(Vec::new()), Range::Lengths(Vec::new())].contains(&sort.range)
-        {
+        let empty = [Range::Rationals(Vec::new()), Range::Lengths(Vec::new())];
+        if sort.count() == Some(0) || empty.contains(&sort.range) {
             let span = constants.as_ref().map_or(name.span, |it| it.span);
             self.error(semantics::BAD_CONSTANT, span, format!("no value lies in the range of `{name}`"));
             return Some(unrestricted);
@@ -104,11 +104,8 @@ impl<'a> Lowerer<'a> {
             _ => parts.iter().map(|part| part.size).sum::<u64>().max(1),
         };
         if depth > MAX_DEPTH {
-            return self.fail(
-                semantics::TOO_LARGE,
-                name.span,
-                format!("`{name}` nests more than {MAX_DEPTH} sorts"),
-            );
+            let message = format!("`{name}` nests more than {MAX_DEPTH} sorts");
+            return self.fail(semantics::TOO_LARGE, name.span, message);
         }
         if size > MAX_SIZE {
             let message = format!("a value of `{name}` has more than {MAX_SIZE} parts");
@@ -138,8 +135,8 @@ impl<'a> Lowerer<'a> {
             Shape::Powerset(item) => SortKind::Powerset(self.sort(item)?),
             Shape::Array(index, item) => {
                 let (index, item) = (self.sort(index)?, self.sort(item)?);
-                if let Some(root) = self.data.origin(index).and_then(|it| self.form(it)) {
-                    self.needs_plain_equality(root, true, name.span)?;
+                if let Some(root) = self.data.origin(index).and_then(|it| self.root(it)) {
+                    self.needs_plain_equality(root, name.span)?;
                 }
                 let sorts = &self.model.sorts;
                 let is_simple = sorts[index].is_scalar() || matches!(sorts[index].kind, SortKind::String(_));
@@ -155,19 +152,15 @@ impl<'a> Lowerer<'a> {
     /// Says what stands for the values of each sort that has none of its own, if the text names it.
     pub(in crate::lower) fn note_opaque_sorts(&mut self) {
         for id in self.names.declarations.ids() {
-            let Declaration { name, span, entity: Entity::Sort(sort), used: true, .. } =
-                self.names.declarations[id]
-            else {
-                continue;
-            };
-            let entry = &self.data.types[sort];
-            if matches!(entry.shape, Shape::Opaque)
-                && matches!(entry.text, TypeText::Newtype(it) if it.name.span == span)
+            let Declaration { name, span, entity, used, .. } = self.names.declarations[id];
+            if used
+                && let Entity::Sort(sort) = entity
+                && let Type { shape: Shape::Opaque, text: TypeText::Newtype(text), .. } =
+                    self.data.types[sort]
+                && text.name.span == span
             {
-                self.approximate(
-                    span,
-                    format!("the sort `{name}` has no literals; numbers stand for its values"),
-                );
+                let description = format!("the sort `{name}` has no literals; numbers stand for its values");
+                self.approximate(span, description);
             }
         }
     }
@@ -232,7 +225,7 @@ impl<'a> Lowerer<'a> {
 
     fn make_default(&mut self, id: TypeId, name: &Name) -> Option<Expr> {
         let (sort, entry) = (self.sort(id)?, &self.data.types[id]);
-        // An heir of a syntype has its DEFAULT, which no text that it inherits holds.
+        // A newtype that inherits a syntype takes its DEFAULT, which is in none of the inherited layers.
         if let (TypeText::Newtype(text), Some(parent)) = (entry.text, entry.parent)
             && text.properties.default.is_none()
             && let Some(value) = self.default_value(parent).as_ref().and_then(Expr::as_constant)
@@ -250,19 +243,17 @@ impl<'a> Lowerer<'a> {
             let value = self.in_scope(scope, |this| this.value(expr, id));
             return self.require(expr.span, value);
         }
-        let (op, parts) = match (entry.text, entry.shape.clone()) {
-            (TypeText::Syntype(_), _) => {
-                let inherited = self.default_value(entry.parent?)?;
-                let range = &self.model.sorts[sort].range;
-                let admitted = inherited.as_constant().map_or(*range == Range::All, |it| range.contains(it));
-                return admitted.then_some(Expr { sort, ..inherited });
-            }
-            (_, Shape::Struct(fields)) => (Op::MakeStruct, fields.iter().map(|field| field.1).collect()),
-            (_, Shape::Array(_, item)) => (Op::Fill, vec![item]),
-            _ => return None,
-        };
+        if matches!(entry.text, TypeText::Syntype(_)) {
+            let inherited = self.default_value(entry.parent?)?;
+            let range = &self.model.sorts[sort].range;
+            let admitted = inherited.as_constant().map_or(*range == Range::All, |it| range.contains(it));
+            return admitted.then_some(Expr { sort, ..inherited });
+        }
+        let (op, parts) = entry.shape.make()?;
         let defaults: Vec<_> = parts.iter().map(|&part| self.default_value(part)).collect();
-        defaults.iter().any(Option::is_some).then_some(())?;
+        if defaults.iter().all(Option::is_none) {
+            return None;
+        }
         let operands =
             defaults.into_iter().zip(parts).map(|(value, part)| value.or_else(|| self.undefined(part)));
         let operands = all(operands)?;
@@ -278,18 +269,12 @@ fn is_empty(interval: &Interval) -> bool {
     }
 }
 
-/// The tighter of two lower bounds, or with `upper` of two upper ones.
-fn tighter(a: Bound<Rational>, b: Bound<Rational>, upper: bool) -> Bound<Rational> {
+/// The tighter of two bounds. `inward` is `Greater` for lower bounds, and `Less` for upper ones.
+fn tighter(a: Bound<Rational>, b: Bound<Rational>, inward: Ordering) -> Bound<Rational> {
     match (a, b) {
         (Unbounded, other) | (other, Unbounded) => other,
-        (Included(x) | Excluded(x), Included(y) | Excluded(y)) if x != y => {
-            if (x < y) == upper {
-                a
-            } else {
-                b
-            }
-        }
-        (Excluded(_), _) => a,
+        (Included(x) | Excluded(x), Included(y) | Excluded(y)) if x.cmp(&y) == inward => a,
+        (Excluded(x), Included(y) | Excluded(y)) if x == y => a,
         _ => b,
     }
 }
@@ -297,14 +282,19 @@ fn tighter(a: Bound<Rational>, b: Bound<Rational>, upper: bool) -> Bound<Rationa
 fn intersection(a: Range, b: Range) -> Range {
     match (a, b) {
         (Range::Ordinals(a), Range::Ordinals(b)) => {
-            Range::ordinals(a.iter().flat_map(|a| b.iter().map(|b| (a.0.max(b.0), a.1.min(b.1)))).collect())
+            let within =
+                |&(low, high): &(i64, i64)| b.iter().map(move |&(from, to)| (low.max(from), high.min(to)));
+            Range::ordinals(a.iter().flat_map(within).collect())
         }
         (Range::Lengths(a), Range::Lengths(b)) => {
             super::asn1::as_lengths(intersection(Range::Ordinals(a), Range::Ordinals(b)))
         }
         (Range::Rationals(a), Range::Rationals(b)) => {
-            let common = |a: &Interval, b: &Interval| (tighter(a.0, b.0, false), tighter(a.1, b.1, true));
-            let pairs = a.iter().flat_map(|a| b.iter().map(move |b| common(a, b)));
+            let pairs = a.iter().flat_map(|&(low, high)| {
+                b.iter().map(move |&(from, to)| {
+                    (tighter(low, from, Ordering::Greater), tighter(high, to, Ordering::Less))
+                })
+            });
             Range::Rationals(pairs.filter(|it| !is_empty(it)).collect())
         }
         (Range::All, other) | (other, _) => other,

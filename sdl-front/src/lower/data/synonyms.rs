@@ -5,10 +5,10 @@ use if_ir::{Expr, SortKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{SynonymId, TypeId};
-use crate::ast::{self, ExprKind, Identifier, Name};
+use crate::ast::{self, Identifier, Name};
 use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, ScopeId, Space};
-use crate::lower::{Lazy, Lowerer};
+use crate::lower::{Lazy, Lowerer, optional};
 use crate::{ExternalSynonym, Wanted};
 
 /// The most operators in a synonym that cannot be computed beforehand, and so is copied to each use.
@@ -41,22 +41,20 @@ impl<'a> Lowerer<'a> {
         self.bind(scope, Space::Value, &synonym.name, entity);
     }
 
+    /// A context parameter whose `sort` is written in `home`, and whose `actual` value in `scope`.
     pub(in crate::lower) fn context_synonym(
         &mut self,
         name: &'a Name,
-        sort: (ScopeId, &'a Identifier),
-        (scope, actual): (ScopeId, &'a Identifier),
+        home: ScopeId,
+        sort: &'a Identifier,
+        scope: ScopeId,
+        actual: &'a Identifier,
     ) -> Entity<'a> {
-        self.add_synonym(name, Some(sort), scope, Text::Named(actual))
+        self.add_synonym(name, Some((home, sort)), scope, Text::Named(actual))
     }
 
-    pub(super) fn generator_constant(
-        &mut self,
-        name: &'a Name,
-        scope: ScopeId,
-        actual: &'a ast::Expr,
-    ) -> Entity<'a> {
-        self.add_synonym(name, None, scope, Text::Substituted(actual))
+    pub(super) fn add_constant(&mut self, name: &'a Name, scope: ScopeId, text: &'a ast::Expr) -> Entity<'a> {
+        self.add_synonym(name, None, scope, Text::Substituted(text))
     }
 
     fn add_synonym(
@@ -91,16 +89,10 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn synonym(&mut self, id: SynonymId) -> Option<(Expr, TypeId)> {
         let Synonym { name, sort, scope, text, .. } = self.data.synonyms[id];
         let compute = |this: &mut Self| {
-            let sort = match sort {
-                Some((scope, sort)) => Some(this.sort_named(scope, sort)?),
-                None => None,
-            };
+            let sort = optional(sort, |(scope, sort)| this.sort_named(scope, sort))?;
             let (value, sort) = this.in_scope(scope, |this| match text {
-                Text::Written(expr) | Text::Substituted(expr) => this.value_of_any_sort(expr, sort),
-                Text::Named(id) => this.value_of_any_sort(
-                    &ast::Expr { kind: ExprKind::Name(id.clone()), span: id.span() },
-                    sort,
-                ),
+                Text::Written(expr) | Text::Substituted(expr) => this.typed_value(expr, sort),
+                Text::Named(id) => this.typed_value(&ast::Expr::name(id.clone()), sort),
                 Text::External => this.defined_value(name, sort),
             })?;
             if value.walk().nth(MAX_SIZE).is_some() {
@@ -119,13 +111,14 @@ impl<'a> Lowerer<'a> {
 
     fn defined_value(&mut self, name: &'a Name, sort: Option<TypeId>) -> Option<(Expr, TypeId)> {
         let Some(text) = self.define(name).map(str::to_owned) else {
-            self.data.missing_values.extend((!self.only_checking).then_some((name, sort)));
+            if !self.only_checking {
+                self.data.missing_values.push((name, sort));
+            }
             return None;
         };
         // The text is in no file, so all its parts have the place of the synonym.
         let before = self.diagnostics.len();
-        let value =
-            self.read_expression(&text, name.span).and_then(|expr| self.value_of_any_sort(&expr, sort));
+        let value = self.read_expression(&text, name.span).and_then(|expr| self.typed_value(&expr, sort));
         for diagnostic in self.diagnostics[before..].iter_mut().filter(|it| it.span == name.span) {
             diagnostic.code = semantics::BAD_DEFINE;
             diagnostic.message = format!("`{text}` is no value for `{name}`: {}", diagnostic.message);
@@ -135,7 +128,8 @@ impl<'a> Lowerer<'a> {
 
     /// Every EXTERNAL synonym, each name once.
     pub(in crate::lower) fn external_synonyms(&mut self) -> Vec<ExternalSynonym> {
-        let missing: FxHashMap<_, _> = self.data.missing_values.iter().map(|it| (it.0.key(), it.1)).collect();
+        let missing: FxHashMap<_, _> =
+            self.data.missing_values.iter().map(|(name, sort)| (name.key(), *sort)).collect();
         let (mut names, mut seen) = (self.names.library.external_synonyms.clone(), FxHashSet::default());
         names.retain(|name| seen.insert(name.key()));
         let synonym = |name: &Name| ExternalSynonym {
@@ -168,7 +162,7 @@ impl<'a> Lowerer<'a> {
             return unknown;
         }
         let externals = self.names.library.external_synonyms.clone();
-        let mut missing = Vec::from_iter(self.data.missing_values.iter().map(|it| it.0));
+        let mut missing = Vec::from_iter(self.data.missing_values.iter().map(|(name, _)| *name));
         for (defined, _) in self.settings.defines.clone() {
             if externals.iter().any(|name| name.key() == defined.to_lowercase()) {
                 continue;

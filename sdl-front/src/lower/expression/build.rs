@@ -3,16 +3,21 @@
 use common::{Diagnostic, Span};
 use if_ir::{Action, Expr, ExprKind, FindingKind, Op, SortId, Target, Value};
 
-use super::term::{Form, How, Reading, Term};
+use super::term::{Candidate, Form, Part, Resolved, Term};
 use crate::ast;
 use crate::diagnostic::semantics;
+use crate::ir::{conditional, error, ordinal};
+use crate::lower::behaviour::CallAs;
 use crate::lower::data::{Meaning, OperatorId, Shape, TypeId};
 use crate::lower::{Lowerer, all, counted};
 
 impl<'a> Lowerer<'a> {
     /// The sort of a term that has no context but `peers`, which should have the same sort.
     pub(in crate::lower) fn natural_sort(&mut self, term: &Term, peers: &[Term]) -> Option<TypeId> {
-        (!term.is_faulty()).then_some(())?;
+        if term.is_faulty() {
+            return None;
+        }
+        // The best sort fits the term, then most peers, and then costs least.
         let rank = |sort: TypeId| {
             let misfits = peers.iter().filter(|peer| self.cost(peer, sort).is_none()).count();
             let costs = peers.iter().chain([term]).filter_map(|it| self.cost(it, sort));
@@ -22,7 +27,7 @@ impl<'a> Lowerer<'a> {
         ranked.sort_unstable();
         match ranked[..] {
             [] => self.open_sort(term.span),
-            [(best, first), (next, second), ..] if best == next && !best.0 => {
+            [(best, first), (next, second), ..] if best == next && self.cost(term, first).is_some() => {
                 self.ambiguous(term.span, first, second)
             }
             [(_, sort), ..] => Some(sort),
@@ -38,49 +43,47 @@ impl<'a> Lowerer<'a> {
 
     /// The expression for `term`, read as one of this sort. Its range is not checked.
     pub(in crate::lower) fn build(&mut self, term: &Term, sort: TypeId) -> Option<Expr> {
-        let root = self.form(sort).filter(|_| !term.is_faulty())?;
+        let root = self.root(sort).filter(|_| !term.is_faulty())?;
         let span = term.span;
         match &term.form {
             Form::If => return self.conditional(term, root),
             Form::Error => {
-                let error = ExprKind::Error(FindingKind::Range, "the term ERROR! is reached".to_owned());
-                return Some(Expr::leaf(self.plain_sort(root)?, error));
+                return Some(error(self.plain_sort(root)?, FindingKind::Range, "the term ERROR! is reached"));
             }
             _ if self.cost(term, root).is_none() => return self.mismatch(term, sort),
             Form::Composite => return self.composite(term, root),
             _ => {}
         }
-        match (&self.choose(term, root)?.how, &term.form) {
-            (How::Ready(value), _) => Some((**value).clone()),
-            (&How::Operator(id), _) => self.operation(term, id),
-            (&How::Later(op), _) => {
-                let [time, units] =
-                    self.operands(term, &[TypeId::TIME, TypeId::INTEGER], |_| false)?.try_into().ok()?;
-                self.later(op, time, units, span)
+        match (&self.choose(term, root)?.resolved, &term.form) {
+            (Resolved::Ready(value), _) => Some((**value).clone()),
+            (&Resolved::Operator(id), _) => self.operation(term, id),
+            (&Resolved::ShiftedTime(op), _) => {
+                let operands = self.operands(term, &[TypeId::TIME, TypeId::INTEGER], |_| false)?;
+                let [time, units] = operands.try_into().ok()?;
+                self.shift_time(op, time, units, span)
             }
-            (How::Variant { whole, name, presence }, _) => {
-                let whole = self.operands(term, &[*whole], |_| false)?.pop()?;
-                if *presence { self.presence(whole, name) } else { self.read_field(whole, name) }
+            (Resolved::Variant(whole, name), _) => {
+                self.build(term.operands.first()?, *whole).and_then(|it| self.read_field(it, name))
             }
-            (&How::Part { op, whole, part }, _) => {
-                let sorts: Vec<_> =
-                    [whole].into_iter().chain(self.element_of(whole).map(|it| it.0)).collect();
-                let operands = self.operands(term, &sorts, |_| false)?;
-                let part = self.sort(part)?;
-                self.fold(part, op, operands, span)
+            (Resolved::Presence(whole, name), _) => {
+                self.build(term.operands.first()?, *whole).and_then(|it| self.presence(it, name))
             }
-            (&How::Modified { field, whole, part }, _) => {
-                let sorts: Vec<_> =
-                    [whole].into_iter().chain(self.element_of(whole).map(|it| it.0)).chain([part]).collect();
+            (&Resolved::Part(part), _) => {
+                let operands = self.operands(term, &self.operand_sorts(part), |_| false)?;
+                let sort = self.sort(part.sort)?;
+                self.fold(sort, part.field.map_or(Op::Index, Op::Field), operands, span)
+            }
+            (&Resolved::Modified(part), _) => {
+                let sorts = [self.operand_sorts(part), vec![part.sort]].concat();
                 let operands = self.operands(term, &sorts, |at| at + 1 == sorts.len())?;
-                self.modified(field, operands, span)
+                self.modified(part.field, operands, span)
             }
-            (How::ByForm, Form::Call(call)) => self.call(call, span, true)?,
-            (How::ByForm, &Form::Substituted(scope, text)) => {
+            (Resolved::ByForm, Form::Call(call)) => self.call(call, span, CallAs::Expression)?,
+            (Resolved::ByForm, &Form::Substituted(scope, text)) => {
                 let value = self.in_scope(scope, |this| this.unchecked_value(text, root))?;
-                self.usable(value, span)
+                self.refuse_epoch(value, span)
             }
-            (How::ByForm, Form::Imperative(expr)) => match &expr.kind {
+            (Resolved::ByForm, Form::Imperative(expr)) => match &expr.kind {
                 ast::ExprKind::Import(variable, from) => self.import_value(variable, from.as_deref(), span),
                 ast::ExprKind::View(variable, from) => self.view(variable, from.as_deref(), span),
                 ast::ExprKind::Active(timer) => {
@@ -89,8 +92,13 @@ impl<'a> Lowerer<'a> {
                 }
                 _ => None,
             },
-            (How::ByForm, _) => None,
+            (Resolved::ByForm, _) => None,
         }
+    }
+
+    /// The sort of the whole, and that of the index if it has one.
+    fn operand_sorts(&self, part: Part) -> Vec<TypeId> {
+        [part.whole].into_iter().chain(self.element_of(part.whole).map(|(index, _)| index)).collect()
     }
 
     fn mismatch<T>(&mut self, term: &Term, sort: TypeId) -> Option<T> {
@@ -99,7 +107,7 @@ impl<'a> Lowerer<'a> {
             found.map_or("a struct or array".to_owned(), |it| format!("`{}`", self.data.types[it].name));
         let message = format!("expected `{}`, found {described}", self.data.types[sort].name);
         let mut diagnostic = Diagnostic::new(semantics::SORT_MISMATCH, term.span, message);
-        diagnostic.help = match (self.form(sort)?, found) {
+        diagnostic.help = match (self.root(sort)?, found) {
             (TypeId::REAL, Some(TypeId::INTEGER)) => Some("convert it with `Float(...)`"),
             (TypeId::INTEGER, Some(TypeId::REAL)) => Some("convert it with `Fix(...)`"),
             (TypeId::DURATION, Some(TypeId::REAL)) => Some("multiply it by the Duration `1.0`"),
@@ -110,48 +118,42 @@ impl<'a> Lowerer<'a> {
         self.fail_with(diagnostic)
     }
 
-    /// The cheapest reading with this sort, unless another that means something else is as cheap.
-    fn choose<'t>(&mut self, term: &'t Term, root: TypeId) -> Option<&'t Reading> {
-        let fitting = || term.readings_of(root).iter();
+    /// The cheapest candidate with this sort, unless another that means something else is as cheap.
+    fn choose<'t>(&mut self, term: &'t Term, root: TypeId) -> Option<&'t Candidate> {
+        let fitting = || term.candidates_of(root).iter();
         let best = fitting().min_by_key(|it| it.cost)?;
-        let owner = |reading: &Reading| match reading.how {
-            How::Operator(id) => {
+        let owner = |candidate: &Candidate| match candidate.resolved {
+            Resolved::Operator(id) => {
                 let operator = &self.data.operators[id];
-                operator
-                    .parameters
-                    .first()
-                    .copied()
-                    .filter(|_| operator.owner == root)
-                    .unwrap_or(operator.owner)
+                let first = operator.parameters.first().filter(|_| operator.owner == root);
+                *first.unwrap_or(&operator.owner)
             }
-            How::Part { whole, .. } | How::Modified { whole, .. } => whole,
-            _ => reading.sort,
+            Resolved::Part(part) | Resolved::Modified(part) => part.whole,
+            _ => candidate.sort,
         };
         // `2 * 3` is one Duration, whichever of the two is the factor.
         let is_number = |sort| [TypeId::REAL, TypeId::DURATION, TypeId::TIME, root].contains(&sort);
         let is_numeric = matches!(self.data.types[root].shape, Shape::Duration | Shape::Time);
-        let differs = |other: &&Reading| {
+        let differs = |other: &&Candidate| {
             other.cost == best.cost
                 && !std::ptr::eq(*other, best)
                 && !(is_numeric && is_number(owner(best)) && is_number(owner(other)))
         };
-        match fitting().find(differs).map(|rival| (owner(best), owner(rival))) {
-            Some((first, second)) => self.ambiguous(term.span, first, second),
-            None => Some(best),
-        }
+        let Some(other) = fitting().find(differs) else { return Some(best) };
+        self.ambiguous(term.span, owner(best), owner(other))
     }
 
-    /// The operands from left to right, with the range checks that `is_checked` asks for.
+    /// The operands from left to right. `check` says by their positions which get a check of their range.
     fn operands(
         &mut self,
         term: &Term,
         sorts: &[TypeId],
-        is_checked: impl Fn(usize) -> bool,
+        check: impl Fn(usize) -> bool,
     ) -> Option<Vec<Expr>> {
         let last_call = term.operands.iter().rposition(|it| it.calls);
         all(term.operands.iter().zip(sorts).enumerate().map(|(at, (operand, &sort))| {
             let mut value = self.build(operand, sort)?;
-            if is_checked(at) {
+            if check(at) {
                 value = self.narrow(value, sort, operand.span)?;
             }
             Some(if Some(at) < last_call { self.keep(value, operand.span) } else { value })
@@ -175,13 +177,11 @@ impl<'a> Lowerer<'a> {
             }
             (&Meaning::Predefined(op), _) => {
                 if matches!(op, Op::Compare(_) | Op::In | Op::Incl | Op::Del | Op::And | Op::Or) {
-                    self.needs_plain_equality(self.data.operators[id].owner, false, term.span)?;
+                    self.needs_plain_parts(self.data.operators[id].owner, term.span)?;
                 }
-                let is_item = |at| {
-                    matches!(
-                        (op, at),
-                        (Op::MakeStruct | Op::Fill | Op::MkString, _) | (Op::Incl | Op::Del | Op::In, 0)
-                    )
+                let is_item = |at| match op {
+                    Op::Incl | Op::Del | Op::In => at == 0,
+                    _ => matches!(op, Op::MakeStruct | Op::Fill | Op::MkString),
                 };
                 let operands = self.operands(term, &parameters, is_item)?;
                 let copies = matches!(op, Op::First | Op::Last | Op::Index);
@@ -203,13 +203,11 @@ impl<'a> Lowerer<'a> {
             return self.fail(semantics::TOO_LARGE, name.span, "this number needs more than 64 bits");
         };
         match self.data.types[root].shape {
-            Shape::Integer => Some(Expr::constant(sort, Value::Int(*number.numer()))),
+            Shape::Integer => Some(ordinal(sort, *number.numer())),
             Shape::Time => {
                 let since = Expr::constant(SortId::DURATION, Value::Real(number));
-                self.usable(
-                    Expr::apply(sort, Op::Add, vec![Expr::leaf(sort, ExprKind::Epoch), since]),
-                    name.span,
-                )
+                let time = Expr::apply(sort, Op::Add, vec![Expr::leaf(sort, ExprKind::Epoch), since]);
+                self.refuse_epoch(time, name.span)
             }
             _ => Some(Expr::constant(sort, Value::Real(number))),
         }
@@ -217,16 +215,9 @@ impl<'a> Lowerer<'a> {
 
     fn composite(&mut self, term: &Term, root: TypeId) -> Option<Expr> {
         self.needs_plain_struct(root, term.span)?;
-        let (op, sorts) = match &self.data.types[root].shape {
-            Shape::Struct(fields) => (Op::MakeStruct, fields.iter().map(|field| field.1).collect()),
-            Shape::Array(_, item) => (Op::Fill, vec![*item]),
-            _ => {
-                return self.fail(
-                    semantics::SORT_MISMATCH,
-                    term.span,
-                    "only a struct or array is written `(. .)`",
-                );
-            }
+        let Some((op, sorts)) = self.data.types[root].shape.make() else {
+            let message = "only a struct or array is written `(. .)`";
+            return self.fail(semantics::SORT_MISMATCH, term.span, message);
         };
         if sorts.len() != term.operands.len() {
             let (name, expected) = (self.data.types[root].name, counted(sorts.len(), "value"));
@@ -243,42 +234,31 @@ impl<'a> Lowerer<'a> {
         let condition = self.build(condition, TypeId::BOOLEAN);
         if let Some(&Value::Int(truth)) = condition.as_ref().and_then(Expr::as_constant) {
             let (taken, other) = if truth == 0 { (otherwise, then) } else { (then, otherwise) };
-            return if self.cost(other, root).is_some() {
-                self.build(taken, root)
-            } else {
-                self.build(other, root)
-            };
+            // If the other arm does not fit, building it reports that.
+            return self.build(if self.cost(other, root).is_some() { taken } else { other }, root);
         }
         let sort = self.plain_sort(root)?;
         // An arm that would fault may be the one that is never taken.
         let strict = std::mem::replace(&mut self.frame.is_strict, false);
         let result = if (then.calls || otherwise.calls) && !self.frame.in_condition {
-            condition
-                .and_then(|condition| self.branching(condition, [then, otherwise], (root, sort), term.span))
+            condition.and_then(|condition| self.if_term_by_decision(condition, term, root))
         } else {
-            let operands = all([condition, self.build(then, root), self.build(otherwise, root)]);
-            operands.map(|operands| Expr { sort, kind: ExprKind::If, operands })
+            let (then, otherwise) = (self.build(then, root), self.build(otherwise, root));
+            condition.zip(then).zip(otherwise).map(|((condition, a), b)| conditional(sort, condition, a, b))
         };
         self.frame.is_strict = strict;
         result
     }
 
     /// IF as a decision, so that only the chosen arm makes its calls.
-    fn branching(
-        &mut self,
-        condition: Expr,
-        arms: [&Term; 2],
-        (root, sort): (TypeId, SortId),
-        span: Span,
-    ) -> Option<Expr> {
+    fn if_term_by_decision(&mut self, condition: Expr, term: &Term, root: TypeId) -> Option<Expr> {
+        let (sort, span) = (self.plain_sort(root)?, term.span);
         let (result, otherwise, after) = (self.temporary(sort, span), self.new_node(), self.new_node());
         let is_live = self.frame.is_live;
         self.go_on_if(span, condition, otherwise);
-        let lowered = all([(arms[0], otherwise), (arms[1], after)].map(|(arm, then)| {
-            let value = self.build(arm, root);
-            let action =
-                value.map(|value| Action::Assign { target: Target::whole(result), value, next: after });
-            let lowered = action.map(|action| self.end(arm.span, action));
+        let lowered = all([(&term.operands[1], otherwise), (&term.operands[2], after)].map(|(arm, then)| {
+            let assign = |value| Action::Assign { target: Target::whole(result), value, next: after };
+            let lowered = self.build(arm, root).map(|value| self.end(arm.span, assign(value)));
             self.resume_at(then);
             lowered
         }));

@@ -14,7 +14,9 @@ pub(in crate::lower) fn fits(sorts: &Sorts, from: SortId, to: SortId) -> bool {
         return true;
     }
     match (sorts[from].ordinals(), sorts[to].ordinals()) {
-        (Some(from), Some(to)) => from.iter().all(|a| to.iter().any(|b| b.0 <= a.0 && a.1 <= b.1)),
+        (Some(from), Some(to)) => {
+            from.iter().all(|(low, high)| to.iter().any(|(min, max)| min <= low && high <= max))
+        }
         _ => sorts[to].range.includes(&sorts[from].range),
     }
 }
@@ -23,51 +25,41 @@ impl<'a> Lowerer<'a> {
     /// `value` with a check of the range of `sort`, unless that cannot fail.
     pub(in crate::lower) fn narrow(&mut self, value: Expr, sort: TypeId, span: Span) -> Option<Expr> {
         let sort = self.sort(sort)?;
+        self.check_range(value, sort, span)
+    }
+
+    /// The same for a sort of the model.
+    pub(in crate::lower) fn check_range(&mut self, value: Expr, sort: SortId, span: Span) -> Option<Expr> {
         if fits(&self.model.sorts, value.sort, sort) {
-            Some(value)
-        } else {
-            self.fold(sort, Op::Narrow, vec![value], span)
+            return Some(value);
         }
+        self.fold(sort, Op::Narrow, vec![value], span)
     }
 
     /// A predefined operator, or its result if the operands are constant.
-    pub(in crate::lower) fn fold(
-        &mut self,
-        sort: SortId,
-        op: Op,
-        operands: Vec<Expr>,
-        span: Span,
-    ) -> Option<Expr> {
-        if !operands.iter().all(|it| it.as_constant().is_some()) {
-            return Some(Expr::apply(sort, op, operands));
-        }
-        let values: Vec<_> = operands.iter().filter_map(Expr::as_constant).cloned().collect();
-        let first = operands.first().map_or(sort, |it| it.sort);
-        match op.apply(&self.model.sorts, sort, first, &values) {
+    pub(in crate::lower) fn fold(&mut self, sort: SortId, op: Op, of: Vec<Expr>, span: Span) -> Option<Expr> {
+        let values = of.iter().map(|it| it.as_constant().cloned()).collect::<Option<Vec<_>>>();
+        let Some(values) = values else { return Some(Expr::apply(sort, op, of)) };
+        match op.apply(&self.model.sorts, sort, of.first().map_or(sort, |it| it.sort), &values) {
             Ok(value) => Some(Expr::constant(sort, value)),
-            Err(fault) => {
-                self.constant_fault(fault.describe(&self.model.sorts), Expr::apply(sort, op, operands), span)
-            }
+            Err(fault) => self
+                .constant_fault(fault.describe(&self.model.sorts), span)
+                .map(|()| Expr::apply(sort, op, of)),
         }
     }
 
     /// In a transition the fault is left to the search, since no run may get there.
-    pub(in crate::lower) fn constant_fault(
-        &mut self,
-        message: String,
-        expr: Expr,
-        span: Span,
-    ) -> Option<Expr> {
+    pub(in crate::lower) fn constant_fault(&mut self, message: String, span: Span) -> Option<()> {
         if self.frame.is_strict {
             return self.fail(semantics::BAD_CONSTANT, span, message);
         }
         let diagnostic = Diagnostic::new(semantics::CONSTANT_FAULT, span, message);
         self.report(diagnostic.with_help("this is an error in every run that gets here"));
-        Some(expr)
+        Some(())
     }
 
     /// Refuses a Time literal where the start of the system is not known.
-    pub(in crate::lower) fn usable(&mut self, value: Expr, span: Span) -> Option<Expr> {
+    pub(in crate::lower) fn refuse_epoch(&mut self, value: Expr, span: Span) -> Option<Expr> {
         let place = match self.frame.role {
             Role::Operator => "an operator",
             Role::Property => "a property",

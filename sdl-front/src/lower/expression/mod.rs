@@ -1,8 +1,8 @@
 //! Expressions.
 //!
 //! Literals and operators are overloaded, so an expression is read in two passes. The first goes up
-//! and finds each way to read a [`Term`], with its sort. The second comes down with the sort that
-//! the context needs, takes the cheapest reading, and builds the model's expression.
+//! and finds the overload candidates of each [`Term`], with their sorts. The second comes down with
+//! the sort that the context needs, takes the cheapest candidate, and builds the model's expression.
 
 mod build;
 mod fold;
@@ -17,13 +17,22 @@ use if_ir::{Expr, Value};
 
 use super::data::TypeId;
 use super::{Lowerer, all, counted};
-use crate::ast::{self, ExprKind};
+use crate::ast::{self, ExprKind, Identifier};
 use crate::diagnostic::semantics;
 pub(super) use fold::fits;
-pub(super) use term::{Reading, Term};
+pub(super) use term::{Candidate, Term};
 
 /// An argument that may be left out, and the sort that it must have.
 pub(super) type Argument<'e> = (Option<&'e ast::Expr>, TypeId);
+
+/// When a value or an index is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    /// By the next action.
+    AtOnce,
+    /// After other actions, such as a procedure call, which may change what it reads. So it is evaluated now.
+    Later,
+}
 
 impl<'a> Lowerer<'a> {
     /// An expression of this sort, with the check of its range.
@@ -42,16 +51,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// An expression of the given sort, or else of the one that it has by itself.
-    pub(super) fn value_of_any_sort(
-        &mut self,
-        expr: &ast::Expr,
-        sort: Option<TypeId>,
-    ) -> Option<(Expr, TypeId)> {
+    pub(super) fn typed_value(&mut self, expr: &ast::Expr, sort: Option<TypeId>) -> Option<(Expr, TypeId)> {
         if let Some(sort) = sort {
             return Some((self.value(expr, sort)?, sort));
         }
         if self.is_asn1(expr) {
-            return self.asn1_value_of_any_sort(expr);
+            return self.asn1_typed_value(expr);
         }
         let term = self.term(expr);
         let sort = self.natural_sort(&term, &[])?;
@@ -76,7 +81,7 @@ impl<'a> Lowerer<'a> {
     /// Whether the expression can be read as one of this sort.
     pub(super) fn can_be(&mut self, expr: &ast::Expr, sort: TypeId) -> bool {
         let term = self.term(expr);
-        self.form(sort).is_none_or(|root| self.cost(&term, root).is_some())
+        self.root(sort).is_none_or(|root| self.cost(&term, root).is_some())
     }
 
     /// Reports what is wrong within expressions whose context is faulty.
@@ -96,7 +101,7 @@ impl<'a> Lowerer<'a> {
     /// Pairs arguments with the sorts of the parameters. Those at the end may be left out.
     pub(super) fn match_arguments<'e>(
         &mut self,
-        name: &ast::Identifier,
+        name: &Identifier,
         arguments: &'e [Option<ast::Expr>],
         sorts: &[TypeId],
     ) -> Option<Vec<Argument<'e>>> {
@@ -104,51 +109,76 @@ impl<'a> Lowerer<'a> {
             self.check_anyway(arguments.iter().flatten());
             return self.wrong_count(name, sorts.len(), arguments.len());
         }
-        Some(
-            sorts
-                .iter()
-                .enumerate()
-                .map(|(at, &sort)| (arguments.get(at).and_then(Option::as_ref), sort))
-                .collect(),
-        )
+        let argument = |(at, &sort): (usize, _)| (arguments.get(at).and_then(Option::as_ref), sort);
+        Some(sorts.iter().enumerate().map(argument).collect())
     }
 
-    pub(super) fn wrong_count<T>(
+    pub(super) fn wrong_count<T>(&mut self, id: &Identifier, expected: usize, given: usize) -> Option<T> {
+        let message = format!("`{id}` takes {}, not {given}", counted(expected, "value"));
+        self.fail(semantics::ARGUMENT_COUNT, id.span(), message)
+    }
+
+    /// Evaluates arguments from left to right. `usage` is that of the whole list.
+    pub(super) fn values(&mut self, arguments: &[Argument], usage: Use) -> Option<Vec<Expr>> {
+        let uses = self.uses(arguments.iter().map(|(expr, _)| *expr), usage);
+        all(arguments.iter().zip(uses).map(|(&(expr, sort), usage)| self.argument(expr, sort, usage)))
+    }
+
+    pub(super) fn argument(&mut self, expr: Option<&ast::Expr>, sort: TypeId, usage: Use) -> Option<Expr> {
+        let Some(expr) = expr else { return self.undefined(sort) };
+        let value = self.value(expr, sort)?;
+        Some(self.keep_for(usage, value, expr.span))
+    }
+
+    /// The use of each operand in a list whose use is `usage`: those before a procedure call are used later.
+    pub(super) fn uses<'e>(
         &mut self,
-        name: &ast::Identifier,
-        expected: usize,
-        given: usize,
-    ) -> Option<T> {
-        let message = format!("`{name}` takes {}, not {given}", counted(expected, "value"));
-        self.fail(semantics::ARGUMENT_COUNT, name.span(), message)
+        operands: impl Iterator<Item = Option<&'e ast::Expr>>,
+        usage: Use,
+    ) -> Vec<Use> {
+        let operands: Vec<_> = operands.collect();
+        let last_call = operands.iter().rposition(|it| it.is_some_and(|expr| self.has_call(expr)));
+        (0..operands.len()).map(|at| if Some(at) < last_call { Use::Later } else { usage }).collect()
     }
 
-    /// Evaluates arguments from left to right. Those before a procedure call are kept from its effects.
-    pub(super) fn values(&mut self, arguments: &[Argument], call_follows: bool) -> Option<Vec<Expr>> {
-        let last_call = arguments.iter().rposition(|it| it.0.is_some_and(|expr| self.calls(expr)));
-        all(arguments.iter().enumerate().map(|(at, &(expr, sort))| {
-            let Some(expr) = expr else { return self.undefined(sort) };
-            let value = self.value(expr, sort)?;
-            Some(if call_follows || Some(at) < last_call { self.keep(value, expr.span) } else { value })
-        }))
+    /// The use of something that `exprs` are evaluated after, and that is otherwise `usage`.
+    pub(super) fn use_before<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+        usage: Use,
+    ) -> Use {
+        if usage == Use::Later || exprs.into_iter().any(|it| self.has_call(it)) {
+            Use::Later
+        } else {
+            Use::AtOnce
+        }
+    }
+
+    pub(super) fn keep_for(&mut self, usage: Use, value: Expr, span: Span) -> Expr {
+        if usage == Use::Later { self.keep(value, span) } else { value }
+    }
+
+    /// `value`, which is evaluated now if `next` calls a procedure.
+    pub(super) fn keep_before(&mut self, next: &ast::Expr, value: Expr, span: Span) -> Expr {
+        if self.has_call(next) { self.keep(value, span) } else { value }
     }
 
     /// Whether evaluating the expression calls a procedure or imports a value.
-    pub(super) fn calls(&mut self, expr: &ast::Expr) -> bool {
+    pub(super) fn has_call(&mut self, expr: &ast::Expr) -> bool {
         match &expr.kind {
             ExprKind::Call(_) | ExprKind::Import(..) => true,
             ExprKind::Apply(callee, operands) => {
                 matches!(&callee.kind, ExprKind::Name(id) if self.is_procedure(id))
-                    || self.calls(callee)
-                    || operands.iter().any(|it| self.calls(it))
+                    || self.has_call(callee)
+                    || operands.iter().any(|it| self.has_call(it))
             }
-            ExprKind::Struct(_, operands) => operands.iter().any(|it| self.calls(it)),
-            ExprKind::Braces(items) => items.iter().any(|it| self.calls(&it.1)),
-            ExprKind::Choice(_, content) => self.calls(content),
-            ExprKind::Active(timer) => timer.arguments.iter().any(|it| self.calls(it)),
-            ExprKind::Field(a, _) | ExprKind::Unary(_, a) | ExprKind::View(_, Some(a)) => self.calls(a),
-            ExprKind::Binary(_, a, b) => self.calls(a) || self.calls(b),
-            ExprKind::If(a, b, c) => self.calls(a) || self.calls(b) || self.calls(c),
+            ExprKind::Struct(_, operands) => operands.iter().any(|it| self.has_call(it)),
+            ExprKind::Braces(items) => items.iter().any(|(_, it)| self.has_call(it)),
+            ExprKind::Choice(_, content) => self.has_call(content),
+            ExprKind::Active(timer) => timer.arguments.iter().any(|it| self.has_call(it)),
+            ExprKind::Field(a, _) | ExprKind::Unary(_, a) | ExprKind::View(_, Some(a)) => self.has_call(a),
+            ExprKind::Binary(_, a, b) => self.has_call(a) || self.has_call(b),
+            ExprKind::If(a, b, c) => self.has_call(a) || self.has_call(b) || self.has_call(c),
             _ => false,
         }
     }

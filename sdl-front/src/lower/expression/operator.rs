@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use common::{Diagnostic, Span};
 
-use super::term::{Form, How, Reading, Term};
+use super::term::{Candidate, Form, Resolved, Term};
 use crate::ast::{self, ExprKind, Identifier, PathItem};
 use crate::diagnostic::{semantics, syntax};
 use crate::lower::Lowerer;
+use crate::lower::behaviour::plain_call;
 use crate::lower::data::{Meaning, NAMED_OPERATORS, OperatorId, Shape, TypeId};
 use crate::lower::names::{Space, operator_key, split_sort};
 
@@ -19,7 +20,7 @@ const NUMERAL_COST: u32 = 1000;
 
 /// The sorts that may have the predefined operator `key` for these operands.
 fn owners(key: &str, operands: &[Term]) -> Vec<TypeId> {
-    let fewest = operands.iter().filter(|it| !it.readings.is_empty()).min_by_key(|it| it.readings.len());
+    let fewest = operands.iter().filter(|it| !it.candidates.is_empty()).min_by_key(|it| it.candidates.len());
     match (key, fewest, operands.last()) {
         // Both operands have one sort, so the one that leaves least choice tells.
         ("=" | "/=" | "<" | "<=" | ">" | ">=" | "//" | "and" | "or", Some(term), _)
@@ -28,20 +29,20 @@ fn owners(key: &str, operands: &[Term]) -> Vec<TypeId> {
     }
 }
 
-impl<'a> Lowerer<'a> {
+impl<'e, 'a: 'e> Lowerer<'a> {
     /// The newtype that `<<TYPE sort>>` names. The outer `None` is a mistake.
     pub(super) fn qualifying_sort(&mut self, path: &[PathItem]) -> Option<Option<TypeId>> {
         let (scopes, Some(name)) = split_sort(path) else { return Some(None) };
         let sort =
             self.sort_named(self.frame.scope, &Identifier { qualifier: scopes.into(), name: name.clone() })?;
-        self.form(sort).map(Some)
+        self.root(sort).map(Some)
     }
 
     /// The operators that are visible under this name, each with its own cost.
     fn named_operators(&mut self, path: &[PathItem], key: &str) -> Option<Vec<(OperatorId, u32)>> {
         let owner = self.qualifying_sort(path)?;
         let mut found = self.names.operators(self.frame.scope, if owner.is_some() { &[] } else { path }, key);
-        found.retain(|it| owner.is_none_or(|owner| self.data.operators[it.0].owner == owner));
+        found.retain(|(id, _)| owner.is_none_or(|owner| self.data.operators[*id].owner == owner));
         for (id, cost) in &mut found {
             let operator = &self.data.operators[*id];
             *cost = match (&operator.meaning, operator.owner) {
@@ -57,128 +58,119 @@ impl<'a> Lowerer<'a> {
         Some(found)
     }
 
-    /// The literals of this name, in the order of a term's readings. Many sorts may share one such as
+    /// The literals of this name, in the order of a term's candidates. Many sorts may share one such as
     /// `idle`, so the scopes that see the same ones share the list.
-    pub(super) fn literal_readings(&mut self, path: &[PathItem], key: &str) -> Option<Arc<[Reading]>> {
-        let Some((scope, key)) =
-            self.names.nearest_operators(self.frame.scope, key).filter(|_| path.is_empty())
-        else {
-            return if path.is_empty() { Some(Arc::default()) } else { self.find_literals(path, key) };
+    pub(super) fn literal_candidates(&mut self, path: &[PathItem], key: &str) -> Option<Arc<[Candidate]>> {
+        if !path.is_empty() {
+            return self.find_literals(path, key);
+        }
+        let Some((scope, key)) = self.names.nearest_operators(self.frame.scope, key) else {
+            return Some(Arc::default());
         };
         if let Some(known) = self.names.literals.get(key).and_then(|it| it.get(&scope)) {
             return Some(known.clone());
         }
-        let readings = self.find_literals(path, key)?;
-        self.names.literals.entry(key).or_default().insert(scope, readings.clone());
-        Some(readings)
+        let candidates = self.find_literals(path, key)?;
+        self.names.literals.entry(key).or_default().insert(scope, candidates.clone());
+        Some(candidates)
     }
 
-    fn find_literals(&mut self, path: &[PathItem], key: &str) -> Option<Arc<[Reading]>> {
+    fn find_literals(&mut self, path: &[PathItem], key: &str) -> Option<Arc<[Candidate]>> {
         let found = self.named_operators(path, key)?;
-        let mut readings: Vec<_> =
-            found.into_iter().filter_map(|(id, cost)| self.operator_reading(id, cost, &[])).collect();
-        readings.sort_by_key(|it| (it.sort, it.cost));
-        Some(readings.into())
+        let mut candidates: Vec<_> =
+            found.into_iter().filter_map(|(id, cost)| self.operator_candidate(id, cost, &[])).collect();
+        candidates.sort_by_key(|it| (it.sort, it.cost));
+        Some(candidates.into())
     }
 
-    fn operator_reading(&mut self, id: OperatorId, mut cost: u32, operands: &[Term]) -> Option<Reading> {
-        (self.data.operators[id].parameters.len() == operands.len()).then_some(())?;
+    fn operator_candidate(&mut self, id: OperatorId, mut cost: u32, operands: &[Term]) -> Option<Candidate> {
+        if self.data.operators[id].parameters.len() != operands.len() {
+            return None;
+        }
         for (at, operand) in operands.iter().enumerate() {
-            let root = self.form(self.data.operators[id].parameters[at])?;
+            let root = self.root(self.data.operators[id].parameters[at])?;
             cost = cost.saturating_add(self.cost(operand, root)?);
         }
-        Some(Reading { sort: self.form(self.data.operators[id].result)?, cost, how: How::Operator(id) })
+        let sort = self.root(self.data.operators[id].result)?;
+        Some(Candidate { sort, cost, resolved: Resolved::Operator(id) })
     }
 
-    fn operator_readings(&mut self, path: &[PathItem], key: &str, operands: &[Term]) -> Option<Vec<Reading>> {
+    fn overloads(&mut self, path: &[PathItem], key: &str, operands: &[Term]) -> Option<Vec<Candidate>> {
         let mut found = self.named_operators(path, key)?;
-        let mut sorts: Vec<_> = match self.qualifying_sort(path)? {
-            Some(owner) => vec![owner],
-            None => owners(key, operands),
-        };
+        let mut sorts =
+            self.qualifying_sort(path)?.map_or_else(|| owners(key, operands), |owner| vec![owner]);
         sorts.sort_unstable();
         sorts.dedup();
-        found.extend(
-            sorts.iter().flat_map(|&it| self.data.operators_on(it, key)).map(|it| (it, PREDEFINED_COST)),
-        );
-        Some(found.into_iter().filter_map(|(id, cost)| self.operator_reading(id, cost, operands)).collect())
+        let predefined = sorts.iter().flat_map(|&it| self.data.operators_on(it, key));
+        found.extend(predefined.map(|it| (it, PREDEFINED_COST)));
+        Some(found.into_iter().filter_map(|(id, cost)| self.operator_candidate(id, cost, operands)).collect())
     }
 
-    pub(super) fn infix<'e>(&mut self, key: &str, operands: &[&'e ast::Expr], span: Span) -> Option<Term<'e>>
-    where
-        'a: 'e,
-    {
+    pub(super) fn infix(&mut self, key: &str, operands: &[&'e ast::Expr], span: Span) -> Option<Term<'e>> {
         let operands = self.terms(operands.iter().copied());
-        self.operator_term(&[], (key, &key.to_uppercase()), operands, span)
+        self.operator_term(&[], key, &key.to_uppercase(), operands, span)
     }
 
-    fn operator_term<'e>(
+    /// `name` is how messages spell the operator `key`.
+    fn operator_term(
         &mut self,
         path: &[PathItem],
-        (key, name): (&str, &str),
+        key: &str,
+        name: &str,
         operands: Vec<Term<'e>>,
         span: Span,
     ) -> Option<Term<'e>> {
-        (!operands.iter().any(Term::is_faulty)).then_some(())?;
+        if operands.iter().any(Term::is_faulty) {
+            return None;
+        }
         // A sort's own equality also says which values differ.
         let follows_equality = |sort| self.data.declares(sort, "=") && !self.data.declares(sort, "/=");
         if key == "/=" && owners(key, &operands).into_iter().any(follows_equality) {
-            let equal = self.operator_term(path, ("=", name), operands, span)?;
-            return self.operator_term(&[], ("not", name), vec![equal], span);
+            let equal = self.operator_term(path, "=", name, operands, span)?;
+            return self.operator_term(&[], "not", name, vec![equal], span);
         }
-        let mut readings = self.operator_readings(path, key, &operands)?;
-        if let ("+" | "-", [time, units], true) =
-            (key, &operands[..], readings.is_empty() && self.rules.integers_are_durations)
+        let mut candidates = self.overloads(path, key, &operands)?;
+        if candidates.is_empty()
+            && self.rules.integers_are_durations
+            && let ("+" | "-", [time, units]) = (key, &operands[..])
+            && let Some((a, b)) = self.cost(time, TypeId::TIME).zip(self.cost(units, TypeId::INTEGER))
         {
-            let costs = self.cost(time, TypeId::TIME).zip(self.cost(units, TypeId::INTEGER));
-            let how = How::Later(if key == "+" { if_ir::Op::Add } else { if_ir::Op::Subtract });
-            readings.extend(costs.map(|(a, b)| Reading {
-                sort: TypeId::TIME,
-                cost: a.saturating_add(b),
-                how,
-            }));
+            let resolved =
+                Resolved::ShiftedTime(if key == "+" { if_ir::Op::Add } else { if_ir::Op::Subtract });
+            candidates.push(Candidate { sort: TypeId::TIME, cost: a.saturating_add(b), resolved });
         }
-        if !readings.is_empty() {
-            return Some(Term::new(span, Form::Plain, operands, readings));
+        if !candidates.is_empty() {
+            return Some(Term::new(span, Form::Plain, operands, candidates));
         }
         if self.names.is_lost(self.frame.scope, key) {
-            None
-        } else {
-            self.no_operator(key, name, &operands, span)
+            return None;
         }
+        self.no_operator(key, name, &operands, span)
     }
 
     /// `callee(operands)`: elements or fields of a value, an operator, or a procedure.
-    pub(super) fn application<'e>(
+    pub(super) fn application(
         &mut self,
         callee: &'e ast::Expr,
         operands: &'e [ast::Expr],
         span: Span,
-    ) -> Option<Term<'e>>
-    where
-        'a: 'e,
-    {
+    ) -> Option<Term<'e>> {
         let ExprKind::Name(id) = &callee.kind else { return self.selection(callee, operands, span) };
         let (scope, key) = (self.frame.scope, operator_key(&id.name));
         let is_value = self.frame.binding(&id.name).is_some() || self.find(scope, Space::Value, id).is_some();
         let is_operator = self.is_operator(id);
         if !is_operator && !is_value && self.is_procedure(id) {
-            let arguments = operands.iter().cloned().map(Some).collect();
-            let call = ast::Call { procedure: id.clone(), this: false, arguments, to: None };
-            return self.call_term(Cow::Owned(call), span);
+            return self.call_term(Cow::Owned(plain_call(id, operands)), span);
         }
         if !is_operator && key.ends_with('!') {
             return self.part_operator(id, operands, span);
         }
-        if !is_operator {
-            return self.selection(callee, operands, span);
-        }
         // A variable such as `last` leaves the operator of that name usable.
-        if is_value && operands.len() == 1 && self.selects(callee, &operands[0]) {
+        if !is_operator || is_value && operands.len() == 1 && self.selects(callee, &operands[0]) {
             return self.selection(callee, operands, span);
         }
         let operands = self.terms(operands);
-        self.operator_term(&id.qualifier, (key, id.name.text().trim_matches('"')), operands, span)
+        self.operator_term(&id.qualifier, key, id.name.text().trim_matches('"'), operands, span)
     }
 
     fn is_operator(&self, id: &Identifier) -> bool {
@@ -186,7 +178,7 @@ impl<'a> Lowerer<'a> {
         id.name.text().starts_with('"')
             || NAMED_OPERATORS.iter().any(|name| name.eq_ignore_ascii_case(key))
             || (self.names.operators(self.frame.scope, &[], key).iter())
-                .any(|it| !self.data.operators[it.0].parameters.is_empty())
+                .any(|(id, _)| !self.data.operators[*id].parameters.is_empty())
     }
 
     /// Whether `selector` may pick a part of `whole`.
@@ -199,31 +191,22 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn selection<'e>(
-        &mut self,
-        whole: &'e ast::Expr,
-        selectors: &'e [ast::Expr],
-        span: Span,
-    ) -> Option<Term<'e>>
-    where
-        'a: 'e,
-    {
-        if selectors.len() > ast::MAX_NESTING {
+    fn selection(&mut self, whole: &'e ast::Expr, indices: &'e [ast::Expr], span: Span) -> Option<Term<'e>> {
+        if indices.len() > ast::MAX_NESTING {
             return self.fail(semantics::TOO_LARGE, span, "no value has that many indices");
         }
         let whole = self.term(whole);
-        selectors.iter().try_fold(whole, |whole, selector| self.element_term(whole, selector, span))
+        indices.iter().try_fold(whole, |whole, selector| self.element_term(whole, selector, span))
     }
 
     fn no_operator<T>(&mut self, key: &str, name: &str, operands: &[Term], span: Span) -> Option<T> {
-        let sorts: Vec<_> = operands.iter().map(|it| self.likeliest_sort(it)).collect();
-        let Some(sorts) = sorts
-            .into_iter()
-            .collect::<Option<Vec<_>>>()
-            .or_else(|| operands.iter().find_map(|it| self.likeliest_sort(it)).map(|sort| vec![sort]))
-        else {
+        let mut sorts: Vec<_> = operands.iter().filter_map(|it| self.likeliest_sort(it)).collect();
+        if sorts.is_empty() {
             return self.open_sort(span);
-        };
+        }
+        if sorts.len() < operands.len() {
+            sorts.truncate(1);
+        }
         let is_order = ["<", "<=", ">", ">="].contains(&key);
         if sorts.contains(&TypeId::PID) && (is_order || ["+", "-"].contains(&key)) {
             let message = "computing with a PId as if it were a number is not SDL, and is not supported";

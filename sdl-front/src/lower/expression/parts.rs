@@ -1,49 +1,63 @@
 //! Fields of structs, and elements of arrays and strings.
 
-use common::{Diagnostic, Span};
-use if_ir::{Action, Expr, ExprKind as Kind, Op, Selector, Target};
+use common::Span;
+use if_ir::{Expr, ExprKind as Kind, Selector, Target};
 
-use super::term::{Form, How, Reading, Term};
+use super::term::{Candidate, Form, Part, Resolved, Term};
 use crate::ast::{self, ExprKind, Identifier, Name};
 use crate::diagnostic::semantics;
-use crate::lower::Lowerer;
 use crate::lower::data::{Shape, TypeId};
+use crate::lower::{Lowerer, unknown_name};
 
-impl<'a> Lowerer<'a> {
-    pub(super) fn field_term<'e>(&mut self, whole: Term<'e>, field: &Name, span: Span) -> Option<Term<'e>> {
-        (!whole.is_faulty()).then_some(())?;
-        let sorts = whole.sorts();
-        let mut readings = Vec::new();
-        for &sort in &sorts {
-            if let (Some((part, how)), Some(cost)) =
-                (self.variant_field(sort, field), self.cost(&whole, sort))
-            {
-                readings.push(Reading { sort: self.form(part)?, cost, how });
-            } else if let (Some((at, part)), Some(cost)) =
-                (self.field_of(sort, field), self.cost(&whole, sort))
-            {
-                let how = How::Part { op: Op::Field(at), whole: sort, part };
-                readings.push(Reading { sort: self.form(part)?, cost, how });
+impl Part {
+    pub(super) fn resolved(field: Option<u32>, whole: TypeId, sort: TypeId) -> (TypeId, Resolved) {
+        (sort, Resolved::Part(Part { field, whole, sort }))
+    }
+}
+
+impl<'e, 'a: 'e> Lowerer<'a> {
+    /// A candidate for each sort of `whole` in which `select` finds a part, which it gives with its sort.
+    fn part_candidates(
+        &mut self,
+        whole: &Term,
+        select: impl Fn(&mut Self, TypeId) -> Option<(TypeId, Resolved)>,
+    ) -> Option<Vec<Candidate>> {
+        if whole.is_faulty() {
+            return None;
+        }
+        let mut candidates = Vec::new();
+        for sort in whole.sorts() {
+            if let Some(((part, resolved), cost)) = select(self, sort).zip(self.cost(whole, sort)) {
+                candidates.push(Candidate { sort: self.root(part)?, cost, resolved });
             }
         }
-        if readings.is_empty() {
-            return self.no_field(sorts.first().copied(), field);
+        Some(candidates)
+    }
+
+    pub(super) fn field_term(&mut self, whole: Term<'e>, field: &Name, span: Span) -> Option<Term<'e>> {
+        let candidates = self.part_candidates(&whole, |this, sort| {
+            let plain = |this: &Self| {
+                this.field_of(sort, field).map(|(at, part)| Part::resolved(Some(at), sort, part))
+            };
+            this.variant_field(sort, field).or_else(|| plain(this))
+        })?;
+        if candidates.is_empty() {
+            return self.no_field(whole.sorts().first().copied(), field);
         }
-        Some(Term::new(span, Form::Plain, vec![whole], readings))
+        Some(Term::new(span, Form::Plain, vec![whole], candidates))
     }
 
     /// The position and the sort of a field.
     pub(in crate::lower) fn field_of(&self, root: TypeId, field: &Name) -> Option<(u32, TypeId)> {
         let Shape::Struct(fields) = &self.data.types[root].shape else { return None };
-        (0..).zip(fields.iter()).find(|(_, it)| it.0 == field).map(|(at, it)| (at, it.1))
+        (0..).zip(fields.iter()).find(|(_, (name, _))| *name == field).map(|(at, (_, sort))| (at, *sort))
     }
 
     pub(in crate::lower) fn no_field<T>(&mut self, root: Option<TypeId>, field: &Name) -> Option<T> {
         let Some(sort) = root.map(|root| &self.data.types[root]) else { return self.open_sort(field.span) };
         let message = format!("`{}` has no field `{field}`", sort.name);
         let fields = if let Shape::Struct(fields) = &sort.shape { &fields[..] } else { &[] };
-        let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, field.span, message);
-        self.fail_with(diagnostic.with_suggestion(field.text(), fields.iter().map(|it| it.0.text())))
+        self.fail_with(unknown_name(field, message, fields.iter().map(|(name, _)| name.text())))
     }
 
     /// The sorts of the index and of the items, if values of `root` can be indexed.
@@ -56,15 +70,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `whole(selector)`: an element, or a field.
-    pub(super) fn element_term<'e>(
+    pub(super) fn element_term(
         &mut self,
         whole: Term<'e>,
         selector: &'e ast::Expr,
         span: Span,
-    ) -> Option<Term<'e>>
-    where
-        'a: 'e,
-    {
+    ) -> Option<Term<'e>> {
         let sorts = whole.sorts();
         let is_struct = |&sort: &TypeId| matches!(self.data.types[sort].shape, Shape::Struct(_));
         if let ExprKind::Name(field) = &selector.kind
@@ -73,35 +84,27 @@ impl<'a> Lowerer<'a> {
             return self.field_term(whole, &field.name, span);
         }
         let index = self.term(selector);
-        (!whole.is_faulty()).then_some(())?;
-        let mut readings = Vec::new();
-        for &sort in &sorts {
-            if let (Some((_, part)), Some(cost)) = (self.element_of(sort), self.cost(&whole, sort)) {
-                let how = How::Part { op: Op::Index, whole: sort, part };
-                readings.push(Reading { sort: self.form(part)?, cost, how });
-            }
-        }
-        if readings.is_empty() {
+        let candidates = self.part_candidates(&whole, |this, sort| {
+            this.element_of(sort).map(|(_, item)| Part::resolved(None, sort, item))
+        })?;
+        if candidates.is_empty() {
             return self.no_elements(sorts.first().copied(), whole.span);
         }
-        Some(Term::new(span, Form::Plain, vec![whole, index], readings))
+        Some(Term::new(span, Form::Plain, vec![whole, index], candidates))
     }
 
     /// `Extract!(a, i)`, `Modify!(a, i, x)`, `fExtract!(s)` and `fModify!(s, x)`, which axioms are written with.
-    pub(super) fn part_operator<'e>(
+    pub(super) fn part_operator(
         &mut self,
         id: &Identifier,
         operands: &'e [ast::Expr],
         span: Span,
-    ) -> Option<Term<'e>>
-    where
-        'a: 'e,
-    {
+    ) -> Option<Term<'e>> {
         let key = id.name.key();
         let (field, modifies) = match (key.strip_suffix("extract!"), key.strip_suffix("modify!")) {
             (Some(field), _) => (field, false),
             (_, Some(field)) => (field, true),
-            _ => return self.unknown(self.frame.scope, &[], "operator", id),
+            _ => return self.unknown(&[], "operator", id),
         };
         let expected = 1 + usize::from(field.is_empty()) + usize::from(modifies);
         if operands.len() != expected {
@@ -115,14 +118,13 @@ impl<'a> Lowerer<'a> {
         if !modifies {
             return Some(term);
         }
-        let modified = |reading: &Reading| {
-            let How::Part { op, whole, part } = reading.how else { return None };
-            let field = if let Op::Field(at) = op { Some(at) } else { None };
-            Some(Reading { sort: whole, cost: reading.cost, how: How::Modified { field, whole, part } })
+        let modified = |candidate: &Candidate| {
+            let Resolved::Part(part) = candidate.resolved else { return None };
+            Some(Candidate { sort: part.whole, cost: candidate.cost, resolved: Resolved::Modified(part) })
         };
-        let readings = term.readings.iter().filter_map(modified).collect();
+        let candidates = term.candidates.iter().filter_map(modified).collect();
         term.operands.push(self.term(&operands[expected - 1]));
-        Some(Term::new(span, Form::Plain, term.operands, readings))
+        Some(Term::new(span, Form::Plain, term.operands, candidates))
     }
 
     /// The first operand with the last one in `field`, or else at the index between them.
@@ -132,9 +134,7 @@ impl<'a> Lowerer<'a> {
             let value = operands.pop()?;
             let selector = field.map(Selector::Field).or_else(|| operands.pop().map(Selector::Index))?;
             let Kind::Variable(var) = operands.first()?.kind else { return None };
-            let next = this.new_node();
-            this.end(span, Action::Assign { target: Target { var, path: vec![selector] }, value, next });
-            this.resume_at(next);
+            this.assign(span, Target { var, path: vec![selector] }, value);
             operands.pop()
         })
     }

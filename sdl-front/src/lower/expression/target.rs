@@ -1,38 +1,40 @@
 //! Variables and their parts, where they are assigned.
 
-use common::Diagnostic;
+use common::{Diagnostic, Span};
 use if_ir::{Selector, Target};
 
+use super::Use;
 use crate::ast::{self, ExprKind, Identifier, Name};
 use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::data::{Shape, TypeId};
 use crate::lower::names::{Entity, Space};
 
+/// A variable or a part of one, and its sort.
+type Typed = (Target, TypeId);
+
 impl<'a> Lowerer<'a> {
-    /// What `expr` assigns, and its sort. Its indices are kept from the effects of later calls.
-    pub(in crate::lower) fn target(
-        &mut self,
-        expr: &ast::Expr,
-        call_follows: bool,
-    ) -> Option<(Target, TypeId)> {
+    /// What `expr` assigns. `usage` is that of its indices.
+    pub(in crate::lower) fn target(&mut self, expr: &ast::Expr, usage: Use) -> Option<Typed> {
         match &expr.kind {
             ExprKind::Name(id) => self.whole_variable(id),
             ExprKind::Field(whole, field) => {
-                let whole = self.target(whole, call_follows)?;
+                let whole = self.target(whole, usage)?;
                 self.field_target(whole, field)
             }
             ExprKind::Apply(whole, selectors) => {
-                let calls = call_follows || selectors.iter().any(|it| self.calls(it));
-                let target = self.target(whole, calls)?;
-                selectors.iter().try_fold(target, |target, it| self.element_target(target, it, whole, calls))
+                let usage = self.use_before(selectors, usage);
+                let target = self.target(whole, usage)?;
+                selectors
+                    .iter()
+                    .try_fold(target, |target, it| self.element_target(target, it, whole.span, usage))
             }
             ExprKind::Error => None,
             _ => self.fail(semantics::SORT_MISMATCH, expr.span, "a variable is needed here"),
         }
     }
 
-    fn whole_variable(&mut self, id: &Identifier) -> Option<(Target, TypeId)> {
+    fn whole_variable(&mut self, id: &Identifier) -> Option<Typed> {
         let scope = self.frame.scope;
         let what = match self.find(scope, Space::Value, id) {
             Some(Entity::Variable(variable)) => {
@@ -43,52 +45,42 @@ impl<'a> Lowerer<'a> {
             None if id.name.numeral().is_some() => "a number",
             None => {
                 let Some((whole, field)) = self.dotted(id) else {
-                    return self.unknown(scope, &[Space::Value], "variable", id);
+                    return self.unknown(&[Space::Value], "variable", id);
                 };
                 let whole = self.whole_variable(&whole)?;
                 return self.field_target(whole, &field);
             }
         };
-        self.fail(
-            semantics::SORT_MISMATCH,
-            id.span(),
-            format!("a variable is needed here, but `{id}` is {what}"),
-        )
+        self.no_target(id, what)
     }
 
-    fn field_target(
-        &mut self,
-        (mut target, sort): (Target, TypeId),
-        field: &Name,
-    ) -> Option<(Target, TypeId)> {
-        let root = self.form(sort)?;
+    pub(in crate::lower) fn no_target<T>(&mut self, id: &Identifier, what: &str) -> Option<T> {
+        let message = format!("a variable is needed here, but `{id}` is {what}");
+        self.fail(semantics::SORT_MISMATCH, id.span(), message)
+    }
+
+    fn field_target(&mut self, whole: Typed, field: &Name) -> Option<Typed> {
+        let (mut target, sort) = whole;
+        let root = self.root(sort)?;
         let Some((at, part)) = self.field_of(root, field) else { return self.no_field(Some(root), field) };
         if self.variant_field(root, field).is_some() {
-            return self.refuse(
-                field.span,
-                "assigning an alternative or an OPTIONAL field other than by `:=` or an input, with `!`,",
-            );
+            let construct =
+                "assigning an alternative or an OPTIONAL field other than by `:=` or an input, with `!`,";
+            return self.refuse(field.span, construct);
         }
         target.path.push(Selector::Field(at));
         Some((target, part))
     }
 
-    fn element_target(
-        &mut self,
-        (mut target, sort): (Target, TypeId),
-        selector: &ast::Expr,
-        whole: &ast::Expr,
-        call_follows: bool,
-    ) -> Option<(Target, TypeId)> {
-        let root = self.form(sort)?;
-        if let (Shape::Struct(_), ExprKind::Name(field)) = (&self.data.types[root].shape, &selector.kind) {
+    fn element_target(&mut self, whole: Typed, key: &ast::Expr, span: Span, usage: Use) -> Option<Typed> {
+        let (mut target, sort) = whole;
+        let root = self.root(sort)?;
+        if let (Shape::Struct(_), ExprKind::Name(field)) = (&self.data.types[root].shape, &key.kind) {
             return self.field_target((target, sort), &field.name);
         }
-        let Some((index, item)) = self.element_of(root) else {
-            return self.no_elements(Some(root), whole.span);
-        };
-        let index = self.unchecked_value(selector, index)?;
-        target.path.push(Selector::Index(if call_follows { self.keep(index, selector.span) } else { index }));
+        let Some((index, item)) = self.element_of(root) else { return self.no_elements(Some(root), span) };
+        let index = self.unchecked_value(key, index)?;
+        target.path.push(Selector::Index(self.keep_for(usage, index, key.span)));
         Some((target, item))
     }
 
@@ -97,12 +89,11 @@ impl<'a> Lowerer<'a> {
         &mut self,
         expr: &ast::Expr,
         sort: TypeId,
-        call_follows: bool,
+        usage: Use,
     ) -> Option<Target> {
-        let (target, actual) = self.target(expr, call_follows)?;
+        let (target, actual) = self.target(expr, usage)?;
         let (from, to) = (self.sort(actual)?, self.sort(sort)?);
-        let is_same = self.form(actual) == self.form(sort);
-        let sorts = &self.model.sorts;
+        let (is_same, sorts) = (self.root(actual) == self.root(sort), &self.model.sorts);
         if !is_same || !super::fits(sorts, from, to) || !super::fits(sorts, to, from) {
             let message =
                 format!("expected a variable of `{}`, found one of `{}`", sorts[to].name, sorts[from].name);
@@ -123,7 +114,7 @@ impl<'a> Lowerer<'a> {
                 let mut in_string = self.reaches_into_string(whole);
                 for _ in selectors {
                     in_string |= sort.is_some_and(|it| matches!(self.data.types[it].shape, Shape::String(_)));
-                    sort = sort.and_then(|it| self.element_of(it)).and_then(|(_, item)| self.form(item));
+                    sort = sort.and_then(|it| self.element_of(it)).and_then(|(_, item)| self.root(item));
                 }
                 in_string
             }

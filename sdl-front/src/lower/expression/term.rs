@@ -1,4 +1,4 @@
-//! The first pass over an expression: the ways to read each part.
+//! The first pass over an expression: the overload candidates of each part.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub(in crate::lower) struct Term<'e> {
     pub(super) form: Form<'e>,
     pub(super) operands: Vec<Term<'e>>,
     /// By sort, and the cheapest of each first.
-    pub(super) readings: Arc<[Reading]>,
+    pub(super) candidates: Arc<[Candidate]>,
     /// A procedure is called within it.
     pub(super) calls: bool,
 }
@@ -30,12 +30,12 @@ pub(in crate::lower) struct Term<'e> {
 pub(super) enum Form<'e> {
     /// It has been reported.
     Faulty,
-    /// The readings say all.
+    /// Its candidates say what it is.
     Plain,
     /// A name, which may be a numeral.
     Name(Name),
     Text(&'e str),
-    /// `(. values .)`. Without readings, it fits any struct or array.
+    /// `(. values .)`. Without candidates, it fits any struct or array.
     Composite,
     If,
     /// `ERROR!`, which fits any sort.
@@ -47,50 +47,49 @@ pub(super) enum Form<'e> {
     Substituted(ScopeId, &'e ast::Expr),
 }
 
-/// One way to read a term.
+/// One meaning that an overloaded term may have.
 #[derive(Clone)]
-pub(in crate::lower) struct Reading {
+pub(in crate::lower) struct Candidate {
     /// The newtype of the result.
     pub(super) sort: TypeId,
-    /// The cheapest reading wins: the nearest definition, and Integer among the numerals.
+    /// The cheapest candidate wins: the nearest definition, and Integer among the numerals.
     pub(super) cost: u32,
-    pub(super) how: How,
+    pub(super) resolved: Resolved,
 }
 
+/// What a candidate stands for. `whole` is the sort of the first operand.
 #[derive(Clone)]
-pub(super) enum How {
-    /// The term's form says how.
+pub(super) enum Resolved {
+    /// The term's form says what.
     ByForm,
     Ready(Box<Expr>),
     Operator(OperatorId),
-    /// A Time and an Integer.
-    Later(Op),
-    /// An alternative of the first operand, which has the sort `whole`, or an OPTIONAL field, or whether that is there.
-    Variant {
-        whole: TypeId,
-        name: Name,
-        presence: bool,
-    },
-    /// The first operand, with the last in a field or at the index between them.
-    Modified {
-        field: Option<u32>,
-        whole: TypeId,
-        part: TypeId,
-    },
-    /// A field or an element of the first operand, which has the sort `whole`.
-    Part {
-        op: Op,
-        whole: TypeId,
-        part: TypeId,
-    },
+    /// A Time plus or minus an Integer.
+    ShiftedTime(Op),
+    /// An alternative or an OPTIONAL field, with `whole` and its name.
+    Variant(TypeId, Name),
+    /// Whether such a field is there.
+    Presence(TypeId, Name),
+    /// A field or an element of the first operand.
+    Part(Part),
+    /// The first operand, with the last in place of that part.
+    Modified(Part),
+}
+
+/// A field, or else the element at the index that the second operand gives.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub(super) field: Option<u32>,
+    pub(super) whole: TypeId,
+    pub(super) sort: TypeId,
 }
 
 impl<'e> Term<'e> {
-    pub(super) fn new(span: Span, form: Form<'e>, operands: Vec<Self>, mut readings: Vec<Reading>) -> Self {
-        readings.sort_by_key(|it| (it.sort, it.cost));
+    pub(super) fn new(span: Span, form: Form<'e>, operands: Vec<Self>, mut all: Vec<Candidate>) -> Self {
+        all.sort_by_key(|it| (it.sort, it.cost));
         let calls = matches!(form, Form::Call(_)) || operands.iter().any(|it| it.calls);
         let form = if operands.iter().any(Self::is_faulty) { Form::Faulty } else { form };
-        Term { span, form, operands, readings: readings.into(), calls }
+        Term { span, form, operands, candidates: all.into(), calls }
     }
 
     fn faulty(span: Span) -> Self {
@@ -101,8 +100,8 @@ impl<'e> Term<'e> {
         matches!(self.form, Form::Faulty)
     }
 
-    pub(super) fn readings_of(&self, root: TypeId) -> &[Reading] {
-        let from = &self.readings[self.readings.partition_point(|it| it.sort < root)..];
+    pub(super) fn candidates_of(&self, root: TypeId) -> &[Candidate] {
+        let from = &self.candidates[self.candidates.partition_point(|it| it.sort < root)..];
         &from[..from.partition_point(|it| it.sort == root)]
     }
 
@@ -110,7 +109,7 @@ impl<'e> Term<'e> {
     pub(in crate::lower) fn sorts(&self) -> Vec<TypeId> {
         let mut sorts: Vec<_> = match self.form {
             Form::If => self.operands[1..].iter().flat_map(Self::sorts).collect(),
-            _ => self.readings.iter().map(|it| it.sort).collect(),
+            _ => self.candidates.iter().map(|it| it.sort).collect(),
         };
         sorts.sort_unstable();
         sorts.dedup();
@@ -118,28 +117,19 @@ impl<'e> Term<'e> {
     }
 }
 
-impl<'a> Lowerer<'a> {
-    pub(in crate::lower) fn term<'e>(&mut self, expr: &'e ast::Expr) -> Term<'e>
-    where
-        'a: 'e,
-    {
+impl<'e, 'a: 'e> Lowerer<'a> {
+    pub(in crate::lower) fn term(&mut self, expr: &'e ast::Expr) -> Term<'e> {
         self.depth += 1;
         let term = self.try_term(expr);
         self.depth -= 1;
         term.unwrap_or_else(|| Term::faulty(expr.span))
     }
 
-    pub(super) fn terms<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) -> Vec<Term<'e>>
-    where
-        'a: 'e,
-    {
+    pub(super) fn terms(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) -> Vec<Term<'e>> {
         exprs.into_iter().map(|expr| self.term(expr)).collect()
     }
 
-    fn try_term<'e>(&mut self, expr: &'e ast::Expr) -> Option<Term<'e>>
-    where
-        'a: 'e,
-    {
+    fn try_term(&mut self, expr: &'e ast::Expr) -> Option<Term<'e>> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Name(id) => self.name_term(id),
@@ -152,9 +142,8 @@ impl<'a> Lowerer<'a> {
             ExprKind::Struct(path, parts) => {
                 let parts = self.terms(parts);
                 let sort = self.qualifying_sort(path)?;
-                let readings =
-                    sort.map(|sort| Reading { sort, cost: 0, how: How::ByForm }).into_iter().collect();
-                Some(Term::new(span, Form::Composite, parts, readings))
+                let candidate = sort.map(|sort| Candidate { sort, cost: 0, resolved: Resolved::ByForm });
+                Some(Term::new(span, Form::Composite, parts, Vec::from_iter(candidate)))
             }
             ExprKind::Unary(op, a) => self.infix(op.symbol(), &[a], span),
             ExprKind::Binary(op, a, b) => self.infix(op.symbol(), &[a, b], span),
@@ -191,30 +180,26 @@ impl<'a> Lowerer<'a> {
             Form::If => {
                 Some(self.cost(&term.operands[1], root)?.saturating_add(self.cost(&term.operands[2], root)?))
             }
-            Form::Composite if term.readings.is_empty() => match &self.data.types[root].shape {
+            Form::Composite if term.candidates.is_empty() => match &self.data.types[root].shape {
                 Shape::Struct(fields) => Some(u32::from(fields.len() != term.operands.len())),
                 Shape::Array(..) => Some(u32::from(term.operands.len() != 1)),
                 _ => None,
             },
-            _ => term.readings_of(root).first().map(|it| it.cost),
+            _ => term.candidates_of(root).first().map(|it| it.cost),
         }
     }
 
-    fn reading(&mut self, value: Expr, sort: TypeId) -> Option<Reading> {
-        Some(Reading { sort: self.form(sort)?, cost: 0, how: How::Ready(Box::new(value)) })
+    fn candidate(&mut self, value: Expr, sort: TypeId) -> Option<Candidate> {
+        Some(Candidate { sort: self.root(sort)?, cost: 0, resolved: Resolved::Ready(Box::new(value)) })
     }
 
     fn ready(&mut self, span: Span, value: Expr, sort: TypeId) -> Option<Term<'static>> {
-        Some(Term::new(span, Form::Plain, Vec::new(), vec![self.reading(value, sort)?]))
+        Some(Term::new(span, Form::Plain, Vec::new(), vec![self.candidate(value, sort)?]))
     }
 
-    fn of_sort<'e>(&mut self, span: Span, form: Form<'e>, sort: TypeId) -> Option<Term<'e>> {
-        Some(Term::new(
-            span,
-            form,
-            Vec::new(),
-            vec![Reading { sort: self.form(sort)?, cost: 0, how: How::ByForm }],
-        ))
+    fn of_sort(&mut self, span: Span, form: Form<'e>, sort: TypeId) -> Option<Term<'e>> {
+        let candidate = Candidate { sort: self.root(sort)?, cost: 0, resolved: Resolved::ByForm };
+        Some(Term::new(span, form, Vec::new(), vec![candidate]))
     }
 
     fn pid_term(&mut self, which: PidExpr, span: Span) -> Option<Term<'static>> {
@@ -229,7 +214,7 @@ impl<'a> Lowerer<'a> {
         self.ready(span, Expr::leaf(SortId::PID, kind), TypeId::PID)
     }
 
-    fn imperative_term<'e>(&mut self, expr: &'e ast::Expr) -> Option<Term<'e>> {
+    fn imperative_term(&mut self, expr: &'e ast::Expr) -> Option<Term<'e>> {
         let sort = match &expr.kind {
             ExprKind::Import(variable, _) => {
                 self.needs_process(expr.span, "IMPORT")?;
@@ -238,14 +223,14 @@ impl<'a> Lowerer<'a> {
             }
             ExprKind::View(variable, _) => {
                 self.needs_process(expr.span, "VIEW")?;
-                self.viewed(variable)?.1
+                self.viewed(variable).map(|(_, sort)| sort)?
             }
             _ => self.needs_process(expr.span, "ACTIVE").map(|()| TypeId::BOOLEAN)?,
         };
-        Some(Term { calls: self.calls(expr), ..self.of_sort(expr.span, Form::Imperative(expr), sort)? })
+        Some(Term { calls: self.has_call(expr), ..self.of_sort(expr.span, Form::Imperative(expr), sort)? })
     }
 
-    pub(super) fn call_term<'e>(&mut self, call: Cow<'e, ast::Call>, span: Span) -> Option<Term<'e>> {
+    pub(super) fn call_term(&mut self, call: Cow<'e, ast::Call>, span: Span) -> Option<Term<'e>> {
         self.needs_process(span, "a procedure call")?;
         if self.frame.in_condition {
             return self.fail(semantics::MISPLACED, span, "a condition cannot call a procedure");
@@ -254,12 +239,8 @@ impl<'a> Lowerer<'a> {
             self.check_anyway(call.arguments.iter().flatten());
             return None;
         };
-        match result {
-            Some(sort) => self.of_sort(span, Form::Call(call), sort),
-            None => {
-                self.fail(semantics::SORT_MISMATCH, span, format!("`{}` returns no value", call.procedure))
-            }
-        }
+        let Some(sort) = result else { return self.no_result(&call, span) };
+        self.of_sort(span, Form::Call(call), sort)
     }
 
     pub(super) fn name_term(&mut self, id: &Identifier) -> Option<Term<'a>> {
@@ -267,10 +248,10 @@ impl<'a> Lowerer<'a> {
         if let Some(binding) = self.frame.binding(&id.name).cloned() {
             return self.ready(span, binding.value, binding.sort);
         }
-        let literals = self.literal_readings(&id.qualifier, operator_key(&id.name))?;
+        let literals = self.literal_candidates(&id.qualifier, operator_key(&id.name))?;
         let mut others = Vec::new();
         if let Some((_, fraction)) = id.name.numeral() {
-            others = self.literal_readings(&id.qualifier, NUMERAL)?.to_vec();
+            others = self.literal_candidates(&id.qualifier, NUMERAL)?.to_vec();
             others
                 .retain(|it| fraction.is_none() || !matches!(self.data.types[it.sort].shape, Shape::Integer));
         }
@@ -279,15 +260,15 @@ impl<'a> Lowerer<'a> {
             Some(Entity::Variable(variable)) => {
                 let (var, sort) = self.variable(variable, span)?;
                 let value = Expr::variable(self.sort(sort)?, var);
-                others.push(self.reading(value, sort)?);
+                others.push(self.candidate(value, sort)?);
             }
             Some(Entity::Synonym(synonym)) => {
                 if let Some((scope, text)) = self.substitution(synonym) {
                     return self.substituted_term(scope, text, span);
                 }
                 let (value, sort) = self.synonym(synonym)?;
-                let value = self.usable(value, span)?;
-                others.push(self.reading(value, sort)?);
+                let value = self.refuse_epoch(value, span)?;
+                others.push(self.candidate(value, sort)?);
             }
             Some(_) => return None,
             None if !others.is_empty() => {}
@@ -298,7 +279,7 @@ impl<'a> Lowerer<'a> {
         }
         let form = Form::Name(id.name.clone());
         if others.is_empty() {
-            return Some(Term { span, form, operands: Vec::new(), readings: literals, calls: false });
+            return Some(Term { span, form, operands: Vec::new(), candidates: literals, calls: false });
         }
         others.extend_from_slice(&literals);
         Some(Term::new(span, form, Vec::new(), others))
@@ -307,19 +288,17 @@ impl<'a> Lowerer<'a> {
     fn substituted_term(&mut self, scope: ScopeId, text: &'a ast::Expr, span: Span) -> Option<Term<'a>> {
         self.data.substitutions += 1;
         if self.depth > crate::lower::MAX_DEPTH || self.data.substitutions > MAX_SUBSTITUTIONS {
-            return self.fail(
-                semantics::TOO_LARGE,
-                span,
-                "this constant stands for too long a chain of others",
-            );
+            let message = "this constant stands for too long a chain of others";
+            return self.fail(semantics::TOO_LARGE, span, message);
         }
         let term = self.in_scope(scope, |this| this.term(text));
-        let readings = term
-            .sorts()
-            .into_iter()
-            .filter_map(|sort| Some(Reading { sort, cost: self.cost(&term, sort)?, how: How::ByForm }));
-        (!term.is_faulty())
-            .then(|| Term::new(span, Form::Substituted(scope, text), Vec::new(), readings.collect()))
+        if term.is_faulty() {
+            return None;
+        }
+        let candidate =
+            |sort| Some(Candidate { sort, cost: self.cost(&term, sort)?, resolved: Resolved::ByForm });
+        let candidates = term.sorts().into_iter().filter_map(candidate).collect();
+        Some(Term::new(span, Form::Substituted(scope, text), Vec::new(), candidates))
     }
 
     fn unknown_value(&mut self, id: &Identifier) -> Option<Term<'a>> {
@@ -328,37 +307,36 @@ impl<'a> Lowerer<'a> {
             return self.field_term(whole, &field, id.span());
         }
         if !self.names.operators(self.frame.scope, &[], id.name.key()).is_empty() && id.qualifier.is_empty() {
-            return self.fail(
-                semantics::ARGUMENT_COUNT,
-                id.span(),
-                format!("the operator `{id}` needs operands"),
-            );
+            let message = format!("the operator `{id}` needs operands");
+            return self.fail(semantics::ARGUMENT_COUNT, id.span(), message);
         }
         if self.is_procedure(id) {
             let message = format!("`{id}` is a procedure; write `CALL {id}`");
             return self.fail(semantics::UNKNOWN_NAME, id.span(), message);
         }
-        self.unknown(self.frame.scope, &[Space::Value], "variable, synonym or literal", id)
+        self.unknown(&[Space::Value], "variable, synonym or literal", id)
     }
 
     /// Reads the unknown name `a.b` as SDL-2000 does: the field `b` of the variable `a`.
     pub(in crate::lower) fn dotted(&mut self, id: &Identifier) -> Option<(Identifier, Name)> {
         let parts = id.name.text().split('.');
-        (parts.clone().count() <= ast::MAX_NESTING).then_some(())?;
+        if parts.clone().count() > ast::MAX_NESTING {
+            return None;
+        }
         let part = |text| Identifier { qualifier: id.qualifier.clone(), name: Name::new(text, id.name.span) };
         let (whole, field) = id.name.text().rsplit_once('.')?;
         self.find(self.frame.scope, Space::Value, &part(parts.clone().next()?))?;
         Some((part(whole), part(field).name))
     }
 
-    fn text_term<'e>(&mut self, path: &[PathItem], text: &'e ast::Text) -> Option<Term<'e>> {
-        let mut readings = self.literal_readings(path, TEXT)?.to_vec();
+    fn text_term(&mut self, path: &[PathItem], text: &'e ast::Text) -> Option<Term<'e>> {
+        let mut candidates = self.literal_candidates(path, TEXT)?.to_vec();
         let is_one_character = text.value.len() == 1;
-        readings.retain(|it| is_one_character || !matches!(self.data.types[it.sort].shape, Shape::Character));
-        readings.extend_from_slice(
-            &self.literal_readings(path, &format!("'{}'", text.value.replace('\'', "''")))?,
-        );
-        Some(Term::new(text.span, Form::Text(&text.value), Vec::new(), readings))
+        candidates
+            .retain(|it| is_one_character || !matches!(self.data.types[it.sort].shape, Shape::Character));
+        let quoted = format!("'{}'", text.value.replace('\'', "''"));
+        candidates.extend_from_slice(&self.literal_candidates(path, &quoted)?);
+        Some(Term::new(text.span, Form::Text(&text.value), Vec::new(), candidates))
     }
 
     pub(super) fn open_sort<T>(&mut self, span: Span) -> Option<T> {

@@ -1,11 +1,11 @@
 //! CHOICE and OPTIONAL in Z.100's expressions, which Z.105 treats as fields that may be absent.
 
-use if_ir::{Notation, Op};
+use if_ir::Notation;
 
-use super::term::How;
+use super::term::{Part, Resolved};
 use crate::ast::{self, ExprKind, Name};
 use crate::lower::Lowerer;
-use crate::lower::data::{Shape, TypeId};
+use crate::lower::data::TypeId;
 
 impl Lowerer<'_> {
     fn notation(&mut self, sort: TypeId) -> Option<Notation> {
@@ -13,33 +13,33 @@ impl Lowerer<'_> {
     }
 
     fn field_sort(&mut self, sort: TypeId, at: usize) -> Option<TypeId> {
-        let root = self.form(sort)?;
-        if let Shape::Struct(fields) = &self.data.types[root].shape { Some(fields.get(at)?.1) } else { None }
+        let root = self.root(sort)?;
+        let (_, sorts) = self.data.types[root].shape.make()?;
+        sorts.get(at).copied()
     }
 
     /// The sort of the value in a field, if that is OPTIONAL.
     fn optional_field(&mut self, whole: TypeId, name: &Name) -> Option<TypeId> {
         let (_, wrapper) = self.field_of(whole, name)?;
-        (self.notation(wrapper)? == Notation::Optional).then(|| self.field_sort(wrapper, 1))?
+        if self.notation(wrapper)? == Notation::Optional { self.field_sort(wrapper, 1) } else { None }
     }
 
     /// The sort of `value!field` and how to read it, if it is more than a plain field: an alternative, `present` for
     /// the one in use, an OPTIONAL field `f`, or `fPresent` for whether that is there.
-    pub(super) fn variant_field(&mut self, whole: TypeId, field: &Name) -> Option<(TypeId, How)> {
-        let variant = |name: &Name, presence| How::Variant { whole, name: name.clone(), presence };
-        self.rules.asn1_data.then_some(())?;
+    pub(super) fn variant_field(&mut self, whole: TypeId, field: &Name) -> Option<(TypeId, Resolved)> {
+        if !self.rules.asn1_data {
+            return None;
+        }
+        let variant = || Resolved::Variant(whole, field.clone());
         match (self.notation(whole)?, self.field_of(whole, field)) {
-            (Notation::Choice, Some((_, part))) => Some((part, variant(field, false))),
+            (Notation::Choice, Some((_, part))) => Some((part, variant())),
             (Notation::Choice, None) if field.key() == "present" => {
-                let part = self.field_sort(whole, 0)?;
-                Some((part, How::Part { op: Op::Field(0), whole, part }))
+                Some(Part::resolved(Some(0), whole, self.field_sort(whole, 0)?))
             }
-            (Notation::Sequence, Some(_)) => {
-                Some((self.optional_field(whole, field)?, variant(field, false)))
-            }
+            (Notation::Sequence, Some(_)) => Some((self.optional_field(whole, field)?, variant())),
             (Notation::Sequence, None) => {
                 let name = Name::new(field.key().strip_suffix("present")?, field.span);
-                self.optional_field(whole, &name).map(|_| (TypeId::BOOLEAN, variant(&name, true)))
+                self.optional_field(whole, &name).map(|_| (TypeId::BOOLEAN, Resolved::Presence(whole, name)))
             }
             _ => None,
         }
@@ -47,9 +47,10 @@ impl Lowerer<'_> {
 
     /// The sort of what `target` assigns, if the way there leads through an alternative or an OPTIONAL field.
     pub(in crate::lower) fn variant_target(&mut self, target: &ast::Expr) -> Option<TypeId> {
-        let mut part = self.rules.asn1_data.then_some(target)?;
-        loop {
-            let (ExprKind::Field(whole, _) | ExprKind::Apply(whole, _)) = &part.kind else { return None };
+        let mut part = target;
+        while self.rules.asn1_data
+            && let ExprKind::Field(whole, _) | ExprKind::Apply(whole, _) = &part.kind
+        {
             if let ExprKind::Field(_, field) = &part.kind
                 && self.term(whole).sorts().into_iter().any(|it| self.variant_field(it, field).is_some())
             {
@@ -57,5 +58,6 @@ impl Lowerer<'_> {
             }
             part = whole;
         }
+        None
     }
 }

@@ -32,7 +32,7 @@ impl<'a> Actuals<'a> {
 
     /// A subtype has the parameters that it leaves open in `inherits`, and then `own` more.
     /// Keeps the actuals for those, and gives the ones of the supertype.
-    pub(super) fn hand_on(&mut self, own: usize, scope: ScopeId, inherits: &'a TypeExpr) -> Self {
+    pub(super) fn split_inherited(&mut self, own: usize, scope: ScopeId, inherits: &'a TypeExpr) -> Self {
         if self.is_open {
             self.list.clear();
         }
@@ -81,9 +81,8 @@ impl<'a> Lowerer<'a> {
         actuals: &Actuals<'a>,
     ) {
         let given = actuals.list.iter().flatten().count();
-        if !actuals.is_open && given != formals.len()
-            || actuals.list.iter().skip(formals.len()).any(Option::is_some)
-        {
+        let has_surplus = actuals.list.iter().skip(formals.len()).any(Option::is_some);
+        if has_surplus || !actuals.is_open && given != formals.len() {
             let message =
                 format!("`{owner}` takes {}, not {given}", counted(formals.len(), "context parameter"));
             self.error(semantics::ARGUMENT_COUNT, actuals.span, message);
@@ -112,7 +111,7 @@ impl<'a> Lowerer<'a> {
     ) -> Option<Entity<'a>> {
         match &formal.kind {
             ContextKind::Synonym(sort) => {
-                Some(self.context_synonym(&formal.name, (inner, sort), (scope, actual)))
+                Some(self.context_synonym(&formal.name, inner, sort, scope, actual))
             }
             ContextKind::Procedure(_) => self.unit_named(scope, Space::Procedure, actual).map(Entity::Unit),
             kind => self.lookup(scope, space(kind), actual),

@@ -12,11 +12,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn declare_all(&mut self, scope: ScopeId, kind: UnitKind, text: &'a ast::Scope) {
         self.names.scopes[scope].incomplete |= text.incomplete;
         for definition in &text.definitions {
-            if let Some((what, places)) = restriction(&definition.kind).filter(|it| !it.1.contains(&kind)) {
+            if let Some((what, places)) = restriction(&definition.kind)
+                && !places.contains(&kind)
+            {
                 let message = format!("{what} cannot be defined in a {}", noun(kind));
                 self.error(semantics::MISPLACED, definition.span, message);
                 self.network.faulty |= places.contains(&UnitKind::Block);
-                defined_names(definition, &mut |name| self.excuse(scope, name.key()));
+                defined_names(definition, &mut |name| self.mark_faulty(scope, name.key()));
             } else {
                 self.declare(scope, definition);
                 self.names.scopes[scope].definitions.push(definition);
@@ -48,7 +50,7 @@ impl<'a> Lowerer<'a> {
             DefinitionKind::Generator(generator) => {
                 self.bind(scope, Space::Generator, &generator.name, Entity::Generator(scope, generator));
             }
-            DefinitionKind::Error(names) => names.iter().for_each(|name| self.excuse(scope, name.key())),
+            DefinitionKind::Error(names) => names.iter().for_each(|name| self.mark_faulty(scope, name.key())),
             DefinitionKind::Connect(_)
             | DefinitionKind::SignalSet(_)
             | DefinitionKind::ImportedProcedure(..)
@@ -92,7 +94,7 @@ impl<'a> Lowerer<'a> {
         // A sort brings literals and operators, which any expression may need.
         for entity in &entities {
             if let Entity::Sort(sort) = *entity {
-                self.form(sort);
+                self.root(sort);
             }
         }
         for entity in entities {

@@ -9,14 +9,12 @@ use crate::ast::{
     DefinitionKind, Identifier, MAX_NESTING, Parameter, TypeExpr, Unit, UnitForm, UnitKind, Virtuality,
 };
 use crate::diagnostic::semantics;
-use crate::lower::Lowerer;
 use crate::lower::routing::AgentId;
+use crate::lower::{Lowerer, MAX_LAYERS};
 
 /// Types within types multiply. All instances together may have this many scopes and declarations,
 /// and one more for each byte of text.
 const MAX_DECLARATIONS: usize = 500_000;
-/// The longest chain of supertypes.
-const MAX_LAYERS: usize = 100;
 
 /// A unit where it is declared.
 pub(in crate::lower) struct UnitEntry<'a> {
@@ -37,15 +35,8 @@ pub(in crate::lower) struct UnitEntry<'a> {
 
 impl<'a> UnitEntry<'a> {
     pub(in crate::lower) fn new(scope: ScopeId, heading: &'a Unit) -> Self {
-        UnitEntry {
-            scope,
-            heading,
-            in_place: None,
-            agents: Vec::new(),
-            redefines: None,
-            redefinition: None,
-            extends: None,
-        }
+        let (in_place, agents, redefines, redefinition, extends) = Default::default();
+        UnitEntry { scope, heading, in_place, agents, redefines, redefinition, extends }
     }
 }
 
@@ -66,7 +57,7 @@ impl<'a> Lowerer<'a> {
         };
         let is_external = text.kind == UnitKind::Procedure && text.body.is_none() && text.inherits.is_none();
         if is_external && std::ptr::eq(text, heading) {
-            return self.side_definition(scope, super::library::title(text)).or(Some(text));
+            return self.outer_definition(scope, super::library::title(text)).or(Some(text));
         }
         Some(text)
     }
@@ -81,8 +72,7 @@ impl<'a> Lowerer<'a> {
         let Entity::Unit(unit) = self.lookup(scope, space, id)? else { return None };
         // A subtype reaches the definition that it has replaced by a qualifier.
         let home = self.names.units[unit].scope;
-        let mut enclosing = std::iter::successors(Some(scope), |&it| self.names.scopes[it].parent);
-        let means_original = !id.qualifier.is_empty() && !enclosing.any(|it| it == home);
+        let means_original = !id.qualifier.is_empty() && !self.names.enclosing(scope).any(|it| it == home);
         Some(if means_original { unit } else { self.final_redefinition(unit) })
     }
 
@@ -94,7 +84,7 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn instantiate(&mut self, id: UnitId) -> Option<Vec<Layer<'a>>> {
         let text = self.definition(id)?;
         let scope = self.names.units[id].scope;
-        self.check_room(scope, text)?;
+        self.check_limits(scope, text)?;
         let mut layers = match &text.form {
             UnitForm::Instance(of) => {
                 let base = self.unit_named(scope, Space::Type(text.kind), &of.base)?;
@@ -114,14 +104,14 @@ impl<'a> Lowerer<'a> {
         Some(layers)
     }
 
-    fn check_room(&mut self, scope: ScopeId, text: &Unit) -> Option<()> {
+    fn check_limits(&mut self, scope: ScopeId, text: &Unit) -> Option<()> {
         let limit = MAX_DECLARATIONS + self.text_size;
         if self.names.scopes.len() + self.names.declarations.len() > limit {
             let message = format!("the instances of types and procedures have more than {limit} definitions");
             return self.fail(semantics::TOO_LARGE, self.names.library.system, message);
         }
-        let mut around = std::iter::successors(Some(scope), |&it| self.names.scopes[it].parent);
-        if around.nth(2 * MAX_NESTING).is_some() {
+        // Each unit may have a second scope, for context parameters or a compound statement.
+        if self.names.enclosing(scope).nth(2 * MAX_NESTING).is_some() {
             let message = format!("more than {MAX_NESTING} units lie around `{}`", text.name.name);
             return self.fail(semantics::TOO_LARGE, text.name.span(), message);
         }
@@ -140,7 +130,8 @@ impl<'a> Lowerer<'a> {
             let scope =
                 self.names.add_scope(Some(self.names.units[id].scope), Some(super::library::title(text)));
             text.uses.iter().for_each(|clause| self.import(scope, clause));
-            let handed = text.inherits.as_ref().map(|it| actuals.hand_on(text.context.len(), scope, it));
+            let handed =
+                text.inherits.as_ref().map(|it| actuals.split_inherited(text.context.len(), scope, it));
             self.bind_context(scope, &text.name.name, &text.context, &actuals);
             self.declare_parameters(scope, text);
             self.declare_all(scope, text.kind, &text.scope);
@@ -174,15 +165,11 @@ impl<'a> Lowerer<'a> {
     /// What a redefinition of a virtual type inherits if it does not say.
     fn constraint(&mut self, id: UnitId) -> Option<UnitId> {
         let text = self.definition(id)?;
-        match &text.at_least {
-            Some(at_least) if at_least.name != text.name.name => {
-                match self.lookup(self.names.units[id].scope, type_space(text), at_least)? {
-                    Entity::Unit(found) => Some(found),
-                    _ => None,
-                }
-            }
-            _ => Some(id),
-        }
+        let Some(at_least) = text.at_least.as_ref().filter(|it| it.name != text.name.name) else {
+            return Some(id);
+        };
+        let found = self.lookup(self.names.units[id].scope, type_space(text), at_least)?;
+        if let Entity::Unit(found) = found { Some(found) } else { None }
     }
 
     /// Z.100 adds a subtype's FPAR to the inherited one, but users write that out again. Such a name stands
@@ -192,15 +179,12 @@ impl<'a> Lowerer<'a> {
         for &Layer { scope, text } in layers {
             let mut repeated = Vec::new();
             for (at, own) in text.parameters.iter().enumerate() {
-                match inherited.iter().find(|it| it.name == own.name) {
-                    None => {}
-                    Some(old)
-                        if inherited.get(at).is_some_and(|it| it.name == own.name)
-                            && (old.mode, &old.sort.name) == (own.mode, &own.sort.name) =>
-                    {
-                        repeated.push(&own.name)
-                    }
-                    Some(old) => self.defined_twice(&own.name, old.name.span),
+                let Some(old) = inherited.iter().find(|it| it.name == own.name) else { continue };
+                let is_in_place = inherited.get(at).is_some_and(|it| it.name == own.name);
+                if is_in_place && (old.mode, &old.sort.name) == (own.mode, &own.sort.name) {
+                    repeated.push(&own.name);
+                } else {
+                    self.defined_twice(&own.name, old.name.span);
                 }
             }
             inherited.extend(text.parameters.iter().filter(|it| !repeated.contains(&&it.name)));
@@ -294,7 +278,7 @@ impl<'a> Lowerer<'a> {
     fn check_is_new(&mut self, id: UnitId) {
         let UnitEntry { scope, heading, .. } = self.names.units[id];
         let redefines = matches!(heading.virtuality, Some(Virtuality::Redefined | Virtuality::Finalized));
-        if redefines && !self.names.is_excused(scope, heading.name.name.key()) {
+        if redefines && !self.names.may_be_lost(scope, heading.name.name.key()) {
             let message = format!("no virtual `{}` is inherited, so there is none to redefine", heading.name);
             self.error(semantics::BAD_REDEFINITION, heading.name.span(), message);
         }

@@ -3,20 +3,23 @@
 use common::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Import, ScopeId, UnitEntry, UnitId};
+use super::{Entity, Import, ScopeId, Space, Title, UnitEntry, UnitId, split_sort};
 use crate::ast::{self, DefinitionKind, EntityKind, Name, Specification, Unit, UnitForm, UnitKind};
 use crate::diagnostic::semantics;
-use crate::lower::{Lazy, Lowerer};
+use crate::lower::{Lazy, Lowerer, unknown_name};
+
+/// How many definitions with the wrong qualifier an error points to.
+const MAX_LABELS: usize = 4;
 
 #[derive(Default)]
 pub(in crate::lower) struct Library<'a> {
     units: Vec<&'a Unit>,
-    by_name: FxHashMap<(EntityKind, &'a str), Vec<&'a Unit>>,
+    by_name: FxHashMap<Title<'a>, Vec<&'a Unit>>,
     packages: FxHashMap<&'a str, Lazy<ScopeId>>,
-    /// The outermost units that have found their place.
+    /// The outermost units that are part of the system.
     placed: FxHashSet<Span>,
     /// The names that some reference asks for, in whatever text.
-    referenced: FxHashSet<(EntityKind, &'a str)>,
+    referenced: FxHashSet<Title<'a>>,
     /// The units whose text has been checked.
     pub(in crate::lower) visited: FxHashSet<Span>,
     /// Every EXTERNAL synonym, in whatever text.
@@ -29,21 +32,21 @@ pub(in crate::lower) struct Library<'a> {
 }
 
 impl<'a> Library<'a> {
-    fn survey_unit(&mut self, unit: &'a Unit) {
+    fn scan_unit(&mut self, unit: &'a Unit) {
         if matches!(unit.form, UnitForm::Referenced) {
             self.referenced.insert(title(unit));
         }
-        self.survey(&unit.scope);
+        self.scan(&unit.scope);
     }
 
-    fn survey(&mut self, scope: &'a ast::Scope) {
+    fn scan(&mut self, scope: &'a ast::Scope) {
         for definition in &scope.definitions {
             match &definition.kind {
-                DefinitionKind::Unit(unit) => self.survey_unit(unit),
-                DefinitionKind::Select(_, inner) => self.survey(inner),
-                DefinitionKind::Channel(it) => it.substructure.iter().for_each(|it| self.survey_unit(it)),
+                DefinitionKind::Unit(unit) => self.scan_unit(unit),
+                DefinitionKind::Select(_, inner) => self.scan(inner),
+                DefinitionKind::Channel(it) => it.substructure.iter().for_each(|it| self.scan_unit(it)),
                 DefinitionKind::Newtype(it) => {
-                    it.properties.definitions.iter().for_each(|it| self.survey_unit(it))
+                    it.properties.definitions.iter().for_each(|it| self.scan_unit(it))
                 }
                 DefinitionKind::Synonym(it) if it.value.is_none() => self.external_synonyms.push(&it.name),
                 _ => {}
@@ -52,16 +55,16 @@ impl<'a> Library<'a> {
     }
 }
 
-pub(super) fn title(unit: &Unit) -> (EntityKind, &str) {
+pub(super) fn title(unit: &Unit) -> Title<'_> {
     (unit.entity_kind(), super::operator_key(&unit.name.name))
 }
 
 impl<'a> Lowerer<'a> {
-    /// Sorts out the outermost units, and gives the system.
+    /// Indexes the outermost units, and gives the system.
     pub(in crate::lower) fn open_library(&mut self, specification: &'a Specification) -> Option<UnitId> {
         let library = &mut self.names.library;
         library.incomplete = specification.scope.incomplete;
-        library.survey(&specification.scope);
+        library.scan(&specification.scope);
         for definition in &specification.scope.definitions {
             match &definition.kind {
                 DefinitionKind::Unit(unit) => {
@@ -98,12 +101,7 @@ impl<'a> Lowerer<'a> {
             {
                 self.names.library.placed.insert(unit.name.span());
                 let id = self.names.units.push(UnitEntry::new(outside, unit));
-                self.bind(
-                    outside,
-                    super::Space::Type(UnitKind::System),
-                    &unit.name.name,
-                    super::Entity::Unit(id),
-                );
+                self.bind(outside, Space::Type(UnitKind::System), &unit.name.name, Entity::Unit(id));
             }
         }
     }
@@ -127,18 +125,14 @@ impl<'a> Lowerer<'a> {
         let message = format!("the {kind} `{name}` is REFERENCED, but no file defines it");
         let mut diagnostic = Diagnostic::new(semantics::UNMATCHED_REFERENCE, name.span, message);
         let library = &mut self.names.library;
-        let spare = || {
-            library
-                .units
-                .iter()
-                .filter(|it| it.entity_kind() == kind && !library.referenced.contains(&title(it)))
-        };
+        let is_spare = |it: &&&Unit| it.entity_kind() == kind && !library.referenced.contains(&title(it));
+        let spare = || library.units.iter().filter(is_spare);
         let similar = common::did_you_mean(name.text(), spare().map(|it| it.name.name.text()));
         let similar = spare().find(|it| Some(it.name.name.text()) == similar);
         if let Some(others) = library.by_name.get(&title(reference)) {
             diagnostic.message =
                 format!("the {kind} `{name}` is REFERENCED, but no definition has a qualifier that fits");
-            for other in others.iter().take(4) {
+            for other in others.iter().take(MAX_LABELS) {
                 diagnostic = diagnostic.with_label(other.name.span(), "this names another place");
             }
             diagnostic =
@@ -153,28 +147,24 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The outermost definition with this title whose qualifier fits `scope` best.
-    pub(in crate::lower) fn outermost(
-        &mut self,
-        scope: ScopeId,
-        title: (EntityKind, &'a str),
-    ) -> Option<&'a Unit> {
-        let fits = |unit: &&Unit| self.names.is_at(scope, super::split_sort(&unit.name.qualifier).0);
+    pub(in crate::lower) fn outermost(&mut self, scope: ScopeId, title: Title<'a>) -> Option<&'a Unit> {
+        let fits = |unit: &&Unit| self.names.is_at(scope, split_sort(&unit.name.qualifier).0);
         let mut found: Vec<_> =
             self.names.library.by_name.get(&title)?.iter().copied().filter(fits).collect();
         found.sort_by_key(|unit| std::cmp::Reverse(unit.name.qualifier.len()));
         let best = *found.first()?;
-        for rival in found[1..].iter().filter(|it| it.name.qualifier.len() == best.name.qualifier.len()) {
-            self.defined_twice(&rival.name.name, best.name.span());
+        for other in found[1..].iter().filter(|it| it.name.qualifier.len() == best.name.qualifier.len()) {
+            self.defined_twice(&other.name.name, best.name.span());
         }
         self.names.library.placed.insert(best.name.span());
         Some(best)
     }
 
     /// The outermost definition that no reference asks for, and that gives external code a body.
-    pub(in crate::lower) fn side_definition(
+    pub(in crate::lower) fn outer_definition(
         &mut self,
         scope: ScopeId,
-        title: (EntityKind, &'a str),
+        title: Title<'a>,
     ) -> Option<&'a Unit> {
         if self.names.library.referenced.contains(&title) { None } else { self.outermost(scope, title) }
     }
@@ -206,10 +196,9 @@ impl<'a> Lowerer<'a> {
 
     fn check_selection(&mut self, scope: ScopeId, package: &Name, name: &Name) {
         let members = || self.names.scopes[scope].members.iter().map(|&it| &self.names.declarations[it]);
-        if !members().any(|it| it.key == name.key()) && !self.names.is_excused(scope, name.key()) {
+        if !members().any(|it| it.key == name.key()) && !self.names.may_be_lost(scope, name.key()) {
             let message = format!("the package `{package}` does not define `{name}`");
-            let diagnostic = Diagnostic::new(semantics::UNKNOWN_NAME, name.span, message);
-            self.report(diagnostic.with_suggestion(name.text(), members().map(|it| it.name)));
+            self.report(unknown_name(name, message, members().map(|it| it.name)));
         }
     }
 
@@ -223,14 +212,12 @@ impl<'a> Lowerer<'a> {
                 .with_suggestion(name.text(), packages.map(|it| it.name.name.text()));
             return if library.incomplete { None } else { self.fail_with(diagnostic) };
         };
-        let scope = self.once(
-            name,
-            |this| this.names.library.packages.entry(name.key()).or_default(),
-            |this| {
-                let id = this.names.units.push(UnitEntry::new(ScopeId::PREDEFINED, unit));
-                Some(this.instantiate(id)?.last()?.scope)
-            },
-        )?;
+        let instantiate = |this: &mut Self| {
+            let id = this.names.units.push(UnitEntry::new(ScopeId::PREDEFINED, unit));
+            Some(this.instantiate(id)?.last()?.scope)
+        };
+        let scope =
+            self.once(name, |this| this.names.library.packages.entry(name.key()).or_default(), instantiate)?;
         Some((unit, scope))
     }
 
@@ -249,13 +236,14 @@ impl<'a> Lowerer<'a> {
         if library.incomplete || library.system == Span::default() {
             return;
         }
-        let (units, clean) = (library.units.clone(), !self.has_errors());
-        let all_followed = clean && !library.has_dropped_text && self.data.missing_values.is_empty();
+        // Whether every reference has been followed, and whether every definition has been read.
+        let all_followed =
+            !self.has_errors() && !library.has_dropped_text && self.data.missing_values.is_empty();
         let all_read = self.names.scopes.ids().all(|id| {
             let scope = &self.names.scopes[id];
             !scope.incomplete && scope.faulty.is_empty()
         });
-        for unit in units {
+        for unit in library.units.clone() {
             let library = &self.names.library;
             let may_be_needed = library.referenced.contains(&title(unit)) || !all_read;
             if unit.entity_kind() == EntityKind::System
@@ -268,9 +256,8 @@ impl<'a> Lowerer<'a> {
             let message = format!("nothing in the system refers to the {kind} `{name}`");
             let help =
                 format!("write `{} {name} REFERENCED;` where it belongs", kind.to_string().to_uppercase());
-            self.report(
-                Diagnostic::new(semantics::UNMATCHED_REFERENCE, unit.name.span(), message).with_help(help),
-            );
+            let diagnostic = Diagnostic::new(semantics::UNMATCHED_REFERENCE, unit.name.span(), message);
+            self.report(diagnostic.with_help(help));
         }
     }
 }

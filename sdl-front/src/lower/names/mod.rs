@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Lowerer;
 use super::behaviour::{RemoteId, VariableId};
 use super::data::{OperatorId, SynonymId, TypeId};
-use super::expression::Reading;
+use super::expression::Candidate;
 use super::routing::{ListId, PathId, SignalEntryId};
 use super::table::{Table, ids};
 use crate::ast::{self, EntityKind, Identifier, PathItem, UnitKind};
@@ -41,7 +41,7 @@ pub(super) struct Names<'a> {
     pub(super) units: Table<UnitId, UnitEntry<'a>>,
     pub(super) library: Library<'a>,
     /// What each name of a literal has been found to mean, by the nearest scope that has it.
-    pub(super) literals: FxHashMap<&'a str, FxHashMap<ScopeId, Arc<[Reading]>>>,
+    pub(super) literals: FxHashMap<&'a str, FxHashMap<ScopeId, Arc<[Candidate]>>>,
 }
 
 /// The kinds of entity that may share a name.
@@ -122,11 +122,13 @@ pub(super) struct Declaration<'a> {
     pub(super) used: bool,
 }
 
+/// What a qualifier calls a unit: its kind, and its name in lower case.
+pub(super) type Title<'a> = (EntityKind, &'a str);
+
 /// One instance of a scope unit's text.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    /// What a qualifier calls it.
-    title: Option<(EntityKind, &'a str)>,
+    title: Option<Title<'a>>,
     /// The scope around its text.
     pub(super) parent: Option<ScopeId>,
     /// The part of the same instance that its supertype defines.
@@ -155,6 +157,13 @@ struct Import<'a> {
     indirect: bool,
 }
 
+/// What an identifier means.
+struct Found {
+    declaration: DeclarationId,
+    /// Another of that name, from a package that is just as near.
+    conflict: Option<DeclarationId>,
+}
+
 impl Import<'_> {
     fn shows(&self, key: &str) -> bool {
         self.selections.iter().all(|selection| selection.iter().any(|it| it.name.key() == key))
@@ -175,11 +184,7 @@ pub(super) fn split_sort(path: &[PathItem]) -> (&[PathItem], Option<&ast::Name>)
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn add_scope(
-        &mut self,
-        parent: Option<ScopeId>,
-        title: Option<(EntityKind, &'a str)>,
-    ) -> ScopeId {
+    pub(super) fn add_scope(&mut self, parent: Option<ScopeId>, title: Option<Title<'a>>) -> ScopeId {
         self.scopes.push(Scope { parent, title, ..Scope::default() })
     }
 
@@ -191,9 +196,10 @@ impl<'a> Names<'a> {
 
     /// The innermost scope around `from` that has, inherits or uses a literal or operator called `key`.
     pub(super) fn nearest_operators(&self, from: ScopeId, key: &str) -> Option<(ScopeId, &'a str)> {
-        std::iter::successors(Some(from), |&it| self.scopes[it].parent).find_map(|outer| {
+        self.enclosing(from).find_map(|outer| {
             let mut scopes = self.layers(outer).flat_map(|layer| self.with_packages(layer));
-            scopes.find_map(|scope| Some((outer, *self.scopes[scope].operators.get_key_value(key)?.0)))
+            let (key, _) = scopes.find_map(|scope| self.scopes[scope].operators.get_key_value(key))?;
+            Some((outer, *key))
         })
     }
 
@@ -206,9 +212,14 @@ impl<'a> Names<'a> {
         std::iter::successors(Some(scope), |&scope| self.scopes[scope].inherited)
     }
 
-    /// `scope` and those around it, from the inside out, each with the parts that it inherits.
+    /// `scope` and those around it, from the inside out.
+    fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
+    }
+
+    /// The same, each with the parts that it inherits.
     pub(super) fn around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
-        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent).flat_map(|it| self.layers(it))
+        self.enclosing(scope).flat_map(|it| self.layers(it))
     }
 
     /// Every scope whose definitions may be visible in `scope`, the nearest first.
@@ -222,8 +233,8 @@ impl<'a> Names<'a> {
 
     /// The qualifier that leads to `scope`.
     fn path(&self, scope: ScopeId) -> String {
-        let around = std::iter::successors(Some(scope), |&it| self.scopes[it].parent);
-        let titles = around.filter(|&it| it != ScopeId::PREDEFINED).filter_map(|it| self.scopes[it].title);
+        let scopes = self.enclosing(scope).filter(|&it| it != ScopeId::PREDEFINED);
+        let titles = scopes.filter_map(|it| self.scopes[it].title);
         let mut items: Vec<_> = titles.map(|(kind, key)| format!("{kind} {key}")).collect();
         items.reverse();
         items.join("/")
@@ -235,7 +246,7 @@ impl<'a> Names<'a> {
             self.scopes[scope].title.is_some_and(|(kind, key)| kind == item.kind && key == item.name.key())
         };
         let Some((last, outer)) = path.split_last() else { return true };
-        let mut around = std::iter::successors(self.scopes[scope].parent, |&it| self.scopes[it].parent);
+        let mut around = self.enclosing(scope).skip(1);
         fits(scope, last) && outer.iter().rev().all(|item| around.any(|scope| fits(scope, item)))
     }
 
@@ -244,39 +255,31 @@ impl<'a> Names<'a> {
         self.layers(scope).find_map(|scope| self.scopes[scope].names.get(&(space, key)).copied())
     }
 
-    /// The declaration that an identifier means, and a rival from another package.
-    fn search(
-        &self,
-        from: ScopeId,
-        space: Space,
-        id: &Identifier,
-    ) -> Option<(DeclarationId, Option<DeclarationId>)> {
+    fn search(&self, from: ScopeId, space: Space, id: &Identifier) -> Option<Found> {
         let key = id.name.key();
         if !id.qualifier.is_empty() {
             let mut named = self.visible(from).filter(|&scope| self.is_at(scope, &id.qualifier));
-            return named.find_map(|scope| self.used_or_own(scope, space, key, Self::own));
+            return named.find_map(|scope| self.own_or_used(scope, key, |it| self.own(it, space, key)));
         }
-        let alone = |names: &Self, scope: ScopeId, space, key: &str| {
-            names.scopes[scope].names.get(&(space, key)).copied()
-        };
-        self.around(from).find_map(|scope| self.used_or_own(scope, space, key, alone))
+        let alone = |scope: ScopeId| self.scopes[scope].names.get(&(space, key)).copied();
+        self.around(from).find_map(|scope| self.own_or_used(scope, key, alone))
     }
 
-    fn used_or_own(
+    /// What `get` finds for `key` in `scope`, or else in the packages that it uses.
+    fn own_or_used(
         &self,
         scope: ScopeId,
-        space: Space,
         key: &str,
-        get: impl Fn(&Self, ScopeId, Space, &str) -> Option<DeclarationId>,
-    ) -> Option<(DeclarationId, Option<DeclarationId>)> {
-        if let Some(own) = get(self, scope, space, key) {
-            return Some((own, None));
+        get: impl Fn(ScopeId) -> Option<DeclarationId>,
+    ) -> Option<Found> {
+        if let Some(declaration) = get(scope) {
+            return Some(Found { declaration, conflict: None });
         }
         let imports = self.scopes[scope].imports.iter().filter(|import| import.shows(key));
-        let mut found = imports.filter_map(|it| Some((get(self, it.package, space, key)?, it.indirect)));
-        let (first, indirect) = found.next()?;
-        let rival = found.find(|&other| other.0 != first && other.1 == indirect);
-        Some((first, rival.map(|it| it.0)))
+        let mut found = imports.filter_map(|it| Some((get(it.package)?, it.indirect)));
+        let (declaration, indirect) = found.next()?;
+        let conflict = found.find(|&(other, is_indirect)| other != declaration && is_indirect == indirect);
+        Some(Found { declaration, conflict: conflict.map(|(other, _)| other) })
     }
 
     /// The literals and operators called `key`, each with the distance of its scope.
@@ -291,12 +294,12 @@ impl<'a> Names<'a> {
             }
         }
         found.sort_unstable();
-        found.dedup_by_key(|it| it.0);
+        found.dedup_by_key(|(id, _)| *id);
         found
     }
 
     /// Whether a definition of `key` may have been lost to a mistake that has been reported.
-    pub(super) fn is_excused(&self, from: ScopeId, key: &str) -> bool {
+    pub(super) fn may_be_lost(&self, from: ScopeId, key: &str) -> bool {
         self.visible(from).any(|it| self.scopes[it].incomplete || self.scopes[it].faulty.contains(key))
     }
 
@@ -314,12 +317,12 @@ impl<'a> Names<'a> {
 impl<'a> Lowerer<'a> {
     /// What `id` means in `scope`, if anything.
     pub(super) fn find(&mut self, scope: ScopeId, space: Space, id: &Identifier) -> Option<Entity<'a>> {
-        let (found, rival) = self.names.search(scope, space, id)?;
-        if let Some(rival) = rival {
+        let Found { declaration: found, conflict } = self.names.search(scope, space, id)?;
+        if let Some(other) = conflict {
             let message = format!("two packages define `{}`", id.name);
             let diagnostic = Diagnostic::new(semantics::AMBIGUOUS, id.span(), message)
                 .with_label(self.names.declarations[found].span, "one is here")
-                .with_label(self.names.declarations[rival].span, "the other is here");
+                .with_label(self.names.declarations[other].span, "the other is here");
             self.report(diagnostic.with_help(format!("write `<<PACKAGE name>> {}`", id.name)));
         }
         let declaration = &mut self.names.declarations[found];
@@ -331,21 +334,25 @@ impl<'a> Lowerer<'a> {
     pub(super) fn lookup(&mut self, scope: ScopeId, space: Space, id: &Identifier) -> Option<Entity<'a>> {
         match self.find(scope, space, id) {
             Some(Entity::Unknown) => None,
-            None => self.unknown(scope, &[space], space.noun(), id),
+            None => self.unknown_in(scope, &[space], space.noun(), id),
             found => found,
         }
     }
 
     /// Reports that `id` is no `noun`, with a similar name from `spaces`.
-    pub(super) fn unknown<T>(
+    pub(super) fn unknown<T>(&mut self, spaces: &[Space], noun: &str, id: &Identifier) -> Option<T> {
+        self.unknown_in(self.frame.scope, spaces, noun, id)
+    }
+
+    /// The same in another scope than that of the text at hand.
+    pub(super) fn unknown_in<T>(
         &mut self,
         scope: ScopeId,
         spaces: &[Space],
         noun: &str,
         id: &Identifier,
     ) -> Option<T> {
-        if self.names.is_excused(scope, operator_key(&id.name)) || self.names.is_excused(scope, id.name.key())
-        {
+        if [operator_key(&id.name), id.name.key()].iter().any(|key| self.names.may_be_lost(scope, key)) {
             return None;
         }
         let mut diagnostic =
@@ -398,8 +405,8 @@ impl<'a> Lowerer<'a> {
         self.names.scopes[scope].members.iter().map(|&id| self.names.declarations[id].entity).collect()
     }
 
-    /// Keeps `key` from being reported as unknown in `scope`.
-    pub(super) fn excuse(&mut self, scope: ScopeId, key: &'a str) {
+    /// Notes that a faulty definition seems to define `key`, so that it is not reported as unknown in `scope` too.
+    pub(super) fn mark_faulty(&mut self, scope: ScopeId, key: &'a str) {
         self.names.scopes[scope].faulty.insert(key);
     }
 }

@@ -8,11 +8,14 @@ use crate::ast::{self, DefinitionKind, Expr, ExprKind, UnitKind};
 use crate::lower::Lowerer;
 use crate::lower::data::TypeId;
 
-type Select<'a> = (&'a Expr, &'a ast::Scope);
+struct Select<'a> {
+    condition: &'a Expr,
+    text: &'a ast::Scope,
+}
 
 fn selects<'a>(definitions: impl IntoIterator<Item = &'a ast::Definition>) -> Vec<Select<'a>> {
     let select = |definition: &'a ast::Definition| match &definition.kind {
-        DefinitionKind::Select(condition, text) => Some((condition, text)),
+        DefinitionKind::Select(condition, text) => Some(Select { condition, text }),
         _ => None,
     };
     definitions.into_iter().filter_map(select).collect()
@@ -36,14 +39,15 @@ impl<'a> Lowerer<'a> {
         let mut formed = 0;
         while let Some(mut next) = waiting.pop() {
             // A condition may use a synonym that a later SELECT defines.
-            if !self.can_be_decided(scope, next.0)
-                && let Some(at) = waiting.iter().rposition(|other| defines_part_of(other.1, next.0))
-                && !defines_part_of(next.1, waiting[at].0)
+            if !self.can_be_decided(scope, next.condition)
+                && let Some(at) =
+                    waiting.iter().rposition(|other| defines_part_of(other.text, next.condition))
+                && !defines_part_of(next.text, waiting[at].condition)
             {
                 next = std::mem::replace(&mut waiting[at], next);
             }
-            let (condition, text) = next;
-            formed = self.form_enumerations(scope, formed);
+            let Select { condition, text } = next;
+            formed = self.resolve_enumerations(scope, formed);
             match self.in_scope(scope, |this| this.constant(condition, TypeId::BOOLEAN)) {
                 Some(Value::Int(0)) => {
                     self.names.library.has_dropped_text = true;
@@ -54,7 +58,7 @@ impl<'a> Lowerer<'a> {
                     waiting.extend(selects(&text.definitions).into_iter().rev());
                 }
                 None => {
-                    self.require::<()>(condition.span, None);
+                    self.omit(condition.span);
                     self.names.scopes[scope].incomplete = true;
                     self.network.faulty = true;
                 }
@@ -76,13 +80,13 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Makes the literals of plain enumerations visible, from this member of `scope` on.
-    fn form_enumerations(&mut self, scope: ScopeId, first: usize) -> usize {
+    fn resolve_enumerations(&mut self, scope: ScopeId, first: usize) -> usize {
         for at in first..self.names.scopes[scope].members.len() {
             let member = self.names.scopes[scope].members[at];
             if let Entity::Sort(sort) = self.names.declarations[member].entity
                 && self.data.is_plain_enumeration(sort)
             {
-                self.form(sort);
+                self.root(sort);
             }
         }
         self.names.scopes[scope].members.len()

@@ -14,22 +14,18 @@ impl Lowerer<'_> {
             let is_offered = matches!(self.names.scopes[scope].title, Some((EntityKind::Package, _)));
             for member in self.names.scopes[scope].members.clone() {
                 let Declaration { name, span, space, entity, used, .. } = self.names.declarations[member];
-                let Some(noun) = self
-                    .needless_noun(space, entity)
-                    .filter(|_| span != Span::default() && !self.plan.is_imposed(span))
-                else {
-                    continue;
-                };
+                let is_own = span != Span::default() && !self.plan.is_imposed(span);
+                let Some(noun) = self.noun_if_needless(space, entity).filter(|_| is_own) else { continue };
                 let is_used =
                     used || is_offered || matches!(entity, Entity::Sort(it) if self.data.types[it].is_used);
                 let fault = (!is_used).then(|| format!("the {noun} `{name}` is never used"));
-                self.suspect(lints::UNUSED, span, name, fault);
+                self.note_lint(lints::UNUSED, span, name, fault);
             }
         }
     }
 
     /// What to call a definition that does nothing unless it is named.
-    fn needless_noun(&mut self, space: Space, entity: Entity) -> Option<&'static str> {
+    fn noun_if_needless(&mut self, space: Space, entity: Entity) -> Option<&'static str> {
         match (space, entity) {
             (Space::Agent | Space::Path | Space::Gate, _) | (_, Entity::Unknown) => None,
             (_, Entity::Variable(id)) => self.is_private_variable(id).then_some("variable"),

@@ -10,17 +10,19 @@ use crate::lower::behaviour::{Binding, Frame};
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space};
 use crate::lower::routing::AgentId;
-use crate::lower::{Lowerer, all};
+use crate::lower::{Lowerer, all, unknown_name};
+
+/// How many of several processes with one name a help lists.
+const MAX_LISTED: usize = 4;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn processes_named(&self, name: &str) -> Vec<ProcessId> {
         let mut found = self.model.processes_named(name);
         found.retain(|it| it.index() < self.network.processes_in_model);
         // A set's own unique name is never ambiguous.
-        let exact = found
-            .iter()
-            .copied()
-            .find(|&it| self.model.processes[it].name.eq_ignore_ascii_case(&name.replace('/', ".")));
+        let dotted = name.replace('/', ".");
+        let exact =
+            found.iter().copied().find(|&it| self.model.processes[it].name.eq_ignore_ascii_case(&dotted));
         exact.map_or(found, |exact| vec![exact])
     }
 
@@ -34,18 +36,14 @@ impl<'a> Lowerer<'a> {
             [only] => return Some(only),
             [] => {
                 let names = processes.iter().flat_map(|it| [&it.name].into_iter().chain(it.path.last()));
-                Diagnostic::new(semantics::UNKNOWN_NAME, name.span, format!("there is no process `{name}`"))
-                    .with_suggestion(name.text(), names.map(String::as_str))
+                unknown_name(name, format!("there is no process `{name}`"), names.map(String::as_str))
             }
             ref several => {
-                let names: Vec<_> =
-                    several.iter().take(4).map(|it| format!("`{}`", processes[it.index()].name)).collect();
-                Diagnostic::new(
-                    semantics::AMBIGUOUS,
-                    name.span,
-                    format!("several blocks have a process `{name}`"),
-                )
-                .with_help(format!("write {}", names.join(" or ")))
+                let names =
+                    several.iter().take(MAX_LISTED).map(|it| format!("`{}`", processes[it.index()].name));
+                let help = format!("write {}", names.collect::<Vec<_>>().join(" or "));
+                let message = format!("several blocks have a process `{name}`");
+                Diagnostic::new(semantics::AMBIGUOUS, name.span, message).with_help(help)
             }
         };
         self.fail_with(diagnostic)
@@ -58,12 +56,8 @@ impl<'a> Lowerer<'a> {
         if let Some(declared) = names().find(|it| it.to_lowercase() == state.key()) {
             return Some(Atom::InState { process: id, instance: instance.number, state: declared.clone() });
         }
-        let diagnostic = Diagnostic::new(
-            semantics::UNKNOWN_NAME,
-            state.span,
-            format!("`{}` has no state `{state}`", process.name),
-        );
-        self.fail_with(diagnostic.with_suggestion(state.text(), names().map(String::as_str)))
+        let message = format!("`{}` has no state `{state}`", process.name);
+        self.fail_with(unknown_name(state, message, names().map(String::as_str)))
     }
 
     pub(super) fn spontaneous_atom(&mut self, set: &Instance) -> Option<Atom> {
@@ -76,10 +70,6 @@ impl<'a> Lowerer<'a> {
         self.fail(semantics::BAD_PROPERTY, set.process.span, message)
     }
 
-    fn scope_of(&self, agent: AgentId) -> Option<ScopeId> {
-        Some(self.network.agents[agent].layers.last()?.scope)
-    }
-
     /// The result in the first of `scopes`, or else the system, where all names are known. Otherwise the first errors.
     fn in_any_scope<T>(
         &mut self,
@@ -87,10 +77,10 @@ impl<'a> Lowerer<'a> {
         bindings: &[Binding],
         lower: impl Fn(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        let system = self.network.agents.ids().next().and_then(|it| self.scope_of(it));
+        let system = self.network.system_scope();
         let (before, mut first_errors) = (self.diagnostics.len(), None);
         for scope in scopes.into_iter().chain(system) {
-            if let Some(result) = self.in_frame(Frame::property(scope, bindings.to_vec()), &lower).0 {
+            if let (Some(result), _) = self.in_frame(Frame::property(scope, bindings.to_vec()), &lower) {
                 return Some(result);
             }
             let errors = self.diagnostics.split_off(before);
@@ -102,11 +92,9 @@ impl<'a> Lowerer<'a> {
 
     /// A constant of this sort, written outside the specification.
     pub(super) fn given_value(&mut self, expr: &ast::Expr, sort: TypeId) -> Option<Value> {
-        let root = self.form(sort)?;
-        let homes = [sort, root]
-            .map(|it| self.data.types[it].scope)
-            .into_iter()
-            .filter(|&it| it != ScopeId::PREDEFINED);
+        let root = self.root(sort)?;
+        let homes = [sort, root].map(|it| self.data.types[it].scope);
+        let homes = homes.into_iter().filter(|&it| it != ScopeId::PREDEFINED);
         self.in_any_scope(homes.collect(), &[], |this| this.constant(expr, sort))
     }
 
@@ -122,13 +110,9 @@ impl<'a> Lowerer<'a> {
             self.suggest_processes(before);
             return None;
         };
-        let is_open = |it: &Expr| matches!(it.kind, ExprKind::External(..));
-        if condition.walk().any(is_open) {
-            return self.fail(
-                semantics::BAD_PROPERTY,
-                expr.span,
-                "a property cannot use an operator that has no body",
-            );
+        if condition.walk().any(|it| matches!(it.kind, ExprKind::External(..))) {
+            let message = "a property cannot use an operator that has no body";
+            return self.fail(semantics::BAD_PROPERTY, expr.span, message);
         }
         Some(condition)
     }
@@ -141,12 +125,9 @@ impl<'a> Lowerer<'a> {
             let meant = self.model.processes[..self.network.processes_in_model].iter().find_map(|process| {
                 let is_variable =
                     process.main().variables.iter().any(|it| it.name.eq_ignore_ascii_case(name));
-                let sign = if is_variable {
-                    '.'
-                } else {
-                    process.states().any(|it| it.is_named(name)).then_some('@')?
-                };
-                Some(format!("did you mean `{}{sign}{name}`?", process.name))
+                let is_known = is_variable || process.states().any(|it| it.is_named(name));
+                let sign = if is_variable { '.' } else { '@' };
+                is_known.then(|| format!("did you mean `{}{sign}{name}`?", process.name))
             });
             diagnostic.help = meant.or(diagnostic.help.take());
         }
@@ -167,30 +148,24 @@ impl<'a> Lowerer<'a> {
         }
         // The longest part that names a variable does; the dots behind it select fields.
         let key = variable.key();
-        let mut ends = [key.len()].into_iter().chain(key.rmatch_indices('.').map(|it| it.0));
+        let mut ends = [key.len()].into_iter().chain(key.rmatch_indices('.').map(|(at, _)| at));
         let Some((end, found)) = ends.find_map(|end| Some((end, self.variables_called(agent, &key[..end])?)))
         else {
             let process = &self.model.processes[id];
             let message = format!("`{}` has no variable `{variable}`", process.name);
             let names = process.main().variables.iter().map(|it| &it.name[..]);
-            return self.fail_with(
-                Diagnostic::new(semantics::UNKNOWN_NAME, variable.span, message)
-                    .with_suggestion(variable.text(), names),
-            );
+            return self.fail_with(unknown_name(variable, message, names));
         };
         let [(var, mut sort, scope)] = found[..] else {
-            let diagnostic = Diagnostic::new(
-                semantics::AMBIGUOUS,
-                variable.span,
-                format!("several services have a variable `{variable}`"),
-            );
+            let message = format!("several services have a variable `{variable}`");
+            let diagnostic = Diagnostic::new(semantics::AMBIGUOUS, variable.span, message);
             return self
                 .fail_with(diagnostic.with_help(format!("write `{}.service.{variable}`", instance.process)));
         };
         let number = instance.number.unwrap_or(ONLY_INSTANCE);
         let mut value = Expr::leaf(self.sort(sort)?, ExprKind::Observe(id, number, var));
         for field in key[end..].split('.').skip(1).map(|it| Name::new(it, variable.span)) {
-            let root = self.form(sort)?;
+            let root = self.root(sort)?;
             let Some((at, part)) = self.field_of(root, &field) else {
                 return self.no_field(Some(root), &field);
             };
@@ -203,13 +178,13 @@ impl<'a> Lowerer<'a> {
     fn variables_called(&mut self, process: AgentId, key: &str) -> Option<Vec<(VarId, TypeId, ScopeId)>> {
         let implicit =
             [("sender", VarId::SENDER), ("parent", VarId::PARENT), ("offspring", VarId::OFFSPRING)];
-        if let Some((_, var)) = implicit.into_iter().find(|it| it.0 == key) {
-            return Some(vec![(var, TypeId::PID, self.scope_of(process)?)]);
+        if let Some((_, var)) = implicit.into_iter().find(|(name, _)| *name == key) {
+            return Some(vec![(var, TypeId::PID, self.network.agents[process].scope()?)]);
         }
         let mut found = Vec::new();
         for member in self.network.with_services(process) {
-            let (scope, prefix) =
-                (self.scope_of(member)?, self.network.agents[member].name.to_lowercase() + ".");
+            let agent = &self.network.agents[member];
+            let (scope, prefix) = (agent.scope()?, agent.name.to_lowercase() + ".");
             let declaration = self.names.own(scope, Space::Value, key.strip_prefix(&prefix).unwrap_or(key));
             if let Some(Entity::Variable(id)) = declaration.map(|it| self.names.declarations[it].entity) {
                 found.extend(self.process_variable(id).map(|(_, var, sort)| (var, sort, scope)));

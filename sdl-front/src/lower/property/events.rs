@@ -159,11 +159,11 @@ impl Lowerer<'_> {
 
     /// A constant in which any field of a struct may be `_`.
     fn pattern_value(&mut self, expr: &ast::Expr, sort: TypeId) -> Option<Value> {
-        let root = self.form(sort)?;
+        let root = self.root(sort)?;
         match (&expr.kind, &self.data.types[root].shape) {
             (ast::ExprKind::Name(_), _) if has_wildcard(expr) => Some(Value::Forgotten),
             (ast::ExprKind::Struct(_, parts), Shape::Struct(fields)) if has_wildcard(expr) => {
-                let sorts: Vec<_> = fields.iter().map(|field| field.1).collect();
+                let sorts: Vec<_> = fields.iter().map(|(_, sort)| *sort).collect();
                 if sorts.len() != parts.len() {
                     let message = format!("this struct has {} fields, not {}", sorts.len(), parts.len());
                     return self.fail(semantics::ARGUMENT_COUNT, expr.span, message);

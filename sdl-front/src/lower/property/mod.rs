@@ -16,7 +16,7 @@ use crate::diagnostic::semantics;
 const MAX_SIZE: usize = 10_000;
 
 /// A property while it is lowered.
-struct Draft {
+struct Context {
     kind: PropertyKind,
     observed: Vec<Observed>,
     atoms: Vec<Atom>,
@@ -39,49 +39,44 @@ impl<'a> Lowerer<'a> {
         let is_process = |name: &str| !self.processes_named(name).is_empty();
         let mut reader = Reader::new(&text, &locate, Some(&is_process));
         let (syntax, observed) = (reader.read(), reader.observed);
-        let syntax = self.readable(syntax)?;
-        let mut draft = Draft { kind, observed, atoms: properties.atoms.clone() };
-        let formula = self.formula(&syntax, &mut draft)?;
-        properties.atoms = draft.atoms;
-        properties.list.push(Property {
-            name,
-            text: text.trim().to_owned(),
-            place: self.place(syntax.span),
-            kind,
-            formula,
-            expects_inputs: false,
-        });
+        let syntax = self.report_syntax(syntax)?;
+        let mut context = Context { kind, observed, atoms: properties.atoms.clone() };
+        let formula = self.formula(&syntax, &mut context)?;
+        properties.atoms = context.atoms;
+        let (text, place) = (text.trim().to_owned(), self.place(syntax.span));
+        properties.list.push(Property { name, text, place, kind, formula, expects_inputs: false });
         Some(())
     }
 
     pub(crate) fn value_in_file(&mut self, file: FileId, sort: SortId) -> Option<Value> {
         let text = self.sources.file(file).text().to_owned();
         let locate = |start, end| Span { file, start: start as u32, end: end as u32 };
-        let expr = self.readable(Reader::new(&text, &locate, None).read().and_then(Syntax::into_data))?;
+        let expr =
+            self.report_syntax(Reader::new(&text, &locate, None).read().and_then(Syntax::into_data))?;
         let sort = self.data.origin(sort)?;
         self.given_value(&expr, sort)
     }
 
     /// Reads an expression that is in no file. All its parts get the place `span`.
     pub(super) fn read_expression(&mut self, text: &str, span: Span) -> Option<ast::Expr> {
-        self.readable(Reader::new(text, &|_, _| span, None).read().and_then(Syntax::into_data))
+        self.report_syntax(Reader::new(text, &|_, _| span, None).read().and_then(Syntax::into_data))
     }
 
-    fn readable<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
+    fn report_syntax<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
         parsed.map_or_else(|(span, message)| self.fail(semantics::BAD_PROPERTY, span, message), Some)
     }
 
-    fn formula(&mut self, syntax: &Syntax, draft: &mut Draft) -> Option<Formula> {
+    fn formula(&mut self, syntax: &Syntax, context: &mut Context) -> Option<Formula> {
         let is_temporal = matches!(
             syntax.form,
             Form::Prefix(Prefix::Next | Prefix::Always | Prefix::Eventually, _)
                 | Form::Infix(Infix::Until | Infix::WeakUntil | Infix::Release, ..)
         );
-        if is_temporal && draft.kind != PropertyKind::Ltl {
+        if is_temporal && context.kind != PropertyKind::Ltl {
             let message = "this kind of property speaks of one state, so it has no temporal operators";
             let diagnostic = Diagnostic::new(semantics::BAD_PROPERTY, syntax.span, message);
-            return self
-                .fail_with(diagnostic.with_help("leave the operator out, or give the formula to `--ltl`"));
+            let help = "leave the operator out, or give the formula to `--ltl`";
+            return self.fail_with(diagnostic.with_help(help));
         }
         let atoms = match &syntax.form {
             Form::Prefix(prefix, operand) => {
@@ -91,22 +86,19 @@ impl<'a> Lowerer<'a> {
                     Prefix::Always => Formula::Always,
                     Prefix::Eventually => Formula::Eventually,
                 };
-                return Some(make(Box::new(self.formula(operand, draft)?)));
+                return Some(make(Box::new(self.formula(operand, context)?)));
             }
             Form::Infix(infix, a, b) => {
-                let (a, b) = (self.formula(a, draft), self.formula(b, draft));
+                let (a, b) = (self.formula(a, context), self.formula(b, context));
                 let formula = connect(*infix, Box::new(a?), Box::new(b?));
                 if size(&formula) > MAX_SIZE {
-                    return self.fail(
-                        semantics::TOO_LARGE,
-                        syntax.span,
-                        format!("this stands for more than {MAX_SIZE} connectives"),
-                    );
+                    let message = format!("this stands for more than {MAX_SIZE} connectives");
+                    return self.fail(semantics::TOO_LARGE, syntax.span, message);
                 }
                 return Some(formula);
             }
             Form::Data(expr) => {
-                let condition = self.observed_condition(expr, &draft.observed)?;
+                let condition = self.observed_condition(expr, &context.observed)?;
                 if let Some(truth) = condition.as_constant() {
                     return Some(Formula::Constant(*truth == true.into()));
                 }
@@ -116,7 +108,7 @@ impl<'a> Lowerer<'a> {
             Form::Spontaneous(set) => vec![self.spontaneous_atom(set)?],
             Form::Event(event) => self.event_atoms(event)?,
         };
-        let atoms = atoms.into_iter().map(|atom| self.atom(&mut draft.atoms, atom, syntax.span));
+        let atoms = atoms.into_iter().map(|atom| self.atom(&mut context.atoms, atom, syntax.span));
         atoms.reduce(|a, b| Some(Formula::Or(Box::new(a?), Box::new(b?))))?
     }
 

@@ -8,7 +8,7 @@ use common::Span;
 
 use crate::ast::{self, BinaryOp, ExprKind, MAX_NESTING, Name, UnaryOp};
 
-/// The most operators and operands in a formula.
+/// The most operators and operands in a formula. Its tree is walked recursively, so this bounds the stack.
 const MAX_PARTS: usize = 1000;
 
 pub(super) struct Syntax {
@@ -78,29 +78,31 @@ const CONNECTIVES: [&[(&str, Infix)]; 4] = [
     &[("u", Infix::Until), ("v", Infix::Release), ("w", Infix::WeakUntil)],
 ];
 
+const RELATIONS: &[(&str, BinaryOp)] = &[
+    ("==", BinaryOp::Equal),
+    ("=", BinaryOp::Equal),
+    ("/=", BinaryOp::NotEqual),
+    ("!=", BinaryOp::NotEqual),
+    ("<=", BinaryOp::LessEqual),
+    ("<", BinaryOp::Less),
+    (">=", BinaryOp::GreaterEqual),
+    (">", BinaryOp::Greater),
+    ("in", BinaryOp::In),
+];
+
 /// The operators on data, loosest first.
 const OPERATORS: [&[(&str, BinaryOp)]; 3] = {
     use BinaryOp::*;
     [
-        &[
-            ("==", Equal),
-            ("=", Equal),
-            ("/=", NotEqual),
-            ("!=", NotEqual),
-            ("<=", LessEqual),
-            ("<", Less),
-            (">=", GreaterEqual),
-            (">", Greater),
-            ("in", In),
-        ],
+        RELATIONS,
         &[("+", Add), ("-", Subtract), ("//", Concatenate)],
         &[("*", Multiply), ("/", Divide), ("mod", Mod), ("%", Rem), ("rem", Rem)],
     ]
 };
 
-/// The symbols that begin with a shorter one.
-const LONG_SYMBOLS: [&str; 13] =
-    ["<->", "->", "=>", "==", "/=", "!=", "<=", ">=", "//", "/\\", "<>", "(.", ".)"];
+/// The symbols of more than one character.
+const LONG_SYMBOLS: [&str; 17] =
+    ["<->", "->", "=>", "==", "/=", "!=", "<=", ">=", "//", "/\\", "<>", "(.", ".)", "[]", "&&", "||", "\\/"];
 
 fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '#')
@@ -155,8 +157,7 @@ impl<'t> Reader<'t> {
 
     fn token(&self) -> &'t str {
         let rest = self.rest();
-        let symbol =
-            LONG_SYMBOLS.into_iter().chain(["[]", "&&", "||", "\\/"]).find(|it| rest.starts_with(it));
+        let symbol = LONG_SYMBOLS.into_iter().find(|it| rest.starts_with(it));
         let single = || &rest[..rest.chars().next().map_or(0, char::len_utf8)];
         Some(Self::word(rest)).filter(|it| !it.is_empty()).or(symbol).unwrap_or_else(single)
     }
@@ -170,7 +171,7 @@ impl<'t> Reader<'t> {
     }
 
     fn eat_any<T: Copy>(&mut self, table: &[(&str, T)]) -> Option<T> {
-        table.iter().find(|it| self.eat(it.0)).map(|it| it.1)
+        table.iter().find(|(token, _)| self.eat(token)).map(|(_, meaning)| *meaning)
     }
 
     fn expect(&mut self, token: &str) -> Parsed<()> {
@@ -195,10 +196,9 @@ impl<'t> Reader<'t> {
         let span = (self.locate)(start, self.end);
         self.parts += 1;
         if self.parts > MAX_PARTS {
-            Err((span, format!("there are more than {MAX_PARTS} operators and operands")))
-        } else {
-            Ok(Syntax { form, span })
+            return Err((span, format!("there are more than {MAX_PARTS} operators and operands")));
         }
+        Ok(Syntax { form, span })
     }
 
     fn data(&mut self, start: usize, kind: ExprKind) -> Parsed<Syntax> {
@@ -206,12 +206,11 @@ impl<'t> Reader<'t> {
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Syntax>) -> Parsed<Syntax> {
+        if self.depth >= MAX_NESTING {
+            return self.expected(&format!("at most {MAX_NESTING} levels"));
+        }
         self.depth += 1;
-        let syntax = if self.depth > MAX_NESTING {
-            self.expected(&format!("at most {MAX_NESTING} levels"))
-        } else {
-            read(self)
-        };
+        let syntax = read(self);
         self.depth -= 1;
         syntax
     }
@@ -236,14 +235,12 @@ impl<'t> Reader<'t> {
 
     /// Whether the next word is `keyword` before an operand, and not a name of the specification.
     fn is_prefix(&self, keyword: &str) -> bool {
-        let Some(after) = self.rest().strip_prefix(self.token()).filter(|_| self.token() == keyword) else {
+        if self.token() != keyword {
             return false;
-        };
-        let operand = after.trim_start();
-        let is_infix = ["and", "or", "xor", "in", "mod", "rem"]
-            .into_iter()
-            .any(|it| Self::word(operand).eq_ignore_ascii_case(it));
-        !is_infix
+        }
+        let operand = self.rest()[keyword.len()..].trim_start();
+        let next = Self::word(operand).to_ascii_lowercase();
+        !["and", "or", "xor", "in", "mod", "rem"].contains(&&next[..])
             && !operand.starts_with("!=")
             && (operand.starts_with(is_name_character)
                 || ["(", "!", "[]", "<>"].iter().any(|it| operand.starts_with(it)))
@@ -265,8 +262,8 @@ impl<'t> Reader<'t> {
         let Some(table) = OPERATORS.get(level) else { return self.selected() };
         let (start, mut left) = (self.at, self.operation(level + 1)?);
         while let Some(op) = self.eat_any(table) {
-            let operands = (left.into_data()?, self.operation(level + 1)?.into_data()?);
-            left = self.data(start, ExprKind::Binary(op, Box::new(operands.0), Box::new(operands.1)))?;
+            let (a, b) = (left.into_data()?, self.operation(level + 1)?.into_data()?);
+            left = self.data(start, ExprKind::Binary(op, Box::new(a), Box::new(b)))?;
         }
         Ok(left)
     }
@@ -323,8 +320,7 @@ impl<'t> Reader<'t> {
             _ => ExprKind::Name(self.name("a value")?.into()),
         };
         // `3.` is a number, as in a specification.
-        let is_whole =
-            matches!(&kind, ExprKind::Name(id) if id.name.numeral().is_some_and(|it| it.1.is_none()));
+        let is_whole = matches!(&kind, ExprKind::Name(id) if id.name.numeral().is_some_and(|(_, fraction)| fraction.is_none()));
         if is_whole && self.at == self.end && self.token() == "." {
             self.advance(1);
             let name =
@@ -338,15 +334,10 @@ impl<'t> Reader<'t> {
         let (start, rest) = (self.at, self.rest());
         let mut length = 0;
         while rest[length..].starts_with('\'') {
-            match rest[length + 1..].find('\'') {
-                Some(inner) => length += inner + 2,
-                None => {
-                    return Err((
-                        (self.locate)(start, self.text.len()),
-                        "this string does not end".to_owned(),
-                    ));
-                }
-            }
+            let Some(inner) = rest[length + 1..].find('\'') else {
+                return Err(((self.locate)(start, self.text.len()), "this string does not end".to_owned()));
+            };
+            length += inner + 2;
         }
         self.advance(length);
         let value = rest[1..length - 1].replace("''", "'").into();
@@ -369,28 +360,20 @@ impl<'t> Reader<'t> {
 impl Syntax {
     /// The same as an SDL expression, where it is an operand of one.
     pub(super) fn into_data(self) -> Parsed<ast::Expr> {
+        let binary = |op, a: Box<Self>, b: Box<Self>| {
+            Ok(ExprKind::Binary(op, a.into_data()?.into(), b.into_data()?.into()))
+        };
         let kind = match self.form {
             Form::Data(expr) => return Ok(expr),
             Form::Prefix(Prefix::Not, a) => ExprKind::Unary(UnaryOp::Not, Box::new(a.into_data()?)),
-            Form::Infix(
-                infix @ (Infix::And | Infix::Or | Infix::Xor | Infix::Implies | Infix::Equivalent),
-                a,
-                b,
-            ) => {
-                let op = match infix {
-                    Infix::And => BinaryOp::And,
-                    Infix::Or => BinaryOp::Or,
-                    Infix::Xor => BinaryOp::Xor,
-                    Infix::Implies => BinaryOp::Implies,
-                    _ => BinaryOp::Equal,
-                };
-                ExprKind::Binary(op, Box::new(a.into_data()?), Box::new(b.into_data()?))
-            }
+            Form::Infix(Infix::And, a, b) => binary(BinaryOp::And, a, b)?,
+            Form::Infix(Infix::Or, a, b) => binary(BinaryOp::Or, a, b)?,
+            Form::Infix(Infix::Xor, a, b) => binary(BinaryOp::Xor, a, b)?,
+            Form::Infix(Infix::Implies, a, b) => binary(BinaryOp::Implies, a, b)?,
+            Form::Infix(Infix::Equivalent, a, b) => binary(BinaryOp::Equal, a, b)?,
             _ => {
-                return Err((
-                    self.span,
-                    "a value is needed here, not a state, an event or a temporal formula".to_owned(),
-                ));
+                let message = "a value is needed here, not a state, an event or a temporal formula";
+                return Err((self.span, message.to_owned()));
             }
         };
         Ok(ast::Expr { kind, span: self.span })

@@ -2,13 +2,13 @@
 
 use if_ir::SignalKind;
 
-use super::{Agent, AgentId, Item, Signals};
+use super::{Agent, AgentId, Direction, Item, Signals};
 use crate::ast::{self, DefinitionKind, Unit, UnitKind};
 use crate::diagnostic::semantics;
 use crate::lower::Lowerer;
 use crate::lower::names::{Entity, ScopeId, Space, UnitEntry, UnitId};
 
-/// The most blocks in a set.
+/// The most blocks in a set. Each is lowered on its own.
 const MAX_BLOCK_SET: u32 = 1000;
 
 impl<'a> Lowerer<'a> {
@@ -23,19 +23,13 @@ impl<'a> Lowerer<'a> {
         let UnitEntry { scope, heading, .. } = self.names.units[unit];
         let name = &heading.name.name;
         let around: Vec<_> = parent.iter().flat_map(|&it| self.network.around(it)).collect();
-        if around
-            .iter()
-            .filter_map(|&it| self.network.agents[it].unit)
-            .any(|it| std::ptr::eq(self.names.units[it].heading, heading))
-        {
+        let mut units = around.iter().filter_map(|&it| self.network.agents[it].unit);
+        if units.any(|it| std::ptr::eq(self.names.units[it].heading, heading)) {
             return self.fail(semantics::CIRCULAR_DEFINITION, name.span, format!("`{name}` contains itself"));
         }
         if around.len() > ast::MAX_NESTING {
-            return self.fail(
-                semantics::TOO_LARGE,
-                name.span,
-                format!("more than {} blocks lie around `{name}`", ast::MAX_NESTING),
-            );
+            let message = format!("more than {} blocks lie around `{name}`", ast::MAX_NESTING);
+            return self.fail(semantics::TOO_LARGE, name.span, message);
         }
         let counts = match heading.kind {
             UnitKind::Block => heading.counts.as_ref().or(self.definition(unit)?.counts.as_ref()),
@@ -45,18 +39,12 @@ impl<'a> Lowerer<'a> {
         let Some(size) = size else { return self.add_agent(unit, parent, name.text()).map(drop) };
         let count = self.count(scope, size)?;
         if !(1..=MAX_BLOCK_SET).contains(&count) {
-            return self.fail(
-                semantics::BAD_CONSTANT,
-                size.span,
-                format!("a block set has from 1 to {MAX_BLOCK_SET} blocks"),
-            );
+            let message = format!("a block set has from 1 to {MAX_BLOCK_SET} blocks");
+            return self.fail(semantics::BAD_CONSTANT, size.span, message);
         }
         for number in 1..=count {
-            let agent = self.add_agent(
-                unit,
-                parent,
-                &if count == 1 { name.to_string() } else { format!("{name}[{number}]") },
-            )?;
+            let name = if count == 1 { name.to_string() } else { format!("{name}[{number}]") };
+            let agent = self.add_agent(unit, parent, &name)?;
             self.network.agents[agent].is_in_block_set = true;
         }
         Some(())
@@ -67,14 +55,12 @@ impl<'a> Lowerer<'a> {
         let layers = self.instantiate(unit)?;
         let scopes: Vec<_> = layers.iter().map(|layer| layer.scope).collect();
         let span = self.definition(unit)?.name.name.span;
-        let id = self.network.agents.push(Agent {
-            unit: Some(unit),
-            layers,
-            parent,
-            ..Agent::new(heading.kind, name, span)
-        });
+        let agent = Agent { unit: Some(unit), layers, parent, ..Agent::new(heading.kind, name, span) };
+        let id = self.network.agents.push(agent);
         self.names.units[unit].agents.push(id);
-        parent.into_iter().for_each(|parent| self.network.agents[parent].children.push(id));
+        if let Some(parent) = parent {
+            self.network.agents[parent].children.push(id);
+        }
         if heading.kind == UnitKind::System {
             self.network.outermost_signals = self.model.signals.len();
         }
@@ -103,39 +89,36 @@ impl<'a> Lowerer<'a> {
 
     /// The scopes that define what lies within an agent. A substructure counts as part of its block.
     fn contents(&mut self, scopes: &[ScopeId]) -> Option<Vec<ScopeId>> {
-        let substructure = |scope: ScopeId, definition: &'a ast::Definition| match &definition.kind {
-            DefinitionKind::Unit(unit) if unit.kind == UnitKind::Substructure => Some((scope, &**unit)),
-            _ => None,
-        };
-        let definitions = scopes
-            .iter()
-            .flat_map(|&scope| self.names.scopes[scope].definitions.iter().map(move |it| (scope, *it)));
-        let found: Vec<(ScopeId, &'a Unit)> =
-            definitions.filter_map(|(scope, it)| substructure(scope, it)).collect();
-        if let Some(pair) = found.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let message = "a block has only one substructure";
-            return self.fail(semantics::DUPLICATE_DEFINITION, pair[1].1.name.span(), message);
+        let mut found: Vec<(ScopeId, &'a Unit)> = Vec::new();
+        for &scope in scopes {
+            for definition in self.names.scopes[scope].definitions.clone() {
+                if let DefinitionKind::Unit(unit) = &definition.kind
+                    && unit.kind == UnitKind::Substructure
+                {
+                    if found.last().is_some_and(|(home, _)| *home == scope) {
+                        let message = "a block has only one substructure";
+                        return self.fail(semantics::DUPLICATE_DEFINITION, unit.name.span(), message);
+                    }
+                    found.push((scope, unit));
+                }
+            }
         }
-        let mut last: Option<(UnitId, &Unit)> = None;
+        let mut last = None;
         for (scope, text) in found {
             let mut entry = UnitEntry::new(scope, text);
-            entry.extends = last.map(|it| it.0);
-            last = Some((self.names.units.push(entry), text));
+            entry.extends = last.map(|(unit, _)| unit);
+            last = Some((self.names.units.push(entry), text.name.span()));
         }
-        let Some((unit, text)) = last else { return Some(scopes.to_vec()) };
+        let Some((unit, heading)) = last else { return Some(scopes.to_vec()) };
         let inner = self.instantiate(unit)?.into_iter().map(|layer| layer.scope);
         if scopes.iter().all(|&scope| self.agents_in(scope).is_empty()) {
             return Some(scopes.iter().copied().chain(inner).collect());
         }
-        self.approximate(
-            text.name.span(),
-            "the substructure stands for its block, whose own processes are left out",
-        );
+        self.approximate(heading, "the substructure stands for its block, whose own processes are left out");
         self.names.library.has_dropped_text = true;
         let left_out = scopes.iter().flat_map(|&scope| &self.names.scopes[scope].definitions);
-        self.lints.dropped.extend(
-            left_out.map(|it| it.span).filter(|it| !it.range().contains(&(text.name.span().start as usize))),
-        );
+        let spans = left_out.map(|it| it.span);
+        self.lints.dropped.extend(spans.filter(|it| !it.range().contains(&(heading.start as usize))));
         Some(inner.collect())
     }
 
@@ -151,9 +134,8 @@ impl<'a> Lowerer<'a> {
                 }
                 DefinitionKind::Timer(timer) => {
                     let timer = self.signal_named(scope, &timer.name.clone().into());
-                    self.network.agents[id]
-                        .timers
-                        .extend(timer.filter(|&it| self.model.signals[it].kind == SignalKind::Timer));
+                    let timer = timer.filter(|&it| self.model.signals[it].kind == SignalKind::Timer);
+                    self.network.agents[id].timers.extend(timer);
                 }
                 DefinitionKind::Gate(gate) => self.add_gate(id, scope, &gate.name),
                 _ => {}
@@ -162,22 +144,20 @@ impl<'a> Lowerer<'a> {
     }
 
     fn add_gate(&mut self, id: AgentId, scope: ScopeId, name: &ast::Name) {
-        let Some(gate) =
-            self.own_path(scope, Space::Gate, name).filter(|it| !self.network.agents[id].gates.contains(it))
-        else {
-            return;
-        };
+        let gate = self.own_path(scope, Space::Gate, name);
+        let Some(gate) = gate.filter(|it| !self.network.agents[id].gates.contains(it)) else { return };
         let mut carries = [Some(Signals::new()), Some(Signals::new())];
         for (scope, text) in self.network.paths[gate].gate.clone() {
             for flow in &text.flows {
                 let added = self.carried(scope, &flow.signals).filter(|_| !flow.signals.is_empty());
-                let carried = &mut carries[usize::from(flow.inward)];
+                let direction = if flow.inward { Direction::Inward } else { Direction::Outward };
+                let carried = &mut carries[direction as usize];
                 *carried = carried.take().zip(added).map(|(old, added)| &old | &added);
             }
         }
         let agent = &mut self.network.agents[id];
         agent.gates.push(gate);
-        agent.carried.extend(carries[1].iter().flatten());
+        agent.carried.extend(carries[Direction::Inward as usize].iter().flatten());
         self.network.paths[gate].carries = carries;
     }
 
@@ -185,11 +165,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn carried(&mut self, scope: ScopeId, text: &[ast::SignalItem]) -> Option<Signals> {
         let items = self.signal_items(scope, text);
         let items = self.require(text.first().map(|it| it.name.span()).unwrap_or_default(), items)?;
-        Some(
-            items
-                .into_iter()
-                .filter_map(|it| if let Item::Signal(signal) = it { Some(signal) } else { None })
-                .collect(),
-        )
+        let signal = |item| if let Item::Signal(signal) = item { Some(signal) } else { None };
+        Some(items.into_iter().filter_map(signal).collect())
     }
 }

@@ -5,17 +5,23 @@ use std::sync::Arc;
 use common::{Diagnostic, Span};
 
 use super::lint::Connection;
-use super::{AgentId, End, Item, Link, Path, PathId, Side, Signals};
+use super::{AgentId, Direction, End, Item, Link, Path, PathId, Side, Signals};
 use crate::ast::{self, Channel, Connect, DefinitionKind, Endpoint, Flow, Identifier, Name, UnitKind};
 use crate::diagnostic::semantics;
 use crate::lower::names::{Entity, ScopeId, Space, UnitEntry};
-use crate::lower::{Lowerer, all};
+use crate::lower::{Lowerer, all, optional, unknown_name};
 
 /// The most links that one direction of a channel between block sets may stand for.
 const MAX_LINKS: usize = 100_000;
 
-/// The block at one end of a channel, or none for ENV, and the gate of the substructure that faces it.
-type ChannelEnd<'a> = (Option<&'a str>, PathId);
+/// The gates of a channel's substructure, each with the block at that end of the channel, or none for ENV.
+struct Gates<'a>(Vec<(Option<&'a str>, PathId)>);
+
+impl Gates<'_> {
+    fn facing(&self, block: Option<&Identifier>) -> Option<PathId> {
+        self.0.iter().find(|(key, _)| *key == block.map(|id| id.name.key())).map(|(_, gate)| *gate)
+    }
+}
 
 /// A channel, where it is defined.
 #[derive(Clone, Copy)]
@@ -53,20 +59,16 @@ impl<'a> Lowerer<'a> {
 
     /// Adds the links within an agent, and the connections at its border.
     pub(super) fn add_paths(&mut self, container: AgentId, scopes: &[ScopeId]) {
-        let holds_agents = self.network.agents[container].kind != UnitKind::Process
-            || !self.network.agents[container].children.is_empty();
+        let agent = &self.network.agents[container];
+        let (kind, holds_agents) =
+            (agent.kind, agent.kind != UnitKind::Process || !agent.children.is_empty());
         for &scope in scopes {
             self.network.faulty |= holds_agents && self.names.scopes[scope].incomplete;
             for definition in self.names.scopes[scope].definitions.clone() {
                 let added = match &definition.kind {
                     DefinitionKind::Channel(text) => self.add_channel(container, scope, text),
                     // The connections of a channel's substructure name blocks, and are added with the channel.
-                    DefinitionKind::Connect(_)
-                        if self.network.agents[container].kind == UnitKind::Substructure =>
-                    {
-                        Some(())
-                    }
-                    DefinitionKind::Connect(text) => {
+                    DefinitionKind::Connect(text) if kind != UnitKind::Substructure => {
                         self.add_connection(container, scope, text, definition.span)
                     }
                     _ => Some(()),
@@ -87,20 +89,14 @@ impl<'a> Lowerer<'a> {
             if flow.from.agent.is_none() && flow.to.agent.is_none() {
                 return self.fail(semantics::BAD_PATH, flow.span, "a path cannot lead from ENV to ENV");
             }
-            let signals = self.through_gates(flow, signals, [*from.first()?, *to.first()?]).map(Arc::new);
+            let signals = self.check_gates(flow, signals, [*from.first()?, *to.first()?]).map(Arc::new);
             let Some(substructure) = &substructure else { return self.add_links(site, &from, &to, signals) };
             let (agent, gates) = substructure.as_ref()?;
-            let end = |endpoint: &Endpoint| {
-                let gate = gates
-                    .iter()
-                    .find(|it| it.0 == endpoint.agent.as_ref().map(|id| id.name.key()))
-                    .map(|it| it.1);
-                [End { agent: Some(*agent), gate }]
-            };
+            let end = |it: &Endpoint| [End { agent: Some(*agent), gate: gates.facing(it.agent.as_ref()) }];
             self.add_links(site, &from, &end(&flow.from), signals.clone())?;
             self.add_links(site, &end(&flow.to), &to, signals)
         }))?;
-        (!text.incomplete).then_some(())
+        if text.incomplete { None } else { Some(()) }
     }
 
     /// What one direction carries. Without WITH, or with a mistake in it, that may be anything.
@@ -126,15 +122,11 @@ impl<'a> Lowerer<'a> {
                 let Entity::Unit(unit) = self.lookup(site.scope, Space::Agent, id)? else { return None };
                 let agents = &self.names.units[unit].agents;
                 if self.network.agents[*agents.first()?].parent != Some(site.container) {
-                    let message = format!(
-                        "`{id}` does not lie directly within `{}`",
-                        self.network.agents[site.container].name
-                    );
-                    let is_container = agents.contains(&site.container);
-                    let message = if is_container {
+                    let container = &self.network.agents[site.container].name;
+                    let message = if agents.contains(&site.container) {
                         format!("this path lies within `{id}`, so it cannot end there")
                     } else {
-                        message
+                        format!("`{id}` does not lie directly within `{container}`")
                     };
                     let diagnostic = Diagnostic::new(semantics::BAD_PATH, id.span(), message);
                     return self.fail_with(diagnostic.with_help("a path that leaves its block ends at ENV"));
@@ -143,57 +135,41 @@ impl<'a> Lowerer<'a> {
             }
         };
         let end = |agent: Option<AgentId>| {
-            let gate = text
-                .gate
-                .as_ref()
-                .map_or(Some(None), |name| self.gate(agent.unwrap_or(site.container), name).map(Some));
-            Some(End { agent, gate: gate? })
+            let gate = optional(text.gate.as_ref(), |name| self.gate(agent.unwrap_or(site.container), name))?;
+            Some(End { agent, gate })
         };
         agents.into_iter().map(end).collect()
     }
 
     fn gate(&mut self, agent: AgentId, name: &Name) -> Option<PathId> {
-        let scope = self.network.agents[agent].layers.last()?.scope;
+        let scope = self.network.agents[agent].scope()?;
         if let Some(declaration) = self.names.own(scope, Space::Gate, name.key()) {
             self.names.declarations[declaration].used = true;
             return self.own_path(scope, Space::Gate, name);
         }
-        (!self.names.is_excused(scope, name.key())).then_some(())?;
+        if self.names.may_be_lost(scope, name.key()) {
+            return None;
+        }
         let agent = &self.network.agents[agent];
-        let gates = agent
-            .gates
-            .iter()
-            .filter_map(|&it| self.network.paths[it].gate.first())
-            .map(|it| it.1.name.text());
-        let diagnostic = Diagnostic::new(
-            semantics::UNKNOWN_NAME,
-            name.span,
-            format!("`{}` has no gate `{name}`", agent.name),
-        );
-        self.fail_with(diagnostic.with_suggestion(name.text(), gates))
+        let gates = agent.gates.iter().filter_map(|&it| self.network.paths[it].gate.first());
+        let message = format!("`{}` has no gate `{name}`", agent.name);
+        self.fail_with(unknown_name(name, message, gates.map(|(_, it)| it.name.text())))
     }
 
     /// Checks a flow against the gates at its ends. One without WITH carries what they do.
-    fn through_gates(
-        &mut self,
-        flow: &Flow,
-        mut signals: Option<Signals>,
-        ends: [End; 2],
-    ) -> Option<Signals> {
+    fn check_gates(&mut self, flow: &Flow, mut signals: Option<Signals>, ends: [End; 2]) -> Option<Signals> {
         let is_written = signals.is_some();
         for (end, endpoint, is_target) in [(ends[0], &flow.from, false), (ends[1], &flow.to, true)] {
-            let inward = is_target == end.agent.is_some();
+            let direction = Direction::at(end, is_target);
             let (Some(gate), Some(name)) = (end.gate, &endpoint.gate) else { continue };
-            let Some(admitted) = &self.network.paths[gate].carries[usize::from(inward)] else { continue };
+            let Some(admitted) = &self.network.paths[gate].carries[direction as usize] else { continue };
             let signals = signals.get_or_insert_with(|| admitted.clone());
             match signals.difference(admitted).next() {
                 Some(&extra) if is_written => {
-                    let (signal, way) = (&self.model.signals[extra].name, if inward { "in" } else { "out" });
-                    self.error(
-                        semantics::BAD_PATH,
-                        name.span,
-                        format!("the gate `{name}` does not let `{signal}` {way}"),
-                    );
+                    let side = if direction == Direction::Inward { "in" } else { "out" };
+                    let message =
+                        format!("the gate `{name}` does not let `{}` {side}", self.model.signals[extra].name);
+                    self.error(semantics::BAD_PATH, name.span, message);
                 }
                 _ => signals.retain(|it| admitted.contains(it)),
             }
@@ -210,39 +186,26 @@ impl<'a> Lowerer<'a> {
     ) -> Option<()> {
         let Site { container, path, text, .. } = site;
         if from.len() * to.len() > MAX_LINKS {
-            return self.fail(
-                semantics::TOO_LARGE,
-                text.name.span,
-                format!("`{}` stands for more than {MAX_LINKS} channels", text.name),
-            );
+            let message = format!("`{}` stands for more than {MAX_LINKS} channels", text.name);
+            return self.fail(semantics::TOO_LARGE, text.name.span, message);
         }
         let delays = !text.is_route && !text.no_delay && text.substructure.is_none();
         let has_siblings = text.flows.len() * from.len() * to.len() > 1;
         let network = &mut self.network;
         for (&from, &to) in from.iter().flat_map(|from| to.iter().map(move |to| (from, to))) {
-            let link = Link {
-                path,
-                name: &text.name,
-                container,
-                from,
-                to,
-                signals: signals.clone(),
-                delays,
-                has_siblings,
-                fifo: None,
-            };
-            let link = network.links.push(link);
-            let (origin, side) = from.agent.map_or((container, Side::Inside), |agent| (agent, Side::Outside));
-            let keys = signals
-                .iter()
-                .flat_map(|it| it.iter().copied().map(Some))
-                .chain(signals.is_none().then_some(None));
-            keys.for_each(|signal| network.departures.entry((origin, side, signal)).or_default().push(link));
-            for agent in from.agent.into_iter().chain(to.agent) {
-                network.agents[agent].outer_links.push(link);
-            }
+            let (name, signals, fifo) = (&text.name, signals.clone(), None);
+            let keys = signals.as_ref().map_or(vec![None], |it| it.iter().copied().map(Some).collect());
             if let Some((receiver, signals)) = to.agent.zip(signals.as_deref()) {
                 network.agents[receiver].carried.extend(signals);
+            }
+            let link = Link { path, name, container, from, to, signals, delays, has_siblings, fifo };
+            let link = network.links.push(link);
+            let (origin, side) = from.agent.map_or((container, Side::Inside), |agent| (agent, Side::Outside));
+            for signal in keys {
+                network.departures.entry((origin, side, signal)).or_default().push(link);
+            }
+            for agent in from.agent.into_iter().chain(to.agent) {
+                network.agents[agent].outer_links.push(link);
             }
         }
         Some(())
@@ -262,18 +225,14 @@ impl<'a> Lowerer<'a> {
     fn connect(&mut self, connection: Connection) {
         let Connection { agent, outer, inner, .. } = &connection;
         let agent = &mut self.network.agents[*agent];
-        agent
-            .connections
-            .extend(outer.iter().flat_map(|&outer| inner.iter().map(move |&inner| (outer, inner))));
+        let pairs = outer.iter().flat_map(|&outer| inner.iter().map(move |&inner| (outer, inner)));
+        agent.connections.extend(pairs);
         agent.connected.extend(outer.iter().chain(inner));
         self.network.connections.push(connection);
     }
 
     fn path_named(&mut self, scope: ScopeId, id: &Identifier) -> Option<PathId> {
-        match self.lookup(scope, Space::Path, id)? {
-            Entity::Path(path) => Some(path),
-            _ => None,
-        }
+        if let Entity::Path(path) = self.lookup(scope, Space::Path, id)? { Some(path) } else { None }
     }
 
     fn inner_paths(&mut self, scope: ScopeId, text: &Connect) -> Option<Vec<PathId>> {
@@ -282,39 +241,28 @@ impl<'a> Lowerer<'a> {
             if self.own_path(scope, Space::Path, &id.name) == Some(path) {
                 return Some(path);
             }
-            let diagnostic = Diagnostic::new(
-                semantics::BAD_PATH,
-                id.span(),
-                format!("`{id}` is not defined here, but further out"),
-            );
+            let message = format!("`{id}` is not defined here, but further out");
+            let diagnostic = Diagnostic::new(semantics::BAD_PATH, id.span(), message);
             self.fail_with(diagnostic.with_help("write `CONNECT outer AND inner`"))
         }))
     }
 
     /// The agent that stands in for a channel, with a gate for each end that its connections name.
-    fn channel_substructure(
-        &mut self,
-        site: Site<'a>,
-        text: &'a ast::Unit,
-    ) -> Option<(AgentId, Vec<ChannelEnd<'a>>)> {
+    fn channel_substructure(&mut self, site: Site<'a>, text: &'a ast::Unit) -> Option<(AgentId, Gates<'a>)> {
         let unit = self.names.units.push(UnitEntry::new(site.scope, text));
         let agent = self.add_agent(unit, Some(site.container), site.text.name.text())?;
-        let scope = self.network.agents[agent].layers.last()?.scope;
+        let scope = self.network.agents[agent].scope()?;
         let endpoints = site.text.flows.iter().take(1).flat_map(|flow| [&flow.from, &flow.to]);
-        let gates: Vec<_> =
-            endpoints.map(|it| (it.agent.as_ref().map(|id| id.name.key()), self.new_path())).collect();
+        let gates =
+            Gates(endpoints.map(|it| (it.agent.as_ref().map(|id| id.name.key()), self.new_path())).collect());
         for definition in self.names.scopes[scope].definitions.clone() {
             let DefinitionKind::Connect(connect) = &definition.kind else { continue };
-            let Some(gate) = gates.iter().find(|it| it.0 == connect.outer.first().map(|id| id.name.key()))
-            else {
-                return self.fail(
-                    semantics::BAD_PATH,
-                    definition.span,
-                    format!("this names no end of the channel `{}`", site.text.name),
-                );
+            let Some(gate) = gates.facing(connect.outer.first()) else {
+                let message = format!("this names no end of the channel `{}`", site.text.name);
+                return self.fail(semantics::BAD_PATH, definition.span, message);
             };
             let inner = self.inner_paths(scope, connect)?;
-            self.connect(Connection { agent, span: definition.span, outer: vec![gate.1], inner });
+            self.connect(Connection { agent, span: definition.span, outer: vec![gate], inner });
         }
         Some((agent, gates))
     }

@@ -4,7 +4,7 @@ use common::{Diagnostic, Span};
 use if_ir::{Action, ExprKind, Model, ProcessId, Receiver, SignalId, SignalKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AgentId, PathId, Side, Signals};
+use super::{AgentId, Carried, Direction, PathId, Side, Signals};
 use crate::diagnostic::lints;
 use crate::lower::Lowerer;
 
@@ -60,7 +60,7 @@ fn traffic(model: &Model) -> (Vec<Traffic>, FxHashSet<(ProcessId, SignalId)>) {
         for input in process.states().flat_map(|state| &state.inputs) {
             traffic[input.signal.index()].is_received |= arrivals.contains(&(id, input.signal));
         }
-        for expr in process.bodies.iter().flat_map(|body| body.expressions()).flat_map(|it| it.1.walk()) {
+        for expr in process.bodies.iter().flat_map(|body| body.expressions()).flat_map(|(_, it)| it.walk()) {
             if let ExprKind::Active(timer) = expr.kind {
                 traffic[timer.index()].is_received = true;
             }
@@ -72,49 +72,42 @@ fn traffic(model: &Model) -> (Vec<Traffic>, FxHashSet<(ProcessId, SignalId)>) {
 impl Lowerer<'_> {
     pub(in crate::lower) fn lint_signals(&mut self, model: &Model) {
         let (traffic, arrivals) = traffic(model);
-        let mut expected = vec![false; model.signals.len()];
-        for signal in self.network.departures.keys().filter_map(|it| it.2) {
-            expected.get_mut(signal.index()).into_iter().for_each(|it| *it = true);
-        }
+        // The signals that a path lists or an input names.
+        let mut expected: Signals =
+            self.network.departures.keys().filter_map(|(_, _, signal)| *signal).collect();
         for (id, process) in ProcessId::each(&model.processes) {
             let inputs = process.states().flat_map(|state| &state.inputs);
             for input in inputs.filter(|it| !it.asterisk && it.transition.part.is_some()) {
-                expected[input.signal.index()] = true;
+                expected.insert(input.signal);
                 let signal = &model.signals[input.signal];
                 if signal.kind == SignalKind::Declared && traffic[input.signal.index()].is_sent {
                     let fault = (!arrivals.contains(&(id, input.signal)))
                         .then(|| format!("`{}` is sent, but never to `{}`", signal.name, process.name));
-                    self.suspect(
-                        lints::NEVER_SENT,
-                        self.span_at(input.transition.place),
-                        &signal.name,
-                        fault,
-                    );
+                    let span = self.span_at(input.transition.place);
+                    self.note_lint(lints::NEVER_SENT, span, &signal.name, fault);
                 }
             }
         }
-        for ((signal, traffic), is_expected) in model.signals.iter().zip(traffic).zip(expected) {
+        for ((id, signal), traffic) in SignalId::each(&model.signals).zip(traffic) {
             let (name, span) = (&signal.name, self.span_at(signal.place));
             let (noun, verb) = match signal.kind {
                 SignalKind::Declared => ("signal", "sent"),
                 SignalKind::Timer => ("timer", "set"),
                 SignalKind::Implicit => continue,
             };
-            let is_missed = !traffic.is_sent && (is_expected || signal.kind == SignalKind::Timer);
+            let is_missed = !traffic.is_sent && (expected.contains(&id) || signal.kind == SignalKind::Timer);
             let fault = is_missed.then(|| format!("the {noun} `{name}` is never {verb}"));
-            self.suspect(lints::NEVER_SENT, span, name, fault);
-            let fault = traffic.receiver.filter(|_| !traffic.is_received).map(|it| {
-                format!(
-                    "the {noun} `{name}` reaches `{}`, which has no input for it",
-                    model.processes[it].name
-                )
-            });
-            self.suspect(lints::NEVER_RECEIVED, span, name, fault);
+            self.note_lint(lints::NEVER_SENT, span, name, fault);
+            let receiver =
+                traffic.receiver.filter(|_| !traffic.is_received).map(|it| &model.processes[it].name);
+            let fault =
+                receiver.map(|it| format!("the {noun} `{name}` reaches `{it}`, which has no input for it"));
+            self.note_lint(lints::NEVER_RECEIVED, span, name, fault);
         }
     }
 
-    /// What each path carries out of and into each agent, at either side of its border. `None` is any signal.
-    fn crossings(&self) -> FxHashMap<(AgentId, Side, PathId), [Option<Signals>; 2]> {
+    /// What each path carries across the border of each agent, on either side of it.
+    fn crossings(&self) -> FxHashMap<(AgentId, Side, PathId), Carried> {
         let network = &self.network;
         let bordered: FxHashSet<_> = network.connections.iter().map(|it| it.agent).collect();
         let mut crossings = FxHashMap::default();
@@ -122,11 +115,10 @@ impl Lowerer<'_> {
             for (end, is_target) in [(link.from, false), (link.to, true)] {
                 let (agent, side) =
                     end.agent.map_or((link.container, Side::Inside), |it| (it, Side::Outside));
-                let inward = is_target == end.agent.is_some();
                 for path in [link.path].into_iter().chain(end.gate).filter(|_| bordered.contains(&agent)) {
                     let both =
                         crossings.entry((agent, side, path)).or_insert([const { Some(Signals::new()) }; 2]);
-                    match (&mut both[usize::from(inward)], &link.signals) {
+                    match (&mut both[Direction::at(end, is_target) as usize], &link.signals) {
                         (Some(known), Some(signals)) => known.extend(signals.iter()),
                         (open, _) => *open = None,
                     }
@@ -147,45 +139,44 @@ impl Lowerer<'_> {
         // A path may be named by several connections, which then count together.
         let mut partners = FxHashMap::<_, Vec<PathId>>::default();
         for Connection { agent, outer, inner, .. } in &connections {
-            outer
-                .iter()
-                .for_each(|&it| partners.entry((*agent, Side::Outside, it)).or_default().extend(inner));
-            inner
-                .iter()
-                .for_each(|&it| partners.entry((*agent, Side::Inside, it)).or_default().extend(outer));
+            for (side, paths, others) in [(Side::Outside, outer, inner), (Side::Inside, inner, outer)] {
+                paths.iter().for_each(|&it| partners.entry((*agent, side, it)).or_default().extend(others));
+            }
         }
         for Connection { agent, span, outer, inner } in connections {
-            let sides = [(Side::Outside, outer, Side::Inside), (Side::Inside, inner, Side::Outside)];
-            for ((side, paths, other), way) in sides.iter().flat_map(|it| [(it, 0), (it, 1)]) {
-                let carried = |side, path| crossings.get(&(agent, side, path)).map(|it| it[way].as_ref());
-                let mut alone = Signals::new();
-                for &path in paths {
-                    let beyond: Vec<_> = partners[&(agent, *side, path)]
-                        .iter()
-                        .filter_map(|&it| carried(*other, it))
-                        .collect();
-                    let passes = |signal| beyond.iter().any(|it| it.is_none_or(|it| it.contains(signal)));
-                    alone.extend(
-                        carried(*side, path).flatten().into_iter().flatten().filter(|it| !passes(it)),
-                    );
-                }
-                if !alone.is_empty() {
-                    self.report_mismatch(span, &alone, *side, way == 1);
+            for (side, paths, other) in
+                [(Side::Outside, outer, Side::Inside), (Side::Inside, inner, Side::Outside)]
+            {
+                for direction in [Direction::Outward, Direction::Inward] {
+                    let carried =
+                        |side, path| Some(crossings.get(&(agent, side, path))?[direction as usize].as_ref());
+                    let mut alone = Signals::new();
+                    for &path in &paths {
+                        let beyond =
+                            partners[&(agent, side, path)].iter().filter_map(|&it| carried(other, it));
+                        let passes =
+                            |signal| beyond.clone().any(|it| it.is_none_or(|it| it.contains(signal)));
+                        let own = carried(side, path).flatten().into_iter().flatten();
+                        alone.extend(own.filter(|it| !passes(*it)));
+                    }
+                    if !alone.is_empty() {
+                        self.report_mismatch(span, &alone, side, direction);
+                    }
                 }
             }
         }
     }
 
-    fn report_mismatch(&mut self, span: Span, signals: &Signals, side: Side, inward: bool) {
+    fn report_mismatch(&mut self, span: Span, signals: &Signals, side: Side, direction: Direction) {
         let mut names: Vec<_> =
             signals.iter().take(MAX_NAMES).map(|&it| format!("`{}`", self.model.signals[it].name)).collect();
-        names.extend((signals.len() > MAX_NAMES).then(|| format!("and {} more", signals.len() - MAX_NAMES)));
-        let message = format!(
-            "only the {} side of this CONNECT carries {} {}",
-            if side == Side::Outside { "outer" } else { "inner" },
-            names.join(", "),
-            if inward { "inward" } else { "outward" },
-        );
+        if signals.len() > MAX_NAMES {
+            names.push(format!("and {} more", signals.len() - MAX_NAMES));
+        }
+        let side = if side == Side::Outside { "outer" } else { "inner" };
+        let direction = if direction == Direction::Inward { "inward" } else { "outward" };
+        let message =
+            format!("only the {side} side of this CONNECT carries {} {direction}", names.join(", "));
         self.report(Diagnostic::new(lints::CONNECT_MISMATCH, span, message));
     }
 }

@@ -1,11 +1,11 @@
 //! The blocks and processes of a system, the paths between them, and the signals that those carry.
 
 mod agents;
+mod chains;
 mod links;
 mod lint;
 mod outputs;
 mod signals;
-mod ways;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use super::data::TypeId;
 use super::names::{Layer, ScopeId, UnitId};
 use super::table::{Table, ids};
 use crate::ast::{self, UnitKind};
-pub(super) use outputs::{Address, Sending};
+pub(super) use outputs::{Address, PendingOutput, Via};
 pub(super) use signals::Item;
 
 ids!(AgentId, LinkId, PathId, SignalEntryId, ListId);
@@ -46,7 +46,7 @@ pub(super) struct Network<'a> {
     /// The default durations of timers.
     durations: FxHashMap<SignalId, Option<if_ir::Expr>>,
     /// The outputs that wait for their routes.
-    pub(super) sendings: Vec<Sending>,
+    pub(super) pending_outputs: Vec<PendingOutput>,
     /// The processes that wait for each reply of a remote call.
     pub(super) callers: FxHashMap<SignalId, BTreeSet<AgentId>>,
     /// The remote procedures and variables that some path lists, and whether one leads to the environment.
@@ -97,7 +97,7 @@ pub(super) struct Agent<'a> {
     pub(super) may_take_anything: bool,
     pub(super) exports: Vec<(RemoteId, Export)>,
     /// What the services of a process send each other by PRIORITY OUTPUT.
-    pub(super) urgent: Signals,
+    pub(super) priority_signals: Signals,
     /// The start transition of a service.
     pub(super) start: Option<Transition>,
     /// The states of a service, by their positions before the services are combined.
@@ -108,8 +108,24 @@ pub(super) struct Agent<'a> {
 struct Path<'a> {
     /// The definitions of a gate: its own, and those that subtypes add.
     gate: Vec<(ScopeId, &'a ast::Gate)>,
-    /// What a gate carries outward and inward; `None` is any signal.
-    carries: [Option<Signals>; 2],
+    /// What a gate carries.
+    carries: Carried,
+}
+
+/// The signals that cross the border of an agent in each [`Direction`]. `None` is any signal.
+type Carried = [Option<Signals>; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Outward,
+    Inward,
+}
+
+impl Direction {
+    /// How a signal crosses the border of the agent at an end of its link.
+    fn at(end: End, is_target: bool) -> Self {
+        if is_target == end.agent.is_some() { Self::Inward } else { Self::Outward }
+    }
 }
 
 /// One direction of a channel or signal route, between two single agents.
@@ -167,7 +183,7 @@ impl Agent<'_> {
             routed: Signals::new(),
             may_take_anything: false,
             exports: Vec::new(),
-            urgent: Signals::new(),
+            priority_signals: Signals::new(),
             start: None,
             states: 0..0,
         }
@@ -226,37 +242,33 @@ impl<'a> Network<'a> {
             || agent.children.iter().any(|&it| self.takes(it, signal))
     }
 
-    /// The signals that the states of a process or service are in charge of.
-    pub(super) fn arriving(&self, id: AgentId) -> Signals {
+    /// The signals that can reach the states of a process or service.
+    pub(super) fn receivable(&self, id: AgentId) -> Signals {
         let agent = &self.agents[id];
         let mut signals: Signals = agent.inputs().chain([&agent.routed]).flatten().copied().collect();
-        if let Some(process) =
-            agent.parent.filter(|&it| agent.kind == UnitKind::Service && self.agents[it].children.len() == 1)
-        {
-            signals.append(&mut self.arriving(process));
+        let Some(process) = agent.parent.filter(|_| agent.kind == UnitKind::Service) else { return signals };
+        let services = &self.agents[process].children;
+        if services.len() == 1 {
+            signals.append(&mut self.receivable(process));
         }
         // A timer of the process belongs to the service that takes it, whichever sets it.
-        if let Some(process) = agent.parent.filter(|_| agent.kind == UnitKind::Service) {
-            let is_taken =
-                |timer| self.agents[process].children.iter().any(|&it| self.agents[it].named.contains(timer));
-            for timer in agent.timers.difference(&agent.named).filter(|&it| is_taken(it)) {
-                signals.remove(timer);
-            }
+        let is_taken = |timer: &&SignalId| services.iter().any(|&it| self.agents[it].named.contains(timer));
+        for timer in agent.timers.difference(&agent.named).filter(is_taken) {
+            signals.remove(timer);
         }
         signals
     }
 
     /// Where implicit routes lead to services, the signals that none of them names go to the only one
     /// that has an asterisk, and has not said what it takes.
-    pub(super) fn claim_unnamed(&mut self, with_asterisk: &BTreeSet<AgentId>) {
-        for &service in
-            with_asterisk.iter().filter(|&&it| self.agents[it].kind == UnitKind::Service).collect::<Vec<_>>()
-        {
-            let Some(process) = self.agents[service].parent.map(|it| &self.agents[it]) else { continue };
+    pub(super) fn route_unnamed_signals(&mut self, with_asterisk: &BTreeSet<AgentId>) {
+        for &service in with_asterisk {
+            let agent = &self.agents[service];
+            let Some(process) = agent.parent.filter(|_| agent.kind == UnitKind::Service) else { continue };
+            let process = &self.agents[process];
             let is_open = |id: &AgentId| {
-                with_asterisk.contains(id)
-                    && self.agents[*id].signal_set.is_none()
-                    && self.agents[*id].gates.is_empty()
+                let agent = &self.agents[*id];
+                with_asterisk.contains(id) && agent.signal_set.is_none() && agent.gates.is_empty()
             };
             if process.has_paths || !process.children.iter().copied().filter(is_open).eq([service]) {
                 continue;

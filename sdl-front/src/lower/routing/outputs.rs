@@ -5,20 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use common::{Diagnostic, Span};
 use if_ir::{
     Action, BodyId, Channel, ChannelId, Expr, ExprKind, Node, NodeId, Receiver, Route, RouteId, SignalId,
-    SignalKind, SortId, Transition,
+    SignalKind, SortId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ways::{Search, Takers, Way};
+use super::chains::{Chain, Receivers, Search};
 use super::{AgentId, LinkId, PathId, Side};
 use crate::ast::UnitKind;
 use crate::diagnostic::semantics;
+use crate::ir::branch;
 use crate::lower::Lowerer;
 
 /// Whom an output is for.
-#[derive(Clone, Default)]
 pub(in crate::lower) enum Address {
-    #[default]
     Anyone,
     /// TO an expression.
     Pid,
@@ -34,30 +33,35 @@ pub(in crate::lower) enum Address {
     Callers,
 }
 
-/// An output whose routes are still open.
+/// The paths and gates after VIA, or after VIA ALL.
 #[derive(Default)]
-pub(in crate::lower) struct Sending {
+pub(in crate::lower) struct Via {
+    pub(in crate::lower) paths: Vec<PathId>,
+    pub(in crate::lower) all: bool,
+}
+
+/// An output whose routes are still open.
+pub(in crate::lower) struct PendingOutput {
     pub(in crate::lower) sender: AgentId,
     pub(in crate::lower) body: BodyId,
     pub(in crate::lower) node: NodeId,
     pub(in crate::lower) span: Span,
     pub(in crate::lower) address: Address,
-    pub(in crate::lower) via: Vec<PathId>,
-    pub(in crate::lower) via_all: bool,
+    pub(in crate::lower) via: Via,
     /// A subtype has replaced its transition.
     pub(in crate::lower) is_replaced: bool,
 }
 
 #[derive(Default)]
 struct Router {
-    takers: Takers,
-    ways: FxHashMap<(AgentId, SignalId), Vec<Way>>,
+    receivers: Receivers,
+    chains: FxHashMap<(AgentId, SignalId), Vec<Chain>>,
     routes: FxHashMap<Route, RouteId>,
     fifo_names: FxHashSet<String>,
 }
 
-fn direct(receiver: AgentId) -> Way {
-    Way { receiver: Some(receiver), ..Way::default() }
+fn direct(receiver: AgentId) -> Chain {
+    Chain { receiver: Some(receiver), ..Chain::default() }
 }
 
 impl<'a> Lowerer<'a> {
@@ -73,26 +77,28 @@ impl<'a> Lowerer<'a> {
             self.network.faulty |= self.diagnostics.len() > before;
             self.compare_connected_sides();
         }
-        let mut router = Router { takers: self.network.takers(), ..Router::default() };
+        let mut router = Router { receivers: self.network.receivers(), ..Router::default() };
         self.route_environment(&router);
-        for sending in std::mem::take(&mut self.network.sendings) {
-            let routed = self.route(&mut router, &sending);
-            self.require(sending.span, routed);
+        for output in std::mem::take(&mut self.network.pending_outputs) {
+            let routed = self.route(&mut router, &output);
+            self.require(output.span, routed);
         }
     }
 
     fn route_environment(&mut self, router: &Router) {
         let Some(system) = self.network.agents.ids().next() else { return };
-        let declared = SignalId::each(&self.model.signals).filter(|it| it.1.kind == SignalKind::Declared);
-        for signal in declared.map(|it| it.0).collect::<Vec<_>>() {
+        let signals = (0..self.model.signals.len()).map(SignalId::new);
+        for signal in
+            signals.filter(|it| self.model.signals[*it].kind == SignalKind::Declared).collect::<Vec<_>>()
+        {
             // A channel without WITH brings only what is defined outside all blocks.
             let is_listed = self.network.departures.contains_key(&(system, Side::Inside, Some(signal)));
             if !is_listed && signal.index() >= self.network.outermost_signals {
                 continue;
             }
-            let ways = Search::new(&self.network, &router.takers, signal).ways_into(system);
-            let ways = ways.or_else(|| self.too_many_ways(self.names.library.system, signal));
-            for receiver in ways.into_iter().flatten().filter_map(|way| way.receiver) {
+            let chains = Search::new(&self.network, &router.receivers, signal).chains_into(system);
+            let chains = chains.or_else(|| self.too_many_chains(self.names.library.system, signal));
+            for receiver in chains.into_iter().flatten().filter_map(|chain| chain.receiver) {
                 let agent = &mut self.network.agents[receiver];
                 if agent.routed.insert(signal) {
                     self.model.processes[agent.process].from_environment.push(signal);
@@ -105,122 +111,115 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn too_many_ways<T>(&mut self, span: Span, signal: SignalId) -> Option<T> {
+    fn too_many_chains<T>(&mut self, span: Span, signal: SignalId) -> Option<T> {
         let message = format!("`{}` can take too many paths to follow", self.model.signals[signal].name);
         self.fail(semantics::TOO_LARGE, span, message)
     }
 
-    fn nodes_of(&mut self, sending: &Sending) -> &mut Vec<Node> {
-        &mut self.model.processes[self.network.agents[sending.sender].process].bodies[sending.body].nodes
+    fn nodes_of(&mut self, output: &PendingOutput) -> &mut Vec<Node> {
+        &mut self.model.processes[self.network.agents[output.sender].process].bodies[output.body].nodes
     }
 
-    fn route(&mut self, router: &mut Router, sending: &Sending) -> Option<()> {
-        let node = self.nodes_of(sending).get(sending.node.index())?.clone();
+    fn route(&mut self, router: &mut Router, output: &PendingOutput) -> Option<()> {
+        let node = self.nodes_of(output).get(output.node.index())?.clone();
         let Action::Output { signal, next, .. } = node.action else { return None };
-        let ways = self.ways(router, sending, signal)?;
-        let is_taken = |path: &PathId| ways.iter().any(|way| way.marks.iter().any(|mark| mark.0 == *path));
-        let lacks_copy = sending.via_all && !sending.via.iter().all(is_taken);
-        if (ways.is_empty() || lacks_copy)
-            && !sending.is_replaced
-            && !matches!(sending.address, Address::Callers)
-        {
-            return self.no_path(router, sending, signal);
+        let chains = self.chains(router, output, signal)?;
+        let lacks_copy =
+            output.via.all && !output.via.paths.iter().all(|via| chains.iter().any(|it| it.passes(*via)));
+        let needs_path = !output.is_replaced && !matches!(output.address, Address::Callers);
+        if needs_path && (chains.is_empty() || lacks_copy) {
+            return self.no_path(router, output, signal);
         }
-        let mut groups = self.copies(sending, ways).into_iter().peekable();
-        let mut at = sending.node;
-        while let Some(ways) = groups.next() {
-            let after = if groups.peek().is_some() {
-                NodeId::push(self.nodes_of(sending), node.clone())
-            } else {
-                next
-            };
-            self.nodes_of(sending)[at].action = self.output_over(router, sending, (&node, after), ways)?;
+        let mut groups = self.copies(output, chains).into_iter().peekable();
+        let mut at = output.node;
+        while let Some(chains) = groups.next() {
+            let is_last = groups.peek().is_none();
+            let after = if is_last { next } else { NodeId::push(self.nodes_of(output), node.clone()) };
+            self.nodes_of(output)[at].action = self.output_over(router, output, &node, after, chains)?;
             at = after;
         }
         Some(())
     }
 
-    /// The ways that TO and VIA leave to a signal.
-    fn ways(&mut self, router: &mut Router, sending: &Sending, signal: SignalId) -> Option<Vec<Way>> {
-        let sender = sending.sender;
+    /// The chains that TO and VIA leave to a signal.
+    fn chains(
+        &mut self,
+        router: &mut Router,
+        output: &PendingOutput,
+        signal: SignalId,
+    ) -> Option<Vec<Chain>> {
+        let sender = output.sender;
         let own = self.network.processes[self.network.agents[sender].process.index()];
         let takes = self.network.takes(own, signal) || self.network.agents[sender].may_take_anything;
-        let to_itself = || takes.then(|| direct(own)).into_iter().collect();
-        match &sending.address {
+        match &output.address {
             Address::Exporters(exporters) => return Some(exporters.iter().copied().map(direct).collect()),
             Address::Callers => {
-                return Some(
-                    self.network.callers.get(&signal).into_iter().flatten().copied().map(direct).collect(),
-                );
+                let callers = self.network.callers.get(&signal).into_iter().flatten();
+                return Some(callers.copied().map(direct).collect());
             }
-            Address::Own if sending.via.is_empty() && takes => return Some(to_itself()),
+            Address::Own if output.via.paths.is_empty() && takes => return Some(vec![direct(own)]),
             Address::Priority if sender == own => {
-                return self.fail(semantics::MISPLACED, sending.span, "only a service has PRIORITY OUTPUT");
+                return self.fail(semantics::MISPLACED, output.span, "only a service has PRIORITY OUTPUT");
             }
             Address::Priority => {
-                self.network.agents[own].urgent.insert(signal);
-                return Some(takes.then(|| direct(sender)).into_iter().collect());
+                self.network.agents[own].priority_signals.insert(signal);
+                return Some(if takes { vec![direct(sender)] } else { Vec::new() });
             }
             _ => {}
         }
-        if !router.ways.contains_key(&(sender, signal)) {
-            let found = Search::new(&self.network, &router.takers, signal).ways_from(sender);
-            router.ways.insert((sender, signal), found.or_else(|| self.too_many_ways(sending.span, signal))?);
+        if !router.chains.contains_key(&(sender, signal)) {
+            let found = Search::new(&self.network, &router.receivers, signal).chains_from(sender);
+            let found = found.or_else(|| self.too_many_chains(output.span, signal))?;
+            router.chains.insert((sender, signal), found);
         }
-        let is_meant = |way: &&Way| {
-            let passes = sending.via.is_empty() || way.marks.iter().any(|mark| sending.via.contains(&mark.0));
-            let mut around = way.receiver.into_iter().flat_map(|it| self.network.around(it));
+        let is_meant = |chain: &&Chain| {
+            let passes = output.via.paths.is_empty() || output.via.paths.iter().any(|via| chain.passes(*via));
+            let mut around = chain.receiver.into_iter().flat_map(|it| self.network.around(it));
             passes
-                && match &sending.address {
+                && match &output.address {
                     Address::Sets(sets) => around.any(|it| sets.contains(&it)),
                     Address::Own => around.any(|it| it == own),
                     _ => true,
                 }
         };
-        let mut ways: Vec<_> = router.ways[&(sender, signal)].iter().filter(is_meant).cloned().collect();
-        let needs_no_path = match &sending.address {
+        let mut chains: Vec<_> = router.chains[&(sender, signal)].iter().filter(is_meant).cloned().collect();
+        let agents = &self.network.agents;
+        let needs_no_path = match &output.address {
             Address::Pid => true,
             Address::Sets(sets) => sets.contains(&own),
-            Address::Anyone => self.is_own_candidate(sender, own, signal, ways.is_empty()),
+            // It may go to the sender's own set if SIGNALSET says so, or if implicit routes know no other.
+            Address::Anyone => {
+                agents[own].signal_set.as_ref().is_some_and(|it| it.contains(&signal))
+                    || chains.is_empty() && agents[sender].parent.is_some_and(|it| !agents[it].has_paths)
+            }
             _ => false,
         };
-        if needs_no_path && sending.via.is_empty() {
-            ways.extend(to_itself() as Vec<_>);
+        if needs_no_path && output.via.paths.is_empty() && takes {
+            chains.push(direct(own));
         }
-        Some(ways)
+        Some(chains)
     }
 
-    /// An output without TO may go to the sender's own set if SIGNALSET says so, or if implicit routes know no other.
-    fn is_own_candidate(
-        &self,
-        sender: AgentId,
-        own: AgentId,
-        signal: SignalId,
-        is_last_resort: bool,
-    ) -> bool {
-        let agents = &self.network.agents;
-        agents[own].signal_set.as_ref().is_some_and(|it| it.contains(&signal))
-            || is_last_resort && agents[sender].parent.is_some_and(|it| !agents[it].has_paths)
-    }
-
-    fn no_path(&mut self, router: &Router, sending: &Sending, signal: SignalId) -> Option<()> {
-        (!self.network.faulty).then_some(())?;
-        let (name, sender) = (&self.model.signals[signal].name, &self.network.agents[sending.sender].name);
-        let has_other_ways = router.ways.get(&(sending.sender, signal)).is_some_and(|it| !it.is_empty());
-        let (message, help) = match &sending.address {
+    fn no_path(&mut self, router: &Router, output: &PendingOutput, signal: SignalId) -> Option<()> {
+        if self.network.faulty {
+            return None;
+        }
+        let (name, sender) = (&self.model.signals[signal].name, &self.network.agents[output.sender].name);
+        let has_other_chains = router.chains.get(&(output.sender, signal)).is_some_and(|it| !it.is_empty());
+        let (message, help) = match &output.address {
             Address::Own | Address::Priority => (
                 format!("`{sender}` sends `{name}` to itself, but never takes it"),
                 "add an input for it, or list it in the SIGNALSET",
             ),
-            _ if has_other_ways && sending.via_all && sending.via.len() > 1 => (
+            _ if has_other_chains && output.via.all && output.via.paths.len() > 1 => (
                 format!("not every path after VIA ALL carries `{name}` from `{sender}` to a receiver"),
                 "list it after WITH in each of them",
             ),
-            _ if has_other_ways && !sending.via.is_empty() => (
+            _ if has_other_chains && !output.via.paths.is_empty() => (
                 format!("no path carries `{name}` from `{sender}` the way that VIA says"),
                 "another path carries it",
             ),
-            _ if has_other_ways => (
+            _ if has_other_chains => (
                 format!("no path carries `{name}` from `{sender}` to that process"),
                 "paths carry it only to others",
             ),
@@ -229,85 +228,77 @@ impl<'a> Lowerer<'a> {
                 "list it after WITH in each signal route and channel on its way, and CONNECT those",
             ),
         };
-        self.fail_with(Diagnostic::new(semantics::NO_PATH, sending.span, message).with_help(help))
+        self.fail_with(Diagnostic::new(semantics::NO_PATH, output.span, message).with_help(help))
     }
 
-    /// The ways of each copy of the signal. VIA ALL sends one over each path, and to each block of a set.
-    fn copies(&self, sending: &Sending, ways: Vec<Way>) -> Vec<Vec<Way>> {
-        if !sending.via_all {
-            return vec![ways];
+    /// The chains of each copy of the signal. VIA ALL sends one over each path, and to each block of a set.
+    fn copies(&self, output: &PendingOutput, chains: Vec<Chain>) -> Vec<Vec<Chain>> {
+        if !output.via.all {
+            return vec![chains];
         }
-        let mut copies = BTreeMap::<_, Vec<Way>>::new();
-        for way in ways {
-            let mark = way.marks.iter().rfind(|mark| sending.via.contains(&mark.0));
-            let position = mark.and_then(|mark| sending.via.iter().position(|it| *it == mark.0));
-            let ends = way.links.iter().filter_map(|&link| self.network.links[link].to.agent);
+        let mut copies = BTreeMap::<_, Vec<Chain>>::new();
+        for chain in chains {
+            let last = chain.passed.iter().rfind(|(path, _)| output.via.paths.contains(path));
+            let via = last.map(|(path, link)| (output.via.paths.iter().position(|it| it == path), *link));
+            let ends = chain.links.iter().filter_map(|&link| self.network.links[link].to.agent);
             let blocks: Vec<_> = ends.filter(|&it| self.network.agents[it].is_in_block_set).collect();
-            copies.entry((position, mark.and_then(|it| it.1), blocks)).or_default().push(way);
+            copies.entry((via, blocks)).or_default().push(chain);
         }
         copies.into_values().collect()
     }
 
-    /// The output of one copy. A way to a service stays within the sending instance.
+    /// The output of one copy. A chain to a service stays within the sending instance.
     fn output_over(
         &mut self,
         router: &mut Router,
-        sending: &Sending,
-        (node, next): (&Node, NodeId),
-        ways: Vec<Way>,
+        output: &PendingOutput,
+        node: &Node,
+        next: NodeId,
+        chains: Vec<Chain>,
     ) -> Option<Action> {
         let Action::Output { signal, arguments, to, .. } = &node.action else { return None };
-        let is_service =
-            |way: &Way| way.receiver.is_some_and(|it| self.network.agents[it].kind == UnitKind::Service);
+        let is_service = |chain: &Chain| {
+            chain.receiver.is_some_and(|it| self.network.agents[it].kind == UnitKind::Service)
+        };
         let (inner, outer): (Vec<_>, Vec<_>) =
-            ways.into_iter().partition(|way| to.is_none() && is_service(way));
-        let mut output = |this: &mut Self, ways: &[Way], to: Option<Expr>| Action::Output {
+            chains.into_iter().partition(|chain| to.is_none() && is_service(chain));
+        let mut action = |this: &mut Self, chains: &[Chain], to: Option<Expr>| Action::Output {
             signal: *signal,
             arguments: arguments.clone(),
             to,
-            routes: this.routes(router, *signal, ways),
+            routes: this.routes(router, *signal, chains),
             next,
         };
         if inner.is_empty() {
-            return Some(output(self, &outer, to.clone()));
+            return Some(action(self, &outer, to.clone()));
         }
-        let within = output(self, &inner, Some(Expr::leaf(SortId::PID, ExprKind::SelfPid)));
+        let within = action(self, &inner, Some(Expr::leaf(SortId::PID, ExprKind::SelfPid)));
         if outer.is_empty() {
             return Some(within);
         }
-        let (place, outward) = (node.place, output(self, &outer, None));
-        let branch = |action| Transition {
-            place,
-            entry: NodeId::push(self.nodes_of(sending), Node { place, action }),
-            part: None,
-        };
-        Some(Action::Choose { branches: [within, outward].map(branch).into(), informal: false })
+        let (place, outward) = (node.place, action(self, &outer, None));
+        let add = |action| branch(place, NodeId::push(self.nodes_of(output), Node { place, action }));
+        Some(Action::Choose { branches: [within, outward].map(add).into(), informal: false })
     }
 
     /// Receivers behind the same FIFOs share a route.
-    fn routes(&mut self, router: &mut Router, signal: SignalId, ways: &[Way]) -> Vec<RouteId> {
+    fn routes(&mut self, router: &mut Router, signal: SignalId, chains: &[Chain]) -> Vec<RouteId> {
         let mut receivers = BTreeMap::<Vec<ChannelId>, BTreeSet<Receiver>>::new();
-        for way in ways {
-            let Some(agent) = way.receiver else {
+        for chain in chains {
+            let Some(agent) = chain.receiver else {
                 receivers.entry(Vec::new()).or_default().insert(Receiver::Environment);
                 continue;
             };
             let process = self.network.agents[agent].process;
             self.network.agents[self.network.processes[process.index()]].routed.insert(signal);
-            let channels = way.links.iter().filter_map(|&link| self.fifo(router, link)).collect();
+            let channels = chain.links.iter().filter_map(|&link| self.fifo(router, link)).collect();
             receivers.entry(channels).or_default().insert(Receiver::Process(process));
         }
-        let routes = receivers
-            .into_iter()
-            .map(|(channels, receivers)| Route { channels, receivers: receivers.into_iter().collect() });
-        routes
-            .map(|route| {
-                *router
-                    .routes
-                    .entry(route)
-                    .or_insert_with_key(|it| RouteId::push(&mut self.model.routes, it.clone()))
-            })
-            .collect()
+        let id = |(channels, receivers): (_, BTreeSet<_>)| {
+            let known = router.routes.entry(Route { channels, receivers: Vec::from_iter(receivers) });
+            *known.or_insert_with_key(|it| RouteId::push(&mut self.model.routes, it.clone()))
+        };
+        receivers.into_iter().map(id).collect()
     }
 
     fn fifo(&mut self, router: &mut Router, id: LinkId) -> Option<ChannelId> {
@@ -316,13 +307,7 @@ impl<'a> Lowerer<'a> {
             return link.fifo;
         }
         let end = |agent: Option<AgentId>| agent.map_or("ENV", |it| &self.network.agents[it].name);
-        let mut name = self
-            .network
-            .path_of(link.container)
-            .into_iter()
-            .chain([link.name.to_string()])
-            .collect::<Vec<_>>()
-            .join(".");
+        let mut name = [self.network.path_of(link.container), vec![link.name.to_string()]].concat().join(".");
         if link.has_siblings {
             name += &format!(" from {} to {}", end(link.from.agent), end(link.to.agent));
         }

@@ -11,10 +11,7 @@ use crate::diagnostic::semantics;
 use crate::lower::behaviour::RemoteId;
 use crate::lower::data::TypeId;
 use crate::lower::names::{Entity, ScopeId, Space};
-use crate::lower::{Lazy, Lowerer, all};
-
-/// The longest chain of signals that inherit from one another.
-const MAX_LAYERS: usize = 100;
+use crate::lower::{Lazy, Lowerer, MAX_LAYERS, all};
 
 pub(super) struct Entry<'a> {
     scope: ScopeId,
@@ -49,14 +46,14 @@ impl<'a> Lowerer<'a> {
         if !text.refinement.is_empty() {
             self.refuse::<()>(text.name.span, "the REFINEMENT of a signal");
             self.network.faulty = true;
-            self.excuse_subsignals(scope, text);
+            self.mark_subsignals_faulty(scope, text);
         }
     }
 
-    fn excuse_subsignals(&mut self, scope: ScopeId, text: &'a ast::Signal) {
+    fn mark_subsignals_faulty(&mut self, scope: ScopeId, text: &'a ast::Signal) {
         for subsignal in &text.refinement {
-            self.excuse(scope, subsignal.name.key());
-            self.excuse_subsignals(scope, subsignal);
+            self.mark_faulty(scope, subsignal.name.key());
+            self.mark_subsignals_faulty(scope, subsignal);
         }
     }
 
@@ -101,10 +98,8 @@ impl<'a> Lowerer<'a> {
                 this.add_signal(name.text().to_owned(), name.span, sorts, SignalKind::Declared)
             }
             Text::Timer(timer) => {
-                let duration = timer
-                    .duration
-                    .as_ref()
-                    .map(|it| this.in_scope(scope, |this| this.value(it, TypeId::DURATION)));
+                let value = |expr| this.in_scope(scope, |this| this.value(expr, TypeId::DURATION));
+                let duration = timer.duration.as_ref().map(value);
                 let sorts = all(timer.sorts.iter().map(|sort| this.sort_named(scope, sort)))?;
                 let id = this.add_signal(name.text().to_owned(), name.span, sorts, SignalKind::Timer)?;
                 this.network.durations.extend(duration.map(|duration| (id, duration)));
@@ -142,11 +137,7 @@ impl<'a> Lowerer<'a> {
         Some(SignalId::push(&mut self.model.signals, Signal { name, place, parameters, kind }))
     }
 
-    pub(in crate::lower) fn default_duration(
-        &mut self,
-        timer: SignalId,
-        text: &ast::TimerRef,
-    ) -> Option<Expr> {
+    pub(in crate::lower) fn timer_duration(&mut self, timer: SignalId, text: &ast::TimerRef) -> Option<Expr> {
         if let Some(duration) = self.network.durations.get(&timer) {
             return duration.clone();
         }
@@ -157,11 +148,8 @@ impl<'a> Lowerer<'a> {
 
     pub(in crate::lower) fn signal_list(&mut self, id: ListId) -> Option<Arc<[Item]>> {
         let List { name, scope, text, .. } = self.network.lists[id];
-        self.once(
-            name,
-            |this| &mut this.network.lists[id].items,
-            |this| this.signal_items(scope, text).map(Arc::from),
-        )
+        let compute = |this: &mut Self| this.signal_items(scope, text).map(Arc::from);
+        self.once(name, |this| &mut this.network.lists[id].items, compute)
     }
 
     /// What a list stands for, each thing once.
@@ -186,7 +174,7 @@ impl<'a> Lowerer<'a> {
             Some(Entity::SignalList(list)) => self.signal_list(list),
             Some(Entity::Remote(remote)) => Some([Item::Remote(remote)].into()),
             Some(_) => None,
-            None => self.unknown(scope, spaces, spaces[0].noun(), &item.name),
+            None => self.unknown_in(scope, spaces, spaces[0].noun(), &item.name),
         }
     }
 }

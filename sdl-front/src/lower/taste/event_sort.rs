@@ -57,10 +57,9 @@ impl Lowerer<'_> {
         let event =
             self.sequence_sort("Interface_Event", vec![field("source", pid), field("dest", pid), event]);
         let mut kinds = vec![field("no_event", empty), field("system_startup", empty)];
-        kinds.extend(
-            [EventKind::Input, EventKind::Output, EventKind::Unhandled]
-                .map(|it| field(event_name(it), event)),
-        );
+        for kind in [EventKind::Input, EventKind::Output, EventKind::Unhandled] {
+            kinds.push(field(event_name(kind), event));
+        }
         Some(self.choice_sort("Observable_Event", kinds))
     }
 

@@ -139,11 +139,10 @@ impl Lowerer<'_> {
                 let message = format!("there is no process or SDL function `{name}`");
                 unknown_name(name, message, processes.iter().map(|it| &it.name[..]))
             }
-            _ => Diagnostic::new(
-                semantics::AMBIGUOUS,
-                name.span,
-                format!("several blocks have a process `{name}`"),
-            ),
+            _ => {
+                let message = format!("several blocks have a process `{name}`");
+                Diagnostic::new(semantics::AMBIGUOUS, name.span, message)
+            }
         };
         self.fail_with(fault)
     }

@@ -100,7 +100,7 @@ impl Lowerer<'_> {
 
     fn monitored_location(&mut self, expr: &ast::Expr, value: Expr) -> Option<Location> {
         let part = match dotted(expr).as_deref() {
-            Some(&[_, process, part]) => self.monitored_part(process, part)?.1,
+            Some(&[_, process, part]) => self.monitored_part(process, part).map(|(_, written)| written)?,
             Some([_]) if self.monitors().parameters.values().any(|it| *it == value) => {
                 return Some(Location::whole(variable_of(&value)?, value));
             }

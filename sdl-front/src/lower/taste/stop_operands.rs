@@ -122,11 +122,8 @@ impl Lowerer<'_> {
 
     fn queue_function(&mut self, function: &str, queue: &ast::Expr) -> Option<Expr> {
         let Some(&[owner, name]) = dotted(queue).as_deref() else {
-            return self.fail(
-                taste::BAD_STOP_CONDITION,
-                queue.span,
-                format!("`{function}` takes `process.signal`"),
-            );
+            let message = format!("`{function}` takes `process.signal`");
+            return self.fail(taste::BAD_STOP_CONDITION, queue.span, message);
         };
         let process = self.needed_process(owner)?;
         let mut signals = signals_into(&self.notes.paths, process).into_iter();

@@ -12,7 +12,7 @@ impl<'t> Reader<'t> {
         let mut length = Self::word(rest).len();
         while length > 0 {
             let after = &rest[length..];
-            let number = after.strip_prefix('[').and_then(|it| it.split_once(']')).map(|it| it.0);
+            let number = after.strip_prefix('[').and_then(|it| it.split_once(']')).map(|(it, _)| it);
             length += match (number, after.strip_prefix(['.', '/']).map(Self::word)) {
                 (Some(number), _) if number.trim().parse::<u32>().is_ok() => number.len() + 2,
                 (_, Some(word)) if !word.is_empty() => word.len() + 1,
@@ -56,7 +56,7 @@ impl<'t> Reader<'t> {
         }
         // A slash is a division unless it is part of a known path. A dot outside a number always follows a process.
         let first = path.split('/').next().filter(|it| Name::new(it, Span::default()).numeral().is_none());
-        let mut dots = path.rmatch_indices('.').map(|it| it.0).take(MAX_NESTING);
+        let mut dots = path.rmatch_indices('.').map(|(at, _)| at).take(MAX_NESTING);
         let known = dots.find(|&dot| is_process(self.instance(&path[..dot], is_process).process.text()));
         let Some(dot) = known.or_else(|| first?.rfind('.')) else { return Ok(None) };
         let instance = self.instance(&path[..dot], is_process);
