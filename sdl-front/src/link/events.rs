@@ -366,7 +366,10 @@ impl Linker<'_, '_> {
     fn check_senders_differ(&mut self, events: &BTreeMap<PathId, ReceptionEvents>) -> Option<()> {
         let may_stop =
             |process| !Site::nodes(self.model, process, |it| matches!(it, Action::Stop)).is_empty();
-        let may_vanish = |path: &PathId| matches!(self.paths[*path].from, Endpoint::Process(it) if self.model.is_created(it) && may_stop(it));
+        let may_vanish = |path: &PathId| match self.paths[*path].from {
+            Endpoint::Process(it) => self.model.is_created(it) && may_stop(it),
+            _ => false,
+        };
         if events.values().all(|it| Some(it) == events.values().next()) || !events.keys().any(may_vanish) {
             return Some(());
         }

@@ -122,7 +122,8 @@ impl Linker<'_, '_> {
         self.nest(site, sort, &[event_name(event.kind), "event", &owner, direction, signal], &pids, values)
     }
 
-    /// The value of `sort` that has `values` at the end of a chain of fields. The one SEQUENCE on the way starts with `pids`.
+    /// The value of `sort` that has `values` at the end of a chain of fields.
+    /// The one SEQUENCE on the way starts with `pids`.
     fn nest(
         &mut self,
         site: Site,

@@ -174,7 +174,8 @@ fn values(sorts: &Sorts, subtype: SortId, sort: SortId) -> Listed {
     }
 }
 
-/// [`values`] for a SEQUENCE, a CHOICE or an OPTIONAL field. `own` are the fields of `subtype`, and `all` those of `sort`.
+/// [`values`] for a SEQUENCE, a CHOICE or an OPTIONAL field.
+/// `own` are the fields of `subtype`, and `all` those of `sort`.
 fn struct_values(sorts: &Sorts, subtype: SortId, own: &[Field], sort: SortId, all: &[Field]) -> Listed {
     let position = |fields: &[Field], field: &Field| {
         let found = fields.iter().position(|it| it.name.eq_ignore_ascii_case(&field.name));

@@ -3,6 +3,8 @@
 //! Scopes are instantiated: the text of a type is declared anew for each instance set, and that of a
 //! procedure for each process that calls it. What a declaration means is worked out on first use.
 //!
+//! The functions of a TASTE project and the observers are joined afterwards, by a pass that sees only [`Lowering`].
+//!
 //! A function that gives `None` has reported why, or has met something that was reported before.
 
 mod asn1;

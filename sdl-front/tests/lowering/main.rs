@@ -73,6 +73,13 @@ fn a_missing_value_waits_for_the_other_errors() {
 }
 
 #[test]
+fn defines_that_name_no_synonym_are_listed() {
+    let sources = Sources::single("case.pr", "SYSTEM s; SYNONYM n Natural = EXTERNAL; ENDSYSTEM;");
+    let defines = ["N", "Other"].map(|name| (name.to_owned(), "1".to_owned())).into();
+    assert_eq!(analyse(&sources, &Settings { defines, ..Settings::default() }).unknown_defines, ["Other"]);
+}
+
+#[test]
 fn no_files_are_no_system() {
     let analysis = analyse(&Sources::new(), &Settings::default());
     assert_eq!(analysis.diagnostics[0].code, semantics::NO_SYSTEM);

@@ -67,7 +67,8 @@ impl<'a> Lowerer<'a> {
         Some(())
     }
 
-    /// Gives an absent OPTIONAL `field` its first value, before a part of it is assigned. Until then it holds the sort's zero.
+    /// Gives an absent OPTIONAL `field` its first value, before a part of it is assigned.
+    /// While it is absent, it holds the sort's zero.
     fn open_field(&mut self, flag: &Target, field: Expr, span: Span) -> Option<()> {
         let (is_present, content) = (self.field_at(field.clone(), 0, span)?, self.field_at(field, 1, span)?);
         let (sort, first) = (content.sort, self.first_value(content.sort)?);

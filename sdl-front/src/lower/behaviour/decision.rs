@@ -19,11 +19,11 @@ pub(super) enum Choice {
 }
 
 fn bounds(answer: &ast::Answer) -> impl Iterator<Item = &ast::Expr> {
-    let ends = |range| match range {
-        &Range::Closed(ref low, ref high) => vec![low, high],
+    let ranges = answer.condition.iter().flat_map(|it| &it.ranges);
+    ranges.flat_map(|range| match range {
+        Range::Closed(low, high) => vec![low, high],
         Range::Open(_, value) => vec![value],
-    };
-    answer.condition.iter().flat_map(|it| &it.ranges).flat_map(ends)
+    })
 }
 
 fn is_text(expr: &ast::Expr) -> bool {

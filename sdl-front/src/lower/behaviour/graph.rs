@@ -76,7 +76,7 @@ impl<'a> Lowerer<'a> {
         self.emit(span, |next| two_way(condition, branch(place, next), branch(place, otherwise)));
     }
 
-    /// Lets the text so far, if it can get here, go on at the node `merge` where branches merge. It is made on first need.
+    /// Lets the text so far, if it can get here, go on at the node `merge`, which is made on first need.
     pub(super) fn lead_to(&mut self, merge: &mut Option<NodeId>, span: Span) {
         if self.frame.is_live {
             let node = *merge.get_or_insert_with(|| self.new_node());

@@ -74,7 +74,10 @@ impl<'a> Lowerer<'a> {
             (self.frame.graph.layer, self.frame.scope) = (layer, scope);
             for free in &body.free_actions {
                 let dropped = &self.frame.graph.dropped_labels;
-                let is_kept = |it: &ast::Action| matches!(&it.kind, ActionKind::Label(name) if !dropped.contains(name.key()));
+                let is_kept = |it: &ast::Action| match &it.kind {
+                    ActionKind::Label(name) => !dropped.contains(name.key()),
+                    _ => false,
+                };
                 if dropped.is_empty() || free.actions.iter().any(is_kept) {
                     self.transition(free, free.span);
                 }

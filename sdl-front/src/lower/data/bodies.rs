@@ -91,7 +91,7 @@ impl<'a> Lowerer<'a> {
         if let (Some(_), Some(span)) = (body, first_rule) {
             self.approximate(span, format!("the axioms of `{name}` are not used, since it has a body"));
         }
-        let body = body.or_else(|| self.outer_body(id, scope, name)).filter(|unit| unit.body.is_some());
+        let body = body.or_else(|| self.supplied_body(id, scope, name)).filter(|unit| unit.body.is_some());
         self.declared(id)?.body = body;
         if body.is_some() || first_rule.is_some() {
             let slot = BodyId::push(&mut self.model.operators, Body::default());
@@ -110,8 +110,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The body that stands outermost in some file for an operator that has none.
-    fn outer_body(&mut self, id: OperatorId, scope: ScopeId, name: &'a Name) -> Option<&'a Unit> {
-        let unit = self.outer_definition(scope, (EntityKind::Operator, operator_key(name)))?;
+    fn supplied_body(&mut self, id: OperatorId, scope: ScopeId, name: &'a Name) -> Option<&'a Unit> {
+        let unit = self.supplied_definition(scope, (EntityKind::Operator, operator_key(name)))?;
         if self.has_signature(id, scope, unit)? {
             return Some(unit);
         }

@@ -53,6 +53,7 @@ impl<'a> Lowerer<'a> {
         self.add_synonym(name, Some((home, sort)), scope, Text::Named(actual))
     }
 
+    /// A CONSTANT parameter of a generator.
     pub(super) fn add_constant(&mut self, name: &'a Name, scope: ScopeId, text: &'a ast::Expr) -> Entity<'a> {
         self.add_synonym(name, None, scope, Text::Substituted(text))
     }

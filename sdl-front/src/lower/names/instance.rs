@@ -57,7 +57,7 @@ impl<'a> Lowerer<'a> {
         };
         let is_external = text.kind == UnitKind::Procedure && text.body.is_none() && text.inherits.is_none();
         if is_external && std::ptr::eq(text, heading) {
-            return self.outer_definition(scope, super::library::title(text)).or(Some(text));
+            return self.supplied_definition(scope, super::library::title(text)).or(Some(text));
         }
         Some(text)
     }
@@ -135,8 +135,8 @@ impl<'a> Lowerer<'a> {
             self.bind_context(scope, &text.name.name, &text.context, &actuals);
             self.declare_parameters(scope, text);
             self.declare_all(scope, text.kind, &text.scope);
-            if let Some(heir) = layers.last() {
-                self.names.scopes[heir.scope].inherited = Some(scope);
+            if let Some(subtype) = layers.last() {
+                self.names.scopes[subtype.scope].inherited = Some(scope);
             }
             layers.push(Layer { scope, text });
             match (text.inherits.as_ref().zip(handed), self.names.units[id].redefines) {

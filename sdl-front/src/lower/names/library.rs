@@ -161,7 +161,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The outermost definition that no reference asks for, and that gives external code a body.
-    pub(in crate::lower) fn outer_definition(
+    pub(in crate::lower) fn supplied_definition(
         &mut self,
         scope: ScopeId,
         title: Title<'a>,

@@ -320,7 +320,7 @@ impl<'t> Reader<'t> {
             _ => ExprKind::Name(self.name("a value")?.into()),
         };
         // `3.` is a number, as in a specification.
-        let is_whole = matches!(&kind, ExprKind::Name(id) if id.name.numeral().is_some_and(|(_, fraction)| fraction.is_none()));
+        let is_whole = matches!(&kind, ExprKind::Name(id) if matches!(id.name.numeral(), Some((_, None))));
         if is_whole && self.at == self.end && self.token() == "." {
             self.advance(1);
             let name =
