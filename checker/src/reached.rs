@@ -1,6 +1,6 @@
 //! Which actions a search has reached.
 //!
-//! A step notes each *stretch* that it runs: the nodes from some node up to a branch, a call, a jump back or the end of
+//! A step notes each *stretch* (a basic block) that it runs: the nodes from some node up to a branch, a call, a jump back or the end of
 //! the step. Of a stretch that an error, a bound or a pause cuts, it notes the nodes one by one. These notes are kept among the
 //! parts of a [`Log`], under ids beyond those of any part, so checkpoints and clusters carry them as they are.
 
@@ -67,12 +67,9 @@ pub(crate) struct Stretches<'a> {
 
 impl<'a> Stretches<'a> {
     pub fn new(model: &'a Model) -> Self {
-        let offsets = |bodies: &[Body]| {
-            bodies
-                .iter()
-                .scan(0, |sum, it| Some(std::mem::replace(sum, *sum + it.nodes.len() as u32)))
-                .collect()
-        };
+        let before =
+            |sum: &mut u32, body: &Body| Some(std::mem::replace(sum, *sum + body.nodes.len() as u32));
+        let offsets = |bodies: &[Body]| bodies.iter().scan(0, before).collect();
         Self { model, offsets: model.processes.iter().map(|it| offsets(&it.bodies)).collect() }
     }
 
@@ -87,8 +84,8 @@ impl<'a> Stretches<'a> {
             return Vec::new();
         };
         let body = BodyId::new(offsets.partition_point(|it| *it <= code / 2) - 1);
-        let (nodes, first) =
-            (&self.model.processes[process].bodies[body], NodeId(code / 2 - offsets[body.index()]));
+        let first = NodeId(code / 2 - offsets[body.index()]);
+        let nodes = &self.model.processes[process].bodies[body];
         if first.index() >= nodes.nodes.len() {
             return Vec::new();
         }
@@ -120,11 +117,12 @@ impl<'a> Stretches<'a> {
         };
         let found = log.parts.iter().enumerate().find_map(|(at, id)| {
             let sites = self.sites(*id);
-            Some((at, *sites.first()?, sites.into_iter().find(overflows)?.2))
+            let (.., last) = sites.iter().copied().find(overflows)?;
+            Some((at, Stretch { first: *sites.first()?, last }))
         });
-        if let Some((at, first, last)) = found {
+        if let Some((at, run)) = found {
             log.parts.truncate(at);
-            self.note_each(Stretch { first, last }, log);
+            self.note_each(run, log);
         }
     }
 }
@@ -148,7 +146,7 @@ impl<'a> Reached<'a> {
             parts.extend(transitions(body).filter(is_begun).filter_map(|it| Some((process, it.part?))));
         }
         parts.retain(|it| noted.contains(it));
-        let is_whole = noted.iter().all(|it| !is_part(it.1) || parts.contains(it));
+        let is_whole = noted.iter().all(|&(process, id)| !is_part(id) || parts.contains(&(process, id)));
         is_whole.then_some(Self { model, sites, parts })
     }
 
@@ -158,8 +156,8 @@ impl<'a> Reached<'a> {
             PartId::each(&process.parts).map(move |(part, it)| (it.place, self.parts.contains(&(id, part))))
         });
         let nodes = bodies(self.model).flat_map(move |(process, id, body)| {
-            NodeId::each(&body.nodes)
-                .map(move |(at, node)| (node.place, self.sites.contains(&(process, id, at))))
+            let is_reached = move |at| self.sites.contains(&(process, id, at));
+            NodeId::each(&body.nodes).map(move |(at, node)| (node.place, is_reached(at)))
         });
         parts.chain(nodes)
     }
@@ -177,8 +175,8 @@ impl<'a> Reached<'a> {
             if self.sites.contains(&(process, id, next)) {
                 continue;
             }
-            let (call, nodes) =
-                (bodies[id].nodes[at].place, stretch(&bodies[id], next).map(|it| &bodies[id].nodes[it]));
+            let call = bodies[id].nodes[at].place;
+            let nodes = stretch(&bodies[id], next).map(|it| &bodies[id].nodes[it]);
             let mut actions = nodes.filter(|it| it.place != call && !matches!(it.action, Action::Join(_)));
             // The grammar demands an end of the transition, so that alone is no dead code.
             let lost = actions.next().filter(|it| !it.action.successors().is_empty()).map(|it| it.place);
@@ -218,6 +216,6 @@ pub(crate) fn branches(action: &Action) -> Vec<&Transition> {
 }
 
 fn transitions(body: &Body) -> impl Iterator<Item = Transition> {
-    let triggers = body.states.iter().flat_map(if_ir::State::triggers).map(|it| it.1);
+    let triggers = body.states.iter().flat_map(if_ir::State::triggers).map(|(_, transition)| transition);
     triggers.chain([&body.start]).chain(body.nodes.iter().flat_map(|it| branches(&it.action))).copied()
 }

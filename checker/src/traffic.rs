@@ -6,11 +6,15 @@ use if_ir::{
     Action, Body, BodyId, ChannelId, Model, NodeId, ProcessId, Receiver, RouteId, SignalId, StateId, System,
     Timers,
 };
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+
+use crate::store::Numbered;
 
 /// An instance set by its position, or a channel by its position after those.
 pub(crate) type Endpoint = usize;
+
+/// The pairs of endpoints of which one passes signals straight to the other, the lower one first.
+pub(crate) type Connections = BTreeSet<[Endpoint; 2]>;
 
 /// Something that may lead to further steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,9 +47,8 @@ pub(crate) struct Rule {
 /// Every step but that of time is a sequence of these rules.
 #[derive(Default)]
 pub(crate) struct Traffic {
-    pub tokens: Vec<Token>,
+    pub tokens: Numbered<Token>,
     pub rules: Vec<Rule>,
-    ids: FxHashMap<Token, TokenId>,
 }
 
 impl Token {
@@ -76,8 +79,7 @@ fn hop(model: &Model, route: RouteId, passed: usize, signal: SignalId) -> Vec<To
     }
 }
 
-/// The pairs of stations of which one passes signals straight to the other, the lower one first.
-pub(crate) fn links(model: &Model) -> BTreeSet<[Endpoint; 2]> {
+pub(crate) fn connections(model: &Model) -> Connections {
     let mut links = BTreeSet::new();
     for (id, process) in ProcessId::each(&model.processes) {
         for node in process.bodies.iter().flat_map(|body| &body.nodes) {
@@ -121,19 +123,12 @@ impl Traffic {
 
     /// `None` for a token that no rule knows.
     pub fn id(&self, token: Token) -> Option<TokenId> {
-        self.ids.get(&token).copied()
-    }
-
-    fn intern(&mut self, token: Token) -> TokenId {
-        *self.ids.entry(token).or_insert_with(|| {
-            self.tokens.push(token);
-            self.tokens.len() as TokenId - 1
-        })
+        self.tokens.get_index_of(&token).map(|at| at as TokenId)
     }
 
     fn add(&mut self, from: Token, state: Option<Token>, to: &[Token]) {
-        let (from, state) = (self.intern(from), state.map(|state| self.intern(state)));
-        let to = to.iter().map(|token| self.intern(*token)).collect();
+        let mut id = |token| self.tokens.insert_full(token).0 as TokenId;
+        let (from, state, to) = (id(from), state.map(&mut id), to.iter().copied().map(id).collect());
         self.rules.push(Rule { from, state, to });
     }
 
@@ -165,9 +160,9 @@ impl Traffic {
                 Action::Set { time, timer, .. } => {
                     let signal = Token::InPort(process, *timer);
                     self.add(Token::Due(process, *timer), None, &[signal]);
-                    made.extend(
-                        (system.options.timers == Timers::Any || !time.is_later_than_now()).then_some(signal),
-                    );
+                    if system.options.timers == Timers::Any || !time.is_later_than_now() {
+                        made.push(signal);
+                    }
                 }
                 Action::Create { process, .. } => made.push(Token::start(model, *process)),
                 Action::Call { procedure, .. } => {
@@ -175,7 +170,7 @@ impl Traffic {
                 }
                 Action::Return(_) => next = returns.into(),
                 Action::NextState(state) => next.push(Token::Waiting(process, body, *state)),
-                // No forecast is made for a model that has these.
+                // No partial-order reduction is made for a model that has these.
                 Action::Invoke { .. } | Action::Enter { .. } => {}
                 Action::Join(_)
                 | Action::Assign { .. }

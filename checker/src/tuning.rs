@@ -45,6 +45,8 @@ thresholds! {
     batch_states: usize = 8 => 512;
     /// A block of the frontier is closed at this many states, since finding a parent reads all links of a block.
     block_states: usize = 32 => 7 << 10;
+    /// How many states the first searches of a swarm may find. They are short, so that many orders are tried soon.
+    swarm_states: u64 = 64 => 1 << 14;
     /// How many states a thread queues for other nodes between two exchanges, which bounds the memory for them.
     outbox_states: usize = 16 => 1 << 15;
     /// How many parts at one position of the vector get a name in a cluster. Every node keeps all named parts.
@@ -69,8 +71,8 @@ thresholds! {
     shortcut_steps: usize = 128 => 1 << 21;
     /// The most cells in one table of the shortcuts. What does not fit is computed each time.
     shortcut_cells: usize = 64 => 1 << 24;
-    /// Up to this many rules, times units, times subsets of units, each subset gets a forecast of its own.
-    subset_forecast_effort: usize = 1 << 10 => 1 << 24;
+    /// Up to this many rules, times units, times subsets of units, each subset gets its own bounds on the signals.
+    subset_bounds_effort: usize = 1 << 10 => 1 << 24;
 
     /// How many nodes of a product count as near the first state, and are searched before safety is.
     near_nodes: usize = 8 => 1 << 14;

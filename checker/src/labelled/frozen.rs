@@ -23,6 +23,7 @@ impl Labelled<'_> {
     /// Notes `frozen-time` among the omissions if it is found, and tells whether it is. There, timers and inputs
     /// never get their turn, so a search has not seen what they would do.
     pub fn look_for_frozen_time(&mut self) -> Result<bool, Stop> {
+        // A walk takes the first step of each state, which mostly leads to a quiet one.
         // For each state, one more than the last start whose walk has met it. Earlier walks have all ended well.
         let mut walks = vec![0; self.nodes.len()];
         for start in 0..walks.len() {
@@ -31,10 +32,9 @@ impl Labelled<'_> {
                 walks[state as usize] = walk;
                 at = self.onward(state);
             }
+            let ends_well = |it| walks.get(it as usize).is_none_or(|met| (1..walk).contains(met));
             if let Some(state) = at.filter(|it| walks.get(*it as usize) == Some(&walk))
-                && !self.can_become_quiet(state, |it| {
-                    walks.get(it as usize).is_none_or(|met| (1..walk).contains(met))
-                })?
+                && !self.gets_quiet(state, ends_well)?
                 && let Some(note) = self.frozen(state)
             {
                 self.omit(&note);
@@ -52,12 +52,8 @@ impl Labelled<'_> {
         }
     }
 
-    /// The first steps go round in a circle, so all steps are tried.
-    fn can_become_quiet(
-        &mut self,
-        start: lts::State,
-        is_fine: impl Fn(lts::State) -> bool,
-    ) -> Result<bool, Stop> {
+    /// Whether some path from `start` leads to a quiet state. Its first steps form a cycle, so all steps are tried.
+    fn gets_quiet(&mut self, start: lts::State, is_fine: impl Fn(lts::State) -> bool) -> Result<bool, Stop> {
         let (mut todo, mut seen, mut edges) = (vec![start], rustc_hash::FxHashSet::default(), Vec::new());
         while let Some(state) = todo.pop() {
             if is_fine(state) || self.onward(state).is_none() {
@@ -76,22 +72,18 @@ impl Labelled<'_> {
         }
         let Node::Whole(bytes) = &self.nodes[at as usize] else { return None };
         let (state, interpreter): (State, _) = (decode(bytes), self.interpreter);
-        let live = || state.instances.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?)));
-        let has_timer = interpreter.counts_time()
-            && live().any(|(_, it)| it.timers.iter().any(|it| it.remaining > Some(0.into())));
-        let listens = |slot| {
-            interpreter
-                .live_instance(&state, slot)
-                .is_some_and(|it| interpreter.offered(&it).next().is_some())
-        };
-        let has_input = interpreter.holds_back() && live().any(|(slot, _)| listens(slot));
+        let mut timers = state.instances.iter().flatten().flat_map(|it| &it.timers);
+        let has_timer = interpreter.counts_time() && timers.any(|it| it.remaining > Some(0.into()));
+        let mut live =
+            (0..interpreter.slot_count()).filter_map(|slot| interpreter.live_instance(&state, slot));
+        let has_input = interpreter.holds_back() && live.any(|it| interpreter.offered(&it).next().is_some());
         let busy = interpreter.moves(&state).steps.into_iter().find_map(|step| match step.id.actor {
             Actor::Instance(slot) | Actor::Timer(slot, _) => Some(interpreter.process(slot)),
             _ => None,
         });
         let who = busy.map_or("the system", |it| &it.name);
         let message = format!("{who} can stay busy for ever, while a timer or an input waits for its turn");
-        (has_timer || has_input)
-            .then(|| Note::new(FindingKind::FrozenTime, busy.map(|it| it.place).unwrap_or_default(), message))
+        let place = busy.map(|it| it.place).unwrap_or_default();
+        (has_timer || has_input).then(|| Note::new(FindingKind::FrozenTime, place, message))
     }
 }

@@ -7,13 +7,13 @@ use lts::{Labels, Parts};
 use rustc_hash::FxHashMap;
 
 use super::frozen::Urgency;
-use super::text::{Misfit, read};
+use super::text::{ReadError, read};
 use super::{Labelled, Node};
 use crate::interpreter::effect::Effect;
 use crate::interpreter::select::waiting_inputs;
 use crate::interpreter::tape::{Halt, every_branch};
 use crate::step::Destination;
-use crate::{Burst, Interpreter, Label, Message, Note, Slot, State};
+use crate::{Burst, Interpreter, Label, Message, Note, State};
 
 /// A signal with its values.
 type Sent = (SignalId, Vec<Value>);
@@ -30,11 +30,10 @@ pub(super) struct Inputs {
 impl Inputs {
     pub fn of(interpreter: &Interpreter, labels: &Labels) -> Self {
         let mut meanings = std::collections::BTreeMap::<_, Vec<_>>::new();
-        for (signal, offer) in interpreter.system().offers.iter().enumerate() {
+        for (signal, offer) in (0..).map(SignalId::new).zip(&interpreter.system().offers) {
             for arguments in offer.iter().flat_map(|offer| &offer.arguments) {
-                let label =
-                    labels.intern(&Label::Input(SignalId::new(signal), arguments.clone()).text(interpreter));
-                meanings.entry(label).or_default().push((SignalId::new(signal), arguments.clone()));
+                let text = Label::Input(signal, arguments.clone()).text(interpreter);
+                meanings.entry(labels.intern(&text)).or_default().push((signal, arguments.clone()));
             }
         }
         let offered = meanings.keys().copied().collect();
@@ -50,8 +49,8 @@ impl Inputs {
                 if model.signals[signal].name.to_lowercase() == parts.name.to_lowercase() {
                     match read(&model.sorts, &model.signals[signal].parameters, &parts.values()) {
                         Ok(values) => all.push((signal, values)),
-                        Err(Misfit::Alien) => {}
-                        Err(Misfit::Unreadable) => return Err(signal),
+                        Err(ReadError::NotOfSort) => {}
+                        Err(ReadError::Unreadable) => return Err(signal),
                     }
                 }
             }
@@ -64,7 +63,7 @@ impl Inputs {
 }
 
 impl Labelled<'_> {
-    /// The environment keeps its bursts short, and holds back a signal while its like waits, unless it `insists`.
+    /// The environment keeps its bursts short, and holds back a signal while another of its name waits, unless it `insists`.
     /// An instance that expects the signal gets it if there is one. What nobody can get changes nothing.
     pub(super) fn receive(
         &mut self,
@@ -77,53 +76,42 @@ impl Labelled<'_> {
         let meanings = match self.inputs.meaning(interpreter, &self.labels, input) {
             Ok(meanings) => meanings,
             Err(signal) => {
-                let message = format!(
-                    "the values of {} cannot be read as those of this signal",
-                    self.labels.text(input)
-                );
-                return vec![self.cut(&Note::new(
-                    FindingKind::Approximate,
-                    interpreter.model.signals[signal].place,
-                    message,
-                ))];
+                let (text, place) = (self.labels.text(input), interpreter.model.signals[signal].place);
+                let message = format!("the values of {text} cannot be read as those of this signal");
+                return vec![self.cut(&Note::new(FindingKind::Approximate, place, message))];
             }
         };
-        let mut receivers: Vec<(Slot, &Sent, bool)> = Vec::new();
+        let (mut expecting, mut others) = (Vec::new(), Vec::new());
         for live in (0..interpreter.slot_count()).filter_map(|slot| interpreter.live_instance(state, slot)) {
-            let routed =
-                meanings.iter().filter(|it| interpreter.process(live.slot).from_environment.contains(&it.0));
-            receivers.extend(routed.map(|it| (live.slot, it, live.expects(it.0))));
+            let routed = &interpreter.process(live.slot).from_environment;
+            for (signal, arguments) in meanings.iter().filter(|(signal, _)| routed.contains(signal)) {
+                let list = if live.expects(*signal) { &mut expecting } else { &mut others };
+                list.push((live.slot, signal, arguments));
+            }
         }
+        let receivers = if expecting.is_empty() { others } else { expecting };
         if receivers.is_empty() {
             return vec![source];
         }
         if self.urgency[source as usize] == Urgency::Unexplored {
             self.expand(source, state, &mut Vec::new());
         }
-        let burst = if self.urgency[source as usize] == Urgency::Quiet {
-            Burst::default()
-        } else {
-            state.globals.burst
-        };
-        let (is_expected, mut targets) = (receivers.iter().any(|it| it.2), Vec::new());
-        for (slot, (signal, arguments), _) in receivers.into_iter().filter(|it| it.2 == is_expected) {
-            let is_held =
-                interpreter.holds_back() && waiting_inputs(&state.queues[slot]).any(|it| it == *signal);
-            if !insists && (is_held || !interpreter.may_send(burst)) {
+        let is_quiet = self.urgency[source as usize] == Urgency::Quiet;
+        let burst = if is_quiet { Burst::default() } else { state.globals.burst };
+        let (holds_back, may_send) = (interpreter.holds_back(), interpreter.may_send(burst));
+        let mut targets = Vec::new();
+        for (slot, signal, arguments) in receivers {
+            let is_held = holds_back && waiting_inputs(&state.queues[slot]).any(|it| it == *signal);
+            if !insists && (is_held || !may_send) {
                 continue;
             }
             let place = interpreter.model.signals[*signal].place;
             let message = Message::new(*signal, arguments.clone(), Pid::Environment);
             let effect =
                 Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] };
-            let mut next = state.clone();
-            next.globals.burst = if interpreter.holds_back() && interpreter.may_send(burst) {
-                burst.with(false)
-            } else {
-                burst
-            };
             let arrive = |tape: &mut _| {
-                let mut next = next.clone();
+                let mut next = state.clone();
+                next.globals.burst = if holds_back && may_send { burst.with(false) } else { burst };
                 interpreter.carry_out(&mut next, None, &effect, tape).map(|()| next)
             };
             for branch in every_branch(place, arrive) {

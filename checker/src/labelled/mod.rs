@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use self::frozen::Urgency;
 use self::inputs::Inputs;
-use crate::store::{decode, encode};
+use crate::store::{Numbered, decode, encode};
 use crate::{Actor, Interpreter, Label, Note, Refine, Search, State, Step, Trace, Tracer, refining};
 pub use text::{read_arguments, shapes};
 pub use unit::{goals, isolate};
@@ -53,23 +53,23 @@ enum Node {
 }
 
 /// The parts that each edge reaches.
-type Reached = FxHashMap<(lts::State, Edge), Vec<(ProcessId, PartId)>>;
+type PartsByEdge = FxHashMap<(lts::State, Edge), Vec<(ProcessId, PartId)>>;
 
 /// A system that was closed with [`if_ir::Observe::Labels`]. Its steps are computed anew each time.
 pub struct Labelled<'a> {
     interpreter: &'a Interpreter<'a>,
     search: &'a Search<'a>,
     labels: Labels,
-    hides_time: bool,
+    timing: Timing,
     /// The unit of a tester's clock.
     tick: Option<Rational>,
-    nodes: Vec<Node>,
-    numbers: FxHashMap<Node, lts::State>,
+    nodes: Numbered<Node>,
+    /// By node.
     urgency: Vec<Urgency>,
     inputs: Inputs,
     known_labels: FxHashMap<Label, lts::Label>,
     /// Kept once a test generator has asked for it.
-    parts: Option<Reached>,
+    parts: Option<PartsByEdge>,
     exploration: Exploration,
     /// Whether the system must be refined, and all work begun again.
     needs_refinement: bool,
@@ -86,7 +86,7 @@ pub fn with_labels<T>(
     refining(systems, |systems| {
         let tick = if let Timing::Clock(length) = timing { common_unit(systems, length) } else { None };
         let interpreters: Vec<_> = systems.iter().map(|it| Interpreter::new(it, search.external)).collect();
-        let view = |it| Labelled::new(it, search, labels, timing == Timing::Hidden, tick);
+        let view = |it| Labelled::new(it, search, labels, timing, tick);
         let mut views: Vec<_> = interpreters.iter().map(view).collect();
         let result = work(&mut views);
         let needs_refinement = views.iter().any(|it| it.needs_refinement);
@@ -118,17 +118,16 @@ impl<'a> Labelled<'a> {
         interpreter: &'a Interpreter<'a>,
         search: &'a Search<'a>,
         labels: &Labels,
-        hides_time: bool,
+        timing: Timing,
         tick: Option<Rational>,
     ) -> Self {
         let mut view = Self {
             interpreter,
             search,
             labels: labels.clone(),
-            hides_time,
+            timing,
             tick,
-            nodes: Vec::new(),
-            numbers: FxHashMap::default(),
+            nodes: Numbered::default(),
             urgency: Vec::new(),
             inputs: Inputs::of(interpreter, labels),
             known_labels: FxHashMap::default(),
@@ -173,7 +172,9 @@ impl<'a> Labelled<'a> {
         let is_refinable = note.refinement.is_some_and(|it| self.interpreter.system().can_refine(it));
         let omissions = &mut self.exploration.omissions;
         let is_new = !omissions.iter().any(|it| (it.kind, it.place) == (note.kind, note.place));
-        omissions.extend((is_new || is_refinable && !self.needs_refinement).then(|| note.clone()));
+        if is_new || is_refinable && !self.needs_refinement {
+            omissions.push(note.clone());
+        }
         self.needs_refinement |= is_refinable;
     }
 
@@ -190,12 +191,11 @@ impl<'a> Labelled<'a> {
     }
 
     fn number(&mut self, node: Node) -> lts::State {
-        *self.numbers.entry(node).or_insert_with_key(|node| {
-            self.exploration.states += u64::from(matches!(node, Node::Whole(_)));
-            self.nodes.push(node.clone());
-            self.urgency.push(Urgency::Unexplored);
-            self.nodes.len() as lts::State - 1
-        })
+        let is_whole = matches!(node, Node::Whole(_));
+        let (number, is_new) = self.nodes.insert_full(node);
+        self.exploration.states += u64::from(is_new && is_whole);
+        self.urgency.resize(self.nodes.len(), Urgency::Unexplored);
+        number as lts::State
     }
 
     fn whole(&mut self, state: &State) -> lts::State {
@@ -212,7 +212,7 @@ impl<'a> Labelled<'a> {
     }
 
     fn label(&mut self, label: &Label) -> lts::Label {
-        if self.hides_time && matches!(label, Label::Tick(_)) {
+        if self.timing == Timing::Hidden && matches!(label, Label::Tick(_)) {
             return lts::Label::HIDDEN;
         }
         let intern = || self.labels.intern(&label.text(self.interpreter));
@@ -238,21 +238,16 @@ impl<'a> Labelled<'a> {
             for note in notes.iter().filter(is_bound).chain(notes.last().filter(|_| step.target.is_none())) {
                 self.omit(note);
                 let is_sample = is_input && note.kind == FindingKind::SampledInput;
-                edges.push(Edge::new(
-                    if is_sample { lts::Label::SAMPLED } else { lts::Label::UNKNOWN },
-                    source,
-                ));
+                let label = if is_sample { lts::Label::SAMPLED } else { lts::Label::UNKNOWN };
+                edges.push(Edge::new(label, source));
             }
             let edge = self.edge(step);
             if !step.optional && urgency == Urgency::Quiet {
                 urgency = edge.map_or(Urgency::Cut, |edge| Urgency::Busy(edge.target));
             }
-            if let Some((edge, parts)) = edge.zip(self.parts.as_mut()).filter(|_| !step.log.parts.is_empty())
-            {
-                parts
-                    .entry((source, edge))
-                    .or_default()
-                    .extend(step.log.parts.iter().filter(|it| crate::reached::is_part(it.1)));
+            if let Some((edge, all)) = edge.zip(self.parts.as_mut()).filter(|_| !step.log.parts.is_empty()) {
+                let parts = step.log.parts.iter().filter(|(_, id)| crate::reached::is_part(*id));
+                all.entry((source, edge)).or_default().extend(parts);
             }
             edges.extend(edge);
         }
@@ -318,9 +313,8 @@ impl Successors for Labelled<'_> {
 
     fn goals(&self, state: lts::State, edge: Edge) -> Vec<u32> {
         let parts = self.parts.as_ref().and_then(|all| all.get(&(state, edge))).into_iter().flatten();
-        let before = |process: ProcessId| {
-            self.interpreter.model.processes[..process.index()].iter().map(|it| it.parts.len())
-        };
+        let processes = &self.interpreter.model.processes;
+        let before = |process: ProcessId| processes[..process.index()].iter().map(|it| it.parts.len());
         parts.map(|(process, part)| (before(*process).sum::<usize>() + part.index()) as u32).collect()
     }
 }

@@ -1,15 +1,14 @@
 //! One process or block as a system of its own, and what a test of it can cover.
 
-use if_ir::{Action, ExprKind, Model, Part, Place, Process, ProcessId, Receiver, Route, RouteId};
+use if_ir::{
+    Action, BodyId, ExprKind, Model, Part, Pid, Place, Process, ProcessId, Receiver, Route, RouteId, Value,
+    VarId,
+};
 
-/// Every transition and branch, with its process. The others have no instance, since they are outside the unit.
+/// Every transition and branch, with its process; `None` for those of a process outside the unit.
 pub fn goals(model: &Model) -> Vec<Option<(&Process, &Part)>> {
-    let is_outside = |process: &Process| process.maximum == Some(0);
-    model
-        .processes
-        .iter()
-        .flat_map(|it| it.parts.iter().map(move |part| (!is_outside(it)).then_some((it, part))))
-        .collect()
+    let parts = model.processes.iter().flat_map(|process| process.parts.iter().map(move |it| (process, it)));
+    parts.map(|(process, part)| (process.maximum != Some(0)).then_some((process, part))).collect()
 }
 
 /// Turns all but the processes of `unit` into its environment. It fails where more than signals cross the border.
@@ -17,13 +16,12 @@ pub fn isolate(model: &mut Model, unit: &[ProcessId]) -> Result<(), (Place, Stri
     check_border(model, unit)?;
     let is_inside = |receiver: &Receiver| matches!(receiver, Receiver::Process(id) if unit.contains(id));
     let (mut incoming, mut created) = (Vec::new(), Vec::new());
-    for (_, process) in ProcessId::each(&model.processes).filter(|it| !unit.contains(&it.0)) {
+    for (_, process) in ProcessId::each(&model.processes).filter(|(id, _)| !unit.contains(id)) {
         for node in process.bodies.iter().flat_map(|body| &body.nodes) {
             match &node.action {
                 Action::Output { signal, routes, .. } => {
-                    incoming.extend(
-                        routes.iter().flat_map(|it| &model.routes[*it].receivers).map(|it| (*it, *signal)),
-                    );
+                    let receivers = routes.iter().flat_map(|it| &model.routes[*it].receivers);
+                    incoming.extend(receivers.map(|receiver| (*receiver, *signal)));
                 }
                 Action::Create { process, .. } => created.push(*process),
                 _ => {}
@@ -42,28 +40,26 @@ pub fn isolate(model: &mut Model, unit: &[ProcessId]) -> Result<(), (Place, Stri
             if let Action::Output { routes, .. } = &mut node.action {
                 let is_leaving = unit.contains(&id) && routes.iter().any(|it| leaves[it.index()]);
                 routes.retain(|it| !model.routes[*it].receivers.is_empty());
-                routes.extend(is_leaving.then_some(exit));
+                if is_leaving {
+                    routes.push(exit);
+                }
             }
         }
         if !unit.contains(&id) {
             (process.initial, process.maximum, process.from_environment) = (0, Some(0), Vec::new());
             continue;
         }
-        process
-            .from_environment
-            .extend(incoming.iter().filter(|it| it.0 == Receiver::Process(id)).map(|it| it.1));
+        let own = incoming.iter().filter(|(receiver, _)| *receiver == Receiver::Process(id));
+        process.from_environment.extend(own.map(|(_, signal)| signal));
         process.from_environment.sort_unstable();
         process.from_environment.dedup();
         if process.initial == 0 && created.contains(&id) {
             if !process.main().parameters.is_empty() {
-                return Err((
-                    process.place,
-                    format!("{} gets its parameters from outside the unit", process.name),
-                ));
+                let message = format!("{} gets its parameters from outside the unit", process.name);
+                return Err((process.place, message));
             }
             process.initial = 1;
-            process.bodies[if_ir::BodyId::MAIN].variables[if_ir::VarId::PARENT].initial =
-                if_ir::Value::Pid(if_ir::Pid::Environment);
+            process.bodies[BodyId::MAIN].variables[VarId::PARENT].initial = Value::Pid(Pid::Environment);
         }
     }
     model.runtime.start_order.retain(|id| unit.contains(id));
@@ -72,29 +68,28 @@ pub fn isolate(model: &mut Model, unit: &[ProcessId]) -> Result<(), (Place, Stri
 
 fn check_border(model: &Model, unit: &[ProcessId]) -> Result<(), (Place, String)> {
     for (id, process) in ProcessId::each(&model.processes) {
+        let is_inside = unit.contains(&id);
+        let check = |place: Place, verb: &str, other: ProcessId| {
+            if unit.contains(&other) == is_inside {
+                return Ok(());
+            }
+            let what = format!("{} {verb} {}", process.name, model.processes[other].name);
+            Err((place, format!("{what} across the border of the unit, which no signal can stand for")))
+        };
         for body in &process.bodies {
-            let acts = body.nodes.iter().filter_map(|node| match node.action {
-                Action::Create { process, .. } if unit.contains(&id) => {
-                    Some((node.place, "creates", process))
+            for node in &body.nodes {
+                match node.action {
+                    Action::Create { process, .. } if is_inside => check(node.place, "creates", process)?,
+                    Action::Invoke { process, .. } => check(node.place, "calls", process)?,
+                    _ => {}
                 }
-                Action::Invoke { process, .. } => Some((node.place, "calls", process)),
-                _ => None,
-            });
-            let reads = body.expressions().filter(|_| unit.contains(&id)).flat_map(|(place, expr)| {
-                expr.walk().filter_map(move |it| {
-                    if let ExprKind::View(other, _) = it.kind { Some((place, "views", other)) } else { None }
-                })
-            });
-            if let Some((place, verb, other)) =
-                acts.chain(reads).find(|it| unit.contains(&it.2) != unit.contains(&id))
-            {
-                let (own, other) = (&process.name, &model.processes[other].name);
-                return Err((
-                    place,
-                    format!(
-                        "{own} {verb} {other} across the border of the unit, which no signal can stand for"
-                    ),
-                ));
+            }
+            for (place, expr) in body.expressions().filter(|_| is_inside) {
+                for part in expr.walk() {
+                    if let ExprKind::View(other, _) = part.kind {
+                        check(place, "views", other)?;
+                    }
+                }
             }
         }
     }

@@ -1,9 +1,11 @@
-//! What a search for runs is asked, and what it answers.
+//! What a search for runs is asked (a never claim), and what it answers.
+
+use std::collections::BTreeSet;
 
 use common::Stop;
 use if_ir::{AtomId, Automaton, Guarded, Place, Refinement};
 
-use crate::{Interpreter, Moves, Note, Step, Trace, Tracer};
+use crate::{Interpreter, Moves, Note, Step, Trace, evaluate};
 
 /// The runs to look for.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub(super) struct Claim<'a> {
 impl Claim<'_> {
     /// Whether every run that takes the automaton to `state` counts, however it goes on. Any beginning can be
     /// continued fairly.
-    pub fn is_doomed(&self, state: u32) -> bool {
+    pub fn is_bad_prefix(&self, state: u32) -> bool {
         self.counts_ended_runs && self.automaton.is_doomed(state)
     }
 }
@@ -45,9 +47,9 @@ pub(super) struct Outcome {
     pub is_exhausted: bool,
     /// Whether a path was cut, or values were left out.
     pub is_partial: bool,
-    /// An error in an atom, and the way to it.
+    /// An error in an atom, and the path to it.
     pub atom_error: Option<(Note, Vec<Step>)>,
-    pub refinements: Vec<Refinement>,
+    pub refinements: BTreeSet<Refinement>,
     pub stop: Option<Stop>,
 }
 
@@ -90,7 +92,7 @@ impl Sequel {
 }
 
 impl Counterexample {
-    /// The same run with as few steps as can tell it. An automaton may need more rounds than the system.
+    /// The same run with the shortest stem and loop. The automaton may need more rounds of a loop than the system.
     pub fn new(interpreter: &Interpreter, mut steps: Vec<Step>, mut loop_start: usize) -> Self {
         let initial = Some(interpreter.initial());
         let source = |at: usize| at.checked_sub(1).map_or(&initial, |before| &steps[before].target);
@@ -121,19 +123,14 @@ impl Counterexample {
             atoms.filter(is_true).fold(0, |all, id| all | 1_u64 << id.0)
         };
         let is_doomed = claim.automaton.is_doomed_by(&visits.iter().map(letter).collect::<Vec<_>>());
-        Sequel::after(interpreter, &interpreter.moves(visits[visits.len() - 1].0), is_doomed)
+        let (last, _) = visits[visits.len() - 1];
+        Sequel::after(interpreter, &interpreter.moves(last), is_doomed)
     }
 
     pub fn trace(&self, interpreter: &Interpreter) -> Trace {
         let loop_start = Some(self.loop_start).filter(|it| *it < self.steps.len());
-        Trace { loop_start, ..trace_along(interpreter, &self.steps) }
+        Trace { loop_start, ..Trace::along(interpreter, &self.steps) }
     }
-}
-
-/// The trace of steps from the first state.
-pub(super) fn trace_along(interpreter: &Interpreter, steps: &[Step]) -> Trace {
-    let mut tracer = Tracer::new(interpreter);
-    Trace { steps: steps.iter().map(|step| tracer.take(step)).collect(), loop_start: None }
 }
 
 /// The conditions of an automaton in one state, as far as they have been needed.
@@ -144,12 +141,13 @@ pub(super) struct Valuation {
 }
 
 impl Valuation {
-    /// Whether `transition` can be taken, or the error that it tells of.
+    /// Whether `transition` can be taken, given the truth of each `atom`; or the error that it tells of.
     #[inline]
     pub fn admits(
         &mut self,
+        claim: &Claim,
         transition: &Guarded,
-        mut condition: impl FnMut(usize) -> Result<bool, Note>,
+        mut atom: impl FnMut(AtomId) -> Result<bool, Note>,
     ) -> Result<bool, Box<Note>> {
         let Guarded { required, forbidden, failing, .. } = *transition;
         let mut unknown = (required | forbidden | failing) & !(self.true_ones | self.false_ones);
@@ -160,9 +158,10 @@ impl Valuation {
             }
             let at = unknown.trailing_zeros();
             unknown &= unknown - 1;
-            match condition(at as usize) {
+            match evaluate(&claim.automaton.conditions[at as usize], &mut atom) {
                 Ok(true) => self.true_ones |= 1 << at,
                 Ok(false) => self.false_ones |= 1 << at,
+                // A transition for an error needs its condition to be neither true nor false.
                 Err(note) if failing >> at & 1 == 1 => atom_error = atom_error.or(Some(Box::new(note))),
                 Err(_) => break,
             }

@@ -5,7 +5,6 @@ mod emptiness;
 mod fairness;
 mod graph;
 mod marks;
-mod nodes;
 mod plain;
 mod product;
 mod scc;

@@ -1,4 +1,4 @@
-//! The slow, obvious twins: whole states, every edge stored, and the definitions as they stand.
+//! The slow, obvious searches that the fast ones are tested against: whole states, every edge stored, and the definitions as they stand.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::claim::{Claim, Counterexample, Outcome, Valuation};
 use super::stuck::{Activity, frozen, is_inexact, listed, stuck, transition_of};
 use super::terminal::TerminalFindings;
-use crate::{Actor, Interpreter, Note, Search, Slot, State, Step, evaluate};
+use crate::{Actor, Interpreter, Note, Search, Slot, State, Step};
 
 /// Who must not be kept waiting for ever.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,37 +41,38 @@ fn is_weakly_fair(interpreter: &Interpreter, cycle: &[(&State, &Step)]) -> bool 
 }
 
 fn due(interpreter: &Interpreter, state: &State) -> BTreeSet<Obligation> {
-    let mut duties = BTreeSet::new();
+    let mut obligations = BTreeSet::new();
     for step in interpreter.moves(state).steps {
         let is_owed = !step.optional || step.target.is_none() || interpreter.may_be_late_in_queue();
-        duties.extend(step.log.queue.filter(|_| is_owed).map(Obligation::Queue));
+        obligations.extend(step.log.queue.filter(|_| is_owed).map(Obligation::Queue));
         match step.id.actor {
             Actor::Instance(_) if step.optional => {}
-            Actor::Instance(_) | Actor::Channel(_) => _ = duties.insert(Obligation::Of(step.id.actor)),
+            Actor::Instance(_) | Actor::Channel(_) => _ = obligations.insert(Obligation::Of(step.id.actor)),
             Actor::Timer(slot, signal) => {
                 let timers = state.instances[slot].iter().flat_map(|owner| &owner.timers);
                 let due = timers.filter(|it| it.signal == signal && it.remaining == Some(0.into()));
-                duties.extend(due.map(|it| Obligation::Timer(slot, signal, it.arguments.clone())));
+                obligations.extend(due.map(|it| Obligation::Timer(slot, signal, it.arguments.clone())));
             }
             _ => {}
         }
     }
-    duties
+    obligations
 }
 
 fn served(step: &Step) -> BTreeSet<Obligation> {
     let actor =
         if let Actor::Spontaneous(slot) = step.id.actor { Actor::Instance(slot) } else { step.id.actor };
     let ended = step.log.timers.iter().filter(|it| !it.is_set);
-    ended
-        .map(|it| Obligation::Timer(it.slot, it.signal, it.arguments.clone()))
-        .chain([Obligation::Of(actor)])
-        .chain(step.log.queue.map(Obligation::Queue))
-        .collect()
+    let timers = ended.map(|it| Obligation::Timer(it.slot, it.signal, it.arguments.clone()));
+    timers.chain([Obligation::Of(actor)]).chain(step.log.queue.map(Obligation::Queue)).collect()
 }
 
-/// A step, or none where the system stays, and the promises that the automaton puts off.
-type Label = (Option<Step>, u64);
+struct Label {
+    /// `None` where the system stays.
+    step: Option<Step>,
+    /// The acceptance conditions that the automaton leaves unsatisfied.
+    marks: u64,
+}
 
 /// Nodes are numbered breadth-first.
 struct Explored<N> {
@@ -82,8 +83,7 @@ struct Explored<N> {
 impl<N: Clone + Eq + Hash> Explored<N> {
     fn new(search: &Search, first: N, mut edges: impl FnMut(NodeIndex, &N) -> Vec<(N, Label)>) -> Self {
         let mut graph = DiGraph::new();
-        let mut numbers: FxHashMap<N, NodeIndex> =
-            [(first.clone(), graph.add_node(first))].into_iter().collect();
+        let mut numbers = FxHashMap::from_iter([(first.clone(), graph.add_node(first))]);
         let (mut next, mut stop) = (0, None);
         while next < graph.node_count() && stop.is_none() {
             let source = NodeIndex::new(next);
@@ -94,10 +94,8 @@ impl<N: Clone + Eq + Hash> Explored<N> {
             next += 1;
             let states = graph.node_count() as u64;
             let is_full = search.max_states.is_some_and(|most| states > most);
-            stop = search
-                .budget
-                .poll(&Progress { states, ..Progress::default() })
-                .or(is_full.then_some(Stop::States));
+            let progress = Progress { states, ..Progress::default() };
+            stop = search.budget.poll(&progress).or(is_full.then_some(Stop::States));
         }
         Self { graph, stop }
     }
@@ -141,7 +139,7 @@ impl<N: Clone + Eq + Hash> Explored<N> {
     }
 
     fn steps(&self, edges: &[EdgeIndex]) -> Vec<Step> {
-        edges.iter().filter_map(|edge| self.graph[*edge].0.clone()).collect()
+        edges.iter().filter_map(|edge| self.graph[*edge].step.clone()).collect()
     }
 
     fn steps_to(&self, node: NodeIndex) -> Vec<Step> {
@@ -159,7 +157,7 @@ struct Visit {
     stays: bool,
 }
 
-/// The twin of [`super::emptiness::search`].
+/// The plain form of [`super::emptiness::search`].
 pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -> Outcome {
     let mut outcome = Outcome { is_partial: !interpreter.system.gaps.is_empty(), ..Outcome::default() };
     let mut atom_error = None;
@@ -178,14 +176,12 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
         for (target, step) in steps.chain(may_stay.then(|| (state.clone(), None))) {
             let events = step.as_ref().map_or(0, |step| step.log.events);
             for transition in &claim.automaton.states[read.unwrap_or(0) as usize] {
-                let atom = &mut |id| interpreter.atom(id, &target, events, claim.place);
-                match Valuation::default()
-                    .admits(transition, |at| evaluate(&claim.automaton.conditions[at], atom))
-                {
+                let atom = |id| interpreter.atom(id, &target, events, claim.place);
+                match Valuation::default().admits(&claim, transition, atom) {
                     Ok(true) => {
                         let stays = read.is_some() && step.is_none();
                         let visit = Visit { state: target.clone(), read: Some(transition.target), stays };
-                        edges.push((visit, (step.clone(), transition.owed)));
+                        edges.push((visit, Label { step: step.clone(), marks: transition.owed }));
                     }
                     Ok(false) => {}
                     Err(note) => {
@@ -199,26 +195,22 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
     });
     let atom_error =
         atom_error.map(|(note, node, step)| (note, product.steps_to(node).into_iter().chain(step).collect()));
-    let is_doomed = |node: &NodeIndex| product.graph[*node].read.is_some_and(|state| claim.is_doomed(state));
+    let is_bad_prefix =
+        |node: &NodeIndex| product.graph[*node].read.is_some_and(|state| claim.is_bad_prefix(state));
     let run = run(interpreter, &product, claim).or_else(|| {
-        let steps = product.steps_to(product.graph.node_indices().find(is_doomed)?);
+        let steps = product.steps_to(product.graph.node_indices().find(is_bad_prefix)?);
         Some(Counterexample { loop_start: steps.len(), steps })
     });
-    Outcome {
-        stop: product.stop.filter(|_| run.is_none()),
-        run,
-        is_exhausted: product.stop.is_none(),
-        atom_error,
-        ..outcome
-    }
+    let stop = product.stop.filter(|_| run.is_none());
+    Outcome { run, stop, is_exhausted: product.stop.is_none(), atom_error, ..outcome }
 }
 
 fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Option<Counterexample> {
     let graph = &product.graph;
     let is_good = |edges: &[EdgeIndex]| {
         let steps =
-            edges.iter().filter_map(|&it| Some((&graph[product.source(it)].state, graph[it].0.as_ref()?)));
-        edges.iter().map(|it| graph[*it].1).reduce(|a, b| a & b) == Some(0)
+            edges.iter().filter_map(|&it| Some((&graph[product.source(it)].state, graph[it].step.as_ref()?)));
+        edges.iter().map(|it| graph[*it].marks).reduce(|a, b| a & b) == Some(0)
             && (!claim.is_fair || is_fair(interpreter, &steps.collect::<Vec<_>>()))
     };
     let timeless = product.components(|node| !can_tick(interpreter, &graph[node].state));
@@ -228,10 +220,8 @@ fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Op
     // The cycle through all edges is good, so the cycle through the first few is in the end.
     let cycles = (0..usize::BITS).map(|doubling| {
         let round = |&edge: &EdgeIndex| {
-            let (there, back) = (
-                product.path(entry, product.source(edge), within),
-                product.path(product.target(edge), entry, within),
-            );
+            let there = product.path(entry, product.source(edge), within);
+            let back = product.path(product.target(edge), entry, within);
             [there, vec![edge], back].concat()
         };
         component.iter().take(1 << doubling).flat_map(round).collect::<Vec<_>>()
@@ -241,11 +231,11 @@ fn run(interpreter: &Interpreter, product: &Explored<Visit>, claim: Claim) -> Op
     Some(Counterexample::new(interpreter, [stem, product.steps(&cycle)].concat(), loop_start))
 }
 
-/// The twin of [`super::terminal::search`].
+/// The plain form of [`super::terminal::search`].
 pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> TerminalFindings {
     let all = Explored::new(search, interpreter.initial(), |_, state| {
         let steps = interpreter.moves(state).steps.into_iter();
-        steps.filter_map(|step| Some((step.target.clone()?, (Some(step), 0)))).collect()
+        steps.filter_map(|step| Some((step.target.clone()?, Label { step: Some(step), marks: 0 }))).collect()
     });
     if all.stop.is_some() {
         return TerminalFindings { stop: all.stop, ..TerminalFindings::default() };
@@ -253,30 +243,28 @@ pub(super) fn terminal(interpreter: &Interpreter, search: &Search) -> TerminalFi
     let mut findings: Vec<(Note, Vec<Step>)> = Vec::new();
     for edges in all.components(|_| true) {
         let members: BTreeSet<NodeIndex> = edges.iter().map(|edge| all.source(*edge)).collect();
-        let states = || members.iter().map(|node| &all.graph[*node]);
-        let moves: Vec<Vec<Step>> = states().map(|state| interpreter.moves(state).steps).collect();
-        let steps = || moves.iter().flatten();
-        if steps().count() > edges.len() || steps().any(|step| is_inexact(&step.log)) {
+        let states: Vec<&State> = members.iter().map(|node| &all.graph[*node]).collect();
+        let moves: Vec<Vec<Step>> = states.iter().map(|state| interpreter.moves(state).steps).collect();
+        let steps: Vec<&Step> = moves.iter().flatten().collect();
+        if steps.len() > edges.len() || steps.iter().any(|step| is_inexact(&step.log)) {
             continue;
         }
         let is_busy = moves.iter().all(|steps| steps.iter().any(|step| !step.optional));
-        let activity =
-            |slot| activity(interpreter, slot, &states().collect::<Vec<_>>(), &steps().collect::<Vec<_>>());
-        let activities: Vec<Activity> = (0..interpreter.slot_count()).map(activity).collect();
-        let (first, frozen) =
-            (all.source(edges[0]), states().filter(|_| is_busy).find_map(|it| frozen(interpreter, it)));
+        let (first, slots) = (all.source(edges[0]), 0..interpreter.slot_count());
+        let activities: Vec<_> = slots.map(|slot| activity(interpreter, slot, &states, &steps)).collect();
+        let frozen = states.iter().filter(|_| is_busy).find_map(|it| frozen(interpreter, it));
         let stuck =
             stuck(interpreter, &all.graph[first], &activities).filter(|_| interpreter.system.gaps.is_empty());
         let Some(note) = frozen.or(stuck) else { continue };
-        let count = |kind: FindingKind| findings.iter().filter(|it| it.0.kind == kind).count();
-        if count(note.kind) < listed(search) && findings.iter().all(|it| it.0 != note) {
+        let count = |kind: FindingKind| findings.iter().filter(|(it, _)| it.kind == kind).count();
+        if count(note.kind) < listed(search) && findings.iter().all(|(it, _)| *it != note) {
             findings.push((note, all.steps_to(first)));
         }
     }
     TerminalFindings { findings, ..TerminalFindings::default() }
 }
 
-/// The fate of the instance in `slot`, in a terminal component with these states and steps.
+/// What the instance in `slot` does, in a terminal component with these states and steps.
 fn activity<'a>(
     interpreter: &'a Interpreter,
     slot: Slot,

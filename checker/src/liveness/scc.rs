@@ -1,10 +1,10 @@
-//! Strongly connected components on the fly, with what their cycles owe (Couvreur 1999).
+//! Strongly connected components on the fly, with the marks of their cycles (Couvreur 1999).
 
 use std::ops::ControlFlow;
 
 use common::Stop;
 
-use super::graph::{Graph, Link, Node};
+use super::graph::{Edge, Graph, Node};
 use super::marks::Marks;
 use crate::Tuning;
 
@@ -14,7 +14,7 @@ const DONE: u32 = u32::MAX;
 /// Strongly connected nodes with at least one edge among them.
 pub(super) struct Component<'a> {
     pub members: &'a [Node],
-    /// What all the edges among them that were followed so far owe.
+    /// The marks that are on all the edges among them that were followed so far.
     pub marks: &'a Marks,
     /// Whether no node or edge will be added.
     pub is_whole: bool,
@@ -26,8 +26,9 @@ pub(super) struct Component<'a> {
 struct Root {
     rank: u32,
     has_exit: bool,
-    /// The debt of the edge that led to it.
+    /// The marks of the edge that led to it.
     entry: Marks,
+    /// Those of the component, once it has an edge.
     marks: Option<Marks>,
 }
 
@@ -40,10 +41,11 @@ pub(super) struct Sccs {
     open: Vec<Node>,
     roots: Vec<Root>,
     path: Vec<Node>,
-    pending: Vec<Link>,
+    /// Edges that are yet to be followed. If they get too many, they are computed again on the way back.
+    pending: Vec<Edge>,
     /// Where the pending edges of the last nodes of `path` begin.
     starts: Vec<usize>,
-    links: Vec<Link>,
+    edges: Vec<Edge>,
     most_pending: usize,
 }
 
@@ -61,8 +63,9 @@ impl Sccs {
     pub fn run<G: Graph, B>(
         &mut self,
         graph: &mut G,
-        (start, most): (Node, usize),
-        admits: impl Fn(&Link) -> bool,
+        start: Node,
+        most: usize,
+        admits: impl Fn(&Edge) -> bool,
         mut visit: impl FnMut(&mut G, Component) -> ControlFlow<B>,
     ) -> Result<Option<B>, Stop> {
         self.ranks.resize(graph.size(), UNSEEN);
@@ -73,29 +76,29 @@ impl Sccs {
         while let Some(&node) = self.path.last() {
             let mut has_grown = false;
             if std::mem::take(&mut needs_edges) || self.starts.is_empty() {
-                graph.links(node, &mut self.links)?;
+                graph.edges(node, &mut self.edges)?;
                 if graph.size() > most {
                     return Err(Stop::States);
                 }
                 self.ranks.resize(graph.size(), UNSEEN);
-                has_grown = self.sort_edges(&admits);
-            } else if let Some(link) = self.next_pending() {
-                needs_edges = self.ranks[link.target as usize] == UNSEEN;
+                has_grown = self.follow_known(&admits);
+            } else if let Some(edge) = self.next_pending() {
+                needs_edges = self.ranks[edge.target as usize] == UNSEEN;
                 if needs_edges {
-                    self.enter(link.target, link.marks);
+                    self.enter(edge.target, edge.marks);
                 } else {
-                    has_grown = self.merge(link);
+                    has_grown = self.merge(edge);
                 }
             } else if self.is_root(node) {
-                if let Some(ControlFlow::Break(result)) = self.top(true).map(|it| visit(graph, it)) {
+                let whole = self.top().map(|it| Component { is_whole: true, ..it });
+                if let Some(ControlFlow::Break(result)) = whole.map(|it| visit(graph, it)) {
                     return Ok(Some(result));
                 }
                 self.close();
             } else {
                 self.leave();
             }
-            if has_grown && let Some(ControlFlow::Break(result)) = self.top(false).map(|it| visit(graph, it))
-            {
+            if has_grown && let Some(ControlFlow::Break(result)) = self.top().map(|it| visit(graph, it)) {
                 return Ok(Some(result));
             }
         }
@@ -111,35 +114,37 @@ impl Sccs {
     }
 
     /// Follows the edges to known nodes at once, and keeps the others. Returns whether one closed a cycle.
-    fn sort_edges(&mut self, admits: impl Fn(&Link) -> bool) -> bool {
+    fn follow_known(&mut self, admits: impl Fn(&Edge) -> bool) -> bool {
         if self.pending.len() > self.most_pending {
             self.pending.clear();
             self.starts.clear();
         }
         self.starts.push(self.pending.len());
         let mut has_grown = false;
-        while let Some(link) = self.links.pop() {
-            match self.ranks[link.target as usize] {
-                _ if !admits(&link) => {}
-                UNSEEN => self.pending.push(link),
-                _ => has_grown |= self.merge(link),
+        while let Some(edge) = self.edges.pop() {
+            match self.ranks[edge.target as usize] {
+                _ if !admits(&edge) => {}
+                UNSEEN => self.pending.push(edge),
+                _ => has_grown |= self.merge(edge),
             }
         }
         has_grown
     }
 
-    fn next_pending(&mut self) -> Option<Link> {
+    fn next_pending(&mut self) -> Option<Edge> {
         if self.pending.len() > *self.starts.last()? { self.pending.pop() } else { None }
     }
 
     /// Follows an edge to a known node. Returns whether it closes a cycle.
     #[inline]
-    fn merge(&mut self, Link { target, mut marks, .. }: Link) -> bool {
+    fn merge(&mut self, Edge { target, mut marks, .. }: Edge) -> bool {
         let rank = self.ranks[target as usize];
         let mut has_exit = rank == DONE;
         while let Some(root) = self.roots.pop_if(|root| root.rank > rank) {
             marks.intersect(&root.entry);
-            root.marks.iter().for_each(|own| marks.intersect(own));
+            if let Some(own) = &root.marks {
+                marks.intersect(own);
+            }
             has_exit |= root.has_exit;
         }
         let Some(root) = self.roots.last_mut() else { return false };
@@ -156,11 +161,12 @@ impl Sccs {
         self.roots.last().is_some_and(|root| root.rank == self.ranks[node as usize])
     }
 
+    /// The newest component, unless it has no edge.
     #[inline]
-    fn top(&self, is_whole: bool) -> Option<Component<'_>> {
+    fn top(&self) -> Option<Component<'_>> {
         let root = self.roots.last()?;
         let members = &self.open[root.rank as usize - 1..];
-        Some(Component { members, marks: root.marks.as_ref()?, is_whole, has_exit: root.has_exit })
+        Some(Component { members, marks: root.marks.as_ref()?, is_whole: false, has_exit: root.has_exit })
     }
 
     fn leave(&mut self) {
@@ -172,6 +178,8 @@ impl Sccs {
         self.leave();
         let Some(root) = self.roots.pop() else { return };
         self.open.drain(root.rank as usize - 1..).for_each(|node| self.ranks[node as usize] = DONE);
-        self.roots.last_mut().into_iter().for_each(|parent| parent.has_exit = true);
+        if let Some(parent) = self.roots.last_mut() {
+            parent.has_exit = true;
+        }
     }
 }

@@ -1,35 +1,41 @@
-//! The states of the engine as numbered nodes. Each carries a tag, which is the state of an automaton.
+//! The states of a system as numbered nodes. Each carries a tag, which is the state of an automaton.
 
 use common::{Budget, Progress, Stop};
 
-use super::graph::{Link, Node};
-use super::nodes::Nodes;
-use crate::reduction::Sorter;
-use crate::store::{Components, Layout, Packer, Tree};
-use crate::successors::{Expander, Successors, Units};
-use crate::{Interpreter, Search, Slot};
+use super::graph::{Edge, Node};
+use crate::reduction::{PartialOrder, Pruner, Replay, Sorter, Symmetry};
+use crate::store::{Components, Layout, NumberedWords, Packer, Tree, Update};
+use crate::successors::{Expander, Successors};
+use crate::{Interpreter, Search, Slot, Step};
 
-/// How many states are expanded from one question to the budget to the next, unless they are slow.
+/// The budget is asked once for this many states, unless the interpreter has made one of them slow.
 const POLL_PERIOD: u32 = 256;
+
+/// The reductions of one search.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reduced<'a> {
+    pub order: Option<&'a PartialOrder<'a>>,
+    pub symmetry: Option<&'a Symmetry<'a>>,
+}
 
 pub(super) struct Space<'a> {
     pub interpreter: &'a Interpreter<'a>,
     pub components: &'a Components,
     pub expander: Expander<'a>,
-    /// The state that was last expanded, and its steps.
+    /// The state that was last loaded, and the steps of the one that was last expanded.
     pub source: Vec<u32>,
     pub successors: Successors,
-    /// With one, each successor is the representative of its orbit.
-    pub sorter: Option<Sorter<'a>>,
+    pub symmetry: Option<&'a Symmetry<'a>>,
+    sorter: Option<Sorter<'a>>,
+    pruner: Option<Pruner<'a>>,
     tree: &'a Tree,
     packer: Packer<'a>,
     layout: Layout,
-    nodes: Nodes,
+    nodes: NumberedWords,
     budget: &'a dyn Budget,
     transitions: u64,
     until_poll: u32,
-    target: Vec<u32>,
-    changes: Vec<(u32, u32)>,
+    changes: Vec<Update>,
     words: Vec<u64>,
 }
 
@@ -37,45 +43,37 @@ pub(super) struct Space<'a> {
 pub(super) fn with_space<T>(
     interpreter: &Interpreter,
     search: &Search,
+    Reduced { order, symmetry }: Reduced,
     work: impl FnOnce(Space) -> Result<T, Stop>,
 ) -> Result<T, Stop> {
-    let components = Components::new(interpreter, search.tuning);
-    let tree = Tree::new(interpreter, &components, 1);
-    let mut space = Space {
+    let components = &Components::new(interpreter, search.tuning);
+    let tree = &Tree::new(interpreter, components, 1);
+    let initial = [components.ids(&interpreter.initial()), vec![0]].concat();
+    let (layout, word) = Layout::for_initial(tree, &[components.counts(), vec![1]].concat(), &initial);
+    let mut nodes = NumberedWords::new()?;
+    nodes.insert(word);
+    work(Space {
         interpreter,
-        components: &components,
-        expander: Expander::new(interpreter, &components),
+        components,
+        expander: Expander::new(interpreter, components),
         source: Vec::new(),
         successors: Successors::default(),
-        sorter: None,
-        tree: &tree,
-        packer: Packer::new(&tree),
-        layout: Layout::new(&tree),
-        nodes: Nodes::new()?,
+        symmetry,
+        sorter: symmetry.map(|it| Sorter::new(it, components)),
+        pruner: order.map(Pruner::new),
+        tree,
+        packer: Packer::new(tree),
+        layout,
+        nodes,
         budget: search.budget,
         transitions: 0,
         until_poll: 0,
-        target: Vec::new(),
         changes: Vec::new(),
         words: Vec::new(),
-    };
-    space.insert_initial()?;
-    work(space)
+    })
 }
 
 impl Space<'_> {
-    /// Turns the word of zeros into that of the first state.
-    fn insert_initial(&mut self) -> Result<(), Stop> {
-        let initial = [self.expander.initial(), vec![0]].concat();
-        self.nodes.intern(0);
-        loop {
-            match self.packer.pack_whole(&self.layout, &initial) {
-                Some(word) => return self.nodes.convert(|_| word),
-                None => self.widen(1)?,
-            }
-        }
-    }
-
     pub fn size(&self) -> usize {
         self.nodes.len()
     }
@@ -83,22 +81,16 @@ impl Space<'_> {
     /// Makes the state of `node` the [`Self::source`], and returns its tag.
     #[inline]
     pub fn load(&mut self, node: Node) -> u32 {
-        let (vector, tag) =
-            self.packer.unpack(&self.layout, self.nodes.word(node)).split_at(self.components.width());
+        let ids = self.packer.unpack(&self.layout, self.nodes.word(node));
+        let (vector, tag) = ids.split_at(self.components.width());
         vector.clone_into(&mut self.source);
         tag[0]
     }
 
-    /// Computes the steps of [`Self::source`].
+    /// Computes the steps of [`Self::source`], unless the budget is spent.
     #[inline]
     pub fn expand(&mut self) -> Result<(), Stop> {
-        self.expand_only(None)
-    }
-
-    /// The same for `only` some units.
-    #[inline]
-    pub fn expand_only(&mut self, only: Option<Units>) -> Result<(), Stop> {
-        self.expander.expand_only(&self.source, only, &mut self.successors);
+        self.find_successors();
         self.transitions += self.successors.edges.len() as u64;
         if self.until_poll > 0 && !self.expander.has_interpreted() {
             self.until_poll -= 1;
@@ -109,17 +101,36 @@ impl Space<'_> {
         self.budget.poll(&progress).map_or(Ok(()), Err)
     }
 
+    #[inline]
+    fn find_successors(&mut self) {
+        let choice = self.pruner.as_mut().and_then(|it| it.choose(&mut self.expander, &self.source));
+        self.expander.expand(&self.source, choice.map(|it| it.units), &mut self.successors);
+    }
+
+    /// The interpreter's steps from the first state, along the successors at these `positions`.
+    pub fn replay(&mut self, positions: impl Iterator<Item = u32>) -> Vec<Step> {
+        let mut replay = Replay::new(&self.expander, self.symmetry);
+        let step = |position: u32| {
+            self.source.clone_from(&replay.vector);
+            self.find_successors();
+            let step = replay.take(&self.successors, self.successors.edges.get(position as usize)?);
+            replay.sort();
+            step
+        };
+        positions.filter(|it| *it != Edge::STAY).map_while(step).collect()
+    }
+
     /// Takes edges of `node`, which was last loaded, whose targets are tags below `tags`. Puts the nodes there.
     #[inline]
-    pub fn resolve(&mut self, node: Node, links: &mut [Link], tags: usize) -> Result<(), Stop> {
-        while self.pack(node, links).is_none() {
+    pub fn resolve(&mut self, node: Node, edges: &mut [Edge], tags: usize) -> Result<(), Stop> {
+        while self.pack(node, edges).is_none() {
             self.widen(tags)?;
             self.load(node);
         }
-        self.nodes.reserve(links.len(), self.budget)?;
-        self.nodes.warm(&self.words);
-        for (link, word) in links.iter_mut().zip(&self.words) {
-            link.target = self.nodes.intern(*word);
+        self.nodes.reserve(edges.len(), self.budget)?;
+        self.nodes.prefetch(&self.words);
+        for (edge, word) in edges.iter_mut().zip(&self.words) {
+            edge.target = self.nodes.insert(*word);
         }
         Ok(())
     }
@@ -127,32 +138,25 @@ impl Space<'_> {
     /// Where the instance in `slot` is after the step of [`Self::source`] at `position`.
     pub fn image(&mut self, position: u32, slot: Slot) -> Slot {
         let Some(sorter) = &mut self.sorter else { return slot };
-        self.source.clone_into(&mut self.target);
-        self.successors.apply(&self.successors.edges[position as usize], &mut self.target);
-        sorter.sort(&mut self.target);
+        sorter.sort_changed(&self.source, self.successors.changes(&self.successors.edges[position as usize]));
         sorter.image(slot)
     }
 
+    /// Fills [`Self::words`] with the targets of `edges`. `None` if one does not fit the layout.
     #[inline]
-    fn pack(&mut self, node: Node, links: &[Link]) -> Option<()> {
+    fn pack(&mut self, node: Node, edges: &[Edge]) -> Option<()> {
         let (word, width) = (self.nodes.word(node), self.source.len());
         let tag = self.packer.vector()[width];
         self.words.clear();
-        for link in links {
-            let edge = self.successors.edges.get(link.position as usize);
-            let mut changes = edge.map_or(&[][..], |edge| self.successors.changes(edge));
-            if let Some((sorter, edge)) = self.sorter.as_mut().zip(edge) {
-                self.source.clone_into(&mut self.target);
-                self.successors.apply(edge, &mut self.target);
-                sorter.sort(&mut self.target);
-                let ids = (0..).zip(self.target.iter().copied());
-                self.changes.clear();
-                self.changes.extend(ids.filter(|&(at, id)| self.source[at as usize] != id));
-                self.changes.extend((link.target != tag).then_some((width as u32, link.target)));
-                changes = &self.changes;
-            } else if link.target != tag {
+        for edge in edges {
+            let step = self.successors.edges.get(edge.position as usize);
+            let mut changes = step.map_or(&[][..], |step| self.successors.changes(step));
+            if let Some(sorter) = self.sorter.as_mut().filter(|_| step.is_some()) {
+                (changes, _) = sorter.sort_changed(&self.source, changes);
+            }
+            if edge.target != tag {
                 changes.clone_into(&mut self.changes);
-                self.changes.push((width as u32, link.target));
+                self.changes.push(Update::new(width, edge.target));
                 changes = &self.changes;
             }
             self.words.push(self.packer.pack(&self.layout, word, changes)?);
@@ -163,7 +167,7 @@ impl Space<'_> {
     #[cold]
     fn widen(&mut self, tags: usize) -> Result<(), Stop> {
         let counts = [self.components.counts(), vec![tags]].concat();
-        let wider = self.layout.widened(self.tree, &counts, || self.nodes.words());
+        let wider = self.layout.widened(self.tree, &counts, self.nodes.words());
         self.nodes.convert(|word| wider.convert(self.tree, &self.layout, word))?;
         self.layout = wider;
         Ok(())

@@ -17,10 +17,10 @@ use crate::store::{Components, EMPTY};
 use crate::{Actor, Position, Slot};
 
 impl<'a> StateGraph<'a> {
-    /// The fate of the instance that has `slot` in the first member of `component`.
+    /// What the instance does in `component`, in whose first member it has `slot`.
     pub fn activity(&mut self, component: &Component, slot: Slot) -> Result<Activity<'a>, Stop> {
         let (interpreter, first) = (self.space.interpreter, component.members[0]);
-        let is_sorted = self.symmetry.is_some_and(|it| it.is_member(slot));
+        let is_sorted = self.space.symmetry.is_some_and(|it| it.is_member(slot));
         self.space.load(first);
         if self.space.source[Components::of_instance(slot)] == EMPTY {
             return Ok(Activity::Free);
@@ -31,12 +31,12 @@ impl<'a> StateGraph<'a> {
         let (mut is_idle, mut signals) = (is_sorted, self.port(slot).collect::<BTreeSet<_>>());
         let (mut states, mut known) = (BTreeSet::new(), FxHashSet::default());
         let mut seen: FxHashSet<(Node, Slot)> = [(first, slot)].into_iter().collect();
-        let (mut todo, mut links) = (VecDeque::from([(first, slot)]), Vec::new());
+        let (mut todo, mut edges) = (VecDeque::from([(first, slot)]), Vec::new());
         while let Some((node, slot)) = todo.pop_front() {
             if !is_idle && signals.is_empty() {
                 return Ok(Activity::Free);
             }
-            self.links(node, &mut links)?;
+            self.edges(node, &mut edges)?;
             let id = self.space.source[Components::of_instance(slot)];
             if known.insert((slot, id)) {
                 let Some(instance) = self.space.components.instance(slot, id) else {
@@ -51,27 +51,25 @@ impl<'a> StateGraph<'a> {
                 }
             }
             signals.retain(|signal| self.port(slot).any(|it| it == *signal));
-            for link in &links {
-                let edge = &self.space.successors.edges[link.position as usize];
-                let log = self.space.expander.log(edge);
-                is_idle &= transition_of(edge.actor, log) != Some(slot);
-                signals.retain(|signal| edge.actor != Actor::Instance(slot) || log.taken != Some(*signal));
-                let next =
-                    (link.target, if is_sorted { self.space.image(link.position, slot) } else { slot });
-                todo.extend(seen.insert(next).then_some(next));
+            for edge in &edges {
+                let step = &self.space.successors.edges[edge.position as usize];
+                let log = self.space.expander.log(step);
+                is_idle &= transition_of(step.actor, log) != Some(slot);
+                signals.retain(|signal| step.actor != Actor::Instance(slot) || log.taken != Some(*signal));
+                let slot = if is_sorted { self.space.image(edge.position, slot) } else { slot };
+                if seen.insert((edge.target, slot)) {
+                    todo.push_back((edge.target, slot));
+                }
             }
         }
-        Ok(match signals.is_empty() {
-            _ if is_idle => Activity::Idle,
-            true => Activity::Free,
-            false => Activity::Holds { signals, states },
-        })
+        let waits = if signals.is_empty() { Activity::Free } else { Activity::Holds { signals, states } };
+        Ok(if is_idle { Activity::Idle } else { waits })
     }
 
     /// The names of the signals in a port of the state that was last loaded.
     fn port(&self, slot: Slot) -> impl Iterator<Item = SignalId> {
         let components = self.space.components;
-        let letters = components.letters(slot, self.space.source[components.of_queue(slot)]);
-        letters.iter().map(|letter| components.message(*letter).signal)
+        let messages = components.queue(slot, self.space.source[components.of_queue(slot)]);
+        messages.iter().map(|message| components.message(*message).signal)
     }
 }

@@ -1,4 +1,4 @@
-//! What `stuck` and `frozen-time` say of a terminal component, for the fast search and its twin.
+//! What `stuck` and `frozen-time` say of a terminal component, for the fast search and the plain one.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use common::Severity;
 use if_ir::{FindingKind, OnFull, Place, ProcessId, SignalId, System};
 
 use crate::interpreter::select::waiting_inputs;
-use crate::{Actor, Interpreter, Log, Note, Search, Slot, State};
+use crate::{Actor, Burst, Interpreter, Log, Note, Search, Slot, State};
 
 /// How many findings of one kind are listed under [`Search::all`].
 const MAX_LISTED: usize = 20;
@@ -59,9 +59,7 @@ pub(super) enum Activity<'a> {
 /// The finding for a terminal component in which the instances of `state` have these `activities`, by slot.
 pub(super) fn stuck(interpreter: &Interpreter, state: &State, activities: &[Activity]) -> Option<Note> {
     let (mut idle, mut holders) = (state.clone(), BTreeSet::new());
-    for (slot, activity) in
-        activities.iter().enumerate().filter(|(_, activity)| !matches!(activity, Activity::Idle))
-    {
+    for (slot, activity) in activities.iter().enumerate().filter(|(_, it)| !matches!(it, Activity::Idle)) {
         idle.instances[slot] = None;
         let Activity::Holds { signals, states } = activity else { continue };
         let process = interpreter.process(slot);
@@ -83,8 +81,7 @@ pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
     let signals = &interpreter.model.signals;
     let live = || (0..interpreter.slot_count()).filter_map(|slot| interpreter.live_instance(state, slot));
     let timer = live().find_map(|it| {
-        let running =
-            it.instance.timers.iter().find(|timer| timer.remaining.is_some_and(|left| left > 0.into()))?;
+        let running = it.instance.timers.iter().find(|timer| timer.remaining > Some(0.into()))?;
         let (timer, owner) = (&signals[running.signal], &interpreter.process(it.slot).name);
         Some((timer.place, format!("time stands still while the timer {} of {owner} runs", timer.name)))
     });
@@ -94,23 +91,16 @@ pub(super) fn frozen(interpreter: &Interpreter, state: &State) -> Option<Note> {
         let name = &interpreter.process(waiting.slot).name;
         Some((waiting.table()?.place, format!("time stands still while {name} waits on NOW")))
     };
+    let is_shut_out = !interpreter.may_send(state.globals.burst) && interpreter.may_send(Burst::default());
     let input = || {
-        live()
-            .filter(|_| {
-                !interpreter.may_send(state.globals.burst) && interpreter.may_send(crate::Burst::default())
-            })
-            .find_map(|it| {
-                let is_free =
-                    |signal: &_| waiting_inputs(&state.queues[it.slot]).all(|other| other != *signal);
-                let signal = &signals[interpreter.offered(&it).find(is_free)?];
-                let name = &interpreter.process(it.slot).name;
-                Some((signal.place, format!("the environment cannot send {} to {name}", signal.name)))
-            })
+        live().filter(|_| is_shut_out).find_map(|it| {
+            let is_free = |signal: &_| waiting_inputs(&state.queues[it.slot]).all(|other| other != *signal);
+            let signal = &signals[interpreter.offered(&it).find(is_free)?];
+            let name = &interpreter.process(it.slot).name;
+            Some((signal.place, format!("the environment cannot send {} to {name}", signal.name)))
+        })
     };
     let (place, what): (Place, String) = timer.or_else(clock).or_else(input)?;
-    Some(Note::distinct(
-        FindingKind::FrozenTime,
-        place,
-        format!("the system is never quiet again, so {what}"),
-    ))
+    let message = format!("the system is never quiet again, so {what}");
+    Some(Note::distinct(FindingKind::FrozenTime, place, message))
 }

@@ -1,8 +1,10 @@
-//! The environment and spontaneous transitions owe nothing, so a run may stay for ever where only they can move.
+//! Where a run may stutter. Fairness does not make the environment send, or a spontaneous transition happen, so a run
+//! may stay for ever where only they can move.
 
 use std::collections::BTreeSet;
 
 use super::space::Space;
+use crate::successors::Successors;
 use crate::{Actor, Interpreter, Moves, Run};
 
 /// Whether `actor` need never take a step that leaves the system quiet. An instance has such a step where a condition
@@ -55,11 +57,11 @@ impl Space<'_> {
     #[inline]
     pub fn may_stay(&self, expects_inputs: bool) -> bool {
         let Self { successors, expander, interpreter, .. } = self;
-        let mut actors =
-            successors.edges.iter().map(|it| it.actor).chain(successors.cuts.iter().map(|it| it.0));
+        let Successors { edges, cuts, .. } = successors;
+        let mut actors = edges.iter().map(|it| it.actor).chain(cuts.iter().map(|it| it.actor));
         let takes_from_queue = || {
-            !successors.cut_queues.is_empty()
-                || successors.edges.iter().any(|it| expander.log(it).queue.is_some())
+            cuts.iter().any(|it| it.queue.is_some())
+                || edges.iter().any(|it| expander.log(it).queue.is_some())
         };
         successors.is_quiet
             && !successors.is_filtered

@@ -7,10 +7,10 @@ use common::Stop;
 use if_ir::FindingKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Graph, Node, START};
+use super::graph::{Edge, Graph, Node, START, most_nodes};
 use super::scc::{Component, Sccs};
-use super::space::{Space, with_space};
-use super::state_graph::{BUSY, EXACT, Reduced, StateGraph};
+use super::space::{Reduced, Space, with_space};
+use super::state_graph::{BUSY, EXACT, StateGraph};
 use super::stuck::{Activity, frozen, listed, stuck};
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::Components;
@@ -19,7 +19,7 @@ use crate::{Interpreter, Note, Reductions, Search, Step};
 /// The result of a search of the terminal components.
 #[derive(Default)]
 pub(super) struct TerminalFindings {
-    /// Each finding, with a way into its component.
+    /// Each finding, with a path into its component.
     pub findings: Vec<(Note, Vec<Step>)>,
     /// Why there may be others.
     pub stop: Option<Stop>,
@@ -29,12 +29,12 @@ pub(super) struct TerminalFindings {
     pub may_shut_out: bool,
 }
 
-/// The findings, each with a shortest way unless only a reduced graph is small enough.
+/// The findings, each with a shortest path unless only a reduced graph is small enough.
 ///
 /// A stubborn set leaves every step reachable, so the reduced graph has such a component only if the whole one has.
 /// It may lack one only where the environment is shut out: a step that comes sooner can start its burst anew.
 pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Reductions) -> TerminalFindings {
-    let most = search.max_states.map_or(usize::MAX, |most| usize::try_from(most).unwrap_or(usize::MAX));
+    let most = most_nodes(search);
     let order = reductions.partial_order.then(|| PartialOrder::new(interpreter, &search.tuning)).flatten();
     let symmetry = reductions.symmetry.then(|| Symmetry::new(interpreter)).flatten();
     let mut reduced = Reduced { order: order.as_ref(), symmetry: symmetry.as_ref() };
@@ -42,13 +42,15 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
     if examined.may_shut_out {
         reduced.order = None;
         let again = examine(interpreter, search, reduced, most);
-        examined =
-            if again.stop.is_some() { TerminalFindings { stop: again.stop, ..examined } } else { again };
+        examined.stop = again.stop;
+        if again.stop.is_none() {
+            examined = again;
+        }
     }
     let is_reduced = reduced.order.is_some() || reduced.symmetry.is_some();
     if is_reduced && examined.stop.is_none() && !examined.findings.is_empty() {
-        let whole =
-            examine(interpreter, search, Reduced::default(), most.min(search.tuning.stuck_shortening_states));
+        let most = most.min(search.tuning.stuck_shortening_states);
+        let whole = examine(interpreter, search, Reduced::default(), most);
         if whole.stop.is_none() {
             return whole;
         }
@@ -58,11 +60,11 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, reductions: Red
 
 /// One search, of at `most` so many states.
 fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: usize) -> TerminalFindings {
-    let examined = with_space(interpreter, search, |space| {
-        let (mut graph, mut found) = (StateGraph::new(space, reduced), BTreeMap::<Note, Vec<Node>>::new());
+    let examined = with_space(interpreter, search, reduced, |space| {
+        let (mut graph, mut found) = (StateGraph::new(space), BTreeMap::<Note, Vec<Node>>::new());
         let visit = |graph: &mut StateGraph, component: Component| {
             if component.is_whole && !component.has_exit {
-                match graph.judge(&component) {
+                match graph.finding(&component) {
                     Ok(Some(note)) => found.entry(note).or_default().extend(component.members),
                     Ok(None) => {}
                     Err(stop) => return ControlFlow::Break(stop),
@@ -71,28 +73,24 @@ fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: u
             ControlFlow::Continue(())
         };
         let mut sccs = Sccs::new(&search.tuning);
-        let stop = sccs.run(&mut graph, (START, most), |_| true, visit).unwrap_or_else(Some);
-        let findings = graph.ways_into(&found, |node| sccs.has_seen(node), listed(search))?;
+        let stop = sccs.run(&mut graph, START, most, |_| true, visit).unwrap_or_else(Some);
+        let findings = graph.paths_into(&found, |node| sccs.has_seen(node), listed(search))?;
         drop(sccs);
-        let is_partial = graph.is_partial;
+        let mut examined =
+            TerminalFindings { findings, stop, is_partial: graph.is_partial, may_shut_out: false };
         let has_bursts = interpreter.holds_back() && interpreter.system.offers.iter().any(Option::is_some);
-        if stop.is_some() || !reduced.order.is_some_and(|it| has_bursts && !it.comes_to_rest()) {
-            return Ok(TerminalFindings { findings, stop, is_partial, may_shut_out: false });
+        if stop.is_none() && reduced.order.is_some_and(|it| has_bursts && !it.comes_to_rest()) {
+            let has_busy_cycle = graph.has_busy_cycle();
+            (examined.may_shut_out, examined.stop) = (has_busy_cycle == Ok(true), has_busy_cycle.err());
         }
-        let may_shut_out = graph.has_busy_cycle();
-        Ok(TerminalFindings {
-            findings,
-            stop: may_shut_out.err(),
-            is_partial,
-            may_shut_out: may_shut_out == Ok(true),
-        })
+        Ok(examined)
     });
     examined.unwrap_or_else(|stop| TerminalFindings { stop: Some(stop), ..TerminalFindings::default() })
 }
 
 impl StateGraph<'_> {
-    /// The nearest `count` findings of each kind among those `found`, each with a shortest way `within` some nodes.
-    fn ways_into(
+    /// The nearest `count` findings of each kind among those `found`, each with a shortest path `within` some nodes.
+    fn paths_into(
         &mut self,
         found: &BTreeMap<Note, Vec<Node>>,
         within: impl Fn(Node) -> bool,
@@ -108,9 +106,9 @@ impl StateGraph<'_> {
                     break;
                 }
                 let walk = self.reach(&within, |node| goals.contains_key(&node))?.unwrap_or_default();
-                let note = goals[&walk.last().map_or(START, |link| link.target)];
+                let note = goals[&walk.last().map_or(START, |edge| edge.target)];
                 goals.retain(|_, other| *other != note);
-                findings.push((note.clone(), self.route(&walk)?));
+                findings.push((note.clone(), self.space.replay(walk.iter().map(|it| it.position))));
             }
         }
         Ok(findings)
@@ -120,17 +118,16 @@ impl StateGraph<'_> {
     fn has_busy_cycle(&mut self) -> Result<bool, Stop> {
         let mut sccs = Sccs::new(&self.space.components.tuning);
         for node in 0..self.size() as Node {
-            if sccs
-                .run(self, (node, usize::MAX), |it| it.marks.has(BUSY), |_, _| ControlFlow::Break(()))?
-                .is_some()
-            {
+            let is_busy = |edge: &Edge| edge.marks.has(BUSY);
+            if sccs.run(self, node, usize::MAX, is_busy, |_, _| ControlFlow::Break(()))?.is_some() {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn judge(&mut self, component: &Component) -> Result<Option<Note>, Stop> {
+    /// What is wrong in a terminal component, if anything.
+    fn finding(&mut self, component: &Component) -> Result<Option<Note>, Stop> {
         let interpreter = self.space.interpreter;
         if !component.marks.has(EXACT) {
             return Ok(None);
@@ -158,10 +155,9 @@ impl StateGraph<'_> {
         members.iter().find_map(|&node| {
             self.space.load(node);
             let source = &self.space.source;
-            let part =
-                |slot| (slot, source[Components::of_instance(slot)], source[components.of_queue(slot)]);
-            let news = (0..interpreter.slot_count()).filter(|&slot| seen.insert(part(slot))).count();
-            (news > 0).then(|| frozen(interpreter, &components.state(source)))?
+            let unit = |it| (it, source[Components::of_instance(it)], source[components.of_queue(it)]);
+            let new_units = (0..interpreter.slot_count()).filter(|&slot| seen.insert(unit(slot))).count();
+            if new_units > 0 { frozen(interpreter, &components.state(source)) } else { None }
         })
     }
 }

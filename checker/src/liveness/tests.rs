@@ -1,4 +1,4 @@
-//! The fast searches against their twins and against the definitions, on random systems.
+//! The fast searches against the plain ones and against the definitions, on random systems.
 
 use std::fmt::Write;
 use std::num::NonZero;
@@ -15,7 +15,7 @@ use proptest::sample::select;
 use sdl_front::{Settings, analyse};
 
 use super::plain::is_fair;
-use crate::{Interpreter, Report, Search, State, Step, Trace, check};
+use crate::{Interpreter, Report, Search, State, Step, Trace, Tuning, check};
 
 fn system(text: &str, options: Options, formulas: &[(PropertyKind, &str)]) -> System {
     let mut sources = Sources::single("test.pr", text);
@@ -29,14 +29,8 @@ fn system(text: &str, options: Options, formulas: &[(PropertyKind, &str)]) -> Sy
     System::close(model, options, properties).unwrap()
 }
 
-fn search(plain: bool) -> Search<'static> {
-    Search {
-        plain,
-        all: true,
-        threads: NonZero::<usize>::MIN,
-        tuning: crate::Tuning::SMALL,
-        ..Search::default()
-    }
+fn fast() -> Search<'static> {
+    Search { all: true, threads: NonZero::<usize>::MIN, tuning: Tuning::SMALL, ..Search::default() }
 }
 
 /// A process with two states, which can take `inputs` and do `actions`.
@@ -57,10 +51,7 @@ fn process(
     };
     let state: Vec<_> = triggers.chain(others.map(|(it, odds)| (it.to_owned(), odds))).map(entry).collect();
     (transition, state.clone(), state, any::<bool>()).prop_map(move |(start, one, two, saves)| {
-        let save = |entries: &[String]| match saves && entries[0].is_empty() {
-            true => format!("SAVE {};", inputs[0]),
-            false => String::new(),
-        };
+        let save = |entries: &[String]| if saves && entries[0].is_empty() { format!("SAVE {};", inputs[0]) } else { String::new() };
         let (one, two) = (one.concat() + &save(&one), two.concat() + &save(&two));
         format!("PROCESS {name} (1, 1); TIMER t(Boolean); START; {start}\nSTATE one; {one} STATE two; {two} ENDPROCESS;")
     })
@@ -84,18 +75,11 @@ fn options() -> impl Strategy<Value = Options> {
     let on_full = select(&[OnFull::Cut, OnFull::Lose, OnFull::Lose, OnFull::Block]);
     let timers = select(&[Timers::Discrete, Timers::Discrete, Timers::Any]);
     let environment = select(&[Environment::Bursts, Environment::None]);
-    (on_full, timers, environment, prop::bool::weighted(0.8), select(&[0, 0, 0, 1])).prop_map(
-        |(on_full, timers, environment, fair, late)| Options {
-            late,
-            queue: 1,
-            burst: 1,
-            on_full,
-            timers,
-            environment,
-            fair,
-            ..Options::default()
-        },
-    )
+    let (fair, late) = (prop::bool::weighted(0.8), select(&[0, 0, 0, 1]));
+    (on_full, timers, environment, fair, late).prop_map(|(on_full, timers, environment, fair, late)| {
+        let small = Options { queue: 1, burst: 1, ..Options::default() };
+        Options { on_full, timers, environment, fair, late, ..small }
+    })
 }
 
 fn formulas() -> impl Strategy<Value = String> {
@@ -145,7 +129,7 @@ fn assert_violates(system: &System, trace: &Trace, formula: &Formula) {
     assert!(!Lasso { letters, loop_start, kinds: system.properties.kinds() }.satisfies(formula));
 }
 
-/// What both searches must agree on. Runs may differ, but the ways into components are shortest.
+/// What both searches must agree on. Runs may differ, but the paths into components are shortest.
 fn gist(report: &Report) -> (Vec<Verdict>, Vec<(FindingKind, usize)>) {
     let length = |it: &crate::Finding| if it.kind == FindingKind::Stuck { it.trace.steps.len() } else { 0 };
     let mut findings: Vec<_> = report.findings.iter().map(|it| (it.kind, length(it))).collect();
@@ -158,14 +142,17 @@ proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 200, ..crate::seeded(300) })]
 
     #[test]
-    fn the_twins_agree_and_each_counterexample_is_a_fair_violation(
+    fn fast_and_plain_agree_and_each_counterexample_is_a_fair_violation(
         text in specifications(),
         options in options(),
         formula in formulas(),
         event in select(&["sent done", "received a", "q@one"]),
+        mut doublings in prop::collection::vec(prop_oneof![Just(0), 0..12_u32], 64),
+        threads in (1..4_usize).prop_map(|it| NonZero::new(it).unwrap()),
     ) {
+        let tuning = Tuning::between(|small, default| default.min(small << doublings.pop().unwrap()));
         let mut system = system(&text, options, &[(PropertyKind::Ltl, &formula), (PropertyKind::Progress, event)]);
-        let [fast, plain] = [false, true].map(|plain| check(&mut system, &search(plain)));
+        let [fast, plain] = [false, true].map(|plain| check(&mut system, &Search { tuning, threads, plain, ..fast() }));
         prop_assert_eq!(gist(&fast), gist(&plain));
         let [ltl, progress] = [0, 1].map(|at| system.properties.list[at].formula.clone());
         let progress = Formula::Always(Formula::Eventually(progress.into()).into());
@@ -199,13 +186,10 @@ fn chain(count: usize, last: &str) -> String {
 #[test]
 fn more_actors_than_a_word_has_bits_are_all_treated_fairly() {
     let (text, formulas) = (chain(70, "NEXTSTATE done; STATE done;"), [(PropertyKind::Ltl, "<> p69@done")]);
-    let report = check(&mut system(&text, Options::default(), &formulas), &search(false));
+    let report = check(&mut system(&text, Options::default(), &formulas), &fast());
     assert_eq!(gist(&report), (vec![Verdict::Pass], vec![(FindingKind::Stuck, 71)]));
     let unfair = Options { fair: false, ..Options::default() };
-    assert_eq!(
-        check(&mut system(&text, unfair, &formulas), &search(false)).properties[0].verdict,
-        Verdict::Fail
-    );
+    assert_eq!(check(&mut system(&text, unfair, &formulas), &fast()).properties[0].verdict, Verdict::Fail);
 }
 
 const COUNTER: &str = "SYSTEM counter; BLOCK main;
@@ -222,12 +206,9 @@ fn a_counterexample_is_short_although_the_space_is_deep() {
     let formulas = [(PropertyKind::Ltl, "[] <> p@counting")];
     for (limit, max_states) in [("2000", None), ("1000000000", Some(500))] {
         let mut system = system(&COUNTER.replace("LIMIT", limit), Options::default(), &formulas);
-        let report = check(&mut system, &Search { max_states, ..search(false) });
-        let trace = &report.findings[0].trace;
-        assert_eq!(
-            (report.findings[0].kind, trace.steps.len(), trace.loop_start),
-            (FindingKind::Ltl, 6, Some(5))
-        );
+        let report = check(&mut system, &Search { max_states, ..fast() });
+        let crate::Finding { kind, trace, .. } = &report.findings[0];
+        assert_eq!((*kind, trace.steps.len(), trace.loop_start), (FindingKind::Ltl, 6, Some(5)));
     }
 }
 
@@ -235,8 +216,8 @@ fn a_counterexample_is_short_although_the_space_is_deep() {
 fn a_product_past_the_limit_of_states_is_no_pass() {
     let formulas = [(PropertyKind::Ltl, "[] (p@counting -> X X X X X (p@counting || p@idling))")];
     let mut system = system(&COUNTER.replace("LIMIT", "50"), Options::default(), &formulas);
-    assert_eq!(check(&mut system, &search(false)).verdict(), Verdict::Pass);
-    let report = check(&mut system, &Search { max_states: Some(100), ..search(false) });
+    assert_eq!(check(&mut system, &fast()).verdict(), Verdict::Pass);
+    let report = check(&mut system, &Search { max_states: Some(100), ..fast() });
     assert!(report.is_complete);
     assert_eq!(gist(&report), (vec![Verdict::Inconclusive], vec![(FindingKind::Limit, 0)]));
 }
@@ -251,10 +232,8 @@ fn without_the_search_for_components_only_a_timer_that_never_ends_is_found() {
           START; SET (NOW + 1, t); NEXTSTATE s;
           STATE s; INPUT t; STOP; PROVIDED n >= 0; TASK n := (n + 1) MOD 3; NEXTSTATE -;
         ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
-    let report = check(
-        &mut system(text, Options::default(), &[]),
-        &Search { find_stuck: false, reduce: false, ..search(false) },
-    );
+    let search = Search { find_stuck: false, reduce: false, ..fast() };
+    let report = check(&mut system(text, Options::default(), &[]), &search);
     assert!(report.left_out_stuck);
     assert_eq!(gist(&report).1, [(FindingKind::FrozenTime, 0)]);
     assert_eq!(report.findings[0].trace.steps.len(), 1);
@@ -264,8 +243,7 @@ fn without_the_search_for_components_only_a_timer_that_never_ends_is_found() {
 fn a_near_counterexample_ends_the_search_of_an_endless_space() {
     let formulas = [(PropertyKind::Ltl, "[] <> p@counting"), (PropertyKind::Ltl, "[] <> (p.n >= 0)")];
     let text = COUNTER.replace("LIMIT", "1000000000").replace("n = 3", "n = 0");
-    let report =
-        check(&mut system(&text, Options::default(), &formulas), &Search { all: false, ..search(false) });
+    let report = check(&mut system(&text, Options::default(), &formulas), &Search { all: false, ..fast() });
     assert_eq!(gist(&report), (vec![Verdict::Fail, Verdict::Inconclusive], vec![(FindingKind::Ltl, 0)]));
 }
 
@@ -293,18 +271,17 @@ fn like_instances_are_followed_from_slot_to_slot() {
     for (action, wait) in cases {
         // The whole graph has more states than the limit.
         let text = WORKERS.replace("COUNT", "7").replace("ACTION", action);
-        let search = Search { max_states: Some(3000), ..search(false) };
+        let search = Search { max_states: Some(3000), ..fast() };
         let report = check(&mut system(&text, Options::default(), &[]), &search);
         let stuck = report.findings.iter().find(|it| it.kind == FindingKind::Stuck);
         assert!(report.reductions.symmetry && report.stop.is_none());
-        assert_eq!(
-            stuck.map(|it| it.message.clone()),
-            wait.map(|it| format!("the system runs on, but {it} for ever"))
-        );
+        let expected = wait.map(|it| format!("the system runs on, but {it} for ever"));
+        assert_eq!(stuck.map(|it| &it.message), expected.as_ref());
         let system = system(&text, Options::default(), &[]);
-        stuck
-            .into_iter()
-            .for_each(|it| assert!(replay(&Interpreter::new(&system, None), &it.trace).0.len() > 7 * 3));
+        if let Some(stuck) = stuck {
+            let (steps, _) = replay(&Interpreter::new(&system, None), &stuck.trace);
+            assert!(steps.len() > 7 * 3);
+        }
     }
 }
 
@@ -327,7 +304,7 @@ fn components_that_are_not_examined_leave_no_pass() {
     let verdicts = |find_stuck| {
         let mut system = system(&text, Options::default(), &[(PropertyKind::Invariant, "!worker@deaf")]);
         let budget = &OneSearch(0.into());
-        let report = check(&mut system, &Search { find_stuck, budget, reduce: false, ..search(false) });
+        let report = check(&mut system, &Search { find_stuck, budget, reduce: false, ..fast() });
         let names_way_out = report.findings.iter().any(|it| it.message.contains("--find-stuck=false"));
         (report.verdict(), report.properties[0].verdict, names_way_out)
     };

@@ -17,11 +17,13 @@ pub(super) fn absent_instance(system: &System, property: &Property) -> Option<St
 
 /// For each implication that the property requires, from left to right: the formula that its premise never occurs.
 pub(super) fn negated_premises(property: &Property) -> Vec<NegatedPremise> {
-    let mut negated_premises = Vec::new();
-    if matches!(property.kind, PropertyKind::Invariant | PropertyKind::Ltl) {
-        collect(&property.formula, None, property.kind == PropertyKind::Invariant, &mut negated_premises);
+    let mut found = Vec::new();
+    match property.kind {
+        PropertyKind::Invariant => collect(&property.formula, None, Scope::Anywhere, &mut found),
+        PropertyKind::Ltl => collect(&property.formula, None, Scope::Start, &mut found),
+        _ => {}
     }
-    negated_premises
+    found
 }
 
 pub(super) struct NegatedPremise {
@@ -30,28 +32,30 @@ pub(super) struct NegatedPremise {
     pub is_temporal: bool,
 }
 
-/// `given` holds wherever `formula` matters, which `is_anywhere` in a run or only at its start.
-fn collect(
-    formula: &Formula,
-    given: Option<&Formula>,
-    is_anywhere: bool,
-    negated_premises: &mut Vec<NegatedPremise>,
-) {
+/// Where in a run a formula is required to hold.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Start,
+    Anywhere,
+}
+
+/// `given` holds wherever `formula` matters.
+fn collect(formula: &Formula, given: Option<&Formula>, scope: Scope, found: &mut Vec<NegatedPremise>) {
     match formula {
         Formula::Implies(premise, conclusion) => {
             let premise =
                 given.map_or(*premise.clone(), |it| Formula::And(it.clone().into(), premise.clone()));
-            let denied = Formula::Not(premise.clone().into());
-            let formula = if is_anywhere { Formula::Always(denied.into()) } else { denied };
-            negated_premises.push(NegatedPremise { formula, is_temporal: premise.is_temporal() });
-            collect(conclusion, Some(&premise), is_anywhere, negated_premises);
+            let never = Formula::Not(premise.clone().into());
+            let formula = if scope == Scope::Anywhere { Formula::Always(never.into()) } else { never };
+            found.push(NegatedPremise { formula, is_temporal: premise.is_temporal() });
+            collect(conclusion, Some(&premise), scope, found);
         }
         Formula::Not(_) => {}
         Formula::And(a, b) | Formula::Or(a, b) => {
-            [a, b].into_iter().for_each(|operand| collect(operand, given, is_anywhere, negated_premises));
+            [a, b].into_iter().for_each(|operand| collect(operand, given, scope, found));
         }
         _ => {
-            formula.operands().into_iter().for_each(|operand| collect(operand, None, true, negated_premises))
+            formula.operands().into_iter().for_each(|operand| collect(operand, None, Scope::Anywhere, found))
         }
     }
 }

@@ -1,5 +1,5 @@
 //! The memo of the partial-order reduction. Few of a state's values bear on its stubborn set, so each unit is
-//! reduced to its role, and the choice is made once for each cast of roles.
+//! abstracted from its data, and the choice is made once for each combination of abstract units.
 
 use if_ir::ChannelId;
 use rustc_hash::FxHashMap;
@@ -7,179 +7,157 @@ use smallvec::SmallVec;
 
 use super::stubborn::{AbstractState, Choice, PartialOrder};
 use crate::Position;
-use crate::store::{Components, EMPTY, MessageId};
-use crate::successors::{Cause, Expander};
+use crate::store::{Components, EMPTY, MessageId, Numbered};
+use crate::successors::{Cause, Expander, Selection, UrgentStep};
 use crate::traffic::{Token, TokenId};
 
 /// A unit without its data.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Role {
+pub(super) struct AbstractUnit {
     /// Whether it is a slot without an instance.
     pub is_dead: bool,
     /// `None` if its steps read more than its unit, or others read its variables, or it may stop now.
-    pub plan: Option<Plan>,
+    pub steps: Option<AbstractSteps>,
     /// What it holds, ascending.
     pub tokens: SmallVec<[TokenId; 6]>,
     /// The length of its queue.
     pub waiting: usize,
 }
 
-/// What the present steps of a unit do.
+/// What the present steps of a unit do. The fields without a comment are those of its footprint.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Plan {
-    pub is_firm: bool,
+pub(super) struct AbstractSteps {
+    pub is_stable: bool,
+    pub moves: usize,
+    pub inputs: usize,
+    pub targets: SmallVec<[(usize, usize); 2]>,
+    /// Whether they take a signal, and whether one of them is a key step.
     pub takes: bool,
     pub has_key: bool,
     /// Whether a property can tell when one of them is taken, or one of the environment's.
     pub is_visible: bool,
     pub has_visible_input: bool,
-    pub moves: usize,
-    pub inputs: usize,
-    pub targets: SmallVec<[(usize, usize); 2]>,
 }
 
 /// One thread's means to choose stubborn sets.
 pub(crate) struct Pruner<'a> {
     order: &'a PartialOrder<'a>,
-    components: &'a Components,
-    /// By unit, instance and selected signal: the role with an empty queue.
-    bare: FxHashMap<[u32; 3], Role>,
-    /// By unit, and its instance and queue: the position in `roles`.
-    known: Vec<FxHashMap<u64, u32>>,
-    roles: Vec<Role>,
-    positions: FxHashMap<Role, u32>,
-    /// By the role of each unit, and what is left of the burst.
+    memo: Memo,
+    /// The key of the present state in [`Memo::choices`].
+    key: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Memo {
+    /// Abstract units with empty queues.
+    without_queue: FxHashMap<Selection, AbstractUnit>,
+    /// By unit, and its instance and queue: the number in `units`.
+    numbers: Vec<FxHashMap<u64, u32>>,
+    units: Numbered<AbstractUnit>,
+    /// By the number of each unit, and what is left of the burst.
     choices: FxHashMap<Box<[u32]>, Option<Choice>>,
-    cast: Vec<u32>,
     entries: usize,
 }
 
 impl<'a> Pruner<'a> {
-    pub fn new(order: &'a PartialOrder<'a>, components: &'a Components) -> Self {
+    pub fn new(order: &'a PartialOrder<'a>) -> Self {
         let units = order.interpreter.unit_count();
-        Self {
-            order,
-            components,
-            bare: FxHashMap::default(),
-            known: vec![FxHashMap::default(); units],
-            roles: Vec::new(),
-            positions: FxHashMap::default(),
-            choices: FxHashMap::default(),
-            cast: vec![0; units + 1],
-            entries: 0,
-        }
+        let memo = Memo { numbers: vec![FxHashMap::default(); units], ..Memo::default() };
+        Self { order, memo, key: vec![0; units + 1] }
     }
 
     /// The steps that are enough in `source`, if that is not all. It depends on no id.
     pub fn choose(&mut self, expander: &mut Expander, source: &[u32]) -> Option<Choice> {
-        let (interpreter, components, units) = (self.order.interpreter, self.components, self.known.len());
-        if self.entries > components.tuning.memo_entries {
-            *self = Self::new(self.order, components);
+        let (&Expander { interpreter, components, .. }, units) = (&*expander, self.memo.numbers.len());
+        if self.memo.entries > components.tuning.memo_entries {
+            *self = Self::new(self.order);
         }
         for unit in 0..units {
-            let instance =
-                if unit < interpreter.slot_count() { source[Components::of_instance(unit)] } else { EMPTY };
-            let key = u64::from(instance) << 32 | u64::from(source[components.of_queue(unit)]);
-            self.cast[unit] = self.known[unit]
-                .get(&key)
-                .copied()
-                .unwrap_or_else(|| self.learn(expander, source, unit, key));
+            let instance = components.instance_in(source, unit);
+            let ids = u64::from(instance) << 32 | u64::from(source[components.of_queue(unit)]);
+            let known = self.memo.numbers[unit].get(&ids).copied();
+            self.key[unit] = known.unwrap_or_else(|| self.learn(expander, source, unit, ids));
         }
-        self.cast[units] = match interpreter.holds_back() {
-            true => interpreter
-                .system
-                .options
-                .burst
-                .saturating_sub(components.globals(source[components.of_globals()]).burst.signals),
-            false => u32::MAX,
-        };
-        self.choices.get(&self.cast[..]).copied().unwrap_or_else(|| {
-            let roles = self.cast[..units].iter().map(|at| &self.roles[*at as usize]).collect();
-            let choice = AbstractState { order: self.order, roles, burst_left: self.cast[units] }.choose();
-            self.entries += 1;
-            *self.choices.entry(self.cast[..].into()).or_insert(choice)
+        self.key[units] = u32::MAX;
+        if interpreter.holds_back() {
+            let sent = components.globals(source[components.of_globals()]).burst.signals;
+            self.key[units] = interpreter.system.options.burst.saturating_sub(sent);
+        }
+        self.memo.choices.get(&self.key[..]).copied().unwrap_or_else(|| {
+            let all = self.key[..units].iter().map(|at| &self.memo.units[*at as usize]).collect();
+            let state = AbstractState { order: self.order, units: all, burst_left: self.key[units] };
+            self.memo.entries += 1;
+            *self.memo.choices.entry(self.key[..].into()).or_insert(state.choose())
         })
     }
 
     #[cold]
-    fn learn(&mut self, expander: &mut Expander, source: &[u32], unit: usize, key: u64) -> u32 {
-        let (order, components) = (self.order, self.components);
-        let (id, taken) = expander.selected(source, unit);
-        let letter = taken.map(|(letter, _)| letter);
-        let bare = self.bare.entry([unit as u32, id, letter.unwrap_or(MessageId::MAX)]);
-        let mut role = bare.or_insert_with(|| role(order, components, expander, unit, (id, letter))).clone();
-        let letters = components.letters(unit, source[components.of_queue(unit)]);
-        role.tokens.extend(letters.iter().filter_map(|letter| signal(order, components, unit, *letter)));
-        role.tokens.sort_unstable();
-        role.waiting = letters.len();
-        let position = *self.positions.entry(role).or_insert_with_key(|role| {
-            self.roles.push(role.clone());
-            self.roles.len() as u32 - 1
-        });
-        self.entries += 1;
-        *self.known[unit].entry(key).or_insert(position)
+    fn learn(&mut self, expander: &mut Expander, source: &[u32], unit: usize, ids: u64) -> u32 {
+        let (Self { order, memo, .. }, components) = (self, expander.components);
+        let (selection, _) = expander.selected(source, unit);
+        let entry = memo.without_queue.entry(selection);
+        let mut new = entry.or_insert_with(|| order.abstract_unit(expander, selection)).clone();
+        let queue = components.queue(unit, source[components.of_queue(unit)]);
+        new.tokens.extend(queue.iter().filter_map(|message| order.token(components, unit, *message)));
+        new.tokens.sort_unstable();
+        new.waiting = queue.len();
+        let (number, _) = memo.units.insert_full(new);
+        memo.entries += 1;
+        *memo.numbers[unit].entry(ids).or_insert(number as u32)
     }
 }
 
-/// The role of a unit whose instance has selected `letter`, without what waits in its queue.
-fn role(
-    order: &PartialOrder,
-    components: &Components,
-    expander: &mut Expander,
-    unit: usize,
-    (id, letter): (u32, Option<MessageId>),
-) -> Role {
-    let (interpreter, visibility) = (order.interpreter, &order.visibility);
-    let instance = (id != EMPTY).then(|| components.instance(unit, id)).flatten();
-    let mut tokens = SmallVec::new();
-    if let Some(instance) = &instance {
-        let (process, body) = (interpreter.owner(unit), instance.body());
-        let control = match instance.position {
-            Position::Start => Token::start(interpreter.model, process),
-            Position::Waiting(state) => Token::Waiting(process, body, state),
-            Position::Paused(node) => Token::Running(process, body, node),
+impl PartialOrder<'_> {
+    /// A unit without what waits in its queue.
+    fn abstract_unit(&self, expander: &mut Expander, selection: Selection) -> AbstractUnit {
+        let Selection { unit, id, message: selected } = selection;
+        let (Self { interpreter, visibility, bounds, .. }, components) = (self, expander.components);
+        let instance = if id == EMPTY { None } else { components.instance(unit, id) };
+        let mut tokens = SmallVec::new();
+        if let Some(instance) = &instance {
+            let (process, body) = (interpreter.owner(unit), instance.body());
+            let control = match instance.position {
+                Position::Start => Token::start(interpreter.model, process),
+                Position::Waiting(state) => Token::Waiting(process, body, state),
+                Position::Paused(node) => Token::Running(process, body, node),
+            };
+            let due = instance.timers.iter().filter(|timer| timer.remaining == Some(0.into()));
+            let held = due.map(|timer| Token::Due(process, timer.signal)).chain([control]);
+            tokens.extend(held.filter_map(|token| bounds.traffic.id(token)));
+        }
+        // A key step lessens, in this order: the instances yet to start, the due timers, the ranks of the waiting signals.
+        let rank = |queue, id| self.token(components, queue, id).map(|it| bounds.ranks[it as usize]);
+        let is_key = |UrgentStep { cause, sent }: &UrgentStep| match (cause, selected) {
+            (Cause::Timer, _) => true,
+            (Cause::Signal, Some(taken)) => sent.iter().all(|&(to, it)| rank(to, it) < rank(unit, taken)),
+            _ => instance.as_ref().is_some_and(|it| it.position == Position::Start),
         };
-        let due = instance.timers.iter().filter(|timer| timer.remaining == Some(0.into()));
-        let held = due.map(|timer| Token::Due(process, timer.signal)).chain([control]);
-        tokens.extend(held.filter_map(|token| order.forecast.traffic.id(token)));
-    }
-    // A key step lessens, in this order: the instances yet to start, the due timers, the ranks of the waiting signals.
-    let rank =
-        |queue, letter| signal(order, components, queue, letter).map(|it| order.forecast.ranks[it as usize]);
-    let is_key = |(cause, sent): &(Cause, Vec<(usize, MessageId)>)| match (cause, letter) {
-        (Cause::Timer, _) => true,
-        (Cause::Signal, Some(taken)) => sent.iter().all(|&(queue, it)| rank(queue, it) < rank(unit, taken)),
-        _ => instance.as_ref().is_some_and(|it| it.position == Position::Start),
-    };
-    let footprint = expander.footprint(unit, (id, letter)).filter(|_| order.viewed >> unit & 1 == 0);
-    let plan = footprint.map(|footprint| {
+        let footprint = expander.footprint(selection).filter(|_| self.viewed >> unit & 1 == 0);
         let is_seen = |&new: &u32| {
             let (before, after) = (expander.own_atoms(unit, id), expander.own_atoms(unit, new));
-            ((before.0 ^ after.0) | (before.1 ^ after.1)) & visibility.own != 0
-                || new != id && visibility.related.contains(&unit)
+            let changed = (before.true_ones ^ after.true_ones) | (before.errors ^ after.errors);
+            changed & visibility.own != 0 || new != id && visibility.related.contains(&unit)
         };
-        Plan {
-            is_firm: footprint.is_firm,
-            takes: letter.is_some(),
-            has_key: footprint.eager.iter().any(is_key),
-            is_visible: footprint.events & visibility.events != 0 || footprint.instances.iter().any(is_seen),
-            has_visible_input: footprint.input_events & visibility.events != 0,
-            moves: footprint.moves,
-            inputs: footprint.inputs,
-            targets: footprint.targets,
-        }
-    });
-    Role { is_dead: unit < interpreter.slot_count() && id == EMPTY, plan, tokens, waiting: 0 }
-}
+        let steps = footprint.map(|it| AbstractSteps {
+            is_stable: it.is_stable,
+            moves: it.moves,
+            inputs: it.inputs,
+            targets: it.targets,
+            takes: selected.is_some(),
+            has_key: it.urgent.iter().any(is_key),
+            is_visible: it.events & visibility.events != 0 || it.instances.iter().any(is_seen),
+            has_visible_input: it.input_events & visibility.events != 0,
+        });
+        AbstractUnit { is_dead: unit < interpreter.slot_count() && id == EMPTY, steps, tokens, waiting: 0 }
+    }
 
-/// The token of a signal that waits in the queue of `unit`. One that no rule knows leads to nothing.
-fn signal(order: &PartialOrder, components: &Components, unit: usize, letter: MessageId) -> Option<TokenId> {
-    let message = components.message(letter);
-    let token = match unit.checked_sub(order.interpreter.slot_count()) {
-        Some(it) => {
-            Token::InChannel(ChannelId::new(it), message.transit.unwrap_or_default().0, message.signal)
-        }
-        None => Token::InPort(order.interpreter.owner(unit), message.signal),
-    };
-    order.forecast.traffic.id(token)
+    /// The token of a signal that waits in the queue of `unit`. One that no rule knows leads to nothing.
+    fn token(&self, components: &Components, unit: usize, message: MessageId) -> Option<TokenId> {
+        let message = components.message(message);
+        let (route, _) = message.transit.unwrap_or_default();
+        self.bounds.traffic.id(match unit.checked_sub(self.interpreter.slot_count()) {
+            Some(channel) => Token::InChannel(ChannelId::new(channel), route, message.signal),
+            None => Token::InPort(self.interpreter.owner(unit), message.signal),
+        })
+    }
 }

@@ -15,14 +15,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use if_ir::{Action, ExprKind, ProcessId};
 use rustc_hash::FxHashMap;
 
-use super::forecast::{Forecast, UNBOUNDED};
-use super::pruner::Role;
+use super::bounds::{SignalBounds, UNBOUNDED};
+use super::is_created;
+use super::pruner::AbstractUnit;
 use super::visibility::Visibility;
 use crate::successors::Units;
 use crate::traffic::{Endpoint, Token, TokenId, Traffic};
 use crate::{Interpreter, Tuning};
 
-/// The most rules times units for which forecasts are made.
+/// The most rules times units for which the bounds on signals are worth computing.
 const MAX_EFFORT: usize = 1 << 24;
 
 /// By token: at most how many signals for some queue it leads to.
@@ -31,13 +32,13 @@ type Weights = Arc<[u8]>;
 /// What the model tells about its units.
 pub(crate) struct PartialOrder<'a> {
     pub(super) interpreter: &'a Interpreter<'a>,
-    pub(super) forecast: Forecast<'a>,
+    pub(super) bounds: SignalBounds<'a>,
     pub(super) visibility: Visibility,
-    /// Those who may stop, or do something else once a signal has joined the end of their port.
+    /// The units that may stop, or do something else once a signal has joined the end of their port.
     sensitive: Units,
-    /// Those who are the only unit of their station.
+    /// Those that are the only unit of their endpoint.
     alone: Units,
-    /// Whether there are so few of those that each subset can have its own forecast.
+    /// Whether there are so few of those that each subset can have its own bounds.
     has_few: bool,
     /// Those whose variables others read.
     pub(super) viewed: Units,
@@ -50,23 +51,25 @@ impl<'a> PartialOrder<'a> {
     /// `None` where no step can be left out, or the system is too large to tell.
     pub fn new(interpreter: &'a Interpreter<'a>, tuning: &Tuning) -> Option<Self> {
         let (model, units) = (interpreter.model, interpreter.unit_count());
-        if !super::is_plain(interpreter) || !model.invoked().is_empty() {
+        let has_choice = (2..=Units::BITS as usize).contains(&units);
+        if !super::is_plain(interpreter) || !model.invoked().is_empty() || !has_choice {
             return None;
         }
-        let visibility =
-            Visibility::of(interpreter).filter(|_| (2..=Units::BITS as usize).contains(&units))?;
-        let traffic =
-            Some(Traffic::new(interpreter.system)).filter(|it| it.rules.len() * units <= MAX_EFFORT)?;
+        let (visibility, traffic) = (Visibility::of(interpreter)?, Traffic::new(interpreter.system));
+        let effort = traffic.rules.len() * units;
+        if effort > MAX_EFFORT {
+            return None;
+        }
         let slots = |process| interpreter.slots(process).fold(0, |all: Units, slot| all | 1 << slot);
         let (mut sensitive, mut viewed, mut inputs) = (0, 0, Vec::new());
         for (id, process) in ProcessId::each(&model.processes) {
             let mut nodes = process.bodies.iter().flat_map(|body| &body.nodes);
-            let is_choosy =
-                |it: &if_ir::State| !it.continuous.is_empty() || it.inputs.iter().any(|it| it.priority);
-            if process.states().any(is_choosy) || nodes.any(|node| matches!(node.action, Action::Stop)) {
+            let may_stop = nodes.any(|node| matches!(node.action, Action::Stop));
+            let has_priority = |state: &if_ir::State| state.inputs.iter().any(|it| it.priority);
+            if may_stop || process.states().any(|it| !it.continuous.is_empty() || has_priority(it)) {
                 sensitive |= slots(id);
             }
-            for token in traffic.id(Token::Input(id)).into_iter() {
+            if let Some(token) = traffic.id(Token::Input(id)) {
                 inputs.extend(interpreter.slots(id).map(|slot| (slot, token)));
             }
         }
@@ -79,26 +82,15 @@ impl<'a> PartialOrder<'a> {
             *it >= interpreter.slot_count() || interpreter.slots(interpreter.owner(*it)).len() == 1
         };
         let alone = (0..units).filter(is_alone).fold(0, |all: Units, unit| all | 1 << unit);
-        let has_few =
-            (traffic.rules.len() * units) << alone.count_ones().min(24) <= tuning.subset_forecast_effort;
-        let forecast = Forecast::new(model, traffic);
-        Some(Self {
-            interpreter,
-            forecast,
-            visibility,
-            sensitive,
-            alone,
-            has_few,
-            viewed,
-            inputs,
-            weights: Mutex::default(),
-        })
+        let has_few = effort << alone.count_ones().min(MAX_EFFORT.ilog2()) <= tuning.subset_bounds_effort;
+        let (bounds, weights) = (SignalBounds::new(model, traffic), Mutex::default());
+        Some(Self { interpreter, bounds, visibility, sensitive, alone, has_few, viewed, inputs, weights })
     }
 
     /// Whether the system surely becomes quiet when it is left alone.
     pub fn comes_to_rest(&self) -> bool {
         let mut states = self.interpreter.model.processes.iter().flat_map(|process| process.states());
-        self.forecast.is_acyclic && states.all(|state| state.continuous.is_empty())
+        self.bounds.is_acyclic && states.all(|state| state.continuous.is_empty())
     }
 
     fn endpoint(&self, unit: usize) -> Endpoint {
@@ -108,20 +100,12 @@ impl<'a> PartialOrder<'a> {
         }
     }
 
-    /// The weights for the queue of `target`, while the `frozen` units stand still. Each is alone at its station.
+    /// The weights for the queue of `target`, while the `frozen` units stand still. Each is alone at its endpoint.
     fn weights(&self, frozen: Units, target: usize) -> Weights {
-        let (endpoints, target): (Vec<_>, _) =
-            (members(frozen).map(|it| self.endpoint(it)).collect(), self.endpoint(target));
+        let (endpoints, target) = (members(frozen).map(|it| self.endpoint(it)), self.endpoint(target));
+        let compute = || self.bounds.weights(&endpoints.collect::<Vec<_>>(), target).into();
         let mut known = self.weights.lock().unwrap_or_else(PoisonError::into_inner);
-        known
-            .entry((frozen, target))
-            .or_insert_with(|| self.forecast.weights(&endpoints, target).into())
-            .clone()
-    }
-
-    /// Whether a slot without an instance may get one.
-    fn may_be_filled(&self, slot: usize) -> bool {
-        self.interpreter.system.sets[self.interpreter.owner(slot).index()].created
+        known.entry((frozen, target)).or_insert_with(compute).clone()
     }
 }
 
@@ -137,7 +121,7 @@ pub(crate) struct Choice {
 /// A state, as far as the choice depends on it.
 pub(super) struct AbstractState<'a> {
     pub order: &'a PartialOrder<'a>,
-    pub roles: Vec<&'a Role>,
+    pub units: Vec<&'a AbstractUnit>,
     /// How many more signals the environment may send.
     pub burst_left: u32,
 }
@@ -145,33 +129,35 @@ pub(super) struct AbstractState<'a> {
 impl AbstractState<'_> {
     /// The smallest stubborn set that is found, unless it has all steps.
     pub fn choose(&self) -> Option<Choice> {
-        let total: usize = (0..self.roles.len()).map(|unit| self.size(unit)).sum();
-        let mut best = (total, None);
-        for (unit, role) in self.roles.iter().enumerate() {
-            if role.plan.as_ref().is_some_and(|plan| plan.has_key) {
-                best = self.close(unit, best.0).map_or(best, |(size, set)| (size, Some(set)));
+        let total: usize = (0..self.units.len()).map(|unit| self.size(unit)).sum();
+        let (mut least, mut best) = (total, None);
+        for (key, unit) in self.units.iter().enumerate() {
+            if unit.steps.as_ref().is_some_and(|steps| steps.has_key)
+                && let Some((size, set)) = self.close(key, least)
+            {
+                (least, best) = (size, Some(set));
             }
         }
-        best.1.map(|units| Choice { units, left_out: (total - best.0) as u32 })
+        best.map(|units| Choice { units, left_out: (total - least) as u32 })
     }
 
     /// About how many steps a unit has.
     fn size(&self, unit: usize) -> usize {
-        let plan = self.roles[unit].plan.as_ref();
-        plan.map_or(1, |plan| plan.moves + if self.burst_left > 0 { plan.inputs } else { 0 })
+        let steps = self.units[unit].steps.as_ref();
+        steps.map_or(1, |steps| steps.moves + if self.burst_left > 0 { steps.inputs } else { 0 })
     }
 
     /// A stubborn set with `key` in it, and its size, if that is below `limit`.
     fn close(&self, key: usize, limit: usize) -> Option<(usize, Units)> {
         let (mut set, mut done, mut size): (Units, Units, _) = (1 << key, 0, self.size(key));
         while let Some(unit) = members(set & !done).next().filter(|_| size < limit) {
-            for (queue, harmless) in self.demands(unit)? {
+            for (queue, harmless) in self.dependencies(unit)? {
                 // One at a time, since a unit that stands still also holds up those behind it.
                 while size < limit {
                     let frozen = if self.order.has_few { set } else { 1 << key | 1 << unit };
                     let is_sensitive = harmless == 0 && (self.order.sensitive & !set) >> queue & 1 == 1;
                     let owner = is_sensitive.then_some(queue);
-                    let Some(other) = owner.or_else(|| self.writer((set, frozen), queue, harmless)) else {
+                    let Some(other) = owner.or_else(|| self.writer(set, frozen, queue, harmless)) else {
                         break;
                     };
                     (set, size) = (set | 1 << other, size + self.size(other));
@@ -184,55 +170,51 @@ impl AbstractState<'_> {
 
     /// The queues that the steps of `unit` depend on, each with how many signals from others do no harm there.
     /// `None` if no set with it will do.
-    fn demands(&self, unit: usize) -> Option<Vec<(usize, usize)>> {
-        let (order, plan, mut demands) = (self.order, self.roles[unit].plan.as_ref()?, Vec::new());
-        if self.roles[unit].is_dead {
-            return (!order.may_be_filled(unit)).then_some(demands);
+    fn dependencies(&self, unit: usize) -> Option<Vec<(usize, usize)>> {
+        let (order, steps, mut dependencies) = (self.order, self.units[unit].steps.as_ref()?, Vec::new());
+        if self.units[unit].is_dead {
+            return (!is_created(order.interpreter, unit)).then_some(dependencies);
         }
-        let is_open = plan.inputs > 0 && self.burst_left > 0;
-        if plan.is_visible || is_open && plan.has_visible_input {
+        let is_open = steps.inputs > 0 && self.burst_left > 0;
+        if steps.is_visible || is_open && steps.has_visible_input {
             return None;
         }
-        let room = |it: usize| {
-            (order.interpreter.system.options.queue as usize).saturating_sub(self.roles[it].waiting)
-        };
-        for (target, count) in plan.targets.iter().copied().chain(is_open.then_some((unit, 1))) {
-            match self.roles[target].is_dead {
-                true if order.may_be_filled(target) => return None,
-                true => {}
-                false if count > room(target) => return None,
-                false => demands.push((target, 0)),
+        let capacity = order.interpreter.system.options.queue as usize;
+        let room = |it: usize| capacity.saturating_sub(self.units[it].waiting);
+        let own_port = if is_open { &[(unit, 1)][..] } else { &[] };
+        for &(target, count) in steps.targets.iter().chain(own_port) {
+            if !self.units[target].is_dead && count <= room(target) {
+                dependencies.push((target, 0));
+            } else if !self.units[target].is_dead || is_created(order.interpreter, target) {
+                return None;
             }
         }
-        match (plan.is_firm, plan.takes) {
-            (false, _) => demands.push((unit, 0)),
-            (true, true) => demands.push((unit, room(unit))),
-            (true, false) => {}
+        if !steps.is_stable {
+            dependencies.push((unit, 0));
+        } else if steps.takes {
+            dependencies.push((unit, room(unit)));
         }
-        Some(demands)
+        Some(dependencies)
     }
 
     /// The nearest unit outside `set` from which signals for `target` may stem, unless those are at most
-    /// `harmless` in all. The forecast counts on the `frozen` ones to stand still.
-    fn writer(&self, (set, frozen): (Units, Units), target: usize, harmless: usize) -> Option<usize> {
+    /// `harmless` in all. The bounds count on the `frozen` ones to stand still.
+    fn writer(&self, set: Units, frozen: Units, target: usize, harmless: usize) -> Option<usize> {
         let weights = self.order.weights(frozen & self.order.alone, target);
-        let held = self
-            .roles
-            .iter()
-            .enumerate()
-            .flat_map(|(unit, role)| role.tokens.iter().map(move |it| (unit, *it, 1)));
+        let units = self.units.iter().enumerate();
+        let held = units.flat_map(|(owner, unit)| unit.tokens.iter().map(move |token| (owner, *token, 1)));
         let inputs = self.order.inputs.iter().map(|&(slot, token)| (slot, token, self.burst_left));
         let (mut nearest, mut total) = ((u32::MAX, 0), 0_u64);
         for (owner, token, times) in held.chain(inputs) {
             let weight = weights[token as usize];
             if weight > 0 && times > 0 && set >> owner & 1 == 0 {
-                nearest = nearest.min((self.order.forecast.ranks[token as usize], owner));
-                let signals =
-                    if weight == UNBOUNDED { u64::MAX } else { u64::from(weight) * u64::from(times) };
-                total = total.saturating_add(signals);
+                nearest = nearest.min((self.order.bounds.ranks[token as usize], owner));
+                let signals = u64::from(weight) * u64::from(times);
+                total = if weight == UNBOUNDED { u64::MAX } else { total.saturating_add(signals) };
             }
         }
-        (total > harmless as u64).then_some(nearest.1)
+        let (_, owner) = nearest;
+        (total > harmless as u64).then_some(owner)
     }
 }
 

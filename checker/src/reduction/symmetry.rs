@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::state::Scalars;
-use crate::store::{Components, EMPTY, Renamer};
+use crate::store::{Components, EMPTY, Renamer, Update};
 use crate::{Interpreter, Slot};
 
 /// The classes of slots whose instances nothing tells apart.
@@ -25,18 +25,17 @@ pub(crate) struct Symmetry<'a> {
 impl<'a> Symmetry<'a> {
     /// `None` if there are no two such slots.
     pub fn new(interpreter: &'a Interpreter<'a>) -> Option<Self> {
-        let (system, model) = (interpreter.system, interpreter.model);
+        let model = interpreter.model;
         let mut linked = model.externals.iter().filter(|it| it.linked);
         let has_pid = |sort| model.sorts.holds(sort, &SortKind::Pid);
         if !super::is_plain(interpreter)
-            || linked.any(|it| it.parameters.iter().map(|it| it.0).chain(it.result).any(has_pid))
+            || linked.any(|it| it.parameters.iter().map(|&(sort, _)| sort).chain(it.result).any(has_pid))
         {
             return None;
         }
         let named = named_slots(interpreter);
-        let class =
-            |(id, _): (ProcessId, _)| interpreter.slots(id).filter(|it| !named.contains(it)).collect();
-        let mut classes: Vec<Vec<Slot>> = ProcessId::each(&system.model.processes).map(class).collect();
+        let class = |id| interpreter.slots(id).filter(|it| !named.contains(it)).collect();
+        let mut classes: Vec<Vec<Slot>> = (0..model.processes.len()).map(ProcessId::new).map(class).collect();
         classes.retain(|class| class.len() > 1);
         let mut leaders: Vec<usize> = (0..interpreter.unit_count()).collect();
         let mut is_member = vec![false; leaders.len()];
@@ -70,10 +69,10 @@ impl<'a> Symmetry<'a> {
 /// The slots that a property or a constant singles out. CREATE fills slots in order, so it is all or none there.
 fn named_slots(interpreter: &Interpreter) -> Vec<Slot> {
     let (system, mut named) = (interpreter.system, Vec::new());
-    let is_created = |process: ProcessId| system.sets[process.index()].created;
+
     for (process, number) in system.properties.atoms.iter().flat_map(Interpreter::subjects) {
         let slot = number.and_then(|it| interpreter.slots(process).nth(it.checked_sub(1)? as usize));
-        named.extend(slot.filter(|_| !is_created(process)));
+        named.extend(slot.filter(|_| !system.sets[process.index()].created));
     }
     let expressions = system.model.bodies().flat_map(Body::expressions).map(|(_, expr)| expr);
     let parts = expressions.chain(system.properties.expressions()).flat_map(if_ir::Expr::walk);
@@ -108,14 +107,17 @@ struct Signature {
 
 /// One thread's means to sort states.
 pub(crate) struct Sorter<'a> {
-    symmetry: &'a Symmetry<'a>,
+    pub(super) symmetry: &'a Symmetry<'a>,
     components: &'a Components,
     /// By position in the vector and id.
     known_signatures: FxHashMap<[u32; 2], Signature>,
     renamer: Renamer<'a>,
+    /// By unit: what it is sorted by.
     signatures: Vec<u64>,
     order: Vec<Slot>,
     unsorted: Vec<u32>,
+    target: Vec<u32>,
+    changes: Vec<Update>,
     /// By unit: where the last sorting has put it.
     pub(super) images: Vec<Slot>,
 }
@@ -130,6 +132,8 @@ impl<'a> Sorter<'a> {
             signatures: vec![0; symmetry.leaders.len()],
             order: Vec::new(),
             unsorted: Vec::new(),
+            target: Vec::new(),
+            changes: Vec::new(),
             images: (0..symmetry.leaders.len()).collect(),
         }
     }
@@ -141,25 +145,24 @@ impl<'a> Sorter<'a> {
             self.known_signatures.clear();
         }
         self.signatures.fill(0);
-        for (at, &id) in vector[..components.of_globals()].iter().enumerate().filter(|it| *it.1 != EMPTY) {
-            let observe = self
-                .known_signatures
-                .entry([at as u32, id])
-                .or_insert_with(|| observe(symmetry, components, at, id));
-            for (unit, hash) in
-                observe.mentions.iter().copied().chain([(components.unit_at(at), observe.hash)])
-            {
+        let parts = vector[..components.of_globals()].iter().copied().enumerate();
+        for (at, id) in parts.filter(|&(_, id)| id != EMPTY) {
+            let entry = self.known_signatures.entry([at as u32, id]);
+            let part = entry.or_insert_with(|| signature(symmetry, components, at, id));
+            for (unit, hash) in part.mentions.iter().copied().chain([(components.unit_at(at), part.hash)]) {
                 self.signatures[unit] = self.signatures[unit].wrapping_add(hash);
             }
         }
         let (mut orbit, mut is_sorted) = (1.0_f64, true);
         for class in &symmetry.classes {
-            let key = |slot: &Slot| (vector[Components::of_instance(*slot)] == EMPTY, self.signatures[*slot]);
+            let is_free = |slot: &Slot| vector[Components::of_instance(*slot)] == EMPTY;
+            let key = |slot: &Slot| (is_free(slot), self.signatures[*slot]);
             class.clone_into(&mut self.order);
             self.order.sort_by_key(key);
             is_sorted &= self.order == *class;
             self.order.iter().zip(class).for_each(|(old, new)| self.images[*old] = *new);
-            let live = self.order.partition_point(|slot| !key(slot).0);
+            let live = self.order.partition_point(|slot| !is_free(slot));
+            // The orbit has live! states, divided by the factorial of the size of each tie.
             let ties = self.order[..live].chunk_by(|a, b| key(a) == key(b)).flat_map(|ties| 1..=ties.len());
             orbit = ties.zip(1..).fold(orbit, |orbit, (tie, nth)| orbit * f64::from(nth) / tie as f64);
         }
@@ -167,6 +170,21 @@ impl<'a> Sorter<'a> {
             self.rename(vector);
         }
         orbit as u64
+    }
+
+    /// Sorts the state that `changes` make of `source`. Returns the changes that make its representative of `source`,
+    /// and about how many states that stands for.
+    #[inline]
+    pub fn sort_changed(&mut self, source: &[u32], changes: &[Update]) -> (&[Update], u64) {
+        let mut target = std::mem::take(&mut self.target);
+        source[..self.components.width()].clone_into(&mut target);
+        changes.iter().for_each(|it| target[it.at as usize] = it.id);
+        let orbit = self.sort(&mut target);
+        let all = (0..).zip(&target).map(|(at, &id)| Update { at, id });
+        self.changes.clear();
+        self.changes.extend(all.filter(|it| source[it.at as usize] != it.id));
+        self.target = target;
+        (&self.changes, orbit)
     }
 
     /// Where the last sorting has put the instance of `slot`.
@@ -178,21 +196,19 @@ impl<'a> Sorter<'a> {
         let (symmetry, components, images) = (self.symmetry, self.components, &self.images);
         vector[..components.of_globals()].clone_into(&mut self.unsorted);
         for (at, &id) in self.unsorted.iter().enumerate() {
-            let (unit, is_instance) = (components.unit_at(at), components.is_instance(at));
-            let to = if is_instance {
-                Components::of_instance(images[unit])
-            } else {
-                components.of_queue(images[unit])
-            };
-            vector[to] = self.renamer.rename((at, id), to, |pid| symmetry.image(images, pid));
+            // The parts of a slot stand side by side, and a channel stays where it is.
+            let unit = components.unit_at(at);
+            let to = at + Components::of_instance(images[unit]) - Components::of_instance(unit);
+            vector[to] = self.renamer.rename(at, id, to, |pid| symmetry.image(images, pid));
         }
     }
 }
 
 /// It hashes contents, never ids, so that every thread and every run sorts alike.
 #[cold]
-fn observe(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Signature {
+fn signature(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> Signature {
     let (unit, mut slots) = (components.unit_at(at), Vec::new());
+    // A PId tells only its set, and whether it is the unit's own.
     let mut blur = |value: &Value| {
         let slot = symmetry.member(value)?;
         slots.push(slot);
@@ -208,10 +224,8 @@ fn observe(symmetry: &Symmetry, components: &Components, at: usize, id: u32) -> 
         mix(messages)
     };
     let hash = mix((contents, symmetry.leaders[unit]));
-    Signature {
-        hash,
-        mentions: slots.into_iter().enumerate().map(|(nth, slot)| (slot, mix((hash, nth)))).collect(),
-    }
+    let mentions = slots.into_iter().enumerate().map(|(nth, slot)| (slot, mix((hash, nth)))).collect();
+    Signature { hash, mentions }
 }
 
 fn mix(value: impl Hash) -> u64 {

@@ -21,29 +21,23 @@ impl Visibility {
         let (properties, mut visibility) = (&interpreter.system.properties, Self::default());
         let is_safety = |kind| matches!(kind, PropertyKind::Invariant | PropertyKind::Reachable);
         for property in properties.list.iter().filter(|it| is_safety(it.kind)) {
-            let mut own = Self::default();
-            let mut slots = Vec::new();
-            for (id, atom) in AtomId::each(&properties.atoms) {
-                if property.formula.atoms() >> id.0 & 1 == 0 {
-                    continue;
-                }
+            let (mut own, mut slots, used) = (Self::default(), Vec::new(), property.formula.atoms());
+            for (id, atom) in AtomId::each(&properties.atoms).filter(|(id, _)| used >> id.0 & 1 == 1) {
                 let subjects = Interpreter::subjects(atom);
                 let seen = subjects.iter().flat_map(|(process, _)| interpreter.slots(*process));
                 slots.extend(seen.clone());
                 match atom {
-                    Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => {
-                        own.events |= 1 << id.0
-                    }
+                    _ if atom.is_event() => own.events |= 1 << id.0,
                     _ if subjects.iter().all(|it| *it == subjects[0]) => own.own |= 1 << id.0,
                     _ => own.related.extend(seen),
                 }
             }
-            // Every step, and every state of each instance, occurs in some order. So it takes two to see an order.
+            // The reduction keeps every step, and every state of each instance. Only two of those together show an order.
             if slots.is_empty() || own.events == 0 && slots.iter().all(|slot| *slot == slots[0]) {
                 continue;
             }
-            if own.events != 0 {
-                without_events(properties, &property.formula)?;
+            if own.events != 0 && without_events(properties, &property.formula).is_none() {
+                return None;
             }
             visibility.events |= own.events;
             visibility.own |= own.own;

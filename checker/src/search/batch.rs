@@ -4,17 +4,19 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxSeededState;
 
-use crate::store::Table;
+use crate::store::{GOLDEN, Link, Table};
 
 /// The size of [`Batch::recent`], in bits. It fits the second-level cache.
 const RECENT_BITS: u32 = 15;
+
+/// How many cache lines are scanned for each word. The few whose lines were all full are left to the insertion.
+const ROUNDS: usize = 2;
 
 /// A successor, and the edge that leads to it.
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
     pub word: u64,
-    pub parent: u64,
-    pub code: u64,
+    pub link: Link,
     /// The cell of the table at which its search goes on.
     pub home: usize,
 }
@@ -29,8 +31,8 @@ pub(super) struct Batch {
 
 impl Batch {
     #[inline]
-    pub fn add(&mut self, word: u64, parent: u64, code: u64) {
-        self.candidates.push(Candidate { word, parent, code, home: 0 });
+    pub fn add(&mut self, word: u64, link: Link) {
+        self.candidates.push(Candidate { word, link, home: 0 });
     }
 
     /// Must be called when words have changed their meaning.
@@ -41,10 +43,10 @@ impl Batch {
     /// Half of all seeds prefer the same units and choices in every state, which drives a counter to its end.
     /// The others choose anew each time.
     pub fn shuffle(&mut self, seed: u64) {
-        let hasher = FxSeededState::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) as usize);
+        let hasher = FxSeededState::with_seed(seed.wrapping_mul(GOLDEN) as usize);
         let mixed = |it: u64| hasher.hash_one(hasher.hash_one(it));
-        self.candidates
-            .sort_unstable_by_key(|it| (it.parent, mixed(mixed(it.code) ^ (seed % 2 * it.parent))));
+        let key = |Link { parent, code }| (parent, mixed(mixed(code) ^ (seed % 2 * parent)));
+        self.candidates.sort_unstable_by_key(|it| key(it.link));
     }
 
     /// Drops those that this thread has lately looked up. The caller must look up the others.
@@ -56,7 +58,7 @@ impl Batch {
         }
         let recent = &mut self.recent[..1 << RECENT_BITS];
         keep(&mut self.candidates, |it| {
-            let at = it.word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_BITS);
+            let at = it.word.wrapping_mul(GOLDEN) >> (u64::BITS - RECENT_BITS);
             std::mem::replace(&mut recent[at as usize], it.word) != it.word
         });
     }
@@ -65,18 +67,17 @@ impl Batch {
     /// compare-and-swap waits for all earlier writes.
     #[inline]
     pub fn insert(&mut self, table: &Table, is_shared: bool) {
-        self.sift(table);
+        self.drop_known(table);
         keep(&mut self.candidates, |it| table.insert(it.word, it.home, is_shared));
     }
 
     /// Drops most of those that are in `table`, and brings the others to their first free cell or near it.
     #[inline(never)]
-    fn sift(&mut self, table: &Table) {
+    fn drop_known(&mut self, table: &Table) {
         for candidate in &mut self.candidates {
             candidate.home = table.home(candidate.word);
             table.prefetch(candidate.home);
         }
-        // The later rounds are for those whose cache line was full.
         for _ in 0..ROUNDS {
             keep(&mut self.candidates, |it| {
                 let (is_known, next) = table.probe(it.word, it.home);
@@ -87,8 +88,6 @@ impl Batch {
         }
     }
 }
-
-const ROUNDS: usize = 2;
 
 /// `Vec::retain_mut` without its branch, which could not be predicted here.
 #[inline(always)]

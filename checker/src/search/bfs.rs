@@ -3,19 +3,34 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use common::Stop;
+use common::{Progress, Stop};
 use if_ir::Refinement;
 use serde::{Deserialize, Serialize};
 
 use super::cluster::Exchange;
+use super::expansion::Tally;
+use super::frontier::{Block, Frontier};
 use super::observations::Explored;
 use super::visited::Visited;
-use super::worker::{Block, Chunk, Counters, Mode, Shared, Tally, Worker};
+use super::worker::{Counters, Worker};
 use super::{Checkpoints, Order, Peers, Search};
 use crate::pool::Pool;
 use crate::reduction::{PartialOrder, Symmetry};
-use crate::store::{Ancestry, Components, Layout, Packer, Tree};
-use crate::{Interpreter, Report};
+use crate::store::{Ancestry, Components, Layout, Tree};
+use crate::{Evidence, Interpreter, Report};
+
+/// What a reduction must save for each step that is taken, to be kept.
+struct BreakEven {
+    /// The steps that were possible, for the partial-order reduction.
+    possible: f64,
+    /// The other states that a target stands for, for symmetry.
+    symmetric: f64,
+}
+
+/// A reduced state takes longer than a plain one, and by far where that would take the shortcuts. The states of a closed
+/// system mostly do, and those of an open one often cannot.
+const CLOSED: BreakEven = BreakEven { possible: 1.25, symmetric: 3.0 };
+const OPEN: BreakEven = BreakEven { possible: 1.1, symmetric: 0.5 };
 
 /// What only the callers in this module choose.
 #[derive(Clone, Copy, Default)]
@@ -29,58 +44,65 @@ pub(super) struct Options<'a> {
     pub checkpoints: Option<&'a dyn Checkpoints>,
 }
 
-pub(super) fn search(
-    interpreter: &Interpreter,
-    search: &Search,
-    options: Options,
-) -> (Report, Vec<Refinement>) {
-    let components = Components::new(interpreter, search.tuning);
-    let shared = Shared {
-        interpreter,
-        components: &components,
-        tree: Tree::new(interpreter, &components, 0),
-        partial_order: search.reduce.then(|| PartialOrder::new(interpreter, &search.tuning)).flatten(),
-        symmetry: search.reduce.then(|| Symmetry::new(interpreter)).flatten(),
-    };
-    let mode =
-        Mode { prunes: shared.partial_order.is_some(), sorts: shared.symmetry.is_some(), seed: options.seed };
-    let mut bfs = Bfs {
-        search,
-        options,
-        shared: &shared,
-        stage: Stage { mode, next_review: search.tuning.first_review_states, ..Stage::default() },
-        pool: Pool::new(search.threads.get() - 1),
-        workers: vec![Worker::new(&shared)],
-        layout: Layout::new(&shared.tree),
-        visited: Visited::default(),
-        frontier: Vec::new(),
-        chunks: Vec::new(),
-        ancestry: Ancestry::default(),
-        counters: Counters::default(),
-        explored: Explored::default(),
-        exchange: None,
-    };
+// SHIM: for `run_bfs`, whose callers can use `run`.
+pub(super) fn search(it: &Interpreter, search: &Search, options: Options) -> (Report, Vec<Refinement>) {
+    (Report { evidence: Some(Box::new(run(it, search, options))), ..Report::default() }, Vec::new())
+}
+
+pub(super) fn run(interpreter: &Interpreter, search: &Search, options: Options) -> Evidence {
+    let components = &Components::new(interpreter, search.tuning);
+    let (tree, pool) = (Tree::new(interpreter, components, 0), Pool::new(search.threads.get() - 1));
+    let partial_order = if search.reduce { PartialOrder::new(interpreter, &search.tuning) } else { None };
+    let symmetry = if search.reduce { Symmetry::new(interpreter) } else { None };
+    let mode = Mode { prunes: partial_order.is_some(), sorts: symmetry.is_some(), seed: options.seed };
+    let store =
+        Store { layout: Layout::new(&tree), visited: Visited::Nothing, ancestry: Ancestry::default() };
+    let shared = &Shared { interpreter, search, options, components, tree, partial_order, symmetry, pool };
+    let stage = Stage { mode, next_review: search.tuning.first_review_states, ..Stage::default() };
+    let (workers, (frontier, counters, explored)) = (vec![Worker::new(shared)], Default::default());
+    let mut bfs = Bfs { shared, stage, workers, store, frontier, counters, explored, exchange: None };
     bfs.explored.stop = bfs.run().err();
-    bfs.conclude()
+    bfs.evidence()
+}
+
+/// What all threads read, and what stays the same throughout a search.
+pub(super) struct Shared<'a> {
+    pub interpreter: &'a Interpreter<'a>,
+    pub search: &'a Search<'a>,
+    pub options: Options<'a>,
+    pub components: &'a Components,
+    pub tree: Tree,
+    pub partial_order: Option<PartialOrder<'a>>,
+    pub symmetry: Option<Symmetry<'a>>,
+    pub pool: Pool,
+}
+
+/// The states that this node has found, and how each was reached.
+pub(super) struct Store {
+    pub layout: Layout,
+    pub visited: Visited,
+    pub ancestry: Ancestry,
 }
 
 pub(super) struct Bfs<'a> {
-    pub search: &'a Search<'a>,
-    pub options: Options<'a>,
     pub shared: &'a Shared<'a>,
     pub stage: Stage,
-    pub pool: Pool,
     pub workers: Vec<Worker<'a>>,
-    pub layout: Layout,
-    pub visited: Visited,
-    /// The states that wait to be expanded, and those among them that this round takes.
-    pub frontier: Vec<Block>,
-    pub chunks: Vec<Chunk>,
-    pub ancestry: Ancestry,
-    /// These count only this node's states.
+    pub store: Store,
+    pub frontier: Frontier,
     pub counters: Counters,
     pub explored: Explored,
+    /// `None` outside a cluster.
     pub exchange: Option<Exchange>,
+}
+
+/// How states are expanded at present.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Mode {
+    /// Whether the partial-order reduction is in use, and whether symmetry is.
+    pub prunes: bool,
+    pub sorts: bool,
+    pub seed: Option<u64>,
 }
 
 /// How far the search has come, and what it has decided on the way.
@@ -104,7 +126,8 @@ pub(super) struct Stage {
 struct Status {
     states: u64,
     tally: Tally,
-    is_waiting: bool,
+    has_frontier: bool,
+    /// Whether an error, or the need to refine, ends the search.
     is_enough: bool,
     is_checkpoint_due: bool,
     stop: Option<Stop>,
@@ -115,7 +138,7 @@ impl Status {
         Self {
             states: self.states + other.states,
             tally: self.tally.plus(other.tally),
-            is_waiting: self.is_waiting || other.is_waiting,
+            has_frontier: self.has_frontier || other.has_frontier,
             is_enough: self.is_enough || other.is_enough,
             is_checkpoint_due: self.is_checkpoint_due || other.is_checkpoint_due,
             stop: self.stop.or(other.stop),
@@ -125,23 +148,24 @@ impl Status {
 
 impl Bfs<'_> {
     fn run(&mut self) -> Result<(), Stop> {
-        let begun =
-            self.restore().and_then(|is_restored| if is_restored { Ok(()) } else { self.insert_initial() });
+        let Shared { interpreter, search, .. } = self.shared;
+        let begun = self.restore().transpose().unwrap_or_else(|| self.insert_initial());
+        let begun = begun.map(|states| self.begin_with(states));
         self.counters.record_stop(begun);
-        self.explored.is_exhausted = !self.all_reduce()?.is_waiting;
+        self.explored.is_exhausted = !self.all_reduce()?.has_frontier;
         let result = self.take_rounds();
         // Other long searches may follow, and be cut short.
-        let has_sequel =
-            self.search.find_stuck || self.shared.interpreter.system().automata.iter().any(Option::is_some);
-        if result.is_err_and(|stop| stop != Stop::Node) || self.explored.is_exhausted && has_sequel {
+        let others_follow = search.find_stuck || interpreter.system().automata.iter().any(Option::is_some);
+        if result.is_err_and(|stop| stop != Stop::Node) || self.explored.is_exhausted && others_follow {
             self.save();
         }
         result
     }
 
     fn take_rounds(&mut self) -> Result<(), Stop> {
+        let Shared { search, options, .. } = self.shared;
         while !self.explored.is_exhausted {
-            let newest = self.frontier.last().filter(|_| self.search.order != Order::BreadthFirst);
+            let newest = self.frontier.blocks.last().filter(|_| search.order != Order::BreadthFirst);
             let depth = newest.map_or(self.stage.level, |block| block.depth);
             self.stage.depth = self.stage.depth.max(depth);
             if self.stage.mode.sorts {
@@ -153,21 +177,20 @@ impl Bfs<'_> {
             if status.states >= self.stage.next_review {
                 self.review(status);
             }
-            if self.search.max_states.is_some_and(|most| status.states > most) {
+            if search.max_states.is_some_and(|most| status.states > most) {
                 return Err(Stop::States);
             }
-            self.explored.is_exhausted = !status.is_waiting;
-            if self.options.max_depth == Some(depth) || status.is_enough || !status.is_waiting {
+            self.explored.is_exhausted = !status.has_frontier;
+            if options.max_depth == Some(depth) || status.is_enough || !status.has_frontier {
                 break;
             }
-            if status.states >= self.search.tuning.folding_states
-                && !std::mem::replace(&mut self.stage.has_folded, true)
-                && !self.stage.mode.prunes
-                && self.exchange.is_none()
-                && !self.is_open()
-            {
-                let folded = self.repack(true);
-                self.counters.record_stop(folded);
+            if status.states >= search.tuning.folding_states && !self.stage.has_folded {
+                self.stage.has_folded = true;
+                // The shortcuts take a unit faster in one field. The others would have to take it apart again.
+                if !self.stage.mode.prunes && self.exchange.is_none() && !self.is_open() {
+                    let result = self.fold();
+                    self.counters.record_stop(result);
+                }
             }
             if status.is_checkpoint_due {
                 self.save();
@@ -176,52 +199,45 @@ impl Bfs<'_> {
         Ok(())
     }
 
-    /// The standing of all nodes together, unless one of them must stop.
+    /// The status of all nodes together, unless one of them must stop.
     fn all_reduce(&self) -> Result<Status, Stop> {
+        let Shared { interpreter, search, options, .. } = self.shared;
+        let is_in_transit = self.exchange.as_ref().is_some_and(|it| !it.is_idle());
         let own = Status {
             states: self.counters.states.load(Relaxed),
             tally: self.tally(),
-            is_waiting: !self.frontier.is_empty() || self.exchange.as_ref().is_some_and(|it| !it.is_idle()),
-            is_enough: self
-                .explored
-                .observations
-                .is_enough(self.shared.interpreter.system(), self.search.all),
-            is_checkpoint_due: self.options.checkpoints.is_some_and(Checkpoints::is_due),
+            has_frontier: !self.frontier.blocks.is_empty() || is_in_transit,
+            is_enough: self.explored.observations.is_enough(interpreter.system(), search),
+            is_checkpoint_due: options.checkpoints.is_some_and(Checkpoints::is_due),
             stop: self.counters.stop.get().copied(),
         };
-        let all = match self.options.peers {
+        let all = match options.peers {
             Some(peers) => peers.share(&own)?.into_iter().fold(Status::default(), Status::plus),
             None => own,
         };
         all.stop.map_or(Ok(all), Err)
     }
 
-    /// Makes the first state the only one. In a cluster it belongs to node 0.
-    fn insert_initial(&mut self) -> Result<(), Stop> {
-        let (initial, tree) = (self.workers[0].expander.initial(), &self.shared.tree);
-        let (mut packer, mut zeros) = (Packer::new(tree), 0);
-        let word = loop {
-            if let Some(word) = packer.pack_whole(&self.layout, &initial) {
-                break word;
-            }
-            let wider = self.layout.widened(tree, &self.shared.components.counts(), || [zeros].into_iter());
-            zeros = wider.convert(tree, &self.layout, zeros);
-            self.layout = wider;
-        };
-        let words = Vec::from_iter(self.options.peers.is_none_or(|it| it.node() == 0).then_some(word));
-        self.exchange = self.options.peers.map(|_| Exchange::new(&initial));
-        self.visited = Visited::of(self.search, &words)?;
-        self.begin_with(words.len() as u64);
-        self.frontier.extend((!words.is_empty()).then_some(Block { first: 0, depth: 0, words }));
-        Ok(())
+    /// Stores the first state, which in a cluster belongs to node 0. Returns how many states this node has then.
+    fn insert_initial(&mut self) -> Result<u64, Stop> {
+        let Shared { interpreter, search, options, components, tree, .. } = self.shared;
+        let initial = components.ids(&interpreter.initial());
+        let (layout, word) = Layout::for_initial(tree, &components.counts(), &initial);
+        let words = if options.peers.is_none_or(|it| it.node() == 0) { vec![word] } else { Vec::new() };
+        (self.store.layout, self.exchange) = (layout, options.peers.map(|_| Exchange::new(&initial)));
+        self.store.visited = Visited::of(search, &words)?;
+        if !words.is_empty() {
+            self.frontier.blocks.push(Block { first: 0, depth: 0, words });
+        }
+        Ok(self.frontier.blocks.len() as u64)
     }
 
     /// Gets ready for the first round, once so many `states` are stored.
-    pub(super) fn begin_with(&mut self, states: u64) {
-        self.workers[0].adopt(&self.layout);
+    fn begin_with(&mut self, states: u64) {
+        self.workers[0].expansion.set_layout(&self.store.layout);
         self.counters.states.store(states, Relaxed);
         self.counters.transitions.store(self.tally().taken, Relaxed);
-        self.counters.room.store(self.visited.room().saturating_sub(states as usize), Relaxed);
+        self.counters.room.store(self.store.visited.room().saturating_sub(states as usize), Relaxed);
     }
 
     /// Whether the environment sends, which many states then have no shortcut for.
@@ -233,16 +249,21 @@ impl Bfs<'_> {
         self.workers.iter().fold(Tally::default(), |all, worker| all.plus(worker.tally))
     }
 
-    /// Gives up a reduction that saves less than it costs. A reduced state takes longer than a plain one,
-    /// by far where the plain one would take the shortcuts.
+    /// The counts of the other nodes, at the last exchange.
+    pub(super) fn remote(&self) -> Progress {
+        self.exchange.as_ref().map(|it| it.remote).unwrap_or_default()
+    }
+
+    /// Gives up a reduction that has saved less than it cost since the last review.
     fn review(&mut self, Status { states, tally: now, .. }: Status) {
         self.stage.next_review = 2 * states;
         let before = std::mem::replace(&mut self.stage.reviewed, now);
         let since = |count: fn(Tally) -> u64| (count(now) - count(before)) as f64;
-        let (taken, is_open) = (since(|it| it.taken), self.is_open());
-        self.stage.mode.prunes &= since(|it| it.possible) >= taken * if is_open { 1.1 } else { 1.25 };
-        // A path tells by its depth alone which of its states were sorted.
-        self.stage.mode.sorts &= since(|it| it.symmetric) >= taken * if is_open { 0.5 } else { 3.0 }
-            || self.search.order != Order::BreadthFirst;
+        let (taken, least) = (since(|it| it.taken), if self.is_open() { OPEN } else { CLOSED });
+        self.stage.mode.prunes &= since(|it| it.possible) >= taken * least.possible;
+        // A path tells by its depth alone which of its states were sorted, so a depth-first search must go on sorting.
+        if self.shared.search.order == Order::BreadthFirst {
+            self.stage.mode.sorts &= since(|it| it.symmetric) >= taken * least.symmetric;
+        }
     }
 }

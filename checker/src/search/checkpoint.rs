@@ -1,4 +1,4 @@
-//! A search written down between two rounds, and taken up again.
+//! Checkpoints: a search is saved between two rounds, and resumed.
 //!
 //! Users keep what this writes, so the order of the values and their types are a released format.
 
@@ -8,11 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use common::Stop;
 use if_ir::{Refinement, System};
 
-use super::bfs::Bfs;
+use super::bfs::{Bfs, Shared, Store};
 use super::visited::Visited;
 use crate::store::{Ancestry, Layout, Reader, Writer};
 
-/// Where the search for safety is kept. The keeper vouches that the bytes are whole, and of this system and search.
+/// Where the search for safety is kept. Its implementation vouches that the bytes are whole, and of this system and search.
 pub trait Checkpoints: Sync {
     /// Whether it is time for another. It is asked often, so it must be cheap.
     fn is_due(&self) -> bool;
@@ -58,60 +58,58 @@ pub(super) fn refine(system: &mut System, checkpoints: &dyn Checkpoints) {
 
 impl Bfs<'_> {
     pub(super) fn save(&self) {
-        let Some(checkpoints) = self.options.checkpoints else { return };
+        let Shared { interpreter, options, components, tree, .. } = self.shared;
+        let Some(checkpoints) = options.checkpoints else { return };
         let states = self.counters.states.load(Relaxed);
         checkpoints.save(&|to| {
             let mut writer = Writer::new(to);
-            writer.put(&self.shared.interpreter.system().refinements);
-            writer.put(&self.shared.interpreter.system().options.interleave);
+            writer.put(&interpreter.system().refinements);
+            writer.put(&interpreter.system().options.interleave);
             writer.put(&(states, self.tally(), &self.stage, &self.explored.observations, &self.exchange));
-            self.shared.components.save(&mut writer);
-            self.shared.tree.save(&mut writer);
-            self.layout.save(&mut writer);
-            self.ancestry.save(&mut writer);
-            writer.put_all(self.frontier.len(), &self.frontier);
-            self.visited.save(states, &mut writer);
+            components.save(&mut writer);
+            tree.save(&mut writer);
+            self.store.layout.save(&mut writer);
+            self.store.ancestry.save(&mut writer);
+            writer.put_all(self.frontier.blocks.len(), &self.frontier.blocks);
+            self.store.visited.save(states, &mut writer);
             writer.finish()
         });
     }
 
-    /// Returns whether there was a checkpoint of this search. One of a coarser system is of no more use.
-    pub(super) fn restore(&mut self) -> Result<bool, Stop> {
-        let Some(Opened { version, refinements, is_interleaved, mut reader }) =
-            self.options.checkpoints.map_or(Ok(None), open)?
-        else {
-            return Ok(false);
+    /// The number of states in the checkpoint of this search, if there is one. One of a coarser system is of no use.
+    pub(super) fn restore(&mut self) -> Result<Option<u64>, Stop> {
+        let Shared { interpreter, search, options, .. } = self.shared;
+        let (opened, system) = (options.checkpoints.map_or(Ok(None), open)?, interpreter.system());
+        let Some(Opened { version, refinements, is_interleaved, mut reader }) = opened else {
+            return Ok(None);
         };
-        let system = self.shared.interpreter.system();
         // Version 1 paused only at outputs, so it never holds the search of a challenge.
         let is_interleaved = is_interleaved.unwrap_or(system.options.pauses_only_at_outputs);
         if refinements != system.refinements || is_interleaved != system.options.interleave {
-            return Ok(false);
+            return Ok(None);
         }
         let states = self.restore_tables(&mut reader, version).ok_or(Stop::Checkpoint)?;
         // If the table does not fit, the report tells how many states it has.
         self.counters.states.store(states, Relaxed);
-        self.visited = Visited::restore(self.search, states, &mut reader)?;
-        self.begin_with(states);
-        Ok(true)
+        self.store.visited = Visited::restore(search, states, &mut reader)?;
+        Ok(Some(states))
     }
 
     /// Returns the number of states.
     fn restore_tables(&mut self, reader: &mut Reader, version: u32) -> Option<u64> {
+        let Shared { interpreter, options, components, tree, .. } = self.shared;
         let (states, tally, stage, observations, exchange): (_, _, _, _, Option<_>) = reader.get()?;
-        (exchange.is_some() == self.options.peers.is_some()).then_some(())?;
         match version {
-            1 => {
-                self.shared.components.restore_version_1(reader, &self.shared.interpreter.system().options)?
-            }
-            _ => self.shared.components.restore(reader)?,
+            _ if exchange.is_some() != options.peers.is_some() => return None,
+            1 => components.restore_version_1(reader, &interpreter.system().options)?,
+            _ => components.restore(reader)?,
         }
-        self.shared.tree.restore(reader)?;
-        self.layout = Layout::restore(&self.shared.tree, reader)?;
-        self.ancestry = Ancestry::restore(reader)?;
-        self.frontier = reader.get_all()?;
-        (self.workers[0].tally, self.stage, self.explored.observations, self.exchange) =
-            (tally, stage, observations, exchange);
+        tree.restore(reader)?;
+        let (layout, ancestry) = (Layout::restore(tree, reader)?, Ancestry::restore(reader)?);
+        self.store = Store { layout, ancestry, visited: Visited::Nothing };
+        self.frontier.blocks = reader.get_all()?;
+        (self.stage, self.exchange) = (stage, exchange);
+        (self.workers[0].tally, self.explored.observations) = (tally, observations);
         Some(states)
     }
 }

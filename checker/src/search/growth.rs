@@ -9,17 +9,24 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::store::Components;
 use crate::{Growth, Interpreter, Slot};
 
-/// How many ids of the instances are looked at, in all.
+/// How many ids of the instances are looked at in all, so that the report does not take long.
 const SAMPLES: usize = 40_000;
 
+/// A longer list would hide the likeliest.
 const MAX_SUSPECTS: usize = 3;
+
+/// No more values than this are no growth, even if some took long to come up.
+const FEW_VALUES: usize = 32;
 
 /// The values that something has had.
 #[derive(Default)]
 struct Values {
     seen: FxHashSet<u64>,
-    has_late_news: bool,
+    /// Whether one of them first came up in the last quarter of the ids.
+    has_recent: bool,
 }
+
+type ValuesByName = BTreeMap<(String, Place), Values>;
 
 /// The variables, timers and queues with the most values. Ids are in order of appearance, so a value that only
 /// the last ids have is a recent one.
@@ -28,29 +35,25 @@ pub(super) fn suspects(interpreter: &Interpreter, components: &Components) -> Ve
     let mut suspects = Vec::new();
     for slot in 0..interpreter.slot_count() {
         let count = counts[Components::of_instance(slot)];
-        let stride = count.div_ceil(SAMPLES.div_ceil(interpreter.slot_count()));
-        let values = values(interpreter, components, slot, (count, stride)).into_iter();
-        suspects.extend(values.map(|((what, place), it)| {
-            // A few values that take long to come up are no growth.
-            let is_growing = it.has_late_news && it.seen.len() > 32;
-            Growth { what, place, values: it.seen.len() as u64, is_growing }
-        }));
+        for ((what, place), it) in values(interpreter, components, slot, count) {
+            let is_growing = it.has_recent && it.seen.len() > FEW_VALUES;
+            suspects.push(Growth { what, place, values: it.seen.len() as u64, is_growing });
+        }
     }
-    suspects.extend((0..interpreter.unit_count()).map(|queue| {
+    for queue in 0..interpreter.unit_count() {
+        let (what, place) = if let Some(channel) = queue.checked_sub(interpreter.slot_count()) {
+            let channel = &interpreter.model.channels[channel];
+            (format!("the channel {}", channel.name), channel.place)
+        } else {
+            (format!("the port of {}", interpreter.process(queue).name), interpreter.process(queue).place)
+        };
+        // A queue grows if it has become longer since the first eighth of its ids.
+        let longest = |ids: usize| (0..ids).map(|id| components.queue(queue, id as u32).len()).max();
         let count = counts[components.of_queue(queue)];
-        let longest =
-            |ids: std::ops::Range<usize>| ids.map(|id| components.messages(queue, id as u32).len()).max();
-        let (what, place) =
-            match queue.checked_sub(interpreter.slot_count()).map(|it| &interpreter.model.channels[it]) {
-                Some(channel) => (format!("the channel {}", channel.name), channel.place),
-                None => (
-                    format!("the port of {}", interpreter.process(queue).name),
-                    interpreter.process(queue).place,
-                ),
-            };
-        let is_growing = count > 32 && longest(0..count) > longest(0..count / 8);
-        Growth { what, place, values: count as u64, is_growing }
-    }));
+        let is_growing = count > FEW_VALUES && longest(count) > longest(count / 8);
+        suspects.push(Growth { what, place, values: count as u64, is_growing });
+    }
+    // Two values, as of a Boolean, explain nothing.
     suspects.retain(|it| it.values > 2);
     suspects.sort_by_key(|it| std::cmp::Reverse((it.is_growing, it.values)));
     let mut named = FxHashSet::default();
@@ -59,28 +62,21 @@ pub(super) fn suspects(interpreter: &Interpreter, components: &Components) -> Ve
     suspects
 }
 
-fn values(
-    interpreter: &Interpreter,
-    components: &Components,
-    slot: Slot,
-    (count, stride): (usize, usize),
-) -> BTreeMap<(String, Place), Values> {
-    let (process, mut all) = (interpreter.process(slot), BTreeMap::<_, Values>::new());
+/// The values of each thing in the instance of `slot`, by its name and place. The slot has `count` ids.
+fn values(interpreter: &Interpreter, components: &Components, slot: Slot, count: usize) -> ValuesByName {
+    let (process, mut all) = (interpreter.process(slot), ValuesByName::new());
+    let stride = count.div_ceil(SAMPLES.div_ceil(interpreter.slot_count()));
     for id in (0..count).step_by(stride) {
         let Some(instance) = components.instance(slot, id as u32) else { continue };
         let mut note = |what: String, place: Place, hash: u64| {
             let values = all.entry((format!("{what} of {}", process.name), place)).or_default();
-            values.has_late_news |= values.seen.insert(hash) && id >= count / 4 * 3;
+            values.has_recent |= values.seen.insert(hash) && id >= count / 4 * 3;
         };
         for frame in &instance.frames {
             let variables = process.bodies[frame.body].variables.iter().zip(&frame.variables);
-            for (variable, value) in variables.filter(|it| *it.1 != if_ir::Value::Undefined) {
-                let what = if variable.kind == VariableKind::Implicit {
-                    "the implicit variable"
-                } else {
-                    "the variable"
-                };
-                note(format!("{what} `{}`", variable.name), variable.place, hash(value));
+            for (variable, value) in variables.filter(|(_, value)| **value != if_ir::Value::Undefined) {
+                let kind = if variable.kind == VariableKind::Implicit { "implicit " } else { "" };
+                note(format!("the {kind}variable `{}`", variable.name), variable.place, hash(value));
             }
         }
         for timer in &instance.timers {

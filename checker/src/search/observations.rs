@@ -8,7 +8,7 @@ use if_ir::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Coverage, Log, Note, Reductions, Slot, evaluate};
+use crate::{Coverage, Log, Note, Reductions, Search, Slot, evaluate};
 
 /// A state by its number in the search, and its distance from the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ pub(super) struct Observations {
     pub ended_timers: BTreeSet<(Slot, SignalId)>,
 }
 
-/// Ties are broken by the words, so that the result does not depend on which thread came first.
+/// Ties are broken by the notes, so that the result does not depend on which thread came first.
 fn keep_nearest<K: Ord>(map: &mut BTreeMap<K, Witness>, key: K, witness: Witness) {
     if map.get(&key).is_none_or(|known| (witness.length(), &witness.note) < (known.length(), &known.note)) {
         map.insert(key, witness);
@@ -90,12 +90,14 @@ impl Observations {
     }
 
     /// Evaluates a property about single states.
-    pub fn check_property(
+    pub fn check(
         &mut self,
-        (at, property): (usize, &Property),
-        (origin, end): (Origin, WitnessEnd),
+        checked: &StateProperty,
+        origin: Origin,
+        end: WitnessEnd,
         mut atom: impl FnMut(AtomId) -> Result<bool, Note>,
     ) {
+        let StateProperty { at, property, .. } = *checked;
         match evaluate(&property.formula, &mut atom) {
             Ok(truth) if truth == (property.kind == PropertyKind::Invariant) => {}
             Ok(_) => {
@@ -132,10 +134,8 @@ impl Observations {
 
     /// The witnesses that are findings: all but those of states that were to be reached.
     pub fn findings<'a>(&'a self, system: &'a System) -> impl Iterator<Item = &'a Witness> {
-        let violated = self
-            .decided
-            .iter()
-            .filter(|(at, _)| system.properties.list[**at].kind == PropertyKind::Invariant);
+        let is_invariant = |at: usize| system.properties.list[at].kind == PropertyKind::Invariant;
+        let violated = self.decided.iter().filter(move |(at, _)| is_invariant(**at));
         self.witnesses.values().chain(violated.map(|(_, witness)| witness))
     }
 
@@ -148,8 +148,8 @@ impl Observations {
     }
 
     /// Whether the search should not go on to the next level.
-    pub fn is_enough(&self, system: &System, all: bool) -> bool {
-        !all && self.has_error(system)
+    pub fn is_enough(&self, system: &System, search: &Search) -> bool {
+        !search.all && self.has_error(system)
             || self.refinements.iter().any(|refinement| system.can_refine(*refinement))
     }
 }
@@ -167,16 +167,43 @@ impl Note {
     }
 }
 
-/// A property about single states, by position, and whether it speaks of the step that led there.
-pub(super) fn state_properties(system: &System) -> Vec<(usize, &Property, bool)> {
-    let events = system.properties.events();
-    let all = system.properties.list.iter().enumerate();
-    all.filter(|(_, it)| matches!(it.kind, PropertyKind::Invariant | PropertyKind::Reachable))
-        .map(|(at, it)| (at, it, it.formula.atoms() & events != 0))
-        .collect()
+/// An invariant, or a state that is to be reached.
+#[derive(Clone, Copy)]
+pub(super) struct StateProperty<'a> {
+    /// Its position among all properties.
+    pub at: usize,
+    pub property: &'a Property,
+    /// Whether it speaks of the step that led to the state.
+    pub has_events: bool,
 }
 
-/// The end of a search.
+impl<'a> StateProperty<'a> {
+    pub fn all(system: &'a System) -> Vec<Self> {
+        let (events, all) = (system.properties.events(), system.properties.list.iter().enumerate());
+        all.filter(|(_, it)| matches!(it.kind, PropertyKind::Invariant | PropertyKind::Reachable))
+            .map(|(at, property)| Self { at, property, has_events: property.formula.atoms() & events != 0 })
+            .collect()
+    }
+}
+
+// SHIM: for `shorten`, which can use `StateProperty::all`.
+pub(super) fn state_properties(system: &System) -> Vec<(usize, &Property, bool)> {
+    StateProperty::all(system).into_iter().map(|it| (it.at, it.property, it.has_events)).collect()
+}
+
+// SHIM: for `shorten`, which can use `check`.
+impl Observations {
+    pub fn check_property(
+        &mut self,
+        (at, property): (usize, &Property),
+        (origin, end): (Origin, WitnessEnd),
+        atom: impl FnMut(AtomId) -> Result<bool, Note>,
+    ) {
+        self.check(&StateProperty { at, property, has_events: false }, origin, end, atom);
+    }
+}
+
+/// How a search has ended.
 #[derive(Default)]
 pub(super) struct Explored {
     pub observations: Observations,

@@ -1,28 +1,23 @@
 //! The slow, obvious search: whole states in a hash map, and the interpreter on every one.
 
 use common::{Progress, Stop};
-use rustc_hash::FxHashSet;
 
 use super::Search;
 use super::conclusion;
-use super::observations::{Explored, Origin, WitnessEnd, state_properties};
+use super::observations::{Explored, Origin, StateProperty, WitnessEnd};
+use crate::store::{Link, Numbered};
 use crate::{Evidence, Interpreter, State, Step};
 
 pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
-    let mut graph =
-        Graph { states: vec![interpreter.initial()], parents: vec![None], seen: FxHashSet::default() };
-    graph.seen.insert(interpreter.initial());
+    let mut graph = Graph { states: Numbered::from_iter([interpreter.initial()]), links: vec![None] };
     let mut explored = Explored::default();
     let mut level = 0..1;
     loop {
         for number in level.clone() {
             graph.expand(interpreter, Origin { state: number as u64, depth: explored.depth }, &mut explored);
-            let progress = Progress {
-                states: graph.states.len() as u64,
-                transitions: explored.transitions,
-                depth: explored.depth,
-            };
-            explored.stop = search.budget.poll(&progress);
+            let Explored { transitions, depth, .. } = explored;
+            explored.stop =
+                search.budget.poll(&Progress { states: graph.states.len() as u64, transitions, depth });
             if explored.stop.is_some() {
                 break;
             }
@@ -33,10 +28,8 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
             (explored.states, explored.stop) = (most, Some(Stop::States));
         }
         explored.is_exhausted = level.is_empty() && explored.stop.is_none();
-        if level.is_empty()
-            || explored.stop.is_some()
-            || explored.observations.is_enough(interpreter.system(), search.all)
-        {
+        let is_enough = explored.observations.is_enough(interpreter.system(), search);
+        if level.is_empty() || explored.stop.is_some() || is_enough {
             break;
         }
         explored.depth += 1;
@@ -45,20 +38,18 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
 }
 
 struct Graph {
-    states: Vec<State>,
-    /// The state that each was found from, and its position among that one's successors.
-    parents: Vec<Option<(usize, u64)>>,
-    seen: FxHashSet<State>,
+    states: Numbered<State>,
+    /// By state. The code of an edge is its position among the successors of the parent.
+    links: Vec<Option<Link>>,
 }
 
 impl Graph {
     fn expand(&mut self, interpreter: &Interpreter, origin: Origin, explored: &mut Explored) {
         let (state, observations) = (self.states[origin.state as usize].clone(), &mut explored.observations);
-        let properties = state_properties(interpreter.system());
-        for &(at, property, _) in properties.iter().filter(|it| !it.2 || origin.state == 0) {
-            observations.check_property((at, property), (origin, WitnessEnd::State), |atom| {
-                interpreter.atom(atom, &state, 0, property.place)
-            });
+        let properties = StateProperty::all(interpreter.system());
+        for it in properties.iter().filter(|it| !it.has_events || origin.state == 0) {
+            let atom = |atom| interpreter.atom(atom, &state, 0, it.property.place);
+            observations.check(it, origin, WitnessEnd::State, atom);
         }
         let moves = interpreter.moves(&state);
         for note in interpreter.state_notes(&state, &moves) {
@@ -68,34 +59,26 @@ impl Graph {
             observations.log(&step.log, origin);
             observations.has_cut |= step.target.is_none();
         }
-        for (position, (target, events)) in
-            (0..).zip(moves.steps.into_iter().filter_map(|it| Some((it.target?, it.log.events))))
-        {
+        let successors = moves.steps.into_iter().filter_map(|it| Some((it.target?, it.log.events)));
+        for (code, (target, events)) in (0..).zip(successors) {
             explored.transitions += 1;
-            for &(at, property, _) in properties.iter().filter(|it| it.2) {
-                let atom = |atom| interpreter.atom(atom, &target, events, property.place);
-                observations.check_property((at, property), (origin, WitnessEnd::Successor(position)), atom);
+            for it in properties.iter().filter(|it| it.has_events) {
+                let atom = |atom| interpreter.atom(atom, &target, events, it.property.place);
+                observations.check(it, origin, WitnessEnd::Successor(code), atom);
             }
-            if self.seen.insert(target.clone()) {
-                self.states.push(target);
-                self.parents.push(Some((origin.state as usize, position)));
+            if self.states.insert(target) {
+                self.links.push(Some(Link { parent: origin.state, code }));
             }
         }
     }
 
     fn path(&self, interpreter: &Interpreter, state: u64, then: Option<u64>) -> Vec<Step> {
-        let mut links: Vec<(usize, u64)> =
-            std::iter::successors(self.parents[state as usize], |link| self.parents[link.0]).collect();
-        links.reverse();
-        links.extend(then.map(|position| (state as usize, position)));
-        let step = |(from, position): (usize, u64)| {
-            interpreter
-                .moves(&self.states[from])
-                .steps
-                .into_iter()
-                .filter(|it| it.target.is_some())
-                .nth(position as usize)
+        let back = std::iter::successors(self.links[state as usize], |it| self.links[it.parent as usize]);
+        let (links, last) = (back.collect::<Vec<_>>(), then.map(|code| Link { parent: state, code }));
+        let step = |Link { parent, code }| {
+            let steps = interpreter.moves(&self.states[parent as usize]).steps.into_iter();
+            steps.filter(|it| it.target.is_some()).nth(code as usize)
         };
-        links.into_iter().map_while(step).collect()
+        links.into_iter().rev().chain(last).map_while(step).collect()
     }
 }

@@ -9,15 +9,14 @@ use common::{Budget, Progress, Stop, Verdict};
 use if_ir::{FindingKind, Place};
 use serde::{Deserialize, Serialize};
 
-use super::bfs::Options;
-use super::{Peers, Search, run_bfs};
+use super::bfs::{self, Options};
+use super::{Peers, Search};
 use crate::pool::Pool;
 use crate::{Evidence, Finding, Interpreter, NodeShare, StepId, Trace, trace_of};
 
-/// How many states the first searches may find. The number doubles after each generation.
-const FIRST_LIMIT: u64 = 1 << 14;
-
+/// The limit of states doubles after this many searches, and at most so many times, which no memory could hold.
 const GENERATION: u64 = 8;
+const MAX_DOUBLINGS: u64 = 32;
 
 /// How often the nodes of a cluster ask each other whether the swarm is over.
 const POLL_PERIOD: Duration = Duration::from_millis(10);
@@ -27,7 +26,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(10);
 pub(super) fn search(interpreter: &Interpreter, search: &Search) -> Evidence {
     let [next, states, remote] = Default::default();
     let swarm = Swarm { outer: search, next, states, remote, is_over: AtomicBool::new(false) };
-    // The calling thread only keeps in touch with the other nodes.
+    // The calling thread only polls the other nodes.
     let mut attempts = Vec::from_iter((0..=search.threads.get()).map(|_| Vec::new()));
     Pool::new(search.threads.get()).for_each(attempts.iter_mut().enumerate(), |(thread, attempts)| {
         if thread > 0 {
@@ -165,19 +164,15 @@ impl Swarm<'_> {
         let (node, nodes) = search.peers.map_or((0, 1), |it| (it.node() as u64, it.nodes() as u64));
         loop {
             let nth = self.next.fetch_add(1, Relaxed);
-            let budget = FIRST_LIMIT << (nth / GENERATION).min(32);
+            let limit = search.tuning.swarm_states << (nth / GENERATION).min(MAX_DOUBLINGS);
             let left = search.max_states.map_or(u64::MAX, |most| most.saturating_sub(self.spent()));
-            let member = Search {
-                threads: NonZero::<usize>::MIN,
-                max_states: Some(budget.min(left)),
-                budget: self,
-                ..*search
-            };
+            let (threads, max_states) = (NonZero::<usize>::MIN, Some(limit.min(left)));
+            let member = Search { threads, max_states, budget: self, ..*search };
             let options = Options { seed: Some(nth * nodes + node), ..Options::default() };
-            let evidence = run_bfs(interpreter, &member, options);
+            let evidence = bfs::run(interpreter, &member, options);
             self.states.fetch_add(evidence.states, Relaxed);
             let has_failed = evidence.has_error() && !search.all;
-            let is_last = evidence.stop != Some(Stop::States) || left <= budget || has_failed;
+            let is_last = evidence.stop != Some(Stop::States) || left <= limit || has_failed;
             let is_late = self.is_over.fetch_or(is_last, Relaxed);
             attempts.push(Attempt { is_last: is_last && !is_late, tries: 1, evidence });
             if is_last || is_late {
@@ -193,9 +188,10 @@ impl Swarm<'_> {
     /// Returns once the swarm is over on some node, or the cluster has failed.
     fn poll_peers(&self, peers: &dyn Peers) {
         loop {
-            let own = (self.states.load(Relaxed), self.is_over.load(Relaxed));
-            let Some(all) = peers.share(&own).ok().filter(|all| !all.iter().any(|it| it.1)) else { break };
-            self.remote.store(all.iter().map(|it| it.0).sum::<u64>() - own.0, Relaxed);
+            let own = self.states.load(Relaxed);
+            let all = peers.share(&(own, self.is_over.load(Relaxed))).ok();
+            let Some(all) = all.filter(|all| all.iter().all(|(_, is_over)| !is_over)) else { break };
+            self.remote.store(all.iter().map(|(states, _)| states).sum::<u64>() - own, Relaxed);
             std::thread::sleep(POLL_PERIOD);
         }
         self.is_over.store(true, Relaxed);

@@ -1,15 +1,22 @@
 //! How each state was first reached, in about a byte.
 //!
-//! States are numbered in the order in which they are found. For each, this keeps the number of its parent and
-//! the code of the edge from there. The states along a trace are computed again from those codes.
+//! States are numbered in the order in which they are found. Those along a trace are computed again from their links.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Reader, Writer};
 
-/// A link's first byte holds the distance from the previous parent and the code, unless they are this or more.
+/// A link's first byte has three bits for the distance from the previous parent, and five for the code.
+/// Their greatest values say that the number follows in full.
 const DISTANCE_ESCAPE: u64 = 7;
 const CODE_ESCAPE: u64 = 31;
+
+/// The number of the state from which another was first reached, and the code of the edge from there.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub parent: u64,
+    pub code: u64,
+}
 
 /// The links of consecutive states. They are short where the parents rise slowly.
 #[derive(Default, Serialize, Deserialize)]
@@ -22,7 +29,7 @@ pub(crate) struct Links {
 
 impl Links {
     #[inline]
-    pub fn push(&mut self, parent: u64, code: u64) {
+    pub fn push(&mut self, Link { parent, code }: Link) {
         let distance = parent.wrapping_sub(self.parent);
         self.bytes.push((distance.min(DISTANCE_ESCAPE) << 5 | code.min(CODE_ESCAPE)) as u8);
         if distance >= DISTANCE_ESCAPE {
@@ -39,8 +46,7 @@ impl Links {
         self.count as usize
     }
 
-    /// The parent and code of each.
-    pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> {
+    pub fn iter(&self) -> impl Iterator<Item = Link> {
         read(&self.bytes)
     }
 
@@ -51,7 +57,7 @@ impl Links {
 }
 
 /// The links that begin with `bytes`.
-fn read(mut bytes: &[u8]) -> impl Iterator<Item = (u64, u64)> {
+fn read(mut bytes: &[u8]) -> impl Iterator<Item = Link> {
     let mut parent = 0_u64;
     std::iter::from_fn(move || {
         let head = u64::from(*bytes.split_off_first()?);
@@ -64,7 +70,7 @@ fn read(mut bytes: &[u8]) -> impl Iterator<Item = (u64, u64)> {
             Some(long)
         };
         parent = parent.wrapping_add(part(head >> 5, DISTANCE_ESCAPE)?);
-        Some((parent, part(head & 31, CODE_ESCAPE)?))
+        Some(Link { parent, code: part(head & 31, CODE_ESCAPE)? })
     })
 }
 
@@ -91,9 +97,9 @@ impl Ancestry {
         first
     }
 
-    /// The parent of `state`, and the code of the edge from there.
-    pub fn link(&self, state: u64) -> Option<(u64, u64)> {
-        let &(first, chunk, offset) = self.runs[..self.runs.partition_point(|run| run.0 <= state)].last()?;
+    pub fn link(&self, state: u64) -> Option<Link> {
+        let earlier = self.runs.partition_point(|&(first, ..)| first <= state);
+        let &(first, chunk, offset) = self.runs[..earlier].last()?;
         read(self.chunks.get(chunk as usize)?.get(offset as usize..)?).nth((state - first) as usize)
     }
 
@@ -124,8 +130,8 @@ mod tests {
                 let (mut links, mut parent, first) = (Links::default(), 0, expected.len() as u64);
                 for (distance, code) in run {
                     parent = (parent + distance) % first;
-                    links.push(parent, code);
-                    expected.push(Some((parent, code)));
+                    links.push(Link { parent, code });
+                    expected.push(Some(Link { parent, code }));
                 }
                 prop_assert_eq!(ancestry.append(&links, 64), first);
             }

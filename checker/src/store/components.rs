@@ -10,11 +10,31 @@ pub(crate) const EMPTY: u32 = 0;
 /// The id of a [`Message`].
 pub(crate) type MessageId = u32;
 
+/// A new id for one position of a vector.
+#[derive(Clone, Copy)]
+pub(crate) struct Update {
+    pub at: u32,
+    pub id: u32,
+}
+
+impl Update {
+    #[inline]
+    pub fn new(at: usize, id: u32) -> Self {
+        Self { at: at as u32, id }
+    }
+
+    /// The id at a position of `source` after `changes`, of which a later one wins.
+    #[inline]
+    pub fn id_after(source: &[u32], changes: &[Self], at: usize) -> u32 {
+        changes.iter().rfind(|it| it.at == at as u32).map_or(source[at], |it| it.id)
+    }
+}
+
 /// Ports are interned apart from their instances, so that a long port does not multiply the instance's ids.
 pub(crate) struct Components {
     instances: Vec<Interner<Box<[u8]>>>,
     queues: Vec<Interner<Box<[MessageId]>>>,
-    letters: Interner<Message>,
+    messages: Interner<Message>,
     globals: Interner<Globals>,
     /// That of the search, for the memos of these ids.
     pub tuning: Tuning,
@@ -26,7 +46,7 @@ impl Components {
         let components = Self {
             instances: std::iter::repeat_with(Interner::default).take(slots).collect(),
             queues: std::iter::repeat_with(Interner::default).take(slots + channels).collect(),
-            letters: Interner::default(),
+            messages: Interner::default(),
             globals: Interner::default(),
             tuning,
         };
@@ -62,6 +82,12 @@ impl Components {
         at < 2 * self.instances.len() && at.is_multiple_of(2)
     }
 
+    /// The id of the instance of a unit in `vector`, where a channel counts as an empty slot.
+    #[inline]
+    pub fn instance_in(&self, vector: &[u32], unit: usize) -> u32 {
+        if unit < self.instances.len() { vector[Self::of_instance(unit)] } else { EMPTY }
+    }
+
     /// Where the globals stand in the vector.
     pub fn of_globals(&self) -> usize {
         self.width() - 1
@@ -84,28 +110,28 @@ impl Components {
         decode(self.instances[slot].get(id))
     }
 
-    pub fn queue_id(&self, queue: usize, letters: &[MessageId]) -> u32 {
-        self.queues[queue].intern(letters, || letters.into())
+    pub fn queue_id(&self, queue: usize, ids: &[MessageId]) -> u32 {
+        self.queues[queue].intern(ids, || ids.into())
     }
 
-    pub fn letters(&self, queue: usize, id: u32) -> &[MessageId] {
+    pub fn queue(&self, queue: usize, id: u32) -> &[MessageId] {
         self.queues[queue].get(id)
     }
 
-    pub fn letter(&self, message: &Message) -> MessageId {
-        self.letters.intern(message, || message.clone())
+    pub fn message_id(&self, message: &Message) -> MessageId {
+        self.messages.intern(message, || message.clone())
     }
 
-    pub fn message(&self, letter: MessageId) -> &Message {
-        self.letters.get(letter)
+    pub fn message(&self, id: MessageId) -> &Message {
+        self.messages.get(id)
     }
 
     pub fn messages(&self, queue: usize, id: u32) -> Vec<Message> {
-        self.letters(queue, id).iter().map(|letter| self.message(*letter).clone()).collect()
+        self.queue(queue, id).iter().map(|id| self.message(*id).clone()).collect()
     }
 
     pub fn messages_id(&self, queue: usize, messages: &[Message]) -> u32 {
-        self.queue_id(queue, &messages.iter().map(|message| self.letter(message)).collect::<Vec<_>>())
+        self.queue_id(queue, &messages.iter().map(|message| self.message_id(message)).collect::<Vec<_>>())
     }
 
     pub fn globals_id(&self, globals: &Globals) -> u32 {
@@ -117,7 +143,7 @@ impl Components {
     }
 
     /// The part with this id at a position of the vector, in bytes that do not depend on any id.
-    pub fn spell(&self, at: usize, id: u32) -> Vec<u8> {
+    pub fn encode_part(&self, at: usize, id: u32) -> Vec<u8> {
         match self.unit_at(at) {
             _ if at == self.of_globals() => encode(self.globals(id)),
             slot if self.is_instance(at) => self.instances[slot].get(id).to_vec(),
@@ -125,8 +151,8 @@ impl Components {
         }
     }
 
-    /// The id of a part that was spelt, unless the bytes are none.
-    pub fn learn(&self, at: usize, bytes: &[u8]) -> Option<u32> {
+    /// The id of what [`Self::encode_part`] gave; `None` if the bytes are no such part.
+    pub fn decode_part(&self, at: usize, bytes: &[u8]) -> Option<u32> {
         use postcard::from_bytes as read;
         Some(match self.unit_at(at) {
             _ if at > self.of_globals() => return None,
@@ -139,7 +165,7 @@ impl Components {
     pub fn save(&self, writer: &mut Writer) {
         self.instances.iter().for_each(|it| it.save(writer));
         self.queues.iter().for_each(|it| it.save(writer));
-        self.letters.save(writer);
+        self.messages.save(writer);
         self.globals.save(writer);
     }
 
@@ -147,7 +173,7 @@ impl Components {
     pub fn restore(&self, reader: &mut Reader) -> Option<()> {
         self.instances.iter().try_for_each(|it| it.restore(reader))?;
         self.queues.iter().try_for_each(|it| it.restore(reader))?;
-        self.letters.restore(reader)?;
+        self.messages.restore(reader)?;
         self.globals.restore(reader)
     }
 
@@ -155,21 +181,17 @@ impl Components {
     pub fn restore_version_1(&self, reader: &mut Reader, options: &if_ir::Options) -> Option<()> {
         self.instances.iter().try_for_each(|it| it.migrate(reader, version_1::instance))?;
         self.queues.iter().try_for_each(|it| it.restore(reader))?;
-        self.letters.migrate(reader, |old| Some(version_1::message(old, options.marks_unexpected())))?;
+        self.messages.migrate(reader, |old| Some(version_1::message(old, options.marks_unexpected())))?;
         self.globals.migrate(reader, |old| Some(version_1::globals(old)))
     }
 
     /// The whole state that a vector stands for.
     pub fn state(&self, ids: &[u32]) -> State {
-        State {
-            instances: (0..self.instances.len())
-                .map(|slot| self.instance(slot, ids[Self::of_instance(slot)]))
-                .collect(),
-            queues: (0..self.queues.len())
-                .map(|queue| self.messages(queue, ids[self.of_queue(queue)]))
-                .collect(),
-            globals: self.globals(ids[self.of_globals()]).clone(),
-        }
+        let instances =
+            (0..self.instances.len()).map(|slot| self.instance(slot, ids[Self::of_instance(slot)]));
+        let queues = (0..self.queues.len()).map(|queue| self.messages(queue, ids[self.of_queue(queue)]));
+        let globals = self.globals(ids[self.of_globals()]).clone();
+        State { instances: instances.collect(), queues: queues.collect(), globals }
     }
 
     /// The vector of a whole state.

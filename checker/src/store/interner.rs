@@ -9,8 +9,9 @@ use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Reader, Writer};
+use super::{GOLDEN, Reader, Writer};
 
+/// Each has a lock of its own, so that threads seldom wait for each other.
 const SHARDS: usize = 16;
 
 /// Ids count up from 0 in the order of first appearance.
@@ -20,7 +21,7 @@ pub(crate) struct Interner<T> {
     shards: OnceLock<Box<[Shard; SHARDS]>>,
 }
 
-/// Each id stands with part of its hash, so that growing the table reads no item.
+/// Pairs of part of a hash and an id, so that growing the table reads no item.
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard(Mutex<HashTable<(u32, u32)>>);
@@ -38,14 +39,15 @@ impl<T> Interner<T> {
         T: Borrow<K>,
     {
         let hash = FxBuildHasher.hash_one(key);
-        let (short, spread) =
-            (hash as u32, |short: u32| u64::from(short).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let short = hash as u32;
+        let spread = |short: u32| u64::from(short).wrapping_mul(GOLDEN);
         let shard = &self.shards.get_or_init(Box::default)[(hash >> 32) as usize % SHARDS];
         let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_equal = |&(other, id): &(u32, u32)| other == short && self.get(id).borrow() == key;
-        let entry = table.entry(spread(short), is_equal, |entry| spread(entry.0));
+        let entry = table.entry(spread(short), is_equal, |&(short, _)| spread(short));
         let push = || u32::try_from(self.items.push(make())).expect("memory runs out long before the ids do");
-        entry.or_insert_with(|| (short, push())).get().1
+        let (_, id) = *entry.or_insert_with(|| (short, push())).get();
+        id
     }
 
     pub fn get(&self, id: u32) -> &T {
@@ -68,13 +70,12 @@ impl<T: Serialize + DeserializeOwned + Hash + Eq + Clone> Interner<T> {
     }
 
     /// The same for items that were saved in an older form.
-    pub fn migrate<Old: DeserializeOwned>(
+    pub fn migrate<U: DeserializeOwned>(
         &self,
-        reader: &mut Reader,
-        renew: impl Fn(Old) -> Option<T>,
+        from: &mut Reader,
+        new: impl Fn(U) -> Option<T>,
     ) -> Option<()> {
-        reader
-            .each(|id, old| renew(old).is_some_and(|item| self.intern(&item, || item.clone()) as usize == id))
+        from.each(|id, old| new(old).is_some_and(|it| self.intern(&it, || it.clone()) as usize == id))
     }
 }
 

@@ -3,13 +3,20 @@
 //! Each id gets as many bits as it needs. Where they do not all fit, neighbours are interned in pairs, along a
 //! fixed binary [`Tree`], and the word holds the ids of a cut through that tree.
 
-use super::{Reader, Tree, Writer};
+use super::{GOLDEN, Reader, Tree, Update, Writer};
 
 /// The top bit stays free, so that the table can tell every word from an empty cell.
 const WORD_BITS: u32 = 63;
 
 /// Two ids with no more bits than this together have few pairs.
 const CHEAP_PAIR_BITS: u32 = 20;
+
+/// Folding leaves this many bits spare, or the next new id would start it again: many while folding is cheap.
+const CHEAP_SLACK_BITS: u32 = 12;
+const SLACK_BITS: u32 = 3;
+
+/// One round of folding takes one pair for this many fields, since each round reads all words.
+const FIELDS_PER_FOLD: usize = 8;
 
 /// How many pairs each thread remembers without taking a lock.
 const CACHED_PAIRS: usize = 1 << 16;
@@ -63,6 +70,11 @@ pub(crate) struct Layout {
     folded: Vec<usize>,
 }
 
+/// The words that are stored, which may have to be read several times.
+pub(crate) trait Words: Iterator<Item = u64> + Clone {}
+
+impl<I: Iterator<Item = u64> + Clone> Words for I {}
+
 fn bits(count: usize) -> u32 {
     count.next_power_of_two().trailing_zeros()
 }
@@ -71,6 +83,19 @@ impl Layout {
     /// A layout for the one word 0, which stands for the vector of zeros.
     pub fn new(tree: &Tree) -> Self {
         Self::with_widths(tree, tree.below(tree.parents.len() - 1).into_iter().map(|leaf| (leaf, 0)))
+    }
+
+    /// The first layout of a search, with the word of its first `vector`.
+    pub fn for_initial(tree: &Tree, counts: &[usize], vector: &[u32]) -> (Self, u64) {
+        let (mut layout, mut packer, mut zeros) = (Self::new(tree), Packer::new(tree), 0);
+        loop {
+            if let Some(word) = packer.pack_whole(&layout, vector) {
+                return (layout, word);
+            }
+            let wider = layout.widened(tree, counts, [zeros].into_iter());
+            zeros = wider.convert(tree, &layout, zeros);
+            layout = wider;
+        }
     }
 
     fn with_widths(tree: &Tree, widths: impl Iterator<Item = (usize, u32)>) -> Self {
@@ -99,28 +124,17 @@ impl Layout {
     pub fn restore(tree: &Tree, reader: &mut Reader) -> Option<Self> {
         let widths: Vec<(usize, u32)> = reader.get_all()?;
         let fits = widths.iter().all(|&(node, width)| node < tree.parents.len() && width <= u32::BITS)
-            && widths.iter().map(|it| it.1).sum::<u32>() <= WORD_BITS;
+            && widths.iter().map(|(_, width)| width).sum::<u32>() <= WORD_BITS;
         fits.then(|| Self::with_widths(tree, widths.into_iter()))
     }
 
     /// A layout with room for `counts` ids at the leaves, for the pairs so far, and for the `words` of this one.
-    pub fn widened<I: Iterator<Item = u64>>(
-        &self,
-        tree: &Tree,
-        counts: &[usize],
-        words: impl Fn() -> I,
-    ) -> Self {
+    pub fn widened(&self, tree: &Tree, counts: &[usize], words: impl Words) -> Self {
         self.fitted(tree, self.cut.iter().map(|(node, _)| *node).collect(), counts, words)
     }
 
     /// The same from a `cut` that lies on or above this one, and whose pairs are interned.
-    fn fitted<I: Iterator<Item = u64>>(
-        &self,
-        tree: &Tree,
-        mut cut: Vec<usize>,
-        counts: &[usize],
-        words: impl Fn() -> I,
-    ) -> Self {
+    fn fitted(&self, tree: &Tree, mut cut: Vec<usize>, counts: &[usize], words: impl Words) -> Self {
         let needs = |node: usize| {
             bits(counts.get(node).copied().unwrap_or_else(|| tree.pairs[node - tree.leaves].len()))
         };
@@ -131,73 +145,62 @@ impl Layout {
             let mut siblings: Vec<usize> = siblings.collect();
             let size = |at: &usize| needs(cut[at - 1]) + needs(cut[*at]);
             siblings.sort_by_key(size);
-            // Folding leaves some slack, or the next new id would start all this again.
-            let slack = if siblings.first().is_some_and(|at| size(at) <= CHEAP_PAIR_BITS) { 12 } else { 3 };
+            let is_cheap = siblings.first().is_some_and(|at| size(at) <= CHEAP_PAIR_BITS);
+            let slack = if is_cheap { CHEAP_SLACK_BITS } else { SLACK_BITS };
             if siblings.is_empty() || spare.is_some_and(|spare| !has_folded || spare >= slack) {
                 break;
             }
             has_folded = true;
-            siblings.truncate(cut.len().div_ceil(8));
+            siblings.truncate(cut.len().div_ceil(FIELDS_PER_FOLD));
             siblings.sort_unstable();
             let mut fresh = Vec::new();
             for at in siblings.into_iter().rev() {
                 cut[at - 1] = tree.parents[cut.remove(at)];
                 fresh.push(cut[at - 1]);
             }
-            words().for_each(|word| fresh.iter().for_each(|node| _ = self.id(tree, word, *node)));
+            words.clone().for_each(|word| fresh.iter().for_each(|node| _ = self.id(tree, word, *node)));
         }
         let needed: Vec<u32> = cut.iter().map(|node| needs(*node)).collect();
         Self::with_widths(tree, cut.into_iter().zip(share_spare_bits(&needed, tree.tuning.word_bits)))
     }
 
     /// The same with each pair of ids in one field, where both are at leaves and few. `None` if there is no such pair.
-    pub fn with_small_pairs<I: Iterator<Item = u64>>(
-        &self,
-        tree: &Tree,
-        counts: &[usize],
-        words: impl Fn() -> I,
-    ) -> Option<Self> {
-        let size =
-            |leaf: &usize| counts.get(*leaf).filter(|_| self.fields[*leaf].is_some()).map(|it| bits(*it));
-        let is_small = |node: &usize| {
-            tree.children
-                .get(node.wrapping_sub(tree.leaves))
-                .and_then(|it| it.iter().map(size).sum::<Option<u32>>())
-                .is_some_and(|it| it <= tree.tuning.small_pair_bits)
+    pub fn with_small_pairs(&self, tree: &Tree, counts: &[usize], words: impl Words) -> Option<Self> {
+        let size = |leaf: &usize| counts.get(*leaf).filter(|_| self.is_unfolded(*leaf)).map(|it| bits(*it));
+        let folded = |node: usize| {
+            let parent = tree.parents[node];
+            let children = tree.children.get(parent.wrapping_sub(tree.leaves));
+            let size = children.and_then(|it| it.iter().map(size).sum::<Option<u32>>());
+            if size.is_some_and(|it| it <= tree.tuning.small_pair_bits) { parent } else { node }
         };
-        let mut cut: Vec<_> = self
-            .cut
-            .iter()
-            .map(|(node, _)| Some(tree.parents[*node]).filter(is_small).unwrap_or(*node))
-            .collect();
+        let mut cut: Vec<_> = self.cut.iter().map(|(node, _)| folded(*node)).collect();
         cut.dedup();
         (cut.len() < self.cut.len()).then(|| {
-            words().for_each(|word| cut.iter().for_each(|node| _ = self.id(tree, word, *node)));
+            words.clone().for_each(|word| cut.iter().for_each(|node| _ = self.id(tree, word, *node)));
             self.fitted(tree, cut, counts, words)
         })
     }
 
-    /// The field that tells the id at this position of the vector, and whether it holds that id alone.
-    pub fn field(&self, tree: &Tree, at: usize) -> (Field, bool) {
+    /// The field that tells the id at this position of the vector.
+    pub fn field(&self, tree: &Tree, at: usize) -> Field {
         let mut above = std::iter::successors(Some(at), |node| Some(tree.parents[*node]));
-        (above.find_map(|node| self.fields[node]).unwrap_or(Field::EMPTY), self.fields[at].is_some())
+        above.find_map(|node| self.fields[node]).unwrap_or(Field::EMPTY)
+    }
+
+    /// Whether that field holds this id alone.
+    pub fn is_unfolded(&self, at: usize) -> bool {
+        self.fields[at].is_some()
     }
 
     /// The id in `word` of a node on or above the cut.
     fn id(&self, tree: &Tree, word: u64, node: usize) -> u32 {
-        match self.fields[node] {
-            Some(field) => field.get(word),
-            None => {
-                tree.pair(node, tree.children[node - tree.leaves].map(|child| self.id(tree, word, child)))
-            }
-        }
+        let children = || tree.children[node - tree.leaves].map(|child| self.id(tree, word, child));
+        self.fields[node].map_or_else(|| tree.pair(node, children()), |field| field.get(word))
     }
 
     /// A word of `old` in this layout, which was widened from it with that word.
     pub fn convert(&self, tree: &Tree, old: &Self, word: u64) -> u64 {
-        self.cut
-            .iter()
-            .fold(0, |new, (node, field)| new | u64::from(old.id(tree, word, *node)) << field.shift)
+        self.cut.iter().fold(0, |new, (node, field)| new | field.place(old.id(tree, word, *node)))
     }
 }
 
@@ -205,6 +208,7 @@ impl Layout {
 fn share_spare_bits(needed: &[u32], word_bits: u32) -> Vec<u32> {
     let mut widths = needed.to_vec();
     for _ in needed.iter().sum()..word_bits {
+        // Highest averages, as for seats in a parliament. The factor keeps the quotients apart.
         let claim = |at: &usize| 64 * (2 * needed[*at] + 1) / (1 + widths[*at] - needed[*at]);
         if let Some(at) = (0..widths.len()).filter(|&at| widths[at] < u32::BITS).max_by_key(claim) {
             widths[at] += 1;
@@ -218,20 +222,17 @@ pub(crate) struct Packer<'a> {
     tree: &'a Tree,
     /// The id of every node on and below the cut.
     ids: Vec<u32>,
+    /// A node and the ids of its children, with the id of that pair.
     cache: Vec<([u32; 3], u32)>,
+    /// While packing: the nodes whose ids were changed, each with the old one, and those that need a new one.
     undo: Vec<(usize, u32)>,
     dirty: Vec<usize>,
 }
 
 impl<'a> Packer<'a> {
     pub fn new(tree: &'a Tree) -> Self {
-        Self {
-            tree,
-            ids: vec![0; tree.parents.len()],
-            cache: Vec::new(),
-            undo: Vec::new(),
-            dirty: Vec::new(),
-        }
+        let ids = vec![0; tree.parents.len()];
+        Self { tree, ids, cache: Vec::new(), undo: Vec::new(), dirty: Vec::new() }
     }
 
     /// The vector that `word` stands for.
@@ -242,9 +243,8 @@ impl<'a> Packer<'a> {
         }
         for &node in &layout.folded {
             let inner = node - self.tree.leaves;
-            let ([left, right], pair) =
-                (self.tree.children[inner], self.tree.pairs[inner].get(self.ids[node]));
-            [self.ids[left], self.ids[right]] = *pair;
+            let [left, right] = self.tree.children[inner];
+            [self.ids[left], self.ids[right]] = *self.tree.pairs[inner].get(self.ids[node]);
         }
         self.vector()
     }
@@ -257,9 +257,9 @@ impl<'a> Packer<'a> {
 
     /// `word`, which was last unpacked, with new ids at some positions; `None` if one does not fit the layout.
     #[inline]
-    pub fn pack(&mut self, layout: &Layout, word: u64, changes: &[(u32, u32)]) -> Option<u64> {
+    pub fn pack(&mut self, layout: &Layout, word: u64, changes: &[Update]) -> Option<u64> {
         let mut new = word;
-        for &(at, id) in changes {
+        for &Update { at, id } in changes {
             let Some(field) = layout.fields[at as usize] else {
                 return self.pack_folded(layout, word, changes);
             };
@@ -278,9 +278,9 @@ impl<'a> Packer<'a> {
         layout.cut.iter().try_fold(0, |word, &(node, field)| field.set(word, self.ids[node]))
     }
 
-    fn pack_folded(&mut self, layout: &Layout, word: u64, changes: &[(u32, u32)]) -> Option<u64> {
+    fn pack_folded(&mut self, layout: &Layout, word: u64, changes: &[Update]) -> Option<u64> {
         let mut new = Some(word);
-        for &(at, id) in changes {
+        for &Update { at, id } in changes {
             self.change(layout, at as usize, id, &mut new);
         }
         // Children before parents, so that no half-changed pair is interned.
@@ -313,14 +313,12 @@ impl<'a> Packer<'a> {
             self.cache = vec![([0; 3], 0); CACHED_PAIRS];
         }
         let key = [node as u32, left, right];
-        let hash = key
-            .iter()
-            .fold(0_u64, |hash, part| (hash ^ u64::from(*part)).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let entry = &mut self.cache[(hash >> 40) as usize % CACHED_PAIRS];
-        if entry.0 != key {
-            *entry = (key, self.tree.pair(node, [left, right]));
+        let hash = key.iter().fold(0_u64, |hash, part| (hash ^ u64::from(*part)).wrapping_mul(GOLDEN));
+        let (cached, id) = &mut self.cache[(hash >> 40) as usize % CACHED_PAIRS];
+        if *cached != key {
+            (*cached, *id) = (key, self.tree.pair(node, [left, right]));
         }
-        entry.1
+        *id
     }
 }
 
@@ -333,13 +331,14 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded(60))]
 
-        /// The twin is a plain list of vectors.
+        /// The reference is a plain list of vectors.
         #[test]
         fn words_stand_for_their_vectors_through_every_widening(
             leaves in 1..40_usize,
             steps in prop::collection::vec((any::<usize>(), prop::collection::vec((any::<u32>(), 0..3000_u32), 1..4)), 1..200),
         ) {
-            let tree = Tree::plain(leaves);
+            let mut tree = Tree::of_leaves(leaves, crate::Tuning::DEFAULT);
+            tree.balanced((0..leaves).collect());
             let (mut layout, mut packer) = (Layout::new(&tree), Packer::new(&tree));
             let (mut words, mut vectors, mut counts) = (vec![0], vec![vec![0; leaves]], vec![1; leaves]);
             for (from, mut changes) in steps {
@@ -350,12 +349,13 @@ mod tests {
                     vector[*at as usize] = *id;
                     counts[*at as usize] = counts[*at as usize].max(*id as usize + 1);
                 }
+                let changes: Vec<_> = changes.into_iter().map(|(at, id)| Update { at, id }).collect();
                 let word = loop {
                     packer.unpack(&layout, words[from]);
                     if let Some(word) = packer.pack(&layout, words[from], &changes) {
                         break word;
                     }
-                    let wider = layout.widened(&tree, &counts, || words.iter().copied());
+                    let wider = layout.widened(&tree, &counts, words.iter().copied());
                     words.iter_mut().for_each(|word| *word = wider.convert(&tree, &layout, *word));
                     layout = wider;
                 };

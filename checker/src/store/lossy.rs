@@ -3,18 +3,24 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::pages::Pages;
-use super::{Reader, Writer};
+use super::{GOLDEN, Reader, Writer};
 use crate::{Coverage, Storage};
 
 /// How many bits a state sets in a bitstate table. They lie in one cell, so that one load finds them all.
 const BITS: u32 = 3;
 
-/// How full a table of fingerprints may get.
+/// How full a table of fingerprints may get before probing gets slow. A cell holds two.
 const MAX_LOAD: f64 = 0.9;
 
 pub(crate) struct Lossy {
     pages: Pages,
     is_bitstate: bool,
+}
+
+/// A state's first cell, and the bits of its digest that did not choose the cell.
+pub(crate) struct Location {
+    home: usize,
+    rest: u64,
 }
 
 /// A hash of a vector of ids, which unlike its word stays the same when the layout changes.
@@ -26,7 +32,7 @@ pub(crate) fn digest(vector: &[u32]) -> u128 {
     };
     let (mut high, mut low) = (0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7344);
     for id in vector {
-        high = fold(high ^ u64::from(*id), 0x9e37_79b9_7f4a_7c15);
+        high = fold(high ^ u64::from(*id), GOLDEN);
         low = fold(low ^ u64::from(*id), 0xd6e8_feb8_6659_fd93);
     }
     u128::from(fold(high, 0xa409_3822_299f_31d1)) << 64 | u128::from(fold(low, 0xbe54_66cf_34e9_0c6d))
@@ -55,38 +61,35 @@ impl Lossy {
 
     /// How many states may be added in all. The caller keeps to this.
     pub fn room(&self) -> usize {
-        if self.is_bitstate {
-            usize::MAX
-        } else {
-            (2.0 * MAX_LOAD * self.pages.cells().len() as f64) as usize
-        }
+        let fingerprints = 2 * self.pages.cells().len();
+        if self.is_bitstate { usize::MAX } else { (MAX_LOAD * fingerprints as f64) as usize }
     }
 
-    /// The cell of a digest, which is prefetched, and the rest of the digest.
+    /// Where a state with this digest belongs. Its cell is prefetched.
     #[inline]
-    pub fn locate(&self, digest: u128) -> (usize, u64) {
+    pub fn locate(&self, digest: u128) -> Location {
         let home = (((digest >> 64) * self.pages.cells().len() as u128) >> 64) as usize;
         self.pages.prefetch(home);
-        (home, digest as u64)
+        Location { home, rest: digest as u64 }
     }
 
     /// Adds a state, and returns whether it is surely new.
     #[inline]
-    pub fn insert(&self, (mut at, rest): (usize, u64)) -> bool {
-        let cells = self.pages.cells();
+    pub fn insert(&self, Location { home, rest }: Location) -> bool {
+        let (cells, mut at) = (self.pages.cells(), home);
         if self.is_bitstate {
             let bits = (0..BITS).fold(0, |bits, nth| bits | 1 << (rest >> (6 * nth) & 63));
             return cells[at].load(Relaxed) & bits != bits
                 && cells[at].fetch_or(bits, Relaxed) & bits != bits;
         }
-        let print = (rest >> 32).max(1);
+        let fingerprint = (rest >> 32).max(1);
         loop {
             let cell = cells[at].load(Relaxed);
-            if cell >> 32 == print || cell & 0xffff_ffff == print {
+            if cell >> 32 == fingerprint || cell & 0xffff_ffff == fingerprint {
                 return false;
             } else if cell >> 32 != 0 {
                 at = if at + 1 == cells.len() { 0 } else { at + 1 };
-            } else if cells[at].compare_exchange(cell, cell << 32 | print, Relaxed, Relaxed).is_ok() {
+            } else if cells[at].compare_exchange(cell, cell << 32 | fingerprint, Relaxed, Relaxed).is_ok() {
                 return true;
             }
         }
@@ -94,22 +97,25 @@ impl Lossy {
 
     /// What is likely to have been missed while the states from `first` to `states` were added.
     pub fn coverage(&self, first: u64, states: u64) -> Coverage {
+        // The chance of a mistake rises as the set fills, so it is integrated in parts.
         const PARTS: u32 = 64;
         let (cells, share) = (self.pages.cells().len() as f64, (states - first) as f64 / f64::from(PARTS));
         let part = |nth: u32| {
-            let chance = self.mistake((first as f64 + share * (f64::from(nth) + 0.5)) / cells).min(0.999);
+            let chance =
+                self.chance_of_mistake((first as f64 + share * (f64::from(nth) + 0.5)) / cells).min(0.999);
             share * chance / (1.0 - chance)
         };
         Coverage { hash_factor: 64.0 * cells / states as f64, missed: (0..PARTS).map(part).sum() }
     }
 
     /// The chance that a new state is taken for a known one, with so many states in each cell.
-    fn mistake(&self, density: f64) -> f64 {
+    fn chance_of_mistake(&self, density: f64) -> f64 {
         if !self.is_bitstate {
             // Knuth's count of the entries that a search in vain passes, under linear probing.
             let passed = (1.0 + (1.0 - density / 2.0).powi(-2)) / 2.0;
             return passed / f64::from(u32::MAX);
         }
+        // The sum, over the number of states in a cell, of the chance that all bits of the new one are set.
         let mut poisson = (-density).exp();
         let term = |count: i32| {
             let ones = 1.0 - (63.0_f64 / 64.0).powi(BITS as i32 * count);
@@ -128,9 +134,9 @@ mod tests {
     fn fill(set: &Lossy) -> u64 {
         let vectors = || (0..200_000).map(|n| [n % 7, n / 7 % 100, n / 700]);
         let add = || vectors().filter(|it| set.insert(set.locate(digest(it)))).count() as u64;
-        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(add)).map(|it| it.join().unwrap()))
-            .iter()
-            .sum()
+        let added =
+            std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(add)).map(|it| it.join().unwrap()));
+        added.iter().sum()
     }
 
     #[test]

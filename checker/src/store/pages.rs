@@ -14,6 +14,15 @@ pub(super) const HUGE_PAGE: usize = (2 << 20) / size_of::<u64>();
 /// The cells of a cache line.
 pub(super) const LINE: usize = 8;
 
+/// Zeroed memory for a hash table, unless the system refuses it. Pages are taken only as they are touched.
+pub(super) fn map(bytes: usize) -> Option<MmapMut> {
+    let map = MmapMut::map_anon(bytes).ok()?;
+    // Nearly every probe would otherwise miss the TLB as well as the cache.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Some(map)
+}
+
 pub(super) struct Pages {
     map: MmapMut,
     /// The start of `map`, taken while it was borrowed mutably.
@@ -27,13 +36,10 @@ unsafe impl Send for Pages {}
 unsafe impl Sync for Pages {}
 
 impl Pages {
-    /// At least `count` zeros, unless the system refuses the memory. Pages are taken only as they are touched.
+    /// At least `count` zeros, unless the system refuses the memory.
     pub fn new(count: usize) -> Option<Self> {
         let count = if count < HUGE_PAGE { count } else { count.checked_next_multiple_of(HUGE_PAGE)? };
-        let mut map = MmapMut::map_anon(count.checked_mul(size_of::<u64>())?).ok()?;
-        // Nearly every probe would otherwise miss the TLB as well as the cache.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
+        let mut map = map(count.checked_mul(size_of::<u64>())?)?;
         Some(Self { cells: NonNull::new(map.as_mut_ptr().cast())?, map, count })
     }
 

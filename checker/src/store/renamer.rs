@@ -32,37 +32,32 @@ impl<'a> Renamer<'a> {
         }
         self.mentions.entry([at as u32, id]).or_insert_with(|| {
             let mut pids = SmallVec::new();
-            replaced(self.components, (at, id), at, |pid| {
-                pids.extend(
-                    (matches!(pid, Pid::Instance(..) | Pid::Stale(_)) && !pids.contains(&pid)).then_some(pid),
-                );
+            replaced(self.components, at, id, at, |pid| {
+                if matches!(pid, Pid::Instance(..) | Pid::Stale(_)) && !pids.contains(&pid) {
+                    pids.push(pid);
+                }
                 pid
             });
             pids
         })
     }
 
-    /// Its id once it stands at `to`, with each PId renamed.
+    /// The id of that instance or queue once it stands at `to`, with each PId renamed.
     #[inline]
-    pub fn rename(&mut self, (at, id): (usize, u32), to: usize, rename: impl Fn(Pid) -> Pid) -> u32 {
+    pub fn rename(&mut self, at: usize, id: u32, to: usize, rename: impl Fn(Pid) -> Pid) -> u32 {
         let mentions = self.mentions(at, id);
         if id == EMPTY || to == at && mentions.iter().all(|pid| rename(*pid) == *pid) {
             return id;
         }
         let key = ([at as u32, id, to as u32], mentions.iter().map(|pid| rename(*pid)).collect());
-        *self.renamed.entry(key).or_insert_with(|| replaced(self.components, (at, id), to, rename))
+        *self.renamed.entry(key).or_insert_with(|| replaced(self.components, at, id, to, rename))
     }
 }
 
 #[cold]
-fn replaced(
-    components: &Components,
-    (at, id): (usize, u32),
-    to: usize,
-    mut rename: impl FnMut(Pid) -> Pid,
-) -> u32 {
+fn replaced(components: &Components, at: usize, id: u32, to: usize, mut new: impl FnMut(Pid) -> Pid) -> u32 {
     let mut replace =
-        |value: &Value| if let Value::Pid(pid) = value { Some(Value::Pid(rename(*pid))) } else { None };
+        |value: &Value| if let Value::Pid(pid) = value { Some(Value::Pid(new(*pid))) } else { None };
     if components.is_instance(at) {
         let mut instance = components.instance(components.unit_at(at), id);
         instance.iter_mut().for_each(|it| it.replace_scalars(&mut replace));

@@ -47,12 +47,10 @@ impl Table {
     /// Where the search for `word` begins, at the start of a cache line. Homes keep their order when the table grows.
     #[inline]
     pub fn home(&self, word: u64) -> usize {
-        let mixed = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-        ((u128::from(hash) * self.capacity() as u128) >> 64) as usize & !(LINE - 1)
+        ((u128::from(super::hash(word)) * self.capacity() as u128) >> 64) as usize & !(LINE - 1)
     }
 
-    /// Starts to load a cell, so that a batch of probes waits for memory only once.
+    /// Starts to load a cell.
     #[inline]
     pub fn prefetch(&self, home: usize) {
         self.0.prefetch(home);
@@ -87,7 +85,7 @@ impl Table {
         }
     }
 
-    pub fn words(&self) -> impl Iterator<Item = u64> {
+    pub fn words(&self) -> impl Iterator<Item = u64> + Clone {
         self.cells().iter().map(|cell| cell.load(Relaxed)).filter(|cell| *cell != 0).map(|cell| cell ^ TAKEN)
     }
 
@@ -139,12 +137,10 @@ mod tests {
         let table = Table::new(400_000).unwrap();
         let words = || (0..300_000_u64).map(|n| (n * n) % 1_000_003);
         let add = || words().filter(|&word| table.insert(word, table.home(word), true)).count();
-        let added: usize =
-            std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(add)).map(|it| it.join().unwrap()))
-                .iter()
-                .sum();
+        let added =
+            std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(add)).map(|it| it.join().unwrap()));
         let expected: BTreeSet<u64> = words().collect();
-        assert_eq!(added, expected.len());
+        assert_eq!(added.iter().sum::<usize>(), expected.len());
         let larger = Table::new(900_000).unwrap();
         table.drain_into(&larger, &Pool::new(1), HUGE_PAGE, |word| word);
         assert_eq!(larger.words().count(), expected.len());

@@ -6,7 +6,7 @@ use if_ir::ProcessId;
 
 use super::interner::Interner;
 use super::{Components, Reader, Writer};
-use crate::traffic::{self, Endpoint};
+use crate::traffic::{self, Connections, Endpoint};
 use crate::{Interpreter, Tuning};
 
 /// Leaves are the positions of the vector. Every node comes after its children.
@@ -21,11 +21,10 @@ pub(crate) struct Tree {
 impl Tree {
     /// A tree over the vectors of `components`, with `extra` more positions at their end.
     ///
-    /// Those who talk to each other have states that go together, so there are few pairs of them.
+    /// Units that exchange signals become siblings: their states are correlated, so there are few pairs of them.
     pub fn new(interpreter: &Interpreter, components: &Components, extra: usize) -> Self {
-        let (mut tree, model) =
-            (Self::of_leaves(components.width() + extra, components.tuning), interpreter.model);
-        let mut endpoints = BTreeMap::new();
+        let mut tree = Self::of_leaves(components.width() + extra, components.tuning);
+        let (model, mut endpoints) = (interpreter.model, BTreeMap::new());
         for (id, _) in ProcessId::each(&model.processes) {
             let unit = |slot| tree.join([Components::of_instance(slot), components.of_queue(slot)]);
             let units = interpreter.slots(id).map(unit).collect();
@@ -35,21 +34,13 @@ impl Tree {
             let leaf = components.of_queue(interpreter.slot_count() + channel);
             endpoints.insert(model.processes.len() + channel, leaf);
         }
-        let system = tree.cluster(endpoints, traffic::links(model));
+        let system = tree.cluster(endpoints, traffic::connections(model));
         let rest = tree.balanced((components.of_globals()..tree.leaves).collect());
         tree.balanced(system.into_iter().chain(rest).collect());
         tree
     }
 
-    /// A tree that pairs neighbours.
-    #[cfg(test)]
-    pub fn plain(leaves: usize) -> Self {
-        let mut tree = Self::of_leaves(leaves, Tuning::DEFAULT);
-        tree.balanced((0..leaves).collect());
-        tree
-    }
-
-    fn of_leaves(leaves: usize, tuning: Tuning) -> Self {
+    pub(super) fn of_leaves(leaves: usize, tuning: Tuning) -> Self {
         Self { leaves, children: Vec::new(), parents: vec![usize::MAX; leaves], pairs: Vec::new(), tuning }
     }
 
@@ -62,7 +53,8 @@ impl Tree {
         node
     }
 
-    fn balanced(&mut self, mut level: Vec<usize>) -> Option<usize> {
+    /// Pairs neighbours until one node is left.
+    pub(super) fn balanced(&mut self, mut level: Vec<usize>) -> Option<usize> {
         while level.len() > 1 {
             let join = |pair: &[usize]| <[usize; 2]>::try_from(pair).map_or(pair[0], |it| self.join(it));
             level = level.chunks(2).map(join).collect();
@@ -70,12 +62,8 @@ impl Tree {
         level.pop()
     }
 
-    /// Halves the number of groups in each round. Partners who have few others are paired first.
-    fn cluster(
-        &mut self,
-        mut groups: BTreeMap<Endpoint, usize>,
-        mut links: BTreeSet<[Endpoint; 2]>,
-    ) -> Option<usize> {
+    /// Halves the number of groups in each round. Linked groups with few other links are paired first.
+    fn cluster(&mut self, mut groups: BTreeMap<Endpoint, usize>, mut links: Connections) -> Option<usize> {
         while groups.len() > 1 {
             links.retain(|[a, b]| a != b && groups.contains_key(a) && groups.contains_key(b));
             let mut degrees = BTreeMap::<Endpoint, usize>::new();

@@ -44,11 +44,8 @@ pub(super) fn instance(bytes: Box<[u8]>) -> Option<Box<[u8]>> {
 /// Version 1 reported no discard of a signal from the environment, so none counts as expected where that is in doubt.
 pub(super) fn message(old: Message, marks_unexpected: bool) -> crate::Message {
     let is_unexpected = marks_unexpected && old.sender == Pid::Environment;
-    crate::Message {
-        transit: old.transit,
-        is_unexpected,
-        ..crate::Message::new(old.signal, old.arguments, old.sender)
-    }
+    let message = crate::Message::new(old.signal, old.arguments, old.sender);
+    crate::Message { transit: old.transit, is_unexpected, ..message }
 }
 
 pub(super) fn globals(old: Globals) -> crate::Globals {

@@ -9,10 +9,8 @@ use crate::interpreter::select::LiveInstance;
 use crate::store::{Components, EMPTY};
 use crate::{Globals, Interpreter, Note, Slot, State};
 
-/// How each atom is looked up.
-pub(super) struct JointAtoms(Vec<Lookup>);
-
-enum Lookup {
+/// How an atom is looked up.
+pub(super) enum Lookup {
     Event,
     /// It speaks of one instance, which is in one of these slots. The instance's own memo tells.
     Own(std::ops::Range<Slot>),
@@ -22,26 +20,24 @@ enum Lookup {
 
 /// The sets whose ports `atom` looks into.
 fn ports(atom: &Atom) -> impl Iterator<Item = ProcessId> {
-    let parts = if let Atom::Holds(expr) = atom { Some(expr.walk()) } else { None };
-    parts
-        .into_iter()
-        .flatten()
-        .filter_map(|it| if let ExprKind::Queued(set, _) = it.kind { Some(set) } else { None })
+    let parts = if let Atom::Holds(expr) = atom { Some(expr.walk()) } else { None }.into_iter().flatten();
+    parts.filter_map(|it| if let ExprKind::Queued(set, _) = it.kind { Some(set) } else { None })
 }
 
+/// Whether `atom` speaks of one instance, and of no port.
 fn is_own(atom: &Atom) -> bool {
     let subjects = Interpreter::subjects(atom);
     ports(atom).next().is_none()
         && subjects.first().is_some_and(|first| subjects.iter().all(|other| other == first))
 }
 
-impl JointAtoms {
-    pub fn new(interpreter: &Interpreter, components: &Components) -> Self {
+impl Lookup {
+    /// By atom.
+    pub fn of_all(interpreter: &Interpreter, components: &Components) -> Vec<Self> {
         let lookup = |atom: &Atom| {
-            let mut slots =
-                Interpreter::subjects(atom).into_iter().map(|(process, _)| interpreter.slots(process));
+            let mut slots = Interpreter::subjects(atom).into_iter().map(|(set, _)| interpreter.slots(set));
             match atom {
-                Atom::Sent { .. } | Atom::Received { .. } | Atom::Spontaneous(_) => Lookup::Event,
+                _ if atom.is_event() => Lookup::Event,
                 _ if is_own(atom) => Lookup::Own(slots.next().unwrap_or_default()),
                 _ => {
                     let ports =
@@ -51,41 +47,52 @@ impl JointAtoms {
                 }
             }
         };
-        Self(interpreter.system.properties.atoms.iter().map(lookup).collect())
+        interpreter.system.properties.atoms.iter().map(lookup).collect()
     }
 }
 
-/// The atoms about single instances that this one makes true, and those that raise an error on it.
-pub(super) fn own_atoms(live: &LiveInstance) -> (u64, u64) {
-    let LiveInstance { interpreter, slot, instance, .. } = *live;
-    let atoms = &interpreter.system.properties.atoms;
-    if atoms.is_empty() {
-        return (0, 0);
-    }
-    let mut instances = vec![None; interpreter.slot_count()];
-    instances[slot] = Some(instance.clone());
-    let alone = State { instances, queues: Vec::new(), globals: Globals::default() };
-    AtomId::each(atoms).filter(|(_, atom)| is_own(atom)).fold((0, 0), |(truths, errors), (id, _)| {
-        match interpreter.atom(id, &alone, 0, Place::default()) {
-            Ok(truth) => (truths | u64::from(truth) << id.0, errors),
-            Err(_) => (truths, errors | 1 << id.0),
+/// The atoms about single instances, as bits: those that one instance makes true, and those that raise an error on it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct OwnAtoms {
+    pub true_ones: u64,
+    pub errors: u64,
+}
+
+impl OwnAtoms {
+    pub(super) fn of(&LiveInstance { interpreter, slot, instance, .. }: &LiveInstance) -> Self {
+        let (atoms, mut own) = (&interpreter.system.properties.atoms, Self::default());
+        if atoms.is_empty() {
+            return own;
         }
-    })
+        let mut instances = vec![None; interpreter.slot_count()];
+        instances[slot] = Some(instance.clone());
+        let alone = State { instances, queues: Vec::new(), globals: Globals::default() };
+        for (id, _) in AtomId::each(atoms).filter(|(_, atom)| is_own(atom)) {
+            match interpreter.atom(id, &alone, 0, Place::default()) {
+                Ok(truth) => own.true_ones |= u64::from(truth) << id.0,
+                Err(_) => own.errors |= 1 << id.0,
+            }
+        }
+        own
+    }
 }
 
 impl Expander<'_> {
+    pub fn own_atoms(&mut self, slot: Slot, id: u32) -> OwnAtoms {
+        if id == EMPTY { OwnAtoms::default() } else { self.memo.details(slot, id).atoms }
+    }
+
     /// Like [`Interpreter::atom`].
     pub fn atom(&mut self, id: AtomId, vector: &[u32], events: u64, place: Place) -> Result<bool, Note> {
         let interpret = || self.interpreter.atom(id, &self.components.state(vector), events, place);
         let instance = |slot: Slot| vector[Components::of_instance(slot)];
-        match &mut self.atoms.0[id.index()] {
+        match &mut self.atoms[id.index()] {
             Lookup::Event => Ok(events >> id.0 & 1 == 1),
             Lookup::Own(slots) => {
                 let (mut truths, mut errors) = (0, 0);
                 for slot in slots.clone().filter(|&slot| instance(slot) != EMPTY) {
-                    let known = self.memo.local(slot, instance(slot));
-                    truths |= self.memo.traits[known].true_atoms;
-                    errors |= self.memo.traits[known].error_atoms;
+                    let own = self.memo.details(slot, instance(slot)).atoms;
+                    (truths, errors) = (truths | own.true_ones, errors | own.errors);
                 }
                 if errors >> id.0 & 1 == 1 { interpret() } else { Ok(truths >> id.0 & 1 == 1) }
             }

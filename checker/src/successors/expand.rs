@@ -4,42 +4,43 @@ use std::ops::Range;
 
 use if_ir::{ChannelId, OnFull};
 
-use super::memo::{Address, Finish, Mark, Move, Op, Span, Stimulus};
-use super::queues::FIFO;
-use super::{Edge, Expander, Successors, Units, is_among};
+use super::memo::{Address, Finish, Move, Op, Slice, Stimulus};
+use super::queues::{FIFO, Taken};
+use super::{Cut, Edge, Expander, Successors, Units, is_among};
 use crate::interpreter::steps::due_timers;
 use crate::interpreter::tape::MAX_ALTERNATIVES;
-use crate::store::{Components, EMPTY};
+use crate::store::{Components, EMPTY, Update};
 use crate::{Actor, Moves, Slot};
 
-/// A move under way.
+/// Some moves that are possible in a state.
+#[derive(Clone, Copy)]
+pub(super) struct Enabled {
+    pub moves: Slice,
+    pub optional: bool,
+    /// What taking their signal does to the queue.
+    pub taken: Option<Update>,
+}
+
+/// A move that is being carried out.
 #[derive(Clone, Copy)]
 struct Moving<'a> {
     source: &'a [u32],
-    it: Move,
+    memoised: Move,
     optional: bool,
 }
 
 impl Expander<'_> {
-    /// Replaces the contents of `out` with the steps of `source`.
-    #[inline]
-    pub fn expand(&mut self, source: &[u32], out: &mut Successors) {
-        self.expand_only(source, None, out);
-    }
-
-    /// The same, but `only` for some units, of which one must keep the system from being quiet.
-    pub fn expand_only(&mut self, source: &[u32], only: Option<Units>, out: &mut Successors) {
+    /// Replaces the contents of `out` with the steps of `source`. If those are `only` of some units, one of them must
+    /// keep the system from being quiet.
+    pub fn expand(&mut self, source: &[u32], only: Option<Units>, out: &mut Successors) {
         out.edges.clear();
         out.changes.clear();
-        out.news.clear();
+        out.new_logs.clear();
         out.notes.clear();
         out.cuts.clear();
-        out.urgent_cuts.clear();
-        (out.has_cut, out.is_quiet, out.is_held_back) = (false, true, false);
+        (out.is_quiet, out.is_held_back, out.is_filtered) = (true, false, false);
         (self.whole, self.branches_left) = (None, MAX_ALTERNATIVES);
         self.memo.trim();
-        out.cut_queues.clear();
-        out.is_filtered = false;
         if self.is_restricted && self.expand_restricted(source, out) {
             return;
         }
@@ -47,13 +48,13 @@ impl Expander<'_> {
         for slot in (0..slots).filter(|it| is_among(only, *it)) {
             self.expand_slot(source, slot, out);
         }
-        for channel in (0..self.interpreter.model.channels.len()).filter(|it| is_among(only, slots + it)) {
-            let (id, at) = (ChannelId::new(channel), self.components.of_queue(slots + channel));
-            if let Some((letter, rest)) =
-                self.queues.take(slots + channel, source[at], FIFO, &self.memo.disciplines)
-            {
-                let moves = self.memo.onward(id, letter);
-                self.make(source, Actor::Channel(id), (moves, self.is_late(letter)), Some((at, rest)), out);
+        for unit in (slots..slots + self.interpreter.model.channels.len()).filter(|it| is_among(only, *it)) {
+            let (channel, at) = (ChannelId::new(unit - slots), self.components.of_queue(unit));
+            let oldest = self.queues.take(unit, source[at], FIFO, &self.memo.disciplines);
+            if let Some(Taken { message, rest }) = oldest {
+                let (moves, optional) = (self.memo.onward(channel, message), self.is_late(message));
+                let taken = Some(Update::new(at, rest));
+                self.add_steps(source, Actor::Channel(channel), Enabled { moves, optional, taken }, out);
             }
         }
         if self.has_environment {
@@ -71,8 +72,7 @@ impl Expander<'_> {
         let mut order = interpreter.model.runtime.start_order.iter().map(|id| interpreter.slots(*id).start);
         let starter = order.find(|&slot| {
             let id = source[Components::of_instance(slot)];
-            let known = (id != EMPTY).then(|| self.memo.local(slot, id));
-            known.is_some_and(|known| self.memo.traits[known].is_unstarted)
+            id != EMPTY && self.memo.details(slot, id).is_unstarted
         });
         if let Some(slot) = starter.filter(|_| !out.is_filtered) {
             self.interpret(source, Actor::Instance(slot), out);
@@ -80,20 +80,23 @@ impl Expander<'_> {
         out.is_filtered || starter.is_some()
     }
 
-    /// Takes the oldest signal of each queue in turn. Returns whether there is one.
-    fn take_from_interfaces(
-        &mut self,
-        source: &[u32],
-        slot: Slot,
-        discipline: u32,
-        out: &mut Successors,
-    ) -> bool {
-        let (at, edges) = (Components::of_instance(slot), out.edges.len());
-        let heads = self.queues.heads(slot, source[at + 1], discipline, &self.memo.disciplines);
-        let is_made = heads.iter().all(|&(letter, rest)| {
-            let moves = self.memo.reaction(slot, source[at], letter);
-            let moves = self.in_world(source, slot, Stimulus::Signal(letter), moves);
-            self.try_moves(source, (moves, self.is_late(letter)), Some((at + 1, rest)), out)
+    /// The moves of the instance in `slot` that take a signal.
+    #[inline(always)]
+    fn reaction(&mut self, source: &[u32], slot: Slot, Taken { message, rest }: Taken) -> Enabled {
+        let at = Components::of_instance(slot);
+        let moves = self.memo.reaction(slot, source[at], message);
+        let moves = self.in_world(source, slot, Stimulus::Signal(message), moves);
+        Enabled { moves, optional: false, taken: Some(Update::new(at + 1, rest)) }
+    }
+
+    /// Takes the oldest signal of each interface's queue in turn. Returns whether there is one.
+    fn take_each_head(&mut self, source: &[u32], slot: Slot, discipline: u32, out: &mut Successors) -> bool {
+        let (port, edges) = (source[Components::of_instance(slot) + 1], out.edges.len());
+        let heads = self.queues.heads(slot, port, discipline, &self.memo.disciplines);
+        let is_made = heads.iter().all(|&head| {
+            let enabled =
+                Enabled { optional: self.is_late(head.message), ..self.reaction(source, slot, head) };
+            self.try_moves(source, enabled, out)
         });
         if !is_made {
             out.edges.truncate(edges);
@@ -109,72 +112,51 @@ impl Expander<'_> {
         if id == EMPTY {
             return;
         }
-        let known = self.memo.local(slot, id);
-        let local = self.memo.locals[known];
-        let (shared, apart) = if self.interpreter.has_interfaces() {
-            (None, local.discipline)
-        } else {
-            (local.discipline, None)
-        };
-        match shared.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
-            Some((letter, rest)) => {
-                let moves = self.memo.reaction(slot, id, letter);
-                let moves = self.in_world(source, slot, Stimulus::Signal(letter), moves);
-                self.make(source, Actor::Instance(slot), (moves, false), Some((at + 1, rest)), out);
-            }
-            None if port != EMPTY
-                && apart.is_some_and(|it| self.take_from_interfaces(source, slot, it, out)) => {}
-            None => {
-                let moves = self.in_world(source, slot, Stimulus::Unprompted, local.unprompted);
-                self.make(source, Actor::Instance(slot), (moves, false), None, out);
-            }
+        let (local, has_interfaces) = (self.memo.local(slot, id), self.interpreter.has_interfaces());
+        let of_port = local.discipline.filter(|_| !has_interfaces);
+        let of_interfaces = local.discipline.filter(|_| has_interfaces && port != EMPTY);
+        if let Some(taken) = of_port.and_then(|it| self.queues.take(slot, port, it, &self.memo.disciplines)) {
+            let enabled = self.reaction(source, slot, taken);
+            self.add_steps(source, Actor::Instance(slot), enabled, out);
+        } else if !of_interfaces.is_some_and(|it| self.take_each_head(source, slot, it, out)) {
+            let moves = self.in_world(source, slot, Stimulus::Unprompted, local.unprompted);
+            let enabled = Enabled { moves, optional: false, taken: None };
+            self.add_steps(source, Actor::Instance(slot), enabled, out);
         }
         let moves = self.in_world(source, slot, Stimulus::Spontaneous, local.spontaneous);
-        self.make(source, Actor::Spontaneous(slot), (moves, true), None, out);
-        if !local.timers.is_empty()
-            && !self.try_moves(source, (local.timers, !self.interpreter.counts_time()), None, out)
-        {
-            for signal in self.components.instance(slot, id).iter().flat_map(due_timers) {
-                self.interpret(source, Actor::Timer(slot, signal), out);
+        self.add_steps(source, Actor::Spontaneous(slot), Enabled { moves, optional: true, taken: None }, out);
+        if !local.timers.is_empty() {
+            let optional = !self.interpreter.counts_time();
+            if !self.try_moves(source, Enabled { moves: local.timers, optional, taken: None }, out) {
+                for signal in self.components.instance(slot, id).iter().flat_map(due_timers) {
+                    self.interpret(source, Actor::Timer(slot, signal), out);
+                }
             }
         }
     }
 
-    /// Makes the `moves` of `actor`, which first leave `taken` at a position of the vector.
+    /// Adds the steps of `actor`, from the memo if it can.
     #[inline]
-    pub(super) fn make(
-        &mut self,
-        source: &[u32],
-        actor: Actor,
-        moves: (Span, bool),
-        taken: Option<(usize, u32)>,
-        out: &mut Successors,
-    ) {
-        if !moves.0.is_empty() && !self.try_moves(source, moves, taken, out) {
+    pub(super) fn add_steps(&mut self, source: &[u32], actor: Actor, enabled: Enabled, out: &mut Successors) {
+        if !enabled.moves.is_empty() && !self.try_moves(source, enabled, out) {
             self.interpret(source, actor, out);
         }
     }
 
     /// Returns false, and adds no edge, if only the interpreter can make these moves.
     #[inline]
-    fn try_moves(
-        &mut self,
-        source: &[u32],
-        (moves, optional): (Span, bool),
-        taken: Option<(usize, u32)>,
-        out: &mut Successors,
-    ) -> bool {
-        let edges = out.edges.len();
-        let is_made = moves != Span::INTERPRETED
+    fn try_moves(&mut self, source: &[u32], enabled: Enabled, out: &mut Successors) -> bool {
+        let (Enabled { moves, optional, taken }, edges) = (enabled, out.edges.len());
+        let is_made = moves != Slice::INTERPRETED
             && moves.range().all(|at| {
-                let it = self.memo.moves[at];
-                if let Actor::Instance(slot) | Actor::Spontaneous(slot) | Actor::Timer(slot, _) = it.actor {
-                    self.changes.push((Components::of_instance(slot) as u32, it.instance));
+                let memoised @ Move { actor, instance, effects, .. } = self.memo.moves[at];
+                if let Actor::Instance(slot) | Actor::Spontaneous(slot) | Actor::Timer(slot, _) = actor {
+                    self.change(Components::of_instance(slot), instance);
                 }
-                self.changes.extend(taken.map(|(at, id)| (at as u32, id)));
-                let is_made = self.post(&Moving { source, it, optional }, it.effects.range(), out);
+                self.changes.extend(taken);
+                let is_made = self.carry_out(&Moving { source, memoised, optional }, effects.range(), out);
                 self.changes.clear();
-                self.marks.clear();
+                self.logs.clear();
                 is_made
             });
         if !is_made {
@@ -183,26 +165,31 @@ impl Expander<'_> {
         is_made
     }
 
+    #[inline]
+    pub(super) fn change(&mut self, at: usize, id: u32) {
+        self.changes.push(Update::new(at, id));
+    }
+
     /// The id at a position, with the changes so far.
     #[inline]
     pub(super) fn current(&self, source: &[u32], at: usize) -> u32 {
-        self.changes.iter().rfind(|change| change.0 == at as u32).map_or(source[at], |change| change.1)
+        Update::id_after(source, &self.changes, at)
     }
 
-    /// Carries out the remaining effects of a move in every way. Returns false if that needs the interpreter.
+    /// Carries out the remaining effects of a move, for each choice of receivers. Returns false if that needs the interpreter.
     #[inline]
-    fn post(&mut self, moving: &Moving, mut effects: Range<usize>, out: &mut Successors) -> bool {
+    fn carry_out(&mut self, moving: &Moving, mut effects: Range<usize>, out: &mut Successors) -> bool {
         while let Some(at) = effects.next() {
             let (addresses, nobody) = match self.memo.ops[at] {
                 Op::Send(addresses, nobody) => (addresses.range(), nobody),
                 Op::Put(slot, id) => {
-                    self.changes.push((Components::of_instance(slot) as u32, id));
+                    self.change(Components::of_instance(slot), id);
                     continue;
                 }
                 Op::Withdraw(slot, timer) => {
                     let at = self.components.of_queue(slot);
                     let port = self.queues.withdraw(slot, self.current(moving.source, at), timer);
-                    self.changes.push((at as u32, port));
+                    self.change(at, port);
                     continue;
                 }
             };
@@ -219,56 +206,47 @@ impl Expander<'_> {
             match last.map(|address| self.deliver(moving, address, out)) {
                 Some(Some(is_made)) => return is_made,
                 Some(None) => {}
-                None => self.marks.push(nobody),
+                None => self.logs.push(nobody),
             }
         }
-        self.finish(moving, moving.it.end, out);
+        self.finish(moving, moving.memoised.end, out);
         true
     }
 
     /// Follows one of several receivers to the end of the move, and comes back.
     #[inline(never)]
-    fn branch(
-        &mut self,
-        moving: &Moving,
-        address: Address,
-        effects: Range<usize>,
-        out: &mut Successors,
-    ) -> bool {
-        let (changes, marks) = (self.changes.len(), self.marks.len());
-        let is_made = self.deliver(moving, address, out).unwrap_or_else(|| self.post(moving, effects, out));
+    fn branch(&mut self, moving: &Moving, to: Address, effects: Range<usize>, out: &mut Successors) -> bool {
+        let (changes, logs) = (self.changes.len(), self.logs.len());
+        let is_made = self.deliver(moving, to, out).unwrap_or_else(|| self.carry_out(moving, effects, out));
         self.changes.truncate(changes);
-        self.marks.truncate(marks);
+        self.logs.truncate(logs);
         self.branches_left = self.branches_left.saturating_sub(1);
         is_made && self.branches_left > 0
     }
 
     #[inline]
     fn is_alive(&self, source: &[u32], address: Address) -> bool {
-        let port =
-            address.queue.map(|queue| queue as usize).filter(|&queue| queue < self.interpreter.slot_count());
-        port.map(Components::of_instance)
-            .is_none_or(|at| source[at] != EMPTY || self.current(source, at) != EMPTY)
+        let slot = address.queue.map(|it| it as usize).filter(|&it| it < self.interpreter.slot_count());
+        let at = slot.map(Components::of_instance);
+        at.is_none_or(|at| source[at] != EMPTY || self.current(source, at) != EMPTY)
     }
 
     /// `None` if the move goes on; else it has ended here, and this tells whether it could be made.
     #[inline]
     fn deliver(&mut self, moving: &Moving, address: Address, out: &mut Successors) -> Option<bool> {
-        let queue = address.queue? as usize;
+        let (queue, actor) = (address.queue? as usize, moving.memoised.actor);
         let at = self.components.of_queue(queue);
-        if let Some(longer) = self.queues.append(queue, self.current(moving.source, at), address.letter) {
-            self.changes.push((at as u32, longer));
+        if let Some(longer) = self.queues.append(queue, self.current(moving.source, at), address.message) {
+            self.change(at, longer);
             return None;
         }
         match self.interpreter.system.options.on_full {
             OnFull::Cut => self.finish(moving, Finish::Cut(address.overflow), out),
-            OnFull::Block => {
-                out.is_held_back |= matches!(moving.it.actor, Actor::Instance(_) | Actor::Spontaneous(_))
-            }
+            OnFull::Block => out.is_held_back |= matches!(actor, Actor::Instance(_) | Actor::Spontaneous(_)),
             // Its owner must learn that the timer is no longer active.
-            OnFull::Lose if self.memo.is_timer(address.letter) => return Some(false),
+            OnFull::Lose if self.memo.is_timer(address.message) => return Some(false),
             OnFull::Lose => {
-                self.marks.push(address.overflow);
+                self.logs.push(address.overflow);
                 return None;
             }
         }
@@ -277,58 +255,37 @@ impl Expander<'_> {
 
     #[inline]
     fn finish(&mut self, moving: &Moving, end: Finish, out: &mut Successors) {
-        let mark = match end {
-            Finish::Cut(cut) => self.memo.marks.before_cut(moving.it.mark, cut, self.interpreter),
-            _ => moving.it.mark,
-        };
-        self.report(mark, out);
-        for at in 0..self.marks.len() {
-            self.report(self.marks[at], out);
-        }
-        match (end, moving.it.actor) {
-            (Finish::Cut(mark), _) => {
-                self.report(mark, out);
-                out.has_cut = true;
-                out.cuts.push((moving.it.actor, moving.optional));
-                if !moving.optional {
-                    out.urgent_cuts.push((moving.it.actor, moving.it.mark));
-                }
-                out.cut_queues.extend(self.memo.marks.logs[moving.it.mark as usize].queue);
-                out.is_quiet &= moving.optional;
+        let Moving { source, memoised: Move { actor, log, events, .. }, optional } = *moving;
+        let logs = &mut self.memo.logs;
+        let ran = if let Finish::Cut(cut) = end { logs.before_cut(log, cut, self.interpreter) } else { log };
+        logs.report(ran, &mut out.new_logs);
+        self.logs.iter().for_each(|it| logs.report(*it, &mut out.new_logs));
+        match (end, actor) {
+            (Finish::Cut(cut), _) => {
+                logs.report(cut, &mut out.new_logs);
+                out.cuts.push(Cut { actor, optional, queue: logs.get(log).queue });
+                out.is_quiet &= optional;
                 return;
             }
             (Finish::Stops | Finish::Retires, Actor::Instance(slot) | Actor::Spontaneous(slot)) => {
-                self.changes.push((self.components.of_queue(slot) as u32, EMPTY));
+                self.change(self.components.of_queue(slot), EMPTY);
                 if end == Finish::Retires {
-                    self.retire(moving.source, slot);
+                    self.retire(source, slot);
                 }
             }
             _ => {}
         }
-        self.emit(moving.it.actor, moving.optional, (moving.it.events, moving.it.mark), out);
+        self.emit(Edge { actor, optional, events, log, changes: 0..0 }, out);
     }
 
+    /// Adds `edge` with the changes so far.
     #[inline]
-    fn report(&mut self, mark: Mark, out: &mut Successors) {
-        let marks = &mut self.memo.marks;
-        if marks.unreported[mark as usize] {
-            marks.unreported[mark as usize] = false;
-            out.news.push(marks.logs[mark as usize].clone());
-        }
-    }
-
-    #[inline]
-    pub(super) fn emit(
-        &mut self,
-        actor: Actor,
-        optional: bool,
-        (events, mark): (u64, Mark),
-        out: &mut Successors,
-    ) {
+    pub(super) fn emit(&mut self, edge: Edge, out: &mut Successors) {
         let start = out.changes.len() as u32;
+        // They are so few that a call to copy them would take longer.
         self.changes.iter().for_each(|change| out.changes.push(*change));
-        out.edges.push(Edge { actor, optional, events, mark, changes: start..out.changes.len() as u32 });
-        out.is_quiet &= optional;
+        out.is_quiet &= edge.optional;
+        out.edges.push(Edge { changes: start..out.changes.len() as u32, ..edge });
     }
 
     #[cold]
@@ -340,20 +297,15 @@ impl Expander<'_> {
         out.notes.append(&mut moves.notes);
         out.is_held_back |= moves.is_held_back;
         for step in moves.steps {
-            let mark = self.memo.marks.of(&step.log);
-            self.report(mark, out);
-            out.has_cut |= step.target.is_none();
-            out.cuts.extend(step.target.is_none().then_some((actor, step.optional)));
-            out.cut_queues.extend(step.log.queue.filter(|_| step.target.is_none()));
-            if step.target.is_none() && !step.optional {
-                out.urgent_cuts.push((actor, mark));
-            }
-            out.is_quiet &= step.optional;
+            let (log, optional) = (self.memo.logs.id(&step.log), step.optional);
+            self.memo.logs.report(log, &mut out.new_logs);
             if let Some(target) = &step.target {
-                self.components
-                    .differences(Some(&state), target, |at, id| self.changes.push((at as u32, id)));
-                self.emit(actor, step.optional, (step.log.events, mark), out);
+                self.components.differences(Some(&state), target, |at, id| self.change(at, id));
+                self.emit(Edge { actor, optional, events: step.log.events, log, changes: 0..0 }, out);
                 self.changes.clear();
+            } else {
+                out.cuts.push(Cut { actor, optional, queue: step.log.queue });
+                out.is_quiet &= optional;
             }
         }
         self.whole = Some(state);

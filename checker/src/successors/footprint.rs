@@ -3,16 +3,24 @@
 use smallvec::SmallVec;
 
 use super::Expander;
-use super::memo::{Finish, Op, Span};
+use super::memo::{Finish, Op, Slice};
 use super::queues::FIFO;
 use crate::Actor;
-use crate::store::{Components, EMPTY, MessageId};
+use crate::store::{EMPTY, MessageId};
+
+/// A unit with the id of its instance, and the signal that it would take now.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Selection {
+    pub unit: usize,
+    pub id: u32,
+    pub message: Option<MessageId>,
+}
 
 /// The steps of a unit, apart from the environment's.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Footprint {
     /// Whether they stay the same whatever else arrives in its queue.
-    pub is_firm: bool,
+    pub is_stable: bool,
     /// How many there are, roughly, and how many the environment has for it unless its burst is used up.
     pub moves: usize,
     pub inputs: usize,
@@ -23,8 +31,14 @@ pub(crate) struct Footprint {
     pub instances: Vec<u32>,
     /// Each queue that they add to, and the most signals that one step adds.
     pub targets: SmallVec<[(usize, usize); 2]>,
-    /// Of each step that keeps the system from being quiet and is not cut: what prompts it, and what it may send.
-    pub eager: Vec<(Cause, Vec<(usize, MessageId)>)>,
+    pub urgent: Vec<UrgentStep>,
+}
+
+/// A step that keeps the system from being quiet, and is not cut.
+pub(crate) struct UrgentStep {
+    pub cause: Cause,
+    /// What it may send, each with the queue.
+    pub sent: Vec<(usize, MessageId)>,
 }
 
 /// Why a step is taken.
@@ -39,80 +53,71 @@ pub(crate) enum Cause {
 }
 
 impl Expander<'_> {
-    /// The id of the instance of `unit`, and the signal that it would take now with the queue that this leaves.
+    /// What `unit` selects in `vector`, and the id of its queue afterwards.
     #[inline]
-    pub fn selected(&mut self, vector: &[u32], unit: usize) -> (u32, Option<(MessageId, u32)>) {
-        let (mut id, mut discipline) = (EMPTY, Some(FIFO));
-        if unit < self.interpreter.slot_count() {
-            id = vector[Components::of_instance(unit)];
-            discipline = (id != EMPTY)
-                .then(|| self.memo.local(unit, id))
-                .and_then(|it| self.memo.locals[it].discipline);
-        }
-        let port = vector[self.components.of_queue(unit)];
-        (id, discipline.and_then(|it| self.queues.take(unit, port, it, &self.memo.disciplines)))
+    pub fn selected(&mut self, vector: &[u32], unit: usize) -> (Selection, u32) {
+        let (id, port) = (self.components.instance_in(vector, unit), vector[self.components.of_queue(unit)]);
+        let discipline = match id {
+            EMPTY => (unit >= self.interpreter.slot_count()).then_some(FIFO),
+            _ => self.memo.local(unit, id).discipline,
+        };
+        let taken = discipline.and_then(|it| self.queues.take(unit, port, it, &self.memo.disciplines));
+        (Selection { unit, id, message: taken.map(|it| it.message) }, taken.map_or(port, |it| it.rest))
     }
 
-    /// The footprint of an instance that has selected `letter`. `None` if a step reads outside its unit, or stops.
-    pub fn footprint(&mut self, unit: usize, (id, letter): (u32, Option<MessageId>)) -> Option<Footprint> {
-        let spans = self.memo.moves_of(unit, id, letter);
-        let mut footprint = Footprint { is_firm: letter.is_some(), ..Footprint::default() };
+    /// `None` if a step reads outside its unit, or stops.
+    pub fn footprint(&mut self, selection: Selection) -> Option<Footprint> {
+        let (Selection { unit, id, message }, slices) = (selection, self.memo.moves_of(selection));
+        let mut footprint = Footprint { is_stable: message.is_some(), ..Footprint::default() };
         if id != EMPTY {
-            let known = self.memo.local(unit, id);
-            let local = self.memo.locals[known];
+            let local = self.memo.local(unit, id);
             for position in local.inputs.range() {
                 let input = self.memo.inputs[position];
-                let inputs = Some(self.memo.input(unit, input.signal, input.is_unexpected))
-                    .filter(|it| *it != Span::INTERPRETED)?;
-                footprint.inputs += inputs.range().len();
-                self.memo.moves[inputs.range()].iter().for_each(|it| footprint.input_events |= it.events);
+                let moves = self.memo.input(unit, input.signal, input.is_unexpected);
+                if moves == Slice::INTERPRETED {
+                    return None;
+                }
+                footprint.inputs += moves.range().len();
+                self.memo.moves[moves.range()].iter().for_each(|it| footprint.input_events |= it.events);
             }
-            footprint.is_firm = local.discipline.is_none_or(|it| {
-                let priority = &self.memo.disciplines[it as usize].priority;
-                letter.is_some_and(|it| {
-                    priority.is_empty() || priority.contains(&self.components.message(it).signal)
-                })
-            });
+            // Only a priority input can overtake the signal that is selected.
+            let signal = message.map(|it| self.components.message(it).signal);
+            let priority = local.discipline.map(|it| &self.memo.disciplines[it as usize].priority);
+            footprint.is_stable =
+                priority.is_none_or(|all| signal.is_some_and(|it| all.is_empty() || all.contains(&it)));
         }
-        if spans.contains(&Span::INTERPRETED) {
+        if slices.contains(&Slice::INTERPRETED) {
             return None;
         }
-        for it in spans.into_iter().flat_map(|span| &self.memo.moves[span.range()]) {
+        for step in slices.into_iter().flat_map(|it| &self.memo.moves[it.range()]) {
             let mut sent = Vec::new();
             footprint.moves += 1;
-            footprint.events |= it.events;
-            footprint.instances.extend((id != EMPTY && it.end == Finish::Rests).then_some(it.instance));
-            for post in &self.memo.ops[it.effects.range()] {
-                let Op::Send(addresses, _) = post else { continue };
+            footprint.events |= step.events;
+            if id != EMPTY && step.end == Finish::Rests {
+                footprint.instances.push(step.instance);
+            }
+            for op in &self.memo.ops[step.effects.range()] {
+                let Op::Send(addresses, _) = op else { continue };
                 let addresses = self.memo.addresses[addresses.range()].iter();
-                sent.extend(addresses.filter_map(|to| Some((to.queue? as usize, to.letter))));
+                sent.extend(addresses.filter_map(|to| Some((to.queue? as usize, to.message))));
             }
             for &(queue, _) in &sent {
-                let count = sent.iter().filter(|other| other.0 == queue).count();
-                match footprint.targets.iter_mut().find(|known| known.0 == queue) {
-                    Some(known) => known.1 = known.1.max(count),
+                let count = sent.iter().filter(|(other, _)| *other == queue).count();
+                match footprint.targets.iter_mut().find(|(known, _)| *known == queue) {
+                    Some((_, most)) => *most = count.max(*most),
                     None => footprint.targets.push((queue, count)),
                 }
             }
-            let cause = match (it.end, it.actor) {
+            let cause = match (step.end, step.actor) {
                 (Finish::Stops | Finish::Retires, _) => return None,
                 (Finish::Cut(_), _) | (_, Actor::Spontaneous(_)) => continue,
                 (_, Actor::Timer(..)) if !self.interpreter.counts_time() => continue,
                 (_, Actor::Timer(..)) => Cause::Timer,
-                _ if letter.is_some() => Cause::Signal,
+                _ if message.is_some() => Cause::Signal,
                 _ => Cause::Nothing,
             };
-            footprint.eager.push((cause, sent));
+            footprint.urgent.push(UrgentStep { cause, sent });
         }
         Some(footprint)
-    }
-
-    /// The atoms about single instances that this one makes true, and those that raise an error on it.
-    pub fn own_atoms(&mut self, slot: usize, id: u32) -> (u64, u64) {
-        if id == EMPTY {
-            return (0, 0);
-        }
-        let known = self.memo.local(slot, id);
-        (self.memo.traits[known].true_atoms, self.memo.traits[known].error_atoms)
     }
 }

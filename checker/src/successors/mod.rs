@@ -8,6 +8,7 @@ mod columns;
 mod environment;
 mod expand;
 mod footprint;
+mod logs;
 mod memo;
 mod queues;
 mod shared;
@@ -16,16 +17,17 @@ mod time;
 
 use std::ops::Range;
 
-pub(crate) use footprint::Cause;
+pub(crate) use footprint::{Cause, Selection, UrgentStep};
+use logs::LogId;
 use memo::Memo;
 use queues::Queues;
 use rustc_hash::FxHashMap;
 pub(crate) use shortcut::Shortcuts;
 
-use crate::store::{Components, Renamer};
-use crate::{Actor, Burst, Interpreter, Log, Note, State, Step};
+use crate::store::{Components, Renamer, Update};
+use crate::{Actor, Burst, Interpreter, Log, Note, Slot, State};
 
-/// A set of units, a bit for each of the first.
+/// A set of units, as bits. A unit is a slot with its port, or a channel.
 pub(crate) type Units = u128;
 
 /// Whether `unit` is one of `only`, where `None` stands for all.
@@ -34,21 +36,21 @@ fn is_among(only: Option<Units>, unit: usize) -> bool {
     only.is_none_or(|units| units >> unit & 1 == 1)
 }
 
-/// One thread's successor function. Engines that share their [`Components`] agree on every id.
+/// One thread's successor function. Those that share their [`Components`] agree on every id.
 pub(crate) struct Expander<'a> {
-    interpreter: &'a Interpreter<'a>,
-    components: &'a Components,
+    pub interpreter: &'a Interpreter<'a>,
+    pub components: &'a Components,
     memo: Memo<'a>,
     queues: Queues<'a>,
-    atoms: atoms::JointAtoms,
+    atoms: Vec<atoms::Lookup>,
     reaches: std::cell::OnceCell<Vec<shared::Reach>>,
     renamer: Renamer<'a>,
-    /// The changes and marks of the step that is being put together.
-    changes: Vec<(u32, u32)>,
-    marks: Vec<memo::Mark>,
+    /// The changes of the step that is being put together, and what its outputs add to its log.
+    changes: Vec<Update>,
+    logs: Vec<LogId>,
     /// The state that is being expanded, once the interpreter has needed it whole.
     whole: Option<State>,
-    /// How many more receivers may be tried before a move counts as one with too many ways to go.
+    /// How many more receivers may be tried before a move counts as one with too many branches.
     branches_left: usize,
     /// By the id of the globals and a burst: the id with that burst.
     bursts: FxHashMap<(u32, Burst), u32>,
@@ -68,127 +70,106 @@ pub(crate) struct Edge {
     pub optional: bool,
     /// The `sent` and `received` atoms that it makes true.
     pub events: u64,
-    mark: memo::Mark,
+    log: LogId,
+    /// In [`Successors::changes`].
     changes: Range<u32>,
+}
+
+/// A step that a dynamic error or a bound cuts.
+#[derive(Clone, Copy)]
+pub(crate) struct Cut {
+    pub actor: Actor,
+    pub optional: bool,
+    /// The queue that it takes from, where each signal has its own.
+    pub queue: Option<(Slot, if_ir::SignalId)>,
 }
 
 /// The steps of one state. Their order does not depend on the ids.
 #[derive(Default)]
 pub(crate) struct Successors {
     pub edges: Vec<Edge>,
-    changes: Vec<(u32, u32)>,
-    /// Whether a dynamic error or a bound cuts one of the steps.
-    pub has_cut: bool,
-    /// The actors of those steps, and whether the step is optional.
-    pub cuts: Vec<(Actor, bool)>,
-    /// The queues that they take from, where each signal has its own.
-    pub cut_queues: Vec<(crate::Slot, if_ir::SignalId)>,
-    /// Those of the steps that are not optional, by their actor and mark.
-    urgent_cuts: Vec<(Actor, memo::Mark)>,
+    changes: Vec<Update>,
+    pub cuts: Vec<Cut>,
     /// Whether a filter leaves the state without steps.
     pub is_filtered: bool,
     /// Whether every step, cut or not, is optional.
     pub is_quiet: bool,
-    /// The notes and parts of these steps that this engine has not given before.
-    pub news: Vec<Log>,
+    /// The logs of these steps that this expander has not given before.
+    pub new_logs: Vec<Log>,
     /// What was noticed in conditions that turned out false.
     pub notes: Vec<Note>,
+    /// Whether a full port holds back a step.
     is_held_back: bool,
 }
 
 impl Successors {
     /// The positions at which an edge's target differs from its source, with their ids. A later entry wins.
     #[inline]
-    pub fn changes(&self, edge: &Edge) -> &[(u32, u32)] {
+    pub fn changes(&self, edge: &Edge) -> &[Update] {
         &self.changes[edge.changes.start as usize..edge.changes.end as usize]
     }
 
     /// Turns the vector of the source into that of an edge's target.
     pub fn apply(&self, edge: &Edge, vector: &mut [u32]) {
-        self.changes(edge).iter().for_each(|&(at, id)| vector[at as usize] = id);
+        self.changes(edge).iter().for_each(|it| vector[it.at as usize] = it.id);
     }
 
     /// The edges, each with a small number that tells its unit and its position among that unit's edges.
     #[inline]
     pub fn codes(&self, interpreter: &Interpreter) -> impl Iterator<Item = (u64, &Edge)> {
-        let (units, mut last) = (interpreter.unit_count(), (usize::MAX, 0));
+        let (units, mut last_unit, mut nth) = (interpreter.unit_count(), usize::MAX, 0);
         let unit = move |edge: &Edge| interpreter.unit(edge.actor).unwrap_or(units);
         self.edges.iter().enumerate().map(move |(at, edge)| {
-            let nth = match edge.actor {
-                _ if unit(edge) == last.0 => last.1 + 1,
+            nth = match edge.actor {
+                _ if unit(edge) == last_unit => nth + 1,
                 // Those of the environment come after all others.
                 Actor::Environment(slot, _) => self.edges[..at].iter().filter(|it| unit(it) == slot).count(),
                 _ => 0,
             };
-            last = (unit(edge), nth);
-            (nth as u64 * (units as u64 + 1) + last.0 as u64, edge)
+            last_unit = unit(edge);
+            (nth as u64 * (units as u64 + 1) + last_unit as u64, edge)
         })
     }
 
     /// Whether no step is possible, not even one that is cut.
     pub fn is_dead_end(&self) -> bool {
-        self.edges.is_empty() && !self.has_cut && !self.is_filtered
+        self.edges.is_empty() && self.cuts.is_empty() && !self.is_filtered
     }
 }
 
 impl<'a> Expander<'a> {
     pub fn new(interpreter: &'a Interpreter<'a>, components: &'a Components) -> Self {
+        let system = interpreter.system;
         Self {
             interpreter,
             components,
             memo: Memo::new(interpreter, components),
             queues: Queues::new(interpreter, components),
-            atoms: atoms::JointAtoms::new(interpreter, components),
+            atoms: atoms::Lookup::of_all(interpreter, components),
             reaches: std::cell::OnceCell::new(),
             renamer: Renamer::new(components),
             changes: Vec::new(),
-            marks: Vec::new(),
+            logs: Vec::new(),
             whole: None,
             branches_left: 0,
             bursts: FxHashMap::default(),
-            has_time: interpreter.system.has_time(),
-            has_late: interpreter.system.options.late > 0 && interpreter.system.has_time(),
-            is_restricted: !interpreter.system.properties.filters.is_empty()
-                || !interpreter.model.runtime.start_order.is_empty(),
-            has_environment: interpreter.system.offers.iter().any(Option::is_some),
+            has_time: system.has_time(),
+            has_late: system.options.late > 0 && system.has_time(),
+            is_restricted: !system.properties.filters.is_empty()
+                || !system.model.runtime.start_order.is_empty(),
+            has_environment: system.offers.iter().any(Option::is_some),
         }
-    }
-
-    /// The vector of the first state.
-    pub fn initial(&self) -> Vec<u32> {
-        self.components.ids(&self.interpreter.initial())
     }
 
     /// What is noticed along `edge`, apart from events, labels and lost signals.
     #[inline]
     pub fn log(&self, edge: &Edge) -> &Log {
-        &self.memo.marks.logs[edge.mark as usize]
+        self.memo.logs.get(edge.log)
     }
 
     /// Whether the interpreter has run since this was last asked, which takes far longer than a look-up.
     #[inline]
     pub fn has_interpreted(&mut self) -> bool {
         std::mem::take(&mut self.memo.has_interpreted)
-    }
-
-    /// The interpreter's steps along the edges at these positions, from the first state.
-    pub fn route(&mut self, positions: impl IntoIterator<Item = u32>) -> Vec<Step> {
-        let (mut vector, mut successors) = (self.initial(), Successors::default());
-        let step = |position: u32| {
-            self.expand(&vector, &mut successors);
-            self.take(&mut vector, &successors, successors.edges.get(position as usize)?)
-        };
-        positions.into_iter().map_while(step).collect()
-    }
-
-    /// Moves `vector` along one of its edges, and returns the interpreter's step for that.
-    pub fn take(&self, vector: &mut [u32], successors: &Successors, edge: &Edge) -> Option<Step> {
-        let source = self.components.state(vector);
-        successors.apply(edge, vector);
-        let target = Some(self.components.state(vector));
-        let mut steps = self.interpreter.moves(&source).steps.into_iter();
-        steps.find(|step| {
-            step.id.actor == edge.actor && step.log.events == edge.events && step.target == target
-        })
     }
 }

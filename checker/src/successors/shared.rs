@@ -7,7 +7,7 @@ use if_ir::{Action, ExprKind, Pid, ProcessId};
 use smallvec::SmallVec;
 
 use super::Expander;
-use super::memo::{Span, Stimulus};
+use super::memo::{Slice, Stimulus, View};
 use crate::store::{Components, EMPTY};
 use crate::{Interpreter, Slot};
 
@@ -33,26 +33,28 @@ impl Reach {
                 for node in &body.nodes {
                     match node.action {
                         Action::Create { process, .. } => _ = created.insert(process),
+                        // The callee's code runs in this step, too.
                         Action::Invoke { process, .. } => {
                             read.insert(process);
-                            todo.extend(running.insert(process).then_some(process));
+                            if running.insert(process) {
+                                todo.push(process);
+                            }
                         }
                         _ => {}
                     }
                 }
-                let parts = body.expressions().flat_map(|(_, expr)| expr.walk());
-                read.extend(
-                    parts
-                        .filter_map(|it| if let ExprKind::View(set, _) = it.kind { Some(set) } else { None }),
-                );
+                for part in body.expressions().flat_map(|(_, expr)| expr.walk()) {
+                    if let ExprKind::View(set, _) = part.kind {
+                        read.insert(set);
+                    }
+                }
             }
         }
         // A call that must wait for a lock looks at what its holder waits for, and that may be anybody.
         if read.iter().any(|callee| interpreter.system.pauses.is_on_call_cycle(*callee)) {
             read.extend(ProcessId::each(&interpreter.model.processes).map(|(id, _)| id));
         }
-        let slots =
-            |sets: BTreeSet<ProcessId>| sets.into_iter().flat_map(|set| interpreter.slots(set)).collect();
+        let slots = |sets: BTreeSet<_>| sets.into_iter().flat_map(|set| interpreter.slots(set)).collect();
         Self { free: slots(created), whole: slots(read) }
     }
 }
@@ -60,23 +62,19 @@ impl Reach {
 impl Expander<'_> {
     /// `moves`, which follow `stimulus`; or if they depend on other instances, those that do so in `source`.
     #[inline]
-    pub(super) fn in_world(&mut self, source: &[u32], slot: Slot, stimulus: Stimulus, moves: Span) -> Span {
-        if moves == Span::INTERPRETED { self.look_outside(source, slot, stimulus) } else { moves }
+    pub(super) fn in_world(&mut self, source: &[u32], slot: Slot, stimulus: Stimulus, moves: Slice) -> Slice {
+        if moves == Slice::INTERPRETED { self.look_outside(source, slot, stimulus) } else { moves }
     }
 
     #[inline(never)]
-    fn look_outside(&mut self, source: &[u32], slot: Slot, stimulus: Stimulus) -> Span {
+    fn look_outside(&mut self, source: &[u32], slot: Slot, stimulus: Stimulus) -> Slice {
         let (interpreter, components) = (self.interpreter, self.components);
         let reach = &self.reaches.get_or_init(|| Reach::of_all(interpreter))[interpreter.owner(slot).index()];
         let id = |slot: &Slot| source[Components::of_instance(*slot)];
-        let bits =
-            |slots: &[Slot]| slots.iter().fold(0, |bits, slot| bits << 1 | u32::from(id(slot) == EMPTY));
-        let seen =
-            [id(&slot)].into_iter().chain(reach.whole.iter().map(id)).chain(reach.free.chunks(32).map(bits));
-        let whole = &mut self.whole;
-        self.memo.in_world(slot, (stimulus, seen.collect()), || {
-            whole.get_or_insert_with(|| components.state(source))
-        })
+        let bits = |slots: &[Slot]| slots.iter().fold(0, |bits, it| bits << 1 | u32::from(id(it) == EMPTY));
+        let others = reach.whole.iter().map(id).chain(reach.free.chunks(u32::BITS as usize).map(bits));
+        let view = View { stimulus, ids: [id(&slot)].into_iter().chain(others).collect() };
+        self.memo.in_world(slot, view, || self.whole.get_or_insert_with(|| components.state(source)))
     }
 
     /// Adds to the changes so far what [`Interpreter::retire`] does to the PIds, for a slot that they have emptied.
@@ -89,16 +87,17 @@ impl Expander<'_> {
         let (own, mut stale) = (interpreter.pid(slot), SmallVec::<[Pid; 4]>::new());
         for &(at, id) in &parts {
             for pid in self.renamer.mentions(at, id) {
-                stale.extend(
-                    ((*pid == own || matches!(pid, Pid::Stale(_))) && !stale.contains(pid)).then_some(*pid),
-                );
+                if (*pid == own || matches!(pid, Pid::Stale(_))) && !stale.contains(pid) {
+                    stale.push(*pid);
+                }
             }
         }
-        let rename =
-            |pid| stale.iter().position(|it| *it == pid).map_or(pid, |number| Pid::Stale(number as u32));
+        let rename = |pid| stale.iter().position(|it| *it == pid).map_or(pid, |at| Pid::Stale(at as u32));
         for (at, id) in parts.into_iter().filter(|_| !stale.is_empty()) {
-            let new = self.renamer.rename((at, id), at, rename);
-            self.changes.extend((new != id).then_some((at as u32, new)));
+            let new = self.renamer.rename(at, id, at, rename);
+            if new != id {
+                self.change(at, new);
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The names that all nodes have for instances, ports and channels, whose ids differ from node to node.
 //!
 //! A node tells all others of each part that has no name yet, and all name the parts in the order of the nodes.
-//! Every node keeps every named part, so their number is bounded. The others are spelt out where they occur.
+//! Every node keeps every named part, so their number is bounded. The others are sent in full where they occur.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ pub(super) type Name = u32;
 /// The most bits of a name.
 pub(super) const NAME_BITS: u8 = 18;
 
-/// Stands for a part that is spelt out. All names are less.
+/// Stands for a part that is sent in full. All names are less.
 pub(super) const UNNAMED: Name = (1 << NAME_BITS) - 1;
 
 #[derive(Serialize, Deserialize)]

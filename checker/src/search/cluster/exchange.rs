@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::Peers;
 use super::dictionary::Dictionary;
 use super::packet::{Codec, Outbox, Packet};
-use crate::store::Components;
+use crate::store::{Components, encode};
 
 /// What a node holds between two exchanges.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Exchange {
     dictionary: Dictionary,
-    /// The states that were late at the last exchange.
+    /// The states whose parts got their names at the last exchange.
     outbox: Outbox,
-    /// The parcels whose states are yet to be stored, each with its sender.
-    inbox: Vec<(usize, Packet)>,
+    /// The packets whose states are yet to be stored, each with its sender.
+    pub inbox: Vec<(usize, Packet)>,
     /// The counts of the other nodes, at the last exchange.
     pub remote: Progress,
 }
@@ -27,31 +27,28 @@ pub(crate) struct Exchange {
 struct Envelope {
     packets: Vec<Packet>,
     /// The parts that need a name, each with its position.
-    news: Vec<(usize, Vec<u8>)>,
-    progress: Progress,
-    /// Whether the sender has more to send in this level.
-    has_more: bool,
-    is_stopping: bool,
+    new_parts: Vec<(usize, Vec<u8>)>,
+    header: Header,
+}
+
+/// How the sender stands.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub progress: Progress,
+    /// Whether it has more to send in this level.
+    pub has_more: bool,
+    pub is_stopping: bool,
 }
 
 impl Exchange {
     pub fn new(initial: &[u32]) -> Self {
-        Self {
-            dictionary: Dictionary::new(initial),
-            outbox: Outbox::default(),
-            inbox: Vec::new(),
-            remote: Progress::default(),
-        }
+        let (outbox, inbox, remote) = Default::default();
+        Self { dictionary: Dictionary::new(initial), outbox, inbox, remote }
     }
 
     /// How many states have come and are not yet stored.
     pub fn arrivals(&self) -> usize {
         self.inbox.iter().map(|(_, packet)| packet.len()).sum()
-    }
-
-    /// Notes that all of them are.
-    pub fn clear_inbox(&mut self) {
-        self.inbox.clear();
     }
 
     /// Whether no state is on its way.
@@ -62,40 +59,43 @@ impl Exchange {
     /// Sends the threads' `outboxes`, and fills the inbox. Returns whether the level needs another exchange.
     pub fn exchange(
         &mut self,
-        (peers, components): (&dyn Peers, &Components),
+        peers: &dyn Peers,
+        components: &Components,
         outboxes: impl Iterator<Item = Outbox>,
-        (progress, has_more, is_stopping): (Progress, bool, bool),
+        mut header: Header,
     ) -> Result<bool, Stop> {
-        let (mut packets, mut late) = (Vec::new(), Vec::new());
+        let (mut packets, mut deferred) = (Vec::new(), Vec::new());
         packets.resize_with(peers.nodes(), Vec::new);
         for outbox in outboxes.chain([std::mem::take(&mut self.outbox)]) {
             let filled = packets.iter_mut().zip(outbox.packets).filter(|(_, packet)| packet.len() > 0);
             filled.for_each(|(all, packet)| all.push(packet));
-            late.extend(outbox.late);
+            deferred.extend(outbox.deferred);
         }
         let most = components.tuning.named_parts;
-        let parts = late.iter().flat_map(|(vector, _)| vector.iter().copied().enumerate());
-        let nameless: BTreeSet<_> =
-            parts.filter(|&(at, id)| self.dictionary.name(at, id, most).is_none()).collect();
-        let news: Vec<_> = nameless.into_iter().map(|(at, id)| (at, components.spell(at, id))).collect();
-        let has_more = has_more || !late.is_empty();
-        let envelope = |packets| Envelope { packets, news: news.clone(), progress, has_more, is_stopping };
-        let envelopes = peers.all_to_all(packets.into_iter().map(envelope))?;
+        let parts = deferred.iter().flat_map(|(vector, _)| vector.iter().copied().enumerate());
+        let nameless = parts.filter(|&(at, id)| self.dictionary.name(at, id, most).is_none());
+        let in_full = |(at, id)| (at, components.encode_part(at, id));
+        let new_parts: Vec<_> = BTreeSet::from_iter(nameless).into_iter().map(in_full).collect();
+        header.has_more |= !deferred.is_empty();
+        let envelope = |packets| encode(&Envelope { packets, new_parts: new_parts.clone(), header });
+        let envelopes: Vec<Envelope> = peers.all_to_all(packets.into_iter().map(envelope).collect())?;
 
-        let goes_on = envelopes.iter().any(|it| it.has_more) && !envelopes.iter().any(|it| it.is_stopping);
+        let headers = || envelopes.iter().map(|it| it.header);
+        let goes_on = headers().any(|it| it.has_more) && !headers().any(|it| it.is_stopping);
         self.remote = Progress::default();
         for (node, envelope) in envelopes.into_iter().enumerate() {
-            for (at, part) in envelope.news {
-                self.dictionary.add(at, components.learn(at, &part).ok_or_else(|| peers.reject(node))?, most);
+            for (at, part) in envelope.new_parts {
+                let id = components.decode_part(at, &part).ok_or_else(|| peers.reject(node))?;
+                self.dictionary.add(at, id, most);
             }
             self.inbox.extend(envelope.packets.into_iter().map(|packet| (node, packet)));
             if node != peers.node() {
-                self.remote.states += envelope.progress.states;
-                self.remote.transitions += envelope.progress.transitions;
+                self.remote.states += envelope.header.progress.states;
+                self.remote.transitions += envelope.header.progress.transitions;
             }
         }
         let codec = Codec { dictionary: &self.dictionary, components, nodes: peers.nodes() };
-        late.into_iter().for_each(|(vector, link)| self.outbox.add(codec, &vector, link));
+        deferred.into_iter().for_each(|(vector, link)| self.outbox.add(codec, &vector, link));
         Ok(goes_on)
     }
 
@@ -105,33 +105,10 @@ impl Exchange {
     }
 }
 
-/// A thread's means to post states, and to open those that have come.
+/// A thread's means to send states, and to open those that have come.
 #[derive(Clone, Copy)]
 pub(crate) struct Router<'a> {
-    peers: &'a dyn Peers,
-    codec: Codec<'a>,
-    inbox: &'a [(usize, Packet)],
-}
-
-impl Router<'_> {
-    #[inline]
-    pub fn post(&self, outbox: &mut Outbox, vector: &[u32], link: (u64, u64)) {
-        outbox.add(self.codec, vector, link);
-    }
-
-    /// How many parcels have come.
-    pub fn packets(&self) -> usize {
-        self.inbox.len()
-    }
-
-    /// Hands on the vector and link of each state in a parcel, until `take` fails.
-    #[inline]
-    pub fn open<E>(
-        &self,
-        packet: usize,
-        take: impl FnMut(&[u32], (u64, u64)) -> Result<(), E>,
-    ) -> Result<Result<(), E>, Stop> {
-        let (sender, packet) = &self.inbox[packet];
-        packet.open((self.codec, self.peers.node()), take).ok_or_else(|| self.peers.reject(*sender))
-    }
+    pub peers: &'a dyn Peers,
+    pub codec: Codec<'a>,
+    pub inbox: &'a [(usize, Packet)],
 }

@@ -15,7 +15,7 @@ use super::{Search, bfs_or_swarm};
 use crate::store::encode;
 use crate::{Challenges, Interpreter};
 
-pub(super) use self::exchange::{Exchange, Router};
+pub(super) use self::exchange::{Exchange, Header, Router};
 pub(super) use self::packet::Outbox;
 pub(super) use self::paths::{first_number, trace_back};
 
@@ -27,7 +27,7 @@ pub trait Peers: Sync {
     /// How many nodes there are.
     fn nodes(&self) -> usize;
 
-    /// Sends a letter to each node, this one too, and waits for one from each. Once it has failed, it always does.
+    /// Sends a message to each node, this one too, and waits for one from each. Once it has failed, it always does.
     fn exchange(&self, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop>;
 
     /// Gives up the cluster, since `node` has sent what makes no sense.
@@ -38,23 +38,15 @@ pub trait Peers: Sync {
 }
 
 impl dyn Peers + '_ {
-    /// Tells `own` to all, and returns what each has told.
+    /// Sends `own` to all, and returns what each has sent (an all-gather).
     pub fn share<T: Serialize + DeserializeOwned>(&self, own: &T) -> Result<Vec<T>, Stop> {
-        self.read(vec![encode(own); self.nodes()])
+        self.all_to_all(vec![encode(own); self.nodes()])
     }
 
-    /// The same with a value for each node.
-    fn all_to_all<T: Serialize + DeserializeOwned>(
-        &self,
-        each: impl Iterator<Item = T>,
-    ) -> Result<Vec<T>, Stop> {
-        self.read(each.map(|it| encode(&it)).collect())
-    }
-
-    fn read<T: DeserializeOwned>(&self, messages: Vec<Vec<u8>>) -> Result<Vec<T>, Stop> {
-        let read =
-            |(node, bytes): (usize, Vec<u8>)| postcard::from_bytes(&bytes).map_err(|_| self.reject(node));
-        self.exchange(messages)?.into_iter().enumerate().map(read).collect()
+    /// Sends each node its own message, and reads those that come.
+    fn all_to_all<T: DeserializeOwned>(&self, messages: Vec<Vec<u8>>) -> Result<Vec<T>, Stop> {
+        let answers = self.exchange(messages)?.into_iter().enumerate();
+        answers.map(|(node, bytes)| postcard::from_bytes(&bytes).map_err(|_| self.reject(node))).collect()
     }
 }
 
@@ -66,7 +58,7 @@ enum Command {
         is_interleaved: bool,
         max_states: Option<u64>,
         all: bool,
-        is_kept: bool,
+        has_checkpoints: bool,
     },
     End(u8),
 }
@@ -78,7 +70,7 @@ pub(super) fn announce_search(peers: &dyn Peers, system: &System, search: &Searc
         is_interleaved: system.options.interleave,
         max_states: search.max_states,
         all: search.all,
-        is_kept: search.checkpoints.is_some(),
+        has_checkpoints: search.checkpoints.is_some(),
     };
     // If this fails, so does the search.
     _ = peers.share(&Some(command));
@@ -101,7 +93,7 @@ pub fn follow(
         loop {
             match peers.share(&None)?.swap_remove(0) {
                 Some(Command::End(word)) => return Ok(word),
-                Some(Command::Search { refinements, is_interleaved, max_states, all, is_kept }) => {
+                Some(Command::Search { refinements, is_interleaved, max_states, all, has_checkpoints }) => {
                     let is_main = is_interleaved == system.options.interleave;
                     let asked =
                         if is_main { Some(system) } else { challenges.and_then(Challenges::interleaved) };
@@ -109,7 +101,7 @@ pub fn follow(
                     if !asked.refine_as(&refinements) {
                         return Err(peers.reject(0));
                     }
-                    let checkpoints = search.checkpoints.filter(|_| is_kept);
+                    let checkpoints = search.checkpoints.filter(|_| has_checkpoints);
                     let search = Search { max_states, all, checkpoints, peers: Some(peers), ..*search };
                     bfs_or_swarm(&Interpreter::new(&asked, search.external), &search);
                 }

@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use super::dictionary::{Dictionary, NAME_BITS, Name, UNNAMED};
 use crate::Tuning;
-use crate::store::{Components, Links, append};
+use crate::store::{Components, GOLDEN, Link, Links, append};
 
 /// With more nodes than this an outbox grows in proportion, so that its packets do not get too small.
 const NODES_PER_OUTBOX: usize = 128;
 
 /// Some states for one node, each with the edge that leads to it.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Packet {
+pub(crate) struct Packet {
     /// The bits of the name at each position.
     widths: Vec<u8>,
     /// The names of one state after another, each state in whole bytes.
@@ -19,21 +19,21 @@ pub(super) struct Packet {
     names: Vec<u8>,
     /// The parts that have no name, in order.
     #[serde(with = "serde_bytes")]
-    spelt: Vec<u8>,
+    unnamed: Vec<u8>,
     links: Links,
 }
 
 /// A hash of a state that is the same on every node, and 0 for the first state.
 #[derive(Default)]
-struct Address(u64);
+struct OwnerHash(u64);
 
-impl Address {
+impl OwnerHash {
     #[inline]
     fn add(&mut self, part: u64) {
-        self.0 = (self.0.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.0 = (self.0.rotate_left(23) ^ part).wrapping_mul(GOLDEN);
     }
 
-    fn add_spelt(&mut self, bytes: &[u8]) {
+    fn add_bytes(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|byte| self.add(u64::from(*byte)));
     }
 
@@ -43,10 +43,10 @@ impl Address {
     }
 }
 
-/// What a node needs to write and read parcels.
+/// What a node needs to write and read packets.
 #[derive(Clone, Copy)]
-pub(super) struct Codec<'a> {
-    pub dictionary: &'a Dictionary,
+pub(crate) struct Codec<'a> {
+    pub(super) dictionary: &'a Dictionary,
     pub components: &'a Components,
     pub nodes: usize,
 }
@@ -57,7 +57,7 @@ impl Packet {
     }
 
     #[inline]
-    fn push(&mut self, names: &[Name], (parent, code): (u64, u64)) {
+    fn push(&mut self, names: &[Name], link: Link) {
         let (mut bits, mut filled) = (0_u64, 0);
         for (name, width) in names.iter().zip(&self.widths) {
             bits |= u64::from(*name) << filled;
@@ -70,45 +70,50 @@ impl Packet {
         // A copy of a fixed length needs no call.
         self.names.extend_from_slice(&bits.to_le_bytes());
         self.names.truncate(self.names.len() - size_of::<u64>() + filled.div_ceil(8));
-        self.links.push(parent, code);
+        self.links.push(link);
     }
 
     /// Hands on the vector and link of each state, until `take` fails.
     /// `None` unless all is well-formed, and belongs to `node`.
     pub fn open<E>(
         &self,
-        (codec, node): (Codec, usize),
-        mut take: impl FnMut(&[u32], (u64, u64)) -> Result<(), E>,
+        codec: Codec,
+        node: usize,
+        mut take: impl FnMut(&[u32], Link) -> Result<(), E>,
     ) -> Option<Result<(), E>> {
         let mut vector = vec![0; codec.components.width()];
-        (self.widths.len() == vector.len() && self.widths.iter().all(|it| *it <= NAME_BITS)).then_some(())?;
         let size = self.widths.iter().map(|it| usize::from(*it)).sum::<usize>().div_ceil(8);
-        (size.checked_mul(self.len())? == self.names.len()).then_some(())?;
+        let has_widths = self.widths.len() == vector.len() && self.widths.iter().all(|it| *it <= NAME_BITS);
+        if !has_widths || size.checked_mul(self.len())? != self.names.len() {
+            return None;
+        }
         // With some more bytes behind it, every name can be read in one load.
         let names = [&self.names[..], &[0; 4]].concat();
-        let (mut spelt, mut links) = (&self.spelt[..], self.links.iter());
+        let (mut unnamed, mut links) = (&self.unnamed[..], self.links.iter());
         for nth in 0..self.len() {
-            let (mut address, mut bit) = (Address::default(), 8 * nth * size);
+            let (mut hash, mut bit) = (OwnerHash::default(), 8 * nth * size);
             for (at, (id, width)) in vector.iter_mut().zip(&self.widths).enumerate() {
                 let bits = u32::from_le_bytes(*names[bit / 8..].first_chunk()?) >> (bit % 8);
                 let name = bits & ((1 << width) - 1);
                 bit += usize::from(*width);
-                address.add(name.into());
+                hash.add(name.into());
                 *id = if name == UNNAMED {
                     let part: &[u8];
-                    (part, spelt) = postcard::take_from_bytes(spelt).ok()?;
-                    address.add_spelt(part);
-                    codec.components.learn(at, part)?
+                    (part, unnamed) = postcard::take_from_bytes(unnamed).ok()?;
+                    hash.add_bytes(part);
+                    codec.components.decode_part(at, part)?
                 } else {
                     codec.dictionary.id(at, name)?
                 };
             }
-            (address.owner(codec.nodes) == node).then_some(())?;
+            if hash.owner(codec.nodes) != node {
+                return None;
+            }
             if let Err(error) = take(&vector, links.next()?) {
                 return Some(Err(error));
             }
         }
-        spelt.is_empty().then_some(Ok(()))
+        unnamed.is_empty().then_some(Ok(()))
     }
 }
 
@@ -118,7 +123,7 @@ pub(crate) struct Outbox {
     /// By node.
     pub(super) packets: Vec<Packet>,
     /// The states that wait for the names of their parts, with their links.
-    pub(super) late: Vec<(Vec<u32>, (u64, u64))>,
+    pub(super) deferred: Vec<(Vec<u32>, Link)>,
     count: usize,
     names: Vec<Name>,
 }
@@ -133,31 +138,31 @@ impl Outbox {
     }
 
     #[inline]
-    pub(super) fn add(&mut self, codec: Codec, vector: &[u32], link: (u64, u64)) {
-        let (mut address, mut spelt) = (Address::default(), Vec::new());
+    pub fn add(&mut self, codec: Codec, vector: &[u32], link: Link) {
+        let (mut hash, mut unnamed) = (OwnerHash::default(), Vec::new());
         let most = codec.components.tuning.named_parts;
         self.count += 1;
         self.names.resize(vector.len(), 0);
         for (at, (id, name)) in vector.iter().zip(&mut self.names).enumerate() {
             let Some(known) = codec.dictionary.name(at, *id, most) else {
-                return self.late.push((vector.to_vec(), link));
+                return self.deferred.push((vector.to_vec(), link));
             };
             *name = known;
-            address.add(known.into());
+            hash.add(known.into());
             if known == UNNAMED {
-                let part = codec.components.spell(at, *id);
-                address.add_spelt(&part);
-                spelt = append(&part, spelt);
+                let part = codec.components.encode_part(at, *id);
+                hash.add_bytes(&part);
+                unnamed = append(&part, unnamed);
             }
         }
         if self.packets.is_empty() {
             let widths = codec.dictionary.widths(most);
             self.packets.resize_with(codec.nodes, || Packet { widths: widths.clone(), ..Packet::default() });
         }
-        let packet = &mut self.packets[address.owner(codec.nodes)];
+        let packet = &mut self.packets[hash.owner(codec.nodes)];
         packet.push(&self.names, link);
-        if !spelt.is_empty() {
-            packet.spelt.append(&mut spelt);
+        if !unnamed.is_empty() {
+            packet.unnamed.append(&mut unnamed);
         }
     }
 }
@@ -203,25 +208,25 @@ mod tests {
             let [mut ours, mut theirs] = [&near, &far].map(|it| Dictionary::new(&it.ids(&interpreter.initial())));
             for (at, id) in states.iter().flat_map(|state| near.ids(state).into_iter().enumerate()) {
                 ours.add(at, id, Tuning::SMALL.named_parts);
-                theirs.add(at, far.learn(at, &near.spell(at, id)).unwrap(), Tuning::SMALL.named_parts);
+                theirs.add(at, far.decode_part(at, &near.encode_part(at, id)).unwrap(), Tuning::SMALL.named_parts);
             }
             let sender = Codec { dictionary: &ours, components: &near, nodes: 3 };
             let receiver = Codec { dictionary: &theirs, components: &far, nodes: 3 };
             let (mut outbox, mut arrived) = (Outbox::default(), vec![None; states.len()]);
-            (0..).zip(&states).for_each(|(nth, state)| outbox.add(sender, &near.ids(state), (nth, 0)));
-            for (node, packet) in outbox.packets.iter().enumerate().filter(|it| it.1.len() > 0) {
-                let mut take = |vector: &[u32], (nth, _)| {
-                    arrived[nth as usize] = Some(far.state(vector));
+            (0..).zip(&states).for_each(|(nth, state)| outbox.add(sender, &near.ids(state), Link { parent: nth, code: 0 }));
+            for (node, packet) in outbox.packets.iter().enumerate().filter(|(_, it)| it.len() > 0) {
+                let mut take = |vector: &[u32], link: Link| {
+                    arrived[link.parent as usize] = Some(far.state(vector));
                     Ok::<_, ()>(())
                 };
-                prop_assert_eq!(packet.open((receiver, node), &mut take), Some(Ok(())));
-                prop_assert_eq!(packet.open((receiver, (node + 1) % 3), &mut take), None);
+                prop_assert_eq!(packet.open(receiver, node, &mut take), Some(Ok(())));
+                prop_assert_eq!(packet.open(receiver, (node + 1) % 3, &mut take), None);
 
                 // What is let through of a damaged one still stands for states.
                 let mut bytes = encode(packet);
                 *at.get_mut(&mut bytes) ^= flip;
                 if let Ok(damaged) = postcard::from_bytes::<Packet>(&bytes) {
-                    damaged.open((receiver, node), |vector, _| (far.ids(&far.state(vector)) == vector).then_some(()).ok_or(()))
+                    damaged.open(receiver, node, |vector, _| (far.ids(&far.state(vector)) == vector).then_some(()).ok_or(()))
                         .transpose().unwrap();
                 }
             }

@@ -6,34 +6,36 @@
 use std::collections::VecDeque;
 
 use if_ir::Model;
+use petgraph::graph::DiGraph;
+use petgraph::visit::DfsPostOrder;
 
 use crate::traffic::{Endpoint, Token, TokenId, Traffic};
 
 /// The weight of a token that may lead to any number of signals.
 pub(super) const UNBOUNDED: u8 = u8::MAX;
 
-/// A cycle that gains weight is followed up to here.
-const MOST: u32 = 24;
+/// A greater weight counts as unbounded, so that a cycle of rules that gains weight is not followed for ever.
+const MAX_WEIGHT: u32 = 24;
 
-pub(super) struct Forecast<'a> {
+pub(super) struct SignalBounds<'a> {
     model: &'a Model,
     pub traffic: Traffic,
     /// By token: the rules that make it.
-    makers: Vec<Vec<u32>>,
+    producers: Vec<Vec<u32>>,
     /// By token. Among signals, one that leads to another ranks higher, except once on each cycle.
     pub ranks: Vec<u32>,
     /// Whether there is no such cycle, and no loop within a transition.
     pub is_acyclic: bool,
 }
 
-impl<'a> Forecast<'a> {
+impl<'a> SignalBounds<'a> {
     pub fn new(model: &'a Model, traffic: Traffic) -> Self {
-        let mut makers = vec![Vec::new(); traffic.tokens.len()];
+        let mut producers = vec![Vec::new(); traffic.tokens.len()];
         for (at, rule) in (0..).zip(&traffic.rules) {
-            rule.to.iter().for_each(|token| makers[*token as usize].push(at));
+            rule.to.iter().for_each(|token| producers[*token as usize].push(at));
         }
         let (ranks, is_acyclic) = ranks(&traffic);
-        Self { model, ranks, is_acyclic, traffic, makers }
+        Self { model, ranks, is_acyclic, traffic, producers }
     }
 
     /// By token: at most how many signals for `target` it leads to, while nothing moves at `frozen`.
@@ -44,7 +46,7 @@ impl<'a> Forecast<'a> {
         // What a state will do by itself is settled first, or each signal consumed there would be charged for it.
         let mut todo = [VecDeque::new(), VecDeque::new()];
         let revisit = |todo: &mut [VecDeque<u32>; 2], token: usize| {
-            for &at in &self.makers[token] {
+            for &at in &self.producers[token] {
                 todo[usize::from(queue(rules[at as usize].from).is_some())].push_back(at);
             }
         };
@@ -53,14 +55,12 @@ impl<'a> Forecast<'a> {
         }
         while let Some(at) = todo[0].pop_front().or_else(|| todo[1].pop_front()) {
             let rule = &rules[at as usize];
-            let weight = |token: TokenId| match weights[token as usize] {
-                UNBOUNDED => 1 << 16,
-                weight => u32::from(weight),
-            };
+            // Whatever credit is subtracted from an unbounded weight leaves it above the greatest.
+            let weight = |token: TokenId| u32::from(weights[token as usize]);
             let made = rule.to.iter().map(|it| u32::from(queue(*it) == Some(target)) + weight(*it));
             let credit = rule.state.map_or(0, weight);
-            let needed = if credit > MOST { 0 } else { made.sum::<u32>().saturating_sub(credit) };
-            let needed = if needed > MOST { UNBOUNDED } else { needed as u8 };
+            let needed = if credit > MAX_WEIGHT { 0 } else { made.sum::<u32>().saturating_sub(credit) };
+            let needed = if needed > MAX_WEIGHT { UNBOUNDED } else { needed as u8 };
             let is_frozen = queue(rule.from).is_some_and(|it| frozen.contains(&it));
             if needed > weights[rule.from as usize] && !is_frozen {
                 weights[rule.from as usize] = needed;
@@ -74,15 +74,13 @@ impl<'a> Forecast<'a> {
 /// The order in which a depth-first search finishes the tokens, and whether every rule leads down.
 /// It does not go on from a state.
 fn ranks(traffic: &Traffic) -> (Vec<u32>, bool) {
-    let mut graph = petgraph::graph::DiGraph::<(), ()>::new();
+    let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<_> = traffic.tokens.iter().map(|_| graph.add_node(())).collect();
-    for rule in
-        traffic.rules.iter().filter(|it| !matches!(traffic.tokens[it.from as usize], Token::Waiting(..)))
-    {
+    let is_state = |token: TokenId| matches!(traffic.tokens[token as usize], Token::Waiting(..));
+    for rule in traffic.rules.iter().filter(|it| !is_state(it.from)) {
         rule.to.iter().for_each(|to| _ = graph.add_edge(nodes[rule.from as usize], nodes[*to as usize], ()));
     }
-    let (mut search, mut ranks, mut next) =
-        (petgraph::visit::DfsPostOrder::empty(&graph), vec![0; nodes.len()], 0);
+    let (mut search, mut ranks, mut next) = (DfsPostOrder::empty(&graph), vec![0; nodes.len()], 0);
     for root in nodes {
         search.move_to(root);
         while let Some(node) = search.next(&graph) {
