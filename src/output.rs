@@ -5,8 +5,7 @@ use std::io;
 
 use common::Verdict;
 use report::document::Document;
-use report::outcome::Outcome;
-use report::{Diagnostics, sarif, text};
+use report::{Diagnostics, Traces, sarif, text};
 
 /// The form of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -54,7 +53,7 @@ impl Format {
     ) -> anyhow::Result<()> {
         match self {
             Self::Text => show(&text()),
-            Self::Json => print(&report::json(&document())),
+            Self::Json => print(&document().json()),
             Self::Sarif => print(&report::json(&sarif::log([&document()]))),
         }
     }
@@ -71,32 +70,32 @@ pub trait Print {
 
 impl Print for Diagnostics {
     fn print(&self, format: Format) -> anyhow::Result<Verdict> {
-        format.print(|| text::reading(self, &[]), || Document::of_reading(self, &[]))?;
+        let document = || Document::of_diagnostics(self, &[]);
+        format.print(|| text::render(&document(), Traces::Decisive), document)?;
         Ok(self.verdict())
     }
 
     fn complain(&self) -> Verdict {
-        complain(&text::diagnostics(self, false));
+        complain(&text::diagnostics(&Document::of_diagnostics(self, &[])));
         self.verdict()
     }
 }
 
-/// Prints the result of a command. It goes to standard error if the command's product `takes_stdout`.
+/// Prints the report or the refusal of a command. Text goes to standard error if the command's product `takes_stdout`.
 pub fn print_outcome(
-    result: Result<Outcome, Diagnostics>,
+    result: Result<Document, Diagnostics>,
     form: Form,
     takes_stdout: bool,
 ) -> anyhow::Result<Verdict> {
-    let outcome = match (result, form) {
-        (Ok(outcome), _) => outcome,
-        (Err(refusal), Form::Json) => return refusal.print(Format::Json),
-        (Err(refusal), _) if takes_stdout => return Ok(refusal.complain()),
-        (Err(refusal), _) => return refusal.print(Format::Text),
+    let document = match result {
+        Ok(document) => document,
+        Err(refusal) if takes_stdout && form == Form::Text => return Ok(refusal.complain()),
+        Err(refusal) => Document::of_diagnostics(&refusal, &[]),
     };
     match form {
-        Form::Json => print(&report::json(&outcome.json()))?,
-        Form::Text if takes_stdout => complain(&outcome.text()),
-        Form::Text => show(&outcome.text())?,
+        Form::Json => print(&document.json())?,
+        Form::Text if takes_stdout => complain(&text::render(&document, Traces::Decisive)),
+        Form::Text => show(&text::render(&document, Traces::Decisive))?,
     }
-    Ok(outcome.verdict())
+    Ok(document.verdict)
 }

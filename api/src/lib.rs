@@ -15,6 +15,7 @@ mod host;
 pub mod init;
 pub mod load;
 mod memory_host;
+pub mod msc;
 pub mod options;
 pub mod pictures;
 pub mod quantity;

@@ -10,7 +10,7 @@ use crate::load::files::has_extension;
 use crate::target::make_folder;
 use crate::{Host, Target};
 
-/// The options for them.
+/// The files to write.
 #[derive(Clone, Debug, Default)]
 pub struct Pictures {
     /// The file for the report as one HTML page.
@@ -22,13 +22,9 @@ pub struct Pictures {
 }
 
 impl Pictures {
-    fn page(&self, host: &dyn Host, inputs: &[PathBuf]) -> Result<Option<Target>, Diagnostics> {
-        Target::optional(host, self.report.as_deref(), inputs)
-    }
-
     /// Refuses what it can before the search.
     pub fn admit(&self, host: &dyn Host, inputs: &[PathBuf]) -> Result<(), Diagnostics> {
-        self.page(host, inputs)?;
+        Target::optional(host, self.report.as_deref(), inputs)?;
         ChartFiles::new(host, &self.chart, inputs)?;
         self.charts.as_deref().map_or(Ok(()), |folder| make_folder(host, folder))
     }
@@ -41,21 +37,27 @@ impl Pictures {
         report: &CheckReport,
         inputs: &[PathBuf],
     ) -> Result<bool, Diagnostics> {
-        if let Some(target) = self.page(host, inputs)? {
+        if let Some(target) = Target::optional(host, self.report.as_deref(), inputs)? {
             target.write(host, &page::of_searches(report))?;
         }
-        let lacks_trace =
-            ChartFiles::new(host, &self.chart, inputs)?.write_first(host, report.gravest().checked())?;
-        if let Some(folder) = &self.charts {
-            files::write_all(host, report.own.checked(), folder, inputs)?;
-            for (number, search) in (2..).zip(&report.others) {
-                files::write_all(host, search.checked(), &folder.join(format!("search-{number}")), inputs)?;
+        let gravest = files::traces(report.gravest().checked()).first().copied();
+        if let Some(chart) = gravest {
+            ChartFiles::new(host, &self.chart, inputs)?.write(host, chart)?;
+        }
+        for (number, search) in (1..).zip(report.all()) {
+            let Some(folder) = &self.charts else { break };
+            let folder = if number == 1 { folder } else { &folder.join(format!("search-{number}")) };
+            make_folder(host, folder)?;
+            for (number, chart) in (1..).zip(files::traces(search.checked())) {
+                let kind = chart.outcome.map_or("witness", |(kind, _)| kind);
+                let paths = ["msc", "svg"].map(|ending| folder.join(format!("{number}-{kind}.{ending}")));
+                ChartFiles::new(host, &paths, inputs)?.write(host, chart)?;
             }
         }
-        Ok(lacks_trace)
+        Ok(gravest.is_none() && !self.chart.is_empty())
     }
 
-    /// Replaces the page with that of a refusal, lest the page of an earlier `pass` stay.
+    /// Replaces the page with that of a refusal, so that the page of an earlier `pass` does not stay.
     pub fn write_refusal(
         &self,
         host: &dyn Host,
@@ -63,10 +65,10 @@ impl Pictures {
         given: &[PathBuf],
     ) -> Result<(), Diagnostics> {
         let read = refusal.sources.files().map(|(_, file)| PathBuf::from(file.name()));
-        // With files unread, it is not known which are inputs, but none of those is a page.
-        let is_page = self.report.as_ref().is_some_and(|it| has_extension(it, &["html", "htm"]));
-        match self.page(host, &Vec::from_iter(read.chain(given.iter().cloned()))) {
-            Ok(Some(target)) if is_page => target.write(host, &page::of_reading(refusal)),
+        // A refusal may come before all inputs are known, so only a file that is named like a page is replaced.
+        let page = self.report.as_deref().filter(|it| has_extension(it, &["html", "htm"]));
+        match Target::optional(host, page, &Vec::from_iter(read.chain(given.iter().cloned()))) {
+            Ok(Some(target)) => target.write(host, &page::of_diagnostics(refusal)),
             _ => Ok(()),
         }
     }

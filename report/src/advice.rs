@@ -2,38 +2,31 @@
 
 use checker::{EventKind, Finding, Growth, Report};
 use common::{Severity, Stop};
-use if_ir::{FindingKind, System};
+use if_ir::{FindingKind, Options, System};
 
-use crate::{Diagnostics, challenges, counted, trace};
+use crate::{Diagnostics, challenges, counted};
 
-/// What the user can do about `finding`: first state the assumption that it breaks, if that holds.
+/// What the user can do about `finding`. If a challenge has found it, that is first to state the assumption it breaks.
 pub fn for_finding(finding: &Finding, system: &System, report: &Report) -> impl Iterator<Item = String> {
-    // No end state helps those who wait for each other's locks.
-    let waits_for_lock = finding.kind == FindingKind::Deadlock && finding.trace.is_cut();
-    challenges::advice(finding)
-        .into_iter()
-        .chain(help_with(finding, system, report).filter(|_| !waits_for_lock))
-}
-
-/// [`help`] for a finding of `report`, or the premise that excludes a run on which nobody moves any more.
-fn help_with(finding: &Finding, system: &System, report: &Report) -> Option<String> {
-    let premise =
-        finding.place.filter(|_| finding.kind == FindingKind::Ltl).and_then(|it| report.premises.get(&it));
-    let advice = premise.map(|premise| {
-        format!(
+    let premise = finding.place.and_then(|it| report.premises.get(&it));
+    let help = match (finding.kind, premise) {
+        // These instances wait for each other's locks, which no end state helps.
+        (FindingKind::Deadlock, _) if finding.trace.is_cut() => None,
+        (FindingKind::Ltl, Some(premise)) => Some(format!(
             "the environment need not send, and INPUT NONE need not fire; if they do go on, say so: `({premise}) -> ...`"
-        )
-    });
-    advice.or_else(|| help(finding.kind, system, report.stop))
+        )),
+        (kind, _) => for_kind(kind, system, report.stop),
+    };
+    challenges::advice(finding).into_iter().chain(help)
 }
 
-/// The option that lifts a bound, or the one that accepts what may be intended.
-pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<String> {
+/// The option that raises a bound, or the one that accepts what may be intended.
+pub fn for_kind(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<String> {
     use FindingKind::*;
-    let options = &system.options;
+    let options @ Options { queue, instances, .. } = &system.options;
     let text = match kind {
         _ if options.deny.contains(&kind) && kind.default_severity() != Severity::Error => {
-            return Some(format!("this is an error because `{kind}` is denied"));
+            &format!("this is an error because `{kind}` is denied")
         }
         _ if options.allow.contains(&kind) && options.severity(kind) == Severity::Bound => {
             "this error is allowed, but no run goes on after it, so what follows is unchecked"
@@ -44,32 +37,26 @@ pub fn help(kind: FindingKind, system: &System, stop: Option<Stop>) -> Option<St
         QueueBound if system.model.runtime.interfaces.is_some() => {
             "raise the interface's `queue_size`, or that of all with `--queue N`"
         }
-        QueueBound => {
-            return Some(format!(
-                "raise the bound of {} with `--queue N`, or model a finite buffer with `--on-full lose` or \
-                 `--on-full block`",
-                options.queue
-            ));
-        }
+        QueueBound => &format!(
+            "raise the bound of {queue} with `--queue N`, or model a finite buffer with `--on-full lose` or \
+             `--on-full block`"
+        ),
         InstanceBound => {
-            return Some(format!(
-                "raise the bound of {} with `--instances N`, or give the process a maximum",
-                options.instances
-            ));
+            &format!("raise the bound of {instances} with `--instances N`, or give the process a maximum")
         }
         ValueBound => "no option lifts this bound: keep the value finite, with MOD or a syntype",
         SampledInput => "list the values of an input under `[values]` in sdlv.toml, or narrow the sort",
         FrozenTime => "let the busy processes wait for a timer, or drop time with `--timers any`",
         Approximate if !system.model.gaps.is_empty() => sdl_front::diagnostic::dialects::DIRECTIVE_HELP,
         Approximate if !system.gaps.is_empty() => "count time with `--timers discrete`",
-        Limit => lift(stop?)?,
+        Limit => for_stop(stop?)?,
         _ => return None,
     };
     Some(text.to_owned())
 }
 
-/// The option that lifts a limit.
-pub fn lift(stop: Stop) -> Option<&'static str> {
+/// The option that raises the limit at which a search has stopped.
+pub fn for_stop(stop: Stop) -> Option<&'static str> {
     Some(match stop {
         Stop::States => "raise the limit with `--max-states N`",
         Stop::Time => "raise the limit with `--max-time TIME`",
@@ -88,11 +75,10 @@ pub fn lift(stop: Stop) -> Option<&'static str> {
 }
 
 /// What a finding takes for granted about informal text and external code, each once.
-pub fn guesses(finding: &Finding, reading: &Diagnostics) -> Vec<String> {
+pub fn guesses(finding: &Finding, diagnostics: &Diagnostics) -> Vec<String> {
     let mut guesses = Vec::new();
     for event in finding.trace.guesses() {
-        let at = event.place.and_then(|it| trace::short_place(reading, it));
-        let at = at.map(|at| format!(" at {at}")).unwrap_or_default();
+        let at = diagnostics.locate(event.place).short().map(|at| format!(" at {at}")).unwrap_or_default();
         let guess = match &event.kind {
             EventKind::Pick { value, external: Some(name) } => {
                 format!("the external {name} gives {value}{at}")
@@ -108,10 +94,10 @@ pub fn guesses(finding: &Finding, reading: &Diagnostics) -> Vec<String> {
 
 /// Why a search may have been so large.
 pub fn growth(growth: &Growth) -> String {
-    let values = counted(growth.values, "value");
+    let (what, values) = (&growth.what, counted(growth.values, "value"));
     if growth.is_growing {
-        format!("{} keeps growing: at least {values} so far", growth.what)
+        format!("{what} keeps growing: at least {values} so far")
     } else {
-        format!("{} has at least {values}", growth.what)
+        format!("{what} has at least {values}")
     }
 }

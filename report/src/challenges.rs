@@ -3,11 +3,13 @@
 use checker::{Assumption, Challenge, ChallengeResult, Finding, Outcome, Report};
 use if_ir::{Property, PropertyKind, System};
 
-use crate::counted;
+use crate::assumptions::Topic;
+use crate::{counted, json_name};
 
-/// The lines of a report about its challenges, each with a name and a text. There are none unless some were due.
-pub fn lines(system: &System, report: &Report) -> Vec<(&'static str, String)> {
-    let mut lines: Vec<_> = report.challenges.iter().map(|it| (name(it.name), told(it))).collect();
+/// A row for each challenge. There are none unless some were due.
+pub fn topics(system: &System, report: &Report) -> Vec<Topic> {
+    let mut topics =
+        Vec::from_iter(report.challenges.iter().map(|it| Topic::new(&json_name(it.name), outcome(it))));
     let is_covered = |it: &Property| match it.kind {
         // More runs cannot make a state unreachable.
         PropertyKind::Invariant | PropertyKind::Reachable => true,
@@ -17,22 +19,13 @@ pub fn lines(system: &System, report: &Report) -> Vec<(&'static str, String)> {
     let has_others = !system.properties.list.iter().all(is_covered) || !report.formulas.is_empty();
     if has_others && report.challenges.iter().any(|it| it.options.is_some()) {
         let text = "formulas that are no invariants; they are decided under the assumptions above";
-        lines.push(("left out", text.to_owned()));
+        topics.push(Topic::new("left out", text));
     }
-    lines
-}
-
-/// The name of a challenge, as JSON has it.
-fn name(challenge: Challenge) -> &'static str {
-    match challenge {
-        Challenge::Interleave => "interleave",
-        Challenge::Late => "late",
-        Challenge::Environment => "environment",
-    }
+    topics
 }
 
 /// What a challenge has tried, and how far.
-fn told(result: &ChallengeResult) -> String {
+fn outcome(result: &ChallengeResult) -> String {
     let (tried, needless) = match result.name {
         Challenge::Interleave => {
             ("others move within a transition", "nobody could tell a pause in any transition")

@@ -27,7 +27,7 @@ pub fn oddity(line: &str) -> Option<String> {
     })
 }
 
-/// A fault of syntax, with the [`oddity`] of its line as its help.
+/// A syntax error, with the [`oddity`] of its line as its help.
 pub fn explained(fault: Diagnostic, sources: &Sources) -> Diagnostic {
     let line = sources.file(fault.span.file).line(sources.position(fault.span).line);
     Diagnostic { help: line.and_then(oddity).or(fault.help), ..fault }

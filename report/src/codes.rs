@@ -1,213 +1,153 @@
 //! The diagnostics of the program itself: about files, options and settings.
 
-use common::{Code, Severity};
+/// [`common::codes!`], with a word on whether the diagnostics of each code point at a line.
+macro_rules! codes {
+    ($($constant:ident = $severity:ident $name:literal, has_line: $has_line:literal $texts:tt)*) => {
+        common::codes! { $($constant = $severity $name $texts)* }
 
-/// Every code of the program.
-pub const ALL: &[&Code] = &[
-    USAGE,
-    FILE,
-    SETTINGS,
-    OPTION,
-    EXTERNAL_C,
-    UNUSED_C,
-    APPROXIMATION,
-    TOO_MANY_INSTANCES,
-    UNTRANSLATABLE,
-    SPIN,
-    CLUSTER,
-    HOSTS,
-    UNSHARED,
-    CHECKPOINT,
-    NO_CHECKPOINT,
-    OUTDATED_CHECKPOINT,
-];
-
-/// Whether a diagnostic with this code points at a line.
-pub fn has_line(code: &Code) -> bool {
-    ![USAGE, FILE, SPIN, CLUSTER, UNSHARED, CHECKPOINT, NO_CHECKPOINT, OUTDATED_CHECKPOINT]
-        .iter()
-        .any(|it| it.name == code.name)
+        /// Whether a diagnostic with this code points at a line. Those of other modules all do.
+        pub fn has_line(code: &common::Code) -> bool {
+            match code.name {
+                $($name => $has_line,)*
+                _ => true,
+            }
+        }
+    };
 }
 
-/// A wrong command line.
-pub const USAGE: &Code = &Code {
-    name: "usage",
-    severity: Severity::Error,
-    summary: "The command line is wrong.",
-    explanation: "An option is unknown, lacks its value, has a value that it cannot take, or contradicts \
-        another. Nothing is checked.",
-    example: "sdlv check spec.pr --queue 0",
-    cure: "`sdlv help COMMAND` lists the options and their values.",
-};
+codes! {
+    USAGE = Error "usage", has_line: false {
+        summary: "The command line is wrong.",
+        explanation: "An option is unknown, lacks its value, has a value that it cannot take, or contradicts \
+            another. Nothing is checked.",
+        example: "sdlv check spec.pr --queue 0",
+        cure: "`sdlv help COMMAND` lists the options and their values.",
+    }
 
-/// A file that cannot be read or written.
-pub const FILE: &Code = &Code {
-    name: "file",
-    severity: Severity::Error,
-    summary: "A file cannot be read or written, or a folder holds no specification.",
-    explanation: "A folder stands for the files directly in it whose names end in `.pr`, `.sdl` or `.cif`. \
-        A file may have up to 256 MB. An output never replaces a file that was read, a read-only file, \
-        or a source file such as SDL, ASN.1 or `sdlv.toml`.",
-    example: "sdlv check missing.pr",
-    cure: "Correct the path or the permissions. For the systems in subfolders, use `sdlv batch`.",
-};
+    FILE = Error "file", has_line: false {
+        summary: "A file cannot be read or written, or a folder holds no specification.",
+        explanation: "A folder stands for the files directly in it whose names end in `.pr`, `.sdl` or `.cif`. \
+            A file may have up to 256 MB. An output never replaces a file that was read, a read-only file, \
+            or a source file such as SDL, ASN.1 or `sdlv.toml`.",
+        example: "sdlv check missing.pr",
+        cure: "Correct the path or the permissions. For the systems in subfolders, use `sdlv batch`.",
+    }
 
-/// A fault in `sdlv.toml`.
-pub const SETTINGS: &Code = &Code {
-    name: "settings",
-    severity: Severity::Error,
-    summary: "`sdlv.toml` is no valid TOML, or has a key or value that sdlv does not know.",
-    explanation: "A misspelt key would silently leave a property unchecked or a bound at its default, so \
-        it is refused.",
-    example: "# sdlv.toml\nqeue = 4",
-    cure: "Correct the marked key or value. Most keys are the names of options without the leading `--`.",
-};
+    SETTINGS = Error "settings", has_line: true {
+        summary: "`sdlv.toml` is no valid TOML, or has a key or value that sdlv does not know.",
+        explanation: "A misspelt key would silently leave a property unchecked or a bound at its default, so \
+            it is refused.",
+        example: "# sdlv.toml\nqeue = 4",
+        cure: "Correct the marked key or value. Most keys are the names of options without the leading `--`.",
+    }
 
-/// An option that does not fit the specification.
-pub const OPTION: &Code = &Code {
-    name: "option",
-    severity: Severity::Error,
-    summary: "An option or setting names something that the specification does not have.",
-    explanation: "An end state must name a process and one of its states. Values for the environment must \
-        name a signal that the environment can send, with one value for each parameter.",
-    example: "sdlv check spec.pr --end-state nobody@idle",
-    cure: "Use the name that the specification has. Tell processes of one name apart by their block, as in \
-        `left.coder@idle`.",
-};
+    OPTION = Error "option", has_line: true {
+        summary: "An option or setting names something that the specification does not have.",
+        explanation: "An end state must name a process and one of its states. Values for the environment must \
+            name a signal that the environment can send, with one value for each parameter.",
+        example: "sdlv check spec.pr --end-state nobody@idle",
+        cure: "Use the name that the specification has. Tell processes of one name apart by their block, as in \
+            `left.coder@idle`.",
+    }
 
-/// C that cannot be used.
-pub const EXTERNAL_C: &Code = &Code {
-    name: "external-c",
-    severity: Severity::Error,
-    summary: "The C of `--external-c` cannot be read, compiled or called.",
-    explanation: "The compiler's first complaints are passed on. One in \"the call of\" a function means that its \
-        parameters do not fit those in SDL. No C function can take or give a PId, a Time, or an array over more \
-        than 65,536 indices.",
-    example: "sdlv check spec.pr --external-c missing.c",
-    cure: "Correct the C. Its types are named after the sorts: an IN/OUT Integer is an `SDL_Integer *`.",
-};
+    EXTERNAL_C = Error "external-c", has_line: true {
+        summary: "The C of `--external-c` cannot be read, compiled or called.",
+        explanation: "The compiler's first complaints are passed on. One in \"the call of\" a function means that its \
+            parameters do not fit those in SDL. No C function can take or give a PId, a Time, or an array over more \
+            than 65,536 indices.",
+        example: "sdlv check spec.pr --external-c missing.c",
+        cure: "Correct the C. Its types are named after the sorts: an IN/OUT Integer is an `SDL_Integer *`.",
+    }
 
-/// C that nothing calls.
-pub const UNUSED_C: &Code = &Code {
-    name: "unused-c",
-    severity: Severity::Warning,
-    summary: "No function in the C of `--external-c` is of any use.",
-    explanation: "A C function stands for the operator or procedure of its name, if the system uses that and \
-        has neither a body nor axioms for it. Letter case does not matter.",
-    example: "/* sdlv check --external-c code.c */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; \
-        ENDBLOCK;\nENDSYSTEM;\n/* code.c */\nint parity(int n) { return n % 2; }",
-    cure: "Make the names agree, or leave the option out.",
-};
+    UNUSED_C = Warning "unused-c", has_line: true {
+        summary: "No function in the C of `--external-c` is of any use.",
+        explanation: "A C function stands for the operator or procedure of its name, if the system uses that and \
+            has neither a body nor axioms for it. Letter case does not matter.",
+        example: "/* sdlv check --external-c code.c */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; \
+            ENDBLOCK;\nENDSYSTEM;\n/* code.c */\nint parity(int n) { return n % 2; }",
+        cure: "Make the names agree, or leave the option out.",
+    }
 
-/// A place where the model is not exact. Only SARIF gives it a code.
-pub const APPROXIMATION: &Code = &Code {
-    name: "approximation",
-    severity: Severity::Warning,
-    summary: "The model is not exactly the specification here.",
-    explanation: "SDL gives informal text and external code no meaning, so sdlv must choose one. Every report \
-        lists these places under its approximations, and SARIF has them as notes.",
-    example: "/* sdlv lint --format sarif */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; TASK 'tidy up'; STOP; \
-        ENDPROCESS; ENDBLOCK;\nENDSYSTEM;",
-    cure: "If the verdict may depend on it, replace the informal text, or give the code a body.",
-};
+    APPROXIMATION = Warning "approximation", has_line: true {
+        summary: "The model is not exactly the specification here.",
+        explanation: "SDL gives informal text and external code no meaning, so sdlv must choose one. Every report \
+            lists these places under its approximations, and SARIF has them as notes.",
+        example: "/* sdlv lint --format sarif */\nSYSTEM s;\n  BLOCK b; PROCESS p (1, 1); START; TASK 'tidy up'; STOP; \
+            ENDPROCESS; ENDBLOCK;\nENDSYSTEM;",
+        cure: "If the verdict may depend on it, replace the informal text, or give the code a body.",
+    }
 
-/// A model beyond the limits.
-pub const TOO_MANY_INSTANCES: &Code = &Code {
-    name: "too-many-instances",
-    severity: Severity::Error,
-    summary: "A process starts with more instances than a search can hold.",
-    explanation: "A process may have up to 4096 instances at once.",
-    example: "SYSTEM s;\n  BLOCK b;\n    PROCESS p (5000, 5000);\n      START; STOP;\n    ENDPROCESS;\n  \
-        ENDBLOCK;\nENDSYSTEM;",
-    cure: "Check the system with fewer instances. Most faults show with two or three.",
-};
+    TOO_MANY_INSTANCES = Error "too-many-instances", has_line: true {
+        summary: "A process starts with more instances than a search can hold.",
+        explanation: "A process may have up to 4096 instances at once.",
+        example: "SYSTEM s;\n  BLOCK b;\n    PROCESS p (5000, 5000);\n      START; STOP;\n    ENDPROCESS;\n  \
+            ENDBLOCK;\nENDSYSTEM;",
+        cure: "Check the system with fewer instances. Most faults show with two or three.",
+    }
 
-/// Something that the language of a translation lacks.
-pub const UNTRANSLATABLE: &Code = &Code {
-    name: "untranslatable",
-    severity: Severity::Error,
-    summary: "The language of a translation cannot express this.",
-    explanation: "The specification is valid, but a translation that left this out would mean something \
-        else. Nothing is written.",
-    example: "/* sdlv translate --to if */\nSYSTEM s;\n  BLOCK b;\n    PROCESS p (1, 1);\n      \
-        DCL stamp Time;\n      START; TASK stamp := NOW; STOP;\n    ENDPROCESS;\n  ENDBLOCK;\nENDSYSTEM;",
-    cure: "Rewrite the place that is named, or use `sdlv check`, which takes all that `lint` accepts.",
-};
+    UNTRANSLATABLE = Error "untranslatable", has_line: true {
+        summary: "The language of a translation cannot express this.",
+        explanation: "The specification is valid, but a translation that left this out would mean something \
+            else. Nothing is written.",
+        example: "/* sdlv translate --to if */\nSYSTEM s;\n  BLOCK b;\n    PROCESS p (1, 1);\n      \
+            DCL stamp Time;\n      START; TASK stamp := NOW; STOP;\n    ENDPROCESS;\n  ENDBLOCK;\nENDSYSTEM;",
+        cure: "Rewrite the place that is named, or use `sdlv check`, which takes all that `lint` accepts.",
+    }
 
-/// A missing or failing Spin or gcc.
-pub const SPIN: &Code = &Code {
-    name: "spin",
-    severity: Severity::Error,
-    summary: "`--engine spin` cannot run Spin or gcc.",
-    explanation: "Spin turns the Promela model into C, and gcc compiles that, or the compiler that `CC` names. \
-        Spin and gcc must be on the PATH.",
-    example: "sdlv check spec.pr --engine spin",
-    cure: "Install them, on Debian and Ubuntu with `apt install spin gcc`. sdlv's own engine needs neither.",
-};
+    SPIN = Error "spin", has_line: false {
+        summary: "`--engine spin` cannot run Spin or gcc.",
+        explanation: "Spin turns the Promela model into C, and gcc compiles that, or the compiler that `CC` names. \
+            Spin and gcc must be on the PATH.",
+        example: "sdlv check spec.pr --engine spin",
+        cure: "Install them, on Debian and Ubuntu with `apt install spin gcc`. sdlv's own engine needs neither.",
+    }
 
-/// Nodes that cannot share a search.
-pub const CLUSTER: &Code = &Code {
-    name: "cluster",
-    severity: Severity::Error,
-    summary: "The nodes cannot share this search.",
-    explanation: "All nodes need the same key in `SDLV_CLUSTER_KEY`, and the same release of sdlv, specification, \
-        properties and options. Each must be able to listen on its own line of the hosts file. What needs the whole \
-        graph in one place, such as `--ltl`, is refused.",
-    example: "sdlv check spec.pr --hosts hosts.txt --node 0 --ltl '<> Bulb@Lit'",
-    cure: "Start the same command on each node, with only `--node` changed. Check the rest on one machine.",
-};
+    CLUSTER = Error "cluster", has_line: false {
+        summary: "The nodes cannot share this search.",
+        explanation: "All nodes need the same key in `SDLV_CLUSTER_KEY`, and the same release of sdlv, specification, \
+            properties and options. Each must be able to listen on its own line of the hosts file. What needs the whole \
+            graph in one place, such as `--ltl`, is refused.",
+        example: "sdlv check spec.pr --hosts hosts.txt --node 0 --ltl '<> Bulb@Lit'",
+        cure: "Start the same command on each node, with only `--node` changed. Check the rest on one machine.",
+    }
 
-/// A wrong line in the list of nodes.
-pub const HOSTS: &Code = &Code {
-    name: "hosts",
-    severity: Severity::Error,
-    summary: "A line of the hosts file names no node.",
-    explanation: "Each line is `host:port`, with a name, an IPv4 address, or an IPv6 address in brackets. Blank \
-        lines and what follows a `#` are skipped. No two lines may mean the same, and there may be up to 512.",
-    example: "",
-    cure: "Give each node the address at which the others reach it, such as `10.0.0.2:2101`.",
-};
+    HOSTS = Error "hosts", has_line: true {
+        summary: "A line of the hosts file names no node.",
+        explanation: "Each line is `host:port`, with a name, an IPv4 address, or an IPv6 address in brackets. Blank \
+            lines and what follows a `#` are skipped. No two lines may mean the same, and there may be up to 512.",
+        example: "",
+        cure: "Give each node the address at which the others reach it, such as `10.0.0.2:2101`.",
+    }
 
-/// What the settings ask for, and a cluster cannot share.
-pub const UNSHARED: &Code = &Code {
-    name: "unshared",
-    severity: Severity::Warning,
-    summary: "Node 0 checks something by itself.",
-    explanation: "The settings serve every way of running sdlv. A cluster shares the search for safety, and leaves \
-        their LTL, progress and MCL properties and scenarios to node 0. What does not fit its memory \
-        stays `inconclusive`.",
-    example: "",
-    cure: "For a system that outgrows one machine, pass `--settings` a file without them.",
-};
+    UNSHARED = Warning "unshared", has_line: false {
+        summary: "Node 0 checks something by itself.",
+        explanation: "The settings serve every way of running sdlv. A cluster shares the search for safety, and leaves \
+            their LTL, progress and MCL properties and scenarios to node 0. What does not fit its memory \
+            stays `inconclusive`.",
+        example: "",
+        cure: "For a system that outgrows one machine, pass `--settings` a file without them.",
+    }
 
-/// A checkpoint that cannot be used.
-pub const CHECKPOINT: &Code = &Code {
-    name: "checkpoint",
-    severity: Severity::Error,
-    summary: "A checkpoint cannot be resumed, or would replace another.",
-    explanation: "A checkpoint must be whole, and of the same specification, properties, model options, order, \
-        storage, reductions and number of nodes. Limits and threads may differ. Spin and swarms have none.",
-    example: "sdlv check spec.pr --resume spec.toml",
-    cure: "Resume with the command that wrote it, or begin anew with `--checkpoint` and another file.",
-};
+    CHECKPOINT = Error "checkpoint", has_line: false {
+        summary: "A checkpoint cannot be resumed, or would replace another.",
+        explanation: "A checkpoint must be whole, and of the same specification, properties, model options, order, \
+            storage, reductions and number of nodes. Limits and threads may differ. Spin and swarms have none.",
+        example: "sdlv check spec.pr --resume spec.toml",
+        cure: "Resume with the command that wrote it, or begin anew with `--checkpoint` and another file.",
+    }
 
-/// A checkpoint that could not be written.
-pub const NO_CHECKPOINT: &Code = &Code {
-    name: "no-checkpoint",
-    severity: Severity::Warning,
-    summary: "The last checkpoint could not be written.",
-    explanation: "The search went on without it. An earlier checkpoint is unharmed, and can be resumed.",
-    example: "",
-    cure: "Make room for two checkpoints, each of about 10 bytes a state.",
-};
+    NO_CHECKPOINT = Warning "no-checkpoint", has_line: false {
+        summary: "The last checkpoint could not be written.",
+        explanation: "The search went on without it. An earlier checkpoint is unharmed, and can be resumed.",
+        example: "",
+        cure: "Make room for two checkpoints, each of about 10 bytes a state.",
+    }
 
-/// A checkpoint of an earlier release whose states cannot be used.
-pub const OUTDATED_CHECKPOINT: &Code = &Code {
-    name: "outdated-checkpoint",
-    severity: Severity::Warning,
-    summary: "The states of a checkpoint do not fit this release.",
-    explanation: "The specification has changed, or this release gives it a meaning with errors that the earlier search \
-        could not see. The search began anew, under the options that the checkpoint was made with. The file is left as it is.",
-    example: "",
-    cure: "Name a file for the new search with `--checkpoint`.",
-};
+    OUTDATED_CHECKPOINT = Warning "outdated-checkpoint", has_line: false {
+        summary: "The states of a checkpoint do not fit this release.",
+        explanation: "The specification has changed, or this release gives it a meaning with errors that the earlier search \
+            could not see. The search began anew, under the options that the checkpoint was made with. The file is left as it is.",
+        example: "",
+        cure: "Name a file for the new search with `--checkpoint`.",
+    }
+}

@@ -5,8 +5,10 @@ use if_ir::{Defines, Place};
 use sdl_front::Dialect;
 
 use crate::characters::explained;
+use crate::codes;
+use crate::document::Location;
 
-/// The texts that were read, and what there is to say about them.
+/// The texts that were read, with their errors and warnings. With an error, it is the refusal of a command.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
     /// The files of the specification, then its settings and the texts of options.
@@ -22,7 +24,7 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    /// What there is to say about texts that are not read as SDL.
+    /// The diagnostics of texts that are not read as SDL.
     pub fn new(sources: Sources, diagnostics: Vec<Diagnostic>) -> Self {
         Self { sources, diagnostics, ..Self::default() }
     }
@@ -36,6 +38,11 @@ impl Diagnostics {
     pub fn refusal(code: &'static Code, file: impl Into<String>, message: impl Into<String>) -> Self {
         let diagnostics = vec![Diagnostic::new(code, Span::default(), message)];
         Self::new(Sources::single(file, ""), diagnostics)
+    }
+
+    /// The refusal of a command line.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::refusal(codes::USAGE, "", message)
     }
 
     /// The refusal of the one file of `sources` for a fault in this line, counted from 1.
@@ -53,7 +60,9 @@ impl Diagnostics {
 
     /// Sets the help of the last diagnostic.
     pub fn with_help(mut self, help: &str) -> Self {
-        self.diagnostics.last_mut().into_iter().for_each(|it| it.help = Some(help.to_owned()));
+        if let Some(last) = self.diagnostics.last_mut() {
+            last.help = Some(help.to_owned());
+        }
         self
     }
 
@@ -73,12 +82,25 @@ impl Diagnostics {
         is_known.then(|| self.sources.file(FileId(place.file)))
     }
 
+    /// Where a span begins.
+    pub fn place(&self, span: Span) -> Place {
+        let at = self.sources.position(span);
+        Place { file: span.file.0, line: at.line, column: at.column }
+    }
+
+    /// A place in the model, as a report has it.
+    pub fn locate(&self, place: Option<Place>) -> Location {
+        let Some((file, place)) = place.and_then(|it| self.file(it)).zip(place) else {
+            return Location::default();
+        };
+        let file = Some(file.name().to_owned());
+        Location { file, line: Some(place.line), column: Some(place.column), excerpt: None }
+    }
+
     /// The word at a place in the model, for a diagnostic about it.
     fn span(&self, place: Place) -> Span {
-        let Some((file, line)) = self.file(place).and_then(|it| Some((it, it.line_range(place.line)?)))
-        else {
-            return Span::default();
-        };
+        let Some(file) = self.file(place) else { return Span::default() };
+        let Some(line) = file.line_range(place.line) else { return Span::default() };
         let mut rest = file.text()[line.clone()].char_indices().skip(place.column.saturating_sub(1) as usize);
         let start = rest.next().map_or(line.len(), |(at, _)| at);
         let end = rest.find(|(_, c)| !c.is_alphanumeric() && *c != '_').map_or(line.len(), |(at, _)| at);
@@ -88,9 +110,7 @@ impl Diagnostics {
 
 impl std::fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.diagnostics
-            .iter()
-            .try_for_each(|diagnostic| writeln!(f, "{}", diagnostic.one_line(&self.sources)))
+        self.diagnostics.iter().try_for_each(|it| writeln!(f, "{}", it.one_line(&self.sources)))
     }
 }
 

@@ -1,91 +1,161 @@
-//! A report as data: the object that `--format json` prints.
-#![expect(missing_docs, reason = "the manual describes each field")]
+//! The report of any command, as data. JSON shows every field that serde does not skip.
+#![expect(missing_docs, reason = "the manual describes each field of the JSON")]
 
-use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::path::Path;
 
-use checker::Trace;
-use common::{Severity, Verdict};
-use if_ir::{Approximation, Defines, FindingKind, Model, Place};
+use common::{Severity, Sources, Span, Stop, Verdict};
+use if_ir::{Approximation, Defines, FindingKind, Place};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::{Checked, Diagnostics, advice, assumptions, codes, trace};
+use crate::assumptions::Topic;
+use crate::details::{ChartContext, Details};
+use crate::{Diagnostics, advice, codes, counted, json};
 
 /// Rises when a field goes or changes its meaning, not when one is added.
 pub const VERSION: u32 = 1;
 
-/// The whole report. `docs/usage.md` describes the fields.
+/// Of a longer source line, an excerpt has only this many characters around the place.
+const MAX_EXCERPT: usize = 160;
+
+/// The whole report.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Document {
     pub version: u32,
     pub verdict: Verdict,
     pub system: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub dialect: Option<String>,
-    #[serde(default, skip_serializing_if = "Defines::is_empty")]
+    #[serde(skip_serializing_if = "Defines::is_empty")]
     pub defines: Defines,
     pub states: u64,
     pub transitions: u64,
     pub depth: u64,
     pub complete: bool,
-    #[serde(default)]
     pub stuck_left_out: bool,
-    #[serde(default)]
     pub reductions: checker::Reductions,
     pub coverage: Option<checker::Coverage>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<checker::NodeShare>,
     pub seconds: f64,
-    pub stopped: Option<String>,
+    pub stopped: Option<Stop>,
     pub findings: Vec<Finding>,
     pub unlisted_deadlocks: usize,
     pub properties: Vec<Property>,
     pub diagnostics: Vec<Diagnostic>,
-    pub growth: Vec<Remark>,
-    pub approximations: Vec<Remark>,
-    pub assumptions: BTreeMap<String, String>,
-    #[serde(default)]
+    pub growth: Vec<Note>,
+    pub approximations: Vec<Note>,
+    #[serde(serialize_with = "json::write_topics", deserialize_with = "json::read_topics")]
+    pub assumptions: Vec<Topic>,
     pub challenges: Vec<checker::ChallengeResult>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub searches: Vec<Document>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub property: Option<String>,
+    /// The sentence after the verdict. Without one, text has no verdict either.
+    #[serde(skip)]
+    pub summary: String,
+    /// What only this command reports.
+    #[serde(skip)]
+    pub details: Details,
+    /// The texts that the diagnostics point into.
+    #[serde(skip)]
+    pub sources: Sources,
+    /// The diagnostics and approximations again, for each system that was [added](Self::add_system).
+    #[serde(skip)]
+    pub systems: Vec<Document>,
 }
 
 /// A place, as far as there is one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub column: Option<u32>,
+    /// The source line, where text quotes it.
+    #[serde(skip)]
+    pub excerpt: Option<String>,
 }
 
-/// What a search found.
+/// What a search or an analysis found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub kind: FindingKind,
+    pub kind: String,
     pub severity: Severity,
     pub message: String,
     #[serde(flatten)]
     pub at: Location,
-    pub help: Option<String>,
+    #[serde(serialize_with = "json::write_help", deserialize_with = "json::read_help")]
+    pub help: Vec<String>,
     pub assumes: Vec<String>,
-    pub trace: Vec<Step>,
+    pub trace: Trace,
     pub loop_start: Option<usize>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub property: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub challenge: Option<checker::Challenge>,
+    /// What else there is to know.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+    /// Where it lies among the charts, if it is about one.
+    #[serde(skip)]
+    pub in_chart: Option<ChartContext>,
 }
 
-/// A step of a trace: in words, and as the checker tells it.
+/// A run from the first state. JSON has only its steps.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Trace {
+    pub steps: Vec<Step>,
+    /// For a run without end: the position of the step that follows the last one again.
+    #[serde(skip)]
+    pub loop_start: Option<usize>,
+    /// A trace of labels as a sequence chart.
+    #[serde(skip)]
+    pub chart: Option<msc::Chart>,
+    /// Its chart as a terminal shows it, if that is small.
+    #[serde(skip)]
+    pub drawing: Option<String>,
+}
+
+/// A step of an SDL system in words, or a label.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
     pub text: String,
     #[serde(flatten)]
-    pub at: Location,
+    pub sdl: Option<SdlStep>,
+}
+
+/// A [`checker::TraceStep`] with its places resolved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SdlStep {
     #[serde(flatten)]
-    pub details: BTreeMap<String, Value>,
+    pub at: Location,
+    pub actor: String,
+    #[serde(serialize_with = "json::with_sorted_keys")]
+    pub changes: Vec<checker::Change>,
+    #[serde(serialize_with = "json::with_sorted_keys")]
+    pub events: Vec<Event>,
+    pub from: Option<String>,
+    pub is_cut: bool,
+    pub time: String,
+    pub to: Option<String>,
+    /// Who moves, and from which state to which.
+    #[serde(skip)]
+    pub heading: String,
+    /// What happens, in words.
+    #[serde(skip)]
+    pub details: Vec<Note>,
+}
+
+/// Something that happens within a step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    #[serde(flatten)]
+    pub kind: checker::EventKind,
+    pub file: Option<String>,
+    pub line: Option<u32>,
 }
 
 /// The result for one property.
@@ -95,7 +165,7 @@ pub struct Property {
     pub kind: String,
     pub formula: String,
     pub verdict: Verdict,
-    pub witness: Option<Vec<Step>>,
+    pub witness: Option<Trace>,
 }
 
 /// An error or warning about the text.
@@ -107,151 +177,212 @@ pub struct Diagnostic {
     #[serde(flatten)]
     pub at: Location,
     pub help: Option<String>,
-    pub related: Vec<Remark>,
+    pub related: Vec<Note>,
+    /// The same with its spans in [`Document::sources`], if it has a line.
+    #[serde(skip)]
+    pub spanned: Option<common::Diagnostic>,
 }
 
 /// A sentence about a place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Remark {
+pub struct Note {
     pub message: String,
     #[serde(flatten)]
     pub at: Location,
 }
 
+/// What findings and diagnostics have in common. Two that are equal in this count as one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Headline<'a> {
+    pub code: &'a str,
+    pub message: &'a str,
+    pub at: &'a Location,
+}
+
 impl Document {
+    /// A report that has found nothing so far.
+    pub fn new(details: Details) -> Self {
+        Self { version: VERSION, verdict: Verdict::Pass, complete: true, details, ..Self::default() }
+    }
+
     /// The report of a specification that is not searched.
-    pub fn of_reading(reading: &Diagnostics, approximations: &[Approximation]) -> Self {
-        let remark = |it: &Approximation| Remark {
-            message: it.description.clone(),
-            at: Location::of_place(reading, Some(it.place)),
-        };
+    pub fn of_diagnostics(diagnostics: &Diagnostics, approximations: &[Approximation]) -> Self {
+        let Diagnostics { sources, diagnostics: all, defines, .. } = diagnostics;
+        let dialect = diagnostics.vendor_dialect().map(|it| it.to_string());
+        let errors = all.iter().filter(|it| it.is_error()).count();
+        let mut summary = format!("{}, {}", counted(errors, "error"), counted(all.len() - errors, "warning"));
+        summary.extend(dialect.as_ref().map(|it| format!(", in the dialect {it}")));
+        summary.extend(defines.between(", with ", ""));
+        let note = |it: &Approximation| Note::new(&it.description, diagnostics.locate(Some(it.place)));
         Self {
             version: VERSION,
-            verdict: reading.verdict(),
-            dialect: reading.vendor_dialect().map(|it| it.to_string()),
-            defines: reading.defines.clone(),
-            diagnostics: reading.diagnostics.iter().map(|it| Diagnostic::new(reading, it)).collect(),
-            approximations: approximations.iter().map(remark).collect(),
+            verdict: diagnostics.verdict(),
+            dialect,
+            defines: defines.clone(),
+            diagnostics: all.iter().map(|it| Diagnostic::new(sources, it)).collect(),
+            approximations: approximations.iter().map(note).collect(),
+            summary,
+            sources: sources.clone(),
             ..Self::default()
         }
     }
 
-    /// The report of a search.
-    pub fn of_search(Checked { reading, system, report, time }: Checked) -> Self {
-        let findings = report.findings.iter().map(|it| Finding {
-            kind: it.kind,
-            severity: it.severity,
-            message: it.message.clone(),
-            at: Location::of_place(reading, it.place),
-            help: advice::for_finding(it, system, report).reduce(|all, next| format!("{all}; {next}")),
-            challenge: it.challenged.as_ref().map(|it| it.challenge),
-            assumes: advice::guesses(it, reading),
-            trace: steps(reading, &system.model, &it.trace),
-            loop_start: it.trace.loop_start,
-            property: None,
-        });
-        let properties = report.listed(system).map(|it| Property {
-            name: it.name.map(str::to_owned),
-            kind: it.kind.name().to_owned(),
-            formula: it.text.to_owned(),
-            verdict: it.result.verdict,
-            witness: it.result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
-        });
-        let formulas = report.formulas.iter().map(|(name, result)| Property {
-            name: None,
-            kind: "mcl".to_owned(),
-            formula: name.clone(),
-            verdict: result.verdict,
-            witness: result.witness.as_ref().map(|trace| steps(reading, &system.model, trace)),
-        });
-        let growth = report.growth.iter();
-        let growth = growth.map(|it| Remark {
-            message: advice::growth(it),
-            at: Location::of_place(reading, Some(it.place)),
-        });
-        let assumed = assumptions::of_search(Checked { reading, system, report, time }).into_iter();
-        Self {
-            verdict: report.verdict(),
-            system: Some(system.model.name.clone()),
-            states: report.states,
-            transitions: report.transitions,
-            depth: report.depth,
-            complete: report.is_complete,
-            stuck_left_out: report.left_out_stuck,
-            reductions: report.reductions,
-            coverage: report.coverage,
-            nodes: report.nodes.clone(),
-            seconds: time.as_millis() as f64 / 1000.0,
-            stopped: json!(report.stop).as_str().map(str::to_owned),
-            findings: findings.collect(),
-            unlisted_deadlocks: report.unlisted,
-            properties: properties.chain(formulas).collect(),
-            growth: growth.collect(),
-            challenges: report.challenges.clone(),
-            assumptions: assumed
-                .map(|(topic, text)| (topic.replace(' ', "_"), text.replace(",\n", ", ")))
-                .collect(),
-            ..Self::of_reading(reading, &system.model.approximations)
+    /// [`Self::of_diagnostics`] by its earlier name.
+    pub fn of_reading(diagnostics: &Diagnostics, approximations: &[Approximation]) -> Self {
+        Self::of_diagnostics(diagnostics, approximations)
+    }
+
+    /// Adds the diagnostics of one of the systems that a command has read.
+    pub fn add_system(&mut self, diagnostics: &Diagnostics, approximations: &[Approximation]) {
+        let system = Self::of_diagnostics(diagnostics, approximations);
+        for (name, value) in system.defines.0.clone() {
+            self.defines.0.entry(name).or_insert(value);
         }
+        self.diagnostics.extend_from_slice(&system.diagnostics);
+        self.approximations.extend_from_slice(&system.approximations);
+        self.systems.push(system);
+    }
+
+    /// Adds findings, and concludes anew. Whatever was not covered must be among them as a bound.
+    pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings);
+        self.findings.sort_by_key(|it| it.severity);
+        self.verdict = Verdict::of(self.findings.iter().map(|it| it.severity));
+        self.complete = self.verdict == Verdict::Pass;
+    }
+
+    /// The diagnostics that refuse the input.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|it| it.severity == Severity::Error)
+    }
+
+    /// What has decided the verdict, unless that is `pass`.
+    pub(crate) fn cause(&self) -> Option<Headline<'_>> {
+        let finding = self.findings.iter().find(|it| it.severity != Severity::Warning);
+        self.errors().next().map(Diagnostic::headline).or(finding.map(Finding::headline))
+    }
+
+    /// What one of the [searches](Self::searches) was for.
+    pub(crate) fn purpose(&self) -> &str {
+        self.property.as_deref().unwrap_or("the system itself")
     }
 }
 
 impl Location {
-    fn of_place(reading: &Diagnostics, place: Option<Place>) -> Self {
-        let known = place.and_then(|place| Some((reading.file(place)?.name().to_owned(), place)));
-        known.map_or_else(Self::default, |(file, place)| Self {
-            file: Some(file),
-            line: Some(place.line),
-            column: Some(place.column),
-        })
+    /// Where a span begins.
+    pub fn of_span(sources: &Sources, span: Span) -> Self {
+        let (name, at) = (sources.file(span.file).name(), sources.position(span));
+        let file = (!name.is_empty()).then(|| name.to_owned());
+        Self { file, line: Some(at.line), column: Some(at.column), excerpt: None }
     }
 
-    /// Where a span begins.
-    pub fn of_span(reading: &Diagnostics, span: common::Span, has_line: bool) -> Self {
-        let (name, at) = (reading.sources.file(span.file).name(), reading.sources.position(span));
-        let file = (!name.is_empty()).then(|| name.to_owned());
-        Self { file, line: has_line.then_some(at.line), column: has_line.then_some(at.column) }
+    /// `file:line`.
+    pub fn long(&self) -> Option<String> {
+        Some(format!("{}:{}", self.file.as_ref()?, self.line?))
+    }
+
+    /// `file:line`, without the file's folder.
+    pub fn short(&self) -> Option<String> {
+        Some(format!("{}:{}", Path::new(self.file.as_ref()?).file_name()?.display(), self.line?))
+    }
+}
+
+impl Finding {
+    /// One that has only a message.
+    pub fn new(kind: &str, severity: Severity, message: String) -> Self {
+        let (at, help, assumes, trace, loop_start, property, challenge, notes, in_chart) = Default::default();
+        let kind = kind.to_owned();
+        Self {
+            kind,
+            severity,
+            message,
+            at,
+            help,
+            assumes,
+            trace,
+            loop_start,
+            property,
+            challenge,
+            notes,
+            in_chart,
+        }
+    }
+
+    /// The bound of a search that ended early.
+    pub fn limit(stop: Stop) -> Self {
+        let finding = Self::new(FindingKind::Limit.name(), Severity::Bound, stop.message("before its end"));
+        finding.with_help(advice::for_stop(stop))
+    }
+
+    /// The bound of a search that has no answer, and no other bound to name for that.
+    pub fn unknown_steps() -> Self {
+        Self::new(FindingKind::Approximate.name(), Severity::Bound, "some steps are not known".to_owned())
+    }
+
+    /// The same at a place, with an excerpt of its line.
+    pub fn at(self, diagnostics: &Diagnostics, place: Place) -> Self {
+        let skipped = (place.column as usize).saturating_sub(MAX_EXCERPT / 2);
+        let clip = |line: &str| String::from_iter(line.chars().skip(skipped).take(MAX_EXCERPT)).trim().into();
+        let excerpt = diagnostics.file(place).and_then(|file| file.line(place.line)).map(clip);
+        Self { at: Location { excerpt, ..diagnostics.locate(Some(place)) }, ..self }
+    }
+
+    /// The same with advice.
+    pub fn with_help(self, help: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { help: help.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// The same with the way to it.
+    pub fn with_trace(self, trace: Trace) -> Self {
+        Self { loop_start: trace.loop_start, trace, ..self }
+    }
+
+    pub(crate) fn headline(&self) -> Headline<'_> {
+        Headline { code: &self.kind, message: &self.message, at: &self.at }
+    }
+}
+
+impl Deref for Trace {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.steps
+    }
+}
+
+impl Property {
+    /// The kind of an MCL formula.
+    pub const MCL: &str = "mcl";
+
+    /// The result for the MCL formula in a file.
+    pub fn mcl(file: &str, verdict: Verdict, witness: Option<Trace>) -> Self {
+        Self { name: None, kind: Self::MCL.to_owned(), formula: file.to_owned(), verdict, witness }
     }
 }
 
 impl Diagnostic {
-    fn new(reading: &Diagnostics, diagnostic: &common::Diagnostic) -> Self {
-        let related = diagnostic.labels.iter();
+    fn new(sources: &Sources, diagnostic: &common::Diagnostic) -> Self {
+        let has_line = codes::has_line(diagnostic.code);
+        let at = Location::of_span(sources, diagnostic.span);
+        let labels = diagnostic.labels.iter();
         Self {
             code: diagnostic.code.name.to_owned(),
             severity: if diagnostic.is_error() { Severity::Error } else { Severity::Warning },
             message: diagnostic.message.clone(),
-            at: Location::of_span(reading, diagnostic.span, codes::has_line(diagnostic.code)),
+            at: if has_line { at } else { Location { file: at.file, ..Location::default() } },
             help: diagnostic.help.clone(),
-            related: related
-                .map(|it| Remark { message: it.text.clone(), at: Location::of_span(reading, it.span, true) })
-                .collect(),
+            related: labels.map(|it| Note::new(&it.text, Location::of_span(sources, it.span))).collect(),
+            spanned: has_line.then(|| diagnostic.clone()),
         }
+    }
+
+    pub(crate) fn headline(&self) -> Headline<'_> {
+        Headline { code: &self.code, message: &self.message, at: &self.at }
     }
 }
 
-fn steps(reading: &Diagnostics, model: &Model, trace: &Trace) -> Vec<Step> {
-    let step = |step: &checker::TraceStep| {
-        let events = step.events.iter().map(|event| {
-            let mut object = json!(event.kind);
-            let Location { file, line, .. } = Location::of_place(reading, event.place);
-            (object["file"], object["line"]) = (json!(file), json!(line));
-            object
-        });
-        let details = [
-            ("actor", json!(step.actor)),
-            ("time", json!(step.time)),
-            ("from", json!(step.from)),
-            ("to", json!(step.to)),
-            ("events", events.collect()),
-            ("changes", json!(step.changes)),
-            ("is_cut", json!(step.is_cut)),
-        ];
-        Step {
-            text: trace::tell(model, step).line(),
-            at: Location::of_place(reading, step.place),
-            details: details.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
-        }
-    };
-    trace.steps.iter().map(step).collect()
+impl Note {
+    pub fn new(message: impl Into<String>, at: Location) -> Self {
+        Self { message: message.into(), at }
+    }
 }

@@ -4,6 +4,7 @@ use checker::{Instance, Message, Position, Run, Slot};
 use if_ir::{BodyId, Decimal, Timers, VariableKind};
 use serde::Serialize;
 
+use crate::listed;
 use crate::style::{STRONG, paint, printable};
 
 /// An instance or a channel at one moment.
@@ -11,7 +12,7 @@ use crate::style::{STRONG, paint, printable};
 pub struct Panel {
     /// Its name.
     pub name: String,
-    /// Where it rests.
+    /// The state that it is in.
     pub position: String,
     /// Its variables, timers and waiting signals.
     pub rows: Vec<String>,
@@ -19,57 +20,51 @@ pub struct Panel {
 
 /// The time, each live instance, and each channel that is not empty.
 pub fn panels(run: &Run) -> Vec<Panel> {
-    let now = Panel {
-        name: "NOW".to_owned(),
-        position: format!("= {}", Decimal(run.tracer().now())),
-        rows: Vec::new(),
-    };
-    let instances = run
-        .tracer()
-        .shown()
-        .instances
-        .iter()
-        .enumerate()
-        .filter_map(|(slot, it)| Some(panel(run, slot, it.as_ref()?)));
-    let channels = channels(run).map(|(name, signals)| Panel {
-        name: format!("channel {name}"),
+    let position = format!("= {}", Decimal(run.tracer().now()));
+    let mut panels = vec![Panel { name: "NOW".to_owned(), position, rows: Vec::new() }];
+    panels.extend(live(run).map(|(slot, instance)| panel(run, slot, instance)));
+    panels.extend(channels(run).map(|(name, signals)| Panel {
+        name,
         position: String::new(),
         rows: vec![signals],
-    });
-    [now].into_iter().chain(instances).chain(channels).collect()
-}
-
-/// The name and the signals of each channel that is not empty.
-fn channels<'a>(run: &'a Run) -> impl Iterator<Item = (&'a str, String)> {
-    let state = run.tracer().shown();
-    let all = run.model().channels.iter().zip(&state.queues[state.instances.len()..]);
-    all.filter(|(_, queue)| !queue.is_empty()).map(|(it, queue)| (it.name.as_str(), signals(run, queue)))
+    }));
+    panels
 }
 
 /// The whole state, or only the instances that `name` names.
 pub fn show(run: &Run, name: Option<&str>) -> String {
-    let (tracer, state) = (run.tracer(), run.tracer().shown());
-    let is_wanted = |slot: Slot| {
+    let (tracer, mut text) = (run.tracer(), String::new());
+    for (slot, instance) in live(run) {
         let names = [tracer.name(slot), &run.interpreter().process(slot).name];
-        name.is_none_or(|name| names.iter().any(|it| it.to_lowercase() == name.to_lowercase()))
-    };
-    let live = || state.instances.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?)));
-    let instances: String =
-        live().filter(|it| is_wanted(it.0)).map(|(slot, it)| instance(run, slot, it)).collect();
-    if let Some(name) = name {
-        let all = live().map(|(slot, _)| tracer.name(slot)).collect::<Vec<_>>().join(", ");
-        let unknown = format!("there is no instance `{}`; there are: {all}\n", printable(name));
-        return if instances.is_empty() { unknown } else { instances };
+        if name.is_none_or(|name| names.iter().any(|it| it.to_lowercase() == name.to_lowercase())) {
+            let Panel { name, position, rows } = panel(run, slot, instance);
+            text += &format!("{} {}\n", paint(STRONG, name), printable(position));
+            text.extend(rows.iter().map(|row| format!("  {}\n", printable(row))));
+        }
     }
-    let channels: String =
-        channels(run).map(|(name, signals)| format!("channel {name}: {signals}\n")).collect();
-    format!("NOW = {}\n{instances}{channels}", Decimal(tracer.now()))
+    match name {
+        Some(name) if text.is_empty() => {
+            let all = listed(live(run).map(|(slot, _)| tracer.name(slot)));
+            format!("there is no instance `{}`; there are: {all}\n", printable(name))
+        }
+        Some(_) => text,
+        None => {
+            text.extend(channels(run).map(|(name, signals)| format!("{name}: {signals}\n")));
+            format!("NOW = {}\n{text}", Decimal(tracer.now()))
+        }
+    }
 }
 
-fn instance(run: &Run, slot: Slot, instance: &Instance) -> String {
-    let Panel { name, position, rows } = panel(run, slot, instance);
-    let rows: String = rows.iter().map(|row| format!("  {}\n", printable(row))).collect();
-    format!("{} {}\n{rows}", paint(STRONG, name), printable(position))
+fn live<'a>(run: &'a Run) -> impl Iterator<Item = (Slot, &'a Instance)> {
+    run.tracer().shown().instances.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?)))
+}
+
+/// The title and the signals of each channel that is not empty.
+fn channels(run: &Run) -> impl Iterator<Item = (String, String)> {
+    let state = run.tracer().shown();
+    let all = run.model().channels.iter().zip(&state.queues[state.instances.len()..]);
+    let filled = all.filter(|(_, queue)| !queue.is_empty());
+    filled.map(|(channel, queue)| (format!("channel {}", channel.name), signals(run, queue)))
 }
 
 fn panel(run: &Run, slot: Slot, instance: &Instance) -> Panel {
@@ -83,15 +78,14 @@ fn panel(run: &Run, slot: Slot, instance: &Instance) -> Panel {
     for frame in &instance.frames {
         let body = &process.bodies[frame.body];
         let owner = if frame.body == BodyId::MAIN { String::new() } else { format!("{}.", body.name) };
-        let declared =
-            body.variables.iter().zip(&frame.variables).filter(|it| it.0.kind == VariableKind::Declared);
-        rows.extend(
-            declared.map(|(it, value)| format!("{owner}{} = {}", it.name, tracer.value(it.sort, value))),
-        );
+        for (variable, value) in body.variables.iter().zip(&frame.variables) {
+            if variable.kind == VariableKind::Declared {
+                rows.push(format!("{owner}{} = {}", variable.name, tracer.value(variable.sort, value)));
+            }
+        }
     }
     for timer in &instance.timers {
-        let (signal, arguments) = (timer.signal, timer.arguments.clone());
-        let name = tracer.signal(&Message::new(signal, arguments, if_ir::Pid::Null));
+        let name = tracer.signal(&Message::new(timer.signal, timer.arguments.clone(), if_ir::Pid::Null));
         rows.push(match timer.remaining {
             None => format!("timer {name} has expired"),
             Some(_) if run.interpreter().system().options.timers == Timers::Any => {
@@ -101,10 +95,12 @@ fn panel(run: &Run, slot: Slot, instance: &Instance) -> Panel {
         });
     }
     let port = &tracer.shown().queues[slot];
-    rows.extend((!port.is_empty()).then(|| format!("port: {}", signals(run, port))));
+    if !port.is_empty() {
+        rows.push(format!("port: {}", signals(run, port)));
+    }
     Panel { name: tracer.name(slot).to_owned(), position, rows }
 }
 
 fn signals(run: &Run, queue: &[Message]) -> String {
-    printable(queue.iter().map(|it| run.tracer().signal(it).to_string()).collect::<Vec<_>>().join(", "))
+    printable(listed(queue.iter().map(|it| run.tracer().signal(it))))
 }

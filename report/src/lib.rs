@@ -1,4 +1,5 @@
-//! What the user gets to see, as data, text, JSON, SARIF or HTML. Every renderer returns a string.
+//! What the user gets to see. Every command gives a [`document::Document`], which a renderer turns into a string of
+//! text, JSON, SARIF, JUnit or HTML.
 
 pub mod advice;
 pub mod assumptions;
@@ -8,35 +9,24 @@ mod challenges;
 pub mod characters;
 pub mod chart;
 pub mod codes;
+pub mod details;
 mod diagnostics;
 pub mod diagram;
 pub mod document;
 pub mod inspect;
-pub mod outcome;
+mod json;
+pub mod labels;
 pub mod page;
 pub mod sarif;
+mod search;
 pub mod searches;
 pub mod style;
 pub mod text;
 pub mod trace;
 
-use std::time::Duration;
-
 pub use diagnostics::Diagnostics;
-use if_ir::System;
-
-/// A finished search.
-#[derive(Clone, Copy)]
-pub struct Checked<'a> {
-    /// The specification's text and warnings.
-    pub reading: &'a Diagnostics,
-    /// What was searched.
-    pub system: &'a System,
-    /// What was found.
-    pub report: &'a checker::Report,
-    /// How long it took, with reading.
-    pub time: Duration,
-}
+pub use json::{json, json_name};
+pub use search::{Checked, Traces};
 
 /// `1 state`, or `12,345 states`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
@@ -44,7 +34,12 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
-/// Data as indented JSON, with a final line break.
-pub fn json(data: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(data).expect("every key of a report is a string") + "\n"
+/// The items with commas between them.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(", ")
+}
+
+/// A time as reports give it: in seconds, to the millisecond.
+pub fn seconds(time: std::time::Duration) -> f64 {
+    time.as_millis() as f64 / 1000.0
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::catalogue::Entry;
 use crate::codes;
-use crate::document::{Diagnostic, Document, Finding, Location, Remark};
+use crate::document::{Diagnostic, Document, Finding, Location, Note};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -59,11 +59,11 @@ fn rule(entry: Entry) -> Value {
 }
 
 fn diagnostic(diagnostic: &Diagnostic) -> Value {
-    let Diagnostic { code, severity, message, at, help, related } = diagnostic;
-    let mut result = result(code, *severity, message, help.as_deref(), at);
+    let Diagnostic { code, severity, message, at, help, related, .. } = diagnostic;
+    let mut result = result(code, *severity, message, help.as_slice(), at);
     if !related.is_empty() {
         let related = related.iter().enumerate().map(|(id, it)| {
-            let mut location = remark(&it.message, &it.at);
+            let mut location = location(&it.message, &it.at);
             location["id"] = json!(id);
             location
         });
@@ -76,29 +76,34 @@ fn finding(finding: &Finding) -> Value {
     let Finding { kind, severity, message, at, help, trace, assumes, .. } = finding;
     let message =
         assumes.iter().fold(message.clone(), |text, guess| format!("{text}, assuming that {guess}"));
-    let mut result = result(kind.name(), *severity, &message, help.as_deref(), at);
+    let mut result = result(kind, *severity, &message, help, at);
     if !trace.is_empty() {
-        let steps: Vec<_> = trace.iter().map(|it| json!({ "location": remark(&it.text, &it.at) })).collect();
+        let nowhere = Location::default();
+        let steps = trace.iter().map(|it| location(&it.text, it.sdl.as_ref().map_or(&nowhere, |it| &it.at)));
+        let steps = Vec::from_iter(steps.map(|it| json!({ "location": it })));
         result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps }] }]);
     }
     result
 }
 
-fn approximation(remark: &Remark) -> Value {
-    let mut result = result(codes::APPROXIMATION.name, Severity::Warning, &remark.message, None, &remark.at);
+fn approximation(note: &Note) -> Value {
+    let mut result = result(codes::APPROXIMATION.name, Severity::Warning, &note.message, &[], &note.at);
     result["level"] = json!("note");
     result
 }
 
-fn result(code: &str, severity: Severity, message: &str, help: Option<&str>, at: &Location) -> Value {
-    let message = help.map_or_else(|| message.to_owned(), |help| format!("{message}\nhelp: {help}"));
-    let locations: Vec<_> = physical(at).map(|it| json!({ "physicalLocation": it })).into_iter().collect();
+fn result(code: &str, severity: Severity, message: &str, help: &[String], at: &Location) -> Value {
+    let help = if help.is_empty() { String::new() } else { format!("\nhelp: {}", help.join("; ")) };
+    let message = format!("{message}{help}");
+    let locations = Vec::from_iter(physical(at).map(|it| json!({ "physicalLocation": it })));
     json!({ "ruleId": code, "level": level(severity), "message": text(&message), "locations": locations })
 }
 
-fn remark(message: &str, at: &Location) -> Value {
+fn location(message: &str, at: &Location) -> Value {
     let mut location = json!({ "message": text(message) });
-    physical(at).into_iter().for_each(|it| location["physicalLocation"] = it);
+    if let Some(physical) = physical(at) {
+        location["physicalLocation"] = physical;
+    }
     location
 }
 
@@ -107,15 +112,12 @@ fn text(message: &str) -> Value {
     json!({ "text": message.replace('{', "{{").replace('}', "}}") })
 }
 
-/// The text of an option is in no file.
+/// The text of an option is in no file: its source is named after the option.
 fn physical(at: &Location) -> Option<Value> {
     let file = at.file.as_deref().filter(|file| !file.starts_with("--"))?;
     let path = utf8_percent_encode(&file.replace(std::path::MAIN_SEPARATOR, "/"), ESCAPED).to_string();
-    let uri = if Path::new(file).is_absolute() {
-        format!("file:///{}", path.trim_start_matches('/'))
-    } else {
-        path
-    };
+    let absolute = format!("file:///{}", path.trim_start_matches('/'));
+    let uri = if Path::new(file).is_absolute() { absolute } else { path };
     let mut location = json!({ "artifactLocation": { "uri": uri } });
     if let Some(line) = at.line {
         location["region"] = json!({ "startLine": line, "startColumn": at.column.unwrap_or(1).max(1) });

@@ -7,9 +7,8 @@ use checker::Report;
 use common::{Severity, Verdict};
 use if_ir::System;
 
-use crate::document::Document;
-use crate::style::{STRONG, paint, printable};
-use crate::{Checked, Diagnostics, assumptions, outcome, text};
+use crate::document::{Diagnostic, Document, Finding};
+use crate::{Checked, Diagnostics, Traces, search, seconds, text};
 
 /// A finished search, with all that its report needs.
 pub struct Searched {
@@ -23,45 +22,19 @@ pub struct Searched {
     pub scenario_system: Option<System>,
     /// What was found.
     pub report: Report,
-    /// How long it took, with reading.
+    /// How long it took, with loading.
     pub time: Duration,
 }
 
 impl Searched {
-    /// The search as a report of its own.
+    /// The same, borrowed.
     pub fn checked(&self) -> Checked<'_> {
         Checked { reading: &self.reading, system: &self.system, report: &self.report, time: self.time }
-    }
-
-    /// What it was for.
-    pub fn title(&self) -> &str {
-        self.property.as_deref().unwrap_or("the system itself")
     }
 
     /// Its own verdict.
     pub fn verdict(&self) -> Verdict {
         self.report.verdict()
-    }
-
-    /// The kinds of the findings that decide its verdict.
-    fn causes(&self) -> BTreeSet<&'static str> {
-        let gravest = if self.verdict() == Verdict::Fail { Severity::Error } else { Severity::Bound };
-        self.report.findings.iter().filter(|it| it.severity == gravest).map(|it| it.kind.name()).collect()
-    }
-
-    /// Its texts and findings without what has been `told` of an earlier search.
-    fn news(&self, told: &mut BTreeSet<String>) -> (Diagnostics, Report) {
-        let (mut reading, mut report) = (self.reading.clone(), self.report.clone());
-        let document = Document::of_search(self.checked());
-        let findings = document.findings.iter().map(|it| format!("{:?}", (it.kind, &it.message, &it.at)));
-        let diagnostics =
-            document.diagnostics.iter().map(|it| format!("{:?}", (&it.code, &it.message, &it.at)));
-        let keys = Vec::from_iter(findings.chain(diagnostics));
-        let mut is_new = keys.iter().map(|it| !told.contains(it));
-        report.findings.retain(|_| is_new.next() == Some(true));
-        reading.diagnostics.retain(|_| is_new.next() == Some(true));
-        told.extend(keys);
-        (reading, report)
     }
 }
 
@@ -98,74 +71,52 @@ impl CheckReport {
 
     /// The report as data. The figures are those of the system's own search, and each finding is listed once.
     pub fn document(&self) -> Document {
-        let mut whole = Document::of_search(self.own.checked());
+        self.document_with(Traces::All)
+    }
+
+    /// The report for people, with `all_traces` in full, or only those that decide a verdict.
+    pub fn text(&self, all_traces: bool) -> String {
+        let traces = if all_traces { Traces::All } else { Traces::Decisive };
+        text::render(&self.document_with(traces), traces)
+    }
+
+    pub(crate) fn document_with(&self, traces: Traces) -> Document {
+        let document =
+            |it: &Searched| Document { property: it.property.clone(), ..it.checked().document(traces) };
         if self.others.is_empty() {
-            return whole;
+            return document(&self.own);
         }
-        let mut told = BTreeSet::new();
-        self.own.news(&mut told);
-        for search in &self.others {
-            let (reading, report) = search.news(&mut told);
-            let mut news =
-                Document::of_search(Checked { reading: &reading, report: &report, ..search.checked() });
-            news.findings.iter_mut().for_each(|it| it.property.clone_from(&search.property));
-            whole.findings.append(&mut news.findings);
-            whole.properties.append(&mut news.properties);
-            whole.diagnostics.append(&mut news.diagnostics);
-            news.approximations.retain(|it| !whole.approximations.contains(it));
-            whole.approximations.append(&mut news.approximations);
-            whole.complete &= news.complete;
-            whole.stopped = whole.stopped.or(news.stopped);
+        let searches = Vec::from_iter(self.all().map(document));
+        let mut parts = without_repeats(&searches);
+        let mut whole = parts.remove(0);
+        for mut part in parts {
+            for finding in part.findings {
+                whole.findings.push(Finding { property: part.property.clone(), ..finding });
+            }
+            whole.properties.append(&mut part.properties);
+            whole.diagnostics.append(&mut part.diagnostics);
+            part.approximations.retain(|it| !whole.approximations.contains(it));
+            whole.approximations.append(&mut part.approximations);
+            whole.complete &= part.complete;
+            whole.stopped = whole.stopped.or(part.stopped);
         }
         whole.findings.sort_by_key(|it| it.severity);
-        let each =
-            |it: &Searched| Document { property: it.property.clone(), ..Document::of_search(it.checked()) };
-        let (searches, seconds) = (self.all().map(each).collect(), self.time.as_millis() as f64 / 1000.0);
-        Document { verdict: self.verdict(), seconds, searches, ..whole }
+        let (verdict, findings) = (self.verdict(), self.all().flat_map(|it| &it.report.findings));
+        let summary = search::summary(&self.own.system.model.name, verdict, findings);
+        Document { verdict, summary, seconds: seconds(self.time), searches, ..whole }
     }
+}
 
-    /// The report for people, with `all_traces` in full, or only those that decide a verdict. Each search tells only
-    /// what the earlier ones have not.
-    pub fn text(&self, all_traces: bool) -> String {
-        if self.others.is_empty() {
-            return text::checked(self.own.checked(), all_traces);
-        }
-        let (mut told, mut assumed, mut inexact, mut parts) =
-            (BTreeSet::new(), Vec::new(), Vec::new(), Vec::new());
-        for (number, search) in (1..).zip(self.all()) {
-            let (reading, report) = search.news(&mut told);
-            let news = Checked { reading: &reading, report: &report, ..search.checked() };
-            let mut assumptions = assumptions::of_search(news);
-            let mut approximations = search.system.model.approximations.clone();
-            assumptions.retain(|it| !assumed.contains(it) && !search.reading.is_refused());
-            approximations.retain(|it| !inexact.contains(it));
-            let heading =
-                format!("Search {number} of {}: {}", 1 + self.others.len(), printable(search.title()));
-            parts.extend([
-                paint(STRONG, heading),
-                text::topics(&assumptions),
-                text::inexact(&reading, &approximations),
-                text::results(news, all_traces),
-            ]);
-            parts.extend((!search.reading.is_refused()).then(|| text::outcome(news).1));
-            if search.property.is_none() {
-                (assumed, inexact) = (assumptions, approximations);
-            }
-        }
-        let rows = self.all().map(|it| {
-            let causes = Vec::from_iter(it.causes()).join(", ");
-            let causes = if causes.is_empty() { causes } else { format!(" ({causes})") };
-            outcome::row(it.verdict(), &format!("{}{causes}", it.title()))
-        });
-        parts.push(text::section("Searches", rows.collect()));
-        parts.push(text::verdict_line(self.verdict(), &self.summary()));
-        text::paragraphs(parts)
+/// Each search without the findings and diagnostics of earlier ones.
+pub(crate) fn without_repeats(searches: &[Document]) -> Vec<Document> {
+    let (mut seen, mut parts) = (BTreeSet::new(), Vec::new());
+    for search in searches {
+        let mut part = search.clone();
+        part.findings.retain(|it| !seen.contains(&it.headline()));
+        part.diagnostics.retain(|it| !seen.contains(&it.headline()));
+        seen.extend(search.findings.iter().map(Finding::headline));
+        seen.extend(search.diagnostics.iter().map(Diagnostic::headline));
+        parts.push(part);
     }
-
-    /// What all amount to.
-    fn summary(&self) -> String {
-        let findings = self.all().flat_map(|it| it.report.findings.clone()).collect();
-        let report = Report { findings, ..self.gravest().report.clone() };
-        text::outcome(Checked { report: &report, ..self.own.checked() }).0
-    }
+    parts
 }

@@ -78,7 +78,7 @@ fn page(entries: &[Entry]) -> String {
         let entries = || entries.iter().filter(|entry| entry.is_finding == is_finding);
         page += &format!("\n## {title}\n\n| code | severity | meaning |\n|---|---|---|\n");
         page.extend(entries().map(|Entry { code, severity, summary, .. }| {
-            format!("| [`{code}`](#{code}) | {} | {} |\n", severity, summary.replace('|', "\\|"))
+            format!("| [`{code}`](#{code}) | {severity} | {} |\n", summary.replace('|', "\\|"))
         }));
         page.extend(entries().map(|entry| format!("\n{}", section(entry))));
     }
@@ -89,11 +89,8 @@ fn section(entry: &Entry) -> String {
     let meaning = fill(&format!("{} {}", entry.summary, entry.explanation), PAGE_WIDTH);
     let example =
         if entry.example.is_empty() { String::new() } else { format!("```\n{}\n```\n\n", entry.example) };
-    format!(
-        "### {}\n\n{meaning}\n\n{example}{}\n",
-        entry.code,
-        fill(&format!("**Cure.** {}", entry.cure), PAGE_WIDTH)
-    )
+    let cure = fill(&format!("**Cure.** {}", entry.cure), PAGE_WIDTH);
+    format!("### {}\n\n{meaning}\n\n{example}{cure}\n", entry.code)
 }
 
 /// Options such as `--end-state` stay in one piece.

@@ -7,15 +7,16 @@ use checker::{EventKind, Finding, Note, Report, Trace, TraceStep};
 use common::{Severity, Verdict};
 use if_ir::{Model, System};
 use report::chart::TraceChart;
+use report::document::Document;
 use report::style::{FAINT, STRONG, paint, printable};
-use report::trace::{short_place, tell};
-use report::{Checked, Diagnostics, text};
+use report::trace::tell;
+use report::{Checked, Diagnostics, Traces, text};
 
 use crate::{HOST, output};
 
 /// Prints the steps and findings of a run.
 pub struct Printer<'a> {
-    reading: &'a Diagnostics,
+    diagnostics: &'a Diagnostics,
     /// Whether standard output is only for what the model writes.
     is_quiet: bool,
     /// The width of the source places in the margin.
@@ -26,18 +27,22 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     /// A printer for runs of this system.
-    pub fn new(reading: &'a Diagnostics, system: &System, is_quiet: bool, charts: ChartFiles) -> Self {
+    pub fn new(diagnostics: &'a Diagnostics, system: &System, is_quiet: bool, charts: ChartFiles) -> Self {
         let places = system.model.bodies().flat_map(|body| &body.nodes).map(|node| node.place);
-        let widths = places.filter_map(|it| short_place(reading, it)).map(|it| it.chars().count());
-        Self { reading, is_quiet, margin: widths.max().unwrap_or_default(), charts }
+        let widths =
+            places.filter_map(|it| diagnostics.locate(Some(it)).short()).map(|it| it.chars().count());
+        Self { diagnostics, is_quiet, margin: widths.max().unwrap_or_default(), charts }
     }
 
     /// Prints the warnings about the specification, and a first line.
     pub fn begin(&self, title: &str) -> anyhow::Result<()> {
-        let defined = self.reading.defines.between("Defined: ", "").map(|it| printable(&it));
-        defined.iter().for_each(|it| self.mention(it));
-        let defined = defined.map(|it| it + "\n").unwrap_or_default();
-        self.say(&format!("{}{}\n{defined}", text::diagnostics(self.reading, false), paint(STRONG, title)))
+        let warnings = text::diagnostics(&Document::of_diagnostics(self.diagnostics, &[]));
+        self.say(&format!("{warnings}{}\n", paint(STRONG, title)))?;
+        let Some(defined) = self.diagnostics.defines.between("Defined: ", "").map(printable) else {
+            return Ok(());
+        };
+        self.mention(&defined);
+        self.say(&format!("{defined}\n"))
     }
 
     /// Prints text, unless the run is quiet.
@@ -54,13 +59,15 @@ impl<'a> Printer<'a> {
             });
             return output::print(&written.collect::<String>());
         }
-        let row = |place: Option<if_ir::Place>, number: &str, text: &str| {
-            let place = place.and_then(|it| short_place(self.reading, it)).unwrap_or_default();
+        let row = |place, number: &str, text: &str| {
+            let place = self.diagnostics.locate(place).short().unwrap_or_default();
             format!("  {} {number:>4}  {text}\n", paint(FAINT, format!("{place:0$}", self.margin)))
         };
-        let told = tell(model, step);
-        let mut text = row(None, &number.to_string(), &paint(STRONG, &told.heading));
-        text.extend(told.details.iter().map(|(at, it)| row(*at, "", &format!("    {}", printable(it)))));
+        let description = tell(model, step);
+        let mut text = row(None, &number.to_string(), &paint(STRONG, &description.heading));
+        for (place, detail) in description.details {
+            text += &row(place, "", &format!("    {}", printable(detail)));
+        }
         output::show(&text)
     }
 
@@ -68,15 +75,16 @@ impl<'a> Printer<'a> {
     pub fn note(&self, system: &System, note: &Note) -> anyhow::Result<()> {
         let (severity, message) = (system.options.severity(note.kind), note.message.clone());
         let finding = Finding::new(note.kind, severity, message, Some(note.place), Trace::default());
-        if severity == Severity::Warning {
-            return self.say(&text::brief(self.reading, &finding));
-        }
         let checked =
-            Checked { reading: self.reading, system, report: &Report::default(), time: Duration::ZERO };
-        self.alert(&text::finding(checked, &finding, false, false))
+            Checked { reading: self.diagnostics, system, report: &Report::default(), time: Duration::ZERO };
+        let finding = checked.finding(&finding, Traces::Decisive);
+        match severity {
+            Severity::Warning => self.say(&text::brief(&finding)),
+            _ => self.alert(&text::finding(&finding, "")),
+        }
     }
 
-    /// Prints what even a quiet run must not keep to itself.
+    /// Prints text, to standard error if the run is quiet.
     pub fn alert(&self, text: &str) -> anyhow::Result<()> {
         if self.is_quiet {
             output::complain(text);
@@ -84,7 +92,7 @@ impl<'a> Printer<'a> {
         self.say(text)
     }
 
-    /// Tells standard error what only the last line would say, which a quiet run leaves out.
+    /// In a quiet run, notes on standard error what the first or last line would have said.
     pub fn mention(&self, text: &str) {
         if self.is_quiet {
             output::complain(&format!("note: {text}\n"));
@@ -103,10 +111,10 @@ impl<'a> Printer<'a> {
         trace: &Trace,
         note: Option<&Note>,
     ) -> anyhow::Result<Result<(), Diagnostics>> {
-        let course =
+        let chart =
             TraceChart { system, trace, outcome: note.map(|it| (it.kind.name(), it.message.as_str())) };
-        self.say(&course.short_text().map(|it| format!("\n{it}")).unwrap_or_default())?;
-        Ok(self.charts.write(HOST, course))
+        self.say(&chart.short_text().map(|it| format!("\n{it}")).unwrap_or_default())?;
+        Ok(self.charts.write(HOST, chart))
     }
 
     /// Prints the last line. A run without a finding is no proof, so it is not called a pass.

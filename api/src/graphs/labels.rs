@@ -2,11 +2,15 @@
 
 use common::did_you_mean;
 use lts::{Parts, Pattern, Relabelling};
-use report::{Diagnostics, codes};
+use report::Diagnostics;
+use report::assumptions::Topic;
 
-use super::Subject;
+use super::system::TransitionSystem;
 use crate::options::verbatim;
 use crate::table::options;
+
+const WHAT_LABELS_ARE: &str =
+    "only signals from and to the environment are labels; `sdlv lts --query labels` lists them";
 
 options! {
     /// What becomes of labels. A PATTERN is a signal or gate (DT, ?DT), or a whole label; * stands for any text.
@@ -21,55 +25,52 @@ options! {
         /// In an .aut file without ? and !: these labels are inputs, and the others outputs.
         input: Vec<String> = Word("PATTERNS", verbatim),
     }
+    and without a name {
+        /// Whether the passing of time is a hidden step.
+        hides_time: bool,
+    }
 }
 
-/// The patterns in some lists.
-pub fn patterns(lists: &[String]) -> Vec<Pattern> {
+/// The patterns in some lists. An empty list is one empty pattern, which names nothing.
+pub(super) fn patterns(lists: &[String]) -> Vec<Pattern> {
     let pieces =
         lists.iter().flat_map(|list| if list.trim().is_empty() { vec![""] } else { Parts::split(list, ',') });
     pieces.map(|it| Pattern(it.to_owned())).collect()
 }
 
 /// The renamings in some lists.
-pub fn renamings(lists: &[String]) -> Result<Vec<(Pattern, String)>, Diagnostics> {
+pub(super) fn renamings(lists: &[String]) -> Result<Vec<(Pattern, String)>, Diagnostics> {
     let renaming = |Pattern(text)| match Parts::split(&text, '=')[..] {
         [old, new] if !old.is_empty() && !new.is_empty() && !new.contains(char::is_control) => {
             Ok((Pattern(old.to_owned()), new.to_owned()))
         }
-        _ => Err(Diagnostics::refusal(codes::USAGE, "", format!("expected OLD=NEW to rename, not `{text}`"))),
+        _ => Err(Diagnostics::usage(format!("expected OLD=NEW to rename, not `{text}`"))),
     };
     patterns(lists).into_iter().map(renaming).collect()
 }
 
-/// Refuses a pattern that names nothing. A slip in one could hide all that matters.
-pub fn check<'a>(
+/// Refuses a pattern that names neither a label nor a new name among the `renamed`. A slip could hide all that matters.
+pub(super) fn check<'a>(
     option: &str,
     patterns: impl IntoIterator<Item = &'a Pattern>,
-    subjects: &[&Subject],
+    systems: &[&TransitionSystem],
     renamed: &[(Pattern, String)],
 ) -> Result<(), Diagnostics> {
-    let alphabets: Vec<_> = subjects.iter().map(|it| (it.alphabet(), it.system().is_some())).collect();
+    let alphabets = Vec::from_iter(systems.iter().map(|it| it.alphabet()));
     for pattern in patterns {
         let parts = Parts::of(&pattern.0);
         let signal = Pattern(format!("{}{}", parts.mark, parts.name));
-        let is_in = |(all, has_shapes): &(Vec<String>, bool)| {
-            all.iter().any(|it| if *has_shapes { &signal } else { pattern }.matches(it))
-        };
-        let is_new = |(_, new): &(_, String)| {
-            ["", "?", "!"].iter().any(|mark| signal.matches(&format!("{mark}{new}")))
-        };
-        if !alphabets.iter().any(is_in) && !renamed.iter().any(is_new) {
-            let names = alphabets.iter().flat_map(|it| &it.0).map(|it| Parts::of(it).name);
-            let help = did_you_mean(parts.name, names).map_or_else(
-                || "only signals from and to the environment are labels; `sdlv lts --query labels` lists them".to_owned(),
-                |meant| format!("did you mean `{meant}`?"),
-            );
-            return Err(Diagnostics::refusal(
-                codes::USAGE,
-                "",
-                format!("`{option} {}` names no label", pattern.0),
-            )
-            .with_help(&help));
+        let is_label = systems.iter().zip(&alphabets).any(|(system, alphabet)| {
+            // Before the search, the values in the labels of an SDL system are not known.
+            let pattern = if system.sdl().is_some() { &signal } else { pattern };
+            alphabet.iter().any(|label| pattern.matches(label))
+        });
+        let is_new_name = |new| ["", "?", "!"].iter().any(|mark| signal.matches(&format!("{mark}{new}")));
+        if !is_label && !renamed.iter().any(|(_, new)| is_new_name(new)) {
+            let meant = did_you_mean(parts.name, alphabets.iter().flatten().map(|it| Parts::of(it).name));
+            let refusal = Diagnostics::usage(format!("`{option} {}` names no label", pattern.0));
+            return Err(refusal
+                .with_help(&meant.map_or(WHAT_LABELS_ARE.into(), |it| format!("did you mean `{it}`?"))));
         }
     }
     Ok(())
@@ -77,49 +78,43 @@ pub fn check<'a>(
 
 impl LabelOptions {
     /// The rules for these systems, in which labels may have been `renamed` before.
-    pub fn rules(
+    pub(super) fn rules(
         &self,
-        subjects: &[&Subject],
+        systems: &[&TransitionSystem],
         renamed: &[(Pattern, String)],
-        hides_time: bool,
     ) -> Result<Relabelling, Diagnostics> {
+        let rename = renamings(&self.rename)?;
+        check("--rename", rename.iter().map(|(old, _)| old), systems, renamed)?;
+        let renamed = [renamed, &rename].concat();
         let [inputs, hide, keep] = [&self.input, &self.hide, &self.keep].map(|it| patterns(it));
-        let rules = Relabelling { rename: renamings(&self.rename)?, inputs, hide, keep, hides_time };
-        check("--rename", rules.rename.iter().map(|it| &it.0), subjects, renamed)?;
-        let renamed = [renamed, &rules.rename].concat();
-        for (option, patterns) in
-            [("--input", &rules.inputs), ("--hide", &rules.hide), ("--keep", &rules.keep)]
-        {
-            check(option, patterns, subjects, &renamed)?;
-        }
-        Ok(rules)
+        check("--input", &inputs, systems, &renamed)?;
+        check("--hide", &hide, systems, &renamed)?;
+        check("--keep", &keep, systems, &renamed)?;
+        Ok(Relabelling { rename, inputs, hide, keep, hides_time: self.hides_time })
     }
 
     /// What they do, for a report.
-    pub fn assumptions(&self) -> Vec<(&'static str, String)> {
-        let all = [
+    pub(super) fn assumptions(&self) -> Vec<Topic> {
+        let rows = [
             ("renamed", &self.rename),
             ("inputs", &self.input),
             ("hidden", &self.hide),
             ("visible", &self.keep),
         ];
-        all.into_iter()
-            .filter(|it| !it.1.is_empty())
-            .map(|(topic, lists)| (topic, lists.join(", ")))
-            .collect()
+        Topic::all(rows.map(|(name, lists)| (name, lists.join(", "))))
     }
 }
 
 /// Refuses an `.aut` file in which a label is neither input nor output under these rules.
-pub fn check_directions(subject: &Subject, rules: &[&Relabelling]) -> Result<(), Diagnostics> {
-    let labels = lts::Labels::exact();
-    let is_plain = |text: &&String| {
-        labels.kind(rules.iter().fold(labels.intern(text), |label, it| it.apply(&labels, label)))
-            == lts::Kind::Plain
-    };
-    subject.alphabet().iter().find(is_plain).map_or(Ok(()), |text| {
-        let message = format!("`{text}` in {} is neither an input nor an output", subject.name);
-        Err(Diagnostics::refusal(codes::USAGE, "", message)
-            .with_help("write `?coin` and `!tea`, or name the inputs with `--input`"))
-    })
+pub(super) fn check_directions(system: &TransitionSystem, rules: &[&Relabelling]) -> Result<(), Diagnostics> {
+    let table = lts::Labels::exact();
+    for text in system.alphabet() {
+        let label = rules.iter().fold(table.intern(&text), |label, rules| rules.apply(&table, label));
+        if table.kind(label) == lts::Kind::Plain {
+            let refusal =
+                Diagnostics::usage(format!("`{text}` in {} is neither an input nor an output", system.name));
+            return Err(refusal.with_help("write `?coin` and `!tea`, or name the inputs with `--input`"));
+        }
+    }
+    Ok(())
 }

@@ -1,81 +1,74 @@
 //! The system under test: all of it, or one process or block.
 
+use std::collections::BTreeSet;
+
 use common::did_you_mean;
 use if_ir::{Model, ProcessId};
-use lts::{Labels, Pattern, Relabelling};
+use lts::Relabelling;
 use report::Diagnostics;
 use report::catalogue::graphs as codes;
 
-use super::{Behaviour, Subject, is_stored, labels, load_behaviour};
-use crate::Host;
-use crate::load::Loaded;
-use crate::options::{ModelOptions, Spec};
+use super::system::{Source, TransitionSystem, load_behaviour};
+use super::{Job, is_stored, labels};
+use crate::options::ModelOptions;
 
-/// Reads the system, and gives the names of the unit and of all that is in it.
-/// In an `.aut` file, `inputs` tells inputs from outputs, and time is hidden if `hides_time`.
-pub fn open(
-    host: &dyn Host,
-    spec: &Spec,
+/// Reads the system, and gives the names of the unit and of all that is in it. The `rules` are for an `.aut` file.
+pub(super) fn load(
+    job: &Job,
     model: &ModelOptions,
     unit: Option<&str>,
-    (table, inputs): (&Labels, &[Pattern]),
-    hides_time: bool,
-) -> Result<(Subject, Vec<String>), Diagnostics> {
-    if is_stored(host, spec) {
+    rules: &Relabelling,
+) -> Result<(TransitionSystem, Vec<String>), Diagnostics> {
+    let spec = &job.config.spec;
+    if is_stored(job.host, spec) {
         if unit.is_some() {
-            return Err(Diagnostics::refusal(report::codes::USAGE, "", "an .aut file has no units"));
+            return Err(Diagnostics::usage("an .aut file has no units"));
         }
-        let (mut subject, rules) = (
-            Subject::stored(host, spec, table)?,
-            Relabelling { inputs: inputs.to_vec(), hides_time, ..Default::default() },
-        );
-        labels::check_directions(&subject, &[&rules])?;
-        if let Behaviour::Stored(lts) = &mut subject.behaviour {
+        let mut system = TransitionSystem::read_aut(job, spec)?;
+        labels::check_directions(&system, &[rules])?;
+        if let Source::Aut(lts) = &mut system.source {
             *lts = rules.of(lts);
         }
-        let title = subject.title();
-        return Ok((subject, vec![title]));
+        let names = vec![system.title()];
+        return Ok((system, names));
     }
-    let mut loaded = load_behaviour(host, spec, model, |_| {})?;
-    let Loaded { system, reading, .. } = &mut loaded;
-    let Some(unit) = unit else {
-        let paths = system.model.processes.iter().flat_map(|it| &it.path);
-        let names = paths.chain([&system.model.name]).cloned().collect();
-        return Ok((Subject::closed(spec, loaded)?, names));
+    let mut loaded = load_behaviour(job.host, spec, model, |_| {})?;
+    let model = &mut loaded.system.model;
+    let names = if let Some(unit) = unit {
+        let (members, names) = members(model, unit)?;
+        if let Err((place, message)) = checker::isolate(model, &members) {
+            return Err(loaded.reading.with_error(codes::UNIT, place, message));
+        }
+        names
+    } else {
+        model.processes.iter().flat_map(|it| &it.path).chain([&model.name]).cloned().collect()
     };
-    let (members, names) = members(&system.model, unit)?;
-    if let Err((place, message)) = checker::isolate(&mut system.model, &members) {
-        return Err(reading.clone().with_error(codes::UNIT, place, message));
-    }
-    Ok((Subject::closed(spec, loaded)?, names))
+    Ok((TransitionSystem::of_sdl(spec, loaded)?, names))
 }
 
 /// The processes in the one process or block that `unit` names, and the names from there inward.
 fn members(model: &Model, unit: &str) -> Result<(Vec<ProcessId>, Vec<String>), Diagnostics> {
     let wanted: Vec<_> = unit.split(['.', '/']).map(str::to_lowercase).collect();
-    let (mut members, mut names, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut members, mut names, mut found) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (id, process) in ProcessId::each(&model.processes) {
         let path: Vec<_> = process.path.iter().map(|it| it.to_lowercase()).collect();
         if let Some(start) = path.windows(wanted.len()).position(|it| it == wanted) {
             members.push(id);
             names.extend_from_slice(&process.path[start + wanted.len() - 1..]);
-            found.push(process.path[..start + wanted.len()].join("."));
+            found.insert(process.path[..start + wanted.len()].join("."));
         }
     }
-    found.sort_unstable();
-    found.dedup();
-    let refusal = |message| Diagnostics::refusal(report::codes::USAGE, "", message);
-    match &found[..] {
-        [_] => Ok((members, names)),
-        [] => {
-            let known = model.processes.iter().flat_map(|it| &it.path).map(String::as_str);
-            let help = did_you_mean(unit, known)
-                .map_or("`--unit` names a process or a block".to_owned(), |it| {
-                    format!("did you mean `{it}`?")
-                });
-            Err(refusal(format!("there is no process or block `{unit}`")).with_help(&help))
-        }
-        _ => Err(refusal(format!("`{unit}` may be {}", found.join(" or ")))
-            .with_help("write the name with that of its block")),
+
+    let refusal = |message, help: &str| Err(Diagnostics::usage(message).with_help(help));
+    if found.is_empty() {
+        let known = model.processes.iter().flat_map(|it| &it.path).map(String::as_str);
+        let help = did_you_mean(unit, known).map(|it| format!("did you mean `{it}`?"));
+        let help = help.as_deref().unwrap_or("`--unit` names a process or a block");
+        return refusal(format!("there is no process or block `{unit}`"), help);
     }
+    if found.len() > 1 {
+        let message = format!("`{unit}` may be {}", Vec::from_iter(found).join(" or "));
+        return refusal(message, "write the name with that of its block");
+    }
+    Ok((members, names))
 }

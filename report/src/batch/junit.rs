@@ -6,7 +6,7 @@ use common::{Severity, Verdict};
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::summary::{Row, Summary};
-use crate::document::Location;
+use crate::document::Headline;
 
 /// A test case for each system. One that is `invalid` or `inconclusive` is an error: it was not verified.
 pub fn report(summary: &Summary) -> Report {
@@ -23,7 +23,7 @@ fn case(row: &Row) -> TestCase {
         Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Verdict::Invalid | Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    let first = row.first_finding().map(|(code, message, _)| format!("{code}: {message}"));
+    let first = row.report.cause().map(|it| format!("{}: {}", it.code, it.message));
     let parts = [Some(row.verdict.to_string()), row.mismatch.clone(), first];
     status.set_type(row.verdict.to_string()).set_description(details(row));
     status.set_message(parts.into_iter().flatten().collect::<Vec<_>>().join("; "));
@@ -37,19 +37,16 @@ fn case(row: &Row) -> TestCase {
 
 /// The errors and bounds, with their traces.
 fn details(row: &Row) -> String {
-    let mut text = String::new();
-    for diagnostic in row.report.diagnostics.iter().filter(|it| it.severity == Severity::Error) {
-        text += &format!("{}{}: {}\n", place(&diagnostic.at), diagnostic.code, diagnostic.message);
-    }
+    let mut text = String::from_iter(row.report.errors().map(|it| line(it.headline())));
     for finding in row.report.findings.iter().filter(|it| it.severity != Severity::Warning) {
-        text += &format!("{}{}: {}\n", place(&finding.at), finding.kind, finding.message);
-        text.extend(
-            finding.trace.iter().zip(1..).map(|(step, number)| format!("{number:5}  {}\n", step.text)),
-        );
+        text += &line(finding.headline());
+        for (number, step) in (1..).zip(finding.trace.iter()) {
+            text += &format!("{number:5}  {}\n", step.text);
+        }
     }
     text
 }
 
-fn place(at: &Location) -> String {
-    at.file.as_ref().zip(at.line).map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default()
+fn line(Headline { code, message, at }: Headline) -> String {
+    format!("{}{code}: {message}\n", at.long().map(|place| place + ": ").unwrap_or_default())
 }

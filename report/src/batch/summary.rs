@@ -4,7 +4,8 @@ use common::{Severity, Verdict};
 use if_ir::FindingKind;
 use serde::Serialize;
 
-use crate::document::{self, Document, Location, VERSION};
+use crate::details::Details;
+use crate::document::{Document, Finding, VERSION};
 
 /// The result that a system is known to have.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +38,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// Holds the `result` of a system against what is expected of it.
+    /// Compares the `result` of a system with what is expected of it.
     pub fn new(
         name: String,
         files: Vec<String>,
@@ -48,7 +49,7 @@ impl Row {
         let has_report = result.is_ok();
         let report = result.unwrap_or_else(|why| unfinished(&name, &why));
         let verdict = report.verdict;
-        let is_missing = |kind: &&FindingKind| !report.findings.iter().any(|it| it.kind == **kind);
+        let is_missing = |kind: &&FindingKind| !report.findings.iter().any(|it| it.kind == kind.name());
         let mismatch = match (expect.verdict, expect.findings.iter().find(is_missing)) {
             (Some(expected), _) if expected != verdict || !has_report => Some(format!("expected {expected}")),
             (_, Some(kind)) => Some(format!("expected the finding {kind}")),
@@ -62,34 +63,17 @@ impl Row {
         Self { name, files, verdict, expected: expect.verdict, mismatch, outcome, seconds, report }
     }
 
-    /// The code, message and place of what decided the verdict.
-    pub fn first_finding(&self) -> Option<(&str, &str, &Location)> {
-        let refusal = self.report.diagnostics.iter().find(|it| it.severity == Severity::Error);
-        let finding = self.report.findings.iter().find(|it| it.severity != Severity::Warning);
-        let finding = finding.map(|it| (it.kind.name(), it.message.as_str(), &it.at));
-        refusal.map(|it| (it.code.as_str(), it.message.as_str(), &it.at)).or(finding)
+    /// Whether its settings expect another verdict than `pass`.
+    pub(crate) fn expects_failure(&self) -> bool {
+        self.expected.is_some_and(|it| it != Verdict::Pass)
     }
 }
 
 fn unfinished(name: &str, why: &str) -> Document {
-    let finding = document::Finding {
-        kind: FindingKind::Limit,
-        severity: Severity::Bound,
-        message: format!("the run of {name} {why}"),
-        at: Location::default(),
-        help: None,
-        assumes: Vec::new(),
-        trace: Vec::new(),
-        loop_start: None,
-        property: None,
-        challenge: None,
-    };
-    Document {
-        version: VERSION,
-        verdict: Verdict::Inconclusive,
-        findings: vec![finding],
-        ..Document::default()
-    }
+    let mut document = Document::new(Details::default());
+    let message = format!("the run of {name} {why}");
+    document.add_findings([Finding::new(FindingKind::Limit.name(), Severity::Bound, message)]);
+    document
 }
 
 /// The result of a batch.
@@ -110,5 +94,11 @@ impl Summary {
         let bad = systems.iter().map(|row| row.outcome).filter(|outcome| *outcome != Verdict::Pass);
         let verdict = bad.min_by_key(|outcome| outcome.exit_status()).unwrap_or(Verdict::Pass);
         Self { version: VERSION, verdict, seconds, systems }
+    }
+
+    /// How many systems have each verdict, such as `3 pass, 1 fail`.
+    pub(crate) fn verdicts(&self) -> String {
+        let count = |verdict| self.systems.iter().filter(|row| row.verdict == verdict).count();
+        super::counts(Verdict::ALL.map(|(name, verdict)| (name, count(verdict))))
     }
 }

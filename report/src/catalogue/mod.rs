@@ -34,13 +34,10 @@ pub struct Entry {
 impl Entry {
     /// The findings, then the diagnostics.
     pub fn all() -> impl Iterator<Item = Self> {
-        let diagnostics =
-            diagnostic::catalogue().chain(codes::ALL.iter().chain(charts::CODES).chain(graphs::ALL).copied());
-        FindingKind::ALL
-            .iter()
-            .copied()
-            .map(findings::entry)
-            .chain(charts::findings())
+        let diagnostics = diagnostic::catalogue()
+            .chain(codes::CODES.iter().chain(charts::CODES).chain(graphs::ALL).copied());
+        let findings = FindingKind::ALL.iter().copied().map(findings::entry).chain(charts::findings());
+        findings
             .chain(graphs::FINDINGS.iter().map(Self::of_finding))
             .chain(diagnostics.map(Self::of_diagnostic))
     }

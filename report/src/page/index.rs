@@ -2,57 +2,47 @@
 
 use std::path::{Path, PathBuf};
 
-use common::Verdict;
-use msc::draw::escape;
+use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{banner, frame, section, sentence, tag, verdict_tag};
+use super::html::{page, section, sentence, verdict_tag};
 use crate::batch::summary::{Row, Summary};
 use crate::counted;
 
 /// The index, with a row for each system. `pages` leads from the index to the page of each that has one.
 pub fn index(folder: &str, summary: &Summary, pages: &[Option<PathBuf>]) -> String {
-    let count = |verdict| summary.systems.iter().filter(|it| it.verdict == verdict).count();
-    let counts =
-        Verdict::ALL.iter().filter(|it| count(it.1) > 0).map(|it| format!("{} {}", count(it.1), it.0));
     let figures = format!("{}, {:.1} s", counted(summary.systems.len(), "system"), summary.seconds);
-    let rows: String =
-        summary.systems.iter().zip(pages).map(|(system, page)| row(system, page.as_deref())).collect();
-    let head = "<tr><th>system</th><th>verdict</th><th class=\"number\">states</th><th class=\"number\">seconds</th><th>first finding</th></tr>";
-    let body = banner(summary.verdict, folder, &Vec::from_iter(counts).join(", "), &figures)
-        + &section("Systems", &format!("<table>{head}\n{rows}</table>"));
-    frame(&format!("{}: {folder}", summary.verdict), &body)
+    let table = html! {
+        table {
+            tr { th { "system" } th { "verdict" } th.number { "states" } th.number { "seconds" } th { "first finding" } }
+            @for (system, page) in summary.systems.iter().zip(pages) { (row(system, page.as_deref())) }
+        }
+    };
+    page(summary.verdict, folder, &summary.verdicts(), &figures, section("Systems", table))
 }
 
-fn row(row: &Row, page: Option<&Path>) -> String {
-    let name = match page {
-        Some(page) => {
-            let folder = page.parent().filter(|folder| *folder != Path::new(""));
-            let folder =
-                folder.map(|it| format!("{}/", utf8_percent_encode(&it.to_string_lossy(), NON_ALPHANUMERIC)));
-            let file = page.file_name().unwrap_or_default().display();
-            format!("<a href=\"{}{file}\">{}</a>", folder.unwrap_or_default(), escape(&row.name))
+fn row(row: &Row, page: Option<&Path>) -> Markup {
+    html! {
+        tr {
+            td {
+                @if let Some(page) = page { a href=(url(page)) { (row.name) } } @else { (row.name) }
+                @if let Some(defines) = row.report.defines.between("with ", "") { " " span.faint { (defines) } }
+            }
+            td {
+                (verdict_tag(row.verdict)) " "
+                @if let Some(mismatch) = &row.mismatch { span.tag.fail { (mismatch) } }
+                @else if row.expects_failure() { span.faint { "as expected" } }
+            }
+            td.number { (row.report.states) }
+            td.number { (format!("{:.2}", row.seconds)) }
+            td { @if let Some(cause) = row.report.cause() { b { (cause.code) } ": " (sentence(cause.message)) } }
         }
-        None => escape(&row.name),
-    };
-    let expectation = match &row.mismatch {
-        Some(mismatch) => tag("fail", mismatch),
-        None if row.expected.is_some_and(|it| it != Verdict::Pass) => {
-            "<span class=\"faint\">as expected</span>".to_owned()
-        }
-        None => String::new(),
-    };
-    let defined = row.report.defines.between("with ", "");
-    let defined =
-        defined.map(|it| format!(" <span class=\"faint\">{}</span>", escape(&it))).unwrap_or_default();
-    let finding = row
-        .first_finding()
-        .map(|(code, message, _)| format!("<b>{}</b>: {}", escape(code), sentence(message)));
-    format!(
-        "<tr><td>{name}{defined}</td><td>{} {expectation}</td><td class=\"number\">{}</td><td class=\"number\">{:.2}</td><td>{}</td></tr>\n",
-        verdict_tag(row.verdict),
-        row.report.states,
-        row.seconds,
-        finding.unwrap_or_default(),
-    )
+    }
+}
+
+/// The user names the folder of the pages. The names of their files need no encoding.
+fn url(page: &Path) -> String {
+    let folder = page.parent().unwrap_or(Path::new("")).to_string_lossy();
+    let (separator, file) = (if folder.is_empty() { "" } else { "/" }, page.file_name().unwrap_or_default());
+    format!("{}{separator}{}", utf8_percent_encode(&folder, NON_ALPHANUMERIC), file.display())
 }

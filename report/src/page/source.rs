@@ -2,83 +2,108 @@
 
 use std::collections::BTreeMap;
 
-use common::SourceFile;
-use msc::draw::escape;
+use checker::Reached;
+use common::{FileId, SourceFile};
+use if_ir::Place;
+use maud::{Markup, html};
 
-use super::coverage::Coverage;
-use super::{entry, section};
-use crate::Diagnostics;
+use super::html::{Entry, section};
 use crate::document::{Document, Location};
 
-/// The most lines of one file, and characters of one line, that are shown.
+/// The most lines of one file, and characters of one line, that are shown. More would make a browser slow.
 const MAX_LINES: u32 = 50_000;
 const MAX_LINE: usize = 2000;
 
-/// The files of a specification.
+/// Whether a search has reached the actions and triggers on a line.
+#[derive(Clone, Copy, PartialEq)]
+enum Coverage {
+    Reached,
+    Partly,
+    Unreached,
+}
+
+/// The files of a report.
 pub struct Listing<'a> {
-    reading: &'a Diagnostics,
+    document: &'a Document,
+    /// For each line with behaviour on it, by file and line. Not every engine tells it.
     coverage: Option<BTreeMap<(u32, u32), Coverage>>,
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(reading: &'a Diagnostics, coverage: Option<BTreeMap<(u32, u32), Coverage>>) -> Self {
-        Self { reading, coverage }
+    pub fn new(document: &'a Document, reached: Option<Reached>) -> Self {
+        Self { document, coverage: reached.as_ref().map(coverage) }
     }
 
     /// A link to a line.
-    pub fn link(&self, at: &Location) -> String {
-        let file = self.reading.sources.files().find(|it| Some(it.1.name()) == at.file.as_deref());
-        let link = |((id, file), line): ((common::FileId, &SourceFile), u32)| {
-            format!("<a class=\"place\" href=\"#f{}l{line}\">{}:{line}</a>", id.0, escape(file.name()))
-        };
-        file.zip(at.line).map(link).unwrap_or_default()
+    pub fn link(&self, at: &Location) -> Markup {
+        let file = self.document.sources.files().find(|(_, file)| Some(file.name()) == at.file.as_deref());
+        html! {
+            @if let (Some((FileId(id), file)), Some(line)) = (file, at.line) {
+                a.place href={ "#f" (id) "l" (line) } { (file.name()) ":" (line) }
+            }
+        }
     }
 
     /// Each file, and what the colours mean.
-    pub fn section(&self, document: &Document) -> String {
-        let never =
-            if document.complete { "no run reaches it" } else { "not reached before the search ended" };
-        let legend = self.coverage.as_ref().map(|_| {
-            format!("<p class=\"legend\"><span class=\"reached\">reached</span> <span class=\"partly\">reached in part</span> <span class=\"unreached\">{never}</span></p>")
-        });
-        let files: Vec<_> = self.reading.sources.files().filter(|it| !it.1.text().is_empty()).collect();
-        let listings = files.iter().map(|(id, file)| self.file(id.0, file));
-        section("Source", &(legend.unwrap_or_default() + &listings.collect::<String>()))
+    pub fn section(&self) -> Markup {
+        let is_complete = self.document.complete;
+        let never = if is_complete { "no run reaches it" } else { "not reached before the search ended" };
+        let content = html! {
+            @if self.coverage.is_some() {
+                p.legend { span.reached { "reached" } " " span.partly { "reached in part" } " " span.unreached { (never) } }
+            }
+            @for (FileId(id), file) in self.document.sources.files() {
+                @if !file.text().is_empty() { (self.file(id, file)) }
+            }
+        };
+        section("Source", content)
     }
 
-    fn file(&self, id: u32, file: &SourceFile) -> String {
+    fn file(&self, id: u32, file: &SourceFile) -> Entry {
         let coverage = |line| self.coverage.as_ref().and_then(|all| all.get(&(id, line)).copied());
         let lines = (1..=MAX_LINES).map_while(|number| Some((number, file.line(number)?)));
-        let rows = lines.clone().map(|(number, text)| {
-            let class = match coverage(number) {
-                Some(Coverage::Reached) => " class=\"reached\"",
-                Some(Coverage::Partly) => " class=\"partly\"",
-                Some(Coverage::Unreached) => " class=\"unreached\"",
-                None => "",
-            };
-            let shown: String = text.chars().take(MAX_LINE).collect();
-            format!(
-                "<div id=\"f{id}l{number}\"{class}><i>{number}</i>{}{}</div>",
-                escape(&shown),
-                if shown.len() < text.len() { "…" } else { "" }
-            )
-        });
-        let more = if file.line(MAX_LINES + 1).is_some() { "<div>…</div>" } else { "" };
-        let judged: Vec<_> = lines.clone().filter_map(|it| coverage(it.0)).collect();
-        let reached = judged.iter().filter(|it| **it == Coverage::Reached).count();
-        let share = if judged.is_empty() {
-            String::new()
-        } else {
-            format!(
-                " <span class=\"faint\">{reached} of {} lines with behaviour reached</span>",
-                judged.len()
-            )
+        let covered = Vec::from_iter(lines.clone().filter_map(|(number, _)| coverage(number)));
+        let reached = covered.iter().filter(|it| **it == Coverage::Reached).count();
+        let heading = html! {
+            (file.name())
+            @if !covered.is_empty() { " " span.faint { (reached) " of " (covered.len()) " lines with behaviour reached" } }
         };
-        let name = escape(file.name());
-        let listing = format!(
-            "<div class=\"listing\" id=\"f{id}\" data-name=\"{name}\">{}{more}</div>",
-            rows.collect::<String>()
-        );
-        entry(&format!("{name}{share}"), &listing, !judged.is_empty() || self.reading.is_refused())
+        let content = html! {
+            div.listing id={ "f" (id) } data-name=(file.name()) {
+                @for (number, text) in lines {
+                    @let shown = String::from_iter(text.chars().take(MAX_LINE));
+                    div id={ "f" (id) "l" (number) } class=[coverage(number).map(class)] {
+                        i { (number) } (shown) @if shown.len() < text.len() { "…" }
+                    }
+                }
+                @if file.line(MAX_LINES + 1).is_some() { div { "…" } }
+            }
+        };
+        Entry { heading, content, is_open: !covered.is_empty() || self.document.errors().next().is_some() }
     }
+}
+
+fn class(coverage: Coverage) -> &'static str {
+    match coverage {
+        Coverage::Reached => "reached",
+        Coverage::Partly => "partly",
+        Coverage::Unreached => "unreached",
+    }
+}
+
+fn coverage(reached: &Reached) -> BTreeMap<(u32, u32), Coverage> {
+    // Types and macros make copies of an action. It is reached if any copy is.
+    let mut places: BTreeMap<Place, bool> = BTreeMap::new();
+    for (place, is_reached) in reached.places() {
+        *places.entry(place).or_default() |= is_reached;
+    }
+    let mut lines = BTreeMap::new();
+    for (place, is_reached) in places {
+        let own = if is_reached { Coverage::Reached } else { Coverage::Unreached };
+        let line = lines.entry((place.file, place.line)).or_insert(own);
+        if *line != own {
+            *line = Coverage::Partly;
+        }
+    }
+    lines
 }

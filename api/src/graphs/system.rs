@@ -1,0 +1,130 @@
+//! An SDL system or an `.aut` file, as one kind of input.
+
+use std::path::{Path, PathBuf};
+
+use checker::{Exploration, Note};
+use common::{FileId, Severity};
+use if_ir::{FindingKind, Observe, Place, Properties, System};
+use lts::{Lts, Successors, aut};
+use report::characters::explained;
+use report::document::Finding;
+use report::{Diagnostics, advice};
+
+use super::Job;
+use crate::Host;
+use crate::load::{Loaded, Open, files, load_with};
+use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::settings::Settings;
+
+/// A labelled transition system that was read without error.
+pub struct TransitionSystem {
+    /// Its files or folder.
+    pub name: String,
+    pub source: Source,
+    /// Its text and warnings.
+    pub diagnostics: Diagnostics,
+    /// The search options of its settings.
+    pub search: SearchOptions,
+    /// Every file that was read.
+    pub inputs: Vec<PathBuf>,
+    /// All of an `.aut` file, or what the last search saw of an SDL system.
+    pub explored: Exploration,
+}
+
+/// Where a system's steps come from.
+pub enum Source {
+    Aut(Lts),
+    Sdl(Box<System>),
+}
+
+/// Reads an SDL system without its properties. What only they look at would split states that behave alike.
+pub fn load_behaviour(
+    host: &dyn Host,
+    spec: &Spec,
+    model: &ModelOptions,
+    adjust: impl FnOnce(&mut Settings),
+) -> Result<Loaded<Open>, Diagnostics> {
+    let model = ModelOptions { end_state: Vec::new(), ..model.clone() };
+    let mut loaded = load_with(host, spec, &model, &PropertyOptions::default(), |settings| {
+        settings.clear_properties();
+        settings.model.end_state.clear();
+        adjust(settings);
+    })?;
+    loaded.system.properties = Properties::default();
+    Ok(loaded)
+}
+
+impl TransitionSystem {
+    /// Closes an SDL system.
+    pub fn of_sdl(spec: &Spec, loaded: Loaded<Open>) -> Result<Self, Diagnostics> {
+        let Loaded { system, reading: diagnostics, search, inputs } = loaded.close(Observe::Labels)?;
+        let name = Vec::from_iter(spec.paths.iter().map(|it| files::name(it))).join(" ");
+        let source = Source::Sdl(system.into());
+        Ok(Self { name, source, diagnostics, search, inputs, explored: Exploration::default() })
+    }
+
+    /// Reads an `.aut` file.
+    pub(super) fn read_aut(job: &Job, spec: &Spec) -> Result<Self, Diagnostics> {
+        let [path] = &spec.paths[..] else {
+            return Err(Diagnostics::usage("an .aut file is a whole system, so it stands alone"));
+        };
+        let (name, sources) = (files::name(path), files::read_all(job.host, &spec.paths)?);
+        let lts = aut::read(sources.file(FileId(0)).text(), &job.labels)
+            .map_err(|error| Diagnostics::new(sources.clone(), vec![explained(error, &sources)]))?;
+        let mut omissions = Vec::new();
+        if lts.has_gaps() {
+            let message = format!(
+                "{name} is incomplete: steps are missing where it has a loop `(unknown)` or `(sampled)`"
+            );
+            omissions.push(Note::new(FindingKind::Approximate, Place::default(), message));
+        }
+        let explored = Exploration { states: lts.states() as u64, transitions: lts.size() as u64, omissions };
+        let (diagnostics, search) = Default::default();
+        Ok(Self { name, source: Source::Aut(lts), diagnostics, search, inputs: spec.paths.clone(), explored })
+    }
+
+    /// A bound for each kind and place at which the explored part lacks steps.
+    pub fn omissions(&self) -> impl Iterator<Item = Finding> {
+        self.explored.omissions.iter().map(|note| {
+            Finding::new(note.kind.name(), Severity::Bound, note.message.clone())
+                .at(&self.diagnostics, note.place)
+                .with_help(self.sdl().and_then(|system| advice::for_kind(note.kind, system, None)))
+        })
+    }
+
+    /// The SDL system, if it is one.
+    pub fn sdl(&self) -> Option<&System> {
+        if let Source::Sdl(system) = &self.source { Some(system) } else { None }
+    }
+
+    /// Whether its model may lack behaviour of the specification, wherever the search has been.
+    pub fn is_approximate(&self) -> bool {
+        self.sdl().is_some_and(|system| !system.gaps.is_empty())
+    }
+
+    /// The name of the SDL system, or of the file without its extension.
+    pub fn title(&self) -> String {
+        let stem = || Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        self.sdl().map_or_else(stem, |system| system.model.name.clone())
+    }
+
+    /// The labels of an `.aut` file, or the [`label_shapes`] of an SDL system.
+    pub fn alphabet(&self) -> Vec<String> {
+        match &self.source {
+            Source::Aut(lts) => {
+                let labels = lts.alphabet().into_iter().filter(|label| !label.is_gap());
+                labels.map(|label| lts.labels().text(label).to_string()).collect()
+            }
+            Source::Sdl(system) => label_shapes(system),
+        }
+    }
+}
+
+/// A label with `_` for its values for each signal to or from the environment, and one for time.
+pub fn label_shapes(system: &System) -> Vec<String> {
+    let mut shapes = Vec::from_iter(checker::shapes(&system.model));
+    if system.has_time() {
+        shapes.push("tick(1)".to_owned());
+    }
+    shapes
+}
