@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::assumptions::Topic;
 use crate::details::{ChartContext, Details};
-use crate::{Diagnostics, advice, codes, counted, json};
+use crate::{Diagnostics, Kind, advice, codes, counted, json};
 
 /// Rises when a field goes or changes its meaning, not when one is added.
 pub const VERSION: u32 = 1;
@@ -81,7 +81,7 @@ pub struct Location {
 /// What a search or an analysis found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub kind: String,
+    pub kind: Kind,
     pub severity: Severity,
     pub message: String,
     #[serde(flatten)]
@@ -289,9 +289,9 @@ impl Location {
 
 impl Finding {
     /// One that has only a message.
-    pub fn new(kind: &str, severity: Severity, message: String) -> Self {
+    pub fn new(kind: &'static str, severity: Severity, message: String) -> Self {
         let (at, help, assumes, trace, loop_start, property, challenge, notes, in_chart) = Default::default();
-        let kind = kind.to_owned();
+        let kind = Kind(kind);
         Self {
             kind,
             severity,
@@ -338,7 +338,7 @@ impl Finding {
     }
 
     pub(crate) fn headline(&self) -> Headline<'_> {
-        Headline { code: &self.kind, message: &self.message, at: &self.at }
+        Headline { code: self.kind.0, message: &self.message, at: &self.at }
     }
 }
 

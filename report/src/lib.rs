@@ -15,6 +15,7 @@ pub mod diagram;
 pub mod document;
 pub mod inspect;
 mod json;
+mod kind;
 pub mod labels;
 pub mod page;
 pub mod sarif;
@@ -26,6 +27,7 @@ pub mod trace;
 
 pub use diagnostics::Diagnostics;
 pub use json::{json, json_name};
+pub use kind::Kind;
 pub use search::{Checked, Traces};
 
 /// `1 state`, or `12,345 states`.

@@ -76,7 +76,7 @@ fn finding(finding: &Finding) -> Value {
     let Finding { kind, severity, message, at, help, trace, assumes, .. } = finding;
     let message =
         assumes.iter().fold(message.clone(), |text, guess| format!("{text}, assuming that {guess}"));
-    let mut result = result(kind, *severity, &message, help, at);
+    let mut result = result(kind.0, *severity, &message, help, at);
     if !trace.is_empty() {
         let nowhere = Location::default();
         let steps = trace.iter().map(|it| location(&it.text, it.sdl.as_ref().map_or(&nowhere, |it| &it.at)));

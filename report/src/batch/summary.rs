@@ -49,7 +49,7 @@ impl Row {
         let has_report = result.is_ok();
         let report = result.unwrap_or_else(|why| unfinished(&name, &why));
         let verdict = report.verdict;
-        let is_missing = |kind: &&FindingKind| !report.findings.iter().any(|it| it.kind == kind.name());
+        let is_missing = |kind: &&FindingKind| !report.findings.iter().any(|it| it.kind == **kind);
         let mismatch = match (expect.verdict, expect.findings.iter().find(is_missing)) {
             (Some(expected), _) if expected != verdict || !has_report => Some(format!("expected {expected}")),
             (_, Some(kind)) => Some(format!("expected the finding {kind}")),

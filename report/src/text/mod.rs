@@ -95,7 +95,7 @@ fn searches(all: &[Document], traces: Traces) -> String {
             parts.push(figures(search));
         }
         let gravest = if search.verdict == Verdict::Fail { Severity::Error } else { Severity::Bound };
-        let causes = search.findings.iter().filter(|it| it.severity == gravest).map(|it| &it.kind);
+        let causes = search.findings.iter().filter(|it| it.severity == gravest).map(|it| it.kind);
         let causes = listed(BTreeSet::from_iter(causes));
         let causes = if causes.is_empty() { causes } else { format!(" ({causes})") };
         rows += &verdict_row(search.verdict, &format!("{}{causes}", search.purpose()));
@@ -124,12 +124,12 @@ fn diagnostic(document: &Document, diagnostic: &Diagnostic) -> String {
 pub fn brief(finding: &Finding) -> String {
     let Finding { severity, kind, message, at, assumes, .. } = finding;
     let assuming = if assumes.is_empty() { "" } else { " (assuming an informal or external outcome)" };
-    headline(*severity, kind, &format!("{message}{assuming}"), at.long())
+    headline(*severity, kind.0, &format!("{message}{assuming}"), at.long())
 }
 
 /// A finding with its source line, the text of its `trace`, and advice.
 pub fn finding(finding: &Finding, trace: &str) -> String {
-    let mut text = headline(finding.severity, &finding.kind, &finding.message, None);
+    let mut text = headline(finding.severity, finding.kind.0, &finding.message, None);
     text.extend(excerpt(&finding.at).map(|line| line + "\n"));
     for related in finding.in_chart.iter().flat_map(|it| &it.related) {
         let role = paint(HELP, format!("({})", related.message));
