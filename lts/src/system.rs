@@ -1,5 +1,7 @@
 //! The one interface between systems and algorithms.
 
+use std::ops::DerefMut;
+
 use common::{Budget, Progress, Stop, Unlimited};
 
 use crate::{Label, Labels};
@@ -59,42 +61,35 @@ pub trait Successors {
     }
 }
 
-macro_rules! forward {
-    ($pointer:ty) => {
-        impl<S: Successors + ?Sized> Successors for $pointer {
-            fn labels(&self) -> &Labels {
-                (**self).labels()
-            }
+impl<P: DerefMut<Target: Successors>> Successors for P {
+    fn labels(&self) -> &Labels {
+        (**self).labels()
+    }
 
-            fn initial(&self) -> State {
-                (**self).initial()
-            }
+    fn initial(&self) -> State {
+        (**self).initial()
+    }
 
-            fn steps(&mut self, state: State, edges: &mut Vec<Edge>) -> Result<(), Stop> {
-                (**self).steps(state, edges)
-            }
+    fn steps(&mut self, state: State, edges: &mut Vec<Edge>) -> Result<(), Stop> {
+        (**self).steps(state, edges)
+    }
 
-            fn inputs(&self) -> Vec<Label> {
-                (**self).inputs()
-            }
+    fn inputs(&self) -> Vec<Label> {
+        (**self).inputs()
+    }
 
-            fn has_ports(&self) -> bool {
-                (**self).has_ports()
-            }
+    fn has_ports(&self) -> bool {
+        (**self).has_ports()
+    }
 
-            fn offer(&mut self, state: State, input: Label, insists: bool) -> Result<Vec<State>, Stop> {
-                (**self).offer(state, input, insists)
-            }
+    fn offer(&mut self, state: State, input: Label, insists: bool) -> Result<Vec<State>, Stop> {
+        (**self).offer(state, input, insists)
+    }
 
-            fn goals(&self, state: State, edge: Edge) -> Vec<u32> {
-                (**self).goals(state, edge)
-            }
-        }
-    };
+    fn goals(&self, state: State, edge: Edge) -> Vec<u32> {
+        (**self).goals(state, edge)
+    }
 }
-
-forward!(&mut S);
-forward!(Box<S>);
 
 /// How far an algorithm may go.
 #[derive(Clone, Copy)]

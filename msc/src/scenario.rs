@@ -1,13 +1,13 @@
 //! One path through a chart: its events, their partial order, and the distances in time between them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use common::Span;
 use fixedbitset::FixedBitSet;
 
 use crate::flow::{Direction, Ends, Point, Term};
 use crate::{
-    Address, Condition, Event, EventKind, Flow, Instance, Interval, Message, Side, Window, matching,
+    Address, Condition, Event, EventKind, Flow, Instance, Interval, Message, Side, Window, graph, matching,
 };
 
 /// The most occurrences in a scenario, whose order takes quadratic memory.
@@ -32,6 +32,8 @@ pub struct Scenario<'a> {
     pub(crate) order: Vec<usize>,
     /// For each occurrence, all that the chart shows before it.
     pub(crate) earlier: Vec<FixedBitSet>,
+    /// Whether its last node has no successor.
+    pub(crate) is_complete: bool,
     /// Timeouts of a timer that no longer runs, each with the event that ended it.
     pub(crate) idle_timeouts: Vec<(usize, usize)>,
 }
@@ -137,6 +139,7 @@ type Passes = HashMap<usize, Vec<(usize, TimePoint)>>;
 /// What is recorded while a path is followed.
 #[derive(Default)]
 struct Recorder {
+    frontiers: Vec<Frontier>,
     passes: Passes,
     count: usize,
     /// The frames that have begun: the point of the top of each, and its index in [`Scenario::frames`].
@@ -158,16 +161,16 @@ impl<'a> Scenario<'a> {
             it.branch.clone().into_iter().chain(it.chart.as_ref().map(|it| format!("`{it}`")))
         });
         let mut scenario = Self { instances: flow.instances.clone(), way: way.collect(), ..Self::default() };
-        let (mut frontiers, mut recorder) =
-            (vec![Frontier::default(); flow.instances.len()], Recorder::default());
-        nodes().for_each(|node| scenario.append(flow, &node.terms, &mut frontiers, &mut recorder));
+        scenario.is_complete = nodes().next_back().is_some_and(|last| last.next.is_empty());
+        let frontiers = vec![Frontier::default(); flow.instances.len()];
+        let mut recorder = Recorder { frontiers, ..Recorder::default() };
+        nodes().for_each(|node| scenario.append(flow, &node.terms, &mut recorder));
         if scenario.occurrences.len() > MAX_OCCURRENCES {
             return None;
         }
-        let passes = recorder.passes;
-        scenario.link(flow, &passes);
+        scenario.link(flow, &recorder.passes);
         scenario.sort_topologically();
-        scenario.add_distances(flow, &passes);
+        scenario.add_distances(flow, &recorder.passes);
         scenario.follow_timers(flow);
         Some(scenario)
     }
@@ -182,7 +185,7 @@ impl<'a> Scenario<'a> {
         self.order.len() < self.occurrences.len()
     }
 
-    /// An occurrence in words, such as `` `in ack` of client``.
+    /// An occurrence in words, such as `` `client: in ack from server` ``.
     pub fn describe(&self, at: usize) -> String {
         let occurrence = &self.occurrences[at];
         let text = match occurrence.what {
@@ -197,25 +200,19 @@ impl<'a> Scenario<'a> {
         matches!(address, Address::Instance(name) if self.instances.iter().any(|it| it.name == *name))
     }
 
-    fn append(
-        &mut self,
-        flow: &Flow<'a>,
-        terms: &[Term],
-        frontiers: &mut [Frontier],
-        recorder: &mut Recorder,
-    ) {
+    fn append(&mut self, flow: &Flow<'a>, terms: &[Term], recorder: &mut Recorder) {
         for term in terms {
             let point = match term {
                 Term::Point(point) | Term::Beside(point) => *point,
                 Term::Par(operands) => {
-                    self.append_parallel(flow, operands, frontiers, recorder);
+                    self.append_parallel(flow, operands, recorder);
                     continue;
                 }
             };
             let at = self.occurrences.len();
             match &flow.points[point] {
                 Point::Event(instance, event) => {
-                    let frontier = &mut frontiers[*instance];
+                    let frontier = &mut recorder.frontiers[*instance];
                     if !matches!(term, Term::Beside(_)) {
                         frontier.advance();
                     }
@@ -225,8 +222,8 @@ impl<'a> Scenario<'a> {
                 }
                 Point::Condition { instances, condition, .. } => {
                     for &instance in instances {
-                        frontiers[instance].advance();
-                        self.push(instance, Element::Condition(condition), &mut frontiers[instance]);
+                        recorder.frontiers[instance].advance();
+                        self.push(instance, Element::Condition(condition), &mut recorder.frontiers[instance]);
                     }
                 }
                 Point::Side(Side::Top, _) => {
@@ -245,22 +242,18 @@ impl<'a> Scenario<'a> {
         }
     }
 
-    fn append_parallel(
-        &mut self,
-        flow: &Flow<'a>,
-        operands: &[Vec<Term>],
-        frontiers: &mut [Frontier],
-        recorder: &mut Recorder,
-    ) {
-        let (first, mut lasts) = (self.occurrences.len(), vec![Vec::new(); frontiers.len()]);
+    fn append_parallel(&mut self, flow: &Flow<'a>, operands: &[Vec<Term>], recorder: &mut Recorder) {
+        let (first, before) = (self.occurrences.len(), recorder.frontiers.clone());
+        let mut lasts = vec![Vec::new(); before.len()];
         for operand in operands {
-            let mut own = frontiers.to_vec();
-            self.append(flow, operand, &mut own, recorder);
-            for (last, own) in lasts.iter_mut().zip(own) {
-                last.extend(own.last.into_iter().filter(|it| *it >= first));
+            self.append(flow, operand, recorder);
+            let after = std::mem::replace(&mut recorder.frontiers, before.clone());
+            for (last, frontier) in lasts.iter_mut().zip(after) {
+                last.extend(frontier.last.into_iter().filter(|&at| at >= first));
             }
         }
-        for (frontier, last) in frontiers.iter_mut().zip(lasts).filter(|(_, last)| !last.is_empty()) {
+        for (frontier, last) in recorder.frontiers.iter_mut().zip(lasts).filter(|(_, last)| !last.is_empty())
+        {
             frontier.last = last;
         }
     }
@@ -310,31 +303,20 @@ impl<'a> Scenario<'a> {
         }
     }
 
+    /// Sorts the occurrences, and computes the transitive closure of their order.
     fn sort_topologically(&mut self) {
         let count = self.occurrences.len();
-        let (mut in_degrees, mut successors) = (vec![0; count], vec![Vec::new(); count]);
-        for (at, occurrence) in self.occurrences.iter().enumerate() {
-            for earlier in occurrence.predecessors() {
-                in_degrees[at] += 1;
-                successors[earlier].push(at);
-            }
-        }
+        let predecessors: Vec<Vec<_>> =
+            self.occurrences.iter().map(|it| it.predecessors().collect()).collect();
+        self.order = graph::topological_order(&graph::reversed(predecessors.iter()));
         self.earlier = vec![FixedBitSet::new(); count];
-        let mut ready: BTreeSet<_> = (0..count).filter(|at| in_degrees[*at] == 0).collect();
-        while let Some(at) = ready.pop_first() {
+        for &at in &self.order {
             let mut earlier = FixedBitSet::with_capacity(count);
-            for other in self.occurrences[at].predecessors() {
+            for &other in &predecessors[at] {
                 earlier.union_with(&self.earlier[other]);
                 earlier.insert(other);
             }
             self.earlier[at] = earlier;
-            self.order.push(at);
-            for &later in &successors[at] {
-                in_degrees[later] -= 1;
-                if in_degrees[later] == 0 {
-                    ready.insert(later);
-                }
-            }
         }
     }
 

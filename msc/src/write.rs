@@ -6,8 +6,8 @@ use std::fmt::{self, Display, Formatter};
 use crate::read::cursor::Cursor;
 use crate::read::lexer::{self, is_word_character};
 use crate::{
-    Address, Basic, Body, Bound, Chart, Condition, Content, Document, Event, EventKind, Expression, Frame,
-    Gate, Item, Message, Name, Node, NodeKind, Operator, Side, Target,
+    Address, Basic, Body, Bound, Chart, Condition, Content, Document, Event, EventKind, Expression, Gate,
+    Item, Message, Name, Node, NodeKind, Operator, Side, Target,
 };
 
 const KEYWORDS: &str = "action after all alt as before begin block bottom call comment concurrent condition connect \
@@ -284,25 +284,22 @@ fn items(f: &mut Formatter<'_>, basic: &Basic, all: &[Item], depth: usize) -> fm
                     writeln!(f, "{head} endconcurrent;")?;
                 }
             }
-            Item::Frame(covered, frame @ Frame { content: Content::Reference(expression), .. }) => {
-                let label = frame.label.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
-                writeln!(
-                    f,
-                    "{indent}{}: reference {label}{expression};{}",
-                    owners(covered),
-                    bounds(&frame.bounds)
-                )?;
-            }
-            Item::Frame(covered, frame @ Frame { content: Content::Inline(operator, operands), .. }) => {
+            Item::Frame(covered, frame) => {
+                let (owners, bounds) = (owners(covered), bounds(&frame.bounds));
+                let Content::Inline(operator, operands) = &frame.content else {
+                    let label = frame.label.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
+                    writeln!(f, "{indent}{owners}: reference {label}{};{bounds}", frame.content.heading())?;
+                    continue;
+                };
                 let label = frame.label.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
-                writeln!(f, "{indent}{}: {operator} begin{label};", owners(covered))?;
+                writeln!(f, "{indent}{owners}: {operator} begin{label};")?;
                 for (at, operand) in operands.iter().enumerate() {
                     if at > 0 {
                         writeln!(f, "{indent}{};", operator.word())?;
                     }
                     items(f, basic, operand, depth + 1)?;
                 }
-                writeln!(f, "{indent}{} end;{}", operator.word(), bounds(&frame.bounds))?;
+                writeln!(f, "{indent}{} end;{bounds}", operator.word())?;
             }
         }
     }

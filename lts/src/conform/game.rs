@@ -8,8 +8,8 @@ use std::rc::Rc;
 use common::Stop;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Difference, Side};
-use crate::stored::{Stored, has, targets};
+use super::{Attempt, Difference, Side, Sides};
+use crate::stored::{has, targets};
 use crate::{Edge, Equivalence, Label, Limits, State, Successors};
 
 /// A state with its steps.
@@ -42,8 +42,8 @@ struct Link {
     takes_label: bool,
 }
 
-struct Game<'a, S> {
-    graphs: [&'a mut Stored<S>; 2],
+struct Game<'s, 'a> {
+    graphs: Sides<'s, 'a>,
     is_branching: bool,
     nodes: Vec<Node>,
     pairs: FxHashMap<[State; 2], u32>,
@@ -51,14 +51,9 @@ struct Game<'a, S> {
 }
 
 /// A play that the attacker wins against the defender's longest resistance, if one is found with this effort.
-pub(super) fn play<S: Successors>(
-    graphs: [&mut Stored<S>; 2],
-    equivalence: Equivalence,
-    effort: usize,
-    limits: Limits,
-) -> Result<Option<Difference>, Stop> {
+pub(super) fn play(graphs: Sides, kind: Equivalence, effort: usize, limits: Limits) -> Attempt<Difference> {
     let first = [graphs[0].initial(), graphs[1].initial()];
-    let is_branching = equivalence.is_weak();
+    let is_branching = kind.is_weak();
     let mut game = Game { graphs, is_branching, nodes: Vec::new(), pairs: FxHashMap::default(), work: 0 };
     game.pair(first);
     let mut next = 0;
@@ -75,7 +70,7 @@ pub(super) fn play<S: Successors>(
     game.difference()
 }
 
-impl<S: Successors> Game<'_, S> {
+impl Game<'_, '_> {
     fn node(&mut self, position: Position, needed: usize) -> u32 {
         self.nodes.push(Node { position, needed: needed as u32, cause: None, parents: Vec::new() });
         self.nodes.len() as u32 - 1
@@ -108,7 +103,7 @@ impl<S: Successors> Game<'_, S> {
     }
 
     /// The states from which the defender can answer, with their steps.
-    fn defender_states(&mut self, side: usize, start: State) -> Result<Vec<Expanded>, Stop> {
+    fn defenders(&mut self, side: usize, start: State) -> Result<Vec<Expanded>, Stop> {
         let (mut all, mut todo, mut seen) = (Vec::new(), vec![start], FxHashSet::from_iter([start]));
         while let Some(state) = todo.pop() {
             let edges = self.graphs[side].edges(state)?;
@@ -123,19 +118,18 @@ impl<S: Successors> Game<'_, S> {
         let labels = self.graphs[0].labels().clone();
         for side in 0..2 {
             let ordered = |own, other| if side == 0 { [own, other] } else { [other, own] };
-            let defender_states = self.defender_states(1 - side, states[1 - side])?;
+            let defenders = self.defenders(1 - side, states[1 - side])?;
             for edge in self.graphs[side].edges(states[side])?.iter().filter(|edge| !edge.label.is_gap()) {
                 let is_open = |edges: &[Edge]| {
                     let is_untried = has(edges, Label::SAMPLED) && !has(edges, edge.label);
                     has(edges, Label::UNKNOWN)
                         || is_untried && edges.iter().any(|it| labels.are_like_inputs(it.label, edge.label))
                 };
-                if defender_states.iter().any(|(_, edges)| is_open(edges)) {
+                if defenders.iter().any(|(_, edges)| is_open(edges)) {
                     continue;
                 }
-                let answers = defender_states
-                    .iter()
-                    .flat_map(|(from, all)| targets(all, edge.label).map(|to| (*from, to)));
+                let answers =
+                    defenders.iter().flat_map(|(from, all)| targets(all, edge.label).map(|to| (*from, to)));
                 let mut answers: Vec<_> = answers.collect();
                 if self.is_branching && edge.label == Label::HIDDEN {
                     answers.push((states[1 - side], states[1 - side]));
@@ -172,9 +166,9 @@ impl<S: Successors> Game<'_, S> {
         }
         let Some((side, label, states)) = attack else { return Ok(None) };
         trace.push(label);
-        let defender_states = self.defender_states(1 - side, states[1 - side])?;
+        let defenders = self.defenders(1 - side, states[1 - side])?;
         let mut instead: Vec<_> =
-            defender_states.iter().flat_map(|(_, edges)| edges.iter().map(|it| it.label)).collect();
+            defenders.iter().flat_map(|(_, edges)| edges.iter().map(|it| it.label)).collect();
         for labels in [&mut trace, &mut instead] {
             labels.retain(|label| !label.is_gap() && (!self.is_branching || *label != Label::HIDDEN));
         }

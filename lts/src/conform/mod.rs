@@ -16,9 +16,10 @@ pub use context::Context;
 use suspension::{Reactions, Suspension};
 use traces::{Mode, Product};
 
+use crate::Equivalence::{self, Branching, Strong};
 use crate::minimize::quotient;
 use crate::stored::Stored;
-use crate::{Equivalence, Label, Limits, Lts, Successors};
+use crate::{Label, Limits, Lts, Successors};
 
 /// The effort of the first round, in pairs and members of sets.
 const FIRST_EFFORT: usize = 1 << 12;
@@ -101,18 +102,18 @@ pub fn compare(
     assert!(implementation.labels().is(specification.labels()), "the systems must share their labels");
     let traces = Mode::Traces { is_weak: true };
     let result = match relation {
-        Relation::Included => inclusion(implementation, specification, traces, limits),
+        Relation::Included => inclusion(graphs(implementation, specification), traces, limits),
         Relation::Includes => {
-            inclusion(specification, implementation, traces, limits).map(Conclusion::swapped)
+            inclusion(graphs(specification, implementation), traces, limits).map(Conclusion::swapped)
         }
         Relation::Ioco => {
             let reactions = Reactions::new(specification);
             let mut left = Suspension::new(implementation, &reactions);
             let mut right = Suspension::new(specification, &reactions);
-            inclusion(&mut left, &mut right, Mode::Ioco(&reactions), limits)
+            inclusion(graphs(&mut left, &mut right), Mode::Ioco(&reactions), limits)
         }
-        Relation::Strong => bisimilarity(implementation, specification, Equivalence::Strong, limits),
-        Relation::Branching => bisimilarity(implementation, specification, Equivalence::Branching, limits),
+        Relation::Strong => bisimilarity(graphs(implementation, specification), Strong, limits),
+        Relation::Branching => bisimilarity(graphs(implementation, specification), Branching, limits),
     };
     result.unwrap_or_else(Conclusion::Stopped)
 }
@@ -128,83 +129,81 @@ impl Conclusion {
 
 type Graph<'a> = Stored<&'a mut dyn Successors>;
 
+/// The two systems that are compared, left and right.
+type Graphs<'a> = [Graph<'a>; 2];
+
+/// The same, borrowed in either order.
+type Sides<'s, 'a> = [&'s mut Graph<'a>; 2];
+
+/// The result of a search that is allowed some effort: `None` if that was not enough.
+type Attempt<T> = Result<Option<T>, Stop>;
+
+fn graphs<'a>(left: &'a mut dyn Successors, right: &'a mut dyn Successors) -> Graphs<'a> {
+    [left, right].map(Stored::new)
+}
+
 fn efforts() -> impl Iterator<Item = usize> {
     std::iter::successors(Some(FIRST_EFFORT), |effort| effort.checked_mul(2))
 }
 
-fn inclusion<'a>(
-    left: &'a mut dyn Successors,
-    right: &'a mut dyn Successors,
-    mode: Mode,
-    limits: Limits,
-) -> Result<Conclusion, Stop> {
-    let (mut left, mut right) = (Stored::new(left), Stored::new(right));
-    let mut product = Product::new(&mut left, &mut right, mode, limits)?;
+fn inclusion(mut both: Graphs, mode: Mode, limits: Limits) -> Result<Conclusion, Stop> {
+    let mut product = Product::new(both.each_mut(), mode, limits)?;
     let mut may_minimize = true;
     for effort in efforts() {
-        if let Some(conclusion) = product.search(&mut left, &mut right, effort)? {
+        if let Some(conclusion) = product.search(both.each_mut(), effort)? {
             return Ok(conclusion);
         }
-        match may_minimize.then(|| minimized(&mut left, &mut right, Equivalence::Branching, effort, limits)) {
-            Some(Ok(Some([left, right]))) => {
-                let alphabet = left.alphabet();
-                let (mut left, mut right) = (Stored::new(left), Stored::new(right));
-                let mut product = Product::new(&mut left, &mut right, mode, limits)?.in_one_graph(&alphabet);
-                return Ok(product.search(&mut left, &mut right, usize::MAX)?.unwrap_or(Conclusion::Open));
-            }
+        match if may_minimize { minimized(&mut both, Branching, effort, limits) } else { Ok(None) } {
+            Ok(None) => {}
+            Ok(Some(minimal)) => return minimal_inclusion(minimal, mode, limits),
             // The systems are too large to minimise, but the search may still succeed.
-            Some(Err(Stop::States)) => may_minimize = false,
-            Some(Err(stop)) => return Err(stop),
-            _ => {}
+            Err(Stop::States) => may_minimize = false,
+            Err(stop) => return Err(stop),
         }
     }
     Err(Stop::States)
 }
 
+/// Decides inclusion for what [`minimized`] gives.
+fn minimal_inclusion(minimal: [Lts; 2], mode: Mode, limits: Limits) -> Result<Conclusion, Stop> {
+    let [mut left, mut right] = minimal;
+    let (alphabet, mut both) = (left.alphabet(), graphs(&mut left, &mut right));
+    let mut product = Product::new(both.each_mut(), mode, limits)?.in_one_graph(&alphabet);
+    Ok(product.search(both.each_mut(), usize::MAX)?.unwrap_or(Conclusion::Open))
+}
+
 /// Both systems as two states of one minimal graph, if they can be explored with this effort.
-fn minimized(
-    left: &mut Graph,
-    right: &mut Graph,
-    equivalence: Equivalence,
-    effort: usize,
-    limits: Limits,
-) -> Result<Option<[Lts; 2]>, Stop> {
+fn minimized(both: &mut Graphs, kind: Equivalence, effort: usize, limits: Limits) -> Attempt<[Lts; 2]> {
     let most = (effort / EFFORT_OF_STATE) as u64;
     let within_effort = Limits { max_states: most.min(limits.max_states), ..limits };
-    let whole = |graph: &mut Graph| match Lts::explore(graph, within_effort) {
+    let mut whole = |side: usize| match Lts::explore(&mut both[side], within_effort) {
         (lts, None) => Ok(Some(lts)),
         (_, Some(Stop::States)) if most < limits.max_states => Ok(None),
         (_, Some(stop)) => Err(stop),
     };
-    let Some(left) = whole(left)? else { return Ok(None) };
-    let Some(right) = whole(right)? else { return Ok(None) };
+    let Some(left) = whole(0)? else { return Ok(None) };
+    let Some(right) = whole(1)? else { return Ok(None) };
     let (both, second) = left.union(&right);
-    let (both, classes) = quotient(&both, equivalence, limits)?;
+    let (both, classes) = quotient(&both, kind, limits)?;
     Ok(Some([both.clone(), both.starting_at(classes[second as usize])]))
 }
 
-fn bisimilarity<'a>(
-    left: &'a mut dyn Successors,
-    right: &'a mut dyn Successors,
-    equivalence: Equivalence,
-    limits: Limits,
-) -> Result<Conclusion, Stop> {
-    let (mut left, mut right) = (Stored::new(left), Stored::new(right));
+fn bisimilarity(mut both: Graphs, equivalence: Equivalence, limits: Limits) -> Result<Conclusion, Stop> {
     for effort in efforts() {
-        let whole = minimized(&mut left, &mut right, equivalence, effort, limits);
-        if let Ok(Some([left, right])) = whole {
-            let has_gap = left.alphabet().iter().any(|label| label.is_gap());
+        let whole = minimized(&mut both, equivalence, effort, limits);
+        if let Ok(Some([mut left, mut right])) = whole {
+            let has_gap = left.has_gaps();
             if left.initial() == right.initial() {
                 return Ok(if has_gap { Conclusion::Open } else { Conclusion::Holds });
             }
-            let (mut left, mut right) = (Stored::new(left), Stored::new(right));
-            return match difference(&mut left, &mut right, equivalence, effort.max(LAST_EFFORT), limits) {
+            let mut minimal = graphs(&mut left, &mut right);
+            return match difference(&mut minimal, equivalence, effort.max(LAST_EFFORT), limits) {
                 Ok(Some(difference)) => Ok(Conclusion::Fails(Some(difference))),
                 _ if !has_gap => Ok(Conclusion::Fails(None)),
                 other => other.map(|_| Conclusion::Open),
             };
         }
-        if let Some(difference) = difference(&mut left, &mut right, equivalence, effort, limits)? {
+        if let Some(difference) = difference(&mut both, equivalence, effort, limits)? {
             return Ok(Conclusion::Fails(Some(difference)));
         }
         whole?;
@@ -213,31 +212,26 @@ fn bisimilarity<'a>(
 }
 
 /// Why two systems are not bisimilar: a trace that only one has, or else a play of the bisimulation game.
-fn difference<S: Successors>(
-    left: &mut Stored<S>,
-    right: &mut Stored<S>,
-    equivalence: Equivalence,
-    effort: usize,
-    limits: Limits,
-) -> Result<Option<Difference>, Stop> {
-    let mode = Mode::Traces { is_weak: equivalence.is_weak() };
-    let mut forth = Product::new(left, right, mode, limits)?;
-    let mut back = Product::new(right, left, mode, limits)?;
+fn difference(both: &mut Graphs, kind: Equivalence, effort: usize, limits: Limits) -> Attempt<Difference> {
+    let mode = Mode::Traces { is_weak: kind.is_weak() };
     let found = |conclusion: Option<Conclusion>| match conclusion {
         Some(Conclusion::Fails(difference)) => difference,
         _ => None,
     };
-    let mut extra = found(forth.search(left, right, effort)?);
+    let [left, right] = both;
+    let mut forth = Product::new([left, right], mode, limits)?;
+    let mut back = Product::new([right, left], mode, limits)?;
+    let mut extra = found(forth.search([left, right], effort)?);
     // Where one direction has a difference, the other is searched just far enough to beat it.
     back.max_length = extra.as_ref().map_or(usize::MAX, |it| it.trace.len() - 1);
     let effort_back = if extra.is_some() { usize::MAX } else { effort };
-    let lacking = found(back.search(right, left, effort_back)?.map(Conclusion::swapped));
+    let lacking = found(back.search([right, left], effort_back)?.map(Conclusion::swapped));
     if let (None, Some(lacking)) = (&extra, &lacking) {
         forth.max_length = lacking.trace.len() - 1;
-        extra = found(forth.search(left, right, usize::MAX)?);
+        extra = found(forth.search([left, right], usize::MAX)?);
     }
     match [extra, lacking].into_iter().flatten().min_by_key(|it| it.trace.len()) {
         Some(shortest) => Ok(Some(shortest)),
-        None => game::play([left, right], equivalence, effort, limits),
+        None => game::play([left, right], kind, effort, limits),
     }
 }

@@ -98,15 +98,9 @@ fn inclusion_and_ioco_give_a_shortest_trace_by_their_definitions() {
 
         // Systems as small as these are decided before they are minimised.
         let reactions = Reactions::new(&right);
-        let (mut ours, mut theirs) =
-            (Suspension::new(left.clone(), &reactions), Suspension::new(right.clone(), &reactions));
-        let [mut ours, mut theirs]: [Graph; 2] = [Stored::new(&mut ours), Stored::new(&mut theirs)];
-        let both = minimized(&mut ours, &mut theirs, Equivalence::Branching, usize::MAX, Limits::NONE);
-        let both = both.unwrap().unwrap();
-        let alphabet = both[0].alphabet();
-        let [mut ours, mut theirs] = both.map(Stored::new);
-        let product = Product::new(&mut ours, &mut theirs, Mode::Ioco(&reactions), Limits::NONE).unwrap();
-        let found = product.in_one_graph(&alphabet).search(&mut ours, &mut theirs, usize::MAX).unwrap();
+        let [mut ours, mut theirs] = [&left, &right].map(|it| Suspension::new(it.clone(), &reactions));
+        let both = minimized(&mut graphs(&mut ours, &mut theirs), Branching, usize::MAX, Limits::NONE);
+        let found = minimal_inclusion(both.unwrap().unwrap(), Mode::Ioco(&reactions), Limits::NONE);
         assert_eq!(length(found.unwrap()), ioco, "{left}{right}");
     }
 }
@@ -116,17 +110,16 @@ fn bisimilarity_and_its_game_follow_the_definition() {
     for seed in 0..800 {
         let (_, left, right) = pair(seed);
         let (both, second) = left.union(&right);
-        for (relation, equivalence) in
-            [(Relation::Strong, Equivalence::Strong), (Relation::Branching, Equivalence::Branching)]
-        {
+        for (relation, equivalence) in [(Relation::Strong, Strong), (Relation::Branching, Branching)] {
             let expected = bisimilar(&both, equivalence).contains(&(0, second));
             match conclusion(&left, &right, relation) {
                 Conclusion::Holds => assert!(expected, "{left}{right}"),
                 other => assert!(!expected && matches!(other, Conclusion::Fails(Some(_))), "{left}{right}"),
             }
-            let graphs = [&mut Stored::new(left.clone()), &mut Stored::new(right.clone())];
-            let play = game::play(graphs, equivalence, usize::MAX, Limits::NONE).unwrap();
-            assert_eq!(play.is_none(), expected, "{left}{right}");
+            let (mut ours, mut theirs) = (left.clone(), right.clone());
+            let play =
+                game::play(graphs(&mut ours, &mut theirs).each_mut(), equivalence, usize::MAX, Limits::NONE);
+            assert_eq!(play.unwrap().is_none(), expected, "{left}{right}");
         }
     }
 }

@@ -4,8 +4,7 @@ use common::Stop;
 use rustc_hash::FxHashSet;
 
 use super::suspension::{Reaction, Reactions};
-use super::{Conclusion, Difference, Side};
-use crate::stored::Stored;
+use super::{Attempt, Conclusion, Difference, Graph, Side, Sides};
 use crate::subsets::{Set, Subsets};
 use crate::{Kind, Label, Labels, Limits, State, Successors};
 
@@ -57,12 +56,8 @@ pub(super) struct Product<'a> {
 }
 
 impl<'a> Product<'a> {
-    pub fn new<S: Successors>(
-        left: &mut Stored<S>,
-        right: &mut Stored<S>,
-        mode: Mode<'a>,
-        limits: Limits<'a>,
-    ) -> Result<Self, Stop> {
+    pub fn new(sides: Sides, mode: Mode<'a>, limits: Limits<'a>) -> Result<Self, Stop> {
+        let [left, right] = sides;
         let mut subsets = Subsets::new(limits);
         subsets.is_weak = !matches!(mode, Mode::Traces { is_weak: false });
         let set = subsets.close(right, vec![right.initial()])?;
@@ -94,12 +89,8 @@ impl<'a> Product<'a> {
     }
 
     /// Goes on until there is a conclusion, or all effort so far passes `effort`.
-    pub fn search<S: Successors>(
-        &mut self,
-        left: &mut Stored<S>,
-        right: &mut Stored<S>,
-        effort: usize,
-    ) -> Result<Option<Conclusion>, Stop> {
+    pub fn search(&mut self, sides: Sides, effort: usize) -> Attempt<Conclusion> {
+        let [left, right] = sides;
         while self.pairs.len() + self.subsets.work <= effort {
             if self.done == self.pairs.len() {
                 if self.later.is_empty() {
@@ -122,11 +113,7 @@ impl<'a> Product<'a> {
         }
     }
 
-    fn expand<S: Successors>(
-        &mut self,
-        left: &mut Stored<S>,
-        right: &mut Stored<S>,
-    ) -> Result<Option<Difference>, Stop> {
+    fn expand(&mut self, left: &mut Graph, right: &mut Graph) -> Result<Option<Difference>, Stop> {
         self.limits.admit(self.pairs.len())?;
         let (Pair { state, set, .. }, parent) = (self.pairs[self.done], self.done as u32);
         self.done += 1;
@@ -174,10 +161,11 @@ impl<'a> Product<'a> {
     }
 
     fn difference(&self, last: u32, label: Label, menu: &[Label]) -> Difference {
-        let pairs =
-            std::iter::successors(Some(last), |at| (*at > 0).then(|| self.pairs[*at as usize].parent));
-        let mut trace: Vec<_> =
-            [label].into_iter().chain(pairs.filter_map(|at| self.pairs[at as usize].label)).collect();
+        let (mut trace, mut at) = (vec![label], last as usize);
+        while at > 0 {
+            trace.extend(self.pairs[at].label);
+            at = self.pairs[at].parent as usize;
+        }
         trace.reverse();
         let is_shown = |label: &Label| match self.labels.kind(*label) {
             Kind::Marker => *label == Label::QUIESCENCE,

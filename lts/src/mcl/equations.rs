@@ -180,10 +180,10 @@ impl Builder {
                 Node::If(expr.clone(), ends)
             }
             Property::Not(inner) => return self.property(inner, !is_positive),
-            Property::Or(all) => Node::Junction(
-                is_positive,
-                all.iter().map(|it| self.property(it, is_positive)).collect::<Result<_, _>>()?,
-            ),
+            Property::Or(all) => {
+                let operands = all.iter().map(|it| self.property(it, is_positive));
+                Node::Junction(is_positive, operands.collect::<Result<_, _>>()?)
+            }
             Property::Possibly(regular, inner) => {
                 let next = self.property(inner, is_positive)?;
                 return self.regular(regular, is_positive, next);

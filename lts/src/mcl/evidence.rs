@@ -5,8 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Abort;
 use super::equations::Block;
 use super::solver::{Operand, Residue, Solver, Variable};
+use crate::bfs::Bfs;
 use crate::components::components;
-use crate::{Edge, Limits, Lts, Numbered, State};
+use crate::{Edge, Label, Limits, Lts, Numbered, State};
 
 /// How many variables the search for a short path looks at before it keeps to those that are solved.
 const MAX_SEARCHED: usize = 1 << 15;
@@ -178,23 +179,15 @@ impl Explored {
 
     /// A shortest path of at least one step, with both its ends.
     fn path(&self, from: u32, to: u32) -> Option<Vec<u32>> {
-        let (mut parents, mut found, mut next) = (FxHashMap::default(), vec![from], 0);
-        while !parents.contains_key(&to) {
-            let at = *found.get(next)?;
-            for operand in self.after(at) {
-                parents.entry(operand).or_insert_with(|| {
-                    found.push(operand);
-                    at
-                });
+        let mut search = Bfs::new(from);
+        while let Some(at) = search.pop() {
+            if self.after(at).any(|operand| operand == to) {
+                let between = search.path().into_iter().map(|(_, &at)| at);
+                return Some([from].into_iter().chain(between).chain([to]).collect());
             }
-            next += 1;
+            self.after(at).for_each(|operand| search.push(Label::HIDDEN, operand));
         }
-        let mut path = vec![to, parents[&to]];
-        while let Some(&last) = path.last().filter(|last| **last != from) {
-            path.push(parents[&last]);
-        }
-        path.reverse();
-        Some(path)
+        None
     }
 
     /// The path to the nearest winning variable on a cycle, and that cycle.

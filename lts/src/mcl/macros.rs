@@ -132,10 +132,8 @@ impl Expander<'_> {
             };
             let Some(called) = self.macros.get(&(name.clone(), given.len())).cloned() else {
                 let (counts, given) = (counts.join(" or "), given.len());
-                return error(
-                    first.span,
-                    format!("the macro `{name}` takes {counts} arguments, not {given}"),
-                );
+                let message = format!("the macro `{name}` takes {counts} arguments, not {given}");
+                return error(first.span, message);
             };
             let instance = self.instance(&called, &given, first.span);
             out.extend(self.replace(&instance, depth + 1)?);

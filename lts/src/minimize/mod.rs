@@ -40,27 +40,23 @@ pub fn minimize(lts: &Lts, equivalence: Equivalence, limits: Limits) -> Result<L
 
 /// One state for each class of bisimilar states, and the class of each state. Unless the equivalence is strong,
 /// the bisimulation is branching.
-pub(crate) fn quotient(
-    lts: &Lts,
-    equivalence: Equivalence,
-    limits: Limits,
-) -> Result<(Lts, Vec<State>), Stop> {
+pub(crate) fn quotient(lts: &Lts, kind: Equivalence, limits: Limits) -> Result<(Lts, Vec<State>), Stop> {
     let merged = |lts: &Lts, classes: &[State], count: usize| {
         let class = |state: State| classes[state as usize];
-        let all = lts
-            .transitions()
-            .map(|(source, edge)| (class(source), Edge::new(edge.label, class(edge.target))));
-        let is_inert = |class, edge| equivalence.is_weak() && edge == Edge::new(Label::HIDDEN, class);
-        let kept: Vec<_> = all.filter(|&(class, edge)| !is_inert(class, edge)).collect();
+        let image =
+            |(source, edge): (State, Edge)| (class(source), Edge::new(edge.label, class(edge.target)));
+        let is_inert = |class, edge| kind.is_weak() && edge == Edge::new(Label::HIDDEN, class);
+        let kept: Vec<_> =
+            lts.transitions().map(image).filter(|&(class, edge)| !is_inert(class, edge)).collect();
         Lts::new(lts.labels(), class(lts.initial()), count, &kept)
     };
-    if !equivalence.is_weak() {
-        let (classes, count) = refine::classes(lts, equivalence, limits)?;
+    if !kind.is_weak() {
+        let (classes, count) = refine::classes(lts, kind, limits)?;
         return Ok((merged(lts, &classes, count), classes));
     }
     let (mut cycles, count) = components(lts.states(), |state| targets(lts.edges(state), Label::HIDDEN));
     let acyclic = merged(lts, &cycles, count);
-    let (classes, count) = refine::classes(&acyclic, equivalence, limits)?;
+    let (classes, count) = refine::classes(&acyclic, kind, limits)?;
     cycles.iter_mut().for_each(|it| *it = classes[*it as usize]);
     Ok((merged(&acyclic, &classes, count), cycles))
 }

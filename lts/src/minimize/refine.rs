@@ -18,16 +18,12 @@ type Move = (u32, u32);
 const INERT: u32 = u32::MAX;
 
 /// The class of each state, and their number. For branching, hidden steps must lead to lower numbers.
-pub(super) fn classes(
-    lts: &Lts,
-    equivalence: Equivalence,
-    limits: Limits,
-) -> Result<(Vec<u32>, usize), Stop> {
+pub(super) fn classes(lts: &Lts, kind: Equivalence, limits: Limits) -> Result<(Vec<u32>, usize), Stop> {
     let all: Vec<State> = (0..lts.states() as State).collect();
     let mut partition = Partition {
         lts,
         backward: lts.reversed(),
-        is_branching: equivalence.is_weak(),
+        is_branching: kind.is_weak(),
         block: vec![0; all.len()],
         ranges: Vec::from([0..all.len() as u32; 1]),
         is_dirty: vec![true; all.len()],
@@ -107,12 +103,10 @@ impl Partition<'_> {
             let inherited = moves.split_last().filter(|((kind, latest), others)| {
                 *kind == INERT && others.iter().all(|it| known[*latest as usize].binary_search(it).is_ok())
             });
-            self.signature[state as usize] = match inherited {
-                Some((&(_, latest), _)) => latest,
-                None => known
-                    .get_index_of(&moves[..])
-                    .unwrap_or_else(|| known.insert_full(moves[..].into()).0) as u32,
-            };
+            let number =
+                inherited.map(|(&(_, latest), _)| latest as usize).or_else(|| known.get_index_of(&*moves));
+            let number = number.unwrap_or_else(|| known.insert_full(moves[..].into()).0);
+            self.signature[state as usize] = number as u32;
         }
     }
 

@@ -202,10 +202,8 @@ impl Display for Module<'_> {
             writeln!(f, "  modulepar float quiescence := 1.0;\n")?;
         }
         self.types(f)?;
-        let names: Vec<_> = (1..)
-            .zip(&self.suite.tests)
-            .map(|(at, it)| format!("tc{at}_{}", underscored(&it.name)))
-            .collect();
+        let name = |(at, test): (usize, &Test)| format!("tc{at}_{}", underscored(&test.name));
+        let names: Vec<_> = (1..).zip(&self.suite.tests).map(name).collect();
         names.iter().zip(&self.suite.tests).try_for_each(|(name, test)| self.test(f, name, test))?;
         writeln!(f, "\n  control {{")?;
         names.iter().try_for_each(|name| writeln!(f, "    execute({name}());"))?;

@@ -1,11 +1,11 @@
 //! Dead ends and unreachable nodes of a high-level chart.
 
 use super::{FindingKind, Findings};
-use crate::graph::{live, predecessors, reachable};
+use crate::graph::{live, reachable, reversed};
 use crate::{Node, NodeKind};
 
 pub fn analyse(nodes: &[Node], findings: &mut Findings) {
-    let (live, predecessors) = (live(nodes), predecessors(nodes.iter().map(|node| &node.next)));
+    let (live, predecessors) = (live(nodes), reversed(nodes.iter().map(|node| &node.next)));
     let is_goal = |at: &usize| matches!(nodes[*at].kind, NodeKind::End | NodeKind::Reference(_));
     let before_goals = (0..nodes.len()).filter(is_goal).flat_map(|at| predecessors[at].iter().copied());
     let goes_on = reachable(nodes.len(), before_goals, |at| &predecessors[at]);

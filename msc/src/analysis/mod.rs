@@ -16,10 +16,9 @@ use common::diagnostic::Label;
 use common::{Severity, Span};
 
 use crate::flow::Paths;
-use crate::graph::reachable;
 use crate::scenario::MAX_OCCURRENCES;
 
-use crate::{Address, Body, Chart, Document, EventKind, Flow, Interval, Scenario};
+use crate::{Address, Body, Document, EventKind, Flow, Interval, Scenario};
 
 /// The most paths, and events on them, that one analysis of one chart looks at.
 const MAX_PATHS: usize = 50_000;
@@ -172,6 +171,30 @@ impl Findings {
         self.add(Finding::new(kind, span, message), &[]);
     }
 
+    /// Analyses the scenario of each path, within the limits.
+    fn visit(
+        &mut self,
+        flow: &Flow,
+        paths: impl Iterator<Item = Vec<usize>>,
+        analyse: impl Fn(&Scenario, &mut Self),
+    ) {
+        let (span, mut events) = (flow.charts[0].span, 0);
+        for (count, path) in paths.enumerate() {
+            if count >= MAX_PATHS || events >= MAX_EVENTS {
+                let message =
+                    format!("there are too many ways through this chart; only {count} were followed");
+                return self.limit(span, message);
+            }
+            let Some(scenario) = Scenario::new(flow, &path) else {
+                let message = format!("a way through this chart has more than {MAX_OCCURRENCES} events");
+                return self.limit(span, message);
+            };
+            // Nodes without events take time too, though less.
+            events += scenario.occurrences.len() + path.len() / 8;
+            analyse(&scenario, self);
+        }
+    }
+
     fn limit(&mut self, span: Span, message: impl Into<String>) {
         self.report(FindingKind::Limit, span, message);
     }
@@ -191,7 +214,7 @@ pub fn analyse(document: &Document, architecture: Architecture) -> Analysis {
         match Flow::new(document, chart) {
             Ok(flow) => {
                 covered.extend(flow.charts.iter().map(|it| &it.name));
-                analyse_flow(&flow, chart, position < roots.len(), architecture, &mut findings);
+                analyse_flow(&flow, position < roots.len(), architecture, &mut findings);
             }
             Err(error) => findings.limit(error.span, error.message),
         }
@@ -207,13 +230,8 @@ pub fn analyse(document: &Document, architecture: Architecture) -> Analysis {
     Analysis { findings: findings.list, implied }
 }
 
-fn analyse_flow(
-    flow: &Flow,
-    chart: &Chart,
-    is_root: bool,
-    architecture: Architecture,
-    findings: &mut Findings,
-) {
+fn analyse_flow(flow: &Flow, is_root: bool, architecture: Architecture, findings: &mut Findings) {
+    let chart = flow.charts[0];
     for span in &flow.shortened {
         findings.limit(*span, "a loop within `par` was followed for two rounds only");
     }
@@ -229,26 +247,18 @@ fn analyse_flow(
         if flow.has_cycle(|from, _| live[from]) {
             findings.limit(chart.span, "messages cross between the parts of this chart, so its loops were followed for two rounds only");
         }
-        return visit_scenarios(
-            flow,
-            chart,
-            Paths::new(flow, 0, |_, _| true),
-            findings,
-            |scenario, path, findings| {
-                order::analyse(scenario, architecture, findings);
-                timing::analyse(scenario, findings);
-                if is_root && flow.nodes[path[path.len() - 1]].next.is_empty() {
-                    order::unsent(scenario, findings);
-                }
-            },
-        );
+        return findings.visit(flow, Paths::new(flow, 0, |_, _| true), |scenario, findings| {
+            order::analyse(scenario, architecture, findings);
+            timing::analyse(scenario, findings);
+            if is_root && scenario.is_complete {
+                order::unsent(scenario, findings);
+            }
+        });
     }
     let windows = RaceWindows::new(flow);
     let paths = nodes().filter(|at| !flow.events_of(*at).is_empty());
     let paths = paths.flat_map(|start| Paths::new(flow, start, |path, to| windows.follows(path, to)));
-    visit_scenarios(flow, chart, paths, findings, |scenario, _, findings| {
-        order::analyse(scenario, architecture, findings)
-    });
+    findings.visit(flow, paths, |scenario, findings| order::analyse(scenario, architecture, findings));
     if flow.has_cycle(|from, to| live[from] && spanned.contains(&(from, to))) {
         findings.limit(chart.span, "time bounds or timers reach all round a loop of this chart, which was followed for two rounds only");
     }
@@ -258,33 +268,7 @@ fn analyse_flow(
         nodes().filter(|&at| at == 0 || predecessors[at].iter().any(|from| !spanned.contains(&(*from, at))));
     let paths = starts
         .flat_map(|start| Paths::new(flow, start, |path, to| spanned.contains(&(path[path.len() - 1], to))));
-    visit_scenarios(flow, chart, paths, findings, |scenario, _, findings| {
-        timing::analyse(scenario, findings)
-    });
-}
-
-/// Visits the scenario of each path, within the limits.
-fn visit_scenarios(
-    flow: &Flow,
-    chart: &Chart,
-    paths: impl Iterator<Item = Vec<usize>>,
-    findings: &mut Findings,
-    mut visit: impl FnMut(&Scenario, &[usize], &mut Findings),
-) {
-    let mut events = 0;
-    for (count, path) in paths.enumerate() {
-        if count >= MAX_PATHS || events >= MAX_EVENTS {
-            let message = format!("there are too many ways through this chart; only {count} were followed");
-            return findings.limit(chart.span, message);
-        }
-        let Some(scenario) = Scenario::new(flow, &path) else {
-            let message = format!("a way through this chart has more than {MAX_OCCURRENCES} events");
-            return findings.limit(chart.span, message);
-        };
-        // Nodes without events take time too, though less.
-        events += scenario.occurrences.len() + path.len() / 8;
-        visit(&scenario, &path, findings);
-    }
+    findings.visit(flow, paths, timing::analyse);
 }
 
 /// Whether a message or general ordering in this node has its other end in another.
@@ -314,25 +298,17 @@ struct RaceWindows {
 
 impl RaceWindows {
     fn new(flow: &Flow) -> Self {
-        let (nodes, instances) = (flow.nodes.len(), flow.instances.len());
-        let (mut active, mut receivers) = (vec![HashSet::new(); nodes], vec![HashSet::new(); nodes]);
-        for node in 0..nodes {
-            for (instance, event) in flow.events_of(node) {
-                if order::can_race(&event.kind) {
-                    active[node].insert(instance);
-                }
-                if matches!(event.kind, EventKind::Input(..)) {
-                    receivers[node].insert(instance);
-                }
-            }
-        }
-        let predecessors = flow.predecessors();
-        let leads_to_input = (0..instances).map(|instance| {
-            reachable(nodes, (0..nodes).filter(|&at| receivers[at].contains(&instance)), |at| {
-                &predecessors[at]
-            })
-        });
-        Self { active, leads_to_input: leads_to_input.collect() }
+        let events: Vec<_> = (0..flow.nodes.len()).map(|node| flow.events_of(node)).collect();
+        let actors = |node: usize, is_relevant: fn(&EventKind) -> bool| {
+            events[node]
+                .iter()
+                .filter(move |(_, event)| is_relevant(&event.kind))
+                .map(|&(instance, _)| instance)
+        };
+        let receivers = |node| actors(node, |kind| matches!(kind, EventKind::Input(..)));
+        let leads_to_input = |instance| flow.leads_to(|node| receivers(node).any(|it| it == instance));
+        let active = (0..events.len()).map(|node| actors(node, order::can_race).collect()).collect();
+        Self { active, leads_to_input: (0..flow.instances.len()).map(leads_to_input).collect() }
     }
 
     fn follows(&self, path: &[usize], to: usize) -> bool {

@@ -23,13 +23,11 @@ pub fn analyse(scenario: &Scenario, architecture: Architecture, findings: &mut F
         let earlier = || own.iter().rev().copied().filter(|&it| scenario.precedes(it, input));
         let overtakes = |other: &usize| {
             let Some((first, second)) = outputs_of(scenario, *other, input) else { return false };
+            let has_one_sender = occurrences[first].instance == occurrences[second].instance;
             match architecture {
                 Architecture::Unordered => false,
-                _ if occurrences[first].instance == occurrences[second].instance => {
-                    !scenario.precedes(first, second)
-                }
-                Architecture::Pair => false,
-                Architecture::Process => enforced[first].contains(second),
+                _ if has_one_sender => !scenario.precedes(first, second),
+                _ => architecture == Architecture::Process && enforced[first].contains(second),
             }
         };
         if let Some(other) = earlier().find(overtakes) {
@@ -46,9 +44,9 @@ pub fn analyse(scenario: &Scenario, architecture: Architecture, findings: &mut F
                 let (drawn_later, drawn_first) = (scenario.describe(input), scenario.describe(other));
                 let message =
                     format!("{drawn_later} may come before {drawn_first}, though it is drawn after it");
-                let related = [scenario.label(other, "nothing makes the message wait for this")];
-                findings
-                    .add(scenario.finding(FindingKind::Race, input, message).with(related), &scenario.way);
+                let related = scenario.label(other, "nothing makes the message wait for this");
+                let race = scenario.finding(FindingKind::Race, input, message);
+                findings.add(race.with([related]), &scenario.way);
             }
         }
     }
@@ -74,11 +72,7 @@ fn outputs_of(scenario: &Scenario, a: usize, b: usize) -> Option<(usize, usize)>
 
 /// For each occurrence, those that come before it in every execution. An instance controls all that it does,
 /// except when a message arrives.
-fn enforced(
-    scenario: &Scenario,
-    per_instance: &[Vec<usize>],
-    architecture: Architecture,
-) -> Vec<FixedBitSet> {
+fn enforced(scenario: &Scenario, sequences: &[Vec<usize>], architecture: Architecture) -> Vec<FixedBitSet> {
     let occurrences = &scenario.occurrences;
     let is_external = |at: &usize| {
         occurrences[*at].kind().is_some_and(|it| it.message().is_some()) && occurrences[*at].partner.is_none()
@@ -91,21 +85,17 @@ fn enforced(
     let mut enforced = vec![FixedBitSet::with_capacity(occurrences.len()); occurrences.len()];
     // One pass is enough without coregions. A FIFO may order their inputs against the order of the pass.
     let is_sequential = occurrences.iter().all(|it| it.after.len() <= 1)
-        && per_instance.iter().all(|own| own.windows(2).all(|it| scenario.precedes(it[0], it[1])));
+        && sequences.iter().all(|own| own.windows(2).all(|it| scenario.precedes(it[0], it[1])));
     loop {
         let mut has_grown = false;
         for &at in &scenario.order {
             let occurrence = &occurrences[at];
-            let is_queued_before = |other: usize| match (outputs_of(scenario, other, at), architecture) {
-                (_, Architecture::Unordered) => false,
-                (Some((first, second)), Architecture::Process) => enforced[second].contains(first),
-                (Some((first, second)), Architecture::Pair) => {
-                    occurrences[first].instance == occurrences[second].instance
-                        && scenario.precedes(first, second)
-                }
-                (None, _) => {
-                    is_external(&at)
-                        && is_external(&other)
+            let is_queued_before = |other: usize| match outputs_of(scenario, other, at) {
+                _ if architecture == Architecture::Unordered => false,
+                Some((a, b)) if architecture == Architecture::Process => enforced[b].contains(a),
+                Some((a, b)) => occurrences[a].instance == occurrences[b].instance && scenario.precedes(a, b),
+                None => {
+                    [other, at].iter().all(is_external)
                         && occurrences[other].is_input()
                         && scenario.precedes(other, at)
                 }
@@ -117,15 +107,11 @@ fn enforced(
                 }
             };
             let is_input = occurrence.is_input();
-            for other in occurrence.predecessors() {
-                if !is_input
-                    || occurrences[other].instance != occurrence.instance
-                    || occurrence.partner == Some(other)
-                {
-                    add(&mut set, other);
-                }
-            }
-            let own = &per_instance[occurrence.instance];
+            // An instance cannot make an input wait for its own earlier events.
+            let is_own =
+                |it: usize| occurrences[it].instance == occurrence.instance && occurrence.partner != Some(it);
+            occurrence.predecessors().filter(|&it| !is_input || !is_own(it)).for_each(|it| add(&mut set, it));
+            let own = &sequences[occurrence.instance];
             for &other in own.iter().rev().filter(|&&it| it != at && !scenario.precedes(at, it)) {
                 let is_before =
                     || if is_input { is_queued_before(other) } else { scenario.precedes(other, at) };

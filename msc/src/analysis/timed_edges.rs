@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{FindingKind, Findings};
 use crate::flow::{Ends, Point};
 use crate::graph::reachable;
-use crate::{EventKind, Flow, Side, Window};
+use crate::{Event, EventKind, Flow, Side, Window};
 
 type Edges = HashSet<(usize, usize)>;
 
@@ -24,23 +24,19 @@ pub fn find(flow: &Flow, findings: &mut Findings) -> Edges {
         return edges;
     }
     for constraint in &flow.constraints {
-        let (own, has_deadline) = match constraint.ends {
-            Ends::Absolute(point) => (graph.up_to(point), true),
-            Ends::Between(first, second, _) => (graph.between(first, |it| it == second), true),
+        let own = match constraint.ends {
+            Ends::Absolute(point) => graph.up_to(point),
+            Ends::Between(first, second, _) => graph.between(first, |it| it == second),
             Ends::Implicit(point) => match flow.event(point) {
-                Some((instance, event)) if !matches!(event.kind, EventKind::Output(..)) => (
-                    graph.between(point, |it| flow.event(it).is_some_and(|(owner, _)| owner == instance)),
-                    false,
-                ),
+                Some((instance, event)) if !matches!(event.kind, EventKind::Output(..)) => {
+                    graph.between(point, |it| flow.event(it).is_some_and(|(owner, _)| owner == instance))
+                }
                 _ => continue,
             },
         };
-        let is_finite =
-            matches!(constraint.window, Window::Known(all) if all.iter().all(|it| it.high.is_some()));
-        if has_deadline
-            && is_finite
-            && !own.inner.is_empty()
-            && flow.has_cycle(|from, to| own.inner.contains(&(from, to)))
+        let has_deadline = !matches!(constraint.ends, Ends::Implicit(_))
+            && matches!(constraint.window, Window::Known(all) if all.iter().all(|it| it.high.is_some()));
+        if has_deadline && !own.inner.is_empty() && flow.has_cycle(|from, to| own.inner.contains(&(from, to)))
         {
             let message = format!(
                 "the bound {} spans a loop that may go round any number of times, so it holds only if the rounds take no time",
@@ -55,14 +51,13 @@ pub fn find(flow: &Flow, findings: &mut Findings) -> Edges {
             Point::Side(Side::Top, bottom) => graph.between(at, |it| it == *bottom),
             Point::Event(instance, event) => {
                 let Some(timer) = event.kind.timer() else { continue };
-                let is_same = |it| {
-                    flow.event(it).is_some_and(|(owner, other)| {
-                        owner == *instance
-                            && other.kind.timer().is_some_and(|it| it.name.eq_ignore_ascii_case(&timer.name))
-                    })
+                let same_timer = |point| {
+                    let (owner, Event { kind, .. }) = flow.event(point)?;
+                    (owner == *instance && kind.timer()?.name.eq_ignore_ascii_case(&timer.name))
+                        .then_some(kind)
                 };
-                let is_timeout =
-                    |it| flow.event(it).is_some_and(|(_, event)| matches!(event.kind, EventKind::Timeout(_)));
+                let is_same = |point| same_timer(point).is_some();
+                let is_timeout = |point| matches!(same_timer(point), Some(EventKind::Timeout(_)));
                 match event.kind {
                     EventKind::StartTimer(_, Some(_))
                         if !flow.constraints.is_empty() || has_other_timer(flow, at) =>
@@ -71,7 +66,7 @@ pub fn find(flow: &Flow, findings: &mut Findings) -> Edges {
                     }
                     EventKind::Timeout(_) if !flow.starts_timer(*instance, timer) => continue,
                     EventKind::StopTimer(_) | EventKind::Timeout(_) => {
-                        graph.between_unless(at, |it| is_same(it) && is_timeout(it), is_same)
+                        graph.between_unless(at, is_timeout, is_same)
                     }
                     _ => continue,
                 }
@@ -86,9 +81,7 @@ pub fn find(flow: &Flow, findings: &mut Findings) -> Edges {
 /// Whether another timer has a duration. One timer alone can contradict nothing.
 fn has_other_timer(flow: &Flow, point: usize) -> bool {
     let timed = |at| match flow.event(at)? {
-        (instance, crate::Event { kind: EventKind::StartTimer(timer, Some(_)), .. }) => {
-            Some((instance, timer))
-        }
+        (instance, Event { kind: EventKind::StartTimer(timer, Some(_)), .. }) => Some((instance, timer)),
         _ => None,
     };
     (0..flow.points.len()).filter_map(timed).any(|it| Some(it) != timed(point))

@@ -1,8 +1,9 @@
 //! Whether some times fit all bounds of a scenario, and which times those are.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use common::diagnostic::Label;
+use indexmap::IndexMap;
 
 use super::solver::{Outcome, Problem};
 use super::{Finding, FindingKind, Findings, Implied};
@@ -57,22 +58,20 @@ pub fn implied(flow: &Flow, chart: &Chart) -> Vec<Implied> {
     if flow.constraints.is_empty() && !flow.events().any(has_duration) || flow.has_loop() {
         return Vec::new();
     }
-    let (mut all, mut positions) = (Vec::new(), HashMap::new());
+    let mut all = IndexMap::new();
     for scenario in flow.scenarios(MAX_PATHS).unwrap_or_default() {
         let Some(ranges) = (!scenario.is_cyclic()).then(|| Timing::new(&scenario).ranges()).flatten() else {
             return Vec::new();
         };
         for &at in scenario.order.iter().filter(|at| scenario.occurrences[**at].kind().is_some()) {
             let (span, interval) = (scenario.occurrences[at].span(), ranges[at + 1]);
-            let position = *positions.entry(span).or_insert_with(|| {
-                let event = scenario.describe(at).trim_matches('`').to_owned();
-                all.push(Implied { chart: chart.name.clone(), span, event, interval });
-                all.len() - 1
-            });
-            all[position].interval = all[position].interval.hull(&interval);
+            let event = scenario.describe(at).trim_matches('`').to_owned();
+            let known =
+                all.entry(span).or_insert(Implied { chart: chart.name.clone(), span, event, interval });
+            known.interval = known.interval.hull(&interval);
         }
     }
-    all
+    all.into_values().collect()
 }
 
 impl<'s, 'a> Timing<'s, 'a> {

@@ -167,28 +167,25 @@ impl Layout {
             (1..count).map(|at| (at - 1, at, (name(at - 1) + name(at)).div_ceil(2) + 4)).collect();
         for row in &self.rows {
             let length = width(&clip(&row.label, MAX_LABEL)) + padding;
-            let around = |at: Column| [(at - 1, at, length / 2 + 1), (at, at + 1, length / 2 + 1)];
+            let mut need = |left, right, room| needs.push((left, right, room));
             match row.figure {
                 Figure::Arrow { from, to, .. } | Figure::Create { from, to } if from != to => {
-                    needs.push((from.min(to), from.max(to), length))
+                    need(from.min(to), from.max(to), length)
                 }
-                Figure::Stub { at, towards_right: false, .. } => needs.push((at - 1, at, length + 2)),
+                Figure::Stub { at, towards_right: false, .. } => need(at - 1, at, length + 2),
+                Figure::Arrow { from: at, .. } | Figure::Stub { at, .. } => need(at, at + 1, length + 2),
                 Figure::Arrival(_) if medium == Medium::Svg => {}
-                Figure::Arrow { from: at, .. } | Figure::Stub { at, .. } => {
-                    needs.push((at, at + 1, length + 2))
+                Figure::Timer { at, .. } | Figure::Arrival(at) => need(at, at + 1, length),
+                Figure::Condition(a, b) | Figure::Reference(a, b) if a != b => need(a, b, length),
+                Figure::Action(at) | Figure::Condition(at, _) | Figure::Reference(at, _) => {
+                    need(at - 1, at, length / 2 + 1);
+                    need(at, at + 1, length / 2 + 1);
                 }
-                Figure::Timer { at, .. } | Figure::Arrival(at) => needs.push((at, at + 1, length)),
-                Figure::Action(at) => needs.extend(around(at)),
-                Figure::Condition(first, last) | Figure::Reference(first, last) if first == last => {
-                    needs.extend(around(first))
+                Figure::Open { first, last, reach: (left, right), .. } => {
+                    need(first - 1, first, left + 2);
+                    need(last, last + 1, right + 2);
                 }
-                Figure::Condition(first, last) | Figure::Reference(first, last) => {
-                    needs.push((first, last, length))
-                }
-                Figure::Open { first, last, reach, .. } => {
-                    needs.extend([(first - 1, first, reach.0 + 2), (last, last + 1, reach.1 + 2)])
-                }
-                Figure::Note => needs.push((0, count - 1, width(&clip(&row.label, 2 * MAX_LABEL)) + padding)),
+                Figure::Note => need(0, count - 1, width(&clip(&row.label, 2 * MAX_LABEL)) + padding),
                 _ => {}
             }
         }

@@ -27,7 +27,8 @@ pub fn too_large(span: Span) -> Diagnostic {
 }
 
 pub fn build<'a>(document: &'a Document, chart: &'a Chart) -> Result<Flow<'a>, Diagnostic> {
-    let mut builder = Builder { document, flow: Flow::default(), terms: 0, depth: 0 };
+    let mut builder =
+        Builder { document, scope: Scope::default(), flow: Flow::default(), terms: 0, depth: 0 };
     builder.flow.nodes.push(Node::default());
     let last = builder.chart(chart, 0)?;
     builder.flow.nodes[last].is_end = true;
@@ -37,6 +38,7 @@ pub fn build<'a>(document: &'a Document, chart: &'a Chart) -> Result<Flow<'a>, D
 struct Builder<'a> {
     document: &'a Document,
     flow: Flow<'a>,
+    scope: Scope<'a>,
     terms: usize,
     depth: usize,
 }
@@ -53,8 +55,8 @@ struct Scope<'a> {
     exits: Vec<usize>,
 }
 
-/// Appends the operand with an index to a node, and gives the node that comes after it.
-type Operand<'s, 'a> = &'s dyn Fn(&mut Builder<'a>, &mut Scope<'a>, usize, usize) -> Built;
+/// Appends the operand with an index to a node.
+type Operand<'s, 'a> = &'s dyn Fn(&mut Builder<'a>, usize, usize) -> Built;
 
 /// The node at which the graph goes on.
 type Built = Result<usize, Diagnostic>;
@@ -94,67 +96,69 @@ impl<'a> Builder<'a> {
         }
         self.depth += 1;
         self.within_limits(chart.span)?;
-        let mut scope = Scope::default();
+        let outer = std::mem::take(&mut self.scope);
         let last = match &chart.body {
             Body::Basic(basic) => {
-                self.declare(basic, &mut scope);
-                vec![self.items(&basic.items, &mut scope, from)?]
+                self.declare(basic);
+                vec![self.items(&basic.items, from)?]
             }
-            Body::High(nodes) => self.graph(nodes, &mut scope, from)?,
+            Body::High(nodes) => self.graph(nodes, from)?,
         };
         self.depth -= 1;
-        Ok(match (&last[..], &scope.exits[..]) {
+        let Scope { exits, .. } = std::mem::replace(&mut self.scope, outer);
+        Ok(match (&last[..], &exits[..]) {
             ([only], []) => *only,
-            _ => self.node(last.into_iter().chain(scope.exits)),
+            _ => self.node(last.into_iter().chain(exits)),
         })
     }
 
     /// Makes the points of a basic chart, in order, and what relates them.
-    fn declare(&mut self, basic: &'a Basic, scope: &mut Scope<'a>) {
+    fn declare(&mut self, basic: &'a Basic) {
         for instance in &basic.instances {
             let known = self.flow.instance_named(&instance.name);
-            scope.instances.push(known.unwrap_or(self.flow.instances.len()));
+            self.scope.instances.push(known.unwrap_or(self.flow.instances.len()));
             if known.is_none() {
                 self.flow.instances.push(instance);
             }
         }
         let all = basic.all_items();
         let measured = all.iter().flat_map(|item| item.bounds()).filter_map(Bound::label);
-        self.declare_items(&basic.items, &measured.collect(), scope);
+        self.declare_items(&basic.items, &measured.collect());
         for item in &all {
-            let own = |side| scope.points.get(&(address(*item), side)).copied();
-            item.bounds().iter().for_each(|bound| self.constrain(bound, own, scope, |a, b| a <= b));
-            if let (Item::Event(event), Some(own)) = (item, own(None)) {
-                let labelled = |name: &crate::Name| scope.labels.get(&(name.text.as_str(), None)).copied();
+            item.bounds().iter().for_each(|bound| self.constrain(bound, address(*item), |a, b| a <= b));
+            if let Item::Event(event) = item {
+                let own = self.scope.points[&(address(*item), None)];
+                let labelled =
+                    |name: &crate::Name| self.scope.labels.get(&(name.text.as_str(), None)).copied();
                 self.flow.orderings.extend(event.before.iter().filter_map(labelled).map(|it| (own, it)));
                 self.flow.orderings.extend(event.after.iter().filter_map(labelled).map(|it| (it, own)));
             }
         }
     }
 
-    fn declare_items(&mut self, items: &'a [Item], measured: &HashSet<&str>, scope: &mut Scope<'a>) {
+    fn declare_items(&mut self, items: &'a [Item], measured: &HashSet<&str>) {
         for item in items {
             match item {
                 Item::Event(event) => {
-                    let point = self.point(Point::Event(scope.instances[event.instance], event));
-                    scope.points.insert((address(item), None), point);
-                    scope.labels.extend(event.label.as_deref().map(|it| ((it, None), point)));
+                    let point = self.point(Point::Event(self.scope.instances[event.instance], event));
+                    self.scope.points.insert((address(item), None), point);
+                    self.scope.labels.extend(event.label.as_deref().map(|it| ((it, None), point)));
                 }
                 Item::Condition(covered, condition) => {
-                    let mut instances: Vec<_> = covered.iter().map(|it| scope.instances[*it]).collect();
+                    let mut instances: Vec<_> = covered.iter().map(|it| self.scope.instances[*it]).collect();
                     instances.sort_unstable();
-                    let is_global = covered.len() == scope.instances.len();
+                    let is_global = covered.len() == self.scope.instances.len();
                     let point = self.point(Point::Condition { instances, is_global, condition });
-                    scope.points.insert((address(item), None), point);
+                    self.scope.points.insert((address(item), None), point);
                 }
                 Item::Frame(_, frame) => {
                     let label = frame.label.as_deref();
                     let is_measured =
                         !frame.bounds.is_empty() || label.is_some_and(|it| measured.contains(it));
                     let top = is_measured.then(|| self.point(Point::Side(Side::Top, 0)));
-                    item.operands().iter().for_each(|operand| self.declare_items(operand, measured, scope));
+                    item.operands().iter().for_each(|operand| self.declare_items(operand, measured));
                     if let Some(top) = top {
-                        self.declare_sides(top, address(item), label, scope);
+                        self.declare_sides(top, address(item), label);
                     }
                 }
                 Item::Note(..) => {}
@@ -162,30 +166,25 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn declare_sides(&mut self, top: usize, address: usize, label: Option<&'a str>, scope: &mut Scope<'a>) {
+    fn declare_sides(&mut self, top: usize, address: usize, label: Option<&'a str>) {
         let bottom = self.point(Point::Side(Side::Bottom, top));
         self.flow.points[top] = Point::Side(Side::Top, bottom);
         for (side, point) in [(Side::Top, top), (Side::Bottom, bottom)] {
-            scope.points.insert((address, Some(side)), point);
-            scope.labels.extend(label.map(|it| ((it, Some(side)), point)));
+            self.scope.points.insert((address, Some(side)), point);
+            self.scope.labels.extend(label.map(|it| ((it, Some(side)), point)));
         }
     }
 
-    /// `own` gives the points of what holds the bound, and `precedes` the order of two points.
-    fn constrain(
-        &mut self,
-        bound: &'a Bound,
-        own: impl Fn(Option<Side>) -> Option<usize>,
-        scope: &Scope<'a>,
-        precedes: impl Fn(usize, usize) -> bool,
-    ) {
+    /// Adds a bound of the item or node at `address`. `precedes` is the order of two points.
+    fn constrain(&mut self, bound: &'a Bound, address: usize, precedes: impl Fn(usize, usize) -> bool) {
+        let own = |side| self.scope.points.get(&(address, side)).copied();
         let Some(point) = own(bound.side).or(own(Some(Side::Top))) else { return };
         let ends = match (&bound.target, own(Some(Side::Top)).zip(own(Some(Side::Bottom)))) {
             (Target::Start, _) => Ends::Absolute(point),
             (Target::Implicit, Some((top, bottom))) => Ends::Between(top, bottom, Direction::Forward),
             (Target::Implicit, None) => Ends::Implicit(point),
             (Target::Label(name, side) | Target::Origin(name, side), _) => {
-                let Some(&other) = scope.labels.get(&(name.text.as_str(), *side)) else { return };
+                let Some(&other) = self.scope.labels.get(&(name.text.as_str(), *side)) else { return };
                 match (matches!(bound.target, Target::Origin(..)), precedes(point, other)) {
                     (false, true) => Ends::Between(point, other, Direction::AsDrawn),
                     (false, false) => Ends::Between(other, point, Direction::AsDrawn),
@@ -197,10 +196,10 @@ impl<'a> Builder<'a> {
         self.flow.constraints.push(Constraint { ends, window: &bound.window, span: bound.span });
     }
 
-    fn items(&mut self, items: &'a [Item], scope: &mut Scope<'a>, mut at: usize) -> Built {
+    fn items(&mut self, items: &'a [Item], mut at: usize) -> Built {
         let mut coregions = HashSet::new();
         for item in items {
-            let point = scope.points.get(&(address(item), None)).copied().unwrap_or_default();
+            let point = self.scope.points.get(&(address(item), None)).copied().unwrap_or_default();
             match item {
                 Item::Event(event) => {
                     let is_beside = event.coregion.is_some_and(|it| !coregions.insert(it));
@@ -211,18 +210,17 @@ impl<'a> Builder<'a> {
                     self.append(at, Term::Point(point));
                 }
                 Item::Frame(covered, frame) => {
-                    self.side(address(item), Side::Top, scope, at);
-                    let among = Some(covered.iter().map(|it| scope.instances[*it]).collect());
+                    self.side(address(item), Side::Top, at);
+                    let among = Some(covered.iter().map(|it| self.scope.instances[*it]).collect());
                     let choice = Choice { span: frame.span, among };
                     at = match &frame.content {
-                        Content::Reference(expression) => self.expression(expression, &choice, scope, at)?,
+                        Content::Reference(expression) => self.expression(expression, &choice, at)?,
                         Content::Inline(operator, operands) => {
-                            let operand: Operand =
-                                &|this, scope, index, at| this.items(&operands[index], scope, at);
-                            self.compose(*operator, operands.len(), operand, &choice, scope, at)?
+                            let operand: Operand = &|this, index, at| this.items(&operands[index], at);
+                            self.compose(*operator, operands.len(), operand, &choice, at)?
                         }
                     };
-                    self.side(address(item), Side::Bottom, scope, at);
+                    self.side(address(item), Side::Bottom, at);
                 }
                 Item::Note(..) => {}
             }
@@ -230,19 +228,14 @@ impl<'a> Builder<'a> {
         Ok(at)
     }
 
-    fn side(&mut self, address: usize, side: Side, scope: &Scope, at: usize) {
-        if let Some(&point) = scope.points.get(&(address, Some(side))) {
+    fn side(&mut self, address: usize, side: Side, at: usize) {
+        if let Some(&point) = self.scope.points.get(&(address, Some(side))) {
             self.append(at, Term::Point(point));
         }
     }
 
     /// Appends a high-level chart, and gives the nodes of its ends.
-    fn graph(
-        &mut self,
-        nodes: &'a [crate::Node],
-        scope: &mut Scope<'a>,
-        from: usize,
-    ) -> Result<Vec<usize>, Diagnostic> {
+    fn graph(&mut self, nodes: &'a [crate::Node], from: usize) -> Result<Vec<usize>, Diagnostic> {
         let live = live(nodes);
         let measured: HashSet<_> = nodes.iter().flat_map(|it| &it.bounds).filter_map(Bound::label).collect();
         let is_measured =
@@ -250,7 +243,7 @@ impl<'a> Builder<'a> {
         let mut owners = HashMap::new();
         for (at, node) in nodes.iter().enumerate().filter(|(_, node)| is_measured(node)) {
             let top = self.point(Point::Side(Side::Top, 0));
-            self.declare_sides(top, address(node), Some(&node.label), scope);
+            self.declare_sides(top, address(node), Some(&node.label));
             owners.extend([(top, at), (top + 1, at)]);
         }
         let precedes = |a, b| {
@@ -258,14 +251,13 @@ impl<'a> Builder<'a> {
             from == to && a < b || reachable(nodes.len(), nodes[from].next.clone(), |at| &nodes[at].next)[to]
         };
         for node in nodes {
-            let own = |side| scope.points.get(&(address(node), side)).copied();
-            node.bounds.iter().for_each(|bound| self.constrain(bound, own, scope, precedes));
+            node.bounds.iter().for_each(|bound| self.constrain(bound, address(node), precedes));
         }
         let entries: Vec<_> = (0..nodes.len()).map(|at| self.node((at == 0).then_some(from))).collect();
         let mut ends = Vec::new();
         for (position, node) in nodes.iter().enumerate().filter(|(at, _)| live[*at]) {
             let (mut at, choice) = (entries[position], Choice { span: node.span, among: None });
-            self.side(address(node), Side::Top, scope, at);
+            self.side(address(node), Side::Top, at);
             match &node.kind {
                 NodeKind::Start | NodeKind::Connector => {}
                 NodeKind::End => ends.push(at),
@@ -274,22 +266,16 @@ impl<'a> Builder<'a> {
                         self.point(Point::Condition { instances: Vec::new(), is_global: true, condition });
                     self.append(at, Term::Point(point));
                 }
-                NodeKind::Reference(expression) => at = self.expression(expression, &choice, scope, at)?,
+                NodeKind::Reference(expression) => at = self.expression(expression, &choice, at)?,
             }
-            self.side(address(node), Side::Bottom, scope, at);
+            self.side(address(node), Side::Bottom, at);
             self.flow.nodes[at].next.extend(node.next.iter().map(|to| entries[*to]));
             self.flow.nodes[at].choice = Some(choice);
         }
         Ok(ends)
     }
 
-    fn expression(
-        &mut self,
-        expression: &'a Expression,
-        choice: &Choice,
-        scope: &mut Scope<'a>,
-        at: usize,
-    ) -> Built {
+    fn expression(&mut self, expression: &'a Expression, choice: &Choice, at: usize) -> Built {
         match expression {
             Expression::Empty => Ok(at),
             Expression::Chart(name) => {
@@ -301,9 +287,8 @@ impl<'a> Builder<'a> {
                 self.chart(chart, first)
             }
             Expression::Composed(operator, operands) => {
-                let operand: Operand =
-                    &|this, scope, index, at| this.expression(&operands[index], choice, scope, at);
-                self.compose(*operator, operands.len(), operand, choice, scope, at)
+                let operand: Operand = &|this, index, at| this.expression(&operands[index], choice, at);
+                self.compose(*operator, operands.len(), operand, choice, at)
             }
         }
     }
@@ -312,78 +297,70 @@ impl<'a> Builder<'a> {
         &mut self,
         operator: Operator,
         count: usize,
-        operand: Operand<'_, 'a>,
+        add: Operand<'_, 'a>,
         choice: &Choice,
-        scope: &mut Scope<'a>,
         mut at: usize,
     ) -> Built {
         let span = choice.span;
-        let branch = |this: &mut Self, scope: &mut Scope<'a>, index: usize, from: usize, title: String| {
+        let branch = |this: &mut Self, index: usize, from: usize, title: String| {
             this.within_limits(span)?;
             this.flow.nodes[from].choice = Some(choice.clone());
             let first = this.node([from]);
             this.flow.nodes[first].branch = Some(title);
-            operand(this, scope, index, first)
+            add(this, index, first)
         };
         self.depth += 1;
         let last = match operator {
-            Operator::Seq => (0..count).try_fold(at, |at, index| operand(self, scope, index, at))?,
+            Operator::Seq => (0..count).try_fold(at, |at, index| add(self, index, at))?,
             Operator::Alt => {
-                let ends = (0..count)
-                    .map(|index| branch(self, scope, index, at, format!("alternative {}", index + 1)));
+                let ends =
+                    (0..count).map(|index| branch(self, index, at, format!("alternative {}", index + 1)));
                 let ends = ends.collect::<Result<Vec<_>, _>>()?;
                 self.node(ends)
             }
             Operator::Opt => {
-                let end = branch(self, scope, 0, at, "the option".to_owned())?;
+                let end = branch(self, 0, at, "the option".to_owned())?;
                 self.node([at, end])
             }
             Operator::Exc => {
-                let end = branch(self, scope, 0, at, "the exception".to_owned())?;
-                scope.exits.push(end);
+                let end = branch(self, 0, at, "the exception".to_owned())?;
+                self.scope.exits.push(end);
                 self.node([at])
             }
             Operator::Loop(least, most) => {
                 for _ in 0..least.unwrap_or_default() {
                     self.within_limits(span)?;
-                    at = operand(self, scope, 0, at)?;
+                    at = add(self, 0, at)?;
                 }
                 let mut exits = Vec::new();
                 for _ in least.unwrap_or_default()..most.unwrap_or_default() {
                     exits.push(at);
-                    at = branch(self, scope, 0, at, "a round".to_owned())?;
+                    at = branch(self, 0, at, "a round".to_owned())?;
                 }
                 if most.is_none() {
                     at = self.node([at]);
-                    let end = branch(self, scope, 0, at, "a round".to_owned())?;
+                    let end = branch(self, 0, at, "a round".to_owned())?;
                     self.flow.nodes[end].next.push(at);
                 }
                 self.node(exits.into_iter().chain(least.map(|_| at)))
             }
-            Operator::Par => self.parallel(count, operand, span, scope, at)?,
+            Operator::Par => self.parallel(count, add, span, at)?,
         };
         self.depth -= 1;
         Ok(last)
     }
 
     /// A branch for each combination of paths through the operands.
-    fn parallel(
-        &mut self,
-        count: usize,
-        operand: Operand<'_, 'a>,
-        span: Span,
-        scope: &mut Scope<'a>,
-        at: usize,
-    ) -> Built {
+    fn parallel(&mut self, count: usize, add: Operand<'_, 'a>, span: Span, at: usize) -> Built {
         let error = |message: &str| Diagnostic::new(codes::STRUCTURE, span, message);
         let too_many = || error(&format!("there are more than {MAX_PAR_PATHS} ways through this `par`"));
         let mut combinations: Vec<Vec<Vec<Term>>> = vec![Vec::new()];
-        let outer_exits = std::mem::take(&mut scope.exits);
+        let outer_exits = std::mem::take(&mut self.scope.exits);
         for index in 0..count {
             let first = self.node([]);
             self.flow.operands.push(first);
-            operand(self, scope, index, first)?;
-            if !scope.exits.is_empty() {
+            add(self, index, first)?;
+            if !self.scope.exits.is_empty() {
                 return Err(error("sdlv cannot follow an exception out of a `par`"));
             }
             if self.flow.loops_from(first) {
@@ -393,12 +370,11 @@ impl<'a> Builder<'a> {
                 self.flow.complete_paths(first, MAX_PAR_PATHS / combinations.len()).ok_or_else(too_many)?;
             let terms =
                 |path: &Vec<usize>| path.iter().flat_map(|&at| self.flow.nodes[at].terms.clone()).collect();
-            let longer = |known: &Vec<_>| {
-                Vec::from_iter(paths.iter().map(|path| [known.clone(), vec![terms(path)]].concat()))
-            };
-            combinations = combinations.iter().flat_map(longer).collect();
+            let extended = |known: &Vec<_>, path| [known.clone(), vec![terms(path)]].concat();
+            combinations =
+                combinations.iter().flat_map(|it| paths.iter().map(|path| extended(it, path))).collect();
         }
-        scope.exits = outer_exits;
+        self.scope.exits = outer_exits;
         let mut ends = Vec::new();
         for combination in combinations {
             let node = self.node([at]);

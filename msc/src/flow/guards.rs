@@ -1,8 +1,9 @@
 //! Guarding conditions. A node is copied for each valuation of the conditions in which it can be reached.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use common::{Diagnostic, Span};
+use indexmap::IndexSet;
 
 use super::build::{MAX_NODES, too_large};
 use super::{Flow, Node, Point, Term};
@@ -24,17 +25,12 @@ pub fn unfold(mut flow: Flow, span: Span) -> Result<Flow, Diagnostic> {
         return Ok(flow);
     }
     let starts = [0].into_iter().chain(flow.operands.iter().copied());
-    let mut copies: Vec<(usize, States)> = starts.map(|at| (at, States::new())).collect();
-    let mut known: HashMap<_, _> = copies.iter().cloned().zip(0..).collect();
+    let mut copies: IndexSet<(usize, States)> = starts.map(|at| (at, States::new())).collect();
     let (mut nodes, mut failed_guards) = (Vec::new(), Vec::new());
-    while let Some((at, mut states)) = copies.get(nodes.len()).cloned() {
+    while let Some((at, mut states)) = copies.get_index(nodes.len()).cloned() {
         let guard = apply(&flow, at, &mut states).err();
-        let next = flow.nodes[at].next.iter().filter(|_| guard.is_none()).map(|to| {
-            *known.entry((*to, states.clone())).or_insert_with_key(|key| {
-                copies.push(key.clone());
-                copies.len() - 1
-            })
-        });
+        let next = flow.nodes[at].next.iter().filter(|_| guard.is_none());
+        let next = next.map(|&to| copies.insert_full((to, states.clone())).0);
         nodes.push(Node { next: next.collect(), ..flow.nodes[at].clone() });
         failed_guards.push(guard);
         if copies.len() > MAX_NODES {

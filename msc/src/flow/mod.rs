@@ -25,7 +25,7 @@ pub struct Flow<'a> {
     /// General orderings, each from the earlier point to the later.
     pub(crate) orderings: Vec<(usize, usize)>,
     pub(crate) constraints: Vec<Constraint<'a>>,
-    /// The charts in it.
+    /// The charts in it, with its own first.
     pub(crate) charts: Vec<&'a Chart>,
     /// Each `par` with a loop in it, of which only the first rounds are in the graph.
     pub(crate) shortened: Vec<Span>,
@@ -166,7 +166,7 @@ impl<'a> Flow<'a> {
 
     /// The predecessors of each node.
     pub(crate) fn predecessors(&self) -> Vec<Vec<usize>> {
-        graph::predecessors(self.nodes.iter().map(|node| &node.next))
+        graph::reversed(self.nodes.iter().map(|node| &node.next))
     }
 
     /// Which nodes a path from one of `starts` reaches.

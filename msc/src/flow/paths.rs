@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Flow;
+use crate::graph::topological_order;
 
 /// [`Flow::complete_paths`] gives up after so many paths for each that it may keep.
 const TRIES_PER_PATH: usize = 64;
@@ -54,22 +55,11 @@ impl<F: FnMut(&[usize], usize) -> bool> Iterator for Paths<'_, '_, F> {
 }
 
 impl Flow<'_> {
-    /// Whether the edges that `follows` allows form a cycle. If they do, a topological sort leaves nodes over.
+    /// Whether the edges that `follows` allows form a cycle.
     pub(crate) fn has_cycle(&self, follows: impl Fn(usize, usize) -> bool) -> bool {
-        let follows = &follows;
-        let next = |from: usize| self.nodes[from].next.iter().copied().filter(move |to| follows(from, *to));
-        let mut in_degrees = vec![0_usize; self.nodes.len()];
-        (0..self.nodes.len()).flat_map(next).for_each(|to| in_degrees[to] += 1);
-        let mut ready: Vec<_> = (0..self.nodes.len()).filter(|&at| in_degrees[at] == 0).collect();
-        while let Some(from) = ready.pop() {
-            for to in next(from) {
-                in_degrees[to] -= 1;
-                if in_degrees[to] == 0 {
-                    ready.push(to);
-                }
-            }
-        }
-        in_degrees.iter().any(|&degree| degree > 0)
+        let next =
+            |from: usize| self.nodes[from].next.iter().copied().filter(|&to| follows(from, to)).collect();
+        topological_order(&Vec::from_iter((0..self.nodes.len()).map(next))).len() < self.nodes.len()
     }
 
     /// The paths from `start` to an end, or into a loop that has none. Those with the same events count once.

@@ -94,9 +94,9 @@ impl Reader {
             let result = self.statement(cursor, &mut statements);
             cursor.recover(result);
         }
-        cursor
-            .errors
-            .extend(self.label.take().map(|it| structure_error(it.span, "no event follows this label")));
+        if let Some(label) = self.label.take() {
+            cursor.errors.push(structure_error(label.span, "no event follows this label"));
+        }
         statements
     }
 
@@ -136,9 +136,9 @@ impl Reader {
         if owners == Owners::These(Vec::new()) {
             return Err(cursor.expected("`instance`, or the name of an instance and `:`"));
         }
-        let count = statements.len();
-        self.instance_statement(cursor, owners, statements)?;
-        self.is_instance_oriented |= !is_named && statements.len() > count;
+        let statement = self.instance_statement(cursor, owners)?;
+        self.is_instance_oriented |= !is_named && statement.is_some();
+        statements.extend(statement);
         Ok(())
     }
 
@@ -171,12 +171,7 @@ impl Reader {
     }
 
     /// A statement of one or more instances.
-    fn instance_statement(
-        &mut self,
-        cursor: &mut Cursor,
-        owners: Owners,
-        statements: &mut Vec<Statement>,
-    ) -> Read<()> {
+    fn instance_statement(&mut self, cursor: &mut Cursor, owners: Owners) -> Read<Option<Statement>> {
         let start = cursor.at;
         let (draft, shared) = if cursor.eat("condition") {
             let parts = (Draft::Condition(expression::condition(cursor)?), shared(cursor)?);
@@ -187,16 +182,14 @@ impl Reader {
             cursor.nested(|cursor| self.inline(cursor, operator, start))?
         } else if let Some(instance) = owners.single() {
             let event = self.local(cursor, instance)?;
-            statements.extend(event.map(|it| Statement { owners, shared: None, draft: Draft::Event(it) }));
-            return Ok(());
+            return Ok(event.map(|it| Statement { owners, shared: None, draft: Draft::Event(it) }));
         } else {
             return Err(cursor.expected("a condition, a reference or an inline expression"));
         };
         if self.coregions.keys().any(|it| owners.includes(*it)) {
             cursor.errors.push(structure_error(cursor.span_from(start), "a coregion can hold only events"));
         }
-        statements.push(Statement { owners, shared, draft });
-        Ok(())
+        Ok(Some(Statement { owners, shared, draft }))
     }
 
     fn reference(&mut self, cursor: &mut Cursor) -> Read<Shared> {

@@ -40,7 +40,7 @@ fn bound(cursor: &mut Cursor, own: Option<Side>) -> Read<Bound> {
 }
 
 fn side(cursor: &mut Cursor) -> Option<Side> {
-    cursor.eat_one_of(&[("top", Side::Top), ("bottom", Side::Bottom)])
+    [Side::Top, Side::Bottom].into_iter().find(|side| cursor.eat(&side.to_string()))
 }
 
 /// Intervals with `+` between them, and whether an `@` makes them absolute.

@@ -75,11 +75,6 @@ impl<'a> Cursor<'a> {
         is_there
     }
 
-    /// Takes one of these words, if one comes next, and gives what it stands for.
-    pub fn eat_one_of<T: Copy>(&mut self, words: &[(&str, T)]) -> Option<T> {
-        words.iter().find(|(word, _)| self.eat(word)).map(|&(_, meaning)| meaning)
-    }
-
     pub fn expect(&mut self, text: &str) -> Read<()> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }

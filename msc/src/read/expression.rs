@@ -33,13 +33,7 @@ pub fn operator(cursor: &mut Cursor) -> Read<Option<Operator>> {
     use Operator::*;
     let start = cursor.at;
     if !cursor.eat("loop") {
-        return Ok(cursor.eat_one_of(&[
-            ("alt", Alt),
-            ("par", Par),
-            ("seq", Seq),
-            ("opt", Opt),
-            ("exc", Exc),
-        ]));
+        return Ok([Alt, Par, Seq, Opt, Exc].into_iter().find(|it| cursor.eat(it.word())));
     }
     if !cursor.eat("<") {
         return Ok(Some(Loop(Some(1), None)));
@@ -53,22 +47,20 @@ pub fn operator(cursor: &mut Cursor) -> Read<Option<Operator>> {
     let most = if cursor.eat(",") { count(cursor)? } else { least };
     cursor.expect(">")?;
     if most.is_some_and(|most| least.is_none_or(|least| least > most)) {
-        return Err(structure_error(
-            cursor.span_from(start),
-            "this loop has more rounds at least than at most",
-        ));
+        let message = "this loop has more rounds at least than at most";
+        return Err(structure_error(cursor.span_from(start), message));
     }
     Ok(Some(Loop(least, most)))
 }
 
 /// Charts joined by `alt`, `par` and `seq`, which bind ever more tightly.
 pub fn expression(cursor: &mut Cursor) -> Read<Expression> {
-    joined(cursor, &[("alt", Operator::Alt), ("par", Operator::Par), ("seq", Operator::Seq)])
+    joined(cursor, &[Operator::Alt, Operator::Par, Operator::Seq])
 }
 
-fn joined(cursor: &mut Cursor, levels: &[(&str, Operator)]) -> Read<Expression> {
-    let Some(((word, operator), tighter)) = levels.split_first() else { return operand(cursor) };
-    let mut operands = cursor.list(word, |cursor| joined(cursor, tighter))?;
+fn joined(cursor: &mut Cursor, levels: &[Operator]) -> Read<Expression> {
+    let Some((operator, tighter)) = levels.split_first() else { return operand(cursor) };
+    let mut operands = cursor.list(operator.word(), |cursor| joined(cursor, tighter))?;
     Ok(if operands.len() == 1 { operands.remove(0) } else { Expression::Composed(*operator, operands) })
 }
 

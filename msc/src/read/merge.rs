@@ -3,7 +3,7 @@
 //! Instance-oriented text repeats a shared condition, reference or inline expression on each of its instances.
 //! These parts become one item, and the instances are interleaved so that messages run downwards.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use common::{Diagnostic, Span};
 
@@ -51,9 +51,9 @@ pub enum Draft {
 struct Merged {
     draft: Draft,
     /// The instances that it covers.
-    covered: Vec<usize>,
+    covered: BTreeSet<usize>,
     /// Those of them on which it is written.
-    written_on: Vec<usize>,
+    written_on: BTreeSet<usize>,
 }
 
 /// The items of a chart or operand, from top to bottom.
@@ -69,7 +69,6 @@ pub fn merge(
         if matches!(item.draft, Draft::Condition(_)) {
             item.covered.retain(|it| item.written_on.contains(it) || per_instance[*it].is_empty());
         }
-
         let absent =
             item.covered.iter().find(|it| !item.written_on.contains(it) && !per_instance[**it].is_empty());
         if let (Draft::Frame(frame, _), Some(&absent)) = (&item.draft, absent) {
@@ -88,7 +87,7 @@ pub fn merge(
     let ordered = order.into_iter().filter_map(|at| merged[at].take());
     let items = ordered.map(|Merged { draft, covered, .. }| match draft {
         Draft::Event(event) => Item::Event(event),
-        Draft::Condition(condition) => Item::Condition(covered, condition),
+        Draft::Condition(condition) => Item::Condition(Vec::from_iter(covered), condition),
         Draft::Note(text, span) => Item::Note(text, span),
         Draft::Frame(mut frame, statements) => {
             if let Content::Inline(_, operands) = &mut frame.content {
@@ -100,7 +99,7 @@ pub fn merge(
                     operands.push(merge(operand, instances, is_instance_oriented, errors));
                 }
             }
-            Item::Frame(covered, frame)
+            Item::Frame(Vec::from_iter(covered), frame)
         }
     });
     items.collect()
@@ -122,26 +121,24 @@ fn join_parts(
     errors: &mut Vec<Diagnostic>,
 ) -> (Vec<Merged>, Vec<VecDeque<usize>>) {
     let (mut merged, mut per_instance) = (Vec::<Merged>::new(), vec![VecDeque::new(); instances.len()]);
-    let mut seen: HashMap<(String, Vec<usize>), Vec<usize>> = HashMap::new();
+    let mut seen: HashMap<_, Vec<usize>> = HashMap::new();
     for Statement { owners, shared, draft } in statements {
-        let mut written_on =
-            if let Owners::These(all) = owners { all } else { (0..instances.len()).collect() };
-        written_on.sort_unstable();
-        written_on.dedup();
+        let written_on: BTreeSet<_> = match owners {
+            Owners::These(these) => these.into_iter().collect(),
+            Owners::All => (0..instances.len()).collect(),
+        };
         let mut covered = written_on.clone();
         for name in shared.iter().flatten() {
             match position(instances.iter().map(|it| it.name.as_str()), &name.text) {
-                Some(at) => covered.push(at),
+                Some(at) => _ = covered.insert(at),
                 None if name.text.eq_ignore_ascii_case("all") => covered.extend(0..instances.len()),
                 None => errors.push(name_error(name.span, format!("there is no instance `{}`", name.text))),
             }
         }
-        covered.sort_unstable();
-        covered.dedup();
         let mut at = merged.len();
         if shared.is_some() {
             let alike = seen.entry((identity(&draft), covered.clone())).or_default();
-            let lacks_part = |it: &usize| !written_on.iter().any(|own| merged[*it].written_on.contains(own));
+            let lacks_part = |&it: &usize| written_on.is_disjoint(&merged[it].written_on);
             at = alike.iter().copied().find(lacks_part).unwrap_or(at);
             if at == merged.len() {
                 alike.push(at);
@@ -155,10 +152,8 @@ fn join_parts(
         item.written_on.extend(written_on);
         if let (Draft::Frame(frame, operands), Draft::Frame(part, more)) = (&mut item.draft, draft) {
             if operands.len() != more.len() {
-                errors.push(structure_error(
-                    part.span,
-                    "this has another number of operands on another instance",
-                ));
+                let message = "this has another number of operands on another instance";
+                errors.push(structure_error(part.span, message));
             }
             operands.iter_mut().zip(more).for_each(|(operand, more)| operand.extend(more));
             frame.bounds.extend(part.bounds);
@@ -203,21 +198,14 @@ fn interleave(
             let coregion = sequence.front().and_then(|at| event(*at)?.coregion);
             let is_beside =
                 |at: &&usize| coregion.is_some() && event(**at).is_some_and(|it| it.coregion == coregion);
-            heads.extend(
-                sequence
-                    .front()
-                    .into_iter()
-                    .chain(sequence.iter().skip(1).take_while(is_beside).take(COREGION_LOOKAHEAD)),
-            );
+            heads.extend(sequence.front());
+            heads.extend(sequence.iter().skip(1).take_while(is_beside).take(COREGION_LOOKAHEAD));
         }
         // The lowest rank comes next. An input should follow its output at once, and never precede it.
         let rank = |at: usize| {
             let Some(event) = event(at) else {
-                return merged[at]
-                    .written_on
-                    .iter()
-                    .all(|it| per_instance[*it].front() == Some(&at))
-                    .then_some(3);
+                let is_next = |&instance: &usize| per_instance[instance].front() == Some(&at);
+                return merged[at].written_on.iter().all(is_next).then_some(3);
             };
             Some(match (&event.kind, partners[at]) {
                 _ if creators[event.instance].is_some_and(|it| !is_placed[it]) => 5,

@@ -1,6 +1,8 @@
 //! What one instance does on all paths of a chart, as a minimal deterministic automaton.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::{IndexMap, IndexSet};
 
 use crate::{EventKind, Flow, Scenario};
 
@@ -12,7 +14,6 @@ pub struct Automaton<'a> {
     pub states: Vec<State<'a>>,
 }
 
-#[derive(Default)]
 pub struct State<'a> {
     /// Each event, with the state that it leads to.
     pub moves: Vec<(&'a EventKind, usize)>,
@@ -26,8 +27,7 @@ struct Projection<'a> {
     moves: Vec<Vec<(Option<usize>, usize)>>,
     is_end: Vec<bool>,
     /// The events. Those that differ only in the ids of their messages are one.
-    letters: Vec<&'a EventKind>,
-    numbers: HashMap<String, usize>,
+    letters: IndexMap<String, &'a EventKind>,
 }
 
 impl<'a> Automaton<'a> {
@@ -95,10 +95,10 @@ impl<'a> Projection<'a> {
         if let EventKind::Input(message, _) | EventKind::Output(message, _) = &mut plain {
             (message.id, message.name) = (None, message.name.to_lowercase());
         }
-        *self.numbers.entry(plain.to_string()).or_insert_with(|| {
-            self.letters.push(event);
-            self.letters.len() - 1
-        })
+        let entry = self.letters.entry(plain.to_string());
+        let letter = entry.index();
+        entry.or_insert(event);
+        letter
     }
 
     fn closure(&self, mut open: Vec<usize>) -> BTreeSet<usize> {
@@ -115,24 +115,18 @@ impl<'a> Projection<'a> {
 
     /// The subset construction, and then minimisation.
     fn determinise(&self) -> Option<Automaton<'a>> {
-        let mut sets = vec![self.closure(vec![0])];
-        let mut numbers = HashMap::from([(sets[0].clone(), 0)]);
+        let mut sets = IndexSet::from([self.closure(vec![0])]);
         let mut states: Vec<(bool, Vec<(usize, usize)>)> = Vec::new();
-        while let Some(set) = sets.get(states.len()).cloned() {
+        while let Some(set) = sets.get_index(states.len()).cloned() {
             let mut targets: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-            for (letter, to) in set.iter().flat_map(|it| &self.moves[*it]) {
+            for &(letter, to) in set.iter().flat_map(|&it| &self.moves[it]) {
                 if let Some(letter) = letter {
-                    targets.entry(*letter).or_default().push(*to);
+                    targets.entry(letter).or_default().push(to);
                 }
             }
-            let moves = targets.into_iter().map(|(letter, targets)| {
-                let target = *numbers.entry(self.closure(targets)).or_insert_with_key(|set| {
-                    sets.push(set.clone());
-                    sets.len() - 1
-                });
-                (letter, target)
-            });
-            states.push((set.iter().any(|it| self.is_end[*it]), moves.collect()));
+            let moves =
+                targets.into_iter().map(|(letter, to)| (letter, sets.insert_full(self.closure(to)).0));
+            states.push((set.iter().any(|&it| self.is_end[it]), moves.collect()));
             if sets.len() > MAX_STATES {
                 return None;
             }
@@ -140,22 +134,20 @@ impl<'a> Projection<'a> {
         // Moore's refinement. Classes are numbered by their first members, so the start stays first.
         let (mut classes, mut count) = (vec![0; states.len()], 1);
         loop {
-            let mut numbers = HashMap::new();
+            let mut signatures = IndexSet::new();
             let class = |(is_final, moves): &(bool, Vec<(usize, usize)>)| {
-                let signature = Vec::from_iter(moves.iter().map(|&(letter, to)| (letter, classes[to])));
-                let next = numbers.len();
-                *numbers.entry((*is_final, signature)).or_insert(next)
+                let moves = Vec::from_iter(moves.iter().map(|&(letter, to)| (letter, classes[to])));
+                signatures.insert_full((*is_final, moves)).0
             };
             classes = states.iter().map(class).collect();
-            if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
-                break;
+            if std::mem::replace(&mut count, signatures.len()) == signatures.len() {
+                // No class was split, so each signature is a state of the minimal automaton.
+                let states = signatures.into_iter().map(|(is_final, moves)| State {
+                    moves: moves.into_iter().map(|(letter, to)| (self.letters[letter], to)).collect(),
+                    is_final,
+                });
+                return Some(Automaton { states: states.collect() });
             }
         }
-        let mut minimal: Vec<_> = (0..count).map(|_| State::default()).collect();
-        for ((is_final, moves), class) in states.iter().zip(&classes) {
-            let moves = moves.iter().map(|&(letter, to)| (self.letters[letter], classes[to])).collect();
-            minimal[*class] = State { moves, is_final: *is_final };
-        }
-        Some(Automaton { states: minimal })
     }
 }

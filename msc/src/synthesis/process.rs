@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::automaton::Automaton;
-use super::names::Names;
+use super::names::{Names, Parameter};
 use crate::write::{joined, list};
 use crate::{EventKind, Flow, Message, Time, Window, enclosed};
 
@@ -38,10 +38,8 @@ pub fn write(flow: &Flow, automata: &[Automaton], instance: usize, names: &Names
     let creates = |event: &EventKind| matches!(event, EventKind::Create(it) if it.name == *own_name);
     let is_created = automata.iter().flat_map(Automaton::events).any(creates);
     let name = &names.processes[instance];
-    let mut lines = Vec::new();
-    lines.extend(
-        process.variables.values().flatten().map(|Variable { name, sort }| format!("DCL {name} {sort};")),
-    );
+    let variables = process.variables.values().flatten();
+    let mut lines = Vec::from_iter(variables.map(|Variable { name, sort }| format!("DCL {name} {sort};")));
     lines.extend(process.timers.values().map(|it| format!("TIMER {it};")));
     lines.push("START;".to_owned());
     lines.extend(indented(process.transition_from(0)));
@@ -92,10 +90,8 @@ impl Process<'_, '_> {
                     waits.iter().filter(|it| self.trigger(it) == self.trigger(event)).count() > 1;
                 if let Some((signal, _)) = names.signal(self.instance, event).filter(|_| needs_values) {
                     let hint = format!("{}_got", signal.name);
-                    let variables = signal
-                        .parameters
-                        .iter()
-                        .map(|it| Variable { name: fresh(&hint), sort: it.sort.clone() });
+                    let variable = |it: &Parameter| Variable { name: fresh(&hint), sort: it.sort.clone() };
+                    let variables = signal.parameters.iter().map(variable);
                     self.variables.entry(signal.name.clone()).or_insert_with(|| variables.collect());
                 }
             }

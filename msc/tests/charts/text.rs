@@ -82,10 +82,8 @@ fn nested_documents_compose_as_their_notes_say() {
     let inner = format!("mscdocument choice /* MSC OR */; {} {} endmscdocument;", leaf("x"), leaf("y"));
     let text =
         read(&format!("mscdocument top /* MSC REPEAT */; {inner} {} endmscdocument;", leaf("z"))).to_string();
-    assert!(
-        text.contains("reference x alt y") && text.contains("reference loop <0,inf> (choice seq z)"),
-        "{text}"
-    );
+    assert!(text.contains("reference x alt y"), "{text}");
+    assert!(text.contains("reference loop <0,inf> (choice seq z)"), "{text}");
 }
 
 #[test]
@@ -127,10 +125,8 @@ fn deep_nesting_is_refused() {
 fn text_stays_text_in_pictures() {
     let document = read(&chart("m", "a: action '</text><script>&\u{1b}'; a: out x('<\"') to env;"));
     let svg = draw::svg([draw::picture(&document.charts[0], &Notes::default())]);
-    assert!(
-        !svg.contains("<script") && !svg.contains('\u{1b}') && svg.contains("&#60;script&#62;&#38;"),
-        "{svg}"
-    );
+    assert!(!svg.contains("<script") && !svg.contains('\u{1b}'), "{svg}");
+    assert!(svg.contains("&#60;script&#62;&#38;"), "{svg}");
     assert!(!draw::text(&document.charts[0], &Notes::default()).contains('\u{1b}'));
 }
 

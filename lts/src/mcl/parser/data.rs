@@ -159,12 +159,8 @@ impl Parser<'_> {
             if self.peek().is("^") {
                 return Err(ambiguity(self.peek().span, "-", "^"));
             }
-            return arithmetic(
-                "-",
-                Term::Data(Expr::integer(0), Type::Int).at(start),
-                operand.at(start),
-                start,
-            );
+            let zero = Term::Data(Expr::integer(0), Type::Int);
+            return arithmetic("-", zero.at(start), operand.at(start), start);
         }
         if self.eat("(") {
             let term = self.term(0)?;
@@ -200,7 +196,7 @@ impl Parser<'_> {
                 ("max", Term::Data(Expr::integer(0).with(Operator::Subtract, first.clone(), span), sort))
             }
             "succ" => ("+", Term::Data(Expr::integer(1), Type::Nat)),
-            _ => (name, self.expect(",").and_then(|()| self.term(0))?),
+            _ => (name, self.after(",", |this| this.term(0))?),
         };
         self.expect(")")?;
         arithmetic(operator, Term::Data(first, sort).at(span), second.at(span), span)

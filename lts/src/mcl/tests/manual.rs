@@ -86,9 +86,5 @@ fn text_that_could_be_read_otherwise_is_refused() {
     ] {
         assert!(refusal(text).contains(why), "{text}: {}", refusal(text));
     }
-    assert_values(
-        SYSTEM,
-        "true: <'^PUT.*$' . 'a^b$c' . '*x'> true
-         false: 2 = 2 --1",
-    );
+    assert_values(SYSTEM, "true: <'^PUT.*$' . 'a^b$c' . '*x'> true\n false: 2 = 2 --1");
 }

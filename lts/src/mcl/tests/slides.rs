@@ -115,10 +115,8 @@ fn mutex(kind: Protocol) -> Lts {
 
 #[test]
 fn mutual_exclusion() {
-    assert!(
-        holds(MUTUAL_EXCLUSION, &mutex(Protocol::Peterson))
-            && holds(MUTUAL_EXCLUSION, &mutex(Protocol::Flags))
-    );
+    assert!(holds(MUTUAL_EXCLUSION, &mutex(Protocol::Peterson)));
+    assert!(holds(MUTUAL_EXCLUSION, &mutex(Protocol::Flags)));
     let outcome = checked(MUTUAL_EXCLUSION, &mutex(Protocol::Unsafe));
     assert_eq!((outcome.holds, outcome.run.steps.len()), (Ok(Some(false)), 8));
 }
