@@ -88,7 +88,7 @@ impl Project {
         &self.own.loaded.system
     }
 
-    /// What the wider systems of its challenges are made from.
+    /// What the systems of its challenges are made from.
     pub fn challenges(&self) -> &Challenges {
         &self.own.challenges
     }
@@ -128,9 +128,7 @@ impl Project {
         })?;
         if own.scenarios.is_some() {
             // The main search may have used up all the time, and a scenario needs little.
-            with_search(host, &config.search, Instant::now(), |search| {
-                own.run_scenarios(&mut report, search)
-            });
+            with_search(host, &config.search, Instant::now(), |it| own.run_scenarios(&mut report, it));
         }
         let own = own.into_result(report, started);
 

@@ -1,4 +1,4 @@
-//! What a search concludes.
+//! The report of a check.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -69,7 +69,7 @@ pub struct NodeShare {
 pub struct Reductions {
     /// Some orders of independent steps were left out.
     pub partial_order: bool,
-    /// Like instances were not told apart.
+    /// States that differ only by a permutation of instances were counted as one.
     pub symmetry: bool,
 }
 
@@ -172,13 +172,8 @@ impl Report {
             text: &it.text,
             result,
         });
-        let kind = PropertyKind::Reachable;
-        properties.chain(self.scenarios.iter().map(move |(text, result)| Listed {
-            name: None,
-            kind,
-            text,
-            result,
-        }))
+        let (name, kind) = (None, PropertyKind::Reachable);
+        properties.chain(self.scenarios.iter().map(move |(text, result)| Listed { name, kind, text, result }))
     }
 
     /// Restores the order of [`Self::findings`].

@@ -126,9 +126,8 @@ impl<'a> Guide for Matcher<'a> {
             Err(request) => return ControlFlow::Break(Err(request)),
         };
         for next in continuations {
-            if self.continued < MAX_RUNS
-                && frontier.add(next.matched, (next.matched, next.run.state().clone()), next)
-            {
+            let key = (next.matched, next.run.state().clone());
+            if self.continued < MAX_RUNS && frontier.add(next.matched, key, next) {
                 self.continued += 1;
             }
         }

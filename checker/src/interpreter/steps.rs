@@ -57,18 +57,16 @@ impl Interpreter<'_> {
         }
         let is_quiet = moves.steps.iter().all(|step| step.optional);
         let burst = if is_quiet { Burst::default() } else { state.globals.burst };
+        let is_polite = |&(slot, signal): &(Slot, SignalId)| self.is_polite(state, slot, signal);
         if self.may_send(burst) {
-            for (slot, signal) in self.all_inputs(state).filter(|&(slot, it)| self.is_polite(state, slot, it))
-            {
+            for (slot, signal) in self.all_inputs(state).filter(is_polite) {
                 add(Actor::Environment(slot, signal), &mut moves);
             }
         }
         moves.steps.extend(self.step_of_time(state, &moves, is_quiet));
         // An impolite signal sets nothing going, so it must not hide a deadlock.
         if self.may_be_impolite(burst) && !moves.steps.is_empty() {
-            for (slot, signal) in
-                self.all_inputs(state).filter(|&(slot, it)| !self.is_polite(state, slot, it))
-            {
+            for (slot, signal) in self.all_inputs(state).filter(|input| !is_polite(input)) {
                 add(Actor::Environment(slot, signal), &mut moves);
             }
         }

@@ -82,8 +82,8 @@ impl LiveInstance<'_> {
         let (callers, effects) = (Vec::new(), Vec::new());
         let mut run =
             Execution { interpreter, slot, world, instance, callers, effects, choices_at_call: 0, stage };
-        let end = match run.begin(self.table(), trigger, tape).and_then(|next| run.finish(next, loops, tape))
-        {
+        let first = run.begin(self.table(), trigger, tape);
+        let end = match first.and_then(|next| run.finish(next, loops, tape)) {
             Ok(end) => end,
             Err(Halt::Cut(note)) => End::Cut(note),
             Err(other) => return Err(other),

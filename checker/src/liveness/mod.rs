@@ -88,9 +88,8 @@ impl<'a> Liveness<'a> {
                 outcome = Outcome { atom_error: outcome.atom_error.or(far.atom_error), ..far };
             }
             if goes_on && outcome.run.is_none() {
-                evidence
-                    .refinements
-                    .extend(outcome.refinements.iter().filter(|it| self.system.can_refine(**it)));
+                let possible = outcome.refinements.iter().filter(|it| self.system.can_refine(**it));
+                evidence.refinements.extend(possible);
             }
             self.record(at, claim, outcome, evidence);
         }

@@ -99,9 +99,8 @@ impl<'a> Run<'a> {
     /// Finds the movers and the findings of the present state.
     fn examine_state(&mut self) {
         let (interpreter, state) = (self.interpreter, self.tracer.state());
-        for invariant in
-            interpreter.system().properties.list.iter().filter(|it| it.kind == PropertyKind::Invariant)
-        {
+        let properties = &interpreter.system().properties.list;
+        for invariant in properties.iter().filter(|it| it.kind == PropertyKind::Invariant) {
             match interpreter.holds(invariant, &invariant.formula, state, self.events) {
                 Ok(true) => {}
                 Ok(false) => self.notes.push(Note::violation(invariant)),

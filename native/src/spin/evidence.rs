@@ -237,12 +237,8 @@ impl<'a> Searches<'a> {
 
     /// Several assertions, and several searches, may lead to the same finding.
     fn add_once(&mut self, kind: FindingKind, place: Option<Place>, message: String, trace: Trace) {
-        if !self
-            .evidence
-            .findings
-            .iter()
-            .any(|it| (it.kind, it.place, &it.message) == (kind, place, &message))
-        {
+        let mut known = self.evidence.findings.iter();
+        if !known.any(|it| (it.kind, it.place, &it.message) == (kind, place, &message)) {
             self.evidence.add(self.system, kind, message, place, trace);
         }
     }

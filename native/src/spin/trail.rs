@@ -54,14 +54,16 @@ impl Run {
     }
 }
 
+/// The result, if a path ends the search. It is also given the last visit, and the moves there.
+type Accept<'a> = &'a dyn Fn(&Path<Visit>, &Visit, &Moves) -> Option<Run>;
+
 /// Follows a trail depth-first, with the likeliest step first.
 struct TrailGuide<'a> {
     interpreter: &'a Interpreter<'a>,
     moves: &'a [Move],
     /// The history of a visit that still has the one before. Runs with different histories are both tried.
     history: &'a dyn Fn(&Visit) -> u64,
-    /// The result, if a path ends the search. It is given the last visit and the moves there.
-    accept: &'a dyn Fn(&Path<Visit>, &Visit, &Moves) -> Option<Run>,
+    accept: Accept<'a>,
     expanded: usize,
     /// The longest path that nothing continues, and its number of moves.
     longest: (Path<Visit>, usize),
@@ -100,12 +102,7 @@ impl Guide for TrailGuide<'_> {
 }
 
 /// The run that `accept` makes of a path that fits `moves`, or else the longest path.
-fn search(
-    interpreter: &Interpreter,
-    moves: &[Move],
-    history: &dyn Fn(&Visit) -> u64,
-    accept: &dyn Fn(&Path<Visit>, &Visit, &Moves) -> Option<Run>,
-) -> Run {
+fn search(interpreter: &Interpreter, moves: &[Move], history: &dyn Fn(&Visit) -> u64, accept: Accept) -> Run {
     let mut first = Visit { state: interpreter.initial(), step: None, events: 0, done: 0, history: 0 };
     first.history = history(&first);
     let mut guide =

@@ -194,11 +194,12 @@ impl<'a> Writer<'a> {
                 return Ok(Expected { kind: self.state(instance, condition), ..event });
             }
         };
+        let (message, address) = kind.message().unzip();
         let named = |name: &str| scenario.instances.iter().position(|it| it.name == name);
         let peer = |instance: Option<usize>| {
             instance.filter(|it| !self.instances.is_outside(*it)).map_or(Peer::Outside, Peer::Instance)
         };
-        event.peer = match (kind, kind.message().map(|it| it.1), occurrence.partner) {
+        event.peer = match (kind, address, occurrence.partner) {
             (_, _, Some(partner)) => peer(Some(scenario.occurrences[partner].instance)),
             (EventKind::Create(Message { name, .. }), ..)
             | (_, Some(Address::Instance(name) | Address::Missing(Some(name))), _) => peer(named(name)),
@@ -230,9 +231,7 @@ impl<'a> Writer<'a> {
             EventKind::Create(_) => Kind::Create,
             EventKind::Stop => Kind::Stop,
         };
-        if let Some(message) =
-            kind.message().map(|it| it.0).or(kind.timer()).filter(|_| !is_outside || kind.message().is_some())
-        {
+        if let Some(message) = message.or(kind.timer().filter(|_| !is_outside)) {
             let is_offered = if is_outside {
                 event.kind == Kind::Output
             } else {
@@ -318,14 +317,11 @@ impl<'a> Writer<'a> {
         let read = |text: &str| {
             let mut sources = sources.clone();
             let file = sources.add("", text);
-            analysis
-                .value(&sources, file, sort)
-                .map_err(|faults| faults.into_iter().next().map(|it| it.message).unwrap_or_default())
+            let value = analysis.value(&sources, file, sort);
+            value.map_err(|faults| faults.into_iter().next().map(|it| it.message).unwrap_or_default())
         };
-        let value = self
-            .values
-            .entry((text.to_owned(), sort))
-            .or_insert_with(|| read(text).or_else(|why| read(&without_hyphens(text)).map_err(|_| why)));
+        let read_either = || read(text).or_else(|why| read(&without_hyphens(text)).map_err(|_| why));
+        let value = self.values.entry((text.to_owned(), sort)).or_insert_with(read_either);
         match value {
             Err(why) if self.model.sorts[sort].is_scalar() => {
                 Err(format!("`{text}` is no value of {}: {why}", self.model.sorts[sort].name))

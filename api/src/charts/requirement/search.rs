@@ -54,9 +54,8 @@ impl ScenarioCheck {
             }
         }
         let limits = Vec::from_iter(scripts.iter().flat_map(Script::limits));
-        for amount in
-            limits.iter().filter(|it| it.time > Time(0)).filter_map(|it| parse_decimal(&it.time.to_string()))
-        {
+        let positive = limits.iter().map(|it| it.time).filter(|time| *time > Time(0));
+        for amount in positive.filter_map(|time| parse_decimal(&time.to_string())) {
             system.refine(Refinement::Unit(amount));
         }
         // An open interval needs a time between its ends.
@@ -187,12 +186,8 @@ impl<'a> Guide for ScenarioGuide<'a> {
         if self.furthest.matched.count >= self.script.cues.len() {
             return ControlFlow::Break(End::Matched);
         }
-        let states = frontier.added() as u64;
-        let stop = self.search.budget.poll(&Progress {
-            states,
-            transitions: self.transitions,
-            depth: node.depth as u64,
-        });
+        let (states, transitions) = (frontier.added() as u64, self.transitions);
+        let stop = self.search.budget.poll(&Progress { states, transitions, depth: node.depth as u64 });
         let is_too_large = states > self.search.max_states.unwrap_or(DEFAULT_STATES);
         if let Some(stop) = stop.or(is_too_large.then_some(Stop::States)) {
             self.gap = Some((FindingKind::Limit, stop.message(&format!("after {states} states"))));
@@ -238,9 +233,8 @@ impl<'a> ScenarioGuide<'a> {
         };
         self.matcher.settle(matched, now, &|instance, states| {
             let is_own = |slot: &usize| self.script.instances.of(model, tracer.name(*slot)) == Some(instance);
-            (0..interpreter.slot_count())
-                .filter(is_own)
-                .any(|slot| states.iter().any(|it| waits_in(slot, it)))
+            let mut slots = (0..interpreter.slot_count()).filter(is_own);
+            slots.any(|slot| states.iter().any(|it| waits_in(slot, it)))
         })
     }
 
@@ -261,28 +255,22 @@ impl<'a> ScenarioGuide<'a> {
             let (ways, mismatch) = self.matcher.follow(&node.matched, &tracer.take(step), node.now());
             let input = if let Actor::Environment(_, signal) = step.id.actor { Some(signal) } else { None };
             // An input that the chart has may fit with a value that was left out.
-            if self.gap.is_none()
-                && (mismatch.is_none() || input.is_some_and(|it| script.offers_of(it).count() > 0))
-            {
+            let may_fit = mismatch.is_none() || input.is_some_and(|it| script.offers_of(it).count() > 0);
+            if self.gap.is_none() && may_fit {
                 self.gap = bound(script, step, input);
             }
             if mismatch.is_some() && input.is_some() {
                 continue;
             }
             self.transitions += 1;
-            let (steps, idle, depth) = (node.steps.then(step.id.clone()), node.idle, node.depth + 1);
+            let (path, idle, depth) = (node.steps.then(step.id.clone()), node.idle, node.depth + 1);
             for matched in ways {
+                let steps = path.clone();
                 let best = (self.furthest.matched.count, self.furthest.mismatch.is_some());
                 if mismatch.is_none() && step.target.is_some() {
-                    successors.push(Node {
-                        tracer: tracer.clone(),
-                        matched,
-                        idle,
-                        steps: steps.clone(),
-                        depth,
-                    });
+                    successors.push(Node { tracer: tracer.clone(), matched, idle, steps, depth });
                 } else if (matched.count, mismatch.is_some()) > best {
-                    self.furthest = Furthest { matched, steps: steps.clone(), mismatch: mismatch.clone() };
+                    self.furthest = Furthest { matched, steps, mismatch: mismatch.clone() };
                 }
             }
         }
@@ -297,10 +285,8 @@ impl<'a> ScenarioGuide<'a> {
         let next = Vec::from_iter(due.iter().map(|it| it.text.as_str())).join(" or ");
         let timely = if self.script.distances.is_empty() { "" } else { " within the time bounds" };
         let instead = mismatch.as_ref().map(|it| format!("; instead {it}")).unwrap_or_default();
-        Some((
-            format!("the furthest has {count} of its {all} events, and lacks {next}{timely}{instead}"),
-            place,
-        ))
+        let text = format!("the furthest has {count} of its {all} events, and lacks {next}{timely}{instead}");
+        Some((text, place))
     }
 }
 
