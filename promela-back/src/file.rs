@@ -54,9 +54,9 @@ impl Writer<'_> {
         if !is_moving.is_false() {
             environment.extend(self.environment_steps(Some(&is_moving)));
         }
-        let owed = self.fair_steps(&own, clock.iter().chain(&tick).chain(&channels));
+        let is_demanded = self.fair_steps(&own, clock.iter().chain(&tick).chain(&channels));
         let ending =
-            self.has_claim().then(|| self.ending(&is_quiet.and(owed.not()), &may_move, &environment));
+            self.has_claim().then(|| self.ending(&is_quiet.and(is_demanded.not()), &may_move, &environment));
         self.at.site = Default::default();
         let mut after_step = self.after_step(needs_quiet.then_some(&urgent), &may_move);
         after_step.extend(self.block(|w| {

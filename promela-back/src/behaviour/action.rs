@@ -5,7 +5,7 @@ use if_ir::{
     Action, Answer, Comparison, Condition, Expr, ExprKind, FindingKind, NodeId, Target, Transition, Value,
 };
 
-use super::Position;
+use super::Point;
 use super::flow::Flow;
 use super::properties::Event;
 use crate::data::{Key, Num, Val};
@@ -44,7 +44,7 @@ impl<'a> Writer<'a> {
                 self.any_case(arms, Vec::new());
             }
             Action::Invoke { next, .. } => return self.invoke(node).then_some(*next),
-            Action::NextState(state) => self.end_in(Position::Waiting(*state)),
+            Action::NextState(state) => self.end_in(Point::Waiting(*state)),
             Action::Stop => self.stop(),
             Action::Return(value) => {
                 match flow.result.zip(value.as_ref()) {

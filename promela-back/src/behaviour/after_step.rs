@@ -9,12 +9,12 @@ use crate::cells::Region;
 use crate::syntax::{Block, FALSE, TRUE, Term, rewrite};
 use crate::writer::Writer;
 
-/// When a step counts.
-type Test<'t> = &'t dyn Fn(&Step) -> Term;
+/// A condition on a step, such as its guard.
+type StepTest<'t> = &'t dyn Fn(&Step) -> Term;
 
 impl Writer<'_> {
     /// One term for each instance that may have a step for which `test` holds, and for each such step of `others`.
-    pub fn movers_where(&mut self, own: &[SetSteps], others: &[&Step], test: Test) -> Vec<Term> {
+    pub fn movers_where(&mut self, own: &[SetSteps], others: &[&Step], test: StepTest) -> Vec<Term> {
         let mut terms = Vec::new();
         for (process, steps) in own.iter().enumerate().map(|(at, steps)| (ProcessId::new(at), steps)) {
             let term = self.instance_where(process, steps, test);
@@ -26,7 +26,7 @@ impl Writer<'_> {
     }
 
     /// Whether `test` holds for one of the `steps` from where the running instance of a set waits.
-    pub fn instance_where(&mut self, process: ProcessId, steps: &SetSteps, test: Test) -> Term {
+    pub fn instance_where(&mut self, process: ProcessId, steps: &SetSteps, test: StepTest) -> Term {
         let (state, locations) = (self.state_of(process, &Term::Me), &self.sets[process.index()].locations);
         let each = locations.iter().zip(steps);
         Term::any(each.map(|(at, steps)| state.is(&at.number).and(Term::any(steps.iter().map(test)))))

@@ -29,16 +29,16 @@ impl Guard {
 }
 
 impl Writer<'_> {
-    pub fn condition(&mut self, condition: &Expr, transition: &Transition) -> Term {
+    /// The truth of the condition of `transition`, if it has one.
+    pub fn condition(&mut self, condition: Option<&Expr>, transition: &Transition) -> Term {
+        let Some(condition) = condition else { return TRUE };
         self.at.place = transition.place;
         self.number(condition).term
     }
 
     /// The guard for a condition of the location at hand. `flags` counts those that needed a variable.
     pub fn guard(&mut self, condition: Option<&Expr>, transition: &Transition, flags: &mut u32) -> Guard {
-        let Some((condition, (process, _))) = condition.zip(self.step.source) else {
-            return Guard::always();
-        };
+        let process = self.own();
         let (mut before, holds) = self.capture(|w| w.condition(condition, transition));
         let failure =
             |stmt: &Stmt| if let Stmt::Check { holds, .. } = stmt { Some(holds.not()) } else { None };
@@ -54,7 +54,7 @@ impl Writer<'_> {
         self.guard_loops(&mut before, Storing::Never);
         catch_failures(&mut before, |_| vec![raise(&may), Stmt::Goto(next.clone())]);
         before.push(Stmt::If(vec![(holds, vec![raise(&may)])], may_not.iter().map(raise).collect()));
-        let for_all_choices = self.for_all_choices(before, next);
+        let evaluation = self.for_all_choices(before, next);
         let is_here = self.is_at_source();
         let conditions = &mut self.sets[process.index()].conditions;
         for reset in [&may].into_iter().chain(&may_not).map(|flag| Stmt::set(flag, false)) {
@@ -62,7 +62,7 @@ impl Writer<'_> {
                 conditions.insert(0, reset);
             }
         }
-        conditions.push(Stmt::when(is_here, for_all_choices));
+        conditions.push(Stmt::when(is_here, evaluation));
         Guard { must: may_not.map_or(may.clone(), |it| it.not()), may, is_plain: false }
     }
 }

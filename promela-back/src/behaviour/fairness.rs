@@ -43,8 +43,7 @@ impl Writer<'_> {
         self.is_fair() && self.options.timers == Timers::Any
     }
 
-    /// Emits what moves the turn on after a step, and makes the steps tell who has moved. Returns
-    /// [`Fairness::round`].
+    /// Emits what moves the turn on after a step, and makes each step pass it on. Returns [`Fairness::round`].
     pub fn watch_fairness(&mut self, own: &mut [SetSteps], channels: &mut [Step]) -> Option<Term> {
         if !self.is_fair() {
             return None;
@@ -79,11 +78,10 @@ impl Writer<'_> {
         self.emit(Stmt::Comment(why.to_owned()));
         self.when(&turn.is(0), |w| w.set(&turn, 1));
         for (number, it) in (1_i64..).zip(turns) {
+            let (is_here, onward) = (turn.is(number), vec![onward.clone()]);
             match it {
-                Turn::WaitWhile(waits) => {
-                    self.emit_if(turn.is(number).and(waits.not()), vec![onward.clone()])
-                }
-                Turn::Run(work) => self.emit_if(turn.is(number), [work, vec![onward.clone()]].concat()),
+                Turn::WaitWhile(waits) => self.emit_if(is_here.and(waits.not()), onward),
+                Turn::Run(work) => self.emit_if(is_here, [work, onward].concat()),
             }
         }
         self.when(&turn.above(count), |w| w.set(&turn, 0));
@@ -123,9 +121,9 @@ impl Writer<'_> {
     /// Whether fairness demands a step although the system is quiet: one of `others`, or one that takes a late signal.
     pub fn fair_steps<'s>(&mut self, own: &[SetSteps], others: impl Iterator<Item = &'s Step>) -> Term {
         let may_be_late = self.options.late > 0;
-        let mut owed = self.movers_where(own, &[], &|it| it.guard.and(may_be_late && it.queue.is_some()));
-        owed.extend(others.filter(|it| it.guard != it.urgent).map(|it| it.guard.clone()));
-        Term::any(owed)
+        let mut demanded = self.movers_where(own, &[], &|it| it.guard.and(may_be_late && it.queue.is_some()));
+        demanded.extend(others.filter(|it| it.guard != it.urgent).map(|it| it.guard.clone()));
+        Term::any(demanded)
     }
 
     /// The step after a run's last, into the state that Spin then repeats for ever. With a claim, Spin does not look
@@ -142,8 +140,8 @@ impl Writer<'_> {
             let mut may_end = Term::Bool(true);
             for (process, position) in w.positions() {
                 let system = w.system;
-                let rests = w.waits_in(process, &position, |state| system.is_end_state(process, state));
-                may_end = may_end.and(w.is_alive(process, &position).not().or(rests));
+                let is_at_end = w.waits_in(process, &position, |state| system.is_end_state(process, state));
+                may_end = may_end.and(w.is_alive(process, &position).not().or(is_at_end));
                 w.at.place = system.model.processes[ProcessId::new(0)].place;
             }
             w.when(&may_end.or(may_move).not(), |w| w.report(FindingKind::Deadlock, "no step is possible"));

@@ -59,8 +59,9 @@ pub struct Lookup {
     pub position: Term,
 }
 
+/// Where in its body an instance is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
+pub enum Point {
     Start,
     Waiting(StateId),
     /// In the middle of a transition: before this node, or within the call that it makes.
@@ -71,7 +72,7 @@ pub enum Position {
 #[derive(Clone)]
 pub struct Location<'a> {
     pub frame: Rc<Frame<'a>>,
-    pub position: Position,
+    pub point: Point,
     /// The calls of other functions within which it is paused, outermost first.
     pub calls: Vec<Activation<'a>>,
     /// What the instance's state variable holds there.
@@ -200,7 +201,7 @@ impl<'a> Writer<'a> {
     pub fn waits_in(&mut self, process: ProcessId, position: &Term, test: impl Fn(&State) -> bool) -> Term {
         let state = self.state_of(process, position);
         let passes =
-            |it: &&Location| matches!(it.position, Position::Waiting(id) if test(&it.frame.body.states[id]));
+            |it: &&Location| matches!(it.point, Point::Waiting(id) if test(&it.frame.body.states[id]));
         let locations = self.sets[process.index()].locations.iter().filter(passes);
         Term::any(locations.map(|it| state.is(&it.number)))
     }
@@ -240,20 +241,20 @@ impl<'a> Writer<'a> {
         Lookup { exists: self.is_alive(process, &slot.into()), position: slot.into() }
     }
 
-    /// The number of the location at `position` in `frame`, within `calls` if it is paused. It is added if it is new.
-    pub fn location(&mut self, frame: &Rc<Frame<'a>>, position: Position, calls: &[Activation<'a>]) -> usize {
+    /// The number of the location at `point` in `frame`, within `calls` if it is paused. It is added if it is new.
+    pub fn location(&mut self, frame: &Rc<Frame<'a>>, point: Point, calls: &[Activation<'a>]) -> usize {
         let process = self.own();
         let set = &self.sets[process.index()];
         let within = calls.iter().map(|call| format!(" {:?} {:?}", call.frame.calls(), call.node));
-        let key = format!("{:?} {position:?}{}", frame.calls(), within.collect::<String>());
+        let key = format!("{:?} {point:?}{}", frame.calls(), within.collect::<String>());
         let identity = (frame.id, key.clone());
         if let Some(known) = set.location_numbers.get(&identity) {
             return *known;
         }
-        let (name, table) = match position {
-            Position::Start => ("start".to_owned(), None),
-            Position::Paused(node) => (format!("paused_{}", frame.body.nodes[node].place.line), None),
-            Position::Waiting(state) => {
+        let (name, table) = match point {
+            Point::Start => ("start".to_owned(), None),
+            Point::Paused(node) => (format!("paused_{}", frame.body.nodes[node].place.line), None),
+            Point::Waiting(state) => {
                 let table = &frame.body.states[state];
                 let prefix =
                     if frame.id == BodyId::MAIN { String::new() } else { format!("{}_", frame.body.name) };
@@ -267,7 +268,7 @@ impl<'a> Writer<'a> {
         let label = self.facts.names.label(process.0, &key, &name, is_end);
         let set = &mut self.sets[process.index()];
         set.location_numbers.insert(identity, set.locations.len());
-        set.locations.push(Location { frame: frame.clone(), position, calls: calls.into(), number, label });
+        set.locations.push(Location { frame: frame.clone(), point, calls: calls.into(), number, label });
         set.locations.len() - 1
     }
 
@@ -279,25 +280,25 @@ impl<'a> Writer<'a> {
         let may_skip_start = !set.is_created && is_unobserved && self.model.runtime.is_standard();
         let frame = Frame::main(set.process);
         self.step.source = Some((process, 0));
-        self.location(&frame, Position::Start, &[]);
+        self.location(&frame, Point::Start, &[]);
         for state in self.entered_states(process) {
-            self.location(&frame, Position::Waiting(state), &[]);
+            self.location(&frame, Point::Waiting(state), &[]);
         }
         let body = self.request.labelled.unwrap_or(self.system).model.processes[process].main();
         let nodes = if_ir::flow::reachable(body, body.start.entry).into_iter();
         let first = nodes.map(|it| &body.nodes[it].action).find(|it| !matches!(it, Action::Join(_)));
         if may_skip_start && let Some(&Action::NextState(state)) = first {
-            self.sets[process.index()].first = self.location(&frame, Position::Waiting(state), &[]);
+            self.sets[process.index()].first = self.location(&frame, Point::Waiting(state), &[]);
         }
         self.step.source = None;
     }
 
     pub fn live(&self, process: ProcessId, location: &Location) -> &'a Live {
         let relevance = &self.observed().relevance;
-        match location.position {
-            Position::Start => relevance.at_start(process),
-            Position::Waiting(state) => relevance.in_state(process, location.frame.id, state),
-            Position::Paused(node) => relevance.before(process, location.frame.id, node),
+        match location.point {
+            Point::Start => relevance.at_start(process),
+            Point::Waiting(state) => relevance.in_state(process, location.frame.id, state),
+            Point::Paused(node) => relevance.before(process, location.frame.id, node),
         }
     }
 
@@ -305,8 +306,8 @@ impl<'a> Writer<'a> {
     pub fn spawn(&mut self, process: ProcessId, position: &Term, arguments: &[Val], parent: Option<Num>) {
         let set = &self.sets[process.index()];
         let (location, main) = (set.locations[set.first].clone(), set.process.main());
-        for (_, var, keep) in self.live(process, &location).iter().filter(|(body, ..)| *body == BodyId::MAIN)
-        {
+        let live = self.live(process, &location).iter();
+        for (_, var, keep) in live.filter(|(body, ..)| *body == BodyId::MAIN) {
             let argument = argument_for(main, var, arguments);
             let parent = parent.clone().filter(|_| var == VarId::PARENT).map(Val::Num);
             let variable = &main.variables[var];
@@ -353,10 +354,10 @@ impl<'a> Writer<'a> {
         self.either(&has_room, make, |w| w.set_pid(VarId::OFFSPRING, Num::constant(0)));
     }
 
-    /// Ends the step, and clears what cannot matter at `position` of the running body.
-    pub fn end_in(&mut self, position: Position) {
+    /// Ends the step, and clears what cannot matter at `point` of the running body.
+    pub fn end_in(&mut self, point: Point) {
         let Some(frame) = self.at.frame.clone() else { return };
-        let at = self.location(&frame, position, &[]);
+        let at = self.location(&frame, point, &[]);
         self.end_at(at);
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use if_ir::{Action, Invocation, NodeId, ProcessId, StateId};
 
-use super::{Frame, Position};
+use super::{Frame, Point};
 use crate::data::Num;
 use crate::syntax::{FALSE, Stmt, TRUE, Term, ZERO};
 use crate::writer::Writer;
@@ -98,7 +98,7 @@ impl<'a> Writer<'a> {
     /// Moves the running instance, which has been invoked.
     pub fn enter(&mut self, state: StateId) {
         let process = self.own();
-        let at = self.location(&Frame::main(&self.model.processes[process]), Position::Waiting(state), &[]);
+        let at = self.location(&Frame::main(&self.model.processes[process]), Point::Waiting(state), &[]);
         let number = self.sets[process.index()].locations[at].number.clone();
         let variable = self.state_of(process, &ZERO);
         // A function that is paused will go to the state that its own transition names.

@@ -22,7 +22,7 @@ use std::collections::BTreeSet;
 pub use fairness::{Fairness, TimeFairness};
 pub use frame::{Frame, Root};
 use if_ir::{ProcessId, SignalId};
-pub use instances::{Instances, Location, Lookup, Position};
+pub use instances::{Instances, Location, Lookup, Point};
 pub use invocation::Caller;
 pub use properties::Condition;
 pub use queues::Queues;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use if_ir::{Action, AtomId, FindingKind, NodeId, ProcessId};
 
-use super::{Frame, Location, Position};
+use super::{Frame, Location, Point};
 use crate::cells::Region;
 use crate::syntax::{FALSE, Stmt, TRUE, Term, ZERO};
 use crate::writer::Writer;
@@ -36,7 +36,7 @@ fn code(process: ProcessId) -> Term {
 impl Location<'_> {
     /// The function whose lock an instance that is paused here needs for its next action.
     fn wanted_lock(&self) -> Option<ProcessId> {
-        let Position::Paused(own) = self.position else { return None };
+        let Point::Paused(own) = self.point else { return None };
         let (frame, node) = self.calls.last().map_or((&self.frame, own), |call| (&call.frame, call.node));
         frame.body.nodes[node].action.protected_callee()
     }
@@ -96,8 +96,8 @@ impl<'a> Writer<'a> {
 
     /// Whether no lock keeps the running instance at `location`.
     pub fn may_leave(&mut self, location: &Location) -> Term {
-        match location.position {
-            Position::Paused(_) => location.wanted_lock().map_or(TRUE, |function| self.is_free(function)),
+        match location.point {
+            Point::Paused(_) => location.wanted_lock().map_or(TRUE, |function| self.is_free(function)),
             _ => self.is_free(self.own()),
         }
     }
@@ -156,7 +156,7 @@ impl<'a> Writer<'a> {
         calls.reverse();
         let (frame, node) = innermost;
         self.as_actor(|w| {
-            let at = w.location(&frame, Position::Paused(node), &calls);
+            let at = w.location(&frame, Point::Paused(node), &calls);
             let location = w.sets[w.own().index()].locations[at].clone();
             w.note_pause(&location, Change::Pause);
             w.end_at(at);

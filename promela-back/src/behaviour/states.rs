@@ -1,13 +1,12 @@
 //! The steps of an instance, from each place where it waits.
 
 use if_ir::{
-    BodyId, Continuous, FindingKind, Input, Keep, NodeId, OnFull, ProcessId, SignalId, State, Transition,
-    VarId,
+    BodyId, Continuous, FindingKind, Input, Keep, Live, OnFull, ProcessId, SignalId, State, Transition, VarId,
 };
 
 use super::conditions::Guard;
 use super::properties::Event;
-use super::{Location, Position, SetSteps, Step};
+use super::{Location, Point, SetSteps, Step};
 use crate::Mover;
 use crate::data::{Num, Val};
 use crate::syntax::{Access, FALSE, Stmt, TRUE, Term};
@@ -59,14 +58,14 @@ impl<'a> Writer<'a> {
 
     fn steps_from(&mut self, location: &Location<'a>) -> Vec<Step> {
         let body = location.frame.body;
-        let (place, entry, what) = match location.position {
-            Position::Start => (body.start.place, body.start.entry, "START"),
-            Position::Paused(node) => (body.nodes[node].place, node, "after a pause"),
-            Position::Waiting(state) => return self.steps_of_state(&body.states[state]),
+        let (place, entry, what) = match location.point {
+            Point::Start => (body.start.place, body.start.entry, "START"),
+            Point::Paused(node) => (body.nodes[node].place, node, "after a pause"),
+            Point::Waiting(state) => return self.steps_of_state(&body.states[state]),
         };
         vec![self.own_step(0, Step::new(self.title(place, what), TRUE, TRUE), |w| {
             w.announce(Mover::Instance(w.own()), &w.me());
-            if location.position == Position::Start { _ = w.run(entry) } else { w.resume(location, entry) }
+            if location.point == Point::Start { _ = w.run(entry) } else { w.resume(location, entry) }
         })]
     }
 
@@ -77,11 +76,11 @@ impl<'a> Writer<'a> {
         step.key = format!("{} {} {number}", set.name, location.label);
         // TASTE's functions all start before anything else happens.
         let starts_first =
-            location.position == Position::Start && self.model.runtime.start_order.contains(&self.own());
+            location.point == Point::Start && self.model.runtime.start_order.contains(&self.own());
         step.require(&self.may_leave(&location));
         self.step(step, |w| {
             w.step.may_pause = w.options.interleave && !starts_first;
-            w.step.is_resumed = matches!(location.position, Position::Paused(_));
+            w.step.is_resumed = matches!(location.point, Point::Paused(_));
             if w.step.may_pause {
                 let has_interacted = w.register("has_interacted");
                 w.set(&has_interacted, false);
@@ -156,12 +155,8 @@ impl<'a> Writer<'a> {
             let is_urgent = waits.and(&guard.must).and(late.not());
             let step = Step::new(self.input_title(table.state, signal), waits.and(&guard.may), is_urgent);
             self.add_step(table, Step { queue: Some(signal), late: late.clone(), ..step }, |w, table| {
-                let holds = match table.state.input(signal) {
-                    Some(Input { condition: Some(it), transition, .. }) if !guard.is_plain => {
-                        w.condition(it, transition)
-                    }
-                    _ => TRUE,
-                };
+                let input = table.state.input(signal).filter(|_| !guard.is_plain);
+                let holds = input.map_or(TRUE, |it| w.condition(it.condition.as_ref(), &it.transition));
                 let take = |w: &mut Self| {
                     w.set(&late, false);
                     w.take(table, signal);
@@ -214,7 +209,7 @@ impl<'a> Writer<'a> {
                 self.at.loops += 1;
                 let ask = self.block(|w| {
                     w.set(asked, true);
-                    let holds = w.condition(condition, &input.transition);
+                    let holds = w.condition(Some(condition), &input.transition);
                     w.when(&holds, |w| w.emit(choose.clone()));
                 });
                 self.at.loops -= 1;
@@ -267,7 +262,7 @@ impl<'a> Writer<'a> {
             w.receive(&table.port, name.clone(), table.access, |w| {
                 let values: Vec<_> = w.parameters(signal).into_iter().map(Val::Stored).collect();
                 let sender = w.sender(&table.port);
-                w.set_sender(input.transition.entry, sender.clone());
+                w.set_sender(w.live_before(&input.transition), &sender);
                 if w.sets[w.own().index()].timers.contains(&signal) {
                     w.consume_timer(signal);
                 }
@@ -276,19 +271,21 @@ impl<'a> Writer<'a> {
                 } else {
                     w.probe(Event::Received, signal, &values)
                 }
-                let assigned =
-                    input.variables.iter().zip(&values).filter_map(|(var, val)| Some(((*var)?, val)));
-                assigned.for_each(|(var, val)| w.assign_to(var, &[], val));
+                let targets = input.variables.iter().zip(&values).filter_map(|(var, it)| var.zip(Some(it)));
+                targets.for_each(|(var, val)| w.assign_to(var, &[], val));
             });
         });
         self.run(input.transition.entry);
     }
 
-    fn set_sender(&mut self, entry: NodeId, sender: Num) {
+    fn live_before(&self, transition: &Transition) -> &'a Live {
         let body = self.at.frame.as_ref().map(|frame| frame.id).unwrap_or_default();
-        let live = self.observed().relevance.before(self.own(), body, entry);
+        self.observed().relevance.before(self.own(), body, transition.entry)
+    }
+
+    fn set_sender(&mut self, live: &Live, sender: &Num) {
         if *live.get(BodyId::MAIN, VarId::SENDER) != Keep::Nothing {
-            self.set_pid(VarId::SENDER, sender);
+            self.set_pid(VarId::SENDER, sender.clone());
         }
     }
 
@@ -300,16 +297,14 @@ impl<'a> Writer<'a> {
         self.for_both(|w| {
             w.receive(&table.port, pattern.clone(), table.access, |w| {
                 let sender = w.sender(&table.port);
-                if *w.live(process, &location).get(BodyId::MAIN, VarId::SENDER) != Keep::Nothing {
-                    w.set_pid(VarId::SENDER, sender.clone());
-                }
+                w.set_sender(w.live(process, &location), &sender);
                 if let Some(timer) = timer {
                     w.consume_timer(timer);
                 }
                 w.report_discard(table, &sender);
             });
         });
-        self.end_in(location.position);
+        self.end_in(location.point);
     }
 
     fn report_discard(&mut self, table: &Table, sender: &Num) {
@@ -331,7 +326,7 @@ impl<'a> Writer<'a> {
         if let Some(choice) = choice {
             self.announce_choice(choice.into());
         }
-        self.for_both(|w| w.set_sender(transition.entry, w.own_pid()));
+        self.for_both(|w| w.set_sender(w.live_before(transition), &w.own_pid()));
         if let Mover::Spontaneous(process) = mover {
             self.probe_spontaneous(process);
         }
@@ -364,7 +359,7 @@ impl<'a> Writer<'a> {
     fn best_continuous(&mut self, ranks: &[&[(&Continuous, Guard)]]) {
         let Some((best, rest)) = ranks.split_first() else { return self.stay() };
         let holds: Vec<Term> =
-            best.iter().map(|(it, _)| self.condition(&it.condition, &it.transition)).collect();
+            best.iter().map(|(it, _)| self.condition(Some(&it.condition), &it.transition)).collect();
         let (site, mut arms) = (self.at.site, Vec::new());
         for (holds, (it, _)) in holds.into_iter().zip(*best) {
             let title = Stmt::Comment(self.title(it.transition.place, "PROVIDED"));
@@ -381,8 +376,7 @@ impl<'a> Writer<'a> {
             let guard = self.guard(it.condition.as_ref(), &it.transition, &mut table.flags);
             let step = Step::new(self.title(it.transition.place, "INPUT NONE"), guard.may.clone(), FALSE);
             self.add_step(table, step, |w, table| {
-                let holds =
-                    it.condition.as_ref().map_or(TRUE, |condition| w.condition(condition, &it.transition));
+                let holds = w.condition(it.condition.as_ref(), &it.transition);
                 let choice = (table.state.spontaneous.len() > 1).then_some(at);
                 let fire = |w: &mut Self| w.fire(Mover::Spontaneous(w.own()), choice, &it.transition);
                 w.either(if guard.is_open() { &holds } else { &TRUE }, fire, Self::stay);

@@ -264,10 +264,10 @@ impl Writer<'_> {
         let mut fitting = Vec::new();
         for (at, item) in (0..).zip(items.iter()) {
             let site = self.at.site;
-            let dry_run = self.block(|w| _ = w.copied(item, form));
+            let copy = self.block(|w| _ = w.copied(item, form));
             self.at.site = site;
             let failure =
-                dry_run.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
+                copy.into_iter().find(|it| matches!(it, Stmt::Check { holds, .. } if holds.is_false()));
             fitting.push(if failure.is_some() { Val::Forgotten } else { item.clone() });
             self.emit_if(picked.term.is(at), failure.into_iter().collect());
         }
