@@ -146,10 +146,7 @@ impl Report {
         for (at, title) in titles.enumerate() {
             let answer = evidence.answers.get(&at).copied().unwrap_or(Answer::Unknown);
             let verdict = property_verdict(Quantifier::SomeRun, answer);
-            let result = PropertyResult { verdict, witness: evidence.witnesses.remove(&at) };
-            // SHIM: the charts of witnesses are still drawn from `properties` alone.
-            self.properties.push(result.clone());
-            self.scenarios.push((title, result));
+            self.scenarios.push((title, PropertyResult { verdict, witness: evidence.witnesses.remove(&at) }));
         }
         self.findings.append(&mut evidence.findings);
         self.stop = self.stop.or(evidence.stop);
