@@ -15,6 +15,9 @@ impl Writer<'_, '_> {
         match (op, operands) {
             (Op::And, [a, b]) if is_set => self.combine(expr.sort, a, "and", b),
             (Op::Or, [a, b]) if is_set => self.combine(expr.sort, a, "or", b),
+            (Op::And | Op::Or | Op::Xor, _) if sorts[expr.sort].kind == SortKind::Integer => {
+                self.refuse("a bitwise operator on Integers")
+            }
             (Op::Not, [a]) => not(a),
             (Op::And, [a, b]) => format!("({a} and {b})"),
             (Op::Or, [a, b]) => format!("({a} or {b})"),

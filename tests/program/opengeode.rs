@@ -204,3 +204,11 @@ fn batch_finds_each_model_once() {
     assert_eq!(each(&summary["systems"], "verdict"), ["pass", "pass", "invalid"]);
     assert_eq!(items(&summary["systems"][0]["files"]).len(), 3);
 }
+
+#[test]
+fn a_bitwise_operator_is_not_written_as_a_boolean_one_in_if() {
+    let text =
+        model("types.asn", "dcl u Byte := 12; start; task u := u and 10; nextstate on; state on; endstate;");
+    let run = Folder::with(&[("types.asn", TYPES), ("s.pr", &text)]).run("translate s.pr --to if");
+    assert!(run.status == Some(2) && run.stderr.contains("a bitwise operator"), "{run:?}");
+}
