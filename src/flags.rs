@@ -8,6 +8,7 @@ use std::time::Duration;
 use api::options::Spec;
 use api::quantity;
 use api::table::{Row, Syntax, Table};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use native::{CheckpointOptions, ClusterOptions, DistributionOptions};
 
@@ -151,4 +152,19 @@ struct CheckpointFlags {
     /// The time between two checkpoints [default: 10m].
     #[arg(long, value_name = "TIME", requires = "kept", value_parser = quantity::time)]
     checkpoint_every: Option<Duration>,
+}
+
+/// For each value of an option: its name and aliases, the library's value, and its help.
+pub type Choices<T> = &'static [(&'static [&'static str], T, &'static str)];
+
+/// Reads one of the `choices`, which `--help` and the shells' completions list.
+pub fn choice<T: Copy + Send + Sync>(choices: Choices<T>) -> impl TypedValueParser<Value = T> {
+    let values = choices.iter().map(|&(names, _, help)| {
+        let value = PossibleValue::new(names[0]).aliases(&names[1..]);
+        if help.is_empty() { value } else { value.help(help) }
+    });
+    PossibleValuesParser::new(values).try_map(|name| {
+        let found = choices.iter().find(|(names, ..)| names.contains(&name.as_str()));
+        found.map(|&(_, value, _)| value).ok_or("unknown value")
+    })
 }

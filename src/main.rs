@@ -15,7 +15,7 @@ use api::Host;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use common::Verdict;
 use native::Machine;
-use report::{Diagnostics, codes};
+use report::Diagnostics;
 
 use crate::commands::Command;
 use crate::output::{Format, Print};
@@ -54,5 +54,5 @@ fn refuse_usage(error: &clap::Error) -> anyhow::Result<Verdict> {
     }
     let text = error.to_string();
     let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Diagnostics::refusal(codes::USAGE, "", message).print(Format::Json)
+    Diagnostics::usage(message).print(Format::Json)
 }

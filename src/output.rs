@@ -57,6 +57,12 @@ impl Format {
             Self::Sarif => print(&report::json(&sarif::log([&document()]))),
         }
     }
+
+    /// Prints a report that is made already, and gives its verdict.
+    pub fn print_document(self, document: Document) -> anyhow::Result<Verdict> {
+        let verdict = document.verdict;
+        self.print(|| text::render(&document, Traces::Decisive), || document.clone()).map(|()| verdict)
+    }
 }
 
 /// The ways to print diagnostics. Each gives their verdict.
@@ -70,9 +76,7 @@ pub trait Print {
 
 impl Print for Diagnostics {
     fn print(&self, format: Format) -> anyhow::Result<Verdict> {
-        let document = || Document::of_diagnostics(self, &[]);
-        format.print(|| text::render(&document(), Traces::Decisive), document)?;
-        Ok(self.verdict())
+        format.print_document(Document::of_diagnostics(self, &[]))
     }
 
     fn complain(&self) -> Verdict {
@@ -82,7 +86,7 @@ impl Print for Diagnostics {
 }
 
 /// Prints the report or the refusal of a command. Text goes to standard error if the command's product `takes_stdout`.
-pub fn print_outcome(
+pub fn print_report(
     result: Result<Document, Diagnostics>,
     form: Form,
     takes_stdout: bool,

@@ -52,7 +52,7 @@ struct Job {
 pub fn lint(host: &dyn Host, config: &Config) -> Result<(Diagnostics, Vec<Approximation>), Diagnostics> {
     let Config { spec, model, properties, .. } = config;
     let (loaded, _) = load_with_scripts(host, spec, model, properties, |settings| settings.lints = true)?;
-    Ok((loaded.reading, loaded.system.model.approximations))
+    Ok((loaded.diagnostics, loaded.system.model.approximations))
 }
 
 impl Project {
@@ -95,7 +95,7 @@ impl Project {
 
     /// Its texts and warnings.
     pub fn diagnostics(&self) -> &Diagnostics {
-        &self.own.loaded.reading
+        &self.own.loaded.diagnostics
     }
 
     /// Every file that was read, or that its settings name. No output may replace one.
@@ -153,7 +153,7 @@ impl Job {
     ) -> Result<Self, Diagnostics> {
         let (loaded, scripts) = load_with_scripts(host, &config.spec, &config.model, properties, adjust)?;
         let scenarios = ScenarioCheck::new(scripts, &loaded.system).map_err(|(place, message)| {
-            loaded.reading.clone().with_error(codes::TOO_MANY_INSTANCES, place, message)
+            loaded.diagnostics.clone().with_error(codes::TOO_MANY_INSTANCES, place, message)
         })?;
         let challenges = loaded.system.challenges();
         Ok(Self { loaded: loaded.close(observe)?, challenges, scenarios, formulas: Formulas::default() })
@@ -166,8 +166,8 @@ impl Job {
         options: &SearchOptions,
         search: &Search,
     ) -> Result<Report, Diagnostics> {
-        let Loaded { system, reading, .. } = &mut self.loaded;
-        let report = self.formulas.check(host, system, search, reading, |system| {
+        let Loaded { system, diagnostics, .. } = &mut self.loaded;
+        let report = self.formulas.check(host, system, search, diagnostics, |system| {
             let engine = match options.engine {
                 Some(Engine::Spin) => host.spin(options)?,
                 Some(Engine::Own) | None => Box::new(checker::Explicit),
@@ -176,7 +176,7 @@ impl Job {
         })?;
         report.map_err(|error| match error {
             EngineError::Unsupported(place, why) => {
-                reading.clone().with_error(codes::UNTRANSLATABLE, place, why)
+                diagnostics.clone().with_error(codes::UNTRANSLATABLE, place, why)
             }
             EngineError::Tool(message) => Diagnostics::refusal(codes::SPIN, "", message),
         })
@@ -189,9 +189,9 @@ impl Job {
     }
 
     fn into_result(self, report: Report, begun: Instant) -> Searched {
-        let Loaded { system, reading, .. } = self.loaded;
+        let Loaded { system, diagnostics, .. } = self.loaded;
         let scenario_system = self.scenarios.map(|scenarios| scenarios.system);
-        Searched { property: None, reading, system, scenario_system, report, time: begun.elapsed() }
+        Searched { property: None, diagnostics, system, scenario_system, report, time: begun.elapsed() }
     }
 }
 
@@ -230,5 +230,12 @@ fn unchecked(name: &str, refusal: Diagnostics, own: &Searched) -> Searched {
     (system.properties, system.automata, system.gaps) = (Properties::default(), Vec::new(), Vec::new());
     system.model.approximations.clear();
     let report = Report { findings: vec![finding], ..Report::default() };
-    Searched { property: None, reading: refusal, system, scenario_system: None, report, time: Duration::ZERO }
+    Searched {
+        property: None,
+        diagnostics: refusal,
+        system,
+        scenario_system: None,
+        report,
+        time: Duration::ZERO,
+    }
 }

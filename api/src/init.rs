@@ -58,8 +58,8 @@ impl Init {
         let model = ModelOptions { dialect: self.dialect, define, ..ModelOptions::default() };
         let loaded = load(host, &spec, &model, &PropertyOptions::default());
         // A fault may be due to a guess, and `check` will tell if it is not.
-        let (system, reading) = match loaded.and_then(|it| it.close(Observe::Findings)) {
-            Ok(loaded) if guesses.is_empty() => (Some(loaded.system), loaded.reading),
+        let (system, diagnostics) = match loaded.and_then(|it| it.close(Observe::Findings)) {
+            Ok(loaded) if guesses.is_empty() => (Some(loaded.system), loaded.diagnostics),
             Err(refusal) if guesses.is_empty() => return Err(refusal),
             guessed => (guessed.ok().map(|it| it.system), Diagnostics::default()),
         };
@@ -74,7 +74,7 @@ impl Init {
             },
         )?;
         let missing = guesses.into_iter().map(|(name, _)| name).collect();
-        Ok(Drafted { path: target.path().map(Path::to_owned), missing, warnings: reading })
+        Ok(Drafted { path: target.path().map(Path::to_owned), missing, warnings: diagnostics })
     }
 
     /// The EXTERNAL synonyms, and a guess for each that lacks its value. A value may make others needed.

@@ -119,7 +119,7 @@ impl Selection {
             }
         };
         target.write(host, &text)?;
-        Ok(charts.reading)
+        Ok(charts.diagnostics)
     }
 
     /// Writes an SDL system with one process for each instance, and gives the warnings.
@@ -128,6 +128,6 @@ impl Selection {
         let target = Target::new(host, output, &self.files)?;
         let text = msc::synthesize(&charts.document, charts.main(None)?, &sdl_front::is_keyword);
         target.write(host, &text.map_err(|error| charts.refuse(&error))?)?;
-        Ok(charts.reading)
+        Ok(charts.diagnostics)
     }
 }

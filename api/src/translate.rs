@@ -46,18 +46,18 @@ pub fn translate(
 ) -> Result<Diagnostics, Diagnostics> {
     let loaded = load(host, &config.spec, &config.model, &config.properties)?;
     let target = Target::new(host, output, &loaded.inputs)?;
-    let (text, reading) = common::on_deep_stack(|| match to {
+    let (text, diagnostics) = common::on_deep_stack(|| match to {
         Language::Promela => to_promela(host, loaded),
         Language::If => to_if(loaded),
         Language::Json => to_json(loaded),
         Language::Dot => {
             let model = &loaded.system.model;
             let heading = model.defines.between("// Defined: ", "\n").unwrap_or_default();
-            Ok((heading + &Graph::dot(&model.name, &diagram::all(model)), loaded.reading))
+            Ok((heading + &Graph::dot(&model.name, &diagram::all(model)), loaded.diagnostics))
         }
     })?;
     target.write(host, &text)?;
-    Ok(reading)
+    Ok(diagnostics)
 }
 
 fn to_promela(host: &dyn Host, loaded: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
@@ -67,27 +67,27 @@ fn to_promela(host: &dyn Host, loaded: Loaded<Open>) -> Result<(String, Diagnost
         if_ir::Options { observe: Observe::Labels, ..options.clone() },
         properties.clone(),
     );
-    let Loaded { mut system, reading, search, .. } = loaded.close(Observe::Findings)?;
+    let Loaded { mut system, diagnostics, search, .. } = loaded.close(Observe::Findings)?;
     with_search(host, &search, Instant::now(), |search| checker::calibrate(&mut system, search));
     match promela_back::translate(&system, labelled.as_ref().ok(), Limits::default()) {
-        Ok(translation) => Ok((translation.text, reading)),
-        Err(refusal) => Err(reading.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.message)),
+        Ok(translation) => Ok((translation.text, diagnostics)),
+        Err(refusal) => Err(diagnostics.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.message)),
     }
 }
 
 fn to_if(loaded: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
-    let Loaded { system, reading, .. } = loaded.close(Observe::Everything)?;
+    let Loaded { system, diagnostics, .. } = loaded.close(Observe::Everything)?;
     match if_back::write(&system) {
-        Ok(text) => Ok((text, reading)),
-        Err(refusals) => Err(refusals.into_iter().fold(reading, |reading, refusal| {
-            reading.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.to_string())
+        Ok(text) => Ok((text, diagnostics)),
+        Err(refusals) => Err(refusals.into_iter().fold(diagnostics, |diagnostics, refusal| {
+            diagnostics.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.to_string())
         })),
     }
 }
 
-fn to_json(Loaded { system, reading, .. }: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
+fn to_json(Loaded { system, diagnostics, .. }: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
     match if_ir::json::write(system.model, system.options, system.properties) {
-        Ok(text) => Ok((text, reading)),
+        Ok(text) => Ok((text, diagnostics)),
         Err(error) => Err(Diagnostics::refusal(codes::FILE, "", format!("cannot write JSON: {error}"))),
     }
 }

@@ -36,12 +36,12 @@ pub use explicit::{Explicit, calibrate, check};
 pub use interpreter::steps::Moves;
 pub use interpreter::{ExternalCode, Interpreter, MAX_CALL_DEPTH, evaluate};
 pub use labelled::{Exploration, Labelled, Timing, goals, isolate, read_arguments, shapes, with_labels};
-pub use liveness::{Sequel, examine_graph};
+pub use liveness::{Continuation, examine_graph};
 pub use options::{Order, Search, Storage};
 pub use reached::Reached;
 pub use report::{Coverage, Finding, Growth, Listed, NodeShare, PropertyResult, Reductions, Report};
 pub use search::{CHECKPOINT_VERSION, Checkpoints, Peers, dismiss, follow};
-pub use simulation::{Dice, Lack, Mover, Run};
+pub use simulation::{Mover, Random, RefinementRequest, Run};
 pub use state::{
     Activation, Burst, Frame, Globals, Instance, Message, Position, Reference, Slot, Split, State, Timer,
 };

@@ -49,8 +49,6 @@ pub struct Report {
     pub nodes: Vec<NodeShare>,
     /// How each challenge went. There are none unless something was about to pass.
     pub challenges: Vec<ChallengeResult>,
-    /// SHIM: carries evidence out of `bfs::search`.
-    pub evidence: Option<Box<crate::Evidence>>,
 }
 
 /// What one node of a cluster has done.

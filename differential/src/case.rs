@@ -78,6 +78,6 @@ pub(crate) fn project(text: &str) -> Result<(MemoryHost, Config), Disagreement> 
 
 /// The words are part of the topic, so that shrinking does not drift to a mistake of its own making.
 pub(crate) fn refusal(refusal: Diagnostics) -> Disagreement {
-    let first = refusal.diagnostics.iter().find(|it| it.is_error()).map_or("", |it| &it.message);
+    let first = refusal.list.iter().find(|it| it.is_error()).map_or("", |it| &it.message);
     Disagreement::new(format!("refused: {first}"), refusal.to_string())
 }

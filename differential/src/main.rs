@@ -11,7 +11,7 @@ use clap::Parser;
 use differential::{Oracle, Sketch, Trial, generate};
 use tally::Tally;
 
-/// Compare sdlv's searches, and Spin, on random SDL systems.
+/// Compare sdlv's searches, and Spin, on random SDL systems. `CC` names the C compiler for Spin.
 #[derive(Parser)]
 struct Arguments {
     /// The seeds, as FIRST..END, without END
@@ -22,9 +22,6 @@ struct Arguments {
     /// The comparisons to make, with commas between them
     #[arg(long, value_enum, value_delimiter = ',', default_values_t = Oracle::OWN)]
     oracles: Vec<Oracle>,
-    /// The C compiler for Spin's verifier
-    #[arg(long, default_value = "gcc")]
-    cc: String,
     /// Pass over a system with more states
     #[arg(long, default_value_t = 30_000)]
     max_states: u64,
@@ -47,8 +44,7 @@ fn main() -> std::io::Result<ExitCode> {
         arguments.seeds.for_each(|seed| println!("{}", generate(seed).text()));
         return Ok(ExitCode::SUCCESS);
     }
-    let trial =
-        Trial { max_states: arguments.max_states, oracles: arguments.oracles, compiler: arguments.cc };
+    let trial = Trial { max_states: arguments.max_states, oracles: arguments.oracles };
     let mut tally = Tally::default();
     for file in &arguments.files {
         let sketch = Sketch(std::fs::read_to_string(file)?);

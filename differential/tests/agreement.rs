@@ -8,7 +8,7 @@ use differential::{Agreement, CONSTRUCTS, LARGE_EVERY, Oracle, Spin, Trial, draf
 
 /// Fails with a small case of the first disagreement.
 fn batch(seeds: Range<u64>, oracles: &[Oracle]) -> Vec<Agreement> {
-    let trial = Trial { max_states: 30_000, oracles: oracles.to_vec(), compiler: "gcc".to_owned() };
+    let trial = Trial { max_states: 30_000, oracles: oracles.to_vec() };
     let compare = |seed| {
         let sketch = generate(seed);
         let agreement = trial.run(&sketch).unwrap_or_else(|disagreement| {

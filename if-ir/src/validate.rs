@@ -364,7 +364,7 @@ impl Scope<'_> {
                 require(process.index() < self.model.processes.len(), "an unknown process")?;
                 self.values(operands, [SortId::PID].into_iter())
             }
-            ExprKind::Queued(..) | ExprKind::Observe(..) | ExprKind::OneOf(_) | ExprKind::Faint => {
+            ExprKind::Queued(..) | ExprKind::Observe(..) | ExprKind::OneOf(_) | ExprKind::Sliced => {
                 Err("an expression out of its place")
             }
         }

@@ -23,7 +23,6 @@ pub use chart::*;
 pub use flow::Flow;
 pub use read::{read, read_files};
 pub use scenario::{Distance, Element, Occurrence, Scenario, TimePoint};
-pub use scenario::{Element as Happening, TimePoint as Moment};
 pub use synthesis::synthesize;
 pub use time::{Interval, Limit, Time, Window};
 pub use write::{enclosed, to_name};

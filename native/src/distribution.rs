@@ -114,7 +114,7 @@ impl Distribution {
         let unshared = unshared_properties(&project);
         let mut report = project.check_shared(host, sharing)?;
         self.explain_stop(&mut report.own.report);
-        let warnings = &mut report.own.reading.diagnostics;
+        let warnings = &mut report.own.diagnostics.list;
         warnings.extend(self.store.iter().flat_map(CheckpointStore::warnings));
         if let Some(cluster) = &self.cluster {
             if !unshared.is_empty() {
@@ -148,8 +148,8 @@ impl Distribution {
             vec![Finding::new(FindingKind::Limit, Severity::Bound, message, None, Trace::default())];
         let mut report = Report { findings, stop: Some(Stop::Node), ..Report::default() };
         self.explain_stop(&mut report);
-        let (reading, system, time) = (Diagnostics::default(), system.clone(), started.elapsed());
-        let own = Searched { property: None, reading, system, scenario_system: None, report, time };
+        let (diagnostics, system, time) = (Diagnostics::default(), system.clone(), started.elapsed());
+        let own = Searched { property: None, diagnostics, system, scenario_system: None, report, time };
         Conclusion::Report(Box::new(CheckReport { own, others: Vec::new(), time }))
     }
 

@@ -67,7 +67,7 @@ pub struct Version1 {
 
 impl Version1 {
     /// For the search of `system`, which has this `fingerprint`.
-    pub fn new(system: &System, reading: &Diagnostics, fingerprint: &Fingerprint) -> Self {
+    pub fn new(system: &System, diagnostics: &Diagnostics, fingerprint: &Fingerprint) -> Self {
         let mut models = nameless(system);
         let bodies = models.iter_mut().flat_map(|model| &mut model.processes).flat_map(|it| &mut it.bodies);
         for node in bodies.flat_map(|body| &mut body.nodes) {
@@ -77,7 +77,7 @@ impl Version1 {
         }
         // Vendors' data, stop conditions and directives are read otherwise now.
         let is_read_otherwise = |name: &String| name.to_lowercase().ends_with(".scl");
-        let may_differ = reading.vendor_dialect().is_some()
+        let may_differ = diagnostics.vendor_dialect().is_some()
             || !system.model.runtime.is_standard()
             || !system.gaps.is_empty()
             || system.model.files.iter().any(is_read_otherwise);

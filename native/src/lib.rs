@@ -16,3 +16,4 @@ pub use checkpoint::CheckpointOptions;
 pub use cluster::ClusterOptions;
 pub use distribution::{Conclusion, Distribution, DistributionOptions};
 pub use machine::{Machine, print};
+pub use spin::verifier::{Failure, Printing, Verifier};

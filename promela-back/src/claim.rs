@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use if_ir::{Automaton, FindingKind, Guarded, PropertyKind};
+use if_ir::{Automaton, AutomatonEdge, FindingKind, PropertyKind};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
@@ -121,9 +121,10 @@ fn components(automaton: &Automaton) -> Vec<Option<Component>> {
     let mut components = vec![None; automaton.states.len()];
     for (number, members) in kosaraju_scc(&graph).into_iter().map(BTreeSet::from_iter).enumerate() {
         let inner = members.iter().flat_map(|it| &automaton.states[*it as usize]);
-        let owed: Vec<u64> = inner.filter(|it| members.contains(&it.target)).map(|it| it.owed).collect();
-        if owed.iter().copied().reduce(|a, b| a & b) == Some(0) {
-            let promises = owed.iter().fold(0, |a, b| a | b);
+        let postponed: Vec<u64> =
+            inner.filter(|it| members.contains(&it.target)).map(|it| it.postponed).collect();
+        if postponed.iter().copied().reduce(|a, b| a & b) == Some(0) {
+            let promises = postponed.iter().fold(0, |a, b| a | b);
             members.iter().for_each(|it| components[*it as usize] = Some(Component { number, promises }));
         }
     }
@@ -148,7 +149,7 @@ impl Branch<'_> {
             let mut moves = vec![(self.is_within.clone(), Node { accepts: false, ..node })];
             let mut options = self.errors(transitions);
             for it in transitions.iter().filter(|it| it.failing == 0) {
-                match self.bad_prefix.as_ref().filter(|_| self.automaton.is_doomed(it.target)) {
+                match self.bad_prefix.as_ref().filter(|_| self.automaton.accepts_all_from(it.target)) {
                     Some(finding) => options.push(failure(self.is_read.and(self.admits(it)), finding)),
                     None => moves.extend(self.moves(node, it)),
                 }
@@ -164,12 +165,12 @@ impl Branch<'_> {
         block
     }
 
-    fn admits(&self, transition: &Guarded) -> Term {
+    fn admits(&self, transition: &AutomatonEdge) -> Term {
         Term::all(transition.literals().map(|(at, truth)| self.conditions[at].is(truth)))
     }
 
     /// Where `transition` may lead from `node`, and when.
-    fn moves(&self, node: Node, transition: &Guarded) -> Vec<(Term, Node)> {
+    fn moves(&self, node: Node, transition: &AutomatonEdge) -> Vec<(Term, Node)> {
         let guard = self.counts.and(self.admits(transition));
         let target = Node { state: transition.target, ..Node::default() };
         let [own, next] = [node.state, transition.target].map(|it| self.components[it as usize]);
@@ -189,7 +190,7 @@ impl Branch<'_> {
         }
         acceptance.extend(self.fairness.round.clone());
         let open_promises = (0..u64::BITS).filter(|it| promises >> it & 1 == 1);
-        acceptance.extend(open_promises.map(|it| Term::Bool(transition.owed >> it & 1 == 0)));
+        acceptance.extend(open_promises.map(|it| Term::Bool(transition.postponed >> it & 1 == 0)));
         let target = Node { is_timeless: node.is_timeless, ..target };
         for (level, is_met) in acceptance.into_iter().enumerate().skip(node.level) {
             moves.push((guard.and(is_met.not()), Node { level, ..target }));
@@ -201,7 +202,7 @@ impl Branch<'_> {
     }
 
     /// The options that report an error in a condition that the formula needs.
-    fn errors(&self, transitions: &[Guarded]) -> Vec<Block> {
+    fn errors(&self, transitions: &[AutomatonEdge]) -> Vec<Block> {
         let mut options = Vec::new();
         for transition in transitions {
             let mut failing = transition.failures().map(|at| &self.conditions[at]);

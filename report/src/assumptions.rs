@@ -40,7 +40,7 @@ impl Topic {
 
 /// Those of the system, and what the user has told its search to take for granted.
 pub(crate) fn of_search(checked: Checked) -> Vec<Topic> {
-    let mut topics = of(checked.reading, checked.system);
+    let mut topics = of(checked.diagnostics, checked.system);
     if checked.report.left_out_stuck {
         let text = "no instance is stuck, and time is never frozen (`--find-stuck=false`)";
         topics.push(Topic::new("not checked", text));

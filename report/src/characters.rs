@@ -6,7 +6,7 @@ use common::{Diagnostic, Sources};
 pub const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 
 /// Names the first character of a faulty line that looks like another, or like nothing.
-pub fn oddity(line: &str) -> Option<String> {
+pub fn suspicious_character(line: &str) -> Option<String> {
     line.chars().find_map(|odd| {
         let (what, cure) = match odd {
             UNDECODED => {
@@ -28,9 +28,9 @@ pub fn oddity(line: &str) -> Option<String> {
 }
 
 /// A syntax error, with the [`oddity`] of its line as its help.
-pub fn explained(fault: Diagnostic, sources: &Sources) -> Diagnostic {
+pub fn with_character_help(fault: Diagnostic, sources: &Sources) -> Diagnostic {
     let line = sources.file(fault.span.file).line(sources.position(fault.span).line);
-    Diagnostic { help: line.and_then(oddity).or(fault.help), ..fault }
+    Diagnostic { help: line.and_then(suspicious_character).or(fault.help), ..fault }
 }
 
 /// The first line, counted from 1, that has bytes which are no UTF-8.

@@ -4,7 +4,7 @@ use common::{Code, Diagnostic, FileId, SourceFile, Sources, Span, Verdict};
 use if_ir::{Defines, Place};
 use sdl_front::Dialect;
 
-use crate::characters::explained;
+use crate::characters::with_character_help;
 use crate::codes;
 use crate::document::Location;
 
@@ -14,7 +14,7 @@ pub struct Diagnostics {
     /// The files of the specification, then its settings and the texts of options.
     pub sources: Sources,
     /// Errors and warnings.
-    pub diagnostics: Vec<Diagnostic>,
+    pub list: Vec<Diagnostic>,
     /// The dialect in which the specification was read, if it got that far.
     pub dialect: Option<Dialect>,
     /// The values of the EXTERNAL synonyms with which it was read.
@@ -26,7 +26,7 @@ pub struct Diagnostics {
 impl Diagnostics {
     /// The diagnostics of texts that are not read as SDL.
     pub fn new(sources: Sources, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { sources, diagnostics, ..Self::default() }
+        Self { sources, list: diagnostics, ..Self::default() }
     }
 
     /// The dialect, unless it is the standard's.
@@ -49,18 +49,18 @@ impl Diagnostics {
     pub fn malformed(sources: &Sources, line: usize, code: &'static Code, message: String) -> Self {
         let line = sources.file(FileId(0)).line_range(line as u32).unwrap_or_default();
         let span = Span { file: FileId(0), start: line.start as u32, end: line.end as u32 };
-        Self::new(sources.clone(), vec![explained(Diagnostic::new(code, span, message), sources)])
+        Self::new(sources.clone(), vec![with_character_help(Diagnostic::new(code, span, message), sources)])
     }
 
     /// Adds an error at a place in the model.
     pub fn with_error(mut self, code: &'static Code, place: Place, message: String) -> Self {
-        self.diagnostics.push(Diagnostic::new(code, self.span(place), message));
+        self.list.push(Diagnostic::new(code, self.span(place), message));
         self
     }
 
     /// Sets the help of the last diagnostic.
     pub fn with_help(mut self, help: &str) -> Self {
-        if let Some(last) = self.diagnostics.last_mut() {
+        if let Some(last) = self.list.last_mut() {
             last.help = Some(help.to_owned());
         }
         self
@@ -68,7 +68,7 @@ impl Diagnostics {
 
     /// Whether there is an error.
     pub fn is_refused(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
+        self.list.iter().any(Diagnostic::is_error)
     }
 
     /// `invalid` or `pass`.
@@ -110,7 +110,7 @@ impl Diagnostics {
 
 impl std::fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.diagnostics.iter().try_for_each(|it| writeln!(f, "{}", it.one_line(&self.sources)))
+        self.list.iter().try_for_each(|it| writeln!(f, "{}", it.one_line(&self.sources)))
     }
 }
 

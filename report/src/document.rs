@@ -207,7 +207,7 @@ impl Document {
 
     /// The report of a specification that is not searched.
     pub fn of_diagnostics(diagnostics: &Diagnostics, approximations: &[Approximation]) -> Self {
-        let Diagnostics { sources, diagnostics: all, defines, .. } = diagnostics;
+        let Diagnostics { sources, list: all, defines, .. } = diagnostics;
         let dialect = diagnostics.vendor_dialect().map(|it| it.to_string());
         let errors = all.iter().filter(|it| it.is_error()).count();
         let mut summary = format!("{}, {}", counted(errors, "error"), counted(all.len() - errors, "warning"));
@@ -225,11 +225,6 @@ impl Document {
             sources: sources.clone(),
             ..Self::default()
         }
-    }
-
-    /// [`Self::of_diagnostics`] by its earlier name.
-    pub fn of_reading(diagnostics: &Diagnostics, approximations: &[Approximation]) -> Self {
-        Self::of_diagnostics(diagnostics, approximations)
     }
 
     /// Adds the diagnostics of one of the systems that a command has read.

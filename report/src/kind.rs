@@ -26,12 +26,3 @@ impl<'de> Deserialize<'de> for Kind {
         FindingKind::deserialize(from).map(|kind| Self(kind.name()))
     }
 }
-
-/// For callers that need a `&FindingKind`. The kinds of other commands than `check` count as `approximate`.
-impl std::ops::Deref for Kind {
-    type Target = FindingKind;
-
-    fn deref(&self) -> &FindingKind {
-        FindingKind::ALL.iter().find(|kind| self == *kind).unwrap_or(&FindingKind::Approximate)
-    }
-}

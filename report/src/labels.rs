@@ -22,7 +22,7 @@ pub fn texts(table: &Labels, labels: &[Label]) -> Vec<String> {
 
 /// The label for the passing of this much time.
 pub fn tick(length: Rational) -> String {
-    format!("tick({})", Decimal(length))
+    lts::tick(Decimal(length))
 }
 
 impl Trace {
@@ -44,10 +44,7 @@ impl Trace {
 
 /// Adds up ticks that follow each other. The last label stays apart, since it is the wrong one.
 fn with_ticks_joined(mut labels: Vec<String>) -> Vec<String> {
-    let length = |label: &str| {
-        let parts = Parts::of(label);
-        if parts.kind() == Kind::Time { parse_decimal(parts.values()[0]) } else { None }
-    };
+    let length = |label: &str| parse_decimal(Parts::of(label).duration()?);
     let last = labels.pop();
     labels.dedup_by(|later, earlier| {
         let Some((first, second)) = length(earlier).zip(length(later)) else { return false };

@@ -16,7 +16,7 @@ use crate::{Diagnostics, advice, assumptions, challenges, listed, seconds, trace
 #[derive(Clone, Copy)]
 pub struct Checked<'a> {
     /// The specification's text and warnings.
-    pub reading: &'a Diagnostics,
+    pub diagnostics: &'a Diagnostics,
     /// What was searched.
     pub system: &'a System,
     /// What was found.
@@ -37,7 +37,7 @@ pub enum Traces {
 impl Checked<'_> {
     /// The report as data.
     pub fn document(self, traces: Traces) -> Document {
-        let Self { reading: diagnostics, system, report, time } = self;
+        let Self { diagnostics, system, report, time } = self;
         let witness = |result: &PropertyResult| {
             result.witness.as_ref().map(|trace| self.trace(TraceChart { system, trace, outcome: None }))
         };
@@ -81,9 +81,9 @@ impl Checked<'_> {
     /// One of its findings, as a report has it.
     pub fn finding(self, found: &checker::Finding, traces: Traces) -> Finding {
         let mut finding = Finding::new(found.kind.name(), found.severity, found.message.clone())
-            .at(self.reading, found.place.unwrap_or_default())
+            .at(self.diagnostics, found.place.unwrap_or_default())
             .with_help(advice::for_finding(found, self.system, self.report));
-        finding.assumes = advice::guesses(found, self.reading);
+        finding.assumes = advice::guesses(found, self.diagnostics);
         finding.challenge = found.challenged.as_ref().map(|it| it.challenge);
         if found.kind == FindingKind::Limit {
             finding.notes.extend(self.growth().map(|Note { message, at }| match at.long() {
@@ -98,7 +98,7 @@ impl Checked<'_> {
     }
 
     fn growth(self) -> impl Iterator<Item = Note> {
-        let note = move |it: &Growth| Note::new(advice::growth(it), self.reading.locate(Some(it.place)));
+        let note = move |it: &Growth| Note::new(advice::growth(it), self.diagnostics.locate(Some(it.place)));
         self.report.growth.iter().map(note)
     }
 
@@ -109,14 +109,14 @@ impl Checked<'_> {
 
     fn step(self, step: &TraceStep) -> Step {
         let event = |event: &checker::Event| {
-            let Location { file, line, .. } = self.reading.locate(event.place);
+            let Location { file, line, .. } = self.diagnostics.locate(event.place);
             Event { kind: event.kind.clone(), file, line }
         };
         let description = trace::tell(&self.system.model, step);
         let text = description.line();
         let details = description.details.into_iter();
         let sdl = SdlStep {
-            at: self.reading.locate(step.place),
+            at: self.diagnostics.locate(step.place),
             actor: step.actor.clone(),
             changes: step.changes.clone(),
             events: step.events.iter().map(event).collect(),
@@ -125,7 +125,7 @@ impl Checked<'_> {
             time: step.time.clone(),
             to: step.to.clone(),
             heading: description.heading,
-            details: details.map(|(place, text)| Note::new(text, self.reading.locate(place))).collect(),
+            details: details.map(|(place, text)| Note::new(text, self.diagnostics.locate(place))).collect(),
         };
         Step { text, sdl: Some(sdl) }
     }

@@ -15,7 +15,7 @@ pub struct Searched {
     /// The property of the project that it was for, unless it is the system's own.
     pub property: Option<String>,
     /// The texts and their warnings.
-    pub reading: Diagnostics,
+    pub diagnostics: Diagnostics,
     /// What was searched.
     pub system: System,
     /// The finer form of that system on which scenarios were run.
@@ -29,7 +29,12 @@ pub struct Searched {
 impl Searched {
     /// The same, borrowed.
     pub fn checked(&self) -> Checked<'_> {
-        Checked { reading: &self.reading, system: &self.system, report: &self.report, time: self.time }
+        Checked {
+            diagnostics: &self.diagnostics,
+            system: &self.system,
+            report: &self.report,
+            time: self.time,
+        }
     }
 
     /// Its own verdict.

@@ -12,7 +12,7 @@ use crate::diagnostic::taste;
 use crate::dialect::{self, Dialect};
 use crate::link::{Linked, link};
 use crate::lower::{Lowered, Lowerer};
-use crate::pragmadev::Shown;
+use crate::pragmadev::Listings;
 
 /// What the user has chosen that bears on the meaning of the text.
 #[derive(Clone, Debug)]
@@ -98,12 +98,12 @@ pub struct Analysis {
 pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
     common::on_deep_stack(|| {
         let dialect = settings.dialect.unwrap_or_else(|| dialect::recognise(sources));
-        let mut shown =
-            if dialect == Dialect::PragmaDev { Shown::of(sources) } else { Shown::plain(sources) };
+        let mut listings =
+            if dialect == Dialect::PragmaDev { Listings::of(sources) } else { Listings::plain(sources) };
         let (attachments, mut plan) = (&settings.attachments, Plan::default());
-        let subtypes = attachments.subtypes.as_ref().map(|(name, text)| shown.sources.add(name, text));
+        let subtypes = attachments.subtypes.as_ref().map(|(name, text)| listings.sources.add(name, text));
         let (mut specification, mut syntax_errors) = match dialect {
-            Dialect::Taste => crate::taste::read(&mut shown.sources, subtypes, &mut plan),
+            Dialect::Taste => crate::taste::read(&mut listings.sources, subtypes, &mut plan),
             _ => dialect.parse(sources),
         };
         if let Some(file) = subtypes.filter(|_| dialect != Dialect::Taste) {
@@ -111,9 +111,15 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
             let fault = Diagnostic::new(taste::BAD_SUBTYPE, span, "only a TASTE project has subtypes");
             syntax_errors.push(fault.with_help("list the values under `[values]` in sdlv.toml"));
         }
-        attachments.attach(&mut shown.sources, &mut specification, &mut plan, &mut syntax_errors);
+        attachments.attach(&mut listings.sources, &mut specification, &mut plan, &mut syntax_errors);
         let mut names = Names::new((specification, plan), |(_, plan)| {
-            RefCell::new(Lowerer::new(&shown.sources, settings, plan, dialect.rules(sources), syntax_errors))
+            RefCell::new(Lowerer::new(
+                &listings.sources,
+                settings,
+                plan,
+                dialect.rules(sources),
+                syntax_errors,
+            ))
         });
         let (lowered, linked) = names.with_dependent_mut(|(specification, plan), lowerer| {
             let lowerer = lowerer.get_mut();
@@ -123,8 +129,8 @@ pub fn analyse(sources: &Sources, settings: &Settings) -> Analysis {
         });
         let Lowered { model, mut diagnostics, external_synonyms, unknown_defines } = lowered;
         let Linked { properties, offered } = linked.unwrap_or_default();
-        shown.name_symbols(&mut diagnostics);
-        let sources = shown.sources;
+        listings.name_symbols(&mut diagnostics);
+        let sources = listings.sources;
         Analysis {
             diagnostics,
             model,

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use common::{Diagnostic, FileId, Sources, Span};
 
 use crate::asn1;
-use crate::ast::{DefinitionKind, Identifier, Name, Specification, Unit, UnitForm, UnitKind, Use};
+use crate::ast::{
+    Definition, DefinitionKind, Identifier, Name, Specification, Unit, UnitForm, UnitKind, Use,
+};
 use crate::diagnostic::taste;
 use crate::opengeode;
 use crate::opengeode::observer::Observer;
@@ -157,8 +159,7 @@ fn add_observer(
     packages.units.retain(|it| !is_known(&it.name.name));
     let own = packages.modules.into_iter().filter(|(_, package)| !is_known(package));
     block.uses = own.map(|(_, package)| Use { package, selection: None, span: name.span }).collect();
-    let define = |unit: Unit| opengeode::define(unit.span, DefinitionKind::Unit(Box::new(unit)));
-    outermost.extend(packages.units.into_iter().map(define));
+    outermost.extend(packages.units.into_iter().map(Definition::from));
     let system = outermost.iter_mut().find_map(|it| match &mut it.kind {
         DefinitionKind::Unit(it) if it.kind == UnitKind::System && !it.is_type => Some(it),
         _ => None,
@@ -167,6 +168,6 @@ fn add_observer(
     if let UnitForm::Instance(of) = std::mem::replace(&mut system.form, UnitForm::Defined) {
         system.inherits = Some(of);
     }
-    system.scope.definitions.push(define(block));
+    system.scope.definitions.push(Definition::from(block));
     Some(AttachedObserver { name, files: texts, declared, has_outputs })
 }

@@ -124,10 +124,6 @@ pub fn processes(scope: &mut Scope) -> Vec<&mut Unit> {
         .collect()
 }
 
-pub(crate) fn define(span: Span, kind: DefinitionKind) -> Definition {
-    Definition { kind, span }
-}
-
 /// A sort that ASN.1 cannot hide.
 fn predefined(sort: &str, span: Span) -> Identifier {
     crate::asn1::in_package("Predefined", Name::new(sort, span))

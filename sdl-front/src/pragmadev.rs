@@ -83,8 +83,6 @@ pub(crate) struct Listings {
     diagrams: BTreeMap<FileId, Result<Diagram, Diagnostic>>,
 }
 
-pub(crate) type Shown = Listings;
-
 impl Listings {
     /// Files that are no diagrams.
     pub(crate) fn plain(sources: &Sources) -> Self {

@@ -24,10 +24,10 @@ use report::{Diagnostics, codes, sarif};
 
 use super::check;
 use super::lint::lint;
-use super::translate::To;
+use super::translate::LANGUAGES;
 use crate::HOST;
 use crate::child::{self, Limits};
-use crate::flags::Flags;
+use crate::flags::{Flags, choice};
 use crate::output::{self, Format, Print};
 use crate::site::Site;
 
@@ -95,8 +95,8 @@ pub struct Batch {
     #[arg(long, value_name = "FOLDER")]
     translate_to: Option<PathBuf>,
     /// The language of --translate-to.
-    #[arg(long, value_enum, default_value_t, requires = "translate_to")]
-    to: To,
+    #[arg(long, value_parser = choice(LANGUAGES), default_value = "promela", requires = "translate_to")]
+    to: Language,
     #[command(flatten)]
     member: MemberFlags,
     #[command(flatten)]
@@ -165,7 +165,7 @@ impl Batch {
             return Err(Diagnostics::refusal(codes::FILE, folder, message));
         }
         if let Some(message) = self.model.contradiction() {
-            return Err(Diagnostics::refusal(codes::USAGE, "", message));
+            return Err(Diagnostics::usage(message));
         }
         let named = members.iter().flat_map(|it| files::of_settings(it.settings_file.as_ref(), &it.settings));
         let inputs: Vec<_> = members.iter().flat_map(|it| it.files.clone()).chain(named).collect();
@@ -265,7 +265,7 @@ impl Batch {
         if let Some(output) = member.member_output {
             // Where the folder cannot be made, writing the file says so.
             _ = output.parent().map(std::fs::create_dir_all);
-            let translation = translate(HOST, &config, self.to.into(), Some(&output));
+            let translation = translate(HOST, &config, self.to, Some(&output));
             return translation.unwrap_or_else(|refusal| refusal).print(Format::Json);
         }
         if self.lint_only {
@@ -302,10 +302,8 @@ impl Batch {
     fn outputs(&self, members: &[Member]) -> Vec<Option<PathBuf>> {
         let mut taken = BTreeSet::new();
         let output = |member: &Member| {
-            let (own, ending) = (
-                self.translate_to.as_ref()?.join(self.relative(member)),
-                Language::from(self.to).extension(),
-            );
+            let (own, ending) =
+                (self.translate_to.as_ref()?.join(self.relative(member)), self.to.extension());
             let mut path = if member.path.is_dir() {
                 own.with_added_extension(ending)
             } else {

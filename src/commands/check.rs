@@ -10,7 +10,7 @@ use api::{CheckReport, Config, Project, SeparateProperties, Target, graphs};
 use common::Verdict;
 use native::{Conclusion, DistributionOptions};
 use report::document::Document;
-use report::{Diagnostics, codes, text};
+use report::{Diagnostics, text};
 
 use crate::HOST;
 use crate::flags::{DistributionFlags, Flags, SpecFlags};
@@ -88,7 +88,7 @@ pub fn check(
     distribution: &DistributionOptions,
 ) -> anyhow::Result<Verdict> {
     native::catch_interrupts();
-    if graphs::is_stored(HOST, &config.spec) {
+    if graphs::is_aut(HOST, &config.spec) {
         return check_graph(&config, outputs, distribution);
     }
     config.model.is_of_version_1 = distribution.resumes_version_1();
@@ -110,7 +110,7 @@ pub fn check(
     match distribution.check(HOST, project) {
         Ok(Conclusion::Report(report)) => outputs.write(&report, trace_file, &inputs),
         Ok(Conclusion::Verdict(verdict)) => {
-            let document = || Document { verdict, ..Document::of_reading(&Diagnostics::default(), &[]) };
+            let document = || Document { verdict, ..Document::of_diagnostics(&Diagnostics::default(), &[]) };
             outputs.format.print(|| text::verdict_line(verdict, "node 0 has the report"), document)?;
             Ok(verdict)
         }
@@ -190,8 +190,8 @@ fn check_graph(
     if needs_sdl || distribution.is_used() || outputs.format == Format::Sarif {
         let message =
             "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";
-        return Diagnostics::refusal(codes::USAGE, "", message).print(outputs.format);
+        return Diagnostics::usage(message).print(outputs.format);
     }
     let form = if outputs.format == Format::Json { Form::Json } else { Form::Text };
-    output::print_outcome(Formulas::check_stored(HOST, config), form, false)
+    output::print_report(Formulas::check_aut(HOST, config), form, false)
 }

@@ -10,9 +10,8 @@ use api::quantity::count;
 use common::Verdict;
 use lts::conform::Relation;
 
-use super::lts::{Choices, choice};
 use crate::HOST;
-use crate::flags::{Flags, Time};
+use crate::flags::{Choices, Flags, Time, choice};
 use crate::output::{self, Form};
 
 /// The arguments of `sdlv conform`.
@@ -74,6 +73,6 @@ impl Conform {
         let labels = LabelOptions { hides_time: self.time == Time::Hidden, ..self.labels.0 };
         let task =
             Comparison { implementation, relation, context, context_on_both, rename_impl, chart, labels };
-        output::print_outcome(task.run(HOST, &config), self.format, false)
+        output::print_report(task.run(HOST, &config), self.format, false)
     }
 }

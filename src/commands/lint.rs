@@ -4,7 +4,6 @@ use api::Config;
 use api::options::{ModelOptions, PropertyOptions};
 use common::Verdict;
 use report::document::Document;
-use report::text;
 
 use crate::HOST;
 use crate::flags::{Flags, SpecFlags};
@@ -40,7 +39,5 @@ impl Lint {
 /// Prints the diagnostics of a project, and where its model is not exact.
 pub fn lint(config: &Config, format: Format) -> anyhow::Result<Verdict> {
     let (diagnostics, inexact) = api::lint(HOST, config).unwrap_or_else(|refusal| (refusal, Vec::new()));
-    format
-        .print(|| text::reading(&diagnostics, &inexact), || Document::of_reading(&diagnostics, &inexact))?;
-    Ok(diagnostics.verdict())
+    format.print_document(Document::of_diagnostics(&diagnostics, &inexact))
 }

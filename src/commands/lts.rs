@@ -7,14 +7,14 @@ use api::graphs::export::{Export, Language};
 use api::graphs::labels::LabelOptions;
 use api::options::{ModelOptions, SearchOptions};
 use api::target::STANDARD_OUTPUT;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use common::Verdict;
 use lts::Equivalence;
 use report::Diagnostics;
-use report::details::Question::{self, Cycles, Deadlocks, Labels, Livelocks, Nondeterminism, Radius};
+use report::details::Question;
+use report::details::Question::{Cycles, Deadlocks, Labels, Livelocks, Nondeterminism, Radius};
 
 use crate::HOST;
-use crate::flags::{Flags, SpecFlags, Time};
+use crate::flags::{Choices, Flags, SpecFlags, Time, choice};
 use crate::output::{self, Form};
 
 /// The arguments of `sdlv lts`.
@@ -85,21 +85,6 @@ impl Lts {
             Export { output, to, minimize, questions: query.concat(), labels }.run(HOST, &config)
         };
         let is_refused = result.is_err();
-        output::print_outcome(result, format, takes_stdout || is_refused)
+        output::print_report(result, format, takes_stdout || is_refused)
     }
-}
-
-/// For each value of an option: its name and aliases, the library's value, and its help.
-pub type Choices<T> = &'static [(&'static [&'static str], T, &'static str)];
-
-/// Reads one of the `choices`, which `--help` and the shells' completions list.
-pub fn choice<T: Copy + Send + Sync>(choices: Choices<T>) -> impl TypedValueParser<Value = T> {
-    let values = choices.iter().map(|&(names, _, help)| {
-        let value = PossibleValue::new(names[0]).aliases(&names[1..]);
-        if help.is_empty() { value } else { value.help(help) }
-    });
-    PossibleValuesParser::new(values).try_map(|name| {
-        let found = choices.iter().find(|(names, ..)| names.contains(&name.as_str()));
-        found.map(|&(_, value, _)| value).ok_or("unknown value")
-    })
 }

@@ -8,8 +8,8 @@ use api::options::one_of;
 use common::Verdict;
 use msc::{Architecture, FindingKind};
 
-use super::lts::{Choices, choice};
 use crate::HOST;
+use crate::flags::{Choices, choice};
 use crate::output::{self, Form, Print};
 
 /// What to do with charts.
@@ -106,7 +106,7 @@ impl Msc {
         let warnings = match self {
             Self::Check { charts, queues, allow, deny, format } => {
                 let result = charts.get().check(HOST, queues.architecture, &allow, &deny);
-                return output::print_outcome(result, format, false);
+                return output::print_report(result, format, false);
             }
             Self::Draw { charts, queues, to, output, plain } => {
                 charts.get().draw(HOST, (!plain).then_some(queues.architecture), to, output.as_deref())

@@ -9,10 +9,10 @@ use api::options::{ModelOptions, PropertyOptions};
 use api::replay::Replay;
 use api::replay::saved::{Recorder, Saved};
 use api::{Target, quantity};
-use checker::{Dice, Interpreter, Run};
+use checker::{Interpreter, Random, Run};
 use common::Verdict;
 use if_ir::{Observe, PropertyKind};
-use report::{Diagnostics, codes};
+use report::Diagnostics;
 
 use crate::HOST;
 use crate::flags::{Flags, SpecFlags};
@@ -62,7 +62,7 @@ impl Simulate {
     /// Prints one run.
     pub fn run(self) -> anyhow::Result<Verdict> {
         if let Some(message) = self.misuse() {
-            return Ok(Diagnostics::refusal(codes::USAGE, "", message).complain());
+            return Ok(Diagnostics::usage(message).complain());
         }
         let outcome = match &self.replay {
             Some(path) => Saved::read(HOST, path).and_then(|saved| self.replayed(&saved)),
@@ -93,13 +93,13 @@ impl Simulate {
     fn fresh(&self) -> Result<anyhow::Result<Verdict>, Diagnostics> {
         let loaded =
             load(HOST, &self.spec.get(), &self.model, &self.properties)?.close(Observe::Everything)?;
-        let Loaded { mut system, reading, inputs, .. } = loaded;
+        let Loaded { mut system, diagnostics, inputs, .. } = loaded;
         let recorder = &Recorder::new(HOST, &self.spec.get(), &self.model)?;
         let target = self.target(&inputs)?;
         let charts = ChartFiles::new(HOST, &self.chart, &inputs)?;
-        let (printer, seed) = (&Printer::new(&reading, &system, self.quiet, charts), self.seed());
+        let (printer, seed) = (&Printer::new(&diagnostics, &system, self.quiet, charts), self.seed());
         if self.interactive {
-            let session = Session { printer, recorder, inputs: &inputs, target, dice: Dice::new(seed) };
+            let session = Session { printer, recorder, inputs: &inputs, target, random: Random::new(seed) };
             return Ok(printer
                 .begin(&title(&system, seed))
                 .and_then(|()| session.run(&mut system, Vec::new())));
@@ -124,7 +124,7 @@ impl Simulate {
         loaded.inputs.extend(self.replay.clone());
         let target = self.target(&loaded.inputs)?;
         let charts = ChartFiles::new(HOST, &self.chart, &loaded.inputs)?;
-        let printer = &Printer::new(&loaded.reading, &loaded.system, self.quiet, charts);
+        let printer = &Printer::new(&loaded.diagnostics, &loaded.system, self.quiet, charts);
         if !self.interactive {
             return Ok(replay::print(&replay, &loaded, &followed, printer));
         }
@@ -137,7 +137,8 @@ impl Simulate {
             followed.steps.iter().for_each(|(_, step)| _ = run.take(step));
             opening = replay::departure(&replay, departure, &run) + "\n";
         }
-        let session = Session { printer, recorder, inputs: &loaded.inputs, target, dice: Dice::new(seed) };
+        let session =
+            Session { printer, recorder, inputs: &loaded.inputs, target, random: Random::new(seed) };
         let begun = printer.begin(&title(&loaded.system, seed)).and_then(|()| printer.say(&opening));
         Ok(begun.and_then(|()| session.run(&mut loaded.system, followed.steps)))
     }

@@ -36,6 +36,6 @@ impl Test {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let config =
             Config { spec: self.spec.get(), model: self.model.0, search: self.search.0, ..Config::default() };
-        output::print_outcome(test::run(HOST, &config, &self.suite, self.unit.as_deref()), self.format, false)
+        output::print_report(test::run(HOST, &config, &self.suite, self.unit.as_deref()), self.format, false)
     }
 }

@@ -9,9 +9,8 @@ use api::target::STANDARD_OUTPUT;
 use common::Verdict;
 use report::Diagnostics;
 
-use super::lts::{Choices, choice};
 use crate::HOST;
-use crate::flags::{Flags, SpecFlags, Time};
+use crate::flags::{Choices, Flags, SpecFlags, Time, choice};
 use crate::output::{self, Form};
 
 /// The arguments of `sdlv testgen`.
@@ -68,6 +67,6 @@ impl Testgen {
             let hides_time = time == Time::Hidden;
             testgen::Testgen { outputs, to, unit, purpose, hides_time, inputs }.run(HOST, &config)
         };
-        output::print_outcome(result, format, takes_stdout)
+        output::print_report(result, format, takes_stdout)
     }
 }

@@ -8,7 +8,7 @@ use api::translate::{Language, translate};
 use common::Verdict;
 
 use crate::HOST;
-use crate::flags::{Flags, SpecFlags};
+use crate::flags::{Choices, Flags, SpecFlags, choice};
 use crate::output::Print;
 
 /// The arguments of `sdlv translate`.
@@ -17,8 +17,8 @@ pub struct Translate {
     #[command(flatten)]
     spec: SpecFlags,
     /// The language to write.
-    #[arg(long, value_enum)]
-    to: To,
+    #[arg(long, value_parser = choice(LANGUAGES))]
+    to: Language,
     /// The file to write [default: standard output].
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -29,29 +29,12 @@ pub struct Translate {
 }
 
 /// What a model can be written as.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum To {
-    /// Discrete-time Promela, for Spin.
-    #[default]
-    Promela,
-    /// IF 2.0.
-    If,
-    /// sdlv's own model, with a format version.
-    Json,
-    /// The architecture and each state machine, for Graphviz.
-    Dot,
-}
-
-impl From<To> for Language {
-    fn from(to: To) -> Self {
-        match to {
-            To::Promela => Self::Promela,
-            To::If => Self::If,
-            To::Json => Self::Json,
-            To::Dot => Self::Dot,
-        }
-    }
-}
+pub const LANGUAGES: Choices<Language> = &[
+    (&["promela"], Language::Promela, "Discrete-time Promela, for Spin"),
+    (&["if"], Language::If, "IF 2.0"),
+    (&["json"], Language::Json, "sdlv's own model, with a format version"),
+    (&["dot"], Language::Dot, "The architecture and each state machine, for Graphviz"),
+];
 
 impl Translate {
     /// Writes the model. Diagnostics go to standard error.
@@ -62,7 +45,7 @@ impl Translate {
             properties: self.properties.0,
             ..Config::default()
         };
-        Ok(translate(HOST, &config, self.to.into(), self.output.as_deref())
+        Ok(translate(HOST, &config, self.to, self.output.as_deref())
             .unwrap_or_else(|refusal| refusal)
             .complain())
     }

@@ -7,7 +7,7 @@ use api::Target;
 use api::replay::matching::follow;
 use api::replay::refining;
 use api::replay::saved::{Branches, Recorder};
-use checker::{Dice, Interpreter, Lack, Run, Step, Trace, TraceStep};
+use checker::{Interpreter, Random, Refine, RefinementRequest, Run, Step, Trace, TraceStep};
 use common::Verdict;
 use if_ir::System;
 use report::style::printable;
@@ -40,7 +40,7 @@ pub struct Session<'a> {
     /// The file in which the run is saved at the end.
     pub target: Option<Target>,
     /// The generator for `random`.
-    pub dice: Dice,
+    pub random: Random,
 }
 
 /// An earlier state, and the step that left it.
@@ -62,7 +62,7 @@ struct History<'a> {
 enum Exit {
     Quit,
     /// The system must be refined. After that, this many random steps are still due.
-    Refine(Lack, usize),
+    Refine(RefinementRequest, usize),
 }
 
 impl Session<'_> {
@@ -75,12 +75,12 @@ impl Session<'_> {
             let printer = Some(self.printer).filter(|_| std::mem::take(&mut is_first));
             history.findings.collect(&history.run, printer)?;
             steps.iter().try_for_each(|(_, step)| history.take(step, printer))?;
-            let Exit::Refine(lack, left) = self.read_commands(&mut history, due)? else {
+            let Exit::Refine(request, left) = self.read_commands(&mut history, due)? else {
                 return self.end(&history);
             };
             let branches = Branches::of(system);
             let saved: Vec<_> = history.past.iter().map(|it| branches.step(&it.step)).collect();
-            lack.lift(system);
+            request.refine(system);
             let followed = refining(system, |system| follow(system, &saved, None));
             if let Some(departure) = followed.departure {
                 let number = departure.position + 1;
@@ -154,10 +154,10 @@ impl Session<'_> {
             Some(Entry::Group(mover, choices)) => {
                 self.offer(history, Menu::open(&history.run, mover, choices))
             }
-            Some(Entry::Step(step)) => match history.run.lack(&step.log.notes) {
-                Some(lack) => {
+            Some(Entry::Step(step)) => match history.run.refinement_request(&step.log.notes) {
+                Some(request) => {
                     self.printer.say("the model had to be refined for that step; choose it again\n")?;
-                    Ok(Some(Exit::Refine(lack, 0)))
+                    Ok(Some(Exit::Refine(request, 0)))
                 }
                 None => {
                     history.take(&step, Some(self.printer)).and_then(|()| self.take_random_steps(history, 0))
@@ -170,17 +170,17 @@ impl Session<'_> {
     /// Takes up to `count` random steps, and lists the next ones.
     fn take_random_steps(&mut self, history: &mut History, count: usize) -> anyhow::Result<Option<Exit>> {
         for left in (0..=count).rev() {
-            if let Some(lack) = history.run.lack(history.run.notes()) {
-                return Ok(Some(Exit::Refine(lack, left)));
+            if let Some(request) = history.run.refinement_request(history.run.notes()) {
+                return Ok(Some(Exit::Refine(request, left)));
             }
             // Only an error that this command meets ends it.
             let draw = if left == count { Run::random_step } else { random::next };
             if left == 0 {
                 break;
             }
-            let Some(step) = draw(&history.run, &mut self.dice) else { break };
-            if let Some(lack) = history.run.lack(&step.log.notes) {
-                return Ok(Some(Exit::Refine(lack, left)));
+            let Some(step) = draw(&history.run, &mut self.random) else { break };
+            if let Some(request) = history.run.refinement_request(&step.log.notes) {
+                return Ok(Some(Exit::Refine(request, left)));
             }
             history.take(&step, Some(self.printer))?;
         }
@@ -188,8 +188,8 @@ impl Session<'_> {
     }
 
     fn offer(&self, history: &mut History, menu: Menu) -> anyhow::Result<Option<Exit>> {
-        if let Some(lack) = menu.lack(&history.run) {
-            return Ok(Some(Exit::Refine(lack, 0)));
+        if let Some(request) = menu.refinement_request(&history.run) {
+            return Ok(Some(Exit::Refine(request, 0)));
         }
         history.menu = menu;
         match history.menu.len() {
@@ -225,7 +225,7 @@ impl<'a> History<'a> {
         printer.map_or(Ok(()), |printer| printer.step(self.run.model(), self.past.len() + 1, &told))?;
         self.past.push(Past { run: before, findings: self.findings.clone(), step: told });
         // A bound that is about to be lifted is no finding.
-        let is_final = self.run.lack(self.run.notes()).is_none();
+        let is_final = self.run.refinement_request(self.run.notes()).is_none();
         if is_final { self.findings.collect(&self.run, printer) } else { Ok(()) }
     }
 

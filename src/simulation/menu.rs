@@ -1,6 +1,6 @@
 //! The possible steps, numbered for the user. An actor with many steps is one entry, which opens a menu of its own.
 
-use checker::{Lack, Mover, Run, Step};
+use checker::{Mover, RefinementRequest, Run, Step};
 use report::style::{FAINT, paint, printable};
 use report::trace::tell;
 
@@ -73,8 +73,8 @@ impl Menu {
     }
 
     /// What a step of the first page lacks.
-    pub fn lack(&self, run: &Run) -> Option<Lack> {
-        self.listed(run, 0).find_map(|(_, entry)| run.lack(&entry.example(run)?.log.notes))
+    pub fn refinement_request(&self, run: &Run) -> Option<RefinementRequest> {
+        self.listed(run, 0).find_map(|(_, entry)| run.refinement_request(&entry.example(run)?.log.notes))
     }
 
     /// The entries from position `first` on, one on each line.

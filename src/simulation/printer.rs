@@ -75,8 +75,12 @@ impl<'a> Printer<'a> {
     pub fn note(&self, system: &System, note: &Note) -> anyhow::Result<()> {
         let (severity, message) = (system.options.severity(note.kind), note.message.clone());
         let finding = Finding::new(note.kind, severity, message, Some(note.place), Trace::default());
-        let checked =
-            Checked { reading: self.diagnostics, system, report: &Report::default(), time: Duration::ZERO };
+        let checked = Checked {
+            diagnostics: self.diagnostics,
+            system,
+            report: &Report::default(),
+            time: Duration::ZERO,
+        };
         let finding = checked.finding(&finding, Traces::Decisive);
         match severity {
             Severity::Warning => self.say(&text::brief(&finding)),

@@ -2,8 +2,8 @@
 
 use api::Target;
 use api::replay::saved::Recorder;
-use api::replay::{lacks_nothing, refining};
-use checker::{Dice, Interpreter, Run, Trace};
+use api::replay::{needs_no_refinement, refining};
+use checker::{Interpreter, Random, Run, Trace};
 use common::{Severity, Verdict};
 use if_ir::{Decimal, System};
 use report::counted;
@@ -25,22 +25,22 @@ pub fn simulate(
     if system.may_need_refinement() {
         refining(system, |system| {
             let interpreter = Interpreter::new(system, None);
-            let (mut run, mut dice) = (Run::new(&interpreter), Dice::new(seed));
+            let (mut run, mut random) = (Run::new(&interpreter), Random::new(seed));
             for _ in 0..limit {
-                lacks_nothing(&run, run.notes())?;
-                let Some(step) = next(&run, &mut dice) else { break };
+                needs_no_refinement(&run, run.notes())?;
+                let Some(step) = next(&run, &mut random) else { break };
                 run.take(&step);
             }
-            lacks_nothing(&run, run.notes())
+            needs_no_refinement(&run, run.notes())
         });
     }
     printer.begin(&format!("A random run of {}, with --seed {seed}", system.model.name))?;
     let interpreter = Interpreter::new(system, None);
-    let (mut run, mut dice) = (Run::new(&interpreter), Dice::new(seed));
+    let (mut run, mut random) = (Run::new(&interpreter), Random::new(seed));
     let (mut findings, mut trace, mut taken) = (Findings::default(), Trace::default(), 0);
     findings.collect(&run, Some(printer))?;
     while taken < limit
-        && let Some(step) = next(&run, &mut dice)
+        && let Some(step) = next(&run, &mut random)
     {
         let told = run.take(&step);
         taken += 1;
@@ -78,8 +78,8 @@ pub fn simulate(
 }
 
 /// A random step, unless the run has ended or has just met an error.
-pub(super) fn next(run: &Run, dice: &mut Dice) -> Option<checker::Step> {
+pub(super) fn next(run: &Run, random: &mut Random) -> Option<checker::Step> {
     let options = &run.interpreter().system().options;
     let has_error = run.notes().iter().any(|note| options.severity(note.kind) == Severity::Error);
-    if has_error { None } else { run.random_step(dice) }
+    if has_error { None } else { run.random_step(random) }
 }

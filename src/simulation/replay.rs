@@ -60,7 +60,7 @@ pub fn print(
         return printer.end(findings.verdict(), &format!("{all}, with {}", findings.summary()));
     };
     let again = match finding.kind {
-        FindingKind::Ltl | FindingKind::NonProgress => lasso.judge(&run, finding),
+        FindingKind::Ltl | FindingKind::NonProgress => lasso.violation(&run, finding),
         FindingKind::Stuck | FindingKind::FrozenTime => {
             output::complain(&format!(
                 "note: one run cannot show `{}`, so the system is searched\n",
@@ -68,7 +68,7 @@ pub fn print(
             ));
             search_for(HOST, finding, system, &loaded.search)
         }
-        _ => Ok(finding.property_in(system).and_then(|at| run.trouble(at))),
+        _ => Ok(finding.property_in(system).and_then(|at| run.condition_error(at))),
     };
     if let Ok(Some(note)) = &again {
         findings.add(system, note, Some(printer))?;

@@ -97,7 +97,10 @@ impl Case {
         let checked = self.run(&folder, &["check", "--format", "json", "--save-trace", "run.json"]);
         let kind = serde_json::from_str::<Document>(&checked.stdout)?.findings[0].kind;
         // These are about all runs.
-        if [FindingKind::Unreachable, FindingKind::Vacuous, FindingKind::DeadCode].contains(&kind) {
+        if [FindingKind::Unreachable, FindingKind::Vacuous, FindingKind::DeadCode]
+            .iter()
+            .any(|it| kind == *it)
+        {
             return Ok(());
         }
         let run = folder.command(PROGRAM).args(["simulate", "--replay", "run.json"]).arg(&self.path).finish();
@@ -139,7 +142,7 @@ impl Case {
             config.model.allow.push(FindingKind::Deadlock);
         }
         let report = Project::load(&Machine::QUIET, &config).and_then(|it| it.check(&Machine::QUIET));
-        Ok(report.map_or_else(|refusal| Document::of_reading(&refusal, &[]), |report| report.document()))
+        Ok(report.map_or_else(|refusal| Document::of_diagnostics(&refusal, &[]), |report| report.document()))
     }
 
     /// Runs a command of the program on it, with its flags.

@@ -7,7 +7,7 @@ pub mod requirement;
 use std::path::{Path, PathBuf};
 
 use ::report::Diagnostics;
-use ::report::characters::explained;
+use ::report::characters::with_character_help;
 use common::{Diagnostic, SourceFile, Sources};
 use msc::{Chart, Document};
 
@@ -45,7 +45,7 @@ pub struct Charts {
     /// The charts of all files.
     pub document: Document,
     /// Their sources and warnings.
-    pub reading: Diagnostics,
+    pub diagnostics: Diagnostics,
     /// The file that errors without a place are reported in.
     first_file: String,
 }
@@ -57,25 +57,27 @@ impl Charts {
     }
 
     /// Reads `sources` as one document, and adds them to what has been read already.
-    pub fn after(mut reading: Diagnostics, sources: &Sources) -> Result<Self, Diagnostics> {
-        let add = |(_, file)| (reading.sources.add(SourceFile::name(file), file.text()), file.text());
-        let (document, diagnostics) = msc::read_files(&Vec::from_iter(sources.files().map(add)));
-        for diagnostic in diagnostics {
-            let is_syntax = diagnostic.code == msc::codes::SYNTAX;
-            reading.diagnostics.push(if is_syntax {
-                explained(diagnostic, &reading.sources)
-            } else {
-                diagnostic
-            });
+    pub fn after(mut diagnostics: Diagnostics, sources: &Sources) -> Result<Self, Diagnostics> {
+        let add = |(_, file)| (diagnostics.sources.add(SourceFile::name(file), file.text()), file.text());
+        let (document, faults) = msc::read_files(&Vec::from_iter(sources.files().map(add)));
+        for mut fault in faults {
+            if fault.code == msc::codes::SYNTAX {
+                fault = with_character_help(fault, &diagnostics.sources);
+            }
+            diagnostics.list.push(fault);
         }
         let first_file = sources.files().next().map_or("", |(_, file)| file.name()).to_owned();
-        if reading.is_refused() { Err(reading) } else { Ok(Self { document, reading, first_file }) }
+        if diagnostics.is_refused() {
+            Err(diagnostics)
+        } else {
+            Ok(Self { document, diagnostics, first_file })
+        }
     }
 
     /// The refusal of the charts for an error that was found after reading.
     pub fn refuse(&self, error: &Diagnostic) -> Diagnostics {
-        let mut refusal = self.reading.clone();
-        refusal.diagnostics.push(error.clone());
+        let mut refusal = self.diagnostics.clone();
+        refusal.list.push(error.clone());
         refusal
     }
 

@@ -19,7 +19,7 @@ pub fn document(
     architecture: Architecture,
     hidden: &[String],
 ) -> Document {
-    let sources = &charts.reading.sources;
+    let sources = &charts.diagnostics.sources;
     let bounds = analysis.implied.iter().map(|it| ImpliedBound {
         chart: it.chart.clone(),
         event: it.event.clone(),
@@ -37,7 +37,7 @@ pub fn document(
         ("environment", "it sends only after the outputs to it that are drawn earlier".to_owned()),
         ("hidden", hidden.join(", ")),
     ]);
-    document.add_system(&charts.reading, &[]);
+    document.add_system(&charts.diagnostics, &[]);
     document.add_findings(analysis.findings.iter().map(|it| finding(sources, it)));
     document.complete = analysis.findings.iter().all(|it| it.kind != FindingKind::Limit);
     let is_error =

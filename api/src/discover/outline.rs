@@ -68,7 +68,9 @@ impl Outline {
         self.needs.extend(unit.uses.iter().map(|it| Item::Package(it.package.key().to_owned())));
         // A procedure without a body may have one in a side file.
         let is_bodiless = unit.kind == UnitKind::Procedure && unit.body.is_none() && unit.inherits.is_none();
-        self.needs.extend((is_bodiless || matches!(unit.form, UnitForm::Referenced)).then(|| item(unit)));
+        if is_bodiless || matches!(unit.form, UnitForm::Referenced) {
+            self.needs.insert(item(unit));
+        }
         self.refer(&unit.scope);
     }
 

@@ -17,7 +17,7 @@ use report::labels::texts;
 
 use super::labels::{self, LabelOptions};
 use super::system::{TransitionSystem, load_behaviour};
-use super::{Job, StateSpace, is_stored};
+use super::{Job, StateSpace, is_aut};
 use crate::charts::files::write_charts;
 use crate::load::files::SettingsFile;
 use crate::load::{Loaded, Open};
@@ -54,7 +54,7 @@ impl Comparison {
 
     fn compare(&self, host: &dyn Host, config: &Config) -> Result<Document, Diagnostics> {
         let mut job = Job::new(host, config);
-        if !is_stored(host, &self.implementation) {
+        if !is_aut(host, &self.implementation) {
             job.labels = Labels::loose();
         }
         let [mut implementation, mut specification] = self.load(&job)?;
@@ -128,7 +128,7 @@ impl Comparison {
     fn load(&self, job: &Job) -> Result<[TransitionSystem; 2], Diagnostics> {
         let Job { host, config, .. } = *job;
         let spec = |side| if side == Implementation { &self.implementation } else { &config.spec };
-        let is_sdl = |side| !is_stored(host, spec(side));
+        let is_sdl = |side| !is_aut(host, spec(side));
         let are_both_sdl = is_sdl(Implementation) && is_sdl(Specification);
         let settings =
             |side| SettingsFile::of(host, spec(side)).map(|it| it.path.map(|it| host.identity(&it)));
@@ -280,7 +280,7 @@ fn failure(difference: Option<Difference>, systems: [&TransitionSystem; 2], tabl
 
 /// The failure that a refusal stands for, if all that is wrong is that the values of synonyms break constraints.
 fn static_failure(refusal: &Diagnostics) -> Option<Document> {
-    let errors = Vec::from_iter(refusal.diagnostics.iter().filter(|it| it.is_error()));
+    let errors = Vec::from_iter(refusal.list.iter().filter(|it| it.is_error()));
     if errors.is_empty() || errors.iter().any(|it| it.code != codes::CONSTRAINT) {
         return None;
     }

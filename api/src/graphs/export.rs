@@ -15,7 +15,7 @@ use report::labels::texts;
 
 use super::labels::LabelOptions;
 use super::system::{TransitionSystem, load_behaviour};
-use super::{Job, StateSpace, is_stored};
+use super::{Job, StateSpace, is_aut};
 use crate::load::files::has_extension;
 use crate::{Config, Host, Target};
 
@@ -47,7 +47,7 @@ impl Export {
     /// Writes the graph, and reports what is missing from it.
     pub fn run(&self, host: &dyn Host, config: &Config) -> Result<Document, Diagnostics> {
         let (job, spec) = (Job { labels: Labels::exact(), ..Job::new(host, config) }, &config.spec);
-        let mut system = if is_stored(host, spec) {
+        let mut system = if is_aut(host, spec) {
             TransitionSystem::read_aut(&job, spec)?
         } else {
             TransitionSystem::of_sdl(spec, load_behaviour(host, spec, &config.model, |_| {})?)?

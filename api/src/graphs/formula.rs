@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use checker::{Finding, PropertyResult, Report, Search, Timing, Trace};
+use checker::{Answer, Finding, PropertyResult, Quantifier, Report, Search, Timing, Trace, property_verdict};
 use common::{Diagnostic, FileId, Severity, Stop, Verdict};
 use if_ir::{FindingKind, SortKind, System};
 use lts::mcl::{self, Abort, Context, MAX_VALUES};
@@ -67,13 +67,13 @@ impl Formulas {
             };
             let (file, text) = add(path.clone())?;
             let mut library =
-                |name: &str| add(path.with_file_name(name)).map_err(|it| it.diagnostics[0].message.clone());
+                |name: &str| add(path.with_file_name(name)).map_err(|it| it.list[0].message.clone());
             match mcl::Formula::parse(file, &text, Context { library: &mut library, is_literal }) {
                 Ok(parsed) => {
-                    diagnostics.diagnostics.extend_from_slice(&parsed.warnings);
+                    diagnostics.list.extend_from_slice(&parsed.warnings);
                     list.push(Formula { name: files::name(path), parsed });
                 }
-                Err(error) => diagnostics.diagnostics.push(error),
+                Err(error) => diagnostics.list.push(error),
             }
         }
         if diagnostics.is_refused() {
@@ -94,11 +94,11 @@ impl Formulas {
                 _ => false,
             })
         };
-        Self::read(host, options, &mut loaded.reading, &mut loaded.inputs, &is_literal)
+        Self::read(host, options, &mut loaded.diagnostics, &mut loaded.inputs, &is_literal)
     }
 
     /// Reads the formulas for an `.aut` file, and checks them.
-    pub fn check_stored(host: &dyn Host, config: &Config) -> Result<Document, Diagnostics> {
+    pub fn check_aut(host: &dyn Host, config: &Config) -> Result<Document, Diagnostics> {
         let job = Job::new(host, config);
         let options = with_settings(&config.separate, &SettingsFile::of(host, &config.spec)?);
         if options.mcl.is_empty() {
@@ -214,13 +214,13 @@ impl Formulas {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Diagnostics> {
         if let Err(Abort::Undefined(error)) = &result.holds {
-            diagnostics.diagnostics.push(error.clone());
+            diagnostics.list.push(error.clone());
             return Err(diagnostics.clone());
         }
         for span in formula.parsed.unmatched(&alphabet.met, &alphabet.unmet) {
             let message = format!("`{}` matches no label that was met", diagnostics.sources.text(span));
             let help = "a name alone stands for a label without values; `{ NAME ... }` allows any";
-            diagnostics.diagnostics.push(Diagnostic::new(codes::MCL_DOUBT, span, message).with_help(help));
+            diagnostics.list.push(Diagnostic::new(codes::MCL_DOUBT, span, message).with_help(help));
         }
         match (&self.witness, &result.evidence) {
             (Some(target), Some(evidence)) => target.write(host, evidence),
@@ -252,11 +252,12 @@ impl Formula {
 }
 
 fn verdict(result: &mcl::Outcome) -> Verdict {
-    match result.holds {
-        Ok(Some(true)) => Verdict::Pass,
-        Ok(Some(false)) => Verdict::Fail,
-        Ok(None) | Err(_) => Verdict::Inconclusive,
-    }
+    let counterexample = match result.holds {
+        Ok(Some(true)) => Answer::Absent,
+        Ok(Some(false)) => Answer::Found,
+        Ok(None) | Err(_) => Answer::Unknown,
+    };
+    property_verdict(Quantifier::AllRuns, counterexample)
 }
 
 fn stop(result: &mcl::Outcome) -> Option<Stop> {

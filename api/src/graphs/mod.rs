@@ -34,7 +34,7 @@ const MEASURE_EVERY_FRACTION: u64 = 16;
 const MEASURE_EVERY_STATES: u64 = 1024;
 
 /// Whether a specification is an `.aut` file.
-pub fn is_stored(host: &dyn Host, spec: &Spec) -> bool {
+pub fn is_aut(host: &dyn Host, spec: &Spec) -> bool {
     spec.paths.iter().any(|path| files::has_extension(path, &["aut"]) && !host.is_folder(path))
 }
 
@@ -65,7 +65,7 @@ impl StateSpace<'_, '_> {
 impl<'a> Job<'a> {
     /// Letter case matters in labels unless the specification is SDL.
     fn new(host: &'a dyn Host, config: &'a Config) -> Self {
-        let labels = if is_stored(host, &config.spec) { Labels::exact() } else { Labels::loose() };
+        let labels = if is_aut(host, &config.spec) { Labels::exact() } else { Labels::loose() };
         Self { host, config, labels, started: Instant::now() }
     }
 

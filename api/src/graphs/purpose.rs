@@ -28,7 +28,10 @@ pub struct Purpose {
 pub fn read(host: &dyn Host, path: &Path, parts: &[String]) -> Result<Vec<Purpose>, Diagnostics> {
     let charts = Charts::read(host, &[path.to_owned()])?;
     let refusal = |span, message: String| {
-        Diagnostics::new(charts.reading.sources.clone(), vec![Diagnostic::new(codes::PURPOSE, span, message)])
+        Diagnostics::new(
+            charts.diagnostics.sources.clone(),
+            vec![Diagnostic::new(codes::PURPOSE, span, message)],
+        )
     };
     let mut all = Vec::new();
     for chart in charts.document.roots() {

@@ -6,7 +6,7 @@ use checker::{Exploration, Note};
 use common::{FileId, Severity};
 use if_ir::{FindingKind, Observe, Place, Properties, System};
 use lts::{Lts, Successors, aut};
-use report::characters::explained;
+use report::characters::with_character_help;
 use report::document::Finding;
 use report::{Diagnostics, advice};
 
@@ -57,7 +57,7 @@ pub fn load_behaviour(
 impl TransitionSystem {
     /// Closes an SDL system.
     pub fn of_sdl(spec: &Spec, loaded: Loaded<Open>) -> Result<Self, Diagnostics> {
-        let Loaded { system, reading: diagnostics, search, inputs } = loaded.close(Observe::Labels)?;
+        let Loaded { system, diagnostics, search, inputs } = loaded.close(Observe::Labels)?;
         let name = Vec::from_iter(spec.paths.iter().map(|it| files::name(it))).join(" ");
         let source = Source::Sdl(system.into());
         Ok(Self { name, source, diagnostics, search, inputs, explored: Exploration::default() })
@@ -70,7 +70,7 @@ impl TransitionSystem {
         };
         let (name, sources) = (files::name(path), files::read_all(job.host, &spec.paths)?);
         let lts = aut::read(sources.file(FileId(0)).text(), &job.labels)
-            .map_err(|error| Diagnostics::new(sources.clone(), vec![explained(error, &sources)]))?;
+            .map_err(|error| Diagnostics::new(sources.clone(), vec![with_character_help(error, &sources)]))?;
         let mut omissions = Vec::new();
         if lts.has_gaps() {
             let message = format!(
@@ -124,7 +124,7 @@ impl TransitionSystem {
 pub fn label_shapes(system: &System) -> Vec<String> {
     let mut shapes = Vec::from_iter(checker::shapes(&system.model));
     if system.has_time() {
-        shapes.push("tick(1)".to_owned());
+        shapes.push(lts::tick(1));
     }
     shapes
 }

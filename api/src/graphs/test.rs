@@ -14,7 +14,7 @@ use report::details::{Details, TestResult};
 use report::document::{Document, Finding, Trace};
 use report::{Diagnostics, counted, labels};
 
-use super::{Job, StateSpace, is_stored, unit};
+use super::{Job, StateSpace, is_aut, unit};
 use crate::load::files;
 use crate::options::{self, SuiteTime};
 use crate::{Config, Host};
@@ -39,7 +39,7 @@ pub fn run(
     };
     let mut model = config.model.clone();
     model.suite = Some(SuiteTime { timers, is_of_first_release: suite.timers.is_none() });
-    let unit = if is_stored(host, &config.spec) { unit } else { unit.or(suite.unit.as_deref()) };
+    let unit = if is_aut(host, &config.spec) { unit } else { unit.or(suite.unit.as_deref()) };
     let inputs = suite.inputs.iter().cloned().map(Pattern).collect();
     let rules = Relabelling { inputs, hides_time: tick.is_none(), ..Relabelling::default() };
     let (mut system, _) = unit::load(&job, &model, unit, &rules)?;
@@ -68,7 +68,7 @@ pub fn run(
             Some(testing::Verdict::Fail) => Verdict::Fail,
             _ => Verdict::Inconclusive,
         };
-        let may_be_inconclusive = execution.is_some_and(|it| it.may_stray);
+        let may_be_inconclusive = execution.is_some_and(|it| it.may_be_inconclusive);
         tests.push(TestResult { name: test.name.clone(), verdict, may_be_inconclusive });
         if let Some(execution) = execution.filter(|_| verdict != Verdict::Pass) {
             findings.push(finding(&test.name, execution, &title, &job.labels));

@@ -9,7 +9,7 @@ use report::Diagnostics;
 use report::catalogue::graphs as codes;
 
 use super::system::{Source, TransitionSystem, load_behaviour};
-use super::{Job, is_stored, labels};
+use super::{Job, is_aut, labels};
 use crate::options::ModelOptions;
 
 /// Reads the system, and gives the names of the unit and of all that is in it. The `rules` are for an `.aut` file.
@@ -20,7 +20,7 @@ pub(super) fn load(
     rules: &Relabelling,
 ) -> Result<(TransitionSystem, Vec<String>), Diagnostics> {
     let spec = &job.config.spec;
-    if is_stored(job.host, spec) {
+    if is_aut(job.host, spec) {
         if unit.is_some() {
             return Err(Diagnostics::usage("an .aut file has no units"));
         }
@@ -37,7 +37,7 @@ pub(super) fn load(
     let names = if let Some(unit) = unit {
         let (members, names) = members(model, unit)?;
         if let Err((place, message)) = checker::isolate(model, &members) {
-            return Err(loaded.reading.with_error(codes::UNIT, place, message));
+            return Err(loaded.diagnostics.with_error(codes::UNIT, place, message));
         }
         names
     } else {

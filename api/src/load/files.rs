@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use common::{Diagnostic, FileId, Sources};
-use report::characters::explained;
+use report::characters::with_character_help;
 use report::{Diagnostics, codes};
 
 use crate::Host;
@@ -46,7 +46,7 @@ impl SettingsFile {
         let text = sources.file(FileId(0)).text().to_owned();
         let (settings, diagnostics) = settings::parse(&text);
         if !diagnostics.is_empty() {
-            let diagnostics = diagnostics.into_iter().map(|it| explained(it, &sources)).collect();
+            let diagnostics = diagnostics.into_iter().map(|it| with_character_help(it, &sources)).collect();
             return Err(Diagnostics::new(sources, diagnostics));
         }
         Ok(Self { path: Some(path), text, settings })
@@ -91,7 +91,7 @@ pub fn of_settings(path: Option<&PathBuf>, settings: &Settings) -> Vec<PathBuf> 
 /// one file on the list.
 pub fn of(host: &dyn Host, spec: &Spec, settings: &SettingsFile) -> Result<Vec<PathBuf>, Diagnostics> {
     if spec.paths.is_empty() {
-        return Err(Diagnostics::refusal(codes::USAGE, "", "no file or folder is named"));
+        return Err(Diagnostics::usage("no file or folder is named"));
     }
     let listed = settings.files(host)?;
     let is_listed = |path: &Path| {

@@ -26,7 +26,7 @@ pub struct Loaded<T> {
     /// What it became: an [`Open`] model, or a closed [`System`].
     pub system: T,
     /// Its text and warnings. [`if_ir::Place::file`] is a position among these sources.
-    pub reading: Diagnostics,
+    pub diagnostics: Diagnostics,
     /// The search options of its settings.
     pub search: SearchOptions,
     /// Every file that was read, or that the settings name. No output may replace one.
@@ -75,9 +75,9 @@ pub fn load_with(
     let Some(script) = scripts.first() else { return Ok(loaded) };
     // The settings serve every command, but an option asks this one.
     let code = if properties.msc.is_empty() { charts::UNCHECKED } else { charts::REQUIREMENT };
-    loaded.reading =
-        loaded.reading.with_error(code, script.place, "only `sdlv check` runs a scenario".to_owned());
-    if loaded.reading.is_refused() { Err(loaded.reading) } else { Ok(loaded) }
+    loaded.diagnostics =
+        loaded.diagnostics.with_error(code, script.place, "only `sdlv check` runs a scenario".to_owned());
+    if loaded.diagnostics.is_refused() { Err(loaded.diagnostics) } else { Ok(loaded) }
 }
 
 /// [`load_with`], for a command that has a use for the scenarios among the charts.
@@ -89,7 +89,7 @@ pub fn load_with_scripts(
     adjust: impl FnOnce(&mut Settings),
 ) -> Result<(Loaded<Open>, Vec<Script>), Diagnostics> {
     if let Some(message) = model.contradiction() {
-        return Err(Diagnostics::refusal(codes::USAGE, "", message));
+        return Err(Diagnostics::usage(message));
     }
     let mut file = SettingsFile::of(host, spec)?;
     let named = files::of_settings(file.path.as_ref(), &file.settings);
@@ -114,68 +114,66 @@ pub fn load_with_scripts(
     let observers = charts.observers(|| sdl_front::analyse(&sources, &front).model)?;
     front.attachments.observers.extend(observers.into_iter().map(|it| vec![it]));
     let mut analysis = sdl_front::analyse(&sources, &front);
-    let diagnostics = std::mem::take(&mut analysis.diagnostics);
-    let (sources, defines) = (analysis.sources.clone(), if_ir::Defines::in_force(&given.define));
-    let reading = Diagnostics {
-        sources,
-        diagnostics,
+    let diagnostics = Diagnostics {
+        sources: analysis.sources.clone(),
+        list: std::mem::take(&mut analysis.diagnostics),
         dialect: Some(analysis.dialect),
-        defines,
+        defines: if_ir::Defines::in_force(&given.define),
         unknown_defines: std::mem::take(&mut analysis.unknown_defines),
     };
-    let Some(mut model) = analysis.model.take() else { return Err(reading) };
+    let Some(mut model) = analysis.model.take() else { return Err(diagnostics) };
 
     if let Some((sizes, size)) = model.runtime.interfaces.as_mut().zip(given.queue) {
         sizes.extend((0..model.signals.len()).map(|it| (if_ir::SignalId::new(it), size)));
     }
 
-    let mut resolver = Resolver::new(reading, &analysis, &model, &file);
+    let mut resolver = Resolver::new(diagnostics, &analysis, &model, &file);
     options.end_states = given.end_state.iter().flat_map(|it| resolver.end_state(it)).collect();
     given.constraint.iter().for_each(|it| resolver.constraint(it));
     options.offered =
         analysis.offered.clone().into_iter().chain(resolver.offered(&file.settings.values)).collect();
     let properties =
         resolver.properties(file.settings.requirements.iter().cloned().chain(properties.requirements()));
-    let mut reading = resolver.finish();
-    let scripts = charts.scripts(&analysis, &model, &mut reading)?;
+    let mut diagnostics = resolver.finish();
+    let scripts = charts.scripts(&analysis, &model, &mut diagnostics)?;
     // Freeing a large syntax tree takes a tenth of the time of reading it.
     _ = std::thread::Builder::new().spawn(move || drop(analysis));
     if let Some(first) = given.external_c.first()
-        && let Err(message) = host.link_c(&given.external_c, &mut model, &mut reading)
+        && let Err(message) = host.link_c(&given.external_c, &mut model, &mut diagnostics)
     {
-        remark_on_c(&mut reading, codes::EXTERNAL_C, first, &message);
+        remark_on_c(&mut diagnostics, codes::EXTERNAL_C, first, &message);
     }
     inputs.extend(given.external_c.iter().cloned());
-    if reading.is_refused() {
-        return Err(reading);
+    if diagnostics.is_refused() {
+        return Err(diagnostics);
     }
-    model.files = reading.sources.files().map(|(_, file)| file.name().to_owned()).collect();
+    model.files = diagnostics.sources.files().map(|(_, file)| file.name().to_owned()).collect();
     inputs.extend(named);
     let system = Open { model, options, properties, stated: given.stated() };
-    Ok((Loaded { system, reading, search: file.settings.search, inputs }, scripts))
+    Ok((Loaded { system, diagnostics, search: file.settings.search, inputs }, scripts))
 }
 
 impl Loaded<Open> {
     /// Adds the environment, the bounds and the clock.
     pub fn close(self, observe: Observe) -> Result<Loaded<System>, Diagnostics> {
-        let Self { system: Open { model, options, properties, .. }, reading, search, inputs } = self;
+        let Self { system: Open { model, options, properties, .. }, diagnostics, search, inputs } = self;
         match common::on_deep_stack(|| System::close(model, Options { observe, ..options }, properties)) {
-            Ok(system) => Ok(Loaded { system, reading, search, inputs }),
+            Ok(system) => Ok(Loaded { system, diagnostics, search, inputs }),
             Err(error) => {
                 let code = if error.is_of_option { codes::OPTION } else { codes::TOO_MANY_INSTANCES };
-                Err(reading.with_error(code, error.place, error.message))
+                Err(diagnostics.with_error(code, error.place, error.message))
             }
         }
     }
 }
 
 /// Adds a diagnostic about the C file at `path`. A second line of `message` is its help.
-pub fn remark_on_c(reading: &mut Diagnostics, code: &'static Code, path: &Path, message: &str) {
-    let file = reading.sources.add("--external-c", files::name(path));
+pub fn remark_on_c(diagnostics: &mut Diagnostics, code: &'static Code, path: &Path, message: &str) {
+    let file = diagnostics.sources.add("--external-c", files::name(path));
     let span = span(file, 0, files::name(path).len());
     let mut lines = message.splitn(2, '\n');
     let diagnostic = Diagnostic::new(code, span, lines.next().unwrap_or_default());
-    reading.diagnostics.push(Diagnostic { help: lines.next().map(str::to_owned), ..diagnostic });
+    diagnostics.list.push(Diagnostic { help: lines.next().map(str::to_owned), ..diagnostic });
 }
 
 fn span(file: FileId, start: usize, length: usize) -> Span {

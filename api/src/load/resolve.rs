@@ -16,7 +16,7 @@ const MAX_NAMES: usize = 12;
 
 /// Collects diagnostics that point into the settings or at an option.
 pub struct Resolver<'a> {
-    reading: Diagnostics,
+    diagnostics: Diagnostics,
     analysis: &'a Analysis,
     model: &'a Model,
     /// The settings among the sources.
@@ -28,27 +28,27 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     /// Goes on from the `reading` of the specification.
     pub fn new(
-        mut reading: Diagnostics,
+        mut diagnostics: Diagnostics,
         analysis: &'a Analysis,
         model: &'a Model,
         file: &SettingsFile,
     ) -> Self {
         let settings = match file.path {
-            Some(_) => reading.sources.add(file.name(), &file.text),
+            Some(_) => diagnostics.sources.add(file.name(), &file.text),
             None => FileId::default(),
         };
-        Self { reading, analysis, model, settings, pieces: Vec::new() }
+        Self { diagnostics, analysis, model, settings, pieces: Vec::new() }
     }
 
     /// The sources, in which each piece of the settings is the whole file again, and all diagnostics.
     pub fn finish(mut self) -> Diagnostics {
         if !self.pieces.is_empty() {
-            let sources = &self.reading.sources;
+            let sources = &self.diagnostics.sources;
             let shown = |id| sources.file(if self.pieces.contains(&id) { self.settings } else { id });
-            self.reading.sources =
+            self.diagnostics.sources =
                 sources.files().map(|(id, _)| (shown(id).name(), shown(id).text())).collect();
         }
-        self.reading
+        self.diagnostics
     }
 
     /// The sets and state that `PROCESS@STATE` names.
@@ -75,7 +75,7 @@ impl<'a> Resolver<'a> {
 
     /// Refuses the values of the synonyms unless they meet this condition.
     pub fn constraint(&mut self, written: &Written) {
-        let mut sources = self.reading.sources.clone();
+        let mut sources = self.diagnostics.sources.clone();
         let file = self.add(&mut sources, "--constraint", written);
         match self.analysis.value(&sources, file, SortId::BOOLEAN) {
             Ok(value) if value == true.into() => return,
@@ -92,7 +92,7 @@ impl<'a> Resolver<'a> {
             }
             Err(faults) => self.report(faults, &sources, file, written),
         }
-        self.reading.sources = sources;
+        self.diagnostics.sources = sources;
     }
 
     /// The arguments that the environment sends.
@@ -127,7 +127,7 @@ impl<'a> Resolver<'a> {
             return None;
         }
         let values = sorts.iter().zip(texts).map(|(sort, written)| {
-            let mut sources = self.reading.sources.clone();
+            let mut sources = self.diagnostics.sources.clone();
             let file = self.add(&mut sources, "", written);
             let value = self.analysis.value(&sources, file, *sort);
             value.map_err(|faults| self.report(faults, &sources, file, written)).ok()
@@ -139,7 +139,7 @@ impl<'a> Resolver<'a> {
     pub fn properties(&mut self, requirements: impl Iterator<Item = Requirement>) -> Properties {
         let mut properties = self.analysis.properties.clone();
         for Requirement { name, kind, formula } in requirements {
-            let mut sources = self.reading.sources.clone();
+            let mut sources = self.diagnostics.sources.clone();
             let file = self.add(&mut sources, &format!("--{}", kind.name()), &formula);
             if formula.offset.is_some() {
                 self.pieces.push(file);
@@ -152,7 +152,7 @@ impl<'a> Resolver<'a> {
                 }
                 Err(faults) => self.report(faults, &sources, file, &formula),
             }
-            self.reading.sources = sources;
+            self.diagnostics.sources = sources;
         }
         properties
     }
@@ -160,7 +160,7 @@ impl<'a> Resolver<'a> {
     /// Makes a source of a text. A piece of the settings is padded, so that its lines and columns are theirs.
     fn add(&self, sources: &mut Sources, option: &str, written: &Written) -> FileId {
         let Some(offset) = written.offset else { return sources.add(option, &written.text) };
-        let settings = self.reading.sources.file(self.settings);
+        let settings = self.diagnostics.sources.file(self.settings);
         let at = settings.position(offset);
         let padding = "\n".repeat(at.line as usize - 1) + &" ".repeat(at.column as usize - 1);
         sources.add(settings.name(), padding + &written.text)
@@ -179,14 +179,15 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        self.reading.diagnostics.extend(faults);
+        self.diagnostics.list.extend(faults);
     }
 
     fn refuse(&mut self, option: &str, written: &Written, message: String, help: String) {
-        let file =
-            written.offset.map_or_else(|| self.reading.sources.add(option, &written.text), |_| self.settings);
+        let file = written
+            .offset
+            .map_or_else(|| self.diagnostics.sources.add(option, &written.text), |_| self.settings);
         let span = super::span(file, written.offset.unwrap_or_default(), written.text.len());
-        self.reading.diagnostics.push(Diagnostic::new(codes::OPTION, span, message).with_help(help));
+        self.diagnostics.list.push(Diagnostic::new(codes::OPTION, span, message).with_help(help));
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Loop {
 impl Loop {
     /// Notes the atoms that are true in the present state of `run`.
     pub fn enter(&mut self, run: &Run) {
-        self.letters.push(run.letter(false));
+        self.letters.push(run.true_atoms(false));
     }
 
     /// Whether the loop has begun.
@@ -49,13 +49,13 @@ impl Loop {
     }
 
     /// The finding if the endless run still violates its property, or why that cannot be told.
-    pub fn judge(mut self, run: &Run, finding: &saved::Finding) -> Result<Option<Note>, String> {
+    pub fn violation(mut self, run: &Run, finding: &saved::Finding) -> Result<Option<Note>, String> {
         let system = run.interpreter().system();
         let at = finding.property_in(system).ok_or("its property no longer fits the specification")?;
         let (property, automaton) = (&system.properties.list[at], &system.automata[at]);
         let note = Note::new(finding.kind, property.place, finding.message.clone());
         if property.kind == PropertyKind::Ltl
-            && automaton.as_ref().is_some_and(|it| it.is_doomed_by(&self.letters))
+            && automaton.as_ref().is_some_and(|it| it.is_bad_prefix(&self.letters))
         {
             return Ok(Some(note));
         }
@@ -66,7 +66,7 @@ impl Loop {
                 return Err("it goes on, and is no violation so far".to_owned());
             }
             None => {
-                self.letters.push(run.letter(true));
+                self.letters.push(run.true_atoms(true));
                 self.letters.len() - 1
             }
         };

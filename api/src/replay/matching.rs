@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use checker::guided::{self, Frontier, Guide, Path};
-use checker::{Actor, EventKind, Interpreter, Lack, Mover, Run, State, Step, TraceStep};
+use checker::{Actor, EventKind, Interpreter, Mover, RefinementRequest, Run, State, Step, TraceStep};
 use if_ir::System;
 use num_traits::CheckedAdd;
 
-use super::lacks_nothing;
+use super::needs_no_refinement;
 use super::saved::{self, Branches};
 
 /// An actor with more steps than this is searched one choice at a time.
@@ -71,7 +71,11 @@ impl Node<'_> {
 }
 
 /// Follows `saved` as far as `system` can. `pause` is a position at which a stretch of time must end.
-pub fn follow(system: &System, saved: &[saved::Step], pause: Option<usize>) -> Result<Followed, Lack> {
+pub fn follow(
+    system: &System,
+    saved: &[saved::Step],
+    pause: Option<usize>,
+) -> Result<Followed, RefinementRequest> {
     let (interpreter, numbered) = (Interpreter::new(system, None), Vec::from_iter(saved.iter().enumerate()));
     let stretches =
         numbered.chunk_by(|(_, a), (at, b)| a.tick().is_some() && b.tick().is_some() && pause != Some(*at));
@@ -110,13 +114,13 @@ impl<'a> Guide for Matcher<'a> {
     type Node = Node<'a>;
     type Key = (usize, State);
     type Rank = usize;
-    type End = Result<(), Lack>;
+    type End = Result<(), RefinementRequest>;
 
     fn expand(&mut self, node: Node<'a>, frontier: &mut Frontier<Self>) -> ControlFlow<Self::End> {
         if node.matched > self.furthest.matched {
             (self.furthest, self.nearest, self.continued) = (node.clone(), None, 0);
         }
-        let is_fine_enough = lacks_nothing(&node.run, node.run.notes());
+        let is_fine_enough = needs_no_refinement(&node.run, node.run.notes());
         let Some(&stretch) = self.stretches.get(node.matched) else {
             return ControlFlow::Break(is_fine_enough);
         };
@@ -137,7 +141,11 @@ impl<'a> Guide for Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     /// The ways in which `node` can go through `stretch`, the most alike first.
-    fn continuations(&mut self, node: Node<'a>, stretch: Stretch) -> Result<Vec<Node<'a>>, Lack> {
+    fn continuations(
+        &mut self,
+        node: Node<'a>,
+        stretch: Stretch,
+    ) -> Result<Vec<Node<'a>>, RefinementRequest> {
         let (position, saved) = stretch[0];
         if saved.tick().is_some() {
             return self.wait(node, stretch).map(Vec::from_iter);
@@ -149,7 +157,7 @@ impl<'a> Matcher<'a> {
                 None => candidates.extend(self.climb(run, mover, saved)),
             }
         }
-        candidates.iter().try_for_each(|it| lacks_nothing(run, &it.step.log.notes))?;
+        candidates.iter().try_for_each(|it| needs_no_refinement(run, &it.step.log.notes))?;
         candidates.sort_by_key(|it| Reverse(it.likeness));
         if self.nearest.is_none() {
             self.nearest = candidates.first().map(|it| it.described.clone());
@@ -163,7 +171,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// Lets as much time pass as in `stretch`, in whatever steps the model takes.
-    fn wait(&mut self, mut node: Node<'a>, stretch: Stretch) -> Result<Option<Node<'a>>, Lack> {
+    fn wait(&mut self, mut node: Node<'a>, stretch: Stretch) -> Result<Option<Node<'a>>, RefinementRequest> {
         let now = |node: &Node| node.run.tracer().now();
         let mut end = now(&node);
         for (position, saved) in stretch {
@@ -173,7 +181,7 @@ impl<'a> Matcher<'a> {
                 let time = node.run.movers().iter().find(|it| it.actor == Actor::Time);
                 let Some(step) = time.and_then(|it| node.run.way(it, &[]).0) else { return Ok(None) };
                 let described = node.take(*position, step);
-                lacks_nothing(&node.run, node.run.notes())?;
+                needs_no_refinement(&node.run, node.run.notes())?;
                 self.nearest = (now(&node) > end).then_some(described);
             }
         }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 pub use checker::refining;
-use checker::{EventKind, Lack, Note, Run};
+use checker::{EventKind, Note, RefinementRequest, Run};
 use if_ir::{Observe, System};
 use report::Diagnostics;
 
@@ -152,6 +152,6 @@ pub fn search_for(
 }
 
 /// Fails with the refinement that `run` needs for these findings, if any.
-pub fn lacks_nothing(run: &Run, notes: &[Note]) -> Result<(), Lack> {
-    run.lack(notes).map_or(Ok(()), Err)
+pub fn needs_no_refinement(run: &Run, notes: &[Note]) -> Result<(), RefinementRequest> {
+    run.refinement_request(notes).map_or(Ok(()), Err)
 }

@@ -242,11 +242,13 @@ impl Saved {
         if let Some(line) = characters::undecoded_line(text) {
             return Err(format!("line {line} has bytes that are not UTF-8; save the file as UTF-8"));
         }
-        let oddity = |line: usize| characters::oddity(text.lines().nth(line.checked_sub(1)?)?);
+        let suspicious_character =
+            |line: usize| characters::suspicious_character(text.lines().nth(line.checked_sub(1)?)?);
         let damaged = |error: serde_json::Error| match error.classify() {
             serde_json::error::Category::Eof => format!("it is cut off at line {}", error.line()),
             _ => {
-                let cause = oddity(error.line()).map(|it| format!("; {it}")).unwrap_or_default();
+                let cause =
+                    suspicious_character(error.line()).map(|it| format!("; {it}")).unwrap_or_default();
                 format!("it is no saved trace, or is damaged: {error}{cause}")
             }
         };

@@ -11,24 +11,24 @@ use crate::{Actor, Burst, Label, Message, Note, Slot, State};
 
 impl Interpreter<'_> {
     /// Whether the environment sends in bursts.
-    pub(crate) fn holds_back(&self) -> bool {
+    pub(crate) fn sends_in_bursts(&self) -> bool {
         self.system.options.environment == Environment::Bursts
     }
 
     /// Whether the environment may add a signal to `burst`.
     pub(crate) fn may_send(&self, burst: Burst) -> bool {
-        !self.holds_back() || burst.signals < self.system.options.burst
+        !self.sends_in_bursts() || burst.signals < self.system.options.burst
     }
 
     /// Whether that may be one which the receiver does not expect, or while one of its name still waits.
     pub(crate) fn may_be_impolite(&self, burst: Burst) -> bool {
-        self.holds_back() && self.may_send(burst) && burst.impolite < self.system.options.impolite
+        self.sends_in_bursts() && self.may_send(burst) && burst.impolite < self.system.options.impolite
     }
 
     /// What a step of `actor` makes of the `burst` that counts in `state`.
     pub(crate) fn burst_after(&self, state: &State, burst: Burst, actor: Actor) -> Burst {
         match actor {
-            Actor::Environment(slot, signal) if self.holds_back() => {
+            Actor::Environment(slot, signal) if self.sends_in_bursts() => {
                 burst.with(!self.is_polite(state, slot, signal))
             }
             Actor::Time => Burst::default(),
@@ -44,12 +44,12 @@ impl Interpreter<'_> {
 
     /// Those that it may send politely, unless one of the same name waits in the port.
     pub(crate) fn offered(&self, live: &LiveInstance) -> impl Iterator<Item = SignalId> {
-        self.inputs(live.slot).filter(|id| !self.holds_back() || live.expects(*id))
+        self.inputs(live.slot).filter(|id| !self.sends_in_bursts() || live.expects(*id))
     }
 
     /// Whether the instance in `slot` expects `signal`, and none of that name from the environment waits in its port.
     pub(super) fn is_polite(&self, state: &State, slot: Slot, signal: SignalId) -> bool {
-        !self.holds_back()
+        !self.sends_in_bursts()
             || self.live_instance(state, slot).is_some_and(|it| it.expects(signal))
                 && waiting_inputs(&state.queues[slot]).all(|waiting| waiting != signal)
     }

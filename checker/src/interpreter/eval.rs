@@ -98,7 +98,7 @@ impl<'a> Scope<'a> {
                 inner.values(operands, tape).map(|_| self.one_of(expr.sort, domain, tape))
             }
             // Slicing has left only the operands, for the sake of their errors.
-            ExprKind::Faint => inner.values(operands, tape).map(|_| Value::Forgotten),
+            ExprKind::Sliced => inner.values(operands, tape).map(|_| Value::Forgotten),
             ExprKind::Any | ExprKind::Epoch => Err(self.fault(&Fault::IllTyped)),
         }
     }

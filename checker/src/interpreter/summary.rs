@@ -76,9 +76,11 @@ fn only_computes(body: &Body) -> bool {
     };
     let is_closed = |kind: &ExprKind| match kind {
         ExprKind::Variable(var) => is_own(body, *var),
-        ExprKind::Constant(_) | ExprKind::Apply(_) | ExprKind::If | ExprKind::Faint | ExprKind::Error(..) => {
-            true
-        }
+        ExprKind::Constant(_)
+        | ExprKind::Apply(_)
+        | ExprKind::If
+        | ExprKind::Sliced
+        | ExprKind::Error(..) => true,
         _ => false,
     };
     body.nodes.iter().all(|node| is_local(&node.action))

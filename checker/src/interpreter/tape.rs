@@ -6,7 +6,7 @@
 use if_ir::Place;
 
 use crate::step::Recorded;
-use crate::{Dice, Log, Note};
+use crate::{Log, Note, Random};
 
 /// How many nodes all runs of one transition may pass together.
 pub(crate) const FUEL: u64 = 5_000_000;
@@ -50,12 +50,12 @@ pub(crate) struct Tape {
     /// Kept only for a trace.
     pub journal: Option<Journal>,
     /// Makes the choices that are not on the tape yet. Without it, they are the first alternatives.
-    pub dice: Option<Dice>,
+    pub random: Option<Random>,
 }
 
 impl Tape {
     pub fn new() -> Self {
-        Self { choices: Vec::new(), cursor: 0, log: Log::default(), fuel: FUEL, journal: None, dice: None }
+        Self { choices: Vec::new(), cursor: 0, log: Log::default(), fuel: FUEL, journal: None, random: None }
     }
 
     /// A tape that makes these choices, and keeps a journal.
@@ -70,7 +70,7 @@ impl Tape {
             return 0;
         }
         if self.is_past_known_choices() {
-            let taken = self.dice.as_mut().map_or(0, |random| random.below(count) as u32);
+            let taken = self.random.as_mut().map_or(0, |random| random.below(count) as u32);
             self.choices.push(Choice { taken, count: 0 });
         }
         let choice = &mut self.choices[self.cursor];

@@ -76,7 +76,8 @@ impl Labelled<'_> {
         let has_timer = interpreter.counts_time() && timers.any(|it| it.remaining > Some(0.into()));
         let mut live =
             (0..interpreter.slot_count()).filter_map(|slot| interpreter.live_instance(&state, slot));
-        let has_input = interpreter.holds_back() && live.any(|it| interpreter.offered(&it).next().is_some());
+        let has_input =
+            interpreter.sends_in_bursts() && live.any(|it| interpreter.offered(&it).next().is_some());
         let busy = interpreter.moves(&state).steps.into_iter().find_map(|step| match step.id.actor {
             Actor::Instance(slot) | Actor::Timer(slot, _) => Some(interpreter.process(slot)),
             _ => None,

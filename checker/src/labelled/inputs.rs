@@ -98,10 +98,10 @@ impl Labelled<'_> {
         }
         let is_quiet = self.urgency[source as usize] == Urgency::Quiet;
         let burst = if is_quiet { Burst::default() } else { state.globals.burst };
-        let (holds_back, may_send) = (interpreter.holds_back(), interpreter.may_send(burst));
+        let (sends_in_bursts, may_send) = (interpreter.sends_in_bursts(), interpreter.may_send(burst));
         let mut targets = Vec::new();
         for (slot, signal, arguments) in receivers {
-            let is_held = holds_back && waiting_inputs(&state.queues[slot]).any(|it| it == *signal);
+            let is_held = sends_in_bursts && waiting_inputs(&state.queues[slot]).any(|it| it == *signal);
             if !insists && (is_held || !may_send) {
                 continue;
             }
@@ -111,7 +111,7 @@ impl Labelled<'_> {
                 Effect::Send { place, message, to: None, destinations: vec![Destination::Port(slot)] };
             let arrive = |tape: &mut _| {
                 let mut next = state.clone();
-                next.globals.burst = if holds_back && may_send { burst.with(false) } else { burst };
+                next.globals.burst = if sends_in_bursts && may_send { burst.with(false) } else { burst };
                 interpreter.carry_out(&mut next, None, &effect, tape).map(|()| next)
             };
             for branch in every_branch(place, arrive) {

@@ -144,7 +144,7 @@ impl<'a> Labelled<'a> {
 
     /// The label and the length of a tick of the tester's clock, if there is one.
     pub fn tick(&self) -> Option<(lts::Label, Rational)> {
-        self.tick.map(|unit| (self.labels.intern(&format!("tick({})", Decimal(unit))), unit))
+        self.tick.map(|unit| (self.labels.intern(&lts::tick(Decimal(unit))), unit))
     }
 
     /// From now on its steps have [`Successors::goals`], which are positions among [`goals`].

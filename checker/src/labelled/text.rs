@@ -14,7 +14,7 @@ impl Label {
     /// The label as `.aut` files have it: `?sig(1,true)`, `!sig` or `tick(2.5)`.
     pub fn text(&self, interpreter: &Interpreter) -> String {
         let (mark, signal, values): (_, _, &[Value]) = match self {
-            Self::Tick(passed) => return format!("tick({})", Decimal(*passed)),
+            Self::Tick(passed) => return lts::tick(Decimal(*passed)),
             Self::Input(signal, values) => ('?', signal, values),
             Self::Output(signal, values) => ('!', signal, values),
         };

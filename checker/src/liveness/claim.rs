@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use common::Stop;
-use if_ir::{AtomId, Automaton, Guarded, Place, Refinement};
+use if_ir::{AtomId, Automaton, AutomatonEdge, Place, Refinement};
 
 use crate::{Interpreter, Moves, Note, Step, Trace, evaluate};
 
@@ -24,7 +24,7 @@ impl Claim<'_> {
     /// Whether every run that takes the automaton to `state` counts, however it goes on. Any beginning can be
     /// continued fairly.
     pub fn is_bad_prefix(&self, state: u32) -> bool {
-        self.counts_ended_runs && self.automaton.is_doomed(state)
+        self.counts_ended_runs && self.automaton.accepts_all_from(state)
     }
 }
 
@@ -68,25 +68,25 @@ pub(super) struct Counterexample {
 
 /// What follows the steps of a counterexample.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Sequel {
+pub enum Continuation {
     /// Its loop, for ever.
     Loop,
     /// No step is possible.
     #[default]
     Nothing,
     /// No step is taken, and none is owed. With it comes a premise that excludes this, if there is one.
-    Silence(Option<String>),
+    Stutter(Option<String>),
     /// It does not matter.
     Anything,
 }
 
-impl Sequel {
+impl Continuation {
     /// What follows steps without a loop, after which `moves` are possible. They may have made the formula false already.
-    pub fn after(interpreter: &Interpreter, moves: &Moves, is_doomed: bool) -> Self {
+    pub fn after(interpreter: &Interpreter, moves: &Moves, accepts_all_from: bool) -> Self {
         match moves.steps[..] {
             [] => Self::Nothing,
-            _ if is_doomed || !moves.may_stay(interpreter, false) => Self::Anything,
-            _ => Self::Silence(moves.premise(interpreter)),
+            _ if accepts_all_from || !moves.may_stay(interpreter, false) => Self::Anything,
+            _ => Self::Stutter(moves.premise(interpreter)),
         }
     }
 }
@@ -110,9 +110,9 @@ impl Counterexample {
         Self { steps, loop_start }
     }
 
-    pub fn sequel(&self, interpreter: &Interpreter, claim: Claim) -> Sequel {
+    pub fn continuation(&self, interpreter: &Interpreter, claim: Claim) -> Continuation {
         if self.loop_start < self.steps.len() {
-            return Sequel::Loop;
+            return Continuation::Loop;
         }
         let initial = interpreter.initial();
         let visits = self.steps.iter().filter_map(|step| Some((step.target.as_ref()?, step.log.events)));
@@ -122,9 +122,9 @@ impl Counterexample {
             let is_true = |id: &AtomId| interpreter.atom(*id, state, events, claim.place) == Ok(true);
             atoms.filter(is_true).fold(0, |all, id| all | 1_u64 << id.0)
         };
-        let is_doomed = claim.automaton.is_doomed_by(&visits.iter().map(letter).collect::<Vec<_>>());
+        let accepts_all_from = claim.automaton.is_bad_prefix(&visits.iter().map(letter).collect::<Vec<_>>());
         let (last, _) = visits[visits.len() - 1];
-        Sequel::after(interpreter, &interpreter.moves(last), is_doomed)
+        Continuation::after(interpreter, &interpreter.moves(last), accepts_all_from)
     }
 
     pub fn trace(&self, interpreter: &Interpreter) -> Trace {
@@ -146,10 +146,10 @@ impl Valuation {
     pub fn admits(
         &mut self,
         claim: &Claim,
-        transition: &Guarded,
+        transition: &AutomatonEdge,
         mut atom: impl FnMut(AtomId) -> Result<bool, Note>,
     ) -> Result<bool, Box<Note>> {
-        let Guarded { required, forbidden, failing, .. } = *transition;
+        let AutomatonEdge { required, forbidden, failing, .. } = *transition;
         let mut unknown = (required | forbidden | failing) & !(self.true_ones | self.false_ones);
         let mut atom_error = None;
         while (required | failing) & self.false_ones | (forbidden | failing) & self.true_ones == 0 {

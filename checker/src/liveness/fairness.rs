@@ -64,9 +64,9 @@ impl Fairness {
             }
         }
         if interpreter.has_interfaces() {
-            let owed =
+            let postponed =
                 successors.edges.iter().filter(|it| !it.optional || interpreter.may_be_late_in_queue());
-            let taken = owed.filter_map(|edge| space.expander.log(edge).queue);
+            let taken = postponed.filter_map(|edge| space.expander.log(edge).queue);
             for queue in taken.chain(successors.cuts.iter().filter_map(|cut| cut.queue)) {
                 let next = self.next_mark();
                 marks.add(*self.queues.entry(queue).or_insert(next));

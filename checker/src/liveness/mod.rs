@@ -18,7 +18,7 @@ mod terminal;
 mod tests;
 mod vacuity;
 
-pub use claim::Sequel;
+pub use claim::Continuation;
 use claim::{Claim, Effort, Outcome};
 use common::{Severity, Stop, Verdict};
 use if_ir::{Automaton, FindingKind, Property, PropertyKind, System};
@@ -117,7 +117,12 @@ impl<'a> Liveness<'a> {
             evidence.answers.insert(at, Answer::Absent);
         }
         if let Some(run) = &outcome.run {
-            evidence.add_counterexample(system, at, run.trace(interpreter), run.sequel(interpreter, claim));
+            evidence.add_counterexample(
+                system,
+                at,
+                run.trace(interpreter),
+                run.continuation(interpreter, claim),
+            );
         }
         if let Some((note, steps)) = outcome.atom_error
             && !note.refinement.is_some_and(|it| system.can_refine(it))
@@ -221,21 +226,29 @@ fn finding_kind(property: &Property) -> FindingKind {
 
 impl Evidence {
     /// Records that the formula or progress property at this position is false of `trace` and its `sequel`.
-    pub fn add_counterexample(&mut self, system: &System, at: usize, trace: Trace, sequel: Sequel) {
+    pub fn add_counterexample(
+        &mut self,
+        system: &System,
+        at: usize,
+        trace: Trace,
+        continuation: Continuation,
+    ) {
         let property = &system.properties.list[at];
         let title = title(property);
-        let message = match &sequel {
+        let message = match &continuation {
             _ if property.kind == PropertyKind::Progress => format!("a run goes on for ever without {title}"),
-            Sequel::Loop => format!("{title} is false of a run that goes round a loop for ever"),
-            Sequel::Nothing => format!("{title} is false of a run that ends, and stays in its last state"),
-            Sequel::Silence(_) => {
+            Continuation::Loop => format!("{title} is false of a run that goes round a loop for ever"),
+            Continuation::Nothing => {
+                format!("{title} is false of a run that ends, and stays in its last state")
+            }
+            Continuation::Stutter(_) => {
                 format!("{title} is false of a run that stays in its last state, where nobody has to move")
             }
-            Sequel::Anything => format!("{title} is false of every run that begins like this"),
+            Continuation::Anything => format!("{title} is false of every run that begins like this"),
         };
         self.answers.insert(at, Answer::Found);
         self.add(system, finding_kind(property), message, Some(property.place), trace);
-        if let Sequel::Silence(Some(premise)) = sequel {
+        if let Continuation::Stutter(Some(premise)) = continuation {
             self.premises.insert(property.place, premise);
         }
     }

@@ -181,7 +181,7 @@ pub(super) fn search(interpreter: &Interpreter, search: &Search, claim: Claim) -
                     Ok(true) => {
                         let stays = read.is_some() && step.is_none();
                         let visit = Visit { state: target.clone(), read: Some(transition.target), stays };
-                        edges.push((visit, Label { step: step.clone(), marks: transition.owed }));
+                        edges.push((visit, Label { step: step.clone(), marks: transition.postponed }));
                     }
                     Ok(false) => {}
                     Err(note) => {

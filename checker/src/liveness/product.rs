@@ -77,7 +77,7 @@ impl<'a> Product<'a> {
             for transition in &claim.automaton.states[state as usize] {
                 match own.admits(claim, transition, |id| expander.atom(id, source, 0, claim.place)) {
                     Ok(false) => continue,
-                    Ok(true) => *always_owed.get_or_insert(u64::MAX) &= transition.owed,
+                    Ok(true) => *always_owed.get_or_insert(u64::MAX) &= transition.postponed,
                     Err(_) => return true,
                 }
                 if !reached.contains(&transition.target) {
@@ -108,10 +108,10 @@ impl<'a> Product<'a> {
             match valuation.admits(claim, transition, |id| expander.atom(id, target, events, claim.place)) {
                 Ok(false) => {}
                 Ok(true) => {
-                    let (mut marks, mut owed) = (marks.clone(), transition.owed);
-                    while owed != 0 {
-                        marks.add(FIRST_ACCEPTANCE + owed.trailing_zeros() as usize);
-                        owed &= owed - 1;
+                    let (mut marks, mut postponed) = (marks.clone(), transition.postponed);
+                    while postponed != 0 {
+                        marks.add(FIRST_ACCEPTANCE + postponed.trailing_zeros() as usize);
+                        postponed &= postponed - 1;
                     }
                     out.push(Edge { target: transition.target + 1, position, marks });
                 }

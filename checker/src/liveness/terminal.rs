@@ -78,7 +78,8 @@ fn examine(interpreter: &Interpreter, search: &Search, reduced: Reduced, most: u
         drop(sccs);
         let mut examined =
             TerminalFindings { findings, stop, is_partial: graph.is_partial, may_shut_out: false };
-        let has_bursts = interpreter.holds_back() && interpreter.system.offers.iter().any(Option::is_some);
+        let has_bursts =
+            interpreter.sends_in_bursts() && interpreter.system.offers.iter().any(Option::is_some);
         if stop.is_none() && reduced.order.is_some_and(|it| has_bursts && !it.comes_to_rest()) {
             let has_busy_cycle = graph.has_busy_cycle();
             (examined.may_shut_out, examined.stop) = (has_busy_cycle == Ok(true), has_busy_cycle.err());

@@ -120,9 +120,9 @@ fn assert_violates(system: &System, trace: &Trace, formula: &Formula) {
         let cycle: Vec<_> = steps[start..].iter().map(|(state, step)| (state, step)).collect();
         assert!(!system.options.fair || is_fair(&interpreter, &cycle));
     } else {
-        let is_doomed =
-            if_ir::Automaton::violating(formula, system.properties.kinds()).unwrap().is_doomed_by(&letters);
-        assert!(is_doomed || interpreter.moves(&last).may_stay(&interpreter, false));
+        let accepts_all_from =
+            if_ir::Automaton::violating(formula, system.properties.kinds()).unwrap().is_bad_prefix(&letters);
+        assert!(accepts_all_from || interpreter.moves(&last).may_stay(&interpreter, false));
         letters.push(letter(&last, 0));
     }
     let loop_start = trace.loop_start.unwrap_or(steps.len()) + 1;

@@ -79,7 +79,7 @@ impl<'a> Pruner<'a> {
             self.key[unit] = known.unwrap_or_else(|| self.learn(expander, source, unit, ids));
         }
         self.key[units] = u32::MAX;
-        if interpreter.holds_back() {
+        if interpreter.sends_in_bursts() {
             let sent = components.globals(source[components.of_globals()]).burst.signals;
             self.key[units] = interpreter.system.options.burst.saturating_sub(sent);
         }

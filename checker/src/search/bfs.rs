@@ -4,7 +4,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use common::{Progress, Stop};
-use if_ir::Refinement;
 use serde::{Deserialize, Serialize};
 
 use super::cluster::Exchange;
@@ -17,7 +16,7 @@ use super::{Checkpoints, Order, Peers, Search};
 use crate::pool::Pool;
 use crate::reduction::{PartialOrder, Symmetry};
 use crate::store::{Ancestry, Components, Layout, Tree};
-use crate::{Evidence, Interpreter, Report};
+use crate::{Evidence, Interpreter};
 
 /// What a reduction must save for each step that is taken, to be kept.
 struct BreakEven {
@@ -42,11 +41,6 @@ pub(super) struct Options<'a> {
     /// Those of [`Search`], which serve only the main search.
     pub peers: Option<&'a dyn Peers>,
     pub checkpoints: Option<&'a dyn Checkpoints>,
-}
-
-// SHIM: for `run_bfs`, whose callers can use `run`.
-pub(super) fn search(it: &Interpreter, search: &Search, options: Options) -> (Report, Vec<Refinement>) {
-    (Report { evidence: Some(Box::new(run(it, search, options))), ..Report::default() }, Vec::new())
 }
 
 pub(super) fn run(interpreter: &Interpreter, search: &Search, options: Options) -> Evidence {

@@ -63,16 +63,11 @@ fn bfs_or_swarm(interpreter: &Interpreter, search: &Search) -> Evidence {
     let options = bfs::Options { peers: search.peers, checkpoints: search.checkpoints, ..Default::default() };
     match search.order {
         Order::Swarm => swarm::search(interpreter, search),
-        Order::BreadthFirst | Order::DepthFirst => run_bfs(interpreter, search, options),
+        Order::BreadthFirst | Order::DepthFirst => bfs::run(interpreter, search, options),
     }
 }
 
 /// One fast search on this machine, which keeps no checkpoint and leaves its traces as they are.
 pub(crate) fn local(interpreter: &Interpreter, search: &Search) -> Evidence {
-    run_bfs(interpreter, search, bfs::Options::default())
-}
-
-// SHIM: `bfs::search` still returns a report, which carries its evidence.
-fn run_bfs(interpreter: &Interpreter, search: &Search, options: bfs::Options) -> Evidence {
-    bfs::search(interpreter, search, options).0.evidence.map(|it| *it).unwrap_or_default()
+    bfs::run(interpreter, search, bfs::Options::default())
 }

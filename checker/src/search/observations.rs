@@ -8,6 +8,7 @@ use if_ir::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::verdict::title;
 use crate::{Coverage, Log, Note, Reductions, Search, Slot, evaluate};
 
 /// A state by its number in the search, and its distance from the first.
@@ -154,11 +155,6 @@ impl Observations {
     }
 }
 
-/// A property as messages name it.
-pub(crate) fn title(property: &Property) -> String {
-    format!("`{}`", property.name.as_ref().unwrap_or(&property.text))
-}
-
 impl Note {
     /// The finding for a state in which `invariant` is false.
     pub(crate) fn violation(invariant: &Property) -> Self {
@@ -183,23 +179,6 @@ impl<'a> StateProperty<'a> {
         all.filter(|(_, it)| matches!(it.kind, PropertyKind::Invariant | PropertyKind::Reachable))
             .map(|(at, property)| Self { at, property, has_events: property.formula.atoms() & events != 0 })
             .collect()
-    }
-}
-
-// SHIM: for `shorten`, which can use `StateProperty::all`.
-pub(super) fn state_properties(system: &System) -> Vec<(usize, &Property, bool)> {
-    StateProperty::all(system).into_iter().map(|it| (it.at, it.property, it.has_events)).collect()
-}
-
-// SHIM: for `shorten`, which can use `check`.
-impl Observations {
-    pub fn check_property(
-        &mut self,
-        (at, property): (usize, &Property),
-        (origin, end): (Origin, WitnessEnd),
-        atom: impl FnMut(AtomId) -> Result<bool, Note>,
-    ) {
-        self.check(&StateProperty { at, property, has_events: false }, origin, end, atom);
     }
 }
 

@@ -3,9 +3,9 @@
 use common::{Severity, Stop, Verdict};
 use rustc_hash::FxHashMap;
 
-use super::bfs::Options;
-use super::observations::{Observations, Origin, WitnessEnd, state_properties};
-use super::{Order, Search, Storage, run_bfs};
+use super::bfs::{self, Options};
+use super::observations::{Observations, Origin, StateProperty, WitnessEnd};
+use super::{Order, Search, Storage};
 use crate::{Evidence, Finding, Interpreter, State, Step, StepId, Trace};
 
 /// Trimming replays the end of a trace once for each step that it tries to drop. So it is done for only this many
@@ -27,7 +27,7 @@ pub(super) fn shorten(interpreter: &Interpreter, search: &Search, evidence: &mut
     let unreduced =
         Search { reduce: false, order: Order::BreadthFirst, storage: Storage::Exact, max_states, ..*search };
     let mut near =
-        run_bfs(interpreter, &unreduced, Options { max_depth: Some(longest), ..Options::default() });
+        bfs::run(interpreter, &unreduced, Options { max_depth: Some(longest), ..Options::default() });
     // Both searches have ended at their first error, and this one at the nearest.
     if !search.all && near.verdict(system) == Verdict::Fail && near.stop.is_none() && !evidence.is_exhausted {
         *evidence =
@@ -122,9 +122,9 @@ fn observations(interpreter: &Interpreter, step: &Step) -> Observations {
         for note in interpreter.state_notes(state, &interpreter.moves(state)) {
             observations.observe(&note, origin, WitnessEnd::State);
         }
-        for (at, property, _) in state_properties(interpreter.system()) {
-            let atom = |atom| interpreter.atom(atom, state, step.log.events, property.place);
-            observations.check_property((at, property), (origin, WitnessEnd::State), atom);
+        for it in StateProperty::all(interpreter.system()) {
+            let atom = |atom| interpreter.atom(atom, state, step.log.events, it.property.place);
+            observations.check(&it, origin, WitnessEnd::State, atom);
         }
     }
     observations

@@ -13,9 +13,9 @@ use crate::{Interpreter, Note, Refine, State, Step, TraceStep, Tracer};
 
 /// The random generator of a run. PCG promises the same numbers for a seed on every platform and in every version.
 #[derive(Clone, Debug)]
-pub struct Dice(Pcg64Mcg);
+pub struct Random(Pcg64Mcg);
 
-impl Dice {
+impl Random {
     /// The generator with this seed.
     pub fn new(seed: u64) -> Self {
         Self(Pcg64Mcg::seed_from_u64(seed))
@@ -37,20 +37,12 @@ impl Dice {
 
 /// A run's request for a refinement, with the time at which it arose. Once that is granted, the run starts again.
 #[derive(Clone, Copy, Debug)]
-pub struct Lack {
+pub struct RefinementRequest {
     refinement: Refinement,
     now: Rational,
 }
 
-impl Lack {
-    /// Refines `system`.
-    pub fn lift(self, system: &mut System) {
-        match self.horizon(system) {
-            Some(horizon) => system.clock.horizon = horizon,
-            None => _ = system.refine(self.refinement),
-        }
-    }
-
+impl RefinementRequest {
     /// A search must limit the ages that it tells apart. One run can afford them all.
     fn horizon(self, system: &System) -> Option<Rational> {
         let is_due = matches!(self.refinement, Refinement::Horizon(_)) && system.clock.horizon < self.now;
@@ -58,9 +50,12 @@ impl Lack {
     }
 }
 
-impl Refine<System> for Lack {
+impl Refine<System> for RefinementRequest {
     fn refine(self, system: &mut System) {
-        self.lift(system);
+        match self.horizon(system) {
+            Some(horizon) => system.clock.horizon = horizon,
+            None => _ = system.refine(self.refinement),
+        }
     }
 }
 
@@ -116,7 +111,7 @@ impl<'a> Run<'a> {
     }
 
     /// An error that a condition of the property at this position raises now.
-    pub fn trouble(&self, at: usize) -> Option<Note> {
+    pub fn condition_error(&self, at: usize) -> Option<Note> {
         self.interpreter.condition_errors(at, self.state(), self.events).into_iter().next()
     }
 
@@ -146,15 +141,16 @@ impl<'a> Run<'a> {
     }
 
     /// The first bound among `notes` that a finer system would not meet.
-    pub fn lack(&self, notes: &[Note]) -> Option<Lack> {
+    pub fn refinement_request(&self, notes: &[Note]) -> Option<RefinementRequest> {
         let system = self.interpreter.system();
-        let mut requests =
-            notes.iter().filter_map(|it| Some(Lack { refinement: it.refinement?, now: self.tracer.now() }));
+        let mut requests = notes
+            .iter()
+            .filter_map(|it| Some(RefinementRequest { refinement: it.refinement?, now: self.tracer.now() }));
         requests.find(|it| it.horizon(system).is_some() || system.can_refine(it.refinement))
     }
 
     /// The atoms that are true now, a bit for each. `is_idle` is for a run that has ended, where nothing is sent.
-    pub fn letter(&self, is_idle: bool) -> u64 {
+    pub fn true_atoms(&self, is_idle: bool) -> u64 {
         self.interpreter.true_atoms(u64::MAX, self.state(), if is_idle { 0 } else { self.events })
     }
 
@@ -177,11 +173,11 @@ impl<'a> Run<'a> {
     }
 
     /// A step, unless none is possible. Every actor that can move has the same chance.
-    pub fn random_step(&self, dice: &mut Dice) -> Option<Step> {
+    pub fn random_step(&self, random: &mut Random) -> Option<Step> {
         let mut movers: Vec<&Mover> = self.movers.iter().collect();
         while !movers.is_empty() {
-            let mover = movers.swap_remove(dice.below(movers.len()));
-            if let Some(step) = mover.random_step(self.interpreter, self.state(), dice) {
+            let mover = movers.swap_remove(random.below(movers.len()));
+            if let Some(step) = mover.random_step(self.interpreter, self.state(), random) {
                 return Some(step);
             }
         }

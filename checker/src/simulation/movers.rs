@@ -2,7 +2,7 @@
 
 use if_ir::Place;
 
-use super::Dice;
+use super::Random;
 use crate::interpreter::tape::{Halt, Tape, every_branch};
 use crate::{Actor, Burst, Interpreter, Log, Moves, Note, State, Step, StepId};
 
@@ -124,16 +124,16 @@ impl Mover {
         None
     }
 
-    /// One of its steps. Each choice within it is made by `dice`.
+    /// One of its steps. Each choice within it is made by `random`.
     pub(super) fn random_step(
         &self,
         interpreter: &Interpreter,
         state: &State,
-        dice: &mut Dice,
+        random: &mut Random,
     ) -> Option<Step> {
         for draw in 0..DRAWS {
             let mut tape = Tape::new();
-            tape.dice = Some(dice.fork());
+            tape.random = Some(random.fork());
             if let Some(step) = self.step(interpreter, state, &mut tape) {
                 return Some(step);
             }
@@ -141,10 +141,10 @@ impl Mover {
             if draw == 0
                 && let Some(few) = self.few_steps(interpreter, state, DRAWS)
             {
-                return dice.pick(few);
+                return random.pick(few);
             }
         }
-        dice.pick(self.all_steps(interpreter, state))
+        random.pick(self.all_steps(interpreter, state))
     }
 
     fn all_steps(&self, interpreter: &Interpreter, state: &State) -> Vec<Step> {

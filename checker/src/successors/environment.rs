@@ -34,7 +34,9 @@ impl Expander<'_> {
         }
         for position in 0..out.edges.len() {
             let after = match out.edges[position].actor {
-                Actor::Environment(..) if interpreter.holds_back() => burst.with(position >= first_impolite),
+                Actor::Environment(..) if interpreter.sends_in_bursts() => {
+                    burst.with(position >= first_impolite)
+                }
                 Actor::Time => Burst::default(),
                 _ => burst,
             };
@@ -63,7 +65,7 @@ impl Expander<'_> {
 
     /// Whether the environment holds `signal` back, because another of that name is in the port.
     fn waits(&self, source: &[u32], slot: Slot, signal: SignalId) -> bool {
-        self.interpreter.holds_back()
+        self.interpreter.sends_in_bursts()
             && self.queues.holds_input(slot, source[self.components.of_queue(slot)], signal)
     }
 

@@ -2,7 +2,6 @@
 
 mod challenges;
 mod cluster;
-mod pan;
 mod reductions;
 mod relevance;
 mod replay;
@@ -32,8 +31,6 @@ pub struct Trial {
     pub max_states: u64,
     /// The comparisons to make.
     pub oracles: Vec<Oracle>,
-    /// The C compiler for Spin's verifier.
-    pub compiler: String,
 }
 
 /// What the fast search on one thread, without reductions, is compared with.
@@ -119,7 +116,7 @@ impl Trial {
     /// A small system with the same kind of disagreement.
     pub fn shrink(&self, sketch: Sketch, disagreement: &Disagreement) -> Sketch {
         let oracles = disagreement.oracle.map_or_else(|| self.oracles.clone(), |it| vec![it]);
-        let trial = Self { oracles, ..self.clone() };
+        let trial = Self { oracles, ..*self };
         sketch.shrink(|smaller| trial.run(smaller).is_err_and(|it| it.topic == disagreement.topic))
     }
 
@@ -148,7 +145,7 @@ impl Trial {
             _ => Ok(false),
         })?;
         let spin = self.ask(Oracle::Spin, || match &walked {
-            Some((labelled, walk)) => spin::compare(&self.compiler, &checked, labelled, walk),
+            Some((labelled, walk)) => spin::compare(&text, &checked, labelled, walk),
             None => Ok(Spin::Unable("too many states with the values in labels".to_owned())),
         })?;
         let (report, coverage) = (checked.report, walked.map(|(_, walk)| walk.coverage));

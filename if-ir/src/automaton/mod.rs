@@ -35,12 +35,12 @@ pub struct Automaton {
     /// How many promises there are, which is the number of acceptance sets. With none, every endless path accepts.
     pub promises: u32,
     /// The transitions of each state.
-    pub states: Vec<Vec<Guarded>>,
+    pub states: Vec<Vec<AutomatonEdge>>,
 }
 
 /// A transition of an [`Automaton`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Guarded {
+pub struct AutomatonEdge {
     /// The next state.
     pub target: u32,
     /// The conditions that must be true, a bit for each.
@@ -51,7 +51,7 @@ pub struct Guarded {
     /// reported, since the formula needs them here. Any other error only disables the transitions that test it.
     pub failing: u64,
     /// The promises that it puts off, a bit for each. It belongs to the acceptance sets of all others.
-    pub owed: u64,
+    pub postponed: u64,
 }
 
 /// A formula that is too large to check.
@@ -93,26 +93,26 @@ impl Automaton {
     }
 
     /// Whether it accepts every continuation from `state`, so that a run that gets there has a bad prefix.
-    pub fn is_doomed(&self, state: u32) -> bool {
-        self.states[state as usize].contains(&Guarded { target: state, ..Guarded::default() })
+    pub fn accepts_all_from(&self, state: u32) -> bool {
+        self.states[state as usize].contains(&AutomatonEdge { target: state, ..AutomatonEdge::default() })
     }
 
     /// Whether `letters`, the true atoms of each state as bits, are a bad prefix.
-    pub fn is_doomed_by(&self, letters: &[u64]) -> bool {
+    pub fn is_bad_prefix(&self, letters: &[u64]) -> bool {
         let after = |states: BTreeSet<u32>, letter: &u64| {
             let now = Lasso { letters: vec![*letter], loop_start: 0, kinds: AtomKinds::default() };
-            let is_open = |it: &&Guarded| {
+            let is_open = |it: &&AutomatonEdge| {
                 it.failing == 0
                     && it.literals().all(|(at, truth)| now.satisfies(&self.conditions[at]) == truth)
             };
             let transitions = states.into_iter().flat_map(|it| &self.states[it as usize]);
             transitions.filter(is_open).map(|it| it.target).collect()
         };
-        letters.iter().fold(BTreeSet::from([0]), after).into_iter().any(|state| self.is_doomed(state))
+        letters.iter().fold(BTreeSet::from([0]), after).into_iter().any(|state| self.accepts_all_from(state))
     }
 }
 
-impl Guarded {
+impl AutomatonEdge {
     /// The conditions that it tests, by position, each with the truth that it needs.
     pub fn literals(&self) -> impl Iterator<Item = (usize, bool)> + use<> {
         let required = self.required;

@@ -4,9 +4,9 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
-use super::{Guarded, ones};
+use super::{AutomatonEdge, ones};
 
-type States = Vec<Vec<Guarded>>;
+type States = Vec<Vec<AutomatonEdge>>;
 
 /// The reduced states, and the number of promises that are left.
 pub(super) fn reduce(mut states: States) -> (States, u32) {
@@ -24,7 +24,7 @@ pub(super) fn reduce(mut states: States) -> (States, u32) {
 /// Drops the transitions after which nothing is accepted. Those on no accepting cycle leave every acceptance set,
 /// which makes more states bisimilar.
 fn prune(states: &mut States) {
-    let everything = states.iter().flatten().fold(0, |all, it| all | it.owed);
+    let everything = states.iter().flatten().fold(0, |all, it| all | it.postponed);
     let mut graph = DiGraph::<(), ()>::new();
     for _ in 0..states.len() {
         graph.add_node(());
@@ -37,16 +37,16 @@ fn prune(states: &mut States) {
     for (number, component) in kosaraju_scc(&graph).into_iter().enumerate() {
         let members = || component.iter().copied().map(NodeIndex::index);
         members().for_each(|state| components[state] = number);
-        let is_inner = |it: &Guarded| components[it.target as usize] == number;
+        let is_inner = |it: &AutomatonEdge| components[it.target as usize] == number;
         let transitions = || members().flat_map(|state| &states[state]);
         let accepts =
-            transitions().filter(|it| is_inner(it)).map(|it| it.owed).reduce(|a, b| a & b) == Some(0);
+            transitions().filter(|it| is_inner(it)).map(|it| it.postponed).reduce(|a, b| a & b) == Some(0);
         let leads_on = accepts || transitions().any(|it| is_useful[it.target as usize]);
         members().for_each(|state| is_useful[state] = leads_on);
         for state in members() {
             states[state].retain(|it| is_useful[it.target as usize]);
             if !accepts {
-                states[state].iter_mut().for_each(|it| it.owed = everything);
+                states[state].iter_mut().for_each(|it| it.postponed = everything);
             }
         }
     }
@@ -57,9 +57,10 @@ fn merge(states: &States) -> States {
     let (mut classes, mut count) = (vec![0; states.len()], 1);
     loop {
         let (mut numbers, mut merged) = (FxHashMap::default(), Vec::new());
-        let class = |(state, transitions): (usize, &Vec<Guarded>)| {
-            let renamed = transitions.iter().map(|it| Guarded { target: classes[it.target as usize], ..*it });
-            let mut signature: Vec<Guarded> = renamed.collect();
+        let class = |(state, transitions): (usize, &Vec<AutomatonEdge>)| {
+            let renamed =
+                transitions.iter().map(|it| AutomatonEdge { target: classes[it.target as usize], ..*it });
+            let mut signature: Vec<AutomatonEdge> = renamed.collect();
             signature.sort_unstable();
             signature.dedup();
             *numbers.entry((classes[state], signature)).or_insert_with_key(|(_, signature)| {
@@ -75,11 +76,11 @@ fn merge(states: &States) -> States {
 }
 
 /// Drops each transition that another one to the same target subsumes.
-fn weakest(transitions: &[Guarded]) -> Vec<Guarded> {
-    let covers = |a: &Guarded, b: &Guarded| {
+fn weakest(transitions: &[AutomatonEdge]) -> Vec<AutomatonEdge> {
+    let covers = |a: &AutomatonEdge, b: &AutomatonEdge| {
         a != b
             && a.failing == b.failing
-            && a.required & !b.required | a.forbidden & !b.forbidden | a.owed & !b.owed == 0
+            && a.required & !b.required | a.forbidden & !b.forbidden | a.postponed & !b.postponed == 0
     };
     let alike = transitions.chunk_by(|a, b| a.target == b.target);
     alike.flat_map(|all| all.iter().filter(|b| !all.iter().any(|a| covers(a, b)))).copied().collect()
@@ -90,12 +91,12 @@ fn reachable(states: &States) -> States {
     let (mut order, mut numbers, mut kept) = (vec![0], vec![None; states.len()], Vec::new());
     numbers[0] = Some(0);
     while let Some(&state) = order.get(kept.len()) {
-        let renamed = |it: &Guarded| {
+        let renamed = |it: &AutomatonEdge| {
             let target = *numbers[it.target as usize].get_or_insert_with(|| {
                 order.push(it.target as usize);
                 order.len() as u32 - 1
             });
-            Guarded { target, ..*it }
+            AutomatonEdge { target, ..*it }
         };
         kept.push(states[state].iter().map(renamed).collect());
     }
@@ -104,17 +105,17 @@ fn reachable(states: &States) -> States {
 
 /// Drops each acceptance set that includes another one, and numbers the rest from 0.
 fn renumber_promises(states: &mut States) -> u32 {
-    let mut kept = states.iter().flatten().fold(0, |all, it| all | it.owed);
+    let mut kept = states.iter().flatten().fold(0, |all, it| all | it.postponed);
     for promise in ones(kept.into()) {
-        let owing = states.iter().flatten().filter(|it| it.owed >> promise & 1 == 1);
-        if owing.fold(kept, |companions, it| companions & it.owed) != 1 << promise {
+        let owing = states.iter().flatten().filter(|it| it.postponed >> promise & 1 == 1);
+        if owing.fold(kept, |companions, it| companions & it.postponed) != 1 << promise {
             kept &= !(1 << promise);
         }
     }
     for transition in states.iter_mut().flatten() {
-        let owed = transition.owed;
-        transition.owed =
-            ones(kept.into()).enumerate().fold(0, |all, (new, old)| all | (owed >> old & 1) << new);
+        let postponed = transition.postponed;
+        transition.postponed =
+            ones(kept.into()).enumerate().fold(0, |all, (new, old)| all | (postponed >> old & 1) << new);
     }
     kept.count_ones()
 }

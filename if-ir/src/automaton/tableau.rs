@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::normal_form::{Term, TermId, Terms};
-use super::{Guarded, Limited, MAX_AUTOMATON_STATES, TooComplex, ones};
+use super::{AutomatonEdge, Limited, MAX_AUTOMATON_STATES, TooComplex, ones};
 
 /// How many pairs of branches may be joined or compared in all, which takes a fraction of a second.
 const BUDGET: usize = 20_000_000;
@@ -17,7 +17,7 @@ struct Branch {
     required: u64,
     forbidden: u64,
     failing: u64,
-    owed: u64,
+    postponed: u64,
     /// A bit for each of [`Tableau::obligations`].
     next: u128,
 }
@@ -28,14 +28,14 @@ impl Branch {
             required: self.required | other.required,
             forbidden: self.forbidden | other.forbidden,
             failing: self.failing | other.failing,
-            owed: self.owed | other.owed,
+            postponed: self.postponed | other.postponed,
             next: self.next | other.next,
         }
     }
 
     fn weight(&self) -> u32 {
         let conditions = self.required | self.forbidden | self.failing;
-        conditions.count_ones() + self.owed.count_ones() + self.next.count_ones()
+        conditions.count_ones() + self.postponed.count_ones() + self.next.count_ones()
     }
 }
 
@@ -49,7 +49,7 @@ struct Tableau<'a> {
 }
 
 /// The transitions of each state that `root` leads to.
-pub(super) fn unfold(terms: &Terms, root: TermId) -> Limited<Vec<Vec<Guarded>>> {
+pub(super) fn unfold(terms: &Terms, root: TermId) -> Limited<Vec<Vec<AutomatonEdge>>> {
     let (obligations, branches) = Default::default();
     let mut tableau = Tableau { terms, obligations, promises: 0, branches, budget: BUDGET };
     let mut sets = vec![tableau.later(root).next];
@@ -65,12 +65,12 @@ pub(super) fn unfold(terms: &Terms, root: TermId) -> Limited<Vec<Vec<Guarded>>> 
         if sets.len() > MAX_AUTOMATON_STATES || transitions > MAX_TRANSITIONS {
             return Err(TooComplex::Automaton);
         }
-        let guarded = |Branch { required, forbidden, failing, owed, next }| {
+        let guarded = |Branch { required, forbidden, failing, postponed, next }| {
             let target = *numbers.entry(tableau.essential(next)).or_insert_with_key(|set| {
                 sets.push(*set);
                 sets.len() as u32 - 1
             });
-            Guarded { target, required, forbidden, failing, owed }
+            AutomatonEdge { target, required, forbidden, failing, postponed }
         };
         states.push(branches.into_iter().map(guarded).collect());
     }
@@ -107,7 +107,7 @@ impl Tableau<'_> {
                 self.without_subsumed(either)?
             }
             Term::Until(a, b) => {
-                let postponed = Branch { owed: 1 << self.promises, ..self.later(id) };
+                let postponed = Branch { postponed: 1 << self.promises, ..self.later(id) };
                 self.promises += 1;
                 let meanwhile = self.branches(a)?;
                 let either = [self.branches(b)?, self.both(&meanwhile, &[postponed])?].concat();

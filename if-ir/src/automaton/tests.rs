@@ -90,7 +90,7 @@ fn accepts(automaton: &Automaton, lasso: &Lasso, failing: &[u64]) -> Option<bool
         let value = |condition: usize| {
             truth(&automaton.conditions[condition], lasso.letters[at], failing.get(at).map_or(0, |it| *it))
         };
-        let is_open = |it: &&Guarded| {
+        let is_open = |it: &&AutomatonEdge| {
             it.literals().all(|(condition, truth)| value(condition) == Some(truth))
                 && it.failures().all(|condition| value(condition).is_none())
         };
@@ -103,12 +103,12 @@ fn accepts(automaton: &Automaton, lasso: &Lasso, failing: &[u64]) -> Option<bool
                 todo.push(target);
             }
             graph.add_edge((state, at), target, ());
-            edges.push(((state, at), target, transition.owed));
+            edges.push(((state, at), target, transition.postponed));
         }
     }
     Some(kosaraju_scc(&graph).iter().any(|component| {
         let inner = edges.iter().filter(|(from, to, _)| component.contains(from) && component.contains(to));
-        inner.map(|&(_, _, owed)| owed).reduce(|a, b| a & b) == Some(0)
+        inner.map(|&(_, _, postponed)| postponed).reduce(|a, b| a & b) == Some(0)
     }))
 }
 
@@ -128,7 +128,7 @@ proptest! {
             // Where no error is reported, the verdict is right whatever the failing atoms stand for.
             prop_assert_ne!(accepts(&automaton, &lasso, &failing), Some(!is_violated), "{:?}", lasso);
             let stem = &lasso.letters[..lasso.loop_start];
-            prop_assert!(!automaton.is_doomed_by(stem) || !lasso.satisfies(&formula), "{:?}", lasso);
+            prop_assert!(!automaton.is_bad_prefix(stem) || !lasso.satisfies(&formula), "{:?}", lasso);
         }
     }
 }
@@ -148,13 +148,13 @@ fn common_formulas_have_small_automata() {
 fn an_assumption_waits_until_something_has_gone_wrong() {
     let response = always(implies(atom(1), eventually(atom(2))));
     let automaton = plain(&implies(eventually(always(atom(0))), response)).unwrap();
-    let is_free = |it: &&Guarded| it.required | it.forbidden == 0;
+    let is_free = |it: &&AutomatonEdge| it.required | it.forbidden == 0;
     assert_eq!((automaton.states.len(), automaton.states[0].iter().filter(is_free).count()), (3, 1));
 }
 
 #[test]
 fn only_a_safety_formula_is_refuted_by_a_prefix() {
-    let is_refuted = |formula, letters: &[u64]| plain(&formula).unwrap().is_doomed_by(letters);
+    let is_refuted = |formula, letters: &[u64]| plain(&formula).unwrap().is_bad_prefix(letters);
     assert!(is_refuted(always(atom(0)), &[1, 0, 1]));
     assert!(!is_refuted(always(atom(0)), &[1, 1]));
     assert!(!is_refuted(eventually(atom(0)), &[0, 0]));

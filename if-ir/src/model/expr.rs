@@ -60,7 +60,8 @@ pub enum ExprKind {
     OneOf(Domain),
     /// Only in a closed system, in place of a computation whose result cannot matter:
     /// evaluates its operands for their errors, then gives [`Value::Forgotten`].
-    Faint,
+    #[serde(rename = "Faint")]
+    Sliced,
 }
 
 /// The values that are tried for an open choice.

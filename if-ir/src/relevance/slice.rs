@@ -79,12 +79,12 @@ impl Slicer<'_> {
                 let guarded =
                     operands.into_iter().zip(&demand.operands).map(|(it, need)| self.guard(*op, it, need));
                 operands = checks(guarded);
-                ExprKind::Faint
+                ExprKind::Sliced
             }
             (ExprKind::Variable(_) | ExprKind::Constant(_) | ExprKind::Now | ExprKind::SelfPid, _)
                 if self.slices && need.is_nothing() =>
             {
-                ExprKind::Faint
+                ExprKind::Sliced
             }
             (kind, _) => kind.clone(),
         };
@@ -121,7 +121,7 @@ impl Slicer<'_> {
 fn is_surely_defined(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Constant(value) => *value != Value::Undefined,
-        ExprKind::Faint | ExprKind::Now | ExprKind::SelfPid | ExprKind::OneOf(_) => true,
+        ExprKind::Sliced | ExprKind::Now | ExprKind::SelfPid | ExprKind::OneOf(_) => true,
         _ => false,
     }
 }
@@ -129,7 +129,7 @@ fn is_surely_defined(expr: &Expr) -> bool {
 /// The parts of sliced expressions that may raise an error or make a choice.
 fn checks(expressions: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
     let each = |expr: Expr| match &expr.kind {
-        ExprKind::Faint => expr.operands,
+        ExprKind::Sliced => expr.operands,
         ExprKind::OneOf(domain) if domain.values.len() == 1 => expr.operands,
         ExprKind::Constant(_) | ExprKind::Variable(_) | ExprKind::Now | ExprKind::SelfPid => Vec::new(),
         _ => vec![expr],

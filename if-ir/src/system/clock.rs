@@ -149,7 +149,7 @@ fn is_stored_time(sorts: &Sorts, expr: &Expr) -> bool {
 pub(super) fn may_need_refinement(sorts: &Sorts, expr: &Expr) -> bool {
     let is_scaled = matches!(expr.kind, ExprKind::Apply(Op::Multiply | Op::Divide) | ExprKind::External(..));
     is_scaled && sorts[expr.sort].kind == SortKind::Duration
-        || expr.kind != ExprKind::Faint && is_stored_time(sorts, expr)
+        || expr.kind != ExprKind::Sliced && is_stored_time(sorts, expr)
 }
 
 /// The places that depend on how much time has passed, which `--timers any` cannot tell.

@@ -18,7 +18,7 @@ pub struct Execution {
     /// What the tester sees of a short run that fails.
     pub failure: Vec<Label>,
     /// Whether some run is inconclusive.
-    pub may_stray: bool,
+    pub may_be_inconclusive: bool,
     /// Whether some run comes to unknown steps.
     pub has_gap: bool,
 }
@@ -55,7 +55,7 @@ impl<'a> Runner<'a> {
         };
         let outputs: Vec<FxHashMap<Label, Next>> = test.steps.iter().map(allowed).collect();
         let mut search = Bfs::new(Node { state: self.graph.initial(), step: 0, waited: 0 });
-        let (mut may_pass, mut may_stray, mut has_gap) = (false, false, false);
+        let (mut may_pass, mut may_be_inconclusive, mut has_gap) = (false, false, false);
         while let Some(Node { state, step: at, waited }) = search.pop() {
             self.limits.admit(search.nodes.len())?;
             let (step, mut moves) = (&test.steps[at], Vec::new());
@@ -87,16 +87,21 @@ impl<'a> Runner<'a> {
                 match next {
                     Next::Step(step) => search.push(label, Node { state, step, waited }),
                     Next::End(Verdict::Pass) => may_pass = true,
-                    Next::End(Verdict::Inconclusive) => may_stray = true,
+                    Next::End(Verdict::Inconclusive) => may_be_inconclusive = true,
                     Next::End(Verdict::Fail) => {
                         let trace = search.path().into_iter().map(|(label, _)| label).chain([label]);
                         let failure = trace.filter(|&label| label != Label::HIDDEN).collect();
-                        return Ok(Execution { verdict: Verdict::Fail, failure, may_stray, has_gap });
+                        return Ok(Execution {
+                            verdict: Verdict::Fail,
+                            failure,
+                            may_be_inconclusive,
+                            has_gap,
+                        });
                     }
                 }
             }
         }
         let verdict = if may_pass && !has_gap { Verdict::Pass } else { Verdict::Inconclusive };
-        Ok(Execution { verdict, failure: Vec::new(), may_stray, has_gap })
+        Ok(Execution { verdict, failure: Vec::new(), may_be_inconclusive, has_gap })
     }
 }

@@ -21,7 +21,7 @@ use self::glue::Glue;
 use self::worker::Program;
 
 /// Compiles `paths`, and gives their functions to the externals of `model` that have the same names.
-pub fn link(model: &mut Model, paths: &[PathBuf], reading: &mut Diagnostics) -> Result<(), String> {
+pub fn link(model: &mut Model, paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<(), String> {
     let compiler = Compiler::new()?;
     let text = source::read(paths)?;
     let functions = source::functions(&compiler.preprocess(&text)?);
@@ -34,7 +34,8 @@ pub fn link(model: &mut Model, paths: &[PathBuf], reading: &mut Diagnostics) -> 
             Err(sort) => {
                 let message =
                     format!("`{}` cannot be given in C, which has no form for `{sort}`", external.name);
-                *reading = std::mem::take(reading).with_error(codes::EXTERNAL_C, external.place, message);
+                *diagnostics =
+                    std::mem::take(diagnostics).with_error(codes::EXTERNAL_C, external.place, message);
                 is_refused = true;
             }
         }
@@ -44,7 +45,7 @@ pub fn link(model: &mut Model, paths: &[PathBuf], reading: &mut Diagnostics) -> 
     }
     if linked.is_empty() {
         let message = "no C function has the name of an operator or procedure without a body";
-        remark_on_c(reading, codes::UNUSED_C, &paths[0], message);
+        remark_on_c(diagnostics, codes::UNUSED_C, &paths[0], message);
         return Ok(());
     }
     let program = Program::build(compiler, glue.around(&text, &functions), model)?;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use checker::{Answer, Evidence, Interpreter, Search, Sequel, Trace, trace_of};
+use checker::{Answer, Continuation, Evidence, Interpreter, Search, Trace, trace_of};
 use common::{Progress, Severity, Stop};
 use if_ir::{FindingKind, Place, SignalId, System};
 use promela_back::pan::{Outcome, Shortage, Violation};
 use promela_back::{Check, Goal, Trail, Translation};
 
 use super::trail::{self, Sought};
-use super::verifier::{Failure, Verifier};
+use super::verifier::{Failure, Printing, Verifier};
 use crate::is_interrupted;
 
 /// The most states of the first, short search for a counterexample to each property about runs.
@@ -83,7 +83,8 @@ impl<'a> Searches<'a> {
     fn run(&mut self, translations: &'a [(Goal, Translation)], memory: u64) -> Result<(), (Failure, Goal)> {
         let mut open = Vec::new();
         for &(goal, ref translation) in translations {
-            let verifier = Verifier::new(&translation.text, goal, self.search.budget, memory);
+            let verifier =
+                Verifier::new(&translation.text, goal, self.search.budget, memory, Printing::InTrails);
             let mut job =
                 Job { goal, translation, verifier: verifier.map_err(|it| (it, goal))?, is_near: true };
             if let Goal::Runs(at) = goal {
@@ -231,8 +232,8 @@ impl<'a> Searches<'a> {
     fn add_counterexample(&mut self, at: usize, trail: &Trail) {
         let run = trail::follow_cycle(&self.interpreter, trail, at);
         let trace = Trace { loop_start: run.loop_start, ..trace_of(&self.interpreter, &run.steps) };
-        let sequel = if run.loop_start.is_some() { Sequel::Loop } else { run.sequel };
-        self.evidence.add_counterexample(self.system, at, trace, sequel);
+        let continuation = if run.loop_start.is_some() { Continuation::Loop } else { run.continuation };
+        self.evidence.add_counterexample(self.system, at, trace, continuation);
     }
 
     /// Several assertions, and several searches, may lead to the same finding.

@@ -2,7 +2,7 @@
 
 mod evidence;
 mod trail;
-mod verifier;
+pub(crate) mod verifier;
 
 use api::options::SearchOptions;
 use checker::{Engine, EngineError, Evidence, Finding, Search, Task, Trace};
@@ -41,7 +41,7 @@ impl Engine for Spin {
         for process in (0..system.sets.len()).map(ProcessId::new) {
             while system.refine(Refinement::Slots(process)) {}
         }
-        let free = memory::available().map_or(DEFAULT_MEMORY, |free| free - free / 8);
+        let free = memory::available().map_or(DEFAULT_MEMORY, memory::with_margin);
         let memory = self.0.max_memory.map_or(free, |wish| wish.min(free));
         evidence::gather(system, search, memory, &translations).map_err(EngineError::Tool)
     }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
 
 use checker::guided::{self, Frontier, Guide, Path};
-use checker::{Actor, Interpreter, Moves, Note, Sequel, State, Step, StepId, evaluate};
+use checker::{Actor, Continuation, Interpreter, Moves, Note, State, Step, StepId, evaluate};
 use common::Severity;
 use if_ir::{FindingKind, Lasso, Place, PropertyKind};
 use promela_back::{Move, Mover, Trail};
@@ -24,7 +24,7 @@ pub struct Run {
     /// The position of the step that follows the last one again.
     pub loop_start: Option<usize>,
     /// What follows the steps of a counterexample that has no loop.
-    pub sequel: Sequel,
+    pub continuation: Continuation,
 }
 
 /// What lies at the end of a trail.
@@ -164,8 +164,11 @@ pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run 
         let automaton = interpreter.system().automata[at].as_ref().filter(|_| last.done == length)?;
         let visits = path.items();
         let mut letters: Vec<u64> = visits.iter().map(|it| letter(&it.state, it.events)).collect();
-        if trail.loop_start.is_none() && automaton.is_doomed_by(&letters) {
-            return Some(Run { sequel: Sequel::after(interpreter, possible, true), ..Run::along(&visits) });
+        if trail.loop_start.is_none() && automaton.is_bad_prefix(&letters) {
+            return Some(Run {
+                continuation: Continuation::after(interpreter, possible, true),
+                ..Run::along(&visits)
+            });
         }
         let is_closed = match loop_start {
             Some(start) => visits[start].state == last.state,
@@ -184,7 +187,7 @@ pub fn follow_cycle(interpreter: &Interpreter, trail: &Trail, at: usize) -> Run 
         };
         let run = || loop_start.map_or_else(|| Run::along(&visits), |start| shortened(&visits, start));
         (is_closed && is_violated)
-            .then(|| Run { sequel: Sequel::after(interpreter, possible, false), ..run() })
+            .then(|| Run { continuation: Continuation::after(interpreter, possible, false), ..run() })
     };
     let run = search(interpreter, &trail.moves, &history, &accept);
     Run { loop_start: run.loop_start.or(loop_start.filter(|it| *it < run.steps.len())), ..run }

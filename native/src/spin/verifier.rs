@@ -44,6 +44,7 @@ fn compiler() -> Command {
 }
 
 /// Why there is no outcome.
+#[derive(Debug)]
 pub enum Failure {
     /// A limit or the user ended the work, after this much of the search.
     Stopped(Stop, Progress),
@@ -55,6 +56,15 @@ impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Tool(format!("cannot work in a temporary folder: {error}"))
     }
+}
+
+/// When pan runs the model's `printf`s.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Printing {
+    /// When it replays a trail.
+    InTrails,
+    /// In every step of its search too.
+    Always,
 }
 
 /// What pan does with a run that is deeper than its limit.
@@ -88,11 +98,18 @@ pub struct Verifier<'a> {
     vector: u64,
     depth: u64,
     is_optimised: bool,
+    printing: Printing,
 }
 
 impl<'a> Verifier<'a> {
     /// Builds the verifier of the model `text`. `memory` is in bytes.
-    pub fn new(text: &str, goal: Goal, budget: &'a dyn Budget, memory: u64) -> Result<Self, Failure> {
+    pub fn new(
+        text: &str,
+        goal: Goal,
+        budget: &'a dyn Budget,
+        memory: u64,
+        printing: Printing,
+    ) -> Result<Self, Failure> {
         let folder = tempfile::Builder::new().prefix("sdlv-spin-").tempdir()?;
         std::fs::write(folder.path().join(MODEL), text)?;
         let verifier = Self {
@@ -106,8 +123,11 @@ impl<'a> Verifier<'a> {
             vector: 1 << 16,
             depth: (memory / 8 / FRAME_BYTES).min(FIRST_DEPTH),
             is_optimised: false,
+            printing,
         };
-        verifier.build(Command::new("spin").args(["-a", MODEL]))?;
+        // `-o2` keeps the variables that are only printed.
+        let keeping = (printing == Printing::Always).then_some("-o2");
+        verifier.build(Command::new("spin").args(keeping).args(["-a", MODEL]))?;
         verifier.compile().map(|()| verifier)
     }
 
@@ -144,6 +164,17 @@ impl<'a> Verifier<'a> {
                 }
                 _ => return Ok(outcome),
             }
+        }
+    }
+
+    /// All that pan prints in a search of a small model that goes on after each violation.
+    pub fn search_all(&self) -> Result<String, Failure> {
+        let mut pan = self.verifier();
+        // `-w16` is a hash table for few states, `-n` leaves out unreached code, and `-c0` goes on after an error.
+        pan.args([&format!("-m{}", self.depth), "-w16", "-n", "-c0"]).args(self.has_claim.then_some("-a"));
+        match self.run(&mut pan, u64::MAX)? {
+            Exit { is_success: true, output } => Ok(output),
+            Exit { output, .. } => Err(Failure::Tool(format!("pan failed: {output}"))),
         }
     }
 
@@ -189,7 +220,14 @@ impl<'a> Verifier<'a> {
         ];
         let level = if self.is_optimised { "-O2" } else { "-O0" };
         let purpose = if self.has_claim { "-DNOFAIR" } else { "-DSAFETY" };
-        self.build(compiler().args([level, "-w", purpose]).args(limits).args(["-o", "pan", "pan.c", "-lm"]))
+        let printing = (self.printing == Printing::Always).then_some("-DPRINTF");
+        self.build(
+            compiler()
+                .args([level, "-w", purpose])
+                .args(printing)
+                .args(limits)
+                .args(["-o", "pan", "pan.c", "-lm"]),
+        )
     }
 
     fn verifier(&self) -> Command {

@@ -53,7 +53,7 @@ impl Writer<'_> {
                 self.values(operands);
                 self.one_of(expr.sort, domain)
             }
-            ExprKind::Faint => {
+            ExprKind::Sliced => {
                 self.values(operands);
                 Val::Forgotten
             }

@@ -6,14 +6,13 @@ mod trace;
 use std::collections::BTreeSet;
 
 use common::{Severity, Verdict};
-use if_ir::Approximation;
 
 use crate::assumptions::{DEFINED, Topic};
 use crate::details::Details;
 use crate::document::{Diagnostic, Document, Finding, Location, Property};
 use crate::searches::without_repeats;
 use crate::style::{self, FAINT, HELP, STRONG, paint, printable};
-use crate::{Diagnostics, Traces, counted, listed};
+use crate::{Traces, counted, listed};
 
 /// The whole report.
 pub fn render(document: &Document, traces: Traces) -> String {
@@ -37,11 +36,6 @@ pub fn render(document: &Document, traces: Traces) -> String {
         }
         _ => paragraphs([results(), details::render(document), figures(document) + "\n" + &verdict]),
     }
-}
-
-/// The report of a specification that is not searched.
-pub fn reading(diagnostics: &Diagnostics, approximations: &[Approximation]) -> String {
-    render(&Document::of_diagnostics(diagnostics, approximations), Traces::Decisive)
 }
 
 /// The assumptions, diagnostics, findings and properties.

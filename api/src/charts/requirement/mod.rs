@@ -1,8 +1,8 @@
 //! Charts as requirements: scenarios that a system must be able to run, and TASTE's property charts.
 
-mod cast;
+mod instances;
+mod matcher;
 mod observer;
-mod progress;
 mod script;
 pub mod search;
 
@@ -42,7 +42,7 @@ impl Requirements {
             for chart in charts.document.charts.iter().filter(|it| observer::is_property(it)) {
                 let text = observer::write(chart, all.len(), &|| model.as_ref())
                     .map_err(|error| charts.refuse(&error))?;
-                let file = charts.reading.sources.file(chart.span.file).name();
+                let file = charts.diagnostics.sources.file(chart.span.file).name();
                 all.push((format!("{file} ({} as an observer)", chart.name), text));
             }
         }
@@ -54,11 +54,11 @@ impl Requirements {
         &self,
         analysis: &Analysis,
         model: &Model,
-        reading: &mut Diagnostics,
+        diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Script>, Diagnostics> {
         let mut scripts = Vec::new();
         for sources in &self.0 {
-            let charts = Charts::after(reading.clone(), sources)?;
+            let charts = Charts::after(diagnostics.clone(), sources)?;
             let (document, mut warnings) = (&charts.document, Vec::new());
             warnings.extend(document.charts.iter().filter_map(observer::premise).map(|span| {
                 let message = "only the first occurrence of what follows `When` is judged, as in TASTE";
@@ -88,16 +88,16 @@ impl Requirements {
                     return Err(charts.misfit(chart.span, "this chart asks nothing of the system"));
                 }
                 if let Some(longest) =
-                    own.iter_mut().filter(|it| !it.is_idle()).max_by_key(|it| it.cues.len())
+                    own.iter_mut().filter(|it| !it.is_idle()).max_by_key(|it| it.events.len())
                 {
                     longest.has_more_rounds = flow.has_loop();
                 }
                 scripts.extend(own.into_iter().filter(|it| !it.is_idle()));
                 warnings.extend(writer.warnings);
             }
-            *reading = charts.reading;
+            *diagnostics = charts.diagnostics;
             common::diagnostic::sort(&mut warnings);
-            reading.diagnostics.extend(warnings);
+            diagnostics.list.extend(warnings);
         }
         Ok(scripts)
     }
@@ -110,7 +110,7 @@ impl Charts {
     }
 
     fn place(&self, span: Span) -> Place {
-        let at = self.reading.sources.position(span);
+        let at = self.diagnostics.sources.position(span);
         Place { file: span.file.0, line: at.line, column: at.column }
     }
 }

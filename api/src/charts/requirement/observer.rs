@@ -26,7 +26,7 @@ struct Test {
 
 /// A message that the observer looks for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Letter {
+struct ChartEvent {
     /// An index into [`Observer::signals`].
     signal: usize,
     /// The part that each test reads exists if the tests before it hold.
@@ -84,9 +84,9 @@ pub fn premise(chart: &Chart) -> Option<Span> {
 struct Observer {
     signals: Vec<Signal>,
     /// What must not happen, or what starts the obligation.
-    trigger: Vec<Letter>,
+    trigger: Vec<ChartEvent>,
     /// What must, or must not, come next.
-    response: Vec<Letter>,
+    response: Vec<ChartEvent>,
 }
 
 /// The observer of a property chart. `number` tells it from those of other charts.
@@ -120,10 +120,10 @@ pub fn write<'m>(
                 }
                 let too_early = || error(event.span, "this comes before the condition `Never` or `When`");
                 let section = current.ok_or_else(too_early)?;
-                let letter = observer.letter(basic, event, model)?;
+                let watched = observer.chart_event(basic, event, model)?;
                 match section {
-                    Section::Never | Section::When => observer.trigger.extend(letter),
-                    Section::Then | Section::ThenNot => observer.response.extend(letter),
+                    Section::Never | Section::When => observer.trigger.extend(watched),
+                    Section::Then | Section::ThenNot => observer.response.extend(watched),
                 }
             }
         }
@@ -142,12 +142,12 @@ pub fn write<'m>(
 
 impl Observer {
     /// A message counts where it is consumed. For the environment that is where it is sent.
-    fn letter<'m>(
+    fn chart_event<'m>(
         &mut self,
         basic: &Basic,
         event: &msc::Event,
         model: &dyn Fn() -> Option<&'m Model>,
-    ) -> Result<Option<Letter>, Diagnostic> {
+    ) -> Result<Option<ChartEvent>, Diagnostic> {
         let (message, receiver) = match &event.kind {
             EventKind::Input(message, _) => (message, basic.instances[event.instance].name.as_str()),
             EventKind::Output(_, Address::Instance(to))
@@ -186,7 +186,7 @@ impl Observer {
                 add_tests(&format!("s{signal}_{at}"), value, MAX_DEPTH, &mut tests);
             }
         }
-        Ok(Some(Letter { signal, tests }))
+        Ok(Some(ChartEvent { signal, tests }))
     }
 
     /// The observer in SDL, unless it is too large. `section` is the last of the chart. While it waits for the
@@ -215,9 +215,9 @@ impl Observer {
         for done in 0.. {
             let Some(set) = sets.get(done).cloned() else { break };
             let reaction = |signal| {
-                let letters: BTreeSet<_> =
+                let events: BTreeSet<_> =
                     set.iter().map(|it| &self.trigger[*it]).filter(|it| it.signal == signal).collect();
-                let mut next = |fitting: &[&Letter]| {
+                let mut next = |fitting: &[&ChartEvent]| {
                     let extended = set.iter().filter(|&&length| fitting.contains(&&self.trigger[length]));
                     let longer: BTreeSet<_> = extended.map(|length| length + 1).chain([0]).collect();
                     if longer.contains(&self.trigger.len()) {
@@ -228,20 +228,20 @@ impl Observer {
                     }
                     state_name(&longer)
                 };
-                decide(&Vec::from_iter(letters), &[], &mut next)
+                decide(&Vec::from_iter(events), &[], &mut next)
             };
             text += &self.state(&state_name(&set), reaction);
             if sets.len() > MAX_STATES {
                 return None;
             }
         }
-        for (at, letter) in self.response.iter().enumerate() {
+        for (at, watched) in self.response.iter().enumerate() {
             let after =
                 if at + 1 == self.response.len() { fitting.to_owned() } else { format!("then_{}", at + 1) };
             let mut next =
-                |fitting: &[&Letter]| if fitting.is_empty() { other.to_owned() } else { after.clone() };
+                |fitting: &[&ChartEvent]| if fitting.is_empty() { other.to_owned() } else { after.clone() };
             text += &self.state(&format!("then_{at}"), |signal| {
-                decide(Some(letter).filter(|it| it.signal == signal).as_slice(), &[], &mut next)
+                decide(Some(watched).filter(|it| it.signal == signal).as_slice(), &[], &mut next)
             });
         }
         text += "state violated; endstate;\n";
@@ -265,17 +265,21 @@ fn state_name(lengths: &BTreeSet<usize>) -> String {
     shown.fold("seen".to_owned(), |name, length| format!("{name}_{length}"))
 }
 
-/// A transition that decides which of `letters` fit, besides the `fitting` ones, and goes to the `next` state.
-fn decide(letters: &[&Letter], fitting: &[&Letter], next: &mut dyn FnMut(&[&Letter]) -> String) -> String {
-    let Some((letter, rest)) = letters.split_first() else { return format!("nextstate {};", next(fitting)) };
+/// A transition that decides which of `events` fit, besides the `fitting` ones, and goes to the `next` state.
+fn decide(
+    events: &[&ChartEvent],
+    fitting: &[&ChartEvent],
+    next: &mut dyn FnMut(&[&ChartEvent]) -> String,
+) -> String {
+    let Some((watched, rest)) = events.split_first() else { return format!("nextstate {};", next(fitting)) };
     let contradicts =
-        |a: &Test| letter.tests.iter().any(|b| a.part == b.part && !a.value.eq_ignore_ascii_case(&b.value));
+        |a: &Test| watched.tests.iter().any(|b| a.part == b.part && !a.value.eq_ignore_ascii_case(&b.value));
     let compatible: Vec<_> = rest.iter().copied().filter(|it| !it.tests.iter().any(contradicts)).collect();
-    let fits = decide(&compatible, &[fitting, &[*letter]].concat(), next);
-    let tests = letter.tests.iter().rfold(fits, |inner, Test { part, value }| {
+    let fits = decide(&compatible, &[fitting, &[*watched]].concat(), next);
+    let tests = watched.tests.iter().rfold(fits, |inner, Test { part, value }| {
         format!("decision {part}; ({value}): {inner} else: enddecision;")
     });
-    if letter.tests.is_empty() { tests } else { format!("{tests} {}", decide(rest, fitting, next)) }
+    if watched.tests.is_empty() { tests } else { format!("{tests} {}", decide(rest, fitting, next)) }
 }
 
 /// Adds what an ASN.1 value demands of `subject`. A `*` may stand for any part of it.

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use common::{Diagnostic, Span};
 use if_ir::{Body, Model, Place, Signal, SignalId, SignalKind, SortId, State, Value};
 use msc::{
-    Address, Chart, Distance, EventKind, Flow, Happening, Interval, Message, Occurrence, Scenario, Window,
+    Address, Chart, Distance, Element, EventKind, Flow, Interval, Message, Occurrence, Scenario, Window,
 };
 use report::catalogue::charts as codes;
 use report::chart::DISCARD;
 use report::{Diagnostics, counted};
 use sdl_front::Analysis;
 
-use super::cast::{InstanceMap, Role};
+use super::instances::{InstanceMap, Role};
 use super::{is_wildcard, key};
 use crate::charts::Charts;
 
@@ -30,7 +30,7 @@ pub struct Script {
     /// The chart's heading.
     pub place: Place,
     pub(super) instances: InstanceMap,
-    pub(super) cues: Vec<Expected>,
+    pub(super) events: Vec<Expected>,
     /// The chart's own bounds. The duration of a timer is a part of its event.
     pub(super) distances: Vec<Distance>,
     pub(super) frames: Vec<Vec<usize>>,
@@ -87,7 +87,7 @@ pub enum Peer {
 impl Script {
     /// Whether every system can run it.
     pub fn is_idle(&self) -> bool {
-        self.cues.iter().all(|it| it.kind == Kind::Free)
+        self.events.iter().all(|it| it.kind == Kind::Free)
     }
 
     /// The ends of its time bounds.
@@ -154,7 +154,7 @@ impl<'a> Writer<'a> {
             title: format!("msc {}{way}", chart.name),
             place: self.charts.place(chart.span),
             instances: self.instances.clone(),
-            cues: Vec::new(),
+            events: Vec::new(),
             distances: scenario.distances.iter().filter(|it| !is_timer(it.span)).cloned().collect(),
             frames: scenario.frames.clone(),
             offers: Vec::new(),
@@ -162,7 +162,7 @@ impl<'a> Writer<'a> {
         };
         for (at, occurrence) in scenario.occurrences.iter().enumerate() {
             let event = self.event(scenario, at, &mut script.offers);
-            script.cues.push(event.map_err(|why| self.charts.misfit(occurrence.span(), why))?);
+            script.events.push(event.map_err(|why| self.charts.misfit(occurrence.span(), why))?);
         }
         Ok(script)
     }
@@ -189,8 +189,8 @@ impl<'a> Writer<'a> {
             place,
         };
         let kind = match occurrence.what {
-            Happening::Event(event) => &event.kind,
-            Happening::Condition(condition) => {
+            Element::Event(event) => &event.kind,
+            Element::Condition(condition) => {
                 return Ok(Expected { kind: self.state(instance, condition), ..event });
             }
         };
@@ -313,7 +313,7 @@ impl<'a> Writer<'a> {
         if is_wildcard(text) || [SortId::PID, SortId::TIME].contains(&sort) || text.contains(&undefined) {
             return Ok(None);
         }
-        let (analysis, sources) = (self.analysis, &self.charts.reading.sources);
+        let (analysis, sources) = (self.analysis, &self.charts.diagnostics.sources);
         let read = |text: &str| {
             let mut sources = sources.clone();
             let file = sources.add("", text);

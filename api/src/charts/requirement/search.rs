@@ -15,7 +15,7 @@ use if_ir::{
 };
 use msc::Time;
 
-use super::progress::{Digest, Matched, Matcher};
+use super::matcher::{Digest, Matched, Matcher};
 use super::script::Pattern;
 use super::{Script, key};
 use crate::load::Open;
@@ -183,7 +183,7 @@ impl<'a> Guide for ScenarioGuide<'a> {
     type End = End;
 
     fn expand(&mut self, node: Node<'a>, frontier: &mut Frontier<Self>) -> ControlFlow<End> {
-        if self.furthest.matched.count >= self.script.cues.len() {
+        if self.furthest.matched.count >= self.script.events.len() {
             return ControlFlow::Break(End::Matched);
         }
         let (states, transitions) = (frontier.added() as u64, self.transitions);
@@ -281,7 +281,7 @@ impl<'a> ScenarioGuide<'a> {
     fn missing_events(&self) -> Option<(String, Place)> {
         let Furthest { matched, mismatch, .. } = &self.furthest;
         let due = Vec::from_iter(self.matcher.due(matched).map(|(_, event)| event).take(LISTED_EVENTS));
-        let (place, count, all) = (due.first()?.place, matched.count, self.script.cues.len());
+        let (place, count, all) = (due.first()?.place, matched.count, self.script.events.len());
         let next = Vec::from_iter(due.iter().map(|it| it.text.as_str())).join(" or ");
         let timely = if self.script.distances.is_empty() { "" } else { " within the time bounds" };
         let instead = mismatch.as_ref().map(|it| format!("; instead {it}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use checker::{Actor, EventKind, Signal, TraceStep};
 use if_ir::{Action, Model, Place, Receiver, SignalKind, System, Timers};
-use msc::{Moment, Side, Time};
+use msc::{Side, Time, TimePoint};
 use report::chart::timer_owner;
 
 use super::key;
@@ -63,12 +63,14 @@ impl<'a> Matcher<'a> {
                 receivers.entry(node.place).or_default().extend(ends);
             }
         }
-        let mut is_measured = vec![false; script.cues.len()];
-        for moment in script.distances.iter().filter(|_| counts_time).flat_map(|it| [it.from, it.to]) {
-            match moment {
-                Moment::Start => {}
-                Moment::At(at) => is_measured[at] = true,
-                Moment::Side(_, frame) => script.frames[frame].iter().for_each(|at| is_measured[*at] = true),
+        let mut is_measured = vec![false; script.events.len()];
+        for point in script.distances.iter().filter(|_| counts_time).flat_map(|it| [it.from, it.to]) {
+            match point {
+                TimePoint::Start => {}
+                TimePoint::At(at) => is_measured[at] = true,
+                TimePoint::Side(_, frame) => {
+                    script.frames[frame].iter().for_each(|at| is_measured[*at] = true)
+                }
             }
         }
         let horizon = Time(script.limits().map(|it| it.time.0.abs() + 1).max().unwrap_or_default());
@@ -77,19 +79,19 @@ impl<'a> Matcher<'a> {
 
     /// Before the first step.
     pub fn start(&self) -> Matched {
-        Matched { done: vec![false; self.script.cues.len()], count: 0, times: BTreeMap::new() }
+        Matched { done: vec![false; self.script.events.len()], count: 0, times: BTreeMap::new() }
     }
 
     /// The events that could come next.
     pub fn due<'p>(&self, matched: &'p Matched) -> impl Iterator<Item = (usize, &'a Expected)> + use<'a, 'p> {
-        let events = self.script.cues.iter().enumerate();
+        let events = self.script.events.iter().enumerate();
         events.filter(|(at, event)| !matched.done[*at] && event.after.iter().all(|it| matched.done[*it]))
     }
 
     /// All of `matched` that the future depends on.
     pub fn digest(&self, matched: &Matched, now: Time) -> Digest {
         let done = matched.done.chunks(8).map(|it| it.iter().fold(0, |bits, it| bits << 1 | u8::from(*it)));
-        let age = |moment| self.time(matched, moment).map(|it| Time((now.0 - it.0).min(self.horizon.0)));
+        let age = |point| self.time(matched, point).map(|it| Time((now.0 - it.0).min(self.horizon.0)));
         let open = self.distances().filter(|it| age(it.from).is_none() || age(it.to).is_none());
         (done.collect(), open.map(|it| age(it.from).or(age(it.to))).collect())
     }
@@ -98,20 +100,22 @@ impl<'a> Matcher<'a> {
         self.script.distances.iter().filter(|_| self.counts_time)
     }
 
-    fn time(&self, matched: &Matched, moment: Moment) -> Option<Time> {
+    fn time(&self, matched: &Matched, point: TimePoint) -> Option<Time> {
         let times = |frame: usize| self.script.frames[frame].iter().map(|at| matched.times.get(at).copied());
-        match moment {
-            Moment::Start => Some(Time(0)),
-            Moment::At(at) => matched.times.get(&at).copied(),
-            Moment::Side(Side::Top, frame) => times(frame).flatten().min(),
-            Moment::Side(Side::Bottom, frame) => times(frame).collect::<Option<Vec<_>>>()?.into_iter().max(),
+        match point {
+            TimePoint::Start => Some(Time(0)),
+            TimePoint::At(at) => matched.times.get(&at).copied(),
+            TimePoint::Side(Side::Top, frame) => times(frame).flatten().min(),
+            TimePoint::Side(Side::Bottom, frame) => {
+                times(frame).collect::<Option<Vec<_>>>()?.into_iter().max()
+            }
         }
     }
 
     /// Whether every bound holds, or still can.
     pub fn is_in_time(&self, matched: &Matched, now: Time) -> bool {
         let is_empty =
-            |moment| matches!(moment, Moment::Side(_, frame) if self.script.frames[frame].is_empty());
+            |point| matches!(point, TimePoint::Side(_, frame) if self.script.frames[frame].is_empty());
         self.distances().filter(|it| !is_empty(it.to)).all(|distance| {
             let mut intervals = distance.intervals.iter();
             match (self.time(matched, distance.from), self.time(matched, distance.to)) {
@@ -188,9 +192,9 @@ impl<'a> Matcher<'a> {
 
     /// Whether the chart need not show what is `observed` in `step`.
     fn may_hide(&self, matched: &Matched, observed: &Observed, step: &TraceStep) -> bool {
-        let (Script { instances, cues, .. }, peers) = (self.script, &observed.peers[..]);
+        let (Script { instances, events, .. }, peers) = (self.script, &observed.peers[..]);
         let remaining = |instance: usize| {
-            let undone = cues.iter().zip(&matched.done).filter(|(_, done)| !**done);
+            let undone = events.iter().zip(&matched.done).filter(|(_, done)| !**done);
             undone.map(|(event, _)| event).filter(move |event| event.instance == instance)
         };
         match (observed.instance, peers) {
@@ -198,7 +202,7 @@ impl<'a> Matcher<'a> {
             (None, &[Peer::Instance(to)]) if matches!(step.id.actor, Actor::Environment(..)) => {
                 let is_from_frame = |event: &Expected| {
                     !matches!(event.peer, Peer::Instance(_))
-                        && !event.after.iter().any(|it| instances.is_outside(cues[*it].instance))
+                        && !event.after.iter().any(|it| instances.is_outside(events[*it].instance))
                 };
                 remaining(to).next().is_none()
                     || remaining(to).any(|it| is_from_frame(it) && observed.has_signal_of(it))
@@ -218,7 +222,7 @@ impl<'a> Matcher<'a> {
                         && (!is_inner && observed.kind != Kind::Create || peers.contains(&event.peer))
                 };
                 let is_compared =
-                    is_message && (observed.is_at_border || is_between) || cues.iter().any(is_alike);
+                    is_message && (observed.is_at_border || is_between) || events.iter().any(is_alike);
                 remaining(instance).next().is_none() || !is_compared
             }
         }
