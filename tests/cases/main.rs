@@ -86,21 +86,16 @@ impl Case {
         if traces.is_empty() {
             return Ok(());
         }
-        let graph = self.run(&Folder::with(&[]), &["lts"]);
-        assert_eq!(graph.status, Some(0), "{}", graph.stderr);
-        compare(traces, &traces::of_aut(&graph.stdout)?)
+        compare(traces, &traces::of_aut(&self.run(&Folder::empty(), &["lts"]).success())?)
     }
 
     /// The saved trace of its first error must lead to that error again.
     fn replay(&self) -> Result<(), Failed> {
-        let folder = Folder::with(&[]);
+        let folder = Folder::empty();
         let checked = self.run(&folder, &["check", "--format", "json", "--save-trace", "run.json"]);
         let kind = serde_json::from_str::<Document>(&checked.stdout)?.findings[0].kind;
-        // These are about all runs.
-        if [FindingKind::Unreachable, FindingKind::Vacuous, FindingKind::DeadCode]
-            .iter()
-            .any(|it| kind == *it)
-        {
+        let about_all_runs = [FindingKind::Unreachable, FindingKind::Vacuous, FindingKind::DeadCode];
+        if about_all_runs.iter().any(|it| kind == *it) {
             return Ok(());
         }
         let run = folder.command(PROGRAM).args(["simulate", "--replay", "run.json"]).arg(&self.path).finish();
@@ -120,12 +115,11 @@ impl Case {
         if expected.is_empty() {
             return Ok(());
         }
-        let (folder, mut found) = (Folder::with(&[]), BTreeSet::new());
+        let (folder, mut found) = (Folder::empty(), BTreeSet::new());
         self.run(&folder, &["translate", "--to", "promela", "-o", "model.pml"]);
         for seed in 1..=MOST_SIMULATIONS {
-            found.insert(
-                folder.simulated(seed).iter().map(String::as_str).fold(Trace::new(), traces::extended),
-            );
+            let labels = folder.simulated(seed);
+            found.insert(labels.iter().map(String::as_str).fold(Trace::new(), traces::extended));
             if seed > 1 && found.len() >= expected.len() {
                 break;
             }

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::support::{Finish, Folder, LAMP, PROGRAM, deadlocking, each, endless, items, repository};
+use crate::support::{
+    Finish, Folder, LAMP, PROGRAM, assert_contains, deadlocking, each, endless, items, repository, system,
+};
 
 const BLOCK: &str = "BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; ENDBLOCK;";
 const MAIN: &str = "SYSTEM s; BLOCK b REFERENCED; ENDSYSTEM;";
@@ -31,13 +33,11 @@ fn the_corpus_is_as_expected() {
 
 #[test]
 fn every_file_ends_up_in_a_system() {
+    let with_macro = "SYSTEM s; BLOCK b; PROCESS p (1, 1); MACRO idle; ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
     let folder = Folder::with(&[
         ("lib/common.pr", "PACKAGE common; SIGNAL go; ENDPACKAGE;"),
         ("lib/unused.pr", "PACKAGE unused; SIGNAL go; ENDPACKAGE;"),
-        (
-            "macros/main.pr",
-            "SYSTEM s; BLOCK b; PROCESS p (1, 1); MACRO idle; ENDPROCESS; ENDBLOCK; ENDSYSTEM;",
-        ),
+        ("macros/main.pr", with_macro),
         ("macros/text.pr", "MACRODEFINITION idle; START; STOP; ENDMACRO;"),
         ("many/block.sdl", BLOCK),
         ("many/dead.pr", &deadlocking()),
@@ -82,9 +82,8 @@ fn every_file_ends_up_in_a_system() {
 #[test]
 fn the_expected_verdict_is_a_gate() {
     let verdict = |expect: &str| {
-        let folder =
-            Folder::with(&[("a/s.pr", &deadlocking()), ("a/sdlv.toml", &format!("[expect]\n{expect}"))]);
-        folder.json("batch .")["verdict"].take()
+        let settings = format!("[expect]\n{expect}");
+        Folder::with(&[("a/s.pr", &deadlocking()), ("a/sdlv.toml", &settings)]).verdict("batch .")
     };
     let expectations = ["", "verdict = 'pass'", "verdict = 'fail'", "verdict = 'fail'\nfindings = 'range'"];
     assert_eq!(expectations.map(verdict), ["fail", "fail", "pass", "fail"]);
@@ -115,10 +114,8 @@ fn reports_are_written_beside_the_table() {
     assert!(row.starts_with("a<&>.pr  fail") && row.contains("deadlock at a<&>.pr:6"), "{row}");
     assert!(run.status == Some(1) && run.stdout.ends_with("1 pass, 1 fail, 1 invalid\n"), "{run:?}");
     assert_eq!(rows(&serde_json::from_str(&folder.read("out.json")).unwrap()).len(), 3);
-    let xml = folder.read("out.xml");
-    for part in [r#"tests="3" failures="1" errors="1""#, "a&lt;&amp;&gt;.pr", "1  p: START -&gt; waiting"] {
-        assert!(xml.contains(part), "{part} in {xml}");
-    }
+    let parts = [r#"tests="3" failures="1" errors="1""#, "a&lt;&amp;&gt;.pr", "1  p: START -&gt; waiting"];
+    assert_contains(&folder.read("out.xml"), &parts);
     let log: Value = serde_json::from_str(&folder.read("out.sarif")).unwrap();
     assert!(each(&log["runs"][0]["results"], "ruleId").contains(&"deadlock"));
 }
@@ -131,11 +128,11 @@ fn a_corpus_is_linted_or_translated_without_a_search() {
         ("in/deep/b/s.pr", &deadlocking()),
         ("in/deep/b/sdlv.toml", "expect.verdict = 'fail'"),
     ]);
-    assert_eq!(folder.json("batch in --lint-only")["verdict"], "pass");
-    assert_eq!(folder.json("batch in --translate-to out --to if")["verdict"], "pass");
-    for (output, spec) in
-        [("out/a.if", "in/a.pr"), ("out/a.sdl.if", "in/a.sdl"), ("out/deep/b.if", "in/deep/b")]
-    {
+    assert_eq!(folder.verdict("batch in --lint-only"), "pass");
+    assert_eq!(folder.verdict("batch in --translate-to out --to if"), "pass");
+    let translations =
+        [("out/a.if", "in/a.pr"), ("out/a.sdl.if", "in/a.sdl"), ("out/deep/b.if", "in/deep/b")];
+    for (output, spec) in translations {
         assert_eq!(folder.read(output), folder.run(&format!("translate {spec} --to if")).stdout);
     }
 }
@@ -144,7 +141,7 @@ fn a_corpus_is_linted_or_translated_without_a_search() {
 fn a_folder_without_systems_is_refused() {
     let folder = Folder::with(&[("empty/notes.txt", "")]);
     for place in ["empty", "missing"] {
-        assert_eq!(folder.json(&format!("batch {place}"))["verdict"], "invalid");
+        assert_eq!(folder.verdict(&format!("batch {place}")), "invalid");
     }
 }
 
@@ -153,16 +150,9 @@ fn a_body_in_a_side_file_belongs_to_its_system() {
     let definitions = "NEWTYPE Sums OPERATORS twice: Integer -> Integer; ENDNEWTYPE;
         PROCEDURE clear FPAR IN/OUT Integer EXTERNAL;";
     let body = "DCL n Integer := 1;\nSTART; CALL clear(n); CALL assert(twice(n + 1) = 2); STOP;";
-    let folder = Folder::with(&[
-        ("s.pr", &crate::support::system(definitions, body)),
-        (
-            "stubs/twice.pr",
-            "OPERATOR twice; FPAR n Integer; RETURNS Integer; START; RETURN 2 * n; ENDOPERATOR;",
-        ),
-        (
-            "stubs/clear.pr",
-            "PROCEDURE clear; FPAR IN/OUT n Integer; START; TASK n := 0; RETURN; ENDPROCEDURE;",
-        ),
-    ]);
-    assert_eq!(crate::support::each(&folder.json("batch .")["systems"], "verdict"), ["pass"]);
+    let spec = system(definitions, body);
+    let twice = "OPERATOR twice; FPAR n Integer; RETURNS Integer; START; RETURN 2 * n; ENDOPERATOR;";
+    let clear = "PROCEDURE clear; FPAR IN/OUT n Integer; START; TASK n := 0; RETURN; ENDPROCEDURE;";
+    let folder = Folder::with(&[("s.pr", &spec), ("stubs/twice.pr", twice), ("stubs/clear.pr", clear)]);
+    assert_eq!(each(&folder.json("batch .")["systems"], "verdict"), ["pass"]);
 }

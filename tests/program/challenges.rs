@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::cluster::{Site, gist};
-use crate::support::{Folder, LAMP, each, items, repository};
+use crate::cluster::{Cluster, results};
+use crate::support::{Folder, LAMP, each, items, kinds, repository_text, verdict};
 
 /// A case that fails only under a challenge, its finding, that challenge, and the option that rules its run out.
 const FAULTS: [(&str, &str, &str, &str); 12] = [
@@ -22,11 +22,11 @@ const FAULTS: [(&str, &str, &str, &str); 12] = [
 ];
 
 fn text_of(case: &str) -> String {
-    std::fs::read_to_string(repository(&format!("tests/cases/assumptions/{case}.pr"))).unwrap()
+    repository_text(&format!("tests/cases/assumptions/{case}.pr"))
 }
 
 fn folder_with(case: &str) -> Folder {
-    Folder::with(&[("s.pr", &text_of(case))])
+    Folder::with_spec(&text_of(case))
 }
 
 fn outcomes(report: &Value) -> String {
@@ -38,22 +38,15 @@ fn expect_faults(engine: &str) {
         let folder = folder_with(case);
         let report = folder.json(&format!("check s.pr --engine {engine} --save-trace run.json"));
         let finding = &report["findings"][0];
-        assert_eq!(
-            [&report["verdict"], &finding["kind"], &finding["challenge"]],
-            ["fail", kind, challenge],
-            "{case}"
-        );
+        assert_eq!(verdict(&report), "fail", "{case}");
+        assert_eq!([&finding["kind"], &finding["challenge"]], [kind, challenge], "{case}");
         let advises = |option| finding["help"].as_str().unwrap().contains(&format!("say so with `{option}`"));
         // Spin's run is not the shortest, and may have an impolite signal that it does not need.
         let is_detour = engine == "spin" && challenge == "environment" && advises("--env bursts");
         assert!(advises(option) || is_detour, "{case}: {finding}");
         let replayed = folder.run("simulate s.pr --replay run.json");
         assert!(replayed.stdout.contains(&format!("with {kind} as saved")), "{case}: {replayed:?}");
-        assert_eq!(
-            folder.json(&format!("check s.pr --engine {engine} {option}"))["verdict"],
-            "pass",
-            "{case}"
-        );
+        assert_eq!(folder.verdict(&format!("check s.pr --engine {engine} {option}")), "pass", "{case}");
     }
 }
 
@@ -109,11 +102,8 @@ fn the_counts_are_those_of_the_main_search() {
 
 #[test]
 fn only_the_bounds_of_the_exhaustive_challenge_count() {
-    let impolite = Folder::with(&[("s.pr", LAMP)]).json("check s.pr --queue 2 --deny queue-bound");
-    assert_eq!(
-        (impolite["verdict"].as_str(), outcomes(&impolite)),
-        (Some("pass"), "needless needless partial".into())
-    );
+    let impolite = Folder::with_spec(LAMP).json("check s.pr --queue 2 --deny queue-bound");
+    assert_eq!([verdict(&impolite), &outcomes(&impolite)], ["pass", "needless needless partial"]);
     // The second job fits only if the first has not been sent on yet.
     let spec = "SYSTEM s; SIGNAL go, job; BLOCK b;
         SIGNALROUTE r FROM boss TO helper WITH go; SIGNALROUTE w FROM boss TO worker WITH job;
@@ -124,14 +114,10 @@ fn only_the_bounds_of_the_exhaustive_challenge_count() {
         ENDPROCESS;
         PROCESS worker (0, 1); START; NEXTSTATE on; STATE on; INPUT job; NEXTSTATE -; ENDPROCESS;
         ENDBLOCK; ENDSYSTEM;";
-    let folder = Folder::with(&[("s.pr", spec)]);
+    let folder = Folder::with_spec(spec);
     let check = |more| folder.json(&format!("check s.pr --queue 1 --allow deadlock {more}"));
     let report = check("");
-    assert_eq!(
-        [&report["verdict"], &report["findings"][0]["kind"]],
-        ["inconclusive", "queue-bound"],
-        "{report}"
-    );
+    assert_eq!([verdict(&report), kinds(&report)[0]], ["inconclusive", "queue-bound"], "{report}");
     assert_eq!(check("--interleave=false")["verdict"], "pass");
 }
 
@@ -148,9 +134,8 @@ fn an_invariant_is_challenged_beside_another_error_and_as_a_formula() {
         assert_eq!(each(&report["properties"], "verdict"), ["fail", "fail"], "{report}");
         assert!(items(&report["findings"]).iter().any(|it| it["kind"] == kind && it["challenge"] == "late"));
         folder.json(&format!("check s.pr {property} --save-trace run.json"));
-        assert!(
-            folder.run("simulate s.pr --replay run.json").stdout.contains(&format!("with {kind} as saved"))
-        );
+        let replayed = folder.run("simulate s.pr --replay run.json");
+        assert!(replayed.stdout.contains(&format!("with {kind} as saved")), "{replayed:?}");
     }
 }
 
@@ -166,58 +151,38 @@ fn the_report_says_that_other_formulas_are_not_challenged() {
 #[test]
 fn other_commands_keep_the_default_model() {
     let folder = folder_with("two-signals-are-late");
-    assert_eq!(
-        folder.run("lts s.pr").stdout,
-        folder.run("lts s.pr --late 0 --interleave=false --env bursts").stdout
-    );
-    assert_ne!(folder.run("lts s.pr").stdout, folder.run("lts s.pr --late 1").stdout);
-}
-
-/// The overtaken output, or its cure, beside counters that take the system past 100,000 states.
-fn large(is_faulty: bool) -> String {
-    let spec = text_of("overtaken-output").replace(
-        "  ENDBLOCK;",
-        "PROCESS Counter (1, 1); DCL n Integer := 0; START; NEXTSTATE on;
-           STATE on; INPUT NONE; TASK n := (n + 1) MOD 2500; CALL assert(n < 2500); NEXTSTATE -;
-         ENDPROCESS; ENDBLOCK;",
-    );
-    if is_faulty {
-        spec
-    } else {
-        spec.replace("OUTPUT order; OUTPUT config(4);", "OUTPUT config(4); OUTPUT order;")
-    }
+    let graph = |options| folder.run(&format!("lts s.pr {options}")).stdout;
+    assert_eq!(graph(""), graph("--late 0 --interleave=false --env bursts"));
+    assert_ne!(graph(""), graph("--late 1"));
 }
 
 #[test]
 fn in_a_large_system_the_interleaved_search_replaces_the_atomic_one() {
-    let check = |spec: &str, more: &str| {
-        Folder::with(&[("s.pr", spec)])
-            .json(&format!("check s.pr --env bursts --no-reduce --find-stuck=false {more}"))
-    };
-    let report = check(&large(false), "");
-    assert_eq!(
-        (report["verdict"].as_str(), outcomes(&report)),
-        (Some("pass"), "complete needless stated".into())
-    );
+    // These counters take the system past 100,000 states.
+    let counter = "PROCESS Counter (1, 1); DCL n Integer := 0; START; NEXTSTATE on;
+           STATE on; INPUT NONE; TASK n := (n + 1) MOD 2500; CALL assert(n < 2500); NEXTSTATE -;
+         ENDPROCESS; ENDBLOCK;";
+    let faulty = text_of("overtaken-output").replace("  ENDBLOCK;", counter);
+    let cured = faulty.replace("OUTPUT order; OUTPUT config(4);", "OUTPUT config(4); OUTPUT order;");
+    let command = "check s.pr --env bursts --no-reduce --find-stuck=false";
+    let check = |spec: &str, more: &str| Folder::with_spec(spec).json(&format!("{command} {more}"));
+    let report = check(&cured, "");
+    assert_eq!([verdict(&report), &outcomes(&report)], ["pass", "complete needless stated"]);
     assert_eq!(report["states"], report["challenges"][0]["states"]);
-    assert!(report["states"].as_u64() > check(&large(false), "--interleave=false")["states"].as_u64());
-    assert_eq!(check(&large(true), "")["findings"][0]["challenge"], "interleave");
+    assert!(report["states"].as_u64() > check(&cured, "--interleave=false")["states"].as_u64());
+    assert_eq!(check(&faulty, "")["findings"][0]["challenge"], "interleave");
 }
 
 #[test]
 fn the_exhaustive_challenge_is_shared_and_kept() {
     let spec = text_of("overtaken-output");
-    let folder = Folder::with(&[("s.pr", &spec)]);
-    let whole = folder.json("check s.pr");
-    assert_eq!(gist(&Site::new(2, &spec).check("s.pr")), gist(&whole));
+    let whole = Folder::with_spec(&spec).json("check s.pr");
+    assert_eq!(results(&Cluster::new(2, &spec).check("s.pr")), results(&whole));
 
     let folder = folder_with("invariant-waits-for-a-pause");
     let whole = folder.json("check s.pr");
     let cut = folder.json(&format!("check s.pr --checkpoint kept --max-states {}", whole["states"]));
-    assert_eq!(
-        (cut["verdict"].as_str(), outcomes(&cut)),
-        (Some("inconclusive"), "undecided needless skipped".into())
-    );
+    assert_eq!([verdict(&cut), &outcomes(&cut)], ["inconclusive", "undecided needless skipped"]);
     let resumed = folder.json("check s.pr --resume kept");
-    assert_eq!((gist(&resumed), &resumed["challenges"]), (gist(&whole), &whole["challenges"]));
+    assert_eq!((results(&resumed), &resumed["challenges"]), (results(&whole), &whole["challenges"]));
 }

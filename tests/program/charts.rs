@@ -1,10 +1,12 @@
 //! `sdlv msc`.
 
 use crate::reports::snapshot;
-use crate::support::{Folder, each, errors, items, repository};
+use crate::support::{
+    Folder, assert_contains, each, errors, items, kinds, repository, repository_text, verdict,
+};
 
 fn example(name: &str) -> String {
-    std::fs::read_to_string(repository(&format!("corpus/charts/{name}.msc"))).unwrap()
+    repository_text(&format!("corpus/charts/{name}.msc"))
 }
 
 #[test]
@@ -13,7 +15,7 @@ fn each_example_has_the_findings_that_it_names() {
         let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
         let expected = text.lines().find_map(|it| it.trim().strip_prefix("finds:")).unwrap();
         let report = Folder::with(&[("a.msc", &text)]).json("msc check a.msc");
-        let mut kinds = each(&report["findings"], "kind");
+        let mut kinds = kinds(&report);
         kinds.sort_unstable();
         assert_eq!(kinds.join(" "), expected.trim(), "{text}");
     }
@@ -31,11 +33,11 @@ fn a_conflict_of_bounds_is_told_and_drawn() {
 fn error_handling_can_be_hidden() {
     let folder = Folder::with(&[("a.msc", &example("file-transfer"))]);
     for kind in ["error", "timeout", "give_*", "failure"] {
-        assert_eq!(folder.json(&format!("msc check a.msc --hide '{kind}'"))["verdict"], "pass", "{kind}");
+        assert_eq!(folder.verdict(&format!("msc check a.msc --hide '{kind}'")), "pass", "{kind}");
     }
     assert!(folder.run("msc draw a.msc --to dot").stdout.contains("give_up"));
     assert!(!folder.run("msc draw a.msc --to svg --hide error").stdout.contains("give_up"));
-    assert_eq!(folder.json("msc check a.msc --hide eror")["verdict"], "invalid");
+    assert_eq!(folder.verdict("msc check a.msc --hide eror"), "invalid");
 }
 
 #[test]
@@ -44,10 +46,9 @@ fn a_path_becomes_one_chart_that_is_read_back() {
     assert_eq!(folder.run("msc draw a.msc --path send_block,data,done -o way.msc").status, Some(0));
     let way = folder.read("way.msc");
     assert_eq!((way.matches("out block").count(), way.matches("endmsc").count()), (2, 1), "{way}");
-    assert_eq!(folder.json("msc check way.msc")["verdict"], "pass");
-    assert!(
-        folder.run("msc draw a.msc --path done,data").stderr.contains("no path leads from `done` to `data`")
-    );
+    assert_eq!(folder.verdict("msc check way.msc"), "pass");
+    let backwards = folder.run("msc draw a.msc --path done,data");
+    assert_contains(&backwards.stderr, &["no path leads from `done` to `data`"]);
 }
 
 #[test]
@@ -61,15 +62,13 @@ fn several_files_are_one_document() {
     assert_eq!((finding["file"].as_str(), finding["line"].as_u64()), (Some("part.msc"), Some(4)));
 }
 
-/// The verdict on the system that is derived from a chart.
+/// The verdict on the system that is derived from a chart, and the kinds of its findings.
 fn derived(chart: &str, options: &str) -> String {
     let folder = Folder::with(&[("a.msc", chart)]);
     assert_eq!(folder.run(&format!("msc synthesize a.msc -o a.pr {options}")).stderr, "");
     let report = folder.json("check a.pr --threads 1 --deny discard --deny dead-code");
     assert_eq!(each(&report["diagnostics"], "message"), [""; 0], "{}", folder.read("a.pr"));
-    format!("{} {}", report["verdict"].as_str().unwrap(), each(&report["findings"], "kind").join(" "))
-        .trim()
-        .to_owned()
+    [vec![verdict(&report)], kinds(&report)].concat().join(" ")
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
-use crate::cluster::{Site, gist};
+use crate::cluster::{Cluster, results};
 use crate::search::{counters, lock};
-use crate::support::{Folder, LAMP, each, errors, repository, system};
+use crate::support::{
+    Folder, LAMP, assert_contains, codes, each, errors, kinds, repository, system, verdict,
+};
 
 /// The message with which a checkpoint is refused.
 fn refusal(report: &Value) -> &str {
@@ -14,7 +16,7 @@ fn refusal(report: &Value) -> &str {
 
 /// A folder in which the search of `s.pr` has been cut short, and `kept`.
 fn cut_short(spec: &str, options: &str) -> Folder {
-    let folder = Folder::with(&[("s.pr", spec)]);
+    let folder = Folder::with_spec(spec);
     let report = folder.json(&format!("check s.pr --checkpoint kept --max-states 5 {options}"));
     assert!(each(&report["findings"], "message").concat().ends_with("; `--resume kept` goes on"), "{report}");
     folder
@@ -32,7 +34,7 @@ fn a_search_in_pieces_gives_the_report_of_one() {
         let folder = cut_short(&spec, options);
         let check = |more: &str| folder.json(&format!("check s.pr {options} {more}"));
         assert_eq!(check("--resume kept --max-states 60")["stopped"], "states");
-        assert_eq!(gist(&check("--resume kept --threads 2")), gist(&check("")), "{options}");
+        assert_eq!(results(&check("--resume kept --threads 2")), results(&check("")), "{options}");
     }
 }
 
@@ -40,14 +42,14 @@ fn a_search_in_pieces_gives_the_report_of_one() {
 fn a_resumed_search_decides_who_is_stuck() {
     let sleeper = "PROCESS sleeper (1, 1); START; NEXTSTATE s; STATE s; ENDPROCESS; ENDBLOCK;";
     let folder = cut_short(&counters(2, 9, "").replace("ENDBLOCK;", sleeper), "");
-    assert_eq!(folder.json("check s.pr --resume kept --find-stuck=false")["verdict"], "pass");
-    assert_eq!(each(&folder.json("check s.pr --resume kept")["findings"], "kind"), ["stuck"]);
+    assert_eq!(folder.verdict("check s.pr --resume kept --find-stuck=false"), "pass");
+    assert_eq!(kinds(&folder.json("check s.pr --resume kept")), ["stuck"]);
 }
 
 #[test]
 fn a_search_that_ran_out_of_memory_goes_on_with_more() {
     for storage in ["exact", "bitstate"] {
-        let folder = Folder::with(&[("s.pr", &counters(5, 40, ""))]);
+        let folder = Folder::with_spec(&counters(5, 40, ""));
         let check =
             |more| folder.json(&format!("check s.pr --no-reduce --threads 1 --storage {storage} {more}"));
         let first = check("--checkpoint kept --max-memory 50M --max-states 1500000");
@@ -60,28 +62,28 @@ fn a_search_that_ran_out_of_memory_goes_on_with_more() {
 
 #[test]
 fn a_search_that_is_killed_goes_on_from_its_last_checkpoint() {
-    let site = Site::new(3, &counters(3, 30, ""));
-    let start = |node| site.start(node, "s.pr --no-reduce --checkpoint kept --checkpoint-every 0.01s");
+    let cluster = Cluster::new(3, &counters(3, 30, ""));
+    let start = |node| cluster.start(node, "s.pr --no-reduce --checkpoint kept --checkpoint-every 0.01s");
     let nodes = [0, 1, 2].map(start);
-    site.wait_for_checkpoints();
+    cluster.wait_for_checkpoints();
     drop(nodes);
-    let whole = site.folder.json("check s.pr --no-reduce");
-    assert_eq!(gist(&site.check("s.pr --no-reduce --resume kept")), gist(&whole));
+    let whole = cluster.folder.json("check s.pr --no-reduce");
+    assert_eq!(results(&cluster.check("s.pr --no-reduce --resume kept")), results(&whole));
 }
 
 #[test]
 fn nodes_resume_from_the_checkpoint_that_all_have() {
-    let site = Site::new(2, &counters(3, 12, ""));
-    let read = |name| std::fs::read(site.folder.path(name)).unwrap();
-    site.check("s.pr --checkpoint kept --max-states 100");
+    let cluster = Cluster::new(2, &counters(3, 12, ""));
+    let read = |name| std::fs::read(cluster.folder.path(name)).unwrap();
+    cluster.check("s.pr --checkpoint kept --max-states 100");
     let early = read("kept.1");
-    site.check("s.pr --resume kept --max-states 1000");
+    cluster.check("s.pr --resume kept --max-states 1000");
     let late = read("kept.1");
-    site.folder.write("kept.1", early);
-    assert!(refusal(&site.check("s.pr --resume kept")).contains("not written together"));
+    cluster.folder.write("kept.1", early);
+    assert!(refusal(&cluster.check("s.pr --resume kept")).contains("not written together"));
     // Node 1 was stopped before it could put its new file in place of the old.
-    site.folder.write("kept.1.next", late);
-    assert_eq!(gist(&site.check("s.pr --resume kept")), gist(&site.folder.json("check s.pr")));
+    cluster.folder.write("kept.1.next", late);
+    assert_eq!(results(&cluster.check("s.pr --resume kept")), results(&cluster.folder.json("check s.pr")));
 }
 
 #[test]
@@ -152,24 +154,23 @@ fn a_checkpoint_that_cannot_be_written_leaves_the_last_one() {
     let folder = cut_short(LAMP, "");
     std::fs::create_dir(folder.path("kept.next")).unwrap();
     let report = folder.json("check s.pr --resume kept --max-states 8");
-    assert_eq!(each(&report["diagnostics"], "code"), ["no-checkpoint"]);
-    assert_eq!(folder.json("check s.pr --resume kept")["verdict"], "pass");
+    assert_eq!(codes(&report), ["no-checkpoint"]);
+    assert_eq!(folder.verdict("check s.pr --resume kept"), "pass");
 }
 
 /// Users keep checkpoints, so this file is never written anew. A change that it no longer fits needs a migration.
 #[test]
 fn a_checkpoint_of_version_1_is_resumed() {
-    let (folder, stored) = (Folder::with(&[]), repository("tests/stored"));
-    let check =
-        |more: &str| folder.json(&format!("check {:?} --all {more}", stored.join("checkpoint-version-1.pr")));
-    let resumed =
-        check(&format!("--resume {:?} --checkpoint later", stored.join("checkpoint-version-1.bin")));
-    assert_eq!((gist(&resumed), each(&resumed["findings"], "kind")), (gist(&check("")), vec!["range"]));
+    let stored = repository("tests/stored/checkpoint-version-1");
+    let [spec, checkpoint] = ["pr", "bin"].map(|it| stored.with_extension(it));
+    let check = |more: &str| Folder::empty().json(&format!("check {spec:?} --all {more}"));
+    let resumed = check(&format!("--resume {checkpoint:?} --checkpoint later"));
+    assert_eq!((results(&resumed), kinds(&resumed)), (results(&check("")), vec!["range"]));
 }
 
 /// A copy of a folder of files that the first release wrote.
 fn stored(name: &str) -> Folder {
-    let folder = Folder::with(&[]);
+    let folder = Folder::empty();
     for file in repository("tests/stored").join(name).read_dir().unwrap().map(Result::unwrap) {
         folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }
@@ -180,7 +181,7 @@ fn stored(name: &str) -> Folder {
 fn version_1_pauses_only_between_outputs() {
     let folder = stored("interleave-version-1");
     let replayed = folder.run("simulate relay.pr --replay trace.json").stdout;
-    assert!(replayed.contains("the whole run replays") && replayed.contains("range as saved"), "{replayed}");
+    assert_contains(&replayed, &["the whole run replays", "range as saved"]);
     let check = |more| folder.json(&format!("check relay.pr --interleave --all {more}"));
     assert_eq!(check("--resume checkpoint.bin")["states"], 7);
     assert!(check("")["states"].as_u64() > Some(7));
@@ -189,13 +190,10 @@ fn version_1_pauses_only_between_outputs() {
 #[test]
 fn a_challenge_does_not_take_the_states_of_version_1_for_its_own() {
     for more in ["", "--checkpoint later"] {
-        let report =
-            stored("atomic-version-1").json(&format!("check overtake.pr --resume checkpoint.bin {more}"));
-        assert_eq!(
-            [&report["verdict"], &report["findings"][0]["challenge"]],
-            ["fail", "interleave"],
-            "{more}"
-        );
+        let folder = stored("atomic-version-1");
+        let report = folder.json(&format!("check overtake.pr --resume checkpoint.bin {more}"));
+        assert_eq!(verdict(&report), "fail", "{more}");
+        assert_eq!(report["findings"][0]["challenge"], "interleave", "{more}");
     }
 }
 
@@ -204,8 +202,8 @@ fn a_taste_search_of_version_1_counts_no_time_to_its_end() {
     let folder = stored("taste-version-1");
     assert_eq!(folder.json("check . --resume checkpoint.bin --max-states 6")["stopped"], "states");
     let report = folder.json("check . --resume checkpoint.bin");
-    assert_eq!((each(&report["findings"], "kind")[0], &report["states"]), ("deadlock", &13.into()));
-    assert!(each(&report["diagnostics"], "code").is_empty(), "{report}");
+    assert_eq!((kinds(&report)[0], &report["states"]), ("deadlock", &13.into()));
+    assert!(codes(&report).is_empty(), "{report}");
 }
 
 #[test]
@@ -214,19 +212,17 @@ fn a_search_begins_anew_where_version_1_could_not_see_an_error() {
     folder.write("pump.pr", folder.read("pump.pr").replace("output dry; nextstate Dry;", "nextstate Idle;"));
     let before = std::fs::read(folder.path("checkpoint.bin")).unwrap();
     let report = folder.json("check . --resume checkpoint.bin --max-states 4");
-    assert_eq!(each(&report["diagnostics"], "code"), ["outdated-checkpoint", "no-checkpoint"]);
+    assert_eq!(codes(&report), ["outdated-checkpoint", "no-checkpoint"]);
     assert_eq!(std::fs::read(folder.path("checkpoint.bin")).unwrap(), before);
 }
 
 #[test]
 fn a_checkpoint_that_is_read_only_is_resumed_and_left_alone() {
     let folder = cut_short(LAMP, "");
-    let mut permissions = folder.path("kept").metadata().unwrap().permissions();
-    permissions.set_readonly(true);
-    std::fs::set_permissions(folder.path("kept"), permissions).unwrap();
+    folder.make_read_only("kept");
     let before = std::fs::read(folder.path("kept")).unwrap();
     let report = folder.json("check s.pr --resume kept --max-states 8");
-    assert_eq!(each(&report["diagnostics"], "code"), ["no-checkpoint"]);
+    assert_eq!(codes(&report), ["no-checkpoint"]);
     assert_eq!(std::fs::read(folder.path("kept")).unwrap(), before);
-    assert_eq!(folder.json("check s.pr --resume kept")["verdict"], "pass");
+    assert_eq!(folder.verdict("check s.pr --resume kept"), "pass");
 }

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,14 +10,14 @@ use serde_json::Value;
 
 use crate::search::{counters, lock};
 use crate::support::{
-    DEADLINE, Finish, Folder, LAMP, PROGRAM, Run, deadlocking, each, errors, items, repository, system,
-    wait_for,
+    DEADLINE, Finish, Folder, LAMP, Run, assert_outcome, codes, deadlocking, each, errors, items, kinds,
+    repository, system, wait_for,
 };
 
 const KEY: &str = "SDLV_CLUSTER_KEY";
 
 /// A scratch folder with `s.pr`, and a list of `hosts`.
-pub struct Site {
+pub struct Cluster {
     pub folder: Folder,
     hosts: Vec<String>,
 }
@@ -31,8 +31,7 @@ impl Node {
     }
 
     fn signal(&self, name: &str) {
-        let command = format!("kill -{name} {}", self.0.as_ref().unwrap().id());
-        assert_eq!(Command::new("sh").args(["-c", &command]).finish().status, Some(0));
+        Folder::empty().shell(&format!("kill -{name} {}", self.0.as_ref().unwrap().id()));
     }
 }
 
@@ -48,21 +47,21 @@ impl Drop for Node {
 fn free_address() -> String {
     static NEXT: AtomicU16 = AtomicU16::new(0);
     let first = 20_000 + (std::process::id() % 100) as u16 * 100;
-    let addresses = std::iter::repeat_with(|| format!("127.0.0.1:{}", first + NEXT.fetch_add(1, Relaxed)));
-    addresses.into_iter().find(|it| TcpListener::bind(it).is_ok()).unwrap()
+    let mut addresses =
+        std::iter::repeat_with(|| format!("127.0.0.1:{}", first + NEXT.fetch_add(1, Relaxed)));
+    addresses.find(|it| TcpListener::bind(it).is_ok()).unwrap()
 }
 
-impl Site {
+impl Cluster {
     pub fn new(nodes: usize, spec: &str) -> Self {
         let hosts: Vec<_> = (0..nodes).map(|_| free_address()).collect();
         Self { folder: Folder::with(&[("s.pr", spec), ("hosts", &hosts.join("\n"))]), hosts }
     }
 
     fn command(&self, node: usize, arguments: &str) -> Command {
-        let mut command = self.folder.command(PROGRAM);
-        let arguments = format!("check --hosts hosts --node {node} --format json {arguments}");
-        command.args(shlex::split(&arguments).unwrap()).env(KEY, "a key for tests");
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command =
+            self.folder.sdlv(&format!("check --hosts hosts --node {node} --format json {arguments}"));
+        command.env(KEY, "a key for tests");
         command
     }
 
@@ -86,7 +85,7 @@ impl Site {
     /// The report of the cluster, which must say what one process says.
     fn compare(&self, arguments: &str) -> Value {
         let (alone, shared) = (self.folder.json(&format!("check {arguments}")), self.check(arguments));
-        assert_eq!(gist(&shared), gist(&alone), "{arguments}");
+        assert_eq!(results(&shared), results(&alone), "{arguments}");
         shared
     }
 
@@ -105,7 +104,7 @@ impl Site {
 }
 
 /// What must not depend on where a search has run, or in how many pieces.
-pub fn gist(report: &Value) -> String {
+pub fn results(report: &Value) -> String {
     let finding = |it: &Value| format!("{} {} {}", it["kind"], it["line"], items(&it["trace"]).len());
     let findings: Vec<_> = items(&report["findings"]).iter().map(finding).collect();
     let figures =
@@ -113,11 +112,9 @@ pub fn gist(report: &Value) -> String {
     format!("{figures:?} {findings:?} {:?}", each(&report["properties"], "verdict"))
 }
 
+/// The message of the limit that has ended a search.
 fn limit(report: &Value) -> &str {
-    assert_eq!(
-        (&report["verdict"], each(&report["findings"], "kind")),
-        (&"inconclusive".into(), vec!["limit"])
-    );
+    assert_outcome(report, "inconclusive", &["limit"]);
     each(&report["findings"], "message")[0]
 }
 
@@ -131,13 +128,13 @@ fn refusal(run: Run) -> String {
 fn the_corpus_gets_the_counts_and_verdicts_of_one_process() {
     let examples = ["alternating-bit", "daemon-game", "downlink", "inres", "mutual-exclusion"];
     for (example, nodes) in examples.into_iter().zip([2, 3, 4].into_iter().cycle()) {
-        Site::new(nodes, "").compare(&format!("{:?}", repository(&format!("corpus/{example}"))));
+        Cluster::new(nodes, "").compare(&format!("{:?}", repository(&format!("corpus/{example}"))));
     }
 }
 
 #[test]
 fn the_nodes_share_the_states_evenly_and_send_a_few_bytes_for_each() {
-    let report = Site::new(4, &counters(4, 13, "")).compare("s.pr --no-reduce --threads 2");
+    let report = Cluster::new(4, &counters(4, 13, "")).compare("s.pr --no-reduce --threads 2");
     let count = |of: &Value, key: &str| of[key].as_u64().unwrap();
     let shares: Vec<_> = items(&report["nodes"]).iter().map(|it| count(it, "states")).collect();
     assert_eq!(shares.iter().sum::<u64>(), count(&report, "states"));
@@ -148,16 +145,17 @@ fn the_nodes_share_the_states_evenly_and_send_a_few_bytes_for_each() {
 
 #[test]
 fn a_trace_is_put_together_across_nodes_and_replays() {
-    let site = Site::new(3, &counters(3, 30, "CALL assert(n < 29);"));
-    let report = site.compare("s.pr --no-reduce --save-trace t.json --reachable 'p0.n = 10 and p1.n = 10'");
+    let cluster = Cluster::new(3, &counters(3, 30, "CALL assert(n < 29);"));
+    let report =
+        cluster.compare("s.pr --no-reduce --save-trace t.json --reachable 'p0.n = 10 and p1.n = 10'");
     assert_eq!((&report["verdict"], items(&report["properties"][0]["witness"]).len()), (&"fail".into(), 22));
-    let replay = site.folder.run("simulate s.pr --replay t.json");
+    let replay = cluster.folder.run("simulate s.pr --replay t.json");
     assert!(replay.status == Some(1) && replay.stdout.contains("error[invariant]"), "{replay:?}");
 }
 
 #[test]
 fn symmetry_stays_on() {
-    assert_eq!(Site::new(3, &lock(6, "")).compare("s.pr")["reductions"]["symmetry"], true);
+    assert_eq!(Cluster::new(3, &lock(6, "")).compare("s.pr")["reductions"]["symmetry"], true);
 }
 
 #[test]
@@ -165,7 +163,7 @@ fn an_instance_may_have_more_states_than_the_nodes_have_names_for() {
     let body = "DCL n Integer := 1; START; NEXTSTATE on;
         STATE on; PROVIDED n < 140000; DECISION ANY; (): TASK n := 2 * n; (): TASK n := 2 * n + 1; ENDDECISION; NEXTSTATE -;
         PROVIDED n >= 140000; STOP;";
-    let report = Site::new(2, &system("", body)).check("s.pr --no-reduce");
+    let report = Cluster::new(2, &system("", body)).check("s.pr --no-reduce");
     assert_eq!((&report["verdict"], &report["states"]), (&"pass".into(), &280_001.into()));
 }
 
@@ -174,66 +172,59 @@ fn all_nodes_begin_again_when_one_needs_more_instances() {
     let spec = "SYSTEM s; BLOCK b; PROCESS maker (1, 1); DCL n Integer := 0; START; NEXTSTATE on;
         STATE on; PROVIDED n < 10; CREATE made; TASK n := n + 1; NEXTSTATE -; PROVIDED n = 10; NEXTSTATE -; ENDPROCESS;
         PROCESS made (0, 10); START; NEXTSTATE on; STATE on; INPUT NONE; NEXTSTATE -; ENDPROCESS; ENDBLOCK; ENDSYSTEM;";
-    assert_eq!(Site::new(2, spec).compare("s.pr")["verdict"], "pass");
+    assert_eq!(Cluster::new(2, spec).compare("s.pr")["verdict"], "pass");
 }
 
 #[test]
 fn a_swarm_spreads_over_the_nodes() {
-    let report = Site::new(2, &counters(6, 100, "CALL assert(n < 99);"))
+    let report = Cluster::new(2, &counters(6, 100, "CALL assert(n < 99);"))
         .check("s.pr --order swarm --no-reduce --max-states 150000");
-    assert_eq!((each(&report["findings"], "kind")[0], items(&report["nodes"]).len()), ("invariant", 2));
-    let report = Site::new(2, &counters(6, 100, "")).check("s.pr --order swarm --max-states 50000");
+    assert_eq!((kinds(&report)[0], items(&report["nodes"]).len()), ("invariant", 2));
+    let report = Cluster::new(2, &counters(6, 100, "")).check("s.pr --order swarm --max-states 50000");
     assert!(limit(&report).contains("limit of states"));
     assert!(items(&report["nodes"]).iter().all(|it| it["states"] != 0), "{report}");
 }
 
 #[test]
 fn lossy_storage_never_passes() {
-    let report = Site::new(2, LAMP).check("s.pr --storage compact");
-    assert_eq!(
-        (&report["verdict"], each(&report["findings"], "kind")),
-        (&"inconclusive".into(), vec!["approximate", "discard"])
-    );
+    let report = Cluster::new(2, LAMP).check("s.pr --storage compact");
+    assert_outcome(&report, "inconclusive", &["approximate", "discard"]);
 }
 
 #[test]
 fn a_limit_on_one_node_ends_all() {
-    let site = Site::new(2, &counters(6, 300, ""));
+    let cluster = Cluster::new(2, &counters(6, 300, ""));
     let [first, second] =
-        [site.start(0, "s.pr"), site.start(1, "s.pr --max-memory 60M")].map(|it| it.end().json());
-    assert!(
-        limit(&first).starts_with("the search ran out of memory") && limit(&first).ends_with("on node 1")
-    );
+        [cluster.start(0, "s.pr"), cluster.start(1, "s.pr --max-memory 60M")].map(|it| it.end().json());
+    let message = limit(&first);
+    assert!(message.starts_with("the search ran out of memory") && message.ends_with("on node 1"));
     assert_eq!(second["verdict"], "inconclusive");
 }
 
 #[test]
 fn what_cannot_be_shared_is_refused_by_name() {
-    let site = Site::new(2, LAMP);
-    site.folder.write("f.mcl", "true");
+    let cluster = Cluster::new(2, LAMP);
+    cluster.folder.write("f.mcl", "true");
     let options =
         ["--ltl '<> Bulb@Lit'", "--progress Bulb@Lit", "--mcl f.mcl", "--engine spin", "--order depth-first"];
     for option in options {
-        let message = refusal(site.start(0, &format!("s.pr {option}")).end());
+        let message = refusal(cluster.start(0, &format!("s.pr {option}")).end());
         assert!(message.starts_with(&format!("`{}", option.split(' ').next().unwrap())), "{message}");
     }
 }
 
 #[test]
 fn node_0_decides_the_temporal_properties_of_the_settings() {
-    let site = Site::new(2, LAMP);
-    site.folder.write("sdlv.toml", "[property.lights]\nltl = '<> [] Bulb@Lit'\n");
-    let report = site.compare("s.pr");
-    assert_eq!(
-        (each(&report["findings"], "kind"), each(&report["diagnostics"], "code")),
-        (vec!["ltl", "discard"], vec!["unshared"])
-    );
+    let cluster = Cluster::new(2, LAMP);
+    cluster.folder.write("sdlv.toml", "[property.lights]\nltl = '<> [] Bulb@Lit'\n");
+    let report = cluster.compare("s.pr");
+    assert_eq!((kinds(&report), codes(&report)), (vec!["ltl", "discard"], vec!["unshared"]));
 }
 
 #[test]
 fn all_nodes_refuse_when_one_has_another_model_or_other_options() {
-    let site = Site::new(3, LAMP);
-    site.folder.write("other.pr", LAMP.replace("NOW + 3", "NOW + 4"));
+    let cluster = Cluster::new(3, LAMP);
+    cluster.folder.write("other.pr", LAMP.replace("NOW + 3", "NOW + 4"));
     let cases = [
         ("other.pr", "another specification"),
         ("s.pr --queue 2", "other model options"),
@@ -241,7 +232,7 @@ fn all_nodes_refuse_when_one_has_another_model_or_other_options() {
         ("s.pr --no-reduce", "--no-reduce = "),
     ];
     for (odd, what) in cases {
-        for node in [site.start(0, "s.pr"), site.start(1, odd), site.start(2, "s.pr")] {
+        for node in [cluster.start(0, "s.pr"), cluster.start(1, odd), cluster.start(2, "s.pr")] {
             let message = refusal(node.end());
             assert!(message.contains(what), "{message}");
         }
@@ -250,18 +241,18 @@ fn all_nodes_refuse_when_one_has_another_model_or_other_options() {
 
 #[test]
 fn files_may_lie_elsewhere_and_threads_may_differ() {
-    let site = Site::new(2, &deadlocking());
-    site.folder.write("else where/t.pr", deadlocking().replace('\n', "\r\n"));
-    let nodes = [site.start(0, "s.pr --threads 1"), site.start(1, "'else where' --threads 2")];
+    let cluster = Cluster::new(2, &deadlocking());
+    cluster.folder.write("else where/t.pr", deadlocking().replace('\n', "\r\n"));
+    let nodes = [cluster.start(0, "s.pr --threads 1"), cluster.start(1, "'else where' --threads 2")];
     assert_eq!(nodes.map(|it| it.end().status), [Some(1); 2]);
 }
 
 #[test]
 fn a_node_that_never_comes_ends_the_others() {
-    let site = Site::new(3, LAMP);
-    for node in [0, 2].map(|node| site.start(node, "s.pr --wait 2s")) {
+    let cluster = Cluster::new(3, LAMP);
+    for node in [0, 2].map(|node| cluster.start(node, "s.pr --wait 2s")) {
         let report = node.end().json();
-        assert!(limit(&report).contains(&format!("node 1 ({})", site.hosts[1])), "{report}");
+        assert!(limit(&report).contains(&format!("node 1 ({})", cluster.hosts[1])), "{report}");
         assert!(limit(&report).contains("did not come within") && report["stopped"] == "node");
     }
 }
@@ -269,53 +260,52 @@ fn a_node_that_never_comes_ends_the_others() {
 #[cfg(unix)]
 #[test]
 fn a_node_that_dies_or_falls_silent_ends_the_others() {
-    for (signal, victim, how) in
-        [("KILL", 0, "has ended"), ("KILL", 2, "has ended"), ("STOP", 1, "has been silent")]
-    {
-        let site = Site::new(3, &counters(6, 300, ""));
-        let mut nodes = site.start_all("s.pr --threads 1 --checkpoint kept --checkpoint-every 0.2s");
-        site.wait_for_checkpoints();
+    let losses = [("KILL", 0, "has ended"), ("KILL", 2, "has ended"), ("STOP", 1, "has been silent")];
+    for (signal, victim, how) in losses {
+        let cluster = Cluster::new(3, &counters(6, 300, ""));
+        let mut nodes = cluster.start_all("s.pr --threads 1 --checkpoint kept --checkpoint-every 0.2s");
+        cluster.wait_for_checkpoints();
         let lost = nodes.remove(victim);
         lost.signal(signal);
         let reports: Vec<_> = nodes.into_iter().map(|it| it.end().json()).collect();
         assert!(reports.iter().all(|it| limit(it).starts_with("the search lost a node")), "{reports:?}");
-        let cause = format!("node {victim} ({}) {how}", site.hosts[victim]);
+        let cause = format!("node {victim} ({}) {how}", cluster.hosts[victim]);
         assert!(reports.iter().any(|it| limit(it).contains(&cause)), "{reports:?}");
     }
 }
 
 #[test]
 fn only_a_caller_that_knows_the_key_is_admitted() {
-    let site = Site::new(2, LAMP);
-    let first = site.start(0, "s.pr");
-    let (_silent, mut rude, mut answer) = (site.connect(0), site.connect(0), Vec::new());
+    let cluster = Cluster::new(2, LAMP);
+    let first = cluster.start(0, "s.pr");
+    let (_silent, mut rude, mut answer) = (cluster.connect(0), cluster.connect(0), Vec::new());
     rude.write_all(b"GET / HTTP/1.0\r\n\r\n").unwrap();
     _ = rude.read_to_end(&mut answer);
     assert_eq!(answer, b"");
-    let impostor = site.command(1, "s.pr").env(KEY, "another key").finish();
+    let impostor = cluster.command(1, "s.pr").env(KEY, "another key").finish();
     assert!(refusal(impostor).contains("has another key"));
-    assert_eq!([site.start(1, "s.pr"), first].map(|it| it.end().status), [Some(0); 2]);
+    assert_eq!([cluster.start(1, "s.pr"), first].map(|it| it.end().status), [Some(0); 2]);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_node_listens_only_on_its_own_address() {
-    let site = Site::new(2, LAMP);
-    let _first = site.start(0, "s.pr");
-    site.connect(0);
-    assert!(TcpListener::bind(site.hosts[0].replace("127.0.0.1", "127.0.0.2")).is_ok());
+    let cluster = Cluster::new(2, LAMP);
+    let _first = cluster.start(0, "s.pr");
+    cluster.connect(0);
+    assert!(TcpListener::bind(cluster.hosts[0].replace("127.0.0.1", "127.0.0.2")).is_ok());
 }
 
 #[test]
 fn a_cluster_needs_a_key_and_a_sound_list_of_hosts() {
-    let site = Site::new(2, LAMP);
-    assert!(refusal(site.command(0, "s.pr").env_remove(KEY).finish()).contains(KEY));
-    assert!(refusal(site.start(2, "s.pr").end()).contains("there is no node 2"));
-    let [first, second] = &site.hosts[..] else { unreachable!() };
+    let cluster = Cluster::new(2, LAMP);
+    assert!(refusal(cluster.command(0, "s.pr").env_remove(KEY).finish()).contains(KEY));
+    assert!(refusal(cluster.start(2, "s.pr").end()).contains("there is no node 2"));
+    let [first, second] = &cluster.hosts[..] else { unreachable!() };
     for line in ["127.0.0.1", "127.0.0.1:0", "127.0.0.1:99999", "0.0.0.0:2101", first] {
-        site.folder.write("hosts", format!("{first}\n\n{line}\n"));
-        assert_eq!(errors(&site.start(0, "s.pr").end().json()), ["hosts hosts:3"], "{line}");
+        cluster.folder.write("hosts", format!("{first}\n\n{line}\n"));
+        assert_eq!(errors(&cluster.start(0, "s.pr").end().json()), ["hosts hosts:3"], "{line}");
     }
-    site.folder.write("hosts", format!("\u{feff}# the lab\r\n {first} # left\r\n\r\n{second}"));
-    assert_eq!(site.check("s.pr")["verdict"], "pass");
+    cluster.folder.write("hosts", format!("\u{feff}# the lab\r\n {first} # left\r\n\r\n{second}"));
+    assert_eq!(cluster.check("s.pr")["verdict"], "pass");
 }

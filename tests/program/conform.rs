@@ -1,7 +1,7 @@
 //! `sdlv conform`.
 
 use crate::reports::snapshot;
-use crate::support::{Folder, LAMP, each, errors, items, repository, system};
+use crate::support::{Folder, LAMP, each, errors, items, kinds, repository, system, verdict};
 
 const RELATIONS: [&str; 5] = ["included", "includes", "ioco", "strong", "branching"];
 
@@ -14,21 +14,24 @@ fn machine(body: &str) -> String {
 }
 
 /// The verdict, and the trace of the first finding.
-fn told(folder: &Folder, arguments: &str) -> String {
+fn outcome(folder: &Folder, arguments: &str) -> String {
     let report = folder.json(&format!("conform {arguments}"));
     let trace = items(&report["findings"]).first().map(|it| each(&it["trace"], "text")).unwrap_or_default();
-    [vec![report["verdict"].as_str().unwrap()], trace].concat().join(" ")
+    [vec![verdict(&report)], trace].concat().join(" ")
 }
 
 fn compared(implementation: &str, specification: &str, options: &str) -> String {
-    told(&Folder::with(&[("i.pr", implementation), ("s.pr", specification)]), &format!("i.pr s.pr {options}"))
+    outcome(
+        &Folder::with(&[("i.pr", implementation), ("s.pr", specification)]),
+        &format!("i.pr s.pr {options}"),
+    )
 }
 
 #[test]
 fn table_1_of_the_framework_is_reproduced() {
     let path = |name: &str| format!("'{}'", repository(&format!("corpus/fmct/{name}")).display());
     let of = |name, relation| {
-        told(&Folder::with(&[]), &format!("{} {} --relation {relation}", path(name), path("specification")))
+        outcome(&Folder::empty(), &format!("{} {} --relation {relation}", path(name), path("specification")))
     };
     let table = ["i1", "i2", "i3"].map(|name| [of(name, "included"), of(name, "includes")]);
     let expected = [
@@ -45,22 +48,26 @@ fn a_system_conforms_to_itself_and_to_its_graph() {
     folder.run("lts lamp.pr -o lamp.aut");
     for relation in RELATIONS {
         // The graph lacks the inputs that are discarded, so as a specification for ioco it is stricter.
-        let graph = Some("lamp.pr lamp.aut").filter(|_| relation != "ioco");
+        let graph = (relation != "ioco").then_some("lamp.pr lamp.aut");
         for pair in ["loud.pr lamp.pr", "loud.pr lamp.pr --time hidden"].into_iter().chain(graph) {
-            assert_eq!(told(&folder, &format!("{pair} --relation {relation}")), "pass", "{pair} {relation}");
+            assert_eq!(
+                outcome(&folder, &format!("{pair} --relation {relation}")),
+                "pass",
+                "{pair} {relation}"
+            );
         }
     }
 }
 
 #[test]
 fn a_failure_is_a_trace_and_a_chart() {
-    let files =
-        [("impl.pr", &LAMP.replace("glow(brightness)", "glow(brightness MOD 3)")[..]), ("spec.pr", LAMP)];
+    let wrapping = LAMP.replace("glow(brightness)", "glow(brightness MOD 3)");
+    let files = [("impl.pr", wrapping.as_str()), ("spec.pr", LAMP)];
     snapshot("conform", &files, "conform impl.pr spec.pr --relation ioco");
     let folder = Folder::with(&files);
     assert_eq!(folder.run("conform impl.pr spec.pr --chart d.msc").status, Some(1));
     assert!(folder.read("d.msc").contains("out glow(0) to env"));
-    assert_eq!(folder.json("msc check d.msc")["verdict"], "pass");
+    assert_eq!(folder.verdict("msc check d.msc"), "pass");
 }
 
 #[test]
@@ -69,13 +76,14 @@ fn an_input_that_is_left_out_never_passes_ioco() {
         "STATE s; INPUT a; NEXTSTATE u; STATE u; INPUT a; NEXTSTATE v; STATE v; INPUT b; OUTPUT x; NEXTSTATE s;",
     );
     let without = |old, new| compared(&specification.replace(old, new), &specification, "--relation ioco");
-    assert_eq!(
-        without("INPUT b; OUTPUT x; NEXTSTATE s;", "INPUT a; NEXTSTATE -;"),
-        "fail ?a ?a ?b quiescence"
-    );
-    assert_eq!(without("INPUT b; OUTPUT x; NEXTSTATE s;", "SAVE b;"), "fail ?a ?a ?b quiescence");
-    assert_eq!(without("STATE u; INPUT a; NEXTSTATE v;", "STATE u; SAVE a;"), "fail ?a ?a ?b quiescence");
-    assert_eq!(without("INPUT a; NEXTSTATE v;", "INPUT a; STOP;"), "fail ?a ?a ?b quiescence");
+    for (old, new) in [
+        ("INPUT b; OUTPUT x; NEXTSTATE s;", "INPUT a; NEXTSTATE -;"),
+        ("INPUT b; OUTPUT x; NEXTSTATE s;", "SAVE b;"),
+        ("STATE u; INPUT a; NEXTSTATE v;", "STATE u; SAVE a;"),
+        ("INPUT a; NEXTSTATE v;", "INPUT a; STOP;"),
+    ] {
+        assert_eq!(without(old, new), "fail ?a ?a ?b quiescence", "{new}");
+    }
     let deaf = specification.replace("WITH a, b, n", "WITH a, n").replace("INPUT b;", "INPUT n;");
     assert_eq!(compared(&deaf, &specification, "--relation ioco"), "fail ?a ?a ?b quiescence");
     // What the specification does not take is not asked for.
@@ -105,14 +113,8 @@ fn time_is_observed_in_a_common_unit_or_hidden() {
     assert_eq!(compared(&twice, &after(6), "--relation branching"), "pass");
     // A timer that changes nothing cannot be seen.
     let plain = machine("STATE s; INPUT a; OUTPUT x; NEXTSTATE -;").replace("TIMER t;", "");
-    assert_eq!(
-        compared(
-            &machine("STATE s; INPUT a; SET (NOW + 2, t); OUTPUT x; NEXTSTATE -;"),
-            &plain,
-            "--relation ioco"
-        ),
-        "pass"
-    );
+    let timed = machine("STATE s; INPUT a; SET (NOW + 2, t); OUTPUT x; NEXTSTATE -;");
+    assert_eq!(compared(&timed, &plain, "--relation ioco"), "pass");
 }
 
 #[test]
@@ -122,10 +124,9 @@ fn a_bound_on_either_side_is_inconclusive() {
         sound.replace("OUTPUT x;", "DECISION ANY; (): OUTPUT x; (): TASK k := 1 / k; OUTPUT y; ENDDECISION;");
     let sampled = machine("STATE s; INPUT n(k); OUTPUT x; NEXTSTATE -;").replace(" CONSTANTS 0 : 1", "");
     let frozen = machine("STATE s; INPUT a; NEXTSTATE -; PROVIDED True; NEXTSTATE -;");
+    let pairs = [(&cut, &cut), (&sampled, &sampled), (&frozen, &frozen), (&cut, &sound), (&sound, &cut)];
     for relation in RELATIONS.map(|it| format!("--relation {it}")) {
-        for (ours, theirs) in
-            [(&cut, &cut), (&sampled, &sampled), (&frozen, &frozen), (&cut, &sound), (&sound, &cut)]
-        {
+        for (ours, theirs) in pairs {
             assert_eq!(compared(ours, theirs, &relation), "inconclusive", "{relation}\n{ours}{theirs}");
         }
         assert_eq!(compared(LAMP, LAMP, &format!("{relation} --max-states 5")), "inconclusive");
@@ -158,25 +159,18 @@ fn options_are_checked_first_and_go_to_whoever_has_them() {
     let open = plain.replace("m(2)", "m(size)").replace("SIGNAL", "SYNONYM size Integer = EXTERNAL; SIGNAL");
     let folder =
         Folder::with(&[("i.pr", &plain), ("s.pr", &open), ("sdlv.toml", "constraint = ['size <= 3']")]);
-    assert_eq!(
-        [2, 3].map(|it| told(&folder, &format!("i.pr s.pr --define size={it}"))),
-        ["pass", "fail ?a !m(2)"]
-    );
-    assert_eq!(
-        each(&folder.json("conform i.pr s.pr --define size=4")["findings"], "kind"),
-        ["static-conformance"]
-    );
+    let with_size = |size| outcome(&folder, &format!("i.pr s.pr --define size={size}"));
+    assert_eq!([2, 3].map(with_size), ["pass", "fail ?a !m(2)"]);
+    assert_eq!(kinds(&folder.json("conform i.pr s.pr --define size=4")), ["static-conformance"]);
     assert_eq!(errors(&folder.json("check s.pr --define size=4")), ["constraint sdlv.toml:1"]);
-    assert_eq!(told(&folder, "i.pr s.pr --define size=2 --define sise=2"), "invalid");
+    assert_eq!(outcome(&folder, "i.pr s.pr --define size=2 --define sise=2"), "invalid");
 }
 
 #[test]
 fn labels_without_a_direction_need_one_for_ioco() {
-    let folder = Folder::with(&[
-        ("i.aut", "des (0, 1, 2)\n(0, coin, 1)"),
-        ("s.aut", "des (0, 2, 2)\n(0, coin, 1)\n(1, tea, 0)"),
-    ]);
-    assert_eq!(told(&folder, "i.aut s.aut --relation included"), "pass");
-    assert_eq!(told(&folder, "i.aut s.aut --relation ioco"), "invalid");
-    assert_eq!(told(&folder, "i.aut s.aut --relation ioco --input coin"), "fail ?coin quiescence");
+    let specification = "des (0, 2, 2)\n(0, coin, 1)\n(1, tea, 0)";
+    let folder = Folder::with(&[("i.aut", "des (0, 1, 2)\n(0, coin, 1)"), ("s.aut", specification)]);
+    assert_eq!(outcome(&folder, "i.aut s.aut --relation included"), "pass");
+    assert_eq!(outcome(&folder, "i.aut s.aut --relation ioco"), "invalid");
+    assert_eq!(outcome(&folder, "i.aut s.aut --relation ioco --input coin"), "fail ?coin quiescence");
 }

@@ -63,12 +63,9 @@ fn a_remote_call_that_is_never_answered_does_not_return() {
 #[test]
 fn actions_behind_a_call_that_never_returns_are_dead_code() {
     let dead = |body: &str| {
-        let text = system(
-            "",
-            &format!(
-                "{PROCEDURES}\nSTART; CALL divides(1); DECISION ANY; (): CALL waits; (): {body} ENDDECISION; STOP;"
-            ),
-        );
+        let start =
+            format!("START; CALL divides(1); DECISION ANY; (): CALL waits; (): {body} ENDDECISION; STOP;");
+        let text = system("", &format!("{PROCEDURES}\n{start}"));
         let report = Folder::with(&[("a.pr", &text)]).json("check a.pr --find-stuck=false");
         let dead = items(&report["findings"]).iter().filter(|it| it["kind"] == "dead-code");
         dead.map(|it| format!("{}: {}", it["line"], it["message"].as_str().unwrap())).collect::<Vec<_>>()

@@ -8,16 +8,13 @@ const STATED: &str = "Wrap = 2 + 3, size = 77";
 
 /// `size` comes from the settings, and the command line replaces their `wrap`.
 fn folder() -> Folder {
-    let text = system(
-        "SYNONYM size Integer = EXTERNAL; SYNONYM wrap Integer = EXTERNAL;",
-        "DCL n Integer; START; TASK n := size / wrap; STOP;",
-    );
+    let synonyms = "SYNONYM size Integer = EXTERNAL; SYNONYM wrap Integer = EXTERNAL;";
+    let text = system(synonyms, "DCL n Integer; START; TASK n := size / wrap; STOP;");
     Folder::with(&[("s.pr", &text), ("sdlv.toml", "[define]\nsize = 77\nwrap = 1\n")])
 }
 
 fn run(folder: &Folder, arguments: &str) -> String {
-    let run = folder.run(&format!("{arguments} --define 'Wrap=2 + 3'"));
-    run.stdout + &run.stderr
+    folder.run(&format!("{arguments} --define 'Wrap=2 + 3'")).output()
 }
 
 #[test]

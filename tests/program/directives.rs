@@ -1,6 +1,6 @@
 //! A directive of another tool that may change behaviour never ends in `pass`.
 
-use crate::support::{Folder, judge_all, system};
+use crate::support::{Folder, ensure, judge_all, system};
 
 fn folder(definitions: &str, action: &str) -> Folder {
     Folder::with(&[("a.pr", &system(definitions, &format!("DCL n Integer;\nSTART; {action} STOP;")))])
@@ -23,7 +23,7 @@ fn each_form_is_named() {
     judge_all(&table, |(definitions, action, name)| {
         let run = folder(definitions, action).run("check a.pr");
         let is_told = matches!(run.status, Some(2 | 3)) && run.stdout.contains(&format!("`{name}`"));
-        is_told.then_some(()).ok_or(format!("{run:?}"))
+        ensure(is_told, || format!("{run:?}"))
     });
 }
 
@@ -51,6 +51,6 @@ fn each_command_says_so() {
     for (command, status) in commands {
         let run = folder.run(command);
         assert_eq!(run.status, Some(status), "{command}: {run:?}");
-        assert!((run.stdout + &run.stderr).contains("`#CODE`"), "{command}");
+        assert!(run.output().contains("`#CODE`"), "{command}");
     }
 }

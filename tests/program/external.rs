@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, each, system};
+use crate::support::{Folder, assert_contains, codes, each, kinds, system};
 
 const SORTS: &str = "SYNTYPE Bit = Integer CONSTANTS 0 : 1 ENDSYNTYPE;
   NEWTYPE Colour LITERALS red, green; ENDNEWTYPE;
@@ -22,15 +22,6 @@ fn folder(actions: &str, c: &str) -> Folder {
 
 fn checked(actions: &str, c: &str) -> Value {
     folder(actions, c).json("check s.pr --external-c code.c")
-}
-
-fn first(report: &Value, list: &str) -> String {
-    let found = &report[list][0];
-    format!(
-        "{}: {}",
-        found["kind"].as_str().or(found["code"].as_str()).unwrap(),
-        found["message"].as_str().unwrap()
-    )
 }
 
 #[test]
@@ -68,12 +59,11 @@ fn a_fault_is_told_with_the_arguments_of_its_call() {
         ("static int i; return i++ % 2;", "external-code: the call parity(3) is not pure"),
         ("return n;", "range: the call parity(3) gives 3, which is outside `Bit`"),
     ] {
-        let report = checked(
-            "TASK n := parity(n + 2);",
-            &format!("#include <stdlib.h>\nint parity(int n) {{ {body} }}"),
-        );
+        let c = format!("#include <stdlib.h>\nint parity(int n) {{ {body} }}");
+        let report = checked("TASK n := parity(n + 2);", &c);
         assert_eq!(report["verdict"], "fail");
-        assert!(first(&report, "findings").starts_with(told), "{report}");
+        let first = format!("{}: {}", kinds(&report)[0], each(&report["findings"], "message")[0]);
+        assert!(first.starts_with(told), "{report}");
     }
 }
 
@@ -85,8 +75,8 @@ fn c_that_does_not_fit_is_refused() {
         ("TASK n := owner(SELF);", "int owner(int p) { return 0; }", "which has no form for `PId`"),
     ] {
         let report = checked(actions, c);
-        assert_eq!(each(&report["diagnostics"], "code"), ["external-c"]);
-        assert!(first(&report, "diagnostics").contains(told), "{report}");
+        assert_eq!(codes(&report), ["external-c"]);
+        assert_contains(each(&report["diagnostics"], "message")[0], &[told]);
     }
 }
 
@@ -94,13 +84,13 @@ fn c_that_does_not_fit_is_refused() {
 fn only_the_command_line_makes_code_run() {
     let c = "#include <stdio.h>\nint parity(int n) { fclose(fopen(\"ran\", \"w\")); return 0; }";
     let folder = folder("CALL assert(parity(1) = 0);", c);
-    assert_eq!(folder.json("check .")["verdict"], "fail");
+    assert_eq!(folder.verdict("check ."), "fail");
     folder.write("sdlv.toml", "external-c = \"code.c\"");
-    assert_eq!(folder.json("check .")["verdict"], "invalid");
-    assert_eq!(folder.json("batch .")["verdict"], "invalid");
+    assert_eq!(folder.verdict("check ."), "invalid");
+    assert_eq!(folder.verdict("batch ."), "invalid");
     assert!(!folder.path("ran").exists());
     folder.write("sdlv.toml", "");
-    assert_eq!(folder.json("batch . --external-c code.c")["verdict"], "pass");
+    assert_eq!(folder.verdict("batch . --external-c code.c"), "pass");
     assert!(folder.path("ran").exists());
 }
 
@@ -115,9 +105,6 @@ fn spin_runs_the_same_functions() {
             "TASK p := paint((. red, (. 0 .), True .)), m := -5, is := CALL swap(n, m);
              CALL assert(is AND p!bits(green) = 1 AND Index(n, m + 1) = {sum});"
         );
-        assert_eq!(
-            folder(&actions, c).json("check s.pr --external-c code.c --engine spin")["verdict"],
-            verdict
-        );
+        assert_eq!(folder(&actions, c).verdict("check s.pr --external-c code.c --engine spin"), verdict);
     }
 }

@@ -1,6 +1,6 @@
 //! Finding, reading and writing files.
 
-use crate::support::{Folder, LAMP, errors, judge_all};
+use crate::support::{Folder, LAMP, ensure, errors, judge_all};
 
 const MAIN: &str = "SYSTEM s; BLOCK b REFERENCED; ENDSYSTEM;";
 const BLOCK: &str = "BLOCK b; PROCESS p REFERENCED; ENDBLOCK;";
@@ -11,9 +11,9 @@ fn a_folder_stands_for_its_sdl_files() {
     let files = [("é x/a.PR", MAIN), ("é x/b.sdl", BLOCK), ("é x/c.Cif", PROCESS)];
     let others = [("é x/notes.txt", "?"), ("é x/._a.pr", "?"), ("é x/below/d.pr", "?")];
     let folder = Folder::with(&[files, others].concat());
-    assert_eq!(folder.json("check 'é x'")["verdict"], "pass");
-    assert_eq!(folder.json("check 'é x' 'é x/a.PR' './é x/b.sdl'")["verdict"], "pass");
-    assert_eq!(folder.json("check 'é x/a.PR'")["verdict"], "invalid");
+    assert_eq!(folder.verdict("check 'é x'"), "pass");
+    assert_eq!(folder.verdict("check 'é x' 'é x/a.PR' './é x/b.sdl'"), "pass");
+    assert_eq!(folder.verdict("check 'é x/a.PR'"), "invalid");
 }
 
 #[test]
@@ -44,10 +44,10 @@ fn an_output_never_replaces_an_input() {
         "check lamp.txt --report",
         "check lamp.txt --witness",
     ];
-    let targets = files.map(|it| it.0).into_iter().chain(["./lamp.txt", ".", "nowhere/out"]);
+    let targets = files.map(|(name, _)| name).into_iter().chain(["./lamp.txt", ".", "nowhere/out"]);
     let all = targets.flat_map(|target| commands.map(|command| format!("{command} {target}")));
     judge_all(&Vec::from_iter(all), |command| refuses_to_write(&folder, command));
-    assert_eq!(files.map(|it| folder.read(it.0)), files.map(|it| it.1));
+    assert_eq!(files.map(|(name, _)| folder.read(name)), files.map(|(_, text)| text));
 }
 
 #[test]
@@ -74,17 +74,14 @@ fn an_output_replaces_no_graph_chart_or_trace_that_is_read() {
 #[test]
 fn a_read_only_file_stays() {
     let folder = Folder::with(&[("lamp.pr", LAMP), ("kept.aut", "old")]);
-    let mut permissions = folder.path("kept.aut").metadata().unwrap().permissions();
-    permissions.set_readonly(true);
-    std::fs::set_permissions(folder.path("kept.aut"), permissions).unwrap();
+    folder.make_read_only("kept.aut");
     assert_eq!(refuses_to_write(&folder, "lts lamp.pr -o kept.aut"), Ok(()));
     assert_eq!(folder.read("kept.aut"), "old");
 }
 
 fn refuses_to_write(folder: &Folder, command: &str) -> Result<(), String> {
     let run = folder.run(command);
-    let is_refused = run.status == Some(2) && (run.stdout.clone() + &run.stderr).contains("cannot write");
-    if is_refused { Ok(()) } else { Err(format!("{command}: {run:?}")) }
+    ensure(run.status == Some(2) && run.output().contains("cannot write"), || format!("{command}: {run:?}"))
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::reports::snapshot;
-use crate::support::{Folder, LAMP, each, errors, items, system};
+use crate::support::{Folder, LAMP, each, errors, items, kinds, system};
 
 const MACHINE: &str = "des (0, 7, 6)
 (0, \"COIN !1\", 1)
@@ -19,12 +19,9 @@ const MACHINE: &str = "des (0, 7, 6)
 fn a_graph_is_relabelled_and_then_minimised() {
     let folder = Folder::with(&[("m.aut", MACHINE)]);
     let header =
-        |options: &str| folder.run(&format!("lts m.aut {options}")).stdout.lines().next().map(str::to_owned);
+        |options| folder.run(&format!("lts m.aut {options}")).stdout.lines().next().unwrap().to_owned();
     let headers = ["", "--minimize strong", "--minimize branching", "--minimize trace"].map(header);
-    assert_eq!(
-        headers.map(Option::unwrap),
-        ["des (0, 7, 6)", "des (0, 7, 6)", "des (0, 5, 4)", "des (0, 3, 3)"]
-    );
+    assert_eq!(headers, ["des (0, 7, 6)", "des (0, 7, 6)", "des (0, 5, 4)", "des (0, 3, 3)"]);
     let small = folder.run("lts m.aut --rename COIN=PAY --keep PAY,TEA --minimize trace").stdout;
     assert_eq!(small, "des (0, 2, 2)\n(0, \"PAY !1\", 1)\n(1, \"TEA\", 0)\n");
     assert_eq!(folder.run("lts m.aut -o m.dot").status, Some(0));
@@ -36,12 +33,11 @@ fn an_incomplete_graph_proves_nothing_when_it_is_read_again() {
     let directive = LAMP.replace("TIMER off;", "TIMER off; /*#CODE f(); */");
     let folder =
         Folder::with(&[("a.pr", LAMP), ("b.pr", &directive), ("f.mcl", "[true* . {glow !7}] false")]);
+    let commands = ["check g.aut --mcl f.mcl", "conform g.aut a.pr --relation included", "lts g.aut --query"];
     for source in ["a.pr --max-states 3", "b.pr"] {
         assert_eq!(folder.run(&format!("lts {source} -o g.aut")).status, Some(3));
-        for command in
-            ["check g.aut --mcl f.mcl", "conform g.aut a.pr --relation included", "lts g.aut --query"]
-        {
-            assert_eq!(folder.json(command)["verdict"], "inconclusive", "{source}: {command}");
+        for command in commands {
+            assert_eq!(folder.verdict(command), "inconclusive", "{source}: {command}");
         }
     }
 }
@@ -73,14 +69,11 @@ fn a_formula_is_refuted_in_the_terms_of_sdl() {
 
 #[test]
 fn a_formula_on_a_graph_has_a_witness() {
-    let files = [
-        ("m.aut", MACHINE),
-        ("again.mcl", "< { COIN ?n:nat } . tau* . TEA > @"),
-        ("tea.mcl", "INEVITABLE (TEA)"),
-    ];
+    let again = "< { COIN ?n:nat } . tau* . TEA > @";
+    let files = [("m.aut", MACHINE), ("again.mcl", again), ("tea.mcl", "INEVITABLE (TEA)")];
     snapshot("mcl-aut", &files, "check m.aut --mcl again.mcl --mcl tea.mcl");
     let folder = Folder::with(&files);
-    assert_eq!(folder.json("check m.aut --mcl tea.mcl --witness w.aut")["verdict"], "fail");
+    assert_eq!(folder.verdict("check m.aut --mcl tea.mcl --witness w.aut"), "fail");
     assert_eq!(folder.read("w.aut"), "des (0, 3, 4)\n(0, \"COIN !1\", 1)\n(1, \"KICK\", 2)\n(2, \"i\", 3)\n");
 }
 
@@ -104,7 +97,7 @@ fn a_formula_never_passes_behind_a_bound() {
         "SIGNAL put(Integer), bad; CHANNEL c FROM ENV TO b WITH put; FROM b TO ENV WITH bad; ENDCHANNEL;";
     let body = "DCL n Integer; START; NEXTSTATE on;
         STATE on; INPUT put(n); DECISION n * n = 1369; (True): OUTPUT bad; (False): ENDDECISION; NEXTSTATE -;";
-    let folder = Folder::with(&[("s.pr", &system(signals, body))]);
+    let folder = Folder::with_spec(&system(signals, body));
     for formula in ["NEVER (bad)", "POSSIBLE (bad)", "NEVER ({ put !37 })"] {
         folder.write("f.mcl", formula);
         let report = folder.json("check s.pr --mcl f.mcl");
@@ -112,7 +105,7 @@ fn a_formula_never_passes_behind_a_bound() {
         assert_eq!(items(&report["properties"])[0]["verdict"], "inconclusive", "{formula}");
     }
     folder.write("sdlv.toml", "[values]\nput = [37]");
-    assert_eq!(each(&folder.json("check s.pr --mcl f.mcl")["findings"], "kind"), ["mcl"]);
+    assert_eq!(kinds(&folder.json("check s.pr --mcl f.mcl")), ["mcl"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `--help`, the pages for `man`, and the completions of shells.
 
-use crate::support::{Folder, judge_all, repository};
+use crate::support::{Folder, ensure, judge_all, repository_text};
 
 const LINK: &str = "SYSTEM link;
   SIGNAL ask, answer;
@@ -13,7 +13,7 @@ ENDSYSTEM;";
 
 /// These words, and those of every command below them.
 fn commands(words: &str) -> Vec<String> {
-    let help = Folder::with(&[]).run(&format!("{words} --help")).stdout;
+    let help = Folder::empty().run(&format!("{words} --help")).stdout;
     let listed = help.lines().skip_while(|it| *it != "Commands:").skip(1).take_while(|it| !it.is_empty());
     let names = listed.filter_map(|it| it.split_whitespace().next()).filter(|it| *it != "help");
     let below = names.flat_map(|name| commands(format!("{words} {name}").trim()));
@@ -22,9 +22,9 @@ fn commands(words: &str) -> Vec<String> {
 
 #[test]
 fn each_help_starts_with_examples_that_work() {
-    let chart = std::fs::read_to_string(repository("corpus/charts/patent-office.msc")).unwrap();
+    let chart = repository_text("corpus/charts/patent-office.msc");
     let judge = |words: &String| {
-        let help = Folder::with(&[]).run(&format!("{words} --help")).stdout;
+        let help = Folder::empty().run(&format!("{words} --help")).stdout;
         let examples = help.strip_prefix("Examples:\n").ok_or(format!("`{words}` has no examples"))?;
         for line in examples.lines().step_by(2).map_while(|it| it.strip_prefix("  sdlv ")) {
             let folder = Folder::with(&[("link.pr", LINK), ("new.pr", LINK), ("order.msc", &chart)]);
@@ -32,9 +32,8 @@ fn each_help_starts_with_examples_that_work() {
                 folder.run("testgen link.pr -o suite.json");
             }
             let run = folder.run(line);
-            if run.status != Some(i32::from(line.starts_with("msc check"))) {
-                return Err(format!("{line}: {run:?}"));
-            }
+            let status = i32::from(line.starts_with("msc check"));
+            ensure(run.status == Some(status), || format!("{line}: {run:?}"))?;
         }
         Ok(())
     };
@@ -43,7 +42,7 @@ fn each_help_starts_with_examples_that_work() {
 
 #[test]
 fn each_command_has_a_page_with_its_options_and_examples() {
-    let folder = Folder::with(&[]);
+    let folder = Folder::empty();
     assert_eq!(folder.run("man man/man1").status, Some(0));
     let page = |words: &str| {
         folder.read(&format!("man/man1/{}.1", format!("sdlv {words}").trim().replace(' ', "-")))
@@ -55,7 +54,7 @@ fn each_command_has_a_page_with_its_options_and_examples() {
 #[test]
 fn each_shell_gets_completions() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        let run = Folder::with(&[]).run(&format!("completions {shell}"));
+        let run = Folder::empty().run(&format!("completions {shell}"));
         assert!(run.status == Some(0) && run.stdout.contains("max-states"), "{shell}: {run:?}");
     }
 }

@@ -27,7 +27,7 @@ fn the_settings_list_synonyms_and_inputs_and_guess_nothing() {
     insta::assert_snapshot!(format!("{METER}\n\n{}\n{}", run.stderr, folder.read("sdlv.toml")));
     assert_eq!(errors(&folder.json("check .")), ["missing-value meter.pr:2", "missing-value meter.pr:3"]);
     folder.write("sdlv.toml", folder.read("sdlv.toml").replace("\n# ", "\n"));
-    assert_eq!(folder.json("check .")["verdict"], "pass");
+    assert_eq!(folder.verdict("check ."), "pass");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn the_settings_name_the_files_unless_the_folder_does() {
     let folder = Folder::with(&files);
     assert_eq!(folder.run("init 'a b/main.pr' lib").status, Some(0));
     assert!(folder.read("a b/sdlv.toml").contains("\nfiles = [\"main.pr\", \"../lib/b.pr\"]\n"));
-    assert_eq!(folder.json("check 'a b'")["verdict"], "pass");
+    assert_eq!(folder.verdict("check 'a b'"), "pass");
 }
 
 #[test]
@@ -63,5 +63,5 @@ fn an_example_is_given_only_where_settings_can_spell_it() {
     let settings = folder.read("sdlv.toml");
     assert!(settings.contains("## both(Pair)") && settings.contains("# dim = [0]"), "{settings}");
     folder.write("sdlv.toml", settings.replace("\n# ", "\n"));
-    assert_eq!(folder.json("check .")["verdict"], "pass");
+    assert_eq!(folder.verdict("check ."), "pass");
 }

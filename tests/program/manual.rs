@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
-use crate::support::{judge_all, repository};
+use crate::support::{ensure, judge_all, repository, repository_text};
 
 fn pages(folder: &str) -> Vec<PathBuf> {
     let paths = repository(folder).read_dir().unwrap().map(|it| it.unwrap().path());
@@ -25,10 +25,10 @@ fn is_broken(page: &Path, link: &str) -> bool {
 
 #[test]
 fn the_readme_lists_every_page() {
-    let readme = read_to_string(repository("README.md")).unwrap();
+    let readme = repository_text("README.md");
     judge_all(&pages("docs"), |page| {
         let link = format!("(docs/{})", page.file_name().unwrap().display());
-        if readme.contains(&link) { Ok(()) } else { Err(link) }
+        ensure(readme.contains(&link), || link)
     });
 }
 
@@ -39,6 +39,6 @@ fn every_link_leads_to_a_file_and_a_heading() {
         let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         let to_pages = links.filter(|link| link.contains(".md") || link.starts_with('#'));
         let broken = Vec::from_iter(to_pages.filter(|link| is_broken(page, link)));
-        if broken.is_empty() { Ok(()) } else { Err(format!("{}: {broken:?}", page.display())) }
+        ensure(broken.is_empty(), || format!("{}: {broken:?}", page.display()))
     });
 }

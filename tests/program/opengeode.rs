@@ -1,6 +1,6 @@
 //! OpenGEODE's files, operators and ASN.1. Its behaviour is under `tests/cases/opengeode`.
 
-use crate::support::{Folder, each, errors, items, judge_all};
+use crate::support::{Folder, each, ensure, errors, items, judge_all, kinds};
 
 const TYPES: &str = "Types DEFINITIONS AUTOMATIC TAGS ::= BEGIN
   Int ::= INTEGER (-1000..1000)  -- to the end of the line -- as in ASN1SCC
@@ -58,11 +58,11 @@ fn each_operator_has_its_value() {
         ("g(1)(0), origin.x, origin.y", "3-17"),
         ("n > 0 and then l(9) = 0, n < 0 or else l(9) = 0, n > 0 => false", "falsetruetrue"),
     ];
-    let calls: String = table.iter().map(|it| format!("call writeln({});\n", it.0)).collect();
+    let calls: String = table.iter().map(|(arguments, _)| format!("call writeln({arguments});\n")).collect();
     let text = model("types.asn", &format!("{VARIABLES} start; {calls} stop;"));
     let run = Folder::with(&[("types.asn", TYPES), ("m.pr", &text)]).run("simulate m.pr --quiet");
     let lines: Vec<_> = run.stdout.lines().map(|it| it.replace(' ', "").to_lowercase()).collect();
-    assert_eq!(lines, table.map(|it| it.1), "{run:?}");
+    assert_eq!(lines, table.map(|(_, printed)| printed), "{run:?}");
 }
 
 #[test]
@@ -86,11 +86,7 @@ fn each_constraint_admits_its_values() {
             model("m.asn", &format!("dcl x T; start; task x := {inside};\ntask x := {outside}; stop;"));
         let report = Folder::with(&[("m.asn", &module), ("m.pr", &process)]).json("check m.pr");
         let finding = &report["findings"][0];
-        if finding["kind"] == "range" && finding["line"] == 4 {
-            Ok(())
-        } else {
-            Err(format!("{text}: {report}"))
-        }
+        ensure(finding["kind"] == "range" && finding["line"] == 4, || format!("{text}: {report}"))
     });
 }
 
@@ -110,10 +106,9 @@ fn a_fault_in_asn1_points_into_its_file() {
     ];
     judge_all(&faults, |(text, code)| {
         let module = format!("M DEFINITIONS ::= BEGIN\n{text}\nEND");
-        let found = errors(
-            &Folder::with(&[("m.asn", &module), ("m.pr", &model("m.asn", "start; stop;"))]).json("lint m.pr"),
-        );
-        if found == [format!("{code} m.asn:2")] { Ok(()) } else { Err(format!("{text}: {found:?}")) }
+        let folder = Folder::with(&[("m.asn", &module), ("m.pr", &model("m.asn", "start; stop;"))]);
+        let found = errors(&folder.json("lint m.pr"));
+        ensure(found == [format!("{code} m.asn:2")], || format!("{text}: {found:?}"))
     });
 }
 
@@ -126,11 +121,7 @@ fn any_file_of_a_function_leads_to_the_others() {
     ]);
     for spec in ["", "/system_structure.pr", "/Lamp.pr"] {
         let report = folder.json(&format!("check work/lamp/SDL/src{spec}"));
-        assert_eq!(
-            (&report["verdict"], &report["dialect"]),
-            (&"pass".into(), &"opengeode".into()),
-            "{report}"
-        );
+        assert_eq!([&report["verdict"], &report["dialect"]], ["pass", "opengeode"], "{report}");
     }
 }
 
@@ -143,7 +134,7 @@ fn an_instance_leads_to_its_process_type() {
         ("lamp/types.asn", TYPES),
         ("bulb/bulb.pr", &bulb),
     ]);
-    assert_eq!(folder.json("check lamp --invariant lamp.n=0")["verdict"], "pass");
+    assert_eq!(folder.verdict("check lamp --invariant lamp.n=0"), "pass");
 }
 
 #[test]
@@ -169,9 +160,8 @@ fn an_event_is_an_operand_like_any_other() {
     };
     let folder =
         Folder::with(&[("system_structure.pr", STRUCTURE), ("lamp.pr", PROCESS), ("types.asn", TYPES)]);
-    for (condition, verdict) in
-        [("1 < 2 and input go to lamp", "fail"), ("(input go to lamp) and 2 < 1", "pass")]
-    {
+    let cases = [("1 < 2 and input go to lamp", "fail"), ("(input go to lamp) and 2 < 1", "pass")];
+    for (condition, verdict) in cases {
         folder.write("watch/o.pr", observer(condition));
         let report = folder.json("check . --observer watch/o.pr");
         assert_eq!(report["verdict"], verdict, "{report}");
@@ -183,11 +173,11 @@ fn the_dialect_can_be_chosen() {
     let text = "system s; block b; process p; dcl n Integer;
         start; decision n; (0): stop; else: stop; enddecision; endprocess; endblock; endsystem;";
     let folder = Folder::with(&[("m.pr", text)]);
-    assert_eq!(each(&folder.json("check m.pr")["findings"], "kind"), ["undefined-value"]);
-    assert_eq!(folder.json("check m.pr --dialect opengeode")["verdict"], "pass");
+    assert_eq!(kinds(&folder.json("check m.pr")), ["undefined-value"]);
+    assert_eq!(folder.verdict("check m.pr --dialect opengeode"), "pass");
     folder.write("sdlv.toml", "dialect = 'opengeode'");
     assert!(folder.run("check m.pr").stdout.contains("opengeode: lists count from 0"));
-    assert_eq!(folder.json("check m.pr --dialect z100")["verdict"], "fail");
+    assert_eq!(folder.verdict("check m.pr --dialect z100"), "fail");
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use crate::reports::snapshot;
-use crate::support::{Finish, Folder, LAMP, deadlocking, errors, items, judge_all, repository, system};
+use crate::support::{
+    Finish, Folder, LAMP, assert_contains, codes, deadlocking, ensure, errors, judge_all, repository, system,
+};
 
 /// A token goes round twelve stations, until its count leaves its range after some 300 steps.
 pub fn ring() -> String {
@@ -76,26 +78,17 @@ fn a_loop_of_a_trace_is_a_loop_of_the_chart() {
     let folder = Folder::with(&[("a.pr", &system("SIGNAL tick;", body))]);
     folder.run("check a.pr --ltl '<> !p@s && <> [] !p@s' --chart run.msc");
     let chart = folder.read("run.msc");
-    assert!(
-        chart.contains("p: loop <inf> begin;")
-            && chart.contains("for the next round")
-            && !chart.contains("lost"),
-        "{chart}"
-    );
+    assert_contains(&chart, &["p: loop <inf> begin;", "for the next round"]);
+    assert!(!chart.contains("lost"), "{chart}");
     assert_eq!(errors(&folder.json("msc check run.msc")), [""; 0]);
 }
 
 /// A run cannot have an event before itself, or at no time.
 #[test]
 fn every_chart_of_a_run_is_read_back() {
-    let kinds = ["core", "findings", "structure"]
-        .map(|it| std::fs::read_dir(repository(&format!("tests/cases/{it}"))).unwrap());
-    let mut specs: Vec<_> = kinds
-        .into_iter()
-        .flatten()
-        .map(|it| it.unwrap().path())
-        .filter(|it| it.extension().is_some_and(|it| it == "pr"))
-        .collect();
+    let entries = |group| repository(&format!("tests/cases/{group}")).read_dir().unwrap();
+    let paths = ["core", "findings", "structure"].into_iter().flat_map(entries).map(|it| it.unwrap().path());
+    let mut specs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "pr")).collect();
     specs.sort();
     let mut specs: Vec<_> = specs.iter().step_by(3).map(|it| std::fs::read_to_string(it).unwrap()).collect();
     specs.extend([AWKWARD.to_owned(), LAMP.to_owned()]);
@@ -105,11 +98,8 @@ fn every_chart_of_a_run_is_read_back() {
             return Ok(());
         }
         let report = folder.json("msc check run.msc --architecture none --allow race");
-        if report["verdict"] == "pass" && items(&report["diagnostics"]).is_empty() {
-            Ok(())
-        } else {
-            Err(format!("{}{report}", folder.read("run.msc")))
-        }
+        let is_clean = report["verdict"] == "pass" && codes(&report).is_empty();
+        ensure(is_clean, || format!("{}{report}", folder.read("run.msc")))
     });
 }
 
@@ -130,10 +120,9 @@ fn a_page_colours_the_source_and_keeps_text_text() {
         "DCL n Integer := 0;\nSTART; DECISION n;\n(0): TASK n := 1;\nELSE: TASK n := 2;\nENDDECISION; STOP;";
     let folder = Folder::with(&[("a.pr", &system("", body)), ("<b>.pr", AWKWARD)]);
     assert_eq!(folder.run("check a.pr --report a.html").status, Some(0));
-    let page = folder.read("a.html");
-    assert!(
-        page.contains("id=\"f0l7\" class=\"reached\"") && page.contains("id=\"f0l8\" class=\"unreached\""),
-        "{page}"
+    assert_contains(
+        &folder.read("a.html"),
+        &[r#"id="f0l7" class="reached""#, r#"id="f0l8" class="unreached""#],
     );
     folder.run("check '<b>.pr' --report a.html");
     let page = folder.read("a.html");
@@ -163,15 +152,12 @@ fn a_batch_has_an_index_of_pages() {
     for (report, index) in [("'my report.html'", "my report.html"), ("site", "site/index.html")] {
         assert_eq!(folder.run(&format!("batch in --report {report}")).status, Some(1));
         let text = folder.read(index);
-        let links = text
-            .split("<a href=\"")
-            .skip(1)
-            .map(|it| it.split('"').next().unwrap().replace("%20", " ").replace("%2D", "-"));
-        let pages = links.map(|it| std::fs::read_to_string(folder.path(index).with_file_name(it)).unwrap());
-        let verdicts: Vec<_> = pages
-            .map(|it| it.split("<title>").nth(1).unwrap().split(':').next().unwrap().to_owned())
-            .collect();
-        assert_eq!(verdicts, ["fail", "pass", "invalid"]);
+        let title = |rest: &str| {
+            let link = rest.split('"').next().unwrap().replace("%20", " ").replace("%2D", "-");
+            let page = std::fs::read_to_string(folder.path(index).with_file_name(link)).unwrap();
+            page.split("<title>").nth(1).unwrap().split(':').next().unwrap().to_owned()
+        };
+        assert_eq!(Vec::from_iter(text.split("<a href=\"").skip(1).map(title)), ["fail", "pass", "invalid"]);
     }
 }
 
@@ -206,15 +192,12 @@ fn in_browser(spec: &str, script: &str) -> Value {
     folder.write("a.html", folder.read("a.html").replace("</body>", &probe));
     let flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
         --disable-sync --disable-quic --window-size=1280,900 --user-data-dir=profile --dump-dom";
-    let is_root = folder.command("id").arg("-u").finish().stdout == "0\n";
     let mut command = folder.command("chromium");
-    let page = command
-        .args(flags.split_whitespace())
-        .args(is_root.then_some("--no-sandbox"))
-        .arg(folder.path("a.html"))
-        .finish();
-    let answer =
-        percent_encoding::percent_decode_str(page.stdout.split("@@").nth(1).unwrap()).decode_utf8_lossy();
+    if folder.shell("id -u") == "0\n" {
+        command.arg("--no-sandbox");
+    }
+    let page = command.args(flags.split_whitespace()).arg(folder.path("a.html")).finish().stdout;
+    let answer = percent_encoding::percent_decode_str(page.split("@@").nth(1).unwrap()).decode_utf8_lossy();
     serde_json::from_str(&answer).unwrap_or_else(|_| panic!("the script failed: {answer}"))
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, each, errors, items};
+use crate::support::{Folder, assert_contains, each, errors, items, kinds};
 use crate::traces;
 
 fn escaped(text: &str) -> String {
@@ -57,40 +57,30 @@ fn answer(from: usize, text: &str, to: usize) -> String {
 
 /// A diagram of the tree form, from lines of `Shape text`, `<Element` and `Element>`.
 fn tree(outline: &str) -> String {
-    let element = |(id, line): (usize, &str)| match (
-        line.strip_prefix('<'),
-        line.strip_suffix('>'),
-        line.split_once(' '),
-    ) {
-        (Some(name), ..) => format!("<{name}>\n"),
-        (_, Some(name), _) => format!("</{name}>\n"),
-        (.., Some(("Again", id))) => format!("<SdlFSMSymbolReference identifier=\"{id}\"/>\n"),
-        (.., parts) => {
-            let (shape, text) = parts.unwrap_or((line, ""));
-            format!(
-                "<SdlFSMSymbol identifier=\"S{id}\" type=\"sdl{shape}\" text=\"{}\"/>\n",
-                escaped(text).replace('|', "\n")
-            )
+    let element = |(id, line): (usize, &str)| {
+        let (shape, text) = line.split_once(' ').unwrap_or((line, ""));
+        if let Some(name) = line.strip_prefix('<') {
+            format!("<{name}>\n")
+        } else if let Some(name) = line.strip_suffix('>') {
+            format!("</{name}>\n")
+        } else if shape == "Again" {
+            format!("<SdlFSMSymbolReference identifier=\"{text}\"/>\n")
+        } else {
+            let text = escaped(text).replace('|', "\n");
+            format!("<SdlFSMSymbol identifier=\"S{id}\" type=\"sdl{shape}\" text=\"{text}\"/>\n")
         }
     };
     let elements: String = (1..).zip(outline.lines().map(str::trim)).map(element).collect();
-    document(
-        "rtdsDiagram",
-        "SdlFSMDiagram",
-        "language=\"sdl\" type=\"prcs\"",
-        &format!("<SdlFSMPartition>\n{elements}</SdlFSMPartition>\n"),
-    )
+    let partition = format!("<SdlFSMPartition>\n{elements}</SdlFSMPartition>\n");
+    document("rtdsDiagram", "SdlFSMDiagram", "language=\"sdl\" type=\"prcs\"", &partition)
 }
 
 /// A project of the one process `p`, which may send `say`.
 fn one_process(process: &str) -> Folder {
     let channel = link("chnl", "to-env", [(0, "say", ""), (2, "", "")]);
     let system = graph("sys", &[("Text", "SIGNAL say(Integer);"), ("Prcs", "p")], &[channel]);
-    Folder::with(&[
-        ("x.rdp", &project(&node("sys", "s", &node("prcs", "p", "")))),
-        ("s.rdd", &system),
-        ("p.rdd", process),
-    ])
+    let project = project(&node("sys", "s", &node("prcs", "p", "")));
+    Folder::with(&[("x.rdp", &project), ("s.rdd", &system), ("p.rdd", process)])
 }
 
 /// A process that runs these symbols, and stops.
@@ -101,9 +91,8 @@ fn straight(text: &str, symbols: &str) -> String {
 }
 
 fn runs(folder: &Folder, spec: &str) -> Vec<String> {
-    let run = folder.run(&format!("lts {spec}"));
-    assert_eq!(run.status, Some(0), "{run:?}");
-    traces::of_aut(&run.stdout).unwrap().iter().map(|it| it.join(" ")).collect()
+    let graph = folder.run(&format!("lts {spec}")).success();
+    traces::of_aut(&graph).unwrap().iter().map(|it| it.join(" ")).collect()
 }
 
 fn messages(report: &Value, code: &str) -> Vec<String> {
@@ -157,7 +146,7 @@ fn the_tree_form_is_read() {
     );
     let folder = one_process(&process);
     assert_eq!(runs(&folder, "x.rdp"), [COUNTING]);
-    assert_eq!(folder.json("check . --end-state p@done")["verdict"], "pass");
+    assert_eq!(folder.verdict("check . --end-state p@done"), "pass");
 }
 
 #[test]
@@ -196,57 +185,43 @@ fn types_packages_procedures_and_asn1_are_read() {
         node("blktype", "echo", &node("prcs", "worker", &node("prcd", "twice", ""))),
     );
     let data = "<FolderNode><SourceFileNode name=\"a\" fileName=\"C:\\work\\data.asn1\"/><SourceFileNode fileName=\"gone.c\"/></FolderNode>";
+    let channels = [
+        link("chnl", "c", [(2, "ask", "g"), (3, "", "")]),
+        link("chnl", "c", [(0, "say", ""), (2, "", "g")]),
+    ];
     let system = graph(
         "sys",
         &[("Inherits", "USE lib;"), ("BlkTypeInst", "left : echo"), ("Blk", "source")],
-        &[
-            link("chnl", "c", [(2, "ask", "g"), (3, "", "")]),
-            link("chnl", "c", [(0, "say", ""), (2, "", "g")]),
-        ],
+        &channels,
     );
-    let echo = graph(
-        "blktype",
-        &[("Prcs", "worker (1, 1)")],
-        &[
-            link("chnl", "r", [(0, "", "g"), (1, "ask", "")]),
-            link("chnl", "r", [(0, "say", "g"), (1, "", "")]),
-        ],
-    );
-    let worker = graph(
-        "prcs",
-        &[
-            ("Text", "DCL w Wish;"),
-            ("PrcdDecl", "twice"),
-            ("Start", ""),
-            ("State", "idle"),
-            ("InputSig", "ask(w)"),
-            ("SendSig", "say(CALL twice(w!amount)) VIA r"),
-            ("Stop", ""),
-        ],
-        &[path(&[3, 4, 5, 6, 7])],
-    );
+    let routes = [
+        link("chnl", "r", [(0, "", "g"), (1, "ask", "")]),
+        link("chnl", "r", [(0, "say", "g"), (1, "", "")]),
+    ];
+    let echo = graph("blktype", &[("Prcs", "worker (1, 1)")], &routes);
+    let symbols = [
+        ("Text", "DCL w Wish;"),
+        ("PrcdDecl", "twice"),
+        ("Start", ""),
+        ("State", "idle"),
+        ("InputSig", "ask(w)"),
+        ("SendSig", "say(CALL twice(w!amount)) VIA r"),
+        ("Stop", ""),
+    ];
+    let worker = graph("prcs", &symbols, &[path(&[3, 4, 5, 6, 7])]);
+    let heading = "PROCEDURE twice(IN n Integer) -> Integer";
     let twice = graph(
         "prcd",
-        &[
-            ("PrcdProto", "PROCEDURE twice(IN n Integer) -> Integer"),
-            ("PrcdStart", ""),
-            ("PrcdReturn", "2 * n"),
-        ],
+        &[("PrcdProto", heading), ("PrcdStart", ""), ("PrcdReturn", "2 * n")],
         &[path(&[2, 3])],
     );
+    let nodes = library + data + &node("sys", "s", &node("blk", "source", &node("prcs", "p", "")));
+    let types =
+        "Data DEFINITIONS ::= BEGIN Wish ::= -- either -- CHOICE { amount INTEGER (0..9), none NULL } END";
     let folder = Folder::with(&[
-        (
-            "x.rdp",
-            &project(
-                &[library, data.to_owned(), node("sys", "s", &node("blk", "source", &node("prcs", "p", "")))]
-                    .concat(),
-            ),
-        ),
+        ("x.rdp", &project(&nodes)),
         ("lib/signals.rdm", "SIGNAL ask(Wish), say(Integer);"),
-        (
-            "data.asn1",
-            "Data DEFINITIONS ::= BEGIN Wish ::= -- either -- CHOICE { amount INTEGER (0..9), none NULL } END",
-        ),
+        ("data.asn1", types),
         ("s.rdd", &system),
         ("echo.rdd", &echo),
         ("Worker.rdd", &worker),
@@ -264,14 +239,8 @@ fn a_diagnostic_names_the_diagram_and_the_symbol() {
     let line = process.lines().position(|it| it.contains("n &lt; m")).unwrap() + 1;
     assert_eq!(errors(&folder.json("lint x.rdp")), [format!("unknown-name p.rdd:{line}")]);
     let text = folder.run("lint x.rdp").stdout;
-    for part in [
-        "(process p, task S5)",
-        "│ n := if n < m then",
-        "the symbol reads: n := 1, n := if",
-        "dialect pragmadev",
-    ] {
-        assert!(text.contains(part), "{part}: {text}");
-    }
+    assert_contains(&text, &["(process p, task S5)", "│ n := if n < m then"]);
+    assert_contains(&text, &["the symbol reads: n := 1, n := if", "dialect pragmadev"]);
 }
 
 #[test]
@@ -285,14 +254,12 @@ fn a_comparison_in_a_task_assigns_nothing() {
 #[test]
 fn the_project_decides_whether_variables_start_at_zero() {
     let folder = one_process(&straight("DCL n Integer;", "SendSig say(n + 1)\nPrcdCall PRINT('n is ', n)"));
-    assert_eq!(each(&folder.json("check x.rdp")["findings"], "kind"), ["undefined-value"]);
+    assert_eq!(kinds(&folder.json("check x.rdp")), ["undefined-value"]);
     let options = "<SdlSimulationOptions forceTypeDefaultValues=\"TRUE\"/></Project>";
     folder.write("x.rdp", folder.read("x.rdp").replace("</Project>", options));
     assert_eq!(runs(&folder, "x.rdp"), ["!say(1)"]);
-    assert_eq!(
-        folder.run("simulate x.rdp --quiet").stdout.split_whitespace().collect::<Vec<_>>(),
-        ["n", "is", "0"]
-    );
+    let printed = folder.run("simulate x.rdp --quiet").stdout;
+    assert_eq!(Vec::from_iter(printed.split_whitespace()), ["n", "is", "0"]);
 }
 
 #[test]
@@ -308,11 +275,8 @@ fn rival_inputs_are_all_explored_and_a_timer_hides_no_signal() {
         ("Stop", ""),
         ("SaveSig", "say"),
     ];
-    let folder = one_process(&graph(
-        "prcs",
-        &symbols,
-        &[path(&[1, 2, 3, 4, 5, 8]), path(&[3, 6, 7, 8]), path(&[3, 9])],
-    ));
+    let links = [path(&[1, 2, 3, 4, 5, 8]), path(&[3, 6, 7, 8]), path(&[3, 9])];
+    let folder = one_process(&graph("prcs", &symbols, &links));
     assert_eq!(runs(&folder, "x.rdp"), ["tick(1) !say(1)", "tick(1) !say(2)"]);
     assert_eq!(messages(&folder.json("lint x.rdp"), "duplicate-trigger").len(), 2);
 }
@@ -324,6 +288,7 @@ fn what_cannot_be_read_is_refused_at_its_place() {
     };
     let sound = start(("Task", "'wait'"), &[path(&[1, 2, 3])]);
     let entity = "<!DOCTYPE Diagram [<!ENTITY x SYSTEM \"s.rdd\">]>";
+    let with_entity = sound.replace("<!DOCTYPE Diagram SYSTEM \"rtdsDiagram.dtd\">", entity);
     let faults = [
         (start(("SemTake", "lock"), &[path(&[1, 2, 3])]), "unsupported p.rdd:6"),
         (start(("InputSig", "say"), &[path(&[1, 2, 3])]), "bad-diagram p.rdd:5"),
@@ -332,10 +297,7 @@ fn what_cannot_be_read_is_refused_at_its_place() {
         (start(("Task", "'wait'"), &[path(&[1, 2])]), "missing-terminator p.rdd:6"),
         (sound.replace("\"sdl\"", "\"sdl-rt\""), "unsupported p.rdd:6"),
         (sound.replace("</Diagram>", ""), "bad-xml p.rdd:3"),
-        (
-            sound.replace("<!DOCTYPE Diagram SYSTEM \"rtdsDiagram.dtd\">", entity).replace("wait", "&x;"),
-            "bad-xml p.rdd:6",
-        ),
+        (with_entity.replace("wait", "&x;"), "bad-xml p.rdd:6"),
     ];
     for (process, expected) in faults {
         assert_eq!(errors(&one_process(&process).json("lint x.rdp")), [expected], "{process}");
@@ -350,17 +312,13 @@ fn what_cannot_be_read_is_refused_at_its_place() {
 fn each_system_of_a_project_can_be_checked() {
     let folder = one_process(&straight("", "SendSig say(1)"));
     assert_eq!(each(&folder.json("batch .")["systems"], "name"), ["x.rdp"]);
-    folder.write(
-        "x.rdp",
-        project(&(node("sys", "s", &node("prcs", "p", "")) + &node("sys", "t", &node("prcs", "q", "")))),
-    );
+    let systems = node("sys", "s", &node("prcs", "p", "")) + &node("sys", "t", &node("prcs", "q", ""));
+    folder.write("x.rdp", project(&systems));
     folder.write("t.rdd", graph("sys", &[("Prcs", "q")], &[]));
     folder.write("q.rdd", graph("prcs", &[("Start", ""), ("State", "stuck")], &[path(&[1, 2])]));
     assert_eq!(errors(&folder.json("check x.rdp")), ["no-system x.rdp:8"]);
-    assert_eq!(folder.json("check q.rdd")["verdict"], "fail");
+    assert_eq!(folder.verdict("check q.rdd"), "fail");
     let summary = folder.json("batch .");
-    assert_eq!(
-        [each(&summary["systems"], "name"), each(&summary["systems"], "verdict")],
-        [["s.rdd", "t.rdd"], ["pass", "fail"]]
-    );
+    assert_eq!(each(&summary["systems"], "name"), ["s.rdd", "t.rdd"]);
+    assert_eq!(each(&summary["systems"], "verdict"), ["pass", "fail"]);
 }

@@ -1,8 +1,6 @@
 //! What reports look like.
 
-use std::process::Stdio;
-
-use crate::support::{Finish, Folder, LAMP, PROGRAM, Run, deadlocking, each, endless, items, system};
+use crate::support::{Finish, Folder, LAMP, Run, deadlocking, each, endless, items, system};
 
 /// Holds the files, the command and its output together against a snapshot.
 #[track_caller]
@@ -69,11 +67,8 @@ ENDSYSTEM;";
 
 #[test]
 fn a_bound_names_the_option_that_lifts_it() {
-    let spec = system(
-        "SIGNAL job;",
-        "START; NEXTSTATE s;\nSTATE s; SAVE job;\nINPUT NONE; OUTPUT job TO SELF; NEXTSTATE -;",
-    );
-    snapshot("bound", &[("s.pr", &spec)], "check s.pr --queue 1");
+    let body = "START; NEXTSTATE s;\nSTATE s; SAVE job;\nINPUT NONE; OUTPUT job TO SELF; NEXTSTATE -;";
+    snapshot("bound", &[("s.pr", &system("SIGNAL job;", body))], "check s.pr --queue 1");
 }
 
 #[test]
@@ -101,7 +96,7 @@ fn json_has_every_field() {
 
 #[test]
 fn a_long_trace_is_shown_whole_on_request() {
-    let folder = Folder::with(&[("s.pr", &endless())]);
+    let folder = Folder::with_spec(&endless());
     let steps = |more| {
         folder.run(&format!("check s.pr --invariant 'p.count < 500' {more}")).stdout.matches("p: ").count()
     };
@@ -128,9 +123,8 @@ fn colours_are_there_only_where_wanted() {
     let folder = Folder::with(&[("s.pr", &deadlocking()), ("bad.pr", "SYSTEM s; what")]);
     for file in ["s.pr", "bad.pr"] {
         let is_coloured = |variables: &[&str]| {
-            let mut command = folder.command(PROGRAM);
-            command.args(["check", file]).envs(variables.iter().map(|name| (name, "1")));
-            command.finish().stdout.contains('\u{1b}')
+            let settings = variables.iter().map(|name| (name, "1"));
+            folder.sdlv("check").arg(file).envs(settings).finish().stdout.contains('\u{1b}')
         };
         assert!(is_coloured(&["CLICOLOR_FORCE"]));
         assert!(!is_coloured(&[]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
@@ -139,7 +133,7 @@ fn colours_are_there_only_where_wanted() {
 
 #[test]
 fn a_closed_pipe_keeps_the_verdict() {
-    let folder = Folder::with(&[("s.pr", &deadlocking())]);
+    let folder = Folder::with_spec(&deadlocking());
     for (arguments, status) in [
         ("check s.pr", 1),
         ("check s.pr --format json", 1),
@@ -154,9 +148,7 @@ fn a_closed_pipe_keeps_the_verdict() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let child =
-            folder.command(PROGRAM).args(arguments.split(' ')).stdout(writer).stderr(Stdio::piped()).spawn();
-        let run = child.unwrap().finish();
+        let run = folder.sdlv(arguments).stdout(writer).spawn().unwrap().finish();
         assert!(run.status == Some(status) && !run.stderr.contains("pipe"), "{arguments}: {run:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, LAMP, Run, judge_all};
+use crate::support::{Folder, LAMP, Run, ensure, judge_all};
 
 const GEODE: &str = "system s; use types comment 'types.asn';
 signal go(Level); -- für alle
@@ -63,7 +63,8 @@ const USES: [(&str, &str, i32); 11] = [
     ("trace.json", "simulate lamp.pr --replay trace.json", 1),
 ];
 
-type Saving = fn(&str) -> Vec<u8>;
+/// The bytes that some editor writes for a text.
+type Save = fn(&str) -> Vec<u8>;
 
 fn latin1(text: &str) -> Vec<u8> {
     text.chars().map(|it| it as u8).collect()
@@ -73,10 +74,11 @@ fn latin1(text: &str) -> Vec<u8> {
 fn run(name: &str, save: impl Fn(&str) -> Vec<u8>) -> Run {
     let folder = Folder::with(&FILES);
     folder.write(name, save(&folder.read(name)));
-    folder.run(USES.iter().find(|it| it.0 == name).unwrap().1)
+    let (_, command, _) = USES.iter().find(|(file, ..)| *file == name).unwrap();
+    folder.run(command)
 }
 
-/// The report without its time.
+/// The exit status, and the report without its time.
 fn result(run: Run) -> (Option<i32>, Value) {
     let mut report = serde_json::from_str(&run.stdout).unwrap_or(Value::from(run.stdout));
     report.as_object_mut().map(|it| it.remove("seconds"));
@@ -85,7 +87,7 @@ fn result(run: Run) -> (Option<i32>, Value) {
 
 #[test]
 fn encodings_and_line_ends_change_nothing() {
-    let savings: [(&str, Saving); 9] = [
+    let savings: [(&str, Save); 9] = [
         ("CRLF", |text| text.replace('\n', "\r\n").into()),
         ("CR", |text| text.replace('\n', "\r").into()),
         ("byte order mark", |text| format!("\u{feff}{text}").into()),
@@ -100,7 +102,8 @@ fn encodings_and_line_ends_change_nothing() {
     ];
     judge_all(&USES, |&(name, _, status)| {
         let clean = result(run(name, |text| text.into()));
-        assert_eq!(clean.0, Some(status), "{name}: {}", clean.1);
+        let (clean_status, report) = &clean;
+        assert_eq!(*clean_status, Some(status), "{name}: {report}");
         let differing = savings.iter().find(|(_, save)| result(run(name, save)) != clean);
         differing.map_or(Ok(()), |(how, save)| Err(format!("{name}, {how}: {:?}", run(name, save))))
     });
@@ -111,9 +114,12 @@ fn any_space_is_a_space_where_the_format_allows_it() {
     let names = ["lamp.pr", "stop.scl", "geode.pr", "types.asn", "a.msc", "a.aut", "a.mcl"];
     judge_all(&names, |name| {
         let spaced = run(name, |text| text.replace(' ', "\u{a0}").replace('\n', "\u{c}\n").into());
-        let findings = |run| result(run).1["findings"].to_string().replace('\u{a0}', " ");
+        let findings = |run| {
+            let (_, report) = result(run);
+            report["findings"].to_string().replace('\u{a0}', " ")
+        };
         let (spaced, clean) = (findings(spaced), findings(run(name, |text| text.into())));
-        if spaced == clean { Ok(()) } else { Err(format!("{name}: {spaced}\nand not {clean}")) }
+        ensure(spaced == clean, || format!("{name}: {spaced}\nand not {clean}"))
     });
 }
 
@@ -143,11 +149,10 @@ fn what_cannot_be_read_for_certain_is_named() {
         let run = run(name, |text| {
             text.replace(old, new).split('\u{fffd}').map(str::as_bytes).collect::<Vec<_>>().join(&0xfc)
         });
-        let said = (run.stdout.clone() + &run.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
+        let said = run.output().split_whitespace().collect::<Vec<_>>().join(" ");
         let has_line =
             said.contains(&format!("\"line\": {line},")) || said.contains(&format!("line {line} "));
-        let is_named = run.status == Some(2) && said.contains(cause) && has_line;
-        if is_named { Ok(()) } else { Err(format!("{name}, {new}: {said}")) }
+        ensure(run.status == Some(2) && said.contains(cause) && has_line, || format!("{name}, {new}: {said}"))
     });
 }
 
@@ -155,7 +160,6 @@ fn what_cannot_be_read_for_certain_is_named() {
 fn utf_16_without_a_mark_is_named() {
     judge_all(&USES, |(name, ..)| {
         let run = run(name, |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-        let is_named = run.status == Some(2) && (run.stdout.clone() + &run.stderr).contains("UTF-16");
-        if is_named { Ok(()) } else { Err(format!("{name}: {run:?}")) }
+        ensure(run.status == Some(2) && run.output().contains("UTF-16"), || format!("{name}: {run:?}"))
     });
 }

@@ -1,7 +1,7 @@
 //! `sdlv check --msc`.
 
 use crate::reports::snapshot;
-use crate::support::{Folder, LAMP, each, errors, items, judge_all, repository};
+use crate::support::{Folder, LAMP, each, ensure, errors, judge_all, repository_text};
 
 /// A client asks over a delaying channel. The server answers `n + 1`, but also `busy` for 3, and tells a logger.
 const SERVICE: &str = "SYSTEM service;
@@ -35,14 +35,13 @@ ENDSYSTEM;";
 /// The verdict on the chart's own property, or `invalid`.
 fn verdict(spec: &str, chart: &str, options: &str) -> String {
     let folder = Folder::with(&[("a.pr", spec), ("a.msc", &format!("msc m; {chart} endmsc;"))]);
-    let report = folder.json(&format!("check a.pr --msc a.msc --threads 1 {options}"));
-    report["verdict"].as_str().unwrap().to_owned()
+    folder.verdict(&format!("check a.pr --msc a.msc --threads 1 {options}"))
 }
 
 fn judge(spec: &str, cases: &[(String, &str)]) {
     judge_all(cases, |(chart, expected)| {
         let got = verdict(spec, chart, "");
-        if got == *expected { Ok(()) } else { Err(format!("{got}, not {expected}: {chart}")) }
+        ensure(got == *expected, || format!("{got}, not {expected}: {chart}"))
     });
 }
 
@@ -56,44 +55,32 @@ fn a_scenario_must_fit_in_signals_values_order_and_time() {
         )
     };
     let timed = |time| whole(&format!("in start_job from env; time e {time}; label e; out done to env;"));
-    judge(
-        SERVICE,
-        &[
-            (
-                whole(
-                    "in start_job(1) from env; out done(2) to env; in start_job(0) from env; out done(1) to env;",
-                ),
-                "pass",
-            ),
-            (whole("in start_job(1) from env; out done(3) to env;"), "fail"),
-            (whole("out done to env;"), "fail"),
-            (whole("in start_job from env; in start_job from env;"), "fail"),
-            (
-                whole(
-                    "in start_job(1) from env; alt begin; out done(2) to env; alt; out done(5) to env; alt end;",
-                ),
-                "fail",
-            ),
-            (whole("loop <0,3> begin; in start_job from env; out done to env; loop end;"), "pass"),
-            (whole("loop begin; in start_job from env; out done to env; loop end;"), "inconclusive"),
-            (whole("loop begin; in start_job from env; loop end;"), "fail"),
-            ("far: instance; in ask(2) from env; out answer(3) to env;".to_owned(), "pass"),
-            (both(1, ""), "pass"),
-            (both(3, ""), "fail"),
-            (both(3, "server: out busy to client; client: in busy from server;"), "pass"),
-            (
-                both(1, "server: starttimer work [2]; server: condition working; server: timeout work;"),
-                "pass",
-            ),
-            (both(1, "server: starttimer work [3];"), "fail"),
-            (both(1, "server: condition ready; server: timeout work;"), "fail"),
-            (both(1, "server: stoptimer work;"), "fail"),
-            (timed("[2]"), "pass"),
-            (timed("[0,2)"), "fail"),
-            (timed("(2,inf)"), "fail"),
-            (whole("in start_job from env; time @(7,8); out done to env;"), "pass"),
-        ],
-    );
+    let two_jobs =
+        "in start_job(1) from env; out done(2) to env; in start_job(0) from env; out done(1) to env;";
+    let choice = "in start_job(1) from env; alt begin; out done(2) to env; alt; out done(5) to env; alt end;";
+    let cases = [
+        (whole(two_jobs), "pass"),
+        (whole("in start_job(1) from env; out done(3) to env;"), "fail"),
+        (whole("out done to env;"), "fail"),
+        (whole("in start_job from env; in start_job from env;"), "fail"),
+        (whole(choice), "fail"),
+        (whole("loop <0,3> begin; in start_job from env; out done to env; loop end;"), "pass"),
+        (whole("loop begin; in start_job from env; out done to env; loop end;"), "inconclusive"),
+        (whole("loop begin; in start_job from env; loop end;"), "fail"),
+        ("far: instance; in ask(2) from env; out answer(3) to env;".to_owned(), "pass"),
+        (both(1, ""), "pass"),
+        (both(3, ""), "fail"),
+        (both(3, "server: out busy to client; client: in busy from server;"), "pass"),
+        (both(1, "server: starttimer work [2]; server: condition working; server: timeout work;"), "pass"),
+        (both(1, "server: starttimer work [3];"), "fail"),
+        (both(1, "server: condition ready; server: timeout work;"), "fail"),
+        (both(1, "server: stoptimer work;"), "fail"),
+        (timed("[2]"), "pass"),
+        (timed("[0,2)"), "fail"),
+        (timed("(2,inf)"), "fail"),
+        (whole("in start_job from env; time @(7,8); out done to env;"), "pass"),
+    ];
+    judge(SERVICE, &cases);
     assert_eq!(verdict(SERVICE, &timed("[1]"), "--timers any"), "inconclusive");
     assert_eq!(verdict(SERVICE, &both(3, ""), "--max-states 3"), "inconclusive");
 }
@@ -111,10 +98,8 @@ fn what_does_not_fit_the_system_is_refused() {
         "client: instance; condition When shared all; in busy from env;",
     ];
     judge(SERVICE, &charts.map(|it| (it.to_owned(), "invalid")));
-    let folder = Folder::with(&[
-        ("a.pr", SERVICE),
-        ("a.msc", "msc m; client: instance;\nin start_job from env; endmsc;"),
-    ]);
+    let chart = "msc m; client: instance;\nin start_job from env; endmsc;";
+    let folder = Folder::with(&[("a.pr", SERVICE), ("a.msc", chart)]);
     assert_eq!(folder.run("translate a.pr --to promela --msc a.msc").status, Some(2));
     assert_eq!(errors(&folder.json("lint a.pr --msc a.msc")), [""; 0]);
     folder.write("sdlv.toml", "msc = ['a.msc']");
@@ -130,22 +115,12 @@ fn the_furthest_run_is_shown() {
 #[test]
 fn the_environment_sends_a_value_that_is_no_sample() {
     let spec = LAMP.replace("0 : 3", "0 : 99999");
-    let folder = Folder::with(&[
-        ("a.pr", &spec),
-        (
-            "a.msc",
-            "msc m; Bulb: instance; in switch_on from env; in dim(4711) from env; out glow(4711) to env; endmsc;",
-        ),
-    ]);
+    let chart =
+        "msc m; Bulb: instance; in switch_on from env; in dim(4711) from env; out glow(4711) to env; endmsc;";
+    let folder = Folder::with(&[("a.pr", &spec), ("a.msc", chart)]);
     assert_eq!(each(&folder.json("check a.pr --msc a.msc")["properties"], "verdict"), ["pass"]);
-    assert_eq!(
-        verdict(
-            &spec,
-            "Bulb: instance; in switch_on from env; in dim(_) from env; out glow(4711) to env;",
-            ""
-        ),
-        "inconclusive"
-    );
+    let wildcard = "Bulb: instance; in switch_on from env; in dim(_) from env; out glow(4711) to env;";
+    assert_eq!(verdict(&spec, wildcard, ""), "inconclusive");
 }
 
 #[test]
@@ -161,39 +136,25 @@ fn a_system_can_run_the_chart_of_its_own_run() {
         "core/procedure-with-states",
         "structure/remote-procedure",
     ];
-    let mut specs = cases
-        .map(|it| std::fs::read_to_string(repository(&format!("tests/cases/{it}.pr"))).unwrap())
-        .to_vec();
+    let mut specs = cases.map(|it| repository_text(&format!("tests/cases/{it}.pr"))).to_vec();
     specs.extend([LAMP.to_owned(), SERVICE.to_owned()]);
     judge_all(&specs, |spec| {
         let folder = Folder::with(&[("a.pr", spec)]);
         folder.run("simulate a.pr --seed 3 --steps 40 --chart a.msc");
         let report = folder.json("check a.pr --msc a.msc --threads 1");
-        let own = items(&report["properties"]).last().map(|it| it["verdict"].clone());
-        if own == Some("pass".into()) {
-            Ok(())
-        } else {
-            Err(format!(
-                "{}{:?} {:?}",
-                folder.read("a.msc"),
-                each(&report["findings"], "message"),
-                each(&report["diagnostics"], "message")
-            ))
-        }
+        let own = each(&report["properties"], "verdict").pop();
+        ensure(own == Some("pass"), || format!("{}{report}", folder.read("a.msc")))
     });
 }
 
 #[test]
 fn a_derived_system_can_run_its_chart() {
-    let folder = Folder::with(&[(
-        "a.msc",
-        &std::fs::read_to_string(repository("corpus/charts/patent-office.msc"))
-            .unwrap()
-            .replace("fee from Gray", "toll from Gray")
-            .replace("fee to Office;\n    in refusal", "toll to Office;\n    in refusal"),
-    )]);
+    let chart = repository_text("corpus/charts/patent-office.msc")
+        .replace("fee from Gray", "toll from Gray")
+        .replace("fee to Office;\n    in refusal", "toll to Office;\n    in refusal");
+    let folder = Folder::with(&[("a.msc", &chart)]);
     folder.run("msc synthesize a.msc -o a.pr");
-    assert_eq!(folder.json("check a.pr --msc a.msc --report a.html")["verdict"], "pass");
+    assert_eq!(folder.verdict("check a.pr --msc a.msc --report a.html"), "pass");
     assert!(!folder.read("a.html").contains("\"panels\":null"));
 }
 
@@ -208,9 +169,12 @@ ENDSYSTEM;";
 #[test]
 fn property_charts_mean_what_they_mean_to_taste() {
     let chart = |words: &str| {
-        let word = |word: &str| match word.starts_with(char::is_uppercase) {
-            true => format!("all: condition {};", word.replace('_', " ")),
-            false => format!("source: out {word} to sink; sink: in {word} from source;"),
+        let word = |word: &str| {
+            if word.starts_with(char::is_uppercase) {
+                format!("all: condition {};", word.replace('_', " "))
+            } else {
+                format!("source: out {word} to sink; sink: in {word} from source;")
+            }
         };
         format!("source: instance; sink: instance; {}", words.split(' ').map(word).collect::<String>())
     };
@@ -256,10 +220,6 @@ fn a_wildcard_may_stand_for_a_part_of_a_value() {
         );
         let report = Folder::with(&[("s.pr", spec), ("data.asn", data), ("a.msc", &chart)])
             .json("check s.pr --msc a.msc --allow deadlock");
-        if report["verdict"] == *expected {
-            Ok(())
-        } else {
-            Err(format!("{value}: {} {}", report["verdict"], report["diagnostics"]))
-        }
+        ensure(report["verdict"] == *expected, || format!("{value}: {report}"))
     });
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, each, items, repository};
+use crate::support::{Folder, assert_contains, each, items, kinds, repository};
 
 /// So many like clients take turns at a server, which sends a `grant` to the one that asked.
 pub fn lock(clients: u32, check: &str) -> String {
@@ -41,19 +41,16 @@ fn states(report: &Value) -> u64 {
 #[test]
 fn partial_order_saves_most_states_of_a_chain_of_blocks() {
     let check =
-        |more| Folder::with(&[]).json(&format!("check {:?} {more}", repository("corpus/alternating-bit")));
+        |more| Folder::empty().json(&format!("check {:?} {more}", repository("corpus/alternating-bit")));
     let (whole, reduced) = (check("--no-reduce"), check(""));
     assert_eq!([&whole["verdict"], &reduced["verdict"]], ["pass", "pass"]);
-    assert_eq!(
-        [&whole["reductions"]["partial_order"], &reduced["reductions"]["partial_order"]],
-        [false, true]
-    );
+    assert_eq!([&whole, &reduced].map(|it| &it["reductions"]["partial_order"]), [false, true]);
     assert!(10 * states(&reduced) < 4 * states(&whole), "{} of {}", states(&reduced), states(&whole));
 }
 
 #[test]
 fn like_instances_count_once() {
-    let folder = Folder::with(&[("s.pr", &lock(5, ""))]);
+    let folder = Folder::with_spec(&lock(5, ""));
     let (whole, reduced) = (folder.json("check s.pr --no-reduce"), folder.json("check s.pr"));
     assert_eq!([&whole["verdict"], &reduced["verdict"]], ["pass", "pass"]);
     assert!(reduced["reductions"]["symmetry"] == true && 20 * states(&reduced) < states(&whole));
@@ -63,7 +60,7 @@ fn like_instances_count_once() {
 fn a_trace_found_under_symmetry_names_real_instances() {
     let check =
         "CALL assert(last = Null or before /= SENDER or last = SENDER); TASK before := last, last := SENDER;";
-    let folder = Folder::with(&[("s.pr", &lock(12, check))]);
+    let folder = Folder::with_spec(&lock(12, check));
     let report = folder.json("check s.pr --save-trace t.json");
     assert_eq!(report["reductions"]["symmetry"], true);
     let steps = items(&report["findings"][0]["trace"]).iter().filter(|it| it["from"] == "free");
@@ -75,19 +72,19 @@ fn a_trace_found_under_symmetry_names_real_instances() {
 
 #[test]
 fn a_deep_error_is_found_where_breadth_first_gives_up() {
-    let folder = Folder::with(&[("s.pr", &counters(6, 200, "CALL assert(n < 150);"))]);
+    let folder = Folder::with_spec(&counters(6, 200, "CALL assert(n < 150);"));
     let check = |order| folder.json(&format!("check s.pr --max-states 400000 --threads 1 --order {order}"));
     assert_eq!(check("breadth-first")["verdict"], "inconclusive");
     for order in ["depth-first", "swarm"] {
         let report = check(order);
-        assert_eq!(each(&report["findings"], "kind"), ["invariant"], "{order}");
+        assert_eq!(kinds(&report), ["invariant"], "{order}");
         assert!((151..300).contains(&items(&report["findings"][0]["trace"]).len()), "{order}");
     }
 }
 
 #[test]
 fn every_order_covers_a_small_system() {
-    let folder = Folder::with(&[("s.pr", &counters(3, 30, ""))]);
+    let folder = Folder::with_spec(&counters(3, 30, ""));
     for order in ["breadth-first", "depth-first", "swarm"] {
         let report = folder.json(&format!("check s.pr --no-reduce --order {order}"));
         assert_eq!((&report["verdict"], states(&report)), (&"pass".into(), 31 * 31 * 31), "{order}");
@@ -96,10 +93,8 @@ fn every_order_covers_a_small_system() {
 
 #[test]
 fn lossy_storage_finds_errors_but_never_passes() {
-    let folder = Folder::with(&[
-        ("ok.pr", &counters(4, 20, "")),
-        ("bad.pr", &counters(4, 20, "CALL assert(n < 19);")),
-    ]);
+    let [ok, bad] = ["", "CALL assert(n < 19);"].map(|check| counters(4, 20, check));
+    let folder = Folder::with(&[("ok.pr", &ok), ("bad.pr", &bad)]);
     for storage in ["compact", "bitstate"] {
         for (memory, is_lossy) in [("--max-memory 60M", true), ("--max-memory 2G", false)] {
             let report = folder.json(&format!("check ok.pr --no-reduce --storage {storage} {memory}"));
@@ -108,20 +103,14 @@ fn lossy_storage_finds_errors_but_never_passes() {
             assert_eq!(report["coverage"]["missed"].as_f64().unwrap() > 0.0, is_lossy, "{report}");
             assert!(report["coverage"]["hash_factor"].as_f64().unwrap() > 64.0);
         }
-        assert_eq!(
-            folder.json(&format!("check bad.pr --storage {storage} --max-memory 60M"))["verdict"],
-            "fail"
-        );
+        assert_eq!(folder.verdict(&format!("check bad.pr --storage {storage} --max-memory 60M")), "fail");
     }
 }
 
 #[test]
 fn a_search_that_runs_out_of_memory_names_the_other_storages() {
-    let report = Folder::with(&[("s.pr", &counters(8, 100, ""))]).json("check s.pr --max-memory 50M");
+    let report = Folder::with_spec(&counters(8, 100, "")).json("check s.pr --max-memory 50M");
     let help = each(&report["findings"], "help").concat();
-    assert!(
-        report["stopped"] == "memory"
-            && help.contains("--storage compact")
-            && help.contains("--storage bitstate")
-    );
+    assert_eq!(report["stopped"], "memory");
+    assert_contains(&help, &["--storage compact", "--storage bitstate"]);
 }

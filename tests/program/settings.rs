@@ -55,29 +55,28 @@ fn other_settings_can_be_named_or_none() {
     let folder = lamp("invariant = 'false'");
     folder.write("other.toml", "max-states = 1");
     let verdicts = ["", "--no-settings", "--settings other.toml", "--settings missing.toml"]
-        .map(|option| folder.json(&format!("check spec {option}"))["verdict"].take());
+        .map(|option| folder.verdict(&format!("check spec {option}")));
     assert_eq!(verdicts, ["fail", "pass", "inconclusive", "invalid"]);
 }
 
 #[test]
 fn an_end_state_is_no_deadlock() {
-    let folder = Folder::with(&[("s.pr", &deadlocking())]);
-    assert_eq!(folder.json("check s.pr")["verdict"], "fail");
-    assert_eq!(folder.json("check s.pr --end-state P@Waiting")["verdict"], "pass");
+    let folder = Folder::with_spec(&deadlocking());
+    assert_eq!(folder.verdict("check s.pr"), "fail");
+    assert_eq!(folder.verdict("check s.pr --end-state P@Waiting"), "pass");
 }
 
 #[test]
 fn a_definition_on_the_command_line_wins() {
     let spec = system("SYNONYM n Integer = EXTERNAL;", "DCL q Integer;\nSTART; TASK q := 6 / n; STOP;");
     let folder = Folder::with(&[("s.pr", &spec), ("sdlv.toml", "[define]\nn = 0")]);
-    assert_ne!(folder.json("check s.pr")["verdict"], "pass");
-    assert_eq!(folder.json("check s.pr --define N=1+1")["verdict"], "pass");
+    assert_ne!(folder.verdict("check s.pr"), "pass");
+    assert_eq!(folder.verdict("check s.pr --define N=1+1"), "pass");
 }
 
 #[test]
 fn listed_values_are_all_that_the_environment_sends() {
-    let verdict =
-        |values| lamp(values).json("check spec --invariant 'Bulb.brightness /= 2'")["verdict"].take();
+    let verdict = |values| lamp(values).verdict("check spec --invariant 'Bulb.brightness /= 2'");
     let lists =
         ["", "values.dim = [1, 3]", "values.DIM = ['1 + 1']", "values.dim = [[2]]", "values.dim = []"];
     assert_eq!(lists.map(verdict), ["fail", "pass", "fail", "fail", "pass"]);
@@ -90,10 +89,8 @@ fn each_property_has_its_own_verdict() {
     let report = folder.json("check spec --all");
     assert_eq!(each(&report["properties"], "name"), ["lights", "dark"]);
     assert_eq!(each(&report["properties"], "verdict"), ["pass", "fail"]);
-    assert_eq!(
-        (&report["findings"][0]["file"], &report["findings"][0]["line"]),
-        (&"spec/sdlv.toml".into(), &4.into())
-    );
+    let finding = &report["findings"][0];
+    assert_eq!((&finding["file"], &finding["line"]), (&"spec/sdlv.toml".into(), &4.into()));
 }
 
 #[test]
@@ -104,8 +101,7 @@ fn listed_files_make_up_the_system() {
         ("a/sdlv.toml", "files = ['main.pr', '../lib/b.txt']"),
         ("lib/b.txt", "BLOCK b; PROCESS p (1, 1); START; STOP; ENDPROCESS; ENDBLOCK;"),
     ]);
-    let verdicts =
-        ["a", "a/main.pr", "a/old.pr"].map(|it| folder.json(&format!("check {it}"))["verdict"].take());
+    let verdicts = ["a", "a/main.pr", "a/old.pr"].map(|it| folder.verdict(&format!("check {it}")));
     assert_eq!(verdicts, ["pass", "pass", "invalid"]);
     folder.write("a/sdlv.toml", "\nfiles = ['gone.pr']");
     assert_eq!(errors(&folder.json("check a")), ["settings a/sdlv.toml:2"]);
@@ -157,7 +153,7 @@ fn wrong_usage_is_refused_in_either_format() {
 
 #[test]
 fn settings_of_version_1_keep_their_meaning() {
-    let folder = Folder::with(&[]);
+    let folder = Folder::empty();
     let report = folder.json(&format!("check '{}'", repository("tests/stored/settings-version-1").display()));
     assert_eq!(report["verdict"], "pass", "{report}");
     assert_eq!(each(&report["properties"], "verdict"), ["pass"; 10]);

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::support::{Finish, Folder, LAMP, PROGRAM, Run, deadlocking, repository, system};
+use crate::support::{Finish, Folder, LAMP, Run, deadlocking, repository_text, system};
 
 const DIM_ONLY: &str = r#"--invariant "Bulb.brightness < 3""#;
 
@@ -12,15 +12,17 @@ fn lamp() -> Folder {
 }
 
 fn steered(folder: &Folder, arguments: &str, commands: &str) -> Run {
-    let mut command = folder.command(PROGRAM);
-    command.args(shlex::split(arguments).unwrap()).stdin(Stdio::piped());
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = folder.sdlv(arguments).stdin(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(commands.as_bytes()).unwrap();
     child.finish()
 }
 
+fn last_line(run: &Run) -> &str {
+    run.stdout.lines().last().unwrap_or_default()
+}
+
 fn end(run: &Run) -> (Option<i32>, &str) {
-    (run.status, run.stdout.lines().last().unwrap_or_default())
+    (run.status, last_line(run))
 }
 
 /// The numbered steps, without the lines around them.
@@ -49,7 +51,7 @@ fn a_random_run_ends_at_its_first_error() {
     let run = folder.run("simulate wait.pr --seed 1");
     assert_eq!(end(&run), (Some(1), "FAIL: deadlock in 1 step with --seed 1, at NOW = 0"));
     let run = folder.run(&format!("simulate lamp.pr --seed 1 {DIM_ONLY}"));
-    assert!(run.status == Some(1) && end(&run).1.starts_with("FAIL: invariant"), "{run:?}");
+    assert!(run.status == Some(1) && last_line(&run).starts_with("FAIL: invariant"), "{run:?}");
 }
 
 #[test]
@@ -63,8 +65,7 @@ fn a_random_run_refuses_what_only_a_search_can_decide() {
 #[test]
 fn a_transition_with_too_many_ways_for_a_search_is_simulated_and_replayed() {
     let body = "DCL a, b, c Wide; START; TASK a := ANY(Wide), b := ANY(Wide), c := ANY(Wide); STOP;";
-    let folder =
-        Folder::with(&[("s.pr", &system("SYNTYPE Wide = Integer CONSTANTS 0 : 999 ENDSYNTYPE;", body))]);
+    let folder = Folder::with_spec(&system("SYNTYPE Wide = Integer CONSTANTS 0 : 999 ENDSYNTYPE;", body));
     let first = folder.run("simulate s.pr --seed 3 --save-trace run.json");
     let again = folder.run("simulate s.pr --replay run.json");
     assert_eq!((first.status, again.status, steps(&first)), (Some(0), Some(0), steps(&again)));
@@ -74,8 +75,7 @@ fn a_transition_with_too_many_ways_for_a_search_is_simulated_and_replayed() {
 fn a_quiet_run_prints_what_the_model_writes_and_says_when_it_is_cut_off() {
     let body = "DCL n Integer := 0; START; NEXTSTATE s;
         STATE s; PROVIDED n >= 0; TASK n := n + 1; CALL writeln(n); NEXTSTATE -; ENDSTATE;";
-    let run = Folder::with(&[("s.pr", &system("", body))])
-        .run("simulate s.pr --quiet --steps 4 --dialect opengeode");
+    let run = Folder::with_spec(&system("", body)).run("simulate s.pr --quiet --steps 4 --dialect opengeode");
     assert_eq!((run.status, run.stdout.replace(' ', "").as_str()), (Some(0), "1\n2\n3\n"), "{run:?}");
     assert!(run.stderr.contains("`--steps N` goes further"));
 }
@@ -109,8 +109,7 @@ fn a_trace_never_replaces_an_input() {
 
 /// The lamp, with a saved run of a first release in which it gets too bright.
 fn first_release(lamp: &str) -> Folder {
-    let saved = std::fs::read_to_string(repository("tests/stored/trace-version-1.json")).unwrap();
-    Folder::with(&[("lamp.pr", lamp), ("run.json", &saved)])
+    Folder::with(&[("lamp.pr", lamp), ("run.json", &repository_text("tests/stored/trace-version-1.json"))])
 }
 
 #[test]
@@ -149,10 +148,10 @@ fn a_loop_is_judged_again() {
     let folder = lamp();
     folder.write("sdlv.toml", "[property.calm]\nltl = '<> [] Bulb@Dark'");
     assert_eq!(folder.run("check lamp.pr --save-trace run.json").status, Some(1));
-    assert!(end(&folder.run("simulate lamp.pr --replay run.json")).1.ends_with("with ltl as saved"));
+    assert!(last_line(&folder.run("simulate lamp.pr --replay run.json")).ends_with("with ltl as saved"));
     folder.write("sdlv.toml", "[property.calm]\nltl = '[] <> Bulb@Dark'");
     let run = folder.run("simulate lamp.pr --replay run.json");
-    assert!(run.status == Some(0) && end(&run).1.ends_with("the saved ltl is gone"), "{run:?}");
+    assert!(run.status == Some(0) && last_line(&run).ends_with("the saved ltl is gone"), "{run:?}");
 }
 
 #[test]
@@ -160,11 +159,11 @@ fn the_premise_in_the_help_excludes_a_saved_silence() {
     let folder = lamp();
     folder.write("sdlv.toml", "[property.lights]\nltl = '<> Bulb@Lit'");
     let report = folder.json("check lamp.pr --save-trace run.json");
-    assert!(end(&folder.run("simulate lamp.pr --replay run.json")).1.ends_with("with ltl as saved"));
+    assert!(last_line(&folder.run("simulate lamp.pr --replay run.json")).ends_with("with ltl as saved"));
     let advice = report["findings"][0]["help"].as_str().unwrap().split('`').nth(1).unwrap();
     folder.write("sdlv.toml", format!("[property.lights]\nltl = '{}'", advice.replace("...", "<> Bulb@Lit")));
-    assert!(end(&folder.run("simulate lamp.pr --replay run.json")).1.ends_with("the saved ltl is gone"));
-    assert_eq!(folder.json("check lamp.pr")["verdict"], "pass");
+    assert!(last_line(&folder.run("simulate lamp.pr --replay run.json")).ends_with("the saved ltl is gone"));
+    assert_eq!(folder.verdict("check lamp.pr"), "pass");
 }
 
 #[test]

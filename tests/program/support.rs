@@ -60,19 +60,42 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The text of a file in the repository.
+pub fn repository_text(path: &str) -> String {
+    std::fs::read_to_string(repository(path)).unwrap()
+}
+
 /// A scratch folder.
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {
-    /// A folder with these files.
-    pub fn with(files: &[(&str, &str)]) -> Self {
+    pub fn empty() -> Self {
         // `fuzz/seed` takes what the tests write.
         let folder = match std::env::var_os("KEEP_FOLDERS") {
             Some(place) => tempfile::Builder::new().disable_cleanup(true).tempdir_in(place),
             None => tempfile::tempdir(),
         };
-        let folder = Self(folder.unwrap());
+        Self(folder.unwrap())
+    }
+
+    /// A folder with these files.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self::empty();
         files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    /// A folder with the one file `s.pr`.
+    pub fn with_spec(spec: &str) -> Self {
+        Self::with(&[("s.pr", spec)])
+    }
+
+    /// A folder with copies of these files of a folder in the repository.
+    pub fn copy_of(source: &str, names: &[&str]) -> Self {
+        let folder = Self::empty();
+        for name in names {
+            folder.write(name, std::fs::read(repository(source).join(name)).unwrap());
+        }
         folder
     }
 
@@ -89,28 +112,50 @@ impl Folder {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `program`, to be run in this folder with no wish for colours.
+    pub fn make_read_only(&self, name: &str) {
+        let mut permissions = self.path(name).metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        std::fs::set_permissions(self.path(name), permissions).unwrap();
+    }
+
+    /// `program`, to be run in this folder with its output captured and no wish for colours.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
-    /// Runs `sdlv` with arguments as a shell would split them.
+    /// `sdlv` with arguments as a shell would split them.
+    pub fn sdlv(&self, arguments: &str) -> Command {
+        let mut command = self.command(PROGRAM);
+        command.args(shlex::split(arguments).unwrap());
+        command
+    }
+
     pub fn run(&self, arguments: &str) -> Run {
-        self.command(PROGRAM).args(shlex::split(arguments).unwrap()).finish()
+        self.sdlv(arguments).finish()
+    }
+
+    /// Runs a line of the shell, which must succeed, and gives what it printed.
+    pub fn shell(&self, line: &str) -> String {
+        self.command("sh").args(["-c", line]).finish().success()
     }
 
     /// The labels of one simulation of `model.pml` by Spin.
     pub fn simulated(&self, seed: usize) -> Vec<String> {
-        let run = self.command("spin").args(["-T", &format!("-n{seed}"), "-u200000", "model.pml"]).finish();
-        assert_eq!(run.status, Some(0), "{run:?}");
-        run.stdout.lines().filter_map(|it| it.strip_prefix("MSC: ")).map(str::to_owned).collect()
+        let printed = self.shell(&format!("exec spin -T -n{seed} -u200000 model.pml"));
+        printed.lines().filter_map(|it| it.strip_prefix("MSC: ")).map(str::to_owned).collect()
     }
 
     /// The report of a command with `--format json`.
     pub fn json(&self, arguments: &str) -> Value {
         self.run(&format!("{arguments} --format json")).json()
+    }
+
+    /// The verdict of that report.
+    pub fn verdict(&self, arguments: &str) -> String {
+        verdict(&self.json(arguments)).to_owned()
     }
 }
 
@@ -157,6 +202,18 @@ pub fn wait_for<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
 }
 
 impl Run {
+    /// Standard output, and then standard error.
+    pub fn output(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    /// The standard output of a run that must have succeeded.
+    #[track_caller]
+    pub fn success(self) -> String {
+        assert_eq!(self.status, Some(0), "{self:?}");
+        self.stdout
+    }
+
     /// The one object that it printed, whose verdict fits the exit status.
     pub fn json(&self) -> Value {
         let report: Value =
@@ -178,10 +235,42 @@ pub fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     items(list).iter().map(|item| item[key].as_str().unwrap_or_default()).collect()
 }
 
+pub fn verdict(report: &Value) -> &str {
+    report["verdict"].as_str().unwrap()
+}
+
+/// The kinds of a report's findings.
+pub fn kinds(report: &Value) -> Vec<&str> {
+    each(&report["findings"], "kind")
+}
+
+/// The codes of a report's diagnostics.
+pub fn codes(report: &Value) -> Vec<&str> {
+    each(&report["diagnostics"], "code")
+}
+
 /// The errors of a report, as `code file:line`.
 pub fn errors(report: &Value) -> Vec<String> {
     let errors = items(&report["diagnostics"]).iter().filter(|it| it["severity"] == "error");
     errors.map(|it| format!("{} {}:{}", it["code"], it["file"], it["line"]).replace('"', "")).collect()
+}
+
+/// Asserts the verdict of a report, and the kinds of all its findings.
+#[track_caller]
+pub fn assert_outcome(report: &Value, wanted: &str, findings: &[&str]) {
+    assert_eq!((verdict(report), &kinds(report)[..]), (wanted, findings), "{report}");
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
+
+/// An assertion for [`judge_all`], which goes on after a complaint.
+pub fn ensure(holds: bool, complaint: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(complaint()) }
 }
 
 /// Judges all `items` on all cores, and fails with every complaint.
@@ -196,11 +285,6 @@ pub fn judge_all<T: Sync>(items: &[T], judge: impl Fn(&T) -> Result<(), String> 
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     complaints.sort();
-    assert!(
-        complaints.is_empty(),
-        "{} of {} failed:\n{}",
-        complaints.len(),
-        items.len(),
-        complaints.join("\n")
-    );
+    let (failed, all) = (complaints.len(), items.len());
+    assert!(complaints.is_empty(), "{failed} of {all} failed:\n{}", complaints.join("\n"));
 }

@@ -13,6 +13,9 @@ use serde_json::Value;
 
 use crate::support::{Folder, errors, items};
 
+/// The body of a process that does nothing.
+const IDLE: &str = "start; nextstate on; state on; endstate;";
+
 const TYPES: &str = "Data DEFINITIONS ::= BEGIN
 Small ::= INTEGER (0 .. 3)
 Wide ::= INTEGER (0 .. 1000000)
@@ -61,10 +64,8 @@ fn project(elements: &[String], processes: &[(&str, &str)]) -> Folder {
     let view = format!("<InterfaceView>\n{}</InterfaceView>\n", elements.concat());
     let folder = Folder::with(&[("interfaceview.xml", &view), ("data.asn", TYPES)]);
     for (name, body) in processes {
-        folder.write(
-            &format!("work/{name}/SDL/src/{name}.pr"),
-            format!("process {name};\n{body}\nendprocess;\n"),
-        );
+        let text = format!("process {name};\n{body}\nendprocess;\n");
+        folder.write(&format!("work/{name}/SDL/src/{name}.pr"), text);
     }
     folder
 }

@@ -3,16 +3,12 @@
 use serde_json::json;
 
 use crate::reports::snapshot;
-use crate::support::{Folder, LAMP, each, errors, judge_all, repository};
+use crate::support::{Folder, LAMP, assert_outcome, ensure, errors, judge_all};
 
 const VERSION_1: &str = include_str!("../stored/suite-version-1.json");
 
 fn inres() -> Folder {
-    let folder = Folder::with(&[]);
-    for name in ["inres.pr", "initiator.pr", "medium.pr", "responder.pr"] {
-        folder.write(name, std::fs::read(repository(&format!("corpus/inres/{name}"))).unwrap());
-    }
-    folder
+    Folder::copy_of("corpus/inres", &["inres.pr", "initiator.pr", "medium.pr", "responder.pr"])
 }
 
 #[test]
@@ -22,34 +18,25 @@ fn a_suite_is_listed_and_written_in_each_language() {
     let folder = Folder::with(&[("lamp.pr", LAMP)]);
     let report = folder.json("testgen lamp.pr -o s.json -o s.msc -o s.svg");
     assert_eq!(report["coverage"]["covered"], report["coverage"]["total"]);
-    assert_eq!(folder.json("test s.json lamp.pr")["verdict"], "pass");
-    assert_eq!(folder.json("msc check s.msc")["verdict"], "pass");
-    assert_eq!(folder.json("testgen lamp.pr --purpose s.msc")["verdict"], "pass");
+    assert_eq!(folder.verdict("test s.json lamp.pr"), "pass");
+    assert_eq!(folder.verdict("msc check s.msc"), "pass");
+    assert_eq!(folder.verdict("testgen lamp.pr --purpose s.msc"), "pass");
     assert!(folder.read("s.svg").contains("switch_on"));
 }
 
 #[test]
 fn a_suite_of_version_1_still_runs() {
     let verdict = |old, new| {
-        Folder::with(&[("s.json", VERSION_1), ("lamp.pr", &LAMP.replace(old, new))])
-            .json("test s.json lamp.pr")["verdict"]
-            .take()
+        let folder = Folder::with(&[("s.json", VERSION_1), ("lamp.pr", &LAMP.replace(old, new))]);
+        folder.verdict("test s.json lamp.pr")
     };
     assert_eq!(verdict("", ""), "pass");
     assert_eq!(verdict("NOW + 3", "NOW + 4"), "fail");
     assert_eq!(verdict("glow(brightness)", "glow(0)"), "inconclusive");
-    assert_eq!(
-        verdict("OUTPUT glow(brightness);", "TASK brightness := 2 * brightness; OUTPUT glow(2);"),
-        "inconclusive"
-    );
-    snapshot(
-        "test",
-        &[
-            ("s.json", VERSION_1),
-            ("lamp.pr", &LAMP.replace("NEXTSTATE Dark;\n    END", "NEXTSTATE -;\n    END")),
-        ],
-        "test s.json lamp.pr",
-    );
+    let doubling = "TASK brightness := 2 * brightness; OUTPUT glow(2);";
+    assert_eq!(verdict("OUTPUT glow(brightness);", doubling), "inconclusive");
+    let stays_lit = LAMP.replace("NEXTSTATE Dark;\n    END", "NEXTSTATE -;\n    END");
+    snapshot("test", &[("s.json", VERSION_1), ("lamp.pr", &stays_lit)], "test s.json lamp.pr");
 }
 
 #[test]
@@ -69,9 +56,8 @@ fn a_damaged_suite_is_refused() {
 fn coverage_tells_the_unreachable_from_the_unknown() {
     let dead = LAMP.replace("INPUT switch_on;", "INPUT off; NEXTSTATE -; INPUT switch_on;");
     let folder = Folder::with(&[("dead.pr", &dead)]);
-    let report = folder.json("testgen dead.pr");
-    assert_eq!((&report["verdict"], each(&report["findings"], "kind")), (&json!("pass"), vec!["dead-code"]));
-    assert_eq!(folder.json("testgen dead.pr --max-states 8")["verdict"], "inconclusive");
+    assert_outcome(&folder.json("testgen dead.pr"), "pass", &["dead-code"]);
+    assert_eq!(folder.verdict("testgen dead.pr --max-states 8"), "inconclusive");
 }
 
 #[test]
@@ -81,7 +67,7 @@ fn the_tests_of_inres_pass_on_it_and_catch_its_mutants() {
         .map(|(name, unit)| {
             let report = original.json(&format!("testgen . {unit} -o {name}.json"));
             assert_eq!(report["coverage"]["uncovered"], json!([]), "{name}");
-            assert_eq!(original.json(&format!("test {name}.json ."))["verdict"], "pass", "{name}");
+            assert_eq!(original.verdict(&format!("test {name}.json .")), "pass", "{name}");
             original.read(&format!("{name}.json"))
         });
     let mutants = [
@@ -97,8 +83,8 @@ fn the_tests_of_inres_pass_on_it_and_catch_its_mutants() {
         let folder = inres();
         folder.write(file, folder.read(file).replacen(old, new, 1));
         folder.write("s.json", &suites[suite]);
-        let verdict = folder.json("test s.json .")["verdict"].take();
-        if verdict == "fail" { Ok(()) } else { Err(format!("{old}: {verdict}")) }
+        let verdict = folder.verdict("test s.json .");
+        ensure(verdict == "fail", || format!("{old}: {verdict}"))
     });
 }
 
@@ -112,14 +98,11 @@ fn a_chart_is_a_purpose_that_may_need_a_preamble() {
         endmsc;";
     folder.write("p.msc", chart);
     let listed = folder.run("testgen . --purpose p.msc").stdout;
-    let signals: Vec<_> = listed
-        .lines()
-        .filter_map(|it| it.split_whitespace().next())
-        .filter(|it| it.starts_with(['?', '!']))
-        .collect();
+    let first_words = listed.lines().filter_map(|it| it.split_whitespace().next());
+    let signals: Vec<_> = first_words.filter(|it| it.starts_with(['?', '!'])).collect();
     assert_eq!(signals.first().zip(signals.last()), Some((&"?ICONreq", &"!IDATind(blue)")), "{listed}");
     assert_eq!(folder.run("testgen . --purpose p.msc -o s.json").status, Some(0));
-    assert_eq!(folder.json("test s.json .")["verdict"], "pass");
+    assert_eq!(folder.verdict("test s.json ."), "pass");
 }
 
 #[test]
@@ -127,8 +110,5 @@ fn a_graph_is_a_specification_too() {
     let graph = "des (0, 3, 2)\n(0, coin, 1)\n(1, tea, 0)\n(1, coffee, 0)";
     let folder = Folder::with(&[("s.aut", graph), ("i.aut", &graph.replace("coffee", "soup"))]);
     assert_eq!(folder.json("testgen s.aut --input coin -o s.json")["coverage"]["covered"], 3);
-    assert_eq!(
-        ["s.aut", "i.aut"].map(|it| folder.json(&format!("test s.json {it}"))["verdict"].take()),
-        ["pass", "fail"]
-    );
+    assert_eq!(["s.aut", "i.aut"].map(|it| folder.verdict(&format!("test s.json {it}"))), ["pass", "fail"]);
 }

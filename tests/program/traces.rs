@@ -23,39 +23,31 @@ pub fn extended(mut trace: Trace, label: &str) -> Trace {
     trace
 }
 
-/// The traces of all runs from `first` to a state without `steps`.
-pub fn complete<S: Clone + Ord>(
-    first: S,
-    mut steps: impl FnMut(&S) -> Vec<(Vec<String>, S)>,
-) -> Result<BTreeSet<Trace>, String> {
-    let mut todo = vec![(first, Trace::new())];
-    let (mut seen, mut complete) = (BTreeSet::new(), BTreeSet::new());
-    while let Some((state, trace)) = todo.pop() {
-        if trace.len() > LONGEST_TRACE || seen.len() > MOST_STEPS {
-            return Err(format!("a run does not end: {}", trace.join(" ")));
-        }
-        let steps = steps(&state);
-        if steps.is_empty() {
-            complete.insert(trace.clone());
-        }
-        for (labels, target) in steps {
-            let next = (target, labels.iter().fold(trace.clone(), |trace, label| extended(trace, label)));
-            if seen.insert(next.clone()) {
-                todo.push(next);
-            }
-        }
-    }
-    Ok(complete)
-}
-
-/// The complete traces of an Aldebaran file.
+/// The traces of all runs of an Aldebaran file that end in a state without transitions.
 pub fn of_aut(aut: &str) -> Result<BTreeSet<Trace>, String> {
     assert!(aut.starts_with("des (0,"), "{aut}");
     let mut edges = BTreeMap::<_, Vec<_>>::new();
     for line in aut.lines().skip(1) {
         let (source, rest) = line.trim_matches(['(', ')']).split_once(", \"").unwrap();
         let (label, target) = rest.rsplit_once("\", ").unwrap();
-        edges.entry(source).or_default().push((vec![label.to_owned()], target));
+        edges.entry(source).or_default().push((label, target));
     }
-    complete("0", |state| edges.get(state).cloned().unwrap_or_default())
+    let mut todo = vec![("0", Trace::new())];
+    let (mut seen, mut complete) = (BTreeSet::new(), BTreeSet::new());
+    while let Some((state, trace)) = todo.pop() {
+        if trace.len() > LONGEST_TRACE || seen.len() > MOST_STEPS {
+            return Err(format!("a run does not end: {}", trace.join(" ")));
+        }
+        let Some(steps) = edges.get(state) else {
+            complete.insert(trace);
+            continue;
+        };
+        for &(label, target) in steps {
+            let next = (target, extended(trace.clone(), label));
+            if seen.insert(next.clone()) {
+                todo.push(next);
+            }
+        }
+    }
+    Ok(complete)
 }

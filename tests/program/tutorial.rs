@@ -12,7 +12,7 @@ static PAGE: Mutex<()> = Mutex::new(());
 
 /// Plays the sessions in the code blocks whose opening line is `fence`.
 fn play(fence: &str) {
-    let (path, folder) = (repository("docs/tutorial.md"), Folder::with(&[]));
+    let (path, folder) = (repository("docs/tutorial.md"), Folder::empty());
     std::os::unix::fs::symlink(repository("corpus"), folder.path("corpus")).unwrap();
     let page = std::fs::read_to_string(&path).unwrap();
     let opening = format!("```{fence}\n");
@@ -33,14 +33,16 @@ fn play(fence: &str) {
 fn output(folder: &Folder, command: &str) -> String {
     let path =
         format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let output = folder.command("sh").args(["-c", command]).env("PATH", path).finish();
-    output.stdout + &output.stderr
+    folder.command("sh").args(["-c", command]).env("PATH", path).finish().output()
 }
 
 /// The lines without the seconds that a search took.
 fn untimed(text: &str) -> Vec<&str> {
-    let before_seconds = |line| str::rsplit_once(line, ", ").filter(|it| it.1.ends_with(" s")).map(|it| it.0);
-    text.lines().map(|line| before_seconds(line).unwrap_or(line)).collect()
+    let lines = text.lines().map(|line| match line.rsplit_once(", ") {
+        Some((figures, time)) if time.ends_with(" s") => figures,
+        _ => line,
+    });
+    lines.collect()
 }
 
 #[test]

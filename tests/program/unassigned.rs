@@ -1,6 +1,6 @@
 //! What OpenGEODE's variables hold before they are assigned. Both back ends run more under `tests/cases/opengeode`.
 
-use crate::support::{Folder, each, items, judge_all};
+use crate::support::{Folder, ensure, items, judge_all, kinds};
 
 const TYPES: &str = "Types DEFINITIONS ::= BEGIN
   Count ::= INTEGER (0..3)
@@ -69,11 +69,9 @@ fn a_read_is_an_error_just_where_it_meets_no_value() {
     ];
     judge_all(&table, |(actions, is_error)| {
         let report = folder(&format!("{actions} stop;")).json("check p.pr");
-        let is_found = each(&report["findings"], "kind").contains(&"undefined-value");
+        let is_found = kinds(&report).contains(&"undefined-value");
         let verdict = if *is_error { "fail" } else { "pass" };
-        (is_found == *is_error && report["verdict"] == verdict)
-            .then_some(())
-            .ok_or(format!("{actions}: {report}"))
+        ensure(is_found == *is_error && report["verdict"] == verdict, || format!("{actions}: {report}"))
     });
 }
 
@@ -81,26 +79,17 @@ fn a_read_is_an_error_just_where_it_meets_no_value() {
 fn a_value_that_is_only_passed_on_still_does_not_matter() {
     let report = folder("nextstate on; state on; input put(load); output got(load); nextstate -; endstate;")
         .json("check p.pr");
-    assert_eq!(
-        (
-            report["verdict"].as_str(),
-            items(&report["findings"]).iter().filter(|it| it["severity"] != "warning").count()
-        ),
-        (Some("pass"), 0)
-    );
+    assert_eq!(report["verdict"], "pass");
+    assert!(items(&report["findings"]).iter().all(|it| it["severity"] == "warning"), "{report}");
 }
 
 #[test]
 fn a_property_sees_no_zero_either() {
     let folder = folder("nextstate on; state on; input put(load); nextstate -; endstate;");
-    assert!(
-        each(&folder.json("check p.pr --invariant 'p.g >= 1'")["findings"], "kind")
-            .contains(&"undefined-value")
-    );
+    assert!(kinds(&folder.json("check p.pr --invariant 'p.g >= 1'")).contains(&"undefined-value"));
 }
 
 #[test]
 fn the_user_may_let_the_nearest_value_stand_in() {
-    let report = folder("task h := 10 / g; stop;").json("check p.pr --allow undefined-value");
-    assert_eq!(report["verdict"], "pass");
+    assert_eq!(folder("task h := 10 / g; stop;").verdict("check p.pr --allow undefined-value"), "pass");
 }

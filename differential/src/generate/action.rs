@@ -208,9 +208,10 @@ impl Scope<'_> {
     fn open_loop(&self) -> String {
         let label = self.fresh_label();
         let task = self.assignment().unwrap_or_else(|| "b := NOT b".to_owned());
-        let exit = match self.plan.uses(Any, 40) {
-            true => format!("ANY; (): JOIN {label}; ():"),
-            false => format!("{}; (True): JOIN {label}; ELSE:", self.condition(1)),
+        let exit = if self.plan.uses(Any, 40) {
+            format!("ANY; (): JOIN {label}; ():")
+        } else {
+            format!("{}; (True): JOIN {label}; ELSE:", self.condition(1))
         };
         format!("\n{label}: TASK {task};\n{Endless}DECISION {exit} ENDDECISION;")
     }

@@ -170,14 +170,11 @@ impl Scope<'_> {
         let virtuality = self.subtype(if is_exported { 0 } else { 50 });
         let subtype =
             plan.variant(ProcedureInheritance, if is_exported || virtuality.is_used() { 0 } else { 70 });
-        let (redefined, base) = match virtuality.is_used() {
-            true => {
-                (&virtuality, [format!("VIRTUAL PROCEDURE {name}"), format!("REDEFINED PROCEDURE {name};")])
-            }
-            false => (
-                &subtype,
-                [format!("PROCEDURE {name}_base"), format!("PROCEDURE {name} INHERITS {name}_base ADDING;")],
-            ),
+        let (redefined, base) = if virtuality.is_used() {
+            (&virtuality, [format!("VIRTUAL PROCEDURE {name}"), format!("REDEFINED PROCEDURE {name};")])
+        } else {
+            let inheriting = format!("PROCEDURE {name} INHERITS {name}_base ADDING;");
+            (&subtype, [format!("PROCEDURE {name}_base"), inheriting])
         };
         signature.marks += &redefined.mark();
         text += &inner.graph(|inner| {

@@ -110,10 +110,8 @@ fn with_queue(rest: &str, queue: usize) -> Sketch {
 /// layouts get the least bound that suffices, or one less.
 fn fit(family: Family, seed: u64, least: u64) -> Option<Sketch> {
     let (text, random) = (write(family, seed), Random::new(!seed));
-    let (sketch, is_lean) = (
-        |queue| with_queue(&text, queue),
-        matches!(family, Family::Classic(Layout::ClientServer | Layout::Pipeline)),
-    );
+    let sketch = |queue| with_queue(&text, queue);
+    let is_lean = matches!(family, Family::Classic(Layout::ClientServer | Layout::Pipeline));
     let (mut queue, mut smaller) = (if is_lean { 1 } else { random.pick(&[1, 1, 2, 2, 2, 3]) }, None);
     loop {
         let Some(report) = explore(&sketch(queue).text()) else { return Some(sketch(queue)) };

@@ -45,9 +45,10 @@ fn temporal(plan: &Plan, depth: usize) -> String {
 fn instance(plan: &Plan) -> (String, String, &Process) {
     let random = &plan.random;
     let process = &plan.processes[random.below(plan.processes.len())];
-    let set = match plan.blocks[process.block].is_set {
-        true => format!("blk{}[{}].{}", process.block, random.between(1, 2), process.name),
-        false => process.name.clone(),
+    let set = if plan.blocks[process.block].is_set {
+        format!("blk{}[{}].{}", process.block, random.between(1, 2), process.name)
+    } else {
+        process.name.clone()
     };
     let is_single = process.maximum == Some(1) || process.initial == 1 && !process.is_created;
     let instance = format!("{set}[{}]", if is_single { 1 } else { random.between(1, 2) });

@@ -85,19 +85,19 @@ impl Scope<'_> {
     fn continuous(&self) -> String {
         let random = &self.plan.random;
         let (condition, priority) = (self.guard(), random.pick(&["", " PRIORITY 1;", " PRIORITY 2;"]));
-        let (condition, task) = match random.percent(70) {
-            true => {
-                (reducible(format!("b AND {condition}"), &[&condition]), optional("\n  TASK b := False;"))
-            }
-            false => (condition, String::new()),
+        let (condition, task) = if random.percent(70) {
+            (reducible(format!("b AND {condition}"), &[&condition]), optional("\n  TASK b := False;"))
+        } else {
+            (condition, String::new())
         };
         format!("\nPROVIDED {condition};{Continuous}{priority}{task}{}", self.transition(Origin::State))
     }
 
     fn guard(&self) -> String {
-        match self.is_client(Import) && self.plan.random.percent(20) {
-            true => format!("({Import}IMPORT (level) /= k)"),
-            false => self.condition(1),
+        if self.is_client(Import) && self.plan.random.percent(20) {
+            format!("({Import}IMPORT (level) /= k)")
+        } else {
+            self.condition(1)
         }
     }
 
@@ -119,10 +119,13 @@ impl Scope<'_> {
         if signal.name.starts_with('e') {
             stimulus += &Inputs.to_string();
         }
-        stimulus.extend(self.within.as_ref().map(|_| ProcedureStates.to_string()));
-        let heading = match plan.uses(Priority, 30) {
-            true => optional(format!("PRIORITY {Priority}")) + &stimulus,
-            false => stimulus + &self.enabling(),
+        if self.within.is_some() {
+            stimulus += &ProcedureStates.to_string();
+        }
+        let heading = if plan.uses(Priority, 30) {
+            optional(format!("PRIORITY {Priority}")) + &stimulus
+        } else {
+            stimulus + &self.enabling()
         };
         format!("\n{heading}{}", self.transition(Origin::State))
     }

@@ -1,14 +1,7 @@
 //! The file as a Spin user runs it.
 
-use super::{verified, with_spec};
-use crate::support::{Folder, LAMP, deadlocking};
-
-fn translated(spec: &str, flags: &str) -> Folder {
-    let folder = with_spec(spec);
-    let run = folder.run(&format!("translate s.pr --to promela -o model.pml {flags}"));
-    assert_eq!(run.status, Some(0), "{run:?}");
-    folder
-}
+use super::{translated, verified};
+use crate::support::{LAMP, deadlocking};
 
 #[test]
 fn the_file_can_be_read_and_is_always_the_same() {
@@ -21,10 +14,8 @@ fn the_file_can_be_read_and_is_always_the_same() {
 #[test]
 #[ignore = "needs Spin"]
 fn one_run_of_pan_decides_all_properties_or_the_chosen_one() {
-    let folder = translated(
-        LAMP,
-        "--ltl '[] (Bulb@Lit -> <> Bulb@Dark)' --ltl '<> sent glow' --reachable 'sent glow(2)'",
-    );
+    let properties = "--ltl '[] (Bulb@Lit -> <> Bulb@Dark)' --ltl '<> sent glow' --reachable 'sent glow(2)'";
+    let folder = translated(LAMP, properties);
     let numbered = |text: &str| {
         let model = folder.read("model.pml");
         let line = model.lines().find(|line| line.ends_with(text)).unwrap();

@@ -1,6 +1,6 @@
 //! The user's names, text and C stay what they are.
 
-use super::{agreed, verified, with_spec};
+use super::{agreed, translated, verified};
 use crate::support::{Folder, each, system};
 
 /// Words of Promela, of C and its headers, of the verifier and of the generated file, which SDL does not reserve.
@@ -23,15 +23,10 @@ fn any_word_is_a_name_in_any_letter_case() {
                  STATE {word}; INPUT {word}({word}); CALL assert({word} = 1); {next} STOP; ENDPROCESS;\n"
             )
         };
-        let signals: Vec<_> = words.iter().map(|word| format!("{word}(Integer)")).collect();
+        let signals = Vec::from_iter(words.iter().map(|word| format!("{word}(Integer)"))).join(", ");
         let processes: String = words.iter().enumerate().map(process).collect();
-        let folder = with_spec(&format!(
-            "SYSTEM s; SIGNAL {};\nBLOCK b;\n{processes}ENDBLOCK; ENDSYSTEM;",
-            signals.join(", ")
-        ));
-        let run = folder.run("translate s.pr --to promela -o model.pml");
-        assert_eq!(run.status, Some(0), "{run:?}");
-        assert!(verified(&folder, "").contains("errors: 0"));
+        let spec = format!("SYSTEM s; SIGNAL {signals};\nBLOCK b;\n{processes}ENDBLOCK; ENDSYSTEM;");
+        assert!(verified(&translated(&spec, ""), "").contains("errors: 0"));
     }
 }
 
@@ -47,8 +42,7 @@ fn text_is_never_code() {
     );
     let folder = Folder::with(&[("a*/b??\\.pr", &spec)]);
     let flags = format!("--invariant {}", shlex::try_quote(&format!("p@on -> p.t = '{text}'")).unwrap());
-    let run = folder.run(&format!("translate 'a*' --to promela -o model.pml {flags}"));
-    assert_eq!(run.status, Some(0), "{run:?}");
+    folder.run(&format!("translate 'a*' --to promela -o model.pml {flags}")).success();
     assert!(verified(&folder, "").contains("errors: 0"));
     let aut = folder.run("lts 'a*'").stdout;
     let labels = folder.simulated(1);

@@ -7,26 +7,19 @@ const ADD: &str = "procedure add; fpar in p1 Small, in/out p2 Small;
 
 /// `a` calls `add` of `b` twice in one transition.
 fn adding(language: &str, callee: &str) -> Folder {
-    project(
-        &[
-            function("a", "SDL", &["needs protected add in:Small out:Small"]),
-            function("b", language, &["protected add in:Small out:Small"]),
-            connections("a.add>b.add"),
-        ],
-        &[
-            (
-                "a",
-                "dcl r Small := 0; start; call add(1, r); call add(2, r); nextstate done; state done; endstate;",
-            ),
-            ("b", callee),
-        ],
-    )
+    let caller =
+        "dcl r Small := 0; start; call add(1, r); call add(2, r); nextstate done; state done; endstate;";
+    let view = [
+        function("a", "SDL", &["needs protected add in:Small out:Small"]),
+        function("b", language, &["protected add in:Small out:Small"]),
+        connections("a.add>b.add"),
+    ];
+    project(&view, &[("a", caller), ("b", callee)])
 }
 
 #[test]
 fn a_call_runs_within_the_step_of_its_caller() {
-    let folder =
-        adding("SDL", &format!("dcl total Small := 0; {ADD} start; nextstate on; state on; endstate;"));
+    let folder = adding("SDL", &format!("dcl total Small := 0; {ADD} {IDLE}"));
     expect_with(&folder, "never b.total = 1; eventually a.r = 3;", "", "pass");
 }
 
@@ -46,12 +39,8 @@ fn an_input_of_the_call_follows_the_procedure() {
          state second; input add; call set_timer(5, t); nextstate third; endstate;
          state third; input t; nextstate last; endstate; state last; endstate;"
     );
-    expect_with(
-        &adding("SDL", &callee),
-        "never get_state(b) = second; eventually get_state(b) = last;",
-        "",
-        "pass",
-    );
+    let conditions = "never get_state(b) = second; eventually get_state(b) = last;";
+    expect_with(&adding("SDL", &callee), conditions, "", "pass");
 }
 
 #[test]
@@ -63,24 +52,15 @@ fn a_function_in_c_may_return_anything() {
 
 fn circle(kind: &str) -> Folder {
     let [there, back] = ["there", "back"].map(|it| format!("{kind} {it}"));
-    project(
-        &[
-            function("a", "SDL", &["cyclic tick", &back, &format!("needs {there}")]),
-            function("b", "SDL", &[&there, &format!("needs {back}")]),
-            connections("a.there>b.there b.back>a.back"),
-        ],
-        &[
-            (
-                "a",
-                "dcl n Small := 0; procedure back; start; task n := 1; return; endprocedure;
-                 start; nextstate on; state on; input tick; call there; nextstate -; endstate;",
-            ),
-            (
-                "b",
-                "procedure there; start; call back; return; endprocedure; start; nextstate on; state on; endstate;",
-            ),
-        ],
-    )
+    let a = "dcl n Small := 0; procedure back; start; task n := 1; return; endprocedure;
+        start; nextstate on; state on; input tick; call there; nextstate -; endstate;";
+    let b = format!("procedure there; start; call back; return; endprocedure; {IDLE}");
+    let view = [
+        function("a", "SDL", &["cyclic tick", &back, &format!("needs {there}")]),
+        function("b", "SDL", &[&there, &format!("needs {back}")]),
+        connections("a.there>b.there b.back>a.back"),
+    ];
+    project(&view, &[("a", a), ("b", &b)])
 }
 
 #[test]
@@ -100,24 +80,18 @@ fn an_allowed_deadlock_on_locks_is_a_bound_in_promela() {
 
 #[test]
 fn the_environment_may_call_too() {
-    let folder = project(
-        &[
-            function("ui", "C", &["needs protected add in:Small out:Small"]),
-            function("b", "SDL", &["protected add in:Small out:Small"]),
-            connections("ui.add>b.add"),
-        ],
-        &[("b", &format!("dcl total Small := 0; {ADD} start; nextstate on; state on; endstate;"))],
-    );
+    let view = [
+        function("ui", "C", &["needs protected add in:Small out:Small"]),
+        function("b", "SDL", &["protected add in:Small out:Small"]),
+        connections("ui.add>b.add"),
+    ];
+    let folder = project(&view, &[("b", &format!("dcl total Small := 0; {ADD} {IDLE}"))]);
     expect(&folder, "", "fail range");
 }
 
 #[test]
 fn what_does_not_fit_a_call_is_refused() {
-    expect(
-        &adding("SDL", "start; nextstate on; state on; endstate;"),
-        "",
-        "invalid bad-function work/b/SDL/src/b.pr:1",
-    );
+    expect(&adding("SDL", IDLE), "", "invalid bad-function work/b/SDL/src/b.pr:1");
     let stopping = "procedure add; fpar in p1 Small, in/out p2 Small;\nstart; stop; endprocedure;
         start; nextstate on; state on; endstate;";
     expect(&adding("SDL", stopping), "", "invalid unsupported work/b/SDL/src/b.pr:3");
@@ -135,17 +109,13 @@ fn renamed_call(kind: &str, [caller, callee]: [&str; 2]) -> Folder {
     let callee_body =
         "procedure add; fpar in/out p1 Small, in p2 Small; start; task p1 := p2; return; endprocedure;
         start; nextstate on; state on; endstate;";
-    project(
-        &[
-            function("a", caller, &[&format!("needs {kind} plus out:Small in:Small")]),
-            function("b", callee, &[&format!("{kind} add out:Small in:Small")]),
-            connections("a.plus>b.add"),
-        ],
-        &[
-            ("a", "dcl r Small := 0; start; call plus(r, 2); nextstate done; state done; endstate;"),
-            ("b", callee_body),
-        ],
-    )
+    let caller_body = "dcl r Small := 0; start; call plus(r, 2); nextstate done; state done; endstate;";
+    let view = [
+        function("a", caller, &[&format!("needs {kind} plus out:Small in:Small")]),
+        function("b", callee, &[&format!("{kind} add out:Small in:Small")]),
+        connections("a.plus>b.add"),
+    ];
+    project(&view, &[("a", caller_body), ("b", callee_body)])
 }
 
 #[test]
@@ -176,17 +146,14 @@ fn a_call_is_received_in_the_step_that_sends_it() {
 
 #[test]
 fn an_event_that_no_step_can_show_is_refused() {
-    let folder = project(
-        &[
-            function("a", "SDL", &["needs sporadic show", "protected idle", "sporadic unused"]),
-            function("ui", "GUI", &["sporadic show"]),
-            connections("a.show>ui.show"),
-        ],
-        &[(
-            "a",
-            "procedure idle; start; return; endprocedure; start; output show; nextstate on; state on; endstate;",
-        )],
-    );
+    let view = [
+        function("a", "SDL", &["needs sporadic show", "protected idle", "sporadic unused"]),
+        function("ui", "GUI", &["sporadic show"]),
+        connections("a.show>ui.show"),
+    ];
+    let body =
+        "procedure idle; start; return; endprocedure; start; output show; nextstate on; state on; endstate;";
+    let folder = project(&view, &[("a", body)]);
     expect_seen(&folder, "sent show", true);
     for atom in ["received show", "sent idle", "received idle", "sent unused"] {
         folder.write("sdlv.toml", format!("invariant = [\"not {atom}\"]"));

@@ -1,9 +1,6 @@
 //! Functions that move within each other's transitions, their locks, and late signals.
 
-use super::{connections, expect, expect_with, function, project};
-use crate::support::Folder;
-
-const IDLE: &str = "start; nextstate on; state on; endstate;";
+use super::*;
 
 /// A function that does `actions` in each period, beside these procedures.
 fn periodic(procedures: &str, actions: &str) -> String {
@@ -19,27 +16,22 @@ fn sharing(kind: &str, actions: &str, store: &str) -> Folder {
         "dcl total Small := 0; procedure read; fpar in/out p1 Small; start; task p1 := total; return; endprocedure;
          procedure work; fpar in p1 Small; start; {store} return; endprocedure; {IDLE}"
     );
-    project(
-        &[
-            function("a", "SDL", &needs),
-            function("b", "SDL", &needs),
-            function("store", "SDL", &[&read, &work, "needs sporadic note"]),
-            function("ui", "GUI", &["sporadic note"]),
-            connections(
-                "a.read>store.read a.work>store.work b.read>store.read b.work>store.work store.note>ui.note",
-            ),
-        ],
-        &[("a", &user), ("b", &user), ("store", &store)],
-    )
+    let view = [
+        function("a", "SDL", &needs),
+        function("b", "SDL", &needs),
+        function("store", "SDL", &[&read, &work, "needs sporadic note"]),
+        function("ui", "GUI", &["sporadic note"]),
+        connections(
+            "a.read>store.read a.work>store.work b.read>store.read b.work>store.work store.note>ui.note",
+        ),
+    ];
+    project(&view, &[("a", &user), ("b", &user), ("store", &store)])
 }
 
 #[test]
 fn two_protected_calls_are_not_atomic_together() {
-    let folder = sharing(
-        "protected",
-        "call work(1); call read(n); call work(0); task n := 1 / n;",
-        "task total := p1;",
-    );
+    let actions = "call work(1); call read(n); call work(0); task n := 1 / n;";
+    let folder = sharing("protected", actions, "task total := p1;");
     expect(&folder, "", "fail division-by-zero");
     expect(&folder, "--interleave=false", "pass");
 }
@@ -89,23 +81,21 @@ fn a_paused_call_keeps_its_own_variables() {
 fn crossing(kind: &str) -> Folder {
     let serve = "procedure serve; start; return; endprocedure;";
     let body = periodic(serve, "call ask;");
-    project(
-        &[
-            function("a", "SDL", &["cyclic tick period=10", &format!("{kind} serve"), "needs protected ask"]),
-            function("b", "SDL", &["cyclic tick period=10", "protected serve", &format!("needs {kind} ask")]),
-            connections("a.ask>b.serve b.ask>a.serve"),
-        ],
-        &[("a", &body), ("b", &body)],
-    )
+    let view = [
+        function("a", "SDL", &["cyclic tick period=10", &format!("{kind} serve"), "needs protected ask"]),
+        function("b", "SDL", &["cyclic tick period=10", "protected serve", &format!("needs {kind} ask")]),
+        connections("a.ask>b.serve b.ask>a.serve"),
+    ];
+    project(&view, &[("a", &body), ("b", &body)])
 }
 
 #[test]
 fn locks_that_are_taken_in_opposite_orders_deadlock() {
     let folder = crossing("protected");
-    let report = super::expect_of(&folder, "interfaceview.xml", "fail deadlock");
+    let report = expect_of(&folder, "interfaceview.xml", "fail deadlock");
     assert!(report["findings"][0]["message"].as_str().unwrap().contains("waits for a lock"), "{report}");
-    super::expect_of(&folder, "interfaceview.xml --interleave=false", "pass");
-    super::expect_of(&crossing("unprotected"), "interfaceview.xml", "pass");
+    expect_of(&folder, "interfaceview.xml --interleave=false", "pass");
+    expect_of(&crossing("unprotected"), "interfaceview.xml", "pass");
 }
 
 #[test]
@@ -114,14 +104,12 @@ fn a_signal_may_be_late_in_its_queue_but_a_period_may_not() {
         let dog =
             "dcl missed Small := 0; start; nextstate on; state on; input beat; task missed := 0; nextstate -;
                    input tick; task missed := missed + 1; nextstate -; endstate;";
-        project(
-            &[
-                function("heart", "SDL", &["cyclic tick period=10", "needs sporadic beat"]),
-                function("dog", "SDL", &["cyclic tick period=10", source]),
-                connections(if source.starts_with("sporadic") { "heart.beat>dog.beat" } else { "" }),
-            ],
-            &[("heart", &periodic("", "output beat;")), ("dog", dog)],
-        )
+        let view = [
+            function("heart", "SDL", &["cyclic tick period=10", "needs sporadic beat"]),
+            function("dog", "SDL", &["cyclic tick period=10", source]),
+            connections(if source.starts_with("sporadic") { "heart.beat>dog.beat" } else { "" }),
+        ];
+        project(&view, &[("heart", &periodic("", "output beat;")), ("dog", dog)])
     };
     expect(&watching("sporadic beat"), "", "fail range");
     expect(&watching("sporadic beat"), "--late 0", "pass");

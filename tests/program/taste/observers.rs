@@ -50,13 +50,8 @@ fn an_ignore_state_ends_the_run() {
 
 #[test]
 fn a_monitor_shows_variables_states_and_timers() {
-    let when = |condition: &str| {
-        watching(
-            "",
-            "monitor st System_State; errorstates bad;",
-            &format!("provided {condition}; nextstate bad;"),
-        )
-    };
+    let declarations = "monitor st System_State; errorstates bad;";
+    let when = |condition: &str| watching("", declarations, &format!("provided {condition}; nextstate bad;"));
     expect_of_lamp(&when("st.Bulb.brightness = 2 and st.Bulb.state = Dark"), "fail observer");
     expect_of_lamp(&when("st.timers.Bulb.off.timer_enabled"), "fail observer");
     expect_of_lamp(&when("st.timers.Bulb.off.timer_enabled and st.Bulb.state = Dark"), "pass");
@@ -70,24 +65,18 @@ fn an_event_that_cannot_happen_is_refused() {
     }
 }
 
-/// `a` sends `ping(1)` to `b`, and a GUI may send `set`.
+/// `a` sends `ping(1)` to `b`, and a GUI may send `put`.
 fn pinging(observer: &str) -> Folder {
-    let folder = project(
-        &[
-            function("ui", "GUI", &["needs sporadic put in:Small"]),
-            function("a", "SDL", &["needs sporadic ping in:Small"]),
-            function("b", "SDL", &["sporadic pinged in:Small", "sporadic put in:Small"]),
-            connections("a.ping>b.pinged ui.put>b.put"),
-        ],
-        &[
-            ("a", "start; output ping(1); nextstate on; state on; endstate;"),
-            (
-                "b",
-                "dcl got Small := 0, level Small := 0; start; nextstate on;
-                 state on; input pinged(got); nextstate -; input put(level); nextstate -; endstate;",
-            ),
-        ],
-    );
+    let view = [
+        function("ui", "GUI", &["needs sporadic put in:Small"]),
+        function("a", "SDL", &["needs sporadic ping in:Small"]),
+        function("b", "SDL", &["sporadic pinged in:Small", "sporadic put in:Small"]),
+        connections("a.ping>b.pinged ui.put>b.put"),
+    ];
+    let a = "start; output ping(1); nextstate on; state on; endstate;";
+    let b = "dcl got Small := 0, level Small := 0; start; nextstate on;
+        state on; input pinged(got); nextstate -; input put(level); nextstate -; endstate;";
+    let folder = project(&view, &[("a", a), ("b", b)]);
     folder.write("watch.pr", observer);
     folder
 }
@@ -124,11 +113,8 @@ fn an_observer_may_change_or_drop_a_signal() {
 
 #[test]
 fn an_observer_may_write_to_the_system() {
-    let folder = pinging(&watching(
-        "",
-        "monitor st System_State;",
-        "provided st.b.got = 1; task st.b.got := 3; nextstate good;",
-    ));
+    let idle = "provided st.b.got = 1; task st.b.got := 3; nextstate good;";
+    let folder = pinging(&watching("", "monitor st System_State;", idle));
     expect_with(&folder, "eventually b.got = 3;", OBSERVER, "pass");
 }
 

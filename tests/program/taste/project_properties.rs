@@ -1,7 +1,7 @@
 //! The properties that a project keeps under `work/modelchecking`.
 
 use super::*;
-use crate::support::each;
+use crate::support::{codes, each, kinds};
 
 const KEPT: &str = "work/modelchecking/properties";
 
@@ -10,21 +10,14 @@ fn relay(extra: u32, properties: &[(&str, &str)]) -> Folder {
     let last = format!(
         "dcl v Small := 0; start; nextstate on; state on; input level(v); task v := v + {extra}; nextstate -; endstate;"
     );
-    let folder = project(
-        &[
-            function("ui", "GUI", &["needs sporadic order in:Small"]),
-            function("a", "SDL", &["sporadic order in:Small", "needs sporadic level in:Small"]),
-            function("b", "SDL", &["sporadic level in:Small"]),
-            connections("ui.order>a.order a.level>b.level"),
-        ],
-        &[
-            (
-                "a",
-                "dcl v Small := 0; start; nextstate on; state on; input order(v); output level(v); nextstate -; endstate;",
-            ),
-            ("b", &last),
-        ],
-    );
+    let first = "dcl v Small := 0; start; nextstate on; state on; input order(v); output level(v); nextstate -; endstate;";
+    let view = [
+        function("ui", "GUI", &["needs sporadic order in:Small"]),
+        function("a", "SDL", &["sporadic order in:Small", "needs sporadic level in:Small"]),
+        function("b", "SDL", &["sporadic level in:Small"]),
+        connections("ui.order>a.order a.level>b.level"),
+    ];
+    let folder = project(&view, &[("a", first), ("b", &last)]);
     properties.iter().for_each(|(name, text)| folder.write(&format!("{KEPT}/{name}"), text));
     folder
 }
@@ -56,17 +49,15 @@ fn verdicts(report: &Value) -> Vec<&str> {
 
 #[test]
 fn each_kind_of_property_is_found_and_has_its_verdict() {
-    let folder = relay(
-        0,
-        &[
-            ("a.scl", "never b.v > 3;"),
-            ("b/deep/b.SCL", "never b.v = 2;"),
-            ("c/c.pr", &no_three("c", "errorstates over;")),
-            ("d/d.msc", NEVER_THREE),
-            ("d/d.pr", "what TASTE has generated from the chart"),
-            ("d/Makefile", "all:"),
-        ],
-    );
+    let files = [
+        ("a.scl", "never b.v > 3;"),
+        ("b/deep/b.SCL", "never b.v = 2;"),
+        ("c/c.pr", &no_three("c", "errorstates over;")),
+        ("d/d.msc", NEVER_THREE),
+        ("d/d.pr", "what TASTE has generated from the chart"),
+        ("d/Makefile", "all:"),
+    ];
+    let folder = relay(0, &files);
     let report = expect(&folder, "", "fail invariant observer");
     assert_eq!(verdicts(&report), ["pass", "pass", "fail", "fail", "fail"]);
     let names = ["b/deep/b.SCL", "c/c.pr", "d/d.msc"].map(|it| format!("{KEPT}/{it}"));
@@ -105,7 +96,7 @@ fn no_property_hides_the_errors_of_another_or_of_the_system() {
 fn what_several_searches_find_is_listed_once() {
     let report = expect(&relay(1, &[("p.scl", "never b.v > 3;")]), "", "fail range");
     assert_eq!(verdicts(&report), ["fail", "fail"]);
-    assert_eq!(each(&report["findings"], "kind").iter().filter(|it| **it == "range").count(), 1);
+    assert_eq!(kinds(&report).iter().filter(|it| **it == "range").count(), 1);
 }
 
 #[test]
@@ -132,12 +123,10 @@ fn a_property_that_is_refused_prevents_a_pass() {
 
 #[test]
 fn a_property_has_the_subtypes_that_taste_is_set_to() {
+    let subtypes = "Low DEFINITIONS ::= BEGIN Ui-order-p1 ::= INTEGER (0 .. 1) END";
     let narrow = |extra| {
         let folder = relay(extra, &[("p.scl", "never a.v = 3;")]);
-        folder.write(
-            "work/modelchecking/subtypes/low.asn",
-            "Low DEFINITIONS ::= BEGIN Ui-order-p1 ::= INTEGER (0 .. 1) END",
-        );
+        folder.write("work/modelchecking/subtypes/low.asn", subtypes);
         folder
     };
     let select = |folder: &Folder, name: &str| {
@@ -150,7 +139,7 @@ fn a_property_has_the_subtypes_that_taste_is_set_to() {
     select(&folder, "low.asn");
     expect(&folder, "", "pass");
     select(&folder, "lost.asn");
-    assert_eq!(folder.json("check .")["verdict"], "inconclusive");
+    assert_eq!(folder.verdict("check ."), "inconclusive");
     let faulty = narrow(1);
     select(&faulty, "low.asn");
     assert_eq!(verdicts(&expect(&faulty, "", "fail range")), ["fail", "pass"]);
@@ -188,12 +177,12 @@ fn the_report_says_that_a_chart_judges_only_the_first_occurrence() {
     let chart = "msc m; instance b; condition When shared all; in level(3) from env;
         condition Then_Not shared all; in level(2) from env; endinstance; endmsc;";
     let report = expect(&relay(0, &[("m.msc", chart)]), "", "fail observer");
-    assert_eq!(each(&report["diagnostics"], "code"), ["chart-unchecked"]);
+    assert_eq!(codes(&report), ["chart-unchecked"]);
 }
 
 #[test]
 fn no_output_replaces_one_of_them() {
     let folder = relay(0, &[("d.msc", NEVER_THREE)]);
-    assert_eq!(folder.json(&format!("check . --chart {KEPT}/d.msc"))["verdict"], "invalid");
+    assert_eq!(folder.verdict(&format!("check . --chart {KEPT}/d.msc")), "invalid");
     assert_eq!(folder.read(&format!("{KEPT}/d.msc")), NEVER_THREE);
 }

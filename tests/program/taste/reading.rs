@@ -4,16 +4,18 @@ use super::*;
 
 const COUNTER: &str = "dcl n Wide := 0; start; nextstate on; state on; input put(n); nextstate -; endstate;";
 
-/// A GUI gives `a` a number.
+/// A GUI gives a value of this sort to `a`, which has this body.
+fn fed_with(sort: &str, body: &str) -> Folder {
+    let view = [
+        function("ui", "GUI", &[&format!("needs sporadic put in:{sort}")]),
+        function("a", "SDL", &[&format!("sporadic put in:{sort}")]),
+        connections("ui.put>a.put"),
+    ];
+    project(&view, &[("a", body)])
+}
+
 fn fed() -> Folder {
-    project(
-        &[
-            function("ui", "GUI", &["needs sporadic put in:Wide"]),
-            function("a", "SDL", &["sporadic put in:Wide"]),
-            connections("ui.put>a.put"),
-        ],
-        &[("a", COUNTER)],
-    )
+    fed_with("Wide", COUNTER)
 }
 
 fn subtypes(folder: &Folder, definition: &str) {
@@ -47,14 +49,7 @@ fn a_subtype_that_narrows_nothing_leaves_the_samples() {
 
 #[test]
 fn a_short_subtype_gives_the_first_items_of_a_fixed_list() {
-    let folder = project(
-        &[
-            function("ui", "GUI", &["needs sporadic put in:Row"]),
-            function("a", "SDL", &["sporadic put in:Row"]),
-            connections("ui.put>a.put"),
-        ],
-        &[("a", &COUNTER.replace("Wide := 0", "Row"))],
-    );
+    let folder = fed_with("Row", &COUNTER.replace("Wide := 0", "Row"));
     folder.write("row.asn", "Rows DEFINITIONS ::= BEGIN Row ::= OCTET STRING (SIZE (14)) END");
     subtypes(&folder, "Ui-put-p1 ::= SEQUENCE (SIZE (1)) OF INTEGER (0 | 10)");
     expect_with(&folder, "always a.n(1) = 0 and a.n(13) = 0;", "--subtypes narrow.asn", "pass");
@@ -68,14 +63,10 @@ fn the_settings_name_the_files_and_batch_finds_the_project() {
     let folder = fed();
     subtypes(&folder, "Ui-put-p1 ::= INTEGER (70 .. 72)");
     folder.write("stop.scl", "never a.n = 73;");
-    folder.write(
-        "work/watch/watch.pr",
-        observers::watching(
-            "put(Wide) renames input put to a",
-            "errorstates bad; dcl v Wide;",
-            "input put(v); decision v = 72; (true): nextstate bad; (false): nextstate -; enddecision;",
-        ),
-    );
+    let idle = "input put(v); decision v = 72; (true): nextstate bad; (false): nextstate -; enddecision;";
+    let observer =
+        observers::watching("put(Wide) renames input put to a", "errorstates bad; dcl v Wide;", idle);
+    folder.write("work/watch/watch.pr", observer);
     folder.write(
         "sdlv.toml",
         "subtypes = \"narrow.asn\"\nstop-conditions = [\"stop.scl\"]\nobserver = [\"work/watch/watch.pr\"]\n\
@@ -120,23 +111,14 @@ fn connections_lead_through_groups() {
 
 #[test]
 fn a_fault_of_the_view_is_reported_at_its_line() {
+    let put = |kind| format!("<Provided_Interface name=\"put\" kind=\"{kind}\"");
+    let [sporadic, often, protected] = ["sporadic", "often", "protected"].map(put);
+    let negative_size = "<Provided_Interface queue_size=\"-1\"";
     let faults = [
         ("language=\"SDL\"", "", "bad-interface-view interfaceview.xml:5"),
-        (
-            "<Provided_Interface name=\"put\" kind=\"sporadic\"",
-            "<Provided_Interface name=\"put\" kind=\"often\"",
-            "bad-interface-view interfaceview.xml:6",
-        ),
-        (
-            "<Provided_Interface",
-            "<Provided_Interface queue_size=\"-1\"",
-            "bad-interface-view interfaceview.xml:6",
-        ),
-        (
-            "<Provided_Interface name=\"put\" kind=\"sporadic\"",
-            "<Provided_Interface name=\"put\" kind=\"protected\"",
-            "bad-interface-view interfaceview.xml:8",
-        ),
+        (&sporadic, &often, "bad-interface-view interfaceview.xml:6"),
+        ("<Provided_Interface", negative_size, "bad-interface-view interfaceview.xml:6"),
+        (&sporadic, &protected, "bad-interface-view interfaceview.xml:8"),
         ("pi_name=\"put\"", "pi_name=\"take\"", "bad-interface-view interfaceview.xml:8"),
         ("name=\"a\" language", "instances_max=\"3\" name=\"a\" language", "unsupported interfaceview.xml:5"),
         ("\"a\"", "\"absent\"", "missing-file interfaceview.xml:5"),
@@ -154,7 +136,7 @@ fn a_view_that_is_cut_off_is_refused() {
     let view = folder.read("interfaceview.xml");
     for length in (0..view.len() - 2).step_by(23) {
         folder.write("interfaceview.xml", &view[..length]);
-        assert_eq!(folder.json("check interfaceview.xml")["verdict"], "invalid", "{length}");
+        assert_eq!(folder.verdict("check interfaceview.xml"), "invalid", "{length}");
     }
 }
 
@@ -165,7 +147,7 @@ fn no_entity_is_loaded() {
     let view = folder.read("interfaceview.xml").replace("\"SDL\"", "\"&language;\"");
     let doctype = "<!DOCTYPE InterfaceView [<!ENTITY language SYSTEM \"language.txt\">]>";
     folder.write("interfaceview.xml", format!("{doctype}\n{view}"));
-    assert_eq!(folder.json("check interfaceview.xml")["verdict"], "invalid");
+    assert_eq!(folder.verdict("check interfaceview.xml"), "invalid");
 }
 
 #[test]

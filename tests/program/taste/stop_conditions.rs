@@ -4,24 +4,21 @@ use super::*;
 use crate::support::LAMP;
 
 #[track_caller]
-fn expect_of_lamp(conditions: &str, wanted: &str) {
-    expect_of(
-        &Folder::with(&[("s.pr", LAMP), ("stop.scl", conditions)]),
-        "s.pr --stop-conditions stop.scl",
-        wanted,
-    );
+fn expect_of_spec(spec: &str, conditions: &str, wanted: &str) {
+    let folder = Folder::with(&[("s.pr", spec), ("stop.scl", conditions)]);
+    expect_of(&folder, "s.pr --stop-conditions stop.scl", wanted);
 }
 
 #[test]
 fn always_and_never_are_invariants() {
-    expect_of_lamp("always Bulb.brightness <= 3; never Bulb.brightness > 3;", "pass");
-    expect_of_lamp("never Bulb.brightness = 2 and get_state(Bulb) = Dark;", "fail invariant");
+    expect_of_spec(LAMP, "always Bulb.brightness <= 3; never Bulb.brightness > 3;", "pass");
+    expect_of_spec(LAMP, "never Bulb.brightness = 2 and get_state(Bulb) = Dark;", "fail invariant");
 }
 
 #[test]
 fn eventually_holds_on_every_run() {
-    expect_of_lamp("eventually get_state(Bulb) = Dark;", "pass");
-    expect_of_lamp("eventually Bulb.brightness = 2;", "fail ltl");
+    expect_of_spec(LAMP, "eventually get_state(Bulb) = Dark;", "pass");
+    expect_of_spec(LAMP, "eventually Bulb.brightness = 2;", "fail ltl");
 }
 
 #[test]
@@ -36,16 +33,16 @@ fn eventually_expects_the_environment_to_send_and_a_formula_does_not() {
 #[test]
 fn a_filter_ends_the_runs_through_its_states() {
     let dark = "never Bulb.brightness = 2 and get_state(Bulb) = Dark;";
-    expect_of_lamp(&format!("filter_out Bulb.brightness = 2; {dark}"), "pass");
-    expect_of_lamp(&format!("filter_out Bulb.brightness = 1; {dark}"), "fail invariant");
+    expect_of_spec(LAMP, &format!("filter_out Bulb.brightness = 2; {dark}"), "pass");
+    expect_of_spec(LAMP, &format!("filter_out Bulb.brightness = 1; {dark}"), "fail invariant");
 }
 
 #[test]
 fn queues_can_be_asked() {
-    expect_of_lamp("always queue_length(Bulb.dim) <= 2;", "pass");
-    expect_of_lamp("always queue_length(Bulb.dim) <= 1;", "fail invariant");
-    expect_of_lamp("always empty(Bulb.dim);", "fail invariant");
-    expect_of_lamp("never queue_last(Bulb.dim) = 3;", "fail invariant");
+    expect_of_spec(LAMP, "always queue_length(Bulb.dim) <= 2;", "pass");
+    expect_of_spec(LAMP, "always queue_length(Bulb.dim) <= 1;", "fail invariant");
+    expect_of_spec(LAMP, "always empty(Bulb.dim);", "fail invariant");
+    expect_of_spec(LAMP, "never queue_last(Bulb.dim) = 3;", "fail invariant");
 }
 
 #[test]
@@ -77,17 +74,11 @@ const PASSING: &str = "SYSTEM s; BLOCK b; SIGNAL go, bye;
       STATE busy; PROVIDED True; OUTPUT bye; STOP; ENDPROCESS;
   ENDBLOCK; ENDSYSTEM;";
 
-#[track_caller]
-fn expect_of_passing(conditions: &str, wanted: &str) {
-    let folder = Folder::with(&[("s.pr", PASSING), ("stop.scl", conditions)]);
-    expect_of(&folder, "s.pr --stop-conditions stop.scl", wanted);
-}
-
 #[test]
 fn a_name_means_whichever_instance_lives() {
-    expect_of_passing("never worker.n = 1;", "fail invariant");
-    expect_of_passing("never get_state(worker) = busy and get_state(main) = second;", "fail invariant");
-    expect_of_passing("eventually worker.n = 1; always worker.n < 2; always boot.n = 0;", "pass");
+    expect_of_spec(PASSING, "never worker.n = 1;", "fail invariant");
+    expect_of_spec(PASSING, "never get_state(worker) = busy and get_state(main) = second;", "fail invariant");
+    expect_of_spec(PASSING, "eventually worker.n = 1; always worker.n < 2; always boot.n = 0;", "pass");
 }
 
 #[test]
@@ -100,30 +91,27 @@ fn operands_that_have_a_value_decide_beside_void_ones() {
         "never boot.n = 0 => main.n = 1;",
         "never (boot.n > 0 or main.n = 1) xor main.n > 2;",
     ] {
-        expect_of_passing(conditions, "fail invariant");
+        expect_of_spec(PASSING, conditions, "fail invariant");
     }
-    expect_of_passing("eventually boot.n > 0 or main.n = 1;", "pass");
-    expect_of_passing("filter_out boot.n > 0 or main.n = 1; never main.n = 2;", "pass");
-    expect_of_lamp(
-        "filter_out get_state(Bulb) = Lit; never queue_last(Bulb.dim) > 3 or get_state(Bulb) = Lit;",
-        "fail invariant",
-    );
+    expect_of_spec(PASSING, "eventually boot.n > 0 or main.n = 1;", "pass");
+    expect_of_spec(PASSING, "filter_out boot.n > 0 or main.n = 1; never main.n = 2;", "pass");
+    let filtered =
+        "filter_out get_state(Bulb) = Lit; never queue_last(Bulb.dim) > 3 or get_state(Bulb) = Lit;";
+    expect_of_spec(LAMP, filtered, "fail invariant");
 }
 
 #[test]
 fn a_void_condition_violates_and_fulfils_nothing() {
-    expect_of_passing(
-        "never boot.n = 0 and main.n = 1; never not (boot.n = 1) and main.n = 1;
-         always main.n = 1 => boot.n = 5; never boot.n = 1 xor main.n = 1;",
-        "pass",
-    );
-    expect_of_passing("eventually not (boot.n = 0) and main.n = 1;", "fail ltl");
-    expect_of_passing("filter_out not (boot.n = 0); never main.n = 2;", "fail invariant");
+    let void = "never boot.n = 0 and main.n = 1; never not (boot.n = 1) and main.n = 1;
+         always main.n = 1 => boot.n = 5; never boot.n = 1 xor main.n = 1;";
+    expect_of_spec(PASSING, void, "pass");
+    expect_of_spec(PASSING, "eventually not (boot.n = 0) and main.n = 1;", "fail ltl");
+    expect_of_spec(PASSING, "filter_out not (boot.n = 0); never main.n = 2;", "fail invariant");
 }
 
 #[test]
 fn an_invariant_has_an_atom_for_each_operand() {
-    let folder = Folder::with(&[("s.pr", PASSING)]);
+    let folder = Folder::with_spec(PASSING);
     expect_of(&folder, "s.pr --invariant 'not (boot.n > 0 or main.n = 1)'", "fail invariant");
     expect_of(&folder, "s.pr --invariant 'not worker.n = 1'", "fail invariant");
 }
