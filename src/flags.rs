@@ -1,27 +1,18 @@
 //! The library's options as clap's arguments.
 
 use std::ffi::OsString;
-use std::ops::Deref;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use api::options::Spec;
-use api::quantity;
+use api::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
 use api::table::{Row, Syntax, Table};
+use api::{Config, quantity};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use native::{CheckpointOptions, ClusterOptions, DistributionOptions};
 
 /// The group of options `T`, with a flag for each row of its table.
 pub struct Flags<T>(pub T);
-
-impl<T> Deref for Flags<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
 
 impl<T: Table + 'static> Args for Flags<T> {
     fn augment_args(command: Command) -> Command {
@@ -100,6 +91,39 @@ pub enum Time {
     Observed,
     /// It is a hidden step.
     Hidden,
+}
+
+/// The flags of a command that reads a system with its properties, and does not search it.
+#[derive(Args)]
+pub struct ReadingFlags {
+    #[command(flatten)]
+    properties: Flags<PropertyOptions>,
+    #[command(flatten)]
+    model: Flags<ModelOptions>,
+}
+
+impl ReadingFlags {
+    /// The same for the library.
+    pub fn config(&self, spec: Spec) -> Config {
+        let (model, properties) = (self.model.0.clone(), self.properties.0.clone());
+        Config { spec, model, properties, ..Config::default() }
+    }
+}
+
+/// The flags of a command that searches a system, and takes no properties.
+#[derive(Args)]
+pub struct SearchingFlags {
+    #[command(flatten)]
+    pub model: Flags<ModelOptions>,
+    #[command(flatten)]
+    pub search: Flags<SearchOptions>,
+}
+
+impl SearchingFlags {
+    /// The same for the library.
+    pub fn config(self, spec: Spec) -> Config {
+        Config { spec, model: self.model.0, search: self.search.0, ..Config::default() }
+    }
 }
 
 /// The flags for a search that is too large for one machine, or too long for one run.

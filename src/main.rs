@@ -18,7 +18,7 @@ use native::Machine;
 use report::Diagnostics;
 
 use crate::commands::Command;
-use crate::output::{Format, Print};
+use crate::output::Format;
 
 /// Where every command finds its files.
 const HOST: &dyn Host = &Machine { owns_terminal: true };
@@ -39,6 +39,9 @@ fn main() -> ExitCode {
         Err(error) => refuse_usage(&error),
     };
     let verdict = outcome.unwrap_or_else(|error| {
+        if let Some(refusal) = error.downcast_ref::<Diagnostics>() {
+            return output::complain_of(refusal);
+        }
         output::complain(&format!("error: {error:#}\n"));
         Verdict::Invalid
     });
@@ -54,5 +57,5 @@ fn refuse_usage(error: &clap::Error) -> anyhow::Result<Verdict> {
     }
     let text = error.to_string();
     let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Diagnostics::usage(message).print(Format::Json)
+    Format::Json.print_diagnostics(&Diagnostics::usage(message))
 }

@@ -63,43 +63,34 @@ impl Format {
         let verdict = document.verdict;
         self.print(|| text::render(&document, Traces::Decisive), || document.clone()).map(|()| verdict)
     }
-}
 
-/// The ways to print diagnostics. Each gives their verdict.
-pub trait Print {
-    /// Prints them as the result of a command.
-    fn print(&self, format: Format) -> anyhow::Result<Verdict>;
-
-    /// Prints them to standard error, for a command whose result is something else.
-    fn complain(&self) -> Verdict;
-}
-
-impl Print for Diagnostics {
-    fn print(&self, format: Format) -> anyhow::Result<Verdict> {
-        format.print_document(Document::of_diagnostics(self, &[]))
+    /// Prints diagnostics as the result of a command, and gives their verdict.
+    pub fn print_diagnostics(self, diagnostics: &Diagnostics) -> anyhow::Result<Verdict> {
+        self.print_document(Document::of_diagnostics(diagnostics, &[]))
     }
 
-    fn complain(&self) -> Verdict {
-        complain(&text::diagnostics(&Document::of_diagnostics(self, &[])));
-        self.verdict()
+    /// Prints the report or the refusal of a command.
+    pub fn print_result(self, result: Result<Document, Diagnostics>) -> anyhow::Result<Verdict> {
+        result.map_or_else(|refusal| self.print_diagnostics(&refusal), |it| self.print_document(it))
     }
 }
 
-/// Prints the report or the refusal of a command. Text goes to standard error if the command's product `takes_stdout`.
-pub fn print_report(
-    result: Result<Document, Diagnostics>,
-    form: Form,
-    takes_stdout: bool,
-) -> anyhow::Result<Verdict> {
-    let document = match result {
-        Ok(document) => document,
-        Err(refusal) if takes_stdout && form == Form::Text => return Ok(refusal.complain()),
-        Err(refusal) => Document::of_diagnostics(&refusal, &[]),
-    };
-    match form {
-        Form::Json => print(&document.json())?,
-        Form::Text if takes_stdout => complain(&text::render(&document, Traces::Decisive)),
-        Form::Text => show(&text::render(&document, Traces::Decisive))?,
+impl Form {
+    /// Prints the report or the refusal of a command.
+    pub fn print(self, result: Result<Document, Diagnostics>) -> anyhow::Result<Verdict> {
+        let format = if self == Self::Json { Format::Json } else { Format::Text };
+        format.print_result(result)
     }
-    Ok(document.verdict)
+}
+
+/// Prints a report to standard error, for a command whose product takes standard output.
+pub fn print_aside(document: &Document) -> Verdict {
+    complain(&text::render(document, Traces::Decisive));
+    document.verdict
+}
+
+/// Prints diagnostics to standard error, and gives their verdict.
+pub fn complain_of(diagnostics: &Diagnostics) -> Verdict {
+    complain(&text::diagnostics(&Document::of_diagnostics(diagnostics, &[])));
+    diagnostics.verdict()
 }

@@ -21,10 +21,8 @@ impl Site {
     /// `path` is the index if it ends in `.html`, and else a folder for it.
     pub fn new(path: &Path) -> Self {
         if has_extension(path, &["html", "htm"]) {
-            Self {
-                index: path.to_owned(),
-                pages: format!("{}-pages", path.file_stem().unwrap_or_default().display()),
-            }
+            let pages = format!("{}-pages", path.file_stem().unwrap_or_default().display());
+            Self { index: path.to_owned(), pages }
         } else {
             Self { index: path.join("index.html"), pages: String::new() }
         }

@@ -9,15 +9,15 @@ use std::time::{Duration, Instant};
 use checker::{Challenges, Checkpoints, EngineError, Finding, Peers, Report, Search, Trace};
 use common::Severity;
 use if_ir::{Approximation, FindingKind, Observe, Properties, System};
-use report::searches::{CheckReport, Searched};
-use report::{Diagnostics, codes};
+use report::searches::CheckReport;
+use report::{Diagnostics, Searched, codes};
 
 use crate::charts::requirement::search::ScenarioCheck;
 use crate::graphs::formula::{self, Formulas};
 use crate::load::files::SettingsFile;
 use crate::load::project::{self, ProjectProperty};
 use crate::load::{Loaded, load_with_scripts};
-use crate::options::{Engine, PropertyOptions, SearchOptions};
+use crate::options::{Engine, SearchOptions};
 use crate::settings::Settings;
 use crate::{Config, Host, with_search};
 
@@ -50,8 +50,7 @@ struct Job {
 
 /// Reads a project without a search. It gives every warning, and the places where the model is not exact.
 pub fn lint(host: &dyn Host, config: &Config) -> Result<(Diagnostics, Vec<Approximation>), Diagnostics> {
-    let Config { spec, model, properties, .. } = config;
-    let (loaded, _) = load_with_scripts(host, spec, model, properties, |settings| settings.lints = true)?;
+    let (loaded, _) = load_with_scripts(host, config, |settings| settings.lints = true)?;
     Ok((loaded.diagnostics, loaded.system.model.approximations))
 }
 
@@ -64,7 +63,7 @@ impl Project {
         config.search = config.search.over(&file.settings.search);
 
         let observe = if config.separate.mcl.is_empty() { Observe::Findings } else { Observe::Labels };
-        let mut own = Job::load(host, &config, &config.properties, observe, |_| {})?;
+        let mut own = Job::load(host, &config, observe, |_| {})?;
         own.formulas = Formulas::read_for(host, &config.separate, &mut own.loaded)?;
 
         let names_any = config.properties.names_any()
@@ -134,8 +133,9 @@ impl Project {
 
         let (count, mut others) = (kept.len(), Vec::new());
         for ProjectProperty { name, options: properties } in kept {
-            let options = share_of_time(&config.search, started, count - others.len());
-            let result = properties.and_then(|it| check_kept(host, &config, &it, &options, started));
+            let search = share_of_time(&config.search, started, count - others.len());
+            let config = properties.map(|properties| Config { properties, search, ..config.clone() });
+            let result = config.and_then(|config| check_kept(host, &config, started));
             let result = result.unwrap_or_else(|refusal| unchecked(&name, refusal, &own));
             others.push(Searched { property: Some(name), ..result });
         }
@@ -147,14 +147,11 @@ impl Job {
     fn load(
         host: &dyn Host,
         config: &Config,
-        properties: &PropertyOptions,
         observe: Observe,
         adjust: impl FnOnce(&mut Settings),
     ) -> Result<Self, Diagnostics> {
-        let (loaded, scripts) = load_with_scripts(host, &config.spec, &config.model, properties, adjust)?;
-        let scenarios = ScenarioCheck::new(scripts, &loaded.system).map_err(|(place, message)| {
-            loaded.diagnostics.clone().with_error(codes::TOO_MANY_INSTANCES, place, message)
-        })?;
+        let (loaded, scripts) = load_with_scripts(host, config, adjust)?;
+        let scenarios = ScenarioCheck::new(scripts, &loaded)?;
         let challenges = loaded.system.challenges();
         Ok(Self { loaded: loaded.close(observe)?, challenges, scenarios, formulas: Formulas::default() })
     }
@@ -166,19 +163,18 @@ impl Job {
         options: &SearchOptions,
         search: &Search,
     ) -> Result<Report, Diagnostics> {
-        let Loaded { system, diagnostics, .. } = &mut self.loaded;
-        let report = self.formulas.check(host, system, search, diagnostics, |system| {
+        self.formulas.check(host, &mut self.loaded, search, |Loaded { system, diagnostics, .. }| {
+            let refusal = |error| match error {
+                EngineError::Unsupported(place, why) => {
+                    diagnostics.clone().with_error(codes::UNTRANSLATABLE, place, why)
+                }
+                EngineError::Tool(message) => Diagnostics::refusal(codes::SPIN, "", message),
+            };
             let engine = match options.engine {
-                Some(Engine::Spin) => host.spin(options)?,
+                Some(Engine::Spin) => host.spin(options).map_err(refusal)?,
                 Some(Engine::Own) | None => Box::new(checker::Explicit),
             };
-            checker::verify(&*engine, system, &self.challenges, search)
-        })?;
-        report.map_err(|error| match error {
-            EngineError::Unsupported(place, why) => {
-                diagnostics.clone().with_error(codes::UNTRANSLATABLE, place, why)
-            }
-            EngineError::Tool(message) => Diagnostics::refusal(codes::SPIN, "", message),
+            checker::verify(&*engine, system, &self.challenges, search).map_err(refusal)
         })
     }
 
@@ -202,18 +198,12 @@ fn share_of_time(options: &SearchOptions, started: Instant, searches: usize) -> 
     SearchOptions { max_time: options.max_time.map(share), ..*options }
 }
 
-/// The search for one property that the project keeps.
-fn check_kept(
-    host: &dyn Host,
-    config: &Config,
-    property: &PropertyOptions,
-    options: &SearchOptions,
-    started: Instant,
-) -> Result<Searched, Diagnostics> {
+/// The search for one property that the project keeps, which `config` names.
+fn check_kept(host: &dyn Host, config: &Config, started: Instant) -> Result<Searched, Diagnostics> {
     let begun = Instant::now();
-    let mut job = Job::load(host, config, property, Observe::Findings, Settings::clear_properties)?;
-    let mut report = with_search(host, options, started, |search| {
-        let mut report = job.search(host, options, search)?;
+    let mut job = Job::load(host, config, Observe::Findings, Settings::clear_properties)?;
+    let mut report = with_search(host, &config.search, started, |search| {
+        let mut report = job.search(host, &config.search, search)?;
         job.run_scenarios(&mut report, search);
         Ok::<_, Diagnostics>(report)
     })?;
@@ -230,12 +220,6 @@ fn unchecked(name: &str, refusal: Diagnostics, own: &Searched) -> Searched {
     (system.properties, system.automata, system.gaps) = (Properties::default(), Vec::new(), Vec::new());
     system.model.approximations.clear();
     let report = Report { findings: vec![finding], ..Report::default() };
-    Searched {
-        property: None,
-        diagnostics: refusal,
-        system,
-        scenario_system: None,
-        report,
-        time: Duration::ZERO,
-    }
+    let (diagnostics, time) = (refusal, Duration::ZERO);
+    Searched { property: None, diagnostics, system, scenario_system: None, report, time }
 }

@@ -9,10 +9,10 @@ use sdl_front::{Dialect, ExternalSynonym};
 
 use crate::load::files::{self, SettingsFile};
 use crate::load::{companions, load};
-use crate::options::{ModelOptions, PropertyOptions, Spec};
+use crate::options::{ModelOptions, Spec};
 use crate::settings::draft::Draft;
 use crate::target::{self, Target};
-use crate::{Host, settings};
+use crate::{Config, Host, settings};
 
 /// Names of synonyms, each with a value that only serves to find the inputs.
 type Guesses = Vec<(String, String)>;
@@ -56,23 +56,16 @@ impl Init {
         let (synonyms, guesses) = self.synonyms(&sources)?;
         let define = [&self.define[..], &guesses].concat();
         let model = ModelOptions { dialect: self.dialect, define, ..ModelOptions::default() };
-        let loaded = load(host, &spec, &model, &PropertyOptions::default());
+        let loaded = load(host, &Config { spec, model, ..Config::default() });
         // A fault may be due to a guess, and `check` will tell if it is not.
         let (system, diagnostics) = match loaded.and_then(|it| it.close(Observe::Findings)) {
             Ok(loaded) if guesses.is_empty() => (Some(loaded.system), loaded.diagnostics),
             Err(refusal) if guesses.is_empty() => return Err(refusal),
             guessed => (guessed.ok().map(|it| it.system), Diagnostics::default()),
         };
-        target.write(
-            host,
-            &Draft {
-                files: &listed(host, &named, target::folder(target.path().unwrap_or(&beside))),
-                dialect: self.dialect,
-                given: &self.define,
-                synonyms: &synonyms,
-                system: system.as_ref(),
-            },
-        )?;
+        let files = &listed(host, &named, target::folder(target.path().unwrap_or(&beside)));
+        let (dialect, given, system) = (self.dialect, &self.define, system.as_ref());
+        target.write(host, &Draft { files, dialect, given, synonyms: &synonyms, system })?;
         let missing = guesses.into_iter().map(|(name, _)| name).collect();
         Ok(Drafted { path: target.path().map(Path::to_owned), missing, warnings: diagnostics })
     }
@@ -91,9 +84,8 @@ impl Init {
                 return Err(Diagnostics::new(analysis.sources, analysis.diagnostics));
             }
             for synonym in analysis.external_synonyms {
-                front
-                    .defines
-                    .extend(synonym.wanted.iter().map(|it| (synonym.name.clone(), it.example.clone())));
+                let guess = synonym.wanted.as_ref().map(|it| (synonym.name.clone(), it.example.clone()));
+                front.defines.extend(guess);
                 match synonyms.iter_mut().find(|it| it.name == synonym.name) {
                     Some(earlier) => earlier.wanted = earlier.wanted.take().or(synonym.wanted),
                     None => synonyms.push(synonym),

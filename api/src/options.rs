@@ -29,6 +29,11 @@ pub const ORDERS: &[(&str, Order)] =
 pub const STORAGES: &[(&str, Storage)] =
     &[("exact", Storage::Exact), ("compact", Storage::Compact), ("bitstate", Storage::Bitstate)];
 
+const ENGINES: &[(&str, Engine)] = &[("sdlv", Engine::Own), ("spin", Engine::Spin)];
+const ON_FULL: &[(&str, OnFull)] = &[("cut", OnFull::Cut), ("lose", OnFull::Lose), ("block", OnFull::Block)];
+const ENVIRONMENTS: &[(&str, Environment)] =
+    &[("bursts", Environment::Bursts), ("eager", Environment::Eager), ("none", Environment::None)];
+
 /// Where a specification and its settings are.
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
@@ -66,7 +71,7 @@ options! {
         /// How many instances a process without a maximum may have [default: 4].
         instances: Option<u32> = Word("N", count::<MAX_INSTANCES>),
         /// At a full port or channel: cut the path, lose the signal, or block the step [default: cut].
-        on_full: Option<OnFull> = Word("cut|lose|block", on_full),
+        on_full: Option<OnFull> = Word("cut|lose|block", among(ON_FULL)),
         /// Treat every channel as NODELAY.
         nodelay: Option<bool> = Switch("BOOL", switch),
         /// Let others move between two outputs, CREATEs, VIEWs or calls of a transition [default: false, and
@@ -78,7 +83,7 @@ options! {
         /// Timers expire when their time has come, or at any moment [default: discrete].
         timers: Option<Timers> = Word("discrete|any", timers),
         /// The environment sends in short bursts, without limit, or nothing [default: bursts].
-        env: Option<Environment> = Word("bursts|eager|none", environment),
+        env: Option<Environment> = Word("bursts|eager|none", among(ENVIRONMENTS)),
         /// How many signals the environment sends from one quiet state to the next [default: 2, and `check` tries 3 as well].
         env_burst: Option<u32> = Word("N", count::<MAX_BURST>),
         /// How many of those may be ones that the receiver's state does not take, or whose like still waits [default: 0,
@@ -245,7 +250,7 @@ options! {
     #[derive(Clone, Copy, Debug, Default)]
     pub struct SearchOptions under "Search" {
         /// Who searches: `sdlv` itself, or `spin`, which needs Spin and gcc [default: sdlv].
-        engine: Option<Engine> = Word("NAME", engine),
+        engine: Option<Engine> = Word("NAME", among(ENGINES)),
         /// Go on after the first error.
         all: Option<bool> = Switch("BOOL", switch),
         /// Decide whether an instance is stuck or time is frozen, which takes a second search [default: true].
@@ -256,10 +261,10 @@ options! {
         no_reduce: Option<bool> = Switch("BOOL", switch),
         /// Which states to expand first: breadth-first, or for errors that lie deep, depth-first or swarm
         /// [default: breadth-first].
-        order: Option<Order> = Word("ORDER", order),
+        order: Option<Order> = Word("ORDER", among(ORDERS)),
         /// How to keep visited states: exact, or where memory is short, compact or bitstate, which may miss some
         /// [default: exact].
-        storage: Option<Storage> = Word("KIND", storage),
+        storage: Option<Storage> = Word("KIND", among(STORAGES)),
         /// Give up after this many states, such as 100000 or 20M.
         max_states: Option<u64> = Word("N", quantity::states),
         /// Give up after this long, such as 90s or 5m.
@@ -286,6 +291,11 @@ pub fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     })
 }
 
+/// The reader of an option whose value is one of the `choices`.
+fn among<T: Copy>(choices: &[(&str, T)]) -> impl Fn(&str) -> Result<T, String> {
+    move |text| one_of(text, choices)
+}
+
 /// Who searches a system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -295,42 +305,14 @@ pub enum Engine {
     Spin,
 }
 
-/// The value of `--engine`.
-pub fn engine(text: &str) -> Result<Engine, String> {
-    one_of(text, &[("sdlv", Engine::Own), ("spin", Engine::Spin)])
-}
-
 /// The value of `--dialect`.
 pub fn dialect(text: &str) -> Result<Dialect, String> {
     one_of(text, &Dialect::ALL.map(|it| (it.name(), it)))
 }
 
-/// The value of `--on-full`.
-pub fn on_full(text: &str) -> Result<OnFull, String> {
-    one_of(text, &[("cut", OnFull::Cut), ("lose", OnFull::Lose), ("block", OnFull::Block)])
-}
-
 /// The value of `--timers`.
 pub fn timers(text: &str) -> Result<Timers, String> {
     one_of(text, &[("discrete", Timers::Discrete), ("any", Timers::Any)])
-}
-
-/// The value of `--env`.
-pub fn environment(text: &str) -> Result<Environment, String> {
-    one_of(
-        text,
-        &[("bursts", Environment::Bursts), ("eager", Environment::Eager), ("none", Environment::None)],
-    )
-}
-
-/// The value of `--order`.
-pub fn order(text: &str) -> Result<Order, String> {
-    one_of(text, ORDERS)
-}
-
-/// The value of `--storage`.
-pub fn storage(text: &str) -> Result<Storage, String> {
-    one_of(text, STORAGES)
 }
 
 /// The value of `--threads`.

@@ -40,7 +40,7 @@ impl Pictures {
         if let Some(target) = Target::optional(host, self.report.as_deref(), inputs)? {
             target.write(host, &page::of_searches(report))?;
         }
-        let gravest = files::traces(report.gravest().checked()).first().copied();
+        let gravest = files::traces(report.gravest()).first().copied();
         if let Some(chart) = gravest {
             ChartFiles::new(host, &self.chart, inputs)?.write(host, chart)?;
         }
@@ -48,7 +48,7 @@ impl Pictures {
             let Some(folder) = &self.charts else { break };
             let folder = if number == 1 { folder } else { &folder.join(format!("search-{number}")) };
             make_folder(host, folder)?;
-            for (number, chart) in (1..).zip(files::traces(search.checked())) {
+            for (number, chart) in (1..).zip(files::traces(search)) {
                 let kind = chart.outcome.map_or("witness", |(kind, _)| kind);
                 let paths = ["msc", "svg"].map(|ending| folder.join(format!("{number}-{kind}.{ending}")));
                 ChartFiles::new(host, &paths, inputs)?.write(host, chart)?;

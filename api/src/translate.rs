@@ -44,7 +44,7 @@ pub fn translate(
     to: Language,
     output: Option<&Path>,
 ) -> Result<Diagnostics, Diagnostics> {
-    let loaded = load(host, &config.spec, &config.model, &config.properties)?;
+    let loaded = load(host, config)?;
     let target = Target::new(host, output, &loaded.inputs)?;
     let (text, diagnostics) = common::on_deep_stack(|| match to {
         Language::Promela => to_promela(host, loaded),
@@ -62,11 +62,8 @@ pub fn translate(
 
 fn to_promela(host: &dyn Host, loaded: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
     let Open { model, options, properties, .. } = &loaded.system;
-    let labelled = System::close(
-        model.clone(),
-        if_ir::Options { observe: Observe::Labels, ..options.clone() },
-        properties.clone(),
-    );
+    let options = if_ir::Options { observe: Observe::Labels, ..options.clone() };
+    let labelled = System::close(model.clone(), options, properties.clone());
     let Loaded { mut system, diagnostics, search, .. } = loaded.close(Observe::Findings)?;
     with_search(host, &search, Instant::now(), |search| checker::calibrate(&mut system, search));
     match promela_back::translate(&system, labelled.as_ref().ok(), Limits::default()) {

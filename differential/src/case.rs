@@ -27,7 +27,7 @@ impl Case {
     /// Reads a specification whose first comment has `flags: ...`, and before that perhaps `tuning: SEED`.
     pub fn read(text: &str) -> Result<Self, Disagreement> {
         let (host, config) = project(text)?;
-        let loaded = load(&host, &config.spec, &config.model, &config.properties).map_err(refusal)?;
+        let loaded = load(&host, &config).map_err(refusal)?;
         let seed = text.split_once("tuning: ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
         Ok(Self { open: loaded.system, tuning: seed.map_or(Tuning::DEFAULT, crate::generate::tuning) })
     }

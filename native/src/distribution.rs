@@ -8,8 +8,7 @@ use api::{CheckReport, Host, Project, Sharing, with_search};
 use checker::{Checkpoints, Finding, Order, Peers, Report, Trace};
 use common::{Diagnostic, Severity, Span, Stop, Verdict};
 use if_ir::FindingKind;
-use report::searches::Searched;
-use report::{Diagnostics, codes};
+use report::{Diagnostics, Searched, codes};
 
 use crate::checkpoint::{CheckpointOptions, CheckpointStore};
 use crate::cluster::{Cluster, ClusterOptions};

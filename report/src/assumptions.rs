@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use if_ir::{Decimal, Environment, OnFull, System, Timers};
 
-use crate::{Checked, Diagnostics, counted, listed};
+use crate::{Diagnostics, Searched, counted, listed};
 
 /// The topic of the values of EXTERNAL synonyms.
 pub const DEFINED: &str = "defined";
@@ -39,9 +39,9 @@ impl Topic {
 }
 
 /// Those of the system, and what the user has told its search to take for granted.
-pub(crate) fn of_search(checked: Checked) -> Vec<Topic> {
-    let mut topics = of(checked.diagnostics, checked.system);
-    if checked.report.left_out_stuck {
+pub(crate) fn of_search(search: &Searched) -> Vec<Topic> {
+    let mut topics = of(&search.diagnostics, &search.system);
+    if search.report.left_out_stuck {
         let text = "no instance is stuck, and time is never frozen (`--find-stuck=false`)";
         topics.push(Topic::new("not checked", text));
     }

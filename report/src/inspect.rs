@@ -23,11 +23,8 @@ pub fn panels(run: &Run) -> Vec<Panel> {
     let position = format!("= {}", Decimal(run.tracer().now()));
     let mut panels = vec![Panel { name: "NOW".to_owned(), position, rows: Vec::new() }];
     panels.extend(live(run).map(|(slot, instance)| panel(run, slot, instance)));
-    panels.extend(channels(run).map(|(name, signals)| Panel {
-        name,
-        position: String::new(),
-        rows: vec![signals],
-    }));
+    let channel = |(name, signals)| Panel { name, position: String::new(), rows: vec![signals] };
+    panels.extend(channels(run).map(channel));
     panels
 }
 

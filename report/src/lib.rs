@@ -28,7 +28,7 @@ pub mod trace;
 pub use diagnostics::Diagnostics;
 pub use json::{json, json_name};
 pub use kind::Kind;
-pub use search::{Checked, Traces};
+pub use search::{Searched, Traces};
 
 /// `1 state`, or `12,345 states`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {

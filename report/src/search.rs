@@ -12,15 +12,18 @@ use crate::details::Details;
 use crate::document::{Document, Event, Finding, Location, Note, Property, SdlStep, Step, Trace};
 use crate::{Diagnostics, advice, assumptions, challenges, listed, seconds, trace};
 
-/// A finished search.
-#[derive(Clone, Copy)]
-pub struct Checked<'a> {
-    /// The specification's text and warnings.
-    pub diagnostics: &'a Diagnostics,
+/// A finished search, with all that its report needs.
+pub struct Searched {
+    /// The property of the project that it was for, unless it is the system's own.
+    pub property: Option<String>,
+    /// The texts and their warnings.
+    pub diagnostics: Diagnostics,
     /// What was searched.
-    pub system: &'a System,
+    pub system: System,
+    /// The finer form of that system on which scenarios were run.
+    pub scenario_system: Option<System>,
     /// What was found.
-    pub report: &'a Report,
+    pub report: Report,
     /// How long it took, with loading.
     pub time: Duration,
 }
@@ -34,10 +37,27 @@ pub enum Traces {
     Decisive,
 }
 
-impl Checked<'_> {
+impl Finding {
+    /// A finding of the checker, with its advice but without its trace.
+    pub fn of_check(found: &checker::Finding, texts: &Diagnostics, system: &System, report: &Report) -> Self {
+        let mut finding = Self::new(found.kind.name(), found.severity, found.message.clone())
+            .at(texts, found.place.unwrap_or_default())
+            .with_help(advice::for_finding(found, system, report));
+        finding.assumes = advice::guesses(found, texts);
+        finding.challenge = found.challenged.as_ref().map(|it| it.challenge);
+        finding
+    }
+}
+
+impl Searched {
+    /// Its own verdict.
+    pub fn verdict(&self) -> Verdict {
+        self.report.verdict()
+    }
+
     /// The report as data.
-    pub fn document(self, traces: Traces) -> Document {
-        let Self { diagnostics, system, report, time } = self;
+    pub fn document(&self, traces: Traces) -> Document {
+        let Self { diagnostics, system, report, time, .. } = self;
         let witness = |result: &PropertyResult| {
             result.witness.as_ref().map(|trace| self.trace(TraceChart { system, trace, outcome: None }))
         };
@@ -61,7 +81,7 @@ impl Checked<'_> {
             reductions: report.reductions,
             coverage: report.coverage,
             nodes: report.nodes.clone(),
-            seconds: seconds(time),
+            seconds: seconds(*time),
             stopped: report.stop,
             findings: report.findings.iter().map(|it| self.finding(it, traces)).collect(),
             unlisted_deadlocks: report.unlisted,
@@ -78,13 +98,8 @@ impl Checked<'_> {
         }
     }
 
-    /// One of its findings, as a report has it.
-    pub fn finding(self, found: &checker::Finding, traces: Traces) -> Finding {
-        let mut finding = Finding::new(found.kind.name(), found.severity, found.message.clone())
-            .at(self.diagnostics, found.place.unwrap_or_default())
-            .with_help(advice::for_finding(found, self.system, self.report));
-        finding.assumes = advice::guesses(found, self.diagnostics);
-        finding.challenge = found.challenged.as_ref().map(|it| it.challenge);
+    fn finding(&self, found: &checker::Finding, traces: Traces) -> Finding {
+        let mut finding = Finding::of_check(found, &self.diagnostics, &self.system, &self.report);
         if found.kind == FindingKind::Limit {
             finding.notes.extend(self.growth().map(|Note { message, at }| match at.long() {
                 Some(place) => format!("{message} ({place})"),
@@ -94,25 +109,25 @@ impl Checked<'_> {
         if found.severity == Severity::Warning && traces == Traces::Decisive {
             return finding;
         }
-        finding.with_trace(self.trace(TraceChart::of_finding(self.system, found)))
+        finding.with_trace(self.trace(TraceChart::of_finding(&self.system, found)))
     }
 
-    fn growth(self) -> impl Iterator<Item = Note> {
+    fn growth(&self) -> impl Iterator<Item = Note> {
         let note = move |it: &Growth| Note::new(advice::growth(it), self.diagnostics.locate(Some(it.place)));
         self.report.growth.iter().map(note)
     }
 
-    fn trace(self, chart: TraceChart) -> Trace {
+    fn trace(&self, chart: TraceChart) -> Trace {
         let steps = chart.trace.steps.iter().map(|it| self.step(it)).collect();
         Trace { steps, loop_start: chart.trace.loop_start, chart: None, drawing: chart.short_text() }
     }
 
-    fn step(self, step: &TraceStep) -> Step {
+    fn step(&self, step: &TraceStep) -> Step {
         let event = |event: &checker::Event| {
             let Location { file, line, .. } = self.diagnostics.locate(event.place);
             Event { kind: event.kind.clone(), file, line }
         };
-        let description = trace::tell(&self.system.model, step);
+        let description = trace::describe(&self.system.model, step);
         let text = description.line();
         let details = description.details.into_iter();
         let sdl = SdlStep {

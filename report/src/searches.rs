@@ -3,45 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use checker::Report;
 use common::{Severity, Verdict};
-use if_ir::System;
 
 use crate::document::{Diagnostic, Document, Finding};
-use crate::{Checked, Diagnostics, Traces, search, seconds, text};
-
-/// A finished search, with all that its report needs.
-pub struct Searched {
-    /// The property of the project that it was for, unless it is the system's own.
-    pub property: Option<String>,
-    /// The texts and their warnings.
-    pub diagnostics: Diagnostics,
-    /// What was searched.
-    pub system: System,
-    /// The finer form of that system on which scenarios were run.
-    pub scenario_system: Option<System>,
-    /// What was found.
-    pub report: Report,
-    /// How long it took, with loading.
-    pub time: Duration,
-}
-
-impl Searched {
-    /// The same, borrowed.
-    pub fn checked(&self) -> Checked<'_> {
-        Checked {
-            diagnostics: &self.diagnostics,
-            system: &self.system,
-            report: &self.report,
-            time: self.time,
-        }
-    }
-
-    /// Its own verdict.
-    pub fn verdict(&self) -> Verdict {
-        self.report.verdict()
-    }
-}
+use crate::{Searched, Traces, search, seconds, text};
 
 /// The searches of one `check`.
 pub struct CheckReport {
@@ -86,8 +51,7 @@ impl CheckReport {
     }
 
     pub(crate) fn document_with(&self, traces: Traces) -> Document {
-        let document =
-            |it: &Searched| Document { property: it.property.clone(), ..it.checked().document(traces) };
+        let document = |it: &Searched| Document { property: it.property.clone(), ..it.document(traces) };
         if self.others.is_empty() {
             return document(&self.own);
         }

@@ -19,7 +19,7 @@ impl Description {
 }
 
 /// Puts a step into words.
-pub fn tell(model: &Model, step: &TraceStep) -> Description {
+pub fn describe(model: &Model, step: &TraceStep) -> Description {
     let actor = &step.actor;
     let only_heading = |heading| Description { heading, details: Vec::new() };
     let is_one_event = step.from.is_none() && step.to.is_none() && step.events.len() == 1;

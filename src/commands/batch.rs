@@ -3,32 +3,32 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use api::Target;
 use api::discover::{Member, discover};
 use api::load::files;
-use api::options::{self, ModelOptions, SearchOptions, Spec};
-use api::pictures::Pictures;
+use api::options::{self, SearchOptions, Spec};
 use api::translate::{Language, translate};
-use api::{Config, Target};
 use common::Verdict;
 use indicatif::{ProgressBar, ProgressStyle};
 use native::memory;
 use report::batch::summary::{Expectation, Row, Summary};
 use report::batch::{junit, table};
-use report::{Diagnostics, codes, sarif};
+use report::{Diagnostics, codes, sarif, seconds};
 
 use super::check;
 use super::lint::lint;
 use super::translate::LANGUAGES;
 use crate::HOST;
 use crate::child::{self, Limits};
-use crate::flags::{Flags, choice};
-use crate::output::{self, Format, Print};
+use crate::flags::{SearchingFlags, choice};
+use crate::output::{self, Format};
 use crate::site::Site;
 
 /// The time of a system for which neither an option nor its settings give one.
@@ -59,7 +59,7 @@ impl Form {
 }
 
 /// The summaries to write, and the index of the pages.
-type Outputs = (Vec<(Form, Target)>, Option<(Site, Target)>);
+type Outputs = (Vec<(Form, Target)>, Option<Target>);
 
 /// The arguments of `sdlv batch`.
 #[derive(clap::Args)]
@@ -100,9 +100,7 @@ pub struct Batch {
     #[command(flatten)]
     member: MemberFlags,
     #[command(flatten)]
-    model: Flags<ModelOptions>,
-    #[command(flatten)]
-    search: Flags<SearchOptions>,
+    options: SearchingFlags,
 }
 
 /// A child gets the command line of the batch, so that every option reaches it, and these to name its system.
@@ -134,24 +132,21 @@ impl Batch {
         let members = discover(HOST, &self.folder);
         let (targets, index) = match self.admit(&members) {
             Ok(targets) => targets,
-            Err(refusal) if self.format == Form::Json => return refusal.print(Format::Json),
-            Err(refusal) => return Ok(refusal.complain()),
+            Err(refusal) if self.format == Form::Json => return Format::Json.print_diagnostics(&refusal),
+            Err(refusal) => return Err(refusal.into()),
         };
         native::catch_interrupts();
-        let summary = Summary::new(self.run_all(&members, &std::env::current_exe()?), seconds(started));
+        let summary =
+            Summary::new(self.run_all(&members, &std::env::current_exe()?), seconds(started.elapsed()));
         match self.format {
             Form::Text => output::show(&Form::Text.render(&summary)?)?,
             form => output::print(&form.render(&summary)?)?,
         }
         for (form, target) in targets {
-            if let Err(refusal) = target.write(HOST, &form.render(&summary)?) {
-                return Ok(refusal.complain());
-            }
+            target.write(HOST, &form.render(&summary)?)?;
         }
-        if let Some((site, target)) = index
-            && let Err(refusal) = target.write(HOST, &site.index(&files::name(&self.folder), &summary))
-        {
-            return Ok(refusal.complain());
+        if let Some((site, target)) = self.site().zip(index) {
+            target.write(HOST, &site.index(&files::name(&self.folder), &summary))?;
         }
         Ok(summary.verdict)
     }
@@ -164,7 +159,7 @@ impl Batch {
             let message = format!("there is no .pr, .sdl or .cif file below `{folder}`");
             return Err(Diagnostics::refusal(codes::FILE, folder, message));
         }
-        if let Some(message) = self.model.contradiction() {
+        if let Some(message) = self.options.model.0.contradiction() {
             return Err(Diagnostics::usage(message));
         }
         let named = members.iter().flat_map(|it| files::of_settings(it.settings_file.as_ref(), &it.settings));
@@ -172,11 +167,7 @@ impl Batch {
         let wanted = [(Form::Json, &self.json), (Form::Junit, &self.junit), (Form::Sarif, &self.sarif)];
         let wanted = wanted.into_iter().filter(|(_, path)| path.is_some());
         let targets = wanted.map(|(form, path)| Ok((form, Target::new(HOST, path.as_deref(), &inputs)?)));
-        let index = self
-            .report
-            .as_deref()
-            .map(Site::new)
-            .map(|site| site.prepare(&inputs).map(|target| (site, target)));
+        let index = self.site().map(|site| site.prepare(&inputs));
         Ok((targets.collect::<Result<_, Diagnostics>>()?, index.transpose()?))
     }
 
@@ -200,7 +191,7 @@ impl Batch {
                 std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|at| *at < members.len());
             let rows = turns.map(|at| {
                 bar.set_message(self.name(&members[at]));
-                let page = self.report.as_deref().map(|it| Site::new(it).page(at, &self.name(&members[at])));
+                let page = self.site().map(|site| site.page(at, &self.name(&members[at])));
                 let row =
                     self.run_one(&members[at], program, &share, outputs[at].as_deref(), page.as_deref());
                 bar.inc(1);
@@ -210,10 +201,7 @@ impl Batch {
         };
         let mut rows: Vec<_> = std::thread::scope(|scope| {
             let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
-            workers
-                .into_iter()
-                .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+            workers.into_iter().flat_map(|it| it.join().unwrap_or_else(|it| resume_unwind(it))).collect()
         });
         bar.finish_and_clear();
         rows.sort_by_key(|(at, _)| *at);
@@ -230,7 +218,7 @@ impl Batch {
     ) -> Row {
         // If the child dies, the index must not lead to the page of an earlier batch.
         _ = page.map(std::fs::remove_file);
-        let search = self.search.over(&member.settings.search).over(share);
+        let search = self.options.search.0.over(&member.settings.search).over(share);
         let limits = Limits {
             time: search.max_time.unwrap_or(DEFAULT_TIME),
             memory: search.max_memory.unwrap_or(u64::MAX),
@@ -250,29 +238,29 @@ impl Batch {
         let started = Instant::now();
         let result = child::run(&mut command, limits);
         let files = member.files.iter().map(|file| files::name(file)).collect();
-        Row::new(self.name(member), files, &self.expectation(member), result, seconds(started))
+        Row::new(self.name(member), files, &self.expectation(member), result, seconds(started.elapsed()))
     }
 
     /// What a child does.
     fn run_member(self) -> anyhow::Result<Verdict> {
-        let Self { member, model, search, .. } = self;
+        let member = self.member;
         let no_settings = member.member_settings.is_none();
         let spec = Spec { paths: member.member_file, settings: member.member_settings, no_settings };
-        let (threads, max_time, max_memory) =
-            (member.member_threads, member.member_time, member.member_memory);
-        let search = SearchOptions { threads, max_time, max_memory, ..*search };
-        let config = Config { spec, model: model.0, search, ..Config::default() };
+        let mut config = self.options.config(spec);
+        config.search.threads = member.member_threads;
+        config.search.max_time = member.member_time;
+        config.search.max_memory = member.member_memory;
         if let Some(output) = member.member_output {
             // Where the folder cannot be made, writing the file says so.
             _ = output.parent().map(std::fs::create_dir_all);
             let translation = translate(HOST, &config, self.to, Some(&output));
-            return translation.unwrap_or_else(|refusal| refusal).print(Format::Json);
+            return Format::Json.print_diagnostics(&translation.unwrap_or_else(|refusal| refusal));
         }
         if self.lint_only {
             return lint(&config, Format::Json);
         }
-        let pictures = Pictures { report: member.member_page, ..Pictures::default() };
-        let outputs = check::Outputs { format: Format::Json, pictures, ..check::Outputs::default() };
+        let outputs =
+            check::Outputs { format: Format::Json, report: member.member_page, ..Default::default() };
         check::check(config, &outputs, &Default::default())
     }
 
@@ -286,12 +274,14 @@ impl Batch {
         Expectation { verdict, findings: Vec::new() }
     }
 
+    fn site(&self) -> Option<Site> {
+        self.report.as_deref().map(Site::new)
+    }
+
     fn relative(&self, member: &Member) -> PathBuf {
         let within = member.path.strip_prefix(&self.folder).ok().filter(|it| *it != Path::new(""));
-        within.map_or_else(
-            || HOST.identity(&member.path).file_name().unwrap_or("system".as_ref()).into(),
-            Path::to_owned,
-        )
+        let own_name = || HOST.identity(&member.path).file_name().unwrap_or("system".as_ref()).into();
+        within.map_or_else(own_name, Path::to_owned)
     }
 
     fn name(&self, member: &Member) -> String {
@@ -304,22 +294,11 @@ impl Batch {
         let output = |member: &Member| {
             let (own, ending) =
                 (self.translate_to.as_ref()?.join(self.relative(member)), self.to.extension());
-            let mut path = if member.path.is_dir() {
-                own.with_added_extension(ending)
-            } else {
-                own.with_extension(ending)
-            };
-            for more in 1.. {
-                if taken.insert(path.to_string_lossy().to_lowercase()) {
-                    break;
-                }
-                path = own.with_added_extension(if more == 1 {
-                    ending.to_owned()
-                } else {
-                    format!("{more}.{ending}")
-                });
-            }
-            Some(path)
+            let added = own.with_added_extension(ending);
+            let first = if member.path.is_dir() { added.clone() } else { own.with_extension(ending) };
+            let numbered = (2..).map(|number| own.with_added_extension(format!("{number}.{ending}")));
+            let mut paths = [first, added].into_iter().chain(numbered);
+            paths.find(|path| taken.insert(path.to_string_lossy().to_lowercase()))
         };
         members.iter().map(output).collect()
     }
@@ -327,8 +306,4 @@ impl Batch {
 
 fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
     [format!("--member-{name}=").as_ref(), value.as_ref()].into_iter().collect()
-}
-
-fn seconds(since: Instant) -> f64 {
-    since.elapsed().as_millis() as f64 / 1000.0
 }

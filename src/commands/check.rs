@@ -14,31 +14,15 @@ use report::{Diagnostics, text};
 
 use crate::HOST;
 use crate::flags::{DistributionFlags, Flags, SpecFlags};
-use crate::output::{self, Form, Format, Print};
+use crate::output::{self, Format};
 
 /// The arguments of `sdlv check`.
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
     spec: SpecFlags,
-    /// The form of the report.
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    /// Show every trace in full: those of warnings, further bounds and reachable states too.
-    #[arg(long)]
-    traces: bool,
-    /// Save the trace of the first error, or else of the first bound, for `sdlv simulate --replay`.
-    #[arg(long, value_name = "FILE")]
-    save_trace: Option<PathBuf>,
-    /// Also write the report as one HTML page, with charts, coverage and the architecture.
-    #[arg(long, value_name = "FILE.html")]
-    report: Option<PathBuf>,
-    /// Write the gravest trace as a sequence chart: Z.120 (.msc), a picture (.svg) or a drawing in text (.txt).
-    #[arg(long, value_name = "FILE")]
-    chart: Vec<PathBuf>,
-    /// Write every trace into this folder, as Z.120 and as SVG.
-    #[arg(long, value_name = "FOLDER")]
-    charts: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     #[command(flatten)]
     properties: Flags<PropertyOptions>,
     #[command(flatten)]
@@ -52,32 +36,38 @@ pub struct Check {
 }
 
 /// What a check prints and writes.
-#[derive(Default)]
+#[derive(clap::Args, Default)]
+#[group(skip)]
 pub struct Outputs {
     /// The form of the report.
+    #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// Whether text has every trace in full.
-    pub all_traces: bool,
-    /// The file for the first trace.
+    /// Show every trace in full: those of warnings, further bounds and reachable states too.
+    #[arg(long)]
+    pub traces: bool,
+    /// Save the trace of the first error, or else of the first bound, for `sdlv simulate --replay`.
+    #[arg(long, value_name = "FILE")]
     pub save_trace: Option<PathBuf>,
-    /// The page and the charts.
-    pub pictures: Pictures,
+    /// Also write the report as one HTML page, with charts, coverage and the architecture.
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Write the gravest trace as a sequence chart: Z.120 (.msc), a picture (.svg) or a drawing in text (.txt).
+    #[arg(long, value_name = "FILE")]
+    pub chart: Vec<PathBuf>,
+    /// Write every trace into this folder, as Z.120 and as SVG.
+    #[arg(long, value_name = "FOLDER")]
+    pub charts: Option<PathBuf>,
 }
+
+/// What saves the first trace, and where.
+type TraceFile = (Recorder, Target);
 
 impl Check {
     /// Searches the system and prints the report.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        let Self { spec, format, traces, save_trace, report, chart, charts, .. } = self;
-        let config = Config {
-            spec: spec.get(),
-            model: self.model.0,
-            properties: self.properties.0,
-            separate: self.separate.0,
-            search: self.search.0,
-        };
-        let outputs =
-            Outputs { format, all_traces: traces, save_trace, pictures: Pictures { report, chart, charts } };
-        check(config, &outputs, &self.distribution.into())
+        let Self { model: Flags(model), properties: Flags(properties), separate: Flags(separate), .. } = self;
+        let config = Config { spec: self.spec.get(), model, properties, separate, search: self.search.0 };
+        check(config, &self.outputs, &self.distribution.into())
     }
 }
 
@@ -97,7 +87,7 @@ pub fn check(
         Err(refusal) => return outputs.refuse(&refusal, &config.spec.paths),
     };
     let inputs = Vec::from_iter(project.inputs().iter().cloned().chain(distribution.files()));
-    if let Err(refusal) = outputs.pictures.admit(HOST, &inputs) {
+    if let Err(refusal) = outputs.pictures().admit(HOST, &inputs) {
         return outputs.refuse(&refusal, &inputs);
     }
     let prepared = outputs.trace_file(&config, &inputs).and_then(|trace_file| {
@@ -105,7 +95,7 @@ pub fn check(
     });
     let (trace_file, distribution) = match prepared {
         Ok(prepared) => prepared,
-        Err(refusal) => return refusal.print(outputs.format),
+        Err(refusal) => return outputs.format.print_diagnostics(&refusal),
     };
     match distribution.check(HOST, project) {
         Ok(Conclusion::Report(report)) => outputs.write(&report, trace_file, &inputs),
@@ -119,48 +109,41 @@ pub fn check(
 }
 
 impl Outputs {
-    fn trace_file(
-        &self,
-        config: &Config,
-        inputs: &[PathBuf],
-    ) -> Result<Option<(Recorder, Target)>, Diagnostics> {
-        let Some(target) = Target::optional(HOST, self.save_trace.as_deref(), inputs)? else {
-            return Ok(None);
-        };
-        Ok(Some((Recorder::new(HOST, &config.spec, &config.model)?, target)))
+    fn pictures(&self) -> Pictures {
+        Pictures { report: self.report.clone(), chart: self.chart.clone(), charts: self.charts.clone() }
+    }
+
+    fn trace_file(&self, config: &Config, inputs: &[PathBuf]) -> Result<Option<TraceFile>, Diagnostics> {
+        let target = Target::optional(HOST, self.save_trace.as_deref(), inputs)?;
+        target.map(|target| Ok((Recorder::new(HOST, config, None)?, target))).transpose()
     }
 
     fn write(
         &self,
         report: &CheckReport,
-        trace_file: Option<(Recorder, Target)>,
+        trace_file: Option<TraceFile>,
         inputs: &[PathBuf],
     ) -> anyhow::Result<Verdict> {
-        self.format.print(|| report.text(self.all_traces), || report.document())?;
+        self.format.print(|| report.text(self.traces), || report.document())?;
         let gravest = report.gravest();
-        let has_saved = trace_file.map_or(Ok(true), |(recorder, target)| {
-            recorder.with_project_property(gravest.property.clone()).save_first(
-                HOST,
-                &gravest.system,
-                &gravest.report,
-                &target,
-            )
-        });
+        let has_saved =
+            trace_file.map_or(Ok(true), |(recorder, file)| recorder.save_first(HOST, gravest, &file));
         if matches!(has_saved, Ok(false)) {
             output::complain("note: no trace was saved, since no run leads to an error or a bound\n");
         }
-        let lacks_chart = self.pictures.write(HOST, report, inputs);
+        let lacks_chart = self.pictures().write(HOST, report, inputs);
         if matches!(lacks_chart, Ok(true)) {
             output::complain("note: no chart was written, since the report has no trace\n");
         }
-        Ok(has_saved.and(lacks_chart).map_or_else(|refusal| refusal.complain(), |_| report.verdict()))
+        has_saved.and(lacks_chart)?;
+        Ok(report.verdict())
     }
 
     fn refuse(&self, refusal: &Diagnostics, inputs: &[PathBuf]) -> anyhow::Result<Verdict> {
-        if let Err(unwritten) = self.pictures.write_refusal(HOST, refusal, inputs) {
-            unwritten.complain();
+        if let Err(unwritten) = self.pictures().write_refusal(HOST, refusal, inputs) {
+            output::complain_of(&unwritten);
         }
-        refusal.print(self.format)
+        self.format.print_diagnostics(refusal)
     }
 }
 
@@ -181,17 +164,13 @@ fn check_graph(
     outputs: &Outputs,
     distribution: &DistributionOptions,
 ) -> anyhow::Result<Verdict> {
-    let Pictures { report, chart, charts } = &outputs.pictures;
-    let needs_sdl = config.properties.names_any()
-        || !chart.is_empty()
-        || [&outputs.save_trace, &config.properties.subtypes, report, charts]
-            .iter()
-            .any(|path| path.is_some());
+    let paths = [&outputs.save_trace, &config.properties.subtypes, &outputs.report, &outputs.charts];
+    let needs_sdl =
+        config.properties.names_any() || !outputs.chart.is_empty() || paths.iter().any(|it| it.is_some());
     if needs_sdl || distribution.is_used() || outputs.format == Format::Sarif {
         let message =
             "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";
-        return Diagnostics::usage(message).print(outputs.format);
+        return outputs.format.print_diagnostics(&Diagnostics::usage(message));
     }
-    let form = if outputs.format == Format::Json { Form::Json } else { Form::Text };
-    output::print_report(Formulas::check_aut(HOST, config), form, false)
+    outputs.format.print_result(Formulas::check_aut(HOST, config))
 }

@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use api::Config;
 use api::graphs::conform::Comparison;
 use api::graphs::labels::LabelOptions;
-use api::options::{MAX_BURST, ModelOptions, SearchOptions, Spec};
+use api::options::{MAX_BURST, Spec};
 use api::quantity::count;
 use common::Verdict;
 use lts::conform::Relation;
 
 use crate::HOST;
-use crate::flags::{Choices, Flags, Time, choice};
-use crate::output::{self, Form};
+use crate::flags::{Choices, Flags, SearchingFlags, Time, choice};
+use crate::output::Form;
 
 /// The arguments of `sdlv conform`.
 #[derive(clap::Args)]
@@ -50,9 +49,7 @@ pub struct Conform {
     #[arg(long, value_enum, default_value_t)]
     time: Time,
     #[command(flatten)]
-    model: Flags<ModelOptions>,
-    #[command(flatten)]
-    search: Flags<SearchOptions>,
+    options: SearchingFlags,
 }
 
 const RELATIONS: Choices<Relation> = &[
@@ -68,11 +65,10 @@ impl Conform {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let Self { relation, context, context_on_both, rename_impl, chart, no_settings, .. } = self;
         let spec = |path| Spec { paths: vec![path], settings: None, no_settings };
-        let (implementation, spec) = (spec(self.implementation), spec(self.specification));
-        let config = Config { spec, model: self.model.0, search: self.search.0, ..Config::default() };
+        let implementation = spec(self.implementation);
         let labels = LabelOptions { hides_time: self.time == Time::Hidden, ..self.labels.0 };
         let task =
             Comparison { implementation, relation, context, context_on_both, rename_impl, chart, labels };
-        output::print_report(task.run(HOST, &config), self.format, false)
+        self.format.print(task.run(HOST, &self.options.config(spec(self.specification))))
     }
 }

@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use api::init::Drafted;
 use api::load::files;
 use api::options;
 use common::Verdict;
 use report::style::printable;
 use sdl_front::Dialect;
 
-use crate::HOST;
-use crate::output::{self, Print};
+use crate::{HOST, output};
 
 /// The arguments of `sdlv init`.
 #[derive(clap::Args)]
@@ -33,19 +31,14 @@ impl Init {
     /// Writes settings that change nothing until the user fills them in.
     pub fn run(self) -> anyhow::Result<Verdict> {
         let Self { paths, output, dialect, define } = self;
-        let Drafted { path, missing, warnings } =
-            match (api::init::Init { paths, output, dialect, define }).write(HOST) {
-                Ok(drafted) => drafted,
-                Err(refusal) => return Ok(refusal.complain()),
-            };
-        if let Some(path) = path {
-            let task = if missing.is_empty() {
-                String::new()
-            } else {
-                format!("; it still needs values for {}", missing.join(", "))
-            };
-            output::complain(&(printable(format!("wrote {}{task}", files::name(&path))) + "\n"));
+        let drafted = api::init::Init { paths, output, dialect, define }.write(HOST)?;
+        if let Some(path) = drafted.path {
+            let mut note = format!("wrote {}", files::name(&path));
+            if !drafted.missing.is_empty() {
+                note += &format!("; it still needs values for {}", drafted.missing.join(", "));
+            }
+            output::complain(&(printable(note) + "\n"));
         }
-        Ok(warnings.complain())
+        Ok(output::complain_of(&drafted.warnings))
     }
 }

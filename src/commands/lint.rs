@@ -1,12 +1,11 @@
 //! `sdlv lint`.
 
 use api::Config;
-use api::options::{ModelOptions, PropertyOptions};
 use common::Verdict;
 use report::document::Document;
 
 use crate::HOST;
-use crate::flags::{Flags, SpecFlags};
+use crate::flags::{ReadingFlags, SpecFlags};
 use crate::output::Format;
 
 /// The arguments of `sdlv lint`.
@@ -18,21 +17,13 @@ pub struct Lint {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    properties: Flags<PropertyOptions>,
-    #[command(flatten)]
-    model: Flags<ModelOptions>,
+    options: ReadingFlags,
 }
 
 impl Lint {
     /// Prints the diagnostics of the specification and its settings.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        let config = Config {
-            spec: self.spec.get(),
-            model: self.model.0,
-            properties: self.properties.0,
-            ..Config::default()
-        };
-        lint(&config, self.format)
+        lint(&self.options.config(self.spec.get()), self.format)
     }
 }
 

@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use api::Config;
 use api::graphs::export::{Export, Language};
 use api::graphs::labels::LabelOptions;
-use api::options::{ModelOptions, SearchOptions};
 use api::target::STANDARD_OUTPUT;
 use common::Verdict;
 use lts::Equivalence;
@@ -14,7 +12,7 @@ use report::details::Question;
 use report::details::Question::{Cycles, Deadlocks, Labels, Livelocks, Nondeterminism, Radius};
 
 use crate::HOST;
-use crate::flags::{Choices, Flags, SpecFlags, Time, choice};
+use crate::flags::{Choices, Flags, SearchingFlags, SpecFlags, Time, choice};
 use crate::output::{self, Form};
 
 /// The arguments of `sdlv lts`.
@@ -44,10 +42,10 @@ pub struct Lts {
     #[arg(long, value_enum, default_value_t)]
     time: Time,
     #[command(flatten)]
-    model: Flags<ModelOptions>,
-    #[command(flatten)]
-    search: Flags<SearchOptions>,
+    options: SearchingFlags,
 }
+
+const SHARED_OUTPUT: &str = "the graph and a JSON report cannot share standard output";
 
 const LANGUAGES: Choices<Language> =
     &[(&["aut"], Language::Aut, "Aldebaran"), (&["dot"], Language::Dot, "Graphviz")];
@@ -76,15 +74,15 @@ impl Lts {
             output.get_or_insert(STANDARD_OUTPUT.into());
         }
         let takes_stdout = output.as_ref().is_some_and(|it| it == STANDARD_OUTPUT);
-        let config =
-            Config { spec: self.spec.get(), model: self.model.0, search: self.search.0, ..Config::default() };
+        let config = self.options.config(self.spec.get());
         let labels = LabelOptions { hides_time: self.time == Time::Hidden, ..self.labels.0 };
-        let result = if takes_stdout && format == Form::Json {
-            Err(Diagnostics::usage("the graph and a JSON report cannot share standard output"))
-        } else {
-            Export { output, to, minimize, questions: query.concat(), labels }.run(HOST, &config)
-        };
-        let is_refused = result.is_err();
-        output::print_report(result, format, takes_stdout || is_refused)
+        let export = Export { output, to, minimize, questions: query.concat(), labels };
+        match (format, takes_stdout) {
+            (Form::Json, true) => format.print(Err(Diagnostics::usage(SHARED_OUTPUT))),
+            (Form::Json, false) => format.print(export.run(HOST, &config)),
+            (Form::Text, true) => Ok(output::print_aside(&export.run(HOST, &config)?)),
+            // Without JSON, a refusal always goes to standard error.
+            (Form::Text, false) => format.print(Ok(export.run(HOST, &config)?)),
+        }
     }
 }

@@ -51,7 +51,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// Does it. The verdict becomes the exit status.
+    /// Does it. The verdict becomes the exit status. An error, which may be a refusal, goes to standard error.
     pub fn run(self) -> anyhow::Result<Verdict> {
         match self {
             Self::Check(command) => command.run(),

@@ -10,7 +10,7 @@ use msc::{Architecture, FindingKind};
 
 use crate::HOST;
 use crate::flags::{Choices, choice};
-use crate::output::{self, Form, Print};
+use crate::output::{self, Form};
 
 /// What to do with charts.
 #[derive(clap::Subcommand)]
@@ -105,15 +105,14 @@ impl Msc {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let warnings = match self {
             Self::Check { charts, queues, allow, deny, format } => {
-                let result = charts.get().check(HOST, queues.architecture, &allow, &deny);
-                return output::print_report(result, format, false);
+                return format.print(charts.get().check(HOST, queues.architecture, &allow, &deny));
             }
             Self::Draw { charts, queues, to, output, plain } => {
                 charts.get().draw(HOST, (!plain).then_some(queues.architecture), to, output.as_deref())
             }
             Self::Synthesize { charts, output } => charts.get().synthesize(HOST, output.as_deref()),
         };
-        Ok(warnings.unwrap_or_else(|refusal| refusal).complain())
+        Ok(output::complain_of(&warnings?))
     }
 }
 

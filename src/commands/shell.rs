@@ -6,8 +6,7 @@ use api::Target;
 use clap::CommandFactory;
 use common::Verdict;
 
-use crate::output::{self, Print};
-use crate::{Arguments, HOST, help};
+use crate::{Arguments, HOST, help, output};
 
 /// The arguments of `sdlv completions`.
 #[derive(clap::Args)]
@@ -37,11 +36,10 @@ impl Man {
     /// Writes a page for each command.
     pub fn run(self) -> anyhow::Result<Verdict> {
         let pages = help::man_pages(Arguments::command())?;
-        let write = |(name, text): &(String, String)| {
-            Target::new(HOST, Some(&self.folder.join(name)), &[])?.write(HOST, text)
-        };
-        let written =
-            api::target::make_folder(HOST, &self.folder).and_then(|()| pages.iter().try_for_each(write));
-        Ok(written.map_or_else(|refusal| refusal.complain(), |()| Verdict::Pass))
+        api::target::make_folder(HOST, &self.folder)?;
+        for (name, text) in pages {
+            Target::new(HOST, Some(&self.folder.join(name)), &[])?.write(HOST, &text)?;
+        }
+        Ok(Verdict::Pass)
     }
 }

@@ -3,20 +3,19 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
+use anyhow::bail;
 use api::charts::files::ChartFiles;
 use api::load::{Loaded, load};
-use api::options::{ModelOptions, PropertyOptions};
 use api::replay::Replay;
 use api::replay::saved::{Recorder, Saved};
-use api::{Target, quantity};
+use api::{Config, Target, quantity};
 use checker::{Interpreter, Random, Run};
 use common::Verdict;
 use if_ir::{Observe, PropertyKind};
 use report::Diagnostics;
 
 use crate::HOST;
-use crate::flags::{Flags, SpecFlags};
-use crate::output::Print;
+use crate::flags::{ReadingFlags, SpecFlags};
 use crate::simulation::interactive::Session;
 use crate::simulation::printer::Printer;
 use crate::simulation::{random, replay};
@@ -53,94 +52,68 @@ pub struct Simulate {
     #[arg(long, value_name = "FILE")]
     chart: Vec<PathBuf>,
     #[command(flatten)]
-    properties: Flags<PropertyOptions>,
-    #[command(flatten)]
-    model: Flags<ModelOptions>,
+    options: ReadingFlags,
 }
 
 impl Simulate {
     /// Prints one run.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        if let Some(message) = self.misuse() {
-            return Ok(Diagnostics::usage(message).complain());
+        let config = self.options.config(self.spec.get());
+        if config.properties.requirements().any(|it| it.kind != PropertyKind::Invariant) {
+            let message =
+                "one run can only be held against invariants; give other properties to `sdlv check`";
+            bail!(Diagnostics::usage(message));
         }
-        let outcome = match &self.replay {
-            Some(path) => Saved::read(HOST, path).and_then(|saved| self.replayed(&saved)),
-            None => self.fresh(),
-        };
-        outcome.unwrap_or_else(|refusal| Ok(refusal.complain()))
-    }
-
-    fn seed(&self) -> u64 {
-        self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % SEEDS)
-    }
-
-    fn target(&self, inputs: &[PathBuf]) -> Result<Option<Target>, Diagnostics> {
-        Target::optional(HOST, self.save_trace.as_deref(), inputs)
-    }
-
-    /// Why the options ask for what this run cannot give.
-    fn misuse(&self) -> Option<&'static str> {
-        if self.properties.requirements().any(|it| it.kind != PropertyKind::Invariant) {
-            return Some(
-                "one run can only be held against invariants; give other properties to `sdlv check`",
-            );
+        if self.replay.is_some() && self.save_trace.is_some() && !self.interactive {
+            bail!(Diagnostics::usage("a replay is saved again only with `--interactive`"));
         }
-        let is_saved_already = self.replay.is_some() && self.save_trace.is_some() && !self.interactive;
-        is_saved_already.then_some("a replay is saved again only with `--interactive`")
+        let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % SEEDS);
+        match &self.replay {
+            Some(path) => self.replayed(&config, &Saved::read(HOST, path)?, seed),
+            None => self.fresh(&config, seed),
+        }
     }
 
-    fn fresh(&self) -> Result<anyhow::Result<Verdict>, Diagnostics> {
-        let loaded =
-            load(HOST, &self.spec.get(), &self.model, &self.properties)?.close(Observe::Everything)?;
-        let Loaded { mut system, diagnostics, inputs, .. } = loaded;
-        let recorder = &Recorder::new(HOST, &self.spec.get(), &self.model)?;
-        let target = self.target(&inputs)?;
+    fn fresh(&self, config: &Config, seed: u64) -> anyhow::Result<Verdict> {
+        let Loaded { mut system, diagnostics, inputs, .. } =
+            load(HOST, config)?.close(Observe::Everything)?;
+        let recorder = &Recorder::new(HOST, config, None)?;
+        let target = Target::optional(HOST, self.save_trace.as_deref(), &inputs)?;
         let charts = ChartFiles::new(HOST, &self.chart, &inputs)?;
-        let (printer, seed) = (&Printer::new(&diagnostics, &system, self.quiet, charts), self.seed());
+        let printer = &Printer::new(&diagnostics, &system, self.quiet, charts);
         if self.interactive {
+            printer.begin(&title(&system, seed))?;
             let session = Session { printer, recorder, inputs: &inputs, target, random: Random::new(seed) };
-            return Ok(printer
-                .begin(&title(&system, seed))
-                .and_then(|()| session.run(&mut system, Vec::new())));
+            return session.run(&mut system, Vec::new());
         }
         let limit = self.steps.map_or(DEFAULT_STEPS, |it| usize::try_from(it).unwrap_or(usize::MAX));
-        Ok(random::simulate(&mut system, seed, limit, printer, target.map(|target| (recorder, target))))
+        random::simulate(&mut system, seed, limit, printer, target.map(|target| (recorder, target)))
     }
 
-    fn replayed(&self, saved: &Saved) -> Result<anyhow::Result<Verdict>, Diagnostics> {
-        let replay = Replay {
-            host: HOST,
-            saved,
-            spec: &self.spec.get(),
-            model: &self.model,
-            properties: &self.properties,
-        };
+    fn replayed(&self, config: &Config, saved: &Saved, seed: u64) -> anyhow::Result<Verdict> {
         let mut views = [Observe::Findings, Observe::Everything];
         if self.interactive {
             views.reverse();
         }
-        let (mut loaded, followed) = replay.follow(&views)?;
+        let (mut loaded, followed) = Replay { host: HOST, saved, config }.follow(&views)?;
         loaded.inputs.extend(self.replay.clone());
-        let target = self.target(&loaded.inputs)?;
+        let target = Target::optional(HOST, self.save_trace.as_deref(), &loaded.inputs)?;
         let charts = ChartFiles::new(HOST, &self.chart, &loaded.inputs)?;
         let printer = &Printer::new(&loaded.diagnostics, &loaded.system, self.quiet, charts);
         if !self.interactive {
-            return Ok(replay::print(&replay, &loaded, &followed, printer));
+            return replay::print(saved, &loaded, &followed, printer);
         }
-        let recorder = &Recorder::new(HOST, &self.spec.get(), &self.model.over(&saved.model_options()))?
-            .with_project_property(saved.project_property.clone());
-        let (seed, mut opening) = (self.seed(), String::new());
+        let recorder = &Recorder::new(HOST, config, Some(saved))?;
+        printer.begin(&title(&loaded.system, seed))?;
         if let Some(departure) = &followed.departure {
             let interpreter = Interpreter::new(&loaded.system, None);
             let mut run = Run::new(&interpreter);
             followed.steps.iter().for_each(|(_, step)| _ = run.take(step));
-            opening = replay::departure(&replay, departure, &run) + "\n";
+            printer.say(&(replay::departure(saved, departure, &run) + "\n"))?;
         }
         let session =
             Session { printer, recorder, inputs: &loaded.inputs, target, random: Random::new(seed) };
-        let begun = printer.begin(&title(&loaded.system, seed)).and_then(|()| printer.say(&opening));
-        Ok(begun.and_then(|()| session.run(&mut loaded.system, followed.steps)))
+        session.run(&mut loaded.system, followed.steps)
     }
 }
 

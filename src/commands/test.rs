@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use api::Config;
 use api::graphs::test;
-use api::options::{ModelOptions, SearchOptions};
 use common::Verdict;
 
 use crate::HOST;
-use crate::flags::{Flags, SpecFlags};
-use crate::output::{self, Form};
+use crate::flags::{SearchingFlags, SpecFlags};
+use crate::output::Form;
 
 /// The arguments of `sdlv test`.
 #[derive(clap::Args)]
@@ -26,16 +24,13 @@ pub struct Test {
     #[arg(long, value_enum, default_value_t)]
     format: Form,
     #[command(flatten)]
-    model: Flags<ModelOptions>,
-    #[command(flatten)]
-    search: Flags<SearchOptions>,
+    options: SearchingFlags,
 }
 
 impl Test {
     /// Runs the suite and prints the report.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        let config =
-            Config { spec: self.spec.get(), model: self.model.0, search: self.search.0, ..Config::default() };
-        output::print_report(test::run(HOST, &config, &self.suite, self.unit.as_deref()), self.format, false)
+        let config = self.options.config(self.spec.get());
+        self.format.print(test::run(HOST, &config, &self.suite, self.unit.as_deref()))
     }
 }

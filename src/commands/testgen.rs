@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use api::Config;
 use api::graphs::testgen::{self, Language};
-use api::options::{ModelOptions, SearchOptions};
 use api::target::STANDARD_OUTPUT;
 use common::Verdict;
 use report::Diagnostics;
 
 use crate::HOST;
-use crate::flags::{Choices, Flags, SpecFlags, Time, choice};
+use crate::flags::{Choices, SearchingFlags, SpecFlags, Time, choice};
 use crate::output::{self, Form};
 
 /// The arguments of `sdlv testgen`.
@@ -40,9 +38,7 @@ pub struct Testgen {
     #[arg(long, value_enum, default_value_t)]
     format: Form,
     #[command(flatten)]
-    model: Flags<ModelOptions>,
-    #[command(flatten)]
-    search: Flags<SearchOptions>,
+    options: SearchingFlags,
 }
 
 const LANGUAGES: Choices<Language> = &[
@@ -59,14 +55,14 @@ impl Testgen {
             outputs.push(STANDARD_OUTPUT.into());
         }
         let takes_stdout = outputs.iter().any(|it| it == STANDARD_OUTPUT);
-        let config =
-            Config { spec: self.spec.get(), model: self.model.0, search: self.search.0, ..Config::default() };
-        let result = if takes_stdout && format == Form::Json {
-            Err(Diagnostics::usage("the suite and a JSON report cannot share standard output"))
+        let config = self.options.config(self.spec.get());
+        let task = testgen::Testgen { outputs, to, unit, purpose, hides_time: time == Time::Hidden, inputs };
+        if !takes_stdout {
+            format.print(task.run(HOST, &config))
+        } else if format == Form::Json {
+            format.print(Err(Diagnostics::usage("the suite and a JSON report cannot share standard output")))
         } else {
-            let hides_time = time == Time::Hidden;
-            testgen::Testgen { outputs, to, unit, purpose, hides_time, inputs }.run(HOST, &config)
-        };
-        output::print_report(result, format, takes_stdout)
+            Ok(output::print_aside(&task.run(HOST, &config)?))
+        }
     }
 }

@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use api::Config;
-use api::options::{ModelOptions, PropertyOptions};
 use api::translate::{Language, translate};
 use common::Verdict;
 
 use crate::HOST;
-use crate::flags::{Choices, Flags, SpecFlags, choice};
-use crate::output::Print;
+use crate::flags::{Choices, ReadingFlags, SpecFlags, choice};
+use crate::output::complain_of;
 
 /// The arguments of `sdlv translate`.
 #[derive(clap::Args)]
@@ -23,9 +21,7 @@ pub struct Translate {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    properties: Flags<PropertyOptions>,
-    #[command(flatten)]
-    model: Flags<ModelOptions>,
+    options: ReadingFlags,
 }
 
 /// What a model can be written as.
@@ -39,14 +35,7 @@ pub const LANGUAGES: Choices<Language> = &[
 impl Translate {
     /// Writes the model. Diagnostics go to standard error.
     pub fn run(self) -> anyhow::Result<Verdict> {
-        let config = Config {
-            spec: self.spec.get(),
-            model: self.model.0,
-            properties: self.properties.0,
-            ..Config::default()
-        };
-        Ok(translate(HOST, &config, self.to, self.output.as_deref())
-            .unwrap_or_else(|refusal| refusal)
-            .complain())
+        let config = self.options.config(self.spec.get());
+        Ok(complain_of(&translate(HOST, &config, self.to, self.output.as_deref())?))
     }
 }

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use api::Target;
 use api::replay::matching::follow;
-use api::replay::refining;
 use api::replay::saved::{Branches, Recorder};
-use checker::{Interpreter, Random, Refine, RefinementRequest, Run, Step, Trace, TraceStep};
+use checker::{Interpreter, Random, Refine, RefinementRequest, Run, Step, Trace, TraceStep, refining};
 use common::Verdict;
 use if_ir::System;
 use report::style::printable;
@@ -16,8 +15,7 @@ use report::{counted, inspect};
 use super::menu::{Entry, Menu};
 use super::printer::Printer;
 use super::{Findings, random};
-use crate::HOST;
-use crate::output::Print;
+use crate::{HOST, output};
 
 const HELP: &str = "  N             take step [N]
   list [N]      list the possible steps, from [N] on
@@ -138,7 +136,7 @@ impl Session<'_> {
                 match target.and_then(|target| history.save(self.recorder, &target)) {
                     Ok(()) => format!("saved {}\n", counted(history.past.len(), "step")),
                     Err(refusal) => {
-                        refusal.complain();
+                        output::complain_of(&refusal);
                         String::new()
                     }
                 }
@@ -200,16 +198,14 @@ impl Session<'_> {
     }
 
     fn end(&self, history: &History) -> anyhow::Result<Verdict> {
-        if let Some(Err(refusal)) = self.target.as_ref().map(|target| history.save(self.recorder, target)) {
-            return Ok(refusal.complain());
+        if let Some(target) = &self.target {
+            history.save(self.recorder, target)?;
         }
-        let trace =
-            Trace { steps: history.past.iter().map(|it| it.step.clone()).collect(), loop_start: None };
-        if let Err(refusal) =
-            self.printer.chart(history.run.interpreter().system(), &trace, history.findings.gravest())?
-        {
-            return Ok(refusal.complain());
-        }
+        self.printer.chart(
+            history.run.interpreter().system(),
+            &history.trace(),
+            history.findings.gravest(),
+        )?;
         let summary = format!("{} in {}", history.findings.summary(), counted(history.past.len(), "step"));
         self.printer.end(history.findings.verdict(), &summary)
     }
@@ -221,25 +217,26 @@ impl<'a> History<'a> {
     }
 
     fn take(&mut self, step: &Step, printer: Option<&Printer>) -> anyhow::Result<()> {
-        let (before, told) = (self.run.clone(), self.run.take(step));
-        printer.map_or(Ok(()), |printer| printer.step(self.run.model(), self.past.len() + 1, &told))?;
-        self.past.push(Past { run: before, findings: self.findings.clone(), step: told });
+        let (before, described) = (self.run.clone(), self.run.take(step));
+        printer.map_or(Ok(()), |printer| printer.step(self.run.model(), self.past.len() + 1, &described))?;
+        self.past.push(Past { run: before, findings: self.findings.clone(), step: described });
         // A bound that is about to be lifted is no finding.
         let is_final = self.run.refinement_request(self.run.notes()).is_none();
         if is_final { self.findings.collect(&self.run, printer) } else { Ok(()) }
     }
 
     fn back(&mut self, count: usize) {
-        if let Some(Past { run, findings, .. }) =
-            self.past.drain(self.past.len().saturating_sub(count)..).next()
-        {
+        let kept = self.past.len().saturating_sub(count);
+        if let Some(Past { run, findings, .. }) = self.past.drain(kept..).next() {
             (self.run, self.findings) = (run, findings);
         }
     }
 
+    fn trace(&self) -> Trace {
+        Trace { steps: self.past.iter().map(|it| it.step.clone()).collect(), loop_start: None }
+    }
+
     fn save(&self, recorder: &Recorder, target: &Target) -> Result<(), report::Diagnostics> {
-        let steps = self.past.iter().map(|it| it.step.clone()).collect();
-        let system = self.run.interpreter().system();
-        recorder.save(HOST, system, &Trace { steps, ..Trace::default() }, self.findings.gravest(), target)
+        recorder.save(HOST, self.run.interpreter().system(), &self.trace(), self.findings.gravest(), target)
     }
 }

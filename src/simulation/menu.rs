@@ -2,7 +2,7 @@
 
 use checker::{Mover, RefinementRequest, Run, Step};
 use report::style::{FAINT, paint, printable};
-use report::trace::tell;
+use report::trace::describe;
 
 /// An actor with up to this many steps has an entry for each.
 const FEW_STEPS: usize = 12;
@@ -81,15 +81,12 @@ impl Menu {
     pub fn page(&self, run: &Run, first: usize) -> String {
         let mut text = String::new();
         for (at, entry) in self.listed(run, first) {
-            let told =
-                entry.example(run).map(|step| tell(run.model(), &run.tracer().clone().take(&step)).line());
+            let step = entry.example(run).map(|step| run.tracer().clone().take(&step));
+            let described = step.map(|step| describe(run.model(), &step).line());
             let words = match entry {
-                Entry::Step(_) => told.unwrap_or_default(),
+                Entry::Step(_) => described.unwrap_or_default(),
                 Entry::Group(mover, _) => {
-                    format!(
-                        "{} (or other choices ...)",
-                        told.unwrap_or_else(|| run.tracer().actor(mover.actor))
-                    )
+                    described.unwrap_or_else(|| run.tracer().actor(mover.actor)) + " (or other choices ...)"
                 }
             };
             text += &format!("  [{}] {}\n", at + 1, printable(words));

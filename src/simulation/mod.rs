@@ -35,11 +35,8 @@ impl Findings {
 
     /// The first error, or else the first bound.
     fn gravest(&self) -> Option<&Note> {
-        self.0
-            .iter()
-            .filter(|(severity, _)| *severity != Severity::Warning)
-            .min_by_key(|(severity, _)| *severity)
-            .map(|(_, note)| note)
+        let grave = self.0.iter().filter(|(severity, _)| *severity != Severity::Warning);
+        grave.min_by_key(|(severity, _)| *severity).map(|(_, note)| note)
     }
 
     fn verdict(&self) -> Verdict {

@@ -1,16 +1,14 @@
 //! One run as text, printed while it goes on.
 
-use std::time::Duration;
-
 use api::charts::files::ChartFiles;
 use checker::{EventKind, Finding, Note, Report, Trace, TraceStep};
 use common::{Severity, Verdict};
 use if_ir::{Model, System};
 use report::chart::TraceChart;
-use report::document::Document;
+use report::document::{self, Document};
 use report::style::{FAINT, STRONG, paint, printable};
-use report::trace::tell;
-use report::{Checked, Diagnostics, Traces, text};
+use report::trace::describe;
+use report::{Diagnostics, text};
 
 use crate::{HOST, output};
 
@@ -63,7 +61,7 @@ impl<'a> Printer<'a> {
             let place = self.diagnostics.locate(place).short().unwrap_or_default();
             format!("  {} {number:>4}  {text}\n", paint(FAINT, format!("{place:0$}", self.margin)))
         };
-        let description = tell(model, step);
+        let description = describe(model, step);
         let mut text = row(None, &number.to_string(), &paint(STRONG, &description.heading));
         for (place, detail) in description.details {
             text += &row(place, "", &format!("    {}", printable(detail)));
@@ -75,13 +73,7 @@ impl<'a> Printer<'a> {
     pub fn note(&self, system: &System, note: &Note) -> anyhow::Result<()> {
         let (severity, message) = (system.options.severity(note.kind), note.message.clone());
         let finding = Finding::new(note.kind, severity, message, Some(note.place), Trace::default());
-        let checked = Checked {
-            diagnostics: self.diagnostics,
-            system,
-            report: &Report::default(),
-            time: Duration::ZERO,
-        };
-        let finding = checked.finding(&finding, Traces::Decisive);
+        let finding = document::Finding::of_check(&finding, self.diagnostics, system, &Report::default());
         match severity {
             Severity::Warning => self.say(&text::brief(&finding)),
             _ => self.alert(&text::finding(&finding, "")),
@@ -109,16 +101,11 @@ impl<'a> Printer<'a> {
     }
 
     /// Draws a run if it is short, and writes it into the files for charts. It fails if one cannot be written.
-    pub fn chart(
-        &self,
-        system: &System,
-        trace: &Trace,
-        note: Option<&Note>,
-    ) -> anyhow::Result<Result<(), Diagnostics>> {
+    pub fn chart(&self, system: &System, trace: &Trace, note: Option<&Note>) -> anyhow::Result<()> {
         let chart =
             TraceChart { system, trace, outcome: note.map(|it| (it.kind.name(), it.message.as_str())) };
         self.say(&chart.short_text().map(|it| format!("\n{it}")).unwrap_or_default())?;
-        Ok(self.charts.write(HOST, chart))
+        Ok(self.charts.write(HOST, chart)?)
     }
 
     /// Prints the last line. A run without a finding is no proof, so it is not called a pass.

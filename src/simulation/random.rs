@@ -1,9 +1,9 @@
 //! A run by chance.
 
 use api::Target;
+use api::replay::needs_no_refinement;
 use api::replay::saved::Recorder;
-use api::replay::{needs_no_refinement, refining};
-use checker::{Interpreter, Random, Run, Trace};
+use checker::{Interpreter, Random, Run, Trace, refining};
 use common::{Severity, Verdict};
 use if_ir::{Decimal, System};
 use report::counted;
@@ -11,7 +11,6 @@ use report::counted;
 use super::Findings;
 use super::printer::Printer;
 use crate::HOST;
-use crate::output::Print;
 
 /// Prints the run of this seed, up to its first error or for `limit` steps.
 pub fn simulate(
@@ -42,37 +41,30 @@ pub fn simulate(
     while taken < limit
         && let Some(step) = next(&run, &mut random)
     {
-        let told = run.take(&step);
+        let described = run.take(&step);
         taken += 1;
-        printer.step(&system.model, taken, &told)?;
+        printer.step(&system.model, taken, &described)?;
         findings.collect(&run, Some(printer))?;
         if save.is_some() || printer.charts(taken) {
-            trace.steps.push(told);
+            trace.steps.push(described);
         }
     }
-    if printer.charts(taken)
-        && let Err(refusal) = printer.chart(system, &trace, findings.gravest())?
-    {
-        return Ok(refusal.complain());
+    if printer.charts(taken) {
+        printer.chart(system, &trace, findings.gravest())?;
     }
-    if let Some((recorder, target)) = save
-        && let Err(refusal) = recorder.save(HOST, system, &trace, findings.gravest(), &target)
-    {
-        return Ok(refusal.complain());
+    if let Some((recorder, target)) = save {
+        recorder.save(HOST, system, &trace, findings.gravest(), &target)?;
     }
+    let (steps, now) = (counted(taken, "step"), Decimal(run.tracer().now()));
     let is_unfinished = findings.verdict() == Verdict::Pass && !run.movers().is_empty();
     if is_unfinished {
-        printer.mention(&format!(
-            "the run was ended after {}; `--steps N` goes further",
-            counted(taken, "step")
-        ));
+        printer.mention(&format!("the run was ended after {steps}; `--steps N` goes further"));
     }
     let end = match findings.verdict() {
         Verdict::Pass if is_unfinished => "; `--steps N` goes further",
         Verdict::Pass => "; no further step is possible",
         _ => "",
     };
-    let (steps, now) = (counted(taken, "step"), Decimal(run.tracer().now()));
     let summary = format!("{} in {steps} with --seed {seed}, at NOW = {now}{end}", findings.summary());
     printer.end(findings.verdict(), &summary)
 }

@@ -3,27 +3,27 @@
 use api::load::Loaded;
 use api::replay::lasso::Loop;
 use api::replay::matching::{Departure, Followed};
-use api::replay::{Replay, search_for};
+use api::replay::saved::Saved;
+use api::replay::search_for;
 use checker::{Interpreter, Run};
 use common::Verdict;
 use if_ir::{FindingKind, System};
 use report::counted;
 use report::style::{STRONG, paint, printable};
-use report::trace::tell;
+use report::trace::describe;
 
 use super::printer::Printer;
 use super::{Findings, menu};
-use crate::HOST;
-use crate::output::{self, Print};
+use crate::{HOST, output};
 
 /// Prints the run, and whether it still leads to its finding.
 pub fn print(
-    replay: &Replay,
+    saved: &Saved,
     loaded: &Loaded<System>,
     followed: &Followed,
     printer: &Printer,
 ) -> anyhow::Result<Verdict> {
-    let (system, saved) = (&loaded.system, replay.saved);
+    let system = &loaded.system;
     printer.begin(&format!("A saved run of {}", saved.system))?;
     let interpreter = Interpreter::new(system, None);
     let (mut run, mut findings) = (Run::new(&interpreter), Findings::default());
@@ -38,17 +38,15 @@ pub fn print(
             trace.loop_start = followed.departure.is_none().then_some(trace.steps.len());
         }
         lasso.leave(&run, step.id.actor);
-        let told = run.take(step);
-        printer.step(&system.model, position + 1, &told)?;
-        trace.steps.push(told);
+        let described = run.take(step);
+        printer.step(&system.model, position + 1, &described)?;
+        trace.steps.push(described);
         lasso.enter(&run);
         findings.collect(&run, Some(printer))?;
     }
-    if let Err(refusal) = printer.chart(system, &trace, findings.gravest())? {
-        return Ok(refusal.complain());
-    }
+    printer.chart(system, &trace, findings.gravest())?;
     if let Some(departure) = &followed.departure {
-        printer.alert(&self::departure(replay, departure, &run))?;
+        printer.alert(&self::departure(saved, departure, &run))?;
         let verdict = if findings.verdict() == Verdict::Fail { Verdict::Fail } else { Verdict::Inconclusive };
         let (number, all) = (departure.position + 1, saved.steps.len());
         let met = findings.summary();
@@ -59,13 +57,11 @@ pub fn print(
     let Some(finding) = &saved.finding else {
         return printer.end(findings.verdict(), &format!("{all}, with {}", findings.summary()));
     };
-    let again = match finding.kind {
+    let kind = finding.kind;
+    let again = match kind {
         FindingKind::Ltl | FindingKind::NonProgress => lasso.violation(&run, finding),
         FindingKind::Stuck | FindingKind::FrozenTime => {
-            output::complain(&format!(
-                "note: one run cannot show `{}`, so the system is searched\n",
-                finding.kind
-            ));
+            output::complain(&format!("note: one run cannot show `{kind}`, so the system is searched\n"));
             search_for(HOST, finding, system, &loaded.search)
         }
         _ => Ok(finding.property_in(system).and_then(|at| run.condition_error(at))),
@@ -73,7 +69,7 @@ pub fn print(
     if let Ok(Some(note)) = &again {
         findings.add(system, note, Some(printer))?;
     }
-    let (kind, verdict) = (finding.kind, findings.verdict());
+    let verdict = findings.verdict();
     match again {
         Err(why) if verdict == Verdict::Pass => {
             printer.end(Verdict::Inconclusive, &format!("{all}, but {why}"))
@@ -86,14 +82,14 @@ pub fn print(
 }
 
 /// What was saved, and what the model does in its place.
-pub fn departure(replay: &Replay, departure: &Departure, run: &Run) -> String {
+pub fn departure(saved: &Saved, departure: &Departure, run: &Run) -> String {
     let number = departure.position + 1;
-    let saved = tell(run.model(), &replay.saved.steps[departure.position].told()).line();
+    let saved = describe(run.model(), &saved.steps[departure.position].to_trace_step()).line();
     let mut text =
         format!("\n{}\n", paint(STRONG, format!("The specification departs from the run at step {number}.")));
     text += &format!("  saved:  {}\n", printable(saved));
     match &departure.nearest {
-        Some(nearest) => text += &format!("  now:    {}\n", printable(tell(run.model(), nearest).line())),
+        Some(nearest) => text += &format!("  now:    {}\n", printable(describe(run.model(), nearest).line())),
         None => text += &format!("  now:    no such step is possible\n{}", menu::Menu::of(run).page(run, 0)),
     }
     text

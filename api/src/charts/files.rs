@@ -6,15 +6,13 @@ use checker::Finding;
 use common::Severity;
 use msc::draw::{self, Notes};
 use report::chart::TraceChart;
-use report::{Checked, Diagnostics, codes};
+use report::{Diagnostics, Searched, codes};
 
 use super::Medium;
 use crate::load::files::name;
-
 use crate::{Host, Target};
 
 /// The files of `--chart`.
-#[derive(Default)]
 pub struct ChartFiles(Vec<(Medium, Target)>);
 
 impl ChartFiles {
@@ -47,7 +45,7 @@ impl ChartFiles {
 }
 
 /// Every trace of a report, the gravest first: those of errors and bounds, then of properties, then of warnings.
-pub(crate) fn traces(Checked { system, report, .. }: Checked<'_>) -> Vec<TraceChart<'_>> {
+pub(crate) fn traces(Searched { system, report, .. }: &Searched) -> Vec<TraceChart<'_>> {
     let (warnings, others): (Vec<&Finding>, _) =
         report.findings.iter().partition(|it| it.severity == Severity::Warning);
     let of_finding = |it| TraceChart::of_finding(system, it);

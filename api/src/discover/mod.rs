@@ -42,7 +42,8 @@ pub fn discover(host: &dyn Host, folder: &Path) -> Vec<Member> {
     tree.settings.iter().for_each(|path| finder.configured(path));
     finder.vendors(&tree.projects);
     finder.remaining(|outline| outline.system.is_some());
-    let needed: BTreeSet<_> = finder.free().flat_map(|outline| &outline.needs).collect();
+    let free = outlines.iter().filter(|(path, _)| finder.is_free(path));
+    let needed: BTreeSet<_> = free.flat_map(|(_, outline)| &outline.needs).collect();
     finder.remaining(|outline| !outline.defines.iter().any(|item| needed.contains(item)));
     finder.remaining(|_| true);
     finder.members.sort_by(|a, b| a.path.cmp(&b.path));
@@ -96,20 +97,15 @@ impl<'a> Finder<'a> {
         let folder = parent(settings);
         let own: Vec<_> = self.outlines.keys().copied().filter(|path| parent(path) == folder).collect();
         let systems: Vec<_> = own.iter().filter(|path| self.outlines[*path].system.is_some()).collect();
-        let files = match SettingsFile::read(self.host, settings.to_owned())
-            .and_then(|file| file.files(self.host))
-        {
+        let host = self.host;
+        let holds_project = |files: Vec<PathBuf>| files.iter().any(|it| files::is_project(host, it));
+        let files = match SettingsFile::read(host, settings.to_owned()).and_then(|file| file.files(host)) {
             Ok(listed) if !listed.is_empty() => {
                 let within =
-                    |path: &PathBuf| files::in_folder(self.host, path).unwrap_or_else(|_| vec![path.clone()]);
+                    |path: &PathBuf| files::in_folder(host, path).unwrap_or_else(|_| vec![path.clone()]);
                 listed.iter().flat_map(within).collect()
             }
-            Ok(_)
-                if files::in_folder(self.host, folder)
-                    .is_ok_and(|it| it.iter().any(|it| files::is_project(self.host, it))) =>
-            {
-                return;
-            }
+            Ok(_) if files::in_folder(host, folder).is_ok_and(holds_project) => return,
             Ok(_) if systems.len() > 1 => {
                 return systems.iter().for_each(|main| self.add(main, self.closure(&[main]), Some(settings)));
             }
@@ -126,23 +122,19 @@ impl<'a> Finder<'a> {
                 Some(project.with_file_name(settings::FILE_NAME)).filter(|it| self.host.exists(it));
             if files::is_view(project) {
                 // Its functions, their older copies and its observers are no systems of their own.
-                self.taken.extend(
-                    self.outlines
-                        .keys()
-                        .filter(|it| it.starts_with(parent(project)))
-                        .map(|it| self.host.identity(it)),
-                );
+                let within = self.outlines.keys().filter(|it| it.starts_with(parent(project)));
+                self.taken.extend(within.map(|it| self.host.identity(it)));
             }
-            if !self.taken.contains(&self.host.identity(project)) {
-                vendors::systems_of(self.host, project)
-                    .into_iter()
-                    .for_each(|(path, files)| self.add(&path, files, settings.as_deref()));
+            if self.is_free(project) {
+                for (path, files) in vendors::systems_of(self.host, project) {
+                    self.add(&path, files, settings.as_deref());
+                }
             }
         }
         let mut paths: Vec<_> = self.outlines.keys().copied().collect();
         paths.sort_by_key(|it| !companions::is_named(it, companions::STRUCTURE));
         for path in paths {
-            if !self.taken.contains(&self.host.identity(path))
+            if self.is_free(path)
                 && let Some(files) = vendors::model_of(self.host, path)
             {
                 self.add(path, files, None);
@@ -153,27 +145,22 @@ impl<'a> Finder<'a> {
     /// Makes a system of each file that is in none yet and `is_main`.
     fn remaining(&mut self, is_main: impl Fn(&Outline) -> bool) {
         for (path, outline) in self.outlines {
-            if is_main(outline) && !self.taken.contains(&self.host.identity(path)) {
+            if is_main(outline) && self.is_free(path) {
                 self.add(path, self.closure(&[path]), None);
             }
         }
     }
 
-    fn free(&self) -> impl Iterator<Item = &'a Outline> {
-        self.outlines
-            .iter()
-            .filter(|(path, _)| !self.taken.contains(&self.host.identity(path)))
-            .map(|(_, outline)| outline)
+    /// Whether a file is in no system yet.
+    fn is_free(&self, path: &Path) -> bool {
+        !self.taken.contains(&self.host.identity(path))
     }
 
     fn add(&mut self, path: &Path, files: Vec<PathBuf>, settings: Option<&Path>) {
         self.taken.extend(files.iter().map(|file| self.host.identity(file)));
         let settings_file = settings.map(Path::to_owned);
-        let settings = settings_file
-            .clone()
-            .and_then(|it| SettingsFile::read(self.host, it).ok())
-            .unwrap_or_default()
-            .settings;
+        let read = settings_file.clone().and_then(|it| SettingsFile::read(self.host, it).ok());
+        let settings = read.unwrap_or_default().settings;
         self.members.push(Member { path: path.to_owned(), files, settings_file, settings });
     }
 

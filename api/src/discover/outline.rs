@@ -36,8 +36,7 @@ pub struct Outline {
 impl Outline {
     /// A file that cannot be read has no ties, and so gets a row of its own that says why.
     pub fn of(host: &dyn Host, path: &Path) -> Self {
-        let outline =
-            || files::read_all(host, &[path.to_owned()]).ok().map(|sources| Self::of_text(&sources));
+        let outline = || files::read_one(host, path).ok().map(|sources| Self::of_text(&sources));
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(outline)).ok().flatten().unwrap_or_default()
     }
 

@@ -137,12 +137,12 @@ impl Comparison {
             if !is_sdl(side) {
                 return Ok(None);
             }
-            let mut model = config.model.clone();
-            model.define.retain(|(name, _)| !undefined.contains(name));
+            let mut config = Config { spec: spec(side).clone(), ..config.clone() };
+            config.model.define.retain(|(name, _)| !undefined.contains(name));
             if side == Implementation && are_both_sdl {
-                model.constraint.clear();
+                config.model.constraint.clear();
             }
-            let loaded = load_behaviour(host, spec(side), &model, |settings| {
+            let loaded = load_behaviour(host, config, |settings| {
                 settings.model.define.retain(|(name, _)| !undefined.contains(name));
                 if side == Implementation && shares_settings {
                     settings.values.clear();

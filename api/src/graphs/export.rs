@@ -50,7 +50,7 @@ impl Export {
         let mut system = if is_aut(host, spec) {
             TransitionSystem::read_aut(&job, spec)?
         } else {
-            TransitionSystem::of_sdl(spec, load_behaviour(host, spec, &config.model, |_| {})?)?
+            TransitionSystem::of_sdl(spec, load_behaviour(host, config.clone(), |_| {})?)?
         };
         let rules = self.labels.rules(&[&system], &[])?;
         let target = Target::optional(host, self.output.as_deref(), &system.inputs)?;

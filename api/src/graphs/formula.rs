@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use checker::{Answer, Finding, PropertyResult, Quantifier, Report, Search, Timing, Trace, property_verdict};
-use common::{Diagnostic, FileId, Severity, Stop, Verdict};
+use common::{Diagnostic, Severity, Stop, Verdict};
 use if_ir::{FindingKind, SortKind, System};
 use lts::mcl::{self, Abort, Context, MAX_VALUES};
 use lts::{Labels, Parts, codes};
@@ -59,8 +59,7 @@ impl Formulas {
         let mut list = Vec::new();
         for path in &options.mcl {
             let mut add = |path: PathBuf| {
-                let text =
-                    files::read_all(host, std::slice::from_ref(&path))?.file(FileId(0)).text().to_owned();
+                let text = files::read_text(host, &path)?;
                 let file = diagnostics.sources.add(files::name(&path), &text);
                 inputs.push(path);
                 Ok::<_, Diagnostics>((file, text))
@@ -142,17 +141,17 @@ impl Formulas {
     }
 
     /// Checks them on an SDL system, and then all else by `others`, unless an error has been found.
-    pub fn check<E>(
+    pub fn check(
         &self,
         host: &dyn Host,
-        system: &mut System,
+        loaded: &mut Loaded<System>,
         search: &Search,
-        diagnostics: &mut Diagnostics,
-        others: impl FnOnce(&mut System) -> Result<Report, E>,
-    ) -> Result<Result<Report, E>, Diagnostics> {
+        others: impl FnOnce(&mut Loaded<System>) -> Result<Report, Diagnostics>,
+    ) -> Result<Report, Diagnostics> {
         if self.list.is_empty() {
-            return Ok(others(system));
+            return others(loaded);
         }
+        let Loaded { system, diagnostics, .. } = loaded;
         let labels = Labels::loose();
         let (results, explorations) = with_limits(search, |limits| {
             checker::with_labels(&mut [&mut *system], (&labels, Timing::Own), search, |spaces| {
@@ -178,30 +177,22 @@ impl Formulas {
         }
         if !search.all && own.findings.iter().any(|it| it.severity == Severity::Error) {
             let undecided = PropertyResult { verdict: Verdict::Inconclusive, witness: None };
-            return Ok(Ok(Report { properties: vec![undecided; system.properties.list.len()], ..own }));
+            return Ok(Report { properties: vec![undecided; system.properties.list.len()], ..own });
         }
-        Ok(others(system).map(|mut report| {
-            // An undecided formula needs its bounds, unless the other search has reported their kinds.
-            if own.formulas.iter().any(|(_, result)| result.verdict == Verdict::Inconclusive) {
-                let new = explored
-                    .omissions
-                    .iter()
-                    .filter(|note| report.findings.iter().all(|it| it.kind != note.kind));
-                own.findings.extend(new.map(|it| {
-                    Finding::new(
-                        it.kind,
-                        Severity::Bound,
-                        it.message.clone(),
-                        Some(it.place),
-                        Trace::default(),
-                    )
-                }));
+        let mut report = others(loaded)?;
+        // An undecided formula needs its bounds, unless the other search has reported their kinds.
+        if own.formulas.iter().any(|(_, result)| result.verdict == Verdict::Inconclusive) {
+            for checker::Note { kind, message, place, .. } in explored.omissions.iter().cloned() {
+                if report.findings.iter().all(|it| it.kind != kind) {
+                    let bound = Finding::new(kind, Severity::Bound, message, Some(place), Trace::default());
+                    own.findings.push(bound);
+                }
             }
-            report.findings.append(&mut own.findings);
-            (report.formulas, report.stop) = (own.formulas, report.stop.or(own.stop));
-            report.sort();
-            report
-        }))
+        }
+        report.findings.append(&mut own.findings);
+        (report.formulas, report.stop) = (own.formulas, report.stop.or(own.stop));
+        report.sort();
+        Ok(report)
     }
 
     /// Refuses a formula that had no value, warns of patterns that fit no label, and writes the witness.

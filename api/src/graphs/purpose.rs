@@ -28,10 +28,8 @@ pub struct Purpose {
 pub fn read(host: &dyn Host, path: &Path, parts: &[String]) -> Result<Vec<Purpose>, Diagnostics> {
     let charts = Charts::read(host, &[path.to_owned()])?;
     let refusal = |span, message: String| {
-        Diagnostics::new(
-            charts.diagnostics.sources.clone(),
-            vec![Diagnostic::new(codes::PURPOSE, span, message)],
-        )
+        let error = Diagnostic::new(codes::PURPOSE, span, message);
+        Diagnostics::new(charts.diagnostics.sources.clone(), vec![error])
     };
     let mut all = Vec::new();
     for chart in charts.document.roots() {

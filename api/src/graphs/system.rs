@@ -11,10 +11,10 @@ use report::document::Finding;
 use report::{Diagnostics, advice};
 
 use super::Job;
-use crate::Host;
 use crate::load::{Loaded, Open, files, load_with};
-use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::options::{PropertyOptions, SearchOptions, Spec};
 use crate::settings::Settings;
+use crate::{Config, Host};
 
 /// A labelled transition system that was read without error.
 pub struct TransitionSystem {
@@ -40,12 +40,12 @@ pub enum Source {
 /// Reads an SDL system without its properties. What only they look at would split states that behave alike.
 pub fn load_behaviour(
     host: &dyn Host,
-    spec: &Spec,
-    model: &ModelOptions,
+    mut config: Config,
     adjust: impl FnOnce(&mut Settings),
 ) -> Result<Loaded<Open>, Diagnostics> {
-    let model = ModelOptions { end_state: Vec::new(), ..model.clone() };
-    let mut loaded = load_with(host, spec, &model, &PropertyOptions::default(), |settings| {
+    config.properties = PropertyOptions::default();
+    config.model.end_state.clear();
+    let mut loaded = load_with(host, &config, |settings| {
         settings.clear_properties();
         settings.model.end_state.clear();
         adjust(settings);

@@ -1,6 +1,7 @@
 //! `sdlv test`: runs a test suite against a system, in every way that the system allows.
 
 use std::path::Path;
+use std::time::Instant;
 
 use checker::Timing;
 use common::{FileId, Severity, Sources, Verdict};
@@ -26,8 +27,8 @@ pub fn run(
     suite: &Path,
     unit: Option<&str>,
 ) -> Result<Document, Diagnostics> {
-    let job = Job::new(host, config);
-    let sources = files::read_all(host, &[suite.to_owned()])?;
+    let started = Instant::now();
+    let sources = files::read_one(host, suite)?;
     let refusal = |message| Diagnostics::malformed(&sources, 1, codes::SUITE, message);
     let suite = read(&sources)?;
     let tick = suite.tick.as_deref().map(tick_length).transpose().map_err(refusal)?;
@@ -37,12 +38,13 @@ pub fn run(
         None if tick.is_none() => Timers::Any,
         None => Timers::Discrete,
     };
-    let mut model = config.model.clone();
-    model.suite = Some(SuiteTime { timers, is_of_first_release: suite.timers.is_none() });
+    let mut config = config.clone();
+    config.model.suite = Some(SuiteTime { timers, is_of_first_release: suite.timers.is_none() });
+    let job = Job { started, ..Job::new(host, &config) };
     let unit = if is_aut(host, &config.spec) { unit } else { unit.or(suite.unit.as_deref()) };
     let inputs = suite.inputs.iter().cloned().map(Pattern).collect();
     let rules = Relabelling { inputs, hides_time: tick.is_none(), ..Relabelling::default() };
-    let (mut system, _) = unit::load(&job, &model, unit, &rules)?;
+    let (mut system, _) = unit::load(&job, unit, &rules)?;
     if system.sdl().is_none() && system.alphabet().iter().any(|it| Parts::of(it).kind() == Kind::Time) {
         let message = format!("the suite observes time, and {} has ticks of its own", system.name);
         return Err(refusal(message).with_help("generate the suite with `--time hidden`"));

@@ -77,7 +77,7 @@ impl Testgen {
         let job = Job::new(host, config);
         let rules =
             Relabelling { inputs: labels::patterns(&self.inputs), hides_time: true, ..Default::default() };
-        let (mut system, parts) = unit::load(&job, &config.model, self.unit.as_deref(), &rules)?;
+        let (mut system, parts) = unit::load(&job, self.unit.as_deref(), &rules)?;
         let purposes = self.purpose.as_deref().map(|path| purpose::read(host, path, &parts)).transpose()?;
         system.inputs.extend(self.purpose.clone());
         let targets = self.outputs.iter().map(|path| Target::new(host, Some(path), &system.inputs));

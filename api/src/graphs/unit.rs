@@ -10,12 +10,10 @@ use report::catalogue::graphs as codes;
 
 use super::system::{Source, TransitionSystem, load_behaviour};
 use super::{Job, is_aut, labels};
-use crate::options::ModelOptions;
 
 /// Reads the system, and gives the names of the unit and of all that is in it. The `rules` are for an `.aut` file.
 pub(super) fn load(
     job: &Job,
-    model: &ModelOptions,
     unit: Option<&str>,
     rules: &Relabelling,
 ) -> Result<(TransitionSystem, Vec<String>), Diagnostics> {
@@ -32,7 +30,7 @@ pub(super) fn load(
         let names = vec![system.title()];
         return Ok((system, names));
     }
-    let mut loaded = load_behaviour(job.host, spec, model, |_| {})?;
+    let mut loaded = load_behaviour(job.host, job.config.clone(), |_| {})?;
     let model = &mut loaded.system.model;
     let names = if let Some(unit) = unit {
         let (members, names) = members(model, unit)?;

@@ -6,7 +6,7 @@ use report::Diagnostics;
 use sdl_front::{Attachments, asn1, dialect};
 
 use super::companions::{STRUCTURE, find};
-use super::files::{self, SettingsFile};
+use super::files::{self, SettingsFile, distinct};
 use crate::Host;
 use crate::options::PropertyOptions;
 
@@ -24,9 +24,7 @@ pub fn read(
     let settings = &file.settings;
     let mut read_one = |path: &PathBuf| {
         inputs.push(path.clone());
-        files::read(host, path)
-            .map(|text| (files::name(path), text))
-            .map_err(|error| files::unreadable(path, &error))
+        files::read_named(host, path)
     };
     let stop_conditions =
         distinct(host, file.paths(host, &settings.stop_conditions)?, &options.stop_conditions);
@@ -45,18 +43,9 @@ pub fn read(
     })
 }
 
-/// These paths and then `more`, each file once.
-pub fn distinct(host: &dyn Host, mut paths: Vec<PathBuf>, more: &[PathBuf]) -> Vec<PathBuf> {
-    let mut seen = std::collections::BTreeSet::new();
-    paths.extend_from_slice(more);
-    paths.retain(|it| seen.insert(host.identity(it)));
-    paths
-}
-
 /// The text of an observer, or its folder, with the system around its process and the ASN.1 that is its own.
 pub fn observer_files(host: &dyn Host, path: &Path) -> Result<Vec<PathBuf>, Diagnostics> {
-    let is_folder = host.is_folder(path);
-    let (mut paths, folder) = if is_folder {
+    let (mut paths, folder) = if host.is_folder(path) {
         (files::in_folder(host, path)?, path)
     } else {
         (vec![path.to_owned()], path.parent().unwrap_or(path))
@@ -67,11 +56,9 @@ pub fn observer_files(host: &dyn Host, path: &Path) -> Result<Vec<PathBuf>, Diag
     }
     paths.extend(needs.processes.iter().filter_map(|(name, _)| find(host, folder, &format!("{name}.pr"))));
     let needs = dialect::needs(&files::read_all(host, &paths)?);
-    let named = needs
-        .files
-        .iter()
-        .filter(|(name, _)| asn1::has_extension(name) && !name.ends_with(sdl_front::taste::DATA_VIEW));
-    let own = named.filter_map(|(name, _)| find(host, folder, name));
+    let is_own = |name: &str| asn1::has_extension(name) && !name.ends_with(sdl_front::taste::DATA_VIEW);
+    let names = needs.files.iter().map(|(name, _)| name).filter(|name| is_own(name));
+    let own = names.filter_map(|name| find(host, folder, name));
     paths.extend(own.filter(|it| !files::read(host, it).is_ok_and(|text| text.contains(GENERATED_TYPE))));
     Ok(distinct(host, paths, &[]))
 }

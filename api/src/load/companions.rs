@@ -72,9 +72,8 @@ fn look_for(
             continue;
         }
         let is_replaced = asn1::has_extension(name) && paths[..given].iter().any(|it| is_asn1(it));
-        match named_file(host, folder_of(path_of(span)), name)
-            .or_else(|| find(host, folder_of(&paths[0]), name))
-        {
+        let beside = named_file(host, folder_of(path_of(span)), name);
+        match beside.or_else(|| find(host, folder_of(&paths[0]), name)) {
             Some(path) => found.push(path),
             None if is_replaced => {}
             None => {
@@ -90,9 +89,8 @@ fn look_for(
     for (name, span) in needs.processes.iter().filter(|(_, span)| is_named(path_of(span), STRUCTURE)) {
         // A function type lies in a folder of its own.
         let places = [String::new(), format!("../{name}/"), format!("../../../{name}/SDL/src/")];
-        found.extend(
-            places.iter().find_map(|it| find(host, folder_of(path_of(span)), &format!("{it}{name}.pr"))),
-        );
+        let folder = folder_of(path_of(span));
+        found.extend(places.iter().find_map(|it| find(host, folder, &format!("{it}{name}.pr"))));
     }
     if found.iter().all(|it| paths.contains(it)) {
         found.extend(
@@ -105,11 +103,9 @@ fn look_for(
 /// The files that a project lists, or else the project that lists the first file, from a folder around that.
 fn of_project(host: &dyn Host, sources: &Sources, paths: &[PathBuf]) -> Vec<PathBuf> {
     if !pragmadev::lacks_project(sources) {
+        let folder = |span: &Span| folder_of(&paths[span.file.0 as usize]);
         let listed = pragmadev::listed_files(sources);
-        return listed
-            .iter()
-            .filter_map(|(name, span)| find(host, folder_of(&paths[span.file.0 as usize]), name))
-            .collect();
+        return listed.iter().filter_map(|(name, span)| find(host, folder(span), name)).collect();
     }
     let lists_it = |project: &PathBuf| {
         let project = std::slice::from_ref(project);
@@ -117,12 +113,8 @@ fn of_project(host: &dyn Host, sources: &Sources, paths: &[PathBuf]) -> Vec<Path
         listed.is_ok_and(|all| all.iter().any(|it| host.identity(it) == host.identity(&paths[0])))
     };
     let folders = folder_of(&paths[0]).ancestors().take(MAX_FOLDERS_UP);
-    folders
-        .flat_map(|it| listed(host, it))
-        .filter(|it| files::is_project(host, it))
-        .find(lists_it)
-        .into_iter()
-        .collect()
+    let mut projects = folders.flat_map(|it| listed(host, it)).filter(|it| files::is_project(host, it));
+    Vec::from_iter(projects.find(lists_it))
 }
 
 /// The processes and the ASN.1 of a TASTE project, as far as the user has not named them.
@@ -153,7 +145,7 @@ fn named_file(host: &dyn Host, folder: &Path, written: &str) -> Option<PathBuf> 
 /// The ASN.1 file in `folder` that defines a module.
 fn module_file(host: &dyn Host, folder: &Path, module: &str) -> Option<PathBuf> {
     let defines = |path: &PathBuf| {
-        let sources = files::read_all(host, std::slice::from_ref(path));
+        let sources = files::read_one(host, path);
         sources.is_ok_and(|it| asn1::module_names(&it, FileId(0)).iter().any(|it| it == module))
     };
     listed(host, folder).into_iter().filter(|it| is_asn1(it)).find(defines)
@@ -170,11 +162,8 @@ pub fn find(host: &dyn Host, folder: &Path, written: &str) -> Option<PathBuf> {
         }
         listed(host, &folder).into_iter().find(|it| is_named(it, &part.to_string_lossy()))
     };
-    Path::new(&written)
-        .iter()
-        .filter(|it| *it != ".")
-        .try_fold(folder.to_owned(), step)
-        .filter(|it| host.is_file(it))
+    let mut parts = Path::new(&written).iter().filter(|it| *it != ".");
+    parts.try_fold(folder.to_owned(), step).filter(|it| host.is_file(it))
 }
 
 fn listed(host: &dyn Host, folder: &Path) -> Vec<PathBuf> {

@@ -42,7 +42,7 @@ impl SettingsFile {
 
     /// The settings in this file.
     pub fn read(host: &dyn Host, path: PathBuf) -> Result<Self, Diagnostics> {
-        let sources = read_all(host, std::slice::from_ref(&path))?;
+        let sources = read_one(host, &path)?;
         let text = sources.file(FileId(0)).text().to_owned();
         let (settings, diagnostics) = settings::parse(&text);
         if !diagnostics.is_empty() {
@@ -81,10 +81,9 @@ impl SettingsFile {
 
 /// The file of some settings, and all that they name, whether a command reads them or not.
 pub fn of_settings(path: Option<&PathBuf>, settings: &Settings) -> Vec<PathBuf> {
-    let named = |path: &PathBuf| {
-        Vec::from_iter(settings.named_files().map(|it| crate::target::folder(path).join(&it.text)))
-    };
-    path.map(named).into_iter().flatten().chain(path.cloned()).collect()
+    let Some(path) = path else { return Vec::new() };
+    let named = settings.named_files().map(|it| crate::target::folder(path).join(&it.text));
+    named.chain([path.clone()]).collect()
 }
 
 /// The files of a specification, each once. A list in the settings stands for their folder, and for any
@@ -105,9 +104,15 @@ pub fn of(host: &dyn Host, spec: &Spec, settings: &SettingsFile) -> Result<Vec<P
     for path in paths {
         files.extend(if host.is_folder(path) { in_folder(host, path)? } else { vec![path.clone()] });
     }
+    Ok(distinct(host, files, &[]))
+}
+
+/// These paths and then `more`, each file once.
+pub fn distinct(host: &dyn Host, mut paths: Vec<PathBuf>, more: &[PathBuf]) -> Vec<PathBuf> {
     let mut seen = std::collections::BTreeSet::new();
-    files.retain(|file| seen.insert(host.identity(file)));
-    Ok(files)
+    paths.extend_from_slice(more);
+    paths.retain(|it| seen.insert(host.identity(it)));
+    paths
 }
 
 /// `folder` and `path`, with `a/../b` as `b` where that is the same file.
@@ -171,7 +176,22 @@ pub fn name(path: &Path) -> String {
 
 /// The text of these files.
 pub fn read_all(host: &dyn Host, paths: &[PathBuf]) -> Result<Sources, Diagnostics> {
-    paths.iter().map(|path| Ok((name(path), read(host, path).map_err(|it| unreadable(path, &it))?))).collect()
+    paths.iter().map(|path| read_named(host, path)).collect()
+}
+
+/// One file as the only source.
+pub fn read_one(host: &dyn Host, path: &Path) -> Result<Sources, Diagnostics> {
+    read_all(host, &[path.to_owned()])
+}
+
+/// The text of one file, as its [`Sources`] would have it.
+pub fn read_text(host: &dyn Host, path: &Path) -> Result<String, Diagnostics> {
+    Ok(read_one(host, path)?.file(FileId(0)).text().to_owned())
+}
+
+/// The name and the text of one file.
+pub fn read_named(host: &dyn Host, path: &Path) -> Result<(String, String), Diagnostics> {
+    Ok((name(path), read(host, path).map_err(|error| unreadable(path, &error))?))
 }
 
 /// The text of one file.

@@ -16,10 +16,10 @@ use report::{Diagnostics, codes};
 
 use self::files::SettingsFile;
 use self::resolve::Resolver;
-use crate::Host;
 use crate::charts::requirement::{Requirements, Script};
-use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::options::SearchOptions;
 use crate::settings::Settings;
+use crate::{Config, Host};
 
 /// A specification that was read without error.
 pub struct Loaded<T> {
@@ -53,39 +53,30 @@ impl Open {
     }
 }
 
-/// Reads and analyses a specification. `model` and `properties` go on top of its settings.
-pub fn load(
-    host: &dyn Host,
-    spec: &Spec,
-    model: &ModelOptions,
-    properties: &PropertyOptions,
-) -> Result<Loaded<Open>, Diagnostics> {
-    load_with(host, spec, model, properties, |_| {})
+/// Reads and analyses a specification. The options for its model and properties go on top of its settings.
+pub fn load(host: &dyn Host, config: &Config) -> Result<Loaded<Open>, Diagnostics> {
+    load_with(host, config, |_| {})
 }
 
 /// [`load`], with a chance to `adjust` the settings first.
-pub fn load_with(
+pub(crate) fn load_with(
     host: &dyn Host,
-    spec: &Spec,
-    model: &ModelOptions,
-    properties: &PropertyOptions,
+    config: &Config,
     adjust: impl FnOnce(&mut Settings),
 ) -> Result<Loaded<Open>, Diagnostics> {
-    let (mut loaded, scripts) = load_with_scripts(host, spec, model, properties, adjust)?;
+    let (mut loaded, scripts) = load_with_scripts(host, config, adjust)?;
     let Some(script) = scripts.first() else { return Ok(loaded) };
     // The settings serve every command, but an option asks this one.
-    let code = if properties.msc.is_empty() { charts::UNCHECKED } else { charts::REQUIREMENT };
+    let code = if config.properties.msc.is_empty() { charts::UNCHECKED } else { charts::REQUIREMENT };
     loaded.diagnostics =
         loaded.diagnostics.with_error(code, script.place, "only `sdlv check` runs a scenario".to_owned());
     if loaded.diagnostics.is_refused() { Err(loaded.diagnostics) } else { Ok(loaded) }
 }
 
 /// [`load_with`], for a command that has a use for the scenarios among the charts.
-pub fn load_with_scripts(
+pub(crate) fn load_with_scripts(
     host: &dyn Host,
-    spec: &Spec,
-    model: &ModelOptions,
-    properties: &PropertyOptions,
+    Config { spec, model, properties, .. }: &Config,
     adjust: impl FnOnce(&mut Settings),
 ) -> Result<(Loaded<Open>, Vec<Script>), Diagnostics> {
     if let Some(message) = model.contradiction() {
@@ -108,7 +99,7 @@ pub fn load_with_scripts(
         attachments,
         lints: file.settings.lints,
     };
-    let chart_files = attachments::distinct(host, file.paths(host, &file.settings.charts)?, &properties.msc);
+    let chart_files = files::distinct(host, file.paths(host, &file.settings.charts)?, &properties.msc);
     let charts = Requirements::read(host, &chart_files)?;
     inputs.extend(chart_files);
     let observers = charts.observers(|| sdl_front::analyse(&sources, &front).model)?;

@@ -133,7 +133,7 @@ impl Tree {
 
 /// The observers whose state or variables a file of stop conditions may speak of. TASTE names their files after them.
 fn observers_named_in(host: &dyn Host, conditions: &Path, observers: &[PathBuf]) -> Vec<PathBuf> {
-    let sources = files::read_all(host, &[conditions.to_owned()]);
+    let sources = files::read_one(host, conditions);
     let names = sources.map(|it| sdl_front::taste::watched_names(&it, FileId(0))).unwrap_or_default();
     let is_watched = |path: &&PathBuf| {
         path.file_stem().is_some_and(|stem| names.contains(&stem.to_string_lossy().to_lowercase()))
@@ -147,7 +147,7 @@ fn configured_subtypes(host: &dyn Host, folder: &Path) -> Result<Option<PathBuf>
     if !host.exists(&configuration) {
         return Ok(None);
     }
-    let sources = files::read_all(host, &[configuration])?;
+    let sources = files::read_one(host, &configuration)?;
     let name = sdl_front::taste::selected_subtypes(&sources, FileId(0))
         .map_err(|fault| Diagnostics::new(sources.clone(), vec![fault]))?;
     let path = name.filter(|it| it != ".default_subtypes.asn").map(|it| folder.join("subtypes").join(it));

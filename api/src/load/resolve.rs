@@ -26,7 +26,7 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    /// Goes on from the `reading` of the specification.
+    /// Goes on from the `diagnostics` of the specification.
     pub fn new(
         mut diagnostics: Diagnostics,
         analysis: &'a Analysis,
@@ -77,21 +77,17 @@ impl<'a> Resolver<'a> {
     pub fn constraint(&mut self, written: &Written) {
         let mut sources = self.diagnostics.sources.clone();
         let file = self.add(&mut sources, "--constraint", written);
-        match self.analysis.value(&sources, file, SortId::BOOLEAN) {
+        let faults = match self.analysis.value(&sources, file, SortId::BOOLEAN) {
             Ok(value) if value == true.into() => return,
             Ok(_) => {
                 let (message, length) =
                     (format!("the constraint `{}` is false", written.text), written.text.len());
                 let span = super::span(file, sources.file(file).text().len() - length, length);
-                self.report(
-                    vec![Diagnostic::new(report::catalogue::graphs::CONSTRAINT, span, message)],
-                    &sources,
-                    file,
-                    written,
-                );
+                vec![Diagnostic::new(report::catalogue::graphs::CONSTRAINT, span, message)]
             }
-            Err(faults) => self.report(faults, &sources, file, written),
-        }
+            Err(faults) => faults,
+        };
+        self.report(faults, &sources, file, written);
         self.diagnostics.sources = sources;
     }
 
@@ -172,9 +168,8 @@ impl<'a> Resolver<'a> {
             let padding = (sources.file(file).text().len() - written.text.len()) as u32;
             let moved = |at: u32| at.saturating_sub(padding) + offset as u32;
             for Diagnostic { span, labels, .. } in &mut faults {
-                for span in
-                    labels.iter_mut().map(|it| &mut it.span).chain([span]).filter(|it| it.file == file)
-                {
+                let spans = labels.iter_mut().map(|it| &mut it.span).chain([span]);
+                for span in spans.filter(|it| it.file == file) {
                     *span = Span { file: self.settings, start: moved(span.start), end: moved(span.end) };
                 }
             }

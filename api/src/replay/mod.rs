@@ -7,17 +7,17 @@ pub mod saved;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-pub use checker::refining;
-use checker::{EventKind, Note, RefinementRequest, Run};
+use checker::{EventKind, Note, RefinementRequest, Run, refining};
 use if_ir::{Observe, System};
 use report::Diagnostics;
 
 use self::matching::{Followed, follow};
 use self::saved::Saved;
 use crate::load::{Loaded, Open, load_with, load_with_scripts, project};
-use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
+use crate::options::{PropertyOptions, Requirement, SearchOptions};
 use crate::settings::{Offered, Settings};
-use crate::{Host, with_search};
+use crate::table::Table;
+use crate::{Config, Host, with_search};
 
 /// A saved run, and what the command line says about its specification.
 pub struct Replay<'a> {
@@ -25,12 +25,8 @@ pub struct Replay<'a> {
     pub host: &'a dyn Host,
     /// The run.
     pub saved: &'a Saved,
-    /// The specification.
-    pub spec: &'a Spec,
-    /// The flags, which win over the saved options.
-    pub model: &'a ModelOptions,
-    /// Further properties.
-    pub properties: &'a PropertyOptions,
+    /// The specification, further properties, and the flags, which win over the saved options.
+    pub config: &'a Config,
 }
 
 /// Whether the saved end states and property are restored. What they name may be gone from the specification.
@@ -71,16 +67,14 @@ impl Replay<'_> {
         if let Some(name) = &self.saved.project_property {
             return self.load_with_project_property(name, names);
         }
-        load_with(self.host, self.spec, self.model, self.properties, |settings| {
+        load_with(self.host, self.config, |settings| {
             self.restore_options(settings, names);
             let Some(property) = self.saved.property().filter(|_| names == Names::Saved) else { return };
-            let is_it =
-                |it: &crate::options::Requirement| property.is(it.name.as_ref(), it.kind, &it.formula.text);
+            let is_it = |it: &Requirement| property.is(it.name.as_ref(), it.kind, &it.formula.text);
             // What only another property looks at could keep the loop from closing.
             settings.requirements.retain(|it| self.saved.loop_start.is_none() || is_it(it));
-            if !settings.requirements.iter().any(is_it)
-                && !self.properties.requirements().any(|it| is_it(&it))
-            {
+            let is_given = self.config.properties.requirements().any(|it| is_it(&it));
+            if !is_given && !settings.requirements.iter().any(is_it) {
                 settings.requirements.push(property.requirement());
             }
         })
@@ -88,12 +82,10 @@ impl Replay<'_> {
 
     /// The system of the search for a property of the project, with what the command line adds.
     fn load_with_project_property(&self, name: &str, names: Names) -> Result<Loaded<Open>, Diagnostics> {
-        let own = project::property(self.host, self.spec, name, self.properties.subtypes.as_deref())?;
-        let mut all = PropertyOptions { subtypes: own.subtypes, ..self.properties.clone() };
-        all.stop_conditions.extend(own.stop_conditions);
-        all.observer.extend(own.observer);
-        all.msc.extend(own.msc);
-        let (loaded, _) = load_with_scripts(self.host, self.spec, self.model, &all, |settings| {
+        let Config { spec, properties: given, .. } = self.config;
+        let own = project::property(self.host, spec, name, given.subtypes.as_deref())?;
+        let config = Config { properties: own.merged(given), ..self.config.clone() };
+        let (loaded, _) = load_with_scripts(self.host, &config, |settings| {
             self.restore_options(settings, names);
             settings.clear_properties();
         })?;
@@ -117,10 +109,11 @@ impl Replay<'_> {
                 sent.entry(&signal.name).or_default().insert(&signal.values);
             }
         }
+        let config = Config { properties: PropertyOptions::default(), ..self.config.clone() };
         for (name, tuples) in sent {
             let tries = tuples.iter().map(|values| values.iter().map(|it| it.clone().into()).collect());
             let offered = Offered { signal: name.clone().into(), tries: tries.collect() };
-            let read = load_with(self.host, self.spec, self.model, &PropertyOptions::default(), |settings| {
+            let read = load_with(self.host, &config, |settings| {
                 self.restore_options(settings, Names::Dropped);
                 settings.values = vec![offered];
             });

@@ -75,11 +75,8 @@ impl Draft<'_> {
         if inputs.is_empty() {
             return writeln!(f, "\n## The environment has no signal to send.");
         }
-        writeln!(
-            f,
-            "\n## The inputs from the environment. One that is listed is sent only with these values."
-        )?;
-        writeln!(f, "[values]")?;
+        let note = "The inputs from the environment. One that is listed is sent only with these values.";
+        writeln!(f, "\n## {note}\n[values]")?;
         inputs.iter().try_for_each(|(signal, offer)| {
             // One entry stands for all signals of its name.
             let mut namesakes =

@@ -35,7 +35,7 @@ pub fn of_diagnostics(diagnostics: &Diagnostics) -> String {
 pub fn of_searches(searches: &CheckReport) -> String {
     let search = searches.gravest();
     let (model, report) = (&search.system.model, &search.report);
-    let document = search.checked().document(Traces::Decisive);
+    let document = search.document(Traces::Decisive);
     let listing =
         Listing::new(&document, report.reached.as_ref().and_then(|it| checker::Reached::of(model, it)));
     let mut viewers = Viewers::new(search);

@@ -8,10 +8,10 @@ use maud::{Markup, PreEscaped, html};
 use serde_json::{Value, json};
 
 use super::html::allowed;
+use crate::Searched;
 use crate::chart::TraceChart;
 use crate::inspect::{self, Panel};
-use crate::searches::Searched;
-use crate::trace::tell;
+use crate::trace::describe;
 
 /// The most steps that the traces of one page have together. More would make a browser slow.
 const MAX_STEPS: usize = 20_000;
@@ -69,7 +69,7 @@ impl<'a> Viewers<'a> {
         let first =
             json!({ "heading": "The first state", "details": [], "places": [], "panels": panels.first() });
         let steps = (1..).zip(&trace.steps).map(|(number, step)| {
-            let description = tell(&self.systems[0].model, step);
+            let description = describe(&self.systems[0].model, step);
             let places = step.place.into_iter().chain(step.events.iter().filter_map(|it| it.place));
             let places = places.chain(finding.filter(|_| number == trace.steps.len()));
             json!({

@@ -9,7 +9,7 @@ pub mod search;
 use std::path::PathBuf;
 
 use common::{Diagnostic, Sources, Span};
-use if_ir::{Model, Place};
+use if_ir::Model;
 use msc::{Chart, Flow};
 use report::Diagnostics;
 use report::catalogue::charts as codes;
@@ -30,7 +30,7 @@ pub struct Requirements(Vec<Sources>);
 impl Requirements {
     /// Reads the files.
     pub fn read(host: &dyn Host, paths: &[PathBuf]) -> Result<Self, Diagnostics> {
-        let files = paths.iter().map(|path| files::read_all(host, std::slice::from_ref(path)));
+        let files = paths.iter().map(|path| files::read_one(host, path));
         Ok(Self(files.collect::<Result<_, _>>()?))
     }
 
@@ -49,7 +49,7 @@ impl Requirements {
         Ok(all)
     }
 
-    /// The scenarios of all other charts. Their files and warnings are added to `reading`.
+    /// The scenarios of all other charts. Their files and warnings are added to `diagnostics`.
     pub fn scripts(
         &self,
         analysis: &Analysis,
@@ -80,19 +80,14 @@ impl Requirements {
                     charts.misfit(chart.span, format!("this chart has more than {MAX_SCENARIOS} scenarios, or one that is too long; {cure}"))
                 })?;
                 let mut writer = script::Writer::new(&charts, analysis, model, &flow)?;
-                let mut own = scenarios
-                    .iter()
-                    .map(|it| writer.script(chart, it, scenarios.len() > 1))
-                    .collect::<Result<Vec<_>, _>>()?;
-                if own.iter().all(Script::is_idle) {
+                let own = scenarios.iter().map(|it| writer.script(chart, it, scenarios.len() > 1));
+                let mut own = own.collect::<Result<Vec<_>, _>>()?;
+                own.retain(|script| !script.is_idle());
+                let Some(longest) = own.iter_mut().max_by_key(|it| it.events.len()) else {
                     return Err(charts.misfit(chart.span, "this chart asks nothing of the system"));
-                }
-                if let Some(longest) =
-                    own.iter_mut().filter(|it| !it.is_idle()).max_by_key(|it| it.events.len())
-                {
-                    longest.has_more_rounds = flow.has_loop();
-                }
-                scripts.extend(own.into_iter().filter(|it| !it.is_idle()));
+                };
+                longest.has_more_rounds = flow.has_loop();
+                scripts.extend(own);
                 warnings.extend(writer.warnings);
             }
             *diagnostics = charts.diagnostics;
@@ -107,11 +102,6 @@ impl Charts {
     /// The refusal of a chart that does not fit the system.
     fn misfit(&self, span: Span, message: impl Into<String>) -> Diagnostics {
         self.refuse(&Diagnostic::new(codes::REQUIREMENT, span, message))
-    }
-
-    fn place(&self, span: Span) -> Place {
-        let at = self.diagnostics.sources.position(span);
-        Place { file: span.file.0, line: at.line, column: at.column }
     }
 }
 

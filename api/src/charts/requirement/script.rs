@@ -152,7 +152,7 @@ impl<'a> Writer<'a> {
         let is_timer = |span: Span| scenario.occurrences.iter().any(|it| it.span() == span);
         let mut script = Script {
             title: format!("msc {}{way}", chart.name),
-            place: self.charts.place(chart.span),
+            place: self.charts.diagnostics.place(chart.span),
             instances: self.instances.clone(),
             events: Vec::new(),
             distances: scenario.distances.iter().filter(|it| !is_timer(it.span)).cloned().collect(),
@@ -174,7 +174,7 @@ impl<'a> Writer<'a> {
         offers: &mut Vec<Pattern>,
     ) -> Result<Expected, String> {
         let occurrence = &scenario.occurrences[at];
-        let (instance, place) = (occurrence.instance, self.charts.place(occurrence.span()));
+        let (instance, place) = (occurrence.instance, self.charts.diagnostics.place(occurrence.span()));
         let (name, values, durations) = Default::default();
         let (after, text) = (occurrence.predecessors().collect(), scenario.describe(at));
         let mut event = Expected {

@@ -14,11 +14,12 @@ use if_ir::{
     Timers, Value, parse_decimal,
 };
 use msc::Time;
+use report::{Diagnostics, codes};
 
 use super::matcher::{Digest, Matched, Matcher};
 use super::script::Pattern;
 use super::{Script, key};
-use crate::load::Open;
+use crate::load::{Loaded, Open};
 
 /// The most states for one script, unless the user says otherwise.
 const DEFAULT_STATES: u64 = 200_000;
@@ -35,13 +36,14 @@ pub struct ScenarioCheck {
 
 impl ScenarioCheck {
     /// There is none without scripts. It fails where the system cannot be closed.
-    pub fn new(scripts: Vec<Script>, open: &Open) -> Result<Option<Self>, (Place, String)> {
+    pub fn new(scripts: Vec<Script>, loaded: &Loaded<Open>) -> Result<Option<Self>, Diagnostics> {
         if scripts.is_empty() {
             return Ok(None);
         }
+        let Loaded { system: open, diagnostics, .. } = loaded;
         let options = Options { observe: Observe::Everything, ..open.options.clone() };
         let mut system = System::close(open.model.clone(), options, Properties::default())
-            .map_err(|it| (it.place, it.message))?;
+            .map_err(|it| diagnostics.clone().with_error(codes::TOO_MANY_INSTANCES, it.place, it.message))?;
         for Pattern { signal, values } in scripts.iter().flat_map(|it| &it.offers) {
             let Some(offer) = &mut system.offers[signal.index()] else { continue };
             for mut tuple in offer.arguments.clone() {
@@ -296,7 +298,6 @@ fn bound(script: &Script, step: &Step, input: Option<SignalId>) -> Option<(Findi
     let is_given = |values: &&[Option<Value>]| !values.is_empty() && values.iter().all(Option::is_some);
     let is_exact = !offers.is_empty() && offers.iter().all(is_given);
     let mut bounds = step.log.notes.iter().filter(|it| it.kind.default_severity() == Severity::Bound);
-    bounds
-        .find(|it| it.kind != FindingKind::SampledInput || !is_exact)
-        .map(|it| (it.kind, it.message.clone()))
+    let bound = bounds.find(|it| it.kind != FindingKind::SampledInput || !is_exact)?;
+    Some((bound.kind, bound.message.clone()))
 }

@@ -1,10 +1,11 @@
 //! The file of a saved run. Users keep these, so a field is never renamed and never changes its meaning.
 
+mod recorder;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use checker::{Actor, Change, Event, EventKind, Note, Report, StepId, Trace, TraceStep};
-use common::{FileId, Severity};
+use checker::{Actor, Change, Event, EventKind, StepId, TraceStep};
 use if_ir::{
     Action, Environment, FindingKind, OnFull, Place, PropertyKind, Rational, Refinement, System, Timers,
     parse_decimal,
@@ -12,9 +13,10 @@ use if_ir::{
 use report::{Diagnostics, characters, codes};
 use serde::{Deserialize, Serialize};
 
-use crate::load::files::{self, SettingsFile};
-use crate::options::{MAX_BURST, MAX_LATE, MAX_QUEUE, ModelOptions, Requirement, Spec};
-use crate::{Host, Target};
+pub use self::recorder::Recorder;
+use crate::Host;
+use crate::load::files;
+use crate::options::{MAX_BURST, MAX_LATE, MAX_QUEUE, ModelOptions, Requirement};
 
 const FORMAT: &str = "sdlv-trace";
 /// In version 1, `interleave` let others move only between outputs, and a cyclic interface started one period late.
@@ -164,7 +166,7 @@ impl Branches {
 
 impl Step {
     /// The step for printing.
-    pub fn told(&self) -> TraceStep {
+    pub fn to_trace_step(&self) -> TraceStep {
         let Self { actor, time, from, to, events, changes, cut } = self.clone();
         let events = events.into_iter().map(|it| Event { kind: it.kind, place: None }).collect();
         let id = StepId { actor: Actor::Time, choices: Vec::new() };
@@ -182,30 +184,6 @@ impl Step {
 
 fn duration_of(text: &str) -> Option<Rational> {
     parse_decimal(text).or_else(|| text.parse().ok())
-}
-
-impl Options {
-    fn model(&self) -> ModelOptions {
-        ModelOptions {
-            late: Some(self.late),
-            env_impolite: Some(self.env_impolite),
-            dialect: self.dialect.as_deref().and_then(|it| crate::options::dialect(it).ok()),
-            queue: self.queue,
-            instances: Some(self.instances),
-            on_full: Some(self.on_full),
-            nodelay: Some(self.nodelay),
-            interleave: Some(self.interleave),
-            timers: Some(self.timers),
-            env: Some(self.env),
-            env_burst: Some(self.env_burst),
-            unfair: Some(self.unfair),
-            end_state: self.end_state.iter().map(|it| it.clone().into()).collect(),
-            define: self.define.clone().into_iter().collect(),
-            allow: self.allow.clone(),
-            deny: self.deny.clone(),
-            ..ModelOptions::default()
-        }
-    }
 }
 
 impl Finding {
@@ -232,9 +210,8 @@ impl Property {
 impl Saved {
     /// The run in this file.
     pub fn read(host: &dyn Host, path: &Path) -> Result<Self, Diagnostics> {
-        let sources = files::read_all(host, &[path.to_owned()])?;
         let name = files::name(path);
-        Self::parse(sources.file(FileId(0)).text())
+        Self::parse(&files::read_text(host, path)?)
             .map_err(|why| Diagnostics::refusal(codes::FILE, &name, format!("cannot replay `{name}`: {why}")))
     }
 
@@ -261,9 +238,8 @@ impl Saved {
             )),
             _ => {
                 let saved: Self = serde_json::from_str(text).map_err(damaged)?;
-                saved
-                    .fault()
-                    .map_or(Ok(saved), |field| Err(format!("it is damaged: `{field}` is out of range")))
+                let Some(field) = saved.fault() else { return Ok(saved) };
+                Err(format!("it is damaged: `{field}` is out of range"))
             }
         }
     }
@@ -289,7 +265,27 @@ impl Saved {
 
     /// Its options as if they stood in the settings.
     pub fn model_options(&self) -> ModelOptions {
-        ModelOptions { is_of_version_1: self.version == 1, ..self.options.model() }
+        let saved = self.options.clone();
+        ModelOptions {
+            late: Some(saved.late),
+            env_impolite: Some(saved.env_impolite),
+            dialect: saved.dialect.and_then(|it| crate::options::dialect(&it).ok()),
+            queue: saved.queue,
+            instances: Some(saved.instances),
+            on_full: Some(saved.on_full),
+            nodelay: Some(saved.nodelay),
+            interleave: Some(saved.interleave),
+            timers: Some(saved.timers),
+            env: Some(saved.env),
+            env_burst: Some(saved.env_burst),
+            unfair: Some(saved.unfair),
+            end_state: saved.end_state.into_iter().map(Into::into).collect(),
+            define: saved.define.into_iter().collect(),
+            allow: saved.allow,
+            deny: saved.deny,
+            is_of_version_1: self.version == 1,
+            ..ModelOptions::default()
+        }
     }
 
     /// The property that its finding is about.
@@ -304,102 +300,4 @@ impl Saved {
         }
         system.clock.horizon = system.clock.horizon.max(duration_of(&self.clock.horizon).unwrap_or_default());
     }
-}
-
-/// Saves runs. It holds the options that a closed system has only in another form.
-pub struct Recorder {
-    given: ModelOptions,
-    project_property: Option<String>,
-}
-
-impl Recorder {
-    /// For runs of `spec` with these flags on top of its settings.
-    pub fn new(host: &dyn Host, spec: &Spec, flags: &ModelOptions) -> Result<Self, Diagnostics> {
-        Ok(Self { given: flags.over(&SettingsFile::of(host, spec)?.settings.model), project_property: None })
-    }
-
-    /// For runs with this property of the project, if there is one.
-    pub fn with_project_property(self, project_property: Option<String>) -> Self {
-        Self { project_property, ..self }
-    }
-
-    /// Saves the trace of the first error of a search, or else of its first bound. It says whether there was one.
-    pub fn save_first(
-        &self,
-        host: &dyn Host,
-        system: &System,
-        report: &Report,
-        target: &Target,
-    ) -> Result<bool, Diagnostics> {
-        let has_run = |it: &&checker::Finding| {
-            use FindingKind::{Approximate, Limit, Unreachable, Vacuous};
-            !it.trace.steps.is_empty() || ![Unreachable, Vacuous, Approximate, Limit].contains(&it.kind)
-        };
-        let mut findings = report.findings.iter().filter(|it| it.severity != Severity::Warning);
-        let Some(first) = findings.find(has_run) else { return Ok(false) };
-        let note = Note::new(first.kind, first.place.unwrap_or_default(), first.message.clone());
-        self.save(host, first.system(system), &first.trace, Some(&note), target).map(|()| true)
-    }
-
-    /// Whether the options of `system` mean something that only version 1 can say.
-    fn needs_version_1(&self, system: &System) -> bool {
-        let options = &system.options;
-        let is_timed_project = system.model.runtime.interfaces.is_some() && options.timers != Timers::Any;
-        options.pauses_only_at_outputs || self.given.is_of_version_1 && is_timed_project
-    }
-
-    /// Saves a run with what it leads to.
-    pub fn save(
-        &self,
-        host: &dyn Host,
-        system: &System,
-        trace: &Trace,
-        note: Option<&Note>,
-        target: &Target,
-    ) -> Result<(), Diagnostics> {
-        let (options, branches) = (&system.options, Branches::of(system));
-        let mut end_state: Vec<_> = self.given.end_state.iter().map(|it| it.text.clone()).collect();
-        end_state.sort();
-        end_state.dedup();
-        let saved = Saved {
-            format: FORMAT.to_owned(),
-            version: if self.needs_version_1(system) { 1 } else { VERSION },
-            system: system.model.name.clone(),
-            options: Options {
-                dialect: self.given.dialect.map(|it| it.to_string()),
-                queue: if system.model.runtime.interfaces.is_some() {
-                    self.given.queue
-                } else {
-                    Some(options.queue)
-                },
-                instances: options.instances,
-                on_full: options.on_full,
-                nodelay: options.nodelay,
-                interleave: options.interleave,
-                late: options.late,
-                timers: options.timers,
-                env: options.environment,
-                env_burst: options.burst,
-                env_impolite: options.impolite,
-                end_state,
-                define: self.given.define.iter().cloned().collect(),
-                allow: options.allow.iter().copied().collect(),
-                deny: options.deny.iter().copied().collect(),
-                unfair: !options.fair,
-            },
-            clock: Clock { unit: system.clock.unit.to_string(), horizon: system.clock.horizon.to_string() },
-            project_property: self.project_property.clone(),
-            finding: note.map(|note| finding(system, note)),
-            loop_start: trace.loop_start.map(|at| at + 1),
-            steps: trace.steps.iter().map(|step| branches.step(step)).collect(),
-        };
-        target.write(host, &report::json(&saved))
-    }
-}
-
-fn finding(system: &System, note: &Note) -> Finding {
-    let property = system.properties.list.iter().find(|it| it.place == note.place);
-    let property =
-        property.map(|it| Property { name: it.name.clone(), kind: it.kind, formula: it.text.clone() });
-    Finding { kind: note.kind, message: note.message.clone(), property }
 }
