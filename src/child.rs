@@ -56,9 +56,7 @@ fn attempt(command: &mut Command, limits: Limits) -> io::Result<Result<Document,
     Ok(match serde_json::from_reader::<_, Document>(BufReader::new(report)) {
         Ok(document) if status.code() == Some(document.verdict.exit_status().into()) => Ok(document),
         _ if native::is_interrupted() => Err("was interrupted".to_owned()),
-        _ => Err(format!("ended without a report ({status}) {}", first_words(&mut stderr)?)
-            .trim_end()
-            .to_owned()),
+        _ => Err(format!("ended without a report ({status}){}", first_words(&mut stderr)?)),
     })
 }
 
@@ -87,11 +85,12 @@ fn supervise(child: &mut Child, limits: Limits) -> io::Result<Result<ExitStatus,
     Ok(Err("was ended for passing its limit of time"))
 }
 
+/// The words with which a file begins, each after a space.
 fn first_words(file: &mut File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(SHOWN_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" "))
+    Ok(String::from_utf8_lossy(&bytes).split_whitespace().flat_map(|word| [" ", word]).collect())
 }
 
 #[cfg(all(test, unix))]

@@ -126,30 +126,10 @@ impl SearchingFlags {
     }
 }
 
-/// The flags for a search that is too large for one machine, or too long for one run.
-#[derive(Args)]
-pub struct DistributionFlags {
-    #[command(flatten)]
-    cluster: ClusterFlags,
-    #[command(flatten)]
-    checkpoints: CheckpointFlags,
-}
-
-impl From<DistributionFlags> for DistributionOptions {
-    fn from(flags: DistributionFlags) -> Self {
-        let ClusterFlags { hosts, node, wait } = flags.cluster;
-        let CheckpointFlags { checkpoint, resume, checkpoint_every } = flags.checkpoints;
-        Self {
-            cluster: ClusterOptions { hosts, node, wait },
-            checkpoints: CheckpointOptions { checkpoint, resume, checkpoint_every },
-        }
-    }
-}
-
 /// The options of a search on several machines. No settings file can ask for one.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
-struct ClusterFlags {
+pub struct ClusterFlags {
     /// Share the search among the nodes in FILE, one `host:port` a line. Start the same command on each,
     /// with the same secret in SDLV_CLUSTER_KEY.
     #[arg(long, value_name = "FILE", requires = "node")]
@@ -166,7 +146,7 @@ struct ClusterFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Checkpoints")]
 #[command(group = clap::ArgGroup::new("kept").multiple(true))]
-struct CheckpointFlags {
+pub struct CheckpointFlags {
     /// Keep the search in FILE from time to time, and when a limit or Ctrl-C ends it.
     #[arg(long, value_name = "FILE", group = "kept")]
     checkpoint: Option<PathBuf>,
@@ -176,6 +156,14 @@ struct CheckpointFlags {
     /// The time between two checkpoints [default: 10m].
     #[arg(long, value_name = "TIME", requires = "kept", value_parser = quantity::time)]
     checkpoint_every: Option<Duration>,
+}
+
+/// The library's options for a search that is too large for one machine, or too long for one run.
+pub fn distribution(cluster: ClusterFlags, checkpoints: CheckpointFlags) -> DistributionOptions {
+    let ClusterFlags { hosts, node, wait } = cluster;
+    let CheckpointFlags { checkpoint, resume, checkpoint_every } = checkpoints;
+    let checkpoints = CheckpointOptions { checkpoint, resume, checkpoint_every };
+    DistributionOptions { cluster: ClusterOptions { hosts, node, wait }, checkpoints }
 }
 
 /// For each value of an option: its name and aliases, the library's value, and its help.

@@ -68,18 +68,13 @@ impl Format {
     pub fn print_diagnostics(self, diagnostics: &Diagnostics) -> anyhow::Result<Verdict> {
         self.print_document(Document::of_diagnostics(diagnostics, &[]))
     }
-
-    /// Prints the report or the refusal of a command.
-    pub fn print_result(self, result: Result<Document, Diagnostics>) -> anyhow::Result<Verdict> {
-        result.map_or_else(|refusal| self.print_diagnostics(&refusal), |it| self.print_document(it))
-    }
 }
 
 impl Form {
     /// Prints the report or the refusal of a command.
     pub fn print(self, result: Result<Document, Diagnostics>) -> anyhow::Result<Verdict> {
         let format = if self == Self::Json { Format::Json } else { Format::Text };
-        format.print_result(result)
+        result.map_or_else(|refusal| format.print_diagnostics(&refusal), |it| format.print_document(it))
     }
 }
 

@@ -19,9 +19,7 @@ pub struct MemoryHost {
 impl MemoryHost {
     /// The text of a file, such as one that a command has written. What goes to standard output is in `-`.
     pub fn text(&self, path: impl AsRef<Path>) -> Option<String> {
-        locked(&self.files)
-            .get(&normal(path.as_ref()))
-            .map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+        Some(String::from_utf8_lossy(locked(&self.files).get(&normal(path.as_ref()))?).into_owned())
     }
 }
 

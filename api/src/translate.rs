@@ -49,7 +49,12 @@ pub fn translate(
     let (text, diagnostics) = common::on_deep_stack(|| match to {
         Language::Promela => to_promela(host, loaded),
         Language::If => to_if(loaded),
-        Language::Json => to_json(loaded),
+        Language::Json => {
+            let Open { model, options, properties, .. } = loaded.system;
+            let refusal =
+                |error| Diagnostics::refusal(codes::FILE, "", format!("cannot write JSON: {error}"));
+            Ok((if_ir::json::write(model, options, properties).map_err(refusal)?, loaded.diagnostics))
+        }
         Language::Dot => {
             let model = &loaded.system.model;
             let heading = model.defines.between("// Defined: ", "\n").unwrap_or_default();
@@ -79,12 +84,5 @@ fn to_if(loaded: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
         Err(refusals) => Err(refusals.into_iter().fold(diagnostics, |diagnostics, refusal| {
             diagnostics.with_error(codes::UNTRANSLATABLE, refusal.place, refusal.to_string())
         })),
-    }
-}
-
-fn to_json(Loaded { system, diagnostics, .. }: Loaded<Open>) -> Result<(String, Diagnostics), Diagnostics> {
-    match if_ir::json::write(system.model, system.options, system.properties) {
-        Ok(text) => Ok((text, diagnostics)),
-        Err(error) => Err(Diagnostics::refusal(codes::FILE, "", format!("cannot write JSON: {error}"))),
     }
 }

@@ -27,7 +27,7 @@ pub fn suspicious_character(line: &str) -> Option<String> {
     })
 }
 
-/// A syntax error, with the [`oddity`] of its line as its help.
+/// A syntax error, with the [`suspicious_character`] of its line as its help.
 pub fn with_character_help(fault: Diagnostic, sources: &Sources) -> Diagnostic {
     let line = sources.file(fault.span.file).line(sources.position(fault.span).line);
     Diagnostic { help: line.and_then(suspicious_character).or(fault.help), ..fault }

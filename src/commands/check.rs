@@ -13,8 +13,8 @@ use report::document::Document;
 use report::{Diagnostics, text};
 
 use crate::HOST;
-use crate::flags::{DistributionFlags, Flags, SpecFlags};
-use crate::output::{self, Format};
+use crate::flags::{self, CheckpointFlags, ClusterFlags, Flags, SpecFlags};
+use crate::output::{self, Form, Format};
 
 /// The arguments of `sdlv check`.
 #[derive(clap::Args)]
@@ -32,7 +32,9 @@ pub struct Check {
     #[command(flatten)]
     search: Flags<SearchOptions>,
     #[command(flatten)]
-    distribution: DistributionFlags,
+    cluster: ClusterFlags,
+    #[command(flatten)]
+    checkpoints: CheckpointFlags,
 }
 
 /// What a check prints and writes.
@@ -67,7 +69,7 @@ impl Check {
     pub fn run(self) -> anyhow::Result<Verdict> {
         let Self { model: Flags(model), properties: Flags(properties), separate: Flags(separate), .. } = self;
         let config = Config { spec: self.spec.get(), model, properties, separate, search: self.search.0 };
-        check(config, &self.outputs, &self.distribution.into())
+        check(config, &self.outputs, &flags::distribution(self.cluster, self.checkpoints))
     }
 }
 
@@ -172,5 +174,6 @@ fn check_graph(
             "other properties than `--mcl`, saved traces, pictures, SARIF, clusters and checkpoints need SDL";
         return outputs.format.print_diagnostics(&Diagnostics::usage(message));
     }
-    outputs.format.print_result(Formulas::check_aut(HOST, config))
+    let form = if outputs.format == Format::Json { Form::Json } else { Form::Text };
+    form.print(Formulas::check_aut(HOST, config))
 }

@@ -126,9 +126,9 @@ impl Session<'_> {
             ("l" | "list", Some(first), _) => history.menu.page(&history.run, first.saturating_sub(1)),
             ("s" | "show", ..) => inspect::show(&history.run, Some(rest).filter(|it| !it.is_empty())),
             ("t" | "trace", ..) => {
-                (1..)
-                    .zip(&history.past)
-                    .try_for_each(|(number, it)| self.printer.step(history.run.model(), number, &it.step))?;
+                for (number, past) in (1..).zip(&history.past) {
+                    self.printer.step(history.run.model(), number, &past.step)?;
+                }
                 String::new()
             }
             ("save", ..) if !rest.is_empty() => {

@@ -6,8 +6,8 @@ pub mod requirement;
 
 use std::path::{Path, PathBuf};
 
-use ::report::Diagnostics;
 use ::report::characters::with_character_help;
+use ::report::{Diagnostics, listed};
 use common::{Diagnostic, SourceFile, Sources};
 use msc::{Chart, Document};
 
@@ -88,15 +88,13 @@ impl Charts {
 
     /// The chart of this name, or else the only one that no other refers to.
     pub fn main(&self, name: Option<&str>) -> Result<&Chart, Diagnostics> {
-        let names = |all: Vec<&Chart>| Vec::from_iter(all.iter().map(|it| it.name.as_str())).join(", ");
+        let all = self.document.charts.iter().map(|it| &it.name);
+        let names = |charts: &[&Chart]| listed(charts.iter().map(|it| &it.name));
         let message = match (name, &self.document.roots()[..]) {
             (Some(name), _) if let Some(chart) = self.document.chart(name) => return Ok(chart),
             (None, [only]) => return Ok(only),
-            (Some(name), _) => format!(
-                "there is no chart `{name}`; the charts are {}",
-                names(self.document.charts.iter().collect())
-            ),
-            (None, roots) => format!("say with `--chart` which chart is meant: {}", names(roots.to_vec())),
+            (Some(name), _) => format!("there is no chart `{name}`; the charts are {}", listed(all)),
+            (None, roots) => format!("say with `--chart` which chart is meant: {}", names(roots)),
         };
         Err(self.misuse(message))
     }

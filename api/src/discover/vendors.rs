@@ -9,15 +9,12 @@ use crate::load::{companions, files};
 
 /// Each system of a project: the file that it goes by, and what `check` is given for it.
 pub fn systems_of(host: &dyn Host, project: &Path) -> Vec<(PathBuf, Vec<PathBuf>)> {
-    let alone = vec![project.to_owned()];
-    if files::is_view(project) {
-        return vec![(project.to_owned(), alone)];
-    }
-    let names = files::read_all(host, &alone).map(|it| pragmadev::system_files(&it)).unwrap_or_default();
+    let sources = if files::is_view(project) { None } else { files::read_one(host, project).ok() };
+    let names = sources.map(|it| pragmadev::system_files(&it)).unwrap_or_default();
     let diagrams: Vec<_> =
         names.iter().filter_map(|it| companions::find(host, project.parent()?, it)).collect();
     if diagrams.len() < 2 {
-        return vec![(project.to_owned(), alone)];
+        return vec![(project.to_owned(), vec![project.to_owned()])];
     }
     diagrams.into_iter().map(|it| (it.clone(), vec![it, project.to_owned()])).collect()
 }

@@ -68,9 +68,9 @@ pub(super) fn check<'a>(
         let is_new_name = |new| ["", "?", "!"].iter().any(|mark| signal.matches(&format!("{mark}{new}")));
         if !is_label && !renamed.iter().any(|(_, new)| is_new_name(new)) {
             let meant = did_you_mean(parts.name, alphabets.iter().flatten().map(|it| Parts::of(it).name));
+            let help = meant.map_or(WHAT_LABELS_ARE.into(), |it| format!("did you mean `{it}`?"));
             let refusal = Diagnostics::usage(format!("`{option} {}` names no label", pattern.0));
-            return Err(refusal
-                .with_help(&meant.map_or(WHAT_LABELS_ARE.into(), |it| format!("did you mean `{it}`?"))));
+            return Err(refusal.with_help(&help));
         }
     }
     Ok(())

@@ -99,18 +99,19 @@ impl Tree {
         if !self.seen.insert(host.identity(folder)) {
             return;
         }
-        match files::entries(host, folder) {
-            // A link without an extension that leads nowhere may have been a folder of properties.
-            Ok(entries) => {
-                for path in entries {
-                    if host.is_folder(&path) || path.extension().is_none() && !host.exists(&path) {
-                        self.walk(host, &path);
-                    } else {
-                        self.files.push(path);
-                    }
-                }
+        let entries = match files::entries(host, folder) {
+            Ok(entries) => entries,
+            Err(error) => {
+                return self.unreadable.push((folder.to_owned(), files::unreadable(folder, &error)));
             }
-            Err(error) => self.unreadable.push((folder.to_owned(), files::unreadable(folder, &error))),
+        };
+        for path in entries {
+            // A link without an extension that leads nowhere may have been a folder of properties.
+            if host.is_folder(&path) || path.extension().is_none() && !host.exists(&path) {
+                self.walk(host, &path);
+            } else {
+                self.files.push(path);
+            }
         }
     }
 

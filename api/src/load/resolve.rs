@@ -1,6 +1,6 @@
 //! Looks up what options and settings say in the specification's names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use common::{Diagnostic, FileId, Sources, Span, did_you_mean};
 use if_ir::{Model, ProcessId, Properties, SignalId, SortId, Value};
@@ -94,9 +94,7 @@ impl<'a> Resolver<'a> {
     /// The arguments that the environment sends.
     pub fn offered(&mut self, list: &[Offered]) -> BTreeMap<SignalId, Vec<Vec<Value>>> {
         let signals = &self.model.signals;
-        let mut inputs: Vec<_> = self.model.processes.iter().flat_map(|it| &it.from_environment).collect();
-        inputs.sort();
-        inputs.dedup();
+        let inputs = BTreeSet::from_iter(self.model.processes.iter().flat_map(|it| &it.from_environment));
         let mut offered = BTreeMap::<_, Vec<_>>::new();
         for Offered { signal, tries } in list {
             let name = signal.text.to_lowercase();

@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use if_ir::{Offer, Signal, System};
+use if_ir::{Offer, Signal, Sorts, System};
 use report::counted;
 use report::style::printable;
 use sdl_front::{Dialect, ExternalSynonym};
@@ -55,8 +55,8 @@ impl Draft<'_> {
             writeln!(f, "\n## The EXTERNAL synonyms, each with an SDL expression.\n[define]")?;
         }
         self.synonyms.iter().try_for_each(|ExternalSynonym { name, wanted }| {
-            match (self.given.iter().rfind(|(given, _)| given.to_lowercase() == name.to_lowercase()), wanted)
-            {
+            let given = self.given.iter().rfind(|(given, _)| given.to_lowercase() == name.to_lowercase());
+            match (given, wanted) {
                 (Some((_, given)), _) => writeln!(f, "{} = {}", key(name), value(given)),
                 (None, Some(it)) => {
                     writeln!(f, "# {} = {}  # {}; must be given", key(name), value(&it.example), it.sort)
@@ -77,23 +77,16 @@ impl Draft<'_> {
         }
         let note = "The inputs from the environment. One that is listed is sent only with these values.";
         writeln!(f, "\n## {note}\n[values]")?;
-        inputs.iter().try_for_each(|(signal, offer)| {
+        for (signal, offer) in &inputs {
             // One entry stands for all signals of its name.
-            let mut namesakes =
-                inputs.iter().filter(|(other, _)| other.name.eq_ignore_ascii_case(&signal.name));
-            input(f, system, signal, offer, namesakes.nth(1).is_none())
-        })
+            let namesakes = inputs.iter().filter(|(other, _)| other.name.eq_ignore_ascii_case(&signal.name));
+            input(f, &system.model.sorts, signal, offer, namesakes.count() == 1)?;
+        }
+        Ok(())
     }
 }
 
-fn input(
-    f: &mut Formatter<'_>,
-    system: &System,
-    signal: &Signal,
-    offer: &Offer,
-    can_list: bool,
-) -> fmt::Result {
-    let sorts = &system.model.sorts;
+fn input(f: &mut Formatter, sorts: &Sorts, signal: &Signal, offer: &Offer, can_list: bool) -> fmt::Result {
     if signal.parameters.is_empty() {
         return writeln!(f, "## {} has no parameters.", printable(&signal.name));
     }

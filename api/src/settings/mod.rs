@@ -109,9 +109,10 @@ pub fn parse(text: &str) -> (Settings, Vec<Diagnostic>) {
     // TOML knows neither of these spaces. As many bytes take their place, so that the spans stay right.
     let text = &text.replace('\u{a0}', "  ").replace('\u{c}', " ");
     let mut reader = Reader { text, settings: Settings::default(), faults: Vec::new(), keys: Vec::new() };
+    let words = |error: &toml::de::Error| Vec::from_iter(error.message().lines()).join("; ");
     match DeTable::parse(text) {
         Ok(table) => in_order(table.get_ref()).for_each(|(key, value)| reader.entry(key, value)),
-        Err(error) => reader.malformed(&error),
+        Err(error) => reader.faults.push(fault(error.span().unwrap_or_default(), words(&error))),
     }
     (reader.settings, reader.faults)
 }
@@ -227,11 +228,6 @@ impl Reader<'_> {
             Err(help) => help,
         };
         self.faults.push(fault(key.span(), format!("unknown key `{key}`")).with_help(help));
-    }
-
-    fn malformed(&mut self, error: &toml::de::Error) {
-        let span = error.span().unwrap_or_default();
-        self.faults.push(fault(span, error.message().lines().collect::<Vec<_>>().join("; ")));
     }
 
     /// A single value as it would stand on the command line.

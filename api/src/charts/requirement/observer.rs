@@ -148,13 +148,10 @@ impl Observer {
         event: &msc::Event,
         model: &dyn Fn() -> Option<&'m Model>,
     ) -> Result<Option<ChartEvent>, Diagnostic> {
+        let is_drawn = |name: &String| basic.instances.iter().any(|it| it.name == *name);
         let (message, receiver) = match &event.kind {
             EventKind::Input(message, _) => (message, basic.instances[event.instance].name.as_str()),
-            EventKind::Output(_, Address::Instance(to))
-                if basic.instances.iter().any(|it| it.name == *to) =>
-            {
-                return Ok(None);
-            }
+            EventKind::Output(_, Address::Instance(to)) if is_drawn(to) => return Ok(None),
             EventKind::Output(message, Address::Instance(to)) => (message, to.as_str()),
             EventKind::Output(message, Address::Environment | Address::Gate(_)) => (message, "env"),
             _ => return Err(error(event.span, "an observer sees no message that is lost")),

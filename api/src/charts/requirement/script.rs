@@ -41,6 +41,7 @@ pub struct Script {
 }
 
 /// An event that has to happen.
+#[derive(Default)]
 pub struct Expected {
     pub instance: usize,
     pub kind: Kind,
@@ -59,7 +60,7 @@ pub struct Expected {
 }
 
 /// What an instance does.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Kind {
     Output,
     Input,
@@ -72,15 +73,17 @@ pub enum Kind {
     /// The instance waits in one of these states.
     State(Vec<String>),
     /// It happens by itself: an action, a label, or an input of the environment.
+    #[default]
     Free,
 }
 
 /// Who is at the other end.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Peer {
     Instance(usize),
     /// The environment, or a process that the chart leaves out.
     Outside,
+    #[default]
     Anyone,
 }
 
@@ -175,19 +178,8 @@ impl<'a> Writer<'a> {
     ) -> Result<Expected, String> {
         let occurrence = &scenario.occurrences[at];
         let (instance, place) = (occurrence.instance, self.charts.diagnostics.place(occurrence.span()));
-        let (name, values, durations) = Default::default();
         let (after, text) = (occurrence.predecessors().collect(), scenario.describe(at));
-        let mut event = Expected {
-            instance,
-            kind: Kind::Free,
-            name,
-            values,
-            peer: Peer::Anyone,
-            durations,
-            after,
-            text,
-            place,
-        };
+        let mut event = Expected { instance, after, text, place, ..Expected::default() };
         let kind = match occurrence.what {
             Element::Event(event) => &event.kind,
             Element::Condition(condition) => {
