@@ -64,7 +64,6 @@ impl Project {
 
         let observe = if config.separate.mcl.is_empty() { Observe::Findings } else { Observe::Labels };
         let mut own = Job::load(host, &config, observe, |_| {})?;
-        own.formulas = Formulas::read_for(host, &config.separate, &mut own.loaded)?;
 
         let names_any = config.properties.names_any()
             || !config.separate.mcl.is_empty()
@@ -73,7 +72,11 @@ impl Project {
         if config.separate.project_properties.or(file.settings.project_properties).unwrap_or(!names_any) {
             kept = project::properties(host, &config.spec, &file, config.properties.subtypes.as_deref())?;
         }
-        own.loaded.inputs.extend(kept.iter().flat_map(ProjectProperty::files));
+        own.loaded
+            .inputs
+            .extend(kept.iter().flat_map(ProjectProperty::files).chain(config.other_inputs.clone()));
+        // This admits the file of the witness, so all other inputs must be known by now.
+        own.formulas = Formulas::read_for(host, &config.separate, &mut own.loaded)?;
         Ok(Self { config, own, kept, started })
     }
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::Host;
+use crate::load::files::{self, SettingsFile};
 use crate::options::{ModelOptions, PropertyOptions, SearchOptions, Spec};
 use crate::table::{Syntax, Table, options};
 
@@ -18,6 +20,8 @@ pub struct Config {
     pub separate: SeparateProperties,
     /// How far and how fast to search.
     pub search: SearchOptions,
+    /// Files that only the caller reads, such as a checkpoint. No output may replace one.
+    pub other_inputs: Vec<PathBuf>,
 }
 
 options! {
@@ -39,6 +43,17 @@ impl Config {
     pub fn of(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let paths = paths.into_iter().map(Into::into).collect();
         Self { spec: Spec { paths, ..Spec::default() }, ..Self::default() }
+    }
+
+    /// Every file that it or its settings name. Where a project is refused, these are all that is known of its inputs.
+    pub fn named_files(&self, host: &dyn Host) -> Vec<PathBuf> {
+        let Self { spec, model, properties, separate, other_inputs, .. } = self;
+        let settings = SettingsFile::of(host, spec).unwrap_or_default();
+        let PropertyOptions { stop_conditions, observer, msc, subtypes, .. } = properties;
+        let lists =
+            [&spec.paths, &model.external_c, stop_conditions, observer, msc, &separate.mcl, other_inputs];
+        let named = lists.into_iter().flatten().chain(subtypes).chain(&spec.settings).cloned();
+        named.chain(files::of_settings(settings.path.as_ref(), &settings.settings)).collect()
     }
 
     /// Gives one value to the option that `sdlv check` knows as `--NAME`, or says what is wrong with it.

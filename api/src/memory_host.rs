@@ -51,9 +51,12 @@ impl Host for MemoryHost {
         if self.kind(folder)? != FileKind::Folder {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        let (files, prefix) = (locked(&self.files), normal(folder));
-        let names: BTreeSet<_> =
-            files.keys().filter_map(|path| path.strip_prefix(&prefix).ok()?.iter().next()).collect();
+        let (files, folders, prefix) = (locked(&self.files), locked(&self.folders), normal(folder));
+        let names: BTreeSet<_> = files
+            .keys()
+            .chain(&*folders)
+            .filter_map(|path| path.strip_prefix(&prefix).ok()?.iter().next())
+            .collect();
         Ok(names.into_iter().map(|name| folder.join(name)).collect())
     }
 

@@ -14,6 +14,9 @@ use crate::checkpoint::{CheckpointOptions, CheckpointStore};
 use crate::cluster::{Cluster, ClusterOptions};
 use crate::fingerprint::{Fingerprint, Version1};
 
+/// Rises when the messages between nodes change, so that builds of one version which differ in them refuse each other.
+const PROTOCOL: u32 = 2;
+
 /// The options for a search that is too large for one machine, or too long for one run.
 #[derive(Clone, Debug, Default)]
 pub struct DistributionOptions {
@@ -89,6 +92,7 @@ impl DistributionOptions {
         let mut store = self.checkpoints.store(fingerprint.clone(), version_1, self.cluster.node)?;
         let fingerprint = fingerprint
             .with("version", env!("CARGO_PKG_VERSION"))
+            .with("protocol", PROTOCOL)
             .with("the challenge of `--interleave`", challenges.has_interleave())
             .with("--all", search.all.unwrap_or_default())
             .with("--max-states", search.max_states.map_or("none".to_owned(), |it| it.to_string()))

@@ -68,8 +68,13 @@ impl Check {
     /// Searches the system and prints the report.
     pub fn run(self) -> anyhow::Result<Verdict> {
         let Self { model: Flags(model), properties: Flags(properties), separate: Flags(separate), .. } = self;
-        let config = Config { spec: self.spec.get(), model, properties, separate, search: self.search.0 };
-        check(config, &self.outputs, &flags::distribution(self.cluster, self.checkpoints))
+        let distribution = flags::distribution(self.cluster, self.checkpoints);
+        let (spec, search, other_inputs) = (self.spec.get(), self.search.0, distribution.files().collect());
+        check(
+            Config { spec, model, properties, separate, search, other_inputs },
+            &self.outputs,
+            &distribution,
+        )
     }
 }
 
@@ -86,9 +91,9 @@ pub fn check(
     config.model.is_of_version_1 = distribution.resumes_version_1();
     let project = match Project::load(HOST, &config) {
         Ok(project) => project,
-        Err(refusal) => return outputs.refuse(&refusal, &config.spec.paths),
+        Err(refusal) => return outputs.refuse(&refusal, &config.named_files(HOST)),
     };
-    let inputs = Vec::from_iter(project.inputs().iter().cloned().chain(distribution.files()));
+    let inputs = project.inputs().to_vec();
     if let Err(refusal) = outputs.pictures().admit(HOST, &inputs) {
         return outputs.refuse(&refusal, &inputs);
     }

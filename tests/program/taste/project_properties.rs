@@ -186,3 +186,22 @@ fn no_output_replaces_one_of_them() {
     assert_eq!(folder.verdict(&format!("check . --chart {KEPT}/d.msc")), "invalid");
     assert_eq!(folder.read(&format!("{KEPT}/d.msc")), NEVER_THREE);
 }
+
+#[test]
+fn no_output_replaces_what_only_a_later_step_reads() {
+    let folder = relay(0, &[("d.msc", NEVER_THREE)]);
+    folder.write("f.html", "true");
+    folder.run("check . --checkpoint kept --max-states 2");
+    let chart = format!("{KEPT}/d.msc");
+    for (flags, input) in [
+        (format!("--project-properties --witness {chart}"), &chart[..]),
+        ("--resume kept --witness kept".to_owned(), "kept"),
+        ("--mcl missing.mcl --report f.html".to_owned(), "f.html"),
+    ] {
+        let bytes = || std::fs::read(folder.path(input)).unwrap();
+        let before = bytes();
+        let report = folder.json(&format!("check . {flags} --mcl f.html"));
+        assert_eq!(codes(&report).last(), Some(&"file"), "{flags}");
+        assert_eq!(bytes(), before, "{flags}");
+    }
+}
