@@ -1,8 +1,17 @@
-//! The name mangler: users' names as identifiers of a target language.
+//! Users' names: as identifiers of a target language, and matched against patterns.
 
 /// `text` with `_` for each character that is no ASCII letter or digit.
 pub fn underscored(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+/// Whether `text` fits `pattern`, in which `*` stands for any text.
+pub fn matches_glob(pattern: &str, text: &str) -> bool {
+    let Some((first, others)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
+    let between = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
+    let after = |rest, piece| str::split_once(rest, piece).map(|(_, after)| after);
+    between.and_then(|between| middle.split('*').try_fold(between, after)).is_some()
 }
 
 /// What a target language asks of its identifiers.

@@ -1,6 +1,7 @@
 //! Hiding and renaming.
 
 use common::Stop;
+use common::names::matches_glob;
 use rustc_hash::FxHashMap;
 
 use crate::{Edge, Kind, Label, Labels, Lts, Parts, State, Successors};
@@ -22,18 +23,10 @@ impl Pattern {
 
     fn fits(&self, text: &str, of: Parts) -> bool {
         if of.mark.is_empty() {
-            return glob(&self.0, text);
+            return matches_glob(&self.0, text);
         }
-        glob(&self.0.to_lowercase().replace(", ", ","), &text.to_lowercase().replace(", ", ","))
+        matches_glob(&self.0.to_lowercase().replace(", ", ","), &text.to_lowercase().replace(", ", ","))
     }
-}
-
-fn glob(pattern: &str, text: &str) -> bool {
-    let Some((first, others)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
-    let between = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
-    let after = |rest, piece| str::split_once(rest, piece).map(|(_, after)| after);
-    between.and_then(|between| middle.split('*').try_fold(between, after)).is_some()
 }
 
 /// What becomes of each label. Its fields apply in their order.

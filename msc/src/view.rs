@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use common::names::matches_glob;
+
 use crate::graph::{live, reachable};
 use crate::{
     Basic, Body, Bound, Chart, Content, Document, EventKind, Expression, Frame, Instance, Item, Node,
@@ -68,14 +70,6 @@ fn kinds_of(document: &Document, node: &Node) -> Vec<String> {
         }
     }
     kinds
-}
-
-fn matches_glob(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
-    let after = |rest, part| str::split_once(rest, part).map(|(_, after)| after);
-    inner.and_then(|inner| middle.split('*').try_fold(inner, after)).is_some()
 }
 
 fn without(nodes: &[Node], mut hidden: Vec<bool>) -> Vec<Node> {

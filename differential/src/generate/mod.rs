@@ -41,7 +41,17 @@ pub const SIZES: RangeInclusive<u64> = 20..=3000;
 
 /// The system of a seed. Its first line is a comment with the seed of its tuning, and the flags to check it under.
 pub fn generate(seed: u64) -> Sketch {
-    Sketch(sized(seed).0.replacen("/*", &format!("/*{}", optional(format!(" tuning: {seed}"))), 1))
+    let random = Random::new(seed);
+    // A large system is there for the thresholds that users get, and would take minutes with low ones.
+    if seed % LARGE_EVERY == LARGE_EVERY - 1 {
+        return Sketch(format!("/* flags: {} */{}", relay::flags(&random), relay::system(&random)));
+    }
+    // Sizes spread over many orders of magnitude whatever the odds, so those that miss are drawn again.
+    // A few tiny ones stay, for the errors in start transitions.
+    let least = if random.percent(15) { 1 } else { *SIZES.start() };
+    let family = family(seed, &random);
+    let Sketch(text) = random.until(usize::MAX, |draw| fit(family, draw as u64, least));
+    Sketch(text.replacen("/*", &format!("/*{}", optional(format!(" tuning: {seed}"))), 1))
 }
 
 /// Thresholds of which most are low, so that a small system takes the paths of a large one in ever other mixtures.
@@ -52,19 +62,6 @@ pub(crate) fn tuning(seed: u64) -> Tuning {
         1 => random.between(small as usize, default.min(8 * small) as usize) as u64,
         _ => small,
     })
-}
-
-/// A system with a number of states among the [`SIZES`], or a large one.
-fn sized(seed: u64) -> Sketch {
-    let random = Random::new(seed);
-    if seed % LARGE_EVERY == LARGE_EVERY - 1 {
-        return Sketch(format!("/* flags: {} */{}", relay::flags(&random), relay::system(&random)));
-    }
-    // Sizes spread over many orders of magnitude whatever the odds, so those that miss are drawn again.
-    // A few tiny ones stay, for the errors in start transitions.
-    let least = if random.percent(15) { 1 } else { *SIZES.start() };
-    let family = family(seed, &random);
-    random.until(usize::MAX, |draw| fit(family, draw as u64, least))
 }
 
 /// A system of any size, which takes no search to make.
