@@ -6,8 +6,8 @@ pub mod mutation;
 
 use api::{Config, Diagnostics, MemoryHost, Project};
 use common::FileId;
-use lts::{Equivalence, Labels, Limits};
 use lts::mcl::{Context, Formula};
+use lts::{Equivalence, Labels, Limits};
 use msc::draw::{self, Notes};
 use sdl_front::Dialect;
 use sdl_front::diagnostic::semantics;
