@@ -5,7 +5,7 @@
 pub mod mutation;
 
 use api::{Config, Diagnostics, MemoryHost, Project};
-use common::FileId;
+use common::{Diagnostic, FileId};
 use lts::mcl::{Context, Formula};
 use lts::{Equivalence, Labels, Limits};
 use msc::draw::{self, Notes};
@@ -68,11 +68,11 @@ pub fn specification(input: &str, dialect: Option<Dialect>) {
 
 /// Every place lies in its file, and no error is sdlv's own.
 fn show(all: &Diagnostics) {
-    for diagnostic in &all.diagnostics {
+    for diagnostic in &all.list {
         let line = diagnostic.one_line(&all.sources);
         assert!(diagnostic.code != semantics::INTERNAL, "{line}");
     }
-    if let Some(first) = all.diagnostics.first() {
+    if let Some(first) = all.list.first() {
         first.render(&all.sources, false);
     }
 }
