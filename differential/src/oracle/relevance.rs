@@ -66,11 +66,12 @@ fn has_next(formula: &Formula) -> bool {
     matches!(formula, Formula::Next(_)) || formula.operands().into_iter().any(has_next)
 }
 
-/// Only the nearest deadlocks are listed, so their places may differ.
+/// Only the nearest deadlocks are listed, and `frozen-time` names any one thing that waits, so their places may differ.
 fn findings(
     report: &Report,
     is_wanted: impl Fn(FindingKind) -> bool,
 ) -> BTreeSet<(FindingKind, Option<Place>)> {
+    let has_fixed_place = |kind| !matches!(kind, FindingKind::Deadlock | FindingKind::FrozenTime);
     let wanted = report.findings.iter().filter(|it| is_wanted(it.kind));
-    wanted.map(|it| (it.kind, it.place.filter(|_| it.kind != FindingKind::Deadlock))).collect()
+    wanted.map(|it| (it.kind, it.place.filter(|_| has_fixed_place(it.kind)))).collect()
 }
