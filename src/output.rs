@@ -1,5 +1,6 @@
 //! Standard output and standard error.
 
+use std::borrow::Borrow;
 use std::fmt::Display;
 use std::io;
 
@@ -46,22 +47,22 @@ pub fn complain(text: &str) {
 
 impl Format {
     /// Prints a report, of which only the form that is asked for is made.
-    pub fn print(
+    pub fn print<D: Borrow<Document>>(
         self,
         text: impl FnOnce() -> String,
-        document: impl FnOnce() -> Document,
+        document: impl FnOnce() -> D,
     ) -> anyhow::Result<()> {
         match self {
             Self::Text => show(&text()),
-            Self::Json => print(&document().json()),
-            Self::Sarif => print(&report::json(&sarif::log([&document()]))),
+            Self::Json => print(&document().borrow().json()),
+            Self::Sarif => print(&report::json(&sarif::log([document().borrow()]))),
         }
     }
 
     /// Prints a report that is made already, and gives its verdict.
     pub fn print_document(self, document: Document) -> anyhow::Result<Verdict> {
         let verdict = document.verdict;
-        self.print(|| text::render(&document, Traces::Decisive), || document.clone()).map(|()| verdict)
+        self.print(|| text::render(&document, Traces::Decisive), || &document).map(|()| verdict)
     }
 
     /// Prints diagnostics as the result of a command, and gives their verdict.

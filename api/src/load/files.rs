@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use common::{Diagnostic, FileId, Sources};
+use common::{Diagnostic, FileId, Sources, Span};
 use report::characters::with_character_help;
 use report::{Diagnostics, codes};
 
@@ -68,7 +68,8 @@ impl SettingsFile {
         let paths: Vec<_> = names.iter().map(|file| joined(host, folder, &file.text)).collect();
         let faults = names.iter().zip(&paths).filter_map(|(file, path)| {
             let message = format!("cannot read `{}`: {}", name(path), cause(&host.kind(path).err()?));
-            let span = super::span(FileId(0), file.offset?, file.text.len());
+            let start = file.offset?;
+            let span = Span::new(FileId(0), start..start + file.text.len());
             Some(Diagnostic::new(codes::SETTINGS, span, message))
         });
         let diagnostics: Vec<_> = faults.collect();

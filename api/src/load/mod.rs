@@ -9,7 +9,7 @@ mod resolve;
 use std::path::{Path, PathBuf};
 
 use checker::{Challenges, Stated};
-use common::{Code, Diagnostic, FileId, Span};
+use common::{Code, Diagnostic, Span};
 use if_ir::{Model, Observe, Options, Properties, System};
 use report::catalogue::charts;
 use report::{Diagnostics, codes};
@@ -161,12 +161,8 @@ impl Loaded<Open> {
 /// Adds a diagnostic about the C file at `path`. A second line of `message` is its help.
 pub fn remark_on_c(diagnostics: &mut Diagnostics, code: &'static Code, path: &Path, message: &str) {
     let file = diagnostics.sources.add("--external-c", files::name(path));
-    let span = span(file, 0, files::name(path).len());
+    let span = Span::new(file, 0..files::name(path).len());
     let mut lines = message.splitn(2, '\n');
     let diagnostic = Diagnostic::new(code, span, lines.next().unwrap_or_default());
     diagnostics.list.push(Diagnostic { help: lines.next().map(str::to_owned), ..diagnostic });
-}
-
-fn span(file: FileId, start: usize, length: usize) -> Span {
-    Span { file, start: start as u32, end: (start + length) as u32 }
 }

@@ -82,7 +82,8 @@ impl<'a> Resolver<'a> {
             Ok(_) => {
                 let (message, length) =
                     (format!("the constraint `{}` is false", written.text), written.text.len());
-                let span = super::span(file, sources.file(file).text().len() - length, length);
+                let end = sources.file(file).text().len();
+                let span = Span::new(file, end - length..end);
                 vec![Diagnostic::new(report::catalogue::graphs::CONSTRAINT, span, message)]
             }
             Err(faults) => faults,
@@ -179,7 +180,8 @@ impl<'a> Resolver<'a> {
         let file = written
             .offset
             .map_or_else(|| self.diagnostics.sources.add(option, &written.text), |_| self.settings);
-        let span = super::span(file, written.offset.unwrap_or_default(), written.text.len());
+        let start = written.offset.unwrap_or_default();
+        let span = Span::new(file, start..start + written.text.len());
         self.diagnostics.list.push(Diagnostic::new(codes::OPTION, span, message).with_help(help));
     }
 }
